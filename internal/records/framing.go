@@ -1,0 +1,51 @@
+// Package records cuts files into records, and shares the work among threads.
+package records
+
+import "github.com/onepass/onepass/internal/value"
+
+// Kind is the way that a file's records are told apart.
+type Kind uint8
+
+// The kinds of framing.
+const (
+	Fixed    Kind = iota
+	Variable      // each record follows a length word
+	Measured      // a record is as long as its own counts make it
+	Lines
+	CSV
+)
+
+// LengthWord describes an RDW or a BDW. The zero value is z/OS's.
+type LengthWord struct {
+	LittleEndian   bool
+	ExcludesItself bool
+}
+
+// Framing describes how to cut a file into records.
+type Framing struct {
+	Kind    Kind
+	Charset value.Charset
+	// Length is a fixed record's length.
+	Length int
+	RDW    LengthWord
+	// BDW is set if the records come in blocks.
+	BDW *LengthWord
+	// Measure returns the length of the Measured record that data starts with.
+	// If data is too short to tell, it returns a length greater than data's.
+	Measure func(data []byte) (int, error) `json:"-"`
+	// HeaderBytes and TrailerBytes are skipped at the two ends of the file.
+	HeaderBytes, TrailerBytes int64
+	// Headers names the CSV columns that the pass declares.
+	Headers []string
+	// Delimiter separates CSV cells; 0 leaves it to the header row.
+	Delimiter rune
+}
+
+// Partition is one file of a source.
+type Partition struct {
+	// Name is the DD name, or the name that the pass file gives the source.
+	Name string
+	// Path is "-" for standard input, and empty for a file with no records.
+	Path    string
+	Framing Framing
+}

@@ -1,0 +1,96 @@
+// Package value holds single values: decimals, dates and text, and the byte
+// formats that records store them in. Numbers are scaled integers, never
+// floating point.
+package value
+
+// Kind says what a value means while a pass runs.
+type Kind uint8
+
+// The kinds of value.
+const (
+	// KindText is characters in a Charset. Trailing blanks count for nothing.
+	KindText Kind = iota
+	// KindBytes is stored bytes, compared and kept exactly as they are.
+	KindBytes
+	// KindNumber is an integer divided by ten to the power of Scale.
+	KindNumber
+	// KindDate is a date or time, held as the integer that its Grain spells.
+	KindDate
+	// KindReal is a floating-point field, held as the UTF-8 text of the shortest
+	// decimal that names it, because no one scale suits all its values.
+	KindReal
+	// KindFraction is a result with no fixed scale, such as a quotient. It is
+	// compared or rounded, never stored.
+	KindFraction
+	// KindCondition is true or false.
+	KindCondition
+)
+
+// Grain says which parts a date has.
+type Grain uint8
+
+// The grains, each with the digits of its integer.
+const (
+	Day    Grain = iota // CCYYMMDD
+	Month               // CCYYMM
+	Year                // CCYY
+	Moment              // CCYYMMDDHHNNSSTT
+	Clock               // HHNNSSTT
+)
+
+// Collation is the order of text.
+type Collation uint8
+
+// The collations.
+const (
+	ByCodePoint Collation = iota
+	ByEBCDIC
+)
+
+// Rounding says what becomes of surplus decimals.
+type Rounding uint8
+
+// The rounding modes.
+const (
+	HalfAway Rounding = iota
+	HalfEven
+	Cut
+)
+
+// Precision says how arithmetic treats results that it has not been told to round.
+type Precision uint8
+
+// The precisions.
+const (
+	// Exact loses nothing, not even in a division.
+	Exact Precision = iota
+	// Decimal128 rounds each result to 34 digits, half to even, as z/OS does. A
+	// division by zero gives infinity, or not-a-number.
+	Decimal128
+)
+
+// MaxDigits is the most digits that a stored number can have.
+const MaxDigits = 38
+
+// Type is all that is known of a value before the first record is read.
+type Type struct {
+	Kind Kind
+	// Scale is a number's decimals, never negative.
+	Scale int `json:",omitempty"`
+	// Digits bounds a number's digits, decimals included. Up to 18 always fit an int64.
+	Digits int   `json:",omitempty"`
+	Grain  Grain `json:",omitempty"`
+	// Charset encodes text, and gives bytes their blank and their digits.
+	Charset   Charset   `json:",omitempty"`
+	Collation Collation `json:",omitempty"`
+	// Width is the most bytes that text takes, or exactly how many bytes take.
+	// It is 0 when there is no bound.
+	Width int `json:",omitempty"`
+	// Optional values can be empty.
+	Optional bool `json:",omitempty"`
+}
+
+// Spanned reports whether values of the type are runs of bytes rather than numbers.
+func (t Type) Spanned() bool {
+	return t.Kind == KindText || t.Kind == KindBytes || t.Kind == KindReal
+}

@@ -1,0 +1,31 @@
+package vector
+
+// Dictionary lists the texts that a column can hold, so that rows carry codes
+// instead. Entries are in the column's charset, in no order, and may repeat.
+// Once in use it is only read, by any number of threads.
+type Dictionary struct {
+	data   []byte
+	bounds []uint32
+}
+
+// NewDictionary returns a dictionary whose code 0 is text of no length.
+func NewDictionary() *Dictionary {
+	return &Dictionary{data: make([]byte, Slack), bounds: []uint32{0, 0}}
+}
+
+// Add appends an entry and returns its code. All the entries together stay under 4 GB.
+func (d *Dictionary) Add(text []byte) int32 {
+	var slack [Slack]byte
+	d.data = append(append(d.data[:len(d.data)-Slack], text...), slack[:]...)
+	d.bounds = append(d.bounds, uint32(len(d.data)-Slack))
+	return int32(len(d.bounds) - 2)
+}
+
+// Len returns the number of entries.
+func (d *Dictionary) Len() int { return len(d.bounds) - 1 }
+
+// Memory returns the bytes that the dictionary holds.
+func (d *Dictionary) Memory() int64 { return int64(cap(d.data) + 4*cap(d.bounds)) }
+
+// Bytes returns an entry. Its capacity has Slack to spare.
+func (d *Dictionary) Bytes(code int32) []byte { return d.data[d.bounds[code]:d.bounds[code+1]] }

@@ -1,0 +1,137 @@
+package vector
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// Mask is a set of the rows of a batch. Sets are split and joined a word at a
+// time, so a branch costs next to nothing for each record.
+type Mask [Size / 64]uint64
+
+// Rows lists rows of a batch. Loops index with row%Size, which spares the bounds check.
+type Rows []uint16
+
+var ascending = func() (rows [Size]uint16) {
+	for i := range rows {
+		rows[i] = uint16(i)
+	}
+	return rows
+}()
+
+// FirstRows lists rows 0 to n-1. The list is shared and must not be changed.
+func FirstRows(n int) Rows { return ascending[:n:n] }
+
+// Dense reports whether the list came from FirstRows, so that a kernel may ignore it.
+func (r Rows) Dense() bool { return len(r) > 0 && &r[0] == &ascending[0] }
+
+// Mask returns the set of the listed rows.
+func (r Rows) Mask() (m Mask) {
+	if r.Dense() {
+		return FirstMask(len(r))
+	}
+	for _, row := range r {
+		m.Set(int(row))
+	}
+	return m
+}
+
+// FirstMask returns the set of rows 0 to n-1.
+func FirstMask(n int) (m Mask) {
+	for i := range n / 64 {
+		m[i] = ^uint64(0)
+	}
+	if n%64 != 0 {
+		m[n/64] = 1<<(n%64) - 1
+	}
+	return m
+}
+
+// Has reports whether the row is in the set.
+func (m *Mask) Has(row int) bool { return m[uint(row)%Size/64]>>(uint(row)%64)&1 != 0 }
+
+// Set adds a row.
+func (m *Mask) Set(row int) { m[uint(row)%Size/64] |= 1 << (uint(row) % 64) }
+
+// Clear removes a row.
+func (m *Mask) Clear(row int) { m[uint(row)%Size/64] &^= 1 << (uint(row) % 64) }
+
+// Any reports whether the set has a row.
+func (m *Mask) Any() bool {
+	var all uint64
+	for _, word := range m {
+		all |= word
+	}
+	return all != 0
+}
+
+// Count returns the number of rows.
+func (m *Mask) Count() (n int) {
+	for _, word := range m {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// Add adds the rows of other.
+func (m *Mask) Add(other *Mask) {
+	for i := range m {
+		m[i] |= other[i]
+	}
+}
+
+// Keep removes the rows that other lacks.
+func (m *Mask) Keep(other *Mask) {
+	for i := range m {
+		m[i] &= other[i]
+	}
+}
+
+// Remove removes the rows of other.
+func (m *Mask) Remove(other *Mask) {
+	for i := range m {
+		m[i] &^= other[i]
+	}
+}
+
+// And returns the rows that both sets have.
+func (m *Mask) And(other *Mask) Mask {
+	both := *m
+	both.Keep(other)
+	return both
+}
+
+// Without returns the rows that other lacks.
+func (m *Mask) Without(other *Mask) Mask {
+	rest := *m
+	rest.Remove(other)
+	return rest
+}
+
+// All yields the rows in ascending order.
+func (m *Mask) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range m {
+			for ; word != 0; word &= word - 1 {
+				if !yield(i*64 + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Rows lists the set in ascending order, in room unless the list is dense.
+func (m *Mask) Rows(room *[Size]uint16) Rows {
+	if n := m.Count(); *m == FirstMask(n) {
+		return FirstRows(n)
+	}
+	n := uint(0)
+	for i, word := range m {
+		for ; word != 0; word &= word - 1 {
+			room[n%Size] = uint16(i*64 + bits.TrailingZeros64(word))
+			n++
+		}
+	}
+	return room[:n]
+}

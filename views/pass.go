@@ -1,0 +1,103 @@
+// Package views is the checked model of a pass. The readers beneath it turn pass
+// files and Workbench exports into the same model, and settle as they do so
+// every name, type, parameter and rule: nothing after them knows a dialect.
+package views
+
+import (
+	"time"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+)
+
+// Pass is everything that one run does.
+type Pass struct {
+	// Files are read in this order, if a view has them as a source.
+	Files []*File
+	// Views run in this order, which is by ascending ID.
+	Views []*View
+	// Datasets are outputs that several views' writes may share. Each is an
+	// extract-only view with one column of bytes and no sources of its own.
+	Datasets []*View
+
+	// Documents are the definition files that were read, copybooks included.
+	Documents []Document
+	// Parameters are the values in force, by name, as the control report shows them.
+	Parameters map[string]string
+	RunDate    time.Time
+	Warnings   []Diagnostic
+}
+
+// Document is a definition file.
+type Document struct {
+	Path    string
+	Content []byte
+}
+
+// File is a source of records: files on disk, or a pipe that views write.
+type File struct {
+	Name string
+	// Partitions may hold globs as their paths, until the run expands them.
+	Partitions []records.Partition
+	// Pipe gives the types of a pipe's or token's inputs; it is nil for a file on disk.
+	Pipe []value.Type
+	// Token marks a pipe that GenevaERS calls a token.
+	Token bool
+	// Limit ends each partition after that many records; 0 is no limit.
+	Limit int64
+	// Fields are the declared fields, in order.
+	Fields []*Field
+}
+
+// Field is a named part of a logical record.
+type Field struct {
+	Name   string
+	Format value.Format
+	// Offset counts from 0; in a CSV it is the index of the field's header.
+	Offset int
+	// Value reads the field from the inputs of its file.
+	Value *Expr
+}
+
+// Table is a reference file as one lookup searches it. Its expressions read the
+// reference file's records. Joins that share a *Table share its memory.
+type Table struct {
+	File *File
+	// Where, if set, picks the records that can be found.
+	Where *Expr
+	Keys  []*Expr
+	// Dates, if set, makes the table effective-dated. With From, a search takes
+	// the latest start not after its date, provided that To has not passed; with
+	// To alone, the earliest end not before it. An empty bound is open.
+	Dates *Bounds
+	// Range, if set, makes it a range table.
+	Range      *Bounds
+	Duplicates Duplicates
+}
+
+// Bounds are inclusive; either may be nil.
+type Bounds struct{ From, To *Expr }
+
+// Duplicates says which of two reference records with one key is found.
+type Duplicates uint8
+
+// The ways to treat duplicates.
+const (
+	RefuseDuplicates Duplicates = iota
+	FirstDuplicate
+	LastDuplicate
+)
+
+// Join is one step of a lookup. Its expressions read the event record, and may
+// use earlier joins; it fails if one of those fails or a key is empty. Joins
+// with equal contents are made once for a record, whichever views use them.
+type Join struct {
+	// Lookup is the name that the control report counts the join under.
+	Lookup string
+	Table  *Table
+	// Keys, AsOf and Within answer the table's Keys, Dates and Range. Each has
+	// the kind of its counterpart; the compiler evens out scales and charsets.
+	Keys   []*Expr
+	AsOf   *Expr
+	Within *Expr
+}

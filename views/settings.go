@@ -1,0 +1,46 @@
+package views
+
+import (
+	"time"
+
+	"github.com/onepass/onepass/internal/value"
+)
+
+// Settings are the choices of a command line that shape the model.
+type Settings struct {
+	// Bindings are the --dd flags in order, and ReferenceBindings the --ref-dd flags.
+	Bindings, ReferenceBindings []Binding
+	// Views, if any, are the IDs or names of the views to run, with those that feed them.
+	Views []string
+	// Params are the values of --set, by name.
+	Params map[string]string
+	// RunDate is RUN_DATE, or else Now.
+	RunDate time.Time
+	// Now is when the run started.
+	Now time.Time
+	// FiscalDate is FISCAL_DATE_DEFAULT, or else RunDate. FiscalDates override it, by control record.
+	FiscalDate  time.Time
+	FiscalDates map[int]time.Time
+	// SourceRecordLimit is SOURCE_RECORD_LIMIT.
+	SourceRecordLimit int64
+	// RewriteSigns, IgnoreOverflow and DummyOutputs are OPTIMIZE_PACKED_OUTPUT=N,
+	// ABEND_ON_CALCULATION_OVERFLOW=N and TREAT_MISSING_VIEW_OUTPUTS_AS_DUMMY=Y.
+	RewriteSigns, IgnoreOverflow, DummyOutputs bool
+	// Mainframe is --rules mainframe.
+	Mainframe bool
+	// Unbound lets inputs go without a binding, for commands that read no data.
+	Unbound bool
+}
+
+// Binding ties a DD name, or a name in a pass file, to a path.
+type Binding struct {
+	Name string
+	// Path is empty for DUMMY, and "-" for standard input or output.
+	Path string
+	// RecordFormat is FB, VB, FBA, VBA or empty.
+	RecordFormat string
+	// RecordLength is 0 if not given. For VB it counts the RDW.
+	RecordLength int
+	// Charset is nil if not given.
+	Charset *value.Charset
+}

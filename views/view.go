@@ -1,0 +1,174 @@
+package views
+
+import (
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+)
+
+// ViewID identifies a view within its pass.
+type ViewID int
+
+// Kind says what becomes of a view's rows after the extract phase.
+type Kind uint8
+
+// The kinds of view.
+const (
+	ExtractOnly Kind = iota // written in input order
+	Detail                  // sorted, a row for each record
+	Summary                 // sorted, a row for each distinct key
+)
+
+// View is one output of a pass and the logic that makes it. Without its
+// Sources it is all that the format phase needs, and manifests hold it as JSON.
+type View struct {
+	ID      ViewID
+	Name    string
+	Kind    Kind
+	Sources []Source `json:"-"`
+	Columns []Column
+	// Keys are the sort keys, outermost first.
+	Keys []SortKey `json:",omitempty"`
+	// Summarise lets the extract phase combine rows with equal keys. Every
+	// extracted column that is not a key then has an Aggregate.
+	Summarise bool `json:",omitempty"`
+	// ExtractFile is the n of the EXTRnnn that a Detail or Summary view writes.
+	ExtractFile int `json:",omitempty"`
+	// ExtractLimit stops the view after that many writes; 0 is no limit.
+	ExtractLimit int64 `json:",omitempty"`
+
+	// Having keeps the lowest rows for which it holds.
+	Having  *Expr    `json:",omitempty"`
+	Asserts []Assert `json:",omitempty"`
+	Title   string   `json:",omitempty"`
+	// Limit keeps the first rows; 0 keeps them all.
+	Limit   int64    `json:",omitempty"`
+	Outputs []Output `json:",omitempty"`
+	// Host is set if the view is formatted as GenevaERS's format phase does it.
+	Host *HostView `json:",omitempty"`
+	At   Position  `json:"-"`
+}
+
+// Source is the logic that a view runs for each record of one file.
+type Source struct {
+	File  *File
+	Logic []Statement
+}
+
+// Area is the part of the extract record that holds a column.
+type Area uint8
+
+// The areas, in their order in the record.
+const (
+	SK Area = iota
+	TitleKey
+	DT
+	CT
+	// NotExtracted columns get their values from Calculate alone.
+	NotExtracted
+)
+
+// Aggregate says how the values of several rows become one. All skip empty values.
+type Aggregate uint8
+
+// The aggregates.
+const (
+	NoAggregate Aggregate = iota
+	Sum
+	// Count is a Sum of the 1 or 0 that the view's logic assigns, which is 0
+	// rather than empty when there are no rows.
+	Count
+	Min
+	Max
+	First
+	Last
+)
+
+// Column is one value of a view's rows.
+type Column struct {
+	Name string
+	// Type is that of the values assigned or calculated. Sums may outgrow its Digits.
+	Type value.Type
+	Area Area
+	// Aggregate makes a summary's rows, and Subtotal the totals at the breaks.
+	Aggregate Aggregate `json:",omitempty"`
+	Subtotal  Aggregate `json:",omitempty"`
+	// Calculate works out the column from others, on every row and every total.
+	Calculate *Expr `json:",omitempty"`
+
+	// Format is the column's stored form and look. Its Length is 0 unless the
+	// user gave one or the column is a field as it stands.
+	Format  value.Format
+	Heading string `json:",omitempty"`
+	Hidden  bool   `json:",omitempty"`
+}
+
+// SortKey orders a view's rows by one column.
+type SortKey struct {
+	// Column indexes the view's Columns.
+	Column     int
+	Descending bool `json:",omitempty"`
+	PageBreak  bool `json:",omitempty"`
+}
+
+// Assert must hold on every row of its view, and there must be a row.
+type Assert struct {
+	Text      string
+	Condition *Expr
+}
+
+// OutputFormat names a way to write rows.
+type OutputFormat string
+
+// The output formats. Records writes a dataset's rows, or a Host view's lines, as they are.
+const (
+	CSV     OutputFormat = "csv"
+	Report  OutputFormat = "report"
+	Fixed   OutputFormat = "fixed"
+	JSONL   OutputFormat = "jsonl"
+	Parquet OutputFormat = "parquet"
+	XLSX    OutputFormat = "xlsx"
+	HTML    OutputFormat = "html"
+	Records OutputFormat = "records"
+)
+
+// Output is one file of a view, or with SplitBy a set of files.
+type Output struct {
+	Format OutputFormat
+	// Name is the file's path within the output folder, extension included.
+	Name string
+	// Path is set by --dd alone, and sends the file there instead. It is never
+	// stored, so a manifest cannot lead out of the output folder.
+	Path string `json:"-"`
+	// Discard is set for an output bound to DUMMY.
+	Discard bool `json:",omitempty"`
+
+	Charset      value.Charset `json:",omitempty"`
+	Delimiter    rune          `json:",omitempty"`
+	KeepFormulas bool          `json:",omitempty"`
+	// SplitBy indexes the view's Columns.
+	SplitBy *int          `json:",omitempty"`
+	Trailer []TrailerItem `json:",omitempty"`
+	// Framing and RecordLength frame Records. A length of 0 suits the records.
+	Framing      records.Kind `json:",omitempty"`
+	RecordLength int          `json:",omitempty"`
+	// PageLength is a report's lines to the page; 0 is the default.
+	PageLength int `json:",omitempty"`
+}
+
+// TrailerItem is one total of an output's closing record: the Count of its rows, or the Sum of a column.
+type TrailerItem struct {
+	Aggregate Aggregate
+	Column    int `json:",omitempty"`
+}
+
+// Extracted returns the indexes of the columns that the extract phase writes.
+// The view's batches have a vector for each, in this order.
+func (v *View) Extracted() []int {
+	var indexes []int
+	for i, c := range v.Columns {
+		if c.Area != NotExtracted {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
