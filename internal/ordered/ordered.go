@@ -1,0 +1,189 @@
+// Package ordered lets several threads render the units of a stream at once,
+// and writes their bytes in the order of the units.
+//
+// Each thread appends to its Lane's Buffer, which leaves in pieces. A piece is
+// given its place as soon as all before it have theirs, and is then copied by
+// whichever thread is free. Threads that run ahead park their pieces, and wait
+// once those fill the stream's memory. The thread with the lowest unit never
+// waits for another to render, so threads may feed any number of streams.
+package ordered
+
+import (
+	"context"
+	"sync"
+
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// Target takes a stream's pieces, as a store.Output does. Reserve is called in
+// order, by one thread at a time. The functions that it returns are started in
+// that order too, and run side by side.
+type Target interface {
+	Reserve(piece []byte) (write func() error)
+}
+
+const (
+	// A piece stays in the second-level cache between rendering and copying.
+	largestPiece  = 256 << 10
+	smallestPiece = 4 << 10
+)
+
+// Stream puts the pieces of its lanes in order. Once every unit has ended, all
+// have been written: there is nothing to flush.
+type Stream struct {
+	ctx       context.Context
+	target    Target
+	memory    int
+	pieceSize int
+
+	mu      sync.Mutex
+	changed chan struct{} // closed to wake the waiting lanes; nil if none waits
+	head    vector.Unit   // the lowest unit that has not ended
+	parked  map[vector.Unit]parkedUnit
+	ready   []placedPiece
+	held    int // bytes of buffers that are parked, ready or being copied
+	copying int // threads that are in a write function
+	free    [][]byte
+	err     error
+}
+
+type parkedUnit struct {
+	pieces [][]byte
+	ended  bool
+}
+
+type placedPiece struct {
+	piece []byte
+	write func() error
+}
+
+// New returns a stream that holds back about memory bytes at most, besides a
+// piece for each lane. It takes only what its pieces need.
+func New(ctx context.Context, target Target, memory int64) *Stream {
+	limit := int(min(memory, 1<<30))
+	return &Stream{
+		ctx:       ctx,
+		target:    target,
+		memory:    limit,
+		pieceSize: min(max(limit/16, smallestPiece), largestPiece),
+		parked:    map[vector.Unit]parkedUnit{},
+	}
+}
+
+// Lane is one thread's way into a stream.
+type Lane struct {
+	// Buffer is appended to between Begin and End. Pieces are cut only where
+	// Flush or End was called.
+	Buffer []byte
+	stream *Stream
+	unit   vector.Unit
+}
+
+// Lane returns a lane for one thread.
+func (s *Stream) Lane() *Lane { return &Lane{stream: s} }
+
+// Begin starts a unit, under the rules of vector.Sink.
+func (l *Lane) Begin(unit vector.Unit) error {
+	l.unit = unit
+	return nil
+}
+
+// Flush sends the buffer on its way if it has grown to a piece.
+func (l *Lane) Flush() error {
+	if len(l.Buffer) < l.stream.pieceSize {
+		return nil
+	}
+	return l.send(false)
+}
+
+// End ends the unit.
+func (l *Lane) End() error { return l.send(true) }
+
+func (l *Lane) send(ended bool) error {
+	s := l.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	unit := s.parked[l.unit]
+	unit.ended = ended
+	if len(l.Buffer) > 0 {
+		unit.pieces = append(unit.pieces, l.Buffer)
+		s.held += cap(l.Buffer)
+		l.Buffer = nil
+	}
+	s.parked[l.unit] = unit
+	s.place()
+	for s.err == nil {
+		// Writes to one file mostly queue for its lock in the kernel, so a
+		// second thread joins in only when the first falls behind.
+		if len(s.ready) > 0 && (s.copying == 0 || s.held > s.memory/2) {
+			s.copyNext()
+		} else if l.unit > s.head && s.held > s.memory {
+			s.wait()
+		} else {
+			break
+		}
+	}
+	if last := len(s.free) - 1; l.Buffer == nil && last >= 0 {
+		l.Buffer, s.free = s.free[last], s.free[:last]
+	}
+	return s.err
+}
+
+// place reserves room for every piece whose turn has come.
+func (s *Stream) place() {
+	for s.err == nil {
+		unit, ok := s.parked[s.head]
+		if !ok {
+			return
+		}
+		delete(s.parked, s.head)
+		for _, piece := range unit.pieces {
+			s.ready = append(s.ready, placedPiece{piece, s.target.Reserve(piece)})
+		}
+		s.wake()
+		if unit.ended {
+			s.head++
+		}
+	}
+}
+
+func (s *Stream) copyNext() {
+	next := s.ready[0]
+	s.ready = s.ready[1:]
+	s.copying++
+	s.mu.Unlock()
+	err := next.write()
+	s.mu.Lock()
+	s.copying--
+	s.held -= cap(next.piece)
+	s.free = append(s.free, next.piece[:0])
+	s.fail(err)
+	s.wake()
+}
+
+func (s *Stream) wait() {
+	if s.changed == nil {
+		s.changed = make(chan struct{})
+	}
+	changed := s.changed
+	s.mu.Unlock()
+	select {
+	case <-changed:
+	case <-s.ctx.Done():
+	}
+	s.mu.Lock()
+	s.fail(context.Cause(s.ctx))
+}
+
+func (s *Stream) wake() {
+	if s.changed != nil {
+		close(s.changed)
+		s.changed = nil
+	}
+}
+
+func (s *Stream) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
