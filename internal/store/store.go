@@ -1,11 +1,99 @@
 // Package store is how the phases reach files: ranged reads, staged writes that
 // stay invisible until they are published, and temporary files.
+//
+// Storage is all that a run needs, and Local supplies it on a file system. While
+// a run has a local output folder open, the folder also holds:
+//
+//	.onepass.lock       locked for as long as the run lives
+//	.onepass/N          the staged files, for their owner's eyes only
+//	.onepass/elsewhere  the staging folders made beside targets in other folders
+//	.onepass/journal    the renames to make; once it exists, the run is committed
+//
+// Whoever opens the folder next completes a journal and clears the rest. All
+// that outlives a run is .onepass-sets, and only if some files form a set.
 package store
 
 import (
 	"context"
+	"encoding/hex"
+	"errors"
 	"io"
+
+	"github.com/zeebo/xxh3"
 )
+
+// Storage is where a run reads and publishes.
+type Storage interface {
+	Inputs
+	// OpenFolder takes an output folder for one run, and first settles whatever
+	// a killed run left there. If another run has it, the error is ErrBusy.
+	OpenFolder(ctx context.Context, path string) (Folder, error)
+	// Settle completes a publication that was cut short, so that the folder can be read.
+	Settle(ctx context.Context, path string) error
+	// Scratch returns room for temporary files in a folder, cleared of any that killed runs left.
+	Scratch(path string) Scratch
+}
+
+// Folder is an output folder that one run has to itself.
+type Folder interface {
+	Stage
+	// Expect names the files that the run reads, which no target may replace,
+	// and checks the targets that are known beforehand. The sets that those
+	// belong to are replaced even if the run gives them no files.
+	Expect(inputs []string, targets []Target) error
+	// Files describes the finished files, in order of path.
+	Files() []File
+	// Publish makes every file visible. The documents of an earlier report go
+	// first, and these come last.
+	Publish(report []Document) error
+	// Fail publishes the report of a failed run, and nothing else.
+	Fail(report []Document) error
+	// Close discards whatever was not published, and lets the folder go.
+	Close()
+}
+
+// File describes a finished file.
+type File struct {
+	// Path has slashes, and is relative to the output folder if the file lies within it.
+	Path string
+	// Target is what the file was created as.
+	Target         Target
+	Records, Bytes int64
+	Checksum       string
+	// Stream marks what went straight to standard output, a pipe or a device.
+	Stream bool
+}
+
+// Document is one form of a control report.
+type Document struct {
+	// Extension follows ReportName or FailedReportName in the file's name.
+	Extension string
+	Content   []byte
+}
+
+// The names of the control report, without an extension. No target may take them.
+const (
+	ReportName       = "control-report"
+	FailedReportName = ReportName + ".failed"
+)
+
+var (
+	// ErrBusy says that another run has the output folder.
+	ErrBusy = errors.New("another run is using this output folder")
+	// ErrTarget marks an output that cannot be written where it was asked for.
+	ErrTarget = errors.New("cannot write")
+)
+
+// Checksum hashes a file as it is written or read. The zero value is ready for use.
+type Checksum struct{ hash xxh3.Hasher }
+
+func (c *Checksum) Write(p []byte) (int, error) { return c.hash.Write(p) }
+
+// String gives the checksum of the bytes so far, under the name of its algorithm.
+func (c *Checksum) String() string {
+	sum := c.hash.Sum128().Bytes()
+	return "xxh3-128:" + hex.EncodeToString(sum[:])
+}
 
 // Inputs finds and opens the files that a pass reads.
 type Inputs interface {
@@ -40,7 +128,7 @@ type Target struct {
 	Private bool
 }
 
-// Output is a staged file, written from start to end by one thread at a time.
+// Output is a staged file, written from start to end by one thread at a time. It has no buffer.
 type Output interface {
 	io.Writer
 	// Reserve gives p the next place in the file, as Write would, but may leave

@@ -1,0 +1,156 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// journal lists what publishing does. Every step can be made again, so whoever
+// finds a journal simply starts it from the top. Paths are brief.
+type journal struct {
+	Remove []string
+	Files  []move
+	Report []move
+}
+
+type move struct {
+	From, To string
+	Mode     fs.FileMode
+}
+
+// settle completes a killed run's journal, if it has one, and clears what it left.
+func (f *folder) settle() error {
+	info, err := f.fs.Lstat(f.work())
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	if !info.IsDir() {
+		return f.fs.Remove(f.work())
+	}
+	content, err := readFile(f.fs, f.work(journalName))
+	if err == nil {
+		var j journal
+		if json.Unmarshal(content, &j) != nil || !f.sound(j) {
+			return fmt.Errorf("%s is damaged; remove %s and run the pass again", f.work(journalName), f.work())
+		}
+		if err := f.complete(j); err != nil {
+			return fmt.Errorf("completing the publication of an earlier run: %w", err)
+		}
+	} else if !absent(err) {
+		return err
+	}
+	return f.clear()
+}
+
+// sound reports whether a journal does only what a run can do, for the folder
+// may have come from elsewhere: it moves files from a staging folder to
+// somewhere below that folder's parent, and removes none outside the output folder.
+func (f *folder) sound(j journal) bool {
+	for _, m := range slices.Concat(j.Files, j.Report) {
+		staging := filepath.Dir(f.full(m.From))
+		to, err := f.resolve(f.full(m.To))
+		if err != nil || !isStaging(staging) {
+			return false
+		}
+		if below, err := filepath.Rel(filepath.Dir(staging), to.path); err != nil || !filepath.IsLocal(below) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(j.Remove, func(name string) bool {
+		_, err := f.locateName(name)
+		return err != nil
+	})
+}
+
+func isStaging(path string) bool { return strings.HasPrefix(filepath.Base(path), workName) }
+
+// complete carries out a journal, and removes it.
+func (f *folder) complete(j journal) error {
+	if err := f.fs.SyncDir(f.work()); err != nil {
+		return err
+	}
+	for _, m := range slices.Backward(j.Report) {
+		// Once the staged report is gone, the one in its place is the new one.
+		_, err := f.fs.Lstat(f.full(m.From))
+		if err == nil {
+			err = f.fs.Remove(f.full(m.To))
+		}
+		if err = unlessAbsent(err); err != nil {
+			return err
+		}
+	}
+	if err := f.fs.SyncDir(f.root); err != nil {
+		return err
+	}
+	for _, name := range j.Remove {
+		if err := unlessAbsent(f.fs.Remove(f.full(name))); err != nil {
+			return err
+		}
+	}
+	if err := f.move(j.Files); err != nil {
+		return err
+	}
+	if err := f.move(j.Report); err != nil {
+		return err
+	}
+	return f.fs.Remove(f.work(journalName))
+}
+
+// move renames the files that are still staged, and makes that durable.
+func (f *folder) move(moves []move) error {
+	changed := map[string]bool{f.root: true}
+	for _, m := range moves {
+		from, to := f.full(m.From), f.full(m.To)
+		if err := f.fs.Chmod(from, m.Mode.Perm()); absent(err) {
+			continue
+		} else if err != nil && !isModeless(err) {
+			return err
+		}
+		if dir := filepath.Dir(to); !changed[dir] {
+			if err := f.fs.MkdirAll(dir, fs.ModePerm); err != nil {
+				return err
+			}
+			anchor := filepath.Dir(filepath.Dir(from))
+			for changed[anchor] = true; !changed[dir] && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+				changed[dir] = true
+			}
+		}
+		if err := f.fs.Rename(from, to); err != nil {
+			return err
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(changed)) {
+		if err := f.fs.SyncDir(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isModeless reports whether a change of mode failed as it does on file systems that keep none, such as FAT and SMB.
+func isModeless(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported)
+}
+
+// clear removes everything that was staged.
+func (f *folder) clear() error {
+	list, err := readFile(f.fs, f.work(elsewhereName))
+	if err = unlessAbsent(err); err != nil {
+		return err
+	}
+	stagings := strings.Split(string(list), "\x00")
+	for _, staging := range stagings[:len(stagings)-1] { // What follows the last end mark was never made.
+		if isStaging(staging) {
+			if err := f.fs.RemoveAll(f.full(staging)); err != nil {
+				return err
+			}
+		}
+	}
+	return f.fs.RemoveAll(f.work())
+}

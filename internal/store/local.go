@@ -1,0 +1,183 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Local is Storage on a file system.
+type Local struct {
+	FS FileSystem
+	// Stdin and Stdout stand behind the path "-".
+	Stdin  io.Reader
+	Stdout io.Writer
+}
+
+// NewLocal returns the storage of this process.
+func NewLocal() *Local { return &Local{FS: OS, Stdin: os.Stdin, Stdout: os.Stdout} }
+
+// IsPattern reports whether a path has wildcards.
+func IsPattern(path string) bool { return strings.ContainsAny(path, "*?[") }
+
+// Glob matches files as a shell does, so a wildcard passes over hidden names. But
+// a name that exists as it is written stands for itself, brackets and all.
+func (l *Local) Glob(_ context.Context, pattern string) ([]string, error) {
+	paths, err := l.match(filepath.Clean(pattern), false)
+	slices.Sort(paths)
+	return paths, err
+}
+
+// match finds the files, or else the folders, that fit a clean pattern.
+func (l *Local) match(pattern string, folders bool) ([]string, error) {
+	if !IsPattern(pattern) {
+		return l.keep(nil, pattern, folders)
+	}
+	dirs, err := l.match(filepath.Dir(pattern), true)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, dir := range dirs {
+		names, err := l.matchIn(dir, filepath.Base(pattern))
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if paths, err = l.keep(paths, filepath.Join(dir, name), folders); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return paths, nil
+}
+
+func (l *Local) matchIn(dir, pattern string) ([]string, error) {
+	if !IsPattern(pattern) {
+		return []string{pattern}, nil
+	}
+	entries, err := l.FS.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == pattern }) {
+		return []string{pattern}, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		matched, err := filepath.Match(pattern, entry.Name())
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", pattern, err)
+		}
+		if matched && (entry.Name()[0] != '.' || pattern[0] == '.') {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, nil
+}
+
+// keep appends a path if it is a file, or else a folder. A broken link counts as
+// a file, so that a partition that has gone is missed rather than left out.
+func (l *Local) keep(paths []string, path string, folders bool) ([]string, error) {
+	info, err := l.FS.Stat(path)
+	if absent(err) {
+		info, err = l.FS.Lstat(path)
+	}
+	if err == nil && info.IsDir() == folders {
+		paths = append(paths, path)
+	}
+	return paths, unlessAbsent(err)
+}
+
+// Open opens a file, or as a stream a pipe or device.
+func (l *Local) Open(ctx context.Context, path string) (Input, error) {
+	if path == "-" {
+		return &streamInput{ctx, io.NopCloser(l.Stdin)}, nil
+	}
+	// Opening a named pipe waits for its writer.
+	handle, err := interruptible(ctx, func() (Handle, error) { return l.FS.OpenFile(path, os.O_RDONLY, 0) })
+	if err != nil {
+		return nil, err
+	}
+	info, err := handle.Stat()
+	if err == nil && info.IsDir() {
+		err = fmt.Errorf("%s is a folder; name its files, as in %s", path, filepath.Join(path, "*"))
+	}
+	if err != nil {
+		return nil, errors.Join(err, handle.Close())
+	}
+	if !info.Mode().IsRegular() {
+		return &streamInput{ctx, handle}, nil
+	}
+	return &fileInput{handle: handle, path: path, size: info.Size()}, nil
+}
+
+// fileInput is a file as long as it was when opened.
+type fileInput struct {
+	handle Handle
+	path   string
+	size   int64
+	next   int64
+}
+
+func (f *fileInput) Size() int64  { return f.size }
+func (f *fileInput) Close() error { return f.handle.Close() }
+
+func (f *fileInput) ReadAt(p []byte, offset int64) (int, error) {
+	want := int(max(0, min(int64(len(p)), f.size-offset)))
+	n, err := f.handle.ReadAt(p[:want], offset)
+	switch {
+	case err == io.EOF:
+		return n, fmt.Errorf("%s shrank during the run: it had %d bytes, and now has no more than %d", f.path, f.size, offset+int64(n))
+	case err == nil && n < len(p):
+		return n, io.EOF
+	}
+	return n, err
+}
+
+func (f *fileInput) Read(p []byte) (int, error) {
+	n, err := f.ReadAt(p, f.next)
+	f.next += int64(n)
+	if n > 0 && err == io.EOF {
+		err = nil
+	}
+	return n, err
+}
+
+type streamInput struct {
+	ctx context.Context
+	io.ReadCloser
+}
+
+func (*streamInput) Size() int64                       { return -1 }
+func (*streamInput) ReadAt([]byte, int64) (int, error) { return 0, errors.ErrUnsupported }
+
+func (s *streamInput) Read(p []byte) (int, error) {
+	return interruptible(s.ctx, func() (int, error) { return s.ReadCloser.Read(p) })
+}
+
+// interruptible abandons a call that may wait for ever on the far end of a pipe, if the run is cancelled.
+func interruptible[T any](ctx context.Context, call func() (T, error)) (T, error) {
+	var none, result T
+	if ctx.Err() != nil {
+		return none, context.Cause(ctx)
+	}
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = call()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,191 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+)
+
+func (f *folder) Publish(report []Document) error {
+	var j journal
+	var err error
+	if j.Remove, err = f.replaceSets(); err != nil {
+		return err
+	}
+	for _, document := range report {
+		j.Remove = append(j.Remove, FailedReportName+document.Extension)
+	}
+	if err := f.stageReport(ReportName, report); err != nil {
+		return err
+	}
+	moves, err := f.moves()
+	if err != nil {
+		return err
+	}
+	j.Files, j.Report = moves[:len(moves)-len(report)], moves[len(moves)-len(report):]
+	if f.ctx.Err() != nil {
+		return context.Cause(f.ctx)
+	}
+	if err := f.commit(j); err != nil {
+		return err
+	}
+	if err := f.complete(j); err != nil {
+		return fmt.Errorf("publishing was cut short, and the next command on %s will complete it: %w", f.root, err)
+	}
+	f.committed = false
+	return nil
+}
+
+func (f *folder) Fail(report []Document) error {
+	f.abandon()
+	if !f.committed {
+		// Room for the report, if the disk is full.
+		if err := f.clear(); err != nil {
+			return err
+		}
+		if err := f.fs.MkdirAll(f.work(), ownerOnlyDir); err != nil {
+			return err
+		}
+	}
+	if err := f.stageReport(FailedReportName, report); err != nil {
+		return err
+	}
+	moves, err := f.moves()
+	if err != nil {
+		return err
+	}
+	return f.move(moves)
+}
+
+func (f *folder) stageReport(name string, report []Document) error {
+	for _, document := range report {
+		if err := f.stageOwn(name+document.Extension, document.Content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stageOwn stages a file under one of the names that targets may not take.
+func (f *folder) stageOwn(name string, content []byte) error {
+	p := place{path: f.full(name), anchor: f.root}
+	if err := f.inspect(&p); err != nil {
+		return err
+	}
+	out, err := f.create(Target{Name: name}, p)
+	if err != nil {
+		return err
+	}
+	if _, err := out.Write(content); err != nil {
+		return err
+	}
+	return out.Finish(0)
+}
+
+// moves waits until the staged files are durable, and lists their renames in order of creation.
+func (f *folder) moves() ([]move, error) {
+	usual, err := f.usualMode()
+	if err = cmp.Or(f.syncs.Wait(), err); err != nil {
+		return nil, err
+	}
+	var moves []move
+	for _, out := range f.outputs {
+		if !out.finished {
+			return nil, fmt.Errorf("%s was never finished", out.place)
+		}
+		if out.place.stream {
+			continue
+		}
+		// A file that its owner had shut to others stays shut.
+		mode := cmp.Or(out.place.mode, usual)
+		if out.file.Target.Private {
+			mode = ownerOnly
+		}
+		moves = append(moves, move{From: f.brief(out.staged), To: out.file.Path, Mode: mode})
+	}
+	return moves, nil
+}
+
+// usualMode returns the mode of a new file. Reading the umask would change it for other threads.
+func (f *folder) usualMode() (fs.FileMode, error) {
+	name := f.work("mode")
+	probe, err := f.fs.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return 0, err
+	}
+	info, err := probe.Stat()
+	if err = errors.Join(err, probe.Close(), f.fs.Remove(name)); err != nil {
+		return 0, err
+	}
+	return info.Mode().Perm(), nil
+}
+
+// replaceSets stages the new list of the folder's sets, and returns the old members that must go.
+func (f *folder) replaceSets() (stale []string, err error) {
+	if len(f.sets) == 0 {
+		return nil, nil
+	}
+	sets := map[string][]string{}
+	content, err := readFile(f.fs, f.full(setsName))
+	if err == nil {
+		err = json.Unmarshal(content, &sets)
+	}
+	if err = unlessAbsent(err); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.full(setsName), err)
+	}
+	for set := range f.sets {
+		for _, name := range sets[set] {
+			p, err := f.locate(Target{Name: name})
+			if errors.Is(err, ErrTarget) {
+				continue // It lies outside the folder, or has become an input.
+			}
+			if err != nil {
+				return nil, err
+			}
+			if _, replaced := f.claims[claimKey(p.path)]; !replaced {
+				stale = append(stale, name)
+			}
+		}
+	}
+	current := maps.Clone(f.sets)
+	for set, names := range sets {
+		if _, replaced := current[set]; !replaced {
+			current[set] = slices.DeleteFunc(names, func(name string) bool { return f.claims[claimKey(f.full(name))] })
+		}
+	}
+	for _, names := range current {
+		slices.Sort(names)
+	}
+	if content, err = json.Marshal(current); err != nil {
+		return nil, err
+	}
+	return stale, f.stageOwn(setsName, content)
+}
+
+// commit makes the journal durable. From then on the new files are published, by this run or the next.
+func (f *folder) commit(j journal) error {
+	content, err := json.Marshal(j)
+	if err != nil {
+		return err
+	}
+	draft := f.work(journalName + ".draft")
+	if err := appendDurably(f.fs, draft, content); err != nil {
+		return err
+	}
+	for dir, staging := range f.stagings {
+		if err := errors.Join(f.fs.SyncDir(staging), f.fs.SyncDir(dir)); err != nil {
+			return err
+		}
+	}
+	if err := f.fs.Rename(draft, f.work(journalName)); err != nil {
+		return err
+	}
+	f.committed = true
+	return nil
+}
