@@ -97,9 +97,12 @@ type Column struct {
 
 	// Format is the column's stored form and look. Its Length is 0 unless the
 	// user gave one or the column is a field as it stands.
-	Format  value.Format
-	Heading string `json:",omitempty"`
-	Hidden  bool   `json:",omitempty"`
+	Format value.Format
+	// DateLook is the column's own `date`, which spells it in text outputs. A
+	// Format.Date that it only has from its field does not.
+	DateLook value.DateLayout `json:",omitempty"`
+	Heading  string           `json:",omitempty"`
+	Hidden   bool             `json:",omitempty"`
 }
 
 // SortKey orders a view's rows by one column.

@@ -44,8 +44,11 @@ type Column struct {
 	value.Type
 	Name    string
 	Heading string
-	Format  value.Format
-	Hidden  bool
+	// Format is the stored form, and its Mask the look of a number.
+	Format value.Format
+	// DateLook spells a date in text outputs; without it they are ISO.
+	DateLook value.DateLayout
+	Hidden   bool
 }
 
 // Opener creates one file of a format.
@@ -61,12 +64,16 @@ type File interface {
 // TotalWriter is the vector.Writer of a format that shows totals.
 type TotalWriter interface {
 	vector.Writer
-	// Total writes a total line, the batch's only row, after the rows that it
-	// covers, which may have begun in an earlier unit. Its level is how many
-	// leading keys those rows share: 0 for the grand total. Those keys and the
-	// totalled columns have values, and all other columns are marked Empty.
-	Total(level int, line *vector.Batch) error
+	// WriteLines is Write for rows and total lines mixed. Levels has an entry
+	// for each row of the vectors: Row, or for a total how many leading keys
+	// the rows that it covers share, 0 for the grand total. A total follows its
+	// rows, maybe in a later unit. Those keys and the totalled columns have
+	// values on it, and all other columns are marked Empty.
+	WriteLines(batch *vector.Batch, levels *[vector.Size]uint8) error
 }
+
+// Row is the level of a line that is no total.
+const Row uint8 = 255
 
 // Result is what an output counted.
 type Result struct {
