@@ -1,0 +1,198 @@
+package value
+
+//go:generate go run ./genpages
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// ParseCharset finds a character set by any of its usual names.
+func ParseCharset(name string) (Charset, error) {
+	key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
+	switch key {
+	case "utf8", "utf8sig", "utf8bom", "ascii", "usascii":
+		return UTF8, nil
+	case "iso88591", "88591", "latin1":
+		return Latin1, nil
+	case "ebcdic":
+		return CP037, nil
+	}
+	for _, prefix := range []string{"ebcdic", "ibm", "ccsid", "cp", "windows", "win"} {
+		key = strings.TrimPrefix(key, prefix)
+	}
+	switch key = strings.TrimLeft(key, "0"); key {
+	case "1208":
+		return UTF8, nil
+	case "819":
+		return Latin1, nil
+	case "1252", "ansi":
+		return windows1252, nil
+	case "37":
+		return CP037, nil
+	}
+	if c := Charset("cp" + key); pageNumber(c) >= 0 {
+		return c, nil
+	}
+	return UTF8, fmt.Errorf("unknown encoding %q: use utf-8, iso-8859-1, windows-1252, or one of the EBCDIC pages "+
+		"cp037, cp273, cp277, cp278, cp280, cp284, cp285, cp297, cp500, cp871, cp1047 and cp1140 to cp1149", name)
+}
+
+const windows1252 Charset = "windows-1252"
+
+// Name returns the name that a pass file gives the character set.
+func (c Charset) Name() string {
+	if c == UTF8 {
+		return "utf-8"
+	}
+	return string(c)
+}
+
+// EBCDIC reports whether c is a mainframe code page.
+func (c Charset) EBCDIC() bool { return len(c) > 0 && c[0] == 'c' }
+
+// Blank returns the byte that pads text.
+func (c Charset) Blank() byte {
+	if c.EBCDIC() {
+		return 0x40
+	}
+	return ' '
+}
+
+// Zero returns the byte of the digit 0, which the other digits follow.
+func (c Charset) Zero() byte {
+	if c.EBCDIC() {
+		return 0xF0
+	}
+	return '0'
+}
+
+// Runes returns the character of each byte, all different. It is nil for UTF-8.
+func (c Charset) Runes() *[256]rune {
+	if c == UTF8 {
+		return nil
+	}
+	return &pageRunes[pageNumber(c)]
+}
+
+// codePage holds the tables that are worked out when a page is first used.
+type codePage struct {
+	once   sync.Once
+	latin  [256]byte     // the byte of each of the first 256 characters, if the page has it
+	others map[rune]byte // the bytes of the rest
+	ranks  [ByEBCDIC + 1][256]byte
+	runes  *[256]rune
+}
+
+var codePages [len(pageRunes)]codePage
+
+func (c Charset) page() *codePage {
+	p := &codePages[pageNumber(c)]
+	p.once.Do(func() {
+		p.runes, p.others = c.Runes(), map[rune]byte{}
+		for b, r := range p.runes {
+			if r < 256 {
+				p.latin[r] = byte(b)
+			} else {
+				p.others[r] = byte(b)
+			}
+		}
+		p.ranks[ByCodePoint], p.ranks[ByEBCDIC] = ByCodePoint.rank(p.runes), ByEBCDIC.rank(p.runes)
+	})
+	return p
+}
+
+func (p *codePage) encode(r rune) (byte, bool) {
+	if r < 256 {
+		return p.latin[r], p.runes[p.latin[r]] == r
+	}
+	b, ok := p.others[r]
+	return b, ok
+}
+
+// AppendUTF8 appends text, which is in c, as UTF-8.
+func (c Charset) AppendUTF8(dst, text []byte) []byte {
+	if c == UTF8 {
+		return append(dst, text...)
+	}
+	runes := c.Runes()
+	for _, b := range text {
+		dst = utf8.AppendRune(dst, runes[b])
+	}
+	return dst
+}
+
+// AppendEncoded appends UTF-8 text in c. It returns false if c lacks a
+// character, and puts a question mark in its place.
+func (c Charset) AppendEncoded(dst, text []byte) ([]byte, bool) {
+	if c == UTF8 {
+		return append(dst, text...), true
+	}
+	p, all := c.page(), true
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		b, ok := p.encode(r)
+		if !ok {
+			b, all = p.latin['?'], false
+		}
+		dst, text = append(dst, b), text[size:]
+	}
+	return dst, all
+}
+
+// EncodeASCII recodes ASCII text to c, in place.
+func (c Charset) EncodeASCII(text []byte) {
+	if c.EBCDIC() {
+		latin := &c.page().latin
+		for i, b := range text {
+			text[i] = latin[b]
+		}
+	}
+}
+
+// Trim returns text without its trailing blanks.
+func Trim(text []byte, blank byte) []byte {
+	n := len(text)
+	for ; n >= 8; n -= 8 {
+		if word := binary.LittleEndian.Uint64(text[n-8:]) ^ uint64(blank)*0x0101010101010101; word != 0 {
+			return text[:n-bits.LeadingZeros64(word)/8]
+		}
+	}
+	for n > 0 && text[n-1] == blank {
+		n--
+	}
+	return text[:n]
+}
+
+// Fill sets every byte of cell to b.
+func Fill(cell []byte, b byte) {
+	if len(cell) < 8 {
+		for i := range cell {
+			cell[i] = b
+		}
+		return
+	}
+	word := uint64(b) * 0x0101010101010101
+	for i := 0; i < len(cell)-8; i += 8 {
+		binary.LittleEndian.PutUint64(cell[i:], word)
+	}
+	binary.LittleEndian.PutUint64(cell[len(cell)-8:], word)
+}
+
+// Place fills cell with text and blanks. Text that is too long keeps its left part.
+func (j Justify) Place(cell, text []byte, blank byte) {
+	before := 0
+	if j != Left {
+		text = Trim(text, blank)
+		if before = max(len(cell)-len(text), 0); j == Centre {
+			before /= 2
+		}
+	}
+	after := before + copy(cell[before:], text)
+	Fill(cell[:before], blank)
+	Fill(cell[after:], blank)
+}

@@ -1,0 +1,250 @@
+package value
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrDoubtfulDate is the error for a date such as 03/04/2026.
+var ErrDoubtfulDate = errors.New("the order of day, month and year is in doubt: " +
+	"state the field's `date`, such as DD/MM/CCYY or MM/DD/CCYY")
+
+var errNoDate = errors.New("not a date: write it as 2026-01-31, or state the field's `date` layout")
+
+func isDigit(b byte) bool  { return b-'0' < 10 }
+func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
+
+// dateText is what is left to read of a date.
+type dateText []byte
+
+// number takes up to most digits.
+func (t *dateText) number(most int) (n, digits int) {
+	for ; digits < most && digits < len(*t) && isDigit((*t)[digits]); digits++ {
+		n = n*10 + int((*t)[digits]-'0')
+	}
+	*t = (*t)[digits:]
+	return n, digits
+}
+
+func (t *dateText) skip(set string) bool {
+	n := 0
+	for n < len(*t) && strings.IndexByte(set, (*t)[n]) >= 0 {
+		n++
+	}
+	*t = (*t)[n:]
+	return n > 0
+}
+
+// word takes one of names, or at least its first three letters, and returns its place from 1.
+func (t *dateText) word(names ...string) int {
+	n := 0
+	for n < len(*t) && isLetter((*t)[n]) {
+		n++
+	}
+	for i, name := range names {
+		if n >= min(3, len(name)) && n <= len(name) && strings.EqualFold(string((*t)[:n]), name[:n]) {
+			*t = (*t)[n:]
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// meridiem takes any AM or PM, and moves the hour to the 24-hour clock.
+func (t *dateText) meridiem(m *moment) bool {
+	half := t.word("AM", "PM")
+	if half != 0 && m.hour <= 12 {
+		m.hour = m.hour%12 + 12*(half-1)
+	}
+	return half != 0
+}
+
+// onlyTimeLeft reports whether the text is used up, or is a time of day with perhaps a zone.
+func (t dateText) onlyTimeLeft() bool {
+	if len(t) == 0 {
+		return true
+	}
+	if !t.skip(" ,T-") {
+		return false
+	}
+	hour, digits := t.number(2)
+	if digits == 0 || hour > 23 || !t.skip(":.") {
+		return false
+	}
+	if minute, digits := t.number(2); digits != 2 || minute > 59 {
+		return false
+	}
+	t.skip("0123456789:., ")
+	t.word("AM", "PM", "Z", "UTC", "GMT")
+	t.skip("0123456789:+- ")
+	return len(t) == 0
+}
+
+const dateSeparators = "-/., "
+
+// Parse reads a date in the layout, and returns it in the layout's grain. Where
+// the layout has separators, any may stand for them and leading zeros may be
+// left out. A time of day after a layout that has none is passed over.
+func (l DateLayout) Parse(text []byte) (int64, error) {
+	t, m := dateText(bytes.TrimSpace(text)), moment{year: 1970, month: 1, day: 1}
+	var parts DatePart
+	dayOfYear, separated := 0, true
+	for rest := l; rest != ""; {
+		part, size := rest.cut()
+		if strings.HasPrefix(string(rest), "CCYY") {
+			part, size = PartCentury|PartYear, 4
+		}
+		letter := rest[0]
+		rest, parts = rest[size:], parts|part
+		ok := true
+		switch part {
+		case 0:
+			ok = t.separator(letter) || separated
+		case PartShortMonth, PartLongMonth:
+			m.month = t.word(monthNames[:]...)
+			ok = m.month != 0
+		case PartMeridiem:
+			ok = t.meridiem(&m)
+		default:
+			next, _ := rest.cut()
+			free := separated && next == 0
+			if part == PartYear && free && len(t) >= 4 && isDigit(t[2]) && isDigit(t[3]) {
+				part, size = PartCentury|PartYear, 4
+			}
+			n, digits := t.number(size)
+			ok = digits == size || digits > 0 && free && part&(PartYear|PartHundredths) == 0
+			if m.set(part, n); part == PartDayOfYear {
+				dayOfYear = n
+			}
+		}
+		if separated = part == 0; !ok {
+			return 0, l.mismatch()
+		}
+	}
+	grain, named := parts.grain()
+	if !named || len(t) > 0 && (grain != Day || !t.onlyTimeLeft()) {
+		return 0, l.mismatch()
+	}
+	if parts&PartDayOfYear != 0 {
+		m.month, m.day = MonthAndDay(m.year, dayOfYear)
+	}
+	if err := m.check(); err != nil {
+		return 0, err
+	}
+	return m.date(grain), nil
+}
+
+func (l DateLayout) mismatch() error { return fmt.Errorf("not a date in the layout %s", l) }
+
+// separator takes the byte that a layout has, or one that does the same job, and any blanks after it.
+func (t *dateText) separator(want byte) bool {
+	if len(*t) == 0 || (*t)[0] != want && strings.IndexByte(dateSeparators+":T", (*t)[0]) < 0 {
+		return false
+	}
+	*t = (*t)[1:]
+	t.skip(" ")
+	return true
+}
+
+func (m *moment) set(part DatePart, n int) {
+	switch part {
+	case PartCentury | PartYear:
+		m.year = n
+	case PartYear:
+		m.year = FullYear(n)
+	case PartMonth:
+		m.month = n
+	case PartDay:
+		m.day = n
+	case PartHour:
+		m.hour = n
+	case PartMinute:
+		m.minute = n
+	case PartSecond:
+		m.second = n
+	case PartHundredths:
+		m.hundredths = n
+	}
+}
+
+// ParseDate reads a day in any spelling that leaves no doubt: one that starts
+// with the year, names the month, or cannot be another day. It passes over a
+// weekday and a time of day.
+func ParseDate(text []byte) (int64, error) { return parseDay(text, true) }
+
+// ParseAny reads a date in the layout or, failing that, one that starts with the
+// year or names the month. With no layout, it is ParseDate.
+func (l DateLayout) ParseAny(text []byte) (int64, error) {
+	if l == "" {
+		return ParseDate(text)
+	}
+	date, err := l.Parse(text)
+	if err == nil {
+		return date, nil
+	}
+	// A layout that puts the day straight after the year gives 2026-03-04 another meaning.
+	if grain, _ := l.Grain(); grain <= Year && !l.yearDayMonth() {
+		if day, err := parseDay(text, false); err == nil {
+			return Regrain(day, Day, grain), nil
+		}
+	}
+	return 0, err
+}
+
+func (l DateLayout) yearDayMonth() bool {
+	day := strings.Index(string(l), "DD")
+	return strings.Index(string(l), "YY") < day && day < strings.Index(string(l), "MM")
+}
+
+// parseDay takes a date such as 31/01/2026 only if deduce is set.
+func parseDay(text []byte, deduce bool) (int64, error) {
+	t := dateText(bytes.TrimSpace(text))
+	t.word("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
+	var n, digits [3]int // A month's name has no digits.
+	for i := range n {
+		t.skip(dateSeparators)
+		if n[i], digits[i] = t.number(8); digits[i] == 0 {
+			if n[i] = t.word(monthNames[:]...); n[i] == 0 {
+				return 0, errNoDate
+			}
+		}
+		if i == 0 && digits[0] == 8 {
+			n, digits = [3]int{n[0] / 1e4, n[0] / 100 % 100, n[0] % 100}, [3]int{4, 2, 2}
+			if n[1] > 12 {
+				return 0, errNoDate
+			}
+			break
+		}
+		t.word("ST", "ND", "RD", "TH")
+	}
+	if !t.onlyTimeLeft() {
+		return 0, errNoDate
+	}
+	var m moment
+	short := func(i int) bool { return digits[i] == 1 || digits[i] == 2 }
+	switch {
+	case digits[0] == 4 && digits[1] <= 2 && short(2):
+		m.year, m.month, m.day = n[0], n[1], n[2]
+	case digits[2] != 4 && digits[2] != 2:
+		return 0, errNoDate
+	case digits[0] == 0 && short(1):
+		m.month, m.day, m.year = n[0], n[1], n[2]
+	case short(0) && digits[1] == 0:
+		m.day, m.month, m.year = n[0], n[1], n[2]
+	case !short(0) || !short(1):
+		return 0, errNoDate
+	case !deduce || digits[2] == 2 || n[0] != n[1] && max(n[0], n[1]) <= 12:
+		return 0, ErrDoubtfulDate
+	default:
+		m.day, m.month, m.year = max(n[0], n[1]), min(n[0], n[1]), n[2]
+	}
+	if digits[0] != 4 && digits[2] == 2 {
+		m.year = FullYear(m.year)
+	}
+	if err := m.check(); err != nil {
+		return 0, err
+	}
+	return m.date(Day), nil
+}

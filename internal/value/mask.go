@@ -1,0 +1,185 @@
+package value
+
+import (
+	"fmt"
+	"strings"
+)
+
+// ParseMask checks one of GenevaERS's 90 mask codes.
+func ParseMask(code string) (Mask, error) {
+	if m := Mask(strings.ToUpper(code)); m.Valid() {
+		return m, nil
+	}
+	return "", fmt.Errorf("%q is not a mask code: LY12Y gives -1,234.50, LN12Y -1234.50, "+
+		"RY12Y 1,234.50-, PY12Y (1,234.50) and LY10N -1,235", code)
+}
+
+// Valid reports whether m is one of the 90 codes.
+func (m Mask) Valid() bool {
+	if len(m) != 5 || !strings.ContainsRune("LRPU", rune(m[0])) || m[1] != 'Y' && m[1] != 'N' ||
+		!strings.ContainsRune("N12345678", rune(m[2])) || m[3]-'0' > 8 {
+		return false
+	}
+	switch fixed, decimals := m.fixed(), m.Decimals(); {
+	case decimals == 0 && m[4] != 'N', decimals > 0 && m[4] != 'Y':
+		return false
+	case m[0] == 'P':
+		return m.Grouped() && fixed <= 2 && decimals <= 2
+	default:
+		return fixed == 1 || decimals == 0 && (fixed == 0 || !m.Grouped())
+	}
+}
+
+// Decimals returns how many decimals the mask shows.
+func (m Mask) Decimals() int { return int(m[3] - '0') }
+
+// Grouped reports whether the mask puts commas between thousands.
+func (m Mask) Grouped() bool { return m[1] == 'Y' }
+
+// Signed reports whether the mask shows that a number is negative.
+func (m Mask) Signed() bool { return m[0] != 'U' }
+
+// SignFollows reports whether a negative number ends in a minus or a parenthesis.
+func (m Mask) SignFollows() bool { return m[0] == 'R' || m[0] == 'P' }
+
+func (m Mask) signLeads() bool { return m[0] == 'L' || m[0] == 'P' }
+
+// fixed returns how many integer digits are always shown.
+func (m Mask) fixed() int {
+	if m[2] == 'N' {
+		return 0
+	}
+	return int(m[2] - '0')
+}
+
+// EditedMask returns the mask of an edited number: one fixed digit, no commas and up to 8 decimals.
+func EditedMask(decimals int, signed bool) Mask {
+	codes := "UN10NUN11YUN12YUN13YUN14YUN15YUN16YUN17YUN18Y"
+	if signed {
+		codes = "LN10NLN11YLN12YLN13YLN14YLN15YLN16YLN17YLN18Y"
+	}
+	return Mask(codes[5*min(max(decimals, 0), 8):][:5])
+}
+
+// Append appends a number, rounded half away from zero, with no padding. Zero has no sign.
+func (m Mask) Append(dst []byte, n Int128, scale int) []byte {
+	if scale > m.Decimals() {
+		n, _ = Rescale(n, scale, m.Decimals(), HalfAway)
+		scale = m.Decimals()
+	}
+	var room maskRoom
+	return append(dst, room.edit(m, n, scale, n.High < 0)...)
+}
+
+// maskRoom holds any number under any mask.
+type maskRoom [64]byte
+
+// edit spells a number that has no more decimals than the mask.
+func (room *maskRoom) edit(m Mask, n Int128, scale int, negative bool) []byte {
+	at := len(room)
+	put := func(b byte) {
+		at--
+		room[at] = b
+	}
+	open, shut := byte('-'), byte('-')
+	if m[0] == 'P' {
+		open, shut = '(', ')'
+	}
+	if negative && m.SignFollows() {
+		put(shut)
+	}
+	whole := m.fixed()
+	if !n.IsZero() {
+		whole = max(whole, n.Digits()-scale)
+	}
+	var spelled digitRoom
+	digits := spelled.spell(n, whole+scale)
+	for range m.Decimals() - scale {
+		put('0')
+	}
+	for i := len(digits) - 1; i >= whole; i-- {
+		put(digits[i])
+	}
+	if m.Decimals() > 0 {
+		put('.')
+	}
+	for i, group := whole-1, 0; i >= 0; i, group = i-1, group+1 {
+		if group == 3 && m.Grouped() {
+			put(',')
+			group = 0
+		}
+		put(digits[i])
+	}
+	if negative && m.signLeads() && at < len(room) {
+		put(open)
+	}
+	return room[at:]
+}
+
+// Picture is a mask cut to the width of a cell, as z/OS applies it.
+type Picture struct {
+	mask  Mask
+	whole int // integer digits; negative if not even the decimals fit
+}
+
+// Picture returns the mask for cells of a width. A sign always takes a position.
+func (m Mask) Picture(width int) Picture {
+	if m.signLeads() {
+		width--
+	}
+	if m.SignFollows() {
+		width--
+	}
+	if m.Decimals() > 0 {
+		width -= m.Decimals() + 1
+	}
+	if m.Grouped() && width > 0 {
+		width -= width / 4
+	}
+	if width >= 0 && width < m.fixed() {
+		m = m[:2] + Mask("N12345678"[width:][:1]) + m[3:]
+	}
+	return Picture{m, width}
+}
+
+// Mask returns the picture's mask.
+func (p Picture) Mask() Mask { return p.mask }
+
+// Whole returns how many integer digits the picture holds.
+func (p Picture) Whole() int { return p.whole }
+
+// Fit says how a number fared in a picture.
+type Fit uint8
+
+// The outcomes of Picture.Put.
+const (
+	Fitted    Fit = iota
+	TooLarge      // the cell is filled with #
+	CarryLost     // rounding made the number too large, and its first digit is lost
+)
+
+// Put fills a cell of the picture's width. As on z/OS, the sign is that of the
+// number before it is rounded.
+func (p Picture) Put(cell []byte, n Int128, scale int, mode Rounding, charset Charset) (fit Fit) {
+	negative := n.High < 0
+	if p.whole < 0 || !n.Fits(p.whole+scale) {
+		Fill(cell, '#')
+		charset.EncodeASCII(cell)
+		return TooLarge
+	}
+	if decimals := p.mask.Decimals(); scale > decimals {
+		n, _ = Rescale(n, scale, decimals, mode)
+		if scale = decimals; !n.Fits(p.whole + scale) {
+			n, fit = Int128{}, CarryLost
+		}
+	}
+	var room maskRoom
+	text, end := room.edit(p.mask, n, scale, negative), len(cell)
+	charset.EncodeASCII(text)
+	if p.mask.SignFollows() && !negative {
+		end--
+	}
+	Fill(cell, charset.Blank())
+	copy(cell[end-len(text):], text)
+	return fit
+}

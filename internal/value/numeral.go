@@ -1,0 +1,157 @@
+package value
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// marks returns the point and the thousands mark that a number in text may have.
+func (f *Format) marks() (point, thousands rune) {
+	point, thousands = f.Point, f.Thousands
+	if point == 0 {
+		if point = '.'; thousands == '.' {
+			point = ','
+		}
+	}
+	if thousands == 0 && (f.Picture != "" || f.Usage == Masked || f.Mask != "") {
+		thousands = ',' + '.' - point
+	}
+	return point, thousands
+}
+
+// ReadNumeral reads a number in text: a CSV cell, or an edited or masked field.
+// It returns the value with max(Decimals, 0) decimals. A blank field is zero.
+func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
+	var room [96]byte
+	if f.Charset != UTF8 {
+		stored = f.Charset.AppendUTF8(room[:0], stored)
+	}
+	body, negative, flaw := cutSign(stored, f.Picture)
+	if flaw != Sound {
+		return Int128{}, flaw
+	}
+	n, decimals, flaw := f.readBody(body)
+	if flaw != Sound {
+		return Int128{}, flaw
+	}
+	scale := max(f.Decimals, 0)
+	if decimals < 0 {
+		if decimals = 0; strings.ContainsAny(f.Picture, "VP") {
+			decimals = f.Decimals
+		}
+	}
+	scaled, ok := Rescale(n, decimals, scale, Cut)
+	switch {
+	case decimals > scale && !n.LowDigits(decimals-scale).IsZero():
+		return Int128{}, TooManyDecimals
+	case !ok || !scaled.Fits(f.MostDigits()-min(f.Decimals, 0)):
+		return Int128{}, TooManyDigits
+	case negative && !f.Signed && f.Picture == "" && !n.IsZero():
+		return Int128{}, SignInUnsigned
+	}
+	return scaled.NegIf(negative), Sound
+}
+
+// cutSign takes blanks, a currency symbol and a sign from both ends of a number.
+// CR and DB are signs only under a picture, which says that they mean minus.
+func cutSign(text []byte, picture string) (body []byte, negative bool, flaw Flaw) {
+	signs, currencies := 0, 0
+	for _, credit := range [...]string{"CR", "DB"} {
+		if rest, found := bytes.CutSuffix(bytes.TrimSpace(text), []byte(credit)); found && strings.HasSuffix(picture, credit) {
+			text, signs, negative = rest, 1, true
+		}
+	}
+	var opened, closed int
+	around := func(bracket rune, brackets *int) func(rune) bool {
+		return func(r rune) bool {
+			switch {
+			case r == '-' || r == '−' || r == '–':
+				signs, negative = signs+1, true
+			case r == '+':
+				signs++
+			case r == bracket:
+				*brackets++
+			case unicode.Is(unicode.Sc, r):
+				currencies++
+			default:
+				return unicode.IsSpace(r) || r == '*' && strings.Contains(picture, "*")
+			}
+			return true
+		}
+	}
+	body = bytes.TrimRightFunc(bytes.TrimLeftFunc(text, around('(', &opened)), around(')', &closed))
+	switch {
+	case opened != closed || signs+opened > 1:
+		return nil, false, BadSign
+	case currencies > 1 || len(body) == 0 && picture == "" && signs+opened+currencies > 0:
+		return nil, false, BadDigit
+	}
+	return body, negative || opened == 1, Sound
+}
+
+// readBody reads digits and marks. It returns -1 decimals if there is no point.
+func (f *Format) readBody(body []byte) (n Int128, decimals int, flaw Flaw) {
+	point, thousands := f.marks()
+	var t tally
+	var groups grouping
+	decimals, pictured, digits := -1, f.Picture != "", len(body) == 0
+	for len(body) > 0 {
+		r, size := utf8.DecodeRune(body)
+		switch body = body[size:]; {
+		case r >= '0' && r <= '9':
+			t.add(byte(r - '0'))
+			if digits = true; decimals >= 0 {
+				decimals++
+			} else {
+				groups.digits++
+			}
+		case r == point && decimals < 0:
+			decimals = 0
+		case pictured && (r == thousands || r == '/' || r == '*' || r == ' ') && strings.ContainsRune(f.Picture, insertion(r)):
+		case decimals < 0 && sameMark(r, thousands):
+			groups.mark()
+		case r == ',' || r == '.' || sameMark(r, ' ') || sameMark(r, '\''):
+			return n, 0, UnknownMark
+		case (r == 'E' || r == 'e') && digits && len(body) > 0 && len(bytes.TrimLeft(body, "+-0123456789")) == 0:
+			return n, 0, HasExponent
+		default:
+			return n, 0, BadDigit
+		}
+	}
+	switch {
+	case !digits && !pictured:
+		return n, 0, BadDigit
+	case !groups.sound():
+		return n, 0, BadGrouping
+	}
+	return t.n, decimals, t.flaw
+}
+
+// insertion returns the symbol with which a picture asks for a character among the digits.
+func insertion(r rune) rune {
+	if r == ' ' {
+		return 'B'
+	}
+	return r
+}
+
+// sameMark allows for the typographic blanks and apostrophe that spreadsheets write.
+func sameMark(r, mark rune) bool {
+	return mark != 0 && (r == mark || mark == ' ' && (r == '\u00A0' || r == '\u202F') || mark == '\'' && r == '’')
+}
+
+// grouping checks thousands marks: the last group has three digits, and those
+// before it three or, as in India, two.
+type grouping struct {
+	digits, marks int
+	broken        bool
+}
+
+func (g *grouping) mark() {
+	g.broken = g.broken || g.digits > 3 || g.digits < min(g.marks+1, 2)
+	g.digits, g.marks = 0, g.marks+1
+}
+
+func (g *grouping) sound() bool { return g.marks == 0 || !g.broken && g.digits == 3 }
