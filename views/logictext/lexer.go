@@ -1,0 +1,165 @@
+package logictext
+
+import (
+	"encoding/hex"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/views"
+)
+
+type tokenKind uint8
+
+const (
+	endToken tokenKind = iota
+	wordToken
+	numberToken
+	stringToken
+	hexToken
+	symbolToken // $name
+	castToken
+	columnToken // COL.n
+	markToken   // punctuation, and any character that starts nothing else
+)
+
+type token struct {
+	kind tokenKind
+	// text is as typed, without the quotes, $, angle brackets or COL. that show its kind.
+	text string
+	// key is a word in capitals, or a mark; it is empty for other kinds.
+	key        string
+	start, end int
+	at         views.Position
+	// afterQuote is set if a comment that starts with ' comes just before.
+	afterQuote bool
+}
+
+type lexer struct {
+	Source
+	offset int
+	braces int
+}
+
+var doubleMarks = []string{"<>", "<=", ">=", "==", "!=", "&&", "||"}
+
+func (l *lexer) next() token {
+	t := token{afterQuote: l.skipBlanks()}
+	t.start, t.at = l.offset, l.Locate(l.offset)
+	rest := l.Text[l.offset:]
+	first, size := utf8.DecodeRuneInString(rest)
+	switch {
+	case rest == "":
+	case first == '"':
+		size = l.quoted(&t, rest)
+	case len(rest) > 4 && strings.EqualFold(rest[:4], "COL.") && isDigit(rune(rest[4])):
+		t.kind, t.text = columnToken, prefix(rest[4:], isDigit)
+		size = len("COL.") + len(t.text)
+	case inName(first):
+		size = l.wordOrNumber(&t, rest)
+	case first == '$' && prefix(rest[1:], inName) != "":
+		t.kind, t.text = symbolToken, prefix(rest[1:], inName)
+		size = len("$") + len(t.text)
+	case first == '<' && isCast(rest):
+		t.kind, t.text = castToken, prefix(rest[1:], unicode.IsLetter)
+		size = len("<>") + len(t.text)
+	default:
+		for _, mark := range doubleMarks {
+			if strings.HasPrefix(rest, mark) {
+				size = len(mark)
+			}
+		}
+		t.kind, t.text, t.key = markToken, rest[:size], rest[:size]
+		switch first {
+		case '{':
+			l.braces++
+		case '}':
+			l.braces--
+		}
+	}
+	l.offset += size
+	t.end = l.offset
+	return t
+}
+
+// skipBlanks passes over white space and comments, and reports whether a comment started with a quote.
+func (l *lexer) skipBlanks() (quote bool) {
+	for {
+		l.offset += len(prefix(l.Text[l.offset:], unicode.IsSpace))
+		rest := l.Text[l.offset:]
+		if rest == "" || rest[0] != '\'' && rest[0] != '\\' {
+			return quote
+		}
+		quote = rest[0] == '\''
+		l.offset += len(prefix(rest, inLine))
+	}
+}
+
+func (l *lexer) quoted(t *token, rest string) (size int) {
+	t.kind, t.text = stringToken, prefix(rest[1:], func(r rune) bool { return r != '"' && inLine(r) })
+	size = len(`""`) + len(t.text)
+	if size > len(rest) || rest[size-1] != '"' {
+		fail(t.at, "this text has no closing quote", `end it with " on the same line`)
+	}
+	digits, isHex := strings.CutPrefix(t.text, `\x`)
+	if isHex || l.Dialect == Workbench && strings.HasPrefix(t.text, `\`) {
+		data, err := hex.DecodeString(digits)
+		if err != nil || len(data) == 0 {
+			fail(t.at, "malformed hex string", `write \x and pairs of hex digits, as in "\xC1F0"`)
+		}
+		t.kind, t.text = hexToken, string(data)
+	}
+	return size
+}
+
+func (l *lexer) wordOrNumber(t *token, rest string) (size int) {
+	t.text = prefix(rest, inName)
+	if l.braces > 0 && l.Dialect == PassFile {
+		t.text = prefix(rest, func(r rune) bool { return inName(r) || r == '-' || r == '#' || r == '@' })
+	}
+	whole := prefix(rest, isDigit)
+	if whole != t.text {
+		if whole != "" && l.braces <= 0 {
+			fail(t.at, t.text+" is neither a number nor a name", "a name that starts with a digit needs braces")
+		}
+		t.kind, t.key = wordToken, strings.ToUpper(t.text)
+		return len(t.text)
+	}
+	t.kind = numberToken
+	if fraction, hasPoint := strings.CutPrefix(rest[len(whole):], "."); hasPoint {
+		decimals := prefix(fraction, isDigit)
+		if decimals == "" {
+			fail(t.at, "a decimal point needs digits on both sides", "write "+whole+" or "+whole+".0")
+		}
+		t.text = rest[:len(whole)+len(".")+len(decimals)]
+	}
+	return len(t.text)
+}
+
+// hyphenated returns the run of words joined by hyphens that a word is part of, or "" if it stands alone.
+func (l *lexer) hyphenated(word token) string {
+	const reach = 64 // longer than any COBOL name
+	joined := func(r rune) bool { return inName(r) || r == '-' }
+	before := l.Text[max(word.start-reach, 0):word.start]
+	after := l.Text[word.end:min(word.end+reach, len(l.Text))]
+	start := word.start - len(before) + len(strings.TrimRightFunc(before, joined))
+	run := strings.Trim(l.Text[start:word.end+len(prefix(after, joined))], "-")
+	if run == word.text {
+		return ""
+	}
+	return run
+}
+
+func isCast(text string) bool {
+	letters := prefix(text[1:], unicode.IsLetter)
+	return letters != "" && strings.HasPrefix(text[1+len(letters):], ">")
+}
+
+// prefix returns the longest start of text whose characters all pass the test.
+func prefix(text string, test func(rune) bool) string {
+	return text[:len(text)-len(strings.TrimLeftFunc(text, test))]
+}
+
+func isDigit(r rune) bool { return r >= '0' && r <= '9' }
+func inName(r rune) bool  { return r == '_' || isDigit(r) || unicode.IsLetter(r) }
+func inLine(r rune) bool  { return r != '\n' && r != '\r' }
