@@ -18,11 +18,10 @@ const Slack = 32
 // Form says how a vector holds its numbers in this batch.
 type Form uint8
 
-// The forms. Each holds all that the one before it does.
+// The forms.
 const (
 	Narrow Form = iota // Low
 	Wide               // Low and High, as the halves of a value.Int128
-	Loose              // Exact; only between the steps of a calculation
 )
 
 // Vector is one value for each row of a batch. Its value.Type is known to both
@@ -31,10 +30,9 @@ const (
 type Vector struct {
 	Empty Mask
 
-	Form  Form
-	Low   *[Size]int64
-	High  *[Size]int64
-	Exact *[Size]value.Number
+	Form Form
+	Low  *[Size]int64
+	High *[Size]int64
 
 	// Row i of text is Data[Start[i]:][:Len[i]], and may end in blanks.
 	Data  []byte
@@ -76,7 +74,7 @@ func New(c Column) *Vector {
 // Reset readies the vector for another batch.
 func (v *Vector) Reset() { v.Empty, v.Form, v.arena = Mask{}, Narrow, 0 }
 
-// Int returns a row of a Narrow or Wide vector.
+// Int returns a row of numbers.
 func (v *Vector) Int(row int) value.Int128 {
 	low := v.Low[uint(row)%Size]
 	if v.Form == Wide {
@@ -85,7 +83,7 @@ func (v *Vector) Int(row int) value.Int128 {
 	return value.Int128{Low: uint64(low), High: low >> 63}
 }
 
-// SetInt stores a row of a Narrow or Wide vector, and widens it if it must.
+// SetInt stores a row of numbers, and widens it if it must.
 func (v *Vector) SetInt(row int, n value.Int128) {
 	v.Low[uint(row)%Size] = int64(n.Low)
 	if v.Form == Wide || n.High != int64(n.Low)>>63 {

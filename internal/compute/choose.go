@@ -1,0 +1,131 @@
+package compute
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// A branch is one side of a choice, with the rows that take it.
+type branch struct {
+	*Node
+	rows vector.Mask
+	// codes and offset give the side's text as codes of the choice's dictionary.
+	codes  *[vector.Size]int32
+	offset int32
+}
+
+func bindChoose(n *Node) {
+	g, condition := n.graph, n.Args[0]
+	// Leaves may hold their text in another charset than the reader foresaw.
+	n.Column.Type = views.Unify(n.Args[1].Column.Type, n.Args[2].Column.Type)
+	n.Column.Optional = n.Expr.Type.Optional
+	n.Args[1], n.Args[2] = g.Convert(n.Args[1], n.Column.Type), g.Convert(n.Args[2], n.Column.Type)
+	sides := &[2]branch{{Node: n.Args[1]}, {Node: n.Args[2]}}
+	blend := n.blendNumbers
+	switch {
+	case n.Column.Kind == value.KindText && sides[0].codable() && sides[1].codable() && !condition.Constant:
+		n.mergeDictionaries(sides)
+		blend = n.blendCodes
+	case n.Column.Spanned():
+		blend = n.blendText
+	}
+	n.Vector, n.lazy = vector.New(n.Column), true
+	n.exactly = func(row int) value.Number { return sides[1-bit(condition.Holds.Has(row))].Number(row) }
+	n.Run = func(rows *vector.Mask) {
+		condition.Need(rows)
+		for i := range sides {
+			side := &sides[i]
+			side.rows = n.argumentRows(1+i, rows)
+			side.Need(&side.rows)
+			empty := side.rows.And(&side.Vector.Empty)
+			n.Vector.Empty.Add(&empty)
+		}
+		blend(sides)
+	}
+}
+
+// blend stores each side's rows. The first time in a batch, the commoner side is copied whole.
+func blend[T int32 | int64](n *Node, dst *[vector.Size]T, from [2]*[vector.Size]T, sides *[2]branch) {
+	common := int(bit(sides[1].rows.Count() > sides[0].rows.Count()))
+	for _, i := range [2]int{common, 1 - common} {
+		src, offset := from[i], T(sides[i].offset)
+		if i == common && offset == 0 && n.runs == 0 {
+			*dst = *src
+			continue
+		}
+		for row := range sides[i].rows.All() {
+			dst[uint(row)%vector.Size] = src[uint(row)%vector.Size] + offset
+		}
+	}
+}
+
+func (n *Node) blendNumbers(sides *[2]branch) {
+	if n.narrow() && sides[0].narrow() && sides[1].narrow() {
+		blend(n, n.Vector.Low, [2]int64s{sides[0].Vector.Low, sides[1].Vector.Low}, sides)
+		return
+	}
+	for i := range sides {
+		for row := range sides[i].rows.All() {
+			if n.Column.Kind == value.KindFraction || sides[i].loose.Has(row) {
+				n.loose.Set(row)
+			} else {
+				n.Vector.SetInt(row, sides[i].Vector.Int(row))
+			}
+		}
+	}
+}
+
+func (n *Node) blendCodes(sides *[2]branch) {
+	blend(n, n.Vector.Code, [2]*[vector.Size]int32{sides[0].codes, sides[1].codes}, sides)
+}
+
+func (n *Node) blendText(sides *[2]branch) {
+	v := n.Vector
+	for i := range sides {
+		for row := range sides[i].rows.All() {
+			v.SetBytes(row, sides[i].Vector.Bytes(row))
+		}
+	}
+	if v.Fixed = 0; n.Column.Kind == value.KindBytes && !n.Column.Optional {
+		v.Fixed = n.Column.Width
+	}
+}
+
+func (b *branch) codable() bool { return b.Constant || b.Column.Dictionary != nil }
+
+// mergeDictionaries gives the choice a dictionary of both sides' texts, so that
+// a looked-up name and its default still travel as codes.
+func (n *Node) mergeDictionaries(sides *[2]branch) {
+	type merged struct {
+		dictionary *vector.Dictionary
+		offsets    [2]int32
+	}
+	m := share(n.graph, n.Expr, "dictionary", func() merged {
+		m := merged{dictionary: vector.NewDictionary()}
+		for i := range sides {
+			if d := sides[i].Column.Dictionary; d != nil {
+				// The first dictionary keeps its codes, since every one starts with the same entry.
+				m.offsets[i] = int32(m.dictionary.Len()) * int32(bit(m.dictionary.Len() > 1))
+				for code := int32(bit(m.offsets[i] == 0)); int(code) < d.Len(); code++ {
+					m.dictionary.Add(d.Bytes(code))
+				}
+			}
+		}
+		for i := range sides {
+			if side := &sides[i]; side.Column.Dictionary == nil {
+				m.offsets[i] = m.dictionary.Add(value.Trim(side.Vector.Bytes(0), n.Column.Charset.Blank()))
+			}
+		}
+		return m
+	})
+	n.Column.Dictionary = m.dictionary
+	for i := range sides {
+		if side := &sides[i]; side.Column.Dictionary != nil {
+			side.codes, side.offset = side.Vector.Code, m.offsets[i]
+		} else {
+			side.codes = new([vector.Size]int32)
+			fill(side.codes, m.offsets[i])
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package compute
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+var little = binary.LittleEndian
+
+const eachByte = 0x0101010101010101
+
+// word loads eight bytes, which vector.Slack allows at any place within a value.
+func word(data []byte, at uint32) uint64 { return little.Uint64(data[at:][:8]) }
+
+// lowBytes masks the first n bytes of a word.
+func lowBytes(n uint32) uint64 { return 1<<(8*uint64(min(n, 8))) - 1 }
+
+func bindCompareText(n *Node) {
+	g, relation := n.graph, n.Expr.Relation
+	if n.Args[0].Constant || n.Args[0].Column.Dictionary != nil && !n.Args[1].Constant {
+		// The side that can be prepared beforehand goes second.
+		n.Args = []*Node{n.Args[1], n.Args[0]}
+		relation = relation&views.Equal | relation&views.Less<<2 | relation&views.Greater>>2
+	}
+	a, b := n.Args[0], n.Args[1]
+	order := orderOf(a.Column.Type, b.Column.Type)
+	compareEach := func(left *vector.Vector, rows vector.Rows) (holds vector.Mask) {
+		for _, row := range rows {
+			if satisfies(order(left.Bytes(int(row)), b.Vector.Bytes(int(row))), relation) {
+				holds.Set(int(row))
+			}
+		}
+		return holds
+	}
+	prepared := b.Constant || b.Column.Dictionary != nil
+	switch {
+	case a.Column.Dictionary != nil && b.Constant:
+		n.bindTextTest(compareEach)
+	case (relation == views.Equal || relation == views.NotEqual) && (prepared || a.Column.Charset == b.Column.Charset):
+		n.bindEquality(relation, order)
+	default:
+		n.bindTest(func(rows *vector.Mask) vector.Mask { return compareEach(a.Vector, g.Rows(rows)) })
+	}
+}
+
+// orderOf returns a comparison of two texts, or two runs of bytes, that gives -1, 0 or 1.
+func orderOf(a, b value.Type) func(x, y []byte) int {
+	if a.Kind == value.KindBytes {
+		return bytes.Compare
+	}
+	collation := cmp.Or(a.Collation, b.Collation)
+	return func(x, y []byte) int { return cmp.Compare(collation.Compare(x, a.Charset, y, b.Charset), 0) }
+}
+
+// bindEquality compares the first eight bytes of the two sides as integers, and
+// the rest only where those agree and there can be more.
+func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int) {
+	g, a, b := n.graph, n.Args[0], n.Args[1]
+	left, right := g.prefixesOf(a, a.Column.Charset), g.prefixesOf(b, a.Column.Charset)
+	// Bytes of unequal length differ even if the surplus is blank.
+	lengthsMatter := a.Column.Kind == value.KindBytes && (a.Column.Width == 0 || a.Column.Width != b.Column.Width)
+	n.bindTest(func(rows *vector.Mask) vector.Mask {
+		list := g.Rows(rows)
+		leftWhole, rightWhole := left.load(list), right.load(list)
+		equal := compareInts(&left.words, views.Equal, &right.words, rows)
+		if equal.Keep(rows); !leftWhole || !rightWhole || lengthsMatter {
+			for row := range equal.All() {
+				if order(a.Vector.Bytes(row), b.Vector.Bytes(row)) != 0 {
+					equal.Clear(row)
+				}
+			}
+		}
+		if relation == views.NotEqual {
+			return rows.Without(&equal)
+		}
+		return equal
+	})
+}
+
+// prefixes holds the first eight bytes of each row, filled with blanks.
+type prefixes struct {
+	words [vector.Size]int64
+	// load fills words, and reports whether they are the whole of every row.
+	load func(vector.Rows) bool
+}
+
+func (g *Graph) prefixesOf(n *Node, charset value.Charset) *prefixes {
+	p, v := new(prefixes), n.Vector
+	blanks := eachByte * uint64(charset.Blank())
+	prefix := func(text []byte) (word int64, whole bool) {
+		whole = true
+		if n.Column.Kind == value.KindText {
+			text, whole = recode(nil, value.Trim(text, n.Column.Charset.Blank()), n.Column.Charset, charset)
+		}
+		padded := little.AppendUint64(nil, blanks)
+		copy(padded, text)
+		return int64(little.Uint64(padded)), whole && len(text) <= 8
+	}
+	switch d := n.Column.Dictionary; {
+	case n.Constant:
+		word, whole := prefix(v.Bytes(0))
+		fill(&p.words, word)
+		p.load = func(vector.Rows) bool { return whole }
+	case d != nil:
+		type entries struct {
+			words []int64
+			whole bool
+		}
+		table := share(g, n.Expr, "prefixes "+string(charset), func() entries {
+			t := entries{words: make([]int64, d.Len()), whole: true}
+			for code := range t.words {
+				word, whole := prefix(d.Bytes(int32(code)))
+				t.words[code], t.whole = word, t.whole && whole
+			}
+			return t
+		})
+		p.load = func(rows vector.Rows) bool {
+			codes, words := v.Code, table.words
+			for _, row := range rows {
+				p.words[row%vector.Size] = words[codes[row%vector.Size]]
+			}
+			return table.whole
+		}
+	default:
+		p.load = func(rows vector.Rows) bool { return loadPrefixes(&p.words, v, blanks, rows) }
+	}
+	return p
+}
+
+func loadPrefixes(dst int64s, text *vector.Vector, blanks uint64, rows vector.Rows) (whole bool) {
+	data, starts, lengths := text.Data, text.Start, text.Len
+	if text.Fixed > 0 {
+		keep := lowBytes(uint32(text.Fixed))
+		for _, row := range rows {
+			dst[row%vector.Size] = int64(word(data, starts[row%vector.Size])&keep | blanks&^keep)
+		}
+		return text.Fixed <= 8
+	}
+	var longest uint32
+	for _, row := range rows {
+		i := row % vector.Size
+		keep := lowBytes(lengths[i])
+		dst[i], longest = int64(word(data, starts[i])&keep|blanks&^keep), max(longest, lengths[i])
+	}
+	return longest <= 8
+}

@@ -1,0 +1,127 @@
+package compute
+
+import (
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// bindJunction binds AND and OR, whose second test sees only the rows that the first leaves open.
+func bindJunction(n *Node) {
+	first, second := n.Args[0], n.Args[1]
+	var open vector.Mask
+	n.lazy = true
+	n.Run = func(rows *vector.Mask) {
+		first.Need(rows)
+		open = n.argumentRows(1, rows)
+		second.Need(&open)
+		if n.Expr.Op == views.OpOr {
+			settled := rows.Without(&open)
+			n.Holds.Add(&settled)
+		}
+		open.Keep(&second.Holds)
+		n.Holds.Add(&open)
+	}
+}
+
+func bindNot(n *Node) {
+	n.Run = func(rows *vector.Mask) {
+		holds := rows.Without(&n.Args[0].Holds)
+		n.Holds.Add(&holds)
+	}
+}
+
+func bindIsEmpty(n *Node) {
+	n.Run = func(rows *vector.Mask) {
+		holds := rows.And(&n.Args[0].Vector.Empty)
+		n.Holds.Add(&holds)
+	}
+}
+
+// A test finds the rows for which it holds, and may say anything of the rows that it was not asked about.
+type test func(rows *vector.Mask) vector.Mask
+
+// bindTest makes a test the node's Run. No test holds of an empty value.
+func (n *Node) bindTest(t test) {
+	n.Run = func(rows *vector.Mask) {
+		holds := t(rows)
+		holds.Keep(rows)
+		for _, arg := range n.Args {
+			holds.Remove(&arg.Vector.Empty)
+		}
+		n.Holds.Add(&holds)
+	}
+}
+
+// A textTest is a test of one vector of spans.
+type textTest func(text *vector.Vector, rows vector.Rows) vector.Mask
+
+// bindTextTest binds a test of the first argument alone. Coded text is tested
+// once for each entry of its dictionary, rather than for each record.
+func (n *Node) bindTextTest(t textTest) {
+	g, text := n.graph, n.Args[0]
+	if text.Column.Dictionary == nil {
+		n.bindTest(func(rows *vector.Mask) vector.Mask { return t(text.Vector, g.Rows(rows)) })
+		return
+	}
+	answers := share(g, n.Expr, "answers", func() (answers []uint8) {
+		for entries, rows := range entriesOf(text.Column.Dictionary) {
+			holds := t(entries, rows)
+			for row := range rows {
+				answers = append(answers, uint8(bit(holds.Has(row))))
+			}
+		}
+		return answers
+	})
+	n.bindTest(func(rows *vector.Mask) (holds vector.Mask) {
+		codes := text.Vector.Code
+		for i, asked := range rows {
+			if asked == 0 {
+				continue
+			}
+			// Rows that nobody needed hold old codes, which are as safe to look up as any.
+			var word uint64
+			for _, code := range codes[i*64:][:64] {
+				word = word>>1 | uint64(answers[code])<<63
+			}
+			holds[i] = word
+		}
+		return holds
+	})
+}
+
+// entriesOf yields the entries of a dictionary as batches of spans.
+func entriesOf(d *vector.Dictionary) func(yield func(*vector.Vector, vector.Rows) bool) {
+	return func(yield func(*vector.Vector, vector.Rows) bool) {
+		coded, room := vector.New(vector.Column{Dictionary: d}), new(vector.Vector)
+		for first := 0; first < d.Len(); first += vector.Size {
+			rows := vector.FirstRows(min(d.Len()-first, vector.Size))
+			for row := range rows {
+				coded.Code[row] = int32(first + row)
+			}
+			if !yield(coded.Spans(rows, room), rows) {
+				return
+			}
+		}
+	}
+}
+
+func bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// flags gathers a test's answers a byte for each row, because setting bits of
+// one word in turn would make each row wait for the one before.
+type flags [vector.Size]uint8
+
+func (f *flags) set(row uint16, holds bool) { f[row%vector.Size] = uint8(bit(holds)) }
+
+func (f *flags) mask() (m vector.Mask) {
+	const gather = 0x0102040810204080 // moves the low bit of each byte into the top byte
+	for i := range vector.Size / 8 {
+		m[i/8] |= little.Uint64(f[8*i:]) * gather >> 56 << (i % 8 * 8)
+	}
+	return m
+}

@@ -1,0 +1,55 @@
+package compute
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// numbers is the slow tier of a numeric node: values that no scaled integer
+// holds are worked out a row at a time, and only when someone reads them.
+type numbers struct {
+	// loose marks the rows that the node's vector does not hold.
+	loose vector.Mask
+	// exactly works out one such row, and exact remembers the rows in held.
+	exactly func(row int) value.Number
+	exact   *[vector.Size]value.Number
+	held    vector.Mask
+}
+
+// Number returns a needed row of a number, real or fraction.
+func (n *Node) Number(row int) value.Number {
+	switch {
+	case n.Column.Kind == value.KindReal:
+		number, _ := value.ParseNumber(n.Vector.Bytes(row)) // only an empty row fails, and that is zero
+		return number
+	case !n.loose.Has(row):
+		return value.NumberOf(n.Vector.Int(row), n.Column.Scale)
+	case !n.held.Has(row):
+		if n.exact == nil {
+			n.exact = new([vector.Size]value.Number)
+		}
+		n.exact[row] = n.exactly(row)
+		n.held.Set(row)
+	}
+	return n.exact[row]
+}
+
+// integral reports whether the node's vector holds all its values as scaled integers.
+func (n *Node) integral() bool {
+	return (n.Column.Kind == value.KindNumber || n.Column.Kind == value.KindDate) && !n.loose.Any()
+}
+
+// narrow reports whether the node's values are all in Vector.Low.
+func (n *Node) narrow() bool { return n.integral() && n.Vector.Form == vector.Narrow }
+
+// holdsInt reports whether the node's vector holds one row as a scaled integer.
+func (n *Node) holdsInt(row int) bool { return n.Column.Kind == value.KindNumber && !n.loose.Has(row) }
+
+// extend completes rows that a kernel stored in Low alone, if earlier rows made the vector Wide.
+func (n *Node) extend(rows vector.Rows) {
+	if v := n.Vector; v.Form == vector.Wide {
+		for _, row := range rows {
+			v.High[row%vector.Size] = v.Low[row%vector.Size] >> 63
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package logictable
+
+import (
+	"encoding/binary"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+// interner keeps one *Expr for each distinct expression, which is all that it
+// takes for views to share work.
+type interner struct {
+	exprs map[exprKey]*views.Expr
+	ids   map[*views.Expr]uint32
+}
+
+type exprKey struct {
+	op            views.Op
+	typ           value.Type
+	args          string
+	name, text    string
+	onFault       views.Policy
+	integer       value.Int128
+	index, length int
+	relation      views.Relation
+	rounding      value.Rounding
+	precision     value.Precision
+	format        value.Format
+}
+
+func newInterner() interner {
+	return interner{exprs: map[exprKey]*views.Expr{}, ids: map[*views.Expr]uint32{}}
+}
+
+// identify spells out a list of interned expressions.
+func (in interner) identify(exprs []*views.Expr) string {
+	var ids []byte
+	for _, e := range exprs {
+		ids = binary.LittleEndian.AppendUint32(ids, in.ids[e])
+	}
+	return string(ids)
+}
+
+// with returns the one expression that is e with these interned arguments.
+func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
+	key := exprKey{
+		e.Op, e.Type, in.identify(args), "", string(e.Text), e.OnFault, e.Int,
+		e.Index, e.Length, e.Relation, e.Rounding, e.Precision, e.Format,
+	}
+	switch e.Op {
+	case views.OpDecode, views.OpSlice:
+		key.name = e.Name // a message must name the field that the view read, not one that overlays it
+	case views.OpApply:
+		key.name = e.Routine.Key
+	case views.OpUnmatched:
+		key.name = e.Join.Lookup
+	}
+	if known := in.exprs[key]; known != nil {
+		return known
+	}
+	interned := *e
+	interned.Args = args
+	in.exprs[key], in.ids[&interned] = &interned, uint32(len(in.ids)+1)
+	return &interned
+}
+
+// intern returns the one expression equal to e, which is built over interned ones.
+func (in interner) intern(e *views.Expr) *views.Expr {
+	if in.ids[e] != 0 {
+		return e
+	}
+	args := make([]*views.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = in.intern(arg)
+	}
+	return in.with(e, args...)
+}
+
+// both joins two conditions, either of which may be nil for true.
+func (in interner) both(a, b *views.Expr) *views.Expr {
+	switch {
+	case a == nil || a == b:
+		return b
+	case b == nil:
+		return a
+	}
+	return in.intern(views.And(a, b))
+}

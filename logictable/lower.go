@@ -1,0 +1,217 @@
+package logictable
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+// lowered is a resolved expression as the interpreter runs it.
+type lowered struct {
+	value *views.Expr
+	// found holds where every lookup that the value needs finds a record; nil if it needs none.
+	found *views.Expr
+}
+
+func (c *compiler) lower(e *views.Expr) lowered {
+	l, ok := c.lowered[e]
+	if !ok {
+		l = c.lowerAnew(e)
+		c.lowered[e] = l
+	}
+	return l
+}
+
+func (c *compiler) lowerAnew(e *views.Expr) lowered {
+	switch e.Op {
+	case views.OpColumn:
+		return lowered{value: e.Args[0]}
+	case views.OpFound:
+		return lowered{value: c.join(e.Join).Found}
+	case views.OpLookup:
+		join := c.join(e.Join)
+		read := *e
+		read.Index, read.Join = c.tableValue(join.Table, e.Args[0]), nil
+		return lowered{c.with(&read, join.Found), join.Found}
+	case views.OpUnmatched:
+		c.unmatched = append(c.unmatched, e.Join.Lookup)
+	case views.OpOtherwise:
+		return c.lowerOtherwise(e)
+	case views.OpChoose:
+		return c.lowerChoice(e)
+	}
+	args, found := c.lowerAll(e.Args)
+	l := lowered{c.with(e, args...), found}
+	if e.Type.Kind == value.KindCondition {
+		return lowered{value: c.both(found, l.value)}
+	}
+	return l
+}
+
+func (c *compiler) lowerAll(exprs []*views.Expr) (values []*views.Expr, found *views.Expr) {
+	var needed []*views.Expr
+	for _, e := range exprs {
+		l := c.lower(e)
+		values = append(values, l.value)
+		if !slices.Contains(needed, l.found) {
+			needed, found = append(needed, l.found), c.both(found, l.found)
+		}
+	}
+	return values, found
+}
+
+func (c *compiler) lowerOtherwise(e *views.Expr) lowered {
+	x, fallback := c.lower(e.Args[0]), c.lower(e.Args[1])
+	if x.found == nil {
+		return x
+	}
+	if fallback.value.Op == views.OpFault {
+		// The condition lets the message name the lookup that failed, and its key.
+		fallback.value = c.with(fallback.value, fallback.value.Args[0], x.found)
+	}
+	choice := *e
+	choice.Op = views.OpChoose
+	l := lowered{value: c.with(&choice, x.found, x.value, fallback.value)}
+	if fallback.found != nil {
+		l.found = c.intern(views.Or(x.found, fallback.found))
+	}
+	return l
+}
+
+func (c *compiler) lowerChoice(e *views.Expr) lowered {
+	condition, then, otherwise := c.lower(e.Args[0]).value, c.lower(e.Args[1]), c.lower(e.Args[2])
+	l := lowered{value: c.with(e, condition, then.value, otherwise.value)}
+	if then.found != nil || otherwise.found != nil {
+		l.found = c.intern(views.Or(c.both(condition, then.found), c.both(c.intern(views.Not(condition)), otherwise.found)))
+	}
+	return l
+}
+
+// required returns a value for which a failed lookup is a fault.
+func (c *compiler) required(e *views.Expr) *views.Expr {
+	if c.lower(e).found == nil {
+		return e
+	}
+	return views.Otherwise(e, views.Fault(zeroOf(e.Type), "the value needs a `default`, or the lookup `optional: true`"))
+}
+
+// zeroOf returns what a column holds before it is assigned.
+func zeroOf(t value.Type) *views.Expr {
+	if t.Optional {
+		return views.Empty(t)
+	}
+	zero := &views.Expr{Op: views.OpConstant, Type: t}
+	switch t.Kind {
+	case value.KindBytes:
+		zero.Text = make([]byte, t.Width)
+	case value.KindReal:
+		zero.Text = []byte("0")
+	case value.KindFraction:
+		return views.Integer(0)
+	}
+	return zero
+}
+
+// fitted returns a value at the scale, or in the charset, of the type that is to hold it.
+func fitted(e *views.Expr, t value.Type) *views.Expr {
+	switch {
+	case t.Kind == value.KindText && e.Type.Kind == value.KindText:
+		return views.Recode(e, t.Charset)
+	case t.Kind != value.KindNumber:
+		return e
+	case e.Type.Kind != value.KindNumber || e.Type.Scale != t.Scale, e.Type.Digits == value.MaxDigits && e.Op != views.OpRound:
+		// The last case is arithmetic that may have outgrown 128 bits.
+		return views.Round(e, t.Scale, value.MaxDigits, value.HalfAway)
+	}
+	return e
+}
+
+type joinKey struct {
+	lookup string
+	table  *Table
+	args   string
+}
+
+// join returns the one join that is equal to a resolved one.
+func (c *compiler) join(j *views.Join) *Join {
+	if join := c.resolvedJoins[j]; join != nil {
+		return join
+	}
+	table := c.table(j)
+	args, guard := c.lowerAll(joinParts(j, table))
+	if guard == nil {
+		guard = c.intern(views.Truth(true))
+	}
+	args = slices.Insert(args, 0, guard)
+	key := joinKey{j.Lookup, table, c.identify(args)}
+	join := c.sharedJoins[key]
+	if join == nil {
+		join = &Join{ID: len(c.program.Joins) + 1, Lookup: j.Lookup, Table: table}
+		found := *views.Found(nil).Named(j.Lookup)
+		found.Index = join.ID
+		join.Found = c.with(&found, args...)
+		c.sharedJoins[key], c.program.Joins = join, append(c.program.Joins, join)
+	}
+	c.resolvedJoins[j] = join
+	return join
+}
+
+// joinParts returns what a join searches for, in the types of its table.
+func joinParts(j *views.Join, table *Table) []*views.Expr {
+	var parts []*views.Expr
+	for i, key := range j.Keys {
+		parts = append(parts, fitted(key, table.Keys[i]))
+	}
+	if table.Source.Dates != nil {
+		parts = append(parts, j.AsOf)
+	}
+	if table.Range != nil {
+		parts = append(parts, fitted(j.Within, *table.Range))
+	}
+	return parts
+}
+
+type tableKey struct {
+	source *views.Table
+	types  string
+}
+
+// table returns the table that a join searches, with keys in a type that holds both sides'.
+func (c *compiler) table(j *views.Join) *Table {
+	t := &Table{Source: j.Table, Lookup: j.Lookup}
+	var shape string
+	common := func(sought *views.Expr, held ...*views.Expr) value.Type {
+		typ := sought.Type
+		for _, e := range held {
+			if e != nil {
+				typ = views.Unify(typ, e.Type)
+			}
+		}
+		shape += fmt.Sprint(typ.Scale, typ.Charset, ",")
+		return typ
+	}
+	for i, key := range j.Keys {
+		t.Keys = append(t.Keys, common(key, j.Table.Keys[i]))
+	}
+	if bounds := j.Table.Range; bounds != nil {
+		t.Range = new(common(j.Within, bounds.From, bounds.To))
+	}
+	key := tableKey{j.Table, shape}
+	if c.tables[key] == nil {
+		c.tables[key] = t
+	}
+	return c.tables[key]
+}
+
+// tableValue makes a table hold an expression on its reference file, and returns its index.
+func (c *compiler) tableValue(t *Table, x *views.Expr) int {
+	x = c.required(views.Recode(c.resolve(x, nil), views.InUTF8(x.Type).Charset))
+	wanted := c.lower(x).value
+	index := slices.IndexFunc(t.Values, func(held *views.Expr) bool { return c.lower(held).value == wanted })
+	if index < 0 {
+		index, t.Values = len(t.Values), append(t.Values, x)
+	}
+	return index
+}

@@ -1,0 +1,118 @@
+// Package logictable compiles the views of a pass into one program of SAFR
+// function codes, in which equal expressions and equal joins are one and the same.
+//
+// Branches only go forward, so the interpreter can run each row over a whole
+// batch of records. The expressions on rows are lowered: a failed lookup has
+// become an ordinary condition, a column has become the value that it holds, and
+// PRIOR and carried fields have become reads of an earlier record's inputs.
+package logictable
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+// Program is the logic table of a pass. It is only read once compiled.
+type Program struct {
+	Pass *views.Pass
+	// Tables are loaded first, in this order.
+	Tables []*Table
+	// Sets read the event files, in this order.
+	Sets []*Set
+	// Pipes are run by the rows that write to them.
+	Pipes []*Set
+	// Joins has each join once, in order of ID.
+	Joins []*Join
+}
+
+// Set is the rows that run for each record of one file.
+type Set struct {
+	File *views.File
+	Rows []*Row
+	// Unmatched is set if the set must wait until every lookup has been made.
+	Unmatched bool
+}
+
+// RowNumber counts the rows of the whole table from 1.
+type RowNumber int
+
+// Row is one step of the program.
+type Row struct {
+	Number   RowNumber
+	Function *Function
+	Operands []Operand
+	// View is nil outside a view; Sequence is the column's number from 1, or 0.
+	View     *views.View
+	Sequence int
+	// Value is what the row tests or works out.
+	Value *views.Expr
+	// True and False index the set's Rows. A row that does not branch goes on to the next.
+	True, False int
+
+	// Join is set on the rows of a lookup, and Write on a write.
+	Join  *Join
+	Write *Write
+	// Keeps is set on a store whose value the next record can read, to the expression that reads it.
+	Keeps *views.Expr
+	// note is what the listing shows after the operands.
+	note string
+}
+
+// Code returns the row's function code, such as CFEC.
+func (r *Row) Code() string {
+	code := []byte(r.Function.Stem)
+	for _, operand := range r.Operands[:len(r.Function.Sources)] {
+		code = append(code, byte(operand.Source))
+	}
+	return string(code)
+}
+
+// Operand is a value that a row reads.
+type Operand struct {
+	Source Source
+	// Label is its name in listings, and Value the lowered expression.
+	Label string
+	Value *views.Expr
+}
+
+// Write says what a row writes, and where to.
+type Write struct {
+	// To is the view or dataset; nil if the row writes to Pipe, or loads a table.
+	To     *views.View
+	Pipe   *Set
+	Values []*views.Expr
+	// Counted is false for a copy of the write before it.
+	Counted bool
+}
+
+// Join is a search of a table, made at most once for each record. In lowered
+// expressions it is the condition Found, whose Index is the join's ID. That has
+// as its arguments a guard, which is false if an earlier step failed, and then
+// the keys, the date and the value within a range. A looked-up value is an
+// OpLookup with Found as its argument, and an Index into the table's Values.
+type Join struct {
+	ID     int
+	Lookup string
+	Table  *Table
+	Found  *views.Expr
+	// Tracked joins remember which records they found, for an unmatched view.
+	Tracked bool
+}
+
+// Table is a reference file as some joins search it. Its Set writes one row for
+// each record that can be found: the keys, the bounds of dates and then of the
+// range, the record's position, and the values.
+type Table struct {
+	Source *views.Table
+	Set    *Set
+	// Keys and Range are the types that both sides of a search are brought to.
+	Keys   []value.Type
+	Range  *value.Type
+	Values []*views.Expr
+	// Lookup names the first lookup that uses the table.
+	Lookup string
+}
+
+// PositionBits is how many low bits of a record's position hold its number; the
+// rest hold its partition's. A position is an OpRecordNumber whose Index is 1.
+const PositionBits = 40

@@ -1,0 +1,121 @@
+package logictable
+
+import (
+	"slices"
+
+	"github.com/onepass/onepass/views"
+)
+
+// A vantage is the record that an expression reads: the current one if nil, or
+// else the prior or a carried one, as seen from an outer vantage.
+type vantage struct {
+	outer *vantage
+	// carried is the condition that a carried record met; nil for the prior record.
+	carried *views.Expr
+}
+
+type seenFrom[T any] struct {
+	what  T
+	where *vantage
+}
+
+// resolver moves PRIOR and carry down to the inputs that an expression reads.
+// Only bytes then pass from record to record, so a field is still checked only
+// where a view reads it. It also gives columns the values that they hold.
+type resolver struct {
+	vantages map[vantage]*vantage
+	exprs    map[seenFrom[*views.Expr]]*views.Expr
+	joins    map[seenFrom[*views.Join]]*views.Join
+	// columns are the lowered values of the view's columns at this point of its logic.
+	columns []*views.Expr
+	// columnReads counts the columns read, so that what reads one is not remembered.
+	columnReads int
+}
+
+func newResolver() resolver {
+	return resolver{
+		vantages: map[vantage]*vantage{},
+		exprs:    map[seenFrom[*views.Expr]]*views.Expr{},
+		joins:    map[seenFrom[*views.Join]]*views.Join{},
+	}
+}
+
+func (r *resolver) vantage(v vantage) *vantage {
+	if r.vantages[v] == nil {
+		r.vantages[v] = &v
+	}
+	return r.vantages[v]
+}
+
+func (r *resolver) resolve(e *views.Expr, from *vantage) *views.Expr {
+	if e == nil {
+		return nil
+	}
+	key, reads := seenFrom[*views.Expr]{e, from}, r.columnReads
+	resolved := r.exprs[key]
+	if resolved == nil {
+		if resolved = r.rewrite(e, from); r.columnReads == reads {
+			r.exprs[key] = resolved
+		}
+	}
+	return resolved
+}
+
+func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
+	copied := *e
+	switch e.Op {
+	case views.OpInput, views.OpRecordNumber, views.OpSourceFile:
+		return from.read(e)
+	case views.OpPrior:
+		return r.resolve(e.Args[0], r.vantage(vantage{outer: from}))
+	case views.OpCarry:
+		header := r.vantage(vantage{outer: from, carried: r.resolve(e.Args[0], nil)})
+		seen := views.Not(views.IsEmpty(header.read(views.RecordNumber())))
+		return views.When(seen, r.resolve(e.Args[1], header)).Named(e.Name)
+	case views.OpColumn:
+		r.columnReads++
+		copied.Args = []*views.Expr{r.columns[e.Index]}
+		return &copied
+	case views.OpLookup, views.OpFound:
+		copied.Join = r.resolveJoin(e.Join, from)
+		return &copied
+	}
+	copied.Args = r.resolveAll(e.Args, from)
+	if slices.Equal(copied.Args, e.Args) {
+		return e
+	}
+	return &copied
+}
+
+func (r *resolver) resolveAll(exprs []*views.Expr, from *vantage) []*views.Expr {
+	resolved := make([]*views.Expr, len(exprs))
+	for i, e := range exprs {
+		resolved[i] = r.resolve(e, from)
+	}
+	return resolved
+}
+
+func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
+	key, reads := seenFrom[*views.Join]{j, from}, r.columnReads
+	if resolved := r.joins[key]; resolved != nil {
+		return resolved
+	}
+	resolved := *j
+	resolved.Keys, resolved.AsOf, resolved.Within = r.resolveAll(j.Keys, from), r.resolve(j.AsOf, from), r.resolve(j.Within, from)
+	if r.columnReads == reads {
+		r.joins[key] = &resolved
+	}
+	return &resolved
+}
+
+// read returns an input as it is in the vantage's record.
+func (v *vantage) read(input *views.Expr) *views.Expr {
+	for ; v != nil; v = v.outer {
+		if v.carried == nil {
+			input = views.Prior(input)
+		} else {
+			input = views.Carry(v.carried, input)
+		}
+	}
+	return input
+}
