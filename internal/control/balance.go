@@ -1,0 +1,104 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Balance checks that the format phase read what the extract phase wrote: the
+// records, and the total of every summed column.
+func (r *Report) Balance() error {
+	var faults []string
+	for _, view := range r.streams() {
+		if !view.Formatted {
+			continue
+		}
+		if view.RowsRead != view.ExtractRecords {
+			faults = append(faults, fmt.Sprintf("view %s: the extract phase wrote %s, and the format phase read %s",
+				view.Name, Plural(view.ExtractRecords, "record"), Count(view.RowsRead)))
+		}
+		for _, total := range view.Totals {
+			if total.AtExtract != total.AtFormat {
+				faults = append(faults, fmt.Sprintf("view %s: %s totals %s at extract, and %s at format",
+					view.Name, total.Column, total.AtExtract, total.AtFormat))
+			}
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return errors.New("out of balance: " + strings.Join(faults, "; "))
+}
+
+// Conclude sets the verdict of a run that ended with that error, or with none.
+func (r *Report) Conclude(err error) {
+	r.InBalance, r.Failure = err == nil, nil
+	switch {
+	case err != nil:
+		record, _ := errors.AsType[*DataError](err)
+		r.ExitCode, r.Failure = ExitFailed, &Failure{Message: err.Error(), Record: record}
+	case r.Rejected() > 0 || r.eventCount(MainframeRule) > 0:
+		r.ExitCode = ExitWarnings
+	default:
+		r.ExitCode = ExitDone
+	}
+}
+
+// Verdict says in a few words how the run ended.
+func (r *Report) Verdict() string {
+	var allowed []string
+	if n := r.Rejected(); n > 0 {
+		allowed = append(allowed, Plural(n, "rejected record"))
+	}
+	if n := r.eventCount(MainframeRule); n > 0 {
+		allowed = append(allowed, Plural(n, "mainframe-rule event"))
+	}
+	switch {
+	case !r.InBalance:
+		return "Failed: not in balance"
+	case allowed != nil:
+		return "In balance, with " + strings.Join(allowed, " and ")
+	}
+	return "In balance"
+}
+
+// grounds says what the verdict rests on.
+func (r *Report) grounds() []string {
+	if r.Failure != nil {
+		return append(strings.Split(r.Failure.Message, "\n"), "The counts below are those at the moment that the run stopped.")
+	}
+	var records, waiting, totals, asserts int64
+	for _, view := range r.streams() {
+		if !view.Formatted {
+			waiting += view.ExtractRecords
+			continue
+		}
+		records += view.ExtractRecords
+		totals += int64(len(view.Totals))
+		asserts += int64(len(view.Asserts))
+	}
+	lines := []string{fmt.Sprintf("Read %s from %s, for %s.",
+		Plural(r.RecordsRead(), "record"), Plural(len(r.Sources), "file"), Plural(len(r.Views), "view"))}
+	if r.Command == "extract" {
+		lines = append(lines, fmt.Sprintf("Left %s in %s, for the format phase to balance in its turn.",
+			Plural(waiting, "record"), Plural(len(r.ExtractFiles), "extract file")))
+	}
+	if r.Command != "extract" || records > 0 {
+		lines = append(lines, fmt.Sprintf("The extract phase wrote %s, and the format phase read as many.", Plural(records, "record")))
+	}
+	if totals > 0 {
+		lines = append(lines, fmt.Sprintf("%s agreed between the phases, to the last digit.", Plural(totals, "control total")))
+	}
+	if asserts > 0 {
+		lines = append(lines, Plural(asserts, "assert")+" held.")
+	}
+	var missed int64
+	for _, lookup := range r.Lookups {
+		missed += lookup.NotFound
+	}
+	if missed > 0 {
+		lines = append(lines, Plural(missed, "lookup")+" found nothing, which the definitions allow.")
+	}
+	return lines
+}

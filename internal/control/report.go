@@ -1,0 +1,204 @@
+package control
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Version is that of the report's JSON. It changes when a key is dropped or takes another meaning.
+const Version = 1
+
+// The exit codes, which follow batch convention.
+const (
+	ExitDone     = 0
+	ExitWarnings = 4
+	ExitRefused  = 8
+	ExitFailed   = 12
+)
+
+// Report is the control report of one run.
+type Report struct {
+	Version int    `json:"version"`
+	Product string `json:"product"`
+	// Command is run, extract or format.
+	Command   string `json:"command"`
+	ExitCode  int    `json:"exit_code"`
+	InBalance bool   `json:"in_balance"`
+	// Failure is set if the run published nothing.
+	Failure *Failure  `json:"failure,omitempty"`
+	Started time.Time `json:"started"`
+	// Share is I/N for one share of an extract.
+	Share string `json:"share,omitempty"`
+
+	RunDate string `json:"run_date"`
+	// Fingerprint is a SHA-256 over the contents of the Definitions.
+	Fingerprint string       `json:"fingerprint"`
+	Definitions []Definition `json:"definitions"`
+	// Parameters can change results, and Options cannot.
+	Parameters map[string]string `json:"parameters"`
+	Options    map[string]string `json:"options"`
+	Warnings   []string          `json:"warnings"`
+
+	Sources    []Source `json:"sources"`
+	References []Source `json:"references"`
+	Views      []View   `json:"views"`
+	// Datasets are the files that several views' writes may share.
+	Datasets     []View        `json:"datasets"`
+	Lookups      []Lookup      `json:"lookups"`
+	ExtractFiles []ExtractFile `json:"extract_files"`
+	Outputs      []Output      `json:"outputs"`
+	// Rejects are the first of the records that were set aside.
+	Rejects []DataError `json:"rejects"`
+	Events  []Event     `json:"events"`
+	Phases  []Phase     `json:"phases"`
+}
+
+// Failure is why a run stopped.
+type Failure struct {
+	Message string `json:"message"`
+	// Record is set if one record was at fault.
+	Record *DataError `json:"record,omitempty"`
+}
+
+// Definition is one of the files that defined the pass.
+type Definition struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+}
+
+// View follows one view through the phases.
+type View struct {
+	Extracted
+	// Kind is extract-only, detail or summary.
+	Kind string `json:"kind"`
+	// Reads names its sources, and Feeds the pipes and datasets that it writes.
+	Reads []string `json:"reads,omitempty"`
+	Feeds []string `json:"feeds,omitempty"`
+	// ExtractRecords is the rows that left the extract phase, after any summing.
+	ExtractRecords int64  `json:"extract_records"`
+	HeaderRecords  int64  `json:"header_records"`
+	ExtractFile    string `json:"extract_file,omitempty"`
+	// Formatted is set once the format phase has read all the view's rows.
+	Formatted          bool       `json:"formatted"`
+	RowsRead           int64      `json:"rows_read"`
+	RowsFiltered       int64      `json:"rows_filtered"`
+	RowsWritten        int64      `json:"rows_written"`
+	OutputLimitReached bool       `json:"output_limit_reached,omitempty"`
+	Totals             []Total    `json:"totals,omitempty"`
+	Asserts            []Asserted `json:"asserts,omitempty"`
+}
+
+// Total is the control total of a summed column, as each phase added it up for itself.
+type Total struct {
+	Column    string `json:"column"`
+	AtExtract string `json:"at_extract"`
+	// AtFormat is empty until the view is formatted.
+	AtFormat string `json:"at_format,omitempty"`
+}
+
+// ExtractFile counts an extract file, its header and control records included.
+// A run that needs no such file counts what it would have held.
+type ExtractFile struct {
+	Name    string `json:"name"`
+	Records int64  `json:"records"`
+	// Path is set for a file that was written or read.
+	Path string `json:"path,omitempty"`
+}
+
+// Output is a published file.
+type Output struct {
+	// Path is relative to the output folder if the file lies within it, and "-" for standard output.
+	Path string `json:"path"`
+	// View is the view or dataset that wrote it, if one did.
+	View     string `json:"view,omitempty"`
+	Records  int64  `json:"records"`
+	Bytes    int64  `json:"bytes"`
+	Checksum string `json:"checksum"`
+	// Stream marks what went to a pipe or a device, and so cannot be verified.
+	Stream bool `json:"stream,omitempty"`
+}
+
+// Phase is what one step of the run cost.
+type Phase struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"seconds"`
+	// Memory is the bytes that the process held for the run as the step ended.
+	Memory int64 `json:"memory_bytes"`
+	// Spilled is the bytes that the sort wrote to temporary files during the step.
+	Spilled int64 `json:"spilled_bytes,omitempty"`
+}
+
+// Rejected counts the records that were set aside.
+func (r *Report) Rejected() (n int64) {
+	for _, source := range slices.Concat(r.Sources, r.References) {
+		n += source.Rejected
+	}
+	return n
+}
+
+// RecordsRead counts the event records.
+func (r *Report) RecordsRead() (n int64) {
+	for _, source := range r.Sources {
+		n += source.Records
+	}
+	return n
+}
+
+// Elapsed is the time of all the phases.
+func (r *Report) Elapsed() time.Duration {
+	var seconds float64
+	for _, phase := range r.Phases {
+		seconds += phase.Seconds
+	}
+	return time.Duration(seconds * float64(time.Second))
+}
+
+func (r *Report) eventCount(kind EventKind) (n int64) {
+	for _, event := range r.Events {
+		if event.Kind == kind {
+			n += event.Count
+		}
+	}
+	return n
+}
+
+// streams returns the views, and then the datasets.
+func (r *Report) streams() []View { return slices.Concat(r.Views, r.Datasets) }
+
+// JSON returns the report for programs. A list with nothing in it is [], never null.
+func (r *Report) JSON() ([]byte, error) {
+	c := *r
+	c.Definitions, c.Warnings, c.Sources, c.References = list(c.Definitions), list(c.Warnings), list(c.Sources), list(c.References)
+	c.Views, c.Datasets, c.ExtractFiles, c.Outputs = list(c.Views), list(c.Datasets), list(c.ExtractFiles), list(c.Outputs)
+	c.Rejects, c.Events, c.Phases, c.Lookups = list(c.Rejects), list(c.Events), list(c.Phases), list(slices.Clone(c.Lookups))
+	for i := range c.Lookups {
+		c.Lookups[i].Missing = list(c.Lookups[i].Missing)
+	}
+	content, err := json.MarshalIndent(&c, "", "  ")
+	return append(content, '\n'), err
+}
+
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+// Parse reads a report's JSON.
+func Parse(content []byte) (*Report, error) {
+	var head struct{ Version int }
+	if err := json.Unmarshal(content, &head); err != nil {
+		return nil, fmt.Errorf("not a control report: %w", err)
+	}
+	if head.Version != Version {
+		return nil, fmt.Errorf("the control report has version %d, and this program reads version %d", head.Version, Version)
+	}
+	var r Report
+	if err := json.Unmarshal(content, &r); err != nil {
+		return nil, fmt.Errorf("not a control report: %w", err)
+	}
+	return &r, nil
+}

@@ -1,0 +1,298 @@
+package control
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// section is one table of the report, as both the text and the page show it.
+type section struct {
+	// Tag is GenevaERS's, where it has such a section.
+	Tag, Title string
+	// Note says how to read the table, and None stands for one without rows.
+	Note, None string
+	Columns    []column
+	Rows       []row
+}
+
+type column struct {
+	Heading string
+	Style   style
+}
+
+// style is how a column's cells are set; the page uses it as their class.
+type style string
+
+const (
+	words  style = "words"
+	figure style = "figure"
+	code   style = "code"
+)
+
+type row struct {
+	Cells []string
+	// Mark is "total" for a line of totals, and "fault" for one that failed.
+	Mark string
+}
+
+func columns(s style, headings ...string) []column {
+	list := make([]column, len(headings))
+	for i, heading := range headings {
+		list[i] = column{heading, s}
+	}
+	return list
+}
+
+func (s *section) add(cells ...string) { s.addMarked("", cells...) }
+
+func (s *section) addMarked(mark string, cells ...string) {
+	for i, cell := range cells {
+		cells[i] = Printable(cell)
+	}
+	s.Rows = append(s.Rows, row{cells, mark})
+}
+
+func (s *section) addTotal(cells ...string) {
+	if len(s.Rows) > 1 {
+		s.addMarked("total", cells...)
+	}
+}
+
+func (s *section) addChecked(ok bool, cells ...string) {
+	if ok {
+		s.add(cells...)
+	} else {
+		s.addMarked("fault", cells...)
+	}
+}
+
+func (r *Report) sections() []section {
+	sections := []section{
+		sourceSection("ISRC", "Input source files", r.Sources),
+		sourceSection("IRWF", "Reference files", r.References),
+		r.viewSection(), r.writeSection(), r.lookupSection(), r.totalSection(), r.assertSection(), r.rejectSection(),
+		r.eventSection(), r.outputSection(), r.parameterSection(), r.definitionSection(), r.optionSection(), r.phaseSection(),
+	}
+	if len(r.Warnings) > 0 {
+		warnings := section{Tag: "WARN", Title: "Warnings about the definitions", Columns: columns(words, "Warning")}
+		for _, warning := range r.Warnings {
+			warnings.add(warning)
+		}
+		sections = append(sections, warnings)
+	}
+	return sections
+}
+
+func sourceSection(tag, title string, sources []Source) section {
+	s := section{Tag: tag, Title: title, None: "None were read."}
+	s.Columns = slices.Concat(columns(words, "Name"), columns(code, "Path"), columns(figure, "Records", "Bytes", "Rejected"))
+	var all Source
+	for _, source := range sources {
+		s.add(source.Name, cmp.Or(source.Path, "DUMMY"), Count(source.Records), Count(source.Bytes), Count(source.Rejected))
+		all.Records, all.Bytes, all.Rejected = all.Records+source.Records, all.Bytes+source.Bytes, all.Rejected+source.Rejected
+	}
+	s.addTotal("Total", "", Count(all.Records), Count(all.Bytes), Count(all.Rejected))
+	return s
+}
+
+func (r *Report) viewSection() section {
+	s := section{Tag: "VIEW", Title: "Views", None: "None ran."}
+	s.Note = "A join counts as performed by the first view that needs it for a record, and as reused by each later one."
+	s.Columns = slices.Concat(columns(figure, "ID"), columns(words, "View", "Kind"),
+		columns(figure, "Read", "Extracted", "Lookups performed", "Lookups reused", "Rows written"))
+	for _, view := range r.Views {
+		kind := view.Kind
+		if view.LimitReached || view.OutputLimitReached {
+			kind += ", stopped at its limit"
+		}
+		s.add(strconv.Itoa(view.ID), view.Name, kind, Count(view.Read), Count(view.Extracted.Extracted),
+			Count(view.LookupsPerformed), Count(view.LookupsReused), view.onceFormatted(view.RowsWritten))
+	}
+	return s
+}
+
+func (v *View) onceFormatted(count int64) string {
+	if !v.Formatted {
+		return "-"
+	}
+	return Count(count)
+}
+
+func (r *Report) writeSection() section {
+	s := section{Tag: "OWRT", Title: "Records between the phases", None: "None were written."}
+	s.Note = "A summary view may write fewer records than it extracted, having summed some already."
+	s.Columns = slices.Concat(columns(words, "View", "Extract file"),
+		columns(figure, "Written at extract", "With headers", "Read at format", "Filtered out"), columns(words, "Result"))
+	for _, view := range r.streams() {
+		agree := view.RowsRead == view.ExtractRecords
+		s.addChecked(agree || !view.Formatted, view.Name, cmp.Or(view.ExtractFile, "-"), Count(view.ExtractRecords),
+			Count(view.ExtractRecords+view.HeaderRecords), view.onceFormatted(view.RowsRead), view.onceFormatted(view.RowsFiltered), view.result(agree))
+	}
+	return s
+}
+
+func (v *View) result(agree bool) string {
+	switch {
+	case !v.Formatted:
+		return "not formatted"
+	case agree:
+		return "agree"
+	}
+	return "DIFFER"
+}
+
+func (r *Report) lookupSection() section {
+	s := section{Tag: "LKUP", Title: "Lookups", None: "None were made."}
+	s.Columns = slices.Concat(columns(words, "Lookup"), columns(figure, "Found", "Not found", "Saved by reuse"), columns(code, "Commonest keys not found"))
+	var all Lookup
+	for _, lookup := range r.Lookups {
+		keys := make([]string, len(lookup.Missing))
+		for i, missing := range lookup.Missing {
+			keys[i] = fmt.Sprintf("%s (%s)", cmp.Or(missing.Key, `""`), Count(missing.Count))
+		}
+		s.add(lookup.Name, Count(lookup.Found), Count(lookup.NotFound), Count(lookup.Reused), strings.Join(keys, "; "))
+		all.Found, all.NotFound, all.Reused = all.Found+lookup.Found, all.NotFound+lookup.NotFound, all.Reused+lookup.Reused
+	}
+	s.addTotal("Total", Count(all.Found), Count(all.NotFound), Count(all.Reused), "")
+	return s
+}
+
+func (r *Report) totalSection() section {
+	s := section{Tag: "CTOT", Title: "Control totals", None: "No summed column was added up."}
+	s.Note = "Each phase adds up every summed column for itself, before any rows are filtered out."
+	s.Columns = slices.Concat(columns(words, "View", "Column"), columns(figure, "At extract", "At format"), columns(words, "Result"))
+	for _, view := range r.Views {
+		for _, total := range view.Totals {
+			agree := total.AtExtract == total.AtFormat
+			s.addChecked(agree || !view.Formatted, view.Name, total.Column, grouped(total.AtExtract), cmp.Or(grouped(total.AtFormat), "-"), view.result(agree))
+		}
+	}
+	return s
+}
+
+func (r *Report) assertSection() section {
+	s := section{Tag: "ASRT", Title: "Asserts", None: "None were tested."}
+	s.Columns = slices.Concat(columns(words, "View"), columns(code, "Assert"), columns(figure, "Rows", "Failed"), columns(words, "Result"), columns(code, "Values"))
+	for _, view := range r.Views {
+		for _, assert := range view.Asserts {
+			result := "holds"
+			if !assert.Holds {
+				result = "FAILS"
+			}
+			s.addChecked(assert.Holds, view.Name, assert.Text, Count(assert.Rows), Count(assert.Failed), result, assert.Values)
+		}
+	}
+	return s
+}
+
+func (r *Report) rejectSection() section {
+	s := section{Tag: "RJCT", Title: "Rejected records", None: "None were rejected."}
+	s.Note = "A rejected record reaches no view."
+	if all := r.Rejected(); all > int64(len(r.Rejects)) {
+		s.Note += fmt.Sprintf(" These are %s of %s.", Count(len(r.Rejects)), Count(all))
+	}
+	s.Columns = slices.Concat(columns(code, "File"), columns(figure, "Record"), columns(words, "Field"), columns(code, "Hex"), columns(words, "Reason"))
+	for _, reject := range r.Rejects {
+		s.add(reject.Path, Count(reject.Record), reject.Field, reject.Hex, reject.Reason)
+	}
+	return s
+}
+
+func (r *Report) eventSection() section {
+	s := section{Tag: "EVNT", Title: "Mainframe-rule and other events", None: "There were none."}
+	s.Note = "The run went on past these, as its rules and definitions allow."
+	s.Columns = slices.Concat(columns(words, "Kind", "Where", "What"), columns(figure, "Count"), columns(code, "First at"))
+	for _, event := range r.Events {
+		s.add(strings.ReplaceAll(string(event.Kind), "_", " "), event.Subject, event.What, Count(event.Count), event.First)
+	}
+	return s
+}
+
+func (r *Report) outputSection() section {
+	s := section{Tag: "OFIL", Title: "Output files", None: "None were published."}
+	s.Columns = slices.Concat(columns(code, "File"), columns(words, "Written by"), columns(figure, "Records", "Bytes"), columns(code, "Checksum"))
+	for _, file := range r.ExtractFiles {
+		if !slices.ContainsFunc(r.Outputs, func(o Output) bool { return o.Path == file.Path }) {
+			s.Note = "An extract file's records include its headers and its control record. Unless the phases run apart, it is never written to disk."
+			s.add(cmp.Or(file.Path, file.Name), "extract phase", Count(file.Records), "-", "-")
+		}
+	}
+	for _, output := range r.Outputs {
+		s.add(output.place(), cmp.Or(output.View, "extract phase"), Count(output.Records), Count(output.Bytes), output.Checksum)
+	}
+	return s
+}
+
+func (o Output) place() string {
+	if o.Path == "-" {
+		return "standard output"
+	}
+	return o.Path
+}
+
+func (s *section) addSettings(settings map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		s.add(name, settings[name])
+	}
+}
+
+var settingColumns = []column{{"Name", words}, {"Value", code}}
+
+func (r *Report) parameterSection() section {
+	s := section{Tag: "PARM", Title: "Parameters", Columns: settingColumns}
+	s.add("run date", r.RunDate)
+	if r.Share != "" {
+		s.add("share", r.Share)
+	}
+	s.addSettings(r.Parameters)
+	return s
+}
+
+func (r *Report) definitionSection() section {
+	s := section{Tag: "IRUN", Title: "Definitions", None: "None were read.", Columns: columns(code, "File", "SHA-256")}
+	for _, definition := range r.Definitions {
+		s.add(definition.Path, definition.SHA256)
+	}
+	if len(s.Rows) > 0 {
+		s.addMarked("total", "Fingerprint", r.Fingerprint)
+	}
+	return s
+}
+
+func (r *Report) optionSection() section {
+	s := section{Tag: "OPTS", Title: "Options in effect", Columns: settingColumns}
+	s.add("product", r.Product)
+	s.addSettings(r.Options)
+	return s
+}
+
+func (r *Report) phaseSection() section {
+	s := section{Tag: "EXEC", Title: "Time and memory", None: "No phase began."}
+	s.Columns = slices.Concat(columns(words, "Phase"), columns(figure, "Seconds", "Memory", "Spilled"))
+	var all Phase
+	for _, phase := range r.Phases {
+		s.add(phase.cells()...)
+		all = Phase{"Total", all.Seconds + phase.Seconds, max(all.Memory, phase.Memory), all.Spilled + phase.Spilled}
+	}
+	s.addTotal(all.cells()...)
+	return s
+}
+
+func (p Phase) cells() []string {
+	spilled := "-"
+	if p.Spilled > 0 {
+		spilled = Size(p.Spilled)
+	}
+	return []string{p.Name, fmt.Sprintf("%.3f", p.Seconds), Size(p.Memory), spilled}
+}
+
+// heading identifies the run in one line.
+func (r *Report) heading() string {
+	return fmt.Sprintf("%s, %s, started %s, exit code %d", r.Product, strings.TrimSpace(r.Command+" "+r.Share),
+		r.Started.Format(time.DateTime+" -07:00"), r.ExitCode)
+}

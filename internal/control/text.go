@@ -1,0 +1,60 @@
+package control
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// Text returns the report for a terminal or a job log. Each section opens with a tag, as in GenevaERS.
+func (r *Report) Text() []byte {
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "Control report\n%s\n\n%s\n", r.heading(), strings.ToUpper(r.Verdict()))
+	for _, line := range r.grounds() {
+		fmt.Fprintf(&b, "  %s\n", Printable(line))
+	}
+	for _, s := range r.sections() {
+		fmt.Fprintf(&b, "\n~%s - %s:\n\n", s.Tag, s.Title)
+		s.writeText(&b)
+	}
+	return b.Bytes()
+}
+
+func (s *section) writeText(b *bytes.Buffer) {
+	if len(s.Rows) == 0 {
+		fmt.Fprintf(b, "  %s\n", s.None)
+		return
+	}
+	headings, rules, widths := make([]string, len(s.Columns)), make([]string, len(s.Columns)), make([]int, len(s.Columns))
+	for i, c := range s.Columns {
+		widths[i] = len(c.Heading)
+		for _, row := range s.Rows {
+			widths[i] = max(widths[i], utf8.RuneCountInString(row.Cells[i]))
+		}
+		headings[i], rules[i] = c.Heading, strings.Repeat("-", widths[i])
+	}
+	line := func(cells []string) {
+		for i, cell := range cells {
+			padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell))
+			if s.Columns[i].Style == figure {
+				b.WriteString("  " + padding + cell)
+			} else {
+				b.WriteString("  " + cell + padding)
+			}
+		}
+		b.Truncate(len(bytes.TrimRight(b.Bytes(), " ")))
+		b.WriteByte('\n')
+	}
+	line(headings)
+	line(rules)
+	for _, row := range s.Rows {
+		if row.Mark == "total" {
+			line(rules)
+		}
+		line(row.Cells)
+	}
+	if s.Note != "" {
+		fmt.Fprintf(b, "\n  %s\n", s.Note)
+	}
+}
