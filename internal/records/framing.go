@@ -1,7 +1,9 @@
-// Package records cuts files into records, and shares the work among threads.
 package records
 
 import "github.com/onepass/onepass/internal/value"
+
+// MaxLength is the most bytes in a record, a line, a CSV row or a block.
+const MaxLength = 4 << 20
 
 // Kind is the way that a file's records are told apart.
 type Kind uint8
@@ -32,6 +34,7 @@ type Framing struct {
 	BDW *LengthWord
 	// Measure returns the length of the Measured record that data starts with.
 	// If data is too short to tell, it returns a length greater than data's.
+	// Several threads may call it at once.
 	Measure func(data []byte) (int, error) `json:"-"`
 	// HeaderBytes and TrailerBytes are skipped at the two ends of the file.
 	HeaderBytes, TrailerBytes int64

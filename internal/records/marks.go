@@ -1,0 +1,133 @@
+package records
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// wordBytes is how many bytes of text one word of a bitmap stands for.
+const wordBytes = 64
+
+// specials are the bytes that give text its shape. The assembly knows their order.
+type specials struct {
+	ends             [3]byte
+	delimiter, quote byte
+}
+
+func (s *specials) isEnd(c byte) bool { return c == s.ends[0] || c == s.ends[1] || c == s.ends[2] }
+
+// marks holds bitmaps of a text, a bit for each byte.
+type marks struct {
+	ends, delimiters, quotes []uint64
+	places                   []uint32
+}
+
+// classify marks the special bytes of text, and reports whether it has a quote.
+func (m *marks) classify(text []byte, s *specials) (quoted bool) {
+	whole := len(text) / wordBytes
+	words := (len(text) + wordBytes - 1) / wordBytes
+	if cap(m.ends) < words {
+		m.ends, m.delimiters, m.quotes = make([]uint64, 2*words), make([]uint64, 2*words), make([]uint64, 2*words)
+	}
+	m.ends, m.delimiters, m.quotes = m.ends[:words], m.delimiters[:words], m.quotes[:words]
+	quoted = classifyWords(text[:whole*wordBytes], s, m.ends, m.delimiters, m.quotes)
+	if whole == words {
+		return quoted
+	}
+	var tail [wordBytes]byte
+	used := uint64(1)<<copy(tail[:], text[whole*wordBytes:]) - 1
+	classifyWords(tail[:], s, m.ends[whole:], m.delimiters[whole:], m.quotes[whole:])
+	m.ends[whole] &= used
+	m.delimiters[whole] &= used
+	m.quotes[whole] &= used
+	return quoted || m.quotes[whole] != 0
+}
+
+// quoting is what one word of marks passes to the next. The zero value is the start of a row.
+type quoting struct {
+	inside  uint64 // all ones within a quoted cell
+	closed  uint64 // 1 just after a closing quote
+	midCell uint64 // 1 unless just after a delimiter or a line end
+}
+
+// resolve unmarks the line ends and delimiters that are within quotes. In place
+// of the quotes it marks each byte that follows a closing quote and does not end
+// the cell: a doubled quote, or a mistake.
+func (m *marks) resolve(q quoting) quoting {
+	for i, quotes := range m.quotes {
+		bounds := m.ends[i] | m.delimiters[i]
+		cellStarts := bounds<<1 | (q.midCell ^ 1)
+		var inside, closing uint64
+		for {
+			inside = prefixParity(quotes) ^ q.inside
+			closing = quotes &^ inside
+			// A quote opens only at the start of a cell, or as the second of a pair.
+			plain := quotes & inside &^ (cellStarts | closing<<1 | q.closed)
+			if plain == 0 {
+				break
+			}
+			quotes &^= plain & -plain
+		}
+		m.ends[i] &^= inside
+		m.delimiters[i] &^= inside
+		m.quotes[i] = (closing<<1 | q.closed) &^ bounds
+		q = quoting{inside: -(inside >> 63), closed: closing >> 63, midCell: ^bounds >> 63}
+	}
+	return q
+}
+
+// prefixParity sets each bit that has an odd number of set bits at or below it.
+func prefixParity(x uint64) uint64 {
+	x ^= x << 1
+	x ^= x << 2
+	x ^= x << 4
+	x ^= x << 8
+	x ^= x << 16
+	return x ^ x<<32
+}
+
+// list returns the places of a bitmap's marks, in room. The list has spare capacity for at least spare more.
+func list(room []uint32, bitmap []uint64, spare int) []uint32 {
+	// A step is short enough that room for its worst case costs little.
+	const step = 64
+	room = room[:0]
+	for i := 0; i < len(bitmap); i += step {
+		room = slices.Grow(room, (step+1)*wordBytes+spare)
+		n := listWords(room[len(room):cap(room)], bitmap[i:min(i+step, len(bitmap))], uint32(i*wordBytes))
+		room = room[:len(room)+n]
+	}
+	return room
+}
+
+// classifyPortable marks text, which is whole words, eight bytes at a time.
+func classifyPortable(text []byte, s *specials, ends, delimiters, quotes []uint64) (quoted bool) {
+	const ones, lows = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
+	// differs sets the high bit of each byte that is not c, and gather packs the clear high bits into a byte.
+	differs := func(x uint64, c byte) uint64 { x ^= ones * uint64(c); return (x&lows + lows) | x }
+	gather := func(x uint64) uint64 { return (^x &^ lows) * 0x0002040810204081 >> 56 }
+	for i := range len(text) / wordBytes {
+		var e, d, q uint64
+		for shift := 0; shift < wordBytes; shift += 8 {
+			x := binary.LittleEndian.Uint64(text[i*wordBytes+shift:])
+			e |= gather(differs(x, s.ends[0])&differs(x, s.ends[1])&differs(x, s.ends[2])) << shift
+			d |= gather(differs(x, s.delimiter)) << shift
+			q |= gather(differs(x, s.quote)) << shift
+		}
+		ends[i], delimiters[i], quotes[i] = e, d, q
+		quoted = quoted || q != 0
+	}
+	return quoted
+}
+
+// listPortable stores base plus the place of each mark, and returns their number.
+func listPortable(places []uint32, bitmap []uint64, base uint32) (n int) {
+	for _, word := range bitmap {
+		for ; word != 0; word &= word - 1 {
+			places[n] = base + uint32(bits.TrailingZeros64(word))
+			n++
+		}
+		base += wordBytes
+	}
+	return n
+}

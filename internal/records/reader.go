@@ -1,0 +1,237 @@
+package records
+
+import (
+	"bytes"
+
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// Batch is some consecutive records of one partition. It is valid until the
+// next call of its Reader.
+type Batch struct {
+	Count int
+	// First is the number of row 0 in its file, from 1.
+	First int64
+	// Overlap marks a batch that holds just the record before its unit.
+	Overlap bool
+	// Inputs are the records' bytes, and then a CSV's cells in the order of Framing.Headers.
+	Inputs []*vector.Vector
+	// Bad holds the rows that cannot be read as records. Their cells have no length.
+	Bad vector.Mask
+
+	body *body
+}
+
+// Reason says what is wrong with a row that is in Bad.
+func (b *Batch) Reason(row int) string { return b.body.table.explain(b.Inputs[0].Bytes(row)) }
+
+// AppendRaw appends a row with its framing, so that it could be read again.
+func (b *Batch) AppendRaw(dst []byte, row int) []byte {
+	if b.body.cutter == nil {
+		return append(dst, b.Inputs[0].Bytes(row)...)
+	}
+	return b.body.cutter.appendFrame(dst, b.Inputs[0].Bytes(row))
+}
+
+// Reader reads units of a Scan, for one thread.
+type Reader struct {
+	scan  *Scan
+	batch Batch
+	cells splitter
+
+	source *source
+	// more says that the unit has further blocks.
+	more bool
+	// overlap says that prior is still to be given.
+	overlap bool
+
+	// The block in the buffer has count records, and then err.
+	buffer         *buffer
+	index, guessed index
+	count, taken   int
+	err            error
+	// number is that of the block's first record, and prior the record before it.
+	number int64
+	prior  []byte
+}
+
+// NewReader returns a Reader for one more thread.
+func (s *Scan) NewReader() *Reader {
+	headers := 0
+	for _, src := range s.sources {
+		headers = max(headers, len(src.Framing.Headers))
+	}
+	r := &Reader{scan: s, buffer: new(buffer)}
+	for range 1 + headers {
+		r.batch.Inputs = append(r.batch.Inputs, vector.New(vector.Column{}))
+	}
+	return r
+}
+
+// Inputs returns the vectors that every batch of the Reader is in.
+func (r *Reader) Inputs() []*vector.Vector { return r.batch.Inputs }
+
+// NextUnit takes the lowest unit that no Reader has, and returns it with the
+// index of its partition; ok is false if none is left. A unit may have no
+// records. The only error is that of the context: others come from Next.
+func (r *Reader) NextUnit() (unit vector.Unit, partition int, ok bool, err error) {
+	r.abandon()
+	for {
+		if err := r.scan.ctx.Err(); err != nil {
+			return r.scan.Units(), 0, false, err
+		}
+		b, unit := r.scan.claim()
+		if b.source == nil {
+			return unit, 0, false, nil
+		}
+		r.source, r.count, r.taken, r.err = b.source, 0, 0, nil
+		if r.scan.options.Sequential {
+			r.more, r.number = true, 1
+			return unit, b.source.number, true, nil
+		}
+		r.load(&b)
+		if !b.skipped {
+			r.overlap = r.scan.options.Overlap && r.prior != nil && r.count > 0
+			return unit, b.source.number, true, nil
+		}
+	}
+}
+
+// abandon closes a Sequential unit's file before its end.
+func (r *Reader) abandon() {
+	if r.more {
+		r.more = false
+		r.source.close()
+	}
+}
+
+// load reads a block and cuts it. Whatever happens, the block after it is told.
+func (r *Reader) load(b *block) {
+	src := b.source
+	r.count, r.taken = 0, 0
+	err := r.read(b)
+	src.release()
+	switch {
+	case err != nil:
+		r.err = src.fault(0, err)
+	case src.Framing.Kind == Fixed:
+		r.err = r.cutFixed(b)
+	default:
+		r.err = r.cutFrames(b)
+	}
+	if b.after != nil {
+		b.after.err = r.err
+		close(b.after.done)
+	}
+	src.bytes.Add(b.stored)
+	if progress := r.scan.options.Progress; progress != nil && b.stored > 0 {
+		progress(b.stored)
+	}
+}
+
+// read gets a block into the buffer.
+func (r *Reader) read(b *block) error {
+	if b.err != nil {
+		return b.err
+	}
+	if b.filled != nil {
+		r.scan.buffers.Put(r.buffer)
+		r.buffer = b.filled
+	} else if err := b.source.body.readAt(r.buffer.room(b.length), b.offset); err != nil {
+		return err
+	}
+	return b.source.verify(b)
+}
+
+// Next returns up to most records of the unit, or nil at its end.
+func (r *Reader) Next(most int) (*Batch, error) {
+	if r.overlap {
+		r.overlap = false
+		return r.priorBatch(), nil
+	}
+	most = min(most, vector.Size)
+	if limit := r.scan.options.Limit; limit > 0 {
+		most = int(min(int64(most), limit-r.source.records.Load()))
+		if most == 0 {
+			r.abandon()
+			return nil, nil
+		}
+	}
+	for r.taken == r.count {
+		if r.err != nil || !r.more {
+			return nil, r.err
+		}
+		if err := r.scan.ctx.Err(); err != nil {
+			return nil, err
+		}
+		b := r.source.next()
+		r.more = !b.last
+		r.load(&b)
+	}
+
+	n := min(most, r.count-r.taken)
+	records := r.batch.Inputs[0]
+	if length := r.source.Framing.Length; r.source.Framing.Kind == Fixed {
+		r.space(length)
+		records.Data = r.buffer.data[headroom+r.taken*length:][:n*length+vector.Slack]
+	} else {
+		records.Data, records.Fixed = r.buffer.data, 0
+		copy(records.Start[:n], r.index.starts[r.taken:])
+		copy(records.Len[:n], r.index.lengths[r.taken:])
+	}
+	batch := r.finish(n, r.number+int64(r.taken), false)
+	r.taken += n
+	r.source.records.Add(int64(n))
+	return batch, nil
+}
+
+// space lays the rows of the first input end to end, each of one length.
+func (r *Reader) space(length int) {
+	records := r.batch.Inputs[0]
+	if records.Fixed == length {
+		return
+	}
+	records.Fixed = length
+	for row := range vector.Size {
+		records.Start[row], records.Len[row] = uint32(row*length), uint32(length)
+	}
+}
+
+func (r *Reader) priorBatch() *Batch {
+	records := r.batch.Inputs[0]
+	records.Data = append(bytes.Clone(r.prior), make([]byte, vector.Slack)...)
+	if r.source.Framing.Kind == Fixed {
+		r.space(len(r.prior))
+	} else {
+		records.Fixed, records.Start[0], records.Len[0] = 0, 0, uint32(len(r.prior))
+	}
+	return r.finish(1, r.number-1, true)
+}
+
+// finish completes a batch whose first input is in place.
+func (r *Reader) finish(count int, first int64, overlap bool) *Batch {
+	b := &r.batch
+	b.Count, b.First, b.Overlap, b.Bad, b.body = count, first, overlap, vector.Mask{}, r.source.body
+	if b.body.table != nil {
+		r.cells.split(b, b.body.table, r.scan.options.Needed)
+	}
+	return b
+}
+
+// Preamble returns what must come before the raw rows of the last batch's
+// partition, for them to be read again: blanks for its header bytes, and a
+// CSV's header row.
+func (r *Reader) Preamble() []byte {
+	preamble := r.blanks(r.source.Framing.HeaderBytes)
+	if table := r.source.body.table; table != nil {
+		return table.appendFrame(preamble, table.header)
+	}
+	return preamble
+}
+
+// Postamble returns what must come after those rows: blanks for the trailer bytes.
+func (r *Reader) Postamble() []byte { return r.blanks(r.source.Framing.TrailerBytes) }
+
+func (r *Reader) blanks(n int64) []byte {
+	return bytes.Repeat([]byte{r.source.Framing.Charset.Blank()}, int(n))
+}

@@ -1,0 +1,128 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/value"
+)
+
+// Guess is what the start of a file suggests.
+type Guess struct {
+	// Framing is Fixed, with no Length, if nothing marks the records. Its Charset
+	// is one of UTF8, Latin1 and CP037, each standing for its family. A CSV's has
+	// the Delimiter and all the Headers, some of which may be blank or alike.
+	Framing Framing
+	// Rows are the first rows of a CSV that have a cell for each header, in UTF-8 and without outer blanks.
+	Rows [][]string
+	// Size is that of the file once decompressed, or -1 if it would take reading it all.
+	Size int64
+}
+
+// Sniff looks at the start of a file. Text counts as CSV if most of its lines
+// have the same number of cells, and more than one. It takes the first bytes of a stream for good.
+func Sniff(ctx context.Context, inputs store.Inputs, path string) (_ Guess, err error) {
+	input, err := inputs.Open(ctx, path)
+	if err != nil {
+		return Guess{}, err
+	}
+	defer func() { err = errors.Join(err, input.Close()) }()
+	b, err := unwrap(input, path, 0, 0)
+	if err != nil {
+		return Guess{}, &Error{Path: path, Err: err}
+	}
+	defer b.close()
+	guess, err := b.sniff()
+	if err != nil {
+		return Guess{}, &Error{Path: path, Err: err}
+	}
+	return guess, nil
+}
+
+func (b *body) sniff() (Guess, error) {
+	// Enough rows of a CSV to tell the types of its columns.
+	const sample = 1 << 20
+	if err := b.peek(sample); err != nil {
+		return Guess{}, err
+	}
+	g := Guess{Size: -1}
+	if b.whole {
+		g.Size = int64(len(b.head))
+	} else if b.stream == nil {
+		g.Size = b.size
+	}
+	if err := checkContainer(b.head); err != nil {
+		return Guess{}, err
+	}
+	if v, records := likelyVariable(b.head, b.whole); records > 0 {
+		g.Framing = Framing{Kind: Variable, Charset: likelyCharset(b.head), RDW: v.rdw, BDW: v.bdw}
+		return g, nil
+	}
+	if err := b.dropMark(value.UTF8); err != nil {
+		return Guess{}, err
+	}
+	g.Framing.Charset = likelyCharset(b.head)
+	if !hasLines(b.head, g.Framing.Charset) {
+		return g, nil
+	}
+	g.Framing.Kind = Lines
+	dialects, announcement, err := dialectsOf(b.head, g.Framing.Charset, 0)
+	if err != nil {
+		return Guess{}, err
+	}
+	b.skip(announcement)
+	best := 0
+	for _, d := range dialects {
+		rows := d.regularRows(b.head, b.whole)
+		if len(rows) == 0 {
+			continue
+		}
+		// Decimal commas make a semicolon file regular in both, but its header in only one.
+		if score := len(rows)*maxCellsScored + min(len(rows[0]), maxCellsScored-1); score > best {
+			best = score
+			g.Framing.Kind, g.Framing.Delimiter, g.Framing.Headers, g.Rows = CSV, d.separator(), rows[0], rows[1:]
+		}
+	}
+	return g, nil
+}
+
+// maxCellsScored makes any further row count for more than any further cell.
+const maxCellsScored = 1 << 10
+
+// regularRows returns a likely header and the rows like it, or nil if the text is no table in this dialect.
+func (d *dialect) regularRows(text []byte, whole bool) (rows [][]string) {
+	var found index
+	_, _ = d.cut(text, 0, len(text), whole, &found) // The rows before a fault are evidence enough.
+	widths := make(map[int]int)
+	usual := 0
+	for i := range found.len() {
+		line := found.record(text, i)
+		if r := d.parse(line, nil); r.fault == nil && len(r.cells) > 1 {
+			rows = append(rows, d.texts(line, r))
+			if widths[len(r.cells)]++; widths[len(r.cells)] >= widths[usual] {
+				usual = len(r.cells)
+			}
+		}
+	}
+	rows = slices.DeleteFunc(rows, func(row []string) bool { return len(row) != usual })
+	if len(rows) == 0 {
+		return nil
+	}
+	// Lines above the table are titles, and do not count against it.
+	titles := 0
+	for len(d.parse(found.record(text, titles), nil).cells) != usual {
+		titles++
+	}
+	if 2*len(rows) <= found.len()-titles || titles > 10+len(rows) {
+		return nil
+	}
+	// A spreadsheet pads its titles to the width of the table, so the header is the first row that is as full as most.
+	fills := make([]int, len(rows))
+	for i, row := range rows {
+		fills[i] = len(slices.DeleteFunc(slices.Clone(row), func(text string) bool { return text == "" }))
+	}
+	fullest := slices.Max(fills)
+	return rows[slices.IndexFunc(fills, func(fill int) bool { return fill == fullest || fill > 1 && 4*fill >= 3*fullest }):]
+}
