@@ -26,6 +26,8 @@ const (
 	// A piece stays in the second-level cache between rendering and copying.
 	largestPiece  = 256 << 10
 	smallestPiece = 4 << 10
+	// longQueue is how many placed pieces one thread is left to copy alone.
+	longQueue = 16
 )
 
 // Stream puts the pieces of its lanes in order. Once every unit has ended, all
@@ -115,7 +117,7 @@ func (l *Lane) send(ended bool) error {
 	for s.err == nil {
 		// Writes to one file mostly queue for its lock in the kernel, so a
 		// second thread joins in only when the first falls behind.
-		if len(s.ready) > 0 && (s.copying == 0 || s.held > s.memory/2) {
+		if len(s.ready) > 0 && (s.copying == 0 || len(s.ready) > longQueue || s.held > s.memory) {
 			s.copyNext()
 		} else if l.unit > s.head && s.held > s.memory {
 			s.wait()

@@ -1,0 +1,210 @@
+package cell
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// Field is one cell of a line.
+type Field struct {
+	// Column indexes a batch's vectors.
+	Column int
+	Look
+	// Lead comes first, always. Before and After enclose a value, and Empty
+	// stands for all three where there is none.
+	Lead, Before, After, Empty string
+	// Blank stands for a value that prints as nothing.
+	Blank string
+	// Custom, if set, prints the field's values in place of its Look.
+	Custom func(dst []byte, v *vector.Vector, row int) []byte
+}
+
+// Syntax is what a file format does to text.
+type Syntax struct {
+	// Special lists the ASCII characters that Escape might change, besides the
+	// control characters, and Suspect those that matter only at the start.
+	Special, Suspect string
+	// Escape appends UTF-8 text as the format wants it, and says if the user
+	// should hear of the change. Text with none of those characters, and none
+	// beyond ASCII, goes into the file without it.
+	Escape func(dst, text []byte) (out []byte, noted bool)
+}
+
+// Layout prints batches as lines. It is safe from several threads at once.
+//
+// It works on a strip of rows at a time: a tight loop for each column leaves
+// its cells in an arena, with a span for each, and one more loop joins them.
+// No loop has a branch that hangs on an ordinary value.
+type Layout struct {
+	fields []printer
+	end    string
+}
+
+// printer is a field with what it has worked out beforehand.
+type printer struct {
+	Field
+	syntax  *Syntax
+	text    *textPrinter // nil unless the values are runs of bytes
+	picture *picture     // nil unless the values fit one
+	// escaped is set if a number or date may need escaping.
+	escaped bool
+}
+
+// NewLayout returns the layout of lines that hold the fields and then end.
+func NewLayout(fields []Field, end string, syntax Syntax) *Layout {
+	l := &Layout{fields: make([]printer, len(fields)), end: end}
+	recoders := recoders{syntax: &syntax}
+	for i, f := range fields {
+		p := &l.fields[i]
+		p.Field, p.syntax = f, &syntax
+		switch {
+		case f.Custom != nil:
+		case f.Spanned():
+			p.text = &textPrinter{look: f.Look, syntax: &syntax, recoder: recoders.of(f.Charset)}
+		case f.spelled() || syntax.touchesNumbers():
+			p.escaped = true
+		default:
+			p.picture = pictureOf(f.Type)
+		}
+	}
+	return l
+}
+
+// Append appends a line for each of the rows, and returns how many cells Escape noted.
+func (l *Layout) Append(dst []byte, columns []*vector.Vector, rows vector.Rows) (out []byte, noted int) {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	if more := len(l.fields) + 1 - len(w.strips); more > 0 {
+		w.strips = append(w.strips, make([]strip, more)...)
+	}
+	// The last strip has no cells: its glue ends the line.
+	strips := w.strips[:len(l.fields)+1]
+	l.glue(strips, columns)
+	w.noted, w.dense = 0, rows.Dense()
+	for part := range slices.Chunk(rows, stripRows) {
+		size := len(part) * len(strips[len(l.fields)].glue)
+		for i := range l.fields {
+			p, s := &l.fields[i], &strips[i]
+			p.print(s, w, columns[p.Column], part)
+			size += s.size + len(part)*len(s.glue)
+		}
+		dst = slices.Grow(dst, size+block)
+		dst = dst[:len(dst)+join(dst[len(dst):cap(dst)], strips, len(part))]
+	}
+	return dst, w.noted
+}
+
+// glue sets the text that comes before each field's cells in this batch.
+func (l *Layout) glue(strips []strip, columns []*vector.Vector) {
+	after := ""
+	for i := range l.fields {
+		p := &l.fields[i]
+		if p.enclosesCells(columns[p.Column]) {
+			strips[i].setGlue(after, p.Lead, "")
+			after = ""
+		} else {
+			strips[i].setGlue(after, p.Lead, p.Before)
+			after = p.After
+		}
+	}
+	strips[len(l.fields)].setGlue(after, l.end, "")
+}
+
+// enclosesCells reports whether Before and After differ from row to row, and so cannot be glue.
+func (p *printer) enclosesCells(v *vector.Vector) bool {
+	return p.Blank != "" || (p.Empty != "" || p.Before != "" || p.After != "") && v.Empty.Any()
+}
+
+func (p *printer) print(s *strip, w *workspace, v *vector.Vector, rows vector.Rows) {
+	switch {
+	case p.text != nil:
+		p.text.print(s, w, v, rows)
+	case p.picture != nil && v.Form == vector.Narrow && p.picture.print(s, w.numbers(v, rows)):
+	case p.Custom == nil && !p.escaped && p.Kind == value.KindNumber:
+		printNumbers(s, v, rows, p.Scale)
+	default:
+		p.printEach(s, w, v, rows)
+	}
+	if p.enclosesCells(v) {
+		p.enclose(s, w, v, rows)
+	} else if v.Empty.Any() {
+		for i, row := range rows {
+			if v.Empty.Has(int(row)) {
+				s.spans[i].length = 0
+			}
+		}
+	}
+}
+
+// printEach is the general way, a call for each value.
+func (p *printer) printEach(s *strip, w *workspace, v *vector.Vector, rows vector.Rows) {
+	arena := s.arena[:0]
+	for i, row := range rows {
+		start := len(arena)
+		switch {
+		case v.Empty.Has(int(row)):
+		case p.Custom != nil:
+			arena = p.Custom(arena, v, int(row))
+		case p.escaped:
+			w.utf8 = p.Append(w.utf8[:0], v, int(row))
+			arena, _ = p.syntax.Escape(arena, w.utf8)
+		default:
+			arena = p.Append(arena, v, int(row))
+		}
+		s.spans[i] = span{uint32(start), uint32(len(arena) - start)}
+	}
+	s.own(arena)
+}
+
+// enclose prints the strip's cells again, each with what goes round it.
+func (p *printer) enclose(s *strip, w *workspace, v *vector.Vector, rows vector.Rows) {
+	arena := w.spare[:0]
+	for i, row := range rows {
+		start := len(arena)
+		switch cell := s.cell(i); {
+		case v.Empty.Has(int(row)):
+			arena = append(arena, p.Empty...)
+		case len(cell) == 0 && p.Blank != "":
+			arena = append(arena, p.Blank...)
+		default:
+			arena = append(append(append(arena, p.Before...), cell...), p.After...)
+		}
+		s.spans[i] = span{uint32(start), uint32(len(arena) - start)}
+	}
+	w.spare = s.arena
+	s.own(arena)
+}
+
+// workspace is the memory of one call. Sharing it keeps it warm, and keeps the
+// cost of an idle output to nothing.
+type workspace struct {
+	strips []strip
+	dense  bool
+	noted  int
+
+	low             [stripRows]int64
+	starts, lengths [stripRows]uint32
+	marks           []uint32
+	decoded         vector.Vector
+	utf8, spare     []byte
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// numbers returns the listed rows of a Narrow vector, side by side.
+func (w *workspace) numbers(v *vector.Vector, rows vector.Rows) []int64 {
+	return pick(&w.low, v.Low, rows, w.dense)
+}
+
+func pick[T any](room *[stripRows]T, all *[vector.Size]T, rows vector.Rows, dense bool) []T {
+	if dense {
+		return all[rows[0]:][:len(rows)]
+	}
+	for i, row := range rows {
+		room[uint(i)%stripRows] = all[row%vector.Size]
+	}
+	return room[:len(rows)]
+}

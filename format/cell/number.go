@@ -1,0 +1,176 @@
+package cell
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+const (
+	slot = 16
+	// pictureDigits leaves a slot room for a sign and a point.
+	pictureDigits = 14
+	pictureLimit  = 1e14
+	asciiZeros    = 0x3030303030303030
+)
+
+// touchesNumbers reports whether a plain number or date can hold a special character.
+func (s *Syntax) touchesNumbers() bool { return strings.ContainsAny(s.Special, "0123456789.-: T") }
+
+// picture prints values below pictureLimit at the right of slots of their own.
+// Leading zeros are printed too, and left out of the span.
+type picture struct {
+	// shuffle says which of sixteen digits each place shows, or 0x80 for none;
+	// fill makes it a character.
+	shuffle, fill [slot]byte
+	// first has a bit for the place where a value starts at the latest.
+	first uint32
+	kind  value.Kind
+	scale int
+}
+
+// pictureOf returns the picture for a type, or nil if it has none.
+func pictureOf(t value.Type) *picture {
+	var shown string
+	switch {
+	case t.Kind == value.KindDate && t.Grain == value.Day:
+		shown = "0000-00-00"
+	case t.Kind == value.KindNumber && t.Scale == 0:
+		shown = "0"
+	case t.Kind == value.KindNumber && t.Scale < pictureDigits:
+		shown = "0." + strings.Repeat("0", t.Scale)
+	default:
+		return nil
+	}
+	p := &picture{first: 1 << (slot - len(shown)), kind: t.Kind, scale: t.Scale}
+	copy(p.fill[:], strings.Repeat("0", slot-len(shown))+shown)
+	digit := byte(slot)
+	for place := slot - 1; place >= 0; place-- {
+		p.shuffle[place] = 0x80
+		if p.fill[place] == '0' {
+			digit--
+			p.shuffle[place] = digit
+		}
+	}
+	return p
+}
+
+// print prints the values, unless one is too large.
+func (p *picture) print(s *strip, values []int64) bool {
+	arena := s.room(slot * len(values))
+	s.own(arena)
+	return printSlots(arena, s.spans[:len(values)], values, p)
+}
+
+func printSlotsPortable(arena []byte, spans []span, values []int64, p *picture) bool {
+	for i, n := range values {
+		magnitude := uint64(max(n, -n))
+		if magnitude >= pictureLimit {
+			return false
+		}
+		cell := arena[slot*i:][:slot]
+		length := 0
+		if p.kind == value.KindDate {
+			length = putDay(cell, magnitude)
+		} else {
+			length = putSlot(cell, magnitude, n < 0, p.scale)
+		}
+		spans[i] = span{uint32(slot*(i+1) - length), uint32(length)}
+	}
+	return true
+}
+
+// eightDigits spreads a number below 10^8 over the bytes of a little-endian word,
+// by halving every group of digits at once.
+func eightDigits(n uint64) uint64 {
+	upper := n / 1e4
+	fours := upper | (n-upper*1e4)<<32
+	upper = fours * 5243 >> 19 & 0x7F_0000007F
+	twos := upper | (fours-upper*100)<<16
+	upper = twos * 205 >> 11 & 0x000F_000F_000F_000F
+	return upper | (twos-upper*10)<<8
+}
+
+// putSixteen prints a number below 10^16 with its leading zeros, and counts the other digits.
+func putSixteen(dst []byte, n uint64) (digits int) {
+	high, low := uint64(0), eightDigits(n%1e8)
+	zeros := 8 + bits.TrailingZeros64(low)/8
+	if n >= 1e8 {
+		high = eightDigits(n / 1e8)
+		zeros = bits.TrailingZeros64(high) / 8
+	}
+	binary.LittleEndian.PutUint64(dst, high|asciiZeros)
+	binary.LittleEndian.PutUint64(dst[8:], low|asciiZeros)
+	return 16 - zeros
+}
+
+func putDay(cell []byte, ccyymmdd uint64) (length int) {
+	d := eightDigits(ccyymmdd) | asciiZeros
+	binary.LittleEndian.PutUint16(cell[6:], uint16(d))
+	binary.LittleEndian.PutUint64(cell[8:], d>>16&0xFFFF|'-'<<16|d>>32&0xFFFF<<24|'-'<<40|d>>48<<48)
+	return len("CCYY-MM-DD")
+}
+
+func putSlot(cell []byte, magnitude uint64, negative bool, scale int) (length int) {
+	if scale == 0 {
+		return sign(cell, max(putSixteen(cell, magnitude), 1), negative)
+	}
+	// A zero is opened up where the point will go.
+	unit := uint64(value.Pow10Int64[scale])
+	digits := putSixteen(cell, magnitude+magnitude/unit*unit*9)
+	cell[slot-1-scale] = '.'
+	return sign(cell, max(digits, scale+2), negative)
+}
+
+// sign puts a minus before the last length bytes of cell, and counts it if it belongs.
+func sign(cell []byte, length int, negative bool) int {
+	cell[len(cell)-1-length] = '-'
+	if negative {
+		length++
+	}
+	return length
+}
+
+// printNumbers prints numbers of any size and scale.
+func printNumbers(s *strip, v *vector.Vector, rows vector.Rows, scale int) {
+	// Any digits, a zero before the point and a sign; then a place for the point.
+	digitRoom := max(3*slot, scale+2)
+	size := digitRoom + 1
+	arena := s.room(size * len(rows))
+	for i, row := range rows {
+		cell := arena[size*i:][:digitRoom]
+		n := v.Int(int(row))
+		length := sign(cell, putDigits(cell, n, scale+1), n.High < 0)
+		s.spans[i] = span{uint32(size*i + digitRoom - length), uint32(length)}
+		if scale > 0 {
+			decimals := cell[digitRoom-scale : size]
+			copy(decimals[1:], decimals)
+			decimals[0] = '.'
+			s.spans[i].length++
+		}
+	}
+	s.own(arena)
+}
+
+// putDigits prints the magnitude of n at the right of cell, in at least least digits, and counts them.
+func putDigits(cell []byte, n value.Int128, least int) (digits int) {
+	if n.High < 0 {
+		n = n.Neg()
+	}
+	high, low := uint64(n.High), n.Low
+	for high != 0 || low >= 1e16 {
+		var last uint64
+		low, last = bits.Div64(high%1e16, low, 1e16)
+		high /= 1e16
+		digits += 16
+		putSixteen(cell[len(cell)-digits:], last)
+	}
+	digits += putSixteen(cell[len(cell)-digits-16:], low)
+	for ; digits < least; digits++ {
+		cell[len(cell)-1-digits] = '0'
+	}
+	return digits
+}

@@ -1,0 +1,78 @@
+package cell
+
+import "slices"
+
+const (
+	// stripRows keeps the cells of a typical line's strips in the first-level cache.
+	stripRows = 128
+	// block is how many bytes the kernels load and store at once, whatever the
+	// length in hand. Every buffer that they touch has that much to spare.
+	block = 32
+)
+
+// span is a cell's place in its strip's data.
+type span struct{ start, length uint32 }
+
+// strip is one field of up to stripRows lines.
+type strip struct {
+	// glue comes before each cell.
+	glue []byte
+	// data holds the cells: it is the arena, or a dictionary's printed entries.
+	data []byte
+	// size bounds the lengths of all the cells together.
+	size  int
+	arena []byte
+	spans [stripRows]span
+}
+
+func (s *strip) setGlue(a, b, c string) {
+	s.glue = slices.Grow(append(append(append(s.glue[:0], a...), b...), c...), block)
+}
+
+// room returns the arena with n bytes to fill.
+func (s *strip) room(n int) []byte {
+	s.arena = slices.Grow(s.arena[:0], n+block)
+	return s.arena[:n]
+}
+
+// own makes arena the strip's data.
+func (s *strip) own(arena []byte) {
+	s.arena = slices.Grow(arena, block)
+	s.data, s.size = s.arena, len(arena)
+}
+
+func (s *strip) cell(i int) []byte {
+	return s.data[s.spans[i].start:][:s.spans[i].length]
+}
+
+// joinPortable writes the first rows of the strips as lines, and returns their
+// length. The last strip gives only its glue.
+func joinPortable(dst []byte, strips []strip, rows int) (n int) {
+	last := len(strips) - 1
+	for row := range rows {
+		for i := range strips[:last] {
+			s := &strips[i]
+			n += copyShort(dst[n:], s.glue)
+			n += copyShort(dst[n:], s.cell(row))
+		}
+		n += copyShort(dst[n:], strips[last].glue)
+	}
+	return n
+}
+
+// copyShort is copy for bytes that have room to spare, and seldom fill half a block.
+func copyShort(dst, src []byte) int {
+	if len(src) > block/2 {
+		return copy(dst, src)
+	}
+	*(*[block / 2]byte)(dst) = [block / 2]byte(src[:block/2])
+	return len(src)
+}
+
+// The kernels, which have vector twins on some machines.
+var (
+	join       = joinPortable
+	printSlots = printSlotsPortable
+	pack       = packPortable
+	recode     = recodePortable
+)

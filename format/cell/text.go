@@ -1,0 +1,219 @@
+package cell
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// recoder turns the ordinary characters of one charset into ASCII.
+type recoder struct {
+	// plain is 0 for a byte that needs a closer look.
+	plain [256]byte
+	// suspect is 1 for a byte that needs one when it comes first.
+	suspect [256]byte
+	// steps is plain as the vector kernel wants it: each row of sixteen is XORed
+	// with the one before it in its half, and written twice.
+	steps [16][block]byte
+	blank byte
+}
+
+// recoders makes a recoder once for each charset of a layout.
+type recoders struct {
+	syntax *Syntax
+	made   map[value.Charset]*recoder
+}
+
+func (rs *recoders) of(charset value.Charset) *recoder {
+	if r := rs.made[charset]; r != nil {
+		return r
+	}
+	r := &recoder{blank: charset.Blank()}
+	for b := range 256 {
+		c := rune(b)
+		if charset != value.UTF8 {
+			c = charset.Runes()[b]
+		}
+		if c >= ' ' && c < utf8.RuneSelf && !strings.ContainsRune(rs.syntax.Special, c) {
+			r.plain[b] = byte(c)
+		}
+		if strings.ContainsRune(rs.syntax.Suspect, c) {
+			r.suspect[b] = 1
+		}
+		step := r.plain[b]
+		if b%128 >= 16 {
+			step ^= r.plain[b-16]
+		}
+		r.steps[b/16][b%16], r.steps[b/16][16+b%16] = step, step
+	}
+	if rs.made == nil {
+		rs.made = map[value.Charset]*recoder{}
+	}
+	rs.made[charset] = r
+	return r
+}
+
+// textPrinter prints one field of text.
+type textPrinter struct {
+	look    Look
+	syntax  *Syntax
+	recoder *recoder
+
+	coded   atomic.Int64 // rows seen that had a dictionary
+	entries atomic.Pointer[printedDictionary]
+}
+
+// print packs the trimmed values side by side and recodes them all in one
+// sweep. The few that turn out not to be plain are then printed afresh.
+func (t *textPrinter) print(s *strip, w *workspace, v *vector.Vector, rows vector.Rows) {
+	if v.Dictionary != nil {
+		if d := t.printed(v.Dictionary, len(rows)); d != nil {
+			w.noted += d.print(s, v.Code, rows)
+			return
+		}
+		v = v.Spans(rows, &w.decoded)
+	}
+	starts, lengths := pick(&w.starts, v.Start, rows, w.dense), pick(&w.lengths, v.Len, rows, w.dense)
+	size := v.Fixed * len(rows)
+	if size == 0 {
+		for _, length := range lengths {
+			size += int(length)
+		}
+	}
+	arena, spans := s.room(size), s.spans[:len(rows)]
+	size, suspect := pack(arena, spans, v.Data, starts, lengths, t.recoder)
+	arena = arena[:size]
+	w.marks = slices.Grow(w.marks[:0], size/block+1)[:(size+block-1)/block]
+	special := recode(arena, w.marks, t.recoder)
+	if suspect {
+		for i, cell := range spans {
+			if cell.length > 0 && t.recoder.suspect[v.Data[starts[i]]] != 0 {
+				w.marks[cell.start/block] |= 1 << (cell.start % block)
+			}
+		}
+	}
+	if special || suspect {
+		arena = t.reprint(arena, spans, w, v.Data, starts)
+	}
+	s.own(arena)
+}
+
+// reprint escapes the cells that have a marked byte, at the end of the arena.
+func (t *textPrinter) reprint(arena []byte, spans []span, w *workspace, data []byte, starts []uint32) []byte {
+	i, done := 0, uint32(0)
+	for word, marks := range w.marks {
+		for ; marks != 0; marks &= marks - 1 {
+			at := uint32(word*block + bits.TrailingZeros32(marks))
+			if at < done {
+				continue
+			}
+			for spans[i].start+spans[i].length <= at {
+				i++
+			}
+			done = spans[i].start + spans[i].length
+			start, noted := len(arena), false
+			w.utf8 = t.look.Charset.AppendUTF8(w.utf8[:0], data[starts[i]:][:spans[i].length])
+			if arena, noted = t.syntax.Escape(arena, w.utf8); noted {
+				w.noted++
+			}
+			spans[i] = span{uint32(start), uint32(len(arena) - start)}
+			i++
+		}
+	}
+	return arena
+}
+
+// packPortable copies values into arena without their trailing blanks. It
+// returns the bytes used, and whether a value may start with a suspect byte.
+func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder) (n int, suspect bool) {
+	var seen byte
+	for i := range spans {
+		text := data[starts[i]:]
+		seen |= r.suspect[text[0]]
+		length := copyShort(arena[n:cap(arena)], value.Trim(text[:lengths[i]], r.blank))
+		spans[i] = span{uint32(n), uint32(length)}
+		n += length
+	}
+	return n, seen != 0
+}
+
+// recodePortable recodes text in place, and sets a bit of marks for each byte
+// that is not plain.
+func recodePortable(text []byte, marks []uint32, r *recoder) (special bool) {
+	for i, b := range text {
+		text[i] = r.plain[b]
+	}
+	clear(marks)
+	for at := 0; ; at++ {
+		next := bytes.IndexByte(text[at:], 0)
+		if next < 0 {
+			return at > 0
+		}
+		at += next
+		marks[at/block] |= 1 << (at % block)
+	}
+}
+
+// largestPrinted bounds the dictionaries that are printed ahead: beyond it the
+// copy would cost memory that nobody has counted.
+const largestPrinted = 4 << 20
+
+// printedDictionary is a dictionary with every entry ready to copy.
+type printedDictionary struct {
+	of    *vector.Dictionary
+	data  []byte
+	spans []span
+	noted []bool // nil if no entry is
+}
+
+// printed returns the dictionary printed ahead, or nil. That is done when there
+// have been enough rows to pay for it, by the thread that finds so.
+func (t *textPrinter) printed(of *vector.Dictionary, rows int) *printedDictionary {
+	if d := t.entries.Load(); d != nil && d.of == of {
+		return d
+	}
+	due, seen := 8*int64(of.Len()), t.coded.Add(int64(rows))
+	if seen < due || seen-int64(rows) >= due || of.Memory() > largestPrinted {
+		return nil
+	}
+	d := &printedDictionary{of: of, spans: make([]span, of.Len())}
+	var text []byte
+	for code := range d.spans {
+		start, noted := len(d.data), false
+		text = t.look.appendText(text[:0], of.Bytes(int32(code)))
+		if d.data, noted = t.syntax.Escape(d.data, text); noted {
+			if d.noted == nil {
+				d.noted = make([]bool, len(d.spans))
+			}
+			d.noted[code] = true
+		}
+		d.spans[code] = span{uint32(start), uint32(len(d.data) - start)}
+	}
+	d.data = slices.Grow(d.data, block)
+	t.entries.Store(d)
+	return d
+}
+
+func (d *printedDictionary) print(s *strip, codes *[vector.Size]int32, rows vector.Rows) (noted int) {
+	size, spans := 0, d.spans
+	for i, row := range rows {
+		cell := spans[codes[row%vector.Size]]
+		s.spans[uint(i)%stripRows] = cell
+		size += int(cell.length)
+	}
+	s.data, s.size = d.data, size
+	if d.noted != nil {
+		for _, row := range rows {
+			if d.noted[codes[row]] {
+				noted++
+			}
+		}
+	}
+	return noted
+}

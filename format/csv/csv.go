@@ -1,0 +1,140 @@
+// Package csv writes rows as RFC 4180 describes, with LF line ends and a header row.
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/onepass/onepass/format/cell"
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+type file struct {
+	*output.Stream
+	spec      output.Spec
+	out       store.Output
+	delimiter []byte
+	layout    *cell.Layout
+	guarded   atomic.Int64
+}
+
+// Open creates a CSV file.
+func Open(ctx context.Context, spec output.Spec) (output.File, error) {
+	out, err := spec.Create(ctx)
+	if err != nil {
+		return nil, err
+	}
+	delimiter := string(cmp.Or(spec.Delimiter, ','))
+	f := &file{spec: spec, out: out, delimiter: []byte(delimiter)}
+	var fields []cell.Field
+	var header []string
+	for i, c := range spec.Shown() {
+		fields = append(fields, cell.Field{Column: i, Look: c.Look(), Lead: delimiter})
+		header = append(header, c.Label())
+	}
+	if len(fields) > 0 {
+		fields[0].Lead = ""
+	}
+	if len(fields) == 1 {
+		// Readers pass over a line with nothing on it.
+		fields[0].Empty, fields[0].Blank = `""`, `""`
+	}
+	f.layout = cell.NewLayout(fields, "\n", cell.Syntax{Special: `"` + delimiter, Suspect: formulaStarts, Escape: f.escape})
+	f.Stream = spec.NewStream(ctx, out, f.render)
+	return f, f.writeRecord(header)
+}
+
+func (f *file) escape(dst, text []byte) (_ []byte, guarded bool) {
+	guarded = !f.spec.KeepFormulas && isFormula(text)
+	quoted, first := false, f.delimiter[0]
+	for i, b := range text {
+		if b == '"' || b == '\n' || b == '\r' || b == first && bytes.HasPrefix(text[i:], f.delimiter) {
+			quoted = true
+			dst = append(dst, '"')
+			break
+		}
+	}
+	if guarded {
+		dst = append(dst, '\'')
+	}
+	if !quoted {
+		return append(dst, text...), guarded
+	}
+	for {
+		quote := bytes.IndexByte(text, '"')
+		if quote < 0 {
+			return append(append(dst, text...), '"'), guarded
+		}
+		dst, text = append(append(dst, text[:quote+1]...), '"'), text[quote+1:]
+	}
+}
+
+func (f *file) render(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte, error) {
+	start := len(dst)
+	dst, guarded := f.layout.Append(dst, batch.Columns, batch.Rows)
+	if guarded > 0 {
+		f.guarded.Add(int64(guarded))
+	}
+	return f.encode(dst, start)
+}
+
+// encode turns the UTF-8 of lines[start:] into the file's encoding.
+func (f *file) encode(lines []byte, start int) ([]byte, error) {
+	if f.spec.Charset == value.UTF8 {
+		return lines, nil
+	}
+	end := len(lines)
+	lines, err := output.AppendEncoded(lines, lines[start:], f.spec.Charset)
+	if err != nil {
+		return nil, fmt.Errorf("output %s: %w", f.spec.Name, err)
+	}
+	return append(lines[:start], lines[end:]...), nil
+}
+
+// writeRecord writes a record that is no row.
+func (f *file) writeRecord(cells []string) error {
+	var record []byte
+	for i, text := range cells {
+		if i > 0 {
+			record = append(record, f.delimiter...)
+		}
+		var guarded bool
+		if record, guarded = f.escape(record, []byte(text)); guarded {
+			f.guarded.Add(1)
+		}
+	}
+	record, err := f.encode(append(record, '\n'), 0)
+	if err == nil {
+		_, err = f.out.Write(record)
+	}
+	return err
+}
+
+func (f *file) Close() (output.Result, error) {
+	result := output.Result{Rows: f.Rows()}
+	if totals := f.Trailer(); totals != nil {
+		cells := []string{output.TrailerWord}
+		for _, total := range totals {
+			cells = append(cells, total.Value)
+		}
+		if err := f.writeRecord(cells); err != nil {
+			return result, err
+		}
+	}
+	if guarded := f.guarded.Load(); guarded > 0 {
+		result.Events = []control.Event{{
+			Kind:    control.FormulaGuarded,
+			Subject: f.spec.Name,
+			What:    "text that a spreadsheet would run was given a leading ' (formulas: keep leaves it as it is)",
+			Count:   guarded,
+		}}
+	}
+	return result, f.out.Finish(result.Rows)
+}

@@ -1,0 +1,84 @@
+// Package jsonl writes a JSON object for each row, on a line of its own.
+// Numbers keep all their digits, dates are strings, and empty values are null.
+package jsonl
+
+import (
+	"context"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/format/cell"
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+type file struct {
+	*output.Stream
+	out store.Output
+}
+
+// Open creates a JSON Lines file.
+func Open(ctx context.Context, spec output.Spec) (output.File, error) {
+	out, err := spec.Create(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var fields []cell.Field
+	lead, end := "{", "{}\n"
+	for i, c := range spec.Shown() {
+		field := cell.Field{Column: i, Look: cell.Look{Type: c.Type, Date: c.DateLook}, Lead: lead + key(c.Name), Empty: "null"}
+		if c.Kind != value.KindNumber && c.Kind != value.KindReal {
+			field.Before, field.After = `"`, `"`
+		}
+		fields, lead, end = append(fields, field), ",", "}\n"
+	}
+	layout := cell.NewLayout(fields, end, cell.Syntax{Special: `"\`, Escape: escape})
+	render := func(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte, error) {
+		dst, _ = layout.Append(dst, batch.Columns, batch.Rows)
+		return dst, nil
+	}
+	return &file{spec.NewStream(ctx, out, render), out}, nil
+}
+
+func key(name string) string {
+	escaped, _ := escape(nil, []byte(name))
+	return `"` + string(escaped) + `":`
+}
+
+// escape appends the inside of a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func escape(dst, text []byte) (_ []byte, noted bool) {
+	const hex = "0123456789abcdef"
+	for _, r := range string(text) {
+		switch {
+		case r == '"' || r == '\\':
+			dst = append(dst, '\\', byte(r))
+		case r == '\n':
+			dst = append(dst, `\n`...)
+		case r == '\r':
+			dst = append(dst, `\r`...)
+		case r == '\t':
+			dst = append(dst, `\t`...)
+		// Some readers end a line at the last three.
+		case r < ' ' || r == '\u0085' || r == '\u2028' || r == '\u2029':
+			dst = append(dst, '\\', 'u', hex[r>>12], hex[r>>8&15], hex[r>>4&15], hex[r&15])
+		default:
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst, false
+}
+
+func (f *file) Close() (output.Result, error) {
+	result := output.Result{Rows: f.Rows()}
+	if totals := f.Trailer(); totals != nil {
+		line, lead := `{"trailer":`, "{"
+		for _, total := range totals {
+			line, lead = line+lead+key(total.Name)+total.Value, ","
+		}
+		if _, err := f.out.Write([]byte(line + "}}\n")); err != nil {
+			return result, err
+		}
+	}
+	return result, f.out.Finish(result.Rows)
+}

@@ -1,0 +1,231 @@
+package output
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/onepass/onepass/format/cell"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// MaxSplitFiles is the most values that split_by accepts.
+const MaxSplitFiles = 100_000
+
+// split gathers each value's lines, spilling past its memory, and writes the
+// files at the end. So only a file for each thread is ever open, whatever the
+// format and however many values there are.
+type split struct {
+	*Stream
+	ctx  context.Context
+	spec Spec
+	open Opener
+	// lowest is the lowest level of the totals that hold rows of one value only.
+	lowest uint8
+
+	parts   map[string]*part
+	held    int64
+	spill   store.Temp
+	spilled int64
+	err     error
+}
+
+// part is the lines of one value: those that were spilled, and then the rest.
+type part struct {
+	extents []extent
+	lines   []byte
+}
+
+type extent struct {
+	offset int64
+	length int
+}
+
+func newSplit(ctx context.Context, spec Spec, open Opener) (File, error) {
+	if spec.Path == "-" {
+		return nil, fmt.Errorf("output %s: split_by makes several files, so it cannot go to standard output", spec.Name)
+	}
+	s := &split{ctx: ctx, spec: spec, open: open, lowest: Row, parts: map[string]*part{}}
+	if key := slices.Index(spec.Keys, *spec.SplitBy); key >= 0 {
+		s.lowest = uint8(key + 1)
+	}
+	spec.Memory, spec.Trailer = spec.Memory/2, nil
+	s.Stream = spec.NewStream(ctx, s, s.render)
+	return s, nil
+}
+
+func (s *split) Writer() vector.Writer { return s.TotalWriter() }
+
+// render gives each line as two frames: its value, after a byte that is 0 if it
+// is empty, and the line itself.
+func (s *split) render(dst []byte, batch *vector.Batch, levels *Levels) ([]byte, error) {
+	by, look := batch.Columns[*s.spec.SplitBy], cell.Look{Type: s.spec.Columns[*s.spec.SplitBy].Type}
+	for _, row := range batch.Rows {
+		level := LevelOf(levels, row)
+		if level < s.lowest {
+			continue
+		}
+		start := len(dst)
+		if dst = append(dst, 0, 0, 0, 0); !by.Empty.Has(int(row)) {
+			dst = look.Append(append(dst, 1), by, int(row))
+		}
+		start = closeFrame(dst, start)
+		dst = appendLine(append(dst, 0, 0, 0, 0, level), s.spec.Columns, batch.Columns, int(row))
+		closeFrame(dst, start)
+	}
+	return dst, nil
+}
+
+const frameWord = 4
+
+// closeFrame fills in the length of the frame at start, and returns where it ends.
+func closeFrame(data []byte, start int) int {
+	binary.LittleEndian.PutUint32(data[start:], uint32(len(data)-start-frameWord))
+	return len(data)
+}
+
+// cutFrame returns the first frame of data, its length word included, and the rest.
+func cutFrame(data []byte) (frame, rest []byte) {
+	end := frameWord + int(binary.LittleEndian.Uint32(data))
+	return data[:end], data[end:]
+}
+
+// Reserve deals a piece's lines out to their parts.
+func (s *split) Reserve(piece []byte) func() error {
+	for len(piece) > 0 && s.err == nil {
+		var key, line []byte
+		key, piece = cutFrame(piece)
+		line, piece = cutFrame(piece)
+		s.err = s.deal(key[frameWord:], line)
+	}
+	err := s.err
+	return func() error { return err }
+}
+
+func (s *split) deal(key, line []byte) error {
+	p := s.parts[string(key)]
+	if p == nil {
+		if len(s.parts) == MaxSplitFiles {
+			return fmt.Errorf("output %s: split_by %s has more than %d values, the most files that one output can have; split by a coarser column",
+				s.spec.Name, s.spec.Columns[*s.spec.SplitBy].Name, MaxSplitFiles)
+		}
+		p = new(part)
+		s.parts[string(key)] = p
+	}
+	s.held -= int64(cap(p.lines))
+	p.lines = append(p.lines, line...)
+	s.held += int64(cap(p.lines))
+	const longestExtent, leastMemory = 4 << 20, 64 << 10
+	switch {
+	case s.held > max(s.spec.Memory/2, leastMemory):
+		for _, p := range s.parts {
+			if err := s.spillPart(p); err != nil {
+				return err
+			}
+			p.lines = nil
+		}
+		s.held = 0
+	case len(p.lines) > longestExtent:
+		return s.spillPart(p)
+	}
+	return nil
+}
+
+func (s *split) spillPart(p *part) (err error) {
+	if len(p.lines) == 0 {
+		return nil
+	}
+	if s.spill == nil {
+		if s.spill, err = s.spec.Scratch.Temp(); err != nil {
+			return err
+		}
+	}
+	_, err = s.spill.WriteAt(p.lines, s.spilled)
+	p.extents = append(p.extents, extent{s.spilled, len(p.lines)})
+	s.spilled += int64(len(p.lines))
+	p.lines = p.lines[:0]
+	return err
+}
+
+func (s *split) Close() (Result, error) {
+	keys := slices.Sorted(maps.Keys(s.parts))
+	results := make([]Result, len(keys))
+	threads := max(s.spec.Threads, 1)
+	group, ctx := errgroup.WithContext(s.ctx)
+	group.SetLimit(threads)
+	for i, label := range fileLabels(keys) {
+		spec := s.spec
+		spec.set, spec.Name, spec.SplitBy = spec.Name, labelled(spec.Name, label), nil
+		if spec.Path != "" {
+			spec.Path = labelled(spec.Path, label)
+		}
+		spec.Memory, spec.Threads = spec.Memory/int64(2*threads), 1
+		group.Go(func() (err error) {
+			results[i], err = s.writePart(ctx, spec, s.parts[keys[i]])
+			return err
+		})
+	}
+	err := group.Wait()
+	if s.spill != nil {
+		err = errors.Join(err, s.spill.Close())
+	}
+	return Result{Rows: s.Rows(), Events: s.mergeEvents(results)}, err
+}
+
+func (s *split) writePart(ctx context.Context, spec Spec, p *part) (Result, error) {
+	if err := context.Cause(ctx); err != nil {
+		return Result{}, err
+	}
+	file, err := s.open(ctx, spec)
+	if err != nil {
+		return Result{}, err
+	}
+	w := file.Writer()
+	if err := w.Begin(0); err != nil {
+		return Result{}, err
+	}
+	replay := newReplay(&spec, w)
+	var lines []byte
+	for _, e := range p.extents {
+		lines = slices.Grow(lines[:0], e.length)[:e.length]
+		if n, err := s.spill.ReadAt(lines, e.offset); n < len(lines) {
+			return Result{}, err
+		}
+		if err := errors.Join(context.Cause(ctx), replay.add(lines)); err != nil {
+			return Result{}, err
+		}
+	}
+	if err := replay.add(p.lines); err != nil {
+		return Result{}, err
+	}
+	if err := replay.flush(); err != nil {
+		return Result{}, err
+	}
+	if err := w.End(); err != nil {
+		return Result{}, err
+	}
+	return file.Close()
+}
+
+// mergeEvents counts the files' events as those of the output as a whole.
+func (s *split) mergeEvents(results []Result) (merged []control.Event) {
+	for _, result := range results {
+		for _, event := range result.Events {
+			i := slices.IndexFunc(merged, func(e control.Event) bool { return e.Kind == event.Kind })
+			if i >= 0 {
+				merged[i].Count += event.Count
+				continue
+			}
+			event.Subject, event.First = s.spec.Name, event.Subject
+			merged = append(merged, event)
+		}
+	}
+	return merged
+}

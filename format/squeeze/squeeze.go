@@ -1,0 +1,183 @@
+// Package squeeze compresses a stream on all the threads that write it.
+//
+// The stream is cut into blocks of one size, each compressed by itself, so the
+// bytes that come out depend on nothing but the bytes that went in.
+package squeeze
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"io"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/onepass/onepass/internal/ordered"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+const blockSize = 1 << 20
+
+// Stream is an ordered.Target that compresses what it is given into another.
+type Stream struct {
+	blocks   *ordered.Stream
+	compress func(dst, block []byte, last bool) ([]byte, error)
+	block    []byte
+	next     vector.Unit
+	size     int64
+	crc      uint32
+	lanes    sync.Pool
+	spare    sync.Pool
+}
+
+// Deflate returns a stream that writes one raw deflate stream.
+func Deflate(ctx context.Context, to ordered.Target, backlog int64) *Stream {
+	return newStream(ctx, to, backlog, deflateBlock)
+}
+
+func newStream(ctx context.Context, to ordered.Target, backlog int64, compress func(dst, block []byte, last bool) ([]byte, error)) *Stream {
+	s := &Stream{blocks: ordered.New(ctx, to, backlog), compress: compress}
+	s.lanes.New = func() any { return s.blocks.Lane() }
+	s.spare.New = func() any { return new([]byte) }
+	return s
+}
+
+// Reserve takes a copy of p, and leaves the blocks that it fills to be compressed by write.
+func (s *Stream) Reserve(p []byte) (write func() error) {
+	s.size += int64(len(p))
+	s.crc = crc32.Update(s.crc, crc32.IEEETable, p)
+	var full []func() error
+	for len(s.block)+len(p) >= blockSize {
+		n := blockSize - len(s.block)
+		s.block, p = append(s.block, p[:n]...), p[n:]
+		full = append(full, s.seal(false))
+	}
+	s.block = append(s.block, p...)
+	return func() (err error) {
+		// Later blocks wait for these, so all are sent even after a failure.
+		for _, send := range full {
+			err = errors.Join(err, send())
+		}
+		return err
+	}
+}
+
+func (s *Stream) seal(last bool) (send func() error) {
+	block, unit := s.block, s.next
+	s.block, s.next = *s.spare.Get().(*[]byte), unit+1
+	return func() error {
+		lane := s.lanes.Get().(*ordered.Lane)
+		defer s.lanes.Put(lane)
+		var err error
+		begun := lane.Begin(unit)
+		lane.Buffer, err = s.compress(lane.Buffer, block, last)
+		block = block[:0]
+		s.spare.Put(&block)
+		return errors.Join(begun, err, lane.End())
+	}
+}
+
+// Close ends the stream, once every write has returned.
+func (s *Stream) Close() error { return s.seal(true)() }
+
+// Sum returns the length and the CRC-32 of what the stream has been given.
+func (s *Stream) Sum() (size int64, crc uint32) { return s.size, s.crc }
+
+// deflateLevel is twice as fast as the default on a ledger, for a tenth more bytes.
+const deflateLevel = 2
+
+var deflaters sync.Pool
+
+type appender []byte
+
+func (a *appender) Write(p []byte) (int, error) {
+	*a = append(*a, p...)
+	return len(p), nil
+}
+
+func deflateBlock(dst, block []byte, last bool) (_ []byte, err error) {
+	w, ok := deflaters.Get().(*flate.Writer)
+	if !ok {
+		if w, err = flate.NewWriter(io.Discard, deflateLevel); err != nil {
+			return nil, err
+		}
+	}
+	defer deflaters.Put(w)
+	out := appender(dst)
+	w.Reset(&out)
+	// A flush ends on a whole byte, where the next block can go on.
+	end := w.Flush
+	if last {
+		end = w.Close
+	}
+	if _, err = w.Write(block); err == nil {
+		err = end()
+	}
+	return out, err
+}
+
+var zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+	return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(blockSize), zstd.WithZeroFrames(true))
+})
+
+// zstdBlock makes a frame of each block.
+func zstdBlock(dst, block []byte, _ bool) ([]byte, error) {
+	encoder, err := zstdEncoder()
+	if err != nil {
+		return nil, err
+	}
+	return encoder.EncodeAll(block, dst), nil
+}
+
+// Extension returns the ending of a file's name that asks for compression, if it has one.
+func Extension(name string) string {
+	if ext := path.Ext(name); strings.EqualFold(ext, ".gz") || strings.EqualFold(ext, ".zst") {
+		return ext
+	}
+	return ""
+}
+
+// ByName returns the file itself or, if its name ends in .gz or .zst, a file that compresses into it.
+func ByName(ctx context.Context, file store.Output, name string, backlog int64) (store.Output, error) {
+	switch strings.ToLower(Extension(name)) {
+	case ".gz":
+		const header = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff" // deflate, with no name, time or system
+		_, err := io.WriteString(file, header)
+		return &compressed{Deflate(ctx, file, backlog), file, true}, err
+	case ".zst":
+		return &compressed{newStream(ctx, file, backlog, zstdBlock), file, false}, nil
+	default:
+		return file, nil
+	}
+}
+
+type compressed struct {
+	*Stream
+	file store.Output
+	gzip bool
+}
+
+func (c *compressed) Write(p []byte) (int, error) {
+	if err := c.Reserve(p)(); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (c *compressed) Finish(records int64) error {
+	if err := c.Close(); err != nil {
+		return err
+	}
+	if c.gzip {
+		if err := binary.Write(c.file, binary.LittleEndian, [2]uint32{c.crc, uint32(c.size)}); err != nil {
+			return err
+		}
+	}
+	return c.file.Finish(records)
+}
