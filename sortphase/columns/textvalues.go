@@ -1,0 +1,122 @@
+package columns
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/sortphase/internal/raw"
+)
+
+// shortValue is narrow text as it stands, and a byte of length.
+type shortValue struct{ column vector.Column }
+
+const emptyLength = math.MaxUint8
+
+func (f *shortValue) size() int { return f.column.Width + 1 }
+
+func (f *shortValue) measure(*vector.Vector, vector.Rows, []uint32) bool { return false }
+
+func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	width, at, text, starts := uint32(f.column.Width), c.at[:len(rows)], raw.Of(v.Data), v.Start
+	field := c.field(f.column.Width)
+	// What follows shorter text is copied too, which is quicker than leaving it out.
+	switch {
+	case width >= 16:
+		for i, row := range rows {
+			start := starts[row%vector.Size]
+			*field.Pair(at[i]) = *text.Pair(start)
+			*field.Pair(at[i] + width - 16) = *text.Pair(start + width - 16)
+		}
+	case width >= 8:
+		for i, row := range rows {
+			start := starts[row%vector.Size]
+			*field.Word(at[i]) = *text.Word(start)
+			*field.Word(at[i] + width - 8) = *text.Word(start + width - 8)
+		}
+	default:
+		mask := lowBytes(f.column.Width)
+		for i, row := range rows {
+			field.Merge(at[i], ^mask, text.Little(starts[row%vector.Size])&mask)
+		}
+	}
+	field = c.field(1)
+	lengths := v.Len
+	for i, row := range rows {
+		n := lengths[row%vector.Size]
+		if n > width {
+			if n = uint32(len(significant(&f.column, v.Bytes(int(row)), f.column.Charset.Blank()))); n > width {
+				return errType
+			}
+		}
+		*field.Byte(at[i]) = byte(n)
+	}
+	for i := range empties(v, rows) {
+		*field.Byte(at[i]) = emptyLength
+	}
+	return nil
+}
+
+func (f *shortValue) get(c *cursor, v *vector.Vector) {
+	if pointAt(c, v, f.column.Width, 0); v.Fixed != 0 {
+		return
+	}
+	for i, n := range v.Len[:len(c.at)] {
+		if n == emptyLength {
+			v.Len[i] = 0
+			v.Empty.Set(i)
+		}
+	}
+}
+
+// longValue is one more than the length of text that lies in the row's tail, or emptyCode.
+type longValue struct{ column vector.Column }
+
+func (f *longValue) size() int { return 4 }
+
+func (f *longValue) text(v *vector.Vector, row uint16, blank byte) []byte {
+	if v.Empty.Has(int(row)) {
+		return nil
+	}
+	return significant(&f.column, v.Bytes(int(row)), blank)
+}
+
+func (f *longValue) measure(v *vector.Vector, rows vector.Rows, tails []uint32) bool {
+	blank := f.column.Charset.Blank()
+	for i, row := range rows {
+		tails[i] += uint32(len(f.text(v, row, blank)))
+	}
+	return true
+}
+
+func (f *longValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	field, blank := c.field(4), f.column.Charset.Blank()
+	for i, row := range rows {
+		text := f.text(v, row, blank)
+		binary.LittleEndian.PutUint32(field.Word(c.at[i])[:], uint32(len(text)+1))
+		if len(text) > 0 {
+			c.tailAt[i] += uint32(copy(c.data[c.tailAt[i]:], text))
+		}
+	}
+	for i := range empties(v, rows) {
+		binary.LittleEndian.PutUint32(field.Word(c.at[i])[:], emptyCode)
+	}
+	return nil
+}
+
+func (f *longValue) get(c *cursor, v *vector.Vector) {
+	field := c.field(4)
+	v.Data = withSlack(c.data)
+	for i, at := range c.at {
+		code := uint32(field.Little(at))
+		if code == emptyCode {
+			v.Empty.Set(i)
+		}
+		// A row without a tail has no place for one, so text of no length points at the row.
+		v.Start[i], v.Len[i] = at, 0
+		if code > 1 {
+			v.Start[i], v.Len[i] = c.tailAt[i], code-1
+			c.tailAt[i] += code - 1
+		}
+	}
+}

@@ -1,0 +1,39 @@
+// Package raw reads and writes rows a word at a time, without bounds checks,
+// which would double the instructions of the sort's inner loops. Callers keep
+// within a buffer, and every buffer of rows ends in slack for the last word.
+package raw
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// Bytes is the start of a buffer.
+type Bytes struct{ start unsafe.Pointer }
+
+// Of returns the start of data.
+func Of(data []byte) Bytes { return Bytes{unsafe.Pointer(unsafe.SliceData(data))} }
+
+// From returns the buffer that starts n bytes further on.
+func (b Bytes) From(n int) Bytes { return Bytes{unsafe.Add(b.start, n)} }
+
+// Byte returns the place of one byte.
+func (b Bytes) Byte(at uint32) *byte { return (*byte)(unsafe.Add(b.start, at)) }
+
+// Word returns the place of eight bytes.
+func (b Bytes) Word(at uint32) *[8]byte { return (*[8]byte)(unsafe.Add(b.start, at)) }
+
+// Pair returns the place of sixteen bytes.
+func (b Bytes) Pair(at uint32) *[16]byte { return (*[16]byte)(unsafe.Add(b.start, at)) }
+
+// Big reads a big-endian word.
+func (b Bytes) Big(at uint32) uint64 { return binary.BigEndian.Uint64(b.Word(at)[:]) }
+
+// Little reads a little-endian word.
+func (b Bytes) Little(at uint32) uint64 { return binary.LittleEndian.Uint64(b.Word(at)[:]) }
+
+// Merge replaces the bits of a little-endian word that keep lacks. Word has none that keep has.
+func (b Bytes) Merge(at uint32, keep, word uint64) {
+	place := b.Word(at)[:]
+	binary.LittleEndian.PutUint64(place, binary.LittleEndian.Uint64(place)&keep|word)
+}

@@ -1,0 +1,162 @@
+// Package sortphase sorts rows of bytes by their keys, on all threads, within a
+// limit on memory that all of a run's sorters share.
+//
+// Writers append rows to slabs. When the rows are wanted, or memory is full,
+// splitters drawn from a sample cut the keys into buckets, and each slab is
+// rearranged bucket by bucket into a run. A run that must leave memory is
+// written as checksummed frames, compressed where that halves them. Draining
+// gathers a few buckets from every run into a part that fits the cache, sorts
+// it and hands it on. Parts do not overlap, so they are independent and no
+// single merge holds the threads up. A bucket too large for one part is split
+// again with splitters of its own, through as many levels as it takes.
+//
+// Keys compare as bytes, and none may be a proper prefix of another. Rows of one
+// unit with equal keys keep their order of arrival.
+package sortphase
+
+import (
+	"encoding/binary"
+
+	"github.com/onepass/onepass/sortphase/internal/raw"
+)
+
+const (
+	// BatchRows is the most rows that are written or read at once.
+	BatchRows = 512
+	// Slack is how many bytes may be read past the last row of any buffer.
+	Slack = 64
+
+	lengthSize = 4
+	unitSize   = 4
+	// smallestRow lets rows be copied sixteen bytes at a time.
+	smallestRow = 16
+)
+
+// Layout describes the rows of a sorter. The caller fills the parts in capitals:
+//
+//	key length    4 bytes, if VariableKey
+//	has a tail    1 byte, if Tails
+//	VALUES
+//	KEY
+//	unit          4 bytes, if Stable: the end of the key, as far as sorting goes
+//	tail length   4 bytes, if the row has a tail
+//	TAIL
+type Layout struct {
+	// Values and Key are in bytes. With VariableKey, Key is the part that every key has.
+	Values, Key int
+	VariableKey bool
+	// Tails lets a row carry further bytes. Rows that all do without them sort as fast as fixed ones.
+	Tails bool
+	// Stable puts rows with equal keys in the order of their units.
+	Stable bool
+	// WholeGroups keeps rows with equal keys in one unit of the result.
+	WholeGroups bool
+}
+
+// ValuesAt returns where a row's values start.
+func (l *Layout) ValuesAt() (at int) {
+	if l.VariableKey {
+		at += lengthSize
+	}
+	if l.Tails {
+		at++
+	}
+	return at
+}
+
+// KeyAt returns where a row's key starts.
+func (l *Layout) KeyAt() int { return max(l.ValuesAt()+l.Values, smallestRow-l.Key-l.unitSize()) }
+
+// KeyOf returns the key, without its unit, of the row that data starts with.
+func (l *Layout) KeyOf(data []byte) []byte {
+	if l.VariableKey {
+		return data[l.KeyAt():][:int(binary.LittleEndian.Uint32(data))-l.unitSize()]
+	}
+	return data[l.KeyAt():][:l.Key]
+}
+
+// TailGap returns the distance from the end of a row's key to its tail.
+func (l *Layout) TailGap() int { return l.unitSize() + lengthSize }
+
+func (l *Layout) unitSize() int {
+	if l.Stable {
+		return unitSize
+	}
+	return 0
+}
+
+// shape is a Layout worked out for reading rows.
+type shape struct {
+	Layout
+	keyAt   int
+	keySize int // of the shortest key, with its unit
+	// stride is the size of every row, or 0 if they may differ.
+	stride int
+}
+
+func (l *Layout) shape(ragged bool) shape {
+	s := shape{Layout: *l, keyAt: l.KeyAt(), keySize: l.Key + l.unitSize()}
+	if !ragged {
+		s.stride = s.keyAt + s.keySize
+	}
+	return s
+}
+
+// key returns the key, with its unit, of the row that data starts with.
+func (s *shape) key(data []byte) []byte {
+	if s.VariableKey {
+		return data[s.keyAt:][:binary.LittleEndian.Uint32(data)]
+	}
+	return data[s.keyAt:][:s.keySize]
+}
+
+// size returns the size of the row that data starts with.
+func (s *shape) size(data []byte) int {
+	size, flag := s.keyAt+s.keySize, 0
+	if s.VariableKey {
+		size, flag = s.keyAt+int(binary.LittleEndian.Uint32(data)), lengthSize
+	}
+	if s.Tails && data[flag] != 0 {
+		size += lengthSize + int(binary.LittleEndian.Uint32(data[size:]))
+	}
+	return size
+}
+
+// starts lists in room where the next rows of data start, and returns where the last of them ends.
+func (s *shape) starts(data []byte, from int, room *[BatchRows]uint32) (at []uint32, end int) {
+	if s.stride != 0 {
+		at = room[:min((len(data)-from)/s.stride, BatchRows)]
+		for i, stride := 0, s.stride; i < len(at); i++ {
+			at[i] = uint32(from)
+			from += stride
+		}
+		return at, from
+	}
+	for at = room[:0]; len(at) < BatchRows && from < len(data); from += s.size(data[from:]) {
+		at = append(at, uint32(from))
+	}
+	return at, from
+}
+
+// cut returns the size of the fewest leading rows of data that reach want bytes, or of all.
+func (s *shape) cut(data []byte, want int) (end int) {
+	switch {
+	case want >= len(data):
+		return len(data)
+	case s.stride != 0:
+		return (want + s.stride - 1) / s.stride * s.stride
+	}
+	for end < want {
+		end += s.size(data[end:])
+	}
+	return end
+}
+
+// copyRow copies a row of at least smallestRow bytes. It is a third of the cost of copy, for short rows.
+func copyRow(to raw.Bytes, at uint32, from raw.Bytes, start, size uint32) {
+	last := size - 16
+	for n := uint32(0); n < last; n += 16 {
+		*to.Pair(at + n) = *from.Pair(start + n)
+	}
+	*to.Pair(at + last) = *from.Pair(start + last)
+}

@@ -1,0 +1,247 @@
+package sortphase
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Sorter collects rows from any number of writers, and is then drained once.
+type Sorter struct {
+	ctx    context.Context
+	pool   *Pool
+	layout Layout
+	// ragged is set once rows differ in size.
+	ragged atomic.Bool
+
+	// top is the first level of splitting, whose splitters are chosen once.
+	top    level
+	choose sync.Once
+	spills sync.WaitGroup
+
+	// The pool's lock guards the rest, as any thread that wants memory may spill any sorter.
+	writers     []*Writer
+	sealed      []*slab // in the order that they were filled
+	sealedBytes int64
+	err         error
+}
+
+// NewSorter returns a sorter, which costs next to nothing until it has rows.
+// Writing fails once the context is cancelled.
+func (p *Pool) NewSorter(ctx context.Context, layout Layout) *Sorter {
+	s := &Sorter{ctx: ctx, pool: p, layout: layout, top: level{pool: p, depth: 1}}
+	s.ragged.Store(layout.VariableKey)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sorters[s] = struct{}{}
+	return s
+}
+
+// Rows returns the number of rows written. No writer may be at work.
+func (s *Sorter) Rows() (rows int64) {
+	for _, w := range s.writers {
+		rows += w.rows
+	}
+	return rows
+}
+
+// Close drops whatever rows are left, and removes the sorter's files.
+func (s *Sorter) Close() error {
+	s.pool.give(s.retire()...)
+	return s.top.close()
+}
+
+// retire ends the writing and spilling, and hands over the slabs that are still in memory.
+func (s *Sorter) retire() []*slab {
+	p := s.pool
+	p.mu.Lock()
+	if _, open := p.sorters[s]; open {
+		delete(p.sorters, s)
+		p.writers -= len(s.writers)
+	}
+	for _, w := range s.writers {
+		w.seal()
+	}
+	slabs := s.sealed
+	s.sealed, s.sealedBytes = nil, 0
+	p.mu.Unlock()
+	s.spills.Wait()
+	return slabs
+}
+
+// spillOldest writes out a run. It is called with the pool locked, and unlocks it meanwhile.
+func (s *Sorter) spillOldest() error {
+	p, all := s.pool, s.sealed
+	var size int64
+	n := 0
+	for ; n < len(all) && size < p.runSize; n++ {
+		size += int64(cap(all[n].rows))
+	}
+	s.sealed, s.sealedBytes = all[n:], s.sealedBytes-size
+	run := new(run)
+	s.top.runs = append(s.top.runs, run)
+	s.spills.Add(1)
+	p.spilling++
+	p.mu.Unlock()
+
+	w, shape := p.borrow(), s.layout.shape(s.ragged.Load())
+	// No slab is given back before there are splitters, so the first spill may sample them all.
+	s.choose.Do(func() {
+		s.top.splitters = w.sampleMemory(&shape, all, p, bucketsFor(size, frameSize, p))
+	})
+	err := s.top.spill(s.ctx, w, &shape, piecesOf(all[:n]), run)
+	p.restore(w)
+
+	p.mu.Lock()
+	if s.err == nil {
+		s.err = err
+	}
+	p.spilling--
+	s.spills.Done()
+	p.spilled.Broadcast()
+	return err
+}
+
+// Writer adds rows to a sorter, for one thread.
+type Writer struct {
+	// Unit is the unit of the rows being written. One writer writes all of a unit.
+	Unit uint32
+
+	sorter  *Sorter
+	open    *slab
+	written int64 // bytes, in sealed slabs
+	rows    int64
+
+	reservedRows, reservedBytes int
+}
+
+// Writer returns a writer. Any thread may call it.
+func (s *Sorter) Writer() *Writer {
+	w := &Writer{sorter: s}
+	s.pool.mu.Lock()
+	defer s.pool.mu.Unlock()
+	s.writers = append(s.writers, w)
+	s.pool.writers++
+	return w
+}
+
+var errBatchSize = errors.New("the rows to be sorted are too long: a batch of them passes 1 GB")
+
+// Reserve makes room for len(at) rows, and sets at to where they start in data.
+// Keys gives each key's length beyond Layout.Key, and tails each tail's length;
+// nil stands for zeros. The rows count only once Commit is called.
+func (w *Writer) Reserve(at, keys, tails []uint32) (data []byte, err error) {
+	s := w.sorter
+	shape := s.layout.shape(false)
+	size := int64(len(at) * shape.stride)
+	for _, n := range keys {
+		size += int64(n)
+	}
+	for _, n := range tails {
+		size += int64(n + lengthSize*min(n, 1))
+	}
+	if size > math.MaxInt32/2 {
+		return nil, errBatchSize
+	}
+	if w.open == nil || w.open.room() < int(size) {
+		if err := w.renew(int(size)); err != nil {
+			return nil, err
+		}
+	}
+	w.reservedRows, w.reservedBytes = len(at), int(size)
+	data = w.open.rows[len(w.open.rows):][:size]
+	if int(size) == len(at)*shape.stride && !shape.VariableKey {
+		w.frameEven(&shape, data, at)
+	} else {
+		s.ragged.Store(true)
+		w.frameRagged(&shape, data, at, keys, tails)
+	}
+	return data, nil
+}
+
+// Commit adds the rows of the last Reserve.
+func (w *Writer) Commit() {
+	w.open.rows = w.open.rows[:len(w.open.rows)+w.reservedBytes]
+	w.rows += int64(w.reservedRows)
+}
+
+// frameEven fills in the sorter's own parts of rows that have fixed keys and no tails.
+func (w *Writer) frameEven(shape *shape, data []byte, at []uint32) {
+	stride, tails, stable, unit := shape.stride, shape.Tails, shape.Stable, w.Unit
+	for i, start := 0, 0; i < len(at); i, start = i+1, start+stride {
+		at[i] = uint32(start)
+		if tails {
+			data[start] = 0
+		}
+		if stable {
+			binary.BigEndian.PutUint32(data[start+stride-unitSize:], unit)
+		}
+	}
+}
+
+// frameRagged does the same for any rows.
+func (w *Writer) frameRagged(shape *shape, data []byte, at, keys, tails []uint32) {
+	end, flag := 0, shape.ValuesAt()-1
+	for i := range at {
+		at[i] = uint32(end)
+		row, keySize := data[end:], shape.keySize
+		if keys != nil {
+			keySize += int(keys[i])
+		}
+		if shape.VariableKey {
+			binary.LittleEndian.PutUint32(row, uint32(keySize))
+		}
+		end += shape.keyAt + keySize
+		if shape.Stable {
+			binary.BigEndian.PutUint32(data[end-unitSize:], w.Unit)
+		}
+		if tails != nil && tails[i] != 0 {
+			row[flag] = 1
+			binary.LittleEndian.PutUint32(data[end:], tails[i])
+			end += lengthSize + int(tails[i])
+		} else if shape.Tails {
+			row[flag] = 0
+		}
+	}
+}
+
+// renew opens a slab with at least that much room. Slabs double, so that a small
+// view takes little; open ones cannot spill, so they share a quarter of the memory.
+func (w *Writer) renew(need int) (err error) {
+	if err := context.Cause(w.sorter.ctx); err != nil {
+		return err
+	}
+	p := w.sorter.pool
+	p.mu.Lock()
+	w.seal()
+	share := p.limit / 4 / int64(p.writers)
+	p.mu.Unlock()
+	room := max(need, int(min(w.written, share, int64(p.slabSize-Slack))))
+	if _, err := p.makeRoom(int64(p.slabBytes(room))); err != nil {
+		return err
+	}
+	w.open, err = p.take(room)
+	return err
+}
+
+// seal hands the open slab to the sorter. The pool is locked.
+func (w *Writer) seal() {
+	if s := w.sorter; w.open != nil {
+		s.sealed = append(s.sealed, w.open)
+		s.sealedBytes += int64(cap(w.open.rows))
+		w.written += int64(len(w.open.rows))
+		w.open = nil
+	}
+}
+
+func piecesOf(slabs []*slab) []piece {
+	pieces := slices.Grow([]piece(nil), len(slabs))
+	for _, s := range slabs {
+		pieces = append(pieces, piece{rows: s.rows, owner: s})
+	}
+	return pieces
+}
