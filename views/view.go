@@ -1,6 +1,8 @@
 package views
 
 import (
+	"slices"
+
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 )
@@ -162,6 +164,13 @@ type Output struct {
 type TrailerItem struct {
 	Aggregate Aggregate
 	Column    int `json:",omitempty"`
+}
+
+// Ordered reports whether the view's output depends on the order of rows with equal keys.
+func (v *View) Ordered() bool {
+	return v.Kind != Summary || v.Host != nil || slices.ContainsFunc(v.Columns, func(c Column) bool {
+		return c.Aggregate == First || c.Aggregate == Last || c.Aggregate == NoAggregate && c.Area != SK && c.Area != NotExtracted
+	})
 }
 
 // Extracted returns the indexes of the columns that the extract phase writes.

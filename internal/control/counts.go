@@ -8,6 +8,8 @@ type Scan struct {
 	Views      []Extracted
 	Lookups    []Lookup
 	Events     []Event
+	// Rejects are the causes of the first rejects.
+	Rejects []DataError
 }
 
 // Source counts one partition of an event or reference file.
