@@ -9,7 +9,7 @@ import (
 )
 
 // mainframePage gives ByEBCDIC its order. Characters that it lacks follow, by code point.
-const mainframePage = CP037
+const mainframePage = CP1047
 
 var mainframeBytes = sync.OnceValue(func() (table *[256]byte) {
 	table = new([256]byte)

@@ -89,12 +89,18 @@ func (f *Format) ReadInteger(stored []byte) (Int128, Flaw) {
 		return Int128{}, t.flaw
 	case sign == 0:
 		return Int128{}, BadSign
-	case !f.Signed && f.Usage != SortablePacked && sign == 0xD:
+	case !f.AllowsSign(sign):
 		return Int128{}, SignInUnsigned
 	case !t.n.Fits(f.MostDigits()):
 		return Int128{}, TooManyDigits
 	}
 	return t.n.NegIf(sign == 0xD), Sound
+}
+
+// AllowsSign reports whether a number may carry the sign 0xC, 0xD or 0xF. In an
+// unsigned zoned number even a plus is suspect, being a letter where a digit belongs.
+func (f *Format) AllowsSign(sign byte) bool {
+	return f.HoldsSign() || sign == 0xF || sign == 0xC && (f.Usage == Packed || f.Sign.Separate())
 }
 
 // ReadBinary reads a binary or sortable binary number of 1 to 16 bytes.
