@@ -1,6 +1,9 @@
 package views
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -31,6 +34,19 @@ type Expr struct {
 	Format    value.Format    `json:",omitzero"`
 	Join      *Join           `json:"-"`
 	Routine   *Routine        `json:"-"`
+}
+
+// Parts yields e and all the arguments beneath it, each before its own.
+func (e *Expr) Parts() iter.Seq[*Expr] {
+	return func(yield func(*Expr) bool) { e.walk(yield, map[*Expr]bool{}) }
+}
+
+func (e *Expr) walk(yield func(*Expr) bool, seen map[*Expr]bool) bool {
+	if seen[e] {
+		return true
+	}
+	seen[e] = true
+	return yield(e) && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.walk(yield, seen) })
 }
 
 // Policy says what to do about a fault. A fault counts only if a view uses the faulty value.

@@ -96,10 +96,14 @@ type Column struct {
 	Subtotal  Aggregate `json:",omitempty"`
 	// Calculate works out the column from others, on every row and every total.
 	Calculate *Expr `json:",omitempty"`
+	// NoTotal keeps Calculate off the total lines.
+	NoTotal bool `json:",omitempty"`
 
 	// Format is the column's stored form and look. Its Length is 0 unless the
 	// user gave one or the column is a field as it stands.
 	Format value.Format
+	// Width is the column's own `length`, and so the least that a report gives it.
+	Width int `json:",omitempty"`
 	// DateLook is the column's own `date`, which spells it in text outputs. A
 	// Format.Date that it only has from its field does not.
 	DateLook value.DateLayout `json:",omitempty"`
