@@ -142,18 +142,18 @@ func (f Format) validateDate() error {
 	return nil
 }
 
-// IsNumeric is the class test: whether the bytes are digits, with a sign where the usage has one.
+// IsNumeric is the class test: whether the bytes are digits, with a sign only if the format is signed.
 func (f Format) IsNumeric(stored []byte) bool {
 	switch f.Usage {
-	case Zoned, Packed, SortablePacked, BCD, Binary, SortableBinary:
-		f.Length, f.Digits = len(stored), 0
+	case Binary, SortableBinary, HexFloat, IEEEFloat:
+		return true
+	case Zoned, Packed, SortablePacked, BCD:
+		f.Digits = 0
 		_, flaw := f.ReadInteger(stored)
 		return flaw == Sound || flaw == TooManyDigits
 	case Edited, Masked, Numeral:
 		_, flaw := f.ReadNumeral(stored)
-		return flaw == Sound
-	case HexFloat, IEEEFloat:
-		return true
+		return flaw == Sound && len(Trim(stored, f.Charset.Blank())) > 0
 	}
 	zero := f.Charset.Zero()
 	return len(stored) > 0 && !slices.ContainsFunc(stored, func(b byte) bool { return b-zero > 9 })

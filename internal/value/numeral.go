@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// marks returns the point and the thousands mark that a number in text may have.
-func (f *Format) marks() (point, thousands rune) {
+// Marks returns the point and the thousands mark that a number in text may have.
+func (f *Format) Marks() (point, thousands rune) {
 	point, thousands = f.Point, f.Thousands
 	if point == 0 {
 		if point = '.'; thousands == '.' {
@@ -20,6 +20,9 @@ func (f *Format) marks() (point, thousands rune) {
 	}
 	return point, thousands
 }
+
+// ImpliesPoint reports whether the digits of an edited number include its decimals, with no point.
+func (f *Format) ImpliesPoint() bool { return strings.ContainsAny(f.Picture, "VP") }
 
 // ReadNumeral reads a number in text: a CSV cell, or an edited or masked field.
 // It returns the value with max(Decimals, 0) decimals. A blank field is zero.
@@ -38,7 +41,7 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 	}
 	scale := max(f.Decimals, 0)
 	if decimals < 0 {
-		if decimals = 0; strings.ContainsAny(f.Picture, "VP") {
+		if decimals = 0; f.ImpliesPoint() {
 			decimals = f.Decimals
 		}
 	}
@@ -93,7 +96,7 @@ func cutSign(text []byte, picture string) (body []byte, negative bool, flaw Flaw
 
 // readBody reads digits and marks. It returns -1 decimals if there is no point.
 func (f *Format) readBody(body []byte) (n Int128, decimals int, flaw Flaw) {
-	point, thousands := f.marks()
+	point, thousands := f.Marks()
 	var t tally
 	var groups grouping
 	decimals, pictured, digits := -1, f.Picture != "", len(body) == 0

@@ -1,0 +1,258 @@
+package decode
+
+import (
+	"math"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// integer holds what the stages for zoned, packed and binary numbers work out beforehand.
+type integer struct {
+	format value.Format
+	length uint32
+	// spare is the bits by which the number's first, or only, word falls short of eight bytes.
+	spare uint64
+	// most is the largest magnitude allowed, if an int64 can pass that.
+	most   uint64
+	digits int
+	zeros  uint64
+	// signs has an entry for each byte that can hold the sign.
+	signs [256]signByte
+	// high holds the upper halves of a batch of long numbers.
+	high *[vector.Size]int64
+}
+
+// signByte is what a zoned or packed number's byte with the sign means.
+type signByte struct {
+	factor int8 // 1 or -1, or 0 if the byte is invalid
+	digit  uint8
+}
+
+func newInteger(f value.Format) *integer {
+	k := &integer{
+		format: f, length: uint32(f.Length), spare: uint64(-8*f.Length) % 64,
+		most: math.MaxInt64, digits: f.MostDigits(), zeros: uint64(f.Charset.Zero()) * eachByte,
+	}
+	if k.digits < len(value.Pow10Int64) {
+		k.most = uint64(value.Pow10Int64[k.digits] - 1)
+	}
+	for b := range k.signs {
+		digit, sign := f.Charset.ZonedDigit(byte(b))
+		if f.Usage == value.Packed {
+			sign = value.PreferredSign(byte(b))
+		} else if f.Sign.Separate() {
+			digit, sign = 0, f.Charset.SeparateSign(byte(b))
+		}
+		if sign != 0 && f.AllowsSign(sign) {
+			k.signs[b] = signByte{1, digit}
+			if sign == 0xD {
+				k.signs[b].factor = -1
+			}
+		}
+	}
+	return k
+}
+
+func integerStages(f value.Format) []stage {
+	k := newInteger(f)
+	var decode stage
+	switch short := f.Length <= 8; {
+	case f.Usage == value.Zoned && f.Sign == value.Trailing && short:
+		decode = narrow(k.withVectors(k.shortZoned))
+	case f.Usage == value.Zoned && f.Sign == value.Trailing && f.Length <= 16:
+		decode = narrow(k.doubleZoned)
+	case f.Usage == value.Zoned:
+		decode = k.wide(k.anyZoned)
+	case f.Usage == value.Packed && short:
+		decode = narrow(k.withVectors(k.shortPacked))
+	case f.Usage == value.Packed && f.Length <= 16:
+		decode = k.wide(k.longPacked)
+	case !short:
+		return nil
+	case f.Usage == value.Binary || f.Usage == value.SortableBinary:
+		decode = narrow(k.binary)
+	default:
+		decode = narrow(k.digitPairs)
+	}
+	if f.Decimals < 0 {
+		decode = scaled(value.Pow10(-f.Decimals), decode)
+	}
+	return []stage{ofLength(f.Length, decode)}
+}
+
+// scaled supplies the zeros of a picture that ends in P.
+func scaled(factor value.Int128, decode stage) stage {
+	return func(dst, src *vector.Vector, rows vector.Rows) vector.Mask {
+		left := decode(dst, src, rows)
+		for _, row := range rows {
+			if n, ok := dst.Int(int(row)).Mul(factor); ok {
+				dst.SetInt(int(row), n)
+			}
+		}
+		return left
+	}
+}
+
+// wide makes a stage of one that writes upper halves to k.high. The vector stays Narrow if it can.
+func (k *integer) wide(decode stage) stage {
+	k.high = new([vector.Size]int64)
+	return func(dst, src *vector.Vector, rows vector.Rows) vector.Mask {
+		left := decode(dst, src, rows)
+		low, high, differs := dst.Low, k.high, int64(0)
+		for _, row := range rows {
+			differs |= high[row%vector.Size] ^ low[row%vector.Size]>>63
+		}
+		if differs != 0 || dst.Form == vector.Wide {
+			dst.Widen()
+			for _, row := range rows {
+				dst.High[row%vector.Size] = high[row%vector.Size]
+			}
+		}
+		return left
+	}
+}
+
+// store puts a long number's magnitude and sign in a row, and reports whether both are valid.
+func (k *integer) store(low *[vector.Size]int64, i uint16, n, bound value.Int128, factor int8) bool {
+	flip := int64(factor >> 7)
+	signed := value.Int128{Low: n.Low ^ uint64(flip), High: n.High ^ flip}.Sub(value.Int(flip))
+	low[i%vector.Size], k.high[i%vector.Size] = int64(signed.Low), signed.High
+	return factor != 0 && n.Sub(bound).High < 0
+}
+
+func (k *integer) shortZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	data, starts, low := dataOf(src), src.Start, dst.Low
+	for _, row := range rows {
+		i := row % vector.Size
+		word := data.at(starts[i]).little()
+		last := k.signs[word<<(k.spare%64)>>56]
+		digits := (word^k.zeros)<<(k.spare%64)&(1<<56-1) | uint64(last.digit)<<56
+		n := joinBytes(digits)
+		low[i] = int64(n) * int64(last.factor)
+		if overNine(digits) != 0 || last.factor == 0 || n > k.most {
+			left.Set(int(i))
+		}
+	}
+	return left
+}
+
+func (k *integer) doubleZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	data, starts, low := dataOf(src), src.Start, dst.Low
+	for _, row := range rows {
+		i := row % vector.Size
+		head := (data.at(starts[i]).little() ^ k.zeros) << (k.spare % 64)
+		word := data.at(starts[i] + k.length - 8).little()
+		last := k.signs[word>>56]
+		tail := (word^k.zeros)&(1<<56-1) | uint64(last.digit)<<56
+		n := joinBytes(head)*1e8 + joinBytes(tail)
+		low[i] = int64(n) * int64(last.factor)
+		if overNine(head)|overNine(tail) != 0 || last.factor == 0 || n > k.most {
+			left.Set(int(i))
+		}
+	}
+	return left
+}
+
+// anyZoned reads the bytes beside the sign's a word at a time, then adds that byte's digit.
+func (k *integer) anyZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	plain := k.length - 1
+	if plain == 0 {
+		return rows.Mask()
+	}
+	first, signAt, headLength := uint32(0), plain, (plain-1)%8+1
+	if k.format.Sign == value.Leading || k.format.Sign == value.LeadingSeparate {
+		first, signAt = 1, 0
+	}
+	data, starts, bound := dataOf(src), src.Start, value.Pow10(k.digits)
+	for _, row := range rows {
+		field := data.at(starts[row%vector.Size])
+		sign := k.signs[field.at(signAt).byte()]
+		digits := (field.at(first).little() ^ k.zeros) << ((64 - 8*headLength) % 64)
+		n, flaws := value.Int128{Low: joinBytes(digits)}, overNine(digits)
+		if k.format.Sign == value.Leading {
+			n.Low += uint64(sign.digit) * uint64(value.Pow10Int64[headLength])
+		}
+		for offset := headLength; offset < plain; offset += 8 {
+			digits = field.at(first+offset).little() ^ k.zeros
+			n, flaws = n.MulAdd(1e8, joinBytes(digits)), flaws|overNine(digits)
+		}
+		if k.format.Sign == value.Trailing {
+			n = n.MulAdd(10, uint64(sign.digit))
+		}
+		if !k.store(dst.Low, row, n, bound, sign.factor) || flaws != 0 {
+			left.Set(int(row))
+		}
+	}
+	return left
+}
+
+func (k *integer) shortPacked(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	data, starts, low := dataOf(src), src.Start, dst.Low
+	for _, row := range rows {
+		i := row % vector.Size
+		word := data.at(starts[i]).big() >> (k.spare % 64)
+		n, factor := joinHalves(word>>4), k.signs[word&15].factor
+		low[i] = int64(n) * int64(factor)
+		if halfOverNine(word>>4) != 0 || factor == 0 || n > k.most {
+			left.Set(int(i))
+		}
+	}
+	return left
+}
+
+func (k *integer) longPacked(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	data, starts, bound := dataOf(src), src.Start, value.Pow10(k.digits)
+	for _, row := range rows {
+		field := data.at(starts[row%vector.Size])
+		head, tail := field.big()>>(k.spare%64), field.at(k.length-8).big()
+		n := value.Int128{Low: joinHalves(head)}.MulAdd(1e15, joinHalves(tail>>4))
+		if !k.store(dst.Low, row, n, bound, k.signs[tail&15].factor) || halfOverNine(head)|halfOverNine(tail>>4) != 0 {
+			left.Set(int(row))
+		}
+	}
+	return left
+}
+
+// digitPairs reads BCD and sortable packed numbers.
+func (k *integer) digitPairs(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	var marker uint64
+	if k.format.Usage == value.SortablePacked {
+		marker = 0xF << 60
+	}
+	data, starts, low := dataOf(src), src.Start, dst.Low
+	for _, row := range rows {
+		i := row % vector.Size
+		word := data.at(starts[i]).big()
+		flip := int64(^word&marker) >> 63
+		word ^= uint64(flip) ^ marker
+		digits := word >> (k.spare % 64)
+		n := joinHalves(digits)
+		low[i] = int64(n) ^ flip - flip
+		if halfOverNine(digits)|word&marker != 0 || n > k.most {
+			left.Set(int(i))
+		}
+	}
+	return left
+}
+
+func (k *integer) binary(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	// Flipping the top bit of two's complement makes a sortable number, which is the value plus a bias.
+	var flip, bias, least uint64
+	if k.format.HoldsSign() {
+		bias, least = 1<<63>>k.spare, -k.most
+		if k.format.Usage == value.Binary {
+			flip = bias
+		}
+	}
+	data, starts, low, span, spare := dataOf(src), src.Start, dst.Low, k.most-least, k.spare
+	for _, row := range rows {
+		i := row % vector.Size
+		n := data.at(starts[i]).big()>>(spare%64) ^ flip - bias
+		low[i] = int64(n)
+		if n-least > span {
+			left.Set(int(i))
+		}
+	}
+	return left
+}

@@ -1,0 +1,3 @@
+package decode
+
+func (k *integer) withVectors(decode stage) stage { return decode }

@@ -1,0 +1,110 @@
+package decode
+
+import (
+	"encoding/binary"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+func textStage(f value.Format) stage {
+	switch {
+	case f.Usage == value.National:
+		return nationalStage()
+	case f.Charset == value.UTF8:
+		return utf8Stage()
+	}
+	return aliasText
+}
+
+// aliasText serves the single-byte pages, in which every byte is a character.
+func aliasText(dst, src *vector.Vector, _ vector.Rows) vector.Mask {
+	dst.Data, dst.Start, dst.Len, dst.Fixed = src.Data, src.Start, src.Len, src.Fixed
+	return vector.Mask{}
+}
+
+// utf8Stage aliases the text too, but gives invalid rows no length.
+func utf8Stage() stage {
+	var cut vector.Mask // rows that were invalid when last decoded, perhaps earlier in this batch
+	var lengths *[vector.Size]uint32
+	return func(dst, src *vector.Vector, rows vector.Rows) vector.Mask {
+		aliasText(dst, src, rows)
+		bad := invalidUTF8(src, rows)
+		if cut.Any() || bad.Any() {
+			listed := rows.Mask()
+			cut.Remove(&listed)
+			cut.Add(&bad)
+			if lengths == nil {
+				lengths = new([vector.Size]uint32)
+			}
+			*lengths = *src.Len
+			for row := range cut.All() {
+				lengths[row] = 0
+			}
+			dst.Len, dst.Fixed = lengths, 0
+		}
+		return bad
+	}
+}
+
+// invalidUTF8 looks closely only at rows that may not be ASCII. Where lengths
+// vary it takes in the bytes after a row, which is quicker than masking them.
+func invalidUTF8(src *vector.Vector, rows vector.Rows) (bad vector.Mask) {
+	const block = vector.Slack
+	var masks [block / 8]uint64
+	for i := range masks {
+		masks[i] = firstBytes((src.Fixed+block-1)%block+1-8*i) & highBits
+	}
+	data, starts, lengths := dataOf(src), src.Start, src.Len
+	for _, row := range rows {
+		length := lengths[row%vector.Size]
+		if length == 0 {
+			continue
+		}
+		text, high := data.at(starts[row%vector.Size]), uint64(0)
+		for ; length > block; text, length = text.at(block), length-block {
+			high |= (text.little() | text.at(8).little() | text.at(16).little() | text.at(24).little()) & highBits
+		}
+		high |= text.little()&masks[0] | text.at(8).little()&masks[1] | text.at(16).little()&masks[2] | text.at(24).little()&masks[3]
+		if high != 0 && !utf8.Valid(src.Bytes(int(row))) {
+			bad.Set(int(row))
+		}
+	}
+	return bad
+}
+
+// spelled makes a stage of a function that appends one row's text, or else reports that it is invalid.
+func spelled(harmless string, spell func(dst, stored []byte) ([]byte, bool)) stage {
+	var text []byte
+	return func(dst, src *vector.Vector, rows vector.Rows) (bad vector.Mask) {
+		for _, row := range rows {
+			var ok bool
+			if text, ok = spell(text[:0], src.Bytes(int(row))); !ok {
+				text = append(text[:0], harmless...)
+				bad.Set(int(row))
+			}
+			dst.SetBytes(int(row), text)
+		}
+		return bad
+	}
+}
+
+func nationalStage() stage {
+	return spelled("", func(dst, stored []byte) ([]byte, bool) {
+		for ; len(stored) >= 2; stored = stored[2:] {
+			r := rune(binary.BigEndian.Uint16(stored))
+			if utf16.IsSurrogate(r) {
+				if stored = stored[2:]; len(stored) < 2 {
+					return dst, false
+				}
+				if r = utf16.DecodeRune(r, rune(binary.BigEndian.Uint16(stored))); r == utf8.RuneError {
+					return dst, false
+				}
+			}
+			dst = utf8.AppendRune(dst, r)
+		}
+		return dst, len(stored) == 0
+	})
+}
