@@ -54,6 +54,8 @@ type Row struct {
 	Write *Write
 	// Keeps is set on a store whose value the next record can read, to the expression that reads it.
 	Keeps *views.Expr
+	// Idle is set on the NV of logic that writes nothing, and only makes joins for an unmatched view.
+	Idle bool
 	// note is what the listing shows after the operands.
 	note string
 }
@@ -116,3 +118,26 @@ type Table struct {
 // PositionBits is how many low bits of a record's position hold its number; the
 // rest hold its partition's. A position is an OpRecordNumber whose Index is 1.
 const PositionBits = 40
+
+// Expressions returns each expression that the set's rows use, once.
+func (s *Set) Expressions() []*views.Expr {
+	var all []*views.Expr
+	seen := map[*views.Expr]bool{nil: true}
+	var visit func(*views.Expr)
+	visit = func(e *views.Expr) {
+		if !seen[e] {
+			seen[e], all = true, append(all, e)
+			for _, arg := range e.Args {
+				visit(arg)
+			}
+		}
+	}
+	for _, row := range s.Rows {
+		if visit(row.Value); row.Write != nil {
+			for _, e := range row.Write.Values {
+				visit(e)
+			}
+		}
+	}
+	return all
+}

@@ -67,30 +67,18 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	m.statements(source.Logic)
 	m.place(m.finished)
 	m.keepLeftovers()
+	if len(m.out) > 0 {
+		m.out[0].Idle = !slices.ContainsFunc(m.out, func(r *Row) bool { return r.Write != nil })
+	}
 	return m.out
 }
 
 // keepLeftovers marks the stores to each column whose value from an earlier record some row can see.
 func (m *emitter) keepLeftovers() {
-	seen := map[*views.Expr]bool{}
-	var visit func(*views.Expr)
-	visit = func(e *views.Expr) {
-		if e == nil || seen[e] {
-			return
-		}
-		if seen[e] = true; e.Op == views.OpColumn {
+	for _, e := range (&Set{Rows: m.out}).Expressions() {
+		if e.Op == views.OpColumn {
 			for _, store := range m.stores[e.Index] {
 				store.Keeps = e
-			}
-		}
-		for _, arg := range e.Args {
-			visit(arg)
-		}
-	}
-	for _, row := range m.out {
-		if visit(row.Value); row.Write != nil {
-			for _, e := range row.Write.Values {
-				visit(e)
 			}
 		}
 	}

@@ -1,6 +1,8 @@
 package compute
 
 import (
+	"strconv"
+
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -51,5 +53,21 @@ func (n *Node) extend(rows vector.Rows) {
 		for _, row := range rows {
 			v.High[row%vector.Size] = v.Low[row%vector.Size] >> 63
 		}
+	}
+}
+
+// Show spells a needed row for a message or the trace.
+func (n *Node) Show(row int) string {
+	switch t := n.Column.Type; {
+	case t.Kind == value.KindCondition:
+		return strconv.FormatBool(n.Holds.Has(row))
+	case n.Vector.Empty.Has(row):
+		return "(empty)"
+	case t.Spanned():
+		return t.Show(value.Int128{}, n.Vector.Bytes(row))
+	case n.loose.Has(row):
+		return n.Number(row).String()
+	default:
+		return t.Show(n.Vector.Int(row), nil)
 	}
 }

@@ -1,0 +1,175 @@
+package extract
+
+import (
+	"path/filepath"
+
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+)
+
+// newMachine binds a set's rows to nodes. Machines share tables of dictionary
+// entries, so only one is built at a time.
+func (w *worker) newMachine(set *logictable.Set) *machine {
+	m := &machine{worker: w, set: set, joins: map[int]*join{}, subjects: map[*compute.Node]string{}}
+	m.graph = compute.NewGraph(compute.Options{Leaf: m.bindLeaf, Shared: &w.phase.shared})
+	blockAt := cutBlocks(set.Rows)
+	target := func(index int) *block {
+		if b := blockAt[index]; b != nil && set.Rows[index].Function.Effect != logictable.StartsView {
+			return b
+		}
+		return nil
+	}
+	var b *block
+	var tally *viewTally
+	for i, row := range set.Rows {
+		if row.Function.Effect == logictable.Marks {
+			continue
+		}
+		if blockAt[i] != nil {
+			b = blockAt[i]
+			m.blocks = append(m.blocks, b)
+		}
+		b.next = target(i + 1)
+		s := &step{row: row, effect: row.Function.Effect, block: b}
+		if s.effect == logictable.StartsView {
+			if b.view, tally = row.View, w.tally.of(row.View); row.View == nil {
+				b.view = new(views.View) // the view that loads a table
+			}
+		}
+		s.tally = tally
+		if branches(row) {
+			s.yes, s.no = target(row.True), target(row.False)
+		}
+		m.bindStep(s)
+		b.steps = append(b.steps, s)
+		if s.effect != logictable.Computes && s.effect != logictable.Tests && s.effect != logictable.Jumps {
+			b.counted = append(b.counted, s)
+		}
+	}
+	return m
+}
+
+func branches(row *logictable.Row) bool {
+	switch row.Function.Effect {
+	case logictable.Jumps, logictable.Tests, logictable.Reuses, logictable.Searches:
+		return true
+	}
+	return false
+}
+
+// cutBlocks returns a block for each row that starts one.
+func cutBlocks(rows []*logictable.Row) []*block {
+	blockAt := make([]*block, len(rows))
+	start := func(index int) {
+		if blockAt[index] == nil && rows[index].Function.Effect != logictable.Marks {
+			blockAt[index] = new(block)
+		}
+	}
+	for i, row := range rows {
+		if row.Function.Effect == logictable.StartsView {
+			start(i)
+		}
+		if branches(row) {
+			start(i + 1)
+			start(row.True)
+			start(row.False)
+		}
+	}
+	return blockAt
+}
+
+func (m *machine) bindStep(s *step) {
+	row, g := s.row, m.graph
+	if row.Value != nil {
+		s.node = g.Node(row.Value)
+	}
+	if m.worker.phase.options.Trace != nil {
+		for _, operand := range row.Operands {
+			g.Node(operand.Value)
+		}
+	}
+	if row.Join != nil {
+		s.join = m.joins[row.Join.ID]
+	}
+	if row.Keeps != nil {
+		s.kept = m.worker.cell(m.set, row.Keeps)
+	}
+	if row.Write == nil {
+		return
+	}
+	s.site = &site{row: row, machine: m, block: s.block}
+	for _, e := range row.Write.Values {
+		s.site.values = append(s.site.values, g.Node(e))
+	}
+	if row.Write.Pipe == nil {
+		m.sites = append(m.sites, s.site)
+		return
+	}
+	for i, node := range s.site.values {
+		s.site.values[i] = g.Uncoded(node)
+	}
+	s.site.piped = m.worker.newMachine(row.Write.Pipe)
+	m.pipes, m.sites = append(m.pipes, s.site), append(m.sites, s.site.piped.sites...)
+}
+
+// vectors returns the site's values as a schema wants them.
+func (s *site) vectors(schema vector.Schema) []*vector.Vector {
+	vectors := make([]*vector.Vector, len(s.values))
+	for i := range s.values {
+		if schema[i].Dictionary == nil {
+			s.values[i] = s.machine.graph.Uncoded(s.values[i])
+		}
+		vectors[i] = s.values[i].Vector
+	}
+	return vectors
+}
+
+// bindLeaf binds the operations that reach outside the expression: to the record, its place, or a table.
+func (m *machine) bindLeaf(n *compute.Node) {
+	e, at := n.Expr, &m.worker.at
+	switch e.Op {
+	case views.OpInput:
+		for len(m.inputs) <= e.Index {
+			m.inputs = append(m.inputs, nil)
+		}
+		if m.inputs[e.Index] == nil {
+			m.inputs[e.Index] = vector.New(n.Column)
+		}
+		n.Vector = m.inputs[e.Index]
+	case views.OpRecordNumber:
+		n.Vector = vector.New(n.Column)
+		n.Run = func(*vector.Mask) {
+			first := at.record + int64(e.Index*at.partition)<<logictable.PositionBits
+			for row := range at.count {
+				n.Vector.Low[row] = first + int64(row)
+			}
+		}
+	case views.OpSourceFile:
+		n.Vector = vector.New(n.Column)
+		n.Run = func(rows *vector.Mask) {
+			name := filepath.Base(at.path)
+			start := n.Vector.Reserve(len(name))
+			copy(n.Vector.Data[start:], name)
+			for row := range rows.All() {
+				n.Vector.Start[row], n.Vector.Len[row] = uint32(start), uint32(len(name))
+			}
+		}
+	case views.OpUnmatched:
+		n.Run = func(rows *vector.Mask) {
+			matched := m.worker.phase.matched[e.Join.Lookup]
+			for row := range rows.All() {
+				if !matched.has(at.partition, at.record+int64(row)) {
+					n.Holds.Set(row)
+				}
+			}
+		}
+	case views.OpFound:
+		m.bindJoin(n)
+	case views.OpLookup:
+		m.bindLookup(n)
+	default:
+		m.bindRecollection(n)
+	}
+}

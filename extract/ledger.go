@@ -1,0 +1,81 @@
+package extract
+
+import (
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// ledger takes the outcomes of units in input order, however they finish, so
+// that the error that a run reports and the records that it rejects do not
+// depend on its threads.
+type ledger struct {
+	// doomed is the lowest unit known to have failed. Later ones need not go on.
+	doomed atomic.Uint32
+
+	mu      sync.Mutex
+	sources []control.Source
+	// partitions holds each unit's index in sources.
+	partitions map[vector.Unit]int
+	// next is the first unit not yet entered; waiting holds the outcomes of later ones.
+	next    vector.Unit
+	waiting map[vector.Unit]*outcome
+	rejects rejects
+	err     error
+}
+
+// outcome is how a unit ended.
+type outcome struct {
+	// source indexes the ledger's sources.
+	source  int
+	rejects []reject
+	// preamble and postamble are what a file of these records must start and end with.
+	preamble, postamble []byte
+	err                 error
+}
+
+func newLedger(maxRejects int64, stage store.Stage) *ledger {
+	l := &ledger{partitions: map[vector.Unit]int{}, waiting: map[vector.Unit]*outcome{}, rejects: rejects{most: maxRejects, stage: stage}}
+	l.doomed.Store(math.MaxUint32)
+	return l
+}
+
+func (l *ledger) begin(unit vector.Unit, source int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.partitions[unit] = source
+}
+
+func (l *ledger) partitionOf(unit vector.Unit) (int, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	source, ok := l.partitions[unit]
+	return source, ok
+}
+
+// pointless reports whether an earlier unit has failed.
+func (l *ledger) pointless(unit vector.Unit) bool { return l.doomed.Load() < uint32(unit) }
+
+// enter takes a unit's outcome, and returns the run's error once that is certain.
+func (l *ledger) enter(unit vector.Unit, o *outcome) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if o.err != nil {
+		l.doomed.Store(min(l.doomed.Load(), uint32(unit)))
+	}
+	for l.waiting[unit] = o; l.err == nil && l.waiting[l.next] != nil; l.next++ {
+		o := l.waiting[l.next]
+		delete(l.waiting, l.next)
+		if l.err = l.rejects.add(&l.sources[o.source], o); l.err == nil {
+			l.err = o.err
+		}
+		if l.err != nil {
+			l.doomed.Store(uint32(l.next))
+		}
+	}
+	return l.err
+}

@@ -1,0 +1,189 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/extract/reference"
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+)
+
+// join is the state of one join in the current batch.
+type join struct {
+	table *reference.Table
+	keys  []*vector.Vector
+	// hits holds the table's row for each record, or 0.
+	hits  [vector.Size]int32
+	tally *joinTally
+
+	batch uint64
+	// made is the records for which some view has searched, and asked those that view has needed.
+	made, asked vector.Mask
+	view        *views.View
+	// open is the records that the latest JOIN row left to be searched.
+	// missed is those that the latest search did not find.
+	open, missed vector.Mask
+}
+
+func (m *machine) bindJoin(n *compute.Node) {
+	compiled := m.worker.phase.program.Joins[n.Expr.Index-1]
+	j := &join{table: m.worker.phase.tables[compiled.Table]}
+	m.joins[compiled.ID] = j
+	var args []*compute.Node
+	for _, e := range n.Expr.Args {
+		args = append(args, m.graph.Node(e))
+	}
+	guard, parts := args[0], args[1:]
+	n.Guard(guard, parts...)
+
+	var schema vector.Schema
+	for _, key := range parts[:len(compiled.Table.Keys)] {
+		j.keys, schema = append(j.keys, key.Vector), append(schema, key.Column)
+	}
+	keys := j.keys
+	var asOf, within *vector.Vector
+	if compiled.Table.Source.Dates != nil {
+		asOf = parts[len(keys)].Vector
+	}
+	if last := len(parts) - 1; compiled.Table.Range != nil {
+		// The value is part of the key that the control report shows.
+		within = parts[last].Vector
+		j.keys, schema = append(slices.Clip(keys), within), append(schema, parts[last].Column)
+	}
+	j.tally = m.worker.tally.ofJoin(compiled, schema, j.table.Rows())
+
+	prober := j.table.NewProber()
+	var sought vector.Mask
+	n.Run = func(rows *vector.Mask) {
+		guard.Need(rows)
+		sought = rows.And(&guard.Holds)
+		for _, part := range parts {
+			part.Need(&sought)
+		}
+		found := prober.Find(keys, asOf, within, m.graph.Rows(&sought), &j.hits)
+		n.Holds.Add(&found)
+		missed := rows.Without(&found)
+		for row := range missed.All() {
+			j.hits[row] = 0
+		}
+	}
+}
+
+func (m *machine) bindLookup(n *compute.Node) {
+	found := m.graph.Node(n.Expr.Args[0])
+	j := m.joins[found.Expr.Index]
+	n.Args = []*compute.Node{found}
+	n.Column.Dictionary = j.table.Column(n.Expr.Index).Dictionary
+	n.Vector = vector.New(n.Column)
+	n.Run = func(rows *vector.Mask) { j.table.Gather(n.Expr.Index, n.Vector, &j.hits, m.graph.Rows(rows)) }
+}
+
+// loadTable runs a table's set into a builder.
+func (p *Phase) loadTable(ctx context.Context, table *logictable.Table) error {
+	first := p.workers[0].newMachine(table.Set)
+	var schema vector.Schema
+	for _, node := range first.sites[0].values {
+		schema = append(schema, vector.Column{Type: node.Column.Type})
+	}
+	builder := reference.NewBuilder(p.specOf(table, schema))
+	ledger := newLedger(0, nil)
+	err := p.scan(ctx, table.Set, ledger, func(w *worker, set *logictable.Set) job {
+		m := first
+		if w != p.workers[0] {
+			m = w.newMachine(set)
+		}
+		return newLoadJob(m, builder.Writer(), schema)
+	})
+	var loaded *reference.Table
+	if err == nil {
+		loaded, err = builder.Finish(ctx, p.options.Threads)
+	}
+	if duplicate, ok := errors.AsType[*reference.DuplicateError](err); ok {
+		return duplicateError(table, duplicate)
+	} else if _, ok := errors.AsType[*control.DataError](err); ok {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("loading %s: %w", table.Source.File.Name, err)
+	}
+	p.tables[table] = loaded
+	p.tableMemory += loaded.Memory()
+	for _, source := range ledger.sources {
+		if !slices.Contains(p.references, source) {
+			p.references = append(p.references, source)
+		}
+	}
+	return nil
+}
+
+func (p *Phase) specOf(table *logictable.Table, schema vector.Schema) reference.Spec {
+	spec := reference.Spec{
+		Keys: schema[:len(table.Keys)], Values: schema[len(schema)-len(table.Values):],
+		Duplicates: table.Source.Duplicates,
+		Positions:  slices.ContainsFunc(p.program.Joins, func(j *logictable.Join) bool { return j.Table == table && j.Tracked }),
+		// The sort needs some memory too.
+		Memory: p.options.Memory/8*7 - p.tableMemory,
+	}
+	if dates := table.Source.Dates; dates != nil {
+		spec.DateFrom, spec.DateTo = dates.From != nil, dates.To != nil
+	}
+	if bounds := table.Source.Range; bounds != nil {
+		spec.Range, spec.RangeFrom, spec.RangeTo = &vector.Column{Type: *table.Range}, bounds.From != nil, bounds.To != nil
+	}
+	return spec
+}
+
+func splitPosition(position int64) (partition int, record int64) {
+	return int(position >> logictable.PositionBits), position & (1<<logictable.PositionBits - 1)
+}
+
+func duplicateError(table *logictable.Table, duplicate *reference.DuplicateError) error {
+	partitions := table.Source.File.Partitions
+	firstPartition, firstRecord := splitPosition(duplicate.First)
+	partition, record := splitPosition(duplicate.Second)
+	earlier := fmt.Sprint("record ", firstRecord)
+	if firstPartition != partition {
+		earlier += " of " + partitions[firstPartition].Path
+	}
+	return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: fmt.Sprintf(
+		"lookup %s would find both this record and %s for the key %s: remove one, or in a pass file give the lookup `duplicates: first` or `last`",
+		table.Lookup, earlier, duplicate.Key)}
+}
+
+// positions is a set of reference records: a bit for each, by partition.
+type positions [][]uint64
+
+func (p positions) has(partition int, record int64) bool {
+	return partition < len(p) && record/64 < int64(len(p[partition])) && p[partition][record/64]>>(record%64)&1 != 0
+}
+
+func (p positions) with(partition int, record int64) positions {
+	for len(p) <= partition {
+		p = append(p, nil)
+	}
+	for int64(len(p[partition])) <= record/64 {
+		p[partition] = append(p[partition], 0)
+	}
+	p[partition][record/64] |= 1 << (record % 64)
+	return p
+}
+
+// gatherMatched returns the reference records that each tracked lookup found.
+func (p *Phase) gatherMatched() map[string]positions {
+	matched := map[string]positions{}
+	for _, w := range p.workers {
+		for compiled, tally := range w.tally.joins {
+			for hit, found := range tally.matched {
+				if found {
+					matched[compiled.Lookup] = matched[compiled.Lookup].with(splitPosition(p.tables[compiled.Table].Position(int32(hit))))
+				}
+			}
+		}
+	}
+	return matched
+}

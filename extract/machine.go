@@ -1,0 +1,201 @@
+package extract
+
+import (
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+)
+
+// machine runs one set's rows for one thread. The views that read a pipe run on
+// a machine of their own, within the row that writes to it, and see each piped
+// record in the same row of the batch as the event record that it came from.
+type machine struct {
+	worker *worker
+	set    *logictable.Set
+	graph  *compute.Graph
+	// inputs are the vectors of the set's OpInput nodes, by index; nil where none is used.
+	inputs []*vector.Vector
+	blocks []*block
+	// sites are the writes to views, those of piped machines included, in the order that they run.
+	sites []*site
+	// pipes are the machine's own writes to pipes.
+	pipes []*site
+	joins map[int]*join
+	// subjects remembers what the control report calls the nodes that had events.
+	subjects map[*compute.Node]string
+	// recollections are the values kept from record to record.
+	recollections []*recollection
+
+	batch uint64
+	// visited lists the blocks that some record of this batch reached.
+	visited []*block
+}
+
+// block is a run of rows with one way in, which therefore share one selection.
+type block struct {
+	// counted are those of the steps that the control report counts.
+	steps, counted []*step
+	// next takes the records that leave the last row without branching.
+	next *block
+	// view is set if the block starts one.
+	view *views.View
+
+	rows  vector.Mask
+	batch uint64
+}
+
+// step is a row, bound to the nodes that it works on.
+type step struct {
+	row    *logictable.Row
+	effect logictable.Effect
+	block  *block
+	node   *compute.Node
+	// yes and no are the blocks of the row's targets.
+	yes, no *block
+	tally   *viewTally
+
+	join *join
+	// reused is the records whose join this view first took over at this row.
+	reused vector.Mask
+	site   *site
+	kept   *cell
+}
+
+// site is a write row with its values.
+type site struct {
+	row     *logictable.Row
+	machine *machine
+	block   *block
+	values  []*compute.Node
+	// piped runs the views that read what the row writes.
+	piped *machine
+}
+
+// selected returns the records that reached the row in this batch, or nil.
+func (s *site) selected() *vector.Mask {
+	if s.block.batch != s.machine.worker.batch {
+		return nil
+	}
+	return &s.block.rows
+}
+
+// run takes a batch through every row. It changes nothing outside the machine but its memory of earlier records.
+func (m *machine) run(live *vector.Mask) {
+	m.begin(live)
+	limits := m.worker.phase.limits
+	for _, b := range m.blocks {
+		if b.view != nil && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
+			m.send(live, b)
+		}
+		if b.batch != m.batch {
+			continue
+		}
+		m.visited = append(m.visited, b)
+		onward := &b.rows
+		for _, s := range b.steps {
+			onward = m.execute(s, onward)
+		}
+		if onward != nil {
+			m.send(onward, b.next)
+		}
+	}
+	m.remember()
+}
+
+func (m *machine) begin(live *vector.Mask) {
+	m.batch, m.visited = m.worker.batch, m.visited[:0]
+	m.graph.Begin(live)
+	for _, r := range m.recollections {
+		r.node.Need(live)
+	}
+}
+
+// send adds records to a block's selection. The block is nil if they are done with their view.
+func (m *machine) send(rows *vector.Mask, to *block) {
+	switch {
+	case to == nil || !rows.Any():
+	case to.batch == m.batch:
+		to.rows.Add(rows)
+	default:
+		to.batch, to.rows = m.batch, *rows
+	}
+}
+
+// split sends records to a row's two targets.
+func (m *machine) split(rows *vector.Mask, s *step) {
+	yes, no := rows.And(&s.node.Holds), rows.Without(&s.node.Holds)
+	m.send(&yes, s.yes)
+	m.send(&no, s.no)
+}
+
+// execute runs one row, and returns the records that go on to the next, if any.
+func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
+	switch s.effect {
+	case logictable.Jumps:
+		m.send(rows, s.yes)
+		return nil
+	case logictable.Tests:
+		s.node.Need(rows)
+		m.split(rows, s)
+		return nil
+	case logictable.Reuses:
+		return m.reuse(s, rows)
+	case logictable.Searches:
+		s.node.Need(rows)
+		s.join.made.Add(rows)
+		m.split(rows, s)
+		return nil
+	case logictable.Computes:
+		s.node.Need(rows)
+	case logictable.Writes:
+		for _, node := range s.site.values {
+			node.Need(rows)
+		}
+		if piped := s.site.piped; piped != nil {
+			for i, input := range piped.inputs {
+				if input != nil {
+					*input = *s.site.values[i].Vector
+				}
+			}
+			piped.run(rows)
+		}
+	}
+	return rows
+}
+
+// reuse branches for the records whose join has been made, and returns the others.
+func (m *machine) reuse(s *step, rows *vector.Mask) *vector.Mask {
+	j := s.join
+	if j.batch != m.batch {
+		j.batch, j.made, j.view = m.batch, vector.Mask{}, nil
+	}
+	if j.view != s.row.View {
+		j.view, j.asked = s.row.View, vector.Mask{}
+	}
+	known := rows.And(&j.made)
+	s.reused = known.Without(&j.asked)
+	j.asked.Add(rows)
+	m.split(&known, s)
+	j.open = rows.Without(&known)
+	return &j.open
+}
+
+// each calls visit for every row that ran in this batch, in order, the rows of piped machines included.
+func (m *machine) each(visit func(*machine, *step)) {
+	for _, b := range m.visited {
+		for _, s := range b.steps {
+			if visit(m, s); s.site != nil && s.site.piped != nil {
+				s.site.piped.each(visit)
+			}
+		}
+	}
+}
+
+// drop takes rejected records out of every selection.
+func (m *machine) drop(rejected *vector.Mask) {
+	m.each(func(_ *machine, s *step) {
+		s.block.rows.Remove(rejected)
+		s.reused.Remove(rejected)
+	})
+}

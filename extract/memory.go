@@ -1,0 +1,178 @@
+package extract
+
+import (
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+)
+
+// cell holds one value from batch to batch: the prior record, a carried one, or what a column was left with.
+type cell struct {
+	now, before cellValue
+	// undoable cells forget a rejected record. A carried one does not: the records
+	// under a bad header must fail with it, not take the header before.
+	undoable bool
+	// lasting cells belong to a pipe, which runs on from one partition into the next.
+	lasting bool
+}
+
+type cellValue struct {
+	// Row 0 of the vector is the value, if set.
+	*vector.Vector
+	set bool
+}
+
+func (c *cellValue) store(from *vector.Vector, row int) {
+	c.Reset()
+	c.CopyRow(0, from, row)
+	c.set = true
+}
+
+func (c *cellValue) copyFrom(other cellValue) {
+	if c.set = other.set; c.set {
+		c.store(other.Vector, 0)
+	}
+}
+
+type cellKey struct {
+	set  *logictable.Set
+	expr *views.Expr
+}
+
+// cell returns the cell of a remembered value. Every machine of one set has the same.
+func (w *worker) cell(set *logictable.Set, e *views.Expr) *cell {
+	key := cellKey{set, e}
+	if w.cells[key] == nil {
+		column := vector.Column{Type: e.Type}
+		w.cells[key] = &cell{
+			now: cellValue{Vector: vector.New(column)}, before: cellValue{Vector: vector.New(column)},
+			undoable: e.Op != views.OpCarry, lasting: set.File.Pipe != nil && !set.File.Token,
+		}
+	}
+	return w.cells[key]
+}
+
+// forget empties the cells at the start of a unit.
+func (w *worker) forget() {
+	for _, c := range w.cells {
+		c.now.set = c.now.set && c.lasting
+	}
+}
+
+// mark notes what the cells hold, and undo goes back to that.
+func (w *worker) mark() {
+	for _, c := range w.cells {
+		c.before.copyFrom(c.now)
+	}
+}
+
+func (w *worker) undo() {
+	for _, c := range w.cells {
+		if c.undoable {
+			c.now.copyFrom(c.before)
+		}
+	}
+}
+
+// recollection is a node whose value comes from earlier records. It runs for
+// every record, whether or not a view needs it.
+type recollection struct {
+	node, source *compute.Node
+	cell         *cell
+	// latest is the row of source that the next batch starts from, or -1.
+	latest int
+}
+
+func (m *machine) bindRecollection(n *compute.Node) {
+	for _, e := range n.Expr.Args {
+		n.Args = append(n.Args, m.graph.Node(e))
+	}
+	r := &recollection{node: n, source: n.Args[len(n.Args)-1], cell: m.worker.cell(m.set, n.Expr)}
+	m.recollections = append(m.recollections, r)
+	n.Vector = vector.New(n.Column)
+	if n.Column.Kind == value.KindBytes && !n.Column.Optional {
+		n.Vector.Fixed = n.Column.Width
+	}
+	switch n.Expr.Op {
+	case views.OpPrior:
+		n.Run = r.prior
+	case views.OpCarry:
+		n.Run = r.carry
+	default:
+		n.Run = r.leftover
+	}
+}
+
+// recall gives a row the cell's value or, if it has none, the source's.
+func (r *recollection) recall(row int) {
+	if r.cell.now.set {
+		r.node.Vector.CopyRow(row, r.cell.now.Vector, 0)
+	} else {
+		r.node.Vector.CopyRow(row, r.source.Vector, row)
+	}
+}
+
+func (r *recollection) prior(rows *vector.Mask) {
+	r.latest = -1
+	for row := range rows.All() {
+		if r.latest < 0 {
+			r.recall(row)
+		} else {
+			r.node.Vector.CopyRow(row, r.source.Vector, r.latest)
+		}
+		r.latest = row
+	}
+}
+
+func (r *recollection) carry(rows *vector.Mask) {
+	v, carried, previous := r.node.Vector, &r.node.Args[0].Holds, -1
+	r.latest = -1
+	for row := range rows.All() {
+		switch {
+		case carried.Has(row):
+			v.CopyRow(row, r.source.Vector, row)
+			r.latest = row
+		case previous < 0 && r.cell.now.set:
+			r.recall(row)
+		case previous < 0 || v.Empty.Has(previous):
+			if v.Empty.Set(row); v.Len != nil {
+				v.Start[row], v.Len[row] = 0, 0
+			} else {
+				v.SetInt(row, value.Int128{})
+			}
+		case v.Len != nil:
+			v.Start[row], v.Len[row] = v.Start[previous], v.Len[previous]
+		default:
+			v.SetInt(row, v.Int(previous))
+		}
+		previous = row
+	}
+}
+
+func (r *recollection) leftover(rows *vector.Mask) {
+	r.latest = -1
+	for row := range rows.All() {
+		r.recall(row)
+	}
+}
+
+// remember stores in the cells what the next batch will look back at.
+func (m *machine) remember() {
+	if len(m.recollections) == 0 {
+		return
+	}
+	for _, r := range m.recollections {
+		if r.latest >= 0 {
+			r.cell.now.store(r.source.Vector, r.latest)
+		}
+	}
+	for _, b := range m.visited {
+		for _, s := range b.steps {
+			if s.kept != nil {
+				s.kept.now.store(s.node.Vector, 0) // such a batch has one record
+			}
+		}
+	}
+}

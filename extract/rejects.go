@@ -1,0 +1,125 @@
+package extract
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+)
+
+// RejectsSet is the folder of the rejected records, and the store.Target.Set of its files.
+const RejectsSet = "rejects"
+
+// listedRejects is how many rejects the control report lists. The files have them all.
+const listedRejects = 1000
+
+// reject is a record that cannot be read.
+type reject struct {
+	cause *control.DataError
+	// raw is the record with its framing.
+	raw []byte
+}
+
+// rejects writes, for each partition, a file of its rejected records that can be
+// corrected and read as the partition was, and beside it a file of the reasons.
+type rejects struct {
+	most, count int64
+	stage       store.Stage
+	first       []control.DataError
+
+	names            map[string]bool
+	source           int
+	postamble        []byte
+	records, reasons *rejectsFile
+}
+
+type rejectsFile struct {
+	*bufio.Writer
+	output store.Output
+	lines  int64
+}
+
+func (r *rejects) add(source *control.Source, o *outcome) error {
+	for _, rejected := range o.rejects {
+		if r.count++; r.count > r.most {
+			if r.most > 0 {
+				rejected.cause.Reason += fmt.Sprintf("; that is more than the %d that --max-rejects allows", r.most)
+			}
+			return rejected.cause
+		}
+		if r.records == nil || r.source != o.source {
+			if err := r.start(source.Path, o); err != nil {
+				return err
+			}
+		}
+		if source.Rejected++; len(r.first) < listedRejects {
+			r.first = append(r.first, *rejected.cause)
+		}
+		r.records.lines++
+		r.reasons.lines++
+		_, _ = r.records.Write(rejected.raw) // Flush reports any error
+		_, _ = fmt.Fprintln(r.reasons, rejected.cause)
+	}
+	return nil
+}
+
+func (r *rejects) start(path string, o *outcome) (err error) {
+	if err := r.finish(); err != nil {
+		return err
+	}
+	name := r.nameFor(path)
+	if r.records, err = r.create(name); err != nil {
+		return err
+	}
+	if r.reasons, err = r.create(name + ".reasons.txt"); err != nil {
+		return err
+	}
+	r.source, r.postamble = o.source, o.postamble
+	_, err = r.records.Write(o.preamble)
+	return err
+}
+
+// nameFor names a file after its partition, without saying that it is compressed.
+func (r *rejects) nameFor(path string) string {
+	base := filepath.Base(path)
+	if extension := strings.ToLower(filepath.Ext(base)); extension == ".gz" || extension == ".zst" {
+		base = base[:len(base)-len(extension)]
+	} else if path == "-" {
+		base = "standard-input"
+	}
+	if r.names == nil {
+		r.names = map[string]bool{}
+	}
+	name := base
+	for n := 2; r.names[strings.ToLower(name)]; n++ {
+		name = fmt.Sprintf("%d-%s", n, base)
+	}
+	r.names[strings.ToLower(name)] = true
+	return name
+}
+
+func (r *rejects) create(name string) (*rejectsFile, error) {
+	output, err := r.stage.Create(store.Target{Name: RejectsSet + "/" + name, Set: RejectsSet, Private: true})
+	if err != nil {
+		return nil, err
+	}
+	return &rejectsFile{Writer: bufio.NewWriter(output), output: output}, nil
+}
+
+// finish ends the files of the current partition.
+func (r *rejects) finish() (err error) {
+	if r.records != nil {
+		_, _ = r.records.Write(r.postamble) // Flush reports any error
+	}
+	for _, f := range []*rejectsFile{r.records, r.reasons} {
+		if f != nil {
+			err = errors.Join(err, f.Flush(), f.output.Finish(f.lines))
+		}
+	}
+	r.records, r.reasons = nil, nil
+	return err
+}

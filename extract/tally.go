@@ -1,0 +1,212 @@
+package extract
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/onepass/onepass/extract/reference"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+)
+
+// commonestKeys is how many of a lookup's missing keys the control report lists.
+const commonestKeys = 10
+
+// tally is one thread's counts.
+type tally struct {
+	views  map[*views.View]*viewTally
+	joins  map[*logictable.Join]*joinTally
+	events map[eventKey]*eventTally
+}
+
+type viewTally struct{ read, extracted, performed, reused int64 }
+
+type joinTally struct {
+	found, notFound, reused int64
+	misses                  *reference.Misses
+	// matched marks the table's rows that a tracked join found.
+	matched []bool
+}
+
+type eventKey struct {
+	kind          control.EventKind
+	subject, what string
+}
+
+type eventTally struct {
+	count int64
+	first place
+}
+
+func newTally() tally {
+	return tally{map[*views.View]*viewTally{}, map[*logictable.Join]*joinTally{}, map[eventKey]*eventTally{}}
+}
+
+func (t tally) of(view *views.View) *viewTally {
+	if t.views[view] == nil {
+		t.views[view] = new(viewTally)
+	}
+	return t.views[view]
+}
+
+func (t tally) ofJoin(j *logictable.Join, keys vector.Schema, rows int) *joinTally {
+	if t.joins[j] == nil {
+		t.joins[j] = &joinTally{misses: reference.NewMisses(keys)}
+		if j.Tracked {
+			t.joins[j].matched = make([]bool, rows+1)
+		}
+	}
+	return t.joins[j]
+}
+
+func (t tally) addEvent(key eventKey, more eventTally) {
+	event := t.events[key]
+	if event == nil {
+		t.events[key] = &more
+		return
+	}
+	event.count += more.count
+	if cmp.Or(cmp.Compare(more.first.unit, event.first.unit), cmp.Compare(more.first.record, event.first.record)) < 0 {
+		event.first = more.first
+	}
+}
+
+// count adds up what the rows did in a batch.
+func (m *machine) count() {
+	for _, b := range m.visited {
+		for _, s := range b.counted {
+			m.countRow(s)
+		}
+	}
+}
+
+func (m *machine) countRow(s *step) {
+	rows := &s.block.rows
+	switch s.effect {
+	case logictable.StartsView:
+		if !s.row.Idle {
+			s.tally.read += int64(rows.Count())
+		}
+	case logictable.Reuses:
+		reused := int64(s.reused.Count())
+		s.tally.reused += reused
+		s.join.tally.reused += reused
+	case logictable.Searches:
+		s.tally.performed += int64(rows.Count())
+		s.join.tally.count(s.join, rows, &s.node.Holds)
+	case logictable.Writes:
+		if s.site.piped != nil {
+			s.site.piped.count()
+		}
+		if !s.row.Write.Counted {
+			break
+		}
+		if s.tally.extracted += int64(rows.Count()); s.row.View.ExtractLimit > 0 {
+			m.worker.phase.limits.count(s.row, rows.Count())
+		}
+	}
+}
+
+func (t *joinTally) count(j *join, searched, holds *vector.Mask) {
+	found := searched.And(holds)
+	t.found += int64(found.Count())
+	if j.missed = searched.Without(holds); j.missed.Any() {
+		t.notFound += int64(j.missed.Count())
+		t.misses.Add(j.keys, &j.missed)
+	}
+	if t.matched != nil {
+		for row := range found.All() {
+			t.matched[j.hits[row]] = true
+		}
+	}
+}
+
+// Counts returns what the phase has counted. It is called once, when Run has ended, well or badly.
+func (p *Phase) Counts() control.Scan {
+	scan := control.Scan{
+		Sources: p.ledger.sources, References: p.references, Rejects: p.ledger.rejects.first,
+		Lookups: p.lookupCounts(), Events: p.eventCounts(),
+	}
+	for _, view := range p.program.Pass.Views {
+		counts := control.Extracted{ID: int(view.ID), Name: view.Name, LimitReached: p.limits.reached[view]}
+		for _, w := range p.workers {
+			t := w.tally.of(view)
+			counts.Read += t.read
+			counts.Extracted += t.extracted
+			counts.LookupsPerformed += t.performed
+			counts.LookupsReused += t.reused
+		}
+		scan.Views = append(scan.Views, counts)
+	}
+	return scan
+}
+
+func (p *Phase) lookupCounts() []control.Lookup {
+	var lookups []control.Lookup
+	for _, join := range p.program.Joins {
+		i := slices.IndexFunc(lookups, func(l control.Lookup) bool { return l.Name == join.Lookup })
+		if i < 0 {
+			i, lookups = len(lookups), append(lookups, control.Lookup{Name: join.Lookup})
+		}
+		var misses *reference.Misses
+		for _, w := range p.workers {
+			t := w.tally.joins[join]
+			if t == nil {
+				continue
+			}
+			lookups[i].Found += t.found
+			lookups[i].NotFound += t.notFound
+			lookups[i].Reused += t.reused
+			if misses == nil {
+				misses = t.misses
+			} else {
+				misses.Merge(t.misses)
+				t.misses = nil
+			}
+		}
+		if misses != nil {
+			lookups[i].Missing = mergeMissing(lookups[i].Missing, misses.Commonest(commonestKeys))
+		}
+	}
+	return lookups
+}
+
+// mergeMissing joins the lists of two joins of one lookup.
+func mergeMissing(a, b []control.MissingKey) []control.MissingKey {
+	if len(a) == 0 {
+		return b
+	}
+	for _, key := range b {
+		if i := slices.IndexFunc(a, func(k control.MissingKey) bool { return k.Key == key.Key }); i >= 0 {
+			a[i].Count += key.Count
+		} else {
+			a = append(a, key)
+		}
+	}
+	slices.SortStableFunc(a, func(x, y control.MissingKey) int { return cmp.Compare(y.Count, x.Count) })
+	return a[:min(len(a), commonestKeys)]
+}
+
+func (p *Phase) eventCounts() []control.Event {
+	all := newTally()
+	for _, w := range p.workers {
+		for key, event := range w.tally.events {
+			all.addEvent(key, *event)
+		}
+	}
+	var events []control.Event
+	for _, key := range slices.SortedFunc(maps.Keys(all.events), func(a, b eventKey) int {
+		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.subject, b.subject), cmp.Compare(a.what, b.what))
+	}) {
+		event := all.events[key]
+		events = append(events, control.Event{
+			Kind: key.kind, Subject: key.subject, What: key.what, Count: event.count,
+			First: fmt.Sprintf("%s record %d", event.first.path, event.first.record),
+		})
+	}
+	return events
+}

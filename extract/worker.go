@@ -1,0 +1,77 @@
+package extract
+
+import (
+	"github.com/onepass/onepass/extract/summary"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// worker is one thread's state throughout the phase.
+type worker struct {
+	phase *Phase
+	// batch counts batches from 1, and at is where the current one is.
+	batch uint64
+	at    place
+	live  vector.Mask
+	cells map[cellKey]*cell
+	tally tally
+
+	// writers has a writer for each target with a sink, in the order of the targets.
+	writers   []vector.Writer
+	outlets   map[*views.View]outlet
+	summaries *summary.Set
+}
+
+// place is where a batch is in the input.
+type place struct {
+	unit vector.Unit
+	// partition counts within the file, and record is the number of the batch's first.
+	partition int
+	path      string
+	record    int64
+	count     int
+}
+
+// outlet is where one thread sends a target's rows.
+type outlet struct {
+	writer vector.Writer
+	// table is set if they are summed first.
+	table *summary.Table
+}
+
+func newWorker(p *Phase) *worker {
+	return &worker{phase: p, cells: map[cellKey]*cell{}, tally: newTally(), outlets: map[*views.View]outlet{}}
+}
+
+func (w *worker) open(sinks map[*views.View]vector.Sink) {
+	w.summaries = summary.NewSet(w.phase.summaryMemory())
+	for _, view := range w.phase.targets {
+		sink := sinks[view]
+		if sink == nil {
+			continue
+		}
+		out := outlet{writer: sink.Writer()}
+		if view.Summarise {
+			out.table = w.summaries.Table(view, w.phase.schemas[view], out.writer)
+		}
+		w.writers, w.outlets[view] = append(w.writers, out.writer), out
+	}
+}
+
+func (w *worker) begin(unit vector.Unit) error {
+	for _, writer := range w.writers {
+		if err := writer.Begin(unit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) end() error {
+	for _, writer := range w.writers {
+		if err := writer.End(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
