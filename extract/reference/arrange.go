@@ -1,0 +1,79 @@
+package reference
+
+import (
+	"math"
+
+	"github.com/onepass/onepass/views"
+)
+
+// arrange settles which record answers each search, given the ID of each record's key.
+func (l *load) arrange(t *Table, ids []int32) error {
+	c := noConflict
+	switch groups := t.index.Len(); {
+	case l.rows == 0:
+	case l.spec.Range != nil:
+		t.ranges = l.newRanges(ids, groups, &c)
+	case l.dated():
+		t.dates = l.newDates(ids, groups, &c)
+	case groups < l.rows:
+		t.chosen = make([]int32, groups+1)
+		for row, id := range ids {
+			t.chosen[id] = l.prefer(t.chosen[id], int32(row+1), &c)
+		}
+	}
+	return l.refuse(c)
+}
+
+// prefer returns which of two records that answer the same search is found. The first may be 0.
+func (l *load) prefer(a, b int32, c *conflict) int32 {
+	if a == 0 {
+		return b
+	}
+	l.note(c, a, b)
+	return winner(l.spec.Duplicates, a, b)
+}
+
+func winner(rule views.Duplicates, a, b int32) int32 {
+	if rule == views.LastDuplicate {
+		return max(a, b)
+	}
+	return min(a, b)
+}
+
+// axis is the records' dates or ranges as integers, indexed by hit. One that
+// has only upper bounds is mirrored, so that every search is for the greatest
+// start that is not past a point.
+type axis struct {
+	starts []int64
+	// ends is nil if a record holds until the next starts.
+	ends []int64
+	// mirror is XORed with a point: -1 reverses the order.
+	mirror int64
+}
+
+// newAxis takes the indexes of two stored columns, and what makes their values integers.
+func (l *load) newAxis(from, to int, point func(*column, int32) int64) axis {
+	points := func(index int, mirror, open int64) []int64 {
+		c, points := l.columns[index], make([]int64, l.rows+1)
+		for hit := int32(1); int(hit) <= l.rows; hit++ {
+			if points[hit] = open; !c.isEmpty(hit) {
+				points[hit] = point(c, hit) ^ mirror
+			}
+		}
+		return points
+	}
+	switch {
+	case from < 0:
+		return axis{starts: points(to, -1, math.MinInt64), mirror: -1}
+	case to < 0:
+		return axis{starts: points(from, 0, math.MinInt64)}
+	}
+	return axis{starts: points(from, 0, math.MinInt64), ends: points(to, 0, math.MaxInt64)}
+}
+
+func asStored(c *column, hit int32) int64 { return c.low.at(hit) }
+
+func (a *axis) memory() int64 { return 8 * int64(len(a.starts)+len(a.ends)) }
+
+// ended reports whether a record has ended before a point.
+func (a *axis) ended(hit int32, point int64) bool { return a.ends != nil && point > a.ends[hit] }

@@ -1,0 +1,277 @@
+// Package reference holds reference files in memory, and searches them.
+//
+// A Builder takes the file's records from any number of threads and makes a
+// Table, which is then only read. A search gives hits: a hit is a row of the
+// table, counted from 1 in input order, and 0 is "not found".
+package reference
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// Spec describes a table. The batches that fill it have these columns, where the
+// spec has them: the keys, date from, date to, range from, range to, the record's
+// position (always; any int64), and the values.
+//
+// Bounds are inclusive, and an empty one is open. With a from, a search takes the
+// greatest that is not past its value, provided that its to has not passed; with
+// a to alone, the least that is not before it. With a range and dates, the date
+// chooses among the records whose ranges hold the value. A record with an empty
+// key is never found.
+type Spec struct {
+	Keys               vector.Schema
+	DateFrom, DateTo   bool
+	Range              *vector.Column
+	RangeFrom, RangeTo bool
+	// Duplicates are records with the same key and date, and ranges that overlap.
+	Duplicates views.Duplicates
+	Values     vector.Schema
+	// Positions keeps the records' positions for Table.Position.
+	Positions bool
+	// Memory is the most bytes that loading may take; 0 is no limit.
+	Memory int64
+}
+
+// DuplicateError says that two records answer the same search.
+type DuplicateError struct {
+	// First and Second are the records' positions.
+	First, Second int64
+	Key           string
+}
+
+func (e *DuplicateError) Error() string { return "two reference records have the key " + e.Key }
+
+// maxRows leaves hits, and the nodes of a range table's tree, room in an int32.
+const maxRows = 500_000_000
+
+// Builder loads a table. It is a vector.Sink.
+type Builder struct {
+	spec Spec
+	// stored describes the columns that follow the keys, and the rest index it; -1 is none.
+	stored                               vector.Schema
+	dateFrom, dateTo, rangeFrom, rangeTo int
+	position                             int
+
+	memory, rows atomic.Int64
+	// text counts the bytes of each stored column's dictionaries.
+	text []atomic.Int64
+
+	mutex   sync.Mutex
+	writers []*writer
+}
+
+// NewBuilder returns a builder with no records.
+func NewBuilder(spec Spec) *Builder {
+	b := &Builder{spec: spec}
+	store := func(present bool, c *vector.Column) int {
+		if !present {
+			return -1
+		}
+		b.stored = append(b.stored, *c)
+		return len(b.stored) - 1
+	}
+	number := &vector.Column{Type: value.Type{Kind: value.KindNumber}}
+	b.dateFrom, b.dateTo = store(spec.DateFrom, number), store(spec.DateTo, number)
+	b.rangeFrom, b.rangeTo = store(spec.RangeFrom, spec.Range), store(spec.RangeTo, spec.Range)
+	b.position = store(true, number)
+	b.stored = append(b.stored, spec.Values...)
+	b.text = make([]atomic.Int64, len(b.stored))
+	return b
+}
+
+// piece is a copy of one batch.
+type piece struct {
+	unit vector.Unit
+	keys *keys.List
+	// first is the hit of the piece's first row, once all are in.
+	first, rows int
+	columns     []strip
+	writer      *writer
+}
+
+type writer struct {
+	builder   *Builder
+	unit      vector.Unit
+	coder     *keys.Coder
+	interners []*keys.Interner
+	pieces    []*piece
+	codes     keys.IDs
+}
+
+// Writer returns a writer for one thread.
+func (b *Builder) Writer() vector.Writer {
+	w := &writer{builder: b, coder: keys.NewCoder(b.spec.Keys), interners: make([]*keys.Interner, len(b.stored))}
+	for i, c := range b.stored {
+		if c.Spanned() {
+			w.interners[i] = keys.NewInterner(c.Type)
+		}
+	}
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.writers = append(b.writers, w)
+	return w
+}
+
+func (w *writer) Begin(unit vector.Unit) error {
+	w.unit = unit
+	return nil
+}
+
+func (w *writer) End() error { return nil }
+
+func (w *writer) Write(batch *vector.Batch) error {
+	b, rows := w.builder, batch.Rows
+	if len(rows) == 0 {
+		return nil
+	}
+	p := &piece{unit: w.unit, keys: w.coder.List(batch.Columns, rows), rows: len(rows), columns: make([]strip, len(b.stored)), writer: w}
+	memory := p.keys.Memory() + b.searchMemory()*int64(len(rows))
+	for i, v := range batch.Columns[len(b.spec.Keys):][:len(b.stored)] {
+		if interner := w.interners[i]; interner != nil {
+			memoryBefore, textBefore := interner.Memory(), interner.Bytes
+			interner.Intern(v, rows, &w.codes)
+			memory += interner.Memory() - memoryBefore
+			if b.text[i].Add(interner.Bytes-textBefore) > maxText {
+				return fmt.Errorf("the reference file has more than %d GB of text in one field: narrow it with the lookup's where", maxText>>30)
+			}
+			p.columns[i] = stripOfCodes(&w.codes, rows)
+		} else {
+			p.columns[i] = stripOfNumbers(v, rows)
+		}
+		p.columns[i].noteEmpty(v, rows)
+		memory += 2 * p.columns[i].memory()
+	}
+	w.pieces = append(w.pieces, p)
+	if b.rows.Add(int64(len(rows))) > maxRows {
+		return fmt.Errorf("the reference file has more than %d million records: narrow it with the lookup's where", maxRows/1_000_000)
+	}
+	if limit := b.spec.Memory; limit > 0 && b.memory.Add(memory) > limit {
+		return fmt.Errorf("the reference file needs more than the %d MB of memory that is left for it: raise --memory, or narrow it with the lookup's where", (limit+1<<20-1)>>20)
+	}
+	return nil
+}
+
+// maxText keeps a dictionary's offsets within 32 bits.
+const maxText = 3 << 30
+
+// searchMemory returns about how many bytes a row takes in the search by date and range.
+func (b *Builder) searchMemory() int64 {
+	switch {
+	case b.spec.Range != nil:
+		return 160
+	case b.dated():
+		return 64
+	}
+	return 0
+}
+
+func (b *Builder) dated() bool { return b.spec.DateFrom || b.spec.DateTo }
+
+// Finish makes the table, once every writer has ended its last unit.
+func (b *Builder) Finish(ctx context.Context, threads int) (*Table, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	l := b.gather()
+	t := &Table{keys: b.spec.Keys, rows: l.rows, values: l.columns[b.position+1:]}
+	var ids []int32
+	var group errgroup.Group
+	group.SetLimit(max(threads, 1))
+	group.Go(func() error {
+		lists := make([]*keys.List, len(l.pieces))
+		for i, p := range l.pieces {
+			lists[i] = p.keys
+		}
+		t.index, ids = keys.Build(b.spec.Keys, lists, threads)
+		return nil
+	})
+	for i := range b.stored {
+		if i != b.position || b.spec.Positions {
+			group.Go(func() error {
+				l.columns[i] = l.join(i)
+				return nil
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	t.positions = l.columns[b.position]
+	if err := l.arrange(t, ids); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// load is a builder's records in input order.
+type load struct {
+	*Builder
+	writers []*writer
+	pieces  []*piece
+	rows    int
+	columns []*column
+}
+
+// gather takes the pieces over from the builder, so that they are freed with the load.
+func (b *Builder) gather() *load {
+	l := &load{Builder: b, writers: b.writers, columns: make([]*column, len(b.stored))}
+	b.writers = nil
+	slices.SortStableFunc(l.writers, func(x, y *writer) int { return cmp.Compare(len(y.pieces), len(x.pieces)) })
+	for _, w := range l.writers {
+		l.pieces, w.pieces = append(l.pieces, w.pieces...), nil
+	}
+	slices.SortStableFunc(l.pieces, func(x, y *piece) int { return cmp.Compare(x.unit, y.unit) })
+	for _, p := range l.pieces {
+		p.first = l.rows + 1
+		l.rows += p.rows
+	}
+	return l
+}
+
+// piece returns the piece that holds a hit, and the hit's place in it.
+func (l *load) piece(hit int32) (*piece, int) {
+	i, _ := slices.BinarySearchFunc(l.pieces, int(hit)+1, func(p *piece, next int) int { return cmp.Compare(p.first, next) })
+	return l.pieces[i-1], int(hit) - l.pieces[i-1].first
+}
+
+// conflict is the earliest record, in input order, that repeats one before it.
+type conflict struct{ first, second int32 }
+
+var noConflict = conflict{second: math.MaxInt32}
+
+// note records that two hits answer the same search. A record with an empty key answers none.
+func (l *load) note(c *conflict, a, b int32) {
+	a, b = min(a, b), max(a, b)
+	if l.spec.Duplicates != views.RefuseDuplicates || b >= c.second {
+		return
+	}
+	if p, i := l.piece(b); !p.keys.HasEmpty(i) {
+		*c = conflict{a, b}
+	}
+}
+
+func (l *load) refuse(c conflict) error {
+	if c == noConflict {
+		return nil
+	}
+	first, i := l.piece(c.first)
+	second, j := l.piece(c.second)
+	return &DuplicateError{
+		First:  first.columns[l.position].number(i),
+		Second: second.columns[l.position].number(j),
+		Key:    show(l.spec.Keys, second.keys.Key(l.spec.Keys, j), 0) + l.showBounds(c.second),
+	}
+}

@@ -1,0 +1,187 @@
+package reference
+
+import (
+	"math"
+
+	"github.com/onepass/onepass/internal/hugepage"
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// dates chooses among the versions of a key. Searching their steps always works;
+// the two common shapes of table each have a quicker way.
+type dates struct {
+	axis
+	steps steps
+	few   []fewVersions
+	grid  *grid
+}
+
+// fewVersions has a key's versions in half a cache line, to be chosen by counting.
+type fewVersions struct {
+	starts [few]int32
+	// hits[few-1] is negative if the key has more versions than fit.
+	hits [few]int32
+}
+
+const few = 4
+
+// grid has the hit of every key on every date that any record starts, as suits daily rates.
+type grid struct {
+	// column has the grid's column for each date from first on; the last serves all later ones.
+	first   int64
+	column  []int32
+	columns int
+	hits    []int32
+}
+
+func (l *load) newDates(ids []int32, groups int, c *conflict) *dates {
+	d := &dates{axis: l.newAxis(l.dateFrom, l.dateTo, asStored)}
+	d.steps = newSteps(groups, func(yield func(int32, step) bool) {
+		for row, id := range ids {
+			if !yield(id, step{d.starts[row+1], int32(row + 1)}) {
+				return
+			}
+		}
+	}, func(a, b int32) int32 { return l.prefer(a, b, c) })
+	d.starts = nil
+
+	first, last := int64(math.MaxInt64), int64(math.MinInt64)
+	for _, s := range d.steps.list[1:] {
+		if s.start != math.MinInt64 {
+			first, last = min(first, s.start), max(last, s.start)
+		}
+	}
+	if first > last {
+		first, last = 0, 0
+	}
+	if l.rows > few*groups {
+		d.grid = newGrid(&d.steps, groups, first, last)
+	}
+	if d.grid == nil && first > math.MinInt32 && last < math.MaxInt32 {
+		d.few = newFew(&d.steps, groups)
+	}
+	return d
+}
+
+func newFew(s *steps, groups int) []fewVersions {
+	all := hugepage.Make[fewVersions](groups + 1)
+	for g := range all {
+		versions, f := s.group(int32(g)), &all[g]
+		f.starts = [few]int32{math.MaxInt32, math.MaxInt32, math.MaxInt32, math.MaxInt32}
+		if len(versions) > few {
+			f.hits[few-1] = -1
+			continue
+		}
+		for i, v := range versions {
+			f.starts[i], f.hits[i] = int32(max(v.start, math.MinInt32)), v.hit
+		}
+	}
+	return all
+}
+
+// newGrid returns nil if the dates lie too far apart, or the keys share too few of them.
+func newGrid(s *steps, groups int, first, last int64) *grid {
+	const longest, sparsest = 2_000_000, 8 // two centuries of CCYYMMDD; cells for each record
+	if uint64(last-first) > longest {
+		return nil
+	}
+	// Column 0 is for the dates before them all.
+	g := &grid{first: first - 1, column: make([]int32, last-first+2)}
+	for _, one := range s.list[1:] {
+		if one.start >= first {
+			g.column[one.start-g.first] = 1
+		}
+	}
+	for i := 1; i < len(g.column); i++ {
+		g.column[i] += g.column[i-1]
+	}
+	g.columns = int(g.column[len(g.column)-1]) + 1
+	if int64(groups)*int64(g.columns) > sparsest*int64(len(s.list)) {
+		return nil
+	}
+	g.hits = hugepage.Make[int32]((groups + 1) * g.columns)
+	for id := 1; id <= groups; id++ {
+		row := g.hits[id*g.columns:][:g.columns]
+		for _, one := range s.group(int32(id)) {
+			row[g.column[max(one.start, g.first)-g.first]] = one.hit
+		}
+		for i := 1; i < len(row); i++ {
+			if row[i] == 0 {
+				row[i] = row[i-1]
+			}
+		}
+	}
+	return g
+}
+
+func (d *dates) memory() int64 {
+	n := d.axis.memory() + d.steps.memory() + 8*few*int64(len(d.few))
+	if d.grid != nil {
+		n += 4 * int64(len(d.grid.column)+len(d.grid.hits))
+	}
+	return n
+}
+
+// choose turns the IDs of the rows' keys into hits.
+func (d *dates) choose(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.IDs) {
+	switch {
+	case d.grid != nil:
+		d.grid.choose(asOf, d.mirror, rows, hits)
+	case d.few != nil:
+		for rest := rows; len(rest) > 0; {
+			if rest = countVersions(d.few, asOf, d.mirror, rest, hits); len(rest) > 0 {
+				d.search(asOf, rest[:1], hits)
+				rest = rest[1:]
+			}
+		}
+	default:
+		d.search(asOf, rows, hits)
+	}
+	if d.ends == nil {
+		return
+	}
+	for _, row := range rows {
+		i := row % vector.Size
+		hits[i] &= -one(asOf[i] <= d.ends[hits[i]])
+	}
+}
+
+func (d *dates) search(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.IDs) {
+	for _, row := range rows {
+		i := row % vector.Size
+		hits[i] = d.steps.list[d.steps.find(hits[i], asOf[i]^d.mirror)].hit
+	}
+}
+
+// countVersions stops at a key that has too many, and returns the rows from it on.
+//
+//go:noinline
+func countVersions(all []fewVersions, asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) vector.Rows {
+	_, _ = asOf[0], hits[0]
+	for n, row := range rows {
+		i := row % vector.Size
+		f := &all[uint32(hits[i])]
+		if f.hits[few-1] < 0 {
+			return rows[n:]
+		}
+		date := min(max(asOf[i]^mirror, math.MinInt32), math.MaxInt32-1)
+		// Each start that is still to come takes one off.
+		last := few - 1 + (date-int64(f.starts[1]))>>63 + (date-int64(f.starts[2]))>>63 + (date-int64(f.starts[3]))>>63
+		hits[i] = f.hits[last&(few-1)] &^ int32((date-int64(f.starts[0]))>>63)
+	}
+	return nil
+}
+
+func (g *grid) choose(asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) {
+	column, cells, columns, first := g.column, g.hits, g.columns, g.first
+	_, _ = asOf[0], hits[0]
+	for _, row := range rows {
+		i := row % vector.Size
+		day := asOf[i] ^ mirror - first
+		if uint64(day) >= uint64(len(column)) {
+			day = int64(len(column)-1) &^ (day >> 63)
+		}
+		hits[i] = cells[int(hits[i])*columns+int(column[day])]
+	}
+}

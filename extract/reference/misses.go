@@ -1,0 +1,144 @@
+package reference
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// Misses counts the keys that a lookup did not find, for one thread.
+//
+// Up to missLimit distinct keys the counts are exact, however the records were
+// shared among threads. Past that, it counts only the keys that it has, and now
+// and then drops the rarer half for new ones: common keys still come out on top,
+// but their counts may fall short.
+type Misses struct {
+	schema  vector.Schema
+	coder   *keys.Coder
+	keys    *aggregate.Table
+	counts  []int64 // by ID; counts[0] is the misses passed over since the last pruning
+	scratch *missScratch
+}
+
+type missScratch struct {
+	ids, groups keys.IDs
+	rows        [vector.Size]uint16
+	spans       []vector.Vector
+	key         []*vector.Vector
+}
+
+const (
+	missLimit = 1 << 16
+	// pruneAfter spreads the cost of a pruning thinly over the misses.
+	pruneAfter = 16 * missLimit
+)
+
+// NewMisses returns an empty tally of keys with these parts.
+func NewMisses(schema vector.Schema) *Misses {
+	m := &Misses{scratch: &missScratch{spans: make([]vector.Vector, len(schema)), key: make([]*vector.Vector, len(schema))}}
+	columns := make([]aggregate.Column, len(schema))
+	for i, c := range schema {
+		columns[i].Type = c.Type
+		m.schema = append(m.schema, columns[i].Column)
+	}
+	m.coder, m.keys, m.counts = keys.NewCoder(m.schema), aggregate.New(columns), []int64{0}
+	return m
+}
+
+// Add counts the rows' keys.
+func (m *Misses) Add(key []*vector.Vector, mask *vector.Mask) {
+	if !mask.Any() {
+		return
+	}
+	rows, ids := mask.Rows(&m.scratch.rows), &m.scratch.ids
+	if m.keys.Len() <= missLimit {
+		m.admit(key, rows)
+	} else {
+		m.coder.Find(key, rows, ids)
+	}
+	for _, row := range rows {
+		m.counts[ids[row%vector.Size]]++
+	}
+	if m.counts[0] > pruneAfter {
+		pruned := NewMisses(m.schema)
+		pruned.take(m, m.nthCount(missLimit/2)+1)
+		*m = *pruned
+	}
+}
+
+// admit finds the IDs of the rows' keys, and makes room to count the new ones.
+func (m *Misses) admit(key []*vector.Vector, rows vector.Rows) {
+	s := m.scratch
+	m.coder.Add(key, rows, &s.ids)
+	added := m.coder.Len() - m.keys.Len()
+	if added == 0 {
+		return
+	}
+	for i := range s.key {
+		s.key[i] = key[i].Spans(rows, &s.spans[i])
+	}
+	for i, row := range rows {
+		s.groups[i] = s.ids[row] - 1
+	}
+	m.keys.Add(rows, s.groups[:], m.coder.Len(), s.key)
+	m.counts = append(m.counts, make([]int64, added)...)
+}
+
+// Merge adds another thread's counts.
+func (m *Misses) Merge(other *Misses) { m.take(other, 1) }
+
+func (m *Misses) take(other *Misses, least int64) {
+	other.each(least, func(key []*vector.Vector, rows vector.Rows, counts []int64) {
+		m.admit(key, rows)
+		for _, row := range rows {
+			m.counts[m.scratch.ids[row]] += counts[row]
+		}
+	})
+}
+
+// each visits the keys that were counted at least so often.
+func (m *Misses) each(least int64, visit func(key []*vector.Vector, rows vector.Rows, counts []int64)) {
+	key := m.keys.Vectors()
+	var rows vector.Rows
+	for first := 0; first < m.keys.Len(); first += vector.Size {
+		counts := m.counts[1+first:][:min(vector.Size, m.keys.Len()-first)]
+		rows = rows[:0]
+		for row, count := range counts {
+			if count >= least {
+				rows = append(rows, uint16(row))
+			}
+		}
+		if len(rows) > 0 {
+			_ = m.keys.Read(key, first, len(counts)) // only sums can fail
+			visit(key, rows, counts)
+		}
+	}
+}
+
+// nthCount returns the count of the n-th commonest key, or 0 if there are fewer.
+func (m *Misses) nthCount(n int) int64 {
+	if n > m.keys.Len() {
+		return 0
+	}
+	counts := slices.Clone(m.counts[1:])
+	slices.Sort(counts)
+	return counts[len(counts)-n]
+}
+
+// Commonest returns up to n keys, commonest first and then by their spelling. n is at least 1.
+func (m *Misses) Commonest(n int) []control.MissingKey {
+	var missing []control.MissingKey
+	m.each(m.nthCount(n), func(key []*vector.Vector, rows vector.Rows, counts []int64) {
+		for _, row := range rows {
+			missing = append(missing, control.MissingKey{Key: show(m.schema, key, int(row)), Count: counts[row]})
+		}
+	})
+	slices.SortFunc(missing, func(a, b control.MissingKey) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key))
+	})
+	return missing[:min(n, len(missing))]
+}

@@ -1,0 +1,229 @@
+package reference
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// ranges finds the record whose range holds a value.
+//
+// The bounds cut each key's values into stretches, which are the leaves of a
+// segment tree. A record is listed, by date, at the few nodes that cover its
+// range, so a search looks at one leaf and its ancestors. Where ranges do not
+// overlap, every record is at a leaf and the search ends there.
+type ranges struct {
+	ruler  ruler
+	mirror int64
+	cuts   steps
+	// Leaf i is node len(cuts.list)+i, and height is the number of levels in use.
+	nodes  steps
+	height int
+
+	dated      bool
+	dates      axis
+	duplicates views.Duplicates
+}
+
+// span is a record's range.
+type span struct {
+	id, hit          int32
+	date, start, end int64
+}
+
+func (l *load) newRanges(ids []int32, groups int, c *conflict) *ranges {
+	r := &ranges{ruler: l.newRuler(), dated: l.dated(), duplicates: l.spec.Duplicates}
+	if r.dated {
+		r.dates = l.newAxis(l.dateFrom, l.dateTo, asStored)
+	}
+	bounds := l.newAxis(l.rangeFrom, l.rangeTo, r.ruler.stored)
+	r.mirror = bounds.mirror
+	spans := l.spans(ids, &bounds, &r.dates, c)
+	r.cuts = newSteps(groups, func(yield func(int32, step) bool) {
+		for _, s := range spans {
+			if !yield(s.id, step{start: s.start}) || s.end < math.MaxInt64 && !yield(s.id, step{start: s.end + 1}) {
+				return
+			}
+		}
+	}, func(int32, int32) int32 { return 0 })
+	r.nodes = newSteps(2*len(r.cuts.list), func(yield func(int32, step) bool) {
+		for _, s := range spans {
+			if !r.cover(s, yield) {
+				return
+			}
+		}
+	}, func(a, b int32) int32 { return winner(r.duplicates, a, b) })
+	r.dates.starts = nil
+	return r
+}
+
+// spans lists the ranges that hold anything, and notes those that overlap.
+func (l *load) spans(ids []int32, bounds, dates *axis, c *conflict) []span {
+	spans := make([]span, 0, len(ids))
+	for row, id := range ids {
+		s := span{id: id, hit: int32(row + 1), start: bounds.starts[row+1], end: math.MaxInt64}
+		if dates.starts != nil {
+			s.date = dates.starts[s.hit]
+		}
+		if bounds.ends != nil {
+			s.end = bounds.ends[s.hit]
+		}
+		if s.start <= s.end {
+			spans = append(spans, s)
+		}
+	}
+	slices.SortFunc(spans, func(a, b span) int {
+		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.date, b.date), cmp.Compare(a.start, b.start), cmp.Compare(a.hit, b.hit))
+	})
+	rivals := func(a, b *span) bool { return a.id == b.id && a.date == b.date }
+	for i := len(spans) - 2; i >= 0 && bounds.ends == nil; i-- {
+		switch s, next := &spans[i], &spans[i+1]; {
+		case !rivals(s, next):
+		case s.start == next.start:
+			s.end = next.end
+		default:
+			s.end = next.start - 1
+		}
+	}
+	var furthest *span
+	for i := range spans {
+		s := &spans[i]
+		overlaps := furthest != nil && rivals(s, furthest) && s.start <= furthest.end
+		if overlaps {
+			l.note(c, furthest.hit, s.hit)
+		}
+		if !overlaps || s.end > furthest.end {
+			furthest = s
+		}
+	}
+	return spans
+}
+
+// cover yields the nodes whose leaves together are a range.
+func (r *ranges) cover(s span, yield func(int32, step) bool) bool {
+	leaves := int32(len(r.cuts.list))
+	from, to := leaves+r.cuts.find(s.id, s.start), leaves+r.cuts.find(s.id, s.end)+1
+	for level := 1; from < to; level, from, to = level+1, (from+1)/2, to/2 {
+		r.height = max(r.height, level)
+		if from%2 == 1 && !yield(from, step{s.date, s.hit}) || to%2 == 1 && !yield(to-1, step{s.date, s.hit}) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *ranges) memory() int64 {
+	return r.cuts.memory() + r.nodes.memory() + r.dates.memory() + r.ruler.memory()
+}
+
+// choose turns the IDs of the rows' keys into hits.
+func (r *ranges) choose(asOf, within *vector.Vector, rows vector.Rows, hits *keys.IDs) {
+	for _, row := range rows {
+		if hits[row] == 0 {
+			continue
+		}
+		var date int64
+		if r.dated {
+			date = asOf.Low[row] ^ r.dates.mirror
+		}
+		hit := r.latest(r.cuts.find(hits[row], r.ruler.point(within, int(row))^r.mirror), date)
+		if r.dates.ended(hit, date) {
+			hit = 0
+		}
+		hits[row] = hit
+	}
+}
+
+// latest returns, of the records that cover a leaf, the last to start by a date.
+func (r *ranges) latest(leaf int32, date int64) int32 {
+	var best step
+	node := int32(len(r.cuts.list)) + leaf
+	for range r.height {
+		switch s := r.nodes.list[r.nodes.find(node, date)]; {
+		case s.hit == 0:
+		case best.hit == 0 || s.start > best.start:
+			best = s
+		case s.start == best.start:
+			best.hit = winner(r.duplicates, best.hit, s.hit)
+		}
+		node /= 2
+	}
+	return best.hit
+}
+
+// ruler turns the values of a range's type into integers of the same order. Small
+// numbers stand for themselves, and anything else for its rank among the bounds.
+type ruler struct {
+	kind    value.Type
+	ranked  bool
+	texts   [][]byte
+	numbers []value.Int128
+}
+
+func (l *load) newRuler() ruler {
+	r := ruler{kind: l.spec.Range.Type, ranked: l.spec.Range.Spanned()}
+	for _, index := range []int{l.rangeFrom, l.rangeTo} {
+		for hit := int32(1); index >= 0 && int(hit) <= l.rows; hit++ {
+			switch c := l.columns[index]; {
+			case c.isEmpty(hit):
+			case c.Spanned():
+				r.texts = append(r.texts, c.bytes(hit))
+			default:
+				r.numbers = append(r.numbers, c.int(hit))
+				r.ranked = r.ranked || c.int(hit).Digits() > 18
+			}
+		}
+	}
+	if !r.ranked {
+		r.numbers = nil
+	}
+	slices.SortFunc(r.texts, r.compare)
+	slices.SortFunc(r.numbers, value.Int128.Cmp)
+	return r
+}
+
+func (r *ruler) compare(a, b []byte) int { return keys.Compare(&r.kind, a, b) }
+
+func (r *ruler) memory() int64 {
+	n := 16 * len(r.numbers)
+	for _, text := range r.texts {
+		n += 24 + len(text)
+	}
+	return int64(n)
+}
+
+func (r *ruler) stored(c *column, hit int32) int64 {
+	if r.kind.Spanned() {
+		return r.text(c.bytes(hit))
+	}
+	return r.number(c.int(hit))
+}
+
+func (r *ruler) point(v *vector.Vector, row int) int64 {
+	if r.kind.Spanned() {
+		return r.text(v.Bytes(row))
+	}
+	return r.number(v.Int(row))
+}
+
+func (r *ruler) text(text []byte) int64 {
+	return rank(slices.BinarySearchFunc(r.texts, text, r.compare))
+}
+
+func (r *ruler) number(n value.Int128) int64 {
+	if r.ranked {
+		return rank(slices.BinarySearchFunc(r.numbers, n, value.Int128.Cmp))
+	}
+	if small, ok := n.Int64(); ok {
+		return small
+	}
+	return math.MaxInt64 ^ n.High>>63
+}
+
+// rank gives odd numbers to the bounds, and even ones to what lies between them.
+func rank(before int, isBound bool) int64 { return 2*int64(before) + int64(one(isBound)) }

@@ -1,0 +1,67 @@
+package reference
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// show spells a row's key as a user would write it.
+func show(schema vector.Schema, key []*vector.Vector, row int) string {
+	if len(schema) == 0 {
+		return "(none)"
+	}
+	parts := make([]string, len(schema))
+	for i := range schema {
+		parts[i] = showValue(&schema[i].Type, key[i], row)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func showValue(t *value.Type, v *vector.Vector, row int) string {
+	switch {
+	case v.Empty.Has(row):
+		return "(empty)"
+	case t.Kind == value.KindDate:
+		return string(value.AppendDate(nil, v.Low[row], t.Grain))
+	case !t.Spanned():
+		return string(value.AppendDecimal(nil, v.Int(row), t.Scale))
+	}
+	stored := v.Bytes(row)
+	if t.Kind != value.KindBytes {
+		stored = value.Trim(stored, t.Charset.Blank())
+	}
+	text := t.Charset.AppendUTF8(nil, value.Trim(stored, t.Charset.Blank()))
+	switch {
+	case len(text) == 0:
+		return "(blank)"
+	case !utf8.Valid(text) || strings.ContainsFunc(string(text), unicode.IsControl):
+		return fmt.Sprintf("X'%X'", stored)
+	}
+	return string(text)
+}
+
+// showBounds spells the range and the date that make a record a duplicate.
+func (l *load) showBounds(hit int32) (text string) {
+	hits, row := &[vector.Size]int32{hit}, vector.FirstRows(1)
+	for i, index := range []int{l.rangeFrom, l.rangeTo} {
+		if index >= 0 && !l.columns[index].isEmpty(hit) {
+			c := l.columns[index]
+			v := vector.New(c.described())
+			c.gather(v, hits, row)
+			text += [...]string{" from ", " to "}[i] + showValue(&c.Type, v, 0)
+		}
+	}
+	index := l.dateFrom
+	if index < 0 {
+		index = l.dateTo
+	}
+	if index >= 0 && !l.columns[index].isEmpty(hit) {
+		text += fmt.Sprintf(" dated %d", l.columns[index].low.at(hit))
+	}
+	return text
+}

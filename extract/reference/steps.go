@@ -1,0 +1,79 @@
+package reference
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// step says that from a point on, a hit is the answer.
+type step struct {
+	start int64
+	hit   int32
+}
+
+// steps holds an ascending list of steps for each of some groups. Its place 0
+// belongs to no group, and has hit 0.
+type steps struct {
+	list []step
+	// Group g has list[bounds[g]:bounds[g+1]].
+	bounds []int32
+}
+
+// newSteps sorts steps, which it ranges over twice, into groups 0 to last. Steps
+// with the same start become one, whose hit prefer gives.
+func newSteps(last int, all iter.Seq2[int32, step], prefer func(a, b int32) int32) steps {
+	next := make([]int32, last+3)
+	next[1] = 1
+	for g := range all {
+		next[g+2]++
+	}
+	for g := 2; g < len(next); g++ {
+		next[g] += next[g-1]
+	}
+	list := make([]step, next[last+2])
+	for g, s := range all {
+		list[next[g+1]] = s
+		next[g+1]++
+	}
+	s, from := steps{list: list[:1], bounds: next[:last+2]}, int32(1)
+	for g := range last + 1 {
+		group := list[from:next[g+1]]
+		from, s.bounds[g] = next[g+1], int32(len(s.list))
+		slices.SortFunc(group, func(a, b step) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.hit, b.hit)) })
+		for i, one := range group {
+			if kept := &s.list[len(s.list)-1]; i > 0 && kept.start == one.start {
+				kept.hit = prefer(kept.hit, one.hit)
+			} else {
+				s.list = append(s.list, one)
+			}
+		}
+	}
+	s.bounds[last+1] = int32(len(s.list))
+	return s
+}
+
+func (s *steps) memory() int64 { return int64(16*cap(s.list) + 4*len(s.bounds)) }
+
+func (s *steps) group(g int32) []step { return s.list[s.bounds[g]:s.bounds[g+1]] }
+
+// find returns the place of a group's last step that is not past a point, or 0.
+func (s *steps) find(g int32, point int64) int32 {
+	at, n := s.bounds[g], s.bounds[g+1]-s.bounds[g]
+	if n == 0 || s.list[at].start > point {
+		return 0
+	}
+	for n > 1 {
+		half := n / 2
+		at += half & -one(s.list[at+half].start <= point)
+		n -= half
+	}
+	return at
+}
+
+func one(condition bool) int32 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,120 @@
+package reference
+
+import (
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// Table is a loaded reference file. Any number of threads may read it.
+type Table struct {
+	keys      vector.Schema
+	rows      int
+	values    []*column
+	positions *column
+
+	// index gives a key's ID. That is its hit too, unless one of the others is set.
+	index  *keys.Index
+	chosen array[int32]
+	dates  *dates
+	ranges *ranges
+}
+
+// Rows returns the number of records, those that lost to a duplicate included.
+func (t *Table) Rows() int { return t.rows }
+
+// Memory returns the bytes that the table holds.
+func (t *Table) Memory() int64 {
+	n := t.index.Memory() + 4*int64(len(t.chosen))
+	for _, c := range t.values {
+		n += c.memory
+	}
+	if t.positions != nil {
+		n += t.positions.memory
+	}
+	if t.dates != nil {
+		n += t.dates.memory()
+	}
+	if t.ranges != nil {
+		n += t.ranges.memory()
+	}
+	return n
+}
+
+// Column describes the vectors that Gather fills for one of the Spec's Values.
+// Text, which is trimmed, and reals have a dictionary; bytes point into the table.
+func (t *Table) Column(i int) vector.Column { return t.values[i].described() }
+
+// Position returns the position that a record came with. It needs the Spec's Positions.
+func (t *Table) Position(hit int32) int64 { return t.positions.low.at(hit) }
+
+// Gather sets rows of dst to the i-th value of their hits, and leaves its other
+// rows alone. Hit 0 gives zero or blanks.
+func (t *Table) Gather(i int, dst *vector.Vector, hits *[vector.Size]int32, rows vector.Rows) {
+	t.values[i].gather(dst, hits, rows)
+}
+
+// Prober searches a table, for one thread.
+type Prober struct {
+	table *Table
+	coder *keys.Coder
+}
+
+// NewProber returns a prober.
+func (t *Table) NewProber() *Prober { return &Prober{table: t, coder: t.index.NewCoder()} }
+
+// Find sets the hits of the rows, and returns those that are not 0. The vectors
+// have the kinds, scales and charsets of the Spec's; asOf and within are read only
+// if it has dates or a range. A row with anything empty is not found.
+func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows vector.Rows, hits *[vector.Size]int32) (found vector.Mask) {
+	t := p.table
+	if t.rows == 0 {
+		for _, row := range rows {
+			hits[row] = 0
+		}
+		return found
+	}
+	p.coder.Find(key, rows, hits)
+	for _, v := range key {
+		forgetEmpty(v, rows, hits)
+	}
+	if t.dates != nil || t.ranges != nil && t.ranges.dated {
+		forgetEmpty(asOf, rows, hits)
+	}
+	switch {
+	case t.ranges != nil:
+		forgetEmpty(within, rows, hits)
+		t.ranges.choose(asOf, within, rows, hits)
+	case t.dates != nil:
+		t.dates.choose(asOf.Low, rows, hits)
+	case t.chosen != nil:
+		t.chosen.codes(hits, hits, rows)
+	}
+	found = nonzero(hits)
+	listed := rows.Mask()
+	found.Keep(&listed)
+	return found
+}
+
+func forgetEmpty(v *vector.Vector, rows vector.Rows, hits *keys.IDs) {
+	if !v.Empty.Any() {
+		return
+	}
+	for _, row := range rows {
+		if v.Empty.Has(int(row)) {
+			hits[row] = 0
+		}
+	}
+}
+
+func nonzero(hits *keys.IDs) (m vector.Mask) {
+	for w := range m {
+		var word uint64
+		for i := 56; i >= 0; i -= 8 {
+			h := (*[8]int32)(hits[w*64+i:])
+			word = word<<8 | uint64(uint32(-h[0])>>31|uint32(-h[1])>>31<<1|uint32(-h[2])>>31<<2|uint32(-h[3])>>31<<3|
+				uint32(-h[4])>>31<<4|uint32(-h[5])>>31<<5|uint32(-h[6])>>31<<6|uint32(-h[7])>>31<<7)
+		}
+		m[w] = word
+	}
+	return m
+}

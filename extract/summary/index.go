@@ -1,0 +1,145 @@
+package summary
+
+import (
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// index numbers a site's groups from 0 by the codes of their keys: through an
+// array while the codes have few combinations, and from then on by hashing them.
+type index struct {
+	parts  []*part
+	codes  []*keys.IDs
+	groups int
+
+	// array holds each group's number plus one, at the place that its codes spell
+	// as digits in the radices. places lists those of the groups, in order.
+	array   []int32
+	radices []int
+	places  []int32
+
+	hashed *keys.Coder
+}
+
+// arrayLimit is the most combinations of several keys that an array is kept for.
+const arrayLimit = 1 << 18
+
+// scratch is what an index needs only during one call.
+type scratch struct {
+	groups, places, ids keys.IDs
+}
+
+var zeros keys.IDs
+
+func newIndex(parts []*part) index {
+	return index{parts: parts, codes: make([]*keys.IDs, len(parts)), radices: make([]int, len(parts))}
+}
+
+func (x *index) memory() int64 {
+	if x.hashed != nil {
+		return x.hashed.Memory()
+	}
+	return 4 * int64(len(x.array)+cap(x.places))
+}
+
+// number returns the group of each listed row.
+func (x *index) number(rows vector.Rows, s *scratch) []int32 {
+	if len(x.parts) == 0 {
+		x.groups = 1
+		return zeros[:len(rows)]
+	}
+	fits := true
+	for i, p := range x.parts {
+		fits = fits && p.radix == x.radices[i]
+	}
+	if !fits && x.hashed == nil {
+		x.layOut(s)
+	}
+	for i, p := range x.parts {
+		x.codes[i] = p.codes
+	}
+	return x.find(rows, s)
+}
+
+func (x *index) find(rows vector.Rows, s *scratch) []int32 {
+	groups := s.groups[:len(rows)]
+	if x.hashed != nil {
+		x.hashed.Combine(x.codes, rows, &s.ids)
+		for i, row := range rows {
+			groups[i] = s.ids[row%vector.Size] - 1
+		}
+		x.groups = x.hashed.Len()
+		return groups
+	}
+	last := len(x.codes) - 1
+	high, low, radix := x.codes[0], x.codes[last], int32(x.radices[last])
+	if last == 0 {
+		radix = 0
+	}
+	for k := 1; k < last; k++ {
+		digits, radix := x.codes[k], int32(x.radices[k])
+		for _, row := range rows {
+			s.ids[row%vector.Size] = high[row%vector.Size]*radix + digits[row%vector.Size]
+		}
+		high = &s.ids
+	}
+	if !lookUp(x.array, high, radix, low, rows, groups) {
+		x.open(high, radix, low, rows, groups)
+	}
+	return groups
+}
+
+// lookUp reports whether every row has a group already. One that has none gets -1.
+//
+//go:noinline
+func lookUp(array []int32, high *keys.IDs, radix int32, low *keys.IDs, rows vector.Rows, groups []int32) (all bool) {
+	lacking := int32(0)
+	_, _, groups = high[0], low[0], groups[:len(rows)]
+	for i, row := range rows {
+		g := array[uint32(high[row%vector.Size]*radix+low[row%vector.Size])] - 1
+		groups[i], lacking = g, lacking|g
+	}
+	return lacking >= 0
+}
+
+// open gives groups to the rows that lookUp left without.
+func (x *index) open(high *keys.IDs, radix int32, low *keys.IDs, rows vector.Rows, groups []int32) {
+	for i, g := range groups {
+		if g >= 0 {
+			continue
+		}
+		place := high[rows[i]]*radix + low[rows[i]]
+		if x.array[place] == 0 {
+			x.groups++
+			x.array[place], x.places = int32(x.groups), append(x.places, place)
+		}
+		groups[i] = x.array[place] - 1
+	}
+}
+
+// layOut makes room for the parts' codes as they now are, and enters the groups
+// again in their order, which gives them the numbers that they had.
+func (x *index) layOut(s *scratch) {
+	old := *x
+	*x = newIndex(x.parts)
+	size := int64(1)
+	for i, p := range x.parts {
+		x.radices[i], x.codes[i] = p.radix, new(keys.IDs)
+		size = min(size, arrayLimit+1) * int64(p.radix)
+	}
+	if size <= arrayLimit || len(x.parts) == 1 {
+		x.array = make([]int32, size)
+	} else {
+		x.hashed = keys.NewCombiner(len(x.parts))
+	}
+	for first := 0; first < len(old.places); first += vector.Size {
+		rows := vector.FirstRows(copy(s.places[:], old.places[first:]))
+		for k := len(x.parts) - 1; k >= 0; k-- {
+			radix := int32(old.radices[k])
+			for row, place := range s.places[:len(rows)] {
+				x.codes[k][row], s.places[row] = place%radix, place/radix
+			}
+		}
+		x.find(rows, s)
+	}
+}

@@ -1,0 +1,214 @@
+// Package summary combines a view's rows that have equal keys while the extract
+// phase runs, so that few rows reach the sort.
+//
+// Each thread has a Set, with a Table for each view and a Site for each place in
+// the logic table that writes the view. What comes out is partial results: a key
+// may be written more than once, and the format phase combines those rows as it
+// would the records. Unless a table overflows or keeps first or last values, it
+// writes nothing before Finish, and then the same rows for any number of threads.
+package summary
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// Set is one thread's tables.
+type Set struct {
+	limit, used int64
+	// merging is set where rows are partial results, which seldom repeat.
+	merging bool
+
+	tables []*Table
+	parts  map[partName]*part
+
+	queued     []*Site
+	needed     []*part
+	selections selections
+	scratch    scratch
+}
+
+// NewSet returns a set whose tables together keep to about so many bytes.
+func NewSet(memory int64) *Set { return &Set{limit: memory, parts: map[partName]*part{}} }
+
+// Table is one view's groups.
+type Table struct {
+	set     *Set
+	view    *views.View
+	schema  vector.Schema
+	writer  vector.Writer
+	columns []aggregate.Column
+	// ordered is set if the order of the rows counts: the view has a First or a Last.
+	ordered bool
+	keys    []int
+	sites   []*Site
+	results []*vector.Vector
+}
+
+// Table adds a table that writes to w. Every set must get the same views in the same order.
+func (s *Set) Table(view *views.View, schema vector.Schema, w vector.Writer) *Table {
+	t := &Table{set: s, view: view, schema: schema, writer: w}
+	for i, index := range view.Extracted() {
+		c := aggregate.Column{Column: schema[i], Func: aggregate.Func(view.Columns[index].Aggregate), Name: view.Columns[index].Name}
+		if slices.ContainsFunc(view.Keys, func(k views.SortKey) bool { return k.Column == index }) {
+			c.Func, t.keys = aggregate.Key, append(t.keys, i)
+		}
+		t.ordered = t.ordered || c.Func == aggregate.First || c.Func == aggregate.Last
+		t.columns = append(t.columns, c)
+	}
+	s.tables = append(s.tables, t)
+	return t
+}
+
+// Commit adds the rows that sites have selected since the last call.
+func (s *Set) Commit() error {
+	for _, p := range s.needed {
+		p.code(s.selections.list(&p.rows))
+		p.rows = vector.Mask{}
+		s.account(&p.memory, p.size())
+	}
+	queued := s.queued
+	s.needed, s.queued = s.needed[:0], s.queued[:0]
+	for _, site := range queued {
+		rows := s.selections.list(&site.rows)
+		site.rows = vector.Mask{}
+		if err := site.take(rows); err != nil {
+			return err
+		}
+	}
+	if s.used > s.limit {
+		return s.makeRoom()
+	}
+	return nil
+}
+
+func (s *Set) account(was *int64, now int64) { s.used, *was = s.used+now-*was, now }
+
+// makeRoom empties the largest holders of memory, until a quarter of it is free.
+func (s *Set) makeRoom() error {
+	for s.used > s.limit-s.limit/4 {
+		var most int64
+		var largest interface{ evict() error }
+		for _, t := range s.tables {
+			for _, site := range t.sites {
+				if site.memory > most {
+					most, largest = site.memory, site
+				}
+				for _, p := range site.parts {
+					if p.memory > most {
+						most, largest = p.memory, p
+					}
+				}
+			}
+		}
+		if largest == nil {
+			break
+		}
+		if err := largest.evict(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// EndUnit writes the groups whose place in the stream counts. Call it before the writers' End.
+func (s *Set) EndUnit() error {
+	for _, t := range s.tables {
+		if !t.ordered {
+			continue
+		}
+		for _, site := range t.sites {
+			if err := site.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Finish writes all that the sets still hold, through the first set's writers,
+// which must be within a unit. It uses a thread for each set, and each writer
+// from one of them.
+func Finish(ctx context.Context, sets []*Set) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(len(sets))
+	for i, first := range sets[0].tables {
+		var sites []*Site
+		for _, s := range sets {
+			for _, site := range s.tables[i].sites {
+				if site.totals.Len() > 0 {
+					sites = append(sites, site)
+				}
+			}
+		}
+		group.Go(func() error { return first.finish(ctx, sites) })
+	}
+	return group.Wait()
+}
+
+func (t *Table) finish(ctx context.Context, sites []*Site) error {
+	if len(sites) == 0 {
+		return nil
+	}
+	results := sites[0].totals.Vectors()
+	if len(sites) == 1 || slices.ContainsFunc(sites, func(s *Site) bool { return s.overflowed }) {
+		return drainAll(ctx, sites, results, t.writer.Write)
+	}
+	set := NewSet(t.set.limit)
+	set.merging = true
+	merged := set.Table(t.view, t.schema, t.writer).Bind(results)
+	err := drainAll(ctx, sites, results, func(b *vector.Batch) error {
+		rows := b.Rows.Mask()
+		merged.Select(&rows)
+		return set.Commit()
+	})
+	if err != nil {
+		return err
+	}
+	return merged.drain(results, t.writer.Write)
+}
+
+func drainAll(ctx context.Context, sites []*Site, results []*vector.Vector, write func(*vector.Batch) error) error {
+	for _, site := range sites {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := site.drain(results, write); err != nil {
+			return err
+		}
+		site.totals, site.index = aggregate.New(site.table.columns), newIndex(site.parts)
+	}
+	return nil
+}
+
+// selections remembers the lists of recent masks, since views share filters.
+type selections [64]*selection
+
+type selection struct {
+	mask vector.Mask
+	rows vector.Rows
+	room [vector.Size]uint16
+}
+
+// list returns the rows of a mask. The list is valid until the next call.
+func (s *selections) list(mask *vector.Mask) vector.Rows {
+	var sum uint64
+	for _, word := range mask {
+		sum += word
+	}
+	entry := &s[sum*0x9E3779B97F4A7C15>>58]
+	if *entry == nil {
+		*entry = new(selection)
+	}
+	e := *entry
+	if e.mask != *mask {
+		e.mask, e.rows = *mask, mask.Rows(&e.room)
+	}
+	return e.rows
+}

@@ -1,0 +1,144 @@
+package aggregate
+
+import (
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// open gives each new group, from first on, the value of its first row.
+func (t *Table) open(c *column, first int, heads vector.Rows, v *vector.Vector) {
+	if len(heads) == 0 {
+		return
+	}
+	stride := len(t.blank)
+	cells := t.cells[first*stride+c.cell:]
+	switch {
+	case c.spans():
+		c.text.open(cells, stride, heads, v)
+	case c.Spanned():
+		for i, row := range heads {
+			cells[i*stride] = int64(v.Code[row%vector.Size])
+		}
+	case t.needsWide(c, v):
+		for i, row := range heads {
+			c.wide[first+i] = widen(v.Int(int(row)))
+		}
+	default:
+		for i, row := range heads {
+			cells[i*stride] = v.Low[row%vector.Size]
+		}
+	}
+	if c.filled != nil {
+		for i, row := range heads {
+			c.filled[first+i] = !v.Empty.Has(int(row))
+		}
+	}
+}
+
+// needsWide reports whether a column of picked numbers has outgrown its cells,
+// and moves them out when it first does.
+func (t *Table) needsWide(c *column, v *vector.Vector) bool {
+	if c.wide == nil && v.Form == vector.Wide {
+		c.wide = make([]int192, t.groups)
+		for g := range c.wide {
+			c.wide[g] = widen(value.Int(t.cells[g*len(t.blank)+c.cell]))
+		}
+	}
+	return c.wide != nil
+}
+
+// pick offers each row's value to its group. Those from old on are new.
+func (t *Table) pick(c *column, old int, rows vector.Rows, groups []int32, v *vector.Vector) {
+	if v.Empty.Any() {
+		rows, groups = t.filtered.without(&v.Empty, rows, groups)
+	}
+	if len(rows) == 0 {
+		return
+	}
+	if c.Spanned() || c.Func == First || t.needsWide(c, v) {
+		t.pickEach(c, old, rows, groups, v)
+		return
+	}
+	cells, stride, low := t.cells[c.cell:], len(t.blank), v.Low
+	switch c.Func {
+	case Min:
+		for i, g := range groups[:len(rows)] {
+			p := &cells[int(g)*stride]
+			*p = min(*p, low[rows[i]%vector.Size])
+		}
+	case Max:
+		for i, g := range groups[:len(rows)] {
+			p := &cells[int(g)*stride]
+			*p = max(*p, low[rows[i]%vector.Size])
+		}
+	default:
+		for i, g := range groups[:len(rows)] {
+			cells[int(g)*stride] = low[rows[i]%vector.Size]
+		}
+	}
+	if c.filled != nil {
+		for _, g := range groups {
+			c.filled[g] = true
+		}
+	}
+}
+
+func (s *selection) without(empty *vector.Mask, rows vector.Rows, groups []int32) (vector.Rows, []int32) {
+	n := 0
+	for i, row := range rows {
+		s.rows[n], s.groups[n] = row, groups[i]
+		if !empty.Has(int(row)) {
+			n++
+		}
+	}
+	return s.rows[:n], s.groups[:n]
+}
+
+// pickEach is pick for the values that have no loop of their own.
+func (t *Table) pickEach(c *column, next int, rows vector.Rows, groups []int32, v *vector.Vector) {
+	wide := !c.Spanned() && t.needsWide(c, v)
+	for i, g := range groups {
+		row, cells := int(rows[i]), t.cells[int(g)*len(t.blank)+c.cell:]
+		vacant := int(g) == next
+		if vacant {
+			next++
+		}
+		if c.filled != nil {
+			vacant, c.filled[g] = !c.filled[g], true
+		}
+		if !vacant && !c.prefers(v, row, cells, g) {
+			continue
+		}
+		switch {
+		case c.spans():
+			c.text.replace(cells, v.Bytes(row))
+		case c.Spanned():
+			cells[0] = int64(v.Code[row])
+		case wide:
+			c.wide[g] = widen(v.Int(row))
+		default:
+			cells[0] = v.Low[row]
+		}
+	}
+	if c.text.wasted > len(c.text.data)/2+8*t.groups {
+		t.compact(c)
+	}
+}
+
+// prefers reports whether a row's value should replace the one that a group holds.
+func (c *column) prefers(v *vector.Vector, row int, cells []int64, g int32) bool {
+	if c.Func == First || c.Func == Last {
+		return c.Func == Last
+	}
+	var order int
+	switch {
+	case c.spans():
+		order = keys.Compare(&c.Type, v.Bytes(row), c.text.bytes(cells))
+	case c.Spanned():
+		order = keys.Compare(&c.Type, v.Bytes(row), c.Dictionary.Bytes(int32(cells[0])))
+	default:
+		order = v.Int(row).Cmp(c.wide[g].low128())
+	}
+	return order < 0 && c.Func == Min || order > 0 && c.Func == Max
+}

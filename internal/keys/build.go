@@ -1,0 +1,281 @@
+package keys
+
+import (
+	"encoding/binary"
+	"slices"
+	"sync"
+
+	"github.com/onepass/onepass/internal/hugepage"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// List is a copy of a batch's keys, kept for Build.
+type List struct {
+	rows  int
+	parts []encoded
+}
+
+// encoded is one part of a List's keys.
+type encoded struct {
+	low []int64
+	// high is a slice of allPlain where it can be.
+	high []uint32
+	heap heap
+}
+
+// List copies the rows' keys. It leaves the coder's index alone.
+func (c *Coder) List(keys []*vector.Vector, rows vector.Rows) *List {
+	l := &List{rows: len(rows), parts: make([]encoded, len(c.schema))}
+	for i := range l.parts {
+		c.words.encode(&c.schema[i].Type, keys[i], rows)
+		l.parts[i] = c.words.copy(rows)
+	}
+	return l
+}
+
+func (w *words) copy(rows vector.Rows) encoded {
+	e := encoded{low: make([]int64, len(rows)), high: allPlain[:len(rows)]}
+	for i, row := range rows {
+		e.low[i] = w.low[row%vector.Size]
+	}
+	if w.high == &allPlain {
+		return e
+	}
+	e.high = make([]uint32, len(rows))
+	for i, row := range rows {
+		if e.high[i] = w.high[row%vector.Size]; isLong(e.high[i]) {
+			e.low[i] = e.heap.add(e.low[i], w.long[row])
+		}
+	}
+	if e.heap != nil {
+		e.heap = slices.Clone(e.heap)
+	}
+	return e
+}
+
+// Memory returns the bytes that the list holds, and that Build will take for it.
+func (l *List) Memory() (n int64) {
+	const listed, id, slots = 12, 4, 3 * 16
+	for _, e := range l.parts {
+		n += int64(l.rows*(listed+id+slots) + 2*len(e.heap))
+	}
+	return n + int64(len(l.parts)/2*l.rows*slots)
+}
+
+// HasEmpty reports whether a part of one of the keys is empty.
+func (l *List) HasEmpty(i int) bool {
+	return slices.ContainsFunc(l.parts, func(e encoded) bool { return e.high[i] == emptyKey })
+}
+
+// Key returns one of the keys, in row 0 of new vectors.
+func (l *List) Key(schema vector.Schema, i int) []*vector.Vector {
+	key := make([]*vector.Vector, len(l.parts))
+	for p, e := range l.parts {
+		t := &schema[p].Type
+		v := vector.New(vector.Column{Type: *t})
+		switch low, high := e.low[i], e.high[i]; {
+		case high == emptyKey:
+			v.Empty.Set(0)
+		case isLong(high) && t.Spanned():
+			v.SetBytes(0, e.heap.bytes(low))
+		case isLong(high):
+			wide := e.heap.bytes(low)
+			v.SetInt(0, value.Int128{Low: binary.LittleEndian.Uint64(wide), High: int64(binary.LittleEndian.Uint64(wide[8:]))})
+		case t.Spanned():
+			text := binary.LittleEndian.AppendUint64(nil, uint64(low)^blanks(t))
+			text = binary.LittleEndian.AppendUint32(text, ^high^uint32(blanks(t)))
+			if t.Kind == value.KindBytes {
+				v.SetBytes(0, text[:t.Width])
+			} else {
+				v.SetBytes(0, value.Trim(text, t.Charset.Blank()))
+			}
+		default:
+			v.Low[0] = low
+		}
+		key[p] = v
+	}
+	return key
+}
+
+// Build indexes the keys of all the lists, and returns the ID of each, in order.
+func Build(schema vector.Schema, lists []*List, threads int) (*Index, []int32) {
+	x := &Index{schema: schema}
+	if len(schema) == 0 {
+		total := 0
+		for _, l := range lists {
+			total += l.rows
+		}
+		return x, slices.Repeat([]int32{1}, total)
+	}
+	parts := make([][]int32, len(schema))
+	for p := range parts {
+		pieces := make([]encoded, len(lists))
+		for i, l := range lists {
+			pieces[i] = l.parts[p]
+		}
+		t, ids := build(pieces, threads)
+		x.parts, parts[p] = append(x.parts, t), ids
+	}
+	ids := parts[0]
+	for next := range slices.Chunk(parts[1:], joined-1) {
+		var t *table
+		t, ids = build(joinAll(append([][]int32{ids}, next...)), threads)
+		x.joins = append(x.joins, t)
+	}
+	return x, ids
+}
+
+func joinAll(parts [][]int32) (pieces []encoded) {
+	w, batch := new(words), make([]*IDs, len(parts))
+	for p := range batch {
+		batch[p] = new(IDs)
+	}
+	for from := 0; from < len(parts[0]); from += vector.Size {
+		var rows vector.Rows
+		for p, ids := range parts {
+			rows = vector.FirstRows(copy(batch[p][:], ids[from:]))
+		}
+		w.join(batch, rows)
+		pieces = append(pieces, w.copy(rows))
+	}
+	return pieces
+}
+
+// slotsPerThread is the least share of a table that is worth a thread.
+const slotsPerThread = 1 << 17
+
+// loader fills a table from pieces. Until renumber, a key's ID is its first row, from 1.
+type loader struct {
+	*table
+	pieces []encoded
+	// heaps says where each piece's heap starts in the table's.
+	heaps []int64
+	ids   []int32
+}
+
+// share is the slots that one thread fills, with the keys whose homes they are.
+type share struct {
+	from, to    int
+	least, most int64
+	count       int32
+	// strays found no room before the share's end.
+	strays []slot
+	warmth int32
+}
+
+func build(pieces []encoded, threads int) (*table, []int32) {
+	l := newLoader(pieces)
+	shares := make([]share, max(1, min(threads, len(l.slots)/slotsPerThread)))
+	var wait sync.WaitGroup
+	for i := range shares {
+		size := len(l.slots)/len(shares) + 1
+		shares[i] = share{from: i * size, to: min((i+1)*size, len(l.slots)), least: l.least, most: l.most}
+		wait.Go(func() { shares[i] = l.fill(shares[i]) })
+	}
+	wait.Wait()
+	for _, s := range shares {
+		for _, key := range s.strays {
+			l.put(&s, l.search(key.low, key.high, l.text(key)), key)
+		}
+		l.count += s.count
+		l.least, l.most = min(l.least, s.least), max(l.most, s.most)
+	}
+	l.renumber()
+	l.openDirect()
+	return l.table, l.ids
+}
+
+func newLoader(pieces []encoded) *loader {
+	// Equal keys often stand together, as the versions of a dated table do.
+	rows, changes, heapSize := 0, 0, 0
+	for _, e := range pieces {
+		rows, changes, heapSize = rows+len(e.low), changes+1, heapSize+len(e.heap)
+		for i := 1; i < len(e.low); i++ {
+			changes += int(one(uint64(e.low[i]^e.low[i-1])|uint64(e.high[i]^e.high[i-1]) != 0))
+		}
+	}
+	l := &loader{table: newTable(changes), pieces: pieces, ids: hugepage.Make[int32](rows)}
+	l.heap = hugepage.Make[byte](heapSize)[:0]
+	for _, e := range pieces {
+		l.heaps = append(l.heaps, int64(len(l.heap)))
+		l.heap = append(l.heap, e.heap...)
+	}
+	return l
+}
+
+func (l *loader) text(key slot) []byte {
+	if isLong(key.high) {
+		return l.heap.bytes(key.low)
+	}
+	return nil
+}
+
+func (l *loader) fill(s share) share {
+	var own [vector.Size]uint16
+	var homes [vector.Size]int
+	first := int32(1)
+	for p, e := range l.pieces {
+		n := uint(0)
+		for i, low := range e.low {
+			home := l.home(low, e.high[i])
+			own[n%vector.Size], homes[n%vector.Size] = uint16(i), home
+			n += one(uint(home-s.from) < uint(s.to-s.from))
+		}
+		// Reading all the slots first lets their cache misses overlap.
+		for _, home := range homes[:n] {
+			s.warmth += l.slots[home].id
+		}
+		for j, i := range own[:n] {
+			key := slot{e.low[i], e.high[i], first + int32(i)}
+			if isLong(key.high) {
+				key.low += l.heaps[p]
+			}
+			at := homes[j]
+			for at < s.to && l.slots[at].high != vacant && !l.settles(&l.slots[at], key.low, key.high, l.text(key)) {
+				at++
+			}
+			if at == s.to {
+				s.strays = append(s.strays, key)
+			} else {
+				l.put(&s, &l.slots[at], key)
+			}
+		}
+		first += int32(len(e.low))
+	}
+	return s
+}
+
+// put leaves the ID of a key's first row 0, which spares the threads most writes to ids.
+func (l *loader) put(s *share, at *slot, key slot) {
+	if at.high != vacant {
+		l.ids[key.id-1] = at.id
+		return
+	}
+	*at = key
+	s.count++
+	if key.high == plain {
+		s.least, s.most = min(s.least, key.low), max(s.most, key.low)
+	}
+}
+
+// renumber closes the gaps that repeated keys left among the IDs.
+func (l *loader) renumber() {
+	next := int32(0)
+	for row, first := range l.ids {
+		if first == 0 {
+			next++
+			l.ids[row] = next
+		} else {
+			l.ids[row] = l.ids[first-1]
+		}
+	}
+	if int(next) == len(l.ids) {
+		return
+	}
+	for i := range l.slots {
+		if s := &l.slots[i]; s.high != vacant {
+			s.id = l.ids[s.id-1]
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package keys
+
+import (
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// Index holds keys and their IDs. Each part of a key is numbered by itself, and
+// then the parts' numbers together.
+type Index struct {
+	schema vector.Schema
+	parts  []*table
+	joins  []*table
+}
+
+// Len returns the number of keys. With no columns there is one key.
+func (x *Index) Len() int {
+	switch {
+	case len(x.joins) > 0:
+		return int(x.joins[len(x.joins)-1].count)
+	case len(x.parts) > 0:
+		return int(x.parts[0].count)
+	}
+	return 1
+}
+
+// Memory returns the bytes that the index holds.
+func (x *Index) Memory() (n int64) {
+	for _, t := range x.parts {
+		n += t.memory()
+	}
+	for _, t := range x.joins {
+		n += t.memory()
+	}
+	return n
+}
+
+// Coder finds the IDs of keys, for one thread.
+type Coder struct {
+	*Index
+	words words
+	parts []*IDs
+}
+
+// NewCoder returns a coder with an empty index of its own.
+func NewCoder(schema vector.Schema) *Coder {
+	return (&Index{schema: schema, parts: newTables(len(schema)), joins: newTables(len(schema) / 2)}).NewCoder()
+}
+
+// NewCombiner returns a coder for Combine, of keys that have so many parts, two or more.
+func NewCombiner(parts int) *Coder {
+	return (&Index{joins: newTables(parts / 2)}).NewCoder()
+}
+
+func newTables(n int) []*table {
+	tables := make([]*table, n)
+	for i := range tables {
+		tables[i] = newTable(0)
+	}
+	return tables
+}
+
+// NewCoder returns a coder that searches x.
+func (x *Index) NewCoder() *Coder {
+	c := &Coder{Index: x}
+	if len(x.parts) > 1 {
+		for range x.parts {
+			c.parts = append(c.parts, new(IDs))
+		}
+	}
+	return c
+}
+
+// Find sets the IDs of the rows' keys, 0 for those that the index lacks. The
+// vectors have the schema's kinds, scales and charsets, and may be coded.
+func (c *Coder) Find(keys []*vector.Vector, rows vector.Rows, ids *IDs) {
+	c.code((*table).find, keys, rows, ids)
+}
+
+// Add is like Find, but adds the keys that the index lacks.
+func (c *Coder) Add(keys []*vector.Vector, rows vector.Rows, ids *IDs) {
+	c.code((*table).add, keys, rows, ids)
+}
+
+// Combine is like Add, for keys whose parts are already codes, none negative.
+func (c *Coder) Combine(parts []*IDs, rows vector.Rows, ids *IDs) {
+	c.join((*table).add, parts, rows, ids)
+}
+
+type operation func(*table, *words, vector.Rows, *IDs)
+
+func (c *Coder) code(do operation, keys []*vector.Vector, rows vector.Rows, ids *IDs) {
+	if len(c.schema) == 0 {
+		for _, row := range rows {
+			ids[row%vector.Size] = 1
+		}
+		return
+	}
+	for i, t := range c.Index.parts {
+		c.words.encode(&c.schema[i].Type, keys[i], rows)
+		if len(c.joins) == 0 {
+			do(t, &c.words, rows, ids)
+			return
+		}
+		do(t, &c.words, rows, c.parts[i])
+	}
+	c.join(do, c.parts, rows, ids)
+}
+
+// join numbers the first three parts, then that number with the next two, and so on.
+func (c *Coder) join(do operation, parts []*IDs, rows vector.Rows, ids *IDs) {
+	step := [joined]*IDs{parts[0]}
+	for i, t := range c.joins {
+		n := 1 + copy(step[1:], parts[1+2*i:])
+		c.words.join(step[:n], rows)
+		do(t, &c.words, rows, ids)
+		step[0] = ids
+	}
+}

@@ -1,0 +1,87 @@
+package keys
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// DistinctTexts is the size up to which an Interner's dictionary repeats no text.
+// Past it, looking for repeats would leave the cache, and find few.
+const DistinctTexts = 1 << 18
+
+// Interner fills a dictionary with the values of a Spanned type, for one thread.
+// Text goes in without its trailing blanks. Bytes are never looked at for repeats.
+type Interner struct {
+	Dictionary *vector.Dictionary
+	// Bytes counts the bytes of the entries.
+	Bytes int64
+
+	trimmed bool
+	blank   byte
+	coder   *Coder
+	key     vector.Vector
+}
+
+// NewInterner returns an interner whose dictionary has only its code 0.
+func NewInterner(t value.Type) *Interner {
+	n := &Interner{Dictionary: vector.NewDictionary(), trimmed: t.Kind != value.KindBytes, blank: t.Charset.Blank()}
+	if n.trimmed {
+		n.coder = NewCoder(vector.Schema{{Type: t}})
+		n.coder.Add([]*vector.Vector{vector.New(vector.Column{Type: t})}, vector.FirstRows(1), new(IDs))
+	}
+	return n
+}
+
+// Memory returns the bytes that the interner holds.
+func (n *Interner) Memory() int64 {
+	if n.coder == nil {
+		return n.Dictionary.Memory()
+	}
+	return n.Dictionary.Memory() + n.coder.Memory()
+}
+
+// Intern sets the codes of the rows' values. It takes no notice of v.Empty.
+func (n *Interner) Intern(v *vector.Vector, rows vector.Rows, codes *IDs) {
+	if n.coder == nil {
+		for _, row := range rows {
+			codes[row] = n.add(v.Bytes(int(row)))
+		}
+		return
+	}
+	n.key = *v
+	n.key.Empty = vector.Mask{}
+	n.coder.Add([]*vector.Vector{&n.key}, rows, codes)
+	next := int32(n.Dictionary.Len())
+	for _, row := range rows {
+		code := codes[row%vector.Size] - 1
+		if codes[row%vector.Size] = code; code == next {
+			next = n.add(v.Bytes(int(row))) + 1
+		}
+	}
+	if next > DistinctTexts {
+		n.coder = nil
+	}
+}
+
+func (n *Interner) add(text []byte) int32 {
+	if n.trimmed {
+		text = value.Trim(text, n.blank)
+	}
+	n.Bytes += int64(len(text))
+	return n.Dictionary.Add(text)
+}
+
+// Absorb enters all of another dictionary, and returns the code that each of its entries has here.
+func (n *Interner) Absorb(d *vector.Dictionary) []int32 {
+	v, codes := vector.New(vector.Column{Dictionary: d}), new(IDs)
+	recoded := make([]int32, 0, d.Len())
+	for len(recoded) < d.Len() {
+		rows := vector.FirstRows(min(vector.Size, d.Len()-len(recoded)))
+		for row := range rows {
+			v.Code[row] = int32(len(recoded) + row)
+		}
+		n.Intern(v, rows, codes)
+		recoded = append(recoded, codes[:len(rows)]...)
+	}
+	return recoded
+}

@@ -1,0 +1,229 @@
+// Package keys gives each distinct key a number, its ID, a batch at a time. IDs
+// count from 1 in the order of first appearance, and 0 is "not found".
+//
+// A Coder does it for keys of any columns. It grows its own Index, or searches
+// one that Build made on several threads and that any number of them may share.
+// Keys are equal as their types say: trailing blanks in text count for nothing,
+// a number is the same Narrow or Wide, and empty equals only empty.
+package keys
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// IDs holds an ID, or another small code, for each row of a batch.
+type IDs = [vector.Size]int32
+
+// Every key is held in 96 bits, low and high. A number is low. Text of up to 12
+// bytes is XORed with blanks, so that padding and absence both give zeros, and
+// its last four bytes go in high, complemented. A high below short is a tag.
+const (
+	shortBytes = 12
+
+	vacant   = 0
+	emptyKey = 1
+	// long marks a key that does not fit. The rest of high and the top of low
+	// are its hash, and the place bits of low say where a heap holds its bytes.
+	long  = 1 << 23
+	short = 1 << 24
+	// plain is the high of a key that low holds alone.
+	plain = 1<<32 - 1
+
+	place = 1<<40 - 1
+)
+
+// seed keeps a file from being made so that all its keys collide. No ID depends on it.
+var seed = rand.Uint64()
+
+var allPlain = func() (high [vector.Size]uint32) {
+	for i := range high {
+		high[i] = plain
+	}
+	return high
+}()
+
+func isLong(high uint32) bool { return high/long == 1 }
+
+func hash(seed uint64, low int64, high uint32) uint64 {
+	a, b := bits.Mul64(uint64(low)^seed, uint64(high)^0x9E3779B97F4A7C15)
+	return a ^ b
+}
+
+// words is one part of a batch's keys, encoded.
+type words struct {
+	low  *[vector.Size]int64
+	high *[vector.Size]uint32
+	// long holds the bytes of long keys, whose place bits are all set.
+	long *[vector.Size][]byte
+
+	lowRoom  [vector.Size]int64
+	highRoom [vector.Size]uint32
+	wideRoom *[vector.Size][16]byte
+	spans    vector.Vector
+	pending  [vector.Size]uint16
+}
+
+// bytes returns the bytes of a long key, and nil for any other.
+func (w *words) bytes(row uint16) []byte {
+	if isLong(w.high[row%vector.Size]) {
+		return w.long[row%vector.Size]
+	}
+	return nil
+}
+
+func (w *words) encode(t *value.Type, v *vector.Vector, rows vector.Rows) {
+	w.low, w.high = &w.lowRoom, &allPlain
+	switch {
+	case t.Spanned():
+		w.encodeText(t, v.Spans(rows, &w.spans), rows)
+	case v.Form == vector.Narrow:
+		w.low = v.Low
+	default:
+		w.encodeWide(v, rows)
+	}
+	if !v.Empty.Any() {
+		return
+	}
+	w.lowRoom, w.highRoom = *w.low, *w.high
+	w.low, w.high = &w.lowRoom, &w.highRoom
+	for row := range v.Empty.All() {
+		w.low[row], w.high[row] = 0, emptyKey
+	}
+}
+
+func (w *words) encodeWide(v *vector.Vector, rows vector.Rows) {
+	if w.wideRoom == nil {
+		w.wideRoom = new([vector.Size][16]byte)
+	}
+	w.high = &w.highRoom
+	for _, row := range rows {
+		low, high := v.Low[row], v.High[row]
+		w.low[row], w.high[row] = low, plain
+		if high != low>>63 {
+			bytes := w.wideRoom[row][:]
+			binary.LittleEndian.PutUint64(bytes, uint64(low))
+			binary.LittleEndian.PutUint64(bytes[8:], uint64(high))
+			w.setLong(row, bytes)
+		}
+	}
+}
+
+// kept masks the bytes of each word that text of a given length has.
+var kept = func() (masks [16]struct{ low, high uint64 }) {
+	for n := range masks {
+		masks[n].low, masks[n].high = 1<<(8*n)-1, 1<<(8*max(n-8, 0))-1
+	}
+	return masks
+}()
+
+func blanks(t *value.Type) uint64 { return uint64(t.Charset.Blank()) * 0x0101010101010101 }
+
+func (w *words) encodeText(t *value.Type, v *vector.Vector, rows vector.Rows) {
+	// Bytes have no padding, so only those of the type's own width can be short.
+	exact := t.Kind == value.KindBytes
+	fixed := v.Fixed > 0 && (!exact || v.Fixed == t.Width)
+	if fixed && v.Fixed <= 8 {
+		loadLow(w.low, v.Data, v.Start, rows, blanks(t), kept[v.Fixed].low)
+		return
+	}
+	w.high = &w.highRoom
+	if !exact || fixed {
+		rows = w.loadShort(v, rows, blanks(t))
+	}
+	for _, row := range rows {
+		text := v.Bytes(int(row))
+		if !exact {
+			text = value.Trim(text, t.Charset.Blank())
+		}
+		if len(text) <= shortBytes && (!exact || len(text) == t.Width) {
+			w.low[row], w.high[row] = load((*[shortBytes]byte)(text[:shortBytes]), uint32(len(text)), blanks(t))
+			if w.high[row] >= short {
+				continue
+			}
+		}
+		w.setLong(row, text)
+	}
+}
+
+//go:noinline
+func loadLow(low *[vector.Size]int64, data []byte, starts *[vector.Size]uint32, rows vector.Rows, blanks, mask uint64) {
+	_, _ = low[0], starts[0]
+	for _, row := range rows {
+		start := uint(starts[row%vector.Size])
+		low[row%vector.Size] = int64((binary.LittleEndian.Uint64(data[start:start+8:start+8]) ^ blanks) & mask)
+	}
+}
+
+// loadShort encodes the rows that are plainly short, and lists the rest.
+func (w *words) loadShort(v *vector.Vector, rows vector.Rows, blanks uint64) vector.Rows {
+	data, starts, lengths, n := v.Data, v.Start, v.Len, uint(0)
+	for _, row := range rows {
+		i := row % vector.Size
+		start := uint(starts[i])
+		low, high := load((*[shortBytes]byte)(data[start:start+shortBytes]), lengths[i], blanks)
+		w.lowRoom[i], w.highRoom[i] = low, high
+		if lengths[i] > shortBytes || high < short {
+			w.pending[n%vector.Size] = row
+			n++
+		}
+	}
+	return w.pending[:n]
+}
+
+func load(text *[shortBytes]byte, length uint32, blanks uint64) (low int64, high uint32) {
+	mask := &kept[length%16]
+	return int64((binary.LittleEndian.Uint64(text[:]) ^ blanks) & mask.low),
+		^((binary.LittleEndian.Uint32(text[8:]) ^ uint32(blanks)) & uint32(mask.high))
+}
+
+func (w *words) setLong(row uint16, bytes []byte) {
+	if w.long == nil {
+		w.long = new([vector.Size][]byte)
+	}
+	h := xxh3.HashSeed(bytes, seed)
+	w.low[row], w.high[row], w.long[row] = int64(h|place), long|uint32(h)%long, bytes
+}
+
+// joined is the most IDs that one key holds.
+const joined = 3
+
+// join makes keys of two or three IDs.
+func (w *words) join(parts []*IDs, rows vector.Rows) {
+	w.low, w.high = &w.lowRoom, &allPlain
+	a, b := parts[0], parts[1]
+	for _, row := range rows {
+		i := row % vector.Size
+		w.lowRoom[i] = int64(a[i])<<32 | int64(b[i])
+	}
+	if len(parts) == joined {
+		w.high = &w.highRoom
+		for _, row := range rows {
+			w.highRoom[row%vector.Size] = ^uint32(parts[2][row%vector.Size])
+		}
+	}
+}
+
+// heap holds the bytes of long keys, each after its length.
+type heap []byte
+
+// add stores a long key's bytes, and returns its low with their place.
+func (h *heap) add(low int64, bytes []byte) int64 {
+	at := len(*h)
+	if need := at + 4 + len(bytes); need > cap(*h) {
+		*h = append(make(heap, 0, 2*need), *h...)
+	}
+	*h = append(binary.LittleEndian.AppendUint32(*h, uint32(len(bytes))), bytes...)
+	return low&^place | int64(at)
+}
+
+func (h heap) bytes(low int64) []byte {
+	entry := h[low&place:]
+	return entry[4:][:binary.LittleEndian.Uint32(entry)]
+}
