@@ -1,0 +1,104 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// assertion tests one assert, for one thread. A failure does not stop the view,
+// so that the row reported is the first whatever the threads did.
+type assertion struct {
+	*formula
+	condition *views.Expr
+	counts    *assertCounts
+}
+
+type assertCounts struct {
+	rows, failed int64
+	// first and firstFailed show the values on a row.
+	first, firstFailed earliest
+}
+
+func (a *assertCounts) add(other *assertCounts) {
+	a.rows, a.failed = a.rows+other.rows, a.failed+other.failed
+	a.first.merge(other.first)
+	a.firstFailed.merge(other.firstFailed)
+}
+
+func (a *assertion) test(c *calculator, b *vector.Batch) error {
+	if err := c.evaluate(a.formula, b); err != nil {
+		return err
+	}
+	rows := b.Rows.Mask()
+	failed := rows.Without(&a.node.Holds)
+	a.counts.rows += int64(len(b.Rows))
+	a.counts.first.offer(c.tally.unit, func() string { return a.show(c, b, int(b.Rows[0])) })
+	if failed.Any() {
+		a.counts.failed += int64(failed.Count())
+		a.counts.firstFailed.offer(c.tally.unit, func() string { return a.show(c, b, firstRow(&failed)) })
+	}
+	return nil
+}
+
+// show gives the columns that the condition reads, and both sides of any comparison that does more than read one.
+func (a *assertion) show(c *calculator, b *vector.Batch, row int) string {
+	var parts []string
+	for _, column := range operands(a.condition) {
+		parts = append(parts, c.plan.view.Columns[column].Name+" is "+spell(c.plan.schema[column].Type, b.Columns[column], row))
+	}
+	worked := func(e *views.Expr) bool { return e.Op != views.OpColumn && len(operands(e)) > 0 }
+	for e := range a.condition.Parts() {
+		if e.Op == views.OpCompare && slices.ContainsFunc(e.Args, worked) {
+			parts = append(parts, fmt.Sprintf("the left side is %s, the right side is %s",
+				spellNode(a.graph.Node(e.Args[0]), row), spellNode(a.graph.Node(e.Args[1]), row)))
+		}
+	}
+	values := strings.Join(parts, ", ")
+	if line := c.describe(b, row); line != "" {
+		return values + " on " + line
+	}
+	return values
+}
+
+func spellNode(n *compute.Node, row int) string {
+	var only vector.Mask
+	only.Set(row)
+	n.Need(&only)
+	if kind := n.Column.Kind; (kind == value.KindNumber || kind == value.KindFraction) && !n.Vector.Empty.Has(row) {
+		if rounded, ok := n.Number(row).Round(n.Column.Scale, value.Cut); ok && kind == value.KindNumber {
+			return string(value.AppendDecimal(nil, rounded, n.Column.Scale))
+		}
+		return n.Number(row).String()
+	}
+	return spell(n.Column.Type, n.Vector, row)
+}
+
+// judge returns the outcome of each of a view's asserts, and an error if one does not hold.
+func judge(view *views.View, counts []assertCounts) (outcomes []control.Asserted, err error) {
+	for i, c := range counts {
+		outcome := control.Asserted{Text: view.Asserts[i].Text, Rows: c.rows, Failed: c.failed, Values: c.firstFailed.text}
+		problem := ""
+		switch {
+		case c.rows == 0:
+			problem = "fails because the view has no rows"
+		case c.failed == 1:
+			problem = "fails: " + outcome.Values
+		case c.failed > 1:
+			problem = fmt.Sprintf("fails on %d of %d rows; on the first, %s", c.failed, c.rows, outcome.Values)
+		default:
+			outcome.Holds, outcome.Values = true, c.first.text
+		}
+		if outcomes = append(outcomes, outcome); !outcome.Holds {
+			err = errors.Join(err, fmt.Errorf("view %s: assert %s %s", view.Name, outcome.Text, problem))
+		}
+	}
+	return outcomes, err
+}

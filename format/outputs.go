@@ -1,0 +1,81 @@
+package format
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/format/csv"
+	"github.com/onepass/onepass/format/jsonl"
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/format/report"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/views"
+)
+
+// file is one open output of a view.
+type file struct {
+	output.File
+	showsTotals bool
+}
+
+func (f file) close(counts *control.Formatted) error {
+	result, err := f.Close()
+	counts.Events = append(counts.Events, result.Events...)
+	return err
+}
+
+func hasTotals(o views.Output) bool {
+	return o.Format == views.Report || o.Format == views.XLSX || o.Format == views.HTML
+}
+
+func showsTotals(view *views.View) bool { return slices.ContainsFunc(view.Outputs, hasTotals) }
+
+func (p *Phase) openOutput(pl *plan, o views.Output, memory int64) (file, error) {
+	var open output.Opener
+	switch o.Format {
+	case views.CSV:
+		open = csv.Open
+	case views.JSONL:
+		open = jsonl.Open
+	case views.Report:
+		open = p.reportStyle(pl).Open
+	default:
+		return file{}, fmt.Errorf("view %s: there is no output format %q", pl.view.Name, o.Format)
+	}
+	f, err := output.Open(p.ctx, p.spec(pl, o, memory), open)
+	return file{f, hasTotals(o)}, err
+}
+
+func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
+	spec := output.Spec{
+		Output: o, View: pl.view.Name, Title: pl.view.Title, Keys: pl.keys,
+		Stage: p.options.Stage, Scratch: p.options.Scratch, Memory: memory, Threads: p.options.Threads,
+	}
+	if hasTotals(o) {
+		spec.Levels = len(pl.levels)
+	}
+	for i, c := range pl.view.Columns {
+		spec.Columns = append(spec.Columns, output.Column{
+			Type: pl.schema[i].Type, Name: c.Name, Heading: c.Heading, Format: c.Format, DateLook: c.DateLook, Hidden: c.Hidden,
+		})
+	}
+	return spec
+}
+
+func (p *Phase) reportStyle(pl *plan) report.Style {
+	style := report.Style{Date: p.options.RunDate}
+	for k, key := range pl.view.Keys {
+		if key.PageBreak {
+			style.PageKeys = k + 1
+		}
+	}
+	summed := func(a views.Aggregate) bool { return a == views.Sum || a == views.Count }
+	for i, c := range pl.view.Columns {
+		style.Columns = append(style.Columns, report.ColumnStyle{
+			Width:    c.Width,
+			Amount:   summed(c.Aggregate) || summed(c.Subtotal) || c.Calculate != nil,
+			Totalled: pl.hasTotal(i),
+		})
+	}
+	return style
+}

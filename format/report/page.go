@@ -1,0 +1,133 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/onepass/onepass/internal/value"
+)
+
+// gap is the places between two columns.
+const gap = 2
+
+// page is the layout of a report whose widths are known.
+type page struct {
+	columns []column
+	// starts and ends are the places of each column, and width those of a whole line.
+	starts, ends []int
+	width        int
+	labels       []label
+
+	// title is a page's first line up to its number, and below the rest of its top.
+	title, below     []byte
+	pages            int64
+	rule, doubleRule []byte
+}
+
+// label is how the totals of a level are named.
+type label struct {
+	words string
+	// key is the column whose value follows the words, or -1.
+	key   int
+	start int
+}
+
+func (f *file) newPage(pages int64) *page {
+	p := &page{columns: f.columns, pages: pages}
+	// Labels go to the left of every total, under their key if it is there.
+	firstTotal := slices.IndexFunc(f.columns, func(c column) bool { return c.Totalled })
+	for i, c := range f.columns {
+		if i > 0 {
+			p.width += gap
+		}
+		if i == firstTotal {
+			p.placeLabels(f)
+		}
+		width := max(f.widths.cells[i], c.Width)
+		for _, heading := range c.headings {
+			width = max(width, uniseg.StringWidth(heading))
+		}
+		p.starts, p.ends = append(p.starts, p.width), append(p.ends, p.width+width)
+		p.width += width
+	}
+	p.rule, p.doubleRule = p.appendRule(nil, '-', true), p.appendRule(nil, '=', true)
+	p.title = p.titleLine(cmp.Or(f.spec.Title, f.spec.View), f.style.Date)
+	p.below = p.appendRule(p.appendHeadings(fmt.Appendf(nil, " of %d\n\n", pages)), '-', false)
+	return p
+}
+
+// placeLabels moves the next column along until every label fits before it.
+func (p *page) placeLabels(f *file) {
+	for level, width := range f.widths.labels {
+		l := label{key: f.keyColumn(byte(level))}
+		l.words = labelWords(byte(level), l.key)
+		if l.key >= 0 && l.key < len(p.starts) {
+			l.start = p.starts[l.key]
+		}
+		if p.labels = append(p.labels, l); width > 0 {
+			p.width = max(p.width, l.start+width+gap)
+		}
+	}
+}
+
+func (p *page) titleLine(title string, date time.Time) []byte {
+	title = printable(title)
+	right, digits := date.Format(time.DateOnly)+"  Page ", len(strconv.FormatInt(p.pages, 10))
+	spare := p.width - uniseg.StringWidth(title) - len(right) - len(" of ") - 2*digits
+	return append(appendBlanks([]byte(title), max(spare, 2*gap)), right...)
+}
+
+func (p *page) appendHeadings(dst []byte) []byte {
+	lines := headingLines(p.columns)
+	for line := range lines {
+		at := 0
+		for i, c := range p.columns {
+			// A column with fewer lines has them at the bottom.
+			if own := line - lines + len(c.headings); own >= 0 {
+				start, width := p.starts[i], uniseg.StringWidth(c.headings[own])
+				if c.right {
+					start = p.ends[i] - width
+				}
+				dst, at = append(appendBlanks(dst, start-at), c.headings[own]...), start+width
+			}
+		}
+		dst = append(bytes.TrimRight(dst, " "), '\n')
+	}
+	return dst
+}
+
+func (p *page) appendRule(dst []byte, with byte, totalsOnly bool) []byte {
+	at := 0
+	for i, c := range p.columns {
+		if c.Totalled || !totalsOnly {
+			dst = append(appendBlanks(dst, p.starts[i]-at), bytes.Repeat([]byte{with}, p.ends[i]-p.starts[i])...)
+			at = p.ends[i]
+		}
+	}
+	return append(dst, '\n')
+}
+
+func appendBlanks(dst []byte, n int) []byte {
+	dst = slices.Grow(dst, n)[:len(dst)+n]
+	value.Fill(dst[len(dst)-n:], ' ')
+	return dst
+}
+
+// ending is the lines that close the report, so that a reader knows that no page is missing.
+func (f *file) ending() []string {
+	rows := string(value.Mask("UY10N").Append(nil, value.Int(f.Rows()), 0)) + " rows"
+	if f.Rows() == 1 {
+		rows = "1 row"
+	}
+	lines := []string{"End of report: " + rows}
+	for _, total := range f.Trailer() {
+		lines = append(lines, printable(total.Name+": "+total.Value))
+	}
+	return lines
+}

@@ -1,0 +1,112 @@
+package format
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// tally is what one thread has counted for a view.
+type tally struct {
+	// unit is the one in hand, and units one more than the highest begun.
+	unit, units vector.Unit
+	// read is the rows that came in, made the view's rows, and kept those that passed having.
+	read, made, kept int64
+	asserts          []assertCounts
+	divisions        map[division]*divisionCount
+}
+
+// division is a formula that has divided by zero, on the lines that have so many keys.
+type division struct {
+	subject string
+	keys    int
+	total   bool
+}
+
+type divisionCount struct {
+	count int64
+	first earliest
+}
+
+// earliest is a text about the first row of some sort, whichever thread met it.
+type earliest struct {
+	known bool
+	unit  vector.Unit
+	text  string
+}
+
+// offer keeps the first text of a thread, whose units ascend.
+func (e *earliest) offer(unit vector.Unit, text func() string) {
+	if !e.known {
+		*e = earliest{true, unit, text()}
+	}
+}
+
+func (e *earliest) merge(other earliest) {
+	if other.known && (!e.known || other.unit < e.unit) {
+		*e = other
+	}
+}
+
+func newTally(p *plan) *tally {
+	return &tally{asserts: make([]assertCounts, len(p.view.Asserts)), divisions: map[division]*divisionCount{}}
+}
+
+func (t *tally) countOf(d division) *divisionCount {
+	if t.divisions[d] == nil {
+		t.divisions[d] = new(divisionCount)
+	}
+	return t.divisions[d]
+}
+
+func (t *tally) dividedByZero(subject string, s stage, lines int, first func() string) {
+	c := t.countOf(division{subject, s.keys, s.total})
+	c.count += int64(lines)
+	c.first.offer(t.unit, first)
+}
+
+func (t *tally) add(other *tally) {
+	t.units = max(t.units, other.units)
+	t.read, t.made, t.kept = t.read+other.read, t.made+other.made, t.kept+other.kept
+	for i := range t.asserts {
+		t.asserts[i].add(&other.asserts[i])
+	}
+	for d, theirs := range other.divisions {
+		c := t.countOf(d)
+		c.count += theirs.count
+		c.first.merge(theirs.first)
+	}
+}
+
+// events has one for each formula's rows, and one for its totals.
+func (t *tally) events(view string) (events []control.Event) {
+	const onRows, onTotals = "a division by zero left the value empty", "a division by zero left a total empty"
+	for _, d := range slices.SortedFunc(maps.Keys(t.divisions), compareDivisions) {
+		c := t.divisions[d]
+		event := control.Event{Kind: control.DividedByZero, Subject: "view " + view + ", " + d.subject, What: onRows, Count: c.count, First: c.first.text}
+		if d.total {
+			event.What = onTotals
+		}
+		if last := len(events) - 1; last >= 0 && events[last].Subject == event.Subject && events[last].What == event.What {
+			events[last].Count += event.Count
+		} else {
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+// compareDivisions puts each subject's rows first, and then its totals from the innermost out.
+func compareDivisions(a, b division) int {
+	order := cmp.Or(cmp.Compare(a.subject, b.subject), cmp.Compare(b.keys, a.keys))
+	if order == 0 && a.total != b.total {
+		if a.total {
+			return 1
+		}
+		return -1
+	}
+	return order
+}
