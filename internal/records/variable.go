@@ -216,7 +216,7 @@ func (v variable) check(head []byte, whole bool) error {
 		return fmt.Errorf("each record is itself a block of records: read the file with %s", likely.setting())
 	case err == nil:
 		return nil
-	case likelyRecords > 0:
+	case likelyRecords >= max(records, 1):
 		return fmt.Errorf("the length words do not chain as declared, but they do with %s", likely.setting())
 	case records > 0:
 		return nil

@@ -1,0 +1,182 @@
+package records
+
+import (
+	"encoding/csv"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+func csvOf(headers ...string) Framing { return Framing{Kind: CSV, Headers: headers} }
+
+func encoded(charset value.Charset, text string) string {
+	data, _ := charset.AppendEncoded(nil, []byte(text))
+	return string(data)
+}
+
+func utf16(order unicode.Endianness, mark unicode.BOMPolicy, text string) string {
+	wide, _ := unicode.UTF16(order, mark).NewEncoder().String(text)
+	return wide
+}
+
+func TestCSVAsPeopleSaveIt(t *testing.T) {
+	const clean = "account_id,name\n1,Zoë\n2,b\n"
+	for name, content := range map[string]string{
+		"clean":          clean,
+		"no last end":    strings.TrimSpace(clean),
+		"windows":        "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n") + "\x1A",
+		"old mac":        strings.ReplaceAll(clean, "\n", "\r"),
+		"semicolons":     strings.ReplaceAll(clean, ",", ";"),
+		"bars":           strings.ReplaceAll(clean, ",", "|"),
+		"sep line":       "\uFEFFsep=:\r\n" + strings.ReplaceAll(clean, ",", ":"),
+		"unicode text":   utf16(unicode.LittleEndian, unicode.UseBOM, strings.ReplaceAll(clean, ",", "\t")),
+		"big-endian":     utf16(unicode.BigEndian, unicode.UseBOM, clean),
+		"titles":         "\"Accounts, 5\" wide\nname,\n,\n\n" + clean,
+		"unclosed title": "\"Accounts\n" + clean,
+		"long titles":    strings.Repeat(strings.Repeat("x", 1000)+"\n", 100) + clean,
+		"other spelling": " NAME ;x;\"Account\nID\"\nZoë;1,5;1\nb;;2\n",
+		"exact name":     "Name,account_id,name\nx,1,Zoë\nx,2,b\n",
+		"empty rows":     "account_id,name\n\n,\n1,Zoë\n\"\",\"\"\n , \n2,b\n,,,\n",
+		"all quoted":     "\"account_id\",\"name\"\n\"1\",\"Zoë\" \n\"2\",\"b\"",
+	} {
+		for _, path := range []string{"f", "pipe"} {
+			if o := scanOne(path, content, csvOf("account_id", "name"), Options{}); o.err != nil || !slices.Equal(o.rows(), []string{"1|Zoë", "2|b"}) {
+				t.Errorf("%s, as %s: got %q, %v", name, path, o.rows(), o.err)
+			}
+		}
+	}
+}
+
+func TestCSVInCodePages(t *testing.T) {
+	for _, charset := range []value.Charset{value.Latin1, value.CP037, value.CP1047} {
+		f := csvOf("größe")
+		f.Charset = charset
+		o := scanOne("f", encoded(charset, "a|Größe\r\n1|\"x|\"\"é\"\n"), f, Options{})
+		if o.err != nil || !slices.Equal(o.rows(), []string{encoded(charset, `x|"é`)}) {
+			t.Errorf("%s: got %q, %v", charset, o.rows(), o.err)
+		}
+	}
+}
+
+func TestCSVRows(t *testing.T) {
+	o := scanOne("f", "a,b\n5\" disk,6\" disk\n1\n1,2,3\n\"x\"y,2\n\"\"\"\",\",\"\n", csvOf("a", "b"), Options{})
+	want := []string{`5" disk|6" disk`, "has 1 cell, but the header has 2", "holds ',' needs quotes", "cell 1 has text after its closing quote", `"|,`}
+	if o.err != nil || !slices.EqualFunc(o.rows(), want, strings.Contains) {
+		t.Errorf("got %q, %v", o.rows(), o.err)
+	}
+}
+
+func TestStrayQuoteInAnUnreadCellLosesNoRowSilently(t *testing.T) {
+	o := scanOne("f", "a,b\n1,\"x\n2,\"y\n", csvOf("a"), Options{})
+	if len(o.records) != 1 || !strings.Contains(o.records[0].reason, "closing quote") {
+		t.Errorf("got %q, %v", o.rows(), o.err)
+	}
+}
+
+func TestOnlyNeededCellsAreSplit(t *testing.T) {
+	o := scanOne("f", "a,b,c\n1,2,\"3\"\"\"\n", csvOf("a", "b", "c"), Options{Needed: []bool{false, false, true}})
+	if o.err != nil || !slices.Equal(o.rows(), []string{"|2|"}) {
+		t.Errorf("got %q, %v", o.rows(), o.err)
+	}
+}
+
+// checkAgainstLibrary reads rows of three cells, and expects what encoding/csv makes of them if it takes them.
+func checkAgainstLibrary(t *testing.T, rows string, blockSize int) {
+	t.Helper()
+	content := "a,b,c\n" + rows
+	agree(t, content, csvOf("a", "b", "c"), blockSize)
+	table, err := csv.NewReader(strings.NewReader(content)).ReadAll()
+	// The library has its own ways with CR, and none with Ctrl-Z or rows of blanks.
+	if err != nil || strings.ContainsAny(rows, "\r\x1A ") {
+		return
+	}
+	var want []string
+	for _, cells := range table[1:] {
+		if strings.Join(cells, "") != "" {
+			want = append(want, strings.Join(cells, "|"))
+		}
+	}
+	if o := scanOne("f", content, csvOf("a", "b", "c"), Options{Threads: 2, BlockSize: blockSize}); o.err != nil || !slices.Equal(o.rows(), want) {
+		t.Fatalf("%q:\n got %q, %v\nwant %q", rows, o.rows(), o.err, want)
+	}
+}
+
+func TestCSVAgreesWithTheLibrary(t *testing.T) {
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		alphabet := pick(r, "ab", "abcdefgh,\n", "a,\n\"")
+		var rows strings.Builder
+		w := csv.NewWriter(&rows)
+		for range pick(r, 3, 30, 2*vector.Size) {
+			cell := func() string { return randomText(r, alphabet, pick(r, 0, 1, r.IntN(12), r.IntN(12), r.IntN(150))) }
+			if err := w.Write([]string{cell(), cell(), cell()}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		w.Flush()
+		checkAgainstLibrary(t, rows.String(), pick(r, 100, 1000, 20000))
+	}
+}
+
+// The bitmaps and the byte-at-a-time parser must see the same cells in any text at all.
+func TestBitmapsAgreeWithTheParser(t *testing.T) {
+	d := newCSVDialect(value.UTF8, ',')
+	for seed := range uint64(1500) {
+		r := rand.New(rand.NewPCG(seed, 5))
+		text := []byte(randomText(r, pick(r, "aaa,,\n\" ", "aaaaaaaaaaaa,,,,\n\n\"", "a,\n\"\"\""), r.IntN(700)))
+		var want []string
+		unclosed := false
+		for at := 0; at < len(text) && !unclosed; {
+			parsed := d.parse(text[at:], nil)
+			line := text[at:][:parsed.length]
+			at += parsed.length + 1
+			switch unclosed = parsed.fault == errUnclosed; {
+			case unclosed, d.isEmpty(line):
+			case parsed.fault != nil, len(parsed.cells) != 2:
+				want = append(want, (&table{dialect: &dialect{specials: d.specials, blank: ' ', cells: 2}}).explain(line))
+			default:
+				first, second := parsed.cells[0], parsed.cells[1]
+				want = append(want, string(d.appendUnquoted(append(d.appendUnquoted(nil, line[:first.end]), '|'), line[second.start:])))
+			}
+		}
+		o := scanOne("f", "a,b\n"+string(text), csvOf("a", "b"), Options{BlockSize: pick(r, 64, 200, 1000)})
+		if !slices.Equal(o.rows(), want) || unclosed != (o.err != nil) {
+			t.Fatalf("seed %d, %q:\n got %q, %v\nwant %q", seed, text, o.rows(), o.err, want)
+		}
+	}
+}
+
+func TestKernelsAgreeWithTheirTwins(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 6))
+	s := &specials{[3]byte{0x15, 0x25, 0x0D}, 0xEB, 0x7F}
+	for range 500 {
+		words := r.IntN(6)
+		text := []byte(randomText(r, pick(r, "\x15\x25\x0D\xEB\x7F\x00\x80\xFF\x95\x6B", "\xEB", "\xEBabcdefg", "a"), words*wordBytes))
+		got, want := make([]uint64, 3*words), make([]uint64, 3*words)
+		if classifyWords(text, s, got, got[words:], got[2*words:]) != classifyPortable(text, s, want, want[words:], want[2*words:]) || !slices.Equal(got, want) {
+			t.Fatalf("% X: marked %X, want %X", text, got, want)
+		}
+		places := make([]uint32, len(want)*wordBytes)
+		if listed := list(nil, want, 0); !slices.Equal(listed, places[:listPortable(places, want, 0)]) {
+			t.Fatalf("%X: listed %v", want, listed)
+		}
+	}
+}
+
+func FuzzCSV(f *testing.F) {
+	f.Add("1,2,3\n", uint8(3))
+	f.Add("\"a,\"\"\nb\",,\"\"\n,,\nx\"y,\"z\" ,\r\n", uint8(7))
+	f.Add("sep=;\nA;b\n\"open", uint8(0))
+	f.Add("\xFF\xFEa\x00,\x00b\x00\n\x00", uint8(0))
+	f.Fuzz(func(t *testing.T, content string, blockSize uint8) {
+		size := 1 + int(blockSize) + len(content)/64
+		checkAgainstLibrary(t, content, size)
+		agree(t, content, csvOf("a", "b"), size)
+	})
+}
