@@ -1,0 +1,144 @@
+package workfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// widest bounds every width and length that a view states, as the format phase allocates by them.
+const widest = 4 << 20
+
+func within(n, most int) bool { return n >= 0 && n <= most }
+
+// require returns an error that names something unless it is sound.
+func require(sound bool, what string) error {
+	if sound {
+		return nil
+	}
+	return errors.New(what + " is impossible")
+}
+
+// checkView makes sure that a view is one that the readers of definitions could have made.
+func checkView(v *views.View, cells []Cell) error {
+	extracted := v.Extracted()
+	if err := cmp.Or(
+		require(within(int(v.ID), math.MaxInt32), "its number"),
+		require(v.Kind <= views.Summary && v.Limit >= 0 && v.ExtractLimit >= 0, "its kind or limit"),
+		require(len(v.Columns) <= mostColumns && len(cells) == len(extracted), "its number of columns"),
+	); err != nil {
+		return err
+	}
+	for i := range v.Columns {
+		if err := checkColumn(v, &v.Columns[i]); err != nil {
+			return fmt.Errorf("column %q: %w", v.Columns[i].Name, err)
+		}
+	}
+	size := 0
+	for i, cell := range cells {
+		column := &v.Columns[extracted[i]]
+		if err := checkCell(v, column, cell); err != nil {
+			return fmt.Errorf("column %q: %w", column.Name, err)
+		}
+		size += cell.Length
+	}
+	err := cmp.Or(require(size <= largestRecord/2, "the length of its records"), checkCondition(v, v.Having, true), checkOrder(v), checkHost(v))
+	for _, key := range v.Keys {
+		err = cmp.Or(err, require(hasColumn(v, key.Column) && v.Columns[key.Column].Area != views.NotExtracted, "the column of a sort key"))
+	}
+	for _, assert := range v.Asserts {
+		err = cmp.Or(err, checkCondition(v, assert.Condition, false))
+	}
+	for i := range v.Outputs {
+		err = cmp.Or(err, checkOutput(v, &v.Outputs[i]))
+	}
+	return err
+}
+
+func hasColumn(v *views.View, index int) bool { return within(index, len(v.Columns)-1) }
+
+func checkCharset(c value.Charset) error { return value.Format{Charset: c}.Validate() }
+
+func checkType(t value.Type) error {
+	return cmp.Or(checkCharset(t.Charset), require(t.Kind <= value.KindCondition && t.Grain <= value.Clock && t.Collation <= value.ByEBCDIC &&
+		within(t.Scale, value.MaxDigits) && within(t.Digits, 2*value.MaxDigits) && within(t.Width, widest), "a type"))
+}
+
+// alike reports whether values of two types mean the same.
+func alike(a, b value.Type) bool { return a.Kind == b.Kind && a.Scale == b.Scale && a.Grain == b.Grain }
+
+// checkFormat checks the form of a column, which may leave its length open or, from an export, make no sense.
+func checkFormat(f value.Format) error {
+	return cmp.Or(checkCharset(f.Charset), require(f.Usage <= value.Calendar && f.Sign <= value.LeadingSeparate && f.Justify <= value.Right &&
+		within(f.Length, widest) && within(f.Decimals+value.MaxDigits, 2*value.MaxDigits) && within(f.Digits, value.MaxDigits), "a format"))
+}
+
+func checkColumn(v *views.View, c *views.Column) error {
+	adds := func(a views.Aggregate) bool { return a == views.Sum || a == views.Count }
+	err := cmp.Or(checkType(c.Type), checkFormat(c.Format),
+		require(c.Type.Kind <= value.KindReal && c.Area <= views.NotExtracted, "its type or area"),
+		require(c.Aggregate <= views.Last && c.Subtotal <= views.Last, "its aggregate"),
+		require(c.Type.Kind == value.KindNumber || !adds(c.Aggregate) && !adds(c.Subtotal), "its sum"))
+	if err != nil || c.Calculate == nil {
+		return err
+	}
+	return cmp.Or(checkExpr(v, c.Calculate), require(c.Calculate.Type.Kind == c.Type.Kind, "its calculation"))
+}
+
+func checkCell(v *views.View, column *views.Column, cell Cell) error {
+	if err := cmp.Or(checkType(cell.Type), require(alike(cell.Type, column.Type), "its stored type")); err != nil {
+		return err
+	}
+	// Text may have been as long as the longest entry of a dictionary.
+	free := cell.Type.Kind == value.KindText && within(cell.Length, widestPadded)
+	return require(free || cell == cellFor(v, column, vector.Column{Type: cell.Type}), "its stored length")
+}
+
+func checkOutput(v *views.View, o *views.Output) error {
+	if o.Name != "" && (!filepath.IsLocal(o.Name) || strings.Contains(o.Name, `\`)) {
+		return fmt.Errorf("the output %q would lead out of the output folder", o.Name)
+	}
+	formats := []views.OutputFormat{views.CSV, views.Report, views.Fixed, views.JSONL, views.Parquet, views.XLSX, views.HTML, views.Records}
+	err := cmp.Or(checkCharset(o.Charset),
+		require(slices.Contains(formats, o.Format) && o.Framing <= records.CSV, "an output's format"),
+		require(within(o.RecordLength, widest) && o.PageLength >= 0, "an output's length"),
+		require(o.SplitBy == nil || hasColumn(v, *o.SplitBy), "the column of split_by"))
+	for _, item := range o.Trailer {
+		sum := item.Aggregate == views.Sum && hasColumn(v, item.Column) && v.Columns[item.Column].Type.Kind == value.KindNumber
+		err = cmp.Or(err, require(sum || item.Aggregate == views.Count, "a trailer"))
+	}
+	return err
+}
+
+func checkHost(v *views.View) error {
+	h := v.Host
+	if h == nil {
+		return nil
+	}
+	const widestLine = 1 << 16
+	err := cmp.Or(checkCharset(h.Charset), checkCondition(v, h.Filter, true),
+		require(len(h.Columns) <= len(v.Columns) && len(h.Keys) <= len(v.Keys) && len(v.Outputs) == 1, "its number of columns, keys or outputs"),
+		require(within(h.PageSize, widestLine) && within(h.LineSize, widestLine), "its page size"))
+	for _, c := range h.Columns {
+		err = cmp.Or(err, require(within(c.Spaces, widestLine), "the space before a column"))
+		if c.Calculate != nil {
+			err = cmp.Or(err, checkExpr(v, c.Calculate), require(numeric(c.Calculate), "a calculation"))
+		}
+	}
+	for _, key := range h.Keys {
+		err = cmp.Or(err, checkFormat(key.Format), require(hasColumn(v, key.Title), "the title of a sort key"))
+	}
+	for _, item := range slices.Concat(h.Header, h.Footer) {
+		err = cmp.Or(err, require(within(item.Row, widestLine) && within(item.Length, widestLine), "a page header or footer"))
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package workfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+func checkCondition(v *views.View, e *views.Expr, optional bool) error {
+	if e == nil && optional {
+		return nil
+	}
+	if err := checkExpr(v, e); err != nil {
+		return err
+	}
+	return require(condition(e), "a condition")
+}
+
+// checkExpr makes sure that an expression is one for the format phase, and that its types fit together.
+func checkExpr(v *views.View, e *views.Expr) error {
+	if e == nil {
+		return require(false, "a missing expression")
+	}
+	for _, arg := range e.Args {
+		if err := checkExpr(v, arg); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(checkType(e.Type), checkFormat(e.Format)); err != nil {
+		return err
+	}
+	settings := within(e.Index, widest) && within(e.Length, widest) && e.OnFault <= views.Ignore &&
+		e.Rounding <= value.Cut && e.Precision <= value.Decimal128
+	return require(settings && wellTyped(v, e), fmt.Sprintf("an expression (operation %d)", e.Op))
+}
+
+func condition(e *views.Expr) bool { return e.Type.Kind == value.KindCondition }
+func number(e *views.Expr) bool    { return e.Type.Kind == value.KindNumber }
+func date(e *views.Expr) bool      { return e.Type.Kind == value.KindDate }
+func spanned(e *views.Expr) bool {
+	return e.Type.Kind == value.KindText || e.Type.Kind == value.KindBytes
+}
+func anything(*views.Expr) bool { return true }
+
+func numeric(e *views.Expr) bool {
+	return number(e) || e.Type.Kind == value.KindReal || e.Type.Kind == value.KindFraction
+}
+
+func oneKind(a, b *views.Expr) bool {
+	return a.Type.Kind == b.Type.Kind || numeric(a) && numeric(b) || spanned(a) && spanned(b)
+}
+
+func wellTyped(v *views.View, e *views.Expr) bool {
+	args := e.Args
+	// is tests the result, and then each argument.
+	is := func(tests ...func(*views.Expr) bool) bool {
+		return slices.EqualFunc(append([]*views.Expr{e}, args...), tests, func(x *views.Expr, test func(*views.Expr) bool) bool { return test(x) })
+	}
+	switch e.Op {
+	case views.OpConstant, views.OpEmpty:
+		return is(anything) && (e.Type.Width == 0 || len(e.Text) <= e.Type.Width)
+	case views.OpColumn:
+		return is(anything) && hasColumn(v, e.Index) && (alike(e.Type, v.Columns[e.Index].Type) || v.Host != nil && numeric(e))
+	case views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide:
+		return is(numeric, numeric, numeric) && alike(e.Type, views.Arithmetic(e.Op, args[0], args[1], e.Precision).Type)
+	case views.OpAbs:
+		return is(numeric, numeric) && alike(e.Type, views.Abs(args[0]).Type)
+	case views.OpRound:
+		return is(number, numeric) && e.Length <= value.MaxDigits
+	case views.OpCompare:
+		return is(condition, anything, anything) && oneKind(args[0], args[1]) && !condition(args[0]) &&
+			e.Relation >= views.Less && e.Relation <= views.GreaterOrEqual
+	case views.OpContains, views.OpBeginsWith, views.OpEndsWith:
+		return is(condition, spanned, spanned)
+	case views.OpIsFilled:
+		return is(condition, spanned)
+	case views.OpIsNumeric:
+		return is(condition, spanned) && e.Format.Validate() == nil
+	case views.OpIsEmpty:
+		return is(condition, anything)
+	case views.OpAnd, views.OpOr:
+		return is(condition, condition, condition)
+	case views.OpNot:
+		return is(condition, condition)
+	case views.OpChoose:
+		return is(anything, condition, anything, anything) && oneKind(args[1], args[2]) && alike(e.Type, views.Unify(args[1].Type, args[2].Type))
+	case views.OpSubstring, views.OpRight, views.OpPad, views.OpRecode:
+		return is(spanned, spanned)
+	case views.OpConcat:
+		return spanned(e) && len(args) > 0 && !slices.ContainsFunc(args, func(arg *views.Expr) bool { return !spanned(arg) })
+	case views.OpRegrain:
+		return is(date, date)
+	case views.OpRetype:
+		whole := func(x *views.Expr) bool { return number(x) || date(x) }
+		return is(spanned, spanned) || is(whole, whole)
+	case views.OpSpan:
+		return is(number, date, date) && e.Index <= int(value.Year)
+	case views.OpFault:
+		return is(anything, anything) && alike(e.Type, args[0].Type)
+	}
+	return false
+}
+
+// checkOrder makes sure that no calculation needs its own result, however indirectly.
+func checkOrder(v *views.View) error {
+	const unseen, open, done = 0, 1, 2
+	state := make([]uint8, len(v.Columns))
+	var settled func(e *views.Expr) bool
+	settled = func(e *views.Expr) bool {
+		if e.Op != views.OpColumn {
+			return !slices.ContainsFunc(e.Args, func(arg *views.Expr) bool { return !settled(arg) })
+		}
+		if c := &v.Columns[e.Index]; c.Area == views.NotExtracted && c.Calculate != nil && state[e.Index] == unseen {
+			if state[e.Index] = open; settled(c.Calculate) {
+				state[e.Index] = done
+			}
+		}
+		return state[e.Index] != open
+	}
+	for i, c := range v.Columns {
+		if !settled(views.ColumnValue(i, c.Type)) {
+			return fmt.Errorf("column %q is calculated from itself", c.Name)
+		}
+	}
+	return nil
+}
