@@ -34,6 +34,7 @@ import (
 type Spec struct {
 	Keys               vector.Schema
 	DateFrom, DateTo   bool
+	Grain              value.Grain // of the dates
 	Range              *vector.Column
 	RangeFrom, RangeTo bool
 	// Duplicates are records with the same key and date, and ranges that overlap.
@@ -83,10 +84,10 @@ func NewBuilder(spec Spec) *Builder {
 		b.stored = append(b.stored, *c)
 		return len(b.stored) - 1
 	}
-	number := &vector.Column{Type: value.Type{Kind: value.KindNumber}}
-	b.dateFrom, b.dateTo = store(spec.DateFrom, number), store(spec.DateTo, number)
+	date := &vector.Column{Type: value.Type{Kind: value.KindDate, Grain: spec.Grain}}
+	b.dateFrom, b.dateTo = store(spec.DateFrom, date), store(spec.DateTo, date)
 	b.rangeFrom, b.rangeTo = store(spec.RangeFrom, spec.Range), store(spec.RangeTo, spec.Range)
-	b.position = store(true, number)
+	b.position = store(true, &vector.Column{Type: value.Type{Kind: value.KindNumber}})
 	b.stored = append(b.stored, spec.Values...)
 	b.text = make([]atomic.Int64, len(b.stored))
 	return b

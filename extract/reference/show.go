@@ -47,21 +47,18 @@ func showValue(t *value.Type, v *vector.Vector, row int) string {
 
 // showBounds spells the range and the date that make a record a duplicate.
 func (l *load) showBounds(hit int32) (text string) {
-	hits, row := &[vector.Size]int32{hit}, vector.FirstRows(1)
-	for i, index := range []int{l.rangeFrom, l.rangeTo} {
+	add := func(word string, index int) {
 		if index >= 0 && !l.columns[index].isEmpty(hit) {
 			c := l.columns[index]
 			v := vector.New(c.described())
-			c.gather(v, hits, row)
-			text += [...]string{" from ", " to "}[i] + showValue(&c.Type, v, 0)
+			c.gather(v, &[vector.Size]int32{hit}, vector.FirstRows(1))
+			text += word + showValue(&c.Type, v, 0)
 		}
 	}
-	index := l.dateFrom
-	if index < 0 {
-		index = l.dateTo
-	}
-	if index >= 0 && !l.columns[index].isEmpty(hit) {
-		text += fmt.Sprintf(" dated %d", l.columns[index].low.at(hit))
+	add(" from ", l.rangeFrom)
+	add(" to ", l.rangeTo)
+	if add(" dated ", l.dateFrom); l.dateFrom < 0 {
+		add(" ending ", l.dateTo)
 	}
 	return text
 }

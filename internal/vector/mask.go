@@ -3,6 +3,7 @@ package vector
 import (
 	"iter"
 	"math/bits"
+	"unsafe"
 )
 
 // Mask is a set of the rows of a batch. Sets are split and joined a word at a
@@ -126,12 +127,32 @@ func (m *Mask) Rows(room *[Size]uint16) Rows {
 	if n := m.Count(); *m == FirstMask(n) {
 		return FirstRows(n)
 	}
-	n := uint(0)
-	for i, word := range m {
-		for ; word != 0; word &= word - 1 {
-			room[n%Size] = uint16(i*64 + bits.TrailingZeros64(word))
-			n++
+	// Eight rows are written for each byte, four to a word, and the next byte's
+	// overwrite those that are not in the set. They never pass the end of room.
+	const fourOnes = 0x0001_0001_0001_0001
+	n, base := uint(0), uint64(0)
+	for _, word := range m {
+		if word == 0 {
+			base += 64 * fourOnes
+			continue
+		}
+		for range 8 {
+			listed, to := &byteRows[uint8(word)], (*[2]uint64)(unsafe.Pointer(&room[n%Size]))
+			to[0], to[1] = listed[0]+base, listed[1]+base
+			n, base, word = n+uint(byteCounts[uint8(word)]), base+8*fourOnes, word>>8
 		}
 	}
 	return room[:n]
 }
+
+// byteRows lists the set bits of each byte, as eight uint16, and byteCounts counts them.
+var byteRows, byteCounts = func() (rows [256][2]uint64, counts [256]uint8) {
+	for b := range rows {
+		listed := (*[8]uint16)(unsafe.Pointer(&rows[b]))
+		for rest := uint8(b); rest != 0; rest &= rest - 1 {
+			listed[counts[b]] = uint16(bits.TrailingZeros8(rest))
+			counts[b]++
+		}
+	}
+	return rows, counts
+}()

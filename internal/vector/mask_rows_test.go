@@ -1,0 +1,24 @@
+package vector
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestRowsListsTheSetInOrder(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		var m Mask
+		for range r.IntN(1 << r.IntN(14)) {
+			m.Set(r.IntN(Size))
+		}
+		var want Rows
+		for row := range m.All() {
+			want = append(want, uint16(row))
+		}
+		if got := m.Rows(new([Size]uint16)); !slices.Equal(got, want) {
+			t.Fatalf("%x lists %v, want %v", m, got, want)
+		}
+	}
+}
