@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -75,15 +76,10 @@ func NewLayout(fields []Field, end string, syntax Syntax) *Layout {
 
 // Append appends a line for each of the rows, and returns how many cells Escape noted.
 func (l *Layout) Append(dst []byte, columns []*vector.Vector, rows vector.Rows) (out []byte, noted int) {
-	w := workspaces.Get().(*workspace)
-	defer workspaces.Put(w)
-	if more := len(l.fields) + 1 - len(w.strips); more > 0 {
-		w.strips = append(w.strips, make([]strip, more)...)
-	}
 	// The last strip has no cells: its glue ends the line.
-	strips := w.strips[:len(l.fields)+1]
+	w, strips := takeWorkspace(len(l.fields)+1, rows)
+	defer workspaces.Put(w)
 	l.glue(strips, columns)
-	w.noted, w.dense = 0, rows.Dense()
 	for part := range slices.Chunk(rows, stripRows) {
 		size := len(part) * len(strips[len(l.fields)].glue)
 		for i := range l.fields {
@@ -95,6 +91,29 @@ func (l *Layout) Append(dst []byte, columns []*vector.Vector, rows vector.Rows) 
 		dst = dst[:len(dst)+join(dst[len(dst):cap(dst)], strips, len(part))]
 	}
 	return dst, w.noted
+}
+
+// AppendCounted appends the first field's values that are not empty, each after
+// its length as four bytes, little-endian.
+func (l *Layout) AppendCounted(dst []byte, columns []*vector.Vector, rows vector.Rows) []byte {
+	w, strips := takeWorkspace(1, rows)
+	defer workspaces.Put(w)
+	p, s := &l.fields[0], &strips[0]
+	v := columns[p.Column]
+	for part := range slices.Chunk(rows, stripRows) {
+		p.print(s, w, v, part)
+		n := len(dst)
+		dst = slices.Grow(dst, s.size+4*len(part)+block)
+		dst = dst[:cap(dst)]
+		for i, row := range part {
+			if !v.Empty.Has(int(row)) {
+				binary.LittleEndian.PutUint32(dst[n:], s.spans[i].length)
+				n += 4 + copyShort(dst[n+4:], s.cell(i))
+			}
+		}
+		dst = dst[:n]
+	}
+	return dst
 }
 
 // glue sets the text that comes before each field's cells in this batch.
@@ -193,6 +212,15 @@ type workspace struct {
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func takeWorkspace(strips int, rows vector.Rows) (*workspace, []strip) {
+	w := workspaces.Get().(*workspace)
+	if more := strips - len(w.strips); more > 0 {
+		w.strips = append(w.strips, make([]strip, more)...)
+	}
+	w.noted, w.dense = 0, rows.Dense()
+	return w, w.strips[:strips]
+}
 
 // numbers returns the listed rows of a Narrow vector, side by side.
 func (w *workspace) numbers(v *vector.Vector, rows vector.Rows) []int64 {

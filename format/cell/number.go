@@ -83,16 +83,8 @@ func printSlotsPortable(arena []byte, spans []span, values []int64, p *picture) 
 	return true
 }
 
-// eightDigits spreads a number below 10^8 over the bytes of a little-endian word,
-// by halving every group of digits at once.
-func eightDigits(n uint64) uint64 {
-	upper := n / 1e4
-	fours := upper | (n-upper*1e4)<<32
-	upper = fours * 5243 >> 19 & 0x7F_0000007F
-	twos := upper | (fours-upper*100)<<16
-	upper = twos * 205 >> 11 & 0x000F_000F_000F_000F
-	return upper | (twos-upper*10)<<8
-}
+// eightDigits spreads a number below 10^8 over the bytes of a word, first digit lowest.
+func eightDigits(n uint64) uint64 { return bits.ReverseBytes64(value.SpreadDigits(n)) }
 
 // putSixteen prints a number below 10^16 with its leading zeros, and counts the other digits.
 func putSixteen(dst []byte, n uint64) (digits int) {

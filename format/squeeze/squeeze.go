@@ -7,7 +7,6 @@ package squeeze
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"hash/crc32"
 	"io"
 	"path"
@@ -32,21 +31,18 @@ type Stream struct {
 	next     vector.Unit
 	size     int64
 	crc      uint32
-	lanes    sync.Pool
-	spare    sync.Pool
 }
 
 // Deflate returns a stream that writes one raw deflate stream.
 func Deflate(ctx context.Context, to ordered.Target, backlog int64) *Stream {
-	return newStream(ctx, to, backlog, deflateBlock)
+	return newStream(ctx, to, backlog, DeflateBlock)
 }
 
 func newStream(ctx context.Context, to ordered.Target, backlog int64, compress func(dst, block []byte, last bool) ([]byte, error)) *Stream {
-	s := &Stream{blocks: ordered.New(ctx, to, backlog), compress: compress}
-	s.lanes.New = func() any { return s.blocks.Lane() }
-	s.spare.New = func() any { return new([]byte) }
-	return s
+	return &Stream{blocks: ordered.New(ctx, to, backlog), compress: compress}
 }
+
+var spareBlocks = sync.Pool{New: func() any { return new([]byte) }}
 
 // Reserve takes a copy of p, and leaves the blocks that it fills to be compressed by write.
 func (s *Stream) Reserve(p []byte) (write func() error) {
@@ -59,37 +55,29 @@ func (s *Stream) Reserve(p []byte) (write func() error) {
 		full = append(full, s.seal(false))
 	}
 	s.block = append(s.block, p...)
-	return func() (err error) {
-		// Later blocks wait for these, so all are sent even after a failure.
-		for _, send := range full {
-			err = errors.Join(err, send())
-		}
-		return err
-	}
+	return ordered.InTurn(full, nil)
 }
 
 func (s *Stream) seal(last bool) (send func() error) {
 	block, unit := s.block, s.next
-	s.block, s.next = *s.spare.Get().(*[]byte), unit+1
+	if s.block, s.next = nil, unit+1; !last {
+		s.block = *spareBlocks.Get().(*[]byte)
+	}
 	return func() error {
-		lane := s.lanes.Get().(*ordered.Lane)
-		defer s.lanes.Put(lane)
-		var err error
-		begun := lane.Begin(unit)
-		lane.Buffer, err = s.compress(lane.Buffer, block, last)
-		block = block[:0]
-		s.spare.Put(&block)
-		return errors.Join(begun, err, lane.End())
+		return s.blocks.Put(unit, func(dst []byte) ([]byte, error) {
+			defer func() { block = block[:0]; spareBlocks.Put(&block) }()
+			return s.compress(dst, block, last)
+		})
 	}
 }
 
-// Close ends the stream, once every write has returned.
-func (s *Stream) Close() error { return s.seal(true)() }
+// Seal ends the stream as Reserve would add to it.
+func (s *Stream) Seal() (write func() error) { return s.seal(true) }
 
 // Sum returns the length and the CRC-32 of what the stream has been given.
 func (s *Stream) Sum() (size int64, crc uint32) { return s.size, s.crc }
 
-// deflateLevel is twice as fast as the default on a ledger, for a tenth more bytes.
+// deflateLevel puts speed before size: compressing costs more than all the rest of a pass.
 const deflateLevel = 2
 
 var deflaters sync.Pool
@@ -101,7 +89,8 @@ func (a *appender) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func deflateBlock(dst, block []byte, last bool) (_ []byte, err error) {
+// DeflateBlock appends a block in a form that any other can follow, unless it is the last.
+func DeflateBlock(dst, block []byte, last bool) (_ []byte, err error) {
 	w, ok := deflaters.Get().(*flate.Writer)
 	if !ok {
 		if w, err = flate.NewWriter(io.Discard, deflateLevel); err != nil {
@@ -171,7 +160,7 @@ func (c *compressed) Write(p []byte) (int, error) {
 }
 
 func (c *compressed) Finish(records int64) error {
-	if err := c.Close(); err != nil {
+	if err := c.Seal()(); err != nil {
 		return err
 	}
 	if c.gzip {

@@ -10,6 +10,7 @@ package ordered
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/onepass/onepass/internal/vector"
@@ -86,8 +87,13 @@ func (s *Stream) Lane() *Lane { return &Lane{stream: s} }
 
 // Begin starts a unit, under the rules of vector.Sink.
 func (l *Lane) Begin(unit vector.Unit) error {
-	l.unit = unit
-	return nil
+	s := l.stream
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l.unit = unit; l.Buffer == nil {
+		l.Buffer = s.reuse()
+	}
+	return s.err
 }
 
 // Flush sends the buffer on its way if it has grown to a piece.
@@ -125,10 +131,40 @@ func (l *Lane) send(ended bool) error {
 			break
 		}
 	}
-	if last := len(s.free) - 1; l.Buffer == nil && last >= 0 {
-		l.Buffer, s.free = s.free[last], s.free[:last]
+	if !ended {
+		l.Buffer = s.reuse()
 	}
 	return s.err
+}
+
+func (s *Stream) reuse() (buffer []byte) {
+	if last := len(s.free) - 1; last >= 0 {
+		buffer, s.free = s.free[last], s.free[:last]
+	}
+	return buffer
+}
+
+// Put renders a whole unit as one piece. It suits a Target whose own writes feed another stream.
+func (s *Stream) Put(unit vector.Unit, render func(dst []byte) ([]byte, error)) error {
+	lane := s.Lane()
+	err := lane.Begin(unit)
+	if err == nil {
+		lane.Buffer, err = render(lane.Buffer)
+	}
+	return errors.Join(err, lane.End())
+}
+
+// InTurn makes one write of several, which fails with err besides their own
+// errors. All run whatever happens, because later units may be waiting for them.
+func InTurn(writes []func() error, err error) (write func() error) {
+	return func() error {
+		for _, write := range writes {
+			if failed := write(); err == nil {
+				err = failed
+			}
+		}
+		return err
+	}
 }
 
 // place reserves room for every piece whose turn has come.

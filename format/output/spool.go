@@ -1,0 +1,83 @@
+package output
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/onepass/onepass/internal/store"
+)
+
+// Spool holds bytes until their turn comes: in memory while they are few, and
+// then in a temporary file. It is for one thread at a time.
+type Spool struct {
+	scratch store.Scratch
+	memory  int64
+	file    store.Temp
+	spilled int64
+	tail    []byte
+}
+
+// NewSpool returns a spool that keeps up to memory bytes in memory.
+func (s *Spec) NewSpool(memory int64) *Spool { return &Spool{scratch: s.Scratch, memory: memory} }
+
+// Len returns the number of bytes held.
+func (s *Spool) Len() int64 { return s.spilled + int64(len(s.tail)) }
+
+// Append adds a copy of p.
+func (s *Spool) Append(p []byte) (err error) {
+	if int64(len(s.tail)+len(p)) <= s.memory {
+		s.tail = append(s.tail, p...)
+		return nil
+	}
+	if s.file == nil {
+		if s.file, err = s.scratch.Temp(); err != nil {
+			return err
+		}
+	}
+	for _, part := range [][]byte{s.tail, p} {
+		if _, err := s.file.WriteAt(part, s.spilled); err != nil {
+			return err
+		}
+		s.spilled += int64(len(part))
+	}
+	s.tail = s.tail[:0]
+	return nil
+}
+
+// Reserve makes the spool an ordered.Target.
+func (s *Spool) Reserve(p []byte) func() error {
+	err := s.Append(p)
+	return func() error { return err }
+}
+
+// Reader reads the bytes held.
+func (s *Spool) Reader() io.Reader {
+	if s.spilled == 0 {
+		return bytes.NewReader(s.tail)
+	}
+	return io.MultiReader(io.NewSectionReader(s.file, 0, s.spilled), bytes.NewReader(s.tail))
+}
+
+// Take empties the spool and returns its bytes. Room, which the caller gives
+// up, saves an allocation.
+func (s *Spool) Take(room []byte) (all []byte, err error) {
+	if s.spilled == 0 {
+		all, s.tail = s.tail, room[:0]
+		return all, nil
+	}
+	if int64(cap(room)) < s.Len() {
+		room = make([]byte, s.Len())
+	}
+	all = room[:s.Len()]
+	_, err = io.ReadFull(s.Reader(), all)
+	s.spilled, s.tail = 0, s.tail[:0]
+	return all, err
+}
+
+// Close removes the temporary file, if there is one.
+func (s *Spool) Close() error {
+	if s.file == nil {
+		return nil
+	}
+	return s.file.Close()
+}

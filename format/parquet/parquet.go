@@ -1,0 +1,182 @@
+// Package parquet writes Parquet files, with decimal, date and string columns.
+//
+// The threads that bring rows turn them into chunks of PLAIN values. The chunks
+// are cut into row groups in order, at places that only the rows decide, and
+// any thread then encodes and compresses a group. parquet-go supplies the
+// file's structures and the run-length encoding; its own writer takes values
+// one at a time, and would sort the columns by name.
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/ordered"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+const (
+	magic = "PAR1"
+	// A row group ends with the row that brings its values to groupBytes.
+	groupBytes = 8 << 20
+	groupRows  = 1 << 17
+)
+
+type file struct {
+	*output.Stream
+	spec    output.Spec
+	out     store.Output
+	columns []column
+	encoded *ordered.Stream
+
+	// filling is the row group that is not yet full, and pending its chunks.
+	filling *group
+	pending *output.Spool
+	groups  []*group
+}
+
+// group is one row group. Its first and last chunks may hold rows of its neighbours too.
+type group struct {
+	// skip is how many rows of the first chunk come before the group.
+	skip, rows, bytes int
+	format.RowGroup
+}
+
+// Open creates a Parquet file.
+func Open(ctx context.Context, spec output.Spec) (output.File, error) {
+	out, err := spec.Create(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{spec: spec, out: out, filling: new(group), pending: spec.NewSpool(spec.Memory / 2)}
+	for i, c := range spec.Shown() {
+		f.columns = append(f.columns, newColumn(i, c))
+	}
+	f.encoded = ordered.New(ctx, out, spec.Backlog()/4)
+	f.Stream = spec.NewStream(ctx, f, f.render)
+	_, err = io.WriteString(out, magic)
+	return f, err
+}
+
+func (f *file) render(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte, error) {
+	dst, err := appendChunk(dst, f.columns, batch)
+	if err != nil {
+		return nil, fmt.Errorf("output %s: %w", f.spec.Name, err)
+	}
+	return dst, nil
+}
+
+// Reserve adds a piece's chunks to the row groups, and leaves those that fill to be encoded.
+func (f *file) Reserve(piece []byte) func() error {
+	var full []func() error
+	var err error
+	for len(piece) > 0 && err == nil {
+		var c chunk
+		c, piece = cutChunk(piece)
+		for taken := 0; taken < c.rows() && err == nil; {
+			if f.filling.rows == 0 {
+				f.filling.skip = taken
+			}
+			err = f.pending.Append(c)
+			taken = f.filling.take(c, taken, f.columns)
+			if f.filling.isFull() {
+				full = append(full, f.seal())
+			}
+		}
+	}
+	return ordered.InTurn(full, err)
+}
+
+func (g *group) isFull() bool { return g.rows == groupRows || g.bytes >= groupBytes }
+
+// take counts the chunk's rows from first on, until the group is full, and returns the next.
+func (g *group) take(c chunk, first int, columns []column) (next int) {
+	if first == 0 && g.rows+c.rows() <= groupRows && g.bytes+c.valueBytes() < groupBytes {
+		g.rows, g.bytes = g.rows+c.rows(), g.bytes+c.valueBytes()
+		return c.rows()
+	}
+	sizes := c.rowSizes(columns)
+	for next = first; next < len(sizes) && !g.isFull(); next++ {
+		g.rows, g.bytes = g.rows+1, g.bytes+sizes[next]
+	}
+	return next
+}
+
+var spareChunks = sync.Pool{New: func() any { return new([]byte) }}
+
+// seal ends the group that is filling, and returns the work of writing it.
+func (f *file) seal() (send func() error) {
+	g, unit := f.filling, vector.Unit(len(f.groups))
+	f.groups, f.filling = append(f.groups, g), new(group)
+	chunks, err := f.pending.Take(*spareChunks.Get().(*[]byte))
+	return func() error {
+		return f.encoded.Put(unit, func(dst []byte) ([]byte, error) {
+			if err != nil {
+				return nil, err
+			}
+			defer spareChunks.Put(&chunks)
+			return g.encode(dst, chunks, f.columns)
+		})
+	}
+}
+
+func (f *file) Close() (output.Result, error) {
+	result := output.Result{Rows: f.Rows()}
+	var err error
+	if f.filling.rows > 0 {
+		err = f.seal()()
+	}
+	if err = errors.Join(err, f.pending.Close()); err != nil {
+		return result, err
+	}
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), f.metadata())
+	if err != nil {
+		return result, err
+	}
+	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
+	if _, err := f.out.Write(append(footer, magic...)); err != nil {
+		return result, err
+	}
+	return result, f.out.Finish(result.Rows)
+}
+
+func (f *file) metadata() *format.FileMetaData {
+	m := &format.FileMetaData{
+		Version:   1,
+		NumRows:   f.Rows(),
+		Schema:    []format.SchemaElement{{Name: f.spec.View, NumChildren: thrift.New(int32(len(f.columns)))}},
+		RowGroups: []format.RowGroup{},
+		CreatedBy: "onepass",
+	}
+	for _, c := range f.columns {
+		m.Schema = append(m.Schema, c.element)
+		m.ColumnOrders = append(m.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})
+	}
+	offset := int64(len(magic))
+	for i, g := range f.groups {
+		g.FileOffset, g.Ordinal = offset, int16(i)
+		for i := range g.Columns {
+			chunk := &g.Columns[i].MetaData
+			// Until now the data page's offset is the size of the dictionary page.
+			if chunk.DataPageOffset > 0 {
+				chunk.DictionaryPageOffset = offset
+			}
+			chunk.DataPageOffset += offset
+			offset += chunk.TotalCompressedSize
+		}
+		m.RowGroups = append(m.RowGroups, g.RowGroup)
+	}
+	for _, total := range f.Trailer() {
+		m.KeyValueMetadata = append(m.KeyValueMetadata, format.KeyValue{Key: "trailer." + total.Name, Value: total.Value})
+	}
+	return m
+}

@@ -1,0 +1,169 @@
+package xlsx
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/format/cell"
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+const (
+	// exactDigits is how many digits a spreadsheet's number keeps.
+	exactDigits = 15
+	// deepestOutline is the most levels that Excel folds.
+	deepestOutline = 7
+	// Day 0 of a spreadsheet is 1899-12-30, but Excel and others agree only
+	// from 1900-03-01, because Excel takes 1900 for a leap year.
+	serialOf1970  = 25569
+	firstSafeDate = 61
+)
+
+type column struct {
+	*output.Column
+	index int
+	look  cell.Look
+	// style is for the column's numbers and dates on a row.
+	style style
+}
+
+func newColumn(index int, c *output.Column, styles *styles) column {
+	return column{c, index, c.Look(), styles.add(numberFormat(c))}
+}
+
+// renderer holds what one batch needs.
+type renderer struct {
+	widths []int
+	text   []byte
+}
+
+func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) (_ []byte, err error) {
+	r := renderer{widths: make([]int, len(f.columns))}
+	for _, row := range batch.Rows {
+		level, emphasis, labelled := output.LevelOf(levels, row), style(0), -1
+		var label []byte
+		if level != output.Row {
+			emphasis = onTotal
+			labelled, label = f.spec.TotalLabel(batch.Columns, int(row), level)
+		}
+		if outline := min(int(level), f.spec.Levels, deepestOutline); outline > 0 {
+			dst = append(append(dst, `<row outlineLevel="`...), '0'+byte(outline), '"', '>')
+		} else {
+			dst = append(dst, "<row>"...)
+		}
+		for i := range f.columns {
+			c := &f.columns[i]
+			if c.index == labelled {
+				dst, err = r.appendText(dst, i, plainStyle+emphasis, label)
+			} else {
+				dst, err = r.appendCell(dst, i, c, emphasis, batch.Columns[c.index], int(row))
+			}
+			if err != nil {
+				return nil, fmt.Errorf("output %s: column %s: %w", f.spec.Name, c.Name, err)
+			}
+		}
+		dst = append(dst, "</row>\n"...)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for i, width := range r.widths {
+		f.widths[i] = max(f.widths[i], width)
+	}
+	return dst, nil
+}
+
+func (r *renderer) appendCell(dst []byte, i int, c *column, emphasis style, v *vector.Vector, row int) ([]byte, error) {
+	r.text = c.look.Append(r.text[:0], v, row)
+	width := len(r.text)
+	switch {
+	case width == 0:
+		return append((plainStyle + emphasis).open(dst), "/>"...), nil
+	case c.Kind == value.KindText || c.Kind == value.KindBytes:
+		return r.appendText(dst, i, plainStyle+emphasis, r.text)
+	case c.Kind == value.KindDate && c.Grain == value.Year:
+		r.text = strconv.AppendInt(r.text[:0], v.Low[row], 10)
+	case c.Kind == value.KindDate:
+		serial := output.Hundredths(v.Low[row], c.Grain)
+		if c.Grain != value.Clock {
+			if serial += serialOf1970 * output.HundredthsInDay; serial < firstSafeDate*output.HundredthsInDay {
+				return r.appendText(dst, i, figureStyle+emphasis, r.text)
+			}
+		}
+		r.text = strconv.AppendFloat(r.text[:0], float64(serial)/output.HundredthsInDay, 'f', -1, 64)
+	default:
+		if c.look.Mask != "" && c.Kind == value.KindNumber {
+			r.text = value.AppendDecimal(r.text[:0], v.Int(row), c.Scale)
+		}
+		if !isExact(r.text) {
+			return r.appendText(dst, i, figureStyle+emphasis, r.text)
+		}
+		if c.Scale > 0 {
+			width += (width - c.Scale) / 3 // the thousands' separators
+		}
+	}
+	r.widths[i] = max(r.widths[i], width)
+	return append(append(append((c.style+emphasis).open(dst), "><v>"...), r.text...), "</v></c>"...), nil
+}
+
+// isExact reports whether a spreadsheet's number keeps every digit of a decimal.
+func isExact(decimal []byte) bool {
+	const longestInRange = 300
+	if len(decimal) <= exactDigits {
+		return true
+	}
+	whole, decimals, _ := bytes.Cut(bytes.TrimLeft(decimal, "-0"), []byte("."))
+	if decimals = bytes.TrimRight(decimals, "0"); len(whole) == 0 {
+		decimals = bytes.TrimLeft(decimals, "0")
+	}
+	return len(whole)+len(decimals) <= exactDigits && len(decimal) < longestInRange
+}
+
+func (r *renderer) appendText(dst []byte, i int, s style, text []byte) ([]byte, error) {
+	if len(text) > longestText {
+		if length := len(utf16.Encode(bytes.Runes(text))); length > longestText {
+			return nil, fmt.Errorf("text of %d characters does not fit a workbook's cell, which holds %d", length, longestText)
+		}
+	}
+	if len(text) > r.widths[i] {
+		r.widths[i] = max(r.widths[i], utf8.RuneCount(text))
+	}
+	return appendText(dst, s, text), nil
+}
+
+// appendText appends a cell that holds text, which nothing takes for a formula.
+func appendText(dst []byte, s style, text []byte) []byte {
+	dst = append(s.open(dst), ` t="inlineStr"><is><t`...)
+	if len(text) > 0 && (text[0] <= ' ' || text[len(text)-1] <= ' ') {
+		dst = append(dst, ` xml:space="preserve"`...)
+	}
+	return append(appendEscaped(append(dst, '>'), text), "</t></is></c>"...)
+}
+
+// appendEscaped appends text as XML without line feeds. Characters that XML
+// lacks are spelled _x0001_, as is an underscore that could start such a spelling.
+func appendEscaped(dst, text []byte) []byte {
+	for i, r := range string(text) {
+		switch {
+		case r == '<':
+			dst = append(dst, "&lt;"...)
+		case r == '>':
+			dst = append(dst, "&gt;"...)
+		case r == '&':
+			dst = append(dst, "&amp;"...)
+		case r == '"':
+			dst = append(dst, "&quot;"...)
+		case r == '\n' || r == '\r' || r == '\t':
+			dst = fmt.Appendf(dst, "&#%d;", r)
+		case r < ' ' || r == 0xFFFE || r == 0xFFFF || r == '_' && len(text) > i+6 && text[i+1] == 'x' && (text[i+6] == '_' || text[i+6] < ' '):
+			dst = fmt.Appendf(dst, "_x%04X_", r)
+		default:
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst
+}
