@@ -16,7 +16,7 @@ import (
 
 // BenchmarkScan reads about 110 bytes a record from the page cache, on one thread.
 func BenchmarkScan(b *testing.B) {
-	const count = 100_000
+	const count = 300_000
 	r := rand.New(rand.NewPCG(1, 7))
 	var headers []string
 	for i := range 16 {

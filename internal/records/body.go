@@ -136,26 +136,17 @@ func (b *body) close() {
 
 // frame chooses the cutter, and refuses a framing that the head shows to be wrong.
 func (b *body) frame(f *Framing) (err error) {
-	if f.Kind == Measured {
+	switch f.Kind {
+	case Fixed:
+		return b.checkFixed(f)
+	case Measured:
 		b.cutter = measured(f.Measure)
-		return nil
-	}
-	if f.Kind == Fixed && b.stream == nil && b.size%int64(f.Length) == 0 {
 		return nil
 	}
 	if err := b.peek(sampleSize); err != nil {
 		return err
 	}
-	switch f.Kind {
-	case Fixed:
-		if b.stream == nil {
-			return explainSize(b.size, f, b.head)
-		}
-		if b.whole && len(b.head)%f.Length != 0 {
-			return explainSize(int64(len(b.head)), f, b.head)
-		}
-		return nil
-	case Variable:
+	if f.Kind == Variable {
 		v := variable{f.RDW, f.BDW}
 		b.cutter = v
 		return v.check(b.head, b.whole)
@@ -175,6 +166,24 @@ func (b *body) frame(f *Framing) (err error) {
 	}
 	b.cutter = b.table.dialect
 	return nil
+}
+
+// checkFixed refuses a body that is plainly not records of the declared length.
+func (b *body) checkFixed(f *Framing) error {
+	size, sample := b.size, sampleSize
+	if b.stream == nil && size%int64(f.Length) == 0 {
+		sample = min(sample, 2*proofLines*f.Length)
+	}
+	if err := b.peek(sample); err != nil {
+		return err
+	}
+	if b.whole {
+		size = int64(len(b.head))
+	}
+	if (b.whole || b.stream == nil) && size%int64(f.Length) != 0 {
+		return explainSize(size, f, b.head)
+	}
+	return checkLineEnds(b.head, f)
 }
 
 // dropMark passes over a byte-order mark, and turns the UTF-16 that one announces into UTF-8.

@@ -2,6 +2,7 @@ package records
 
 import (
 	"encoding/csv"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -86,6 +87,33 @@ func TestOnlyNeededCellsAreSplit(t *testing.T) {
 	}
 }
 
+func TestWideRowsInAnyOrderOfColumns(t *testing.T) {
+	for seed := range uint64(100) {
+		r := rand.New(rand.NewPCG(seed, 8))
+		table := make([][]string, 2+r.IntN(40))
+		columns := r.Perm(1 + r.IntN(30))
+		var lines, want []string
+		for i := range table {
+			for c := range columns {
+				table[i] = append(table[i], fmt.Sprint("c", c, randomText(r, "x", min(i, r.IntN(9)))))
+			}
+			lines = append(lines, strings.Join(table[i], ","))
+		}
+		columns = columns[:1+r.IntN(len(columns))]
+		for _, cells := range table {
+			var picked []string
+			for _, c := range columns {
+				picked = append(picked, cells[c])
+			}
+			want = append(want, strings.Join(picked, "|"))
+		}
+		o := scanOne("f", strings.Join(lines, "\n"), csvOf(strings.Split(want[0], "|")...), Options{})
+		if o.err != nil || !slices.Equal(o.rows(), want[1:]) {
+			t.Fatalf("seed %d: got %q, %v", seed, o.rows(), o.err)
+		}
+	}
+}
+
 // checkAgainstLibrary reads rows of three cells, and expects what encoding/csv makes of them if it takes them.
 func checkAgainstLibrary(t *testing.T, rows string, blockSize int) {
 	t.Helper()
@@ -163,8 +191,30 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 			t.Fatalf("% X: marked %X, want %X", text, got, want)
 		}
 		places := make([]uint32, len(want)*wordBytes)
-		if listed := list(nil, want, 0); !slices.Equal(listed, places[:listPortable(places, want, 0)]) {
-			t.Fatalf("%X: listed %v", want, listed)
+		places = places[:listPortable(places, want, 0)]
+		if sparse, dense := list(nil, want, listSparse), list(nil, want, listDense); !slices.Equal(sparse, places) || !slices.Equal(dense, places) {
+			t.Fatalf("%X: listed %v and %v", want, sparse, dense)
+		}
+		if len(places) < groupColumns {
+			continue
+		}
+		n := 1 + r.IntN(vector.Size)
+		var firsts rowPlaces
+		for row := range n {
+			firsts[row] = r.Uint32N(uint32(len(places) - groupColumns + 1))
+		}
+		var edges, twins [groupColumns]rowPlaces
+		gatherEdges(&edges, &firsts, places, n)
+		gatherPortable(&twins, &firsts, places, n)
+		var spans, twinSpans [groupColumns]rowPlaces
+		for i := 0; i < groupColumns; i += 2 {
+			spansBetween(&spans[i], &spans[i+1], &edges[i], &edges[i+1], n)
+			spansPortable(&twinSpans[i], &twinSpans[i+1], &twins[i], &twins[i+1], n)
+		}
+		for i := range spans {
+			if !slices.Equal(spans[i][:n], twinSpans[i][:n]) {
+				t.Fatalf("spans of %d rows: got %v, want %v", n, spans[i][:n], twinSpans[i][:n])
+			}
 		}
 	}
 }

@@ -129,7 +129,7 @@ func explainSize(size int64, f *Framing, head []byte) error {
 		message += ", and the file looks like EBCDIC, which needs `encoding`"
 	}
 	if line, end := evenLines(head, charset); line > 0 {
-		return fmt.Errorf("%s: there is a line end after every %d bytes, so use `format: lines`, or `record_length: %d`", message, line, line+end)
+		return fmt.Errorf("%s: %w", message, explainLineEnds(line, end))
 	}
 	if hasLines(head, charset) {
 		return fmt.Errorf("%s: the file is text with line ends, so use `format: lines`", message)
@@ -138,6 +138,22 @@ func explainSize(size int64, f *Framing, head []byte) error {
 		message += "; nearby record lengths that divide it: " + strings.Join(lengths, ", ")
 	}
 	return fmt.Errorf("%s. Check `record_length`, `header_bytes` and `trailer_bytes`, and that the file is complete and was transferred in binary", message)
+}
+
+// proofLines is how many lines of one length, or characters in them, cannot be chance.
+const proofLines = 4
+
+// checkLineEnds refuses fixed records that have a line end after each. Their size may divide all the same.
+func checkLineEnds(head []byte, f *Framing) error {
+	line, end := evenLines(head, f.Charset)
+	if line == f.Length && line >= proofLines && len(head) >= proofLines*(line+end) && isPrintable(head, f.Charset) {
+		return explainLineEnds(line, end)
+	}
+	return nil
+}
+
+func explainLineEnds(line, end int) error {
+	return fmt.Errorf("there is a line end after every %d bytes, so use `format: lines`, or `record_length: %d`", line, line+end)
 }
 
 // evenLines returns the length of head's lines and of their ends, if there are several and all are alike.

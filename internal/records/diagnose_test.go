@@ -37,6 +37,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{"f", strings.Repeat("\x01", 1212), Framing{Length: 100}, "1212 bytes are not a whole number of 100-byte records (12 and 12 bytes over); nearby record lengths that divide it: 101"},
 		{"pipe", strings.Repeat("\x01", 70007), Framing{Length: 100}, "70007 bytes are not a whole number"},
 		{"f", "abcde\r\nfghij\r\n", Framing{Length: 5}, "a line end after every 5 bytes, so use `format: lines`, or `record_length: 7`"},
+		{"f", strings.Repeat("abcde\n", 5), Framing{Length: 5}, "a line end after every 5 bytes"},
 		{"f", "abc\nfghij\nk\n", Framing{Length: 5}, "text with line ends"},
 		{"f", two(zos), Framing{Length: 5}, "use `format: variable`"},
 		{"f", "abc", Framing{Length: 1, HeaderBytes: 2, TrailerBytes: 2}, "shorter than its header_bytes"},

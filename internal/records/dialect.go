@@ -57,7 +57,7 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 			last := len(m.ends) - 1
 			q.midCell = ^(m.ends[last] | m.delimiters[last]) >> 63
 		}
-		m.places = list(m.places, m.ends, 0)
+		m.places = list(m.places, m.ends, listSparse)
 		for _, place := range m.places {
 			end := at + int(place)
 			if end > from && (d.isContent(data[from]) || !d.isEmpty(data[from:end])) {

@@ -27,6 +27,8 @@ type table struct {
 	header []byte
 	// columns gives the cell that holds each of Framing.Headers.
 	columns []int
+	// order lists the indexes of columns from left to right.
+	order []int
 }
 
 // explain says why a row is bad.
@@ -60,14 +62,16 @@ type candidate struct {
 // It ends before a line that more of the file could complete.
 func candidates(head []byte, whole bool, dialects []*dialect) iter.Seq[[]candidate] {
 	return func(yield func([]candidate) bool) {
-		lines := 0
-		for at := 0; at >= 0 && at < len(head) && lines <= maxTitleLines; at = dialects[0].nextLine(head, at) {
+		// Quotes can make each line the start of a row that runs to the end of head.
+		lines, effort := 0, 2*len(dialects)*MaxLength
+		for at := 0; at >= 0 && at < len(head) && lines <= maxTitleLines && effort > 0; at = dialects[0].nextLine(head, at) {
 			if dialects[0].isEnd(head[at]) {
 				continue
 			}
 			var readings []candidate
 			for _, d := range dialects {
 				r := d.parse(head[at:], nil)
+				effort -= r.length
 				if line := head[at : at+r.length]; r.fault == nil && (whole || at+r.length < len(head)) && !d.isEmpty(line) {
 					readings = append(readings, candidate{d, at, at + r.length, d.texts(line, r)})
 				}
@@ -145,8 +149,9 @@ func (b *body) findHeader(f *Framing) (*table, error) {
 			return nil, fmt.Errorf("the header row has %q twice, as column %d (%q) and column %d (%q): rename one of them",
 				header, found[0]+1, best.names[found[0]], found[1]+1, best.names[found[1]])
 		}
-		t.columns = append(t.columns, found[0])
+		t.order, t.columns = append(t.order, len(t.columns)), append(t.columns, found[0])
 	}
+	slices.SortFunc(t.order, func(a, b int) int { return t.columns[a] - t.columns[b] })
 	b.skip(best.end)
 	return t, nil
 }

@@ -21,6 +21,8 @@ func (s *specials) isEnd(c byte) bool { return c == s.ends[0] || c == s.ends[1] 
 type marks struct {
 	ends, delimiters, quotes []uint64
 	places                   []uint32
+	// tail makes a whole word of the text's last bytes.
+	tail [wordBytes]byte
 }
 
 // classify marks the special bytes of text, and reports whether it has a quote.
@@ -35,9 +37,8 @@ func (m *marks) classify(text []byte, s *specials) (quoted bool) {
 	if whole == words {
 		return quoted
 	}
-	var tail [wordBytes]byte
-	used := uint64(1)<<copy(tail[:], text[whole*wordBytes:]) - 1
-	classifyWords(tail[:], s, m.ends[whole:], m.delimiters[whole:], m.quotes[whole:])
+	used := uint64(1)<<copy(m.tail[:], text[whole*wordBytes:]) - 1
+	classifyWords(m.tail[:], s, m.ends[whole:], m.delimiters[whole:], m.quotes[whole:])
 	m.ends[whole] &= used
 	m.delimiters[whole] &= used
 	m.quotes[whole] &= used
@@ -87,14 +88,15 @@ func prefixParity(x uint64) uint64 {
 	return x ^ x<<32
 }
 
-// list returns the places of a bitmap's marks, in room. The list has spare capacity for at least spare more.
-func list(room []uint32, bitmap []uint64, spare int) []uint32 {
+// list returns the places of a bitmap's marks, in room.
+// The kernel may write up to a word's worth of places past those that it counts.
+func list(room []uint32, bitmap []uint64, kernel func(places []uint32, bitmap []uint64, base uint32) int) []uint32 {
 	// A step is short enough that room for its worst case costs little.
 	const step = 64
 	room = room[:0]
 	for i := 0; i < len(bitmap); i += step {
-		room = slices.Grow(room, (step+1)*wordBytes+spare)
-		n := listWords(room[len(room):cap(room)], bitmap[i:min(i+step, len(bitmap))], uint32(i*wordBytes))
+		room = slices.Grow(room, (step+1)*wordBytes)
+		n := kernel(room[len(room):cap(room)], bitmap[i:min(i+step, len(bitmap))], uint32(i*wordBytes))
 		room = room[:len(room)+n]
 	}
 	return room

@@ -11,6 +11,10 @@
 // then does it wait for the block before, which hands over its record count and
 // its unfinished record. Finishing that record shows whether the guess was
 // right; if not, the block is indexed again. Fixed records need no hand-over.
+//
+// Blocks are copied from the page cache rather than mapped. The copy leaves them
+// in the processor's cache, so mapping saved only 1 to 2 ns for each 100 bytes,
+// and it would turn an I/O error into a fault in whichever code read the record.
 package records
 
 import (
