@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/onepass/onepass/internal/hugepage"
 )
 
 // mapHuge returns memory in huge pages, which take a fifth of the time to touch
@@ -14,6 +16,6 @@ func mapHuge(size int) (memory []byte, unmap func(), err error) {
 		return nil, nil, err
 	}
 	memory = mapping[-uintptr(unsafe.Pointer(&mapping[0]))%hugePage:][:size:size]
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only advice: small pages serve too
+	hugepage.Advise(memory)
 	return memory, func() { _ = unix.Munmap(mapping) }, nil
 }

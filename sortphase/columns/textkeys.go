@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -312,11 +311,6 @@ func unescape(text []byte) []byte {
 func appendReal(dst, text []byte) []byte {
 	const negative, zero, positive = 'a', 'b', 'c'
 	text, minus := bytes.CutPrefix(text, []byte("-"))
-	power := 0
-	if e := bytes.IndexAny(text, "eE"); e >= 0 {
-		power, _ = strconv.Atoi(string(text[e+1:])) // a real is always well formed
-		text = text[:e]
-	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	var room [40]byte
 	digits := bytes.TrimLeft(append(append(room[:0], whole...), fraction...), "0")
@@ -324,7 +318,7 @@ func appendReal(dst, text []byte) []byte {
 		return append(dst, zero)
 	}
 	start := len(dst)
-	dst = binary.BigEndian.AppendUint16(append(dst, positive), uint16(0x4080+power+len(digits)-len(fraction)))
+	dst = binary.BigEndian.AppendUint16(append(dst, positive), uint16(0x4080+len(digits)-len(fraction)))
 	dst = append(dst, bytes.TrimRight(digits, "0")...)
 	if minus {
 		dst = append(dst, 0)
