@@ -1,0 +1,164 @@
+package zos
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// Assign returns the routine for COLUMN = item: from the item's bytes to the
+// column's. The column's Mask is the code that the view gives it, valid or not.
+func (r Rules) Assign(from, to value.Format, output Output) Routine {
+	to = output.target(to)
+	from.Mask, from.Justify = "", value.Left
+	routine := r.routine(describe(from)+" to "+describe(to), bytesType(to.Length), from, to)
+	switch {
+	case isDateAssignment(from, to):
+		var convert Converter
+		convert, routine.Defect = r.assignDate(from, to)
+		routine.New = func() Func { return eachRow(to.Length, remembering(from, to.Length, convert)) }
+	case from.Usage == value.Text && to.Usage == value.Text:
+		routine.New = func() Func { return assignText(from.Length, to) }
+	case isDirect(from) && isDirect(to) && to.Length <= 16:
+		routine.New, routine.Defect = r.assignDirect(asNumber(from), asNumber(to))
+	default:
+		routine.New = assignGeneral(asNumber(from), NewGeneral(to))
+	}
+	return routine
+}
+
+// Convert returns the general path from one format to another, a value at a
+// time, as the format phase uses it. The target's Mask, if valid, is applied.
+func (r Rules) Convert(from, to value.Format) Converter {
+	switch {
+	case isDateAssignment(from, to):
+		convert, _ := r.assignDate(from, to)
+		return convert
+	case from.Usage == value.Text && to.Usage == value.Text:
+		return placeText(to.Justify)
+	}
+	return NewGeneral(to).from(asNumber(from))
+}
+
+func isDateAssignment(from, to value.Format) bool {
+	return from.Date != "" && to.Date != "" && (from.Date != to.Date || from.Usage != to.Usage)
+}
+
+func isDirect(f value.Format) bool {
+	return f.Usage == value.Text || f.Usage == value.Zoned || f.Usage == value.Packed || f.Usage == value.Binary
+}
+
+func placeText(justify value.Justify) Converter {
+	return func(cell, stored []byte) Fault {
+		justify.Place(cell, stored, blank)
+		return ""
+	}
+}
+
+func assignText(length int, to value.Format) Func {
+	switch {
+	case to.Justify != value.Left:
+		return eachRow(to.Length, placeText(to.Justify))
+	case to.Length <= length:
+		return alias(to.Length)
+	}
+	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
+		cells := allot(dst, rows, to.Length)
+		value.Fill(cells[:len(rows)*to.Length], blank)
+		for i, row := range rows {
+			copy(cells[i*to.Length:][:to.Length], args[0].Bytes(int(row)))
+		}
+	}
+}
+
+// alias gives the first bytes of the argument, without moving them.
+func alias(length int) Func {
+	lengths := new([vector.Size]uint32)
+	for i := range lengths {
+		lengths[i] = uint32(length)
+	}
+	return func(dst *vector.Vector, args []*vector.Vector, _ vector.Rows, _ func(int, string)) {
+		dst.Data, dst.Start, dst.Len, dst.Fixed = args[0].Data, args[0].Start, lengths, length
+	}
+}
+
+func assignGeneral(from value.Format, g *General) func() Func {
+	m := move{from: from, to: g.to, rounding: value.Cut, plus: plus, convert: g.from(from)}
+	hasSign := func(f value.Format) bool { return f.Usage == value.Zoned || f.Usage == value.Packed }
+	switch {
+	case g.pictured:
+		m.edit = g
+	case from.Usage == value.BCD:
+		m.plus = signless
+	case hasSign(from) && hasSign(g.to) && g.to.Signed:
+		return func() Func { return eachRow(g.to.Length, m.convert) }
+	}
+	return m.routine
+}
+
+const decimalsIgnored = "z/OS moves an unsigned binary number to an unsigned binary column without regard to their decimals"
+
+func (r Rules) assignDirect(from, to value.Format) (routine func() Func, defect string) {
+	alike := from.Decimals == to.Decimals && from.Signed == to.Signed
+	binary := from.Usage == value.Binary || to.Usage == value.Binary
+	m := move{from: from, to: to, rounding: value.HalfEven, plus: plus}
+	switch {
+	case alike && from.Usage == to.Usage && from.Length == to.Length && !binary && !r.NoPackedCopy:
+		return func() Func { return copyUnchecked(from) }, ""
+	case alike && from.Usage != to.Usage && !binary:
+		m.carriesSign, m.convert = true, moveUnchecked(from, to)
+		return m.routine, ""
+	}
+	toUnsigned := from.Usage == to.Usage && binary && !to.Signed && from.Length <= 4
+	if toUnsigned && !from.Signed && to.Length <= 4 && from.Decimals != to.Decimals {
+		if defect = decimalsIgnored; r.Defects {
+			m.from.Decimals = to.Decimals
+		}
+	}
+	m.convert = func(cell, stored []byte) Fault {
+		x := read(&m.from, stored)
+		fault := x.inDecimal()
+		if toUnsigned && x.sign == minus {
+			x.n, fault = x.n.Add(value.Int(1<<(8*from.Length))), SignLost
+		}
+		return worse(fault, r.putDirect(&to, cell, x))
+	}
+	return m.routine, defect
+}
+
+func (r Rules) putDirect(to *value.Format, cell []byte, x number) Fault {
+	n, fits := x.rescale(to.Decimals, value.HalfEven)
+	fault, fits := putNumber(to, cell, n, numberOf(n, 0).sign, fits)
+	switch {
+	case fits:
+		return fault
+	case to.Usage == value.Packed:
+		return r.overflow()
+	case to.Usage == value.Binary:
+		return Wrapped
+	}
+	return HighDigitsLost
+}
+
+func copyUnchecked(f value.Format) Func {
+	decoder, same := soundDecoder(f), alias(f.Length)
+	values := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}})
+	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
+		same(dst, args, rows, fault)
+		values.Reset()
+		rest := decodeSound(decoder, values, args[0], rows)
+		for row := range rest.All() {
+			report(fault, row, read(&f, args[0].Bytes(row)).unchecked())
+		}
+	}
+}
+
+func moveUnchecked(from, to value.Format) Converter {
+	return func(cell, stored []byte) Fault {
+		var room [40]byte
+		digits, sign, damage := appendHalves(room[:0], &from, stored)
+		if !putHalves(&to, cell, digits, sign) {
+			return HighDigitsLost
+		}
+		return damage.unchecked()
+	}
+}
