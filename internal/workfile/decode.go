@@ -224,7 +224,7 @@ func (r *packedReader) read(v *vector.Vector, data []byte, ends []uint32) bool {
 // readAny reads the number that data ends with, whatever its size.
 func (r *packedReader) readAny(v *vector.Vector, row int, data []byte) bool {
 	n, flaw := r.format.ReadInteger(data[len(data)-r.format.Length:])
-	n, rest := n.QuoRem(value.Pow10(r.zeros))
-	v.SetInt(row, n)
+	magnitude, rest := n.Abs().QuoRem(value.Pow10(r.zeros))
+	v.SetInt(row, magnitude.NegIf(n.Sign() < 0))
 	return flaw == value.Sound && rest.IsZero()
 }
