@@ -89,7 +89,7 @@ func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows ve
 	case t.chosen != nil:
 		t.chosen.codes(hits, hits, rows)
 	}
-	found = nonzero(hits)
+	found = keys.Found(hits)
 	listed := rows.Mask()
 	found.Keep(&listed)
 	return found
@@ -104,17 +104,4 @@ func forgetEmpty(v *vector.Vector, rows vector.Rows, hits *keys.IDs) {
 			hits[row] = 0
 		}
 	}
-}
-
-func nonzero(hits *keys.IDs) (m vector.Mask) {
-	for w := range m {
-		var word uint64
-		for i := 56; i >= 0; i -= 8 {
-			h := (*[8]int32)(hits[w*64+i:])
-			word = word<<8 | uint64(uint32(-h[0])>>31|uint32(-h[1])>>31<<1|uint32(-h[2])>>31<<2|uint32(-h[3])>>31<<3|
-				uint32(-h[4])>>31<<4|uint32(-h[5])>>31<<5|uint32(-h[6])>>31<<6|uint32(-h[7])>>31<<7)
-		}
-		m[w] = word
-	}
-	return m
 }

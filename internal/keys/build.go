@@ -161,7 +161,6 @@ type share struct {
 	count       int32
 	// strays found no room before the share's end.
 	strays []slot
-	warmth int32
 }
 
 func build(pieces []encoded, threads int) (*table, []int32) {
@@ -213,25 +212,24 @@ func (l *loader) text(key slot) []byte {
 
 func (l *loader) fill(s share) share {
 	var own [vector.Size]uint16
-	var homes [vector.Size]int
-	first := int32(1)
+	var homes slotNumbers
+	w, mask, first := new(words), uint32(len(l.slots)-1), int32(1)
 	for p, e := range l.pieces {
 		n := uint(0)
 		for i, low := range e.low {
-			home := l.home(low, e.high[i])
-			own[n%vector.Size], homes[n%vector.Size] = uint16(i), home
-			n += one(uint(home-s.from) < uint(s.to-s.from))
+			if isLong(e.high[i]) {
+				low |= place
+			}
+			w.lowRoom[i], w.highRoom[i], own[n%vector.Size] = low, e.high[i], uint16(i)
+			n += one(uint32(hash(seed, low, e.high[i]))&mask-uint32(s.from) < uint32(s.to-s.from))
 		}
-		// Reading all the slots first lets their cache misses overlap.
-		for _, home := range homes[:n] {
-			s.warmth += l.slots[home].id
-		}
-		for j, i := range own[:n] {
+		aim(l.slots, &w.lowRoom, &w.highRoom, own[:n], &homes)
+		for _, i := range own[:n] {
 			key := slot{e.low[i], e.high[i], first + int32(i)}
 			if isLong(key.high) {
 				key.low += l.heaps[p]
 			}
-			at := homes[j]
+			at := int(homes[i] & mask)
 			for at < s.to && l.slots[at].high != vacant && !l.settles(&l.slots[at], key.low, key.high, l.text(key)) {
 				at++
 			}

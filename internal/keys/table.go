@@ -16,8 +16,7 @@ type table struct {
 	heap  heap
 	count int32
 
-	// While the plain keys lie close together, direct has the ID of each, less
-	// base, and a last entry that stays 0.
+	// While the plain keys lie close together, direct has the ID of each, less base.
 	direct      []int32
 	base        int64
 	least, most int64
@@ -73,67 +72,39 @@ func (t *table) search(low int64, high uint32, text []byte) *slot {
 	}
 }
 
-// tryHomes sets the IDs of the keys that are in their first slots, and lists the
-// others. No branch waits for a slot, so a large table's cache misses overlap.
-//
-//go:noinline
-func tryHomes(slots []slot, w *words, rows vector.Rows, ids *IDs) vector.Rows {
-	lows, highs, base, mask, n := w.low, w.high, unsafe.Pointer(&slots[0]), uint64(len(slots)-1), uint(0)
-	_, _, _ = lows[0], highs[0], ids[0]
-	for _, row := range rows {
-		i := uint(row) % vector.Size
-		s := (*slot)(unsafe.Add(base, uintptr(hash(seed, lows[i], highs[i])&mask)*unsafe.Sizeof(slot{})))
-		ids[i], w.pending[n%vector.Size] = s.id, uint16(i)
-		n += one(uint64(s.low^lows[i])|uint64(s.high^highs[i]) != 0)
-	}
-	return w.pending[:n]
-}
-
-// tryDirect sets the IDs of plain keys, and reports whether all were there.
-//
-//go:noinline
-func tryDirect(direct []int32, base int64, lows *[vector.Size]int64, rows vector.Rows, ids *IDs) (all bool) {
-	last, lacking := uint64(len(direct)-1), int32(0)
-	_, _ = lows[0], ids[0]
-	for _, row := range rows {
-		i := row % vector.Size
-		id := direct[min(uint64(lows[i]-base), last)]
-		ids[i], lacking = id, lacking|(id-1)
-	}
-	return lacking >= 0
-}
-
-func one(condition bool) uint {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 	if t.direct != nil && w.high == &allPlain {
-		tryDirect(t.direct, t.base, w.low, rows, ids)
+		lookDirect(t.direct, t.base, w.low, rows, ids)
 		return
 	}
-	for _, row := range tryHomes(t.slots, w, rows, ids) {
-		if i := row % vector.Size; ids[i] != 0 {
+	aim(t.slots, w.low, w.high, rows, &w.next)
+	if w.anyLong {
+		for _, row := range rows {
+			i := row % vector.Size
 			ids[i] = t.search(w.low[i], w.high[i], w.bytes(i)).id
 		}
+		return
+	}
+	for len(rows) > 0 {
+		rows = w.pending[:probe(t.slots, w.low, w.high, rows, &w.next, ids, &w.pending)]
 	}
 }
 
 func (t *table) add(w *words, rows vector.Rows, ids *IDs) {
-	if t.direct != nil && w.high == &allPlain && tryDirect(t.direct, t.base, w.low, rows, ids) {
+	t.find(w, rows, ids)
+	// A row that is not listed may be 0 too, but only until it is first listed.
+	if Found(ids) == vector.FirstMask(vector.Size) {
 		return
 	}
 	before := t.count
-	for _, row := range tryHomes(t.slots, w, rows, ids) {
+	for _, row := range rows {
 		i := row % vector.Size
+		if ids[i] != 0 {
+			continue
+		}
 		s := t.search(w.low[i], w.high[i], w.bytes(i))
-		if s.high == vacant {
+		if ids[i] = s.id; s.high == vacant {
 			ids[i] = t.insert(s, w.low[i], w.high[i], w.bytes(i))
-		} else {
-			ids[i] = s.id
 		}
 	}
 	if t.count > before && t.direct == nil {
@@ -149,7 +120,7 @@ func (t *table) insert(s *slot, low int64, high uint32, text []byte) (id int32) 
 	*s = slot{low, high, t.count}
 	if high == plain {
 		t.least, t.most = min(t.least, low), max(t.most, low)
-		if at := uint64(low - t.base); t.direct != nil && at < uint64(len(t.direct)-1) {
+		if at := uint64(low - t.base); at < uint64(len(t.direct)) {
 			t.direct[at] = t.count
 		} else {
 			t.direct = nil

@@ -61,13 +61,15 @@ type words struct {
 	low  *[vector.Size]int64
 	high *[vector.Size]uint32
 	// long holds the bytes of long keys, whose place bits are all set.
-	long *[vector.Size][]byte
+	long    *[vector.Size][]byte
+	anyLong bool
 
 	lowRoom  [vector.Size]int64
 	highRoom [vector.Size]uint32
 	wideRoom *[vector.Size][16]byte
 	spans    vector.Vector
 	pending  [vector.Size]uint16
+	next     slotNumbers
 }
 
 // bytes returns the bytes of a long key, and nil for any other.
@@ -79,7 +81,7 @@ func (w *words) bytes(row uint16) []byte {
 }
 
 func (w *words) encode(t *value.Type, v *vector.Vector, rows vector.Rows) {
-	w.low, w.high = &w.lowRoom, &allPlain
+	w.low, w.high, w.anyLong = &w.lowRoom, &allPlain, false
 	switch {
 	case t.Spanned():
 		w.encodeText(t, v.Spans(rows, &w.spans), rows)
@@ -187,6 +189,7 @@ func (w *words) setLong(row uint16, bytes []byte) {
 	if w.long == nil {
 		w.long = new([vector.Size][]byte)
 	}
+	w.anyLong = true
 	h := xxh3.HashSeed(bytes, seed)
 	w.low[row], w.high[row], w.long[row] = int64(h|place), long|uint32(h)%long, bytes
 }
@@ -196,7 +199,7 @@ const joined = 3
 
 // join makes keys of two or three IDs.
 func (w *words) join(parts []*IDs, rows vector.Rows) {
-	w.low, w.high = &w.lowRoom, &allPlain
+	w.low, w.high, w.anyLong = &w.lowRoom, &allPlain, false
 	a, b := parts[0], parts[1]
 	for _, row := range rows {
 		i := row % vector.Size

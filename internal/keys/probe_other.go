@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package keys
+
+var aim, probe, markFound = aimGo, probeGo, markFoundGo

@@ -1,0 +1,41 @@
+package keys
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/internal/vector/vectortest"
+)
+
+func TestProbingAgreesWithItsGoTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		slots := make([]slot, 16)
+		for i := range slots {
+			slots[i] = slot{r.Int64N(3) << 40, r.Uint32N(2), r.Int32N(3) << r.IntN(30)}
+		}
+		var low [vector.Size]int64
+		var high [vector.Size]uint32
+		for i := range low {
+			low[i], high[i] = r.Int64N(3)<<40, r.Uint32N(2)
+		}
+		var got, want struct {
+			next  slotNumbers
+			ids   IDs
+			found vector.Mask
+		}
+		var gotRows, wantRows [vector.Size]uint16
+		rows := vectortest.Rows(r, vector.Size)
+		aim(slots, &low, &high, rows, &got.next)
+		aimGo(slots, &low, &high, rows, &want.next)
+		n := probe(slots, &low, &high, rows, &got.next, &got.ids, &gotRows)
+		m := probeGo(slots, &low, &high, rows, &want.next, &want.ids, &wantRows)
+		markFound(&got.ids, &got.found)
+		markFoundGo(&want.ids, &want.found)
+		if got != want || !slices.Equal(gotRows[:n], wantRows[:m]) {
+			t.Fatalf("the twins differ on the slots %v", slots)
+		}
+	}
+}
