@@ -127,10 +127,11 @@ func (p *Phase) specOf(table *logictable.Table, schema vector.Schema) reference.
 		Duplicates: table.Source.Duplicates,
 		Positions:  slices.ContainsFunc(p.program.Joins, func(j *logictable.Join) bool { return j.Table == table && j.Tracked }),
 		// The sort needs some memory too.
-		Memory: p.options.Memory/8*7 - p.tableMemory,
+		Memory: max(p.options.Memory/8*7-p.tableMemory, 1),
 	}
 	if dates := table.Source.Dates; dates != nil {
 		spec.DateFrom, spec.DateTo = dates.From != nil, dates.To != nil
+		spec.Grain = schema[len(table.Keys)].Grain
 	}
 	if bounds := table.Source.Range; bounds != nil {
 		spec.Range, spec.RangeFrom, spec.RangeTo = &vector.Column{Type: *table.Range}, bounds.From != nil, bounds.To != nil

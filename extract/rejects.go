@@ -11,9 +11,6 @@ import (
 	"github.com/onepass/onepass/internal/store"
 )
 
-// RejectsSet is the folder of the rejected records, and the store.Target.Set of its files.
-const RejectsSet = "rejects"
-
 // listedRejects is how many rejects the control report lists. The files have them all.
 const listedRejects = 1000
 
@@ -103,7 +100,7 @@ func (r *rejects) nameFor(path string) string {
 }
 
 func (r *rejects) create(name string) (*rejectsFile, error) {
-	output, err := r.stage.Create(store.Target{Name: RejectsSet + "/" + name, Set: RejectsSet, Private: true})
+	output, err := r.stage.Create(store.Target{Name: "rejects/" + name, Private: true})
 	if err != nil {
 		return nil, err
 	}
