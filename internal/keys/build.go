@@ -195,6 +195,7 @@ func newLoader(pieces []encoded) *loader {
 		}
 	}
 	l := &loader{table: newTable(changes), pieces: pieces, ids: hugepage.Make[int32](rows)}
+	clear(l.ids) // for the same reason as claim
 	l.heap = hugepage.Make[byte](heapSize)[:0]
 	for _, e := range pieces {
 		l.heaps = append(l.heaps, int64(len(l.heap)))
@@ -211,6 +212,7 @@ func (l *loader) text(key slot) []byte {
 }
 
 func (l *loader) fill(s share) share {
+	claim(l.slots[s.from:s.to])
 	var own [vector.Size]uint16
 	var homes slotNumbers
 	w, mask, first := new(words), uint32(len(l.slots)-1), int32(1)
@@ -221,7 +223,7 @@ func (l *loader) fill(s share) share {
 				low |= place
 			}
 			w.lowRoom[i], w.highRoom[i], own[n%vector.Size] = low, e.high[i], uint16(i)
-			n += one(uint32(hash(seed, low, e.high[i]))&mask-uint32(s.from) < uint32(s.to-s.from))
+			n += one(hash(low, e.high[i])&mask-uint32(s.from) < uint32(s.to-s.from))
 		}
 		aim(l.slots, &w.lowRoom, &w.highRoom, own[:n], &homes)
 		for _, i := range own[:n] {

@@ -13,7 +13,7 @@ type slotNumbers = [vector.Size]uint32
 func aimGo(_ []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, next *slotNumbers) {
 	for _, row := range rows {
 		i := row % vector.Size
-		next[i] = uint32(hash(seed, low[i], high[i]))
+		next[i] = hash(low[i], high[i])
 	}
 }
 

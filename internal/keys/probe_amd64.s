@@ -23,7 +23,9 @@ loop:
 	XORQ       R12, AX
 	XORQ       R13, DX
 	MULQ       DX
-	XORL       DX, AX
+	XORQ       DX, AX
+	IMULQ      R13, AX
+	SHRQ       $32, AX
 	MOVL       AX, (DI)(BX*4)
 	ANDL       R9, AX
 	ADDQ       AX, AX

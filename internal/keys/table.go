@@ -39,6 +39,14 @@ func newTable(keys int) *table {
 	return &table{slots: hugepage.Make[slot](slotsFor(keys)), least: math.MaxInt64, most: math.MinInt64}
 }
 
+// claim writes to each page of vacant slots. One that is read first faults twice,
+// and may never become a huge page.
+func claim(slots []slot) {
+	for i := 0; i < len(slots); i += 4096 / int(unsafe.Sizeof(slot{})) {
+		slots[i].high = vacant
+	}
+}
+
 func (t *table) memory() int64 {
 	return int64(len(t.slots))*int64(unsafe.Sizeof(slot{})) + int64(cap(t.heap)) + 4*int64(len(t.direct))
 }
@@ -48,7 +56,7 @@ func (t *table) home(low int64, high uint32) int {
 	if isLong(high) {
 		low |= place
 	}
-	return int(hash(seed, low, high) & uint64(len(t.slots)-1))
+	return int(hash(low, high) & uint32(len(t.slots)-1))
 }
 
 // settles reports whether a search ends at s, which is vacant or holds the key.
@@ -135,6 +143,7 @@ func (t *table) insert(s *slot, low int64, high uint32, text []byte) (id int32) 
 func (t *table) grow() {
 	old := t.slots
 	t.slots = hugepage.Make[slot](slotsFor(2 * int(t.count)))
+	claim(t.slots)
 	for _, s := range old {
 		if s.high == vacant {
 			continue
