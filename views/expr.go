@@ -135,6 +135,8 @@ type Routine struct {
 	Label string
 	// New returns the routine for one thread.
 	New func() RoutineFunc
+	// Stops, if set, picks the faults whose policy is Fail whatever the expression's OnFault.
+	Stops func(reason string) bool
 }
 
 // RoutineFunc works out the listed rows of dst from args. For a row that it

@@ -125,7 +125,8 @@ func (s *respelling) respell(dst, stored []byte) ([]byte, Fault) {
 	text, fault := s.characters(room[:s.sourceWidth], stored)
 	d := blankDate
 	s.pick(&d, text)
-	return s.spell(dst, &d), worse(fault, s.complete(&d))
+	fault = worse(fault, s.complete(&d))
+	return s.spell(dst, &d), fault
 }
 
 // characters fills text from the start of an alphanumeric field, or the end of a number.

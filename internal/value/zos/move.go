@@ -48,7 +48,8 @@ func (m move) writer() writer {
 	if m.edit != nil {
 		return func(cells []byte, values *vector.Vector, rows vector.Rows, rest *vector.Mask) {
 			for i, row := range rows {
-				if m.edit.edit(cells[i*length:][:length], number{n: values.Int(int(row)), scale: m.from.Decimals}) != "" {
+				n, narrow := values.Int(int(row)).Int64()
+				if !narrow || m.edit.edit(cells[i*length:][:length], number{n: value.Int(n), scale: m.from.Decimals}) != "" {
 					rest.Set(int(row))
 				}
 			}

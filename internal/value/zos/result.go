@@ -22,15 +22,15 @@ const resultAsText = "z/OS stores an arithmetic result in an alphanumeric column
 // A result that has fewer decimals than that need not gain any: say how many it
 // has, or value.MaxDigits if it is a fraction.
 func (r Rules) Store(decimals int, to value.Format, output Output) (routine Routine, scale int) {
+	declared := asNumber(to)
 	to.Signed = to.Usage != value.Text || r.Defects
-	declared := to.Usage
 	to = output.target(to)
-	packed := declared == value.Packed && to.Length <= 16
+	packed := to.Usage == value.Packed && to.Length <= 16
 	if scale = min(decimals, r.Decimals()); packed {
-		scale = min(decimals, to.Decimals)
+		to.Mask, scale = "", min(decimals, to.Decimals)
 	}
-	routine = r.routine("result to "+describe(to), bytesType(to.Length), scale, to)
-	if declared == value.Text {
+	routine = r.routine("result to "+describe(to), bytesType(to.Length), scale, to, declared.Signed)
+	if to.Usage == value.Text {
 		if routine.Defect = resultAsText; r.Defects {
 			to.Decimals = r.Decimals()
 		}
@@ -38,26 +38,40 @@ func (r Rules) Store(decimals int, to value.Format, output Output) (routine Rout
 	g := NewGeneral(to)
 	m := move{from: value.Format{Decimals: scale}, to: g.to, rounding: value.Cut, plus: plus}
 	put := func(cell []byte, n value.Int128) Fault { return r.storeGeneral(g, cell, n, scale) }
-	if packed {
+	switch {
+	case packed:
 		put = func(cell []byte, n value.Int128) Fault { return r.putDirect(&g.to, cell, numberOf(n, scale)) }
-	} else if g.pictured && g.picture.Whole() <= keptDigits-r.Decimals() {
+	case g.pictured:
 		m.edit = g
+	case to.Usage == value.Binary && !declared.Signed:
+		m.to, put = declared, unsignedResult(declared, scale)
 	}
 	routine.New = func() Func {
 		write := m.writer()
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 			var rest vector.Mask
-			if cells := allot(dst, rows, to.Length); packed || m.edit != nil || !g.pictured {
-				write(cells, args[0], rows, &rest)
-			} else {
-				rest = rows.Mask()
-			}
+			write(allot(dst, rows, to.Length), args[0], rows, &rest)
 			for row := range rest.All() {
 				report(fault, row, put(dst.Bytes(row), args[0].Int(row)))
 			}
 		}
 	}
 	return routine, scale
+}
+
+// unsignedResult stores a result in an unsigned binary column. A negative one
+// is stored as if the column were signed, and so reads back as a large number.
+func unsignedResult(to value.Format, scale int) func(cell []byte, n value.Int128) Fault {
+	return func(cell []byte, n value.Int128) Fault {
+		n, fits := value.Rescale(n, scale, to.Decimals, value.Cut)
+		switch to.PutInteger(cell, n, signless); {
+		case !fits || !to.Holds(n.Abs()):
+			return ResultOverflow
+		case n.Sign() < 0:
+			return SignLost
+		}
+		return ""
+	}
 }
 
 func (r Rules) storeGeneral(g *General, cell []byte, n value.Int128, scale int) (fault Fault) {
