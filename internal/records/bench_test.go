@@ -30,6 +30,14 @@ func BenchmarkScan(b *testing.B) {
 	}
 	line := func() string { return strings.Join(cells(), ",") + "\n" }
 	quoted := func() string { return `"` + strings.Join(cells(), `","`) + "\"\n" }
+	// Real files have a few cells that need quotes.
+	mixed := func() string {
+		row := cells()
+		if r.IntN(10) == 0 {
+			row[r.IntN(len(row))] = pick(r, `"Smith, J"`, `"5"" disk"`)
+		}
+		return strings.Join(row, ",") + "\n"
+	}
 	record := func() string { return withWord(LengthWord{}, line()) }
 	header := strings.Join(headers, ",") + "\n"
 	for _, c := range []struct {
@@ -45,6 +53,7 @@ func BenchmarkScan(b *testing.B) {
 		{"lines.zst", Framing{Kind: Lines}, "", line, nil},
 		{"csv", csvOf(headers...), header, line, nil},
 		{"csv-half", csvOf(headers...), header, line, slices.Repeat([]bool{false, true}, 8)},
+		{"csv-mixed", csvOf(headers...), header, mixed, nil},
 		{"csv-quoted", csvOf(headers...), header, quoted, nil},
 	} {
 		b.Run(c.name, func(b *testing.B) {

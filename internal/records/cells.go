@@ -2,6 +2,8 @@ package records
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -28,51 +30,41 @@ type splitter struct {
 		number int
 		edges  [groupColumns]rowPlaces
 	}
-	// oddities lists the places where a closing quote does not end its cell.
-	oddities []uint32
 	// unquoted is a copy of the batch's text, in which doubled quotes can be made single.
 	unquoted []byte
-	room     []cell
+	rowRoom  [vector.Size]uint16
+	cellRoom [1]cell
 }
 
 func (s *splitter) split(b *Batch, t *table, needed []bool) {
 	records, n := b.Inputs[0], b.Count
 	origin := records.Start[0]
 	length := records.Start[n-1] + records.Len[n-1] - origin
-	data := records.Data[origin:][:length+vector.Slack]
+	text := records.Data[origin:][:length+vector.Slack]
 
-	quoted := s.classify(data[:length], &t.specials)
-	s.oddities = s.oddities[:0]
-	if quoted {
-		s.resolve(quoting{})
-		s.oddities = list(s.oddities, s.quotes, listSparse)
-		// The last word can mark the byte after the text.
-		if last := len(s.oddities) - 1; last >= 0 && s.oddities[last] == length {
-			s.oddities = s.oddities[:last]
-		}
-	}
+	s.resolve(quoting{}, s.classify(text[:length], &t.specials))
 	s.findRows(b, t.cells)
-	if len(s.oddities) > 0 {
-		s.unquoted = append(s.unquoted[:0], data...)
+	quotedRows := s.quotedRows(b)
+	data := text
+	if slices.ContainsFunc(s.touched, func(word uint32) bool { return s.quotes[word] != 0 }) {
+		s.unquoted = append(s.unquoted[:0], text...)
 		data = s.unquoted
 	}
 
 	s.groups[0].number, s.groups[1].number = -1, -1
-	for _, i := range t.order {
-		if !isNeeded(needed, 1+i) {
-			continue
-		}
-		v := b.Inputs[1+i]
-		v.Data = data
-		// Bad rows get nonsense for now.
-		spansBetween(v.Start, v.Len, s.edge(t.columns[i]-1, t.cells, n), s.edge(t.columns[i], t.cells, n), n)
-		if quoted {
-			stripQuotes(v, n, t.quote, &b.Bad)
+	for column, inputs := range t.inputs {
+		for _, input := range inputs {
+			if !isNeeded(needed, input) {
+				continue
+			}
+			v := b.Inputs[input]
+			v.Data = data
+			// Bad rows get nonsense for now.
+			spansBetween(v.Start, v.Len, s.edge(column-1, t.cells, n), s.edge(column, t.cells, n), n)
+			stripQuotes(v, quotedRows, t.quote)
 		}
 	}
-	if len(s.oddities) > 0 {
-		s.mendRows(b, t, needed)
-	}
+	s.mendOddities(b, t, text, needed)
 	for row := range b.Bad.All() {
 		for _, v := range b.Inputs[1:] {
 			v.Start[row], v.Len[row] = 0, 0
@@ -130,45 +122,71 @@ func (s *splitter) edge(column, cells, n int) *rowPlaces {
 	return &slot.edges[column%groupColumns]
 }
 
-func stripQuotes(v *vector.Vector, n int, quote byte, bad *vector.Mask) {
-	for row := range bad.All() {
-		v.Start[row], v.Len[row] = 0, 0
+// quotedRows lists the sound rows that share a word of marks with a quote.
+func (s *splitter) quotedRows(b *Batch) vector.Rows {
+	rows, row := s.rowRoom[:0], 0
+	for _, word := range s.touched {
+		start := word * wordBytes
+		for row < b.Count && s.rowEnds[row] <= start {
+			row++
+		}
+		for ; row < b.Count && s.before[row]+1 < start+wordBytes; row++ {
+			if !b.Bad.Has(row) {
+				rows = append(rows, uint16(row))
+			}
+		}
 	}
-	data, lengths := v.Data, v.Len[:n]
-	for i, start := range v.Start[:n] {
-		if data[start] == quote && lengths[i] >= 2 {
-			v.Start[i], lengths[i] = start+1, lengths[i]-2
+	return rows
+}
+
+// stripQuotes is right for the cells that have no oddity.
+func stripQuotes(v *vector.Vector, rows vector.Rows, quote byte) {
+	data, starts, lengths := v.Data, v.Start, v.Len
+	for _, row := range rows {
+		if i := row % vector.Size; data[starts[i]] == quote && lengths[i] >= 2 {
+			starts[i], lengths[i] = starts[i]+1, lengths[i]-2
 		}
 	}
 }
 
-// mendRows parses again the rows that have oddities.
-func (s *splitter) mendRows(b *Batch, t *table, needed []bool) {
-	oddities := s.oddities
-	for row := 0; row < b.Count && len(oddities) > 0; row++ {
-		odd := false
-		for ; len(oddities) > 0 && oddities[0] < s.rowEnds[row]; oddities = oddities[1:] {
-			odd = true
-		}
-		if !odd || b.Bad.Has(row) {
-			continue
-		}
-		raw := b.Inputs[0].Bytes(row)
-		parsed := t.parse(raw, s.room)
-		s.room = parsed.cells
-		if parsed.fault != nil {
-			b.Bad.Set(row)
-			continue
-		}
-		for i, column := range t.columns {
-			if isNeeded(needed, 1+i) {
-				c, v := parsed.cells[column], b.Inputs[1+i]
-				start := s.before[row] + 1 + uint32(c.start)
-				text := t.appendUnquoted(s.unquoted[start:start], raw[c.start:c.end])
-				v.Start[row], v.Len[row] = start, uint32(len(text))
+// mendOddities goes over the cells that have oddities, read or not.
+func (s *splitter) mendOddities(b *Batch, t *table, text []byte, needed []bool) {
+	row, mended := 0, uint32(0)
+	for _, word := range s.touched {
+		for oddities := s.quotes[word]; oddities != 0; oddities &= oddities - 1 {
+			place := word*wordBytes + uint32(bits.TrailingZeros64(oddities))
+			for row < b.Count && s.rowEnds[row] <= place {
+				row++
+			}
+			if row < b.Count && place > s.before[row]+1 && place >= mended && !b.Bad.Has(row) {
+				mended = s.mendCell(b, t, text, needed, row, place)
 			}
 		}
 	}
+}
+
+// mendCell unquotes the cell of a row that holds a place, or finds the row bad. It returns the cell's end.
+func (s *splitter) mendCell(b *Batch, t *table, text []byte, needed []bool, row int, place uint32) uint32 {
+	delimiters := s.places[s.firsts[row]:][:t.cells-1]
+	column, _ := slices.BinarySearch(delimiters, place)
+	start, end := s.before[row]+1, s.rowEnds[row]
+	if column > 0 {
+		start = delimiters[column-1] + 1
+	}
+	if column < len(delimiters) {
+		end = delimiters[column]
+	}
+	if t.parse(text[start:end], s.cellRoom[:]).fault != nil {
+		b.Bad.Set(row)
+		return end
+	}
+	for _, input := range t.inputs[column] {
+		if isNeeded(needed, input) {
+			unquoted := t.appendUnquoted(s.unquoted[start:start], text[start:end])
+			b.Inputs[input].Start[row], b.Inputs[input].Len[row] = start, uint32(len(unquoted))
+		}
+	}
+	return end
 }
 
 // gatherPortable copies, for each of n rows, the groupColumns places from its first.

@@ -51,12 +51,7 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 		const step = 128 * wordBytes
 		text := data[at:min(len(data), at+min(step, max(stop-at, 0)/wordBytes*wordBytes+4*wordBytes))]
 		quoted := m.classify(text, &d.specials)
-		if d.delimited && (quoted || q.inside|q.closed != 0) {
-			q = m.resolve(q)
-		} else {
-			last := len(m.ends) - 1
-			q.midCell = ^(m.ends[last] | m.delimiters[last]) >> 63
-		}
+		q = m.resolve(q, quoted && d.delimited)
 		m.places = list(m.places, m.ends, listSparse)
 		for _, place := range m.places {
 			end := at + int(place)

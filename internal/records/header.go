@@ -25,10 +25,8 @@ type table struct {
 	*dialect
 	// header is the header row as it stands in the file, after its sep= line if it has one.
 	header []byte
-	// columns gives the cell that holds each of Framing.Headers.
-	columns []int
-	// order lists the indexes of columns from left to right.
-	order []int
+	// inputs lists, for each column of the file, the inputs that it supplies.
+	inputs [][]int
 }
 
 // explain says why a row is bad.
@@ -134,12 +132,12 @@ func (b *body) findHeader(f *Framing) (*table, error) {
 	}
 
 	t := &table{dialect: best.dialect, header: append(announced, b.head[best.start:best.end]...)}
-	t.cells = len(best.names)
+	t.cells, t.inputs = len(best.names), make([][]int, len(best.names))
 	places := make(map[string][]int)
 	for i, name := range best.names {
 		places[fold(name)] = append(places[fold(name)], i)
 	}
-	for _, header := range f.Headers {
+	for n, header := range f.Headers {
 		found := places[fold(header)]
 		// A name spelt just as declared is preferred to those that only resemble it.
 		if exact := slices.DeleteFunc(slices.Clone(found), func(i int) bool { return best.names[i] != header }); len(exact) > 0 {
@@ -149,9 +147,8 @@ func (b *body) findHeader(f *Framing) (*table, error) {
 			return nil, fmt.Errorf("the header row has %q twice, as column %d (%q) and column %d (%q): rename one of them",
 				header, found[0]+1, best.names[found[0]], found[1]+1, best.names[found[1]])
 		}
-		t.order, t.columns = append(t.order, len(t.columns)), append(t.columns, found[0])
+		t.inputs[found[0]] = append(t.inputs[found[0]], 1+n)
 	}
-	slices.SortFunc(t.order, func(a, b int) int { return t.columns[a] - t.columns[b] })
 	b.skip(best.end)
 	return t, nil
 }

@@ -21,6 +21,8 @@ func (s *specials) isEnd(c byte) bool { return c == s.ends[0] || c == s.ends[1] 
 type marks struct {
 	ends, delimiters, quotes []uint64
 	places                   []uint32
+	// touched lists the words in which resolve had work to do.
+	touched []uint32
 	// tail makes a whole word of the text's last bytes.
 	tail [wordBytes]byte
 }
@@ -45,19 +47,32 @@ func (m *marks) classify(text []byte, s *specials) (quoted bool) {
 	return quoted || m.quotes[whole] != 0
 }
 
-// quoting is what one word of marks passes to the next. The zero value is the start of a row.
+// quoting is what one text's marks pass to the next. The zero value is the start of a row.
 type quoting struct {
 	inside  uint64 // all ones within a quoted cell
 	closed  uint64 // 1 just after a closing quote
 	midCell uint64 // 1 unless just after a delimiter or a line end
 }
 
-// resolve unmarks the line ends and delimiters that are within quotes. In place
-// of the quotes it marks each byte that follows a closing quote and does not end
-// the cell: a doubled quote, or a mistake.
-func (m *marks) resolve(q quoting) quoting {
-	for i, quotes := range m.quotes {
-		bounds := m.ends[i] | m.delimiters[i]
+// resolve unmarks the line ends and delimiters that are within quotes, and lists
+// the words that quotes touch. In place of the quotes it marks the oddities: the
+// bytes that follow a closing quote and do not end the cell. Each is a doubled
+// quote, or a mistake.
+func (m *marks) resolve(q quoting, quoted bool) quoting {
+	m.touched = m.touched[:0]
+	for i := 0; i < len(m.quotes); i++ {
+		if q.inside|q.closed == 0 {
+			if !quoted {
+				break
+			}
+			if i = nextMarked(m.quotes, i); i == len(m.quotes) {
+				break
+			}
+		}
+		if i > 0 {
+			q.midCell = m.endsMidCell(i - 1)
+		}
+		quotes, bounds := m.quotes[i], m.ends[i]|m.delimiters[i]
 		cellStarts := bounds<<1 | (q.midCell ^ 1)
 		var inside, closing uint64
 		for {
@@ -73,9 +88,21 @@ func (m *marks) resolve(q quoting) quoting {
 		m.ends[i] &^= inside
 		m.delimiters[i] &^= inside
 		m.quotes[i] = (closing<<1 | q.closed) &^ bounds
-		q = quoting{inside: -(inside >> 63), closed: closing >> 63, midCell: ^bounds >> 63}
+		m.touched = append(m.touched, uint32(i))
+		q.inside, q.closed = -(inside >> 63), closing>>63
 	}
+	q.midCell = m.endsMidCell(len(m.ends) - 1)
 	return q
+}
+
+func (m *marks) endsMidCell(word int) uint64 { return ^(m.ends[word] | m.delimiters[word]) >> 63 }
+
+// nextMarked returns the first word from i on that has a mark, or the number of words.
+func nextMarked(bitmap []uint64, i int) int {
+	for i < len(bitmap) && bitmap[i] == 0 {
+		i++
+	}
+	return i
 }
 
 // prefixParity sets each bit that has an odd number of set bits at or below it.
