@@ -98,7 +98,7 @@ func unwrap(input store.Input, name string, header, trailer int64) (*body, error
 		_, err = held.Peek(int(trailer))
 		b.stream = withoutTrailer{held, int(trailer)}
 	}
-	if err == io.EOF {
+	if isEOF(err) {
 		err = tooShort
 	}
 	if err != nil {
@@ -220,7 +220,7 @@ func (b *body) peek(n int) error {
 	b.head = slices.Grow(b.head, n-had)
 	got, err := fill(b.stream, b.head[had:n])
 	b.head = b.head[:had+got]
-	if b.whole = err == io.EOF; b.whole {
+	if b.whole = isEOF(err); b.whole {
 		return nil
 	}
 	return err
@@ -253,6 +253,9 @@ func (b *body) readAt(p []byte, offset int64) error {
 	return err
 }
 
+// isEOF reports a clean end. An error that only wraps io.EOF, such as a dropped connection, is none.
+func isEOF(err error) bool { return err == io.EOF } //nolint:errorlint // See above.
+
 // fill is io.ReadFull, except that it keeps the end of a stream (io.EOF) apart
 // from a decompressor's io.ErrUnexpectedEOF.
 func fill(r io.Reader, p []byte) (n int, err error) {
@@ -261,7 +264,7 @@ func fill(r io.Reader, p []byte) (n int, err error) {
 		got, err = r.Read(p[n:])
 		n += got
 	}
-	if n == len(p) && err == io.EOF {
+	if n == len(p) && isEOF(err) {
 		// The end belongs to the next block, whichever way the reader tells of it.
 		err = nil
 	}
@@ -276,7 +279,7 @@ func (f steadyFile) ReadAt(p []byte, offset int64) (int, error) {
 	switch {
 	case n == len(p):
 		return n, nil
-	case err == io.EOF:
+	case isEOF(err):
 		return n, errShrank
 	}
 	return n, err
@@ -314,7 +317,7 @@ type decompressor struct {
 
 func (d decompressor) Read(p []byte) (int, error) {
 	n, err := d.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !isEOF(err) {
 		err = explainCompression(err, d.extension)
 	}
 	return n, err

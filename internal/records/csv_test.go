@@ -2,6 +2,7 @@ package records
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -164,7 +165,7 @@ func TestBitmapsAgreeWithTheParser(t *testing.T) {
 			parsed := d.parse(text[at:], nil)
 			line := text[at:][:parsed.length]
 			at += parsed.length + 1
-			switch unclosed = parsed.fault == errUnclosed; {
+			switch unclosed = errors.Is(parsed.fault, errUnclosed); {
 			case unclosed, d.isEmpty(line):
 			case parsed.fault != nil, len(parsed.cells) != 2:
 				want = append(want, (&table{dialect: &dialect{specials: d.specials, blank: ' ', cells: 2}}).explain(line))

@@ -9,7 +9,7 @@ import (
 )
 
 // columnBytes is the size of rowPlaces, for gatherAVX2.
-const columnBytes = 4 * vector.Size
+const columnBytes = 4 * vector.Size //nolint:unused // The assembly uses it.
 
 var (
 	classifyWords = fastest(classifyAVX2, classifyPortable)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -246,7 +245,7 @@ func (s *source) pump() {
 		if b.err != nil {
 			b.skipped, b.last, b.final = false, true, true
 		}
-		if b.err == io.EOF {
+		if isEOF(b.err) {
 			b.err = nil
 		}
 		if n := s.Framing.Length; s.Framing.Kind == Fixed && s.scan.options.Overlap && b.length >= n {
