@@ -11,9 +11,9 @@ package format
 
 import (
 	"context"
-	"sync"
 	"time"
 
+	"github.com/onepass/onepass/format/host"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -36,13 +36,13 @@ type Options struct {
 type Phase struct {
 	ctx     context.Context
 	options Options
-	mu      sync.Mutex
+	hosted  *host.Files
 }
 
 // NewPhase starts the format phase.
 func NewPhase(ctx context.Context, options Options) *Phase {
 	options.Threads, options.Views = max(options.Threads, 1), max(options.Views, 1)
-	return &Phase{ctx: ctx, options: options}
+	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(host.Clock{RunDate: options.RunDate, Now: options.Now})}
 }
 
 // Open starts a view's outputs. The schema describes view.Extracted(). The units
@@ -50,27 +50,31 @@ func NewPhase(ctx context.Context, options Options) *Phase {
 // the order of their IDs.
 func (p *Phase) Open(view *views.View, schema vector.Schema) (*Formatter, error) {
 	f := &Formatter{ctx: p.ctx, plan: newPlan(view, schema)}
-	if view.Kind == views.Summary {
+	// A Host view makes its own groups, but may as well start from the partial ones that it would accept from the extract phase.
+	if view.Kind == views.Summary && (view.Host == nil || view.Summarise) {
 		f.plan.addSummary()
 	}
 	totalled := showsTotals(view)
 	if totalled {
 		f.plan.addTotals()
 	}
+	// Half the view's memory is for rows that wait their turn, if any might.
 	memory := p.options.Memory / int64(p.options.Views)
-	if totalled || view.Limit > 0 {
+	if totalled || view.Limit > 0 || view.Host != nil {
 		memory /= 2
-		f.sequence, f.hold = newSequence(f.plan), memory/int64(p.options.Threads)
 	}
 	for _, o := range view.Outputs {
 		file, err := p.openOutput(f.plan, o, memory/int64(len(view.Outputs)))
 		if err != nil {
 			return nil, err
 		}
-		f.files = append(f.files, file)
+		f.files, f.plan.inTurn = append(f.files, file), f.plan.inTurn || file.inTurn
+	}
+	if totalled || view.Limit > 0 || f.plan.inTurn {
+		f.sequence, f.hold = newSequence(f.plan), memory/int64(p.options.Threads)
 	}
 	return f, nil
 }
 
 // Close finishes the files that several views share.
-func (p *Phase) Close() error { return nil }
+func (p *Phase) Close() error { return p.hosted.Close() }

@@ -5,23 +5,37 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/format/csv"
+	"github.com/onepass/onepass/format/dataset"
+	"github.com/onepass/onepass/format/fixed"
+	"github.com/onepass/onepass/format/html"
 	"github.com/onepass/onepass/format/jsonl"
 	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/format/parquet"
 	"github.com/onepass/onepass/format/report"
+	"github.com/onepass/onepass/format/xlsx"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
 // file is one open output of a view.
 type file struct {
-	output.File
+	vector.Sink
+	// close finishes the output, and adds what it knows to the view's counts.
+	close       func(*control.Formatted) error
 	showsTotals bool
+	// inTurn is set if the output must be written one unit after another.
+	inTurn bool
 }
 
-func (f file) close(counts *control.Formatted) error {
-	result, err := f.Close()
-	counts.Events = append(counts.Events, result.Events...)
-	return err
+var openers = map[views.OutputFormat]output.Opener{
+	views.CSV:     csv.Open,
+	views.Fixed:   fixed.Open,
+	views.HTML:    html.Open,
+	views.JSONL:   jsonl.Open,
+	views.Parquet: parquet.Open,
+	views.Records: dataset.Open,
+	views.XLSX:    xlsx.Open,
 }
 
 func hasTotals(o views.Output) bool {
@@ -31,19 +45,25 @@ func hasTotals(o views.Output) bool {
 func showsTotals(view *views.View) bool { return slices.ContainsFunc(view.Outputs, hasTotals) }
 
 func (p *Phase) openOutput(pl *plan, o views.Output, memory int64) (file, error) {
-	var open output.Opener
-	switch o.Format {
-	case views.CSV:
-		open = csv.Open
-	case views.JSONL:
-		open = jsonl.Open
-	case views.Report:
+	spec, open := p.spec(pl, o, memory), openers[o.Format]
+	switch {
+	case pl.view.Host != nil:
+		hosted, err := p.hosted.Open(p.ctx, pl.view, spec)
+		if err != nil {
+			return file{}, err
+		}
+		return file{Sink: hosted, close: hosted.Close, inTurn: hosted.InTurn()}, nil
+	case o.Format == views.Report:
 		open = p.reportStyle(pl).Open
-	default:
+	case open == nil:
 		return file{}, fmt.Errorf("view %s: there is no output format %q", pl.view.Name, o.Format)
 	}
-	f, err := output.Open(p.ctx, p.spec(pl, o, memory), open)
-	return file{f, hasTotals(o)}, err
+	opened, err := output.Open(p.ctx, spec, open)
+	return file{Sink: opened, showsTotals: hasTotals(o), close: func(counts *control.Formatted) error {
+		result, err := opened.Close()
+		counts.Events = append(counts.Events, result.Events...)
+		return err
+	}}, err
 }
 
 func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {

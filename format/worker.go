@@ -93,7 +93,7 @@ func (w *worker) writeRows(in *vector.Batch) error {
 		return nil
 	}
 	b := &w.batch
-	b.Rows, b.Shared = in.Rows, nil
+	b.Rows, b.Shared = in.Rows, in.Shared
 	for i, column := range w.plan.extracted {
 		b.Columns[column] = in.Columns[i]
 	}
@@ -107,7 +107,7 @@ func (w *worker) writeRows(in *vector.Batch) error {
 		}
 		rows := b.Rows.Mask()
 		rows.Keep(&w.having.node.Holds)
-		b.Rows = rows.Rows(&w.kept)
+		b.Rows, b.Shared = rows.Rows(&w.kept), nil
 	}
 	if w.ordered {
 		b.Shared = w.sharedWithKept(in)

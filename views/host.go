@@ -10,7 +10,7 @@ import (
 // texts are UTF-8, as the export has them.
 //
 // The View around it is a Detail or Summary view with one Records output, whose
-// Charset is the host's unless the user asked for another. It has no Having,
+// Charset is CP1047, like all its bytes, unless the user asked for another. It has no Having,
 // Asserts or Limit, and its columns no Subtotal or Calculate. Its columns are
 // the export's in COLUMNNUMBER order, followed by any TitleKey columns:
 //
@@ -26,8 +26,6 @@ import (
 // of VISIBLE. Its Aggregate matters only to Summarise.
 type HostView struct {
 	Media HostMedia
-	// Charset is the code page of the view's bytes.
-	Charset value.Charset
 	// Mainframe is --rules mainframe.
 	Mainframe bool `json:",omitempty"`
 	// Columns go with the View's first Columns: all but the TitleKey ones.

@@ -1,0 +1,95 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+// amount is the content of an accumulator. It floats, and may be infinite, so
+// no vector can hold it: that is why this phase works a record at a time.
+type amount struct {
+	value.Number
+	// undivided is set if a division by zero had a part in it.
+	undivided bool
+}
+
+func (a amount) plus(b amount) amount {
+	return amount{a.Add(b.Number, value.Decimal128), a.undivided || b.undivided}
+}
+
+// logic runs calculations and filters on a row's accumulators.
+type logic struct {
+	row []amount
+	// undivided is set once a division by zero has had a part in a result.
+	undivided bool
+}
+
+func calculate(e *views.Expr, row []amount) amount {
+	l := logic{row: row}
+	n := l.number(e)
+	return amount{n, l.undivided}
+}
+
+func (l *logic) number(e *views.Expr) value.Number {
+	switch e.Op {
+	case views.OpConstant:
+		return value.NumberOf(e.Int, e.Type.Scale)
+	case views.OpColumn:
+		l.undivided = l.undivided || l.row[e.Index].undivided
+		return l.row[e.Index].Number
+	case views.OpChoose:
+		if l.holds(e.Args[0]) {
+			return l.number(e.Args[1])
+		}
+		return l.number(e.Args[2])
+	}
+	a, b := l.number(e.Args[0]), l.number(e.Args[1])
+	switch e.Op {
+	case views.OpAdd:
+		return a.Add(b, e.Precision)
+	case views.OpSubtract:
+		return a.Sub(b, e.Precision)
+	case views.OpMultiply:
+		return a.Mul(b, e.Precision)
+	}
+	l.undivided = l.undivided || b.IsZero()
+	return a.Div(b, e.Precision)
+}
+
+func (l *logic) holds(e *views.Expr) bool {
+	switch e.Op {
+	case views.OpConstant:
+		return !e.Int.IsZero()
+	case views.OpAnd:
+		return l.holds(e.Args[0]) && l.holds(e.Args[1])
+	case views.OpOr:
+		return l.holds(e.Args[0]) || l.holds(e.Args[1])
+	case views.OpNot:
+		return !l.holds(e.Args[0])
+	}
+	order, ordered := l.number(e.Args[0]).Cmp(l.number(e.Args[1]))
+	if !ordered {
+		return e.Relation == views.NotEqual
+	}
+	return e.Relation&(views.Less<<(order+1)) != 0
+}
+
+// columnsRead lists the columns that an expression reads, or says what it holds that format logic cannot.
+func columnsRead(e *views.Expr) (columns []int, err error) {
+	if e == nil {
+		return nil, nil
+	}
+	for part := range e.Parts() {
+		switch part.Op {
+		case views.OpColumn:
+			columns = append(columns, part.Index)
+		case views.OpConstant, views.OpChoose, views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide,
+			views.OpAnd, views.OpOr, views.OpNot, views.OpCompare:
+		default:
+			return nil, fmt.Errorf("format logic can hold only columns, numbers, arithmetic and comparisons")
+		}
+	}
+	return columns, nil
+}

@@ -1,0 +1,169 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/views"
+)
+
+const (
+	longestKey = 256
+	rdwLength  = 4
+)
+
+var (
+	blank = zos.Charset.Blank()
+	// recordType is that of the output's one column.
+	recordType = value.Type{Kind: value.KindBytes, Charset: zos.Charset}
+)
+
+// layout is what is worked out about a view before its first record.
+type layout struct {
+	*views.HostView
+	view    *views.View
+	summary bool
+
+	// accumulators lists the columns that have one. Of these, calculated have a
+	// calculation, which atBreak repeats on a summary's rows and atTotal on the totals.
+	accumulators, calculated, atBreak, atTotal []int
+	// repeats is set if it shows that z/OS calculates again before each column.
+	repeats bool
+
+	cells []cell
+	// width is that of the printed cells and their blanks.
+	width int
+	// delimiter and quote are those of a delimited file; quote is nil if there is none.
+	delimiter byte
+	quote     []byte
+	// page is set for a report.
+	page *pageLayout
+}
+
+func newLayout(view *views.View, clock Clock) (*layout, error) {
+	l := &layout{HostView: view.Host, view: view, summary: view.Kind == views.Summary}
+	if err := l.addAccumulators(); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(l.Keys, func(k views.HostKey) bool { return k.Format.Length > longestKey }) {
+		return nil, fmt.Errorf("a sort key can have at most %d bytes", longestKey)
+	}
+	for column := range l.Columns {
+		c := l.newCell(column)
+		if c.printed {
+			c.start = l.width + c.spaces
+			l.width = c.start + c.length
+		}
+		l.cells = append(l.cells, c)
+	}
+	if l.delimiter = encode(string(l.Delimiter))[0]; l.Quote != 0 {
+		l.quote = encode(string(l.Quote))
+	}
+	if l.Media == views.HostReport {
+		var err error
+		if l.page, err = newPageLayout(l, clock); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func (l *layout) addAccumulators() error {
+	read, err := columnsRead(l.Filter)
+	if err != nil {
+		return err
+	}
+	for column, c := range l.Columns {
+		operands, err := columnsRead(c.Calculate)
+		if err != nil {
+			return fmt.Errorf("column %d: %w", column+1, err)
+		}
+		if len(operands) > 0 && slices.Max(operands) > column {
+			return fmt.Errorf("column %d is calculated from column %d, which comes after it", column+1, slices.Max(operands)+1)
+		}
+		if read = append(read, operands...); c.Calculate == nil {
+			continue
+		}
+		l.calculated = append(l.calculated, column)
+		if c.Subtotal == views.HostBreakCalc {
+			l.atBreak = append(l.atBreak, column)
+		}
+		if c.Subtotal == views.HostBreakCalc || c.Subtotal == views.HostRecalc {
+			l.atTotal = append(l.atTotal, column)
+			l.repeats = l.repeats || l.Mainframe && slices.Contains(operands, column)
+		}
+	}
+	if len(read) > 0 && slices.Max(read) >= len(l.Columns) {
+		return errors.New("the format filter reads a column that the view does not have")
+	}
+	for column, c := range l.Columns {
+		area := l.view.Columns[column].Area
+		if c.Subtotal == views.HostNone && c.Calculate == nil && !slices.Contains(read, column) && area != views.CT {
+			continue
+		}
+		if area != views.CT && c.Calculate == nil && !l.Mainframe {
+			return fmt.Errorf("column %d is totalled or used in format logic, but it is not in the calculated area, so z/OS takes it for zero; "+
+				"move it there, or use --rules mainframe", column+1)
+		}
+		l.accumulators = append(l.accumulators, column)
+	}
+	return nil
+}
+
+func (l *layout) name() string { return fmt.Sprintf("view %d (%s)", l.view.ID, l.view.Name) }
+
+// encode returns text in the host's code page, with ? for a character that it lacks.
+func encode(text string) (encoded []byte) {
+	for _, r := range text {
+		more, ok := zos.Charset.AppendEncoded(encoded, []byte(string(r)))
+		if !ok {
+			more, _ = zos.Charset.AppendEncoded(encoded, []byte("?"))
+		}
+		encoded = more
+	}
+	return encoded
+}
+
+// recordLengths returns the least length that z/OS accepts for the view's records, and the one that holds them all.
+func (l *layout) recordLengths() (least, ample int) {
+	switch l.Media {
+	case views.HostReport:
+		least = max(l.width, l.page.lineSize)
+		return least, least + 1
+	case views.HostDelimited:
+		quotes := 0
+		for _, c := range l.cells {
+			if c.printed {
+				least += c.length + min(least, 1)
+				quotes += 2 * len(l.quote)
+			}
+		}
+		if l.HeaderRow {
+			return least, max(least+quotes, len(l.headerRow()))
+		}
+		return least, least + quotes
+	}
+	return l.width, l.width
+}
+
+// recordLength returns the length of the output's records, given the one that it has if it has one.
+func (l *layout) recordLength(framing records.Kind, given int) (int, error) {
+	least, ample := l.recordLengths()
+	switch framing {
+	case records.Fixed:
+		given = cmp.Or(given, ample)
+	case records.Variable:
+		least += rdwLength
+	default:
+		return 0, nil
+	}
+	if given != 0 && given < least {
+		return 0, fmt.Errorf("its output %s has a record length of %d, and the view needs %d: raise the lrecl", l.view.Outputs[0].Name, given, least)
+	}
+	return given, nil
+}

@@ -1,0 +1,58 @@
+package host
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// lines gathers output records into batches, and keeps to the view's limit.
+type lines struct {
+	// to takes the batches. first, if set, is called before each.
+	to    vector.Writer
+	first func() error
+	batch vector.Batch
+	n     int
+	err   error
+
+	// length, if not 0, is what each record is cut or padded to.
+	length int
+
+	// limit is 0 if there is none. Past it, excess more records are written.
+	limit, excess int64
+	// counted is the records that asked to be written, and rows those written that are rows of the view.
+	counted, rows int64
+}
+
+// admit counts a record, and reports whether it may be written.
+func (l *lines) admit() bool {
+	l.counted++
+	return l.limit == 0 || l.counted <= l.limit+l.excess
+}
+
+func (l *lines) exceeded() bool { return l.limit > 0 && l.counted > l.limit }
+
+func (l *lines) write(record []byte) {
+	if v := l.batch.Columns[0]; l.length == 0 {
+		v.SetBytes(l.n, record)
+	} else {
+		room := v.Room(l.n, l.length)
+		value.Fill(room[copy(room, record):], blank)
+	}
+	if l.n++; l.n == vector.Size {
+		l.err = l.flush()
+	}
+}
+
+// flush passes the records on, and returns the first error in doing so.
+func (l *lines) flush() error {
+	if l.n > 0 && l.err == nil && l.first != nil {
+		l.err = l.first()
+	}
+	if l.n > 0 && l.err == nil {
+		l.batch.Rows = vector.FirstRows(l.n)
+		l.err = l.to.Write(&l.batch)
+	}
+	l.n = 0
+	l.batch.Columns[0].Reset()
+	return l.err
+}

@@ -1,0 +1,174 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// View is the vector.Sink that takes one view's sorted records.
+type View struct {
+	*layout
+	files *Files
+	spec  output.Spec
+	// out has one unit more at each end than the input: the header row, and what the end of the view writes.
+	out output.File
+	// dropped is set if z/OS would never have come to the view.
+	dropped bool
+
+	heading    sync.Once
+	headingErr error
+
+	mu       sync.Mutex
+	machines []*machine
+	units    vector.Unit
+}
+
+// machine turns records into lines. Each thread has one, unless the view is formatted in turn.
+type machine struct {
+	*accumulator
+	out *lines
+	formatter
+}
+
+type formatter interface {
+	// take takes a record that has some keys in common with the one before it.
+	take(r record, shared int)
+	end()
+}
+
+func newView(files *Files, l *layout, spec output.Spec, out output.File) *View {
+	return &View{layout: l, files: files, spec: spec, out: out, dropped: slices.Contains(files.stopped, l.view.ExtractFile)}
+}
+
+// InTurn reports whether the view must be written one unit after another, with
+// Shared true across units. Otherwise a summary's units must hold whole groups.
+func (v *View) InTurn() bool {
+	return v.page != nil || v.Limit > 0 || v.InheritBlanks || v.summary && len(v.view.Keys) > len(v.Keys)
+}
+
+// Writer returns a writer for one thread.
+func (v *View) Writer() vector.Writer {
+	return &writer{view: v, machine: v.machine(), to: v.out.Writer()}
+}
+
+func (v *View) machine() *machine {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.InTurn() && v.machines != nil {
+		return v.machines[0]
+	}
+	out := &lines{limit: v.Limit, first: func() error { return v.begin(true) }}
+	out.batch.Columns = []*vector.Vector{vector.New(vector.Column{Type: recordType})}
+	m := &machine{accumulator: newAccumulator(v.layout), out: out}
+	if v.page != nil {
+		if m.formatter = newReporter(m.accumulator, out); v.spec.Framing == records.Fixed {
+			out.length = v.spec.RecordLength
+		}
+	} else if m.formatter = newFiler(m.accumulator, out); v.Mainframe {
+		out.excess = 1 // z/OS has built the next row by the time that it tests the limit
+	}
+	v.machines = append(v.machines, m)
+	return m
+}
+
+// begin writes the first unit, which is the header row if the view has one and also has rows.
+func (v *View) begin(rows bool) error {
+	v.heading.Do(func() {
+		w := v.out.Writer()
+		err := w.Begin(0)
+		if err == nil && rows && v.HeaderRow && v.Media == views.HostDelimited {
+			row := vector.New(vector.Column{Type: recordType})
+			row.SetBytes(0, v.headerRow())
+			err = w.Write(&vector.Batch{Rows: vector.FirstRows(1), Columns: []*vector.Vector{row}})
+		}
+		v.headingErr = errors.Join(err, w.End())
+	})
+	return v.headingErr
+}
+
+type writer struct {
+	view    *View
+	machine *machine
+	to      vector.Writer
+	unit    vector.Unit
+}
+
+func (w *writer) Begin(unit vector.Unit) error {
+	w.view.mu.Lock()
+	w.unit, w.view.units = unit, max(w.view.units, unit+1)
+	w.view.mu.Unlock()
+	return w.to.Begin(unit + 1)
+}
+
+func (w *writer) Write(b *vector.Batch) error {
+	return w.run(func(m *machine) {
+		for _, row := range b.Rows {
+			shared := 0
+			if b.Shared != nil {
+				shared = int(b.Shared[row])
+			}
+			if m.take(record{b.Columns, int(row)}, shared); m.out.exceeded() || m.faults.err != nil {
+				break
+			}
+		}
+		m.keep()
+	})
+}
+
+func (w *writer) End() (err error) {
+	if !w.view.InTurn() {
+		err = w.run((*machine).end)
+	}
+	return errors.Join(err, w.to.End())
+}
+
+// run lets the machine write to this thread's unit, unless it has stopped.
+func (w *writer) run(work func(*machine)) error {
+	m := w.machine
+	if w.view.dropped || m.out.exceeded() || m.faults.err != nil {
+		return nil
+	}
+	m.out.to, m.faults.unit = w.to, w.unit
+	work(m)
+	return cmp.Or(m.faults.err, m.out.flush())
+}
+
+// Close ends the view, once every unit has ended, and puts what it knows in counts.
+func (v *View) Close(counts *control.Formatted) error {
+	w := &writer{view: v, machine: v.machine(), to: v.out.Writer()}
+	err := w.Begin(v.units)
+	if err == nil {
+		err = w.run((*machine).end)
+	}
+	if err = errors.Join(err, v.begin(false), w.to.End()); err != nil {
+		return err
+	}
+	var events []event
+	counts.RowsWritten, counts.RowsFiltered = 0, 0
+	for _, m := range v.machines {
+		counts.RowsWritten += m.out.rows
+		counts.RowsFiltered += m.filtered
+		counts.LimitReached = counts.LimitReached || m.out.exceeded()
+		events = append(events, m.faults.events...)
+	}
+	counts.Events = append(counts.Events, mergeEvents(events)...)
+	note := func(what string) {
+		counts.Events = append(counts.Events, control.Event{Kind: control.MainframeRule, Subject: v.name(), What: what, Count: 1})
+	}
+	if counts.LimitReached && v.Mainframe {
+		note("the output limit was exceeded, where z/OS ends the run of the extract file")
+		v.files.stop(v.view.ExtractFile)
+	} else if v.dropped {
+		note("not formatted, because an earlier view of its extract file exceeded its output limit")
+	}
+	_, err = v.out.Close()
+	return err
+}
