@@ -126,16 +126,21 @@ func (s *shape) size(data []byte) int {
 func (s *shape) starts(data []byte, from int, room *[BatchRows]uint32) (at []uint32, end int) {
 	if s.stride != 0 {
 		at = room[:min((len(data)-from)/s.stride, BatchRows)]
-		for i, stride := 0, s.stride; i < len(at); i++ {
-			at[i] = uint32(from)
-			from += stride
-		}
-		return at, from
+		return at, fillStarts(at, from, s.stride)
 	}
 	for at = room[:0]; len(at) < BatchRows && from < len(data); from += s.size(data[from:]) {
 		at = append(at, uint32(from))
 	}
 	return at, from
+}
+
+// fillStarts lists the starts of rows of one size, and returns where they end.
+func fillStarts(at []uint32, from, stride int) int {
+	for i := range at {
+		at[i] = uint32(from)
+		from += stride
+	}
+	return from
 }
 
 // cut returns the size of the fewest leading rows of data that reach want bytes, or of all.

@@ -148,7 +148,7 @@ func writeBatch(w *Writer, layout *Layout, rows []row) error {
 			copy(place[layout.KeyAt()+len(row.key)+layout.TailGap():], row.tail)
 		}
 	}
-	w.Commit()
+	w.Commit(at, keys, tails)
 	return nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // Sorter collects rows from any number of writers, and is then drained once.
@@ -15,6 +17,8 @@ type Sorter struct {
 	ctx    context.Context
 	pool   *Pool
 	layout Layout
+	// even is the shape of the smallest rows.
+	even shape
 	// ragged is set once rows differ in size.
 	ragged atomic.Bool
 
@@ -33,7 +37,7 @@ type Sorter struct {
 // NewSorter returns a sorter, which costs next to nothing until it has rows.
 // Writing fails once the context is cancelled.
 func (p *Pool) NewSorter(ctx context.Context, layout Layout) *Sorter {
-	s := &Sorter{ctx: ctx, pool: p, layout: layout, top: level{pool: p, depth: 1}}
+	s := &Sorter{ctx: ctx, pool: p, layout: layout, even: layout.shape(false), top: level{pool: p, depth: 1}}
 	s.ragged.Store(layout.VariableKey)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -116,7 +120,7 @@ type Writer struct {
 	written int64 // bytes, in sealed slabs
 	rows    int64
 
-	reservedRows, reservedBytes int
+	reserved []byte
 }
 
 // Writer returns a writer. Any thread may call it.
@@ -133,16 +137,22 @@ var errBatchSize = errors.New("the rows to be sorted are too long: a batch of th
 
 // Reserve makes room for len(at) rows, and sets at to where they start in data.
 // Keys gives each key's length beyond Layout.Key, and tails each tail's length;
-// nil stands for zeros. The rows count only once Commit is called.
+// nil stands for zeros. The caller may spoil the sorter's own parts of the rows,
+// and Slack beyond them.
 func (w *Writer) Reserve(at, keys, tails []uint32) (data []byte, err error) {
-	s := w.sorter
-	shape := s.layout.shape(false)
-	size := int64(len(at) * shape.stride)
-	for _, n := range keys {
-		size += int64(n)
-	}
-	for _, n := range tails {
-		size += int64(n + lengthSize*min(n, 1))
+	stride, size := w.sorter.even.stride, int64(0)
+	if keys == nil && tails == nil {
+		size = int64(fillStarts(at, 0, stride))
+	} else {
+		for i := range at {
+			at[i] = uint32(size)
+			if size += int64(stride); keys != nil {
+				size += int64(keys[i])
+			}
+			if tails != nil && tails[i] != 0 {
+				size += lengthSize + int64(tails[i])
+			}
+		}
 	}
 	if size > math.MaxInt32/2 {
 		return nil, errBatchSize
@@ -152,57 +162,57 @@ func (w *Writer) Reserve(at, keys, tails []uint32) (data []byte, err error) {
 			return nil, err
 		}
 	}
-	w.reservedRows, w.reservedBytes = len(at), int(size)
-	data = w.open.rows[len(w.open.rows):][:size]
-	if int(size) == len(at)*shape.stride && !shape.VariableKey {
-		w.frameEven(&shape, data, at)
-	} else {
-		s.ragged.Store(true)
-		w.frameRagged(&shape, data, at, keys, tails)
-	}
-	return data, nil
+	w.reserved = w.open.rows[len(w.open.rows):][:size]
+	return w.reserved, nil
 }
 
-// Commit adds the rows of the last Reserve.
-func (w *Writer) Commit() {
-	w.open.rows = w.open.rows[:len(w.open.rows)+w.reservedBytes]
-	w.rows += int64(w.reservedRows)
+// Commit adds the rows of the last Reserve, which had the same arguments.
+func (w *Writer) Commit(at, keys, tails []uint32) {
+	if s := w.sorter; len(w.reserved) == len(at)*s.even.stride && !s.layout.VariableKey {
+		w.frameEven(&s.even, at)
+	} else {
+		s.ragged.Store(true)
+		w.frameRagged(&s.even, at, keys, tails)
+	}
+	w.open.rows, w.reserved = w.open.rows[:len(w.open.rows)+len(w.reserved)], nil
+	w.rows += int64(len(at))
 }
 
 // frameEven fills in the sorter's own parts of rows that have fixed keys and no tails.
-func (w *Writer) frameEven(shape *shape, data []byte, at []uint32) {
-	stride, tails, stable, unit := shape.stride, shape.Tails, shape.Stable, w.Unit
-	for i, start := 0, 0; i < len(at); i, start = i+1, start+stride {
-		at[i] = uint32(start)
-		if tails {
+func (w *Writer) frameEven(shape *shape, at []uint32) {
+	data := w.reserved
+	if shape.Tails {
+		for _, start := range at {
 			data[start] = 0
 		}
-		if stable {
-			binary.BigEndian.PutUint32(data[start+stride-unitSize:], unit)
+	}
+	if shape.Stable {
+		var unit [unitSize]byte
+		binary.BigEndian.PutUint32(unit[:], w.Unit)
+		units := raw.Of(data).From(shape.stride - unitSize)
+		for _, start := range at {
+			*units.Half(start) = unit
 		}
 	}
 }
 
 // frameRagged does the same for any rows.
-func (w *Writer) frameRagged(shape *shape, data []byte, at, keys, tails []uint32) {
-	end, flag := 0, shape.ValuesAt()-1
-	for i := range at {
-		at[i] = uint32(end)
-		row, keySize := data[end:], shape.keySize
+func (w *Writer) frameRagged(shape *shape, at, keys, tails []uint32) {
+	flag := shape.ValuesAt() - 1
+	for i, start := range at {
+		row, keySize := w.reserved[start:], shape.keySize
 		if keys != nil {
 			keySize += int(keys[i])
 		}
 		if shape.VariableKey {
 			binary.LittleEndian.PutUint32(row, uint32(keySize))
 		}
-		end += shape.keyAt + keySize
 		if shape.Stable {
-			binary.BigEndian.PutUint32(data[end-unitSize:], w.Unit)
+			binary.BigEndian.PutUint32(row[shape.keyAt+keySize-unitSize:], w.Unit)
 		}
 		if tails != nil && tails[i] != 0 {
 			row[flag] = 1
-			binary.LittleEndian.PutUint32(data[end:], tails[i])
-			end += lengthSize + int(tails[i])
+			binary.LittleEndian.PutUint32(row[shape.keyAt+keySize:], tails[i])
 		} else if shape.Tails {
 			row[flag] = 0
 		}

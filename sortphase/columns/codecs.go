@@ -17,44 +17,56 @@ const widestShort = vector.Slack
 
 var errType = errors.New("a value is larger than its type allows")
 
-// newKeyCodec returns the codec of a key, the column that it decodes to, and whether that restores the values.
-func newKeyCodec(ctx context.Context, pool *sortphase.Pool, c vector.Column, descending bool) (keyCodec, vector.Column, bool) {
+// spelling returns, for a column whose key cannot give its values back, what makes the bytes that sort as they do.
+func spelling(c vector.Column) func(dst, text []byte) []byte {
+	switch {
+	case c.Dictionary != nil:
+	case c.Kind == value.KindReal:
+		return appendReal
+	case c.Kind == value.KindText && c.Charset == value.UTF8 && c.Collation != value.ByCodePoint:
+		return func(dst, text []byte) []byte { return c.Collation.AppendKey(dst, text, c.Charset) }
+	}
+	return nil
+}
+
+func short(c vector.Column) bool { return c.Width > 0 && c.Width <= widestShort }
+
+// newKeyCodec adds a key to a segment, and returns its codec and the column that it decodes to.
+func newKeyCodec(ctx context.Context, pool *sortphase.Pool, to *segment, c vector.Column, descending bool) (codec, vector.Column) {
 	var flip uint64
 	if descending {
 		flip = math.MaxUint64
 	}
 	switch {
 	case c.Dictionary != nil:
-		return newCodedKey(ctx, pool, c, flip), c, true
+		return newCodedKey(ctx, pool, to, c, flip), c
 	case !c.Spanned() && numberSize(c.Type) > 8:
-		return &wideKey{numberSize(c.Type), flip}, c, true
+		return newWideKey(to, numberSize(c.Type), flip), c
 	case !c.Spanned():
-		return &numberKey{newPacking(numberSize(c.Type)), flip}, c, true
-	case c.Kind == value.KindReal:
-		return &longKey{column: c, flip: byte(flip), spell: appendReal}, c, false
-	case c.Kind == value.KindText && c.Charset == value.UTF8 && c.Collation != value.ByCodePoint:
-		spell := func(dst, text []byte) []byte { return c.Collation.AppendKey(dst, text, c.Charset) }
-		return &longKey{column: c, flip: byte(flip), spell: spell}, c, false
+		return &numberKey{slot: addNumber(to, numberSize(c.Type), flip)}, c
 	}
-	order, holder := orderOf(c)
-	if c.Width == 0 || c.Width > widestShort {
-		return &longKey{column: c, flip: byte(flip), order: order}, holder, true
+	key := newTextKey(to, c, flip)
+	if spell := spelling(c); spell != nil || !short(c) {
+		return &longKey{textKey: key, spell: spell, before: to, next: segment{firstPlane: to.endPlane()}}, key.holder
 	}
-	return &shortKey{column: c, flip: flip, order: order}, holder, true
+	return newShortKey(to, key), key.holder
 }
 
-// newValueCodec returns the codec of any other column, and whether it may need a tail.
-func newValueCodec(c vector.Column) (codec valueCodec, tails bool) {
+// newValueCodec adds any other column to the sorter's rows.
+func (s *Sorter) newValueCodec(c vector.Column) codec {
 	switch {
 	case c.Dictionary != nil:
-		return &codedValue{newPacking(codeSize(c.Dictionary))}, false
+		return &codedValue{slot: s.first.add(codeSize(c.Dictionary), false, 1, 0)}
 	case !c.Spanned():
+		s.layout.Tails = true
 		// A count has one digit, and partial counts seldom outgrow two bytes.
-		return &numberValue{newPacking(min(max(numberSize(c.Type), 2), 8))}, true
-	case c.Width == 0 || c.Width > widestShort:
-		return &longValue{c}, true
+		return &numberValue{addNumber(&s.first, min(max(numberSize(c.Type), 2), 8), 0)}
+	case short(c):
+		s.layout.Values += c.Width + 1
+		return &shortValue{c}
 	}
-	return &shortValue{c}, false
+	s.layout.Tails, s.layout.Values = true, s.layout.Values+lengthSize
+	return &longValue{c}
 }
 
 // empties yields the places in the list of the rows that are empty.

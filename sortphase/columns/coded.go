@@ -16,65 +16,65 @@ import (
 func codeSize(d *vector.Dictionary) int { return (bits.Len(uint(d.Len())) + 7) / 8 }
 
 // codedValue is one more than a dictionary's code, or emptyCode.
-type codedValue struct{ packing }
+type codedValue struct {
+	onlySlots
+	slot
+}
 
-func (f *codedValue) measure(*vector.Vector, vector.Rows, []uint32) bool { return false }
-
-func (f *codedValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	field, at, codes, keep := c.field(f.bytes), c.at[:len(rows)], v.Code, ^f.mask
+func (f *codedValue) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	numbers, codes := c.numbers[:len(rows)], v.Code
 	for i, row := range rows {
-		field.Merge(at[i], keep, uint64(codes[row%vector.Size]+1))
+		numbers[i] = int64(codes[row%vector.Size])
 	}
 	for i := range empties(v, rows) {
-		field.Merge(at[i], keep, emptyCode)
+		numbers[i] = f.coded(emptyCode)
 	}
+	c.deposit(&f.slot, numbers)
 	return nil
 }
 
 func (f *codedValue) get(c *cursor, v *vector.Vector) {
-	field, codes, mask := c.field(f.bytes), v.Code[:len(c.at)], f.mask
-	for i, at := range c.at {
-		code := int32(field.Little(at)&mask) - 1
-		if codes[i] = code; code < 0 {
+	c.extract(&f.slot, &c.numbers)
+	codes := v.Code
+	for i, code := range c.numbers[:len(c.at)] {
+		if codes[i] = int32(code); code < 0 {
 			codes[i] = 0
 			v.Empty.Set(i)
 		}
 	}
 }
 
-// codedKey is the rank of a dictionary's entry, as a numberKey.
+// codedKey is one more than the rank of a dictionary's entry, or emptyCode.
 type codedKey struct {
-	numberKey
+	codedValue
 	// ranking waits for the first row, as a view may have none.
 	ranking func() (*ranking, error)
 }
 
-func newCodedKey(ctx context.Context, pool *sortphase.Pool, c vector.Column, flip uint64) *codedKey {
+func newCodedKey(ctx context.Context, pool *sortphase.Pool, to *segment, c vector.Column, flip uint64) *codedKey {
 	return &codedKey{
-		numberKey: numberKey{newPacking(bits.Len(uint(c.Dictionary.Len()))/8 + 1), flip},
-		ranking:   sync.OnceValues(func() (*ranking, error) { return rankingOf(ctx, pool, c) }),
+		codedValue: codedValue{slot: to.add(codeSize(c.Dictionary), true, 1, flip)},
+		ranking:    sync.OnceValues(func() (*ranking, error) { return rankingOf(ctx, pool, c) }),
 	}
 }
 
-func (k *codedKey) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
+func (k *codedKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	ranking, err := k.ranking()
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
-		c.numbers[row%vector.Size] = int64(ranking.ranks[v.Code[row%vector.Size]])
+		c.ranks[row%vector.Size] = ranking.ranks[v.Code[row%vector.Size]]
 	}
-	return k.numberKey.put(c, &vector.Vector{Empty: v.Empty, Low: &c.numbers}, rows)
+	return k.codedValue.pack(c, &vector.Vector{Empty: v.Empty, Code: &c.ranks}, rows)
 }
 
 func (k *codedKey) get(c *cursor, v *vector.Vector) {
 	ranking, _ := k.ranking() // it served to write the rows
-	ranks := vector.Vector{Low: &c.numbers}
-	k.numberKey.get(c, &ranks)
-	for i, rank := range c.numbers[:len(c.at)] {
+	k.codedValue.get(c, v)
+	for i, rank := range v.Code[:len(c.at)] {
 		v.Code[i] = ranking.codes[rank]
 	}
-	v.Empty = ranks.Empty
 	for row := range v.Empty.All() {
 		v.Code[row] = 0
 	}

@@ -129,16 +129,3 @@ func TestAKeyBeyondItsTypeIsRefused(t *testing.T) {
 		}
 	}
 }
-
-func TestTranslateAgreesWithItsTwin(t *testing.T) {
-	r := rand.New(rand.NewPCG(2, 2))
-	got, table := make([]uint64, vector.Size), value.ByCodePoint.Ranks(value.CP037)
-	for i := range got {
-		got[i] = r.Uint64()
-	}
-	want := slices.Clone(got)
-	translate(got, 8, table)
-	if translateGo(want, 8, table); !slices.Equal(got, want) {
-		t.Error("they differ")
-	}
-}

@@ -3,7 +3,6 @@ package columns
 import (
 	"context"
 	"math"
-	"math/bits"
 
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
@@ -48,27 +47,26 @@ func (r *reader) Begin(unit uint32) error {
 func (r *reader) End() error { return r.to.End() }
 
 func (r *reader) Rows(data []byte, starts []uint32) error {
-	s, keyAt := r.sorter, r.sorter.layout.KeyAt()
-	c := cursors.Get().(*cursor)
-	defer cursors.Put(c)
-	c.data, c.at, c.offset = data, append(c.ends[:0], starts...), keyAt
+	s := r.sorter
+	c := takeCursor(s.planes)
+	defer c.release()
+	c.data, c.at, c.offset = data, append(c.ends[:0], starts...), s.firstAt
+	c.load(&s.first)
 	common, shared := c.common[:len(starts)], r.shared[:len(starts)]
 	r.compare(data, starts, common)
-	clear(shared)
-	for k, key := range s.keys {
+	for k := range s.keys {
 		r.keys[k].Reset()
-		key.get(c, r.keys[k])
-		if k < math.MaxUint8 {
-			countShared(shared, common, starts, c.at, uint32(c.offset-keyAt))
+		s.keys[k].get(c, r.keys[k])
+		if s.keysWithin == nil && k < math.MaxUint8 {
+			countShared(shared, common, starts, c.at, uint32(c.offset+s.keys[k].end-s.layout.KeyAt()))
 		}
 	}
-	s.turnToValues(c, starts, s.layout.Tails)
+	s.turnToValues(c, starts, true)
 	for _, field := range s.values {
 		v := r.batch.Columns[field.column]
 		v.Reset()
 		field.get(c, v)
 	}
-	c.data = nil
 	r.batch.Rows = vector.FirstRows(len(starts))
 	return r.to.Write(&r.batch)
 }
@@ -81,44 +79,25 @@ func countShared(shared []uint8, common, starts, at []uint32, offset uint32) {
 	}
 }
 
-// compare counts the leading bytes that each row's key has in common with the
-// one before. For equal keys the count may run past their end.
+// compare compares each row's key with the one before. That settles Shared for
+// short keys. For others it counts the common bytes, as their columns' ends are not yet known.
 func (r *reader) compare(data []byte, starts, common []uint32) {
-	layout := &r.sorter.layout
+	layout, keysWithin := &r.sorter.layout, r.sorter.keysWithin
 	keyOf := func(i int) []byte { return layout.KeyOf(data[starts[i]:]) }
-	first := keyOf(0)
+	first, keys := keyOf(0), raw.Of(data).From(layout.KeyAt())
 	n := 0
 	for n < min(len(first), len(r.last)) && first[n] == r.last[n] {
 		n++
 	}
-	common[0] = uint32(n)
 	r.last = append(r.last[:0], keyOf(len(starts)-1)...)
-
-	keys := raw.Of(data).From(layout.KeyAt())
-	if !layout.VariableKey && layout.Key <= 16 {
-		compareShort(keys, starts, common)
+	if keysWithin != nil {
+		r.shared[0] = keysWithin[n]
+		compareShort(keys, starts, keysWithin, r.shared[:])
 		return
 	}
+	clear(r.shared[:len(starts)])
+	common[0] = uint32(n)
 	for i := 1; i < len(starts); i++ {
-		size, n := uint32(len(keyOf(i))), uint32(0)
-		for ; n < size; n += 8 {
-			if differ := keys.Little(starts[i]+n) ^ keys.Little(starts[i-1]+n); differ != 0 {
-				n += uint32(bits.TrailingZeros64(differ) / 8)
-				break
-			}
-		}
-		common[i] = n
-	}
-}
-
-// compareShort does so without branches for keys of up to two words.
-func compareShort(keys raw.Bytes, starts, common []uint32) {
-	high, low := keys.Little(starts[0]), keys.Little(starts[0]+8)
-	starts, common = starts[1:], common[1:len(starts)]
-	for i, start := range starts {
-		nextHigh, nextLow := keys.Little(start), keys.Little(start+8)
-		inHigh, inLow := bits.TrailingZeros64(high^nextHigh), bits.TrailingZeros64(low^nextLow)
-		common[i] = uint32(inHigh+inLow&-(inHigh>>6)) / 8
-		high, low = nextHigh, nextLow
+		common[i] = commonBytes(keys, starts[i-1], starts[i], uint32(len(keyOf(i))))
 	}
 }

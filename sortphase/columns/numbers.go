@@ -2,6 +2,7 @@ package columns
 
 import (
 	"encoding/binary"
+	"iter"
 	"math/bits"
 
 	"github.com/onepass/onepass/internal/value"
@@ -32,176 +33,167 @@ const (
 	firstCode
 )
 
-// packing holds a number in up to eight bytes, as a code: the number plus a bias.
-type packing struct {
-	bytes int
-	bias  uint64
-	mask  uint64 // of the bytes
+// addNumber adds a slot whose codes sort as its numbers do.
+func addNumber(to *segment, size int, flip uint64) slot {
+	return to.add(size, true, 1<<(min(8*size, 63)-1), flip)
 }
 
-func newPacking(size int) packing {
-	return packing{bytes: size, bias: 1 << (min(8*size, 63) - 1), mask: lowBytes(size)}
-}
+// coded returns the number that has a code.
+func (s *slot) coded(code uint64) int64 { return int64(code - s.bias) }
 
-func (p packing) size() int { return p.bytes }
-
-func (p packing) holds(n value.Int128) bool {
+func (s *slot) holds(n value.Int128) bool {
 	small, ok := n.Int64()
-	code := uint64(small) + p.bias
-	return ok && code >= firstCode && code < 2*p.bias
+	code := uint64(small) + s.bias
+	return ok && code >= firstCode && code < 2*s.bias
 }
 
-func (p packing) holdsAll(v *vector.Vector, rows vector.Rows) bool {
-	var all uint64
-	low, bias := v.Low, p.bias
-	for _, row := range rows {
-		code := uint64(low[row%vector.Size]) + bias
-		all |= code | (code - firstCode)
-	}
-	if v.Form == vector.Wide {
-		for _, row := range rows {
-			if v.High[row] != low[row]>>63 {
-				return false
-			}
+// gather returns the numbers of rows side by side, and whether the slot holds them
+// all. Unless it does and none is empty, they are a copy that may be changed.
+func (s *slot) gather(c *cursor, v *vector.Vector, rows vector.Rows) (numbers []int64, fit bool) {
+	numbers = v.Low[:len(rows)]
+	if !rows.Dense() {
+		numbers = c.numbers[:len(rows)]
+		low := v.Low
+		for i, row := range rows {
+			numbers[i] = low[row%vector.Size]
 		}
 	}
-	return all < 2*bias
-}
-
-// numberKey is a big-endian code. Flip is all ones for a descending key.
-type numberKey struct {
-	packing
-	flip uint64
-}
-
-func (k *numberKey) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	if !k.holdsAll(v, rows) {
-		return errType
+	fit = reach(numbers, s.bias) < 2*s.bias
+	for i := 0; v.Form == vector.Wide && i < len(rows); i++ {
+		fit = fit && v.High[rows[i]] == numbers[i]>>63
 	}
-	field, at, low := c.field(k.bytes), c.at[:len(rows)], v.Low
-	bias, keep, shift, flip := k.bias, ^k.mask, uint(64-8*k.bytes)%64, k.flip&k.mask
-	for i, row := range rows {
-		field.Merge(at[i], keep, bits.ReverseBytes64((uint64(low[row%vector.Size])+bias)<<shift)^flip)
+	if !fit || v.Empty.Any() {
+		numbers = append(c.numbers[:0], numbers...)
 	}
 	for i := range empties(v, rows) {
-		field.Merge(at[i], keep, emptyCode^flip)
+		numbers[i] = s.coded(emptyCode)
 	}
+	return numbers, fit
+}
+
+// numberKey is a number in a slot.
+type numberKey struct {
+	onlySlots
+	slot
+}
+
+func (k *numberKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	numbers, fit := k.gather(c, v, rows)
+	if !fit {
+		return errType
+	}
+	c.deposit(&k.slot, numbers)
 	return nil
 }
 
 func (k *numberKey) get(c *cursor, v *vector.Vector) {
-	field, low := c.field(k.bytes), v.Low[:len(c.at)]
-	bias, shift, flip := k.bias, uint(64-8*k.bytes)%64, k.flip
-	for i, at := range c.at {
-		code := (field.Big(at) ^ flip) >> shift
-		low[i] = int64(code - bias)
-		if code == emptyCode {
-			low[i] = 0
+	if !c.extract(&k.slot, v.Low) {
+		return
+	}
+	for i, n := range v.Low[:len(c.at)] {
+		if n == k.coded(emptyCode) {
+			v.Low[i] = 0
 			v.Empty.Set(i)
 		}
 	}
 }
 
-// wideKey is a big-endian code of nine to sixteen bytes.
+// wideKey is a number of nine to sixteen bytes, in two slots. If it is empty, both hold zero.
 type wideKey struct {
-	bytes int
-	flip  uint64
+	onlySlots
+	high, low slot
 }
 
-func (k *wideKey) size() int { return k.bytes }
+func newWideKey(to *segment, size int, flip uint64) *wideKey {
+	return &wideKey{high: to.add(size-8, true, 1<<(8*(size-8)-1), flip), low: to.add(8, true, 0, flip)}
+}
 
-func (k *wideKey) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	high, low := c.field(k.bytes-8), c.field(8)
-	shift := uint(128 - 8*k.bytes)
+func (k *wideKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	high, low, shift := c.numbers[:len(rows)], c.lengths[:len(rows)], uint(64-8*k.high.size)%64
 	for i, row := range rows {
 		n := v.Int(int(row))
-		if n.High<<shift>>shift != n.High {
+		if high[i], low[i] = n.High, int64(n.Low); n.High<<shift>>shift != n.High {
 			return errType
 		}
-		code := uint64(n.High)<<shift ^ 1<<63
-		if v.Empty.Has(int(row)) {
-			code, n.Low = emptyCode, 0
-		}
-		binary.BigEndian.PutUint64(high.Word(c.at[i])[:], code^k.flip)
-		binary.BigEndian.PutUint64(low.Word(c.at[i])[:], n.Low^k.flip)
 	}
+	for i := range empties(v, rows) {
+		high[i], low[i] = k.high.coded(emptyCode), 0
+	}
+	c.deposit(&k.high, high)
+	c.deposit(&k.low, low)
 	return nil
 }
 
 func (k *wideKey) get(c *cursor, v *vector.Vector) {
-	high, low := c.field(k.bytes-8), c.field(8)
-	shift := uint(128 - 8*k.bytes)
-	for i, at := range c.at {
-		code := high.Big(at) ^ k.flip
-		n := value.Int128{High: int64(code^1<<63) >> shift, Low: low.Big(at) ^ k.flip}
-		if code>>shift|n.Low == emptyCode {
-			n = value.Int128{}
+	c.extract(&k.high, &c.numbers)
+	c.extract(&k.low, v.Low)
+	for i, high := range c.numbers[:len(c.at)] {
+		if low := v.Low[i]; low == 0 && high == k.high.coded(emptyCode) {
+			v.SetInt(i, value.Int128{})
 			v.Empty.Set(i)
+		} else if high != low>>63 {
+			v.SetInt(i, value.Int128{High: high, Low: uint64(low)})
 		}
-		v.SetInt(i, n)
 	}
 }
 
-// numberValue is a little-endian code. A number too large for it, such as a sum
-// that has outgrown its digits, lies whole in the row's tail.
-type numberValue struct{ packing }
+// numberValue is a number in a slot. One too large for that, such as a sum that
+// has outgrown its digits, lies whole in the row's tail.
+type numberValue struct{ slot }
 
 const wholeNumber = 16
 
-func (f *numberValue) measure(v *vector.Vector, rows vector.Rows, tails []uint32) bool {
-	if f.holdsAll(v, rows) {
-		return false
+// outgrown yields the places in the list of the rows whose numbers go in the tail.
+func (f *numberValue) outgrown(v *vector.Vector, rows vector.Rows) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, row := range rows {
+			if !f.holds(v.Int(int(row))) && !v.Empty.Has(int(row)) && !yield(i) {
+				return
+			}
+		}
 	}
-	for i, row := range rows {
-		if !v.Empty.Has(int(row)) && !f.holds(v.Int(int(row))) {
+}
+
+func (f *numberValue) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	numbers, fit := f.gather(c, v, rows)
+	if !fit {
+		tails := sizes(&c.tailSizes, &c.tailRoom, len(rows))
+		for i := range f.outgrown(v, rows) {
+			numbers[i] = f.coded(inTailCode)
 			tails[i] += wholeNumber
 		}
 	}
-	return true
+	c.deposit(&f.slot, numbers)
+	return nil
 }
 
 func (f *numberValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	field, at, low, bias, mask := c.field(f.bytes), c.at[:len(rows)], v.Low, f.bias, f.mask
-	for i, row := range rows {
-		field.Merge(at[i], ^mask, (uint64(low[row%vector.Size])+bias)&mask)
-	}
-	for i := range empties(v, rows) {
-		field.Merge(at[i], ^mask, emptyCode)
-	}
-	if c.tailAt == nil || f.holdsAll(v, rows) {
+	if c.tailAt == nil {
 		return nil
 	}
-	for i, row := range rows {
-		if n := v.Int(int(row)); !v.Empty.Has(int(row)) && !f.holds(n) {
-			field.Merge(at[i], ^mask, inTailCode)
-			binary.LittleEndian.PutUint64(c.data[c.tailAt[i]:], n.Low)
-			binary.LittleEndian.PutUint64(c.data[c.tailAt[i]+8:], uint64(n.High))
-			c.tailAt[i] += wholeNumber
-		}
+	if _, fit := f.gather(c, v, rows); fit {
+		return nil
+	}
+	for i := range f.outgrown(v, rows) {
+		n, tail := v.Int(int(rows[i])), c.data[c.tail(i, wholeNumber):]
+		binary.LittleEndian.PutUint64(tail, n.Low)
+		binary.LittleEndian.PutUint64(tail[8:], uint64(n.High))
 	}
 	return nil
 }
 
 func (f *numberValue) get(c *cursor, v *vector.Vector) {
-	field, low, bias, mask := c.field(f.bytes), v.Low[:len(c.at)], f.bias, f.mask
-	var special uint64
-	for i, at := range c.at {
-		code := field.Little(at) & mask
-		low[i] = int64(code - bias)
-		special |= code - firstCode
-	}
-	if int64(special) >= 0 {
+	if !c.extract(&f.slot, v.Low) {
 		return
 	}
-	for i, at := range c.at {
-		switch field.Little(at) & mask {
-		case emptyCode:
+	for i, n := range v.Low[:len(c.at)] {
+		switch n {
+		case f.coded(emptyCode):
 			v.SetInt(i, value.Int128{})
 			v.Empty.Set(i)
-		case inTailCode:
-			tail := c.data[c.tailAt[i]:]
+		case f.coded(inTailCode):
+			tail := c.data[c.tail(i, wholeNumber):]
 			v.SetInt(i, value.Int128{Low: binary.LittleEndian.Uint64(tail), High: int64(binary.LittleEndian.Uint64(tail[8:]))})
-			c.tailAt[i] += wholeNumber
 		}
 	}
 }

@@ -11,11 +11,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // Key orders rows by one column of the schema.
@@ -33,65 +31,84 @@ type Options struct {
 }
 
 // Sorter is a vector.Sink that gives its rows back in order. Its writers never wait for lower units.
+//
+// A row starts with the text that is no key. Its first segment follows, with the
+// other values and then the keys. Each long key ends a segment, and starts the next.
 type Sorter struct {
 	rows   *sortphase.Sorter
 	layout sortphase.Layout
 	schema vector.Schema
 	keys   []keyField
 	values []valueField
+	// first is the first segment, and firstAt where it starts. All the segments together take planes.
+	first                     segment
+	firstAt, lastSize, planes int
+	// keysWithin counts the keys that end within so many bytes, if all are within shortKeys.
+	keysWithin *[shortKeys + 1]uint8
 }
 
-// keyCodec stores a column as bytes that sort as it does.
-type keyCodec interface {
-	// size is the bytes that every row takes.
-	size() int
+// codec stores one column. A key's bytes sort as its values do.
+type codec interface {
+	// pack fills the column's slots, and adds to the sizes of the rows.
+	pack(c *cursor, v *vector.Vector, rows vector.Rows) error
+	// put writes whatever lies outside the segments, once the rows have their places.
 	put(c *cursor, v *vector.Vector, rows vector.Rows) error
-	// get may overwrite the key, to make text that the vector can point at.
+	// get may overwrite a key, to make text that the vector can point at.
 	get(c *cursor, v *vector.Vector)
 }
 
-// valueCodec stores a column that is not a key.
-type valueCodec interface {
-	keyCodec
-	// measure adds to the sizes of the rows' tails, and reports whether it had to.
-	measure(v *vector.Vector, rows vector.Rows, tails []uint32) bool
+// onlySlots is the put of a codec that has no use for one.
+type onlySlots struct{}
+
+func (onlySlots) put(*cursor, *vector.Vector, vector.Rows) error { return nil }
+
+type valueField struct {
+	codec
+	column int
 }
 
 type keyField struct {
-	keyCodec
-	column int
+	valueField
+	// end is where the key ends, in the segment that the cursor is at once it is read.
+	end int
 	// spare is set if the column comes back from another field, so that this one is decoded for nobody.
 	spare  bool
 	holder vector.Column
 }
 
-type valueField struct {
-	valueCodec
-	column int
-}
-
 // NewSorter returns a sorter. With no keys, all rows are equal.
 func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, keys []Key, options Options) *Sorter {
 	s := &Sorter{schema: slices.Clone(schema), layout: sortphase.Layout{Stable: options.Stable, WholeGroups: options.WholeGroups}}
-	restored := make([]bool, len(schema))
+	keyed := make([]bool, len(schema))
 	for _, key := range keys {
-		codec, holder, restores := newKeyCodec(ctx, pool, schema[key.Column], key.Descending)
-		spare := !restores || restored[key.Column]
-		if !spare {
-			s.schema[key.Column], restored[key.Column] = holder, true
-		}
-		s.keys = append(s.keys, keyField{codec, key.Column, spare, holder})
-		s.layout.Key += codec.size()
-		if _, variable := codec.(*longKey); variable {
-			s.layout.VariableKey = true
-		}
+		keyed[key.Column] = spelling(schema[key.Column]) == nil
 	}
 	for i, column := range schema {
-		if !restored[i] {
-			codec, tails := newValueCodec(column)
-			s.values = append(s.values, valueField{codec, i})
-			s.layout.Values += codec.size()
-			s.layout.Tails = s.layout.Tails || tails
+		if !keyed[i] {
+			s.values = append(s.values, valueField{s.newValueCodec(column), i})
+		}
+	}
+	slots, last := s.first.size, &s.first
+	s.layout.Values += slots
+	for _, key := range keys {
+		field := keyField{valueField: valueField{column: key.Column}, spare: !keyed[key.Column]}
+		field.codec, field.holder = newKeyCodec(ctx, pool, last, schema[key.Column], key.Descending)
+		if long, ok := field.codec.(*longKey); ok {
+			s.layout.Key, s.layout.VariableKey, last = s.layout.Key+last.size+terminatorSize, true, &long.next
+		}
+		if field.end = last.size; !field.spare {
+			s.schema[key.Column], keyed[key.Column] = field.holder, false
+		}
+		s.keys = append(s.keys, field)
+	}
+	s.layout.Key += last.size - slots
+	s.firstAt, s.lastSize, s.planes = s.layout.KeyAt()-slots, last.size, last.endPlane()+1
+	if !s.layout.VariableKey && s.layout.Key <= shortKeys {
+		s.keysWithin = new([shortKeys + 1]uint8)
+		for _, key := range s.keys {
+			for n := key.end - slots; n <= shortKeys; n++ {
+				s.keysWithin[n]++
+			}
 		}
 	}
 	s.rows = pool.NewSorter(ctx, s.layout)
@@ -110,34 +127,6 @@ func (s *Sorter) Close() error { return s.rows.Close() }
 // Writer returns a writer for one thread.
 func (s *Sorter) Writer() vector.Writer { return &writer{s, s.rows.Writer()} }
 
-// cursor is where the next field lies in each row of a batch: at at[i]+offset.
-// A field of fixed size adds to the offset, and any other to each at.
-type cursor struct {
-	data   []byte
-	at     []uint32
-	offset int
-	// tailAt is where each row's tail goes on. It is nil when writing a batch without tails.
-	tailAt []uint32
-
-	// The rest is room to work in.
-	starts, ends, tails, lengths, common [vector.Size]uint32
-	words                                [vector.Size]uint64
-	numbers                              [vector.Size]int64
-	// long holds the long keys of a batch being written, each column's after the last, and longEnds where each key ends.
-	long     []byte
-	longEnds []uint32
-	longNext int
-}
-
-// field returns the start of a field of that size, to be indexed by at, and moves past it.
-func (c *cursor) field(size int) raw.Bytes {
-	c.offset += size
-	return raw.Of(c.data).From(c.offset - size)
-}
-
-// cursors are shared by all sorters, as a run may have hundreds of them on each thread.
-var cursors = sync.Pool{New: func() any { return new(cursor) }}
-
 type writer struct {
 	sorter *Sorter
 	rows   *sortphase.Writer
@@ -155,60 +144,52 @@ func (w *writer) Write(b *vector.Batch) (err error) {
 	if n == 0 {
 		return nil
 	}
-	c := cursors.Get().(*cursor)
-	defer cursors.Put(c)
-	keys, tails := s.measure(c, b)
-	starts := c.starts[:n]
-	if c.data, err = w.rows.Reserve(starts, keys, tails); err != nil {
+	c := takeCursor(s.planes)
+	defer c.release()
+	c.clear(n, s.planes)
+	if err := s.each(b, func(f codec, v *vector.Vector) error { return f.pack(c, v, b.Rows) }, nil); err != nil {
 		return err
 	}
-	c.at, c.offset, c.tailAt = append(c.ends[:0], starts...), s.layout.KeyAt(), nil
-	for i, key := range s.keys {
-		if err := key.put(c, b.Columns[key.column], b.Rows); err != nil {
+	starts := c.starts[:n]
+	if c.data, err = w.rows.Reserve(starts, c.keySizes, c.tailSizes); err != nil {
+		return err
+	}
+	c.at, c.offset = append(c.ends[:0], starts...), s.firstAt
+	if s.layout.VariableKey {
+		c.store(&s.first)
+	} else {
+		storeLoosely(c.rows(), c.at, c.planes, s.first.size)
+	}
+	err = s.each(b, func(f codec, v *vector.Vector) error { return f.put(c, v, b.Rows) }, func() { s.turnToValues(c, starts, c.tailSizes != nil) })
+	if err == nil {
+		w.rows.Commit(starts, c.keySizes, c.tailSizes)
+	}
+	return err
+}
+
+// each visits the keys and then the values, and calls turn between them if it is set.
+func (s *Sorter) each(b *vector.Batch, visit func(codec, *vector.Vector) error, turn func()) error {
+	for i := range s.keys {
+		if err := visit(s.keys[i].codec, b.Columns[s.keys[i].column]); err != nil {
 			return fmt.Errorf("sort key %d: %w", i+1, err)
 		}
 	}
-	s.turnToValues(c, starts, tails != nil)
+	if turn != nil {
+		turn()
+	}
 	for _, field := range s.values {
-		if err := field.put(c, b.Columns[field.column], b.Rows); err != nil {
+		if err := visit(field.codec, b.Columns[field.column]); err != nil {
 			return fmt.Errorf("column %d: %w", field.column+1, err)
 		}
 	}
-	w.rows.Commit()
-	c.data = nil
 	return nil
 }
 
-// measure returns the variable parts of the rows' sizes, or nil where there are none.
-func (s *Sorter) measure(c *cursor, b *vector.Batch) (keys, tails []uint32) {
-	if s.layout.VariableKey {
-		keys = c.lengths[:len(b.Rows)]
-		clear(keys)
-		c.long, c.longEnds, c.longNext = c.long[:0], append(c.longEnds[:0], 0), 0
-		for _, key := range s.keys {
-			if long, ok := key.keyCodec.(*longKey); ok {
-				long.prepare(c, b.Columns[key.column], b.Rows, keys)
-			}
-		}
-	}
-	sizes := c.tails[:len(b.Rows)]
-	clear(sizes)
-	for _, field := range s.values {
-		if field.measure(b.Columns[field.column], b.Rows, sizes) {
-			tails = sizes
-		}
-	}
-	return keys, tails
-}
-
-// turnToValues moves the cursor from the ends of the keys to the values and tails.
+// turnToValues moves the cursor from the last segment to the text values, and to the tails if there are any.
 func (s *Sorter) turnToValues(c *cursor, starts []uint32, tails bool) {
+	c.tailAt, c.tailGap = nil, uint32(c.offset+s.lastSize+s.layout.TailGap())
 	if tails {
 		c.tailAt = c.at
-		gap := uint32(c.offset + s.layout.TailGap())
-		for i := range c.tailAt {
-			c.tailAt[i] += gap
-		}
 	}
 	c.at, c.offset = starts, s.layout.ValuesAt()
 }

@@ -13,13 +13,12 @@ type shortValue struct{ column vector.Column }
 
 const emptyLength = math.MaxUint8
 
-func (f *shortValue) size() int { return f.column.Width + 1 }
-
-func (f *shortValue) measure(*vector.Vector, vector.Rows, []uint32) bool { return false }
+func (f *shortValue) pack(*cursor, *vector.Vector, vector.Rows) error { return nil }
 
 func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	width, at, text, starts := uint32(f.column.Width), c.at[:len(rows)], raw.Of(v.Data), v.Start
-	field := c.field(f.column.Width)
+	field := c.rows()
+	c.offset += f.column.Width + 1
 	// What follows shorter text is copied too, which is quicker than leaving it out.
 	switch {
 	case width >= 16:
@@ -40,7 +39,7 @@ func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 			field.Merge(at[i], ^mask, text.Little(starts[row%vector.Size])&mask)
 		}
 	}
-	field = c.field(1)
+	field = field.From(f.column.Width)
 	lengths := v.Len
 	for i, row := range rows {
 		n := lengths[row%vector.Size]
@@ -58,7 +57,8 @@ func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 }
 
 func (f *shortValue) get(c *cursor, v *vector.Vector) {
-	if pointAt(c, v, f.column.Width, 0); v.Fixed != 0 {
+	pointAt(c, v, 0, f.column.Width, 0)
+	if c.offset += f.column.Width + 1; v.Fixed != 0 {
 		return
 	}
 	for i, n := range v.Len[:len(c.at)] {
@@ -72,7 +72,7 @@ func (f *shortValue) get(c *cursor, v *vector.Vector) {
 // longValue is one more than the length of text that lies in the row's tail, or emptyCode.
 type longValue struct{ column vector.Column }
 
-func (f *longValue) size() int { return 4 }
+const lengthSize = 4
 
 func (f *longValue) text(v *vector.Vector, row uint16, blank byte) []byte {
 	if v.Empty.Has(int(row)) {
@@ -81,21 +81,22 @@ func (f *longValue) text(v *vector.Vector, row uint16, blank byte) []byte {
 	return significant(&f.column, v.Bytes(int(row)), blank)
 }
 
-func (f *longValue) measure(v *vector.Vector, rows vector.Rows, tails []uint32) bool {
-	blank := f.column.Charset.Blank()
+func (f *longValue) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	blank, tails := f.column.Charset.Blank(), sizes(&c.tailSizes, &c.tailRoom, len(rows))
 	for i, row := range rows {
 		tails[i] += uint32(len(f.text(v, row, blank)))
 	}
-	return true
+	return nil
 }
 
 func (f *longValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	field, blank := c.field(4), f.column.Charset.Blank()
+	field, blank := c.rows(), f.column.Charset.Blank()
+	c.offset += lengthSize
 	for i, row := range rows {
 		text := f.text(v, row, blank)
 		binary.LittleEndian.PutUint32(field.Word(c.at[i])[:], uint32(len(text)+1))
 		if len(text) > 0 {
-			c.tailAt[i] += uint32(copy(c.data[c.tailAt[i]:], text))
+			copy(c.data[c.tail(i, uint32(len(text))):], text)
 		}
 	}
 	for i := range empties(v, rows) {
@@ -105,7 +106,8 @@ func (f *longValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 }
 
 func (f *longValue) get(c *cursor, v *vector.Vector) {
-	field := c.field(4)
+	field := c.rows()
+	c.offset += lengthSize
 	v.Data = withSlack(c.data)
 	for i, at := range c.at {
 		code := uint32(field.Little(at))
@@ -115,8 +117,7 @@ func (f *longValue) get(c *cursor, v *vector.Vector) {
 		// A row without a tail has no place for one, so text of no length points at the row.
 		v.Start[i], v.Len[i] = at, 0
 		if code > 1 {
-			v.Start[i], v.Len[i] = c.tailAt[i], code-1
-			c.tailAt[i] += code - 1
+			v.Start[i], v.Len[i] = c.tail(i, code-1), code-1
 		}
 	}
 }

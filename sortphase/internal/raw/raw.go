@@ -20,6 +20,9 @@ func (b Bytes) From(n int) Bytes { return Bytes{unsafe.Add(b.start, n)} }
 // Byte returns the place of one byte.
 func (b Bytes) Byte(at uint32) *byte { return (*byte)(unsafe.Add(b.start, at)) }
 
+// Half returns the place of four bytes.
+func (b Bytes) Half(at uint32) *[4]byte { return (*[4]byte)(unsafe.Add(b.start, at)) }
+
 // Word returns the place of eight bytes.
 func (b Bytes) Word(at uint32) *[8]byte { return (*[8]byte)(unsafe.Add(b.start, at)) }
 

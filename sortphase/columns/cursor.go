@@ -1,0 +1,87 @@
+package columns
+
+import (
+	"sync"
+
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/sortphase/internal/raw"
+)
+
+// cursor is a batch of rows being written or read, and the room to do that in.
+type cursor struct {
+	data []byte
+	// The current segment or text value of row i lies at at[i]+offset.
+	at     []uint32
+	offset int
+	// The rest of the row's tail lies at tailAt[i]+tailGap. TailAt is nil for a batch being written without tails.
+	tailAt  []uint32
+	tailGap uint32
+	planes  []plane
+
+	// keySizes and tailSizes are the variable parts of rows being written; nil while there are none.
+	keySizes, tailSizes []uint32
+	// long holds their long keys, each column's after the last. LongEnds has where each key ends, from longNext on.
+	long     []byte
+	longEnds []uint32
+	longNext int
+
+	starts, ends, keyRoom, tailRoom, common [vector.Size]uint32
+	numbers, lengths                        [vector.Size]int64
+	ranks                                   [vector.Size]int32
+}
+
+// cursors are shared by all sorters, as a run may have hundreds of them on each thread.
+var cursors = sync.Pool{New: func() any { return new(cursor) }}
+
+func takeCursor(planes int) *cursor {
+	c := cursors.Get().(*cursor)
+	if len(c.planes) < planes {
+		c.planes = make([]plane, planes)
+	}
+	return c
+}
+
+func (c *cursor) release() {
+	c.data = nil
+	cursors.Put(c)
+}
+
+// clear readies the cursor for packing n rows.
+func (c *cursor) clear(n, planes int) {
+	for p := range planes {
+		clear(c.planes[p][:n])
+	}
+	c.keySizes, c.tailSizes = nil, nil
+	c.long, c.longEnds, c.longNext = c.long[:0], append(c.longEnds[:0], 0), 0
+}
+
+// sizes returns keySizes or tailSizes, which start as zeros.
+func sizes(list *[]uint32, room *[vector.Size]uint32, n int) []uint32 {
+	if *list == nil {
+		*list = room[:n]
+		clear(*list)
+	}
+	return *list
+}
+
+// rows returns the start of the current segment or text value, to be indexed by at.
+func (c *cursor) rows() raw.Bytes { return raw.Of(c.data).From(c.offset) }
+
+// tail returns where the next n bytes of a row's tail lie, and moves past them.
+func (c *cursor) tail(i int, n uint32) uint32 {
+	c.tailAt[i] += n
+	return c.tailAt[i] - n + c.tailGap
+}
+
+func (c *cursor) store(s *segment) { storeGo(c.rows(), c.at, c.planes[s.firstPlane:], s.size, 0) }
+
+func (c *cursor) load(s *segment) { load(c.rows(), c.at, c.planes[s.firstPlane:], s.size) }
+
+func (c *cursor) deposit(s *slot, numbers []int64) {
+	deposit(s, (*[2]plane)(c.planes[s.plane:]), numbers)
+}
+
+// extract reads a slot of each row, and reports whether any code may be below firstCode.
+func (c *cursor) extract(s *slot, numbers *[vector.Size]int64) bool {
+	return extract(s, (*[2]plane)(c.planes[s.plane:]), numbers[:len(c.at)])
+}

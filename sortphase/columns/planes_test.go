@@ -1,0 +1,76 @@
+package columns
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/sortphase/internal/raw"
+)
+
+func randomNumbers(r *rand.Rand, n int) []int64 {
+	numbers := make([]int64, vector.Size)
+	for i := range numbers {
+		numbers[i] = int64(r.Uint64()) >> r.IntN(64)
+	}
+	return numbers[:n]
+}
+
+func TestSlotKernelsAgreeWithTheirTwins(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for n := 1; n <= vector.Size; n++ {
+		s := (&segment{size: r.IntN(8)}).add(1+r.IntN(8), r.IntN(2) == 0, 1<<r.IntN(64), -r.Uint64N(2))
+		numbers := randomNumbers(r, n)
+		if reach(numbers, s.bias) != reachGo(numbers, s.bias) {
+			t.Fatalf("the reach of %d numbers", n)
+		}
+		var got, want [2]plane
+		deposit(&s, &got, numbers)
+		depositGo(&s, &want, numbers)
+		if !slices.Equal(got[0][:n], want[0][:n]) || !slices.Equal(got[1][:n], want[1][:n]) {
+			t.Fatalf("depositing in %+v", s)
+		}
+		twin := make([]int64, n)
+		if special := extract(&s, &got, numbers); extractGo(&s, &got, twin) && !special || !slices.Equal(numbers, twin) {
+			t.Fatalf("extracting from %+v", s)
+		}
+		table := value.ByCodePoint.Ranks(value.CP037)
+		translate(numbers, table)
+		if translateGo(twin, table); !slices.Equal(numbers, twin) {
+			t.Fatalf("translating %d words", n)
+		}
+	}
+}
+
+func TestRowKernelsAgreeWithTheirTwins(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	var counts [shortKeys + 1]uint8
+	for i := range counts {
+		counts[i] = uint8(i)
+	}
+	for size := 16; size < 120; size++ {
+		at := make([]uint32, 1+r.IntN(vector.Size))
+		data := make([]byte, len(at)*size+sortphase.Slack)
+		for i := range at {
+			at[i], data[i*size+r.IntN(size)] = uint32(i*size), byte(r.Uint32())
+		}
+		shared, twin := make([]uint8, len(at)), make([]uint8, len(at))
+		compareShort(raw.Of(data), at, &counts, shared)
+		if compareShortGo(raw.Of(data), at, &counts, twin); !slices.Equal(shared, twin) {
+			t.Fatalf("comparing rows of %d bytes", size)
+		}
+		planes, there, back := make([]plane, 16), make([]byte, len(data)), make([]byte, len(data))
+		load(raw.Of(data), at, planes, size)
+		storeGo(raw.Of(there), at, planes, size, 0)
+		clear(planes)
+		loadGo(raw.Of(there), at, planes, size, 0)
+		storeLoosely(raw.Of(back), at, planes, size)
+		if end := len(at) * size; !bytes.Equal(back[:end], data[:end]) {
+			t.Fatalf("copying rows of %d bytes", size)
+		}
+	}
+}
