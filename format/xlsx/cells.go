@@ -52,10 +52,9 @@ func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) (_
 			labelled, label = f.spec.TotalLabel(batch.Columns, int(row), level)
 		}
 		if outline := min(int(level), f.spec.Levels, deepestOutline); outline > 0 {
-			dst = append(append(dst, `<row outlineLevel="`...), '0'+byte(outline), '"', '>')
-		} else {
-			dst = append(dst, "<row>"...)
+			dst = append(append(dst, ` outlineLevel="`...), '0'+byte(outline), '"')
 		}
+		dst = append(dst, '>')
 		for i := range f.columns {
 			c := &f.columns[i]
 			if c.index == labelled {

@@ -167,9 +167,9 @@ func (f *file) sheetStart(s *sheet) []byte {
 	}
 	xml = append(xml, "</cols><sheetData>"...)
 	if f.spec.Title != "" {
-		xml = append(appendText(append(xml, `<row ht="22" customHeight="1">`...), titleStyle, []byte(f.spec.Title)), "</row>"...)
+		xml = append(appendText(append(xml, `<row r="1" ht="22" customHeight="1">`...), titleStyle, []byte(f.spec.Title)), "</row>"...)
 	}
-	xml = append(xml, "<row>"...)
+	xml = append(openRow(xml, top), '>')
 	for _, c := range f.columns {
 		look := headingStyle
 		if c.Kind != value.KindText && c.Kind != value.KindBytes {

@@ -1,7 +1,7 @@
 // Package xlsx writes a view as a workbook whose subtotal groups fold.
 //
-// Rows carry no numbers and text is inline, so any thread can render any batch.
-// They are then dealt to sheets in order, compressed in parallel and spooled.
+// Cells carry no addresses and text is inline, so any thread can render any batch.
+// Rows are then dealt to sheets in order, compressed in parallel and spooled.
 // The workbook is put together at the end, when the columns' widths are known.
 package xlsx
 
@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/onepass/onepass/format/output"
@@ -37,6 +38,7 @@ type file struct {
 	// sheetRows is how many lines a sheet takes beneath its headings.
 	sheetRows int
 	sheets    []*sheet
+	numbered  []byte
 
 	mu     sync.Mutex
 	widths []int // the most characters seen in each column
@@ -80,7 +82,13 @@ func (f *file) addSheet() {
 	f.sheets = append(f.sheets, &sheet{spool: spool, deflated: squeeze.Deflate(f.ctx, spool, f.spec.Backlog()/4)})
 }
 
-// Reserve deals lines, each of which ends in its only line feed, to the sheets.
+// openRow appends the start of a row's tag. A line is the rest of the row, and
+// ends in its only line feed.
+func openRow(dst []byte, number int) []byte {
+	return append(strconv.AppendInt(append(dst, `<row r="`...), int64(number), 10), '"')
+}
+
+// Reserve numbers lines and deals them to the sheets.
 func (f *file) Reserve(lines []byte) func() error {
 	var work []func() error
 	var err error
@@ -95,12 +103,13 @@ func (f *file) Reserve(lines []byte) func() error {
 			f.addSheet()
 			continue
 		}
-		count, end := bytes.Count(lines, []byte("\n")), len(lines)
-		for ; count > f.sheetRows-s.lines; count-- {
-			end = bytes.LastIndexByte(lines[:end-1], '\n') + 1
+		f.numbered = f.numbered[:0]
+		for ; len(lines) > 0 && s.lines < f.sheetRows; s.lines++ {
+			end := bytes.IndexByte(lines, '\n') + 1
+			f.numbered = append(openRow(f.numbered, f.headingRows()+s.lines+1), lines[:end]...)
+			lines = lines[end:]
 		}
-		work, lines = append(work, s.deflated.Reserve(lines[:end])), lines[end:]
-		s.lines += count
+		work = append(work, s.deflated.Reserve(f.numbered))
 	}
 	return ordered.InTurn(work, err)
 }
@@ -109,7 +118,7 @@ func (f *file) Close() (output.Result, error) {
 	result := output.Result{Rows: f.Rows()}
 	var err error
 	if totals := f.Trailer(); totals != nil {
-		line := appendText([]byte("<row>"), plainStyle, []byte(output.TrailerLine(totals)))
+		line := appendText([]byte(">"), plainStyle, []byte(output.TrailerLine(totals)))
 		err = f.Reserve(append(line, "</row>\n"...))()
 	}
 	last := f.sheets[len(f.sheets)-1].deflated
