@@ -107,8 +107,8 @@ func (r *Report) facts() (facts Changes) {
 		count(event.What, event.Count)
 	}
 	for _, output := range r.Outputs {
-		if output.View != "" {
-			about("output", output.place())
+		if output.Views != nil {
+			about("output", output.Place())
 			count("records", output.Records)
 			text("checksum", output.Checksum)
 		}

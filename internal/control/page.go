@@ -74,7 +74,9 @@ type branch struct {
 func (r *Report) flows() []flow {
 	outputs := map[string][]Output{}
 	for _, output := range r.Outputs {
-		outputs[output.View] = append(outputs[output.View], output)
+		for _, view := range output.Views {
+			outputs[view] = append(outputs[view], output)
+		}
 	}
 	var flows []flow
 	places := map[string]int{}
@@ -83,7 +85,7 @@ func (r *Report) flows() []flow {
 		if _, ok := places[key]; !ok {
 			places[key], flows = len(flows), append(flows, flow{Sources: r.sourceBoxes(view.Reads)})
 		}
-		if f, b := &flows[places[key]], view.branch(outputs); len(f.Drawn) < viewsDrawn || b.Failed {
+		if f, b := &flows[places[key]], r.branch(&view, outputs); len(f.Drawn) < viewsDrawn || b.Failed {
 			f.Drawn = append(f.Drawn, b)
 		} else {
 			f.Rest = append(f.Rest, b)
@@ -117,7 +119,7 @@ func (r *Report) sourceBoxes(names []string) []box {
 	return boxes
 }
 
-func (v *View) branch(outputs map[string][]Output) branch {
+func (r *Report) branch(v *View, outputs map[string][]Output) branch {
 	b := branch{
 		Read:    Count(v.Read) + " read",
 		View:    box{v.Name, fmt.Sprintf("%s, %s extracted", v.Kind, Count(v.Extracted.Extracted))},
@@ -125,14 +127,14 @@ func (v *View) branch(outputs map[string][]Output) branch {
 		Failed:  slices.ContainsFunc(v.Asserts, func(a Asserted) bool { return !a.Holds }),
 	}
 	for _, output := range outputs[v.Name] {
-		b.Targets = append(b.Targets, box{Name: output.place()})
+		b.Targets = append(b.Targets, box{Name: output.Place()})
 	}
 	switch {
 	case v.Formatted && (v.Feeds == nil || b.Targets != nil):
 		b.Written = Plural(v.RowsWritten, "row")
 	case v.ExtractFile != "":
 		b.Written = Plural(v.ExtractRecords, "record")
-		if outputs[""] != nil {
+		if r.Command == "extract" && r.InBalance {
 			b.Targets = append(b.Targets, box{Name: v.ExtractFile})
 		}
 	}

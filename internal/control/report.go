@@ -111,11 +111,11 @@ type ExtractFile struct {
 type Output struct {
 	// Path is relative to the output folder if the file lies within it, and "-" for standard output.
 	Path string `json:"path"`
-	// View is the view or dataset that wrote it, if one did.
-	View     string `json:"view,omitempty"`
-	Records  int64  `json:"records"`
-	Bytes    int64  `json:"bytes"`
-	Checksum string `json:"checksum"`
+	// Views wrote it. The extract phase's own files have none.
+	Views    []string `json:"views,omitempty"`
+	Records  int64    `json:"records"`
+	Bytes    int64    `json:"bytes"`
+	Checksum string   `json:"checksum"`
 	// Stream marks what went to a pipe or a device, and so cannot be verified.
 	Stream bool `json:"stream,omitempty"`
 }

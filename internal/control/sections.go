@@ -223,12 +223,13 @@ func (r *Report) outputSection() section {
 		}
 	}
 	for _, output := range r.Outputs {
-		s.add(output.place(), cmp.Or(output.View, "extract phase"), Count(output.Records), Count(output.Bytes), output.Checksum)
+		s.add(output.Place(), cmp.Or(strings.Join(output.Views, ", "), "extract phase"), Count(output.Records), Count(output.Bytes), output.Checksum)
 	}
 	return s
 }
 
-func (o Output) place() string {
+// Place names the output for a reader.
+func (o Output) Place() string {
 	if o.Path == "-" {
 		return "standard output"
 	}

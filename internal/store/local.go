@@ -95,6 +95,28 @@ func (l *Local) keep(paths []string, path string, folders bool) ([]string, error
 	return paths, unlessAbsent(err)
 }
 
+// Size refuses a folder.
+func (l *Local) Size(_ context.Context, path string) (int64, error) {
+	if path == "-" {
+		return -1, nil
+	}
+	info, err := l.FS.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	return sizeOf(path, info)
+}
+
+func sizeOf(path string, info fs.FileInfo) (int64, error) {
+	switch {
+	case info.IsDir():
+		return 0, fmt.Errorf("%s is a folder; name its files, as in %s", path, filepath.Join(path, "*"))
+	case info.Mode().IsRegular():
+		return info.Size(), nil
+	}
+	return -1, nil
+}
+
 // Open opens a file, or as a stream a pipe or device.
 func (l *Local) Open(ctx context.Context, path string) (Input, error) {
 	if path == "-" {
@@ -105,17 +127,18 @@ func (l *Local) Open(ctx context.Context, path string) (Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	var size int64
 	info, err := handle.Stat()
-	if err == nil && info.IsDir() {
-		err = fmt.Errorf("%s is a folder; name its files, as in %s", path, filepath.Join(path, "*"))
+	if err == nil {
+		size, err = sizeOf(path, info)
 	}
 	if err != nil {
 		return nil, errors.Join(err, handle.Close())
 	}
-	if !info.Mode().IsRegular() {
+	if size < 0 {
 		return &streamInput{ctx, handle}, nil
 	}
-	return &fileInput{handle: handle, path: path, size: info.Size()}, nil
+	return &fileInput{handle: handle, path: path, size: size}, nil
 }
 
 // fileInput is a file as long as it was when opened.

@@ -15,16 +15,15 @@ package store
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"io"
-
-	"github.com/zeebo/xxh3"
 )
 
 // Storage is where a run reads and publishes.
 type Storage interface {
 	Inputs
+	// Size returns what Input.Size would, without opening a stream.
+	Size(ctx context.Context, path string) (int64, error)
 	// OpenFolder takes an output folder for one run, and first settles whatever
 	// a killed run left there. If another run has it, the error is ErrBusy.
 	OpenFolder(ctx context.Context, path string) (Folder, error)
@@ -83,17 +82,6 @@ var (
 	// ErrTarget marks an output that cannot be written where it was asked for.
 	ErrTarget = errors.New("cannot write")
 )
-
-// Checksum hashes a file as it is written or read. The zero value is ready for use.
-type Checksum struct{ hash xxh3.Hasher }
-
-func (c *Checksum) Write(p []byte) (int, error) { return c.hash.Write(p) }
-
-// String gives the checksum of the bytes so far, under the name of its algorithm.
-func (c *Checksum) String() string {
-	sum := c.hash.Sum128().Bytes()
-	return "xxh3-128:" + hex.EncodeToString(sum[:])
-}
 
 // Inputs finds and opens the files that a pass reads.
 type Inputs interface {
