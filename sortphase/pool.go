@@ -17,7 +17,7 @@ const (
 	// largestSlab leaves each bucket a few kilobytes of a run, enough to stream.
 	largestSlab = 2 * hugePage
 	// cachedPart is the size of part that sorts fastest.
-	cachedPart = 512 << 10
+	cachedPart = 256 << 10
 	// largestPart bounds how long one thread can keep the others waiting for its unit.
 	largestPart = 32 << 20
 )

@@ -125,7 +125,7 @@ func checkHost(v *views.View) error {
 		return nil
 	}
 	const widestLine = 1 << 16
-	err := cmp.Or(checkCharset(h.Charset), checkCondition(v, h.Filter, true),
+	err := cmp.Or(checkCondition(v, h.Filter, true),
 		require(len(h.Columns) <= len(v.Columns) && len(h.Keys) <= len(v.Keys) && len(v.Outputs) == 1, "its number of columns, keys or outputs"),
 		require(within(h.PageSize, widestLine) && within(h.LineSize, widestLine), "its page size"))
 	for _, c := range h.Columns {
