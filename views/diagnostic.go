@@ -74,16 +74,24 @@ func (ds Diagnostics) Failed() bool {
 	return slices.ContainsFunc(ds, func(d Diagnostic) bool { return !d.Warning })
 }
 
-// DidYouMean returns a hint that names the candidate nearest to a misspelt name, or "" if none is near.
-func DidYouMean(name string, candidates []string) string {
+// Nearest returns the candidate nearest to a misspelt name, or "" if none is near.
+func Nearest(name string, candidates []string) string {
 	best, nearest := "", len(name)/3+2
 	for _, candidate := range candidates {
+		if max(len(name)-len(candidate), len(candidate)-len(name)) >= nearest {
+			continue
+		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < nearest {
 			best, nearest = candidate, distance
 		}
 	}
-	if best == "" {
-		return ""
+	return best
+}
+
+// DidYouMean returns a hint that names the Nearest candidate, or "" if there is none.
+func DidYouMean(name string, candidates []string) string {
+	if best := Nearest(name, candidates); best != "" {
+		return "did you mean " + best + "?"
 	}
-	return "did you mean " + best + "?"
+	return ""
 }

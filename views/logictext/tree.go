@@ -58,6 +58,9 @@ type Name struct {
 	Hyphenated string
 }
 
+// NewName returns the name of a field that was given apart from any logic text.
+func NewName(at views.Position, field string) *Name { return &Name{place: place{at}, Field: field} }
+
 func (n *Name) String() string {
 	text := strings.Join(append([]string{n.Field}, n.Of...), " OF ") + Subscripted(n.Subscripts)
 	if n.Lookup == "" || n.Field == "" {
@@ -217,6 +220,9 @@ type Exit struct {
 	ByModule  bool
 	Parameter string
 }
+
+// NewAssign returns the statement that gives the current column a value.
+func NewAssign(value Expr) *Assign { return &Assign{place: place{value.Position()}, Value: value} }
 
 func (*If) statement()     {}
 func (*Select) statement() {}

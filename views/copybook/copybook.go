@@ -1,0 +1,128 @@
+// Package copybook reads the record layouts in COBOL copybooks, as IBM's
+// compilers lay them out.
+//
+// It takes copybooks as they are found: in fixed or free form, with or without
+// sequence numbers, in UTF-8, Latin-1 or EBCDIC. Its formats have no Charset,
+// and its floats are hexadecimal; both are for the file's declaration to say.
+package copybook
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+// The limits of a copybook.
+const (
+	MaxBytes        = 4 << 20
+	MaxRecordLength = 1 << 20
+)
+
+// Item is a group or an elementary item.
+type Item struct {
+	// Name is empty for FILLER.
+	Name string
+	At   views.Position
+	// Format is that of one entry, if the item is a table. A group is text, at its largest.
+	Format value.Format
+	// Offset is that of the first occurrence, with every table before it at its largest.
+	Offset int
+	// Occurs is a table's most entries, and 0 for an item that is no table.
+	Occurs int
+	// DependsOn is the count of the entries in use. It comes before the table, and in no other table but those around it.
+	DependsOn *Item
+	// Overlaid marks an item that shares its bytes, which are then as many in every record.
+	Overlaid bool
+	// Renames marks a level-66 name for bytes that other items describe.
+	Renames    bool
+	Conditions []Condition
+	Children   []*Item
+
+	entry
+	parent *Item
+}
+
+// Condition is a level-88 name. It holds if its item has one of the values.
+type Condition struct {
+	Name   string
+	At     views.Position
+	Values []Range
+}
+
+// Range is a value, or with To all those from one THRU another.
+type Range struct {
+	From Literal
+	To   *Literal
+}
+
+// Literal is a constant of a VALUE clause.
+type Literal struct {
+	// Text is UTF-8, or if Raw is set the bytes themselves.
+	Text string
+	Raw  bool
+	// Numeric is set for a number and for ZERO.
+	Numeric bool
+	// Repeated is set if the text, which is then not empty, fills its item.
+	Repeated bool
+}
+
+// Options say what a copybook leaves to the program that copies it.
+type Options struct {
+	Replacing []Replacement
+	// DecimalComma is DECIMAL-POINT IS COMMA.
+	DecimalComma bool
+}
+
+// Replacement is a pair of COPY REPLACING, with or without its == marks.
+type Replacement struct{ From, To string }
+
+// Read returns a nameless group whose children are the copybooks' records, each of which
+// starts at its first byte. It returns no group if there is an error among the diagnostics.
+func Read(documents []views.Document, options Options) (*Item, views.Diagnostics) {
+	p := &parser{options: options}
+	root := &Item{}
+	for _, document := range documents {
+		root.Children = append(root.Children, p.records(document)...)
+	}
+	if !p.diagnostics.Failed() {
+		p.layOut(root)
+	}
+	if p.diagnostics.Failed() {
+		return nil, p.diagnostics
+	}
+	return root, p.diagnostics
+}
+
+// All yields the item and all beneath it, in the order written.
+func (it *Item) All() iter.Seq[*Item] {
+	return func(yield func(*Item) bool) { it.walk(yield) }
+}
+
+func (it *Item) walk(yield func(*Item) bool) bool {
+	if !yield(it) {
+		return false
+	}
+	for _, child := range it.Children {
+		if !child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (it *Item) label() string {
+	if it.Name == "" {
+		return "FILLER"
+	}
+	return it.Name
+}
+
+// size is the bytes of all the item's entries.
+func (it *Item) size() int { return it.Format.Length * max(it.Occurs, 1) }
+
+func (p *parser) errorf(at views.Position, format string, args ...any) *views.Diagnostic {
+	p.diagnostics = append(p.diagnostics, views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...)})
+	return &p.diagnostics[len(p.diagnostics)-1]
+}

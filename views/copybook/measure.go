@@ -1,0 +1,105 @@
+package copybook
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/internal/value"
+)
+
+// Measure returns a records.Framing's Measure, for a file of these records without
+// length words. The formats must have their Charset. Threads may share the function.
+func (it *Item) Measure() (func(data []byte) (int, error), error) {
+	for _, record := range it.Children {
+		if record.Overlaid && (record.varies() || record.size() != it.size()) {
+			return nil, errors.New("its level 01s differ in length")
+		}
+	}
+	var counters []*Item
+	for table := range it.All() {
+		if table.DependsOn != nil && !slices.Contains(counters, table.DependsOn) {
+			counters = append(counters, table.DependsOn)
+		}
+	}
+	steps := it.steps(counters)
+	return func(data []byte) (int, error) {
+		var room [8]int
+		m := measurer{data: data, counters: counters, places: append(room[:0], make([]int, len(counters))...)}
+		shortfall := m.run(steps, 0)
+		if m.needed > 0 {
+			return m.needed, nil
+		}
+		return it.size() - shortfall, m.err
+	}, nil
+}
+
+// step is an item that matters to a record's length: a count, or what holds a count or a DEPENDING ON table.
+type step struct {
+	*Item
+	// marks and reads index the counters: the item itself and its table's, or -1.
+	marks, reads int
+	inner        []step
+}
+
+func (it *Item) steps(counters []*Item) []step {
+	var steps []step
+	for _, child := range it.Children {
+		s := step{child, slices.Index(counters, child), slices.Index(counters, child.DependsOn), child.steps(counters)}
+		if s.marks >= 0 || s.reads >= 0 || len(s.inner) > 0 {
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+type measurer struct {
+	data     []byte
+	counters []*Item
+	// places are where the latest occurrence of each counter is.
+	places []int
+	// needed is set, to more than the data's length, if a count lies past it.
+	needed int
+	err    error
+}
+
+// run follows items that lie that far from their Offsets, and returns how many bytes short of their largest they are.
+func (m *measurer) run(steps []step, shift int) (shortfall int) {
+	for i := range steps {
+		s := &steps[i]
+		if s.marks >= 0 {
+			m.places[s.marks] = s.Offset + shift - shortfall
+		}
+		entries := max(s.Occurs, 1)
+		if s.reads >= 0 && !s.Overlaid {
+			entries = m.count(s)
+		}
+		short := 0
+		for entry := 0; entry < entries && len(s.inner) > 0; entry++ {
+			short += m.run(s.inner, shift-shortfall+entry*s.Format.Length-short)
+		}
+		if !s.Overlaid {
+			shortfall += short + s.size() - entries*s.Format.Length
+		}
+	}
+	return shortfall
+}
+
+func (m *measurer) count(table *step) int {
+	counter, start := m.counters[table.reads], m.places[table.reads]
+	end := start + counter.Format.Length
+	if m.err != nil || m.needed > 0 {
+		return 0
+	}
+	if end > len(m.data) {
+		m.needed = end
+		return 0
+	}
+	stored := m.data[start:end]
+	n, flaw := counter.Format.ReadInteger(stored)
+	if flaw != value.Sound || n.Sign() < 0 || n.Cmp(value.Int(int64(table.Occurs))) > 0 {
+		m.err = fmt.Errorf("%s, with the bytes %X, is not a count from 0 to %d, so the record's length is unknown", counter.Name, slices.Clone(stored), table.Occurs)
+		return 0
+	}
+	return int(n.Low)
+}

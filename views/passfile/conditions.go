@@ -1,0 +1,276 @@
+package passfile
+
+import (
+	"slices"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/logictext"
+)
+
+// condition lowers an expression that the parser has found to be a condition.
+func (s *scope) condition(tree logictext.Expr) *views.Expr {
+	switch e := tree.(type) {
+	case *logictext.Name:
+		return s.conditionName(e)
+	case *logictext.Unary:
+		if x := s.condition(e.X); x != nil {
+			return views.Not(x)
+		}
+	case *logictext.Call:
+		return s.test(e)
+	case *logictext.Binary:
+		return s.binaryCondition(e)
+	}
+	return nil
+}
+
+func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
+	switch op := e.Op.Operation(); op {
+	case views.OpAnd, views.OpOr:
+		x, y := s.condition(e.X), s.condition(e.Y)
+		switch {
+		case x == nil || y == nil:
+		case op == views.OpAnd:
+			return views.And(x, y)
+		default:
+			return views.Or(x, y)
+		}
+	case views.OpCompare:
+		if x, y := s.comparands(e); x != nil && y != nil {
+			return views.Compare(x, e.Op.Relation(), y).Placed(e.Position())
+		}
+	default:
+		whole, part := s.characters(e.X), s.characters(e.Y)
+		if whole == nil || part == nil {
+			return nil
+		}
+		if op == views.OpEndsWith && part.Op == views.OpConstant {
+			part = storedText(value.Trim(part.Text, part.Type.Charset.Blank()), part.Type.Charset, s.collation)
+		}
+		return views.Match(op, whole, part).Placed(e.Position())
+	}
+	return nil
+}
+
+func (s *scope) conditionName(n *logictext.Name) *views.Expr {
+	r, isField := s.reading(n)
+	if r.field != nil && r.field.condition != nil {
+		condition := r.field.condition
+		r.field = r.field.group
+		r.format, r.bare = r.field.format, n.Lookup == "" && s.readsBare(r.field)
+		return r.holds(condition)
+	}
+	if r.field != nil || !isField && s.name(n) != nil {
+		s.errorf(n.Position(), "%s is a value, not a condition", n).Hint = "compare it with something"
+	}
+	return nil
+}
+
+// comparands lowers the two sides of a comparison, to one kind.
+func (s *scope) comparands(e *logictext.Binary) (x, y *views.Expr) {
+	if x, y, done := s.againstPattern(e.X, e.Y); done {
+		return x, y
+	}
+	if y, x, done := s.againstPattern(e.Y, e.X); done {
+		return x, y
+	}
+	if x, y = s.value(e.X), s.value(e.Y); x == nil || y == nil {
+		return nil, nil
+	}
+	if y.Type.Kind == value.KindDate {
+		x, y = s.againstDate(x, e.X, y)
+	} else if x.Type.Kind == value.KindDate {
+		y, x = s.againstDate(y, e.Y, x)
+	}
+	if x == nil || y == nil {
+		return nil, nil
+	}
+	if !canCompare(x.Type, y.Type) {
+		s.errorf(e.Position(), "cannot compare %s with %s", describe(x), describe(y)).Hint = mismatchHint(x, y)
+		return nil, nil
+	}
+	if x.Type.Kind == value.KindDate {
+		grain := coarser(x.Type.Grain, y.Type.Grain)
+		return regrain(x, grain), regrain(y, grain)
+	}
+	return x, y
+}
+
+// againstPattern lowers a field that is compared with a hex string or with ALL, which stand for its bytes.
+func (s *scope) againstPattern(field, pattern logictext.Expr) (x, y *views.Expr, done bool) {
+	hex, isString := pattern.(*logictext.String)
+	if call, isCall := pattern.(*logictext.Call); !(isString && hex.Hex || isCall && call.Function == logictext.All) {
+		return nil, nil, false
+	}
+	r, isField := s.reading(field)
+	if r.field == nil || r.format.Length == 0 || !r.field.stored() {
+		return nil, nil, isField && r.field == nil
+	}
+	if y, done = s.filled(pattern, r.format.Length); !done {
+		y = s.text(hex, 1)
+	}
+	if y == nil {
+		return nil, nil, true
+	}
+	stored := inCharset(y, r.format.Charset).Text
+	if isString || pattern.(*logictext.Call).Args[0].(*logictext.String).Hex {
+		stored = y.Text
+	}
+	return r.bytes(true), paddedBytes(stored, r.format.Length, r.format.Charset), true
+}
+
+// againstDate brings a value and the date that it is compared with to one kind, if it can.
+// A number is compared with the date's digits, so that a zero in it is no fault.
+func (s *scope) againstDate(x *views.Expr, tree logictext.Expr, date *views.Expr) (_, _ *views.Expr) {
+	digits := len(date.Type.Grain.Layout())
+	const slack = 2 // packed and binary numbers have room for more digits than they use
+	if t := x.Type; t.Kind == value.KindNumber && t.Scale == 0 && x.Op != views.OpConstant && t.Digits >= digits && t.Digits <= digits+slack {
+		if t.Digits < len(value.Day.Layout()) || date.Type.Grain != value.Month {
+			if date.Op == views.OpConstant {
+				return x, views.Number(date.Int, 0)
+			}
+			return x, views.Retype(date, value.Type{Kind: value.KindNumber, Digits: digits})
+		}
+	}
+	return s.asDate(x, tree, date.Type.Grain), date
+}
+
+func canCompare(a, b value.Type) bool {
+	return sameKind(a, b) && (a.Kind != value.KindDate || (a.Grain == value.Clock) == (b.Grain == value.Clock))
+}
+
+// coarser returns the grain with fewer parts.
+func coarser(a, b value.Grain) value.Grain {
+	if len(a.Layout()) < len(b.Layout()) {
+		return a
+	}
+	return b
+}
+
+func mismatchHint(x, y *views.Expr) string {
+	if x.Op == views.OpConstant || y.Type.Kind == value.KindDate {
+		x, y = y, x
+	}
+	switch {
+	case x.Type.Kind == value.KindDate && y.Op == views.OpSubtract:
+		return `write a date as "2026-01-31", in double quotes`
+	case x.Type.Kind == value.KindDate:
+		return dateHint
+	case y.Op == views.OpConstant && y.Type.Kind == value.KindText:
+		return "write a number without quotes"
+	case y.Op == views.OpConstant:
+		return "write text in double quotes"
+	}
+	return "<ZONED> before a text field reads its digits"
+}
+
+// test lowers ISFOUND, ISEMPTY and the class tests.
+func (s *scope) test(e *logictext.Call) *views.Expr {
+	if e.Function == logictext.IsFound {
+		return s.found(e)
+	}
+	var subject, test *views.Expr
+	if r, isField := s.reading(e.Args[0]); isField && r.field == nil {
+		return nil
+	} else if isField && r.field.stored() && r.field.condition == nil && e.Function != logictext.IsEmpty {
+		r.field.tested = r.field.tested || r.join != nil
+		subject = r.bytes(true)
+		if test = classTest(e.Function, subject, r.format); e.Function == logictext.IsSpaces && r.format.Usage == value.National {
+			test = views.Compare(r.value(), views.Equal, views.Text("", s.collation))
+		}
+		if e.Function == logictext.IsNull && r.file.record == nil {
+			d := s.errorf(e.Position(), "ISNULL tests for X'00' bytes, which a CSV cell does not have")
+			d.Warning, d.Hint = true, "ISEMPTY tests for an empty cell"
+		}
+	} else if subject = s.value(e.Args[0]); subject == nil {
+		return nil
+	} else if test = s.valueTest(e, subject); test == nil {
+		return nil
+	}
+	if !e.Negated {
+		return test
+	}
+	// Like a comparison, neither form holds of a value that is not there.
+	var there *views.Expr
+	for _, join := range s.failingJoins(subject) {
+		there = both(there, views.Found(join))
+	}
+	if subject.Type.Optional && e.Function != logictext.IsEmpty {
+		there = both(there, views.Not(views.IsEmpty(subject)))
+	}
+	return both(there, views.Not(test))
+}
+
+func classTest(function logictext.Function, stored *views.Expr, format value.Format) *views.Expr {
+	switch function {
+	case logictext.IsSpaces:
+		return views.IsFilled(stored, format.Charset.Blank())
+	case logictext.IsNull:
+		return views.IsFilled(stored, 0x00)
+	case logictext.IsHighValues:
+		return views.IsFilled(stored, 0xFF)
+	}
+	return views.IsNumeric(stored, format)
+}
+
+// valueTest lowers a test of something that has no bytes in the record.
+func (s *scope) valueTest(e *logictext.Call, x *views.Expr) *views.Expr {
+	isText := x.Type.Kind == value.KindText
+	blank := views.Compare(x, views.Equal, views.Text("", s.collation))
+	switch {
+	case e.Function == logictext.IsEmpty && isText:
+		return views.Or(views.IsEmpty(x), blank)
+	case e.Function == logictext.IsEmpty:
+		return views.IsEmpty(x)
+	case e.Function == logictext.IsSpaces && isText:
+		return blank
+	case isText:
+		stored := views.Retype(x, value.Type{Kind: value.KindBytes, Charset: x.Type.Charset})
+		return classTest(e.Function, stored, value.Format{Charset: x.Type.Charset})
+	}
+	s.errorf(e.Position(), "%s tests a stored field or text, not %s", e.Function, describe(x)).Hint = "ISEMPTY tests any value"
+	return nil
+}
+
+func (s *scope) found(e *logictext.Call) *views.Expr {
+	name := e.Args[0].(*logictext.Name)
+	if s.file == nil {
+		s.errorf(e.Position(), "lookups are made in the extract phase").Hint = "test it in where, or in a hidden column"
+		return nil
+	}
+	l := s.lookups.find(s.reader, "lookup", name.Lookup, name.Position())
+	if l == nil {
+		return nil
+	}
+	switch join := s.join(l, name); {
+	case join == nil:
+		return nil
+	case e.Negated:
+		return views.Not(views.Found(join))
+	default:
+		return views.Found(join)
+	}
+}
+
+// failingJoins returns the joins whose failure leaves a value without a result.
+func (r *reader) failingJoins(x *views.Expr) []*views.Join {
+	switch {
+	case x.Op == views.OpLookup:
+		return []*views.Join{x.Join}
+	case x.Op == views.OpOtherwise || x.Type.Kind == value.KindCondition || len(x.Args) == 0:
+		return nil
+	}
+	joins, known := r.joinsIn[x]
+	if !known {
+		for _, arg := range x.Args {
+			for _, join := range r.failingJoins(arg) {
+				if !slices.Contains(joins, join) {
+					joins = append(joins, join)
+				}
+			}
+		}
+		r.joinsIn[x] = joins
+	}
+	return joins
+}

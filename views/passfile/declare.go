@@ -1,0 +1,269 @@
+package passfile
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/copybook"
+)
+
+var usages = map[string]value.Usage{
+	"text": value.Text, "zoned": value.Zoned, "packed": value.Packed, "binary": value.Binary, "bcd": value.BCD,
+	"sortable_packed": value.SortablePacked, "sortable_binary": value.SortableBinary, "edited": value.Edited,
+	"float": value.HexFloat, "national": value.National, "number": value.Numeral, "date": value.Calendar,
+}
+
+var signPlaces = map[string]value.SignPlace{
+	"leading": value.Leading, "trailing_separate": value.TrailingSeparate, "leading_separate": value.LeadingSeparate,
+}
+
+// declareLayout returns the file's record. Fields that are listed by hand take
+// the form of a copybook's, so that from here on the two are treated alike.
+func (f *file) declareLayout() *copybook.Item {
+	spec := f.spec
+	f.point, f.thousands = f.mark(spec.Decimal, "decimal"), f.mark(spec.Thousands, "thousands")
+	if err := (value.Format{Point: f.point, Thousands: f.thousands}).Validate(); err != nil {
+		f.errorf(cmp.Or(spec.Thousands.at, spec.Decimal.at), "%v", err)
+		f.point, f.thousands = 0, 0
+	}
+	switch {
+	case len(spec.Copybook) > 0 && f.framing.Kind == records.CSV:
+		f.errorf(spec.Copybook[0].at, "a CSV has fields, not a copybook")
+	case len(spec.Copybook) > 0:
+		return f.readCopybooks()
+	case len(spec.Fields) > 0:
+		if len(spec.Replacing) > 0 {
+			f.misplaced(spec.Replacing[0].Name.place, "replacing", "a copybook")
+		}
+		return f.listFields()
+	case !spec.bad:
+		f.errorf(f.name.at, "file %s needs fields or a copybook", f.name.value).Hint = "gvbmr95 init lists the fields of a CSV"
+	}
+	return nil
+}
+
+func (f *file) listFields() *copybook.Item {
+	root := &copybook.Item{}
+	var names index[*fieldSpec]
+	next := 0
+	for i := range f.spec.Fields {
+		spec := &f.spec.Fields[i]
+		it := &copybook.Item{Name: spec.Name.value, At: spec.Name.at, Format: f.fieldFormat(spec), Offset: next}
+		if strings.EqualFold(it.Name, "FILLER") && f.framing.Kind != records.CSV {
+			it.Name = ""
+		} else if names.add(f.reader, "field", spec.Name, spec); names.get(it.Name) != spec {
+			it.Name = ""
+		}
+		switch {
+		case f.framing.Kind == records.CSV:
+			header := cmp.Or(spec.Header.value, it.Name)
+			if it.Offset = slices.IndexFunc(f.framing.Headers, func(h string) bool { return strings.EqualFold(h, header) }); it.Offset < 0 {
+				it.Offset, f.framing.Headers = len(f.framing.Headers), append(f.framing.Headers, header)
+			}
+		case spec.Start.given():
+			it.Offset = spec.Start.value - 1
+		}
+		if next = it.Offset + it.Format.Length; next > copybook.MaxRecordLength || i == maxColumns {
+			f.errorf(spec.at, "a record has at most %d bytes, and %d fields listed", copybook.MaxRecordLength, maxColumns)
+			return nil
+		}
+		root.Format.Length = max(root.Format.Length, next)
+		root.Children = append(root.Children, it)
+	}
+	return root
+}
+
+// fieldFormat returns the format that a field's keys spell. If they spell none, it marks them bad.
+func (f *file) fieldFormat(spec *fieldSpec) value.Format {
+	before := len(f.diagnostics)
+	format := value.Format{
+		Usage: usages[spec.Type.value], Length: spec.Length.value, Decimals: spec.Decimals.value,
+		Sign: signPlaces[spec.Sign.value], Date: f.storedDate(spec.Date), Charset: f.framing.Charset,
+	}
+	switch format.Usage {
+	case value.Text, value.National, value.Calendar, value.HexFloat:
+		if !spec.Type.bad {
+			f.misplaced(spec.Decimals.place, "decimals", "a field whose type is a decimal number")
+			f.misplaced(spec.Signed.place, "signed", "a field whose type is a decimal number")
+		}
+	default:
+		format.Signed = spec.Signed.or(true)
+	}
+	if format.Usage != value.Zoned {
+		f.misplaced(spec.Sign.place, "sign", "type: zoned")
+	}
+	if f.framing.Kind == records.CSV {
+		f.misplaced(spec.Start.place, "start", "fields that are found by their place, not by a CSV's header")
+		if !slices.Contains([]value.Usage{value.Text, value.Numeral, value.Calendar}, format.Usage) {
+			f.errorf(spec.Type.at, "a CSV has no %s fields", spec.Type.value).Hint = "its types are text, number and date"
+		}
+		if format.Length = 0; format.Date != "" {
+			format.Usage, format.Signed = value.Calendar, false
+		}
+	} else {
+		f.misplaced(spec.Header.place, "header", "format: csv")
+		if format.Length == 0 && !spec.bad && !f.broken {
+			f.errorf(spec.at, "field %s needs a length", spec.Name.value).Hint = "its bytes in the record; only format: csv needs none"
+		}
+	}
+	format = f.localise(format)
+	if spec.bad = spec.bad || f.broken || len(f.diagnostics) > before; spec.bad {
+		return value.Format{Length: format.Length}
+	}
+	if err := format.Validate(); err != nil {
+		f.errorf(spec.at, "field %s: %v", spec.Name.value, err)
+		spec.bad = true
+		return value.Format{Length: format.Length}
+	}
+	return format
+}
+
+// localise gives a format what the file says of all its fields.
+func (f *file) localise(format value.Format) value.Format {
+	format.Charset = f.framing.Charset
+	switch {
+	case format.Usage == value.HexFloat && f.spec.Float.value == "ieee":
+		format.Usage = value.IEEEFloat
+	case format.Usage == value.Numeral || format.Usage == value.Edited:
+		format.Point, format.Thousands = f.point, f.thousands
+	}
+	return format
+}
+
+func (r *reader) dateLayout(t text) value.DateLayout {
+	if !t.given() || t.bad {
+		return ""
+	}
+	layout, err := value.ParseDateLayout(t.value)
+	if err != nil {
+		r.errorf(t.at, "%v", err)
+		return ""
+	}
+	return layout
+}
+
+// storedDate reads the layout of a field, which unlike a column's must have all the parts of a date.
+func (r *reader) storedDate(t text) value.DateLayout {
+	layout := r.dateLayout(t)
+	if _, whole := layout.Grain(); layout != "" && !whole {
+		r.errorf(t.at, "the layout %s does not name a year, month, day or time", t.value).Hint = "leave date out, to read the field as it is"
+		return ""
+	}
+	return layout
+}
+
+func (f *file) readCopybooks() *copybook.Item {
+	options := copybook.Options{DecimalComma: f.point == ','}
+	for _, entry := range f.spec.Replacing {
+		options.Replacing = append(options.Replacing, copybook.Replacement{From: entry.Name.value, To: entry.Spec.value})
+	}
+	var documents []views.Document
+	for _, path := range f.spec.Copybook {
+		if path.bad {
+			return nil
+		}
+		content, err := readDefinition(path.path())
+		if err != nil {
+			f.errorf(path.at, "cannot read the copybook %s: %v", path.path(), err).Hint = "its path is relative to the pass file"
+			return nil
+		}
+		document := views.Document{Path: path.path(), Content: content}
+		if !slices.ContainsFunc(f.pass.Documents, func(d views.Document) bool { return d.Path == document.Path }) {
+			f.pass.Documents = append(f.pass.Documents, document)
+		}
+		documents = append(documents, document)
+	}
+	root, diagnostics := copybook.Read(documents, options)
+	f.diagnostics = append(f.diagnostics, diagnostics...)
+	if root != nil {
+		for it := range root.All() {
+			it.Format = f.localise(it.Format)
+		}
+	}
+	return root
+}
+
+// readDefinition reads enough of a file to tell whether it is past the limit.
+func readDefinition(path string) ([]byte, error) {
+	var content []byte
+	file, err := os.Open(path)
+	if err == nil {
+		content, err = io.ReadAll(io.LimitReader(file, copybook.MaxBytes+1))
+		err = errors.Join(err, file.Close())
+	}
+	if cause, isPath := errors.AsType[*fs.PathError](err); isPath {
+		err = cause.Err
+	}
+	return content, err
+}
+
+func (f *file) declareDerived(name text, spec *derivedSpec) {
+	if !f.checkName("field", name) {
+		return
+	}
+	if others := f.items[foldName(name.value)]; len(others) > 0 {
+		f.errorf(name.at, "there is already a field named %s, at %s", name.value, others[0].at)
+		return
+	}
+	it := &item{name: name.value, unique: name.value, at: name.at, derived: spec}
+	f.register(it)
+	f.listed = append(f.listed, it.newField(nil, nil))
+}
+
+// annotate gives items what the file's other keys say about them.
+func (f *file) annotate() {
+	for i := range f.spec.Fields {
+		spec := &f.spec.Fields[i]
+		if len(f.spec.Copybook) > 0 {
+			f.amend(spec)
+		} else if found := f.items[foldName(spec.Name.value)]; len(found) > 0 && found[0].at == spec.Name.at {
+			found[0].fallback, found[0].bad = spec.Default, spec.bad
+		}
+	}
+	for _, entry := range f.spec.When {
+		if it := f.item(entry.Name); it != nil {
+			it.when = entry.Spec
+		}
+	}
+	for _, name := range f.spec.Carry {
+		it := f.item(name)
+		if it == nil {
+			continue
+		}
+		it.carried = true
+		for it != nil && !it.when.given() {
+			it = it.parent
+		}
+		if it == nil {
+			f.errorf(name.at, "every record has %s, so there is nothing to carry", name.value).Hint = "say under when which records have it"
+		}
+	}
+}
+
+// amend applies an entry of fields to the copybook's item of that name.
+func (f *file) amend(spec *fieldSpec) {
+	for _, p := range []place{spec.Type.place, spec.Length.place, spec.Start.place, spec.Decimals.place, spec.Signed.place, spec.Sign.place, spec.Header.place} {
+		if p.given() {
+			f.errorf(p.at, "the copybook gives the layout, so a field can add only date and default")
+		}
+	}
+	it := f.item(spec.Name)
+	if it == nil {
+		return
+	}
+	format := it.format
+	format.Date = f.storedDate(spec.Date)
+	if err := format.Validate(); err != nil {
+		f.errorf(spec.Date.at, "field %s: %v", it.name, err)
+		return
+	}
+	it.format, it.fallback = format, spec.Default
+}

@@ -1,0 +1,275 @@
+package passfile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/logictext"
+)
+
+// formula is the value or logic of a column or a derived field. It is lowered
+// once for each source and table entry, and then settled: only when all that it
+// assigns is known can its type be, and the rounding and defaults that go with that.
+type formula struct {
+	*reader
+	name    text
+	spec    *formulaSpec
+	program []logictext.Statement
+	failed  bool
+
+	// length is the column's, for ALL. fit, if set, makes a value keep to it.
+	length int
+	fit    func(*views.Expr) *views.Expr
+	// keepReal lets a floating-point field stay as it is.
+	keepReal bool
+	// leaveLookups leaves a failed lookup without a default to whatever uses the value.
+	leaveLookups bool
+	// mayBeEmpty lets logic assign nothing without a default.
+	mayBeEmpty bool
+
+	assigned []assignment
+	// unassigned are the statements that give the default before logic that may give nothing.
+	unassigned []*views.Assign
+	// Once settled, typ holds every value, and plain is the format of the field if all are one as it stands.
+	typ   value.Type
+	plain *value.Format
+}
+
+type assignment struct {
+	*views.Assign
+	tree  logictext.Expr
+	scope *scope
+}
+
+// formula parses value or logic, or else takes the name for a field's.
+func (s *scope) formula(name text, spec *formulaSpec) *formula {
+	f := &formula{reader: s.reader, name: name, spec: spec}
+	written, context := cmp.Or(spec.Logic, spec.Value), logictext.ColumnLogic
+	if s.file == nil {
+		context = logictext.FormatCalculation
+	}
+	var tree logictext.Expr
+	switch {
+	case spec.Value.given() && spec.Logic.given():
+		s.errorf(spec.Logic.at, "%s has both value and logic", name.value).Hint = "keep one"
+	case written.bad:
+	case !written.given():
+		tree = s.parseName(name)
+	case spec.Logic.given() || logictext.IsProgram(written.value):
+		var fault *views.Diagnostic
+		if f.program, fault = logictext.Parse(written.source(), context); fault != nil {
+			s.diagnostics = append(s.diagnostics, *fault)
+		}
+		f.failed = fault != nil
+		return f
+	default:
+		tree = s.parseValue(written)
+	}
+	if f.failed = tree == nil; !f.failed {
+		f.program = []logictext.Statement{logictext.NewAssign(tree)}
+	}
+	return f
+}
+
+// lower returns the statements for one scope, which settle completes.
+func (f *formula) lower(s *scope, column int) []views.Statement {
+	s = s.of(s.view)
+	var statements []views.Statement
+	if !logictext.AlwaysAssigns(f.program) {
+		first := &views.Assign{Column: column}
+		f.unassigned, statements = append(f.unassigned, first), append(statements, first)
+	}
+	return append(statements, logictext.Lowering{
+		Condition: func(tree logictext.Expr) *views.Expr {
+			condition := s.condition(tree)
+			f.failed = f.failed || condition == nil
+			return condition
+		},
+		Assign: func(a *logictext.Assign) []views.Statement {
+			if a.Casts != (logictext.Casts{}) {
+				f.errorf(a.Position(), "COLUMN takes no cast in a pass file").Hint = "give the column a type"
+			}
+			if f.spec.Value.given() && a.Position() == a.Value.Position() {
+				s.alone = a.Value
+			}
+			x, isFilled := s.filled(a.Value, f.length)
+			if !isFilled {
+				x = s.value(a.Value)
+			}
+			assign := &views.Assign{Column: column, Value: x}
+			f.assigned, f.failed = append(f.assigned, assignment{assign, a.Value, s}), f.failed || x == nil
+			return []views.Statement{assign}
+		},
+	}.Program(f.program)...)
+}
+
+// settle completes the statements, and reports whether they are right.
+func (f *formula) settle() bool {
+	switch {
+	case f.failed:
+		return false
+	case len(f.assigned) == 0:
+		f.errorf(cmp.Or(f.spec.Logic.at, f.name.at), "the logic of %s assigns nothing", f.name.value).Hint = "write COLUMN = ..."
+		return false
+	case len(f.unassigned) > 0 && !f.spec.Default.given() && !f.mayBeEmpty:
+		f.errorf(cmp.Or(f.spec.Logic, f.spec.Value).at, "the logic of %s can leave it without a value", f.name.value).Hint = "add an ELSE, or a default"
+		return false
+	case !f.unify():
+		return false
+	}
+	fallback, ok := f.fallback()
+	if !ok || !f.scale() {
+		return false
+	}
+	if fallback != nil {
+		fallback = f.shaped(fallback)
+	}
+	f.plain = f.plainFormat()
+	settled := f.shaped(f.assigned[0].Value).Type
+	settled.Optional = false
+	for _, a := range f.assigned {
+		a.Value = f.guarded(f.shaped(a.Value), fallback)
+		settled = views.Unify(settled, a.Value.Type)
+	}
+	for _, a := range f.unassigned {
+		a.Value = cmp.Or(fallback, views.Empty(settled))
+		settled = views.Unify(settled, a.Value.Type)
+	}
+	f.typ = settled
+	return true
+}
+
+// unify brings the values to one kind, and finds the type that holds them.
+func (f *formula) unify() bool {
+	model := f.assigned[max(slices.IndexFunc(f.assigned, func(a assignment) bool { return a.Value.Type.Kind == value.KindDate }), 0)].Value
+	f.typ = model.Type
+	for _, a := range f.assigned {
+		if model.Type.Kind == value.KindDate && a.Value.Op == views.OpConstant {
+			if spell(a.Value) == "" {
+				a.Value = views.Empty(model.Type)
+			} else if a.Value = a.scope.asDate(a.Value, a.tree, model.Type.Grain); a.Value == nil {
+				return false
+			}
+		}
+		if !canCompare(a.Value.Type, model.Type) {
+			f.errorf(a.tree.Position(), "%s cannot hold both %s and %s", f.name.value, describe(model), describe(a.Value))
+			return false
+		}
+		if coarser(f.typ.Grain, a.Value.Type.Grain) == f.typ.Grain {
+			f.typ.Grain = a.Value.Type.Grain
+		}
+		f.typ = views.Unify(f.typ, a.Value.Type)
+	}
+	return true
+}
+
+func (f *formula) fallback() (fallback *views.Expr, ok bool) {
+	if !f.spec.Default.given() {
+		return nil, true
+	}
+	if fallback = f.constant(f.spec.Default, f.typ); fallback == nil {
+		return nil, false
+	}
+	if decimals := f.spec.Decimals; decimals.given() && fallback.Op == views.OpConstant && fallback.Type.Scale > decimals.value &&
+		!fallback.Int.LowDigits(fallback.Type.Scale-decimals.value).IsZero() {
+		f.errorf(f.spec.Default.at, "the default has more than the %d decimals of %s", decimals.value, f.name.value)
+		return nil, false
+	}
+	f.typ = views.Unify(f.typ, fallback.Type)
+	return fallback, true
+}
+
+// scale settles the decimals of a number.
+func (f *formula) scale() bool {
+	switch decimals := f.spec.Decimals; {
+	case !isNumeric(f.typ):
+		f.misplaced(decimals.place, "decimals", "a number, and "+f.name.value+" is "+kindName(f.typ))
+	case decimals.given():
+		f.typ = value.Type{Kind: value.KindNumber, Scale: decimals.value}
+	case f.typ.Kind == value.KindReal && f.keepReal && len(f.failingJoins(f.assigned[0].Value)) == 0:
+	case f.typ.Kind != value.KindNumber:
+		f.errorf(f.name.at, "%s needs decimals, because it divides or has a floating-point field", f.name.value).Hint = "say how many places to round to, as in decimals: 2"
+		return false
+	}
+	return true
+}
+
+// shaped returns a value with the formula's decimals or grain, and within its length.
+func (f *formula) shaped(x *views.Expr) *views.Expr {
+	switch t := f.typ; {
+	case x.Op == views.OpEmpty && t.Kind == value.KindNumber:
+		return views.Empty(value.Type{Kind: value.KindNumber, Scale: t.Scale, Digits: max(t.Scale, 1)})
+	case t.Kind == value.KindDate:
+		x = regrain(x, t.Grain)
+	case t.Kind != value.KindNumber || x.Type.Kind == value.KindNumber && x.Type.Scale == t.Scale:
+	case x.Op == views.OpConstant && x.Int.Digits()+t.Scale <= value.MaxDigits:
+		n, _ := value.Rescale(x.Int, x.Type.Scale, t.Scale, value.HalfAway)
+		x = views.Number(n, t.Scale)
+	default:
+		x = views.Round(x, t.Scale, value.MaxDigits, value.HalfAway).Named(f.name.value).Placed(f.name.at)
+	}
+	if f.fit != nil {
+		return f.fit(x)
+	}
+	return x
+}
+
+// guarded returns a value with what stands in for it when it is empty or a lookup fails.
+func (f *formula) guarded(x, fallback *views.Expr) *views.Expr {
+	joins := f.failingJoins(x)
+	if fallback != nil {
+		if x.Type.Optional && fallback.Op != views.OpEmpty {
+			x = views.Default(x, fallback)
+		}
+		if len(joins) > 0 {
+			x = views.Otherwise(x, fallback)
+		}
+		return x
+	}
+	var required *views.Expr
+	optional := false
+	for _, join := range joins {
+		if f.lookups.get(join.Lookup).spec.Optional.value {
+			optional = true
+		} else {
+			required = both(required, views.Found(join))
+		}
+	}
+	if !optional || f.leaveLookups {
+		return x
+	}
+	lenient := views.Otherwise(x, f.shaped(f.zero(x.Type)))
+	if required == nil {
+		return lenient
+	}
+	return views.Choose(required, lenient, x) // so that an optional lookup hides the failure of no other
+}
+
+func (f *formula) plainFormat() *value.Format {
+	var plain *value.Format
+	for _, a := range f.assigned {
+		r, isField := a.scope.reading(a.tree)
+		if !isField || r.field.derived != nil || plain != nil && *plain != r.format {
+			return nil
+		}
+		plain = &r.format
+	}
+	return plain
+}
+
+// fold returns what statements leave in a column that held the value before.
+func fold(statements []views.Statement, before *views.Expr) *views.Expr {
+	for _, statement := range statements {
+		switch s := statement.(type) {
+		case *views.Assign:
+			before = s.Value
+		case *views.If:
+			if then, otherwise := fold(s.Then, before), fold(s.Else, before); then != nil && otherwise != nil {
+				before = views.Choose(s.Condition, then, otherwise)
+			}
+		}
+	}
+	return before
+}

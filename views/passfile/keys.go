@@ -1,0 +1,163 @@
+package passfile
+
+// These types are the keys of a pass file, described once for both the reader
+// (bind.go) and the JSON Schema (schema.go). A key is its field's name in snake
+// case, and its tags say the rest:
+//
+//	about  what it is for
+//	of     the words that it may be
+//	range  the least and the greatest number that it may be
+//	is     "required"; "short" if its value may stand for the whole mapping
+//
+// A slice takes a list, or one value alone.
+
+type passSpec struct {
+	mapping
+	Collation text              `of:"unicode,ebcdic" about:"The order of text in sorts and comparisons. The default is by Unicode code point."`
+	Params    named[paramSpec]  `about:"Values that any expression, title or input path can use, set with --set."`
+	Files     named[fileSpec]   `about:"Event files and reference files."`
+	Lookups   named[lookupSpec] `about:"Ways to find a reference record for an event."`
+	Views     named[viewSpec]   `about:"The results of the pass."`
+}
+
+type paramSpec struct {
+	mapping
+	Type    text `is:"required" of:"text,number,date" about:"The kind of value."`
+	Default text `about:"The value when --set gives none."`
+}
+
+type fileSpec struct {
+	mapping
+	Paths        []text             `about:"Paths or globs, relative to the pass file. Each file is a partition; they are read in name order."`
+	Format       text               `of:"fixed,variable,lines,csv" about:"How records are told apart. The default is csv for a .csv path, and otherwise fixed."`
+	Encoding     text               `about:"The character set, such as utf-8 (the default), iso-8859-1, cp037 or cp1140."`
+	RecordLength number             `range:"1,1048576" about:"The length of a fixed record. The default is where the last field ends."`
+	Fields       []fieldSpec        `about:"The fields, in order. Beside a copybook, the date or default of some of its items."`
+	Copybook     []text             `about:"COBOL copybooks that give the layout. Each starts at the record's first byte."`
+	Replacing    named[text]        `about:"Text to replace in the copybooks, as COPY REPLACING does."`
+	When         named[text]        `about:"For a group or field, the condition under which a record has it."`
+	Carry        []text             `about:"Groups whose fields stay in force for the records that follow."`
+	Derived      named[derivedSpec] `about:"Fields that are computed once, for all views."`
+	Effective    effectiveSpec      `about:"The dates between which a reference record is in force."`
+	Invalid      text               `of:"stop,empty" about:"What an unreadable number or date does: stop the run (the default), or become empty and be counted."`
+	Float        text               `of:"hex,ieee" about:"The form of floating-point fields: IBM hexadecimal (the default) or big-endian IEEE 754."`
+	RDW          lengthWordSpec     `about:"The length word before each variable record; none if DEPENDING ON counts give the length."`
+	BDW          lengthWordSpec     `about:"The length word before each block of variable records."`
+	HeaderBytes  number             `range:"0,2147483647" about:"Bytes to skip at the start of each file."`
+	TrailerBytes number             `range:"0,2147483647" about:"Bytes to skip at the end of each file."`
+	Delimiter    text               `about:"The character between CSV cells, or tab. The default is what the header row uses."`
+	Decimal      text               `about:"The decimal mark of numbers in text."`
+	Thousands    text               `about:"The mark between the thousands of numbers in text."`
+}
+
+type lengthWordSpec struct {
+	mapping
+	Present      text `is:"short" of:"true,false,none" about:"Whether the file has such words."`
+	ByteOrder    text `of:"big,little" about:"big (the default) is HH LL 00 00, and little is 00 00 LL HH."`
+	CountsItself flag `about:"Whether the length includes the word's own four bytes. The default is true."`
+}
+
+type effectiveSpec struct {
+	mapping
+	From text `about:"The field with the first day."`
+	To   text `about:"The field with the last day."`
+}
+
+type fieldSpec struct {
+	mapping
+	Name     text   `is:"required,short" about:"The field's name. FILLER skips bytes."`
+	Type     text   `of:"text,zoned,packed,binary,bcd,sortable_packed,sortable_binary,edited,float,national,number,date" about:"How the value is stored. A CSV has text (the default), number and date."`
+	Length   number `range:"1,1048576" about:"The length in bytes."`
+	Start    number `range:"1,1048576" about:"The first byte, from 1. The default is after the field before."`
+	Decimals number `range:"-37,38" about:"The number of decimal places."`
+	Signed   flag   `about:"Whether a number can be negative. The default is true."`
+	Sign     text   `of:"trailing,leading,trailing_separate,leading_separate" about:"Where a zoned number keeps its sign."`
+	Date     text   `about:"The layout that makes the field a date, such as CCYYMMDD or DD/MM/CCYY."`
+	Header   text   `about:"The heading of the CSV column, if it is not the field's name."`
+	Default  text   `about:"A constant that stands in where the field is empty."`
+}
+
+// formulaSpec is what columns and derived fields have in common.
+type formulaSpec struct {
+	Value    text   `about:"An expression. For a column, the default is the field of the same name."`
+	Logic    text   `about:"IF and COLUMN = statements, in place of value."`
+	Default  text   `about:"A constant that stands in where a lookup fails, the value is empty or the logic assigns nothing."`
+	Decimals number `range:"0,38" about:"The places to round to, half away from zero. The default keeps the value exact; a division must state it."`
+}
+
+type derivedSpec struct {
+	mapping
+	formulaSpec
+}
+
+type lookupSpec struct {
+	mapping
+	File       text        `is:"required" about:"The reference file."`
+	Match      named[text] `about:"For each key field of the reference file, the value that it must have."`
+	AsOf       text        `about:"The date on which an effective-dated record must be in force."`
+	Between    betweenSpec `about:"A value that must lie between two fields of the reference record."`
+	Where      text        `about:"A condition that picks the reference records that can be found."`
+	Compare    text        `of:"number" about:"Matches text keys as numbers, so that 1234 finds 00001234."`
+	Optional   flag        `about:"Whether a column without a default is blank or zero, instead of stopping the run, when nothing is found."`
+	Duplicates text        `of:"first,last" about:"Which of two reference records with one key and date is found. Without it they are an error."`
+}
+
+type betweenSpec struct {
+	mapping
+	Value text `is:"required" about:"The event's value."`
+	From  text `about:"The reference field with the least value, inclusive."`
+	To    text `about:"The reference field with the greatest value, inclusive."`
+}
+
+type viewSpec struct {
+	mapping
+	ID             number       `range:"1,9999999" about:"Views run in the order of their ids. The default is the next that is free."`
+	Title          text         `about:"The heading of a report. {name} stands for a parameter."`
+	Source         []sourceSpec `is:"required" about:"The files, or extract-only views, whose records the view reads."`
+	Each           text         `about:"A table of the copybook. The view has a row for each entry in use."`
+	Where          text         `about:"The condition that a record must meet."`
+	Columns        []columnSpec `is:"required" about:"The columns; all stands for every field of the source."`
+	Having         text         `about:"The condition, on columns, that a row must meet."`
+	Assert         []text       `about:"Conditions, on columns, that every row must meet or the run fails. There must be a row."`
+	Limit          number       `range:"1,2147483647" about:"Keeps only the first rows."`
+	Output         []outputSpec `about:"The files to write. The default is csv."`
+	ExtractSummary flag         `about:"Whether a summary is summed during the extract. The default is true."`
+	ExtractFile    number       `range:"1,999" about:"The n of the EXTRnnn that the view writes. The default is 1."`
+}
+
+type sourceSpec struct {
+	mapping
+	File      text `is:"short" about:"A file, or an extract-only view."`
+	Unmatched text `about:"A lookup. The source is the reference records that no event found."`
+}
+
+type columnSpec struct {
+	mapping
+	Name text `is:"required,short" about:"The column's name."`
+	formulaSpec
+	Calculate text   `about:"An expression on other columns, worked out on every row and every total."`
+	Sort      text   `of:"asc,desc" about:"Makes the column a sort key. Keys count in the order written."`
+	Aggregate text   `of:"sum,count,min,max,first,last" about:"Makes the view a summary, with a row for each distinct key."`
+	Subtotal  text   `of:"sum,count,min,max,first,last,true,false" about:"The total at each break. A summary's default is the column's aggregate."`
+	Where     text   `about:"The condition that a record must meet to count in this column."`
+	PageBreak flag   `about:"Starts a new page of the report when this key changes."`
+	Type      text   `of:"text,zoned,packed,binary,bcd,sortable_packed,sortable_binary,edited,number,date" about:"How a fixed output stores the value."`
+	Length    number `range:"1,32760" about:"The width in bytes. A value that does not fit stops the run."`
+	Signed    flag   `about:"Whether a fixed output stores a sign."`
+	Mask      text   `about:"The GenevaERS mask code that shapes a number, such as LY12Y."`
+	Date      text   `about:"The layout in which a date is shown, such as DD/MM/CCYY."`
+	Heading   text   `about:"The heading in reports. The default is the name."`
+	Hidden    flag   `about:"Leaves the column out of the outputs."`
+}
+
+type outputSpec struct {
+	mapping
+	Format     text   `is:"short" of:"csv,report,fixed,jsonl,parquet,xlsx,html,none" about:"The format. The default suits the path, or else is csv; none writes nothing."`
+	Path       text   `about:"The file's path within --out. The default is the view's name. Ending it with .gz or .zst compresses it."`
+	Encoding   text   `about:"The character set of a csv or fixed output."`
+	Delimiter  text   `about:"The character between CSV cells, or tab."`
+	Formulas   text   `of:"escape,keep" about:"Whether CSV text that a spreadsheet would run gets a leading apostrophe (the default) or is kept."`
+	SplitBy    text   `about:"A column. Each of its values gets a file."`
+	Trailer    []text `about:"The totals of a closing record: count, or sum(COLUMN)."`
+	PageLength number `range:"10,1000000" about:"The lines to a page of a report."`
+}

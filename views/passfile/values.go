@@ -1,0 +1,263 @@
+package passfile
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/logictext"
+)
+
+// value lowers an expression that the parser has found to be a value.
+func (s *scope) value(tree logictext.Expr) *views.Expr {
+	if r, isField := s.reading(tree); isField {
+		return s.read(r, tree)
+	}
+	switch e := tree.(type) {
+	case *logictext.Name:
+		return s.name(e)
+	case *logictext.Number:
+		n, scale, err := value.ParseDecimal(e.Text)
+		if err != nil {
+			s.errorf(e.Position(), "%s: %v", e.Text, err)
+			return nil
+		}
+		return views.Number(n, scale)
+	case *logictext.String:
+		return s.text(e, 1)
+	case *logictext.Date:
+		return s.dateConstant(e)
+	case *logictext.Clock:
+		digits, ok := e.Digits(&s.settings, 0)
+		if !ok {
+			s.errorf(e.Position(), "this date is outside the years 1 to 9999")
+			return nil
+		}
+		return views.Date(value.Regrain(digits, value.Day, e.Grain), e.Grain)
+	case *logictext.ColumnRef:
+		return s.columnRef(e)
+	case *logictext.Cast:
+		s.errorf(e.Position(), "a cast needs a field that is stored in the record")
+	case *logictext.Unary:
+		return s.signed(e)
+	case *logictext.Binary:
+		if e.Op == logictext.Concatenate {
+			return s.concatenation(e)
+		}
+		x, y := s.number(e.X), s.number(e.Y)
+		if x != nil && y != nil {
+			return views.Arithmetic(e.Op.Operation(), x, y, value.Exact).Placed(e.Position())
+		}
+	case *logictext.Call:
+		return s.call(e)
+	}
+	return nil
+}
+
+func (s *scope) read(r reading, tree logictext.Expr) *views.Expr {
+	switch {
+	case r.field == nil:
+		return nil
+	case r.field.condition != nil:
+		s.errorf(tree.Position(), "%s is a level-88 condition, not a value", r.field.label()).Hint = "test it alone, as in IF " + r.field.label() + " THEN"
+		return nil
+	}
+	return r.value()
+}
+
+// text lowers a string, repeated. The bytes of a hex string are in the file's charset.
+func (s *scope) text(e *logictext.String, times int) *views.Expr {
+	if times > maxTextLength || len(e.Text)*times > maxTextLength {
+		s.errorf(e.Position(), "a text constant has at most %d bytes", maxTextLength)
+		return nil
+	}
+	charset := value.UTF8
+	if e.Hex && s.file != nil {
+		charset = s.file.framing.Charset
+	}
+	return storedText([]byte(strings.Repeat(e.Text, times)), charset, s.collation)
+}
+
+func (s *scope) dateConstant(e *logictext.Date) *views.Expr {
+	layout := s.storedDate(text{place: place{at: e.Position(), bad: e.Layout == ""}, value: string(e.Layout)})
+	if layout == "" && e.Layout != "" {
+		return nil
+	}
+	grain, _ := layout.Grain()
+	date, err := layout.ParseAny([]byte(e.Text))
+	if err != nil {
+		s.errorf(e.Position(), "%q is not a date: %v", e.Text, err)
+		return nil
+	}
+	return views.Date(date, grain)
+}
+
+func (s *scope) columnRef(e *logictext.ColumnRef) *views.Expr {
+	switch {
+	case s.view == nil:
+		s.errorf(e.Position(), "COL.%d needs a view", e.Number)
+	case e.Number > len(s.view.columns.all):
+		s.errorf(e.Position(), "there is no COL.%d: the view has %d columns", e.Number, len(s.view.columns.all))
+	case s.file == nil:
+		return s.view.finished(s.view.columns.all[e.Number-1], e.Position())
+	case e.Number > s.view.extracted || s.view.columns.all[e.Number-1].Area == views.NotExtracted:
+		s.errorf(e.Position(), "COL.%d has no value yet", e.Number).Hint = "a column's logic can read the columns before it, except those that calculate"
+	case !s.view.columns.all[e.Number-1].bad:
+		c := s.view.columns.all[e.Number-1]
+		return views.ColumnValue(c.index, c.Type).Named(c.Name)
+	}
+	return nil
+}
+
+func (s *scope) signed(e *logictext.Unary) *views.Expr {
+	x := s.number(e.X)
+	switch {
+	case x == nil || e.Op == logictext.Add:
+		return x
+	case x.Op == views.OpConstant:
+		return views.Number(x.Int.Neg(), x.Type.Scale)
+	}
+	return views.Arithmetic(views.OpSubtract, views.Integer(0), x, value.Exact).Placed(e.Position())
+}
+
+// number lowers an operand that must be a number.
+func (s *scope) number(tree logictext.Expr) *views.Expr {
+	x := s.value(tree)
+	if x == nil || isNumeric(x.Type) {
+		return x
+	}
+	d := s.errorf(tree.Position(), "expected a number, found %s", describe(x))
+	if d.Hint = "& joins text; <ZONED> before a field reads its digits"; x.Type.Kind == value.KindDate {
+		d.Hint = "DAYSBETWEEN(a, b) counts days, and RUNDAY(-30) is a day before the run"
+	}
+	return nil
+}
+
+// characters lowers an operand that must be text.
+func (s *scope) characters(tree logictext.Expr) *views.Expr {
+	x := s.value(tree)
+	if x == nil || x.Type.Kind == value.KindText {
+		return x
+	}
+	s.errorf(tree.Position(), "expected text, found %s", describe(x)).Hint = "<ALPHA><NODTF> before a field reads its bytes as text"
+	return nil
+}
+
+// date lowers an operand that must be a day.
+func (s *scope) date(tree logictext.Expr) *views.Expr {
+	x := s.value(tree)
+	if x == nil {
+		return nil
+	}
+	if x = s.asDate(x, tree, value.Day); x != nil && (x.Type.Kind != value.KindDate || x.Type.Grain == value.Clock) {
+		s.errorf(tree.Position(), "expected a date, found %s", describe(x)).Hint = dateHint
+	} else if x != nil {
+		return regrain(x, value.Day)
+	}
+	return nil
+}
+
+const dateHint = "give the field its layout, as in date: CCYYMMDD"
+
+// asDate returns as a date a constant or a field that can be taken for one, and anything else as it is.
+func (s *scope) asDate(x *views.Expr, tree logictext.Expr, grain value.Grain) *views.Expr {
+	if x.Type.Kind == value.KindDate {
+		return x
+	}
+	if x.Op == views.OpConstant {
+		date, err := parseDate(spell(x), grain)
+		if err != nil {
+			s.errorf(tree.Position(), "%s is not a date: %v", spell(x), err)
+		}
+		return date
+	}
+	if r, isField := s.reading(tree); isField && (grain == value.Day || grain == value.Moment) {
+		if dated, ok := r.asDate(); ok {
+			return dated.value()
+		}
+	}
+	return x
+}
+
+func (s *scope) concatenation(e *logictext.Binary) *views.Expr {
+	var pieces []*views.Expr
+	for {
+		pieces = append(pieces, s.characters(e.Y))
+		left, chained := e.X.(*logictext.Binary)
+		if !chained || left.Op != logictext.Concatenate {
+			break
+		}
+		e = left
+	}
+	if pieces = append(pieces, s.characters(e.X)); slices.Contains(pieces, nil) {
+		return nil
+	}
+	slices.Reverse(pieces)
+	joined := views.Concat(pieces...)
+	if joined.Type.Width > maxTextLength*utf8.UTFMax {
+		s.errorf(e.Position(), "joined text has at most %d characters", maxTextLength)
+		return nil
+	}
+	return joined
+}
+
+func (s *scope) call(e *logictext.Call) *views.Expr {
+	switch e.Function {
+	case logictext.Abs:
+		if x := s.number(e.Args[0]); x != nil {
+			return views.Abs(x)
+		}
+	case logictext.Repeat:
+		return s.text(e.Args[0].(*logictext.String), e.Counts[0])
+	case logictext.All:
+		s.errorf(e.Position(), "ALL needs a field to be compared with, or a column with a length").Hint = `REPEAT("text", times) says how long it is`
+	case logictext.Left, logictext.Right, logictext.Substring:
+		return s.substring(e)
+	case logictext.Current, logictext.Prior:
+		if x := s.value(e.Args[0]); x != nil {
+			s.errorf(e.Position(), "%s needs a field of the record", e.Function)
+		}
+	default:
+		if from, to := s.date(e.Args[0]), s.date(e.Args[1]); from != nil && to != nil {
+			return views.Span(e.Function.SpanUnit(), from, to)
+		}
+	}
+	return nil
+}
+
+func (s *scope) substring(e *logictext.Call) *views.Expr {
+	x := s.characters(e.Args[0])
+	start, length := 1, e.Counts[len(e.Counts)-1]
+	if e.Function == logictext.Substring {
+		start = e.Counts[0]
+	}
+	switch {
+	case x == nil:
+	case start < 1 || length < 1 || start+length > maxTextLength:
+		s.errorf(e.Position(), "%s takes numbers from 1 to %d", e.Function, maxTextLength)
+	case x.Type.Width > 0 && start > x.Type.Width && x.Op != views.OpConstant:
+		s.errorf(e.Position(), "%s starts at %d, past the end of %s", e.Function, start, describe(x))
+	case e.Function == logictext.Right:
+		return views.Right(x, length)
+	default:
+		return views.Substring(x, start-1, length)
+	}
+	return nil
+}
+
+// filled lowers ALL("text") to a length, and reports false for any other expression.
+func (s *scope) filled(tree logictext.Expr, length int) (*views.Expr, bool) {
+	call, isCall := tree.(*logictext.Call)
+	if !isCall || call.Function != logictext.All || length == 0 {
+		return nil, false
+	}
+	pattern := *call.Args[0].(*logictext.String)
+	if pattern.Hex {
+		pattern.Text = strings.Repeat(pattern.Text, length/len(pattern.Text)+1)[:length]
+	} else if n := utf8.RuneCountInString(pattern.Text); n > 0 {
+		pattern.Text = string([]rune(strings.Repeat(pattern.Text, length/n+1))[:length])
+	}
+	return s.text(&pattern, 1), true
+}
