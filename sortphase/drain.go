@@ -66,6 +66,8 @@ type part struct {
 	pieces     []piece
 	level      *level
 	first, end int
+	// ordered rows have one key, so they are handed on a little at a time, however many they are.
+	ordered bool
 }
 
 // level delivers a level's rows.
@@ -84,7 +86,11 @@ func (d *drain) level(l *level) error {
 		switch {
 		case size == 0:
 		case single && !group && size > int64(p.partSize):
-			parts, last = append(parts, d.stretches(l.pieces(nil, b, b+1))...), 0
+			for _, pieces := range spans(l.pieces(nil, b, b+1), int64(p.partSize)) {
+				parts, last = append(parts, part{pieces: pieces}), 0
+			}
+		case group && !d.shape.Stable && size > int64(p.partSize):
+			parts, last = append(parts, part{level: l, first: b, end: b + 1, ordered: true}), 0
 		case size > p.partLimit:
 			if err := d.deliver(parts); err != nil {
 				return err
@@ -107,23 +113,12 @@ func (d *drain) level(l *level) error {
 	return d.deliver(parts)
 }
 
-// stretches cuts rows that are in order already into parts.
-func (d *drain) stretches(pieces []piece) (parts []part) {
-	for _, group := range spans(pieces, int64(d.pool.partSize)) {
-		parts = append(parts, part{pieces: group})
-	}
-	return parts
-}
-
-// join delivers a bucket that is one large group, as one unit.
+// join delivers a bucket that is one large group as one unit, once it is in the order of the units that it came in.
 func (d *drain) join(l *level, bucket int, size int64) error {
 	return d.inUnit(d.reader(0), d.take(1), func() error {
 		d.joined = true
 		defer func() { d.joined = false }()
-		if d.shape.Stable {
-			return d.split(l, bucket, size)
-		}
-		return d.deliver(d.stretches(l.pieces(nil, bucket, bucket+1)))
+		return d.split(l, bucket, size)
 	})
 }
 
@@ -222,6 +217,18 @@ func (d *drain) hand(w *workspace, p *part, to Reader) error {
 		pieces = w.pieces
 		defer clear(pieces)
 	}
+	if !p.ordered {
+		return d.handSorted(w, pieces, to)
+	}
+	for _, some := range spans(pieces, int64(d.pool.partSize)) {
+		if err := cmp.Or(d.handSorted(w, some, to), context.Cause(d.ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *drain) handSorted(w *workspace, pieces []piece, to Reader) error {
 	data, err := w.view(pieces)
 	if err != nil {
 		return err

@@ -2,8 +2,9 @@ package sortphase
 
 import (
 	"context"
-	"errors"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/sortphase/internal/raw"
@@ -228,12 +229,13 @@ func (l *level) drop(runs []*run) {
 	}
 }
 
-// close gives back the level's memory and removes its files.
-func (l *level) close() (err error) {
+// close gives back the level's memory and removes its files, side by side, as freeing a file's pages takes a while.
+func (l *level) close() error {
 	l.drop(l.runs)
+	var closing errgroup.Group
 	for _, f := range l.files {
-		err = errors.Join(err, f.Close())
+		closing.Go(f.Close)
 	}
 	l.runs, l.files, l.idle = nil, nil, nil
-	return err
+	return closing.Wait()
 }
