@@ -157,11 +157,16 @@ func (f *fileInput) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := f.handle.ReadAt(p[:want], offset)
 	switch {
 	case err == io.EOF:
-		return n, fmt.Errorf("%s shrank during the run: it had %d bytes, and now has no more than %d", f.path, f.size, offset+int64(n))
+		return n, Shrank(f.path, f.size, offset+int64(n))
 	case err == nil && n < len(p):
 		return n, io.EOF
 	}
 	return n, err
+}
+
+// Shrank is the error of an input that was cut short while a run was using it.
+func Shrank(path string, before, now int64) error {
+	return fmt.Errorf("%s shrank during the run: it had %d bytes, and now has no more than %d", path, before, now)
 }
 
 func (f *fileInput) Read(p []byte) (int, error) {

@@ -1,0 +1,98 @@
+// Package cli holds the flags and messages of the commands. The work is package pipeline's.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/views"
+)
+
+const exitCodes = `Exit codes:
+   0  done, and in balance
+   4  done, with rejects or mainframe-rule events that were allowed
+   8  bad flags or definitions; nothing ran
+  12  data or I/O failure; nothing was published`
+
+// status is the exit code of a command that has already said all it has to.
+type status int
+
+func (s status) Error() string { return fmt.Sprint("exit code ", int(s)) }
+
+// Main runs a command and exits. An error that carries no code is taken to be one of usage.
+func Main(root *cobra.Command) {
+	// A closed pipe becomes an error of the write, so that the run can clean up.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+
+	root.Version, root.SilenceErrors, root.SilenceUsage = pipeline.Version(), true, true
+	command, err := root.ExecuteContextC(ctx)
+	os.Exit(explain(command, err))
+}
+
+// explain prints the message of an error, and returns its exit code.
+func explain(command *cobra.Command, err error) int {
+	if err == nil {
+		return pipeline.ExitDone
+	}
+	if code, ok := errors.AsType[status](err); ok {
+		return int(code)
+	}
+	// Diagnostics start with their file and line, for editors to follow.
+	prefix := command.Root().Name() + ": "
+	if _, ok := errors.AsType[views.Diagnostics](err); ok {
+		prefix = ""
+	}
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		command.PrintErrln(prefix + control.Printable(strings.ReplaceAll(line, "\t", "  ")))
+	}
+	if _, coded := errors.AsType[*pipeline.Error](err); coded {
+		return pipeline.ExitCode(err)
+	}
+	command.PrintErrf("See '%s --help'.\n", command.CommandPath())
+	return pipeline.ExitRefused
+}
+
+// listed is the outcome of printing a listing, whose reader may stop once it has seen enough.
+func listed(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	if _, coded := errors.AsType[*pipeline.Error](err); err != nil && !coded {
+		return &pipeline.Error{Code: pipeline.ExitFailed, Err: err}
+	}
+	return err
+}
+
+// arguments insists on at least that many arguments, and at most on most unless that is 0.
+func arguments(least, most int, what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < least || most > 0 && len(args) > most {
+			return errors.New("name " + what)
+		}
+		return nil
+	}
+}
+
+func completeDefinitions(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return []string{"yaml", "yml", "xml"}, cobra.ShellCompDirectiveFilterFileExt
+}
+
+// complete offers a flag's values to the shell. It fails only for a flag that does not exist.
+func complete(command *cobra.Command, flag string, values ...string) {
+	directive := cobra.ShellCompDirectiveNoFileComp
+	if values == nil {
+		directive = cobra.ShellCompDirectiveFilterDirs
+	}
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, directive)))
+}

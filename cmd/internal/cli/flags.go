@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onepass/onepass/pipeline"
+)
+
+// PassFlags adds the flags that shape a pass. The result gives the pass once they are parsed.
+func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass {
+	pass := pipeline.Pass{Params: map[string]string{}}
+	flags := command.Flags()
+	bindingFlag(command, &pass.Bindings, "dd",
+		"bind an input or output, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nrepeat a name to add partitions; DUMMY is an empty file, - is standard input or output")
+	bindingFlag(command, &pass.ReferenceBindings, "ref-dd", "as --dd `NAME=PATH`, but for the reference load only")
+	flags.StringArrayVar(&pass.Views, "view", nil, "take only the view with this `ID|NAME`, and those that feed it; repeatable")
+	flags.Func("set", "give one of the pass's params a value, as `NAME=VALUE`; repeatable", func(text string) error {
+		name, value, ok := strings.Cut(text, "=")
+		if !ok || name == "" {
+			return errors.New("write it as NAME=VALUE")
+		}
+		pass.Params[name] = value
+		return nil
+	})
+	flags.Func("rules", "`strict|mainframe`: stop, or go on as z/OS does, where an export meets a wrong value (default strict)", func(text string) error {
+		if pass.MainframeRules = strings.EqualFold(text, "mainframe"); !pass.MainframeRules && !strings.EqualFold(text, "strict") {
+			return errors.New("give strict or mainframe")
+		}
+		return nil
+	})
+	complete(command, "rules", "strict", "mainframe")
+	parms := parmFlags(command)
+	command.ValidArgsFunction = completeDefinitions
+	return func(definitions []string) pipeline.Pass {
+		pass.Definitions, pass.Parms = definitions, parms()
+		return pass
+	}
+}
+
+func bindingFlag(command *cobra.Command, bindings *[]pipeline.Binding, name, usage string) {
+	command.Flags().Func(name, usage, func(text string) error {
+		binding, err := pipeline.ParseBinding(text)
+		*bindings = append(*bindings, binding)
+		return err
+	})
+}
+
+// parmFlags lets --parm override --parm-file, in whatever order they come.
+func parmFlags(command *cobra.Command) func() []string {
+	var filed []string
+	given := command.Flags().StringArray("parm", nil, "set a GVBMR95 or GVBMR88 parameter, as `KEY=VALUE`, such as RUN_DATE=20260131; repeatable")
+	command.Flags().Func("parm-file", "read such parameters from a `FILE`, one a line", func(path string) error {
+		lines, err := pipeline.ReadParms(path)
+		filed = append(filed, lines...)
+		return err
+	})
+	return func() []string { return append(filed, *given...) }
+}
+
+// ResourceFlags adds the flags for what a command may use.
+func ResourceFlags(command *cobra.Command, options *pipeline.Options) {
+	flags := command.Flags()
+	flags.Func("threads", "use `N` threads (default all cores)", func(text string) (err error) {
+		if options.Threads, err = strconv.Atoi(text); err != nil || options.Threads < 1 {
+			return errors.New("give a number from 1")
+		}
+		return nil
+	})
+	flags.Func("memory", "keep to this `SIZE` of memory, such as 256MB (default half of what the process may use)", func(text string) (err error) {
+		options.Memory, err = parseSize(text)
+		return err
+	})
+	flags.StringVar(&options.Temp, "temp", "", "put temporary files in `DIR` (default the system's temporary folder)")
+	complete(command, "temp")
+}
+
+// ScanFlags adds the flags for reading event files.
+func ScanFlags(command *cobra.Command, options *pipeline.Options) {
+	flags := command.Flags()
+	flags.Int64Var(&options.MaxRejects, "max-rejects", 0, "set aside up to `N` unreadable records in rejects/, instead of stopping")
+	const everything = "all"
+	flags.Func("trace", "print each logic-table row as it runs; a `FILTER` is like view=7,records=1-5,rows=10-20,function=LU", func(filter string) error {
+		if filter == everything {
+			filter = ""
+		}
+		options.Trace = &filter
+		return nil
+	})
+	flags.Lookup("trace").NoOptDefVal = everything
+}
+
+// parseSize reads a size such as 256MB or 1.5g. The units are powers of 1024.
+func parseSize(text string) (int64, error) {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	digits := strings.TrimRight(text, "KMGTIB ")
+	unit := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(text[len(digits):]), "B"), "I")
+	shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30, "T": 40}[unit]
+	size, err := strconv.ParseFloat(digits, 64)
+	// So few bytes can only be a size whose unit was left out.
+	if size = math.Ldexp(size, shift); err == nil && known && size >= 1<<10 && size < 1<<60 && (unit != "" || size >= 1<<16) {
+		return int64(size), nil
+	}
+	return 0, errors.New("give a size with its unit, such as 256MB or 4GB")
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// GVBMR95 returns the command gvbmr95.
+func GVBMR95() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "gvbmr95",
+		Short: "Many joined, sorted and subtotalled outputs from one read of the event files",
+		Long: `Gvbmr95 reads each event file once, and writes every view's outputs with a control report.
+A DEFINITION is a pass file (.yaml), a GenevaERS Workbench export (.xml) or a folder of them.
+
+` + exitCodes,
+		Example: `  gvbmr95 check pass.yaml
+  gvbmr95 run pass.yaml --out january
+  gvbmr95 verify january`,
+		RunE: func(command *cobra.Command, _ []string) error {
+			command.PrintErr(command.UsageString())
+			return status(pipeline.ExitRefused)
+		},
+	}
+	root.AddCommand(runCommand(), extractCommand(), checkCommand(), explainCommand(), dumpCommand(),
+		verifyCommand(), compareCommand(), drillCommand())
+	return root
+}
+
+var someDefinitions = arguments(1, 0, "a pass file, a Workbench export or a folder of them")
+
+func runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run DEFINITION...",
+		Short: "Run a whole pass",
+		Long:  "Run compiles the views, loads the references, extracts, sorts and formats. It publishes the\noutputs and the control report only if the pass is in balance.",
+		Example: `  gvbmr95 run pass.yaml
+  gvbmr95 run pass.yaml --set period_end=2026-01-31 --dd journal=jan.dat --out january
+  gvbmr95 run pass.yaml --view trial_balance --dd trial_balance=- --quiet
+  gvbmr95 run export.xml --dd EVENTS=events.dat,recfm=VB --rules mainframe`,
+		Args: someDefinitions,
+	}
+	pass := PassFlags(command)
+	ScanFlags(command, publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
+		return pipeline.Run(ctx, pass(args), options)
+	}))
+	return command
+}
+
+func extractCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "extract DEFINITION...",
+		Short: "Run the extract phase, and leave extract files for format",
+		Long:  "Extract stops after the extract phase. It finishes extract-only views, and leaves the other\nviews' records in EXTR001, EXTR002... for the command format.",
+		Example: `  gvbmr95 extract pass.yaml --out work && format work --out january
+  gvbmr95 extract pass.yaml --part 1/2 --parm RUN_DATE=20260131 --out share1`,
+		Args: someDefinitions,
+	}
+	pass := PassFlags(command)
+	var extract pipeline.ExtractOptions
+	command.Flags().Func("part", "read only share `I/N` of the input", func(text string) (err error) {
+		extract.Share, err = pipeline.ParseShare(text)
+		return err
+	})
+	command.Flags().StringVar(&extract.Compression, "compress", "", "compress the extract files with `s2|zstd`")
+	complete(command, "compress", "s2", "zstd")
+	ScanFlags(command, publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
+		extract.Options = options
+		return pipeline.Extract(ctx, pass(args), extract)
+	}))
+	return command
+}
+
+func checkCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "check DEFINITION...",
+		Short:   "List every error and warning in the definitions, reading no data",
+		Example: "  gvbmr95 check pass.yaml",
+		Args:    someDefinitions,
+	}
+	pass := PassFlags(command)
+	quiet := command.Flags().Bool("quiet", false, "say nothing if all is well")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		warnings, err := pipeline.Check(pass(args))
+		for _, warning := range warnings {
+			command.PrintErrln(control.Printable(warning.String()))
+		}
+		if err == nil && !*quiet {
+			command.PrintErrf("The definitions can run, with %s.\n", control.Plural(len(warnings), "warning"))
+		}
+		return err
+	}
+	return command
+}
+
+func explainCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "explain DEFINITION...",
+		Short:   "List the logic table, with reused joins marked",
+		Example: "  gvbmr95 explain pass.yaml --view trial_balance",
+		Args:    someDefinitions,
+	}
+	pass := PassFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return listed(pipeline.Explain(pass(args), command.OutOrStdout()))
+	}
+	return command
+}

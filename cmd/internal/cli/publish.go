@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// publishing completes a command that publishes outputs, and returns the options that its flags will fill.
+func publishing(command *cobra.Command, work func(context.Context, []string, pipeline.Options) (*pipeline.Report, error)) *pipeline.Options {
+	options := &pipeline.Options{}
+	flags := command.Flags()
+	flags.StringVar(&options.Out, "out", "out", "put the outputs and the control report in `DIR`")
+	complete(command, "out")
+	ResourceFlags(command, options)
+	quiet := flags.Bool("quiet", false, "show no progress bar and no summary")
+	profile := flags.String("cpu-profile", "", "write a profile to `FILE`")
+	flags.Lookup("cpu-profile").Hidden = true
+
+	command.Long += "\n\n" + exitCodes
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if *profile != "" {
+			file, err := os.Create(*profile)
+			if err != nil {
+				return err
+			}
+			if err := pprof.StartCPUProfile(file); err != nil {
+				return err
+			}
+			defer pprof.StopCPUProfile()
+		}
+		KeepHeapTo(options)
+		options.Log = command.ErrOrStderr()
+		var bar progressBar
+		if !*quiet && options.Trace == nil {
+			options.Progress = bar.onTerminal()
+		}
+		report, err := work(command.Context(), args, *options)
+		bar.clear()
+		if report == nil {
+			return err
+		}
+		if err != nil {
+			return fmt.Errorf("%w\nThe control report is %s", err, filepath.Join(options.Out, store.FailedReportName+".html"))
+		}
+		if !*quiet {
+			Summarise(command.ErrOrStderr(), report, options.Out)
+		}
+		return status(report.ExitCode)
+	}
+	return options
+}
+
+// KeepHeapTo settles the options' memory, and holds the whole process to it.
+func KeepHeapTo(options *pipeline.Options) {
+	if options.Memory == 0 {
+		options.Memory = pipeline.DefaultMemory()
+	}
+	// Below what the program itself needs, a limit would only keep the collector running.
+	limit := max(options.Memory, 48<<20)
+	// A short run is over before it has garbage worth collecting, so the first collection waits.
+	usual := debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(min(max(limit/4, 32<<20), 192<<20))
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		debug.SetGCPercent(usual)
+		debug.SetMemoryLimit(limit)
+	}, struct{}{})
+}
+
+// outputsListed is the most files that a summary names.
+const outputsListed = 10
+
+// Summarise says in a few lines what a run published.
+func Summarise(w io.Writer, report *pipeline.Report, out string) {
+	text := fmt.Sprintf("%s: %s through %s in %.2f s\n", report.Verdict(),
+		control.Plural(report.RecordsRead(), "record"), control.Plural(len(report.Views), "view"), report.Elapsed().Seconds())
+	line := func(count, path string) { text += fmt.Sprintf("%20s  %s\n", count, control.Printable(path)) }
+	for i, output := range report.Outputs {
+		if more := len(report.Outputs) - i; i >= outputsListed && more > 1 {
+			line("", "and "+control.Count(more)+" more")
+			break
+		}
+		if !output.Stream && !filepath.IsAbs(output.Path) {
+			output.Path = filepath.Join(out, output.Path)
+		}
+		line(control.Plural(output.Records, "record"), output.Place())
+	}
+	line("control report", filepath.Join(out, store.ReportName+".html"))
+	_, _ = io.WriteString(w, text)
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/pipeline"
+)
+
+func dumpCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "dump FILE [DEFINITION...]",
+		Short: "Show an extract file, or a record file with its layout, decoded and in hex",
+		Long:  "Dump shows records field by field. An extract file describes itself; any other file takes its\nlayout from the definitions.",
+		Example: `  gvbmr95 dump work/EXTR001
+  gvbmr95 dump data/journal-01.dat pass.yaml --skip 1000 --limit 5`,
+		Args: arguments(1, 0, "the file to show"),
+	}
+	pass := PassFlags(command)
+	var options pipeline.DumpOptions
+	command.Flags().StringVar(&options.File, "file", "", "use the layout of the file with this `NAME` (default the one whose paths match)")
+	command.Flags().Int64Var(&options.Skip, "skip", 0, "pass over the first `N` records")
+	command.Flags().Int64Var(&options.Limit, "limit", 0, "show at most `N` records (default all)")
+	command.ValidArgsFunction = nil
+	command.RunE = func(command *cobra.Command, args []string) error {
+		options.Layout = pass(args[1:])
+		return listed(pipeline.Dump(command.Context(), args[0], command.OutOrStdout(), options))
+	}
+	return command
+}
+
+func verifyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "verify DIR",
+		Short:   "Check that the outputs are still the ones that the control report describes",
+		Example: "  gvbmr95 verify january",
+		Args:    arguments(1, 1, "one output folder"),
+	}
+	quiet := command.Flags().Bool("quiet", false, "say nothing if all is well")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		report, err := pipeline.Verify(command.Context(), nil, args[0])
+		if err != nil || *quiet {
+			return err
+		}
+		verified := 0
+		for _, output := range report.Outputs {
+			if output.Stream {
+				command.PrintErrf("What went to %s cannot be verified.\n", control.Printable(output.Place()))
+			} else {
+				verified++
+			}
+		}
+		command.PrintErrf("Verified %s against the control report. %s.\n", control.Plural(verified, "file"), report.Verdict())
+		return nil
+	}
+	return command
+}
+
+func compareCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "compare DIR DIR",
+		Short:   "Show what changed in counts, totals and definitions between two runs",
+		Example: "  gvbmr95 compare january february",
+		Args:    arguments(2, 2, "two output folders, or two control reports in JSON"),
+	}
+	asJSON := command.Flags().Bool("json", false, "list the changes as JSON")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		changes, err := pipeline.Compare(command.Context(), nil, args[0], args[1])
+		switch {
+		case err != nil:
+		case *asJSON:
+			encoder := json.NewEncoder(command.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			err = encoder.Encode(changes)
+		default:
+			_, err = command.OutOrStdout().Write(changes.Text())
+		}
+		return listed(err)
+	}
+	return command
+}
+
+func drillCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "drill DEFINITION... --view ID|NAME [KEY=VALUE...]",
+		Short: "List the source records behind one output row",
+		Long: `Drill lists as CSV the file, record number and values of each record behind the row with those
+keys, and then their totals. Fewer keys give the records behind a subtotal. Give it the flags that
+the run had.`,
+		Example: "  gvbmr95 drill pass.yaml --view trial_balance entity=0001 account=Cash",
+		Args:    someDefinitions,
+	}
+	pass := PassFlags(command)
+	var options pipeline.Options
+	ResourceFlags(command, &options)
+	ScanFlags(command, &options)
+	quiet := command.Flags().Bool("quiet", false, "show no totals")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		definitions, keys := []string{args[0]}, map[string]string{}
+		for _, arg := range args[1:] {
+			name, value, isKey := strings.Cut(arg, "=")
+			if _, given := keys[name]; given {
+				return errors.New("give the key " + name + " one value")
+			}
+			if isKey {
+				keys[name] = value
+			} else {
+				definitions = append(definitions, arg)
+			}
+		}
+		KeepHeapTo(&options)
+		options.Log = command.ErrOrStderr()
+		found, err := pipeline.Drill(command.Context(), pass(definitions), keys, command.OutOrStdout(), options)
+		if err != nil || *quiet {
+			return listed(err)
+		}
+		summary := control.Plural(found.Records, "record")
+		for _, total := range found.Totals {
+			summary += fmt.Sprintf(", %s = %s", total.Column, total.AtExtract)
+		}
+		command.PrintErrln(control.Printable(summary))
+		return nil
+	}
+	return command
+}

@@ -1,0 +1,237 @@
+package pipeline_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// spilling is so little memory that a few thousand records do not fit.
+const spilling = 96 << 10
+
+// inTurn does a command again and again, with a fault at its first operation,
+// its second, and so on, each time over the outputs of an earlier run.
+func (f fixture) inTurn(fault func(cancel func()) error, want error, command func(context.Context, pipeline.Options) (*pipeline.Report, error)) {
+	f.done(command(f.Context(), f.options("new")))
+	renewed, old := f.outputs("new"), f.tree("new")
+	for name := range renewed {
+		if name[0] != '.' {
+			old[name] = "old"
+		}
+	}
+	operations := map[string]bool{}
+	for n, reached := int64(1), true; reached; n++ {
+		f.must(os.RemoveAll(f.path("out")))
+		storetest.Plant(f, f.path("out"), old)
+		ctx, cancel := context.WithCancel(f.Context())
+		var count atomic.Int64
+		var at string
+		options := f.hooked("out", func(op, path string) error {
+			if count.Add(1) != n {
+				return nil
+			}
+			at = op + " " + path
+			operations[op+filepath.Ext(path)] = true
+			return fault(cancel)
+		})
+		options.Memory = spilling
+		_, err := command(ctx, options)
+		cancel()
+		reached = count.Load() >= n
+		if err != nil && (pipeline.ExitCode(err) != pipeline.ExitFailed || !errors.Is(err, want)) {
+			f.Fatalf("%s: exit code %d, %v", at, pipeline.ExitCode(err), err)
+		}
+
+		folder, openErr := f.options("out").Storage.OpenFolder(f.Context(), f.path("out"))
+		f.must(openErr)
+		folder.Close()
+		if err == nil || strings.Contains(err.Error(), "will complete it") {
+			f.sameShape(at, renewed)
+			continue
+		}
+		left := f.tree("out")
+		maps.DeleteFunc(left, func(name, _ string) bool { return strings.Contains(name, ".failed.") })
+		f.sameOutputs(left, old)
+	}
+	if !operations["write"] || !operations["rename.json"] {
+		f.Errorf("too few sorts of operation were reached: %v", operations)
+	}
+}
+
+// sameShape checks that "out" has the files of a good run, as its report describes them.
+func (f fixture) sameShape(at string, want map[string]string) {
+	got := f.outputs("out")
+	for name := range got {
+		if strings.HasPrefix(name, "EXTR") { // They hold the time of their run.
+			got[name] = want[name]
+		}
+	}
+	f.sameOutputs(got, want)
+	if _, err := pipeline.Verify(f.Context(), nil, f.path("out")); err != nil {
+		f.Fatalf("%s: %v", at, err)
+	}
+}
+
+func TestEveryOperationFailingInTurn(t *testing.T) {
+	broken := func(func()) error { return syscall.EIO }
+	t.Run("run", func(t *testing.T) {
+		t.Parallel()
+		f := newFixture(t, 2000)
+		options := f.options("spilled")
+		options.Memory = spilling
+		var spilled int64
+		for _, phase := range f.done(pipeline.Run(t.Context(), f.pass(), options)).Phases {
+			spilled += phase.Spilled
+		}
+		if spilled == 0 {
+			t.Fatal("the run should spill")
+		}
+		f.inTurn(broken, syscall.EIO, func(ctx context.Context, options pipeline.Options) (*pipeline.Report, error) {
+			return pipeline.Run(ctx, f.pass(), options)
+		})
+	})
+	t.Run("extract", func(t *testing.T) {
+		t.Parallel()
+		f := newFixture(t, 20)
+		f.inTurn(broken, syscall.EIO, func(ctx context.Context, options pipeline.Options) (*pipeline.Report, error) {
+			return pipeline.Extract(ctx, f.pass(), pipeline.ExtractOptions{Options: options})
+		})
+	})
+	t.Run("format", func(t *testing.T) {
+		t.Parallel()
+		f := newFixture(t, 20)
+		f.extract("work", f.pass(), pipeline.Share{Part: 1, Parts: 1})
+		f.inTurn(broken, syscall.EIO, func(ctx context.Context, options pipeline.Options) (*pipeline.Report, error) {
+			return pipeline.Format(ctx, pipeline.Extracts{Paths: f.paths("work")}, options)
+		})
+	})
+}
+
+func TestCancellingAtEveryOperation(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 20)
+	f.inTurn(func(cancel func()) error { cancel(); return nil }, context.Canceled, func(ctx context.Context, options pipeline.Options) (*pipeline.Report, error) {
+		return pipeline.Run(ctx, f.pass(), options)
+	})
+}
+
+func TestFullDisks(t *testing.T) {
+	f := newFixture(t, 2000)
+	f.run("out")
+	good := f.outputs("out")
+	for disk, words := range map[string]string{"out": "writing ", "temp": "--temp"} {
+		options := f.hooked("out", func(op, path string) error {
+			if op == "write" && strings.HasPrefix(path, f.path(disk)) {
+				return syscall.ENOSPC
+			}
+			return nil
+		})
+		options.Memory = spilling
+		report, err := pipeline.Run(t.Context(), f.pass(), options)
+		f.fails(err, pipeline.ExitFailed, words)
+		if !errors.Is(err, syscall.ENOSPC) || (report != nil) != (disk == "temp") {
+			t.Errorf("%s: %v", disk, err)
+		}
+		f.sameOutputs(f.outputs("out"), good)
+		f.done(pipeline.Verify(t.Context(), nil, f.path("out")))
+	}
+	if left := f.tree("temp"); len(left) > 0 {
+		t.Error(left)
+	}
+}
+
+func TestAnInputThatChangesDuringTheRun(t *testing.T) {
+	for words, harm := range map[string]func(f fixture, op string) bool{
+		"shrank":      func(f fixture, op string) bool { return op == "read" && os.Truncate(f.path("sales-2.txt"), 16) == nil },
+		"sales-2.txt": func(f fixture, op string) bool { return op == "open" && os.Remove(f.path("sales-2.txt")) == nil },
+	} {
+		f := newFixture(t, 100)
+		_, err := pipeline.Run(t.Context(), f.pass(), f.hooked("out", func(op, path string) error {
+			_ = path == f.path("sales-2.txt") && harm(f, op)
+			return nil
+		}))
+		f.fails(err, pipeline.ExitFailed, words)
+		f.sameOutputs(f.outputs("out"), nil)
+	}
+}
+
+func TestAnInputThatShrinksBeforeItIsOpened(t *testing.T) {
+	f := newFixture(t, 100)
+	_, err := pipeline.Run(t.Context(), f.pass(), f.hooked("out", func(op, path string) error {
+		if op == "open" && path == f.path("returns.txt") {
+			return os.Truncate(path, 16)
+		}
+		return nil
+	}))
+	f.fails(err, pipeline.ExitFailed, "shrank")
+}
+
+func TestAClosedPipe(t *testing.T) {
+	f := newFixture(t, 100)
+	reader, writer := io.Pipe()
+	f.must(reader.Close())
+	pass, options := f.pass(), f.options("out")
+	pass.Bindings, options.Storage = []pipeline.Binding{{Name: "copy", Path: "-"}}, &store.Local{FS: storetest.Sound, Stdout: writer}
+	_, err := pipeline.Run(t.Context(), pass, options)
+	f.fails(err, pipeline.ExitFailed, "writing standard output")
+	f.sameOutputs(f.outputs("out"), nil)
+}
+
+func TestASecondRunOnOneFolder(t *testing.T) {
+	f := newFixture(t, 100)
+	var once sync.Once
+	var second error
+	f.done(pipeline.Run(t.Context(), f.pass(), f.hooked("out", func(op, _ string) error {
+		if op == "write" {
+			once.Do(func() { _, second = pipeline.Run(t.Context(), f.pass(), f.options("out")) })
+		}
+		return nil
+	})))
+	if !errors.Is(second, pipeline.ErrBusy) {
+		t.Error(second)
+	}
+	f.done(pipeline.Verify(t.Context(), nil, f.path("out")))
+}
+
+func TestOutputsThatWouldDoHarm(t *testing.T) {
+	f := newFixture(t, 5)
+	before := f.tree(".")
+	for _, name := range []string{"sales-2.txt", "shops.csv", "pass.yaml"} {
+		pass := f.pass()
+		pass.Bindings = []pipeline.Binding{{Name: "copy", Path: f.path(name)}}
+		_, err := pipeline.Run(t.Context(), pass, f.options("out"))
+		f.fails(err, pipeline.ExitRefused, "the run reads it")
+	}
+	f.sameOutputs(f.tree("."), before)
+
+	for _, change := range [][2]string{
+		{"  copy:", "  ../copy:"}, {"[csv, report]", "{path: ../x.csv}"}, {"[csv, report]", fmt.Sprintf("{path: %q}", f.path("x.csv"))},
+		{"[csv, report]", "{path: control-report.txt}"},
+	} {
+		f.plant("pass.yaml", strings.Replace(salesPass, change[0], change[1], 1))
+		_, err := pipeline.Run(t.Context(), f.pass(), f.options("out"))
+		f.fails(err, pipeline.ExitRefused, "")
+	}
+
+	f.plant("pass.yaml", strings.Replace(salesPass, "split_by: shop", "split_by: item", 1))
+	f.plant("returns.txt", "S0../../0000001\nS0/a/b/c0000001\nS0..    0000001\nS0..\\..\\0000001\n")
+	f.run("deep/out")
+	for name := range f.tree(".") {
+		if _, had := before[name]; !had && filepath.Dir(name) != filepath.Join("deep", "out") {
+			t.Errorf("a split_by value led to %s", name)
+		}
+	}
+}

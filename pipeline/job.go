@@ -1,0 +1,181 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/sortphase"
+)
+
+// job is one command that reads data.
+type job struct {
+	Options
+	parms *parms
+	// ctx is cancelled at the first failure, to release threads that wait on one another.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	// stage is the folder, if the job has one.
+	stage   store.Stage
+	folder  store.Folder
+	scratch store.Scratch
+	// pool is nil until something is to be sorted.
+	pool    *sortphase.Pool
+	streams []*stream
+	report  *Report
+
+	phase        string
+	phaseStarted time.Time
+	spilled      int64
+}
+
+func newJob(command string, parameters []string, options Options) (*job, error) {
+	started := time.Now()
+	options, err := options.withDefaults()
+	if err != nil {
+		return nil, refused(err)
+	}
+	parms, err := parseParms(parameters, started)
+	if err != nil {
+		return nil, refused(err)
+	}
+	parms.apply(&options)
+	return &job{Options: options, parms: parms, phase: "compile", phaseStarted: started, report: &Report{
+		Version: control.Version, Product: "Onepass " + Version(), Command: command, Started: started,
+		Parameters: map[string]string{},
+		Options:    map[string]string{"threads": strconv.Itoa(options.Threads), "memory": control.Size(options.Memory)},
+	}}, nil
+}
+
+// publish does the work in the output folder, and then publishes either its files or the report of its failure.
+func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
+	j.ctx, j.cancel = context.WithCancelCause(ctx)
+	defer j.cancel(nil)
+	var err error
+	if j.folder, err = j.Storage.OpenFolder(ctx, j.Out); err != nil {
+		return nil, failed(err)
+	}
+	defer j.folder.Close()
+	j.stage, j.scratch = j.folder, j.Storage.Scratch(j.Temp)
+
+	err = work()
+	j.enter("")
+	if j.pool != nil {
+		err = errors.Join(err, j.pool.Close())
+	}
+	if err == nil {
+		err = j.report.Balance()
+	}
+	if err == nil {
+		j.report.Outputs = j.outputs()
+		err = j.conclude(nil, j.folder.Publish)
+	}
+	if err == nil {
+		return j.report, nil
+	}
+
+	if err = failed(j.cause(ctx, err)); ExitCode(err) == ExitRefused {
+		return nil, err
+	}
+	j.report.Outputs = nil
+	if reportErr := j.conclude(err, j.folder.Fail); reportErr != nil {
+		return nil, fmt.Errorf("%w\nand the report of that could not be written: %v", err, reportErr)
+	}
+	return j.report, err
+}
+
+// cause looks behind the error of a thread that only saw the run cancelled.
+func (j *job) cause(caller context.Context, err error) error {
+	if cause := context.Cause(j.ctx); cause != nil && errors.Is(err, j.ctx.Err()) {
+		err = cause
+	}
+	if caller.Err() != nil && errors.Is(err, context.Cause(caller)) {
+		err = fmt.Errorf("the run was stopped: %w", err)
+	}
+	return err
+}
+
+// conclude gives the report its verdict, and hands over its three forms. The JSON comes last.
+func (j *job) conclude(outcome error, publish func([]store.Document) error) error {
+	j.report.Conclude(outcome)
+	text, page, data := store.Document{Extension: ".txt"}, store.Document{Extension: ".html"}, store.Document{Extension: ".json"}
+	var group errgroup.Group
+	group.Go(func() (err error) { page.Content, err = j.report.Page(); return err })
+	group.Go(func() (err error) { data.Content, err = j.report.JSON(); return err })
+	text.Content = j.report.Text()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return publish([]store.Document{text, page, data})
+}
+
+// enter ends the current phase of the report, and starts another.
+func (j *job) enter(phase string) {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	ended := control.Phase{Name: j.phase, Seconds: time.Since(j.phaseStarted).Round(time.Microsecond).Seconds(), Memory: int64(memory.Sys - memory.HeapReleased)}
+	if j.pool != nil {
+		sorted := j.pool.Stats()
+		ended.Memory += sorted.PeakMemory
+		ended.Spilled, j.spilled = sorted.SpilledBytes-j.spilled, sorted.SpilledBytes
+	}
+	j.report.Phases = append(j.report.Phases, ended)
+	j.phase, j.phaseStarted = phase, time.Now()
+}
+
+// formatMemory is the format phase's share: room for the parts that threads have rendered but not yet written.
+func (j *job) formatMemory() int64 { return j.Memory / 8 }
+
+// startSorting gives the sort what the other phases leave, and at least a quarter.
+func (j *job) startSorting(taken int64) {
+	j.pool = sortphase.NewPool(max(j.Memory-taken-j.formatMemory(), j.Memory/4), j.Threads, j.scratch)
+}
+
+// outputs describes the finished files, with the views that wrote them.
+func (j *job) outputs() []control.Output {
+	writers := map[string][]string{}
+	for _, s := range j.streams {
+		for _, output := range s.view.Outputs {
+			writers[output.Name] = append(writers[output.Name], s.view.Name)
+		}
+	}
+	var outputs []control.Output
+	for _, file := range j.folder.Files() {
+		name := file.Target.Name
+		if file.Target.Set != "" {
+			name = file.Target.Set
+		}
+		outputs = append(outputs, control.Output{
+			Path: file.Path, Views: writers[name], Records: file.Records, Bytes: file.Bytes, Checksum: file.Checksum, Stream: file.Stream,
+		})
+	}
+	return outputs
+}
+
+// targets lists the files that formatting the streams will write.
+func targets(streams []*stream) []store.Target {
+	var list []store.Target
+	shared := map[string]bool{}
+	for _, s := range streams {
+		for _, output := range s.view.Outputs {
+			if output.Discard || s.view.Host != nil && shared[output.Name] {
+				continue
+			}
+			shared[output.Name] = s.view.Host != nil
+			target := store.Target{Name: output.Name, Path: output.Path}
+			if output.SplitBy != nil {
+				target.Set = output.Name
+			}
+			list = append(list, target)
+		}
+	}
+	return list
+}

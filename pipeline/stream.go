@@ -1,0 +1,171 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/onepass/onepass/format"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/sortphase/columns"
+	"github.com/onepass/onepass/views"
+)
+
+// stream is the way of one view's or dataset's rows, from the extract phase to its outputs.
+type stream struct {
+	view *views.View
+	// entry is the stream's part of the report.
+	entry *control.View
+	// partitions indexes the report's Sources by those that can give the stream rows.
+	partitions []int
+	// schema is that of the rows in an extract file.
+	schema vector.Schema
+
+	// written and read count at the two ends, where this job has them.
+	written, read *tally
+	sorter        *columns.Sorter
+	formatter     *format.Formatter
+}
+
+// enterWritten puts in the report what the extract phase wrote.
+func (s *stream) enterWritten() {
+	if s.written == nil {
+		return
+	}
+	s.entry.ExtractRecords = s.written.rows()
+	for i, column := range s.written.columns {
+		s.entry.Totals = append(s.entry.Totals, control.Total{Column: column.name, AtExtract: s.written.total(i)})
+	}
+}
+
+// newSorter returns the sink of a view that has a sort.
+func (j *job) newSorter(s *stream, schema vector.Schema) vector.Sink {
+	places := map[int]int{}
+	for place, column := range s.view.Extracted() {
+		places[column] = place
+	}
+	keys := make([]columns.Key, len(s.view.Keys))
+	for i, key := range s.view.Keys {
+		keys[i] = columns.Key{Column: places[key.Column], Descending: key.Descending}
+	}
+	s.sorter = columns.NewSorter(j.ctx, j.pool, schema, keys, columns.Options{Stable: s.view.Ordered(), WholeGroups: s.view.Kind == views.Summary})
+	return s.sorter
+}
+
+// formatting is the format phase of a job.
+type formatting struct {
+	*job
+	phase *format.Phase
+	// done and total count rows for the progress bar, once total is set.
+	done  atomic.Int64
+	total int64
+	// events are kept by stream, so that the report lists them in a fixed order.
+	events map[*stream]*[]control.Event
+}
+
+func (j *job) startFormatting(runDate time.Time) *formatting {
+	f := &formatting{job: j, events: map[*stream]*[]control.Event{}}
+	open := min(j.Threads, len(j.streams))
+	for _, s := range j.streams {
+		f.events[s] = new([]control.Event)
+		if s.view.Kind == views.ExtractOnly {
+			open = min(open+1, len(j.streams))
+		}
+	}
+	f.phase = format.NewPhase(j.ctx, format.Options{
+		Stage: j.stage, Scratch: j.scratch, Memory: j.formatMemory(), Threads: j.Threads, Views: open,
+		RunDate: runDate, Now: j.report.Started,
+	})
+	return f
+}
+
+// open starts a stream's outputs, and returns the sink for its rows in their final order.
+func (f *formatting) open(s *stream, schema vector.Schema) (sink vector.Sink, err error) {
+	if s.formatter, err = f.phase.Open(s.view, schema); err != nil {
+		return nil, err
+	}
+	s.read = newTally(s.view, schema, s.formatter)
+	if f.total > 0 {
+		s.read.ended = func(rows int64) { f.Progress(Progress{"format", f.done.Add(rows), f.total}) }
+	}
+	return s.read, nil
+}
+
+// drain formats the rows that a stream's sorter holds.
+func (f *formatting) drain(s *stream) error {
+	sink, err := f.open(s, s.sorter.Schema())
+	if err != nil {
+		return err
+	}
+	return s.sorter.Drain(f.ctx, sink)
+}
+
+// close finishes a stream's outputs, and puts in the report what the format phase read and wrote.
+func (f *formatting) close(s *stream) error {
+	counts, err := s.formatter.Close()
+	entry := s.entry
+	entry.Formatted, entry.RowsRead, entry.RowsFiltered, entry.RowsWritten = true, counts.RowsRead, counts.RowsFiltered, counts.RowsWritten
+	entry.OutputLimitReached, entry.Asserts, *f.events[s] = counts.LimitReached, counts.Asserts, counts.Events
+	for i := range min(len(entry.Totals), len(s.read.columns)) {
+		entry.Totals[i].AtFormat = s.read.total(i)
+	}
+	return err
+}
+
+// smallRows is the most rows of a view that is not worth sharing among threads.
+const smallRows = 1 << 14
+
+// formatAll feeds and closes the streams: the small ones side by side, and then
+// each of the others, in order, on all threads. A view that fails as it closes,
+// as on an assert, does not stop the rest, so that one report shows every such failure.
+func (f *formatting) formatAll(streams []*stream, feed func(*stream) error) error {
+	for _, s := range streams {
+		f.total += s.entry.ExtractRecords
+	}
+	verdicts := make([]error, len(streams))
+	finish := func(i int) error {
+		if err := f.ctx.Err(); err != nil {
+			return err
+		}
+		if err := feed(streams[i]); err != nil {
+			f.cancel(err)
+			return err
+		}
+		verdicts[i] = f.close(streams[i])
+		return nil
+	}
+	var small errgroup.Group
+	small.SetLimit(f.Threads)
+	var large []int
+	for i, s := range streams {
+		if s.entry.ExtractRecords <= smallRows && s.view.Host == nil {
+			small.Go(func() error { return finish(i) })
+		} else {
+			large = append(large, i)
+		}
+	}
+	if err := small.Wait(); err != nil {
+		return err
+	}
+	for _, i := range large {
+		if err := finish(i); err != nil {
+			return err
+		}
+	}
+	return errors.Join(verdicts...)
+}
+
+// end closes the phase, which had that outcome so far.
+func (f *formatting) end(outcome error) error {
+	for _, s := range f.streams {
+		f.report.AddEvents(*f.events[s])
+		if s.sorter != nil {
+			outcome = cmp.Or(outcome, s.sorter.Close())
+		}
+	}
+	return cmp.Or(outcome, f.phase.Close())
+}
