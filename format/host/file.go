@@ -45,26 +45,28 @@ func (f *filer) writeRow(t *totals, repeated []int) {
 		return
 	}
 	f.line = f.line[:0]
+	fields := 0
 	for i := range f.cells {
 		c := &f.cells[i]
 		if f.repeat(t, repeated); !c.printed {
 			continue
 		}
-		if f.Media == views.HostDelimited {
-			f.appendField(c, t)
-		} else {
+		if f.Media != views.HostDelimited {
 			f.line = f.line[:c.start+c.length]
 			f.put(f.line, c, t)
+			continue
 		}
+		// z/OS loses the delimiters of leading fields that are empty.
+		if fields++; len(f.line) > 0 || fields > 1 && !f.Mainframe {
+			f.line = append(f.line, f.delimiter)
+		}
+		f.appendField(c, t)
 	}
 	f.out.rows++
 	f.out.write(f.line)
 }
 
 func (f *filer) appendField(c *cell, t *totals) {
-	if c.start > 0 && (len(f.line) > 0 || !f.Mainframe) {
-		f.line = append(f.line, f.delimiter)
-	}
 	whole := f.cell[:c.length]
 	f.fill(whole, c, t)
 	field, closing := trimPadding(whole), f.quote

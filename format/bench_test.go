@@ -1,0 +1,83 @@
+package format_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/onepass/onepass/format"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// drain is a stage whose files keep nothing.
+type drain struct{}
+
+func (drain) Create(store.Target) (store.Output, error) { return drain{}, nil }
+func (drain) Write(p []byte) (int, error)               { return len(p), nil }
+func (drain) Reserve([]byte) func() error               { return func() error { return nil } }
+func (drain) Finish(int64) error                        { return nil }
+
+// benchmark sends one thread's units of sorted rows: three to a period, and about thirty to a customer.
+func benchmark(b *testing.B, kind views.Kind, o views.Output) {
+	const units, batchesInUnit = 32, 32
+	view := newView(kind, []views.Column{
+		key("customer", textType), key("period", wholeType),
+		aggregated("balance", moneyType, views.Sum), aggregated("units", wholeType, views.Sum), aggregated("lines", wholeType, views.Count),
+	})
+	view.Outputs = []views.Output{o}
+	var schema vector.Schema
+	for _, c := range view.Columns {
+		schema = append(schema, vector.Column{Type: c.Type})
+	}
+	r, batches := rand.New(rand.NewPCG(1, 2)), make([]vector.Batch, batchesInUnit)
+	for i := range batches {
+		batch := &batches[i]
+		batch.Rows, batch.Shared = vector.FirstRows(vector.Size), new([vector.Size]uint8)
+		for _, c := range schema {
+			batch.Columns = append(batch.Columns, vector.New(c))
+		}
+		for row := range vector.Size {
+			if n := r.IntN(30); n > 0 && i+row > 0 {
+				batch.Shared[row] = 1 + uint8(min(n/10, 1))
+			}
+			batch.Columns[0].SetBytes(row, fmt.Appendf(nil, "C%09d", r.IntN(1e6)))
+			batch.Columns[1].Low[row], batch.Columns[2].Low[row] = 202601+r.Int64N(12), r.Int64N(2e6)-1e6
+			batch.Columns[3].Low[row], batch.Columns[4].Low[row] = r.Int64N(500), 1
+		}
+	}
+	must := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	for b.Loop() {
+		phase := format.NewPhase(b.Context(), format.Options{Stage: drain{}, Scratch: store.NewLocal().Scratch(b.TempDir()), Memory: 1 << 30})
+		formatter, err := phase.Open(view, schema)
+		must(err)
+		w := formatter.Writer()
+		for unit := range vector.Unit(units) {
+			must(w.Begin(unit))
+			for i := range batches {
+				must(w.Write(&batches[i]))
+			}
+			must(w.End())
+		}
+		_, err = formatter.Close()
+		must(err)
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*units*batchesInUnit*vector.Size), "ns/row")
+}
+
+func BenchmarkSummary(b *testing.B) {
+	b.Run("engine", func(b *testing.B) { benchmark(b, views.Summary, views.Output{Format: views.CSV, Discard: true}) })
+	b.Run("csv", func(b *testing.B) { benchmark(b, views.Summary, views.Output{Format: views.CSV}) })
+	b.Run("report", func(b *testing.B) { benchmark(b, views.Summary, views.Output{Format: views.Report}) })
+}
+
+func BenchmarkDetail(b *testing.B) {
+	b.Run("totals", func(b *testing.B) { benchmark(b, views.Detail, views.Output{Format: views.Report, Discard: true}) })
+	b.Run("csv", func(b *testing.B) { benchmark(b, views.Detail, views.Output{Format: views.CSV}) })
+	b.Run("report", func(b *testing.B) { benchmark(b, views.Detail, views.Output{Format: views.Report}) })
+}
