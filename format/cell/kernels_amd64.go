@@ -29,7 +29,7 @@ func joinAVX2(dst []byte, strips []strip, rows int) (n int)
 func printSlotsAVX2(arena []byte, spans []span, values []int64, p *picture) (ok bool)
 
 //go:noescape
-func packAVX2(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder) (n int, suspect bool)
+func packAVX2(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, short bool) (n int, suspect bool)
 
 //go:noescape
 func recodeAVX2(text []byte, marks []uint32, r *recoder) (special bool)

@@ -1,26 +1,29 @@
 #include "textflag.h"
 #include "go_asm.h"
 
-// COPY copies CX bytes from SI to DI and advances DI. All but the first block
-// are left to the code at rest, which comes back to done.
-#define COPY(rest, done) \
-	VMOVDQU (SI), Y0; \
-	VMOVDQU Y0, (DI); \
-	CMPQ    CX, $32;  \
-	JA      rest;     \
-done:                 \
-	ADDQ    CX, DI
+// Stores are no wider than they must be: on Zen 4 an unaligned one costs about
+// 1 cycle for 8 bytes, 1.5 for 16 and 4 for 32.
 
-#define COPY_REST(rest, loop, done) \
-rest:                       \
-	MOVL    $32, DX;        \
+// COPY_REST copies what lies past the first bytes of the CX at SI to DI, and goes back to done.
+#define COPY_REST(first, loop, done) \
+	MOVL    $first, DX;     \
 loop:                       \
-	VMOVDQU (SI)(DX*1), Y0; \
-	VMOVDQU Y0, (DI)(DX*1); \
-	ADDQ    $32, DX;        \
+	VMOVDQU (SI)(DX*1), X0; \
+	VMOVDQU X0, (DI)(DX*1); \
+	ADDQ    $16, DX;        \
 	CMPQ    DX, CX;         \
 	JB      loop;           \
 	JMP     done
+
+#define GLUE(long, done) \
+	MOVQ strip_glue(BX), SI;   \
+	MOVQ strip_glue+8(BX), CX; \
+	MOVQ (SI), DX;             \
+	MOVQ DX, (DI);             \
+	CMPQ CX, $8;               \
+	JA   long;                 \
+done:                          \
+	ADDQ CX, DI
 
 // func joinAVX2(dst []byte, strips []strip, rows int) (n int)
 TEXT ·joinAVX2(SB), NOSPLIT, $0-64
@@ -30,7 +33,6 @@ TEXT ·joinAVX2(SB), NOSPLIT, $0-64
 	DECQ   R9
 	IMUL3Q $strip__size, R9, R9
 	ADDQ   R8, R9                 // the last strip
-	MOVQ   rows+48(FP), R10
 	XORL   AX, AX                 // the row
 
 line:
@@ -38,35 +40,47 @@ line:
 	CMPQ BX, R9
 	JEQ  end
 
-	PCALIGN $32
+	PCALIGN $64
 field:
-	MOVQ strip_glue(BX), SI
-	MOVQ strip_glue+8(BX), CX
-	COPY(longGlue, glued)
-	MOVL strip_spans+span_start(BX)(AX*8), SI
-	MOVL strip_spans+span_length(BX)(AX*8), CX
-	ADDQ strip_data(BX), SI
-	COPY(longCell, copied)
+	GLUE(longGlue, glued)
+	MOVL    strip_spans+span_start(BX)(AX*8), SI
+	MOVL    strip_spans+span_length(BX)(AX*8), CX
+	ADDQ    strip_data(BX), SI
+	VMOVDQU (SI), X0
+	VMOVDQU X0, (DI)
+
+	// The strip decides, not the cell, so that the branch can be foreseen.
+	CMPB strip_short(BX), $0
+	JEQ  secondHalf
+
+copied:
+	ADDQ CX, DI
 	ADDQ $strip__size, BX
 	CMPQ BX, R9
 	JNE  field
 
 end:
-	MOVQ strip_glue(BX), SI
-	MOVQ strip_glue+8(BX), CX
-	COPY(longEnd, ended)
+	GLUE(longEnd, ended)
 	INCQ AX
-	CMPQ AX, R10
+	CMPQ AX, rows+48(FP)
 	JLT  line
 
 	SUBQ dst_base+0(FP), DI
 	MOVQ DI, n+56(FP)
-	VZEROUPPER
 	RET
 
-	COPY_REST(longGlue, glueLoop, glued)
-	COPY_REST(longCell, cellLoop, copied)
-	COPY_REST(longEnd, endLoop, ended)
+secondHalf:
+	VMOVDQU 16(SI), X0
+	VMOVDQU X0, 16(DI)
+	CMPQ    CX, $32
+	JBE     copied
+	COPY_REST(32, cellLoop, copied)
+
+longGlue:
+	COPY_REST(8, glueLoop, glued)
+
+longEnd:
+	COPY_REST(8, endLoop, ended)
 
 #define FOUR(name, word) \
 	DATA name<>+0(SB)/8, $word;  \
@@ -86,74 +100,65 @@ FOUR(tenTo4, 10000)
 FOUR(inverseOf100, 0x147B147B147B147B)           // times 2^19
 FOUR(hundred, 0x0064006400640064)
 FOUR(inverseOf10, 0x199A199A199A199A)            // times 2^16
-FOUR(ten, 0x000A000A000A000A)
+FOUR(tensUp, 0x09FF09FF09FF09FF)                 // 10*256 - 1
+FOUR(minus, 0x2D2D2D2D2D2D2D2D)
+FOUR(eachByte, 0x0101010101010101)
+FOUR(fourSlots, 64)
+FOUR(wholeSlot, 0x1000000000)                    // as a span's length
 FOUR(topBit, 0x8080808080808080)
 FOUR(sixteen, 0x1010101010101010)
 
-// EIGHT_DIGITS is eightDigits on the low half of each word of n.
-#define EIGHT_DIGITS(n, upper, product) \
-	VPMULUDQ inverseOf1e4<>(SB), n, upper; \
-	VPSRLQ   $45, upper, upper;            \
-	VPMULUDQ tenTo4<>(SB), upper, product; \
-	VPSUBD   product, n, n;                \
-	VPSLLQ   $32, n, n;                    \
-	VPOR     upper, n, n;                  \
-	VPMULHUW Y8, n, upper;                 \
-	VPSRLW   $3, upper, upper;             \
-	VPMULLW  Y9, upper, product;           \
-	VPSUBW   product, n, n;                \
-	VPSLLD   $16, n, n;                    \
-	VPOR     upper, n, n;                  \
-	VPMULHUW Y10, n, upper;                \
-	VPMULLW  Y11, upper, product;          \
-	VPSUBW   product, n, n;                \
-	VPSLLW   $8, n, n;                     \
-	VPOR     upper, n, n
+// Four values lie in their slots in the order 0, 2, 1, 3.
+DATA slotStarts<>+0(SB)/8, $0
+DATA slotStarts<>+8(SB)/8, $32
+DATA slotStarts<>+16(SB)/8, $16
+DATA slotStarts<>+24(SB)/8, $48
+GLOBL slotStarts<>(SB), RODATA|NOPTR, $32
 
-// SPAN signs value i of four and stores its span. The low half of shown has a
-// bit for each place that must be shown, and AX is the first slot's offset.
-#define SPAN(i, shown) \
-	TZCNTL shown, CX;                 \
-	MOVL   $16, DX;                   \
-	MOVQ   (8*i)(SI), R12;            \
-	SARQ   $63, R12;                  \
-	LEAL   (16*i)(AX)(CX*1), R13;     \
-	MOVB   $0x2D, -1(DI)(R13*1);      \
-	ADDL   R12, R13;                  \
-	SUBL   CX, DX;                    \
-	SUBL   R12, DX;                   \
-	MOVL   R13, (8*i+span_start)(BX); \
-	MOVL   DX, (8*i+span_length)(BX)
+// carryOn spreads the last byte of a slot's first word over its second.
+DATA carryOn<>+0(SB)/8, $0x8080808080808080
+DATA carryOn<>+8(SB)/8, $0x0707070707070707
+DATA carryOn<>+16(SB)/8, $0x8080808080808080
+DATA carryOn<>+24(SB)/8, $0x0707070707070707
+GLOBL carryOn<>(SB), RODATA|NOPTR, $32
+
+// SHOW turns two values' digits into characters, with minus signs in all the
+// places before the first that is shown. It counts those places in each word.
+#define SHOW(digits, count, shown) \
+	VPSHUFB   Y12, digits, digits;              \
+	VPOR      picture_kept(AX), digits, shown;  \
+	VPCMPGTB  Y14, shown, shown;                \
+	VPSUBQ    shown, Y14, count;                \
+	VPOR      count, shown, shown;              \
+	VPSHUFB   carryOn<>(SB), shown, count;      \
+	VPOR      count, shown, shown;              \
+	VPOR      Y13, digits, digits;              \
+	VPBLENDVB shown, digits, Y15, digits;       \
+	VPANDN    eachByte<>(SB), shown, count;     \
+	VPSADBW   Y14, count, count
 
 // func printSlotsAVX2(arena []byte, spans []span, values []int64, p *picture) (ok bool)
+//
+// Three loops pass the values on through the arena. As one, its chain of
+// dependent steps would be too long for the processor to overlap the rounds.
 TEXT ·printSlotsAVX2(SB), NOSPLIT, $0-81
-	MOVQ           arena_base+0(FP), DI
-	MOVQ           spans_base+24(FP), BX
-	MOVQ           values_base+48(FP), SI
-	MOVQ           values_len+56(FP), R8
-	SHLQ           $4, R8
-	MOVQ           p+72(FP), AX
-	VBROADCASTI128 picture_shuffle(AX), Y12
-	VBROADCASTI128 picture_fill(AX), Y13
-	MOVL           picture_first(AX), R9
-	IMUL3L         $0x10001, R9, R9
-	VMOVDQU        inverseOf100<>(SB), Y8
-	VMOVDQU        hundred<>(SB), Y9
-	VMOVDQU        inverseOf10<>(SB), Y10
-	VMOVDQU        ten<>(SB), Y11
-	VPXOR          Y14, Y14, Y14
-	XORL           AX, AX
+	MOVQ  values_len+56(FP), R8
+	SHLQ  $4, R8
+	ADDQ  arena_base+0(FP), R8  // the end of the slots
+	VPXOR Y14, Y14, Y14
+	VPXOR Y4, Y4, Y4            // any value too large
+	VPXOR Y5, Y5, Y5            // any value past eight digits
+	MOVQ  arena_base+0(FP), DI
+	MOVQ  values_base+48(FP), SI
 
-four:
-	VMOVDQU   (SI), Y0
-	VPCMPGTQ  Y0, Y14, Y1
-	VPXOR     Y1, Y0, Y0
-	VPSUBQ    Y1, Y0, Y0
-	VPCMPGTQ  largest<>(SB), Y0, Y1
-	VPOR      Y0, Y1, Y1            // the lowest int64 is still negative
-	VMOVMSKPD Y1, CX
-	TESTL     CX, CX
-	JNE       tooLarge
+split:
+	VMOVDQU  (SI), Y0
+	VPCMPGTQ Y0, Y14, Y1
+	VPXOR    Y1, Y0, Y0
+	VPSUBQ   Y1, Y0, Y0
+	VPCMPGTQ largest<>(SB), Y0, Y1
+	VPOR     Y0, Y1, Y1            // the lowest int64 is still negative
+	VPOR     Y1, Y4, Y4
 
 	// AVX2 cannot multiply 64 bits, so the first six digits are split off in
 	// floating point. That is exact: below 10^14 the error is under 10^-9, and
@@ -164,38 +169,87 @@ four:
 	VMULPD   inverseOf1e8<>(SB), Y1, Y1
 	VADDPD   oneAndHalfTimesTwoTo52<>(SB), Y1, Y1
 	VPMULUDQ tenTo8<>(SB), Y1, Y2
+	VPXOR    oneAndHalfTimesTwoTo52<>(SB), Y1, Y1
 	VPSUBQ   Y2, Y0, Y0
-	EIGHT_DIGITS(Y1, Y2, Y3)
-	EIGHT_DIGITS(Y0, Y4, Y5)
+	VPOR     Y1, Y5, Y5
+	VMOVDQU  Y1, (DI)
+	VMOVDQU  Y0, 32(DI)
+	ADDQ     $32, SI
+	ADDQ     $64, DI
+	CMPQ     DI, R8
+	JB       split
 
-	VPUNPCKLQDQ  Y0, Y1, Y2          // values 0 and 2
-	VPUNPCKHQDQ  Y0, Y1, Y3          // values 1 and 3
-	VPSHUFB      Y12, Y2, Y2
-	VPSHUFB      Y12, Y3, Y3
-	VPCMPGTB     Y14, Y2, Y4
-	VPCMPGTB     Y14, Y3, Y5
-	VPMOVMSKB    Y4, R10
-	VPMOVMSKB    Y5, R11
-	VPOR         Y13, Y2, Y2
-	VPOR         Y13, Y3, Y3
-	VMOVDQU      X2, (DI)(AX*1)
-	VMOVDQU      X3, 16(DI)(AX*1)
-	VEXTRACTI128 $1, Y2, 32(DI)(AX*1)
-	VEXTRACTI128 $1, Y3, 48(DI)(AX*1)
-	ORL          R9, R10
-	ORL          R9, R11
-	SPAN(0, R10)
-	SPAN(1, R11)
-	SHRL         $16, R10
-	SHRL         $16, R11
-	SPAN(2, R10)
-	SPAN(3, R11)
+	VMOVMSKPD Y4, CX
+	TESTL     CX, CX
+	JNE       tooLarge
+
+	// Upper halves that are all zero are their own digits.
+	MOVQ   arena_base+0(FP), DI
+	MOVL   $32, CX
+	VPTEST Y5, Y5
+	JNE    spread
+	ADDQ   $32, DI
+	MOVL   $64, CX
+
+spread:
+	VMOVDQU  (DI), Y0
+	VPMULUDQ inverseOf1e4<>(SB), Y0, Y1
+	VPSRLQ   $45, Y1, Y1
+	VPMULUDQ tenTo4<>(SB), Y1, Y2
+	VPSUBD   Y2, Y0, Y0
+	VPSLLQ   $32, Y0, Y0
+	VPOR     Y1, Y0, Y0
+	VPMULHUW inverseOf100<>(SB), Y0, Y1
+	VPSRLW   $3, Y1, Y1
+	VPMULLW  hundred<>(SB), Y1, Y2
+	VPSUBW   Y2, Y0, Y0
+	VPSLLD   $16, Y0, Y0
+	VPOR     Y1, Y0, Y0
+	VPMULHUW inverseOf10<>(SB), Y0, Y1
+	VPMULLW  tensUp<>(SB), Y1, Y1
+	VPSLLW   $8, Y0, Y0
+	VPSUBW   Y1, Y0, Y0
+	VMOVDQU  Y0, (DI)
+	ADDQ     CX, DI
+	CMPQ     DI, R8
+	JB       spread
+
+	MOVQ           arena_base+0(FP), DI
+	MOVQ           spans_base+24(FP), BX
+	MOVQ           values_base+48(FP), SI
+	MOVQ           p+72(FP), AX
+	VBROADCASTI128 picture_shuffle(AX), Y12
+	VBROADCASTI128 picture_fill(AX), Y13
+	VMOVDQU        minus<>(SB), Y15
+	VMOVDQU        slotStarts<>(SB), Y7
+	VPOR           wholeSlot<>(SB), Y7, Y7  // the spans of four whole slots
+
+show:
+	VMOVDQU     (DI), Y1
+	VPUNPCKLQDQ 32(DI), Y1, Y2     // values 0 and 2
+	VPUNPCKHQDQ 32(DI), Y1, Y3     // values 1 and 3
+	SHOW(Y2, Y4, Y0)
+	SHOW(Y3, Y5, Y1)
+	VMOVDQU     Y2, (DI)
+	VMOVDQU     Y3, 32(DI)
+	VPCMPGTQ    (SI), Y14, Y6      // -1 if negative
+
+	// The places skipped move a span's start and come off its length.
+	VPUNPCKLQDQ Y5, Y4, Y0
+	VPUNPCKHQDQ Y5, Y4, Y1
+	VPADDQ      Y1, Y0, Y0
+	VPADDQ      Y6, Y0, Y0
+	VPSLLQ      $32, Y0, Y1
+	VPADDQ      Y7, Y0, Y0
+	VPSUBQ      Y1, Y0, Y0
+	VMOVDQU     Y0, (BX)
+	VPADDQ      fourSlots<>(SB), Y7, Y7
 
 	ADDQ $32, SI
 	ADDQ $32, BX
-	ADDQ $64, AX
-	CMPQ AX, R8
-	JB   four
+	ADDQ $64, DI
+	CMPQ DI, R8
+	JB   show
 	MOVB $1, ok+80(FP)
 	VZEROUPPER
 	RET
@@ -205,8 +259,8 @@ tooLarge:
 	VZEROUPPER
 	RET
 
-// func packAVX2(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder) (n int, suspect bool)
-TEXT ·packAVX2(SB), NOSPLIT, $0-137
+// func packAVX2(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, short bool) (n int, suspect bool)
+TEXT ·packAVX2(SB), NOSPLIT, $0-145
 	MOVQ         arena_base+0(FP), DI
 	MOVQ         spans_base+24(FP), BX
 	MOVQ         data_base+48(FP), R8
@@ -229,9 +283,15 @@ value:
 	CMPL    CX, $32
 	JA      long
 
-short:
+lastBlock:
 	VMOVDQU   (SI), Y0
-	VMOVDQU   Y0, (DI)(R12*1)
+	VMOVDQU   X0, (DI)(R12*1)
+	CMPB      short+128(FP), $0
+	JNE       trim
+	VMOVDQU   16(SI), X2
+	VMOVDQU   X2, 16(DI)(R12*1)
+
+trim:
 	VPCMPEQB  Y1, Y0, Y0
 	VPMOVMSKB Y0, DX
 	NOTL      DX
@@ -248,8 +308,8 @@ packed:
 	CMPQ AX, spans_len+32(FP)
 	JLT  value
 
-	MOVQ R12, n+128(FP)
-	MOVB R13, suspect+136(FP)
+	MOVQ R12, n+136(FP)
+	MOVB R13, suspect+144(FP)
 	VZEROUPPER
 	RET
 
@@ -261,7 +321,7 @@ long:
 	LZCNTL    DX, DX
 	SUBL      DX, CX
 	CMPL      CX, $32
-	JBE       short
+	JBE       lastBlock
 	CMPL      DX, $32
 	JEQ       long
 	LEAQ      (DI)(R12*1), R14

@@ -26,8 +26,8 @@ type picture struct {
 	// shuffle says which of sixteen digits each place shows, or 0x80 for none;
 	// fill makes it a character.
 	shuffle, fill [slot]byte
-	// first has a bit for the place where a value starts at the latest.
-	first uint32
+	// kept marks, in two slots, the place where a value starts at the latest.
+	kept  [2 * slot]byte
 	kind  value.Kind
 	scale int
 }
@@ -45,8 +45,9 @@ func pictureOf(t value.Type) *picture {
 	default:
 		return nil
 	}
-	p := &picture{first: 1 << (slot - len(shown)), kind: t.Kind, scale: t.Scale}
+	p := &picture{kind: t.Kind, scale: t.Scale}
 	copy(p.fill[:], strings.Repeat("0", slot-len(shown))+shown)
+	p.kept[slot-len(shown)], p.kept[2*slot-len(shown)] = 1, 1
 	digit := byte(slot)
 	for place := slot - 1; place >= 0; place-- {
 		p.shuffle[place] = 0x80
@@ -62,6 +63,7 @@ func pictureOf(t value.Type) *picture {
 func (p *picture) print(s *strip, values []int64) bool {
 	arena := s.room(slot * len(values))
 	s.own(arena)
+	s.short = true
 	return printSlots(arena, s.spans[:len(values)], values, p)
 }
 

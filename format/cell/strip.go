@@ -7,7 +7,8 @@ const (
 	stripRows = 128
 	// block is how many bytes the kernels load and store at once, whatever the
 	// length in hand. Every buffer that they touch has that much to spare.
-	block = 32
+	block     = 32
+	shortCell = block / 2
 )
 
 // span is a cell's place in its strip's data.
@@ -20,7 +21,9 @@ type strip struct {
 	// data holds the cells: it is the arena, or a dictionary's printed entries.
 	data []byte
 	// size bounds the lengths of all the cells together.
-	size  int
+	size int
+	// short is set if it is known that no cell is longer than shortCell.
+	short bool
 	arena []byte
 	spans [stripRows]span
 }
@@ -38,7 +41,7 @@ func (s *strip) room(n int) []byte {
 // own makes arena the strip's data.
 func (s *strip) own(arena []byte) {
 	s.arena = slices.Grow(arena, block)
-	s.data, s.size = s.arena, len(arena)
+	s.data, s.size, s.short = s.arena, len(arena), false
 }
 
 func (s *strip) cell(i int) []byte {
@@ -60,12 +63,12 @@ func joinPortable(dst []byte, strips []strip, rows int) (n int) {
 	return n
 }
 
-// copyShort is copy for bytes that have room to spare, and seldom fill half a block.
+// copyShort is copy for bytes that have room to spare, and are seldom more than shortCell.
 func copyShort(dst, src []byte) int {
-	if len(src) > block/2 {
+	if len(src) > shortCell {
 		return copy(dst, src)
 	}
-	*(*[block / 2]byte)(dst) = [block / 2]byte(src[:block/2])
+	*(*[shortCell]byte)(dst) = [shortCell]byte(src[:shortCell])
 	return len(src)
 }
 

@@ -80,14 +80,14 @@ func (t *textPrinter) print(s *strip, w *workspace, v *vector.Vector, rows vecto
 		v = v.Spans(rows, &w.decoded)
 	}
 	starts, lengths := pick(&w.starts, v.Start, rows, w.dense), pick(&w.lengths, v.Len, rows, w.dense)
-	size := v.Fixed * len(rows)
+	size, longest := v.Fixed*len(rows), uint32(v.Fixed)
 	if size == 0 {
 		for _, length := range lengths {
-			size += int(length)
+			size, longest = size+int(length), max(longest, length)
 		}
 	}
 	arena, spans := s.room(size), s.spans[:len(rows)]
-	size, suspect := pack(arena, spans, v.Data, starts, lengths, t.recoder)
+	size, suspect := pack(arena, spans, v.Data, starts, lengths, t.recoder, longest <= shortCell)
 	arena = arena[:size]
 	w.marks = slices.Grow(w.marks[:0], size/block+1)[:(size+block-1)/block]
 	special := recode(arena, w.marks, t.recoder)
@@ -102,6 +102,8 @@ func (t *textPrinter) print(s *strip, w *workspace, v *vector.Vector, rows vecto
 		arena = t.reprint(arena, spans, w, v.Data, starts)
 	}
 	s.own(arena)
+	// A cell that was printed afresh is no longer than all of them together.
+	s.short = longest <= shortCell && len(arena)-size <= shortCell
 }
 
 // reprint escapes the cells that have a marked byte, at the end of the arena.
@@ -129,9 +131,9 @@ func (t *textPrinter) reprint(arena []byte, spans []span, w *workspace, data []b
 	return arena
 }
 
-// packPortable copies values into arena without their trailing blanks. It
-// returns the bytes used, and whether a value may start with a suspect byte.
-func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder) (n int, suspect bool) {
+// packPortable copies values into arena, with spans that leave out their trailing
+// blanks. It returns the bytes used, and whether a value may start with a suspect byte.
+func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, _ bool) (n int, suspect bool) {
 	var seen byte
 	for i := range spans {
 		text := data[starts[i]:]
@@ -166,10 +168,11 @@ const largestPrinted = 4 << 20
 
 // printedDictionary is a dictionary with every entry ready to copy.
 type printedDictionary struct {
-	of    *vector.Dictionary
-	data  []byte
-	spans []span
-	noted []bool // nil if no entry is
+	of      *vector.Dictionary
+	data    []byte
+	spans   []span
+	noted   []bool // nil if no entry is
+	longest int
 }
 
 // printed returns the dictionary printed ahead, or nil. That is done when there
@@ -194,6 +197,7 @@ func (t *textPrinter) printed(of *vector.Dictionary, rows int) *printedDictionar
 			d.noted[code] = true
 		}
 		d.spans[code] = span{uint32(start), uint32(len(d.data) - start)}
+		d.longest = max(d.longest, len(d.data)-start)
 	}
 	d.data = slices.Grow(d.data, block)
 	t.entries.Store(d)
@@ -207,7 +211,7 @@ func (d *printedDictionary) print(s *strip, codes *[vector.Size]int32, rows vect
 		s.spans[uint(i)%stripRows] = cell
 		size += int(cell.length)
 	}
-	s.data, s.size = d.data, size
+	s.data, s.size, s.short = d.data, size, d.longest <= shortCell
 	if d.noted != nil {
 		for _, row := range rows {
 			if d.noted[codes[row]] {

@@ -23,7 +23,7 @@ func check(t *testing.T, table *outputtest.Table, want string) {
 }
 
 func TestStandardReaderFindsTheValues(t *testing.T) {
-	for seed, delimiter := range []rune{',', ';', '\t', '¬', '.', '-'} {
+	for seed, delimiter := range []rune{',', ';', '\t', ' ', '¬', '.', '-'} {
 		table := outputtest.Random("a.csv", uint64(seed), 2500)
 		table.Delimiter = delimiter
 		reader := stdcsv.NewReader(bytes.NewReader(table.Bytes(t, Open)))
