@@ -17,7 +17,7 @@ package sortphase
 import (
 	"encoding/binary"
 
-	"github.com/onepass/onepass/sortphase/internal/raw"
+	"github.com/onepass/onepass/internal/raw"
 )
 
 const (

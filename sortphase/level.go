@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // piece is some whole rows, in memory or in a frame of a temporary file.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/onepass/onepass/sortphase/internal/raw"
+	"github.com/onepass/onepass/internal/raw"
 )
 
 // Sorter collects rows from any number of writers, and is then drained once.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/onepass/onepass/sortphase/internal/raw"
+	"github.com/onepass/onepass/internal/raw"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/onepass/onepass/sortphase/internal/raw"
+	"github.com/onepass/onepass/internal/raw"
 )
 
 // workspace is the memory that one thread reuses for whichever sorter it serves.

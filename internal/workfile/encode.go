@@ -3,8 +3,10 @@ package workfile
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -15,75 +17,77 @@ import (
 type encoder struct {
 	// at is where each record's next field goes.
 	starts, at [vector.Size]uint32
-	// sizes holds the variable part of each area, and entries counts CT entries.
-	sizes   [views.CT + 1][vector.Size]uint32
-	entries [vector.Size]uint32
-	spans   vector.Vector
-	data    []byte
-	rows    vector.Rows
+	// Every record has the common sizes and, if the batch is uneven, its own as well.
+	common recordSizes
+	own    [vector.Size]recordSizes
+	uneven bool
+	// small says of each field whether it is packed and allSmall.
+	small  []bool
+	digits [vector.Size]uint64
+	spans  vector.Vector
+	data   []byte
+	rows   vector.Rows
+}
+
+type recordSizes struct {
+	areas   [views.CT + 1]uint32
+	entries uint32
+}
+
+func (s *recordSizes) total() int64 {
+	return int64(s.areas[views.SK]) + int64(s.areas[views.TitleKey]) + int64(s.areas[views.DT]) + int64(s.areas[views.CT])
+}
+
+func (s *recordSizes) add(other *recordSizes) {
+	for area, size := range other.areas {
+		s.areas[area] += size
+	}
+	s.entries += other.entries
 }
 
 const spill = controlSize
 
 // measure works out the records' sizes, and returns their total.
 func (e *encoder) measure(l *layout, columns []*vector.Vector, rows vector.Rows, shortest int) (total int64) {
-	e.rows = rows
-	for area := range e.sizes {
-		clear(e.sizes[area][:len(rows)])
-	}
-	clear(e.entries[:len(rows)])
+	e.rows, e.small, e.uneven = rows, e.small[:0], false
+	e.common = recordSizes{areas: [...]uint32{uint32(l.fixed[views.SK]), uint32(l.fixed[views.TitleKey]), uint32(l.fixed[views.DT]), 0}}
 	for i := range l.fields {
 		f := &l.fields[i]
-		v, sizes := columns[f.vector], e.sizes[f.area][:len(rows)]
-		if f.area == views.CT {
-			e.measureEntries(f, v, sizes)
-		} else if f.Length == 0 {
+		v := columns[f.vector]
+		small := !f.Type.Spanned() && f.area != views.SK && f.allSmall(v, rows)
+		switch e.small = append(e.small, small); {
+		case f.area == views.CT && small && !v.Empty.Any():
+			e.common.areas[views.CT] += uint32(numberSize + f.Length)
+			e.common.entries++
+		case f.area == views.CT:
+			e.measureEntries(f, v, small)
+		case f.Length == 0:
+			sizes := e.ownSizes()
 			for i, row := range rows {
-				sizes[i] += uint32(min(len(f.significant(v, row)), largestRecord))
+				size := &sizes[i].areas[f.area]
+				*size = uint32(min(int(*size)+len(f.significant(v, row)), largestRecord))
 			}
 		}
 	}
-	fixed := int64(controlSize + l.fixed[views.SK] + l.fixed[views.TitleKey] + l.fixed[views.DT])
+	common := controlSize + e.common.total()
 	for i := range rows {
-		e.starts[i] = uint32(total)
-		total += max(fixed+int64(e.sizes[0][i])+int64(e.sizes[1][i])+int64(e.sizes[2][i])+int64(e.sizes[3][i]), int64(shortest))
+		size := common
+		if e.uneven {
+			size += e.own[i].total()
+		}
+		e.starts[i], e.at[i] = uint32(total), uint32(total)+controlSize
+		total += max(size, int64(shortest))
 	}
 	return total
 }
 
-func (e *encoder) measureEntries(f *field, v *vector.Vector, sizes []uint32) {
-	entries := e.entries[:len(sizes)]
-	if !v.Empty.Any() && f.allSmall(v, e.rows) {
-		for i, size := 0, uint32(numberSize+f.Length); i < len(sizes); i++ {
-			sizes[i] += size
-			entries[i]++
-		}
-		return
+// ownSizes returns what each record has beyond the common sizes.
+func (e *encoder) ownSizes() []recordSizes {
+	if !e.uneven {
+		e.uneven = true
+		clear(e.own[:len(e.rows)])
 	}
-	for i, row := range e.rows {
-		if v.Empty.Has(int(row)) {
-			continue
-		}
-		entries[i]++
-		if v.Int(int(row)).Fits(f.digits()) {
-			sizes[i] += uint32(numberSize + f.Length)
-		} else {
-			sizes[i] += numberSize + longestPacked
-		}
-	}
-}
-
-// digits returns the most that a packed field holds.
-func (f *field) digits() int { return min(2*f.Length-1-f.zeros(), value.MaxDigits) }
-
-// allSmall reports whether the numbers fit a packed field, and one word of digits.
-func (f *field) allSmall(v *vector.Vector, rows vector.Rows) bool {
-	var all uint64
-	for _, row := range rows {
-		n := v.Low[row%vector.Size]
-		all |= uint64(n ^ n>>63)
-	}
-	return v.Form == vector.Narrow && f.Length <= 16 && all < value.Pow10(min(f.digits(), 16)).Low-1
+	return e.own[:len(e.rows)]
 }
 
 // significant returns the bytes of a row that must be kept.
@@ -102,31 +106,34 @@ func (e *encoder) append(dst []byte, l *layout, columns []*vector.Vector, total 
 	n := len(e.rows)
 	dst = slices.Grow(dst, total+vector.Slack)
 	e.data = dst[len(dst):][:total+vector.Slack]
-	for i, start := range e.starts[:n] {
-		e.at[i] = start + controlSize
-	}
 	for i := range l.fields {
 		f := &l.fields[i]
-		if !e.field(f, columns[f.vector]) {
+		if !e.field(f, columns[f.vector], e.small[i]) {
 			return dst, fmt.Errorf("column %s: a value does not fit its %d bytes in the extract record", f.name, f.Length)
 		}
 	}
-	end, tag := uint32(total), l.tag()
-	keys, titles, data := uint32(l.fixed[views.SK]), uint32(l.fixed[views.TitleKey]), uint32(l.fixed[views.DT])
+	var control [controlSize]byte
+	end, data := uint32(total), raw.Of(e.data)
 	for i := n - 1; i >= 0; i-- {
 		start := e.starts[i]
 		if e.at[i] < end {
 			clear(e.data[e.at[i]:end])
 		}
-		putControl(e.data[start:], end-start, keys+e.sizes[views.SK][i], titles+e.sizes[views.TitleKey][i], data+e.sizes[views.DT][i], e.entries[i], tag)
-		end = start
+		if e.uneven || i == n-1 {
+			sizes := e.common
+			if e.uneven {
+				sizes.add(&e.own[i])
+			}
+			putControl(control[:], end-start, sizes.areas[views.SK], sizes.areas[views.TitleKey], sizes.areas[views.DT], sizes.entries, l.tag())
+		}
+		*data.Pair(start), end = control, start
 	}
 	e.data = nil
 	return dst[:len(dst)+total], nil
 }
 
 // field writes one field of every record, and reports whether the values fit.
-func (e *encoder) field(f *field, v *vector.Vector) (fits bool) {
+func (e *encoder) field(f *field, v *vector.Vector, small bool) (fits bool) {
 	at := e.at[:len(e.rows)]
 	if f.flagged() {
 		for i, row := range e.rows {
@@ -144,8 +151,11 @@ func (e *encoder) field(f *field, v *vector.Vector) (fits bool) {
 		fits = e.padded(f, v.Spans(e.rows, &e.spans))
 	case f.area == views.SK:
 		fits = e.sortable(f, v)
+	case small:
+		fits = true
+		e.packSmall(f, v)
 	default:
-		fits = e.packed(f, v)
+		fits = e.packAny(f, v)
 	}
 	if size := uint32(f.fixedSize()); f.descending && fits {
 		for _, end := range at {
@@ -167,105 +177,60 @@ func (e *encoder) counted(f *field, v *vector.Vector) {
 }
 
 func (e *encoder) padded(f *field, v *vector.Vector) bool {
-	length, blank := uint32(f.Length), f.Type.Charset.Blank()
+	length := uint32(f.Length)
 	var blanks [spill]byte
-	value.Fill(blanks[:], blank)
-	data, at := e.data, e.at[:len(e.rows)]
+	value.Fill(blanks[:], f.Type.Charset.Blank())
+	data, text, at, starts, lengths := raw.Of(e.data), raw.Of(v.Data), e.at[:len(e.rows)], v.Start, v.Len
 	for i, row := range e.rows {
-		start, n := v.Start[row%vector.Size], v.Len[row%vector.Size]
+		cell, start, n := at[i], starts[row%vector.Size], lengths[row%vector.Size]
 		if n != length && (n > length || f.Type.Kind == value.KindBytes) {
 			n = uint32(len(f.significant(v, row)))
 			if n > length || f.Type.Kind == value.KindBytes && n != length && !v.Empty.Has(int(row)) {
 				return false
 			}
 		}
-		cell, text := data[at[i]:], v.Data[start:]
 		for done := uint32(0); done < n; done += spill {
-			*(*[spill]byte)(cell[done:]) = [spill]byte(text[done:])
+			*data.Pair(cell + done) = *text.Pair(start + done)
 		}
 		for ; n < length; n += spill {
-			*(*[spill]byte)(cell[n:]) = blanks
+			*data.Pair(cell + n) = blanks
 		}
-		at[i] += length
+		at[i] = cell + length
 	}
 	return true
 }
 
 // sortable writes binary numbers with the sign bit inverted.
 func (e *encoder) sortable(f *field, v *vector.Vector) bool {
-	data, at, length := e.data, e.at[:len(e.rows)], uint32(f.Length)
-	shift := (64 - 8*length) % 64
-	for i, row := range e.rows {
-		n := v.Int(int(row))
-		if length == 16 {
-			binary.BigEndian.PutUint64(data[at[i]:], uint64(n.High)^1<<63)
-			binary.BigEndian.PutUint64(data[at[i]+8:], n.Low)
-		} else if low := int64(n.Low); low<<shift>>shift == low && low>>63 == n.High {
-			binary.BigEndian.PutUint64(data[at[i]:], n.Low<<shift^1<<63)
-		} else {
-			return false
+	data, at, length := raw.Of(e.data), e.at[:len(e.rows)], uint32(f.Length)
+	if length == 16 {
+		for i, row := range e.rows {
+			n := v.Int(int(row))
+			data.PutBig(at[i], uint64(n.High)^1<<63)
+			data.PutBig(at[i]+8, n.Low)
+			at[i] += length
 		}
-		at[i] += length
-	}
-	return true
-}
-
-// packed writes a DT number, or a CT entry.
-func (e *encoder) packed(f *field, v *vector.Vector) bool {
-	entry := f.area == views.CT
-	if f.allSmall(v, e.rows) {
-		e.packSmall(f, v)
 		return true
 	}
-	format, zeros := value.Format{Usage: value.Packed}, value.Pow10(f.zeros())
+	low, shift := v.Low, (64-8*length)%64
 	for i, row := range e.rows {
-		n, number, length := v.Int(int(row)), f.number, uint32(f.Length)
-		switch {
-		case entry && v.Empty.Has(int(row)):
-			continue
-		case n.Fits(f.digits()):
-			n, _ = n.Mul(zeros)
-		case entry && n.Fits(value.MaxDigits):
-			number, length = number|longEntry, longestPacked
-		default:
-			return false
-		}
-		if entry {
-			binary.BigEndian.PutUint16(e.data[e.at[i]:], number)
-			e.at[i] += numberSize
-		}
-		format.PutInteger(e.data[e.at[i]:][:length], n, plus+byte(uint64(n.High)>>63))
-		e.at[i] += length
+		data.PutBig(at[i], uint64(low[row%vector.Size])<<shift^1<<63)
+		at[i] += length
 	}
-	return true
+	return magnitudes(v, e.rows)>>(8*length-1) == 0
 }
 
-// plus is the sign of a packed number, and one more is minus.
-const plus = 0xC
-
-func (e *encoder) packSmall(f *field, v *vector.Vector) {
-	data, at, length := e.data, e.at[:len(e.rows)], uint32(f.Length)
-	entry, number, zeros := f.area == views.CT, f.number, uint(4+4*f.zeros())%64
-	sparse := entry && v.Empty.Any()
-	for i, row := range e.rows {
-		if sparse && v.Empty.Has(int(row)) {
-			continue
-		}
-		start := at[i]
-		if entry {
-			binary.BigEndian.PutUint16(data[start:], number)
-			start += numberSize
-		}
-		n := v.Low[row%vector.Size]
-		digits := value.PackDigits(uint64((n ^ n>>63) - n>>63))
-		low := digits<<zeros | (plus + uint64(n)>>63)
-		cell := data[start:]
-		if length > 8 {
-			binary.BigEndian.PutUint64(cell, digits>>(-zeros%64)<<((128-8*length)%64))
-			binary.BigEndian.PutUint64(cell[length-8:], low)
-		} else {
-			binary.BigEndian.PutUint64(cell, low<<((64-8*length)%64))
-		}
-		at[i] = start + length
+// magnitudes returns the bits that any of the numbers has, or its complement if it is negative. All are set if one is wide.
+func magnitudes(v *vector.Vector, rows vector.Rows) (all uint64) {
+	low := v.Low
+	for _, row := range rows {
+		n := low[row%vector.Size]
+		all |= uint64(n ^ n>>63)
 	}
+	for i := 0; v.Form == vector.Wide && i < len(rows); i++ {
+		if v.High[rows[i]] != low[rows[i]]>>63 {
+			return math.MaxUint64
+		}
+	}
+	return all
 }

@@ -3,8 +3,8 @@ package columns
 import (
 	"sync"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // cursor is a batch of rows being written or read, and the room to do that in.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // Drain writes the rows in order, from several threads, as dense batches with

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // longKey is bytes of any length, and a terminator. The two lowest bytes are

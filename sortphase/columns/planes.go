@@ -3,8 +3,8 @@ package columns
 import (
 	"math/bits"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // plane is one little-endian word of every row of a batch. Fields are put

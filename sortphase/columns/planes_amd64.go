@@ -3,7 +3,7 @@ package columns
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/onepass/onepass/sortphase/internal/raw"
+	"github.com/onepass/onepass/internal/raw"
 )
 
 var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1

@@ -2,7 +2,7 @@
 
 package columns
 
-import "github.com/onepass/onepass/sortphase/internal/raw"
+import "github.com/onepass/onepass/internal/raw"
 
 func deposit(s *slot, planes *[2]plane, numbers []int64) { depositGo(s, planes, numbers) }
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 func randomNumbers(r *rand.Rand, n int) []int64 {

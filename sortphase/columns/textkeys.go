@@ -3,9 +3,9 @@ package columns
 import (
 	"math"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // textKey is what short and long keys have in common.

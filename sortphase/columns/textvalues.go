@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/sortphase/internal/raw"
 )
 
 // shortValue is narrow text as it stands, and a byte of length.

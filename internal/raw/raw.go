@@ -1,5 +1,5 @@
 // Package raw reads and writes rows a word at a time, without bounds checks,
-// which would double the instructions of the sort's inner loops. Callers keep
+// which would double the instructions of an inner loop. Callers keep
 // within a buffer, and every buffer of rows ends in slack for the last word.
 package raw
 
@@ -34,6 +34,9 @@ func (b Bytes) Big(at uint32) uint64 { return binary.BigEndian.Uint64(b.Word(at)
 
 // Little reads a little-endian word.
 func (b Bytes) Little(at uint32) uint64 { return binary.LittleEndian.Uint64(b.Word(at)[:]) }
+
+// PutBig writes a big-endian word.
+func (b Bytes) PutBig(at uint32, word uint64) { binary.BigEndian.PutUint64(b.Word(at)[:], word) }
 
 // Merge replaces the bits of a little-endian word that keep lacks. Word has none that keep has.
 func (b Bytes) Merge(at uint32, keep, word uint64) {
