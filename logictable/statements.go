@@ -34,7 +34,8 @@ func (m *emitter) emit(row *Row) *Row {
 
 func (m *emitter) branch(row *Row, yes, no *label) {
 	m.emit(row)
-	yes.targets, no.targets = append(yes.targets, &row.True), append(no.targets, &row.False)
+	yes.targets = append(yes.targets, &row.True)
+	no.targets = append(no.targets, &row.False)
 }
 
 func (m *emitter) jump(to *label) { m.branch(&Row{Function: fnGoto}, to, to) }
