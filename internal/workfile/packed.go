@@ -103,7 +103,7 @@ func packDigits(digits []uint64, numbers *[vector.Size]int64, rows vector.Rows) 
 	eight := func(n uint32) uint64 { return uint64(table[n/1e4%(1<<14)])<<16 | uint64(table[n%1e4%(1<<14)]) }
 	for i, row := range rows[:len(digits)] {
 		n := numbers[row%vector.Size]
-		if magnitude := uint64(max(n, -n)); magnitude < 1e8 {
+		if magnitude := uint64((n ^ n>>63) - n>>63); magnitude < 1e8 {
 			digits[i] = eight(uint32(magnitude))
 		} else {
 			digits[i] = eight(uint32(magnitude/1e8))<<32 | eight(uint32(magnitude%1e8))
