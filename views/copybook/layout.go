@@ -176,7 +176,7 @@ func (l *placer) rename(it *Item) {
 	case from == nil || through == nil:
 	case !it.seesOne(from) || !it.seesOne(through) || it.Occurs > 0 || through.Offset+through.size() <= from.Offset:
 		l.errorf(it.At, "%s must rename items that are in order, and in no table", it.label())
-	case slices.ContainsFunc(it.parent.Children, func(child *Item) bool { return child.Offset < from.Offset && child.varies() }):
+	case slices.ContainsFunc(it.parent.Children, func(child *Item) bool { return child.Offset < from.Offset && child.Varies() }):
 		l.errorf(it.At, "%s cannot rename items that move with a DEPENDING ON table", it.label())
 	case through == from:
 		it.Offset, it.Format = from.Offset, from.Format
@@ -185,7 +185,7 @@ func (l *placer) rename(it *Item) {
 	}
 }
 
-// varies reports whether the item is shorter in some records than in others.
-func (it *Item) varies() bool {
-	return it.DependsOn != nil || slices.ContainsFunc(it.Children, func(child *Item) bool { return !child.Overlaid && child.varies() })
+// Varies reports whether the item is shorter in some records than in others.
+func (it *Item) Varies() bool {
+	return it.DependsOn != nil || slices.ContainsFunc(it.Children, func(child *Item) bool { return !child.Overlaid && child.Varies() })
 }

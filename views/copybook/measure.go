@@ -12,7 +12,7 @@ import (
 // length words. The formats must have their Charset. Threads may share the function.
 func (it *Item) Measure() (func(data []byte) (int, error), error) {
 	for _, record := range it.Children {
-		if record.Overlaid && (record.varies() || record.size() != it.size()) {
+		if record.Overlaid && (record.Varies() || record.size() != it.size()) {
 			return nil, errors.New("its level 01s differ in length")
 		}
 	}

@@ -27,7 +27,7 @@ A DEFINITION is a pass file (.yaml), a GenevaERS Workbench export (.xml) or a fo
 			return status(pipeline.ExitRefused)
 		},
 	}
-	root.AddCommand(runCommand(), extractCommand(), checkCommand(), explainCommand(), dumpCommand(),
+	root.AddCommand(runCommand(), extractCommand(), initCommand(), schemaCommand(), checkCommand(), explainCommand(), dumpCommand(),
 		verifyCommand(), compareCommand(), drillCommand())
 	return root
 }

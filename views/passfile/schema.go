@@ -1,0 +1,74 @@
+package passfile
+
+import (
+	"encoding/json"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+type object = map[string]any
+
+// Schema returns the JSON Schema of pass files, for editors to complete and check
+// them. It has the keys and words in lower case, though Read takes any.
+func Schema() []byte {
+	definitions := object{}
+	schema := specSchema(reflect.TypeFor[passSpec](), definitions)
+	schema["$schema"], schema["title"], schema["definitions"] = "http://json-schema.org/draft-07/schema#", "Onepass pass file", definitions
+	encoded, _ := json.MarshalIndent(schema, "", "  ") // maps, lists, text and numbers always encode
+	return append(encoded, '\n')
+}
+
+func schemaOf(t reflect.Type, k key, definitions object) object {
+	switch {
+	case t == reflect.TypeFor[flag]():
+		return object{"type": "boolean"}
+	case t == reflect.TypeFor[number]():
+		return object{"type": "integer", "minimum": k.least, "maximum": k.most}
+	case t == reflect.TypeFor[text]() && k.words != nil:
+		var words []any
+		for _, word := range k.words {
+			if truth, err := strconv.ParseBool(word); err == nil {
+				words = append(words, truth)
+			} else {
+				words = append(words, word)
+			}
+		}
+		return object{"enum": words}
+	case t == reflect.TypeFor[text]() && k.name == "default":
+		return object{"type": []string{"string", "number", "boolean", "null"}}
+	case t == reflect.TypeFor[text]():
+		return object{"type": []string{"string", "number"}}
+	case t.Implements(namedType):
+		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem().Field(1).Type, key{}, definitions)}
+	case t.Kind() == reflect.Slice:
+		one := schemaOf(t.Elem(), k, definitions)
+		return object{"anyOf": []any{one, object{"type": "array", "items": object{"anyOf": []any{one, object{"type": "array", "items": one}}}}}}
+	}
+	name := strings.TrimSuffix(t.Name(), "Spec")
+	definitions[name] = specSchema(t, definitions)
+	return object{"allOf": []any{object{"$ref": "#/definitions/" + name}}} // draft 7 ignores a description beside $ref
+}
+
+func specSchema(t reflect.Type, definitions object) object {
+	properties, required := object{}, []string{}
+	var short object
+	for _, k := range keysOf(t) {
+		property := schemaOf(k.field.Type, k, definitions)
+		property["description"], properties[k.name] = k.about, property
+		if k.required {
+			required = append(required, k.name)
+		}
+		if k.short {
+			short = property
+		}
+	}
+	schema := object{
+		"type": "object", "properties": properties, "required": required,
+		"patternProperties": object{"^x[-_]": object{}}, "additionalProperties": false,
+	}
+	if short != nil {
+		return object{"anyOf": []any{schema, short}}
+	}
+	return schema
+}

@@ -1,0 +1,154 @@
+// Package starter writes a first pass file for a data file, from its copybook or
+// its CSV header. What it cannot be told it works out from the start of the
+// data, and where that leaves a doubt it says so in a comment.
+package starter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+// SchemaName is the file, beside the pass file, in which editors look for passfile.Schema.
+const SchemaName = "onepass.schema.json"
+
+// Request says what to describe. It needs Data, Copybooks or both.
+type Request struct {
+	Data      string
+	Copybooks []views.Document
+	// Charset is nil if it is to be worked out.
+	Charset *value.Charset
+	// Folder is where the pass file will be, which its paths start from.
+	Folder string
+}
+
+// draft is a pass file in the making.
+type draft struct {
+	Request
+	ctx    context.Context
+	inputs store.Inputs
+	text   strings.Builder
+	// key and amount are fields that suit a subtotal, if there are any.
+	key, amount string
+}
+
+// Write returns the text of a pass file that lists every record.
+func Write(ctx context.Context, inputs store.Inputs, request Request) ([]byte, error) {
+	if request.Data == "" && len(request.Copybooks) == 0 {
+		return nil, errors.New("name a CSV file, or a data file and its --copybook")
+	}
+	d := &draft{Request: request, ctx: ctx, inputs: inputs}
+	guess := records.Guess{Framing: records.Framing{Charset: value.CP037}}
+	if d.Data != "" {
+		var err error
+		if guess, err = records.Sniff(ctx, inputs, d.Data); err != nil {
+			return nil, err
+		}
+	}
+	if d.Charset != nil {
+		guess.Framing.Charset = *d.Charset
+	}
+	stem, _, _ := strings.Cut(filepath.Base(d.Data), ".")
+	name := cmp.Or(identifier(stem), "input")
+
+	d.line(0, "# yaml-language-server: $schema=%s", SchemaName)
+	d.line(0, "files:")
+	d.line(1, "%s:", name)
+	if d.Data == "" {
+		d.line(2, "paths: data.dat   # your file; gvbmr95 init DATA --copybook ... works out its format and encoding")
+	} else {
+		d.line(2, "paths: %s", d.path(d.Data))
+	}
+	describe := d.describeCSV
+	if len(d.Copybooks) > 0 {
+		describe = d.describeRecords
+	}
+	if err := describe(guess); err != nil {
+		return nil, err
+	}
+	d.views(name)
+	return []byte(d.text.String()), nil
+}
+
+func (d *draft) views(source string) {
+	d.line(0, "")
+	d.line(0, "views:")
+	d.line(1, "records:")
+	d.line(2, "source: %s", source)
+	d.line(2, "columns: all")
+	d.line(2, "output: csv   # or report, xlsx, html, jsonl, parquet, fixed, or a list of them")
+	if d.key == "" {
+		return
+	}
+	d.line(0, "")
+	d.line(1, "# A summary, to start from: take out the # marks.")
+	d.line(1, "# totals:")
+	d.line(1, "#   source: %s", source)
+	d.line(1, "#   columns:")
+	d.line(1, "#     - {name: %s, sort: asc}", d.key)
+	if d.amount != "" {
+		d.line(1, "#     - {name: %s, aggregate: sum}", d.amount)
+	}
+	d.line(1, "#     - {name: record_count, aggregate: count}")
+	d.line(1, "#   output: [report, xlsx]")
+}
+
+func (d *draft) line(depth int, format string, args ...any) {
+	d.text.WriteString(strings.Repeat("  ", depth) + fmt.Sprintf(format, args...) + "\n")
+}
+
+func (d *draft) encoding(charset value.Charset) {
+	switch {
+	case charset == value.UTF8:
+	case d.Charset == nil && charset.EBCDIC():
+		d.line(2, "encoding: %s   # US EBCDIC; if accents or brackets come out wrong, try cp273, cp500, cp1047 or cp1140", charset.Name())
+	default:
+		d.line(2, "encoding: %s", charset.Name())
+	}
+}
+
+// path spells a file's path from the pass file's folder.
+func (d *draft) path(name string) string {
+	folder, folderErr := filepath.Abs(d.Folder)
+	file, fileErr := filepath.Abs(name)
+	if folderErr != nil || fileErr != nil {
+		return quote(filepath.ToSlash(name))
+	}
+	relative, err := filepath.Rel(folder, file)
+	if err != nil || filepath.IsAbs(name) && !filepath.IsLocal(relative) {
+		relative = file
+	}
+	return quote(filepath.ToSlash(relative))
+}
+
+var plainYAML = regexp.MustCompile(`^[\pL_./][\pL\d_./ -]*[\pL\d_]$|^\pL$`)
+
+func quote(text string) string {
+	if plainYAML.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text) // YAML has all of Go's escapes
+}
+
+// identifier returns a name that logic text can use without braces, or "" if the text has no letter or digit.
+func identifier(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && (r < '0' || r > '9') })
+	const longest = 30
+	name := []rune(strings.Join(words, "_"))
+	name = name[:min(len(name), longest)]
+	if len(name) > 0 && !unicode.IsLetter(name[0]) {
+		return "_" + string(name)
+	}
+	return strings.TrimSuffix(string(name), "_")
+}
