@@ -19,7 +19,7 @@ func (w *worker) newMachine(set *logictable.Set) *machine {
 		if b := blockAt[index]; b != nil && set.Rows[index].Function.Effect != logictable.StartsView {
 			return b
 		}
-		return nil
+		return &m.finished
 	}
 	var b *block
 	var tally *viewTally

@@ -64,7 +64,7 @@ func (f *fault) user(row int) *logictable.Row {
 		return slices.ContainsFunc(n.Args, reaches)
 	}
 	for _, b := range f.machine.blocks {
-		if row >= 0 && (b.batch != f.machine.batch || !b.rows.Has(row)) {
+		if row >= 0 && !b.rows.Has(row) {
 			continue
 		}
 		for _, s := range b.steps {

@@ -26,9 +26,8 @@ type join struct {
 	// made is the records for which some view has searched, and asked those that view has needed.
 	made, asked vector.Mask
 	view        *views.View
-	// open is the records that the latest JOIN row left to be searched.
-	// missed is those that the latest search did not find.
-	open, missed vector.Mask
+	// The latest JOIN row split its records into known and open, and the latest search missed some.
+	known, open, missed vector.Mask
 }
 
 func (m *machine) bindJoin(n *compute.Node) {

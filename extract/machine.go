@@ -17,6 +17,8 @@ type machine struct {
 	// inputs are the vectors of the set's OpInput nodes, by index; nil where none is used.
 	inputs []*vector.Vector
 	blocks []*block
+	// finished takes the records that a view is done with. Nothing reads it.
+	finished block
 	// sites are the writes to views, those of piped machines included, in the order that they run.
 	sites []*site
 	// pipes are the machine's own writes to pipes.
@@ -41,8 +43,9 @@ type block struct {
 	// view is set if the block starts one.
 	view *views.View
 
-	rows  vector.Mask
-	batch uint64
+	// rows is the selection, and reached is not 0 if any record has come to the block in this batch.
+	rows    vector.Mask
+	reached uint64
 }
 
 // step is a row, bound to the nodes that it works on.
@@ -74,7 +77,7 @@ type site struct {
 
 // selected returns the records that reached the row in this batch, or nil.
 func (s *site) selected() *vector.Mask {
-	if s.block.batch != s.machine.worker.batch {
+	if s.block.reached == 0 || s.machine.batch != s.machine.worker.batch {
 		return nil
 	}
 	return &s.block.rows
@@ -86,9 +89,9 @@ func (m *machine) run(live *vector.Mask) {
 	limits := m.worker.phase.limits
 	for _, b := range m.blocks {
 		if b.view != nil && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
-			m.send(live, b)
+			b.receive(live)
 		}
-		if b.batch != m.batch {
+		if b.reached == 0 {
 			continue
 		}
 		m.visited = append(m.visited, b)
@@ -97,13 +100,16 @@ func (m *machine) run(live *vector.Mask) {
 			onward = m.execute(s, onward)
 		}
 		if onward != nil {
-			m.send(onward, b.next)
+			b.next.receive(onward)
 		}
 	}
 	m.remember()
 }
 
 func (m *machine) begin(live *vector.Mask) {
+	for _, b := range m.visited {
+		b.rows, b.reached = vector.Mask{}, 0
+	}
 	m.batch, m.visited = m.worker.batch, m.visited[:0]
 	m.graph.Begin(live)
 	for _, r := range m.recollections {
@@ -111,40 +117,46 @@ func (m *machine) begin(live *vector.Mask) {
 	}
 }
 
-// send adds records to a block's selection. The block is nil if they are done with their view.
-func (m *machine) send(rows *vector.Mask, to *block) {
-	switch {
-	case to == nil || !rows.Any():
-	case to.batch == m.batch:
-		to.rows.Add(rows)
-	default:
-		to.batch, to.rows = m.batch, *rows
+// receive adds records to the block's selection.
+func (b *block) receive(rows *vector.Mask) {
+	reached := b.reached
+	for i, word := range rows {
+		b.rows[i] |= word
+		reached |= word
 	}
+	b.reached = reached
 }
 
-// split sends records to a row's two targets.
-func (m *machine) split(rows *vector.Mask, s *step) {
-	yes, no := rows.And(&s.node.Holds), rows.Without(&s.node.Holds)
-	m.send(&yes, s.yes)
-	m.send(&no, s.no)
+// split sends records to the row's two targets.
+func (s *step) split(rows *vector.Mask) {
+	yes, no, holds := s.yes, s.no, &s.node.Holds
+	var anyYes, anyNo uint64
+	for i, word := range rows {
+		passed := word & holds[i]
+		yes.rows[i] |= passed
+		no.rows[i] |= word ^ passed
+		anyYes, anyNo = anyYes|passed, anyNo|(word^passed)
+	}
+	yes.reached |= anyYes
+	no.reached |= anyNo
 }
 
 // execute runs one row, and returns the records that go on to the next, if any.
 func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 	switch s.effect {
 	case logictable.Jumps:
-		m.send(rows, s.yes)
+		s.yes.receive(rows)
 		return nil
 	case logictable.Tests:
 		s.node.Need(rows)
-		m.split(rows, s)
+		s.split(rows)
 		return nil
 	case logictable.Reuses:
 		return m.reuse(s, rows)
 	case logictable.Searches:
 		s.node.Need(rows)
 		s.join.made.Add(rows)
-		m.split(rows, s)
+		s.split(rows)
 		return nil
 	case logictable.Computes:
 		s.node.Need(rows)
@@ -173,11 +185,16 @@ func (m *machine) reuse(s *step, rows *vector.Mask) *vector.Mask {
 	if j.view != s.row.View {
 		j.view, j.asked = s.row.View, vector.Mask{}
 	}
-	known := rows.And(&j.made)
-	s.reused = known.Without(&j.asked)
-	j.asked.Add(rows)
-	m.split(&known, s)
-	j.open = rows.Without(&known)
+	var anyOpen uint64
+	for i, word := range rows {
+		known := word & j.made[i]
+		j.known[i], j.open[i], s.reused[i] = known, word^known, known&^j.asked[i]
+		j.asked[i] |= word
+		anyOpen |= word ^ known
+	}
+	if s.split(&j.known); anyOpen == 0 {
+		return nil
+	}
 	return &j.open
 }
 
