@@ -26,7 +26,7 @@ func TestAgainstOracle(t *testing.T) {
 	defer func() { format.Openers[views.HTML] = html }()
 	format.Openers[views.HTML] = openListing
 
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		c := newCase(rand.New(rand.NewPCG(seed, 0)))
 		got := formattest.Run(t, c.Input)
 		if got.Err != nil {

@@ -1,7 +1,8 @@
 package report
 
 import (
-	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,10 +19,6 @@ const (
 	// not its length. Both are control characters, which escape takes out of data.
 	cellEnd     = '\t'
 	beyondASCII = '\x01'
-
-	// widest is the most that values can widen a column. A longer one pushes the
-	// rest of its own line along, rather than pad every other line of the report.
-	widest = 250
 )
 
 // column is one that the report shows.
@@ -97,11 +94,35 @@ func textWidth(text []byte) int {
 	return uniseg.StringWidth(string(text))
 }
 
-// cutCell returns the first of some spooled cells, and the rest.
-func cutCell(cells []byte) (text, rest []byte) {
-	end := bytes.IndexByte(cells, cellEnd)
-	return cells[:end], cells[end+1:]
+// cellList finds the spooled cells of a frame.
+type cellList struct {
+	text []byte
+	// starts has where each cell starts, and last where the next would.
+	starts []uint32
 }
+
+// split looks at 64 bytes at a time. Cells are too short to pay for a search each.
+func (l *cellList) split(cells []byte) {
+	const ones, gather = 0x0101010101010101, 0x0102040810204080
+	l.text, l.starts = cells, append(l.starts[:0], 0)
+	for at := 0; at < len(cells); at += 64 {
+		var block [64]byte
+		copy(block[:], cells[at:])
+		var ends uint64
+		for i := 0; i < len(block); i += 8 {
+			x := binary.LittleEndian.Uint64(block[i:]) ^ cellEnd*ones
+			zero := ^(x&(0x7f*ones) + 0x7f*ones | x) >> 7 & ones
+			ends |= zero * gather >> 56 << i
+		}
+		n := len(l.starts)
+		l.starts = slices.Grow(l.starts, 64)[:n+bits.OnesCount64(ends)]
+		for i := range l.starts[n:] {
+			l.starts[n+i], ends = uint32(at+bits.TrailingZeros64(ends)+1), ends&(ends-1)
+		}
+	}
+}
+
+func (l *cellList) cell(i int) []byte { return l.text[l.starts[i] : l.starts[i+1]-1] }
 
 // width is how many places a spooled cell takes once it is printed.
 func (c *column) width(text []byte) int {
@@ -125,7 +146,7 @@ func (c *column) wholeDigits(number []byte) int {
 	return len(number) - c.fraction
 }
 
-// put prints a spooled cell at the start of dst, and returns its length.
+// put prints a spooled cell at the start of dst, and returns its length. It may spoil the block of bytes after it.
 func (c *column) put(dst, text []byte) int {
 	switch {
 	case len(text) == 0:
@@ -133,76 +154,24 @@ func (c *column) put(dst, text []byte) int {
 	case text[0] == beyondASCII:
 		return copy(dst, text[1:])
 	case !c.commas:
-		return copy(dst, text)
+		return copyBlock(dst, text)
 	}
 	commas := (c.wholeDigits(text) - 1) / 3
 	from := len(text) - c.fraction - 3*commas
-	n := copy(dst, text[:from])
+	n := copyBlock(dst, text[:from])
 	for ; commas > 0; commas, from, n = commas-1, from+3, n+4 {
 		*(*[4]byte)(dst[n:]) = [4]byte{',', text[from], text[from+1], text[from+2]}
 	}
-	return n + copy(dst[n:], text[from:])
+	return n + copyBlock(dst[n:], text[from:])
 }
 
-// widths are the most places that each column's cells, and each level's labels, have needed.
-type widths struct{ cells, labels []int }
+// block is the bytes that are moved at once, whatever the length in hand.
+const block = 16
 
-func (f *file) newWidths() widths {
-	all := make([]int, len(f.columns)+f.spec.Levels)
-	return widths{all[:len(f.columns)], all[len(f.columns):]}
-}
-
-func (w widths) widen(other widths) {
-	for i, width := range other.cells {
-		w.cells[i] = max(w.cells[i], min(width, widest))
+func copyBlock(dst, text []byte) int {
+	if len(text) > block || cap(text) < block {
+		return copy(dst, text)
 	}
-	for level, width := range other.labels {
-		w.labels[level] = max(w.labels[level], min(width, widest))
-	}
-}
-
-func (f *file) measure(lines frame) widths {
-	w, cells := f.newWidths(), lines.cells
-	for _, line := range lines.lines {
-		key := -1
-		if !isRow(line) {
-			key = f.keyColumn(line)
-			w.labels[line] = max(w.labels[line], len(labelWords(line, key)))
-		}
-		for i := range f.columns {
-			var text []byte
-			text, cells = cutCell(cells)
-			width := f.columns[i].width(text)
-			w.cells[i] = max(w.cells[i], width)
-			if i == key {
-				if width == 0 {
-					width = len(blankKey)
-				}
-				w.labels[line] = max(w.labels[line], len(labelWords(line, key))+width)
-			}
-		}
-	}
-	return w
-}
-
-// keyColumn returns the shown column whose value names the totals of a level, or -1.
-func (f *file) keyColumn(level byte) int {
-	if level == 0 {
-		return -1
-	}
-	return slices.IndexFunc(f.columns, func(c column) bool { return c.index == f.spec.Keys[level-1] })
-}
-
-// blankKey stands in a label for a key that has no value to show.
-const blankKey = "(blank)"
-
-// labelWords is the part of a total's label that comes before the key's value.
-func labelWords(level byte, keyColumn int) string {
-	switch {
-	case level == 0:
-		return "Grand total"
-	case keyColumn < 0:
-		return "Total"
-	}
-	return "Total "
+	*(*[block]byte)(dst) = [block]byte(text[:block])
+	return len(text)
 }

@@ -22,7 +22,9 @@ type page struct {
 	// starts and ends are the places of each column, and width those of a whole line.
 	starts, ends []int
 	width        int
-	labels       []label
+	// labels and labelStarts are by level.
+	labels      []label
+	labelStarts []int
 
 	// title is a page's first line up to its number, and below the rest of its top.
 	title, below     []byte
@@ -30,16 +32,8 @@ type page struct {
 	rule, doubleRule []byte
 }
 
-// label is how the totals of a level are named.
-type label struct {
-	words string
-	// key is the column whose value follows the words, or -1.
-	key   int
-	start int
-}
-
 func (f *file) newPage(pages int64) *page {
-	p := &page{columns: f.columns, pages: pages}
+	p := &page{columns: f.columns, labels: f.labels, pages: pages}
 	// Labels go to the left of every total, under their key if it is there.
 	firstTotal := slices.IndexFunc(f.columns, func(c column) bool { return c.Totalled })
 	for i, c := range f.columns {
@@ -65,13 +59,12 @@ func (f *file) newPage(pages int64) *page {
 // placeLabels moves the next column along until every label fits before it.
 func (p *page) placeLabels(f *file) {
 	for level, width := range f.widths.labels {
-		l := label{key: f.keyColumn(byte(level))}
-		l.words = labelWords(byte(level), l.key)
-		if l.key >= 0 && l.key < len(p.starts) {
-			l.start = p.starts[l.key]
+		start := 0
+		if key := p.labels[level].key; key >= 0 && key < len(p.starts) {
+			start = p.starts[key]
 		}
-		if p.labels = append(p.labels, l); width > 0 {
-			p.width = max(p.width, l.start+width+gap)
+		if p.labelStarts = append(p.labelStarts, start); width > 0 {
+			p.width = max(p.width, start+width+gap)
 		}
 	}
 }

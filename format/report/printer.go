@@ -11,22 +11,22 @@ type printer struct {
 	*page
 	pager  pager
 	frames []byte
-	blanks []byte
+	cells  cellList
 }
 
 func (p *page) newPrinter() *printer { return &printer{page: p} }
 
 func (w *printer) appendFrame(dst []byte, f frame) []byte {
-	cells := f.cells
-	for _, line := range f.lines {
-		dst = w.appendLead(dst, w.pager.next(line))
-		if isRow(line) {
-			dst, cells = w.appendCells(dst, cells, 0, false)
+	w.cells.split(f.cells)
+	for n, line := range f.lines {
+		first := n * len(w.columns)
+		if dst = w.appendLead(dst, w.pager.next(line)); isRow(line) {
+			dst = w.appendCells(dst, first, 0, false)
 			continue
 		}
 		var at int
-		dst, at = w.appendLabel(append(dst, w.rule...), &w.labels[line], cells)
-		if dst, cells = w.appendCells(dst, cells, at, true); line == 0 {
+		dst, at = w.appendLabel(append(dst, w.rule...), line, first)
+		if dst = w.appendCells(dst, first, at, true); line == 0 {
 			dst = append(dst, w.doubleRule...)
 		}
 	}
@@ -46,69 +46,58 @@ func (w *printer) appendLead(dst []byte, before lead) []byte {
 	return dst
 }
 
-// appendLabel names the total whose cells come first, and returns the place where the name ends.
-func (w *printer) appendLabel(dst []byte, l *label, cells []byte) (_ []byte, at int) {
-	dst, at = append(appendBlanks(dst, l.start), l.words...), l.start+len(l.words)
+// appendLabel names a total whose cells start with the given one, and returns the place where the name ends.
+func (w *printer) appendLabel(dst []byte, level byte, first int) (_ []byte, at int) {
+	l, start := &w.labels[level], w.labelStarts[level]
+	dst, at = append(appendBlanks(dst, start), l.words...), start+len(l.words)
 	if l.key < 0 {
 		return dst, at
 	}
-	var text []byte
-	for range l.key + 1 {
-		text, cells = cutCell(cells)
-	}
-	key := &w.columns[l.key]
+	key, text := &w.columns[l.key], w.cells.cell(first+l.key)
 	width := key.width(text)
 	if width == 0 {
 		return append(dst, blankKey...), at + len(blankKey)
 	}
-	dst = appendBlanks(dst, len(text)+width)
-	start := len(dst) - len(text) - width
-	length := key.put(dst[start:], text)
+	dst = slices.Grow(dst, len(text)+width+block)
+	length := key.put(dst[len(dst):cap(dst)], text)
 	if key.right {
-		width = length
+		width = length // without the blank that stands for a sign
 	}
-	return dst[:start+length], at + width
+	return dst[:len(dst)+length], at + width
 }
 
-// appendCells ends a line that has reached a place with the first of some
-// spooled cells, and returns the cells of the lines after it.
-func (w *printer) appendCells(dst, cells []byte, at int, total bool) (_, rest []byte) {
-	// The cells are put into blanks. Bytes and places part where text is not
-	// ASCII or is too long, and ahead is then by how much the bytes lead.
-	origin := len(dst) - at
-	dst, end, ahead := w.pad(dst, origin+w.width), len(dst), 0
+var blanks = [block]byte(bytes.Repeat([]byte{' '}, block))
+
+// appendCells ends a line that has reached a place, with the cells that start with the given one.
+func (w *printer) appendCells(dst []byte, first, at int, total bool) []byte {
+	starts := w.cells.starts[first:][:len(w.columns)+1]
+	// Commas add a third at most to the cells.
+	dst = slices.Grow(dst, w.width+2*int(starts[len(w.columns)]-starts[0])+gap*len(w.columns)+block)
+	line, n := dst[len(dst):cap(dst)], 0
 	for i := range w.columns {
-		var text []byte
-		c := &w.columns[i]
-		if text, cells = cutCell(cells); len(text) == 0 || total && !c.Totalled {
+		c, text := &w.columns[i], w.cells.text[starts[i]:starts[i+1]-1]
+		if len(text) == 0 || total && !c.Totalled {
 			continue
 		}
 		start, width := w.starts[i], c.width(text)
 		if c.right {
 			start = max(w.ends[i]-width, start)
 		}
-		if start < at+gap && at > 0 {
-			ahead += at + gap - start
+		// A cell that is too long pushes the others along, and does not touch them.
+		end := n + max(start-at, min(at, gap))
+		for ; n < end; n += block {
+			*(*[block]byte)(line[n:]) = blanks
 		}
-		from := origin + start + ahead
-		if need := from + len(text) + width; need > len(dst) {
-			dst = w.pad(dst, need)
-		}
-		end, at = from+c.put(dst[from:], text), start+width
-		if text[0] == beyondASCII {
-			ahead += len(text) - 1 - width
+		n, at = end+c.put(line[end:], text), start+width
+		if c.signFollows {
+			at -= width - len(text)
 		}
 	}
-	return append(bytes.TrimRight(dst[:end], " "), '\n'), cells
-}
-
-// pad lengthens dst with blanks.
-func (w *printer) pad(dst []byte, length int) []byte {
-	n := max(length-len(dst), 0)
-	if n > len(w.blanks) {
-		w.blanks = slices.Repeat([]byte{' '}, 2*n)
+	dst = dst[:len(dst)+n]
+	if n > 0 && line[n-1] == ' ' {
+		dst = bytes.TrimRight(dst, " ")
 	}
-	return append(dst, w.blanks[:n]...)
+	return append(dst, '\n')
 }
 
 func (w *printer) appendEnding(dst []byte, lines []string) []byte {

@@ -50,6 +50,7 @@ type file struct {
 	style   Style
 	out     store.Output
 	columns []column
+	labels  []label
 	cells   *cell.Layout
 	spool   *spool
 
@@ -74,6 +75,9 @@ func (s Style) Open(ctx context.Context, spec output.Spec) (output.File, error) 
 	}
 	fields[0].Lead = ""
 	f.cells = cell.NewLayout(fields, string(cellEnd), cell.Syntax{Special: "\x7f", Escape: escape})
+	for level := range spec.Levels {
+		f.labels = append(f.labels, f.newLabel(level))
+	}
 	f.widths = f.newWidths()
 	f.spool = newSpool(&f.spec, newPager(spec.PageLength, headingLines(f.columns)))
 	f.Stream = spec.NewStream(ctx, f.spool, f.render)

@@ -12,6 +12,7 @@ type Runs struct {
 	shared  [vector.Size + 2]uint8
 	open    uint8 // the Shared of the group that is still open
 	results vector.Batch
+	inner   inner
 }
 
 // NewRuns returns a Runs whose groups are the rows that share their first depth
@@ -28,6 +29,9 @@ func NewRuns(columns []Column, depth int) *Runs {
 func (r *Runs) Add(b *vector.Batch) (*vector.Batch, error) {
 	if len(b.Rows) == 0 {
 		return r.read(0)
+	}
+	if done, err := r.addDense(b); done {
+		return &r.results, err
 	}
 	groups, total := r.groups[:len(b.Rows)], 1
 	if r.depth > 0 {
