@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
@@ -178,17 +179,24 @@ func constantOf(text string, t value.Type, look value.DateLayout) (*views.Expr, 
 		n, scale, err := value.ParseDecimal(text)
 		return views.Number(n, scale), err
 	}
-	iso := map[value.Grain]value.DateLayout{
-		value.Day: "CCYY-MM-DD", value.Month: "CCYY-MM", value.Year: "CCYY", value.Moment: "CCYY-MM-DD HH:NN:SS.TT", value.Clock: "HH:NN:SS.TT",
-	}[t.Grain]
-	for _, layout := range []value.DateLayout{iso, look} {
-		if grain, ok := layout.Grain(); ok && grain == t.Grain {
-			if date, err := layout.Parse([]byte(text)); err == nil {
-				return views.Date(date, grain), nil
-			}
+	if grain, ok := look.Grain(); ok && grain == t.Grain {
+		if date, err := look.Parse([]byte(text)); err == nil {
+			return views.Date(date, grain), nil
 		}
 	}
-	return nil, fmt.Errorf("give a date as %s", iso)
+	digits := strings.NewReplacer("-", "", "T", "", ":", "", ".", "").Replace(text)
+	if (t.Grain == value.Moment || t.Grain == value.Clock) && !strings.Contains(text, ".") {
+		digits += "00"
+	}
+	date, err := strconv.ParseInt(digits, 10, 64)
+	if err == nil && date >= 0 && string(value.AppendDate(nil, date, t.Grain)) == text {
+		return views.Date(date, t.Grain), nil
+	}
+	if t.Grain != value.Day {
+		return nil, errors.New("spell it as a CSV output does")
+	}
+	date, err = value.ParseDate([]byte(text))
+	return views.Date(date, value.Day), err
 }
 
 // rewrite puts each of the view's own writes under a test of the keys, with the new columns added.
