@@ -14,8 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -188,29 +186,22 @@ func (b *Builder) Finish(ctx context.Context, threads int) (*Table, error) {
 	}
 	l := b.gather()
 	t := &Table{keys: b.spec.Keys, rows: l.rows, values: l.columns[b.position+1:]}
-	var ids []int32
-	var group errgroup.Group
-	group.SetLimit(max(threads, 1))
-	group.Go(func() error {
-		lists := make([]*keys.List, len(l.pieces))
-		for i, p := range l.pieces {
-			lists[i] = p.keys
+	threads = max(threads, 1)
+	var joining sync.WaitGroup
+	joining.Go(func() {
+		l.join(0, b.position, threads)
+		if b.spec.Positions {
+			l.join(b.position, b.position+1, threads)
 		}
-		t.index, ids = keys.Build(b.spec.Keys, lists, threads)
-		return nil
+		l.join(b.position+1, len(b.stored), threads)
 	})
-	for i := range b.stored {
-		if i != b.position || b.spec.Positions {
-			group.Go(func() error {
-				l.columns[i] = l.join(i)
-				return nil
-			})
-		}
+	lists := make([]*keys.List, len(l.pieces))
+	for i, p := range l.pieces {
+		lists[i] = p.keys
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	t.positions = l.columns[b.position]
+	index, ids := keys.Build(b.spec.Keys, lists, threads)
+	joining.Wait()
+	t.index, t.positions = index, l.columns[b.position]
 	if err := l.arrange(t, ids); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,7 @@ package reference
 
 import (
 	"bytes"
-	"math"
+	"sync"
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/internal/keys"
@@ -10,156 +10,68 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// strip is one column of a piece: numbers, or codes in its writer's dictionary.
-type strip struct {
-	// A strip has small or low, or neither if its numbers count up from first.
-	small     []int32
-	low, high []int64
-	first     int64
-	// magnitude has every bit that any of the numbers needs.
-	magnitude int64
-	empty     *vector.Mask
-}
-
-func stripOfCodes(codes *keys.IDs, rows vector.Rows) strip {
-	s := strip{small: make([]int32, len(rows))}
-	for i, row := range rows {
-		s.small[i] = codes[row%vector.Size]
-	}
-	return s
-}
-
-func stripOfNumbers(v *vector.Vector, rows vector.Rows) strip {
-	first, low := v.Low[rows[0]], v.Low
-	var magnitude, skipped int64
-	for i, row := range rows {
-		n := low[row%vector.Size]
-		magnitude, skipped = magnitude|(n^n>>63), skipped|(n-first-int64(i))
-	}
-	s := strip{first: first, magnitude: magnitude}
-	switch {
-	case v.Form == vector.Wide:
-		s.low, s.high, s.magnitude = listed[int64](low, rows), listed[int64](v.High, rows), math.MaxInt64
-	case skipped == 0:
-	case magnitude <= math.MaxInt32:
-		s.small = listed[int32](low, rows)
-	default:
-		s.low = listed[int64](low, rows)
-	}
-	return s
-}
-
-type integer interface{ int8 | int16 | int32 | int64 }
-
-func listed[T integer](numbers *[vector.Size]int64, rows vector.Rows) []T {
-	list := make([]T, len(rows))
-	for i, row := range rows {
-		list[i] = T(numbers[row%vector.Size])
-	}
-	return list
-}
-
-func (s *strip) noteEmpty(v *vector.Vector, rows vector.Rows) {
-	if !v.Empty.Any() {
-		return
-	}
-	s.empty = new(vector.Mask)
-	for i, row := range rows {
-		if v.Empty.Has(int(row)) {
-			s.empty.Set(i)
-		}
-	}
-}
-
-func (s *strip) memory() int64 { return int64(64 + 4*len(s.small) + 8*len(s.low) + 8*len(s.high)) }
-
-func (s *strip) number(i int) int64 {
-	switch {
-	case s.small != nil:
-		return int64(s.small[i])
-	case s.low != nil:
-		return s.low[i]
-	}
-	return s.first + int64(i)
-}
-
-// integers is a number for each hit, in as few bytes as the largest needs, so
-// that more of a large table stays in the cache.
-type integers interface {
-	at(hit int32) int64
-	put(hit int32, n int64)
-	fill(p *piece, s *strip, recoded []int32)
-	numbers(dst *[vector.Size]int64, hits *keys.IDs, rows vector.Rows)
-	codes(dst, hits *keys.IDs, rows vector.Rows)
-}
-
-type array[T integer] []T
-
-func newIntegers(n int, magnitude int64) (_ integers, bytes int64) {
-	switch {
-	case magnitude <= math.MaxInt8:
-		return array[int8](hugepage.Make[int8](n)), int64(n)
-	case magnitude <= math.MaxInt16:
-		return array[int16](hugepage.Make[int16](n)), 2 * int64(n)
-	case magnitude <= math.MaxInt32:
-		return array[int32](hugepage.Make[int32](n)), 4 * int64(n)
-	}
-	return array[int64](hugepage.Make[int64](n)), 8 * int64(n)
-}
-
-func (a array[T]) at(hit int32) int64 { return int64(a[hit]) }
-
-func (a array[T]) put(hit int32, n int64) { a[hit] = T(n) }
-
-func (a array[T]) fill(p *piece, s *strip, recoded []int32) {
-	dst := a[p.first:][:p.rows]
-	if recoded != nil {
-		for i, code := range s.small {
-			dst[i] = T(recoded[code])
-		}
-		return
-	}
-	for i := range dst {
-		dst[i] = T(s.number(i))
-	}
-}
-
-func (a array[T]) numbers(dst *[vector.Size]int64, hits *keys.IDs, rows vector.Rows) {
-	fetch(dst, a, hits, rows)
-}
-
-func (a array[T]) codes(dst, hits *keys.IDs, rows vector.Rows) { fetch(dst, a, hits, rows) }
-
-func fetch[To, From integer](dst *[vector.Size]To, from []From, hits *keys.IDs, rows vector.Rows) {
-	_, _ = dst[0], hits[0]
-	for _, row := range rows {
-		dst[row%vector.Size] = To(from[uint32(hits[row%vector.Size])])
-	}
-}
-
 // column is a value for each hit. Spanned values are codes in its dictionary.
 type column struct {
 	vector.Column
 	low integers
 	// high is nil unless a number needs it, and empty unless a value is.
-	high   array[int64]
-	empty  []bool
-	memory int64
+	high  []int64
+	empty []bool
 }
 
-// join makes one of the stored columns out of the pieces' strips.
-func (l *load) join(index int) *column {
+// join makes some of the stored columns out of the pieces' strips, with their numbers side by side.
+func (l *load) join(from, to, threads int) {
+	plans := make([]plan, to-from)
+	inParallel(len(plans), threads, func(i int) { plans[i] = l.plan(from + i) })
+	magnitudes := make([]int64, len(plans))
+	for i, p := range plans {
+		magnitudes[i] = p.magnitude
+	}
+	for i, low := range sideBySide(l.rows+1, magnitudes) {
+		c := l.columns[from+i]
+		c.low = low
+		c.low.put(0, int64(plans[i].notFound))
+	}
+	const piecesPerTask = 256
+	inParallel(len(l.pieces)/piecesPerTask+1, threads, func(task int) {
+		for _, p := range l.pieces[task*piecesPerTask : min((task+1)*piecesPerTask, len(l.pieces))] {
+			for i, c := range l.columns[from:to] {
+				c.fill(p, &p.columns[from+i], plans[i].recoded[p.writer])
+			}
+		}
+	})
+}
+
+func inParallel(tasks, threads int, do func(task int)) {
+	var wait sync.WaitGroup
+	for first := range min(tasks, threads) {
+		wait.Go(func() {
+			for task := first; task < tasks; task += threads {
+				do(task)
+			}
+		})
+	}
+	wait.Wait()
+}
+
+// plan is what it takes to fill a column's numbers.
+type plan struct {
+	magnitude int64
+	// recoded turns a writer's codes into the column's, unless they are the same.
+	recoded  map[*writer][]int32
+	notFound int32
+}
+
+// plan makes a column, all but its numbers.
+func (l *load) plan(index int) (plan plan) {
 	c := &column{Column: vector.Column{Type: l.stored[index].Type}}
-	var magnitude int64
-	var notFound int32
-	var recoded map[*writer][]int32
 	if c.Spanned() {
-		c.Dictionary, recoded, notFound = l.joinDictionaries(index)
-		magnitude, c.memory = int64(c.Dictionary.Len()), c.Dictionary.Memory()
+		c.Dictionary, plan.recoded, plan.notFound = l.joinDictionaries(index)
+		plan.magnitude = int64(c.Dictionary.Len())
 	}
 	for _, p := range l.pieces {
 		s := &p.columns[index]
-		magnitude |= s.magnitude
+		plan.magnitude |= s.magnitude
 		if s.high != nil && c.high == nil {
 			c.high = hugepage.Make[int64](l.rows + 1)
 		}
@@ -167,13 +79,8 @@ func (l *load) join(index int) *column {
 			c.empty = make([]bool, l.rows+1)
 		}
 	}
-	low, size := newIntegers(l.rows+1, magnitude)
-	c.low, c.memory = low, c.memory+size+int64(8*len(c.high)+len(c.empty))
-	c.low.put(0, int64(notFound))
-	for _, p := range l.pieces {
-		c.fill(p, &p.columns[index], recoded[p.writer])
-	}
-	return c
+	l.columns[index] = c
+	return plan
 }
 
 // joinDictionaries adds the other writers' texts to the dictionary of the busiest.
@@ -211,6 +118,14 @@ func (c *column) fill(p *piece, s *strip, recoded []int32) {
 			c.empty[p.first+i] = true
 		}
 	}
+}
+
+func (c *column) memory() int64 {
+	n := c.low.memory() + int64(8*len(c.high)+len(c.empty))
+	if c.Dictionary != nil {
+		n += c.Dictionary.Memory()
+	}
+	return n
 }
 
 func (c *column) isEmpty(hit int32) bool { return c.empty != nil && c.empty[hit] }

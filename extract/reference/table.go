@@ -14,7 +14,7 @@ type Table struct {
 
 	// index gives a key's ID. That is its hit too, unless one of the others is set.
 	index  *keys.Index
-	chosen array[int32]
+	chosen []int32
 	dates  *dates
 	ranges *ranges
 }
@@ -26,10 +26,10 @@ func (t *Table) Rows() int { return t.rows }
 func (t *Table) Memory() int64 {
 	n := t.index.Memory() + 4*int64(len(t.chosen))
 	for _, c := range t.values {
-		n += c.memory
+		n += c.memory()
 	}
 	if t.positions != nil {
-		n += t.positions.memory
+		n += t.positions.memory()
 	}
 	if t.dates != nil {
 		n += t.dates.memory()
@@ -87,7 +87,7 @@ func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows ve
 	case t.dates != nil:
 		t.dates.choose(asOf.Low, rows, hits)
 	case t.chosen != nil:
-		t.chosen.codes(hits, hits, rows)
+		fetch(hits, t.chosen, 1, hits, rows)
 	}
 	found = keys.Found(hits)
 	listed := rows.Mask()

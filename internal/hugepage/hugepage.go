@@ -1,16 +1,22 @@
 // Package hugepage makes large arrays on huge pages where the system has them,
-// which makes touching their memory for the first time several times cheaper.
+// which makes their first touch, and reading them at random, several times cheaper.
 package hugepage
 
 import "unsafe"
 
 const size = 2 << 20
 
-// Make is make([]T, n). T should hold no pointers.
+// Make is make([]T, n), for a T that holds no pointers. An array of a quarter of
+// a huge page or more gets whole ones.
 func Make[T any](n int) []T {
-	s := make([]T, n)
-	if bytes := uintptr(n) * unsafe.Sizeof(s[0]); bytes >= size {
-		Advise(unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), bytes))
+	var one T
+	bytes := n * int(unsafe.Sizeof(one))
+	if bytes < size/4 {
+		return make([]T, n)
 	}
-	return s
+	pages := (bytes + size - 1) / size
+	room := make([]byte, (pages+1)*size)
+	room = room[-uintptr(unsafe.Pointer(&room[0]))%size:][:pages*size]
+	Advise(room)
+	return unsafe.Slice((*T)(unsafe.Pointer(&room[0])), n)
 }
