@@ -61,8 +61,7 @@ var everyYearHas = func() (days [1 << 11]bool) {
 }()
 
 func isRealDay(n uint64) bool {
-	monthDay := uint32(n) % 1e4
-	return n-1e4 < 1e8-1e4 && monthDay < uint32(len(everyYearHas)) && everyYearHas[monthDay]
+	return n-1e4 < 1e8-1e4 && everyYearHas[min(uint32(n)%1e4, uint32(len(everyYearHas)-1))]
 }
 
 // realDays leaves the rows whose number is not a CCYYMMDD date.
@@ -73,6 +72,9 @@ func realDays(decode stage) stage {
 			return rows.Mask()
 		}
 		low := dst.Low
+		if allRealDays(low, rows) {
+			return left
+		}
 		for _, row := range rows {
 			if !isRealDay(uint64(low[row%vector.Size])) {
 				left.Set(int(row))

@@ -146,7 +146,7 @@ func (d *Decoder) explainInteger(stored []byte, flaw value.Flaw) string {
 	}
 	if f.Usage == value.Packed && d.mangled(stored) {
 		return "not a packed number, but it would be had its bytes not been converted as text: " +
-			"transfer the file again in binary, and give it an EBCDIC `encoding`"
+			"transfer the file again in binary and read it with an EBCDIC `encoding`, or else " + checkLayout
 	}
 	what := "a half-byte is not a digit"
 	if flaw == value.BadSign {
@@ -168,9 +168,6 @@ func (d *Decoder) explainZoned(stored []byte) string {
 
 // mangled reports whether undoing a conversion from EBCDIC makes a packed field valid.
 func (d *Decoder) mangled(stored []byte) bool {
-	if d.format.Charset.EBCDIC() {
-		return false
-	}
 	original, _ := value.CP037.AppendEncoded(nil, value.Latin1.AppendUTF8(nil, stored))
 	_, flaw := d.format.ReadInteger(original)
 	return flaw == value.Sound

@@ -127,7 +127,7 @@ func (k *numeral) readDressed(text []byte) (int64, bool) {
 			return 0, false
 		case int(b) == k.point:
 			pointAt, grouped = digits, false
-		case int(b) == k.thousands && group >= 1 && group <= 3:
+		case int(b) == k.thousands && n > 0 && group <= 3:
 			group, grouped = 0, true
 		default:
 			return 0, false

@@ -135,7 +135,7 @@ func ParseDateLayout(text string) (DateLayout, error) {
 		}
 		layout.WriteString(spelling)
 	}
-	if seen == 0 {
+	if seen == 0 || seen&PartCentury != 0 && !strings.Contains(layout.String(), "CCYY") {
 		return "", fmt.Errorf("%q is not a date layout: write one such as CCYYMMDD or DD/MM/CCYY, "+
 			"from CC, YY, MM, MON, MONTH, DD, DDD, HH, NN, SS and TT, each at most once", text)
 	}

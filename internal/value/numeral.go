@@ -114,7 +114,7 @@ func (f *Format) readBody(body []byte) (n Int128, decimals int, flaw Flaw) {
 			decimals = 0
 		case pictured && (r == thousands || r == '/' || r == '*' || r == ' ') && strings.ContainsRune(f.Picture, insertion(r)):
 		case decimals < 0 && sameMark(r, thousands):
-			groups.mark()
+			groups.mark(t.n.IsZero())
 		case r == ',' || r == '.' || sameMark(r, ' ') || sameMark(r, '\''):
 			return n, 0, UnknownMark
 		case (r == 'E' || r == 'e') && digits && len(body) > 0 && len(bytes.TrimLeft(body, "+-0123456789")) == 0:
@@ -152,8 +152,9 @@ type grouping struct {
 	broken        bool
 }
 
-func (g *grouping) mark() {
-	g.broken = g.broken || g.digits > 3 || g.digits < min(g.marks+1, 2)
+// mark notes a mark. One that follows only zeros, as in 0,123, is more likely a point.
+func (g *grouping) mark(afterZeros bool) {
+	g.broken = g.broken || afterZeros || g.digits > 3 || g.digits < min(g.marks+1, 2)
 	g.digits, g.marks = 0, g.marks+1
 }
 

@@ -18,10 +18,13 @@ func (r Rules) Assign(from, to value.Format, output Output) Routine {
 		routine.New = func() Func { return eachRow(to.Length, remembering(from, to.Length, convert)) }
 	case from.Usage == value.Text && to.Usage == value.Text:
 		routine.New = func() Func { return assignText(from.Length, to) }
-	case isDirect(from) && isDirect(to) && to.Length <= 16:
-		routine.New, routine.Defect = r.assignDirect(asNumber(from), asNumber(to))
+	case !isDirect(from) || !isDirect(to) || to.Length > 16:
+		routine.New = generalMove(asNumber(from), NewGeneral(to)).routine
+	case asNumber(from) == asNumber(to) && from.Usage != value.Binary && !r.NoPackedCopy:
+		routine.New = func() Func { return copyUnchecked(asNumber(from)) }
 	default:
-		routine.New = assignGeneral(asNumber(from), NewGeneral(to))
+		m, defect := r.directMove(asNumber(from), asNumber(to))
+		routine.New, routine.Defect = m.routine, defect
 	}
 	return routine
 }
@@ -81,7 +84,7 @@ func alias(length int) Func {
 	}
 }
 
-func assignGeneral(from value.Format, g *General) func() Func {
+func generalMove(from value.Format, g *General) move {
 	m := move{from: from, to: g.to, rounding: value.Cut, plus: plus, convert: g.from(from)}
 	hasSign := func(f value.Format) bool { return f.Usage == value.Zoned || f.Usage == value.Packed }
 	switch {
@@ -90,23 +93,19 @@ func assignGeneral(from value.Format, g *General) func() Func {
 	case from.Usage == value.BCD:
 		m.plus = signless
 	case hasSign(from) && hasSign(g.to) && g.to.Signed:
-		return func() Func { return eachRow(g.to.Length, m.convert) }
+		m.slow = true // The plus sign written is the source's.
 	}
-	return m.routine
+	return m
 }
 
 const decimalsIgnored = "z/OS moves an unsigned binary number to an unsigned binary column without regard to their decimals"
 
-func (r Rules) assignDirect(from, to value.Format) (routine func() Func, defect string) {
-	alike := from.Decimals == to.Decimals && from.Signed == to.Signed
+func (r Rules) directMove(from, to value.Format) (m move, defect string) {
 	binary := from.Usage == value.Binary || to.Usage == value.Binary
-	m := move{from: from, to: to, rounding: value.HalfEven, plus: plus}
-	switch {
-	case alike && from.Usage == to.Usage && from.Length == to.Length && !binary && !r.NoPackedCopy:
-		return func() Func { return copyUnchecked(from) }, ""
-	case alike && from.Usage != to.Usage && !binary:
+	m = move{from: from, to: to, rounding: value.HalfEven, plus: plus}
+	if !binary && from.Usage != to.Usage && from.Decimals == to.Decimals && from.Signed == to.Signed {
 		m.carriesSign, m.convert = true, moveUnchecked(from, to)
-		return m.routine, ""
+		return m, ""
 	}
 	toUnsigned := from.Usage == to.Usage && binary && !to.Signed && from.Length <= 4
 	if toUnsigned && !from.Signed && to.Length <= 4 && from.Decimals != to.Decimals {
@@ -122,7 +121,7 @@ func (r Rules) assignDirect(from, to value.Format) (routine func() Func, defect 
 		}
 		return worse(fault, r.putDirect(&to, cell, x))
 	}
-	return m.routine, defect
+	return m, defect
 }
 
 func (r Rules) putDirect(to *value.Format, cell []byte, x number) Fault {

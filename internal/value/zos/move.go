@@ -16,7 +16,9 @@ type move struct {
 	plus        byte
 	carriesSign bool
 	// edit is the target, if that has a picture.
-	edit    *General
+	edit *General
+	// slow gives every row to convert.
+	slow    bool
 	convert Converter
 }
 
@@ -55,7 +57,7 @@ func (m move) writer() writer {
 			}
 		}
 	}
-	if max(shift, -shift) > wordDigits || isBinary(&m.to) && length > 8 {
+	if m.slow || max(shift, -shift) > wordDigits || isBinary(&m.to) && length > 8 {
 		return func(_ []byte, _ *vector.Vector, rows vector.Rows, rest *vector.Mask) { *rest = rows.Mask() }
 	}
 	least, most := m.bounds()
