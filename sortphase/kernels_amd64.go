@@ -1,8 +1,12 @@
 package sortphase
 
-import "golang.org/x/sys/cpu"
+import (
+	"golang.org/x/sys/cpu"
 
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+	"github.com/onepass/onepass/internal/raw"
+)
+
+var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // lanes holds, for each set of four entries above the limit, the shuffle that
 // brings the others to the front, and then the one that brings those.
@@ -35,12 +39,19 @@ func sortFew(entries []uint64) {
 	sortFewAVX2(&entries[0], len(entries))
 }
 
-func descend(tree *[mostBuckets]window, depth, count int, windows *[BatchRows]window, buckets []uint16) {
+func find(f *finder, keys raw.Bytes, at []uint32, counts []uint16) bool {
 	if !useAVX2 {
-		descendGo(tree, depth, count, windows, buckets)
+		return findGo(f, keys, at, counts)
+	}
+	return findBMI2(f, keys.Byte(0), &at[0], len(at), &counts[0])
+}
+
+func scatter(to, from raw.Bytes, stride uint32, buckets []uint16, next *[mostBuckets]uint32) {
+	if !useAVX2 || len(buckets) == 0 {
+		scatterGo(to, from, stride, buckets, next)
 		return
 	}
-	descendEights(tree, depth, count, windows, &buckets[0], len(buckets))
+	scatterAVX2(to.Byte(0), from.Byte(0), int(stride), &buckets[0], len(buckets), next)
 }
 
 //go:noescape
@@ -49,7 +60,8 @@ func divideAVX2(entries, spare *uint64, n int, limit uint64, lanes *[16][2][8]ui
 //go:noescape
 func sortFewAVX2(entries *uint64, n int)
 
-// descendEights writes up to seven buckets too many.
-//
 //go:noescape
-func descendEights(tree *[mostBuckets]window, depth, count int, windows *[BatchRows]window, buckets *uint16, n int)
+func findBMI2(f *finder, keys *byte, at *uint32, n int, counts *uint16) bool
+
+//go:noescape
+func scatterAVX2(to, from *byte, stride int, buckets *uint16, n int, next *[mostBuckets]uint32)

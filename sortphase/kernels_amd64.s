@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 // DIVIDE sends the four entries in Y1 to DI and R8, by the mask in AX.
@@ -98,73 +99,123 @@ place:
 	VZEROUPPER
 	RET
 
-// STEP takes one window down a level. Nodes are held doubled, to index by eights.
-#define STEP(window, node) \
-	MOVQ (window+8)(SI), AX \
-	MOVQ (window)(SI), DX   \
-	CMPQ AX, 8(DI)(node*8)  \
-	SBBQ (DI)(node*8), DX   \
-	ADCQ $0, node           \
-	ADDQ node, node
+// func findBMI2(f *finder, keys *byte, at *uint32, n int, counts *uint16) bool
+//
+// R8 and R9 are the row's window, and R10 points at the last window known to be at or below it.
+TEXT ·findBMI2(SB), NOSPLIT, $16-41
+	MOVQ f+0(FP), DI
+	MOVQ keys+8(FP), SI
+	MOVQ at+16(FP), BX
+	MOVQ counts+32(FP), R15
+	MOVQ n+24(FP), AX
+	LEAQ (BX)(AX*4), AX
+	MOVQ AX, end-8(SP)
+	MOVQ finder_step(DI), AX
+	SHLQ $4, AX
+	MOVQ AX, step-16(SP)
+	MOVQ finder_shift(DI), R11
+	MOVQ (finder_below+8)(DI), R12
+	DECQ R12
+	MOVQ finder_windows(DI), R13
+	XORL R14, R14
 
-#define LEAF(bucket, node) \
-	SHRQ    $1, node   \
-	XORQ    CX, node   \
-	CMPQ    node, DX   \
-	CMOVQGT DX, node   \
-	MOVW    node, (bucket)(AX)
+row:
+	MOVL       (BX), AX
+	PREFETCHT0 1024(SI)(AX*1)
+	MOVQ       (SI)(AX*1), R8
+	MOVQ       8(SI)(AX*1), R9
+	BSWAPQ     R8
+	BSWAPQ     R9
+	XORL       DX, DX
+	MOVQ       R8, AX
+	SUBQ       finder_base(DI), AX
+	CMOVQCS    DX, AX
+	SHRXQ      R11, AX, AX
+	CMPQ       AX, R12
+	CMOVQHI    R12, AX
+	MOVQ       finder_below(DI), DX
+	MOVWLZX    (DX)(AX*2), R10
+	SHLQ       $4, R10
+	ADDQ       R13, R10
+	MOVQ       step-16(SP), CX
 
-// func descendEights(tree *[2048]window, depth, count int, windows *[512]window, buckets *uint16, n int)
-TEXT ·descendEights(SB), NOSPLIT, $8-48
-	MOVQ tree+0(FP), DI
-	MOVQ windows+24(FP), SI
-	MOVQ $0, done-8(SP)
+halve:
+	LEAQ    (R10)(CX*1), AX
+	MOVQ    R8, DX
+	CMPQ    R9, window_low(AX)
+	SBBQ    window_high(AX), DX
+	CMOVQCC AX, R10
+	SHRQ    $1, CX
+	CMPQ    CX, $8
+	JNE     halve
 
-eight:
-	MOVL $2, R8
-	MOVL $2, R9
-	MOVL $2, R10
-	MOVL $2, R11
-	MOVL $2, R12
-	MOVL $2, R13
-	MOVL $2, R14
-	MOVL $2, BX
-	MOVQ depth+8(FP), CX
-	JMP  deeper
+	MOVQ R8, AX
+	MOVQ R9, DX
+	XORQ window_high(R10), AX
+	XORQ window_low(R10), DX
+	ORQ  AX, DX
+	JEQ  equal
+	SUBQ R13, R10
+	SHRQ $4, R10
 
-level:
-	STEP(0, R8)
-	STEP(16, R9)
-	STEP(32, R10)
-	STEP(48, R11)
-	STEP(64, R12)
-	STEP(80, R13)
-	STEP(96, R14)
-	STEP(112, BX)
+put:
+	MOVW R10, (R15)
+	ADDQ $2, R15
+	ADDQ $4, BX
+	CMPQ BX, end-8(SP)
+	JCS  row
 
-deeper:
+	TESTQ R14, R14
+	SETNE ret+40(FP)
+	RET
+
+	// Only a row with the greatest possible window can have passed the end, and it comes here.
+equal:
+	SUBQ    R13, R10
+	SHRQ    $4, R10
+	CMPQ    R10, finder_count(DI)
+	CMOVQGT finder_count(DI), R10
+	LEAQ    (R10)(R10*1), AX
+	XORQ    window_high(R13)(AX*8), R8
+	XORQ    window_low(R13)(AX*8), R9
+	XORL    AX, AX
+	ORQ     R8, R9
+	CMOVQEQ finder_tie(DI), AX
+	ORQ     AX, R10
+	ORQ     AX, R14
+	JMP     put
+
+// func scatterAVX2(to, from *byte, stride int, buckets *uint16, n int, next *[2048]uint32)
+//
+// Each bucket asks for its next cache line as it writes, and has it by its next turn.
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-48
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	MOVQ stride+16(FP), R8
+	MOVQ buckets+24(FP), BX
+	MOVQ n+32(FP), CX
+	MOVQ next+40(FP), R9
+	LEAQ -16(R8), R10
+
+row:
+	MOVWLZX    (BX), AX
+	MOVL       (R9)(AX*4), DX
+	LEAL       (DX)(R8*1), R11
+	MOVL       R11, (R9)(AX*4)
+	ADDQ       DI, DX
+	PREFETCHT1 64(DI)(R11*1)
+	VMOVDQU    (SI), X0
+	VMOVDQU    X0, (DX)
+	MOVQ       R10, AX
+
+more:
+	VMOVDQU (SI)(AX*1), X0
+	VMOVDQU X0, (DX)(AX*1)
+	SUBQ    $16, AX
+	JGT     more
+
+	ADDQ R8, SI
+	ADDQ $2, BX
 	DECQ CX
-	JGE  level
-
-	MOVQ depth+8(FP), CX
-	MOVL $2, AX
-	SHLQ CX, AX
-	LEAQ -1(AX), CX
-	MOVQ count+16(FP), DX
-	MOVQ buckets+32(FP), AX
-	ADDQ done-8(SP), AX
-	ADDQ done-8(SP), AX
-	LEAF(0, R8)
-	LEAF(2, R9)
-	LEAF(4, R10)
-	LEAF(6, R11)
-	LEAF(8, R12)
-	LEAF(10, R13)
-	LEAF(12, R14)
-	LEAF(14, BX)
-	ADDQ $128, SI
-	ADDQ $8, done-8(SP)
-	MOVQ done-8(SP), AX
-	CMPQ AX, n+40(FP)
-	JLT  eight
+	JNZ  row
 	RET

@@ -14,11 +14,7 @@
 // unit with equal keys keep their order of arrival.
 package sortphase
 
-import (
-	"encoding/binary"
-
-	"github.com/onepass/onepass/internal/raw"
-)
+import "encoding/binary"
 
 const (
 	// BatchRows is the most rows that are written or read at once.
@@ -155,13 +151,4 @@ func (s *shape) cut(data []byte, want int) (end int) {
 		end += s.size(data[end:])
 	}
 	return end
-}
-
-// copyRow copies a row of at least smallestRow bytes. It is a third of the cost of copy, for short rows.
-func copyRow(to raw.Bytes, at uint32, from raw.Bytes, start, size uint32) {
-	last := size - 16
-	for n := uint32(0); n < last; n += 16 {
-		*to.Pair(at + n) = *from.Pair(start + n)
-	}
-	*to.Pair(at + last) = *from.Pair(start + last)
 }

@@ -120,7 +120,7 @@ func (l *level) arrange(w *workspace, shape *shape, pieces []piece) (*run, error
 	buckets := resized(&w.buckets, len(data)/(shape.keyAt+shape.keySize))
 	for from, row := 0, 0; from < len(data); {
 		at, end := shape.starts(data, from, &w.starts)
-		l.splitters.classify(shape, data, at, &w.windows, buckets[row:])
+		l.splitters.classify(shape, data, at, buckets[row:])
 		last := uint32(end)
 		for i := len(at) - 1; i >= 0; i-- {
 			next[buckets[row+i]%mostBuckets] += last - at[i]
@@ -133,7 +133,7 @@ func (l *level) arrange(w *workspace, shape *shape, pieces []piece) (*run, error
 		next[b], bounds[b+1] = bounds[b], bounds[b]+size
 	}
 	if shape.stride != 0 {
-		scatterEven(raw.Of(out.rows), raw.Of(data), uint32(shape.stride), buckets, &next)
+		scatter(raw.Of(out.rows), raw.Of(data), uint32(shape.stride), buckets, &next)
 	} else {
 		for row := 0; len(data) > 0; row++ {
 			size, at := shape.size(data), &next[buckets[row]]
@@ -145,12 +145,16 @@ func (l *level) arrange(w *workspace, shape *shape, pieces []piece) (*run, error
 	return &run{bounds: bounds, slab: out}, nil
 }
 
-func scatterEven(to, from raw.Bytes, stride uint32, buckets []uint16, next *[mostBuckets]uint32) {
+// scatterGo copies each row to where its bucket goes on.
+func scatterGo(to, from raw.Bytes, stride uint32, buckets []uint16, next *[mostBuckets]uint32) {
 	start := uint32(0)
 	for _, b := range buckets {
 		at := next[b%mostBuckets]
 		next[b%mostBuckets] = at + stride
-		copyRow(to, at, from, start, stride)
+		for n := uint32(0); n < stride-16; n += 16 {
+			*to.Pair(at + n) = *from.Pair(start + n)
+		}
+		*to.Pair(at + stride - 16) = *from.Pair(start + stride - 16)
 		start += stride
 	}
 }

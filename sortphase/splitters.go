@@ -2,7 +2,6 @@ package sortphase
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -16,7 +15,6 @@ const (
 	mostBuckets   = 2048
 	// oversampling is the rows sampled for each bucket; few buckets then pass twice the mean.
 	oversampling = 8
-	windowSize   = 16
 )
 
 // bucketsFor returns how many buckets cut total bytes into shares of about that size.
@@ -34,16 +32,10 @@ type splitters struct {
 
 	// The search looks at a window of each key, after the prefix that all splitters have.
 	prefix []byte
-	// tree holds the windows from index 1. The left child of i is 2i+1, and the right 2i.
-	tree  [mostBuckets]window
-	depth int
-	// long is set if windows can tie where keys differ. Then ties[i] is the first splitter with the window of splitter i.
-	long    bool
-	windows []window
-	ties    []int
+	finder
+	// ties[i] is the first splitter with the window of splitter i.
+	ties []int
 }
-
-type window struct{ high, low uint64 }
 
 func (s *splitters) buckets() int { return len(s.keys) + 1 }
 
@@ -140,89 +132,62 @@ func successor(key []byte) []byte {
 	return nil
 }
 
-// index builds the search tree.
+// index prepares the search.
 func (s *splitters) index() {
-	s.long = slices.ContainsFunc(s.keys, func(key []byte) bool { return len(key) > windowSize })
-	if s.long {
+	long := slices.ContainsFunc(s.keys, func(key []byte) bool { return len(key) > windowSize })
+	if long {
 		first, last := s.keys[0], s.keys[len(s.keys)-1]
 		for len(s.prefix) < min(len(first), len(last)) && first[len(s.prefix)] == last[len(s.prefix)] {
 			s.prefix = first[:len(s.prefix)+1]
 		}
 	}
+	windows := make([]window, len(s.keys))
 	for i, key := range s.keys {
 		var padded [windowSize]byte
 		copy(padded[:], key[len(s.prefix):])
-		s.windows = append(s.windows, window{binary.BigEndian.Uint64(padded[:]), binary.BigEndian.Uint64(padded[8:])})
-		s.ties = append(s.ties, i)
-		if i > 0 && s.windows[i] == s.windows[i-1] {
+		windows[i], s.ties = windowAt(raw.Of(padded[:]), 0), append(s.ties, i)
+		if i > 0 && windows[i] == windows[i-1] {
 			s.ties[i] = s.ties[i-1]
 		}
 	}
-	s.depth = bits.Len(uint(len(s.keys)))
-	next := 0
-	var fill func(node int)
-	fill = func(node int) {
-		if node < 1<<s.depth {
-			fill(2*node + 1)
-			s.tree[node] = window{math.MaxUint64, math.MaxUint64}
-			if next < len(s.windows) {
-				s.tree[node] = s.windows[next]
-			}
-			next++
-			fill(2 * node)
-		}
-	}
-	fill(1)
+	s.finder = newFinder(windows, long)
 }
 
 // classify finds the bucket of each row.
-func (s *splitters) classify(shape *shape, data []byte, at []uint32, room *[BatchRows]window, buckets []uint16) {
-	windows, keys := room[:len(at)], raw.Of(data).From(shape.keyAt)
+func (s *splitters) classify(shape *shape, data []byte, at []uint32, buckets []uint16) {
+	keys := raw.Of(data).From(shape.keyAt)
+	buckets = buckets[:len(at)]
 	if len(s.prefix) == 0 {
-		for i, start := range at {
-			windows[i] = window{keys.Big(start), keys.Big(start + 8)}
+		if find(&s.finder, keys, at, buckets) {
+			s.settle(shape, data, at, buckets)
 		}
-	} else {
-		for i, start := range at {
-			key := shape.key(data[start:])
-			if order := bytes.Compare(key[:min(len(key), len(s.prefix))], s.prefix); order == 0 {
-				start += uint32(len(s.prefix))
-				windows[i] = window{keys.Big(start), keys.Big(start + 8)}
-			} else {
-				extreme := uint64(int64(-order) >> 1)
-				windows[i] = window{extreme, extreme}
-			}
-		}
-	}
-	descend(&s.tree, s.depth, len(s.keys), room, buckets[:len(at)])
-	if !s.long {
 		return
 	}
-	for i, b := range buckets[:len(at)] {
-		if b > 0 && windows[i] == s.windows[b-1] {
-			key, first := shape.key(data[at[i]:]), s.ties[b-1]
-			buckets[i] = uint16(first + sort.Search(int(b)-first, func(n int) bool { return bytes.Compare(s.keys[first+n], key) > 0 }))
+	var windows [BatchRows]uint32
+	var sides [BatchRows]int8
+	for i, start := range at {
+		key := shape.key(data[start:])
+		if windows[i], sides[i] = start, int8(bytes.Compare(key[:min(len(key), len(s.prefix))], s.prefix)); sides[i] == 0 {
+			windows[i] += uint32(len(s.prefix))
 		}
 	}
+	find(&s.finder, keys, windows[:len(at)], buckets)
+	for i, side := range sides[:len(at)] {
+		if side != 0 {
+			buckets[i] = uint16(max(int(side), 0) * len(s.keys))
+		}
+	}
+	s.settle(shape, data, at, buckets)
 }
 
-// descendGo counts the splitters at or below each window. It takes all the rows
-// down one level at a time, so that it has no branches and no waiting.
-func descendGo(tree *[mostBuckets]window, depth, count int, windows *[BatchRows]window, buckets []uint16) {
-	for i := range buckets {
-		buckets[i] = 1
-	}
-	for range depth {
-		for i, key := range windows[:len(buckets)] {
-			node := uint64(buckets[i])
-			splitter := &tree[node%uint64(len(tree))]
-			_, below := bits.Sub64(key.low, splitter.low, 0)
-			_, below = bits.Sub64(key.high, splitter.high, below)
-			node, _ = bits.Add64(node, node, below)
-			buckets[i] = uint16(node)
+// settle compares whole keys where their windows tied.
+func (s *splitters) settle(shape *shape, data []byte, at []uint32, buckets []uint16) {
+	for i, b := range buckets {
+		if b > tied {
+			key, first := shape.key(data[at[i]:]), s.ties[b-tied-1]
+			buckets[i] = uint16(first + sort.Search(int(b-tied)-first, func(n int) bool { return bytes.Compare(s.keys[first+n], key) > 0 }))
+		} else if b == tied {
+			buckets[i] = 0
 		}
-	}
-	for i, leaf := range buckets {
-		buckets[i] = uint16(min(2<<depth-1-int(leaf), count))
 	}
 }

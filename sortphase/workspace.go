@@ -15,7 +15,6 @@ type workspace struct {
 	buckets        []uint16
 	entries, spare []uint64
 	starts         [BatchRows]uint32
-	windows        [BatchRows]window
 }
 
 // resized makes a buffer n long with Slack to spare, without keeping its contents.
