@@ -22,6 +22,7 @@ type recoder struct {
 	// with the one before it in its half, and written twice.
 	steps [16][block]byte
 	blank byte
+	runes *[256]rune // nil for UTF-8
 }
 
 // recoders makes a recoder once for each charset of a layout.
@@ -34,11 +35,11 @@ func (rs *recoders) of(charset value.Charset) *recoder {
 	if r := rs.made[charset]; r != nil {
 		return r
 	}
-	r := &recoder{blank: charset.Blank()}
+	r := &recoder{blank: charset.Blank(), runes: charset.Runes()}
 	for b := range 256 {
 		c := rune(b)
-		if charset != value.UTF8 {
-			c = charset.Runes()[b]
+		if r.runes != nil {
+			c = r.runes[b]
 		}
 		if c >= ' ' && c < utf8.RuneSelf && !strings.ContainsRune(rs.syntax.Special, c) {
 			r.plain[b] = byte(c)
@@ -120,7 +121,7 @@ func (t *textPrinter) reprint(arena []byte, spans []span, w *workspace, data []b
 			}
 			done = spans[i].start + spans[i].length
 			start, noted := len(arena), false
-			w.utf8 = t.look.Charset.AppendUTF8(w.utf8[:0], data[starts[i]:][:spans[i].length])
+			w.utf8 = t.mend(w.utf8[:0], arena[spans[i].start:done], data[starts[i]:])
 			if arena, noted = t.syntax.Escape(arena, w.utf8); noted {
 				w.noted++
 			}
@@ -129,6 +130,22 @@ func (t *textPrinter) reprint(arena []byte, spans []span, w *workspace, data []b
 		}
 	}
 	return arena
+}
+
+// mend appends a value as UTF-8, given its recoded form with zeros for the bytes that are not plain.
+func (t *textPrinter) mend(dst, recoded, stored []byte) []byte {
+	runes := t.recoder.runes
+	if runes == nil {
+		return append(dst, stored[:len(recoded)]...)
+	}
+	for {
+		gap := bytes.IndexByte(recoded, 0)
+		if gap < 0 {
+			return append(dst, recoded...)
+		}
+		dst = utf8.AppendRune(append(dst, recoded[:gap]...), runes[stored[gap]])
+		recoded, stored = recoded[gap+1:], stored[gap+1:]
+	}
 }
 
 // packPortable copies values into arena, with spans that leave out their trailing

@@ -21,8 +21,10 @@ type file struct {
 	spec      output.Spec
 	out       store.Output
 	delimiter []byte
-	layout    *cell.Layout
-	guarded   atomic.Int64
+	// quotable is 1 for each character of one byte that calls for quotes.
+	quotable [256]byte
+	layout   *cell.Layout
+	guarded  atomic.Int64
 }
 
 // Open creates a CSV file.
@@ -33,6 +35,10 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	}
 	delimiter := string(cmp.Or(spec.Delimiter, ','))
 	f := &file{spec: spec, out: out, delimiter: []byte(delimiter)}
+	f.quotable['"'], f.quotable['\n'], f.quotable['\r'] = 1, 1, 1
+	if len(delimiter) == 1 {
+		f.quotable[delimiter[0]] = 1
+	}
 	var fields []cell.Field
 	var header []string
 	for i, c := range spec.Shown() {
@@ -53,13 +59,9 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 
 func (f *file) escape(dst, text []byte) (_ []byte, guarded bool) {
 	guarded = !f.spec.KeepFormulas && isFormula(text)
-	quoted, first := false, f.delimiter[0]
-	for i, b := range text {
-		if b == '"' || b == '\n' || b == '\r' || b == first && bytes.HasPrefix(text[i:], f.delimiter) {
-			quoted = true
-			dst = append(dst, '"')
-			break
-		}
+	quoted := f.needsQuotes(text)
+	if quoted {
+		dst = append(dst, '"')
 	}
 	if guarded {
 		dst = append(dst, '\'')
@@ -74,6 +76,14 @@ func (f *file) escape(dst, text []byte) (_ []byte, guarded bool) {
 		}
 		dst, text = append(append(dst, text[:quote+1]...), '"'), text[quote+1:]
 	}
+}
+
+func (f *file) needsQuotes(text []byte) bool {
+	var seen byte
+	for _, b := range text {
+		seen |= f.quotable[b]
+	}
+	return seen != 0 || len(f.delimiter) > 1 && bytes.Contains(text, f.delimiter)
 }
 
 func (f *file) render(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte, error) {

@@ -113,7 +113,7 @@ func (s *Spec) Create(ctx context.Context) (store.Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	return squeeze.ByName(ctx, file, cmp.Or(s.Path, s.Name), s.Backlog())
+	return squeeze.ByName(ctx, &gathering{Output: file}, cmp.Or(s.Path, s.Name), s.Backlog())
 }
 
 // Backlog is how many bytes each stage of writing may hold back to keep its order.

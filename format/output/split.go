@@ -122,9 +122,11 @@ func (s *split) deal(key, line []byte) error {
 	s.held -= int64(cap(p.lines))
 	p.lines = append(p.lines, line...)
 	s.held += int64(cap(p.lines))
-	const longestExtent, leastMemory = 4 << 20, 64 << 10
+	// Growing parts leave as much again to the garbage collector. Past mostMemory,
+	// extents are long enough that more would gain nothing.
+	const longestExtent, leastMemory, mostMemory = 4 << 20, 64 << 10, 128 << 20
 	switch {
-	case s.held > max(s.spec.Memory/2, leastMemory):
+	case s.held > min(max(s.spec.Memory/4, leastMemory), mostMemory):
 		for _, p := range s.parts {
 			if err := s.spillPart(p); err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -117,7 +118,12 @@ var spareChunks = sync.Pool{New: func() any { return new([]byte) }}
 func (f *file) seal() (send func() error) {
 	g, unit := f.filling, vector.Unit(len(f.groups))
 	f.groups, f.filling = append(f.groups, g), new(group)
-	chunks, err := f.pending.Take(*spareChunks.Get().(*[]byte))
+	var room []byte
+	if g.isFull() {
+		// The next group will be much like this one.
+		room = slices.Grow((*spareChunks.Get().(*[]byte))[:0], int(f.pending.Len()+f.pending.Len()/16))
+	}
+	chunks, err := f.pending.Take(room)
 	return func() error {
 		return f.encoded.Put(unit, func(dst []byte) ([]byte, error) {
 			if err != nil {

@@ -152,12 +152,7 @@ type compressed struct {
 	gzip bool
 }
 
-func (c *compressed) Write(p []byte) (int, error) {
-	if err := c.Reserve(p)(); err != nil {
-		return 0, err
-	}
-	return len(p), nil
-}
+func (c *compressed) Write(p []byte) (int, error) { return ordered.Write(c, p) }
 
 func (c *compressed) Finish(records int64) error {
 	if err := c.Seal()(); err != nil {

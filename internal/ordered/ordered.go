@@ -23,12 +23,21 @@ type Target interface {
 	Reserve(piece []byte) (write func() error)
 }
 
+// Write gives p to a target as an io.Writer would take it.
+func Write(to Target, p []byte) (int, error) {
+	if err := to.Reserve(p)(); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
 const (
-	// A piece stays in the second-level cache between rendering and copying.
-	largestPiece  = 256 << 10
+	// A piece stays in the second-level cache between rendering and copying,
+	// beside the input: 256 KB made a conversion to CSV a tenth slower.
+	largestPiece  = 96 << 10
 	smallestPiece = 4 << 10
 	// longQueue is how many placed pieces one thread is left to copy alone.
-	longQueue = 16
+	longQueue = 32
 )
 
 // Stream puts the pieces of its lanes in order. Once every unit has ended, all

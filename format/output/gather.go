@@ -1,0 +1,40 @@
+package output
+
+import (
+	"github.com/onepass/onepass/internal/ordered"
+	"github.com/onepass/onepass/internal/store"
+)
+
+// worthWriting is the least that repays a call to the system.
+const worthWriting = 16 << 10
+
+// gathering joins small pieces, which a view that selects few records leaves for every unit.
+type gathering struct {
+	store.Output
+	held []byte
+}
+
+func (g *gathering) Reserve(p []byte) func() error {
+	var writes []func() error
+	if len(p) < worthWriting {
+		g.held, p = append(g.held, p...), nil
+	}
+	if len(g.held) >= worthWriting || len(g.held) > 0 && len(p) > 0 {
+		writes, g.held = append(writes, g.Output.Reserve(g.held)), nil
+	}
+	if len(p) > 0 {
+		writes = append(writes, g.Output.Reserve(p))
+	}
+	return ordered.InTurn(writes, nil)
+}
+
+func (g *gathering) Write(p []byte) (int, error) { return ordered.Write(g, p) }
+
+func (g *gathering) Finish(records int64) error {
+	if len(g.held) > 0 {
+		if _, err := g.Output.Write(g.held); err != nil {
+			return err
+		}
+	}
+	return g.Output.Finish(records)
+}
