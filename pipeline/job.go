@@ -121,7 +121,7 @@ func (j *job) conclude(outcome error, publish func([]store.Document) error) erro
 func (j *job) enter(phase string) {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	ended := control.Phase{Name: j.phase, Seconds: time.Since(j.phaseStarted).Round(time.Microsecond).Seconds(), Memory: int64(memory.Sys - memory.HeapReleased)}
+	ended := control.Phase{Name: j.phase, Seconds: time.Since(j.phaseStarted).Round(time.Microsecond).Seconds(), Memory: int64(memory.Sys - memory.HeapIdle)}
 	if j.pool != nil {
 		sorted := j.pool.Stats()
 		ended.Memory += sorted.PeakMemory

@@ -6,8 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"runtime/pprof"
 
 	"github.com/spf13/cobra"
@@ -60,22 +58,6 @@ func publishing(command *cobra.Command, work func(context.Context, []string, pip
 		return status(report.ExitCode)
 	}
 	return options
-}
-
-// KeepHeapTo settles the options' memory, and holds the whole process to it.
-func KeepHeapTo(options *pipeline.Options) {
-	if options.Memory == 0 {
-		options.Memory = pipeline.DefaultMemory()
-	}
-	// Below what the program itself needs, a limit would only keep the collector running.
-	limit := max(options.Memory, 48<<20)
-	// A short run is over before it has garbage worth collecting, so the first collection waits.
-	usual := debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(min(max(limit/4, 32<<20), 192<<20))
-	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		debug.SetGCPercent(usual)
-		debug.SetMemoryLimit(limit)
-	}, struct{}{})
 }
 
 // outputsListed is the most files that a summary names.
