@@ -5,6 +5,7 @@ import (
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/prefetch"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -129,6 +130,7 @@ func (d *dates) choose(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.ID
 	case d.grid != nil:
 		d.grid.choose(asOf, d.mirror, rows, hits)
 	case d.few != nil:
+		prefetch.Rows(d.few, 1, hits, rows)
 		for rest := rows; len(rest) > 0; {
 			if rest = countVersions(d.few, asOf, d.mirror, rest, hits); len(rest) > 0 {
 				d.search(asOf, rest[:1], hits)

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/prefetch"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -131,6 +132,9 @@ func (t *Table) Add(rows vector.Rows, groups []int32, total int, values []*vecto
 	if total > old {
 		heads = t.firstRows(rows, groups)
 		t.grow(total)
+	}
+	if total-old < len(rows)/8 {
+		prefetch.Each(t.cells, len(t.blank), groups)
 	}
 	for i := range t.columns {
 		c, v := &t.columns[i], values[i]

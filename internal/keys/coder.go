@@ -39,6 +39,8 @@ type Coder struct {
 	*Index
 	words words
 	parts []*IDs
+	memos []*memo
+	rows  int64
 }
 
 // NewCoder returns a coder with an empty index of its own.
@@ -61,7 +63,7 @@ func newTables(n int) []*table {
 
 // NewCoder returns a coder that searches x.
 func (x *Index) NewCoder() *Coder {
-	c := &Coder{Index: x}
+	c := &Coder{Index: x, memos: make([]*memo, len(x.parts))}
 	if len(x.parts) > 1 {
 		for range x.parts {
 			c.parts = append(c.parts, new(IDs))
@@ -95,15 +97,43 @@ func (c *Coder) code(do operation, keys []*vector.Vector, rows vector.Rows, ids 
 		}
 		return
 	}
-	for i, t := range c.Index.parts {
-		c.words.encode(&c.schema[i].Type, keys[i], rows)
-		if len(c.joins) == 0 {
-			do(t, &c.words, rows, ids)
-			return
-		}
-		do(t, &c.words, rows, c.parts[i])
+	c.rows += int64(len(rows))
+	if len(c.schema) == 1 {
+		c.codePart(do, 0, keys[0], rows, ids)
+		return
+	}
+	for i, part := range c.parts {
+		c.codePart(do, i, keys[i], rows, part)
 	}
 	c.join(do, c.parts, rows, ids)
+}
+
+func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows, ids *IDs) {
+	m := c.memoFor(i, v)
+	if m != nil {
+		if rows = m.recall(v, rows, ids); len(rows) == 0 {
+			return
+		}
+	}
+	c.words.encode(&c.schema[i].Type, v, rows)
+	do(c.Index.parts[i], &c.words, rows, ids)
+	if m != nil {
+		m.learn(v, rows, ids)
+	}
+}
+
+// memoFor returns a part's memo, or nil if none suits the vector.
+func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
+	if c.rows < memoAfter || c.Index.parts[i].count > memoKeys || !c.schema[i].Spanned() || v.Dictionary != nil || v.Fixed == 0 || v.Fixed > 8 || v.Empty.Any() {
+		return nil
+	}
+	if c.memos[i] == nil {
+		c.memos[i] = newMemo(v.Fixed)
+	}
+	if c.memos[i].length != v.Fixed {
+		return nil
+	}
+	return c.memos[i]
 }
 
 // join numbers the first three parts, then that number with the next two, and so on.

@@ -24,6 +24,7 @@ func TestCoderAgreesWithAMap(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		domains := vectortest.NewDomains(r, []int{0, 1, 1, 1, 2, 3, 4, 6}[r.IntN(8)], 1+r.IntN(1<<r.IntN(12)))
 		coder, vectors, want := NewCoder(domains.Schema()), domains.Vectors(), numbering{}
+		coder.rows = memoAfter * int64(seed%2)
 		var ids IDs
 		for range 15 {
 			rows := vectortest.Rows(r, vector.Size)

@@ -157,8 +157,8 @@ func (t *table) grow() {
 }
 
 // directSpan is how far apart keys may lie in a direct array however few they
-// are. It takes in any two bytes of text, or six years of dates.
-const directSpan = 1 << 16
+// are. It takes in any five digits, or thirteen years of dates.
+const directSpan = 1 << 17
 
 // openDirect makes the direct array if the plain keys are close enough. The room
 // on either side of them keeps it from being made often.

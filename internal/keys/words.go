@@ -51,9 +51,10 @@ var allPlain = func() (high [vector.Size]uint32) {
 
 func isLong(high uint32) bool { return high/long == 1 }
 
+const golden = 0x9E3779B97F4A7C15
+
 // hash multiplies twice: after once, keys of decimal digits still crowd together.
 func hash(low int64, high uint32) uint32 {
-	const golden = 0x9E3779B97F4A7C15
 	a, b := bits.Mul64(uint64(low)^seed, uint64(high)^golden)
 	return uint32((a ^ b) * golden >> 32)
 }
