@@ -60,7 +60,8 @@ func (p *Phase) Open(view *views.View, schema vector.Schema) (*Formatter, error)
 	}
 	// Half the view's memory is for rows that wait their turn, if any might.
 	memory := p.options.Memory / int64(p.options.Views)
-	if totalled || view.Limit > 0 || view.Host != nil {
+	ordered := view.Limit > 0 || totalled && len(f.plan.keys)+len(f.plan.levels) > 0
+	if ordered || view.Host != nil {
 		memory /= 2
 	}
 	for _, o := range view.Outputs {
@@ -70,7 +71,7 @@ func (p *Phase) Open(view *views.View, schema vector.Schema) (*Formatter, error)
 		}
 		f.files, f.plan.inTurn = append(f.files, file), f.plan.inTurn || file.inTurn
 	}
-	if totalled || view.Limit > 0 || f.plan.inTurn {
+	if ordered || f.plan.inTurn {
 		f.sequence, f.hold = newSequence(f.plan), memory/int64(p.options.Threads)
 	}
 	return f, nil

@@ -53,10 +53,13 @@ func openListing(ctx context.Context, spec output.Spec) (output.File, error) {
 	out, err := spec.Create(ctx)
 	return listing{spec.NewStream(ctx, out, func(dst []byte, b *vector.Batch, levels *output.Levels) ([]byte, error) {
 		for _, row := range b.Rows {
-			if level := output.LevelOf(levels, row); level == output.Row {
-				dst = fmt.Appendf(dst, "row %d", b.Shared[row])
-			} else {
+			switch level := output.LevelOf(levels, row); {
+			case level != output.Row:
 				dst = fmt.Appendf(dst, "total %d", level)
+			case spec.Keys == nil:
+				dst = append(dst, "row 0"...)
+			default:
+				dst = fmt.Appendf(dst, "row %d", b.Shared[row])
 			}
 			for i, v := range b.Columns {
 				if look := spec.Columns[i].Look(); v.Empty.Has(int(row)) {

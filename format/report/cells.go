@@ -33,6 +33,8 @@ type column struct {
 	fraction int
 	// signFollows is set if a mask puts a minus or a parenthesis after negative numbers.
 	signFollows bool
+	// start and end are the column's places in a line, once the widths are known.
+	start, end int
 }
 
 func newColumn(index int, c *output.Column, style ColumnStyle) column {
@@ -103,23 +105,31 @@ type cellList struct {
 
 // split looks at 64 bytes at a time. Cells are too short to pay for a search each.
 func (l *cellList) split(cells []byte) {
-	const ones, gather = 0x0101010101010101, 0x0102040810204080
-	l.text, l.starts = cells, append(l.starts[:0], 0)
+	starts := append(l.starts[:0], 0)
 	for at := 0; at < len(cells); at += 64 {
-		var block [64]byte
-		copy(block[:], cells[at:])
 		var ends uint64
-		for i := 0; i < len(block); i += 8 {
-			x := binary.LittleEndian.Uint64(block[i:]) ^ cellEnd*ones
-			zero := ^(x&(0x7f*ones) + 0x7f*ones | x) >> 7 & ones
-			ends |= zero * gather >> 56 << i
+		if rest := cells[at:]; len(rest) >= 64 {
+			ends = cellEnds((*[64]byte)(rest))
+		} else {
+			var last [64]byte
+			copy(last[:], rest)
+			ends = cellEnds(&last)
 		}
-		n := len(l.starts)
-		l.starts = slices.Grow(l.starts, 64)[:n+bits.OnesCount64(ends)]
-		for i := range l.starts[n:] {
-			l.starts[n+i], ends = uint32(at+bits.TrailingZeros64(ends)+1), ends&(ends-1)
+		for ; ends != 0; ends &= ends - 1 {
+			starts = append(starts, uint32(at+bits.TrailingZeros64(ends)+1))
 		}
 	}
+	l.text, l.starts = cells, starts
+}
+
+// cellEnds has a bit for each byte that is a cellEnd.
+func cellEnds(text *[64]byte) uint64 {
+	word := func(at int) uint64 {
+		const ones, gather = 0x0101010101010101, 0x0102040810204080
+		x := binary.LittleEndian.Uint64(text[at:]) ^ cellEnd*ones
+		return ^(x&(0x7f*ones) + 0x7f*ones | x) >> 7 & ones * gather >> 56 << at
+	}
+	return word(0) | word(8) | word(16) | word(24) | word(32) | word(40) | word(48) | word(56)
 }
 
 func (l *cellList) cell(i int) []byte { return l.text[l.starts[i] : l.starts[i+1]-1] }

@@ -19,9 +19,8 @@ const gap = 2
 // page is the layout of a report whose widths are known.
 type page struct {
 	columns []column
-	// starts and ends are the places of each column, and width those of a whole line.
-	starts, ends []int
-	width        int
+	// width is the places of a whole line.
+	width int
 	// labels and labelStarts are by level.
 	labels      []label
 	labelStarts []int
@@ -41,13 +40,13 @@ func (f *file) newPage(pages int64) *page {
 			p.width += gap
 		}
 		if i == firstTotal {
-			p.placeLabels(f)
+			p.placeLabels(f.widths.labels, i)
 		}
 		width := max(f.widths.cells[i], c.Width)
 		for _, heading := range c.headings {
 			width = max(width, uniseg.StringWidth(heading))
 		}
-		p.starts, p.ends = append(p.starts, p.width), append(p.ends, p.width+width)
+		p.columns[i].start, p.columns[i].end = p.width, p.width+width
 		p.width += width
 	}
 	p.rule, p.doubleRule = p.appendRule(nil, '-', true), p.appendRule(nil, '=', true)
@@ -56,12 +55,12 @@ func (f *file) newPage(pages int64) *page {
 	return p
 }
 
-// placeLabels moves the next column along until every label fits before it.
-func (p *page) placeLabels(f *file) {
-	for level, width := range f.widths.labels {
+// placeLabels moves a column along until every label fits before it.
+func (p *page) placeLabels(widths []int, before int) {
+	for level, width := range widths {
 		start := 0
-		if key := p.labels[level].key; key >= 0 && key < len(p.starts) {
-			start = p.starts[key]
+		if key := p.labels[level].key; key >= 0 && key < before {
+			start = p.columns[key].start
 		}
 		if p.labelStarts = append(p.labelStarts, start); width > 0 {
 			p.width = max(p.width, start+width+gap)
@@ -80,12 +79,12 @@ func (p *page) appendHeadings(dst []byte) []byte {
 	lines := headingLines(p.columns)
 	for line := range lines {
 		at := 0
-		for i, c := range p.columns {
+		for _, c := range p.columns {
 			// A column with fewer lines has them at the bottom.
 			if own := line - lines + len(c.headings); own >= 0 {
-				start, width := p.starts[i], uniseg.StringWidth(c.headings[own])
+				start, width := c.start, uniseg.StringWidth(c.headings[own])
 				if c.right {
-					start = p.ends[i] - width
+					start = c.end - width
 				}
 				dst, at = append(appendBlanks(dst, start-at), c.headings[own]...), start+width
 			}
@@ -97,10 +96,10 @@ func (p *page) appendHeadings(dst []byte) []byte {
 
 func (p *page) appendRule(dst []byte, with byte, totalsOnly bool) []byte {
 	at := 0
-	for i, c := range p.columns {
+	for _, c := range p.columns {
 		if c.Totalled || !totalsOnly {
-			dst = append(appendBlanks(dst, p.starts[i]-at), bytes.Repeat([]byte{with}, p.ends[i]-p.starts[i])...)
-			at = p.ends[i]
+			dst = append(appendBlanks(dst, c.start-at), bytes.Repeat([]byte{with}, c.end-c.start)...)
+			at = c.end
 		}
 	}
 	return append(dst, '\n')

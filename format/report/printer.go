@@ -66,30 +66,35 @@ func (w *printer) appendLabel(dst []byte, level byte, first int) (_ []byte, at i
 	return dst[:len(dst)+length], at + width
 }
 
-var blanks = [block]byte(bytes.Repeat([]byte{' '}, block))
+var blankBlock = [block]byte(bytes.Repeat([]byte{' '}, block))
 
 // appendCells ends a line that has reached a place, with the cells that start with the given one.
 func (w *printer) appendCells(dst []byte, first, at int, total bool) []byte {
-	starts := w.cells.starts[first:][:len(w.columns)+1]
+	columns, cells := w.columns, w.cells.text
+	starts := w.cells.starts[first:][:len(columns)+1]
 	// Commas add a third at most to the cells.
-	dst = slices.Grow(dst, w.width+2*int(starts[len(w.columns)]-starts[0])+gap*len(w.columns)+block)
-	line, n := dst[len(dst):cap(dst)], 0
-	for i := range w.columns {
-		c, text := &w.columns[i], w.cells.text[starts[i]:starts[i+1]-1]
+	dst = slices.Grow(dst, w.width+2*int(starts[len(columns)]-starts[0])+gap*len(columns)+2*block)
+	line, n, blanks := dst[len(dst):cap(dst)], 0, blankBlock
+	for i := range columns {
+		c, text := &columns[i], cells[starts[i]:starts[i+1]-1]
 		if len(text) == 0 || total && !c.Totalled {
 			continue
 		}
-		start, width := w.starts[i], c.width(text)
+		start, width, plain := c.start, len(text), !c.commas && !c.signFollows && text[0] != beyondASCII
+		if !plain {
+			width = c.width(text)
+		}
 		if c.right {
-			start = max(w.ends[i]-width, start)
+			start = max(c.end-width, start)
 		}
 		// A cell that is too long pushes the others along, and does not touch them.
 		end := n + max(start-at, min(at, gap))
-		for ; n < end; n += block {
-			*(*[block]byte)(line[n:]) = blanks
+		for *(*[block]byte)(line[n:]) = blanks; n+block < end; n += block {
+			*(*[block]byte)(line[n+block:]) = blanks
 		}
-		n, at = end+c.put(line[end:], text), start+width
-		if c.signFollows {
+		if at = start + width; plain {
+			n = end + copyBlock(line[end:], text)
+		} else if n = end + c.put(line[end:], text); c.signFollows {
 			at -= width - len(text)
 		}
 	}

@@ -34,11 +34,13 @@ func (f *file) measure(lines frame) widths {
 	defer cellLists.Put(cells)
 	cells.split(lines.cells)
 	for i := range f.columns {
-		c, most := &f.columns[i], 0
-		for at := i; at < len(cells.starts)-1; at += stride {
-			// Only commas or a trailing blank make a cell wider than its bytes.
-			if text := cells.cell(at); len(text)+c.mostAdded(len(text)) > most {
-				most = max(most, c.width(text))
+		c, most, starts := &f.columns[i], 0, cells.starts
+		// No cell up to this many bytes, its end included, can be wider than the widest so far.
+		safe := uint32(0)
+		for at := i; at < len(starts)-1; at += stride {
+			if starts[at+1]-starts[at] > safe {
+				most = max(most, c.width(cells.cell(at)))
+				safe = uint32(most-c.mostAdded(most)) + 1
 			}
 		}
 		w.cells[i] = most
@@ -60,9 +62,9 @@ func (f *file) measure(lines frame) widths {
 func (c *column) mostAdded(length int) int {
 	switch {
 	case c.commas:
-		return (length - c.fraction - 1) / 3
+		return max(length-c.fraction-1, 0) / 3
 	case c.signFollows:
-		return 1
+		return min(length, 1)
 	}
 	return 0
 }
