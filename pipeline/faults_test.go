@@ -58,7 +58,7 @@ func (f fixture) inTurn(fault func(cancel func()) error, want error, command fun
 		folder, openErr := f.options("out").Storage.OpenFolder(f.Context(), f.path("out"))
 		f.must(openErr)
 		folder.Close()
-		if err == nil || strings.Contains(err.Error(), "will complete it") {
+		if err == nil || errors.Is(err, pipeline.ErrCommitted) {
 			f.sameShape(at, renewed)
 			continue
 		}

@@ -82,7 +82,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 		return j.report, nil
 	}
 
-	if err = failed(j.cause(ctx, err)); ExitCode(err) == ExitRefused {
+	if err = failed(j.cause(ctx, err)); ExitCode(err) == ExitRefused || errors.Is(err, ErrCommitted) {
 		return nil, err
 	}
 	j.report.Outputs = nil

@@ -107,6 +107,9 @@ func (f *formatting) drain(s *stream) error {
 // close finishes a stream's outputs, and puts in the report what the format phase read and wrote.
 func (f *formatting) close(s *stream) error {
 	counts, err := s.formatter.Close()
+	if err != nil && counts.Asserts == nil {
+		return err
+	}
 	entry := s.entry
 	entry.Formatted, entry.RowsRead, entry.RowsFiltered, entry.RowsWritten = true, counts.RowsRead, counts.RowsFiltered, counts.RowsWritten
 	entry.OutputLimitReached, entry.Asserts, *f.events[s] = counts.LimitReached, counts.Asserts, counts.Events

@@ -55,6 +55,8 @@ type (
 var (
 	// ErrBusy says that another run has the output folder.
 	ErrBusy = store.ErrBusy
+	// ErrCommitted marks a failure after which the next command on the output folder publishes the run all the same.
+	ErrCommitted = store.ErrCommitted
 	// ErrTarget marks an output that cannot be written where it was asked for.
 	ErrTarget = store.ErrTarget
 )

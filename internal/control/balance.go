@@ -66,7 +66,9 @@ func (r *Report) Verdict() string {
 // grounds says what the verdict rests on.
 func (r *Report) grounds() []string {
 	if r.Failure != nil {
-		return append(strings.Split(r.Failure.Message, "\n"), "The counts below are those at the moment that the run stopped.")
+		return append(strings.Split(r.Failure.Message, "\n"),
+			"Nothing was published: any outputs in this folder are those of the last good run.",
+			"The counts below are those at the moment that the run stopped.")
 	}
 	var records, waiting, totals, asserts int64
 	for _, view := range r.streams() {
@@ -98,7 +100,7 @@ func (r *Report) grounds() []string {
 		missed += lookup.NotFound
 	}
 	if missed > 0 {
-		lines = append(lines, Plural(missed, "lookup")+" found nothing, which the definitions allow.")
+		lines = append(lines, "A lookup found nothing "+Plural(missed, "time")+", which the definitions allow.")
 	}
 	return lines
 }

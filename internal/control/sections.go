@@ -218,9 +218,13 @@ func (r *Report) outputSection() section {
 	s.Columns = slices.Concat(columns(code, "File"), columns(words, "Written by"), columns(figure, "Records", "Bytes"), columns(code, "Checksum"))
 	for _, file := range r.ExtractFiles {
 		if !slices.ContainsFunc(r.Outputs, func(o Output) bool { return o.Path == file.Path }) {
-			s.Note = "An extract file's records include its headers and its control record. Unless the phases run apart, it is never written to disk."
-			s.add(cmp.Or(file.Path, file.Name), "extract phase", Count(file.Records), "-", "-")
+			remark := "(read by this run)"
+			if file.Path == "" {
+				remark = "(counted, but not written)"
+			}
+			s.add(cmp.Or(file.Path, file.Name), "extract phase", Count(file.Records), "-", remark)
 		}
+		s.Note = "An extract file's records include its headers and its control record."
 	}
 	for _, output := range r.Outputs {
 		s.add(output.Place(), cmp.Or(strings.Join(output.Views, ", "), "extract phase"), Count(output.Records), Count(output.Bytes), output.Checksum)

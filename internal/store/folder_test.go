@@ -156,7 +156,7 @@ func TestSettleCompletesAPublication(t *testing.T) {
 		}
 		return nil
 	})}, root, "new")
-	if err == nil || !strings.Contains(err.Error(), "will complete it") || storetest.Tree(t, root)["out/control-report.json"] != "" {
+	if !errors.Is(err, store.ErrCommitted) || storetest.Tree(t, root)["out/control-report.json"] != "" {
 		t.Fatalf("the old report should be gone, and the error %v say what comes next", err)
 	}
 	must(t, local().Settle(t.Context(), filepath.Join(root, "out")))

@@ -36,7 +36,7 @@ func (f *folder) Publish(report []Document) error {
 		return err
 	}
 	if err := f.complete(j); err != nil {
-		return fmt.Errorf("publishing was cut short, and the next command on %s will complete it: %w", f.root, err)
+		return fmt.Errorf("%w: %w", ErrCommitted, err)
 	}
 	f.committed = false
 	return nil
@@ -44,14 +44,12 @@ func (f *folder) Publish(report []Document) error {
 
 func (f *folder) Fail(report []Document) error {
 	f.abandon()
-	if !f.committed {
-		// Room for the report, if the disk is full.
-		if err := f.clear(); err != nil {
-			return err
-		}
-		if err := f.fs.MkdirAll(f.work(), ownerOnlyDir); err != nil {
-			return err
-		}
+	// This makes room for the report, if the disk is full.
+	if err := f.clear(); err != nil {
+		return err
+	}
+	if err := f.fs.MkdirAll(f.work(), ownerOnlyDir); err != nil {
+		return err
 	}
 	if err := f.stageReport(FailedReportName, report); err != nil {
 		return err

@@ -45,7 +45,7 @@ type Folder interface {
 	// Publish makes every file visible. The documents of an earlier report go
 	// first, and these come last.
 	Publish(report []Document) error
-	// Fail publishes the report of a failed run, and nothing else.
+	// Fail publishes the report of a failed run, and nothing else. It does not follow ErrCommitted.
 	Fail(report []Document) error
 	// Close discards whatever was not published, and lets the folder go.
 	Close()
@@ -79,6 +79,8 @@ const (
 var (
 	// ErrBusy says that another run has the output folder.
 	ErrBusy = errors.New("another run is using this output folder")
+	// ErrCommitted marks a failure of Publish after which the new files will appear all the same.
+	ErrCommitted = errors.New("publishing was cut short, and the next command on the output folder will complete it")
 	// ErrTarget marks an output that cannot be written where it was asked for.
 	ErrTarget = errors.New("cannot write")
 )
