@@ -39,7 +39,7 @@ func (w *worker) newMachine(set *logictable.Set) *machine {
 			}
 		}
 		s.tally = tally
-		if branches(row) {
+		if row.Function.Effect.Branches() {
 			s.yes, s.no = target(row.True), target(row.False)
 		}
 		m.bindStep(s)
@@ -49,14 +49,6 @@ func (w *worker) newMachine(set *logictable.Set) *machine {
 		}
 	}
 	return m
-}
-
-func branches(row *logictable.Row) bool {
-	switch row.Function.Effect {
-	case logictable.Jumps, logictable.Tests, logictable.Reuses, logictable.Searches:
-		return true
-	}
-	return false
 }
 
 // cutBlocks returns a block for each row that starts one.
@@ -71,7 +63,7 @@ func cutBlocks(rows []*logictable.Row) []*block {
 		if row.Function.Effect == logictable.StartsView {
 			start(i)
 		}
-		if branches(row) {
+		if row.Function.Effect.Branches() {
 			start(i + 1)
 			start(row.True)
 			start(row.False)

@@ -1,12 +1,11 @@
 package logictable
 
 // Function is an entry of the catalogue. A row's function code is its
-// function's Stem followed by a letter for each operand that has a Source.
+// function's Stem followed by the Source of each of its Operands.
 type Function struct {
-	Stem string
-	// Sources lists, for each such operand, the letters that it can take.
-	Sources []string
-	Effect  Effect
+	Stem     string
+	Operands int
+	Effect   Effect
 	// Does says what the row does, for the manual.
 	Does string
 }
@@ -34,6 +33,9 @@ const (
 	Writes
 )
 
+// Branches reports whether a row with this effect has targets.
+func (e Effect) Branches() bool { return e == Jumps || e == Tests || e == Reuses || e == Searches }
+
 // Source is the letter that says where an operand comes from.
 type Source byte
 
@@ -47,65 +49,58 @@ const (
 	Accumulator Source = 'A'
 )
 
-const anySource = "ELPXCA"
-
-var (
-	one = []string{anySource}
-	two = []string{anySource, anySource}
-)
-
 var catalogue []*Function
 
 // Catalogue returns every function, in the order of the manual.
 func Catalogue() []*Function { return catalogue }
 
-func define(stem string, sources []string, effect Effect, does string) *Function {
-	f := &Function{stem, sources, effect, does}
+func define(stem string, operands int, effect Effect, does string) *Function {
+	f := &Function{stem, operands, effect, does}
 	catalogue = append(catalogue, f)
 	return f
 }
 
 var (
-	fnHeader    = define("HD", nil, Marks, "Starts the table.")
-	fnRead      = define("RENX", nil, Marks, "Starts a set: reads the next record of a file or pipe.")
-	fnReadToken = define("RETK", nil, Marks, "Starts a set that runs when a token is written.")
-	fnNewView   = define("NV", nil, StartsView, "Starts a view, which is offered every record.")
-	fnEndSet    = define("ES", nil, Marks, "Ends a set: the record becomes the prior one.")
-	fnEndToken  = define("ET", nil, Marks, "Ends a token's set, and returns to the view that wrote the token.")
-	fnEnd       = define("EN", nil, Marks, "Ends the table.")
-	fnGoto      = define("GOTO", nil, Jumps, "Goes on at a later row.")
+	fnHeader    = define("HD", 0, Marks, "Starts the table.")
+	fnRead      = define("RENX", 0, Marks, "Starts a set: reads the next record of a file or pipe.")
+	fnReadToken = define("RETK", 0, Marks, "Starts a set that runs when a token is written.")
+	fnNewView   = define("NV", 0, StartsView, "Starts a view, which is offered every record.")
+	fnEndSet    = define("ES", 0, Marks, "Ends a set: the record becomes the prior one.")
+	fnEndToken  = define("ET", 0, Marks, "Ends a token's set, and returns to the view that wrote the token.")
+	fnEnd       = define("EN", 0, Marks, "Ends the table.")
+	fnGoto      = define("GOTO", 0, Jumps, "Goes on at a later row.")
 
-	fnCompare   = define("CF", two, Tests, "Compares: EQ, NE, LT, LE, GT or GE; for text also BW (begins with) and EW (ends with).")
-	fnContains  = define("SF", two, Tests, "Tests whether the first operand contains the second.")
-	fnSpaces    = define("CS", one, Tests, "Class test: every byte is a blank.")
-	fnNull      = define("CX", one, Tests, "Class test: every byte is X'00'.")
-	fnHigh      = define("CH", one, Tests, "Class test: every byte is X'FF'.")
-	fnNumeric   = define("CN", one, Tests, "Class test: the bytes are a valid number.")
-	fnEmpty     = define("CE", one, Tests, "Tests whether the value is empty.")
-	fnHolds     = define("CR", one, Tests, "Tests a condition that is constant, or that one of z/OS's own rules decides.")
-	fnUnmatched = define("LUUM", nil, Tests, "Tests whether a lookup never found this reference record.")
+	fnCompare   = define("CF", 2, Tests, "Compares: EQ, NE, LT, LE, GT or GE; for text also BW (begins with) and EW (ends with).")
+	fnContains  = define("SF", 2, Tests, "Tests whether the first operand contains the second.")
+	fnSpaces    = define("CS", 1, Tests, "Class test: every byte is a blank.")
+	fnNull      = define("CX", 1, Tests, "Class test: every byte is X'00'.")
+	fnHigh      = define("CH", 1, Tests, "Class test: every byte is X'FF'.")
+	fnNumeric   = define("CN", 1, Tests, "Class test: the bytes are a valid number.")
+	fnEmpty     = define("CE", 1, Tests, "Tests whether the value is empty.")
+	fnHolds     = define("CR", 1, Tests, "Tests a condition that is constant, or that one of z/OS's own rules decides.")
+	fnUnmatched = define("LUUM", 0, Tests, "Tests whether a lookup never found this reference record.")
 
-	fnJoin    = define("JOIN", nil, Reuses, "If the join has been made for this record, branches on its outcome; otherwise goes on to make it.")
-	fnKey     = define("LK", one, Computes, "Adds a part to the lookup key.")
-	fnKeyDate = define("LKD", one, Computes, "Adds the effective date to the lookup key.")
-	fnKeyIn   = define("LKR", one, Computes, "Adds the value to be found in a range table.")
-	fnSearch  = define("LUSM", nil, Searches, "Searches the reference table, and branches on whether it found a record.")
+	fnJoin    = define("JOIN", 0, Reuses, "If the join has been made for this record, branches on its outcome; otherwise goes on to make it.")
+	fnKey     = define("LK", 1, Computes, "Adds a part to the lookup key.")
+	fnKeyDate = define("LKD", 1, Computes, "Adds the effective date to the lookup key.")
+	fnKeyIn   = define("LKR", 1, Computes, "Adds the value to be found in a range table.")
+	fnSearch  = define("LUSM", 0, Searches, "Searches the reference table, and branches on whether it found a record.")
 
-	fnSortKey = define("SK", one, Computes, "Stores a sort key.")
-	fnTitle   = define("KS", one, Computes, "Stores the title of a sort key.")
-	fnData    = define("DT", one, Computes, "Stores a column of the data area.")
-	fnTotal   = define("CT", one, Computes, "Stores a column of the calculated area.")
+	fnSortKey = define("SK", 1, Computes, "Stores a sort key.")
+	fnTitle   = define("KS", 1, Computes, "Stores the title of a sort key.")
+	fnData    = define("DT", 1, Computes, "Stores a column of the data area.")
+	fnTotal   = define("CT", 1, Computes, "Stores a column of the calculated area.")
 
-	fnSet      = define("SET", one, Computes, "Starts an accumulator with a value.")
-	fnAdd      = define("ADD", one, Computes, "Adds to an accumulator.")
-	fnSubtract = define("SUB", one, Computes, "Subtracts from an accumulator.")
-	fnMultiply = define("MUL", one, Computes, "Multiplies an accumulator.")
-	fnDivide   = define("DIV", one, Computes, "Divides an accumulator. Nothing is rounded until it is stored.")
-	fnSpan     = define("FN", two, Computes, "Sets an accumulator to the days, months or years between two dates.")
+	fnSet      = define("SET", 1, Computes, "Starts an accumulator with a value.")
+	fnAdd      = define("ADD", 1, Computes, "Adds to an accumulator.")
+	fnSubtract = define("SUB", 1, Computes, "Subtracts from an accumulator.")
+	fnMultiply = define("MUL", 1, Computes, "Multiplies an accumulator.")
+	fnDivide   = define("DIV", 1, Computes, "Divides an accumulator. Nothing is rounded until it is stored.")
+	fnSpan     = define("FN", 2, Computes, "Sets an accumulator to the days, months or years between two dates.")
 
-	fnWriteExtract = define("WRXT", nil, Writes, "Writes the extract record.")
-	fnWriteSummed  = define("WRSU", nil, Writes, "Writes the extract record, summed with others that have its sort key.")
-	fnWriteData    = define("WRDT", nil, Writes, "Writes the data area alone.")
-	fnWriteInput   = define("WRIN", nil, Writes, "Writes the event record unchanged.")
-	fnWriteToken   = define("WRTK", nil, Writes, "Writes the data area as a token, and runs the token's set.")
+	fnWriteExtract = define("WRXT", 0, Writes, "Writes the extract record.")
+	fnWriteSummed  = define("WRSU", 0, Writes, "Writes the extract record, summed with others that have its sort key.")
+	fnWriteData    = define("WRDT", 0, Writes, "Writes the data area alone.")
+	fnWriteInput   = define("WRIN", 0, Writes, "Writes the event record unchanged.")
+	fnWriteToken   = define("WRTK", 0, Writes, "Writes the data area as a token, and runs the token's set.")
 )

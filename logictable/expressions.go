@@ -60,7 +60,7 @@ func (m *emitter) condition(e *views.Expr, yes, no *label) {
 	for _, arg := range e.Args {
 		row.Operands = append(row.Operands, m.operand(arg, no))
 	}
-	if len(row.Operands) < len(row.Function.Sources) {
+	if len(row.Operands) < row.Function.Operands {
 		row.Operands = []Operand{m.describe(e)}
 	}
 	row.Value = m.lower(e).value
@@ -96,9 +96,11 @@ func (m *emitter) operand(e *views.Expr, failed *label) Operand {
 	}
 	switch e.Op {
 	case views.OpLookup:
-		found := new(label)
-		m.search(e.Join, found, failed)
-		m.place(found)
+		if !slices.Contains(m.here.found, m.join(e.Join)) {
+			found := new(label)
+			m.search(e.Join, found, failed)
+			m.place(found)
+		}
 		return m.describe(e)
 	case views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide:
 		left, right := m.operand(e.Args[0], failed), m.operand(e.Args[1], failed)

@@ -63,7 +63,7 @@ type Row struct {
 // Code returns the row's function code, such as CFEC.
 func (r *Row) Code() string {
 	code := []byte(r.Function.Stem)
-	for _, operand := range r.Operands[:len(r.Function.Sources)] {
+	for _, operand := range r.Operands[:r.Function.Operands] {
 		code = append(code, byte(operand.Source))
 	}
 	return string(code)

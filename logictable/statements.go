@@ -8,51 +8,6 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// emitter writes the rows of one view for one source.
-type emitter struct {
-	*compiler
-	view     *views.View
-	sequence int
-	out      []*Row
-	// finished is where a record goes when the view is done with it.
-	finished     *label
-	accumulators int
-	// stores lists the rows that assign each column.
-	stores map[int][]*Row
-}
-
-// A label is a place in the rows that earlier rows branch to.
-type label struct{ targets []*int }
-
-func (m *emitter) emit(row *Row) *Row {
-	row.View, row.Sequence = m.view, m.sequence
-	if m.rows++; m.rows <= MaxRows {
-		m.out = append(m.out, row)
-	}
-	return row
-}
-
-func (m *emitter) branch(row *Row, yes, no *label) {
-	m.emit(row)
-	yes.targets = append(yes.targets, &row.True)
-	no.targets = append(no.targets, &row.False)
-}
-
-func (m *emitter) jump(to *label) { m.branch(&Row{Function: fnGoto}, to, to) }
-
-// place makes the next row the label's.
-func (m *emitter) place(l *label) {
-	for _, target := range l.targets {
-		*target = len(m.out)
-	}
-}
-
-func (c *compiler) newEmitter(view *views.View, note string) *emitter {
-	m := &emitter{compiler: c, view: view, finished: new(label), stores: map[int][]*Row{}}
-	m.emit(&Row{Function: fnNewView, note: note})
-	return m
-}
-
 func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	m := c.newEmitter(view, fmt.Sprintf("%s (view %d)", view.Name, view.ID))
 	c.columns = make([]*views.Expr, len(view.Columns))

@@ -1,0 +1,84 @@
+package logictable
+
+import (
+	"slices"
+
+	"github.com/onepass/onepass/views"
+)
+
+// emitter writes the rows of one view for one source.
+type emitter struct {
+	*compiler
+	view     *views.View
+	sequence int
+	out      []*Row
+	// here is what is known of the records that reach the next row.
+	here path
+	// finished is where a record goes when the view is done with it.
+	finished     *label
+	accumulators int
+	// stores lists the rows that assign each column.
+	stores map[int][]*Row
+}
+
+// A path is the ways that lead to a row.
+type path struct {
+	open bool
+	// found lists the joins that have found a record on every one of them, and so need no further JOIN.
+	found []*Join
+}
+
+func (p path) merge(other path) path {
+	switch {
+	case !other.open:
+		return p
+	case !p.open:
+		return other
+	}
+	return path{true, slices.DeleteFunc(slices.Clone(p.found), func(j *Join) bool { return !slices.Contains(other.found, j) })}
+}
+
+// A label is a place in the rows that earlier rows branch to.
+type label struct {
+	targets []*int
+	path    path
+}
+
+func (l *label) add(target *int, from path) {
+	l.targets, l.path = append(l.targets, target), l.path.merge(from)
+}
+
+func (c *compiler) newEmitter(view *views.View, note string) *emitter {
+	m := &emitter{compiler: c, view: view, here: path{open: true}, finished: new(label), stores: map[int][]*Row{}}
+	m.emit(&Row{Function: fnNewView, note: note})
+	return m
+}
+
+func (m *emitter) emit(row *Row) *Row {
+	row.View, row.Sequence = m.view, m.sequence
+	if m.rows++; m.rows <= MaxRows {
+		m.out = append(m.out, row)
+	}
+	return row
+}
+
+func (m *emitter) branch(row *Row, yes, no *label) {
+	m.emit(row)
+	passed := m.here
+	if row.Join != nil {
+		passed.found = append(slices.Clip(passed.found), row.Join)
+	}
+	yes.add(&row.True, passed)
+	no.add(&row.False, m.here)
+	m.here.open = m.here.open && row.Function.Effect == Reuses
+}
+
+func (m *emitter) jump(to *label) { m.branch(&Row{Function: fnGoto}, to, to) }
+
+// place makes the next row the label's.
+func (m *emitter) place(l *label) {
+	for _, target := range l.targets {
+		*target = len(m.out)
+	}
+	m.here = m.here.merge(l.path)
+}
