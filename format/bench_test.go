@@ -5,23 +5,13 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/onepass/onepass/format"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/format/formattest"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
-// drain is a stage whose files keep nothing.
-type drain struct{}
-
-func (drain) Create(store.Target) (store.Output, error) { return drain{}, nil }
-func (drain) Write(p []byte) (int, error)               { return len(p), nil }
-func (drain) Reserve([]byte) func() error               { return func() error { return nil } }
-func (drain) Finish(int64) error                        { return nil }
-
-// benchmark sends one thread's units of sorted rows: three to a period, and about thirty to a customer.
+// benchmark sends sorted rows: three to a period, and about thirty to a customer.
 func benchmark(b *testing.B, kind views.Kind, o views.Output) {
-	const units, batchesInUnit = 32, 32
 	view := newView(kind, []views.Column{
 		key("customer", textType), key("period", wholeType),
 		aggregated("balance", moneyType, views.Sum), aggregated("units", wholeType, views.Sum), aggregated("lines", wholeType, views.Count),
@@ -31,7 +21,7 @@ func benchmark(b *testing.B, kind views.Kind, o views.Output) {
 	for _, c := range view.Columns {
 		schema = append(schema, vector.Column{Type: c.Type})
 	}
-	r, batches := rand.New(rand.NewPCG(1, 2)), make([]vector.Batch, batchesInUnit)
+	r, batches := rand.New(rand.NewPCG(1, 2)), make([]vector.Batch, 32)
 	for i := range batches {
 		batch := &batches[i]
 		batch.Rows, batch.Shared = vector.FirstRows(vector.Size), new([vector.Size]uint8)
@@ -47,27 +37,7 @@ func benchmark(b *testing.B, kind views.Kind, o views.Output) {
 			batch.Columns[3].Low[row], batch.Columns[4].Low[row] = r.Int64N(500), 1
 		}
 	}
-	must := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-	for b.Loop() {
-		phase := format.NewPhase(b.Context(), format.Options{Stage: drain{}, Scratch: store.NewLocal().Scratch(b.TempDir()), Memory: 1 << 30})
-		formatter, err := phase.Open(view, schema)
-		must(err)
-		w := formatter.Writer()
-		for unit := range vector.Unit(units) {
-			must(w.Begin(unit))
-			for i := range batches {
-				must(w.Write(&batches[i]))
-			}
-			must(w.End())
-		}
-		_, err = formatter.Close()
-		must(err)
-	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N*units*batchesInUnit*vector.Size), "ns/row")
+	formattest.Benchmark(b, view, batches)
 }
 
 func BenchmarkSummary(b *testing.B) {

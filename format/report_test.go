@@ -98,3 +98,18 @@ func TestPages(t *testing.T) {
 		}
 	}
 }
+
+func TestAReportOfSeveralTemporaryFiles(t *testing.T) {
+	view := newView(views.ExtractOnly, []views.Column{plain("line", wholeType), plain("memo", textType)}, views.Report)
+	in, memo := formattest.Input{View: view}, strings.Repeat("x", 4000)
+	for i := range 9000 {
+		in.Rows = append(in.Rows, []string{fmt.Sprint(1000 + i), memo})
+	}
+	rest := string(formattest.Feed{Threads: 2, Unit: 100, Batch: 20}.Run(t, in).Files["report"])
+	for _, row := range in.Rows {
+		var found bool
+		if _, rest, found = strings.Cut(rest, "\n"+row[0]+"  "+memo); !found {
+			t.Fatalf("line %s is missing or out of order", row[0])
+		}
+	}
+}

@@ -148,7 +148,7 @@ func (f *file) layOut() error {
 
 func (f *file) layOutPiece(lane *ordered.Lane, w *printer, unit vector.Unit) (err error) {
 	piece := &f.spool.pieces[unit]
-	if w.frames, err = f.spool.read(piece, w.frames); err != nil {
+	if w.frames, err = piece.take(w.frames); err != nil {
 		return err
 	}
 	if err := lane.Begin(unit); err != nil {

@@ -2,7 +2,9 @@ package report
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/store"
@@ -38,7 +40,7 @@ func cutFrame(data []byte) (f frame, rest []byte) {
 }
 
 // spool is the ordered.Target of the first pass. It keeps the first pieces in
-// memory and the others in a temporary file.
+// memory and the others in temporary files.
 type spool struct {
 	scratch store.Scratch
 	// room is the memory that is left.
@@ -47,28 +49,40 @@ type spool struct {
 	// pager has placed every line so far.
 	pager pager
 
-	temp    store.Temp
-	spilled int64
+	segments []*segment
+	spilled  int64
+}
+
+// segment is one temporary file. It goes as soon as it has been read, so that
+// the report grows into the room that the spool gives up.
+type segment struct {
+	store.Temp
+	free   int64
+	size   int64
+	unread atomic.Int64
 }
 
 type piece struct {
 	// pager is as the lines before the piece left it.
 	pager pager
-	// kept is nil if the piece is in the temporary file.
-	kept   []byte
-	offset int64
-	size   int
+	size  int
+	// A piece is either kept, or in a segment.
+	kept    []byte
+	segment *segment
+	offset  int64
 }
 
+// shortReport is the most that is kept, and the least size of a segment. Fresh
+// memory costs as much as the page cache does, so a long report gains nothing by it.
+const shortReport = 16 << 20
+
 func newSpool(spec *output.Spec, p pager) *spool {
-	// Fresh memory costs as much as the page cache does, so only a short report gains by it.
-	const shortReport = 16 << 20
 	return &spool{scratch: spec.Scratch, room: min(spec.Memory/2, shortReport), pager: p}
 }
 
 // Reserve counts a piece's lines into pages, and finds it a place.
 func (s *spool) Reserve(frames []byte) (write func() error) {
-	p := piece{pager: s.pager, offset: s.spilled, size: len(frames)}
+	p := piece{pager: s.pager, size: len(frames)}
 	for rest := frames; len(rest) > 0; {
 		var f frame
 		f, rest = cutFrame(rest)
@@ -77,36 +91,57 @@ func (s *spool) Reserve(frames []byte) (write func() error) {
 	var err error
 	if s.room -= int64(p.size); s.room >= 0 {
 		p.kept = make([]byte, p.size)
-	} else if s.spilled += int64(p.size); s.temp == nil {
-		s.temp, err = s.scratch.Temp()
+	} else {
+		err = s.spill(&p)
 	}
 	s.pieces = append(s.pieces, p)
-	temp := s.temp
 	return func() error {
-		if p.kept != nil || err != nil {
+		if p.segment == nil {
 			copy(p.kept, frames)
 			return err
 		}
-		_, err := temp.WriteAt(frames, p.offset)
+		_, err := p.segment.WriteAt(frames, p.offset)
 		return err
 	}
 }
 
-// read returns a piece's frames, in room if that is large enough.
-func (s *spool) read(p *piece, room []byte) ([]byte, error) {
-	if p.kept != nil {
+func (s *spool) spill(p *piece) error {
+	if n := len(s.segments); n == 0 || s.segments[n-1].free <= 0 {
+		temp, err := s.scratch.Temp()
+		if err != nil {
+			return err
+		}
+		// Segments grow with the spool, so that few files are open however long it gets.
+		s.segments = append(s.segments, &segment{Temp: temp, free: max(shortReport, s.spilled/8)})
+	}
+	last, size := s.segments[len(s.segments)-1], int64(p.size)
+	p.segment, p.offset = last, last.size
+	last.size, last.free, s.spilled = last.size+size, last.free-size, s.spilled+size
+	last.unread.Add(1)
+	return nil
+}
+
+// take returns the piece's frames, in room if that is large enough. It is called once.
+func (p *piece) take(room []byte) ([]byte, error) {
+	if p.segment == nil {
 		return append(room[:0], p.kept...), nil
 	}
 	room = slices.Grow(room[:0], p.size)[:p.size]
-	if n, err := s.temp.ReadAt(room, p.offset); n < p.size {
+	if n, err := p.segment.ReadAt(room, p.offset); n < p.size {
 		return nil, err
+	}
+	if p.segment.unread.Add(-1) == 0 {
+		return room, p.segment.Close()
 	}
 	return room, nil
 }
 
-func (s *spool) close() error {
-	if s.temp == nil {
-		return nil
+// close removes the segments that a failure has left unread.
+func (s *spool) close() (err error) {
+	for _, segment := range s.segments {
+		if segment.unread.Load() > 0 {
+			err = errors.Join(err, segment.Close())
+		}
 	}
-	return s.temp.Close()
+	return err
 }

@@ -1,0 +1,44 @@
+package formattest
+
+import (
+	"testing"
+
+	"github.com/onepass/onepass/format"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// drain is a stage whose files keep nothing.
+type drain struct{}
+
+func (drain) Create(store.Target) (store.Output, error) { return drain{}, nil }
+func (drain) Write(p []byte) (int, error)               { return len(p), nil }
+func (drain) Reserve([]byte) func() error               { return func() error { return nil } }
+func (drain) Finish(int64) error                        { return nil }
+
+// Benchmark times one thread on units that each hold the given full batches.
+func Benchmark(b *testing.B, view *views.View, batches []vector.Batch) {
+	const units = 32
+	check := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	for b.Loop() {
+		phase := format.NewPhase(b.Context(), format.Options{Stage: drain{}, Scratch: store.NewLocal().Scratch(b.TempDir()), Memory: 1 << 30})
+		formatter, err := phase.Open(view, Input{View: view}.schema())
+		check(err)
+		w := formatter.Writer()
+		for unit := range vector.Unit(units) {
+			check(w.Begin(unit))
+			for i := range batches {
+				check(w.Write(&batches[i]))
+			}
+			check(w.End())
+		}
+		_, err = formatter.Close()
+		check(err)
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*units*len(batches)*vector.Size), "ns/row")
+}
