@@ -13,12 +13,10 @@ func (d *Decoder) dateStages() (stages []stage) {
 	f := d.format
 	if spellsDate(f.Usage) || f.Usage == value.Zoned && f.Sign == value.Trailing && f.Date != value.Day.Layout() {
 		if t := newTemplate(f); t != nil {
-			stages = append(stages, ofLength(t.length, narrow(t.decode)))
+			stages = append(t.vectorStages(), ofLength(t.length, narrow(t.decode)))
 		}
 	} else if f.Date == value.Day.Layout() && !inText(f.Usage) {
-		for _, decode := range integerStages(f) {
-			stages = append(stages, realDays(decode))
-		}
+		stages = integerStages(f, true)
 	}
 	return append(stages, d.remembering())
 }
@@ -72,9 +70,6 @@ func realDays(decode stage) stage {
 			return rows.Mask()
 		}
 		low := dst.Low
-		if allRealDays(low, rows) {
-			return left
-		}
 		for _, row := range rows {
 			if !isRealDay(uint64(low[row%vector.Size])) {
 				left.Set(int(row))
@@ -172,40 +167,23 @@ func (t *template) addClock(dst, src *vector.Vector, rows vector.Rows, left *vec
 	}
 }
 
-// memory is a spelling of a date that has been read.
-type memory struct {
-	text    [3]uint64
-	date    int64
-	length  uint8 // plus one, so that an unused memory matches nothing
-	outcome outcome
-}
-
-const memoryBits = 11
-
-// remembering is the last stage for dates. A file has few different ones, so
-// each spelling is parsed about once.
+// remembering is the last stage for dates. It parses each spelling about once.
 func (d *Decoder) remembering() stage {
-	var memories *[1 << memoryBits]memory
+	type reading struct {
+		date    int64
+		outcome outcome
+	}
+	var memo Memo[reading]
 	return func(dst, src *vector.Vector, rows vector.Rows) (bad vector.Mask) {
-		if memories == nil {
-			if len(rows) < vector.Size/16 {
-				return d.eachRow(dst, src, rows)
-			}
-			memories = new([1 << memoryBits]memory)
-		}
-		data := dataOf(src)
 		for _, row := range rows {
-			text, length := data.at(src.Start[row%vector.Size]), int(src.Len[row%vector.Size])
-			a, b, c := text.little()&firstBytes(length), text.at(8).little()&firstBytes(length-8), text.at(16).little()&firstBytes(length-16)
-			const mix = 0x9E3779B97F4A7C15
-			hash := (a + (b+c*mix)*mix) * mix
-			m := &memories[(hash^hash>>32)*mix>>(64-memoryBits)]
-			if length > 8*len(m.text) || int(m.length) != length+1 || m.text != [3]uint64{a, b, c} {
-				date, outcome := d.read(src.Bytes(int(row)))
-				*m = memory{[3]uint64{a, b, c}, int64(date.Low), uint8(min(length+1, 255)), outcome}
+			stored := src.Bytes(int(row))
+			r, found := memo.Find(stored)
+			if !found {
+				date, outcome := d.read(stored)
+				*r = reading{int64(date.Low), outcome}
 			}
-			dst.SetInt(int(row), value.Int(m.date))
-			m.outcome.note(int(row), &dst.Empty, &bad)
+			dst.SetInt(int(row), value.Int(r.date))
+			r.outcome.note(int(row), &dst.Empty, &bad)
 		}
 		return bad
 	}

@@ -40,7 +40,7 @@ func New(format value.Format) *Decoder {
 	case inText(format.Usage):
 		d.stages = append(numeralStages(format), d.eachRow)
 	default:
-		d.stages = append(integerStages(format), d.eachRow)
+		d.stages = append(integerStages(format, false), d.eachRow)
 	}
 	return d
 }

@@ -224,6 +224,9 @@ func TestStagesAgreeWithPackageValue(t *testing.T) {
 		d, src, got, want := New(f), spansOf(values, r.IntN(3)), newResult(f), newResult(f)
 		all := vector.FirstRows(len(values))
 		wantBad := d.eachRow(want, src, all)
+		if twins := len(d.stages) > 2; twins && r.IntN(2) == 0 {
+			d.stages = d.stages[1:]
+		}
 
 		first, second := all.Mask(), vector.Mask{}
 		for range pick(r, 0, len(values)) {
@@ -243,6 +246,24 @@ func TestStagesAgreeWithPackageValue(t *testing.T) {
 				t.Fatalf("%+v %q: no explanation", f, stored)
 			}
 		}
+	}
+}
+
+func TestMemoForgetsWhenFull(t *testing.T) {
+	var memo Memo[int]
+	room, hits := make([]byte, 0, 8+vector.Slack), 0
+	for i := range 40000 {
+		n := i / 2 % 9000
+		result, found := memo.Find(fmt.Append(room, n))
+		if found && *result != n {
+			t.Fatalf("%d was remembered as %d", n, *result)
+		}
+		if *result = n; found {
+			hits++
+		}
+	}
+	if hits < 19000 {
+		t.Errorf("only %d were found", hits)
 	}
 }
 

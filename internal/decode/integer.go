@@ -2,6 +2,7 @@ package decode
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -54,31 +55,45 @@ func newInteger(f value.Format) *integer {
 	return k
 }
 
-func integerStages(f value.Format) []stage {
+// integerStages reads numbers or, if days is set, CCYYMMDD dates.
+func integerStages(f value.Format, days bool) []stage {
 	k := newInteger(f)
-	var decode stage
-	switch short := f.Length <= 8; {
+	decode := k.wordStage()
+	if decode == nil {
+		return nil
+	}
+	if days {
+		decode = realDays(decode)
+	}
+	stages := append(k.vectorStages(days), decode)
+	for i, decode := range stages {
+		if f.Decimals < 0 {
+			decode = scaled(value.Pow10(-f.Decimals), decode)
+		}
+		stages[i] = ofLength(f.Length, decode)
+	}
+	return stages
+}
+
+// wordStage returns nil for the rare formats that are read a byte at a time.
+func (k *integer) wordStage() stage {
+	switch f, short := &k.format, k.length <= 8; {
 	case f.Usage == value.Zoned && f.Sign == value.Trailing && short:
-		decode = narrow(k.withVectors(k.shortZoned))
+		return narrow(k.shortZoned)
 	case f.Usage == value.Zoned && f.Sign == value.Trailing && f.Length <= 16:
-		decode = narrow(k.doubleZoned)
+		return narrow(k.doubleZoned)
 	case f.Usage == value.Zoned:
-		decode = k.wide(k.anyZoned)
+		return k.wide(k.anyZoned)
 	case f.Usage == value.Packed && short:
-		decode = narrow(k.withVectors(k.shortPacked))
+		return narrow(k.shortPacked)
 	case f.Usage == value.Packed && f.Length <= 16:
-		decode = k.wide(k.longPacked)
+		return k.wide(k.longPacked)
 	case !short:
 		return nil
 	case f.Usage == value.Binary || f.Usage == value.SortableBinary:
-		decode = narrow(k.binary)
-	default:
-		decode = narrow(k.digitPairs)
+		return narrow(k.binary)
 	}
-	if f.Decimals < 0 {
-		decode = scaled(value.Pow10(-f.Decimals), decode)
-	}
-	return []stage{ofLength(f.Length, decode)}
+	return narrow(k.digitPairs)
 }
 
 // scaled supplies the zeros of a picture that ends in P.
@@ -113,12 +128,11 @@ func (k *integer) wide(decode stage) stage {
 	}
 }
 
-// store puts a long number's magnitude and sign in a row, and reports whether both are valid.
-func (k *integer) store(low *[vector.Size]int64, i uint16, n, bound value.Int128, factor int8) bool {
-	flip := int64(factor >> 7)
-	signed := value.Int128{Low: n.Low ^ uint64(flip), High: n.High ^ flip}.Sub(value.Int(flip))
-	low[i%vector.Size], k.high[i%vector.Size] = int64(signed.Low), signed.High
-	return factor != 0 && n.Sub(bound).High < 0
+// withSign gives a magnitude its sign, without a branch.
+func withSign(n value.Int128, factor int8) (low, high int64) {
+	flip := uint64(factor >> 7)
+	sum, carry := bits.Add64(n.Low^flip, 0, flip&1)
+	return int64(sum), n.High ^ int64(flip) + int64(carry)
 }
 
 func (k *integer) shortZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
@@ -180,7 +194,8 @@ func (k *integer) anyZoned(dst, src *vector.Vector, rows vector.Rows) (left vect
 		if k.format.Sign == value.Trailing {
 			n = n.MulAdd(10, uint64(sign.digit))
 		}
-		if !k.store(dst.Low, row, n, bound, sign.factor) || flaws != 0 {
+		dst.Low[row%vector.Size], k.high[row%vector.Size] = withSign(n, sign.factor)
+		if flaws != 0 || sign.factor == 0 || n.Sub(bound).High >= 0 {
 			left.Set(int(row))
 		}
 	}
@@ -207,7 +222,9 @@ func (k *integer) longPacked(dst, src *vector.Vector, rows vector.Rows) (left ve
 		field := data.at(starts[row%vector.Size])
 		head, tail := field.big()>>(k.spare%64), field.at(k.length-8).big()
 		n := value.Int128{Low: joinHalves(head)}.MulAdd(1e15, joinHalves(tail>>4))
-		if !k.store(dst.Low, row, n, bound, k.signs[tail&15].factor) || halfOverNine(head)|halfOverNine(tail>>4) != 0 {
+		factor := k.signs[tail&15].factor
+		dst.Low[row%vector.Size], k.high[row%vector.Size] = withSign(n, factor)
+		if halfOverNine(head)|halfOverNine(tail>>4) != 0 || factor == 0 || n.Sub(bound).High >= 0 {
 			left.Set(int(row))
 		}
 	}

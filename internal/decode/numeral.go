@@ -45,7 +45,7 @@ func numeralStages(f value.Format) []stage {
 		k.implied = f.Decimals
 	}
 	if f.Usage == value.Numeral {
-		return []stage{narrow(k.bare), narrow(k.dressed)}
+		return append(k.vectorStages(), narrow(k.bare), narrow(k.dressed))
 	}
 	return []stage{narrow(k.dressed)}
 }

@@ -2,8 +2,6 @@
 
 package decode
 
-import "github.com/onepass/onepass/internal/vector"
-
-func (k *integer) withVectors(decode stage) stage { return decode }
-
-func allRealDays(*[vector.Size]int64, vector.Rows) bool { return false }
+func (k *integer) vectorStages(bool) []stage { return nil }
+func (k *numeral) vectorStages() []stage     { return nil }
+func (t *template) vectorStages() []stage    { return nil }

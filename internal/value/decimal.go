@@ -65,8 +65,8 @@ func appendRepeated(dst []byte, b byte, count int) []byte {
 	return dst
 }
 
-// digitRoom holds the digits of any Int128.
-type digitRoom [40]byte
+// digitRoom holds the digits of any Int128, with a word to spare before them.
+type digitRoom [56]byte
 
 // spell returns the last count digits of n in ASCII, with leading zeros and no sign.
 func (room *digitRoom) spell(n Int128, count int) []byte {

@@ -89,6 +89,18 @@ func TestThereAreNinetyMasks(t *testing.T) {
 	}
 }
 
+func TestMasksKeepEveryDigit(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	for range 20000 {
+		m := []Mask{"LY18Y", "LN13Y", "RY12Y", "PY21Y", "LN80N", "RY10N"}[r.IntN(6)]
+		scale := r.IntN(m.Decimals() + 1)
+		n, f := randomInt(r, 30), Format{Usage: Masked, Mask: m, Decimals: scale, Signed: true}
+		if back, flaw := f.ReadNumeral(m.Append(nil, n, scale)); back != n || flaw != Sound {
+			t.Fatalf("%s under %s is %s", AppendDecimal(nil, n, scale), m, m.Append(nil, n, scale))
+		}
+	}
+}
+
 func TestPictures(t *testing.T) {
 	for _, c := range []struct {
 		mask         Mask

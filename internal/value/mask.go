@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 )
@@ -68,52 +69,68 @@ func (m Mask) Append(dst []byte, n Int128, scale int) []byte {
 		scale = m.Decimals()
 	}
 	var room maskRoom
-	return append(dst, room.edit(m, n, scale, n.High < 0)...)
+	return append(dst, room.edit(m, n, scale, n.High < 0, &asciiSymbols)...)
 }
 
-// maskRoom holds any number under any mask.
-type maskRoom [64]byte
+// maskRoom holds any number under any mask, ending at maskEnd, with room to overrun on both sides.
+type maskRoom [maskEnd + 8]byte
 
-// edit spells a number that has no more decimals than the mask.
-func (room *maskRoom) edit(m Mask, n Int128, scale int, negative bool) []byte {
-	at := len(room)
-	put := func(b byte) {
-		at--
-		room[at] = b
-	}
-	open, shut := byte('-'), byte('-')
-	if m[0] == 'P' {
-		open, shut = '(', ')'
-	}
-	if negative && m.SignFollows() {
-		put(shut)
-	}
-	whole := m.fixed()
+const maskEnd = 72
+
+// symbols are the characters of a masked number, in one family of character sets.
+type symbols struct{ zero, point, comma, minus, open, shut, overflow byte }
+
+var (
+	asciiSymbols  = symbols{'0', '.', ',', '-', '(', ')', '#'}
+	ebcdicSymbols = symbols{0xF0, 0x4B, 0x6B, 0x60, 0x4D, 0x5D, 0x7B}
+)
+
+// edit spells a number that has no more decimals than the mask. It writes whole
+// groups of digits from the right, and then finds where the number starts.
+func (room *maskRoom) edit(m Mask, n Int128, scale int, negative bool, s *symbols) []byte {
+	decimals, whole := m.Decimals(), m.fixed()
 	if !n.IsZero() {
 		whole = max(whole, n.Digits()-scale)
 	}
 	var spelled digitRoom
-	digits := spelled.spell(n, whole+scale)
-	for range m.Decimals() - scale {
-		put('0')
+	spelled.spell(n, whole+scale)
+	zeros := uint64(s.zero) * 0x0101010101010101
+	// eightBefore returns the digits that end so many places from the last.
+	eightBefore := func(places int) uint64 {
+		return binary.BigEndian.Uint64(spelled[len(spelled)-8-places:])&0x0F0F0F0F0F0F0F0F | zeros
 	}
-	for i := len(digits) - 1; i >= whole; i-- {
-		put(digits[i])
+	start, end := maskEnd, maskEnd
+	if decimals > 0 {
+		binary.BigEndian.PutUint64(room[start-8:], eightBefore(0)<<(8*(decimals-scale))|zeros)
+		start -= decimals + 1
+		room[start] = s.point
 	}
-	if m.Decimals() > 0 {
-		put('.')
-	}
-	for i, group := whole-1, 0; i >= 0; i, group = i-1, group+1 {
-		if group == 3 && m.Grouped() {
-			put(',')
-			group = 0
+	if m.Grouped() {
+		for done, at := 0, start; done < whole; done, at = done+3, at-4 {
+			binary.BigEndian.PutUint32(room[at-4:], uint32(eightBefore(scale+done))&0xFFFFFF|uint32(s.comma)<<24)
 		}
-		put(digits[i])
+		start -= (whole - 1) / 3
+	} else {
+		for done := 0; done < whole; done += 8 {
+			binary.BigEndian.PutUint64(room[start-done-8:], eightBefore(scale+done))
+		}
 	}
-	if negative && m.signLeads() && at < len(room) {
-		put(open)
+	start -= whole
+	if negative {
+		open, shut := s.minus, s.minus
+		if m[0] == 'P' {
+			open, shut = s.open, s.shut
+		}
+		if m.SignFollows() {
+			room[end] = shut
+			end++
+		}
+		if m.signLeads() && start < end {
+			start--
+			room[start] = open
+		}
 	}
-	return room[at:]
+	return room[start:end]
 }
 
 // Picture is a mask cut to the width of a cell, as z/OS applies it.
@@ -161,10 +178,12 @@ const (
 // Put fills a cell of the picture's width. As on z/OS, the sign is that of the
 // number before it is rounded.
 func (p Picture) Put(cell []byte, n Int128, scale int, mode Rounding, charset Charset) (fit Fit) {
-	negative := n.High < 0
+	negative, s := n.High < 0, &asciiSymbols
+	if charset.EBCDIC() {
+		s = &ebcdicSymbols
+	}
 	if p.whole < 0 || !n.Fits(p.whole+scale) {
-		Fill(cell, '#')
-		charset.EncodeASCII(cell)
+		Fill(cell, s.overflow)
 		return TooLarge
 	}
 	if decimals := p.mask.Decimals(); scale > decimals {
@@ -174,8 +193,7 @@ func (p Picture) Put(cell []byte, n Int128, scale int, mode Rounding, charset Ch
 		}
 	}
 	var room maskRoom
-	text, end := room.edit(p.mask, n, scale, negative), len(cell)
-	charset.EncodeASCII(text)
+	text, end := room.edit(p.mask, n, scale, negative, s), len(cell)
 	if p.mask.SignFollows() && !negative {
 		end--
 	}

@@ -15,7 +15,7 @@ func (r Rules) Assign(from, to value.Format, output Output) Routine {
 	case isDateAssignment(from, to):
 		var convert Converter
 		convert, routine.Defect = r.assignDate(from, to)
-		routine.New = func() Func { return eachRow(to.Length, remembering(from, to.Length, convert)) }
+		routine.New = func() Func { return eachRow(to.Length, remembering(convert)) }
 	case from.Usage == value.Text && to.Usage == value.Text:
 		routine.New = func() Func { return assignText(from.Length, to) }
 	case !isDirect(from) || !isDirect(to) || to.Length > 16:
@@ -64,11 +64,20 @@ func assignText(length int, to value.Format) Func {
 	case to.Length <= length:
 		return alias(to.Length)
 	}
+	// Whole blocks are quicker than exact copies. What they overrun is written next.
+	type block = [16]byte
+	var blanks block
+	value.Fill(blanks[:], blank)
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
-		cells := allot(dst, rows, to.Length)
-		value.Fill(cells[:len(rows)*to.Length], blank)
+		cells, src := allot(dst, rows, to.Length), args[0]
 		for i, row := range rows {
-			copy(cells[i*to.Length:][:to.Length], args[0].Bytes(int(row)))
+			cell, text := cells[i*to.Length:], src.Data[src.Start[row%vector.Size]:]
+			for at := 0; at < length; at += len(blanks) {
+				*(*block)(cell[at:]) = block(text[at:])
+			}
+			for at := length; at < to.Length; at += len(blanks) {
+				*(*block)(cell[at:]) = blanks
+			}
 		}
 	}
 }

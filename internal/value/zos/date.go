@@ -263,11 +263,12 @@ func (s *respelling) spell(dst []byte, d *date) []byte {
 
 func (r Rules) assignDate(from, to value.Format) (convert Converter, defect string) {
 	s := r.respelling(from, to.Date)
-	room, store := to.Length, placeText(to.Justify)
+	room := to.Length
 	if to.Usage != value.Text {
 		to.Mask = ""
-		room, store = to.Capacity(), NewGeneral(to).from(value.Format{Usage: value.Zoned})
+		room = to.Capacity()
 	}
+	g, digits := NewGeneral(to), value.Format{Usage: value.Zoned}
 	return func(cell, stored []byte) Fault {
 		var spelled [longestLayout]byte
 		text, fault := s.respell(spelled[:0], stored)
@@ -278,6 +279,10 @@ func (r Rules) assignDate(from, to value.Format) (convert Converter, defect stri
 			}
 			text = text[:room]
 		}
-		return worse(fault, store(cell, text))
+		if to.Usage != value.Text {
+			return worse(fault, g.convert(cell, &digits, text))
+		}
+		to.Justify.Place(cell, text, blank)
+		return fault
 	}, s.defect
 }

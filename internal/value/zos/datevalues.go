@@ -8,35 +8,21 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// remembering saves converting a date that has been seen lately: a file has few different ones.
-func remembering(from value.Format, length int, convert Converter) Converter {
-	type memory struct {
-		stored [2]uint64
-		cell   [longestLayout]byte
-		sound  bool
+// remembering converts each different date about once. Its converter is for one thread.
+func remembering(convert Converter) Converter {
+	type conversion struct {
+		cell  [longestLayout]byte
+		sound bool
 	}
-	const placeBits = 10
-	if from.Length > 16 || length > longestLayout {
-		return convert
-	}
-	var memories *[1 << placeBits]memory
-	head, tail := uint64(1)<<(8*min(from.Length, 8))-1, uint64(1)<<(8*max(from.Length-8, 0))-1
+	var memo decode.Memo[conversion]
 	return func(cell, stored []byte) Fault {
-		if memories == nil {
-			memories = new([1 << placeBits]memory)
-		}
-		words := stored[:16] // vector.Slack allows it
-		a, b := binary.LittleEndian.Uint64(words)&head, binary.LittleEndian.Uint64(words[8:])&tail
-		const mix = 0x9E3779B97F4A7C15
-		hash := (a + b*mix) * mix
-		m := &memories[(hash^hash>>32)*mix>>(64-placeBits)]
-		if m.sound && m.stored[0] == a && m.stored[1] == b {
-			copy(cell, m.cell[:])
+		c, found := memo.Find(stored)
+		if found && c.sound {
+			copy(cell, c.cell[:])
 			return ""
 		}
 		fault := convert(cell, stored)
-		m.stored, m.sound = [2]uint64{a, b}, fault == ""
-		copy(m.cell[:], cell)
+		c.sound = copy(c.cell[:], cell) == len(cell) && fault == ""
 		return fault
 	}
 }
@@ -59,7 +45,7 @@ func (r Rules) Date(from value.Format, layout value.DateLayout) Routine {
 		return fault
 	}
 	routine.New = func() Func {
-		decoder, convert, cell := dayDecoder(from, layout), remembering(from, 8, convert), make([]byte, 8)
+		decoder, convert, cell := dayDecoder(from, layout), remembering(convert), make([]byte, 8)
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 			rest := decodeSound(decoder, dst, args[0], rows)
 			for row := range rest.All() {

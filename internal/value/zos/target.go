@@ -125,21 +125,23 @@ func putNumber(to *value.Format, cell []byte, n value.Int128, sign byte, whole b
 
 // from returns the general path from a format that asNumber gave.
 func (g *General) from(from value.Format) Converter {
-	return func(cell, stored []byte) Fault {
-		x := read(&from, stored)
-		switch {
-		case x.damage&malformed != 0 || g.pictured && x.unchecked() == InvalidDigits:
-			value.Fill(cell, blank)
-			return BadData
-		case isBinary(&g.to) && x.damage&badDigit != 0, isBinary(&g.to) && x.damage&badSign != 0 && from.Usage == value.Packed:
-			value.Fill(cell, 0)
-			return DataException
-		case x.damage&badDigit != 0:
-			g.copyHalves(cell, &from, stored, x.sign)
-			return InvalidDigits
-		}
-		return worse(x.unchecked(), g.put(cell, x))
+	return func(cell, stored []byte) Fault { return g.convert(cell, &from, stored) }
+}
+
+func (g *General) convert(cell []byte, from *value.Format, stored []byte) Fault {
+	x := read(from, stored)
+	switch {
+	case x.damage&malformed != 0 || g.pictured && x.unchecked() == InvalidDigits:
+		value.Fill(cell, blank)
+		return BadData
+	case isBinary(&g.to) && (x.damage&badDigit != 0 || x.damage&badSign != 0 && from.Usage == value.Packed):
+		value.Fill(cell, 0)
+		return DataException
+	case x.damage&badDigit != 0:
+		g.copyHalves(cell, from, stored, x.sign)
+		return InvalidDigits
 	}
+	return worse(x.unchecked(), g.put(cell, x))
 }
 
 // copyHalves moves digits that are not all valid, shifted to the target's decimals.
