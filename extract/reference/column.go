@@ -152,9 +152,9 @@ func (c *column) gather(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
 	case c.Kind == value.KindBytes:
 		c.gatherSpans(dst, hits, rows)
 	case c.Spanned():
-		c.low.codes(dst.Code, hits, rows)
+		fetchCodes(&c.low, dst.Code, hits, rows)
 	case c.high == nil && dst.Form == vector.Narrow:
-		c.low.numbers(dst.Low, hits, rows)
+		fetchNumbers(&c.low, dst.Low, hits, rows)
 	default:
 		for _, row := range rows {
 			dst.SetInt(int(row), c.int(hits[row]))
@@ -172,9 +172,7 @@ func (c *column) gather(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
 
 func (c *column) gatherSpans(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
 	var codes keys.IDs
-	for _, row := range rows {
-		codes[row] = int32(c.low.at(hits[row]))
-	}
+	fetchCodes(&c.low, &codes, hits, rows)
 	coded := vector.Vector{Empty: dst.Empty, Dictionary: c.Dictionary, Code: &codes}
 	coded.Spans(rows, dst)
 }

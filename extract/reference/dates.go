@@ -20,9 +20,10 @@ type dates struct {
 
 // fewVersions has a key's versions in half a cache line, to be chosen by counting.
 type fewVersions struct {
+	// The last version fills the places that are left. A key with more versions
+	// than fit has just one, whose hit is its ID negated.
 	starts [few]int32
-	// hits[few-1] is negative if the key has more versions than fit.
-	hits [few]int32
+	hits   [few]int32
 }
 
 const few = 4
@@ -68,14 +69,13 @@ func (l *load) newDates(ids []int32, groups int, c *conflict) *dates {
 func newFew(s *steps, groups int) []fewVersions {
 	all := hugepage.Make[fewVersions](groups + 1)
 	for g := range all {
-		versions, f := s.group(int32(g)), &all[g]
-		f.starts = [few]int32{math.MaxInt32, math.MaxInt32, math.MaxInt32, math.MaxInt32}
+		versions := s.group(int32(g))
 		if len(versions) > few {
-			f.hits[few-1] = -1
-			continue
+			versions = []step{{math.MinInt64, int32(-g)}}
 		}
-		for i, v := range versions {
-			f.starts[i], f.hits[i] = int32(max(v.start, math.MinInt32)), v.hit
+		for i := 0; i < few && len(versions) > 0; i++ {
+			v := versions[min(i, len(versions)-1)]
+			all[g].starts[i], all[g].hits[i] = int32(max(v.start, math.MinInt32)), v.hit
 		}
 	}
 	return all
@@ -131,11 +131,8 @@ func (d *dates) choose(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.ID
 		d.grid.choose(asOf, d.mirror, rows, hits)
 	case d.few != nil:
 		prefetch.Rows(d.few, 1, hits, rows)
-		for rest := rows; len(rest) > 0; {
-			if rest = countVersions(d.few, asOf, d.mirror, rest, hits); len(rest) > 0 {
-				d.search(asOf, rest[:1], hits)
-				rest = rest[1:]
-			}
+		if countVersions(d.few, asOf, d.mirror, rows, hits) {
+			d.searchCrowded(asOf, rows, hits)
 		}
 	default:
 		d.search(asOf, rows, hits)
@@ -156,23 +153,26 @@ func (d *dates) search(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.ID
 	}
 }
 
-// countVersions stops at a key that has too many, and returns the rows from it on.
-//
-//go:noinline
-func countVersions(all []fewVersions, asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) vector.Rows {
-	_, _ = asOf[0], hits[0]
-	for n, row := range rows {
-		i := row % vector.Size
-		f := &all[uint32(hits[i])]
-		if f.hits[few-1] < 0 {
-			return rows[n:]
+func (d *dates) searchCrowded(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.IDs) {
+	for i, row := range rows {
+		if hits[row] < 0 {
+			hits[row] = -hits[row]
+			d.search(asOf, rows[i:i+1], hits)
 		}
-		date := min(max(asOf[i]^mirror, math.MinInt32), math.MaxInt32-1)
-		// Each start that is still to come takes one off.
-		last := few - 1 + (date-int64(f.starts[1]))>>63 + (date-int64(f.starts[2]))>>63 + (date-int64(f.starts[3]))>>63
-		hits[i] = f.hits[last&(few-1)] &^ int32((date-int64(f.starts[0]))>>63)
 	}
-	return nil
+}
+
+// countVersionsGo turns IDs into hits, and reports whether any came out negative.
+func countVersionsGo(all []fewVersions, asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) (crowded bool) {
+	var signs int32
+	for _, row := range rows {
+		i := row % vector.Size
+		f, date := &all[hits[i]], int32(min(max(asOf[i]^mirror, math.MinInt32), math.MaxInt32))
+		last := one(f.starts[1] <= date) + one(f.starts[2] <= date) + one(f.starts[3] <= date)
+		hits[i] = f.hits[last&(few-1)] & -one(f.starts[0] <= date)
+		signs |= hits[i]
+	}
+	return signs < 0
 }
 
 func (g *grid) choose(asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) {

@@ -1,106 +1,76 @@
 package reference
 
 import (
-	"math"
-	"unsafe"
+	"encoding/binary"
+	"math/bits"
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/vector"
 )
 
-type integer interface{ int8 | int16 | int32 | int64 }
-
-// integers is a number for each hit, in as few bytes as the largest needs.
-type integers interface {
-	at(hit int32) int64
-	put(hit int32, n int64)
-	fill(p *piece, s *strip, recoded []int32)
-	numbers(dst *[vector.Size]int64, hits *keys.IDs, rows vector.Rows)
-	codes(dst, hits *keys.IDs, rows vector.Rows)
-	memory() int64
-}
-
-// strided is integers that lie among others.
-type strided[T integer] struct {
-	cells  []T
-	stride int
+// integers is a number for each hit, little-endian, in as few bytes as the largest
+// needs. Eight bytes can be read from the start of any of them.
+type integers struct {
+	cells        []byte
+	stride, size int
 }
 
 // sideBySide makes n integers for each magnitude, with those of one hit together:
 // reading all of a record's values then misses the cache once, not once for each.
 func sideBySide(n int, magnitudes []int64) []integers {
-	sizes, stride, widest := make([]int, len(magnitudes)), 0, 1
+	all, stride := make([]integers, len(magnitudes)), 0
 	for i, magnitude := range magnitudes {
-		for sizes[i] = 1; magnitude > math.MaxInt64>>(64-8*sizes[i]); {
-			sizes[i] *= 2
-		}
-		stride, widest = stride+sizes[i], max(widest, sizes[i])
+		all[i].size = 1 << bits.Len(uint(bits.Len64(uint64(magnitude))/8))
+		stride += all[i].size
 	}
-	stride += -stride & (widest - 1)
-	block := unsafe.Pointer(&hugepage.Make[int64]((n+1)*stride/8 + 1)[0])
-	all := make([]integers, len(sizes))
-	for size := 8; size > 0; size /= 2 {
-		for i := range all {
-			if sizes[i] == size {
-				all[i], block = newIntegers(block, size, stride, n), unsafe.Add(block, size)
-			}
-		}
+	cells := hugepage.Make[byte](n*stride + 8)
+	for i := range all {
+		all[i].cells, all[i].stride, cells = cells, stride, cells[all[i].size:]
 	}
 	return all
 }
 
-func newIntegers(first unsafe.Pointer, size, stride, n int) integers {
-	stride /= size
-	switch size {
+func (a *integers) memory() int64 { return int64(len(a.cells) / a.stride * a.size) }
+
+// surplus is how many bits of a word are not the number's.
+func (a *integers) surplus() uint { return uint(64-8*a.size) % 64 }
+
+func (a *integers) at(hit int32) int64 {
+	return int64(binary.LittleEndian.Uint64(a.cells[int(hit)*a.stride:])) << a.surplus() >> a.surplus()
+}
+
+func (a *integers) put(hit int, n int64) {
+	switch cell := a.cells[hit*a.stride:]; a.size {
 	case 1:
-		return &strided[int8]{unsafe.Slice((*int8)(first), n*stride), stride}
+		cell[0] = byte(n)
 	case 2:
-		return &strided[int16]{unsafe.Slice((*int16)(first), n*stride), stride}
+		binary.LittleEndian.PutUint16(cell, uint16(n))
 	case 4:
-		return &strided[int32]{unsafe.Slice((*int32)(first), n*stride), stride}
+		binary.LittleEndian.PutUint32(cell, uint32(n))
+	default:
+		binary.LittleEndian.PutUint64(cell, uint64(n))
 	}
-	return &strided[int64]{unsafe.Slice((*int64)(first), n*stride), stride}
 }
 
-func (a *strided[T]) memory() int64 {
-	return int64(len(a.cells)/a.stride) * int64(unsafe.Sizeof(a.cells[0]))
-}
-
-func (a *strided[T]) at(hit int32) int64 { return int64(a.cells[int(hit)*a.stride]) }
-
-func (a *strided[T]) put(hit int32, n int64) { a.cells[int(hit)*a.stride] = T(n) }
-
-func (a *strided[T]) fill(p *piece, s *strip, recoded []int32) {
-	dst, stride := a.cells[p.first*a.stride:], a.stride
-	if recoded != nil {
-		for i, code := range s.small {
-			dst[i*stride] = T(recoded[code])
-		}
-		return
-	}
+func (a *integers) fill(p *piece, s *strip, recoded []int32) {
 	for i := range p.rows {
-		dst[i*stride] = T(s.number(i))
-	}
-}
-
-func (a *strided[T]) numbers(dst *[vector.Size]int64, hits *keys.IDs, rows vector.Rows) {
-	fetch(dst, a.cells, a.stride, hits, rows)
-}
-
-func (a *strided[T]) codes(dst, hits *keys.IDs, rows vector.Rows) {
-	fetch(dst, a.cells, a.stride, hits, rows)
-}
-
-func fetch[To, From integer](dst *[vector.Size]To, from []From, stride int, hits *keys.IDs, rows vector.Rows) {
-	_, _ = dst[0], hits[0]
-	if rows.Dense() {
-		for row, hit := range hits[:len(rows)] {
-			dst[row] = To(from[int(hit)*stride])
+		n := s.number(i)
+		if recoded != nil {
+			n = int64(recoded[n])
 		}
-		return
+		a.put(p.first+i, n)
 	}
+}
+
+func fetchNumbersGo(a *integers, dst *[vector.Size]int64, hits *keys.IDs, rows vector.Rows) {
 	for _, row := range rows {
-		dst[row%vector.Size] = To(from[int(hits[row%vector.Size])*stride])
+		dst[row%vector.Size] = a.at(hits[row%vector.Size])
+	}
+}
+
+func fetchCodesGo(a *integers, dst, hits *keys.IDs, rows vector.Rows) {
+	for _, row := range rows {
+		dst[row%vector.Size] = int32(a.at(hits[row%vector.Size]))
 	}
 }

@@ -46,7 +46,7 @@ func stripOfNumbers(v *vector.Vector, rows vector.Rows) strip {
 	return s
 }
 
-func listed[T integer](numbers *[vector.Size]int64, rows vector.Rows) []T {
+func listed[T int32 | int64](numbers *[vector.Size]int64, rows vector.Rows) []T {
 	list := make([]T, len(rows))
 	for i, row := range rows {
 		list[i] = T(numbers[row%vector.Size])

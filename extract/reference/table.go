@@ -87,7 +87,9 @@ func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows ve
 	case t.dates != nil:
 		t.dates.choose(asOf.Low, rows, hits)
 	case t.chosen != nil:
-		fetch(hits, t.chosen, 1, hits, rows)
+		for _, row := range rows {
+			hits[row] = t.chosen[hits[row]]
+		}
 	}
 	found = keys.Found(hits)
 	listed := rows.Mask()

@@ -71,44 +71,24 @@ func (x *index) find(rows vector.Rows, s *scratch) []int32 {
 		x.groups = x.hashed.Len()
 		return groups
 	}
-	last := len(x.codes) - 1
-	high, low, radix := x.codes[0], x.codes[last], int32(x.radices[last])
-	if last == 0 {
-		radix = 0
+	places := x.codes[0]
+	for k := 1; k < len(x.codes); k++ {
+		spell(&s.ids, places, int32(x.radices[k]), x.codes[k], rows)
+		places = &s.ids
 	}
-	for k := 1; k < last; k++ {
-		digits, radix := x.codes[k], int32(x.radices[k])
-		for _, row := range rows {
-			s.ids[row%vector.Size] = high[row%vector.Size]*radix + digits[row%vector.Size]
-		}
-		high = &s.ids
-	}
-	if !lookUp(x.array, high, radix, low, rows, groups) {
-		x.open(high, radix, low, rows, groups)
+	if !lookUp(x.array, places, rows, &s.groups) {
+		x.open(places, rows, groups)
 	}
 	return groups
 }
 
-// lookUp reports whether every row has a group already. One that has none gets -1.
-//
-//go:noinline
-func lookUp(array []int32, high *keys.IDs, radix int32, low *keys.IDs, rows vector.Rows, groups []int32) (all bool) {
-	lacking := int32(0)
-	_, _, groups = high[0], low[0], groups[:len(rows)]
-	for i, row := range rows {
-		g := array[uint32(high[row%vector.Size]*radix+low[row%vector.Size])] - 1
-		groups[i], lacking = g, lacking|g
-	}
-	return lacking >= 0
-}
-
 // open gives groups to the rows that lookUp left without.
-func (x *index) open(high *keys.IDs, radix int32, low *keys.IDs, rows vector.Rows, groups []int32) {
+func (x *index) open(places *keys.IDs, rows vector.Rows, groups []int32) {
 	for i, g := range groups {
 		if g >= 0 {
 			continue
 		}
-		place := high[rows[i]]*radix + low[rows[i]]
+		place := places[rows[i]]
 		if x.array[place] == 0 {
 			x.groups++
 			x.array[place], x.places = int32(x.groups), append(x.places, place)

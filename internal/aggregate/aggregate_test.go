@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -178,5 +179,23 @@ func BenchmarkThreeSums(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*vector.Size), "ns/row")
 		})
+	}
+}
+
+func TestAddAgreesWithItsGoTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		rows, groups := vector.FirstRows(1+r.IntN(vector.Size)), make([]int32, vector.Size)
+		values, shift := make([]numbers, 1+r.IntN(together)), r.IntN(10)
+		for k := range values {
+			values[k] = new([vector.Size]int64)
+			for row := range groups {
+				values[k][row], groups[row] = int64(r.Uint64())>>shift, r.Int32N(10)
+			}
+		}
+		got, want := slices.Repeat([]int64{bias}, 50), slices.Repeat([]int64{bias}, 50)
+		if add(got, 5, rows, groups, values) != addGo(want, 5, rows, groups, values) || !slices.Equal(got, want) {
+			t.Fatalf("the twins differ on %d sums of %d rows", len(values), len(rows))
+		}
 	}
 }

@@ -3,7 +3,6 @@ package aggregate
 import (
 	"fmt"
 	"math/bits"
-	"unsafe"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -41,19 +40,7 @@ func (t *Table) sum(rows vector.Rows, groups []int32, values []*vector.Vector) {
 
 // sumNarrow adds to neighbouring cells. If one overflows it leaves them all as they were.
 func (t *Table) sumNarrow(cell int, rows vector.Rows, groups []int32, low []numbers) (ok bool) {
-	base, stride := unsafe.Pointer(&t.cells[cell]), 8*len(t.blank)
-	var written int64
-	switch len(low) {
-	case 1:
-		written = add1(base, stride, rows, groups, low[0])
-	case 2:
-		written = add2(base, stride, rows, groups, low[0], low[1])
-	case 3:
-		written = add3(base, stride, rows, groups, low[0], low[1], low[2])
-	default:
-		written = add4(base, stride, rows, groups, low[0], low[1], low[2], low[3])
-	}
-	if written >= 0 {
+	if add(t.cells[cell:], len(t.blank), rows, groups, low) {
 		return true
 	}
 	for k, added := range low {
@@ -62,64 +49,6 @@ func (t *Table) sumNarrow(cell int, rows vector.Rows, groups []int32, low []numb
 		}
 	}
 	return false
-}
-
-// The loops are kept out of line, where each has all the registers to itself.
-
-//go:noinline
-func add1(base unsafe.Pointer, stride int, rows vector.Rows, groups []int32, a numbers) (written int64) {
-	_ = a[0]
-	for i, g := range groups[:len(rows)] {
-		p, row := (*int64)(unsafe.Add(base, int(g)*stride)), rows[i]%vector.Size
-		x := *p + a[row]
-		*p, written = x, written|x
-	}
-	return written
-}
-
-//go:noinline
-func add2(base unsafe.Pointer, stride int, rows vector.Rows, groups []int32, a, b numbers) (written int64) {
-	_, _ = a[0], b[0]
-	for i, g := range groups[:len(rows)] {
-		p, row := (*[2]int64)(unsafe.Add(base, int(g)*stride)), rows[i]%vector.Size
-		x := p[0] + a[row]
-		p[0], written = x, written|x
-		x = p[1] + b[row]
-		p[1], written = x, written|x
-	}
-	return written
-}
-
-//go:noinline
-func add3(base unsafe.Pointer, stride int, rows vector.Rows, groups []int32, a, b, c numbers) (written int64) {
-	_, _, _ = a[0], b[0], c[0]
-	for i, g := range groups[:len(rows)] {
-		p, row := (*[3]int64)(unsafe.Add(base, int(g)*stride)), rows[i]%vector.Size
-		x := p[0] + a[row]
-		p[0], written = x, written|x
-		x = p[1] + b[row]
-		p[1], written = x, written|x
-		x = p[2] + c[row]
-		p[2], written = x, written|x
-	}
-	return written
-}
-
-//go:noinline
-func add4(base unsafe.Pointer, stride int, rows vector.Rows, groups []int32, a, b, c, d numbers) (written int64) {
-	_, _, _, _ = a[0], b[0], c[0], d[0]
-	for i, g := range groups[:len(rows)] {
-		p, row := (*[4]int64)(unsafe.Add(base, int(g)*stride)), rows[i]%vector.Size
-		x := p[0] + a[row]
-		p[0], written = x, written|x
-		x = p[1] + b[row]
-		p[1], written = x, written|x
-		x = p[2] + c[row]
-		p[2], written = x, written|x
-		x = p[3] + d[row]
-		p[3], written = x, written|x
-	}
-	return written
 }
 
 // sumWide adds beside the cells, which keep what they hold.

@@ -12,8 +12,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/prefetch"
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 

@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 // func aim(slots []slot, low, high, rows, next)
@@ -101,6 +102,6 @@ loop:
 	MOVW     AX, (DI)(CX*2)
 	ADDQ     $64, SI
 	INCL     CX
-	CMPL     CX, $32
+	CMPL     CX, $(const_batchSize/16)
 	JNE      loop
 	RET

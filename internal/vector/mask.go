@@ -124,9 +124,29 @@ func (m *Mask) All() iter.Seq[int] {
 
 // Rows lists the set in ascending order, in room unless the list is dense.
 func (m *Mask) Rows(room *[Size]uint16) Rows {
-	if n := m.Count(); *m == FirstMask(n) {
+	if n := m.leading(); n >= 0 {
 		return FirstRows(n)
 	}
+	return room[:list(m, room)]
+}
+
+// leading returns n if the set is rows 0 to n-1, and otherwise -1.
+func (m *Mask) leading() int {
+	i := 0
+	for i < len(m)-1 && m[i] == ^uint64(0) {
+		i++
+	}
+	others := m[i] & (m[i] + 1)
+	for _, word := range m[i+1:] {
+		others |= word
+	}
+	if others != 0 {
+		return -1
+	}
+	return 64*i + bits.Len64(m[i])
+}
+
+func (m *Mask) listGo(room *[Size]uint16) int {
 	// Eight rows are written for each byte, four to a word, and the next byte's
 	// overwrite those that are not in the set. They never pass the end of room.
 	const fourOnes = 0x0001_0001_0001_0001
@@ -142,7 +162,7 @@ func (m *Mask) Rows(room *[Size]uint16) Rows {
 			n, base, word = n+uint(byteCounts[uint8(word)]), base+8*fourOnes, word>>8
 		}
 	}
-	return room[:n]
+	return int(n)
 }
 
 // byteRows lists the set bits of each byte, as eight uint16, and byteCounts counts them.

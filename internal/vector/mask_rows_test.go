@@ -17,6 +17,13 @@ func TestRowsListsTheSetInOrder(t *testing.T) {
 		for row := range m.All() {
 			want = append(want, uint16(row))
 		}
+		var twin [Size]uint16
+		if got := twin[:m.listGo(&twin)]; !slices.Equal(got, want) {
+			t.Fatalf("in Go, %x lists %v, want %v", m, got, want)
+		}
+		if first := FirstMask(len(want)); first.Rows(&twin).Mask() != first || len(want) > 0 && !first.Rows(&twin).Dense() {
+			t.Fatalf("the first %d rows are not listed as dense", len(want))
+		}
 		if got := m.Rows(new([Size]uint16)); !slices.Equal(got, want) {
 			t.Fatalf("%x lists %v, want %v", m, got, want)
 		}

@@ -1,0 +1,17 @@
+package reference
+
+import (
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// These use only what every amd64 processor has. Each has a twin in Go.
+
+//go:noescape
+func fetchNumbers(a *integers, dst *[vector.Size]int64, hits *keys.IDs, rows vector.Rows)
+
+//go:noescape
+func fetchCodes(a *integers, dst, hits *keys.IDs, rows vector.Rows)
+
+//go:noescape
+func countVersions(all []fewVersions, asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) (crowded bool)

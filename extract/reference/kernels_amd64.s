@@ -1,0 +1,119 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// FETCH does ROW for each of the rows, four to a turn while it can. R8 has the
+// cells, R9 their stride, CX their surplus bits and R10 a mask of the others.
+#define FETCH(ROW) \
+	MOVQ integers_cells(AX), R8  \
+	MOVQ integers_stride(AX), R9 \
+	MOVQ integers_size(AX), CX   \
+	SHLQ $3, CX                  \
+	NEGQ CX                      \
+	MOVQ $-1, R10                \
+	SHRQ CX, R10                 \
+	JMP  enter                   \
+four:                            \
+	ROW(0)                       \
+	ROW(2)                       \
+	ROW(4)                       \
+	ROW(6)                       \
+	ADDQ $8, SI                  \
+enter:                           \
+	SUBQ $4, R11                 \
+	JGE  four                    \
+	ADDQ $4, R11                 \
+	JZ   done                    \
+one:                             \
+	ROW(0)                       \
+	ADDQ $2, SI                  \
+	DECQ R11                     \
+	JNZ  one                     \
+done:                            \
+	RET
+
+#define NUMBER(at) \
+	MOVWLZX at(SI), BX     \
+	MOVL    (DX)(BX*4), AX \
+	IMULQ   R9, AX         \
+	MOVQ    (R8)(AX*1), AX \
+	SHLQ    CX, AX         \
+	SARQ    CX, AX         \
+	MOVQ    AX, (DI)(BX*8)
+
+#define CODE(at) \
+	MOVWLZX at(SI), BX     \
+	MOVL    (DX)(BX*4), AX \
+	IMULQ   R9, AX         \
+	MOVL    (R8)(AX*1), AX \
+	ANDL    R10, AX        \
+	MOVL    AX, (DI)(BX*4)
+
+// func fetchNumbers(a *integers, dst, hits, rows)
+TEXT ·fetchNumbers(SB), NOSPLIT, $0-48
+	MOVQ a+0(FP), AX
+	MOVQ dst+8(FP), DI
+	MOVQ hits+16(FP), DX
+	MOVQ rows_base+24(FP), SI
+	MOVQ rows_len+32(FP), R11
+	FETCH(NUMBER)
+
+// func fetchCodes(a *integers, dst, hits, rows)
+TEXT ·fetchCodes(SB), NOSPLIT, $0-48
+	MOVQ a+0(FP), AX
+	MOVQ dst+8(FP), DI
+	MOVQ hits+16(FP), DX
+	MOVQ rows_base+24(FP), SI
+	MOVQ rows_len+32(FP), R11
+	FETCH(CODE)
+
+// func countVersions(all []fewVersions, asOf, mirror, rows, hits) (crowded bool)
+TEXT ·countVersions(SB), NOSPLIT, $0-73
+	MOVQ all_base+0(FP), R8
+	MOVQ asOf+24(FP), R9
+	MOVQ mirror+32(FP), R10
+	MOVQ rows_base+40(FP), SI
+	MOVQ rows_len+48(FP), CX
+	MOVQ hits+64(FP), DI
+	XORL R11, R11
+	LEAQ (SI)(CX*2), SI
+	NEGQ CX
+	JZ   done
+
+loop:
+	MOVWLZX (SI)(CX*2), BX
+	MOVL    (DI)(BX*4), AX
+	SHLQ    $5, AX
+	MOVQ    (R9)(BX*8), DX
+	XORQ    R10, DX
+	MOVLQSX DX, R12
+	CMPQ    DX, R12
+	JNE     clamp
+
+compare:
+	// The first start that is past the date ends the count.
+	// The hit for a count of 0 lies where the last start does, so it is masked.
+	MOVQ     DX, X0
+	PSHUFD   $0, X0, X0
+	MOVOU    (R8)(AX*1), X1
+	PCMPGTL  X0, X1
+	MOVMSKPS X1, DX
+	ORL      $16, DX
+	BSFL     DX, DX
+	ADDQ     R8, AX
+	MOVL     12(AX)(DX*4), AX
+	TESTL    DX, DX
+	CMOVLEQ  DX, AX
+	MOVL     AX, (DI)(BX*4)
+	ORL      AX, R11
+	INCQ     CX
+	JNZ      loop
+
+done:
+	SHRL $31, R11
+	MOVB R11, crowded+72(FP)
+	RET
+
+clamp:
+	SARQ $63, DX
+	XORL $0x7FFFFFFF, DX
+	JMP  compare

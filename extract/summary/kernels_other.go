@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package summary
+
+var spell, lookUp = spellGo, lookUpGo
