@@ -229,15 +229,22 @@ func (p *parser) clause(it *Item) {
 		p.errorf(it.At, "%s has no period at its end", it.label())
 	default:
 		p.errorf(word.at, "%s is not a clause that an item can have", word.text).Hint =
-			views.DidYouMean(word.text, slices.Concat(slices.Sorted(maps.Keys(clauses)), slices.Sorted(maps.Keys(usageWords))))
+			views.DidYouMean(word.text, append(usageNames(), slices.Sorted(maps.Keys(clauses))...))
 	}
+}
+
+// usageNames lists COMP-3 before COMP, as the better suggestion for COMP3.
+func usageNames() []string {
+	names := slices.Sorted(maps.Keys(usageWords))
+	slices.Reverse(names)
+	return names
 }
 
 func (p *parser) usage(it *Item, _ token) {
 	p.skip("IS")
 	word := p.next()
 	if it.usage = usageWords[word.key]; it.usage == "" {
-		p.errorf(word.at, "unknown usage %s", word.text).Hint = views.DidYouMean(word.text, slices.Sorted(maps.Keys(usageWords)))
+		p.errorf(word.at, "unknown usage %s", word.text).Hint = views.DidYouMean(word.text, usageNames())
 	}
 }
 

@@ -49,7 +49,7 @@ func mustBeValue(e Expr) Expr {
 
 func (p *parser) mustBeCondition(e Expr) Expr {
 	if _, isName := e.(*Name); levelOf(e) > testLevel && (!isName || p.Dialect != PassFile) {
-		p.unexpected("a comparison", string(Contains), string(BeginsWith), string(EndsWith))
+		p.unexpected("a comparison", wordOperators...)
 	}
 	return e
 }

@@ -3,6 +3,7 @@ package logictext
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -112,7 +113,7 @@ func parse[T any](source Source, rule func(*parser) T) (tree T, fault *views.Dia
 	p.advance()
 	parsed := rule(p)
 	if p.kind != endToken {
-		p.unexpected("an operator or the end", "AND", "OR", string(Contains), string(BeginsWith), string(EndsWith))
+		p.unexpected("an operator or the end", wordOperators...)
 	}
 	return parsed, nil
 }
@@ -136,7 +137,7 @@ func (p *parser) accept(key string) bool {
 
 func (p *parser) expect(key string) {
 	if !p.accept(key) {
-		p.unexpected(key, key)
+		p.unexpected(key, append([]string{key}, wordOperators...)...)
 	}
 }
 
@@ -157,7 +158,7 @@ func (p *parser) unexpected(wanted string, words ...string) {
 	case p.afterQuote:
 		hint = cmp.Or(hint, `' starts a comment; text goes in double quotes`)
 	case p.kind == wordToken && len(p.text) > 2:
-		hint = cmp.Or(hint, views.DidYouMean(p.text, words))
+		hint = cmp.Or(hint, views.DidYouMean(p.text, slices.DeleteFunc(slices.Clone(words), p.is)))
 	}
 	fail(p.at, fmt.Sprintf("expected %s, found %s", wanted, cmp.Or(found, "the end of the text")), hint)
 }

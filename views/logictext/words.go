@@ -175,6 +175,8 @@ var dateLayouts = []string{
 	"MMDDCCYY", "MMDDYY", "DDMMCCYY", "DDMMYY", "MMDD", "MM", "DD",
 }
 
+var wordOperators = []string{string(And), string(Or), string(Contains), string(BeginsWith), string(EndsWith)}
+
 // reserved are the words that need braces to be names in a pass file.
 var reserved = []string{"IF", "THEN", "ELSE", "ENDIF", "AND", "OR", "NOT"}
 

@@ -170,7 +170,7 @@ func (b *binder) text(n *yaml.Node, k key) text {
 		t.bad = true
 	case k.words != nil:
 		if t.value = foldName(n.Value); !slices.Contains(k.words, t.value) {
-			t.value = views.Nearest(t.value, k.words)
+			t.value = meantWord(t.value, k.words)
 			d := b.errorf(t.at, "%s cannot be %s", k.name, n.Value)
 			if d.Hint, t.bad = views.DidYouMean(t.value, k.words), t.value == ""; t.bad {
 				d.Hint = "it is one of " + strings.Join(k.words, ", ")
@@ -178,6 +178,14 @@ func (b *binder) text(n *yaml.Node, k key) text {
 		}
 	}
 	return t
+}
+
+// meantWord returns the word that was spelled out, as in ascending, or misspelt; "" if there is none.
+func meantWord(written string, words []string) string {
+	if i := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(written, word) }); i >= 0 {
+		return words[i]
+	}
+	return views.Nearest(written, words)
 }
 
 func (b *binder) number(n *yaml.Node, k key) number {
@@ -319,7 +327,7 @@ func (b *binder) spec(n *yaml.Node, target reflect.Value, name string) {
 	}
 	for i, k := range keys {
 		if field := target.FieldByIndex(k.field.Index); k.required && (!given[i] || field.Kind() == reflect.Slice && field.Len() == 0) {
-			b.errorf(spec.at, "%s needs %s", name, k.name).Hint = strings.ToLower(k.about[:1]) + strings.TrimSuffix(k.about[1:], ".")
+			b.errorf(spec.at, "missing key %s in %s", k.name, name).Hint = strings.ToLower(k.about[:1]) + strings.TrimSuffix(k.about[1:], ".")
 			spec.bad = true
 		}
 	}

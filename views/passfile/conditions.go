@@ -99,41 +99,45 @@ func (s *scope) comparands(e *logictext.Binary) (x, y *views.Expr) {
 
 // againstPattern lowers a field that is compared with a hex string or with ALL, which stand for its bytes.
 func (s *scope) againstPattern(field, pattern logictext.Expr) (x, y *views.Expr, done bool) {
-	hex, isString := pattern.(*logictext.String)
-	if call, isCall := pattern.(*logictext.Call); !(isString && hex.Hex || isCall && call.Function == logictext.All) {
+	written, _ := pattern.(*logictext.String)
+	if call, isCall := pattern.(*logictext.Call); isCall && call.Function == logictext.All {
+		written = call.Args[0].(*logictext.String)
+	} else if written == nil || !written.Hex {
 		return nil, nil, false
 	}
 	r, isField := s.reading(field)
-	if r.field == nil || r.format.Length == 0 || !r.field.stored() {
+	if r.field == nil || r.format.Length == 0 || !r.field.stored() || r.field.condition != nil {
 		return nil, nil, isField && r.field == nil
 	}
 	if y, done = s.filled(pattern, r.format.Length); !done {
-		y = s.text(hex, 1)
+		y = s.text(written, 1)
 	}
 	if y == nil {
 		return nil, nil, true
 	}
-	stored := inCharset(y, r.format.Charset).Text
-	if isString || pattern.(*logictext.Call).Args[0].(*logictext.String).Hex {
-		stored = y.Text
+	if !written.Hex {
+		y = inCharset(y, r.format.Charset)
 	}
-	return r.bytes(true), paddedBytes(stored, r.format.Length, r.format.Charset), true
+	return r.bytes(true), paddedBytes(y.Text, r.format.Length, r.format.Charset), true
 }
 
 // againstDate brings a value and the date that it is compared with to one kind, if it can.
 // A number is compared with the date's digits, so that a zero in it is no fault.
 func (s *scope) againstDate(x *views.Expr, tree logictext.Expr, date *views.Expr) (_, _ *views.Expr) {
-	digits := len(date.Type.Grain.Layout())
-	const slack = 2 // packed and binary numbers have room for more digits than they use
-	if t := x.Type; t.Kind == value.KindNumber && t.Scale == 0 && x.Op != views.OpConstant && t.Digits >= digits && t.Digits <= digits+slack {
-		if t.Digits < len(value.Day.Layout()) || date.Type.Grain != value.Month {
-			if date.Op == views.OpConstant {
-				return x, views.Number(date.Int, 0)
-			}
-			return x, views.Retype(date, value.Type{Kind: value.KindNumber, Digits: digits})
-		}
+	if _, isField := s.reading(tree); !isField || !hasDigitsOf(x.Type, date.Type.Grain) {
+		return s.asDate(x, tree, date.Type.Grain), date
 	}
-	return s.asDate(x, tree, date.Type.Grain), date
+	if date.Op == views.OpConstant {
+		return x, views.Number(date.Int, 0)
+	}
+	return x, views.Retype(date, value.Type{Kind: value.KindNumber, Digits: len(date.Type.Grain.Layout())})
+}
+
+// hasDigitsOf reports whether a number is as long as dates of that grain, and no others.
+// A packed number has a digit to spare, and a fullword two.
+func hasDigitsOf(t value.Type, grain value.Grain) bool {
+	spare := t.Digits - len(grain.Layout())
+	return t.Kind == value.KindNumber && t.Scale == 0 && (spare == 0 || spare == 1 || spare == 2 && grain == value.Day)
 }
 
 func canCompare(a, b value.Type) bool {
@@ -192,14 +196,18 @@ func (s *scope) test(e *logictext.Call) *views.Expr {
 		return test
 	}
 	// Like a comparison, neither form holds of a value that is not there.
-	var there *views.Expr
-	for _, join := range s.failingJoins(subject) {
+	return both(s.isThere(subject), views.Not(test))
+}
+
+// isThere returns the condition that a value's lookups succeed and it is not empty; nil if that is always so.
+func (r *reader) isThere(x *views.Expr) (there *views.Expr) {
+	for _, join := range r.failingJoins(x) {
 		there = both(there, views.Found(join))
 	}
-	if subject.Type.Optional && e.Function != logictext.IsEmpty {
-		there = both(there, views.Not(views.IsEmpty(subject)))
+	if x.Type.Optional {
+		there = both(there, views.Not(views.IsEmpty(x)))
 	}
-	return both(there, views.Not(test))
+	return there
 }
 
 func classTest(function logictext.Function, stored *views.Expr, format value.Format) *views.Expr {

@@ -107,7 +107,7 @@ func (r *reader) constant(t text, like value.Type) *views.Expr {
 			return nil
 		}
 	}
-	r.errorf(t.at, "the default %s is not %s: %v", t.value, kindName(like), err)
+	r.errorf(t.at, "default %s: %v", t.value, err)
 	return nil
 }
 

@@ -137,7 +137,9 @@ func (f *file) presence(field *field) *views.Expr {
 	return field.presence.get(func() *views.Expr {
 		present := both(f.presence(field.group), field.inUse)
 		if field.when.given() {
-			present = both(present, (&scope{reader: f.reader, file: f, entry: field, deciding: field}).conditionOf(field.when))
+			s := f.newScope(field)
+			s.deciding = field
+			present = both(present, s.conditionOf(field.when))
 		}
 		return present
 	})
@@ -217,18 +219,18 @@ func (r reading) asDate() (reading, bool) {
 // holds lowers a level-88 condition on the field.
 func (r reading) holds(condition *copybook.Condition) *views.Expr {
 	r.format.Date = ""
-	var any *views.Expr
+	var holds *views.Expr
 	for _, values := range condition.Values {
 		test := r.compareLiteral(views.Equal, values.From)
 		if values.To != nil {
 			test = views.And(r.compareLiteral(views.GreaterOrEqual, values.From), r.compareLiteral(views.LessOrEqual, *values.To))
 		}
-		if any != nil {
-			test = views.Or(any, test)
+		if holds != nil {
+			test = views.Or(holds, test)
 		}
-		any = test
+		holds = test
 	}
-	return any
+	return holds
 }
 
 // compareLiteral compares as COBOL does: numbers by value, and all else by bytes, so that THRU follows the file's code page.

@@ -41,7 +41,7 @@ var framingKinds = map[string]records.Kind{"fixed": records.Fixed, "variable": r
 // declare settles the file's framing, partitions and fields, but lowers no expression.
 func (f *file) declare() {
 	spec := f.spec
-	f.scope = &scope{reader: f.reader, file: f}
+	f.scope = f.newScope(nil)
 	eventBindings, referenceBindings := f.bindings(f.settings.Bindings), f.bindings(f.settings.ReferenceBindings)
 	f.frame(slices.Concat(eventBindings, referenceBindings))
 

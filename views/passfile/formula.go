@@ -188,12 +188,21 @@ func (f *formula) scale() bool {
 		f.misplaced(decimals.place, "decimals", "a number, and "+f.name.value+" is "+kindName(f.typ))
 	case decimals.given():
 		f.typ = value.Type{Kind: value.KindNumber, Scale: decimals.value}
-	case f.typ.Kind == value.KindReal && f.keepReal && len(f.failingJoins(f.assigned[0].Value)) == 0:
+	case f.typ.Kind == value.KindReal && f.keepReal && !slices.ContainsFunc(f.assigned, f.mayNeedZero):
 	case f.typ.Kind != value.KindNumber:
 		f.errorf(f.name.at, "%s needs decimals, because it divides or has a floating-point field", f.name.value).Hint = "say how many places to round to, as in decimals: 2"
 		return false
 	}
 	return true
+}
+
+// mayNeedZero reports whether an optional lookup may put a zero, which is no floating-point field, in a value's place.
+func (f *formula) mayNeedZero(a assignment) bool {
+	return slices.ContainsFunc(f.failingJoins(a.Value), f.isOptional)
+}
+
+func (r *reader) isOptional(join *views.Join) bool {
+	return r.lookups.get(join.Lookup).spec.Optional.value
 }
 
 // shaped returns a value with the formula's decimals or grain, and within its length.
@@ -231,7 +240,7 @@ func (f *formula) guarded(x, fallback *views.Expr) *views.Expr {
 	var required *views.Expr
 	optional := false
 	for _, join := range joins {
-		if f.lookups.get(join.Lookup).spec.Optional.value {
+		if f.isOptional(join) {
 			optional = true
 		} else {
 			required = both(required, views.Found(join))

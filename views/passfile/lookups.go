@@ -28,7 +28,7 @@ type use struct {
 // joinKey tells a scope's joins apart. The date is that of {lookup.field,date}, if one was given.
 type joinKey struct {
 	lookup *lookup
-	date   *views.Expr
+	date   logictext.Expr
 }
 
 var duplicateRules = map[string]views.Duplicates{"first": views.FirstDuplicate, "last": views.LastDuplicate}
@@ -149,49 +149,41 @@ func (l *lookup) key(s *scope, tree logictext.Expr, policy views.Policy) *views.
 
 // join returns the join that a name asks for.
 func (s *scope) join(l *lookup, n *logictext.Name) *views.Join {
-	key := joinKey{lookup: l}
 	if len(n.Symbols) > 0 {
 		s.errorf(n.Symbols[0].Position(), "a pass file's lookups have no symbols").Hint = "declare a lookup for each value, with the constant under match"
 		return nil
 	}
-	if n.Date != nil {
-		if key.date = s.date(n.Date); key.date == nil {
+	plain := s.joinOnce(joinKey{lookup: l}, n, func() *views.Join { return l.lowerJoin(s.of(nil)) })
+	if plain == nil || n.Date == nil {
+		return plain
+	}
+	return s.joinOnce(joinKey{l, n.Date}, n, func() *views.Join {
+		dated := *plain
+		if dated.AsOf = s.date(n.Date); dated.AsOf == nil {
 			return nil
 		}
-		if l.file() != nil && !l.file().spec.Effective.given() {
+		if plain.AsOf == nil {
 			s.errorf(n.Date.Position(), "lookup %s takes no date, because %s is not effective-dated", l.name.value, l.file().name.value)
 			return nil
 		}
-	}
-	if s.joins == nil {
-		s.joins = map[joinKey]*lazy[*views.Join]{}
-	}
-	if s.joins[key] == nil {
-		s.joins[key] = &lazy[*views.Join]{}
-	}
-	if s.joins[key].circular() || s.joins[joinKey{lookup: l}] != nil && s.joins[joinKey{lookup: l}].circular() {
-		s.errorf(n.Position(), "lookup %s depends on itself", l.name.value)
-		return nil
-	}
-	return s.joins[key].get(func() *views.Join {
-		if key.date != nil {
-			plain := s.join(l, logictext.NewName(n.Position(), ""))
-			if plain == nil {
-				return nil
-			}
-			dated := *plain
-			dated.AsOf = key.date
-			return l.used(s, &dated)
-		}
-		return l.used(s, l.lowerJoin(s.of(nil)))
+		return &dated
 	})
 }
 
-func (l *lookup) used(s *scope, join *views.Join) *views.Join {
-	if l.tried = l.tried || !s.trial; join != nil && !s.trial {
-		l.users = append(l.users, use{s, join})
+func (s *scope) joinOnce(key joinKey, n *logictext.Name, lower func() *views.Join) *views.Join {
+	if s.joins[key] == nil {
+		s.joins[key] = &lazy[*views.Join]{}
 	}
-	return join
+	if s.joins[key].circular() {
+		s.errorf(n.Position(), "lookup %s depends on itself", key.lookup.name.value)
+	}
+	return s.joins[key].get(func() *views.Join {
+		l, join := key.lookup, lower()
+		if l.tried = l.tried || !s.trial; join != nil && !s.trial {
+			l.users = append(l.users, use{s, join})
+		}
+		return join
+	})
 }
 
 // lowerJoin returns the event side of the lookup.
@@ -262,7 +254,8 @@ func (l *lookup) check() {
 func (l *lookup) suitedFiles() (suited []*file, nearest views.Diagnostics) {
 	for _, f := range l.eventFiles(l.file()) {
 		before := len(l.diagnostics)
-		trial := &scope{reader: l.reader, file: f, trial: true}
+		trial := f.newScope(nil)
+		trial.trial = true
 		if trial.join(l, logictext.NewName(l.name.at, "")) != nil {
 			suited = append(suited, f)
 		} else if faults := l.diagnostics[before:]; nearest == nil || len(faults) < len(nearest) {

@@ -27,6 +27,8 @@ const (
 	maxExpandedBytes = 32 << 20
 	maxAliasDepth    = 20
 	maxViews         = 10_000
+	maxFiles         = 1_000
+	maxLookups       = 1_000
 	maxColumns       = 10_000
 	maxKeys          = 254
 	maxFields        = 200_000
@@ -108,6 +110,12 @@ func (r *reader) declare(specs []*passSpec, documents []views.Document) bool {
 	case len(all) > maxViews:
 		r.errorf(all[maxViews].name.at, "a pass has at most %d views", maxViews)
 		return false
+	case len(r.files.all) > maxFiles:
+		r.errorf(r.files.places[maxFiles], "a pass declares at most %d files", maxFiles).Hint = "files with one layout are the paths of one"
+		return false
+	case len(r.lookups.all) > maxLookups:
+		r.errorf(r.lookups.places[maxLookups], "a pass has at most %d lookups", maxLookups)
+		return false
 	case len(all) == 0 && len(r.diagnostics) == 0:
 		var at views.Position
 		if len(documents) > 0 {
@@ -125,6 +133,9 @@ func (r *reader) lower() {
 	}
 	for _, f := range r.files.all {
 		f.lower()
+	}
+	for _, l := range r.lookups.all {
+		l.lowerTable()
 	}
 	r.numberViews()
 	for _, v := range r.views.all {

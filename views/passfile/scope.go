@@ -31,11 +31,13 @@ type scope struct {
 	alone logictext.Expr
 }
 
+// newScope returns a scope on the file's records, or on one entry of a table in them.
+func (f *file) newScope(entry *field) *scope {
+	return &scope{reader: f.reader, file: f, entry: entry, joins: map[joinKey]*lazy[*views.Join]{}}
+}
+
 // of returns the scope for one view's expressions. It shares the joins made so far.
 func (s *scope) of(v *view) *scope {
-	if s.joins == nil {
-		s.joins = map[joinKey]*lazy[*views.Join]{}
-	}
 	own := *s
 	own.view = v
 	return &own
@@ -56,7 +58,8 @@ func (s *scope) parseValue(t text) logictext.Expr {
 	if t.bad {
 		return nil
 	}
-	if first, _, hyphenated := strings.Cut(t.value, "-"); s.knows(t.value) && !(hyphenated && s.knows(first)) && !startsWithDigit(t.value) {
+	first, _, hyphenated := strings.Cut(t.value, "-")
+	if subtracts := hyphenated && s.knows(first); s.knows(t.value) && !subtracts && !startsWithDigit(t.value) {
 		return logictext.NewName(t.at, t.value)
 	}
 	tree, fault := logictext.ParseValue(t.source())

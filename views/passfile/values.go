@@ -48,7 +48,9 @@ func (s *scope) value(tree logictext.Expr) *views.Expr {
 		}
 		x, y := s.number(e.X), s.number(e.Y)
 		if x != nil && y != nil {
-			return views.Arithmetic(e.Op.Operation(), x, y, value.Exact).Placed(e.Position())
+			result := views.Arithmetic(e.Op.Operation(), x, y, value.Exact).Placed(e.Position())
+			result.Type.Optional = result.Type.Optional || s.file == nil && e.Op == logictext.Divide // by zero
+			return result
 		}
 	case *logictext.Call:
 		return s.call(e)
@@ -81,14 +83,16 @@ func (s *scope) text(e *logictext.String, times int) *views.Expr {
 }
 
 func (s *scope) dateConstant(e *logictext.Date) *views.Expr {
-	layout := s.storedDate(text{place: place{at: e.Position(), bad: e.Layout == ""}, value: string(e.Layout)})
-	if layout == "" && e.Layout != "" {
-		return nil
+	layout, grain := e.Layout, value.Day
+	if layout != "" {
+		if layout = s.storedDate(text{place: place{at: e.Position()}, value: string(layout)}); layout == "" {
+			return nil
+		}
+		grain, _ = layout.Grain()
 	}
-	grain, _ := layout.Grain()
 	date, err := layout.ParseAny([]byte(e.Text))
 	if err != nil {
-		s.errorf(e.Position(), "%q is not a date: %v", e.Text, err)
+		s.errorf(e.Position(), "%q: %v", e.Text, err)
 		return nil
 	}
 	return views.Date(date, grain)
@@ -169,7 +173,7 @@ func (s *scope) asDate(x *views.Expr, tree logictext.Expr, grain value.Grain) *v
 	if x.Op == views.OpConstant {
 		date, err := parseDate(spell(x), grain)
 		if err != nil {
-			s.errorf(tree.Position(), "%s is not a date: %v", spell(x), err)
+			s.errorf(tree.Position(), "%q: %v", spell(x), err)
 		}
 		return date
 	}

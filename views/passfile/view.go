@@ -150,7 +150,7 @@ func (v *view) asPipe() *file {
 	if len(v.sources) > 0 {
 		f.framing.Charset = v.sources[0].file.framing.Charset
 	}
-	f.scope, v.pipe = &scope{reader: v.reader, file: f}, f
+	f.scope, v.pipe = f.newScope(nil), f
 	for _, c := range v.columns.all {
 		if c.Area == views.NotExtracted {
 			continue
@@ -180,7 +180,7 @@ func (v *view) scopes(f *file) []*scope {
 	}
 	var scopes []*scope
 	for _, entry := range table.fields {
-		scopes = append(scopes, &scope{reader: v.reader, file: f, entry: entry, view: v})
+		scopes = append(scopes, f.newScope(entry).of(v))
 	}
 	return scopes
 }

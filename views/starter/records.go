@@ -204,13 +204,19 @@ func (d *draft) try(root *copybook.Item, framing records.Framing) (trial, error)
 		return t, err
 	}
 	numbers := placedNumbers(root)
+	measure, _ := root.Measure() // which checks the counts, if the layout has one length
 	for read := 0; read < sample; {
 		batch, err := reader.Next(vector.Size)
 		if batch == nil {
 			return t, err
 		}
 		for row := range batch.Count {
-			t.check(batch.Inputs[0].Bytes(row), numbers)
+			record := batch.Inputs[0].Bytes(row)
+			if t.check(record, numbers); measure != nil {
+				if _, err := measure(record); err != nil {
+					return t, &records.Error{Path: d.Data, Record: batch.First + int64(row), Err: err}
+				}
+			}
 		}
 		read += batch.Count
 	}

@@ -1,0 +1,18 @@
+       01  BROKEN.
+           05  NO-PERIOD   PIC X(4)
+               ^ NO-PERIOD has no period at its end
+           05  NEXT-ONE    PIC X.
+           05  MISSPELT    PIC S9(5) COMP3.
+                                     ^ COMP3 is not a clause that an item can have (did you mean COMP-3?)
+           05  :TAG:-NAME  PIC X.
+               ^ :TAG:-NAME has a tag that has not been replaced (give the file replacing, as in replacing: {":TAG:": CUSTOMER})
+           05  HUGE        PIC X OCCURS UNBOUNDED.
+                                        ^ a table has from 1 to 1048576 entries, not UNBOUNDED
+               88  NOTHING.
+                   ^ a level 88 needs a name and a VALUE
+           COPY OTHER.
+           ^ COPY within a copybook is not supported (put the text of OTHER in its place)
+           55  DEEP        PIC X.
+           ^ expected a level number, found 55 (a comment has * in column 7)
+           05  ODD         PIC X VALUE X'F'.
+                                       ^ X'F' is not pairs of hex digits
