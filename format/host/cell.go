@@ -101,8 +101,8 @@ func (a *accumulator) fill(dst []byte, c *cell, t *totals) {
 		if n.undivided {
 			a.faults.note(c.column, dividedByZero, nil)
 		}
-		if fault := c.number.put(dst, n.Number); fault != "" {
-			a.faults.note(c.column, fault, n.Number)
+		if fault := c.number.put(dst, n); fault != "" {
+			a.faults.note(c.column, fault, n.number())
 		}
 		return
 	}

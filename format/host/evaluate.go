@@ -1,23 +1,11 @@
 package host
 
 import (
-	"fmt"
+	"errors"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
-
-// amount is the content of an accumulator. It floats, and may be infinite, so
-// no vector can hold it: that is why this phase works a record at a time.
-type amount struct {
-	value.Number
-	// undivided is set if a division by zero had a part in it.
-	undivided bool
-}
-
-func (a amount) plus(b amount) amount {
-	return amount{a.Add(b.Number, value.Decimal128), a.undivided || b.undivided}
-}
 
 // logic runs calculations and filters on a row's accumulators.
 type logic struct {
@@ -28,8 +16,9 @@ type logic struct {
 
 func calculate(e *views.Expr, row []amount) amount {
 	l := logic{row: row}
-	n := l.number(e)
-	return amount{n, l.undivided}
+	a := amountOf(l.number(e))
+	a.undivided = l.undivided
+	return a
 }
 
 func (l *logic) number(e *views.Expr) value.Number {
@@ -38,7 +27,7 @@ func (l *logic) number(e *views.Expr) value.Number {
 		return value.NumberOf(e.Int, e.Type.Scale)
 	case views.OpColumn:
 		l.undivided = l.undivided || l.row[e.Index].undivided
-		return l.row[e.Index].Number
+		return l.row[e.Index].number()
 	case views.OpChoose:
 		if l.holds(e.Args[0]) {
 			return l.number(e.Args[1])
@@ -48,14 +37,14 @@ func (l *logic) number(e *views.Expr) value.Number {
 	a, b := l.number(e.Args[0]), l.number(e.Args[1])
 	switch e.Op {
 	case views.OpAdd:
-		return a.Add(b, e.Precision)
+		return a.Add(b, value.Decimal128)
 	case views.OpSubtract:
-		return a.Sub(b, e.Precision)
+		return a.Sub(b, value.Decimal128)
 	case views.OpMultiply:
-		return a.Mul(b, e.Precision)
+		return a.Mul(b, value.Decimal128)
 	}
 	l.undivided = l.undivided || b.IsZero()
-	return a.Div(b, e.Precision)
+	return a.Div(b, value.Decimal128)
 }
 
 func (l *logic) holds(e *views.Expr) bool {
@@ -88,7 +77,7 @@ func columnsRead(e *views.Expr) (columns []int, err error) {
 		case views.OpConstant, views.OpChoose, views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide,
 			views.OpAnd, views.OpOr, views.OpNot, views.OpCompare:
 		default:
-			return nil, fmt.Errorf("format logic can hold only columns, numbers, arithmetic and comparisons")
+			return nil, errors.New("format logic can hold only columns, numbers, arithmetic and comparisons")
 		}
 	}
 	return columns, nil

@@ -67,9 +67,9 @@ func spellPicture(m value.Mask, width int) []byte {
 }
 
 // put fills a cell. Infinity and not-a-number show as zero.
-func (f *numberForm) put(cell []byte, x value.Number) zos.Fault {
-	if !x.Finite() {
-		x = value.Number{}
+func (f *numberForm) put(cell []byte, a *amount) zos.Fault {
+	if a.unbounded {
+		a = &amount{}
 	}
 	scale := generalScale
 	if f.direct {
@@ -77,7 +77,7 @@ func (f *numberForm) put(cell []byte, x value.Number) zos.Fault {
 			scale = f.Mask.Decimals()
 		}
 	}
-	n, ok := x.Round(scale, value.HalfEven)
+	n, ok := value.Rescale(a.digits, int(a.scale), scale, value.HalfEven)
 	switch {
 	case !ok:
 		return overflow(cell)

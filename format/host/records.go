@@ -53,7 +53,7 @@ func (a *accumulator) load(r record) {
 	for _, column := range a.accumulators {
 		a.loaded.running[column] = amount{}
 		if c, v := &a.view.Columns[column], r.columns[column]; c.Area == views.CT && !v.Empty.Has(r.row) {
-			a.loaded.running[column].Number, a.entries = value.NumberOf(v.Int(r.row), c.Type.Scale), true
+			a.loaded.running[column], a.entries = amount{digits: v.Int(r.row), scale: int32(c.Type.Scale)}, true
 		}
 	}
 	for column, held := range a.inherited {

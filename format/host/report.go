@@ -188,7 +188,7 @@ func (r *reporter) putCells(t *totals, repeated []int, all bool) bool {
 		c := &r.cells[i]
 		if r.repeat(t, repeated); c.printed && (all || r.Columns[i].Subtotal != views.HostNone) {
 			r.put(r.line, c, t)
-			shown = shown || c.number != nil && !t.shown[i].IsZero()
+			shown = shown || c.number != nil && !t.shown[i].isZero()
 		}
 	}
 	return shown

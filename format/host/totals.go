@@ -125,7 +125,7 @@ func (t *totals) add(member *totals) {
 		case r.run == lastMember || t.members == 0:
 			t.running[c] = member.running[c]
 		default:
-			t.running[c] = t.running[c].plus(member.running[c])
+			t.running[c].add(&member.running[c])
 		}
 	}
 	t.members++
@@ -137,7 +137,7 @@ func (t *totals) offer(r rule, a amount, vacant bool) {
 	undivided := a.undivided || held.undivided && !vacant
 	switch r.pick {
 	case greatest, least:
-		if order, _ := a.Cmp(held.Number); vacant || order > 0 && r.pick == greatest || order < 0 && r.pick == least {
+		if order, _ := a.number().Cmp(held.number()); vacant || order > 0 && r.pick == greatest || order < 0 && r.pick == least {
 			*held = a
 		}
 		held.undivided = undivided
