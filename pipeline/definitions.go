@@ -83,7 +83,7 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 		}
 	}
 	if isExport(documents[0]) {
-		return nil, fmt.Errorf("%s: this build cannot read Workbench exports", documents[0].Path)
+		return readExports(documents, settings)
 	}
 	return passfile.Read(documents, settings)
 }

@@ -100,6 +100,7 @@ func (e *extraction) work() error {
 	if err = f.end(err); err != nil {
 		return err
 	}
+	e.enterOutputs()
 	e.enter("finish extract files")
 	return e.finish(writers, &run)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/workfile"
 	"github.com/onepass/onepass/views"
@@ -85,6 +85,10 @@ func (j *job) takeIn(sites []site) {
 		whole := &Report{References: site[0].Report.References}
 		for _, share := range site {
 			whole.AddShare(share.Report)
+			if samePath(share.folder, j.Out) {
+				// This report replaces the extract's, so it takes over that one's outputs.
+				report.Outputs = share.Report.Outputs
+			}
 			for _, name := range slices.Sorted(maps.Keys(share.files)) {
 				file := share.files[name]
 				report.ExtractFiles = append(report.ExtractFiles, control.ExtractFile{Name: name, Records: file.Manifest.Records, Path: file.Path})
@@ -92,6 +96,12 @@ func (j *job) takeIn(sites []site) {
 		}
 		report.AddExtract(whole)
 	}
+}
+
+func samePath(a, b string) bool {
+	a, errA := filepath.Abs(a)
+	b, errB := filepath.Abs(b)
+	return errA == nil && errB == nil && a == b
 }
 
 // chooseStreams makes a stream of each wanted view that the files hold.
@@ -121,10 +131,8 @@ func (j *job) chooseStreams(share *extracted, extracts Extracts) error {
 			return views.Diagnostics{{Message: "the extract files hold no view " + wanted, Hint: views.DidYouMean(wanted, names)}}
 		}
 	}
-	for _, binding := range extracts.Bindings {
-		if err := bindOutput(j.streams, binding); err != nil {
-			return err
-		}
+	if err := bindOutputs(j.streams, extracts.Bindings); err != nil {
+		return err
 	}
 	if extracts.Views != nil {
 		j.streams = slices.DeleteFunc(j.streams, func(s *stream) bool {
@@ -139,42 +147,20 @@ func isCalled(view *views.View, name string) bool {
 	return strings.EqualFold(view.Name, name) || err == nil && view.ID == views.ViewID(id)
 }
 
-// bindOutput applies a binding to the outputs of its name, or else to the first output of the view of that name.
-func bindOutput(streams []*stream, binding Binding) error {
-	var bound []*views.Output
-	var host bool
+func bindOutputs(streams []*stream, bindings []Binding) error {
+	var list []*views.View
 	for _, s := range streams {
-		host = host || s.view.Host != nil
-		for i := range s.view.Outputs {
-			if output := &s.view.Outputs[i]; strings.EqualFold(output.Name, binding.Name) {
-				bound = append(bound, output)
-			}
-		}
+		list = append(list, s.view)
 	}
-	for _, s := range streams {
-		if bound == nil && len(s.view.Outputs) > 0 && strings.EqualFold(s.view.Name, binding.Name) {
-			if len(s.view.Outputs) > 1 {
-				return fmt.Errorf("--dd %s: the view has several outputs; bind one by its file's name, such as %s", binding.Name, s.view.Outputs[0].Name)
-			}
-			bound = append(bound, &s.view.Outputs[0])
+	// An export's job may well have more DD statements than one of its steps uses.
+	exported := slices.ContainsFunc(list, func(view *views.View) bool { return view.Host != nil })
+	for _, binding := range bindings {
+		found, err := binding.BindOutput(list)
+		if !found && !exported {
+			err = errors.New("the extract files hold no view or output of that name")
 		}
-	}
-	if bound == nil && !host { // A job's DD statements may well name more than one step uses.
-		return fmt.Errorf("--dd %s: the extract files hold no view or output of that name", binding.Name)
-	}
-	for _, output := range bound {
-		if output.SplitBy != nil && binding.Path != "" {
-			return fmt.Errorf("--dd %s: an output with split_by is many files, and stays in --out", binding.Name)
-		}
-		output.Path, output.Discard = binding.Path, binding.Path == ""
-		if binding.Charset != nil {
-			output.Charset = *binding.Charset
-		}
-		output.RecordLength = cmp.Or(binding.RecordLength, output.RecordLength)
-		if strings.HasPrefix(binding.RecordFormat, "F") {
-			output.Framing = records.Fixed
-		} else if binding.RecordFormat != "" {
-			output.Framing = records.Variable
+		if err != nil {
+			return fmt.Errorf("--dd %s: %w", binding.Name, err)
 		}
 	}
 	return nil

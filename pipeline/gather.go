@@ -16,9 +16,9 @@ import (
 // extracted is what one run of Extract left, or as much of it as was named.
 type extracted struct {
 	origin
-	// path is that of its first file, for messages.
-	path  string
-	files map[string]*workfile.File
+	// path is that of its first file, for messages, and folder where that lies.
+	path, folder string
+	files        map[string]*workfile.File
 }
 
 // site is all the shares of one extract, in order.
@@ -94,6 +94,13 @@ func (g *gathering) openRuns(paths []string) ([]*extracted, error) {
 		if err != nil {
 			return nil, err
 		}
+		if files == nil {
+			finished, err := g.openFinished(path)
+			if err != nil {
+				return nil, err
+			}
+			runs = append(runs, finished)
+		}
 		for _, name := range files {
 			opened, err := g.openFile(name)
 			if err != nil {
@@ -120,7 +127,7 @@ func (g *gathering) openRuns(paths []string) ([]*extracted, error) {
 	return runs, nil
 }
 
-// list returns the extract files that a path stands for.
+// list returns the extract files that a path stands for, if there are any.
 func (g *gathering) list(path string) (files []string, isFolder bool, err error) {
 	for _, folder := range []string{path, filepath.Dir(path)} {
 		if err := g.Storage.Settle(g.ctx, folder); err != nil {
@@ -142,10 +149,19 @@ func (g *gathering) list(path string) (files []string, isFolder bool, err error)
 	case found != nil:
 		return found[:1], true, nil // Opening it says what it lacks.
 	}
-	if _, err := g.Storage.Size(g.ctx, path); err != nil {
-		return nil, false, fmt.Errorf("%s is not an extract file, and holds none; gvbmr95 extract writes them for views that sort or sum", path)
+	if _, err := g.Storage.Size(g.ctx, path); err != nil && !strings.HasPrefix(filepath.Base(path), "EXTR") {
+		return nil, true, nil
 	}
 	return []string{path}, false, nil
+}
+
+// openFinished takes a folder whose extract needed no extract files, all its views being extract-only.
+func (g *gathering) openFinished(folder string) (*extracted, error) {
+	report, err := ReadReport(g.ctx, g.Storage, folder)
+	if err != nil || report.Command == "run" || len(report.ExtractFiles) > 0 {
+		return nil, fmt.Errorf("%s is not an extract file, and holds none; gvbmr95 extract writes them", folder)
+	}
+	return &extracted{origin: origin{ID: report.Fingerprint + report.Started.String(), Report: report}, path: folder, folder: folder}, nil
 }
 
 func (g *gathering) openFile(path string) (*extracted, error) {
@@ -158,7 +174,7 @@ func (g *gathering) openFile(path string) (*extracted, error) {
 	if err := json.Unmarshal(file.Manifest.Run, &stamp); err != nil || stamp.Report == nil || !stamp.Share.whole() && stamp.Share.check() != nil {
 		return nil, fmt.Errorf("%s: the manifest does not describe the run that wrote it", path)
 	}
-	return &extracted{origin: stamp.origin, path: path, files: map[string]*workfile.File{stamp.File: file}}, nil
+	return &extracted{origin: stamp.origin, path: path, folder: filepath.Dir(path), files: map[string]*workfile.File{stamp.File: file}}, nil
 }
 
 // join adds another file of the same run.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
@@ -75,7 +76,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 		err = j.report.Balance()
 	}
 	if err == nil {
-		j.report.Outputs = j.outputs()
+		j.enterOutputs()
 		err = j.conclude(nil, j.folder.Publish)
 	}
 	if err == nil {
@@ -139,8 +140,8 @@ func (j *job) startSorting(taken int64) {
 	j.pool = sortphase.NewPool(max(j.Memory-taken-j.formatMemory(), j.Memory/4), j.Threads, j.scratch)
 }
 
-// outputs describes the finished files, with the views that wrote them.
-func (j *job) outputs() []control.Output {
+// enterOutputs puts the finished files in the report, with the views that wrote them.
+func (j *job) enterOutputs() {
 	writers := map[string][]string{}
 	for _, s := range j.streams {
 		for _, output := range s.view.Outputs {
@@ -148,7 +149,9 @@ func (j *job) outputs() []control.Output {
 		}
 	}
 	var outputs []control.Output
+	entered := map[string]bool{}
 	for _, file := range j.folder.Files() {
+		entered[file.Path] = true
 		name := file.Target.Name
 		if file.Target.Set != "" {
 			name = file.Target.Set
@@ -157,7 +160,7 @@ func (j *job) outputs() []control.Output {
 			Path: file.Path, Views: writers[name], Records: file.Records, Bytes: file.Bytes, Checksum: file.Checksum, Stream: file.Stream,
 		})
 	}
-	return outputs
+	j.report.Outputs = append(outputs, slices.DeleteFunc(j.report.Outputs, func(o control.Output) bool { return entered[o.Path] })...)
 }
 
 // targets lists the files that formatting the streams will write.
