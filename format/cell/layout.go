@@ -141,7 +141,7 @@ func (p *printer) print(s *strip, w *workspace, v *vector.Vector, rows vector.Ro
 	switch {
 	case p.text != nil:
 		p.text.print(s, w, v, rows)
-	case p.picture != nil && v.Form == vector.Narrow && p.picture.print(s, w.numbers(v, rows)):
+	case p.picture != nil && isNarrow(v, rows) && p.picture.print(s, w.numbers(v, rows)):
 	case p.Custom == nil && !p.escaped && p.Kind == value.KindNumber:
 		printNumbers(s, v, rows, p.Scale)
 	default:
@@ -222,7 +222,19 @@ func takeWorkspace(strips int, rows vector.Rows) (*workspace, []strip) {
 	return w, w.strips[:strips]
 }
 
-// numbers returns the listed rows of a Narrow vector, side by side.
+// isNarrow reports whether Low alone holds the listed rows.
+func isNarrow(v *vector.Vector, rows vector.Rows) bool {
+	if v.Form == vector.Narrow {
+		return true
+	}
+	var differ int64
+	for _, row := range rows {
+		differ |= v.High[row%vector.Size] ^ v.Low[row%vector.Size]>>63
+	}
+	return differ == 0
+}
+
+// numbers returns the low halves of the listed rows, side by side.
 func (w *workspace) numbers(v *vector.Vector, rows vector.Rows) []int64 {
 	return pick(&w.low, v.Low, rows, w.dense)
 }

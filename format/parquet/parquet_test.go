@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/big"
@@ -46,7 +47,7 @@ func readBack(t *testing.T, table *outputtest.Table) *library.File {
 	}
 	reader, row := library.NewReader(file), make([]library.Row, 1)
 	for i, line := range table.Lines {
-		if n, err := reader.ReadRows(row); n != 1 || err != nil && err != io.EOF {
+		if n, err := reader.ReadRows(row); n != 1 || err != nil && !errors.Is(err, io.EOF) {
 			t.Fatalf("row %d: %v", i, err)
 		}
 		for k, want := range line {

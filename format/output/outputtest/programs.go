@@ -42,9 +42,10 @@ func (t *Table) CheckWithDuckDB(tb testing.TB, data []byte, from string, blank a
 	for i, line := range t.Lines {
 		for k, text := range line {
 			want, got := any(text), rows[i][t.Columns[k].Name]
-			if text == Empty {
+			switch text {
+			case Empty:
 				want = nil
-			} else if text == "" {
+			case "":
 				want = blank
 			}
 			if got != want {
