@@ -137,6 +137,9 @@ func (f *fault) dataError(row int) *control.DataError {
 			e.Reason = fmt.Sprintf("lookup %s found nothing for %s: %s", failed.Expr.Name, keyOf(failed, row), e.Reason)
 		}
 	}
+	if advice := f.Node.Expr.Advice; advice != "" && !f.Node.Expr.Stops(f.Reason) {
+		e.Reason += "; " + advice
+	}
 	if at := f.Node.Expr.At; at.File != "" {
 		e.Definition = strings.TrimSuffix(at.String()+"; "+e.Definition, "; ")
 	}

@@ -26,7 +26,8 @@ type resolver struct {
 	vantages map[vantage]*vantage
 	exprs    map[seenFrom[*views.Expr]]*views.Expr
 	joins    map[seenFrom[*views.Join]]*views.Join
-	// columns are the lowered values of the view's columns at this point of its logic.
+	// columns are the lowered values of the view's columns at this point of its
+	// logic: first as that reads them, and then all again as a write takes them.
 	columns []*views.Expr
 	// columnReads counts the columns read, so that what reads one is not remembered.
 	columnReads int

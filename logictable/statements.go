@@ -20,6 +20,7 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 			c.columns[i] = c.with(leftover, c.columns[i])
 		}
 	}
+	c.columns = append(c.columns, c.columns...)
 	m.statements(source.Logic)
 	m.place(m.finished)
 	m.keepLeftovers()
@@ -130,8 +131,10 @@ func (m *emitter) assign(s *views.Assign) {
 		row := &Row{Function: storeFunctions[column.Area], Operands: []Operand{operand}, Value: stored, note: "-> " + column.Name}
 		m.stores[s.Column] = append(m.stores[s.Column], m.emit(row))
 	})
-	m.columns[s.Column] = stored
+	m.columns[s.Column], m.written()[s.Column] = stored, stored
 }
+
+func (m *emitter) written() []*views.Expr { return m.columns[len(m.view.Columns):] }
 
 func (m *emitter) write(s *views.Write) {
 	m.sequence = 0
@@ -143,7 +146,12 @@ func (m *emitter) write(s *views.Write) {
 	}
 	if s.Values == nil {
 		for _, i := range m.view.Extracted() {
-			row.Write.Values = append(row.Write.Values, m.columns[i])
+			row.Write.Values = append(row.Write.Values, m.written()[i])
+		}
+	}
+	for i, column := range m.view.Columns {
+		if s.EmptiesCT && column.Area == views.CT {
+			m.written()[i] = m.intern(zeroOf(column.Type))
 		}
 	}
 	switch {

@@ -23,6 +23,8 @@ type Expr struct {
 	At   Position `json:"-"`
 	// OnFault says what happens to a record for which the operation itself fails.
 	OnFault Policy `json:",omitempty"`
+	// Advice ends the message of a fault that another policy would have gone on with.
+	Advice string `json:"-"`
 
 	Int       value.Int128    `json:",omitzero"`
 	Text      []byte          `json:",omitempty"`
@@ -137,6 +139,11 @@ type Routine struct {
 	New func() RoutineFunc
 	// Stops, if set, picks the faults whose policy is Fail whatever the expression's OnFault.
 	Stops func(reason string) bool
+}
+
+// Stops reports whether a fault of the operation stops the run whatever its OnFault.
+func (e *Expr) Stops(reason string) bool {
+	return e.Routine != nil && e.Routine.Stops != nil && e.Routine.Stops(reason)
 }
 
 // RoutineFunc works out the listed rows of dst from args. For a row that it

@@ -32,6 +32,8 @@ type Write struct {
 	Input bool
 	// Copy marks a write that repeats the one before it to another place, and so is not counted.
 	Copy bool
+	// EmptiesCT keeps the values that CT columns have so far out of later writes. Logic can still read them.
+	EmptiesCT bool
 	At   Position
 }
 

@@ -39,7 +39,9 @@ func (n *Node) fault(f Fault) {
 	if !f.Rows.Any() {
 		return
 	}
-	f.Node, f.Policy = n, n.Expr.OnFault
+	if f.Node, f.Policy = n, n.Expr.OnFault; n.Expr.Stops(f.Reason) {
+		f.Policy = views.Fail
+	}
 	if f.Policy == views.Ignore {
 		return
 	}

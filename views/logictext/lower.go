@@ -1,6 +1,7 @@
 package logictext
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/onepass/onepass/views"
@@ -59,6 +60,18 @@ func selects(statement Statement) bool {
 		return s.Condition == nil && !s.Skip
 	}
 	return false
+}
+
+// Statements yields every statement of a program, those within an IF included.
+func Statements(program []Statement) iter.Seq[Statement] {
+	return func(yield func(Statement) bool) { walk(program, yield) }
+}
+
+func walk(block []Statement, yield func(Statement) bool) bool {
+	return !slices.ContainsFunc(block, func(statement Statement) bool {
+		branch, isIf := statement.(*If)
+		return !yield(statement) || isIf && (!walk(branch.Then, yield) || !walk(branch.Else, yield))
+	})
 }
 
 // AlwaysAssigns reports whether every path through the statements gives the current column a value.

@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"fmt"
+
+	"github.com/onepass/onepass/format/host"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/workbench"
+)
+
+// readExports reads Workbench exports, and adds what the format phase has to say of their views.
+func readExports(documents []views.Document, settings views.Settings) (*views.Pass, error) {
+	pass, err := workbench.Read(documents, settings)
+	if err != nil {
+		return nil, err
+	}
+	diagnostics := views.Diagnostics(pass.Warnings)
+	for _, view := range pass.Views {
+		if view.Host == nil {
+			continue
+		}
+		where := fmt.Sprintf("view %d (%s): ", view.ID, view.Name)
+		if err := host.Check(view); err != nil {
+			diagnostics = append(diagnostics, views.Diagnostic{At: view.At, Message: where + err.Error()})
+		}
+		for _, difference := range host.Differences(view) {
+			diagnostics = append(diagnostics, views.Diagnostic{At: view.At, Message: where + difference, Hint: workbench.DifferenceHint, Warning: true})
+		}
+	}
+	if pass.Warnings = diagnostics.Sorted(); diagnostics.Failed() {
+		return nil, diagnostics.Sorted()
+	}
+	return pass, nil
+}

@@ -1,0 +1,124 @@
+package workbench
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/logictext"
+	"github.com/onepass/onepass/views/workbench/export"
+)
+
+// scope lowers the extract logic of one source of a view, for one file.
+type scope struct {
+	*viewReader
+	source *export.Source
+	// record is the event record's bytes.
+	record  *views.Expr
+	context logictext.Context
+	// column indexes the column whose logic is being lowered; in record logic it is the last.
+	column int
+	// assigned marks the columns that some statement so far stores, and
+	// settled those that every record has stored by now.
+	assigned, settled []bool
+	// writes counts the WRITEs so far.
+	writes int
+	// unparsed is set once some logic has a syntax error, which may hide anything.
+	unparsed bool
+}
+
+func (s *scope) logic() []views.Statement {
+	count := len(s.exported.Columns)
+	s.assigned, s.settled = make([]bool, count), make([]bool, count)
+	s.place, s.column = "extract filter", -1
+	filter := s.program(s.source.Filter, logictext.ExtractFilter)
+	var body []views.Statement
+	for i, column := range s.source.Columns {
+		s.place, s.column = fmt.Sprint("column ", i+1), i
+		body = append(append(body, s.program(column.Logic, logictext.ColumnLogic)...), s.title(column)...)
+	}
+	s.place = "record logic"
+	body = append(body, s.program(s.source.Output, logictext.RecordLogic)...)
+	if s.writes == 0 && !s.unparsed {
+		s.refuse(s.source.Output.At, "add one, such as WRITE(SOURCE=DATA,DEST=DEFAULT)", "the source has no WRITE")
+	}
+	return slices.Concat(filter, s.unassigned(), body)
+}
+
+func (s *scope) program(logic export.Logic, context logictext.Context) []views.Statement {
+	program, parsed := s.parse(logic, context)
+	s.context, s.unparsed = context, s.unparsed || !parsed
+	lowering := logictext.Lowering{Condition: s.condition, Assign: s.assign, Write: s.write}
+	if context == logictext.ExtractFilter {
+		return lowering.Program(program)
+	}
+	var lowered []views.Statement
+	for i := range program {
+		statement := lowering.Program(program[i : i+1])
+		for _, column := range alwaysStored(statement) {
+			if column < len(s.settled) {
+				s.settled[column] = true
+			}
+		}
+		lowered = append(lowered, statement...)
+	}
+	return lowered
+}
+
+// alwaysStored lists the columns that every path through some logic assigns.
+func alwaysStored(logic []views.Statement) (columns []int) {
+	for _, statement := range logic {
+		switch s := statement.(type) {
+		case *views.Assign:
+			columns = append(columns, s.Column)
+		case *views.If:
+			otherwise := alwaysStored(s.Else)
+			columns = append(columns, slices.DeleteFunc(alwaysStored(s.Then), func(c int) bool { return !slices.Contains(otherwise, c) })...)
+		}
+	}
+	return columns
+}
+
+// unassigned warns of the columns that a record can leave as they were. Those that
+// nothing ever stores get their X'00' outright, which spares running a record at a time.
+func (s *scope) unassigned() (logic []views.Statement) {
+	for i, c := range s.exported.Columns {
+		s.place = fmt.Sprint("column ", c.Number)
+		at := s.source.Columns[i].Logic.At
+		if at.File == "" {
+			at = c.At
+		}
+		switch {
+		case s.unparsed || s.settled[i] || c.Area == views.CT:
+		case s.assigned[i]:
+			s.warn(at, "give each IF an ELSE, which also runs much faster", "a record for which the logic stores nothing keeps the value of the record before")
+		default:
+			s.warn(at, "", "the column is never assigned, and holds X'00'")
+			logic = append(logic, &views.Assign{Column: i, Value: constant(make([]byte, s.stored[i].Length))})
+		}
+	}
+	return logic
+}
+
+// title looks up the title of the current column's sort key, if it has one.
+func (s *scope) title(source export.ColumnSource) []views.Statement {
+	key := slices.Index(s.exported.Keys, s.exported.Columns[s.column].Key)
+	if key < 0 || s.view.Host == nil || s.view.Host.Keys[key].Title == 0 {
+		return nil
+	}
+	column, at := s.view.Host.Keys[key].Title, source.Logic.At
+	length := s.view.Columns[column].Type.Width
+	title := constant(padded(s.encode("NO TITLE FOUND", at), length))
+	switch lookup := source.TitleLookup; {
+	case lookup == nil:
+		s.warn(at, "", "the sort key has a title, but this source has no lookup for it")
+	case !s.sound(&lookup.Entity):
+	case source.Title.Record != lookup.Target():
+		s.refuse(at, "", "the sort key's title %s is not a field of what lookup %s finds", source.Title.Name, lookup.Name)
+	default:
+		if found := s.lookedUp(lookup, source.Title, &logictext.Name{}, at); found.form == item {
+			title = views.Otherwise(found.fitted(length), title)
+		}
+	}
+	return []views.Statement{&views.Assign{Column: column, Value: title}}
+}

@@ -1,0 +1,109 @@
+package workbench
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/views"
+)
+
+const (
+	rdwLength = 4
+	// longestVariable is z/OS's greatest LRECL for variable records.
+	longestVariable = 32756
+)
+
+// destination is an output DD. The extract phase or the format phase writes it, never both.
+type destination struct {
+	at views.Position
+	// dataset takes the extract phase's writes, if there are any.
+	dataset   *views.View
+	formatted bool
+}
+
+func (r *reader) destination(dd string, at views.Position) *destination {
+	if r.outputs[dd] == nil {
+		r.outputs[dd] = &destination{at: at}
+	}
+	return r.outputs[dd]
+}
+
+// output describes the file of a DD, which has the given framing unless its binding says otherwise.
+func (r *reader) output(dd string, framing records.Kind) views.Output {
+	output := views.Output{Format: views.Records, Name: dd, Charset: zos.Charset, Framing: framing, Discard: r.settings.DummyOutputs}
+	bindings := bindingsOf(r.settings.Bindings, dd)
+	if len(bindings) == 0 {
+		return output
+	}
+	if len(bindings) > 1 {
+		r.refuse(views.Position{}, "", "--dd %s: an output can be bound only once", dd)
+	}
+	b := bindings[0]
+	output.Path, output.Discard, output.RecordLength = b.Path, b.Path == "", b.RecordLength
+	if b.Charset != nil {
+		output.Charset = *b.Charset
+	}
+	switch {
+	case strings.HasPrefix(b.RecordFormat, "F"):
+		output.Framing = records.Fixed
+	case strings.HasPrefix(b.RecordFormat, "V"):
+		output.Framing = records.Variable
+	case !output.Charset.EBCDIC():
+		output.Framing = records.Lines
+	}
+	if b.RecordLength > records.MaxLength {
+		r.refuse(views.Position{}, "", "--dd %s: lrecl can be at most %d", dd, records.MaxLength)
+	}
+	return output
+}
+
+// dataset returns the output that takes a DD's records, some of which have that length; 0 is any.
+func (s *scope) dataset(dd string, length int, at views.Position) *views.View {
+	d := s.destination(dd, at)
+	if d.dataset == nil {
+		d.dataset = &views.View{
+			ID: s.freeID(), Name: dd, At: at, Outputs: []views.Output{s.output(dd, records.Variable)},
+			Columns: []views.Column{{Name: "record", Area: views.DT, Type: bytesType(length)}},
+		}
+		s.pass.Datasets = append(s.pass.Datasets, d.dataset)
+	}
+	column, output := &d.dataset.Columns[0], &d.dataset.Outputs[0]
+	if column.Type.Width != length {
+		column.Type.Width = 0
+	}
+	most := output.RecordLength
+	switch output.Framing {
+	case records.Variable:
+		length, most = length+rdwLength, cmp.Or(most, longestVariable)
+	case records.Lines:
+		return d.dataset
+	}
+	switch {
+	case output.Discard:
+	case most == 0 && column.Type.Width == 0:
+		s.refuse(at, "add lrecl=N to its --dd", "DD %s has fixed records, but those written to it differ in length", dd)
+	case most != 0 && length > most:
+		s.refuse(at, "raise the lrecl of its --dd", "DD %s has a record length of %d, and this write needs %d", dd, most, length)
+	}
+	return d.dataset
+}
+
+// freeID returns an ID for the next dataset, past those of the views.
+func (r *reader) freeID() views.ViewID {
+	return views.ViewID(r.export.Views[len(r.export.Views)-1].ID + 1 + len(r.pass.Datasets))
+}
+
+func (r *reader) checkOutputs() {
+	for _, dd := range slices.Sorted(maps.Keys(r.outputs)) {
+		switch d := r.outputs[dd]; {
+		case r.inputs[dd]:
+			r.refuse(d.at, "run the views that write it first, with --view", "DD %s is both read and written in this run", dd)
+		case d.formatted && d.dataset != nil:
+			r.refuse(d.at, "give one of the views another output file", "DD %s is written both by the extract phase and by the format phase", dd)
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package workbench
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/logictext"
+	"github.com/onepass/onepass/views/workbench/export"
+)
+
+// selectViews returns the sound views among those asked for and those that feed them, in order of ID.
+func (r *reader) selectViews() []*export.View {
+	all := r.export.Views
+	if len(all) == 0 {
+		r.refuse(views.Position{File: r.pass.Documents[0].Path}, "export a view or a view folder", "the export has no views")
+	}
+	var queue []*export.View
+	if len(r.settings.Views) == 0 {
+		queue = slices.Clone(all)
+	}
+	for _, name := range r.settings.Views {
+		id, _ := strconv.Atoi(name)
+		before := len(queue)
+		for _, view := range all {
+			if view.ID == id || view.Is(name) {
+				queue = append(queue, view)
+			}
+		}
+		if len(queue) == before {
+			_, hint := export.Named(all, name)
+			r.refuse(views.Position{}, cmp.Or(hint, "give a view's ID or name"), "--view %s: the export has no such view", name)
+		}
+	}
+	var selected []*export.View
+	seen := map[*export.View]bool{}
+	for i := 0; i < len(queue); i++ {
+		if view := queue[i]; !seen[view] && r.sound(&view.Entity) {
+			seen[view], selected = true, append(selected, view)
+			for _, source := range view.Sources {
+				for _, file := range source.File.Files {
+					queue = append(queue, r.writersOf(file)...)
+				}
+			}
+		}
+	}
+	slices.SortFunc(selected, func(a, b *export.View) int { return cmp.Compare(a.ID, b.ID) })
+	return selected
+}
+
+// writersOf returns the views of the export that write to a pipe or token.
+func (r *reader) writersOf(file *export.PhysicalFile) []*export.View {
+	if !file.Pipe {
+		return nil
+	}
+	if r.writers == nil {
+		r.writers = map[*export.PhysicalFile][]*export.View{}
+		for _, view := range r.export.Views {
+			for _, source := range view.Sources {
+				r.noteWrites(view, source.Filter, logictext.ExtractFilter)
+				r.noteWrites(view, source.Output, logictext.RecordLogic)
+				for _, column := range source.Columns {
+					r.noteWrites(view, column.Logic, logictext.ColumnLogic)
+				}
+			}
+		}
+	}
+	return r.writers[file]
+}
+
+func (r *reader) noteWrites(view *export.View, logic export.Logic, context logictext.Context) {
+	text := strings.ToUpper(logic.Text)
+	if !strings.Contains(text, "WRITE") {
+		return
+	}
+	note := func(file *export.PhysicalFile) { r.writers[file] = append(r.writers[file], view) }
+	program, fault := logic.Parse(context)
+	if fault != nil {
+		// A feeder that is left out for its error would leave its readers short of records.
+		for _, logical := range r.export.LogicalFiles {
+			for _, file := range logical.Files {
+				if strings.Contains(text, "."+strings.ToUpper(file.Name)) || file == view.Output {
+					note(file)
+				}
+			}
+		}
+	}
+	for statement := range logictext.Statements(program) {
+		if write, ok := statement.(*logictext.Write); ok {
+			if file, _ := r.export.Destination(view, write); file != nil {
+				note(file)
+			}
+		}
+	}
+}
+
+// hasReader reports whether any view of the export, selected or not, reads a file.
+func (r *reader) hasReader(file *export.PhysicalFile) bool {
+	return slices.ContainsFunc(r.export.Views, func(view *export.View) bool {
+		return slices.ContainsFunc(view.Sources, func(s *export.Source) bool { return s.File != nil && slices.Contains(s.File.Files, file) })
+	})
+}

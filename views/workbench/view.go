@@ -1,0 +1,155 @@
+package workbench
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/logictext"
+	"github.com/onepass/onepass/views/workbench/export"
+)
+
+// viewReader lowers one view.
+type viewReader struct {
+	*reader
+	exported *export.View
+	view     *views.View
+	// stored has the format of each exported column's bytes in the extract record.
+	stored []value.Format
+	// summed marks the columns that the format phase totals or calculates with.
+	summed []bool
+	// readAs has the types at which logic has read CT columns. Such a column is no
+	// wider than the values stored in it, so a later store can make the reading stale.
+	readAs map[int]value.Type
+	stale  bool
+	// ties indexes the column that orders records with equal keys; 0 is none.
+	ties int
+	// place says which part of the view is being lowered, for messages.
+	place string
+}
+
+func (r *reader) lowerView(exported *export.View) *views.View {
+	v := &viewReader{
+		reader: r, exported: exported, summed: make([]bool, len(exported.Columns)),
+		view: &views.View{ID: views.ViewID(exported.ID), Name: exported.Name, Kind: exported.Kind, ExtractLimit: exported.ExtractLimit, At: exported.At},
+	}
+	for _, column := range exported.Columns {
+		v.addColumn(column)
+	}
+	if exported.Kind != views.ExtractOnly {
+		v.addFormatPhase()
+	}
+	for v.addSources(); v.stale; {
+		v.addSources()
+	}
+	switch {
+	case exported.Kind == views.ExtractOnly:
+	case v.view.ExtractFile == 0:
+		// With no extract records, the format phase never hears of the view.
+		v.view.Kind, v.view.Host, v.view.Keys = views.ExtractOnly, nil, nil
+	default:
+		v.addOutput()
+		v.chooseAggregates()
+	}
+	return v.view
+}
+
+func (v *viewReader) addColumn(c *export.Column) {
+	stored := c.Format
+	if c.Key != nil {
+		stored = c.Key.Host.Format
+		if stored.Decimals > 0 {
+			v.differs(c.At, fmt.Sprintf("z/OS drops the decimals of the sort key of column %d", c.Number))
+		}
+		if v.settings.Mainframe {
+			stored.Decimals = 0
+		}
+	}
+	column := views.Column{Name: cmp.Or(c.Heading(), fmt.Sprint("COL.", c.Number)), Area: c.Area, Type: bytesType(stored.Length), Format: c.Format, Hidden: c.Hidden}
+	if c.Area == views.CT {
+		// Only a detail file tells a record with no CT entries from one whose entries are zero.
+		optional := v.exported.Kind == views.Detail && v.exported.Host.Media != views.HostReport
+		column.Type, stored = value.Type{Kind: value.KindNumber, Digits: 1, Optional: optional}, calculatedFormat(v.rules)
+	}
+	v.view.Columns, v.stored = append(v.view.Columns, column), append(v.stored, stored)
+}
+
+func calculatedFormat(rules zos.Rules) value.Format {
+	return value.Format{Usage: value.Packed, Length: (zos.CalculatedDigits + 1) / 2, Decimals: rules.Decimals(), Signed: true, Charset: zos.Charset}
+}
+
+func (v *viewReader) addSources() {
+	v.view.Sources, v.readAs, v.stale = nil, map[int]value.Type{}, false
+	for _, source := range v.exported.Sources {
+		for _, file := range v.filesOf(source) {
+			s := &scope{viewReader: v, source: source, record: recordOf(file)}
+			v.view.Sources = append(v.view.Sources, views.Source{File: file, Logic: s.logic()})
+		}
+	}
+	v.place = ""
+}
+
+// widen makes a CT column hold the values of a type.
+func (v *viewReader) widen(column int, t value.Type) {
+	held := &v.view.Columns[column].Type
+	t.Optional = false
+	*held = views.Unify(*held, t)
+	if read, was := v.readAs[column]; was && read != *held {
+		v.stale = true
+	}
+}
+
+func (v *viewReader) addOutput() {
+	at, file := v.exported.At, v.exported.Output
+	if file != nil && v.sound(&file.Entity) && file.Pipe {
+		v.refuse(at, "give the view a file on disk", "the format phase cannot write to %s, which is a pipe or token", file.Name)
+	}
+	if v.exported.FormatExit != nil {
+		v.formatExit()
+	}
+	dd := v.exported.DefaultDD()
+	v.destination(dd, at).formatted = true
+	v.view.Outputs = []views.Output{v.output(dd, records.Fixed)}
+}
+
+// parse parses some of the view's logic, and reports whether that was sound.
+func (v *viewReader) parse(logic export.Logic, context logictext.Context) ([]logictext.Statement, bool) {
+	program, fault := logic.Parse(context)
+	if fault != nil {
+		v.report(*fault)
+	}
+	return program, fault == nil
+}
+
+// report adds a diagnostic about the part of the view that is being lowered.
+func (v *viewReader) report(d views.Diagnostic) {
+	where := fmt.Sprintf("view %d (%s)", v.exported.ID, v.exported.Name)
+	if v.place != "" {
+		where += ", " + v.place
+	}
+	if d.Message = where + ": " + d.Message; !slices.Contains(v.diagnostics[max(len(v.diagnostics)-1, 0):], d) {
+		v.diagnostics = append(v.diagnostics, d)
+	}
+}
+
+func (v *viewReader) refuse(at views.Position, hint, format string, args ...any) {
+	v.report(views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+func (v *viewReader) warn(at views.Position, hint, format string, args ...any) {
+	v.report(views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...), Hint: hint, Warning: true})
+}
+
+// DifferenceHint goes with each warning that strict rules give another result than z/OS.
+const DifferenceHint = "strict rules give the right result; --rules mainframe gives z/OS's"
+
+// differs warns, under strict rules, of a defect that z/OS has here, if there is one.
+func (v *viewReader) differs(at views.Position, defect string) {
+	if defect != "" && !v.settings.Mainframe {
+		v.warn(at, DifferenceHint, "%s", defect)
+	}
+}
