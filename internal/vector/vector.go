@@ -54,6 +54,8 @@ type Column struct {
 	value.Type
 	// Dictionary is set if the column's vectors hold codes.
 	Dictionary *Dictionary
+	// Longest, if not 0, is the most bytes that text takes in this stream, whatever its Width allows.
+	Longest int
 }
 
 // Schema describes the columns of a stream of batches.

@@ -80,7 +80,7 @@ func TestForgedManifests(t *testing.T) {
 		"number of columns":      func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells = s.Cells[1:] },
 		"its stored length":      func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[2].Length = 1 },
 		"its stored type":        func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[0].Type.Kind = value.KindNumber },
-		"no valid value":         func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[1].Length = 200 },
+		"wrong length":           func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[1].Length = 200 },
 		"block after byte 0":     func(_ *Manifest, s *StoredView, _ *views.View) { s.Blocks[0].Size = 1 << 40 },
 		"has no header":          func(_ *Manifest, s *StoredView, _ *views.View) { s.Blocks[0].Partition = 2 },
 		"header of journal1":     func(_ *Manifest, s *StoredView, _ *views.View) { s.Headers[0].Rows++ },

@@ -17,6 +17,8 @@ type decoder struct {
 	// data has vector.Slack of spare capacity. Descending keys are inverted in it.
 	data     []byte
 	at, ends [vector.Size]uint32
+	// assured is the fixed bytes of the fields not yet read, which every record is known to have.
+	assured uint32
 	// words holds packed numbers cut down to eight bytes, for unpack.
 	words  *vector.Vector
 	unpack *decode.Decoder
@@ -39,13 +41,14 @@ var errFraming = errors.New("a record has the wrong length or view number")
 // next decodes a batch of the records in data, and returns the rest.
 func (d *decoder) next(l *layout, data []byte) (rest []byte, err error) {
 	n, end, tag := 0, uint32(0), l.tag()
-	for ; n < vector.Size && int(end) < len(data); n++ {
+	d.assured = uint32(l.fixed[views.SK] + l.fixed[views.TitleKey] + l.fixed[views.DT])
+	for shortest := controlSize + d.assured; n < vector.Size && int(end) < len(data); n++ {
 		record := data[end:]
 		if len(record) < controlSize {
 			return nil, errFraming
 		}
 		length := lengthOf(record)
-		if length < controlSize || int64(length) > int64(len(record)) || binary.BigEndian.Uint32(record[12:]) != tag {
+		if length < shortest || int64(length) > int64(len(record)) || binary.BigEndian.Uint32(record[12:]) != tag {
 			return nil, errFraming
 		}
 		d.at[n], d.ends[n] = end+controlSize, end+length
@@ -68,12 +71,7 @@ func (d *decoder) field(f *field, v *vector.Vector, at []uint32) (valid bool) {
 		return d.entries(f, v, at)
 	}
 	size := uint32(f.fixedSize())
-	for i, start := range at {
-		if d.ends[i%vector.Size]-start < size {
-			return false
-		}
-	}
-	if f.descending {
+	if d.assured -= size; f.descending {
 		for _, start := range at {
 			invert(d.data[start : start+size])
 		}
@@ -91,17 +89,18 @@ func (d *decoder) field(f *field, v *vector.Vector, at []uint32) (valid bool) {
 		valid = d.counted(f, v, at)
 	case f.Type.Spanned():
 		valid, v.Data, v.Fixed = true, d.data, f.Length
-		for i, length := 0, uint32(f.Length); i < len(at); i++ {
-			v.Start[i%vector.Size], v.Len[i%vector.Size] = at[i], length
-			at[i] += length
+		// The lengths stand from one batch to the next, unless some rows were empty.
+		copy(v.Start[:], at)
+		advance(at, uint32(f.Length))
+		if v.Len[0] != uint32(f.Length) || f.flagged() {
+			clear(v.Len[:])
+			advance(v.Len[:], uint32(f.Length))
 		}
 	case f.area == views.SK:
 		valid = true
 		d.sortable(f, v, at)
 	default:
-		for i := range at {
-			at[i] += uint32(f.Length)
-		}
+		advance(at, uint32(f.Length))
 		valid = d.packed(f, v, at)
 	}
 	for row := range v.Empty.All() {
@@ -114,11 +113,17 @@ func (d *decoder) field(f *field, v *vector.Vector, at []uint32) (valid bool) {
 	return valid
 }
 
+func advance(at []uint32, by uint32) {
+	for i := range at {
+		at[i] += by
+	}
+}
+
 func (d *decoder) counted(f *field, v *vector.Vector, at []uint32) bool {
 	v.Data, v.Fixed = d.data, 0
 	for i := range at {
 		start, length := at[i]+lengthSize, binary.BigEndian.Uint32(d.data[at[i]:])
-		if length > d.ends[i]-start {
+		if length > d.ends[i]-start-d.assured {
 			return false
 		}
 		if f.descending {

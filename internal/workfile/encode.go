@@ -17,6 +17,8 @@ import (
 type encoder struct {
 	// at is where each record's next field goes.
 	starts, at [vector.Size]uint32
+	// from and lengths are the spans of the text being written.
+	from, lengths [vector.Size]uint32
 	// Every record has the common sizes and, if the batch is uneven, its own as well.
 	common recordSizes
 	own    [vector.Size]recordSizes
@@ -176,29 +178,55 @@ func (e *encoder) counted(f *field, v *vector.Vector) {
 	}
 }
 
+// padded copies text sixteen bytes of every row at a time, so that no branch depends on a row.
 func (e *encoder) padded(f *field, v *vector.Vector) bool {
-	length := uint32(f.Length)
-	var blanks [spill]byte
-	value.Fill(blanks[:], f.Type.Charset.Blank())
-	data, text, at, starts, lengths := raw.Of(e.data), raw.Of(v.Data), e.at[:len(e.rows)], v.Start, v.Len
+	length, at := uint32(f.Length), e.at[:len(e.rows)]
+	starts, lengths := v.Start[:len(at)], e.lengths[:len(at)]
+	var uneven uint32
 	for i, row := range e.rows {
-		cell, start, n := at[i], starts[row%vector.Size], lengths[row%vector.Size]
-		if n != length && (n > length || f.Type.Kind == value.KindBytes) {
+		n := v.Len[row%vector.Size]
+		if n > length || f.Type.Kind == value.KindBytes && n != length {
 			n = uint32(len(f.significant(v, row)))
 			if n > length || f.Type.Kind == value.KindBytes && n != length && !v.Empty.Has(int(row)) {
 				return false
 			}
 		}
-		for done := uint32(0); done < n; done += spill {
-			*data.Pair(cell + done) = *text.Pair(start + done)
-		}
-		for ; n < length; n += spill {
-			*data.Pair(cell + n) = blanks
-		}
-		at[i] = cell + length
+		lengths[i], uneven = n, uneven|(n^length)
 	}
+	if !e.rows.Dense() {
+		starts = e.from[:len(at)]
+		for i, row := range e.rows {
+			starts[i] = v.Start[row%vector.Size]
+		}
+	}
+	for done := uint32(0); done < length; done += spill {
+		copyPairs(raw.Of(e.data).From(int(done)), at, raw.Of(v.Data), starts, lengths, done)
+	}
+	var blanks [spill]byte
+	value.Fill(blanks[:], f.Type.Charset.Blank())
+	for done := uint32(0); done < length && uneven != 0; done += spill {
+		fillPairs(raw.Of(e.data), at, blanks, lengths, done, length)
+	}
+	advance(at, length)
 	return true
 }
+
+func copyPairs(to raw.Bytes, at []uint32, text raw.Bytes, starts, lengths []uint32, done uint32) {
+	starts, lengths = starts[:len(at)], lengths[:len(at)]
+	for i, cell := range at {
+		*to.Pair(cell) = *text.Pair(starts[i] + lesser(done, lengths[i]))
+	}
+}
+
+func fillPairs(to raw.Bytes, at []uint32, blanks [spill]byte, lengths []uint32, done, length uint32) {
+	lengths = lengths[:len(at)]
+	for i, cell := range at {
+		*to.Pair(cell + lesser(lengths[i]+done, length)) = blanks
+	}
+}
+
+// lesser is min without the branch that the compiler keeps when the result is an address.
+func lesser(a, b uint32) uint32 { return b + (a-b)&uint32(int32(a-b)>>31) }
 
 // sortable writes binary numbers with the sign bit inverted.
 func (e *encoder) sortable(f *field, v *vector.Vector) bool {

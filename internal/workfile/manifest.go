@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -68,7 +69,9 @@ type Header struct {
 func (v *StoredView) Schema() vector.Schema {
 	schema := make(vector.Schema, len(v.Cells))
 	for i, cell := range v.Cells {
-		schema[i].Type = cell.Type
+		if schema[i].Type = cell.Type; cell.Type.Kind == value.KindText {
+			schema[i].Longest = cell.Length
+		}
 	}
 	return schema
 }

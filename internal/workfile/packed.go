@@ -62,7 +62,7 @@ func (e *encoder) packAny(f *field, v *vector.Vector) bool {
 	return true
 }
 
-// fourDigits packs a number below 10,000. Two lookups take a third of the time of value.PackDigits.
+// fourDigits packs a number below 10,000. Two lookups take half the time of value.PackDigits.
 var fourDigits = sync.OnceValue(func() *[1 << 14]uint16 {
 	table := new([1 << 14]uint16)
 	for n := range uint64(1e4) {

@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -29,10 +30,35 @@ func spelling(c vector.Column) func(dst, text []byte) []byte {
 	return nil
 }
 
-func short(c vector.Column) bool { return c.Width > 0 && c.Width <= widestShort }
+// shortWidth returns the width of a column's place in a row, or 0 if it is too wide for one.
+func shortWidth(c vector.Column) int {
+	if width := cmp.Or(c.Longest, c.Width); width <= widestShort {
+		return width
+	}
+	return 0
+}
+
+// longKeys reports whether rows are better off with keys of varying length. That
+// goes for wide numbers, which are nearly always small, once the keys vary anyway or are many bytes.
+func longKeys(schema vector.Schema, keys []Key) bool {
+	size := 0
+	for _, key := range keys {
+		switch c := schema[key.Column]; {
+		case c.Dictionary != nil:
+			size += codeSize(c.Dictionary)
+		case !c.Spanned():
+			size += numberSize(c.Type)
+		case spelling(c) != nil || shortWidth(c) == 0:
+			return true
+		default:
+			size += shortWidth(c) + 1
+		}
+	}
+	return size > shortKeys
+}
 
 // newKeyCodec adds a key to a segment, and returns its codec and the column that it decodes to.
-func newKeyCodec(ctx context.Context, pool *sortphase.Pool, to *segment, c vector.Column, descending bool) (codec, vector.Column) {
+func newKeyCodec(ctx context.Context, pool *sortphase.Pool, to *segment, c vector.Column, descending, long bool) (codec, vector.Column) {
 	var flip uint64
 	if descending {
 		flip = math.MaxUint64
@@ -40,14 +66,16 @@ func newKeyCodec(ctx context.Context, pool *sortphase.Pool, to *segment, c vecto
 	switch {
 	case c.Dictionary != nil:
 		return newCodedKey(ctx, pool, to, c, flip), c
+	case !c.Spanned() && numberSize(c.Type) > 8 && long:
+		return &longNumber{newVarying(to), byte(flip)}, c
 	case !c.Spanned() && numberSize(c.Type) > 8:
 		return newWideKey(to, numberSize(c.Type), flip), c
 	case !c.Spanned():
 		return &numberKey{slot: addNumber(to, numberSize(c.Type), flip)}, c
 	}
 	key := newTextKey(to, c, flip)
-	if spell := spelling(c); spell != nil || !short(c) {
-		return &longKey{textKey: key, spell: spell, before: to, next: segment{firstPlane: to.endPlane()}}, key.holder
+	if spell := spelling(c); spell != nil || shortWidth(c) == 0 {
+		return &longKey{textKey: key, spell: spell, varying: newVarying(to)}, key.holder
 	}
 	return newShortKey(to, key), key.holder
 }
@@ -61,9 +89,9 @@ func (s *Sorter) newValueCodec(c vector.Column) codec {
 		s.layout.Tails = true
 		// A count has one digit, and partial counts seldom outgrow two bytes.
 		return &numberValue{addNumber(&s.first, min(max(numberSize(c.Type), 2), 8), 0)}
-	case short(c):
-		s.layout.Values += c.Width + 1
-		return &shortValue{c}
+	case shortWidth(c) > 0:
+		s.layout.Values += shortWidth(c) + 1
+		return &shortValue{c, shortWidth(c)}
 	}
 	s.layout.Tails, s.layout.Values = true, s.layout.Values+lengthSize
 	return &longValue{c}

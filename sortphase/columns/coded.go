@@ -129,9 +129,9 @@ func rankingOf(ctx context.Context, pool *sortphase.Pool, c vector.Column) (*ran
 // sortDictionary sorts a dictionary's codes by their text, as it would any other rows.
 func sortDictionary(ctx context.Context, pool *sortphase.Pool, c vector.Column) (*sortedCodes, error) {
 	d, text := c.Dictionary, vector.Column{Type: c.Type}
-	text.Optional, text.Width = false, 1
+	text.Optional, text.Longest = false, 1
 	for code := range int32(d.Len()) {
-		text.Width = max(text.Width, len(d.Bytes(code)))
+		text.Longest = max(text.Longest, len(d.Bytes(code)))
 	}
 	schema := vector.Schema{text, {Type: value.Type{Kind: value.KindNumber, Digits: 10}}}
 	sorter := NewSorter(ctx, pool, schema, []Key{{Column: 0}}, Options{WholeGroups: true})

@@ -20,10 +20,11 @@ type cursor struct {
 
 	// keySizes and tailSizes are the variable parts of rows being written; nil while there are none.
 	keySizes, tailSizes []uint32
-	// long holds their long keys, each column's after the last. LongEnds has where each key ends, from longNext on.
-	long     []byte
-	longEnds []uint32
-	longNext int
+	// long holds their keys of varying length, each column's after the last, and longSizes
+	// the sizes of those and of long values. The next to be put are at longAt and sizesAt.
+	long            []byte
+	longSizes       []uint32
+	longAt, sizesAt int
 
 	starts, ends, keyRoom, tailRoom, common [vector.Size]uint32
 	numbers, lengths                        [vector.Size]int64
@@ -52,7 +53,13 @@ func (c *cursor) clear(n, planes int) {
 		clear(c.planes[p][:n])
 	}
 	c.keySizes, c.tailSizes = nil, nil
-	c.long, c.longEnds, c.longNext = c.long[:0], append(c.longEnds[:0], 0), 0
+	c.long, c.longSizes, c.longAt, c.sizesAt = c.long[:0], c.longSizes[:0], 0, 0
+}
+
+// nextSizes returns the longSizes of the next column.
+func (c *cursor) nextSizes() []uint32 {
+	c.sizesAt += len(c.at)
+	return c.longSizes[c.sizesAt-len(c.at) : c.sizesAt]
 }
 
 // sizes returns keySizes or tailSizes, which start as zeros.

@@ -4,19 +4,126 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/onepass/onepass/internal/raw"
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
+
+// varying is a key that lies between two segments.
+type varying struct {
+	before *segment
+	next   segment
+}
+
+// markSize is the least that such a key takes: the byte that tells where it ends.
+const markSize = 1
+
+func newVarying(before *segment) varying {
+	return varying{before, segment{firstPlane: before.endPlane()}}
+}
+
+func (k *varying) following() *segment { return &k.next }
+
+// packed takes the keys that end the cursor's long bytes, from start on, and have the last of its longSizes.
+func (*varying) packed(c *cursor, rows, start int, flip byte) {
+	c.long = slices.Grow(c.long, 8)
+	recode(c.long[start:], flip, nil)
+	keys := sizes(&c.keySizes, &c.keyRoom, rows)
+	for i, size := range c.longSizes[len(c.longSizes)-rows:] {
+		keys[i] += size - markSize
+	}
+}
+
+func (k *varying) put(c *cursor, _ *vector.Vector, _ vector.Rows) error {
+	c.offset += k.before.size
+	keys, from := c.rows(), c.longAt
+	for i, size := range c.nextSizes() {
+		if size <= 8 {
+			mask := lowBytes(int(size))
+			keys.Merge(c.at[i], ^mask, raw.Of(c.long).Little(uint32(from))&mask)
+		} else {
+			copy(c.data[c.offset:][c.at[i]:], c.long[from:][:size])
+		}
+		c.at[i], from = c.at[i]+size-markSize, from+int(size)
+	}
+	c.longAt, c.offset = from, c.offset+markSize
+	c.store(&k.next)
+	return nil
+}
+
+// leave moves the cursor from the marks that end the keys to the next segment.
+func (k *varying) leave(c *cursor) {
+	c.offset += markSize
+	c.load(&k.next)
+}
+
+// longNumber is a mark and a number's significant bytes. The mark is emptyCode, or
+// lies as far above zeroMark as a positive number has bytes, or that far below it for a negative one.
+type longNumber struct {
+	varying
+	flip byte
+}
+
+const zeroMark = 0x80
+
+func (k *longNumber) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
+	long, start := c.long, len(c.long)
+	for _, row := range rows {
+		n, before := v.Int(int(row)), len(long)
+		sign := n.High >> 63
+		size := (bits.Len64(n.Low^uint64(sign)) + 7) / 8
+		if n.High != sign {
+			size = 8 + (bits.Len64(uint64(n.High^sign))+7)/8
+		}
+		long = append(long, zeroMark+byte(int64(size)^sign))
+		switch {
+		case v.Empty.Has(int(row)):
+			long[before], size = emptyCode, 0
+		case size > 8:
+			long = binary.BigEndian.AppendUint64(long, uint64(n.High)<<(128-8*size))[:len(long)+size-8]
+			long = binary.BigEndian.AppendUint64(long, n.Low)
+		default:
+			long = binary.BigEndian.AppendUint64(long, n.Low<<(64-8*size))[:len(long)+size]
+		}
+		c.longSizes = append(c.longSizes, uint32(markSize+size))
+	}
+	c.long = long
+	k.packed(c, len(rows), start, k.flip)
+	return nil
+}
+
+func (k *longNumber) get(c *cursor, v *vector.Vector) {
+	c.offset += k.before.size
+	keys, flip := c.rows(), uint64(int8(k.flip))
+	for i, at := range c.at {
+		mark := int64(*keys.Byte(at)^k.flip) - zeroMark
+		if mark == emptyCode-zeroMark {
+			v.Empty.Set(i)
+			mark = 0
+		}
+		sign := mark >> 63
+		size := uint32(mark ^ sign)
+		// read returns the n bytes at an offset, and the sign in the rest of the word.
+		read := func(offset, n uint32) uint64 {
+			return (keys.Big(at+offset)^flip)>>(64-8*n) | uint64(sign)<<(8*n)
+		}
+		if c.at[i] = at + size; size > 8 {
+			v.SetInt(i, value.Int128{High: int64(read(markSize, size-8)), Low: read(markSize+size-8, 8)})
+		} else {
+			v.SetInt(i, value.Int128{High: sign, Low: read(markSize, size)})
+		}
+	}
+	k.leave(c)
+}
 
 // longKey is bytes of any length, and a terminator. The two lowest bytes are
 // written as the escape and their value plus one.
 type longKey struct {
 	textKey
-	// before and next are the segments on either side.
-	before *segment
-	next   segment
+	varying
 	// spell, if set, makes the bytes that sort as a value does. The key then cannot restore the value.
 	spell func(dst, text []byte) []byte
 }
@@ -24,14 +131,12 @@ type longKey struct {
 const (
 	terminator = iota
 	escape
-
-	terminatorSize = 1
 )
 
 func (k *longKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	k.packPresence(c, v, rows)
-	long, blank, sizes := c.long, k.column.Charset.Blank(), sizes(&c.keySizes, &c.keyRoom, len(rows))
-	for i, row := range rows {
+	long, first, blank := c.long, len(c.long), k.column.Charset.Blank()
+	for _, row := range rows {
 		start := len(long)
 		switch {
 		case v.Empty.Has(int(row)):
@@ -44,10 +149,11 @@ func (k *longKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 		if long = slices.Grow(long, 8); needsEscape(long[start:]) {
 			long = appendEscaped(long[:start], bytes.Clone(long[start:]))
 		}
-		sizes[i] += uint32(len(long) - start)
-		c.longEnds = append(c.longEnds, uint32(len(long)))
+		long = append(long, terminator)
+		c.longSizes = append(c.longSizes, uint32(len(long)-start))
 	}
 	c.long = long
+	k.packed(c, len(rows), first, byte(k.flip))
 	return nil
 }
 
@@ -72,21 +178,6 @@ func appendEscaped(dst, text []byte) []byte {
 	return dst
 }
 
-func (k *longKey) put(c *cursor, _ *vector.Vector, rows vector.Rows) error {
-	c.offset += k.before.size
-	ends, data := c.longEnds[c.longNext:], c.data[c.offset:]
-	for i, at := range c.at {
-		n := uint32(copy(data[at:], c.long[ends[i]:ends[i+1]]))
-		data[at+n] = terminator
-		recode(data[at:at+n+1], byte(k.flip), nil)
-		c.at[i] += n
-	}
-	c.longNext += len(rows)
-	c.offset += terminatorSize
-	c.store(&k.next)
-	return nil
-}
-
 func (k *longKey) get(c *cursor, v *vector.Vector) {
 	k.getPresence(c, v)
 	c.offset += k.before.size
@@ -103,8 +194,7 @@ func (k *longKey) get(c *cursor, v *vector.Vector) {
 		recode(text, 0, k.bytes)
 		v.Start[i], v.Len[i] = start, uint32(len(text))
 	}
-	c.offset += terminatorSize
-	c.load(&k.next)
+	k.leave(c)
 }
 
 func unescape(text []byte) []byte {

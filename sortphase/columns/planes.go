@@ -9,7 +9,7 @@ import (
 
 // plane is one little-endian word of every row of a batch. Fields are put
 // together and taken apart in planes, four rows to an instruction, and rows are
-// only copied to and from them: a third of the cost of visiting each field in its row.
+// only copied to and from them: under half the cost of visiting each field in its row.
 // The extra words keep planes out of each other's cache sets.
 type plane [planeBytes / 8]uint64
 

@@ -33,7 +33,7 @@ type Options struct {
 // Sorter is a vector.Sink that gives its rows back in order. Its writers never wait for lower units.
 //
 // A row starts with the text that is no key. Its first segment follows, with the
-// other values and then the keys. Each long key ends a segment, and starts the next.
+// other values and then the keys. Each key of varying length ends a segment, and starts the next.
 type Sorter struct {
 	rows   *sortphase.Sorter
 	layout sortphase.Layout
@@ -88,13 +88,13 @@ func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, 
 			s.values = append(s.values, valueField{s.newValueCodec(column), i})
 		}
 	}
-	slots, last := s.first.size, &s.first
+	slots, last, long := s.first.size, &s.first, longKeys(schema, keys)
 	s.layout.Values += slots
 	for _, key := range keys {
 		field := keyField{valueField: valueField{column: key.Column}, spare: !keyed[key.Column]}
-		field.codec, field.holder = newKeyCodec(ctx, pool, last, schema[key.Column], key.Descending)
-		if long, ok := field.codec.(*longKey); ok {
-			s.layout.Key, s.layout.VariableKey, last = s.layout.Key+last.size+terminatorSize, true, &long.next
+		field.codec, field.holder = newKeyCodec(ctx, pool, last, schema[key.Column], key.Descending, long)
+		if key, ok := field.codec.(interface{ following() *segment }); ok {
+			s.layout.Key, s.layout.VariableKey, last = s.layout.Key+last.size+markSize, true, key.following()
 		}
 		if field.end = last.size; !field.spare {
 			s.schema[key.Column], keyed[key.Column] = field.holder, false

@@ -1,6 +1,7 @@
 package columns
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/onepass/onepass/internal/raw"
@@ -67,11 +68,15 @@ func (k *textKey) getPresence(c *cursor, v *vector.Vector) {
 	}
 }
 
-// recode changes text in place: it flips each byte, and then looks it up.
+// recode changes text in place: it inverts each byte if flip is set, and then looks it up.
 func recode(text []byte, flip byte, table *[256]byte) {
 	if flip != 0 {
-		for i := range text {
-			text[i] ^= flip
+		i := 0
+		for ; i+8 <= len(text); i += 8 {
+			binary.LittleEndian.PutUint64(text[i:], ^binary.LittleEndian.Uint64(text[i:]))
+		}
+		for ; i < len(text); i++ {
+			text[i] = ^text[i]
 		}
 	}
 	if table != nil {
@@ -94,14 +99,14 @@ func significant(c *vector.Column, text []byte, blank byte) []byte {
 type shortKey struct {
 	onlySlots
 	textKey
-	offset int // of the text in its segment
-	words  []slot
-	length slot
+	offset, width int // of the text in its segment
+	words         []slot
+	length        slot
 }
 
 func newShortKey(to *segment, key textKey) *shortKey {
-	k := &shortKey{textKey: key, offset: to.size}
-	for left := k.column.Width; left > 0; left -= 8 {
+	k := &shortKey{textKey: key, offset: to.size, width: shortWidth(key.column)}
+	for left := k.width; left > 0; left -= 8 {
 		k.words = append(k.words, to.add(min(left, 8), false, 0, k.flip))
 	}
 	k.length = to.add(1, false, 0, k.flip)
@@ -156,7 +161,7 @@ func gatherWords(words []int64, text raw.Bytes, starts *[vector.Size]uint32, row
 func (k *shortKey) measure(v *vector.Vector, rows vector.Rows, lengths []int64) (shortest int, err error) {
 	lengths = lengths[:len(rows)]
 	text, starts, sizes := raw.Of(v.Data), v.Start, v.Len
-	width, blank, least := uint32(k.column.Width), uint32(k.column.Charset.Blank()), uint32(k.column.Width)
+	width, blank, least := uint32(k.width), uint32(k.column.Charset.Blank()), uint32(k.width)
 	if k.column.Kind != value.KindText {
 		blank = math.MaxUint32
 	}
@@ -181,7 +186,7 @@ func (k *shortKey) measure(v *vector.Vector, rows vector.Rows, lengths []int64) 
 func (k *shortKey) get(c *cursor, v *vector.Vector) {
 	flip := byte(k.flip)
 	k.getPresence(c, v)
-	pointAt(c, v, k.offset, k.column.Width, flip)
+	pointAt(c, v, k.offset, k.width, flip)
 	if flip != 0 || k.bytes != nil {
 		for i := range c.at {
 			recode(v.Bytes(i), flip, k.bytes)

@@ -9,16 +9,19 @@ import (
 )
 
 // shortValue is narrow text as it stands, and a byte of length.
-type shortValue struct{ column vector.Column }
+type shortValue struct {
+	column vector.Column
+	width  int
+}
 
 const emptyLength = math.MaxUint8
 
 func (f *shortValue) pack(*cursor, *vector.Vector, vector.Rows) error { return nil }
 
 func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	width, at, text, starts := uint32(f.column.Width), c.at[:len(rows)], raw.Of(v.Data), v.Start
+	width, at, text, starts := uint32(f.width), c.at[:len(rows)], raw.Of(v.Data), v.Start
 	field := c.rows()
-	c.offset += f.column.Width + 1
+	c.offset += f.width + 1
 	// What follows shorter text is copied too, which is quicker than leaving it out.
 	switch {
 	case width >= 16:
@@ -34,12 +37,12 @@ func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 			*field.Word(at[i] + width - 8) = *text.Word(start + width - 8)
 		}
 	default:
-		mask := lowBytes(f.column.Width)
+		mask := lowBytes(f.width)
 		for i, row := range rows {
 			field.Merge(at[i], ^mask, text.Little(starts[row%vector.Size])&mask)
 		}
 	}
-	field = field.From(f.column.Width)
+	field = field.From(f.width)
 	lengths := v.Len
 	for i, row := range rows {
 		n := lengths[row%vector.Size]
@@ -57,8 +60,8 @@ func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 }
 
 func (f *shortValue) get(c *cursor, v *vector.Vector) {
-	pointAt(c, v, 0, f.column.Width, 0)
-	if c.offset += f.column.Width + 1; v.Fixed != 0 {
+	pointAt(c, v, 0, f.width, 0)
+	if c.offset += f.width + 1; v.Fixed != 0 {
 		return
 	}
 	for i, n := range v.Len[:len(c.at)] {
@@ -74,33 +77,30 @@ type longValue struct{ column vector.Column }
 
 const lengthSize = 4
 
-func (f *longValue) text(v *vector.Vector, row uint16, blank byte) []byte {
-	if v.Empty.Has(int(row)) {
-		return nil
-	}
-	return significant(&f.column, v.Bytes(int(row)), blank)
-}
-
 func (f *longValue) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	blank, tails := f.column.Charset.Blank(), sizes(&c.tailSizes, &c.tailRoom, len(rows))
 	for i, row := range rows {
-		tails[i] += uint32(len(f.text(v, row, blank)))
+		var n uint32
+		if !v.Empty.Has(int(row)) {
+			n = uint32(len(significant(&f.column, v.Bytes(int(row)), blank)))
+		}
+		c.longSizes = append(c.longSizes, n)
+		tails[i] += n
 	}
 	return nil
 }
 
 func (f *longValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	field, blank := c.rows(), f.column.Charset.Blank()
+	field := c.rows()
 	c.offset += lengthSize
-	for i, row := range rows {
-		text := f.text(v, row, blank)
-		binary.LittleEndian.PutUint32(field.Word(c.at[i])[:], uint32(len(text)+1))
-		if len(text) > 0 {
-			copy(c.data[c.tail(i, uint32(len(text))):], text)
+	for i, n := range c.nextSizes() {
+		binary.LittleEndian.PutUint32(field.Half(c.at[i])[:], n+1)
+		if n > 0 {
+			copy(c.data[c.tail(i, n):], v.Data[v.Start[rows[i]]:][:n])
 		}
 	}
 	for i := range empties(v, rows) {
-		binary.LittleEndian.PutUint32(field.Word(c.at[i])[:], emptyCode)
+		binary.LittleEndian.PutUint32(field.Half(c.at[i])[:], emptyCode)
 	}
 	return nil
 }
