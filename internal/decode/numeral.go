@@ -23,7 +23,7 @@ type numeral struct {
 const narrowDigits = len(value.Pow10Int64) - 1
 
 func numeralStages(f value.Format) []stage {
-	if f.Decimals < 0 || f.Decimals >= narrowDigits {
+	if f.Decimals < 0 || f.Decimals >= narrowDigits || f.InsertsZeros() {
 		return nil
 	}
 	spell := func(r rune) int {

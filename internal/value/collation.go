@@ -94,20 +94,3 @@ func (c Collation) AppendKey(dst, text []byte, charset Charset) []byte {
 	}
 	return dst
 }
-
-// AppendText undoes AppendKey, giving the text in UTF-8.
-func (c Collation) AppendText(dst, key []byte) []byte {
-	if c == ByCodePoint {
-		return append(dst, key...)
-	}
-	for runes := mainframePage.Runes(); len(key) > 0; {
-		var r rune
-		if key[0] == keyEscape {
-			r, key = cutRune(key[1:], nil)
-		} else {
-			r, key = cutRune(key, runes)
-		}
-		dst = utf8.AppendRune(dst, r)
-	}
-	return dst
-}

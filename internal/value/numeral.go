@@ -28,6 +28,9 @@ func (f *Format) ImpliesPoint() bool { return strings.ContainsAny(f.Picture, "VP
 // It returns the value with max(Decimals, 0) decimals. A blank field is zero.
 func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 	var room [96]byte
+	if f.InsertsZeros() {
+		stored = f.withoutInsertedZeros(stored)
+	}
 	if f.Charset != UTF8 {
 		stored = f.Charset.AppendUTF8(room[:0], stored)
 	}
@@ -55,6 +58,22 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 		return Int128{}, SignInUnsigned
 	}
 	return scaled.NegIf(negative), Sound
+}
+
+// InsertsZeros reports whether the picture has a 0, which is shown but is no digit of the number.
+func (f *Format) InsertsZeros() bool { return strings.Contains(f.Picture, "0") }
+
+func (f *Format) withoutInsertedZeros(stored []byte) (kept []byte) {
+	for _, symbol := range f.Picture {
+		if len(stored) == 0 || symbol == 'V' || symbol == 'P' {
+			continue
+		}
+		if symbol != '0' || stored[0] != f.Charset.Zero() {
+			kept = append(kept, stored[0])
+		}
+		stored = stored[1:]
+	}
+	return append(kept, stored...)
 }
 
 // cutSign takes blanks, a currency symbol and a sign from both ends of a number.

@@ -60,9 +60,6 @@ func TestOrderIgnoresTheCharset(t *testing.T) {
 		if collation.Compare(a, inA, b, inB) != want || bytes.Compare(keyA, keyB) != want {
 			t.Fatalf("%q in %s against %q in %s", plainA, inA, plainB, inB)
 		}
-		if back := collation.AppendText(nil, keyA); !bytes.Equal(back, bytes.TrimRight(plainA, " ")) {
-			t.Fatalf("%q came back as %q", plainA, back)
-		}
 		if ranks := collation.Ranks(inA); ranks != nil && inA == inB && len(keyA) > 0 && len(keyB) > 0 &&
 			a[0] != b[0] && (ranks[a[0]] < ranks[b[0]]) != (want < 0) {
 			t.Fatalf("the ranks of %q and %q in %s", plainA, plainB, inA)
