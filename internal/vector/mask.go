@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"encoding/binary"
 	"iter"
 	"math/bits"
 	"unsafe"
@@ -31,8 +32,18 @@ func (r Rows) Mask() (m Mask) {
 	if r.Dense() {
 		return FirstMask(len(r))
 	}
+	// Setting bits in one word after another would wait on each store. A byte for
+	// each row does not, and a multiplication gathers eight of them.
+	var listed [Size]byte
 	for _, row := range r {
-		m.Set(int(row))
+		listed[row%Size] = 1
+	}
+	for i := range m {
+		var word uint64
+		for at := 0; at < 64; at += 8 {
+			word = word>>8 | binary.LittleEndian.Uint64(listed[64*i+at:])*0x0102040810204080&(0xFF<<56)
+		}
+		m[i] = word
 	}
 	return m
 }

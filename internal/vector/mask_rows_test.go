@@ -24,7 +24,7 @@ func TestRowsListsTheSetInOrder(t *testing.T) {
 		if first := FirstMask(len(want)); first.Rows(&twin).Mask() != first || len(want) > 0 && !first.Rows(&twin).Dense() {
 			t.Fatalf("the first %d rows are not listed as dense", len(want))
 		}
-		if got := m.Rows(new([Size]uint16)); !slices.Equal(got, want) {
+		if got := m.Rows(new([Size]uint16)); !slices.Equal(got, want) || got.Mask() != m {
 			t.Fatalf("%x lists %v, want %v", m, got, want)
 		}
 	}
