@@ -109,10 +109,6 @@ func (p *plan) addTotals() {
 	if p.view.Kind == views.Summary {
 		depths--
 	}
-	// A line cannot show one column both as a key and as a total.
-	if key := slices.IndexFunc(p.keys, p.subtotalled); key >= 0 {
-		depths = key + 1
-	}
 	for depth := range depths {
 		p.levels = append(p.levels, p.newLevel(depth))
 	}
