@@ -98,7 +98,7 @@ func (l DateLayout) Parse(text []byte) (int64, error) {
 		}
 		letter := rest[0]
 		rest, parts = rest[size:], parts|part
-		ok := true
+		var ok bool
 		switch part {
 		case 0:
 			ok = t.separator(letter) || separated
