@@ -106,7 +106,7 @@ func firstRow(m *vector.Mask) int {
 // checkFit sees that a column of sums keeps to its digits and, on the rows, to its stated length.
 func (c *calculator) checkFit(b *vector.Batch, column int) error {
 	v, declared := b.Columns[column], &c.plan.view.Columns[column]
-	stated := declared.Format.Length > 0 && !c.stage.total
+	stated := declared.Format.Length > 0 && !c.stage.total && c.plan.view.Host == nil // a Host view fits its own cells
 	if v.Form == vector.Narrow && (!stated || c.extremesFit(declared, v, b.Rows)) {
 		return nil
 	}
