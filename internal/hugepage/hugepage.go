@@ -6,12 +6,12 @@ import "unsafe"
 
 const size = 2 << 20
 
-// Make is make([]T, n), for a T that holds no pointers. An array of a quarter of
-// a huge page or more gets whole ones.
+// Make is make([]T, n), for a T that holds no pointers. An array as large as
+// a huge page gets whole ones.
 func Make[T any](n int) []T {
 	var one T
 	bytes := n * int(unsafe.Sizeof(one))
-	if bytes < size/4 {
+	if bytes < size {
 		return make([]T, n)
 	}
 	pages := (bytes + size - 1) / size
