@@ -70,6 +70,13 @@ end:
 	RET
 
 secondHalf:
+	// Long cells may lie anywhere in a large dictionary, so one is fetched eight
+	// rows ahead. Past the spans that reads the next strip, to no harm.
+	MOVL       strip_spans+span_start+8*span__size(BX)(AX*8), DX
+	ADDQ       strip_data(BX), DX
+	PREFETCHT0 (DX)
+	PREFETCHT0 31(DX)
+
 	VMOVDQU 16(SI), X0
 	VMOVDQU X0, 16(DI)
 	CMPQ    CX, $32
