@@ -85,7 +85,7 @@ func checkFormat(f value.Format) error {
 func checkColumn(v *views.View, c *views.Column) error {
 	adds := func(a views.Aggregate) bool { return a == views.Sum || a == views.Count }
 	err := cmp.Or(checkType(c.Type), checkFormat(c.Format),
-		require(c.Type.Kind <= value.KindReal && c.Area <= views.NotExtracted, "its type or area"),
+		require(c.Type.Kind <= value.KindReal && c.Area <= views.NotExtracted && within(c.Width, widest), "its type, area or width"),
 		require(c.Aggregate <= views.Last && c.Subtotal <= views.Last, "its aggregate"),
 		require(c.Type.Kind == value.KindNumber || !adds(c.Aggregate) && !adds(c.Subtotal), "its sum"))
 	if err != nil || c.Calculate == nil {

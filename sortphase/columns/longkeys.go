@@ -37,7 +37,7 @@ func (*varying) packed(c *cursor, rows, start int, flip byte) {
 	}
 }
 
-func (k *varying) put(c *cursor, _ *vector.Vector, _ vector.Rows) error {
+func (k *varying) put(c *cursor, _ *vector.Vector, _ vector.Rows) error { //nolint:unparam // as codec has it
 	c.offset += k.before.size
 	keys, from := c.rows(), c.longAt
 	for i, size := range c.nextSizes() {
