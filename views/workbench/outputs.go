@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value/zos"
@@ -34,31 +33,15 @@ func (r *reader) destination(dd string, at views.Position) *destination {
 
 // output describes the file of a DD, which has the given framing unless its binding says otherwise.
 func (r *reader) output(dd string, framing records.Kind) views.Output {
-	output := views.Output{Format: views.Records, Name: dd, Charset: zos.Charset, Framing: framing, Discard: r.settings.DummyOutputs}
-	bindings := bindingsOf(r.settings.Bindings, dd)
-	if len(bindings) == 0 {
-		return output
+	holder := &views.View{Outputs: []views.Output{{Format: views.Records, Name: dd, Charset: zos.Charset, Framing: framing, Discard: r.settings.DummyOutputs}}}
+	for _, b := range bindingsOf(r.settings.Bindings, dd) {
+		if _, err := b.BindOutput([]*views.View{holder}); err != nil {
+			r.refuse(views.Position{}, "", "--dd %s: %v", b.Name, err)
+		} else if b.RecordLength > records.MaxLength {
+			r.refuse(views.Position{}, "", "--dd %s: lrecl can be at most %d", b.Name, records.MaxLength)
+		}
 	}
-	if len(bindings) > 1 {
-		r.refuse(views.Position{}, "", "--dd %s: an output can be bound only once", dd)
-	}
-	b := bindings[0]
-	output.Path, output.Discard, output.RecordLength = b.Path, b.Path == "", b.RecordLength
-	if b.Charset != nil {
-		output.Charset = *b.Charset
-	}
-	switch {
-	case strings.HasPrefix(b.RecordFormat, "F"):
-		output.Framing = records.Fixed
-	case strings.HasPrefix(b.RecordFormat, "V"):
-		output.Framing = records.Variable
-	case !output.Charset.EBCDIC():
-		output.Framing = records.Lines
-	}
-	if b.RecordLength > records.MaxLength {
-		r.refuse(views.Position{}, "", "--dd %s: lrecl can be at most %d", dd, records.MaxLength)
-	}
-	return output
+	return holder.Outputs[0]
 }
 
 // dataset returns the output that takes a DD's records, some of which have that length; 0 is any.

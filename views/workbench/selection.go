@@ -11,7 +11,8 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// selectViews returns the sound views among those asked for and those that feed them, in order of ID.
+// selectViews returns the sound views among those asked for and those that feed them, in
+// order of ID. To ask for some of a pipe's writers is to leave out the others.
 func (r *reader) selectViews() []*export.View {
 	all := r.export.Views
 	if len(all) == 0 {
@@ -35,13 +36,16 @@ func (r *reader) selectViews() []*export.View {
 		}
 	}
 	var selected []*export.View
+	asked := slices.Clone(queue)
 	seen := map[*export.View]bool{}
 	for i := 0; i < len(queue); i++ {
 		if view := queue[i]; !seen[view] && r.sound(&view.Entity) {
 			seen[view], selected = true, append(selected, view)
 			for _, source := range view.Sources {
 				for _, file := range source.File.Files {
-					queue = append(queue, r.writersOf(file)...)
+					if writers := r.writersOf(file); !slices.ContainsFunc(writers, func(w *export.View) bool { return slices.Contains(asked, w) }) {
+						queue = append(queue, writers...)
+					}
 				}
 			}
 		}

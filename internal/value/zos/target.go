@@ -85,6 +85,8 @@ func (g *General) put(cell []byte, x number) Fault {
 	case fits:
 		return fault
 	case g.to.Usage == value.Binary:
+		// This path keeps as many digits as the column's largest number has, before it keeps the low bytes.
+		putNumber(&g.to, cell, n.LowDigits(min(g.to.Capacity(), value.MaxDigits)), x.sign, false)
 		return Wrapped
 	case g.keepLow:
 		return HighDigitsLost
