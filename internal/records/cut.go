@@ -56,13 +56,6 @@ func (r *Reader) cutFixed(b *block) error {
 	src := b.source
 	length := src.Framing.Length
 	r.number, r.count, r.prior = b.offset/int64(length)+1, b.length/length, b.prior
-	if r.scan.options.Overlap && b.offset > 0 && b.filled == nil {
-		r.prior = make([]byte, length)
-		if err := src.body.readAt(r.prior, b.offset-int64(length)); err != nil {
-			r.count = 0
-			return src.fault(0, err)
-		}
-	}
 	if b.length%length != 0 {
 		return src.fault(0, explainSize(b.offset+int64(b.length), &src.Framing, src.body.head))
 	}

@@ -52,9 +52,10 @@ func (m *memory) Open(_ context.Context, path string) (store.Input, error) {
 
 type memoryFile struct {
 	io.Reader
-	store *memory
-	path  string
-	size  int64
+	store  *memory
+	path   string
+	size   int64
+	closed bool
 }
 
 func (f *memoryFile) Size() int64 { return f.size }
@@ -67,6 +68,9 @@ func (f *memoryFile) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	f.store.mu.Lock()
 	defer f.store.mu.Unlock()
+	if f.closed {
+		return 0, fs.ErrClosed
+	}
 	return bytes.NewReader(f.store.files[f.path]).ReadAt(p, offset)
 }
 
@@ -74,6 +78,7 @@ func (f *memoryFile) Close() error {
 	f.store.mu.Lock()
 	defer f.store.mu.Unlock()
 	f.store.open--
+	f.closed = true
 	return nil
 }
 

@@ -137,7 +137,15 @@ func (r *Reader) read(b *block) error {
 	if b.filled != nil {
 		r.scan.buffers.Put(r.buffer)
 		r.buffer = b.filled
-	} else if err := b.source.body.readAt(r.buffer.room(b.length), b.offset); err != nil {
+		return b.source.verify(b)
+	}
+	if framing := &b.source.Framing; framing.Kind == Fixed && r.scan.options.Overlap && b.offset > 0 {
+		b.prior = make([]byte, framing.Length)
+		if err := b.source.body.readAt(b.prior, b.offset-int64(framing.Length)); err != nil {
+			return err
+		}
+	}
+	if err := b.source.body.readAt(r.buffer.room(b.length), b.offset); err != nil {
 		return err
 	}
 	return b.source.verify(b)

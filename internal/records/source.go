@@ -37,7 +37,7 @@ type block struct {
 	last, final bool
 	// stored is how far into the stored file the block reaches.
 	stored int64
-	// filled holds a stream's block, and prior the fixed record before it.
+	// filled holds a stream's block, and prior the fixed record before any block.
 	filled *buffer
 	prior  []byte
 	// before and after link the blocks of all but fixed records.
