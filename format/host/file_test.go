@@ -92,6 +92,7 @@ func TestPartialTotalsGiveTheSameRows(t *testing.T) {
 	for i := range 2000 {
 		rows = append(rows, fmt.Sprintf("%03d|%d|%d.25|1|0", i*i/5000, i, i%7))
 	}
+	rows = append(rows, "999|big|0.001|9999|0", "999|big|0.001|1|0")
 	want := b.both(t, rows...)
 	b.Summarise = true
 	for i, how := range []views.Aggregate{views.NoAggregate, views.Last, views.Sum, views.Sum, views.Sum} {
