@@ -170,7 +170,7 @@ func lenient(x *views.Expr) *views.Expr {
 		changed.Args[i] = lenient(arg)
 		changed.Type.Optional = changed.Type.Optional || changed.Args[i].Type.Optional && x.Type.Kind != value.KindCondition
 	}
-	if x.Op == views.OpDecode || x.Op == views.OpSlice {
+	if (x.Op == views.OpDecode || x.Op == views.OpSlice) && x.OnFault != views.Ignore {
 		return changed.Faulting(views.Blank)
 	}
 	return &changed

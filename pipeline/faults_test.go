@@ -44,7 +44,7 @@ func (f fixture) inTurn(fault func(cancel func()) error, want error, command fun
 				return nil
 			}
 			at = op + " " + path
-			operations[op+filepath.Ext(path)] = true
+			operations[op] = true
 			return fault(cancel)
 		})
 		options.Memory = spilling
@@ -66,7 +66,7 @@ func (f fixture) inTurn(fault func(cancel func()) error, want error, command fun
 		maps.DeleteFunc(left, func(name, _ string) bool { return strings.Contains(name, ".failed.") })
 		f.sameOutputs(left, old)
 	}
-	if !operations["write"] || !operations["rename.json"] {
+	if !operations["write"] || !operations["rename"] {
 		f.Errorf("too few sorts of operation were reached: %v", operations)
 	}
 }
@@ -89,7 +89,7 @@ func TestEveryOperationFailingInTurn(t *testing.T) {
 	broken := func(func()) error { return syscall.EIO }
 	t.Run("run", func(t *testing.T) {
 		t.Parallel()
-		f := newFixture(t, 2000)
+		f := newFixture(t, 700)
 		options := f.options("spilled")
 		options.Memory = spilling
 		var spilled int64

@@ -131,7 +131,8 @@ func (j *job) chooseStreams(share *extracted, extracts Extracts) error {
 			return views.Diagnostics{{Message: "the extract files hold no view " + wanted, Hint: views.DidYouMean(wanted, names)}}
 		}
 	}
-	if err := bindOutputs(j.streams, extracts.Bindings); err != nil {
+	exported := slices.ContainsFunc(j.report.Definitions, func(d control.Definition) bool { return isExport(views.Document{Path: d.Path}) })
+	if err := bindOutputs(j.streams, extracts.Bindings, exported); err != nil {
 		return err
 	}
 	if extracts.Views != nil {
@@ -147,13 +148,12 @@ func isCalled(view *views.View, name string) bool {
 	return strings.EqualFold(view.Name, name) || err == nil && view.ID == views.ViewID(id)
 }
 
-func bindOutputs(streams []*stream, bindings []Binding) error {
+// bindOutputs lets an export have spare bindings, as its job may have more DD statements than one step uses.
+func bindOutputs(streams []*stream, bindings []Binding, exported bool) error {
 	var list []*views.View
 	for _, s := range streams {
 		list = append(list, s.view)
 	}
-	// An export's job may well have more DD statements than one of its steps uses.
-	exported := slices.ContainsFunc(list, func(view *views.View) bool { return view.Host != nil })
 	for _, binding := range bindings {
 		found, err := binding.BindOutput(list)
 		if !found && !exported {

@@ -88,7 +88,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	}
 	j.report.Outputs = nil
 	if reportErr := j.conclude(err, j.folder.Fail); reportErr != nil {
-		return nil, fmt.Errorf("%w\nand the report of that could not be written: %v", err, reportErr)
+		return nil, fmt.Errorf("%w\nand the report of that could not be written: %w", err, reportErr)
 	}
 	return j.report, err
 }

@@ -35,6 +35,7 @@ type Options struct {
 	// Threads defaults to all the cores that the process may use.
 	Threads int
 	// Memory is the bytes that the run may hold; the default is DefaultMemory.
+	// Garbage comes on top, unless the program also calls debug.SetMemoryLimit.
 	Memory int64
 	// BatchSize is the most records that the interpreter takes at a time; 0 is the fastest.
 	BatchSize int

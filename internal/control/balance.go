@@ -70,10 +70,10 @@ func (r *Report) grounds() []string {
 			"Nothing was published: any outputs in this folder are those of the last good run.",
 			"The counts below are those at the moment that the run stopped.")
 	}
-	var records, waiting, totals, asserts int64
+	var records, waiting, unformatted, totals, asserts int64
 	for _, view := range r.streams() {
 		if !view.Formatted {
-			waiting += view.ExtractRecords
+			waiting, unformatted = waiting+view.ExtractRecords, unformatted+1
 			continue
 		}
 		records += view.ExtractRecords
@@ -85,6 +85,8 @@ func (r *Report) grounds() []string {
 	if r.Command == "extract" {
 		lines = append(lines, fmt.Sprintf("Left %s in %s, for the format phase to balance in its turn.",
 			Plural(waiting, "record"), Plural(len(r.ExtractFiles), "extract file")))
+	} else if unformatted > 0 {
+		lines = append(lines, fmt.Sprintf("This run did not format, and so does not vouch for, %s.", Plural(unformatted, "view")))
 	}
 	if r.Command != "extract" || records > 0 {
 		lines = append(lines, fmt.Sprintf("The extract phase wrote %s, and the format phase read as many.", Plural(records, "record")))

@@ -156,7 +156,7 @@ func (f *fileInput) ReadAt(p []byte, offset int64) (int, error) {
 	want := int(max(0, min(int64(len(p)), f.size-offset)))
 	n, err := f.handle.ReadAt(p[:want], offset)
 	switch {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		return n, Shrank(f.path, f.size, offset+int64(n))
 	case err == nil && n < len(p):
 		return n, io.EOF
@@ -172,7 +172,7 @@ func Shrank(path string, before, now int64) error {
 func (f *fileInput) Read(p []byte) (int, error) {
 	n, err := f.ReadAt(p, f.next)
 	f.next += int64(n)
-	if n > 0 && err == io.EOF {
+	if n > 0 && errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return n, err

@@ -1,0 +1,76 @@
+package pipeline_test
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/onepass/onepass/pipeline"
+)
+
+func (f fixture) table(content string) [][]string {
+	f.Helper()
+	rows, err := csv.NewReader(strings.NewReader(content)).ReadAll()
+	f.must(err)
+	return rows[1:]
+}
+
+func TestDrillAddsUpToEveryRowThroughAPipe(t *testing.T) {
+	f := newFixture(t, 700)
+	f.plant("pass.yaml", salesPass+`
+  piped:
+    source: copy
+    columns:
+      - {name: shop, sort: asc}
+      - {name: band, logic: 'IF amount > 50000 THEN COLUMN = 1 ELSE COLUMN = 0 ENDIF', sort: desc}
+      - {name: amount, aggregate: sum}
+      - {name: lines, aggregate: count}
+      - {name: mean, calculate: amount / lines, decimals: 2}
+`)
+	f.run("out")
+	pass, inputs := f.pass(), f.tree(".")
+	pass.Views = []string{"piped"}
+	rows := f.table(inputs["out/piped.csv"])
+	for _, row := range rows {
+		var listing strings.Builder
+		found, err := pipeline.Drill(t.Context(), pass, map[string]string{"shop": row[0], "band": row[1]}, &listing, f.options("unused"))
+		f.must(err)
+		records := f.table(listing.String())
+		if found.Totals[0].AtExtract != row[2] || strconv.Itoa(len(records)) != row[3] {
+			t.Errorf("row %v: %d records, %+v", row, len(records), found)
+		}
+		for _, record := range records {
+			number, err := strconv.Atoi(record[1])
+			f.must(err)
+			line := strings.Split(inputs[record[0]], "\n")[number-1]
+			if digits := strings.Replace(record[4], ".", "", 1); !strings.HasPrefix(line, row[0]) || !strings.HasSuffix(line, digits) {
+				t.Fatalf("%v is not the record %s", record, line)
+			}
+		}
+	}
+	if len(rows) != 6 {
+		t.Error(rows)
+	}
+}
+
+func TestDrillLeavesOutWhatAnotherViewRejected(t *testing.T) {
+	f := newFixture(t, 0)
+	f.plant("pass.yaml", salesPass+`
+  items:
+    source: sales
+    columns: [{name: shop, sort: asc}, {name: lines, aggregate: count}]
+`)
+	f.plant("sales-1.txt", "S1good  0000001\nS1bad   00000x1\n")
+	pass, options := f.pass(), f.options("out")
+	options.MaxRejects = 1
+	if report := f.done(pipeline.Run(t.Context(), pass, options)); report.ExitCode != pipeline.ExitWarnings {
+		t.Fatal(report.Verdict())
+	}
+	pass.Views = []string{"items"}
+	found, err := pipeline.Drill(t.Context(), pass, map[string]string{"shop": "S1"}, io.Discard, options)
+	if f.must(err); found.Records != 1 || f.tree("out")["items.csv"] != "shop,lines\nS1,1\n" {
+		t.Error(found)
+	}
+}
