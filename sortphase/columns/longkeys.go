@@ -144,13 +144,27 @@ func (k *longKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 			long = k.spell(long, v.Bytes(int(row)))
 		default:
 			long = append(long, significant(&k.column, v.Bytes(int(row)), blank)...)
-			recode(long[start:], 0, k.ranks)
 		}
-		if long = slices.Grow(long, 8); needsEscape(long[start:]) {
-			long = appendEscaped(long[:start], bytes.Clone(long[start:]))
-		}
-		long = append(long, terminator)
+		// A blank keeps the terminator's place, as it has no need of an escape.
+		long = append(long, blank)
 		c.longSizes = append(c.longSizes, uint32(len(long)-start))
+	}
+	long = slices.Grow(long, 8)
+	recode(long[first:], 0, k.ranks)
+	keySizes := c.longSizes[len(c.longSizes)-len(rows):]
+	if needsEscape(long[first:]) {
+		plain := bytes.Clone(long[first:])
+		long = long[:first]
+		for i, size := range keySizes {
+			start := len(long)
+			long, plain = append(appendEscaped(long, plain[:size-markSize]), blank), plain[size:]
+			keySizes[i] = uint32(len(long) - start)
+		}
+	}
+	end := first
+	for _, size := range keySizes {
+		end += int(size)
+		long[end-markSize] = terminator
 	}
 	c.long = long
 	k.packed(c, len(rows), first, byte(k.flip))
@@ -162,7 +176,10 @@ func needsEscape(text []byte) bool {
 	const ones = 0x0101010101010101
 	var found uint64
 	for done := 0; done < len(text); done += 8 {
-		word := raw.Of(text).Little(uint32(done)) | ^lowBytes(len(text)-done)
+		word := binary.LittleEndian.Uint64(text[done : done+8])
+		if len(text)-done < 8 {
+			word |= ^lowBytes(len(text) - done)
+		}
 		found |= (word - 2*ones) &^ word
 	}
 	return found&(0x80*ones) != 0

@@ -1,6 +1,8 @@
 package columns
 
 import (
+	"unsafe"
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/onepass/onepass/internal/raw"
@@ -60,6 +62,16 @@ func translate(words []int64, table *[256]byte) {
 		return
 	}
 	translateAVX2(&words[0], len(words), table)
+}
+
+// translateBlocks looks up as many leading bytes as it is quick at, and returns their number.
+func translateBlocks(text []byte, table *[256]byte) int {
+	words := len(text) / 64 * 8
+	if !useAVX2 || words == 0 {
+		return 0
+	}
+	translateAVX2((*int64)(unsafe.Pointer(&text[0])), words, table)
+	return 8 * words
 }
 
 func compareShort(keys raw.Bytes, starts []uint32, keysWithin *[shortKeys + 1]uint8, shared []uint8) {

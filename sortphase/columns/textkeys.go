@@ -80,6 +80,7 @@ func recode(text []byte, flip byte, table *[256]byte) {
 		}
 	}
 	if table != nil {
+		text = text[translateBlocks(text, table):]
 		for i, b := range text {
 			text[i] = table[b]
 		}
