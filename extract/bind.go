@@ -106,6 +106,14 @@ func (m *machine) bindStep(s *step) {
 	m.pipes, m.sites = append(m.pipes, s.site), append(m.sites, s.site.piped.sites...)
 }
 
+// schema describes the site's values, as spans rather than codes.
+func (s *site) schema() (schema vector.Schema) {
+	for _, node := range s.values {
+		schema = append(schema, vector.Column{Type: node.Column.Type})
+	}
+	return schema
+}
+
 // vectors returns the site's values as a schema wants them.
 func (s *site) vectors(schema vector.Schema) []*vector.Vector {
 	vectors := make([]*vector.Vector, len(s.values))

@@ -17,7 +17,6 @@ import (
 	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/extract/summary"
 	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
@@ -63,8 +62,7 @@ type Phase struct {
 	ledger  *ledger
 	limits  limits
 	// matched holds, by lookup, the positions of the reference records that it found.
-	matched    map[string]positions
-	references []control.Source
+	matched map[string]positions
 }
 
 // Load loads the reference tables. The paths of the program's partitions are no longer globs.
@@ -87,6 +85,9 @@ func Load(ctx context.Context, program *logictable.Program, options Options) (*P
 		return nil, err
 	}
 	for _, table := range program.Tables {
+		if table.Source.Merged {
+			continue
+		}
 		if err := p.loadTable(ctx, table); err != nil {
 			return nil, err
 		}

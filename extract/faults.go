@@ -123,8 +123,8 @@ func (f *fault) field() (name string, bytes *compute.Node) {
 const longestHex = 64
 
 func (f *fault) dataError(row int) *control.DataError {
-	at := f.machine.worker.at
-	e := &control.DataError{Path: at.path, Record: at.record + int64(row), Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
+	at := f.machine.worker.at.of(row)
+	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
 	name, bytes := f.field()
 	if e.Field = name; bytes != nil && !bytes.Vector.Empty.Has(row) {
 		data := bytes.Vector.Bytes(row)
@@ -191,9 +191,7 @@ func (f *fault) countEvent(rows *vector.Mask) {
 		key.kind = control.InvalidAsEmpty
 	}
 	for row := range rows.All() {
-		first := m.worker.at
-		first.record += int64(row)
-		m.worker.tally.addEvent(key, eventTally{int64(rows.Count()), first})
+		m.worker.tally.addEvent(key, eventTally{int64(rows.Count()), m.worker.at.of(row)})
 		break
 	}
 }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -17,8 +18,8 @@ type ledger struct {
 	// doomed is the lowest unit known to have failed. Later ones need not go on.
 	doomed atomic.Uint32
 
-	mu      sync.Mutex
-	sources []control.Source
+	mu                  sync.Mutex
+	sources, references []control.Source
 	// partitions holds each unit's index in sources.
 	partitions map[vector.Unit]int
 	// next is the first unit not yet entered; waiting holds the outcomes of later ones.
@@ -48,6 +49,15 @@ func (l *ledger) begin(unit vector.Unit, source int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.partitions[unit] = source
+}
+
+// addReference counts a reference file once, however often it is read.
+func (l *ledger) addReference(source control.Source) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.Contains(l.references, source) {
+		l.references = append(l.references, source)
+	}
 }
 
 func (l *ledger) partitionOf(unit vector.Unit) (int, bool) {

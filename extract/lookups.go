@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
@@ -16,8 +18,10 @@ import (
 
 // join is the state of one join in the current batch.
 type join struct {
-	table *reference.Table
-	keys  []*vector.Vector
+	// A merger changes the table with each batch.
+	table  *reference.Table
+	prober *reference.Prober
+	keys   []*vector.Vector
 	// hits holds the table's row for each record, or 0.
 	hits  [vector.Size]int32
 	tally *joinTally
@@ -41,23 +45,7 @@ func (m *machine) bindJoin(n *compute.Node) {
 	guard, parts := args[0], args[1:]
 	n.Guard(guard, parts...)
 
-	var schema vector.Schema
-	for _, key := range parts[:len(compiled.Table.Keys)] {
-		j.keys, schema = append(j.keys, key.Vector), append(schema, key.Column)
-	}
-	keys := j.keys
-	var asOf, within *vector.Vector
-	if compiled.Table.Source.Dates != nil {
-		asOf = parts[len(keys)].Vector
-	}
-	if last := len(parts) - 1; compiled.Table.Range != nil {
-		// The value is part of the key that the control report shows.
-		within = parts[last].Vector
-		j.keys, schema = append(slices.Clip(keys), within), append(schema, parts[last].Column)
-	}
-	j.tally = m.worker.tally.ofJoin(compiled, schema, j.table.Rows())
-
-	prober := j.table.NewProber()
+	find := m.bindSearch(j, compiled, guard, parts)
 	var sought vector.Mask
 	n.Run = func(rows *vector.Mask) {
 		guard.Need(rows)
@@ -65,7 +53,7 @@ func (m *machine) bindJoin(n *compute.Node) {
 		for _, part := range parts {
 			part.Need(&sought)
 		}
-		found := prober.Find(keys, asOf, within, m.graph.Rows(&sought), &j.hits)
+		found := find(&sought)
 		n.Holds.Add(&found)
 		missed := rows.Without(&found)
 		for row := range missed.All() {
@@ -74,22 +62,67 @@ func (m *machine) bindJoin(n *compute.Node) {
 	}
 }
 
+// bindSearch returns the search of a join, which gives the rows that it finds a record for.
+func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.Node, parts []*compute.Node) func(*vector.Mask) vector.Mask {
+	table, last := compiled.Table, parts[max(len(parts)-1, 0):]
+	if table == nil {
+		m.bindTally(j, compiled, parts[:len(parts)-1])
+		return func(rows *vector.Mask) vector.Mask { return rows.Without(&last[0].Vector.Empty) }
+	}
+	shown := slices.Clip(parts[:len(table.Keys)])
+	if table.Source.Merged {
+		m.mergers = append(m.mergers, newMerger(m.worker.phase, j, compiled, guard, shown))
+	} else {
+		j.prober = j.table.NewProber()
+	}
+	var asOf, within *vector.Vector
+	if table.Source.Dates != nil {
+		asOf = parts[len(table.Keys)].Vector
+	}
+	if table.Range != nil {
+		within, shown = last[0].Vector, append(shown, last[0])
+	}
+	m.bindTally(j, compiled, shown)
+	keys := j.keys[:len(table.Keys)]
+	return func(rows *vector.Mask) vector.Mask {
+		return j.prober.Find(keys, asOf, within, m.graph.Rows(rows), &j.hits)
+	}
+}
+
+// bindTally gives a join its counts, and the keys that the control report shows.
+func (m *machine) bindTally(j *join, compiled *logictable.Join, keys []*compute.Node) {
+	var schema vector.Schema
+	for _, key := range keys {
+		j.keys, schema = append(j.keys, key.Vector), append(schema, key.Column)
+	}
+	j.tally = m.worker.tally.ofJoin(compiled, schema)
+}
+
 func (m *machine) bindLookup(n *compute.Node) {
-	found := m.graph.Node(n.Expr.Args[0])
+	found, index := m.graph.Node(n.Expr.Args[0]), n.Expr.Index
 	j := m.joins[found.Expr.Index]
 	n.Args = []*compute.Node{found}
-	n.Column.Dictionary = j.table.Column(n.Expr.Index).Dictionary
+	if j.table != nil {
+		n.Column.Dictionary = j.table.Column(index).Dictionary
+	}
 	n.Vector = vector.New(n.Column)
-	n.Run = func(rows *vector.Mask) { j.table.Gather(n.Expr.Index, n.Vector, &j.hits, m.graph.Rows(rows)) }
+	n.Run = func(rows *vector.Mask) { j.table.Gather(index, n.Vector, &j.hits, m.graph.Rows(rows)) }
+	if j.table == nil && (n.Column.Kind == value.KindText || n.Column.Kind == value.KindReal) {
+		// A merged table's dictionary lasts only a batch, so its codes cannot travel.
+		coded, room := &vector.Vector{Code: new([vector.Size]int32)}, new(vector.Vector)
+		n.Run = func(rows *vector.Mask) {
+			list := m.graph.Rows(rows)
+			coded.Empty, coded.Dictionary = n.Vector.Empty, j.table.Column(index).Dictionary
+			j.table.Gather(index, coded, &j.hits, list)
+			*n.Vector = *coded.Spans(list, room)
+		}
+	}
 }
 
 // loadTable runs a table's set into a builder.
 func (p *Phase) loadTable(ctx context.Context, table *logictable.Table) error {
 	first := p.workers[0].newMachine(table.Set)
-	var schema vector.Schema
-	for _, node := range first.sites[0].values {
-		schema = append(schema, vector.Column{Type: node.Column.Type})
-	}
+	schema := first.sites[0].schema()
 	builder := reference.NewBuilder(p.specOf(table, schema))
 	ledger := newLedger(0, nil)
 	err := p.scan(ctx, table.Set, ledger, func(w *worker, set *logictable.Set) job {
@@ -103,21 +136,25 @@ func (p *Phase) loadTable(ctx context.Context, table *logictable.Table) error {
 	if err == nil {
 		loaded, err = builder.Finish(ctx, p.options.Threads)
 	}
-	if duplicate, ok := errors.AsType[*reference.DuplicateError](err); ok {
-		return duplicateError(table, duplicate)
-	} else if _, ok := errors.AsType[*control.DataError](err); ok {
-		return err
-	} else if err != nil {
-		return fmt.Errorf("loading %s: %w", table.Source.File.Name, err)
+	if err != nil {
+		return loadError(table, err)
 	}
 	p.tables[table] = loaded
 	p.tableMemory += loaded.Memory()
 	for _, source := range ledger.sources {
-		if !slices.Contains(p.references, source) {
-			p.references = append(p.references, source)
-		}
+		p.ledger.addReference(source)
 	}
 	return nil
+}
+
+// loadError says which file could not be loaded, unless the error does.
+func loadError(table *logictable.Table, err error) error {
+	if duplicate, ok := errors.AsType[*reference.DuplicateError](err); ok {
+		return duplicateError(table, duplicate)
+	} else if _, ok := errors.AsType[*control.DataError](err); ok {
+		return err
+	}
+	return fmt.Errorf("loading %s: %w", table.Source.File.Name, err)
 }
 
 func (p *Phase) specOf(table *logictable.Table, schema vector.Schema) reference.Spec {
@@ -173,16 +210,23 @@ func (p positions) with(partition int, record int64) positions {
 	return p
 }
 
+func (p positions) union(other positions) positions {
+	for partition, words := range other {
+		for i, word := range words {
+			for ; word != 0; word &= word - 1 {
+				p = p.with(partition, int64(64*i+bits.TrailingZeros64(word)))
+			}
+		}
+	}
+	return p
+}
+
 // gatherMatched returns the reference records that each tracked lookup found.
 func (p *Phase) gatherMatched() map[string]positions {
 	matched := map[string]positions{}
 	for _, w := range p.workers {
 		for compiled, tally := range w.tally.joins {
-			for hit, found := range tally.matched {
-				if found {
-					matched[compiled.Lookup] = matched[compiled.Lookup].with(splitPosition(p.tables[compiled.Table].Position(int32(hit))))
-				}
-			}
+			matched[compiled.Lookup] = matched[compiled.Lookup].union(tally.matched)
 		}
 	}
 	return matched

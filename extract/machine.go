@@ -24,6 +24,8 @@ type machine struct {
 	// pipes are the machine's own writes to pipes.
 	pipes []*site
 	joins map[int]*join
+	// mergers are in the order of their joins, each after those that its key needs.
+	mergers []*merger
 	// subjects remembers what the control report calls the nodes that had events.
 	subjects map[*compute.Node]string
 	// recollections are the values kept from record to record.
@@ -83,9 +85,8 @@ func (s *site) selected() *vector.Mask {
 	return &s.block.rows
 }
 
-// run takes a batch through every row. It changes nothing outside the machine but its memory of earlier records.
+// run takes the batch that has begun through every row. It changes nothing outside the machine but its memory of earlier records.
 func (m *machine) run(live *vector.Mask) {
-	m.begin(live)
 	limits := m.worker.phase.limits
 	for _, b := range m.blocks {
 		if b.view != nil && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
@@ -170,6 +171,7 @@ func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 					*input = *s.site.values[i].Vector
 				}
 			}
+			piped.begin(rows)
 			piped.run(rows)
 		}
 	}

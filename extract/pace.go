@@ -26,6 +26,9 @@ func paceOf(set *logictable.Set, options Options) pace {
 	if set.Unmatched {
 		p.whole = "a view reads the unmatched records of a lookup"
 	}
+	if set.File.Merge != nil && options.Parts > 1 {
+		p.whole = set.File.Name + " is a common-key merge"
+	}
 	p.single = p.single || options.Trace != nil
 	return p
 }
@@ -37,6 +40,9 @@ func (p *pace) survey(set *logictable.Set, piped, rejecting bool, calls map[*log
 	for _, row := range set.Rows {
 		if row.Write != nil && row.Write.Pipe != nil {
 			p.survey(row.Write.Pipe, true, rejecting, calls)
+		}
+		if row.Join != nil && row.Join.Table != nil && row.Join.Table.Source.Merged {
+			p.sequential = true
 		}
 		if row.Write != nil && row.View != nil && row.View.ExtractLimit > 0 {
 			p.whole, p.single = "view "+row.View.Name+" has an extract limit", p.single || piped

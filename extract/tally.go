@@ -28,8 +28,9 @@ type viewTally struct{ read, extracted, performed, reused int64 }
 type joinTally struct {
 	found, notFound, reused int64
 	misses                  *reference.Misses
-	// matched marks the table's rows that a tracked join found.
-	matched []bool
+	// matched is the reference records that a tracked join found.
+	tracked bool
+	matched positions
 }
 
 type eventKey struct {
@@ -53,12 +54,9 @@ func (t tally) of(view *views.View) *viewTally {
 	return t.views[view]
 }
 
-func (t tally) ofJoin(j *logictable.Join, keys vector.Schema, rows int) *joinTally {
+func (t tally) ofJoin(j *logictable.Join, keys vector.Schema) *joinTally {
 	if t.joins[j] == nil {
-		t.joins[j] = &joinTally{misses: reference.NewMisses(keys)}
-		if j.Tracked {
-			t.joins[j].matched = make([]bool, rows+1)
-		}
+		t.joins[j] = &joinTally{misses: reference.NewMisses(keys), tracked: j.Tracked}
 	}
 	return t.joins[j]
 }
@@ -118,9 +116,9 @@ func (t *joinTally) count(j *join, searched, holds *vector.Mask) {
 		t.notFound += int64(j.missed.Count())
 		t.misses.Add(j.keys, &j.missed)
 	}
-	if t.matched != nil {
+	if t.tracked {
 		for row := range found.All() {
-			t.matched[j.hits[row]] = true
+			t.matched = t.matched.with(splitPosition(j.table.Position(j.hits[row])))
 		}
 	}
 }
@@ -128,7 +126,7 @@ func (t *joinTally) count(j *join, searched, holds *vector.Mask) {
 // Counts returns what the phase has counted. It is called once, when Run has ended, well or badly.
 func (p *Phase) Counts() control.Scan {
 	scan := control.Scan{
-		Sources: p.ledger.sources, References: p.references, Rejects: p.ledger.rejects.first,
+		Sources: p.ledger.sources, References: p.ledger.references, Rejects: p.ledger.rejects.first,
 		Lookups: p.lookupCounts(), Events: p.eventCounts(),
 	}
 	for _, view := range p.program.Pass.Views {

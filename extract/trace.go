@@ -78,7 +78,7 @@ func (t *Trace) picks(row *logictable.Row) bool {
 // print prints the rows that ran for the record that the machine has just run.
 func (t *Trace) print(top *machine) {
 	const layout = "%-16s %8v %7v %7v %-4s %4v  %s"
-	at := top.worker.at
+	at := top.worker.at.of(0)
 	if !t.records.has(at.record) {
 		return
 	}

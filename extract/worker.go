@@ -30,6 +30,16 @@ type place struct {
 	path      string
 	record    int64
 	count     int
+	// origin is set if the batch's records come from several files.
+	origin func(row int) (path string, record int64)
+}
+
+// of returns the place of one record.
+func (p place) of(row int) place {
+	if p.record += int64(row); p.origin != nil {
+		p.path, p.record = p.origin(row)
+	}
+	return p
 }
 
 // outlet is where one thread sends a target's rows.

@@ -80,11 +80,12 @@ var (
 	fnHolds     = define("CR", 1, Tests, "Tests a condition that is constant, or that one of z/OS's own rules decides.")
 	fnUnmatched = define("LUUM", 0, Tests, "Tests whether a lookup never found this reference record.")
 
-	fnJoin    = define("JOIN", 0, Reuses, "If the join has been made for this record, branches on its outcome; otherwise goes on to make it.")
-	fnKey     = define("LK", 1, Computes, "Adds a part to the lookup key.")
-	fnKeyDate = define("LKD", 1, Computes, "Adds the effective date to the lookup key.")
-	fnKeyIn   = define("LKR", 1, Computes, "Adds the value to be found in a range table.")
-	fnSearch  = define("LUSM", 0, Searches, "Searches the reference table, and branches on whether it found a record.")
+	fnJoin         = define("JOIN", 0, Reuses, "If the join has been made for this record, branches on its outcome; otherwise goes on to make it.")
+	fnKey          = define("LK", 1, Computes, "Adds a part to the lookup key.")
+	fnKeyDate      = define("LKD", 1, Computes, "Adds the effective date to the lookup key.")
+	fnKeyIn        = define("LKR", 1, Computes, "Adds the value to be found in a range table.")
+	fnSearch       = define("LUSM", 0, Searches, "Searches the reference table, and branches on whether it found a record.")
+	fnSearchMerged = define("LUEX", 0, Searches, "The same, among the records that a common-key merge has at hand.")
 
 	fnSortKey = define("SK", 1, Computes, "Stores a sort key.")
 	fnTitle   = define("KS", 1, Computes, "Stores the title of a sort key.")

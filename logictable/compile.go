@@ -91,6 +91,11 @@ func (c *compiler) compileSets() {
 	fed := map[*Set]bool{}
 	for _, set := range c.program.Pipes {
 		c.checkPipes(set, fed)
+		for _, row := range set.Rows {
+			if row.Function == fnSearchMerged {
+				c.refuse(row.View.At, "lookup %s merges, so view %s must read a sorted file, not another view", row.Join.Lookup, row.View.Name)
+			}
+		}
 	}
 }
 
@@ -148,6 +153,9 @@ func (s *Set) end() {
 func (c *compiler) compileTables() {
 	for i := 0; i < len(c.program.Joins); i++ { // a table's keys may add joins, and values to other tables
 		table := c.program.Joins[i].Table
+		if table == nil {
+			continue
+		}
 		for _, e := range c.tableRow(table) {
 			c.lower(e)
 		}
@@ -157,14 +165,16 @@ func (c *compiler) compileTables() {
 	}
 	var load func(*Table)
 	load = func(t *Table) {
-		if t.Set != nil {
+		if t == nil || t.Set != nil {
 			return
 		}
 		t.Set = newSet(t.Source.File)
 		t.Set.append(c.compileLoad(t))
 		t.Set.end()
 		for _, row := range t.Set.Rows {
-			if row.Function == fnSearch {
+			if row.Function == fnSearchMerged {
+				c.refuse(views.Position{}, "lookup %s merges, so it cannot be made for the reference file of lookup %s", row.Join.Lookup, t.Lookup)
+			} else if row.Function == fnSearch {
 				if load(row.Join.Table); !slices.Contains(c.program.Tables, row.Join.Table) {
 					c.refuse(views.Position{}, "lookup %s cannot be loaded, because its file's fields need it", row.Join.Lookup)
 				}

@@ -74,6 +74,9 @@ func (m *emitter) search(j *views.Join, found, failed *label) {
 	m.branch(&Row{Function: fnJoin, Join: join, Value: join.Found, note: note}, found, failed)
 	for i, part := range joinParts(j, join.Table) {
 		function := fnKey
+		if part == j.Record {
+			break
+		}
 		if i >= len(j.Keys) {
 			if function = fnKeyIn; part == j.AsOf && i == len(j.Keys) {
 				function = fnKeyDate
@@ -82,7 +85,11 @@ func (m *emitter) search(j *views.Join, found, failed *label) {
 		operand := m.operand(part, failed)
 		m.emit(&Row{Function: function, Operands: []Operand{operand}, Value: operand.Value})
 	}
-	m.branch(&Row{Function: fnSearch, Join: join, Value: join.Found, note: note}, found, failed)
+	row := &Row{Function: fnSearch, Join: join, Value: join.Found, note: note}
+	if j.Record != nil || j.Table.Merged {
+		row.Function = fnSearchMerged
+	}
+	m.branch(row, found, failed)
 }
 
 var arithmeticFunctions = map[views.Op]*Function{

@@ -32,6 +32,9 @@ func (c *compiler) lowerAnew(e *views.Expr) lowered {
 		return lowered{value: c.join(e.Join).Found}
 	case views.OpLookup:
 		join := c.join(e.Join)
+		if join.Table == nil {
+			return lowered{c.lower(e.Args[0]).value, join.Found}
+		}
 		read := *e
 		read.Index, read.Join = c.tableValue(join.Table, e.Args[0]), nil
 		return lowered{c.with(&read, join.Found), join.Found}
@@ -160,6 +163,9 @@ func (c *compiler) join(j *views.Join) *Join {
 
 // joinParts returns what a join searches for, in the types of its table.
 func joinParts(j *views.Join, table *Table) []*views.Expr {
+	if table == nil {
+		return append(slices.Clip(j.Keys), j.Record)
+	}
 	var parts []*views.Expr
 	for i, key := range j.Keys {
 		parts = append(parts, fitted(key, table.Keys[i]))
@@ -180,6 +186,9 @@ type tableKey struct {
 
 // table returns the table that a join searches, with keys in a type that holds both sides'.
 func (c *compiler) table(j *views.Join) *Table {
+	if j.Table == nil {
+		return nil
+	}
 	t := &Table{Source: j.Table, Lookup: j.Lookup}
 	var shape string
 	common := func(sought *views.Expr, held ...*views.Expr) value.Type {

@@ -95,8 +95,9 @@ type Write struct {
 type Join struct {
 	ID     int
 	Lookup string
-	Table  *Table
-	Found  *views.Expr
+	// Table is nil if the last argument of Found is the record itself, or empty.
+	Table *Table
+	Found *views.Expr
 	// Tracked joins remember which records they found, for an unmatched view.
 	Tracked bool
 }

@@ -12,6 +12,8 @@ type vantage struct {
 	outer *vantage
 	// carried is the condition that a carried record met; nil for the prior record.
 	carried *views.Expr
+	// found, in place of all that, is the bytes of a record that a join has found.
+	found *views.Expr
 }
 
 type seenFrom[T any] struct {
@@ -78,7 +80,9 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 		copied.Args = []*views.Expr{r.columns[e.Index]}
 		return &copied
 	case views.OpLookup, views.OpFound:
-		copied.Join = r.resolveJoin(e.Join, from)
+		if copied.Join = r.resolveJoin(e.Join, from); copied.Join.Record != nil {
+			copied.Args = r.resolveAll(e.Args, r.vantage(vantage{found: copied.Join.Record}))
+		}
 		return &copied
 	}
 	copied.Args = r.resolveAll(e.Args, from)
@@ -103,7 +107,7 @@ func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
 	}
 	resolved := *j
 	resolved.Keys, resolved.AsOf, resolved.Within = r.resolveAll(j.Keys, from), r.resolve(j.AsOf, from), r.resolve(j.Within, from)
-	if r.columnReads == reads {
+	if resolved.Record = r.resolve(j.Record, from); r.columnReads == reads {
 		r.joins[key] = &resolved
 	}
 	return &resolved
@@ -112,9 +116,12 @@ func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
 // read returns an input as it is in the vantage's record.
 func (v *vantage) read(input *views.Expr) *views.Expr {
 	for ; v != nil; v = v.outer {
-		if v.carried == nil {
+		switch {
+		case v.found != nil:
+			input = v.found
+		case v.carried == nil:
 			input = views.Prior(input)
-		} else {
+		default:
 			input = views.Carry(v.carried, input)
 		}
 	}

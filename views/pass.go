@@ -6,6 +6,7 @@ package views
 import (
 	"time"
 
+	"github.com/onepass/onepass/internal/commonkey"
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 )
@@ -39,6 +40,8 @@ type File struct {
 	Name string
 	// Partitions may hold globs as their paths, until the run expands them.
 	Partitions []records.Partition
+	// Merge, if set, merges the partitions on a common key, rather than reading them in turn.
+	Merge *commonkey.Merge
 	// Pipe gives the types of a pipe's or token's inputs; it is nil for a file on disk.
 	Pipe []value.Type
 	// Token marks a pipe that GenevaERS calls a token.
@@ -73,6 +76,8 @@ type Table struct {
 	// Range, if set, makes it a range table.
 	Range      *Bounds
 	Duplicates Duplicates
+	// Merged tables are never loaded. The file, and each partition of the events, is sorted on the Keys.
+	Merged bool
 }
 
 // Bounds are inclusive; either may be nil.
@@ -100,4 +105,7 @@ type Join struct {
 	Keys   []*Expr
 	AsOf   *Expr
 	Within *Expr
+	// Record, in place of a Table, is the bytes of the record found, or empty.
+	// The Keys are then only for the control report.
+	Record *Expr
 }

@@ -99,6 +99,7 @@ type lookupSpec struct {
 	Where      text        `about:"A condition that picks the reference records that can be found."`
 	Compare    text        `of:"number" about:"Matches text keys as numbers, so that 1234 finds 00001234."`
 	Optional   flag        `about:"Whether a column without a default is blank or zero, instead of stopping the run, when nothing is found."`
+	Merge      flag        `about:"Reads the reference file alongside the events, instead of loading it. Both are sorted on the match."`
 	Duplicates text        `of:"first,last" about:"Which of two reference records with one key and date is found. Without it they are an error."`
 }
 

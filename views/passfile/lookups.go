@@ -3,6 +3,7 @@ package passfile
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
@@ -78,14 +79,14 @@ func (l *lookup) lowerTable() *views.Table {
 		} else if l.files.find(l.reader, "file", spec.File.value, spec.File.at) == nil {
 			return nil
 		}
-		table := &views.Table{File: f.reference, Dates: f.effectiveDates(), Duplicates: duplicateRules[spec.Duplicates.value]}
+		table := &views.Table{File: f.reference, Dates: f.effectiveDates(), Duplicates: duplicateRules[spec.Duplicates.value], Merged: spec.Merge.value}
 		ok := l.checkDates(f) && !spec.bad && !spec.Between.bad
 		key := func(t text) *views.Expr {
 			x := l.key(f.scope, f.scope.parseName(t), views.Fail)
 			ok = ok && x != nil
 			return x
 		}
-		identity := []string{f.name.value, spec.Where.value, spec.Compare.value, spec.Duplicates.value, spec.Between.From.value, spec.Between.To.value}
+		identity := []string{f.name.value, strconv.FormatBool(table.Merged), spec.Where.value, spec.Compare.value, spec.Duplicates.value, spec.Between.From.value, spec.Between.To.value}
 		for _, match := range spec.Match {
 			table.Keys, identity = append(table.Keys, key(match.Name)), append(identity, foldName(match.Name.value))
 		}
@@ -121,7 +122,7 @@ func (l *lookup) checkSearch(table *views.Table) bool {
 		l.errorf(between.at, "between needs from, to or both")
 	case between.given() && table.Range.From != nil && table.Range.To != nil && !sameKey(table.Range.From.Type, table.Range.To.Type):
 		l.errorf(between.at, "from is %s, but to is %s", describe(table.Range.From), describe(table.Range.To))
-	case len(table.Keys) == 0 && table.Range == nil && table.Dates == nil && table.Where == nil:
+	case len(table.Keys) == 0 && (table.Merged || table.Range == nil && table.Dates == nil && table.Where == nil):
 		l.errorf(l.name.at, "lookup %s needs match", l.name.value).Hint = "as in match: {reference_field: event_field}"
 	default:
 		return true

@@ -20,7 +20,10 @@ func (r *reader) readExit(file *export.PhysicalFile) []records.Partition {
 
 // lookupExit returns the join of a step whose record an exit finds, or nil. The
 // join has its Lookup, its one key and, if the record is effective-dated, its AsOf.
-func (s *scope) lookupExit(step *export.Step, _ *views.Join, at views.Position) *views.Join {
+func (s *scope) lookupExit(step *export.Step, join *views.Join, at views.Position) *views.Join {
+	if step.Record.Exit.Module == searchExit {
+		return s.searchGroup(step, join, at)
+	}
 	s.refuse(at, "write the records that it can return to a reference file, and give the logical record no exit",
 		"logical record %s is found by the exit %s, which is not supported", step.Record.Name, step.Record.Exit.Module)
 	return nil

@@ -33,7 +33,7 @@ func (r *reader) planEventFiles(selected []*export.View) {
 	groups := map[string]*views.File{}
 	for _, source := range sources {
 		for _, physical := range source.File.Files {
-			switch group := readers[physical]; {
+			switch group := fmt.Sprint(readers[physical], merged(physical)); {
 			case r.eventFiles[physical] != nil:
 			case physical.Pipe && (r.writersOf(physical) != nil || bindingsOf(r.settings.Bindings, physical.InputDD) == nil):
 				r.pipe(physical)
@@ -43,7 +43,11 @@ func (r *reader) planEventFiles(selected []*export.View) {
 					groups[group].Limit = r.settings.SourceRecordLimit
 				}
 				file := groups[group]
-				file.Partitions = append(file.Partitions, r.partitions(physical, source.Record, r.settings.Bindings)...)
+				if merged(physical) {
+					r.addMerge(file, physical, source.Record)
+				} else {
+					file.Partitions = append(file.Partitions, r.partitions(physical, source.Record, r.settings.Bindings)...)
+				}
 				r.eventFiles[physical] = file
 			}
 		}
@@ -117,7 +121,7 @@ func recordOf(file *views.File) *views.Expr {
 		if p.Path == "" {
 			continue
 		}
-		if p.Framing.Kind != records.Fixed || length != 0 && length != p.Framing.Length {
+		if file.Merge != nil || p.Framing.Kind != records.Fixed || length != 0 && length != p.Framing.Length {
 			return views.Input(0, bytesType(0))
 		}
 		length = p.Framing.Length

@@ -58,7 +58,11 @@ func (s *scope) lookedUp(lookup *export.Lookup, field *export.Field, name *logic
 
 // fieldFound looks up a field's bytes, so that they are checked only if a view reads them.
 func (s *scope) fieldFound(join *views.Join, field *export.Field, at views.Position) operand {
-	o := s.fieldIn(recordOf(join.Table.File), field, at)
+	record := views.Input(0, bytesType(0))
+	if join.Table != nil {
+		record = recordOf(join.Table.File)
+	}
+	o := s.fieldIn(record, field, at)
 	read := o.read
 	o.read = func(offset, length int) *views.Expr {
 		return views.Lookup(join, read(offset, length)).Named(join.Lookup + "." + field.Name)

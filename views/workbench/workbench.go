@@ -12,6 +12,7 @@ package workbench
 import (
 	"fmt"
 
+	"github.com/onepass/onepass/internal/commonkey"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
@@ -31,6 +32,7 @@ type reader struct {
 	inputs  map[string]bool
 	outputs map[string]*destination
 	tables  map[tableID]*views.Table
+	cards   *commonkey.Cards
 	// writers lists the views that write to each pipe, selected or not. It is made when first needed.
 	writers map[*export.PhysicalFile][]*export.View
 

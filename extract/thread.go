@@ -1,0 +1,183 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/onepass/onepass/internal/commonkey"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// thread is one worker's part in a scan.
+type thread struct {
+	*scan
+	job
+	worker *worker
+	reader reader
+	faults []fault
+}
+
+// readUnits reads until no unit is left. It returns an error once that is certain to be the run's.
+func (t *thread) readUnits(ctx context.Context) error {
+	for {
+		unit, partition, ok, err := t.reader.NextUnit()
+		if err != nil || !ok {
+			return err
+		}
+		if t.machine == nil {
+			t.binding.Lock()
+			t.job = t.newJob(t.worker, t.set)
+			t.binding.Unlock()
+		}
+		t.worker.at = place{unit: unit, partition: partition, path: t.set.File.Partitions[partition].Path}
+		if merged, ok := t.reader.(*commonkey.Reader); ok {
+			t.worker.at.origin = merged.Origin
+		}
+		o := &outcome{source: t.firstSource + partition}
+		t.ledger.begin(unit, o.source)
+		o.err = t.readUnit(ctx, o)
+		if err := t.ledger.enter(unit, o); err != nil || o.err != nil {
+			return err
+		}
+	}
+}
+
+var errPointless = errors.New("an earlier part of the input has failed")
+
+func (t *thread) readUnit(ctx context.Context, o *outcome) error {
+	w := t.worker
+	w.forget()
+	if t.limited != nil {
+		clear(t.phase.limits.written)
+	}
+	if err := t.begin(w.at.unit); err != nil {
+		return err
+	}
+	for _, g := range t.machine.mergers {
+		if err := g.open(ctx); err != nil {
+			return err
+		}
+		defer g.close()
+	}
+	for {
+		batch, err := t.reader.Next(t.batchSize())
+		switch {
+		case err != nil:
+			return err
+		case batch == nil:
+			return t.endUnit(ctx)
+		case t.ledger.pointless(w.at.unit):
+			return errPointless
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		}
+		if err := t.runBatch(ctx, batch, o); err != nil {
+			return err
+		}
+	}
+}
+
+func (t *thread) batchSize() int {
+	if t.pace.single {
+		return 1
+	}
+	return t.phase.limits.room(t.limited, t.phase.options.BatchSize)
+}
+
+func (t *thread) endUnit(ctx context.Context) error {
+	for _, g := range t.machine.mergers {
+		if err := g.finish(ctx); err != nil {
+			return err
+		}
+	}
+	return t.end()
+}
+
+func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome) error {
+	w, m := t.worker, t.machine
+	w.batch++
+	w.at.record, w.at.count = batch.First, batch.Count
+	for i, input := range m.inputs {
+		if input != nil {
+			*input = *batch.Inputs[i]
+		}
+	}
+	w.live = vector.FirstMask(batch.Count)
+	if batch.Overlap {
+		m.begin(&w.live)
+		m.remember()
+		return nil
+	}
+	undoable := t.pace.single && t.ledger.rejects.most > 0
+	if undoable {
+		w.mark()
+	}
+	w.live.Remove(&batch.Bad)
+	m.begin(&w.live)
+	for _, g := range m.mergers {
+		if err := g.load(ctx, m, &w.live); err != nil {
+			return err
+		}
+	}
+	m.run(&w.live)
+	if trace := t.phase.options.Trace; trace != nil && t.events {
+		trace.print(m)
+	}
+
+	t.faults = m.faults(t.faults[:0])
+	rejected := batch.Bad
+	for i := range t.faults {
+		if f := &t.faults[i]; f.Policy == views.Fail {
+			rejected.Add(&f.Rows)
+		}
+	}
+	if rejected.Any() {
+		if err := t.reject(batch, &rejected, o); err != nil {
+			return err
+		}
+		if m.drop(&rejected); undoable {
+			w.undo()
+		}
+	}
+	for i := range t.faults {
+		if f := &t.faults[i]; f.Policy != views.Fail {
+			f.Rows.Remove(&rejected)
+			f.countEvent(&f.Rows)
+		}
+	}
+	if t.events {
+		m.count()
+	}
+	return t.deliver()
+}
+
+// reject sets records aside. It fails once this unit alone has more than a run may.
+func (t *thread) reject(batch *records.Batch, rejected *vector.Mask, o *outcome) error {
+	for row := range rejected.All() {
+		var cause *control.DataError
+		if batch.Bad.Has(row) {
+			cause = &control.DataError{Path: t.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}
+		} else {
+			i := slices.IndexFunc(t.faults, func(f fault) bool { return f.Policy == views.Fail && f.Rows.Has(row) })
+			cause = t.faults[i].dataError(row)
+		}
+		file, ok := t.reader.(*records.Reader)
+		if !ok {
+			if t.ledger.rejects.most > 0 {
+				cause.Reason += "; a merged record cannot be rejected, since others may have looked it up"
+			}
+			return cause
+		}
+		if o.rejects == nil {
+			o.preamble, o.postamble = file.Preamble(), file.Postamble()
+		}
+		if o.rejects = append(o.rejects, reject{cause, batch.AppendRaw(nil, row)}); int64(len(o.rejects)) > t.ledger.rejects.most {
+			return cause
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package workbench
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/onepass/onepass/internal/commonkey"
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/workbench/export"
+)
+
+// The two exits that are built in, and the DD names that they read.
+const (
+	mergeExit  = "GVBXRCK"
+	searchExit = "GVBXLCK"
+	cardsDD    = "MERGPARM"
+	initDD     = "MERGINIT"
+
+	cardLength   = 80
+	longestCards = 1 << 20
+)
+
+func merged(file *export.PhysicalFile) bool { return file.Exit != nil && file.Exit.Module == mergeExit }
+
+// mergeCards returns the content of MERGPARM, or nil if that is unbound or wrong.
+func (r *reader) mergeCards(at views.Position) *commonkey.Cards {
+	if r.inputs[cardsDD] {
+		return r.cards
+	}
+	r.inputs[cardsDD], r.inputs[initDD] = true, true
+	bindings := bindingsOf(r.settings.Bindings, cardsDD)
+	if len(bindings) != 1 || bindings[0].Path == "" {
+		if !r.settings.Unbound {
+			r.refuse(at, "add --dd MERGPARM=PATH once", "the common-key merge needs its entities")
+		}
+		return nil
+	}
+	path := bindings[0].Path
+	content, err := readCards(path)
+	if err == nil {
+		r.pass.Documents = append(r.pass.Documents, views.Document{Path: path, Content: content})
+		r.cards, err = commonkey.Parse(cardLines(content))
+	}
+	if err != nil {
+		r.refuse(views.Position{File: path}, "", "MERGPARM: %v", err)
+	}
+	return r.cards
+}
+
+func readCards(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, longestCards+1))
+	if len(content) > longestCards {
+		return nil, fmt.Errorf("it is longer than %d bytes", longestCards)
+	}
+	return content, err
+}
+
+// cardLines cuts up MERGPARM, which is lines of text, or else cards as z/OS holds them.
+func cardLines(content []byte) (lines []string) {
+	if bytes.ContainsRune(content, '\n') {
+		return strings.Split(strings.ReplaceAll(string(content), "\r", ""), "\n")
+	}
+	for card := range slices.Chunk(content, cardLength) {
+		lines = append(lines, string(zos.Charset.AppendUTF8(nil, card)))
+	}
+	return lines
+}
+
+// addMerge makes a physical file that GVBXRCK reads one more partition of a merged file.
+func (r *reader) addMerge(file *views.File, physical *export.PhysicalFile, record *export.Record) {
+	dd := physical.InputDD
+	partition, err := strconv.ParseUint(dd[max(len(dd)-2, 0):], 10, 8)
+	if err != nil {
+		r.refuse(physical.At, "", "physical file %s is read by %s, so its DD name %s must end in a two-digit partition", physical.Name, mergeExit, dd)
+	}
+	if file.Merge == nil {
+		file.Merge = &commonkey.Merge{Cards: r.mergeCards(physical.At)}
+	}
+	if file.Merge.Cards == nil {
+		return
+	}
+	for _, part := range file.Merge.Add(int(partition)) {
+		if !slices.ContainsFunc(file.Partitions, func(p records.Partition) bool { return p.Name == part.DD }) {
+			entity := *physical
+			entity.Exit, entity.InputDD, entity.DataSet, entity.Access = nil, part.DD, "", ""
+			file.Partitions = append(file.Partitions, r.partitions(&entity, record, r.settings.Bindings)...)
+		}
+	}
+}
+
+// searchGroup completes a join that GVBXLCK makes, or returns nil.
+func (s *scope) searchGroup(step *export.Step, join *views.Join, at views.Position) *views.Join {
+	if slices.ContainsFunc(s.source.File.Files, func(f *export.PhysicalFile) bool { return !merged(f) }) {
+		s.refuse(at, "", "logical record %s is found by %s, which needs a source that %s reads", step.Record.Name, searchExit, mergeExit)
+		return nil
+	}
+	found := bytesType(0)
+	found.Optional = true
+	cards := s.mergeCards(at)
+	if cards == nil {
+		join.Record = views.Empty(found) // the logic can still be checked
+		return join
+	}
+	search, err := cards.NewSearch(step.Record.ExitParameter)
+	if err != nil {
+		s.refuse(at, "", "logical record %s: %v", step.Record.Name, err)
+		return nil
+	}
+	routine := &views.Routine{Key: searchExit + step.Record.ExitParameter, Label: searchExit, New: func() views.RoutineFunc { return search.Routine() }}
+	date := views.Integer(0)
+	if join.AsOf != nil {
+		date = join.AsOf
+	}
+	key := views.Pad(join.Keys[0], search.KeyLength()).Faulting(views.Ignore)
+	join.AsOf = nil
+	join.Record = views.Apply(routine, found, views.Input(0, bytesType(0)), views.Input(1, bytesType(0)), key, date).Named(join.Lookup).Placed(at)
+	return join
+}
