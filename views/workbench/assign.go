@@ -120,7 +120,7 @@ func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
 	if stored == nil || lookupsOf(stored) == nil {
 		return stored
 	}
-	if to.Usage == value.Text && x.isText() {
+	if to.Usage == value.Text && (x.isText() || x.format.Date != "" && to.Date != "") {
 		return views.Otherwise(stored, constant(padded(nil, to.Length)))
 	}
 	return views.Otherwise(stored, s.zero(to, output))
