@@ -8,10 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/copybook"
 	"github.com/onepass/onepass/views/passfile"
 	"github.com/onepass/onepass/views/starter"
 )
@@ -21,6 +23,8 @@ type InitOptions struct {
 	// Data is a CSV, or a file of the records that the Copybooks describe.
 	Data      string
 	Copybooks []string
+	// Replacing is text to replace in the copybooks, each FROM=TO.
+	Replacing []string
 	// Encoding is the data's; without it, the data shows.
 	Encoding string
 }
@@ -70,6 +74,13 @@ func (o InitOptions) draft(ctx context.Context, folder string) ([]byte, error) {
 			return nil, err
 		}
 		request.Charset = &charset
+	}
+	for _, pair := range o.Replacing {
+		from, to, found := strings.Cut(pair, "=")
+		if !found || from == "" {
+			return nil, fmt.Errorf("--replacing %s: write FROM=TO, as in :TAG:=CUSTOMER", pair)
+		}
+		request.Replacing = append(request.Replacing, copybook.Replacement{From: from, To: to})
 	}
 	for _, path := range o.Copybooks {
 		content, err := readDefinition(path)

@@ -114,6 +114,8 @@ func (p *parser) primary() Expr {
 	case p.kind == stringToken || p.kind == hexToken:
 		t := p.advance()
 		return &String{at, t.text, t.kind == hexToken}
+	case p.kind == dateToken:
+		return &Date{place: at, Text: p.advance().text}
 	case p.kind == castToken:
 		return p.cast()
 	case p.is("{"):

@@ -2,6 +2,7 @@ package logictext
 
 import (
 	"encoding/hex"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,6 +18,7 @@ const (
 	numberToken
 	stringToken
 	hexToken
+	dateToken   // 2026-01-31, in a pass file
 	symbolToken // $name
 	castToken
 	columnToken // COL.n
@@ -41,6 +43,11 @@ type lexer struct {
 	braces int
 }
 
+// isoDate matches what nobody means as two subtractions.
+var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d($|[^\w.])`)
+
+const isoLength = len("2026-01-31")
+
 var doubleMarks = []string{"<>", "<=", ">=", "==", "!=", "&&", "||"}
 
 func (l *lexer) next() token {
@@ -55,6 +62,8 @@ func (l *lexer) next() token {
 	case len(rest) > 4 && strings.EqualFold(rest[:4], "COL.") && isDigit(rune(rest[4])):
 		t.kind, t.text = columnToken, prefix(rest[4:], isDigit)
 		size = len("COL.") + len(t.text)
+	case isDigit(first) && l.Dialect == PassFile && isoDate.MatchString(rest[:min(len(rest), isoLength+1)]):
+		t.kind, t.text, size = dateToken, rest[:isoLength], isoLength
 	case inName(first):
 		size = l.wordOrNumber(&t, rest)
 	case first == '$' && prefix(rest[1:], inName) != "":
@@ -95,11 +104,16 @@ func (l *lexer) skipBlanks() (quote bool) {
 	}
 }
 
+var closingHints = map[Dialect]string{
+	Workbench: `end it with " on the same line`,
+	PassFile:  `end it with " on the same line; if it holds a #, put the whole value in single quotes`,
+}
+
 func (l *lexer) quoted(t *token, rest string) (size int) {
 	t.kind, t.text = stringToken, prefix(rest[1:], func(r rune) bool { return r != '"' && inLine(r) })
 	size = len(`""`) + len(t.text)
 	if size > len(rest) || rest[size-1] != '"' {
-		fail(t.at, "this text has no closing quote", `end it with " on the same line`)
+		fail(t.at, "this text has no closing quote", closingHints[l.Dialect])
 	}
 	digits, isHex := strings.CutPrefix(t.text, `\x`)
 	if isHex || l.Dialect == Workbench && strings.HasPrefix(t.text, `\`) {

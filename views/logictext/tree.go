@@ -109,7 +109,7 @@ type Cast struct {
 	X Expr
 }
 
-// Date is DATE("text", layout). A pass file may leave the layout out.
+// Date is DATE("text", layout). A pass file may leave the layout out, or write just 2026-01-31.
 type Date struct {
 	place
 	Text   string

@@ -219,9 +219,9 @@ func (b *binder) flag(n *yaml.Node, k key) flag {
 // list appends a list's items. A list within it, which is what an alias to a list gives, adds its own.
 func (b *binder) list(n *yaml.Node, target reflect.Value, k key) bool {
 	if n.Kind != yaml.SequenceNode {
-		target.Set(reflect.Append(target, reflect.Zero(target.Type().Elem())))
-		return b.bind(n, target.Index(target.Len()-1), k)
+		return b.bind(n, extend(target), k)
 	}
+	target.Grow(len(n.Content))
 	b.depth++
 	ok := true
 	for _, item := range n.Content {
@@ -231,15 +231,22 @@ func (b *binder) list(n *yaml.Node, target reflect.Value, k key) bool {
 	return ok
 }
 
+// extend adds an element to a slice, and returns it.
+func extend(slice reflect.Value) reflect.Value {
+	slice.Grow(1)
+	slice.SetLen(slice.Len() + 1)
+	return slice.Index(slice.Len() - 1)
+}
+
 func (b *binder) named(n *yaml.Node, target reflect.Value, k key) bool {
 	if n.Kind != yaml.MappingNode && !isNothing(n) {
 		b.errorf(b.at(n), "%s is a mapping by name", k.name).Hint = "write each as name: ..., without a dash"
 		return false
 	}
 	ok := true
+	target.Grow(len(n.Content) / 2)
 	for _, p := range b.pairs(n) {
-		target.Set(reflect.Append(target, reflect.Zero(target.Type().Elem())))
-		entry := target.Index(target.Len() - 1)
+		entry := extend(target)
 		ok = b.bind(p.key, entry.Field(0), key{name: "a name"}) && ok
 		ok = b.bind(p.value, entry.Field(1), key{name: p.key.Value}) && ok
 	}

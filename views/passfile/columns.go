@@ -122,6 +122,11 @@ func (v *view) checkRole(c *column) {
 	}
 }
 
+// isComputed reports whether the column is more than the field of its name.
+func (s *columnSpec) isComputed() bool {
+	return s.Value.given() || s.Logic.given() || s.Calculate.given() || s.Aggregate.value == "count"
+}
+
 // counts reports whether the column holds 1 for each record, rather than a value of it.
 func (c *column) counts() bool { return cmp.Or(c.Aggregate, c.Subtotal) == views.Count }
 

@@ -157,8 +157,8 @@ func mismatchHint(x, y *views.Expr) string {
 		x, y = y, x
 	}
 	switch {
-	case x.Type.Kind == value.KindDate && y.Op == views.OpSubtract:
-		return `write a date as "2026-01-31", in double quotes`
+	case x.Type.Kind == value.KindDate && y.Op == views.OpDivide:
+		return "write a date as 2026-01-31"
 	case x.Type.Kind == value.KindDate:
 		return dateHint
 	case y.Op == views.OpConstant && y.Type.Kind == value.KindText:

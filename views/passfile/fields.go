@@ -134,6 +134,9 @@ func (f *file) presence(field *field) *views.Expr {
 	if field == nil {
 		return nil
 	}
+	if field.presence.circular() {
+		f.errorf(cmp.Or(field.when.at, field.at), "whether a record has %s depends on itself", field.label()).Hint = "use the fields themselves in when, not one derived from them"
+	}
 	return field.presence.get(func() *views.Expr {
 		present := both(f.presence(field.group), field.inUse)
 		if field.when.given() {

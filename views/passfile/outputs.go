@@ -153,52 +153,28 @@ func (r *reader) checkOutputPaths() {
 	}
 }
 
-// bindOutputs applies each --dd that names no file: to the view's output of that name, or else the view's own.
+// bindOutputs applies each --dd that names no file.
 func (r *reader) bindOutputs() {
 	for _, b := range r.settings.ReferenceBindings {
 		if r.files.get(b.Name) == nil {
 			r.errorf(views.Position{}, "--ref-dd %s: the pass has no such file", b.Name).Hint = r.suggest(b.Name, r.files.names)
 		}
 	}
+	var all []*views.View
+	for _, v := range r.views.all {
+		all = append(all, &v.View)
+	}
 	for _, b := range r.settings.Bindings {
 		if r.files.get(b.Name) != nil {
 			continue
 		}
-		o := r.boundOutput(b)
-		switch {
-		case o == nil:
-		case o.Path != "":
-			r.errorf(views.Position{}, "--dd %s: an output has only one path", b.Name)
-		case o.SplitBy != nil && b.Path != "":
-			r.errorf(views.Position{}, "--dd %s: the files of a split_by output stay in --out", b.Name)
-		default:
-			if o.Path, o.Discard = b.Path, b.Path == ""; b.Charset != nil {
-				o.Charset = *b.Charset
-			}
+		if v := r.views.get(b.Name); v != nil {
+			b.Name = v.Name
+		}
+		if found, err := b.BindOutput(all); err != nil {
+			r.errorf(views.Position{}, "--dd %s: %v", b.Name, err)
+		} else if !found {
+			r.errorf(views.Position{}, "--dd %s: the pass has no such file, view or output", b.Name).Hint = r.suggest(b.Name, slices.Concat(r.files.names, r.views.names))
 		}
 	}
-}
-
-func (r *reader) boundOutput(b views.Binding) *views.Output {
-	if v := r.views.get(b.Name); v != nil {
-		i := slices.IndexFunc(v.Outputs, func(o views.Output) bool { return o.Format == formatOfPath(b.Path) })
-		switch {
-		case len(v.Outputs) == 0:
-			return nil
-		case i < 0 && len(v.Outputs) > 1 && b.Path != "":
-			r.errorf(views.Position{}, "--dd %s: the view has several outputs", b.Name).Hint = "name one, as in --dd " + v.Outputs[0].Name + "=PATH"
-			return nil
-		}
-		for i := range v.Outputs {
-			v.Outputs[i].Discard = v.Outputs[i].Discard || b.Path == ""
-		}
-		return &v.Outputs[max(i, 0)]
-	}
-	for _, v := range r.views.all {
-		if i := slices.IndexFunc(v.Outputs, func(o views.Output) bool { return strings.EqualFold(o.Name, b.Name) }); i >= 0 {
-			return &v.Outputs[i]
-		}
-	}
-	r.errorf(views.Position{}, "--dd %s: the pass has no such file, view or output", b.Name).Hint = r.suggest(b.Name, slices.Concat(r.files.names, r.views.names))
-	return nil
 }

@@ -1,14 +1,21 @@
 package passfile_test
 
 import (
+	"errors"
+	"flag"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/views"
 )
 
 // TestRuns runs each archive's pass.yaml. Its files under out/ are the outputs
@@ -48,3 +55,78 @@ func TestRuns(t *testing.T) {
 		})
 	}
 }
+
+// collect lists the mappings in a YAML tree.
+func collect(n *yaml.Node, mappings *[]*yaml.Node) {
+	if n.Kind == yaml.MappingNode && len(n.Content) > 0 {
+		*mappings = append(*mappings, n)
+	}
+	for _, child := range n.Content {
+		collect(child, mappings)
+	}
+}
+
+var shuffles = flag.Int("shuffles", 15, "how many passes TestShuffledPasses makes of each example")
+
+// TestShuffledPasses moves keys, values and words about in the examples. That reaches mixtures
+// that fuzzing bytes seldom does. Each must run, or be refused or stopped with an error.
+func TestShuffledPasses(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/runs/*.txtar")
+	random, word := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`[\w.]+|"[^"]*"`)
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		dir := t.TempDir()
+		if err = errors.Join(err, txtar.Write(archive, dir)); err != nil {
+			t.Fatal(err)
+		}
+		original := archive.Files[0].Data
+		words := append(word.FindAllString(string(original), -1), extraWords...)
+		for range *shuffles {
+			var root yaml.Node
+			var mappings []*yaml.Node
+			if err := yaml.Unmarshal(original, &root); err != nil {
+				t.Fatal(err)
+			}
+			collect(&root, &mappings)
+			for range 1 + random.IntN(2) {
+				m := mappings[random.IntN(len(mappings))]
+				switch i := random.IntN(len(m.Content)/2) * 2; random.IntN(4) {
+				case 0:
+					key, value, _ := strings.Cut(extraKeys[random.IntN(len(extraKeys))], ": ")
+					m.Content = append(m.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, &yaml.Node{Kind: yaml.ScalarNode, Value: value})
+				case 1:
+					m.Content[i] = &yaml.Node{Kind: yaml.ScalarNode, Value: "x-" + m.Content[i].Value}
+				default:
+					if value, spans := m.Content[i+1], word.FindAllStringIndex(m.Content[i+1].Value, -1); value.Kind == yaml.ScalarNode && spans != nil {
+						span := spans[random.IntN(len(spans))]
+						value.Value, value.Tag = value.Value[:span[0]]+words[random.IntN(len(words))]+value.Value[span[1]:], ""
+					}
+				}
+			}
+			shuffled, err := yaml.Marshal(&root)
+			if err = errors.Join(err, os.WriteFile(filepath.Join(dir, "pass.yaml"), shuffled, 0o600)); err != nil {
+				t.Fatal(err)
+			}
+			pass := pipeline.Pass{Definitions: []string{filepath.Join(dir, "pass.yaml")}}
+			_, unchecked := pipeline.Check(pass)
+			if _, explained := errors.AsType[views.Diagnostics](unchecked); unchecked != nil && !explained {
+				t.Fatalf("%v\n%s", unchecked, shuffled)
+			} else if unchecked == nil {
+				_, err = pipeline.Run(t.Context(), pass, pipeline.Options{Out: filepath.Join(dir, "results"), Threads: 1})
+			}
+			if _, panicked := errors.AsType[runtime.Error](err); panicked || err != nil && strings.Contains(err.Error(), "panic") {
+				t.Fatalf("%v\n%s", err, shuffled)
+			}
+		}
+	}
+}
+
+var (
+	extraWords = []string{`""`, "0", "1.5", "null", "RUNDAY()", "RUNMONTH()", "COL.1", "source_file", `"\x00"`, `ALL("a")`, "(1/3)"}
+	extraKeys  = []string{
+		"sort: asc", "aggregate: sum", "aggregate: max", "aggregate: count", "aggregate: first", "subtotal: sum", "subtotal: min", "subtotal: count",
+		"length: 4", "length: 40", "decimals: 1", "default: 0", "default: null", "default: 2026-01-01", "type: packed", "type: text", "type: binary",
+		"mask: LY12Y", "date: CCYYMM", "hidden: true", "signed: false", "where: 1 = 2", "invalid: empty", "optional: true", "compare: number",
+		"output: fixed", "output: report", "output: parquet", "limit: 1", "extract_summary: false", "collation: ebcdic",
+	}
+)

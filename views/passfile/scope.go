@@ -135,35 +135,35 @@ func (s *scope) unknownField(f *file, n *logictext.Name) {
 	if f.broken {
 		return
 	}
-	var hints []string
+	hint := s.hintFor(f, n)
+	if last := len(s.diagnostics) - 1; n.Hyphenated != "" && !strings.HasPrefix(n.Hyphenated, n.Field) && last >= 0 && s.diagnostics[last].Hint == hint && hint != "" {
+		return // an earlier word of the same name has said it
+	}
+	s.errorf(n.Position(), "unknown field %s in %s", strings.TrimPrefix(n.String(), n.Lookup+"."), f.name.value).Hint = hint
+}
+
+// hintFor guesses what an unknown name was meant to be.
+func (s *scope) hintFor(f *file, n *logictext.Name) string {
 	switch {
 	case f.items[foldName(n.Hyphenated)] != nil:
-		hints = append(hints, fmt.Sprintf("a hyphen subtracts: write %s or {%s}", foldName(n.Hyphenated), n.Hyphenated))
+		return fmt.Sprintf("a hyphen subtracts: write %s or {%s}", foldName(n.Hyphenated), n.Hyphenated)
 	case f.items[foldName(n.Field)] != nil:
-		hints = append(hints, fmt.Sprintf("%s is not in %s", n.Field, strings.Join(n.Of, " OF ")))
+		return fmt.Sprintf("%s is not in %s", n.Field, strings.Join(n.Of, " OF "))
 	case n.Lookup != "":
-		hints = append(hints, s.suggest(n.Field, f.names))
+		return s.suggest(n.Field, f.names)
 	case s.lookups.get(n.Field) != nil:
-		hints = append(hints, fmt.Sprintf("it is a lookup: write %s.FIELD", n.Field))
-	case s.view != nil && s.view.columns.get(n.Field) != nil && s.view.columns.get(n.Field).spec.Name.at != n.Position():
-		hints = append(hints, "it is a column, which only calculate, having and assert can name")
-	default:
-		hints = append(hints, s.suggest(n.Field, f.names))
-		if hints[0] == "" {
-			hints[0] = s.suggest(n.Field, append([]string{"source_file", "record_number"}, s.params.names...))
-		}
-		if s.alone == logictext.Expr(n) {
-			hints = append(hints, fmt.Sprintf(quoteHint, n.Field))
-		} else if hints[0] == "" && n.Field == strings.ToUpper(n.Field) {
-			hints[0] = "text goes in double quotes"
-		}
+		return fmt.Sprintf("it is a lookup: write %s.FIELD", n.Field)
+	case s.view != nil && s.view.columns.get(n.Field) != nil && s.view.columns.get(n.Field).spec.isComputed():
+		return "it is a column, which only calculate, having and assert can name"
 	}
-	at, name := n.Position(), n.String()
-	if f.items[foldName(n.Hyphenated)] != nil && !strings.HasPrefix(n.Hyphenated, n.Field) && len(s.diagnostics) > 0 &&
-		s.diagnostics[len(s.diagnostics)-1].Hint == hints[0] {
-		return // the same name's first word has said it
+	near := cmp.Or(s.suggest(n.Field, f.names), s.suggest(n.Field, append([]string{"source_file", "record_number"}, s.params.names...)))
+	switch {
+	case s.alone == logictext.Expr(n):
+		return strings.TrimSpace(near + " " + fmt.Sprintf(quoteHint, n.Field))
+	case near == "" && n.Field == strings.ToUpper(n.Field):
+		return "text goes in double quotes"
 	}
-	s.errorf(at, "unknown field %s in %s", strings.TrimPrefix(name, n.Lookup+"."), f.name.value).Hint = strings.TrimSpace(strings.Join(hints, " "))
+	return near
 }
 
 // reading resolves an expression that names a field. It reports false for any
@@ -262,8 +262,11 @@ func (s *scope) readsBare(f *field) bool {
 		f.decides = f.decides || header != nil && header.within(s.deciding.item)
 		return true
 	}
-	s.file.presence(header)
-	return f.decides || header.presence.circular()
+	if header.presence.circular() {
+		return true
+	}
+	s.file.presence(header) // which finds the fields that decide
+	return f.decides
 }
 
 func (s *scope) cast(c *logictext.Cast) reading {

@@ -12,7 +12,7 @@ import (
 )
 
 func (d *draft) describeRecords(guess records.Guess) error {
-	root, diagnostics := copybook.Read(d.Copybooks, copybook.Options{})
+	root, diagnostics := copybook.Read(d.Copybooks, copybook.Options{Replacing: d.Replacing})
 	if root == nil {
 		return diagnostics.Sorted()
 	}
@@ -33,6 +33,12 @@ func (d *draft) describeRecords(guess records.Guess) error {
 		d.line(2, "copybook: %s", paths[0])
 	} else {
 		d.line(2, "copybook: [%s]", strings.Join(paths, ", "))
+	}
+	for i, r := range d.Replacing {
+		if i == 0 {
+			d.line(2, "replacing:")
+		}
+		d.line(3, "%q: %q", r.From, r.To)
 	}
 	d.recordTypes(root, best)
 	d.chooseFields(root)

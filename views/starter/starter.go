@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -18,6 +17,7 @@ import (
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/copybook"
 )
 
 // SchemaName is the file, beside the pass file, in which editors look for passfile.Schema.
@@ -27,6 +27,7 @@ const SchemaName = "onepass.schema.json"
 type Request struct {
 	Data      string
 	Copybooks []views.Document
+	Replacing []copybook.Replacement
 	// Charset is nil if it is to be worked out.
 	Charset *value.Charset
 	// Folder is where the pass file will be, which its paths start from.
@@ -132,10 +133,12 @@ func (d *draft) path(name string) string {
 	return quote(filepath.ToSlash(relative))
 }
 
-var plainYAML = regexp.MustCompile(`^[\pL_./][\pL\d_./ -]*[\pL\d_]$|^\pL$`)
-
+// quote spells text as YAML, without quotes where it is sure to need none.
 func quote(text string) string {
-	if plainYAML.MatchString(text) {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./ -", r)
+	}
+	if text != "" && text == strings.Trim(text, " -") && !strings.ContainsFunc(text, special) {
 		return text
 	}
 	return strconv.Quote(text) // YAML has all of Go's escapes

@@ -10,7 +10,7 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-const customers = "01 CUSTOMER. 05 CUST-NAME PIC X(4). 05 BALANCE PIC S9(3)V99 COMP-3."
+const customers = "01 CUSTOMER. 05 :TAG:-NAME PIC X(4). 05 BALANCE PIC S9(3)V99 COMP-3."
 
 // TestStartersRun runs each starter as it stands, with its example of a summary switched on.
 func TestStartersRun(t *testing.T) {
@@ -39,6 +39,7 @@ func TestStartersRun(t *testing.T) {
 			options, path := pipeline.InitOptions{Data: save("feed [1].dat", c.data)}, filepath.Join(dir, "pass.yaml")
 			if c.copybook != "" {
 				options.Copybooks = []string{save("feed.cpy", c.copybook)}
+				options.Replacing = []string{":TAG:=CUST"}
 			}
 			if err := pipeline.Init(t.Context(), path, options); err != nil {
 				t.Fatal(err)

@@ -20,6 +20,7 @@ func initCommand() *cobra.Command {
 	}
 	var options pipeline.InitOptions
 	command.Flags().StringArrayVar(&options.Copybooks, "copybook", nil, "the `FILE` with the records' layout; repeatable")
+	command.Flags().StringArrayVar(&options.Replacing, "replacing", nil, "replace text in the copybook, as `FROM=TO`; repeatable")
 	command.Flags().StringVar(&options.Encoding, "encoding", "", "the data's character set, such as `cp273`")
 	out := command.Flags().StringP("out", "o", "pass.yaml", "the pass file to write, its folder, or - for standard output")
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -10,8 +10,14 @@ files:
     when: {byer: is_order, seller: kind}
            ^ file orders has no field or group byer (did you mean buyer?)
                                    ^ kind is a value, not a condition (compare it with something)
+                   ^ field seller_name depends on itself
     carry: [order_line]
             ^ every record has order_line, so there is nothing to carry (say under when which records have it)
+  circular:
+    paths: orders.dat
+    copybook: orders.cpy
+    derived: {sold: {value: name OF seller}}
+    when: {seller: sold = "X"}
 views:
   names:
     source: orders

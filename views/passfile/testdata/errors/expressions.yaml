@@ -1,6 +1,6 @@
 params:
   cutoff: {type: date, default: 2026-02-30}
-                                ^ default 2026-02-30: FEBRUARY 2026 has no day 30
+                                ^ "2026-02-30": FEBRUARY 2026 has no day 30
   memo: {type: text, default: x}
   region: {type: text}
 files:
@@ -70,8 +70,8 @@ views:
                                                   ^ expected an operator or the end, found == (write =)
   types:
     source: journal
-    where: posted > 2026-01-31 OR code = 12 OR amount = "12" OR posted = "soon" OR amount
-                  ^ cannot compare posted (a date) with a number (write a date as "2026-01-31", in double quotes)
+    where: posted > 31/01/2026 OR code = 12 OR amount = "12" OR posted = "soon" OR amount
+                  ^ cannot compare posted (a date) with a number (write a date as 2026-01-31)
                                        ^ cannot compare code (text) with 12 (a number) (write text in double quotes)
                                                       ^ cannot compare amount (a number) with 12 (text) (write a number without quotes)
                                                                          ^ "soon": not a date: write it as 2026-01-31, or state the field's `date` layout
