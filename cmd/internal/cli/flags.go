@@ -27,7 +27,7 @@ func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass 
 		pass.Params[name] = value
 		return nil
 	})
-	flags.Func("rules", "`strict|mainframe`: stop, or go on as z/OS does, where an export meets a wrong value (default strict)", func(text string) error {
+	flags.Func("rules", "the `RULES` for a wrong value in an export: strict stops, mainframe goes on as z/OS does (default strict)", func(text string) error {
 		if pass.MainframeRules = strings.EqualFold(text, "mainframe"); !pass.MainframeRules && !strings.EqualFold(text, "strict") {
 			return errors.New("give strict or mainframe")
 		}
@@ -84,7 +84,7 @@ func ScanFlags(command *cobra.Command, options *pipeline.Options) {
 	flags := command.Flags()
 	flags.Int64Var(&options.MaxRejects, "max-rejects", 0, "set aside up to `N` unreadable records in rejects/, instead of stopping")
 	const everything = "all"
-	flags.Func("trace", "print each logic-table row as it runs; a `FILTER` is like view=7,records=1-5,rows=10-20,function=LU", func(filter string) error {
+	flags.Func("trace", "print each logic-table row as it runs, or with a `FILTER` only some,\nas in --trace=view=7,records=1-5,rows=10-20,function=LU", func(filter string) error {
 		if filter == everything {
 			filter = ""
 		}

@@ -42,7 +42,7 @@ func (p *progressBar) show(progress pipeline.Progress) {
 		p.clear()
 		p.phase, p.bar = progress.Phase, progressbar.NewOptions64(progress.Total,
 			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(progress.Phase),
-			progressbar.OptionShowBytes(progress.Phase == "extract"), progressbar.OptionSetWidth(30),
+			progressbar.OptionShowBytes(progress.Total < 0), progressbar.OptionSetWidth(30), progressbar.OptionSetPredictTime(false),
 			progressbar.OptionSetSpinnerChangeInterval(0))
 	}
 	if progress.Total >= 0 {
