@@ -70,6 +70,9 @@ func (c *compiler) lowerOtherwise(e *views.Expr) lowered {
 	if x.found == nil {
 		return x
 	}
+	if givesBlanks(x.value) && fallback.value.Op == views.OpConstant && len(value.Trim(fallback.value.Text, e.Type.Charset.Blank())) == 0 {
+		return lowered{value: x.value}
+	}
 	if fallback.value.Op == views.OpFault {
 		// The condition lets the message name the lookup that failed, and its key.
 		fallback.value = c.with(fallback.value, fallback.value.Args[0], x.found)
@@ -81,6 +84,11 @@ func (c *compiler) lowerOtherwise(e *views.Expr) lowered {
 		l.found = c.intern(views.Or(x.found, fallback.found))
 	}
 	return l
+}
+
+// givesBlanks reports whether a lowered value is itself blank where its lookup fails, so that nothing need be copied.
+func givesBlanks(e *views.Expr) bool {
+	return e.Op == views.OpLookup && e.Type.Kind == value.KindBytes && e.Type.Width > 0 && !e.Type.Optional
 }
 
 func (c *compiler) lowerChoice(e *views.Expr) lowered {

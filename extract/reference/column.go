@@ -171,8 +171,12 @@ func (c *column) gather(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
 }
 
 func (c *column) gatherSpans(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
-	var codes keys.IDs
-	fetchCodes(&c.low, &codes, hits, rows)
-	coded := vector.Vector{Empty: dst.Empty, Dictionary: c.Dictionary, Code: &codes}
-	coded.Spans(rows, dst)
+	if dst.Code == nil {
+		dst.Code = new(keys.IDs) // only as room, since dst has no Dictionary
+	}
+	fetchCodes(&c.low, dst.Code, hits, rows)
+	coded := vector.Vector{Empty: dst.Empty, Dictionary: c.Dictionary, Code: dst.Code}
+	if coded.Spans(rows, dst); !c.Optional {
+		dst.Fixed = c.Width
+	}
 }

@@ -27,6 +27,8 @@ func bindChoose(n *Node) {
 	case n.Column.Kind == value.KindText && sides[0].codable() && sides[1].codable() && !condition.Constant:
 		n.mergeDictionaries(sides)
 		blend = n.blendCodes
+	case n.Column.Kind == value.KindBytes && n.Column.Width > 0 && n.Column.Width <= 2*vector.Slack && !n.Column.Optional:
+		blend = n.blendFixed
 	case n.Column.Spanned():
 		blend = n.blendText
 	}
@@ -89,6 +91,28 @@ func (n *Node) blendText(sides *[2]branch) {
 	}
 	if v.Fixed = 0; n.Column.Kind == value.KindBytes && !n.Column.Optional {
 		v.Fixed = n.Column.Width
+	}
+}
+
+// blendFixed moves short bytes of one length as whole blocks, each row to a place of its own.
+func (n *Node) blendFixed(sides *[2]branch) {
+	type block = [vector.Slack]byte
+	v, width := n.Vector, n.Column.Width
+	stride := (width + vector.Slack - 1) / vector.Slack * vector.Slack
+	if v.Fixed == 0 {
+		v.Data, v.Fixed = make([]byte, stride*vector.Size+vector.Slack), width
+		for row := range vector.Size {
+			v.Start[row], v.Len[row] = uint32(row*stride), uint32(width)
+		}
+	}
+	for i := range sides {
+		data, starts := sides[i].Vector.Data, sides[i].Vector.Start
+		for _, row := range n.graph.Rows(&sides[i].rows) {
+			from, to := data[starts[row%vector.Size]:], v.Data[int(row)*stride:]
+			if *(*block)(to) = block(from); width > vector.Slack {
+				*(*block)(to[vector.Slack:]) = block(from[vector.Slack:])
+			}
+		}
 	}
 }
 

@@ -110,10 +110,15 @@ func (c *Coder) code(do operation, keys []*vector.Vector, rows vector.Rows, ids 
 
 func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows, ids *IDs) {
 	m := c.memoFor(i, v)
-	if m != nil {
-		if rows = m.recall(v, rows, ids); len(rows) == 0 {
-			return
-		}
+	switch {
+	case m == nil:
+	case m.origin != nil:
+		rows = m.recallSpans(v, rows, ids)
+	default:
+		rows = m.recall(v, rows, ids)
+	}
+	if len(rows) == 0 {
+		return
 	}
 	c.words.encode(&c.schema[i].Type, v, rows)
 	do(c.Index.parts[i], &c.words, rows, ids)
@@ -124,13 +129,19 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 
 // memoFor returns a part's memo, or nil if none suits the vector.
 func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
-	if c.rows < memoAfter || c.Index.parts[i].count > memoKeys || !c.schema[i].Spanned() || v.Dictionary != nil || v.Fixed == 0 || v.Fixed > 8 || v.Empty.Any() {
+	if c.rows < memoAfter || c.Index.parts[i].count > memoKeys || !c.schema[i].Spanned() || v.Dictionary != nil || v.Empty.Any() {
 		return nil
 	}
-	if c.memos[i] == nil {
-		c.memos[i] = newMemo(v.Fixed)
+	length, origin := v.Fixed, (*vector.Dictionary)(nil)
+	if length == 0 || length > 8 {
+		if length, origin = 0, v.Origin; origin == nil || origin.Len() > 2*memoKeys {
+			return nil
+		}
 	}
-	if c.memos[i].length != v.Fixed {
+	if c.memos[i] == nil {
+		c.memos[i] = newMemo(length, origin)
+	}
+	if c.memos[i].length != length || c.memos[i].origin != origin {
 		return nil
 	}
 	return c.memos[i]

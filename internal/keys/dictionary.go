@@ -10,7 +10,8 @@ import (
 const DistinctTexts = 1 << 18
 
 // Interner fills a dictionary with the values of a Spanned type, for one thread.
-// Text goes in without its trailing blanks. Bytes are never looked at for repeats.
+// Text goes in without its trailing blanks. Bytes are looked at for repeats only if they
+// are as long as a name: shorter ones are mostly amounts, and longer ones whole records.
 type Interner struct {
 	Dictionary *vector.Dictionary
 	// Bytes counts the bytes of the entries.
@@ -25,7 +26,7 @@ type Interner struct {
 // NewInterner returns an interner whose dictionary has only its code 0.
 func NewInterner(t value.Type) *Interner {
 	n := &Interner{Dictionary: vector.NewDictionary(), trimmed: t.Kind != value.KindBytes, blank: t.Charset.Blank()}
-	if n.trimmed {
+	if n.trimmed || t.Width > 8 && t.Width <= 64 {
 		n.coder = NewCoder(vector.Schema{{Type: t}})
 		n.coder.Add([]*vector.Vector{vector.New(vector.Column{Type: t})}, vector.FirstRows(1), new(IDs))
 	}

@@ -9,8 +9,12 @@ import (
 // memo remembers the IDs of short texts of one length by their bytes as they
 // stand, which takes a third of the time of encoding and probing them. It suits
 // the commonest sort of key: a code with few values, such as a currency.
+//
+// Longer texts that were looked up are remembered by their spans in their origin.
 type memo struct {
+	// A memo has a length or an origin.
 	length  int
+	origin  *vector.Dictionary
 	entries [1 << memoBits]memoEntry
 	unknown [vector.Size]uint16
 }
@@ -28,8 +32,8 @@ const (
 	memoAfter = 1 << 14
 )
 
-func newMemo(length int) *memo {
-	m := &memo{length: length}
+func newMemo(length int, origin *vector.Dictionary) *memo {
+	m := &memo{length: length, origin: origin}
 	// Bytes of 0 belong in entry 0, so they match no other, and 1 does not.
 	m.entries[0].bytes = 1
 	return m
@@ -58,11 +62,31 @@ func (m *memo) recall(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows 
 	return m.unknown[:n]
 }
 
+// recallSpans is recall for a memo with an origin.
+func (m *memo) recallSpans(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows {
+	n := uint(0)
+	for _, row := range rows {
+		i := uint(row) % vector.Size
+		span := spanOf(v, i)
+		e := m.entry(span)
+		if ids[i] = e.id; e.bytes != span {
+			m.unknown[n%vector.Size] = uint16(i)
+			n++
+		}
+	}
+	return m.unknown[:n]
+}
+
+func spanOf(v *vector.Vector, i uint) uint64 { return uint64(v.Len[i])<<32 | uint64(v.Start[i]) }
+
 // learn remembers the rows that were found.
 func (m *memo) learn(v *vector.Vector, rows vector.Rows, ids *IDs) {
 	for _, row := range rows {
 		if ids[row] != 0 {
-			bytes := binary.LittleEndian.Uint64(v.Data[v.Start[row]:]) & kept[m.length].low
+			bytes := spanOf(v, uint(row))
+			if m.origin == nil {
+				bytes = binary.LittleEndian.Uint64(v.Data[v.Start[row]:]) & kept[m.length].low
+			}
 			*m.entry(bytes) = memoEntry{bytes, ids[row]}
 		}
 	}

@@ -44,6 +44,8 @@ type Vector struct {
 	// Text that has a Dictionary is held in Code alone.
 	Code       *[Size]int32
 	Dictionary *Dictionary
+	// Origin is set if Data is that dictionary's, so that equal spans are equal text in every batch.
+	Origin *Dictionary
 
 	// arena is the used part of Data, when the vector owns its text.
 	arena int
@@ -162,7 +164,7 @@ func (v *Vector) Spans(rows Rows, room *Vector) *Vector {
 	if room.Start == nil {
 		room.Start, room.Len = new([Size]uint32), new([Size]uint32)
 	}
-	room.Empty, room.Data = v.Empty, v.Dictionary.data
+	room.Empty, room.Data, room.Origin = v.Empty, v.Dictionary.data, v.Dictionary
 	codes, starts, lengths, bounds := v.Code, room.Start, room.Len, v.Dictionary.bounds
 	for _, row := range rows {
 		i := row % Size

@@ -106,6 +106,10 @@ func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
 		output = zos.Key
 	}
 	switch {
+	case x.form == result && to.Signed && to.Usage != value.Text && x.number.Type.Kind == value.KindNumber:
+		// A result of zero has the bytes of the constant, and numbers are quicker to choose between.
+		zero := views.Number(value.Int128{}, x.number.Type.Scale)
+		return s.storeResult(s.orZero(x.number, zero, zeroInArithmetic, x.at), to, output, x.at)
 	case x.form == result:
 		return s.orZero(s.storeResult(x.number, to, output, x.at), s.zero(to, output), zeroInArithmetic, x.at)
 	case x.form != item:
@@ -117,6 +121,12 @@ func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
 		return nil
 	}
 	stored := s.convert(x, to, output)
+	if stored != nil && stored.Op == views.OpApply && stored.Args[0].Op == views.OpLookup && x.isText() && to.Usage == value.Text && to.Date == "" {
+		// Text is placed without fault, so that can be done once, as the table loads.
+		found, placed := stored.Args[0], *stored
+		placed.Args = found.Args
+		stored = views.Lookup(found.Join, &placed).Named(found.Name)
+	}
 	if stored == nil || lookupsOf(stored) == nil {
 		return stored
 	}

@@ -77,11 +77,14 @@ func (r *reader) checkFed(source *export.Source) {
 	}
 }
 
-// pipe returns the file of a pipe or token, whose one input is the record.
+// pipe returns the file of a pipe or token. If all its writers agree on their
+// columns, each is an input, which spares joining them; otherwise the record is.
 func (r *reader) pipe(physical *export.PhysicalFile) *views.File {
 	if r.eventFiles[physical] == nil {
 		file := &views.File{Name: physical.Name, Token: physical.Token}
-		file.Pipe = append(file.Pipe, bytesType(0))
+		if file.Pipe = r.columnsWritten(physical); file.Pipe == nil {
+			file.Pipe = []value.Type{bytesType(0)}
+		}
 		r.eventFiles[physical], r.pass.Files = file, append(r.pass.Files, file)
 	}
 	return r.eventFiles[physical]
@@ -116,6 +119,13 @@ func (r *reader) filesOf(source *export.Source) (files []*views.File) {
 
 // recordOf is the bytes of a file's record, with a width if all have one length.
 func recordOf(file *views.File) *views.Expr {
+	if file.Pipe != nil {
+		var inputs []*views.Expr
+		for i, t := range file.Pipe {
+			inputs = append(inputs, views.Input(i, t))
+		}
+		return joined(inputs)
+	}
 	length := 0
 	for _, p := range file.Partitions {
 		if p.Path == "" {

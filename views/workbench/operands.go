@@ -196,8 +196,26 @@ func (s *scope) fieldOf(record *export.Record, name *logictext.Name) *export.Fie
 
 func (r *reader) fieldIn(record *views.Expr, f *export.Field, at views.Position) operand {
 	return operand{form: item, at: at, format: f.Format, read: func(offset, length int) *views.Expr {
-		return r.ruled(views.Slice(record, f.Offset+offset, length, nil)).Named(f.Name)
+		whole, offset := pieceWith(record, f.Offset+offset, length)
+		if whole.Op == views.OpInput && offset == 0 && length == whole.Type.Width {
+			return whole.Named(f.Name)
+		}
+		return r.ruled(views.Slice(whole, offset, length, nil)).Named(f.Name)
 	}}
+}
+
+// pieceWith narrows a piped record down to the one column that has some bytes, if one does.
+func pieceWith(record *views.Expr, offset, length int) (*views.Expr, int) {
+	if record.Op == views.OpConcat {
+		within := offset
+		for _, piece := range record.Args {
+			if within >= 0 && within+length <= piece.Type.Width {
+				return piece, within
+			}
+			within -= piece.Type.Width
+		}
+	}
+	return record, offset
 }
 
 func (s *scope) columnRef(e *logictext.ColumnRef) operand {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"
@@ -60,7 +61,7 @@ func (r *reader) writersOf(file *export.PhysicalFile) []*export.View {
 		return nil
 	}
 	if r.writers == nil {
-		r.writers = map[*export.PhysicalFile][]*export.View{}
+		r.writers, r.unshaped = map[*export.PhysicalFile][]*export.View{}, map[*export.PhysicalFile]bool{}
 		for _, view := range r.export.Views {
 			for _, source := range view.Sources {
 				r.noteWrites(view, source.Filter, logictext.ExtractFilter)
@@ -95,9 +96,27 @@ func (r *reader) noteWrites(view *export.View, logic export.Logic, context logic
 		if write, ok := statement.(*logictext.Write); ok {
 			if file, _ := r.export.Destination(view, write); file != nil {
 				note(file)
+				r.unshaped[file] = r.unshaped[file] || view.Source(write) != logictext.SourceData && !file.Token
 			}
 		}
 	}
+}
+
+// columnsWritten returns the types of the DT columns that every write to a pipe has, or nil.
+func (r *reader) columnsWritten(file *export.PhysicalFile) (types []value.Type) {
+	for i, view := range r.writersOf(file) {
+		var own []value.Type
+		for _, c := range view.Columns {
+			if c.Area == views.DT {
+				own = append(own, bytesType(c.Format.Length))
+			}
+		}
+		if r.unshaped[file] || i > 0 && !slices.Equal(own, types) {
+			return nil
+		}
+		types = own
+	}
+	return types
 }
 
 // hasReader reports whether any view of the export, selected or not, reads a file.

@@ -35,6 +35,8 @@ type reader struct {
 	cards   *commonkey.Cards
 	// writers lists the views that write to each pipe, selected or not. It is made when first needed.
 	writers map[*export.PhysicalFile][]*export.View
+	// unshaped marks the pipes to which some write gives other bytes than the DT columns.
+	unshaped map[*export.PhysicalFile]bool
 
 	diagnostics views.Diagnostics
 }

@@ -49,7 +49,9 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 	write.Values = []*views.Expr{record}
 	switch {
 	case file != nil && file.Pipe && s.hasReader(file):
-		write.Pipe = s.pipe(file)
+		if write.Pipe = s.pipe(file); len(write.Pipe.Pipe) > 1 {
+			write.Values = s.area(views.DT)
+		}
 	case file != nil:
 		if file.Pipe && !s.settings.DummyOutputs && !s.settings.Unbound && bindingsOf(s.settings.Bindings, file.OutputDD) == nil {
 			s.refuse(at, fmt.Sprintf("name the export with the view that does, or keep its records with --dd %s=PATH", file.OutputDD),
