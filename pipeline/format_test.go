@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -143,8 +144,11 @@ func TestExtractsThatAreRefused(t *testing.T) {
 		"cut":              {func(f fixture) { edit(f, "EXTR002", func(s string) string { return s[:len(s)-44] }) }, "1 2", "EXTR002"},
 		"flipped":          {func(f fixture) { edit(f, "EXTR002", flip) }, "1 2", "EXTR002"},
 		"flipped manifest": {func(f fixture) { edit(f, manifest, flip) }, "1 2", "EXTR002"},
-		"lost file":        {func(f fixture) { f.must(os.Remove(f.path("2/EXTR002"))) }, "1 2", "EXTR002"},
-		"lost manifest":    {func(f fixture) { f.must(os.Remove(f.path("2/" + manifest))) }, "1 2", "EXTR002"},
+		"newer version": {func(f fixture) {
+			edit(f, manifest, func(s string) string { return regexp.MustCompile(`(?i)"version": ?`).ReplaceAllString(s, "${0}9") })
+		}, "1 2", "version"},
+		"lost file":     {func(f fixture) { f.must(os.Remove(f.path("2/EXTR002"))) }, "1 2", "EXTR002"},
+		"lost manifest": {func(f fixture) { f.must(os.Remove(f.path("2/" + manifest))) }, "1 2", "EXTR002"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, 50)

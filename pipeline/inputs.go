@@ -46,6 +46,9 @@ func (s *scan) findInputs() error {
 			if err != nil {
 				return fmt.Errorf("input %s: %w", partition.Name, err)
 			}
+			if file.Merge != nil && len(paths) > 1 {
+				return refused(fmt.Errorf("input %s: a common-key merge takes one file for each DD, and %s matches %d", partition.Name, partition.Path, len(paths)))
+			}
 			for _, partition.Path = range paths {
 				partitions = append(partitions, partition)
 			}
