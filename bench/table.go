@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+)
+
+// line is a case as it came out.
+type line struct {
+	own, baseline *result
+	figure        float64
+}
+
+func (r *runner) try(c *benchCase, of figure) (l line, err error) {
+	if c.baseline.text != "" {
+		if l.baseline, err = r.measure(c.baseline); err != nil {
+			return l, err
+		}
+	}
+	if l.own, err = r.measure(c.job); err != nil {
+		return l, err
+	}
+	switch own, baseline := l.own, l.baseline; of {
+	case byteCost:
+		l.figure = (own.seconds - own.aside) / float64(own.read) / (baseline.seconds / float64(baseline.read))
+	case timeRatio:
+		l.figure = own.seconds / baseline.seconds
+	case speedUp:
+		l.figure = baseline.seconds / own.seconds
+	case seconds:
+		l.figure = own.seconds
+	case memoryUsed:
+		l.figure = float64(own.peak) / float64(c.job.megabytes<<20)
+	case serialShare:
+		l.figure, err = r.serialPercent(c.job)
+	}
+	if err == nil && l.baseline != nil {
+		err = c.likeness.check(l.own, l.baseline)
+	}
+	return l, err
+}
+
+func (l likeness) check(own, baseline *result) error {
+	switch l {
+	case sameBytes:
+		return sameValues("the checksum of", own.checksums, baseline.checksums)
+	case sameRows:
+		return sameValues("the row count of", own.rows, baseline.rows)
+	}
+	return nil
+}
+
+func sameValues[T comparable](what string, own, baseline map[string]T) error {
+	if len(baseline) == 0 {
+		return errors.New("the baseline wrote nothing")
+	}
+	for _, name := range slices.Sorted(maps.Keys(baseline)) {
+		if own[name] != baseline[name] {
+			return fmt.Errorf("%s %s is %v, and the baseline's is %v", what, name, own[name], baseline[name])
+		}
+	}
+	return nil
+}
+
+func (s *section) printHeading(w io.Writer) {
+	_, _ = fmt.Fprintf(w, "\n### %s\n\n| case | work | seconds | baseline | peak MB | %s | goal |\n| --- | --- | ---: | ---: | ---: | ---: | --- |\n", s.title, s.figureName)
+}
+
+// printLine reports whether the case met its goal.
+func (s *section) printLine(w io.Writer, c *benchCase, l line) (met bool) {
+	var baseline, goal string
+	if l.baseline != nil {
+		baseline = fmt.Sprintf("%.2f", l.baseline.seconds)
+	}
+	switch met = true; {
+	case c.goal == 0:
+	case s.figure == speedUp:
+		goal, met = fmt.Sprintf("at least %.3g", c.goal), l.figure >= c.goal
+	default:
+		goal, met = fmt.Sprintf("at most %.3g", c.goal), l.figure <= c.goal
+	}
+	if !met {
+		goal += ": **missed**"
+	}
+	_, _ = fmt.Fprintf(w, "| `%s` | %s | %.2f | %s | %d | %.2f | %s |\n", c.name, c.about, l.own.seconds, baseline, l.own.peak>>20, l.figure, goal)
+	return met
+}

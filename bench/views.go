@@ -1,0 +1,132 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Views are written without their source, which passViews adds.
+
+// mixed is a night's work: three summaries, a sorted listing of a fifth of the records, and an extract of a tenth.
+const mixed = `
+revenue:
+  where: state <> "RET"
+  columns:
+    - {name: region, value: site.region, default: Unknown, sort: asc}
+    - {name: site, value: site.name, default: Unknown, sort: asc}
+    - {name: service, sort: asc}
+    - {name: billed, value: charge * fuel.factor, decimals: 2, aggregate: sum}
+    - {name: credits, value: charge, aggregate: sum, where: charge < 0}
+    - {name: consignments, aggregate: count}
+    - {name: average, calculate: billed / consignments, decimals: 2}
+lanes:
+  where: pieces > 0
+  columns:
+    - {name: sector, value: customer.sector, sort: asc}
+    - {name: country, sort: asc}
+    - {name: shipped, sort: desc}
+    - {name: grams, aggregate: sum}
+    - {name: largest, value: charge, aggregate: max}
+shippers:
+  where: pieces > 0
+  columns:
+    - {name: shipper, sort: asc}
+    - {name: charge, aggregate: sum}
+    - {name: pieces, aggregate: sum}
+    - {name: latest, value: shipped, aggregate: max}
+invoices:
+  where: grams > 1600000
+  columns:
+    - {name: shipper, sort: asc}
+    - {name: shipped, sort: asc}
+    - {name: waybill, sort: asc}
+    - {name: name, value: customer.name}
+    - service
+    - {name: billed, value: charge * fuel.factor, decimals: 2}
+    - note
+held:
+  where: state = "HLD"
+  columns: [waybill, shipper, depot, country, postcode, charge, insured, note]
+`
+
+// changes goes with mixed, and looks at the record before.
+const changes = `
+changes:
+  where: depot <> PRIOR(depot)
+  columns:
+    - {name: depot, sort: asc}
+    - {name: step, value: charge - PRIOR(charge), aggregate: sum}
+`
+
+// listing sorts every record, and keeps ties in order.
+const listing = `
+listing:
+  columns:
+    - {name: shipper, sort: asc}
+    - {name: name, value: customer.name}
+    - waybill
+    - shipped
+    - service
+    - {name: pieces, subtotal: sum}
+    - {name: charge, subtotal: sum}
+    - note
+`
+
+// firstAndLast is a summary that depends on the order of its records.
+const firstAndLast = `
+first_and_last:
+  columns:
+    - {name: shipper, sort: asc}
+    - {name: opened, value: waybill, aggregate: first}
+    - {name: closed, value: note, aggregate: last}
+    - {name: charge, aggregate: sum}
+`
+
+// conversion prints every field.
+const conversion = `
+conversion:
+  columns: all
+`
+
+// manyViews returns n different summaries.
+func manyViews(n int) string {
+	keys := []string{"site.region", "service", "country", "state", "customer.sector", "depot", "pieces"}
+	var b strings.Builder
+	for i := range n {
+		fmt.Fprintf(&b, `
+summary_%d:
+  where: grams > %d AND service <> "%s"
+  columns:
+    - {name: major, value: %s, sort: asc}
+    - {name: minor, value: %s, sort: desc}
+    - {name: billed, value: charge * fuel.factor, decimals: 2, aggregate: sum}
+    - {name: cover, value: insured, aggregate: sum, where: pieces > %d}
+    - {name: consignments, aggregate: count}`,
+			i, random(i, 30, 2_000_000), services[i%len(services)], keys[i%5], keys[(i%5+1+i/5%2*2)%len(keys)], random(i, 31, 100))
+	}
+	return b.String() + "\n"
+}
+
+// freightPass returns the lookups and views of a pass on a feed. Every view gets that output.
+func freightPass(f feed, views, output string, merge bool) string {
+	common := "  source: consignments\n  output: " + output + "\n"
+	if f.twist == tabled {
+		common += "  each: consignment\n"
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, `lookups:
+  customer: {file: shippers, match: {id: shipper}, merge: %t}
+  site: {file: depots, match: {id: depot}, optional: true}
+  fuel: {file: surcharges, match: {service: service}, as_of: shipped}
+views:
+`, merge)
+	return b.String() + indent(strings.ReplaceAll(views, "  columns:", common+"  columns:"), "  ")
+}
+
+func indent(text, by string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(by + line)
+	}
+	return b.String()
+}
