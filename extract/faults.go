@@ -64,7 +64,7 @@ func (f *fault) user(row int) *logictable.Row {
 		return slices.ContainsFunc(n.Args, reaches)
 	}
 	for _, b := range f.machine.blocks {
-		if row >= 0 && !b.rows.Has(row) {
+		if row >= 0 && (!b.reached || !b.rows.Has(row)) {
 			continue
 		}
 		for _, s := range b.steps {
@@ -87,15 +87,18 @@ func whereabouts(row *logictable.Row) string {
 	return fmt.Sprintf("view %s, column %s", row.View.Name, row.View.Columns[row.Sequence-1].Name)
 }
 
-// fieldOf returns the field that a value comes from, and the node of its bytes. Either may be missing.
-func fieldOf(n *compute.Node) (name string, bytes *compute.Node) {
+// fieldOf returns the field that a value comes from, and the node of its bytes if the row has read them. Either may be missing.
+func fieldOf(n *compute.Node, row int) (name string, bytes *compute.Node) {
 	for ; ; n = n.Args[0] {
 		name = cmp.Or(name, n.Expr.Name)
 		switch op := n.Expr.Op; {
 		case op == views.OpSlice, op == views.OpInput && n.Column.Spanned():
 			return name, n
 		case op == views.OpChoose && n.Args[1].Expr.Op != views.OpConstant:
-			inner, bytes := fieldOf(n.Args[1])
+			inner, bytes := fieldOf(n.Args[1], row)
+			if !n.Args[0].Holds.Has(row) {
+				bytes = nil
+			}
 			return cmp.Or(name, inner), bytes
 		case op == views.OpLookup || op == views.OpChoose || len(n.Args) == 0:
 			return name, nil
@@ -104,7 +107,7 @@ func fieldOf(n *compute.Node) (name string, bytes *compute.Node) {
 }
 
 // field names the field at fault.
-func (f *fault) field() (name string, bytes *compute.Node) {
+func (f *fault) field(row int) (name string, bytes *compute.Node) {
 	switch f.Node.Expr.Op {
 	case views.OpFault:
 		return "", nil
@@ -116,7 +119,7 @@ func (f *fault) field() (name string, bytes *compute.Node) {
 			}
 		}
 	}
-	return fieldOf(cmp.Or(f.Blame, f.Node))
+	return fieldOf(cmp.Or(f.Blame, f.Node), row)
 }
 
 // longestHex is how many of a field's bytes a message shows.
@@ -125,7 +128,7 @@ const longestHex = 64
 func (f *fault) dataError(row int) *control.DataError {
 	at := f.machine.worker.at.of(row)
 	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
-	name, bytes := f.field()
+	name, bytes := f.field(row)
 	if e.Field = name; bytes != nil && !bytes.Vector.Empty.Has(row) {
 		data := bytes.Vector.Bytes(row)
 		if e.Hex = fmt.Sprintf("%X", data[:min(len(data), longestHex)]); len(data) > longestHex {
@@ -169,7 +172,7 @@ func failedJoin(condition *compute.Node, row int) *compute.Node {
 func keyOf(join *compute.Node, row int) string {
 	var parts []string
 	for _, part := range join.Args[1:] {
-		name, _ := fieldOf(part)
+		name, _ := fieldOf(part, row)
 		parts = append(parts, strings.TrimSpace(name+" "+part.Show(row)))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "this record")
@@ -180,7 +183,7 @@ func (f *fault) countEvent(rows *vector.Mask) {
 	m := f.machine
 	subject, known := m.subjects[f.Node]
 	if !known {
-		subject, _ = f.field()
+		subject, _ = f.field(0)
 		if f.Policy == views.Tolerate || subject == "" {
 			subject = strings.Trim(whereabouts(f.user(-1))+", "+subject, ", ")
 		}
