@@ -2,6 +2,7 @@ package extract
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/vector"
@@ -19,7 +20,7 @@ func (w *worker) newMachine(set *logictable.Set) *machine {
 		if b := blockAt[index]; b != nil && set.Rows[index].Function.Effect != logictable.StartsView {
 			return b
 		}
-		return &m.finished
+		return nil
 	}
 	var b *block
 	var tally *viewTally
@@ -48,7 +49,38 @@ func (w *worker) newMachine(set *logictable.Set) *machine {
 			b.counted = append(b.counted, s)
 		}
 	}
+	if w.phase.options.Trace == nil {
+		m.prune()
+	}
 	return m
+}
+
+// prune drops the rows that only a trace could tell had run, and sends records
+// straight past the blocks that this leaves empty: a third of a typical table.
+func (m *machine) prune() {
+	through := func(b *block) *block {
+		if b != nil && len(b.steps) == 0 {
+			return b.next
+		}
+		return b
+	}
+	// Branches only go forward.
+	for _, b := range slices.Backward(m.blocks) {
+		last := b.steps[len(b.steps)-1]
+		last.yes, last.no, b.next = through(last.yes), through(last.no), through(b.next)
+		if last.effect == logictable.Jumps {
+			b.next = last.yes
+		}
+		b.steps = slices.DeleteFunc(b.steps, (*step).idle)
+	}
+	m.blocks = slices.DeleteFunc(m.blocks, func(b *block) bool { return len(b.steps) == 0 })
+}
+
+// idle reports whether the step does no more than jump, or name a value that
+// cannot be at fault. Whatever uses that value asks for it.
+func (s *step) idle() bool {
+	return s.effect == logictable.Jumps ||
+		s.effect == logictable.Computes && s.kept == nil && (s.node.Constant || s.node.Expr.Op == views.OpLookup)
 }
 
 // cutBlocks returns a block for each row that starts one.
@@ -84,6 +116,9 @@ func (m *machine) bindStep(s *step) {
 	}
 	if row.Join != nil {
 		s.join = m.joins[row.Join.ID]
+	}
+	if s.effect == logictable.Reuses {
+		s.reused = new(vector.Mask)
 	}
 	if row.Keeps != nil {
 		s.kept = m.worker.cell(m.set, row.Keeps)

@@ -17,8 +17,6 @@ type machine struct {
 	// inputs are the vectors of the set's OpInput nodes, by index; nil where none is used.
 	inputs []*vector.Vector
 	blocks []*block
-	// finished takes the records that a view is done with. Nothing reads it.
-	finished block
 	// sites are the writes to views, those of piped machines included, in the order that they run.
 	sites []*site
 	// pipes are the machine's own writes to pipes.
@@ -34,9 +32,12 @@ type machine struct {
 	batch uint64
 	// visited lists the blocks that some record of this batch reached.
 	visited []*block
+	// passed and failed are room for the two sides of a branch.
+	passed, failed vector.Mask
 }
 
 // block is a run of rows with one way in, which therefore share one selection.
+// A nil block takes the records that a view is done with.
 type block struct {
 	// counted are those of the steps that the control report counts.
 	steps, counted []*step
@@ -45,9 +46,9 @@ type block struct {
 	// view is set if the block starts one.
 	view *views.View
 
-	// rows is the selection, and reached is not 0 if any record has come to the block in this batch.
+	// reached is set if any record has come to the block in this batch. Only then is rows the selection.
+	reached bool
 	rows    vector.Mask
-	reached uint64
 }
 
 // step is a row, bound to the nodes that it works on.
@@ -62,7 +63,7 @@ type step struct {
 
 	join *join
 	// reused is the records whose join this view first took over at this row.
-	reused vector.Mask
+	reused *vector.Mask
 	site   *site
 	kept   *cell
 }
@@ -79,7 +80,7 @@ type site struct {
 
 // selected returns the records that reached the row in this batch, or nil.
 func (s *site) selected() *vector.Mask {
-	if s.block.reached == 0 || s.machine.batch != s.machine.worker.batch {
+	if !s.block.reached || s.machine.batch != s.machine.worker.batch {
 		return nil
 	}
 	return &s.block.rows
@@ -87,12 +88,12 @@ func (s *site) selected() *vector.Mask {
 
 // run takes the batch that has begun through every row. It changes nothing outside the machine but its memory of earlier records.
 func (m *machine) run(live *vector.Mask) {
-	limits := m.worker.phase.limits
+	limits, alive := m.worker.phase.limits, live.Any()
 	for _, b := range m.blocks {
-		if b.view != nil && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
+		if b.view != nil && alive && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
 			b.receive(live)
 		}
-		if b.reached == 0 {
+		if !b.reached {
 			continue
 		}
 		m.visited = append(m.visited, b)
@@ -109,7 +110,7 @@ func (m *machine) run(live *vector.Mask) {
 
 func (m *machine) begin(live *vector.Mask) {
 	for _, b := range m.visited {
-		b.rows, b.reached = vector.Mask{}, 0
+		b.reached = false
 	}
 	m.batch, m.visited = m.worker.batch, m.visited[:0]
 	m.graph.Begin(live)
@@ -118,28 +119,30 @@ func (m *machine) begin(live *vector.Mask) {
 	}
 }
 
-// receive adds records to the block's selection.
+// receive adds records, at least one, to the block's selection.
 func (b *block) receive(rows *vector.Mask) {
-	reached := b.reached
-	for i, word := range rows {
-		b.rows[i] |= word
-		reached |= word
+	switch {
+	case b == nil:
+	case b.reached:
+		b.rows.Add(rows)
+	default:
+		b.rows, b.reached = *rows, true
 	}
-	b.reached = reached
 }
 
-// split sends records to the row's two targets.
-func (s *step) split(rows *vector.Mask) {
-	yes, no, holds := s.yes, s.no, &s.node.Holds
-	var anyYes, anyNo uint64
-	for i, word := range rows {
-		passed := word & holds[i]
-		yes.rows[i] |= passed
-		no.rows[i] |= word ^ passed
-		anyYes, anyNo = anyYes|passed, anyNo|(word^passed)
+// split sends records to a row's two targets.
+func (m *machine) split(s *step, rows *vector.Mask) {
+	if s.yes == s.no {
+		s.yes.receive(rows)
+		return
 	}
-	yes.reached |= anyYes
-	no.reached |= anyNo
+	anyPassed, anyFailed := rows.Split(&s.node.Holds, &m.passed, &m.failed)
+	if anyPassed {
+		s.yes.receive(&m.passed)
+	}
+	if anyFailed {
+		s.no.receive(&m.failed)
+	}
 }
 
 // execute runs one row, and returns the records that go on to the next, if any.
@@ -150,14 +153,14 @@ func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 		return nil
 	case logictable.Tests:
 		s.node.Need(rows)
-		s.split(rows)
+		m.split(s, rows)
 		return nil
 	case logictable.Reuses:
 		return m.reuse(s, rows)
 	case logictable.Searches:
 		s.node.Need(rows)
 		s.join.made.Add(rows)
-		s.split(rows)
+		m.split(s, rows)
 		return nil
 	case logictable.Computes:
 		s.node.Need(rows)
@@ -184,20 +187,22 @@ func (m *machine) reuse(s *step, rows *vector.Mask) *vector.Mask {
 	if j.batch != m.batch {
 		j.batch, j.made, j.view = m.batch, vector.Mask{}, nil
 	}
-	if j.view != s.row.View {
-		j.view, j.asked = s.row.View, vector.Mask{}
+	known, open := rows, (*vector.Mask)(nil)
+	if !j.made.Covers(rows) {
+		known, open = &j.known, &j.open
+		if anyKnown, _ := rows.Split(&j.made, known, open); anyKnown {
+			m.split(s, known)
+		}
+	} else {
+		m.split(s, known)
 	}
-	var anyOpen uint64
-	for i, word := range rows {
-		known := word & j.made[i]
-		j.known[i], j.open[i], s.reused[i] = known, word^known, known&^j.asked[i]
-		j.asked[i] |= word
-		anyOpen |= word ^ known
+	if *s.reused = *known; j.view != s.row.View {
+		j.view, j.asked = s.row.View, *rows
+	} else {
+		s.reused.Remove(&j.asked)
+		j.asked.Add(rows)
 	}
-	if s.split(&j.known); anyOpen == 0 {
-		return nil
-	}
-	return &j.open
+	return open
 }
 
 // each calls visit for every row that ran in this batch, in order, the rows of piped machines included.
@@ -214,7 +219,8 @@ func (m *machine) each(visit func(*machine, *step)) {
 // drop takes rejected records out of every selection.
 func (m *machine) drop(rejected *vector.Mask) {
 	m.each(func(_ *machine, s *step) {
-		s.block.rows.Remove(rejected)
-		s.reused.Remove(rejected)
+		if s.block.rows.Remove(rejected); s.reused != nil {
+			s.reused.Remove(rejected)
+		}
 	})
 }

@@ -108,7 +108,7 @@ func (m *machine) outcomeOf(s *step) string {
 	switch {
 	case s.effect == logictable.Tests:
 		words = append(words, s.node.Show(0))
-	case s.effect == logictable.Reuses && s.block.next.reached == 0:
+	case s.effect == logictable.Reuses && !s.block.next.reached:
 		words = append(words, "reused")
 	case s.effect == logictable.Searches && s.node.Holds.Has(0):
 		words = append(words, "found")

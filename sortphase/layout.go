@@ -18,7 +18,7 @@ import "encoding/binary"
 
 const (
 	// BatchRows is the most rows that are written or read at once.
-	BatchRows = 512
+	BatchRows = 1024
 	// Slack is how many bytes may be read past the last row of any buffer.
 	Slack = 64
 

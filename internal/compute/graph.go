@@ -236,28 +236,45 @@ func (n *Node) Need(rows *vector.Mask) {
 func (n *Node) compute(rows *vector.Mask) {
 	g := n.graph
 	if n.batch != g.batch {
-		n.batch, n.done, n.runs = g.batch, vector.Mask{}, 0
-		n.Holds, n.loose, n.held = vector.Mask{}, vector.Mask{}, vector.Mask{}
-		n.Vector.Reset()
+		n.reset()
+		// Working out the whole batch takes no note of rows, but a trial needs one.
+		if (n.eager || rows == &g.live) && !g.trial {
+			n.run(&g.live)
+			n.complete = g.batch
+			return
+		}
+		n.done = vector.Mask{}
 	}
-	if n.eager && !g.trial {
-		rows = &g.live
-	}
-	missing := rows.Without(&n.done)
-	if !missing.Any() {
+	if n.done.Covers(rows) {
 		return
 	}
-	n.pending = missing // a field, so that the indirect call makes nothing escape
-	if !n.lazy {
-		for _, arg := range n.Args {
-			arg.Need(&n.pending)
-		}
-	}
-	n.Run(&n.pending)
-	n.runs++
+	n.pending = rows.Without(&n.done) // a field, so that the indirect call makes nothing escape
+	n.run(&n.pending)
 	if n.done.Add(&n.pending); n.done == g.live {
 		n.complete = g.batch
 	}
+}
+
+// reset touches only what the node uses, since little of it is still in the cache.
+func (n *Node) reset() {
+	n.batch, n.runs = n.graph.batch, 0
+	if n.Column.Kind == value.KindCondition {
+		n.Holds = vector.Mask{}
+	}
+	if n.exactly != nil {
+		n.loose, n.held = vector.Mask{}, vector.Mask{}
+	}
+	n.Vector.Reset()
+}
+
+func (n *Node) run(rows *vector.Mask) {
+	if !n.lazy {
+		for _, arg := range n.Args {
+			arg.Need(rows)
+		}
+	}
+	n.Run(rows)
+	n.runs++
 }
 
 // Rows lists a set of rows. The list is valid until the graph works out another node.

@@ -38,7 +38,7 @@ func (n *Node) Number(row int) value.Number {
 
 // integral reports whether the node's vector holds all its values as scaled integers.
 func (n *Node) integral() bool {
-	return (n.Column.Kind == value.KindNumber || n.Column.Kind == value.KindDate) && !n.loose.Any()
+	return (n.Column.Kind == value.KindNumber || n.Column.Kind == value.KindDate) && (n.exactly == nil || !n.loose.Any())
 }
 
 // narrow reports whether the node's values are all in Vector.Low.

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/bits"
-	"unsafe"
 )
 
 // Mask is a set of the rows of a batch. Sets are split and joined a word at a
@@ -69,55 +68,40 @@ func (m *Mask) Set(row int) { m[uint(row)%Size/64] |= 1 << (uint(row) % 64) }
 func (m *Mask) Clear(row int) { m[uint(row)%Size/64] &^= 1 << (uint(row) % 64) }
 
 // Any reports whether the set has a row.
-func (m *Mask) Any() bool {
-	var all uint64
-	for _, word := range m {
-		all |= word
-	}
-	return all != 0
-}
+func (m *Mask) Any() bool { return exceeds(m, &none) }
+
+var none Mask
+
+// Covers reports whether the set has all the rows of other.
+func (m *Mask) Covers(other *Mask) bool { return !exceeds(other, m) }
 
 // Count returns the number of rows.
-func (m *Mask) Count() (n int) {
-	for _, word := range m {
-		n += bits.OnesCount64(word)
-	}
-	return n
-}
+func (m *Mask) Count() int { return count(m) }
 
 // Add adds the rows of other.
-func (m *Mask) Add(other *Mask) {
-	for i := range m {
-		m[i] |= other[i]
-	}
-}
+func (m *Mask) Add(other *Mask) { unite(m, m, other) }
 
 // Keep removes the rows that other lacks.
-func (m *Mask) Keep(other *Mask) {
-	for i := range m {
-		m[i] &= other[i]
-	}
-}
+func (m *Mask) Keep(other *Mask) { intersect(m, m, other) }
 
 // Remove removes the rows of other.
-func (m *Mask) Remove(other *Mask) {
-	for i := range m {
-		m[i] &^= other[i]
-	}
-}
+func (m *Mask) Remove(other *Mask) { subtract(m, m, other) }
 
 // And returns the rows that both sets have.
-func (m *Mask) And(other *Mask) Mask {
-	both := *m
-	both.Keep(other)
+func (m *Mask) And(other *Mask) (both Mask) {
+	intersect(&both, m, other)
 	return both
 }
 
 // Without returns the rows that other lacks.
-func (m *Mask) Without(other *Mask) Mask {
-	rest := *m
-	rest.Remove(other)
+func (m *Mask) Without(other *Mask) (rest Mask) {
+	subtract(&rest, m, other)
 	return rest
+}
+
+// Split sets in to the rows that by has, and out to the others. It reports which of them got any.
+func (m *Mask) Split(by, in, out *Mask) (anyIn, anyOut bool) {
+	return intersect(in, m, by), subtract(out, m, by)
 }
 
 // All yields the rows in ascending order.
@@ -156,34 +140,3 @@ func (m *Mask) leading() int {
 	}
 	return 64*i + bits.Len64(m[i])
 }
-
-func (m *Mask) listGo(room *[Size]uint16) int {
-	// Eight rows are written for each byte, four to a word, and the next byte's
-	// overwrite those that are not in the set. They never pass the end of room.
-	const fourOnes = 0x0001_0001_0001_0001
-	n, base := uint(0), uint64(0)
-	for _, word := range m {
-		if word == 0 {
-			base += 64 * fourOnes
-			continue
-		}
-		for range 8 {
-			listed, to := &byteRows[uint8(word)], (*[2]uint64)(unsafe.Pointer(&room[n%Size]))
-			to[0], to[1] = listed[0]+base, listed[1]+base
-			n, base, word = n+uint(byteCounts[uint8(word)]), base+8*fourOnes, word>>8
-		}
-	}
-	return int(n)
-}
-
-// byteRows lists the set bits of each byte, as eight uint16, and byteCounts counts them.
-var byteRows, byteCounts = func() (rows [256][2]uint64, counts [256]uint8) {
-	for b := range rows {
-		listed := (*[8]uint16)(unsafe.Pointer(&rows[b]))
-		for rest := uint8(b); rest != 0; rest &= rest - 1 {
-			listed[counts[b]] = uint16(bits.TrailingZeros8(rest))
-			counts[b]++
-		}
-	}
-	return rows, counts
-}()

@@ -7,9 +7,9 @@ package vector
 
 import "github.com/onepass/onepass/internal/value"
 
-// Size is the most rows in a batch: enough to spread the cost of a logic-table
-// row, few enough that a pass's vectors stay in the second-level cache.
-const Size = 512
+// Size is the most rows in a batch. With dozens of views, 512 takes a tenth
+// longer, for the cost of each logic-table row, and 2048 only takes more memory.
+const Size = 1024
 
 // Slack is how many bytes of Data follow the end of every value, so that a
 // kernel may load whole words without looking at the length first.

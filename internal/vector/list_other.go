@@ -1,5 +1,0 @@
-//go:build !amd64
-
-package vector
-
-func list(m *Mask, room *[Size]uint16) int { return m.listGo(room) }
