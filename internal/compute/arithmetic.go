@@ -85,7 +85,7 @@ func (n *Node) checkDivisor(rows *vector.Mask) {
 	divisor := n.Args[1]
 	var zero vector.Mask
 	if divisor.narrow() {
-		zero = compareInts(divisor.Vector.Low, views.Equal, &zeros, rows)
+		zero = n.graph.compareInts(divisor.Vector.Low, views.Equal, &zeros, rows)
 	} else {
 		for row := range rows.All() {
 			if divisor.Number(row).IsZero() {

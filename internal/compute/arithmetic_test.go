@@ -160,15 +160,3 @@ func TestFaultCountsOnlyWhereTheValueIsUsed(t *testing.T) {
 	}
 }
 
-func TestComparisonKernelsAgreeWithTheirGoTwins(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 200 {
-		var a, b [64]int64
-		for i := range a {
-			a[i], b[i] = random.Int64N(5)<<62+random.Int64N(2), random.Int64N(5)<<62+random.Int64N(2)
-		}
-		if greater64(&a, &b) != greater64Go(&a, &b) || equal64(&a, &b) != equal64Go(&a, &b) {
-			t.Fatalf("the kernels differ on %v and %v", a, b)
-		}
-	}
-}

@@ -40,31 +40,29 @@ func bindChoose(n *Node) {
 			side := &sides[i]
 			side.rows = n.argumentRows(1+i, rows)
 			side.Need(&side.rows)
-			empty := side.rows.And(&side.Vector.Empty)
-			n.Vector.Empty.Add(&empty)
+			if side.Vector.Empty.Any() {
+				empty := side.rows.And(&side.Vector.Empty)
+				n.Vector.Empty.Add(&empty)
+			}
 		}
 		blend(sides)
 	}
 }
 
-// blend stores each side's rows. The first time in a batch, the commoner side is copied whole.
-func blend[T int32 | int64](n *Node, dst *[vector.Size]T, from [2]*[vector.Size]T, sides *[2]branch) {
-	common := int(bit(sides[1].rows.Count() > sides[0].rows.Count()))
-	for _, i := range [2]int{common, 1 - common} {
-		src, offset := from[i], T(sides[i].offset)
-		if i == common && offset == 0 && n.runs == 0 {
-			*dst = *src
-			continue
-		}
-		for row := range sides[i].rows.All() {
-			dst[uint(row)%vector.Size] = src[uint(row)%vector.Size] + offset
-		}
+// blend stores each side's rows. The first time in a batch it need not keep any others, and takes one pass.
+func blend[T int32 | int64](n *Node, merge merger[T], dst *[vector.Size]T, from [2]*[vector.Size]T, sides *[2]branch) {
+	if n.runs == 0 {
+		merge(dst, &sides[0].rows, from[0], from[1])
+		return
+	}
+	for i := range sides {
+		merge(dst, &sides[i].rows, from[i], dst)
 	}
 }
 
 func (n *Node) blendNumbers(sides *[2]branch) {
 	if n.narrow() && sides[0].narrow() && sides[1].narrow() {
-		blend(n, n.Vector.Low, [2]int64s{sides[0].Vector.Low, sides[1].Vector.Low}, sides)
+		blend(n, mergeNumbers, n.Vector.Low, [2]int64s{sides[0].Vector.Low, sides[1].Vector.Low}, sides)
 		return
 	}
 	for i := range sides {
@@ -79,7 +77,14 @@ func (n *Node) blendNumbers(sides *[2]branch) {
 }
 
 func (n *Node) blendCodes(sides *[2]branch) {
-	blend(n, n.Vector.Code, [2]*[vector.Size]int32{sides[0].codes, sides[1].codes}, sides)
+	blend(n, mergeCodes, n.Vector.Code, [2]*[vector.Size]int32{sides[0].codes, sides[1].codes}, sides)
+	for i := range sides {
+		if side := &sides[i]; side.offset != 0 {
+			for _, row := range n.graph.Rows(&side.rows) {
+				n.Vector.Code[row%vector.Size] += side.offset
+			}
+		}
+	}
 }
 
 func (n *Node) blendText(sides *[2]branch) {

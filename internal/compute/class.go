@@ -1,46 +1,61 @@
 package compute
 
 import (
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 
 func bindIsFilled(n *Node) {
 	with := byte(n.Expr.Index)
-	fill, orNothing := eachByte*uint64(with), with == n.Args[0].Column.Charset.Blank()
-	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
-		var filled flags
-		data, starts, lengths := text.Data, text.Start, text.Len
-		for _, row := range rows {
-			i := row % vector.Size
-			differ := (word(data, starts[i])^fill)&lowBytes(lengths[i]) | bit(lengths[i] == 0 && !orNothing)
-			for at := uint32(8); at < lengths[i] && differ == 0; at += 8 {
-				differ = (word(data, starts[i]+at) ^ fill) & lowBytes(lengths[i]-at)
-			}
-			filled.set(i, differ == 0)
-		}
-		return filled.mask()
-	})
+	fill := eachByte * uint64(with)
+	n.bindClassTest(fill, 0, with == n.Args[0].Column.Charset.Blank())
 }
 
 func bindIsNumeric(n *Node) {
 	format := n.Expr.Format
-	zero := uint64(eachByte * '0')
-	if format.Charset.EBCDIC() {
-		zero = eachByte * 0xF0
+	if format.Usage == value.Text {
+		n.bindClassTest(eachByte*uint64(format.Charset.Zero()), 9, false)
+		return
 	}
 	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
 		var numeric flags
-		data, starts, lengths := text.Data, text.Start, text.Len
 		for _, row := range rows {
-			i := row % vector.Size
-			if format.Usage != value.Text || lengths[i] > 8 {
-				numeric.set(i, format.IsNumeric(text.Bytes(int(i))))
-				continue
-			}
-			digits := (word(data, starts[i]) ^ zero) & lowBytes(lengths[i])
-			numeric.set(i, (digits|(digits&(0x0F*eachByte)+6*eachByte))&(0xF0*eachByte)|bit(lengths[i] == 0) == 0)
+			numeric.set(row, format.IsNumeric(text.Bytes(int(row))))
 		}
 		return numeric.mask()
 	})
+}
+
+// bindClassTest tests that every byte, XORed with the base's, is at most span.
+func (n *Node) bindClassTest(base, span uint64, orNothing bool) {
+	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
+		return inClass(text, rows, base, eachByte*(0x7F-span), orNothing)
+	})
+}
+
+// inClass takes the bytes that carry one past the span into their high bits.
+func inClass(text *vector.Vector, rows vector.Rows, base, carry uint64, orNothing bool) vector.Mask {
+	const highBits = 0x80 * eachByte
+	var passed flags
+	data, starts, lengths := raw.Of(text.Data), text.Start, text.Len
+	if text.Fixed > 0 && text.Fixed <= 8 {
+		keep := lowBytes(uint32(text.Fixed)) & highBits
+		for _, row := range rows {
+			word := data.Little(starts[row%vector.Size]) ^ base
+			passed.set(row, (word+carry|word)&keep == 0)
+		}
+		return passed.mask()
+	}
+	for _, row := range rows {
+		start, length := starts[row%vector.Size], lengths[row%vector.Size]
+		word := data.Little(start) ^ base
+		outside := (word+carry|word)&highBits&lowBytes(length) | bit(length == 0)&^bit(orNothing)
+		for at := uint32(8); at < length && outside == 0; at += 8 {
+			word = data.Little(start+at) ^ base
+			outside = (word + carry | word) & highBits & lowBytes(length-at)
+		}
+		passed.set(row, outside == 0)
+	}
+	return passed.mask()
 }

@@ -17,7 +17,7 @@ func bindCompare(n *Node) {
 	n.Args = []*Node{a, b}
 	n.bindTest(func(rows *vector.Mask) (holds vector.Mask) {
 		if a.narrow() && b.narrow() {
-			return compareInts(a.Vector.Low, relation, b.Vector.Low, rows)
+			return n.graph.compareInts(a.Vector.Low, relation, b.Vector.Low, rows)
 		}
 		integral := a.integral() && b.integral()
 		for _, r := range g.Rows(rows) {
@@ -39,39 +39,23 @@ func bindCompare(n *Node) {
 func satisfies(order int, relation views.Relation) bool { return relation>>(order+1)&1 != 0 }
 
 // compareInts compares whole groups of 64 rows, which is quicker than picking out those asked for.
-func compareInts(a int64s, relation views.Relation, b int64s, rows *vector.Mask) (holds vector.Mask) {
-	kernel, invert := greater64, uint64(0)
+// It may say anything of the others.
+func (g *Graph) compareInts(a int64s, relation views.Relation, b int64s, rows *vector.Mask) vector.Mask {
+	holds, invert := &g.marks, false
 	switch relation {
 	case views.NotEqual, views.LessOrEqual, views.GreaterOrEqual:
-		invert, relation = ^uint64(0), relation^(views.Less|views.Equal|views.Greater)
+		invert, relation = true, relation^(views.Less|views.Equal|views.Greater)
 	}
 	switch relation {
 	case views.Equal:
-		kernel = equal64
+		markEqual(holds, a, b, rows)
 	case views.Less:
-		a, b = b, a
+		markGreater(holds, b, a, rows)
+	default:
+		markGreater(holds, a, b, rows)
 	}
-	for i, asked := range rows {
-		if asked != 0 {
-			holds[i] = kernel((*[64]int64)(a[i*64:]), (*[64]int64)(b[i*64:])) ^ invert
-		}
+	if invert {
+		return rows.Without(holds)
 	}
-	return holds
-}
-
-// The kernels give a bit for each of 64 pairs. Assembly replaces them where the processor allows.
-var greater64, equal64 = greater64Go, equal64Go
-
-func greater64Go(a, b *[64]int64) (word uint64) {
-	for i := range a {
-		word = word>>1 | bit(a[i] > b[i])<<63
-	}
-	return word
-}
-
-func equal64Go(a, b *[64]int64) (word uint64) {
-	for i := range a {
-		word = word>>1 | bit(a[i] == b[i])<<63
-	}
-	return word
+	return *holds
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -14,11 +15,10 @@ var little = binary.LittleEndian
 
 const eachByte = 0x0101010101010101
 
-// word loads eight bytes, which vector.Slack allows at any place within a value.
-func word(data []byte, at uint32) uint64 { return little.Uint64(data[at:][:8]) }
+// lowBytes masks the first n bytes of a word. A whole word can be loaded from any place within a value, thanks to vector.Slack.
+func lowBytes(n uint32) uint64 { return byteMasks[min(n, 8)] }
 
-// lowBytes masks the first n bytes of a word.
-func lowBytes(n uint32) uint64 { return 1<<(8*uint64(min(n, 8))) - 1 }
+var byteMasks = [...]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 
 func bindCompareText(n *Node) {
 	g, relation := n.graph, n.Expr.Relation
@@ -67,7 +67,7 @@ func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int
 	n.bindTest(func(rows *vector.Mask) vector.Mask {
 		list := g.Rows(rows)
 		leftWhole, rightWhole := left.load(list), right.load(list)
-		equal := compareInts(&left.words, views.Equal, &right.words, rows)
+		equal := n.graph.compareInts(&left.words, views.Equal, &right.words, rows)
 		if equal.Keep(rows); !leftWhole || !rightWhole || lengthsMatter {
 			for row := range equal.All() {
 				if order(a.Vector.Bytes(row), b.Vector.Bytes(row)) != 0 {
@@ -133,11 +133,13 @@ func (g *Graph) prefixesOf(n *Node, charset value.Charset) *prefixes {
 }
 
 func loadPrefixes(dst int64s, text *vector.Vector, blanks uint64, rows vector.Rows) (whole bool) {
-	data, starts, lengths := text.Data, text.Start, text.Len
+	data, starts, lengths := raw.Of(text.Data), text.Start, text.Len
+	_, _ = dst[0], starts[0]
 	if text.Fixed > 0 {
 		keep := lowBytes(uint32(text.Fixed))
+		blanks &^= keep
 		for _, row := range rows {
-			dst[row%vector.Size] = int64(word(data, starts[row%vector.Size])&keep | blanks&^keep)
+			dst[row%vector.Size] = int64(data.Little(starts[row%vector.Size])&keep | blanks)
 		}
 		return text.Fixed <= 8
 	}
@@ -145,7 +147,7 @@ func loadPrefixes(dst int64s, text *vector.Vector, blanks uint64, rows vector.Ro
 	for _, row := range rows {
 		i := row % vector.Size
 		keep := lowBytes(lengths[i])
-		dst[i], longest = int64(word(data, starts[i])&keep|blanks&^keep), max(longest, lengths[i])
+		dst[i], longest = int64(data.Little(starts[i])&keep|blanks&^keep), max(longest, lengths[i])
 	}
 	return longest <= 8
 }

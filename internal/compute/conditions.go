@@ -63,29 +63,21 @@ func (n *Node) bindTextTest(t textTest) {
 		n.bindTest(func(rows *vector.Mask) vector.Mask { return t(text.Vector, g.Rows(rows)) })
 		return
 	}
-	answers := share(g, n.Expr, "answers", func() (answers []uint8) {
+	answers := share(g, n.Expr, "answers", func() []uint32 {
+		answers, code := make([]uint32, text.Column.Dictionary.Len()/32+1), 0
 		for entries, rows := range entriesOf(text.Column.Dictionary) {
 			holds := t(entries, rows)
 			for row := range rows {
-				answers = append(answers, uint8(bit(holds.Has(row))))
+				answers[code/32] |= uint32(bit(holds.Has(row))) << (code % 32)
+				code++
 			}
 		}
 		return answers
 	})
-	n.bindTest(func(rows *vector.Mask) (holds vector.Mask) {
-		codes := text.Vector.Code
-		for i, asked := range rows {
-			if asked == 0 {
-				continue
-			}
-			// Rows that nobody needed hold old codes, which are as safe to look up as any.
-			var word uint64
-			for _, code := range codes[i*64:][:64] {
-				word = word>>1 | uint64(answers[code])<<63
-			}
-			holds[i] = word
-		}
-		return holds
+	// Rows that nobody needed hold old codes, which are as safe to look up as any.
+	n.bindTest(func(rows *vector.Mask) vector.Mask {
+		markAnswered(&g.marks, text.Vector.Code, answers, rows)
+		return g.marks
 	})
 }
 

@@ -20,9 +20,11 @@ func bindSlice(n *Node) {
 	fill(v.Len, uint32(length))
 	n.Vector, n.borrowed = v, true
 	var copier *fieldCopier
+	pointAtColumn := n.graph.cutterOf(n)
 	n.Run = func(rows *vector.Mask) {
 		if len(n.Args) == 1 && record.Fixed >= offset+length {
 			v.Data, v.Start = record.Data[offset:], record.Start
+			pointAtColumn()
 		} else {
 			if copier == nil {
 				copier = newFieldCopier(n)
@@ -123,7 +125,7 @@ func bindApply(n *Node) {
 		list := g.Rows(rows)
 		routine(n.Vector, args, list, fault)
 		if n.Column.Kind == value.KindCondition {
-			holds := compareInts(n.Vector.Low, views.NotEqual, &zeros, rows)
+			holds := n.graph.compareInts(n.Vector.Low, views.NotEqual, &zeros, rows)
 			holds.Keep(rows)
 			n.Holds.Add(&holds)
 		}

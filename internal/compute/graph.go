@@ -65,6 +65,10 @@ type Graph struct {
 	listed vector.Mask
 	list   vector.Rows
 	room   [vector.Size]uint16
+	// marks is room for a kernel's answers, which would otherwise escape.
+	marks vector.Mask
+	// cutters holds one for each input that fields are cut from.
+	cutters map[*Node]*cutter
 }
 
 // Node is the value of an expression in the current batch.
@@ -104,7 +108,7 @@ func NewGraph(options Options) *Graph {
 	if options.Shared == nil {
 		options.Shared = new(Shared)
 	}
-	return &Graph{options: options, byExpr: map[*views.Expr]*Node{}}
+	return &Graph{options: options, byExpr: map[*views.Expr]*Node{}, cutters: map[*Node]*cutter{}}
 }
 
 // Node returns the node of an expression. All nodes are made before the first batch.

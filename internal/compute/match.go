@@ -3,6 +3,7 @@ package compute
 import (
 	"bytes"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -96,35 +97,27 @@ func (m *matcher) matches(whole, part []byte) bool {
 func prefixSieve(sought []byte) textTest {
 	var first [8]byte
 	copy(first[:], sought)
-	want, length := little.Uint64(first[:]), uint32(len(sought))
-	keep := lowBytes(length)
 	return func(text *vector.Vector, rows vector.Rows) vector.Mask {
-		var passed flags
-		data, starts, lengths := text.Data, text.Start, text.Len
-		for _, row := range rows {
-			i := row % vector.Size
-			passed.set(i, word(data, starts[i])&keep^want|bit(lengths[i] < length) == 0)
-		}
-		return passed.mask()
+		return siftPrefixes(text, rows, little.Uint64(first[:]), uint32(len(sought)))
 	}
+}
+
+func siftPrefixes(text *vector.Vector, rows vector.Rows, want uint64, length uint32) vector.Mask {
+	var passed flags
+	data, starts, lengths, keep := raw.Of(text.Data), text.Start, text.Len, lowBytes(length)
+	for _, row := range rows {
+		i := row % vector.Size
+		passed.set(i, data.Little(starts[i])&keep^want|bit(lengths[i] < length) == 0)
+	}
+	return passed.mask()
 }
 
 // endsSieve passes the rows that have the first and the last byte sought, the right distance apart.
 func endsSieve(sought []byte) textTest {
-	apart := uint32(len(sought) - 1)
-	first, last := eachByte*uint64(sought[0]), eachByte*uint64(sought[apart])
+	passed, apart := new(flags), len(sought)-1
 	return func(text *vector.Vector, rows vector.Rows) vector.Mask {
-		var passed flags
-		data, starts, lengths := text.Data, text.Start, text.Len
-		for _, row := range rows {
-			i := row % vector.Size
-			var zeroBytes uint64
-			for at, end := starts[i], starts[i]+lengths[i]; at+apart < end; at += 8 {
-				differ := (word(data, at) ^ first) | (word(data, at+apart) ^ last)
-				zeroBytes |= (differ - eachByte) &^ differ
-			}
-			passed.set(i, zeroBytes&(0x80*eachByte) != 0)
-		}
+		*passed = flags{}
+		siftEnds(passed, text, rows, uint32(apart), sought[0], sought[apart])
 		return passed.mask()
 	}
 }

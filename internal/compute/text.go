@@ -172,6 +172,9 @@ func bindPad(n *Node) {
 	}
 }
 
+// longestJoined bounds text whose type does not, since each join of a chain can double it.
+const longestJoined = 128 << 10
+
 func bindConcat(n *Node) {
 	g, blank := n.graph, n.Column.Charset.Blank()
 	whole := make([]bool, len(n.Args))
@@ -188,6 +191,7 @@ func bindConcat(n *Node) {
 			n.concatFixed(list)
 			return
 		}
+		var tooLong vector.Mask
 		for _, row := range list {
 			scratch = scratch[:0]
 			for i, piece := range n.Args {
@@ -195,10 +199,15 @@ func bindConcat(n *Node) {
 				if !whole[i] {
 					text = value.Trim(text, blank)
 				}
-				scratch = append(scratch, text...)
+				if scratch = append(scratch, text...); len(scratch) > longestJoined && n.Column.Kind == value.KindText {
+					tooLong.Set(int(row))
+					scratch = scratch[:0]
+					break
+				}
 			}
 			v.SetBytes(int(row), scratch)
 		}
+		n.fault(Fault{Rows: tooLong, Reason: "joined text has at most 128 KB: take a part of it with LEFT"})
 		n.passEmpty(rows)
 	}
 }

@@ -1,0 +1,37 @@
+package compute
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/onepass/onepass/internal/vector"
+)
+
+const batchSize = vector.Size
+
+func init() {
+	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI2 {
+		return
+	}
+	markGreater, markEqual = markGreaterAVX2, markEqualAVX2
+	mergeNumbers, mergeCodes = mergeNumbersAVX2, mergeCodesAVX2
+	markAnswered = func(holds *vector.Mask, codes *[batchSize]int32, answers []uint32, asked *vector.Mask) {
+		var few [8]uint32
+		if copy(few[:], answers) < len(answers) {
+			markAnsweredGo(holds, codes, answers, asked)
+		} else {
+			markAnsweredAVX2(holds, codes, &few, asked)
+		}
+	}
+	siftEnds = func(passed *flags, text *vector.Vector, rows vector.Rows, apart uint32, first, last byte) {
+		siftEndsAVX2(passed, text.Data, text.Start, text.Len, rows, apart, first, last)
+	}
+}
+
+func markGreaterAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
+func markEqualAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
+func mergeNumbersAVX2(dst int64s, rows *vector.Mask, in, out int64s)
+func mergeCodesAVX2(dst *[batchSize]int32, rows *vector.Mask, in, out *[batchSize]int32)
+func siftEndsAVX2(passed *flags, data []byte, starts, lengths *[batchSize]uint32, rows vector.Rows, apart uint32, first, last byte)
+
+//go:noescape
+func markAnsweredAVX2(holds *vector.Mask, codes *[batchSize]int32, answers *[8]uint32, asked *vector.Mask)

@@ -1,0 +1,192 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// MARK sets each word of the mask at R8 for which that at R9 has a row. SIXTEEN
+// shifts sixteen answers into AX, from the values at SI and DI, of so many bytes each.
+#define MARK(SIXTEEN, op, size) \
+	XORL CX, CX                    \
+loop:                              \
+	CMPQ (R9)(CX*8), $0            \
+	JEQ  next                      \
+	XORL AX, AX                    \
+	SIXTEEN(op, 48*size)           \
+	SIXTEEN(op, 32*size)           \
+	SIXTEEN(op, 16*size)           \
+	SIXTEEN(op, 0)                 \
+	MOVQ AX, (R8)(CX*8)            \
+next:                              \
+	ADDQ $(64*size), SI            \
+	ADDQ $(64*size), DI            \
+	INCL CX                        \
+	CMPL CX, $(const_batchSize/64) \
+	JNE  loop                      \
+	VZEROUPPER
+
+// EIGHT puts the answers for eight pairs in the lanes of a register.
+#define EIGHT(compare, at, y) \
+	VMOVDQU  (at)(SI), y         \
+	VMOVDQU  (at+32)(SI), Y1     \
+	compare  (at)(DI), y, y      \
+	compare  (at+32)(DI), Y1, Y1 \
+	VSHUFPS  $0x88, Y1, y, y     \
+	VPERMQ   $0xD8, y, y
+
+// TAKE shifts into AX the sign bits of Y2 and then Y0.
+#define TAKE \
+	VMOVMSKPS Y0, BX \
+	VMOVMSKPS Y2, DX \
+	MOVB      DX, BH \
+	SHLQ      $16, AX \
+	ORQ       BX, AX
+
+#define COMPARE(compare, at) \
+	EIGHT(compare, at, Y0)    \
+	EIGHT(compare, at+64, Y2) \
+	TAKE
+
+// func markGreaterAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
+TEXT ·markGreaterAVX2(SB), NOSPLIT, $0-32
+	MOVQ holds+0(FP), R8
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DI
+	MOVQ asked+24(FP), R9
+	MARK(COMPARE, VPCMPGTQ, 8)
+	RET
+
+// func markEqualAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
+TEXT ·markEqualAVX2(SB), NOSPLIT, $0-32
+	MOVQ holds+0(FP), R8
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), DI
+	MOVQ asked+24(FP), R9
+	MARK(COMPARE, VPCMPEQQ, 8)
+	RET
+
+// BIT moves each code's bit of the answers in Y15 to the sign. Y14 has 31s.
+#define BIT(at, y) \
+	VMOVDQU (at)(SI), Y1 \
+	VPSRLD  $5, Y1, y    \
+	VPERMD  Y15, y, y    \
+	VPANDN  Y14, Y1, Y1  \
+	VPSLLVD Y1, y, y
+
+#define ANSWER(op, at) \
+	BIT(at, Y0)    \
+	BIT(at+32, Y2) \
+	TAKE
+
+// func markAnsweredAVX2(holds *vector.Mask, codes *[batchSize]int32, answers *[8]uint32, asked *vector.Mask)
+TEXT ·markAnsweredAVX2(SB), NOSPLIT, $0-32
+	MOVQ     holds+0(FP), R8
+	MOVQ     codes+8(FP), SI
+	MOVQ     answers+16(FP), DI
+	MOVQ     asked+24(FP), R9
+	VMOVDQU  (DI), Y15
+	VPCMPEQD Y14, Y14, Y14
+	VPSRLD   $27, Y14, Y14
+	MARK(ANSWER, 0, 4)
+	RET
+
+// The shifts that move the bits of a word's first rows to the signs of their lanes.
+DATA  numberShifts<>+0(SB)/8, $63
+DATA  numberShifts<>+8(SB)/8, $62
+DATA  numberShifts<>+16(SB)/8, $61
+DATA  numberShifts<>+24(SB)/8, $60
+GLOBL numberShifts<>(SB), RODATA|NOPTR, $32
+
+DATA  codeShifts<>+0(SB)/8, $0x0000001E0000001F
+DATA  codeShifts<>+8(SB)/8, $0x0000001C0000001D
+DATA  codeShifts<>+16(SB)/8, $0x0000001A0000001B
+DATA  codeShifts<>+24(SB)/8, $0x0000001800000019
+GLOBL codeShifts<>(SB), RODATA|NOPTR, $32
+
+#define BLEND(left, blend, at) \
+	left    Y15, Y0, Y1                \
+	VMOVDQU at(DX)(CX*1), Y2           \
+	blend   Y1, at(SI)(CX*1), Y2, Y2   \
+	VMOVDQU Y2, at(DI)(CX*1)
+
+// MERGE does two registers to a turn, each with so many lanes.
+#define MERGE(spread, left, right, blend, lanes) \
+	MOVQ dst+0(FP), DI                     \
+	MOVQ rows+8(FP), BX                    \
+	MOVQ in+16(FP), SI                     \
+	MOVQ out+24(FP), DX                    \
+	XORL CX, CX                            \
+loop:                                      \
+	spread (BX), Y0                        \
+	BLEND(left, blend, 0)                  \
+	right $lanes, Y0, Y0                   \
+	BLEND(left, blend, 32)                 \
+	ADDQ $(lanes/4), BX                    \
+	ADDL $64, CX                           \
+	CMPL CX, $(const_batchSize*32/lanes)   \
+	JNE  loop                              \
+	VZEROUPPER
+
+// func mergeNumbersAVX2(dst int64s, rows *vector.Mask, in, out int64s)
+TEXT ·mergeNumbersAVX2(SB), NOSPLIT, $0-32
+	VMOVDQU numberShifts<>(SB), Y15
+	MERGE(VPBROADCASTB, VPSLLVQ, VPSRLQ, VBLENDVPD, 4)
+	RET
+
+// func mergeCodesAVX2(dst *[batchSize]int32, rows *vector.Mask, in, out *[batchSize]int32)
+TEXT ·mergeCodesAVX2(SB), NOSPLIT, $0-32
+	VMOVDQU codeShifts<>(SB), Y15
+	MERGE(VPBROADCASTW, VPSLLVD, VPSRLD, VBLENDVPS, 8)
+	RET
+
+// func siftEndsAVX2(passed *flags, data []byte, starts, lengths, rows, apart uint32, first, last byte)
+TEXT ·siftEndsAVX2(SB), NOSPLIT, $0-78
+	MOVQ         passed+0(FP), DI
+	MOVQ         data_base+8(FP), R8
+	MOVQ         starts+32(FP), R9
+	MOVQ         lengths+40(FP), R10
+	MOVQ         rows_base+48(FP), SI
+	MOVQ         rows_len+56(FP), CX
+	MOVL         apart+72(FP), R11
+	MOVBLZX      first+76(FP), AX
+	MOVBLZX      last+77(FP), BX
+	VMOVD        AX, X14
+	VMOVD        BX, X13
+	VPBROADCASTB X14, Y14
+	VPBROADCASTB X13, Y13
+	LEAQ         (R8)(R11*1), R12
+	LEAQ         (SI)(CX*2), SI
+	NEGQ         CX
+	JZ           done
+
+row:
+	// AX is the place, DX how many places are left to try, and R13 the matches.
+	MOVWLZX (SI)(CX*2), BX
+	MOVL    (R9)(BX*4), AX
+	MOVL    (R10)(BX*4), DX
+	XORL    R13, R13
+	SUBQ    R11, DX
+	JLE     settled
+
+block:
+	VPCMPEQB  (R8)(AX*1), Y14, Y0
+	VPCMPEQB  (R12)(AX*1), Y13, Y1
+	VPAND     Y0, Y1, Y0
+	VPMOVMSKB Y0, R14
+	CMPQ      DX, $32
+	JLE       tail
+	ORL       R14, R13
+	ADDQ      $32, AX
+	SUBQ      $32, DX
+	JMP       block
+
+tail:
+	BZHIL DX, R14, R14
+	ORL   R14, R13
+
+settled:
+	TESTL R13, R13
+	SETNE (DI)(BX*1)
+	INCQ  CX
+	JNZ   row
+
+done:
+	VZEROUPPER
+	RET

@@ -1,0 +1,52 @@
+package compute
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/internal/vector/vectortest"
+)
+
+func TestKernelsAgreeWithTheirGoTwins(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		var a, b [vector.Size]int64
+		var x, y [vector.Size]int32
+		answers, text := make([]uint32, 1+r.IntN(9)), vector.New(vector.Column{})
+		for i := range answers {
+			answers[i] = r.Uint32()
+		}
+		for row := range vector.Size {
+			a[row], b[row] = r.Int64N(5)<<62+r.Int64N(2), r.Int64N(5)<<62+r.Int64N(2)
+			x[row], y[row] = r.Int32N(32*int32(len(answers))), r.Int32()
+			room := text.Room(row, r.IntN(80))
+			for i := range room {
+				room[i] = byte(r.IntN(8))
+			}
+		}
+		rows, apart := vectortest.Rows(r, vector.Size), r.Uint32N(40)
+		asked := rows.Mask()
+		var got, want struct {
+			greater, equal, answered vector.Mask
+			numbers                  [vector.Size]int64
+			codes                    [vector.Size]int32
+			passed                   flags
+		}
+		markGreater(&got.greater, &a, &b, &asked)
+		markGreaterGo(&want.greater, &a, &b, &asked)
+		markEqual(&got.equal, &a, &b, &asked)
+		markEqualGo(&want.equal, &a, &b, &asked)
+		markAnswered(&got.answered, &x, answers, &asked)
+		markAnsweredGo(&want.answered, &x, answers, &asked)
+		mergeNumbers(&got.numbers, &asked, &a, &b)
+		mergeGo(&want.numbers, &asked, &a, &b)
+		mergeCodes(&got.codes, &asked, &x, &y)
+		mergeGo(&want.codes, &asked, &x, &y)
+		siftEnds(&got.passed, text, rows, apart, 1, 2)
+		siftEndsGo(&want.passed, text, rows, apart, 1, 2)
+		if got != want {
+			t.Fatalf("the twins differ on the rows %v", rows)
+		}
+	}
+}
