@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -264,6 +265,6 @@ func (l *load) refuse(c conflict) error {
 	return &DuplicateError{
 		First:  first.columns[l.position].number(i),
 		Second: second.columns[l.position].number(j),
-		Key:    show(l.spec.Keys, second.keys.Key(l.spec.Keys, j), 0) + l.showBounds(c.second),
+		Key:    strings.TrimPrefix(show(l.spec.Keys, second.keys.Key(l.spec.Keys, j), 0)+l.showBounds(c.second), noKey+" "),
 	}
 }

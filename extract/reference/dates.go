@@ -5,7 +5,6 @@ import (
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/prefetch"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -130,7 +129,6 @@ func (d *dates) choose(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.ID
 	case d.grid != nil:
 		d.grid.choose(asOf, d.mirror, rows, hits)
 	case d.few != nil:
-		prefetch.Rows(d.few, 1, hits, rows)
 		if countVersions(d.few, asOf, d.mirror, rows, hits) {
 			d.searchCrowded(asOf, rows, hits)
 		}

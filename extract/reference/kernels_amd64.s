@@ -11,8 +11,19 @@
 	NEGQ CX                      \
 	MOVQ $-1, R10                \
 	SHRQ CX, R10                 \
+	MOVL $32, R12                \
+	CMPQ (integers_cells+8)(AX), $(4<<20) \
+	JGE  enter                   \
+	MOVL $(1<<30), R12           \
 	JMP  enter                   \
 four:                            \
+	CMPQ R11, R12                \
+	JLT  rows                    \
+	AHEAD(64)                    \
+	AHEAD(66)                    \
+	AHEAD(68)                    \
+	AHEAD(70)                    \
+rows:                            \
 	ROW(0)                       \
 	ROW(2)                       \
 	ROW(4)                       \
@@ -30,6 +41,12 @@ one:                             \
 	JNZ  one                     \
 done:                            \
 	RET
+
+#define AHEAD(at) \
+	MOVWLZX    at(SI), BX     \
+	MOVL       (DX)(BX*4), AX \
+	IMULQ      R9, AX         \
+	PREFETCHT0 (R8)(AX*1)
 
 #define NUMBER(at) \
 	MOVWLZX at(SI), BX     \
@@ -80,6 +97,14 @@ TEXT ·countVersions(SB), NOSPLIT, $0-73
 	JZ   done
 
 loop:
+	CMPQ       CX, $-24
+	JGE        row
+	MOVWLZX    (2*24)(SI)(CX*2), BX
+	MOVL       (DI)(BX*4), AX
+	SHLQ       $5, AX
+	PREFETCHT0 (R8)(AX*1)
+
+row:
 	MOVWLZX (SI)(CX*2), BX
 	MOVL    (DI)(BX*4), AX
 	SHLQ    $5, AX

@@ -10,10 +10,13 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
+// noKey stands for the key of a lookup that has only a range or a date.
+const noKey = "(none)"
+
 // show spells a row's key as a user would write it.
 func show(schema vector.Schema, key []*vector.Vector, row int) string {
 	if len(schema) == 0 {
-		return "(none)"
+		return noKey
 	}
 	parts := make([]string, len(schema))
 	for i := range schema {

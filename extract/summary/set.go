@@ -28,10 +28,10 @@ type Set struct {
 	tables []*Table
 	parts  map[partName]*part
 
-	queued     []*Site
-	needed     []*part
-	selections selections
-	scratch    scratch
+	queued    []*Site
+	needed    []*part
+	selection selection
+	scratch   scratch
 }
 
 // NewSet returns a set whose tables together keep to about so many bytes.
@@ -69,14 +69,14 @@ func (s *Set) Table(view *views.View, schema vector.Schema, w vector.Writer) *Ta
 // Commit adds the rows that sites have selected since the last call.
 func (s *Set) Commit() error {
 	for _, p := range s.needed {
-		p.code(s.selections.list(&p.rows))
+		p.code(s.selection.list(&p.rows))
 		p.rows = vector.Mask{}
 		s.account(&p.memory, p.size())
 	}
 	queued := s.queued
 	s.needed, s.queued = s.needed[:0], s.queued[:0]
 	for _, site := range queued {
-		rows := s.selections.list(&site.rows)
+		rows := s.selection.list(&site.rows)
 		site.rows = vector.Mask{}
 		if err := site.take(rows); err != nil {
 			return err
@@ -187,9 +187,8 @@ func drainAll(ctx context.Context, sites []*Site, results []*vector.Vector, writ
 	return nil
 }
 
-// selections remembers the lists of recent masks, since views share filters.
-type selections [64]*selection
-
+// selection remembers the list of the latest mask. Keeping those of all the
+// views' filters is slower: it is quicker to list one again than to miss the cache.
 type selection struct {
 	mask vector.Mask
 	rows vector.Rows
@@ -197,18 +196,9 @@ type selection struct {
 }
 
 // list returns the rows of a mask. The list is valid until the next call.
-func (s *selections) list(mask *vector.Mask) vector.Rows {
-	var sum uint64
-	for _, word := range mask {
-		sum += word
+func (s *selection) list(mask *vector.Mask) vector.Rows {
+	if s.mask != *mask {
+		s.mask, s.rows = *mask, mask.Rows(&s.room)
 	}
-	entry := &s[sum*0x9E3779B97F4A7C15>>58]
-	if *entry == nil {
-		*entry = new(selection)
-	}
-	e := *entry
-	if e.mask != *mask {
-		e.mask, e.rows = *mask, mask.Rows(&e.room)
-	}
-	return e.rows
+	return s.rows
 }

@@ -1,8 +1,20 @@
 package aggregate
 
-import "github.com/onepass/onepass/internal/vector"
+import (
+	"golang.org/x/sys/cpu"
 
-// add is addGo in one loop, with only what every amd64 processor has. There must be a row.
+	"github.com/onepass/onepass/internal/vector"
+)
+
+func add(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (ok bool) {
+	// Three values are added as four, so the last group must have that many cells.
+	if !cpu.X86.HasAVX2 || len(values) == 3 && (len(cells)-1)%stride < 3 {
+		return addGo(cells, stride, rows, groups, values)
+	}
+	return addAVX2(cells, stride, rows, groups, values)&(1<<len(values)-1) == 0
+}
+
+// addAVX2 returns a bit for each cell of which it wrote a negative one. There must be a row.
 //
 //go:noescape
-func add(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (ok bool)
+func addAVX2(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (negative int)

@@ -1,75 +1,97 @@
 #include "textflag.h"
 
+// ONE to FOUR put the values of row BX side by side in Y0.
+#define ONE \
+	VMOVQ (R9)(BX*8), X0
+
+#define TWO \
+	ONE                         \
+	VMOVHPS (R10)(BX*8), X0, X0
+
+#define THREE \
+	TWO                            \
+	VPBROADCASTQ (R11)(BX*8), Y1   \
+	VPBLENDD     $0x30, Y1, Y0, Y0
+
+#define FOUR \
+	THREE                          \
+	VPBROADCASTQ (R12)(BX*8), Y1   \
+	VPBLENDD     $0xC0, Y1, Y0, Y0
+
 // ROW puts the next row in BX, and the offset of its group's cells in AX.
+// First it prefetches the cells of a later row.
 #define ROW \
+	CMPQ       CX, $-24          \
+	JGE        4(PC)             \
+	MOVL       (4*24)(DX)(CX*4), AX \
+	IMULQ      R8, AX            \
+	PREFETCHT0 (DI)(AX*8)        \
 	MOVWLZX (SI)(CX*2), BX \
 	MOVL    (DX)(CX*4), AX \
 	IMULQ   R8, AX
 
-#define ADD(values, at) \
-	MOVQ (values)(BX*8), R13 \
-	ADDQ at(DI)(AX*8), R13   \
-	MOVQ R13, at(DI)(AX*8)   \
-	ORQ  R13, R14
+#define ADD(LOAD, sums, written) \
+	ROW                             \
+	LOAD                            \
+	VPADDQ  (DI)(AX*8), sums, sums  \
+	VMOVDQU sums, (DI)(AX*8)        \
+	VPOR    sums, written, written  \
+	INCQ    CX
 
-// func add(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (ok bool)
-TEXT ·add(SB), NOSPLIT, $0-105
-	MOVQ cells_base+0(FP), DI
-	MOVQ stride+24(FP), R8
-	MOVQ rows_base+32(FP), SI
-	MOVQ rows_len+40(FP), CX
-	MOVQ groups_base+56(FP), DX
-	MOVQ values_base+80(FP), AX
-	MOVQ values_len+88(FP), BX
-	LEAQ (SI)(CX*2), SI
-	LEAQ (DX)(CX*4), DX
-	NEGQ CX
-	XORL R14, R14
-	MOVQ (AX), R9
-	CMPQ BX, $1
-	JEQ  one
-	MOVQ 8(AX), R10
-	CMPQ BX, $2
-	JEQ  two
-	MOVQ 16(AX), R11
-	CMPQ BX, $3
-	JEQ  three
-	MOVQ 24(AX), R12
+// func addAVX2(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (negative int)
+TEXT ·addAVX2(SB), NOSPLIT, $0-112
+	MOVQ  cells_base+0(FP), DI
+	MOVQ  stride+24(FP), R8
+	MOVQ  rows_base+32(FP), SI
+	MOVQ  rows_len+40(FP), CX
+	MOVQ  groups_base+56(FP), DX
+	MOVQ  values_base+80(FP), AX
+	MOVQ  values_len+88(FP), BX
+	LEAQ  (SI)(CX*2), SI
+	LEAQ  (DX)(CX*4), DX
+	NEGQ  CX
+	VPXOR Y2, Y2, Y2
+	MOVQ  (AX), R9
+	CMPQ  BX, $1
+	JEQ   one
+	MOVQ  8(AX), R10
+	CMPQ  BX, $2
+	JEQ   two
+	MOVQ  16(AX), R11
+	CMPQ  BX, $3
+	JEQ   three
+	MOVQ  24(AX), R12
+	PCALIGN $64
 
 four:
-	ROW
-	ADD(R9, 0)
-	ADD(R10, 8)
-	ADD(R11, 16)
-	ADD(R12, 24)
-	INCQ CX
-	JNZ  four
-	JMP  done
+	ADD(FOUR, Y0, Y2)
+	JNZ four
+	JMP done
+	PCALIGN $64
 
 three:
-	ROW
-	ADD(R9, 0)
-	ADD(R10, 8)
-	ADD(R11, 16)
-	INCQ CX
-	JNZ  three
-	JMP  done
+	ADD(THREE, Y0, Y2)
+	JNZ three
+	JMP done
+	PCALIGN $64
 
 two:
-	ROW
-	ADD(R9, 0)
-	ADD(R10, 8)
-	INCQ CX
-	JNZ  two
-	JMP  done
+	ADD(TWO, X0, X2)
+	JNZ two
+	JMP done
 
 one:
 	ROW
-	ADD(R9, 0)
-	INCQ CX
-	JNZ  one
+	ONE
+	VMOVQ  (DI)(AX*8), X1
+	VPADDQ X1, X0, X0
+	VMOVQ  X0, (DI)(AX*8)
+	VPOR   X0, X2, X2
+	INCQ   CX
+	JNZ    one
 
 done:
-	TESTQ R14, R14
-	SETGE ok+104(FP)
+	VMOVMSKPD Y2, AX
+	MOVQ      AX, negative+104(FP)
+	VZEROUPPER
 	RET

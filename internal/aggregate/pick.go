@@ -11,8 +11,7 @@ func (t *Table) open(c *column, first int, heads vector.Rows, v *vector.Vector) 
 	if len(heads) == 0 {
 		return
 	}
-	stride := len(t.blank)
-	cells := t.cells[first*stride+c.cell:]
+	cells, stride := c.cells(first), c.stride()
 	switch {
 	case c.spans():
 		c.text.open(cells, stride, heads, v)
@@ -42,7 +41,7 @@ func (t *Table) needsWide(c *column, v *vector.Vector) bool {
 	if c.wide == nil && v.Form == vector.Wide {
 		c.wide = make([]int192, t.groups)
 		for g := range c.wide {
-			c.wide[g] = widen(value.Int(t.cells[g*len(t.blank)+c.cell]))
+			c.wide[g] = widen(value.Int(c.cells(g)[0]))
 		}
 	}
 	return c.wide != nil
@@ -60,18 +59,12 @@ func (t *Table) pick(c *column, old int, rows vector.Rows, groups []int32, v *ve
 		t.pickEach(c, old, rows, groups, v)
 		return
 	}
-	cells, stride, low := t.cells[c.cell:], len(t.blank), v.Low
+	cells, stride, low := c.cells(0), c.stride(), v.Low
 	switch c.Func {
 	case Min:
-		for i, g := range groups[:len(rows)] {
-			p := &cells[int(g)*stride]
-			*p = min(*p, low[rows[i]%vector.Size])
-		}
+		raise(cells, stride, rows, groups, low, -1)
 	case Max:
-		for i, g := range groups[:len(rows)] {
-			p := &cells[int(g)*stride]
-			*p = max(*p, low[rows[i]%vector.Size])
-		}
+		raise(cells, stride, rows, groups, low, 0)
 	default:
 		for i, g := range groups[:len(rows)] {
 			cells[int(g)*stride] = low[rows[i]%vector.Size]
@@ -80,6 +73,18 @@ func (t *Table) pick(c *column, old int, rows vector.Rows, groups []int32, v *ve
 	if c.filled != nil {
 		for _, g := range groups {
 			c.filled[g] = true
+		}
+	}
+}
+
+// raise keeps each group's greatest value, or with a mirror of -1 its least. A new
+// one is rare, so the branch is foreseen and rows of one group do not wait on each other.
+//
+//go:noinline
+func raise(cells []int64, stride int, rows vector.Rows, groups []int32, low numbers, mirror int64) {
+	for i, g := range groups[:len(rows)] {
+		if cell, n := &cells[int(g)*stride], low[rows[i]%vector.Size]; n^mirror > *cell^mirror {
+			*cell = n
 		}
 	}
 }
@@ -99,7 +104,7 @@ func (s *selection) without(empty *vector.Mask, rows vector.Rows, groups []int32
 func (t *Table) pickEach(c *column, next int, rows vector.Rows, groups []int32, v *vector.Vector) {
 	wide := !c.Spanned() && t.needsWide(c, v)
 	for i, g := range groups {
-		row, cells := int(rows[i]), t.cells[int(g)*len(t.blank)+c.cell:]
+		row, cells := int(rows[i]), c.cells(int(g))
 		vacant := int(g) == next
 		if vacant {
 			next++

@@ -13,7 +13,7 @@ import (
 // of the cells written checks a whole batch for overflow.
 const bias = 1 << 62
 
-// together is the most sums that one loop adds: more would run out of registers.
+// together is the most sums that one loop adds: they fill a vector register.
 const together = 4
 
 type numbers = *[vector.Size]int64
@@ -28,7 +28,7 @@ func (t *Table) sum(rows vector.Rows, groups []int32, values []*vector.Vector) {
 		for ; n < min(together, len(sums)) && t.columns[sums[n]].wide == nil && values[sums[n]].Form == vector.Narrow; n++ {
 			low[n] = values[sums[n]].Low
 		}
-		if n == 0 || !t.sumNarrow(t.columns[sums[0]].cell, rows, groups, low[:n]) {
+		if n == 0 || !t.columns[sums[0]].sumNarrow(rows, groups, low[:n]) {
 			n = max(n, 1)
 			for _, i := range sums[:n] {
 				t.sumWide(&t.columns[i], rows, groups, values[i])
@@ -38,14 +38,14 @@ func (t *Table) sum(rows vector.Rows, groups []int32, values []*vector.Vector) {
 	}
 }
 
-// sumNarrow adds to neighbouring cells. If one overflows it leaves them all as they were.
-func (t *Table) sumNarrow(cell int, rows vector.Rows, groups []int32, low []numbers) (ok bool) {
-	if add(t.cells[cell:], len(t.blank), rows, groups, low) {
+// sumNarrow adds to the column's cells and their neighbours. If one overflows it leaves them all as they were.
+func (c *column) sumNarrow(rows vector.Rows, groups []int32, low []numbers) (ok bool) {
+	if add(c.cells(0), c.stride(), rows, groups, low) {
 		return true
 	}
 	for k, added := range low {
 		for i, row := range rows {
-			t.cells[int(groups[i])*len(t.blank)+cell+k] -= added[row]
+			c.cells(int(groups[i]))[k] -= added[row]
 		}
 	}
 	return false

@@ -10,9 +10,7 @@ package aggregate
 
 import (
 	"math"
-	"slices"
 
-	"github.com/onepass/onepass/internal/prefetch"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -44,11 +42,11 @@ type Column struct {
 // Table holds the results so far of groups numbered from 0.
 type Table struct {
 	columns []column
-	// cells has a row for each group, so that adding to a group touches one
-	// cache line. blank is the row of a new group, and the sums come first in it.
-	cells, blank []int64
-	sums         []int
-	groups       int
+	// Adding to a group touches one cache line of totals, where the sums come
+	// first. What only a group's first row sets is kept out of the way.
+	totals, firsts grid
+	sums           []int
+	groups         int
 
 	heads    [vector.Size]uint16
 	filtered selection
@@ -57,6 +55,7 @@ type Table struct {
 // column is a Column and what its groups hold apart from their cells.
 type column struct {
 	Column
+	grid *grid
 	cell int
 	// filled says which groups have a value. It is nil while all have.
 	filled []bool
@@ -76,15 +75,18 @@ func New(columns []Column) *Table {
 	t := &Table{columns: make([]column, len(columns))}
 	for i, c := range columns {
 		if c.summed() {
-			t.columns[i] = column{Column: c, cell: len(t.blank)}
-			t.sums, t.blank = append(t.sums, i), append(t.blank, bias)
+			t.columns[i], t.sums = t.totals.place(c, []int64{bias}), append(t.sums, i)
 		}
 	}
 	for i, c := range columns {
-		if !c.summed() {
-			t.columns[i] = column{Column: c, cell: len(t.blank)}
-			t.blank = append(t.blank, c.start()...)
+		if c.Func == Key {
+			t.columns[i] = t.firsts.place(c, c.start())
+		} else if !c.summed() {
+			t.columns[i] = t.totals.place(c, c.start())
 		}
+	}
+	for len(t.totals.blank) > 2 && len(t.totals.blank)%together != 0 {
+		t.totals.blank = append(t.totals.blank, 0)
 	}
 	return t
 }
@@ -114,7 +116,7 @@ func (t *Table) Len() int { return t.groups }
 
 // Memory returns the bytes that the groups take.
 func (t *Table) Memory() int64 {
-	n := 8 * len(t.cells)
+	n := 8 * (len(t.totals.cells) + len(t.firsts.cells))
 	for i := range t.columns {
 		c := &t.columns[i]
 		n += len(c.filled) + 24*len(c.wide) + len(c.text.data)
@@ -133,9 +135,8 @@ func (t *Table) Add(rows vector.Rows, groups []int32, total int, values []*vecto
 		heads = t.firstRows(rows, groups)
 		t.grow(total)
 	}
-	if total-old < len(rows)/8 {
-		prefetch.Each(t.cells, len(t.blank), groups)
-	}
+	// Summing prefetches the groups, so it goes first.
+	t.sum(rows, groups, values)
 	for i := range t.columns {
 		c, v := &t.columns[i], values[i]
 		if c.Func == Key && total == old {
@@ -160,7 +161,6 @@ func (t *Table) Add(rows vector.Rows, groups []int32, total int, values []*vecto
 			}
 		}
 	}
-	t.sum(rows, groups, values)
 }
 
 // firstRows lists the first row of each new group.
@@ -178,12 +178,8 @@ func (t *Table) firstRows(rows vector.Rows, groups []int32) vector.Rows {
 func (t *Table) grow(total int) {
 	added := total - t.groups
 	t.groups = total
-	from := len(t.cells)
-	t.cells = extend(t.cells, added*len(t.blank))
-	fresh := t.cells[from:]
-	for n := copy(fresh, t.blank); n < len(fresh); n *= 2 {
-		copy(fresh[n:], fresh[:n])
-	}
+	t.totals.grow(added)
+	t.firsts.grow(added)
 	for i := range t.columns {
 		c := &t.columns[i]
 		if c.filled != nil {
@@ -197,18 +193,9 @@ func (t *Table) grow(total int) {
 	}
 }
 
-// extend lengthens s by n elements, which may hold anything. It doubles, where
-// append would copy a large table many times over.
-func extend[T any](s []T, n int) []T {
-	if len(s)+n > cap(s) {
-		s = slices.Grow(s, max(n, len(s)))
-	}
-	return s[:len(s)+n]
-}
-
 // Reset removes every group.
 func (t *Table) Reset() {
-	t.groups, t.cells = 0, t.cells[:0]
+	t.groups, t.totals.cells, t.firsts.cells = 0, t.totals.cells[:0], t.firsts.cells[:0]
 	for i := range t.columns {
 		c := &t.columns[i]
 		c.filled, c.wide = nil, nil
@@ -219,7 +206,9 @@ func (t *Table) Reset() {
 // keepLast removes every group but the last, which becomes group 0.
 func (t *Table) keepLast() {
 	last := t.groups - 1
-	t.groups, t.cells = 1, append(t.cells[:0], t.cells[last*len(t.blank):]...)
+	t.groups = 1
+	t.totals.keepFrom(last)
+	t.firsts.keepFrom(last)
 	for i := range t.columns {
 		c := &t.columns[i]
 		if c.filled != nil {
@@ -248,10 +237,9 @@ func (t *Table) Read(dst []*vector.Vector, first, n int) error {
 	if n == 0 {
 		return nil
 	}
-	stride := len(t.blank)
 	for i := range t.columns {
 		c, v := &t.columns[i], dst[i]
-		cells := t.cells[first*stride+c.cell:]
+		cells, stride := c.cells(first), c.stride()
 		v.Reset()
 		switch {
 		case c.summed():

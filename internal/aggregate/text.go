@@ -75,7 +75,7 @@ func (t *Table) compact(c *column) {
 	old := c.text
 	c.text = textHeap{data: old.spare[:0], spare: old.data}
 	for g := range t.groups {
-		cells := t.cells[g*len(t.blank)+c.cell:]
+		cells := c.cells(g)
 		if cells[1] == 0 {
 			cells[0] = 0
 			continue

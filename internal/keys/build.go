@@ -27,9 +27,11 @@ type encoded struct {
 // List copies the rows' keys. It leaves the coder's index alone.
 func (c *Coder) List(keys []*vector.Vector, rows vector.Rows) *List {
 	l := &List{rows: len(rows), parts: make([]encoded, len(c.schema))}
+	w := borrowWords()
+	defer w.release()
 	for i := range l.parts {
-		c.words.encode(&c.schema[i].Type, keys[i], rows)
-		l.parts[i] = c.words.copy(rows)
+		w.encode(&c.schema[i].Type, keys[i], rows)
+		l.parts[i] = w.copy(rows)
 	}
 	return l
 }

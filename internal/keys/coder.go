@@ -37,7 +37,6 @@ func (x *Index) Memory() (n int64) {
 // Coder finds the IDs of keys, for one thread.
 type Coder struct {
 	*Index
-	words words
 	parts []*IDs
 	memos []*memo
 	rows  int64
@@ -120,8 +119,10 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 	if len(rows) == 0 {
 		return
 	}
-	c.words.encode(&c.schema[i].Type, v, rows)
-	do(c.Index.parts[i], &c.words, rows, ids)
+	w := borrowWords()
+	defer w.release()
+	w.encode(&c.schema[i].Type, v, rows)
+	do(c.Index.parts[i], w, rows, ids)
 	if m != nil {
 		m.learn(v, rows, ids)
 	}
@@ -149,11 +150,12 @@ func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
 
 // join numbers the first three parts, then that number with the next two, and so on.
 func (c *Coder) join(do operation, parts []*IDs, rows vector.Rows, ids *IDs) {
-	step := [joined]*IDs{parts[0]}
+	w, step := borrowWords(), [joined]*IDs{parts[0]}
+	defer w.release()
 	for i, t := range c.joins {
 		n := 1 + copy(step[1:], parts[1+2*i:])
-		c.words.join(step[:n], rows)
-		do(t, &c.words, rows, ids)
+		w.join(step[:n], rows)
+		do(t, w, rows, ids)
 		step[0] = ids
 	}
 }

@@ -31,6 +31,16 @@ func probeGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, r
 	return int(n)
 }
 
+// ahead is how many rows seek's aim keeps ahead of its probing. Without that lead, a
+// table in the third-level cache takes 12 ns a key; with the aim as a loop of its own, 7.
+const ahead = 32
+
+// seekGo is the first round, for rows of which those up to ahead have been aimed.
+func seekGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, next *slotNumbers, ids *IDs, pending *[vector.Size]uint16) int {
+	aimGo(slots, low, high, rows[min(len(rows), ahead):], next)
+	return probeGo(slots, low, high, rows, next, ids, pending)
+}
+
 func one(condition bool) uint {
 	if condition {
 		return 1

@@ -13,4 +13,7 @@ func aim(slots []slot, low *[batchSize]int64, high *[batchSize]uint32, rows vect
 func probe(slots []slot, low *[batchSize]int64, high *[batchSize]uint32, rows vector.Rows, next *slotNumbers, ids *IDs, pending *[batchSize]uint16) int
 
 //go:noescape
+func seek(slots []slot, low *[batchSize]int64, high *[batchSize]uint32, rows vector.Rows, next *slotNumbers, ids *IDs, pending *[batchSize]uint16) int
+
+//go:noescape
 func markFound(ids *IDs, found *vector.Mask)

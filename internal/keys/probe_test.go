@@ -32,6 +32,10 @@ func TestProbingAgreesWithItsGoTwin(t *testing.T) {
 		aimGo(slots, &low, &high, rows, &want.next)
 		n := probe(slots, &low, &high, rows, &got.next, &got.ids, &gotRows)
 		m := probeGo(slots, &low, &high, rows, &want.next, &want.ids, &wantRows)
+		if r.IntN(2) == 0 {
+			n = seek(slots, &low, &high, rows, &got.next, &got.ids, &gotRows)
+			m = seekGo(slots, &low, &high, rows, &want.next, &want.ids, &wantRows)
+		}
 		markFound(&got.ids, &got.found)
 		markFoundGo(&want.ids, &want.found)
 		if got != want || !slices.Equal(gotRows[:n], wantRows[:m]) {

@@ -85,14 +85,16 @@ func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 		lookDirect(t.direct, t.base, w.low, rows, ids)
 		return
 	}
-	aim(t.slots, w.low, w.high, rows, &w.next)
 	if w.anyLong {
+		aim(t.slots, w.low, w.high, rows, &w.next)
 		for _, row := range rows {
 			i := row % vector.Size
 			ids[i] = t.search(w.low[i], w.high[i], w.bytes(i)).id
 		}
 		return
 	}
+	aim(t.slots, w.low, w.high, rows[:min(len(rows), ahead)], &w.next)
+	rows = w.pending[:seek(t.slots, w.low, w.high, rows, &w.next, ids, &w.pending)]
 	for len(rows) > 0 {
 		rows = w.pending[:probe(t.slots, w.low, w.high, rows, &w.next, ids, &w.pending)]
 	}

@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -74,6 +75,13 @@ type words struct {
 	pending  [vector.Size]uint16
 	next     slotNumbers
 }
+
+// spareWords lets a thread's many coders work in the same room, which then stays in the cache.
+var spareWords = sync.Pool{New: func() any { return new(words) }}
+
+func borrowWords() *words { return spareWords.Get().(*words) }
+
+func (w *words) release() { spareWords.Put(w) }
 
 // bytes returns the bytes of a long key, and nil for any other.
 func (w *words) bytes(row uint16) []byte {
