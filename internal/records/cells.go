@@ -46,7 +46,7 @@ func (s *splitter) split(b *Batch, t *table, needed []bool) {
 	s.findRows(b, t.cells)
 	quotedRows := s.quotedRows(b)
 	data := text
-	if slices.ContainsFunc(s.touched, func(word uint32) bool { return s.quotes[word] != 0 }) {
+	if t.spaced || slices.ContainsFunc(s.touched, func(word uint32) bool { return s.quotes[word] != 0 }) {
 		s.unquoted = append(s.unquoted[:0], text...)
 		data = s.unquoted
 	}
@@ -69,6 +69,31 @@ func (s *splitter) split(b *Batch, t *table, needed []bool) {
 		for _, v := range b.Inputs[1:] {
 			v.Start[row], v.Len[row] = 0, 0
 		}
+	}
+	for column := 1; t.spaced && column < t.cells; column++ {
+		for _, input := range t.inputs[column] {
+			if isNeeded(needed, input) {
+				s.skipBlanks(b.Inputs[input], n, t, text)
+			}
+		}
+	}
+}
+
+// skipBlanks starts each cell after the blanks that follow its delimiter, and unquotes what it finds there.
+func (s *splitter) skipBlanks(v *vector.Vector, n int, t *table, text []byte) {
+	for row, start := range v.Start[:n] {
+		if v.Len[row] == 0 || text[start] != t.blank || text[start-1] != t.delimiter {
+			continue
+		}
+		end := start + v.Len[row]
+		for start < end && text[start] == t.blank {
+			start++
+		}
+		cell := text[start:end]
+		if len(cell) > 1 && cell[0] == t.quote && t.parse(cell, s.cellRoom[:]).fault == nil {
+			cell = t.appendUnquoted(s.unquoted[start:start], cell)
+		}
+		v.Start[row], v.Len[row] = start, uint32(len(cell))
 	}
 }
 

@@ -27,6 +27,8 @@ type table struct {
 	header []byte
 	// inputs lists, for each column of the file, the inputs that it supplies.
 	inputs [][]int
+	// spaced says that the header has a blank after every delimiter, as people type them.
+	spaced bool
 }
 
 // explain says why a row is bad.
@@ -133,6 +135,8 @@ func (b *body) findHeader(f *Framing) (*table, error) {
 
 	t := &table{dialect: best.dialect, header: append(announced, b.head[best.start:best.end]...)}
 	t.cells, t.inputs = len(best.names), make([][]int, len(best.names))
+	header := b.head[best.start:best.end]
+	t.spaced = !slices.ContainsFunc(t.parse(header, nil).cells[1:], func(c cell) bool { return c.start == c.end || header[c.start] != t.blank })
 	places := make(map[string][]int)
 	for i, name := range best.names {
 		places[fold(name)] = append(places[fold(name)], i)
@@ -226,7 +230,7 @@ func explainMissing(head []byte, whole bool, f *Framing, best *candidate, missin
 // nearest returns the name that is most like header, or "" if none is much like it.
 func nearest(header string, names []string) (best string) {
 	header = fold(header)
-	least := len(header)/3 + 2
+	least := min(len(header)/3+2, (len(header)+1)/2)
 	for _, name := range names {
 		folded := fold(name)
 		if folded == "" || len(folded) > 4*len(header) {

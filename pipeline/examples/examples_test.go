@@ -123,3 +123,23 @@ func TestMonthEndFailures(t *testing.T) {
 func TestOrders(t *testing.T) { checkOutputs(t, "orders") }
 
 func TestSettlement(t *testing.T) { checkOutputs(t, "settlement") }
+
+// The files give the same outputs however people and their programs save them.
+func TestOtherWaysOfSaving(t *testing.T) {
+	windows := func(file string) edit {
+		return edit{file, func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") }}
+	}
+	for name, e := range map[string]edit{
+		"pass file from Windows": windows("pass.yaml"),
+		"copybook from Windows":  windows("ledger.cpy"),
+		"CSV from Windows":       windows("rates.csv"),
+		"tabs":                   replacing("rates.csv", ",", "\t"),
+		"blanks after commas":    replacing("accounts.csv", ",", ", "),
+		"upper-case header":      replacing("rates.csv", "Valid from", "VALID_FROM"),
+		"named months":           replacing("rates.csv", "2026-01-16", "16-Jan-26", "2026-01-31", `"January 31, 2026"`),
+	} {
+		t.Run(name, func(t *testing.T) { checkOutputs(t, "month-end", e) })
+	}
+	checkFailure(t, "month-end", replacing("rates.csv", "2026-01-15", "01/12/2026"), pipeline.ExitFailed, "record 2", "01/12/2026", "`date")
+	checkFailure(t, "month-end", replacing("rates.csv", ",", ";", ".", ","), pipeline.ExitFailed, "record 2", "1,0825", "`decimal`")
+}
