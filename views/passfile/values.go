@@ -48,9 +48,7 @@ func (s *scope) value(tree logictext.Expr) *views.Expr {
 		}
 		x, y := s.number(e.X), s.number(e.Y)
 		if x != nil && y != nil {
-			result := views.Arithmetic(e.Op.Operation(), x, y, value.Exact).Placed(e.Position())
-			result.Type.Optional = result.Type.Optional || s.file == nil && e.Op == logictext.Divide // by zero
-			return result
+			return s.arithmetic(e.Op.Operation(), x, y).Placed(e.Position())
 		}
 	case *logictext.Call:
 		return s.call(e)
@@ -123,7 +121,14 @@ func (s *scope) signed(e *logictext.Unary) *views.Expr {
 	case x.Op == views.OpConstant:
 		return views.Number(x.Int.Neg(), x.Type.Scale)
 	}
-	return views.Arithmetic(views.OpSubtract, views.Integer(0), x, value.Exact).Placed(e.Position())
+	return s.arithmetic(views.OpSubtract, views.Integer(0), x).Placed(e.Position())
+}
+
+// arithmetic on finished rows gives empty where that on a record is a fault: of an empty operand, and in a division by zero.
+func (s *scope) arithmetic(op views.Op, x, y *views.Expr) *views.Expr {
+	result := views.Arithmetic(op, x, y, value.Exact)
+	result.Type.Optional = s.file == nil && (op == views.OpDivide || x.Type.Optional || y.Type.Optional)
+	return result
 }
 
 // number lowers an operand that must be a number.
