@@ -1,0 +1,133 @@
+package oracle
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/pipeline"
+)
+
+// sameLines fails at the first line that differs.
+func (t *trial) sameLines(what, got, want string) {
+	if got == want {
+		return
+	}
+	gotLines, wantLines := strings.Split(got+"\n(the end)", "\n"), strings.Split(want+"\n(the end)", "\n")
+	i := 0
+	for gotLines[i] == wantLines[i] {
+		i++
+	}
+	t.failf("%s, line %d: got %.300q, want %.300q", what, i+1, gotLines[i], wantLines[i])
+}
+
+func (t *trial) sameFiles(what string, got, want map[string]string) {
+	names := slices.Sorted(maps.Keys(want))
+	t.sameLines(what, strings.Join(slices.Sorted(maps.Keys(got)), "\n"), strings.Join(names, "\n"))
+	for _, name := range names {
+		t.sameLines(what+": "+name, got[name], want[name])
+	}
+}
+
+// checkOutputs holds the CSVs and the reports' totals to the evaluator, and every format to the run before.
+func (t *trial) checkOutputs(outputs map[string]string) {
+	got, want := maps.Clone(outputs), map[string]string{}
+	maps.DeleteFunc(got, func(name, _ string) bool { return !strings.HasSuffix(name, ".csv") })
+	for _, f := range t.finished {
+		maps.Copy(want, f.csvFiles())
+	}
+	t.sameFiles("CSV outputs", got, want)
+	for _, f := range t.finished {
+		if slices.Contains(f.otherOutputs, "report") && len(f.keys()) > 0 {
+			t.checkTotals(f, outputs[f.name+".txt"])
+		}
+	}
+	if t.earlier != nil {
+		t.sameFiles("outputs against those of run", outputs, t.earlier)
+	}
+	t.earlier = outputs
+}
+
+func (t *trial) checkTotals(f *finished, report string) {
+	lines := slices.DeleteFunc(strings.Split(report, "\n"), func(line string) bool {
+		line = strings.TrimSpace(line)
+		return !strings.HasPrefix(line, "Total") && !strings.HasPrefix(line, "Grand total")
+	})
+	want := f.totalLines()
+	if want != nil && len(lines) != len(want) {
+		t.failf("%s.txt has %d total lines, want %d", f.name, len(lines), len(want))
+	}
+	for i, numbers := range want {
+		words := strings.Fields(strings.ReplaceAll(lines[i], ",", ""))
+		for _, number := range numbers {
+			at := slices.Index(words, number)
+			if at < 0 {
+				t.failf("%s.txt has the total line %q, want %v in it", f.name, lines[i], numbers)
+			}
+			words = words[at+1:]
+		}
+	}
+}
+
+// checkRejects checks the exit code and the list of rejects, and their files unless shares have some each.
+func (t *trial) checkRejects(report *pipeline.Report, outputs map[string]string, whole bool) {
+	var got, want strings.Builder
+	for _, reject := range report.Rejects {
+		fmt.Fprintln(&got, filepath.Base(reject.Path), reject.Record)
+	}
+	byPartition := map[string][]*record{}
+	for i, r := range t.rejects {
+		if byPartition[r.partition] = append(byPartition[r.partition], r); i < 1000 {
+			fmt.Fprintln(&want, r.partition, r.number)
+		}
+	}
+	if len(t.rejects) <= 1000 || whole {
+		t.sameLines("rejects", got.String(), want.String())
+	}
+	if code := min(len(t.rejects), 1) * pipeline.ExitWarnings; report.ExitCode != code || !report.InBalance {
+		t.failf("got exit code %d, in balance %v; want %d", report.ExitCode, report.InBalance, code)
+	}
+	for _, f := range t.files {
+		for _, p := range f.partitions {
+			rejects, name := byPartition[p.name], "rejects/"+strings.TrimSuffix(p.name, ".gz")
+			if whole && rejects != nil {
+				t.sameLines(name, f.withPlainLineEnds(outputs[name]), f.withPlainLineEnds(string(f.content(rejects, 1))))
+			}
+			for _, source := range report.Sources {
+				if filepath.Base(source.Path) == p.name && (source.Records != int64(len(p.records)) || source.Rejected != int64(len(rejects))) {
+					t.failf("got %+v, want %d records and %d rejected", source, len(p.records), len(rejects))
+				}
+			}
+		}
+	}
+}
+
+func (t *trial) checkCounts(report *pipeline.Report) {
+	const counts = "%s read %d, extracted %d, performed %d, reused %d, wrote %d\n"
+	var got, want strings.Builder
+	for _, v := range report.Views {
+		fmt.Fprintf(&got, counts, v.Name, v.Read, v.Extracted.Extracted, v.LookupsPerformed, v.LookupsReused, v.RowsWritten)
+		for _, total := range v.Totals {
+			fmt.Fprintln(&got, v.Name, total.Column, total.AtExtract)
+		}
+	}
+	for _, f := range t.finished {
+		fmt.Fprintf(&want, counts, f.name, f.read, len(f.rows), f.performed, f.reused, len(f.shown))
+		for _, c := range f.view.columns {
+			if c.isSummed() {
+				fmt.Fprintln(&want, f.name, c.name, f.sum(c, f.rows))
+			}
+		}
+	}
+	for _, l := range t.lookups {
+		var reported pipeline.ReportLookup
+		if i := slices.IndexFunc(report.Lookups, func(r pipeline.ReportLookup) bool { return r.Name == l.name }); i >= 0 {
+			reported = report.Lookups[i]
+		}
+		fmt.Fprintln(&got, l.name, "found", reported.Found, "not found", reported.NotFound)
+		fmt.Fprintln(&want, l.name, "found", t.found[l.name], "not found", t.notFound[l.name])
+	}
+	t.sameLines("control report", got.String(), want.String())
+}

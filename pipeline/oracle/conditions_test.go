@@ -1,0 +1,138 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+type condition struct {
+	text string
+	// looseness is 0 for a test, 1 for NOT, 2 for AND and 3 for OR.
+	looseness int
+	holds     func(*visit) bool
+}
+
+func (c *condition) within(looseness int) string {
+	if c.looseness > looseness {
+		return "(" + c.text + ")"
+	}
+	return c.text
+}
+
+// admits is holds for a condition that may be left out.
+func (c *condition) admits(v *visit) bool { return c == nil || c.holds(v) }
+
+func (m *mapping) addCondition(key string, c *condition) {
+	if c != nil {
+		m.add(key, quoted(c.text))
+	}
+}
+
+func (s *scope) condition(depth int) *condition {
+	switch {
+	case s.outer != nil && s.chance(40):
+		return s.outer.condition(depth)
+	case len(s.conditions) > 0 && s.chance(30):
+		return pick(s.dice, s.conditions...)
+	}
+	var c *condition
+	switch roll := s.IntN(10); {
+	case depth <= 0 || roll < 5:
+		c = s.test()
+	case roll < 6:
+		x := s.condition(depth - 1)
+		c = &condition{"NOT " + x.within(0), 1, func(v *visit) bool { return !x.holds(v) }}
+	case roll < 8:
+		x, y := s.condition(depth-1), s.condition(depth-1)
+		c = &condition{x.within(2) + " AND " + y.within(1), 2, func(v *visit) bool { return x.holds(v) && y.holds(v) }}
+	default:
+		x, y := s.condition(depth-1), s.condition(depth-1)
+		c = &condition{x.within(3) + " OR " + y.within(2), 3, func(v *visit) bool { return x.holds(v) || y.holds(v) }}
+	}
+	s.conditions = append(s.conditions, c)
+	return c
+}
+
+func (s *scope) test() *condition {
+	negated := s.chance(50)
+	is := map[bool]string{false: "IS", true: "ISNOT"}[negated]
+	switch roll := s.IntN(20); {
+	case roll < 2 && len(s.lookups) > 0:
+		l := pick(s.dice, s.lookups...)
+		return &condition{text: is + "FOUND(" + l.name + ")", holds: func(v *visit) bool { return (v.join(join{l, l.asOf}) == nil) == negated }}
+	case roll < 4:
+		x := s.leaf(s.anyKind())
+		return &condition{text: is + "EMPTY(" + x.text + ")", holds: func(v *visit) bool {
+			got := v.glance(x)
+			return got.state != missing && (got.state == empty || x.kind == text && got.s == "") != negated
+		}}
+	case roll < 7:
+		if x := s.leaf(pick(s.dice, number, text)); x.stored {
+			return s.classTest(is, x.field)
+		}
+	case roll < 10:
+		return s.match()
+	}
+	return s.comparison()
+}
+
+func (s *scope) classTest(is string, f *field) *condition {
+	class := pick(s.dice, "NUMERIC", "NUMERIC", "SPACES", "NULL", "HIGHVALUES")
+	return &condition{text: is + class + "(" + f.name + ")", holds: func(v *visit) bool {
+		c, has := v.cell(v.record, f)
+		all := func(set []byte) bool {
+			return len(c.raw) > 0 && !slices.ContainsFunc(c.raw, func(b byte) bool { return !slices.Contains(set, b) })
+		}
+		holds := false
+		switch {
+		case class == "NUMERIC" && f.kind == text:
+			holds = all(encode(v.file.encoding, "0123456789"))
+		case class == "NUMERIC":
+			holds = c.state == present
+		case class == "SPACES":
+			holds = len(c.raw) == 0 || all(encode(v.file.encoding, " "))
+		default:
+			holds = all(map[string][]byte{"NULL": {0x00}, "HIGHVALUES": {0xFF}}[class])
+		}
+		return has && holds == (is == "IS")
+	}}
+}
+
+// relation is a test that is false of an empty value and of a failed lookup.
+func relation(x *expr, op string, y *expr, holds func(a, b value) bool) *condition {
+	outcome := function(new(expr), func(v []value) value {
+		if holds(v[0], v[1]) {
+			return value{}
+		}
+		return emptyValue
+	}, x, y)
+	return &condition{text: fmt.Sprint(x.text, " ", op, " ", y.text), holds: func(v *visit) bool { return v.whole(outcome).state == present }}
+}
+
+func (s *scope) match() *condition {
+	x, y := s.value(text, 1), s.constantLike(&expr{shape: shape{text, 2, 0}})
+	if s.chance(25) {
+		y = s.leaf(text)
+	}
+	op := pick(s.dice, "CONTAINS", "BEGINS_WITH", "ENDS_WITH")
+	holds := map[string]func(s, part string) bool{"CONTAINS": strings.Contains, "BEGINS_WITH": strings.HasPrefix, "ENDS_WITH": strings.HasSuffix}[op]
+	return relation(x, op, y, func(a, b value) bool { return holds(a.s, b.s) })
+}
+
+func (s *scope) comparison() *condition {
+	k := s.anyKind()
+	x := s.value(k, s.IntN(3))
+	y := s.constantLike(x)
+	switch {
+	case s.chance(35):
+		y = s.value(k, 1)
+	case k == date && s.chance(50):
+		y = s.clock()
+	}
+	if s.chance(15) {
+		x, y = y, x
+	}
+	op := pick(s.dice, "=", "<>", "<>", "<", "<=", ">", ">=")
+	return relation(x, op, y, func(a, b value) bool { return strings.Contains(op, string("<=>"[s.compare(k, a, b)+1])) })
+}

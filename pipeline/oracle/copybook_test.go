@@ -1,0 +1,124 @@
+package oracle
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// A copybook's record has a kind and some common fields, then the group head or
+// body, then a table whose entries countField counts, and then one more field.
+const (
+	countField  = "items"
+	mostEntries = 3
+)
+
+// entryName is the name of an entry of a table's field, or of its field under each if entry is 0.
+func entryName(name string, entry int) string {
+	if name, _, _ = strings.Cut(name, "("); entry == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s(%d)", name, entry)
+}
+
+// groupFields are what a copybook has after the common fields.
+func groupFields(d dice) []*field {
+	fields := []*field{
+		{name: "batch", shape: shape{number, 5, d.IntN(2)}, signed: true, group: "head"},
+		{name: "batch_name", shape: shape{text, 4, 0}, group: "head"},
+		{name: "fee", shape: shape{number, d.between(3, 20), 2}, signed: true, group: "body"},
+		{name: "remark", shape: shape{text, d.between(1, 9), 0}, group: "body"},
+		{name: countField, shape: shape{number, 1, 0}, pool: []value{integer(0), integer(1), integer(2), integer(mostEntries)}},
+	}
+	for entry := 1; entry <= mostEntries; entry++ {
+		fields = append(fields,
+			&field{name: entryName("price", entry), shape: shape{number, 5, 2}, signed: true, group: "item", entry: entry},
+			&field{name: entryName("tag", entry), shape: shape{text, 2, 0}, group: "item", entry: entry})
+	}
+	return append(fields, &field{name: "tail", shape: shape{number, 3, 0}})
+}
+
+// has reports whether a record with these values of the earlier fields has the field.
+func (f *field) has(values map[string]value) bool {
+	switch f.group {
+	case "head":
+		return values["kind"].s == "H"
+	case "body":
+		return values["kind"].s == "D"
+	case "item":
+		return values[countField].n.Cmp(integer(f.entry).n) >= 0
+	}
+	return true
+}
+
+func (f *file) copybookText() string {
+	lines, group := []string{"01 REC."}, ""
+	for _, field := range f.fields {
+		if field.entry > 1 {
+			continue
+		}
+		if field.group != group && field.group != "" {
+			lines = append(lines, map[string]string{
+				"head": "  05 HEAD.", "body": "  05 BODY REDEFINES HEAD.",
+				"item": fmt.Sprintf("  05 ITEM OCCURS 0 TO %d DEPENDING ON ITEMS.", mostEntries),
+			}[field.group])
+		}
+		level := "  05"
+		if group = field.group; group != "" {
+			level = "    10"
+		}
+		name := strings.ToUpper(strings.ReplaceAll(entryName(field.name, 0), "_", "-"))
+		lines = append(lines, fmt.Sprintf("%s %s PIC %s.", level, name, f.picture(field)))
+		if field.name == "kind" {
+			lines = append(lines, "    88 IS-HEAD VALUE 'H'.")
+		}
+	}
+	const margin = "       "
+	return margin + strings.Join(lines, "\n"+margin) + "\n"
+}
+
+func (f *file) picture(field *field) string {
+	s, digits, picture := f.stored[field.name], field.size, ""
+	if s.usage == "text" {
+		return fmt.Sprintf("X(%d)", s.length)
+	}
+	if field.kind == date {
+		digits = len(s.layout)
+	}
+	if field.signed {
+		picture = "S"
+	}
+	if digits > field.scale {
+		picture += fmt.Sprintf("9(%d)", digits-field.scale)
+	}
+	if field.scale > 0 {
+		picture += fmt.Sprintf("V9(%d)", field.scale)
+	}
+	if s.sign != "" {
+		picture += " SIGN " + strings.ToUpper(strings.ReplaceAll(s.sign, "_", " "))
+	}
+	return picture + map[string]string{"packed": " COMP-3", "binary": " COMP"}[s.usage]
+}
+
+// laidOut puts a record's cells where the copybook has them. What is unused holds no valid number.
+func (f *file) laidOut(r *record) (data []byte) {
+	sizes := map[string]int{}
+	for _, field := range f.fields {
+		sizes[field.group] += f.stored[field.name].length
+	}
+	pad := func(length int) { data = append(data, bytes.Repeat(encode(f.encoding, "?"), length-len(data))...) }
+	redefined, areaEnd := max(sizes["head"], sizes["body"]), 0
+	for _, field := range f.fields {
+		if field.group == "head" && areaEnd == 0 {
+			areaEnd = len(data) + redefined
+		}
+		if field.name == countField {
+			pad(areaEnd)
+		}
+		data = append(data, r.cells[field.name].raw...)
+	}
+	if f.format == "fixed" {
+		pad(sizes[""] + redefined + sizes["item"])
+	}
+	return data
+}

@@ -1,0 +1,11 @@
+// Package oracle has only tests. They make random passes, as files of text and
+// data, and hold the product to a plain evaluator that takes a record at a time,
+// does its arithmetic with math/big, and shares no code with it.
+//
+// Each random part of a pass is made with both its spelling and its meaning.
+// Records are offered to the evaluator as they are made, and one whose outcome
+// the manual leaves open, such as a number of over 31 digits, is left out of the data.
+//
+//	go test ./pipeline/oracle -seeds 5000
+//	go test ./pipeline/oracle -first 1234 -seeds 1 -keep /tmp/case
+package oracle

@@ -1,0 +1,248 @@
+package oracle
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// field is what the files that have it agree on.
+type field struct {
+	name string
+	shape
+	signed bool
+	// pool, if set, has all the field's values, so that keys repeat and lookups find them.
+	pool []value
+	// group is the copybook group that the field is in, if any. Entries of a table count from 1.
+	group string
+	entry int
+	// fallback is the field's default.
+	fallback *value
+}
+
+func (f *field) draw(d dice) value {
+	switch {
+	case f.pool != nil:
+		return pick(d, f.pool...)
+	case f.kind == number:
+		return d.number(f.size, f.scale, f.signed)
+	case f.kind == text:
+		return d.text(f.size)
+	}
+	return d.date()
+}
+
+// pooled gives the field up to n distinct values.
+func (f *field) pooled(d dice, n int) *field {
+	var pool []value
+	for range n {
+		pool = append(pool, f.draw(d))
+	}
+	order := func(a, b value) int { return collation{}.compare(f.kind, a, b) }
+	slices.SortFunc(pool, order)
+	f.pool = slices.CompactFunc(pool, func(a, b value) bool { return order(a, b) == 0 })
+	return f
+}
+
+// file is an event or reference file.
+type file struct {
+	dice
+	name, format, encoding string
+	fields                 []*field
+	stored                 map[string]storage
+	// extra has further keys of the file's mapping.
+	extra      mapping
+	partitions []*partition
+
+	copybook, carry, invalidIsEmpty bool
+	// framing is that of variable records: rdw, little, bdw or none.
+	framing                     string
+	delimiter, decimal, lineEnd string
+	compressed                  bool
+}
+
+type partition struct {
+	name    string
+	records []*record
+}
+
+// record is a record of a file, or a row in a pipe.
+type record struct {
+	// cells lacks the fields that the record does not have.
+	cells map[string]cell
+	// raw is the record with its framing.
+	raw       []byte
+	partition string
+	number    int
+}
+
+type cell struct {
+	value
+	raw []byte
+	bad bool
+}
+
+func newFile(d dice, name string, fields []*field, copybook bool) *file {
+	f := &file{dice: d, name: name, fields: fields, copybook: copybook, stored: map[string]storage{}, decimal: "."}
+	f.encoding = pick(d, "utf-8", "utf-8", "utf-8", "cp037", "cp037", "cp1047", "cp1140", "iso-8859-1", "windows-1252")
+	f.framing, f.lineEnd = pick(d, "rdw", "little", "bdw"), pick(d, "\n", "\r\n")
+	if f.format = pick(d, "fixed", "fixed", "variable", "lines", "csv", "csv"); f.format == "csv" && copybook {
+		f.format, f.framing = "variable", "none"
+	}
+	if f.delimiter = pick(d, ",", ";", "\t", "|"); f.format == "csv" && f.chance(25) {
+		f.decimal = ","
+	}
+	f.compressed = d.chance(10)
+	for _, field := range fields {
+		if field.entry > 1 {
+			f.stored[field.name] = f.stored[entryName(field.name, 1)]
+		} else {
+			f.stored[field.name] = f.newStorage(field)
+		}
+	}
+	return f
+}
+
+func (f *file) addPartition() *partition {
+	p := &partition{name: fmt.Sprintf("%s-%d.dat", f.name, len(f.partitions)+1)}
+	if f.compressed {
+		p.name += ".gz"
+	}
+	f.partitions = append(f.partitions, p)
+	return p
+}
+
+func (f *file) yaml() mapping {
+	m := mapping{"paths: " + f.name + "-*", "format: " + f.format, "encoding: " + f.encoding}
+	if f.format == "variable" {
+		m = append(m, map[string]mapping{"little": {"rdw: {byte_order: little, counts_itself: false}"}, "bdw": {"bdw: true"}, "none": {"rdw: none"}}[f.framing]...)
+	}
+	m.addIf(f.decimal != ".", "decimal", quoted(f.decimal))
+	m.addIf(f.invalidIsEmpty, "invalid", "empty")
+	if f.copybook {
+		m = append(m, "copybook: "+f.name+".cpy", `when: {head: is_head, body: 'kind = "D"'}`)
+		m.addIf(f.carry, "carry", "head")
+	}
+	var fields []string
+	for _, field := range f.fields {
+		s, entry := f.stored[field.name], mapping{"name: " + quoted(field.name)}
+		if !f.copybook {
+			entry.add("type", s.usage)
+			entry.addIf(s.length > 0, "length", s.length)
+			entry.addIf(field.scale > 0, "decimals", field.scale)
+			entry.addIf(!field.signed && field.kind != text && s.usage != "text" && s.usage != "date", "signed", false)
+			entry.addIf(s.sign != "", "sign", s.sign)
+		}
+		entry.addIf(s.layout != "", "date", s.layout)
+		if field.fallback != nil {
+			entry.add("default", quoted(field.fallback.spelt(field.shape)))
+		}
+		if len(entry) > 1 {
+			fields = append(fields, entry.String())
+		}
+	}
+	m.addIf(fields != nil, "fields", list(fields))
+	return append(m, f.extra...)
+}
+
+// newRecord stores some values. One number or date in spoilRate is made unreadable; 0 is none.
+func (f *file) newRecord(values map[string]value, spoilRate int) *record {
+	r := &record{cells: make(map[string]cell, len(f.fields))}
+	var parts [][]byte
+	for _, field := range f.fields {
+		v, has := values[field.name]
+		if !has {
+			continue
+		}
+		c := cell{value: v, raw: f.bytesOf(field, v)}
+		if spoilRate > 0 && field.name != countField && f.IntN(spoilRate) == 0 {
+			if raw := f.spoilt(field); raw != nil {
+				c = cell{value: emptyValue, raw: raw, bad: true}
+			}
+		}
+		r.cells[field.name], parts = c, append(parts, c.raw)
+	}
+	switch {
+	case f.format == "csv":
+		r.raw = f.csvRow(parts)
+	case f.copybook:
+		r.raw = f.framed(f.laidOut(r))
+	default:
+		r.raw = f.framed(bytes.Join(parts, nil))
+	}
+	return r
+}
+
+func (f *file) csvRow(cells [][]byte) []byte {
+	quote, delimiter := encode(f.encoding, `"`), encode(f.encoding, f.delimiter)
+	for i, c := range cells {
+		if bytes.Contains(c, quote) || bytes.Contains(c, delimiter) || f.chance(5) {
+			cells[i] = slices.Concat(quote, bytes.ReplaceAll(c, quote, slices.Concat(quote, quote)), quote)
+		}
+	}
+	return append(bytes.Join(cells, delimiter), encode(f.encoding, f.lineEnd)...)
+}
+
+func lengthWord(length int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(length)<<16) }
+
+func (f *file) framed(data []byte) []byte {
+	switch {
+	case f.format == "lines":
+		return append(data, encode(f.encoding, f.lineEnd)...)
+	case f.format == "fixed" || f.framing == "none":
+		return data
+	case f.framing == "little":
+		return append(binary.LittleEndian.AppendUint32(nil, uint32(len(data))<<16), data...)
+	}
+	return append(lengthWord(len(data)+4), data...)
+}
+
+// content is a file of these records, with at most so many to a block.
+func (f *file) content(records []*record, perBlock int) (data []byte) {
+	if f.format == "csv" {
+		var names []string
+		for _, field := range f.fields {
+			names = append(names, field.name)
+		}
+		data = encode(f.encoding, strings.Join(names, f.delimiter)+f.lineEnd)
+	}
+	for records := range slices.Chunk(records, perBlock) {
+		var block []byte
+		for _, r := range records {
+			block = append(block, r.raw...)
+		}
+		if f.format == "variable" && f.framing == "bdw" {
+			data = append(data, lengthWord(len(block)+4)...)
+		}
+		data = append(data, block...)
+	}
+	return data
+}
+
+// addTo puts the file's partitions and copybook among a folder's files.
+func (f *file) addTo(folder map[string]string) {
+	if f.copybook {
+		folder[f.name+".cpy"] = f.copybookText()
+	}
+	for _, p := range f.partitions {
+		data := f.content(p.records, f.between(1, 20))
+		if folder[p.name] = string(data); f.compressed {
+			var packed strings.Builder
+			w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+			_, _ = w.Write(data) // a Builder cannot fail
+			_ = w.Close()
+			folder[p.name] = packed.String()
+		}
+	}
+}
+
+// withPlainLineEnds evens out the line ends of a file of text, which a rejects file need not keep.
+func (f *file) withPlainLineEnds(data string) string {
+	if f.format != "lines" && f.format != "csv" {
+		return data
+	}
+	return strings.NewReplacer(string(encode(f.encoding, "\r\n")), "\n", string(encode(f.encoding, "\n")), "\n", "\x15", "\n").Replace(data)
+}

@@ -1,0 +1,176 @@
+package oracle
+
+import (
+	"cmp"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+)
+
+// finished is a view's rows after the format phase.
+type finished struct {
+	*view
+	collation
+	effects
+	shown        [][]value
+	assertFailed bool
+}
+
+func (p *pass) finish(v *view) *finished {
+	f, keys := &finished{view: v, collation: p.collation}, v.keys()
+	if v.unmatched != nil {
+		p.extractUnmatched(v)
+	}
+	rows := slices.Clone(v.rows)
+	slices.SortStableFunc(rows, func(a, b []value) int { return f.order(keys, a, b) })
+	if v.isSummary {
+		groups := f.groups(keys, rows)
+		if rows = nil; len(keys) == 0 && len(groups) == 0 {
+			groups = append(groups, nil)
+		}
+		for _, group := range groups {
+			rows = append(rows, f.combine(group, func(c *column) string { return cmp.Or(c.aggregate, "first") }))
+		}
+	}
+	for _, row := range rows {
+		if at := f.calculate(row); v.having.admits(at) {
+			f.shown, f.assertFailed = append(f.shown, at.columns), f.assertFailed || !v.assert.admits(at)
+		}
+	}
+	f.assertFailed = f.assertFailed || v.assert != nil && len(f.shown) == 0
+	if v.limit > 0 {
+		f.shown = f.shown[:min(len(f.shown), v.limit)]
+	}
+	return f
+}
+
+func (f *finished) order(keys []*column, a, b []value) int {
+	for _, c := range keys {
+		if order := f.compare(c.kind, a[c.index], b[c.index]); order != 0 && c.sort == "desc" {
+			return -order
+		} else if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+// groups cuts sorted rows where a key changes.
+func (f *finished) groups(keys []*column, rows [][]value) (groups [][][]value) {
+	start := 0
+	for i := range rows {
+		if i+1 == len(rows) || f.order(keys, rows[i], rows[i+1]) != 0 {
+			groups, start = append(groups, rows[start:i+1]), i+1
+		}
+	}
+	return groups
+}
+
+// combine makes one row of several. A column with no aggregate is left empty.
+func (f *finished) combine(rows [][]value, aggregateOf func(*column) string) []value {
+	combined := make([]value, len(f.view.columns))
+	for i, c := range f.view.columns {
+		total, aggregate := emptyValue, aggregateOf(c)
+		if aggregate == "count" {
+			total, aggregate = integer(0), "sum"
+		}
+		for _, row := range rows {
+			switch v := row[i]; {
+			case v.state == empty || aggregate == "" || aggregate == "false":
+			case total.state == empty, aggregate == "last",
+				aggregate == "min" && f.compare(c.kind, v, total) < 0, aggregate == "max" && f.compare(c.kind, v, total) > 0:
+				total = v
+			case aggregate == "sum":
+				total = value{n: new(big.Rat).Add(total.n, v.n)}
+			}
+		}
+		combined[i] = total
+	}
+	return combined
+}
+
+func (f *finished) calculate(row []value) *visit {
+	at := &visit{effects: &f.effects, columns: slices.Clone(row)}
+	for i, c := range f.view.columns {
+		if c.calculated {
+			at.columns[i] = c.eval(at)
+		}
+	}
+	return at
+}
+
+// csvFiles are the view's CSV outputs, by name.
+func (f *finished) csvFiles() map[string]string {
+	if f.splitBy == nil {
+		return map[string]string{f.name + ".csv": f.csv(f.shown)}
+	}
+	parts, files := map[string][][]value{}, map[string]string{}
+	for _, row := range f.shown {
+		name := fmt.Sprintf("%s-%s.csv", f.name, cmp.Or(row[f.splitBy.index].spelt(f.splitBy.shape), "(empty)"))
+		parts[name] = append(parts[name], row)
+	}
+	for name, rows := range parts {
+		files[name] = f.csv(rows)
+	}
+	return files
+}
+
+func (f *finished) csv(rows [][]value) string {
+	var b strings.Builder
+	line := func(spell func(*column) string) {
+		var cells []string
+		for _, c := range f.view.columns {
+			if cell := spell(c); !c.hidden && strings.ContainsAny(cell, `,"`) {
+				cells = append(cells, `"`+strings.ReplaceAll(cell, `"`, `""`)+`"`)
+			} else if !c.hidden {
+				cells = append(cells, cell)
+			}
+		}
+		b.WriteString(cmp.Or(strings.Join(cells, ","), `""`) + "\n")
+	}
+	line(func(c *column) string { return c.name })
+	for _, row := range rows {
+		line(func(c *column) string { return row[c.index].spelt(c.shape) })
+	}
+	if c := f.trailer; c != nil {
+		fmt.Fprintf(&b, "TRAILER,%d,%s\n", len(rows), f.sum(c, rows))
+	}
+	return b.String()
+}
+
+// sum spells the total of a column, which is zero if it has no values.
+func (f *finished) sum(c *column, rows [][]value) string {
+	return f.combine(rows, func(other *column) string { return map[*column]string{c: "count"}[other] })[c.index].spelt(c.shape)
+}
+
+// totalLines has the numbers that each total line of the report must show, from left to right.
+func (f *finished) totalLines() (lines [][]string) {
+	aggregateOf := func(c *column) string { return cmp.Or(c.subtotal, c.aggregate) }
+	if !slices.ContainsFunc(f.view.columns, func(c *column) bool { return aggregateOf(c) != "" && aggregateOf(c) != "false" && !c.hidden }) {
+		return nil
+	}
+	keys := f.keys()
+	if f.isSummary {
+		keys = keys[:max(len(keys)-1, 0)]
+	}
+	var total func(rows [][]value, depth int)
+	total = func(rows [][]value, depth int) {
+		if depth < len(keys) {
+			for _, group := range f.groups(keys[depth:depth+1], rows) {
+				total(group, depth+1)
+			}
+		}
+		var numbers []string
+		for i, v := range f.combine(rows, aggregateOf) {
+			if c := f.view.columns[i]; v.n != nil && !c.hidden {
+				numbers = append(numbers, v.spelt(c.shape))
+			}
+		}
+		lines = append(lines, numbers)
+	}
+	if len(f.shown) > 0 {
+		total(f.shown, 0)
+	}
+	return lines
+}

@@ -1,0 +1,182 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+type view struct {
+	name string
+	// It reads files, or what a feeder writes, or the records that a lookup never found.
+	files     []*file
+	feeder    *view
+	unmatched *lookup
+	each      bool
+	where     *condition
+	columns   []*column
+	isSummary bool
+
+	having, assert *condition
+	limit          int
+	// splitBy and trailer shape the CSV output. The trailer counts rows, and sums that column.
+	splitBy, trailer *column
+	// extra has keys that change no result.
+	extra        mapping
+	otherOutputs []string
+
+	// rows are what it has extracted so far.
+	rows                    [][]value
+	read, performed, reused int64
+}
+
+type column struct {
+	name  string
+	index int
+	*formula
+	where                     *condition
+	sort, aggregate, subtotal string
+	calculated, hidden        bool
+	// counted is what a count counts, if not every record.
+	counted *expr
+}
+
+func (v *view) add(c *column) *column {
+	if c.index = len(v.columns); c.name == "" {
+		c.name = fmt.Sprint("c", c.index+1)
+	}
+	v.columns = append(v.columns, c)
+	return c
+}
+
+// leaf reads the column, under a name.
+func (c *column) leaf(name string) *expr {
+	return &expr{text: name, shape: c.shape, eval: func(v *visit) value { return v.columns[c.index] }}
+}
+
+func (v *view) keys() []*column {
+	return slices.DeleteFunc(slices.Clone(v.columns), func(c *column) bool { return c.sort == "" })
+}
+
+// addColumns adds some keys, and then other columns.
+func (v *view) addColumns(s *scope, keys int) {
+	for i := range keys + s.between(1, 4) {
+		c := new(column)
+		switch {
+		case i < keys:
+			c.formula, c.sort = s.formula(s.anyKind()), pick(s.dice, "asc", "asc", "desc")
+			if e := s.leaf(s.anyKind()); len(e.lookups) == 0 && s.chance(50) {
+				c.formula = plainFormula(e)
+			}
+		case v.isSummary:
+			c.summarise(s)
+		default:
+			if c.formula = s.formula(s.anyKind()); keys > 0 && c.kind == number && s.chance(50) {
+				c.subtotal = pick(s.dice, "sum", "sum", "min", "max")
+			}
+		}
+		if c.sort == "" && s.chance(20) {
+			c.where = s.condition(1)
+		}
+		if v.add(c).hidden = i > keys && s.chance(10); c.aggregate != "count" {
+			s.leaves = append(s.leaves, c.leaf(fmt.Sprint("COL.", c.index+1)))
+		}
+	}
+}
+
+func (c *column) summarise(s *scope) {
+	switch c.aggregate = pick(s.dice, "sum", "sum", "sum", "count", "min", "max", "first", "last"); c.aggregate {
+	case "sum":
+		c.formula = s.formula(number)
+	case "count":
+		if c.formula = plainFormula(constant(integer(1), shape{number, 1, 0})); s.chance(40) {
+			c.counted = s.leaf(s.anyKind())
+		}
+	default:
+		c.formula = s.formula(s.anyKind())
+	}
+	if s.chance(10) {
+		c.subtotal = "false"
+	}
+}
+
+// addFinish adds what acts on finished rows, and the outputs.
+func (v *view) addFinish(p *pass) {
+	s := &scope{dice: p.dice, collation: p.collation, leaves: slices.Clone(p.params)}
+	for _, c := range v.columns {
+		s.leaves = append(s.leaves, c.leaf(c.name), c.leaf(c.name))
+	}
+	for p.chance(30) {
+		c := v.add(&column{formula: s.formula(pick(p.dice, number, number, s.anyKind())), calculated: true})
+		s.leaves = append(s.leaves, c.leaf(c.name))
+	}
+	if p.chance(20) {
+		v.having = s.condition(1)
+	}
+	if p.chance(5) {
+		v.assert = s.condition(1)
+	}
+	if p.chance(15) {
+		v.limit = pick(p.dice, 1, 5, 600)
+	}
+	if c := pick(p.dice, v.columns...); c.kind == number && !c.hidden && p.chance(25) {
+		v.trailer = c
+	}
+	if c := pick(p.dice, v.columns...); c.kind != text && c.assigned[0].field != nil && !c.isLogic && len(c.assigned[0].field.pool) > 0 &&
+		len(c.assigned[0].field.pool) < 20 && c.aggregate != "sum" && p.chance(50) {
+		v.splitBy = c
+	}
+	for _, format := range []string{"report", "report", "report", "jsonl", "parquet", "html", "xlsx", "fixed"} {
+		if p.chance(10) && !slices.Contains(v.otherOutputs, format) {
+			v.otherOutputs = append(v.otherOutputs, format)
+		}
+	}
+	v.extra.addIf(v.isSummary && p.chance(25), "extract_summary", false)
+	v.extra.addIf(len(v.keys()) > 0 && p.chance(25), "extract_file", 2)
+}
+
+func (c *column) yaml() string {
+	m := mapping{"name: " + c.name}
+	if c.aggregate != "count" {
+		m = append(m, c.formula.yaml(c.calculated)...)
+	} else if c.counted != nil {
+		m.add("value", quoted(c.counted.text))
+	}
+	m.addCondition("where", c.where)
+	m.addIf(c.sort != "", "sort", c.sort)
+	m.addIf(c.aggregate != "", "aggregate", c.aggregate)
+	m.addIf(c.subtotal != "", "subtotal", c.subtotal)
+	m.addIf(c.hidden, "hidden", true)
+	return m.String()
+}
+
+func (v *view) yaml() (m mapping) {
+	var sources, columns []string
+	for _, f := range v.files {
+		sources = append(sources, f.name)
+	}
+	if v.feeder != nil {
+		sources = append(sources, v.feeder.name)
+	} else if v.unmatched != nil {
+		sources = append(sources, "{unmatched: "+v.unmatched.name+"}")
+	}
+	m.add("source", "["+strings.Join(sources, ", ")+"]")
+	m.addIf(v.each, "each", "item")
+	m.addCondition("where", v.where)
+	for _, c := range v.columns {
+		columns = append(columns, c.yaml())
+	}
+	m.add("columns", list(columns))
+	m.addCondition("having", v.having)
+	m.addCondition("assert", v.assert)
+	m.addIf(v.limit > 0, "limit", v.limit)
+	csv := mapping{"format: csv"}
+	if v.splitBy != nil {
+		csv.add("split_by", v.splitBy.name)
+	}
+	if v.trailer != nil {
+		csv.add("trailer", "[count, sum("+v.trailer.name+")]")
+	}
+	m.add("output", list(append([]string{csv.String()}, v.otherOutputs...)))
+	return append(m, v.extra...)
+}
