@@ -72,9 +72,10 @@ listing:
     - note
 `
 
-// firstAndLast is a summary that depends on the order of its records.
+// firstAndLast is a summary that depends on the order of its records, all of which it sorts.
 const firstAndLast = `
 first_and_last:
+  extract_summary: false
   columns:
     - {name: shipper, sort: asc}
     - {name: opened, value: waybill, aggregate: first}

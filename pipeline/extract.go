@@ -127,7 +127,7 @@ func (e *extraction) create(name string, rank int) (*workfile.Writer, error) {
 		}
 		specs = append(specs, spec)
 	}
-	memory := max(e.Memory-e.extract.Memory()-e.formatMemory(), e.Memory/4) / int64(len(e.files))
+	memory := e.memoryLeft(e.extract.Memory()) / int64(len(e.files))
 	return workfile.Create(e.ctx, e.folder, name,
 		workfile.Options{Compression: e.compression, Rank: rank, RunDate: e.program.Pass.RunDate, Memory: memory}, specs)
 }

@@ -135,9 +135,14 @@ func (j *job) enter(phase string) {
 // formatMemory is the format phase's share: room for the parts that threads have rendered but not yet written.
 func (j *job) formatMemory() int64 { return j.Memory / 8 }
 
-// startSorting gives the sort what the other phases leave, and at least a quarter.
+// memoryLeft is what remains besides the bytes taken, the format phase and the program itself, and at least a quarter.
+func (j *job) memoryLeft(taken int64) int64 {
+	const program = 32 << 20 // its code, the runtime and some garbage
+	return max(j.Memory-taken-j.formatMemory()-min(program, j.Memory/2), j.Memory/4)
+}
+
 func (j *job) startSorting(taken int64) {
-	j.pool = sortphase.NewPool(max(j.Memory-taken-j.formatMemory(), j.Memory/4), j.Threads, j.scratch)
+	j.pool = sortphase.NewPool(j.memoryLeft(taken), j.Threads, j.scratch)
 }
 
 // enterOutputs puts the finished files in the report, with the views that wrote them.

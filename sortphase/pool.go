@@ -9,13 +9,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/onepass/onepass/internal/hugepage"
+	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/internal/store"
 )
 
 const (
-	hugePage = 2 << 20
 	// largestSlab leaves each bucket a few kilobytes of a run, enough to stream.
-	largestSlab = 2 * hugePage
+	largestSlab = 2 * hugepage.Size
 	// cachedPart is the size of part that sorts fastest.
 	cachedPart = 256 << 10
 	// largestPart bounds how long one thread can keep the others waiting for its unit.
@@ -74,8 +75,8 @@ func NewPool(memory int64, threads int, scratch store.Scratch) *Pool {
 		partLimit: min(max(share/8, 4<<10), largestPart),
 		sorters:   map[*Sorter]struct{}{},
 	}
-	if p.slabSize > hugePage {
-		p.slabSize -= p.slabSize % hugePage
+	if p.slabSize > hugepage.Size {
+		p.slabSize -= p.slabSize % hugepage.Size
 	}
 	p.partSize = int(min(p.partLimit/4, cachedPart))
 	p.runSize = min(max(share/3, 2*int64(p.slabSize)), 1<<30)
@@ -139,10 +140,10 @@ func (p *Pool) take(room int) (*slab, error) {
 		s.unmap()
 		p.free = p.free[:last]
 	}
-	if size != p.slabSize || size < hugePage {
+	if size != p.slabSize || size < hugepage.Size {
 		return &slab{rows: make([]byte, 0, size), unmap: func() {}}, nil
 	}
-	memory, unmap, err := mapHuge(size)
+	memory, unmap, err := offheap.Map(size)
 	if err != nil {
 		p.used -= int64(size)
 		return nil, fmt.Errorf("no memory for sorting (try a lower --memory): %w", err)

@@ -121,6 +121,8 @@ type Writer struct {
 	rows    int64
 
 	reserved []byte
+	// overShare is set if the open slab was made for one batch, and is too large to stay open.
+	overShare bool
 }
 
 // Writer returns a writer. Any thread may call it.
@@ -176,6 +178,11 @@ func (w *Writer) Commit(at, keys, tails []uint32) {
 	}
 	w.open.rows, w.reserved = w.open.rows[:len(w.open.rows)+len(w.reserved)], nil
 	w.rows += int64(len(at))
+	if w.overShare {
+		w.sorter.pool.mu.Lock()
+		defer w.sorter.pool.mu.Unlock()
+		w.seal()
+	}
 }
 
 // frameEven fills in the sorter's own parts of rows that have fixed keys and no tails.
@@ -230,6 +237,7 @@ func (w *Writer) renew(need int) (err error) {
 	w.seal()
 	share := p.limit / 4 / int64(p.writers)
 	p.mu.Unlock()
+	w.overShare = int64(need) > share
 	room := max(need, int(min(w.written, share, int64(p.slabSize-Slack))))
 	if _, err := p.makeRoom(int64(p.slabBytes(room))); err != nil {
 		return err

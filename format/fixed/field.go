@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/onepass/onepass/format/output"
@@ -26,6 +27,8 @@ type field struct {
 	*output.Column
 	index, start int
 	stored       value.Format
+	// recoding is nil unless the column is text that is stored as text, from the left.
+	recoding *recoding
 }
 
 // storedFormat completes a column's declared format.
@@ -89,11 +92,15 @@ func numberLength(f *value.Format, digits int) int {
 
 // put stores the rows of v in records, which are blank.
 func (f *field) put(records []byte, length int, v *vector.Vector, rows vector.Rows) (err error) {
+	if f.putNumbers(records[f.start:], length, v, rows) {
+		return nil
+	}
 	var room textRoom
 	for i, listed := range rows {
 		cell, row := records[i*length+f.start:][:f.stored.Length], int(listed)
 		switch {
 		case v.Empty.Has(row):
+		case f.recoding != nil && f.recoding.put(cell, v.Bytes(row)):
 		case f.Kind == value.KindNumber:
 			err = f.stored.PutNumber(cell, v.Int(row), f.Scale)
 		case f.Kind == value.KindDate:
@@ -112,13 +119,64 @@ func (f *field) put(records []byte, length int, v *vector.Vector, rows vector.Ro
 	return nil
 }
 
+// putNumbers stores all the rows at once, if they are numbers or dates that need no second look.
+func (f *field) putNumbers(cells []byte, stride int, v *vector.Vector, rows vector.Rows) bool {
+	asDigits := f.Kind == value.KindDate && (f.stored.Date == "" || f.stored.Date == f.Grain.Layout())
+	if f.Kind != value.KindNumber && !asDigits || v.Form != vector.Narrow || v.Empty.Any() {
+		return false
+	}
+	var numbers [vector.Size]int64
+	for i, row := range rows {
+		numbers[i] = v.Low[row%vector.Size]
+	}
+	return f.stored.PutNumbers(cells, stride, numbers[:len(rows)], f.Scale)
+}
+
+// recoding turns text from one charset into another, where a byte gives a byte.
+type recoding struct {
+	// bytes has notByte for each of the others.
+	bytes [256]uint16
+	same  bool
+	blank byte
+}
+
+const notByte = 1 << 8
+
+func newRecoding(from, to value.Charset) *recoding {
+	r := &recoding{same: from == to, blank: from.Blank()}
+	var utf8, encoded []byte
+	for b := range r.bytes {
+		utf8 = from.AppendUTF8(utf8[:0], []byte{byte(b)})
+		var ok bool
+		encoded, ok = to.AppendEncoded(encoded[:0], utf8)
+		if r.bytes[b] = notByte; ok && len(encoded) == 1 && (from != value.UTF8 || b <= unicode.MaxASCII) {
+			r.bytes[b] = uint16(encoded[0])
+		}
+	}
+	return r
+}
+
+// put stores text in a blank cell, or returns false to have the whole cell filled the slow way.
+func (r *recoding) put(cell, text []byte) bool {
+	if len(text) > len(cell) {
+		if text = value.Trim(text, r.blank); len(text) > len(cell) {
+			return false
+		}
+	}
+	if r.same {
+		copy(cell, text)
+		return true
+	}
+	var seen uint16
+	for i, b := range text {
+		cell[i], seen = byte(r.bytes[b]), seen|r.bytes[b]
+	}
+	return seen < notByte
+}
+
 type textRoom struct{ utf8, encoded []byte }
 
 func (f *field) putText(cell, text []byte, room *textRoom) error {
-	if f.Charset == f.stored.Charset && len(text) == len(cell) && f.stored.Usage == value.Text && f.stored.Justify == value.Left {
-		copy(cell, text)
-		return nil
-	}
 	text = value.Trim(text, f.Charset.Blank())
 	encoded, err := f.encode(text, room)
 	switch {

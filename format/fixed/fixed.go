@@ -27,7 +27,11 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	f := &file{spec: spec}
 	for i, c := range spec.Shown() {
 		stored := storedFormat(c, spec.Charset)
-		f.fields = append(f.fields, field{Column: c, index: i, start: f.length, stored: stored})
+		added := field{Column: c, index: i, start: f.length, stored: stored}
+		if c.Spanned() && stored.Usage == value.Text && stored.Justify == value.Left {
+			added.recoding = newRecoding(c.Charset, stored.Charset)
+		}
+		f.fields = append(f.fields, added)
 		f.length += stored.Length
 	}
 	if spec.RecordLength != 0 && spec.RecordLength < f.length {

@@ -1,6 +1,8 @@
 package output
 
 import (
+	"sync"
+
 	"github.com/onepass/onepass/internal/ordered"
 	"github.com/onepass/onepass/internal/store"
 )
@@ -20,12 +22,25 @@ func (g *gathering) Reserve(p []byte) func() error {
 		g.held, p = append(g.held, p...), nil
 	}
 	if len(g.held) >= worthWriting || len(g.held) > 0 && len(p) > 0 {
-		writes, g.held = append(writes, g.Output.Reserve(g.held)), nil
+		writes = append(writes, g.send())
 	}
 	if len(p) > 0 {
 		writes = append(writes, g.Output.Reserve(p))
 	}
 	return ordered.InTurn(writes, nil)
+}
+
+var spareBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// send gives what is held its place. Its buffer serves again once it is written.
+func (g *gathering) send() func() error {
+	buffer := spareBuffers.Get().(*[]byte)
+	*buffer, g.held = g.held, (*buffer)[:0]
+	write := g.Output.Reserve(*buffer)
+	return func() error {
+		defer spareBuffers.Put(buffer)
+		return write()
+	}
 }
 
 func (g *gathering) Write(p []byte) (int, error) { return ordered.Write(g, p) }

@@ -2,16 +2,17 @@ package output
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/ordered"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -34,7 +35,9 @@ type split struct {
 	held    int64
 	spill   store.Temp
 	spilled int64
-	err     error
+	// writes are those that the piece in hand has called for.
+	writes []func() error
+	err    error
 }
 
 // part is the lines of one value: those that were spilled, and then the rest.
@@ -63,53 +66,82 @@ func newSplit(ctx context.Context, spec Spec, open Opener) (File, error) {
 
 func (s *split) Writer() vector.Writer { return s.TotalWriter() }
 
-// render gives each line as two frames: its value, after a byte that is 0 if it
-// is empty, and the line itself.
+// render gives two frames for each value that a batch has: the value, after a
+// byte that is 0 if it is empty, and a bundle of its lines.
 func (s *split) render(dst []byte, batch *vector.Batch, levels *Levels) ([]byte, error) {
-	by, look := batch.Columns[*s.spec.SplitBy], cell.Look{Type: s.spec.Columns[*s.spec.SplitBy].Type}
-	for _, row := range batch.Rows {
-		level := LevelOf(levels, row)
-		if level < s.lowest {
-			continue
-		}
+	by, column := batch.Columns[*s.spec.SplitBy], &s.spec.Columns[*s.spec.SplitBy]
+	d := dealers.Get().(*dealer)
+	defer dealers.Put(d)
+	look := cell.Look{Type: column.Type}
+	for _, rows := range d.deal(by, column, batch.Rows, levels, s.lowest) {
 		start := len(dst)
-		if dst = append(dst, 0, 0, 0, 0); !by.Empty.Has(int(row)) {
-			dst = look.Append(append(dst, 1), by, int(row))
+		if dst = append(dst, 0, 0, 0, 0); !by.Empty.Has(int(rows[0])) {
+			dst = look.Append(append(dst, 1), by, int(rows[0]))
 		}
 		start = closeFrame(dst, start)
-		dst = appendLine(append(dst, 0, 0, 0, 0, level), s.spec.Columns, batch.Columns, int(row))
+		dst = appendBundle(append(dst, 0, 0, 0, 0), s.spec.Columns, batch.Columns, rows, levels)
 		closeFrame(dst, start)
 	}
 	return dst, nil
+}
+
+// dealer sorts the lines of one batch by their value.
+type dealer struct {
+	numbers map[string]int
+	hands   []vector.Rows
+	key     []byte
+}
+
+var dealers = sync.Pool{New: func() any { return &dealer{numbers: map[string]int{}} }}
+
+// deal lists the lines of each value, leaving out the totals below a level.
+func (d *dealer) deal(by *vector.Vector, c *Column, rows vector.Rows, levels *Levels, lowest uint8) []vector.Rows {
+	clear(d.numbers)
+	for _, row := range rows {
+		if LevelOf(levels, row) < lowest {
+			continue
+		}
+		d.key = appendKey(d.key[:0], c, by, int(row))
+		n, seen := d.numbers[string(d.key)]
+		if !seen {
+			if n = len(d.numbers); n == len(d.hands) {
+				d.hands = append(d.hands, nil)
+			}
+			d.numbers[string(d.key)], d.hands[n] = n, d.hands[n][:0]
+		}
+		d.hands[n] = append(d.hands[n], row)
+	}
+	return d.hands[:len(d.numbers)]
 }
 
 const frameWord = 4
 
 // closeFrame fills in the length of the frame at start, and returns where it ends.
 func closeFrame(data []byte, start int) int {
-	binary.LittleEndian.PutUint32(data[start:], uint32(len(data)-start-frameWord))
+	le.PutUint32(data[start:], uint32(len(data)-start-frameWord))
 	return len(data)
 }
 
 // cutFrame returns the first frame of data, its length word included, and the rest.
 func cutFrame(data []byte) (frame, rest []byte) {
-	end := frameWord + int(binary.LittleEndian.Uint32(data))
+	end := frameWord + int(le.Uint32(data))
 	return data[:end], data[end:]
 }
 
-// Reserve deals a piece's lines out to their parts.
+// Reserve adds a piece's bundles to their parts, and leaves any spilling for later.
 func (s *split) Reserve(piece []byte) func() error {
 	for len(piece) > 0 && s.err == nil {
-		var key, line []byte
+		var key, bundle []byte
 		key, piece = cutFrame(piece)
-		line, piece = cutFrame(piece)
-		s.err = s.deal(key[frameWord:], line)
+		bundle, piece = cutFrame(piece)
+		s.err = s.add(key[frameWord:], bundle)
 	}
-	err := s.err
-	return func() error { return err }
+	writes := s.writes
+	s.writes = nil
+	return ordered.InTurn(writes, s.err)
 }
 
-func (s *split) deal(key, line []byte) error {
+func (s *split) add(key, bundle []byte) error {
 	p := s.parts[string(key)]
 	if p == nil {
 		if len(s.parts) == MaxSplitFiles {
@@ -120,40 +152,48 @@ func (s *split) deal(key, line []byte) error {
 		s.parts[string(key)] = p
 	}
 	s.held -= int64(cap(p.lines))
-	p.lines = append(p.lines, line...)
+	p.lines = append(p.lines, bundle...)
 	s.held += int64(cap(p.lines))
 	// Growing parts leave as much again to the garbage collector. Past mostMemory,
 	// extents are long enough that more would gain nothing.
-	const longestExtent, leastMemory, mostMemory = 4 << 20, 64 << 10, 128 << 20
+	const longestExtent, leastMemory, mostMemory = 256 << 10, 64 << 10, 128 << 20
 	switch {
 	case s.held > min(max(s.spec.Memory/4, leastMemory), mostMemory):
+		// Small parts go out together.
+		all := make([]byte, 0, s.held)
 		for _, p := range s.parts {
-			if err := s.spillPart(p); err != nil {
-				return err
+			if len(p.lines) > 0 {
+				p.extents = append(p.extents, extent{s.spilled + int64(len(all)), len(p.lines)})
 			}
-			p.lines = nil
+			all, p.lines = append(all, p.lines...), nil
 		}
 		s.held = 0
+		return s.spillLater(all, func() {})
 	case len(p.lines) > longestExtent:
-		return s.spillPart(p)
+		buffer := spareBuffers.Get().(*[]byte)
+		*buffer, p.lines = p.lines, (*buffer)[:0]
+		s.held += int64(cap(p.lines) - cap(*buffer))
+		p.extents = append(p.extents, extent{s.spilled, len(*buffer)})
+		return s.spillLater(*buffer, func() { spareBuffers.Put(buffer) })
 	}
 	return nil
 }
 
-func (s *split) spillPart(p *part) (err error) {
-	if len(p.lines) == 0 {
-		return nil
-	}
+// spillLater gives lines the next place in the temporary file.
+func (s *split) spillLater(lines []byte, written func()) (err error) {
 	if s.spill == nil {
 		if s.spill, err = s.spec.Scratch.Temp(); err != nil {
 			return err
 		}
 	}
-	_, err = s.spill.WriteAt(p.lines, s.spilled)
-	p.extents = append(p.extents, extent{s.spilled, len(p.lines)})
-	s.spilled += int64(len(p.lines))
-	p.lines = p.lines[:0]
-	return err
+	file, offset := s.spill, s.spilled
+	s.spilled += int64(len(lines))
+	s.writes = append(s.writes, func() error {
+		defer written()
+		_, err := file.WriteAt(lines, offset)
+		return err
+	})
+	return nil
 }
 
 func (s *split) Close() (Result, error) {
@@ -178,7 +218,11 @@ func (s *split) Close() (Result, error) {
 	if s.spill != nil {
 		err = errors.Join(err, s.spill.Close())
 	}
-	return Result{Rows: s.Rows(), Events: s.mergeEvents(results)}, err
+	whole := Result{Events: s.mergeEvents(results)}
+	for _, result := range results {
+		whole.Rows += result.Rows
+	}
+	return whole, err
 }
 
 func (s *split) writePart(ctx context.Context, spec Spec, p *part) (Result, error) {

@@ -3,6 +3,7 @@ package output
 import (
 	"bytes"
 	"io"
+	"slices"
 
 	"github.com/onepass/onepass/internal/store"
 )
@@ -26,6 +27,10 @@ func (s *Spool) Len() int64 { return s.spilled + int64(len(s.tail)) }
 // Append adds a copy of p.
 func (s *Spool) Append(p []byte) (err error) {
 	if int64(len(s.tail)+len(p)) <= s.memory {
+		if len(s.tail)+len(p) > cap(s.tail) {
+			// Left to itself, append would copy a long tail many times over.
+			s.tail = slices.Grow(s.tail, max(len(p), min(len(s.tail), int(s.memory)-len(s.tail))))
+		}
 		s.tail = append(s.tail, p...)
 		return nil
 	}
@@ -58,18 +63,14 @@ func (s *Spool) Reader() io.Reader {
 	return io.MultiReader(io.NewSectionReader(s.file, 0, s.spilled), bytes.NewReader(s.tail))
 }
 
-// Take empties the spool and returns its bytes. Room, which the caller gives
-// up, saves an allocation.
-func (s *Spool) Take(room []byte) (all []byte, err error) {
-	if s.spilled == 0 {
-		all, s.tail = s.tail, room[:0]
-		return all, nil
+// Take empties the spool and returns its bytes, which are valid until the next
+// Append. If they are in its file, it reads them into room.
+func (s *Spool) Take(room *[]byte) (all []byte, err error) {
+	if all = s.tail; s.spilled > 0 {
+		*room = slices.Grow((*room)[:0], int(s.Len()))
+		all = (*room)[:s.Len()]
+		_, err = io.ReadFull(s.Reader(), all)
 	}
-	if int64(cap(room)) < s.Len() {
-		room = make([]byte, s.Len())
-	}
-	all = room[:s.Len()]
-	_, err = io.ReadFull(s.Reader(), all)
 	s.spilled, s.tail = 0, s.tail[:0]
 	return all, err
 }

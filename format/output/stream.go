@@ -66,8 +66,9 @@ func LevelOf(levels *Levels, row uint16) uint8 {
 }
 
 func withoutTotals(lines vector.Rows, levels *Levels) vector.Rows {
-	if levels == nil {
+	isTotal := func(row uint16) bool { return levels[row] != Row }
+	if levels == nil || !slices.ContainsFunc(lines, isTotal) {
 		return lines
 	}
-	return slices.DeleteFunc(slices.Clone(lines), func(row uint16) bool { return levels[row] != Row })
+	return slices.DeleteFunc(slices.Clone(lines), isTotal)
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/encoding/rle"
@@ -16,17 +15,13 @@ import (
 
 // encoder is the memory for encoding one row group.
 type encoder struct {
-	column                 slice
-	dictionary             dictionary
-	runs, page, compressed []byte
+	column                         slice
+	dictionary                     dictionary
+	chunks, runs, page, compressed []byte
 }
 
-var encoders = sync.Pool{New: func() any { return new(encoder) }}
-
 // encode appends the group's pages, and describes them in its RowGroup.
-func (g *group) encode(dst, chunks []byte, columns []column) (_ []byte, err error) {
-	e := encoders.Get().(*encoder)
-	defer encoders.Put(e)
+func (e *encoder) encode(dst []byte, g *group, chunks []byte, columns []column) (_ []byte, err error) {
 	type unread struct {
 		rows    int
 		columns []byte

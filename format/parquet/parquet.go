@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -30,6 +29,8 @@ const (
 	// A row group ends with the row that brings its values to groupBytes.
 	groupBytes = 8 << 20
 	groupRows  = 1 << 17
+	// encoderBytes is about what it takes to encode a group.
+	encoderBytes = 2 * groupBytes
 )
 
 type file struct {
@@ -43,6 +44,11 @@ type file struct {
 	filling *group
 	pending *output.Spool
 	groups  []*group
+	// encoders has as many as the memory allows, and at least one.
+	encoders chan *encoder
+
+	mu   sync.Mutex
+	idle []*output.Spool
 }
 
 // group is one row group. Its first and last chunks may hold rows of its neighbours too.
@@ -58,7 +64,12 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{spec: spec, out: out, filling: new(group), pending: spec.NewSpool(spec.Memory / 2)}
+	f := &file{spec: spec, out: out, filling: new(group)}
+	f.pending = f.takeSpool()
+	f.encoders = make(chan *encoder, max(min(int64(spec.Threads), spec.Memory/encoderBytes), 1))
+	for range cap(f.encoders) {
+		f.encoders <- new(encoder)
+	}
 	for i, c := range spec.Shown() {
 		f.columns = append(f.columns, newColumn(i, c))
 	}
@@ -112,27 +123,40 @@ func (g *group) take(c chunk, first int, columns []column) (next int) {
 	return next
 }
 
-var spareChunks = sync.Pool{New: func() any { return new([]byte) }}
-
 // seal ends the group that is filling, and returns the work of writing it.
 func (f *file) seal() (send func() error) {
-	g, unit := f.filling, vector.Unit(len(f.groups))
-	f.groups, f.filling = append(f.groups, g), new(group)
-	var room []byte
-	if g.isFull() {
-		// The next group will be much like this one.
-		room = slices.Grow((*spareChunks.Get().(*[]byte))[:0], int(f.pending.Len()+f.pending.Len()/16))
-	}
-	chunks, err := f.pending.Take(room)
+	g, unit, chunks := f.filling, vector.Unit(len(f.groups)), f.pending
+	f.groups, f.filling, f.pending = append(f.groups, g), new(group), f.takeSpool()
 	return func() error {
 		return f.encoded.Put(unit, func(dst []byte) ([]byte, error) {
+			defer f.giveSpool(chunks)
+			e := <-f.encoders
+			defer func() { f.encoders <- e }()
+			data, err := chunks.Take(&e.chunks)
 			if err != nil {
 				return nil, err
 			}
-			defer spareChunks.Put(&chunks)
-			return g.encode(dst, chunks, f.columns)
+			return e.encode(dst, g, data, f.columns)
 		})
 	}
+}
+
+// takeSpool returns an empty spool for a group's chunks, which stay in memory if there is room for every thread's.
+func (f *file) takeSpool() (spool *output.Spool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	last := len(f.idle) - 1
+	if last < 0 {
+		return f.spec.NewSpool(f.spec.Memory / 2 / int64(f.spec.Threads+1))
+	}
+	spool, f.idle = f.idle[last], f.idle[:last]
+	return spool
+}
+
+func (f *file) giveSpool(spool *output.Spool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.idle = append(f.idle, spool)
 }
 
 func (f *file) Close() (output.Result, error) {
@@ -141,7 +165,11 @@ func (f *file) Close() (output.Result, error) {
 	if f.filling.rows > 0 {
 		err = f.seal()()
 	}
-	if err = errors.Join(err, f.pending.Close()); err != nil {
+	for _, spool := range append(f.idle, f.pending) {
+		err = errors.Join(err, spool.Close())
+	}
+	// A run keeps its closed files for their counts.
+	if f.idle, f.pending, f.encoders = nil, nil, nil; err != nil {
 		return result, err
 	}
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), f.metadata())

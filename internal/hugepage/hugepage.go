@@ -4,19 +4,20 @@ package hugepage
 
 import "unsafe"
 
-const size = 2 << 20
+// Size is the bytes of a huge page.
+const Size = 2 << 20
 
 // Make is make([]T, n), for a T that holds no pointers. An array as large as
 // a huge page gets whole ones.
 func Make[T any](n int) []T {
 	var one T
 	bytes := n * int(unsafe.Sizeof(one))
-	if bytes < size {
+	if bytes < Size {
 		return make([]T, n)
 	}
-	pages := (bytes + size - 1) / size
-	room := make([]byte, (pages+1)*size)
-	room = room[-uintptr(unsafe.Pointer(&room[0]))%size:][:pages*size]
+	pages := (bytes + Size - 1) / Size
+	room := make([]byte, (pages+1)*Size)
+	room = room[-uintptr(unsafe.Pointer(&room[0]))%Size:][:pages*Size]
 	Advise(room)
 	return unsafe.Slice((*T)(unsafe.Pointer(&room[0])), n)
 }

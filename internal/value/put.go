@@ -5,15 +5,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
 // PutNumber fills dst, which is as long as the format, with a number. It
 // returns an error rather than lose a digit or a sign; only a mask rounds.
 func (f Format) PutNumber(dst []byte, n Int128, scale int) error {
-	switch f.Usage {
-	case Zoned, Packed, SortablePacked, Binary, SortableBinary, BCD:
+	if f.storesInteger() {
 		return f.putStored(dst, n, scale)
+	}
+	switch f.Usage {
 	case HexFloat, IEEEFloat, National, Calendar:
 		return fmt.Errorf("a number cannot be stored as %s", f.Usage)
 	}
@@ -58,20 +60,50 @@ func (f *Format) putStored(dst []byte, n Int128, scale int) (err error) {
 			return err
 		}
 	}
-	sign := byte(0xF)
-	switch signed := f.HoldsSign(); {
-	case n.High < 0 && !signed:
+	if n.High < 0 && !f.HoldsSign() {
 		return unsigned(n, scale)
-	case n.High < 0:
-		sign = 0xD
-	case signed:
-		sign = 0xC
 	}
 	if !f.Holds(stored) {
 		return f.overflow(n, scale)
 	}
-	f.PutInteger(dst, stored, sign)
+	f.PutInteger(dst, stored, f.preferredSigns()[uint64(n.High)>>63])
 	return nil
+}
+
+// preferredSigns returns the half-bytes for plus and minus.
+func (f *Format) preferredSigns() [2]byte {
+	if f.HoldsSign() {
+		return [2]byte{0xC, 0xD}
+	}
+	return [2]byte{0xF, 0xF}
+}
+
+// PutNumbers is PutNumber for cells that lie stride apart in dst. It does nothing,
+// and returns false, unless the format stores integers and each number fits as it is.
+func (f *Format) PutNumbers(dst []byte, stride int, numbers []int64, scale int) bool {
+	least, most := slices.Min(numbers), slices.Max(numbers)
+	if !f.storesInteger() || scale != f.Decimals || least < 0 && !f.HoldsSign() || !f.Holds(Int(least)) || !f.Holds(Int(most)) {
+		return false
+	}
+	signs, length := f.preferredSigns(), f.Length
+	if f.Usage == Packed && length <= 8 {
+		for i, n := range numbers {
+			putLast(dst[i*stride:][:length], PackDigits(uint64(max(n, -n)))<<4|uint64(signs[uint64(n)>>63]))
+		}
+		return true
+	}
+	for i, n := range numbers {
+		f.PutInteger(dst[i*stride:][:length], Int(n), signs[uint64(n)>>63])
+	}
+	return true
+}
+
+func (f *Format) storesInteger() bool {
+	switch f.Usage {
+	case Zoned, Packed, SortablePacked, Binary, SortableBinary, BCD:
+		return true
+	}
+	return false
 }
 
 // HoldsSign reports whether the format can store a negative number.

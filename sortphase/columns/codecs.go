@@ -12,9 +12,13 @@ import (
 	"github.com/onepass/onepass/sortphase"
 )
 
-// widestShort is the widest text that has a fixed place in a row. Whole words
-// can be read that far from the start of any value.
-const widestShort = vector.Slack
+const (
+	// widestShort is the widest key that has a fixed place in a row. Whole words
+	// can be read that far from the start of any value.
+	widestShort = vector.Slack
+	// widestValue is the same for other text. Rows that differ in size cost more than that many blanks do.
+	widestValue = 64
+)
 
 var errType = errors.New("a value is larger than its type allows")
 
@@ -30,7 +34,7 @@ func spelling(c vector.Column) func(dst, text []byte) []byte {
 	return nil
 }
 
-// shortWidth returns the width of a column's place in a row, or 0 if it is too wide for one.
+// shortWidth returns the width of a key's place in a row, or 0 if it is too wide for one.
 func shortWidth(c vector.Column) int {
 	if width := cmp.Or(c.Longest, c.Width); width <= widestShort {
 		return width
@@ -82,16 +86,16 @@ func newKeyCodec(ctx context.Context, pool *sortphase.Pool, to *segment, c vecto
 
 // newValueCodec adds any other column to the sorter's rows.
 func (s *Sorter) newValueCodec(c vector.Column) codec {
-	switch {
+	switch width := cmp.Or(c.Longest, c.Width); {
 	case c.Dictionary != nil:
 		return &codedValue{slot: s.first.add(codeSize(c.Dictionary), false, 1, 0)}
 	case !c.Spanned():
 		s.layout.Tails = true
 		// A count has one digit, and partial counts seldom outgrow two bytes.
 		return &numberValue{addNumber(&s.first, min(max(numberSize(c.Type), 2), 8), 0)}
-	case shortWidth(c) > 0:
-		s.layout.Values += shortWidth(c) + 1
-		return &shortValue{c, shortWidth(c)}
+	case width > 0 && width <= widestValue:
+		s.layout.Values += width + 1
+		return &shortValue{c, width}
 	}
 	s.layout.Tails, s.layout.Values = true, s.layout.Values+lengthSize
 	return &longValue{c}

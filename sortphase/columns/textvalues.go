@@ -20,10 +20,20 @@ func (f *shortValue) pack(*cursor, *vector.Vector, vector.Rows) error { return n
 
 func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	width, at, text, starts := uint32(f.width), c.at[:len(rows)], raw.Of(v.Data), v.Start
-	field := c.rows()
+	field, offset := c.rows(), c.offset
 	c.offset += f.width + 1
-	// What follows shorter text is copied too, which is quicker than leaving it out.
+	// What follows shorter text is copied too, which is quicker than leaving it out, if it is there to be read.
 	switch {
+	case f.width > v.Fixed+vector.Slack || f.width > vector.Slack && v.Empty.Any():
+		for i, row := range rows {
+			copy(c.data[int(at[i])+offset:][:width], v.Bytes(int(row)))
+		}
+	case width > 32:
+		for i, row := range rows {
+			start := starts[row%vector.Size]
+			*field.Pair(at[i]), *field.Pair(at[i] + 16) = *text.Pair(start), *text.Pair(start + 16)
+			*field.Pair(at[i] + width - 32), *field.Pair(at[i] + width - 16) = *text.Pair(start + width - 32), *text.Pair(start + width - 16)
+		}
 	case width >= 16:
 		for i, row := range rows {
 			start := starts[row%vector.Size]

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 
 	"github.com/onepass/onepass/internal/hugepage"
+	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -13,8 +14,9 @@ func KeepHeapTo(options *pipeline.Options) {
 	if options.Memory == 0 {
 		options.Memory = pipeline.DefaultMemory()
 	}
+	const code = 24 << 20 // the pages of the executable that a run touches
 	// Below what the program itself needs, a limit would only keep the collector running.
-	limit := max(options.Memory, 48<<20)
+	limit := max(options.Memory-code, 40<<20)
 	const runtimeOwn = 16 << 20
 	start := min(max(limit/8, 16<<20), 160<<20)
 
@@ -28,6 +30,6 @@ func KeepHeapTo(options *pipeline.Options) {
 	debug.SetMemoryLimit(start + runtimeOwn)
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		debug.SetGCPercent(usual)
-		debug.SetMemoryLimit(limit)
+		offheap.Limit(limit)
 	}, struct{}{})
 }
