@@ -73,6 +73,8 @@ type Options struct {
 	Replacing []Replacement
 	// DecimalComma is DECIMAL-POINT IS COMMA.
 	DecimalComma bool
+	// Copied, if set, is told of each file that a COPY statement brings in, from beside the copybook that has it.
+	Copied func(views.Document)
 }
 
 // Replacement is a pair of COPY REPLACING, with or without its == marks.

@@ -50,13 +50,15 @@ type parser struct {
 func (p *parser) records(document views.Document) []*Item {
 	before := len(p.diagnostics)
 	p.end, p.constants = token{key: ".", text: "the end of the copybook", at: views.Position{File: document.Path}}, map[string]string{}
-	if len(document.Content) > MaxBytes {
-		p.errorf(p.end.at, "a copybook has at most %d MB", MaxBytes>>20)
+	var rules []rule
+	for _, r := range p.options.Replacing {
+		rules = append(rules, rule{from: pseudoText(r.From), to: pseudoText(r.To)})
+	}
+	e := &expander{parser: p}
+	if !e.expand(document, rules) {
 		return nil
 	}
-	p.tokens = slices.DeleteFunc(p.tokenise(document), func(t token) bool {
-		return t.first && slices.Contains([]string{"EJECT", "SKIP1", "SKIP2", "SKIP3"}, t.key)
-	})
+	p.tokens = e.expanded
 	var records []*Item
 	var last *Item
 	const mostErrors = 100
@@ -147,9 +149,6 @@ func (p *parser) item() *Item {
 	level, err := strconv.Atoi(first.key)
 	switch {
 	case slices.Contains([]string{".", "FD", "SD", "EXEC", "TITLE", "DATA", "FILE", "WORKING-STORAGE", "LINKAGE"}, first.key):
-		return nil
-	case first.key == "COPY":
-		p.errorf(first.at, "COPY within a copybook is not supported").Hint = "put the text of " + p.peek().text + " in its place"
 		return nil
 	case err != nil || level < recordLevel || level > deepestLevel && !slices.Contains([]int{renamesLevel, separateLevel, constantLevel, conditionLevel}, level):
 		p.errorf(first.at, "expected a level number, found %s", first.text).Hint = "a comment has * in column 7"

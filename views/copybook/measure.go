@@ -13,7 +13,7 @@ import (
 func (it *Item) Measure() (func(data []byte) (int, error), error) {
 	for _, record := range it.Children {
 		if record.Overlaid && (record.Varies() || record.size() != it.size()) {
-			return nil, errors.New("its level 01s differ in length")
+			return nil, errors.New("its level 01s differ in length, so only a length word can say where a record ends: transfer the file again with its RDWs (in FTP: quote site rdw)")
 		}
 	}
 	var counters []*Item

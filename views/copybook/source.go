@@ -45,8 +45,8 @@ func sourceLines(content []byte) []string {
 }
 
 var (
-	// earlyLevel matches a line whose level number starts before column 7, as only free form has it.
-	earlyLevel = regexp.MustCompile(`^ {0,4}\d\d? +[^\s\d*/]|^ {5}\d\d +[^\s\d*/]`)
+	// earlyLevel matches a line whose level number or COPY starts before column 7, as only free form has it.
+	earlyLevel = regexp.MustCompile(`^ {0,4}\d\d? +[^\s\d*/]|^ {5}\d\d +[^\s\d*/]|^ {0,5}(?i:COPY) +\S+(\.|$| +(?i:REPLACING|OF|IN)\b)`)
 	// laterLevel matches one that has a level number after a sequence area.
 	laterLevel = regexp.MustCompile(`^.{6}[ *]\s*\d\d?\s`)
 	// trailingTag matches what follows a complete entry in the identification area.
@@ -95,26 +95,49 @@ func identified(line []rune, free bool) bool {
 		!free && strings.HasSuffix(code, " ") && clauses[strings.ToUpper(tag)] == nil && usageWords[strings.ToUpper(tag)] == "" && !strings.Contains(tag, "(")
 }
 
-// replace applies COPY REPLACING to a line. A tag such as :TAG: and a prefix or suffix
-// such as WS- are replaced within words; anything else only as whole words.
-func replace(line string, replacing []Replacement) string {
-	if len(replacing) == 0 {
+// rule is one replacement. A tag such as :TAG: and a prefix or suffix such as WS- are
+// replaced within words; anything else only as whole words, unless it is LEADING or TRAILING.
+type rule struct {
+	from, to          string
+	leading, trailing bool
+}
+
+// match returns where the rule's text ends if the line has it at start, and otherwise 0. Any run of blanks is as good as another.
+func (r rule) match(line string, start int) (end int) {
+	end = start
+	for word := range strings.FieldsSeq(r.from) {
+		rest := line[end:]
+		if end > start {
+			if rest = strings.TrimLeft(rest, " \t"); len(rest) == len(line)-end {
+				return 0
+			}
+		}
+		if len(rest) < len(word) || !strings.EqualFold(rest[:len(word)], word) {
+			return 0
+		}
+		end = len(line) - len(rest) + len(word)
+	}
+	if end == start {
+		return 0
+	}
+	joinedBefore := start > 0 && inWord(line[start-1]) && inWord(line[start]) && line[start] != '-'
+	joinedAfter := end < len(line) && inWord(line[end]) && inWord(line[end-1]) && line[end-1] != '-'
+	if joinedBefore && !r.trailing || joinedAfter && !r.leading {
+		return 0
+	}
+	return end
+}
+
+// replace applies COPY REPLACING to a line.
+func replace(line string, rules []rule) string {
+	if len(rules) == 0 {
 		return line
 	}
 	var replaced strings.Builder
 	for i := 0; i < len(line) && replaced.Len() <= MaxBytes; {
-		matches := func(r Replacement) bool {
-			end := i + len(r.From)
-			if r.From == "" || end > len(line) || !strings.EqualFold(line[i:end], r.From) {
-				return false
-			}
-			joinedBefore := i > 0 && inWord(line[i-1]) && inWord(line[i]) && line[i] != '-'
-			joinedAfter := end < len(line) && inWord(line[end]) && inWord(line[end-1]) && line[end-1] != '-'
-			return !joinedBefore && !joinedAfter
-		}
-		if match := slices.IndexFunc(replacing, matches); match >= 0 {
-			replaced.WriteString(replacing[match].To)
-			i += len(replacing[match].From)
+		if match := slices.IndexFunc(rules, func(r rule) bool { return r.match(line, i) > 0 }); match >= 0 {
+			replaced.WriteString(rules[match].to)
+			i = rules[match].match(line, i)
 		} else {
 			replaced.WriteByte(line[i])
 			i++
@@ -140,23 +163,21 @@ type token struct {
 	first bool
 }
 
-func (p *parser) tokenise(document views.Document) []token {
-	replacing := slices.Clone(p.options.Replacing)
-	for i, r := range replacing {
-		replacing[i] = Replacement{pseudoText(r.From), pseudoText(r.To)}
-	}
+// tokenise returns a copybook's tokens, and its size after the replacements. It gives up once that is more than the room.
+func tokenise(document views.Document, rules []rule, room int) (tokens []token, size int) {
 	t := &tokeniser{at: views.Position{File: document.Path}}
-	size := len(document.Content)
+	if size = len(document.Content); size > room {
+		return nil, size
+	}
 	for i, line := range codeLines(sourceLines(document.Content)) {
 		t.at.Line = i + 1
-		replaced := replace(line, replacing)
-		if size += len(replaced) - len(line); size > MaxBytes {
-			p.errorf(t.at, "replacing makes the copybook larger than %d MB", MaxBytes>>20)
-			return nil
+		replaced := replace(line, rules)
+		if size += len(replaced) - len(line); size > room {
+			return nil, size
 		}
 		t.line([]rune(replaced))
 	}
-	return t.tokens
+	return t.tokens, size
 }
 
 func pseudoText(text string) string {

@@ -2,10 +2,6 @@ package passfile
 
 import (
 	"cmp"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -161,7 +157,7 @@ func (r *reader) storedDate(t text) value.DateLayout {
 }
 
 func (f *file) readCopybooks() *copybook.Item {
-	options := copybook.Options{DecimalComma: f.point == ','}
+	options := copybook.Options{DecimalComma: f.point == ',', Copied: f.addDocument}
 	for _, entry := range f.spec.Replacing {
 		options.Replacing = append(options.Replacing, copybook.Replacement{From: entry.Name.value, To: entry.Spec.value})
 	}
@@ -170,15 +166,12 @@ func (f *file) readCopybooks() *copybook.Item {
 		if path.bad {
 			return nil
 		}
-		content, err := readDefinition(path.path())
+		document, err := copybook.Load(path.path())
 		if err != nil {
 			f.errorf(path.at, "cannot read the copybook %s: %v", path.path(), err).Hint = "its path is relative to the pass file"
 			return nil
 		}
-		document := views.Document{Path: path.path(), Content: content}
-		if !slices.ContainsFunc(f.pass.Documents, func(d views.Document) bool { return d.Path == document.Path }) {
-			f.pass.Documents = append(f.pass.Documents, document)
-		}
+		f.addDocument(document)
 		documents = append(documents, document)
 	}
 	root, diagnostics := copybook.Read(documents, options)
@@ -191,18 +184,11 @@ func (f *file) readCopybooks() *copybook.Item {
 	return root
 }
 
-// readDefinition reads enough of a file to tell whether it is past the limit.
-func readDefinition(path string) ([]byte, error) {
-	var content []byte
-	file, err := os.Open(path)
-	if err == nil {
-		content, err = io.ReadAll(io.LimitReader(file, copybook.MaxBytes+1))
-		err = errors.Join(err, file.Close())
+// addDocument makes a copybook one of the pass's definitions.
+func (r *reader) addDocument(document views.Document) {
+	if !slices.ContainsFunc(r.pass.Documents, func(d views.Document) bool { return d.Path == document.Path }) {
+		r.pass.Documents = append(r.pass.Documents, document)
 	}
-	if cause, isPath := errors.AsType[*fs.PathError](err); isPath {
-		err = cause.Err
-	}
-	return content, err
 }
 
 func (f *file) declareDerived(name text, spec *derivedSpec) {

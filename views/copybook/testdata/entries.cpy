@@ -10,8 +10,6 @@
                                         ^ a table has from 1 to 1048576 entries, not UNBOUNDED
                88  NOTHING.
                    ^ a level 88 needs a name and a VALUE
-           COPY OTHER.
-           ^ COPY within a copybook is not supported (put the text of OTHER in its place)
            55  DEEP        PIC X.
            ^ expected a level number, found 55 (a comment has * in column 7)
            05  ODD         PIC X VALUE X'F'.

@@ -1,0 +1,147 @@
+package copybook
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/views"
+)
+
+// maxCopies is the most COPY statements of a copybook, with those of the files that it copies.
+const maxCopies = 1000
+
+// memberExtensions are what a member's name gains on its way from the host, the likeliest first.
+var memberExtensions = []string{"", ".cpy", ".copy", ".cbl", ".cob", ".txt"}
+
+// Load reads a copybook, or enough of it for Read to tell that it is past the limit. An error omits the path.
+func Load(path string) (views.Document, error) {
+	document := views.Document{Path: path}
+	file, err := os.Open(path)
+	if err == nil {
+		document.Content, err = io.ReadAll(io.LimitReader(file, MaxBytes+1))
+		err = errors.Join(err, file.Close())
+	}
+	if cause, isPath := errors.AsType[*fs.PathError](err); isPath {
+		err = cause.Err
+	}
+	return document, err
+}
+
+// expander puts the text that each COPY statement names in its place.
+type expander struct {
+	*parser
+	expanded []token
+	// open are the paths of the copybooks that are being expanded, outermost first.
+	open         []string
+	size, copies int
+}
+
+// expand appends a copybook's tokens. It reports false after an error.
+func (e *expander) expand(document views.Document, rules []rule) bool {
+	tokens, size := tokenise(document, rules, MaxBytes-e.size)
+	if e.size += size; e.size > MaxBytes {
+		e.errorf(views.Position{File: document.Path}, "a copybook has at most %d MB, with what it copies and replaces", MaxBytes>>20)
+		return false
+	}
+	e.open = append(e.open, filepath.Clean(document.Path))
+	source := &parser{tokens: tokens, end: e.end}
+	for startsEntry := true; len(source.tokens) > 0; {
+		t := source.tokens[0]
+		source.tokens = source.tokens[1:]
+		switch {
+		case t.first && slices.Contains([]string{"EJECT", "SKIP1", "SKIP2", "SKIP3"}, t.key):
+		case t.key != "COPY" || !startsEntry:
+			e.expanded, startsEntry = append(e.expanded, t), t.key == "."
+		case !e.copy(source, t.at, rules):
+			return false
+		}
+	}
+	e.open = e.open[:len(e.open)-1]
+	return true
+}
+
+// copy expands the statement that follows the word COPY. Its own replacements come before those around it.
+func (e *expander) copy(source *parser, at views.Position, outer []rule) bool {
+	name, rules, ok := source.copyStatement()
+	if !ok {
+		e.errorf(at, "this COPY statement is not understood").Hint = "write COPY NAME. or COPY NAME REPLACING ==OLD== BY ==NEW==."
+		return false
+	}
+	switch path := findMember(filepath.Dir(at.File), name); {
+	case path == "":
+		e.errorf(at, "COPY %s: there is no such file beside the copybook", name).Hint = "put it there, with that name or as " + name + ".cpy"
+	case slices.Contains(e.open, path):
+		e.errorf(at, "COPY %s: the copybook copies itself", name)
+	case e.copies == maxCopies:
+		e.errorf(at, "a copybook has at most %d COPY statements, with those that it copies", maxCopies)
+	default:
+		document, err := Load(path)
+		if err != nil {
+			e.errorf(at, "cannot read the copybook %s: %v", path, err)
+			return false
+		}
+		if e.copies++; e.options.Copied != nil {
+			e.options.Copied(document)
+		}
+		return e.expand(document, append(rules, outer...))
+	}
+	return false
+}
+
+// findMember returns the file in a folder that has the name, in any case and perhaps with an extension; "" if none has.
+func findMember(folder, name string) string {
+	entries, _ := os.ReadDir(folder) // one that cannot be listed has no members to offer
+	for _, extension := range memberExtensions {
+		for _, entry := range entries {
+			if !entry.IsDir() && strings.EqualFold(entry.Name(), name+extension) {
+				return filepath.Join(folder, entry.Name())
+			}
+		}
+	}
+	return ""
+}
+
+// copyStatement parses from after COPY to after the period.
+func (p *parser) copyStatement() (name string, rules []rule, ok bool) {
+	member := p.next()
+	if p.accept("OF", "IN") {
+		p.next() // the library
+	}
+	p.skip("SUPPRESS", "PRINTING")
+	for more := p.accept("REPLACING"); more; more = p.peek().key != "." {
+		r := rule{leading: p.accept("LEADING"), trailing: p.accept("TRAILING")}
+		if r.from = p.operand(); !p.accept("BY") {
+			return "", nil, false
+		}
+		r.to = p.operand()
+		rules = append(rules, r)
+	}
+	if p.peek().key != "." || member.key == "." {
+		return "", nil, false
+	}
+	p.tokens = p.tokens[min(1, len(p.tokens)):]
+	return member.text, rules, true
+}
+
+// operand parses a word, a literal, or the pseudo-text between two ==.
+func (p *parser) operand() string {
+	words := []string{p.next().spelling()}
+	rest, open := strings.CutPrefix(words[0], "==")
+	for open && !strings.HasSuffix(rest, "==") && len(p.tokens) > 0 {
+		rest, p.tokens = p.tokens[0].spelling(), p.tokens[1:]
+		words = append(words, rest)
+	}
+	return pseudoText(strings.ReplaceAll(strings.Join(words, " "), " . ", ". "))
+}
+
+func (t token) spelling() string {
+	if t.key != "" {
+		return t.text
+	}
+	return t.prefix + "'" + strings.ReplaceAll(t.text, "'", "''") + "'"
+}
