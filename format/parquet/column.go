@@ -39,7 +39,7 @@ func newColumn(index int, from *output.Column) column {
 	switch isDate := c.Kind == value.KindDate; {
 	case c.Kind == value.KindNumber && c.Scale <= value.MaxDigits:
 		c.setDecimal()
-	case c.Kind == value.KindReal:
+	case c.Kind == value.KindReal && fitsDouble(c.Format):
 		c.set(format.Double, 8, nil)
 	case isDate && c.Grain == value.Day:
 		c.set(format.Int32, 4, new(format.DateType))
@@ -54,6 +54,12 @@ func newColumn(index int, from *output.Column) column {
 		c.text = cell.NewLayout([]cell.Field{{Column: index, Look: cell.Look{Type: c.Type}}}, "", cell.Syntax{Escape: appendValid})
 	}
 	return c
+}
+
+// fitsDouble reports whether a double keeps every digit of a floating-point field. An
+// 8-byte hexadecimal float has three bits more, so its decimal is written as a string.
+func fitsDouble(f value.Format) bool {
+	return f.Usage == value.IEEEFloat || f.Usage == value.HexFloat && f.Length == 4
 }
 
 func (c *column) set(physical format.Type, width int, logical format.LogicalTypeValue) {

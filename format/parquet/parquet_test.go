@@ -23,7 +23,7 @@ func spell(v library.Value, c *output.Column) string {
 	switch {
 	case v.IsNull():
 		return outputtest.Empty
-	case c.Kind == value.KindText:
+	case c.Spanned():
 		return string(v.ByteArray())
 	case c.Kind == value.KindDate:
 		return time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly)
@@ -57,6 +57,11 @@ func readBack(t *testing.T, table *outputtest.Table) *library.File {
 		}
 	}
 	return file
+}
+
+func TestLongHexFloatKeepsItsDigits(t *testing.T) {
+	column := output.Column{Name: "real", Type: value.Type{Kind: value.KindReal}, Format: value.Format{Usage: value.HexFloat, Length: 8}}
+	readBack(t, outputtest.New("a.parquet", []output.Column{column}, []string{"72057594037927935"}))
 }
 
 func TestValues(t *testing.T) {
@@ -100,7 +105,7 @@ func TestDuckDBFindsTheValues(t *testing.T) {
 	others := outputtest.New("a.parquet",
 		[]output.Column{
 			outputtest.Date("moment", value.Moment), outputtest.Date("clock", value.Clock), outputtest.Date("month", value.Month),
-			{Name: "real", Type: value.Type{Kind: value.KindReal}}, outputtest.Text("none", value.UTF8),
+			{Name: "real", Type: value.Type{Kind: value.KindReal}, Format: value.Format{Usage: value.IEEEFloat, Length: 8}}, outputtest.Text("none", value.UTF8),
 		},
 		[]string{"1969-12-31 23:59:58.25", "07:08:09.01", "2026-01", "-0.1", outputtest.Empty},
 	)
