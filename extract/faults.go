@@ -122,6 +122,18 @@ func (f *fault) field(row int) (name string, bytes *compute.Node) {
 	return fieldOf(cmp.Or(f.Blame, f.Node), row)
 }
 
+// unreadable reports whether the fault is in a record's own bytes, and so is one that --max-rejects
+// allows for. A missing rate or a division by zero is not: leaving the record out would only hide it.
+func (f *fault) unreadable() bool {
+	switch f.Node.Expr.Op {
+	case views.OpSlice, views.OpDecode, views.OpApply:
+		return true
+	case views.OpFault:
+		return f.Node.Expr.Name != "" // a field with an impossible value, such as a table's count
+	}
+	return false
+}
+
 // longestHex is how many of a field's bytes a message shows.
 const longestHex = 64
 
@@ -142,6 +154,9 @@ func (f *fault) dataError(row int) *control.DataError {
 	}
 	if advice := f.Node.Expr.Advice; advice != "" && !f.Node.Expr.Stops(f.Reason) {
 		e.Reason += "; " + advice
+	}
+	if file := f.machine.set.File; file.Pipe != nil {
+		e.Definition += ", reading " + file.Name // whose record, and not the event, has the field
 	}
 	if at := f.Node.Expr.At; at.File != "" {
 		e.Definition = strings.TrimSuffix(at.String()+"; "+e.Definition, "; ")

@@ -162,7 +162,14 @@ func (t *thread) reject(batch *records.Batch, rejected *vector.Mask, o *outcome)
 		if batch.Bad.Has(row) {
 			cause = &control.DataError{Path: t.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}
 		} else {
-			i := slices.IndexFunc(t.faults, func(f fault) bool { return f.Policy == views.Fail && f.Rows.Has(row) })
+			fails := func(f fault) bool { return f.Policy == views.Fail && f.Rows.Has(row) }
+			i := slices.IndexFunc(t.faults, func(f fault) bool { return fails(f) && f.unreadable() })
+			if i < 0 {
+				if cause = t.faults[slices.IndexFunc(t.faults, fails)].dataError(row); t.ledger.rejects.most > 0 {
+					cause.Reason += "; --max-rejects is only for records that cannot be read"
+				}
+				return cause
+			}
 			cause = t.faults[i].dataError(row)
 		}
 		file, ok := t.reader.(*records.Reader)
