@@ -112,6 +112,11 @@ func (d *Decoder) explainNumeral(stored []byte, flaw value.Flaw) string {
 		return fmt.Sprintf("%s is not a number with the decimal mark %q, and marks are never guessed: give the file "+
 			"`thousands` and `decimal`, as in `thousands: \",\"` for 1,234.50 or `decimal: \",\"` with `thousands: \".\"` for 1.234,50", shown, string(point))
 	case value.TooManyDecimals:
+		stated := d.format
+		stated.Point, _ = stated.Marks()
+		if _, flaw := stated.ReadNumeral(stored); flaw == value.Sound {
+			return shown + " may have a point or a thousands mark, and marks are never guessed: give the file `decimal: \".\"`, or `thousands: \".\"`"
+		}
 		return fmt.Sprintf("%s has more than %d decimals, and is never rounded: raise the field's `decimals`, "+
 			"or give the file `thousands` and `decimal` if that mark parts thousands", shown, max(d.format.Decimals, 0))
 	case value.TooManyDigits:

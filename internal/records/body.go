@@ -3,6 +3,7 @@ package records
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -183,7 +184,7 @@ func (b *body) checkFixed(f *Framing) error {
 	if (b.whole || b.stream == nil) && size%int64(f.Length) != 0 {
 		return explainSize(size, f, b.head)
 	}
-	return checkLineEnds(b.head, f)
+	return cmp.Or(checkLineEnds(b.head, f), checkLengthWords(b.head, f))
 }
 
 // dropMark passes over a byte-order mark, and turns the UTF-16 that one announces into UTF-8.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,7 +117,7 @@ func isUnmarkedUTF16(head []byte) bool {
 func explainSize(size int64, f *Framing, head []byte) error {
 	length := int64(f.Length)
 	over := size % length
-	message := fmt.Sprintf("%d bytes are not a whole number of %d-byte records (%d and %d bytes over)", size, length, size/length, over)
+	message := fmt.Sprintf("%d bytes are not a whole number of %d-byte records (%d whole, and %d bytes over)", size, length, size/length, over)
 	if err := checkContainer(head); err != nil {
 		return fmt.Errorf("%s: %w", message, err)
 	}
@@ -146,10 +147,24 @@ const proofLines = 4
 // checkLineEnds refuses fixed records that have a line end after each. Their size may divide all the same.
 func checkLineEnds(head []byte, f *Framing) error {
 	line, end := evenLines(head, f.Charset)
-	if line == f.Length && line >= proofLines && len(head) >= proofLines*(line+end) && isPrintable(head, f.Charset) {
+	// EBCDIC's line ends are everyday bytes of packed numbers.
+	proven := !f.Charset.EBCDIC() || line >= proofLines && len(head) >= proofLines*(line+end)
+	if line == f.Length && proven && isPrintable(head, f.Charset) {
 		return explainLineEnds(line, end)
 	}
 	return nil
+}
+
+// checkLengthWords refuses fixed records that have an RDW before each. Their size too may divide.
+func checkLengthWords(head []byte, f *Framing) error {
+	stride := f.Length + wordSize
+	word := []byte{byte(stride >> 8), byte(stride), 0, 0}
+	for at := 0; at == 0 || at == stride || at+wordSize <= len(head); at += stride {
+		if stride > math.MaxInt16 || !bytes.HasPrefix(head[min(at, len(head)):], word) {
+			return nil
+		}
+	}
+	return fmt.Errorf("each record of %d bytes has a length word before it (hex %X), so use `format: variable`, or `recfm=VB`", f.Length, word)
 }
 
 func explainLineEnds(line, end int) error {

@@ -3,7 +3,9 @@ package records
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
@@ -22,7 +24,7 @@ type Guess struct {
 }
 
 // Sniff looks at the start of a file. Text counts as CSV if most of its lines
-// have the same number of cells, and more than one. It takes the first bytes of a stream for good.
+// have the same number of cells, and more than one unless its name says CSV. It takes the first bytes of a stream for good.
 func Sniff(ctx context.Context, inputs store.Inputs, path string) (_ Guess, err error) {
 	input, err := inputs.Open(ctx, path)
 	if err != nil {
@@ -34,14 +36,14 @@ func Sniff(ctx context.Context, inputs store.Inputs, path string) (_ Guess, err 
 		return Guess{}, &Error{Path: path, Err: err}
 	}
 	defer b.close()
-	guess, err := b.sniff()
+	guess, err := b.sniff(strings.Contains(strings.ToLower(filepath.Base(path)), ".csv"))
 	if err != nil {
 		return Guess{}, &Error{Path: path, Err: err}
 	}
 	return guess, nil
 }
 
-func (b *body) sniff() (Guess, error) {
+func (b *body) sniff(namedCSV bool) (Guess, error) {
 	// Enough rows of a CSV to tell the types of its columns.
 	const sample = 1 << 20
 	if err := b.peek(sample); err != nil {
@@ -75,7 +77,7 @@ func (b *body) sniff() (Guess, error) {
 	b.skip(announcement)
 	best := 0
 	for _, d := range dialects {
-		rows := d.regularRows(b.head, b.whole)
+		rows := d.regularRows(b.head, b.whole, 2)
 		if len(rows) == 0 {
 			continue
 		}
@@ -85,6 +87,11 @@ func (b *body) sniff() (Guess, error) {
 			g.Framing.Kind, g.Framing.Delimiter, g.Framing.Headers, g.Rows = CSV, d.separator(), rows[0], rows[1:]
 		}
 	}
+	if best == 0 && namedCSV {
+		if rows := dialects[0].regularRows(b.head, b.whole, 1); len(rows) > 0 {
+			g.Framing.Kind, g.Framing.Delimiter, g.Framing.Headers, g.Rows = CSV, dialects[0].separator(), rows[0], rows[1:]
+		}
+	}
 	return g, nil
 }
 
@@ -92,14 +99,14 @@ func (b *body) sniff() (Guess, error) {
 const maxCellsScored = 1 << 10
 
 // regularRows returns a likely header and the rows like it, or nil if the text is no table in this dialect.
-func (d *dialect) regularRows(text []byte, whole bool) (rows [][]string) {
+func (d *dialect) regularRows(text []byte, whole bool, leastCells int) (rows [][]string) {
 	var found index
 	_, _ = d.cut(text, 0, len(text), whole, &found) // The rows before a fault are evidence enough.
 	widths := make(map[int]int)
 	usual := 0
 	for i := range found.len() {
 		line := found.record(text, i)
-		if r := d.parse(line, nil); r.fault == nil && len(r.cells) > 1 {
+		if r := d.parse(line, nil); r.fault == nil && len(r.cells) >= leastCells {
 			rows = append(rows, d.texts(line, r))
 			if widths[len(r.cells)]++; widths[len(r.cells)] >= widths[usual] {
 				usual = len(r.cells)

@@ -31,7 +31,7 @@ func ParseCharset(name string) (Charset, error) {
 	case "819":
 		return Latin1, nil
 	case "1252", "ansi":
-		return windows1252, nil
+		return Windows1252, nil
 	case "37":
 		return CP037, nil
 	}
@@ -42,7 +42,8 @@ func ParseCharset(name string) (Charset, error) {
 		"cp037, cp273, cp277, cp278, cp280, cp284, cp285, cp297, cp500, cp871, cp1047 and cp1140 to cp1149", name)
 }
 
-const windows1252 Charset = "windows-1252"
+// Windows1252 is Latin-1 with the euro sign and typographic marks.
+const Windows1252 Charset = "windows-1252"
 
 // Name returns the name that a pass file gives the character set.
 func (c Charset) Name() string {

@@ -50,7 +50,7 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 	}
 	scaled, ok := Rescale(n, decimals, scale, Cut)
 	switch {
-	case decimals > scale && !n.LowDigits(decimals-scale).IsZero():
+	case decimals > scale && (!n.LowDigits(decimals-scale).IsZero() || f.mayPartThousands(n, decimals)):
 		return Int128{}, TooManyDecimals
 	case !ok || !scaled.Fits(f.MostDigits()-min(f.Decimals, 0)):
 		return Int128{}, TooManyDigits
@@ -58,6 +58,11 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 		return Int128{}, SignInUnsigned
 	}
 	return scaled.NegIf(negative), Sound
+}
+
+// mayPartThousands reports whether a cell is like 1.500, in a file that has not said what its point means.
+func (f *Format) mayPartThousands(digits Int128, decimals int) bool {
+	return f.Usage == Numeral && f.Point == 0 && f.Thousands == 0 && decimals == 3 && !digits.Fits(3) && digits.Fits(6)
 }
 
 // InsertsZeros reports whether the picture has a 0, which is shown but is no digit of the number.

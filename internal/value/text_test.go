@@ -11,7 +11,7 @@ import (
 func TestParseCharset(t *testing.T) {
 	for name, want := range map[string]Charset{
 		"IBM-1047": CP1047, "ibm037": CP037, "cp37": CP037, "Latin-1": Latin1, "ISO_8859-1": Latin1, "ascii": UTF8,
-		"UTF8": UTF8, "cp1252": windows1252, "IBM01141": "cp1141", "273": "cp273",
+		"UTF8": UTF8, "cp1252": Windows1252, "IBM01141": "cp1141", "273": "cp273",
 	} {
 		if got, err := ParseCharset(name); got != want || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -40,7 +40,7 @@ func TestPagesAgreeWithLibrary(t *testing.T) {
 
 func TestOrderIgnoresTheCharset(t *testing.T) {
 	r, alphabet := rand.New(rand.NewPCG(1, 2)), []rune("  aA1[\t€é\u009F")
-	charsets := []Charset{UTF8, CP1047, "cp1141", windows1252}
+	charsets := []Charset{UTF8, CP1047, "cp1141", Windows1252}
 	text := func() (plain, stored []byte, c Charset) {
 		for range r.IntN(12) {
 			plain = append(plain, string(alphabet[r.IntN(len(alphabet))])...)
