@@ -41,6 +41,9 @@ func (s *scan) findInputs() error {
 		}
 		found[file] = true
 		var partitions []records.Partition
+		// A file that several patterns match is read once. One that is named twice is a concatenation.
+		globbed := slices.ContainsFunc(file.Partitions, func(p records.Partition) bool { return store.IsPattern(p.Path) })
+		taken := map[[2]string]bool{}
 		for _, partition := range file.Partitions {
 			paths, err := s.find(partition.Path)
 			if err != nil {
@@ -50,7 +53,9 @@ func (s *scan) findInputs() error {
 				return refused(fmt.Errorf("input %s: a common-key merge takes one file for each DD, and %s matches %d", partition.Name, partition.Path, len(paths)))
 			}
 			for _, partition.Path = range paths {
-				partitions = append(partitions, partition)
+				if key := [2]string{partition.Name, partition.Path}; !globbed || !taken[key] {
+					partitions, taken[key] = append(partitions, partition), true
+				}
 			}
 		}
 		file.Partitions = partitions

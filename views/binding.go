@@ -2,6 +2,7 @@ package views
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -42,7 +43,11 @@ func (b Binding) bindView(view *View) error {
 	if i < 0 && len(view.Outputs) > 1 {
 		return errors.New("the view has several outputs; name one, as in --dd " + view.Outputs[0].Name + "=PATH")
 	}
-	return b.bind(&view.Outputs[max(i, 0)])
+	output := &view.Outputs[max(i, 0)]
+	if implied := OutputFormat(strings.TrimPrefix(extension(b.Path), ".")); (implied == XLSX || implied == Parquet) && implied != output.Format {
+		return fmt.Errorf("the view writes %s, whatever the file is called; give it output: %s", output.Format, implied)
+	}
+	return b.bind(output)
 }
 
 func (b Binding) bind(output *Output) error {

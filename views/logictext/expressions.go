@@ -203,8 +203,19 @@ func (p *parser) word(bare bool) Expr {
 
 func unknownFunction(word token) {
 	hint := views.DidYouMean(word.text, slices.DeleteFunc(functionNames(), func(name string) bool { return name == word.key }))
-	if slices.Contains([]string{"SUM", "COUNT", "MIN", "MAX", "AVG"}, word.key) {
+	switch word.key {
+	case "SUM", "COUNT", "MIN", "MAX", "AVG":
 		hint = "a column is totalled by its aggregate key"
+	case "YEAR", "MONTH":
+		hint = `compare a date with DATE("202601", CCYYMM), or give a column date: CCYYMM`
+	case "ROUND":
+		hint = "a column or a derived field rounds to its decimals"
+	case "COALESCE", "NVL", "IFNULL", "IFERROR":
+		hint = "give the field or the column a default"
+	case "TRIM", "RTRIM":
+		hint = "trailing blanks count for nothing"
+	case "CONCAT", "CONCATENATE":
+		hint = "& joins text"
 	}
 	fail(word.at, "unknown function "+word.text, hint)
 }

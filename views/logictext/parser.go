@@ -3,6 +3,7 @@ package logictext
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,12 +150,16 @@ func (p *parser) take(kind tokenKind, wanted string) token {
 	return p.advance()
 }
 
+var thousandsMark = regexp.MustCompile(`^\d,\d`)
+
 // unexpected fails at the current token, which may be a misspelling of one of the words.
 func (p *parser) unexpected(wanted string, words ...string) {
 	found, hint := p.Text[p.start:p.end], foreignHints[p.key]
 	switch {
 	case p.is("LIKE") || p.is("MATCHES"):
 		fail(p.at, p.key+" is not supported", hint)
+	case found == "," && thousandsMark.MatchString(p.Text[max(p.start-1, 0):]):
+		hint = "a number has no thousands marks, and its decimal mark is a point"
 	case p.afterQuote:
 		hint = cmp.Or(hint, `' starts a comment; text goes in double quotes`)
 	case p.kind == wordToken && len(p.text) > 2:

@@ -188,6 +188,8 @@ var foreignHints = map[string]string{
 	"IS":      "write ISEMPTY(a), ISSPACES(a) or ISNUMERIC(a)",
 	"ELSEIF":  "write ELSE IF, and end each IF with its own ENDIF",
 	"ELIF":    "write ELSE IF, and end each IF with its own ENDIF",
+	"NOT":     "write a <> b, or NOT before the whole comparison",
+	".":       "a number has digits on both sides of its point, as in 0.5",
 	"END":     "write ENDIF",
 	"LIKE":    "use CONTAINS, BEGINS_WITH or ENDS_WITH",
 	"MATCHES": "use CONTAINS, BEGINS_WITH or ENDS_WITH",

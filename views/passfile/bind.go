@@ -175,6 +175,9 @@ func (b *binder) text(n *yaml.Node, k key) text {
 			if d.Hint, t.bad = views.DidYouMean(t.value, k.words), t.value == ""; t.bad {
 				d.Hint = "it is one of " + strings.Join(k.words, ", ")
 			}
+			if word := foldName(n.Value); k.name == "aggregate" && (word == "avg" || word == "average" || word == "mean") {
+				d.Hint = "give the view a sum and a count, and calculate one over the other"
+			}
 		}
 	}
 	return t
@@ -182,6 +185,9 @@ func (b *binder) text(n *yaml.Node, k key) text {
 
 // meantWord returns the word that was spelled out, as in ascending, or misspelt; "" if there is none.
 func meantWord(written string, words []string) string {
+	if slices.Contains(words, synonyms[written]) {
+		return synonyms[written]
+	}
 	if i := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(written, word) }); i >= 0 {
 		return words[i]
 	}
@@ -344,11 +350,14 @@ func placeOf(v reflect.Value) *place {
 	return v.Addr().Interface().(interface{ placed() *place }).placed()
 }
 
-// synonyms are the words that people bring from SQL and other tools, with the keys that they mean.
+// synonyms are the words that people bring from SQL and other tools, with the keys and words that they mean.
 var synonyms = map[string]string{
 	"filter": "where", "from": "source", "input": "source", "select": "columns", "order": "sort", "order_by": "sort",
 	"group_by": "sort", "key": "sort", "scale": "decimals", "size": "length", "width": "length", "lrecl": "record_length",
 	"charset": "encoding", "separator": "delimiter", "expression": "value", "field": "value", "on": "match", "agg": "aggregate",
+	"comp_3": "packed", "comp3": "packed", "comp": "binary", "display": "zoned", "string": "text", "char": "text", "varchar": "text",
+	"integer": "number", "int": "number", "decimal": "number", "numeric": "number", "excel": "xlsx", "json": "jsonl", "txt": "report",
+	"fb": "fixed", "vb": "variable", "total": "sum",
 }
 
 // unknownKey reports a key, and returns the index of the one that was meant, or -1.

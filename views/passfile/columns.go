@@ -135,6 +135,9 @@ func (v *view) extract(c *column) {
 	spec := c.spec
 	f := v.extractFormula(c)
 	f.length, f.keepReal = spec.Length.value, c.Area == views.DT && c.Aggregate == views.NoAggregate && c.Subtotal == views.NoAggregate
+	if c.Area == views.SK {
+		f.look = v.dateLayout(spec.Date)
+	}
 	if !c.counts() && c.Aggregate != views.Sum {
 		f.fit = func(x *views.Expr) *views.Expr { return v.fit(c, f, x) }
 	}

@@ -144,7 +144,9 @@ func parseDate(written string, grain value.Grain) (*views.Expr, error) {
 		}
 	}
 	day, err := value.ParseDate([]byte(written))
-	if err != nil {
+	if errors.Is(err, value.ErrDoubtfulDate) {
+		return nil, errors.New("the order of day, month and year is in doubt: write it as 2026-01-31")
+	} else if err != nil {
 		return nil, err
 	}
 	return views.Date(day, value.Day), nil

@@ -22,6 +22,8 @@ type formula struct {
 	// length is the column's, for ALL. fit, if set, makes a value keep to it.
 	length int
 	fit    func(*views.Expr) *views.Expr
+	// look, if set, is the layout of a sort key. Dates that it shows alike are one key.
+	look value.DateLayout
 	// keepReal lets a floating-point field stay as it is.
 	keepReal bool
 	// leaveLookups leaves a failed lookup without a default to whatever uses the value.
@@ -122,6 +124,9 @@ func (f *formula) settle() bool {
 	fallback, ok := f.fallback()
 	if !ok || !f.scale() {
 		return false
+	}
+	if grain, ok := f.look.Grain(); ok && f.typ.Kind == value.KindDate && grain != value.Clock && f.typ.Grain != value.Clock {
+		f.typ.Grain = coarser(grain, f.typ.Grain)
 	}
 	if fallback != nil {
 		fallback = f.shaped(fallback)

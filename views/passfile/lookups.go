@@ -65,7 +65,7 @@ func bounds(from, to text, lower func(text) *views.Expr) *views.Bounds {
 // lowerTable returns the reference side of the lookup. Lookups that search a file alike share it.
 func (l *lookup) lowerTable() *views.Table {
 	if l.table.circular() {
-		l.errorf(l.name.at, "lookup %s depends on itself", l.name.value)
+		l.errorf(l.name.at, "lookup %s depends on itself", l.name.value).Hint = "within a lookup, the reference file's fields need no prefix"
 	}
 	return l.table.get(func() *views.Table {
 		spec := l.spec

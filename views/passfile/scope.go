@@ -191,6 +191,9 @@ func (s *scope) field(n *logictext.Name) (r reading, isField bool) {
 	entry := s.entry
 	if n.Lookup != "" {
 		l := s.lookups.find(s.reader, "lookup", n.Lookup, n.Position())
+		if l == nil && s.files.get(n.Lookup) == s.file {
+			s.diagnostics[len(s.diagnostics)-1].Hint = "a field of the source needs no prefix: write " + n.Field
+		}
 		if l == nil || l.file() == nil {
 			return r, true
 		}

@@ -36,6 +36,9 @@ func (c *column) storedFormat(t value.Type, plain *value.Format) value.Format {
 			format.Signed = t.Kind == value.KindNumber && format.Usage != value.BCD
 		}
 	}
+	if t.Kind == value.KindDate && format.Usage == value.Zoned && format.Sign == value.Trailing {
+		format.Signed = false // a sign would turn its last digit into a letter
+	}
 	format.Signed = spec.Signed.or(format.Signed || strings.HasPrefix(spec.Default.value, "-") && isNumeric(t))
 	return format
 }

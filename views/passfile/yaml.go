@@ -96,7 +96,7 @@ func (r *reader) yamlError(doc *document, err error) {
 		d.At, d.Hint = doc.at(load.ContextMark.Line, load.ContextMark.Column), "close this bracket"
 	case strings.Contains(load.ContextMsg, "flow"):
 		d.Hint = "between { } or [ ], a value that has commas, braces or brackets needs single quotes"
-	case value != "" && strings.ContainsAny(value[:1], `"{[*&%@`) || strings.Contains(value, ": "):
+	case value != "" && strings.ContainsAny(value[:1], `"{[*&%@,|`) || strings.Contains(value, ": "):
 		d.Hint = "put the whole value in single quotes"
 	default:
 		d.Hint = "check the indentation, and that a colon and a space follow each key"

@@ -18,7 +18,7 @@ files:
       - {name: id, type: zoned, lenght: 4}
                                 ^ unknown key lenght (did you mean length?)
       - {name: amount, type: decimal, length: 4}
-                             ^ type cannot be decimal (it is one of text, zoned, packed, binary, bcd, sortable_packed, sortable_binary, edited, float, national, number, date)
+                             ^ type cannot be decimal (did you mean number?)
       - {name: memo, type: text}
         ^ field memo needs a length (its bytes in the record; only format: csv needs none)
       - {name: ID, type: text, length: 2}
