@@ -1,0 +1,110 @@
+package link
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/onepass/onepass/ops/site"
+)
+
+// reconnectWait is how soon a site tries again to reach its host.
+const reconnectWait = 250 * time.Millisecond
+
+// Each site keeps an account for each peer, and the leaf-node connection joins those two alone.
+func account(peer string) string { return "SITE_" + peer }
+
+// guestUser is the name under which a peer connects, and ownUser that of the manager in the peer's account.
+func guestUser(peer string) string { return "site." + peer }
+func ownUser(peer string) string   { return "exchange." + peer }
+
+// apiPrefix stands for a site's JetStream API, as a domain's prefix would. A domain would lay the whole
+// API open to the peer, and could not be named without a restart; this is mapped for one request only.
+func apiPrefix(name string) string { return "api." + name }
+
+// resetRequest is that one request: the reader's server asks the consumer that feeds it to start over.
+func resetRequest(prefix, reader string) string {
+	return prefix + ".CONSUMER.RESET." + outbox + "." + reader
+}
+
+func deliverSubject(reader string) string { return "deliver." + reader }
+
+// spokenBy lists the subjects on which one site's server may speak to another's: those of a sourced stream each way.
+func spokenBy(from, to string) []string {
+	return []string{resetRequest(apiPrefix(to), from), "$JSC.R.*", deliverSubject(to), "$JS.FC.>"}
+}
+
+// Configure adds the site's peers to the options of its server. Other sites meet the certificate that clients do.
+func (s Station) Configure(options *server.Options) error {
+	type object = map[string]any
+	accounts := object{}
+	for name, peer := range s.Peers {
+		users := []object{{"user": ownUser(name), "password": peer.Own, "allowed_connection_types": []string{"IN_PROCESS"}}}
+		if peer.Address == "" {
+			users = append(users, object{
+				"user": guestUser(name), "password": peer.Secret, "allowed_connection_types": []string{"LEAFNODE"},
+				"permissions": object{"publish": spokenBy(name, s.Name), "subscribe": spokenBy(s.Name, name)},
+			})
+		} else {
+			options.LeafNode.Remotes = append(options.LeafNode.Remotes, s.remote(name))
+		}
+		accounts[account(name)] = object{
+			"jetstream": "enabled", "users": users,
+			"mappings": object{resetRequest(apiPrefix(s.Name), name): resetRequest(server.JSApiPrefix, name)},
+		}
+	}
+	// Only the configuration's parser can give an account JetStream in a way that outlasts a reload.
+	text, err := json.Marshal(object{"accounts": accounts})
+	if err != nil {
+		return err
+	}
+	var parsed server.Options
+	if err := parsed.ProcessConfigString(strings.ReplaceAll(string(text), `\u003e`, ">")); err != nil {
+		return err
+	}
+	options.Accounts, options.Users = append(options.Accounts, parsed.Accounts...), append(options.Users, parsed.Users...)
+	options.LeafNode.ReconnectInterval = reconnectWait
+	options.LeafNode.Compression.Mode = server.CompressionOff // The files are compressed already.
+	if s.Listen == "" {
+		return nil
+	}
+	options.LeafNode.TLSConfig, options.LeafNode.NoAdvertise = options.TLSConfig.Clone(), true
+	options.LeafNode.Host, options.LeafNode.Port, err = site.Address(s.Listen, options.TLSConfig != nil)
+	return err
+}
+
+func (s Station) remote(name string) *server.RemoteLeafOpts {
+	peer := s.Peers[name]
+	remote := &server.RemoteLeafOpts{
+		LocalAccount:            account(name),
+		URLs:                    []*url.URL{{Scheme: "nats-leaf", User: url.UserPassword(guestUser(s.Name), peer.Secret), Host: peer.Address}},
+		Compression:             server.CompressionOpts{Mode: server.CompressionOff},
+		IgnoreDiscoveredServers: true,
+		// A host sets the permissions of the connection, so its guest has to guard its own outbox.
+		DenyImports: []string{postSubject(name, ">")},
+	}
+	if peer.TLS {
+		remote.TLS, remote.TLSConfig = true, &tls.Config{MinVersion: tls.VersionTLS12}
+		if peer.CA != "" {
+			remote.TLSConfig.RootCAs = x509.NewCertPool()
+			remote.TLSConfig.RootCAs.AppendCertsFromPEM([]byte(peer.CA))
+		}
+	}
+	return remote
+}
+
+// certificatesIn leaves out any private key that shares their file.
+func certificatesIn(content []byte) (certificates []byte) {
+	for block, rest := pem.Decode(content); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			certificates = append(certificates, pem.EncodeToMemory(block)...)
+		}
+	}
+	return certificates
+}

@@ -1,0 +1,253 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/ops/stamp"
+)
+
+// Contents sums up a batch.
+type Contents struct {
+	Number
+	Stamp   stamp.Stamp `json:"stamp"`
+	Files   int         `json:"files"`
+	Bytes   int64       `json:"bytes"`
+	Records int64       `json:"records"`
+}
+
+func contentsOf(n Number, name stamp.Stamp, lines []Line) Contents {
+	c := Contents{Number: n, Stamp: name, Files: len(lines)}
+	for _, line := range lines {
+		c.Bytes, c.Records = c.Bytes+line.Bytes, c.Records+line.Records
+	}
+	return c
+}
+
+// Export is a batch at its source.
+type Export struct {
+	Export string `json:"export"`
+	Contents
+	// Checksum covers the lines.
+	Checksum string `json:"checksum"`
+	// Messages are the export-done messages, by site. Each goes when that site has imported the batch.
+	Messages map[string]*Message `json:"messages"`
+	// Purged says that the files are gone.
+	Purged bool `json:"purged"`
+}
+
+func exportKey(export string, n Number) string { return export + "." + n.key() }
+
+func (e Export) key() string   { return exportKey(e.Export, e.Number) }
+func (e Export) settled() bool { return len(e.Messages) == 0 }
+
+func (h Home) exportShelf(export string, n Number) shelf {
+	return shelf(h.path("exports", export, n.key()))
+}
+
+// Request says what to export.
+type Request struct {
+	Export string
+	// Paths are files, or folders. Of a folder with a control report, that is the report and the outputs that it lists.
+	Paths []string
+	// Run is the run of which this is the first or a further try. 0 is the next run.
+	Run int
+	// Separator and Quote, if set, are those of CSV files.
+	Separator, Quote string
+	// Stamp names the batch after a service's run. Without it the batch gets a stamp of its own.
+	Stamp stamp.Stamp
+}
+
+// Export copies files into the store as a batch, with an export-done message for each subscription.
+// A repeat stores nothing, and returns the batch that it repeats: the same files as the last try
+// of the run named, or the same control report as that of any batch.
+func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool, err error) {
+	e = Export{Export: r.Export, Messages: map[string]*Message{}}
+	subscriptions, err := x.subscriptions.All(ctx)
+	if err != nil {
+		return e, false, err
+	}
+	for _, s := range subscriptions {
+		if s.Export == r.Export {
+			e.Messages[s.Site] = &Message{State: Waiting}
+		}
+	}
+	if len(e.Messages) == 0 {
+		return e, false, refuse("no site subscribes to %s: use 'gvbsvc subscription add SITE/%[1]s'", r.Export)
+	}
+	files, reported, err := gather(ctx, r)
+	if err != nil {
+		return e, false, err
+	}
+	unlock, err := lock(ctx, x.path("exports", r.Export, "lock"))
+	if err != nil {
+		return e, false, err
+	}
+	defer unlock()
+
+	staged := shelf(x.path("exports", r.Export, "new"))
+	defer staged.clear() //nolint:errcheck // The next export clears it too.
+	lines, err := staged.fill(ctx, files)
+	if err != nil {
+		return e, false, err
+	}
+	if e.Checksum, err = sumLines(lines); err != nil {
+		return e, false, err
+	}
+	next, last, err := x.place(ctx, r)
+	if err != nil {
+		return e, false, err
+	}
+	reports := site.NewTable[Number](x.bucket, "report."+r.Export)
+	reportKey := strings.ReplaceAll(e.Checksum, ":", "-")
+	if reported && r.Run == 0 {
+		if last, err = x.exportedAs(ctx, r.Export, reports, reportKey); err != nil {
+			return e, false, err
+		}
+	}
+	if last != nil && last.Checksum == e.Checksum {
+		return *last, true, nil
+	}
+	if reported {
+		if err := reports.Put(ctx, reportKey, next); err != nil {
+			return e, false, err
+		}
+	}
+	if r.Stamp == "" {
+		if r.Stamp, err = x.client.Stamps.Next(ctx); err != nil {
+			return e, false, err
+		}
+	}
+	e.Contents = contentsOf(next, r.Stamp, lines)
+	return e, false, x.commit(ctx, e, staged)
+}
+
+// exportedAs returns the batch that a control report was to be exported as, if there is one.
+func (x *Exchange) exportedAs(ctx context.Context, export string, reports site.Table[Number], key string) (*Export, error) {
+	n, err := reports.Get(ctx, key)
+	if n == nil {
+		return nil, err
+	}
+	return x.exports.Get(ctx, exportKey(export, *n))
+}
+
+// place returns the number of the next batch, and the try before it if there is one.
+func (x *Exchange) place(ctx context.Context, r Request) (next Number, last *Export, err error) {
+	latest, err := x.latest.Get(ctx, r.Export)
+	if err != nil {
+		return next, nil, err
+	}
+	next = Number{Run: cmp.Or(r.Run, *cmp.Or(latest, new(1))), Try: 1}
+	for next.valid() {
+		taken, err := x.exports.Get(ctx, exportKey(r.Export, next))
+		switch {
+		case taken == nil:
+			return next, last, err
+		case r.Run == 0:
+			next.Run++
+		default:
+			last = taken
+			next.Try++
+		}
+	}
+	return next, nil, refuse("%s has used all its numbers", r.Export)
+}
+
+// commit writes the batch's record last. Until then, a later export may take its number and its shelf.
+func (x *Exchange) commit(ctx context.Context, e Export, staged shelf) error {
+	kept := x.exportShelf(e.Export, e.Number)
+	if err := kept.clear(); err != nil {
+		return err
+	}
+	if err := os.Rename(string(staged), string(kept)); err != nil {
+		return err
+	}
+	if err := store.OS.SyncDir(x.path("exports", e.Export)); err != nil {
+		return err
+	}
+	_, err := x.latest.Change(ctx, e.Export, func(latest *int) (*int, error) { return new(max(e.Run, *cmp.Or(latest, &e.Run))), nil })
+	if err != nil {
+		return err
+	}
+	return x.exports.Put(ctx, e.key(), e)
+}
+
+// fill copies files to an empty shelf, and describes them.
+func (s shelf) fill(ctx context.Context, files []file) ([]Line, error) {
+	if err := cmp.Or(s.clear(), os.Mkdir(string(s), privateFolder)); err != nil {
+		return nil, err
+	}
+	lines := make([]Line, len(files))
+	for i, f := range files {
+		lines[i] = Line{Name: f.name, Private: f.private, Settings: f.settings}
+		if err := copyFile(f.path, s.file(i), privateFile, func(r io.Reader, w io.Writer) error { return lines[i].measure(ctx, r, w) }); err != nil {
+			return nil, err
+		}
+		if f.checksum != "" && f.checksum != lines[i].Checksum {
+			return nil, fmt.Errorf("%s has changed: its checksum is %s, and the control report says %s", f.path, lines[i].Checksum, f.checksum)
+		}
+	}
+	return lines, s.label(lines)
+}
+
+func sumLines(lines []Line) (string, error) {
+	content, err := json.Marshal(lines)
+	if len(content) > largestBody {
+		return "", refuse("the list of the batch's files takes more than %d MB: export fewer at a time", largestBody>>20)
+	}
+	var sum store.Checksum
+	_, _ = sum.Write(content)
+	return sum.String(), err
+}
+
+// Exports lists in order the selected batches that this site has exported.
+func (x *Exchange) Exports(ctx context.Context, s Selection) ([]Export, error) {
+	exports, err := x.exports.All(ctx)
+	exports = slices.DeleteFunc(exports, func(e Export) bool { return !s.holds(Name{Export: e.Export}, e.Number) })
+	slices.SortFunc(exports, func(a, b Export) int { return cmp.Or(cmp.Compare(a.Export, b.Export), a.compare(b.Number)) })
+	return exports, err
+}
+
+// Purge deletes the files of the selected exports, control reports included, and returns how many
+// batches they made. It deletes nothing if an export-done message refers to one of those runs.
+func (x *Exchange) Purge(ctx context.Context, s Selection) (int, error) {
+	exports, err := x.Exports(ctx, s)
+	if err != nil {
+		return 0, err
+	}
+	return x.purge(ctx, exports)
+}
+
+func (x *Exchange) purge(ctx context.Context, exports []Export) (n int, err error) {
+	for _, e := range exports {
+		if peers := slices.Sorted(maps.Keys(e.Messages)); len(peers) > 0 {
+			return 0, refuse("run %d of %s cannot be purged while the export-done message to %s refers to it", e.Run, e.Export, peers[0])
+		}
+	}
+	for _, e := range exports {
+		if e.Purged {
+			continue
+		}
+		if x.client.Folder == "" {
+			return n, ErrNoStore
+		}
+		if err := x.exportShelf(e.Export, e.Number).clear(); err != nil {
+			return n, err
+		}
+		e.Purged = true
+		if err := x.exports.Put(ctx, e.key(), e); err != nil {
+			return n, err
+		}
+		n++
+	}
+	return n, nil
+}

@@ -1,0 +1,180 @@
+package link
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// file is one to export.
+type file struct {
+	path, name string
+	private    bool
+	settings   Settings
+	// checksum and length, the size of each record if they could all be alike, come from a control report.
+	checksum string
+	length   int64
+}
+
+// gather finds the files of a request, and says whether a control report is among them.
+func gather(ctx context.Context, r Request) (files []file, reported bool, err error) {
+	if len(r.Quote) > 1 {
+		return nil, false, refuse("the quote must be one ASCII character")
+	}
+	for _, given := range r.Paths {
+		found, err := filesAt(ctx, given)
+		if err != nil {
+			return nil, false, err
+		}
+		files = append(files, found...)
+	}
+	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(a.name, b.name) })
+	files = slices.CompactFunc(files, func(a, b file) bool { return a.name == b.name && a.path == b.path })
+	lines := make([]Line, len(files))
+	for i := range files {
+		f := &files[i]
+		if i > 0 && f.name == files[i-1].name {
+			return nil, false, refuse("%s and %s would both be named %s", files[i-1].path, f.path, f.name)
+		}
+		if err := f.describe(ctx, r); err != nil {
+			return nil, false, err
+		}
+		lines[i], reported = Line{Name: f.name, Settings: f.settings}, reported || f.checksum != ""
+	}
+	if _, err := checkLines(lines); err != nil {
+		return nil, false, refuse("%v", err)
+	}
+	return files, reported, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func filesAt(ctx context.Context, given string) (files []file, err error) {
+	given = filepath.Clean(given)
+	info, err := os.Stat(given)
+	switch {
+	case err != nil:
+		return nil, refuse("%v", err)
+	case !info.IsDir():
+		return []file{{path: given, name: filepath.Base(given)}}, nil
+	}
+	if err := pipeline.LocalStorage().Settle(ctx, given); err != nil {
+		return nil, err
+	}
+	switch {
+	case exists(filepath.Join(given, store.FailedReportName+".json")):
+		return nil, refuse("the last run in %s failed, so its outputs are those of an earlier one: see %s.txt there", given, store.FailedReportName)
+	case exists(filepath.Join(given, store.ReportName+".json")):
+		return filesOfRun(ctx, given)
+	}
+	return files, fs.WalkDir(os.DirFS(given), ".", func(name string, entry fs.DirEntry, err error) error {
+		hidden := name != "." && path.Base(name)[0] == '.'
+		switch {
+		case err != nil:
+			return err
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir():
+			files = append(files, file{path: filepath.Join(given, name), name: name})
+		}
+		return nil
+	})
+}
+
+// filesOfRun leaves out what earlier runs left in the folder.
+func filesOfRun(ctx context.Context, folder string) (files []file, err error) {
+	report, err := pipeline.ReadReport(ctx, nil, folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, output := range report.Outputs {
+		if output.Stream {
+			continue
+		}
+		if !filepath.IsLocal(output.Path) {
+			return nil, refuse("the run in %s wrote %s, which is outside it: name the files to export", folder, output.Path)
+		}
+		f := file{path: filepath.Join(folder, output.Path), name: output.Path, checksum: output.Checksum}
+		if output.Records > 0 && output.Bytes%output.Records == 0 {
+			f.length = output.Bytes / output.Records
+		}
+		files = append(files, f)
+	}
+	for _, extension := range []string{".json", ".txt", ".html"} {
+		if name := store.ReportName + extension; exists(filepath.Join(folder, name)) {
+			files = append(files, file{path: filepath.Join(folder, name), name: name})
+		}
+	}
+	return files, nil
+}
+
+// describe chooses the file's settings.
+func (f *file) describe(ctx context.Context, r Request) error {
+	info, err := os.Stat(f.path)
+	if err != nil || !info.Mode().IsRegular() {
+		return cmp.Or(err, refuse("%s is not an ordinary file", f.path))
+	}
+	f.private = info.Mode().Perm()&0o044 == 0
+	s := &f.settings
+	if exists(f.path + workfile.ManifestSuffix) {
+		extract, err := workfile.Open(ctx, pipeline.LocalStorage(), f.path)
+		if err != nil {
+			return err
+		}
+		*s = Settings{Compression: cmp.Or(string(extract.Manifest.Compression), "none"), Framing: Variable}
+		return extract.Close()
+	}
+	name := strings.ToLower(f.name)
+	s.Compression = cmp.Or(map[string]string{".gz": "gzip", ".zst": "zstd"}[path.Ext(name)], "none")
+	if s.Compression != "none" {
+		name, f.length = strings.TrimSuffix(name, path.Ext(name)), 0
+	}
+	switch path.Ext(name) {
+	case ".csv", ".tsv":
+		s.Framing, s.Separator, s.Quote = CSV, r.Separator, cmp.Or(r.Quote, `"`)
+		if s.Separator == "" {
+			return f.findSeparator()
+		}
+	case ".txt", ".jsonl", ".log":
+		s.Framing = Lines
+	case ".json", ".html", ".xlsx", ".parquet":
+		s.Framing = Whole
+	default:
+		if s.Framing, s.Length = Lines, f.length; f.length > 0 {
+			s.Framing = Fixed
+		}
+	}
+	return nil
+}
+
+// findSeparator takes the commonest in the first line.
+func (f *file) findSeparator() error {
+	stored, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	var start []byte
+	if plain, err := f.settings.expand(stored); err == nil {
+		start, _ = io.ReadAll(io.LimitReader(plain, 64<<10)) // The copy will meet any failure again.
+		_ = plain.Close()
+	}
+	header, _, _ := bytes.Cut(start, []byte{'\n'})
+	f.settings.Separator = slices.MaxFunc([]string{",", ";", "\t", "|"}, func(a, b string) int {
+		return bytes.Count(header, []byte(a)) - bytes.Count(header, []byte(b))
+	})
+	return stored.Close()
+}

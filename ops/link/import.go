@@ -1,0 +1,263 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// importer imports one batch at a time, so that links that are formatted together never race.
+type importer struct {
+	*manager
+	// resting has the links whose import has failed, and when to try again.
+	resting map[Name]time.Time
+}
+
+func newImporter(m *manager) *importer { return &importer{m, map[Name]time.Time{}} }
+
+func (m *importer) run(ctx context.Context) error { return m.work(ctx, m.importNext) }
+
+func (m *importer) importNext(ctx context.Context) (bool, error) {
+	b, link, err := m.next(ctx)
+	if link == nil {
+		return false, err
+	}
+	fault := m.importBatch(ctx, b, *link)
+	if fault == nil || ctx.Err() != nil {
+		return true, ctx.Err()
+	}
+	m.resting[b.Name] = time.Now().Add(retryWait)
+	note := fault.Error()
+	if errors.Is(fault, errDamaged) {
+		note += "; use 'gvbsvc resend exports' at " + b.Site
+	}
+	if note != b.Note {
+		m.log.Printf("%s, %s: not imported: %s", b.Name, b.Number, note)
+	}
+	_, err = amend(ctx, m.batches, b.key(), func(b *Batch) bool {
+		if b.State == Completed && errors.Is(fault, errDamaged) {
+			b.State = Damaged
+		} else if b.Note == note {
+			return false
+		}
+		b.Note = note
+		return true
+	})
+	return true, err
+}
+
+// next takes the lowest completed batch of each active link, and of those the one of the lowest class,
+// and then the oldest. An import that was cut short goes before any other of its link, active or not.
+func (m *importer) next(ctx context.Context) (next Batch, its *End, err error) {
+	batches, err := m.openBatches.load(ctx)
+	if err != nil {
+		return next, nil, err
+	}
+	lowest := map[Name]Batch{}
+	for _, b := range batches {
+		if b.State == Receiving || b.State == Imported {
+			continue
+		}
+		if other, found := lowest[b.Name]; !found || b.State == Importing || other.State != Importing && b.Number.compare(other.Number) < 0 {
+			lowest[b.Name] = b
+		}
+	}
+	for _, b := range slices.SortedFunc(maps.Values(lowest), func(a, b Batch) int { return cmp.Compare(a.Stamp, b.Stamp) }) {
+		if b.State == Damaged || time.Now().Before(m.resting[b.Name]) {
+			continue
+		}
+		link, err := m.links.Get(ctx, b.Name.key())
+		if err != nil {
+			return next, nil, err
+		}
+		if link != nil && (link.Active || b.State == Importing) && (its == nil || link.Class < its.Class) {
+			next, its = b, link
+		}
+	}
+	return next, its, nil
+}
+
+// runFolder names the folder of one run.
+func runFolder(run int) string { return fmt.Sprintf("run-%06d", run) }
+
+// beside names a hidden neighbour of a run's folder.
+func beside(folder, suffix string) string {
+	return filepath.Join(filepath.Dir(folder), "."+filepath.Base(folder)+suffix)
+}
+
+const stagedSuffix, replacedSuffix = ".new", ".old"
+
+// importBatch copies the files out under a hidden name, records that, and only then renames their folder.
+// So after a crash a missing hidden folder means that the files have appeared, even if someone has
+// since taken them away, and they never appear twice.
+func (m *importer) importBatch(ctx context.Context, b Batch, link End) error {
+	if b.State == Completed {
+		last, err := m.lastImported(ctx, b.Name, b.Run)
+		if err != nil {
+			return err
+		}
+		if last != nil && last.Try > b.Try {
+			return m.finish(ctx, b, fmt.Sprintf("passed over, since try %d is imported", last.Try))
+		}
+		b.Folder = filepath.Join(link.Into, b.Site, b.Export, runFolder(b.Run))
+		staged := beside(b.Folder, stagedSuffix)
+		begun := false
+		if err = m.batchShelf(b.Name, b.Number).copyOut(ctx, staged); err == nil {
+			begun, err = amend(ctx, m.batches, b.key(), func(stored *Batch) bool {
+				ours := stored.State == Completed || stored.State == Importing
+				stored.State, stored.Folder, stored.Note = Importing, b.Folder, ""
+				return ours
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if !begun {
+			return errors.Join(err, os.RemoveAll(staged))
+		}
+	}
+	if exists(beside(b.Folder, stagedSuffix)) {
+		if err := m.withdraw(ctx, b, link); err != nil {
+			return err
+		}
+		if err := reveal(b.Folder); err != nil {
+			return err
+		}
+	}
+	if err := os.RemoveAll(beside(b.Folder, replacedSuffix)); err != nil {
+		return err
+	}
+	if err := m.activate(ctx, b, link); err != nil {
+		return err
+	}
+	note, err := m.format(ctx, b, link)
+	if err != nil {
+		return err
+	}
+	return m.finish(ctx, b, note)
+}
+
+// finish deletes the batch's lines, and has the source told.
+func (m *importer) finish(ctx context.Context, b Batch, note string) error {
+	if err := m.batchShelf(b.Name, b.Number).clear(); err != nil {
+		return err
+	}
+	b.State, b.Note, b.Imported, b.Message = Imported, note, time.Now().UTC(), &Message{State: Waiting}
+	if err := m.batches.Put(ctx, b.key(), b); err != nil {
+		return err
+	}
+	m.log.Printf("%s, %s: imported", b.Name, b.Number)
+	if note != "" {
+		m.log.Printf("%s, %s: %s", b.Name, b.Number, note)
+	}
+	return nil
+}
+
+// lastImported returns the highest try of a run that has been imported, if any has.
+func (x *Exchange) lastImported(ctx context.Context, name Name, run int) (last *Batch, err error) {
+	tries, err := site.NewTable[Batch](x.bucket, fmt.Sprintf("batch.%s.%d", name.key(), run)).All(ctx)
+	for _, b := range tries {
+		if b.State == Imported && (last == nil || b.Try > last.Try) {
+			last = &b
+		}
+	}
+	return last, err
+}
+
+// copyOut makes a new folder of the shelf's files, checking each once more as it goes.
+func (s shelf) copyOut(ctx context.Context, folder string) error {
+	lines, err := s.lines()
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the batch %w: its files are gone", errDamaged)
+	}
+	if err := cmp.Or(err, os.RemoveAll(folder)); err != nil {
+		return err
+	}
+	folders := map[string]bool{}
+	for i, line := range lines {
+		if !exists(s.file(i)) {
+			return fmt.Errorf("%s %w: it is gone", line.Name, errDamaged)
+		}
+		path := filepath.Join(folder, line.Name)
+		if err := os.MkdirAll(filepath.Dir(path), sharedFolder); err != nil {
+			return err
+		}
+		mode := fs.FileMode(sharedFile)
+		if line.Private {
+			mode = privateFile
+		}
+		if err := copyFile(s.file(i), path, mode, func(r io.Reader, w io.Writer) error { return line.verify(ctx, r, w) }); err != nil {
+			return err
+		}
+		for path != filepath.Dir(folder) {
+			path = filepath.Dir(path)
+			folders[path] = true
+		}
+	}
+	for path := range folders {
+		if err := store.OS.SyncDir(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reveal puts the staged folder in the place of any earlier try's.
+func reveal(folder string) error {
+	if replaced := beside(folder, replacedSuffix); exists(folder) {
+		if err := cmp.Or(os.RemoveAll(replaced), os.Rename(folder, replaced)); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(beside(folder, stagedSuffix), folder); err != nil {
+		return err
+	}
+	return store.OS.SyncDir(filepath.Dir(folder))
+}
+
+// format formats a run once every link that shares the folder has imported it, and says what came of it.
+// Extracts that cannot be formatted hold nothing up: the cure is a later try, which has to get past them.
+func (m *importer) format(ctx context.Context, b Batch, link End) (note string, err error) {
+	if link.Format == "" {
+		return "", nil
+	}
+	links, err := m.Ends(ctx, Link)
+	if err != nil {
+		return "", err
+	}
+	var extracts pipeline.Extracts
+	for _, other := range links {
+		if other.Format != link.Format {
+			continue
+		}
+		last := &b
+		if other.Name != b.Name {
+			if last, err = m.lastImported(ctx, other.Name, b.Run); last == nil {
+				return "to be formatted with that of " + other.Name.String(), err
+			}
+		}
+		extracts.Sites = append(extracts.Sites, []string{last.Folder})
+	}
+	out := filepath.Join(link.Format, runFolder(b.Run))
+	switch _, err := pipeline.Format(ctx, extracts, pipeline.Options{Out: out}); {
+	case err == nil:
+		return "formatted in " + out, nil
+	case ctx.Err() != nil || errors.Is(err, pipeline.ErrBusy) || errors.Is(err, pipeline.ErrCommitted):
+		return "", err
+	default:
+		return "not formatted: " + control.Printable(err.Error()), nil
+	}
+}
