@@ -56,7 +56,8 @@ func (l *load) newDates(ids []int32, groups int, c *conflict) *dates {
 	if first > last {
 		first, last = 0, 0
 	}
-	if l.rows > few*groups {
+	// A grid has four bytes for each date in its span, however few the records.
+	if l.rows > few*groups && (l.spec.Memory <= 0 || uint64(last-first) < uint64(l.spec.Memory/32)) {
 		d.grid = newGrid(&d.steps, groups, first, last)
 	}
 	if d.grid == nil && first > math.MinInt32 && last < math.MaxInt32 {
