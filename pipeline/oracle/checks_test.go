@@ -31,7 +31,7 @@ func (t *trial) sameFiles(what string, got, want map[string]string) {
 	}
 }
 
-// checkOutputs holds the CSVs and the reports' totals to the evaluator, and every format to the run before.
+// checkOutputs holds the CSVs, the JSON and the reports' totals to the evaluator, and every format to the run before.
 func (t *trial) checkOutputs(outputs map[string]string) {
 	got, want := maps.Clone(outputs), map[string]string{}
 	maps.DeleteFunc(got, func(name, _ string) bool { return !strings.HasSuffix(name, ".csv") })
@@ -40,6 +40,9 @@ func (t *trial) checkOutputs(outputs map[string]string) {
 	}
 	t.sameFiles("CSV outputs", got, want)
 	for _, f := range t.finished {
+		if slices.Contains(f.otherOutputs, "jsonl") {
+			t.sameLines(f.name+".jsonl", outputs[f.name+".jsonl"], f.jsonl())
+		}
 		if slices.Contains(f.otherOutputs, "report") && len(f.keys()) > 0 {
 			t.checkTotals(f, outputs[f.name+".txt"])
 		}
@@ -73,26 +76,30 @@ func (t *trial) checkTotals(f *finished, report string) {
 
 // checkRejects checks the exit code and the list of rejects, and their files unless shares have some each.
 func (t *trial) checkRejects(report *pipeline.Report, outputs map[string]string, whole bool) {
-	var got, want strings.Builder
+	var got, want []string
 	for _, reject := range report.Rejects {
-		fmt.Fprintln(&got, filepath.Base(reject.Path), reject.Record)
+		got = append(got, fmt.Sprintln(filepath.Base(reject.Path), reject.Record))
 	}
 	byPartition := map[string][]*record{}
 	for i, r := range t.rejects {
 		if byPartition[r.partition] = append(byPartition[r.partition], r); i < 1000 {
-			fmt.Fprintln(&want, r.partition, r.number)
+			want = append(want, fmt.Sprintln(r.partition, r.number))
 		}
 	}
+	if !whole { // each share lists its own
+		slices.Sort(got)
+		slices.Sort(want)
+	}
 	if len(t.rejects) <= 1000 || whole {
-		t.sameLines("rejects", got.String(), want.String())
+		t.sameLines("rejects", strings.Join(got, ""), strings.Join(want, ""))
 	}
 	if code := min(len(t.rejects), 1) * pipeline.ExitWarnings; report.ExitCode != code || !report.InBalance {
 		t.failf("got exit code %d, in balance %v; want %d", report.ExitCode, report.InBalance, code)
 	}
 	for _, f := range t.files {
 		for _, p := range f.partitions {
-			rejects, name := byPartition[p.name], "rejects/"+strings.TrimSuffix(p.name, ".gz")
-			if whole && rejects != nil {
+			rejects, name := byPartition[p.name], "rejects/"+strings.TrimSuffix(p.name, f.compression)
+			if whole && rejects != nil && f.labels == 0 {
 				t.sameLines(name, f.withPlainLineEnds(outputs[name]), f.withPlainLineEnds(string(f.content(rejects, 1))))
 			}
 			for _, source := range report.Sources {

@@ -73,6 +73,8 @@ func (s *scope) test() *condition {
 		}
 	case roll < 10:
 		return s.match()
+	case roll < 11 && s.named != nil:
+		return pick(s.dice, s.named...)
 	}
 	return s.comparison()
 }

@@ -58,7 +58,7 @@ func (d dice) text(most int) value {
 func (d dice) date() value {
 	days := d.between(-70, 40)
 	if d.chance(10) {
-		days = d.between(-27000, 9000)
+		days = d.between(-26000, 9000)
 	}
 	return value{s: runDate.AddDate(0, 0, days).Format(time.DateOnly)}
 }

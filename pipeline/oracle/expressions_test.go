@@ -47,6 +47,10 @@ type scope struct {
 	collation
 	leaves  []*expr
 	lookups []*lookup
+	// named are the level-88 conditions.
+	named []*condition
+	// onRows is set for the expressions of finished rows.
+	onRows bool
 	// outer, if set, makes some of the expressions, and remembers them so that views have some in common.
 	outer      *scope
 	values     []*expr
@@ -54,7 +58,7 @@ type scope struct {
 }
 
 func (s *scope) inner() *scope {
-	return &scope{dice: s.dice, collation: s.collation, leaves: slices.Clone(s.leaves), lookups: s.lookups, outer: s}
+	return &scope{dice: s.dice, collation: s.collation, leaves: slices.Clone(s.leaves), lookups: s.lookups, named: s.named, outer: s}
 }
 
 func (s *scope) anyKind() kind { return pick(s.dice, number, number, number, text, text, date) }
@@ -238,9 +242,20 @@ func (s *scope) addFields(fields []*field, stored, prior bool) {
 	for _, f := range fields {
 		s.leaves = append(s.leaves, fieldExpr(f, stored))
 		if prior && s.chance(25) {
-			s.leaves = append(s.leaves, &expr{text: "PRIOR(" + f.name + ")", shape: f.shape, eval: func(v *visit) value { return v.read(v.prior, f) }})
+			s.leaves = append(s.leaves, priorExpr(f))
 		}
 	}
+}
+
+func priorExpr(f *field) *expr {
+	return &expr{text: "PRIOR(" + f.name + ")", shape: f.shape, field: f, eval: func(v *visit) value { return v.read(v.prior, f) }}
+}
+
+func fieldExprs(fields []*field) (all []*expr) {
+	for _, f := range fields {
+		all = append(all, fieldExpr(f, true))
+	}
+	return all
 }
 
 func fieldExpr(f *field, stored bool) *expr {

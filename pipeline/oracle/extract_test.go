@@ -9,7 +9,9 @@ import (
 // outcome is what the extract phase has come to, beside the rows and counts of the views.
 type outcome struct {
 	// rejects are the records with a fault, in order.
-	rejects         []*record
+	rejects []*record
+	// fatal is the first of them that --max-rejects does not cover.
+	fatal           *record
 	found, notFound map[string]int64
 	matched         map[*record]bool
 	// lastPiped is the latest row that each feeder has written.
@@ -80,11 +82,14 @@ func (r *reading) offer(next *record, mayFail bool) {
 	r.runViews(&visit{effects: e, file: r.file, record: next, prior: cmp.Or(r.prior, next)}, func(v *view) bool {
 		return slices.Contains(v.files, r.file) || v.unmatched != nil
 	})
-	if e.doubtful || e.faults > 0 && (!mayFail || !e.unreadable && r.maxRejects > 0) {
+	// Faults that cannot be rejected are kept rare, so that most runs with rejects reach their end.
+	if e.doubtful || e.faults > 0 && (!mayFail || !e.unreadable && r.maxRejects > 0 && r.IntN(1000) > 0) {
 		return
 	}
 	if r.partition.records, r.head = append(r.partition.records, next), head; e.faults > 0 {
-		r.rejects = append(r.rejects, next)
+		if r.rejects = append(r.rejects, next); !e.unreadable || len(r.rejects) > r.maxRejects {
+			r.fatal = cmp.Or(r.fatal, next)
+		}
 		return
 	}
 	for _, change := range e.changes {
@@ -236,7 +241,9 @@ func (v *visit) join(j join) *record {
 // extractUnmatched runs a view on the reference records that no event has found.
 func (p *pass) extractUnmatched(view *view) {
 	l := view.unmatched
-	view.read = int64(len(l.file.partitions[0].records))
+	for _, part := range l.file.partitions {
+		view.read += int64(len(part.records))
+	}
 	for _, r := range l.findable {
 		if !p.matched[r] {
 			view.rows = append(view.rows, (&visit{effects: new(effects), file: l.file, record: r, view: view}).row())

@@ -5,8 +5,11 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // field is what the files that have it agree on.
@@ -61,7 +64,9 @@ type file struct {
 	// framing is that of variable records: rdw, little, bdw or none.
 	framing                     string
 	delimiter, decimal, lineEnd string
-	compressed                  bool
+	// compression is the extension that says so, and labels the bytes to skip at each end.
+	compression string
+	labels      int
 }
 
 type partition struct {
@@ -95,7 +100,12 @@ func newFile(d dice, name string, fields []*field, copybook bool) *file {
 	if f.delimiter = pick(d, ",", ";", "\t", "|"); f.format == "csv" && f.chance(25) {
 		f.decimal = ","
 	}
-	f.compressed = d.chance(10)
+	if d.chance(15) {
+		f.compression = pick(d, ".gz", ".zst")
+	}
+	if f.format != "csv" && f.format != "lines" && d.chance(10) {
+		f.labels = d.between(1, 90)
+	}
 	for _, field := range fields {
 		if field.entry > 1 {
 			f.stored[field.name] = f.stored[entryName(field.name, 1)]
@@ -107,10 +117,7 @@ func newFile(d dice, name string, fields []*field, copybook bool) *file {
 }
 
 func (f *file) addPartition() *partition {
-	p := &partition{name: fmt.Sprintf("%s-%d.dat", f.name, len(f.partitions)+1)}
-	if f.compressed {
-		p.name += ".gz"
-	}
+	p := &partition{name: fmt.Sprintf("%s-%d.dat%s", f.name, len(f.partitions)+1, f.compression)}
 	f.partitions = append(f.partitions, p)
 	return p
 }
@@ -120,7 +127,9 @@ func (f *file) yaml() mapping {
 	if f.format == "variable" {
 		m = append(m, map[string]mapping{"little": {"rdw: {byte_order: little, counts_itself: false}"}, "bdw": {"bdw: true"}, "none": {"rdw: none"}}[f.framing]...)
 	}
-	m.addIf(f.decimal != ".", "decimal", quoted(f.decimal))
+	m.addIf(f.format == "csv", "decimal", quoted(f.decimal))
+	m.addIf(f.labels > 0, "header_bytes", f.labels)
+	m.addIf(f.labels > 0, "trailer_bytes", f.labels)
 	m.addIf(f.invalidIsEmpty, "invalid", "empty")
 	if f.copybook {
 		m = append(m, "copybook: "+f.name+".cpy", `when: {head: is_head, body: 'kind = "D"'}`)
@@ -227,16 +236,27 @@ func (f *file) addTo(folder map[string]string) {
 	if f.copybook {
 		folder[f.name+".cpy"] = f.copybookText()
 	}
+	label := bytes.Repeat([]byte{0xEE}, f.labels)
 	for _, p := range f.partitions {
 		data := f.content(p.records, f.between(1, 20))
-		if folder[p.name] = string(data); f.compressed {
-			var packed strings.Builder
-			w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
-			_, _ = w.Write(data) // a Builder cannot fail
-			_ = w.Close()
-			folder[p.name] = packed.String()
-		}
+		folder[p.name] = compressed(f.compression, slices.Concat(label, data, label))
 	}
+}
+
+func compressed(extension string, data []byte) string {
+	var packed strings.Builder
+	var w io.WriteCloser
+	switch extension {
+	case ".gz":
+		w = gzip.NewWriter(&packed)
+	case ".zst":
+		w, _ = zstd.NewWriter(&packed, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<16))
+	default:
+		return string(data)
+	}
+	_, _ = w.Write(data) // a Builder cannot fail
+	_ = w.Close()
+	return packed.String()
 }
 
 // withPlainLineEnds evens out the line ends of a file of text, which a rejects file need not keep.

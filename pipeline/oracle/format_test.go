@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -135,6 +136,27 @@ func (f *finished) csv(rows [][]value) string {
 	}
 	if c := f.trailer; c != nil {
 		fmt.Fprintf(&b, "TRAILER,%d,%s\n", len(rows), f.sum(c, rows))
+	}
+	return b.String()
+}
+
+func (f *finished) jsonl() string {
+	var b strings.Builder
+	for _, row := range f.shown {
+		var members []string
+		for i, c := range f.view.columns {
+			spelt := row[i].spelt(c.shape)
+			switch {
+			case c.hidden:
+				continue
+			case row[i].state == empty:
+				spelt = "null"
+			case c.kind != number:
+				spelt = strconv.Quote(spelt)
+			}
+			members = append(members, strconv.Quote(c.name)+":"+spelt)
+		}
+		b.WriteString("{" + strings.Join(members, ",") + "}\n")
 	}
 	return b.String()
 }

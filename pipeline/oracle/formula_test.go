@@ -32,7 +32,11 @@ func plainFormula(e *expr) *formula {
 func (s *scope) formula(k kind) *formula {
 	f, always := new(formula), true
 	if f.isLogic = s.chance(25); f.isLogic {
-		f.written, f.run, always = s.logic(f, k, 2)
+		if f.written, f.run, always = s.logic(f, k, 2); !s.onRows && s.chance(30) {
+			written, first, firstAlways := s.logic(f, k, s.IntN(2))
+			second := f.run
+			f.written, f.run, always = written+" "+f.written, func(v *visit, column *value) { first(v, column); second(v, column) }, always || firstAlways
+		}
 	} else {
 		e := s.value(k, s.IntN(4))
 		f.written, f.run = e.text, f.assignment(e)
@@ -140,13 +144,22 @@ func (f *formula) yaml(calculated bool) (m mapping) {
 	return m
 }
 
+// named reads the formula's result.
+func (f *formula) named(name string, eval func(*visit) value) *expr {
+	e := &expr{text: name, shape: f.shape, eval: eval}
+	if f.kind == text && slices.ContainsFunc(f.assigned, func(e *expr) bool { return e.looseness > 0 }) {
+		e.looseness = 2
+	}
+	return e
+}
+
 // addDerived declares a derived field.
 func (s *scope) addDerived(name string) mapping {
 	f := s.formula(pick(s.dice, number, number, text))
 	if f.derived = true; f.isLogic && f.fallback == nil {
 		f.setFallback(s.dice)
 	}
-	e := &expr{text: name, shape: f.shape, eval: f.eval}
+	e := f.named(name, f.eval)
 	if f.fallback == nil {
 		e.lookups = f.assigned[0].lookups
 	}

@@ -123,6 +123,8 @@ func (p *pass) newLookup(s *scope) *lookup {
 	case roll < 4 && len(p.lookups) > 0:
 		earlier := pick(p.dice, p.lookups...)
 		l.keys = []*expr{earlier.field(len(earlier.file.fields)-1, earlier.asOf)}
+	case roll < 1:
+		l.keys, p.keyedOnPrior = []*expr{priorExpr(pick(p.dice, p.account, p.code))}, true
 	case roll < 8:
 		l.keys = pick(p.dice, []*expr{account}, []*expr{account}, []*expr{code}, []*expr{code, account})
 	default:
@@ -200,7 +202,10 @@ func (l *lookup) fill(p *pass, found []*field) {
 	}
 	l.byKey = map[string][]*record{}
 	part := l.file.addPartition()
-	for _, row := range rows {
+	for i, row := range rows {
+		if i == len(rows)/2 && p.chance(25) {
+			part = l.file.addPartition()
+		}
 		var keys []value
 		stored := []map[string]value{row}
 		for _, f := range l.keyFields {
@@ -252,7 +257,7 @@ func (l *lookup) search(keys []value, day, within value) *record {
 func (l *lookup) yaml() mapping {
 	var match mapping
 	for i, key := range l.keys {
-		match.add(l.keyFields[i].name, key.text)
+		match.add(l.keyFields[i].name, quoted(key.text))
 	}
 	m := mapping{"file: " + l.file.name}
 	m.addIf(match != nil, "match", match)

@@ -66,10 +66,10 @@ func (t *trial) failf(format string, args ...any) {
 func (t *trial) options(out string) pipeline.Options {
 	o := pipeline.Options{
 		Out: filepath.Join(t.dir, out), Temp: filepath.Join(t.dir, "temp"), MaxRejects: int64(t.maxRejects),
-		Threads: pick(t.dice, 1, 2, 3, 8), BatchSize: pick(t.dice, 1, 2, 7, 7, 512), Memory: pick[int64](t.dice, 2<<20, 4<<20, 256<<20),
+		Threads: pick(t.dice, 1, 2, 3, 8), BatchSize: pick(t.dice, 1, 2, 7, 7, 512, 0), Memory: pick[int64](t.dice, 2<<20, 4<<20, 256<<20),
 	}
 	if t.large {
-		o.BatchSize, o.Memory = pick(t.dice, 100, 512), max(o.Memory, 4<<20)
+		o.BatchSize, o.Memory = pick(t.dice, 100, 512, 0), max(o.Memory, 4<<20)
 	}
 	t.how += fmt.Sprintf("%s: %d threads, batches of %d, %d MB, %d rejects, --set %v; ", out, o.Threads, o.BatchSize, o.Memory>>20, o.MaxRejects, t.setParams)
 	return o
@@ -83,7 +83,7 @@ func (t *trial) try() {
 	t.how = ""
 	var extracts pipeline.Extracts
 	parts := pick(t.dice, 0, 0, 2, 3)
-	if t.indivisible || len(t.rejects) > t.maxRejects {
+	if t.indivisible || t.fatal != nil {
 		parts = 0
 	}
 	folders := []string{"format"}
@@ -112,8 +112,8 @@ func (t *trial) try() {
 // check holds a run to the evaluator's results. Its outputs may be spread over several folders.
 func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 	switch {
-	case len(t.rejects) > t.maxRejects:
-		want := t.rejects[t.maxRejects]
+	case t.fatal != nil:
+		want := t.fatal
 		got, isData := errors.AsType[*pipeline.DataError](err)
 		if !isData || pipeline.ExitCode(err) != pipeline.ExitFailed || filepath.Base(got.Path) != want.partition || got.Record != int64(want.number) {
 			t.failf("got error %v, want a failure at %s record %d", err, want.partition, want.number)
@@ -133,5 +133,8 @@ func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 		maps.DeleteFunc(outputs, func(name, _ string) bool { return !strings.HasPrefix(name, "view") })
 		t.checkOutputs(outputs)
 		t.checkCounts(report)
+		if slices.ContainsFunc(report.Phases, func(p pipeline.ReportPhase) bool { return p.Spilled > 0 }) {
+			t.Log("the sort spilled")
+		}
 	}
 }

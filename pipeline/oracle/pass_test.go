@@ -20,9 +20,12 @@ type pass struct {
 	lookups []*lookup
 	views   []*view
 	params  []*expr
+	derived []*expr
 	// declaredParams has their YAML, and setParams the values for --set.
 	declaredParams mapping
 	setParams      map[string]string
+	// keyedOnPrior is set if a lookup needs more of its source than the key fields.
+	keyedOnPrior bool
 	// indivisible is set if --part cannot share the pass out.
 	indivisible bool
 
@@ -59,8 +62,8 @@ func newPass(seed uint64) *pass {
 	return p
 }
 
-// largeEvery is how many seeds there are to each large pass.
-const largeEvery = 50
+// One seed in largeEvery makes a pass of about largeRecords records.
+const largeEvery, largeRecords = 50, 45_000
 
 func (p *pass) eventFields() []*field {
 	keys := pick(p.dice, 2, 6, 15)
@@ -90,6 +93,9 @@ func (p *pass) eventFields() []*field {
 func (p *pass) eventScope(fields []*field) *scope {
 	s := &scope{dice: p.dice, collation: p.collation}
 	s.addFields(fields, true, p.chance(25))
+	if p.files[0].copybook {
+		s.named = []*condition{{text: "is_head", holds: func(v *visit) bool { return v.record.cells["kind"].s == "H" }}}
+	}
 	for i := range p.IntN(3) {
 		like := shape{kind: s.anyKind(), size: 4}
 		name, v := fmt.Sprint("param", i+1), p.constant(like)
@@ -106,7 +112,7 @@ func (p *pass) eventScope(fields []*field) *scope {
 	if p.chance(20) {
 		s.leaves = append(s.leaves,
 			&expr{text: "record_number", shape: shape{number, 2, 0}, eval: func(v *visit) value { return integer(v.record.number) }},
-			&expr{text: "source_file", shape: shape{text, 16, 0}, eval: func(v *visit) value { return value{s: v.record.partition} }})
+			&expr{text: "source_file", shape: shape{text, 17, 0}, eval: func(v *visit) value { return value{s: v.record.partition} }})
 	}
 	for range p.IntN(4) {
 		l := p.newLookup(s)
@@ -119,6 +125,7 @@ func (p *pass) eventScope(fields []*field) *scope {
 	for i := range p.IntN(3) {
 		name := fmt.Sprint("derived", i+1)
 		derived.add(name, s.addDerived(name))
+		p.derived = append(p.derived, s.leaves[len(s.leaves)-1])
 	}
 	for _, f := range p.files {
 		f.extra.addIf(derived != nil, "derived", derived)
@@ -146,6 +153,10 @@ func (p *pass) addView(events *scope) {
 		}
 		s.leaves = append(s.leaves, &expr{text: "entry_number", shape: shape{number, 1, 0}, eval: func(v *visit) value { return integer(v.entry) }})
 	}
+	if !v.each && p.chance(8) {
+		v.copyFields(append(fieldExprs(p.files[0].fields), p.derived...))
+		return
+	}
 	p.fillView(v, s, 15)
 }
 
@@ -162,7 +173,7 @@ func (p *pass) fillView(v *view, s *scope, feeds int) {
 	}
 	piped := &scope{dice: p.dice, collation: p.collation, leaves: slices.Clone(p.params)}
 	var fields []*field
-	if v.feeder == nil && p.sortedOn == nil && p.chance(60) { // with the key fields, the pipe's views can make the lookups
+	if v.feeder == nil && p.sortedOn == nil && !p.keyedOnPrior && p.chance(60) { // with the key fields, the pipe's views can make the lookups
 		for _, f := range []*field{p.account, p.code, p.posted} {
 			v.add(&column{name: f.name, formula: plainFormula(fieldExpr(f, true))})
 		}
@@ -186,14 +197,12 @@ func (p *pass) fillView(v *view, s *scope, feeds int) {
 }
 
 func (p *pass) addUnmatchedView() {
-	if slices.ContainsFunc(p.views, func(v *view) bool { return v.feeder != nil }) {
+	if slices.ContainsFunc(p.views, func(v *view) bool { return v.feeder != nil || v.each }) {
 		return
 	}
 	v := p.newView()
 	v.unmatched, p.indivisible = pick(p.dice, p.lookups...), true
-	for _, f := range v.unmatched.file.fields {
-		v.add(&column{name: f.name, formula: plainFormula(fieldExpr(f, true))})
-	}
+	v.copyFields(fieldExprs(v.unmatched.file.fields))
 }
 
 // draw is a value for a field. A CSV leaves some cells empty.
@@ -212,9 +221,9 @@ func (p *pass) makeEvents() {
 	}
 	for _, f := range p.files {
 		for range pick(p.dice, 1, 1, 2, 3) {
-			count := pick(p.dice, 0, 1, 10, 80, 80, 200, 700)
+			count := pick(p.dice, 0, 1, 10, 80, 80, 200, 700, 1100)
 			if p.large && len(f.partitions) == 0 {
-				count = 45_000 / len(p.files)
+				count = largeRecords / len(p.files)
 			}
 			candidates := make([]map[string]value, count)
 			for i := range candidates {
@@ -252,8 +261,8 @@ func (p *pass) yaml() string {
 		b.WriteString(l.yaml().block(l.name))
 	}
 	b.WriteString("views:\n")
-	for _, v := range p.views {
-		b.WriteString(v.yaml().block(v.name))
+	for i, v := range slices.Backward(p.views) { // they run in order of id, not as written
+		b.WriteString(append(v.yaml(), fmt.Sprint("id: ", 10*(i+1))).block(v.name))
 	}
 	return b.String()
 }

@@ -21,6 +21,8 @@ type view struct {
 	limit          int
 	// splitBy and trailer shape the CSV output. The trailer counts rows, and sums that column.
 	splitBy, trailer *column
+	// copies is set for `columns: all`.
+	copies bool
 	// extra has keys that change no result.
 	extra        mapping
 	otherOutputs []string
@@ -51,11 +53,19 @@ func (v *view) add(c *column) *column {
 
 // leaf reads the column, under a name.
 func (c *column) leaf(name string) *expr {
-	return &expr{text: name, shape: c.shape, eval: func(v *visit) value { return v.columns[c.index] }}
+	return c.named(name, func(v *visit) value { return v.columns[c.index] })
 }
 
 func (v *view) keys() []*column {
 	return slices.DeleteFunc(slices.Clone(v.columns), func(c *column) bool { return c.sort == "" })
+}
+
+// copyFields makes the view's columns all the fields of its source.
+func (v *view) copyFields(fields []*expr) {
+	v.copies = true
+	for _, e := range fields {
+		v.add(&column{name: e.text, formula: plainFormula(e)})
+	}
 }
 
 // addColumns adds some keys, and then other columns.
@@ -102,7 +112,7 @@ func (c *column) summarise(s *scope) {
 
 // addFinish adds what acts on finished rows, and the outputs.
 func (v *view) addFinish(p *pass) {
-	s := &scope{dice: p.dice, collation: p.collation, leaves: slices.Clone(p.params)}
+	s := &scope{dice: p.dice, collation: p.collation, leaves: slices.Clone(p.params), onRows: true}
 	for _, c := range v.columns {
 		s.leaves = append(s.leaves, c.leaf(c.name), c.leaf(c.name))
 	}
@@ -155,6 +165,7 @@ func (v *view) yaml() (m mapping) {
 	for _, f := range v.files {
 		sources = append(sources, f.name)
 	}
+	slices.Reverse(sources) // their order in the list does not count
 	if v.feeder != nil {
 		sources = append(sources, v.feeder.name)
 	} else if v.unmatched != nil {
@@ -165,6 +176,9 @@ func (v *view) yaml() (m mapping) {
 	m.addCondition("where", v.where)
 	for _, c := range v.columns {
 		columns = append(columns, c.yaml())
+	}
+	if v.copies {
+		columns = []string{"all"}
 	}
 	m.add("columns", list(columns))
 	m.addCondition("having", v.having)
