@@ -26,9 +26,9 @@ type Misses struct {
 
 type missScratch struct {
 	ids, groups keys.IDs
-	rows        [vector.Size]uint16
-	spans       []vector.Vector
-	key         []*vector.Vector
+	// waiting holds copies of the latest keys, in its first waited rows.
+	waiting []*vector.Vector
+	waited  int
 }
 
 const (
@@ -39,7 +39,7 @@ const (
 
 // NewMisses returns an empty tally of keys with these parts.
 func NewMisses(schema vector.Schema) *Misses {
-	m := &Misses{scratch: &missScratch{spans: make([]vector.Vector, len(schema)), key: make([]*vector.Vector, len(schema))}}
+	m := &Misses{scratch: new(missScratch)}
 	columns := make([]aggregate.Column, len(schema))
 	for i, c := range schema {
 		columns[i].Type = c.Type
@@ -51,10 +51,27 @@ func NewMisses(schema vector.Schema) *Misses {
 
 // Add counts the rows' keys.
 func (m *Misses) Add(key []*vector.Vector, mask *vector.Mask) {
-	if !mask.Any() {
+	s := m.scratch
+	if s.waiting == nil {
+		s.waiting = m.keys.Vectors()
+	}
+	for row := range mask.All() {
+		for i, v := range s.waiting {
+			v.CopyRow(s.waited, key[i], row)
+		}
+		if s.waited++; s.waited == vector.Size {
+			m.settle()
+		}
+	}
+}
+
+// settle counts the keys that are waiting. A few at a time, each would miss the cache several times.
+func (m *Misses) settle() {
+	s := m.scratch
+	if s.waited == 0 {
 		return
 	}
-	rows, ids := mask.Rows(&m.scratch.rows), &m.scratch.ids
+	key, rows, ids := s.waiting, vector.FirstRows(s.waited), &s.ids
 	if m.keys.Len() <= missLimit {
 		m.admit(key, rows)
 	} else {
@@ -62,6 +79,10 @@ func (m *Misses) Add(key []*vector.Vector, mask *vector.Mask) {
 	}
 	for _, row := range rows {
 		m.counts[ids[row%vector.Size]]++
+	}
+	s.waited = 0
+	for _, v := range key {
+		v.Reset()
 	}
 	if m.counts[0] > pruneAfter {
 		pruned := NewMisses(m.schema)
@@ -78,18 +99,19 @@ func (m *Misses) admit(key []*vector.Vector, rows vector.Rows) {
 	if added == 0 {
 		return
 	}
-	for i := range s.key {
-		s.key[i] = key[i].Spans(rows, &s.spans[i])
-	}
 	for i, row := range rows {
 		s.groups[i] = s.ids[row] - 1
 	}
-	m.keys.Add(rows, s.groups[:], m.coder.Len(), s.key)
+	m.keys.Add(rows, s.groups[:], m.coder.Len(), key)
 	m.counts = append(m.counts, make([]int64, added)...)
 }
 
 // Merge adds another thread's counts.
-func (m *Misses) Merge(other *Misses) { m.take(other, 1) }
+func (m *Misses) Merge(other *Misses) {
+	m.settle()
+	other.settle()
+	m.take(other, 1)
+}
 
 func (m *Misses) take(other *Misses, least int64) {
 	other.each(least, func(key []*vector.Vector, rows vector.Rows, counts []int64) {
@@ -131,6 +153,7 @@ func (m *Misses) nthCount(n int) int64 {
 
 // Commonest returns up to n keys, commonest first and then by their spelling. n is at least 1.
 func (m *Misses) Commonest(n int) []control.MissingKey {
+	m.settle()
 	var missing []control.MissingKey
 	m.each(m.nthCount(n), func(key []*vector.Vector, rows vector.Rows, counts []int64) {
 		for _, row := range rows {

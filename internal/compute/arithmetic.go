@@ -1,8 +1,6 @@
 package compute
 
 import (
-	"math/bits"
-
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -21,7 +19,7 @@ type operation struct {
 var operations = map[views.Op]operation{
 	views.OpAdd:      {add, value.Int128.AddChecked, value.Number.Add},
 	views.OpSubtract: {subtract, func(a, b value.Int128) (value.Int128, bool) { return a.AddChecked(b.Neg()) }, value.Number.Sub},
-	views.OpMultiply: {multiply, value.Int128.Mul, value.Number.Mul},
+	views.OpMultiply: {func(dst, a, b int64s, rows vector.Rows) bool { return multiply(dst, a, b, rows) }, value.Int128.Mul, value.Number.Mul},
 	views.OpDivide:   {exact: value.Number.Div},
 }
 
@@ -129,19 +127,6 @@ func subtract(dst, a, b int64s, rows vector.Rows) bool {
 		overflow |= (x ^ y) & (x ^ (x - y))
 	}
 	return overflow >= 0
-}
-
-func multiply(dst, a, b int64s, rows vector.Rows) bool {
-	var overflow int64
-	for _, row := range rows {
-		i := row % vector.Size
-		x, y := a[i], b[i]
-		high, low := bits.Mul64(uint64(x), uint64(y))
-		dst[i] = int64(low)
-		// The signed product fits if its high half only repeats the sign.
-		overflow |= (int64(high) - x>>63&y - y>>63&x) ^ int64(low)>>63
-	}
-	return overflow == 0
 }
 
 func bindAbs(n *Node) {

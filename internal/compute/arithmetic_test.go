@@ -159,4 +159,3 @@ func TestFaultCountsOnlyWhereTheValueIsUsed(t *testing.T) {
 		t.Errorf("the bare quotient has faults %+v", faults)
 	}
 }
-

@@ -121,7 +121,15 @@ func (n *Node) blendFixed(sides *[2]branch) {
 	}
 }
 
-func (b *branch) codable() bool { return b.Constant || b.Column.Dictionary != nil }
+func (b *branch) codable() bool { return b.Constant || b.Column.Dictionary != nil || b.blank() }
+
+// blank reports whether the node never has any text, so that code 0 of any dictionary serves for it.
+func (n *Node) blank() bool {
+	if n.Expr.Op == views.OpFault {
+		return n.Args[0].blank()
+	}
+	return n.Constant && n.Column.Dictionary == nil && len(value.Trim(n.Vector.Bytes(0), n.Column.Charset.Blank())) == 0
+}
 
 // mergeDictionaries gives the choice a dictionary of both sides' texts, so that
 // a looked-up name and its default still travel as codes.
@@ -131,6 +139,11 @@ func (n *Node) mergeDictionaries(sides *[2]branch) {
 		offsets    [2]int32
 	}
 	m := share(n.graph, n.Expr, "dictionary", func() merged {
+		for i := range sides {
+			if d := sides[i].Column.Dictionary; d != nil && sides[1-i].blank() {
+				return merged{dictionary: d}
+			}
+		}
 		m := merged{dictionary: vector.NewDictionary()}
 		for i := range sides {
 			if d := sides[i].Column.Dictionary; d != nil {
@@ -142,7 +155,7 @@ func (n *Node) mergeDictionaries(sides *[2]branch) {
 			}
 		}
 		for i := range sides {
-			if side := &sides[i]; side.Column.Dictionary == nil {
+			if side := &sides[i]; side.Column.Dictionary == nil && !side.blank() {
 				m.offsets[i] = m.dictionary.Add(value.Trim(side.Vector.Bytes(0), n.Column.Charset.Blank()))
 			}
 		}

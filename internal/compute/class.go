@@ -30,6 +30,9 @@ func bindIsNumeric(n *Node) {
 // bindClassTest tests that every byte, XORed with the base's, is at most span.
 func (n *Node) bindClassTest(base, span uint64, orNothing bool) {
 	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
+		if column := cutColumn(text); column != nil && span == 0 {
+			return n.graph.matchWords(column, lowBytes(uint32(text.Fixed)), base, &n.graph.live)
+		}
 		return inClass(text, rows, base, eachByte*(0x7F-span), orNothing)
 	})
 }

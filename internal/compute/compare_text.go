@@ -62,13 +62,30 @@ func orderOf(a, b value.Type) func(x, y []byte) int {
 func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int) {
 	g, a, b := n.graph, n.Args[0], n.Args[1]
 	left, right := g.prefixesOf(a, a.Column.Charset), g.prefixesOf(b, a.Column.Charset)
+	blanks := eachByte * uint64(a.Column.Charset.Blank())
+	if g.prefixes == nil {
+		g.prefixes = new([2][vector.Size]int64)
+	}
 	// Bytes of unequal length differ even if the surplus is blank.
 	lengthsMatter := a.Column.Kind == value.KindBytes && (a.Column.Width == 0 || a.Column.Width != b.Column.Width)
 	n.bindTest(func(rows *vector.Mask) vector.Mask {
-		list := g.Rows(rows)
-		leftWhole, rightWhole := left.load(list), right.load(list)
-		equal := n.graph.compareInts(&left.words, views.Equal, &right.words, rows)
-		if equal.Keep(rows); !leftWhole || !rightWhole || lengthsMatter {
+		var equal vector.Mask
+		var whole bool
+		ours, theirs := &g.prefixes[0], &g.prefixes[1]
+		switch column := cutColumn(a.Vector); {
+		case !b.Constant:
+			leftWhole, rightWhole := left(ours, g.Rows(rows)), right(theirs, g.Rows(rows))
+			equal, whole = g.compareInts(ours, views.Equal, theirs, rows), leftWhole && rightWhole
+		case column == nil:
+			leftWhole, rightWhole := left(ours, g.Rows(rows)), right(theirs, vector.FirstRows(1))
+			equal, whole = g.matchWords(ours, ^uint64(0), uint64(theirs[0]), rows), leftWhole && rightWhole
+		default:
+			whole = right(theirs, vector.FirstRows(1))
+			if want, keep := uint64(theirs[0]), lowBytes(uint32(a.Vector.Fixed)); (want^blanks)&^keep == 0 {
+				equal = g.matchWords(column, keep, want, rows)
+			}
+		}
+		if equal.Keep(rows); !whole || lengthsMatter {
 			for row := range equal.All() {
 				if order(a.Vector.Bytes(row), b.Vector.Bytes(row)) != 0 {
 					equal.Clear(row)
@@ -82,15 +99,17 @@ func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int
 	})
 }
 
-// prefixes holds the first eight bytes of each row, filled with blanks.
-type prefixes struct {
-	words [vector.Size]int64
-	// load fills words, and reports whether they are the whole of every row.
-	load func(vector.Rows) bool
+// matchWords finds the rows that have the wanted bits, of those that keep has. It may say anything of other rows.
+func (g *Graph) matchWords(words int64s, keep, want uint64, rows *vector.Mask) vector.Mask {
+	markMatching(&g.marks, words, keep, want&keep, rows)
+	return g.marks
 }
 
-func (g *Graph) prefixesOf(n *Node, charset value.Charset) *prefixes {
-	p, v := new(prefixes), n.Vector
+// prefixes stores the first eight bytes of each row, filled with blanks, and reports whether they are the whole of every row.
+type prefixes func(dst int64s, rows vector.Rows) (whole bool)
+
+func (g *Graph) prefixesOf(n *Node, charset value.Charset) prefixes {
+	v := n.Vector
 	blanks := eachByte * uint64(charset.Blank())
 	prefix := func(text []byte) (word int64, whole bool) {
 		whole = true
@@ -104,8 +123,12 @@ func (g *Graph) prefixesOf(n *Node, charset value.Charset) *prefixes {
 	switch d := n.Column.Dictionary; {
 	case n.Constant:
 		word, whole := prefix(v.Bytes(0))
-		fill(&p.words, word)
-		p.load = func(vector.Rows) bool { return whole }
+		return func(dst int64s, rows vector.Rows) bool {
+			for _, row := range rows {
+				dst[row%vector.Size] = word
+			}
+			return whole
+		}
 	case d != nil:
 		type entries struct {
 			words []int64
@@ -119,17 +142,15 @@ func (g *Graph) prefixesOf(n *Node, charset value.Charset) *prefixes {
 			}
 			return t
 		})
-		p.load = func(rows vector.Rows) bool {
+		return func(dst int64s, rows vector.Rows) bool {
 			codes, words := v.Code, table.words
 			for _, row := range rows {
-				p.words[row%vector.Size] = words[codes[row%vector.Size]]
+				dst[row%vector.Size] = words[codes[row%vector.Size]]
 			}
 			return table.whole
 		}
-	default:
-		p.load = func(rows vector.Rows) bool { return loadPrefixes(&p.words, v, blanks, rows) }
 	}
-	return p
+	return func(dst int64s, rows vector.Rows) bool { return loadPrefixes(dst, v, blanks, rows) }
 }
 
 func loadPrefixes(dst int64s, text *vector.Vector, blanks uint64, rows vector.Rows) (whole bool) {

@@ -3,6 +3,8 @@ package compute
 import (
 	"unsafe"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -23,7 +25,7 @@ type cutField struct {
 	offset uint32
 	// words holds the field for the batch. It ends in slack.
 	batch uint64
-	words *[vector.Size + vector.Slack/cutWidth][cutWidth]byte
+	words *[vector.Size + vector.Slack/cutWidth]uint64
 }
 
 const (
@@ -57,9 +59,17 @@ func (g *Graph) cutterOf(n *Node) (point func()) {
 			c.cut(g.Rows(&g.live))
 		}
 		if f.batch == g.batch {
-			n.Vector.Data, n.Vector.Start = unsafe.Slice(&f.words[0][0], unsafe.Sizeof(*f.words)), &cutStarts
+			n.Vector.Data, n.Vector.Start = unsafe.Slice((*byte)(unsafe.Pointer(f.words)), unsafe.Sizeof(*f.words)), &cutStarts
 		}
 	}
+}
+
+// cutColumn returns text as little-endian words if it lies in a cutter's column, and otherwise nil.
+func cutColumn(text *vector.Vector) int64s {
+	if text.Start != &cutStarts || text.Fixed == 0 || len(text.Data) != int(unsafe.Sizeof(*cutField{}.words)) || cpu.IsBigEndian {
+		return nil
+	}
+	return int64s(unsafe.Pointer(&text.Data[0]))
 }
 
 // cut copies the fields that most rows need, eight records at a time: that fills a cache line of each column.
@@ -76,7 +86,7 @@ func (c *cutter) cut(rows vector.Rows) {
 	}
 	for _, f := range c.busy {
 		if f.batch = c.batch; f.words == nil {
-			f.words = new([len(f.words)][cutWidth]byte)
+			f.words = new([len(f.words)]uint64)
 		}
 	}
 	for row := 0; row < len(rows); row += 8 {
@@ -88,7 +98,7 @@ func (c *cutter) cut(rows vector.Rows) {
 func cutEight(fields []*cutField, data raw.Bytes, starts *[8]uint32, first int) {
 	a, b, c, d, e, f, g, h := starts[0], starts[1], starts[2], starts[3], starts[4], starts[5], starts[6], starts[7]
 	for _, field := range fields {
-		from, to := data.From(int(field.offset)), (*[8][cutWidth]byte)(field.words[first:])
+		from, to := data.From(int(field.offset)), (*[8][cutWidth]byte)(unsafe.Pointer(&field.words[first]))
 		to[0] = *from.Word(a)
 		to[1] = *from.Word(b)
 		to[2] = *from.Word(c)

@@ -67,6 +67,8 @@ type Graph struct {
 	room   [vector.Size]uint16
 	// marks is room for a kernel's answers, which would otherwise escape.
 	marks vector.Mask
+	// prefixes is room for the two sides of a comparison of text.
+	prefixes *[2][vector.Size]int64
 	// cutters holds one for each input that fields are cut from.
 	cutters map[*Node]*cutter
 }

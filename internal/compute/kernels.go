@@ -1,15 +1,20 @@
 package compute
 
 import (
+	"math/bits"
+
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// Assembly replaces these where the processor allows, and takes a fifth of the time or less.
+// Assembly replaces these where the processor allows, and takes from a half to a tenth of the time.
 var (
 	markGreater, markEqual = markGreaterGo, markEqualGo
+	markMatching           = markMatchingGo
 	markAnswered           = markAnsweredGo
 	siftEnds               = siftEndsGo
+
+	multiply, divideByReciprocal = multiplyGo, divideByReciprocalGo
 
 	mergeNumbers merger[int64] = mergeGo
 	mergeCodes   merger[int32] = mergeGo
@@ -35,6 +40,10 @@ func markGreaterGo(holds *vector.Mask, a, b int64s, asked *vector.Mask) {
 
 func markEqualGo(holds *vector.Mask, a, b int64s, asked *vector.Mask) {
 	mark(holds, asked, func(row int) bool { return a[row] == b[row] })
+}
+
+func markMatchingGo(holds *vector.Mask, words int64s, keep, want uint64, asked *vector.Mask) {
+	mark(holds, asked, func(row int) bool { return uint64(words[row])&keep == want })
 }
 
 // markAnsweredGo takes a bit for each code.
@@ -65,4 +74,29 @@ func siftEndsGo(passed *flags, text *vector.Vector, rows vector.Rows, apart uint
 		}
 		passed.set(i, zeroBytes&(0x80*eachByte) != 0)
 	}
+}
+
+func multiplyGo(dst, a, b int64s, rows vector.Rows) bool {
+	var overflow int64
+	for _, row := range rows {
+		i := row % vector.Size
+		x, y := a[i], b[i]
+		high, low := bits.Mul64(uint64(x), uint64(y))
+		dst[i] = int64(low)
+		// The signed product fits if its high half only repeats the sign.
+		overflow |= (int64(high) - x>>63&y - y>>63&x) ^ int64(low)>>63
+	}
+	return overflow == 0
+}
+
+// divideByReciprocalGo adds half to each magnitude, keeps the top of its product with
+// the reciprocal, and gives it back its sign. It returns the greatest of those sums.
+func divideByReciprocalGo(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64) {
+	for _, row := range rows {
+		x := src[row%vector.Size]
+		raised := magnitude(x) + half
+		quotient, _ := bits.Mul64(raised, reciprocal)
+		dst[row%vector.Size], greatest = signed(quotient>>(shift%64), x), max(greatest, raised)
+	}
+	return greatest
 }

@@ -13,6 +13,8 @@ func init() {
 		return
 	}
 	markGreater, markEqual = markGreaterAVX2, markEqualAVX2
+	markMatching = markMatchingAVX2
+	multiply, divideByReciprocal = multiplyAMD64, divideByReciprocalBMI2
 	mergeNumbers, mergeCodes = mergeNumbersAVX2, mergeCodesAVX2
 	markAnswered = func(holds *vector.Mask, codes *[batchSize]int32, answers []uint32, asked *vector.Mask) {
 		var few [8]uint32
@@ -29,6 +31,9 @@ func init() {
 
 func markGreaterAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
 func markEqualAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
+func markMatchingAVX2(holds *vector.Mask, words int64s, keep, want uint64, asked *vector.Mask)
+func multiplyAMD64(dst, a, b int64s, rows vector.Rows) bool
+func divideByReciprocalBMI2(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64)
 func mergeNumbersAVX2(dst int64s, rows *vector.Mask, in, out int64s)
 func mergeCodesAVX2(dst *[batchSize]int32, rows *vector.Mask, in, out *[batchSize]int32)
 func siftEndsAVX2(passed *flags, data []byte, starts, lengths *[batchSize]uint32, rows vector.Rows, apart uint32, first, last byte)

@@ -62,6 +62,30 @@ TEXT ·markEqualAVX2(SB), NOSPLIT, $0-32
 	MARK(COMPARE, VPCMPEQQ, 8)
 	RET
 
+// ALIKE is EIGHT for words that, masked by Y15, equal Y14.
+#define ALIKE(at, y) \
+	VPAND    (at)(SI), Y15, y     \
+	VPAND    (at+32)(SI), Y15, Y1 \
+	VPCMPEQQ Y14, y, y            \
+	VPCMPEQQ Y14, Y1, Y1          \
+	VSHUFPS  $0x88, Y1, y, y      \
+	VPERMQ   $0xD8, y, y
+
+#define MATCH(op, at) \
+	ALIKE(at, Y0)    \
+	ALIKE(at+64, Y2) \
+	TAKE
+
+// func markMatchingAVX2(holds *vector.Mask, words int64s, keep, want uint64, asked *vector.Mask)
+TEXT ·markMatchingAVX2(SB), NOSPLIT, $0-40
+	MOVQ         holds+0(FP), R8
+	MOVQ         words+8(FP), SI
+	VPBROADCASTQ keep+16(FP), Y15
+	VPBROADCASTQ want+24(FP), Y14
+	MOVQ         asked+32(FP), R9
+	MARK(MATCH, 0, 8)
+	RET
+
 // BIT moves each code's bit of the answers in Y15 to the sign. Y14 has 31s.
 #define BIT(at, y) \
 	VMOVDQU (at)(SI), Y1 \
@@ -189,4 +213,65 @@ settled:
 
 done:
 	VZEROUPPER
+	RET
+
+// func multiplyAMD64(dst, a, b int64s, rows vector.Rows) bool
+TEXT ·multiplyAMD64(SB), NOSPLIT, $0-49
+	MOVQ dst+0(FP), DI
+	MOVQ a+8(FP), R8
+	MOVQ b+16(FP), R9
+	MOVQ rows_base+24(FP), SI
+	MOVQ rows_len+32(FP), CX
+	LEAQ (SI)(CX*2), SI
+	NEGQ CX
+	JZ   done
+
+loop:
+	MOVWLZX (SI)(CX*2), BX
+	MOVQ    (R8)(BX*8), AX
+	IMULQ   (R9)(BX*8), AX
+	JOS     done
+	MOVQ    AX, (DI)(BX*8)
+	INCQ    CX
+	JNZ     loop
+
+done:
+	TESTQ CX, CX
+	SETEQ ret+48(FP)
+	RET
+
+// func divideByReciprocalBMI2(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64)
+TEXT ·divideByReciprocalBMI2(SB), NOSPLIT, $0-72
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), R8
+	MOVQ rows_base+16(FP), SI
+	MOVQ rows_len+24(FP), CX
+	MOVQ half+40(FP), R9
+	MOVQ reciprocal+48(FP), DX
+	MOVQ shift+56(FP), R10
+	XORL R11, R11
+	LEAQ (SI)(CX*2), SI
+	NEGQ CX
+	JZ   done
+
+loop:
+	MOVWLZX (SI)(CX*2), BX
+	MOVQ    (R8)(BX*8), AX
+	MOVQ    AX, R12
+	SARQ    $63, R12
+	XORQ    R12, AX
+	SUBQ    R12, AX
+	ADDQ    R9, AX
+	CMPQ    AX, R11
+	CMOVQHI AX, R11
+	MULXQ   AX, AX, AX
+	SHRXQ   R10, AX, AX
+	XORQ    R12, AX
+	SUBQ    R12, AX
+	MOVQ    AX, (DI)(BX*8)
+	INCQ    CX
+	JNZ     loop
+
+done:
+	MOVQ R11, greatest+64(FP)
 	RET

@@ -28,10 +28,12 @@ func TestKernelsAgreeWithTheirGoTwins(t *testing.T) {
 		rows, apart := vectortest.Rows(r, vector.Size), r.Uint32N(40)
 		asked := rows.Mask()
 		var got, want struct {
-			greater, equal, answered vector.Mask
-			numbers                  [vector.Size]int64
-			codes                    [vector.Size]int32
-			passed                   flags
+			greater, equal, matching, answered vector.Mask
+			products, quotients                [vector.Size]int64
+			greatest                           uint64
+			numbers                            [vector.Size]int64
+			codes                              [vector.Size]int32
+			passed                             flags
 		}
 		markGreater(&got.greater, &a, &b, &asked)
 		markGreaterGo(&want.greater, &a, &b, &asked)
@@ -45,6 +47,19 @@ func TestKernelsAgreeWithTheirGoTwins(t *testing.T) {
 		mergeGo(&want.codes, &asked, &x, &y)
 		siftEnds(&got.passed, text, rows, apart, 1, 2)
 		siftEndsGo(&want.passed, text, rows, apart, 1, 2)
+		markMatching(&got.matching, &a, 3<<62, 1<<62, &asked)
+		markMatchingGo(&want.matching, &a, 3<<62, 1<<62, &asked)
+		reciprocal, shift := r.Uint64(), r.UintN(64)
+		got.greatest = divideByReciprocal(&got.quotients, &a, rows, 50, reciprocal, shift)
+		want.greatest = divideByReciprocalGo(&want.quotients, &a, rows, 50, reciprocal, shift)
+		for row := range vector.Size {
+			a[row], b[row] = int64(r.Uint64())>>32, int64(r.Uint64())>>(30+shift%3)
+		}
+		if fit := multiply(&got.products, &a, &b, rows); fit != multiplyGo(&want.products, &a, &b, rows) {
+			t.Fatalf("the twins differ on whether %v times %v fits", a, b)
+		} else if !fit {
+			got.products = want.products
+		}
 		if got != want {
 			t.Fatalf("the twins differ on the rows %v", rows)
 		}

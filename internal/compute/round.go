@@ -110,13 +110,7 @@ func (r rounder) shorten(dst, src int64s, divisor uint64, rows vector.Rows) bool
 	reciprocal, _ := bits.Div64(1<<shift, 0, divisor)
 	reciprocal++
 	half := divisor / 2 * bit(r.mode != value.Cut)
-	var greatest uint64
-	for _, row := range rows {
-		x := src[row%vector.Size]
-		raised := magnitude(x) + half
-		quotient, _ := bits.Mul64(raised, reciprocal)
-		dst[row%vector.Size], greatest = signed(quotient>>shift, x), max(greatest, raised)
-	}
+	greatest := divideByReciprocal(dst, src, rows, half, reciprocal, shift)
 	if r.mode == value.HalfEven {
 		for _, row := range rows {
 			x, away := src[row%vector.Size], magnitude(dst[row%vector.Size])

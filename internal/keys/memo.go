@@ -3,6 +3,7 @@ package keys
 import (
 	"encoding/binary"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -47,12 +48,11 @@ func (m *memo) entry(bytes uint64) *memoEntry {
 //
 //go:noinline
 func (m *memo) recall(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows {
-	data, starts, mask, n := v.Data, v.Start, kept[m.length].low, uint(0)
+	data, starts, mask, n := raw.Of(v.Data), v.Start, kept[m.length].low, uint(0)
 	_, _ = starts[0], ids[0]
 	for _, row := range rows {
 		i := uint(row) % vector.Size
-		start := uint(starts[i])
-		bytes := binary.LittleEndian.Uint64(data[start:start+8:start+8]) & mask
+		bytes := data.Little(starts[i]) & mask
 		e := m.entry(bytes)
 		if ids[i] = e.id; e.bytes != bytes {
 			m.unknown[n%vector.Size] = uint16(i)

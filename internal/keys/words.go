@@ -15,6 +15,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -143,10 +144,13 @@ func (w *words) encodeText(t *value.Type, v *vector.Vector, rows vector.Rows) {
 	exact := t.Kind == value.KindBytes
 	fixed := v.Fixed > 0 && (!exact || v.Fixed == t.Width)
 	if fixed && v.Fixed <= 8 {
-		loadLow(w.low, v.Data, v.Start, rows, blanks(t), kept[v.Fixed].low)
+		loadLow(w.low, raw.Of(v.Data), v.Start, rows, blanks(t), kept[v.Fixed].low)
 		return
 	}
 	w.high = &w.highRoom
+	if fixed && v.Fixed <= shortBytes && w.loadEven(raw.Of(v.Data), v.Start, rows, blanks(t), uint32(kept[v.Fixed].high)) {
+		return
+	}
 	if !exact || fixed {
 		rows = w.loadShort(v, rows, blanks(t))
 	}
@@ -166,12 +170,27 @@ func (w *words) encodeText(t *value.Type, v *vector.Vector, rows vector.Rows) {
 }
 
 //go:noinline
-func loadLow(low *[vector.Size]int64, data []byte, starts *[vector.Size]uint32, rows vector.Rows, blanks, mask uint64) {
+func loadLow(low *[vector.Size]int64, data raw.Bytes, starts *[vector.Size]uint32, rows vector.Rows, blanks, mask uint64) {
 	_, _ = low[0], starts[0]
 	for _, row := range rows {
-		start := uint(starts[row%vector.Size])
-		low[row%vector.Size] = int64((binary.LittleEndian.Uint64(data[start:start+8:start+8]) ^ blanks) & mask)
+		low[row%vector.Size] = int64((data.Little(starts[row%vector.Size]) ^ blanks) & mask)
 	}
+}
+
+// loadEven is loadShort for text of one length, from 9 to 12 bytes. It reports whether every row was short.
+//
+//go:noinline
+func (w *words) loadEven(data raw.Bytes, starts *[vector.Size]uint32, rows vector.Rows, blanks uint64, mask uint32) bool {
+	_, _ = w.lowRoom[0], starts[0]
+	for _, row := range rows {
+		i := row % vector.Size
+		high := ^((binary.LittleEndian.Uint32(data.Half(starts[i] + 8)[:]) ^ uint32(blanks)) & mask)
+		w.lowRoom[i], w.highRoom[i] = int64(data.Little(starts[i])^blanks), high
+		if high < short {
+			return false
+		}
+	}
+	return true
 }
 
 // loadShort encodes the rows that are plainly short, and lists the rest.
