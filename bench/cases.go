@@ -143,9 +143,9 @@ func sections(rows, threads int) []section {
 			within("parquet", "every field as Parquet", freightJobTo(whole, conversion, "parquet"), 64),
 			within("split", "every field, split", freightJobTo(whole, conversion, splitByCountry), 64),
 			within("xlsx", "a tenth as a workbook", freightJobTo(tenth, listing, "xlsx"), 64),
-			within("views", "500 views", fiveHundred, 256),
+			within("views", "500 views", fiveHundred, 128),
 			within("views", "500 views", fiveHundred, 64),
-			within("reference", "a reference row for every record", freightJob(feed{rows, largeReference}, mixed), max(rows/10_000, 64)),
+			within("reference", "a reference row for every record", freightJob(feed{rows, largeReference}, mixed), max(rows/1000*16/100, 64)),
 		}},
 		{"Threads", "speed-up", speedUp, []benchCase{
 			threaded("mixed", "the five views", night),

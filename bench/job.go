@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -225,20 +226,24 @@ func (r *runner) readOutputs(to *result) error {
 	return nil
 }
 
-// timeExtractFiles sets aside the time that copying any extract files takes: one read and one write.
+// timeExtractFiles sets aside the least time that copying any extract files takes: one read and one write.
 func (r *runner) timeExtractFiles(to *result) error {
 	paths, err := filepath.Glob(filepath.Join(r.path("extracts"), "EXTR???"))
 	for _, path := range paths {
-		file, err := os.Create(path + ".copy")
-		if err != nil {
-			return err
+		times := make([]float64, r.runs)
+		for i := range times {
+			file, err := os.Create(path + ".copy")
+			if err != nil {
+				return err
+			}
+			start := time.Now()
+			_, err = new(source).copyFile(struct{ io.Writer }{file}, path)
+			times[i] = time.Since(start).Seconds()
+			if err := errors.Join(err, file.Close()); err != nil {
+				return err
+			}
 		}
-		start := time.Now()
-		_, err = new(source).copyFile(struct{ io.Writer }{file}, path)
-		to.aside += time.Since(start).Seconds()
-		if err := errors.Join(err, file.Close()); err != nil {
-			return err
-		}
+		to.aside += slices.Min(times)
 	}
 	return err
 }

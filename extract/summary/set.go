@@ -27,6 +27,8 @@ type Set struct {
 
 	tables []*Table
 	parts  map[partName]*part
+	// results serve whichever table is being flushed.
+	results map[resultName]*vector.Vector
 
 	queued    []*Site
 	needed    []*part
@@ -35,7 +37,28 @@ type Set struct {
 }
 
 // NewSet returns a set whose tables together keep to about so many bytes.
-func NewSet(memory int64) *Set { return &Set{limit: memory, parts: map[partName]*part{}} }
+func NewSet(memory int64) *Set {
+	return &Set{limit: memory, parts: map[partName]*part{}, results: map[resultName]*vector.Vector{}}
+}
+
+// resultName tells apart the columns that cannot share a vector.
+type resultName struct {
+	place      int
+	spanned    bool
+	dictionary *vector.Dictionary
+}
+
+func (s *Set) resultsFor(schema vector.Schema) []*vector.Vector {
+	vectors := make([]*vector.Vector, len(schema))
+	for i, c := range schema {
+		name := resultName{i, c.Spanned(), c.Dictionary}
+		if s.results[name] == nil {
+			s.results[name] = vector.New(c)
+		}
+		vectors[i] = s.results[name]
+	}
+	return vectors
+}
 
 // Table is one view's groups.
 type Table struct {
@@ -48,7 +71,6 @@ type Table struct {
 	ordered bool
 	keys    []int
 	sites   []*Site
-	results []*vector.Vector
 }
 
 // Table adds a table that writes to w. Every set must get the same views in the same order.

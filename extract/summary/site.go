@@ -9,6 +9,9 @@ import (
 
 // Site takes a view's rows from one set of vectors.
 type Site struct {
+	// Witness, if set, is shown the rows of each Commit before they are summed.
+	Witness func(vector.Rows)
+
 	table *Table
 	// batch holds the bound vectors, and rows those selected for the next Commit.
 	batch  vector.Batch
@@ -70,6 +73,9 @@ func (s *Site) Select(rows *vector.Mask) {
 }
 
 func (s *Site) take(rows vector.Rows) error {
+	if s.Witness != nil {
+		s.Witness(rows)
+	}
 	if s.passing > 0 {
 		s.passing -= int64(len(rows))
 		s.batch.Rows = rows
@@ -117,10 +123,7 @@ func (s *Site) flush() error {
 		return nil
 	}
 	t := s.table
-	if t.results == nil {
-		t.results = s.totals.Vectors()
-	}
-	err := s.drain(t.results, t.writer.Write)
+	err := s.drain(t.set.resultsFor(t.schema), t.writer.Write)
 	s.totals.Reset()
 	s.index, s.taken, s.review.taken, s.review.groups = newIndex(s.parts), 0, 0, 0
 	t.set.account(&s.memory, 0)

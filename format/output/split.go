@@ -202,7 +202,14 @@ func (s *split) Close() (Result, error) {
 	threads := max(s.spec.Threads, 1)
 	group, ctx := errgroup.WithContext(s.ctx)
 	group.SetLimit(threads)
-	for i, label := range fileLabels(keys) {
+	// A file takes one thread, so the largest start first.
+	labels, order := fileLabels(keys), make([]int, len(keys))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return len(s.parts[keys[b]].extents) - len(s.parts[keys[a]].extents) })
+	for _, i := range order {
+		label := labels[i]
 		spec := s.spec
 		spec.set, spec.Name, spec.SplitBy = spec.Name, labelled(spec.Name, label), nil
 		if spec.Path != "" {

@@ -120,7 +120,16 @@ func (c Charset) AppendUTF8(dst, text []byte) []byte {
 	if c == UTF8 {
 		return append(dst, text...)
 	}
-	runes := c.Runes()
+	// Most text is ASCII, which takes a byte for a byte.
+	runes, start, all := c.Runes(), len(dst), rune(0)
+	dst = append(dst, text...)
+	for i, b := range text {
+		dst[start+i], all = byte(runes[b]), all|runes[b]
+	}
+	if all < utf8.RuneSelf {
+		return dst
+	}
+	dst = dst[:start]
 	for _, b := range text {
 		dst = utf8.AppendRune(dst, runes[b])
 	}

@@ -54,6 +54,13 @@ func (c Collation) Compare(a []byte, aCharset Charset, b []byte, bCharset Charse
 	if aCharset == bCharset && (c == ByEBCDIC && aCharset == mainframePage || c == ByCodePoint && aCharset == UTF8) {
 		return bytes.Compare(a, b)
 	}
+	if aCharset == bCharset && aCharset != UTF8 {
+		same := 0
+		for same < min(len(a), len(b)) && a[same] == b[same] {
+			same++
+		}
+		a, b = a[same:], b[same:]
+	}
 	aRunes, bRunes := aCharset.Runes(), bCharset.Runes()
 	for len(a) > 0 && len(b) > 0 {
 		var x, y rune
