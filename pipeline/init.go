@@ -32,11 +32,16 @@ type InitOptions struct {
 // Init writes a pass file that runs as it stands, with the JSON Schema that it
 // refers to beside it. It never replaces a pass file.
 func Init(ctx context.Context, path string, options InitOptions) error {
-	folder := filepath.Dir(path)
-	content, err := options.draft(ctx, folder)
+	content, err := options.draft(ctx, filepath.Dir(path))
 	if err != nil {
 		return refused(err)
 	}
+	return createPassFile(path, content)
+}
+
+// createPassFile writes a new pass file, and the JSON Schema beside it.
+func createPassFile(path string, content []byte) error {
+	folder := filepath.Dir(path)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return failed(err)
 	}
@@ -67,6 +72,9 @@ func (o InitOptions) draft(ctx context.Context, folder string) ([]byte, error) {
 	request := starter.Request{Data: o.Data, Folder: folder}
 	if o.Data == "-" {
 		return nil, errors.New("init reads the data more than once, so it needs a file")
+	}
+	if strings.EqualFold(filepath.Ext(o.Data), ".cpy") {
+		return nil, fmt.Errorf("%s is a copybook: write gvbmr95 init DATA --copybook %[1]s", o.Data)
 	}
 	if o.Encoding != "" {
 		charset, err := value.ParseCharset(o.Encoding)

@@ -1,6 +1,8 @@
 package logictext
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/onepass/onepass/internal/value"
@@ -32,6 +34,15 @@ var clocks = map[string]Clock{
 	"FISCALMONTH": {base: fiscalDate, Grain: value.Month},
 	"FISCALYEAR":  {base: fiscalDate, Grain: value.Year},
 	"BATCHDATE":   {base: batchDate, Grain: value.Day},
+}
+
+func (c *Clock) String() string {
+	for name, known := range clocks {
+		if known.base == c.base && known.Grain == c.Grain {
+			return strings.Replace(fmt.Sprintf("%s(%d)", name, c.offset), "(0)", "()", 1)
+		}
+	}
+	return ""
 }
 
 // Digits returns the date as CCYYMMDD, whatever its Grain, for a view of that

@@ -24,7 +24,7 @@ type cells []string
 
 func (d *draft) describeCSV(guess records.Guess) error {
 	if guess.Framing.Kind != records.CSV {
-		return fmt.Errorf("%s is not a CSV with a header and two or more columns: give its layout with --copybook", d.Data)
+		return fmt.Errorf("%s is not a CSV with a header row: give its layout with --copybook", d.Data)
 	}
 	headers := guess.Framing.Headers
 	columns := make([]cells, len(headers))
@@ -38,6 +38,9 @@ func (d *draft) describeCSV(guess records.Guess) error {
 	likeliest := likeliestMarks(columns, guess.Framing.Delimiter)
 
 	d.line(2, "format: csv")
+	if guess.Framing.Charset == value.Latin1 && d.Charset == nil {
+		guess.Framing.Charset = value.Windows1252 // as spreadsheets save it
+	}
 	d.encoding(guess.Framing.Charset)
 	if m := likeliest[0]; m.point != '.' {
 		d.line(2, "decimal: %q", string(m.point))
@@ -55,7 +58,7 @@ func (d *draft) describeCSV(guess records.Guess) error {
 			d.line(3, "# Column %d, %q, needs a heading of its own before it can be read.", i+1, header)
 			continue
 		}
-		name := cmp.Or(identifier(header), "column")
+		name := cmp.Or(Identifier(header), "column")
 		for stem := name; names[name] > 0; {
 			names[stem]++
 			name = stem + "_" + strconv.Itoa(names[stem])
@@ -63,7 +66,7 @@ func (d *draft) describeCSV(guess records.Guess) error {
 		names[name]++
 		keys, doubt := d.infer(name, columns[i], likeliest)
 		if !strings.EqualFold(name, header) {
-			keys += ", header: " + quote(header)
+			keys += ", header: " + Quote(header)
 		}
 		d.line(3, "- {name: %s, %s}%s", name, keys, doubt)
 	}

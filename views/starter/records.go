@@ -27,7 +27,7 @@ func (d *draft) describeRecords(guess records.Guess) error {
 	d.encoding(best.framing.Charset)
 	var paths []string
 	for _, document := range d.Copybooks {
-		paths = append(paths, d.path(document.Path))
+		paths = append(paths, Path(d.Folder, document.Path))
 	}
 	if len(paths) == 1 {
 		d.line(2, "copybook: %s", paths[0])
@@ -123,9 +123,9 @@ func (d *draft) chooseFields(root *copybook.Item) {
 		switch name := fieldName(it); {
 		case it.Name == "" || len(it.Children) > 0 || uses[name] > 1:
 		case it.Format.Usage == value.Text:
-			d.key = cmp.Or(d.key, quote(name))
+			d.key = cmp.Or(d.key, Quote(name))
 		case it.Format.Decimals > 0:
-			d.amount = cmp.Or(d.amount, quote(name))
+			d.amount = cmp.Or(d.amount, Quote(name))
 		}
 	}
 }

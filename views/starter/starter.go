@@ -61,7 +61,7 @@ func Write(ctx context.Context, inputs store.Inputs, request Request) ([]byte, e
 		guess.Framing.Charset = *d.Charset
 	}
 	stem, _, _ := strings.Cut(filepath.Base(d.Data), ".")
-	name := cmp.Or(identifier(stem), "input")
+	name := cmp.Or(Identifier(stem), "input")
 
 	d.line(0, "# yaml-language-server: $schema=%s", SchemaName)
 	d.line(0, "files:")
@@ -69,7 +69,7 @@ func Write(ctx context.Context, inputs store.Inputs, request Request) ([]byte, e
 	if d.Data == "" {
 		d.line(2, "paths: data.dat   # your file; gvbmr95 init DATA --copybook ... works out its format and encoding")
 	} else {
-		d.line(2, "paths: %s", d.path(d.Data))
+		d.line(2, "paths: %s", Path(d.Folder, d.Data))
 	}
 	describe := d.describeCSV
 	if len(d.Copybooks) > 0 {
@@ -119,22 +119,22 @@ func (d *draft) encoding(charset value.Charset) {
 	}
 }
 
-// path spells a file's path from the pass file's folder.
-func (d *draft) path(name string) string {
-	folder, folderErr := filepath.Abs(d.Folder)
+// Path spells as YAML a file's path from the pass file's folder.
+func Path(folder, name string) string {
+	folder, folderErr := filepath.Abs(folder)
 	file, fileErr := filepath.Abs(name)
 	if folderErr != nil || fileErr != nil {
-		return quote(filepath.ToSlash(name))
+		return Quote(filepath.ToSlash(name))
 	}
 	relative, err := filepath.Rel(folder, file)
 	if err != nil || filepath.IsAbs(name) && !filepath.IsLocal(relative) {
 		relative = file
 	}
-	return quote(filepath.ToSlash(relative))
+	return Quote(filepath.ToSlash(relative))
 }
 
-// quote spells text as YAML, without quotes where it is sure to need none.
-func quote(text string) string {
+// Quote spells text as YAML, without quotes where it is sure to need none.
+func Quote(text string) string {
 	special := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_./ -", r)
 	}
@@ -144,8 +144,8 @@ func quote(text string) string {
 	return strconv.Quote(text) // YAML has all of Go's escapes
 }
 
-// identifier returns a name that logic text can use without braces, or "" if the text has no letter or digit.
-func identifier(text string) string {
+// Identifier returns a name that logic text can use without braces, or "" if the text has no letter or digit.
+func Identifier(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && (r < '0' || r > '9') })
 	const longest = 30
 	name := []rune(strings.Join(words, "_"))

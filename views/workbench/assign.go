@@ -11,8 +11,6 @@ import (
 	"github.com/onepass/onepass/views/logictext"
 )
 
-var outputKinds = map[views.HostMedia]zos.Output{views.HostFile: zos.File, views.HostDelimited: zos.Delimited, views.HostReport: zos.Report}
-
 func (s *scope) assign(a *logictext.Assign) []views.Statement {
 	column := s.column
 	if a.Column != 0 {
@@ -101,7 +99,7 @@ func decimalsOf(number *views.Expr) int {
 
 // cell is the bytes that an operand gives an SK or DT column, or nil.
 func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
-	output := outputKinds[s.exported.Host.Media]
+	output := s.exported.Cells()
 	if s.exported.Columns[column].Area == views.SK {
 		output = zos.Key
 	}
@@ -242,7 +240,7 @@ func (s *scope) faultyConstant(stored []byte, fault zos.Fault, at views.Position
 	return s.ruled(views.Fault(constant(stored), string(fault))).Placed(at)
 }
 
-// holds refuses a numeral that has more digits than a column, counting its decimals and a minus sign.
+// holds refuses a numeral that has more digits than a column, counting its decimals.
 func (s *scope) holds(to value.Format, x operand) bool {
 	text, capacity := spelling(x.number), to.Capacity()
 	if to.Usage == value.SortableBinary || to.Usage == value.Binary {

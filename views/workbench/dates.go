@@ -74,23 +74,26 @@ func (s *scope) parseDate(text string, layout value.DateLayout, at views.Positio
 
 // spelled is a moment's text in a layout.
 func (s *scope) spelled(x operand, layout value.DateLayout) []byte {
-	s.noteOvershoot(x, layout)
+	s.overshoots(x, layout)
 	text, _ := s.rules.Assign(momentFormat, datedText(layout), zos.Key).Once(x.text)
 	return text
 }
 
-func (s *scope) noteOvershoot(x operand, layout value.DateLayout) {
-	if x.overshoot && layout.Parts()&(value.PartDay|value.PartDayOfYear) != 0 {
+// overshoots reports, and warns, if z/OS would spell a moment as a day that its month lacks.
+func (s *scope) overshoots(x operand, layout value.DateLayout) bool {
+	shows := x.overshoot && layout.Parts()&(value.PartDay|value.PartDayOfYear) != 0
+	if shows {
 		s.differs(x.at, "z/OS keeps the day of the base date, although the month that the offset leads to is too short for it")
 	}
+	return shows
 }
 
 // momentCell is the bytes that a moment gives a dated column.
 func (s *scope) momentCell(x operand, to value.Format, output zos.Output) *views.Expr {
-	s.noteOvershoot(x, to.Date)
+	impossible := s.overshoots(x, to.Date)
 	routine := s.rules.Assign(momentFormat, to, output)
 	stored, fault := routine.Once(x.text)
-	if fault == zos.InvalidDate && !x.overshoot {
+	if fault == zos.InvalidDate && !impossible {
 		fault = "" // it is what the logic asked for, such as 99999999 for no end
 	}
 	return s.faultyConstant(stored, fault, x.at)
@@ -148,7 +151,7 @@ func (s *scope) span(e *logictext.Call) operand {
 func (s *scope) compareDates(x operand, relation views.Relation, y operand) *views.Expr {
 	a, b := x.format, y.format
 	if a.Date == b.Date && a.Usage == b.Usage {
-		if !orders(relation) || storedInOrder(a.Date) {
+		if !orders(relation) || zos.StoredInOrder(a.Date) {
 			return nil
 		}
 		if s.differs(x.at, fmt.Sprintf("z/OS compares dates stored as %s by their bytes, which are not in date order", a.Date)); s.settings.Mainframe {
@@ -168,18 +171,6 @@ func (s *scope) compareDates(x operand, relation views.Relation, y operand) *vie
 
 func orders(relation views.Relation) bool {
 	return relation != views.Equal && relation != views.NotEqual
-}
-
-// storedInOrder reports whether a layout spells its parts from the greatest to the least.
-func storedInOrder(layout value.DateLayout) bool {
-	var last value.DatePart
-	for part := range layout.All() {
-		if part != 0 && (part < last || part == value.PartShortMonth || part == value.PartLongMonth) {
-			return false
-		}
-		last = max(last, part)
-	}
-	return true
 }
 
 // compareWithMoment compares an item with a date function.

@@ -200,7 +200,7 @@ func (r *reader) fieldIn(record *views.Expr, f *export.Field, at views.Position)
 		if whole.Op == views.OpInput && offset == 0 && length == whole.Type.Width {
 			return whole.Named(f.Name)
 		}
-		return r.ruled(views.Slice(whole, offset, length, nil)).Named(f.Name)
+		return r.ruled(views.Slice(whole, offset, length, nil)).Named(f.Name).Placed(at)
 	}}
 }
 

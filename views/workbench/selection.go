@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
@@ -63,43 +62,17 @@ func (r *reader) writersOf(file *export.PhysicalFile) []*export.View {
 	if r.writers == nil {
 		r.writers, r.unshaped = map[*export.PhysicalFile][]*export.View{}, map[*export.PhysicalFile]bool{}
 		for _, view := range r.export.Views {
-			for _, source := range view.Sources {
-				r.noteWrites(view, source.Filter, logictext.ExtractFilter)
-				r.noteWrites(view, source.Output, logictext.RecordLogic)
-				for _, column := range source.Columns {
-					r.noteWrites(view, column.Logic, logictext.ColumnLogic)
+			for _, w := range r.export.Writes(view) {
+				if w.File != nil && !slices.Contains(r.writers[w.File], view) {
+					r.writers[w.File] = append(r.writers[w.File], view)
+				}
+				if w.File != nil && !w.File.Token && view.Source(w.Write) != logictext.SourceData {
+					r.unshaped[w.File] = true
 				}
 			}
 		}
 	}
 	return r.writers[file]
-}
-
-func (r *reader) noteWrites(view *export.View, logic export.Logic, context logictext.Context) {
-	text := strings.ToUpper(logic.Text)
-	if !strings.Contains(text, "WRITE") {
-		return
-	}
-	note := func(file *export.PhysicalFile) { r.writers[file] = append(r.writers[file], view) }
-	program, fault := logic.Parse(context)
-	if fault != nil {
-		// A feeder that is left out for its error would leave its readers short of records.
-		for _, logical := range r.export.LogicalFiles {
-			for _, file := range logical.Files {
-				if strings.Contains(text, "."+strings.ToUpper(file.Name)) || file == view.Output {
-					note(file)
-				}
-			}
-		}
-	}
-	for statement := range logictext.Statements(program) {
-		if write, ok := statement.(*logictext.Write); ok {
-			if file, _ := r.export.Destination(view, write); file != nil {
-				note(file)
-				r.unshaped[file] = r.unshaped[file] || view.Source(write) != logictext.SourceData && !file.Token
-			}
-		}
-	}
 }
 
 // columnsWritten returns the types of the DT columns that every write to a pipe has, or nil.

@@ -3,7 +3,6 @@ package workbench
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
@@ -131,9 +130,8 @@ func (v *viewReader) report(d views.Diagnostic) {
 	if v.place != "" {
 		where += ", " + v.place
 	}
-	if d.Message = where + ": " + d.Message; !slices.Contains(v.diagnostics[max(len(v.diagnostics)-1, 0):], d) {
-		v.diagnostics = append(v.diagnostics, d)
-	}
+	d.Message = where + ": " + d.Message
+	v.diagnostics = append(v.diagnostics, d)
 }
 
 func (v *viewReader) refuse(at views.Position, hint, format string, args ...any) {

@@ -40,7 +40,7 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 	record := s.record
 	switch {
 	case source == logictext.SourceData || file != nil && file.Token:
-		record = joined(s.area(views.DT))
+		record = joined(s.dataArea())
 	case source == logictext.SourceView:
 		record = s.extractRecord(at)
 	default:
@@ -50,7 +50,7 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 	switch {
 	case file != nil && file.Pipe && s.hasReader(file):
 		if write.Pipe = s.pipe(file); len(write.Pipe.Pipe) > 1 {
-			write.Values = s.area(views.DT)
+			write.Values = s.dataArea()
 		}
 	case file != nil:
 		if file.Pipe && !s.settings.DummyOutputs && !s.settings.Unbound && bindingsOf(s.settings.Bindings, file.OutputDD) == nil {
@@ -72,16 +72,16 @@ func (s *scope) writeForFormat(workFile int, at views.Position) (logic []views.S
 		s.warn(at, "", "z/OS would format the records of work files %d and %d apart; here they make one output", s.view.ExtractFile, workFile)
 	}
 	if s.ties != 0 {
-		following := joined(append(s.area(views.DT), s.entries(at)...))
+		following := joined(append(s.dataArea(), s.entries(at)...))
 		logic = append(logic, &views.Assign{Column: s.ties, Value: views.Substring(following, 0, s.view.Columns[s.ties].Type.Width)})
 	}
 	return append(logic, &views.Write{To: s.view, EmptiesCT: true, At: at})
 }
 
-// area returns the bytes of the SK or DT columns.
-func (s *scope) area(area views.Area) (columns []*views.Expr) {
+// dataArea returns the bytes of the DT columns.
+func (s *scope) dataArea() (columns []*views.Expr) {
 	for i, c := range s.exported.Columns {
-		if c.Area == area {
+		if c.Area == views.DT {
 			columns = append(columns, s.columnOperand(i, c.At).bytes())
 		}
 	}
@@ -108,7 +108,7 @@ func (s *scope) extractRecord(at views.Position) *views.Expr {
 		}
 		keys = append(keys, stored)
 	}
-	data, entries := s.area(views.DT), s.entries(at)
+	data, entries := s.dataArea(), s.entries(at)
 	var prefix []byte
 	for _, n := range []int{joined(keys).Type.Width, 0, joined(data).Type.Width, len(entries) / 2} {
 		prefix = binary.BigEndian.AppendUint16(prefix, uint16(n))

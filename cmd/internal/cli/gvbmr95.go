@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/pipeline"
@@ -18,21 +20,22 @@ func GVBMR95() *cobra.Command {
 		Long: `Gvbmr95 reads each event file once, and writes every view's outputs with a control report.
 A DEFINITION is a pass file (.yaml), a GenevaERS Workbench export (.xml) or a folder of them.
 
-` + exitCodes,
+` + ExitCodes,
 		Example: `  gvbmr95 check pass.yaml
   gvbmr95 run pass.yaml --out january
   gvbmr95 verify january`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			command.PrintErr(command.UsageString())
-			return status(pipeline.ExitRefused)
+			return Status(pipeline.ExitRefused)
 		},
 	}
-	root.AddCommand(runCommand(), extractCommand(), initCommand(), schemaCommand(), checkCommand(), explainCommand(), dumpCommand(),
+	root.AddCommand(runCommand(), extractCommand(), initCommand(), importCommand(), schemaCommand(), checkCommand(), explainCommand(), dumpCommand(),
 		verifyCommand(), compareCommand(), drillCommand())
 	return root
 }
 
-var someDefinitions = arguments(1, 0, "a pass file, a Workbench export or a folder of them")
+// SomeDefinitions is the arguments of a command that takes a pass.
+var SomeDefinitions = Arguments(1, 0, "a pass file, a Workbench export or a folder of them")
 
 func runCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -43,10 +46,14 @@ func runCommand() *cobra.Command {
   gvbmr95 run pass.yaml --set period_end=2026-01-31 --dd journal=jan.dat --out january
   gvbmr95 run pass.yaml --view trial_balance --dd trial_balance=- --quiet
   gvbmr95 run export.xml --dd EVENTS=events.dat,recfm=VB --rules mainframe`,
-		Args: someDefinitions,
+		Args: SomeDefinitions,
 	}
 	pass := PassFlags(command)
-	ScanFlags(command, publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
+	command.Flags().Func("part", "", func(string) error {
+		return errors.New("only extract takes a share; format then joins the shares")
+	})
+	command.Flags().Lookup("part").Hidden = true
+	ScanFlags(command, Publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
 		return pipeline.Run(ctx, pass(args), options)
 	}))
 	return command
@@ -59,7 +66,7 @@ func extractCommand() *cobra.Command {
 		Long:  "Extract stops after the extract phase. It finishes extract-only views, and leaves the other\nviews' records in EXTR001, EXTR002... for the command format.",
 		Example: `  gvbmr95 extract pass.yaml --out work && format work --out january
   gvbmr95 extract pass.yaml --part 1/2 --parm RUN_DATE=20260131 --out share1`,
-		Args: someDefinitions,
+		Args: SomeDefinitions,
 	}
 	pass := PassFlags(command)
 	var extract pipeline.ExtractOptions
@@ -69,11 +76,21 @@ func extractCommand() *cobra.Command {
 	})
 	command.Flags().StringVar(&extract.Compression, "compress", "", "compress the extract files with `s2|zstd`")
 	complete(command, "compress", "s2", "zstd")
-	ScanFlags(command, publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
+	ScanFlags(command, Publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
 		extract.Options = options
 		return pipeline.Extract(ctx, pass(args), extract)
 	}))
 	return command
+}
+
+// acceptRunFlags lets a command that reads no data take a whole command line of run. The flags that it adds do nothing.
+func acceptRunFlags(command *cobra.Command) {
+	runCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+		if command.Flags().Lookup(flag.Name) == nil {
+			flag.Hidden = true
+			command.Flags().AddFlag(flag)
+		}
+	})
 }
 
 func checkCommand() *cobra.Command {
@@ -81,10 +98,11 @@ func checkCommand() *cobra.Command {
 		Use:     "check DEFINITION...",
 		Short:   "List every error and warning in the definitions, reading no data",
 		Example: "  gvbmr95 check pass.yaml",
-		Args:    someDefinitions,
+		Args:    SomeDefinitions,
 	}
 	pass := PassFlags(command)
 	quiet := command.Flags().Bool("quiet", false, "say nothing if all is well")
+	acceptRunFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		warnings, err := pipeline.Check(pass(args))
 		for _, warning := range warnings {
@@ -103,9 +121,10 @@ func explainCommand() *cobra.Command {
 		Use:     "explain DEFINITION...",
 		Short:   "List the logic table, with reused joins marked",
 		Example: "  gvbmr95 explain pass.yaml --view trial_balance",
-		Args:    someDefinitions,
+		Args:    SomeDefinitions,
 	}
 	pass := PassFlags(command)
+	acceptRunFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return listed(pipeline.Explain(pass(args), command.OutOrStdout()))
 	}

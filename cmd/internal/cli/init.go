@@ -16,7 +16,7 @@ func initCommand() *cobra.Command {
 		Long:  "Init writes a pass file that runs as it stands, and beside it the JSON Schema for editors.\nIt works out the format, the encoding and a CSV's types from the start of the data.",
 		Example: `  gvbmr95 init journal.dat --copybook journal.cpy && gvbmr95 run pass.yaml
   gvbmr95 init rates.csv --out -`,
-		Args: arguments(0, 1, "one data file"),
+		Args: Arguments(0, 1, "one data file, and its copybook after --copybook"),
 	}
 	var options pipeline.InitOptions
 	command.Flags().StringArrayVar(&options.Copybooks, "copybook", nil, "the `FILE` with the records' layout; repeatable")
@@ -31,9 +31,7 @@ func initCommand() *cobra.Command {
 		if path == "-" {
 			return listed(pipeline.InitTo(command.Context(), command.OutOrStdout(), options))
 		}
-		if extension := strings.ToLower(filepath.Ext(path)); extension != ".yaml" && extension != ".yml" {
-			path = filepath.Join(path, "pass.yaml")
-		}
+		path = passFileAt(path)
 		err := pipeline.Init(command.Context(), path, options)
 		if err == nil {
 			command.PrintErrf("Wrote %s. Read its comments, and then: gvbmr95 run %[1]s\n", path)
@@ -41,6 +39,14 @@ func initCommand() *cobra.Command {
 		return err
 	}
 	return command
+}
+
+// passFileAt takes a path that does not name a pass file for its folder.
+func passFileAt(path string) string {
+	if extension := strings.ToLower(filepath.Ext(path)); extension != ".yaml" && extension != ".yml" {
+		return filepath.Join(path, "pass.yaml")
+	}
+	return path
 }
 
 func schemaCommand() *cobra.Command {

@@ -93,3 +93,15 @@ func OrderLayout(item value.DateLayout) value.DateLayout {
 	}
 	return value.Clock.Layout()
 }
+
+// StoredInOrder reports whether a layout spells its parts from the greatest to the least.
+func StoredInOrder(layout value.DateLayout) bool {
+	var last value.DatePart
+	for part := range layout.All() {
+		if part != 0 && (part < last || part == value.PartShortMonth || part == value.PartLongMonth) {
+			return false
+		}
+		last = max(last, part)
+	}
+	return true
+}

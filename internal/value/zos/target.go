@@ -17,6 +17,9 @@ const (
 	Key                     // a sort key or a part of a lookup key: no mask, and text is left-justified
 )
 
+// Mask returns the mask that the general path uses for a column, if it uses one.
+func (o Output) Mask(column value.Format) value.Mask { return o.target(column).Mask }
+
 // target returns a column's format with the mask that the general path would use, if any.
 func (o Output) target(to value.Format) value.Format {
 	code := to.Mask

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
 )
 
@@ -53,6 +54,11 @@ type View struct {
 	ExtractLimit  int64
 	// Aggregates is EXTRACTSUMMARYIND.
 	Aggregates bool
+}
+
+// Cells says where the view's columns go, which decides whether their masks apply.
+func (v *View) Cells() zos.Output {
+	return map[views.HostMedia]zos.Output{views.HostFile: zos.File, views.HostDelimited: zos.Delimited, views.HostReport: zos.Report}[v.Host.Media]
 }
 
 // Column is a View-Column.

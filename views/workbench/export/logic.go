@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
@@ -84,4 +85,48 @@ func (x *Export) Destination(v *View, w *logictext.Write) (*PhysicalFile, *views
 		fault.Message = fmt.Sprintf("logical file %s has no physical file %s", logical.Name, w.PhysicalFile)
 	}
 	return nil, fault
+}
+
+// Write is a WRITE with the physical file that it names, if any. In logic with a
+// syntax error, each file whose name is there counts as written, by a bare WRITE.
+type Write struct {
+	*logictext.Write
+	File *PhysicalFile
+}
+
+// Writes returns all the writes of a view.
+func (x *Export) Writes(v *View) (writes []Write) {
+	for _, source := range v.Sources {
+		writes = append(writes, x.writesIn(v, source.Filter, logictext.ExtractFilter)...)
+		for _, column := range source.Columns {
+			writes = append(writes, x.writesIn(v, column.Logic, logictext.ColumnLogic)...)
+		}
+		writes = append(writes, x.writesIn(v, source.Output, logictext.RecordLogic)...)
+	}
+	return writes
+}
+
+func (x *Export) writesIn(v *View, logic Logic, context logictext.Context) (writes []Write) {
+	text := strings.ToUpper(logic.Text)
+	if !strings.Contains(text, "WRITE") {
+		return nil
+	}
+	program, fault := logic.Parse(context)
+	for statement := range logictext.Statements(program) {
+		if w, ok := statement.(*logictext.Write); ok {
+			file, _ := x.Destination(v, w)
+			writes = append(writes, Write{w, file})
+		}
+	}
+	if fault == nil {
+		return writes
+	}
+	for _, logical := range x.LogicalFiles {
+		for _, file := range logical.Files {
+			if strings.Contains(text, "."+strings.ToUpper(file.Name)) || file == v.Output {
+				writes = append(writes, Write{new(logictext.Write), file})
+			}
+		}
+	}
+	return writes
 }

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/views/workbench/importer"
+)
+
+func importCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "import EXPORT.xml...",
+		Short: "Write a Workbench export as a pass file",
+		Long: "Import writes an export's layouts, lookups and views as a pass file. It names each thing that it\n" +
+			"could not carry over, here and in the file's comments. To get z/OS's own outputs, run the export instead.",
+		Example: "  gvbmr95 import ledger.xml --dd JOURNAL=journal.dat,recfm=FB,lrecl=100 && gvbmr95 run pass.yaml",
+		Args:    Arguments(1, 0, "a Workbench export or a folder of them"),
+	}
+	var options pipeline.ImportOptions
+	bindingFlag(command, &options.Bindings, "dd", "say where an input is, as `NAME=PATH`[,recfm=FB|VB][,lrecl=N]; repeatable")
+	out := command.Flags().StringP("out", "o", "pass.yaml", "the pass file to write, its folder, or - for standard output")
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		var imported []*importer.View
+		path := passFileAt(*out)
+		if options.Exports = args; *out == "-" {
+			path = "the pass file"
+			imported, err = pipeline.ImportTo(command.OutOrStdout(), options)
+		} else {
+			imported, err = pipeline.Import(path, options)
+		}
+		if err != nil {
+			return listed(err)
+		}
+		counts := map[importer.Fate]int{}
+		for _, view := range imported {
+			counts[view.Fate()]++
+			for _, note := range view.Notes {
+				command.PrintErrln(control.Printable(fmt.Sprintf("%s: view %d (%s): %s: %s", view.At, view.ID, view.Name, note.Fate, note.Text)))
+			}
+		}
+		command.PrintErrf("Wrote %s, with %s: %d whole, %d that can differ, and %d left out.\n",
+			path, control.Plural(len(imported), "view"), counts[importer.Whole], counts[importer.Differs], counts[importer.LeftOut])
+		return nil
+	}
+	return command
+}

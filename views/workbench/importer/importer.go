@@ -1,0 +1,139 @@
+// Package importer rewrites a Workbench export as a pass file.
+//
+// A view is carried over whole, and then gives the values that the export does
+// under strict rules; or with notes on where its values can differ; or, if a pass
+// file cannot say what it does, as a comment to be finished by hand. What is
+// written has been read back, so it is always a pass file that can run.
+package importer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/starter"
+	"github.com/onepass/onepass/views/workbench/export"
+)
+
+// Fate says how much of a view was carried over.
+type Fate uint8
+
+// The fates, from the best to the worst.
+const (
+	// Whole views give the same values, although perhaps not in the same layout.
+	Whole Fate = iota
+	// Differs views run, but some of their values or their order can differ.
+	Differs
+	// LeftOut views are there only as comments.
+	LeftOut
+)
+
+// String says what a note with this fate is about.
+func (f Fate) String() string { return [...]string{"layout", "differs", "left out"}[f] }
+
+// Note names one thing that was not carried over, and what that makes of its view.
+type Note struct {
+	Fate Fate
+	Text string
+}
+
+// View is what became of one of the export's views.
+type View struct {
+	ID int
+	// Name is the view's in the pass file.
+	Name  string
+	At    views.Position
+	Notes []Note
+}
+
+// Fate is the worst of the view's notes.
+func (v *View) Fate() (worst Fate) {
+	for _, note := range v.Notes {
+		worst = max(worst, note.Fate)
+	}
+	return worst
+}
+
+// Request says what to import.
+type Request struct {
+	Documents []views.Document
+	// Bindings give the paths and record formats, which an export lacks.
+	Bindings []views.Binding
+	// Folder is where the pass file will be, which its paths start from.
+	Folder string
+}
+
+// Result is a pass file, and the export's views in order of ID.
+type Result struct {
+	PassFile []byte
+	Views    []*View
+}
+
+type importer struct {
+	Request
+	export *export.Export
+
+	files   []*file
+	lookups []*lookup
+	views   map[*export.View]*view
+	// sourceNames are taken by files and views, which share their names.
+	sourceNames, lookupNames names
+	fieldNames               map[*export.Field]string
+	// writers lists the views that write to each pipe or token.
+	writers map[*export.PhysicalFile][]*export.View
+}
+
+// Import rewrites exports. Its error is views.Diagnostics.
+func Import(request Request) (Result, error) {
+	exported, err := export.Read(request.Documents)
+	if err != nil {
+		return Result{}, err
+	}
+	m := &importer{
+		Request: request, export: exported, views: map[*export.View]*view{}, writers: map[*export.PhysicalFile][]*export.View{},
+		sourceNames: names{}, lookupNames: names{}, fieldNames: map[*export.Field]string{},
+	}
+	for _, v := range exported.Views {
+		for _, write := range exported.Writes(v) {
+			if write.File != nil && write.File.Pipe && !slices.Contains(m.writers[write.File], v) {
+				m.writers[write.File] = append(m.writers[write.File], v)
+			}
+		}
+	}
+	var result Result
+	for _, v := range exported.Views {
+		result.Views = append(result.Views, &m.view(v).View)
+	}
+	result.PassFile, err = m.write()
+	return result, err
+}
+
+// names hands out identifiers, each once.
+type names map[string]bool
+
+// reserved are the words that a pass file would not take for a name.
+var reserved = strings.Fields("if then else endif and or not of column all filler null true false source_file record_number entry_number")
+
+func (n names) take(text, fallback string) string {
+	name := starter.Identifier(text)
+	if name == "" || slices.Contains(reserved, name) {
+		name = strings.TrimPrefix(name+"_"+fallback, "_")
+	}
+	for stem, i := name, 2; n[name]; i++ {
+		name = fmt.Sprintf("%s_%d", stem, i)
+	}
+	n[name] = true
+	return name
+}
+
+// fieldName is the name that a field has in the pass file.
+func (m *importer) fieldName(f *export.Field) string {
+	if m.fieldNames[f] == "" {
+		taken := names{}
+		for _, sibling := range f.Record.Fields {
+			m.fieldNames[sibling] = taken.take(sibling.Name, "field")
+		}
+	}
+	return m.fieldNames[f]
+}

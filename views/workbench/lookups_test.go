@@ -1,0 +1,82 @@
+package workbench_test
+
+import (
+	"testing"
+
+	"github.com/onepass/onepass/views/workbench/compose"
+)
+
+// looking adds to a job the lookup L into the file REF, whose first field is its key.
+func (j job) looking(reference compose.Record, data string, key ...string) job {
+	reference.Name, reference.Key = "REF", append(words{"K"}, reference.Key...)
+	j.Records, j.inputs["REF"] = append(j.Records, reference), data
+	j.Lookups = append(j.Lookups, compose.Lookup{Name: "L", From: "IN", Steps: steps{{Record: "REF", Key: key}}})
+	return j
+}
+
+func TestEffectiveDates(t *testing.T) {
+	const versions = "a2024030199999999Z|a2024010120240131Y|b2024020120240101B"
+	for _, c := range []struct{ from, to, want string }{
+		{"FROM", "", " |Y|Y|Y|Z|B|B"},
+		{"FROM", "TO", " |Y|Y| |Z|B| "},
+		{"", "TO", "Y|Y|Y|Z|Z| | "},
+	} {
+		simple("K ALNUM 1, D ALNUM 10 D/MCY", "a31/12/2023|a01/01/2024|a31/01/2024|a15/02/2024|a01/03/2099|b01/02/2024|b02/02/2024", "ALNUM 1: {L.V,{D}}").
+			looking(compose.Record{Fields: words{"K ALNUM 1", "FROM ALNUM 8 CYMD", "TO NUMER 8 CYMD", "V ALNUM 1"}, From: c.from, To: c.to}, versions, "IN.K").
+			gives(t, c.want)
+	}
+}
+
+func TestEffectiveDateDefaultsToTheRunDate(t *testing.T) {
+	simple("K ALNUM 1", "a", "ALNUM 1: {L.V}", "ALNUM 1: {L.V,RUNDAY(1)}", `ALNUM 1: {L.V,DATE("20231231",CCYYMMDD)}`, `ALNUM 1: {L.V,"20240201"}`).
+		looking(compose.Record{Fields: words{"K ALNUM 1", "FROM PACKD 5 CYMD", "V ALNUM 1"}, From: "FROM"}, "a<020240131F>1|a<020240201F>2", "IN.K").
+		gives(t, "12 2")
+}
+
+func TestSymbolsAndConstantsInKeys(t *testing.T) {
+	simple("K ALNUM 1", "a", "ALNUM 1: {L.V}", `ALNUM 1: {L.V;$KIND="B"}`, `ALNUM 1: {L.V;$KIND="B",$LEVEL=2}`, `ALNUM 1: {L.V;$LEVEL="9"}`).
+		looking(compose.Record{Fields: words{"K ALNUM 3", "LEVEL PACKD 2", "V ALNUM 1"}, Key: words{"LEVEL"}},
+			"a-A<000F>1|a-B<000F>2|a-B<002F>3", "IN.K", "=- ALNUM 1", "$KIND=A ALNUM 1", "$LEVEL= PACKD 2").
+		gives(t, "123 ")
+}
+
+func TestKeysAreConvertedAndThenComparedAsBytes(t *testing.T) {
+	simple("K NUMER 2", "01|02", "ALNUM 1: {L.V}").
+		looking(compose.Record{Fields: words{"K PACKD 2", "V ALNUM 1"}}, "<001F>x|<002C>y", "IN.K PACKD 2").
+		gives(t, "x| ")
+}
+
+func TestSeveralSteps(t *testing.T) {
+	for key, want := range map[string]string{"STORE.REGION": "WestY|    N|    N", "=w ALNUM 1": "WestY|WestY|    N"} {
+		j := simple("K ALNUM 1", "1|2|3", "ALNUM 4: {Path.NAME}", test("ISFOUND({Path})"))
+		j.Records = append(j.Records,
+			compose.Record{Name: "STORE", Fields: words{"K ALNUM 1", "REGION ALNUM 1"}, Key: words{"K"}},
+			compose.Record{Name: "REGION", Fields: words{"K ALNUM 1", "NAME ALNUM 4"}, Key: words{"K"}})
+		j.Lookups = lookups{{Name: "Path", From: "IN", Steps: steps{{Record: "STORE", Key: words{"IN.K"}}, {Record: "REGION", Key: words{key}}}}}
+		j.inputs["STORE"], j.inputs["REGION"] = "2x|1w", "wWest"
+		j.gives(t, want)
+	}
+}
+
+func priced(logic ...string) job {
+	return simple("K ALNUM 1", "a|?", logic...).looking(compose.Record{Fields: words{"K ALNUM 1", "N NUMER 2", "T ALNUM 2"}}, "a12xy|zxxxx", "IN.K")
+}
+
+func TestFailedLookupsGiveBlanksZerosAndFalse(t *testing.T) {
+	priced("ALNUM 3 RIGHT: {L.T}", "PACKD 2: {L.N}", "ALNUM 2: {L.N}", `ALNUM 3: {L.T} & "!"`,
+		test("{L.N} <> 5"), test("NOT {L.N} = 5"), test("ISNOTSPACES({L.T})"), test(`NOT {L.T} CONTAINS "q"`), test("ISNOTFOUND({L})"),
+	).gives(t, " xy<012F>12xy!YYYYN|   <000F>00  !NYNNY")
+}
+
+func TestDuplicateReferenceKeys(t *testing.T) {
+	j := priced("ALNUM 2: {L.T}")
+	j.inputs["REF"] = "a12xy|a13xy"
+	j.both(t, outcome{exit: 12, says: "would find both this record and record 1"})
+}
+
+func TestSortKeyTitles(t *testing.T) {
+	priced().with(func(_ *job, v *compose.View) {
+		v.Type, v.Header, v.Cells = "SUMRY HCOPY", words{"H"}, cells{"LINESIZE": 20}
+		v.Columns = columns{{Format: "ALNUM 1", Logic: "{K}", Sort: "ASCND", Title: "L.T"}, {Format: "MSKNM 2 UN10N", Logic: "1", Subtotal: "SUM"}}
+	}).gives(t, "1H                  |  | ? NO          1| a xy          1|              --| GRAND TOTALS  2")
+}

@@ -1,0 +1,188 @@
+package workbench_test
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/workbench"
+	"github.com/onepass/onepass/views/workbench/compose"
+)
+
+func read(contents ...[]byte) (*views.Pass, error) {
+	var documents []views.Document
+	for _, content := range contents {
+		documents = append(documents, views.Document{Path: "export.xml", Content: content})
+	}
+	day := time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC)
+	return workbench.Read(documents, views.Settings{Unbound: true, RunDate: day, FiscalDate: day, Now: day})
+}
+
+var badLogic = map[string]string{
+	"ALNUM 2: {AMONT}":                 "has no field AMONT (did you mean AMOUNT?)",
+	"ALNUM 2: {M.T}":                   "unknown lookup M",
+	"ALNUM 2: {L.T;$KIND=1}":           "has no symbol $KIND",
+	"ALNUM 2: SUBSTR({K}, 1, 2)":       "reaches outside its text, which has 1 bytes",
+	"ALNUM 2: LEFT({AMOUNT}, 1)":       "LEFT needs an alphanumeric field",
+	"ALNUM 2: COL.2 = {K}":             "COL.2 is past column 1",
+	"ALNUM 2: COL.7":                   "there is no COL.7",
+	`ALNUM 2: "€"`:                     "that cp1047 lacks",
+	`ALNUM 2: "a\"`:                    "unfinished escape",
+	`NUMER 2: "12"`:                    "a string cannot be assigned to a numeric column",
+	"NUMER 2: 123":                     "more digits than the column's 2",
+	"NUMER 2: {K} + 1":                 "arithmetic needs a number",
+	"NUMER 2: {AMOUNT} / 0.0":          "division by zero",
+	"NUMER 8 CYMD: {SHORT}":            "lacks a part of the column's CCYYMMDD",
+	`NUMER 8: DATE("2024", CCYYMMDD)`:  "is not a date in the form CCYYMMDD",
+	"NUMER 8: RUNYEAR(9000)":           "outside the years 1 to 9999",
+	"FLOAT 8: 1":                       `FLDFMTCD is "FLOAT"`,
+	"ALNUM 0: 1":                       `MAXLEN is "0" (it can be 1 to 32760)`,
+	test(`{K} CONTAINS "ab"`):          "the text before it only 1",
+	test(`{AMOUNT} = "x"`):             `"x" is not a number`,
+	"ALNUM 1: WRITE(USEREXIT={SCRUB})": "the write exit SCRUB is not supported",
+	"ALNUM 1: WRITE(DEST=FILE={IN.I})": "has no physical file I (did you mean IN?)",
+}
+
+func withLogic(column string) job {
+	return simple("K ALNUM 1, AMOUNT NUMER 3, SHORT ALNUM 6 YMD", "", column).looking(compose.Record{Fields: words{"K ALNUM 1", "T ALNUM 2"}}, "", "IN.K")
+}
+
+func TestBadLogic(t *testing.T) {
+	for column, says := range badLogic {
+		if _, err := read(withLogic(column).XML()); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("%s: got %v, want %q", column, err, says)
+		}
+	}
+}
+
+func TestAllErrorsComeAtOnceAndPointIntoTheXML(t *testing.T) {
+	xml := simple("T ALNUM 1", "", "ALNUM 1: IF {T} = \"a\" THEN\n  COLUMN = {FIRST}\nENDIF", "ALNUM 1: {SECOND}").XML()
+	_, err := read(xml)
+	lines := strings.Split(string(xml), "\n")
+	var found words
+	diagnostics, _ := errors.AsType[views.Diagnostics](err)
+	for _, d := range diagnostics {
+		if place, _, _ := strings.Cut(d.Message, ":"); !d.Warning {
+			found = append(found, place+" "+lines[d.At.Line-1][d.At.Column-1:][:6])
+		}
+	}
+	if got, want := strings.Join(found, "; "), "view 1 (View1), column 1 {FIRST; view 1 (View1), column 2 {SECON"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestUnselectedViewsNeedNothing(t *testing.T) {
+	j := simple("T ALNUM 1", "a", "ALNUM 1: {T}")
+	j.Views = append(j.Views, compose.View{Type: "ODD", Sources: sources{{Record: "IN", File: "OTHER", Filter: "?"}}})
+	j.both(t, outcome{exit: 8, says: `VIEWTYPECD is "ODD"`})
+	j.views = words{"view1"}
+	j.gives(t, "a")
+	j.views = words{"Veiw1"}
+	j.both(t, outcome{exit: 8, says: "did you mean View1?"})
+}
+
+func TestBadFiles(t *testing.T) {
+	file := func(f compose.File, bound bool) job {
+		return simple("T ALNUM 1", "a", "ALNUM 1: {T}").with(func(j *job, _ *compose.View) {
+			if f.Name, j.Exits = "IN", (words{"UNZIP"}); !bound {
+				j.inputs = nil
+			}
+			j.Files = []compose.File{f}
+		})
+	}
+	refused := func(j job, says string) {
+		t.Helper()
+		j.both(t, outcome{exit: 8, says: says})
+	}
+	refused(file(compose.File{}, false), "nothing is bound to DD IN")
+	refused(file(compose.File{Cells: cells{"READEXITID": 1}}, true), "the exit UNZIP")
+	refused(file(compose.File{Cells: cells{"ACCESSMETHODCD": "DB2SQ"}}, false), "access method DB2SQ")
+	file(compose.File{Cells: cells{"ACCESSMETHODCD": "DB2SQ"}}, true).gives(t, "a")
+	refused(file(compose.File{Type: "PIPE"}, false), "no view writes to IN")
+	file(compose.File{Type: "PIPE"}, true).gives(t, "a")
+	refused(file(compose.File{Cells: cells{"DDNAMEOUTPUT": "../x"}}, true), `DDNAMEOUTPUT is "../x"`)
+	refused(file(compose.File{}, true).with(func(_ *job, v *compose.View) { v.Sources[0].Output = "WRITE(DEST=FILE={IN.IN})" }), "both read and written")
+	refused(file(compose.File{}, true).with(func(_ *job, v *compose.View) { v.Sources[0].Output = "' none" }), "has no WRITE")
+	refused(priced("ALNUM 2: {L.T}").with(func(j *job, _ *compose.View) {
+		j.Exits, j.Records[1].Cells = words{"RATES"}, cells{"LOOKUPEXITID": 1}
+	}), "the exit RATES")
+
+	unread := piped("PIPE")
+	unread.Views = unread.Views[1:]
+	refused(unread, "no view reads P")
+
+	broken := piped("PIPE")
+	broken.views, broken.Views[2].Sources = words{"1"}, sources{{Record: "IN", Output: "WRITE(DEST=FILE={P.P}"}}
+	refused(broken, "view 3 (View3), record logic")
+}
+
+func TestExportsAsTheyAreSaved(t *testing.T) {
+	text := string(simple("T ALNUM 1", "", "ALNUM 1: COLUMN = \"a\" ' first\nCOLUMN = \"é\"").XML())
+	ebcdic, _ := zos.Charset.AppendEncoded(nil, []byte(strings.ReplaceAll(text, "\n", "\u0085")))
+	var wide []byte
+	for _, unit := range utf16.Encode([]rune("\uFEFF" + strings.Replace(text, "'1.0'", "'1.0' encoding='UTF-16'", 1))) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for name, content := range map[string][]byte{
+		"mark and CRLF": []byte("\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")), "UTF-16": wide, "EBCDIC": ebcdic,
+		"Windows": []byte(strings.ReplaceAll(text, "é", "\xE9")), "bare breaks": []byte(strings.ReplaceAll(text, "<BR/>\n", "<br/>")),
+	} {
+		pass, err := read(content)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got := pass.Views[0].Sources[0].Logic[1].(*views.Assign).Value.Text; !bytes.Equal(got, []byte{0x51}) {
+			t.Errorf("%s: the constant is %X", name, got)
+		}
+	}
+}
+
+func TestWhatIsNoExport(t *testing.T) {
+	for content, says := range map[string]string{
+		"":                                      "has no <safrxml>",
+		"<vdp/>":                                "its root is <vdp>",
+		"<safrxml/>":                            "has no views",
+		"<safrxml>\n<View>":                     "export.xml:2:7: the XML is damaged",
+		"<safrxml>" + strings.Repeat("<a>", 99): "nested more than 32 deep",
+	} {
+		if _, err := read([]byte(content)); err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("%.20s: got %v, want %q", content, err, says)
+		}
+	}
+}
+
+func TestALaterExportReplacesAView(t *testing.T) {
+	later := simple("T ALNUM 1", "", "ALNUM 3: {T}")
+	later.Views[0].Name = "Renamed"
+	pass, err := read(simple("T ALNUM 1", "", "ALNUM 1: {T}", "ALNUM 1: {T}").XML(), later.XML())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if view := pass.Views[0]; len(view.Columns) != 1 || len(pass.Warnings) != 1 || !strings.Contains(pass.Warnings[0].Message, "Renamed replaces View1") {
+		t.Errorf("got %d columns and the warnings %v", len(view.Columns), pass.Warnings)
+	}
+}
+
+// FuzzRead holds that whatever Read accepts can be compiled, and that nothing makes either panic.
+func FuzzRead(f *testing.F) {
+	f.Add(example().XML())
+	f.Add(piped("TOKEN").XML())
+	f.Add(summed(priced("EDNUM 3: {L.N}")).XML())
+	for column := range badLogic {
+		f.Add(withLogic(column).XML())
+	}
+	f.Fuzz(func(t *testing.T, xml []byte) {
+		pass, err := read(xml)
+		if err != nil {
+			return
+		}
+		if _, err := logictable.Compile(pass); err != nil && !strings.Contains(err.Error(), "feeds that same view") {
+			t.Error(err)
+		}
+	})
+}
