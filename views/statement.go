@@ -34,7 +34,7 @@ type Write struct {
 	Copy bool
 	// EmptiesCT keeps the values that CT columns have so far out of later writes. Logic can still read them.
 	EmptiesCT bool
-	At   Position
+	At        Position
 }
 
 // Stop ends the view's work on a record.
