@@ -15,3 +15,13 @@ func addGo(cells []int64, stride int, rows vector.Rows, groups []int32, values [
 	}
 	return written >= 0
 }
+
+// totalGo adds up rows, and reports whether no step overflowed.
+func totalGo(values numbers, rows vector.Rows) (sum int64, ok bool) {
+	var overflow int64
+	for _, row := range rows {
+		n := values[row%vector.Size]
+		sum, overflow = sum+n, overflow|(sum^(sum+n))&(n^(sum+n))
+	}
+	return sum, overflow >= 0
+}

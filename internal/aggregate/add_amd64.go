@@ -18,3 +18,8 @@ func add(cells []int64, stride int, rows vector.Rows, groups []int32, values []n
 //
 //go:noescape
 func addAVX2(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (negative int)
+
+// total uses only what every amd64 processor has.
+//
+//go:noescape
+func total(values numbers, rows vector.Rows) (sum int64, ok bool)

@@ -95,3 +95,40 @@ done:
 	MOVQ      AX, negative+104(FP)
 	VZEROUPPER
 	RET
+
+#define TERM(at) \
+	MOVWLZX (2*at)(SI), BX \
+	ADDQ    (DI)(BX*8), AX \
+	JOS     done
+
+// func total(values numbers, rows vector.Rows) (sum int64, ok bool)
+TEXT ·total(SB), NOSPLIT, $0-41
+	MOVQ values+0(FP), DI
+	MOVQ rows_base+8(FP), SI
+	MOVQ rows_len+16(FP), CX
+	XORL AX, AX
+	JMP  enter
+
+four:
+	TERM(0)
+	TERM(1)
+	TERM(2)
+	TERM(3)
+	ADDQ $8, SI
+
+enter:
+	SUBQ $4, CX
+	JGE  four
+	ADDQ $4, CX
+	JZ   done
+
+one:
+	TERM(0)
+	ADDQ $2, SI
+	DECQ CX
+	JNZ  one
+
+done:
+	SETOC ok+40(FP)
+	MOVQ  AX, sum+32(FP)
+	RET

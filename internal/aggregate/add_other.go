@@ -3,3 +3,5 @@
 package aggregate
 
 var add = addGo
+
+var total = totalGo

@@ -193,6 +193,10 @@ func TestAddAgreesWithItsGoTwin(t *testing.T) {
 				values[k][row], groups[row] = int64(r.Uint64())>>shift, r.Int32N(10)
 			}
 		}
+		sum, fits := total(values[0], rows)
+		if twin, ok := totalGo(values[0], rows); ok != fits || ok && sum != twin {
+			t.Fatalf("the twins differ on the total of %d rows", len(rows))
+		}
 		got, want := slices.Repeat([]int64{bias}, 50), slices.Repeat([]int64{bias}, 50)
 		if add(got, 5, rows, groups, values) != addGo(want, 5, rows, groups, values) || !slices.Equal(got, want) {
 			t.Fatalf("the twins differ on %d sums of %d rows", len(values), len(rows))

@@ -233,7 +233,7 @@ func (l *loader) fill(s share) share {
 			if isLong(key.high) {
 				key.low += l.heaps[p]
 			}
-			at := int(homes[i] & mask)
+			at := int(homes[i])
 			for at < s.to && l.slots[at].high != vacant && !l.settles(&l.slots[at], key.low, key.high, l.text(key)) {
 				at++
 			}

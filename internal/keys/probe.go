@@ -2,43 +2,32 @@ package keys
 
 import "github.com/onepass/onepass/internal/vector"
 
-// A batch is probed in rounds, each of which looks at one slot for every key that
-// is still unsettled. No branch depends on a slot, so none is mispredicted, and
-// the cache misses of a large table overlap.
-
-// slotNumbers holds, for each row, the slot to look at next, before masking.
+// slotNumbers holds each row's first slot.
 type slotNumbers = [vector.Size]uint32
 
 // aimGo sets each row's first slot. Its twin in assembly also prefetches them.
-func aimGo(_ []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, next *slotNumbers) {
+func aimGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, first *slotNumbers) {
 	for _, row := range rows {
 		i := row % vector.Size
-		next[i] = hash(low[i], high[i])
+		first[i] = hash(low[i], high[i]) & uint32(len(slots)-1)
 	}
 }
 
-// probeGo sets the ID of each row whose next slot is vacant or holds its key. It
-// moves the others on, lists them in pending, which may hold rows, and counts them.
-func probeGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, next *slotNumbers, ids *IDs, pending *[vector.Size]uint16) int {
-	n := uint(0)
-	for _, row := range rows {
-		i := row % vector.Size
-		s := &slots[next[i]&uint32(len(slots)-1)]
-		next[i]++
-		ids[i], pending[n%vector.Size] = s.id, row
-		n += one(uint64(s.low^low[i])|uint64(s.high^high[i]) != 0) & one(s.id != 0)
-	}
-	return int(n)
-}
-
-// ahead is how many rows seek's aim keeps ahead of its probing. Without that lead, a
-// table in the third-level cache takes 12 ns a key; with the aim as a loop of its own, 7.
+// ahead is how many rows probe's aim keeps ahead of its search, so that slots are
+// fetched while it works. Without that lead, a key of a 1 MB table takes twice as long.
 const ahead = 32
 
-// seekGo is the first round, for rows of which those up to ahead have been aimed.
-func seekGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, next *slotNumbers, ids *IDs, pending *[vector.Size]uint16) int {
-	aimGo(slots, low, high, rows[min(len(rows), ahead):], next)
-	return probeGo(slots, low, high, rows, next, ids, pending)
+// probeGo sets the IDs of the rows, of which those up to ahead have been aimed. No key is long.
+func probeGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, first *slotNumbers, ids *IDs) {
+	aimGo(slots, low, high, rows[min(len(rows), ahead):], first)
+	for _, row := range rows {
+		i := row % vector.Size
+		at := int(first[i])
+		for slots[at].id != 0 && (slots[at].low != low[i] || slots[at].high != high[i]) {
+			at = (at + 1) & (len(slots) - 1)
+		}
+		ids[i] = slots[at].id
+	}
 }
 
 func one(condition bool) uint {

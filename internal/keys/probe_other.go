@@ -2,4 +2,4 @@
 
 package keys
 
-var aim, probe, seek, markFound = aimGo, probeGo, seekGo, markFoundGo
+var aim, probe, markFound = aimGo, probeGo, markFoundGo

@@ -2,7 +2,6 @@ package keys
 
 import (
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/onepass/onepass/internal/vector"
@@ -16,6 +15,7 @@ func TestProbingAgreesWithItsGoTwin(t *testing.T) {
 		for i := range slots {
 			slots[i] = slot{r.Int64N(3) << 40, r.Uint32N(2), r.Int32N(3) << r.IntN(30)}
 		}
+		slots[r.IntN(len(slots))].id = 0
 		var low [vector.Size]int64
 		var high [vector.Size]uint32
 		for i := range low {
@@ -26,19 +26,14 @@ func TestProbingAgreesWithItsGoTwin(t *testing.T) {
 			ids   IDs
 			found vector.Mask
 		}
-		var gotRows, wantRows [vector.Size]uint16
 		rows := vectortest.Rows(r, vector.Size)
-		aim(slots, &low, &high, rows, &got.next)
-		aimGo(slots, &low, &high, rows, &want.next)
-		n := probe(slots, &low, &high, rows, &got.next, &got.ids, &gotRows)
-		m := probeGo(slots, &low, &high, rows, &want.next, &want.ids, &wantRows)
-		if r.IntN(2) == 0 {
-			n = seek(slots, &low, &high, rows, &got.next, &got.ids, &gotRows)
-			m = seekGo(slots, &low, &high, rows, &want.next, &want.ids, &wantRows)
-		}
+		aim(slots, &low, &high, rows[:min(len(rows), ahead)], &got.next)
+		aimGo(slots, &low, &high, rows[:min(len(rows), ahead)], &want.next)
+		probe(slots, &low, &high, rows, &got.next, &got.ids)
+		probeGo(slots, &low, &high, rows, &want.next, &want.ids)
 		markFound(&got.ids, &got.found)
 		markFoundGo(&want.ids, &want.found)
-		if got != want || !slices.Equal(gotRows[:n], wantRows[:m]) {
+		if got != want {
 			t.Fatalf("the twins differ on the slots %v", slots)
 		}
 	}

@@ -94,10 +94,7 @@ func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 		return
 	}
 	aim(t.slots, w.low, w.high, rows[:min(len(rows), ahead)], &w.next)
-	rows = w.pending[:seek(t.slots, w.low, w.high, rows, &w.next, ids, &w.pending)]
-	for len(rows) > 0 {
-		rows = w.pending[:probe(t.slots, w.low, w.high, rows, &w.next, ids, &w.pending)]
-	}
+	probe(t.slots, w.low, w.high, rows, &w.next, ids)
 }
 
 func (t *table) add(w *words, rows vector.Rows, ids *IDs) {
