@@ -174,8 +174,11 @@ func (f *file) partitions(bindings []views.Binding, root *copybook.Item) []recor
 	return partitions
 }
 
-// path returns the text as a path from the folder of its pass file. Either slash separates folders.
+// path returns the text as a path from the folder of its pass file. Either slash separates folders. A URL stands as it is.
 func (t text) path() string {
+	if strings.Contains(t.value, "://") {
+		return t.value
+	}
 	path := filepath.FromSlash(strings.ReplaceAll(t.value, `\`, "/"))
 	if path == "-" || filepath.IsAbs(path) {
 		return path

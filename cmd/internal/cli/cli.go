@@ -17,16 +17,17 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-const exitCodes = `Exit codes:
+// ExitCodes is for help texts.
+const ExitCodes = `Exit codes:
    0  done, and in balance
    4  done, with rejects or mainframe-rule events that were allowed
    8  bad flags or definitions; nothing ran
   12  data or I/O failure; nothing was published`
 
-// status is the exit code of a command that has already said all it has to.
-type status int
+// Status is the exit code of a command that has already said all it has to.
+type Status int
 
-func (s status) Error() string { return fmt.Sprint("exit code ", int(s)) }
+func (s Status) Error() string { return fmt.Sprint("exit code ", int(s)) }
 
 // Main runs a command and exits. An error that carries no code is taken to be one of usage.
 func Main(root *cobra.Command) {
@@ -45,7 +46,7 @@ func explain(command *cobra.Command, err error) int {
 	if err == nil {
 		return pipeline.ExitDone
 	}
-	if code, ok := errors.AsType[status](err); ok {
+	if code, ok := errors.AsType[Status](err); ok {
 		return int(code)
 	}
 	// Diagnostics start with their file and line, for editors to follow.
@@ -74,8 +75,8 @@ func listed(err error) error {
 	return err
 }
 
-// arguments insists on at least that many arguments, and at most on most unless that is 0.
-func arguments(least, most int, what string) cobra.PositionalArgs {
+// Arguments insists on at least that many arguments, and at most on most unless that is 0.
+func Arguments(least, most int, what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		if len(args) < least || most > 0 && len(args) > most {
 			return errors.New("name " + what)

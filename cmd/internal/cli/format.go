@@ -19,14 +19,14 @@ a completion script.`,
 		Example: `  format work --out january
   format share1 share2 share3 --out january
   format --sites leeds york --view trial_balance`,
-		Args: arguments(1, 0, "the extract files, or their folders"),
+		Args: Arguments(1, 0, "the extract files, or their folders"),
 	}
 	var extracts pipeline.Extracts
 	bindingFlag(command, &extracts.Bindings, "dd", "send an output elsewhere, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nDUMMY drops it, - is standard output")
 	command.Flags().StringArrayVar(&extracts.Views, "view", nil, "format only the view with this `ID|NAME`; repeatable")
 	sites := command.Flags().Bool("sites", false, "take each EXTRACT as that of another site, with its own inputs, references and run date")
 	parms := parmFlags(command)
-	publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
+	Publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
 		extracts.Parms = parms()
 		for _, path := range args {
 			if *sites {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/pprof"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-// publishing completes a command that publishes outputs, and returns the options that its flags will fill.
-func publishing(command *cobra.Command, work func(context.Context, []string, pipeline.Options) (*pipeline.Report, error)) *pipeline.Options {
+// Publishing completes a command that publishes outputs, and returns the options that its flags will fill.
+func Publishing(command *cobra.Command, work func(context.Context, []string, pipeline.Options) (*pipeline.Report, error)) *pipeline.Options {
 	options := &pipeline.Options{}
 	flags := command.Flags()
 	flags.StringVar(&options.Out, "out", "out", "put the outputs and the control report in `DIR`")
@@ -26,7 +27,7 @@ func publishing(command *cobra.Command, work func(context.Context, []string, pip
 	profile := flags.String("cpu-profile", "", "write a profile to `FILE`")
 	flags.Lookup("cpu-profile").Hidden = true
 
-	command.Long += "\n\n" + exitCodes
+	command.Long += "\n\n" + ExitCodes
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if *profile != "" {
 			file, err := os.Create(*profile)
@@ -50,14 +51,22 @@ func publishing(command *cobra.Command, work func(context.Context, []string, pip
 			return err
 		}
 		if err != nil {
-			return fmt.Errorf("%w\nThe control report is %s", err, filepath.Join(options.Out, store.FailedReportName+".html"))
+			return fmt.Errorf("%w\nThe control report is %s", err, within(options.Out, store.FailedReportName+".html"))
 		}
 		if !*quiet {
 			Summarise(command.ErrOrStderr(), report, options.Out)
 		}
-		return status(report.ExitCode)
+		return Status(report.ExitCode)
 	}
 	return options
+}
+
+// within keeps the two slashes of a URL.
+func within(folder, name string) string {
+	if strings.Contains(folder, "://") {
+		return strings.TrimSuffix(folder, "/") + "/" + name
+	}
+	return filepath.Join(folder, name)
 }
 
 // outputsListed is the most files that a summary names.
@@ -73,11 +82,11 @@ func Summarise(w io.Writer, report *pipeline.Report, out string) {
 			line("", "and "+control.Count(more)+" more")
 			break
 		}
-		if !output.Stream && !filepath.IsAbs(output.Path) {
-			output.Path = filepath.Join(out, output.Path)
+		if !output.Stream && !filepath.IsAbs(output.Path) && !strings.Contains(output.Path, "://") {
+			output.Path = within(out, output.Path)
 		}
 		line(control.Plural(output.Records, "record"), output.Place())
 	}
-	line("control report", filepath.Join(out, store.ReportName+".html"))
+	line("control report", within(out, store.ReportName+".html"))
 	_, _ = io.WriteString(w, text)
 }

@@ -4,11 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -19,7 +23,7 @@ func dumpCommand() *cobra.Command {
 		Long:  "Dump shows records field by field. An extract file describes itself; any other file takes its\nlayout from the definitions.",
 		Example: `  gvbmr95 dump work/EXTR001
   gvbmr95 dump data/journal-01.dat pass.yaml --skip 1000 --limit 5`,
-		Args: arguments(1, 0, "the file to show"),
+		Args: Arguments(1, 0, "the file to show"),
 	}
 	pass := PassFlags(command)
 	var options pipeline.DumpOptions
@@ -39,7 +43,7 @@ func verifyCommand() *cobra.Command {
 		Use:     "verify DIR",
 		Short:   "Check that the outputs are still the ones that the control report describes",
 		Example: "  gvbmr95 verify january",
-		Args:    arguments(1, 1, "one output folder"),
+		Args:    Arguments(1, 1, "one output folder"),
 	}
 	quiet := command.Flags().Bool("quiet", false, "say nothing if all is well")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -56,6 +60,11 @@ func verifyCommand() *cobra.Command {
 			}
 		}
 		command.PrintErrf("Verified %s against the control report. %s.\n", control.Plural(verified, "file"), report.Verdict())
+		// A good run removes the report of a failed one, so any that is there came later.
+		failure := filepath.Join(args[0], store.FailedReportName)
+		if _, err := os.Stat(failure + ".json"); err == nil {
+			command.PrintErrf("These are the outputs of %s. A later run failed: see %s.html\n", report.Started.Format(time.DateTime), failure)
+		}
 		return nil
 	}
 	return command
@@ -66,7 +75,7 @@ func compareCommand() *cobra.Command {
 		Use:     "compare DIR DIR",
 		Short:   "Show what changed in counts, totals and definitions between two runs",
 		Example: "  gvbmr95 compare january february",
-		Args:    arguments(2, 2, "two output folders, or two control reports in JSON"),
+		Args:    Arguments(2, 2, "two output folders, or two control reports in JSON"),
 	}
 	asJSON := command.Flags().Bool("json", false, "list the changes as JSON")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -93,7 +102,7 @@ func drillCommand() *cobra.Command {
 keys, and then their totals. Fewer keys give the records behind a subtotal. Give it the flags that
 the run had.`,
 		Example: "  gvbmr95 drill pass.yaml --view trial_balance entity=0001 account=Cash",
-		Args:    someDefinitions,
+		Args:    SomeDefinitions,
 	}
 	pass := PassFlags(command)
 	var options pipeline.Options

@@ -1,0 +1,301 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// maxDeliveries ends a task that kills every agent that takes it.
+const maxDeliveries = 10
+
+// Agent does one task at a time, and needs its process to itself.
+type Agent struct {
+	Client *Client
+	// Folder takes the log.
+	Folder site.Folder
+	Server string
+	// Number counts from 1. An agent serves whatever wants at least that many.
+	Number int
+	// DirectOnly leaves services alone.
+	DirectOnly bool
+
+	log    *os.File
+	queues map[string]jetstream.Consumer
+	mutex  sync.Mutex
+	status AgentStatus
+}
+
+// Run works until the agent is no longer wanted or has been replaced. Ending the context hands its task back.
+func (a *Agent) Run(ctx context.Context) (err error) {
+	if err := a.enrol(ctx); err != nil {
+		return err
+	}
+	defer a.log.Close()
+	beating, stop := context.WithCancel(ctx)
+	var beats sync.WaitGroup
+	beats.Go(func() {
+		for a.report(beating); site.Sleep(beating, heartbeat) == nil; {
+			a.report(beating)
+		}
+	})
+	why := a.work(ctx)
+	stop()
+	beats.Wait()
+
+	a.say("stopped: %v", why)
+	a.update(func(s *AgentStatus) { s.State = Stopped })
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeat)
+	defer cancel()
+	a.report(last)
+	if ctx.Err() != nil || errors.Is(why, errUnwanted) || errors.Is(why, errReplaced) {
+		return nil
+	}
+	return why
+}
+
+func (a *Agent) enrol(ctx context.Context) error {
+	id := agentID(a.Server, a.Number)
+	session, err := a.Client.sessions.Change(ctx, id, func(last *int) (*int, error) { return new(*cmp.Or(last, new(0)) + 1), nil })
+	if err != nil {
+		return err
+	}
+	a.status = AgentStatus{
+		ID: id, Session: *session, Server: a.Server, Process: os.Getpid(), State: Running,
+		Log: fmt.Sprintf("%s-%s-%d.log", id, time.Now().Format("20060102-150405"), *session),
+	}
+	if a.log, err = a.Folder.OpenLog(a.status.Log); err != nil {
+		return err
+	}
+	a.queues = map[string]jetstream.Consumer{}
+	a.say("started as session %d, process %d", *session, os.Getpid())
+	return debug.SetCrashOutput(a.log, debug.CrashOptions{})
+}
+
+func (a *Agent) update(change func(*AgentStatus)) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	change(&a.status)
+}
+
+// say adds to the log. The first line is also the agent's last message.
+func (a *Agent) say(format string, args ...any) {
+	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
+	for _, line := range lines {
+		_, _ = fmt.Fprintln(a.log, time.Now().Format("2006-01-02 15:04:05.000"), control.Printable(line))
+	}
+	a.update(func(s *AgentStatus) { s.Message = lines[0] })
+}
+
+// report is a heartbeat. One that fails is made up for by the next.
+func (a *Agent) report(ctx context.Context) {
+	a.mutex.Lock()
+	status := a.status
+	a.mutex.Unlock()
+	status.Heartbeat = time.Now()
+	_ = a.Client.agents.Put(ctx, status.key(), status)
+}
+
+var (
+	errUnwanted = errors.New("no work wants this agent")
+	errReplaced = errors.New("a later session has replaced this one")
+)
+
+// work returns why it ended.
+func (a *Agent) work(ctx context.Context) error {
+	for ctx.Err() == nil {
+		demands, err := a.demands(ctx)
+		if err != nil {
+			return err
+		}
+		message := a.fetch(ctx, demands)
+		if message == nil {
+			continue
+		}
+		if err := a.handle(ctx, message); err != nil {
+			a.say("handed the task back: %v", err)
+			if ctx.Err() != nil || errors.Is(err, errWithdrawn) {
+				_ = message.Nak() // Otherwise the lease runs out, which spaces the tries.
+			}
+		}
+		a.update(func(s *AgentStatus) { s.Service, s.Next, s.Run, s.Task, s.Progress = "", "", "", "", "" })
+	}
+	return context.Cause(ctx)
+}
+
+// demands returns those that this agent serves, or why it should end.
+func (a *Agent) demands(ctx context.Context) ([]demand, error) {
+	session, err := a.Client.sessions.Get(ctx, a.status.ID)
+	if err != nil {
+		return nil, err
+	}
+	if session == nil || *session != a.status.Session {
+		return nil, errReplaced
+	}
+	demands, err := a.Client.demands(ctx, a.Server, a.DirectOnly)
+	if demands = slices.DeleteFunc(demands, func(d demand) bool { return d.agents < a.Number }); err == nil && len(demands) == 0 {
+		err = errUnwanted
+	}
+	return demands, err
+}
+
+// fetch takes a task of the first run that has one. It waits a little, and only on the last.
+func (a *Agent) fetch(ctx context.Context, demands []demand) jetstream.Msg {
+	demands = slices.DeleteFunc(demands, func(d demand) bool { return d.run == nil })
+	for i, d := range demands {
+		wait := time.Millisecond
+		if i == len(demands)-1 {
+			wait = 2 * poll
+		}
+		message, err := a.fetchFrom(ctx, d.service, wait)
+		if err != nil {
+			delete(a.queues, d.service)
+			break
+		}
+		if message != nil || i == len(demands)-1 {
+			return message
+		}
+	}
+	_ = site.Sleep(ctx, poll)
+	return nil
+}
+
+func (a *Agent) fetchFrom(ctx context.Context, service string, wait time.Duration) (_ jetstream.Msg, err error) {
+	if a.queues[service] == nil {
+		if a.queues[service], err = a.Client.openQueue(ctx, service); err != nil {
+			a.say("cannot open the queue %s: %v", queueName(service), err)
+			return nil, err
+		}
+	}
+	batch, err := a.queues[service].Fetch(1, jetstream.FetchMaxWait(wait))
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case message := <-batch.Messages():
+		if message != nil {
+			return message, nil
+		}
+		return nil, batch.Error()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+var errWithdrawn = errors.New("its service no longer wants this agent")
+
+// handle acknowledges a task only once it is committed, and what follows from it is queued.
+func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
+	var t task
+	if err := json.Unmarshal(message.Data(), &t); err != nil {
+		return errors.Join(err, message.Term())
+	}
+	run, err := a.Client.queued.Get(ctx, string(t.Run))
+	if err != nil {
+		return err
+	}
+	if run == nil {
+		return message.Ack() // The run has been purged.
+	}
+	try := &attempt{Client: a.Client, task: t, run: run, pass: run.Passes[t.Pass-1], say: a.say}
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	renewing, endLease := context.WithCancel(ctx)
+	defer endLease()
+	go func() {
+		for site.Sleep(renewing, heartbeat) == nil {
+			_ = message.InProgress()
+			if err := try.overtaken(renewing); errors.Is(err, errOvertaken) {
+				stop(err)
+			}
+		}
+	}()
+
+	if err = try.overtaken(ctx); err == nil {
+		err = a.perform(working, try, message)
+	}
+	if err != nil && !errors.Is(err, errOvertaken) {
+		return err
+	}
+	if err := a.Client.advance(ctx, run); err != nil {
+		return err
+	}
+	return message.Ack()
+}
+
+// perform makes the attempt, and commits it if it is the first to end.
+func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg) error {
+	// The control may have changed while the agent waited for this task.
+	demands, err := a.demands(ctx)
+	if try.agents = agentsFor(demands, try.run); try.agents == 0 {
+		return errors.Join(errWithdrawn, err)
+	}
+	delivery, err := message.Metadata()
+	if err != nil {
+		return err
+	}
+	a.update(func(s *AgentStatus) {
+		s.Service, s.Run, s.Task = try.run.Service, try.Run, try.task.String()
+		if i := slices.IndexFunc(demands, func(d demand) bool { return d.run != nil && d.service != s.Service }); i >= 0 {
+			s.Next = demands[i].service
+		}
+	})
+	a.say("run %s, %v: began, delivery %d", try.Run, try.task, delivery.NumDelivered)
+
+	var result commit
+	if delivery.NumDelivered > maxDeliveries {
+		result = commitOf(fmt.Errorf("%v: %d agents took this task, and none finished it; see gvbsvc log, and try a lower --memory", try.task, maxDeliveries))
+	} else {
+		a.equip(try, wanted(demands))
+		defer try.storage.Close()
+		result = try.do(ctx)
+	}
+	if ctx.Err() != nil {
+		a.say("run %s, %v: dropped: %v", try.Run, try.task, context.Cause(ctx))
+		return context.Cause(ctx)
+	}
+	result.Task = try.name()
+	if _, err := a.Client.commits.Create(ctx, try.key(), result); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	a.say("run %s, %v: %s", try.Run, try.task, cmp.Or(result.Message, "done"))
+	return nil
+}
+
+// equip gives an attempt its share of a machine that has that many agents.
+func (a *Agent) equip(try *attempt, agents int) {
+	try.storage = bucket.New()
+	try.storage.Temp = try.pass.Temp
+	try.options = pipeline.Options{
+		Temp: try.pass.Temp, MaxRejects: try.pass.MaxRejects, Log: a.log,
+		Threads: cmp.Or(try.pass.Threads, max(runtime.GOMAXPROCS(0)/agents, 1)),
+		Memory:  cmp.Or(try.pass.Memory, pipeline.DefaultMemory()/int64(agents)),
+		Progress: func(p pipeline.Progress) {
+			if p.Total > 0 {
+				a.update(func(s *AgentStatus) { s.Progress = fmt.Sprintf("%s %d%%", p.Phase, min(100*p.Done/p.Total, 100)) })
+			}
+		},
+	}
+	const programOwn = 64 << 20
+	debug.SetMemoryLimit(max(try.options.Memory, programOwn))
+}
+
+func agentsFor(demands []demand, run *Run) int {
+	return wanted(slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.service != run.Service }))
+}

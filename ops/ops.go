@@ -1,0 +1,80 @@
+// Package ops runs passes unattended, on one machine or many.
+//
+// A Service says what to run and when. A Manager on each server starts services'
+// runs as they fall due, and keeps as many Agent processes as the work asks for.
+// Agents take tasks from a JetStream work queue. Each pass of a Run goes
+//
+//	plan → extract, for each share → format, for each group of views → publish
+//
+// or else, if it cannot be shared out, plan → whole.
+//
+// No process leads. A task may be delivered twice, even to two agents at once, so
+// each attempt writes under a name of its own, and the first to create the task's
+// commit wins. Whoever finds a task committed queues what follows, and only then
+// acknowledges it: whatever dies, some task is left to carry the run on.
+package ops
+
+import (
+	"context"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/ops/stamp"
+)
+
+// Client reads and changes the services and runs of a site.
+type Client struct {
+	*site.Site
+	Stamps *stamp.Source
+
+	settings site.Table[string]
+	services site.Table[Service]
+	// activated holds the keys of the activations that have left their queues.
+	activated site.Table[bool]
+	// direct holds the unfinished runs that belong to no service.
+	direct  site.Table[Run]
+	commits site.Table[commit]
+	// queued and ended get one entry for each run, which never changes.
+	queued site.Table[Run]
+	ended  site.Table[Outcome]
+	agents site.Table[AgentStatus]
+	// sessions holds each agent's latest session number.
+	sessions site.Table[int]
+	tasks    jetstream.Stream
+}
+
+// agentHistory is how long a stopped or dead agent stays listed.
+const agentHistory = 7 * 24 * time.Hour
+
+// Open creates the site's streams if it must.
+func Open(ctx context.Context, s *site.Site) (*Client, error) {
+	state, err := s.Bucket(ctx, "services", 0)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		Site: s, settings: site.NewTable[string](state, "setting"), services: site.NewTable[Service](state, "service"),
+		activated: site.NewTable[bool](state, "activated"), direct: site.NewTable[Run](state, "direct"),
+		commits: site.NewTable[commit](state, "commit"), sessions: site.NewTable[int](state, "session"),
+		queued: site.NewTable[Run](state, "queued"), ended: site.NewTable[Outcome](state, "ended"),
+	}
+	version, err := c.settings.Create(ctx, "format", site.Format)
+	if err != nil {
+		return nil, err
+	}
+	if err := site.CheckFormat("the server's store", *version); err != nil {
+		return nil, err
+	}
+	agents, err := s.Bucket(ctx, "agents", agentHistory)
+	if err != nil {
+		return nil, err
+	}
+	c.agents = site.NewTable[AgentStatus](agents, "agent")
+	if c.Stamps, err = stamp.Open(ctx, s); err != nil {
+		return nil, err
+	}
+	c.tasks, err = s.Stream(ctx, jetstream.StreamConfig{Name: "tasks", Subjects: []string{"tasks.>"}, Retention: jetstream.WorkQueuePolicy})
+	return c, err
+}

@@ -1,0 +1,102 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/onepass/onepass/ops/site"
+)
+
+const (
+	// heartbeat is how often an agent reports, and renews the lease on its task.
+	heartbeat = time.Second
+	// lease is how long an agent may stay silent before it is dead, and its task goes to another.
+	lease = 6 * time.Second
+)
+
+// queueName names the consumer of a service's tasks, or of those of direct runs.
+func queueName(service string) string {
+	if service == "" {
+		return "direct"
+	}
+	return "service-" + service
+}
+
+func (c *Client) openQueue(ctx context.Context, service string) (jetstream.Consumer, error) {
+	name := queueName(service)
+	return site.Get(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
+		return c.tasks.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: name, FilterSubject: "tasks." + name + ".>", AckWait: lease})
+	})
+}
+
+func (c *Client) deleteQueue(ctx context.Context, service string) error {
+	name := queueName(service)
+	return site.Retry(ctx, func(ctx context.Context) error {
+		if err := c.tasks.DeleteConsumer(ctx, name); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return err
+		}
+		return c.tasks.Purge(ctx, jetstream.WithPurgeSubject("tasks."+name+".>"))
+	})
+}
+
+// enqueue adds a task unless it is on the queue already, as it is until it has been acknowledged.
+func (c *Client) enqueue(ctx context.Context, service string, t task) error {
+	content, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	_, err = site.Get(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
+		return c.JetStream.Publish(ctx, "tasks."+queueName(service)+"."+t.key(), content, jetstream.WithExpectLastSequencePerSubject(0))
+	})
+	if site.Conflict(err) {
+		return nil
+	}
+	return err
+}
+
+// demand is a claim on one server's agents: those numbered from 1 to agents.
+type demand struct {
+	service string
+	agents  int
+	// run is nil while the service waits.
+	run *Run
+}
+
+// demands lists the claims on a server, by class and then by age.
+func (c *Client) demands(ctx context.Context, server string, directOnly bool) (list []demand, err error) {
+	runs, err := c.direct.All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		list = append(list, demand{"", run.Agents, &run})
+	}
+	if directOnly {
+		return list, nil
+	}
+	services, err := c.Services(ctx)
+	for _, s := range services {
+		if s.Control != Stop && s.mayUse(server) {
+			list = append(list, demand{s.Name, s.Profile.agents(server, time.Now()), s.Current})
+		}
+	}
+	slices.SortStableFunc(list, func(a, b demand) int {
+		x, y := cmp.Or(a.run, &Run{}), cmp.Or(b.run, &Run{})
+		return cmp.Or(cmp.Compare(x.Class, y.Class), cmp.Compare(x.Stamp, y.Stamp))
+	})
+	return list, err
+}
+
+// wanted is how many agents meet the demands. Services share them.
+func wanted(demands []demand) (agents int) {
+	for _, d := range demands {
+		agents = max(agents, d.agents)
+	}
+	return agents
+}

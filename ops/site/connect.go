@@ -1,0 +1,178 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Access says how to reach a site.
+type Access struct {
+	// Store is the store folder.
+	Store string
+	// Server, if set, is one or more URLs to use instead of the store's own server.
+	Server string
+	// Credential is a file to use instead of the store's.
+	Credential string
+	// CA is a PEM file of the authority that signed the server's certificate.
+	CA string
+	// Managed keeps Connect from starting a server.
+	Managed bool
+	// Adjust is for a server that Connect has to start.
+	Adjust Adjust
+}
+
+// Site is a connection to a site's server. It reconnects for as long as it is open.
+type Site struct {
+	Conn      *nats.Conn
+	JetStream jetstream.JetStream
+	// Folder is empty if the site was reached by Access.Server.
+	Folder Folder
+	// private is the server that was started for this connection alone.
+	private *Server
+}
+
+// Connect reaches Access.Server, or else the store's manager. If the store has
+// none, it runs the server within this process until Close. A manager that starts
+// meanwhile has to wait, so such a connection should be brief.
+func Connect(ctx context.Context, access Access) (*Site, error) {
+	if access.Server != "" {
+		return dial(access, access.Server, "")
+	}
+	folder, err := OpenFolder(ctx, access.Store)
+	if err != nil {
+		return nil, err
+	}
+	return Get(ctx, func(context.Context) (*Site, error) { return connectLocally(folder, access) })
+}
+
+// ErrUnmanaged says that a store has no server running.
+var ErrUnmanaged = errors.New("no manager is running on this store")
+
+var errStoreHeld = errors.New("another command has the store to itself")
+
+func connectLocally(folder Folder, access Access) (*Site, error) {
+	lock := flock.New(folder.Path(serverLock))
+	free, err := lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !free {
+		address, err := folder.address()
+		if err != nil {
+			return nil, err
+		}
+		access.CA = cmp.Or(access.CA, address.CA)
+		return dial(access, address.URL, folder, nats.SetCustomDialer(dialer{folder}), nats.SkipHostLookup(), nats.IgnoreDiscoveredServers())
+	}
+	if folder.has(clusterFile) {
+		return nil, errors.Join(fmt.Errorf("%s is one store of a cluster: start its manager, or give another's address with --server", folder), lock.Close())
+	}
+	if access.Managed {
+		return nil, errors.Join(fmt.Errorf("%s: %w", folder, ErrUnmanaged), lock.Close())
+	}
+	private, err := start(folder, lock, ServerOptions{Adjust: access.Adjust}, false)
+	if err != nil {
+		return nil, err
+	}
+	s, err := private.connect(access)
+	if err != nil {
+		private.Close()
+		return nil, err
+	}
+	s.private = private
+	return s, nil
+}
+
+// address is what a listening server tells the commands on its store.
+type address struct{ URL, CA string }
+
+func (f Folder) address() (a address, err error) {
+	content, err := os.ReadFile(f.Path(addressFile))
+	if err != nil {
+		return a, errStoreHeld
+	}
+	return a, json.Unmarshal(content, &a)
+}
+
+// dialer follows a store's server to whichever port it has after a restart.
+// While none runs it dials nothing, as a stranger may have taken the last one.
+type dialer struct{ folder Folder }
+
+func (d dialer) Dial(network, _ string) (net.Conn, error) {
+	lock := flock.New(d.folder.Path(serverLock))
+	defer lock.Close()
+	if free, err := lock.TryLock(); free || err != nil {
+		return nil, cmp.Or(err, nats.ErrNoServers)
+	}
+	address, err := d.folder.address()
+	if err != nil {
+		return nil, err
+	}
+	_, hostPort, _ := strings.Cut(address.URL, "://")
+	return net.DialTimeout(network, hostPort, tryTimeout)
+}
+
+// Connect reaches the server from within its own process.
+func (s *Server) Connect() (*Site, error) { return s.connect(Access{}) }
+
+func (s *Server) connect(access Access) (*Site, error) {
+	return open(access, "", s.folder, nats.InProcessServer(s.Server))
+}
+
+// dial refuses to talk in the clear beyond loopback.
+func dial(access Access, servers string, folder Folder, options ...nats.Option) (*Site, error) {
+	for server := range strings.SplitSeq(servers, ",") {
+		address, err := url.Parse(strings.TrimSpace(server))
+		switch {
+		case err != nil || address.Host == "" || address.Scheme != "nats" && address.Scheme != "tls":
+			return nil, fmt.Errorf("--server %s: write tls://HOST:PORT, or nats://127.0.0.1:PORT", server)
+		case address.Scheme == "nats" && !isLoopback(address.Hostname()):
+			return nil, fmt.Errorf("%s is beyond loopback, which needs TLS: write tls://%s", server, address.Host)
+		}
+	}
+	if access.CA != "" {
+		options = append(options, nats.RootCAs(access.CA))
+	}
+	s, err := open(access, servers, folder, options...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", servers, err)
+	}
+	return s, nil
+}
+
+func open(access Access, servers string, folder Folder, options ...nats.Option) (*Site, error) {
+	owner, err := readCredential(cmp.Or(access.Credential, cmp.Or(folder, Folder(access.Store)).Path(credentialFile)))
+	if err != nil {
+		return nil, err
+	}
+	conn, err := nats.Connect(servers, append(options, nats.Nkey(owner.public, owner.Sign), nats.Timeout(10*time.Second),
+		nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
+	if errors.Is(err, nats.ErrAuthorization) {
+		err = fmt.Errorf("the server refused the credential; give its own with --credential (%w)", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	js, err := jetstream.New(conn)
+	return &Site{Conn: conn, JetStream: js, Folder: folder}, err
+}
+
+// Close ends the connection.
+func (s *Site) Close() {
+	s.Conn.Close()
+	if s.private != nil {
+		s.private.Close()
+	}
+}

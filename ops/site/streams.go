@@ -1,0 +1,42 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// notClustered is the answer of a lone server that is asked for replicas.
+const notClustered jetstream.ErrorCode = 10074
+
+// Stream opens a stream. One that is missing is created, on three servers if there is a cluster.
+func (s *Site) Stream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	return Get(ctx, func(ctx context.Context) (jetstream.Stream, error) {
+		stream, err := s.JetStream.Stream(ctx, config.Name)
+		if !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return stream, err
+		}
+		config.Replicas = 3
+		stream, err = s.JetStream.CreateStream(ctx, config)
+		if answer, ok := errors.AsType[*jetstream.APIError](err); ok && answer.ErrorCode == notClustered {
+			config.Replicas = 1
+			return s.JetStream.CreateStream(ctx, config)
+		}
+		return stream, err
+	})
+}
+
+// KeyValue opens a bucket as Stream does, whose entries last for ttl, or for ever if that is 0.
+// The client library's own buckets may answer from a replica that lags; this one always asks the leader.
+func (s *Site) KeyValue(ctx context.Context, name string, ttl time.Duration) (jetstream.KeyValue, error) {
+	_, err := s.Stream(ctx, jetstream.StreamConfig{
+		Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"}, MaxMsgsPerSubject: 1, MaxAge: ttl,
+		AllowRollup: true, DenyDelete: true, Discard: jetstream.DiscardNew,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return Get(ctx, func(ctx context.Context) (jetstream.KeyValue, error) { return s.JetStream.KeyValue(ctx, name) })
+}

@@ -1,0 +1,166 @@
+package site
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Table keeps values as JSON under one prefix of a key-value bucket. Every method retries through a failover.
+type Table[T any] struct {
+	bucket jetstream.KeyValue
+	stream jetstream.Stream
+	prefix string
+}
+
+// Bucket is a key-value bucket for tables to share.
+type Bucket struct {
+	keys   jetstream.KeyValue
+	stream jetstream.Stream
+}
+
+// Bucket opens a bucket, as KeyValue does.
+func (s *Site) Bucket(ctx context.Context, name string, ttl time.Duration) (b Bucket, err error) {
+	if b.keys, err = s.KeyValue(ctx, name, ttl); err != nil {
+		return b, err
+	}
+	b.stream, err = Get(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.JetStream.Stream(ctx, "KV_"+name) })
+	return b, err
+}
+
+// NewTable returns the table of that name in a bucket.
+func NewTable[T any](b Bucket, name string) Table[T] { return Table[T]{b.keys, b.stream, name + "."} }
+
+// Within returns the part of the table whose keys start with a name and a dot.
+func (t Table[T]) Within(name string) Table[T] {
+	return Table[T]{t.bucket, t.stream, t.prefix + name + "."}
+}
+
+func (t Table[T]) subject(key string) string {
+	return "$KV." + t.bucket.Bucket() + "." + t.prefix + key
+}
+
+// Get returns nil for a key that has no value.
+func (t Table[T]) Get(ctx context.Context, key string) (*T, error) {
+	value, _, err := t.get(ctx, key)
+	return value, err
+}
+
+func (t Table[T]) get(ctx context.Context, key string) (*T, uint64, error) {
+	entry, err := Get(ctx, func(ctx context.Context) (jetstream.KeyValueEntry, error) { return t.bucket.Get(ctx, t.prefix+key) })
+	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
+		return nil, 0, nil
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	value := new(T)
+	return value, entry.Revision(), json.Unmarshal(entry.Value(), value)
+}
+
+// Put sets a key's value.
+func (t Table[T]) Put(ctx context.Context, key string, value T) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	_, err = Get(ctx, func(ctx context.Context) (uint64, error) { return t.bucket.Put(ctx, t.prefix+key, content) })
+	return err
+}
+
+// Create gives a key its value unless it has one, and returns the value that stands.
+func (t Table[T]) Create(ctx context.Context, key string, value T) (*T, error) {
+	return t.Change(ctx, key, func(old *T) (*T, error) {
+		if old != nil {
+			return nil, nil
+		}
+		return &value, nil
+	})
+}
+
+// Change replaces a key's value by compare-and-swap, and returns the value that
+// stands. The function gets nil if there is none, and returns nil to leave things
+// be. It is called again after a conflict, and after a failover may meet its own change.
+func (t Table[T]) Change(ctx context.Context, key string, change func(old *T) (*T, error)) (*T, error) {
+	for {
+		old, revision, err := t.get(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+		value, err := change(old)
+		if err != nil || value == nil {
+			return old, err
+		}
+		content, err := json.Marshal(value)
+		if err != nil {
+			return nil, err
+		}
+		_, err = Get(ctx, func(ctx context.Context) (uint64, error) {
+			return t.bucket.Update(ctx, t.prefix+key, content, revision)
+		})
+		if !Conflict(err) {
+			return value, err
+		}
+	}
+}
+
+// Conflict reports whether a write was refused because another came first.
+func Conflict(err error) bool {
+	answer, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && answer.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence
+}
+
+// Delete removes a key without trace. The key may have NATS wildcards.
+func (t Table[T]) Delete(ctx context.Context, key string) error {
+	return Retry(ctx, func(ctx context.Context) error {
+		return t.stream.Purge(ctx, jetstream.WithPurgeSubject(t.subject(key)))
+	})
+}
+
+// All returns the values in the order of their keys.
+func (t Table[T]) All(ctx context.Context) ([]T, error) {
+	found := map[string]T{}
+	err := t.scan(ctx, 1, func(message *jetstream.RawStreamMsg, value T) error {
+		found[strings.TrimPrefix(message.Subject, t.subject(""))] = value
+		return nil
+	})
+	var values []T
+	for _, key := range slices.Sorted(maps.Keys(found)) {
+		values = append(values, found[key])
+	}
+	return values, err
+}
+
+// Since visits the values written after a revision, in the order of their writing.
+func (t Table[T]) Since(ctx context.Context, revision uint64, visit func(revision uint64, value T) error) error {
+	return t.scan(ctx, revision+1, func(message *jetstream.RawStreamMsg, value T) error { return visit(message.Sequence, value) })
+}
+
+// scan misses no key, as one that changes meanwhile moves to the end of the stream.
+func (t Table[T]) scan(ctx context.Context, next uint64, visit func(*jetstream.RawStreamMsg, T) error) error {
+	for {
+		message, err := Get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+			return t.stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(t.subject(">")))
+		})
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		var value T
+		if err := json.Unmarshal(message.Data, &value); err != nil {
+			return err
+		}
+		if err := visit(message, value); err != nil {
+			return err
+		}
+		next = message.Sequence + 1
+	}
+}

@@ -1,0 +1,82 @@
+package pipeline
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/onepass/onepass/views"
+)
+
+// Outline is what a scheduler needs to know of a pass before it shares the work out.
+type Outline struct {
+	// Inputs are the paths or patterns of the event files, and References those of the reference files.
+	Inputs, References []string
+	// Targets are the files that Run would write.
+	Targets []Target
+	// Bindings are those of the pass that Format must be given again.
+	Bindings []Binding
+	// Groups names every view once. One call of Format must take the whole of a group, as its views share a file.
+	Groups   [][]string
+	Warnings []string
+}
+
+// Survey refuses the definitions that Run would refuse, and reads no data.
+func Survey(pass Pass) (*Outline, error) {
+	s, err := newScan("run", pass, Options{})
+	if err != nil {
+		return nil, err
+	}
+	outline := &Outline{
+		Inputs: partitionPaths(s.eventFiles()), References: partitionPaths(s.referenceFiles()),
+		Targets: targets(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,
+	}
+	model := slices.Concat(s.program.Pass.Views, s.program.Pass.Datasets)
+	for _, binding := range pass.Bindings {
+		// The output is bound already, so the error says only that.
+		if found, _ := binding.BindOutput(model); found {
+			outline.Bindings = append(outline.Bindings, binding)
+		}
+	}
+	return outline, nil
+}
+
+func partitionPaths(files []*views.File) (paths []string) {
+	for _, file := range files {
+		for _, partition := range file.Partitions {
+			if partition.Path != "" {
+				paths = append(paths, partition.Path)
+			}
+		}
+	}
+	return paths
+}
+
+// groupViews joins the views that share an output, or that Extracts.Views could not tell apart.
+func groupViews(streams []*stream) [][]string {
+	leaders, owners := make([]int, len(streams)), map[string]int{}
+	leader := func(i int) int {
+		for leaders[i] != i {
+			i = leaders[i]
+		}
+		return i
+	}
+	for i, s := range streams {
+		leaders[i] = i
+		labels := []string{"view " + strings.ToLower(s.view.Name), "view " + strconv.Itoa(int(s.view.ID))}
+		for _, output := range s.view.Outputs {
+			labels = append(labels, "file "+output.Name)
+		}
+		for _, label := range labels {
+			if owner, ok := owners[label]; ok {
+				leaders[leader(i)] = leader(owner)
+			}
+			owners[label] = i
+		}
+	}
+	groups := make([][]string, len(streams))
+	for i, s := range streams {
+		groups[leader(i)] = append(groups[leader(i)], s.view.Name)
+	}
+	return slices.DeleteFunc(groups, func(group []string) bool { return group == nil })
+}
