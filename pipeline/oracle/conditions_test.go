@@ -68,8 +68,8 @@ func (s *scope) test() *condition {
 			return got.state != missing && (got.state == empty || x.kind == text && got.s == "") != negated
 		}}
 	case roll < 7:
-		if x := s.leaf(pick(s.dice, number, text)); x.stored {
-			return s.classTest(is, x.field)
+		if x := s.leaf(pick(s.dice, number, text)); x.holder != nil {
+			return s.classTest(is, x)
 		}
 	case roll < 10:
 		return s.match()
@@ -79,21 +79,25 @@ func (s *scope) test() *condition {
 	return s.comparison()
 }
 
-func (s *scope) classTest(is string, f *field) *condition {
-	class := pick(s.dice, "NUMERIC", "NUMERIC", "SPACES", "NULL", "HIGHVALUES")
-	return &condition{text: is + class + "(" + f.name + ")", holds: func(v *visit) bool {
-		c, has := v.cell(v.record, f)
+func (s *scope) classTest(is string, x *expr) *condition {
+	f, class := x.field, pick(s.dice, "NUMERIC", "NUMERIC", "SPACES", "NULL", "HIGHVALUES")
+	return &condition{text: is + class + "(" + x.text + ")", holds: func(v *visit) bool {
+		file, r := x.holder(v)
+		if r == nil {
+			return false
+		}
+		c, has := v.cell(r, f)
 		all := func(set []byte) bool {
 			return len(c.raw) > 0 && !slices.ContainsFunc(c.raw, func(b byte) bool { return !slices.Contains(set, b) })
 		}
 		holds := false
 		switch {
 		case class == "NUMERIC" && f.kind == text:
-			holds = all(encode(v.file.encoding, "0123456789"))
+			holds = all(encode(file.encoding, "0123456789"))
 		case class == "NUMERIC":
 			holds = c.state == present
 		case class == "SPACES":
-			holds = len(c.raw) == 0 || all(encode(v.file.encoding, " "))
+			holds = len(c.raw) == 0 || all(encode(file.encoding, " "))
 		default:
 			holds = all(map[string][]byte{"NULL": {0x00}, "HIGHVALUES": {0xFF}}[class])
 		}

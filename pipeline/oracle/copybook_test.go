@@ -28,12 +28,13 @@ func groupFields(d dice) []*field {
 		{name: "batch_name", shape: shape{text, 4, 0}, group: "head"},
 		{name: "fee", shape: shape{number, d.between(3, 20), 2}, signed: true, group: "body"},
 		{name: "remark", shape: shape{text, d.between(1, 9), 0}, group: "body"},
-		{name: countField, shape: shape{number, 1, 0}, pool: []value{integer(0), integer(1), integer(2), integer(mostEntries)}},
+		{name: countField, shape: shape{number, 1, 0}, sound: true, pool: []value{integer(0), integer(1), integer(2), integer(mostEntries)}},
 	}
+	tags := (&field{shape: shape{text, 2, 0}}).pooled(d, 6).pool
 	for entry := 1; entry <= mostEntries; entry++ {
 		fields = append(fields,
 			&field{name: entryName("price", entry), shape: shape{number, 5, 2}, signed: true, group: "item", entry: entry},
-			&field{name: entryName("tag", entry), shape: shape{text, 2, 0}, group: "item", entry: entry})
+			&field{name: entryName("tag", entry), shape: shape{text, 2, 0}, group: "item", entry: entry, pool: tags})
 	}
 	return append(fields, &field{name: "tail", shape: shape{number, 3, 0}})
 }

@@ -17,9 +17,10 @@ type expr struct {
 	eval      func(*visit) value
 	// lookups are those whose failure leaves it without a value.
 	lookups []join
-	// field is set for a field as it stands, and stored if that has bytes in the record.
-	field  *field
-	stored bool
+	// field is set for a field as it stands.
+	field *field
+	// holder, for a field that has bytes, returns its file and its record, or nil if a lookup fails.
+	holder func(*visit) (*file, *record)
 }
 
 // within parenthesises what is looser than its place allows.
@@ -259,5 +260,9 @@ func fieldExprs(fields []*field) (all []*expr) {
 }
 
 func fieldExpr(f *field, stored bool) *expr {
-	return &expr{text: f.name, shape: f.shape, field: f, stored: stored, eval: func(v *visit) value { return v.read(v.record, f) }}
+	e := &expr{text: f.name, shape: f.shape, field: f, eval: func(v *visit) value { return v.read(v.record, f) }}
+	if stored {
+		e.holder = func(v *visit) (*file, *record) { return v.file, v.record }
+	}
+	return e
 }

@@ -43,7 +43,10 @@ type visit struct {
 	columns       []value
 }
 
-type joinKey struct{ lookup, date string }
+type joinKey struct {
+	lookup, date string
+	entry        int
+}
 
 type madeJoin struct {
 	found *record
@@ -204,6 +207,9 @@ func (v *visit) join(j join) *record {
 	key, view := joinKey{lookup: j.name}, v.view
 	if j.date != nil {
 		key.date = j.date.text
+	}
+	if len(j.keys) > 0 && j.keys[0].field.group == "item" {
+		key.entry = v.entry
 	}
 	if made := v.joins[key]; made != nil {
 		if made.by != view {

@@ -16,7 +16,8 @@ import (
 type field struct {
 	name string
 	shape
-	signed bool
+	// sound fields are never made unreadable.
+	signed, sound bool
 	// pool, if set, has all the field's values, so that keys repeat and lookups find them.
 	pool []value
 	// group is the copybook group that the field is in, if any. Entries of a table count from 1.
@@ -167,7 +168,7 @@ func (f *file) newRecord(values map[string]value, spoilRate int) *record {
 			continue
 		}
 		c := cell{value: v, raw: f.bytesOf(field, v)}
-		if spoilRate > 0 && field.name != countField && f.IntN(spoilRate) == 0 {
+		if spoilRate > 0 && !field.sound && f.IntN(spoilRate) == 0 {
 			if raw := f.spoilt(field); raw != nil {
 				c = cell{value: emptyValue, raw: raw, bad: true}
 			}

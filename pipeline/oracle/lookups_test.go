@@ -46,10 +46,10 @@ func newBounds(d dice, name string, like *field) bounds {
 	var b bounds
 	sides := d.IntN(4)
 	if sides != 0 {
-		b.from = &field{name: name + "_from", shape: like.shape, signed: like.signed}
+		b.from = &field{name: name + "_from", shape: like.shape, signed: like.signed, sound: true}
 	}
 	if sides != 1 {
-		b.to = &field{name: name + "_to", shape: like.shape, signed: like.signed}
+		b.to = &field{name: name + "_to", shape: like.shape, signed: like.signed, sound: true}
 	}
 	stride := len(like.pool)/6 + 1
 	for i := d.IntN(2); i < len(like.pool); i += d.between(1, stride+1) {
@@ -113,11 +113,13 @@ func withValues(rows []map[string]value, f *field, values ...value) (all []map[s
 	return all
 }
 
-// newLookup makes a lookup on the pass's key fields, or on what an earlier lookup finds.
-func (p *pass) newLookup(s *scope) *lookup {
+// newLookup makes a lookup on the pass's key fields, on what an earlier lookup finds, or on an entry's field if one is given.
+func (p *pass) newLookup(s *scope, entry *expr) *lookup {
 	l := &lookup{name: fmt.Sprint("lk", len(p.lookups)+1), optional: p.chance(25), duplicates: pick(p.dice, "", "", "first", "last")}
 	account, code := fieldExpr(p.account, true), fieldExpr(p.code, true)
 	switch roll := p.IntN(10); {
+	case entry != nil:
+		l.keys = []*expr{entry}
 	case p.sortedOn != nil && roll < 6:
 		l.keys, l.isMerged = []*expr{fieldExpr(p.sortedOn, true)}, true
 	case roll < 4 && len(p.lookups) > 0:
@@ -136,7 +138,7 @@ func (p *pass) newLookup(s *scope) *lookup {
 	}
 	l.numeric = len(l.keys) == 1 && l.keys[0].kind == number && l.keys[0].scale == 0 && !l.isMerged && p.chance(20)
 	for i, key := range l.keys {
-		f := &field{name: fmt.Sprint("key", i+1), shape: key.shape, signed: key.field.signed, pool: key.field.pool}
+		f := &field{name: fmt.Sprint("key", i+1), shape: key.shape, signed: key.field.signed, pool: key.field.pool, sound: true}
 		if f.size += p.IntN(3); l.numeric {
 			f.shape = shape{text, f.size + 4, 0}
 		} else if f.kind == number && p.chance(20) {
@@ -152,6 +154,7 @@ func (p *pass) newLookup(s *scope) *lookup {
 		{name: "parent", shape: p.account.shape, signed: p.account.signed, pool: p.account.pool},
 	}
 	l.file = newFile(p.dice, l.name+"_table", append(fields, found...), false)
+	l.file.invalidIsEmpty = p.chance(20)
 	if l.asOf != nil {
 		l.file.extra.add("effective", l.dates.yaml())
 	}
@@ -174,6 +177,7 @@ func (l *lookup) field(i int, asOf *expr) *expr {
 	if asOf != l.asOf {
 		e.text = "{" + e.text + ", " + asOf.text + "}"
 	}
+	e.holder = func(v *visit) (*file, *record) { return l.file, v.join(j) }
 	e.eval = func(v *visit) value {
 		if r := v.join(j); r != nil {
 			return r.cells[f.name].value
@@ -201,6 +205,10 @@ func (l *lookup) fill(p *pass, found []*field) {
 		slices.SortStableFunc(rows, func(a, b map[string]value) int { return p.compare(key.kind, a[key.name], b[key.name]) })
 	}
 	l.byKey = map[string][]*record{}
+	spoilRate := 0
+	if l.file.invalidIsEmpty {
+		spoilRate = 8
+	}
 	part := l.file.addPartition()
 	for i, row := range rows {
 		if i == len(rows)/2 && p.chance(25) {
@@ -216,7 +224,7 @@ func (l *lookup) fill(p *pass, found []*field) {
 		for _, f := range found {
 			stored = withValues(stored, f, l.file.draw(f))
 		}
-		r := l.file.newRecord(stored[0], 0)
+		r := l.file.newRecord(stored[0], spoilRate)
 		v := &visit{file: l.file, record: r, effects: new(effects)}
 		picked := l.where.admits(v)
 		if v.faults > 0 || v.doubtful {

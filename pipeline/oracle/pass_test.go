@@ -115,7 +115,7 @@ func (p *pass) eventScope(fields []*field) *scope {
 			&expr{text: "source_file", shape: shape{text, 17, 0}, eval: func(v *visit) value { return value{s: v.record.partition} }})
 	}
 	for range p.IntN(4) {
-		l := p.newLookup(s)
+		l := p.newLookup(s, nil)
 		if p.lookups = append(p.lookups, l); l.asOf != nil && p.chance(30) {
 			s.leaves = append(s.leaves, l.field(len(l.file.fields)-1, constant(p.posted.draw(p.dice), p.posted.shape)))
 		}
@@ -140,15 +140,17 @@ func (p *pass) newView() *view {
 }
 
 func (p *pass) addView(events *scope) {
-	v, s := p.newView(), events.inner()
+	v, s, lookups := p.newView(), events.inner(), len(p.lookups)
 	if v.files = p.files; p.chance(50) {
 		v.files = []*file{pick(p.dice, p.files...)}
 	}
 	if v.each = p.files[0].copybook && p.chance(40); v.each {
 		for _, f := range p.files[0].fields {
 			if f.entry == 1 {
-				e := fieldExpr(&field{name: entryName(f.name, 0), shape: f.shape, group: f.group}, true)
-				s.leaves = append(s.leaves, e, e, e, e)
+				e := fieldExpr(&field{name: entryName(f.name, 0), shape: f.shape, group: f.group, pool: f.pool}, true)
+				if s.leaves = append(s.leaves, e, e, e, e); f.pool != nil && p.chance(40) {
+					p.lookups = append(p.lookups, p.newLookup(s, e))
+				}
 			}
 		}
 		s.leaves = append(s.leaves, &expr{text: "entry_number", shape: shape{number, 1, 0}, eval: func(v *visit) value { return integer(v.entry) }})
@@ -158,12 +160,19 @@ func (p *pass) addView(events *scope) {
 		return
 	}
 	p.fillView(v, s, 15)
+	// A lookup on an entry is refused unless a view with each makes it.
+	if l := p.lookups[lookups:]; len(l) > 0 && !strings.Contains(v.yaml().String(), l[0].name+".") {
+		p.lookups = p.lookups[:lookups]
+	}
 }
 
 // fillView gives a view all but its source. It may become the feeder of other views.
 func (p *pass) fillView(v *view, s *scope, feeds int) {
 	if p.chance(50) {
-		v.where = s.condition(2)
+		if v.where = s.condition(2); p.chance(10) {
+			skips := v.where
+			v.where = &condition{text: "SKIPIF(" + skips.text + ")", holds: func(v *visit) bool { return !skips.holds(v) }}
+		}
 	}
 	if !p.chance(feeds) {
 		v.isSummary = p.chance(50)
@@ -177,8 +186,8 @@ func (p *pass) fillView(v *view, s *scope, feeds int) {
 		for _, f := range []*field{p.account, p.code, p.posted} {
 			v.add(&column{name: f.name, formula: plainFormula(fieldExpr(f, true))})
 		}
-		piped.lookups = p.lookups
-		for _, l := range p.lookups {
+		piped.lookups = s.lookups
+		for _, l := range s.lookups {
 			piped.leaves = append(piped.leaves, l.field(len(l.file.fields)-1-p.IntN(4), l.asOf))
 		}
 	}

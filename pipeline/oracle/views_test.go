@@ -136,7 +136,7 @@ func (v *view) addFinish(p *pass) {
 		len(c.assigned[0].field.pool) < 20 && c.aggregate != "sum" && p.chance(50) {
 		v.splitBy = c
 	}
-	for _, format := range []string{"report", "report", "report", "jsonl", "parquet", "html", "xlsx", "fixed"} {
+	for _, format := range []string{"report", "report", "report", "jsonl", "parquet", "html", "xlsx", "{format: fixed, encoding: cp1047}"} {
 		if p.chance(10) && !slices.Contains(v.otherOutputs, format) {
 			v.otherOutputs = append(v.otherOutputs, format)
 		}
