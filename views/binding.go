@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
 )
 
 // BindOutput sends an output where the binding says: that of the view with its
@@ -60,7 +61,10 @@ func (b Binding) bind(output *Output) error {
 	if output.Path, output.Discard = b.Path, b.Path == ""; b.Charset != nil {
 		output.Charset = *b.Charset
 	}
-	if output.Format != Records {
+	switch framed := output.Format == Records || output.Format == Fixed; {
+	case !framed && output.Format != CSV && output.Charset != value.UTF8:
+		return fmt.Errorf("%s is always UTF-8; csv and fixed take an encoding", output.Format)
+	case !framed:
 		return nil
 	}
 	if b.RecordLength > 0 {
@@ -71,7 +75,7 @@ func (b Binding) bind(output *Output) error {
 		output.Framing = records.Fixed
 	case b.RecordFormat != "":
 		output.Framing = records.Variable
-	case b.Charset != nil && !b.Charset.EBCDIC():
+	case b.Charset != nil && !b.Charset.EBCDIC() && output.Format == Records:
 		output.Framing = records.Lines
 	}
 	return nil

@@ -5,26 +5,35 @@ package fixed
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
+
+const rdwLength = 4
 
 type file struct {
 	*output.Stream
 	spec   output.Spec
 	out    store.Output
 	fields []field
-	length int
+	// length counts the prefix, which is the bytes of an RDW if the records have one.
+	length, prefix int
 }
 
 // Open creates a file of fixed-length records.
 func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	f := &file{spec: spec}
+	if spec.Framing == records.Variable {
+		f.prefix, f.length = rdwLength, rdwLength
+	}
 	for i, c := range spec.Shown() {
 		stored := storedFormat(c, spec.Charset)
 		added := field{Column: c, index: i, start: f.length, stored: stored}
@@ -37,7 +46,11 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	if spec.RecordLength != 0 && spec.RecordLength < f.length {
 		return nil, fmt.Errorf("output %s: its columns take %d bytes, more than its record length of %d", spec.Name, f.length, spec.RecordLength)
 	}
-	f.length = max(f.length, spec.RecordLength)
+	if f.prefix == 0 {
+		f.length = max(f.length, spec.RecordLength)
+	} else if f.length > math.MaxInt16 {
+		return nil, fmt.Errorf("output %s: its records of %d bytes are too long for an RDW", spec.Name, f.length)
+	}
 	if f.trailerWidth() < 2 {
 		return nil, fmt.Errorf("output %s: records of %d bytes have no room for the trailer; give a column a greater `length`", spec.Name, f.length)
 	}
@@ -52,15 +65,22 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 func (f *file) render(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte, error) {
 	start, size := len(dst), f.length*len(batch.Rows)
 	dst = slices.Grow(dst, size)[:start+size]
-	records := dst[start:]
-	value.Fill(records, f.spec.Charset.Blank())
+	rows := dst[start:]
+	value.Fill(rows, f.spec.Charset.Blank())
+	f.putRDWs(rows)
 	for i := range f.fields {
 		field := &f.fields[i]
-		if err := field.put(records, f.length, batch.Columns[field.index], batch.Rows); err != nil {
+		if err := field.put(rows, f.length, batch.Columns[field.index], batch.Rows); err != nil {
 			return nil, fmt.Errorf("output %s: column %s: %w", f.spec.Name, field.Name, err)
 		}
 	}
 	return dst, nil
+}
+
+func (f *file) putRDWs(rows []byte) {
+	for at := 0; f.prefix > 0 && at < len(rows); at += f.length {
+		binary.BigEndian.PutUint32(rows[at:], uint32(f.length)<<16)
+	}
 }
 
 // trailerWidth returns the bytes that each of the trailer's totals takes.
@@ -69,21 +89,25 @@ func (f *file) trailerWidth() int {
 	if len(f.spec.Trailer) == 0 {
 		return widest
 	}
-	return min((f.length-len(output.TrailerWord))/len(f.spec.Trailer), widest)
+	return min((f.length-f.prefix-len(output.TrailerWord))/len(f.spec.Trailer), widest)
 }
 
 func (f *file) writeTrailer(totals []output.Total) error {
-	text, width := output.TrailerWord, f.trailerWidth()
+	text, compact, width := output.TrailerWord, output.TrailerWord, f.trailerWidth()
 	for _, total := range totals {
-		if len(total.Value) >= width {
-			return fmt.Errorf("output %s: the trailer's %s, %s, does not fit %d bytes; give a column a greater `length`",
-				f.spec.Name, total.Name, total.Value, width-1)
-		}
-		text += fmt.Sprintf("%*s", width, total.Value)
+		text += fmt.Sprintf(" %*s", width-1, total.Value)
+		compact += " " + total.Value
+	}
+	if len(text) > len(output.TrailerWord)+width*len(totals) {
+		text = compact // a total is wider than its share
+	}
+	if len(text) > f.length-f.prefix {
+		return fmt.Errorf("output %s: the trailer %q does not fit %d bytes; give a column a greater `length`", f.spec.Name, text, f.length-f.prefix)
 	}
 	record := make([]byte, f.length)
-	value.Left.Place(record, []byte(text), ' ')
-	f.spec.Charset.EncodeASCII(record)
+	value.Left.Place(record[f.prefix:], []byte(text), ' ')
+	f.spec.Charset.EncodeASCII(record[f.prefix:])
+	f.putRDWs(record)
 	_, err := f.out.Write(record)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/format/output/outputtest"
+	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
@@ -74,7 +75,16 @@ func TestRecordsAndTrailer(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	table.Lines[1][1] = "-30.00"
-	table.Fails(t, Open, "sum(amount), -28.75, does not fit")
+	if got := string(table.Bytes(t, Open)); !strings.HasSuffix(got, "c TRAILER 2 -28.75   ") {
+		t.Errorf("with a total that is wider than its share, got %q", got)
+	}
+	table.Framing = records.Variable
+	const rdw = "\x00\x17\x00\x00"
+	if got := string(table.Bytes(t, Open)); got != rdw+"2026-01-31   1.25ab"+rdw+"2026-02-01 -30.00c "+rdw+"TRAILER 2 -28.75   " {
+		t.Errorf("with RDWs, got %q", got)
+	}
+	table.Trailer = append(table.Trailer, table.Trailer[1])
+	table.Fails(t, Open, `the trailer "TRAILER 2 -28.75 -28.75" does not fit 19 bytes`)
 	table.Columns[0].Hidden = true
 	table.Fails(t, Open, "no room for the trailer")
 }
