@@ -47,7 +47,7 @@ func (t *table) explain(raw []byte) string {
 	case t.cells == 1:
 		return fmt.Sprintf("%s: if %q is part of the value, put quotes round it or set `delimiter` to another character", counts, t.separator())
 	}
-	return fmt.Sprintf("%s: a cell that holds %q needs quotes round it", counts, t.separator())
+	return fmt.Sprintf("%s: a cell that holds %q needs quotes round it, with no blank before them", counts, t.separator())
 }
 
 // candidate is a line of a file's head, read as a row of one dialect.

@@ -62,17 +62,13 @@ func Parse(source Source, context Context) ([]Statement, *views.Diagnostic) {
 // ParseValue parses one value.
 func ParseValue(source Source) (Expr, *views.Diagnostic) { return parse(source, (*parser).value) }
 
-// ParseCondition parses one condition, which may be wrapped in SELECTIF or SKIPIF.
+// ParseCondition parses one condition, which may be wrapped in SELECTIF or SKIPIF, or spelt as IFs with SELECT or SKIP.
 func ParseCondition(source Source) (Expr, *views.Diagnostic) {
 	return parse(source, func(p *parser) Expr {
-		if !p.is("SELECTIF") && !p.is("SKIPIF") {
+		if !p.is("SELECTIF") && !p.is("SKIPIF") && !p.is("IF") {
 			return p.condition()
 		}
-		s := p.selection()
-		if s.Skip {
-			return &Unary{s.place, Not, s.Condition}
-		}
-		return s.Condition
+		return p.filter()
 	})
 }
 
@@ -160,6 +156,8 @@ func (p *parser) unexpected(wanted string, words ...string) {
 		fail(p.at, p.key+" is not supported", hint)
 	case found == "," && thousandsMark.MatchString(p.Text[max(p.start-1, 0):]):
 		hint = "a number has no thousands marks, and its decimal mark is a point"
+	case wanted == "}" && p.kind == wordToken && p.Dialect == PassFile:
+		hint = "write _ for a blank in a name"
 	case p.afterQuote:
 		hint = cmp.Or(hint, `' starts a comment; text goes in double quotes`)
 	case p.kind == wordToken && len(p.text) > 2:

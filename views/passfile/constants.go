@@ -48,10 +48,25 @@ func (r *reader) setParams() {
 			r.errorf(p.name.at, "parameter %s has no value", p.name.value).Hint = "give --set " + p.name.value + "=VALUE, or a default"
 		}
 		if p.value != nil {
-			p.value = p.value.Named(p.name.value)
+			p.value = r.withDecimals(p).Named(p.name.value)
 			r.pass.Parameters[p.name.value] = spell(p.value)
 		}
 	}
+}
+
+// withDecimals returns a parameter's value with the places that it declares, if it does. It is never rounded.
+func (r *reader) withDecimals(p *param) *views.Expr {
+	x, decimals := p.value, p.spec.Decimals
+	if x.Type.Kind != value.KindNumber {
+		r.misplaced(decimals.place, "decimals", "a number")
+	} else if decimals.given() && x.Op == views.OpConstant {
+		n, fits := value.Rescale(x.Int, x.Type.Scale, decimals.value, value.Cut)
+		if back, _ := value.Rescale(n, decimals.value, x.Type.Scale, value.Cut); fits && back == x.Int {
+			return views.Number(n, decimals.value)
+		}
+		r.errorf(p.name.at, "parameter %s is %s, which %d decimals cannot hold", p.name.value, spell(x), decimals.value)
+	}
+	return x
 }
 
 // spell returns a constant as outputs show it.

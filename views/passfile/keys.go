@@ -22,8 +22,9 @@ type passSpec struct {
 
 type paramSpec struct {
 	mapping
-	Type    text `is:"required" of:"text,number,date" about:"The kind of value."`
-	Default text `about:"The value when --set gives none."`
+	Type     text   `is:"required" of:"text,number,date" about:"The kind of value."`
+	Default  text   `about:"The value when --set gives none."`
+	Decimals number `range:"0,38" about:"The places of a number. The default is as many as its value is written with."`
 }
 
 type fileSpec struct {
