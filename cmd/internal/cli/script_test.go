@@ -2,9 +2,11 @@ package cli
 
 import (
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -18,21 +20,33 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/*.txtar, each in a folder that starts with testdata/shop.
-// "exits N COMMAND..." runs a command that must end with that exit code.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Setup:               func(env *testscript.Env) error { return os.CopyFS(env.WorkDir, os.DirFS("testdata/shop")) },
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				err := ts.Exec(args[1], args[2:]...)
-				if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
-					ts.Fatalf("got %v, want exit code %s", err, args[0])
-				}
-			},
-		},
+		Cmds:                scriptCommands,
 	})
+}
+
+var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
+	// "exits N COMMAND..." runs a command that must end with that exit code.
+	"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+		err := ts.Exec(args[1], args[2:]...)
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || strconv.Itoa(exit.ExitCode()) != args[0] {
+			ts.Fatalf("got %v, want exit code %s", err, args[0])
+		}
+	},
+	// "shows TEXT" wants the text in either output of the last command.
+	"shows": func(ts *testscript.TestScript, _ bool, args []string) {
+		if !strings.Contains(ts.ReadFile("stdout")+ts.ReadFile("stderr"), args[0]) {
+			ts.Fatalf("the output lacks %q", args[0])
+		}
+	},
+	"cat": func(ts *testscript.TestScript, _ bool, args []string) {
+		_, err := io.WriteString(ts.Stdout(), ts.ReadFile(args[0]))
+		ts.Check(err)
+	},
 }
 
 func TestParseSize(t *testing.T) {
