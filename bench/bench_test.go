@@ -50,12 +50,14 @@ func TestDifferentOutputsFail(t *testing.T) {
 
 func TestSerialStacks(t *testing.T) {
 	const rule = "-----------+-------------------\n"
-	serial, total := addTraces("Type: cpu\n" + rule +
+	var got profile
+	got.add("Type: cpu\n" + rule +
 		"      10ms   a\n   runtime.main\n" + rule +
 		"      20ms   b\n   sortphase.(*Pool).each\n   runtime.main\n" + rule +
 		"      40ms   c\n   ordered.(*Stream).place\n" + rule +
-		"     1.08s   d\n" + rule)
-	if serial != 50*time.Millisecond || total != 1150*time.Millisecond {
-		t.Errorf("serial %v of %v", serial, total)
+		"      80ms   d\n   os.(*File).WriteAt\n" + rule +
+		"        1s   e\n" + rule)
+	if want := (profile{total: 1150 * time.Millisecond, serial: 50 * time.Millisecond, writing: 80 * time.Millisecond}); got != want {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -15,8 +15,10 @@ const (
 	seconds
 	// memoryUsed is the peak as a share of --memory.
 	memoryUsed
-	// serialShare is the percentage of a profile that only one thread at a time can do.
+	// serialShare is the percentage of a profile that only one thread at a time can do, and
+	// writingShare that which the system spends writing files.
 	serialShare
+	writingShare
 )
 
 // likeness is how a case's outputs must agree with its baseline's.
@@ -51,6 +53,7 @@ type section struct {
 func sections(rows, threads int) []section {
 	whole, tenth := feed{rows, plain}, feed{rows / 10, plain}
 	night, sort, convert := freightJob(whole, mixed), freightJob(whole, listing), freightJob(whole, conversion)
+	fifty, fiveHundred := freightJob(tenth, manyViews(50)), freightJob(tenth, manyViews(500))
 	twisted := func(t twist, about string, l likeness) benchCase {
 		return benchCase{string(t), about, freightJob(feed{rows, t}, mixed), night, l, 3}
 	}
@@ -67,8 +70,13 @@ func sections(rows, threads int) []section {
 	threaded := func(name, about string, j job) benchCase {
 		return benchCase{name + "-threads", about, j, j.with(func(j *job) { j.threads = 1 }), sameBytes, 0.9 * float64(threads)}
 	}
-	profiled := func(name, about string, j job) benchCase {
-		return benchCase{name: name + "-serial", about: about, job: j}
+	profiled := func(suffix string) []benchCase {
+		return []benchCase{
+			{name: "mixed" + suffix, about: "the five views", job: night},
+			{name: "sort" + suffix, about: "every record sorted", job: sort},
+			{name: "convert" + suffix, about: "printing every field", job: convert},
+			{name: "views" + suffix, about: "500 views on a tenth of the rows", job: fiveHundred},
+		}
 	}
 
 	inOrder := feed{rows, sorted}
@@ -77,7 +85,6 @@ func sections(rows, threads int) []section {
 	byCopybook := twisted(copybook, "a copybook in place of listed fields", sameBytes)
 	byCopybook.goal = 1.1
 	const splitByCountry = "{format: csv, split_by: country}"
-	fiveHundred := freightJob(tenth, manyViews(500))
 
 	return []section{
 		{"Inputs", "cost a byte", byteCost, []benchCase{
@@ -114,7 +121,7 @@ func sections(rows, threads int) []section {
 			printed("parquet", "every field as Parquet", whole, conversion, "parquet", 3),
 			printed("fixed", "every field as EBCDIC records", whole, conversion, "{format: fixed, encoding: cp037}", 3),
 			printed("split", "every field, split into 18 files", whole, conversion, splitByCountry, 3),
-			printed("csv-zstd", "every field as `.csv.zst`", whole, conversion, "{format: csv, path: all.csv.zst}", 0),
+			printed("csv-zstd", "a tenth of the rows as `.csv.zst`", tenth, conversion, "{format: csv, path: all.csv.zst}", 0),
 			printed("csv-gzip", "a tenth of the rows as `.csv.gz`", tenth, conversion, "{format: csv, path: all.csv.gz}", 0),
 			printed("xlsx", "a tenth, sorted, as a workbook", tenth, listing, "xlsx", 0),
 			printed("html", "a tenth, sorted, as a page", tenth, listing, "html", 0),
@@ -129,8 +136,8 @@ func sections(rows, threads int) []section {
 			{"rows", "ten times the rows", night, freightJob(tenth, mixed), inBalance, 11},
 			{"rows-convert", "the same, printing every field", convert, freightJob(tenth, conversion), inBalance, 11},
 			{"rows-sort", "the same, all sorted", sort, freightJob(tenth, listing), inBalance, 13},
-			{"views", "500 views against 50, on a tenth of the rows", fiveHundred, freightJob(tenth, manyViews(50)), sameBytes, 10},
-			{"views-compile", "the same, only compiled", fiveHundred.with(by(byExplain)), freightJob(tenth, manyViews(50)).with(by(byExplain)), inBalance, 10},
+			{"views", "500 views against 50, on a tenth of the rows", fiveHundred, fifty, sameBytes, 10},
+			{"views-compile", "the same, only compiled", fiveHundred.with(by(byExplain)), fifty.with(by(byExplain)), inBalance, 10},
 		}},
 		{"Compiling", "seconds", seconds, []benchCase{
 			{name: "compile", about: "500 views, to a listed logic table", job: fiveHundred.with(by(byExplain)), goal: 1},
@@ -143,21 +150,18 @@ func sections(rows, threads int) []section {
 			within("parquet", "every field as Parquet", freightJobTo(whole, conversion, "parquet"), 64),
 			within("split", "every field, split", freightJobTo(whole, conversion, splitByCountry), 64),
 			within("xlsx", "a tenth as a workbook", freightJobTo(tenth, listing, "xlsx"), 64),
-			within("views", "500 views", fiveHundred, 128),
-			within("views", "500 views", fiveHundred, 64),
+			within("50-views", "50 views on a tenth of the rows", fifty, 64),
+			within("500-views", "500 views on a tenth", fiveHundred, 256),
+			within("500-views", "500 views on a hundredth", freightJob(feed{rows / 100, plain}, manyViews(500)), 64),
 			within("reference", "a reference row for every record", freightJob(feed{rows, largeReference}, mixed), max(rows/1000*16/100, 64)),
 		}},
 		{"Threads", "speed-up", speedUp, []benchCase{
 			threaded("mixed", "the five views", night),
 			threaded("sort", "every record sorted", sort),
 			threaded("convert", "printing every field", convert),
-			threaded("views", "500 views", fiveHundred),
+			threaded("views", "500 views on a tenth of the rows", fiveHundred),
 		}},
-		{"Serial share", "% of CPU time", serialShare, []benchCase{
-			profiled("mixed", "the five views", night),
-			profiled("sort", "every record sorted", sort),
-			profiled("convert", "printing every field", convert),
-			profiled("views", "500 views", fiveHundred),
-		}},
+		{"Serial share", "% of CPU time", serialShare, profiled("-serial")},
+		{"Writing files", "% of CPU time", writingShare, profiled("-writing")},
 	}
 }

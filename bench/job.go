@@ -54,11 +54,16 @@ func (j job) with(change func(*job)) job {
 	return j
 }
 
+// cost is what a run took: seconds on the clock and of the processors, and resident bytes.
+type cost struct {
+	seconds, cpu float64
+	peak         int64
+}
+
 // result is what the runs of a job came to.
 type result struct {
-	// seconds is the time of the fastest run, and peak the most resident bytes of any.
-	seconds float64
-	peak    int64
+	// cost has the times of the fastest run, and the highest peak of any.
+	cost
 	// read is the bytes of the sources, once decompressed.
 	read int64
 	// aside is how long it takes just to decompress the sources, and to write and read the extract files.
@@ -66,6 +71,7 @@ type result struct {
 	// checksums are by output, and rows by view.
 	checksums map[string]uint32
 	rows      map[string]int64
+	profile   *profile
 }
 
 // runner measures jobs, each of them once.
@@ -75,6 +81,11 @@ type runner struct {
 }
 
 func (r *runner) path(name string) string { return filepath.Join(r.scratch, name) }
+
+// repeats reports whether a job that has had some runs gets another.
+func (r *runner) repeats(runs int, spent float64) bool {
+	return runs < r.runs && spent < r.patience.Seconds()
+}
 
 func (r *runner) measure(j job) (*result, error) {
 	arguments, err := r.prepare(j)
@@ -100,18 +111,16 @@ func (r *runner) measure(j job) (*result, error) {
 			made.aside += time.Since(start).Seconds()
 		}
 	}
-	runs := r.runs
-	if j.megabytes > 0 {
-		runs = 1 // its memory matters more than its time
-	}
-	for run := range runs {
-		seconds, err := r.run(j, arguments, made)
+	var spent float64
+	for run := 0; run == 0 || r.repeats(run, spent) && j.megabytes == 0; run++ {
+		took, err := r.run(j, arguments)
 		if err != nil {
 			return nil, err
 		}
-		if run == 0 || seconds < made.seconds {
-			made.seconds = seconds
+		if spent += took.seconds; run == 0 || took.seconds < made.seconds {
+			made.seconds, made.cpu = took.seconds, took.cpu
 		}
+		made.peak = max(made.peak, took.peak)
 	}
 	r.results[key] = made
 	if j.way == byExplain {
@@ -148,11 +157,11 @@ func (r *runner) prepare(j job) (arguments []string, err error) {
 	return arguments, os.WriteFile(arguments[0], []byte(files+j.text), 0o644)
 }
 
-// run times a job's processes, and raises the result's peak to theirs.
-func (r *runner) run(j job, arguments []string, to *result) (seconds float64, err error) {
+// run times a job's processes.
+func (r *runner) run(j job, arguments []string) (took cost, err error) {
 	out, extracts := r.path("out"), r.path("extracts")
 	if err := errors.Join(os.RemoveAll(out), os.RemoveAll(extracts)); err != nil {
-		return 0, err
+		return took, err
 	}
 	threads := strconv.Itoa(r.threads)
 	if j.threads > 0 {
@@ -178,15 +187,17 @@ func (r *runner) run(j job, arguments []string, to *result) (seconds float64, er
 		forgetPeak()
 		start := time.Now()
 		_, err := process.Output()
-		seconds += time.Since(start).Seconds()
+		took.seconds += time.Since(start).Seconds()
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() != pipeline.ExitWarnings {
-			return 0, fmt.Errorf("%s: %w\n%s", words, err, exit.Stderr)
+			return took, fmt.Errorf("%s: %w\n%s", words, err, exit.Stderr)
 		} else if !ok && err != nil {
-			return 0, err
+			return took, err
 		}
-		to.peak = max(to.peak, peakOf(process.ProcessState))
+		state := process.ProcessState
+		took.cpu += (state.UserTime() + state.SystemTime()).Seconds()
+		took.peak = max(took.peak, peakOf(state))
 	}
-	return seconds, nil
+	return took, nil
 }
 
 // apiWord, as the first argument, makes this program run a pass through the Go API.

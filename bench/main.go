@@ -19,10 +19,12 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"time"
 )
 
 type settings struct {
 	rows, runs, threads int
+	patience            time.Duration
 	cases               *regexp.Regexp
 	require, keep       bool
 	// data holds the inputs, and scratch the definitions, outputs and temporary files.
@@ -49,7 +51,8 @@ func run(arguments []string, w io.Writer) (err error) {
 	}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&s.rows, "rows", 10_000_000, "records in the event file, rounded up to a multiple of 4,000")
-	flags.IntVar(&s.runs, "runs", 3, "runs of each job, of which the fastest counts")
+	flags.IntVar(&s.runs, "runs", 3, "the most runs of each job, of which the fastest counts")
+	flags.DurationVar(&s.patience, "patience", 3*time.Second, "a job is not run again once it has taken this long")
 	flags.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads for each run")
 	flags.Func("cases", "run only the cases whose names match this `regexp`", func(text string) (err error) {
 		s.cases, err = regexp.Compile(text)
@@ -113,14 +116,14 @@ func (r *runner) runCases(w io.Writer) (failures error) {
 	if len(uses) == 0 {
 		return fmt.Errorf("no case matches %q", r.cases)
 	}
-	_, _ = fmt.Fprintf(w, "%d records, %d threads, best of %d, %s on %s/%s.\n", r.rows, r.threads, r.runs, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, _ = fmt.Fprintf(w, "%d records, %d threads, best of up to %d runs, %s on %s/%s.\n", r.rows, r.threads, r.runs, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	for _, section := range all {
 		if len(section.cases) > 0 {
 			section.printHeading(w)
 		}
 		for _, c := range section.cases {
 			if l, err := r.try(&c, section.figure); err != nil {
-				_, _ = fmt.Fprintf(w, "| `%s` | %s | | | | | **failed** |\n", c.name, c.about)
+				_, _ = fmt.Fprintf(w, "| `%s` | %s | | | | | | **failed** |\n", c.name, c.about)
 				failures = errors.Join(failures, fmt.Errorf("%s: %w", c.name, err))
 			} else if !section.printLine(w, &c, l) && r.require {
 				failures = errors.Join(failures, fmt.Errorf("%s missed its goal", c.name))

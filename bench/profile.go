@@ -8,46 +8,60 @@ import (
 )
 
 var (
-	// inOrder matches the functions that any thread may run, but only one at a time.
-	inOrder = regexp.MustCompile(`ordered\.\(\*Stream\)\.place\b|format\.\(\*sequence\)`)
-	// sharedOut matches those in which the main thread works as one of many.
-	sharedOut  = regexp.MustCompile(`sortphase\.\(\*Pool\)\.each\b`)
+	// oneAtATime matches the work that any thread may do, but that threads do not divide: putting output in order,
+	// passing totals from unit to unit, choosing splitters, and merging the threads' summaries and dictionaries.
+	oneAtATime = regexp.MustCompile(`ordered\.\(\*Stream\)\.place\b|format\.\(\*sequence\)|\)\.(overtake|writeInTurn|sampleMemory|joinDictionaries)\b|summary\.\(\*Table\)\.finish\b`)
 	mainThread = regexp.MustCompile(`\bruntime\.main\b`)
+	// sharedOut matches the work that the main thread does as one of many.
+	sharedOut = regexp.MustCompile(`sortphase\.\(\*Pool\)\.each\b`)
+	writing   = regexp.MustCompile(`\bos\.\(\*File\)\.Write`)
 )
 
-// serialPercent profiles a job, and returns the share of its CPU time that more threads would not divide.
-func (r *runner) serialPercent(j job) (float64, error) {
+// profile is the CPU time of some runs. Writing is the system's time in writes to files, and is not part of serial.
+type profile struct{ total, serial, writing time.Duration }
+
+func (p *profile) percent(part time.Duration) float64 {
+	return 100 * float64(part) / float64(max(p.total, 1))
+}
+
+// profile runs a job again under the profiler, unless its result has a profile.
+func (r *runner) profile(j job, of *result) (*profile, error) {
+	if of.profile != nil {
+		return of.profile, nil
+	}
 	j.flags = []string{"--cpu-profile", r.path("cpu.profile")}
 	arguments, err := r.prepare(j)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	var serial, total time.Duration
-	for range r.runs {
-		if _, err := r.run(j, arguments, new(result)); err != nil {
-			return 0, err
+	p := new(profile)
+	for run := 0; run == 0 || r.repeats(run, float64(run)*of.seconds); run++ {
+		if _, err := r.run(j, arguments); err != nil {
+			return nil, err
 		}
 		traces, err := exec.Command("go", "tool", "pprof", "-traces", j.flags[1]).Output()
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		some, all := addTraces(string(traces))
-		serial, total = serial+some, total+all
+		p.add(string(traces))
 	}
-	return 100 * serial.Seconds() / max(total, time.Nanosecond).Seconds(), nil
+	of.profile = p
+	return p, nil
 }
 
-// addTraces adds up pprof's stacks, each of which starts with its time and follows a rule.
-func addTraces(traces string) (serial, total time.Duration) {
+// add takes pprof's stacks, each of which follows a rule and starts with its time.
+func (p *profile) add(traces string) {
 	for trace := range strings.SplitSeq(traces, "--\n") {
 		first, stack, _ := strings.Cut(strings.TrimSpace(trace), " ")
 		spent, err := time.ParseDuration(first)
 		if err != nil {
 			continue
 		}
-		if total += spent; inOrder.MatchString(stack) || mainThread.MatchString(stack) && !sharedOut.MatchString(stack) {
-			serial += spent
+		switch p.total += spent; {
+		case writing.MatchString(stack):
+			p.writing += spent
+		case oneAtATime.MatchString(stack), mainThread.MatchString(stack) && !sharedOut.MatchString(stack):
+			p.serial += spent
 		}
 	}
-	return serial, total
 }

@@ -236,8 +236,7 @@ func (s *source) writeFile(path string, first, end int) (err error) {
 	if err != nil {
 		return err
 	}
-	// Without the Sync, the system would be writing the file out while a run is timed.
-	defer func() { err = errors.Join(err, file.Sync(), file.Close()) }()
+	defer func() { err = errors.Join(err, file.Close()) }()
 	var packer io.WriteCloser
 	switch s.compression {
 	case ".gz":

@@ -34,10 +34,16 @@ func (r *runner) try(c *benchCase, of figure) (l line, err error) {
 		l.figure = own.seconds
 	case memoryUsed:
 		l.figure = float64(own.peak) / float64(c.job.megabytes<<20)
-	case serialShare:
-		l.figure, err = r.serialPercent(c.job)
+	case serialShare, writingShare:
+		p, err := r.profile(c.job, own)
+		if err != nil {
+			return l, err
+		}
+		if l.figure = p.percent(p.serial); of == writingShare {
+			l.figure = p.percent(p.writing)
+		}
 	}
-	if err == nil && l.baseline != nil {
+	if l.baseline != nil {
 		err = c.likeness.check(l.own, l.baseline)
 	}
 	return l, err
@@ -66,7 +72,7 @@ func sameValues[T comparable](what string, own, baseline map[string]T) error {
 }
 
 func (s *section) printHeading(w io.Writer) {
-	_, _ = fmt.Fprintf(w, "\n### %s\n\n| case | work | seconds | baseline | peak MB | %s | goal |\n| --- | --- | ---: | ---: | ---: | ---: | --- |\n", s.title, s.figureName)
+	_, _ = fmt.Fprintf(w, "\n### %s\n\n| case | work | seconds | baseline | CPU seconds | peak MB | %s | goal |\n| --- | --- | ---: | ---: | ---: | ---: | ---: | --- |\n", s.title, s.figureName)
 }
 
 // printLine reports whether the case met its goal.
@@ -85,6 +91,6 @@ func (s *section) printLine(w io.Writer, c *benchCase, l line) (met bool) {
 	if !met {
 		goal += ": **missed**"
 	}
-	_, _ = fmt.Fprintf(w, "| `%s` | %s | %.2f | %s | %d | %.2f | %s |\n", c.name, c.about, l.own.seconds, baseline, l.own.peak>>20, l.figure, goal)
+	_, _ = fmt.Fprintf(w, "| `%s` | %s | %.2f | %s | %.2f | %d | %.2f | %s |\n", c.name, c.about, l.own.seconds, baseline, l.own.cpu, l.own.peak>>20, l.figure, goal)
 	return met
 }
