@@ -131,7 +131,7 @@ func (m *machine) bindStep(s *step) {
 		s.site.values = append(s.site.values, g.Node(e))
 	}
 	if row.Write.Pipe == nil {
-		m.sites = append(m.sites, s.site)
+		s.site.target, m.sites = m.worker.tally.of(row.Write.To), append(m.sites, s.site)
 		return
 	}
 	for i, node := range s.site.values {

@@ -73,6 +73,10 @@ func Load(ctx context.Context, program *logictable.Program, options Options) (*P
 	if options.BatchSize <= 0 || options.BatchSize > vector.Size {
 		options.BatchSize = vector.Size
 	}
+	options, err := options.fitted(program)
+	if err != nil {
+		return nil, err
+	}
 	p := &Phase{
 		program: program, options: options, tables: map[*logictable.Table]*reference.Table{},
 		schemas: map[*views.View]vector.Schema{}, first: map[*logictable.Set]*machine{}, limits: newLimits(),
@@ -143,7 +147,7 @@ func (p *Phase) Schema(view *views.View) vector.Schema { return p.schemas[view] 
 
 // Memory is the most that the phase holds: its tables, and its threads' summaries.
 func (p *Phase) Memory() int64 {
-	memory := p.tableMemory
+	memory := p.fixedMemory()
 	for _, view := range p.targets {
 		if view.Summarise {
 			return memory + p.summaryMemory()*int64(len(p.workers))
@@ -152,9 +156,15 @@ func (p *Phase) Memory() int64 {
 	return memory
 }
 
+// fixedMemory is that of the tables, and about what each thread needs for each view before it has a row.
+func (p *Phase) fixedMemory() int64 {
+	const perView = 48 * vector.Size
+	return p.tableMemory + perView*int64(len(p.targets)*len(p.workers))
+}
+
 // summaryMemory is what each thread may keep of its summaries. Beyond the cache, more gains little.
 func (p *Phase) summaryMemory() int64 {
-	return min((p.options.Memory-p.tableMemory)/4/int64(len(p.workers)), 256<<20)
+	return min(max(p.options.Memory-p.fixedMemory(), p.options.Memory/8)/4/int64(len(p.workers)), 256<<20)
 }
 
 // Run reads the event files, and writes each view's and dataset's rows to its
@@ -172,7 +182,7 @@ func (p *Phase) Run(ctx context.Context, sinks map[*views.View]vector.Sink) erro
 			return err
 		}
 	}
-	return errors.Join(p.finishSummaries(ctx), p.ledger.rejects.finish())
+	return errors.Join(p.checkBooks(), p.finishSummaries(ctx), p.ledger.rejects.finish())
 }
 
 // eventsJob returns one thread's part in reading an event file.

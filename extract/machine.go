@@ -76,6 +76,8 @@ type site struct {
 	values  []*compute.Node
 	// piped runs the views that read what the row writes.
 	piped *machine
+	// target counts the rows of any other write.
+	target *viewTally
 }
 
 // selected returns the records that reached the row in this batch, or nil.

@@ -23,7 +23,11 @@ type tally struct {
 	events map[eventKey]*eventTally
 }
 
-type viewTally struct{ read, extracted, performed, reused int64 }
+type viewTally struct {
+	read, extracted, performed, reused int64
+	// received is the writes to the view or dataset, whichever view made them; filed is the view's own to datasets.
+	received, filed int64
+}
 
 type joinTally struct {
 	found, notFound, reused int64
@@ -97,14 +101,19 @@ func (m *machine) countRow(s *step) {
 		s.tally.performed += int64(rows.Count())
 		s.join.tally.count(s.join, rows, &s.node.Holds)
 	case logictable.Writes:
+		written := rows.Count()
 		if s.site.piped != nil {
 			s.site.piped.count()
+		} else {
+			if s.site.target.received += int64(written); s.site.target != s.tally {
+				s.tally.filed += int64(written)
+			}
 		}
 		if !s.row.Write.Counted {
 			break
 		}
-		if s.tally.extracted += int64(rows.Count()); s.row.View.ExtractLimit > 0 {
-			m.worker.phase.limits.count(s.row, rows.Count())
+		if s.tally.extracted += int64(written); s.row.View.ExtractLimit > 0 {
+			m.worker.phase.limits.count(s.row, written)
 		}
 	}
 }
@@ -135,6 +144,7 @@ func (p *Phase) Counts() control.Scan {
 			t := w.tally.of(view)
 			counts.Read += t.read
 			counts.Extracted += t.extracted
+			counts.Filed += t.filed
 			counts.LookupsPerformed += t.performed
 			counts.LookupsReused += t.reused
 		}

@@ -47,6 +47,7 @@ type outlet struct {
 	writer vector.Writer
 	// table is set if they are summed first.
 	table *summary.Table
+	book  *book
 }
 
 func newWorker(p *Phase) *worker {
@@ -60,7 +61,7 @@ func (w *worker) open(sinks map[*views.View]vector.Sink) {
 		if sink == nil {
 			continue
 		}
-		out := outlet{writer: sink.Writer()}
+		out := outlet{writer: sink.Writer(), book: newBook(view)}
 		if view.Summarise {
 			out.table = w.summaries.Table(view, w.phase.schemas[view], out.writer)
 		}

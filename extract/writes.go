@@ -16,7 +16,7 @@ type job struct {
 }
 
 func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema) job {
-	d := newDelivery(m.sites, schema, writer)
+	d := newDelivery(m.sites, schema, outlet{writer: writer, book: new(book)})
 	return job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End}
 }
 
@@ -49,7 +49,7 @@ func (w *worker) newEventsJob(m *machine) job {
 }
 
 func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() error {
-	d := newDelivery(sites, w.phase.schemas[view], out.writer)
+	d := newDelivery(sites, w.phase.schemas[view], out)
 	switch {
 	case out.table == nil:
 		return d.write
@@ -57,6 +57,7 @@ func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() 
 		summed := out.table.Bind(d.merged)
 		return func() error {
 			return d.interleave(func(rows vector.Rows) error {
+				d.book.enter(nil, d.merged, rows)
 				summed.Select(new(rows.Mask()))
 				return w.summaries.Commit()
 			})
@@ -65,6 +66,7 @@ func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() 
 	summed := make([]*summary.Site, len(sites))
 	for i := range sites {
 		summed[i] = out.table.Bind(d.columns[i])
+		summed[i].Witness = func(rows vector.Rows) { out.book.enter(sites[i], d.columns[i], rows) }
 	}
 	return func() error {
 		for i, s := range sites {
@@ -78,8 +80,8 @@ func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() 
 
 // delivery writes the rows of one target's sites in order of record, and then of site.
 type delivery struct {
-	sites  []*site
-	writer vector.Writer
+	outlet
+	sites []*site
 	// columns holds each site's vectors, and merged has room for rows from several.
 	columns [][]*vector.Vector
 	merged  []*vector.Vector
@@ -89,8 +91,8 @@ type delivery struct {
 	room   [vector.Size]uint16
 }
 
-func newDelivery(sites []*site, schema vector.Schema, writer vector.Writer) *delivery {
-	d := &delivery{sites: sites, writer: writer}
+func newDelivery(sites []*site, schema vector.Schema, out outlet) *delivery {
+	d := &delivery{outlet: out, sites: sites}
 	for _, s := range sites {
 		d.columns = append(d.columns, s.vectors(schema))
 	}
@@ -119,10 +121,12 @@ func (d *delivery) write() error {
 		return nil
 	case 1:
 		d.batch = vector.Batch{Rows: rows.Rows(&d.room), Columns: d.columns[d.active[0]]}
+		d.book.enter(d.sites[d.active[0]], d.batch.Columns, d.batch.Rows)
 		return d.writer.Write(&d.batch)
 	}
 	return d.interleave(func(rows vector.Rows) error {
 		d.batch = vector.Batch{Rows: rows, Columns: d.merged}
+		d.book.enter(nil, d.merged, rows)
 		return d.writer.Write(&d.batch)
 	})
 }

@@ -93,8 +93,10 @@ func judge(view *views.View, counts []assertCounts) (outcomes []control.Asserted
 			problem = "fails: " + outcome.Values
 		case c.failed > 1:
 			problem = fmt.Sprintf("fails on %d of %d rows; on the first, %s", c.failed, c.rows, outcome.Values)
-		default:
+		case len(view.Keys) == 0 && view.Kind == views.Summary:
 			outcome.Holds, outcome.Values = true, c.first.text
+		default:
+			outcome.Holds = true // Any one row is data, which the control report keeps out.
 		}
 		if outcomes = append(outcomes, outcome); !outcome.Holds {
 			err = errors.Join(err, fmt.Errorf("view %s: assert %s %s", view.Name, outcome.Text, problem))

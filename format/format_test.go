@@ -74,7 +74,7 @@ func TestAssert(t *testing.T) {
 	equal := tie("lines = stated", views.Compare(lines, views.Equal, stated))
 
 	got := run(t, equal, "1,1,2", "1,1,2", "2,1,1")
-	want := []control.Asserted{{Text: "lines = stated", Holds: true, Rows: 2, Values: "lines is 2, stated is 2 on the row for batch 1"}}
+	want := []control.Asserted{{Text: "lines = stated", Holds: true, Rows: 2}}
 	if got.Err != nil || !reflect.DeepEqual(got.Counts[0].Asserts, want) {
 		t.Errorf("got %+v and %v", got.Counts, got.Err)
 	}

@@ -70,6 +70,9 @@ func (f *Formatter) Close() (control.Formatted, error) {
 		RowsFiltered: total.made - total.kept,
 		Events:       total.events(view.Name),
 	}
+	for i, column := range f.plan.controlled {
+		counts.Totals = append(counts.Totals, total.totals[i].Decimal(column.Type.Scale))
+	}
 	if view.Limit > 0 && total.kept > view.Limit {
 		counts.RowsWritten, counts.LimitReached = view.Limit, true
 	}

@@ -62,6 +62,10 @@ func (p *Phase) openOutput(pl *plan, o views.Output, memory int64) (file, error)
 	return file{Sink: opened, showsTotals: hasTotals(o), close: func(counts *control.Formatted) error {
 		result, err := opened.Close()
 		counts.Events = append(counts.Events, result.Events...)
+		if err == nil && result.Rows != counts.RowsWritten {
+			return fmt.Errorf("out of balance: view %s has %s, and %s got %s",
+				pl.view.Name, control.Plural(counts.RowsWritten, "row"), o.Name, control.Count(result.Rows))
+		}
 		return err
 	}}, err
 }

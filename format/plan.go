@@ -17,6 +17,8 @@ type plan struct {
 	schema    vector.Schema
 	extracted []int
 	keys      []int
+	// controlled are the columns that have control totals.
+	controlled []views.SummedColumn
 	// summary, if set, says how the extracted columns of a group become one row.
 	summary []aggregate.Column
 	rows    stage
@@ -46,7 +48,7 @@ type level struct {
 }
 
 func newPlan(view *views.View, schema vector.Schema) *plan {
-	p := &plan{view: view, schema: make(vector.Schema, len(view.Columns)), extracted: view.Extracted()}
+	p := &plan{view: view, schema: make(vector.Schema, len(view.Columns)), extracted: view.Extracted(), controlled: view.Summed()}
 	for i, c := range view.Columns {
 		p.schema[i].Type = c.Type
 	}

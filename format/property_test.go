@@ -43,6 +43,25 @@ func TestAgainstOracle(t *testing.T) {
 	}
 }
 
+func TestAnOutputThatLosesRowsIsOutOfBalance(t *testing.T) {
+	html := format.Openers[views.HTML]
+	defer func() { format.Openers[views.HTML] = html }()
+	format.Openers[views.HTML] = func(ctx context.Context, spec output.Spec) (output.File, error) {
+		file, err := html(ctx, spec)
+		return lossy{file}, err
+	}
+	view := newView(views.Detail, []views.Column{key("batch", wholeType)}, views.HTML)
+	wantError(t, run(t, view, "1", "2", "3"), "out of balance: view ledger has 3 rows, and html got 2")
+}
+
+type lossy struct{ output.File }
+
+func (l lossy) Close() (output.Result, error) {
+	result, err := l.File.Close()
+	result.Rows--
+	return result, err
+}
+
 // listing is an output that shows every line with its level, and the keys that a row shares.
 type listing struct {
 	*output.Stream
@@ -75,7 +94,7 @@ func openListing(ctx context.Context, spec output.Spec) (output.File, error) {
 }
 
 func (l listing) Writer() vector.Writer         { return l.TotalWriter() }
-func (l listing) Close() (output.Result, error) { return output.Result{}, l.out.Finish(0) }
+func (l listing) Close() (output.Result, error) { return output.Result{Rows: l.Rows()}, l.out.Finish(0) }
 
 // testCase has its keys, then an amount, a count, some other columns, and last amount / count.
 type testCase struct {

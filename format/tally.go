@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -15,8 +16,10 @@ type tally struct {
 	unit, units vector.Unit
 	// read is the rows that came in, made the view's rows, and kept those that passed having.
 	read, made, kept int64
-	asserts          []assertCounts
-	divisions        map[division]*divisionCount
+	// totals are those of the rows made.
+	totals    []aggregate.ControlTotal
+	asserts   []assertCounts
+	divisions map[division]*divisionCount
 }
 
 // division is a formula that has divided by zero, on the lines that have so many keys.
@@ -52,7 +55,10 @@ func (e *earliest) merge(other earliest) {
 }
 
 func newTally(p *plan) *tally {
-	return &tally{asserts: make([]assertCounts, len(p.view.Asserts)), divisions: map[division]*divisionCount{}}
+	return &tally{
+		totals:  make([]aggregate.ControlTotal, len(p.controlled)),
+		asserts: make([]assertCounts, len(p.view.Asserts)), divisions: map[division]*divisionCount{},
+	}
 }
 
 func (t *tally) countOf(d division) *divisionCount {
@@ -71,6 +77,9 @@ func (t *tally) dividedByZero(subject string, s stage, lines int, first func() s
 func (t *tally) add(other *tally) {
 	t.units = max(t.units, other.units)
 	t.read, t.made, t.kept = t.read+other.read, t.made+other.made, t.kept+other.kept
+	for i := range t.totals {
+		t.totals[i].Merge(other.totals[i])
+	}
 	for i := range t.asserts {
 		t.asserts[i].add(&other.asserts[i])
 	}

@@ -98,6 +98,9 @@ func (w *worker) writeRows(in *vector.Batch) error {
 		b.Columns[column] = in.Columns[i]
 	}
 	w.tally.made += int64(len(b.Rows))
+	for i, column := range w.plan.controlled {
+		w.tally.totals[i].Add(in.Columns[column.Place], in.Rows)
+	}
 	if err := w.calculator.complete(b); err != nil {
 		return err
 	}

@@ -42,8 +42,8 @@ func Compile(pass *views.Pass) (*Program, error) {
 		join.Tracked = slices.Contains(c.unmatched, join.Lookup)
 	}
 	c.compileTables()
-	if c.rows > MaxRows {
-		c.refuse(views.Position{}, "the logic table has more than %d rows: split the pass, or simplify its derived fields and tables", MaxRows)
+	if c.rows > MaxRows || c.unrolledRows() > MaxRows {
+		c.refuse(views.Position{}, "the logic table has more than %d rows: split the pass, or simplify its derived fields, tables and pipes", MaxRows)
 	}
 	if c.diagnostics.Failed() {
 		return nil, c.diagnostics.Sorted()
@@ -123,6 +123,31 @@ func (c *compiler) checkPipes(set *Set, done map[*Set]bool) {
 		c.checkPipes(row.Write.Pipe, done)
 	}
 	done[set] = true
+}
+
+// unrolledRows counts a pipe's rows for each way that a record can reach it, as
+// the interpreter binds them. Pipes that part and meet again can double that at each step.
+func (c *compiler) unrolledRows() (total int) {
+	counted := map[*Set]int{}
+	var count func(*Set) int
+	count = func(set *Set) int {
+		rows, seen := counted[set]
+		if seen {
+			return rows
+		}
+		rows, counted[set] = len(set.Rows), 0
+		for _, row := range set.Rows {
+			if row.Write != nil && row.Write.Pipe != nil {
+				rows = min(rows+count(row.Write.Pipe), MaxRows+1)
+			}
+		}
+		counted[set] = rows
+		return rows
+	}
+	for _, set := range c.program.Sets {
+		total += count(set)
+	}
+	return total
 }
 
 func newSet(file *views.File) *Set {

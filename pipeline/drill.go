@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -88,20 +90,20 @@ func drillInto(view *views.View, keys map[string]string) error {
 		view.Sources[i].Logic = d.rewrite(source.Logic)
 	}
 	if d.writes == 0 {
-		return fmt.Errorf("view %s has no rows of its own", view.Name)
+		return fmt.Errorf("view %s writes nothing", view.Name)
 	}
-	columns := slices.Clone(view.Columns)
-	for i, shown := range d.row(nil) {
+	columns, first := slices.Clone(view.Columns), len(view.Columns)+2
+	for i, shown := range d.row(d.columns()) {
 		column := views.Column{Name: "source_file", Type: shown.Type, Area: views.DT}
 		if i == 1 {
 			column.Name = "record_number"
 		} else if i > 1 {
-			old := view.Columns[d.extracted[i-2]]
-			if column.Name = old.Name; isSummed(old) {
-				column.Subtotal = views.Sum
-			}
+			column.Name = view.Columns[d.extracted[i-2]].Name
 		}
 		columns = append(columns, column)
+	}
+	for _, summed := range view.Summed() {
+		columns[first+summed.Place].Subtotal = views.Sum
 	}
 	for i := range view.Columns {
 		columns[i].Hidden, columns[i].Calculate, columns[i].Aggregate, columns[i].Subtotal = true, nil, views.NoAggregate, views.NoAggregate
@@ -121,11 +123,8 @@ type driller struct {
 	writes int
 }
 
-// own returns what a write gives the extracted columns.
-func (d *driller) own(values []*views.Expr) []*views.Expr {
-	if values != nil {
-		return values
-	}
+// columns returns the values that the extracted columns have.
+func (d *driller) columns() (values []*views.Expr) {
 	for _, index := range d.extracted {
 		values = append(values, views.ColumnValue(index, d.view.Columns[index].Type))
 	}
@@ -135,7 +134,7 @@ func (d *driller) own(values []*views.Expr) []*views.Expr {
 // row returns the values to list for a write: where its record is, and then its columns, decoded if they are stored bytes.
 func (d *driller) row(values []*views.Expr) []*views.Expr {
 	row := []*views.Expr{views.SourceFile(value.ByCodePoint), views.RecordNumber()}
-	for i, x := range d.own(values) {
+	for i, x := range values {
 		if x.Type.Kind == value.KindBytes {
 			format := d.view.Columns[d.extracted[i]].Format
 			if format.Date = ""; format.Length != x.Type.Width || format.Usage == value.Masked || format.Validate() != nil {
@@ -150,7 +149,7 @@ func (d *driller) row(values []*views.Expr) []*views.Expr {
 
 func (d *driller) addKey(name, text string) (err error) {
 	var names []string
-	for i, x := range d.row(nil)[2:] {
+	for i, x := range d.row(d.columns())[2:] {
 		column := d.view.Columns[d.extracted[i]]
 		if d.view.Kind == views.Summary && column.Area != views.SK {
 			continue
@@ -207,16 +206,25 @@ func (d *driller) rewrite(logic []views.Statement) []views.Statement {
 		case *views.If:
 			logic[i] = &views.If{Condition: s.Condition, Then: d.rewrite(s.Then), Else: d.rewrite(s.Else)}
 		case *views.Write:
-			if s.To != d.view {
+			// An export's extract-only view writes its columns to datasets and pipes, as one record.
+			own := s.To == d.view
+			if !own && (len(d.view.Outputs) > 0 || s.Copy) {
 				continue
 			}
 			d.writes++
-			row, wanted := d.row(s.Values), views.Truth(true)
+			values := d.columns()
+			if own && s.Values != nil {
+				values = s.Values
+			}
+			row, wanted := d.row(values), views.Truth(true)
 			for _, place := range slices.Sorted(maps.Keys(d.keys)) {
 				wanted = views.And(wanted, equals(row[place], d.keys[place]))
 			}
-			write := &views.Write{To: d.view, Values: slices.Concat(d.own(s.Values), row), At: s.At}
+			write := &views.Write{To: d.view, Values: slices.Concat(values, row), At: s.At}
 			logic[i] = &views.If{Condition: wanted, Then: []views.Statement{write}}
+			if !own {
+				logic[i] = &views.If{Condition: views.Truth(true), Then: []views.Statement{logic[i], s}}
+			}
 		}
 	}
 	return logic
@@ -227,6 +235,9 @@ func equals(x, constant *views.Expr) *views.Expr {
 		return views.IsEmpty(x)
 	}
 	equal := views.Compare(x, views.Equal, constant)
+	if text, ok := bytes.CutPrefix(constant.Text, []byte("'")); ok && csv.IsFormula(text) {
+		return views.Or(equal, equals(x, views.Text(string(text), constant.Type.Collation))) // A CSV guards such text with a '.
+	}
 	if constant.Type.Kind == value.KindText && strings.TrimRight(string(constant.Text), " ") == "" {
 		return views.Or(equal, views.IsEmpty(x)) // An output spells the two alike.
 	}

@@ -74,3 +74,36 @@ func TestDrillLeavesOutWhatAnotherViewRejected(t *testing.T) {
 		t.Error(found)
 	}
 }
+
+func (f fixture) drill(pass pipeline.Pass, view string, keys map[string]string) [][]string {
+	f.Helper()
+	var listing strings.Builder
+	pass.Views = []string{view}
+	_, err := pipeline.Drill(f.Context(), pass, keys, &listing, f.options("unused"))
+	f.must(err)
+	return f.table(listing.String())
+}
+
+func TestDrillTakesAKeyAsTheCSVGuardsIt(t *testing.T) {
+	f := newFixture(t, 0)
+	f.plant("sales-1.txt", "S1plain 0000001\nS1=1+2  0000002\nS1'plain0000003\n")
+	for key, record := range map[string]string{"'=1+2": "2", "=1+2": "2", "'plain": "3", "plain": "1"} {
+		if got := f.drill(f.pass(), "copy", map[string]string{"item": key}); len(got) != 1 || got[0][1] != record {
+			t.Errorf("%s: %v", key, got)
+		}
+	}
+}
+
+func TestAnExportsExtractOnlyView(t *testing.T) {
+	f := newFixture(t, 0)
+	report := f.done(pipeline.Run(t.Context(), exportedPass(), f.options("out")))
+	if view := report.Views[1]; view.Name != "Returns" || view.RowsWritten != 1 {
+		t.Errorf("%+v", view)
+	}
+	if got := f.drill(exportedPass(), "Returns", map[string]string{"COL.1": "S07"}); len(got) != 1 || got[0][1] != "5" {
+		t.Error(got)
+	}
+	if got := f.drill(exportedPass(), "Returns", map[string]string{"COL.1": "N01"}); len(got) != 0 {
+		t.Error(got)
+	}
+}

@@ -71,10 +71,15 @@ func (e *extraction) work() error {
 	if err != nil {
 		return err
 	}
-	if run.References, err = e.identify(e.referenceFiles(), true); err != nil {
+	if run.References, err = e.identify(e.referenceFiles(), allBytes); err != nil {
 		return err
 	}
-	if run.Inputs, err = e.identify(e.eventFiles(), false); err != nil {
+	// A whole extract has only to be told from another, and its files' ends do that.
+	var sample int64
+	if e.share.Parts > 1 {
+		sample = sharedSample
+	}
+	if run.Inputs, err = e.identify(e.eventFiles(), sample); err != nil {
 		return err
 	}
 

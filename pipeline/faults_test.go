@@ -213,7 +213,7 @@ func TestOutputsThatWouldDoHarm(t *testing.T) {
 		pass := f.pass()
 		pass.Bindings = []pipeline.Binding{{Name: "copy", Path: f.path(name)}}
 		_, err := pipeline.Run(t.Context(), pass, f.options("out"))
-		f.fails(err, pipeline.ExitRefused, "the run reads it")
+		f.fails(err, pipeline.ExitRefused, "the pass reads it")
 	}
 	f.sameOutputs(f.tree("."), before)
 
@@ -234,4 +234,27 @@ func TestOutputsThatWouldDoHarm(t *testing.T) {
 			t.Errorf("a split_by value led to %s", name)
 		}
 	}
+}
+
+func TestAnInputThatTheChosenViewsDoNotReadIsKeptToo(t *testing.T) {
+	f := newFixture(t, 5)
+	f.plant("pass.yaml", salesPass+"  shops: {source: sales, columns: all}\n")
+	before, pass := f.tree("."), f.pass()
+	pass.Views = []string{"shops"}
+	_, err := pipeline.Run(t.Context(), pass, f.options("."))
+	f.fails(err, pipeline.ExitRefused, "shops.csv")
+	f.sameOutputs(f.tree("."), before)
+}
+
+func TestVerifyingAReportByName(t *testing.T) {
+	f := newFixture(t, 5)
+	f.run("out")
+	f.plant("out/signed.json", f.tree("out")["control-report.json"])
+	f.done(pipeline.Verify(t.Context(), nil, f.path("out/signed.json")))
+
+	f.plant("returns.txt", "S1bad   00000x1\n")
+	_, err := pipeline.Run(t.Context(), f.pass(), f.options("out"))
+	f.fails(err, pipeline.ExitFailed, "record 1")
+	_, err = pipeline.Verify(t.Context(), nil, f.path("out/control-report.failed.json"))
+	f.fails(err, pipeline.ExitFailed, "a run that failed")
 }

@@ -163,3 +163,11 @@ func (f fixture) must(err error) {
 		f.Fatal(err)
 	}
 }
+
+// exportedPass is the manual's Workbench example.
+func exportedPass() pipeline.Pass {
+	const folder = "../testdata/workbench/"
+	return pipeline.Pass{Definitions: []string{folder + "sales.xml"}, Bindings: []pipeline.Binding{
+		{Name: "SALES", Path: folder + "sales.dat", RecordFormat: "VB"}, {Name: "PRICES", Path: folder + "prices.dat", RecordFormat: "VB"},
+	}}
+}

@@ -165,3 +165,13 @@ func TestExtractsThatAreRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestSharesThatDifferInTheMiddleOfAFile(t *testing.T) {
+	f := newFixture(t, 20_000)
+	f.extract("1", f.pass(), pipeline.Share{Part: 1, Parts: 2})
+	content := sales(1, 20_000)
+	f.plant("sales-1.txt", content[:160_000]+"S1change0000001\n"+content[160_016:])
+	f.extract("2", f.pass(), pipeline.Share{Part: 2, Parts: 2})
+	_, err := f.format("out", "1", "2")
+	f.fails(err, pipeline.ExitFailed, "inputs differ, in sales (sales-1.txt)")
+}

@@ -32,7 +32,7 @@ type Options struct {
 	Out string
 	// Temp is the folder for what does not fit in Memory; the default is the system's.
 	Temp string
-	// Threads defaults to all the cores that the process may use.
+	// Threads defaults to all the cores that the process may use. Fewer run if Memory is too small for them.
 	Threads int
 	// Memory is the bytes that the run may hold; the default is DefaultMemory.
 	// Garbage comes on top, unless the program also calls debug.SetMemoryLimit.
@@ -62,8 +62,11 @@ type Progress struct {
 
 // withDefaults fills in what the options leave open.
 func (o Options) withDefaults() (Options, error) {
-	if min(int64(o.Threads), o.Memory, int64(o.BatchSize), o.MaxRejects) < 0 {
-		return o, errors.New("threads, memory, batch size and rejects cannot be negative")
+	if o.MaxRejects < 0 {
+		return o, errors.New("--max-rejects cannot be negative")
+	}
+	if min(int64(o.Threads), o.Memory, int64(o.BatchSize)) < 0 {
+		return o, errors.New("threads, memory and batch size cannot be negative")
 	}
 	if o.Threads > maxThreads {
 		return o, fmt.Errorf("a run is limited to %d threads", maxThreads)
@@ -72,6 +75,7 @@ func (o Options) withDefaults() (Options, error) {
 	if o.Memory == 0 {
 		o.Memory = DefaultMemory()
 	}
+	o.Threads = int(min(int64(o.Threads), max(o.Memory/threadMemory, alwaysThreads)))
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
@@ -84,7 +88,11 @@ func (o Options) withDefaults() (Options, error) {
 	return o, nil
 }
 
-const maxThreads = 1024
+const (
+	maxThreads = 1024
+	// A thread has buffers of its own in every phase, so past alwaysThreads each must have threadMemory.
+	alwaysThreads, threadMemory = 8, 8 << 20
+)
 
 // DefaultMemory is half of what the machine, or the process's cgroup, allows.
 func DefaultMemory() int64 {

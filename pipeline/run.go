@@ -152,17 +152,25 @@ func (s *scan) load(share Share, planned []store.Target) error {
 	for _, document := range s.program.Pass.Documents {
 		read = append(read, document.Path)
 	}
+	for _, pattern := range s.program.Pass.Unread {
+		paths, _ := s.Storage.Glob(s.ctx, pattern) // What this run does not read need not be within its reach.
+		read = append(read, paths...)
+	}
 	if err := s.folder.Expect(read, planned); err != nil {
 		return err
 	}
 	return s.loadReferences(share)
 }
 
-func (s *scan) loadReferences(share Share) (err error) {
+func (s *scan) loadReferences(share Share) error {
+	inputs, err := s.holdStreams()
+	if err != nil {
+		return err
+	}
 	var done atomic.Int64
 	total := s.bytesToRead(share)
 	s.extract, err = extract.Load(s.ctx, s.program, extract.Options{
-		Inputs: steadyInputs{s.Storage, s.sizes}, Threads: s.Threads, Memory: s.Memory, BatchSize: s.BatchSize, Part: share.Part, Parts: share.Parts,
+		Inputs: inputs, Threads: s.Threads, Memory: s.Memory, BatchSize: s.BatchSize, Part: share.Part, Parts: share.Parts,
 		MaxRejects: s.MaxRejects, Stage: s.stage, Trace: s.trace, Cancel: s.cancel,
 		Progress: func(bytes int64) { s.Progress(Progress{"extract", done.Add(bytes), total}) },
 	})
@@ -183,8 +191,7 @@ func (s *scan) read(connect func(*stream, vector.Schema) (vector.Sink, error)) e
 			return err
 		}
 		if sink != nil {
-			stream.written = newTally(stream.view, schema, sink)
-			sinks[stream.view] = stream.written
+			sinks[stream.view] = counter{next: sink, rows: &stream.written}
 		}
 	}
 	err := s.extract.Run(s.ctx, sinks)
@@ -197,7 +204,7 @@ func (s *scan) read(connect func(*stream, vector.Schema) (vector.Sink, error)) e
 	}
 	records := map[string]int64{}
 	for _, stream := range s.streams {
-		stream.enterWritten()
+		stream.entry.ExtractRecords, stream.entry.Totals = stream.written.Load(), s.extract.Totals(stream.view)
 		if entry := stream.entry; entry.ExtractFile != "" {
 			records[entry.ExtractFile] += entry.ExtractRecords + entry.HeaderRecords
 		}

@@ -7,11 +7,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/views"
@@ -75,37 +78,59 @@ type identity struct {
 	Checksum string
 }
 
-// sampleBytes is how much of each end of an event file identifies it. No share reads all of one.
-const sampleBytes = 64 << 10
+const (
+	// pieceBytes is the least that is read at one place of a file, and mostPieces the most places.
+	pieceBytes, mostPieces = 64 << 10, 64
+	// sharedSample is how much of the event files every share reads, to show that they all saw the same.
+	sharedSample = 256 << 20
+	// allBytes asks for the checksum of a whole file.
+	allBytes = math.MaxInt64
+)
 
-// identify checksums the files, whole or by their ends.
-func (s *scan) identify(files []*views.File, whole bool) ([]identity, error) {
+// identify checksums about so many bytes of the files, each in proportion to its size, and at least both its ends.
+func (s *scan) identify(files []*views.File, sample int64) ([]identity, error) {
 	var identities []identity
+	var total int64
 	for _, file := range files {
 		for _, partition := range file.Partitions {
-			framing := partition.Framing
-			id := identity{Name: partition.Name, Path: partition.Path, Size: s.sizes[partition.Path]}
-			id.Layout = fmt.Sprintf("%d %d %s", framing.Kind, framing.Length, framing.Charset)
-			if id.Size > 0 {
-				var err error
-				if id.Checksum, err = checksum(s.ctx, s.Storage, id.Path, whole); err != nil {
-					return nil, err
-				}
-			}
-			identities = append(identities, id)
+			framing, size := partition.Framing, s.sizes[partition.Path]
+			layout := fmt.Sprintf("%d %d %s", framing.Kind, framing.Length, framing.Charset)
+			identities, total = append(identities, identity{Name: partition.Name, Path: partition.Path, Layout: layout, Size: size}), total+max(size, 0)
 		}
 	}
-	return identities, nil
+	var group errgroup.Group
+	group.SetLimit(s.Threads)
+	for i, id := range identities {
+		if id.Size <= 0 {
+			continue
+		}
+		own := id.Size
+		if sample < total {
+			own = int64(float64(id.Size) / float64(total) * float64(sample))
+		}
+		group.Go(func() (err error) {
+			identities[i].Checksum, err = checksum(s.ctx, s.Storage, id.Path, own)
+			return err
+		})
+	}
+	return identities, group.Wait()
 }
 
-func checksum(ctx context.Context, storage Storage, path string, whole bool) (string, error) {
+// checksum reads about so many bytes of a file, in pieces spread evenly from its start to its end.
+func checksum(ctx context.Context, storage Storage, path string, sample int64) (string, error) {
 	input, err := storage.Open(ctx, path)
 	if err != nil {
 		return "", err
 	}
 	var content io.Reader = input
-	if size := input.Size(); !whole && size > 2*sampleBytes {
-		content = io.MultiReader(io.NewSectionReader(input, 0, sampleBytes), io.NewSectionReader(input, size-sampleBytes, sampleBytes))
+	if sample = max(sample, 2*pieceBytes); sample < input.Size() {
+		pieces := make([]io.Reader, min(sample/pieceBytes, mostPieces))
+		count := int64(len(pieces))
+		length := sample / count
+		for i := range count {
+			pieces[i] = io.NewSectionReader(input, (input.Size()-length)*i/(count-1), length)
+		}
+		content = io.MultiReader(pieces...)
 	}
 	sum, err := store.Sum(ctx, content)
 	return sum, cmp.Or(err, input.Close())

@@ -25,21 +25,10 @@ type stream struct {
 	// schema is that of the rows in an extract file.
 	schema vector.Schema
 
-	// written and read count at the two ends, where this job has them.
-	written, read *tally
-	sorter        *columns.Sorter
-	formatter     *format.Formatter
-}
-
-// enterWritten puts in the report what the extract phase wrote.
-func (s *stream) enterWritten() {
-	if s.written == nil {
-		return
-	}
-	s.entry.ExtractRecords = s.written.rows()
-	for i, column := range s.written.columns {
-		s.entry.Totals = append(s.entry.Totals, control.Total{Column: column.name, AtExtract: s.written.total(i)})
-	}
+	// written counts the rows that leave the extract phase.
+	written   atomic.Int64
+	sorter    *columns.Sorter
+	formatter *format.Formatter
 }
 
 // newSorter returns the sink of a view that has a sort.
@@ -88,11 +77,10 @@ func (f *formatting) open(s *stream, schema vector.Schema) (sink vector.Sink, er
 	if s.formatter, err = f.phase.Open(s.view, schema); err != nil {
 		return nil, err
 	}
-	s.read = newTally(s.view, schema, s.formatter)
-	if f.total > 0 {
-		s.read.ended = func(rows int64) { f.Progress(Progress{"format", f.done.Add(rows), f.total}) }
+	if f.total == 0 {
+		return s.formatter, nil
 	}
-	return s.read, nil
+	return counter{s.formatter, &f.done, func(rows int64) { f.Progress(Progress{"format", rows, f.total}) }}, nil
 }
 
 // drain formats the rows that a stream's sorter holds.
@@ -112,9 +100,12 @@ func (f *formatting) close(s *stream) error {
 	}
 	entry := s.entry
 	entry.Formatted, entry.RowsRead, entry.RowsFiltered, entry.RowsWritten = true, counts.RowsRead, counts.RowsFiltered, counts.RowsWritten
+	if s.view.Kind == views.ExtractOnly {
+		entry.RowsWritten += entry.Filed
+	}
 	entry.OutputLimitReached, entry.Asserts, *f.events[s] = counts.LimitReached, counts.Asserts, counts.Events
-	for i := range min(len(entry.Totals), len(s.read.columns)) {
-		entry.Totals[i].AtFormat = s.read.total(i)
+	for i := range min(len(entry.Totals), len(counts.Totals)) {
+		entry.Totals[i].AtFormat = counts.Totals[i]
 	}
 	return err
 }

@@ -9,20 +9,34 @@ import (
 
 // The control report and its parts, which docs/control-report.md describes key by key.
 type (
-	Report           = control.Report
-	ReportFailure    = control.Failure
+	// Report is the control report of one run. Its Text, Page and JSON methods give the three forms.
+	Report = control.Report
+	// ReportFailure is why a run stopped, with the record at fault if there was one.
+	ReportFailure = control.Failure
+	// ReportDefinition is a file that defined the pass, with its SHA-256.
 	ReportDefinition = control.Definition
-	ReportSource     = control.Source
-	ReportView       = control.View
-	ReportExtracted  = control.Extracted
-	ReportTotal      = control.Total
-	ReportAssert     = control.Asserted
-	ReportLookup     = control.Lookup
+	// ReportSource counts the records, bytes and rejects of one event or reference file.
+	ReportSource = control.Source
+	// ReportView follows one view through the phases.
+	ReportView = control.View
+	// ReportExtracted is the part of a ReportView that counts its reads, writes and joins.
+	ReportExtracted = control.Extracted
+	// ReportTotal is the control total of a summed column, as each phase added it up.
+	ReportTotal = control.Total
+	// ReportAssert is the outcome of one of a view's asserts.
+	ReportAssert = control.Asserted
+	// ReportLookup counts the searches of one lookup, and those that reuse saved.
+	ReportLookup = control.Lookup
+	// ReportMissingKey is a key that a lookup did not find, and how often.
 	ReportMissingKey = control.MissingKey
-	ReportExtract    = control.ExtractFile
-	ReportOutput     = control.Output
-	ReportEvent      = control.Event
-	ReportPhase      = control.Phase
+	// ReportExtract counts the records of an extract file, its headers and control record included.
+	ReportExtract = control.ExtractFile
+	// ReportOutput is a published file, with the size and checksum that Verify checks.
+	ReportOutput = control.Output
+	// ReportEvent counts one sort of thing that a run went on past.
+	ReportEvent = control.Event
+	// ReportPhase is the time and memory that one step of a run took.
+	ReportPhase = control.Phase
 )
 
 type (
@@ -40,16 +54,26 @@ type (
 
 // Storage and its parts, for a program that keeps files somewhere else than on a file system.
 type (
-	Storage  = store.Storage
-	Input    = store.Input
-	Folder   = store.Folder
-	Target   = store.Target
-	Output   = store.Output
-	File     = store.File
+	// Storage finds and opens inputs, and supplies output folders and temporary files.
+	Storage = store.Storage
+	// Input is an open file, which several threads read at once; or a stream, whose Size is -1.
+	Input = store.Input
+	// Folder is an output folder that one run has to itself. Nothing created in it shows before Publish.
+	Folder = store.Folder
+	// Target names a file to be published: by a name within the Folder, or by a path that the user gave.
+	Target = store.Target
+	// Output is a staged file, written from start to end.
+	Output = store.Output
+	// File describes an Output that is finished.
+	File = store.File
+	// Document is one form of a control report, as a Folder is given it to publish.
 	Document = store.Document
+	// Checksum hashes an Output as Verify will. The zero value is ready for use.
 	Checksum = store.Checksum
-	Scratch  = store.Scratch
-	Temp     = store.Temp
+	// Scratch creates temporary files, from several threads at once.
+	Scratch = store.Scratch
+	// Temp is a temporary file that only its owner can read. Close removes it.
+	Temp = store.Temp
 )
 
 var (

@@ -25,7 +25,7 @@ const maxReportBytes = 1 << 30
 func ReadReport(ctx context.Context, storage Storage, path string) (*Report, error) {
 	storage = cmp.Or(storage, LocalStorage())
 	file := path
-	if !strings.HasSuffix(path, ".json") {
+	if !isReportFile(path) {
 		file = within(path, store.ReportName+".json")
 		if err := storage.Settle(ctx, path); err != nil {
 			return nil, failed(err)
@@ -49,19 +49,26 @@ func ReadReport(ctx context.Context, storage Storage, path string) (*Report, err
 	return report, nil
 }
 
+func isReportFile(path string) bool { return strings.HasSuffix(path, ".json") }
+
 // within joins without cleaning, because a folder may be a URL.
 func within(folder, name string) string { return strings.TrimSuffix(folder, "/") + "/" + name }
 
 // Verify checks that the outputs in a folder are still those that its control
 // report describes, and returns that report. Its error names every file that is not.
+// The folder may be named by a report's JSON file that lies in it.
 func Verify(ctx context.Context, storage Storage, folder string) (*Report, error) {
 	storage = cmp.Or(storage, LocalStorage())
-	if filepath.Base(folder) == store.ReportName+".json" {
-		folder = filepath.Dir(folder)
-	}
 	report, err := ReadReport(ctx, storage, folder)
 	if err != nil {
 		return nil, err
+	}
+	if !report.InBalance {
+		return nil, failed(fmt.Errorf("%s is the report of a run that failed, and published nothing", folder))
+	}
+	if isReportFile(folder) {
+		dir, _ := filepath.Split(folder)
+		folder = cmp.Or(dir, ".")
 	}
 	faults := make([]error, len(report.Outputs))
 	var group errgroup.Group
@@ -92,7 +99,7 @@ func verifyOutput(ctx context.Context, storage Storage, output control.Output) e
 	case size != output.Bytes || size < 0:
 		return fmt.Errorf("%s has changed: it has %s, and the report says %s", output.Path, control.Plural(max(size, 0), "byte"), control.Count(output.Bytes))
 	}
-	sum, err := checksum(ctx, storage, output.Path, true)
+	sum, err := checksum(ctx, storage, output.Path, allBytes)
 	if err == nil && sum != output.Checksum {
 		err = fmt.Errorf("%s has changed: its checksum is %s, and the report says %s", output.Path, sum, output.Checksum)
 	}

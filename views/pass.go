@@ -21,6 +21,8 @@ type Pass struct {
 	// extract-only view with one column of bytes and no sources of its own.
 	Datasets []*View
 
+	// Unread are the paths or globs of the files that are declared, but that these views do not need.
+	Unread []string
 	// Documents are the definition files that were read, copybooks included.
 	Documents []Document
 	// Parameters are the values in force, by name, as the control report shows them.

@@ -157,7 +157,7 @@ type Output struct {
 	// SplitBy indexes the view's Columns.
 	SplitBy *int          `json:",omitempty"`
 	Trailer []TrailerItem `json:",omitempty"`
-	// Framing and RecordLength frame Records. A length of 0 suits the records.
+	// Framing and RecordLength frame Records and Fixed. A length of 0 suits the records.
 	Framing      records.Kind `json:",omitempty"`
 	RecordLength int          `json:",omitempty"`
 	// PageLength is a report's lines to the page; 0 is the default.
@@ -187,4 +187,27 @@ func (v *View) Extracted() []int {
 		}
 	}
 	return indexes
+}
+
+// Summed lists the columns that have control totals: those whose total is the
+// same before and after rows with equal keys become one.
+func (v *View) Summed() (summed []SummedColumn) {
+	for place, index := range v.Extracted() {
+		c := &v.Columns[index]
+		how := c.Aggregate
+		if how == NoAggregate {
+			how = c.Subtotal
+		}
+		if c.Type.Kind == value.KindNumber && (how == Sum || how == Count) {
+			summed = append(summed, SummedColumn{c, place})
+		}
+	}
+	return summed
+}
+
+// SummedColumn is a column that has a control total.
+type SummedColumn struct {
+	*Column
+	// Place is its index in a batch of extracted rows.
+	Place int
 }

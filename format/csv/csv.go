@@ -58,7 +58,7 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 }
 
 func (f *file) escape(dst, text []byte) (_ []byte, guarded bool) {
-	guarded = !f.spec.KeepFormulas && isFormula(text)
+	guarded = !f.spec.KeepFormulas && IsFormula(text)
 	quoted := f.needsQuotes(text)
 	if quoted {
 		dst = append(dst, '"')

@@ -8,9 +8,9 @@ import (
 // formulaStarts are the characters with which a spreadsheet starts a formula.
 const formulaStarts = "=+-@"
 
-// isFormula reports whether a spreadsheet would run the text. A sign alone is
+// IsFormula reports whether a spreadsheet would run the text. A sign alone is
 // not enough: "-12 units" and "+44 (0)20 7946 0000" must stay as they are.
-func isFormula(text []byte) bool {
+func IsFormula(text []byte) bool {
 	if len(text) == 0 {
 		return false
 	}

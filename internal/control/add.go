@@ -55,6 +55,7 @@ func (r *Report) AddEvents(events []Event) {
 func (v *View) add(other View) {
 	v.Read += other.Read
 	v.Extracted.Extracted += other.Extracted.Extracted
+	v.Filed += other.Filed
 	v.LookupsPerformed += other.LookupsPerformed
 	v.LookupsReused += other.LookupsReused
 	v.LimitReached = v.LimitReached || other.LimitReached

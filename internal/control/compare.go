@@ -89,7 +89,9 @@ func (r *Report) facts() (facts Changes) {
 		about("view", view.Name)
 		count("read", view.Read)
 		count("extracted", view.Extracted.Extracted)
-		count("rows written", view.RowsWritten)
+		if view.Formatted {
+			count("rows written", view.RowsWritten)
+		}
 		for _, total := range view.Totals {
 			amount("total of "+total.Column, total.AtExtract)
 		}

@@ -31,6 +31,8 @@ type Extracted struct {
 	Extracted        int64 `json:"extracted"`
 	LookupsPerformed int64 `json:"lookups_performed"`
 	LookupsReused    int64 `json:"lookups_reused"`
+	// Filed is those of its writes that went to datasets, with any copies.
+	Filed int64 `json:"written_to_datasets,omitempty"`
 	// LimitReached says that an extract limit stopped the view early.
 	LimitReached bool `json:"limit_reached,omitempty"`
 }

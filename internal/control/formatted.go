@@ -3,15 +3,17 @@ package control
 // Formatted counts the work of one view in the format phase.
 type Formatted struct {
 	// RowsRead is the rows that the sort, or the extract phase, handed over.
-	RowsRead int64 `json:"rows_read"`
+	RowsRead int64
 	// RowsWritten is the rows that each output got, total lines aside.
-	RowsWritten int64 `json:"rows_written"`
+	RowsWritten int64
 	// RowsFiltered is the rows that "having" or a format filter left out.
-	RowsFiltered int64 `json:"rows_filtered,omitempty"`
+	RowsFiltered int64
+	// Totals has the control total of each summed column, over the view's rows before any is left out.
+	Totals []string
 	// LimitReached says that the view's limit left rows out.
-	LimitReached bool       `json:"limit_reached,omitempty"`
-	Asserts      []Asserted `json:"asserts,omitempty"`
-	Events       []Event    `json:"events,omitempty"`
+	LimitReached bool
+	Asserts      []Asserted
+	Events       []Event
 }
 
 // Asserted is the outcome of one of a view's asserts.
@@ -23,6 +25,6 @@ type Asserted struct {
 	// Rows is the rows that were tested, and Failed those for which the condition was false.
 	Rows   int64 `json:"rows"`
 	Failed int64 `json:"failed"`
-	// Values shows both sides, for the first row that failed or else for the first row.
+	// Values shows both sides, for the first row that failed, or for the one row of a summary without keys.
 	Values string `json:"values,omitempty"`
 }

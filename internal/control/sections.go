@@ -130,6 +130,9 @@ func (r *Report) writeSection() section {
 		columns(figure, "Written at extract", "With headers", "Read at format", "Filtered out"), columns(words, "Result"))
 	for _, view := range r.streams() {
 		agree := view.RowsRead == view.ExtractRecords
+		if agree && view.ExtractRecords == 0 && view.Filed > 0 && view.HeaderRecords == 0 {
+			continue // Its records are on the lines of its datasets.
+		}
 		s.addChecked(agree || !view.Formatted, view.Name, cmp.Or(view.ExtractFile, "-"), Count(view.ExtractRecords),
 			Count(view.ExtractRecords+view.HeaderRecords), view.onceFormatted(view.RowsRead), view.onceFormatted(view.RowsFiltered), view.result(agree))
 	}
@@ -164,7 +167,7 @@ func (r *Report) lookupSection() section {
 
 func (r *Report) totalSection() section {
 	s := section{Tag: "CTOT", Title: "Control totals", None: "No summed column was added up."}
-	s.Note = "Each phase adds up every summed column for itself, before any rows are filtered out."
+	s.Note = "The extract phase adds up each record's value, and the format phase the view's rows, before any are filtered out."
 	s.Columns = slices.Concat(columns(words, "View", "Column"), columns(figure, "At extract", "At format"), columns(words, "Result"))
 	for _, view := range r.Views {
 		for _, total := range view.Totals {
@@ -217,10 +220,10 @@ func (r *Report) outputSection() section {
 	s := section{Tag: "OFIL", Title: "Output files", None: "None were published."}
 	s.Columns = slices.Concat(columns(code, "File"), columns(words, "Written by"), columns(figure, "Records", "Bytes"), columns(code, "Checksum"))
 	for _, file := range r.ExtractFiles {
-		if !slices.ContainsFunc(r.Outputs, func(o Output) bool { return o.Path == file.Path }) {
-			remark := "(read by this run)"
-			if file.Path == "" {
-				remark = "(counted, but not written)"
+		if r.Command != "extract" || r.Failure != nil { // Otherwise it is among the outputs.
+			remark := "(counted, but not written)"
+			if r.Command == "format" {
+				remark = "(read by this run)"
 			}
 			s.add(cmp.Or(file.Path, file.Name), "extract phase", Count(file.Records), "-", remark)
 		}
@@ -249,8 +252,10 @@ func (s *section) addSettings(settings map[string]string) {
 var settingColumns = []column{{"Name", words}, {"Value", code}}
 
 func (r *Report) parameterSection() section {
-	s := section{Tag: "PARM", Title: "Parameters", Columns: settingColumns}
-	s.add("run date", r.RunDate)
+	s := section{Tag: "PARM", Title: "Parameters", None: "None were read.", Columns: settingColumns}
+	if r.RunDate != "" {
+		s.add("run date", r.RunDate)
+	}
 	if r.Share != "" {
 		s.add("share", r.Share)
 	}

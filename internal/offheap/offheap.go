@@ -3,7 +3,9 @@
 package offheap
 
 import (
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 )
 
@@ -11,6 +13,8 @@ var (
 	mu sync.Mutex
 	// limit is 0 until it is set. Counted is what the heap's own limit allows for: a little more than is mapped.
 	limit, mapped, counted int64
+	// live is what the heap held after the latest collection.
+	live int64
 )
 
 // Limit holds the heap and all mapped blocks together to about so many bytes.
@@ -18,8 +22,26 @@ var (
 func Limit(bytes int64) {
 	mu.Lock()
 	defer mu.Unlock()
+	if limit == 0 {
+		afterCollection()
+	}
 	limit = bytes
 	limitHeap()
+}
+
+// afterCollection notes, after each collection from now on, what the heap still holds.
+func afterCollection() {
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		mu.Lock()
+		defer mu.Unlock()
+		before := live
+		if live = int64(sample[0].Value.Uint64()); max(before, live) > limit-limit/8 {
+			limitHeap()
+		}
+		afterCollection()
+	}, struct{}{})
 }
 
 func count(change int) {
@@ -34,5 +56,10 @@ func count(change int) {
 // limitHeap leaves room for more blocks, because each change of the limit stops every thread.
 func limitHeap() {
 	counted = mapped + limit/32
-	debug.SetMemoryLimit(max(limit-counted, limit/8))
+	heap := max(limit-counted, limit/8)
+	// Huge definitions can take it all. The limit then gives way, for the collector would run without end and free nothing.
+	if live > limit-limit/8 {
+		heap = live + live/2
+	}
+	debug.SetMemoryLimit(heap)
 }

@@ -146,7 +146,7 @@ func (f *folder) inspect(p *place) error {
 		p.mode = info.Mode().Perm()
 	}
 	if input, ok := f.inputs.find(info); ok {
-		return refuse(p, "the run reads it, as "+input+"; choose another --out, or another name")
+		return refuse(p, "the pass reads it, as "+input+"; choose another --out, or another name")
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func checkView(v *views.View, cells []Cell) error {
 	if err := cmp.Or(
 		require(within(int(v.ID), math.MaxInt32), "its number"),
 		require(v.Kind <= views.Summary && v.Limit >= 0 && v.ExtractLimit >= 0, "its kind or limit"),
-		require(len(v.Columns) <= mostColumns && len(cells) == len(extracted), "its number of columns"),
+		require(len(v.Columns) <= mostColumns && len(v.Keys) < math.MaxUint8 && len(cells) == len(extracted), "its number of columns or keys"),
 	); err != nil {
 		return err
 	}
@@ -95,11 +95,11 @@ func checkColumn(v *views.View, c *views.Column) error {
 }
 
 func checkCell(v *views.View, column *views.Column, cell Cell) error {
-	if err := cmp.Or(checkType(cell.Type), require(alike(cell.Type, column.Type), "its stored type")); err != nil {
+	if err := require(cell.Type == column.Type, "its stored type"); err != nil {
 		return err
 	}
 	// Text may have been as long as the longest entry of a dictionary.
-	free := cell.Type.Kind == value.KindText && within(cell.Length, widestPadded)
+	free := cell.Type.Kind == value.KindText && within(cell.Length, min(widestPadded, cmp.Or(cell.Type.Width, widestPadded)))
 	return require(free || cell == cellFor(v, column, vector.Column{Type: cell.Type}), "its stored length")
 }
 
@@ -128,14 +128,22 @@ func checkHost(v *views.View) error {
 	err := cmp.Or(checkCondition(v, h.Filter, true),
 		require(len(h.Columns) <= len(v.Columns) && len(h.Keys) <= len(v.Keys) && len(v.Outputs) == 1, "its number of columns, keys or outputs"),
 		require(within(h.PageSize, widestLine) && within(h.LineSize, widestLine), "its page size"))
+	// Its columns are all extracted: numbers in the CT area, and elsewhere the bytes that z/OS would store.
+	for _, c := range v.Columns {
+		stored := c.Area < views.CT && c.Type.Kind == value.KindBytes && !c.Type.Optional
+		err = cmp.Or(err, require(c.Calculate == nil && (stored || c.Area == views.CT && c.Type.Kind == value.KindNumber), "the type or area of a column"))
+	}
+	isStored := func(column int) bool { return hasColumn(v, column) && v.Columns[column].Area < views.CT }
 	for _, c := range h.Columns {
 		err = cmp.Or(err, require(within(c.Spaces, widestLine), "the space before a column"))
 		if c.Calculate != nil {
 			err = cmp.Or(err, checkExpr(v, c.Calculate), require(numeric(c.Calculate), "a calculation"))
 		}
 	}
-	for _, key := range h.Keys {
-		err = cmp.Or(err, checkFormat(key.Format), require(hasColumn(v, key.Title), "the title of a sort key"))
+	for k, key := range h.Keys[:min(len(h.Keys), len(v.Keys))] {
+		column := v.Keys[k].Column
+		err = cmp.Or(err, checkFormat(key.Format), require(key.Title == 0 || isStored(key.Title), "the title of a sort key"),
+			require(isStored(column) && column < len(h.Columns) && v.Columns[column].Type.Width == key.Format.Length, "the column of a sort key"))
 	}
 	for _, item := range slices.Concat(h.Header, h.Footer) {
 		err = cmp.Or(err, require(within(item.Row, widestLine) && within(item.Length, widestLine), "a page header or footer"))

@@ -49,7 +49,7 @@ type Cell struct {
 // cellFor chooses the cell of a column whose vectors are as described.
 func cellFor(view *views.View, column *views.Column, c vector.Column) Cell {
 	cell := Cell{Type: c.Type}
-	digits := c.Digits
+	digits := min(c.Digits, value.MaxDigits)
 	if c.Kind == value.KindDate {
 		digits = c.Grain.Layout().Width()
 	}

@@ -78,6 +78,9 @@ func (r *reader) assemble(running []*view) {
 	for _, f := range r.files.all {
 		for _, file := range slices.Compact([]*views.File{f.events, f.reference}) {
 			if !used.files[file] && !r.settings.Unbound {
+				for _, partition := range file.Partitions {
+					r.pass.Unread = append(r.pass.Unread, partition.Path)
+				}
 				continue
 			}
 			if r.pass.Files = append(r.pass.Files, file); len(file.Partitions) == 0 && !r.settings.Unbound {

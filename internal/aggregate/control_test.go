@@ -1,4 +1,4 @@
-package pipeline
+package aggregate
 
 import (
 	"math"
@@ -10,9 +10,9 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-func TestSumIsExact(t *testing.T) {
+func TestControlTotalIsExact(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	var got sum
+	var got ControlTotal
 	want := new(big.Int)
 	for round := range 600 {
 		v, mask := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}}), vector.FirstMask(random.IntN(vector.Size+1))
@@ -26,22 +26,26 @@ func TestSumIsExact(t *testing.T) {
 			}
 		}
 		rows := mask.Rows(new([vector.Size]uint16))
-		got.addRows(v, rows)
+		if isConstant := round/2%6 < 4 && round/2%6 != 2; isConstant && round%5 == 0 {
+			got.AddConstant(v, rows)
+		} else {
+			got.Add(v, rows)
+		}
 		for _, row := range rows {
 			n := v.Int(int(row))
 			want.Add(want, new(big.Int).Lsh(big.NewInt(n.High), 64)).Add(want, new(big.Int).SetUint64(n.Low))
 		}
-		if got.big().Cmp(want) != 0 {
-			t.Fatalf("round %d: got %v, want %v", round, got.big(), want)
+		if got.Decimal(0) != want.String() {
+			t.Fatalf("round %d: got %v, want %v", round, got.Decimal(0), want)
 		}
 	}
 }
 
-func BenchmarkSum(b *testing.B) {
+func BenchmarkControlTotal(b *testing.B) {
 	v := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}})
-	var s sum
+	var s ControlTotal
 	for b.Loop() {
-		s.addRows(v, vector.FirstRows(vector.Size))
+		s.Add(v, vector.FirstRows(vector.Size))
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/vector.Size, "ns/value")
 }

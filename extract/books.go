@@ -1,0 +1,65 @@
+package extract
+
+import (
+	"fmt"
+
+	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// book counts and adds up the rows that one thread hands on for a target, before any summary has had them.
+type book struct {
+	columns []views.SummedColumn
+	totals  []aggregate.ControlTotal
+	rows    int64
+}
+
+func newBook(view *views.View) *book {
+	columns := view.Summed()
+	return &book{columns: columns, totals: make([]aggregate.ControlTotal, len(columns))}
+}
+
+// enter adds rows of some vectors. They are a site's own, or with a nil site the copies of several's.
+func (b *book) enter(from *site, vectors []*vector.Vector, rows vector.Rows) {
+	b.rows += int64(len(rows))
+	for i, column := range b.columns {
+		if from != nil && from.values[column.Place].Constant {
+			b.totals[i].AddConstant(vectors[column.Place], rows)
+		} else {
+			b.totals[i].Add(vectors[column.Place], rows)
+		}
+	}
+}
+
+// checkBooks makes sure that every write that the logic table counted was handed on.
+func (p *Phase) checkBooks() error {
+	for _, view := range p.targets {
+		var made, entered int64
+		for _, w := range p.workers {
+			if out, ok := w.outlets[view]; ok {
+				made, entered = made+w.tally.of(view).received, entered+out.book.rows
+			}
+		}
+		if made != entered {
+			return fmt.Errorf("out of balance: view %s: the logic table made %s, and the extract phase passed on %s",
+				view.Name, control.Plural(made, "row"), control.Count(entered))
+		}
+	}
+	return nil
+}
+
+// Totals returns the control totals of a view or dataset, once Run has ended.
+func (p *Phase) Totals(view *views.View) (totals []control.Total) {
+	for i, column := range view.Summed() {
+		var total aggregate.ControlTotal
+		for _, w := range p.workers {
+			if out, ok := w.outlets[view]; ok {
+				total.Merge(out.book.totals[i])
+			}
+		}
+		totals = append(totals, control.Total{Column: column.Name, AtExtract: total.Decimal(column.Type.Scale)})
+	}
+	return totals
+}
