@@ -19,7 +19,7 @@ func (h *held) add(b *vector.Batch) {
 		at := len(to.Rows)
 		n := min(len(rows), vector.Size-at)
 		for i, v := range to.Columns {
-			h.memory += copyRows(v, vector.FirstRows(at + n)[at:], b.Columns[i], rows[:n])
+			h.memory += v.CopyRows(vector.FirstRows(at + n)[at:], b.Columns[i], rows[:n])
 		}
 		for i, row := range rows[:n] {
 			to.Shared[at+i] = b.Shared[row]
@@ -52,38 +52,4 @@ func newVectors(schema vector.Schema) []*vector.Vector {
 		vectors[i] = vector.New(c)
 	}
 	return vectors
-}
-
-// copyRows copies rows[i] of from to places[i] of v, and returns about how many bytes they take.
-func copyRows(v *vector.Vector, places vector.Rows, from *vector.Vector, rows vector.Rows) (size int64) {
-	places = places[:len(rows)]
-	switch {
-	case v.Dictionary != nil:
-		for i, row := range rows {
-			v.Code[places[i]%vector.Size] = from.Code[row%vector.Size]
-		}
-	case v.Start != nil:
-		for i, row := range rows {
-			text := from.Bytes(int(row))
-			v.SetBytes(int(places[i]), text)
-			size += 2 * int64(len(text)) // a vector's text grows by doubling
-		}
-	case v.Form == vector.Narrow && from.Form == vector.Narrow:
-		for i, row := range rows {
-			v.Low[places[i]%vector.Size] = from.Low[row%vector.Size]
-		}
-	default:
-		for i, row := range rows {
-			v.SetInt(int(places[i]), from.Int(int(row)))
-		}
-		size = 8 * int64(len(rows))
-	}
-	if from.Empty.Any() {
-		for i, row := range rows {
-			if from.Empty.Has(int(row)) {
-				v.Empty.Set(int(places[i]))
-			}
-		}
-	}
-	return size + 8*int64(len(rows))
 }

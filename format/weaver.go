@@ -97,7 +97,7 @@ func (s *strand) copyTo(columns []*vector.Vector) {
 	}
 	rows := s.Rows[s.taken:][:len(s.places)]
 	for i, v := range columns {
-		copyRows(v, s.places, s.Columns[i], rows)
+		v.CopyRows(s.places, s.Columns[i], rows)
 	}
 	s.taken, s.places = s.taken+len(rows), s.places[:0]
 }

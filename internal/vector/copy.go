@@ -1,0 +1,48 @@
+package vector
+
+// CopyRows copies rows[i] of from to places[i] of v, which are not marked empty,
+// and returns about how many bytes they take. The types are as for CopyRow.
+func (v *Vector) CopyRows(places Rows, from *Vector, rows Rows) (size int64) {
+	places = places[:len(rows)]
+	switch {
+	case v.Dictionary != nil:
+		for i, row := range rows {
+			v.Code[places[i]%Size] = from.Code[row%Size]
+		}
+	case v.Start != nil:
+		size = 2 * int64(v.copyTexts(places, from, rows)) // a vector's text grows by doubling
+	case v.Form == Narrow && from.Form == Narrow:
+		for i, row := range rows {
+			v.Low[places[i]%Size] = from.Low[row%Size]
+		}
+	default:
+		for i, row := range rows {
+			v.SetInt(int(places[i]), from.Int(int(row)))
+		}
+		size = 8 * int64(len(rows))
+	}
+	if from.Empty.Any() {
+		for i, row := range rows {
+			if from.Empty.Has(int(row)) {
+				v.Empty.Set(int(places[i]))
+			}
+		}
+	}
+	return size + 8*int64(len(rows))
+}
+
+// copyTexts moves short text as whole blocks, which the slack on both sides allows. It returns the bytes copied.
+func (v *Vector) copyTexts(places Rows, from *Vector, rows Rows) int {
+	before := v.arena
+	for i, row := range rows {
+		text := from.Bytes(int(row))
+		at := v.Reserve(len(text))
+		v.Start[places[i]%Size], v.Len[places[i]%Size] = uint32(at), uint32(len(text))
+		if len(text) <= Slack && cap(text) >= Slack {
+			*(*[Slack]byte)(v.Data[at:]) = [Slack]byte(text[:Slack])
+		} else {
+			copy(v.Data[at:], text)
+		}
+	}
+	return v.arena - before
+}
