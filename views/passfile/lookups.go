@@ -241,12 +241,12 @@ func (l *lookup) answer(s *scope, x *views.Expr, tree logictext.Expr, wanted *vi
 	return nil
 }
 
-// check finds the errors of a lookup that nothing has used. Its event side must suit some file.
+// check finds the errors of a lookup that nothing has used. Its event side must suit some file, or the entries of a table.
 func (l *lookup) check() {
 	if l.lowerTable() == nil || l.tried {
 		return
 	}
-	if suited, faults := l.suitedFiles(); len(suited) == 0 {
+	if suited, faults := l.suitedFiles(); len(suited) == 0 && !slices.ContainsFunc(l.eventFiles(l.file()), l.suitsAnEntry) {
 		l.diagnostics = append(l.diagnostics, faults...)
 	}
 }
@@ -254,17 +254,37 @@ func (l *lookup) check() {
 // suitedFiles returns the event files in which the lookup can be made, and the errors of the one that comes nearest.
 func (l *lookup) suitedFiles() (suited []*file, nearest views.Diagnostics) {
 	for _, f := range l.eventFiles(l.file()) {
-		before := len(l.diagnostics)
-		trial := f.newScope(nil)
-		trial.trial = true
-		if trial.join(l, logictext.NewName(l.name.at, "")) != nil {
+		if suits, faults := l.try(f.newScope(nil)); suits {
 			suited = append(suited, f)
-		} else if faults := l.diagnostics[before:]; nearest == nil || len(faults) < len(nearest) {
-			nearest = slices.Clone(faults)
+		} else if nearest == nil || len(faults) < len(nearest) {
+			nearest = faults
 		}
-		l.diagnostics = l.diagnostics[:before]
 	}
 	return suited, nearest
+}
+
+func (l *lookup) suitsAnEntry(f *file) bool {
+	tried := map[*item]bool{}
+	for _, listed := range f.listed {
+		for entry := listed; entry != nil; entry = entry.group {
+			if entry.table && !tried[entry.item] {
+				tried[entry.item] = true
+				if suits, _ := l.try(f.newScope(entry)); suits {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// try makes the lookup in a scope, and leaves no trace of that.
+func (l *lookup) try(s *scope) (suits bool, faults views.Diagnostics) {
+	before := len(l.diagnostics)
+	s.trial = true
+	suits = s.join(l, logictext.NewName(l.name.at, "")) != nil
+	faults, l.diagnostics = slices.Clone(l.diagnostics[before:]), l.diagnostics[:before]
+	return suits, faults
 }
 
 // eventFiles returns the files that views read or that no lookup searches, or else just the reference file.
