@@ -271,6 +271,19 @@ func TestATableIsRefusedAsSoonAsItPassesItsMemory(t *testing.T) {
 	}
 }
 
+func TestAFewDatesFarApartKeepToTheirMemory(t *testing.T) {
+	const memory = 1 << 20
+	table, err := loadNumbers(t, Spec{Keys: vector.Schema{number}, DateFrom: true, Memory: memory}, 13, func(i int64) []int64 {
+		return []int64{1, 19000101 + i*100_000, i}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if table.Memory() > memory {
+		t.Errorf("13 records take %d bytes", table.Memory())
+	}
+}
+
 func BenchmarkDatedSearch(b *testing.B) {
 	for name, c := range map[string]struct{ keys, versions int64 }{"accounts": {20_000, 3}, "rates": {20, 500}} {
 		b.Run(name, func(b *testing.B) {
