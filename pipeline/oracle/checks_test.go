@@ -122,7 +122,7 @@ func (t *trial) checkCounts(report *pipeline.Report) {
 	}
 	for _, f := range t.finished {
 		fmt.Fprintf(&want, counts, f.name, f.read, len(f.rows), f.performed, f.reused, len(f.shown))
-		for _, c := range f.view.columns {
+		for _, c := range f.columns {
 			if c.isSummed() {
 				fmt.Fprintln(&want, f.name, c.name, f.sum(c, f.rows))
 			}

@@ -70,8 +70,8 @@ func (f *finished) groups(keys []*column, rows [][]value) (groups [][][]value) {
 
 // combine makes one row of several. A column with no aggregate is left empty.
 func (f *finished) combine(rows [][]value, aggregateOf func(*column) string) []value {
-	combined := make([]value, len(f.view.columns))
-	for i, c := range f.view.columns {
+	combined := make([]value, len(f.columns))
+	for i, c := range f.columns {
 		total, aggregate := emptyValue, aggregateOf(c)
 		if aggregate == "count" {
 			total, aggregate = integer(0), "sum"
@@ -93,7 +93,7 @@ func (f *finished) combine(rows [][]value, aggregateOf func(*column) string) []v
 
 func (f *finished) calculate(row []value) *visit {
 	at := &visit{effects: &f.effects, columns: slices.Clone(row)}
-	for i, c := range f.view.columns {
+	for i, c := range f.columns {
 		if c.calculated {
 			at.columns[i] = c.eval(at)
 		}
@@ -121,7 +121,7 @@ func (f *finished) csv(rows [][]value) string {
 	var b strings.Builder
 	line := func(spell func(*column) string) {
 		var cells []string
-		for _, c := range f.view.columns {
+		for _, c := range f.columns {
 			if cell := spell(c); !c.hidden && strings.ContainsAny(cell, `,"`) {
 				cells = append(cells, `"`+strings.ReplaceAll(cell, `"`, `""`)+`"`)
 			} else if !c.hidden {
@@ -144,7 +144,7 @@ func (f *finished) jsonl() string {
 	var b strings.Builder
 	for _, row := range f.shown {
 		var members []string
-		for i, c := range f.view.columns {
+		for i, c := range f.columns {
 			spelt := row[i].spelt(c.shape)
 			switch {
 			case c.hidden:
@@ -169,7 +169,7 @@ func (f *finished) sum(c *column, rows [][]value) string {
 // totalLines has the numbers that each total line of the report must show, from left to right.
 func (f *finished) totalLines() (lines [][]string) {
 	aggregateOf := func(c *column) string { return cmp.Or(c.subtotal, c.aggregate) }
-	if !slices.ContainsFunc(f.view.columns, func(c *column) bool { return aggregateOf(c) != "" && aggregateOf(c) != "false" && !c.hidden }) {
+	if !slices.ContainsFunc(f.columns, func(c *column) bool { return aggregateOf(c) != "" && aggregateOf(c) != "false" && !c.hidden }) {
 		return nil
 	}
 	keys := f.keys()
@@ -185,7 +185,7 @@ func (f *finished) totalLines() (lines [][]string) {
 		}
 		var numbers []string
 		for i, v := range f.combine(rows, aggregateOf) {
-			if c := f.view.columns[i]; v.n != nil && !c.hidden {
+			if c := f.columns[i]; v.n != nil && !c.hidden {
 				numbers = append(numbers, v.spelt(c.shape))
 			}
 		}

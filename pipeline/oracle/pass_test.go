@@ -140,7 +140,7 @@ func (p *pass) newView() *view {
 }
 
 func (p *pass) addView(events *scope) {
-	v, s, lookups := p.newView(), events.inner(), len(p.lookups)
+	v, s := p.newView(), events.inner()
 	if v.files = p.files; p.chance(50) {
 		v.files = []*file{pick(p.dice, p.files...)}
 	}
@@ -160,10 +160,6 @@ func (p *pass) addView(events *scope) {
 		return
 	}
 	p.fillView(v, s, 15)
-	// A lookup on an entry is refused unless a view with each makes it.
-	if l := p.lookups[lookups:]; len(l) > 0 && !strings.Contains(v.yaml().String(), l[0].name+".") {
-		p.lookups = p.lookups[:lookups]
-	}
 }
 
 // fillView gives a view all but its source. It may become the feeder of other views.
