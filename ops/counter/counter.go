@@ -147,9 +147,6 @@ func Open(ctx context.Context, client *ops.Client) (*Counters, error) {
 
 // Set chooses what is counted from now on, by every process of the site, and the name that local counts go under.
 func (c *Counters) Set(ctx context.Context, mode Mode, siteName string) error {
-	if err := c.CatchUp(ctx); err != nil {
-		return err
-	}
 	_, err := c.settings.Change(ctx, only, func(old *settings) (*settings, error) {
 		set := cmp.Or(old, &settings{})
 		if set.Mode, set.Site = mode, siteName; mode != None && set.Began.IsZero() {

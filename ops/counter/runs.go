@@ -17,6 +17,10 @@ func (c *Counters) Follow(ctx context.Context) {
 	for site.Sleep(ctx, 250*time.Millisecond) == nil {
 		_ = c.CatchUp(ctx) // The next look starts from the same place, and Read reports a failure that lasts.
 	}
+	// The next manager may count in another mode.
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = c.CatchUp(last)
 }
 
 // CatchUp counts the runs that have not been counted yet. It must come before a run is purged.

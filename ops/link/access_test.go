@@ -68,7 +68,7 @@ func TestASiteReachesOnlyItsOwnLinks(t *testing.T) {
 	heard, err := conn.SubscribeSync(">")
 	must(t, err)
 	ask := func(subject string) error {
-		answers, err := conn.SubscribeSync("$JSC.R.test")
+		answers, err := conn.SubscribeSync("$JSC.R." + rand.Text())
 		must(t, err)
 		defer answers.Unsubscribe() //nolint:errcheck // The connection closes anyway.
 		must(t, conn.PublishRequest(subject, answers.Subject, nil))
@@ -96,7 +96,9 @@ func TestASiteReachesOnlyItsOwnLinks(t *testing.T) {
 		}
 	}
 
-	if _, err := nats.Connect(centre.read("store/address"), nats.UserInfo("site.york", york.Secret)); !errors.Is(err, nats.ErrAuthorization) {
+	var clients struct{ URL string }
+	must(t, json.Unmarshal([]byte(centre.read("store/address")), &clients))
+	if _, err := nats.Connect(clients.URL, nats.UserInfo("site.york", york.Secret)); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("york's credential on the clients' port: %v", err)
 	}
 	york.Guest = "leeds"
@@ -133,7 +135,7 @@ func TestBatchesCrossOverTLS(t *testing.T) {
 	both := newPlace(t, "").write("tls.pem",
 		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))+string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 
-	centre := newHost(t, "--tls-cert", both, "--tls-key", both)
+	centre := newHost(t, "--tls-cert", both, "--tls-key", both, "--tls-ca", both)
 	centre.guest("york").awaitServerLog("unknown authority")
 	leeds := centre.guest("leeds", "--trust", both)
 	if strings.Contains(centre.read("leeds.invitation"), "PRIVATE") {

@@ -187,10 +187,13 @@ func TestResendAndPurge(t *testing.T) {
 	same(t, "counts", centre.counted()+"; "+leeds.counted(), "remote_received 2 leeds=4; remote_sent 2 centre=4")
 }
 
-func TestAHostCanSendToItsGuests(t *testing.T) {
+func TestAHostCanSendAndAGuestCanBeAHost(t *testing.T) {
 	t.Parallel()
 	centre := newHost(t)
-	guests := []*place{centre.guest("leeds"), centre.guest("york")}
+	// York's manager is up before it joins.
+	guests := []*place{centre.guest("leeds"), newPlace(t, "york").start()}
+	centre.do("site", "invite", "york")
+	guests[1].do("site", "join", centre.path("york.invitation"))
 	centre.do("subscription", "add", "leeds/prices", "york/prices")
 	centre.write("list/deep/prices.txt", "1\n")
 	centre.write("list/empty", "")
@@ -207,6 +210,14 @@ func TestAHostCanSendToItsGuests(t *testing.T) {
 		same(t, "a private file's mode", info.Mode(), 0o600)
 	}
 	same(t, "counts", centre.counted(), "remote_sent 2 leeds=1, remote_sent 2 york=1")
+
+	leeds := guests[0]
+	leeds.manager.Stop()
+	leeds.flags = []string{"--accept-sites", "127.0.0.1:0"}
+	otley := leeds.start().guest("otley")
+	leeds.do("link", "add", "otley/sales", "--into", "in")
+	otley.export("one\n")
+	otley.awaitMessages()
 }
 
 func TestARebuiltSourceIsNotTakenForADuplicate(t *testing.T) {

@@ -42,8 +42,8 @@ export_day() {
   leeds export sales "work-$1"
 }
 
-# An export-done message goes once its batch has been imported. Exit code 4 says that there is none.
-all_imported() { leeds message test || [ $? = 4 ]; }
+# An export-done message goes once its batch has been imported.
+all_imported() { [ "$(leeds message test)" = "messages: 0" ]; }
 
 step "Join the two sites"
 start_centre --site centre --accept-sites 127.0.0.1:0
