@@ -50,8 +50,8 @@ type scope struct {
 	lookups []*lookup
 	// named are the level-88 conditions.
 	named []*condition
-	// onRows is set for the expressions of finished rows.
-	onRows bool
+	// oneStatement is set for calculations, and for derived fields, which need not work out what they overwrite.
+	oneStatement bool
 	// outer, if set, makes some of the expressions, and remembers them so that views have some in common.
 	outer      *scope
 	values     []*expr

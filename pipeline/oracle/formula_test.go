@@ -32,7 +32,7 @@ func plainFormula(e *expr) *formula {
 func (s *scope) formula(k kind) *formula {
 	f, always := new(formula), true
 	if f.isLogic = s.chance(25); f.isLogic {
-		if f.written, f.run, always = s.logic(f, k, 2); !s.onRows && s.chance(30) {
+		if f.written, f.run, always = s.logic(f, k, 2); !s.oneStatement && s.chance(30) {
 			written, first, firstAlways := s.logic(f, k, s.IntN(2))
 			second := f.run
 			f.written, f.run, always = written+" "+f.written, func(v *visit, column *value) { first(v, column); second(v, column) }, always || firstAlways

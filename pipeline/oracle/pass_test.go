@@ -91,7 +91,7 @@ func (p *pass) eventFields() []*field {
 
 // eventScope declares the params, the lookups and the derived fields.
 func (p *pass) eventScope(fields []*field) *scope {
-	s := &scope{dice: p.dice, collation: p.collation}
+	s := &scope{dice: p.dice, collation: p.collation, oneStatement: true}
 	s.addFields(fields, true, p.chance(25))
 	if p.files[0].copybook {
 		s.named = []*condition{{text: "is_head", holds: func(v *visit) bool { return v.record.cells["kind"].s == "H" }}}

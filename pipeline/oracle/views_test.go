@@ -112,7 +112,7 @@ func (c *column) summarise(s *scope) {
 
 // addFinish adds what acts on finished rows, and the outputs.
 func (v *view) addFinish(p *pass) {
-	s := &scope{dice: p.dice, collation: p.collation, leaves: slices.Clone(p.params), onRows: true}
+	s := &scope{dice: p.dice, collation: p.collation, leaves: slices.Clone(p.params), oneStatement: true}
 	for _, c := range v.columns {
 		s.leaves = append(s.leaves, c.leaf(c.name), c.leaf(c.name))
 	}
