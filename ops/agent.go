@@ -155,15 +155,11 @@ func (a *Agent) demands(ctx context.Context) ([]demand, error) {
 	return demands, err
 }
 
-// fetch takes a task of the first run that has one. It waits a little, and only on the last.
+// fetch takes a task of the first run that has one. It waits only on the last.
 func (a *Agent) fetch(ctx context.Context, demands []demand) jetstream.Msg {
 	demands = slices.DeleteFunc(demands, func(d demand) bool { return d.run == nil })
 	for i, d := range demands {
-		wait := time.Millisecond
-		if i == len(demands)-1 {
-			wait = 2 * poll
-		}
-		message, err := a.fetchFrom(ctx, d.service, wait)
+		message, err := a.fetchFrom(ctx, d.service, i == len(demands)-1)
 		if err != nil {
 			delete(a.queues, d.service)
 			break
@@ -176,14 +172,19 @@ func (a *Agent) fetch(ctx context.Context, demands []demand) jetstream.Msg {
 	return nil
 }
 
-func (a *Agent) fetchFrom(ctx context.Context, service string, wait time.Duration) (_ jetstream.Msg, err error) {
+func (a *Agent) fetchFrom(ctx context.Context, service string, wait bool) (_ jetstream.Msg, err error) {
 	if a.queues[service] == nil {
 		if a.queues[service], err = a.Client.openQueue(ctx, service); err != nil {
 			a.say("cannot open the queue %s: %v", queueName(service), err)
 			return nil, err
 		}
 	}
-	batch, err := a.queues[service].Fetch(1, jetstream.FetchMaxWait(wait))
+	var batch jetstream.MessageBatch
+	if wait {
+		batch, err = a.queues[service].Fetch(1, jetstream.FetchMaxWait(5*poll))
+	} else {
+		batch, err = a.queues[service].FetchNoWait(1)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -133,7 +134,7 @@ func (m *Manager) review(ctx context.Context) error {
 				err = errors.Join(err, launchErr)
 				continue
 			}
-			m.Say("run %s is under way", strings.TrimSpace(string(d.run.Stamp)+" "+d.service))
+			m.Say("run %s of %s is under way", d.run.Stamp, cmp.Or(d.service, d.run.User))
 		}
 		launched[d.run.Stamp] = true
 	}

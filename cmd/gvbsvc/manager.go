@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -123,9 +122,7 @@ func (m *manager) start(ctx context.Context) (err error) {
 }
 
 func (m *manager) serve(ctx context.Context) (_ *ops.Client, err error) {
-	if m.options.Name = m.Server; m.options.Adjust == nil {
-		m.options.Adjust = adjustServer
-	}
+	m.options.Name, m.options.Adjust = m.Server, adjustServer
 	if m.server, err = site.Serve(ctx, m.Folder, m.options); err != nil {
 		return nil, ops.Refused(err)
 	}
@@ -185,7 +182,7 @@ func agentCommand() *cobra.Command {
 	command.Flags().BoolVar(&agent.DirectOnly, "direct-only", false, "serve no services")
 	command.Flags().Lookup("managed").Hidden, command.Flags().Lookup("direct-only").Hidden = true, true
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if agent.Number, err = strconv.Atoi(strings.TrimSpace(args[1])); err != nil || agent.Number < 1 {
+		if agent.Number, err = strconv.Atoi(args[1]); err != nil || agent.Number < 1 {
 			return errors.New("an agent's number counts from 1")
 		}
 		agent.Server = args[0]

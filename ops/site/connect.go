@@ -131,16 +131,23 @@ func (s *Server) connect(access Access) (*Site, error) {
 	return open(access, "", s.folder, nats.InProcessServer(s.Server))
 }
 
-// dial refuses to talk in the clear beyond loopback.
-func dial(access Access, servers string, folder Folder, options ...nats.Option) (*Site, error) {
+// checkServers refuses to talk in the clear beyond loopback.
+func checkServers(servers string) error {
 	for server := range strings.SplitSeq(servers, ",") {
 		address, err := url.Parse(strings.TrimSpace(server))
 		switch {
 		case err != nil || address.Host == "" || address.Scheme != "nats" && address.Scheme != "tls":
-			return nil, fmt.Errorf("--server %s: write tls://HOST:PORT, or nats://127.0.0.1:PORT", server)
+			return fmt.Errorf("--server %s: write tls://HOST:PORT, or nats://127.0.0.1:PORT", server)
 		case address.Scheme == "nats" && !isLoopback(address.Hostname()):
-			return nil, fmt.Errorf("%s is beyond loopback, which needs TLS: write tls://%s", server, address.Host)
+			return fmt.Errorf("%s is beyond loopback, which needs TLS: write tls://%s", server, address.Host)
 		}
+	}
+	return nil
+}
+
+func dial(access Access, servers string, folder Folder, options ...nats.Option) (*Site, error) {
+	if err := checkServers(servers); err != nil {
+		return nil, err
 	}
 	if access.CA != "" {
 		options = append(options, nats.RootCAs(access.CA))

@@ -1,0 +1,359 @@
+//go:build system && unix
+
+package main
+
+import (
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/onepass/onepass/ops"
+	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/ops/opstest"
+	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/ops/stamp"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// longRows make tasks last long enough to be caught.
+const longRows = 2_000_000
+
+var (
+	processLine = regexp.MustCompile(`started as session \d+, process (\d+)`)
+	lastBegun   = regexp.MustCompile(`(run \S+, pass 1: (?:extract|format)[ \d/]*): began.*\n$`)
+)
+
+// caught is an agent that is paused in mid-task.
+type caught struct {
+	process   int
+	log, task string
+}
+
+func (s store) logs() []string {
+	paths, _ := filepath.Glob(filepath.Join(s.path, "logs", "*-*-*-*.log"))
+	return paths
+}
+
+// catch pauses an agent of the store that has begun a task, and not committed it.
+func (s store) catch() (c caught) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		for _, c.log = range s.logs() {
+			text := read(s.t, c.log)
+			begun := lastBegun.FindStringSubmatch(text)
+			if begun == nil {
+				continue
+			}
+			c.task = begun[1]
+			c.process, _ = strconv.Atoi(processLine.FindStringSubmatch(text)[1])
+			if c.signal(syscall.SIGSTOP); read(s.t, c.log) == text {
+				s.t.Cleanup(func() { c.signal(syscall.SIGCONT) })
+				return c
+			}
+			c.signal(syscall.SIGCONT)
+		}
+	}
+	s.t.Fatal("no agent was seen in mid-task")
+	return c
+}
+
+func (c caught) signal(signal syscall.Signal) { _ = syscall.Kill(c.process, signal) }
+
+// takenUp waits until another agent has begun the task, which is promised within 15 seconds of its loss.
+func (c caught) takenUp(t *testing.T, lost time.Time, stores ...store) {
+	t.Helper()
+	opstest.Eventually(t, "another agent to begin "+c.task, func() bool {
+		return slices.ContainsFunc(stores, func(s store) bool {
+			return slices.ContainsFunc(s.logs(), func(log string) bool { return log != c.log && strings.Contains(read(t, log), c.task+": began") })
+		})
+	})
+	took := time.Since(lost)
+	if t.Logf("the task was taken up after %.1f s", took.Seconds()); took > 15*time.Second {
+		t.Error("that is too late")
+	}
+}
+
+func (c caught) showsDead(s store) {
+	s.t.Helper()
+	opstest.Eventually(s.t, "the agent to show as DEAD", func() bool {
+		return slices.ContainsFunc(s.agents(), func(a ops.AgentStatus) bool { return a.Process == c.process && a.State == ops.Dead })
+	})
+}
+
+func TestFailures(t *testing.T) {
+	pass := sales(t, longRows)
+	want := plainRun(t, 0, pass)
+	begin := func(t *testing.T) (s store, manager, run *opstest.Process, out string) {
+		t.Parallel()
+		s, out = newStore(t), t.TempDir()
+		return s, s.manager(), s.start("run", pass, fixedDate, "--out", out), out
+	}
+
+	t.Run("an agent is killed", func(t *testing.T) {
+		s, _, run, out := begin(t)
+		agent := s.catch()
+		agent.signal(syscall.SIGKILL)
+		agent.takenUp(t, time.Now(), s)
+		agent.showsDead(s)
+		run.Expect(0, "In balance")
+		sameRun(t, out, want)
+	})
+
+	t.Run("the manager is killed", func(t *testing.T) {
+		s, manager, run, out := begin(t)
+		agent := s.catch()
+		manager.Kill()
+		agent.signal(syscall.SIGKILL)
+		lost := time.Now()
+		s.manager()
+		agent.takenUp(t, lost, s)
+		agent.showsDead(s)
+		run.Expect(0, "In balance")
+		sameRun(t, out, want)
+		s.ended(1)
+	})
+
+	t.Run("an agent is paused past its lease", func(t *testing.T) {
+		s, _, run, out := begin(t)
+		agent := s.catch()
+		agent.takenUp(t, time.Now(), s)
+		agent.showsDead(s)
+		run.Expect(0, "In balance")
+		sameRun(t, out, want)
+
+		// What it does on waking must not touch a later run's outputs.
+		later := sales(t, 10)
+		s.do("run", later, fixedDate, "--out", out)
+		agent.signal(syscall.SIGCONT)
+		opstest.Eventually(t, "the agent to stop", func() bool { return strings.Contains(read(t, agent.log), "stopped:") })
+		sameRun(t, out, plainRun(t, 0, later))
+		if left, _ := filepath.Glob(filepath.Join(s.path, "files", "*", "work")); left != nil {
+			t.Errorf("work files are left in %v", left)
+		}
+	})
+
+	t.Run("the command is interrupted", func(t *testing.T) {
+		s, _, run, out := begin(t)
+		agent := s.catch()
+		run.Stop()
+		run.Expect(pipeline.ExitFailed, "the run was stopped")
+		agent.signal(syscall.SIGCONT)
+		opstest.Eventually(t, "the agent to stop", func() bool { return strings.Contains(read(t, agent.log), "stopped:") })
+		if s.ended(1)[0].Outcome != "failed" || len(outputs(t, out)) > 0 {
+			t.Error("the run went on")
+		}
+	})
+
+	t.Run("STOP lets the task finish", func(t *testing.T) {
+		t.Parallel()
+		s, out := newStore(t), t.TempDir()
+		s.do("service", "define", "books", pass, fixedDate, "--out", out, "--agents", "2", "--control", "START")
+		s.manager()
+		agent := s.catch()
+		s.do("service", "stop", "books")
+		agent.signal(syscall.SIGCONT)
+		opstest.Eventually(t, "the agent to stop", func() bool { return strings.Contains(read(t, agent.log), "stopped:") })
+		if run := list[runRow](s, "runs")[0]; run.Outcome != "stopped" || !strings.Contains(read(t, agent.log), agent.task+": done") {
+			t.Fatalf("the run is %+v, and the log\n%s", run, read(t, agent.log))
+		}
+		s.do("service", "start", "books")
+		s.ended(1)
+		sameRun(t, out, want)
+	})
+
+	t.Run("a cluster loses its leader", func(t *testing.T) {
+		t.Parallel()
+		stores, managers := cluster(t)
+		leader := leaderOfTasks(t, stores["a"])
+		lost := stores[leader]
+		delete(stores, leader)
+		survivors := slices.Collect(maps.Values(stores))
+		s, out := survivors[0], t.TempDir()
+		run := s.start("run", pass, fixedDate, "--out", out, "--agents", "1")
+		agent := lost.catch()
+		managers[leader].Kill()
+		agent.signal(syscall.SIGKILL)
+		agent.takenUp(t, time.Now(), survivors...)
+		agent.showsDead(s)
+		run.Expect(0, "In balance")
+		sameRun(t, out, want)
+		for name := range stores {
+			if log := s.do("log", name+"-1"); !strings.Contains(log, "started as session") {
+				t.Errorf("the log of %s is %q", name, log)
+			}
+		}
+		if a, b := s.do("stamp"), survivors[1].do("stamp"); a >= b {
+			t.Errorf("one server drew %s, and then another %s", a, b)
+		}
+	})
+}
+
+// cluster starts three servers, with TLS between them.
+func cluster(t *testing.T) (map[string]store, map[string]*opstest.Process) {
+	stores, managers, files := map[string]store{}, map[string]*opstest.Process{}, t.TempDir()
+	cert, key := certificate(t)
+	peers := []string{opstest.FreeAddress(t), opstest.FreeAddress(t), opstest.FreeAddress(t)}
+	for i, name := range []string{"a", "b", "c"} {
+		s := store{t, t.TempDir()}
+		if i == 0 {
+			s.do("stamp")
+		} else {
+			write(t, filepath.Join(s.path, "credential"), read(t, filepath.Join(stores["a"].path, "credential")))
+		}
+		stores[name], managers[name] = s, s.start("manager", "--name", name, "--files", files, "--cluster", peers[i],
+			"--peer", strings.Join(peers, ","), "--tls-cert", cert, "--tls-key", key, "--tls-ca", cert)
+	}
+	for _, manager := range managers {
+		manager.Await("is ready")
+	}
+	return stores, managers
+}
+
+func leaderOfTasks(t *testing.T, s store) string {
+	connection, err := site.Connect(t.Context(), site.Access{Store: s.path})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer connection.Close()
+	stream, err := connection.Stream(t.Context(), jetstream.StreamConfig{Name: "tasks"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return stream.CachedInfo().Cluster.Leader
+}
+
+func TestAProfileChangesWithTheTimeOfDay(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	s.manager()
+	shift := func(agents int, after time.Duration) string {
+		return fmt.Sprintf("%d@%s", agents, time.Now().Add(after).Format(time.TimeOnly))
+	}
+	profile := shift(1, -time.Hour) + "," + shift(3, 8*time.Second) + "," + shift(2, 16*time.Second)
+	s.do("service", "define", "books", sales(t, 2), "--input", "sales", "--control", "START", "--agents", profile)
+	for _, want := range []int{1, 3, 2} {
+		opstest.Eventually(t, fmt.Sprint(want, " agents"), func() bool {
+			return len(slices.DeleteFunc(s.agents(), func(a ops.AgentStatus) bool { return a.State != ops.Running })) == want
+		})
+	}
+}
+
+func TestAnActivationQueueOutlivesItsManager(t *testing.T) {
+	t.Parallel()
+	s, dir := newStore(t), t.TempDir()
+	var files []string
+	for i := range 12 {
+		files = append(files, write(t, filepath.Join(dir, fmt.Sprint(i, ".csv")), salesRows(i*1000, 1000)))
+	}
+	s.do("service", "define", "books", sales(t, 2), "--input", "sales", "--control", "START", "--agents", "2")
+	s.do(append([]string{"activate", "books"}, files[:8]...)...)
+	for _, left := range []int{7, 4} {
+		manager := s.manager()
+		opstest.Eventually(t, "the queue to shorten", func() bool { return len(s.service().Queue) <= left })
+		manager.Kill()
+	}
+	s.do(append([]string{"activate", "books"}, files[8:]...)...)
+	s.manager()
+	opstest.Eventually(t, "the queue to empty", func() bool { return len(s.service().Queue) == 0 })
+	for i, run := range s.ended(len(files)) {
+		if run.Activated != files[i] || read(t, filepath.Join(run.Outs[0], "copy.csv")) != read(t, files[i]) {
+			t.Errorf("run %d is %+v", i, run)
+		}
+	}
+	s.settled(ops.Start)
+}
+
+func TestFiftyThousandStamps(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	var last stamp.Stamp
+	draw := func(flags ...string) {
+		var jobs []*opstest.Process
+		for range 5 {
+			jobs = append(jobs, s.start(append([]string{"stamp", "-n", "10000"}, flags...)...))
+		}
+		var all []stamp.Stamp
+		for _, job := range jobs {
+			lines := strings.Fields(job.Expect(0, "").Printed())
+			if !slices.IsSorted(lines) {
+				t.Fatal("one process's stamps do not ascend")
+			}
+			for _, line := range lines {
+				all = append(all, stamp.Stamp(line))
+			}
+		}
+		slices.Sort(all)
+		if err := stamp.Verify(all); err != nil || len(all) != 50_000 || all[0] <= last {
+			t.Fatalf("got %d stamps from %s, after %s: %v", len(all), all[0], last, err)
+		}
+		last = all[len(all)-1]
+	}
+	draw()
+	// To a process, a last stamp in the future is a clock that has been set back.
+	last = stamp.Stamp(time.Now().UTC().Add(time.Hour).Format("2006-01-02-15.04.05.000") + "998")
+	write(t, filepath.Join(s.path, "stamp"), string(last))
+	draw()
+
+	killed := s.start("stamp", "-n", "100000000")
+	opstest.Eventually(t, "stamps", func() bool { return killed.Printed() != "" })
+	killed.Kill()
+	last = stamp.Stamp(slices.Max(strings.Fields(killed.Printed())))
+	address := opstest.FreeAddress(t)
+	s.manager("--listen", address)
+	draw("--server", "nats://"+address)
+	if said := s.do("stamp", "--verify"); !strings.HasPrefix(said, "50,000 stamps") {
+		t.Errorf("--verify said %q", said)
+	}
+}
+
+func TestEverythingInS3(t *testing.T) {
+	root := os.Getenv("ONEPASS_TEST_S3")
+	if root == "" {
+		t.Skip("ONEPASS_TEST_S3 names no bucket; .ci/s3 starts one")
+	}
+	t.Parallel()
+	root = bucket.Join(root, rand.Text())
+	storage := bucket.New()
+	defer storage.Close()
+	pass, s := sales(t, 200_000), newStore(t)
+	upload := func() string {
+		for name, content := range outputs(t, filepath.Dir(pass)) {
+			if err := storage.WriteFile(t.Context(), bucket.Join(root, "in", name), content); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return plainRun(t, 0, pass)
+	}
+	remote := write(t, filepath.Join(t.TempDir(), "pass.yaml"), strings.ReplaceAll(salesPass, "paths: ", "paths: "+root+"/in/"))
+	run := func(code int, message string) {
+		s.start("run", remote, fixedDate, "--agents", "3", "--files", root+"/files", "--out", root+"/out").Expect(code, message)
+	}
+	run(pipeline.ExitFailed, "no file matches")
+	want := upload()
+	run(0, root+"/out/copy.csv")
+	sameCounts(t, storage, root+"/out", want)
+	if _, err := os.Stat(filepath.Join(s.path, "files")); err == nil {
+		t.Error("the store has files of the run")
+	}
+
+	// A split_by file that the next run does not write goes, as do the work files.
+	write(t, filepath.Join(filepath.Dir(pass), "shops.csv"), "id,region\n1,East\n2,East\n3,East\n")
+	want = upload()
+	run(0, "In balance")
+	sameCounts(t, storage, root+"/out", want)
+	for pattern, count := range map[string]int{"/out/by_shop-*": 1, "/out/*.failed.*": 0, "/files/*/work/*/*": 0, "/files/*/manifest.json": 3} {
+		if found, err := storage.Glob(t.Context(), root+pattern); err != nil || len(found) != count {
+			t.Errorf("%s matches %v (%v), want %d", pattern, found, err, count)
+		}
+	}
+}

@@ -1,0 +1,39 @@
+package ops
+
+import (
+	"testing"
+	"time"
+)
+
+func TestFrequencyMovesPastNow(t *testing.T) {
+	for _, c := range [][3]string{
+		{"20270215 14:00 1D", "20270215 14:00", "20270216 14:00 1D"},
+		{"20270215 14:00 1d", "20300701 15:00", "20300702 14:00 1D"},
+		{"20270215 14:00 2W", "20270216 09:00", "20270301 14:00 2W"},
+		{"20270215 14:00 15MIN", "20270215 14:31", "20270215 14:45 15MIN"},
+		{"20270131 14:00 1M", "20270131 14:05", "20270228 14:00 1M"},
+		{"20270131 14:00 1M", "20270228 14:05", "20270331 14:00 1M"},
+	} {
+		frequency, err := ParseFrequency(c[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		now, _ := time.ParseInLocation(frequencyLayout, c[1], time.Local)
+		if frequency.movePast(now); frequency.String() != c[2] {
+			t.Errorf("%s at %s became %s, want %s", c[0], c[1], frequency, c[2])
+		}
+	}
+}
+
+func TestProfileByServerAndTimeOfDay(t *testing.T) {
+	profile, err := ParseProfile("8@19:00, 2@8:00, york=1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for hour, want := range map[int]int{0: 8, 7: 8, 8: 2, 18: 2, 19: 8} {
+		now := time.Date(2027, 2, 15, hour, 0, 0, 0, time.Local)
+		if leeds, york := profile.agents("leeds", now), profile.agents("york", now); leeds != want || york != 1 {
+			t.Errorf("at %d:00 leeds has %d agents and york %d", hour, leeds, york)
+		}
+	}
+}
