@@ -24,7 +24,9 @@ func endCommand(side link.Side) *cobra.Command {
   gvbsvc link add leeds/journal --service post --files '*.csv'`
 	}
 	setActive := func(active bool) endAction {
-		return func(ctx context.Context, x *link.Exchange, name link.Name) error { return x.SetActive(ctx, side, name, active) }
+		return func(ctx context.Context, x *link.Exchange, name link.Name) error {
+			return x.SetActive(ctx, side, name, active)
+		}
 	}
 	return group(command, addEndCommand(side), listEndsCommand(side),
 		onEnds("activate", "Let a "+string(side)+" work again, and have what it refused sent again", setActive(true)),

@@ -17,6 +17,9 @@ import (
 // reconnectWait is how soon a site tries again to reach its host.
 const reconnectWait = 250 * time.Millisecond
 
+// handshakeWait replaces the server's second or two, which a busy machine or a distant site would overrun.
+const handshakeWait = 20 * time.Second
+
 // Each site keeps an account for each peer, and the leaf-node connection joins those two alone.
 func account(peer string) string { return "SITE_" + peer }
 
@@ -70,6 +73,7 @@ func (s Station) Configure(options *server.Options) error {
 	}
 	options.Accounts, options.Users = append(options.Accounts, parsed.Accounts...), append(options.Users, parsed.Users...)
 	options.LeafNode.ReconnectInterval = reconnectWait
+	options.LeafNode.AuthTimeout, options.LeafNode.TLSTimeout = handshakeWait.Seconds(), handshakeWait.Seconds()
 	options.LeafNode.Compression.Mode = server.CompressionOff // The files are compressed already.
 	if s.Listen == "" {
 		return nil
@@ -86,6 +90,8 @@ func (s Station) remote(name string) *server.RemoteLeafOpts {
 		URLs:                    []*url.URL{{Scheme: "nats-leaf", User: url.UserPassword(guestUser(s.Name), peer.Secret), Host: peer.Address}},
 		Compression:             server.CompressionOpts{Mode: server.CompressionOff},
 		IgnoreDiscoveredServers: true,
+		FirstInfoTimeout:        handshakeWait,
+		TLSTimeout:              handshakeWait.Seconds(),
 		// A host sets the permissions of the connection, so its guest has to guard its own outbox.
 		DenyImports: []string{postSubject(name, ">")},
 	}
