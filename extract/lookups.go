@@ -21,10 +21,13 @@ type join struct {
 	// A merger changes the table with each batch.
 	table  *reference.Table
 	prober *reference.Prober
+	flaws  *flaws
 	keys   []*vector.Vector
 	// hits holds the table's row for each record, or 0.
 	hits  [vector.Size]int32
 	tally *joinTally
+	// lookups are the nodes that read the records found.
+	lookups []*compute.Node
 
 	batch uint64
 	// made is the records for which some view has searched, and asked those that view has needed.
@@ -36,7 +39,7 @@ type join struct {
 
 func (m *machine) bindJoin(n *compute.Node) {
 	compiled := m.worker.phase.program.Joins[n.Expr.Index-1]
-	j := &join{table: m.worker.phase.tables[compiled.Table]}
+	j := &join{table: m.worker.phase.tables[compiled.Table], flaws: m.worker.phase.flaws[compiled.Table]}
 	m.joins[compiled.ID] = j
 	var args []*compute.Node
 	for _, e := range n.Expr.Args {
@@ -106,7 +109,17 @@ func (m *machine) bindLookup(n *compute.Node) {
 		n.Column.Dictionary = j.table.Column(index).Dictionary
 	}
 	n.Vector = vector.New(n.Column)
-	n.Run = func(rows *vector.Mask) { j.table.Gather(index, n.Vector, &j.hits, m.graph.Rows(rows)) }
+	n.Run = func(rows *vector.Mask) {
+		j.table.Gather(index, n.Vector, &j.hits, m.graph.Rows(rows))
+		j.checkFlaws(n, rows)
+		// A record's other values are in the cache now, and will not be a few views later.
+		for _, other := range j.lookups {
+			other.Anticipate()
+		}
+	}
+	if j.table != nil {
+		j.lookups = append(j.lookups, n)
+	}
 	if j.table == nil && (n.Column.Kind == value.KindText || n.Column.Kind == value.KindReal) {
 		// A merged table's dictionary lasts only a batch, so its codes cannot travel.
 		coded, room := &vector.Vector{Code: new([vector.Size]int32)}, new(vector.Vector)
@@ -115,6 +128,7 @@ func (m *machine) bindLookup(n *compute.Node) {
 			coded.Empty, coded.Dictionary = n.Vector.Empty, j.table.Column(index).Dictionary
 			j.table.Gather(index, coded, &j.hits, list)
 			*n.Vector = *coded.Spans(list, room)
+			j.checkFlaws(n, rows)
 		}
 	}
 }
@@ -124,14 +138,17 @@ func (p *Phase) loadTable(ctx context.Context, table *logictable.Table) error {
 	first := p.workers[0].newMachine(table.Set)
 	schema := first.sites[0].schema()
 	builder := reference.NewBuilder(p.specOf(table, schema))
-	ledger := newLedger(0, nil)
+	ledger, flaws := newLedger(0, nil), newFlaws(table)
 	err := p.scan(ctx, table.Set, ledger, func(w *worker, set *logictable.Set) job {
 		m := first
 		if w != p.workers[0] {
 			m = w.newMachine(set)
 		}
-		return newLoadJob(m, builder.Writer(), schema)
+		return newLoadJob(m, builder.Writer(), schema, flaws)
 	})
+	if flaws.count > 0 {
+		builder.KeepPositions()
+	}
 	var loaded *reference.Table
 	if err == nil {
 		loaded, err = builder.Finish(ctx, p.options.Threads)
@@ -139,7 +156,7 @@ func (p *Phase) loadTable(ctx context.Context, table *logictable.Table) error {
 	if err != nil {
 		return loadError(table, err)
 	}
-	p.tables[table] = loaded
+	p.tables[table], p.flaws[table] = loaded, flaws
 	p.tableMemory += loaded.Memory()
 	for _, source := range ledger.sources {
 		p.ledger.addReference(source)

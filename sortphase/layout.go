@@ -18,7 +18,7 @@ import "encoding/binary"
 
 const (
 	// BatchRows is the most rows that are written or read at once.
-	BatchRows = 1024
+	BatchRows = 2048
 	// Slack is how many bytes may be read past the last row of any buffer.
 	Slack = 64
 

@@ -5,6 +5,9 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
+// cachedCells is the size in bytes from which fetching prefetches.
+const cachedCells = 128 << 10 //nolint:unused // The assembly uses it.
+
 // These use only what every amd64 processor has. Each has a twin in Go.
 
 //go:noescape

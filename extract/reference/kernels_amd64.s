@@ -3,6 +3,7 @@
 
 // FETCH does ROW for each of the rows, four to a turn while it can. R8 has the
 // cells, R9 their stride, CX their surplus bits and R10 a mask of the others.
+// It prefetches for later rows while R12 or more are left.
 #define FETCH(ROW) \
 	MOVQ integers_cells(AX), R8  \
 	MOVQ integers_stride(AX), R9 \
@@ -12,9 +13,8 @@
 	MOVQ $-1, R10                \
 	SHRQ CX, R10                 \
 	MOVL $32, R12                \
-	CMPQ (integers_cells+8)(AX), $(4<<20) \
-	JGE  enter                   \
-	MOVL $(1<<30), R12           \
+	CMPQ (integers_cells+8)(AX), $const_cachedCells \
+	CMOVQLT R11, R12             \
 	JMP  enter                   \
 four:                            \
 	CMPQ R11, R12                \

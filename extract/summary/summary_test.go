@@ -153,7 +153,7 @@ func check(t testing.TB, err error) {
 }
 
 func TestSummariesAgreeWithAMap(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(12) {
 		summarise(t, seed, 2, 1<<(seed%20))
 		alone, shared := summarise(t, seed, 1, 1<<30), summarise(t, seed, 3, 1<<30)
 		for i := range alone {

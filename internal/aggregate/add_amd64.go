@@ -6,6 +6,9 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
+// The assembly prefetches so many rows ahead, unless the cells are few.
+const ahead, fewCells = 24, 2048 //nolint:unused // The assembly uses them.
+
 func add(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (ok bool) {
 	// Three values are added as four, so the last group must have that many cells.
 	if !cpu.X86.HasAVX2 || len(values) == 3 && (len(cells)-1)%stride < 3 {

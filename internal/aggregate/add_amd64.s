@@ -1,3 +1,4 @@
+#include "go_asm.h"
 #include "textflag.h"
 
 // ONE to FOUR put the values of row BX side by side in Y0.
@@ -19,16 +20,16 @@
 	VPBLENDD     $0xC0, Y1, Y0, Y0
 
 // ROW puts the next row in BX, and the offset of its group's cells in AX.
-// First it prefetches the cells of a later row.
+// While CX is below R13, it first prefetches the cells of a later row.
 #define ROW \
-	CMPQ       CX, $-24          \
-	JGE        4(PC)             \
-	MOVL       (4*24)(DX)(CX*4), AX \
-	IMULQ      R8, AX            \
-	PREFETCHT0 (DI)(AX*8)        \
-	MOVWLZX (SI)(CX*2), BX \
-	MOVL    (DX)(CX*4), AX \
-	IMULQ   R8, AX
+	CMPQ       CX, R13                     \
+	JGE        4(PC)                       \
+	MOVL       (4*const_ahead)(DX)(CX*4), AX \
+	IMULQ      R8, AX                      \
+	PREFETCHT0 (DI)(AX*8)                  \
+	MOVWLZX    (SI)(CX*2), BX              \
+	MOVL       (DX)(CX*4), AX              \
+	IMULQ      R8, AX
 
 #define ADD(LOAD, sums, written) \
 	ROW                             \
@@ -50,6 +51,9 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-112
 	LEAQ  (SI)(CX*2), SI
 	LEAQ  (DX)(CX*4), DX
 	NEGQ  CX
+	MOVQ  $-const_ahead, R13
+	CMPQ  cells_len+8(FP), $const_fewCells
+	CMOVQLT CX, R13
 	VPXOR Y2, Y2, Y2
 	MOVQ  (AX), R9
 	CMPQ  BX, $1

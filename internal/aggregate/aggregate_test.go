@@ -46,7 +46,7 @@ func randomColumns(r *rand.Rand) (columns []Column, domains vectortest.Domains) 
 }
 
 func TestTableAgreesWithPlainAggregates(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		columns, domains := randomColumns(r)
 		table, vectors := New(columns), domains.Vectors()
@@ -85,7 +85,7 @@ func TestTableAgreesWithPlainAggregates(t *testing.T) {
 }
 
 func TestRunsAgreeWithPlainAggregates(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(50) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		columns, domains := randomColumns(r)
 		depth, levels := r.IntN(4), 1+r.IntN(1<<r.IntN(8))

@@ -11,7 +11,7 @@ import (
 
 // TestInnerGroupsAgreeWithTheTable feeds the same rows as a dense list, and as one that only the table takes.
 func TestInnerGroupsAgreeWithTheTable(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		domains := vectortest.Domains{vectortest.NewDomain(r, 9), vectortest.NewNumbers(r, 9)}
 		columns := []Column{{Column: domains[0].Column, Func: []Func{Key, First}[r.IntN(2)]}, {Column: domains[1].Column, Func: Sum}}

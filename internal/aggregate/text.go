@@ -31,8 +31,7 @@ func (h *textHeap) add(cells []int64, text []byte) {
 // copyText may spoil the vector.Slack bytes that follow the text in dst.
 func copyText(dst, text []byte) {
 	if len(text) <= short {
-		block := [short]byte(text[:short])
-		*(*[short]byte)(dst[:short]) = block
+		vector.CopyBlock(dst, text)
 	} else {
 		copy(dst, text)
 	}

@@ -90,9 +90,8 @@ func (n *Node) blendCodes(sides *[2]branch) {
 func (n *Node) blendText(sides *[2]branch) {
 	v := n.Vector
 	for i := range sides {
-		for row := range sides[i].rows.All() {
-			v.SetBytes(row, sides[i].Vector.Bytes(row))
-		}
+		rows := n.graph.Rows(&sides[i].rows)
+		v.CopyRows(rows, sides[i].Vector, rows)
 	}
 	if v.Fixed = 0; n.Column.Kind == value.KindBytes && !n.Column.Optional {
 		v.Fixed = n.Column.Width
@@ -101,7 +100,6 @@ func (n *Node) blendText(sides *[2]branch) {
 
 // blendFixed moves short bytes of one length as whole blocks, each row to a place of its own.
 func (n *Node) blendFixed(sides *[2]branch) {
-	type block = [vector.Slack]byte
 	v, width := n.Vector, n.Column.Width
 	stride := (width + vector.Slack - 1) / vector.Slack * vector.Slack
 	if v.Fixed == 0 {
@@ -114,8 +112,8 @@ func (n *Node) blendFixed(sides *[2]branch) {
 		data, starts := sides[i].Vector.Data, sides[i].Vector.Start
 		for _, row := range n.graph.Rows(&sides[i].rows) {
 			from, to := data[starts[row%vector.Size]:], v.Data[int(row)*stride:]
-			if *(*block)(to) = block(from); width > vector.Slack {
-				*(*block)(to[vector.Slack:]) = block(from[vector.Slack:])
+			if vector.CopyBlock(to, from); width > vector.Slack {
+				vector.CopyBlock(to[vector.Slack:], from[vector.Slack:])
 			}
 		}
 	}

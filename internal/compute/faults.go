@@ -60,6 +60,9 @@ func (n *Node) fault(f Fault) {
 	n.faults = append(n.faults, f)
 }
 
+// Refuse lets a leaf's Run note a fault.
+func (n *Node) Refuse(rows *vector.Mask, reason string) { n.fault(Fault{Rows: *rows, Reason: reason}) }
+
 // setEmpty makes rows empty, with the zero that an empty row holds.
 func (n *Node) setEmpty(rows *vector.Mask) {
 	if !rows.Any() {

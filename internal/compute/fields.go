@@ -71,7 +71,7 @@ func (c *fieldCopier) copy(rows *vector.Mask) {
 				copy(field, record.Bytes(int(i))[offset:])
 			}
 		case length <= vector.Slack:
-			*(*[vector.Slack]byte)(field) = [vector.Slack]byte(record.Data[int64(record.Start[i])+offset:])
+			vector.CopyBlock(field, record.Data[int64(record.Start[i])+offset:])
 		default:
 			copy(field[:length], record.Data[int64(record.Start[i])+offset:])
 		}

@@ -221,7 +221,7 @@ func (g *Graph) Begin(live *vector.Mask) {
 		for _, n := range g.nodes {
 			// Whole batches need no row lists, and spare the calls that top up.
 			share := 4 * n.done.Count()
-			n.eager = n.batch == g.batch && (share > 3*rows || n.runs > 1 && share > rows)
+			n.eager = n.batch == g.batch && (share > 2*rows || n.runs > 1 && share > rows)
 		}
 	}
 	for _, n := range g.faulted {
@@ -236,6 +236,13 @@ func (g *Graph) Begin(live *vector.Mask) {
 func (n *Node) Need(rows *vector.Mask) {
 	if n.Run != nil && n.complete != n.graph.batch {
 		n.compute(rows)
+	}
+}
+
+// Anticipate works the node out now, if it is going to be for the whole batch anyway.
+func (n *Node) Anticipate() {
+	if g := n.graph; n.eager && !g.trial && n.batch != g.batch {
+		n.compute(&g.live)
 	}
 }
 

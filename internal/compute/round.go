@@ -94,6 +94,9 @@ func magnitude(x int64) uint64 { return uint64((x ^ x>>63) - x>>63) }
 
 func signed(magnitude uint64, like int64) int64 { return (int64(magnitude) ^ like>>63) - like>>63 }
 
+// lengthen is kept out of its caller, a closure in which nothing more would be inlined.
+//
+//go:noinline
 func (r rounder) lengthen(dst, src int64s, factor int64, rows vector.Rows) bool {
 	var greatest uint64
 	for _, row := range rows {

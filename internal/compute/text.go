@@ -38,9 +38,13 @@ func bindRecode(n *Node) {
 	reason := fmt.Sprintf("the text has a character that %s lacks", to)
 	keepBlanks := keepsBlanks(x)
 	var scratch []byte
+	var rest vector.Mask
 	n.Run = func(rows *vector.Mask) {
 		var lacking vector.Mask
-		for _, r := range g.Rows(rows) {
+		if rest = *rows; to == value.UTF8 && from != value.UTF8 && x.Vector.Fixed > 0 && x.Column.Dictionary == nil && !keepBlanks {
+			rest = recodeASCII(n.Vector, x.Vector, g.Rows(rows), from)
+		}
+		for _, r := range g.Rows(&rest) {
 			row, text, ok := int(r), x.Vector.Bytes(int(r)), false
 			if !keepBlanks {
 				text = value.Trim(text, from.Blank())
@@ -53,6 +57,25 @@ func bindRecode(n *Node) {
 		n.passEmpty(rows)
 		n.fault(Fault{Rows: lacking, Blame: x, Reason: reason})
 	}
+}
+
+// recodeASCII recodes and trims text of one length a byte for a byte, which takes a
+// third of the time. It returns the rows that need more than that in UTF-8.
+func recodeASCII(dst, src *vector.Vector, rows vector.Rows, from value.Charset) (rest vector.Mask) {
+	runes, blank := from.Runes(), from.Blank()
+	at := dst.Reserve(src.Fixed * len(rows))
+	for _, row := range rows {
+		text, all := value.Trim(src.Data[src.Start[row]:][:src.Fixed], blank), rune(0)
+		room := dst.Data[at:][:len(text)]
+		for i, b := range text {
+			room[i], all = byte(runes[b]), all|runes[b]
+		}
+		dst.Start[row], dst.Len[row] = uint32(at), uint32(len(text))
+		if at += len(text); all >= utf8.RuneSelf {
+			rest.Set(int(row))
+		}
+	}
+	return rest
 }
 
 // recodeDictionary returns the same entries under the same codes, or nil if the charset lacks a character.
@@ -226,7 +249,7 @@ func (n *Node) concatFixed(rows vector.Rows) {
 		dst, data, starts, length := v.Data[first:], piece.Vector.Data, piece.Vector.Start, piece.Column.Width
 		for i, row := range rows {
 			if src := data[starts[row%vector.Size]:]; length <= vector.Slack {
-				*(*[vector.Slack]byte)(dst[i*stride:]) = [vector.Slack]byte(src)
+				vector.CopyBlock(dst[i*stride:], src)
 			} else {
 				copy(dst[i*stride:], src[:length])
 			}

@@ -227,8 +227,13 @@ func (l *loader) fill(s share) share {
 			w.lowRoom[i], w.highRoom[i], own[n%vector.Size] = low, e.high[i], uint16(i)
 			n += one(hash(low, e.high[i])&mask-uint32(s.from) < uint32(s.to-s.from))
 		}
-		aim(l.slots, &w.lowRoom, &w.highRoom, own[:n], &homes)
-		for _, i := range own[:n] {
+		// Prefetches are dropped when too many are under way, so they keep just ahead.
+		const lead, step = 32, 8
+		aim(l.slots, &w.lowRoom, &w.highRoom, own[:min(n, lead)], &homes)
+		for k, i := range own[:n] {
+			if from := uint(k) + lead; k%step == 0 && from < n {
+				aim(l.slots, &w.lowRoom, &w.highRoom, own[from:min(n, from+step)], &homes)
+			}
 			key := slot{e.low[i], e.high[i], first + int32(i)}
 			if isLong(key.high) {
 				key.low += l.heaps[p]

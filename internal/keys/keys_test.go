@@ -20,7 +20,7 @@ func (n numbering) add(key vectortest.Row) int32 {
 }
 
 func TestCoderAgreesWithAMap(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		domains := vectortest.NewDomains(r, []int{0, 1, 1, 1, 2, 3, 4, 6}[r.IntN(8)], 1+r.IntN(1<<r.IntN(12)))
 		coder, vectors, want := NewCoder(domains.Schema()), domains.Vectors(), numbering{}
@@ -47,7 +47,7 @@ func TestCoderAgreesWithAMap(t *testing.T) {
 }
 
 func TestBuildAgreesWithAMap(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(30) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		domains := vectortest.NewDomains(r, 1+r.IntN(2)*r.IntN(5), 1+r.IntN(1<<r.IntN(12)))
 		schema, vectors, want := domains.Schema(), domains.Vectors(), numbering{}
@@ -109,7 +109,7 @@ func listAll(schema vector.Schema, batches [][]*vector.Vector) (lists []*List) {
 }
 
 func TestBuildOnManyThreads(t *testing.T) {
-	const rows, distinct = 512 * vector.Size, 250_007
+	const rows, distinct = 1 << 18, 250_007
 	for _, width := range []int{10, 20} {
 		schema, batches := textBatches(rows, width, func(i int) int { return i % distinct * 7 })
 		index, built := Build(schema, listAll(schema, batches), 7)

@@ -15,7 +15,7 @@ func aimGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, row
 
 // ahead is how many rows probe's aim keeps ahead of its search, so that slots are
 // fetched while it works. Without that lead, a key of a 1 MB table takes twice as long.
-const ahead = 32
+const ahead = 96
 
 // probeGo sets the IDs of the rows, of which those up to ahead have been aimed. No key is long.
 func probeGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, first *slotNumbers, ids *IDs) {

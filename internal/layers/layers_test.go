@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"internal/records", "internal/keys", "internal/ordered"},
 	{"internal/store"},
 	{"internal/value/zos"},
-	{"internal/decode", "internal/prefetch"},
+	{"internal/decode"},
 	{"internal/vector"},
 	{"internal/value", "internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
 }

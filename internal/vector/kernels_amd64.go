@@ -3,8 +3,8 @@ package vector
 import "golang.org/x/sys/cpu"
 
 // A check of the processor around each of these would cost as much as they do, so
-// all but count use only what every amd64 processor has. They spell out 128 bytes.
-var _ [128 / 8]uint64 = Mask{}
+// all but count use only what every amd64 processor has. They spell out 256 bytes.
+var _ [256 / 8]uint64 = Mask{}
 
 //go:noescape
 func unite(dst, a, b *Mask) bool

@@ -1,16 +1,18 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+#define QUARTER(PART, op, at) \
+	PART(op, (at))    \
+	PART(op, (at+16)) \
+	PART(op, (at+32)) \
+	PART(op, (at+48))
+
 #define WHOLE(PART, op) \
-	PXOR X2, X2   \
-	PART(op, 0)   \
-	PART(op, 16)  \
-	PART(op, 32)  \
-	PART(op, 48)  \
-	PART(op, 64)  \
-	PART(op, 80)  \
-	PART(op, 96)  \
-	PART(op, 112)
+	PXOR X2, X2            \
+	QUARTER(PART, op, 0)   \
+	QUARTER(PART, op, 64)  \
+	QUARTER(PART, op, 128) \
+	QUARTER(PART, op, 192)
 
 // JOIN joins sixteen bytes of the masks at SI and DX, and gathers their bits in X2.
 #define JOIN(op, at) \

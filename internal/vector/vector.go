@@ -7,9 +7,9 @@ package vector
 
 import "github.com/onepass/onepass/internal/value"
 
-// Size is the most rows in a batch. With dozens of views, 512 takes a tenth
-// longer, for the cost of each logic-table row, and 2048 only takes more memory.
-const Size = 1024
+// Size is the most rows in a batch. Each batch pays for every logic-table row, and to
+// bring every table back into the cache: with 32 views, 512 takes a sixth longer.
+const Size = 2048
 
 // Slack is how many bytes of Data follow the end of every value, so that a
 // kernel may load whole words without looking at the length first.
