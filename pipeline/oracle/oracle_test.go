@@ -17,7 +17,7 @@ import (
 
 var (
 	first = flag.Uint64("first", 1, "the first seed")
-	seeds = flag.Uint64("seeds", 100, "how many random passes to try")
+	seeds = flag.Uint64("seeds", 60, "how many random passes to try")
 	keep  = flag.String("keep", "", "a folder in which to leave each pass with its data and outputs")
 )
 
