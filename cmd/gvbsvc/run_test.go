@@ -35,6 +35,14 @@ func TestAgentsGiveTheBytesOfOneProcess(t *testing.T) {
 	}
 }
 
+func TestAnExportIsSharedOut(t *testing.T) {
+	t.Parallel()
+	const dir = "../../testdata/workbench/"
+	args := []string{dir + "sales.xml", "--dd", "SALES=" + dir + "sales.dat,recfm=VB", "--dd", "PRICES=" + dir + "prices.dat,recfm=VB"}
+	got, _ := sharedRun(t, 0, append(args, "--agents", "3")...)
+	sameRun(t, got, plainRun(t, 0, args...))
+}
+
 func TestPassesThatCannotBeSharedOut(t *testing.T) {
 	t.Parallel()
 	pass := sales(t, 1000)
