@@ -51,6 +51,7 @@ type Phase struct {
 	shared  compute.Shared
 
 	tables      map[*logictable.Table]*reference.Table
+	flaws       map[*logictable.Table]*flaws
 	tableMemory int64
 	// targets are the views and datasets that get rows, and schemas say what rows.
 	targets []*views.View
@@ -78,7 +79,7 @@ func Load(ctx context.Context, program *logictable.Program, options Options) (*P
 		return nil, err
 	}
 	p := &Phase{
-		program: program, options: options, tables: map[*logictable.Table]*reference.Table{},
+		program: program, options: options, tables: map[*logictable.Table]*reference.Table{}, flaws: map[*logictable.Table]*flaws{},
 		schemas: map[*views.View]vector.Schema{}, first: map[*logictable.Set]*machine{}, limits: newLimits(),
 	}
 	p.ledger = newLedger(options.MaxRejects, options.Stage)

@@ -138,6 +138,9 @@ func (f *fault) unreadable() bool {
 const longestHex = 64
 
 func (f *fault) dataError(row int) *control.DataError {
+	if f.Node.Expr.Op == views.OpLookup {
+		return f.machine.flaw(f.Node, row)
+	}
 	at := f.machine.worker.at.of(row)
 	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
 	name, bytes := f.field(row)

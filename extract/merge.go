@@ -136,9 +136,10 @@ func newMerger(p *Phase, j *join, compiled *logictable.Join, guard *compute.Node
 	w := newWorker(p)
 	m := w.newMachine(compiled.Table.Set)
 	g.schema = m.sites[0].schema()
-	g.spec = p.specOf(compiled.Table, g.schema)
+	g.spec, j.flaws = p.specOf(compiled.Table, g.schema), newFlaws(compiled.Table)
+	g.spec.Positions = true
 	g.reference = &thread{scan: &scan{phase: p, set: compiled.Table.Set, ledger: newLedger(0, nil)}, worker: w}
-	g.reference.pace, g.reference.job = paceOf(compiled.Table.Set, p.options), newLoadJob(m, g, g.schema)
+	g.reference.pace, g.reference.job = paceOf(compiled.Table.Set, p.options), newLoadJob(m, g, g.schema, j.flaws)
 	return g
 }
 

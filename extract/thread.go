@@ -129,6 +129,12 @@ func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome)
 	}
 
 	t.faults = m.faults(t.faults[:0])
+	if t.flaws != nil && len(t.faults) > 0 {
+		var err error
+		if t.faults, err = t.flaws.take(m, t.faults); err != nil {
+			return err
+		}
+	}
 	rejected := batch.Bad
 	for i := range t.faults {
 		if f := &t.faults[i]; f.Policy == views.Fail {

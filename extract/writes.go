@@ -13,11 +13,13 @@ type job struct {
 	// deliver hands on the writes of a batch, once it is known which records stand.
 	deliver func() error
 	end     func() error
+	// flaws is set if the job loads a table.
+	flaws *flaws
 }
 
-func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema) job {
+func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema, flaws *flaws) job {
 	d := newDelivery(m.sites, schema, outlet{writer: writer, book: new(book)})
-	return job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End}
+	return job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End, flaws: flaws}
 }
 
 func (w *worker) newEventsJob(m *machine) job {
@@ -53,7 +55,8 @@ func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() 
 	switch {
 	case out.table == nil:
 		return d.write
-	case len(sites) > 1 && view.Ordered():
+	case len(sites) > 2 || len(sites) > 1 && view.Ordered():
+		// Each site would keep groups of its own, which costs more than copying its rows.
 		summed := out.table.Bind(d.merged)
 		return func() error {
 			return d.interleave(func(rows vector.Rows) error {
@@ -85,6 +88,7 @@ type delivery struct {
 	// columns holds each site's vectors, and merged has room for rows from several.
 	columns [][]*vector.Vector
 	merged  []*vector.Vector
+	moves   []move
 	// active lists the sites that wrote in this batch.
 	active []int
 	batch  vector.Batch
@@ -97,6 +101,7 @@ func newDelivery(sites []*site, schema vector.Schema, out outlet) *delivery {
 		d.columns = append(d.columns, s.vectors(schema))
 	}
 	if len(sites) > 1 {
+		d.moves = make([]move, len(sites))
 		for _, column := range schema {
 			d.merged = append(d.merged, vector.New(column))
 		}
@@ -139,14 +144,10 @@ func (d *delivery) interleave(flush func(vector.Rows) error) error {
 			if !d.sites[i].block.rows.Has(row) {
 				continue
 			}
-			for c, to := range d.merged {
-				if filled == 0 {
-					to.Reset()
-				}
-				to.CopyRow(filled, d.columns[i][c], row)
-			}
+			m := &d.moves[i]
+			m.rows, m.places = append(m.rows, uint16(row)), append(m.places, uint16(filled))
 			if filled++; filled == vector.Size {
-				if err := flush(vector.FirstRows(filled)); err != nil {
+				if err := flush(d.merge(filled)); err != nil {
 					return err
 				}
 				filled = 0
@@ -156,5 +157,23 @@ func (d *delivery) interleave(flush func(vector.Rows) error) error {
 	if filled == 0 {
 		return nil
 	}
-	return flush(vector.FirstRows(filled))
+	return flush(d.merge(filled))
+}
+
+// move is some rows of one site, and their places in merged.
+type move struct{ rows, places vector.Rows }
+
+// merge makes the moves, which fill that many rows.
+func (d *delivery) merge(filled int) vector.Rows {
+	for _, to := range d.merged {
+		to.Reset()
+	}
+	for _, i := range d.active {
+		m := &d.moves[i]
+		for c, to := range d.merged {
+			to.CopyRows(m.places, d.columns[i][c], m.rows)
+		}
+		m.rows, m.places = m.rows[:0], m.places[:0]
+	}
+	return vector.FirstRows(filled)
 }

@@ -180,6 +180,9 @@ func (b *Builder) searchMemory() int64 {
 
 func (b *Builder) dated() bool { return b.spec.DateFrom || b.spec.DateTo }
 
+// KeepPositions sets the Spec's Positions, at any time before Finish.
+func (b *Builder) KeepPositions() { b.spec.Positions = true }
+
 // Finish makes the table, once every writer has ended its last unit.
 func (b *Builder) Finish(ctx context.Context, threads int) (*Table, error) {
 	if err := ctx.Err(); err != nil {
