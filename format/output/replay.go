@@ -63,7 +63,7 @@ func appendTexts(dst []byte, c *Column, v *vector.Vector, rows vector.Rows, anyE
 		}
 		text := v.Bytes(int(row))
 		if len(text) <= vector.Slack && cap(dst)-len(dst) >= vector.Slack {
-			*(*[vector.Slack]byte)(dst[len(dst):cap(dst)]) = [vector.Slack]byte(text[:vector.Slack])
+			vector.CopyBlock(dst[len(dst):], text)
 			dst = dst[:len(dst)+len(text)]
 		} else {
 			text = c.significant(text)

@@ -39,10 +39,19 @@ func (v *Vector) copyTexts(places Rows, from *Vector, rows Rows) int {
 		at := v.Reserve(len(text))
 		v.Start[places[i]%Size], v.Len[places[i]%Size] = uint32(at), uint32(len(text))
 		if len(text) <= Slack && cap(text) >= Slack {
-			*(*[Slack]byte)(v.Data[at:]) = [Slack]byte(text[:Slack])
+			CopyBlock(v.Data[at:], text)
 		} else {
 			copy(v.Data[at:], text)
 		}
 	}
 	return v.arena - before
+}
+
+// CopyBlock copies the first Slack bytes of src's capacity to dst's. It moves two
+// halves, because Go calls memmove for a longer array that might overlap.
+func CopyBlock(dst, src []byte) {
+	const half = Slack / 2
+	dst, src = dst[:Slack], src[:Slack]
+	*(*[half]byte)(dst) = [half]byte(src)
+	*(*[half]byte)(dst[half:]) = [half]byte(src[half:])
 }
