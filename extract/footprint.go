@@ -12,7 +12,7 @@ import (
 
 const (
 	// vectorBytes is about what a node with a vector takes, and conditionBytes one without.
-	vectorBytes, conditionBytes = 9 * vector.Size, vector.Size
+	vectorBytes, conditionBytes = 14 * vector.Size, vector.Size
 	// alwaysBound is the size of machine that is built however small the memory.
 	alwaysBound = 512 << 20
 	// A batch's text may take a share of the memory, within these bounds.

@@ -180,7 +180,7 @@ func (f *formatting) replay(s *stream, sites []site) (err error) {
 			files[i] = share.files[s.entry.ExtractFile]
 		}
 		joined.first = joined.end
-		if _, err := workfile.Replay(f.ctx, files, s.view.ID, f.Threads, &joined); err != nil {
+		if err := workfile.Replay(f.ctx, files, s.view.ID, f.Threads, &joined); err != nil {
 			return err
 		}
 	}

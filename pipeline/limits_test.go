@@ -44,3 +44,15 @@ func TestThreadsAreCutToFitTheMemory(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTooManyColumnsInAll(t *testing.T) {
+	f := newFixture(t, 0)
+	f.plant("wide.cpy", "       01 R.\n          05 T OCCURS 1000.\n             10 A PIC 9.\n")
+	var columns []string
+	for i := range 251 {
+		columns = append(columns, fmt.Sprintf("{name: c%d, value: a}", i))
+	}
+	f.plant("pass.yaml", "files: {f: {paths: f, copybook: wide.cpy}}\nviews: {v: {source: f, each: T, columns: ["+strings.Join(columns, ", ")+"]}}")
+	_, err := pipeline.Check(f.pass())
+	f.fails(err, pipeline.ExitRefused, "at most 250000 columns")
+}

@@ -80,7 +80,7 @@ func TestForgedManifests(t *testing.T) {
 		"number of columns":      func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells = s.Cells[1:] },
 		"its stored length":      func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[2].Length = 1 },
 		"its stored type":        func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[0].Type.Kind = value.KindNumber },
-		"wrong length":           func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[1].Length = 200 },
+		`"note": its stored len`: func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells[1].Length = 200 },
 		"block after byte 0":     func(_ *Manifest, s *StoredView, _ *views.View) { s.Blocks[0].Size = 1 << 40 },
 		"has no header":          func(_ *Manifest, s *StoredView, _ *views.View) { s.Blocks[0].Partition = 2 },
 		"header of journal1":     func(_ *Manifest, s *StoredView, _ *views.View) { s.Headers[0].Rows++ },
@@ -88,6 +88,9 @@ func TestForgedManifests(t *testing.T) {
 		"control record counts":  func(m *Manifest, _ *StoredView, _ *views.View) { m.Records++ },
 		"control record disagre": func(m *Manifest, _ *StoredView, _ *views.View) { m.Rank++ },
 		"missing or doubled":     func(m *Manifest, s *StoredView, _ *views.View) { m.Views = append(m.Views, *s) },
+		"wrong length": func(_ *Manifest, s *StoredView, v *views.View) {
+			s.Cells[1].Length, s.Cells[1].Type.Width, v.Columns[1].Type.Width = 200, 200, 200
+		},
 	} {
 		files := smallFile(t, Plain)
 		m, err := parseManifest(files[name+ManifestSuffix])

@@ -147,15 +147,15 @@ func (s source) decode(records []byte, d *decoder, each func() error) (err error
 	return nil
 }
 
-// Replay writes one view's records to a sink, from several threads, and returns
-// how many there were. They come partition by partition, and within one in the
-// order of the files, so that the shares of a run join in the order of its input.
-func Replay(ctx context.Context, files []*File, id views.ViewID, threads int, to vector.Sink) (int64, error) {
+// Replay writes one view's records to a sink, from several threads. They come
+// partition by partition, and within one in the order of the files, so that the
+// shares of a run join in the order of its input.
+func Replay(ctx context.Context, files []*File, id views.ViewID, threads int, to vector.Sink) error {
 	units, schema, err := unitsOf(files, id)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	var next, rows atomic.Int64
+	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(max(threads, 1), len(units)) {
 		group.Go(func() error {
@@ -170,7 +170,6 @@ func Replay(ctx context.Context, files []*File, id views.ViewID, threads int, to
 					if err != nil {
 						return err
 					}
-					rows.Add(s.Records)
 				}
 				return nil
 			}
@@ -190,8 +189,7 @@ func Replay(ctx context.Context, files []*File, id views.ViewID, threads int, to
 			return context.Cause(ctx)
 		})
 	}
-	err = group.Wait()
-	return rows.Load(), err
+	return group.Wait()
 }
 
 // unitsOf lists a view's blocks in order, in groups of about unitSize.

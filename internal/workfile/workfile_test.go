@@ -109,8 +109,7 @@ func read(ctx context.Context, folders ...folder) (all [][]streamtest.Row, err e
 	}
 	for _, v := range files[0].Manifest.Views {
 		sink := &streamtest.Collector{Schema: v.Schema()}
-		count, err := Replay(ctx, files, v.View.ID, 3, sink)
-		if err != nil {
+		if err := Replay(ctx, files, v.View.ID, 3, sink); err != nil {
 			return nil, err
 		}
 		units, err := sink.Units()
@@ -118,8 +117,8 @@ func read(ctx context.Context, folders ...folder) (all [][]streamtest.Row, err e
 		for _, unit := range units {
 			rows = append(rows, unit.Rows...)
 		}
-		if err != nil || count != int64(len(rows)) {
-			return nil, fmt.Errorf("%d rows are counted as %d: %w", len(rows), count, err)
+		if err != nil {
+			return nil, err
 		}
 		all = append(all, rows)
 	}

@@ -32,7 +32,7 @@ const (
 	maxColumns       = 10_000
 	maxKeys          = 254
 	maxFields        = 200_000
-	maxValues        = 1_000_000
+	maxValues        = 250_000
 	maxNameLength    = 128
 	maxTextLength    = 32_760
 )
