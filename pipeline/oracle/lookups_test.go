@@ -22,6 +22,8 @@ type lookup struct {
 
 	duplicates                  string
 	optional, numeric, isMerged bool
+	// redated is set if the pass may also make the lookup as of another date.
+	redated bool
 
 	// findable are the records that where picks, and byKey the same by their keys.
 	findable []*record
@@ -175,7 +177,7 @@ func (l *lookup) field(i int, asOf *expr) *expr {
 	f, j := l.file.fields[i], join{l, asOf}
 	e := &expr{text: l.name + "." + f.name, shape: f.shape, field: f, lookups: []join{j}}
 	if asOf != l.asOf {
-		e.text = "{" + e.text + ", " + asOf.text + "}"
+		e.text, l.redated = "{"+e.text+", "+asOf.text+"}", true
 	}
 	e.holder = func(v *visit) (*file, *record) { return l.file, v.join(j) }
 	e.eval = func(v *visit) value {

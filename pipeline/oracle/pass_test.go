@@ -202,11 +202,13 @@ func (p *pass) fillView(v *view, s *scope, feeds int) {
 }
 
 func (p *pass) addUnmatchedView() {
-	if slices.ContainsFunc(p.views, func(v *view) bool { return v.feeder != nil || v.each }) {
+	// The evaluator takes each record to be one event, which holds only in these passes.
+	l := pick(p.dice, p.lookups...)
+	if l.redated || slices.ContainsFunc(p.views, func(v *view) bool { return v.feeder != nil || v.each }) {
 		return
 	}
 	v := p.newView()
-	v.unmatched, p.indivisible = pick(p.dice, p.lookups...), true
+	v.unmatched, p.indivisible = l, true
 	v.copyFields(fieldExprs(v.unmatched.file.fields))
 }
 
