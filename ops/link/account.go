@@ -45,6 +45,11 @@ func spokenBy(from, to string) []string {
 
 // Configure adds the site's peers to the options of its server. Other sites meet the certificate that clients do.
 func (s Station) Configure(options *server.Options) error {
+	if len(options.Routes) == 0 {
+		// A server that is itself a guest turns away one of its own name, as two on one machine would have.
+		// The owner's public key tells stores apart, and stays the same when the site gets its name.
+		options.ServerName += "-" + options.Nkeys[0].Nkey[:12]
+	}
 	type object = map[string]any
 	accounts := object{}
 	for name, peer := range s.Peers {

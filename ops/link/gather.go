@@ -81,7 +81,7 @@ func filesAt(ctx context.Context, given string) (files []file, err error) {
 	case exists(filepath.Join(given, store.ReportName+".json")):
 		return filesOfRun(ctx, given)
 	}
-	return files, fs.WalkDir(os.DirFS(given), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(given), ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := name != "." && path.Base(name)[0] == '.'
 		switch {
 		case err != nil:
@@ -93,6 +93,7 @@ func filesAt(ctx context.Context, given string) (files []file, err error) {
 		}
 		return nil
 	})
+	return files, err
 }
 
 // filesOfRun leaves out what earlier runs left in the folder.

@@ -136,7 +136,8 @@ type shelf string
 func (s shelf) file(line int) string { return filepath.Join(string(s), strconv.Itoa(line)) }
 
 func (s shelf) lines() (lines []Line, err error) {
-	return lines, readJSON(filepath.Join(string(s), linesFile), &lines)
+	err = readJSON(filepath.Join(string(s), linesFile), &lines)
+	return lines, err
 }
 
 // label records the lines. It also makes the names of their files durable.
