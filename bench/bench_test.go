@@ -51,12 +51,12 @@ func TestDifferentOutputsFail(t *testing.T) {
 func TestSerialStacks(t *testing.T) {
 	const rule = "-----------+-------------------\n"
 	var got profile
-	got.add("Type: cpu\n" + rule +
-		"      10ms   a\n   runtime.main\n" + rule +
-		"      20ms   b\n   sortphase.(*Pool).each\n   runtime.main\n" + rule +
-		"      40ms   c\n   ordered.(*Stream).place\n" + rule +
-		"      80ms   d\n   os.(*File).WriteAt\n" + rule +
-		"        1s   e\n" + rule)
+	got.add("Type: cpu\n"+rule+
+		"      10ms   a\n   runtime.main\n"+rule+
+		"      20ms   b\n   sortphase.(*Pool).each\n   runtime.main\n"+rule+
+		"      40ms   c\n   ordered.(*Stream).place\n"+rule+
+		"      80ms   d\n   os.(*File).WriteAt\n"+rule+
+		"        1s   e\n"+rule, 1)
 	if want := (profile{total: 1150 * time.Millisecond, serial: 50 * time.Millisecond, writing: 80 * time.Millisecond}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -9,8 +9,10 @@ import (
 
 var (
 	// oneAtATime matches the work that any thread may do, but that threads do not divide: putting output in order,
-	// passing totals from unit to unit, choosing splitters, and merging the threads' summaries and dictionaries.
-	oneAtATime = regexp.MustCompile(`ordered\.\(\*Stream\)\.place\b|format\.\(\*sequence\)|\)\.(overtake|writeInTurn|sampleMemory|joinDictionaries)\b|summary\.\(\*Table\)\.finish\b`)
+	// passing totals from unit to unit, choosing splitters, and merging the threads' dictionaries.
+	oneAtATime = regexp.MustCompile(`ordered\.\(\*Stream\)\.place\b|format\.\(\*sequence\)|\)\.(overtake|writeInTurn|sampleMemory|joinDictionaries)\b`)
+	// merging matches the merging of the threads' summaries, which takes a thread for each view.
+	merging    = regexp.MustCompile(`summary\.\(\*Table\)\.finish\b`)
 	mainThread = regexp.MustCompile(`\bruntime\.main\b`)
 	// sharedOut matches the work that the main thread does as one of many.
 	sharedOut = regexp.MustCompile(`sortphase\.\(\*Pool\)\.each\b`)
@@ -43,14 +45,15 @@ func (r *runner) profile(j job, of *result) (*profile, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.add(string(traces))
+		p.add(string(traces), strings.Count(j.text, "columns:"))
 	}
 	of.profile = p
 	return p, nil
 }
 
 // add takes pprof's stacks, each of which follows a rule and starts with its time.
-func (p *profile) add(traces string) {
+func (p *profile) add(traces string, views int) {
+	const manyCores = 32
 	for trace := range strings.SplitSeq(traces, "--\n") {
 		first, stack, _ := strings.Cut(strings.TrimSpace(trace), " ")
 		spent, err := time.ParseDuration(first)
@@ -60,7 +63,8 @@ func (p *profile) add(traces string) {
 		switch p.total += spent; {
 		case writing.MatchString(stack):
 			p.writing += spent
-		case oneAtATime.MatchString(stack), mainThread.MatchString(stack) && !sharedOut.MatchString(stack):
+		case oneAtATime.MatchString(stack), views < manyCores && merging.MatchString(stack),
+			mainThread.MatchString(stack) && !sharedOut.MatchString(stack):
 			p.serial += spent
 		}
 	}

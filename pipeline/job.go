@@ -137,8 +137,8 @@ func (j *job) formatMemory() int64 { return j.Memory / 8 }
 
 // memoryLeft is what remains besides the bytes taken, the format phase and the program itself, and at least a quarter.
 func (j *job) memoryLeft(taken int64) int64 {
-	const program = 32 << 20 // its code, the runtime and some garbage
-	return max(j.Memory-taken-j.formatMemory()-min(program, j.Memory/2), j.Memory/4)
+	const program = 40 << 20 // its code, the runtime and some garbage
+	return max(j.Memory-taken-j.formatMemory()-min(program, j.Memory/8*5), j.Memory/4)
 }
 
 func (j *job) startSorting(taken int64) {

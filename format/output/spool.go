@@ -67,7 +67,9 @@ func (s *Spool) Reader() io.Reader {
 // Append. If they are in its file, it reads them into room.
 func (s *Spool) Take(room *[]byte) (all []byte, err error) {
 	if all = s.tail; s.spilled > 0 {
-		*room = slices.Grow((*room)[:0], int(s.Len()))
+		if int64(cap(*room)) < s.Len() {
+			*room = make([]byte, s.Len()+s.Len()/32)
+		}
 		all = (*room)[:s.Len()]
 		_, err = io.ReadFull(s.Reader(), all)
 	}

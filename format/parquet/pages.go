@@ -32,6 +32,10 @@ func (e *encoder) encode(dst []byte, g *group, chunks []byte, columns []column) 
 		c, chunks = cutChunk(chunks)
 		rest = append(rest, unread{c.rows(), c[chunkHeader:]})
 	}
+	// Pages seldom pass half of their values, and growing by steps would leave as much again in garbage.
+	if dst == nil {
+		dst = make([]byte, 0, g.bytes/2)
+	}
 	g.NumRows, g.Columns = int64(g.rows), make([]format.ColumnChunk, len(columns))
 	for i := range columns {
 		c, all := &columns[i], slice{e.column.levels[:0], e.column.values[:0]}

@@ -74,6 +74,7 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 		f.columns = append(f.columns, newColumn(i, c))
 	}
 	f.encoded = ordered.New(ctx, out, spec.Backlog()/4)
+	spec.Memory /= 2 // the spools have the other half
 	f.Stream = spec.NewStream(ctx, f, f.render)
 	_, err = io.WriteString(out, magic)
 	return f, err
@@ -147,7 +148,11 @@ func (f *file) takeSpool() (spool *output.Spool) {
 	defer f.mu.Unlock()
 	last := len(f.idle) - 1
 	if last < 0 {
-		return f.spec.NewSpool(f.spec.Memory / 2 / int64(f.spec.Threads+1))
+		memory := f.spec.Memory / 2 / int64(f.spec.Threads+1)
+		if memory < groupBytes {
+			memory = min(memory, 64<<10) // part of a group saves nothing
+		}
+		return f.spec.NewSpool(memory)
 	}
 	spool, f.idle = f.idle[last], f.idle[:last]
 	return spool
