@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Views are written without their source, which passViews adds.
+// Views are written without their source, which freightPass adds.
 
 // mixed is a night's work: three summaries, a sorted listing of a fifth of the records, and an extract of a tenth.
 const mixed = `
