@@ -80,7 +80,7 @@ func (m *machine) prune() {
 // cannot be at fault. Whatever uses that value asks for it.
 func (s *step) idle() bool {
 	return s.effect == logictable.Jumps ||
-		s.effect == logictable.Computes && s.kept == nil && (s.node.Constant || s.node.Expr.Op == views.OpLookup)
+		s.effect == logictable.Computes && s.row.Keeps == nil && (s.node.Constant || s.node.Expr.Op == views.OpLookup)
 }
 
 // cutBlocks returns a block for each row that starts one.
@@ -121,7 +121,7 @@ func (m *machine) bindStep(s *step) {
 		s.reused = new(vector.Mask)
 	}
 	if row.Keeps != nil {
-		s.kept = m.worker.cell(m.set, row.Keeps)
+		m.bindStore(s)
 	}
 	if row.Write == nil {
 		return

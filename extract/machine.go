@@ -65,7 +65,6 @@ type step struct {
 	// reused is the records whose join this view first took over at this row.
 	reused *vector.Mask
 	site   *site
-	kept   *cell
 }
 
 // site is a write row with its values.
@@ -117,7 +116,9 @@ func (m *machine) begin(live *vector.Mask) {
 	m.batch, m.visited = m.worker.batch, m.visited[:0]
 	m.graph.Begin(live)
 	for _, r := range m.recollections {
-		r.node.Need(live)
+		if r.node.Expr.Op != views.OpColumn {
+			r.node.Need(live)
+		}
 	}
 }
 

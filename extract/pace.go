@@ -48,12 +48,13 @@ func (p *pace) survey(set *logictable.Set, piped, rejecting bool, calls map[*log
 			p.whole, p.single = "view "+row.View.Name+" has an extract limit", p.single || piped
 		}
 	}
+	feedsBack := set.ReadsBeforeStores()
 	for _, e := range rememberedBy(set) {
 		switch {
 		case e.Op == views.OpPrior && !piped && !rejecting && !remembers(e.Args[0]):
 			p.overlap = true
 			continue
-		case e.Op == views.OpColumn, e.Op == views.OpPrior && rejecting, calls[set] > 1:
+		case e.Op == views.OpColumn && feedsBack, e.Op != views.OpCarry && rejecting, calls[set] > 1:
 			p.single = true
 		}
 		if p.sequential = true; piped && !set.File.Token {

@@ -8,6 +8,8 @@
 package logictable
 
 import (
+	"slices"
+
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
@@ -122,23 +124,48 @@ const PositionBits = 40
 
 // Expressions returns each expression that the set's rows use, once.
 func (s *Set) Expressions() []*views.Expr {
-	var all []*views.Expr
-	seen := map[*views.Expr]bool{nil: true}
-	var visit func(*views.Expr)
-	visit = func(e *views.Expr) {
-		if !seen[e] {
-			seen[e], all = true, append(all, e)
-			for _, arg := range e.Args {
-				visit(arg)
-			}
-		}
-	}
+	var used usage
 	for _, row := range s.Rows {
-		if visit(row.Value); row.Write != nil {
-			for _, e := range row.Write.Values {
-				visit(e)
-			}
+		used.addRow(row)
+	}
+	return used.all
+}
+
+// ReadsBeforeStores reports whether what a column keeps from the record before is read ahead
+// of some store to that column. If not, a whole batch can make its stores before any is read.
+func (s *Set) ReadsBeforeStores() bool {
+	var used usage
+	for _, row := range s.Rows {
+		if row.Function == fnSearchMerged {
+			used.addRow(row) // a merge takes its keys before any row runs
 		}
 	}
-	return all
+	return slices.ContainsFunc(s.Rows, func(row *Row) bool {
+		used.addRow(row)
+		return used.seen[row.Keeps]
+	})
+}
+
+// usage gathers the expressions of some rows.
+type usage struct {
+	all  []*views.Expr
+	seen map[*views.Expr]bool
+}
+
+func (u *usage) addRow(row *Row) {
+	if u.seen == nil {
+		u.seen = map[*views.Expr]bool{}
+	}
+	if u.add(row.Value); row.Write != nil {
+		u.add(row.Write.Values...)
+	}
+}
+
+func (u *usage) add(exprs ...*views.Expr) {
+	for _, e := range exprs {
+		if e != nil && !u.seen[e] {
+			u.seen[e], u.all = true, append(u.all, e)
+			u.add(e.Args...)
+		}
+	}
 }

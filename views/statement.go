@@ -14,7 +14,7 @@ type If struct {
 //
 // An SK or DT column keeps its value from one record to the next, and starts as
 // zero or X'00'. A CT column is empty if Optional, or else zero, until assigned.
-// Logic that can see an earlier record's value runs a record at a time.
+// Logic that reads an earlier record's value ahead of an Assign to that column runs a record at a time.
 type Assign struct {
 	// Column indexes the view's Columns.
 	Column int

@@ -140,3 +140,13 @@ func (m *Mask) leading() int {
 	}
 	return 64*i + bits.Len64(m[i])
 }
+
+// Last returns the highest row, or -1 if there is none.
+func (m *Mask) Last() int {
+	for i := len(m) - 1; i >= 0; i-- {
+		if m[i] != 0 {
+			return 64*i + bits.Len64(m[i]) - 1
+		}
+	}
+	return -1
+}

@@ -80,7 +80,7 @@ func alwaysStored(logic []views.Statement) (columns []int) {
 }
 
 // unassigned warns of the columns that a record can leave as they were. Those that
-// nothing ever stores get their X'00' outright, which spares running a record at a time.
+// nothing ever stores get their X'00' outright, which lets threads share the file.
 func (s *scope) unassigned() (logic []views.Statement) {
 	for i, c := range s.exported.Columns {
 		s.place = fmt.Sprint("column ", c.Number)
@@ -91,7 +91,7 @@ func (s *scope) unassigned() (logic []views.Statement) {
 		switch {
 		case s.unparsed || s.settled[i] || c.Area == views.CT:
 		case s.assigned[i]:
-			s.warn(at, "give each IF an ELSE, which also runs much faster", "a record for which the logic stores nothing keeps the value of the record before")
+			s.warn(at, "give each IF an ELSE, which also lets threads share a file", "a record for which the logic stores nothing keeps the value of the record before")
 		default:
 			s.warn(at, "", "the column is never assigned, and holds X'00'")
 			logic = append(logic, &views.Assign{Column: i, Value: constant(make([]byte, s.stored[i].Length))})
