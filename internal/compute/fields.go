@@ -116,14 +116,19 @@ func bindApply(n *Node) {
 		args[i] = n.Args[i].Vector
 	}
 	n.Vector = vector.New(n.Column)
+	var found Fault // the rows with the latest reason
 	fault := func(row int, reason string) {
-		f := Fault{Reason: reason}
-		f.Rows.Set(row)
-		n.fault(f)
+		if reason != found.Reason {
+			n.fault(found)
+			found = Fault{Reason: reason}
+		}
+		found.Rows.Set(row)
 	}
 	n.Run = func(rows *vector.Mask) {
-		list := g.Rows(rows)
-		routine(n.Vector, args, list, fault)
+		if routine(n.Vector, args, g.Rows(rows), fault); found.Reason != "" {
+			n.fault(found)
+			found = Fault{}
+		}
 		if n.Column.Kind == value.KindCondition {
 			holds := n.graph.compareInts(n.Vector.Low, views.NotEqual, &zeros, rows)
 			holds.Keep(rows)

@@ -115,12 +115,22 @@ func (r rounder) shorten(dst, src int64s, divisor uint64, rows vector.Rows) bool
 	half := divisor / 2 * bit(r.mode != value.Cut)
 	greatest := divideByReciprocal(dst, src, rows, half, reciprocal, shift)
 	if r.mode == value.HalfEven {
-		for _, row := range rows {
-			x, away := src[row%vector.Size], magnitude(dst[row%vector.Size])
-			dst[row%vector.Size] = signed(away-away&bit(away*divisor == magnitude(x)+half), x)
-		}
+		evenTies(dst, src, int64(divisor), rows)
 	}
 	return greatest <= math.MaxInt64 && greatest/divisor <= r.largest
+}
+
+// evenTies takes back the quotients that a tie has rounded away from zero to an odd number.
+//
+//go:noinline
+func evenTies(quotients, dividends int64s, divisor int64, rows vector.Rows) {
+	_, _ = quotients[0], dividends[0]
+	for _, row := range rows {
+		away, x := quotients[row%vector.Size], dividends[row%vector.Size]
+		if 2*magnitude(away*divisor-x) == uint64(divisor) {
+			quotients[row%vector.Size] = signed(magnitude(away)&^1, x)
+		}
+	}
 }
 
 // divide rounds the quotients a * 10^shift / b. Those with a zero divisor are zero.

@@ -112,7 +112,7 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 	switch {
 	case m == nil:
 	case m.origin != nil:
-		rows = m.recallSpans(v, rows, ids)
+		rows = m.recallCodes(v, rows, ids)
 	default:
 		rows = m.recall(v, rows, ids)
 	}
@@ -130,16 +130,16 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 
 // memoFor returns a part's memo, or nil if none suits the vector.
 func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
-	if c.rows < memoAfter || c.Index.parts[i].count > memoKeys || !c.schema[i].Spanned() || v.Dictionary != nil || v.Empty.Any() {
+	if c.rows < memoAfter || !c.schema[i].Spanned() || v.Dictionary != nil || v.Empty.Any() {
 		return nil
 	}
 	length, origin := v.Fixed, (*vector.Dictionary)(nil)
-	if length == 0 || length > 8 {
-		if length, origin = 0, v.Origin; origin == nil || origin.Len() > 2*memoKeys {
+	if length == 0 || length > 8 || c.Index.parts[i].count > memoKeys {
+		if length, origin = 0, v.Origin; origin == nil || origin.Len() > memoCodes {
 			return nil
 		}
 	}
-	if c.memos[i] == nil {
+	if c.memos[i] == nil || c.memos[i].origin == nil && origin != nil {
 		c.memos[i] = newMemo(length, origin)
 	}
 	if c.memos[i].length != length || c.memos[i].origin != origin {

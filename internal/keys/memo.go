@@ -11,12 +11,13 @@ import (
 // stand, which takes a third of the time of encoding and probing them. It suits
 // the commonest sort of key: a code with few values, such as a currency.
 //
-// Longer texts that were looked up are remembered by their spans in their origin.
+// Texts that were looked up are remembered by their codes in their origin.
 type memo struct {
-	// A memo has a length or an origin.
+	// A memo has a length and entries, or an origin and an ID for each of its codes.
 	length  int
+	entries *[1 << memoBits]memoEntry
 	origin  *vector.Dictionary
-	entries [1 << memoBits]memoEntry
+	byCode  []int32
 	unknown [vector.Size]uint16
 }
 
@@ -29,31 +30,35 @@ const (
 	memoBits = 12
 	// memoKeys leaves few keys sharing an entry.
 	memoKeys = 1 << memoBits / 8
+	// memoCodes is the largest origin whose IDs stay in the cache.
+	memoCodes = 1 << 14
 	// memoAfter is how many rows it takes to be worth making a memo.
 	memoAfter = 1 << 14
 )
 
 func newMemo(length int, origin *vector.Dictionary) *memo {
-	m := &memo{length: length, origin: origin}
+	if origin != nil {
+		return &memo{origin: origin, byCode: make([]int32, origin.Len())}
+	}
+	m := &memo{length: length, entries: new([1 << memoBits]memoEntry)}
 	// Bytes of 0 belong in entry 0, so they match no other, and 1 does not.
 	m.entries[0].bytes = 1
 	return m
 }
 
-func (m *memo) entry(bytes uint64) *memoEntry {
-	return &m.entries[bytes*golden>>(64-memoBits)]
-}
+func slotOf(bytes uint64) uint64 { return bytes * golden >> (64 - memoBits) }
 
 // recall sets the IDs that it knows, and lists the other rows.
 //
 //go:noinline
 func (m *memo) recall(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows {
 	data, starts, mask, n := raw.Of(v.Data), v.Start, kept[m.length].low, uint(0)
-	_, _ = starts[0], ids[0]
+	entries := m.entries
+	_, _, _ = starts[0], ids[0], entries[0]
 	for _, row := range rows {
 		i := uint(row) % vector.Size
 		bytes := data.Little(starts[i]) & mask
-		e := m.entry(bytes)
+		e := &entries[slotOf(bytes)]
 		if ids[i] = e.id; e.bytes != bytes {
 			m.unknown[n%vector.Size] = uint16(i)
 			n++
@@ -62,14 +67,16 @@ func (m *memo) recall(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows 
 	return m.unknown[:n]
 }
 
-// recallSpans is recall for a memo with an origin.
-func (m *memo) recallSpans(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows {
-	n := uint(0)
+// recallCodes is recall for a memo with an origin.
+//
+//go:noinline
+func (m *memo) recallCodes(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows {
+	codes, byCode, n := v.Code, m.byCode, uint(0)
+	_, _ = codes[0], ids[0]
 	for _, row := range rows {
 		i := uint(row) % vector.Size
-		span := spanOf(v, i)
-		e := m.entry(span)
-		if ids[i] = e.id; e.bytes != span {
+		id := byCode[codes[i]]
+		if ids[i] = id; id == 0 {
 			m.unknown[n%vector.Size] = uint16(i)
 			n++
 		}
@@ -77,17 +84,15 @@ func (m *memo) recallSpans(v *vector.Vector, rows vector.Rows, ids *IDs) vector.
 	return m.unknown[:n]
 }
 
-func spanOf(v *vector.Vector, i uint) uint64 { return uint64(v.Len[i])<<32 | uint64(v.Start[i]) }
-
 // learn remembers the rows that were found.
 func (m *memo) learn(v *vector.Vector, rows vector.Rows, ids *IDs) {
 	for _, row := range rows {
-		if ids[row] != 0 {
-			bytes := spanOf(v, uint(row))
-			if m.origin == nil {
-				bytes = binary.LittleEndian.Uint64(v.Data[v.Start[row]:]) & kept[m.length].low
-			}
-			*m.entry(bytes) = memoEntry{bytes, ids[row]}
+		switch {
+		case m.origin != nil:
+			m.byCode[v.Code[row]] = ids[row]
+		case ids[row] != 0:
+			bytes := binary.LittleEndian.Uint64(v.Data[v.Start[row]:]) & kept[m.length].low
+			m.entries[slotOf(bytes)] = memoEntry{bytes, ids[row]}
 		}
 	}
 }

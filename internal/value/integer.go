@@ -175,18 +175,17 @@ func (f *Format) readHalves(t *tally, stored []byte) (sign byte) {
 
 // PackDigits returns the sixteen digits of n, one to a half-byte.
 func PackDigits(n uint64) uint64 {
-	if n < 1e8 {
-		return squeeze(SpreadDigits(n))
-	}
-	return squeeze(SpreadDigits(n/1e8))<<32 | squeeze(SpreadDigits(n%1e8))
+	high, low := uint32(n/1e8%1e8), uint32(n%1e8)
+	return uint64(packedQuads[high/1e4])<<48 | uint64(packedQuads[high%1e4])<<32 | uint64(packedQuads[low/1e4])<<16 | uint64(packedQuads[low%1e4])
 }
 
-// squeeze gathers the low halves of eight bytes.
-func squeeze(word uint64) uint64 {
-	word = (word | word>>4) & 0x00FF00FF00FF00FF
-	word = (word | word>>8) & 0x0000FFFF0000FFFF
-	return (word | word>>16) & 0xFFFFFFFF
-}
+// packedQuads has the four digits of each number under 10,000, one to a half-byte.
+var packedQuads = func() (quads [1e4]uint16) {
+	for n := range quads {
+		quads[n] = uint16(n/1000<<12 | n/100%10<<8 | n/10%10<<4 | n%10)
+	}
+	return quads
+}()
 
 // PutInteger fills cell with the low digits or bytes of n, in one of the usages
 // that ReadInteger reads. The sign of a zoned or packed number is the given

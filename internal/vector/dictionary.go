@@ -29,3 +29,17 @@ func (d *Dictionary) Memory() int64 { return int64(cap(d.data) + 4*cap(d.bounds)
 
 // Bytes returns an entry. Its capacity has Slack to spare.
 func (d *Dictionary) Bytes(code int32) []byte { return d.data[d.bounds[code]:d.bounds[code+1]] }
+
+// locate sets the spans of the rows' entries.
+//
+//go:noinline
+func (d *Dictionary) locate(codes *[Size]int32, rows Rows, starts, lengths *[Size]uint32) {
+	bounds := d.bounds
+	_, _, _ = codes[0], starts[0], lengths[0]
+	for _, row := range rows {
+		i := uint(row) % Size
+		code := uint(uint32(codes[i]))
+		end, start := bounds[code+1], bounds[code]
+		starts[i], lengths[i] = start, end-start
+	}
+}

@@ -44,7 +44,7 @@ type Vector struct {
 	// Text that has a Dictionary is held in Code alone.
 	Code       *[Size]int32
 	Dictionary *Dictionary
-	// Origin is set if Data is that dictionary's, so that equal spans are equal text in every batch.
+	// Origin is set if the spans are entries of that dictionary. Code then says which.
 	Origin *Dictionary
 
 	// arena is the used part of Data, when the vector owns its text.
@@ -164,12 +164,7 @@ func (v *Vector) Spans(rows Rows, room *Vector) *Vector {
 	if room.Start == nil {
 		room.Start, room.Len = new([Size]uint32), new([Size]uint32)
 	}
-	room.Empty, room.Data, room.Origin = v.Empty, v.Dictionary.data, v.Dictionary
-	codes, starts, lengths, bounds := v.Code, room.Start, room.Len, v.Dictionary.bounds
-	for _, row := range rows {
-		i := row % Size
-		starts[i] = bounds[codes[i]]
-		lengths[i] = bounds[codes[i]+1] - starts[i]
-	}
+	room.Empty, room.Data, room.Origin, room.Code = v.Empty, v.Dictionary.data, v.Dictionary, v.Code
+	v.Dictionary.locate(v.Code, rows, room.Start, room.Len)
 	return room
 }

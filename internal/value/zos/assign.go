@@ -26,6 +26,9 @@ func (r Rules) Assign(from, to value.Format, output Output) Routine {
 		m, defect := r.directMove(asNumber(from), asNumber(to))
 		routine.New, routine.Defect = m.routine, defect
 	}
+	if convert := routine.New; output == Key {
+		routine.New = func() Func { return oncePerKey(convert(), from.Length, to.Length) }
+	}
 	return routine
 }
 

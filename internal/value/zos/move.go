@@ -3,6 +3,7 @@ package zos
 import (
 	"encoding/binary"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -151,11 +152,10 @@ func (m *move) write(cells []byte, numbers *[vector.Size]int64, rows vector.Rows
 			binary.BigEndian.PutUint64(cells[i*length+at:], (value.SpreadDigits(n)|zeros&^0xF0|signs[negative&1]<<4)<<(spare%64))
 		}
 	case value.Packed:
-		clear(cells[:len(rows)*length])
-		for i, row := range rows {
-			n, negative := magnitude(numbers[row%vector.Size])
-			binary.BigEndian.PutUint64(cells[i*length+at:], (value.PackDigits(n)<<4|signs[negative&1])<<(spare%64))
+		if length > 8 {
+			clear(cells[:len(rows)*length])
 		}
+		writePacked(raw.Of(cells[at:]), uint32(length), numbers, rows, &signs, spare)
 	default:
 		clear(cells[:len(rows)*length])
 		for i, row := range rows {
@@ -166,6 +166,16 @@ func (m *move) write(cells []byte, numbers *[vector.Size]int64, rows vector.Rows
 				cells[i*length] ^= 0xF0
 			}
 		}
+	}
+}
+
+//go:noinline
+func writePacked(words raw.Bytes, length uint32, numbers *[vector.Size]int64, rows vector.Rows, signs *[2]uint64, spare uint) {
+	at := uint32(0)
+	for _, row := range rows {
+		n, negative := magnitude(numbers[row%vector.Size])
+		words.PutBig(at, (value.PackDigits(n)<<4|signs[negative&1])<<(spare%64))
+		at += length
 	}
 }
 

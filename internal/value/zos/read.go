@@ -235,7 +235,7 @@ func editedAsReal(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, f
 func numbers(from value.Format, asStored bool, convert func(number) (value.Int128, Fault)) func() Func {
 	return func() Func {
 		decoder := soundDecoder(from)
-		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
+		return oncePerEntry(func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 			rest := decodeSound(decoder, dst, args[0], rows)
 			set := func(row int, x number) {
 				n, f := convert(x)
@@ -252,7 +252,7 @@ func numbers(from value.Format, asStored bool, convert func(number) (value.Int12
 			for row := range rest.All() {
 				set(row, read(&from, args[0].Bytes(row)))
 			}
-		}
+		})
 	}
 }
 
@@ -276,9 +276,12 @@ func (r Rules) Calculated(from value.Format) Routine {
 	if scale < from.Decimals {
 		needed++ // for the carry
 	}
+	if from.Usage != value.Edited && scale == from.Decimals && needed <= most {
+		return r.Number(from) // so that a field which is also tested or calculated with is read once
+	}
 	t := value.Type{Kind: value.KindNumber, Scale: scale, Digits: min(needed, most)}
 	routine := r.routine(describe(from)+" to the calculated area", t, from, rounding)
-	routine.New = numbers(from, scale == from.Decimals && needed <= most, func(x number) (value.Int128, Fault) {
+	routine.New = numbers(from, false, func(x number) (value.Int128, Fault) {
 		n, fits := x.rescale(scale, rounding)
 		if !fits || !n.Fits(most) {
 			return n.LowDigits(most), worse(x.inDecimal(), r.overflow())

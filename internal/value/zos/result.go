@@ -117,21 +117,6 @@ func (r Rules) NumberConstant(text string, to value.Format, output Output) ([]by
 	return cell, g.Put(cell, n, scale), nil
 }
 
-// StringConstant returns the bytes that a string, in EBCDIC, gives a column. For
-// a numeric column it must be an edited number.
-func (r Rules) StringConstant(text []byte, to value.Format, output Output) ([]byte, Fault, error) {
-	if to.Usage == value.Text {
-		cell := make([]byte, to.Length)
-		value.Left.Place(cell, text, blank)
-		return cell, "", nil
-	}
-	n, scale, err := ParseEdited(text)
-	if err != nil {
-		return nil, "", err
-	}
-	return r.NumberConstant(string(value.AppendDecimal(nil, n, scale)), to, output)
-}
-
 // ParseEdited reads a string constant, in EBCDIC, that stands for a number.
 func ParseEdited(text []byte) (n value.Int128, scale int, err error) {
 	x := readEdited(value.Trim(text, blank))

@@ -212,10 +212,11 @@ func TestConstants(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	got, fault, _ := Rules{}.StringConstant(stored(" -12"), format("packed 2 signed"), File)
-	expect(t, "a string in packed", got, fault, "x'012D'", "")
-	if _, _, err := (Rules{}).StringConstant(stored("A"), format("packed 2"), File); err == nil {
-		t.Error("a letter was stored as packed")
+	if n, scale, err := ParseEdited(stored(" -12")); n != value.Int(-12) || scale != 0 || err != nil {
+		t.Errorf("an edited -12 was read as %v at scale %d: %v", n, scale, err)
+	}
+	if _, _, err := ParseEdited(stored("A")); err == nil {
+		t.Error("a letter was read as a number")
 	}
 }
 
