@@ -65,6 +65,10 @@ func (m *Manager) Claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// This tells the server of any stamps that the store gave out without it.
+	if _, err := m.Client.Stamps.Next(ctx); err != nil {
+		return err
+	}
 	if m.DirectOnly {
 		_, err := m.Client.settings.Create(ctx, "files", m.Files)
 		return err

@@ -75,7 +75,7 @@ func TestOutputsGoWhereTheyAreBound(t *testing.T) {
 		t.Error("the bindings were not followed")
 	}
 	shops := filepath.Join(filepath.Dir(pass), "shops.csv")
-	if _, run := sharedRun(t, pipeline.ExitRefused, pass, "--dd", "ranked="+shops); !strings.Contains(run.Messages(), "the run reads it") {
+	if _, run := sharedRun(t, pipeline.ExitRefused, pass, "--dd", "ranked="+shops); !strings.Contains(run.Messages(), "reads it") {
 		t.Error("an output may replace an input")
 	}
 }

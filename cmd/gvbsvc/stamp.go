@@ -71,14 +71,14 @@ func drawStamps(command *cobra.Command, count int) error {
 	return nil
 }
 
-// stampSource starts no server: a store that has no manager needs only its lock file.
+// stampSource knows that a store that has never had a server needs only its lock file.
 func stampSource(ctx context.Context) (source *stamp.Source, done func(), err error) {
-	access.Managed = true
-	s, err := site.Connect(ctx, access)
-	if errors.Is(err, site.ErrUnmanaged) {
-		folder, err := site.OpenFolder(ctx, access.Store)
-		return stamp.Local(folder), func() {}, err
+	if access.Server == "" {
+		if folder, err := site.OpenFolder(ctx, access.Store); err != nil || !folder.Served() {
+			return stamp.Local(folder), func() {}, err
+		}
 	}
+	s, err := site.Connect(ctx, access)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,9 +79,17 @@ func (c caught) takenUp(t *testing.T, lost time.Time, stores ...store) {
 		})
 	})
 	took := time.Since(lost)
-	if t.Logf("the task was taken up after %.1f s", took.Seconds()); took > 15*time.Second {
+	if t.Logf("the task was taken up after %.1f s", took.Seconds()); took > 15*time.Second && !overloaded() {
 		t.Error("that is too late")
 	}
+}
+
+// overloaded reports whether the machine is too busy to be held to any time.
+func overloaded() bool {
+	var load float64
+	averages, _ := os.ReadFile("/proc/loadavg")
+	_, _ = fmt.Sscan(string(averages), &load)
+	return load > float64(4*runtime.NumCPU())
 }
 
 func (c caught) showsDead(s store) {
@@ -309,8 +318,12 @@ func TestFiftyThousandStamps(t *testing.T) {
 	killed.Kill()
 	last = stamp.Stamp(slices.Max(strings.Fields(killed.Printed())))
 	address := opstest.FreeAddress(t)
-	s.manager("--listen", address)
+	manager := s.manager("--listen", address)
 	draw("--server", "nats://"+address)
+	manager.Kill()
+	if next := stamp.Stamp(s.do("stamp")); next <= last {
+		t.Errorf("the store drew %s, after its server had drawn %s", next, last)
+	}
 	if said := s.do("stamp", "--verify"); !strings.HasPrefix(said, "50,000 stamps") {
 		t.Errorf("--verify said %q", said)
 	}

@@ -92,7 +92,8 @@ func (s *Storage) locate(ctx context.Context, url string) (object, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.buckets[name] == nil {
-		bucket, err := blob.OpenBucket(ctx, scheme+name+"?"+os.Getenv(optionsVariable))
+		// A range has no checksum, and by default the SDK says so on standard error at every read.
+		bucket, err := blob.OpenBucket(ctx, scheme+name+"?response_checksum_validation=when_required&"+os.Getenv(optionsVariable))
 		if err != nil {
 			return object{}, err
 		}

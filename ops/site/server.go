@@ -104,6 +104,9 @@ func (o ServerOptions) network(options *server.Options) (err error) {
 	return nil
 }
 
+// Served reports whether a server has ever run on the store.
+func (f Folder) Served() bool { return f.has(server.JetStreamStoreDir) }
+
 // Server is a running embedded server.
 type Server struct {
 	*server.Server
@@ -119,7 +122,7 @@ func Serve(ctx context.Context, folder Folder, o ServerOptions) (*Server, error)
 		return nil, fmt.Errorf("%s is one store of a cluster: give --cluster and --peer", folder)
 	}
 	if !folder.has(clusterFile) && o.Cluster != "" {
-		if folder.has(server.JetStreamStoreDir) {
+		if folder.Served() {
 			return nil, fmt.Errorf("%s has been used alone, and cannot join a cluster: give --store a new folder", folder)
 		}
 		if err := folder.Write(clusterFile, nil); err != nil {

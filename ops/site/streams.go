@@ -24,7 +24,7 @@ func (s *Site) Stream(ctx context.Context, config jetstream.StreamConfig) (jetst
 			config.Replicas = 1
 			return s.JetStream.CreateStream(ctx, config)
 		}
-		return stream, err
+		return justMade(stream, err)
 	})
 }
 
@@ -38,5 +38,15 @@ func (s *Site) KeyValue(ctx context.Context, name string, ttl time.Duration) (je
 	if err != nil {
 		return nil, err
 	}
-	return Get(ctx, func(ctx context.Context) (jetstream.KeyValue, error) { return s.JetStream.KeyValue(ctx, name) })
+	return Get(ctx, func(ctx context.Context) (jetstream.KeyValue, error) {
+		return justMade(s.JetStream.KeyValue(ctx, name))
+	})
+}
+
+// justMade has Retry wait for a stream that exists, but that some of a cluster's servers have yet to hear of.
+func justMade[T any](opened T, err error) (T, error) {
+	if errors.Is(err, jetstream.ErrBucketNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) {
+		err = errors.Join(err, jetstream.ErrNoStreamResponse)
+	}
+	return opened, err
 }

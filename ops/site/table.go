@@ -30,7 +30,9 @@ func (s *Site) Bucket(ctx context.Context, name string, ttl time.Duration) (b Bu
 	if b.keys, err = s.KeyValue(ctx, name, ttl); err != nil {
 		return b, err
 	}
-	b.stream, err = Get(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.JetStream.Stream(ctx, "KV_"+name) })
+	b.stream, err = Get(ctx, func(ctx context.Context) (jetstream.Stream, error) {
+		return justMade(s.JetStream.Stream(ctx, "KV_"+name))
+	})
 	return b, err
 }
 

@@ -90,7 +90,7 @@ type Source struct {
 	shared *site.Table[Stamp]
 }
 
-// Local returns the source of a store that has no server running.
+// Local returns the source of a store that has never had a server.
 func Local(folder site.Folder) *Source { return &Source{folder: folder} }
 
 // Open returns the source of a site.
