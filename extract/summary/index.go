@@ -104,7 +104,9 @@ func (x *index) layOut(s *scratch) {
 	*x = newIndex(x.parts)
 	size := int64(1)
 	for i, p := range x.parts {
-		x.radices[i], x.codes[i] = p.radix, new(keys.IDs)
+		if x.radices[i] = p.radix; len(old.places) > 0 {
+			x.codes[i] = new(keys.IDs)
+		}
 		size = min(size, arrayLimit+1) * int64(p.radix)
 	}
 	if size <= arrayLimit || len(x.parts) == 1 {

@@ -50,6 +50,9 @@ func (t *Table) needsWide(c *column, v *vector.Vector) bool {
 // pick offers each row's value to its group. Those from old on are new.
 func (t *Table) pick(c *column, old int, rows vector.Rows, groups []int32, v *vector.Vector) {
 	if v.Empty.Any() {
+		if t.filtered == nil {
+			t.filtered = new(selection)
+		}
 		rows, groups = t.filtered.without(&v.Empty, rows, groups)
 	}
 	if len(rows) == 0 {

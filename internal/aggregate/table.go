@@ -49,7 +49,7 @@ type Table struct {
 	groups         int
 
 	heads    [vector.Size]uint16
-	filtered selection
+	filtered *selection
 }
 
 // column is a Column and what its groups hold apart from their cells.

@@ -31,7 +31,7 @@ type slot struct {
 // slotsFor leaves a table emptier the less that costs: a key that is not in its
 // first slot takes several times as long to find.
 func slotsFor(keys int) int {
-	want := max(2*keys, min(8*keys, 1<<17), min(16*keys, 1<<12), 16)
+	want := max(2*keys, min(4*keys, 1<<16), min(16*keys, 1<<12), 16)
 	return 1 << bits.Len(uint(want-1))
 }
 
