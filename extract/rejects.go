@@ -82,10 +82,8 @@ func (r *rejects) start(path string, o *outcome) (err error) {
 
 // nameFor names a file after its partition, without saying that it is compressed.
 func (r *rejects) nameFor(path string) string {
-	base := filepath.Base(path)
-	if extension := strings.ToLower(filepath.Ext(base)); extension == ".gz" || extension == ".zst" {
-		base = base[:len(base)-len(extension)]
-	} else if path == "-" {
+	base, _ := store.CutCompression(filepath.Base(path))
+	if path == "-" {
 		base = "standard-input"
 	}
 	if r.names == nil {

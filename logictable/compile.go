@@ -8,8 +8,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// MaxRows is the most rows that a logic table may have.
-const MaxRows = 2_000_000
+// maxRows is the most rows that a logic table may have.
+const maxRows = 2_000_000
 
 type compiler struct {
 	interner
@@ -42,8 +42,8 @@ func Compile(pass *views.Pass) (*Program, error) {
 		join.Tracked = slices.Contains(c.unmatched, join.Lookup)
 	}
 	c.compileTables()
-	if c.rows > MaxRows || c.unrolledRows() > MaxRows {
-		c.refuse(views.Position{}, "the logic table has more than %d rows: split the pass, or simplify its derived fields, tables and pipes", MaxRows)
+	if c.rows > maxRows || c.unrolledRows() > maxRows {
+		c.refuse(views.Position{}, "the logic table has more than %d rows: split the pass, or simplify its derived fields, tables and pipes", maxRows)
 	}
 	if c.diagnostics.Failed() {
 		return nil, c.diagnostics.Sorted()
@@ -138,7 +138,7 @@ func (c *compiler) unrolledRows() (total int) {
 		rows, counted[set] = len(set.Rows), 0
 		for _, row := range set.Rows {
 			if row.Write != nil && row.Write.Pipe != nil {
-				rows = min(rows+count(row.Write.Pipe), MaxRows+1)
+				rows = min(rows+count(row.Write.Pipe), maxRows+1)
 			}
 		}
 		counted[set] = rows

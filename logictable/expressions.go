@@ -14,7 +14,7 @@ var relationNames = map[views.Relation]string{
 
 // condition emits the rows that send each record to one of two labels. AND, OR and NOT only arrange targets.
 func (m *emitter) condition(e *views.Expr, yes, no *label) {
-	if m.rows > MaxRows {
+	if m.rows > maxRows {
 		return
 	}
 	row, next := new(Row), new(label)
@@ -98,7 +98,7 @@ var arithmeticFunctions = map[views.Op]*Function{
 
 // operand emits the joins and the arithmetic that a value needs. A record whose join fails goes to the label.
 func (m *emitter) operand(e *views.Expr, failed *label) Operand {
-	if !m.needsRows(e) || m.rows > MaxRows {
+	if !m.needsRows(e) || m.rows > maxRows {
 		return m.describe(e)
 	}
 	switch e.Op {
@@ -142,7 +142,7 @@ func (m *emitter) operand(e *views.Expr, failed *label) Operand {
 func (m *emitter) alternatives(e *views.Expr, failed *label, store func(Operand)) {
 	otherwise, end := new(label), new(label)
 	switch {
-	case m.rows > MaxRows:
+	case m.rows > maxRows:
 		return
 	case e.Op == views.OpOtherwise && m.lower(e.Args[0]).found == nil:
 		m.alternatives(e.Args[0], failed, store)

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -142,13 +141,9 @@ func definitionFiles(path string) ([]string, error) {
 }
 
 func readDefinition(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	content, err := io.ReadAll(io.LimitReader(file, maxDefinitionBytes+1))
-	if len(content) > maxDefinitionBytes {
+	document, err := views.ReadDocument(path, maxDefinitionBytes)
+	if len(document.Content) > maxDefinitionBytes {
 		err = fmt.Errorf("%s is larger than the limit for a definition, %d MB", path, maxDefinitionBytes>>20)
 	}
-	return content, cmp.Or(err, file.Close())
+	return document.Content, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -29,6 +30,12 @@ func (b Binding) BindOutput(list []*View) (found bool, err error) {
 	return found, err
 }
 
+// Extension returns the ending that says what a file holds, in lower case: .csv for SALES.CSV.gz.
+func Extension(name string) string {
+	plain, _ := store.CutCompression(name)
+	return strings.ToLower(path.Ext(plain))
+}
+
 // bindView tells a view's several outputs apart by the extension of the binding's path. DUMMY drops them all.
 func (b Binding) bindView(view *View) error {
 	if b.Path == "" || len(view.Outputs) == 0 {
@@ -37,15 +44,12 @@ func (b Binding) bindView(view *View) error {
 		}
 		return nil
 	}
-	extension := func(name string) string {
-		return path.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst"))
-	}
-	i := slices.IndexFunc(view.Outputs, func(o Output) bool { return extension(o.Name) == extension(b.Path) })
+	i := slices.IndexFunc(view.Outputs, func(o Output) bool { return Extension(o.Name) == Extension(b.Path) })
 	if i < 0 && len(view.Outputs) > 1 {
 		return errors.New("the view has several outputs; name one, as in --dd " + view.Outputs[0].Name + "=PATH")
 	}
 	output := &view.Outputs[max(i, 0)]
-	if implied := OutputFormat(strings.TrimPrefix(extension(b.Path), ".")); (implied == XLSX || implied == Parquet) && implied != output.Format {
+	if implied := OutputFormat(strings.TrimPrefix(Extension(b.Path), ".")); (implied == XLSX || implied == Parquet) && implied != output.Format {
 		return fmt.Errorf("the view writes %s, whatever the file is called; give it output: %s", output.Format, implied)
 	}
 	return b.bind(output)

@@ -79,6 +79,9 @@ const (
 	NotEqual       = Less | Greater
 )
 
+// Holds reports whether the relation holds for an order of -1, 0 or 1.
+func (r Relation) Holds(order int) bool { return r>>(order+1)&1 != 0 }
+
 // Op is the operation of an Expr. The function of the same name says what it
 // does. Manifests hold these numbers, so new ones go at the end.
 type Op uint8

@@ -31,12 +31,6 @@ type Pass struct {
 	Warnings   []Diagnostic
 }
 
-// Document is a definition file.
-type Document struct {
-	Path    string
-	Content []byte
-}
-
 // File is a source of records: files on disk, or a pipe that views write.
 type File struct {
 	Name string

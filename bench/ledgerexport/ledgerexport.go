@@ -14,9 +14,6 @@ import (
 //go:embed pass.yaml
 var PassFile []byte
 
-// RecordLengths are those of the job's fixed-length EBCDIC files, by DD name.
-var RecordLengths = map[string]int{"JOURNAL": 100, "ENTITIES": 51, "ACCOUNTS": 76, "RATES": 16}
-
 // Export returns the job as a Workbench export.
 func Export() []byte {
 	return compose.Export{Files: []compose.File{{Name: "LINES", Type: "TOKEN"}}, Records: records, Lookups: lookups, Views: views}.XML()

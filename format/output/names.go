@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/onepass/onepass/format/squeeze"
+	"github.com/onepass/onepass/internal/store"
 )
 
 // longestLabel leaves room for the view's name in the 255 bytes that file systems allow.
@@ -60,7 +60,7 @@ func safeLabel(text string) string {
 
 // labelled puts a label before a name's extension: sales.csv.gz gives sales-EUR.csv.gz.
 func labelled(name, label string) string {
-	stem := strings.TrimSuffix(name, squeeze.Extension(name))
+	stem, _ := store.CutCompression(name)
 	stem = strings.TrimSuffix(stem, filepath.Ext(stem))
 	return stem + "-" + label + name[len(stem):]
 }

@@ -9,8 +9,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
-	"path"
-	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
@@ -124,22 +122,14 @@ func zstdBlock(dst, block []byte, _ bool) ([]byte, error) {
 	return encoder.EncodeAll(block, dst), nil
 }
 
-// Extension returns the ending of a file's name that asks for compression, if it has one.
-func Extension(name string) string {
-	if ext := path.Ext(name); strings.EqualFold(ext, ".gz") || strings.EqualFold(ext, ".zst") {
-		return ext
-	}
-	return ""
-}
-
 // ByName returns the file itself or, if its name ends in .gz or .zst, a file that compresses into it.
 func ByName(ctx context.Context, file store.Output, name string, backlog int64) (store.Output, error) {
-	switch strings.ToLower(Extension(name)) {
-	case ".gz":
+	switch _, compression := store.CutCompression(name); compression {
+	case store.Gzip:
 		const header = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff" // deflate, with no name, time or system
 		_, err := io.WriteString(file, header)
 		return &compressed{Deflate(ctx, file, backlog), file, true}, err
-	case ".zst":
+	case store.Zstd:
 		return &compressed{newStream(ctx, file, backlog, zstdBlock), file, false}, nil
 	default:
 		return file, nil

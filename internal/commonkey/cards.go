@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// PrefixLength is the bytes before a delivered record: entity name (8), partition (2) and category (1).
-const PrefixLength = 11
+// prefixLength is the bytes before a delivered record: entity name (8), partition (2) and category (1).
+const prefixLength = 11
 
 const (
 	timestampLength = 10
@@ -129,7 +129,7 @@ func (c *card) entity() *Entity {
 	e := &Entity{
 		Name: c.columns(1, 8), template: c.columns(15, 22), categories: strings.ReplaceAll(c.columns(24, 35), " ", ""),
 		firstPartition: c.number(37, 38), lastPartition: c.number(40, 41), trailing: kind == "T",
-		ignored: max(c.number(47, 48)-PrefixLength, 0), keyAt: c.number(49, 51) - 1, keyLength: c.number(52, 54),
+		ignored: max(c.number(47, 48)-prefixLength, 0), keyAt: c.number(49, 51) - 1, keyLength: c.number(52, 54),
 		timestampAt: c.number(55, 57) - 1, dateAt: c.number(58, 60) - 1, duplicates: c.columns(10, 13) == "DUPS",
 	}
 	switch {

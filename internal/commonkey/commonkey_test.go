@@ -66,7 +66,7 @@ func merge(t *testing.T, cards []string, files map[string][][]byte, visit func(*
 
 // label is a delivered record's category and label.
 func label(record []byte) string {
-	return string(value.CP1047.AppendUTF8(nil, append([]byte{record[PrefixLength-1]}, record[len(record)-2:]...)))
+	return string(value.CP1047.AppendUTF8(nil, append([]byte{record[prefixLength-1]}, record[len(record)-2:]...)))
 }
 
 func TestDelivery(t *testing.T) {

@@ -169,10 +169,10 @@ func (s *Scan) appendEntity(b *block, cursors []*cursor, groupStart int) (sorted
 		}
 		if e := c.entity; e.collapse != '1' || previous == nil || !e.repeats(previous, c.head) {
 			if previous != nil && e.collapse == 'M' && e.order(previous, c.head) == 0 {
-				b.data[b.records[len(b.records)-1].start+PrefixLength-1] = superseded
+				b.data[b.records[len(b.records)-1].start+prefixLength-1] = superseded
 			}
 			sorted = sorted && (previous == nil || bytes.Compare(e.key(previous), e.key(c.head)) <= 0)
-			b.records = append(b.records, record{origin: c.origin(), start: uint32(len(b.data)), length: uint32(PrefixLength + len(c.head))})
+			b.records = append(b.records, record{origin: c.origin(), start: uint32(len(b.data)), length: uint32(prefixLength + len(c.head))})
 			b.data = append(append(b.data, c.prefix...), c.head...)
 			previous = b.data[len(b.data)-len(c.head):]
 		}

@@ -97,7 +97,7 @@ type query struct {
 // part returns some bytes of a candidate, or as many of them as it has.
 func (q *query) part(index, at, length int) []byte {
 	start, end := q.group.record(index)
-	return q.group.data[min(start+PrefixLength+at, end):min(start+PrefixLength+at+length, end)]
+	return q.group.data[min(start+prefixLength+at, end):min(start+prefixLength+at+length, end)]
 }
 
 func (q *query) keyOrder(index int) int {
@@ -120,7 +120,7 @@ func (q *query) timestamps() clock {
 	if c.at >= 0 {
 		own := slices.IndexFunc(q.names, func(name []byte) bool { return bytes.HasPrefix(q.event, name) })
 		if at := q.cards.Entities[own].timestampAt; at >= 0 {
-			c.asked = q.event[PrefixLength+at:][:timestampLength]
+			c.asked = q.event[prefixLength+at:][:timestampLength]
 		}
 	}
 	return c

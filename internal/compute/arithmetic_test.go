@@ -134,7 +134,7 @@ func TestArithmeticAgreesWithExactFractions(t *testing.T) {
 		f.evaluate(compared, random, rows)
 		for row := range rows {
 			a, b := x.exact(row), y.exact(row)
-			if want := a != nil && b != nil && satisfies(a.Cmp(b), relation); compared.Holds.Has(row) != want {
+			if want := a != nil && b != nil && relation.Holds(a.Cmp(b)); compared.Holds.Has(row) != want {
 				t.Fatalf("seed %d, row %d: %v against %v under relation %d is %v", seed, row, a, b, relation, !want)
 			}
 		}

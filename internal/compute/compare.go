@@ -27,16 +27,13 @@ func bindCompare(n *Node) {
 			} else {
 				order, ordered = a.Number(row).Cmp(b.Number(row))
 			}
-			if ordered && satisfies(order, relation) || !ordered && relation == views.NotEqual {
+			if ordered && relation.Holds(order) || !ordered && relation == views.NotEqual {
 				holds.Set(row)
 			}
 		}
 		return holds
 	})
 }
-
-// satisfies reports whether an order of -1, 0 or 1 meets a relation.
-func satisfies(order int, relation views.Relation) bool { return relation>>(order+1)&1 != 0 }
 
 // compareInts compares whole groups of 64 rows, which is quicker than picking out those asked for.
 // It may say anything of the others.

@@ -31,7 +31,7 @@ func bindCompareText(n *Node) {
 	order := orderOf(a.Column.Type, b.Column.Type)
 	compareEach := func(left *vector.Vector, rows vector.Rows) (holds vector.Mask) {
 		for _, row := range rows {
-			if satisfies(order(left.Bytes(int(row)), b.Vector.Bytes(int(row))), relation) {
+			if relation.Holds(order(left.Bytes(int(row)), b.Vector.Bytes(int(row)))) {
 				holds.Set(int(row))
 			}
 		}

@@ -136,9 +136,6 @@ func (g *Graph) Node(e *views.Expr) *Node {
 	return n
 }
 
-// Pure reports whether a graph works out the operation itself, rather than through Options.Leaf.
-func Pure(op views.Op) bool { return binder(op) != nil }
-
 func binder(op views.Op) func(*Node) {
 	switch op {
 	case views.OpConstant, views.OpEmpty:

@@ -71,7 +71,7 @@ func TestTextGivesTheSameAnswersInEveryShape(t *testing.T) {
 		relation := views.Relation(1 + random.IntN(6))
 		before := views.Compare(a, views.Less, b)
 		tests := map[*views.Expr]func(x, y string) bool{
-			views.Compare(a, relation, b):             func(x, y string) bool { return satisfies(strings.Compare(trim(x), trim(y)), relation) },
+			views.Compare(a, relation, b):             func(x, y string) bool { return relation.Holds(strings.Compare(trim(x), trim(y))) },
 			views.Match(views.OpContains, a, b):       func(x, y string) bool { return strings.Contains(x+strings.Repeat(" ", 20), piece(b, y)) },
 			views.Match(views.OpBeginsWith, a, b):     func(x, y string) bool { return strings.HasPrefix(x+strings.Repeat(" ", 20), piece(b, y)) },
 			views.Match(views.OpEndsWith, a, b):       func(x, y string) bool { return strings.HasSuffix(trim(x), trim(y)) },

@@ -11,6 +11,17 @@ import (
 	"unicode/utf8"
 )
 
+// Charset names a character set: UTF-8 or a single-byte code page.
+type Charset string
+
+// The character sets that the engine itself names.
+const (
+	UTF8   Charset = ""
+	Latin1 Charset = "iso-8859-1"
+	CP037  Charset = "cp037"
+	CP1047 Charset = "cp1047"
+)
+
 // ParseCharset finds a character set by any of its usual names.
 func ParseCharset(name string) (Charset, error) {
 	key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// DateLayout spells a date's parts as GenevaERS does, such as CCYYMMDD or DD/MM/CCYY.
+type DateLayout string
+
 // DatePart is a part of a DateLayout, or a set of them.
 type DatePart uint16
 
@@ -88,6 +91,11 @@ func (l DateLayout) Numeric() bool {
 // Width returns the most bytes that the layout takes in UTF-8.
 func (l DateLayout) Width() int {
 	return len(l) + strings.Count(string(l), "MONTH")*(len("SEPTEMBER")-len("MONTH"))
+}
+
+// Layout returns the layout of a grain's integer.
+func (g Grain) Layout() DateLayout {
+	return [...]DateLayout{"CCYYMMDD", "CCYYMM", "CCYY", "CCYYMMDDHHNNSSTT", "HHNNSSTT"}[g]
 }
 
 // Grain returns what the layout's dates are. A layout such as MMDD can show a

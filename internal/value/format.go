@@ -1,16 +1,5 @@
 package value
 
-// Charset names a character set: UTF-8 or a single-byte code page.
-type Charset string
-
-// The character sets that the engine itself names.
-const (
-	UTF8   Charset = ""
-	Latin1 Charset = "iso-8859-1"
-	CP037  Charset = "cp037"
-	CP1047 Charset = "cp1047"
-)
-
 // Usage is the way that a value is laid out in bytes.
 type Usage uint8
 
@@ -53,12 +42,6 @@ const (
 	Right
 )
 
-// DateLayout spells a date's parts as GenevaERS does, such as CCYYMMDD or DD/MM/CCYY.
-type DateLayout string
-
-// Mask is a GenevaERS numeric mask code, such as LY12Y.
-type Mask string
-
 // Format describes the bytes of a field, a key or a cell.
 type Format struct {
 	Usage Usage
@@ -79,10 +62,4 @@ type Format struct {
 	// Point and Thousands are the marks of a number in text; 0 where none was declared.
 	Point     rune `json:",omitempty"`
 	Thousands rune `json:",omitempty"`
-}
-
-// Int128 is a two's complement integer, which holds any 38 digits.
-type Int128 struct {
-	Low  uint64
-	High int64
 }

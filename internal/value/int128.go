@@ -2,6 +2,12 @@ package value
 
 import "math/bits"
 
+// Int128 is a two's complement integer, which holds any 38 digits.
+type Int128 struct {
+	Low  uint64
+	High int64
+}
+
 // Pow10Int64 holds the powers of ten that fit an int64.
 var Pow10Int64 = [19]int64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Mask is a GenevaERS numeric mask code, such as LY12Y.
+type Mask string
+
 // ParseMask checks one of GenevaERS's 90 mask codes.
 func ParseMask(code string) (Mask, error) {
 	if m := Mask(strings.ToUpper(code)); m.Valid() {

@@ -28,6 +28,12 @@ type Number struct {
 // NumberOf returns n divided by ten to the power of scale.
 func NumberOf(n Int128, scale int) Number { return Number{top: n, scale: int32(scale)} }
 
+// Scaled undoes NumberOf. It reports false for a number that is not held that
+// way, which a finite result of Decimal128 arithmetic always is.
+func (x Number) Scaled() (n Int128, scale int, ok bool) {
+	return x.top, int(x.scale), !x.unbounded && x.large == nil && x.bottom.IsZero()
+}
+
 func unbounded(sign int) Number { return Number{top: Int(int64(sign)), unbounded: true} }
 
 // ParseNumber reads a decimal of any length, such as the text of a KindReal value.

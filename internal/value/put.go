@@ -147,11 +147,6 @@ func unsigned(n Int128, scale int) error {
 	return fmt.Errorf("%s is negative, and its column has no sign", AppendDecimal(nil, n, scale))
 }
 
-// Layout returns the layout of a grain's integer.
-func (g Grain) Layout() DateLayout {
-	return [...]DateLayout{"CCYYMMDD", "CCYYMM", "CCYY", "CCYYMMDDHHNNSSTT", "HHNNSSTT"}[g]
-}
-
 // PutDate fills dst, which is as long as the format, with a date in the format's
 // layout. With none, a number holds the grain's digits, and text holds the ISO
 // spelling if that fits and otherwise the digits.

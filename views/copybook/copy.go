@@ -2,7 +2,6 @@ package copybook
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,12 +19,7 @@ var memberExtensions = []string{"", ".cpy", ".copy", ".cbl", ".cob", ".txt"}
 
 // Load reads a copybook, or enough of it for Read to tell that it is past the limit. An error omits the path.
 func Load(path string) (views.Document, error) {
-	document := views.Document{Path: path}
-	file, err := os.Open(path)
-	if err == nil {
-		document.Content, err = io.ReadAll(io.LimitReader(file, MaxBytes+1))
-		err = errors.Join(err, file.Close())
-	}
+	document, err := views.ReadDocument(path, MaxBytes)
 	if cause, isPath := errors.AsType[*fs.PathError](err); isPath {
 		err = cause.Err
 	}

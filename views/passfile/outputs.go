@@ -16,14 +16,10 @@ var extensions = map[views.OutputFormat]string{
 	views.Parquet: ".parquet", views.XLSX: ".xlsx", views.HTML: ".html",
 }
 
-func uncompressed(name string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")
-}
-
 // formatOfPath returns the format that a file's extension suggests, or "".
 func formatOfPath(name string) views.OutputFormat {
 	for format, extension := range extensions {
-		if path.Ext(uncompressed(name)) == extension {
+		if views.Extension(name) == extension {
 			return format
 		}
 	}

@@ -3,8 +3,6 @@ package workbench
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,28 +41,18 @@ func (r *reader) mergeCards(at views.Position) *commonkey.Cards {
 		return nil
 	}
 	path := bindings[0].Path
-	content, err := readCards(path)
+	document, err := views.ReadDocument(path, longestCards)
+	if len(document.Content) > longestCards {
+		err = fmt.Errorf("it is longer than %d bytes", longestCards)
+	}
 	if err == nil {
-		r.pass.Documents = append(r.pass.Documents, views.Document{Path: path, Content: content})
-		r.cards, err = commonkey.Parse(cardLines(content))
+		r.pass.Documents = append(r.pass.Documents, document)
+		r.cards, err = commonkey.Parse(cardLines(document.Content))
 	}
 	if err != nil {
 		r.refuse(views.Position{File: path}, "", "MERGPARM: %v", err)
 	}
 	return r.cards
-}
-
-func readCards(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, longestCards+1))
-	if len(content) > longestCards {
-		return nil, fmt.Errorf("it is longer than %d bytes", longestCards)
-	}
-	return content, err
 }
 
 // cardLines cuts up MERGPARM, which is lines of text, or else cards as z/OS holds them.

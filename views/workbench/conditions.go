@@ -180,15 +180,13 @@ func (s *scope) compareConstants(x operand, relation views.Relation, y operand) 
 	}
 	a, b := text(x, y), text(y, x)
 	length := max(len(a), len(b))
-	holds := satisfies(bytes.Compare(padded(a, length), padded(b, length)), relation)
+	holds := relation.Holds(bytes.Compare(padded(a, length), padded(b, length)))
 	if x.form == numeral && y.form == numeral {
 		order, _ := value.NumberOf(x.number.Int, x.number.Type.Scale).Cmp(value.NumberOf(y.number.Int, y.number.Type.Scale))
-		if satisfies(order, relation) != holds {
+		if relation.Holds(order) != holds {
 			s.differs(x.at, "z/OS compares two constants as text")
 			holds = holds == s.settings.Mainframe
 		}
 	}
 	return views.Truth(holds)
 }
-
-func satisfies(order int, relation views.Relation) bool { return relation&(views.Less<<(order+1)) != 0 }
