@@ -135,10 +135,10 @@ func (j *job) enter(phase string) {
 // formatMemory is the format phase's share: room for the parts that threads have rendered but not yet written.
 func (j *job) formatMemory() int64 { return j.Memory / 8 }
 
-// memoryLeft is what remains besides the bytes taken, the format phase and the program itself, and at least a quarter.
+// memoryLeft is what remains besides the bytes taken, the format phase and the program itself, and at least an eighth.
 func (j *job) memoryLeft(taken int64) int64 {
 	const program = 40 << 20 // its code, the runtime and some garbage
-	return max(j.Memory-taken-j.formatMemory()-min(program, j.Memory/8*5), j.Memory/4)
+	return max(j.Memory-taken-j.formatMemory()-min(program, j.Memory/8*5), j.Memory/8)
 }
 
 func (j *job) startSorting(taken int64) {

@@ -142,7 +142,9 @@ func (w *writer) Write(batch *vector.Batch) error {
 	for i, v := range batch.Columns[len(b.spec.Keys):][:len(b.stored)] {
 		if interner := w.interners[i]; interner != nil {
 			memoryBefore, textBefore := interner.Memory(), interner.Bytes
-			interner.Intern(v, rows, &w.codes)
+			if interner.Intern(v, rows, &w.codes); b.spec.Memory > 0 {
+				interner.KeepTo(max(b.spec.Memory/32, 1<<20))
+			}
 			memory += interner.Memory() - memoryBefore
 			if b.text[i].Add(interner.Bytes-textBefore) > maxText {
 				return fmt.Errorf("the reference file has more than %d GB of text in one field: narrow it with the lookup's where", maxText>>30)

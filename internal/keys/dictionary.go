@@ -5,7 +5,7 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// DistinctTexts is the size up to which an Interner's dictionary repeats no text.
+// DistinctTexts is the size up to which an Interner's dictionary repeats no text, memory allowing.
 // Past it, looking for repeats would leave the cache, and find few.
 const DistinctTexts = 1 << 18
 
@@ -39,6 +39,13 @@ func (n *Interner) Memory() int64 {
 		return n.Dictionary.Memory()
 	}
 	return n.Dictionary.Memory() + n.coder.Memory()
+}
+
+// KeepTo ends the search for repeats, whatever the dictionary's size, if that search takes more than so many bytes.
+func (n *Interner) KeepTo(memory int64) {
+	if n.coder != nil && n.coder.Memory() > memory {
+		n.coder = nil
+	}
 }
 
 // Intern sets the codes of the rows' values. It takes no notice of v.Empty.
