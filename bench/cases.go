@@ -57,8 +57,8 @@ func sections(rows, threads int) []section {
 	twisted := func(t twist, about string, l likeness) benchCase {
 		return benchCase{string(t), about, freightJob(feed{rows, t}, mixed), night, l, 3}
 	}
-	twistedSort := func(t twist, about string, l likeness) benchCase {
-		return benchCase{string(t) + "-sort", about, freightJob(feed{rows, t}, listing), sort, l, 3}
+	twistedSort := func(t twist, l likeness) benchCase {
+		return benchCase{string(t) + "-sort", "the same, all sorted", freightJob(feed{rows, t}, listing), sort, l, 3}
 	}
 	printed := func(name, about string, f feed, views, output string, goal float64) benchCase {
 		return benchCase{name, about, freightJobTo(f, views, output), freightJob(f, views), sameRows, goal}
@@ -90,17 +90,17 @@ func sections(rows, threads int) []section {
 		{"Inputs", "cost a byte", byteCost, []benchCase{
 			twisted(variable, "variable records", sameBytes),
 			twisted(longRecords, "2,000-byte records", inBalance),
-			twistedSort(longRecords, "the same, all sorted", inBalance),
+			twistedSort(longRecords, inBalance),
 			twisted(wideAmounts, "amounts of 20 to 24 digits", sameRows),
-			twistedSort(wideAmounts, "the same, all sorted", sameRows),
+			twistedSort(wideAmounts, sameRows),
 			twisted(largeReference, "a reference row for every record", sameBytes),
 			twisted(longKeys, "80-byte text keys", sameRows),
-			twistedSort(longKeys, "the same, all sorted", sameRows),
+			twistedSort(longKeys, sameRows),
 			twisted(equalKeys, "one shipper has every record", inBalance),
-			twistedSort(equalKeys, "the same, all sorted", sameRows),
+			twistedSort(equalKeys, sameRows),
 			{"equal-keys-first", "the same, as one group with `first` and `last`", freightJob(feed{rows, equalKeys}, firstAndLast), freightJob(whole, firstAndLast), inBalance, 3},
 			twisted(sorted, "input in key order", sameRows),
-			twistedSort(sorted, "the same, all sorted", sameBytes),
+			twistedSort(sorted, sameBytes),
 			{"merge", "the same, with `merge: true`", merged, freightJob(inOrder, mixed), sameBytes, 3},
 			twisted(oneFile, "one file", sameBytes),
 			twisted(manyFiles, "1,000 files", sameBytes),

@@ -270,9 +270,10 @@ func (f feed) byShipper() []int {
 // references returns the shippers, which are in order, the depots and the surcharges.
 func (f feed) references() []*source {
 	count, spacing, kind := f.shippers(), shipperSpacing, plain
-	if f.twist == largeReference {
+	switch f.twist {
+	case largeReference:
 		count, spacing, kind = count*shipperSpacing, 1, f.twist
-	} else if f.twist == longKeys {
+	case longKeys:
 		kind = f.twist
 	}
 	shippers := storedSource("shippers", fmt.Sprintf("shippers-%d-%s", f.rows, kind), count, []field{

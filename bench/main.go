@@ -52,7 +52,7 @@ func run(arguments []string, w io.Writer) (err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&s.rows, "rows", 10_000_000, "records in the event file, rounded up to a multiple of 4,000")
 	flags.IntVar(&s.runs, "runs", 3, "the most runs of each job, of which the fastest counts")
-	flags.DurationVar(&s.patience, "patience", 3*time.Second, "a job is not run again once it has taken this long")
+	flags.DurationVar(&s.patience, "patience", 2*time.Second, "a job is not run again once it has taken this long")
 	flags.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads for each run")
 	flags.Func("cases", "run only the cases whose names match this `regexp`", func(text string) (err error) {
 		s.cases, err = regexp.Compile(text)

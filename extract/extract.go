@@ -165,7 +165,8 @@ func (p *Phase) fixedMemory() int64 {
 
 // summaryMemory is what each thread may keep of its summaries. Beyond the cache, more gains little.
 func (p *Phase) summaryMemory() int64 {
-	return min(max(p.options.Memory-p.fixedMemory(), p.options.Memory/8)/4/int64(len(p.workers)), 256<<20)
+	const program = 24 << 20 // its code and the runtime
+	return min(max(p.options.Memory-p.fixedMemory()-program, p.options.Memory/4)/4/int64(len(p.workers)), 256<<20)
 }
 
 // Run reads the event files, and writes each view's and dataset's rows to its

@@ -22,3 +22,12 @@ func Map(size int) (memory []byte, unmap func(), err error) {
 		count(-size)
 	}, nil
 }
+
+func count(change int) {
+	mu.Lock()
+	defer mu.Unlock()
+	mapped += int64(change)
+	if limit > 0 && (mapped > counted || mapped < counted-limit/16) {
+		limitHeap()
+	}
+}

@@ -44,15 +44,6 @@ func afterCollection() {
 	}, struct{}{})
 }
 
-func count(change int) {
-	mu.Lock()
-	defer mu.Unlock()
-	mapped += int64(change)
-	if limit > 0 && (mapped > counted || mapped < counted-limit/16) {
-		limitHeap()
-	}
-}
-
 // limitHeap leaves room for more blocks, because each change of the limit stops every thread.
 func limitHeap() {
 	counted = mapped + limit/32
