@@ -50,7 +50,7 @@ func bindRound(n *Node) {
 			}
 			if !ok || !fits(rounded, e.Length) {
 				tooLarge.Set(row)
-				rounded = lowDigits(rounded, e.Length)
+				rounded = rounded.LowDigits(e.Length)
 			}
 			n.Vector.SetInt(row, rounded)
 		}
@@ -59,12 +59,6 @@ func bindRound(n *Node) {
 			return fmt.Sprintf("%v does not fit in %d digits, %d of them decimals", x.Number(row), e.Length, e.Type.Scale)
 		}})
 	}
-}
-
-func lowDigits(n value.Int128, digits int) value.Int128 {
-	high, _ := value.Rescale(n, digits, 0, value.Cut)
-	high, _ = value.Rescale(high, 0, digits, value.Cut)
-	return n.Sub(high)
 }
 
 // quickWay returns a loop that rounds int64s, and reports whether that was enough for every row.

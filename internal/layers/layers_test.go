@@ -24,7 +24,8 @@ var layers = [][]string{
 	{"internal/value/zos"},
 	{"internal/decode"},
 	{"internal/vector"},
-	{"internal/value", "internal/hugepage", "internal/offheap", "internal/raw", "internal/golden", "internal/layers"},
+	{"internal/offheap"},
+	{"internal/value", "internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
 }
 
 // place returns the layer and the folder that a package is in.

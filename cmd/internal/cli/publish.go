@@ -39,7 +39,7 @@ func Publishing(command *cobra.Command, work func(context.Context, []string, pip
 			}
 			defer pprof.StopCPUProfile()
 		}
-		KeepHeapTo(options)
+		keepHeapTo(options)
 		options.Log = command.ErrOrStderr()
 		var bar progressBar
 		if !*quiet && options.Trace == nil {

@@ -122,7 +122,7 @@ the run had.`,
 				definitions = append(definitions, arg)
 			}
 		}
-		KeepHeapTo(&options)
+		keepHeapTo(&options)
 		options.Log = command.ErrOrStderr()
 		found, err := pipeline.Drill(command.Context(), pass(definitions), keys, command.OutOrStdout(), options)
 		if err != nil || *quiet {
