@@ -44,7 +44,7 @@ func (p *pace) survey(set *logictable.Set, piped, rejecting bool, calls map[*log
 		if row.Join != nil && row.Join.Table != nil && row.Join.Table.Source.Merged {
 			p.sequential = true
 		}
-		if row.Write != nil && row.View != nil && row.View.ExtractLimit > 0 {
+		if limited(row) {
 			p.whole, p.single = "view "+row.View.Name+" has an extract limit", p.single || piped
 		}
 	}
@@ -71,6 +71,12 @@ func remembers(e *views.Expr) bool {
 // rememberedBy returns the values that a set keeps from record to record.
 func rememberedBy(set *logictable.Set) []*views.Expr {
 	return slices.DeleteFunc(set.Expressions(), func(e *views.Expr) bool { return !remembers(e) })
+}
+
+// limited reports whether a row is a write that counts towards an extract limit. That of a token does not.
+func limited(row *logictable.Row) bool {
+	w := row.Write
+	return w != nil && w.Counted && row.View != nil && row.View.ExtractLimit > 0 && (w.Pipe == nil || !w.Pipe.File.Token)
 }
 
 // limits counts the writes of views that have an extract limit. Only one thread runs such a view.

@@ -45,7 +45,7 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 	}
 	first := newJob(workers[0], set)
 	first.machine.eachSite(func(site *site) {
-		if view := site.row.View; view != nil && view.ExtractLimit > 0 && site.row.Write.Counted {
+		if limited(site.row) {
 			s.limited = append(s.limited, site.row)
 		}
 	})

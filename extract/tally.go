@@ -112,7 +112,7 @@ func (m *machine) countRow(s *step) {
 		if !s.row.Write.Counted {
 			break
 		}
-		if s.tally.extracted += int64(written); s.row.View.ExtractLimit > 0 {
+		if s.tally.extracted += int64(written); limited(s.row) {
 			m.worker.phase.limits.count(s.row, written)
 		}
 	}

@@ -35,7 +35,7 @@ type View struct {
 	Summarise bool `json:",omitempty"`
 	// ExtractFile is the n of the EXTRnnn that a Detail or Summary view writes.
 	ExtractFile int `json:",omitempty"`
-	// ExtractLimit stops the view after that many writes; 0 is no limit.
+	// ExtractLimit stops the view after that many writes, other than to a token; 0 is no limit.
 	ExtractLimit int64 `json:",omitempty"`
 
 	// Having keeps the lowest rows for which it holds.

@@ -26,6 +26,8 @@ func (s *scope) assign(a *logictext.Assign) []views.Statement {
 	case x.form == broken:
 	case s.exported.Columns[column].Area == views.CT:
 		stored = s.calculated(x, column)
+	case s.view.Columns[column].Type.Kind == value.KindNumber:
+		stored = s.unpacked(x, s.stored[column])
 	default:
 		stored = s.cell(x, column, cast(s.stored[column], a.Casts))
 	}
@@ -171,10 +173,15 @@ func (s *scope) convert(x operand, to value.Format, output zos.Output) *views.Ex
 func (s *scope) storeResult(number *views.Expr, to value.Format, output zos.Output, at views.Position) *views.Expr {
 	routine, scale := s.rules.Store(decimalsOf(number), to, output)
 	s.differs(at, routine.Defect)
+	return s.apply(routine, s.rounded(number, scale, at)).Placed(at)
+}
+
+// rounded is a result at the scale from which it is stored.
+func (s *scope) rounded(number *views.Expr, scale int, at views.Position) *views.Expr {
 	if t := number.Type; t.Kind != value.KindNumber || t.Scale != scale || t.Digits > 34 {
-		number = s.ruled(views.Round(number, scale, value.MaxDigits, value.HalfEven)).Placed(at)
+		return s.ruled(views.Round(number, scale, value.MaxDigits, value.HalfEven)).Placed(at)
 	}
-	return s.apply(routine, number).Placed(at)
+	return number
 }
 
 // storePieces stores a concatenation, which z/OS does a piece at a time and does not pad.

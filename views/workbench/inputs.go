@@ -117,15 +117,8 @@ func (r *reader) filesOf(source *export.Source) (files []*views.File) {
 	return files
 }
 
-// recordOf is the bytes of a file's record, with a width if all have one length.
+// recordOf is the bytes of a record on disk, with a width if all have one length.
 func recordOf(file *views.File) *views.Expr {
-	if file.Pipe != nil {
-		var inputs []*views.Expr
-		for i, t := range file.Pipe {
-			inputs = append(inputs, views.Input(i, t))
-		}
-		return joined(inputs)
-	}
 	length := 0
 	for _, p := range file.Partitions {
 		if p.Path == "" {

@@ -91,6 +91,10 @@ func (s *scope) join(lookup *export.Lookup, name *logictext.Name, at views.Posit
 		if step.Record.Dated() {
 			join.AsOf = views.Retype(asOf, dayType)
 		}
+		if step.Record.Dated() && step.Record.From == nil && step.Record.Exit == nil {
+			// A date of zero finds nothing on z/OS, although it comes before every end.
+			join.AsOf = views.When(views.Compare(asOf, views.NotEqual, views.Integer(0)), join.AsOf)
+		}
 		if step.Record.Exit != nil {
 			join = s.lookupExit(step, join, at)
 		} else {

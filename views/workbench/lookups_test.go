@@ -27,6 +27,13 @@ func TestEffectiveDates(t *testing.T) {
 	}
 }
 
+func TestADateOfZeroFindsNoEndDate(t *testing.T) {
+	j := simple("K ALNUM 1, D NUMER 8 CYMD", "a00000000|a20190101", "ALNUM 1: {L.V,{D}}").
+		looking(compose.Record{Fields: words{"K ALNUM 1", "TO NUMER 8 CYMD", "V ALNUM 1"}, To: "TO"}, "a20200101z", "IN.K")
+	j.expect(t, false, outcome{exit: 12, says: "not a valid date"})
+	j.expect(t, true, outcome{first: " |z", exit: 4})
+}
+
 func TestEffectiveDateDefaultsToTheRunDate(t *testing.T) {
 	simple("K ALNUM 1", "a", "ALNUM 1: {L.V}", "ALNUM 1: {L.V,RUNDAY(1)}", `ALNUM 1: {L.V,DATE("20231231",CCYYMMDD)}`, `ALNUM 1: {L.V,"20240201"}`).
 		looking(compose.Record{Fields: words{"K ALNUM 1", "FROM PACKD 5 CYMD", "V ALNUM 1"}, From: "FROM"}, "a<020240131F>1|a<020240201F>2", "IN.K").

@@ -41,7 +41,7 @@ type operand struct {
 	read func(offset, length int) *views.Expr
 	// pieces are those of a concatenation.
 	pieces []operand
-	// number is the value of a result, a numeral or a CT column.
+	// number is the value of a result, a numeral, a CT column or a piped number.
 	number *views.Expr
 	// text is that of a literal or filler, or a moment's CCYYMMDDHHNNSSTT, in EBCDIC.
 	text []byte
@@ -177,7 +177,9 @@ func (s *scope) field(name *logictext.Name, record *views.Expr) operand {
 	if f == nil {
 		return operand{}
 	}
-	return s.fieldIn(record, f, name.Position())
+	x := s.fieldIn(record, f, name.Position())
+	x.number = pipedNumber(record, f)
+	return x
 }
 
 // fieldOf returns nil unless the record has a sound field of that name.
@@ -236,12 +238,16 @@ func (s *scope) columnRef(e *logictext.ColumnRef) operand {
 	return s.columnOperand(column, e.Position())
 }
 
+func (s *scope) held(column int) *views.Expr {
+	return views.ColumnValue(column, s.view.Columns[column].Type).Named(fmt.Sprint("COL.", column+1))
+}
+
 // columnOperand is what a column has stored so far.
 func (s *scope) columnOperand(column int, at views.Position) operand {
 	c, format := s.view.Columns[column], s.stored[column]
-	held := views.ColumnValue(column, c.Type).Named(fmt.Sprint("COL.", column+1))
+	held := s.held(column)
 	if c.Area != views.CT {
-		return within(held, format, at)
+		return within(s.packed(held), format, at)
 	}
 	if _, read := s.readAs[column]; !read {
 		s.readAs[column] = c.Type

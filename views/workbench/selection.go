@@ -81,7 +81,7 @@ func (r *reader) columnsWritten(file *export.PhysicalFile) (types []value.Type) 
 		var own []value.Type
 		for _, c := range view.Columns {
 			if c.Area == views.DT {
-				own = append(own, bytesType(c.Format.Length))
+				own = append(own, r.dataType(view, c))
 			}
 		}
 		if r.unshaped[file] || i > 0 && !slices.Equal(own, types) {

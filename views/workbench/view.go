@@ -69,6 +69,9 @@ func (v *viewReader) addColumn(c *export.Column) {
 		}
 	}
 	column := views.Column{Name: cmp.Or(c.Heading(), fmt.Sprint("COL.", c.Number)), Area: c.Area, Type: bytesType(stored.Length), Format: c.Format, Hidden: c.Hidden}
+	if c.Area == views.DT {
+		column.Type = v.dataType(v.exported, c)
+	}
 	if c.Area == views.CT {
 		// Only a detail file tells a record with no CT entries from one whose entries are zero.
 		optional := v.exported.Kind == views.Detail && v.exported.Host.Media != views.HostReport
@@ -86,6 +89,9 @@ func (v *viewReader) addSources() {
 	for _, source := range v.exported.Sources {
 		for _, file := range v.filesOf(source) {
 			s := &scope{viewReader: v, source: source, record: recordOf(file)}
+			if file.Pipe != nil {
+				s.record = v.pipeRecord(file)
+			}
 			v.view.Sources = append(v.view.Sources, views.Source{File: file, Logic: s.logic()})
 		}
 	}

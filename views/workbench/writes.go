@@ -49,8 +49,8 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 	write.Values = []*views.Expr{record}
 	switch {
 	case file != nil && file.Pipe && s.hasReader(file):
-		if write.Pipe = s.pipe(file); len(write.Pipe.Pipe) > 1 {
-			write.Values = s.dataArea()
+		if write.Pipe = s.pipe(file); write.Pipe.Pipe[0] != bytesType(0) {
+			write.Values = s.dataValues()
 		}
 	case file != nil:
 		if file.Pipe && !s.settings.DummyOutputs && !s.settings.Unbound && bindingsOf(s.settings.Bindings, file.OutputDD) == nil {
@@ -78,12 +78,21 @@ func (s *scope) writeForFormat(workFile int, at views.Position) (logic []views.S
 	return append(logic, &views.Write{To: s.view, EmptiesCT: true, At: at})
 }
 
-// dataArea returns the bytes of the DT columns.
-func (s *scope) dataArea() (columns []*views.Expr) {
+// dataValues returns what the DT columns hold.
+func (s *scope) dataValues() (columns []*views.Expr) {
 	for i, c := range s.exported.Columns {
 		if c.Area == views.DT {
-			columns = append(columns, s.columnOperand(i, c.At).bytes())
+			columns = append(columns, s.held(i))
 		}
+	}
+	return columns
+}
+
+// dataArea returns the bytes of the DT columns.
+func (s *scope) dataArea() []*views.Expr {
+	columns := s.dataValues()
+	for i, held := range columns {
+		columns[i] = s.packed(held)
 	}
 	return columns
 }

@@ -59,6 +59,42 @@ func (r Rules) Store(decimals int, to value.Format, output Output) (routine Rout
 	return routine, scale
 }
 
+// Unpacked is Store for a signed packed column, but it gives the number and not its
+// bytes. Its argument has the routine's scale. It is not for rules that survive overflow.
+func (r Rules) Unpacked(decimals int, to value.Format) Routine {
+	t := value.Type{Kind: value.KindNumber, Scale: min(decimals, to.Decimals)}
+	t.Digits = to.Capacity() - to.Decimals + t.Scale
+	routine := r.routine("result to "+describe(to), t, "unpacked", t)
+	most := value.Pow10Int64[min(t.Digits, len(value.Pow10Int64)-1)] - 1
+	check := func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
+		if dst.Form == vector.Narrow && args[0].Form == vector.Narrow && copyWithin(dst.Low, args[0].Low, rows, most) {
+			return
+		}
+		for _, row := range rows {
+			n := args[0].Int(int(row))
+			if !n.Fits(t.Digits) {
+				n = value.Int128{}
+				report(fault, int(row), DecimalOverflow)
+			}
+			dst.SetInt(int(row), n)
+		}
+	}
+	routine.New = func() Func { return check }
+	return routine
+}
+
+// copyWithin copies numbers, and reports whether none is further from zero than most.
+//
+//go:noinline
+func copyWithin(dst, src *[vector.Size]int64, rows vector.Rows, most int64) bool {
+	var greatest uint64
+	for _, row := range rows {
+		n := src[row%vector.Size]
+		dst[row%vector.Size], greatest = n, max(greatest, uint64(n+most))
+	}
+	return greatest <= uint64(2*most)
+}
+
 // unsignedResult stores a result in an unsigned binary column. A negative one
 // is stored as if the column were signed, and so reads back as a large number.
 func unsignedResult(to value.Format, scale int) func(cell []byte, n value.Int128) Fault {

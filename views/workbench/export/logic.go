@@ -21,6 +21,9 @@ func (l Logic) Parse(context logictext.Context) ([]logictext.Statement, *views.D
 	return logictext.Parse(logictext.Source{Text: l.Text, Locate: logictext.StartingAt(l.At, l.Text)}, context)
 }
 
+// Mentions reports whether the text has a word, given in capitals, anywhere: even in a string or a comment.
+func (l Logic) Mentions(word string) bool { return strings.Contains(strings.ToUpper(l.Text), word) }
+
 // Named returns the first entity that has a name, or else a hint about those that are there.
 func Named[E interface{ entity() *Entity }](entities []E, name string) (found E, hint string) {
 	if i := slices.IndexFunc(entities, func(e E) bool { return e.entity().Is(name) }); i >= 0 {
@@ -107,8 +110,7 @@ func (x *Export) Writes(v *View) (writes []Write) {
 }
 
 func (x *Export) writesIn(v *View, logic Logic, context logictext.Context) (writes []Write) {
-	text := strings.ToUpper(logic.Text)
-	if !strings.Contains(text, "WRITE") {
+	if !logic.Mentions("WRITE") {
 		return nil
 	}
 	program, fault := logic.Parse(context)
@@ -123,7 +125,7 @@ func (x *Export) writesIn(v *View, logic Logic, context logictext.Context) (writ
 	}
 	for _, logical := range x.LogicalFiles {
 		for _, file := range logical.Files {
-			if strings.Contains(text, "."+strings.ToUpper(file.Name)) || file == v.Output {
+			if logic.Mentions("."+strings.ToUpper(file.Name)) || file == v.Output {
 				writes = append(writes, Write{new(logictext.Write), file})
 			}
 		}

@@ -1,0 +1,47 @@
+package workbench_test
+
+import (
+	"testing"
+
+	"github.com/onepass/onepass/views/workbench/compose"
+)
+
+// relayed makes a job's view the second, which writes to the pipe or token MID. The first reads that.
+func relayed(j job, kind, fields string, logic ...string) job {
+	reader := simple(fields, "", logic...)
+	reader.Records[0].Name, reader.Views[0].Sources[0].Record = "MID", "MID"
+	j.Views[0].Sources[0].Output = "WRITE(SOURCE=DATA,DEST=FILE={MID.MID})"
+	j.Files, j.Records, j.Views = []compose.File{{Name: "MID", Type: kind}}, append(j.Records, reader.Records...), append(reader.Views, j.Views...)
+	return j
+}
+
+func TestAPipedResultReadsAsItsBytesWould(t *testing.T) {
+	for _, kind := range (words{"PIPE", "TOKEN"}) {
+		eighths := func(input string) job { return simple("N NUMER 3 signed", input, "PACKD 2.2 signed: {N} / 8") }
+		relayed(eighths("001|00<D3>"), kind, "P PACKD 2.2 signed",
+			"EDNUM 5.2 signed: {P} + 0", "PACKD 2.2 signed: {P}", "ALNUM 2: <ALPHA>{P}", test("{P} > 0"), "PACKD 2.2 signed: PRIOR({P})",
+		).gives(t, " 0.12<012C012C>Y<012C>|-0.38<038D038D>N<012C>")
+		relayed(eighths("010"), kind, "P PACKD 2 signed", "EDNUM 4 signed: {P} + 0").gives(t, " 125")
+		relayed(eighths("010"), kind, "HIGH BCD 1, LOW PACKD 1.2 signed", "EDNUM 6.2 signed: {HIGH} + {LOW}").gives(t, " 12.05")
+		relayed(eighths("079|080"), kind, "P PACKD 2.2 signed", `ALNUM 1: "x"`).both(t, outcome{exit: 12, says: "abend 0CA"})
+
+		whole := simple("N NUMER 1", "4|0", `ALNUM 1: "k"`, "PACKD 2.1 signed: {N} * 2", "PACKD 2.1 signed: 2 / {N}")
+		whole = relayed(whole, kind, "K ALNUM 1, A PACKD 2.1, B PACKD 2.1", "PACKD 2.1: {A}", "EDNUM 4.1: {A} + {B}")
+		whole.expect(t, false, outcome{exit: 12, says: "division by zero"})
+		whole.expect(t, true, outcome{first: "<080C> 8.5|<000C> 0.0", exit: 4})
+	}
+}
+
+func TestAPipedResultIsZeroWhereItsLookupFails(t *testing.T) {
+	j := relayed(priced("PACKD 2 signed: {L.N} + 1"), "TOKEN", "P PACKD 2 signed", "PACKD 2 signed: {P}")
+	j.expect(t, false, outcome{exit: 12, says: "the whole column zero"})
+	j.expect(t, true, outcome{first: "<013C>|<000C>", exit: 4})
+}
+
+func TestAnExtractLimitCountsPipesButNotTokens(t *testing.T) {
+	for kind, want := range map[string]string{"PIPE": "a", "TOKEN": "a|b|c"} {
+		j := simple("T ALNUM 1", "a|b|c", "ALNUM 1: {T}")
+		j.Views[0].Cells = cells{"EXTRACTMAXRECCNT": 1}
+		relayed(j, kind, "T ALNUM 1", "ALNUM 1: {T}").gives(t, want)
+	}
+}
