@@ -84,6 +84,8 @@ type channel struct {
 	js          jetstream.JetStream
 	self, other string
 	outbox      jetstream.Stream
+	// feed is the consumer through which the peer's server takes the outbox.
+	feed jetstream.PushConsumer
 }
 
 func openChannel(ctx context.Context, conn *nats.Conn, self, peer string) (*channel, error) {
@@ -99,13 +101,22 @@ func openChannel(ctx context.Context, conn *nats.Conn, self, peer string) (*chan
 	if err != nil {
 		return nil, err
 	}
-	_, err = c.outbox.CreateOrUpdatePushConsumer(ctx, jetstream.ConsumerConfig{
+	c.feed, err = c.outbox.CreateOrUpdatePushConsumer(ctx, jetstream.ConsumerConfig{
 		Durable: peer, DeliverSubject: deliverSubject(peer), AckPolicy: jetstream.AckFlowControlPolicy, MaxAckPending: inFlight,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return c, c.source(ctx, false)
+	return c, errors.Join(c.sweep(ctx), c.source(ctx, false))
+}
+
+// sweep removes acknowledged messages that the server has left in the outbox, as it may around a crash.
+func (c *channel) sweep(ctx context.Context) error {
+	info, err := c.feed.Info(ctx)
+	if err != nil || info.AckFloor.Stream == 0 {
+		return err
+	}
+	return c.outbox.Purge(ctx, jetstream.WithPurgeSequence(info.AckFloor.Stream+1))
 }
 
 // source makes the peer's outbox the source of the inbox, or not. Doing so just when the peer connects
@@ -137,11 +148,12 @@ func (c *channel) post(ctx context.Context, e envelope, body []byte) error {
 	return err
 }
 
-// awaitRoom keeps a large batch from piling up in the outbox.
+// awaitRoom keeps a large batch from piling up in the outbox. It goes by what is still to be
+// acknowledged, and not by what the stream holds, which may include what sweep has yet to remove.
 func (c *channel) awaitRoom(ctx context.Context) error {
 	for wait := time.Millisecond; ; wait = min(2*wait, 100*time.Millisecond) {
-		info, err := c.outbox.Info(ctx)
-		if err != nil || info.State.Msgs < window {
+		info, err := c.feed.Info(ctx)
+		if err != nil || info.NumPending+uint64(info.NumAckPending) < window {
 			return err
 		}
 		if err := site.Sleep(ctx, wait); err != nil {
