@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/onepass/onepass/extract/reference"
@@ -155,6 +156,7 @@ func (p *Phase) Counts() control.Scan {
 
 func (p *Phase) lookupCounts() []control.Lookup {
 	var lookups []control.Lookup
+	missed := map[string][]*reference.Misses{}
 	for _, join := range p.program.Joins {
 		i := slices.IndexFunc(lookups, func(l control.Lookup) bool { return l.Name == join.Lookup })
 		if i < 0 {
@@ -177,26 +179,35 @@ func (p *Phase) lookupCounts() []control.Lookup {
 			}
 		}
 		if misses != nil {
-			lookups[i].Missing = mergeMissing(lookups[i].Missing, misses.Commonest(commonestKeys))
+			missed[join.Lookup] = append(missed[join.Lookup], misses)
 		}
+	}
+	for i := range lookups {
+		lookups[i].Missing = commonest(missed[lookups[i].Name])
 	}
 	return lookups
 }
 
-// mergeMissing joins the lists of two joins of one lookup.
-func mergeMissing(a, b []control.MissingKey) []control.MissingKey {
-	if len(a) == 0 {
-		return b
+// commonest lists the keys that a lookup's joins have missed most, taken together.
+// Their keys may differ in type, so they are added up by spelling.
+func commonest(joins []*reference.Misses) []control.MissingKey {
+	if len(joins) == 1 {
+		return joins[0].Commonest(commonestKeys)
 	}
-	for _, key := range b {
-		if i := slices.IndexFunc(a, func(k control.MissingKey) bool { return k.Key == key.Key }); i >= 0 {
-			a[i].Count += key.Count
-		} else {
-			a = append(a, key)
+	counts := map[string]int64{}
+	for _, misses := range joins {
+		for _, key := range misses.Commonest(math.MaxInt) {
+			counts[key.Key] += key.Count
 		}
 	}
-	slices.SortStableFunc(a, func(x, y control.MissingKey) int { return cmp.Compare(y.Count, x.Count) })
-	return a[:min(len(a), commonestKeys)]
+	var missing []control.MissingKey
+	for key, count := range counts {
+		missing = append(missing, control.MissingKey{Key: key, Count: count})
+	}
+	slices.SortFunc(missing, func(a, b control.MissingKey) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key))
+	})
+	return slices.Clone(missing[:min(len(missing), commonestKeys)])
 }
 
 func (p *Phase) eventCounts() []control.Event {
