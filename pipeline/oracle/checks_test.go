@@ -31,7 +31,7 @@ func (t *trial) sameFiles(what string, got, want map[string]string) {
 	}
 }
 
-// checkOutputs holds the CSVs, the JSON and the reports' totals to the evaluator, and every format to the run before.
+// checkOutputs holds the rows and the reports' totals to the evaluator, and every format to the run before.
 func (t *trial) checkOutputs(outputs map[string]string) {
 	got, want := maps.Clone(outputs), map[string]string{}
 	maps.DeleteFunc(got, func(name, _ string) bool { return !strings.HasSuffix(name, ".csv") })
@@ -42,6 +42,12 @@ func (t *trial) checkOutputs(outputs map[string]string) {
 	for _, f := range t.finished {
 		if slices.Contains(f.otherOutputs, "jsonl") {
 			t.sameLines(f.name+".jsonl", outputs[f.name+".jsonl"], f.jsonl())
+		}
+		if slices.Contains(f.otherOutputs, "parquet") {
+			t.checkParquet(f, outputs[f.name+".parquet"])
+		}
+		if slices.Contains(f.otherOutputs, fixedOutput) {
+			t.checkFixed(f, outputs[f.name+".dat"])
 		}
 		if slices.Contains(f.otherOutputs, "report") && len(f.keys()) > 0 {
 			t.checkTotals(f, outputs[f.name+".txt"])
@@ -58,14 +64,14 @@ func (t *trial) checkTotals(f *finished, report string) {
 		line = strings.TrimSpace(line)
 		return !strings.HasPrefix(line, "Total") && !strings.HasPrefix(line, "Grand total")
 	})
-	want := f.totalLines()
+	want := f.totals
 	if want != nil && len(lines) != len(want) {
 		t.failf("%s.txt has %d total lines, want %d", f.name, len(lines), len(want))
 	}
 	for i, numbers := range want {
 		words := strings.Fields(strings.ReplaceAll(lines[i], ",", ""))
 		for _, number := range numbers {
-			at := slices.Index(words, number)
+			at := slices.Index(words, strings.ReplaceAll(number, ",", ""))
 			if at < 0 {
 				t.failf("%s.txt has the total line %q, want %v in it", f.name, lines[i], numbers)
 			}
@@ -114,14 +120,15 @@ func (t *trial) checkRejects(report *pipeline.Report, outputs map[string]string,
 func (t *trial) checkCounts(report *pipeline.Report) {
 	const counts = "%s read %d, extracted %d, performed %d, reused %d, wrote %d\n"
 	var got, want strings.Builder
+	joins := func(count int64) int64 { return map[bool]int64{false: count}[t.joinsUncounted] }
 	for _, v := range report.Views {
-		fmt.Fprintf(&got, counts, v.Name, v.Read, v.Extracted.Extracted, v.LookupsPerformed, v.LookupsReused, v.RowsWritten)
+		fmt.Fprintf(&got, counts, v.Name, v.Read, v.Extracted.Extracted, joins(v.LookupsPerformed), joins(v.LookupsReused), v.RowsWritten)
 		for _, total := range v.Totals {
 			fmt.Fprintln(&got, v.Name, total.Column, total.AtExtract)
 		}
 	}
 	for _, f := range t.finished {
-		fmt.Fprintf(&want, counts, f.name, f.read, len(f.rows), f.performed, f.reused, len(f.shown))
+		fmt.Fprintf(&want, counts, f.name, f.read, len(f.rows), joins(f.performed), joins(f.reused), len(f.shown))
 		for _, c := range f.columns {
 			if c.isSummed() {
 				fmt.Fprintln(&want, f.name, c.name, f.sum(c, f.rows))
@@ -133,8 +140,8 @@ func (t *trial) checkCounts(report *pipeline.Report) {
 		if i := slices.IndexFunc(report.Lookups, func(r pipeline.ReportLookup) bool { return r.Name == l.name }); i >= 0 {
 			reported = report.Lookups[i]
 		}
-		fmt.Fprintln(&got, l.name, "found", reported.Found, "not found", reported.NotFound)
-		fmt.Fprintln(&want, l.name, "found", t.found[l.name], "not found", t.notFound[l.name])
+		fmt.Fprintln(&got, l.name, "found", joins(reported.Found), "not found", joins(reported.NotFound))
+		fmt.Fprintln(&want, l.name, "found", joins(t.found[l.name]), "not found", joins(t.notFound[l.name]))
 	}
 	t.sameLines("control report", got.String(), want.String())
 }

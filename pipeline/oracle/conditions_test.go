@@ -75,6 +75,12 @@ func (s *scope) test() *condition {
 		return s.match()
 	case roll < 11 && s.named != nil:
 		return pick(s.dice, s.named...)
+	case roll < 13:
+		if x := s.leaf(pick(s.dice, number, text)); x.holder != nil {
+			if c := s.bytesTest(x); c != nil {
+				return c
+			}
+		}
 	}
 	return s.comparison()
 }
@@ -92,6 +98,9 @@ func (s *scope) classTest(is string, x *expr) *condition {
 		}
 		holds := false
 		switch {
+		case file.stored[f.name].usage == "national":
+			isDigits := len(c.s) == f.size && strings.Trim(c.s, "0123456789") == ""
+			holds = map[string]bool{"SPACES": c.s == "", "NUMERIC": isDigits}[class]
 		case class == "NUMERIC" && f.kind == text:
 			holds = all(encode(file.encoding, "0123456789"))
 		case class == "NUMERIC":

@@ -7,16 +7,19 @@ import (
 )
 
 // A copybook's record has a kind and some common fields, then the group head or
-// body, then a table whose entries countField counts, and then one more field.
+// body, then a table whose entries countField counts, each with a table of parts, and then one more field.
 const (
 	countField  = "items"
 	mostEntries = 3
+	parts       = 2
 )
 
 // entryName is the name of an entry of a table's field, or of its field under each if entry is 0.
-func entryName(name string, entry int) string {
+func entryName(name string, entry, part int) string {
 	if name, _, _ = strings.Cut(name, "("); entry == 0 {
 		return name
+	} else if part > 0 {
+		return fmt.Sprintf("%s(%d,%d)", name, entry, part)
 	}
 	return fmt.Sprintf("%s(%d)", name, entry)
 }
@@ -33,8 +36,11 @@ func groupFields(d dice) []*field {
 	tags := (&field{shape: shape{text, 2, 0}}).pooled(d, 6).pool
 	for entry := 1; entry <= mostEntries; entry++ {
 		fields = append(fields,
-			&field{name: entryName("price", entry), shape: shape{number, 5, 2}, signed: true, group: "item", entry: entry},
-			&field{name: entryName("tag", entry), shape: shape{text, 2, 0}, group: "item", entry: entry, pool: tags})
+			&field{name: entryName("price", entry, 0), shape: shape{number, 5, 2}, signed: true, group: "item", entry: entry},
+			&field{name: entryName("tag", entry, 0), shape: shape{text, 2, 0}, group: "item", entry: entry, pool: tags})
+		for part := 1; part <= parts; part++ {
+			fields = append(fields, &field{name: entryName("weight", entry, part), shape: shape{number, 3, 1}, group: "item", entry: entry, part: part})
+		}
 	}
 	return append(fields, &field{name: "tail", shape: shape{number, 3, 0}})
 }
@@ -55,7 +61,7 @@ func (f *field) has(values map[string]value) bool {
 func (f *file) copybookText() string {
 	lines, group := []string{"01 REC."}, ""
 	for _, field := range f.fields {
-		if field.entry > 1 {
+		if field.entry > 1 || field.part > 1 {
 			continue
 		}
 		if field.group != group && field.group != "" {
@@ -68,8 +74,11 @@ func (f *file) copybookText() string {
 		if group = field.group; group != "" {
 			level = "    10"
 		}
-		name := strings.ToUpper(strings.ReplaceAll(entryName(field.name, 0), "_", "-"))
-		lines = append(lines, fmt.Sprintf("%s %s PIC %s.", level, name, f.picture(field)))
+		if field.part > 0 {
+			lines, level = append(lines, fmt.Sprintf("%s PART OCCURS %d.", level, parts)), "      15"
+		}
+		name := strings.ToUpper(strings.ReplaceAll(entryName(field.name, 0, 0), "_", "-"))
+		lines = append(lines, fmt.Sprintf("%s %s %s.", level, name, f.picture(field)))
 		if field.name == "kind" {
 			lines = append(lines, "    88 IS-HEAD VALUE 'H'.")
 		}
@@ -80,8 +89,13 @@ func (f *file) copybookText() string {
 
 func (f *file) picture(field *field) string {
 	s, digits, picture := f.stored[field.name], field.size, ""
-	if s.usage == "text" {
-		return fmt.Sprintf("X(%d)", s.length)
+	switch s.usage {
+	case "text":
+		return fmt.Sprintf("PIC X(%d)", s.length)
+	case "national":
+		return fmt.Sprintf("PIC N(%d)", s.length/2)
+	case "float":
+		return "COMP-2"
 	}
 	if field.kind == date {
 		digits = len(s.layout)
@@ -98,7 +112,7 @@ func (f *file) picture(field *field) string {
 	if s.sign != "" {
 		picture += " SIGN " + strings.ToUpper(strings.ReplaceAll(s.sign, "_", " "))
 	}
-	return picture + map[string]string{"packed": " COMP-3", "binary": " COMP"}[s.usage]
+	return "PIC " + picture + map[string]string{"packed": " COMP-3", "binary": " COMP"}[s.usage]
 }
 
 // laidOut puts a record's cells where the copybook has them. What is unused holds no valid number.

@@ -41,7 +41,7 @@ func (d dice) number(digits, scale int, signed bool) value {
 }
 
 // alphabet is in every encoding that the passes use, in a different order in each family of them.
-var alphabet = []rune(`aaabbAB019 é,"¢`)
+var alphabet = []rune(`aaabbAB019 é,"¢=`)
 
 func (d dice) text(most int) value {
 	runes := make([]rune, d.between(0, most))

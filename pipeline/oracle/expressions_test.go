@@ -84,6 +84,12 @@ func (s *scope) constantLike(e *expr) *expr {
 			return constant(v, f.shape)
 		}
 	}
+	if e.kind == text && s.chance(10) {
+		part, times := pick(s.dice, "a", "ab", "é"), s.between(1, 3)
+		repeated := constant(value{s: strings.Repeat(part, times)}, like)
+		repeated.text = fmt.Sprintf(`REPEAT("%s", %d)`, part, times)
+		return repeated
+	}
 	return constant(s.constant(like), like)
 }
 
@@ -171,11 +177,16 @@ func operation(x *expr, op rune, y *expr) *expr {
 		if a.state == empty || b.state == empty || op == '/' && b.n.Sign() == 0 {
 			if v.record != nil { // on a finished row, that is no fault
 				v.faults++
+			} else if op == '/' && b.state == present && b.n.Sign() == 0 {
+				v.undivided.most++
+				if a.state == present {
+					v.undivided.least = 1
+				}
 			}
 			return emptyValue
 		}
 		result := value{n: apply(new(big.Rat), a.n, b.n)}
-		v.doubtful = v.doubtful || !result.fits(31, e.scale)
+		v.doubtful = v.doubtful || !result.fits(mostDigits, e.scale)
 		return result
 	}, x, y)
 }
@@ -224,18 +235,19 @@ func (s *scope) textual(depth int) *expr {
 	}, x)
 }
 
-// clock returns a date that comes from the run date. All but RUNDAY are coarser than a day.
+// clock returns a date that comes from the run date or the fiscal one. Months and years are coarser than a day.
 func (s *scope) clock() *expr {
-	n, name, day := s.between(-2, 1), pick(s.dice, "RUNDAY", "RUNMONTH", "RUNYEAR"), ""
-	switch name {
-	case "RUNDAY":
-		day = runDate.AddDate(0, 0, n).Format(time.DateOnly)
-	case "RUNMONTH":
-		day = runDate.AddDate(0, n, 0).Format("2006-01")
+	n, base, unit, day := s.between(-2, 1), pick(s.dice, "RUN", "FISCAL"), pick(s.dice, "DAY", "MONTH", "YEAR"), ""
+	from := map[string]time.Time{"RUN": runDate, "FISCAL": fiscalDate}[base]
+	switch unit {
+	case "DAY":
+		day = from.AddDate(0, 0, n).Format(time.DateOnly)
+	case "MONTH":
+		day = from.AddDate(0, n, 0).Format("2006-01")
 	default:
-		day = runDate.AddDate(n, 0, 0).Format("2006")
+		day = from.AddDate(n, 0, 0).Format("2006")
 	}
-	return &expr{text: fmt.Sprintf("%s(%d)", name, n), shape: shape{kind: date}, eval: func(*visit) value { return value{s: day} }}
+	return &expr{text: fmt.Sprintf("%s%s(%d)", base, unit, n), shape: shape{kind: date}, eval: func(*visit) value { return value{s: day} }}
 }
 
 // addFields adds the fields of a source, with PRIOR of a few if that is wanted.

@@ -14,6 +14,10 @@ type outcome struct {
 	fatal           *record
 	found, notFound map[string]int64
 	matched         map[*record]bool
+	// missed counts the keys that each lookup has not found.
+	missed map[string]map[string]int64
+	// room is the most digits that a record's result may have. In most passes it leaves some for a sum of many.
+	room int
 	// lastPiped is the latest row that each feeder has written.
 	lastPiped map[*view]*record
 }
@@ -24,6 +28,12 @@ type effects struct {
 	faults int
 	// unreadable is set if a fault is in the record's own bytes, which alone can be rejected.
 	unreadable bool
+	// emptied are the fields whose bad values have been read as empty.
+	emptied []string
+	// flawed is a reference record whose bad value has been read.
+	flawed *record
+	// undivided counts the divisions by zero on finished rows.
+	undivided span
 	// doubtful is set if the manual leaves open what must happen.
 	doubtful bool
 	changes  []func()
@@ -39,7 +49,7 @@ type visit struct {
 	record, prior *record
 	joins         map[joinKey]*madeJoin
 	view          *view
-	entry         int
+	entry, part   int
 	columns       []value
 }
 
@@ -64,7 +74,7 @@ type reading struct {
 
 func (p *pass) startPartition(f *file) *reading {
 	if p.matched == nil {
-		p.outcome = outcome{found: map[string]int64{}, notFound: map[string]int64{}, matched: map[*record]bool{}, lastPiped: map[*view]*record{}}
+		p.outcome = outcome{room: p.room, missed: map[string]map[string]int64{}, found: map[string]int64{}, notFound: map[string]int64{}, matched: map[*record]bool{}, lastPiped: map[*view]*record{}}
 	}
 	return &reading{pass: p, file: f, partition: f.addPartition()}
 }
@@ -82,43 +92,55 @@ func (r *reading) offer(next *record, mayFail bool) {
 		}
 	}
 	e := &effects{outcome: &r.outcome, piped: maps.Clone(r.lastPiped)}
-	r.runViews(&visit{effects: e, file: r.file, record: next, prior: cmp.Or(r.prior, next)}, func(v *view) bool {
-		return slices.Contains(v.files, r.file) || v.unmatched != nil
-	})
+	reads := func(v *view) bool { return slices.Contains(v.files, r.file) || v.unmatched != nil }
+	if next.malformed {
+		e.faults, e.unreadable, e.doubtful = 1, true, !slices.ContainsFunc(r.views, reads)
+	} else {
+		r.runViews(&visit{effects: e, file: r.file, record: next, prior: cmp.Or(r.prior, next)}, reads)
+	}
+	e.doubtful = e.doubtful || e.flawed != nil && e.faults > 1 // either record may be named
 	// Faults that cannot be rejected are kept rare, so that most runs with rejects reach their end.
 	if e.doubtful || e.faults > 0 && (!mayFail || !e.unreadable && r.maxRejects > 0 && r.IntN(1000) > 0) {
 		return
 	}
 	if r.partition.records, r.head = append(r.partition.records, next), head; e.faults > 0 {
 		if r.rejects = append(r.rejects, next); !e.unreadable || len(r.rejects) > r.maxRejects {
-			r.fatal = cmp.Or(r.fatal, next)
+			r.fatal = cmp.Or(r.fatal, e.flawed, next)
 		}
 		return
 	}
 	for _, change := range e.changes {
 		change()
 	}
-	r.prior, r.lastPiped = next, e.piped
+	r.prior, r.lastPiped, next.emptied = next, e.piped, e.emptied
 }
 
 // runViews gives a record to the views that read it.
 func (p *pass) runViews(v *visit, reads func(*view) bool) {
 	v.joins = map[joinKey]*madeJoin{}
 	for _, view := range p.views {
-		if v.view, v.entry = view, 0; !reads(view) {
+		if v.view, v.entry, v.part = view, 0, 0; !reads(view) {
 			continue
 		}
 		if l := view.unmatched; l != nil {
-			v.join(join{l, l.asOf})
+			if !p.joinsUncounted {
+				v.join(join{l, l.asOf})
+			}
 			continue
 		}
 		v.later(func() { view.read++ })
-		if !view.each {
+		if view.each == "" {
 			p.runView(v)
 			continue
 		}
 		for v.entry = 1; v.record.cells[countField].n.Cmp(integer(v.entry).n) >= 0; v.entry++ {
-			p.runView(v)
+			if view.each == "item" {
+				p.runView(v)
+				continue
+			}
+			for v.part = 1; v.part <= parts; v.part++ {
+				p.runView(v)
+			}
 		}
 	}
 }
@@ -154,7 +176,7 @@ func (v *visit) row() []value {
 		case c.counted != nil && v.glance(c.counted).state != present:
 			v.columns[i] = integer(0)
 		default:
-			v.columns[i] = c.eval(v)
+			v.columns[i] = c.fitted(v, c.eval(v))
 		}
 	}
 	return v.columns
@@ -167,7 +189,7 @@ func (c *column) isSummed() bool {
 func (v *visit) cell(r *record, f *field) (cell, bool) {
 	name := f.name
 	if f.group == "item" && f.entry == 0 {
-		name = entryName(name, v.entry)
+		name = entryName(name, v.entry, min(f.part, 1)*v.part)
 	}
 	c, has := r.cells[name]
 	return c, has
@@ -175,6 +197,9 @@ func (v *visit) cell(r *record, f *field) (cell, bool) {
 
 func (v *visit) read(r *record, f *field) value {
 	c, has := v.cell(r, f)
+	if c.bad && v.file.invalidIsEmpty && r == v.record {
+		v.emptied = append(v.emptied, f.name)
+	}
 	switch {
 	case c.bad && !v.file.invalidIsEmpty:
 		v.faults, v.unreadable = v.faults+1, true
@@ -188,9 +213,11 @@ func (v *visit) read(r *record, f *field) value {
 
 // whole works out an expression. If a lookup in it fails, whether its other parts were read is left open.
 func (v *visit) whole(e *expr) value {
-	before := v.faults
+	before, emptied := v.faults, v.emptied
 	got := e.eval(v)
-	v.doubtful = v.doubtful || got.state == missing && v.faults > before
+	if got.state == missing {
+		v.doubtful, v.emptied = v.doubtful || v.faults > before, emptied
+	}
 	return got
 }
 
@@ -208,7 +235,7 @@ func (v *visit) join(j join) *record {
 	if j.date != nil {
 		key.date = j.date.text
 	}
-	if len(j.keys) > 0 && j.keys[0].field.group == "item" {
+	if j.isOnEntry() {
 		key.entry = v.entry
 	}
 	if made := v.joins[key]; made != nil {
@@ -236,6 +263,10 @@ func (v *visit) join(j join) *record {
 	v.later(func() {
 		if view.performed++; found == nil {
 			v.notFound[j.name]++
+			if v.missed[j.name] == nil {
+				v.missed[j.name] = map[string]int64{}
+			}
+			v.missed[j.name][j.missingKey(keys, within)]++
 		} else {
 			v.found[j.name]++
 			v.matched[found] = true
@@ -245,14 +276,16 @@ func (v *visit) join(j join) *record {
 }
 
 // extractUnmatched runs a view on the reference records that no event has found.
-func (p *pass) extractUnmatched(view *view) {
+func (p *pass) extractUnmatched(view *view) (doubtful bool) {
 	l := view.unmatched
 	for _, part := range l.file.partitions {
 		view.read += int64(len(part.records))
 	}
 	for _, r := range l.findable {
 		if !p.matched[r] {
-			view.rows = append(view.rows, (&visit{effects: new(effects), file: l.file, record: r, view: view}).row())
+			v := &visit{effects: &effects{outcome: &p.outcome}, file: l.file, record: r, view: view}
+			view.rows, doubtful = append(view.rows, v.row()), doubtful || v.faults > 0 || v.doubtful
 		}
 	}
+	return doubtful
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -20,9 +21,14 @@ type field struct {
 	signed, sound bool
 	// pool, if set, has all the field's values, so that keys repeat and lookups find them.
 	pool []value
-	// group is the copybook group that the field is in, if any. Entries of a table count from 1.
-	group string
-	entry int
+	// group is the copybook group that the field is in, if any. Entries of a table, and of the table within it, count from 1.
+	group       string
+	entry, part int
+	// over is a number whose bytes this field reads without their decimals, where the format allows.
+	over    *field
+	isFloat bool
+	// files are those that have the field.
+	files []*file
 	// fallback is the field's default.
 	fallback *value
 }
@@ -63,8 +69,8 @@ type file struct {
 
 	copybook, carry, invalidIsEmpty bool
 	// framing is that of variable records: rdw, little, bdw or none.
-	framing                     string
-	delimiter, decimal, lineEnd string
+	framing                            string
+	delimiter, decimal, lineEnd, float string
 	// compression is the extension that says so, and labels the bytes to skip at each end.
 	compression string
 	labels      int
@@ -75,6 +81,12 @@ type partition struct {
 	records []*record
 }
 
+func (p *partition) add(r *record) *record {
+	p.records = append(p.records, r)
+	r.partition, r.number = p.name, len(p.records)
+	return r
+}
+
 // record is a record of a file, or a row in a pipe.
 type record struct {
 	// cells lacks the fields that the record does not have.
@@ -83,6 +95,10 @@ type record struct {
 	raw       []byte
 	partition string
 	number    int
+	// malformed is set for a bad row of a CSV.
+	malformed bool
+	// emptied are the fields whose bad values a view has read as empty.
+	emptied []string
 }
 
 type cell struct {
@@ -107,14 +123,32 @@ func newFile(d dice, name string, fields []*field, copybook bool) *file {
 	if f.format != "csv" && f.format != "lines" && d.chance(10) {
 		f.labels = d.between(1, 90)
 	}
+	f.float = pick(d, "hex", "ieee")
 	for _, field := range fields {
-		if field.entry > 1 {
-			f.stored[field.name] = f.stored[entryName(field.name, 1)]
-		} else {
+		switch field.files = append(field.files, f); {
+		case field.entry > 1 || field.part > 1:
+			f.stored[field.name] = f.stored[entryName(field.name, 1, min(field.part, 1))]
+		case f.overlays(field):
+			f.stored[field.name] = f.stored[field.over.name]
+		default:
 			f.stored[field.name] = f.newStorage(field)
 		}
 	}
 	return f
+}
+
+// overlays reports whether a field has no bytes of its own.
+func (f *file) overlays(field *field) bool {
+	return field.over != nil && f.format != "csv" && !f.copybook && f.stored[field.over.name].usage != "edited"
+}
+
+// start is where a field starts, from 1.
+func (f *file) start(of *field) int {
+	start := 1
+	for _, field := range f.fields[:slices.Index(f.fields, of)] {
+		start += f.stored[field.name].length
+	}
+	return start
 }
 
 func (f *file) addPartition() *partition {
@@ -131,6 +165,7 @@ func (f *file) yaml() mapping {
 	m.addIf(f.format == "csv", "decimal", quoted(f.decimal))
 	m.addIf(f.labels > 0, "header_bytes", f.labels)
 	m.addIf(f.labels > 0, "trailer_bytes", f.labels)
+	m.addIf(f.format != "csv" && f.float != "hex", "float", f.float)
 	m.addIf(f.invalidIsEmpty, "invalid", "empty")
 	if f.copybook {
 		m = append(m, "copybook: "+f.name+".cpy", `when: {head: is_head, body: 'kind = "D"'}`)
@@ -142,7 +177,10 @@ func (f *file) yaml() mapping {
 		if !f.copybook {
 			entry.add("type", s.usage)
 			entry.addIf(s.length > 0, "length", s.length)
-			entry.addIf(field.scale > 0, "decimals", field.scale)
+			if f.overlays(field) {
+				entry.add("start", f.start(field.over))
+			}
+			entry.addIf(field.scale > 0 && s.usage != "float", "decimals", field.scale)
 			entry.addIf(!field.signed && field.kind != text && s.usage != "text" && s.usage != "date", "signed", false)
 			entry.addIf(s.sign != "", "sign", s.sign)
 		}
@@ -167,6 +205,14 @@ func (f *file) newRecord(values map[string]value, spoilRate int) *record {
 		if !has {
 			continue
 		}
+		if f.overlays(field) {
+			c := r.cells[field.over.name]
+			if !c.bad {
+				c.n = new(big.Rat).SetInt(c.units(field.over.scale))
+			}
+			r.cells[field.name] = c
+			continue
+		}
 		c := cell{value: v, raw: f.bytesOf(field, v)}
 		if spoilRate > 0 && !field.sound && f.IntN(spoilRate) == 0 {
 			if raw := f.spoilt(field); raw != nil {
@@ -184,6 +230,15 @@ func (f *file) newRecord(values map[string]value, spoilRate int) *record {
 		r.raw = f.framed(bytes.Join(parts, nil))
 	}
 	return r
+}
+
+// malform gives a row of a CSV a cell too many or too few, or text after a closing quote.
+func (f *file) malform(r *record) {
+	cells := slices.Repeat([]string{"1"}, len(f.fields)+pick(f.dice, -1, 0, 1))
+	if len(cells) == len(f.fields) {
+		cells[f.IntN(len(cells))] = `"5" disk`
+	}
+	r.raw, r.malformed = encode(f.encoding, strings.Join(cells, f.delimiter)+f.lineEnd), true
 }
 
 func (f *file) csvRow(cells [][]byte) []byte {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,14 +15,16 @@ type finished struct {
 	*view
 	collation
 	effects
-	shown        [][]value
-	assertFailed bool
+	shown  [][]value
+	totals [][]string
+	// overflowed is set if a row's sum does not fit.
+	assertFailed, overflowed bool
 }
 
 func (p *pass) finish(v *view) *finished {
-	f, keys := &finished{view: v, collation: p.collation}, v.keys()
+	f, keys := &finished{view: v, collation: p.collation, effects: effects{outcome: &p.outcome}}, v.keys()
 	if v.unmatched != nil {
-		p.extractUnmatched(v)
+		f.doubtful = p.extractUnmatched(v)
 	}
 	rows := slices.Clone(v.rows)
 	slices.SortStableFunc(rows, func(a, b []value) int { return f.order(keys, a, b) })
@@ -34,16 +37,50 @@ func (p *pass) finish(v *view) *finished {
 			rows = append(rows, f.combine(group, func(c *column) string { return cmp.Or(c.aggregate, "first") }))
 		}
 	}
+	f.checkSums(rows)
 	for _, row := range rows {
-		if at := f.calculate(row); v.having.admits(at) {
-			f.shown, f.assertFailed = append(f.shown, at.columns), f.assertFailed || !v.assert.admits(at)
+		if at := f.calculate(row); f.admits(v.having, at) {
+			f.shown, f.assertFailed = append(f.shown, at.columns), !f.admits(v.assert, at) || f.assertFailed
 		}
 	}
 	f.assertFailed = f.assertFailed || v.assert != nil && len(f.shown) == 0
 	if v.limit > 0 {
 		f.shown = f.shown[:min(len(f.shown), v.limit)]
 	}
+	if slices.ContainsFunc(v.otherOutputs, func(format string) bool { return format == "report" || format == "html" || format == "xlsx" }) {
+		f.totals = f.totalLines()
+	}
 	return f
+}
+
+// checkSums notes a row's sum that does not fit. What comes of a part of a sum or a total that does not is left open.
+func (f *finished) checkSums(rows [][]value) {
+	for i, c := range f.columns {
+		if c.calculated || !c.isSummed() && c != f.trailer {
+			continue
+		}
+		overflowed := slices.ContainsFunc(rows, func(row []value) bool { return !row[i].fits(c.digits(), c.scale) })
+		size := integer(0)
+		for _, row := range f.rows {
+			if row[i].n != nil {
+				size.n.Add(size.n, new(big.Rat).Abs(row[i].n))
+			}
+		}
+		f.overflowed, f.doubtful = f.overflowed || overflowed, f.doubtful || !overflowed && !size.fits(mostDigits, c.scale)
+	}
+}
+
+// counting works out one formula or condition on a row, which counts once however often it divides by zero.
+func (f *finished) counting(work func()) {
+	before := f.undivided.least
+	f.undivided.least = 0
+	work()
+	f.undivided.least += before
+}
+
+func (f *finished) admits(c *condition, at *visit) (holds bool) {
+	f.counting(func() { holds = c.admits(at) })
+	return holds
 }
 
 func (f *finished) order(keys []*column, a, b []value) int {
@@ -95,7 +132,7 @@ func (f *finished) calculate(row []value) *visit {
 	at := &visit{effects: &f.effects, columns: slices.Clone(row)}
 	for i, c := range f.columns {
 		if c.calculated {
-			at.columns[i] = c.eval(at)
+			f.counting(func() { at.columns[i] = c.eval(at) })
 		}
 	}
 	return at
@@ -108,7 +145,7 @@ func (f *finished) csvFiles() map[string]string {
 	}
 	parts, files := map[string][][]value{}, map[string]string{}
 	for _, row := range f.shown {
-		name := fmt.Sprintf("%s-%s.csv", f.name, cmp.Or(row[f.splitBy.index].spelt(f.splitBy.shape), "(empty)"))
+		name := fmt.Sprintf("%s-%s.csv", f.name, cmp.Or(strings.ReplaceAll(f.splitBy.shown(row[f.splitBy.index]), "/", "%2F"), "(empty)"))
 		parts[name] = append(parts[name], row)
 	}
 	for name, rows := range parts {
@@ -116,6 +153,8 @@ func (f *finished) csvFiles() map[string]string {
 	}
 	return files
 }
+
+func isFormula(s string) bool { return strings.HasPrefix(s, "=") }
 
 func (f *finished) csv(rows [][]value) string {
 	var b strings.Builder
@@ -132,7 +171,12 @@ func (f *finished) csv(rows [][]value) string {
 	}
 	line(func(c *column) string { return c.name })
 	for _, row := range rows {
-		line(func(c *column) string { return row[c.index].spelt(c.shape) })
+		line(func(c *column) string {
+			if isFormula(row[c.index].s) {
+				return "'" + row[c.index].s
+			}
+			return c.shown(row[c.index])
+		})
 	}
 	if c := f.trailer; c != nil {
 		fmt.Fprintf(&b, "TRAILER,%d,%s\n", len(rows), f.sum(c, rows))
@@ -152,7 +196,7 @@ func (f *finished) jsonl() string {
 			case row[i].state == empty:
 				spelt = "null"
 			case c.kind != number:
-				spelt = strconv.Quote(spelt)
+				spelt = strconv.Quote(c.shown(row[i]))
 			}
 			members = append(members, strconv.Quote(c.name)+":"+spelt)
 		}
@@ -184,9 +228,9 @@ func (f *finished) totalLines() (lines [][]string) {
 			}
 		}
 		var numbers []string
-		for i, v := range f.combine(rows, aggregateOf) {
-			if c := f.columns[i]; v.n != nil && !c.hidden {
-				numbers = append(numbers, v.spelt(c.shape))
+		for i, v := range f.totalRow(rows, keys[:depth], aggregateOf) {
+			if c := f.columns[i]; v.n != nil && !c.hidden && c.sort == "" {
+				numbers = append(numbers, c.shown(v))
 			}
 		}
 		lines = append(lines, numbers)
@@ -195,4 +239,23 @@ func (f *finished) totalLines() (lines [][]string) {
 		total(f.shown, 0)
 	}
 	return lines
+}
+
+var columnName = regexp.MustCompile(`\bc\d+\b`)
+
+// totalRow totals some rows that agree in some keys, and calculates what it can from that.
+func (f *finished) totalRow(rows [][]value, keys []*column, aggregateOf func(*column) string) []value {
+	at, known := &visit{effects: &effects{outcome: f.outcome}, columns: f.combine(rows, aggregateOf)}, map[string]bool{}
+	for i, c := range f.columns {
+		switch {
+		case slices.Contains(keys, c):
+			at.columns[i], known[c.name] = rows[0][i], true
+		case !c.calculated:
+			known[c.name] = aggregateOf(c) != "" && aggregateOf(c) != "false"
+		case !slices.ContainsFunc(columnName.FindAllString(c.written, -1), func(name string) bool { return !known[name] }):
+			at.columns[i], known[c.name] = c.eval(at), true
+		}
+	}
+	f.doubtful = f.doubtful || at.doubtful
+	return at.columns
 }

@@ -103,8 +103,7 @@ func (f *formula) settled(v *visit, e *expr) value {
 		v.faults++
 	}
 	got := v.whole(e).rounded(f.scale)
-	// Room is left for a sum of many.
-	v.doubtful = v.doubtful || !got.fits(26, f.scale)
+	v.doubtful = v.doubtful || !got.fits(v.room, f.scale)
 	switch {
 	case got.state != present && f.fallback != nil:
 		return *f.fallback

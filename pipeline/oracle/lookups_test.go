@@ -22,8 +22,8 @@ type lookup struct {
 
 	duplicates                  string
 	optional, numeric, isMerged bool
-	// redated is set if the pass may also make the lookup as of another date.
-	redated bool
+	// redated, if set, is a field that the pass may read as of another date.
+	redated *expr
 
 	// findable are the records that where picks, and byKey the same by their keys.
 	findable []*record
@@ -177,17 +177,23 @@ func (l *lookup) field(i int, asOf *expr) *expr {
 	f, j := l.file.fields[i], join{l, asOf}
 	e := &expr{text: l.name + "." + f.name, shape: f.shape, field: f, lookups: []join{j}}
 	if asOf != l.asOf {
-		e.text, l.redated = "{"+e.text+", "+asOf.text+"}", true
+		e.text = "{" + e.text + ", " + asOf.text + "}"
 	}
 	e.holder = func(v *visit) (*file, *record) { return l.file, v.join(j) }
 	e.eval = func(v *visit) value {
-		if r := v.join(j); r != nil {
-			return r.cells[f.name].value
+		r := v.join(j)
+		if r == nil {
+			return value{state: missing}
 		}
-		return value{state: missing}
+		if r.cells[f.name].bad && !l.file.invalidIsEmpty {
+			v.faults, v.flawed = v.faults+1, r
+		}
+		return r.cells[f.name].value
 	}
 	return e
 }
+
+func (l *lookup) isOnEntry() bool { return len(l.keys) > 0 && l.keys[0].field.group == "item" }
 
 // fill makes the reference records: most of the keys, with each stretch of dates and of the range.
 func (l *lookup) fill(p *pass, found []*field) {
@@ -208,7 +214,7 @@ func (l *lookup) fill(p *pass, found []*field) {
 	}
 	l.byKey = map[string][]*record{}
 	spoilRate := 0
-	if l.file.invalidIsEmpty {
+	if l.file.invalidIsEmpty || p.chance(20) {
 		spoilRate = 8
 	}
 	part := l.file.addPartition()
@@ -227,12 +233,12 @@ func (l *lookup) fill(p *pass, found []*field) {
 			stored = withValues(stored, f, l.file.draw(f))
 		}
 		r := l.file.newRecord(stored[0], spoilRate)
-		v := &visit{file: l.file, record: r, effects: new(effects)}
+		v := &visit{file: l.file, record: r, effects: &effects{outcome: &p.outcome}}
 		picked := l.where.admits(v)
 		if v.faults > 0 || v.doubtful {
 			continue
 		}
-		if part.records = append(part.records, r); picked {
+		if part.add(r); picked {
 			l.findable, l.byKey[keyOf(keys)] = append(l.findable, r), append(l.byKey[keyOf(keys)], r)
 		}
 	}

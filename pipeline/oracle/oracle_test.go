@@ -52,7 +52,7 @@ func newTrial(t *testing.T, seed uint64) *trial {
 	storetest.Plant(t, tr.dir, tr.folder())
 	for _, v := range tr.views {
 		if tr.finished = append(tr.finished, tr.finish(v)); tr.finished[len(tr.finished)-1].doubtful {
-			t.Skip("a calculation has too many digits")
+			t.Skip("the manual leaves open what comes of these rows")
 		}
 	}
 	return tr
@@ -71,12 +71,13 @@ func (t *trial) options(out string) pipeline.Options {
 	if t.large {
 		o.BatchSize, o.Memory = pick(t.dice, 100, 512, 0), max(o.Memory, 4<<20)
 	}
-	t.how += fmt.Sprintf("%s: %d threads, batches of %d, %d MB, %d rejects, --set %v; ", out, o.Threads, o.BatchSize, o.Memory>>20, o.MaxRejects, t.setParams)
+	t.how += fmt.Sprintf("%s: %d threads, batches of %d, %d MB, %d rejects, --set %v, --view %v; ", out, o.Threads, o.BatchSize, o.Memory>>20, o.MaxRejects, t.setParams, t.chosen)
 	return o
 }
 
 func (t *trial) try() {
-	pass := pipeline.Pass{Definitions: []string{filepath.Join(t.dir, "pass.yaml")}, Params: t.setParams, Parms: []string{"RUN_DATE=" + runDate.Format("20060102")}}
+	pass := pipeline.Pass{Definitions: []string{filepath.Join(t.dir, "pass.yaml")}, Params: t.setParams, Parms: []string{"RUN_DATE=" + runDate.Format("20060102"), "FISCAL_DATE_DEFAULT=" + fiscalDate.Format("20060102")}}
+	pass.Views = t.chosen
 	report, err := pipeline.Run(t.Context(), pass, t.options("run"))
 	t.check(report, err, "run")
 
@@ -118,6 +119,10 @@ func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 		if !isData || pipeline.ExitCode(err) != pipeline.ExitFailed || filepath.Base(got.Path) != want.partition || got.Record != int64(want.number) {
 			t.failf("got error %v, want a failure at %s record %d", err, want.partition, want.number)
 		}
+	case slices.ContainsFunc(t.finished, func(f *finished) bool { return f.overflowed }):
+		if pipeline.ExitCode(err) != pipeline.ExitFailed {
+			t.failf("got error %v, want a sum that does not fit", err)
+		}
 	case slices.ContainsFunc(t.finished, func(f *finished) bool { return f.assertFailed }):
 		if pipeline.ExitCode(err) != pipeline.ExitFailed || !strings.Contains(err.Error(), "assert") {
 			t.failf("got error %v, want a failed assert", err)
@@ -133,6 +138,10 @@ func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 		maps.DeleteFunc(outputs, func(name, _ string) bool { return !strings.HasPrefix(name, "view") })
 		t.checkOutputs(outputs)
 		t.checkCounts(report)
+		t.checkEvents(report)
+		if len(folders) <= 2 && !t.joinsUncounted { // each share lists its own commonest
+			t.checkMissingKeys(report)
+		}
 		if slices.ContainsFunc(report.Phases, func(p pipeline.ReportPhase) bool { return p.Spilled > 0 }) {
 			t.Log("the sort spilled")
 		}

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -18,9 +19,11 @@ type pass struct {
 
 	files   []*file
 	lookups []*lookup
-	views   []*view
-	params  []*expr
-	derived []*expr
+	// views are those that run: all the declared ones, or those chosen by --view with their feeders.
+	views, declared []*view
+	chosen          []string
+	params          []*expr
+	derived         []*expr
 	// declaredParams has their YAML, and setParams the values for --set.
 	declaredParams mapping
 	setParams      map[string]string
@@ -28,6 +31,12 @@ type pass struct {
 	keyedOnPrior bool
 	// indivisible is set if --part cannot share the pass out.
 	indivisible bool
+	// uneven is set if the event files give a field different decimals, and so are read together.
+	uneven bool
+	// measure, if set, is a floating-point field, which views read through a derived one.
+	measure *field
+	// joinsUncounted is set if the manual leaves open which joins are made for an unmatched view.
+	joinsUncounted bool
 
 	maxRejects int
 	outcome
@@ -35,19 +44,25 @@ type pass struct {
 
 func newPass(seed uint64) *pass {
 	p := &pass{dice: dice{rand.New(rand.NewPCG(seed, 0))}, large: seed%largeEvery == 0, setParams: map[string]string{}}
-	p.ebcdic = p.chance(25)
+	p.ebcdic, p.room = p.chance(25), pick(p.dice, 26, 26, 26, 26, 26, mostDigits)
 	fields, copybook := p.eventFields(), p.chance(25)
 	if copybook {
 		kind := &field{name: "kind", shape: shape{text, 1, 0}, pool: []value{{s: "H"}, {s: "D"}, {s: "D"}, {s: "D"}, {s: "X"}}}
 		fields = slices.Concat([]*field{kind}, fields, groupFields(p.dice))
 	}
 	for _, f := range fields {
-		if f != p.sortedOn && f.group != "item" && f.name != countField && f.name != "kind" && p.chance(15) {
+		if f != p.sortedOn && f != p.measure && f.name != "amount3" && f.group != "item" && f.name != countField && f.name != "kind" && p.chance(15) {
 			f.fallback = new(f.draw(p.dice))
 		}
 	}
 	for i := range pick(p.dice, 1, 1, 2) {
-		f := newFile(p.dice, fmt.Sprint("events", i+1), fields, copybook)
+		own := slices.Clone(fields)
+		if at := slices.IndexFunc(own, func(f *field) bool { return f.name == "amount3" }); i > 0 && own[at].scale > 0 {
+			own[at], p.uneven = new(*own[at]), true
+			own[at].scale--
+			fields[at].files = nil // so nothing reads its bytes
+		}
+		f := newFile(p.dice, fmt.Sprint("events", i+1), own, copybook)
 		f.carry, f.invalidIsEmpty = copybook && p.chance(70), p.chance(25)
 		p.files = append(p.files, f)
 	}
@@ -58,9 +73,28 @@ func newPass(seed uint64) *pass {
 	if len(p.files) == 1 && len(p.lookups) > 0 && p.chance(15) {
 		p.addUnmatchedView()
 	}
+	if p.declared = p.views; p.chance(15) && p.views[len(p.views)-1].unmatched == nil {
+		p.chooseViews()
+	}
 	p.makeEvents()
+	p.breakLookup()
 	return p
 }
+
+// chooseViews runs one or two of the views, by name or by id.
+func (p *pass) chooseViews() {
+	runs := map[*view]bool{}
+	for range p.between(1, 2) {
+		i := p.IntN(len(p.declared))
+		p.chosen = append(p.chosen, pick(p.dice, p.declared[i].name, viewID(i)))
+		for v := p.declared[i]; v != nil; v = v.feeder {
+			runs[v] = true
+		}
+	}
+	p.views = slices.DeleteFunc(slices.Clone(p.declared), func(v *view) bool { return !runs[v] })
+}
+
+func viewID(index int) string { return fmt.Sprint(10 * (index + 1)) }
 
 // One seed in largeEvery makes a pass of about largeRecords records.
 const largeEvery, largeRecords = 50, 45_000
@@ -83,16 +117,26 @@ func (p *pass) eventFields() []*field {
 	}
 	for i := range 3 {
 		size := pick(p.dice, p.between(1, 9), p.between(1, 9), p.between(10, 19), p.between(1, 31))
+		if i == 0 && p.room == mostDigits {
+			size = p.between(29, mostDigits)
+		}
 		fields = append(fields, &field{name: fmt.Sprint("amount", i+1), shape: shape{number, size, min(size, p.IntN(5))}, signed: p.chance(80)})
 	}
-	shuffle(p.dice, fields)
+	under := fields[len(fields)-2]
+	if p.chance(25) {
+		p.measure = &field{name: "measure", shape: shape{number, 15, p.IntN(9)}, signed: true, isFloat: true}
+		fields = append(fields, p.measure)
+	}
+	if shuffle(p.dice, fields); p.chance(25) {
+		fields = append(fields, &field{name: "units", shape: shape{number, under.size, 0}, signed: under.signed, over: under})
+	}
 	return fields
 }
 
 // eventScope declares the params, the lookups and the derived fields.
 func (p *pass) eventScope(fields []*field) *scope {
 	s := &scope{dice: p.dice, collation: p.collation, oneStatement: true}
-	s.addFields(fields, true, p.chance(25))
+	s.addFields(slices.DeleteFunc(slices.Clone(fields), func(f *field) bool { return f.isFloat }), true, p.chance(25))
 	if p.files[0].copybook {
 		s.named = []*condition{{text: "is_head", holds: func(v *visit) bool { return v.record.cells["kind"].s == "H" }}}
 	}
@@ -117,11 +161,20 @@ func (p *pass) eventScope(fields []*field) *scope {
 	for range p.IntN(4) {
 		l := p.newLookup(s, nil)
 		if p.lookups = append(p.lookups, l); l.asOf != nil && p.chance(30) {
-			s.leaves = append(s.leaves, l.field(len(l.file.fields)-1, constant(p.posted.draw(p.dice), p.posted.shape)))
+			l.redated = l.field(len(l.file.fields)-1, constant(p.posted.draw(p.dice), p.posted.shape))
+			s.leaves = append(s.leaves, l.redated)
 		}
 	}
 	s.lookups = p.lookups
+	s.addCasts()
 	var derived mapping
+	if p.measure != nil {
+		f := plainFormula(fieldExpr(p.measure, false))
+		f.rounds, f.scale, f.derived = true, p.IntN(6), true
+		derived.add("measured", f.yaml(false))
+		e := f.named("measured", f.eval)
+		s.leaves = append(s.leaves, e, e)
+	}
 	for i := range p.IntN(3) {
 		name := fmt.Sprint("derived", i+1)
 		derived.add(name, s.addDerived(name))
@@ -141,21 +194,22 @@ func (p *pass) newView() *view {
 
 func (p *pass) addView(events *scope) {
 	v, s := p.newView(), events.inner()
-	if v.files = p.files; p.chance(50) {
+	if v.files = p.files; !p.uneven && p.chance(50) {
 		v.files = []*file{pick(p.dice, p.files...)}
 	}
-	if v.each = p.files[0].copybook && p.chance(40); v.each {
+	if p.files[0].copybook && p.chance(40) {
+		v.each = pick(p.dice, "item", "item", "part")
 		for _, f := range p.files[0].fields {
-			if f.entry == 1 {
-				e := fieldExpr(&field{name: entryName(f.name, 0), shape: f.shape, group: f.group, pool: f.pool}, true)
-				if s.leaves = append(s.leaves, e, e, e, e); f.pool != nil && p.chance(40) {
+			if f.entry == 1 && (f.part == 0 || f.part == 1 && v.each == "part") {
+				e := fieldExpr(&field{name: entryName(f.name, 0, 0), shape: f.shape, group: f.group, part: f.part, pool: f.pool}, true)
+				if s.leaves = append(s.leaves, e, e, e, e); f.pool != nil && v.each == "item" && p.chance(40) {
 					p.lookups = append(p.lookups, p.newLookup(s, e))
 				}
 			}
 		}
-		s.leaves = append(s.leaves, &expr{text: "entry_number", shape: shape{number, 1, 0}, eval: func(v *visit) value { return integer(v.entry) }})
+		s.leaves = append(s.leaves, &expr{text: "entry_number", shape: shape{number, 1, 0}, eval: func(v *visit) value { return integer(cmp.Or(v.part, v.entry)) }})
 	}
-	if !v.each && p.chance(8) {
+	if v.each == "" && p.measure == nil && p.chance(8) {
 		v.copyFields(append(fieldExprs(p.files[0].fields), p.derived...))
 		return
 	}
@@ -202,10 +256,18 @@ func (p *pass) fillView(v *view, s *scope, feeds int) {
 }
 
 func (p *pass) addUnmatchedView() {
-	// The evaluator takes each record to be one event, which holds only in these passes.
 	l := pick(p.dice, p.lookups...)
-	if l.redated || slices.ContainsFunc(p.views, func(v *view) bool { return v.feeder != nil || v.each }) {
-		return
+	if l.redated != nil || slices.ContainsFunc(p.views, func(v *view) bool { return v.feeder != nil || v.each != "" }) {
+		// What the events are depends on where the pass makes the lookup, so this view makes it in every way.
+		v := p.newView()
+		if v.files, p.joinsUncounted = p.files, true; l.isOnEntry() {
+			v.each = "item"
+		}
+		for _, e := range []*expr{l.field(len(l.file.fields)-1, l.asOf), l.redated} {
+			if e != nil {
+				v.add(&column{formula: plainFormula(e)}).setFallback(p.dice)
+			}
+		}
 	}
 	v := p.newView()
 	v.unmatched, p.indivisible = l, true
@@ -246,7 +308,11 @@ func (p *pass) makeEvents() {
 			}
 			reading := p.startPartition(f)
 			for _, values := range candidates {
-				reading.offer(f.newRecord(values, spoilRate), p.chance(faultsKept))
+				r := f.newRecord(values, spoilRate)
+				if f.format == "csv" && spoilRate > 0 && p.IntN(2*spoilRate) == 0 {
+					f.malform(r)
+				}
+				reading.offer(r, p.chance(faultsKept))
 			}
 		}
 	}
@@ -268,8 +334,8 @@ func (p *pass) yaml() string {
 		b.WriteString(l.yaml().block(l.name))
 	}
 	b.WriteString("views:\n")
-	for i, v := range slices.Backward(p.views) { // they run in order of id, not as written
-		b.WriteString(append(v.yaml(), fmt.Sprint("id: ", 10*(i+1))).block(v.name))
+	for i, v := range slices.Backward(p.declared) { // they run in order of id, not as written
+		b.WriteString(append(v.yaml(), "id: "+viewID(i)).block(v.name))
 	}
 	return b.String()
 }

@@ -2,8 +2,10 @@ package oracle
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"math/big"
 	"strings"
 
@@ -26,6 +28,13 @@ func encode(encoding, s string) []byte {
 		encoded = append(encoded, b)
 	}
 	return encoded
+}
+
+func decode(encoding string, stored []byte) string {
+	if page := codePages[encoding]; page != nil {
+		stored, _ = page.NewDecoder().Bytes(stored) // every byte is a character
+	}
+	return string(stored)
 }
 
 // storage is how one file holds a field.
@@ -55,6 +64,10 @@ func (f *file) newStorage(field *field) storage {
 		usages = append(usages, "packed", "packed", "binary")
 	}
 	switch {
+	case field.isFloat && f.format != "lines":
+		return storage{usage: "float", length: 8}
+	case field.kind == text && field.name != "kind" && field.group != "item" && f.format != "lines" && d.chance(12):
+		return storage{usage: "national", length: 2 * field.size}
 	case field.kind == text && f.encoding == "utf-8":
 		return storage{usage: "text", length: 2 * field.size}
 	case field.kind == text:
@@ -111,6 +124,17 @@ func (f *file) bytesOf(field *field, v value) []byte {
 	case s.usage == "text":
 		stored := encode(f.encoding, spelt)
 		return append(stored, bytes.Repeat(blank, s.length-len(stored))...)
+	case s.usage == "national":
+		var stored []byte
+		for _, r := range fmt.Sprintf("%-*s", s.length/2, spelt) {
+			stored = binary.BigEndian.AppendUint16(stored, uint16(r))
+		}
+		return stored
+	case s.usage == "float" && f.float == "ieee":
+		nearest, _ := v.n.Float64()
+		return binary.BigEndian.AppendUint64(nil, math.Float64bits(nearest))
+	case s.usage == "float":
+		return binary.BigEndian.AppendUint64(nil, hexFloat(v.n))
 	case s.usage == "edited":
 		return encode(f.encoding, fmt.Sprintf("%*s", s.length, spelt))
 	case field.kind == date:
@@ -118,6 +142,21 @@ func (f *file) bytesOf(field *field, v value) []byte {
 		return s.integer(n, false, f.encoding)
 	}
 	return s.integer(v.units(field.scale), field.signed, f.encoding)
+}
+
+// hexFloat is the nearest of IBM's long floats: a sign, a power of 16, and 14 hex digits.
+func hexFloat(n *big.Rat) uint64 {
+	if n.Sign() == 0 {
+		return 0
+	}
+	fraction, exponent := new(big.Rat).Abs(n), uint64(64+14)
+	for ; fraction.Cmp(big.NewRat(1<<52, 1)) < 0; exponent-- {
+		fraction.Mul(fraction, big.NewRat(16, 1))
+	}
+	if n.Sign() < 0 {
+		exponent |= 0x80
+	}
+	return exponent<<56 | value{n: fraction}.rounded(0).units(0).Uint64()
 }
 
 func (s storage) integer(n *big.Int, signed bool, encoding string) []byte {
@@ -168,7 +207,7 @@ func (s storage) integer(n *big.Int, signed bool, encoding string) []byte {
 // spoilt returns bytes that are no value of a number or date field, or nil if there are none.
 func (f *file) spoilt(field *field) []byte {
 	switch s := f.stored[field.name]; {
-	case field.kind == text || s.isBinary():
+	case field.kind == text || s.isBinary() || s.usage == "float":
 		return nil
 	case f.format == "csv":
 		return encode(f.encoding, pick(f.dice, "n/a", "1x"))

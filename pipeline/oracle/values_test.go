@@ -8,7 +8,10 @@ import (
 	"time"
 )
 
-var runDate = time.Date(2024, time.March, 15, 0, 0, 0, 0, time.UTC)
+var (
+	runDate    = time.Date(2024, time.March, 15, 0, 0, 0, 0, time.UTC)
+	fiscalDate = time.Date(2024, time.January, 28, 0, 0, 0, 0, time.UTC)
+)
 
 type kind int
 

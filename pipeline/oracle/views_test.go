@@ -12,7 +12,8 @@ type view struct {
 	files     []*file
 	feeder    *view
 	unmatched *lookup
-	each      bool
+	// each is the table, if any, for whose entries it has rows.
+	each      string
 	where     *condition
 	columns   []*column
 	isSummary bool
@@ -36,6 +37,7 @@ type column struct {
 	name  string
 	index int
 	*formula
+	look
 	where                     *condition
 	sort, aggregate, subtotal string
 	calculated, hidden        bool
@@ -136,11 +138,12 @@ func (v *view) addFinish(p *pass) {
 		len(c.assigned[0].field.pool) < 20 && c.aggregate != "sum" && p.chance(50) {
 		v.splitBy = c
 	}
-	for _, format := range []string{"report", "report", "report", "jsonl", "parquet", "html", "xlsx", "{format: fixed, encoding: cp1047}"} {
+	for _, format := range []string{"report", "report", "report", "jsonl", "parquet", "html", "xlsx", fixedOutput} {
 		if p.chance(10) && !slices.Contains(v.otherOutputs, format) {
 			v.otherOutputs = append(v.otherOutputs, format)
 		}
 	}
+	v.addLooks(p.dice)
 	v.extra.addIf(v.isSummary && p.chance(25), "extract_summary", false)
 	v.extra.addIf(len(v.keys()) > 0 && p.chance(25), "extract_file", 2)
 }
@@ -157,7 +160,7 @@ func (c *column) yaml() string {
 	m.addIf(c.aggregate != "", "aggregate", c.aggregate)
 	m.addIf(c.subtotal != "", "subtotal", c.subtotal)
 	m.addIf(c.hidden, "hidden", true)
-	return m.String()
+	return append(m, c.look.yaml()...).String()
 }
 
 func (v *view) yaml() (m mapping) {
@@ -172,7 +175,7 @@ func (v *view) yaml() (m mapping) {
 		sources = append(sources, "{unmatched: "+v.unmatched.name+"}")
 	}
 	m.add("source", "["+strings.Join(sources, ", ")+"]")
-	m.addIf(v.each, "each", "item")
+	m.addIf(v.each != "", "each", v.each)
 	m.addCondition("where", v.where)
 	for _, c := range v.columns {
 		columns = append(columns, c.yaml())
