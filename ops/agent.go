@@ -252,7 +252,7 @@ func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg
 		return err
 	}
 	a.update(func(s *AgentStatus) {
-		s.Service, s.Run, s.Task = try.run.Service, try.Run, try.task.String()
+		s.Service, s.Run, s.Task = try.run.Service, try.Run, try.String()
 		if i := slices.IndexFunc(demands, func(d demand) bool { return d.run != nil && d.service != s.Service }); i >= 0 {
 			s.Next = demands[i].service
 		}
