@@ -93,8 +93,10 @@ func openListing(ctx context.Context, spec output.Spec) (output.File, error) {
 	}), out}, err
 }
 
-func (l listing) Writer() vector.Writer         { return l.TotalWriter() }
-func (l listing) Close() (output.Result, error) { return output.Result{Rows: l.Rows()}, l.out.Finish(0) }
+func (l listing) Writer() vector.Writer { return l.TotalWriter() }
+func (l listing) Close() (output.Result, error) {
+	return output.Result{Rows: l.Rows()}, l.out.Finish(0)
+}
 
 // testCase has its keys, then an amount, a count, some other columns, and last amount / count.
 type testCase struct {
