@@ -71,10 +71,7 @@ func parquetValue(v parquet.Value, logicalType string) string {
 	case parquet.Int64:
 		units.SetInt64(v.Int64())
 	default:
-		stored := v.ByteArray()
-		if units.SetBytes(stored); stored[0] >= 0x80 {
-			units.Sub(units, new(big.Int).Lsh(big.NewInt(1), uint(8*len(stored))))
-		}
+		units = twosComplement(v.ByteArray())
 	}
 	if units.CmpAbs(power(digits)) >= 0 {
 		return fmt.Sprint(units, " is too long for ", logicalType)

@@ -3,6 +3,7 @@ package oracle
 import (
 	"bytes"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,6 +50,11 @@ func (s *scope) addCasts() {
 			s.leaves = append(s.leaves, onBytes(&expr{text: "<ALPHA>" + x.text, shape: shape{text, length, 0}}, x,
 				func(in *file, c cell) value { return textValue(decode(in.encoding, c.raw)) }))
 		}
+		if length, ok := x.field.storedAs("packed"); ok && x.kind == number && x.scale == 0 && x.field.signed && length < 9 {
+			s.leaves = append(s.leaves, onBytes(&expr{text: "<BINARY>" + x.text, shape: shape{number, 19, 0}}, x, func(_ *file, c cell) value {
+				return value{n: new(big.Rat).SetInt(twosComplement(c.raw))}
+			}))
+		}
 		if _, ok := x.field.storedAs("zoned", "packed", "binary"); ok && x.kind == date {
 			s.leaves = append(s.leaves, onBytes(&expr{text: "<NODTF>" + x.text, shape: shape{number, 6, 0}}, x, func(in *file, c cell) value {
 				digits, _ := strconv.Atoi(c.day().Format(dateLayouts[in.stored[x.field.name].layout]))
@@ -74,4 +80,12 @@ func (s *scope) bytesTest(x *expr) *condition {
 	op := pick(s.dice, "=", "<>")
 	same := onBytes(new(expr), x, func(in *file, c cell) value { return value{s: fmt.Sprint(bytes.Equal(c.raw, wanted(in)))} })
 	return &condition{text: x.text + " " + op + " " + written, holds: func(v *visit) bool { return same.eval(v).s == fmt.Sprint(op == "=") }}
+}
+
+func twosComplement(stored []byte) *big.Int {
+	n := new(big.Int).SetBytes(stored)
+	if stored[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(stored))))
+	}
+	return n
 }

@@ -64,7 +64,7 @@ func (t *trial) checkEvents(report *pipeline.Report) {
 		check("divided_by_zero", "view "+f.name+",", f.undivided)
 		for _, row := range f.shown {
 			for i, c := range f.columns {
-				if !c.hidden && isFormula(row[i].s) {
+				if !c.hidden && f.guards(row[i]) {
 					guarded++
 				}
 			}

@@ -14,9 +14,9 @@ func (p *pass) breakLookup() {
 		return
 	}
 	switch {
-	case l.isMerged && len(p.files) == 1 && p.chance(25):
+	case l.isMerged && len(p.files) == 1 && p.chance(30):
 		p.disorder(p.files[0], p.sortedOn, p.files[0].partitions[len(p.files[0].partitions)-1].records)
-	case l.isMerged && p.chance(25):
+	case l.isMerged && p.chance(40):
 		p.disorder(l.file, l.keyFields[0], l.findable)
 	case !l.isMerged && l.duplicates == "" && p.chance(12):
 		p.fatal = l.file.repeat(pick(p.dice, l.findable...))

@@ -4,7 +4,7 @@
 //
 // Each random part of a pass is made with both its spelling and its meaning.
 // Records are offered to the evaluator as they are made, and one whose outcome
-// the manual leaves open, such as a number of over 31 digits, is left out of the data.
+// the manual leaves open, such as a result of 32 to 38 digits, is left out of the data.
 //
 //	go test ./pipeline/oracle -seeds 5000
 //	go test ./pipeline/oracle -first 1234 -seeds 1 -keep /tmp/case

@@ -183,7 +183,7 @@ func (v *visit) row() []value {
 }
 
 func (c *column) isSummed() bool {
-	return c.aggregate == "sum" || c.aggregate == "count" || c.subtotal == "sum"
+	return c.aggregate == "sum" || c.aggregate == "count" || c.subtotal == "sum" && !c.calculated
 }
 
 func (v *visit) cell(r *record, f *field) (cell, bool) {

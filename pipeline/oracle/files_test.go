@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
@@ -69,8 +70,8 @@ type file struct {
 
 	copybook, carry, invalidIsEmpty bool
 	// framing is that of variable records: rdw, little, bdw or none.
-	framing                            string
-	delimiter, decimal, lineEnd, float string
+	framing                                       string
+	delimiter, decimal, thousands, lineEnd, float string
 	// compression is the extension that says so, and labels the bytes to skip at each end.
 	compression string
 	labels      int
@@ -116,6 +117,9 @@ func newFile(d dice, name string, fields []*field, copybook bool) *file {
 	}
 	if f.delimiter = pick(d, ",", ";", "\t", "|"); f.format == "csv" && f.chance(25) {
 		f.decimal = ","
+	}
+	if f.format == "csv" && f.chance(25) {
+		f.thousands = map[string]string{".": ",", ",": "."}[f.decimal]
 	}
 	if d.chance(15) {
 		f.compression = pick(d, ".gz", ".zst")
@@ -163,6 +167,7 @@ func (f *file) yaml() mapping {
 		m = append(m, map[string]mapping{"little": {"rdw: {byte_order: little, counts_itself: false}"}, "bdw": {"bdw: true"}, "none": {"rdw: none"}}[f.framing]...)
 	}
 	m.addIf(f.format == "csv", "decimal", quoted(f.decimal))
+	m.addIf(f.thousands != "", "thousands", quoted(f.thousands))
 	m.addIf(f.labels > 0, "header_bytes", f.labels)
 	m.addIf(f.labels > 0, "trailer_bytes", f.labels)
 	m.addIf(f.format != "csv" && f.float != "hex", "float", f.float)
@@ -184,6 +189,7 @@ func (f *file) yaml() mapping {
 			entry.addIf(!field.signed && field.kind != text && s.usage != "text" && s.usage != "date", "signed", false)
 			entry.addIf(s.sign != "", "sign", s.sign)
 		}
+		entry.addIf(s.header != "", "header", s.header)
 		entry.addIf(s.layout != "", "date", s.layout)
 		if field.fallback != nil {
 			entry.add("default", quoted(field.fallback.spelt(field.shape)))
@@ -270,7 +276,7 @@ func (f *file) content(records []*record, perBlock int) (data []byte) {
 	if f.format == "csv" {
 		var names []string
 		for _, field := range f.fields {
-			names = append(names, field.name)
+			names = append(names, cmp.Or(f.stored[field.name].header, field.name))
 		}
 		data = encode(f.encoding, strings.Join(names, f.delimiter)+f.lineEnd)
 	}

@@ -145,7 +145,7 @@ func (f *finished) csvFiles() map[string]string {
 	}
 	parts, files := map[string][][]value{}, map[string]string{}
 	for _, row := range f.shown {
-		name := fmt.Sprintf("%s-%s.csv", f.name, cmp.Or(strings.ReplaceAll(f.splitBy.shown(row[f.splitBy.index]), "/", "%2F"), "(empty)"))
+		name := fmt.Sprintf("%s-%s.csv", f.name, cmp.Or(row[f.splitBy.index].spelt(f.splitBy.shape), "(empty)"))
 		parts[name] = append(parts[name], row)
 	}
 	for name, rows := range parts {
@@ -154,34 +154,35 @@ func (f *finished) csvFiles() map[string]string {
 	return files
 }
 
-func isFormula(s string) bool { return strings.HasPrefix(s, "=") }
+// guards reports whether a value is a formula that the CSV must not hold as it is.
+func (v *view) guards(cell value) bool { return !v.keepsFormulas && strings.HasPrefix(cell.s, "=") }
 
 func (f *finished) csv(rows [][]value) string {
 	var b strings.Builder
 	line := func(spell func(*column) string) {
 		var cells []string
 		for _, c := range f.columns {
-			if cell := spell(c); !c.hidden && strings.ContainsAny(cell, `,"`) {
+			if cell := spell(c); !c.hidden && strings.ContainsAny(cell, f.delimiter+`"`) {
 				cells = append(cells, `"`+strings.ReplaceAll(cell, `"`, `""`)+`"`)
 			} else if !c.hidden {
 				cells = append(cells, cell)
 			}
 		}
-		b.WriteString(cmp.Or(strings.Join(cells, ","), `""`) + "\n")
+		b.WriteString(cmp.Or(strings.Join(cells, f.delimiter), `""`) + "\n")
 	}
-	line(func(c *column) string { return c.name })
+	line(func(c *column) string { return cmp.Or(c.heading, c.name) })
 	for _, row := range rows {
 		line(func(c *column) string {
-			if isFormula(row[c.index].s) {
+			if f.guards(row[c.index]) {
 				return "'" + row[c.index].s
 			}
 			return c.shown(row[c.index])
 		})
 	}
 	if c := f.trailer; c != nil {
-		fmt.Fprintf(&b, "TRAILER,%d,%s\n", len(rows), f.sum(c, rows))
+		fmt.Fprint(&b, "TRAILER", f.delimiter, len(rows), f.delimiter, f.sum(c, rows), "\n")
 	}
-	return b.String()
+	return string(encode(f.encoding, b.String()))
 }
 
 func (f *finished) jsonl() string {
@@ -245,15 +246,18 @@ var columnName = regexp.MustCompile(`\bc\d+\b`)
 
 // totalRow totals some rows that agree in some keys, and calculates what it can from that.
 func (f *finished) totalRow(rows [][]value, keys []*column, aggregateOf func(*column) string) []value {
-	at, known := &visit{effects: &effects{outcome: f.outcome}, columns: f.combine(rows, aggregateOf)}, map[string]bool{}
+	at := &visit{effects: &effects{outcome: f.outcome}, columns: f.combine(rows, aggregateOf)}
+	isKey, totalled := map[string]bool{}, map[string]bool{}
+	hasTotal := func(name string) bool { return totalled[name] }
+	isUnknown := func(name string) bool { return !totalled[name] && !isKey[name] }
 	for i, c := range f.columns {
-		switch {
+		switch reads := columnName.FindAllString(c.written, -1); {
 		case slices.Contains(keys, c):
-			at.columns[i], known[c.name] = rows[0][i], true
-		case !c.calculated:
-			known[c.name] = aggregateOf(c) != "" && aggregateOf(c) != "false"
-		case !slices.ContainsFunc(columnName.FindAllString(c.written, -1), func(name string) bool { return !known[name] }):
-			at.columns[i], known[c.name] = c.eval(at), true
+			at.columns[i], isKey[c.name] = rows[0][i], true
+		case !c.calculated || c.subtotal != "":
+			totalled[c.name] = aggregateOf(c) != "" && aggregateOf(c) != "false"
+		case slices.ContainsFunc(reads, hasTotal) && !slices.ContainsFunc(reads, isUnknown):
+			at.columns[i], totalled[c.name] = c.eval(at), true
 		}
 	}
 	f.doubtful = f.doubtful || at.doubtful

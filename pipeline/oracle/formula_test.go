@@ -102,7 +102,12 @@ func (f *formula) settled(v *visit, e *expr) value {
 	if lenient && slices.ContainsFunc(e.lookups, func(j join) bool { return !j.optional && v.join(j) == nil }) {
 		v.faults++
 	}
+	doubtful := v.doubtful
 	got := v.whole(e).rounded(f.scale)
+	if v.record != nil && !got.fits(widestNumber, f.scale) { // whichever step overflows, the run stops
+		v.faults, v.doubtful = v.faults+1, doubtful
+		return emptyValue
+	}
 	v.doubtful = v.doubtful || !got.fits(v.room, f.scale)
 	switch {
 	case got.state != present && f.fallback != nil:

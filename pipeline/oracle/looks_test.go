@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	mostDigits = 31
+	// mostDigits is the most that a sum may have, and widestNumber the most that anything may.
+	mostDigits, widestNumber = 31, 38
 	// fixedOutput is checked byte for byte, so its columns all say how they are stored.
 	fixedOutput = "{format: fixed, encoding: cp1047}"
 )
@@ -18,7 +19,8 @@ const (
 // look is how a column is stored and shown. Its layout is the column's date.
 type look struct {
 	storage
-	mask string
+	mask, heading string
+	pageBreak     bool
 }
 
 func (l look) yaml() (m mapping) {
@@ -26,12 +28,17 @@ func (l look) yaml() (m mapping) {
 	m.addIf(l.length > 0, "length", l.length)
 	m.addIf(l.layout != "", "date", l.layout)
 	m.addIf(l.mask != "", "mask", l.mask)
+	m.addIf(l.heading != "", "heading", l.heading)
+	m.addIf(l.pageBreak, "page_break", true)
 	return m
 }
 
-// addLooks gives some columns a length, a mask or a date.
+// addLooks gives some columns a heading, a length, a mask or a date.
 func (v *view) addLooks(d dice) {
 	for _, c := range v.columns {
+		if c.pageBreak = c.sort != "" && d.chance(10); d.chance(10) {
+			c.heading = "Heading of " + c.name
+		}
 		switch {
 		case slices.Contains(v.otherOutputs, fixedOutput) || d.chance(8):
 			c.store(d)

@@ -70,7 +70,7 @@ func newPass(seed uint64) *pass {
 	for range p.between(1, 5) {
 		p.addView(events)
 	}
-	if len(p.files) == 1 && len(p.lookups) > 0 && p.chance(15) {
+	if len(p.files) == 1 && len(p.lookups) > 0 && p.chance(30) {
 		p.addUnmatchedView()
 	}
 	if p.declared = p.views; p.chance(15) && p.views[len(p.views)-1].unmatched == nil {
@@ -107,7 +107,7 @@ func (p *pass) eventFields() []*field {
 	p.account = &field{name: "account", shape: shape{number, pick(p.dice, 2, 4, 8, 12, 22), pick(p.dice, 0, 0, 0, 1)}, signed: p.chance(50)}
 	p.code = &field{name: "code", shape: shape{text, pick(p.dice, 1, 2, 4, 8, 9, 20), 0}}
 	p.posted = &field{name: "posted", shape: shape{kind: date}}
-	if p.chance(15) {
+	if p.chance(25) {
 		p.sortedOn = pick(p.dice, p.account, p.code)
 	}
 	fields := []*field{
@@ -187,7 +187,8 @@ func (p *pass) eventScope(fields []*field) *scope {
 }
 
 func (p *pass) newView() *view {
-	v := &view{name: fmt.Sprint("view", len(p.views)+1)}
+	v := &view{name: fmt.Sprint("view", len(p.views)+1), keepsFormulas: p.chance(10)}
+	v.delimiter, v.encoding = pick(p.dice, ",", ",", ",", ";"), pick(p.dice, "utf-8", "utf-8", "utf-8", "iso-8859-1")
 	p.views = append(p.views, v)
 	return v
 }
@@ -221,7 +222,8 @@ func (p *pass) fillView(v *view, s *scope, feeds int) {
 	if p.chance(50) {
 		if v.where = s.condition(2); p.chance(10) {
 			skips := v.where
-			v.where = &condition{text: "SKIPIF(" + skips.text + ")", holds: func(v *visit) bool { return !skips.holds(v) }}
+			form := pick(p.dice, "SKIPIF(%s)", "IF %s THEN SKIP ENDIF", "IF NOT (%s) THEN SELECT ENDIF")
+			v.where = &condition{text: fmt.Sprintf(form, skips.text), holds: func(v *visit) bool { return !skips.holds(v) }}
 		}
 	}
 	if !p.chance(feeds) {

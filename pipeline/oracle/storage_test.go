@@ -40,9 +40,9 @@ func decode(encoding string, stored []byte) string {
 // storage is how one file holds a field.
 type storage struct {
 	// usage is the field's type in the pass file.
-	usage        string
-	length       int
-	sign, layout string
+	usage                string
+	length               int
+	sign, layout, header string
 }
 
 var dateLayouts = map[string]string{
@@ -53,6 +53,9 @@ func (f *file) newStorage(field *field) storage {
 	d, digits := f.dice, field.size
 	if f.format == "csv" {
 		s := storage{usage: field.kind.String()}
+		if d.chance(10) {
+			s.header = "The " + field.name
+		}
 		if field.kind == date {
 			s.layout = pick(d, "", "DD/MM/CCYY")
 		}
@@ -118,7 +121,10 @@ func (f *file) bytesOf(field *field, v value) []byte {
 	}
 	switch {
 	case f.format == "csv" && field.kind == number:
-		return encode(f.encoding, strings.Replace(spelt, ".", f.decimal, 1))
+		if f.thousands != "" && v.state == present {
+			spelt = masked(fmt.Sprintf("LY1%dY", field.scale), v)
+		}
+		return encode(f.encoding, strings.NewReplacer(".", f.decimal, ",", f.thousands).Replace(spelt))
 	case f.format == "csv":
 		return encode(f.encoding, spelt)
 	case s.usage == "text":

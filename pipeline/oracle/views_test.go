@@ -20,8 +20,10 @@ type view struct {
 
 	having, assert *condition
 	limit          int
-	// splitBy and trailer shape the CSV output. The trailer counts rows, and sums that column.
-	splitBy, trailer *column
+	// splitBy, trailer and the next three shape the CSV output. The trailer counts rows, and sums that column.
+	splitBy, trailer    *column
+	delimiter, encoding string
+	keepsFormulas       bool
 	// copies is set for `columns: all`.
 	copies bool
 	// extra has keys that change no result.
@@ -120,12 +122,15 @@ func (v *view) addFinish(p *pass) {
 	}
 	for p.chance(30) {
 		c := v.add(&column{formula: s.formula(pick(p.dice, number, number, s.anyKind())), calculated: true})
+		if c.kind == number && p.chance(15) {
+			c.subtotal = pick(p.dice, "sum", "false")
+		}
 		s.leaves = append(s.leaves, c.leaf(c.name))
 	}
 	if p.chance(20) {
 		v.having = s.condition(1)
 	}
-	if p.chance(5) {
+	if p.chance(3) {
 		v.assert = s.condition(1)
 	}
 	if p.chance(15) {
@@ -144,6 +149,7 @@ func (v *view) addFinish(p *pass) {
 		}
 	}
 	v.addLooks(p.dice)
+	v.extra.addIf(p.chance(10), "title", "Figures of "+v.name)
 	v.extra.addIf(v.isSummary && p.chance(25), "extract_summary", false)
 	v.extra.addIf(len(v.keys()) > 0 && p.chance(25), "extract_file", 2)
 }
@@ -188,6 +194,9 @@ func (v *view) yaml() (m mapping) {
 	m.addCondition("assert", v.assert)
 	m.addIf(v.limit > 0, "limit", v.limit)
 	csv := mapping{"format: csv"}
+	csv.addIf(v.delimiter != ",", "delimiter", quoted(v.delimiter))
+	csv.addIf(v.encoding != "utf-8", "encoding", v.encoding)
+	csv.addIf(v.keepsFormulas, "formulas", "keep")
 	if v.splitBy != nil {
 		csv.add("split_by", v.splitBy.name)
 	}
