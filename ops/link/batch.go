@@ -62,7 +62,7 @@ func (x *Exchange) Batches(ctx context.Context, s Selection, imported bool) ([]B
 		return b.State == deleted || (b.State == Imported) != imported || !s.holds(b.Name, b.Number)
 	})
 	slices.SortFunc(batches, func(a, b Batch) int {
-		return cmp.Or(a.Imported.Compare(b.Imported), a.Name.compare(b.Name), a.Number.compare(b.Number))
+		return cmp.Or(a.Imported.Compare(b.Imported), a.compare(b.Name), a.Number.compare(b.Number))
 	})
 	for i, b := range batches {
 		batches[i].Lines, _ = x.batchShelf(b.Name, b.Number).lines() // They may have gone this moment.

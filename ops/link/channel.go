@@ -191,7 +191,7 @@ func (c *channel) read(ctx context.Context, handle func(context.Context, envelop
 		var e envelope
 		body, err = decoder().DecodeAll(message.Data(), body[:0])
 		if err = errors.Join(err, json.Unmarshal([]byte(message.Headers().Get(envelopeHeader)), &e)); err != nil {
-			err = fmt.Errorf("%w: %v", errUnreadable, err)
+			err = fmt.Errorf("%w: %w", errUnreadable, err)
 		} else {
 			err = handle(ctx, e, body)
 		}

@@ -27,7 +27,7 @@ func readJSON(path string, v any) error {
 		return err
 	}
 	if err := json.Unmarshal(content, v); err != nil {
-		return fmt.Errorf("%s %w: %v", path, errDamaged, err)
+		return fmt.Errorf("%s %w: %w", path, errDamaged, err)
 	}
 	return nil
 }

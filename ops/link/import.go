@@ -246,7 +246,7 @@ func (m *importer) format(ctx context.Context, b Batch, link End) (note string, 
 		last := &b
 		if other.Name != b.Name {
 			if last, err = m.lastImported(ctx, other.Name, b.Run); last == nil {
-				return "to be formatted with that of " + other.Name.String(), err
+				return "to be formatted with that of " + other.String(), err
 			}
 		}
 		extracts.Sites = append(extracts.Sites, []string{last.Folder})

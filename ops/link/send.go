@@ -72,7 +72,7 @@ func (p *peer) nextExport(ctx context.Context) (next *Export, err error) {
 // errUnsendable marks a batch that the source's own store can no longer supply.
 var errUnsendable = errors.New("the stored batch cannot be read")
 
-func unsendable(err error) error { return fmt.Errorf("%w: %v", errUnsendable, err) }
+func unsendable(err error) error { return fmt.Errorf("%w: %w", errUnsendable, err) }
 
 func (p *peer) postBatch(ctx context.Context, e envelope) error {
 	kept := p.exportShelf(e.Export, e.Number)

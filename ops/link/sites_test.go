@@ -100,9 +100,9 @@ func (p *place) read(name string) string {
 }
 
 // export sends one file, day.csv, as the next run of sales.
-func (p *place) export(content string, flags ...string) string {
+func (p *place) export(content string, flags ...string) {
 	p.t.Helper()
-	return p.do(append([]string{"export", "sales", p.write("day.csv", content)}, flags...)...)
+	p.do(append([]string{"export", "sales", p.write("day.csv", content)}, flags...)...)
 }
 
 func asked[T any](p *place, args ...string) (answer T) {
