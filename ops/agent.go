@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
@@ -294,7 +295,7 @@ func (a *Agent) equip(try *attempt, agents int) {
 		},
 	}
 	const programOwn = 64 << 20
-	debug.SetMemoryLimit(max(try.options.Memory, programOwn))
+	offheap.Limit(max(try.options.Memory, programOwn))
 }
 
 func agentsFor(demands []demand, run *Run) int {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,8 +23,9 @@ import (
 // spilling is so little memory that a few thousand records do not fit.
 const spilling = 96 << 10
 
-// inTurn does a command again and again, with a fault at its first operation,
-// its second, and so on, each time over the outputs of an earlier run.
+// inTurn does a command again and again, with a fault at its first operation of
+// some sort, its second, and so on, each time over the outputs of an earlier run.
+// The sorts are counted apart because how often a run spills depends on timing.
 func (f fixture) inTurn(fault func(cancel func()) error, want error, command func(context.Context, pipeline.Options) (*pipeline.Report, error)) {
 	f.done(command(f.Context(), f.options("new")))
 	renewed, old := f.outputs("new"), f.tree("new")
@@ -33,14 +35,22 @@ func (f fixture) inTurn(fault func(cancel func()) error, want error, command fun
 		}
 	}
 	operations := map[string]bool{}
-	for n, reached := int64(1), true; reached; n++ {
+	var mu sync.Mutex
+	sorts := []string{""} // the first run has no fault, and finds the sorts
+	for n := int64(1); len(sorts) > 0; n++ {
 		f.must(os.RemoveAll(f.path("out")))
 		storetest.Plant(f, f.path("out"), old)
 		ctx, cancel := context.WithCancel(f.Context())
 		var count atomic.Int64
 		var at string
+		sort := sorts[0]
 		options := f.hooked("out", func(op, path string) error {
-			if count.Add(1) != n {
+			mu.Lock()
+			defer mu.Unlock()
+			if sort == "" && !slices.Contains(sorts, op) {
+				sorts = append(sorts, op)
+			}
+			if op != sort || count.Add(1) != n {
 				return nil
 			}
 			at = op + " " + path
@@ -50,7 +60,9 @@ func (f fixture) inTurn(fault func(cancel func()) error, want error, command fun
 		options.Memory = spilling
 		_, err := command(ctx, options)
 		cancel()
-		reached = count.Load() >= n
+		if count.Load() < n {
+			sorts, n = sorts[1:], 0
+		}
 		if err != nil && (pipeline.ExitCode(err) != pipeline.ExitFailed || !errors.Is(err, want)) {
 			f.Fatalf("%s: exit code %d, %v", at, pipeline.ExitCode(err), err)
 		}

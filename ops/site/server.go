@@ -223,6 +223,8 @@ func (s *Server) build() (*server.Options, error) {
 		return nil, err
 	}
 	options.ServerName, options.NoSigs, options.MaxPayload = o.Name, true, 8<<20
+	// The usual two seconds are too few on a machine that a pass keeps busy.
+	options.AuthTimeout, options.TLSTimeout = 30, 30
 	options.JetStream, options.StoreDir, options.SyncAlways = true, string(folder), true
 	if err := o.network(options); err != nil {
 		return nil, err
