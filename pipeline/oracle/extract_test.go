@@ -100,7 +100,8 @@ func (r *reading) offer(next *record, mayFail bool) {
 	}
 	e.doubtful = e.doubtful || e.flawed != nil && e.faults > 1 // either record may be named
 	// Faults that cannot be rejected are kept rare, so that most runs with rejects reach their end.
-	if e.doubtful || e.faults > 0 && (!mayFail || !e.unreadable && r.maxRejects > 0 && r.IntN(1000) > 0) {
+	wanted := mayFail && (e.unreadable || r.maxRejects == 0 || r.IntN(1000) == 0) || e.flawed != nil && r.chance(2)
+	if e.doubtful || e.faults > 0 && !wanted {
 		return
 	}
 	if r.partition.records, r.head = append(r.partition.records, next), head; e.faults > 0 {
