@@ -197,9 +197,10 @@ func (c *compiler) compileTables() {
 		t.Set.append(c.compileLoad(t))
 		t.Set.end()
 		for _, row := range t.Set.Rows {
-			if row.Function == fnSearchMerged {
+			switch row.Function {
+			case fnSearchMerged:
 				c.refuse(views.Position{}, "lookup %s merges, so it cannot be made for the reference file of lookup %s", row.Join.Lookup, t.Lookup)
-			} else if row.Function == fnSearch {
+			case fnSearch:
 				if load(row.Join.Table); !slices.Contains(c.program.Tables, row.Join.Table) {
 					c.refuse(views.Position{}, "lookup %s cannot be loaded, because its file's fields need it", row.Join.Lookup)
 				}

@@ -82,7 +82,8 @@ func recodeASCII(dst, src *vector.Vector, rows vector.Rows, from value.Charset) 
 func recodeDictionary(d *vector.Dictionary, from, to value.Charset) *vector.Dictionary {
 	recoded := vector.NewDictionary()
 	var text []byte
-	for code, ok := int32(1), true; int(code) < d.Len(); code++ {
+	for code := int32(1); int(code) < d.Len(); code++ {
+		var ok bool
 		if text, ok = recode(text[:0], d.Bytes(code), from, to); !ok {
 			return nil
 		}

@@ -61,11 +61,11 @@ func checkOutputs(t *testing.T, example string, edits ...edit) (out string, repo
 }
 
 // checkFailure runs an edited month-end, which must stop with some words, and publish nothing.
-func checkFailure(t *testing.T, e edit, code int, words ...string) {
+func checkFailure(t *testing.T, e edit, words ...string) {
 	t.Helper()
 	out, _, err := run(t, "month-end", e)
-	if pipeline.ExitCode(err) != code || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(err.Error(), w) }) {
-		t.Errorf("got exit code %d and %v; want %d and %q", pipeline.ExitCode(err), err, code, words)
+	if pipeline.ExitCode(err) != pipeline.ExitFailed || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(err.Error(), w) }) {
+		t.Errorf("got exit code %d and %v; want %d and %q", pipeline.ExitCode(err), err, pipeline.ExitFailed, words)
 	}
 	for name := range storetest.Tree(t, out) {
 		if !strings.HasPrefix(name, "control-report.failed.") {
@@ -114,10 +114,10 @@ func TestMonthEndFailures(t *testing.T) {
 	without := func(from, to int) edit {
 		return edit{"ledger.dat", func(feed string) string { return feed[:from] + feed[to:] }}
 	}
-	checkFailure(t, without(16*record, 19*record), pipeline.ExitFailed, "tie_out", "assert")
-	checkFailure(t, without(2*record, 4*record), pipeline.ExitFailed, "tie_out", "16", "18")
-	checkFailure(t, without(18*record+10, 19*record), pipeline.ExitFailed, "ledger.dat", "47")
-	checkFailure(t, replacing("rates.csv", "EUR,2026-01-16,2026-01-31,1.091\n", ""), pipeline.ExitFailed, "record 11", "fx", "EUR", "2026-01-22")
+	checkFailure(t, without(16*record, 19*record), "tie_out", "assert")
+	checkFailure(t, without(2*record, 4*record), "tie_out", "16", "18")
+	checkFailure(t, without(18*record+10, 19*record), "ledger.dat", "47")
+	checkFailure(t, replacing("rates.csv", "EUR,2026-01-16,2026-01-31,1.091\n", ""), "record 11", "fx", "EUR", "2026-01-22")
 }
 
 func TestOrders(t *testing.T) { checkOutputs(t, "orders") }
@@ -140,6 +140,6 @@ func TestOtherWaysOfSaving(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { checkOutputs(t, "month-end", e) })
 	}
-	checkFailure(t, replacing("rates.csv", "2026-01-15", "01/12/2026"), pipeline.ExitFailed, "record 2", "01/12/2026", "`date")
-	checkFailure(t, replacing("rates.csv", ",", ";", ".", ","), pipeline.ExitFailed, "record 2", "1,0825", "`decimal`")
+	checkFailure(t, replacing("rates.csv", "2026-01-15", "01/12/2026"), "record 2", "01/12/2026", "`date")
+	checkFailure(t, replacing("rates.csv", ",", ";", ".", ","), "record 2", "1,0825", "`decimal`")
 }
