@@ -26,11 +26,9 @@ func resized[T any](buffer *[]T, n int) []T {
 	return *buffer
 }
 
-// view returns the rows of pieces in one buffer, which is valid until the next call.
+// view returns the rows of pieces in one buffer, which is valid until the next call. Even
+// one piece is copied: its slack is another thread's rows, which readers change in place.
 func (w *workspace) view(pieces []piece) ([]byte, error) {
-	if len(pieces) == 1 && pieces[0].frame == nil {
-		return pieces[0].rows, nil
-	}
 	rest := resized(&w.rows, int(sizeOf(pieces)))
 	for i := range pieces {
 		p := &pieces[i]

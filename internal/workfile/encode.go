@@ -106,6 +106,9 @@ func (f *field) significant(v *vector.Vector, row uint16) []byte {
 // append adds the records that measure was last given.
 func (e *encoder) append(dst []byte, l *layout, columns []*vector.Vector, total int) ([]byte, error) {
 	n := len(e.rows)
+	if n == 0 {
+		return dst, nil
+	}
 	dst = slices.Grow(dst, total+vector.Slack)
 	e.data = dst[len(dst):][:total+vector.Slack]
 	for i := range l.fields {
