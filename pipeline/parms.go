@@ -138,7 +138,7 @@ func ReadParms(path string) ([]string, error) {
 		return nil, refused(err)
 	}
 	var lines []string
-	for i, line := range strings.Split(strings.TrimPrefix(string(content), "\uFEFF"), "\n") {
+	for i, line := range strings.Split(string(views.Document{Content: content}.Text()), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '*' {
 			continue
 		}

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"io"
 	"os"
+
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Document is a definition file.
@@ -21,4 +24,10 @@ func ReadDocument(path string, limit int64) (Document, error) {
 	}
 	content, err := io.ReadAll(io.LimitReader(file, limit+1))
 	return Document{Path: path, Content: content}, cmp.Or(err, file.Close())
+}
+
+// Text returns the content without a byte-order mark, and in UTF-8 if the mark said UTF-16.
+func (d Document) Text() []byte {
+	text, _, _ := transform.Bytes(utf.BOMOverride(transform.Nop), d.Content) // bad UTF-16 becomes U+FFFD
+	return text
 }

@@ -8,8 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
@@ -24,7 +22,7 @@ const (
 
 // sourceLines returns the lines of a copybook, whatever its encoding and line ends.
 func sourceLines(content []byte) []string {
-	content, _, _ = transform.Bytes(utf.BOMOverride(transform.Nop), content) // bad UTF-16 becomes U+FFFD
+	content = views.Document{Content: content}.Text()
 	const ebcdicBlank = 0x40
 	switch {
 	case utf8.Valid(content):

@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
@@ -34,7 +32,7 @@ func (r *reader) parseYAML(file views.Document) (*document, []*yaml.Node) {
 		r.errorf(views.Position{File: file.Path}, "a pass file has at most %d MB", maxFileBytes>>20).Hint = "split it into a folder of files"
 		return doc, nil
 	}
-	content, _, _ := transform.Bytes(utf.BOMOverride(transform.Nop), file.Content) // bad UTF-16 becomes U+FFFD
+	content := file.Text()
 	content = bytes.ReplaceAll(bytes.TrimRight(content, "\x1a"), []byte("\r\n"), []byte("\n"))
 	content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 	doc.runes = bytes.Runes(content)

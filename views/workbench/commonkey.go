@@ -47,7 +47,7 @@ func (r *reader) mergeCards(at views.Position) *commonkey.Cards {
 	}
 	if err == nil {
 		r.pass.Documents = append(r.pass.Documents, document)
-		r.cards, err = commonkey.Parse(cardLines(document.Content))
+		r.cards, err = commonkey.Parse(cardLines(document.Text()))
 	}
 	if err != nil {
 		r.refuse(views.Position{File: path}, "", "MERGPARM: %v", err)
