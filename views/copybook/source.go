@@ -8,7 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
