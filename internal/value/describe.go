@@ -154,6 +154,13 @@ func (f Format) IsNumeric(stored []byte) bool {
 	case Edited, Masked, Numeral:
 		_, flaw := f.ReadNumeral(stored)
 		return flaw == Sound && len(Trim(stored, f.Charset.Blank())) > 0
+	case National:
+		for character := range slices.Chunk(stored, 2) {
+			if len(character) < 2 || character[0] != 0 || character[1]-'0' > 9 {
+				return false
+			}
+		}
+		return len(stored) > 0
 	}
 	zero := f.Charset.Zero()
 	return len(stored) > 0 && !slices.ContainsFunc(stored, func(b byte) bool { return b-zero > 9 })
