@@ -1,4 +1,6 @@
-// Package storetest puts faults in the way of a store.
+// Package storetest has stores for tests: Memory, which keeps files in memory, and
+// Hook, which puts faults in the way of the local store. Plant and Tree write and
+// read whole folders.
 package storetest
 
 import (
