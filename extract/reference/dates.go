@@ -5,6 +5,7 @@ import (
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -141,7 +142,7 @@ func (d *dates) choose(asOf *[vector.Size]int64, rows vector.Rows, hits *keys.ID
 	}
 	for _, row := range rows {
 		i := row % vector.Size
-		hits[i] &= -one(asOf[i] <= d.ends[hits[i]])
+		hits[i] &= -raw.One[int32](asOf[i] <= d.ends[hits[i]])
 	}
 }
 
@@ -167,8 +168,8 @@ func countVersionsGo(all []fewVersions, asOf *[vector.Size]int64, mirror int64, 
 	for _, row := range rows {
 		i := row % vector.Size
 		f, date := &all[hits[i]], int32(min(max(asOf[i]^mirror, math.MinInt32), math.MaxInt32))
-		last := one(f.starts[1] <= date) + one(f.starts[2] <= date) + one(f.starts[3] <= date)
-		hits[i] = f.hits[last&(few-1)] & -one(f.starts[0] <= date)
+		last := raw.One[int32](f.starts[1] <= date) + raw.One[int32](f.starts[2] <= date) + raw.One[int32](f.starts[3] <= date)
+		hits[i] = f.hits[last&(few-1)] & -raw.One[int32](f.starts[0] <= date)
 		signs |= hits[i]
 	}
 	return signs < 0

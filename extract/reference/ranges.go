@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -226,4 +227,4 @@ func (r *ruler) number(n value.Int128) int64 {
 }
 
 // rank gives odd numbers to the bounds, and even ones to what lies between them.
-func rank(before int, isBound bool) int64 { return 2*int64(before) + int64(one(isBound)) }
+func rank(before int, isBound bool) int64 { return 2*int64(before) + raw.One[int64](isBound) }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+
+	"github.com/onepass/onepass/internal/raw"
 )
 
 // step says that from a point on, a hit is the answer.
@@ -65,15 +67,8 @@ func (s *steps) find(g int32, point int64) int32 {
 	}
 	for n > 1 {
 		half := n / 2
-		at += half & -one(s.list[at+half].start <= point)
+		at += half & -raw.One[int32](s.list[at+half].start <= point)
 		n -= half
 	}
 	return at
-}
-
-func one(condition bool) int32 {
-	if condition {
-		return 1
-	}
-	return 0
 }

@@ -30,10 +30,10 @@ type Set struct {
 	// results serve whichever table is being flushed.
 	results map[resultName]*vector.Vector
 
-	queued    []*Site
-	needed    []*part
-	selection selection
-	scratch   scratch
+	queued  []*Site
+	needed  []*part
+	lister  vector.Lister
+	scratch scratch
 }
 
 // NewSet returns a set whose tables together keep to about so many bytes.
@@ -77,11 +77,11 @@ type Table struct {
 func (s *Set) Table(view *views.View, schema vector.Schema, w vector.Writer) *Table {
 	t := &Table{set: s, view: view, schema: schema, writer: w}
 	for i, index := range view.Extracted() {
-		c := aggregate.Column{Column: schema[i], Func: aggregate.Func(view.Columns[index].Aggregate), Name: view.Columns[index].Name}
+		c := aggregate.Column{Column: schema[i], Func: view.Columns[index].Aggregate, Name: view.Columns[index].Name}
 		if slices.ContainsFunc(view.Keys, func(k views.SortKey) bool { return k.Column == index }) {
 			c.Func, t.keys = aggregate.Key, append(t.keys, i)
 		}
-		t.ordered = t.ordered || c.Func == aggregate.First || c.Func == aggregate.Last
+		t.ordered = t.ordered || c.Func == views.First || c.Func == views.Last
 		t.columns = append(t.columns, c)
 	}
 	s.tables = append(s.tables, t)
@@ -91,14 +91,14 @@ func (s *Set) Table(view *views.View, schema vector.Schema, w vector.Writer) *Ta
 // Commit adds the rows that sites have selected since the last call.
 func (s *Set) Commit() error {
 	for _, p := range s.needed {
-		p.code(s.selection.list(&p.rows))
+		p.code(s.lister.Rows(&p.rows))
 		p.rows = vector.Mask{}
 		s.account(&p.memory, p.size())
 	}
 	queued := s.queued
 	s.needed, s.queued = s.needed[:0], s.queued[:0]
 	for _, site := range queued {
-		rows := s.selection.list(&site.rows)
+		rows := s.lister.Rows(&site.rows)
 		site.rows = vector.Mask{}
 		if err := site.take(rows); err != nil {
 			return err
@@ -207,20 +207,4 @@ func drainAll(ctx context.Context, sites []*Site, results []*vector.Vector, writ
 		site.totals, site.index = aggregate.New(site.table.columns), newIndex(site.parts)
 	}
 	return nil
-}
-
-// selection remembers the list of the latest mask. Keeping those of all the
-// views' filters is slower: it is quicker to list one again than to miss the cache.
-type selection struct {
-	mask vector.Mask
-	rows vector.Rows
-	room [vector.Size]uint16
-}
-
-// list returns the rows of a mask. The list is valid until the next call.
-func (s *selection) list(mask *vector.Mask) vector.Rows {
-	if s.mask != *mask {
-		s.mask, s.rows = *mask, mask.Rows(&s.room)
-	}
-	return s.rows
 }

@@ -6,23 +6,11 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/vector/vectortest"
 	"github.com/onepass/onepass/views"
 )
-
-func TestAggregatesConvert(t *testing.T) {
-	for from, to := range map[views.Aggregate]aggregate.Func{
-		views.NoAggregate: aggregate.Key, views.Sum: aggregate.Sum, views.Count: aggregate.Count,
-		views.Min: aggregate.Min, views.Max: aggregate.Max, views.First: aggregate.First, views.Last: aggregate.Last,
-	} {
-		if aggregate.Func(from) != to {
-			t.Errorf("aggregate %d does not convert to %d", from, to)
-		}
-	}
-}
 
 // totals combines a view's rows with a map, in the order that they are written.
 type totals struct {

@@ -9,20 +9,21 @@ import (
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/vector/vectortest"
+	"github.com/onepass/onepass/views"
 )
 
 // plainly aggregates a group's rows one at a time.
 func plainly(columns []Column, rows []vectortest.Row) (result vectortest.Row) {
 	for c, column := range columns {
-		held := vectortest.Value{Empty: column.Func != Count}
+		held := vectortest.Value{Empty: column.Func != views.Count}
 		for i, row := range rows {
 			switch v := row[c]; {
 			case column.Func == Key && i > 0, v.Empty:
 			case column.summed():
 				held = vectortest.Value{Number: held.Number.Add(v.Number)}
-			case held.Empty, column.Func == Last,
-				column.Func == Min && vectortest.Compare(v, held) < 0,
-				column.Func == Max && vectortest.Compare(v, held) > 0:
+			case held.Empty, column.Func == views.Last,
+				column.Func == views.Min && vectortest.Compare(v, held) < 0,
+				column.Func == views.Max && vectortest.Compare(v, held) > 0:
 				held = v
 			}
 		}
@@ -34,7 +35,7 @@ func plainly(columns []Column, rows []vectortest.Row) (result vectortest.Row) {
 func randomColumns(r *rand.Rand) (columns []Column, domains vectortest.Domains) {
 	funcs := []int{3, 7}[r.IntN(2)]
 	for range 1 + r.IntN(10) {
-		c, newDomain := Column{Func: Func(r.IntN(funcs))}, vectortest.NewDomain
+		c, newDomain := Column{Func: views.Aggregate(r.IntN(funcs))}, vectortest.NewDomain
 		if c.summed() {
 			newDomain = vectortest.NewNumbers
 		}
@@ -127,7 +128,7 @@ func TestRunsAgreeWithPlainAggregates(t *testing.T) {
 }
 
 func TestSumsAreExactTo38Digits(t *testing.T) {
-	column := Column{Column: vector.Column{Type: value.Type{Kind: value.KindNumber}}, Func: Sum, Name: "balance"}
+	column := Column{Column: vector.Column{Type: value.Type{Kind: value.KindNumber}}, Func: views.Sum, Name: "balance"}
 	largest := value.Pow10(38).Sub(value.Int(1))
 	total := func(numbers ...value.Int128) (value.Int128, error) {
 		table, v := New([]Column{column}), vector.New(column.Column)
@@ -149,7 +150,7 @@ func TestSumsAreExactTo38Digits(t *testing.T) {
 }
 
 func TestRealsCompareAsNumbers(t *testing.T) {
-	column := Column{Column: vector.Column{Type: value.Type{Kind: value.KindReal}}, Func: Max}
+	column := Column{Column: vector.Column{Type: value.Type{Kind: value.KindReal}}, Func: views.Max}
 	table, v := New([]Column{column}), vector.New(column.Column)
 	for row, text := range []string{"9.5", "10", "-20"} {
 		v.SetBytes(row, []byte(text))
@@ -163,7 +164,7 @@ func TestRealsCompareAsNumbers(t *testing.T) {
 func BenchmarkThreeSums(b *testing.B) {
 	for _, form := range []string{"narrow", "wide"} {
 		b.Run(form, func(b *testing.B) {
-			column := Column{Column: vector.Column{Type: value.Type{Kind: value.KindNumber}}, Func: Sum}
+			column := Column{Column: vector.Column{Type: value.Type{Kind: value.KindNumber}}, Func: views.Sum}
 			table := New([]Column{column, column, column})
 			values, groups := table.Vectors(), make([]int32, vector.Size)
 			for i := range groups {

@@ -2,8 +2,11 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"math"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
 // The groups that begin and end within one dense batch need no table: a key is
@@ -18,7 +21,7 @@ type inner struct {
 
 // addDense is Add for a batch with inner groups of plain values. It reports false, having changed nothing, for any other.
 func (r *Runs) addDense(b *vector.Batch) (done bool, err error) {
-	if r.depth == 0 || r.depth > 127 || !b.Rows.Dense() {
+	if r.depth == 0 || r.depth > math.MaxInt8 || !b.Rows.Dense() {
 		return false, nil
 	}
 	heads := r.headsOf(b)
@@ -51,13 +54,13 @@ func (r *Runs) addDense(b *vector.Batch) (done bool, err error) {
 
 // headsOf lists the rows that end the group before them.
 func (r *Runs) headsOf(b *vector.Batch) vector.Rows {
-	const ones, gather = 0x0101010101010101, 0x0102040810204080
 	var heads vector.Mask
-	depths := uint64(r.depth) * ones
+	depths := uint64(r.depth) * raw.EachByte
 	for i := 0; i < len(b.Rows); i += 8 {
 		shared := binary.LittleEndian.Uint64(b.Shared[i:])
-		below := ^((shared | ones<<7) - depths | shared) >> 7 & ones
-		heads[i/64] |= below * gather >> 56 << (i % 64)
+		// A byte that is below the depth borrows the high bit that it is lent.
+		below := ^((shared | raw.HighBits) - depths | shared) & raw.HighBits
+		heads[i/64] |= raw.PackBits(below>>7) << (i % 64)
 	}
 	rows := vector.FirstMask(len(b.Rows))
 	if heads.Keep(&rows); r.table.groups == 0 {
@@ -78,7 +81,7 @@ func (r *Runs) putNumbers(b *vector.Batch, heads vector.Rows) bool {
 			if !r.inner.putSums(to.Low, v.Low, heads) {
 				return false
 			}
-		case c.Func != Key && c.Func != First:
+		case c.Func != Key && c.Func != views.First:
 			return false
 		case c.Dictionary != nil:
 			gather(to.Code, v.Code, heads[:len(heads)-1])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/vector/vectortest"
+	"github.com/onepass/onepass/views"
 )
 
 // TestInnerGroupsAgreeWithTheTable feeds the same rows as a dense list, and as one that only the table takes.
@@ -14,7 +15,7 @@ func TestInnerGroupsAgreeWithTheTable(t *testing.T) {
 	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		domains := vectortest.Domains{vectortest.NewDomain(r, 9), vectortest.NewNumbers(r, 9)}
-		columns := []Column{{Column: domains[0].Column, Func: []Func{Key, First}[r.IntN(2)]}, {Column: domains[1].Column, Func: Sum}}
+		columns := []Column{{Column: domains[0].Column, Func: []views.Aggregate{Key, views.First}[r.IntN(2)]}, {Column: domains[1].Column, Func: views.Sum}}
 		dense, listed := NewRuns(columns, 2), NewRuns(columns, 2)
 		batch, groupSize := vector.Batch{Columns: domains.Vectors(), Shared: new([vector.Size]uint8)}, 1+r.IntN(9)
 		for range 5 {

@@ -4,6 +4,7 @@ import (
 	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
 // open gives each new group, from first on, the value of its first row.
@@ -58,15 +59,15 @@ func (t *Table) pick(c *column, old int, rows vector.Rows, groups []int32, v *ve
 	if len(rows) == 0 {
 		return
 	}
-	if c.Spanned() || c.Func == First || t.needsWide(c, v) {
+	if c.Spanned() || c.Func == views.First || t.needsWide(c, v) {
 		t.pickEach(c, old, rows, groups, v)
 		return
 	}
 	cells, stride, low := c.cells(0), c.stride(), v.Low
 	switch c.Func {
-	case Min:
+	case views.Min:
 		raise(cells, stride, rows, groups, low, -1)
-	case Max:
+	case views.Max:
 		raise(cells, stride, rows, groups, low, 0)
 	default:
 		for i, g := range groups[:len(rows)] {
@@ -136,8 +137,8 @@ func (t *Table) pickEach(c *column, next int, rows vector.Rows, groups []int32, 
 
 // prefers reports whether a row's value should replace the one that a group holds.
 func (c *column) prefers(v *vector.Vector, row int, cells []int64, g int32) bool {
-	if c.Func == First || c.Func == Last {
-		return c.Func == Last
+	if c.Func == views.First || c.Func == views.Last {
+		return c.Func == views.Last
 	}
 	var order int
 	switch {
@@ -148,5 +149,5 @@ func (c *column) prefers(v *vector.Vector, row int, cells []int64, g int32) bool
 	default:
 		order = v.Int(row).Cmp(c.wide[g].low128())
 	}
-	return order < 0 && c.Func == Min || order > 0 && c.Func == Max
+	return order < 0 && c.Func == views.Min || order > 0 && c.Func == views.Max
 }

@@ -1,6 +1,9 @@
 package aggregate
 
-import "github.com/onepass/onepass/internal/vector"
+import (
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
 
 // Runs aggregates a sorted stream, whose groups are runs of rows. The batches
 // that it returns are sorted batches in their turn, valid until its next call:
@@ -79,7 +82,7 @@ func (r *Runs) Close() (*vector.Batch, error) {
 func (r *Runs) None() *vector.Batch {
 	none := &vector.Batch{Rows: vector.FirstRows(1), Columns: r.table.Vectors(), Shared: new([vector.Size]uint8)}
 	for i, v := range none.Columns {
-		if r.table.columns[i].Func != Count {
+		if r.table.columns[i].Func != views.Count {
 			v.Empty.Set(0)
 		}
 	}

@@ -11,30 +11,23 @@ package aggregate
 import (
 	"math"
 
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
-// Func says how values combine. It converts from views.Aggregate.
-type Func uint8
+// Func is the model's own type.
+type Func = views.Aggregate
 
-// The functions.
-const (
-	// Key keeps what the group's first row holds, even if that is empty.
-	Key Func = iota
-	Sum
-	// Count is a Sum that is 0 rather than empty.
-	Count
-	Min
-	Max
-	First
-	Last
-)
+// Count is the model's own.
+const Count = views.Count
+
+// Key keeps what the group's first row holds, even if that is empty.
+const Key = views.NoAggregate
 
 // Column describes the values that go in. Results have the same type and dictionary.
 type Column struct {
 	vector.Column
-	Func Func
+	Func views.Aggregate
 	// Name is for messages.
 	Name string
 }
@@ -91,7 +84,7 @@ func New(columns []Column) *Table {
 	return t
 }
 
-func (c *Column) summed() bool { return c.Func == Sum || c.Func == Count }
+func (c *Column) summed() bool { return c.Func == views.Sum || c.Func == views.Count }
 
 // spans reports whether the column's groups hold text rather than a code or a number.
 func (c *Column) spans() bool { return c.Spanned() && c.Dictionary == nil }
@@ -103,9 +96,9 @@ func (c *Column) start() []int64 {
 		return []int64{0, 0}
 	case c.Spanned():
 		return []int64{0}
-	case c.Func == Min:
+	case c.Func == views.Min:
 		return []int64{math.MaxInt64}
-	case c.Func == Max:
+	case c.Func == views.Max:
 		return []int64{math.MinInt64}
 	}
 	return []int64{0}
@@ -142,14 +135,14 @@ func (t *Table) Add(rows vector.Rows, groups []int32, total int, values []*vecto
 		if c.Func == Key && total == old {
 			continue
 		}
-		if c.filled == nil && c.Func != Count && v.Empty.Any() {
+		if c.filled == nil && c.Func != views.Count && v.Empty.Any() {
 			c.filled = make([]bool, total, total+1)
 			for g := range old {
 				c.filled[g] = true
 			}
 		}
 		switch {
-		case c.Func == Key || c.Func == First && c.filled == nil:
+		case c.Func == Key || c.Func == views.First && c.filled == nil:
 			t.open(c, old, heads, v)
 		case !c.summed():
 			t.pick(c, old, rows, groups, v)
@@ -262,19 +255,12 @@ func (t *Table) Read(dst []*vector.Vector, first, n int) error {
 			}
 		}
 		if c.filled != nil {
-			markEmpty(v, c.filled[first:][:n])
-		}
-	}
-	return nil
-}
-
-func markEmpty(v *vector.Vector, filled []bool) {
-	for row, ok := range filled {
-		if !ok {
-			v.Empty.Set(row)
-			if v.Low != nil {
-				v.SetInt(row, value.Int128{})
+			for row, filled := range c.filled[first:][:n] {
+				if !filled {
+					v.SetEmpty(row)
+				}
 			}
 		}
 	}
+	return nil
 }

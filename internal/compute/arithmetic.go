@@ -45,12 +45,12 @@ func bindArithmetic(n *Node) {
 		case e.Type.Kind != value.KindNumber:
 			n.loose.Add(rows)
 		case a.narrow() && b.narrow() && op.narrow(n.Vector.Low, a.Vector.Low, b.Vector.Low, list):
-			n.extend(list)
+			n.Vector.Extend(list)
 		default:
 			for _, r := range list {
 				row := int(r)
 				result, ok := op.wide(a.Vector.Int(row), b.Vector.Int(row))
-				if !ok || !a.holdsInt(row) || !b.holdsInt(row) || !fits(result, digits) {
+				if !ok || !a.holdsInt(row) || !b.holdsInt(row) || !result.Fits(digits) {
 					n.loose.Set(row)
 					result = value.Int128{}
 				}
@@ -99,14 +99,6 @@ func (n *Node) checkDivisor(rows *vector.Mask) {
 	n.fault(Fault{Rows: zero, Blame: divisor, Reason: DividedByZero})
 }
 
-// fits reports whether a number has at most that many digits.
-func fits(n value.Int128, digits int) bool {
-	if n.Sign() < 0 {
-		n = n.Neg()
-	}
-	return n.High >= 0 && n.Cmp(value.Pow10(digits)) < 0
-}
-
 func add(dst, a, b int64s, rows vector.Rows) bool {
 	var overflow int64
 	for _, row := range rows {
@@ -135,12 +127,10 @@ func bindAbs(n *Node) {
 	n.exactly = func(row int) value.Number { return x.Number(row).Abs() }
 	n.Run = func(rows *vector.Mask) {
 		for row := range rows.All() {
-			if !x.holdsInt(row) {
-				n.loose.Set(row)
-			} else if number := x.Vector.Int(row); number.Sign() < 0 {
-				n.Vector.SetInt(row, number.Neg())
+			if x.holdsInt(row) {
+				n.Vector.SetInt(row, x.Vector.Int(row).Abs())
 			} else {
-				n.Vector.SetInt(row, number)
+				n.loose.Set(row)
 			}
 		}
 		n.passEmpty(rows)

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -33,7 +34,7 @@ func bindChoose(n *Node) {
 		blend = n.blendText
 	}
 	n.Vector, n.lazy = vector.New(n.Column), true
-	n.exactly = func(row int) value.Number { return sides[1-bit(condition.Holds.Has(row))].Number(row) }
+	n.exactly = func(row int) value.Number { return sides[1-raw.One[int](condition.Holds.Has(row))].Number(row) }
 	n.Run = func(rows *vector.Mask) {
 		condition.Need(rows)
 		for i := range sides {
@@ -146,8 +147,8 @@ func (n *Node) mergeDictionaries(sides *[2]branch) {
 		for i := range sides {
 			if d := sides[i].Column.Dictionary; d != nil {
 				// The first dictionary keeps its codes, since every one starts with the same entry.
-				m.offsets[i] = int32(m.dictionary.Len()) * int32(bit(m.dictionary.Len() > 1))
-				for code := int32(bit(m.offsets[i] == 0)); int(code) < d.Len(); code++ {
+				m.offsets[i] = int32(m.dictionary.Len()) * raw.One[int32](m.dictionary.Len() > 1)
+				for code := raw.One[int32](m.offsets[i] == 0); int(code) < d.Len(); code++ {
 					m.dictionary.Add(d.Bytes(code))
 				}
 			}

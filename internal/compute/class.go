@@ -8,22 +8,22 @@ import (
 
 func bindIsFilled(n *Node) {
 	with := byte(n.Expr.Index)
-	fill := eachByte * uint64(with)
+	fill := raw.EachByte * uint64(with)
 	n.bindClassTest(fill, 0, with == n.Args[0].Column.Charset.Blank())
 }
 
 func bindIsNumeric(n *Node) {
 	format := n.Expr.Format
 	if format.Usage == value.Text {
-		n.bindClassTest(eachByte*uint64(format.Charset.Zero()), 9, false)
+		n.bindClassTest(raw.EachByte*uint64(format.Charset.Zero()), 9, false)
 		return
 	}
 	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
-		var numeric flags
+		var numeric vector.Flags
 		for _, row := range rows {
-			numeric.set(row, format.IsNumeric(text.Bytes(int(row))))
+			numeric.Set(row, format.IsNumeric(text.Bytes(int(row))))
 		}
-		return numeric.mask()
+		return numeric.Mask()
 	})
 }
 
@@ -31,34 +31,33 @@ func bindIsNumeric(n *Node) {
 func (n *Node) bindClassTest(base, span uint64, orNothing bool) {
 	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
 		if column := cutColumn(text); column != nil && span == 0 {
-			return n.graph.matchWords(column, lowBytes(uint32(text.Fixed)), base, &n.graph.live)
+			return n.graph.matchWords(column, raw.FirstBytes(text.Fixed), base, &n.graph.live)
 		}
-		return inClass(text, rows, base, eachByte*(0x7F-span), orNothing)
+		return inClass(text, rows, base, raw.EachByte*(0x7F-span), orNothing)
 	})
 }
 
 // inClass takes the bytes that carry one past the span into their high bits.
 func inClass(text *vector.Vector, rows vector.Rows, base, carry uint64, orNothing bool) vector.Mask {
-	const highBits = 0x80 * eachByte
-	var passed flags
+	var passed vector.Flags
 	data, starts, lengths := raw.Of(text.Data), text.Start, text.Len
 	if text.Fixed > 0 && text.Fixed <= 8 {
-		keep := lowBytes(uint32(text.Fixed)) & highBits
+		keep := raw.FirstBytes(text.Fixed) & raw.HighBits
 		for _, row := range rows {
 			word := data.Little(starts[row%vector.Size]) ^ base
-			passed.set(row, (word+carry|word)&keep == 0)
+			passed.Set(row, (word+carry|word)&keep == 0)
 		}
-		return passed.mask()
+		return passed.Mask()
 	}
 	for _, row := range rows {
 		start, length := starts[row%vector.Size], lengths[row%vector.Size]
 		word := data.Little(start) ^ base
-		outside := (word+carry|word)&highBits&lowBytes(length) | bit(length == 0)&^bit(orNothing)
+		outside := (word+carry|word)&raw.HighBits&raw.FirstBytes(int(length)) | raw.One[uint64](length == 0)&^raw.One[uint64](orNothing)
 		for at := uint32(8); at < length && outside == 0; at += 8 {
 			word = data.Little(start+at) ^ base
-			outside = (word + carry | word) & highBits & lowBytes(length-at)
+			outside = (word + carry | word) & raw.HighBits & raw.FirstBytes(int(length-at))
 		}
-		passed.set(row, outside == 0)
+		passed.Set(row, outside == 0)
 	}
-	return passed.mask()
+	return passed.Mask()
 }

@@ -13,13 +13,6 @@ import (
 
 var little = binary.LittleEndian
 
-const eachByte = 0x0101010101010101
-
-// lowBytes masks the first n bytes of a word. A whole word can be loaded from any place within a value, thanks to vector.Slack.
-func lowBytes(n uint32) uint64 { return byteMasks[min(n, 8)] }
-
-var byteMasks = [...]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
-
 func bindCompareText(n *Node) {
 	g, relation := n.graph, n.Expr.Relation
 	if n.Args[0].Constant || n.Args[0].Column.Dictionary != nil && !n.Args[1].Constant {
@@ -62,7 +55,7 @@ func orderOf(a, b value.Type) func(x, y []byte) int {
 func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int) {
 	g, a, b := n.graph, n.Args[0], n.Args[1]
 	left, right := g.prefixesOf(a, a.Column.Charset), g.prefixesOf(b, a.Column.Charset)
-	blanks := eachByte * uint64(a.Column.Charset.Blank())
+	blanks := raw.EachByte * uint64(a.Column.Charset.Blank())
 	if g.prefixes == nil {
 		g.prefixes = new([2][vector.Size]int64)
 	}
@@ -81,7 +74,7 @@ func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int
 			equal, whole = g.matchWords(ours, ^uint64(0), uint64(theirs[0]), rows), leftWhole && rightWhole
 		default:
 			whole = right(theirs, vector.FirstRows(1))
-			if want, keep := uint64(theirs[0]), lowBytes(uint32(a.Vector.Fixed)); (want^blanks)&^keep == 0 {
+			if want, keep := uint64(theirs[0]), raw.FirstBytes(a.Vector.Fixed); (want^blanks)&^keep == 0 {
 				equal = g.matchWords(column, keep, want, rows)
 			}
 		}
@@ -110,7 +103,7 @@ type prefixes func(dst int64s, rows vector.Rows) (whole bool)
 
 func (g *Graph) prefixesOf(n *Node, charset value.Charset) prefixes {
 	v := n.Vector
-	blanks := eachByte * uint64(charset.Blank())
+	blanks := raw.EachByte * uint64(charset.Blank())
 	prefix := func(text []byte) (word int64, whole bool) {
 		whole = true
 		if n.Column.Kind == value.KindText {
@@ -157,7 +150,7 @@ func loadPrefixes(dst int64s, text *vector.Vector, blanks uint64, rows vector.Ro
 	data, starts, lengths := raw.Of(text.Data), text.Start, text.Len
 	_, _ = dst[0], starts[0]
 	if text.Fixed > 0 {
-		keep := lowBytes(uint32(text.Fixed))
+		keep := raw.FirstBytes(text.Fixed)
 		blanks &^= keep
 		for _, row := range rows {
 			dst[row%vector.Size] = int64(data.Little(starts[row%vector.Size])&keep | blanks)
@@ -167,7 +160,7 @@ func loadPrefixes(dst int64s, text *vector.Vector, blanks uint64, rows vector.Ro
 	var longest uint32
 	for _, row := range rows {
 		i := row % vector.Size
-		keep := lowBytes(lengths[i])
+		keep := raw.FirstBytes(int(lengths[i]))
 		dst[i], longest = int64(data.Little(starts[i])&keep|blanks&^keep), max(longest, lengths[i])
 	}
 	return longest <= 8

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -65,10 +66,11 @@ func (n *Node) bindTextTest(t textTest) {
 	}
 	answers := share(g, n.Expr, "answers", func() []uint32 {
 		answers, code := make([]uint32, text.Column.Dictionary.Len()/32+1), 0
-		for entries, rows := range entriesOf(text.Column.Dictionary) {
-			holds := t(entries, rows)
+		var spans vector.Vector
+		for entries, rows := range text.Column.Dictionary.Batches() {
+			holds := t(entries.Spans(rows, &spans), rows)
 			for row := range rows {
-				answers[code/32] |= uint32(bit(holds.Has(row))) << (code % 32)
+				answers[code/32] |= raw.One[uint32](holds.Has(row)) << (code % 32)
 				code++
 			}
 		}
@@ -79,41 +81,4 @@ func (n *Node) bindTextTest(t textTest) {
 		markAnswered(&g.marks, text.Vector.Code, answers, rows)
 		return g.marks
 	})
-}
-
-// entriesOf yields the entries of a dictionary as batches of spans.
-func entriesOf(d *vector.Dictionary) func(yield func(*vector.Vector, vector.Rows) bool) {
-	return func(yield func(*vector.Vector, vector.Rows) bool) {
-		coded, room := vector.New(vector.Column{Dictionary: d}), new(vector.Vector)
-		for first := 0; first < d.Len(); first += vector.Size {
-			rows := vector.FirstRows(min(d.Len()-first, vector.Size))
-			for row := range rows {
-				coded.Code[row] = int32(first + row)
-			}
-			if !yield(coded.Spans(rows, room), rows) {
-				return
-			}
-		}
-	}
-}
-
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// flags gathers a test's answers a byte for each row, because setting bits of
-// one word in turn would make each row wait for the one before.
-type flags [vector.Size]uint8
-
-func (f *flags) set(row uint16, holds bool) { f[row%vector.Size] = uint8(bit(holds)) }
-
-func (f *flags) mask() (m vector.Mask) {
-	const gather = 0x0102040810204080 // moves the low bit of each byte into the top byte
-	for i := range vector.Size / 8 {
-		m[i/8] |= little.Uint64(f[8*i:]) * gather >> 56 << (i % 8 * 8)
-	}
-	return m
 }

@@ -62,9 +62,7 @@ type Graph struct {
 	faulted []*Node
 	marked  bool
 
-	listed vector.Mask
-	list   vector.Rows
-	room   [vector.Size]uint16
+	lister vector.Lister
 	// marks is room for a kernel's answers, which would otherwise escape.
 	marks vector.Mask
 	// prefixes is room for the two sides of a comparison of text.
@@ -288,12 +286,7 @@ func (n *Node) run(rows *vector.Mask) {
 }
 
 // Rows lists a set of rows. The list is valid until the graph works out another node.
-func (g *Graph) Rows(rows *vector.Mask) vector.Rows {
-	if *rows != g.listed {
-		g.listed, g.list = *rows, rows.Rows(&g.room)
-	}
-	return g.list
-}
+func (g *Graph) Rows(rows *vector.Mask) vector.Rows { return g.lister.Rows(rows) }
 
 // derived returns the node of an expression that a kernel makes for its own
 // use. The expression is the same in every graph, so it can key shared tables.

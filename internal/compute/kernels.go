@@ -28,7 +28,7 @@ func mark(holds, asked *vector.Mask, test func(row int) bool) {
 		}
 		var word uint64
 		for row := range 64 {
-			word = word>>1 | bit(test(64*i+row))<<63
+			word = word>>1 | raw.One[uint64](test(64*i+row))<<63
 		}
 		holds[i] = word
 	}
@@ -62,17 +62,17 @@ func mergeGo[T any](dst *[vector.Size]T, rows *vector.Mask, in, out *[vector.Siz
 }
 
 // siftEndsGo passes the rows that have first, and last so far after it.
-func siftEndsGo(passed *flags, text *vector.Vector, rows vector.Rows, apart uint32, first, last byte) {
+func siftEndsGo(passed *vector.Flags, text *vector.Vector, rows vector.Rows, apart uint32, first, last byte) {
 	data, starts, lengths := raw.Of(text.Data), text.Start, text.Len
-	firsts, lasts := eachByte*uint64(first), eachByte*uint64(last)
+	firsts, lasts := raw.EachByte*uint64(first), raw.EachByte*uint64(last)
 	for _, row := range rows {
 		i := row % vector.Size
 		var zeroBytes uint64
 		for at, end := starts[i], starts[i]+lengths[i]; at+apart < end; at += 8 {
 			differ := (data.Little(at) ^ firsts) | (data.Little(at+apart) ^ lasts)
-			zeroBytes |= (differ - eachByte) &^ differ & lowBytes(end-apart-at)
+			zeroBytes |= (differ - raw.EachByte) &^ differ & raw.FirstBytes(int(end-apart-at))
 		}
-		passed.set(i, zeroBytes&(0x80*eachByte) != 0)
+		passed.Set(i, zeroBytes&(raw.HighBits) != 0)
 	}
 }
 

@@ -24,7 +24,7 @@ func init() {
 			markAnsweredAVX2(holds, codes, &few, asked)
 		}
 	}
-	siftEnds = func(passed *flags, text *vector.Vector, rows vector.Rows, apart uint32, first, last byte) {
+	siftEnds = func(passed *vector.Flags, text *vector.Vector, rows vector.Rows, apart uint32, first, last byte) {
 		siftEndsAVX2(passed, text.Data, text.Start, text.Len, rows, apart, first, last)
 	}
 }
@@ -36,7 +36,7 @@ func multiplyAMD64(dst, a, b int64s, rows vector.Rows) bool
 func divideByReciprocalBMI2(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64)
 func mergeNumbersAVX2(dst int64s, rows *vector.Mask, in, out int64s)
 func mergeCodesAVX2(dst *[batchSize]int32, rows *vector.Mask, in, out *[batchSize]int32)
-func siftEndsAVX2(passed *flags, data []byte, starts, lengths *[batchSize]uint32, rows vector.Rows, apart uint32, first, last byte)
+func siftEndsAVX2(passed *vector.Flags, data []byte, starts, lengths *[batchSize]uint32, rows vector.Rows, apart uint32, first, last byte)
 
 //go:noescape
 func markAnsweredAVX2(holds *vector.Mask, codes *[batchSize]int32, answers *[8]uint32, asked *vector.Mask)

@@ -33,7 +33,7 @@ func TestKernelsAgreeWithTheirGoTwins(t *testing.T) {
 			greatest                           uint64
 			numbers                            [vector.Size]int64
 			codes                              [vector.Size]int32
-			passed                             flags
+			passed                             vector.Flags
 		}
 		markGreater(&got.greater, &a, &b, &asked)
 		markGreaterGo(&want.greater, &a, &b, &asked)

@@ -103,21 +103,21 @@ func prefixSieve(sought []byte) textTest {
 }
 
 func siftPrefixes(text *vector.Vector, rows vector.Rows, want uint64, length uint32) vector.Mask {
-	var passed flags
-	data, starts, lengths, keep := raw.Of(text.Data), text.Start, text.Len, lowBytes(length)
+	var passed vector.Flags
+	data, starts, lengths, keep := raw.Of(text.Data), text.Start, text.Len, raw.FirstBytes(int(length))
 	for _, row := range rows {
 		i := row % vector.Size
-		passed.set(i, data.Little(starts[i])&keep^want|bit(lengths[i] < length) == 0)
+		passed.Set(i, data.Little(starts[i])&keep^want|raw.One[uint64](lengths[i] < length) == 0)
 	}
-	return passed.mask()
+	return passed.Mask()
 }
 
 // endsSieve passes the rows that have the first and the last byte sought, the right distance apart.
 func endsSieve(sought []byte) textTest {
-	passed, apart := new(flags), len(sought)-1
+	passed, apart := new(vector.Flags), len(sought)-1
 	return func(text *vector.Vector, rows vector.Rows) vector.Mask {
-		*passed = flags{}
+		*passed = vector.Flags{}
 		siftEnds(passed, text, rows, uint32(apart), sought[0], sought[apart])
-		return passed.mask()
+		return passed.Mask()
 	}
 }

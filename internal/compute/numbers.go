@@ -47,27 +47,13 @@ func (n *Node) narrow() bool { return n.integral() && n.Vector.Form == vector.Na
 // holdsInt reports whether the node's vector holds one row as a scaled integer.
 func (n *Node) holdsInt(row int) bool { return n.Column.Kind == value.KindNumber && !n.loose.Has(row) }
 
-// extend completes rows that a kernel stored in Low alone, if earlier rows made the vector Wide.
-func (n *Node) extend(rows vector.Rows) {
-	if v := n.Vector; v.Form == vector.Wide {
-		for _, row := range rows {
-			v.High[row%vector.Size] = v.Low[row%vector.Size] >> 63
-		}
-	}
-}
-
 // Show spells a needed row for a message or the trace.
 func (n *Node) Show(row int) string {
-	switch t := n.Column.Type; {
-	case t.Kind == value.KindCondition:
+	switch {
+	case n.Column.Kind == value.KindCondition:
 		return strconv.FormatBool(n.Holds.Has(row))
-	case n.Vector.Empty.Has(row):
-		return "(empty)"
-	case t.Spanned():
-		return t.Show(value.Int128{}, n.Vector.Bytes(row))
-	case n.loose.Has(row):
+	case n.loose.Has(row) && !n.Vector.Empty.Has(row):
 		return n.Number(row).String()
-	default:
-		return t.Show(n.Vector.Int(row), nil)
 	}
+	return n.Vector.Show(n.Column.Type, row)
 }

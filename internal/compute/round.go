@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -32,7 +33,7 @@ func bindRound(n *Node) {
 	n.Run = func(rows *vector.Mask) {
 		list := g.Rows(rows)
 		if quick(list) {
-			n.extend(list)
+			n.Vector.Extend(list)
 			n.passEmpty(rows)
 			return
 		}
@@ -48,7 +49,7 @@ func bindRound(n *Node) {
 				rounded, ok = number.Round(e.Type.Scale, e.Rounding)
 				ok = ok || !number.Finite()
 			}
-			if !ok || !fits(rounded, e.Length) {
+			if !ok || !rounded.Fits(e.Length) {
 				tooLarge.Set(row)
 				rounded = rounded.LowDigits(e.Length)
 			}
@@ -106,7 +107,7 @@ func (r rounder) shorten(dst, src int64s, divisor uint64, rows vector.Rows) bool
 	shift := uint(bits.Len64(divisor)-1) % 64
 	reciprocal, _ := bits.Div64(1<<shift, 0, divisor)
 	reciprocal++
-	half := divisor / 2 * bit(r.mode != value.Cut)
+	half := divisor / 2 * raw.One[uint64](r.mode != value.Cut)
 	greatest := divideByReciprocal(dst, src, rows, half, reciprocal, shift)
 	if r.mode == value.HalfEven {
 		evenTies(dst, src, int64(divisor), rows)
@@ -149,9 +150,9 @@ func (r rounder) divide(dst, a, b int64s, shift int, rows vector.Rows) bool {
 		}
 		switch r.mode {
 		case value.HalfAway:
-			quotient += bit(2*remainder >= divisor)
+			quotient += raw.One[uint64](2*remainder >= divisor)
 		case value.HalfEven:
-			quotient += bit(2*remainder+quotient&1 > divisor)
+			quotient += raw.One[uint64](2*remainder+quotient&1 > divisor)
 		}
 		dst[i] = signed(quotient, a[i]^b[i])
 	}

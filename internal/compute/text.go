@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -189,7 +190,7 @@ func bindPad(n *Node) {
 			}
 		}
 		if n.runs == 0 && !count.multibyte {
-			n.Vector.Fixed = length * int(bit(!n.Column.Optional))
+			n.Vector.Fixed = length * raw.One[int](!n.Column.Optional)
 		}
 		n.passEmpty(rows)
 		n.fault(Fault{Rows: cut, Blame: x, Reason: reason})

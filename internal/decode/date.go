@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -94,7 +95,7 @@ type template struct {
 // newTemplate returns nil for a layout that it cannot read.
 func newTemplate(f value.Format) *template {
 	layout := cmp.Or(f.Date, "CCYY-MM-DD")
-	t := &template{length: len(layout), zeros: uint64(f.Charset.Zero()) * eachByte}
+	t := &template{length: len(layout), zeros: uint64(f.Charset.Zero()) * raw.EachByte}
 	if f.Usage == value.Zoned && (f.Length != t.length || f.MostDigits() < t.length) {
 		return nil
 	}
@@ -132,13 +133,13 @@ func newTemplate(f value.Format) *template {
 }
 
 func (t *template) decode(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
-	data, starts, low := dataOf(src), src.Start, dst.Low
+	data, starts, low := raw.Of(src.Data), src.Start, dst.Low
 	for _, row := range rows {
 		i := row % vector.Size
-		text := data.at(starts[i])
-		digits := (text.at(t.year).little32() | text.at(t.month).little16()<<32 | text.at(t.day).little16()<<48) ^ t.zeros
-		flaws := overNine(digits) | (text.little()^t.separators[0])&t.masks[0] |
-			(text.at(8).little()^t.separators[1])&t.masks[1] | (text.at(16).little()^t.separators[2])&t.masks[2]
+		text := data.From(int(starts[i]))
+		digits := (text.Little32(t.year) | text.Little16(t.month)<<32 | text.Little16(t.day)<<48) ^ t.zeros
+		flaws := overNine(digits) | (text.Little(0)^t.separators[0])&t.masks[0] |
+			(text.Little(8)^t.separators[1])&t.masks[1] | (text.Little(16)^t.separators[2])&t.masks[2]
 		n := joinBytes(digits)
 		low[i] = int64(n)
 		if flaws != 0 || !isRealDay(n) {
@@ -152,12 +153,12 @@ func (t *template) decode(dst, src *vector.Vector, rows vector.Rows) (left vecto
 }
 
 func (t *template) addClock(dst, src *vector.Vector, rows vector.Rows, left *vector.Mask) {
-	data := dataOf(src)
+	data := raw.Of(src.Data)
 	for _, row := range rows {
 		i := row % vector.Size
 		var digits uint64
 		for part, offset := range t.clock {
-			digits |= (data.at(src.Start[i]+offset).little16() ^ t.zeros&0xFFFF) << (16 * part % 64)
+			digits |= (data.Little16(src.Start[i]+offset) ^ t.zeros&0xFFFF) << (16 * part % 64)
 		}
 		n := joinBytes(digits)
 		dst.Low[i] = dst.Low[i]*1e8 + int64(n)

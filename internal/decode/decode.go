@@ -13,9 +13,6 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// stage decodes rows, and returns those that it leaves undone.
-type stage func(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask)
-
 // Decoder reads one format, for one thread.
 type Decoder struct {
 	format value.Format
@@ -59,8 +56,10 @@ func (d *Decoder) Decode(dst, src *vector.Vector, rows vector.Rows) (bad vector.
 		dst.Empty.Remove(&listed)
 		absent := listed.And(&src.Empty)
 		dst.Empty.Add(&absent)
-		if d.typ.Kind != value.KindText && absent.Any() {
-			d.zero(dst, &absent)
+		if d.typ.Kind != value.KindText && absent.Any() { // text only points at src, whose empty rows have no length
+			for row := range absent.All() {
+				dst.SetEmpty(row)
+			}
 			listed.Remove(&absent)
 			rows = listed.Rows(&d.rows)
 		}
@@ -72,16 +71,6 @@ func (d *Decoder) Decode(dst, src *vector.Vector, rows vector.Rows) (bad vector.
 		rows = bad.Rows(&d.rows)
 	}
 	return bad
-}
-
-func (d *Decoder) zero(dst *vector.Vector, rows *vector.Mask) {
-	for row := range rows.All() {
-		if d.typ.Spanned() {
-			dst.Room(row, 0)
-		} else {
-			dst.SetInt(row, value.Int128{})
-		}
-	}
 }
 
 // eachRow is the last stage for numbers and dates.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -33,7 +34,7 @@ type signByte struct {
 func newInteger(f value.Format) *integer {
 	k := &integer{
 		format: f, length: uint32(f.Length), spare: uint64(-8*f.Length) % 64,
-		most: math.MaxInt64, digits: f.MostDigits(), zeros: uint64(f.Charset.Zero()) * eachByte,
+		most: math.MaxInt64, digits: f.MostDigits(), zeros: uint64(f.Charset.Zero()) * raw.EachByte,
 	}
 	if k.digits < len(value.Pow10Int64) {
 		k.most = uint64(value.Pow10Int64[k.digits] - 1)
@@ -136,10 +137,10 @@ func withSign(n value.Int128, factor int8) (low, high int64) {
 }
 
 func (k *integer) shortZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
-	data, starts, low := dataOf(src), src.Start, dst.Low
+	data, starts, low := raw.Of(src.Data), src.Start, dst.Low
 	for _, row := range rows {
 		i := row % vector.Size
-		word := data.at(starts[i]).little()
+		word := data.Little(starts[i])
 		last := k.signs[word<<(k.spare%64)>>56]
 		digits := (word^k.zeros)<<(k.spare%64)&(1<<56-1) | uint64(last.digit)<<56
 		n := joinBytes(digits)
@@ -152,11 +153,11 @@ func (k *integer) shortZoned(dst, src *vector.Vector, rows vector.Rows) (left ve
 }
 
 func (k *integer) doubleZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
-	data, starts, low := dataOf(src), src.Start, dst.Low
+	data, starts, low := raw.Of(src.Data), src.Start, dst.Low
 	for _, row := range rows {
 		i := row % vector.Size
-		head := (data.at(starts[i]).little() ^ k.zeros) << (k.spare % 64)
-		word := data.at(starts[i] + k.length - 8).little()
+		head := (data.Little(starts[i]) ^ k.zeros) << (k.spare % 64)
+		word := data.Little(starts[i] + k.length - 8)
 		last := k.signs[word>>56]
 		tail := (word^k.zeros)&(1<<56-1) | uint64(last.digit)<<56
 		n := joinBytes(head)*1e8 + joinBytes(tail)
@@ -178,17 +179,17 @@ func (k *integer) anyZoned(dst, src *vector.Vector, rows vector.Rows) (left vect
 	if k.format.Sign == value.Leading || k.format.Sign == value.LeadingSeparate {
 		first, signAt = 1, 0
 	}
-	data, starts, bound := dataOf(src), src.Start, value.Pow10(k.digits)
+	data, starts, bound := raw.Of(src.Data), src.Start, value.Pow10(k.digits)
 	for _, row := range rows {
-		field := data.at(starts[row%vector.Size])
-		sign := k.signs[field.at(signAt).byte()]
-		digits := (field.at(first).little() ^ k.zeros) << ((64 - 8*headLength) % 64)
+		field := data.From(int(starts[row%vector.Size]))
+		sign := k.signs[*field.Byte(signAt)]
+		digits := (field.Little(first) ^ k.zeros) << ((64 - 8*headLength) % 64)
 		n, flaws := value.Int128{Low: joinBytes(digits)}, overNine(digits)
 		if k.format.Sign == value.Leading {
 			n.Low += uint64(sign.digit) * uint64(value.Pow10Int64[headLength])
 		}
 		for offset := headLength; offset < plain; offset += 8 {
-			digits = field.at(first+offset).little() ^ k.zeros
+			digits = field.Little(first+offset) ^ k.zeros
 			n, flaws = n.MulAdd(1e8, joinBytes(digits)), flaws|overNine(digits)
 		}
 		if k.format.Sign == value.Trailing {
@@ -203,10 +204,10 @@ func (k *integer) anyZoned(dst, src *vector.Vector, rows vector.Rows) (left vect
 }
 
 func (k *integer) shortPacked(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
-	data, starts, low := dataOf(src), src.Start, dst.Low
+	data, starts, low := raw.Of(src.Data), src.Start, dst.Low
 	for _, row := range rows {
 		i := row % vector.Size
-		word := data.at(starts[i]).big() >> (k.spare % 64)
+		word := data.Big(starts[i]) >> (k.spare % 64)
 		n, factor := joinHalves(word>>4), k.signs[word&15].factor
 		low[i] = int64(n) * int64(factor)
 		if halfOverNine(word>>4) != 0 || factor == 0 || n > k.most {
@@ -217,10 +218,10 @@ func (k *integer) shortPacked(dst, src *vector.Vector, rows vector.Rows) (left v
 }
 
 func (k *integer) longPacked(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
-	data, starts, bound := dataOf(src), src.Start, value.Pow10(k.digits)
+	data, starts, bound := raw.Of(src.Data), src.Start, value.Pow10(k.digits)
 	for _, row := range rows {
-		field := data.at(starts[row%vector.Size])
-		head, tail := field.big()>>(k.spare%64), field.at(k.length-8).big()
+		field := data.From(int(starts[row%vector.Size]))
+		head, tail := field.Big(0)>>(k.spare%64), field.Big(k.length-8)
 		n := value.Int128{Low: joinHalves(head)}.MulAdd(1e15, joinHalves(tail>>4))
 		factor := k.signs[tail&15].factor
 		dst.Low[row%vector.Size], k.high[row%vector.Size] = withSign(n, factor)
@@ -237,10 +238,10 @@ func (k *integer) digitPairs(dst, src *vector.Vector, rows vector.Rows) (left ve
 	if k.format.Usage == value.SortablePacked {
 		marker = 0xF << 60
 	}
-	data, starts, low := dataOf(src), src.Start, dst.Low
+	data, starts, low := raw.Of(src.Data), src.Start, dst.Low
 	for _, row := range rows {
 		i := row % vector.Size
-		word := data.at(starts[i]).big()
+		word := data.Big(starts[i])
 		flip := int64(^word&marker) >> 63
 		word ^= uint64(flip) ^ marker
 		digits := word >> (k.spare % 64)
@@ -262,10 +263,10 @@ func (k *integer) binary(dst, src *vector.Vector, rows vector.Rows) (left vector
 			flip = bias
 		}
 	}
-	data, starts, low, span, spare := dataOf(src), src.Start, dst.Low, k.most-least, k.spare
+	data, starts, low, span, spare := raw.Of(src.Data), src.Start, dst.Low, k.most-least, k.spare
 	for _, row := range rows {
 		i := row % vector.Size
-		n := data.at(starts[i]).big()>>(spare%64) ^ flip - bias
+		n := data.Big(starts[i])>>(spare%64) ^ flip - bias
 		low[i] = int64(n)
 		if n-least > span {
 			left.Set(int(i))

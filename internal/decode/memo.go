@@ -1,6 +1,6 @@
 package decode
 
-import "unsafe"
+import "github.com/onepass/onepass/internal/raw"
 
 const (
 	memoBits = 12
@@ -37,8 +37,8 @@ func (m *Memo[T]) Find(stored []byte) (result *T, found bool) {
 		}
 		m.entries, m.used = new([1 << memoBits]memoEntry[T]), 0
 	}
-	text := place{unsafe.Pointer(&stored[0])}
-	a, b, c := text.little()&firstBytes(length), text.at(8).little()&firstBytes(length-8), text.at(16).little()&firstBytes(length-16)
+	text := raw.Of(stored)
+	a, b, c := text.Little(0)&raw.FirstBytes(length), text.Little(8)&raw.FirstBytes(length-8), text.Little(16)&raw.FirstBytes(length-16)
 	const mix = 0x9E3779B97F4A7C15
 	hash := (a + (b+c*mix)*mix) * mix
 	for i := (hash ^ hash>>32) * mix >> (64 - memoBits); ; i++ {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -52,21 +53,21 @@ func numeralStages(f value.Format) []stage {
 
 // bare reads digits with perhaps a leading minus and a point, as programs write them.
 func (k *numeral) bare(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
-	data, starts, lengths, low := dataOf(src), src.Start, src.Len, dst.Low
-	zeros, unit := uint64(k.zero)*eachByte, uint64(value.Pow10Int64[k.scale])
+	data, starts, lengths, low := raw.Of(src.Data), src.Start, src.Len, dst.Low
+	zeros, unit := uint64(k.zero)*raw.EachByte, uint64(value.Pow10Int64[k.scale])
 	minus, mostWhole, mostDecimals := uint32(k.minus), uint32(narrowDigits-k.scale), uint32(min(k.scale, 8))
 	if !k.signed {
 		minus = 256
 	}
 	for _, row := range rows {
 		i := row % vector.Size
-		negative := ((uint32(data.at(starts[i]).byte()) ^ minus) - 1) >> 31
-		text, length := data.at(starts[i]+negative), lengths[i]-negative
-		word := text.little() ^ zeros
+		negative := ((uint32(*data.Byte(starts[i])) ^ minus) - 1) >> 31
+		text, length := data.From(int(starts[i]+negative)), lengths[i]-negative
+		word := text.Little(0) ^ zeros
 		whole := min(uint32(bits.TrailingZeros64(overNine(word))/8), length)
 		n := joinBytes(word << ((64 - 8*whole) % 64))
 		if whole == 8 && length > 8 {
-			word = text.at(8).little() ^ zeros
+			word = text.Little(8) ^ zeros
 			more := min(uint32(bits.TrailingZeros64(overNine(word))/8), length-8)
 			n, whole = n*uint64(value.Pow10Int64[more])+joinBytes(word<<(64-8*more)), 8+more
 		}
@@ -75,8 +76,8 @@ func (k *numeral) bare(dst, src *vector.Vector, rows vector.Rows) (left vector.M
 		sound := whole-1 < mostWhole && int32(length) > 0
 		if whole < length {
 			decimals := length - whole - 1
-			if sound = sound && decimals-1 < mostDecimals && int(text.at(whole).byte()) == k.point; sound {
-				word = (text.at(whole+1).little() ^ zeros) << ((64 - 8*decimals) % 64)
+			if sound = sound && decimals-1 < mostDecimals && int(*text.Byte(whole)) == k.point; sound {
+				word = (text.Little(whole+1) ^ zeros) << ((64 - 8*decimals) % 64)
 				n += joinBytes(word) * uint64(value.Pow10Int64[uint32(k.scale)-decimals])
 				sound = overNine(word) == 0
 			}

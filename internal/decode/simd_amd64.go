@@ -1,10 +1,11 @@
 package decode
 
 import (
-	"unsafe"
+	"encoding/binary"
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -13,7 +14,7 @@ import (
 // kernel is the first stage of its chain, and its twin in Go is the second.
 type lanes struct {
 	low             *[vector.Size]int64
-	data            unsafe.Pointer
+	data            raw.Bytes
 	starts, lengths *[vector.Size]uint32
 	count           int // a multiple of four, not zero
 	// sound has a byte for every four values, with a bit for each that was decoded.
@@ -83,7 +84,7 @@ func (l *lanes) stages(kernels ...func(*lanes)) []stage {
 		if l.count == 0 {
 			return left
 		}
-		l.low, l.data, l.starts, l.lengths = dst.Low, dataOf(src).p, src.Start, src.Len
+		l.low, l.data, l.starts, l.lengths = dst.Low, raw.Of(src.Data), src.Start, src.Len
 		if !rows.Dense() {
 			if packed == nil {
 				packed = new(packing)
@@ -116,7 +117,7 @@ func gather(to, from *[vector.Size]uint32, rows vector.Rows) {
 
 func (l *lanes) noteUnsound(rows vector.Rows, left *vector.Mask) {
 	for first := 0; first < len(rows); first += 32 {
-		if (place{unsafe.Pointer(&l.sound[first/4])}).little() == 0x0F*eachByte {
+		if binary.LittleEndian.Uint64(l.sound[first/4:]) == 0x0F*raw.EachByte {
 			continue
 		}
 		for i := first; i < min(first+32, len(rows)); i++ {
@@ -167,15 +168,11 @@ func (k *integer) vectorStages(days bool) []stage {
 
 // packedTails decodes the long packed numbers that have all their digits in the last eight bytes.
 func (k *integer) packedTails(l *lanes) {
-	data, head := place{l.data}, firstBytes(int(k.length)-8)
-	l.data = data.at(k.length - 8).p
+	data, head := l.data, raw.FirstBytes(int(k.length)-8)
+	l.data = data.From(int(k.length) - 8)
 	packedAVX2(l)
 	for i, start := range l.starts[:l.count] {
-		zero := uint8(0)
-		if data.at(start).little()&head == 0 {
-			zero = 1
-		}
-		l.sound[uint(i)%vector.Size/4] &^= (zero ^ 1) << (uint(i) % 4)
+		l.sound[uint(i)%vector.Size/4] &^= raw.One[uint8](data.Little(start)&head != 0) << (uint(i) % 4)
 	}
 }
 

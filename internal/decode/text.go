@@ -5,6 +5,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -55,19 +56,19 @@ func invalidUTF8(src *vector.Vector, rows vector.Rows) (bad vector.Mask) {
 	const block = vector.Slack
 	var masks [block / 8]uint64
 	for i := range masks {
-		masks[i] = firstBytes((src.Fixed+block-1)%block+1-8*i) & highBits
+		masks[i] = raw.FirstBytes((src.Fixed+block-1)%block+1-8*i) & raw.HighBits
 	}
-	data, starts, lengths := dataOf(src), src.Start, src.Len
+	data, starts, lengths := raw.Of(src.Data), src.Start, src.Len
 	for _, row := range rows {
 		length := lengths[row%vector.Size]
 		if length == 0 {
 			continue
 		}
-		text, high := data.at(starts[row%vector.Size]), uint64(0)
-		for ; length > block; text, length = text.at(block), length-block {
-			high |= (text.little() | text.at(8).little() | text.at(16).little() | text.at(24).little()) & highBits
+		text, high := data.From(int(starts[row%vector.Size])), uint64(0)
+		for ; length > block; text, length = text.From(block), length-block {
+			high |= (text.Little(0) | text.Little(8) | text.Little(16) | text.Little(24)) & raw.HighBits
 		}
-		high |= text.little()&masks[0] | text.at(8).little()&masks[1] | text.at(16).little()&masks[2] | text.at(24).little()&masks[3]
+		high |= text.Little(0)&masks[0] | text.Little(8)&masks[1] | text.Little(16)&masks[2] | text.Little(24)&masks[3]
 		if high != 0 && !utf8.Valid(src.Bytes(int(row))) {
 			bad.Set(int(row))
 		}

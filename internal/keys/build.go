@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/internal/hugepage"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -193,7 +194,7 @@ func newLoader(pieces []encoded) *loader {
 	for _, e := range pieces {
 		rows, changes, heapSize = rows+len(e.low), changes+1, heapSize+len(e.heap)
 		for i := 1; i < len(e.low); i++ {
-			changes += int(one(uint64(e.low[i]^e.low[i-1])|uint64(e.high[i]^e.high[i-1]) != 0))
+			changes += raw.One[int](uint64(e.low[i]^e.low[i-1])|uint64(e.high[i]^e.high[i-1]) != 0)
 		}
 	}
 	l := &loader{table: newTable(changes), pieces: pieces, ids: hugepage.Make[int32](rows)}
@@ -225,7 +226,7 @@ func (l *loader) fill(s share) share {
 				low |= place
 			}
 			w.lowRoom[i], w.highRoom[i], own[n%vector.Size] = low, e.high[i], uint16(i)
-			n += one(hash(low, e.high[i])&mask-uint32(s.from) < uint32(s.to-s.from))
+			n += raw.One[uint](hash(low, e.high[i])&mask-uint32(s.from) < uint32(s.to-s.from))
 		}
 		// Prefetches are dropped when too many are under way, so they keep just ahead.
 		const lead, step = 32, 8

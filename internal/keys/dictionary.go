@@ -81,13 +81,8 @@ func (n *Interner) add(text []byte) int32 {
 
 // Absorb enters all of another dictionary, and returns the code that each of its entries has here.
 func (n *Interner) Absorb(d *vector.Dictionary) []int32 {
-	v, codes := vector.New(vector.Column{Dictionary: d}), new(IDs)
-	recoded := make([]int32, 0, d.Len())
-	for len(recoded) < d.Len() {
-		rows := vector.FirstRows(min(vector.Size, d.Len()-len(recoded)))
-		for row := range rows {
-			v.Code[row] = int32(len(recoded) + row)
-		}
+	codes, recoded := new(IDs), make([]int32, 0, d.Len())
+	for v, rows := range d.Batches() {
 		n.Intern(v, rows, codes)
 		recoded = append(recoded, codes[:len(rows)]...)
 	}

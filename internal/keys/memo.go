@@ -52,7 +52,7 @@ func slotOf(bytes uint64) uint64 { return bytes * golden >> (64 - memoBits) }
 //
 //go:noinline
 func (m *memo) recall(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows {
-	data, starts, mask, n := raw.Of(v.Data), v.Start, kept[m.length].low, uint(0)
+	data, starts, mask, n := raw.Of(v.Data), v.Start, raw.FirstBytes(m.length), uint(0)
 	entries := m.entries
 	_, _, _ = starts[0], ids[0], entries[0]
 	for _, row := range rows {
@@ -91,7 +91,7 @@ func (m *memo) learn(v *vector.Vector, rows vector.Rows, ids *IDs) {
 		case m.origin != nil:
 			m.byCode[v.Code[row]] = ids[row]
 		case ids[row] != 0:
-			bytes := binary.LittleEndian.Uint64(v.Data[v.Start[row]:]) & kept[m.length].low
+			bytes := binary.LittleEndian.Uint64(v.Data[v.Start[row]:]) & raw.FirstBytes(m.length)
 			m.entries[slotOf(bytes)] = memoEntry{bytes, ids[row]}
 		}
 	}

@@ -30,13 +30,6 @@ func probeGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, r
 	}
 }
 
-func one(condition bool) uint {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // lookDirect sets the IDs of plain keys from a table's direct array.
 //
 //go:noinline

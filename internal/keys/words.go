@@ -129,26 +129,18 @@ func (w *words) encodeWide(v *vector.Vector, rows vector.Rows) {
 	}
 }
 
-// kept masks the bytes of each word that text of a given length has.
-var kept = func() (masks [16]struct{ low, high uint64 }) {
-	for n := range masks {
-		masks[n].low, masks[n].high = 1<<(8*n)-1, 1<<(8*max(n-8, 0))-1
-	}
-	return masks
-}()
-
-func blanks(t *value.Type) uint64 { return uint64(t.Charset.Blank()) * 0x0101010101010101 }
+func blanks(t *value.Type) uint64 { return uint64(t.Charset.Blank()) * raw.EachByte }
 
 func (w *words) encodeText(t *value.Type, v *vector.Vector, rows vector.Rows) {
 	// Bytes have no padding, so only those of the type's own width can be short.
 	exact := t.Kind == value.KindBytes
 	fixed := v.Fixed > 0 && (!exact || v.Fixed == t.Width)
 	if fixed && v.Fixed <= 8 {
-		loadLow(w.low, raw.Of(v.Data), v.Start, rows, blanks(t), kept[v.Fixed].low)
+		loadLow(w.low, raw.Of(v.Data), v.Start, rows, blanks(t), raw.FirstBytes(v.Fixed))
 		return
 	}
 	w.high = &w.highRoom
-	if fixed && v.Fixed <= shortBytes && w.loadEven(raw.Of(v.Data), v.Start, rows, blanks(t), uint32(kept[v.Fixed].high)) {
+	if fixed && v.Fixed <= shortBytes && w.loadEven(raw.Of(v.Data), v.Start, rows, blanks(t), uint32(raw.FirstBytes(v.Fixed-8))) {
 		return
 	}
 	if !exact || fixed {
@@ -184,7 +176,7 @@ func (w *words) loadEven(data raw.Bytes, starts *[vector.Size]uint32, rows vecto
 	_, _ = w.lowRoom[0], starts[0]
 	for _, row := range rows {
 		i := row % vector.Size
-		high := ^((binary.LittleEndian.Uint32(data.Half(starts[i] + 8)[:]) ^ uint32(blanks)) & mask)
+		high := ^((uint32(data.Little32(starts[i]+8)) ^ uint32(blanks)) & mask)
 		w.lowRoom[i], w.highRoom[i] = int64(data.Little(starts[i])^blanks), high
 		if high < short {
 			return false
@@ -209,8 +201,16 @@ func (w *words) loadShort(v *vector.Vector, rows vector.Rows, blanks uint64) vec
 	return w.pending[:n]
 }
 
+// shortMasks masks the bytes of low and high that text of each length has: one load for both.
+var shortMasks = func() (masks [16]struct{ low, high uint64 }) {
+	for n := range masks {
+		masks[n].low, masks[n].high = raw.FirstBytes(n), raw.FirstBytes(n-8)
+	}
+	return masks
+}()
+
 func load(text *[shortBytes]byte, length uint32, blanks uint64) (low int64, high uint32) {
-	mask := &kept[length%16]
+	mask := &shortMasks[length%16]
 	return int64((binary.LittleEndian.Uint64(text[:]) ^ blanks) & mask.low),
 		^((binary.LittleEndian.Uint32(text[8:]) ^ uint32(blanks)) & uint32(mask.high))
 }

@@ -16,16 +16,17 @@ var layers = [][]string{
 	{"ops"},
 	{"pipeline"},
 	{"extract", "sortphase", "format"},
-	{"logictable", "internal/compute", "internal/workfile"},
+	{"logictable", "internal/compute", "internal/workfile", "internal/aggregate"},
 	{"views"},
-	{"internal/commonkey", "internal/control", "internal/aggregate"},
+	{"internal/commonkey", "internal/control"},
 	{"internal/records", "internal/keys", "internal/ordered"},
 	{"internal/store"},
 	{"internal/value/zos"},
 	{"internal/decode"},
 	{"internal/vector"},
 	{"internal/offheap"},
-	{"internal/value", "internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
+	{"internal/value"},
+	{"internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
 }
 
 // place returns the layer and the folder that a package is in.

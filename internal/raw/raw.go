@@ -1,6 +1,8 @@
-// Package raw reads and writes rows a word at a time, without bounds checks,
-// which would double the instructions of an inner loop. Callers keep
-// within a buffer, and every buffer of rows ends in slack for the last word.
+// Package raw is what inner loops need to work on bytes a word at a time.
+//
+// Its loads and stores have no bounds checks, which would double the instructions of
+// such a loop. Callers keep within a buffer, and every buffer of rows ends in
+// slack for the last word.
 package raw
 
 import (
@@ -34,6 +36,14 @@ func (b Bytes) Big(at uint32) uint64 { return binary.BigEndian.Uint64(b.Word(at)
 
 // Little reads a little-endian word.
 func (b Bytes) Little(at uint32) uint64 { return binary.LittleEndian.Uint64(b.Word(at)[:]) }
+
+// Little32 reads the first four bytes of a little-endian word.
+func (b Bytes) Little32(at uint32) uint64 { return uint64(binary.LittleEndian.Uint32(b.Half(at)[:])) }
+
+// Little16 reads the first two.
+func (b Bytes) Little16(at uint32) uint64 {
+	return uint64(binary.LittleEndian.Uint16((*[2]byte)(unsafe.Add(b.start, at))[:]))
+}
 
 // PutBig writes a big-endian word.
 func (b Bytes) PutBig(at uint32, word uint64) { binary.BigEndian.PutUint64(b.Word(at)[:], word) }

@@ -1,5 +1,7 @@
 package vector
 
+import "iter"
+
 // Dictionary lists the texts that a column can hold, so that rows carry codes
 // instead. Entries are in the column's charset, in no order, and may repeat.
 // Once in use it is only read, by any number of threads.
@@ -29,6 +31,22 @@ func (d *Dictionary) Memory() int64 { return int64(cap(d.data) + 4*cap(d.bounds)
 
 // Bytes returns an entry. Its capacity has Slack to spare.
 func (d *Dictionary) Bytes(code int32) []byte { return d.data[d.bounds[code]:d.bounds[code+1]] }
+
+// Batches yields all the entries in order, as the rows of a coded vector that it reuses.
+func (d *Dictionary) Batches() iter.Seq2[*Vector, Rows] {
+	return func(yield func(*Vector, Rows) bool) {
+		coded := New(Column{Dictionary: d})
+		for first := 0; first < d.Len(); first += Size {
+			rows := FirstRows(min(d.Len()-first, Size))
+			for row := range rows {
+				coded.Code[row] = int32(first + row)
+			}
+			if !yield(coded, rows) {
+				return
+			}
+		}
+	}
+}
 
 // locate sets the spans of the rows' entries.
 //

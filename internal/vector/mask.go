@@ -1,7 +1,6 @@
 package vector
 
 import (
-	"encoding/binary"
 	"iter"
 	"math/bits"
 )
@@ -9,43 +8,6 @@ import (
 // Mask is a set of the rows of a batch. Sets are split and joined a word at a
 // time, so a branch costs next to nothing for each record.
 type Mask [Size / 64]uint64
-
-// Rows lists rows of a batch. Loops index with row%Size, which spares the bounds check.
-type Rows []uint16
-
-var ascending = func() (rows [Size]uint16) {
-	for i := range rows {
-		rows[i] = uint16(i)
-	}
-	return rows
-}()
-
-// FirstRows lists rows 0 to n-1. The list is shared and must not be changed.
-func FirstRows(n int) Rows { return ascending[:n:n] }
-
-// Dense reports whether the list came from FirstRows, so that a kernel may ignore it.
-func (r Rows) Dense() bool { return len(r) > 0 && &r[0] == &ascending[0] }
-
-// Mask returns the set of the listed rows.
-func (r Rows) Mask() (m Mask) {
-	if r.Dense() {
-		return FirstMask(len(r))
-	}
-	// Setting bits in one word after another would wait on each store. A byte for
-	// each row does not, and a multiplication gathers eight of them.
-	var listed [Size]byte
-	for _, row := range r {
-		listed[row%Size] = 1
-	}
-	for i := range m {
-		var word uint64
-		for at := 0; at < 64; at += 8 {
-			word = word>>8 | binary.LittleEndian.Uint64(listed[64*i+at:])*0x0102040810204080&(0xFF<<56)
-		}
-		m[i] = word
-	}
-	return m
-}
 
 // FirstMask returns the set of rows 0 to n-1.
 func FirstMask(n int) (m Mask) {
@@ -139,6 +101,14 @@ func (m *Mask) leading() int {
 		return -1
 	}
 	return 64*i + bits.Len64(m[i])
+}
+
+// First returns the lowest row, or -1 if there is none.
+func (m *Mask) First() int {
+	for row := range m.All() {
+		return row
+	}
+	return -1
 }
 
 // Last returns the highest row, or -1 if there is none.

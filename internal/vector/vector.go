@@ -63,6 +63,15 @@ type Column struct {
 // Schema describes the columns of a stream of batches.
 type Schema []Column
 
+// Vectors returns a new vector for each column.
+func (s Schema) Vectors() []*Vector {
+	vectors := make([]*Vector, len(s))
+	for i, c := range s {
+		vectors[i] = New(c)
+	}
+	return vectors
+}
+
 // New returns a vector with room for the column's values.
 func New(c Column) *Vector {
 	switch {
@@ -108,6 +117,37 @@ func (v *Vector) Widen() {
 		v.High[i] = low >> 63
 	}
 	v.Form = Wide
+}
+
+// Extend completes rows that a kernel has stored in Low alone, in case earlier rows made the vector Wide.
+func (v *Vector) Extend(rows Rows) {
+	if v.Form == Wide {
+		for _, row := range rows {
+			v.High[row%Size] = v.Low[row%Size] >> 63
+		}
+	}
+}
+
+// SetEmpty makes a row empty, with the zero or the text of no length that such a row holds.
+func (v *Vector) SetEmpty(row int) {
+	v.Empty.Set(row)
+	switch {
+	case v.Low != nil:
+		v.SetInt(row, value.Int128{})
+	case v.Len != nil:
+		v.Start[row], v.Len[row] = 0, 0
+	}
+}
+
+// Show spells a row, of the vector's type, for a message.
+func (v *Vector) Show(t value.Type, row int) string {
+	switch {
+	case v.Empty.Has(row):
+		return "(empty)"
+	case t.Spanned():
+		return t.Show(value.Int128{}, v.Bytes(row))
+	}
+	return t.Show(v.Int(row), nil)
 }
 
 // Bytes returns a row of text, coded or not.
