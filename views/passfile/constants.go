@@ -2,7 +2,6 @@ package passfile
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -131,40 +130,10 @@ func (r *reader) parseConstant(written string, like value.Type) (*views.Expr, er
 	case value.KindText:
 		return inCharset(views.Text(written, r.collation), like.Charset), nil
 	case value.KindDate:
-		return parseDate(written, like.Grain)
+		return views.ParseDate(written, like.Grain)
 	}
 	n, scale, err := value.ParseDecimal(strings.TrimSpace(written))
 	return views.Number(n, scale), err
-}
-
-// parseDate reads a date of that grain in any spelling that leaves no doubt.
-func parseDate(written string, grain value.Grain) (*views.Expr, error) {
-	if grain != value.Day {
-		digits := strings.Map(func(r rune) rune {
-			if r < '0' || r > '9' {
-				return -1
-			}
-			return r
-		}, written)
-		if layout := grain.Layout(); grain != value.Moment || len(digits) > len(value.Day.Layout()) {
-			if grain >= value.Moment {
-				digits += strings.Repeat("0", max(len(layout)-len(digits), 0))
-			}
-			if date, err := layout.Parse([]byte(digits)); err == nil {
-				return views.Date(date, grain), nil
-			}
-		}
-		if grain == value.Clock {
-			return nil, errors.New("write a time as 23:59:00")
-		}
-	}
-	day, err := value.ParseDate([]byte(written))
-	if errors.Is(err, value.ErrDoubtfulDate) {
-		return nil, errors.New("the order of day, month and year is in doubt: write it as 2026-01-31")
-	} else if err != nil {
-		return nil, err
-	}
-	return views.Date(day, value.Day), nil
 }
 
 // regrain is views.Regrain, but a constant stays one.

@@ -176,7 +176,7 @@ func (s *scope) asDate(x *views.Expr, tree logictext.Expr, grain value.Grain) *v
 		return x
 	}
 	if x.Op == views.OpConstant {
-		date, err := parseDate(spell(x), grain)
+		date, err := views.ParseDate(spell(x), grain)
 		if err != nil {
 			s.errorf(tree.Position(), "%q: %v", spell(x), err)
 		}

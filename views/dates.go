@@ -1,0 +1,54 @@
+package views
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/onepass/onepass/internal/value"
+)
+
+var clockLayouts = []value.DateLayout{
+	"HH:NN", "HH:NN:SS", "HH:NN:SS.TT", "HH:NN AM", "HH:NN:SS AM", "HH", "HHNN", "HHNNSS", "HHNNSSTT",
+}
+
+// typedLayouts are the ways to type a date of a grain other than Day.
+var typedLayouts = map[value.Grain][]value.DateLayout{
+	value.Year:   {"CCYY"},
+	value.Month:  {"CCYY-MM", "CCYYMM"},
+	value.Clock:  clockLayouts,
+	value.Moment: withClock("CCYY-MM-DD ", "CCYYMMDD ", "CCYYMMDD"),
+}
+
+func withClock(days ...value.DateLayout) (layouts []value.DateLayout) {
+	for _, day := range days {
+		for _, clock := range clockLayouts {
+			layouts = append(layouts, day+clock)
+		}
+	}
+	return layouts
+}
+
+// ParseDate reads a constant that a user typed to go with dates of a grain: as
+// outputs spell those, or as their digits. Except beside a time of day, it also
+// takes a day in any spelling that leaves no doubt, whose grain is then Day.
+func ParseDate(typed string, grain value.Grain) (*Expr, error) {
+	for _, layout := range typedLayouts[grain] {
+		if date, err := layout.Parse([]byte(strings.TrimSuffix(typed, "Z"))); err == nil {
+			return Date(date, grain), nil
+		}
+	}
+	switch {
+	case grain == value.Clock:
+		return nil, errors.New("write a time as 23:59:00")
+	case grain == value.Moment && strings.Contains(typed, ":"): // as a day, it would lose its time
+		return nil, errors.New("write a day and a time as 2026-01-31T23:59:00")
+	}
+	day, err := value.ParseDate([]byte(typed))
+	switch {
+	case errors.Is(err, value.ErrDoubtfulDate):
+		return nil, errors.New("the order of day, month and year is in doubt: write it as 2026-01-31")
+	case err != nil:
+		return nil, err
+	}
+	return Date(day, value.Day), nil
+}
