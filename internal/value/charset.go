@@ -3,9 +3,7 @@ package value
 //go:generate go run ./genpages
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -16,10 +14,11 @@ type Charset string
 
 // The character sets that the engine itself names.
 const (
-	UTF8   Charset = ""
-	Latin1 Charset = "iso-8859-1"
-	CP037  Charset = "cp037"
-	CP1047 Charset = "cp1047"
+	UTF8        Charset = ""
+	Latin1      Charset = "iso-8859-1"
+	Windows1252 Charset = "windows-1252"
+	CP037       Charset = "cp037"
+	CP1047      Charset = "cp1047"
 )
 
 // ParseCharset finds a character set by any of its usual names.
@@ -53,9 +52,6 @@ func ParseCharset(name string) (Charset, error) {
 		"cp037, cp273, cp277, cp278, cp280, cp284, cp285, cp297, cp500, cp871, cp1047 and cp1140 to cp1149", name)
 }
 
-// Windows1252 is Latin-1 with the euro sign and typographic marks.
-const Windows1252 Charset = "windows-1252"
-
 // Name returns the name that a pass file gives the character set.
 func (c Charset) Name() string {
 	if c == UTF8 {
@@ -64,7 +60,7 @@ func (c Charset) Name() string {
 	return string(c)
 }
 
-// EBCDIC reports whether c is a mainframe code page.
+// EBCDIC reports whether c is a mainframe code page. Only their names start with cp.
 func (c Charset) EBCDIC() bool { return len(c) > 0 && c[0] == 'c' }
 
 // Blank returns the byte that pads text.
@@ -135,7 +131,8 @@ func (c Charset) AppendUTF8(dst, text []byte) []byte {
 	runes, start, all := c.Runes(), len(dst), rune(0)
 	dst = append(dst, text...)
 	for i, b := range text {
-		dst[start+i], all = byte(runes[b]), all|runes[b]
+		dst[start+i] = byte(runes[b])
+		all |= runes[b]
 	}
 	if all < utf8.RuneSelf {
 		return dst
@@ -173,47 +170,4 @@ func (c Charset) EncodeASCII(text []byte) {
 			text[i] = latin[b]
 		}
 	}
-}
-
-// Trim returns text without its trailing blanks.
-func Trim(text []byte, blank byte) []byte {
-	n := len(text)
-	for ; n >= 8; n -= 8 {
-		if word := binary.LittleEndian.Uint64(text[n-8:]) ^ uint64(blank)*0x0101010101010101; word != 0 {
-			return text[:n-bits.LeadingZeros64(word)/8]
-		}
-	}
-	for n > 0 && text[n-1] == blank {
-		n--
-	}
-	return text[:n]
-}
-
-// Fill sets every byte of cell to b.
-func Fill(cell []byte, b byte) {
-	if len(cell) < 8 {
-		for i := range cell {
-			cell[i] = b
-		}
-		return
-	}
-	word := uint64(b) * 0x0101010101010101
-	for i := 0; i < len(cell)-8; i += 8 {
-		binary.LittleEndian.PutUint64(cell[i:], word)
-	}
-	binary.LittleEndian.PutUint64(cell[len(cell)-8:], word)
-}
-
-// Place fills cell with text and blanks. Text that is too long keeps its left part.
-func (j Justify) Place(cell, text []byte, blank byte) {
-	before := 0
-	if j != Left {
-		text = Trim(text, blank)
-		if before = max(len(cell)-len(text), 0); j == Centre {
-			before /= 2
-		}
-	}
-	after := before + copy(cell[before:], text)
-	Fill(cell[:before], blank)
-	Fill(cell[after:], blank)
 }

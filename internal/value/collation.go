@@ -19,6 +19,7 @@ var mainframeBytes = sync.OnceValue(func() (table *[256]byte) {
 	return table
 })
 
+// weight orders characters.
 func (c Collation) weight(r rune) rune {
 	if c == ByEBCDIC && r < 256 {
 		return rune(mainframeBytes()[r])
@@ -65,7 +66,8 @@ func (c Collation) Compare(a []byte, aCharset Charset, b []byte, bCharset Charse
 	for len(a) > 0 && len(b) > 0 {
 		var x, y rune
 		x, a = cutRune(a, aRunes)
-		if y, b = cutRune(b, bRunes); x != y {
+		y, b = cutRune(b, bRunes)
+		if x != y {
 			return cmp.Compare(c.weight(x), c.weight(y))
 		}
 	}
@@ -91,9 +93,11 @@ func (c Collation) AppendKey(dst, text []byte, charset Charset) []byte {
 	if c == ByCodePoint {
 		return charset.AppendUTF8(dst, text)
 	}
-	for runes, weights := charset.Runes(), mainframeBytes(); len(text) > 0; {
+	runes, weights := charset.Runes(), mainframeBytes()
+	for len(text) > 0 {
 		var r rune
-		if r, text = cutRune(text, runes); r < 256 && weights[r] != keyEscape {
+		r, text = cutRune(text, runes)
+		if r < 256 && weights[r] != keyEscape {
 			dst = append(dst, weights[r])
 		} else {
 			dst = utf8.AppendRune(append(dst, keyEscape), r)

@@ -108,7 +108,10 @@ func DayNumber(date int64) int64 {
 	if month < 3 {
 		year, month = year-1, month+12
 	}
-	return int64(365*year+year/4-year/100+year/400+(153*month-457)/5+day) - 865566
+	const daysTo1970 = 865566
+	beforeYear := 365*year + year/4 - year/100 + year/400
+	beforeMonth := (153*month - 457) / 5 // any five months from March have 153 days
+	return int64(beforeYear+beforeMonth+day) - daysTo1970
 }
 
 // AppendDate appends a date as ISO 8601 spells it. Hundredths appear only if there are any.

@@ -14,21 +14,24 @@ type DatePart uint16
 
 // The parts of a layout. Any other character is a separator, and has no part.
 const (
-	PartCentury     DatePart = 1 << iota // CC
-	PartYear                             // YY
-	PartMonth                            // MM
-	PartDay                              // DD
-	PartDayOfYear                        // DDD
-	PartHour                             // HH
-	PartMinute                           // NN
-	PartSecond                           // SS
-	PartHundredths                       // TT
-	PartShortMonth                       // MON
-	PartLongMonth                        // MONTH
-	PartMeridiem                         // AM
-	PartMillionths                       // FFFF, the four digits after TT
-	partsOfMonth    = PartMonth | PartShortMonth | PartLongMonth
-	partsOfCalendar = PartCentury | PartYear | partsOfMonth | PartDay | PartDayOfYear
+	PartCentury    DatePart = 1 << iota // CC
+	PartYear                            // YY
+	PartMonth                           // MM
+	PartDay                             // DD
+	PartDayOfYear                       // DDD
+	PartHour                            // HH
+	PartMinute                          // NN
+	PartSecond                          // SS
+	PartHundredths                      // TT
+	PartShortMonth                      // MON
+	PartLongMonth                       // MONTH
+	PartMeridiem                        // AM
+	PartMillionths                      // FFFF, the four digits after TT
+
+	separator       DatePart = 0
+	partsInLetters           = PartShortMonth | PartLongMonth | PartMeridiem
+	partsOfMonth             = PartMonth | PartShortMonth | PartLongMonth
+	partsOfCalendar          = PartCentury | PartYear | partsOfMonth | PartDay | PartDayOfYear
 )
 
 // cut takes the first part or separator from a layout.
@@ -49,9 +52,10 @@ func (l DateLayout) cut() (part DatePart, size int) {
 			return part, 2
 		}
 	}
-	return 0, 1
+	return separator, 1
 }
 
+// doubled has the parts that are spelled as one letter twice.
 var doubled = [26]DatePart{
 	'C' - 'A': PartCentury, 'Y' - 'A': PartYear, 'M' - 'A': PartMonth, 'D' - 'A': PartDay,
 	'H' - 'A': PartHour, 'N' - 'A': PartMinute, 'S' - 'A': PartSecond, 'T' - 'A': PartHundredths,
@@ -81,7 +85,7 @@ func (l DateLayout) Parts() (parts DatePart) {
 // Numeric reports whether the layout is all digits, so that a number can hold it.
 func (l DateLayout) Numeric() bool {
 	for part := range l.All() {
-		if part&^(PartShortMonth|PartLongMonth|PartMeridiem) == 0 {
+		if part == separator || part&partsInLetters != 0 {
 			return false
 		}
 	}
@@ -130,24 +134,31 @@ var layoutSpellings = []string{
 func ParseDateLayout(text string) (DateLayout, error) {
 	var layout strings.Builder
 	var seen, last DatePart
-	for part, spelling := range DateLayout(strings.NewReplacer(layoutSpellings...).Replace(strings.ToUpper(text))).All() {
+	respelled := DateLayout(strings.NewReplacer(layoutSpellings...).Replace(strings.ToUpper(text)))
+	for part, spelling := range respelled.All() {
 		if part == PartMonth && last == PartHour {
 			part, spelling = PartMinute, "NN"
 		}
-		if seen&part != 0 || part == 0 && (isLetter(spelling[0]) && spelling != "T" && spelling != "Z" || isDigit(spelling[0])) {
-			seen = 0
-			break
+		if seen&part != 0 || part == separator && !maySeparate(spelling[0]) {
+			return "", notALayout(text)
 		}
-		if seen |= part; part != 0 {
-			last = part
+		if part != separator {
+			seen, last = seen|part, part
 		}
 		layout.WriteString(spelling)
 	}
 	if seen == 0 || seen&PartCentury != 0 && !strings.Contains(layout.String(), "CCYY") {
-		return "", fmt.Errorf("%q is not a date layout: write one such as CCYYMMDD or DD/MM/CCYY, "+
-			"from CC, YY, MM, MON, MONTH, DD, DDD, HH, NN, SS and TT, each at most once", text)
+		return "", notALayout(text)
 	}
 	return DateLayout(layout.String()), nil
+}
+
+// maySeparate allows no digit, and of letters only the two that ISO 8601 has.
+func maySeparate(b byte) bool { return b == 'T' || b == 'Z' || !isLetter(b) && !isDigit(b) }
+
+func notALayout(text string) error {
+	return fmt.Errorf("%q is not a date layout: write one such as CCYYMMDD or DD/MM/CCYY, "+
+		"from CC, YY, MM, MON, MONTH, DD, DDD, HH, NN, SS and TT, each at most once", text)
 }
 
 // Append appends a date as the layout spells it.
@@ -155,8 +166,10 @@ func (l DateLayout) Append(dst []byte, date int64, grain Grain) []byte {
 	m := momentOf(date, grain)
 	for part, spelling := range l.All() {
 		switch part {
-		case 0, PartMeridiem:
-			if part != 0 && m.hour >= 12 {
+		case separator:
+			dst = append(dst, spelling...)
+		case PartMeridiem:
+			if m.hour >= 12 {
 				spelling = "PM"
 			}
 			dst = append(dst, spelling...)
@@ -171,7 +184,7 @@ func (l DateLayout) Append(dst []byte, date int64, grain Grain) []byte {
 			if part == PartHour && strings.Contains(string(l), "AM") {
 				n = (n+11)%12 + 1
 			}
-			dst = appendRepeated(dst, byte('0'+n/100), len(spelling)-2)
+			dst = appendRepeated(dst, byte('0'+n/100), len(spelling)-2) // the hundreds of DDD, or the zeros of FFFF
 			dst = append(dst, byte('0'+n/10%10), byte('0'+n%10))
 		}
 	}

@@ -28,6 +28,7 @@ func (t *dateText) number(most int) (n, digits int) {
 	return n, digits
 }
 
+// skip takes any bytes of a set, and reports whether there was one.
 func (t *dateText) skip(set string) bool {
 	n := 0
 	for n < len(*t) && strings.IndexByte(set, (*t)[n]) >= 0 {
@@ -100,7 +101,7 @@ func (l DateLayout) Parse(text []byte) (int64, error) {
 		rest, parts = rest[size:], parts|part
 		var ok bool
 		switch part {
-		case 0:
+		case separator:
 			ok = t.separator(letter) || separated
 		case PartShortMonth, PartLongMonth:
 			m.month = t.word(monthNames[:]...)
@@ -109,19 +110,21 @@ func (l DateLayout) Parse(text []byte) (int64, error) {
 			ok = t.meridiem(&m)
 		default:
 			next, _ := rest.cut()
-			free := separated && next == 0
+			free := separated && next == separator // no digits adjoin, so the part may have any length
 			if part == PartYear && free && len(t) >= 4 && isDigit(t[2]) && isDigit(t[3]) {
 				part, size = PartCentury|PartYear, 4
 			}
 			n, digits := t.number(size)
 			ok = digits == size || digits > 0 && free && part&(PartYear|PartHundredths) == 0
-			if m.set(part, n); part == PartDayOfYear {
+			m.set(part, n)
+			if part == PartDayOfYear {
 				dayOfYear = n
 			}
 		}
-		if separated = part == 0; !ok {
+		if !ok {
 			return 0, l.mismatch()
 		}
+		separated = part == separator
 	}
 	grain, named := parts.grain()
 	if !named || len(t) > 0 && (grain != Day || !t.onlyTimeLeft()) {
@@ -185,7 +188,7 @@ func (l DateLayout) ParseAny(text []byte) (int64, error) {
 		return date, nil
 	}
 	// A layout that puts the day straight after the year gives 2026-03-04 another meaning.
-	if grain, _ := l.Grain(); grain <= Year && !l.yearDayMonth() {
+	if grain, _ := l.Grain(); grain != Moment && grain != Clock && !l.yearDayMonth() {
 		if day, err := parseDay(text, false); err == nil {
 			return Regrain(day, Day, grain), nil
 		}
@@ -202,49 +205,63 @@ func (l DateLayout) yearDayMonth() bool {
 func parseDay(text []byte, deduce bool) (int64, error) {
 	t := dateText(bytes.TrimSpace(text))
 	t.word("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
-	var n, digits [3]int // A month's name has no digits.
-	for i := range n {
-		t.skip(dateSeparators)
-		if n[i], digits[i] = t.number(8); digits[i] == 0 {
-			if n[i] = t.word(monthNames[:]...); n[i] == 0 {
-				return 0, errNoDate
-			}
-		}
-		if i == 0 && digits[0] == 8 {
-			n, digits = [3]int{n[0] / 1e4, n[0] / 100 % 100, n[0] % 100}, [3]int{4, 2, 2}
-			if n[1] > 12 {
-				return 0, errNoDate
-			}
-			break
-		}
-		t.word("ST", "ND", "RD", "TH")
-	}
-	if !t.onlyTimeLeft() {
+	terms, ok := t.threeTerms()
+	if !ok || !t.onlyTimeLeft() {
 		return 0, errNoDate
 	}
+	a, b, c := terms[0], terms[1], terms[2]
 	var m moment
-	short := func(i int) bool { return digits[i] == 1 || digits[i] == 2 }
 	switch {
-	case digits[0] == 4 && digits[1] <= 2 && short(2):
-		m.year, m.month, m.day = n[0], n[1], n[2]
-	case digits[2] != 4 && digits[2] != 2:
+	case a.digits == 4 && b.digits <= 2 && c.short():
+		m = moment{year: a.n, month: b.n, day: c.n}
+	case c.digits != 4 && c.digits != 2:
 		return 0, errNoDate
-	case digits[0] == 0 && short(1):
-		m.month, m.day, m.year = n[0], n[1], n[2]
-	case short(0) && digits[1] == 0:
-		m.day, m.month, m.year = n[0], n[1], n[2]
-	case !short(0) || !short(1):
+	case a.named() && b.short():
+		m = moment{month: a.n, day: b.n, year: c.year()}
+	case a.short() && b.named():
+		m = moment{day: a.n, month: b.n, year: c.year()}
+	case !a.short() || !b.short():
 		return 0, errNoDate
-	case !deduce || digits[2] == 2 || n[0] != n[1] && max(n[0], n[1]) <= 12:
+	case !deduce || c.digits == 2 || a.n != b.n && max(a.n, b.n) <= 12:
 		return 0, ErrDoubtfulDate
 	default:
-		m.day, m.month, m.year = max(n[0], n[1]), min(n[0], n[1]), n[2]
-	}
-	if digits[0] != 4 && digits[2] == 2 {
-		m.year = FullYear(m.year)
+		m = moment{day: max(a.n, b.n), month: min(a.n, b.n), year: c.n}
 	}
 	if err := m.check(); err != nil {
 		return 0, err
 	}
 	return m.date(Day), nil
+}
+
+// dateTerm is a year, month or day, before it is known which.
+type dateTerm struct{ n, digits int }
+
+func (d dateTerm) named() bool { return d.digits == 0 }
+func (d dateTerm) short() bool { return d.digits == 1 || d.digits == 2 }
+
+func (d dateTerm) year() int {
+	if d.digits == 2 {
+		return FullYear(d.n)
+	}
+	return d.n
+}
+
+// threeTerms takes three numbers or names of months, or the eight digits of CCYYMMDD.
+func (t *dateText) threeTerms() (terms [3]dateTerm, ok bool) {
+	for i := range terms {
+		t.skip(dateSeparators)
+		n, digits := t.number(8)
+		if i == 0 && digits == 8 {
+			month := n / 100 % 100
+			return [3]dateTerm{{n / 1e4, 4}, {month, 2}, {n % 100, 2}}, month <= 12
+		}
+		if digits == 0 {
+			if n = t.word(monthNames[:]...); n == 0 {
+				return terms, false
+			}
+		}
+		terms[i] = dateTerm{n, digits}
+		t.word("ST", "ND", "RD", "TH")
+	}
+	return terms, true
 }

@@ -1,7 +1,6 @@
 package value
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 )
@@ -63,35 +62,4 @@ func appendRepeated(dst []byte, b byte, count int) []byte {
 		dst = append(dst, b)
 	}
 	return dst
-}
-
-// digitRoom holds the digits of any Int128, with a word to spare before them.
-type digitRoom [56]byte
-
-// spell returns the last count digits of n in ASCII, with leading zeros and no sign.
-func (room *digitRoom) spell(n Int128, count int) []byte {
-	n = n.Abs()
-	for end := len(room); end > len(room)-count; end -= 8 {
-		var group uint64
-		n, group = n.cutEight()
-		binary.BigEndian.PutUint64(room[end-8:], SpreadDigits(group)|0x3030303030303030)
-	}
-	return room[len(room)-count:]
-}
-
-// cutEight parts the last eight digits from a magnitude.
-func (a Int128) cutEight() (rest Int128, last uint64) {
-	if a.High == 0 {
-		return Int128{Low: a.Low / 1e8}, a.Low % 1e8
-	}
-	rest, low := a.QuoRem(Int(1e8))
-	return rest, low.Low
-}
-
-// SpreadDigits returns the eight digits of n, one to a byte, the last in the
-// lowest. Each step halves every group at once, dividing by multiplying.
-func SpreadDigits(n uint64) uint64 {
-	n += n / 1e4 * (1<<32 - 1e4)
-	n += (n * 10486 >> 20 & 0x7F0000007F) * (1<<16 - 100)
-	return n + (n*103>>10&0x000F000F000F000F)*(1<<8-10)
 }

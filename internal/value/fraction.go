@@ -32,7 +32,8 @@ func lowDigits(n *big.Int) (Int128, bool) {
 	}
 	var bytes [16]byte
 	n.FillBytes(bytes[:])
-	return Int128{binary.BigEndian.Uint64(bytes[8:]), int64(binary.BigEndian.Uint64(bytes[:]))}.NegIf(n.Sign() < 0), all
+	magnitude := Int128{Low: binary.BigEndian.Uint64(bytes[8:]), High: int64(binary.BigEndian.Uint64(bytes[:]))}
+	return magnitude.NegIf(n.Sign() < 0), all
 }
 
 func product(a, b *big.Int) *big.Int { return new(big.Int).Mul(a, b) }
@@ -82,7 +83,7 @@ func (f *fraction) round(mode Rounding) *big.Int {
 
 // wholeDigits returns the least k for which f, which is not zero, is below 10^k.
 func (f *fraction) wholeDigits() int {
-	k := (f.top.BitLen()-f.bottom.BitLen())*30103/100000 - 1
+	k := (f.top.BitLen()-f.bottom.BitLen())*30103/100000 - 1 // too low by a little: 0.30103 is log10(2)
 	for g := f.shift(-k); g.top.CmpAbs(g.bottom) >= 0; g = g.shift(-1) {
 		k++
 	}

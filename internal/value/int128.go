@@ -24,6 +24,9 @@ var powers = func() (p [MaxDigits + 1]Int128) {
 // Pow10 returns ten to the power of n, for n from 0 to MaxDigits.
 func Pow10(n int) Int128 { return powers[n] }
 
+// Magnitude returns n without its sign, even for the lowest int64. It has no branch.
+func Magnitude(n int64) uint64 { return uint64((n ^ n>>63) - n>>63) }
+
 // Int widens n.
 func Int(n int64) Int128 { return Int128{Low: uint64(n), High: n >> 63} }
 
@@ -81,7 +84,7 @@ func (a Int128) below(b Int128) bool {
 // Digits returns the number of decimal digits, which is 1 for zero.
 func (a Int128) Digits() int {
 	a = a.Abs()
-	a.Low |= 1
+	a.Low |= 1                   // gives zero a digit, and no other number one more
 	n := a.bitLen() * 1233 >> 12 // 1233/4096 is just under log10(2).
 	if a.below(powers[n]) {
 		return n
@@ -104,7 +107,8 @@ func (a Int128) Fits(digits int) bool {
 // AddChecked returns a+b, and reports whether that has at most MaxDigits.
 func (a Int128) AddChecked(b Int128) (Int128, bool) {
 	sum := a.Add(b)
-	return sum, (sum.High^a.High)&(sum.High^b.High) >= 0 && sum.Fits(MaxDigits)
+	wrapped := (sum.High^a.High)&(sum.High^b.High) < 0 // it has the sign of neither
+	return sum, !wrapped && sum.Fits(MaxDigits)
 }
 
 // MulAdd returns a*factor+term, which wraps at 128 bits.

@@ -6,8 +6,14 @@ import (
 	"strings"
 )
 
-// Mask is a GenevaERS numeric mask code, such as LY12Y.
+// Mask is a GenevaERS numeric mask code, such as LY12Y. Its five characters give
+// the sign (L leading, R trailing, P parentheses, U none), whether there are commas,
+// the integer digits that are always shown, the decimals, and whether there is a
+// point. Every method but Valid needs a valid code.
 type Mask string
+
+// fixedCodes are the third characters of masks that always show 0 to 8 integer digits.
+const fixedCodes = "N12345678"
 
 // ParseMask checks one of GenevaERS's 90 mask codes.
 func ParseMask(code string) (Mask, error) {
@@ -21,7 +27,7 @@ func ParseMask(code string) (Mask, error) {
 // Valid reports whether m is one of the 90 codes.
 func (m Mask) Valid() bool {
 	if len(m) != 5 || !strings.ContainsRune("LRPU", rune(m[0])) || m[1] != 'Y' && m[1] != 'N' ||
-		!strings.ContainsRune("N12345678", rune(m[2])) || m[3]-'0' > 8 {
+		!strings.ContainsRune(fixedCodes, rune(m[2])) || m[3]-'0' > 8 {
 		return false
 	}
 	switch fixed, decimals := m.fixed(), m.Decimals(); {
@@ -97,10 +103,10 @@ func (room *maskRoom) edit(m Mask, n Int128, scale int, negative bool, s *symbol
 	}
 	var spelled digitRoom
 	spelled.spell(n, whole+scale)
-	zeros := uint64(s.zero) * 0x0101010101010101
+	zeros := uint64(s.zero) * eachByte
 	// eightBefore returns the digits that end so many places from the last.
 	eightBefore := func(places int) uint64 {
-		return binary.BigEndian.Uint64(spelled[len(spelled)-8-places:])&0x0F0F0F0F0F0F0F0F | zeros
+		return binary.BigEndian.Uint64(spelled[len(spelled)-8-places:])&(0x0F*eachByte) | zeros
 	}
 	start, end := maskEnd, maskEnd
 	if decimals > 0 {
@@ -134,73 +140,4 @@ func (room *maskRoom) edit(m Mask, n Int128, scale int, negative bool, s *symbol
 		}
 	}
 	return room[start:end]
-}
-
-// Picture is a mask cut to the width of a cell, as z/OS applies it.
-type Picture struct {
-	mask  Mask
-	whole int // integer digits; negative if not even the decimals fit
-}
-
-// Picture returns the mask for cells of a width. A sign always takes a position.
-func (m Mask) Picture(width int) Picture {
-	if m.signLeads() {
-		width--
-	}
-	if m.SignFollows() {
-		width--
-	}
-	if m.Decimals() > 0 {
-		width -= m.Decimals() + 1
-	}
-	if m.Grouped() && width > 0 {
-		width -= width / 4
-	}
-	if width >= 0 && width < m.fixed() {
-		m = m[:2] + Mask("N12345678"[width:][:1]) + m[3:]
-	}
-	return Picture{m, width}
-}
-
-// Mask returns the picture's mask.
-func (p Picture) Mask() Mask { return p.mask }
-
-// Whole returns how many integer digits the picture holds.
-func (p Picture) Whole() int { return p.whole }
-
-// Fit says how a number fared in a picture.
-type Fit uint8
-
-// The outcomes of Picture.Put.
-const (
-	Fitted    Fit = iota
-	TooLarge      // the cell is filled with #
-	CarryLost     // rounding made the number too large, and its first digit is lost
-)
-
-// Put fills a cell of the picture's width. As on z/OS, the sign is that of the
-// number before it is rounded.
-func (p Picture) Put(cell []byte, n Int128, scale int, mode Rounding, charset Charset) (fit Fit) {
-	negative, s := n.High < 0, &asciiSymbols
-	if charset.EBCDIC() {
-		s = &ebcdicSymbols
-	}
-	if p.whole < 0 || !n.Fits(p.whole+scale) {
-		Fill(cell, s.overflow)
-		return TooLarge
-	}
-	if decimals := p.mask.Decimals(); scale > decimals {
-		n, _ = Rescale(n, scale, decimals, mode)
-		if scale = decimals; !n.Fits(p.whole + scale) {
-			n, fit = Int128{}, CarryLost
-		}
-	}
-	var room maskRoom
-	text, end := room.edit(p.mask, n, scale, negative, s), len(cell)
-	if p.mask.SignFollows() && !negative {
-		end--
-	}
-	Fill(cell, charset.Blank())
-	copy(cell[end-len(text):], text)
-	return fit
 }

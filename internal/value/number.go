@@ -34,6 +34,7 @@ func (x Number) Scaled() (n Int128, scale int, ok bool) {
 	return x.top, int(x.scale), !x.unbounded && x.large == nil && x.bottom.IsZero()
 }
 
+// unbounded returns infinity with a sign, or not-a-number for 0.
 func unbounded(sign int) Number { return Number{top: Int(int64(sign)), unbounded: true} }
 
 // ParseNumber reads a decimal of any length, such as the text of a KindReal value.
@@ -145,6 +146,7 @@ func (x Number) Div(y Number, p Precision) Number {
 	return x.Mul(inverse, p)
 }
 
+// divisor returns bottom as it counts.
 func (x Number) divisor() Int128 {
 	if x.bottom.IsZero() {
 		return Int(1)
@@ -171,10 +173,10 @@ func (x Number) Round(scale int, mode Rounding) (Int128, bool) {
 		return Int128{}, false
 	}
 	if x.large == nil {
-		shift := scale - int(x.scale)
 		if x.bottom.IsZero() {
 			return Rescale(x.top, int(x.scale), scale, mode)
 		}
+		shift := scale - int(x.scale)
 		c := checked(true)
 		if top, bottom := c.shift(x.top, max(shift, 0)), c.shift(x.bottom, max(-shift, 0)); c {
 			return top.Divide(bottom, mode), true

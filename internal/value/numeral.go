@@ -11,14 +11,20 @@ import (
 func (f *Format) Marks() (point, thousands rune) {
 	point, thousands = f.Point, f.Thousands
 	if point == 0 {
-		if point = '.'; thousands == '.' {
-			point = ','
-		}
+		point = otherMark(thousands)
 	}
 	if thousands == 0 && (f.Picture != "" || f.Usage == Masked || f.Mask != "") {
-		thousands = ',' + '.' - point
+		thousands = otherMark(point)
 	}
 	return point, thousands
+}
+
+// otherMark returns the mark that goes with a declared one: a comma with a point, and otherwise a point.
+func otherMark(mark rune) rune {
+	if mark == '.' {
+		return ','
+	}
+	return '.'
 }
 
 // ImpliesPoint reports whether the digits of an edited number include its decimals, with no point.
@@ -43,8 +49,9 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 		return Int128{}, flaw
 	}
 	scale := max(f.Decimals, 0)
-	if decimals < 0 {
-		if decimals = 0; f.ImpliesPoint() {
+	if decimals == noPoint {
+		decimals = 0
+		if f.ImpliesPoint() {
 			decimals = f.Decimals
 		}
 	}
@@ -118,42 +125,50 @@ func cutSign(text []byte, picture string) (body []byte, negative bool, flaw Flaw
 	return body, negative || opened == 1, Sound
 }
 
-// readBody reads digits and marks. It returns -1 decimals if there is no point.
+// noPoint stands for the decimals of a number that has no point.
+const noPoint = -1
+
+// readBody reads digits and marks.
 func (f *Format) readBody(body []byte) (n Int128, decimals int, flaw Flaw) {
 	point, thousands := f.Marks()
-	var t tally
+	var run digitRun
 	var groups grouping
-	decimals, pictured, digits := -1, f.Picture != "", len(body) == 0
+	pictured := f.Picture != ""
+	hasDigits := len(body) == 0 // a blank field is zero
+	decimals = noPoint
 	for len(body) > 0 {
 		r, size := utf8.DecodeRune(body)
-		switch body = body[size:]; {
+		body = body[size:]
+		switch {
 		case r >= '0' && r <= '9':
-			t.add(byte(r - '0'))
-			if digits = true; decimals >= 0 {
+			run.add(byte(r - '0'))
+			hasDigits = true
+			if decimals != noPoint {
 				decimals++
 			} else {
 				groups.digits++
 			}
-		case r == point && decimals < 0:
+		case r == point && decimals == noPoint:
 			decimals = 0
 		case pictured && (r == thousands || r == '/' || r == '*' || r == ' ') && strings.ContainsRune(f.Picture, insertion(r)):
-		case decimals < 0 && sameMark(r, thousands):
-			groups.mark(t.n.IsZero())
+			// The picture inserts it, wherever it stands.
+		case decimals == noPoint && sameMark(r, thousands):
+			groups.mark(run.n.IsZero())
 		case r == ',' || r == '.' || sameMark(r, ' ') || sameMark(r, '\''):
 			return n, 0, UnknownMark
-		case (r == 'E' || r == 'e') && digits && len(body) > 0 && len(bytes.TrimLeft(body, "+-0123456789")) == 0:
+		case (r == 'E' || r == 'e') && hasDigits && len(body) > 0 && len(bytes.TrimLeft(body, "+-0123456789")) == 0:
 			return n, 0, HasExponent
 		default:
 			return n, 0, BadDigit
 		}
 	}
 	switch {
-	case !digits && !pictured:
+	case !hasDigits && !pictured:
 		return n, 0, BadDigit
 	case !groups.sound():
 		return n, 0, BadGrouping
 	}
-	return t.n, decimals, t.flaw
+	return run.n, decimals, run.flaw
 }
 
 // insertion returns the symbol with which a picture asks for a character among the digits.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"unicode/utf8"
 )
 
 // PutNumber fills dst, which is as long as the format, with a number. It
@@ -20,37 +19,44 @@ func (f Format) PutNumber(dst []byte, n Int128, scale int) error {
 		return fmt.Errorf("a number cannot be stored as %s", f.Usage)
 	}
 	var room [80]byte
-	text, justify := room[:0], Right
-	if f.Usage == Text {
-		justify = f.Justify
-	}
-	switch {
-	case n.High < 0 && (f.Mask != "" && !f.Mask.Signed() || f.Mask == "" && f.Usage != Text && !f.Signed):
-		return unsigned(n, scale)
-	case f.Mask != "":
-		if text = f.Mask.Append(text, n, scale); f.Mask.SignFollows() && !bytes.ContainsAny(text, "-)") {
-			text = append(text, ' ')
-		}
-	case f.Usage == Text:
-		text = AppendDecimal(text, n, scale)
-	default:
-		exact, err := f.rescaleExactly(n, scale, max(f.Decimals, 0))
-		if err != nil {
-			return err
-		}
-		text = AppendDecimal(text, exact, max(f.Decimals, 0))
+	text, err := f.appendNumeral(room[:0], n, scale)
+	if err != nil {
+		return err
 	}
 	if len(text) > len(dst) {
-		return f.overflow(n, scale)
+		return f.overflowError(n, scale)
 	}
-	if justify == Right {
+	if f.Usage == Text && f.Justify != Right {
+		f.Justify.Place(dst, text, ' ')
+	} else { // Place would drop the blank that stands for a sign.
 		Fill(dst, ' ')
 		copy(dst[len(dst)-len(text):], text)
-	} else {
-		justify.Place(dst, text, ' ')
 	}
 	f.Charset.EncodeASCII(dst)
 	return nil
+}
+
+// appendNumeral spells a number in ASCII, for a format that stores it as text.
+func (f *Format) appendNumeral(dst []byte, n Int128, scale int) ([]byte, error) {
+	negative := n.High < 0
+	switch {
+	case f.Mask != "":
+		if negative && !f.Mask.Signed() {
+			return nil, negativeError(n, scale)
+		}
+		dst = f.Mask.Append(dst, n, scale)
+		if f.Mask.SignFollows() && !bytes.ContainsAny(dst, "-)") {
+			dst = append(dst, ' ')
+		}
+		return dst, nil
+	case f.Usage == Text:
+		return AppendDecimal(dst, n, scale), nil
+	case negative && !f.Signed:
+		return nil, negativeError(n, scale)
+	}
+	decimals := max(f.Decimals, 0)
+	exact, err := f.rescaleExactly(n, scale, decimals)
+	return AppendDecimal(dst, exact, decimals), err
 }
 
 func (f *Format) putStored(dst []byte, n Int128, scale int) (err error) {
@@ -61,21 +67,13 @@ func (f *Format) putStored(dst []byte, n Int128, scale int) (err error) {
 		}
 	}
 	if n.High < 0 && !f.HoldsSign() {
-		return unsigned(n, scale)
+		return negativeError(n, scale)
 	}
 	if !f.Holds(stored) {
-		return f.overflow(n, scale)
+		return f.overflowError(n, scale)
 	}
 	f.PutInteger(dst, stored, f.preferredSigns()[uint64(n.High)>>63])
 	return nil
-}
-
-// preferredSigns returns the half-bytes for plus and minus.
-func (f *Format) preferredSigns() [2]byte {
-	if f.HoldsSign() {
-		return [2]byte{0xC, 0xD}
-	}
-	return [2]byte{0xF, 0xF}
 }
 
 // PutNumbers is PutNumber for cells that lie stride apart in dst. It does nothing,
@@ -88,7 +86,7 @@ func (f *Format) PutNumbers(dst []byte, stride int, numbers []int64, scale int) 
 	signs, length := f.preferredSigns(), f.Length
 	if f.Usage == Packed && length <= 8 {
 		for i, n := range numbers {
-			putLast(dst[i*stride:][:length], PackDigits(uint64(max(n, -n)))<<4|uint64(signs[uint64(n)>>63]))
+			putLast(dst[i*stride:][:length], PackDigits(Magnitude(n))<<4|uint64(signs[uint64(n)>>63]))
 		}
 		return true
 	}
@@ -98,40 +96,10 @@ func (f *Format) PutNumbers(dst []byte, stride int, numbers []int64, scale int) 
 	return true
 }
 
-func (f *Format) storesInteger() bool {
-	switch f.Usage {
-	case Zoned, Packed, SortablePacked, Binary, SortableBinary, BCD:
-		return true
-	}
-	return false
-}
-
-// HoldsSign reports whether the format can store a negative number.
-func (f *Format) HoldsSign() bool {
-	return f.Signed && f.Usage != BCD || f.Usage == SortablePacked || f.Usage == SortableBinary
-}
-
-// Holds reports whether PutInteger keeps every digit of n.
-func (f *Format) Holds(n Int128) bool {
-	if f.Usage != Binary && f.Usage != SortableBinary {
-		return n.Fits(f.MostDigits())
-	}
-	if f.Digits > 0 && !n.Fits(f.Digits) {
-		return false
-	}
-	if !f.HoldsSign() {
-		return n.High >= 0 && n.bitLen() <= 8*f.Length
-	}
-	if n.High < 0 {
-		n = Int128{^n.Low, ^n.High}
-	}
-	return n.bitLen() < 8*f.Length
-}
-
 func (f *Format) rescaleExactly(n Int128, from, to int) (Int128, error) {
 	scaled, ok := Rescale(n, from, to, Cut)
 	if !ok {
-		return scaled, f.overflow(n, from)
+		return scaled, f.overflowError(n, from)
 	}
 	if to < from && !n.LowDigits(from-to).IsZero() {
 		return scaled, fmt.Errorf("%s has more than %d decimals", AppendDecimal(nil, n, from), to)
@@ -139,11 +107,11 @@ func (f *Format) rescaleExactly(n Int128, from, to int) (Int128, error) {
 	return scaled, nil
 }
 
-func (f *Format) overflow(n Int128, scale int) error {
-	return fmt.Errorf("%s does not fit %d bytes of %s: raise the `length`", AppendDecimal(nil, n, scale), f.Length, f.Usage.String())
+func (f *Format) overflowError(n Int128, scale int) error {
+	return fmt.Errorf("%s does not fit %d bytes of %s: raise the `length`", AppendDecimal(nil, n, scale), f.Length, f.Usage)
 }
 
-func unsigned(n Int128, scale int) error {
+func negativeError(n Int128, scale int) error {
 	return fmt.Errorf("%s is negative, and its column has no sign", AppendDecimal(nil, n, scale))
 }
 
@@ -151,28 +119,32 @@ func unsigned(n Int128, scale int) error {
 // layout. With none, a number holds the grain's digits, and text holds the ISO
 // spelling if that fits and otherwise the digits.
 func (f Format) PutDate(dst []byte, date int64, grain Grain) error {
-	var room [64]byte
 	if f.Usage != Text && f.Usage != Calendar {
-		if f.Date != "" && f.Date != grain.Layout() {
-			if !f.Date.Numeric() {
-				return errors.New("a number cannot hold a date with separators or names")
-			}
-			return f.PutNumber(dst, intOf(string(f.Date.Append(room[:0], date, grain))), 0)
-		}
-		return f.PutNumber(dst, Int(date), 0)
+		return f.putDateDigits(dst, date, grain)
 	}
+	var room, encodedRoom [64]byte
 	text := AppendDate(room[:0], date, grain)
 	if f.Date != "" || len(text) > len(dst) {
 		text = cmp.Or(f.Date, grain.Layout()).Append(room[:0], date, grain)
 	}
-	size := len(text)
-	if f.Charset != UTF8 {
-		size = utf8.RuneCount(text)
-	}
-	if size > len(dst) {
+	encoded, ok := f.Charset.AppendEncoded(encodedRoom[:0], text)
+	switch {
+	case !ok:
+		return fmt.Errorf("%s lacks a character of the date %s: change the `date` or the `encoding`", f.Charset.Name(), string(text))
+	case len(encoded) > len(dst):
 		return fmt.Errorf("the date %s does not fit %d bytes: raise the `length`", string(text), len(dst))
 	}
-	text, _ = f.Charset.AppendEncoded(text[:0], text)
-	f.Justify.Place(dst, text, f.Charset.Blank())
+	f.Justify.Place(dst, encoded, f.Charset.Blank())
 	return nil
+}
+
+func (f *Format) putDateDigits(dst []byte, date int64, grain Grain) error {
+	switch {
+	case f.Date == "" || f.Date == grain.Layout():
+		return f.PutNumber(dst, Int(date), 0)
+	case !f.Date.Numeric():
+		return errors.New("a number cannot hold a date with separators or names")
+	}
+	var room [32]byte
+	return f.PutNumber(dst, intOf(string(f.Date.Append(room[:0], date, grain))), 0)
 }

@@ -36,3 +36,28 @@ func TestPutNumbersIsPutNumber(t *testing.T) {
 		t.Errorf("only %d batches fitted", stored)
 	}
 }
+
+func TestPutDate(t *testing.T) {
+	for want, f := range map[string]Format{
+		"2026-01-31  ":     {},
+		"20260131":         {},
+		"31/01/26":         {Date: "DD/MM/YY"},
+		"\x20\x26\x03\x1F": {Usage: Packed, Date: "CCYYDDD"},
+	} {
+		f.Length = len(want)
+		cell := make([]byte, f.Length)
+		if err := f.PutDate(cell, 20260131, Day); string(cell) != want || err != nil {
+			t.Errorf("got %q, %v; want %q", cell, err, want)
+		}
+	}
+	if (Format{Length: 6}).PutDate(make([]byte, 6), 20260131, Day) == nil {
+		t.Error("a date was cut to fit")
+	}
+	cell := make([]byte, 7)
+	if err := (Format{Date: "CCYY·MM", Charset: Latin1}).PutDate(cell, 202601, Month); string(cell) != "2026\xB701" || err != nil {
+		t.Errorf("got %q, %v", cell, err)
+	}
+	if (Format{Date: "CCYY年MM", Charset: CP037}).PutDate(cell, 202601, Month) == nil {
+		t.Errorf("a character that the page lacks was stored: % X", cell)
+	}
+}

@@ -1,7 +1,12 @@
-// Package value holds single values: decimals, dates and text, and the byte
-// formats that records store them in. Numbers are scaled integers, never
-// floating point.
 package value
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // Kind says what a value means while a pass runs.
 type Kind uint8
@@ -93,4 +98,22 @@ type Type struct {
 // Spanned reports whether values of the type are runs of bytes rather than numbers.
 func (t Type) Spanned() bool {
 	return t.Kind == KindText || t.Kind == KindBytes || t.Kind == KindReal
+}
+
+// Show spells a value of the type for listings and messages: n if it is a
+// number or a date, and otherwise text, in hex unless all of it can be read.
+func (t Type) Show(n Int128, text []byte) string {
+	switch t.Kind {
+	case KindDate:
+		return string(AppendDate(nil, int64(n.Low), t.Grain))
+	case KindReal:
+		return string(text)
+	case KindText, KindBytes:
+		shown := string(t.Charset.AppendUTF8(nil, Trim(text, t.Charset.Blank())))
+		if !utf8.ValidString(shown) || strings.ContainsFunc(shown, unicode.IsControl) {
+			return fmt.Sprintf("X'%X'", text)
+		}
+		return strconv.Quote(shown)
+	}
+	return string(AppendDecimal(nil, n, t.Scale))
 }
