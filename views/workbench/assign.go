@@ -125,7 +125,7 @@ func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
 		// Text is placed without fault, so that can be done once, as the table loads.
 		found, placed := stored.Args[0], *stored
 		placed.Args = found.Args
-		stored = views.Lookup(found.Join, &placed).Named(found.Name)
+		stored = lookUp(found.Join, &placed).Named(found.Name)
 	}
 	if stored == nil || lookupsOf(stored) == nil {
 		return stored

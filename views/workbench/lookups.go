@@ -65,9 +65,14 @@ func (s *scope) fieldFound(join *views.Join, field *export.Field, at views.Posit
 	o := s.fieldIn(record, field, at)
 	read := o.read
 	o.read = func(offset, length int) *views.Expr {
-		return views.Lookup(join, read(offset, length)).Named(join.Lookup + "." + field.Name)
+		return lookUp(join, read(offset, length)).Named(join.Lookup + "." + field.Name)
 	}
 	return o
+}
+
+// lookUp is x for the record that a join finds. A fault in x counts where a view uses it, with x's policy.
+func lookUp(join *views.Join, x *views.Expr) *views.Expr {
+	return views.Lookup(join, x).Faulting(x.OnFault)
 }
 
 // join returns that of a lookup's last step, which fails if any step does; or nil.
