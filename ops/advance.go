@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
@@ -78,10 +79,10 @@ func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 	storage := bucket.New()
 	defer storage.Close()
 	// A run that failed because its files cannot be written must still end.
-	if err := storage.WriteFile(ctx, bucket.Join(run.Files, manifestName), manifest); err != nil && outcome.Published() {
+	if err := storage.WriteFile(ctx, store.Join(run.Files, manifestName), manifest); err != nil && outcome.Published() {
 		return err
 	}
-	_ = storage.RemoveAll(ctx, bucket.Join(run.Files, workName)) // An agent that is still writing there comes here too.
+	_ = storage.RemoveAll(ctx, store.Join(run.Files, workName)) // An agent that is still writing there comes here too.
 	if err := c.commits.Delete(ctx, key+".>"); err != nil {
 		return err
 	}

@@ -6,9 +6,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
@@ -41,7 +41,7 @@ func (a *attempt) do(ctx context.Context) commit {
 		return a.publish(ctx)
 	}
 	options := a.options
-	options.Out, options.Storage = bucket.Join(a.run.Files, workName, a.name()+"-"+rand.Text()), pipeline.Drafts(a.storage)
+	options.Out, options.Storage = store.Join(a.run.Files, workName, a.name()+"-"+rand.Text()), pipeline.Drafts(a.storage)
 	var report *pipeline.Report
 	var err error
 	switch {
@@ -84,11 +84,7 @@ func UsesStreams(outline *pipeline.Outline) bool {
 	for _, target := range outline.Targets {
 		paths = append(paths, target.Path)
 	}
-	return slices.ContainsFunc(paths, func(path string) bool {
-		info, err := os.Stat(path)
-		return path == "-" || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") ||
-			err == nil && !info.Mode().IsRegular() && !info.IsDir()
-	})
+	return slices.ContainsFunc(paths, store.IsStream)
 }
 
 const (
@@ -162,7 +158,8 @@ func (a *attempt) publish(ctx context.Context) commit {
 	if errors.Is(err, pipeline.ErrBusy) {
 		a.say("waiting for %s, which another run or attempt is using", options.Out)
 	}
-	for errors.Is(err, pipeline.ErrBusy) && site.Sleep(ctx, heartbeat) == nil {
+	// In S3 two that ask at once may both be turned away, so the pauses vary.
+	for errors.Is(err, pipeline.ErrBusy) && site.Sleep(ctx, heartbeat/2+mathrand.N(heartbeat)) == nil {
 		report, err = pipeline.Assemble(ctx, a.pass.Pass, a.Folders, options)
 	}
 	result := commitOf(err)
@@ -178,7 +175,7 @@ func (a *attempt) publish(ctx context.Context) commit {
 
 // keepReport copies a report to the run's files, where the next run on the same folder will not replace it.
 func keepReport(ctx context.Context, storage *bucket.Storage, run *Run, pass int, report *pipeline.Report) (string, error) {
-	path := bucket.Join(run.Files, fmt.Sprintf("control-report-%d.json", pass))
+	path := store.Join(run.Files, fmt.Sprintf("control-report-%d.json", pass))
 	content, err := report.JSON()
 	if err != nil {
 		return "", err

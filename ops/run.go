@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/ops/stamp"
 	"github.com/onepass/onepass/pipeline"
@@ -97,11 +98,11 @@ func (c *Client) prepare(ctx context.Context, run Run) (*Run, error) {
 	if run.Stamp, err = c.Stamps.Next(ctx); err != nil {
 		return nil, err
 	}
-	run.Files = bucket.Join(cmp.Or(run.Files, *files), string(run.Stamp))
+	run.Files = store.Join(cmp.Or(run.Files, *files), string(run.Stamp))
 	passes := make([]Pass, len(run.Passes))
 	for i, pass := range run.Passes {
 		pass.Parms = append([]string{"RUN_DATE=" + time.Now().Format("20060102")}, pass.Parms...)
-		pass.Out = cmp.Or(strings.ReplaceAll(pass.Out, "{run}", string(run.Stamp)), bucket.Join(run.Files, "out-"+strconv.Itoa(i+1)))
+		pass.Out = cmp.Or(strings.ReplaceAll(pass.Out, "{run}", string(run.Stamp)), store.Join(run.Files, "out-"+strconv.Itoa(i+1)))
 		passes[i] = pass
 	}
 	run.Passes = passes

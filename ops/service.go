@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -132,7 +132,7 @@ func (d *Definition) vet(i int) error {
 		return Refused(errors.New("a service has no standard input or output: bind files with --dd"))
 	case i == 0 && d.Input != "" && !slices.Contains(outline.Inputs, someFile):
 		return Refused(fmt.Errorf("the pass reads no input called %s", d.Input))
-	case d.Export != "" && bucket.IsURL(d.Passes[i].Out):
+	case d.Export != "" && store.IsURL(d.Passes[i].Out):
 		return Refused(errors.New("an export takes its files from a folder, so --out cannot be a URL"))
 	}
 	return nil

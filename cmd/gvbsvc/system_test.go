@@ -323,13 +323,13 @@ func TestEverythingInS3(t *testing.T) {
 		t.Skip("ONEPASS_TEST_S3 names no bucket; .ci/s3 starts one")
 	}
 	t.Parallel()
-	root = bucket.Join(root, rand.Text())
+	root = root + "/" + rand.Text()
 	storage := bucket.New()
 	defer storage.Close()
 	pass, s := sales(t, 200_000), newStore(t)
 	upload := func() string {
 		for name, content := range outputs(t, filepath.Dir(pass)) {
-			if err := storage.WriteFile(t.Context(), bucket.Join(root, "in", name), content); err != nil {
+			if err := storage.WriteFile(t.Context(), root+"/in/"+name, content); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -138,6 +139,25 @@ func appendDurably(fsys FileSystem, name string, content []byte) error {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
+}
+
+// DraftPrefix starts the name of a file that ReplaceFile has yet to rename. A kill may leave one behind.
+const DraftPrefix = ".draft-"
+
+// ReplaceFile writes a small local file in one step, durably, and for its owner's eyes only.
+func ReplaceFile(path string, content []byte) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), DraftPrefix)
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(content)
+	if err = cmp.Or(err, draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	return OS.SyncDir(filepath.Dir(path))
 }
 
 const (

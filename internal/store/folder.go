@@ -1,16 +1,14 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime"
 	"strconv"
 	"sync"
 
@@ -19,8 +17,6 @@ import (
 
 const (
 	workName      = ".onepass"
-	lockName      = workName + ".lock"
-	setsName      = workName + "-sets"
 	journalName   = "journal"
 	elsewhereName = "elsewhere"
 
@@ -30,6 +26,7 @@ const (
 
 // folder is a local Folder.
 type folder struct {
+	Roster
 	ctx    context.Context
 	fs     FileSystem
 	stdout io.Writer
@@ -40,13 +37,9 @@ type folder struct {
 	syncs  errgroup.Group
 
 	mutex   sync.Mutex
-	claims  claims
 	outputs []*output
-	// sets holds the new members of each set that this run replaces.
-	sets map[string][]string
 	// stagings gives the staging folder within each folder that has one.
 	stagings map[string]string
-	staged   int
 	// committed is set while there may be a journal, which needs the staged files.
 	committed bool
 }
@@ -71,10 +64,12 @@ func (l *Local) openFolder(ctx context.Context, path string) (*folder, error) {
 	if root, err = l.FS.EvalSymlinks(root); err != nil {
 		return nil, err
 	}
-	f := &folder{ctx: ctx, fs: l.FS, stdout: l.Stdout, root: root, claims: claims{}, sets: map[string][]string{}}
+	f := &folder{ctx: ctx, fs: l.FS, stdout: l.Stdout, root: root, inputs: inputSet{}}
+	f.Find = f.find
+	f.FoldCase = runtime.GOOS == "windows" || runtime.GOOS == "darwin" // as their usual file systems do
 	f.stagings = map[string]string{root: f.work()}
 	f.syncs.SetLimit(parallelSyncs)
-	if f.unlock, err = l.FS.Lock(filepath.Join(root, lockName)); err != nil {
+	if f.unlock, err = l.FS.Lock(filepath.Join(root, LockName)); err != nil {
 		return nil, err
 	}
 	if err = f.settle(); err == nil {
@@ -108,72 +103,50 @@ func (f *folder) Expect(inputs []string, targets []Target) error {
 	if err := f.inputs.add(f.fs, inputs); err != nil {
 		return err
 	}
-	planned := claims{}
-	for _, target := range targets {
-		if target.Set != "" {
-			f.sets[target.Set] = nil
-			if err := checkName(target.Name); err != nil {
-				return err
-			}
-			continue
-		}
-		place, err := f.locate(target)
-		if err != nil {
-			return err
-		}
-		if err := planned.take(place); err != nil {
-			return err
-		}
-	}
-	return nil
+	return f.Plan(targets)
 }
 
 func (f *folder) Create(target Target) (Output, error) {
-	place, err := f.locate(target)
+	p, err := f.Locate(target)
 	if err != nil {
 		return nil, err
 	}
-	return f.create(target, place)
+	return f.create(target, p)
 }
 
-func (f *folder) create(target Target, place place) (*output, error) {
-	out := &output{folder: f, place: place, file: File{Path: f.brief(place.path), Target: target, Stream: place.stream}}
-	if err := f.enrol(out); err != nil {
+func (f *folder) create(target Target, p Place) (Output, error) {
+	entry, err := f.Enrol(target, p)
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	switch {
-	case place.path == "-":
+	out := &output{Entry: entry, ctx: f.ctx, syncs: &f.syncs}
+	switch err = f.add(out); {
+	case err != nil:
+	case p.Path == StandardStream:
 		out.stream = f.stdout
-	case place.stream:
-		out.handle, err = interruptible(f.ctx, func() (Handle, error) { return f.fs.OpenFile(place.path, os.O_WRONLY|os.O_APPEND, 0) })
+	case p.stream:
+		out.handle, err = interruptible(f.ctx, func() (Handle, error) { return f.fs.OpenFile(p.Path, os.O_WRONLY|os.O_APPEND, 0) })
 		out.stream = out.handle
 	default:
 		out.handle, err = f.fs.OpenFile(out.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, ownerOnly)
 	}
-	return out, out.explain(err)
+	if err != nil {
+		return nil, out.explain(err)
+	}
+	return out, nil
 }
 
-// enrol claims an output's path, and gives it a name to be staged under.
-func (f *folder) enrol(out *output) error {
+// add lists an output, and gives a file the name that it is staged under.
+func (f *folder) add(out *output) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if err := f.claims.take(out.place); err != nil {
-		return err
-	}
-	if !out.place.stream {
-		staging, err := f.stagingIn(out.place.anchor)
-		if err != nil {
-			return out.explain(err)
-		}
-		f.staged++
-		out.staged = filepath.Join(staging, strconv.Itoa(f.staged))
-		if set := out.file.Target.Set; set != "" {
-			f.sets[set] = append(f.sets[set], out.file.Path)
-		}
-	}
 	f.outputs = append(f.outputs, out)
-	return nil
+	if out.Place.stream {
+		return nil
+	}
+	staging, err := f.stagingIn(out.Place.anchor)
+	out.staged = filepath.Join(staging, strconv.Itoa(len(f.outputs)))
+	return err
 }
 
 // stagingIn returns a private folder within dir. Files are staged as near as can
@@ -193,19 +166,6 @@ func (f *folder) stagingIn(dir string) (string, error) {
 	return staging, nil
 }
 
-func (f *folder) Files() []File {
-	var files []File
-	for _, out := range f.outputs {
-		if out.finished {
-			files = append(files, out.file)
-		}
-	}
-	slices.SortFunc(files, func(a, b File) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Target.Name, b.Target.Name))
-	})
-	return files
-}
-
 func (f *folder) Close() {
 	f.abandon()
 	if !f.committed {
@@ -222,64 +182,5 @@ func (f *folder) abandon() {
 			_ = out.handle.Close()
 		}
 	}
-	f.outputs, f.syncs = nil, errgroup.Group{}
-}
-
-// output is a staged file or a stream.
-type output struct {
-	folder   *folder
-	place    place
-	file     File
-	checksum Checksum
-	// staged is the file's path until it is published.
-	staged string
-	// handle is nil for standard output, and stream is nil for a staged file.
-	handle   Handle
-	stream   io.Writer
-	finished bool
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	if err := o.Reserve(p)(); err != nil {
-		return 0, err
-	}
-	return len(p), nil
-}
-
-func (o *output) Reserve(p []byte) func() error {
-	offset := o.file.Bytes
-	o.file.Bytes += int64(len(p))
-	_, _ = o.checksum.Write(p)
-	if o.stream != nil {
-		_, err := interruptible(o.folder.ctx, func() (int, error) { return o.stream.Write(p) })
-		return func() error { return o.explain(err) }
-	}
-	return func() error {
-		_, err := o.handle.WriteAt(p, offset)
-		return o.explain(err)
-	}
-}
-
-// Finish syncs in the background; Publish waits for that.
-func (o *output) Finish(records int64) error {
-	o.file.Records, o.file.Checksum, o.finished = records, o.checksum.String(), true
-	switch {
-	case o.handle == nil:
-	case o.stream != nil:
-		return o.explain(o.handle.Close())
-	default:
-		o.folder.syncs.Go(func() error { return o.explain(cmp.Or(o.handle.Sync(), o.handle.Close())) })
-	}
-	return nil
-}
-
-// explain puts the name that the user knows in place of the staged one.
-func (o *output) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return fmt.Errorf("writing %s: %w", o.place, err)
+	f.outputs, f.entries, f.syncs = nil, nil, errgroup.Group{}
 }

@@ -58,13 +58,13 @@ func (f *folder) sound(j journal) bool {
 		if err != nil || !isStaging(staging) {
 			return false
 		}
-		if below, err := filepath.Rel(filepath.Dir(staging), to.path); err != nil || !filepath.IsLocal(below) {
+		if below, err := filepath.Rel(filepath.Dir(staging), to.Path); err != nil || !filepath.IsLocal(below) {
 			return false
 		}
 	}
 	return !slices.ContainsFunc(j.Remove, func(name string) bool {
 		_, err := f.locateName(name)
-		return err != nil
+		return err != nil || checkName(name) != nil
 	})
 }
 
@@ -116,8 +116,10 @@ func (f *folder) move(moves []move) error {
 			if err := f.fs.MkdirAll(dir, fs.ModePerm); err != nil {
 				return err
 			}
+			// Any folder may be new from there up to the one that the file was staged in.
 			anchor := filepath.Dir(filepath.Dir(from))
-			for changed[anchor] = true; !changed[dir] && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			changed[anchor] = true
+			for ; !changed[dir] && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 				changed[dir] = true
 			}
 		}

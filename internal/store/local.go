@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Local is Storage on a file system.
@@ -25,6 +26,19 @@ func NewLocal() *Local { return &Local{FS: OS, Stdin: os.Stdin, Stdout: os.Stdou
 
 // IsPattern reports whether a path has wildcards.
 func IsPattern(path string) bool { return strings.ContainsAny(path, "*?[") }
+
+// IsStream reports whether a path means something to this process alone, or is a pipe or a device.
+func IsStream(path string) bool {
+	info, err := os.Stat(path)
+	return namesStream(path) || err == nil && isPipeOrDevice(info)
+}
+
+// namesStream holds for a descriptor of this process even if a file stands behind it.
+func namesStream(path string) bool {
+	return path == StandardStream || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/")
+}
+
+func isPipeOrDevice(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
 
 // Glob matches files as a shell does, so a wildcard passes over hidden names. But
 // a name that exists as it is written stands for itself, brackets and all.
@@ -97,7 +111,7 @@ func (l *Local) keep(paths []string, path string, folders bool) ([]string, error
 
 // Size refuses a folder.
 func (l *Local) Size(_ context.Context, path string) (int64, error) {
-	if path == "-" {
+	if path == StandardStream {
 		return -1, nil
 	}
 	info, err := l.FS.Stat(path)
@@ -119,7 +133,7 @@ func sizeOf(path string, info fs.FileInfo) (int64, error) {
 
 // Open opens a file, or as a stream a pipe or device.
 func (l *Local) Open(ctx context.Context, path string) (Input, error) {
-	if path == "-" {
+	if path == StandardStream {
 		return &streamInput{ctx, io.NopCloser(l.Stdin)}, nil
 	}
 	// Opening a named pipe waits for its writer.
@@ -138,19 +152,22 @@ func (l *Local) Open(ctx context.Context, path string) (Input, error) {
 	if size < 0 {
 		return &streamInput{ctx, handle}, nil
 	}
-	return &fileInput{handle: handle, path: path, size: size}, nil
+	return &fileInput{handle: handle, path: path, size: size, modified: info.ModTime()}, nil
 }
 
 // fileInput is a file as long as it was when opened.
 type fileInput struct {
-	handle Handle
-	path   string
-	size   int64
-	next   int64
+	handle   Handle
+	path     string
+	size     int64
+	modified time.Time
+	// next is where Read goes on.
+	next int64
 }
 
-func (f *fileInput) Size() int64  { return f.size }
-func (f *fileInput) Close() error { return f.handle.Close() }
+func (f *fileInput) Size() int64         { return f.size }
+func (f *fileInput) Modified() time.Time { return f.modified }
+func (f *fileInput) Close() error        { return f.handle.Close() }
 
 func (f *fileInput) ReadAt(p []byte, offset int64) (int, error) {
 	want := int(max(0, min(int64(len(p)), f.size-offset)))

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"slices"
 )
 
 func (f *folder) Publish(report []Document) error {
@@ -72,8 +70,8 @@ func (f *folder) stageReport(name string, report []Document) error {
 
 // stageOwn stages a file under one of the names that targets may not take.
 func (f *folder) stageOwn(name string, content []byte) error {
-	p := place{path: f.full(name), anchor: f.root}
-	if err := f.inspect(&p); err != nil {
+	p, err := f.inspect(Place{Path: f.full(name), Brief: name, anchor: f.root})
+	if err = cmp.Or(err, p.spareInput()); err != nil {
 		return err
 	}
 	out, err := f.create(Target{Name: name}, p)
@@ -89,19 +87,16 @@ func (f *folder) stageOwn(name string, content []byte) error {
 // moves waits until the staged files are durable, and lists their renames in order of creation.
 func (f *folder) moves() ([]move, error) {
 	usual, err := f.usualMode()
-	if err = cmp.Or(f.syncs.Wait(), err); err != nil {
+	if err = cmp.Or(f.syncs.Wait(), err, f.CheckFinished()); err != nil {
 		return nil, err
 	}
 	var moves []move
 	for _, out := range f.outputs {
-		if !out.finished {
-			return nil, fmt.Errorf("%s was never finished", out.place)
-		}
-		if out.place.stream {
+		if out.Place.stream {
 			continue
 		}
 		// A file that its owner had shut to others stays shut.
-		mode := cmp.Or(out.place.mode, usual)
+		mode := cmp.Or(out.Place.mode, usual)
 		if out.file.Target.Private {
 			mode = ownerOnly
 		}
@@ -126,44 +121,11 @@ func (f *folder) usualMode() (fs.FileMode, error) {
 
 // replaceSets stages the new list of the folder's sets, and returns the old members that must go.
 func (f *folder) replaceSets() (stale []string, err error) {
-	if len(f.sets) == 0 {
-		return nil, nil
-	}
-	sets := map[string][]string{}
-	content, err := readFile(f.fs, f.full(setsName))
-	if err == nil {
-		err = json.Unmarshal(content, &sets)
-	}
-	if err = unlessAbsent(err); err != nil {
-		return nil, fmt.Errorf("%s: %w", f.full(setsName), err)
-	}
-	for set := range f.sets {
-		for _, name := range sets[set] {
-			p, err := f.locate(Target{Name: name})
-			if errors.Is(err, ErrTarget) {
-				continue // It lies outside the folder, or has become an input.
-			}
-			if err != nil {
-				return nil, err
-			}
-			if _, replaced := f.claims[claimKey(p.path)]; !replaced {
-				stale = append(stale, name)
-			}
-		}
-	}
-	current := maps.Clone(f.sets)
-	for set, names := range sets {
-		if _, replaced := current[set]; !replaced {
-			current[set] = slices.DeleteFunc(names, func(name string) bool { return f.claims[claimKey(f.full(name))] })
-		}
-	}
-	for _, names := range current {
-		slices.Sort(names)
-	}
-	if content, err = json.Marshal(current); err != nil {
+	stale, list, err := f.ReplaceSets(func(name string) ([]byte, error) { return readFile(f.fs, f.full(name)) })
+	if list == nil {
 		return nil, err
 	}
-	return stale, f.stageOwn(setsName, content)
+	return stale, f.stageOwn(SetsName, list)
 }
 
 // commit makes the journal durable. From then on the new files are published, by this run or the next.

@@ -1,8 +1,9 @@
 // Package store is how the phases reach files: ranged reads, staged writes that
 // stay invisible until they are published, and temporary files.
 //
-// Storage is all that a run needs, and Local supplies it on a file system. While
-// a run has a local output folder open, the folder also holds:
+// Storage is all that a run needs, and Local supplies it on a file system. Any
+// other keeps to the same rules of publishing by way of a Roster. While a run has
+// a local output folder open, the folder also holds:
 //
 //	.onepass.lock       locked for as long as the run lives
 //	.onepass/N          the staged files, for their owner's eyes only
@@ -17,6 +18,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 )
 
 // Storage is where a run reads and publishes.
@@ -70,11 +72,19 @@ type Document struct {
 	Content   []byte
 }
 
-// The names of the control report, without an extension. No target may take them.
+// The names that a run keeps for itself in its output folder. No target may take them.
 const (
+	// ReportName and FailedReportName are those of the control report, without an extension.
 	ReportName       = "control-report"
 	FailedReportName = ReportName + ".failed"
+	// LockName is there while a run has the folder.
+	LockName = workName + ".lock"
+	// SetsName lists the members of each set, as a JSON object of arrays.
+	SetsName = workName + "-sets"
 )
+
+// StandardStream is the path of standard input, and of standard output.
+const StandardStream = "-"
 
 var (
 	// ErrBusy says that another run has the output folder.
@@ -99,6 +109,11 @@ type Input interface {
 	io.ReadCloser
 	// Size is the length when the file was opened, or -1 for a stream, which has only Read.
 	Size() int64
+}
+
+// Dated is an Input that knows when its file was last changed.
+type Dated interface {
+	Modified() time.Time
 }
 
 // Stage creates the files that a run will publish. It is safe from several threads at once.

@@ -1,0 +1,108 @@
+package bucket
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"gocloud.dev/blob"
+
+	"github.com/onepass/onepass/internal/store"
+)
+
+const (
+	// lockLease is how long the lock of a run that was killed keeps others out.
+	lockLease = 30 * time.Second
+	// lockRenewal is how often a live run writes its mark again.
+	lockRenewal = 3 * time.Second
+	// lockTrust is how long a run goes on without a renewal. The rest of the lease is for its last request to land.
+	lockTrust = 20 * time.Second
+)
+
+var errLapsed = errors.New("the lock on the output folder could not be renewed, so another run may have it")
+
+// lock keeps a folder in S3 to one run.
+//
+// Each run writes a mark of its own, and then lists the marks. A listing shows every
+// write before it, so two runs cannot miss each other, though both may give way. That
+// needs no conditional write, which not every server has, and no clock but the server's.
+type lock struct {
+	mark object
+	// held ends when the lock is released or lapses. All that is written to the folder is written under it.
+	held     context.Context
+	end      context.CancelCauseFunc
+	lapse    *time.Timer
+	renewals sync.WaitGroup
+}
+
+// lockFolder returns store.ErrBusy if another run has the folder, whose key is empty or ends in a slash.
+func lockFolder(ctx context.Context, folder object) (*lock, error) {
+	prefix := folder.key + store.LockName
+	l := &lock{mark: folder.at(prefix + "-" + rand.Text())}
+	l.held, l.end = context.WithCancelCause(ctx)
+	l.lapse = time.AfterFunc(lockTrust, func() { l.end(errLapsed) })
+	err := l.renew()
+	if err == nil {
+		err = l.checkRivals(prefix)
+	}
+	if err != nil {
+		l.release()
+		return nil, err
+	}
+	l.renewals.Go(l.keep)
+	return l, nil
+}
+
+// checkRivals also removes the marks of runs that were killed.
+func (l *lock) checkRivals(prefix string) error {
+	marks, err := l.mark.list(l.held, prefix)
+	if err != nil {
+		return err
+	}
+	own := slices.IndexFunc(marks, func(m *blob.ListObject) bool { return m.Key == l.mark.key })
+	if own < 0 {
+		return l.mark.explain(errors.New("the server does not list what it has just stored, so it cannot lock a folder"))
+	}
+	now := marks[own].ModTime
+	for _, rival := range slices.Delete(marks, own, own+1) {
+		if now.Sub(rival.ModTime) <= lockLease {
+			return store.ErrBusy
+		}
+		if err := l.mark.at(rival.Key).remove(l.held); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lock) keep() {
+	for {
+		select {
+		case <-l.held.Done():
+			return
+		case <-time.After(lockRenewal):
+			_ = l.renew() // The lock lapses if this keeps failing.
+		}
+	}
+}
+
+func (l *lock) renew() error {
+	began := time.Now()
+	err := l.mark.write(l.held, []byte(began.UTC().Format(time.RFC3339Nano)))
+	if err == nil {
+		l.lapse.Reset(lockTrust - time.Since(began))
+	}
+	return err
+}
+
+func (l *lock) release() {
+	l.end(nil)
+	l.renewals.Wait()
+	l.lapse.Stop()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.held), lockRenewal)
+	defer cancel()
+	_ = l.mark.remove(ctx) // One that stays is passed over once its lease is up.
+}
