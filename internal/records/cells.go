@@ -1,6 +1,7 @@
 package records
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -21,6 +22,12 @@ type rowPlaces = [vector.Size]uint32
 // splitter finds the cells of a batch of CSV rows, for one thread. It lists the
 // places of all the delimiters, and then reads each needed column off the list.
 type splitter struct {
+	// These describe the batch being split. Its text runs from its first row to its last, and has slack.
+	batch  *Batch
+	table  *table
+	needed []bool
+	text   []byte
+
 	marks
 	// firsts holds the index in places of each row's first delimiter.
 	firsts rowPlaces
@@ -36,52 +43,65 @@ type splitter struct {
 	cellRoom [1]cell
 }
 
-func (s *splitter) split(b *Batch, t *table, needed []bool) {
-	records, n := b.Inputs[0], b.Count
+// split fills the needed inputs of a batch from its first, and adds to its bad rows.
+func (s *splitter) split(b *Batch, needed []bool) {
+	t, records, n := b.body.table, b.Inputs[0], b.Count
 	origin := records.Start[0]
 	length := records.Start[n-1] + records.Len[n-1] - origin
-	text := records.Data[origin:][:length+vector.Slack]
+	s.batch, s.table, s.needed = b, t, needed
+	s.text = records.Data[origin:][:length+vector.Slack]
 
-	s.resolve(quoting{}, s.classify(text[:length], &t.specials))
-	s.findRows(b, t.cells)
-	quotedRows := s.quotedRows(b)
-	data := text
-	if t.spaced || slices.ContainsFunc(s.touched, func(word uint32) bool { return s.quotes[word] != 0 }) {
-		s.unquoted = append(s.unquoted[:0], text...)
-		data = s.unquoted
-	}
-
-	s.groups[0].number, s.groups[1].number = -1, -1
-	for column, inputs := range t.inputs {
-		for _, input := range inputs {
-			if !isNeeded(needed, input) {
-				continue
-			}
-			v := b.Inputs[input]
-			v.Data = data
-			// Bad rows get nonsense for now.
-			spansBetween(v.Start, v.Len, s.edge(column-1, t.cells, n), s.edge(column, t.cells, n), n)
-			stripQuotes(v, quotedRows, t.quote)
-		}
-	}
-	s.mendOddities(b, t, text, needed)
+	s.resolve(quoting{}, s.classify(s.text[:length], &t.specials))
+	s.findRows()
+	s.spanCells()
+	s.mendOddities()
 	for row := range b.Bad.All() {
-		for _, v := range b.Inputs[1:] {
+		for _, v := range b.Inputs[firstCell:] {
 			v.Start[row], v.Len[row] = 0, 0
 		}
 	}
 	for column := 1; t.spaced && column < t.cells; column++ {
-		for _, input := range t.inputs[column] {
-			if isNeeded(needed, input) {
-				s.skipBlanks(b.Inputs[input], n, t, text)
+		for v := range s.vectorsOf(column) {
+			s.skipBlanks(v)
+		}
+	}
+}
+
+// vectorsOf yields the needed inputs that a column supplies.
+func (s *splitter) vectorsOf(column int) iter.Seq[*vector.Vector] {
+	return func(yield func(*vector.Vector) bool) {
+		for _, input := range s.table.inputs[column] {
+			needed := s.needed == nil || input < len(s.needed) && s.needed[input]
+			if needed && !yield(s.batch.Inputs[input]) {
+				return
 			}
 		}
 	}
 }
 
+// spanCells points the inputs at their cells. That is right for all but oddities and bad rows.
+func (s *splitter) spanCells() {
+	data := s.text
+	hasOddity := func(word uint32) bool { return s.quotes[word] != 0 }
+	if s.table.spaced || slices.ContainsFunc(s.touched, hasOddity) {
+		s.unquoted = append(s.unquoted[:0], s.text...)
+		data = s.unquoted
+	}
+	quotedRows := s.quotedRows()
+	s.groups[0].number, s.groups[1].number = -1, -1
+	for column := range s.table.inputs {
+		for v := range s.vectorsOf(column) {
+			v.Data = data
+			spansBetween(v.Start, v.Len, s.edge(column-1), s.edge(column), s.batch.Count)
+			stripQuotes(v, quotedRows, s.table.quote)
+		}
+	}
+}
+
 // skipBlanks starts each cell after the blanks that follow its delimiter, and unquotes what it finds there.
-func (s *splitter) skipBlanks(v *vector.Vector, n int, t *table, text []byte) {
-	for row, start := range v.Start[:n] {
+func (s *splitter) skipBlanks(v *vector.Vector) {
+	t, text := s.table, s.text
+	for row, start := range v.Start[:s.batch.Count] {
 		if v.Len[row] == 0 || text[start] != t.blank || text[start-1] != t.delimiter {
 			continue
 		}
@@ -97,12 +117,9 @@ func (s *splitter) skipBlanks(v *vector.Vector, n int, t *table, text []byte) {
 	}
 }
 
-func isNeeded(needed []bool, input int) bool {
-	return needed == nil || input < len(needed) && needed[input]
-}
-
 // findRows fills firsts, before and rowEnds, and marks the rows that have too few or too many cells.
-func (s *splitter) findRows(b *Batch, cells int) {
+func (s *splitter) findRows() {
+	b, cells := s.batch, s.table.cells
 	s.places = list(s.places, s.delimiters, listDense)
 	// Past the end, there is enough for the last row to be read however short it is.
 	for range cells + groupColumns {
@@ -130,11 +147,11 @@ func (s *splitter) findRows(b *Batch, cells int) {
 
 // edge returns, for each row, the place of the delimiter after a column. Those
 // before the first column and after the last are just outside the row.
-func (s *splitter) edge(column, cells, n int) *rowPlaces {
+func (s *splitter) edge(column int) *rowPlaces {
 	switch column {
 	case -1:
 		return &s.before
-	case cells - 1:
+	case s.table.cells - 1:
 		return &s.rowEnds
 	}
 	// The slots hold a group and the one before it, which is all that a walk from left to right needs.
@@ -142,13 +159,14 @@ func (s *splitter) edge(column, cells, n int) *rowPlaces {
 	slot := &s.groups[group%len(s.groups)]
 	if slot.number != group {
 		slot.number = group
-		gatherEdges(&slot.edges, &s.firsts, s.places[group*groupColumns:], n)
+		gatherEdges(&slot.edges, &s.firsts, s.places[group*groupColumns:], s.batch.Count)
 	}
 	return &slot.edges[column%groupColumns]
 }
 
 // quotedRows lists the sound rows that share a word of marks with a quote.
-func (s *splitter) quotedRows(b *Batch) vector.Rows {
+func (s *splitter) quotedRows() vector.Rows {
+	b := s.batch
 	rows, row := s.rowRoom[:0], 0
 	for _, word := range s.touched {
 		start := word * wordBytes
@@ -175,7 +193,8 @@ func stripQuotes(v *vector.Vector, rows vector.Rows, quote byte) {
 }
 
 // mendOddities goes over the cells that have oddities, read or not.
-func (s *splitter) mendOddities(b *Batch, t *table, text []byte, needed []bool) {
+func (s *splitter) mendOddities() {
+	b := s.batch
 	row, mended := 0, uint32(0)
 	for _, word := range s.touched {
 		for oddities := s.quotes[word]; oddities != 0; oddities &= oddities - 1 {
@@ -184,14 +203,15 @@ func (s *splitter) mendOddities(b *Batch, t *table, text []byte, needed []bool) 
 				row++
 			}
 			if row < b.Count && place > s.before[row]+1 && place >= mended && !b.Bad.Has(row) {
-				mended = s.mendCell(b, t, text, needed, row, place)
+				mended = s.mendCell(row, place)
 			}
 		}
 	}
 }
 
 // mendCell unquotes the cell of a row that holds a place, or finds the row bad. It returns the cell's end.
-func (s *splitter) mendCell(b *Batch, t *table, text []byte, needed []bool, row int, place uint32) uint32 {
+func (s *splitter) mendCell(row int, place uint32) uint32 {
+	t := s.table
 	delimiters := s.places[s.firsts[row]:][:t.cells-1]
 	column, _ := slices.BinarySearch(delimiters, place)
 	start, end := s.before[row]+1, s.rowEnds[row]
@@ -201,30 +221,14 @@ func (s *splitter) mendCell(b *Batch, t *table, text []byte, needed []bool, row 
 	if column < len(delimiters) {
 		end = delimiters[column]
 	}
-	if t.parse(text[start:end], s.cellRoom[:]).fault != nil {
-		b.Bad.Set(row)
+	cell := s.text[start:end]
+	if t.parse(cell, s.cellRoom[:]).fault != nil {
+		s.batch.Bad.Set(row)
 		return end
 	}
-	for _, input := range t.inputs[column] {
-		if isNeeded(needed, input) {
-			unquoted := t.appendUnquoted(s.unquoted[start:start], text[start:end])
-			b.Inputs[input].Start[row], b.Inputs[input].Len[row] = start, uint32(len(unquoted))
-		}
+	for v := range s.vectorsOf(column) {
+		unquoted := t.appendUnquoted(s.unquoted[start:start], cell)
+		v.Start[row], v.Len[row] = start, uint32(len(unquoted))
 	}
 	return end
-}
-
-// gatherPortable copies, for each of n rows, the groupColumns places from its first.
-func gatherPortable(edges *[groupColumns]rowPlaces, firsts *rowPlaces, places []uint32, n int) {
-	for row, first := range firsts[:n] {
-		four := (*[groupColumns]uint32)(places[first:])
-		edges[0][row], edges[1][row], edges[2][row], edges[3][row] = four[0], four[1], four[2], four[3]
-	}
-}
-
-// spansPortable gives each of n rows the text between two edges.
-func spansPortable(starts, lengths, left, right *rowPlaces, n int) {
-	for row, edge := range left[:n] {
-		starts[row], lengths[row] = edge+1, right[row]-edge-1
-	}
 }

@@ -45,6 +45,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"other spelling": " NAME ;x;\"Account\nID\"\nZoë;1,5;1\nb;;2\n",
 		"exact name":     "Name,account_id,name\nx,1,Zoë\nx,2,b\n",
 		"empty rows":     "account_id,name\n\n,\n1,Zoë\n\"\",\"\"\n , \n2,b\n,,,\n",
+		"quoted blanks":  "account_id,name\n1,Zoë\n\" \",\"  \"\n2,b\n",
 		"all quoted":     "\"account_id\",\"name\"\n\"1\",\"Zoë\" \n\"2\",\"b\"",
 	} {
 		for _, path := range []string{"f", "pipe"} {
@@ -71,6 +72,38 @@ func TestCSVRows(t *testing.T) {
 	want := []string{`5" disk|6" disk`, "has 1 cell, but the header has 2", "holds ',' needs quotes", "cell 1 has text after its closing quote", `"|,`}
 	if o.err != nil || !slices.EqualFunc(o.rows(), want, strings.Contains) {
 		t.Errorf("got %q, %v", o.rows(), o.err)
+	}
+}
+
+func TestFootersAreBadRecords(t *testing.T) {
+	const data, total, note = "A,2026-01-02,1.50\nB,,2.50\n", `a totals row ("`, `a note ("`
+	// A want is part of a row's cells or of its reason.
+	for rows, want := range map[string][]string{
+		data + "Total,,4.00\n":                              {"A", "B", total},
+		data + ",\"Grand total:\",\"-$4,000.00\"\r\n,,\r\n": {"A", "B", total},
+		data + "TOTAL,,4\n\n,,\nSource: ledger,,\nEnd":      {"A", "B", total, note, "has 1 cell"},
+		data + "All amounts are in dollars,,\n\x1A":         {"A", "B", note},
+		data + "Total,2026-01-03,4.00\n":                    {"A", "B", "Total|"},
+		data + "Total Energies,,4.00\n":                     {"A", "B", "Total Energies|"},
+		data + "Mary Ann Smith,,\n":                         {"A", "B", "Mary Ann Smith|"},
+		"Total,,4.00\nSource: ledger,,\n" + data:            {"Total|", "Source: ledger|", "A", "B"},
+		"Total,,4.00\n":                                     {"Total|"},
+		data + strings.Repeat("Re: rent,,\n", 20):           append([]string{"A", "B"}, slices.Repeat([]string{"Re: rent|"}, 20)...),
+	} {
+		content := "account,posted,amount\n" + rows
+		for blockSize := 1; blockSize < len(content); blockSize += 3 {
+			var got []string
+			for part := 1; part <= 3; part++ {
+				o := scanOne("f", content, csvOf("account", "amount"), Options{BlockSize: blockSize, Threads: 2, Part: part, Parts: 3})
+				if o.err != nil {
+					t.Fatal(o.err)
+				}
+				got = append(got, o.rows()...)
+			}
+			if !slices.EqualFunc(got, want, strings.Contains) {
+				t.Fatalf("%q in blocks of %d: got %q", rows, blockSize, got)
+			}
+		}
 	}
 }
 
@@ -120,18 +153,20 @@ func checkAgainstLibrary(t *testing.T, rows string, blockSize int) {
 	t.Helper()
 	content := "a,b,c\n" + rows
 	agree(t, content, csvOf("a", "b", "c"), blockSize)
-	table, err := csv.NewReader(strings.NewReader(content)).ReadAll()
-	// The library has its own ways with CR, and none with Ctrl-Z or rows of blanks.
-	if err != nil || strings.ContainsAny(rows, "\r\x1A ") {
+	parsed, err := csv.NewReader(strings.NewReader(content)).ReadAll()
+	// The library has its own ways with CR, and none with Ctrl-Z, rows of blanks or footers.
+	o := scanOne("f", content, csvOf("a", "b", "c"), Options{Threads: 2, BlockSize: blockSize})
+	hasFooter := slices.ContainsFunc(o.records, func(r seen) bool { return strings.Contains(r.reason, "under the data") })
+	if err != nil || strings.ContainsAny(rows, "\r\x1A ") || hasFooter {
 		return
 	}
 	var want []string
-	for _, cells := range table[1:] {
+	for _, cells := range parsed[1:] {
 		if strings.Join(cells, "") != "" {
 			want = append(want, strings.Join(cells, "|"))
 		}
 	}
-	if o := scanOne("f", content, csvOf("a", "b", "c"), Options{Threads: 2, BlockSize: blockSize}); o.err != nil || !slices.Equal(o.rows(), want) {
+	if o.err != nil || !slices.Equal(o.rows(), want) {
 		t.Fatalf("%q:\n got %q, %v\nwant %q", rows, o.rows(), o.err, want)
 	}
 }
@@ -165,7 +200,8 @@ func TestBitmapsAgreeWithTheParser(t *testing.T) {
 			parsed := d.parse(text[at:], nil)
 			line := text[at:][:parsed.length]
 			at += parsed.length + 1
-			switch unclosed = errors.Is(parsed.fault, errUnclosed); {
+			unclosed = errors.Is(parsed.fault, errUnclosed)
+			switch {
 			case unclosed, d.isEmpty(line):
 			case parsed.fault != nil, len(parsed.cells) != 2:
 				want = append(want, (&table{dialect: &dialect{specials: d.specials, blank: ' ', cells: 2}}).explain(line))
@@ -188,11 +224,11 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 		words := r.IntN(6)
 		text := []byte(randomText(r, pick(r, "\x15\x25\x0D\xEB\x7F\x00\x80\xFF\x95\x6B", "\xEB", "\xEBabcdefg", "a"), words*wordBytes))
 		got, want := make([]uint64, 3*words), make([]uint64, 3*words)
-		if classifyWords(text, s, got, got[words:], got[2*words:]) != classifyPortable(text, s, want, want[words:], want[2*words:]) || !slices.Equal(got, want) {
+		if classifyWords(text, s, got, got[words:], got[2*words:]) != classifyGo(text, s, want, want[words:], want[2*words:]) || !slices.Equal(got, want) {
 			t.Fatalf("% X: marked %X, want %X", text, got, want)
 		}
 		places := make([]uint32, len(want)*wordBytes)
-		places = places[:listPortable(places, want, 0)]
+		places = places[:listGo(places, want, 0)]
 		if sparse, dense := list(nil, want, listSparse), list(nil, want, listDense); !slices.Equal(sparse, places) || !slices.Equal(dense, places) {
 			t.Fatalf("%X: listed %v and %v", want, sparse, dense)
 		}
@@ -206,11 +242,11 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 		}
 		var edges, twins [groupColumns]rowPlaces
 		gatherEdges(&edges, &firsts, places, n)
-		gatherPortable(&twins, &firsts, places, n)
+		gatherGo(&twins, &firsts, places, n)
 		var spans, twinSpans [groupColumns]rowPlaces
 		for i := 0; i < groupColumns; i += 2 {
 			spansBetween(&spans[i], &spans[i+1], &edges[i], &edges[i+1], n)
-			spansPortable(&twinSpans[i], &twinSpans[i+1], &twins[i], &twins[i+1], n)
+			spansGo(&twinSpans[i], &twinSpans[i+1], &twins[i], &twins[i+1], n)
 		}
 		for i := range spans {
 			if !slices.Equal(spans[i][:n], twinSpans[i][:n]) {
@@ -223,6 +259,7 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 func FuzzCSV(f *testing.F) {
 	f.Add("1,2,3\n", uint8(3))
 	f.Add("\"a,\"\"\nb\",,\"\"\n,,\nx\"y,\"z\" ,\r\n", uint8(7))
+	f.Add("1,2,3\nTotal,,3\n,,\nSource: x,,\nend\n", uint8(5))
 	f.Add("sep=;\nA;b\n\"open", uint8(0))
 	f.Add("\xFF\xFEa\x00,\x00b\x00\n\x00", uint8(0))
 	f.Fuzz(func(t *testing.T, content string, blockSize uint8) {

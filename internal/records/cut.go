@@ -2,7 +2,6 @@ package records
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/onepass/onepass/internal/vector"
@@ -35,7 +34,7 @@ func (x *index) add(start, length int) {
 	x.starts, x.lengths = append(x.starts, uint32(start)), append(x.lengths, uint32(length))
 }
 
-func (x *index) reset() { x.starts, x.lengths = x.starts[:0], x.lengths[:0] }
+func (x *index) truncate(n int) { x.starts, x.lengths = x.starts[:n], x.lengths[:n] }
 
 func (x *index) len() int { return len(x.starts) }
 
@@ -43,12 +42,21 @@ func (x *index) record(data []byte, i int) []byte { return data[x.starts[i]:][:x
 
 // handover is all that a block needs of those before it. It is filled before done is closed.
 type handover struct {
-	done       chan struct{}
-	records    int64
+	done    chan struct{}
+	records int64
+	// unfinished is the start of a frame, after any CSV rows that may turn out to be footers.
 	unfinished []byte
 	// prior is the last record, under Options.Overlap; nil if there is none.
 	prior []byte
 	err   error
+}
+
+// headStart is the cutting of a block from a guess, done while the block before it is unsettled.
+type headStart struct {
+	index index
+	// from is the guess, or -1 if there is none. next and err are what cut returned.
+	from, next int
+	err        error
 }
 
 // cutFixed counts the fixed records of the block in the buffer.
@@ -64,94 +72,91 @@ func (r *Reader) cutFixed(b *block) error {
 
 // cutFrames indexes the records that end in the block in the buffer, and fills b.after.
 func (r *Reader) cutFrames(b *block) error {
-	cutter := b.source.body.cutter
-	data := r.buffer.data[:headroom+b.length]
-	r.index.reset()
-	r.guessed.reset()
-
-	guess, guessedNext, guessedErr := -1, 0, error(nil)
-	before := b.before
-	if before == nil {
-		before = new(handover)
-	} else {
-		if guess = cutter.guess(data, headroom); guess >= 0 {
-			guessedNext, guessedErr = cutter.cut(data, guess, len(data), b.final, &r.guessed)
-		}
-		select {
-		case <-before.done:
-		case <-r.scan.ctx.Done():
-			return r.scan.ctx.Err()
-		}
-		if before.err != nil {
-			return before.err
-		}
+	before, err := r.guessAndWait(b)
+	if err != nil {
+		return err
 	}
-
 	// From here to the hand-over, the blocks after this one may be waiting.
-	from := headroom - len(before.unfinished)
-	if from < 0 {
-		r.buffer.data = slices.Insert(r.buffer.data[:len(data)+vector.Slack], 0, make([]byte, -from)...)
-		data, from, guess = r.buffer.data[:len(data)-from], 0, -1
+	body := b.source.body
+	data, from := r.prepend(before.unfinished, b.length)
+	next, err := r.cutFrom(b, data, from)
+	if err == nil && body.table != nil {
+		b.after.unfinished = r.setFootersApart(b, data, before.records)
 	}
-	copy(data[from:], before.unfinished)
-	next, err := from, error(nil)
-	if guess >= 0 {
-		next, err = cutter.cut(data, next, guess, b.final, &r.index)
-	}
-	if err == nil && next == guess {
-		r.index.starts = append(r.index.starts, r.guessed.starts...)
-		r.index.lengths = append(r.index.lengths, r.guessed.lengths...)
-		next, err = guessedNext, guessedErr
-	} else if err == nil {
-		next, err = cutter.cut(data, next, len(data), b.final, &r.index)
-	}
-	// Only a record that began in an earlier block can be too long.
-	if r.index.len() > 0 && r.index.lengths[0] > MaxLength {
-		r.index.reset()
-		err = cutter.overlong()
-	} else if err == nil && len(data)-next > MaxLength {
-		err = cutter.overlong()
-	}
-
 	r.number, r.count, r.prior = before.records+1, r.index.len(), before.prior
-	b.after.records, b.after.prior = before.records+int64(r.count), before.prior
+	b.after.records = before.records + int64(r.count)
 	if err != nil {
 		return b.source.fault(b.after.records+1, err)
 	}
-	b.after.unfinished = bytes.Clone(data[next:])
+	b.after.unfinished = append(b.after.unfinished, data[next:]...)
+	b.after.prior = before.prior
 	if r.scan.options.Overlap && r.count > 0 {
 		b.after.prior = bytes.Clone(r.index.record(data, r.count-1))
 	}
 	return nil
 }
 
-// measured cuts records that tell their own lengths. Nothing marks where one
-// starts, so the blocks of a file are cut one after another.
-type measured func(data []byte) (int, error)
-
-func (m measured) cut(data []byte, from, stop int, final bool, into *index) (int, error) {
-	for from < stop {
-		length, err := m(data[from:])
-		switch rest := len(data) - from; {
-		case err != nil:
-			return from, err
-		case length < 1:
-			return from, fmt.Errorf("its counts give it a length of %d", length)
-		case length > rest && final:
-			return from, fmt.Errorf("the file ends %d bytes into the record: it was cut short, or the layout is not the file's", rest)
-		case length > rest:
-			return from, nil
-		}
-		into.add(from, length)
-		from += length
+// guessAndWait makes the head start, and returns what the block before hands over.
+func (r *Reader) guessAndWait(b *block) (*handover, error) {
+	guess := &r.headStart
+	guess.from = -1
+	if b.before == nil {
+		return new(handover), nil
 	}
-	return from, nil
+	cutter, data := b.source.body.cutter, r.buffer.data[:headroom+b.length]
+	guess.from = cutter.guess(data, headroom)
+	if guess.from >= 0 {
+		guess.index.truncate(0)
+		guess.next, guess.err = cutter.cut(data, guess.from, len(data), b.final, &guess.index)
+	}
+	select {
+	case <-b.before.done:
+		return b.before, b.before.err
+	case <-r.scan.ctx.Done():
+		return nil, r.scan.ctx.Err()
+	}
 }
 
-func (measured) guess([]byte, int) int { return -1 }
-
-func (measured) overlong() error {
-	return fmt.Errorf("its counts make it longer than the limit of %d bytes", MaxLength)
+// prepend puts an unfinished frame before the block in the buffer. It returns
+// the buffer up to the block's end, and where in that the frame starts.
+func (r *Reader) prepend(unfinished []byte, blockLength int) (data []byte, from int) {
+	from, end := headroom-len(unfinished), headroom+blockLength
+	if lack := -from; lack > 0 {
+		r.buffer.data = slices.Insert(r.buffer.data[:end+vector.Slack], 0, make([]byte, lack)...)
+		from, end = 0, end+lack
+		r.headStart.from = -1 // its places have moved
+	}
+	copy(r.buffer.data[from:], unfinished)
+	return r.buffer.data[:end], from
 }
 
-func (measured) appendFrame(dst, record []byte) []byte { return append(dst, record...) }
+// cutFrom indexes the frames of data from a true start, and returns where the first
+// unfinished one starts. If a frame starts at the guess, the head start supplies the rest.
+func (r *Reader) cutFrom(b *block, data []byte, from int) (next int, err error) {
+	cutter, guess := b.source.body.cutter, &r.headStart
+	r.index.truncate(0)
+	next = from
+	if guess.from >= 0 {
+		next, err = cutter.cut(data, next, guess.from, b.final, &r.index)
+	}
+	switch {
+	case err != nil:
+	case next == guess.from:
+		r.index.starts = append(r.index.starts, guess.index.starts...)
+		r.index.lengths = append(r.index.lengths, guess.index.lengths...)
+		next, err = guess.next, guess.err
+	default:
+		next, err = cutter.cut(data, next, len(data), b.final, &r.index)
+	}
+	// Only the record that an earlier block began can be too long. Footers may precede it.
+	for i, length := range r.index.lengths[:min(tooManyFooters+1, r.index.len())] {
+		if length > MaxLength {
+			r.index.truncate(i)
+			return next, cutter.overlong()
+		}
+	}
+	if err == nil && len(data)-next > MaxLength {
+		err = cutter.overlong()
+	}
+	return next, err
+}

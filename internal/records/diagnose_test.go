@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -52,6 +53,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{"f", utf16(unicode.LittleEndian, unicode.IgnoreBOM, "account,name\n"), lines, "UTF-16 without"},
 		{"f", "a\n" + strings.Repeat("x", MaxLength+1) + "\n", lines, "record 2: the line is longer than the limit"},
 		{"f", "a\n\"" + strings.Repeat("x\n", MaxLength), csvOf("a"), "record 1: the row is longer than the limit"},
+		{"f", "a,b\n1,2\nTotal,2\n3," + strings.Repeat("x", MaxLength) + "\n", csvOf("a"), "record 3: the row is longer than the limit"},
 		{"f", zipped, lines, "ends in .gz"},
 		{"f.gz", zipped[:len(zipped)-9], lines, "cut short"},
 		{"f.zst", "", lines, "cut short"},
@@ -101,7 +103,7 @@ func TestSniff(t *testing.T) {
 		}},
 	} {
 		c.want.Size = int64(len(c.content))
-		got, err := Sniff(t.Context(), oneFile(c.path, stored(c.path, []byte(c.content))), c.path)
+		got, err := Sniff(t.Context(), storetest.OneFile(c.path, stored(c.path, []byte(c.content))), c.path)
 		if err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q:\n got %+v, %v\nwant %+v", c.content, got, err, c.want)
 		}

@@ -17,15 +17,15 @@ type dialect struct {
 	// cells is how many a row should have.
 	cells int
 	blank byte
-	// stop is Ctrl-Z, with which some programs close a file.
-	stop byte
+	// ctrlZ is the byte with which some programs close a file.
+	ctrlZ byte
 }
 
 func newDialect(charset value.Charset) *dialect {
-	d := &dialect{charset: charset, blank: charset.Blank(), stop: 0x1A}
+	d := &dialect{charset: charset, blank: charset.Blank(), ctrlZ: 0x1A}
 	d.ends = [3]byte{'\n', '\r', '\r'}
 	if charset.EBCDIC() {
-		d.ends, d.stop = [3]byte{0x15, 0x25, 0x0D}, 0x3F // NL, LF and CR; SUB
+		d.ends, d.ctrlZ = [3]byte{0x15, 0x25, 0x0D}, 0x3F // NL, LF and CR; SUB
 	}
 	return d
 }
@@ -49,7 +49,8 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 	for at := from; at < len(data) && from < stop; {
 		// A step keeps the marks in the first-level cache, and ends soon after stop.
 		const step = 128 * wordBytes
-		text := data[at:min(len(data), at+min(step, max(stop-at, 0)/wordBytes*wordBytes+4*wordBytes))]
+		pastStop := (max(stop-at, 0)/wordBytes + 4) * wordBytes
+		text := data[at:min(at+step, at+pastStop, len(data))]
 		quoted := m.classify(text, &d.specials)
 		q = m.resolve(q, quoted && d.delimited)
 		m.places = list(m.places, m.ends, listSparse)
@@ -70,7 +71,7 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 	if q.inside != 0 {
 		return from, errUnclosed
 	}
-	if line := bytes.TrimRight(data[from:], string(rune(d.stop))); len(line) > 0 && !d.isEmpty(line) {
+	if line := bytes.TrimRight(data[from:], string(rune(d.ctrlZ))); len(line) > 0 && !d.isEmpty(line) {
 		into.add(from, len(line))
 	}
 	return len(data), nil
@@ -78,12 +79,12 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 
 // isContent reports whether a line that starts with c is sure to be a record.
 func (d *dialect) isContent(c byte) bool {
-	return c != d.stop && c != d.delimiter && c != d.quote && c != d.blank
+	return c != d.ctrlZ && c != d.delimiter && c != d.quote && c != d.blank
 }
 
-// isEmpty reports whether a line is a lone Ctrl-Z, or a row of empty cells.
+// isEmpty reports whether a line is a lone Ctrl-Z, or a row of empty or blank cells.
 func (d *dialect) isEmpty(line []byte) bool {
-	if len(line) == 1 && line[0] == d.stop {
+	if len(line) == 1 && line[0] == d.ctrlZ {
 		return true
 	}
 	if !d.delimited {
@@ -92,8 +93,14 @@ func (d *dialect) isEmpty(line []byte) bool {
 	for i := 0; i < len(line); i++ {
 		switch c := line[i]; {
 		case c == d.delimiter, c == d.blank:
-		case c == d.quote && (i == 0 || line[i-1] == d.delimiter) && i+1 < len(line) && line[i+1] == d.quote:
+		case c == d.quote && (i == 0 || line[i-1] == d.delimiter):
 			i++
+			for i < len(line) && line[i] == d.blank {
+				i++
+			}
+			if i == len(line) || line[i] != d.quote {
+				return false
+			}
 		default:
 			return false
 		}
@@ -115,11 +122,15 @@ func (d *dialect) nextLine(data []byte, from int) int {
 func (d *dialect) guess(data []byte, from int) int {
 	const tries = 16
 	first := d.nextLine(data, from)
+	if !d.delimited {
+		return first
+	}
 	var room [64]cell
-	for at, try := first, 0; d.delimited && at >= 0 && try < tries; at, try = d.nextLine(data, at), try+1 {
+	for at, try := first, 0; at >= 0 && try < tries; try++ {
 		if row := d.parse(data[at:], room[:0]); row.fault == nil && len(row.cells) == d.cells {
 			return at
 		}
+		at = d.nextLine(data, at)
 	}
 	return first
 }
@@ -133,71 +144,6 @@ func (d *dialect) overlong() error {
 
 func (d *dialect) appendFrame(dst, record []byte) []byte {
 	return append(append(dst, record...), d.ends[0])
-}
-
-// cell is the place of a cell in its row, quotes included.
-type cell struct{ start, end int }
-
-// row is a CSV row as parse found it.
-type row struct {
-	cells []cell
-	// length leaves out the line end.
-	length int
-	// fault is what is wrong with the quotes of cell number faulty, from 0.
-	fault  error
-	faulty int
-}
-
-var errAfterQuote = errors.New(`has text after its closing quote: within quotes, write a quote as ""`)
-
-// parse splits the row that text starts with, a byte at a time. It is for
-// headers and unusual rows, and follows the same rules as marks.resolve.
-func (d *dialect) parse(text []byte, room []cell) row {
-	r := row{cells: room[:0]}
-	for at := 0; ; at++ {
-		start, quoted := at, false
-		for at < len(text) && text[at] == d.quote {
-			length := bytes.IndexByte(text[at+1:], d.quote)
-			if length < 0 {
-				return row{append(r.cells, cell{start, len(text)}), len(text), errUnclosed, len(r.cells)}
-			}
-			at, quoted = at+length+2, true
-		}
-		for ; at < len(text) && text[at] != d.delimiter && !d.isEnd(text[at]); at++ {
-			if quoted && text[at] != d.blank && r.fault == nil {
-				r.fault, r.faulty = errAfterQuote, len(r.cells)
-			}
-		}
-		r.cells = append(r.cells, cell{start, at})
-		if at == len(text) || text[at] != d.delimiter {
-			r.length = at
-			return r
-		}
-	}
-}
-
-// appendUnquoted appends the text of a cell.
-func (d *dialect) appendUnquoted(dst, cell []byte) []byte {
-	if len(cell) == 0 || cell[0] != d.quote {
-		return append(dst, cell...)
-	}
-	for {
-		text, rest, _ := bytes.Cut(cell[1:], []byte{d.quote})
-		dst = append(dst, text...)
-		if len(rest) == 0 || rest[0] != d.quote {
-			return dst
-		}
-		dst, cell = append(dst, d.quote), rest
-	}
-}
-
-// texts returns the cells of the row that text starts with, in UTF-8 and without outer blanks.
-func (d *dialect) texts(text []byte, r row) []string {
-	texts := make([]string, len(r.cells))
-	for i, c := range r.cells {
-		texts[i] = string(bytes.TrimSpace(d.charset.AppendUTF8(nil, d.appendUnquoted(nil, text[c.start:c.end]))))
-	}
-	return texts
 }
 
 // separator returns the delimiter as a character.

@@ -4,83 +4,18 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"testing/iotest"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/vector"
 )
-
-// memory is a store of files in memory. Those whose paths start with "pipe" are streams.
-type memory struct {
-	mu         sync.Mutex
-	files      map[string][]byte
-	open, peak int
-	// beforeRead, if set, is called before each ranged read.
-	beforeRead func(offset int64) error
-}
-
-func oneFile(path string, content []byte) *memory {
-	return &memory{files: map[string][]byte{path: content}}
-}
-
-func (m *memory) Glob(context.Context, string) ([]string, error) { return nil, fs.ErrInvalid }
-
-func (m *memory) Open(_ context.Context, path string) (store.Input, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	content, ok := m.files[path]
-	if !ok {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: fs.ErrNotExist}
-	}
-	m.open++
-	m.peak = max(m.peak, m.open)
-	f := &memoryFile{store: m, path: path, size: int64(len(content))}
-	if strings.HasPrefix(path, "pipe") {
-		f.size, f.Reader = -1, iotest.DataErrReader(iotest.HalfReader(bytes.NewReader(content)))
-	}
-	return f, nil
-}
-
-type memoryFile struct {
-	io.Reader
-	store  *memory
-	path   string
-	size   int64
-	closed bool
-}
-
-func (f *memoryFile) Size() int64 { return f.size }
-
-func (f *memoryFile) ReadAt(p []byte, offset int64) (int, error) {
-	if f.store.beforeRead != nil {
-		if err := f.store.beforeRead(offset); err != nil {
-			return 0, err
-		}
-	}
-	f.store.mu.Lock()
-	defer f.store.mu.Unlock()
-	if f.closed {
-		return 0, fs.ErrClosed
-	}
-	return bytes.NewReader(f.store.files[f.path]).ReadAt(p, offset)
-}
-
-func (f *memoryFile) Close() error {
-	f.store.mu.Lock()
-	defer f.store.mu.Unlock()
-	f.store.open--
-	f.closed = true
-	return nil
-}
 
 // seen is a record as a Reader gave it.
 type seen struct {
@@ -145,7 +80,7 @@ func scanAll(inputs store.Inputs, partitions []Partition, options Options, batch
 	threads.Wait()
 	all := outcome{counts: scan.Counts()}
 	for i, unit := range slices.Sorted(maps.Keys(units)) {
-		if unit != options.FirstUnit+vector.Unit(i) || unit >= scan.Units() {
+		if unit != options.FirstUnit+vector.Unit(i) || unit >= scan.nextUnit() {
 			return outcome{err: fmt.Errorf("unit %d is out of sequence", unit)}
 		}
 		all.records = append(all.records, units[unit].records...)
@@ -188,7 +123,7 @@ func readUnit(r *Reader, partition, headers, batchSize int) (o outcome) {
 }
 
 func scanOne(path string, content string, f Framing, options Options) outcome {
-	return scanAll(oneFile(path, []byte(content)), []Partition{{Path: path, Framing: f}}, options, vector.Size)
+	return scanAll(storetest.OneFile(path, []byte(content)), []Partition{{Path: path, Framing: f}}, options, vector.Size)
 }
 
 var zstdEncoder, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))

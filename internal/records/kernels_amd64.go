@@ -12,11 +12,11 @@ import (
 const columnBytes = 4 * vector.Size //nolint:unused // The assembly uses it.
 
 var (
-	classifyWords = fastest(classifyAVX2, classifyPortable)
-	listSparse    = fastest(listSparseBMI, listPortable)
-	listDense     = fastest(listDenseAVX2, listPortable)
-	gatherEdges   = fastest(gatherAVX2, gatherPortable)
-	spansBetween  = fastest(spansAVX2, spansPortable)
+	classifyWords = fastest(classifyAVX2, classifyGo)
+	listSparse    = fastest(listSparseBMI, listGo)
+	listDense     = fastest(listDenseAVX2, listGo)
+	gatherEdges   = fastest(gatherAVX2, gatherGo)
+	spansBetween  = fastest(spansAVX2, spansGo)
 )
 
 func fastest[Kernel any](assembly, portable Kernel) Kernel {

@@ -3,9 +3,9 @@
 package records
 
 var (
-	classifyWords = classifyPortable
-	listSparse    = listPortable
-	listDense     = listPortable
-	gatherEdges   = gatherPortable
-	spansBetween  = spansPortable
+	classifyWords = classifyGo
+	listSparse    = listGo
+	listDense     = listGo
+	gatherEdges   = gatherGo
+	spansBetween  = spansGo
 )

@@ -1,10 +1,6 @@
 package records
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // wordBytes is how many bytes of text one word of a bitmap stands for.
 const wordBytes = 64
@@ -20,7 +16,8 @@ func (s *specials) isEnd(c byte) bool { return c == s.ends[0] || c == s.ends[1] 
 // marks holds bitmaps of a text, a bit for each byte.
 type marks struct {
 	ends, delimiters, quotes []uint64
-	places                   []uint32
+	// places is room to list the marks of one of them.
+	places []uint32
 	// touched lists the words in which resolve had work to do.
 	touched []uint32
 	// tail makes a whole word of the text's last bytes.
@@ -127,36 +124,4 @@ func list(room []uint32, bitmap []uint64, kernel func(places []uint32, bitmap []
 		room = room[:len(room)+n]
 	}
 	return room
-}
-
-// classifyPortable marks text, which is whole words, eight bytes at a time.
-func classifyPortable(text []byte, s *specials, ends, delimiters, quotes []uint64) (quoted bool) {
-	const ones, lows = 0x0101010101010101, 0x7F7F7F7F7F7F7F7F
-	// differs sets the high bit of each byte that is not c, and gather packs the clear high bits into a byte.
-	differs := func(x uint64, c byte) uint64 { x ^= ones * uint64(c); return (x&lows + lows) | x }
-	gather := func(x uint64) uint64 { return (^x &^ lows) * 0x0002040810204081 >> 56 }
-	for i := range len(text) / wordBytes {
-		var e, d, q uint64
-		for shift := 0; shift < wordBytes; shift += 8 {
-			x := binary.LittleEndian.Uint64(text[i*wordBytes+shift:])
-			e |= gather(differs(x, s.ends[0])&differs(x, s.ends[1])&differs(x, s.ends[2])) << shift
-			d |= gather(differs(x, s.delimiter)) << shift
-			q |= gather(differs(x, s.quote)) << shift
-		}
-		ends[i], delimiters[i], quotes[i] = e, d, q
-		quoted = quoted || q != 0
-	}
-	return quoted
-}
-
-// listPortable stores base plus the place of each mark, and returns their number.
-func listPortable(places []uint32, bitmap []uint64, base uint32) (n int) {
-	for _, word := range bitmap {
-		for ; word != 0; word &= word - 1 {
-			places[n] = base + uint32(bits.TrailingZeros64(word))
-			n++
-		}
-		base += wordBytes
-	}
-	return n
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
+// firstCell is the first of a Batch's Inputs that holds a CSV's cells.
+const firstCell = 1
+
 // Batch is some consecutive records of one partition. It is valid until the
 // next call of its Reader.
 type Batch struct {
@@ -46,10 +49,13 @@ type Reader struct {
 	overlap bool
 
 	// The block in the buffer has count records, and then err.
-	buffer         *buffer
-	index, guessed index
-	count, taken   int
-	err            error
+	buffer *buffer
+	index  index
+	count  int
+	err    error
+	// The first taken of them have been given out, and the last footers are bad.
+	taken, footers int
+	headStart      headStart
 	// number is that of the block's first record, and prior the record before it.
 	number int64
 	prior  []byte
@@ -62,14 +68,9 @@ func (s *Scan) NewReader() *Reader {
 		headers = max(headers, len(src.Framing.Headers))
 	}
 	r := &Reader{scan: s, buffer: new(buffer)}
-	for range 1 + headers {
-		r.batch.Inputs = append(r.batch.Inputs, vector.New(vector.Column{}))
-	}
+	r.batch.Inputs = make(vector.Schema, firstCell+headers).Vectors()
 	return r
 }
-
-// Inputs returns the vectors that every batch of the Reader is in.
-func (r *Reader) Inputs() []*vector.Vector { return r.batch.Inputs }
 
 // NextUnit takes the lowest unit that no Reader has, and returns it with the
 // index of its partition; ok is false if none is left. A unit may have no
@@ -78,7 +79,7 @@ func (r *Reader) NextUnit() (unit vector.Unit, partition int, ok bool, err error
 	r.abandon()
 	for {
 		if err := r.scan.ctx.Err(); err != nil {
-			return r.scan.Units(), 0, false, err
+			return r.scan.nextUnit(), 0, false, err
 		}
 		b, unit := r.scan.claim()
 		if b.source == nil {
@@ -108,7 +109,7 @@ func (r *Reader) abandon() {
 // load reads a block and cuts it. Whatever happens, the block after it is told.
 func (r *Reader) load(b *block) {
 	src := b.source
-	r.count, r.taken = 0, 0
+	r.count, r.taken, r.footers = 0, 0, 0
 	err := r.read(b)
 	src.release()
 	switch {
@@ -176,8 +177,11 @@ func (r *Reader) Next(most int) (*Batch, error) {
 		r.more = !b.last
 		r.load(&b)
 	}
+	return r.take(min(most, r.count-r.taken)), nil
+}
 
-	n := min(most, r.count-r.taken)
+// take returns the block's next n records.
+func (r *Reader) take(n int) *Batch {
 	records := r.batch.Inputs[0]
 	if length := r.source.Framing.Length; r.source.Framing.Kind == Fixed {
 		r.space(length)
@@ -187,10 +191,13 @@ func (r *Reader) Next(most int) (*Batch, error) {
 		copy(records.Start[:n], r.index.starts[r.taken:])
 		copy(records.Len[:n], r.index.lengths[r.taken:])
 	}
-	batch := r.finish(n, r.number+int64(r.taken), false)
+	r.batch = Batch{Count: n, First: r.number + int64(r.taken), Inputs: r.batch.Inputs}
+	for row := max(r.count-r.footers-r.taken, 0); row < n; row++ {
+		r.batch.Bad.Set(row)
+	}
 	r.taken += n
 	r.source.records.Add(int64(n))
-	return batch, nil
+	return r.withCells()
 }
 
 // space lays the rows of the first input end to end, each of one length.
@@ -205,6 +212,7 @@ func (r *Reader) space(length int) {
 	}
 }
 
+// priorBatch returns the record before the unit.
 func (r *Reader) priorBatch() *Batch {
 	records := r.batch.Inputs[0]
 	records.Data = append(bytes.Clone(r.prior), make([]byte, vector.Slack)...)
@@ -213,15 +221,16 @@ func (r *Reader) priorBatch() *Batch {
 	} else {
 		records.Fixed, records.Start[0], records.Len[0] = 0, 0, uint32(len(r.prior))
 	}
-	return r.finish(1, r.number-1, true)
+	r.batch = Batch{Count: 1, First: r.number - 1, Overlap: true, Inputs: r.batch.Inputs}
+	return r.withCells()
 }
 
-// finish completes a batch whose first input is in place.
-func (r *Reader) finish(count int, first int64, overlap bool) *Batch {
+// withCells completes the batch, whose first input is in place.
+func (r *Reader) withCells() *Batch {
 	b := &r.batch
-	b.Count, b.First, b.Overlap, b.Bad, b.body = count, first, overlap, vector.Mask{}, r.source.body
+	b.body = r.source.body
 	if b.body.table != nil {
-		r.cells.split(b, b.body.table, r.scan.options.Needed)
+		r.cells.split(b, r.scan.options.Needed)
 	}
 	return b
 }

@@ -93,7 +93,8 @@ type Scan struct {
 	options Options
 	sources []*source
 	buffers sync.Pool // of *buffer
-	ahead   int
+	// ahead is how many partitions are open at once.
+	ahead int
 
 	mu      sync.Mutex
 	waiting []*source // those of the share that have units left
@@ -183,8 +184,8 @@ func (s *Scan) queueLength(early bool) int {
 	return int(min(least+spare/int64(headroom+s.options.BlockSize), most))
 }
 
-// Units returns the first number that no unit has taken.
-func (s *Scan) Units() vector.Unit {
+// nextUnit returns the first number that no unit has taken.
+func (s *Scan) nextUnit() vector.Unit {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.unit
@@ -194,7 +195,7 @@ func (s *Scan) Units() vector.Unit {
 func (s *Scan) Counts() []Count {
 	counts := make([]Count, len(s.sources))
 	for i, src := range s.sources {
-		counts[i] = Count{src.Name, src.Path, src.records.Load(), src.bytes.Load()}
+		counts[i] = Count{Name: src.Name, Path: src.Path, Records: src.records.Load(), Bytes: src.bytes.Load()}
 	}
 	return counts
 }

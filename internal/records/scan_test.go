@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -102,7 +103,7 @@ func TestSettingsNeverChangeTheRecords(t *testing.T) {
 	for seed := range uint64(400) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		parts := pick(r, 1, 1, 2, 3, 7)
-		inputs := &memory{files: map[string][]byte{}}
+		inputs := &storetest.Memory{Files: map[string][]byte{}}
 		var partitions []Partition
 		var want []seen
 		for i := range 1 + r.IntN(4) {
@@ -114,7 +115,7 @@ func TestSettingsNeverChangeTheRecords(t *testing.T) {
 				path = "pipe-" + path
 			}
 			if path != "" {
-				inputs.files[path] = stored(path, []byte(content))
+				inputs.Files[path] = stored(path, []byte(content))
 			}
 			partitions = append(partitions, Partition{Path: path, Framing: f})
 			for n, record := range records {
@@ -150,13 +151,13 @@ func TestSettingsNeverChangeTheRecords(t *testing.T) {
 			t.Fatalf("seed %d: the shares' %d records differ from the plain scan's %d", seed, len(got), len(plain.records))
 		}
 		for i, c := range totals {
-			if c != plain.counts[i] || c.Bytes != int64(len(inputs.files[c.Path])) {
-				t.Fatalf("seed %d: counted %+v, plainly %+v, in %d bytes", seed, c, plain.counts[i], len(inputs.files[c.Path]))
+			if c != plain.counts[i] || c.Bytes != int64(len(inputs.Files[c.Path])) {
+				t.Fatalf("seed %d: counted %+v, plainly %+v, in %d bytes", seed, c, plain.counts[i], len(inputs.Files[c.Path]))
 			}
 			progress.Add(-c.Bytes)
 		}
-		if progress.Load() != 0 || inputs.open != 0 {
-			t.Fatalf("seed %d: progress is off by %d, and %d files are open", seed, progress.Load(), inputs.open)
+		if progress.Load() != 0 || inputs.NowOpen != 0 {
+			t.Fatalf("seed %d: progress is off by %d, and %d files are open", seed, progress.Load(), inputs.NowOpen)
 		}
 	}
 }
@@ -195,7 +196,7 @@ func FuzzFraming(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content string, framing, blockSize uint8) {
 		agree(t, content, framings[int(framing)%len(framings)], 1+int(blockSize)+len(content)/64)
-		_, _ = Sniff(t.Context(), oneFile("f", []byte(content)), "f") // It must only not panic.
+		_, _ = Sniff(t.Context(), storetest.OneFile("f", []byte(content)), "f") // It must only not panic.
 	})
 }
 
@@ -203,7 +204,7 @@ func TestSharesAreNearEqual(t *testing.T) {
 	content := []byte(strings.Repeat("a line of text\n", 9000))
 	for _, path := range []string{"f", "f.gz"} {
 		for part := 1; part <= 3; part++ {
-			o := scanAll(oneFile(path, stored(path, content)), []Partition{{Path: path, Framing: Framing{Kind: Lines}}}, Options{Part: part, Parts: 3}, vector.Size)
+			o := scanAll(storetest.OneFile(path, stored(path, content)), []Partition{{Path: path, Framing: Framing{Kind: Lines}}}, Options{Part: part, Parts: 3}, vector.Size)
 			if n := len(o.records); n < 2900 || n > 3100 {
 				t.Errorf("%s: part %d has %d records; error %v", path, part, n, o.err)
 			}
@@ -233,16 +234,16 @@ func TestRecordsLongerThanABlock(t *testing.T) {
 }
 
 func TestManyFilesAreNotOpenAtOnce(t *testing.T) {
-	inputs := &memory{files: map[string][]byte{}}
+	inputs := &storetest.Memory{Files: map[string][]byte{}}
 	var partitions []Partition
 	for i := range 1000 {
 		path := fmt.Sprint(i, []string{"", ".gz"}[i%2])
-		inputs.files[path] = stored(path, []byte("ab"))
+		inputs.Files[path] = stored(path, []byte("ab"))
 		partitions = append(partitions, Partition{Path: path, Framing: Framing{Length: 1}})
 	}
 	o := scanAll(inputs, partitions, Options{Threads: 4, Memory: 1 << 30}, vector.Size)
-	if o.err != nil || len(o.records) != 2000 || inputs.peak > maxAhead {
-		t.Errorf("%d records with %d files open at once; error %v", len(o.records), inputs.peak, o.err)
+	if o.err != nil || len(o.records) != 2000 || inputs.MostOpen > maxAhead {
+		t.Errorf("%d records with %d files open at once; error %v", len(o.records), inputs.MostOpen, o.err)
 	}
 }
 
@@ -258,10 +259,10 @@ func TestInputThatChanges(t *testing.T) {
 		{"grows", "grew from 400 to 404", func(files map[string][]byte) { files["a"] = append(content[:400:400], "def\n"...) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			inputs := &memory{files: map[string][]byte{"a": content, "b": content}}
-			inputs.beforeRead = func(offset int64) error {
-				if offset == 100 {
-					c.change(inputs.files)
+			inputs := &storetest.Memory{Files: map[string][]byte{"a": content, "b": content}}
+			inputs.Before = func(op storetest.Operation) error {
+				if op.Offset == 100 {
+					c.change(inputs.Files)
 				}
 				return nil
 			}
@@ -269,21 +270,23 @@ func TestInputThatChanges(t *testing.T) {
 			wantError(t, scanAll(inputs, []Partition{{Path: "a", Framing: f}, {Path: "b", Framing: f}}, Options{BlockSize: 100}, 10).err, c.want)
 		})
 	}
-	if o := scanAll(oneFile("a", nil), []Partition{{Path: "b", Framing: Framing{Kind: Lines}}}, Options{}, 1); !errors.Is(o.err, fs.ErrNotExist) {
+	if o := scanAll(storetest.OneFile("a", nil), []Partition{{Path: "b", Framing: Framing{Kind: Lines}}}, Options{}, 1); !errors.Is(o.err, fs.ErrNotExist) {
 		t.Errorf("a missing file gave %v", o.err)
 	}
 }
 
 func TestWaitingReaderGivesUp(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	inputs := oneFile("f", bytes.Repeat([]byte("\x01a"), 100))
+	inputs := storetest.OneFile("f", bytes.Repeat([]byte("\x01a"), 100))
 	stuck, resume := make(chan struct{}), make(chan struct{})
 	defer close(resume)
-	inputs.beforeRead = func(offset int64) error {
-		if offset == 0 {
+	inputs.Before = func(op storetest.Operation) error {
+		switch {
+		case op.Name != "read":
+		case op.Offset == 0:
 			close(stuck)
 			<-resume
-		} else {
+		default:
 			cancel()
 		}
 		return nil
@@ -307,7 +310,7 @@ func TestWaitingReaderGivesUp(t *testing.T) {
 func TestRawRowsCanBeReadAgain(t *testing.T) {
 	for seed := range uint64(100) {
 		f, content, records := randomFile(rand.New(rand.NewPCG(seed, 3)))
-		scan, err := NewScan(t.Context(), oneFile("f", []byte(content)), []Partition{{Path: "f", Framing: f}}, Options{Sequential: true})
+		scan, err := NewScan(t.Context(), storetest.OneFile("f", []byte(content)), []Partition{{Path: "f", Framing: f}}, Options{Sequential: true})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -28,11 +28,16 @@ func (s *Scan) share() ([]*source, error) {
 	// The share's bounds, from the start of each source in turn.
 	from, to := scale(total, part-1, parts), scale(total, part, parts)
 	for _, src := range s.sources {
+		var included bool
 		if s.options.Sequential || src.size == 0 {
-			if middle := src.size / 2; from <= middle && (middle < to || part == parts) {
-				shared = append(shared, src)
-			}
-		} else if src.storedFrom, src.storedTo = max(from, 0), min(to, src.size); src.storedFrom < src.storedTo {
+			// A file that is not divided goes to the share that holds its middle.
+			middle := src.size / 2
+			included = from <= middle && (middle < to || part == parts)
+		} else {
+			src.storedFrom, src.storedTo = max(from, 0), min(to, src.size)
+			included = src.storedFrom < src.storedTo
+		}
+		if included {
 			shared = append(shared, src)
 		}
 		from, to = from-src.size, to-src.size

@@ -23,8 +23,9 @@ type Guess struct {
 	Size int64
 }
 
-// Sniff looks at the start of a file. Text counts as CSV if most of its lines
-// have the same number of cells, and more than one unless its name says CSV. It takes the first bytes of a stream for good.
+// Sniff looks at the start of a file. Text counts as CSV if most of its lines have the
+// same number of cells, and more than one unless its name says CSV. What it reads of a
+// stream cannot be read again.
 func Sniff(ctx context.Context, inputs store.Inputs, path string) (_ Guess, err error) {
 	input, err := inputs.Open(ctx, path)
 	if err != nil {
@@ -75,28 +76,31 @@ func (b *body) sniff(namedCSV bool) (Guess, error) {
 		return Guess{}, err
 	}
 	b.skip(announcement)
-	best := 0
-	for _, d := range dialects {
-		rows := d.regularRows(b.head, b.whole, 2)
-		if len(rows) == 0 {
-			continue
-		}
-		// Decimal commas make a semicolon file regular in both, but its header in only one.
-		if score := len(rows)*maxCellsScored + min(len(rows[0]), maxCellsScored-1); score > best {
-			best = score
-			g.Framing.Kind, g.Framing.Delimiter, g.Framing.Headers, g.Rows = CSV, d.separator(), rows[0], rows[1:]
-		}
+	d, rows := likelyTable(b.head, b.whole, dialects)
+	if rows == nil && namedCSV {
+		d, rows = dialects[0], dialects[0].regularRows(b.head, b.whole, 1)
 	}
-	if best == 0 && namedCSV {
-		if rows := dialects[0].regularRows(b.head, b.whole, 1); len(rows) > 0 {
-			g.Framing.Kind, g.Framing.Delimiter, g.Framing.Headers, g.Rows = CSV, dialects[0].separator(), rows[0], rows[1:]
-		}
+	if rows != nil {
+		g.Framing.Kind, g.Framing.Delimiter = CSV, d.separator()
+		g.Framing.Headers, g.Rows = rows[0], rows[1:]
 	}
 	return g, nil
 }
 
-// maxCellsScored makes any further row count for more than any further cell.
-const maxCellsScored = 1 << 10
+// likelyTable returns the dialect in which text has the most regular rows of several cells,
+// and then the most cells. Decimal commas make a semicolon file regular in both, but its header in only one.
+func likelyTable(text []byte, whole bool, dialects []*dialect) (best *dialect, bestRows [][]string) {
+	for _, d := range dialects {
+		rows := d.regularRows(text, whole, 2)
+		if rows == nil {
+			continue
+		}
+		if len(rows) > len(bestRows) || len(rows) == len(bestRows) && len(rows[0]) > len(bestRows[0]) {
+			best, bestRows = d, rows
+		}
+	}
+	return best, bestRows
+}
 
 // regularRows returns a likely header and the rows like it, or nil if the text is no table in this dialect.
 func (d *dialect) regularRows(text []byte, whole bool, leastCells int) (rows [][]string) {
@@ -122,10 +126,16 @@ func (d *dialect) regularRows(text []byte, whole bool, leastCells int) (rows [][
 	for len(d.parse(found.record(text, titles), nil).cells) != usual {
 		titles++
 	}
-	if 2*len(rows) <= found.len()-titles || titles > 10+len(rows) {
+	const usualTitles = 10
+	if 2*len(rows) <= found.len()-titles || titles > usualTitles+len(rows) {
 		return nil
 	}
-	// A spreadsheet pads its titles to the width of the table, so the header is the first row that is as full as most.
+	return withoutTitles(rows)
+}
+
+// withoutTitles drops the titles that a spreadsheet has padded to the width of
+// the table. The header is the first row that is about as full as the fullest.
+func withoutTitles(rows [][]string) [][]string {
 	fills := make([]int, len(rows))
 	for i, row := range rows {
 		fills[i] = len(slices.DeleteFunc(slices.Clone(row), func(text string) bool { return text == "" }))
