@@ -1,7 +1,7 @@
 package extract
 
 import (
-	"path/filepath"
+	"cmp"
 	"slices"
 
 	"github.com/onepass/onepass/internal/compute"
@@ -35,9 +35,8 @@ func (w *worker) newMachine(set *logictable.Set) *machine {
 		b.next = target(i + 1)
 		s := &step{row: row, effect: row.Function.Effect, block: b}
 		if s.effect == logictable.StartsView {
-			if b.view, tally = row.View, w.tally.of(row.View); row.View == nil {
-				b.view = new(views.View) // the view that loads a table
-			}
+			b.view = cmp.Or(row.View, new(views.View)) // the rows that load a table have none
+			tally = w.tally.of(row.View)
 		}
 		s.tally = tally
 		if row.Function.Effect.Branches() {
@@ -123,88 +122,7 @@ func (m *machine) bindStep(s *step) {
 	if row.Keeps != nil {
 		m.bindStore(s)
 	}
-	if row.Write == nil {
-		return
-	}
-	s.site = &site{row: row, machine: m, block: s.block}
-	for _, e := range row.Write.Values {
-		s.site.values = append(s.site.values, g.Node(e))
-	}
-	if row.Write.Pipe == nil {
-		s.site.target, m.sites = m.worker.tally.of(row.Write.To), append(m.sites, s.site)
-		return
-	}
-	for i, node := range s.site.values {
-		s.site.values[i] = g.Uncoded(node)
-	}
-	s.site.piped = m.worker.newMachine(row.Write.Pipe)
-	m.pipes, m.sites = append(m.pipes, s.site), append(m.sites, s.site.piped.sites...)
-}
-
-// schema describes the site's values, as spans rather than codes.
-func (s *site) schema() (schema vector.Schema) {
-	for _, node := range s.values {
-		schema = append(schema, vector.Column{Type: node.Column.Type})
-	}
-	return schema
-}
-
-// vectors returns the site's values as a schema wants them.
-func (s *site) vectors(schema vector.Schema) []*vector.Vector {
-	vectors := make([]*vector.Vector, len(s.values))
-	for i := range s.values {
-		if schema[i].Dictionary == nil {
-			s.values[i] = s.machine.graph.Uncoded(s.values[i])
-		}
-		vectors[i] = s.values[i].Vector
-	}
-	return vectors
-}
-
-// bindLeaf binds the operations that reach outside the expression: to the record, its place, or a table.
-func (m *machine) bindLeaf(n *compute.Node) {
-	e, at := n.Expr, &m.worker.at
-	switch e.Op {
-	case views.OpInput:
-		for len(m.inputs) <= e.Index {
-			m.inputs = append(m.inputs, nil)
-		}
-		if m.inputs[e.Index] == nil {
-			m.inputs[e.Index] = vector.New(n.Column)
-		}
-		n.Vector = m.inputs[e.Index]
-	case views.OpRecordNumber:
-		n.Vector = vector.New(n.Column)
-		n.Run = func(*vector.Mask) {
-			first := at.record + int64(e.Index*at.partition)<<logictable.PositionBits
-			for row := range at.count {
-				n.Vector.Low[row] = first + int64(row)
-			}
-		}
-	case views.OpSourceFile:
-		n.Vector = vector.New(n.Column)
-		n.Run = func(rows *vector.Mask) {
-			name := filepath.Base(at.path)
-			start := n.Vector.Reserve(len(name))
-			copy(n.Vector.Data[start:], name)
-			for row := range rows.All() {
-				n.Vector.Start[row], n.Vector.Len[row] = uint32(start), uint32(len(name))
-			}
-		}
-	case views.OpUnmatched:
-		n.Run = func(rows *vector.Mask) {
-			matched := m.worker.phase.matched[e.Join.Lookup]
-			for row := range rows.All() {
-				if !matched.has(at.partition, at.record+int64(row)) {
-					n.Holds.Set(row)
-				}
-			}
-		}
-	case views.OpFound:
-		m.bindJoin(n)
-	case views.OpLookup:
-		m.bindLookup(n)
-	default:
-		m.bindRecollection(n)
+	if row.Write != nil {
+		m.bindSite(s)
 	}
 }

@@ -6,6 +6,11 @@
 // record reaches no view. What the sinks receive never depends on the number of
 // threads or the size of a batch, except for how rows are grouped and how far
 // a summary's rows have already been summed.
+//
+// To follow a record: a scan (scan.go) gives each worker a thread (thread.go), which
+// reads batches and runs its machine (machine.go) on them. Faults that mattered
+// (faults.go) reject records; the rest are counted (tally.go) and delivered to the
+// sinks (jobs.go). The ledger (ledger.go) settles the units' outcomes in input order.
 package extract
 
 import (
@@ -13,8 +18,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
-	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/extract/summary"
 	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/store"
@@ -50,8 +55,7 @@ type Phase struct {
 	options Options
 	shared  compute.Shared
 
-	tables      map[*logictable.Table]*reference.Table
-	flaws       map[*logictable.Table]*flaws
+	tables      map[*logictable.Table]loadedTable
 	tableMemory int64
 	// targets are the views and datasets that get rows, and schemas say what rows.
 	targets []*views.View
@@ -74,15 +78,23 @@ func Load(ctx context.Context, program *logictable.Program, options Options) (*P
 	if options.BatchSize <= 0 || options.BatchSize > vector.Size {
 		options.BatchSize = vector.Size
 	}
+	if options.Cancel == nil {
+		options.Cancel = func(error) {}
+	}
 	options, err := options.fitted(program)
 	if err != nil {
 		return nil, err
 	}
 	p := &Phase{
-		program: program, options: options, tables: map[*logictable.Table]*reference.Table{}, flaws: map[*logictable.Table]*flaws{},
-		schemas: map[*views.View]vector.Schema{}, first: map[*logictable.Set]*machine{}, limits: newLimits(),
+		program: program,
+		options: options,
+		tables:  map[*logictable.Table]loadedTable{},
+		targets: slices.Concat(program.Pass.Views, program.Pass.Datasets),
+		schemas: map[*views.View]vector.Schema{},
+		first:   map[*logictable.Set]*machine{},
+		ledger:  newLedger(options.MaxRejects, options.Stage),
+		limits:  newLimits(),
 	}
-	p.ledger = newLedger(options.MaxRejects, options.Stage)
 	for range options.Threads {
 		p.workers = append(p.workers, newWorker(p))
 	}
@@ -119,12 +131,9 @@ func (p *Phase) checkShares() error {
 
 // settleSchemas gives each target its schema. A column keeps its codes if every write to it has the same dictionary.
 func (p *Phase) settleSchemas() {
-	for _, list := range [][]*views.View{p.program.Pass.Views, p.program.Pass.Datasets} {
-		for _, view := range list {
-			p.targets = append(p.targets, view)
-			for _, i := range view.Extracted() {
-				p.schemas[view] = append(p.schemas[view], vector.Column{Type: view.Columns[i].Type})
-			}
+	for _, view := range p.targets {
+		for _, i := range view.Extracted() {
+			p.schemas[view] = append(p.schemas[view], vector.Column{Type: view.Columns[i].Type})
 		}
 	}
 	written := map[*views.View]bool{}
@@ -145,29 +154,6 @@ func (p *Phase) settleSchemas() {
 
 // Schema describes the batches that a view's or dataset's sink will get.
 func (p *Phase) Schema(view *views.View) vector.Schema { return p.schemas[view] }
-
-// Memory is the most that the phase holds: its tables, and its threads' summaries.
-func (p *Phase) Memory() int64 {
-	memory := p.fixedMemory()
-	for _, view := range p.targets {
-		if view.Summarise {
-			return memory + p.summaryMemory()*int64(len(p.workers))
-		}
-	}
-	return memory
-}
-
-// fixedMemory is that of the tables, and about what each thread needs for each view before it has a row.
-func (p *Phase) fixedMemory() int64 {
-	const perView = 48 * vector.Size
-	return p.tableMemory + perView*int64(len(p.targets)*len(p.workers))
-}
-
-// summaryMemory is what each thread may keep of its summaries. Beyond the cache, more gains little.
-func (p *Phase) summaryMemory() int64 {
-	const program = 24 << 20 // its code and the runtime
-	return min(max(p.options.Memory-p.fixedMemory()-program, p.options.Memory/4)/4/int64(len(p.workers)), 256<<20)
-}
 
 // Run reads the event files, and writes each view's and dataset's rows to its
 // sink, if it has one. Every sink sees every unit. A fault in the data is a

@@ -1,14 +1,7 @@
 package extract
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
@@ -52,76 +45,6 @@ func (s *step) nodes() []*compute.Node {
 	return []*compute.Node{s.node}
 }
 
-// user returns the first row that uses the faulty value for a record, or in any record if row is negative.
-func (f *fault) user(row int) *logictable.Row {
-	seen := map[*compute.Node]bool{}
-	var reaches func(*compute.Node) bool
-	reaches = func(n *compute.Node) bool {
-		if n == f.Node || seen[n] {
-			return n == f.Node
-		}
-		seen[n] = true
-		return slices.ContainsFunc(n.Args, reaches)
-	}
-	for _, b := range f.machine.blocks {
-		if row >= 0 && (!b.reached || !b.rows.Has(row)) {
-			continue
-		}
-		for _, s := range b.steps {
-			if slices.ContainsFunc(s.nodes(), reaches) {
-				return s.row
-			}
-		}
-	}
-	return f.machine.set.Rows[0]
-}
-
-// whereabouts names the view and the column of a row.
-func whereabouts(row *logictable.Row) string {
-	switch {
-	case row.View == nil:
-		return ""
-	case row.Sequence == 0:
-		return "view " + row.View.Name
-	}
-	return fmt.Sprintf("view %s, column %s", row.View.Name, row.View.Columns[row.Sequence-1].Name)
-}
-
-// fieldOf returns the field that a value comes from, and the node of its bytes if the row has read them. Either may be missing.
-func fieldOf(n *compute.Node, row int) (name string, bytes *compute.Node) {
-	for ; ; n = n.Args[0] {
-		name = cmp.Or(name, n.Expr.Name)
-		switch op := n.Expr.Op; {
-		case op == views.OpSlice, op == views.OpInput && n.Column.Spanned():
-			return name, n
-		case op == views.OpChoose && n.Args[1].Expr.Op != views.OpConstant:
-			inner, bytes := fieldOf(n.Args[1], row)
-			if !n.Args[0].Holds.Has(row) {
-				bytes = nil
-			}
-			return cmp.Or(name, inner), bytes
-		case op == views.OpLookup || op == views.OpChoose || len(n.Args) == 0:
-			return name, nil
-		}
-	}
-}
-
-// field names the field at fault.
-func (f *fault) field(row int) (name string, bytes *compute.Node) {
-	switch f.Node.Expr.Op {
-	case views.OpFault:
-		return "", nil
-	case views.OpSlice:
-		// A field's name is on what reads its bytes.
-		for _, e := range f.machine.set.Expressions() {
-			if len(e.Args) > 0 && e.Args[0] == f.Node.Expr && e.Name != "" {
-				return e.Name, f.Node
-			}
-		}
-	}
-	return fieldOf(cmp.Or(f.Blame, f.Node), row)
-}
-
 // unreadable reports whether the fault is in a record's own bytes, and so is one that --max-rejects
 // allows for. A missing rate or a division by zero is not: leaving the record out would only hide it.
 func (f *fault) unreadable() bool {
@@ -132,87 +55,4 @@ func (f *fault) unreadable() bool {
 		return f.Node.Expr.Name != "" // a field with an impossible value, such as a table's count
 	}
 	return false
-}
-
-// longestHex is how many of a field's bytes a message shows.
-const longestHex = 64
-
-func (f *fault) dataError(row int) *control.DataError {
-	if f.Node.Expr.Op == views.OpLookup {
-		return f.machine.flaw(f.Node, row)
-	}
-	at := f.machine.worker.at.of(row)
-	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
-	name, bytes := f.field(row)
-	if e.Field = name; bytes != nil && !bytes.Vector.Empty.Has(row) {
-		data := bytes.Vector.Bytes(row)
-		if e.Hex = fmt.Sprintf("%X", data[:min(len(data), longestHex)]); len(data) > longestHex {
-			e.Hex += "..."
-		}
-	}
-	if f.Node.Expr.Op == views.OpFault && len(f.Node.Args) > 1 {
-		if failed := failedJoin(f.Node.Args[1], row); failed != nil {
-			e.Reason = fmt.Sprintf("lookup %s found nothing for %s: %s", failed.Expr.Name, keyOf(failed, row), e.Reason)
-		}
-	}
-	if advice := f.Node.Expr.Advice; advice != "" && !f.Node.Expr.Stops(f.Reason) {
-		e.Reason += "; " + advice
-	}
-	if file := f.machine.set.File; file.Pipe != nil {
-		e.Definition += ", reading " + file.Name // whose record, and not the event, has the field
-	}
-	if at := f.Node.Expr.At; at.File != "" {
-		e.Definition = strings.TrimSuffix(at.String()+"; "+e.Definition, "; ")
-	}
-	return e
-}
-
-// failedJoin returns the first join of a condition that found nothing for a record.
-func failedJoin(condition *compute.Node, row int) *compute.Node {
-	if condition.Holds.Has(row) {
-		return nil
-	}
-	switch condition.Expr.Op {
-	case views.OpFound:
-		return cmp.Or(failedJoin(condition.Args[0], row), condition)
-	case views.OpAnd:
-		if first := condition.Args[0]; !first.Holds.Has(row) {
-			return failedJoin(first, row)
-		}
-		return failedJoin(condition.Args[1], row)
-	case views.OpOr:
-		return cmp.Or(failedJoin(condition.Args[0], row), failedJoin(condition.Args[1], row))
-	}
-	return nil
-}
-
-// keyOf spells out what a join searched for.
-func keyOf(join *compute.Node, row int) string {
-	var parts []string
-	for _, part := range join.Args[1:] {
-		name, _ := fieldOf(part, row)
-		parts = append(parts, strings.TrimSpace(name+" "+part.Show(row)))
-	}
-	return cmp.Or(strings.Join(parts, ", "), "this record")
-}
-
-// countEvent counts the records in which the run went on past a fault.
-func (f *fault) countEvent(rows *vector.Mask) {
-	m := f.machine
-	subject, known := m.subjects[f.Node]
-	if !known {
-		subject, _ = f.field(0)
-		if f.Policy == views.Tolerate || subject == "" {
-			subject = strings.Trim(whereabouts(f.user(-1))+", "+subject, ", ")
-		}
-		m.subjects[f.Node] = subject
-	}
-	key := eventKey{control.MainframeRule, subject, f.Reason}
-	if f.Policy == views.Blank {
-		key.kind = control.InvalidAsEmpty
-	}
-	for row := range rows.All() {
-		m.worker.tally.addEvent(key, eventTally{int64(rows.Count()), m.worker.at.of(row)})
-		break
-	}
 }

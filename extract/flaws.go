@@ -20,12 +20,12 @@ const mostFlaws = 10_000
 type flaws struct {
 	mu sync.Mutex
 	// byValue holds, for each of the table's values, the causes by the record's position.
-	byValue []map[int64]*control.DataError
+	byValue []map[logictable.Position]*control.DataError
 	count   int
 }
 
 func newFlaws(table *logictable.Table) *flaws {
-	return &flaws{byValue: make([]map[int64]*control.DataError, len(table.Values))}
+	return &flaws{byValue: make([]map[logictable.Position]*control.DataError, len(table.Values))}
 }
 
 // take notes the flaws among the faults of a batch that loads the table, and returns the other faults.
@@ -70,11 +70,11 @@ func (f *flaws) add(value int, found *fault) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.byValue[value] == nil {
-		f.byValue[value] = map[int64]*control.DataError{}
+		f.byValue[value] = map[logictable.Position]*control.DataError{}
 	}
 	at := found.machine.worker.at
 	for row := range found.Rows.All() {
-		position := int64(at.partition)<<logictable.PositionBits + at.record + int64(row)
+		position := logictable.PositionOf(at.partition, at.record+int64(row))
 		if f.byValue[value][position] != nil {
 			continue
 		}
@@ -96,7 +96,7 @@ func (j *join) checkFlaws(n *compute.Node, rows *vector.Mask) {
 	}
 	var flawed vector.Mask
 	for row := range rows.All() {
-		if j.hits[row] != 0 && causes[j.table.Position(j.hits[row])] != nil {
+		if j.hits[row] != 0 && causes[j.position(row)] != nil {
 			flawed.Set(row)
 		}
 	}
@@ -106,5 +106,5 @@ func (j *join) checkFlaws(n *compute.Node, rows *vector.Mask) {
 // flaw returns the cause of a looked-up value's fault.
 func (m *machine) flaw(n *compute.Node, row int) *control.DataError {
 	j := m.joins[n.Args[0].Expr.Index]
-	return new(*j.flaws.byValue[n.Expr.Index][j.table.Position(j.hits[row])])
+	return new(*j.flaws.byValue[n.Expr.Index][j.position(row)])
 }

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -34,6 +35,7 @@ type outcome struct {
 	// source indexes the ledger's sources.
 	source  int
 	rejects []reject
+	headers headers
 	// preamble and postamble are what a file of these records must start and end with.
 	preamble, postamble []byte
 	err                 error
@@ -77,12 +79,11 @@ func (l *ledger) enter(unit vector.Unit, o *outcome) error {
 	if o.err != nil {
 		l.doomed.Store(min(l.doomed.Load(), uint32(unit)))
 	}
-	for l.waiting[unit] = o; l.err == nil && l.waiting[l.next] != nil; l.next++ {
+	l.waiting[unit] = o
+	for ; l.err == nil && l.waiting[l.next] != nil; l.next++ {
 		o := l.waiting[l.next]
 		delete(l.waiting, l.next)
-		if l.err = l.rejects.add(&l.sources[o.source], o); l.err == nil {
-			l.err = o.err
-		}
+		l.err = cmp.Or(l.rejects.add(&l.sources[o.source], o), o.err)
 		if l.err != nil {
 			l.doomed.Store(uint32(l.next))
 		}

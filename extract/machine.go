@@ -67,26 +67,6 @@ type step struct {
 	site   *site
 }
 
-// site is a write row with its values.
-type site struct {
-	row     *logictable.Row
-	machine *machine
-	block   *block
-	values  []*compute.Node
-	// piped runs the views that read what the row writes.
-	piped *machine
-	// target counts the rows of any other write.
-	target *viewTally
-}
-
-// selected returns the records that reached the row in this batch, or nil.
-func (s *site) selected() *vector.Mask {
-	if !s.block.reached || s.machine.batch != s.machine.worker.batch {
-		return nil
-	}
-	return &s.block.rows
-}
-
 // run takes the batch that has begun through every row. It changes nothing outside the machine but its memory of earlier records.
 func (m *machine) run(live *vector.Mask) {
 	limits, alive := m.worker.phase.limits, live.Any()
@@ -109,6 +89,7 @@ func (m *machine) run(live *vector.Mask) {
 	m.remember()
 }
 
+// begin starts a batch, whose inputs are in place.
 func (m *machine) begin(live *vector.Mask) {
 	for _, b := range m.visited {
 		b.reached = false
@@ -191,15 +172,17 @@ func (m *machine) reuse(s *step, rows *vector.Mask) *vector.Mask {
 		j.batch, j.made, j.view = m.batch, vector.Mask{}, nil
 	}
 	known, open := rows, (*vector.Mask)(nil)
+	anyKnown := true
 	if !j.made.Covers(rows) {
 		known, open = &j.known, &j.open
-		if anyKnown, _ := rows.Split(&j.made, known, open); anyKnown {
-			m.split(s, known)
-		}
-	} else {
+		anyKnown, _ = rows.Split(&j.made, known, open)
+	}
+	if anyKnown {
 		m.split(s, known)
 	}
-	if *s.reused = *known; j.view != s.row.View {
+	// A view that comes to one join twice takes it over only once.
+	*s.reused = *known
+	if j.view != s.row.View {
 		j.view, j.asked = s.row.View, *rows
 	} else {
 		s.reused.Remove(&j.asked)

@@ -1,230 +1,97 @@
 package extract
 
 import (
-	"slices"
+	"fmt"
 
-	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
 
-// cell holds one value from batch to batch: the prior record, a carried one, or what a column was left with.
-type cell struct {
-	now, before cellValue
-	// undoable cells forget a rejected record. A carried one does not: the records
-	// under a bad header must fail with it, not take the header before.
-	undoable bool
-	// lasting cells belong to a pipe, which runs on from one partition into the next.
-	lasting bool
+const (
+	// vectorBytes is about what a node with a vector takes, and conditionBytes one without.
+	vectorBytes, conditionBytes = 14 * vector.Size, vector.Size
+	// alwaysBound is the size of machine that is built however small the memory.
+	alwaysBound = 512 << 20
+	// A batch's text may take a share of the memory, within these bounds.
+	leastText, mostText = 32 << 20, 256 << 20
+)
+
+// footprint is about what one thread needs to run a set, with a machine for each write to a pipe.
+type footprint struct {
+	// fixed is the bytes of the machines, and perRecord the most text that they make of a record.
+	fixed, perRecord int64
 }
 
-type cellValue struct {
-	// Row 0 of the vector is the value, if set.
-	*vector.Vector
-	set bool
-}
-
-func (c *cellValue) store(from *vector.Vector, row int) {
-	c.Reset()
-	c.CopyRow(0, from, row)
-	c.set = true
-}
-
-func (c *cellValue) copyFrom(other cellValue) {
-	if c.set = other.set; c.set {
-		c.store(other.Vector, 0)
+func footprintOf(set *logictable.Set, known map[*logictable.Set]footprint) footprint {
+	f, ok := known[set]
+	if ok {
+		return f
 	}
-}
-
-type cellKey struct {
-	set  *logictable.Set
-	expr *views.Expr
-}
-
-// cell returns the cell of a remembered value. Every machine of one set has the same.
-func (w *worker) cell(set *logictable.Set, e *views.Expr) *cell {
-	key := cellKey{set, e}
-	if w.cells[key] == nil {
-		column := vector.Column{Type: e.Type}
-		w.cells[key] = &cell{
-			now: cellValue{Vector: vector.New(column)}, before: cellValue{Vector: vector.New(column)},
-			undoable: e.Op != views.OpCarry, lasting: set.File.Pipe != nil && !set.File.Token,
+	for _, e := range set.Expressions() {
+		if e.Type.Kind == value.KindCondition {
+			f.fixed += conditionBytes
+			continue
+		}
+		if f.fixed += vectorBytes; e.Type.Spanned() && e.Op != views.OpInput {
+			f.perRecord += int64(e.Type.Width)
 		}
 	}
-	return w.cells[key]
-}
-
-// forget empties the cells at the start of a unit.
-func (w *worker) forget() {
-	for _, c := range w.cells {
-		c.now.set = c.now.set && c.lasting
-	}
-}
-
-// mark notes what the cells hold, and undo goes back to that.
-func (w *worker) mark() {
-	for _, c := range w.cells {
-		c.before.copyFrom(c.now)
-	}
-}
-
-func (w *worker) undo() {
-	for _, c := range w.cells {
-		if c.undoable {
-			c.now.copyFrom(c.before)
+	for _, row := range set.Rows {
+		if pipe := row.Pipe(); pipe != nil {
+			piped := footprintOf(pipe, known)
+			f.fixed += piped.fixed
+			f.perRecord += piped.perRecord
 		}
 	}
+	known[set] = f
+	return f
 }
 
-// recollection is a node whose value comes from earlier records. A prior or carried
-// value runs for every record, whether or not a view needs it.
-type recollection struct {
-	node, source *compute.Node
-	cell         *cell
-	// latest is the row of source that the next batch starts from, or -1.
-	latest int
-	// stores are the rows that assign a column, in their order.
-	stores []*step
+// fitted cuts the threads and the batch size down to what the memory has room for, which changes no result.
+func (o Options) fitted(program *logictable.Program) (Options, error) {
+	var all footprint
+	known := map[*logictable.Set]footprint{}
+	for _, set := range program.Sets {
+		f := footprintOf(set, known)
+		all = footprint{all.fixed + f.fixed, max(all.perRecord, f.perRecord)}
+	}
+	for _, table := range program.Tables {
+		all.perRecord = max(all.perRecord, footprintOf(table.Set, known).perRecord)
+	}
+	if all.fixed > max(o.Memory, alwaysBound) {
+		return o, views.Diagnostics{{
+			Message: fmt.Sprintf("the logic of this pass needs about %s, and --memory is %s", control.Size(all.fixed), control.Size(o.Memory)),
+			Hint:    "raise --memory, or run fewer views at a time with --view",
+		}}
+	}
+	o.Threads = int(min(int64(o.Threads), max(max(o.Memory/2, leastText)/(all.fixed+1), 1)))
+	text := min(max(o.Memory/8/int64(o.Threads), leastText), mostText)
+	o.BatchSize = int(min(int64(o.BatchSize), max(text/(all.perRecord+1), 1)))
+	return o, nil
 }
 
-func (m *machine) bindRecollection(n *compute.Node) {
-	for _, e := range n.Expr.Args {
-		n.Args = append(n.Args, m.graph.Node(e))
-	}
-	r := &recollection{node: n, source: n.Args[len(n.Args)-1], cell: m.worker.cell(m.set, n.Expr), latest: -1}
-	m.recollections = append(m.recollections, r)
-	n.Vector = vector.New(n.Column)
-	if n.Column.Kind == value.KindBytes && !n.Column.Optional {
-		n.Vector.Fixed = n.Column.Width
-	}
-	switch n.Expr.Op {
-	case views.OpPrior:
-		n.Run = r.prior
-	case views.OpCarry:
-		n.Run = r.carry
-	default:
-		n.Run = r.leftover
-	}
-}
-
-// bindStore tells a column's recollection of a row that assigns the column.
-func (m *machine) bindStore(s *step) {
-	node := m.graph.Node(s.row.Keeps)
-	r := m.recollections[slices.IndexFunc(m.recollections, func(r *recollection) bool { return r.node == node })]
-	r.stores = append(r.stores, s)
-}
-
-// recall gives a row the cell's value or, if it has none, the source's.
-func (r *recollection) recall(row int) {
-	if r.cell.now.set {
-		r.node.Vector.CopyRow(row, r.cell.now.Vector, 0)
-	} else {
-		r.node.Vector.CopyRow(row, r.source.Vector, row)
-	}
-}
-
-func (r *recollection) prior(rows *vector.Mask) {
-	r.latest = -1
-	for row := range rows.All() {
-		if r.latest < 0 {
-			r.recall(row)
-		} else {
-			r.node.Vector.CopyRow(row, r.source.Vector, r.latest)
-		}
-		r.latest = row
-	}
-}
-
-func (r *recollection) carry(rows *vector.Mask) {
-	v, carried, previous := r.node.Vector, &r.node.Args[0].Holds, -1
-	r.latest = -1
-	for row := range rows.All() {
-		switch {
-		case carried.Has(row):
-			v.CopyRow(row, r.source.Vector, row)
-			r.latest = row
-		case previous < 0 && r.cell.now.set:
-			r.recall(row)
-		case previous < 0 || v.Empty.Has(previous):
-			if v.Empty.Set(row); v.Len != nil {
-				v.Start[row], v.Len[row] = 0, 0
-			} else {
-				v.SetInt(row, value.Int128{})
-			}
-		default:
-			r.repeat(row, previous)
-		}
-		previous = row
-	}
-}
-
-// repeat gives a row the value of an earlier one.
-func (r *recollection) repeat(row, earlier int) {
-	v := r.node.Vector
-	if v.Len != nil {
-		v.Start[row], v.Len[row] = v.Start[earlier], v.Len[earlier]
-	} else {
-		v.SetInt(row, v.Int(earlier))
-	}
-	if v.Empty.Has(earlier) {
-		v.Empty.Set(row)
-	}
-}
-
-// leftover gives each row what the column was last assigned before it. Unless the
-// batch is one record, all the stores have run by now.
-func (r *recollection) leftover(rows *vector.Mask) {
-	stored := r.stored()
-	all, latest, previous := stored, -1, -1
-	all.Add(rows)
-	for row := range all.All() {
-		if rows.Has(row) {
-			switch {
-			case previous > latest:
-				r.repeat(row, previous)
-			case latest < 0:
-				r.recall(row)
-			default:
-				r.node.Vector.CopyRow(row, r.storedIn(latest), latest)
-			}
-			previous = row
-		}
-		if stored.Has(row) {
-			latest = row
+// Memory is the most that the phase holds: its tables, and its threads' summaries.
+func (p *Phase) Memory() int64 {
+	memory := p.fixedMemory()
+	for _, view := range p.targets {
+		if view.Summarise {
+			return memory + p.summaryMemory()*int64(len(p.workers))
 		}
 	}
+	return memory
 }
 
-// stored returns the records that have assigned the column.
-func (r *recollection) stored() (rows vector.Mask) {
-	for _, s := range r.stores {
-		if s.block.reached {
-			rows.Add(&s.block.rows)
-		}
-	}
-	return rows
+// fixedMemory is that of the tables, and about what each thread needs for each view before it has a row.
+func (p *Phase) fixedMemory() int64 {
+	const perView = 48 * vector.Size
+	return p.tableMemory + perView*int64(len(p.targets)*len(p.workers))
 }
 
-// storedIn returns the vector of the last value that one of those records assigned.
-func (r *recollection) storedIn(row int) *vector.Vector {
-	for _, s := range slices.Backward(r.stores[1:]) {
-		if s.block.reached && s.block.rows.Has(row) {
-			return s.node.Vector
-		}
-	}
-	return r.stores[0].node.Vector
-}
-
-// remember stores in the cells what the next batch will look back at.
-func (m *machine) remember() {
-	for _, r := range m.recollections {
-		if r.latest >= 0 {
-			r.cell.now.store(r.source.Vector, r.latest)
-		} else if stored := r.stored(); stored.Any() {
-			last := stored.Last()
-			r.cell.now.store(r.storedIn(last), last)
-		}
-	}
+// summaryMemory is what each thread may keep of its summaries. Beyond the cache, more gains little.
+func (p *Phase) summaryMemory() int64 {
+	const program = 24 << 20 // its code and the runtime
+	return min(max(p.options.Memory-p.fixedMemory()-program, p.options.Memory/4)/4/int64(len(p.workers)), 256<<20)
 }

@@ -3,15 +3,12 @@ package extract
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 )
@@ -41,93 +38,6 @@ type merger struct {
 	// held are the reference records with the key of lastEvent, which the next batch may want again.
 	held   heldRows
 	chosen vector.Rows
-}
-
-// heldRows is a copy of some rows.
-type heldRows struct {
-	batches [][]*vector.Vector
-	count   int
-}
-
-func (h *heldRows) add(schema vector.Schema, columns []*vector.Vector, row int) {
-	if h.count == len(h.batches)*vector.Size {
-		var batch []*vector.Vector
-		for _, column := range schema {
-			batch = append(batch, vector.New(column))
-		}
-		h.batches = append(h.batches, batch)
-	}
-	for i, to := range h.batches[h.count/vector.Size] {
-		if h.count%vector.Size == 0 {
-			to.Reset()
-		}
-		to.CopyRow(h.count%vector.Size, columns[i], row)
-	}
-	h.count++
-}
-
-// keyAt is a key: one row of some vectors.
-type keyAt struct {
-	columns []*vector.Vector
-	row     int
-}
-
-// key returns the first row held; its columns are nil if there is none.
-func (h *heldRows) key() keyAt {
-	if h.count == 0 {
-		return keyAt{}
-	}
-	return keyAt{h.batches[0], 0}
-}
-
-func (g *merger) hold(h *heldRows, key keyAt) {
-	h.count = 0
-	h.add(g.spec.Keys, key.columns, key.row)
-}
-
-func (g *merger) order(a, b keyAt) int {
-	for i := range g.spec.Keys {
-		t, x, y, order := &g.spec.Keys[i].Type, a.columns[i], b.columns[i], 0
-		if t.Spanned() {
-			order = t.Collation.Compare(x.Bytes(a.row), t.Charset, y.Bytes(b.row), t.Charset)
-		} else {
-			order = x.Int(a.row).Cmp(y.Int(b.row))
-		}
-		if order != 0 {
-			return order
-		}
-	}
-	return 0
-}
-
-func (g *merger) show(key keyAt) string {
-	var parts []string
-	for i, column := range g.spec.Keys {
-		if v := key.columns[i]; column.Spanned() {
-			parts = append(parts, column.Show(value.Int128{}, v.Bytes(key.row)))
-		} else {
-			parts = append(parts, column.Show(v.Int(key.row), nil))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// checkOrder refuses rows whose keys descend, and holds the last key.
-func (g *merger) checkOrder(last *heldRows, columns []*vector.Vector, rows vector.Rows, at place) error {
-	before := last.key()
-	for _, row := range rows {
-		key := keyAt{columns, int(row)}
-		if before.columns != nil && g.order(before, key) > 0 {
-			return &control.DataError{Path: at.path, Record: at.record + int64(row), Reason: fmt.Sprintf(
-				"lookup %s merges sorted files, but the key %s comes after %s: sort the file on the key (for one sorted on a mainframe, say `collation: ebcdic`), or leave out `merge`",
-				g.compiled.Lookup, g.show(key), g.show(before))}
-		}
-		before = key
-	}
-	if len(rows) > 0 {
-		g.hold(last, before)
-	}
-	return nil
 }
 
 // newMerger is called while machines are built one at a time.
@@ -162,14 +72,16 @@ func (g *merger) open(ctx context.Context) (err error) {
 	if err == nil {
 		t.reader = g.input.NewReader()
 	}
-	g.inUnit, g.unread, g.lastEvent.count, g.lastReference.count, g.held.count = false, g.unread[:0], 0, 0, 0
+	g.inUnit, g.unread = false, g.unread[:0]
+	g.lastEvent.count, g.lastReference.count, g.held.count = 0, 0, 0
 	return err
 }
 
 // read replaces the unread rows with the reference's next batch, and reports whether it had one.
 func (g *merger) read(ctx context.Context) (bool, error) {
 	t := g.reference
-	for g.unread = g.unread[:0]; ; g.inUnit = false {
+	g.unread = g.unread[:0]
+	for {
 		if !g.inUnit {
 			_, partition, ok, err := t.reader.NextUnit()
 			if !ok {
@@ -178,11 +90,14 @@ func (g *merger) read(ctx context.Context) (bool, error) {
 			g.inUnit, t.worker.at = true, place{partition: partition, path: t.set.File.Partitions[partition].Path}
 			t.worker.forget()
 		}
-		if batch, err := t.reader.Next(t.batchSize()); err != nil {
+		batch, err := t.reader.Next(t.batchSize())
+		if err != nil {
 			return false, err
-		} else if batch != nil {
+		}
+		if batch != nil {
 			return true, t.runBatch(ctx, batch, new(outcome))
 		}
+		g.inUnit = false
 	}
 }
 
@@ -259,7 +174,8 @@ func (g *merger) choose(ctx context.Context, w vector.Writer, events []*vector.V
 				return err
 			}
 		}
-		for g.chosen = g.chosen[:0]; len(rows) > 0 && len(g.unread) > 0; {
+		g.chosen = g.chosen[:0]
+		for len(rows) > 0 && len(g.unread) > 0 {
 			candidate := keyAt{g.batch, int(g.unread[0])}
 			switch order := g.order(candidate, keyAt{events, int(rows[0])}); {
 			case order > 0:

@@ -3,8 +3,6 @@ package extract_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,21 +39,13 @@ views:
 // runMerge returns both outputs, and the lookup's counts.
 func runMerge(t *testing.T, files map[string]string, merge bool, batch int) (string, error) {
 	t.Helper()
-	dir := t.TempDir()
 	files["pass.yaml"] = fmt.Sprintf(mergePass, merge)
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	pass := pipeline.Pass{Definitions: []string{filepath.Join(dir, "pass.yaml")}}
+	dir, pass := folder(t, files)
 	report, err := pipeline.Run(t.Context(), pass, pipeline.Options{Out: dir, BatchSize: batch})
 	if err != nil {
 		return "", err
 	}
-	joined, _ := os.ReadFile(filepath.Join(dir, "joined.csv"))
-	idle, _ := os.ReadFile(filepath.Join(dir, "idle.csv"))
-	return fmt.Sprintf("%s%s%+v", joined, idle, report.Lookups), nil
+	return fmt.Sprintf("%s%s%+v", read(t, dir, "joined.csv"), read(t, dir, "idle.csv"), report.Lookups), nil
 }
 
 func TestMergingGivesWhatLoadingGives(t *testing.T) {

@@ -1,8 +1,6 @@
 package extract
 
 import (
-	"slices"
-
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
@@ -15,50 +13,72 @@ type pace struct {
 	sequential bool
 	// single: a batch is one record.
 	single bool
-	// whole says why one thread must see every record of every partition, if it must.
+	// alone: one thread reads every partition.
+	alone bool
+	// whole says why the input cannot even be shared out with --part, if it cannot.
 	whole string
 }
 
 func paceOf(set *logictable.Set, options Options) pace {
-	var p pace
-	// A rejected record must not become the prior one, and that is known only once it has run.
-	p.survey(set, false, options.MaxRejects > 0, map[*logictable.Set]int{})
+	s := survey{rejecting: options.MaxRejects > 0, visits: map[*logictable.Set]int{}}
+	s.visit(set)
 	if set.Unmatched {
-		p.whole = "a view reads the unmatched records of a lookup"
+		s.whole = "a view reads the unmatched records of a lookup"
 	}
-	if set.File.Merge != nil && options.Parts > 1 {
-		p.whole = set.File.Name + " is a common-key merge"
+	if set.File.Merge != nil {
+		// A merge is split by key rather than by partition, so what needs any order needs one thread.
+		s.sequential = s.sequential || s.overlap || s.whole != ""
+		s.alone = s.sequential
+		if options.Parts > 1 {
+			s.whole = set.File.Name + " is a common-key merge"
+		}
 	}
-	p.single = p.single || options.Trace != nil
-	return p
+	s.single = s.single || options.Trace != nil
+	s.alone = s.alone || s.whole != ""
+	return s.pace
 }
 
-func (p *pace) survey(set *logictable.Set, piped, rejecting bool, calls map[*logictable.Set]int) {
-	if calls[set]++; calls[set] > 2 {
+// survey works out the pace of a set and of the pipes that it feeds.
+type survey struct {
+	pace
+	// rejecting: a rejected record must not become the prior one, and that is known only once it has run.
+	rejecting bool
+	// visits counts the writes that lead to each set. Only whether there are several matters.
+	visits map[*logictable.Set]int
+}
+
+func (s *survey) visit(set *logictable.Set) {
+	s.visits[set]++
+	if s.visits[set] > 2 {
 		return
 	}
+	piped := set.File.Pipe != nil
 	for _, row := range set.Rows {
-		if row.Write != nil && row.Write.Pipe != nil {
-			p.survey(row.Write.Pipe, true, rejecting, calls)
+		if pipe := row.Pipe(); pipe != nil {
+			s.visit(pipe)
 		}
-		if row.Join != nil && row.Join.Table != nil && row.Join.Table.Source.Merged {
-			p.sequential = true
+		if row.Join != nil && row.Join.Merged() {
+			s.sequential = true
 		}
 		if limited(row) {
-			p.whole, p.single = "view "+row.View.Name+" has an extract limit", p.single || piped
+			s.whole = "view " + row.View.Name + " has an extract limit"
+			s.single = s.single || piped
 		}
 	}
 	feedsBack := set.ReadsBeforeStores()
-	for _, e := range rememberedBy(set) {
+	for _, e := range set.Expressions() {
 		switch {
-		case e.Op == views.OpPrior && !piped && !rejecting && !remembers(e.Args[0]):
-			p.overlap = true
+		case !remembers(e):
 			continue
-		case e.Op == views.OpColumn && feedsBack, e.Op != views.OpCarry && rejecting, calls[set] > 1:
-			p.single = true
+		case e.Op == views.OpPrior && !piped && !s.rejecting && !remembers(e.Args[0]):
+			s.overlap = true
+			continue
+		case e.Op == views.OpColumn && feedsBack, e.Op != views.OpCarry && s.rejecting, s.visits[set] > 1:
+			s.single = true
 		}
-		if p.sequential = true; piped && !set.File.Token {
-			p.whole = "a view that reads " + set.File.Name + " looks back at earlier records"
+		s.sequential = true
+		if piped && !set.File.Token {
+			s.whole = "a view that reads " + set.File.Name + " looks back at earlier records"
 		}
 	}
 }
@@ -66,42 +86,4 @@ func (p *pace) survey(set *logictable.Set, piped, rejecting bool, calls map[*log
 // remembers reports whether an expression is a value kept from an earlier record.
 func remembers(e *views.Expr) bool {
 	return e.Op == views.OpPrior || e.Op == views.OpCarry || e.Op == views.OpColumn
-}
-
-// rememberedBy returns the values that a set keeps from record to record.
-func rememberedBy(set *logictable.Set) []*views.Expr {
-	return slices.DeleteFunc(set.Expressions(), func(e *views.Expr) bool { return !remembers(e) })
-}
-
-// limited reports whether a row is a write that counts towards an extract limit. That of a token does not.
-func limited(row *logictable.Row) bool {
-	w := row.Write
-	return w != nil && w.Counted && row.View != nil && row.View.ExtractLimit > 0 && (w.Pipe == nil || !w.Pipe.File.Token)
-}
-
-// limits counts the writes of views that have an extract limit. Only one thread runs such a view.
-type limits struct {
-	// written counts each write row's records in the current partition.
-	written map[*logictable.Row]int64
-	reached map[*views.View]bool
-}
-
-func newLimits() limits {
-	return limits{written: map[*logictable.Row]int64{}, reached: map[*views.View]bool{}}
-}
-
-func (l limits) count(row *logictable.Row, records int) {
-	if l.written[row] += int64(records); l.written[row] >= row.View.ExtractLimit {
-		l.reached[row.View] = true
-	}
-}
-
-// room cuts a batch down so that none of the rows can pass its limit within it.
-func (l limits) room(rows []*logictable.Row, size int) int {
-	for _, row := range rows {
-		if !l.reached[row.View] {
-			size = int(min(int64(size), row.View.ExtractLimit-l.written[row]))
-		}
-	}
-	return size
 }

@@ -17,6 +17,8 @@ const listedRejects = 1000
 // reject is a record that cannot be read.
 type reject struct {
 	cause *control.DataError
+	// headers go before it in the file.
+	headers []header
 	// raw is the record with its framing.
 	raw []byte
 }
@@ -42,10 +44,9 @@ type rejectsFile struct {
 
 func (r *rejects) add(source *control.Source, o *outcome) error {
 	for _, rejected := range o.rejects {
-		if r.count++; r.count > r.most {
-			if r.most > 0 {
-				rejected.cause.Reason += fmt.Sprintf("; that is more than the %d that --max-rejects allows", r.most)
-			}
+		r.count++
+		if r.count > r.most {
+			rejected.cause.Reason += fmt.Sprintf("; that is more than the %d that --max-rejects allows", r.most)
 			return rejected.cause
 		}
 		if r.records == nil || r.source != o.source {
@@ -56,12 +57,20 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 		if source.Rejected++; len(r.first) < listedRejects {
 			r.first = append(r.first, *rejected.cause)
 		}
-		r.records.lines++
-		r.reasons.lines++
-		_, _ = r.records.Write(rejected.raw) // Flush reports any error
-		_, _ = fmt.Fprintln(r.reasons, rejected.cause)
+		for _, h := range rejected.headers {
+			r.write(h.raw, fmt.Sprintf("%s: record %d: not rejected; it is the header of what follows", source.Path, h.record))
+		}
+		r.write(rejected.raw, rejected.cause.Error())
 	}
 	return nil
+}
+
+// write adds a record to the one file, and its line to the other.
+func (r *rejects) write(raw []byte, reason string) {
+	r.records.lines++
+	r.reasons.lines++
+	_, _ = r.records.Write(raw) // Flush reports any error
+	_, _ = fmt.Fprintln(r.reasons, reason)
 }
 
 func (r *rejects) start(path string, o *outcome) (err error) {

@@ -1,17 +1,14 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 
-	"github.com/onepass/onepass/internal/commonkey"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
-	"github.com/onepass/onepass/views"
 )
 
 // scan is one reading of a set's file.
@@ -36,11 +33,8 @@ type scan struct {
 func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, newJob func(*worker, *logictable.Set) job) error {
 	s := &scan{phase: p, set: set, ledger: ledger, firstSource: len(ledger.sources), events: ledger == p.ledger, newJob: newJob}
 	s.pace = paceOf(set, p.options)
-	if set.File.Merge != nil {
-		s.pace.sequential = s.pace.sequential || s.pace.overlap || s.pace.whole != ""
-	}
 	workers := p.workers
-	if s.pace.whole != "" || set.File.Merge != nil && s.pace.sequential || s.events && p.options.Trace != nil {
+	if s.pace.alone || s.events && p.options.Trace != nil {
 		workers = workers[:1]
 	}
 	first := newJob(workers[0], set)
@@ -69,9 +63,8 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 		}
 		threads.Go(func() {
 			if err := t.readUnits(ctx); err != nil {
-				if cancel(err); p.options.Cancel != nil {
-					p.options.Cancel(err)
-				}
+				cancel(err)
+				p.options.Cancel(err)
 			}
 		})
 	}
@@ -80,9 +73,7 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 		source := &ledger.sources[s.firstSource+i]
 		source.Records, source.Bytes = count.Records, count.Bytes
 	}
-	if err = ledger.err; err == nil {
-		err = context.Cause(ctx)
-	}
+	err = cmp.Or(ledger.err, context.Cause(ctx))
 	if trace := p.options.Trace; trace != nil {
 		err = errors.Join(err, trace.out.Flush())
 	}
@@ -103,38 +94,4 @@ func (s *scan) readOptions(m *machine, threads int) records.Options {
 		read.Part, read.Parts, read.Progress = options.Part, options.Parts, options.Progress
 	}
 	return read
-}
-
-// eachSite visits every write row, those of piped machines included.
-func (m *machine) eachSite(visit func(*site)) {
-	for _, s := range m.sites {
-		if s.machine == m {
-			visit(s)
-		}
-	}
-	for _, s := range m.pipes {
-		visit(s)
-		s.piped.eachSite(visit)
-	}
-}
-
-// input is the records of a file: a records.Scan, or a commonkey.Scan.
-type input interface {
-	Counts() []records.Count
-	Close()
-}
-
-// reader reads an input for one thread.
-type reader interface {
-	NextUnit() (unit vector.Unit, partition int, ok bool, err error)
-	Next(most int) (*records.Batch, error)
-}
-
-func openInput(ctx context.Context, inputs store.Inputs, file *views.File, options records.Options) (input, func() reader, error) {
-	if file.Merge != nil {
-		merged := commonkey.NewScan(ctx, inputs, file.Merge, file.Partitions, options)
-		return merged, func() reader { return merged.NewReader() }, nil
-	}
-	plain, err := records.NewScan(ctx, inputs, file.Partitions, options)
-	return plain, func() reader { return plain.NewReader() }, err
 }

@@ -2,10 +2,7 @@ package extract
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"math"
-	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/internal/control"
@@ -13,9 +10,6 @@ import (
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
-
-// commonestKeys is how many of a lookup's missing keys the control report lists.
-const commonestKeys = 10
 
 // tally is one thread's counts.
 type tally struct {
@@ -102,20 +96,24 @@ func (m *machine) countRow(s *step) {
 		s.tally.performed += int64(rows.Count())
 		s.join.tally.count(s.join, rows, &s.node.Holds)
 	case logictable.Writes:
-		written := rows.Count()
-		if s.site.piped != nil {
-			s.site.piped.count()
-		} else {
-			if s.site.target.received += int64(written); s.site.target != s.tally {
-				s.tally.filed += int64(written)
-			}
+		m.countWrites(s, int64(rows.Count()))
+	}
+}
+
+func (m *machine) countWrites(s *step, written int64) {
+	if s.site.piped != nil {
+		s.site.piped.count()
+	} else {
+		s.site.target.received += written
+		if s.site.target != s.tally {
+			s.tally.filed += written
 		}
-		if !s.row.Write.Counted {
-			break
-		}
-		if s.tally.extracted += int64(written); limited(s.row) {
-			m.worker.phase.limits.count(s.row, written)
-		}
+	}
+	if s.row.Write.Counted {
+		s.tally.extracted += written
+	}
+	if limited(s.row) {
+		m.worker.phase.limits.count(s.row, written)
 	}
 }
 
@@ -128,104 +126,27 @@ func (t *joinTally) count(j *join, searched, holds *vector.Mask) {
 	}
 	if t.tracked {
 		for row := range found.All() {
-			t.matched = t.matched.with(splitPosition(j.table.Position(j.hits[row])))
+			t.matched = t.matched.with(j.position(row).Split())
 		}
 	}
 }
 
-// Counts returns what the phase has counted. It is called once, when Run has ended, well or badly.
-func (p *Phase) Counts() control.Scan {
-	scan := control.Scan{
-		Sources: p.ledger.sources, References: p.ledger.references, Rejects: p.ledger.rejects.first,
-		Lookups: p.lookupCounts(), Events: p.eventCounts(),
-	}
-	for _, view := range p.program.Pass.Views {
-		counts := control.Extracted{ID: int(view.ID), Name: view.Name, LimitReached: p.limits.reached[view]}
-		for _, w := range p.workers {
-			t := w.tally.of(view)
-			counts.Read += t.read
-			counts.Extracted += t.extracted
-			counts.Filed += t.filed
-			counts.LookupsPerformed += t.performed
-			counts.LookupsReused += t.reused
+// countEvent counts the records in which the run went on past a fault.
+func (f *fault) countEvent(rows *vector.Mask) {
+	m := f.machine
+	subject, known := m.subjects[f.Node]
+	if !known {
+		subject, _ = f.field(0)
+		if f.Policy == views.Tolerate || subject == "" {
+			subject = strings.Trim(whereabouts(f.user(-1))+", "+subject, ", ")
 		}
-		scan.Views = append(scan.Views, counts)
+		m.subjects[f.Node] = subject
 	}
-	return scan
-}
-
-func (p *Phase) lookupCounts() []control.Lookup {
-	var lookups []control.Lookup
-	missed := map[string][]*reference.Misses{}
-	for _, join := range p.program.Joins {
-		i := slices.IndexFunc(lookups, func(l control.Lookup) bool { return l.Name == join.Lookup })
-		if i < 0 {
-			i, lookups = len(lookups), append(lookups, control.Lookup{Name: join.Lookup})
-		}
-		var misses *reference.Misses
-		for _, w := range p.workers {
-			t := w.tally.joins[join]
-			if t == nil {
-				continue
-			}
-			lookups[i].Found += t.found
-			lookups[i].NotFound += t.notFound
-			lookups[i].Reused += t.reused
-			if misses == nil {
-				misses = t.misses
-			} else {
-				misses.Merge(t.misses)
-				t.misses = nil
-			}
-		}
-		if misses != nil {
-			missed[join.Lookup] = append(missed[join.Lookup], misses)
-		}
+	key := eventKey{control.MainframeRule, subject, f.Reason}
+	if f.Policy == views.Blank {
+		key.kind = control.InvalidAsEmpty
 	}
-	for i := range lookups {
-		lookups[i].Missing = commonest(missed[lookups[i].Name])
+	if rows.Any() {
+		m.worker.tally.addEvent(key, eventTally{int64(rows.Count()), m.worker.at.of(rows.First())})
 	}
-	return lookups
-}
-
-// commonest lists the keys that a lookup's joins have missed most, taken together.
-// Their keys may differ in type, so they are added up by spelling.
-func commonest(joins []*reference.Misses) []control.MissingKey {
-	if len(joins) == 1 {
-		return joins[0].Commonest(commonestKeys)
-	}
-	counts := map[string]int64{}
-	for _, misses := range joins {
-		for _, key := range misses.Commonest(math.MaxInt) {
-			counts[key.Key] += key.Count
-		}
-	}
-	var missing []control.MissingKey
-	for key, count := range counts {
-		missing = append(missing, control.MissingKey{Key: key, Count: count})
-	}
-	slices.SortFunc(missing, func(a, b control.MissingKey) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key))
-	})
-	return slices.Clone(missing[:min(len(missing), commonestKeys)])
-}
-
-func (p *Phase) eventCounts() []control.Event {
-	all := newTally()
-	for _, w := range p.workers {
-		for key, event := range w.tally.events {
-			all.addEvent(key, *event)
-		}
-	}
-	var events []control.Event
-	for _, key := range slices.SortedFunc(maps.Keys(all.events), func(a, b eventKey) int {
-		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.subject, b.subject), cmp.Compare(a.what, b.what))
-	}) {
-		event := all.events[key]
-		events = append(events, control.Event{
-			Kind: key.kind, Subject: key.subject, What: key.what, Count: event.count,
-			First: fmt.Sprintf("%s record %d", event.first.path, event.first.record),
-		})
-	}
-	return events
 }

@@ -1,9 +1,9 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/onepass/onepass/internal/commonkey"
 	"github.com/onepass/onepass/internal/control"
@@ -46,6 +46,7 @@ func (t *thread) readUnits(ctx context.Context) error {
 	}
 }
 
+// errPointless ends a unit early. The ledger never reports it, since it has the earlier failure first.
 var errPointless = errors.New("an earlier part of the input has failed")
 
 func (t *thread) readUnit(ctx context.Context, o *outcome) error {
@@ -97,27 +98,14 @@ func (t *thread) endUnit(ctx context.Context) error {
 	return t.end()
 }
 
+// runBatch runs every view on a batch. Only then are bad records taken out, and the others counted and delivered.
 func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome) error {
 	w, m := t.worker, t.machine
-	w.batch++
-	w.at.record, w.at.count = batch.First, batch.Count
-	for i, input := range m.inputs {
-		if input != nil {
-			*input = *batch.Inputs[i]
-		}
-	}
-	w.live = vector.FirstMask(batch.Count)
+	t.load(batch)
 	if batch.Overlap {
-		m.begin(&w.live)
 		m.remember()
 		return nil
 	}
-	undoable := t.pace.single && t.ledger.rejects.most > 0
-	if undoable {
-		w.mark()
-	}
-	w.live.Remove(&batch.Bad)
-	m.begin(&w.live)
 	for _, g := range m.mergers {
 		if err := g.load(ctx, m, &w.live); err != nil {
 			return err
@@ -127,10 +115,46 @@ func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome)
 	if trace := t.phase.options.Trace; trace != nil && t.events {
 		trace.print(m)
 	}
+	if err := t.settleFaults(batch, o); err != nil {
+		return err
+	}
+	if t.events {
+		m.count()
+	}
+	return t.deliver()
+}
 
+// load gives the machine a batch, and begins it.
+func (t *thread) load(batch *records.Batch) {
+	w, m := t.worker, t.machine
+	w.batch++
+	w.at.record, w.at.count = batch.First, batch.Count
+	for i, input := range m.inputs {
+		if input != nil {
+			*input = *batch.Inputs[i]
+		}
+	}
+	w.live = vector.FirstMask(batch.Count)
+	if !batch.Overlap {
+		w.live.Remove(&batch.Bad)
+	}
+	if t.undoable() {
+		w.mark()
+	}
+	m.begin(&w.live)
+}
+
+// rejecting reports whether the scan goes on past an unreadable record.
+func (t *thread) rejecting() bool { return t.ledger.rejects.most > 0 }
+
+// undoable reports whether what a record leaves for the next must be taken back if it is rejected.
+func (t *thread) undoable() bool { return t.pace.single && t.rejecting() }
+
+// settleFaults rejects the records whose faults stop them, and counts the faults that the others went on past.
+func (t *thread) settleFaults(batch *records.Batch, o *outcome) (err error) {
+	m := t.machine
 	t.faults = m.faults(t.faults[:0])
 	if t.flaws != nil && len(t.faults) > 0 {
-		var err error
 		if t.faults, err = t.flaws.take(m, t.faults); err != nil {
 			return err
 		}
@@ -145,9 +169,13 @@ func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome)
 		if err := t.reject(batch, &rejected, o); err != nil {
 			return err
 		}
-		if m.drop(&rejected); undoable {
-			w.undo()
+		m.drop(&rejected)
+		if t.undoable() {
+			t.worker.undo()
 		}
+	}
+	if t.rejecting() {
+		o.headers.note(m, batch, batch.Count)
 	}
 	for i := range t.faults {
 		if f := &t.faults[i]; f.Policy != views.Fail {
@@ -155,42 +183,51 @@ func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome)
 			f.countEvent(&f.Rows)
 		}
 	}
-	if t.events {
-		m.count()
-	}
-	return t.deliver()
+	return nil
 }
 
 // reject sets records aside. It fails once this unit alone has more than a run may.
 func (t *thread) reject(batch *records.Batch, rejected *vector.Mask, o *outcome) error {
 	for row := range rejected.All() {
-		var cause *control.DataError
-		if batch.Bad.Has(row) {
-			cause = &control.DataError{Path: t.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}
-		} else {
-			fails := func(f fault) bool { return f.Policy == views.Fail && f.Rows.Has(row) }
-			i := slices.IndexFunc(t.faults, func(f fault) bool { return fails(f) && f.unreadable() })
-			if i < 0 {
-				if cause = t.faults[slices.IndexFunc(t.faults, fails)].dataError(row); t.ledger.rejects.most > 0 {
-					cause.Reason += "; --max-rejects is only for records that cannot be read"
-				}
-				return cause
-			}
-			cause = t.faults[i].dataError(row)
-		}
-		file, ok := t.reader.(*records.Reader)
-		if !ok {
-			if t.ledger.rejects.most > 0 {
-				cause.Reason += "; a merged record cannot be rejected, since others may have looked it up"
-			}
+		cause, unreadable := t.cause(batch, row)
+		file, unmerged := t.reader.(*records.Reader)
+		switch {
+		case !t.rejecting():
+			return cause
+		case !unreadable:
+			cause.Reason += "; --max-rejects is only for records that cannot be read"
+			return cause
+		case !unmerged:
+			cause.Reason += "; a merged record cannot be rejected, since others may have looked it up"
 			return cause
 		}
 		if o.rejects == nil {
 			o.preamble, o.postamble = file.Preamble(), file.Postamble()
 		}
-		if o.rejects = append(o.rejects, reject{cause, batch.AppendRaw(nil, row)}); int64(len(o.rejects)) > t.ledger.rejects.most {
+		o.headers.note(t.machine, batch, row+1)
+		o.rejects = append(o.rejects, reject{cause, o.headers.before(cause.Record), batch.AppendRaw(nil, row)})
+		if int64(len(o.rejects)) > t.ledger.rejects.most {
 			return cause
 		}
 	}
 	return nil
+}
+
+// cause says why a record cannot stand. A fault in its own bytes comes before any other.
+func (t *thread) cause(batch *records.Batch, row int) (_ *control.DataError, unreadable bool) {
+	if batch.Bad.Has(row) {
+		return &control.DataError{Path: t.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}, true
+	}
+	var first *fault
+	for i := range t.faults {
+		f := &t.faults[i]
+		if f.Policy != views.Fail || !f.Rows.Has(row) {
+			continue
+		}
+		if f.unreadable() {
+			return f.dataError(row), true
+		}
+		first = cmp.Or(first, f)
+	}
+	return first.dataError(row), false
 }

@@ -9,7 +9,8 @@ import (
 // emitter writes the rows of one view for one source.
 type emitter struct {
 	*compiler
-	view     *views.View
+	view *views.View
+	// sequence is the Sequence of the rows being emitted.
 	sequence int
 	out      []*Row
 	// here is what is known of the records that reach the next row.
@@ -23,6 +24,7 @@ type emitter struct {
 
 // A path is the ways that lead to a row.
 type path struct {
+	// open is false if there is none.
 	open bool
 	// found lists the joins that have found a record on every one of them, and so need no further JOIN.
 	found []*Join
@@ -45,7 +47,8 @@ type label struct {
 }
 
 func (l *label) add(target *int, from path) {
-	l.targets, l.path = append(l.targets, target), l.path.merge(from)
+	l.targets = append(l.targets, target)
+	l.path = l.path.merge(from)
 }
 
 func (c *compiler) newEmitter(view *views.View, note string) *emitter {
@@ -62,6 +65,7 @@ func (m *emitter) emit(row *Row) *Row {
 	return row
 }
 
+// branch emits a row with two targets. Only after a JOIN can a record also go on to the next row.
 func (m *emitter) branch(row *Row, yes, no *label) {
 	m.emit(row)
 	passed := m.here

@@ -44,8 +44,8 @@ func (in interner) identify(exprs []*views.Expr) string {
 // with returns the one expression that is e with these interned arguments.
 func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 	key := exprKey{
-		e.Op, e.Type, in.identify(args), "", string(e.Text), e.OnFault, e.Int,
-		e.Index, e.Length, e.Relation, e.Rounding, e.Precision, e.Format,
+		op: e.Op, typ: e.Type, args: in.identify(args), text: string(e.Text), onFault: e.OnFault, integer: e.Int,
+		index: e.Index, length: e.Length, relation: e.Relation, rounding: e.Rounding, precision: e.Precision, format: e.Format,
 	}
 	switch e.Op {
 	case views.OpDecode, views.OpSlice:
@@ -60,7 +60,8 @@ func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 	}
 	interned := *e
 	interned.Args = args
-	in.exprs[key], in.ids[&interned] = &interned, uint32(len(in.ids)+1)
+	in.exprs[key] = &interned
+	in.ids[&interned] = uint32(len(in.ids) + 1)
 	return &interned
 }
 

@@ -21,7 +21,7 @@ func (p *Program) List(w io.Writer) error {
 	last := &Row{Number: 1, Function: fnHeader}
 	line(last, "", "")
 	for _, set := range p.allSets() {
-		makers := map[*Join]*views.View{}
+		makers := joinMakers{}
 		for _, row := range set.Rows {
 			text, targets := row.Describe(), ""
 			switch row.Function.Effect {
@@ -32,13 +32,8 @@ func (p *Program) List(w io.Writer) error {
 			case Tests, Reuses, Searches:
 				targets = fmt.Sprintf("%7d %7d", set.Rows[row.True].Number, set.Rows[row.False].Number)
 			}
-			if maker, made := makers[row.Join]; row.Function.Effect == Reuses && made {
-				if text += " (reused"; maker != row.View {
-					text += fmt.Sprintf(" from view %d", maker.ID)
-				}
-				text += ")"
-			} else if row.Function.Effect == Reuses {
-				makers[row.Join] = row.View
+			if row.Function.Effect == Reuses {
+				text += makers.note(row)
 			}
 			line(row, text, targets)
 			last = row
@@ -46,6 +41,22 @@ func (p *Program) List(w io.Writer) error {
 	}
 	line(&Row{Number: last.Number + 1, Function: fnEnd}, "", "")
 	return out.Flush()
+}
+
+// joinMakers holds the first view of a set to make each join.
+type joinMakers map[*Join]*views.View
+
+// note takes the JOIN rows in order, and returns the mark of those that reuse a join.
+func (m joinMakers) note(row *Row) string {
+	switch maker, made := m[row.Join]; {
+	case !made:
+		m[row.Join] = row.View
+		return ""
+	case maker == row.View:
+		return " (reused)"
+	default:
+		return fmt.Sprintf(" (reused from view %d)", maker.ID)
+	}
 }
 
 // Describe returns the row's operands, as the listing and the trace show them.

@@ -1,7 +1,6 @@
 package logictable
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/onepass/onepass/internal/value"
@@ -137,98 +136,4 @@ func fitted(e *views.Expr, t value.Type) *views.Expr {
 		return views.Round(e, t.Scale, value.MaxDigits, value.HalfAway)
 	}
 	return e
-}
-
-type joinKey struct {
-	lookup string
-	table  *Table
-	args   string
-}
-
-// join returns the one join that is equal to a resolved one.
-func (c *compiler) join(j *views.Join) *Join {
-	if join := c.resolvedJoins[j]; join != nil {
-		return join
-	}
-	table := c.table(j)
-	args, guard := c.lowerAll(joinParts(j, table))
-	if guard == nil {
-		guard = c.intern(views.Truth(true))
-	}
-	args = slices.Insert(args, 0, guard)
-	key := joinKey{j.Lookup, table, c.identify(args)}
-	join := c.sharedJoins[key]
-	if join == nil {
-		join = &Join{ID: len(c.program.Joins) + 1, Lookup: j.Lookup, Table: table}
-		found := *views.Found(nil).Named(j.Lookup)
-		found.Index = join.ID
-		join.Found = c.with(&found, args...)
-		c.sharedJoins[key], c.program.Joins = join, append(c.program.Joins, join)
-	}
-	c.resolvedJoins[j] = join
-	return join
-}
-
-// joinParts returns what a join searches for, in the types of its table.
-func joinParts(j *views.Join, table *Table) []*views.Expr {
-	if table == nil {
-		return append(slices.Clip(j.Keys), j.Record)
-	}
-	var parts []*views.Expr
-	for i, key := range j.Keys {
-		parts = append(parts, fitted(key, table.Keys[i]))
-	}
-	if table.Source.Dates != nil {
-		parts = append(parts, j.AsOf)
-	}
-	if table.Range != nil {
-		parts = append(parts, fitted(j.Within, *table.Range))
-	}
-	return parts
-}
-
-type tableKey struct {
-	source *views.Table
-	types  string
-}
-
-// table returns the table that a join searches, with keys in a type that holds both sides'.
-func (c *compiler) table(j *views.Join) *Table {
-	if j.Table == nil {
-		return nil
-	}
-	t := &Table{Source: j.Table, Lookup: j.Lookup}
-	var shape string
-	common := func(sought *views.Expr, held ...*views.Expr) value.Type {
-		typ := sought.Type
-		for _, e := range held {
-			if e != nil {
-				typ = views.Unify(typ, e.Type)
-			}
-		}
-		shape += fmt.Sprint(typ.Scale, typ.Charset, ",")
-		return typ
-	}
-	for i, key := range j.Keys {
-		t.Keys = append(t.Keys, common(key, j.Table.Keys[i]))
-	}
-	if bounds := j.Table.Range; bounds != nil {
-		t.Range = new(common(j.Within, bounds.From, bounds.To))
-	}
-	key := tableKey{j.Table, shape}
-	if c.tables[key] == nil {
-		c.tables[key] = t
-	}
-	return c.tables[key]
-}
-
-// tableValue makes a table hold an expression on its reference file, and returns its index.
-func (c *compiler) tableValue(t *Table, x *views.Expr) int {
-	x = c.required(views.Recode(c.resolve(x, nil), views.InUTF8(x.Type).Charset))
-	wanted := c.lower(x).value
-	index := slices.IndexFunc(t.Values, func(held *views.Expr) bool { return c.lower(held).value == wanted })
-	if index < 0 {
-		index, t.Values = len(t.Values), append(t.Values, x)
-	}
-	return index
 }

@@ -8,8 +8,6 @@
 package logictable
 
 import (
-	"slices"
-
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
@@ -71,6 +69,14 @@ func (r *Row) Code() string {
 	return string(code)
 }
 
+// Pipe returns the set that the row feeds, or nil if it is not a write to a pipe.
+func (r *Row) Pipe() *Set {
+	if r.Write == nil {
+		return nil
+	}
+	return r.Write.Pipe
+}
+
 // Operand is a value that a row reads.
 type Operand struct {
 	Source Source
@@ -104,9 +110,12 @@ type Join struct {
 	Tracked bool
 }
 
+// Merged reports whether the join reads its reference file alongside the events, instead of loading it.
+func (j *Join) Merged() bool { return j.Table != nil && j.Table.Source.Merged }
+
 // Table is a reference file as some joins search it. Its Set writes one row for
 // each record that can be found: the keys, the bounds of dates and then of the
-// range, the record's position, and the values.
+// range, the record's Position, and the values.
 type Table struct {
 	Source *views.Table
 	Set    *Set
@@ -116,56 +125,4 @@ type Table struct {
 	Values []*views.Expr
 	// Lookup names the first lookup that uses the table.
 	Lookup string
-}
-
-// PositionBits is how many low bits of a record's position hold its number; the
-// rest hold its partition's. A position is an OpRecordNumber whose Index is 1.
-const PositionBits = 40
-
-// Expressions returns each expression that the set's rows use, once.
-func (s *Set) Expressions() []*views.Expr {
-	var used usage
-	for _, row := range s.Rows {
-		used.addRow(row)
-	}
-	return used.all
-}
-
-// ReadsBeforeStores reports whether what a column keeps from the record before is read ahead
-// of some store to that column. If not, a whole batch can make its stores before any is read.
-func (s *Set) ReadsBeforeStores() bool {
-	var used usage
-	for _, row := range s.Rows {
-		if row.Function == fnSearchMerged {
-			used.addRow(row) // a merge takes its keys before any row runs
-		}
-	}
-	return slices.ContainsFunc(s.Rows, func(row *Row) bool {
-		used.addRow(row)
-		return used.seen[row.Keeps]
-	})
-}
-
-// usage gathers the expressions of some rows.
-type usage struct {
-	all  []*views.Expr
-	seen map[*views.Expr]bool
-}
-
-func (u *usage) addRow(row *Row) {
-	if u.seen == nil {
-		u.seen = map[*views.Expr]bool{}
-	}
-	if u.add(row.Value); row.Write != nil {
-		u.add(row.Write.Values...)
-	}
-}
-
-func (u *usage) add(exprs ...*views.Expr) {
-	for _, e := range exprs {
-		if e != nil && !u.seen[e] {
-			u.seen[e], u.all = true, append(u.all, e)
-			u.add(e.Args...)
-		}
-	}
 }

@@ -28,12 +28,15 @@ type resolver struct {
 	vantages map[vantage]*vantage
 	exprs    map[seenFrom[*views.Expr]]*views.Expr
 	joins    map[seenFrom[*views.Join]]*views.Join
-	// columns are the lowered values of the view's columns at this point of its
-	// logic: first as that reads them, and then all again as a write takes them.
-	columns []*views.Expr
+	// columns are those of the view being compiled, at this point of its logic.
+	columns []columnState
 	// columnReads counts the columns read, so that what reads one is not remembered.
 	columnReads int
 }
+
+// columnState is a column's lowered value: as logic reads it, and as a write takes it.
+// The two differ once a write has emptied the calculated area.
+type columnState struct{ read, written *views.Expr }
 
 func newResolver() resolver {
 	return resolver{
@@ -77,7 +80,7 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 		return views.When(seen, r.resolve(e.Args[1], header)).Named(e.Name)
 	case views.OpColumn:
 		r.columnReads++
-		copied.Args = []*views.Expr{r.columns[e.Index]}
+		copied.Args = []*views.Expr{r.columns[e.Index].read}
 		return &copied
 	case views.OpLookup, views.OpFound:
 		if copied.Join = r.resolveJoin(e.Join, from); copied.Join.Record != nil {

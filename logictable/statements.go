@@ -8,19 +8,20 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
+// compileSource returns the rows of a view for one of its sources.
 func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	m := c.newEmitter(view, fmt.Sprintf("%s (view %d)", view.Name, view.ID))
-	c.columns = make([]*views.Expr, len(view.Columns))
+	c.columns = make([]columnState, len(view.Columns))
 	for i, column := range view.Columns {
-		c.columns[i] = c.intern(zeroOf(column.Type))
+		start := c.intern(zeroOf(column.Type))
 		if column.Area != views.CT {
-			// What the record before left in the column.
+			// What the record before left in the column. The Length keeps views' columns from being interned as one.
 			leftover := views.ColumnValue(i, column.Type).Named(column.Name)
 			leftover.Length = int(view.ID)
-			c.columns[i] = c.with(leftover, c.columns[i])
+			start = c.with(leftover, start)
 		}
+		c.columns[i] = columnState{start, start}
 	}
-	c.columns = append(c.columns, c.columns...)
 	m.statements(source.Logic)
 	m.place(m.finished)
 	m.keepLeftovers()
@@ -61,6 +62,7 @@ func (m *emitter) statements(logic []views.Statement) bool {
 	return true
 }
 
+// stops reports whether logic starts by ending the view's work on the record.
 func stops(logic []views.Statement) bool {
 	if len(logic) == 0 {
 		return false
@@ -82,20 +84,21 @@ func firstColumn(logic []views.Statement) int {
 	return 0
 }
 
+// conditional emits an IF, and reports whether a record can get past it.
 func (m *emitter) conditional(s *views.If) bool {
 	condition := m.resolve(s.Condition, nil)
 	m.sequence = firstColumn([]views.Statement{s})
 	then, otherwise, end := new(label), new(label), new(label)
-	if stops(s.Then) != stops(s.Else) { // a filter branches straight to the next view
-		rest := s.Then
-		if stops(s.Then) {
-			rest = s.Else
-			m.condition(condition, m.finished, then)
-		} else {
-			m.condition(condition, then, m.finished)
-		}
+	// A filter branches straight to the next view.
+	switch thenStops, elseStops := stops(s.Then), stops(s.Else); {
+	case thenStops && !elseStops:
+		m.condition(condition, m.finished, otherwise)
+		m.place(otherwise)
+		return m.statements(s.Else)
+	case elseStops && !thenStops:
+		m.condition(condition, then, m.finished)
 		m.place(then)
-		return m.statements(rest)
+		return m.statements(s.Then)
 	}
 	m.condition(condition, then, otherwise)
 	before := slices.Clone(m.columns)
@@ -109,15 +112,27 @@ func (m *emitter) conditional(s *views.If) bool {
 	m.place(otherwise)
 	elseGoesOn := m.statements(s.Else)
 	m.place(end)
-	for i, value := range afterThen {
-		switch {
-		case !elseGoesOn:
-			m.columns[i] = value
-		case thenGoesOn && value != m.columns[i]:
-			m.columns[i] = m.intern(views.Choose(m.lower(condition).value, value, m.columns[i]))
-		}
+	switch {
+	case !elseGoesOn:
+		m.columns = afterThen
+	case thenGoesOn:
+		m.joinBranches(condition, afterThen)
 	}
 	return thenGoesOn || elseGoesOn
+}
+
+// joinBranches gives each column, which has its value after ELSE, that after THEN where the condition holds.
+func (m *emitter) joinBranches(condition *views.Expr, afterThen []columnState) {
+	either := func(then, otherwise *views.Expr) *views.Expr {
+		if then == otherwise {
+			return then
+		}
+		return m.intern(views.Choose(m.lower(condition).value, then, otherwise))
+	}
+	for i, then := range afterThen {
+		otherwise := m.columns[i]
+		m.columns[i] = columnState{either(then.read, otherwise.read), either(then.written, otherwise.written)}
+	}
 }
 
 var storeFunctions = map[views.Area]*Function{views.SK: fnSortKey, views.TitleKey: fnTitle, views.DT: fnData, views.CT: fnTotal, views.NotExtracted: fnData}
@@ -131,14 +146,12 @@ func (m *emitter) assign(s *views.Assign) {
 		row := &Row{Function: storeFunctions[column.Area], Operands: []Operand{operand}, Value: stored, note: "-> " + column.Name}
 		m.stores[s.Column] = append(m.stores[s.Column], m.emit(row))
 	})
-	m.columns[s.Column], m.written()[s.Column] = stored, stored
+	m.columns[s.Column] = columnState{stored, stored}
 }
-
-func (m *emitter) written() []*views.Expr { return m.columns[len(m.view.Columns):] }
 
 func (m *emitter) write(s *views.Write) {
 	m.sequence = 0
-	row := &Row{Function: fnWriteData, Write: &Write{To: s.To, Counted: !s.Copy}}
+	row := &Row{Write: &Write{To: s.To, Counted: !s.Copy}}
 	for _, e := range s.Values {
 		e = m.required(m.resolve(e, nil))
 		m.operand(e, m.finished)
@@ -146,51 +159,38 @@ func (m *emitter) write(s *views.Write) {
 	}
 	if s.Values == nil {
 		for _, i := range m.view.Extracted() {
-			row.Write.Values = append(row.Write.Values, m.written()[i])
+			row.Write.Values = append(row.Write.Values, m.columns[i].written)
 		}
 	}
 	for i, column := range m.view.Columns {
 		if s.EmptiesCT && column.Area == views.CT {
-			m.written()[i] = m.intern(zeroOf(column.Type))
+			m.columns[i].written = m.intern(zeroOf(column.Type))
 		}
 	}
-	switch {
-	case s.Pipe != nil:
-		if row.Write.Pipe, row.note = m.pipe(s.Pipe), s.Pipe.Name; s.Pipe.Token {
-			row.Function = fnWriteToken
-		}
-	case s.To.Kind == views.ExtractOnly:
-		row.note = s.To.Name
-	default:
-		if row.Function, row.note = fnWriteExtract, fmt.Sprintf("EXTR%03d", s.To.ExtractFile); s.To.Summarise {
-			row.Function = fnWriteSummed
-		}
+	if s.Pipe != nil {
+		row.Write.Pipe = m.pipe(s.Pipe)
 	}
-	if s.Input && row.Function == fnWriteData {
-		row.Function = fnWriteInput
-	}
+	row.Function, row.note = writeFunction(s)
 	m.emit(row)
 }
 
-// compileLoad writes the view that loads a table.
-func (c *compiler) compileLoad(t *Table) []*Row {
-	m := c.newEmitter(nil, "table of lookup "+t.Lookup)
-	if t.Source.Where != nil {
-		selected := new(label)
-		m.condition(c.resolve(t.Source.Where, nil), selected, m.finished)
-		m.place(selected)
+// writeFunction returns the function of a write, and the name of what it writes to.
+func writeFunction(s *views.Write) (_ *Function, target string) {
+	plain := fnWriteData
+	if s.Input {
+		plain = fnWriteInput
 	}
-	write := new(Write)
-	for i, e := range c.tableRow(t) {
-		m.sequence = i + 1
-		stored := c.lower(e).value
-		m.alternatives(e, m.finished, func(operand Operand) {
-			m.emit(&Row{Function: fnData, Operands: []Operand{operand}, Value: stored})
-		})
-		write.Values = append(write.Values, stored)
+	switch {
+	case s.Pipe != nil && s.Pipe.Token:
+		return fnWriteToken, s.Pipe.Name
+	case s.Pipe != nil:
+		return plain, s.Pipe.Name
+	case s.To.Kind == views.ExtractOnly:
+		return plain, s.To.Name
 	}
-	m.sequence = 0
-	m.emit(&Row{Function: fnWriteData, Write: write, note: t.Lookup})
-	m.place(m.finished)
-	return m.out
+	target = fmt.Sprintf("EXTR%03d", s.To.ExtractFile)
+	if s.To.Summarise {
+		return fnWriteSummed, target
+	}
+	return fnWriteExtract, target
 }

@@ -1,0 +1,83 @@
+package extract
+
+import (
+	"github.com/onepass/onepass/extract/summary"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// A job is one thread's part in reading a file: a machine, and what becomes of its writes.
+type job struct {
+	machine *machine
+	begin   func(vector.Unit) error
+	// deliver hands on the writes of a batch, once it is known which records stand.
+	deliver func() error
+	end     func() error
+	// flaws is set if the job loads a table.
+	flaws *flaws
+}
+
+func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema, flaws *flaws) job {
+	d := newDelivery(m.sites, schema, outlet{writer: writer, book: new(book)})
+	return job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End, flaws: flaws}
+}
+
+func (w *worker) newEventsJob(m *machine) job {
+	sitesOf := map[*views.View][]*site{}
+	for _, s := range m.sites {
+		sitesOf[s.row.Write.To] = append(sitesOf[s.row.Write.To], s)
+	}
+	var deliveries []func() error
+	for _, view := range w.phase.targets {
+		if out, sites := w.outlets[view], sitesOf[view]; out.writer != nil && sites != nil {
+			deliveries = append(deliveries, w.deliveryTo(view, out, sites))
+		}
+	}
+	deliver := func() error {
+		for _, delivery := range deliveries {
+			if err := delivery(); err != nil {
+				return err
+			}
+		}
+		return w.summaries.Commit()
+	}
+	end := func() error {
+		if err := w.summaries.EndUnit(); err != nil {
+			return err
+		}
+		return w.end()
+	}
+	return job{machine: m, begin: w.begin, deliver: deliver, end: end}
+}
+
+// deliveryTo returns what hands a batch's rows from some sites to their target: to its sink, or to be summed first.
+func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() error {
+	d := newDelivery(sites, w.phase.schemas[view], out)
+	switch {
+	case out.table == nil:
+		return d.write
+	case len(sites) > 2 || len(sites) > 1 && view.Ordered():
+		// Each site would keep groups of its own, which costs more than copying its rows.
+		summed := out.table.Bind(d.merged)
+		return func() error {
+			return d.interleave(func(rows vector.Rows) error {
+				d.book.enter(nil, d.merged, rows)
+				summed.Select(new(rows.Mask()))
+				return w.summaries.Commit()
+			})
+		}
+	}
+	summed := make([]*summary.Site, len(sites))
+	for i := range sites {
+		summed[i] = out.table.Bind(d.columns[i])
+		summed[i].Witness = func(rows vector.Rows) { out.book.enter(sites[i], d.columns[i], rows) }
+	}
+	return func() error {
+		for i, s := range sites {
+			if rows := s.selected(); rows != nil {
+				summed[i].Select(rows)
+			}
+		}
+		return nil
+	}
+}

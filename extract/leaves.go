@@ -1,0 +1,69 @@
+package extract
+
+import (
+	"path/filepath"
+
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+)
+
+// bindLeaf binds the operations that reach outside the expression: to the record, its place, or a table.
+func (m *machine) bindLeaf(n *compute.Node) {
+	switch n.Expr.Op {
+	case views.OpInput:
+		m.bindInput(n)
+	case views.OpRecordNumber:
+		m.bindRecordNumber(n)
+	case views.OpSourceFile:
+		m.bindSourceFile(n)
+	case views.OpUnmatched:
+		m.bindUnmatched(n)
+	case views.OpFound:
+		m.bindJoin(n)
+	case views.OpLookup:
+		m.bindLookup(n)
+	default:
+		m.bindRecollection(n)
+	}
+}
+
+// bindInput gives the node no Run: whoever feeds the machine fills its vector.
+func (m *machine) bindInput(n *compute.Node) {
+	index := n.Expr.Index
+	for len(m.inputs) <= index {
+		m.inputs = append(m.inputs, nil)
+	}
+	if m.inputs[index] == nil {
+		m.inputs[index] = vector.New(n.Column)
+	}
+	n.Vector = m.inputs[index]
+}
+
+func (m *machine) bindRecordNumber(n *compute.Node) {
+	at := &m.worker.at
+	n.Vector = vector.New(n.Column)
+	n.Run = func(*vector.Mask) {
+		first := at.record
+		if logictable.IsPosition(n.Expr) {
+			first = int64(logictable.PositionOf(at.partition, at.record))
+		}
+		for row := range at.count {
+			n.Vector.Low[row] = first + int64(row)
+		}
+	}
+}
+
+func (m *machine) bindSourceFile(n *compute.Node) {
+	v := vector.New(n.Column)
+	n.Vector = v
+	n.Run = func(rows *vector.Mask) {
+		name := filepath.Base(m.worker.at.path)
+		start := v.Reserve(len(name))
+		copy(v.Data[start:], name)
+		for row := range rows.All() {
+			v.Start[row], v.Len[row] = uint32(start), uint32(len(name))
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package extract
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// heldRows is a copy of some rows.
+type heldRows struct {
+	batches [][]*vector.Vector
+	count   int
+}
+
+func (h *heldRows) add(schema vector.Schema, columns []*vector.Vector, row int) {
+	if h.count == len(h.batches)*vector.Size {
+		h.batches = append(h.batches, schema.Vectors())
+	}
+	for i, to := range h.batches[h.count/vector.Size] {
+		if h.count%vector.Size == 0 {
+			to.Reset()
+		}
+		to.CopyRow(h.count%vector.Size, columns[i], row)
+	}
+	h.count++
+}
+
+// keyAt is a key: one row of some vectors.
+type keyAt struct {
+	columns []*vector.Vector
+	row     int
+}
+
+// key returns the first row held; its columns are nil if there is none.
+func (h *heldRows) key() keyAt {
+	if h.count == 0 {
+		return keyAt{}
+	}
+	return keyAt{h.batches[0], 0}
+}
+
+func (g *merger) hold(h *heldRows, key keyAt) {
+	h.count = 0
+	h.add(g.spec.Keys, key.columns, key.row)
+}
+
+func (g *merger) order(a, b keyAt) int {
+	for i := range g.spec.Keys {
+		t, x, y, order := &g.spec.Keys[i].Type, a.columns[i], b.columns[i], 0
+		if t.Spanned() {
+			order = keys.Compare(t, x.Bytes(a.row), y.Bytes(b.row))
+		} else {
+			order = x.Int(a.row).Cmp(y.Int(b.row))
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func (g *merger) show(key keyAt) string {
+	var parts []string
+	for i, column := range g.spec.Keys {
+		parts = append(parts, key.columns[i].Show(column.Type, key.row))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// checkOrder refuses rows whose keys descend, and holds the last key.
+func (g *merger) checkOrder(last *heldRows, columns []*vector.Vector, rows vector.Rows, at place) error {
+	before := last.key()
+	for _, row := range rows {
+		key := keyAt{columns, int(row)}
+		if before.columns != nil && g.order(before, key) > 0 {
+			return &control.DataError{Path: at.path, Record: at.record + int64(row), Reason: fmt.Sprintf(
+				"lookup %s merges sorted files, but the key %s comes after %s: sort the file on the key (for one sorted on a mainframe, say `collation: ebcdic`), or leave out `merge`",
+				g.compiled.Lookup, g.show(key), g.show(before))}
+		}
+		before = key
+	}
+	if len(rows) > 0 {
+		g.hold(last, before)
+	}
+	return nil
+}

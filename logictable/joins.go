@@ -1,0 +1,83 @@
+package logictable
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/onepass/onepass/views"
+)
+
+type joinKey struct {
+	lookup string
+	table  *Table
+	args   string
+}
+
+// join returns the one join that is equal to a resolved one.
+func (c *compiler) join(j *views.Join) *Join {
+	if join := c.resolvedJoins[j]; join != nil {
+		return join
+	}
+	table := c.table(j)
+	args, guard := c.lowerAll(joinParts(j, table))
+	if guard == nil {
+		guard = c.intern(views.Truth(true))
+	}
+	args = slices.Insert(args, 0, guard)
+	key := joinKey{j.Lookup, table, c.identify(args)}
+	join := c.sharedJoins[key]
+	if join == nil {
+		join = &Join{ID: len(c.program.Joins) + 1, Lookup: j.Lookup, Table: table}
+		found := *views.Found(nil).Named(j.Lookup)
+		found.Index = join.ID
+		join.Found = c.with(&found, args...)
+		c.sharedJoins[key] = join
+		c.program.Joins = append(c.program.Joins, join)
+	}
+	c.resolvedJoins[j] = join
+	return join
+}
+
+// joinParts returns what a join searches for, in the types of its table.
+func joinParts(j *views.Join, table *Table) []*views.Expr {
+	if table == nil {
+		return append(slices.Clip(j.Keys), j.Record)
+	}
+	var parts []*views.Expr
+	for i, key := range j.Keys {
+		parts = append(parts, fitted(key, table.Keys[i]))
+	}
+	if table.Source.Dates != nil {
+		parts = append(parts, j.AsOf)
+	}
+	if table.Range != nil {
+		parts = append(parts, fitted(j.Within, *table.Range))
+	}
+	return parts
+}
+
+// search emits a join. The rows after JOIN run only for records that no earlier row has joined.
+func (m *emitter) search(j *views.Join, found, failed *label) {
+	join := m.join(j)
+	note := fmt.Sprintf("%d %s", join.ID, join.Lookup)
+	m.branch(&Row{Function: fnJoin, Join: join, Value: join.Found, note: note}, found, failed)
+	for i, part := range joinParts(j, join.Table) {
+		if part == j.Record {
+			break
+		}
+		function := fnKeyIn
+		switch {
+		case i < len(j.Keys):
+			function = fnKey
+		case i == len(j.Keys) && part == j.AsOf:
+			function = fnKeyDate
+		}
+		operand := m.operand(part, failed)
+		m.emit(&Row{Function: function, Operands: []Operand{operand}, Value: operand.Value})
+	}
+	row := &Row{Function: fnSearch, Join: join, Value: join.Found, note: note}
+	if j.Record != nil || join.Merged() {
+		row.Function = fnSearchMerged
+	}
+	m.branch(row, found, failed)
+}

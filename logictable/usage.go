@@ -1,0 +1,57 @@
+package logictable
+
+import (
+	"slices"
+
+	"github.com/onepass/onepass/views"
+)
+
+// Expressions returns each expression that the set's rows use, once.
+func (s *Set) Expressions() []*views.Expr {
+	var used usage
+	for _, row := range s.Rows {
+		used.addRow(row)
+	}
+	return used.all
+}
+
+// ReadsBeforeStores reports whether what a column keeps from the record before is read ahead
+// of some store to that column. If not, a whole batch can make its stores before any is read.
+func (s *Set) ReadsBeforeStores() bool {
+	var used usage
+	for _, row := range s.Rows {
+		if row.Function == fnSearchMerged {
+			used.addRow(row) // a merge takes its keys before any row runs
+		}
+	}
+	return slices.ContainsFunc(s.Rows, func(row *Row) bool {
+		used.addRow(row)
+		return used.seen[row.Keeps]
+	})
+}
+
+// usage gathers the expressions of some rows.
+type usage struct {
+	all  []*views.Expr
+	seen map[*views.Expr]bool
+}
+
+func (u *usage) addRow(row *Row) {
+	if u.seen == nil {
+		u.seen = map[*views.Expr]bool{}
+	}
+	u.add(row.Value)
+	if row.Write != nil {
+		u.add(row.Write.Values...)
+	}
+}
+
+func (u *usage) add(exprs ...*views.Expr) {
+	for _, e := range exprs {
+		if e != nil && !u.seen[e] {
+			u.seen[e] = true
+			u.all = append(u.all, e)
+			u.add(e.Args...)
+		}
+	}
+}
