@@ -22,14 +22,20 @@ func (m *machine) faults(all []fault) []fault {
 				}
 			}
 		}
-		for _, f := range m.graph.Faults() {
-			all = append(all, fault{f, m})
-		}
+		all = m.usedFaults(all)
 	}
 	for _, s := range m.pipes {
 		if s.selected() != nil {
 			all = s.piped.faults(all)
 		}
+	}
+	return all
+}
+
+// usedFaults appends the faults in the values that have been used since it was last called.
+func (m *machine) usedFaults(all []fault) []fault {
+	for _, f := range m.graph.Faults() {
+		all = append(all, fault{f, m})
 	}
 	return all
 }

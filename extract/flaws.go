@@ -2,6 +2,7 @@ package extract
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/onepass/onepass/internal/compute"
@@ -18,47 +19,49 @@ const mostFlaws = 10_000
 // view reads it, so a flaw stops the run only if a lookup finds its record and
 // the value is used. Keys and dates are read by every search, and are no flaws.
 type flaws struct {
-	mu sync.Mutex
-	// byValue holds, for each of the table's values, the causes by the record's position.
-	byValue []map[logictable.Position]*control.DataError
-	count   int
+	mu      sync.Mutex
+	byValue []valueFlaws
+	// failing counts the causes, and found is set if there is a flaw of either kind.
+	failing int
+	found   bool
+}
+
+// valueFlaws are the records that have a flaw in one of the table's values.
+type valueFlaws struct {
+	// causes are those that stop the run.
+	causes map[logictable.Position]*control.DataError
+	// tolerated are those that it goes on past. They need no cause, so there can be any number.
+	tolerated positions
 }
 
 func newFlaws(table *logictable.Table) *flaws {
-	return &flaws{byValue: make([]map[logictable.Position]*control.DataError, len(table.Values))}
+	return &flaws{byValue: make([]valueFlaws, len(table.Values))}
 }
 
 // take notes the flaws among the faults of a batch that loads the table, and returns the other faults.
 func (f *flaws) take(m *machine, faults []fault) ([]fault, error) {
 	write := m.sites[0]
 	keys := len(write.values) - len(f.byValue)
-	failures := func(use func()) (failing []fault) {
-		use()
-		for _, found := range m.graph.Faults() {
-			if found.Policy == views.Fail {
-				failing = append(failing, fault{found, m})
-			}
-		}
-		return failing
-	}
-	others := failures(func() {
-		m.each(func(_ *machine, s *step) {
-			if s.node != nil && s.row.Sequence <= keys && s.effect != logictable.Reuses {
-				s.node.Use(&s.block.rows)
-			}
-		})
-		for _, key := range write.values[:keys] {
-			key.Use(&write.block.rows)
+	// A value that has been made empty is no flaw: it is counted now, like those of the events.
+	blanked := func(found fault) bool { return found.Policy == views.Blank }
+	m.each(func(_ *machine, s *step) {
+		if s.node != nil && s.row.Sequence <= keys && s.effect != logictable.Reuses {
+			s.node.Use(&s.block.rows)
 		}
 	})
+	for _, key := range write.values[:keys] {
+		key.Use(&write.block.rows)
+	}
+	others := slices.DeleteFunc(m.usedFaults(nil), blanked)
 	for _, found := range faults {
-		if found.Policy != views.Fail {
+		if blanked(found) {
 			others = append(others, found)
 		}
 	}
 	for i, value := range write.values[keys:] {
-		for _, found := range failures(func() { value.Use(&write.block.rows) }) {
-			if err := f.add(i, &found); err != nil {
+		value.Use(&write.block.rows)
+		for _, found := range slices.DeleteFunc(m.usedFaults(nil), blanked) {
+			if err := f.add(&f.byValue[i], &found); err != nil {
 				return nil, err
 			}
 		}
@@ -66,45 +69,55 @@ func (f *flaws) take(m *machine, faults []fault) ([]fault, error) {
 	return others, nil
 }
 
-func (f *flaws) add(value int, found *fault) error {
+func (f *flaws) add(to *valueFlaws, found *fault) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.byValue[value] == nil {
-		f.byValue[value] = map[logictable.Position]*control.DataError{}
+	f.found = true
+	if to.causes == nil {
+		to.causes = map[logictable.Position]*control.DataError{}
 	}
 	at := found.machine.worker.at
 	for row := range found.Rows.All() {
-		position := logictable.PositionOf(at.partition, at.record+int64(row))
-		if f.byValue[value][position] != nil {
-			continue
+		position := at.position(row)
+		switch {
+		case found.Policy == views.Tolerate:
+			to.tolerated = to.tolerated.with(position)
+		case to.causes[position] == nil:
+			cause := found.dataError(row)
+			f.failing++
+			if f.failing > mostFlaws {
+				cause.Reason += fmt.Sprintf("; the file has more than %d bad values", mostFlaws)
+				return cause
+			}
+			to.causes[position] = cause
 		}
-		cause := found.dataError(row)
-		if f.count++; f.count > mostFlaws {
-			cause.Reason += fmt.Sprintf("; the file has more than %d bad values", mostFlaws)
-			return cause
-		}
-		f.byValue[value][position] = cause
 	}
 	return nil
 }
 
 // checkFlaws gives a looked-up value a fault in the rows whose record has a flaw in it.
 func (j *join) checkFlaws(n *compute.Node, rows *vector.Mask) {
-	causes := j.flaws.byValue[n.Expr.Index]
-	if len(causes) == 0 {
+	flaws := &j.flaws.byValue[n.Expr.Index]
+	if flaws.causes == nil {
 		return
 	}
-	var flawed vector.Mask
+	var failed, tolerated vector.Mask
 	for row := range rows.All() {
-		if j.hits[row] != 0 && causes[j.position(row)] != nil {
-			flawed.Set(row)
+		switch {
+		case j.hits[row] == 0:
+		case flaws.causes[j.position(row)] != nil:
+			failed.Set(row)
+		case flaws.tolerated.has(j.position(row)):
+			tolerated.Set(row)
 		}
 	}
-	n.Refuse(&flawed, "the reference record has a bad value")
+	const reason = "the reference record has a bad value, or ends before it"
+	n.Refuse(&failed, views.Fail, reason)
+	n.Refuse(&tolerated, views.Tolerate, reason)
 }
 
 // flaw returns the cause of a looked-up value's fault.
 func (m *machine) flaw(n *compute.Node, row int) *control.DataError {
 	j := m.joins[n.Args[0].Expr.Index]
-	return new(*j.flaws.byValue[n.Expr.Index][j.position(row)])
+	return new(*j.flaws.byValue[n.Expr.Index].causes[j.position(row)])
 }

@@ -47,7 +47,7 @@ func (m *machine) bindRecordNumber(n *compute.Node) {
 	n.Run = func(*vector.Mask) {
 		first := at.record
 		if logictable.IsPosition(n.Expr) {
-			first = int64(logictable.PositionOf(at.partition, at.record))
+			first = int64(at.position(0))
 		}
 		for row := range at.count {
 			n.Vector.Low[row] = first + int64(row)

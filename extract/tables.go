@@ -31,7 +31,7 @@ func (p *Phase) loadTable(ctx context.Context, table *logictable.Table) error {
 		}
 		return newLoadJob(m, builder.Writer(), schema, flaws)
 	})
-	if flaws.count > 0 {
+	if flaws.found {
 		builder.KeepPositions()
 	}
 	var loaded *reference.Table

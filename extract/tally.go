@@ -126,7 +126,7 @@ func (t *joinTally) count(j *join, searched, holds *vector.Mask) {
 	}
 	if t.tracked {
 		for row := range found.All() {
-			t.matched = t.matched.with(j.position(row).Split())
+			t.matched = t.matched.with(j.position(row))
 		}
 	}
 }

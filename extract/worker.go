@@ -3,6 +3,7 @@ package extract
 import (
 	"github.com/onepass/onepass/extract/summary"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
 
@@ -40,6 +41,11 @@ func (p place) of(row int) place {
 		p.path, p.record = p.origin(row)
 	}
 	return p
+}
+
+// position returns that of one record of a reference file.
+func (p place) position(row int) logictable.Position {
+	return logictable.PositionOf(p.partition, p.record+int64(row))
 }
 
 // outlet is where one thread sends a target's rows.

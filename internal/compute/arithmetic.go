@@ -19,12 +19,15 @@ type operation struct {
 var operations = map[views.Op]operation{
 	views.OpAdd:      {add, value.Int128.AddChecked, value.Number.Add},
 	views.OpSubtract: {subtract, func(a, b value.Int128) (value.Int128, bool) { return a.AddChecked(b.Neg()) }, value.Number.Sub},
+	// The variable multiply may be set after this map is.
 	views.OpMultiply: {func(dst, a, b int64s, rows vector.Rows) bool { return multiply(dst, a, b, rows) }, value.Int128.Mul, value.Number.Mul},
 	views.OpDivide:   {exact: value.Number.Div},
 }
 
 // decimal128Digits is the precision of z/OS's arithmetic.
 const decimal128Digits = 34
+
+const emptyOperand = "the value is empty, and arithmetic needs a number: give the field a `default`, or test it first"
 
 func bindArithmetic(n *Node) {
 	g, e, op := n.graph, n.Expr, operations[n.Expr.Op]
@@ -61,7 +64,7 @@ func bindArithmetic(n *Node) {
 			if empty := rows.And(&arg.Vector.Empty); empty.Any() {
 				n.makeEmpty(&empty)
 				if !g.options.PassEmpty {
-					n.fault(Fault{Rows: empty, Blame: operands[i], Reason: EmptyOperand})
+					n.fault(Fault{Rows: empty, Blame: operands[i], Reason: emptyOperand})
 				}
 			}
 		}
@@ -69,12 +72,6 @@ func bindArithmetic(n *Node) {
 			n.checkDivisor(rows)
 		}
 	}
-}
-
-// makeEmpty makes rows of a number or fraction empty.
-func (n *Node) makeEmpty(rows *vector.Mask) {
-	n.loose.Remove(rows)
-	n.setEmpty(rows)
 }
 
 var zeros [vector.Size]int64

@@ -1,7 +1,6 @@
 package compute
 
 import (
-	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -34,7 +33,12 @@ func bindChoose(n *Node) {
 		blend = n.blendText
 	}
 	n.Vector, n.lazy = vector.New(n.Column), true
-	n.exactly = func(row int) value.Number { return sides[1-raw.One[int](condition.Holds.Has(row))].Number(row) }
+	n.exactly = func(row int) value.Number {
+		if condition.Holds.Has(row) {
+			return sides[0].Number(row)
+		}
+		return sides[1].Number(row)
+	}
 	n.Run = func(rows *vector.Mask) {
 		condition.Need(rows)
 		for i := range sides {
@@ -77,17 +81,6 @@ func (n *Node) blendNumbers(sides *[2]branch) {
 	}
 }
 
-func (n *Node) blendCodes(sides *[2]branch) {
-	blend(n, mergeCodes, n.Vector.Code, [2]*[vector.Size]int32{sides[0].codes, sides[1].codes}, sides)
-	for i := range sides {
-		if side := &sides[i]; side.offset != 0 {
-			for _, row := range n.graph.Rows(&side.rows) {
-				n.Vector.Code[row%vector.Size] += side.offset
-			}
-		}
-	}
-}
-
 func (n *Node) blendText(sides *[2]branch) {
 	v := n.Vector
 	for i := range sides {
@@ -102,7 +95,7 @@ func (n *Node) blendText(sides *[2]branch) {
 // blendFixed moves short bytes of one length as whole blocks, each row to a place of its own.
 func (n *Node) blendFixed(sides *[2]branch) {
 	v, width := n.Vector, n.Column.Width
-	stride := (width + vector.Slack - 1) / vector.Slack * vector.Slack
+	stride := wholeBlocks(width)
 	if v.Fixed == 0 {
 		v.Data, v.Fixed = make([]byte, stride*vector.Size+vector.Slack), width
 		for row := range vector.Size {
@@ -116,57 +109,6 @@ func (n *Node) blendFixed(sides *[2]branch) {
 			if vector.CopyBlock(to, from); width > vector.Slack {
 				vector.CopyBlock(to[vector.Slack:], from[vector.Slack:])
 			}
-		}
-	}
-}
-
-func (b *branch) codable() bool { return b.Constant || b.Column.Dictionary != nil || b.blank() }
-
-// blank reports whether the node never has any text, so that code 0 of any dictionary serves for it.
-func (n *Node) blank() bool {
-	if n.Expr.Op == views.OpFault {
-		return n.Args[0].blank()
-	}
-	return n.Constant && n.Column.Dictionary == nil && len(value.Trim(n.Vector.Bytes(0), n.Column.Charset.Blank())) == 0
-}
-
-// mergeDictionaries gives the choice a dictionary of both sides' texts, so that
-// a looked-up name and its default still travel as codes.
-func (n *Node) mergeDictionaries(sides *[2]branch) {
-	type merged struct {
-		dictionary *vector.Dictionary
-		offsets    [2]int32
-	}
-	m := share(n.graph, n.Expr, "dictionary", func() merged {
-		for i := range sides {
-			if d := sides[i].Column.Dictionary; d != nil && sides[1-i].blank() {
-				return merged{dictionary: d}
-			}
-		}
-		m := merged{dictionary: vector.NewDictionary()}
-		for i := range sides {
-			if d := sides[i].Column.Dictionary; d != nil {
-				// The first dictionary keeps its codes, since every one starts with the same entry.
-				m.offsets[i] = int32(m.dictionary.Len()) * raw.One[int32](m.dictionary.Len() > 1)
-				for code := raw.One[int32](m.offsets[i] == 0); int(code) < d.Len(); code++ {
-					m.dictionary.Add(d.Bytes(code))
-				}
-			}
-		}
-		for i := range sides {
-			if side := &sides[i]; side.Column.Dictionary == nil && !side.blank() {
-				m.offsets[i] = m.dictionary.Add(value.Trim(side.Vector.Bytes(0), n.Column.Charset.Blank()))
-			}
-		}
-		return m
-	})
-	n.Column.Dictionary = m.dictionary
-	for i := range sides {
-		if side := &sides[i]; side.Column.Dictionary != nil {
-			side.codes, side.offset = side.Vector.Code, m.offsets[i]
-		} else {
-			side.codes = new([vector.Size]int32)
-			fill(side.codes, m.offsets[i])
 		}
 	}
 }

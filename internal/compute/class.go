@@ -27,7 +27,7 @@ func bindIsNumeric(n *Node) {
 	})
 }
 
-// bindClassTest tests that every byte, XORed with the base's, is at most span.
+// bindClassTest tests that every byte, XORed with the base's, is at most span. Text of no length passes if orNothing is set.
 func (n *Node) bindClassTest(base, span uint64, orNothing bool) {
 	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
 		if column := cutColumn(text); column != nil && span == 0 {
@@ -37,7 +37,7 @@ func (n *Node) bindClassTest(base, span uint64, orNothing bool) {
 	})
 }
 
-// inClass takes the bytes that carry one past the span into their high bits.
+// inClass is the loop of a class test. Adding carry sets the high bit of each byte that is past the span.
 func inClass(text *vector.Vector, rows vector.Rows, base, carry uint64, orNothing bool) vector.Mask {
 	var passed vector.Flags
 	data, starts, lengths := raw.Of(text.Data), text.Start, text.Len

@@ -7,11 +7,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// The reasons that callers tell apart.
-const (
-	DividedByZero = "division by zero"
-	EmptyOperand  = "the value is empty, and arithmetic needs a number: give the field a `default`, or test it first"
-)
+// DividedByZero is the one Reason that callers tell from the others.
+const DividedByZero = "division by zero"
 
 // Fault is something wrong with a node's value in some rows.
 type Fault struct {
@@ -34,14 +31,28 @@ func (f *Fault) Explain(row int) string {
 	return f.Reason
 }
 
-// fault notes that the node's value is faulty in some rows, and applies its policy.
+// fault notes that the node's value is faulty in some rows, under its expression's policy.
 func (n *Node) fault(f Fault) {
 	if !f.Rows.Any() {
 		return
 	}
-	if f.Node, f.Policy = n, n.Expr.OnFault; n.Expr.Stops(f.Reason) {
+	f.Policy = n.Expr.OnFault
+	if n.Expr.Stops(f.Reason) {
 		f.Policy = views.Fail
 	}
+	n.note(&f)
+}
+
+// Refuse lets a leaf's Run note a fault.
+func (n *Node) Refuse(rows *vector.Mask, policy views.Policy, reason string) {
+	if rows.Any() {
+		n.note(&Fault{Rows: *rows, Policy: policy, Reason: reason})
+	}
+}
+
+// note applies a fault's policy, and keeps the fault until it is known whether the value is used.
+func (n *Node) note(f *Fault) {
+	f.Node = n
 	if f.Policy == views.Ignore {
 		return
 	}
@@ -52,48 +63,12 @@ func (n *Node) fault(f Fault) {
 		n.graph.faulted = append(n.graph.faulted, n)
 	}
 	for i := range n.faults {
-		if old := &n.faults[i]; old.Reason == f.Reason && old.Blame == f.Blame {
+		if old := &n.faults[i]; old.Reason == f.Reason && old.Blame == f.Blame && old.Policy == f.Policy {
 			old.Rows.Add(&f.Rows)
 			return
 		}
 	}
-	n.faults = append(n.faults, f)
-}
-
-// Refuse lets a leaf's Run note a fault.
-func (n *Node) Refuse(rows *vector.Mask, reason string) { n.fault(Fault{Rows: *rows, Reason: reason}) }
-
-// setEmpty makes rows empty, with the zero that an empty row holds.
-func (n *Node) setEmpty(rows *vector.Mask) {
-	if !rows.Any() {
-		return
-	}
-	v := n.Vector
-	v.Empty.Add(rows)
-	switch {
-	case v.Low != nil:
-		for row := range rows.All() {
-			v.Low[row] = 0
-			if v.Form == vector.Wide {
-				v.High[row] = 0
-			}
-		}
-	case v.Len != nil && !n.borrowed:
-		v.Fixed = 0
-		for row := range rows.All() {
-			v.Len[row] = 0
-		}
-	}
-}
-
-// passEmpty makes those of the rows empty in which an argument is.
-func (n *Node) passEmpty(rows *vector.Mask) {
-	for _, arg := range n.Args {
-		if arg.Vector.Empty.Any() {
-			empty := rows.And(&arg.Vector.Empty)
-			n.setEmpty(&empty)
-		}
-	}
+	n.faults = append(n.faults, *f)
 }
 
 // Faulty reports whether any node has noted a fault in this batch. If not, Use
@@ -102,26 +77,32 @@ func (g *Graph) Faulty() bool { return len(g.faulted) > 0 }
 
 // Use says that the node's value mattered in these rows, after it was needed for them.
 func (n *Node) Use(rows *vector.Mask) {
-	if g := n.graph; !g.marked {
-		g.marked = true
-		for _, m := range g.nodes {
-			if m.tainted = len(m.faults) > 0 || slices.ContainsFunc(m.Args, func(a *Node) bool { return a.tainted }); m.tainted {
-				m.used = vector.Mask{}
-			}
-		}
+	if !n.graph.tainted {
+		n.graph.taint()
 	}
 	if n.tainted {
 		n.used.Add(rows)
 	}
 }
 
+// taint marks the nodes that have a fault or depend on one. Only those need to follow their use.
+func (g *Graph) taint() {
+	g.tainted = true
+	for _, n := range g.nodes {
+		n.tainted = len(n.faults) > 0 || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.tainted })
+		if n.tainted {
+			n.used = vector.Mask{}
+		}
+	}
+}
+
 // Faults returns the faults in values that were used since the last call,
 // directly or not. Causes come before their effects.
 func (g *Graph) Faults() []Fault {
-	if !g.marked {
+	if !g.tainted {
 		return nil
 	}
-	g.marked = false
+	g.tainted = false
 	var faults []Fault
 	for _, n := range slices.Backward(g.nodes) {
 		if !n.tainted || !n.used.Any() {

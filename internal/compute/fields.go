@@ -7,7 +7,6 @@ import (
 	"github.com/onepass/onepass/internal/decode"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/views"
 )
 
 // bindSlice cuts a field out of a record. Out of fixed records that costs
@@ -35,6 +34,7 @@ func bindSlice(n *Node) {
 	}
 }
 
+// fieldCopier serves a slice whose records vary in length, or whose place in them does.
 type fieldCopier struct {
 	*Node
 	data   []byte
@@ -43,8 +43,7 @@ type fieldCopier struct {
 }
 
 func newFieldCopier(n *Node) *fieldCopier {
-	// Short fields are moved as whole blocks, which must not run into the next row's.
-	stride := (n.Expr.Length + vector.Slack - 1) / vector.Slack * vector.Slack
+	stride := wholeBlocks(n.Expr.Length)
 	c := &fieldCopier{Node: n, data: make([]byte, stride*vector.Size+vector.Slack)}
 	c.blanks = bytes.Repeat([]byte{n.Column.Charset.Blank()}, n.Expr.Length)
 	for row := range c.starts {
@@ -52,6 +51,9 @@ func newFieldCopier(n *Node) *fieldCopier {
 	}
 	return c
 }
+
+// wholeBlocks is the room that a row needs if it is moved by vector.CopyBlock, which must not run into the next row's.
+func wholeBlocks(length int) int { return (length + vector.Slack - 1) / vector.Slack * vector.Slack }
 
 func (c *fieldCopier) copy(rows *vector.Mask) {
 	record, length := c.Args[0].Vector, int64(c.Expr.Length)
@@ -105,34 +107,5 @@ func bindDecode(n *Node) {
 		n.passEmpty(rows)
 		bad.Remove(&field.Vector.Empty)
 		n.fault(Fault{Rows: bad, Reason: reason, explain: explain})
-	}
-}
-
-func bindApply(n *Node) {
-	g, routine := n.graph, n.Expr.Routine.New()
-	args := make([]*vector.Vector, len(n.Args))
-	for i := range n.Args {
-		n.Args[i] = g.Uncoded(n.Args[i])
-		args[i] = n.Args[i].Vector
-	}
-	n.Vector = vector.New(n.Column)
-	var found Fault // the rows with the latest reason
-	fault := func(row int, reason string) {
-		if reason != found.Reason {
-			n.fault(found)
-			found = Fault{Reason: reason}
-		}
-		found.Rows.Set(row)
-	}
-	n.Run = func(rows *vector.Mask) {
-		if routine(n.Vector, args, g.Rows(rows), fault); found.Reason != "" {
-			n.fault(found)
-			found = Fault{}
-		}
-		if n.Column.Kind == value.KindCondition {
-			holds := n.graph.compareInts(n.Vector.Low, views.NotEqual, &zeros, rows)
-			holds.Keep(rows)
-			n.Holds.Add(&holds)
-		}
 	}
 }

@@ -10,9 +10,6 @@
 package compute
 
 import (
-	"fmt"
-
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -28,27 +25,6 @@ type Options struct {
 	Shared *Shared
 }
 
-// Shared holds what is worked out from dictionaries before the first batch. The
-// graphs that share it are built one after another.
-type Shared struct{ tables map[sharedKey]any }
-
-type sharedKey struct {
-	expr *views.Expr
-	use  string
-}
-
-// share returns what build made for this expression and use, the first time that it was asked.
-func share[T any](g *Graph, e *views.Expr, use string, build func() T) T {
-	shared, key := g.options.Shared, sharedKey{e, use}
-	if shared.tables == nil {
-		shared.tables = map[sharedKey]any{}
-	}
-	if _, ok := shared.tables[key]; !ok {
-		shared.tables[key] = build()
-	}
-	return shared.tables[key].(T)
-}
-
 // Graph is the nodes of some expressions.
 type Graph struct {
 	options Options
@@ -56,11 +32,14 @@ type Graph struct {
 	// nodes has every argument before its users.
 	nodes []*Node
 
-	batch   uint64
-	live    vector.Mask
-	trial   bool
+	// batch counts batches from 1, and live is the rows of this one.
+	batch uint64
+	live  vector.Mask
+	// trial is set for a batch in which no node is eager. See trialPeriod.
+	trial bool
+	// faulted are the nodes with faults in this batch, and tainted says that taint has run since the last Faults.
 	faulted []*Node
-	marked  bool
+	tainted bool
 
 	lister vector.Lister
 	// marks is room for a kernel's answers, which would otherwise escape.
@@ -93,12 +72,15 @@ type Node struct {
 	borrowed bool
 	// batch is the one that done refers to, and complete the last that needs no more work.
 	batch, complete uint64
-	done, pending   vector.Mask
-	runs            int
-	eager           bool
+	// done is the rows worked out so far, in so many runs, and pending those of the current run.
+	done, pending vector.Mask
+	runs          int
+	// eager nodes are worked out for the whole batch as soon as any row is needed.
+	eager bool
 
 	numbers
-	faults  []Fault
+	faults []Fault
+	// used is the rows in which the value mattered. It is kept only while the node is tainted by a fault.
 	used    vector.Mask
 	tainted bool
 }
@@ -204,120 +186,4 @@ func (g *Graph) fold(n *Node) {
 		}
 	}
 	n.Constant, n.Run = true, nil
-}
-
-// trialPeriod is how often, in batches, nodes do only what is asked of them and so learn how much that is.
-const trialPeriod = 64
-
-// Begin starts a batch with these rows.
-func (g *Graph) Begin(live *vector.Mask) {
-	if g.trial {
-		rows := g.live.Count()
-		for _, n := range g.nodes {
-			// Whole batches need no row lists, and spare the calls that top up.
-			share := 4 * n.done.Count()
-			n.eager = n.batch == g.batch && (share > 2*rows || n.runs > 1 && share > rows)
-		}
-	}
-	for _, n := range g.faulted {
-		n.faults = n.faults[:0]
-	}
-	g.batch++
-	g.live, g.faulted, g.marked = *live, g.faulted[:0], false
-	g.trial = g.batch%trialPeriod == 2
-}
-
-// Need makes sure that the node has its value for these rows.
-func (n *Node) Need(rows *vector.Mask) {
-	if n.Run != nil && n.complete != n.graph.batch {
-		n.compute(rows)
-	}
-}
-
-// Anticipate works the node out now, if it is going to be for the whole batch anyway.
-func (n *Node) Anticipate() {
-	if g := n.graph; n.eager && !g.trial && n.batch != g.batch {
-		n.compute(&g.live)
-	}
-}
-
-func (n *Node) compute(rows *vector.Mask) {
-	g := n.graph
-	if n.batch != g.batch {
-		n.reset()
-		// Working out the whole batch takes no note of rows, but a trial needs one.
-		if (n.eager || rows == &g.live) && !g.trial {
-			n.run(&g.live)
-			n.complete = g.batch
-			return
-		}
-		n.done = vector.Mask{}
-	}
-	if n.done.Covers(rows) {
-		return
-	}
-	n.pending = rows.Without(&n.done) // a field, so that the indirect call makes nothing escape
-	n.run(&n.pending)
-	if n.done.Add(&n.pending); n.done == g.live {
-		n.complete = g.batch
-	}
-}
-
-// reset touches only what the node uses, since little of it is still in the cache.
-func (n *Node) reset() {
-	n.batch, n.runs = n.graph.batch, 0
-	if n.Column.Kind == value.KindCondition {
-		n.Holds = vector.Mask{}
-	}
-	if n.exactly != nil {
-		n.loose, n.held = vector.Mask{}, vector.Mask{}
-	}
-	n.Vector.Reset()
-}
-
-func (n *Node) run(rows *vector.Mask) {
-	if !n.lazy {
-		for _, arg := range n.Args {
-			arg.Need(rows)
-		}
-	}
-	n.Run(rows)
-	n.runs++
-}
-
-// Rows lists a set of rows. The list is valid until the graph works out another node.
-func (g *Graph) Rows(rows *vector.Mask) vector.Rows { return g.lister.Rows(rows) }
-
-// derived returns the node of an expression that a kernel makes for its own
-// use. The expression is the same in every graph, so it can key shared tables.
-func (g *Graph) derived(from *Node, use string, build func() *views.Expr) *Node {
-	return g.Node(share(g, from.Expr, use, build))
-}
-
-// Convert returns a node with n's values at the scale, or in the charset, of t.
-func (g *Graph) Convert(n *Node, t value.Type) *Node {
-	switch from := n.Column.Type; {
-	case from.Kind == value.KindNumber && t.Kind == value.KindNumber && t.Scale > from.Scale:
-		return g.derived(n, fmt.Sprint("scale ", t.Scale), func() *views.Expr {
-			one := views.Number(value.Pow10(t.Scale-from.Scale), t.Scale-from.Scale)
-			return views.Arithmetic(views.OpMultiply, n.Expr, one, value.Exact).Faulting(views.Ignore)
-		})
-	case from.Kind == value.KindText && t.Charset != from.Charset:
-		return g.derived(n, "charset "+string(t.Charset), func() *views.Expr {
-			e := *n.Expr
-			e.Type = from // a leaf may have learnt its charset only now
-			recoded := views.Recode(&e, t.Charset)
-			recoded.Args[0] = n.Expr
-			return recoded
-		})
-	}
-	return n
-}
-
-// Uncoded returns a node with n's text as spans rather than codes.
-func (g *Graph) Uncoded(n *Node) *Node {
-	if n.Column.Dictionary == nil {
-		return n
-	}
-	return g.derived(n, "spans", func() *views.Expr { return views.Retype(n.Expr, n.Column.Type) })
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/onepass/onepass/internal/raw"
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -94,7 +95,7 @@ func multiplyGo(dst, a, b int64s, rows vector.Rows) bool {
 func divideByReciprocalGo(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64) {
 	for _, row := range rows {
 		x := src[row%vector.Size]
-		raised := magnitude(x) + half
+		raised := value.Magnitude(x) + half
 		quotient, _ := bits.Mul64(raised, reciprocal)
 		dst[row%vector.Size], greatest = signed(quotient>>(shift%64), x), max(greatest, raised)
 	}

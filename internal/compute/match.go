@@ -2,6 +2,7 @@ package compute
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
@@ -98,7 +99,7 @@ func prefixSieve(sought []byte) textTest {
 	var first [8]byte
 	copy(first[:], sought)
 	return func(text *vector.Vector, rows vector.Rows) vector.Mask {
-		return siftPrefixes(text, rows, little.Uint64(first[:]), uint32(len(sought)))
+		return siftPrefixes(text, rows, binary.LittleEndian.Uint64(first[:]), uint32(len(sought)))
 	}
 }
 

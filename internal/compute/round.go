@@ -85,8 +85,7 @@ func (r rounder) quickWay(n *Node) func(vector.Rows) bool {
 	}
 }
 
-func magnitude(x int64) uint64 { return uint64((x ^ x>>63) - x>>63) }
-
+// signed gives a magnitude the sign of another number, without a branch.
 func signed(magnitude uint64, like int64) int64 { return (int64(magnitude) ^ like>>63) - like>>63 }
 
 // lengthen is kept out of its caller, a closure in which nothing more would be inlined.
@@ -96,7 +95,7 @@ func (r rounder) lengthen(dst, src int64s, factor int64, rows vector.Rows) bool 
 	var greatest uint64
 	for _, row := range rows {
 		x := src[row%vector.Size]
-		dst[row%vector.Size], greatest = x*factor, max(greatest, magnitude(x))
+		dst[row%vector.Size], greatest = x*factor, max(greatest, value.Magnitude(x))
 	}
 	return greatest <= r.largest/uint64(factor)
 }
@@ -122,8 +121,8 @@ func evenTies(quotients, dividends int64s, divisor int64, rows vector.Rows) {
 	_, _ = quotients[0], dividends[0]
 	for _, row := range rows {
 		away, x := quotients[row%vector.Size], dividends[row%vector.Size]
-		if 2*magnitude(away*divisor-x) == uint64(divisor) {
-			quotients[row%vector.Size] = signed(magnitude(away)&^1, x)
+		if 2*value.Magnitude(away*divisor-x) == uint64(divisor) {
+			quotients[row%vector.Size] = signed(value.Magnitude(away)&^1, x)
 		}
 	}
 }
@@ -139,8 +138,8 @@ func (r rounder) divide(dst, a, b int64s, shift int, rows vector.Rows) bool {
 			dst[i] = 0
 			continue
 		}
-		high, low := bits.Mul64(magnitude(a[i]), up)
-		excess, divisor := bits.Mul64(magnitude(b[i]), down)
+		high, low := bits.Mul64(value.Magnitude(a[i]), up)
+		excess, divisor := bits.Mul64(value.Magnitude(b[i]), down)
 		if excess != 0 || divisor > largestDivisor || high >= divisor {
 			return false
 		}
