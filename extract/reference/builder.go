@@ -6,12 +6,8 @@
 package reference
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -44,15 +40,6 @@ type Spec struct {
 	// Memory is the most bytes that loading may take; 0 is no limit.
 	Memory int64
 }
-
-// DuplicateError says that two records answer the same search.
-type DuplicateError struct {
-	// First and Second are the records' positions.
-	First, Second int64
-	Key           string
-}
-
-func (e *DuplicateError) Error() string { return "two reference records have the key " + e.Key }
 
 // maxRows leaves hits, and the nodes of a range table's tree, room in an int32.
 const maxRows = 500_000_000
@@ -140,18 +127,15 @@ func (w *writer) Write(batch *vector.Batch) error {
 	p := &piece{unit: w.unit, keys: w.coder.List(batch.Columns, rows), rows: len(rows), columns: make([]strip, len(b.stored)), writer: w}
 	memory := p.keys.Memory() + b.searchMemory()*int64(len(rows))
 	for i, v := range batch.Columns[len(b.spec.Keys):][:len(b.stored)] {
-		if interner := w.interners[i]; interner != nil {
-			memoryBefore, textBefore := interner.Memory(), interner.Bytes
-			if interner.Intern(v, rows, &w.codes); b.spec.Memory > 0 {
-				interner.KeepTo(max(b.spec.Memory/32, 1<<20))
-			}
-			memory += interner.Memory() - memoryBefore
-			if b.text[i].Add(interner.Bytes-textBefore) > maxText {
-				return fmt.Errorf("the reference file has more than %d GB of text in one field: narrow it with the lookup's where", maxText>>30)
-			}
-			p.columns[i] = stripOfCodes(&w.codes, rows)
-		} else {
+		if w.interners[i] == nil {
 			p.columns[i] = stripOfNumbers(v, rows)
+		} else {
+			grown, err := w.intern(i, v, rows)
+			if err != nil {
+				return err
+			}
+			memory += grown
+			p.columns[i] = stripOfCodes(&w.codes, rows)
 		}
 		p.columns[i].noteEmpty(v, rows)
 		memory += 2 * p.columns[i].memory()
@@ -164,6 +148,20 @@ func (w *writer) Write(batch *vector.Batch) error {
 		return fmt.Errorf("the reference file needs more than the %d MB of memory that is left for it: raise --memory, or narrow it with the lookup's where", (limit+1<<20-1)>>20)
 	}
 	return nil
+}
+
+// intern sets w.codes for a stored column of text, and returns by how many bytes its dictionary grew.
+func (w *writer) intern(column int, v *vector.Vector, rows vector.Rows) (grown int64, err error) {
+	b, interner := w.builder, w.interners[column]
+	memoryBefore, textBefore := interner.Memory(), interner.Bytes
+	interner.Intern(v, rows, &w.codes)
+	if b.spec.Memory > 0 {
+		interner.KeepTo(max(b.spec.Memory/32, 1<<20))
+	}
+	if b.text[column].Add(interner.Bytes-textBefore) > maxText {
+		return 0, fmt.Errorf("the reference file has more than %d GB of text in one field: narrow it with the lookup's where", maxText>>30)
+	}
+	return interner.Memory() - memoryBefore, nil
 }
 
 // maxText keeps a dictionary's offsets within 32 bits.
@@ -212,64 +210,4 @@ func (b *Builder) Finish(ctx context.Context, threads int) (*Table, error) {
 		return nil, err
 	}
 	return t, nil
-}
-
-// load is a builder's records in input order.
-type load struct {
-	*Builder
-	writers []*writer
-	pieces  []*piece
-	rows    int
-	columns []*column
-}
-
-// gather takes the pieces over from the builder, so that they are freed with the load.
-func (b *Builder) gather() *load {
-	l := &load{Builder: b, writers: b.writers, columns: make([]*column, len(b.stored))}
-	b.writers = nil
-	slices.SortStableFunc(l.writers, func(x, y *writer) int { return cmp.Compare(len(y.pieces), len(x.pieces)) })
-	for _, w := range l.writers {
-		l.pieces, w.pieces = append(l.pieces, w.pieces...), nil
-	}
-	slices.SortStableFunc(l.pieces, func(x, y *piece) int { return cmp.Compare(x.unit, y.unit) })
-	for _, p := range l.pieces {
-		p.first = l.rows + 1
-		l.rows += p.rows
-	}
-	return l
-}
-
-// piece returns the piece that holds a hit, and the hit's place in it.
-func (l *load) piece(hit int32) (*piece, int) {
-	i, _ := slices.BinarySearchFunc(l.pieces, int(hit)+1, func(p *piece, next int) int { return cmp.Compare(p.first, next) })
-	return l.pieces[i-1], int(hit) - l.pieces[i-1].first
-}
-
-// conflict is the earliest record, in input order, that repeats one before it.
-type conflict struct{ first, second int32 }
-
-var noConflict = conflict{second: math.MaxInt32}
-
-// note records that two hits answer the same search. A record with an empty key answers none.
-func (l *load) note(c *conflict, a, b int32) {
-	a, b = min(a, b), max(a, b)
-	if l.spec.Duplicates != views.RefuseDuplicates || b >= c.second {
-		return
-	}
-	if p, i := l.piece(b); !p.keys.HasEmpty(i) {
-		*c = conflict{a, b}
-	}
-}
-
-func (l *load) refuse(c conflict) error {
-	if c == noConflict {
-		return nil
-	}
-	first, i := l.piece(c.first)
-	second, j := l.piece(c.second)
-	return &DuplicateError{
-		First:  first.columns[l.position].number(i),
-		Second: second.columns[l.position].number(j),
-		Key:    strings.TrimPrefix(show(l.spec.Keys, second.keys.Key(l.spec.Keys, j), 0)+l.showBounds(c.second), noKey+" "),
-	}
 }

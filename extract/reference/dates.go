@@ -182,7 +182,7 @@ func (g *grid) choose(asOf *[vector.Size]int64, mirror int64, rows vector.Rows, 
 		i := row % vector.Size
 		day := asOf[i] ^ mirror - first
 		if uint64(day) >= uint64(len(column)) {
-			day = int64(len(column)-1) &^ (day >> 63)
+			day = int64(len(column)-1) &^ (day >> 63) // the last column, or for a date before them all the first
 		}
 		hits[i] = cells[int(hits[i])*columns+int(column[day])]
 	}

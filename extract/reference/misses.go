@@ -113,6 +113,7 @@ func (m *Misses) Merge(other *Misses) {
 	m.take(other, 1)
 }
 
+// take adds those of another tally's keys that were counted at least so often.
 func (m *Misses) take(other *Misses, least int64) {
 	other.each(least, func(key []*vector.Vector, rows vector.Rows, counts []int64) {
 		m.admit(key, rows)

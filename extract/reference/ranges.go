@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -82,6 +80,7 @@ func (l *load) spans(ids []int32, bounds, dates *axis, c *conflict) []span {
 		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.date, b.date), cmp.Compare(a.start, b.start), cmp.Compare(a.hit, b.hit))
 	})
 	rivals := func(a, b *span) bool { return a.id == b.id && a.date == b.date }
+	// Without upper bounds, a range lasts until its next rival starts.
 	for i := len(spans) - 2; i >= 0 && bounds.ends == nil; i-- {
 		switch s, next := &spans[i], &spans[i+1]; {
 		case !rivals(s, next):
@@ -156,75 +155,3 @@ func (r *ranges) latest(leaf int32, date int64) int32 {
 	}
 	return best.hit
 }
-
-// ruler turns the values of a range's type into integers of the same order. Small
-// numbers stand for themselves, and anything else for its rank among the bounds.
-type ruler struct {
-	kind    value.Type
-	ranked  bool
-	texts   [][]byte
-	numbers []value.Int128
-}
-
-func (l *load) newRuler() ruler {
-	r := ruler{kind: l.spec.Range.Type, ranked: l.spec.Range.Spanned()}
-	for _, index := range []int{l.rangeFrom, l.rangeTo} {
-		for hit := int32(1); index >= 0 && int(hit) <= l.rows; hit++ {
-			switch c := l.columns[index]; {
-			case c.isEmpty(hit):
-			case c.Spanned():
-				r.texts = append(r.texts, c.bytes(hit))
-			default:
-				r.numbers = append(r.numbers, c.int(hit))
-				r.ranked = r.ranked || c.int(hit).Digits() > 18
-			}
-		}
-	}
-	if !r.ranked {
-		r.numbers = nil
-	}
-	slices.SortFunc(r.texts, r.compare)
-	slices.SortFunc(r.numbers, value.Int128.Cmp)
-	return r
-}
-
-func (r *ruler) compare(a, b []byte) int { return keys.Compare(&r.kind, a, b) }
-
-func (r *ruler) memory() int64 {
-	n := 16 * len(r.numbers)
-	for _, text := range r.texts {
-		n += 24 + len(text)
-	}
-	return int64(n)
-}
-
-func (r *ruler) stored(c *column, hit int32) int64 {
-	if r.kind.Spanned() {
-		return r.text(c.bytes(hit))
-	}
-	return r.number(c.int(hit))
-}
-
-func (r *ruler) point(v *vector.Vector, row int) int64 {
-	if r.kind.Spanned() {
-		return r.text(v.Bytes(row))
-	}
-	return r.number(v.Int(row))
-}
-
-func (r *ruler) text(text []byte) int64 {
-	return rank(slices.BinarySearchFunc(r.texts, text, r.compare))
-}
-
-func (r *ruler) number(n value.Int128) int64 {
-	if r.ranked {
-		return rank(slices.BinarySearchFunc(r.numbers, n, value.Int128.Cmp))
-	}
-	if small, ok := n.Int64(); ok {
-		return small
-	}
-	return math.MaxInt64 ^ n.High>>63
-}
-
-// rank gives odd numbers to the bounds, and even ones to what lies between them.
-func rank(before int, isBound bool) int64 { return 2*int64(before) + raw.One[int64](isBound) }

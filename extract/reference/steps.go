@@ -25,6 +25,7 @@ type steps struct {
 // newSteps sorts steps, which it ranges over twice, into groups 0 to last. Steps
 // with the same start become one, whose hit prefer gives.
 func newSteps(last int, all iter.Seq2[int32, step], prefer func(a, b int32) int32) steps {
+	// A counting sort. Counting at g+2 and placing at g+1 leaves the bounds of each group at g.
 	next := make([]int32, last+3)
 	next[1] = 1
 	for g := range all {

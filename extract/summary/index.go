@@ -61,6 +61,7 @@ func (x *index) number(rows vector.Rows, s *scratch) []int32 {
 	return x.find(rows, s)
 }
 
+// find numbers rows by x.codes, which fit the layout.
 func (x *index) find(rows vector.Rows, s *scratch) []int32 {
 	groups := s.groups[:len(rows)]
 	if x.hashed != nil {

@@ -27,6 +27,7 @@ type partName struct {
 	byValue bool
 }
 
+// part returns the part for one of a site's keys.
 func (s *Set) part(column vector.Column, v *vector.Vector, site *Site) *part {
 	// A dictionary may have two codes for one text. The format phase joins two such
 	// groups, but could not tell which had the last row.
@@ -44,6 +45,7 @@ func (s *Set) part(column vector.Column, v *vector.Vector, site *Site) *part {
 	return p
 }
 
+// code sets the codes of some rows, and the radix. That grows in steps, since each change lays out the sites' arrays anew.
 func (p *part) code(rows vector.Rows) {
 	v := p.vectors[0]
 	if p.coder != nil {

@@ -72,6 +72,7 @@ func (s *Site) Select(rows *vector.Mask) {
 	}
 }
 
+// take sums rows into their groups, or passes them on while that is not worth it.
 func (s *Site) take(rows vector.Rows) error {
 	if s.Witness != nil {
 		s.Witness(rows)

@@ -44,7 +44,8 @@ func (r *Runs) addDense(b *vector.Batch) (done bool, err error) {
 			putTexts(r.results.Columns[i], b.Columns[i], heads[:len(heads)-1])
 		}
 	}
-	r.shared[1], r.open = r.open, b.Shared[last]
+	r.shared[1] = r.open
+	r.open = b.Shared[last]
 	for i, head := range heads {
 		r.shared[i+2] = b.Shared[head%vector.Size]
 	}

@@ -9,9 +9,10 @@ import (
 // that it returns are sorted batches in their turn, valid until its next call:
 // each row's Shared is that of its group's first row.
 type Runs struct {
-	table   *Table
-	depth   int
-	groups  [vector.Size]int32
+	table  *Table
+	depth  int
+	groups [vector.Size]int32
+	// shared holds the results' Shared from index 1, with a spare place at either end for loops without branches.
 	shared  [vector.Size + 2]uint8
 	open    uint8 // the Shared of the group that is still open
 	results vector.Batch

@@ -24,17 +24,8 @@ func (h *textHeap) add(cells []int64, text []byte) {
 		h.data = extend(h.data, len(text)+short)
 	}
 	h.data = h.data[:start+len(text)]
-	copyText(h.data[start:], text)
+	vector.CopyText(h.data[start:], text)
 	cells[0], cells[1] = int64(start), int64(len(text))
-}
-
-// copyText may spoil the vector.Slack bytes that follow the text in dst.
-func copyText(dst, text []byte) {
-	if len(text) <= short {
-		vector.CopyBlock(dst, text)
-	} else {
-		copy(dst, text)
-	}
 }
 
 func (h *textHeap) open(cells []int64, stride int, heads vector.Rows, v *vector.Vector) {
@@ -63,7 +54,7 @@ func (h *textHeap) read(v *vector.Vector, cells []int64, stride, n int) {
 		length := int(cells[row*stride+1])
 		v.Start[row], v.Len[row] = uint32(at), uint32(length)
 		if length > 0 {
-			copyText(v.Data[at:], h.bytes(cells[row*stride:]))
+			vector.CopyText(v.Data[at:], h.bytes(cells[row*stride:]))
 		}
 		at += length
 	}

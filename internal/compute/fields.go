@@ -72,10 +72,8 @@ func (c *fieldCopier) copy(rows *vector.Mask) {
 			if copy(field, c.blanks); 0 <= offset && offset < have {
 				copy(field, record.Bytes(int(i))[offset:])
 			}
-		case length <= vector.Slack:
-			vector.CopyBlock(field, record.Data[int64(record.Start[i])+offset:])
 		default:
-			copy(field[:length], record.Data[int64(record.Start[i])+offset:])
+			vector.CopyText(field, record.Data[int64(record.Start[i])+offset:][:length])
 		}
 	}
 	if short.Any() {

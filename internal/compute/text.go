@@ -157,11 +157,7 @@ func (n *Node) concatFixed(rows vector.Rows) {
 	for _, piece := range n.Args {
 		dst, data, starts, length := v.Data[first:], piece.Vector.Data, piece.Vector.Start, piece.Column.Width
 		for i, row := range rows {
-			if src := data[starts[row%vector.Size]:]; length <= vector.Slack {
-				vector.CopyBlock(dst[i*stride:], src)
-			} else {
-				copy(dst[i*stride:], src[:length])
-			}
+			vector.CopyText(dst[i*stride:], data[starts[row%vector.Size]:][:length])
 		}
 		first += length
 	}

@@ -1,8 +1,18 @@
+// Package keys gives each distinct key a number, its ID, a batch at a time. IDs
+// count from 1 in the order of first appearance, and 0 is "not found".
+//
+// A Coder does it for keys of any columns. It grows its own Index, or searches
+// one that Build made on several threads and that any number of them may share.
+// Keys are equal as their types say: trailing blanks in text count for nothing,
+// a number is the same Narrow or Wide, and empty equals only empty.
 package keys
 
 import (
 	"github.com/onepass/onepass/internal/vector"
 )
+
+// IDs holds an ID, or another small code, for each row of a batch.
+type IDs = [vector.Size]int32
 
 // Index holds keys and their IDs. Each part of a key is numbered by itself, and
 // then the parts' numbers together.

@@ -80,6 +80,7 @@ func (t *table) search(low int64, high uint32, text []byte) *slot {
 	}
 }
 
+// find sets the rows' IDs, 0 for a key that the table lacks.
 func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 	if t.direct != nil && w.high == &allPlain {
 		lookDirect(t.direct, t.base, w.low, rows, ids)
@@ -97,6 +98,7 @@ func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 	probe(t.slots, w.low, w.high, rows, &w.next, ids)
 }
 
+// add is find, but gives each new key the next ID.
 func (t *table) add(w *words, rows vector.Rows, ids *IDs) {
 	t.find(w, rows, ids)
 	// A row that is not listed may be 0 too, but only until it is first listed.

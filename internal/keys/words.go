@@ -1,10 +1,3 @@
-// Package keys gives each distinct key a number, its ID, a batch at a time. IDs
-// count from 1 in the order of first appearance, and 0 is "not found".
-//
-// A Coder does it for keys of any columns. It grows its own Index, or searches
-// one that Build made on several threads and that any number of them may share.
-// Keys are equal as their types say: trailing blanks in text count for nothing,
-// a number is the same Narrow or Wide, and empty equals only empty.
 package keys
 
 import (
@@ -19,9 +12,6 @@ import (
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
-
-// IDs holds an ID, or another small code, for each row of a batch.
-type IDs = [vector.Size]int32
 
 // Every key is held in 96 bits, low and high. A number is low. Text of up to 12
 // bytes is XORed with blanks, so that padding and absence both give zeros, and
@@ -241,22 +231,4 @@ func (w *words) join(parts []*IDs, rows vector.Rows) {
 			w.highRoom[row%vector.Size] = ^uint32(parts[2][row%vector.Size])
 		}
 	}
-}
-
-// heap holds the bytes of long keys, each after its length.
-type heap []byte
-
-// add stores a long key's bytes, and returns its low with their place.
-func (h *heap) add(low int64, bytes []byte) int64 {
-	at := len(*h)
-	if need := at + 4 + len(bytes); need > cap(*h) {
-		*h = append(make(heap, 0, 2*need), *h...)
-	}
-	*h = append(binary.LittleEndian.AppendUint32(*h, uint32(len(bytes))), bytes...)
-	return low&^place | int64(at)
-}
-
-func (h heap) bytes(low int64) []byte {
-	entry := h[low&place:]
-	return entry[4:][:binary.LittleEndian.Uint32(entry)]
 }

@@ -47,6 +47,15 @@ func (v *Vector) copyTexts(places Rows, from *Vector, rows Rows) int {
 	return v.arena - before
 }
 
+// CopyText copies text that has Slack after it, and may spoil the Slack bytes after it in dst.
+func CopyText(dst, text []byte) {
+	if len(text) <= Slack {
+		CopyBlock(dst, text)
+	} else {
+		copy(dst, text)
+	}
+}
+
 // CopyBlock copies the first Slack bytes of src's capacity to dst's. It moves two
 // halves, because Go calls memmove for a longer array that might overlap.
 func CopyBlock(dst, src []byte) {

@@ -1,44 +1,6 @@
 package reference
 
-import (
-	"math"
-
-	"github.com/onepass/onepass/views"
-)
-
-// arrange settles which record answers each search, given the ID of each record's key.
-func (l *load) arrange(t *Table, ids []int32) error {
-	c := noConflict
-	switch groups := t.index.Len(); {
-	case l.rows == 0:
-	case l.spec.Range != nil:
-		t.ranges = l.newRanges(ids, groups, &c)
-	case l.dated():
-		t.dates = l.newDates(ids, groups, &c)
-	case groups < l.rows:
-		t.chosen = make([]int32, groups+1)
-		for row, id := range ids {
-			t.chosen[id] = l.prefer(t.chosen[id], int32(row+1), &c)
-		}
-	}
-	return l.refuse(c)
-}
-
-// prefer returns which of two records that answer the same search is found. The first may be 0.
-func (l *load) prefer(a, b int32, c *conflict) int32 {
-	if a == 0 {
-		return b
-	}
-	l.note(c, a, b)
-	return winner(l.spec.Duplicates, a, b)
-}
-
-func winner(rule views.Duplicates, a, b int32) int32 {
-	if rule == views.LastDuplicate {
-		return max(a, b)
-	}
-	return min(a, b)
-}
+import "math"
 
 // axis is the records' dates or ranges as integers, indexed by hit. One that
 // has only upper bounds is mirrored, so that every search is for the greatest

@@ -1,0 +1,62 @@
+package reference
+
+import (
+	"math"
+	"strings"
+
+	"github.com/onepass/onepass/views"
+)
+
+// DuplicateError says that two records answer the same search.
+type DuplicateError struct {
+	// First and Second are the records' positions.
+	First, Second int64
+	Key           string
+}
+
+func (e *DuplicateError) Error() string { return "two reference records have the key " + e.Key }
+
+// conflict is the earliest record, in input order, that repeats one before it.
+type conflict struct{ first, second int32 }
+
+var noConflict = conflict{second: math.MaxInt32}
+
+// note records that two hits answer the same search. A record with an empty key answers none.
+func (l *load) note(c *conflict, a, b int32) {
+	a, b = min(a, b), max(a, b)
+	if l.spec.Duplicates != views.RefuseDuplicates || b >= c.second {
+		return
+	}
+	if p, i := l.piece(b); !p.keys.HasEmpty(i) {
+		*c = conflict{a, b}
+	}
+}
+
+func (l *load) refuse(c conflict) error {
+	if c == noConflict {
+		return nil
+	}
+	first, i := l.piece(c.first)
+	second, j := l.piece(c.second)
+	return &DuplicateError{
+		First:  first.columns[l.position].number(i),
+		Second: second.columns[l.position].number(j),
+		Key:    strings.TrimPrefix(show(l.spec.Keys, second.keys.Key(l.spec.Keys, j), 0)+l.showBounds(c.second), noKey+" "),
+	}
+}
+
+// prefer returns which of two records that answer the same search is found. The first may be 0.
+func (l *load) prefer(a, b int32, c *conflict) int32 {
+	if a == 0 {
+		return b
+	}
+	l.note(c, a, b)
+	return winner(l.spec.Duplicates, a, b)
+}
+
+func winner(rule views.Duplicates, a, b int32) int32 {
+	if rule == views.LastDuplicate {
+		return max(a, b)
+	}
+	return min(a, b)
+}

@@ -1,0 +1,55 @@
+package reference
+
+import (
+	"cmp"
+	"slices"
+)
+
+// load is a builder's records in input order.
+type load struct {
+	*Builder
+	writers []*writer
+	pieces  []*piece
+	rows    int
+	columns []*column
+}
+
+// gather takes the pieces over from the builder, so that they are freed with the load.
+func (b *Builder) gather() *load {
+	l := &load{Builder: b, writers: b.writers, columns: make([]*column, len(b.stored))}
+	b.writers = nil
+	slices.SortStableFunc(l.writers, func(x, y *writer) int { return cmp.Compare(len(y.pieces), len(x.pieces)) })
+	for _, w := range l.writers {
+		l.pieces, w.pieces = append(l.pieces, w.pieces...), nil
+	}
+	slices.SortStableFunc(l.pieces, func(x, y *piece) int { return cmp.Compare(x.unit, y.unit) })
+	for _, p := range l.pieces {
+		p.first = l.rows + 1
+		l.rows += p.rows
+	}
+	return l
+}
+
+// piece returns the piece that holds a hit, and the hit's place in it.
+func (l *load) piece(hit int32) (*piece, int) {
+	i, _ := slices.BinarySearchFunc(l.pieces, int(hit)+1, func(p *piece, next int) int { return cmp.Compare(p.first, next) })
+	return l.pieces[i-1], int(hit) - l.pieces[i-1].first
+}
+
+// arrange settles which record answers each search, given the ID of each record's key.
+func (l *load) arrange(t *Table, ids []int32) error {
+	c := noConflict
+	switch groups := t.index.Len(); {
+	case l.rows == 0:
+	case l.spec.Range != nil:
+		t.ranges = l.newRanges(ids, groups, &c)
+	case l.dated():
+		t.dates = l.newDates(ids, groups, &c)
+	case groups < l.rows:
+		t.chosen = make([]int32, groups+1)
+		for row, id := range ids {
+			t.chosen[id] = l.prefer(t.chosen[id], int32(row+1), &c)
+		}
+	}
+	return l.refuse(c)
+}
