@@ -6,6 +6,7 @@ import (
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -63,14 +64,12 @@ func (a *integers) fill(p *piece, s *strip, recoded []int32) {
 	}
 }
 
-func fetchNumbersGo(a *integers, dst *[vector.Size]int64, hits *keys.IDs, rows vector.Rows) {
+// fetchGo keeps its loop short, so that the processor reaches the next rows' cache misses while it waits for one.
+func fetchGo[T int32 | int64](a *integers, dst *[vector.Size]T, hits *keys.IDs, rows vector.Rows) {
+	cells, stride, surplus := raw.Of(a.cells), a.stride, a.surplus()
+	_, _ = dst[0], hits[0]
 	for _, row := range rows {
-		dst[row%vector.Size] = a.at(hits[row%vector.Size])
-	}
-}
-
-func fetchCodesGo(a *integers, dst, hits *keys.IDs, rows vector.Rows) {
-	for _, row := range rows {
-		dst[row%vector.Size] = int32(a.at(hits[row%vector.Size]))
+		i := row % vector.Size
+		dst[i] = T(int64(cells.From(int(hits[i])*stride).Little(0)) << (surplus % 64) >> (surplus % 64))
 	}
 }

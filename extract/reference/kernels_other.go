@@ -2,4 +2,4 @@
 
 package reference
 
-var fetchNumbers, fetchCodes, countVersions = fetchNumbersGo, fetchCodesGo, countVersionsGo
+var fetchNumbers, fetchCodes, countVersions = fetchGo[int64], fetchGo[int32], countVersionsGo

@@ -34,9 +34,9 @@ func TestKernelsAgreeWithTheirGoTwins(t *testing.T) {
 		want.hits = got.hits
 		rows, mirror := vectortest.Rows(r, vector.Size), -r.Int64N(2)
 		fetchNumbers(&columns[0], &got.numbers, &got.hits, rows)
-		fetchNumbersGo(&columns[0], &want.numbers, &want.hits, rows)
+		fetchGo[int64](&columns[0], &want.numbers, &want.hits, rows)
 		fetchCodes(&columns[1], &got.codes, &got.hits, rows)
-		fetchCodesGo(&columns[1], &want.codes, &want.hits, rows)
+		fetchGo[int32](&columns[1], &want.codes, &want.hits, rows)
 		got.crowded = countVersions(versions, &asOf, mirror, rows, &got.hits)
 		want.crowded = countVersionsGo(versions, &asOf, mirror, rows, &want.hits)
 		if got != want {

@@ -21,35 +21,47 @@ var (
 	mergeCodes   merger[int32] = mergeGo
 )
 
-// mark sets each word of holds in which asked has a row.
-func mark(holds, asked *vector.Mask, test func(row int) bool) {
-	for i := range asked {
-		if asked[i] == 0 {
-			continue
-		}
-		var word uint64
-		for row := range 64 {
-			word = word>>1 | raw.One[uint64](test(64*i+row))<<63
-		}
-		holds[i] = word
+// The marking kernels set each word of holds in which asked has a row.
+
+// wordOf tests the 64 rows of a mask's i-th word. It is small enough to be inlined, and so then is the test.
+func wordOf(i int, test func(row uint) bool) (word uint64) {
+	for row := range uint(64) {
+		word = word>>1 | raw.One[uint64](test((64*uint(i)+row)%vector.Size))<<63
 	}
+	return word
 }
 
 func markGreaterGo(holds *vector.Mask, a, b int64s, asked *vector.Mask) {
-	mark(holds, asked, func(row int) bool { return a[row] > b[row] })
+	for i := range asked {
+		if asked[i] != 0 {
+			holds[i] = wordOf(i, func(row uint) bool { return a[row] > b[row] })
+		}
+	}
 }
 
 func markEqualGo(holds *vector.Mask, a, b int64s, asked *vector.Mask) {
-	mark(holds, asked, func(row int) bool { return a[row] == b[row] })
+	for i := range asked {
+		if asked[i] != 0 {
+			holds[i] = wordOf(i, func(row uint) bool { return a[row] == b[row] })
+		}
+	}
 }
 
 func markMatchingGo(holds *vector.Mask, words int64s, keep, want uint64, asked *vector.Mask) {
-	mark(holds, asked, func(row int) bool { return uint64(words[row])&keep == want })
+	for i := range asked {
+		if asked[i] != 0 {
+			holds[i] = wordOf(i, func(row uint) bool { return uint64(words[row])&keep == want })
+		}
+	}
 }
 
 // markAnsweredGo takes a bit for each code.
 func markAnsweredGo(holds *vector.Mask, codes *[vector.Size]int32, answers []uint32, asked *vector.Mask) {
-	mark(holds, asked, func(row int) bool { return answers[uint32(codes[row])/32]>>(uint32(codes[row])%32)&1 != 0 })
+	for i := range asked {
+		if asked[i] != 0 {
+			holds[i] = wordOf(i, func(row uint) bool { return answers[uint32(codes[row])/32]>>(uint32(codes[row])%32)&1 != 0 })
+		}
+	}
 }
 
 // A merger sets every row of dst: from in if it is one of the rows, and otherwise from out.

@@ -1,16 +1,26 @@
 package keys
 
-import "github.com/onepass/onepass/internal/vector"
+import (
+	"runtime"
+
+	"github.com/onepass/onepass/internal/vector"
+)
 
 // slotNumbers holds each row's first slot.
 type slotNumbers = [vector.Size]uint32
 
-// aimGo sets each row's first slot. Its twin in assembly also prefetches them.
+// aimGo sets each row's first slot, and brings it into the cache. Its twin in assembly
+// prefetches. Go cannot, but loads that nothing waits for overlap nearly as well.
 func aimGo(slots []slot, low *[vector.Size]int64, high *[vector.Size]uint32, rows vector.Rows, first *slotNumbers) {
 	for _, row := range rows {
 		i := row % vector.Size
 		first[i] = hash(low[i], high[i]) & uint32(len(slots)-1)
 	}
+	var touched int32
+	for _, row := range rows {
+		touched |= slots[first[row%vector.Size]].id
+	}
+	runtime.KeepAlive(touched)
 }
 
 // ahead is how many rows probe's aim keeps ahead of its search, so that slots are

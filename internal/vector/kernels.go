@@ -10,28 +10,41 @@ import (
 // Those that set dst report whether it has a row.
 
 func uniteGo(dst, a, b *Mask) bool {
+	var rows uint64
 	for i := range dst {
 		dst[i] = a[i] | b[i]
+		rows |= dst[i]
 	}
-	return *dst != none
+	return rows != 0
 }
 
 func intersectGo(dst, a, b *Mask) bool {
+	var rows uint64
 	for i := range dst {
 		dst[i] = a[i] & b[i]
+		rows |= dst[i]
 	}
-	return *dst != none
+	return rows != 0
 }
 
 func subtractGo(dst, a, b *Mask) bool {
+	var rows uint64
 	for i := range dst {
 		dst[i] = a[i] &^ b[i]
+		rows |= dst[i]
 	}
-	return *dst != none
+	return rows != 0
 }
 
 // exceedsGo reports whether a has a row that b lacks.
-func exceedsGo(a, b *Mask) bool { return subtractGo(new(Mask), a, b) }
+func exceedsGo(a, b *Mask) bool {
+	for i := range a {
+		if a[i]&^b[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
 
 func countGo(m *Mask) (n int) {
 	for _, word := range m {
