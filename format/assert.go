@@ -28,7 +28,8 @@ type assertCounts struct {
 }
 
 func (a *assertCounts) add(other *assertCounts) {
-	a.rows, a.failed = a.rows+other.rows, a.failed+other.failed
+	a.rows += other.rows
+	a.failed += other.failed
 	a.first.merge(other.first)
 	a.firstFailed.merge(other.firstFailed)
 }
@@ -43,7 +44,7 @@ func (a *assertion) test(c *calculator, b *vector.Batch) error {
 	a.counts.first.offer(c.tally.unit, func() string { return a.show(c, b, int(b.Rows[0])) })
 	if failed.Any() {
 		a.counts.failed += int64(failed.Count())
-		a.counts.firstFailed.offer(c.tally.unit, func() string { return a.show(c, b, firstRow(&failed)) })
+		a.counts.firstFailed.offer(c.tally.unit, func() string { return a.show(c, b, failed.First()) })
 	}
 	return nil
 }
@@ -68,17 +69,19 @@ func (a *assertion) show(c *calculator, b *vector.Batch, row int) string {
 	return values
 }
 
+// spellNode shows one side of a comparison. A number keeps all its decimals, in whatever form it was worked out.
 func spellNode(n *compute.Node, row int) string {
 	var only vector.Mask
 	only.Set(row)
 	n.Need(&only)
-	if kind := n.Column.Kind; (kind == value.KindNumber || kind == value.KindFraction) && !n.Vector.Empty.Has(row) {
-		if rounded, ok := n.Number(row).Round(n.Column.Scale, value.Cut); ok && kind == value.KindNumber {
-			return string(value.AppendDecimal(nil, rounded, n.Column.Scale))
-		}
-		return n.Number(row).String()
+	kind := n.Column.Kind
+	if n.Vector.Empty.Has(row) || kind != value.KindNumber && kind != value.KindFraction {
+		return spell(n.Column.Type, n.Vector, row)
 	}
-	return spell(n.Column.Type, n.Vector, row)
+	if scaled, fits := n.Number(row).Round(n.Column.Scale, value.Cut); fits && kind == value.KindNumber {
+		return string(value.AppendDecimal(nil, scaled, n.Column.Scale))
+	}
+	return n.Number(row).String()
 }
 
 // judge returns the outcome of each of a view's asserts, and an error if one does not hold.

@@ -5,16 +5,16 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/onepass/onepass/format/formattest"
+	. "github.com/onepass/onepass/format/formattest"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
 // benchmark sends sorted rows: three to a period, and about thirty to a customer.
 func benchmark(b *testing.B, kind views.Kind, o views.Output) {
-	view := newView(kind, []views.Column{
-		key("customer", textType), key("period", wholeType),
-		aggregated("balance", moneyType, views.Sum), aggregated("units", wholeType, views.Sum), aggregated("lines", wholeType, views.Count),
+	view := NewView(kind, []views.Column{
+		Key("customer", Text), Key("period", Whole),
+		Aggregated("balance", Money, views.Sum), Aggregated("units", Whole, views.Sum), Aggregated("lines", Whole, views.Count),
 	})
 	view.Outputs = []views.Output{o}
 	var schema vector.Schema
@@ -37,7 +37,7 @@ func benchmark(b *testing.B, kind views.Kind, o views.Output) {
 			batch.Columns[3].Low[row], batch.Columns[4].Low[row] = r.Int64N(500), 1
 		}
 	}
-	formattest.Benchmark(b, view, batches)
+	Benchmark(b, view, batches)
 }
 
 func BenchmarkSummary(b *testing.B) {

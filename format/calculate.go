@@ -41,7 +41,8 @@ type calculator struct {
 	tally *tally
 	// formulas go with stage.calculated.
 	formulas []*formula
-	cell     []byte
+	// cell is room to try whether a sum fits.
+	cell []byte
 }
 
 func newCalculator(p *plan, s stage, t *tally) *calculator {
@@ -86,21 +87,15 @@ func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
 		if fault.Reason == compute.DividedByZero {
 			undivided.Add(&fault.Rows)
 		} else if fault.Policy == views.Fail {
-			row := firstRow(&fault.Rows)
+			row := fault.Rows.First()
 			return c.errorAt(b, row, f.subject, fault.Explain(row))
 		}
 	}
 	if undivided.Any() {
-		c.tally.dividedByZero(f.subject, c.stage, undivided.Count(), func() string { return c.describe(b, firstRow(&undivided)) })
+		first := func() string { return c.describe(b, undivided.First()) }
+		c.tally.dividedByZero(division{f.subject, c.stage.level()}, undivided.Count(), first)
 	}
 	return nil
-}
-
-func firstRow(m *vector.Mask) int {
-	for row := range m.All() {
-		return row
-	}
-	return -1
 }
 
 // checkFit sees that a column of sums keeps to its digits and, on the rows, to its stated length.
@@ -111,12 +106,14 @@ func (c *calculator) checkFit(b *vector.Batch, column int) error {
 		return nil
 	}
 	for _, row := range b.Rows {
-		n, reason := v.Int(int(row)), ""
-		if n.Digits() > sumDigits {
+		n := v.Int(int(row))
+		var reason string
+		switch {
+		case n.Digits() > sumDigits:
 			reason = fmt.Sprintf("has more than %d digits: give the column fewer decimals", sumDigits)
-		} else if stated && !c.fits(declared, n) {
+		case stated && !c.fits(declared, n):
 			reason = fmt.Sprintf("does not fit the column's type and length of %d: change them, or leave the length out", declared.Format.Length)
-		} else {
+		default:
 			continue
 		}
 		sum := value.AppendDecimal(nil, n, declared.Type.Scale)
@@ -125,6 +122,7 @@ func (c *calculator) checkFit(b *vector.Batch, column int) error {
 	return nil
 }
 
+// extremesFit reports whether the least and the greatest of a narrow vector fit, as all between then do.
 func (c *calculator) extremesFit(column *views.Column, v *vector.Vector, rows vector.Rows) bool {
 	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, row := range rows {
@@ -170,8 +168,5 @@ func spell(t value.Type, v *vector.Vector, row int) string {
 	if v.Empty.Has(row) {
 		return "empty"
 	}
-	if t.Spanned() {
-		return t.Show(value.Int128{}, v.Bytes(row))
-	}
-	return t.Show(v.Int(row), nil)
+	return v.Show(t, row)
 }

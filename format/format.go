@@ -1,12 +1,25 @@
 // Package format is the format phase: the control-break engine that turns a
-// view's extracted rows into its outputs. Each output format has a package
-// beneath it, and format/output is what they share.
+// view's extracted rows into its outputs.
 //
-// A Formatter takes a view's rows as a vector.Sink, sorted unless the view is
-// extract-only. Each thread works through its own units: it makes a row of each
-// group, calculates, applies having and asserts, and renders. Only a limit, the
-// totals and a report's breaks need to know of earlier units, and a sequence
-// hands that along. No result depends on the threads or on where units end.
+// A run makes one [Phase], and opens a [Formatter] for each view. That takes the
+// view's rows as a vector.Sink, sorted unless the view is extract-only, and is
+// closed once every unit has ended. No result depends on the threads or on where
+// units end. On each thread, a batch passes through:
+//
+//	worker    makes a row of each group, calculates, applies having and asserts
+//	follower  applies the limit, and learns from the units before which groups go on
+//	totaller  sums each level's groups, and has a weaver put the totals between the rows
+//	writers   hand the lines to every output
+//
+// Only the middle two need to know of other units, so a view with no limit and
+// no totals goes without them.
+//
+// Each file format has a package beneath this one. Beside those are:
+//
+//	output    what a format is given and must give, and the parts that all share
+//	cell      prints values as text, a batch at a time
+//	split     makes a file for each value of a column, in any format
+//	compress  gzip, zstd and deflate on all threads
 package format
 
 import (
@@ -42,37 +55,32 @@ type Phase struct {
 // NewPhase starts the format phase.
 func NewPhase(ctx context.Context, options Options) *Phase {
 	options.Threads, options.Views = max(options.Threads, 1), max(options.Views, 1)
-	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(host.Clock{RunDate: options.RunDate, Now: options.Now})}
+	clock := host.Clock{RunDate: options.RunDate, Now: options.Now}
+	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(clock)}
 }
 
 // Open starts a view's outputs. The schema describes view.Extracted(). The units
 // of a Summary view hold whole groups. Host views are opened one at a time, in
 // the order of their IDs.
 func (p *Phase) Open(view *views.View, schema vector.Schema) (*Formatter, error) {
-	f := &Formatter{ctx: p.ctx, plan: newPlan(view, schema)}
-	// A Host view makes its own groups, but may as well start from the partial ones that it would accept from the extract phase.
-	if view.Kind == views.Summary && (view.Host == nil || view.Summarise) {
-		f.plan.addSummary()
-	}
-	totalled := showsTotals(view)
-	if totalled {
-		f.plan.addTotals()
-	}
+	plan := newPlan(view, schema)
+	f := &Formatter{ctx: p.ctx, plan: plan}
 	// Half the view's memory is for rows that wait their turn, if any might.
 	memory := p.options.Memory / int64(p.options.Views)
-	ordered := view.Limit > 0 || totalled && len(f.plan.keys)+len(f.plan.levels) > 0
-	if ordered || view.Host != nil {
+	if plan.ordered || view.Host != nil {
 		memory /= 2
 	}
 	for _, o := range view.Outputs {
-		file, err := p.openOutput(f.plan, o, memory/int64(len(view.Outputs)))
+		file, err := p.openOutput(plan, o, memory/int64(len(view.Outputs)))
 		if err != nil {
 			return nil, err
 		}
-		f.files, f.plan.inTurn = append(f.files, file), f.plan.inTurn || file.inTurn
+		f.files = append(f.files, file)
+		plan.inTurn = plan.inTurn || file.inTurn
 	}
-	if ordered || f.plan.inTurn {
-		f.sequence, f.hold = newSequence(f.plan), memory/int64(p.options.Threads)
+	if plan.sequenced() {
+		f.sequence = newSequence(plan)
+		f.hold = memory / int64(p.options.Threads)
 	}
 	return f, nil
 }

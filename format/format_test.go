@@ -6,25 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/format/formattest"
+	. "github.com/onepass/onepass/format/formattest"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
 
-func rowsOf(lines ...string) (rows [][]string) {
-	for _, line := range lines {
-		rows = append(rows, strings.Split(line, ","))
-	}
-	return rows
-}
-
-func run(t *testing.T, view *views.View, lines ...string) formattest.Result {
-	t.Helper()
-	return formattest.Run(t, formattest.Input{View: view, Rows: rowsOf(lines...)})
-}
-
-func wantError(t *testing.T, got formattest.Result, want string) {
+func wantError(t *testing.T, got Result, want string) {
 	t.Helper()
 	if got.Err == nil || got.Err.Error() != want {
 		t.Errorf("got error: %v\nwant:      %s", got.Err, want)
@@ -32,23 +20,23 @@ func wantError(t *testing.T, got formattest.Result, want string) {
 }
 
 func TestCalculationsMayComeInAnyOrder(t *testing.T) {
-	double := views.Arithmetic(views.OpAdd, read(2, moneyType), read(2, moneyType), value.Exact)
-	hidden := aggregated("amount", moneyType, views.Sum)
+	double := views.Arithmetic(views.OpAdd, Read(2, Money), Read(2, Money), value.Exact)
+	hidden := Aggregated("amount", Money, views.Sum)
 	hidden.Hidden = true
-	view := newView(views.Summary, []views.Column{
-		calculated("half", quotient(read(1, double.Type), views.Integer(4))), calculated("double", double), hidden,
+	view := NewView(views.Summary, []views.Column{
+		Calculated("half", Quotient(Read(1, double.Type), views.Integer(4))), Calculated("double", double), hidden,
 	}, views.CSV)
-	if got := string(run(t, view, "1.00", "2.01").Files["csv"]); got != "half,double\n1.51,6.02\n" {
+	if got := string(RunLines(t, view, "1.00", "2.01").Files["csv"]); got != "half,double\n1.51,6.02\n" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestDivisionsByZeroAreCounted(t *testing.T) {
-	view := newView(views.Summary, []views.Column{
-		key("entity", textType), key("account", textType), aggregated("amount", moneyType, views.Sum), aggregated("units", wholeType, views.Sum),
-		calculated("price", quotient(read(2, moneyType), read(3, wholeType))),
+	view := NewView(views.Summary, []views.Column{
+		Key("entity", Text), Key("account", Text), Aggregated("amount", Money, views.Sum), Aggregated("units", Whole, views.Sum),
+		Calculated("price", Quotient(Read(2, Money), Read(3, Whole))),
 	}, views.CSV, views.Report)
-	got := run(t, view, "A,1,5,2", "B,1,5,0", "B,2,5,0", "C,1,5,"+empty)
+	got := RunLines(t, view, "A,1,5,2", "B,1,5,0", "B,2,5,0", "C,1,5,"+Empty)
 	if want := "entity,account,amount,units,price\nA,1,5.00,2,2.50\nB,1,5.00,0,\nB,2,5.00,0,\nC,1,5.00,,\n"; string(got.Files["csv"]) != want {
 		t.Errorf("got %q", got.Files["csv"])
 	}
@@ -63,56 +51,56 @@ func TestDivisionsByZeroAreCounted(t *testing.T) {
 }
 
 func TestAssert(t *testing.T) {
-	lines, stated := read(1, wholeType), read(2, wholeType)
+	lines, stated := Read(1, Whole), Read(2, Whole)
 	tie := func(text string, condition *views.Expr) *views.View {
-		view := newView(views.Summary, []views.Column{
-			key("batch", wholeType), aggregated("lines", wholeType, views.Count), aggregated("stated", wholeType, views.Max),
+		view := NewView(views.Summary, []views.Column{
+			Key("batch", Whole), Aggregated("lines", Whole, views.Count), Aggregated("stated", Whole, views.Max),
 		}, views.CSV)
 		view.Asserts = []views.Assert{{Text: text, Condition: condition}}
 		return view
 	}
 	equal := tie("lines = stated", views.Compare(lines, views.Equal, stated))
 
-	got := run(t, equal, "1,1,2", "1,1,2", "2,1,1")
+	got := RunLines(t, equal, "1,1,2", "1,1,2", "2,1,1")
 	want := []control.Asserted{{Text: "lines = stated", Holds: true, Rows: 2}}
 	if got.Err != nil || !reflect.DeepEqual(got.Counts[0].Asserts, want) {
 		t.Errorf("got %+v and %v", got.Counts, got.Err)
 	}
-	wantError(t, run(t, equal), "view ledger: assert lines = stated fails because the view has no rows")
-	wantError(t, run(t, equal, "1,1,"+empty), "view ledger: assert lines = stated fails: lines is 1, stated is empty on the row for batch 1")
-	wantError(t, run(t, equal, "1,1,1", "2,1,1", "3,1,7", "4,1,1", "5,1,9", "6,1,8"),
+	wantError(t, RunLines(t, equal), "view ledger: assert lines = stated fails because the view has no rows")
+	wantError(t, RunLines(t, equal, "1,1,"+Empty), "view ledger: assert lines = stated fails: lines is 1, stated is empty on the row for batch 1")
+	wantError(t, RunLines(t, equal, "1,1,1", "2,1,1", "3,1,7", "4,1,1", "5,1,9", "6,1,8"),
 		"view ledger: assert lines = stated fails on 3 of 6 rows; on the first, lines is 1, stated is 7 on the row for batch 3")
 
 	sum := tie("lines + 2 = stated", views.Compare(views.Arithmetic(views.OpAdd, lines, views.Integer(2), value.Exact), views.Equal, stated))
-	wantError(t, run(t, sum, "1,1,4"),
+	wantError(t, RunLines(t, sum, "1,1,4"),
 		"view ledger: assert lines + 2 = stated fails: lines is 1, stated is 4, the left side is 3, the right side is 4 on the row for batch 1")
 }
 
 func TestSumsMustFit(t *testing.T) {
-	amount := aggregated("amount", moneyType, views.Sum)
-	columns := func() []views.Column { return []views.Column{key("entity", textType), amount} }
+	amount := Aggregated("amount", Money, views.Sum)
+	columns := func() []views.Column { return []views.Column{Key("entity", Text), amount} }
 	huge := strings.Repeat("9", 29)
-	wantError(t, run(t, newView(views.Summary, columns(), views.CSV), "A,"+huge, "A,1"),
+	wantError(t, RunLines(t, NewView(views.Summary, columns(), views.CSV), "A,"+huge, "A,1"),
 		`view ledger: column amount, on the row for entity "A": the sum 100000000000000000000000000000.00 has more than 31 digits: give the column fewer decimals`)
-	wantError(t, run(t, newView(views.Summary, columns(), views.Report), "A,"+huge, "B,1"),
+	wantError(t, RunLines(t, NewView(views.Summary, columns(), views.Report), "A,"+huge, "B,1"),
 		`view ledger: column amount, on the grand total: the sum 100000000000000000000000000000.00 has more than 31 digits: give the column fewer decimals`)
-	if got := run(t, newView(views.Summary, columns(), views.CSV), "A,"+huge, "B,1"); got.Err != nil {
+	if got := RunLines(t, NewView(views.Summary, columns(), views.CSV), "A,"+huge, "B,1"); got.Err != nil {
 		t.Errorf("a total that nothing shows: %v", got.Err)
 	}
 
 	amount.Format = value.Format{Usage: value.Packed, Length: 3, Decimals: 2, Signed: true}
-	if got := run(t, newView(views.Summary, columns(), views.Report), "A,-999.99", "B,-999.99"); got.Err != nil {
+	if got := RunLines(t, NewView(views.Summary, columns(), views.Report), "A,-999.99", "B,-999.99"); got.Err != nil {
 		t.Errorf("a total need not fit a stated length: %v", got.Err)
 	}
-	wantError(t, run(t, newView(views.Summary, columns(), views.CSV), "A,1", "B,-999.99", "B,-0.01"),
+	wantError(t, RunLines(t, NewView(views.Summary, columns(), views.CSV), "A,1", "B,-999.99", "B,-0.01"),
 		`view ledger: column amount, on the row for entity "B": the sum -1000.00 does not fit the column's type and length of 3: change them, or leave the length out`)
 }
 
 // TestAFailureLeavesNoThreadWaiting feeds the units as the sort does, which cancels nothing.
 func TestAFailureLeavesNoThreadWaiting(t *testing.T) {
-	view := newView(views.Detail, []views.Column{key("entity", textType), subtotalled("amount", moneyType)}, views.Report, views.CSV)
+	view := NewView(views.Detail, []views.Column{Key("entity", Text), Subtotalled("amount", Money)}, views.Report, views.CSV)
 	rows := slices.Concat(slices.Repeat([]string{"A," + strings.Repeat("9", 28)}, 50), slices.Repeat([]string{"B,1"}, 500))
-	if got := run(t, view, rows...); got.Err == nil || !strings.Contains(got.Err.Error(), "more than 31 digits") {
+	if got := RunLines(t, view, rows...); got.Err == nil || !strings.Contains(got.Err.Error(), "more than 31 digits") {
 		t.Errorf("got %v", got.Err)
 	}
 }

@@ -28,16 +28,19 @@ func (f *Formatter) Writer() vector.Writer { return f.newWorker() }
 func (f *Formatter) newWorker() *worker {
 	t := f.newTally()
 	if f.sequence == nil {
-		return newWorker(f.plan, t, newWriters(f.files), false)
+		return newWorker(f.plan, t, newWriters(f.files))
 	}
-	return newWorker(f.plan, t, f.newFollower(t), true)
+	return newWorker(f.plan, t, f.newFollower(t))
 }
 
 func (f *Formatter) newFollower(t *tally) *follower {
 	return &follower{
-		ctx: f.ctx, plan: f.plan, sequence: f.sequence, memory: f.hold,
-		totals: newTotals(f.plan, newWriters(f.files), t),
-		held:   held{schema: f.plan.schema},
+		ctx:      f.ctx,
+		plan:     f.plan,
+		sequence: f.sequence,
+		memory:   f.hold,
+		totaller: newTotaller(f.plan, newWriters(f.files), t),
+		held:     held{schema: f.plan.schema},
 	}
 }
 
@@ -49,6 +52,7 @@ func (f *Formatter) newTally() *tally {
 	return t
 }
 
+// total adds up what the threads have counted.
 func (f *Formatter) total() *tally {
 	total := newTally(f.plan)
 	for _, t := range f.tallies {
@@ -71,10 +75,13 @@ func (f *Formatter) Close() (control.Formatted, error) {
 		Events:       total.events(view.Name),
 	}
 	for i, column := range f.plan.controlled {
-		counts.Totals = append(counts.Totals, total.totals[i].Decimal(column.Type.Scale))
+		counts.Totals = append(counts.Totals, total.controls[i].Decimal(column.Type.Scale))
 	}
 	if view.Limit > 0 && total.kept > view.Limit {
 		counts.RowsWritten, counts.LimitReached = view.Limit, true
+	}
+	if err := total.footing.check(f.plan); err != nil {
+		return counts, err
 	}
 	var err error
 	if counts.Asserts, err = judge(view, total.asserts); err != nil {
@@ -88,7 +95,7 @@ func (f *Formatter) Close() (control.Formatted, error) {
 	return counts, nil
 }
 
-// writeEnding writes what only the end of the input can tell.
+// writeEnding writes what only the end of the input can tell, as one more unit.
 func (f *Formatter) writeEnding() error {
 	p, total := f.plan, f.total()
 	switch {
@@ -97,7 +104,7 @@ func (f *Formatter) writeEnding() error {
 	case len(p.levels) > 0:
 		t := f.newTally()
 		t.unit = total.units
-		return f.newFollower(t).finish(t.unit)
+		return newTotaller(p, newWriters(f.files), t).finish(t.unit, f.sequence.open)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package format
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/format/dataset"
@@ -12,6 +11,7 @@ import (
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/format/parquet"
 	"github.com/onepass/onepass/format/report"
+	"github.com/onepass/onepass/format/split"
 	"github.com/onepass/onepass/format/xlsx"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/vector"
@@ -28,6 +28,7 @@ type file struct {
 	inTurn bool
 }
 
+// openers has every format but the report, which needs a style as well.
 var openers = map[views.OutputFormat]output.Opener{
 	views.CSV:     csv.Open,
 	views.Fixed:   fixed.Open,
@@ -38,36 +39,55 @@ var openers = map[views.OutputFormat]output.Opener{
 	views.XLSX:    xlsx.Open,
 }
 
-func hasTotals(o views.Output) bool {
+func showsTotals(o views.Output) bool {
 	return o.Format == views.Report || o.Format == views.XLSX || o.Format == views.HTML
 }
 
-func showsTotals(view *views.View) bool { return slices.ContainsFunc(view.Outputs, hasTotals) }
-
 func (p *Phase) openOutput(pl *plan, o views.Output, memory int64) (file, error) {
-	spec, open := p.spec(pl, o, memory), openers[o.Format]
-	switch {
-	case pl.view.Host != nil:
+	spec := p.spec(pl, o, memory)
+	if pl.view.Host != nil {
 		hosted, err := p.hosted.Open(p.ctx, pl.view, spec)
 		if err != nil {
 			return file{}, err
 		}
 		return file{Sink: hosted, close: hosted.Close, inTurn: hosted.InTurn()}, nil
-	case o.Format == views.Report:
-		open = p.reportStyle(pl).Open
-	case open == nil:
-		return file{}, fmt.Errorf("view %s: there is no output format %q", pl.view.Name, o.Format)
 	}
-	opened, err := output.Open(p.ctx, spec, open)
-	return file{Sink: opened, showsTotals: hasTotals(o), close: func(counts *control.Formatted) error {
+	open, err := p.opener(pl, o)
+	if err != nil {
+		return file{}, err
+	}
+	opened, err := open(p.ctx, spec)
+	if err != nil {
+		return file{}, err
+	}
+	return file{Sink: opened, showsTotals: showsTotals(o), close: func(counts *control.Formatted) error {
 		result, err := opened.Close()
+		if err != nil {
+			return err
+		}
 		counts.Events = append(counts.Events, result.Events...)
-		if err == nil && result.Rows != counts.RowsWritten {
+		if result.Rows != counts.RowsWritten {
 			return fmt.Errorf("out of balance: view %s has %s, and %s got %s",
 				pl.view.Name, control.Plural(counts.RowsWritten, "row"), o.Name, control.Count(result.Rows))
 		}
-		return err
-	}}, err
+		return nil
+	}}, nil
+}
+
+func (p *Phase) opener(pl *plan, o views.Output) (output.Opener, error) {
+	open := openers[o.Format]
+	if o.Format == views.Report {
+		open = p.reportStyle(pl).Open
+	}
+	switch {
+	case open == nil:
+		return nil, fmt.Errorf("view %s: there is no output format %q", pl.view.Name, o.Format)
+	case o.Discard:
+		return output.Discard, nil
+	case o.SplitBy != nil:
+		return split.Opener(open), nil
+	}
+	return open, nil
 }
 
 func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
@@ -75,7 +95,7 @@ func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
 		Output: o, View: pl.view.Name, Title: pl.view.Title, Keys: pl.keys,
 		Stage: p.options.Stage, Scratch: p.options.Scratch, Memory: memory, Threads: p.options.Threads,
 	}
-	if hasTotals(o) {
+	if showsTotals(o) {
 		spec.Levels = len(pl.levels)
 	}
 	for i, c := range pl.view.Columns {
@@ -93,11 +113,10 @@ func (p *Phase) reportStyle(pl *plan) report.Style {
 			style.PageKeys = k + 1
 		}
 	}
-	summed := func(a views.Aggregate) bool { return a == views.Sum || a == views.Count }
 	for i, c := range pl.view.Columns {
 		style.Columns = append(style.Columns, report.ColumnStyle{
 			Width:    c.Width,
-			Amount:   summed(c.Aggregate) || summed(c.Subtotal) || c.Calculate != nil,
+			Amount:   sums(c.Aggregate) || sums(c.Subtotal) || c.Calculate != nil,
 			Totalled: pl.hasTotal(i),
 		})
 	}

@@ -3,6 +3,7 @@ package format
 import (
 	"slices"
 
+	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -24,6 +25,8 @@ type plan struct {
 	rows    stage
 	// levels has the total lines over no keys, one key, and so on.
 	levels []level
+	// ordered is set if a unit needs to know of the units before it: for a limit, totals or page breaks.
+	ordered bool
 	// inTurn is set if the outputs must be written one unit after another.
 	inTurn bool
 }
@@ -39,6 +42,14 @@ type stage struct {
 	calculated []int
 }
 
+// level returns what the outputs call the stage's lines.
+func (s stage) level() uint8 {
+	if s.total {
+		return uint8(s.keys)
+	}
+	return output.Row
+}
+
 // level is the total lines over the rows that share some leading keys.
 type level struct {
 	stage
@@ -48,7 +59,12 @@ type level struct {
 }
 
 func newPlan(view *views.View, schema vector.Schema) *plan {
-	p := &plan{view: view, schema: make(vector.Schema, len(view.Columns)), extracted: view.Extracted(), controlled: view.Summed()}
+	p := &plan{
+		view:       view,
+		schema:     make(vector.Schema, len(view.Columns)),
+		extracted:  view.Extracted(),
+		controlled: view.Summed(),
+	}
 	for i, c := range view.Columns {
 		p.schema[i].Type = c.Type
 	}
@@ -63,15 +79,29 @@ func newPlan(view *views.View, schema vector.Schema) *plan {
 	for column := range view.Columns {
 		p.addCalculation(column, seen)
 	}
+	// A Host view makes its own groups, but may as well start from the partial ones that it would accept from the extract phase.
+	if view.Kind == views.Summary && (view.Host == nil || view.Summarise) {
+		p.addSummary()
+	}
+	totalled := slices.ContainsFunc(view.Outputs, showsTotals)
+	if totalled {
+		p.addTotals()
+	}
+	p.ordered = view.Limit > 0 || totalled && (len(p.keys) > 0 || len(p.levels) > 0)
 	return p
 }
 
+// sequenced reports whether the view's units take turns, and so must say which keys their rows share.
+func (p *plan) sequenced() bool { return p.ordered || p.inTurn }
+
+// addCalculation lists a calculated column, after those that it reads.
 func (p *plan) addCalculation(column int, seen []bool) {
 	calculate := p.view.Columns[column].Calculate
 	if calculate == nil || seen[column] {
 		return
 	}
-	seen[column], p.schema[column].Optional = true, true
+	seen[column] = true
+	p.schema[column].Optional = true
 	for _, operand := range operands(calculate) {
 		p.addCalculation(operand, seen)
 	}
@@ -93,23 +123,26 @@ func (p *plan) addSummary() {
 	for _, column := range p.extracted {
 		c := p.aggregate(column, p.view.Columns[column].Aggregate, &p.rows)
 		p.summary = append(p.summary, c)
-		p.schema[column].Optional = c.Optional || len(p.keys) == 0 && c.Func != aggregate.Count
+		p.schema[column].Optional = c.Optional || len(p.keys) == 0 && c.Func != views.Count
 	}
 }
 
+func sums(how views.Aggregate) bool { return how == views.Sum || how == views.Count }
+
+// aggregate has a stage combine a column's values, and gives a sum room to grow.
 func (p *plan) aggregate(column int, how views.Aggregate, s *stage) aggregate.Column {
-	if how == views.Sum || how == views.Count {
+	if sums(how) {
 		p.schema[column].Digits = value.MaxDigits
 		s.summed = append(s.summed, column)
 	}
-	return aggregate.Column{Column: p.schema[column], Func: aggregate.Func(how), Name: p.view.Columns[column].Name}
+	return aggregate.Column{Column: p.schema[column], Func: how, Name: p.view.Columns[column].Name}
 }
 
 // addTotals adds a level for every group that can have several rows, if there is a total to show.
 func (p *plan) addTotals() {
 	depths := len(p.keys) + 1
 	if p.view.Kind == views.Summary {
-		depths--
+		depths-- // the rows that share every key are one row already
 	}
 	for depth := range depths {
 		p.levels = append(p.levels, p.newLevel(depth))
@@ -136,7 +169,8 @@ func (p *plan) newLevel(depth int) level {
 		} else if !slices.Contains(keys, column) {
 			continue
 		}
-		l.columns, l.aggregates = append(l.columns, column), append(l.aggregates, p.aggregate(column, c.Subtotal, &l.stage))
+		l.columns = append(l.columns, column)
+		l.aggregates = append(l.aggregates, p.aggregate(column, c.Subtotal, &l.stage))
 	}
 	// A calculation has a total if it reads totals, and nothing else but the line's keys.
 	isTotalled := func(column int) bool { return slices.Contains(totalled, column) }
@@ -145,7 +179,8 @@ func (p *plan) newLevel(depth int) level {
 		c := p.view.Columns[column]
 		reads := operands(c.Calculate)
 		if !c.NoTotal && isMissing(column) && slices.ContainsFunc(reads, isTotalled) && !slices.ContainsFunc(reads, isMissing) {
-			l.calculated, totalled = append(l.calculated, column), append(totalled, column)
+			l.calculated = append(l.calculated, column)
+			totalled = append(totalled, column)
 		}
 	}
 	return l

@@ -11,14 +11,12 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/format"
-	"github.com/onepass/onepass/format/formattest"
+	. "github.com/onepass/onepass/format/formattest"
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
-
-const empty = formattest.Empty
 
 // TestAgainstOracle holds random views to an engine that has all the rows at once and knows no units.
 func TestAgainstOracle(t *testing.T) {
@@ -28,7 +26,7 @@ func TestAgainstOracle(t *testing.T) {
 
 	for seed := range uint64(100) {
 		c := newCase(rand.New(rand.NewPCG(seed, 0)))
-		got := formattest.Run(t, c.Input)
+		got := Run(t, c.Input)
 		if got.Err != nil {
 			t.Fatalf("seed %d: %v", seed, got.Err)
 		}
@@ -50,8 +48,8 @@ func TestAnOutputThatLosesRowsIsOutOfBalance(t *testing.T) {
 		file, err := html(ctx, spec)
 		return lossy{file}, err
 	}
-	view := newView(views.Detail, []views.Column{key("batch", wholeType)}, views.HTML)
-	wantError(t, run(t, view, "1", "2", "3"), "out of balance: view ledger has 3 rows, and html got 2")
+	view := NewView(views.Detail, []views.Column{Key("batch", Whole)}, views.HTML)
+	wantError(t, RunLines(t, view, "1", "2", "3"), "out of balance: view ledger has 3 rows, and html got 2")
 }
 
 type lossy struct{ output.File }
@@ -82,7 +80,7 @@ func openListing(ctx context.Context, spec output.Spec) (output.File, error) {
 			}
 			for i, v := range b.Columns {
 				if look := spec.Columns[i].Look(); v.Empty.Has(int(row)) {
-					dst = append(dst, "|"+empty...)
+					dst = append(dst, "|"+Empty...)
 				} else {
 					dst = look.Append(append(dst, '|'), v, int(row))
 				}
@@ -100,7 +98,7 @@ func (l listing) Close() (output.Result, error) {
 
 // testCase has its keys, then an amount, a count, some other columns, and last amount / count.
 type testCase struct {
-	formattest.Input
+	Input
 	keys int
 }
 
@@ -111,25 +109,25 @@ func newCase(r *rand.Rand) testCase {
 	}
 	var columns []views.Column
 	for k := range keys {
-		if columns = append(columns, key(fmt.Sprint("key", k), textType)); r.IntN(2) == 0 {
-			columns[k].Type = wholeType
+		if columns = append(columns, Key(fmt.Sprint("key", k), Text)); r.IntN(2) == 0 {
+			columns[k].Type = Whole
 		}
 	}
 	picks := []views.Aggregate{views.Min, views.Max, views.First, views.Last}
-	columns = append(columns, aggregated("amount", moneyType, views.Sum), aggregated("count", wholeType, views.Count),
-		aggregated("number", moneyType, picks[r.IntN(4)]), aggregated("text", textType, picks[r.IntN(4)]),
-		calculated("mean", quotient(read(keys, moneyType), read(keys+1, wholeType))))
+	columns = append(columns, Aggregated("amount", Money, views.Sum), Aggregated("count", Whole, views.Count),
+		Aggregated("number", Money, picks[r.IntN(4)]), Aggregated("text", Text, picks[r.IntN(4)]),
+		Calculated("mean", Quotient(Read(keys, Money), Read(keys+1, Whole))))
 	columns[keys+2+r.IntN(2)].Subtotal *= views.Aggregate(r.IntN(2))
-	view := newView(kind, columns, views.CSV, views.HTML)
+	view := NewView(kind, columns, views.CSV, views.HTML)
 	if r.IntN(2) == 0 {
-		view.Having = views.Compare(read(keys, moneyType), views.Greater, views.Integer(0))
+		view.Having = views.Compare(Read(keys, Money), views.Greater, views.Integer(0))
 	}
 	rows := make([][]string, r.IntN([]int{2, 30, 300, 1500}[r.IntN(4)]))
 	if r.IntN(3) == 0 {
 		view.Limit = 1 + r.Int64N(int64(len(rows)+1))
 	}
 	values, huge := 1+r.IntN(9), []string{"", "", "00000000000000000000"}[r.IntN(3)]
-	sometimes := func(cell string) string { return []string{cell, empty}[r.IntN(10)/9] }
+	sometimes := func(cell string) string { return []string{cell, Empty}[r.IntN(10)/9] }
 	money := func() string { return sometimes(fmt.Sprintf("%d%s.%02d", 2*r.IntN(99)-97, huge, r.IntN(100))) }
 	for i := range rows {
 		for range keys {
@@ -138,7 +136,7 @@ func newCase(r *rand.Rand) testCase {
 		rows[i] = append(rows[i], money(), fmt.Sprint(r.IntN(2)), money(), sometimes(strings.Repeat("xy", r.IntN(30))))
 	}
 	slices.SortStableFunc(rows, func(a, b []string) int { return slices.Compare(a[:keys], b[:keys]) })
-	return testCase{formattest.Input{View: view, Rows: rows}, keys}
+	return testCase{Input{View: view, Rows: rows}, keys}
 }
 
 func number(cell string) *big.Rat {
@@ -149,7 +147,7 @@ func number(cell string) *big.Rat {
 func combine(c views.Column, how views.Aggregate, rows [][]string, column int) string {
 	var cells []string
 	for _, row := range rows {
-		if row[column] != empty {
+		if row[column] != Empty {
 			cells = append(cells, row[column])
 		}
 	}
@@ -159,7 +157,7 @@ func combine(c views.Column, how views.Aggregate, rows [][]string, column int) s
 	}
 	switch {
 	case how == views.NoAggregate, cells == nil && how != views.Count:
-		return empty
+		return Empty
 	case how == views.Min:
 		return slices.MinFunc(cells, order)
 	case how == views.Max:
@@ -190,8 +188,8 @@ func (c testCase) line(group [][]string, keys int, how func(views.Column) views.
 
 func (c testCase) withMean(line []string) []string {
 	amount, count := line[c.keys], line[c.keys+1]
-	if amount == empty || count == "0" {
-		return append(slices.Clone(line), empty)
+	if amount == Empty || count == "0" {
+		return append(slices.Clone(line), Empty)
 	}
 	mean := new(big.Rat).Quo(number(amount), number(count)).FloatString(2) // rounds half away from zero
 	return append(slices.Clone(line), strings.Replace(mean, "-0.00", "0.00", 1))
@@ -226,7 +224,7 @@ func (c testCase) shownRows() (rows [][]string) {
 		rows = append(rows, c.line(nil, 0, byAggregate))
 	}
 	if c.Having != nil {
-		rows = slices.DeleteFunc(rows, func(row []string) bool { return row[c.keys] == empty || number(row[c.keys]).Sign() <= 0 })
+		rows = slices.DeleteFunc(rows, func(row []string) bool { return row[c.keys] == Empty || number(row[c.keys]).Sign() <= 0 })
 	}
 	if c.Limit > 0 {
 		rows = rows[:min(int(c.Limit), len(rows))]

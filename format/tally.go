@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/vector"
@@ -16,17 +17,17 @@ type tally struct {
 	unit, units vector.Unit
 	// read is the rows that came in, made the view's rows, and kept those that passed having.
 	read, made, kept int64
-	// totals are those of the rows made.
-	totals    []aggregate.ControlTotal
+	// controls are the control totals of the rows made.
+	controls  []aggregate.ControlTotal
+	footing   footing
 	asserts   []assertCounts
 	divisions map[division]*divisionCount
 }
 
-// division is a formula that has divided by zero, on the lines that have so many keys.
+// division is a formula that has divided by zero, on the lines of one level.
 type division struct {
 	subject string
-	keys    int
-	total   bool
+	level   uint8
 }
 
 type divisionCount struct {
@@ -44,7 +45,7 @@ type earliest struct {
 // offer keeps the first text of a thread, whose units ascend.
 func (e *earliest) offer(unit vector.Unit, text func() string) {
 	if !e.known {
-		*e = earliest{true, unit, text()}
+		*e = earliest{known: true, unit: unit, text: text()}
 	}
 }
 
@@ -56,8 +57,10 @@ func (e *earliest) merge(other earliest) {
 
 func newTally(p *plan) *tally {
 	return &tally{
-		totals:  make([]aggregate.ControlTotal, len(p.controlled)),
-		asserts: make([]assertCounts, len(p.view.Asserts)), divisions: map[division]*divisionCount{},
+		controls:  make([]aggregate.ControlTotal, len(p.controlled)),
+		footing:   newFooting(p),
+		asserts:   make([]assertCounts, len(p.view.Asserts)),
+		divisions: map[division]*divisionCount{},
 	}
 }
 
@@ -68,18 +71,19 @@ func (t *tally) countOf(d division) *divisionCount {
 	return t.divisions[d]
 }
 
-func (t *tally) dividedByZero(subject string, s stage, lines int, first func() string) {
-	c := t.countOf(division{subject, s.keys, s.total})
+func (t *tally) dividedByZero(d division, lines int, first func() string) {
+	c := t.countOf(d)
 	c.count += int64(lines)
 	c.first.offer(t.unit, first)
 }
 
 func (t *tally) add(other *tally) {
 	t.units = max(t.units, other.units)
-	t.read, t.made, t.kept = t.read+other.read, t.made+other.made, t.kept+other.kept
-	for i := range t.totals {
-		t.totals[i].Merge(other.totals[i])
-	}
+	t.read += other.read
+	t.made += other.made
+	t.kept += other.kept
+	mergeTotals(t.controls, other.controls)
+	t.footing.merge(&other.footing)
 	for i := range t.asserts {
 		t.asserts[i].add(&other.asserts[i])
 	}
@@ -90,13 +94,25 @@ func (t *tally) add(other *tally) {
 	}
 }
 
+func mergeTotals(totals, others []aggregate.ControlTotal) {
+	for i := range totals {
+		totals[i].Merge(others[i])
+	}
+}
+
 // events has one for each formula's rows, and one for its totals.
 func (t *tally) events(view string) (events []control.Event) {
 	const onRows, onTotals = "a division by zero left the value empty", "a division by zero left a total empty"
 	for _, d := range slices.SortedFunc(maps.Keys(t.divisions), compareDivisions) {
 		c := t.divisions[d]
-		event := control.Event{Kind: control.DividedByZero, Subject: "view " + view + ", " + d.subject, What: onRows, Count: c.count, First: c.first.text}
-		if d.total {
+		event := control.Event{
+			Kind:    control.DividedByZero,
+			Subject: "view " + view + ", " + d.subject,
+			What:    onRows,
+			Count:   c.count,
+			First:   c.first.text,
+		}
+		if d.level != output.Row {
 			event.What = onTotals
 		}
 		if last := len(events) - 1; last >= 0 && events[last].Subject == event.Subject && events[last].What == event.What {
@@ -110,12 +126,5 @@ func (t *tally) events(view string) (events []control.Event) {
 
 // compareDivisions puts each subject's rows first, and then its totals from the innermost out.
 func compareDivisions(a, b division) int {
-	order := cmp.Or(cmp.Compare(a.subject, b.subject), cmp.Compare(b.keys, a.keys))
-	if order == 0 && a.total != b.total {
-		if a.total {
-			return 1
-		}
-		return -1
-	}
-	return order
+	return cmp.Or(cmp.Compare(a.subject, b.subject), cmp.Compare(b.level, a.level))
 }

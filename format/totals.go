@@ -32,11 +32,12 @@ func (g *openGroups) discard() error {
 	return nil
 }
 
-// totals is one thread's way to the outputs: it writes rows, and a total line wherever a group ends.
-type totals struct {
-	plan *plan
-	out  writers
-	open openGroups
+// totaller is one thread's way to the outputs: it writes rows, and a total line wherever a group ends.
+type totaller struct {
+	plan    *plan
+	out     writers
+	footing *footing
+	open    openGroups
 	// ended has, for each level, the lines of the groups that the current batch ends.
 	ended       []vector.Batch
 	calculators []*calculator
@@ -47,36 +48,34 @@ type totals struct {
 	projected  vector.Batch
 }
 
-// preview is what a unit adds to the last group of one level.
-type preview struct {
-	total *vector.Batch
-	// broken is set if that group starts after the unit's first row.
-	broken bool
-}
-
-func newTotals(p *plan, out writers, t *tally) *totals {
-	s := &totals{
-		plan: p, out: out,
-		open: newOpenGroups(p), own: newOpenGroups(p), spare: newOpenGroups(p),
+func newTotaller(p *plan, out writers, counts *tally) *totaller {
+	t := &totaller{
+		plan:     p,
+		out:      out,
+		footing:  &counts.footing,
+		open:     newOpenGroups(p),
+		own:      newOpenGroups(p),
+		spare:    newOpenGroups(p),
 		previews: make([]preview, len(p.levels)),
 	}
 	if len(p.levels) == 0 {
-		return s
+		return t
 	}
-	empty := newVectors(p.schema)
+	// A total line is empty but for the columns that its level supplies.
+	empty := p.schema.Vectors()
 	for _, v := range empty {
 		v.Empty = vector.FirstMask(vector.Size)
 	}
 	for _, l := range p.levels {
-		s.ended = append(s.ended, vector.Batch{Columns: slices.Clone(empty)})
-		s.calculators = append(s.calculators, newCalculator(p, l.stage, t))
+		t.ended = append(t.ended, vector.Batch{Columns: slices.Clone(empty)})
+		t.calculators = append(t.calculators, newCalculator(p, l.stage, counts))
 	}
-	s.weaver = newWeaver(p.schema, s.ended, out.totalled)
-	return s
+	t.weaver = newWeaver(p.schema, t.ended, out.totalled, t.footing)
+	return t
 }
 
 // project returns the columns of a batch that a level takes in.
-func (t *totals) project(depth int, b *vector.Batch, rows vector.Rows) *vector.Batch {
+func (t *totaller) project(depth int, b *vector.Batch, rows vector.Rows) *vector.Batch {
 	t.projected = vector.Batch{Rows: rows, Columns: t.projected.Columns[:0], Shared: b.Shared}
 	for _, column := range t.plan.levels[depth].columns {
 		t.projected.Columns = append(t.projected.Columns, b.Columns[column])
@@ -84,7 +83,7 @@ func (t *totals) project(depth int, b *vector.Batch, rows vector.Rows) *vector.B
 	return &t.projected
 }
 
-func (t *totals) write(b *vector.Batch) error {
+func (t *totaller) write(b *vector.Batch) error {
 	if len(t.ended) == 0 {
 		return t.out.Write(b)
 	}
@@ -93,104 +92,50 @@ func (t *totals) write(b *vector.Batch) error {
 	}
 	for depth, runs := range t.open.levels {
 		groups, err := runs.Add(t.project(depth, b, b.Rows))
-		if err == nil {
-			err = t.prepare(depth, groups)
-		}
 		if err != nil {
 			return err
 		}
+		if err := t.prepare(depth, groups); err != nil {
+			return err
+		}
 	}
+	t.footing.addRows(b.Columns, b.Rows)
 	started := t.open.started
 	t.open.started = true
 	return t.weaver.weave(b, started)
 }
 
-// close ends every group.
-func (t *totals) close() error {
-	if !t.open.started || len(t.ended) == 0 {
-		return nil
+// finish writes the totals of the groups that the last unit left open, as a unit of their own.
+func (t *totaller) finish(unit vector.Unit, open openGroups) error {
+	if err := t.out.Begin(unit); err != nil {
+		return err
 	}
-	for depth, runs := range t.open.levels {
-		groups, err := runs.Close()
-		if err == nil {
-			err = t.prepare(depth, groups)
+	if open.started {
+		for depth, runs := range open.levels {
+			groups, err := runs.Close()
+			if err != nil {
+				return err
+			}
+			if err := t.prepare(depth, groups); err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		if err := t.weaver.finish(); err != nil {
 			return err
 		}
 	}
-	return t.weaver.finish()
+	return t.out.End()
 }
 
 // prepare makes total lines of the groups that a level has ended.
-func (t *totals) prepare(depth int, groups *vector.Batch) error {
+func (t *totaller) prepare(depth int, groups *vector.Batch) error {
 	lines := &t.ended[depth]
-	if lines.Rows = groups.Rows; len(lines.Rows) == 0 {
+	lines.Rows = groups.Rows
+	if len(lines.Rows) == 0 {
 		return nil
 	}
 	for i, column := range t.plan.levels[depth].columns {
 		lines.Columns[column] = groups.Columns[i]
 	}
 	return t.calculators[depth].complete(lines)
-}
-
-// preview sums up the last group of each level in a unit's dense batches.
-func (t *totals) preview(batches []*vector.Batch) error {
-	for depth, runs := range t.own.levels {
-		first, from := lastBreak(batches, depth)
-		p := &t.previews[depth]
-		p.broken = first > 0 || from > 0
-		for _, b := range batches[first:] {
-			if _, err := runs.Add(t.project(depth, b, b.Rows[from:])); err != nil {
-				return err
-			}
-			from = 0
-		}
-		var err error
-		if p.total, err = runs.Close(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// lastBreak finds the first row of the last group at a depth.
-func lastBreak(batches []*vector.Batch, depth int) (batch, row int) {
-	for batch = len(batches) - 1; depth > 0 && batch >= 0; batch-- {
-		b := batches[batch]
-		for row = len(b.Rows) - 1; row >= 0; row-- {
-			if int(b.Shared[row]) < depth {
-				return batch, row
-			}
-		}
-	}
-	return 0, 0
-}
-
-// overtake takes over the groups that are open before a previewed unit, and
-// leaves in their place those that will be open after it. The unit's first row
-// has that many keys in common with the row before.
-func (t *totals) overtake(open *openGroups, shared int) error {
-	for depth, p := range t.previews {
-		before, err := open.levels[depth].Close()
-		if err != nil {
-			return err
-		}
-		if _, err := t.open.levels[depth].Add(before); err != nil {
-			return err
-		}
-		after := t.spare.levels[depth]
-		if !p.broken && shared >= depth {
-			if _, err := after.Add(before); err != nil {
-				return err
-			}
-		}
-		p.total.Shared[0] = uint8(depth)
-		if _, err := after.Add(p.total); err != nil {
-			return err
-		}
-	}
-	t.open.started = open.started
-	*open, t.spare = openGroups{levels: t.spare.levels, started: true}, *open
-	return nil
 }

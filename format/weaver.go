@@ -7,14 +7,16 @@ import (
 
 // weaver puts total lines between the rows, in batches of both.
 type weaver struct {
-	out totalWriters
+	out     totalWriters
+	footing *footing
 	// totals has a strand for each level.
 	totals []strand
 	rows   strand
 
 	lines  vector.Batch
-	levels [vector.Size]uint8
-	n      int
+	levels output.Levels
+	// n is how many lines have a place.
+	n int
 }
 
 // strand is one source of lines, and the places in the batch that it has been given.
@@ -25,8 +27,8 @@ type strand struct {
 	places vector.Rows
 }
 
-func newWeaver(schema vector.Schema, totals []vector.Batch, out totalWriters) *weaver {
-	w := &weaver{out: out, lines: vector.Batch{Columns: newVectors(schema), Shared: new([vector.Size]uint8)}}
+func newWeaver(schema vector.Schema, totals []vector.Batch, out totalWriters, f *footing) *weaver {
+	w := &weaver{out: out, footing: f, lines: vector.Batch{Columns: schema.Vectors(), Shared: new([vector.Size]uint8)}}
 	for depth := range totals {
 		w.totals = append(w.totals, strand{Batch: &totals[depth]})
 	}
@@ -85,19 +87,25 @@ func (w *weaver) flush() error {
 	}
 	w.rows.copyTo(w.lines.Columns)
 	for depth := range w.totals {
-		w.totals[depth].copyTo(w.lines.Columns)
+		places := w.totals[depth].copyTo(w.lines.Columns)
+		w.footing.addTotals(depth, w.lines.Columns, places)
 	}
-	w.lines.Rows, w.n = vector.FirstRows(w.n), 0
+	w.lines.Rows = vector.FirstRows(w.n)
+	w.n = 0
 	return w.out.WriteLines(&w.lines, &w.levels)
 }
 
-func (s *strand) copyTo(columns []*vector.Vector) {
-	if len(s.places) == 0 {
-		return
+// copyTo copies the strand's next lines to their places, and returns those, which last until it is given another.
+func (s *strand) copyTo(columns []*vector.Vector) vector.Rows {
+	places := s.places
+	if len(places) == 0 {
+		return nil
 	}
-	rows := s.Rows[s.taken:][:len(s.places)]
+	rows := s.Rows[s.taken:][:len(places)]
 	for i, v := range columns {
-		v.CopyRows(s.places, s.Columns[i], rows)
+		v.CopyRows(places, s.Columns[i], rows)
 	}
-	s.taken, s.places = s.taken+len(rows), s.places[:0]
+	s.taken += len(rows)
+	s.places = places[:0]
+	return places
 }

@@ -15,8 +15,6 @@ type worker struct {
 	plan  *plan
 	tally *tally
 	out   vector.Writer
-	// ordered is set if out needs to know which keys rows share.
-	ordered bool
 
 	groups     *aggregate.Runs
 	calculator *calculator
@@ -27,12 +25,13 @@ type worker struct {
 	kept   [vector.Size]uint16
 	shared [vector.Size]uint8
 	// gap is the fewest keys shared since the last row that was kept.
-	gap    uint8
+	gap uint8
+	// failed is set once the groups have given an error, after which End leaves them alone.
 	failed bool
 }
 
-func newWorker(p *plan, t *tally, out vector.Writer, ordered bool) *worker {
-	w := &worker{plan: p, tally: t, out: out, ordered: ordered, calculator: newCalculator(p, p.rows, t)}
+func newWorker(p *plan, t *tally, out vector.Writer) *worker {
+	w := &worker{plan: p, tally: t, out: out, calculator: newCalculator(p, p.rows, t)}
 	w.batch.Columns = make([]*vector.Vector, len(p.schema))
 	if p.summary != nil {
 		w.groups = aggregate.NewRuns(p.summary, len(p.keys))
@@ -41,13 +40,18 @@ func newWorker(p *plan, t *tally, out vector.Writer, ordered bool) *worker {
 		w.having = newFormula(p, "having", p.view.Having)
 	}
 	for i, a := range p.view.Asserts {
-		w.assertions = append(w.assertions, assertion{newFormula(p, "assert "+a.Text, a.Condition), a.Condition, &t.asserts[i]})
+		w.assertions = append(w.assertions, assertion{
+			formula:   newFormula(p, "assert "+a.Text, a.Condition),
+			condition: a.Condition,
+			counts:    &t.asserts[i],
+		})
 	}
 	return w
 }
 
 func (w *worker) Begin(unit vector.Unit) error {
-	w.tally.unit, w.tally.units, w.gap = unit, unit+1, 0
+	w.tally.unit, w.tally.units = unit, unit+1
+	w.gap = 0
 	return w.out.Begin(unit)
 }
 
@@ -99,7 +103,7 @@ func (w *worker) writeRows(in *vector.Batch) error {
 	}
 	w.tally.made += int64(len(b.Rows))
 	for i, column := range w.plan.controlled {
-		w.tally.totals[i].Add(in.Columns[column.Place], in.Rows)
+		w.tally.controls[i].Add(in.Columns[column.Place], in.Rows)
 	}
 	if err := w.calculator.complete(b); err != nil {
 		return err
@@ -112,7 +116,7 @@ func (w *worker) writeRows(in *vector.Batch) error {
 		rows.Keep(&w.having.node.Holds)
 		b.Rows, b.Shared = rows.Rows(&w.kept), nil
 	}
-	if w.ordered {
+	if w.plan.sequenced() {
 		b.Shared = w.sharedWithKept(in)
 	}
 	if len(b.Rows) == 0 {

@@ -38,7 +38,7 @@ func (f fanOut[W]) End() (err error) {
 // totalWriters are the writers that show totals, as one.
 type totalWriters struct{ fanOut[output.TotalWriter] }
 
-func (t totalWriters) WriteLines(b *vector.Batch, levels *[vector.Size]uint8) error {
+func (t totalWriters) WriteLines(b *vector.Batch, levels *output.Levels) error {
 	return t.each(func(w output.TotalWriter) error { return w.WriteLines(b, levels) })
 }
 

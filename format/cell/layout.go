@@ -3,7 +3,6 @@ package cell
 import (
 	"encoding/binary"
 	"slices"
-	"sync"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -19,8 +18,6 @@ type Field struct {
 	Lead, Before, After, Empty string
 	// Blank stands for a value that prints as nothing.
 	Blank string
-	// Custom, if set, prints the field's values in place of its Look.
-	Custom func(dst []byte, v *vector.Vector, row int) []byte
 }
 
 // Syntax is what a file format does to text.
@@ -57,14 +54,16 @@ type printer struct {
 // NewLayout returns the layout of lines that hold the fields and then end.
 func NewLayout(fields []Field, end string, syntax Syntax) *Layout {
 	l := &Layout{fields: make([]printer, len(fields)), end: end}
-	recoders := recoders{syntax: &syntax}
+	recoders := map[value.Charset]*recoder{}
 	for i, f := range fields {
 		p := &l.fields[i]
 		p.Field, p.syntax = f, &syntax
 		switch {
-		case f.Custom != nil:
 		case f.Spanned():
-			p.text = &textPrinter{look: f.Look, syntax: &syntax, recoder: recoders.of(f.Charset)}
+			if recoders[f.Charset] == nil {
+				recoders[f.Charset] = newRecoder(f.Charset, &syntax)
+			}
+			p.text = &textPrinter{look: f.Look, syntax: &syntax, recoder: recoders[f.Charset]}
 		case f.spelled() || syntax.touchesNumbers():
 			p.escaped = true
 		default:
@@ -137,12 +136,14 @@ func (p *printer) enclosesCells(v *vector.Vector) bool {
 	return p.Blank != "" || (p.Empty != "" || p.Before != "" || p.After != "") && v.Empty.Any()
 }
 
+// print fills a strip in the quickest way that its values allow.
 func (p *printer) print(s *strip, w *workspace, v *vector.Vector, rows vector.Rows) {
 	switch {
 	case p.text != nil:
 		p.text.print(s, w, v, rows)
 	case p.picture != nil && isNarrow(v, rows) && p.picture.print(s, w.numbers(v, rows)):
-	case p.Custom == nil && !p.escaped && p.Kind == value.KindNumber:
+		// The picture held them all.
+	case !p.escaped && p.Kind == value.KindNumber:
 		printNumbers(s, v, rows, p.Scale)
 	default:
 		p.printEach(s, w, v, rows)
@@ -165,8 +166,6 @@ func (p *printer) printEach(s *strip, w *workspace, v *vector.Vector, rows vecto
 		start := len(arena)
 		switch {
 		case v.Empty.Has(int(row)):
-		case p.Custom != nil:
-			arena = p.Custom(arena, v, int(row))
 		case p.escaped:
 			w.utf8 = p.Append(w.utf8[:0], v, int(row))
 			arena, _ = p.syntax.Escape(arena, w.utf8)
@@ -197,31 +196,6 @@ func (p *printer) enclose(s *strip, w *workspace, v *vector.Vector, rows vector.
 	s.own(arena)
 }
 
-// workspace is the memory of one call. Sharing it keeps it warm, and keeps the
-// cost of an idle output to nothing.
-type workspace struct {
-	strips []strip
-	dense  bool
-	noted  int
-
-	low             [stripRows]int64
-	starts, lengths [stripRows]uint32
-	marks           []uint32
-	decoded         vector.Vector
-	utf8, spare     []byte
-}
-
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
-
-func takeWorkspace(strips int, rows vector.Rows) (*workspace, []strip) {
-	w := workspaces.Get().(*workspace)
-	if more := strips - len(w.strips); more > 0 {
-		w.strips = append(w.strips, make([]strip, more)...)
-	}
-	w.noted, w.dense = 0, rows.Dense()
-	return w, w.strips[:strips]
-}
-
 // isNarrow reports whether Low alone holds the listed rows.
 func isNarrow(v *vector.Vector, rows vector.Rows) bool {
 	if v.Form == vector.Narrow {
@@ -232,19 +206,4 @@ func isNarrow(v *vector.Vector, rows vector.Rows) bool {
 		differ |= v.High[row%vector.Size] ^ v.Low[row%vector.Size]>>63
 	}
 	return differ == 0
-}
-
-// numbers returns the low halves of the listed rows, side by side.
-func (w *workspace) numbers(v *vector.Vector, rows vector.Rows) []int64 {
-	return pick(&w.low, v.Low, rows, w.dense)
-}
-
-func pick[T any](room *[stripRows]T, all *[vector.Size]T, rows vector.Rows, dense bool) []T {
-	if dense {
-		return all[rows[0]:][:len(rows)]
-	}
-	for i, row := range rows {
-		room[uint(i)%stripRows] = all[row%vector.Size]
-	}
-	return room[:len(rows)]
 }

@@ -5,16 +5,20 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 
 const (
+	// slot is the bytes in which a picture prints one value.
 	slot = 16
 	// pictureDigits leaves a slot room for a sign and a point.
 	pictureDigits = 14
 	pictureLimit  = 1e14
-	asciiZeros    = 0x3030303030303030
+	// noDigit makes a vector shuffle give zero.
+	noDigit    = 0x80
+	asciiZeros = '0' * raw.EachByte
 )
 
 // touchesNumbers reports whether a plain number or date can hold a special character.
@@ -23,7 +27,7 @@ func (s *Syntax) touchesNumbers() bool { return strings.ContainsAny(s.Special, "
 // picture prints values below pictureLimit at the right of slots of their own.
 // Leading zeros are printed too, and left out of the span.
 type picture struct {
-	// shuffle says which of sixteen digits each place shows, or 0x80 for none;
+	// shuffle says which of sixteen digits each place shows, or noDigit;
 	// fill makes it a character.
 	shuffle, fill [slot]byte
 	// kept marks, in two slots, the place where a value starts at the latest.
@@ -50,7 +54,7 @@ func pictureOf(t value.Type) *picture {
 	p.kept[slot-len(shown)], p.kept[2*slot-len(shown)] = 1, 1
 	digit := byte(slot)
 	for place := slot - 1; place >= 0; place-- {
-		p.shuffle[place] = 0x80
+		p.shuffle[place] = noDigit
 		if p.fill[place] == '0' {
 			digit--
 			p.shuffle[place] = digit
@@ -67,9 +71,10 @@ func (p *picture) print(s *strip, values []int64) bool {
 	return printSlots(arena, s.spans[:len(values)], values, p)
 }
 
+// printSlotsPortable prints each value in its slot of the arena, and reports whether all were below pictureLimit.
 func printSlotsPortable(arena []byte, spans []span, values []int64, p *picture) bool {
 	for i, n := range values {
-		magnitude := uint64(max(n, -n))
+		magnitude := value.Magnitude(n)
 		if magnitude >= pictureLimit {
 			return false
 		}
@@ -101,13 +106,16 @@ func putSixteen(dst []byte, n uint64) (digits int) {
 	return 16 - zeros
 }
 
+// putDay ends a slot with CCYY-MM-DD: the century, and then a word for the rest.
 func putDay(cell []byte, ccyymmdd uint64) (length int) {
 	d := eightDigits(ccyymmdd) | asciiZeros
 	binary.LittleEndian.PutUint16(cell[6:], uint16(d))
-	binary.LittleEndian.PutUint64(cell[8:], d>>16&0xFFFF|'-'<<16|d>>32&0xFFFF<<24|'-'<<40|d>>48<<48)
+	yy, mm, dd := d>>16&0xFFFF, d>>32&0xFFFF, d>>48
+	binary.LittleEndian.PutUint64(cell[8:], yy|'-'<<16|mm<<24|'-'<<40|dd<<48)
 	return len("CCYY-MM-DD")
 }
 
+// putSlot ends a slot with a number.
 func putSlot(cell []byte, magnitude uint64, negative bool, scale int) (length int) {
 	if scale == 0 {
 		return sign(cell, max(putSixteen(cell, magnitude), 1), negative)
@@ -151,9 +159,7 @@ func printNumbers(s *strip, v *vector.Vector, rows vector.Rows, scale int) {
 
 // putDigits prints the magnitude of n at the right of cell, in at least least digits, and counts them.
 func putDigits(cell []byte, n value.Int128, least int) (digits int) {
-	if n.High < 0 {
-		n = n.Neg()
-	}
+	n = n.Abs()
 	high, low := uint64(n.High), n.Low
 	for high != 0 || low >= 1e16 {
 		var last uint64

@@ -71,11 +71,3 @@ func copyShort(dst, src []byte) int {
 	*(*[shortCell]byte)(dst) = [shortCell]byte(src[:shortCell])
 	return len(src)
 }
-
-// The kernels, which have vector twins on some machines.
-var (
-	join       = joinPortable
-	printSlots = printSlotsPortable
-	pack       = packPortable
-	recode     = recodePortable
-)

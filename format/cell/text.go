@@ -14,7 +14,7 @@ import (
 
 // recoder turns the ordinary characters of one charset into ASCII.
 type recoder struct {
-	// plain is 0 for a byte that needs a closer look.
+	// plain has the ASCII of each byte, or 0 if it needs a closer look.
 	plain [256]byte
 	// suspect is 1 for a byte that needs one when it comes first.
 	suspect [256]byte
@@ -25,26 +25,17 @@ type recoder struct {
 	runes *[256]rune // nil for UTF-8
 }
 
-// recoders makes a recoder once for each charset of a layout.
-type recoders struct {
-	syntax *Syntax
-	made   map[value.Charset]*recoder
-}
-
-func (rs *recoders) of(charset value.Charset) *recoder {
-	if r := rs.made[charset]; r != nil {
-		return r
-	}
+func newRecoder(charset value.Charset, syntax *Syntax) *recoder {
 	r := &recoder{blank: charset.Blank(), runes: charset.Runes()}
 	for b := range 256 {
 		c := rune(b)
 		if r.runes != nil {
 			c = r.runes[b]
 		}
-		if c >= ' ' && c < utf8.RuneSelf && !strings.ContainsRune(rs.syntax.Special, c) {
+		if c >= ' ' && c < utf8.RuneSelf && !strings.ContainsRune(syntax.Special, c) {
 			r.plain[b] = byte(c)
 		}
-		if strings.ContainsRune(rs.syntax.Suspect, c) {
+		if strings.ContainsRune(syntax.Suspect, c) {
 			r.suspect[b] = 1
 		}
 		step := r.plain[b]
@@ -53,10 +44,6 @@ func (rs *recoders) of(charset value.Charset) *recoder {
 		}
 		r.steps[b/16][b%16], r.steps[b/16][16+b%16] = step, step
 	}
-	if rs.made == nil {
-		rs.made = map[value.Charset]*recoder{}
-	}
-	rs.made[charset] = r
 	return r
 }
 
@@ -150,6 +137,7 @@ func (t *textPrinter) mend(dst, recoded, stored []byte) []byte {
 
 // packPortable copies values into arena, with spans that leave out their trailing
 // blanks. It returns the bytes used, and whether a value may start with a suspect byte.
+// The last argument promises its twin that no value is longer than shortCell.
 func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, _ bool) (n int, suspect bool) {
 	var seen byte
 	for i := range spans {
@@ -177,64 +165,4 @@ func recodePortable(text []byte, marks []uint32, r *recoder) (special bool) {
 		at += next
 		marks[at/block] |= 1 << (at % block)
 	}
-}
-
-// largestPrinted bounds the dictionaries that are printed ahead: beyond it the
-// copy would cost memory that nobody has counted.
-const largestPrinted = 4 << 20
-
-// printedDictionary is a dictionary with every entry ready to copy.
-type printedDictionary struct {
-	of      *vector.Dictionary
-	data    []byte
-	spans   []span
-	noted   []bool // nil if no entry is
-	longest int
-}
-
-// printed returns the dictionary printed ahead, or nil. That is done when there
-// have been enough rows to pay for it, by the thread that finds so.
-func (t *textPrinter) printed(of *vector.Dictionary, rows int) *printedDictionary {
-	if d := t.entries.Load(); d != nil && d.of == of {
-		return d
-	}
-	due, seen := 8*int64(of.Len()), t.coded.Add(int64(rows))
-	if seen < due || seen-int64(rows) >= due || of.Memory() > largestPrinted {
-		return nil
-	}
-	d := &printedDictionary{of: of, spans: make([]span, of.Len())}
-	var text []byte
-	for code := range d.spans {
-		start, noted := len(d.data), false
-		text = t.look.appendText(text[:0], of.Bytes(int32(code)))
-		if d.data, noted = t.syntax.Escape(d.data, text); noted {
-			if d.noted == nil {
-				d.noted = make([]bool, len(d.spans))
-			}
-			d.noted[code] = true
-		}
-		d.spans[code] = span{uint32(start), uint32(len(d.data) - start)}
-		d.longest = max(d.longest, len(d.data)-start)
-	}
-	d.data = slices.Grow(d.data, block)
-	t.entries.Store(d)
-	return d
-}
-
-func (d *printedDictionary) print(s *strip, codes *[vector.Size]int32, rows vector.Rows) (noted int) {
-	size, spans := 0, d.spans
-	for i, row := range rows {
-		cell := spans[codes[row%vector.Size]]
-		s.spans[uint(i)%stripRows] = cell
-		size += int(cell.length)
-	}
-	s.data, s.size, s.short = d.data, size, d.longest <= shortCell
-	if d.noted != nil {
-		for _, row := range rows {
-			if d.noted[codes[row]] {
-				noted++
-			}
-		}
-	}
-	return noted
 }

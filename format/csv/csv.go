@@ -39,24 +39,21 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	if len(delimiter) == 1 {
 		f.quotable[delimiter[0]] = 1
 	}
-	var fields []cell.Field
-	var header []string
-	for i, c := range spec.Shown() {
-		fields = append(fields, cell.Field{Column: i, Look: c.Look(), Lead: delimiter})
-		header = append(header, c.Label())
-	}
-	if len(fields) > 0 {
-		fields[0].Lead = ""
-	}
+	fields := spec.Fields("", delimiter)
 	if len(fields) == 1 {
 		// Readers pass over a line with nothing on it.
 		fields[0].Empty, fields[0].Blank = `""`, `""`
 	}
 	f.layout = cell.NewLayout(fields, "\n", cell.Syntax{Special: `"` + delimiter, Suspect: formulaStarts, Escape: f.escape})
 	f.Stream = spec.NewStream(ctx, out, f.render)
+	var header []string
+	for _, c := range spec.Shown() {
+		header = append(header, c.Label())
+	}
 	return f, f.writeRecord(header)
 }
 
+// escape quotes text that needs it, and guards a formula.
 func (f *file) escape(dst, text []byte) (_ []byte, guarded bool) {
 	guarded = !f.spec.KeepFormulas && IsFormula(text)
 	quoted := f.needsQuotes(text)
@@ -128,16 +125,16 @@ func (f *file) writeRecord(cells []string) error {
 }
 
 func (f *file) Close() (output.Result, error) {
-	result := output.Result{Rows: f.Rows()}
 	if totals := f.Trailer(); totals != nil {
 		cells := []string{output.TrailerWord}
 		for _, total := range totals {
 			cells = append(cells, total.Value)
 		}
 		if err := f.writeRecord(cells); err != nil {
-			return result, err
+			return output.Result{}, err
 		}
 	}
+	result, err := f.Finish(f.out)
 	if guarded := f.guarded.Load(); guarded > 0 {
 		result.Events = []control.Event{{
 			Kind:    control.FormulaGuarded,
@@ -146,5 +143,5 @@ func (f *file) Close() (output.Result, error) {
 			Count:   guarded,
 		}}
 	}
-	return result, f.out.Finish(result.Rows)
+	return result, err
 }

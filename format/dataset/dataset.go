@@ -1,5 +1,6 @@
-// Package dataset writes the records output: rows of one column of bytes,
-// framed as z/OS would hold them.
+// Package dataset writes the "records" format, which Workbench views have: each
+// row is one column of bytes, and the file frames them as a z/OS data set would.
+// Several views may write one file in turn.
 //
 // Fixed records are padded with X'00', variable ones get an RDW, and lines get
 // a line feed. Records are recoded if the output's charset is not the column's.

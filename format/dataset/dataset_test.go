@@ -7,6 +7,7 @@ import (
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/format/output/outputtest"
 	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -45,7 +46,7 @@ func TestTooLong(t *testing.T) {
 }
 
 func TestViewsShareAFile(t *testing.T) {
-	table, stage := hostRecords(records.Fixed, 0), new(outputtest.Stage)
+	table, stage := hostRecords(records.Fixed, 0), new(storetest.Memory)
 	table.Stage = stage
 	d, err := Create(t.Context(), table.Spec)
 	if err != nil {
@@ -58,8 +59,9 @@ func TestViewsShareAFile(t *testing.T) {
 		}
 		table.Lines[1][0] = "\xf2"
 	}
-	file := stage.Files["OUT"]
-	if err := d.Close(); err != nil || file.Records != 4 || string(file.Data) != "\xc1\x51\x40\xf1\x00\x00\xc1\x51\x40\xf2\x00\x00" {
-		t.Errorf("%d records, %q: %v", file.Records, file.Data, err)
+	err = d.Close()
+	file, records := stage.Files["OUT"], stage.Finished["OUT"].Records
+	if err != nil || records != 4 || string(file) != "\xc1\x51\x40\xf1\x00\x00\xc1\x51\x40\xf2\x00\x00" {
+		t.Errorf("%d records, %q: %v", records, file, err)
 	}
 }

@@ -78,14 +78,17 @@ func (f *file) render(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte
 }
 
 func (f *file) putRDWs(rows []byte) {
-	for at := 0; f.prefix > 0 && at < len(rows); at += f.length {
+	if f.prefix == 0 {
+		return
+	}
+	for at := 0; at < len(rows); at += f.length {
 		binary.BigEndian.PutUint32(rows[at:], uint32(f.length)<<16)
 	}
 }
 
 // trailerWidth returns the bytes that each of the trailer's totals takes.
 func (f *file) trailerWidth() int {
-	const widest = 1 + 31 + 2 // a blank, the digits, a sign and a point
+	const widest = 1 + mostDigits + 2 // a blank, the digits, a sign and a point
 	if len(f.spec.Trailer) == 0 {
 		return widest
 	}
@@ -113,11 +116,10 @@ func (f *file) writeTrailer(totals []output.Total) error {
 }
 
 func (f *file) Close() (output.Result, error) {
-	result := output.Result{Rows: f.Rows()}
 	if totals := f.Trailer(); totals != nil {
 		if err := f.writeTrailer(totals); err != nil {
-			return result, err
+			return output.Result{}, err
 		}
 	}
-	return result, f.out.Finish(result.Rows)
+	return f.Finish(f.out)
 }

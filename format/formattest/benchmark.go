@@ -5,17 +5,10 @@ import (
 
 	"github.com/onepass/onepass/format"
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
-
-// drain is a stage whose files keep nothing.
-type drain struct{}
-
-func (drain) Create(store.Target) (store.Output, error) { return drain{}, nil }
-func (drain) Write(p []byte) (int, error)               { return len(p), nil }
-func (drain) Reserve([]byte) func() error               { return func() error { return nil } }
-func (drain) Finish(int64) error                        { return nil }
 
 // Benchmark times one thread on units that each hold the given full batches.
 func Benchmark(b *testing.B, view *views.View, batches []vector.Batch) {
@@ -26,7 +19,7 @@ func Benchmark(b *testing.B, view *views.View, batches []vector.Batch) {
 		}
 	}
 	for b.Loop() {
-		phase := format.NewPhase(b.Context(), format.Options{Stage: drain{}, Scratch: store.NewLocal().Scratch(b.TempDir()), Memory: 1 << 30})
+		phase := format.NewPhase(b.Context(), format.Options{Stage: storetest.Discard, Scratch: store.NewLocal().Scratch(b.TempDir()), Memory: 1 << 30})
 		formatter, err := phase.Open(view, Input{View: view}.schema())
 		check(err)
 		w := formatter.Writer()

@@ -1,4 +1,5 @@
-// Package formattest puts sorted rows through the format phase, in units and batches of every shape.
+// Package formattest builds views, and puts their sorted rows through the whole
+// format phase as the sort would, in units and batches of every shape.
 package formattest
 
 import (
@@ -17,14 +18,14 @@ import (
 	"github.com/onepass/onepass/format"
 	"github.com/onepass/onepass/format/output/outputtest"
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
 // Empty is the cell of an empty value.
-const Empty = "\x00empty"
+const Empty = outputtest.Empty
 
 // Input is a view and its sorted rows, with a cell for each extracted column.
 // Numbers and dates are decimals. Bytes are text, padded with blanks, or X'hex'.
@@ -74,11 +75,21 @@ func Run(t testing.TB, inputs ...Input) (first Result) {
 	return first
 }
 
+// RunLines is Run for one view, whose rows are given with commas between their cells.
+func RunLines(t testing.TB, view *views.View, lines ...string) Result {
+	t.Helper()
+	in := Input{View: view}
+	for _, line := range lines {
+		in.Rows = append(in.Rows, strings.Split(line, ","))
+	}
+	return Run(t, in)
+}
+
 // Run formats the views one after another, on 2026-03-31 at 17:45.
 func (f Feed) Run(t testing.TB, inputs ...Input) (result Result) {
-	stage, now := new(outputtest.Stage), time.Date(2026, 3, 31, 17, 45, 0, 0, time.UTC)
+	stage, now := new(storetest.Memory), time.Date(2026, 3, 31, 17, 45, 0, 0, time.UTC)
 	phase := format.NewPhase(t.Context(), format.Options{
-		Stage: stage, Scratch: store.NewLocal().Scratch(t.TempDir()), Memory: f.Memory, Threads: f.Threads, RunDate: now, Now: now,
+		Stage: stage, Scratch: new(storetest.Memory), Memory: f.Memory, Threads: f.Threads, RunDate: now, Now: now,
 	})
 	for _, in := range inputs {
 		formatter, err := phase.Open(in.View, in.schema())
@@ -94,10 +105,8 @@ func (f Feed) Run(t testing.TB, inputs ...Input) (result Result) {
 			break
 		}
 	}
-	result.Err, result.Files = errors.Join(result.Err, phase.Close()), map[string][]byte{}
-	for name, file := range stage.Files {
-		result.Files[name] = file.Data
-	}
+	result.Err = errors.Join(result.Err, phase.Close())
+	result.Files = stage.Files
 	return result
 }
 
@@ -127,7 +136,9 @@ func (in Input) shared() []uint8 {
 }
 
 func (f Feed) send(in Input, sink vector.Sink) error {
-	r, shared, bounds := rand.New(rand.NewPCG(uint64(len(in.Rows)), 1)), in.shared(), []int{0}
+	r, shared := rand.New(rand.NewPCG(uint64(len(in.Rows)), 1)), in.shared()
+	// Units start at these rows. Those of a summary hold whole groups.
+	bounds := []int{0}
 	for end := 0; end < len(in.Rows); bounds = append(bounds, end) {
 		end = min(end+r.IntN(f.Unit+1), len(in.Rows))
 		for in.Kind == views.Summary && end > 0 && end < len(in.Rows) && int(shared[end]) == len(in.Keys) {
@@ -159,10 +170,7 @@ func (f Feed) send(in Input, sink vector.Sink) error {
 
 func (f Feed) sendUnit(w vector.Writer, in Input, rows [][]string, shared []uint8) error {
 	r, schema := rand.New(rand.NewPCG(uint64(len(shared)), 2)), in.schema()
-	var batch vector.Batch
-	for _, c := range schema {
-		batch.Columns = append(batch.Columns, vector.New(c))
-	}
+	batch := vector.Batch{Columns: schema.Vectors()}
 	for len(rows) > 0 {
 		n := min(1+r.IntN(2*f.Batch), f.Batch, len(rows))
 		if batch.Rows = vector.FirstRows(n); in.Kind != views.ExtractOnly {
@@ -187,12 +195,8 @@ func (f Feed) sendUnit(w vector.Writer, in Input, rows [][]string, shared []uint
 
 func set(v *vector.Vector, row int, t value.Type, cell string, padding int) {
 	switch {
-	case cell == Empty && t.Spanned():
-		v.SetBytes(row, nil)
-		v.Empty.Set(row)
 	case cell == Empty:
-		v.SetInt(row, value.Int128{})
-		v.Empty.Set(row)
+		v.SetEmpty(row)
 	case strings.HasPrefix(cell, "X'"):
 		v.SetBytes(row, must(hex.DecodeString(strings.Trim(cell[1:], "'"))))
 	case t.Spanned():

@@ -9,8 +9,8 @@ import (
 	_ "embed"
 	"html/template"
 	"strconv"
+	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
@@ -40,6 +40,27 @@ type fold struct {
 	Label string
 }
 
+func newPage(spec *output.Spec) page {
+	p := page{Title: cmp.Or(spec.Title, spec.View)}
+	for _, c := range spec.Shown() {
+		p.Headings = append(p.Headings, c.Label())
+		switch c.Kind {
+		case value.KindNumber, value.KindReal:
+			p.Figures = append(p.Figures, len(p.Headings))
+		case value.KindDate:
+			p.Dates = append(p.Dates, len(p.Headings))
+		}
+	}
+	for level := range spec.Levels {
+		label := output.GrandTotal
+		if level > 0 {
+			label = spec.Columns[spec.Keys[level-1]].Label()
+		}
+		p.Folds = append(p.Folds, fold{level, label})
+	}
+	return p
+}
+
 type file struct {
 	*output.Stream
 	spec   output.Spec
@@ -54,27 +75,9 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{spec: spec, out: out, page: page{Title: cmp.Or(spec.Title, spec.View)}}
-	var fields []cell.Field
-	lead := "<tr><td>"
-	for i, c := range spec.Shown() {
-		fields, lead = append(fields, cell.Field{Column: i, Look: c.Look(), Lead: lead}), "</td><td>"
-		f.page.Headings = append(f.page.Headings, c.Label())
-		switch c.Kind {
-		case value.KindNumber, value.KindReal:
-			f.page.Figures = append(f.page.Figures, len(fields))
-		case value.KindDate:
-			f.page.Dates = append(f.page.Dates, len(fields))
-		}
-	}
-	for level := range spec.Levels {
-		label := "Grand total"
-		if level > 0 {
-			label = spec.Columns[spec.Keys[level-1]].Label()
-		}
-		f.page.Folds = append(f.page.Folds, fold{level, label})
-	}
-	f.layout = cell.NewLayout(fields, "</td></tr>\n", cell.Syntax{Special: `<>&"'`, Escape: escape})
+	syntax := cell.Syntax{Special: `<>&"'`, Escape: escape}
+	f := &file{spec: spec, out: out, page: newPage(&spec)}
+	f.layout = cell.NewLayout(spec.Fields("<tr><td>", "</td><td>"), "</td></tr>\n", syntax)
 	f.Stream = spec.NewStream(ctx, out, f.render)
 	return f, f.write("head")
 }
@@ -92,34 +95,24 @@ func (f *file) write(part string) error {
 
 // escape keeps text text, and shows a control character as its picture.
 func escape(dst, text []byte) (_ []byte, noted bool) {
+	return append(dst, template.HTMLEscapeString(strings.Map(visible, string(text)))...), false
+}
+
+func visible(r rune) rune {
 	const controlPictures = '\u2400'
-	for _, r := range string(text) {
-		switch {
-		case r == '<':
-			dst = append(dst, "&lt;"...)
-		case r == '>':
-			dst = append(dst, "&gt;"...)
-		case r == '&':
-			dst = append(dst, "&amp;"...)
-		case r == '"':
-			dst = append(dst, "&#34;"...)
-		case r == '\'':
-			dst = append(dst, "&#39;"...)
-		case r < ' ' && r != '\n' && r != '\r' && r != '\t':
-			dst = utf8.AppendRune(dst, controlPictures+r)
-		default:
-			dst = utf8.AppendRune(dst, r)
-		}
+	if r < ' ' && r != '\n' && r != '\r' && r != '\t' {
+		return controlPictures + r
 	}
-	return dst, false
+	return r
 }
 
 func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) ([]byte, error) {
-	next := 0
+	next := 0 // the first line that is not yet printed
 	for i, row := range batch.Rows {
 		if level := output.LevelOf(levels, row); level != output.Row {
 			dst, _ = f.layout.Append(dst, batch.Columns, batch.Rows[next:i])
-			dst, next = f.appendTotal(dst, batch.Columns, int(row), level), i+1
+			dst = f.appendTotal(dst, batch.Columns, int(row), level)
+			next = i + 1
 		}
 	}
 	dst, _ = f.layout.Append(dst, batch.Columns, batch.Rows[next:])
@@ -145,12 +138,11 @@ func (f *file) appendTotal(dst []byte, columns []*vector.Vector, row int, level 
 }
 
 func (f *file) Close() (output.Result, error) {
-	result := output.Result{Rows: f.Rows()}
 	if totals := f.Trailer(); totals != nil {
 		f.page.Trailer = output.TrailerLine(totals)
 	}
 	if err := f.write("foot"); err != nil {
-		return result, err
+		return output.Result{}, err
 	}
-	return result, f.out.Finish(result.Rows)
+	return f.Finish(f.out)
 }

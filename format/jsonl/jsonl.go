@@ -4,6 +4,8 @@ package jsonl
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/format/cell"
@@ -31,7 +33,8 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 		if c.Kind != value.KindNumber && c.Kind != value.KindReal {
 			field.Before, field.After = `"`, `"`
 		}
-		fields, lead, end = append(fields, field), ",", "}\n"
+		fields = append(fields, field)
+		lead, end = ",", "}\n"
 	}
 	layout := cell.NewLayout(fields, end, cell.Syntax{Special: `"\`, Escape: escape})
 	render := func(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte, error) {
@@ -70,15 +73,14 @@ func escape(dst, text []byte) (_ []byte, noted bool) {
 }
 
 func (f *file) Close() (output.Result, error) {
-	result := output.Result{Rows: f.Rows()}
 	if totals := f.Trailer(); totals != nil {
-		line, lead := `{"trailer":`, "{"
+		var members []string
 		for _, total := range totals {
-			line, lead = line+lead+key(total.Name)+total.Value, ","
+			members = append(members, key(total.Name)+total.Value)
 		}
-		if _, err := f.out.Write([]byte(line + "}}\n")); err != nil {
-			return result, err
+		if _, err := fmt.Fprintf(f.out, `{"trailer":{%s}}`+"\n", strings.Join(members, ",")); err != nil {
+			return output.Result{}, err
 		}
 	}
-	return result, f.out.Finish(result.Rows)
+	return f.Finish(f.out)
 }

@@ -16,6 +16,7 @@ type gathering struct {
 	held []byte
 }
 
+// Reserve holds a small piece back. What is held leaves once it is worth writing, or before a large piece.
 func (g *gathering) Reserve(p []byte) func() error {
 	var writes []func() error
 	if len(p) < worthWriting {

@@ -1,130 +1,63 @@
 package output_test
 
 import (
-	"bytes"
-	"compress/gzip"
-	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
-
-	"github.com/onepass/onepass/format/csv"
-	"github.com/onepass/onepass/format/html"
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/format/output/outputtest"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/views"
 )
 
-func TestCompressed(t *testing.T) {
-	readers := map[string]func(io.Reader) (io.Reader, error){
-		"a.csv.gz":  func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
-		"a.csv.ZST": func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
-	}
-	for _, rows := range []int{0, 30_000} {
-		table := outputtest.Random("a.csv", 1, rows)
-		want := table.Bytes(t, csv.Open)
-		for name, open := range readers {
-			table.Name = name
-			r, err := open(bytes.NewReader(table.Bytes(t, csv.Open)))
-			if err != nil {
-				t.Fatal(err)
-			}
-			if got, err := io.ReadAll(r); err != nil || !bytes.Equal(got, want) {
-				t.Errorf("%s of %d rows: %d bytes, want %d: %v", name, rows, len(got), len(want), err)
-			}
-		}
-	}
-}
-
 func TestDiscardOnlyCounts(t *testing.T) {
 	table := outputtest.Ledger("a.html")
-	table.Discard = true
-	stage, result, err := table.Send(t, html.Open, outputtest.Feeds[1])
+	stage, result, err := table.Send(t, output.Discard, outputtest.Feeds[1])
 	if err != nil || result.Rows != 4 || len(stage.Files) != 0 {
 		t.Errorf("%d rows, %d files, %v", result.Rows, len(stage.Files), err)
 	}
 }
 
-func TestSplitFilesAreThoseOfTheirRows(t *testing.T) {
-	table := outputtest.Random("a.csv", 2, 6000)
-	table.Trailer = []views.TrailerItem{{Aggregate: views.Count}, {Aggregate: views.Sum, Column: 8}}
-	want := map[string][]byte{}
-	for text, label := range map[string]string{"EUR": "EUR", "a,b": "a%2Cb", "Zürich": "Zürich", "": "(blank)", outputtest.Empty: "(empty)"} {
-		part := *table
-		part.Lines = slices.DeleteFunc(slices.Clone(table.Lines), func(line []string) bool { return line[2] != text })
-		want["a-"+label+".csv"] = part.Bytes(t, csv.Open)
-	}
-	table.SplitBy = new(2)
-	for _, feed := range outputtest.Feeds {
-		stage, result, err := table.Send(t, csv.Open, feed)
-		if err != nil || result.Rows != 6000 || len(stage.Files) != len(want) || stage.MostOpen > feed.Threads {
-			t.Fatalf("%+v: %d rows in %d files, %d open at once: %v", feed, result.Rows, len(stage.Files), stage.MostOpen, err)
+func TestSmallPiecesAreWrittenTogether(t *testing.T) {
+	writes := 0
+	stage := &storetest.Memory{Before: func(op storetest.Operation) error {
+		if op.Name == "write" {
+			writes++
 		}
-		for name, file := range stage.Files {
-			if !bytes.Equal(file.Data, want[name]) || file.Set != "a.csv" {
-				t.Errorf("%+v: %s, of set %q, is not its rows", feed, name, file.Set)
+		return nil
+	}}
+	spec := output.Spec{Output: views.Output{Name: "a"}, Stage: stage}
+	file, err := spec.Create(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	pieces := []string{"a", "b", strings.Repeat("c", 1<<20), "d", "e"}
+	for _, piece := range pieces {
+		if _, err := io.WriteString(file, piece); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := file.Finish(0); err != nil || writes != 3 || string(stage.Files["a"]) != strings.Join(pieces, "") {
+		t.Errorf("%d bytes in %d writes: %v", len(stage.Files["a"]), writes, err)
+	}
+}
+
+func TestSpoolSpillsOnlyPastItsMemory(t *testing.T) {
+	scratch := new(storetest.Memory)
+	spool := (&output.Spec{Scratch: scratch}).NewSpool(4)
+	var room []byte
+	for files, pieces := range [][]string{{"ab", "cd"}, {"efg", "hi", "j"}} {
+		for _, piece := range pieces {
+			if err := spool.Append([]byte(piece)); err != nil {
+				t.Fatal(err)
 			}
 		}
-	}
-}
-
-func TestSplitNames(t *testing.T) {
-	long := strings.Repeat("x", 300)
-	labels := map[string]string{
-		"../../up": "%2E.%2F%2E.%2Fup", "C:\\x": "C%3A%5Cx", "end.": "end%2E", "New York": "New York", "1.5": "1.5", "a\x00*": "a%00%2A",
-		"USD": "USD", "usd": "usd~2", "usd~2": "usd%7E2", "(empty)": "%28empty%29", "\u00c5": "\u00c5", "\u212b": "\u212b~2",
-		long: long[:100], long + "y": long[:100] + "~2", "=1": "%3D1",
-	}
-	table := outputtest.New("sub/a.csv.gz", []output.Column{outputtest.Text("key", value.UTF8)})
-	table.SplitBy = new(0)
-	var want []string
-	for text, label := range labels {
-		table.Lines, want = append(table.Lines, []string{text}), append(want, "sub/a-"+label+".csv.gz")
-	}
-	stage, result, err := table.Send(t, csv.Open, outputtest.Feeds[0])
-	if slices.Sort(want); err != nil || !slices.Equal(slices.Sorted(maps.Keys(stage.Files)), want) {
-		t.Errorf("got %q, want %q: %v", slices.Sorted(maps.Keys(stage.Files)), want, err)
-	}
-	if len(result.Events) != 1 || result.Events[0].Subject != table.Name || result.Events[0].Count != 1 {
-		t.Errorf("events %+v", result.Events)
-	}
-}
-
-func TestSplitKeepsOnlyTotalsOfOneValue(t *testing.T) {
-	for column, want := range map[int]map[string][3]int{
-		0: {"a-North.html": {0, 1, 2}, "a-South.html": {0, 1, 1}},
-		1: {"a-Cash.html": {0, 0, 2}, "a-Fees.html": {0, 0, 1}},
-		2: {"a-2026-01-05.html": {}, "a-2026-01-31.html": {}, "a-2026-02-01.html": {}, "a-2026-03-15.html": {}},
-	} {
-		table := outputtest.Ledger("a.html")
-		table.SplitBy = &column
-		stage, _, err := table.Send(t, html.Open, outputtest.Feeds[1])
-		got := map[string][3]int{}
-		for name, file := range stage.Files {
-			var totals [3]int
-			for level := range totals {
-				totals[level] = bytes.Count(file.Data, fmt.Appendf(nil, "<tr data-level=\"%d\">", level))
-			}
-			got[name] = totals
-		}
-		if err != nil || !maps.Equal(got, want) {
-			t.Errorf("split by column %d: totals by level %v, want %v: %v", column, got, want, err)
+		if got, err := spool.Take(&room); err != nil || string(got) != strings.Join(pieces, "") || scratch.NowOpen != files {
+			t.Errorf("took %q for %q, with %d files: %v", got, pieces, scratch.NowOpen, err)
 		}
 	}
-}
-
-func TestSplitRefusals(t *testing.T) {
-	table := outputtest.New("a.csv", []output.Column{outputtest.Number("id", 9, 0)})
-	table.SplitBy = new(0)
-	for id := range output.MaxSplitFiles + 1 {
-		table.Lines = append(table.Lines, []string{fmt.Sprint(id)})
+	if err := spool.Close(); err != nil || scratch.NowOpen != 0 {
+		t.Errorf("%d files are left: %v", scratch.NowOpen, err)
 	}
-	table.Fails(t, csv.Open, "more than 100000 values")
-	table.Path = "-"
-	table.Fails(t, csv.Open, "standard output")
 }

@@ -2,10 +2,10 @@ package output
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/onepass/onepass/internal/ordered"
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -17,10 +17,10 @@ type Render func(dst []byte, batch *vector.Batch, levels *Levels) ([]byte, error
 // on the threads that bring them, passes the bytes on in order, and keeps the
 // output's own totals. No piece that it passes on ends within a batch.
 type Stream struct {
-	pieces *ordered.Stream
-	render Render
-	rows   atomic.Int64
-	*trailer
+	pieces  *ordered.Stream
+	render  Render
+	rows    atomic.Int64
+	trailer *trailer
 }
 
 // NewStream returns a stream of the output's rows into target.
@@ -31,7 +31,12 @@ func (s *Spec) NewStream(ctx context.Context, target ordered.Target, render Rend
 // Rows returns how many rows the stream has taken.
 func (s *Stream) Rows() int64 { return s.rows.Load() }
 
-// Writer returns a writer that takes rows alone.
+// Finish finishes a file that holds the stream's rows, once all else has been written to it.
+func (s *Stream) Finish(file store.Output) (Result, error) {
+	return Result{Rows: s.Rows()}, file.Finish(s.Rows())
+}
+
+// Writer returns a writer that takes rows alone. A format that shows totals returns a TotalWriter in its place.
 func (s *Stream) Writer() vector.Writer { return struct{ vector.Writer }{s.TotalWriter()} }
 
 // TotalWriter returns a writer that takes total lines too.
@@ -48,27 +53,11 @@ func (w *streamWriter) WriteLines(batch *vector.Batch, levels *Levels) (err erro
 	if len(batch.Rows) == 0 {
 		return nil
 	}
-	rows := withoutTotals(batch.Rows, levels)
+	rows := WithoutTotals(batch.Rows, levels)
 	w.stream.rows.Add(int64(len(rows)))
-	w.stream.add(batch.Columns, rows)
+	w.stream.trailer.add(batch.Columns, rows)
 	if w.Buffer, err = w.stream.render(w.Buffer, batch, levels); err != nil {
 		return err
 	}
 	return w.Flush()
-}
-
-// LevelOf returns a line's level, which is Row if there are no levels.
-func LevelOf(levels *Levels, row uint16) uint8 {
-	if levels == nil {
-		return Row
-	}
-	return levels[row]
-}
-
-func withoutTotals(lines vector.Rows, levels *Levels) vector.Rows {
-	isTotal := func(row uint16) bool { return levels[row] != Row }
-	if levels == nil || !slices.ContainsFunc(lines, isTotal) {
-		return lines
-	}
-	return slices.DeleteFunc(slices.Clone(lines), isTotal)
 }

@@ -38,14 +38,7 @@ func (t *trailer) add(columns []*vector.Vector, rows vector.Rows) {
 			continue
 		}
 		var batch aggregate.ControlTotal
-		v, filled := columns[item.Column], rows
-		if v.Empty.Any() {
-			var room [vector.Size]uint16
-			mask := rows.Mask()
-			mask.Remove(&v.Empty)
-			filled = mask.Rows(&room)
-		}
-		batch.Add(v, filled)
+		batch.Add(columns[item.Column], rows)
 		t.mu.Lock()
 		t.sums[i].Merge(batch)
 		t.mu.Unlock()
@@ -54,13 +47,22 @@ func (t *trailer) add(columns []*vector.Vector, rows vector.Rows) {
 
 // Trailer returns the totals that the output asked for, if any, once every unit has ended.
 func (s *Stream) Trailer() (totals []Total) {
-	for i, item := range s.items {
+	for i, item := range s.trailer.items {
 		if item.Aggregate == views.Sum {
-			c := s.columns[item.Column]
-			totals = append(totals, Total{"sum(" + c.Name + ")", s.sums[i].Decimal(c.Scale)})
+			c := s.trailer.columns[item.Column]
+			totals = append(totals, Total{"sum(" + c.Name + ")", s.trailer.sums[i].Decimal(c.Scale)})
 		} else {
 			totals = append(totals, Total{"count", strconv.FormatInt(s.Rows(), 10)})
 		}
 	}
 	return totals
+}
+
+// TrailerLine spells a trailer for people to read.
+func TrailerLine(totals []Total) string {
+	line := TrailerWord
+	for _, total := range totals {
+		line += "  " + total.Name + " " + total.Value
+	}
+	return line
 }

@@ -3,6 +3,7 @@ package parquet
 import (
 	"fmt"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -28,8 +29,10 @@ func appendChunk(dst []byte, columns []column, batch *vector.Batch) (_ []byte, e
 	for i := range columns {
 		c, at := &columns[i], len(dst)
 		rows, empty := batch.Rows, &batch.Columns[c.index].Empty
-		if dst = append(dst, 0, 0, 0, 0, 0); empty.Any() {
-			dst[at+4], rows = 1, make(vector.Rows, 0, len(rows))
+		anyEmpty := empty.Any()
+		dst = append(dst, 0, 0, 0, 0, raw.One[byte](anyEmpty))
+		if anyEmpty {
+			rows = make(vector.Rows, 0, len(rows))
 			for _, row := range batch.Rows {
 				if empty.Has(int(row)) {
 					dst = append(dst, 0)
@@ -51,7 +54,8 @@ func appendChunk(dst []byte, columns []column, batch *vector.Batch) (_ []byte, e
 	return dst, nil
 }
 
-// slice is some rows of one column.
+// slice is some rows of one column: a definition level for each, which is 0 for
+// null and otherwise 1, and the PLAIN values of those that are not null.
 type slice struct{ levels, values []byte }
 
 var allDefined = func() (levels [vector.Size]byte) {

@@ -20,6 +20,8 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
+const microsInHundredth = 10_000
+
 var le = binary.LittleEndian
 
 // column maps one of the output's columns to Parquet.
@@ -123,7 +125,7 @@ func (c *column) appendPlain(dst []byte, columns []*vector.Vector, rows vector.R
 		}
 	default:
 		for i, row := range rows {
-			le.PutUint64(values[8*i:], uint64(10_000*output.Hundredths(v.Low[row], c.Grain)))
+			le.PutUint64(values[8*i:], uint64(microsInHundredth*output.Hundredths(v.Low[row], c.Grain)))
 		}
 	}
 	return dst, nil
@@ -136,13 +138,13 @@ func (c *column) putDecimals(values []byte, v *vector.Vector, rows vector.Rows) 
 	case 4:
 		for i, row := range rows {
 			n := v.Low[row%vector.Size]
-			largest = max(largest, uint64(max(n, -n)))
+			largest = max(largest, value.Magnitude(n))
 			le.PutUint32(values[4*i:], uint32(n))
 		}
 	case 8:
 		for i, row := range rows {
 			n := v.Low[row%vector.Size]
-			largest = max(largest, uint64(max(n, -n)))
+			largest = max(largest, value.Magnitude(n))
 			le.PutUint64(values[8*i:], uint64(n))
 		}
 	default:

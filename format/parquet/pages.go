@@ -10,22 +10,24 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-	"github.com/zeebo/xxh3"
 )
 
 // encoder is the memory for encoding one row group.
 type encoder struct {
+	// column is all the group's rows of the column in hand.
 	column                         slice
 	dictionary                     dictionary
 	chunks, runs, page, compressed []byte
 }
 
+// unread is the columns of a chunk that have not been encoded yet.
+type unread struct {
+	rows    int
+	columns []byte
+}
+
 // encode appends the group's pages, and describes them in its RowGroup.
 func (e *encoder) encode(dst []byte, g *group, chunks []byte, columns []column) (_ []byte, err error) {
-	type unread struct {
-		rows    int
-		columns []byte
-	}
 	var rest []unread
 	for len(chunks) > 0 {
 		var c chunk
@@ -38,31 +40,38 @@ func (e *encoder) encode(dst []byte, g *group, chunks []byte, columns []column) 
 	}
 	g.NumRows, g.Columns = int64(g.rows), make([]format.ColumnChunk, len(columns))
 	for i := range columns {
-		c, all := &columns[i], slice{e.column.levels[:0], e.column.values[:0]}
-		for k := range rest {
-			var s slice
-			if s, rest[k].columns = cutColumn(rest[k].columns, rest[k].rows); k == 0 {
-				_, s = s.cut(g.skip, c)
-			}
-			s, _ = s.cut(g.rows-len(all.levels), c)
-			all = slice{append(all.levels, s.levels...), append(all.values, s.values...)}
-		}
-		e.column = slice{all.levels, slices.Grow(all.values, wordSlack)}
-		chunk := &g.Columns[i].MetaData
-		if dst, err = e.appendColumn(dst, c, chunk); err != nil {
+		c := &columns[i]
+		e.gather(g, c, rest)
+		meta := &g.Columns[i].MetaData
+		if dst, err = e.appendColumn(dst, c, meta); err != nil {
 			return nil, err
 		}
-		g.TotalByteSize += chunk.TotalUncompressedSize
-		g.TotalCompressedSize += chunk.TotalCompressedSize
+		g.TotalByteSize += meta.TotalUncompressedSize
+		g.TotalCompressedSize += meta.TotalCompressedSize
 	}
 	return dst, nil
 }
 
+// gather takes the next column from each chunk, and keeps the rows that are the group's.
+func (e *encoder) gather(g *group, c *column, chunks []unread) {
+	levels, values := e.column.levels[:0], e.column.values[:0]
+	for i := range chunks {
+		var s slice
+		s, chunks[i].columns = cutColumn(chunks[i].columns, chunks[i].rows)
+		if i == 0 {
+			_, s = s.cut(g.skip, c)
+		}
+		s, _ = s.cut(g.rows-len(levels), c)
+		levels, values = append(levels, s.levels...), append(values, s.values...)
+	}
+	e.column = slice{levels, slices.Grow(values, wordSlack)}
+}
+
 // appendColumn appends one data page, after a dictionary page if values repeat enough.
-func (e *encoder) appendColumn(dst []byte, c *column, chunk *format.ColumnMetaData) (_ []byte, err error) {
+func (e *encoder) appendColumn(dst []byte, c *column, meta *format.ColumnMetaData) (_ []byte, err error) {
 	rows, values := len(e.column.levels), e.column.values
 	nulls := bytes.Count(e.column.levels, []byte{0})
-	*chunk = format.ColumnMetaData{
+	*meta = format.ColumnMetaData{
 		Type:         c.element.Type.V,
 		Encoding:     []format.Encoding{format.Plain, format.RLE},
 		PathInSchema: []string{c.Name},
@@ -77,32 +86,34 @@ func (e *encoder) appendColumn(dst []byte, c *column, chunk *format.ColumnMetaDa
 	data := format.DataPageHeader{NumValues: int32(rows), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
 	if d := &e.dictionary; nulls < rows && d.build(c, values, rows-nulls) {
 		header := format.DictionaryPageHeader{NumValues: int32(len(d.starts)), Encoding: format.Plain}
-		dst, err = e.appendPage(dst, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, d.entries, chunk)
+		dst, err = e.appendPage(dst, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, d.entries, meta)
 		if err != nil {
 			return nil, err
 		}
-		chunk.DataPageOffset, chunk.Encoding = chunk.TotalCompressedSize, append(chunk.Encoding, format.RLEDictionary)
-		setBounds(&chunk.Statistics, c, d.entries)
+		meta.DataPageOffset = meta.TotalCompressedSize // from the column's start, until the footer places that
+		meta.Encoding = append(meta.Encoding, format.RLEDictionary)
+		setBounds(&meta.Statistics, c, d.entries)
 		width := max(bits.Len(uint(len(d.starts)-1)), 1)
 		e.runs, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(e.runs, d.codes)
 		if err != nil {
 			return nil, err
 		}
-		e.page, data.Encoding = append(append(e.page, byte(width)), e.runs...), format.RLEDictionary
+		e.page = append(append(e.page, byte(width)), e.runs...)
+		data.Encoding = format.RLEDictionary
 	} else {
-		setBounds(&chunk.Statistics, c, values)
+		setBounds(&meta.Statistics, c, values)
 		e.page = append(e.page, values...)
 	}
 	data.Statistics.NullCount = int64(nulls)
-	return e.appendPage(dst, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(data)}, e.page, chunk)
+	return e.appendPage(dst, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(data)}, e.page, meta)
 }
 
-func (e *encoder) appendPage(dst []byte, header format.PageHeader, page []byte, chunk *format.ColumnMetaData) ([]byte, error) {
+func (e *encoder) appendPage(dst []byte, header format.PageHeader, page []byte, meta *format.ColumnMetaData) ([]byte, error) {
 	e.compressed = s2.EncodeSnappy(e.compressed[:cap(e.compressed)], page)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(e.compressed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
-	chunk.TotalUncompressedSize += int64(len(head) + len(page))
-	chunk.TotalCompressedSize += int64(len(head) + len(e.compressed))
+	meta.TotalUncompressedSize += int64(len(head) + len(page))
+	meta.TotalCompressedSize += int64(len(head) + len(e.compressed))
 	return append(append(dst, head...), e.compressed...), err
 }
 
@@ -127,67 +138,4 @@ func setBounds(s *format.Statistics, c *column, values []byte) {
 		return
 	}
 	s.MinValue, s.MaxValue = le.AppendUint64(nil, uint64(least))[:c.width], le.AppendUint64(nil, uint64(greatest))[:c.width]
-}
-
-// wordSlack lets the last value be loaded as a whole word.
-const wordSlack = 8
-
-// dictionary finds the distinct values of a column in one row group.
-type dictionary struct {
-	slots []slot
-	// entries are the PLAIN values, and starts where each begins.
-	entries []byte
-	starts  []uint32
-	codes   []int32
-}
-
-// slot holds a short value itself as its key, and a long one's hash.
-type slot struct {
-	key  uint64
-	code int32 // plus one; 0 is a free slot
-	long bool
-}
-
-// build codes the values, unless more than a quarter of them are distinct.
-func (d *dictionary) build(c *column, values []byte, count int) bool {
-	most := count/4 + 1
-	shift := uint(64 - bits.Len(uint(2*most)))
-	d.slots = slices.Grow(d.slots[:0], 1<<(64-shift))[:1<<(64-shift)]
-	clear(d.slots)
-	d.entries, d.starts, d.codes = d.entries[:0], d.starts[:0], slices.Grow(d.codes[:0], count)[:count]
-	slots, codes := d.slots, d.codes
-	for i := range codes {
-		size := c.size(values)
-		plain := values[:size]
-		values = values[size:]
-		key, long := keyOf(plain, c.width)
-		for at := key * 0x9E3779B97F4A7C15 >> shift; ; at = (at + 1) & uint64(len(slots)-1) {
-			s := &slots[at]
-			if s.code == 0 {
-				if len(d.starts) == most {
-					return false
-				}
-				d.starts, d.entries = append(d.starts, uint32(len(d.entries))), append(d.entries, plain...)
-				*s = slot{key, int32(len(d.starts)), long}
-			} else if s.key != key || s.long != long || long && !bytes.HasPrefix(d.entries[d.starts[s.code-1]:], plain) {
-				continue
-			}
-			codes[i] = s.code - 1
-			break
-		}
-	}
-	return true
-}
-
-func keyOf(plain []byte, width int) (key uint64, long bool) {
-	switch length := uint(len(plain) - 4); {
-	case width == 4:
-		return uint64(le.Uint32(plain)), false
-	case width == 8:
-		return le.Uint64(plain), false
-	case width == 0 && length < 8:
-		return le.Uint64(plain[4:12])&(1<<(8*length)-1) | uint64(length)<<56, false
-	default:
-		return xxh3.Hash(plain), true
-	}
 }

@@ -9,7 +9,6 @@ package parquet
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -47,7 +46,8 @@ type file struct {
 	// encoders has as many as the memory allows, and at least one.
 	encoders chan *encoder
 
-	mu   sync.Mutex
+	mu sync.Mutex
+	// idle has the spools that no group is using.
 	idle []*output.Spool
 }
 
@@ -127,7 +127,8 @@ func (g *group) take(c chunk, first int, columns []column) (next int) {
 // seal ends the group that is filling, and returns the work of writing it.
 func (f *file) seal() (send func() error) {
 	g, unit, chunks := f.filling, vector.Unit(len(f.groups)), f.pending
-	f.groups, f.filling, f.pending = append(f.groups, g), new(group), f.takeSpool()
+	f.groups = append(f.groups, g)
+	f.filling, f.pending = new(group), f.takeSpool()
 	return func() error {
 		return f.encoded.Put(unit, func(dst []byte) ([]byte, error) {
 			defer f.giveSpool(chunks)
@@ -165,7 +166,6 @@ func (f *file) giveSpool(spool *output.Spool) {
 }
 
 func (f *file) Close() (output.Result, error) {
-	result := output.Result{Rows: f.Rows()}
 	var err error
 	if f.filling.rows > 0 {
 		err = f.seal()()
@@ -174,18 +174,19 @@ func (f *file) Close() (output.Result, error) {
 		err = errors.Join(err, spool.Close())
 	}
 	// A run keeps its closed files for their counts.
-	if f.idle, f.pending, f.encoders = nil, nil, nil; err != nil {
-		return result, err
+	f.idle, f.pending, f.encoders = nil, nil, nil
+	if err != nil {
+		return output.Result{}, err
 	}
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), f.metadata())
 	if err != nil {
-		return result, err
+		return output.Result{}, err
 	}
-	footer = binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))
+	footer = le.AppendUint32(footer, uint32(len(footer)))
 	if _, err := f.out.Write(append(footer, magic...)); err != nil {
-		return result, err
+		return output.Result{}, err
 	}
-	return result, f.out.Finish(result.Rows)
+	return f.Finish(f.out)
 }
 
 func (f *file) metadata() *format.FileMetaData {
@@ -203,14 +204,14 @@ func (f *file) metadata() *format.FileMetaData {
 	offset := int64(len(magic))
 	for i, g := range f.groups {
 		g.FileOffset, g.Ordinal = offset, int16(i)
-		for i := range g.Columns {
-			chunk := &g.Columns[i].MetaData
+		for k := range g.Columns {
+			meta := &g.Columns[k].MetaData
 			// Until now the data page's offset is the size of the dictionary page.
-			if chunk.DataPageOffset > 0 {
-				chunk.DictionaryPageOffset = offset
+			if meta.DataPageOffset > 0 {
+				meta.DictionaryPageOffset = offset
 			}
-			chunk.DataPageOffset += offset
-			offset += chunk.TotalCompressedSize
+			meta.DataPageOffset += offset
+			offset += meta.TotalCompressedSize
 		}
 		m.RowGroups = append(m.RowGroups, g.RowGroup)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -125,9 +126,10 @@ func (l *cellList) split(cells []byte) {
 // cellEnds has a bit for each byte that is a cellEnd.
 func cellEnds(text *[64]byte) uint64 {
 	word := func(at int) uint64 {
-		const ones, gather = 0x0101010101010101, 0x0102040810204080
-		x := binary.LittleEndian.Uint64(text[at:]) ^ cellEnd*ones
-		return ^(x&(0x7f*ones) + 0x7f*ones | x) >> 7 & ones * gather >> 56 << at
+		const lowBits = ^uint64(raw.HighBits)
+		x := binary.LittleEndian.Uint64(text[at:]) ^ cellEnd*raw.EachByte
+		nonZero := x&lowBits + lowBits | x // in each byte's high bit
+		return raw.PackBits(^nonZero>>7&raw.EachByte) << at
 	}
 	return word(0) | word(8) | word(16) | word(24) | word(32) | word(40) | word(48) | word(56)
 }
@@ -169,8 +171,10 @@ func (c *column) put(dst, text []byte) int {
 	commas := (c.wholeDigits(text) - 1) / 3
 	from := len(text) - c.fraction - 3*commas
 	n := copyBlock(dst, text[:from])
-	for ; commas > 0; commas, from, n = commas-1, from+3, n+4 {
+	for range commas {
 		*(*[4]byte)(dst[n:]) = [4]byte{',', text[from], text[from+1], text[from+2]}
+		from += 3
+		n += 4
 	}
 	return n + copyBlock(dst[n:], text[from:])
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -113,11 +114,7 @@ func appendBlanks(dst []byte, n int) []byte {
 
 // ending is the lines that close the report, so that a reader knows that no page is missing.
 func (f *file) ending() []string {
-	rows := string(value.Mask("UY10N").Append(nil, value.Int(f.Rows()), 0)) + " rows"
-	if f.Rows() == 1 {
-		rows = "1 row"
-	}
-	lines := []string{"End of report: " + rows}
+	lines := []string{"End of report: " + control.Plural(f.Rows(), "row")}
 	for _, total := range f.Trailer() {
 		lines = append(lines, printable(total.Name+": "+total.Value))
 	}

@@ -38,7 +38,7 @@ func (p *pager) next(line byte) lead {
 	switch {
 	case line == rowOnNewPage:
 		p.free = 0
-	case line == 0:
+	case line == grandTotal:
 		size = grandTotalLines
 	case line != plainRow:
 		size = totalLines

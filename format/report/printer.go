@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+
+	"github.com/onepass/onepass/format/output"
 )
 
 // printer lays out spooled lines, for one thread.
@@ -13,8 +15,6 @@ type printer struct {
 	frames []byte
 	cells  cellList
 }
-
-func (p *page) newPrinter() *printer { return &printer{page: p} }
 
 func (w *printer) appendFrame(dst []byte, f frame) []byte {
 	w.cells.split(f.cells)
@@ -26,7 +26,7 @@ func (w *printer) appendFrame(dst []byte, f frame) []byte {
 		}
 		var at int
 		dst, at = w.appendLabel(append(dst, w.rule...), line, first)
-		if dst = w.appendCells(dst, first, at, true); line == 0 {
+		if dst = w.appendCells(dst, first, at, true); line == grandTotal {
 			dst = append(dst, w.doubleRule...)
 		}
 	}
@@ -56,7 +56,7 @@ func (w *printer) appendLabel(dst []byte, level byte, first int) (_ []byte, at i
 	key, text := &w.columns[l.key], w.cells.cell(first+l.key)
 	width := key.width(text)
 	if width == 0 {
-		return append(dst, blankKey...), at + len(blankKey)
+		return append(dst, output.BlankKey...), at + len(output.BlankKey)
 	}
 	dst = slices.Grow(dst, len(text)+width+block)
 	length := key.put(dst[len(dst):cap(dst)], text)
@@ -69,6 +69,7 @@ func (w *printer) appendLabel(dst []byte, level byte, first int) (_ []byte, at i
 var blankBlock = [block]byte(bytes.Repeat([]byte{' '}, block))
 
 // appendCells ends a line that has reached a place, with the cells that start with the given one.
+// Blanks and cells are stored a block at a time, each overwriting what the last spoilt.
 func (w *printer) appendCells(dst []byte, first, at int, total bool) []byte {
 	columns, cells := w.columns, w.cells.text
 	starts := w.cells.starts[first:][:len(columns)+1]

@@ -9,15 +9,12 @@ package report
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/ordered"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -60,21 +57,23 @@ type file struct {
 
 // Open creates a report. It is an output.Opener.
 func (s Style) Open(ctx context.Context, spec output.Spec) (output.File, error) {
+	fields := spec.Fields("", string(cellEnd))
+	switch {
+	case len(fields) == 0:
+		return nil, fmt.Errorf("output %s: every column is hidden", spec.Name)
+	case spec.Levels > mostLevels:
+		return nil, fmt.Errorf("output %s: a report has totals for at most %d sort keys", spec.Name, mostLevels-1)
+	}
 	out, err := spec.Create(ctx)
 	if err != nil {
 		return nil, err
 	}
 	f := &file{ctx: ctx, spec: spec, style: s, out: out}
-	var fields []cell.Field
 	for i, c := range spec.Shown() {
 		f.columns = append(f.columns, newColumn(i, c, s.Columns[i]))
-		fields = append(fields, cell.Field{Column: i, Look: c.Look(), Lead: string(cellEnd)})
 	}
-	if len(fields) == 0 {
-		return nil, errors.New("output " + spec.Name + ": every column is hidden")
-	}
-	fields[0].Lead = ""
-	f.cells = cell.NewLayout(fields, string(cellEnd), cell.Syntax{Special: "\x7f", Escape: escape})
+	const del = "\x7f" // the one control character that comes after the blank
+	f.cells = cell.NewLayout(fields, string(cellEnd), cell.Syntax{Special: del, Escape: escape})
 	for level := range spec.Levels {
 		f.labels = append(f.labels, f.newLabel(level))
 	}
@@ -109,59 +108,8 @@ func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) ([
 }
 
 func (f *file) Close() (output.Result, error) {
-	err := errors.Join(f.layOut(), f.spool.close())
-	if err == nil {
-		err = f.out.Finish(f.Rows())
+	if err := errors.Join(f.layOut(), f.spool.close()); err != nil {
+		return output.Result{}, err
 	}
-	return output.Result{Rows: f.Rows()}, err
-}
-
-// layOut is the second pass.
-func (f *file) layOut() error {
-	ending := f.ending()
-	last := f.spool.pager
-	last.place(len(ending), true)
-	page := f.newPage(last.page)
-
-	group, ctx := errgroup.WithContext(f.ctx)
-	stream, pieces := ordered.New(ctx, f.out, f.spec.Backlog()), f.spool.pieces
-	var next atomic.Int64
-	for range min(max(f.spec.Threads, 1), len(pieces)) {
-		group.Go(func() (err error) {
-			lane, w := stream.Lane(), page.newPrinter()
-			for i := next.Add(1) - 1; err == nil && i < int64(len(pieces)); i = next.Add(1) - 1 {
-				if err = context.Cause(ctx); err == nil {
-					err = f.layOutPiece(lane, w, vector.Unit(i))
-				}
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	w := page.newPrinter()
-	w.pager = f.spool.pager
-	_, err := f.out.Write(w.appendEnding(nil, ending))
-	return err
-}
-
-func (f *file) layOutPiece(lane *ordered.Lane, w *printer, unit vector.Unit) (err error) {
-	piece := &f.spool.pieces[unit]
-	if w.frames, err = piece.take(w.frames); err != nil {
-		return err
-	}
-	if err := lane.Begin(unit); err != nil {
-		return err
-	}
-	w.pager = piece.pager
-	for rest := w.frames; len(rest) > 0; {
-		var lines frame
-		lines, rest = cutFrame(rest)
-		lane.Buffer = w.appendFrame(lane.Buffer, lines)
-		if err := lane.Flush(); err != nil {
-			return err
-		}
-	}
-	return lane.End()
+	return f.Finish(f.out)
 }

@@ -20,8 +20,11 @@ type frame struct {
 }
 
 const (
+	grandTotal   = 0
 	plainRow     = output.Row
 	rowOnNewPage = output.Row - 1
+	// mostLevels keeps the levels apart from those two.
+	mostLevels = int(rowOnNewPage)
 
 	frameHeader = 2 + 8
 )
@@ -57,8 +60,9 @@ type spool struct {
 // the report grows into the room that the spool gives up.
 type segment struct {
 	store.Temp
-	free   int64
-	size   int64
+	// free is the bytes that it may still take.
+	size, free int64
+	// unread counts its pieces.
 	unread atomic.Int64
 }
 
@@ -116,7 +120,9 @@ func (s *spool) spill(p *piece) error {
 	}
 	last, size := s.segments[len(s.segments)-1], int64(p.size)
 	p.segment, p.offset = last, last.size
-	last.size, last.free, s.spilled = last.size+size, last.free-size, s.spilled+size
+	last.size += size
+	last.free -= size
+	s.spilled += size
 	last.unread.Add(1)
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+
+	"github.com/onepass/onepass/format/output"
 )
 
 // widest is the most that values can widen a column. A longer one pushes the
@@ -29,6 +31,7 @@ func (w widths) widen(other widths) {
 
 var cellLists = sync.Pool{New: func() any { return new(cellList) }}
 
+// measure returns the widths that one frame needs.
 func (f *file) measure(lines frame) widths {
 	w, cells, stride := f.newWidths(), cellLists.Get().(*cellList), len(f.columns)
 	defer cellLists.Put(cells)
@@ -51,7 +54,7 @@ func (f *file) measure(lines frame) widths {
 		}
 		l, width := &f.labels[line], 0
 		if l.key >= 0 {
-			width = cmp.Or(f.columns[l.key].width(cells.cell(n*stride+l.key)), len(blankKey))
+			width = cmp.Or(f.columns[l.key].width(cells.cell(n*stride+l.key)), len(output.BlankKey))
 		}
 		w.labels[line] = max(w.labels[line], len(l.words)+width)
 	}
@@ -76,12 +79,9 @@ type label struct {
 	key int
 }
 
-// blankKey stands in a label for a key that has no value to show.
-const blankKey = "(blank)"
-
 func (f *file) newLabel(level int) label {
-	if level == 0 {
-		return label{"Grand total", -1}
+	if level == grandTotal {
+		return label{output.GrandTotal, -1}
 	}
 	key := slices.IndexFunc(f.columns, func(c column) bool { return c.index == f.spec.Keys[level-1] })
 	if key < 0 {

@@ -26,71 +26,82 @@ const (
 
 type column struct {
 	*output.Column
-	index int
-	look  cell.Look
+	// index is the column's place in the Spec, and place among those that are shown.
+	index, place int
+	look         cell.Look
 	// style is for the column's numbers and dates on a row.
 	style style
 }
 
-func newColumn(index int, c *output.Column, styles *styles) column {
-	return column{c, index, c.Look(), styles.add(numberFormat(c))}
-}
-
 // renderer holds what one batch needs.
 type renderer struct {
-	widths []int
-	text   []byte
+	*file
+	batch *vector.Batch
+	// measured has the most characters in each column of the batch.
+	measured []int
+	// emphasis is added to every style of the line in hand.
+	emphasis style
+	text     []byte
 }
 
 func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) (_ []byte, err error) {
-	r := renderer{widths: make([]int, len(f.columns))}
+	r := renderer{file: f, batch: batch, measured: make([]int, len(f.columns))}
 	for _, row := range batch.Rows {
-		level, emphasis, labelled := output.LevelOf(levels, row), style(0), -1
-		var label []byte
-		if level != output.Row {
-			emphasis = onTotal
-			labelled, label = f.spec.TotalLabel(batch.Columns, int(row), level)
+		if dst, err = r.appendLine(dst, int(row), output.LevelOf(levels, row)); err != nil {
+			return nil, err
 		}
-		if outline := min(int(level), f.spec.Levels, deepestOutline); outline > 0 {
-			dst = append(append(dst, ` outlineLevel="`...), '0'+byte(outline), '"')
-		}
-		dst = append(dst, '>')
-		for i := range f.columns {
-			c := &f.columns[i]
-			if c.index == labelled {
-				dst, err = r.appendText(dst, i, plainStyle+emphasis, label)
-			} else {
-				dst, err = r.appendCell(dst, i, c, emphasis, batch.Columns[c.index], int(row))
-			}
-			if err != nil {
-				return nil, fmt.Errorf("output %s: column %s: %w", f.spec.Name, c.Name, err)
-			}
-		}
-		dst = append(dst, "</row>\n"...)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for i, width := range r.widths {
+	for i, width := range r.measured {
 		f.widths[i] = max(f.widths[i], width)
 	}
 	return dst, nil
 }
 
-func (r *renderer) appendCell(dst []byte, i int, c *column, emphasis style, v *vector.Vector, row int) ([]byte, error) {
+// appendLine appends all of a row that follows openRow.
+func (r *renderer) appendLine(dst []byte, row int, level uint8) (_ []byte, err error) {
+	labelled, label := -1, []byte(nil)
+	r.emphasis = 0
+	if level != output.Row {
+		labelled, label = r.spec.TotalLabel(r.batch.Columns, row, level)
+		r.emphasis = onTotal
+	}
+	if outline := min(int(level), r.spec.Levels, deepestOutline); outline > 0 {
+		dst = append(append(dst, ` outlineLevel="`...), '0'+byte(outline), '"')
+	}
+	dst = append(dst, '>')
+	for i := range r.columns {
+		c := &r.columns[i]
+		if c.index == labelled {
+			dst, err = r.appendText(dst, c, plainStyle, label)
+		} else {
+			dst, err = r.appendCell(dst, c, row)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("output %s: column %s: %w", r.spec.Name, c.Name, err)
+		}
+	}
+	return append(dst, "</row>\n"...), nil
+}
+
+// appendCell appends a value as a number if a spreadsheet can hold it so, and otherwise as text.
+func (r *renderer) appendCell(dst []byte, c *column, row int) ([]byte, error) {
+	v := r.batch.Columns[c.index]
 	r.text = c.look.Append(r.text[:0], v, row)
 	width := len(r.text)
 	switch {
 	case width == 0:
-		return append((plainStyle + emphasis).open(dst), "/>"...), nil
+		return append((plainStyle + r.emphasis).open(dst), "/>"...), nil
 	case c.Kind == value.KindText || c.Kind == value.KindBytes:
-		return r.appendText(dst, i, plainStyle+emphasis, r.text)
+		return r.appendText(dst, c, plainStyle, r.text)
 	case c.Kind == value.KindDate && c.Grain == value.Year:
 		r.text = strconv.AppendInt(r.text[:0], v.Low[row], 10)
 	case c.Kind == value.KindDate:
 		serial := output.Hundredths(v.Low[row], c.Grain)
 		if c.Grain != value.Clock {
 			if serial += serialOf1970 * output.HundredthsInDay; serial < firstSafeDate*output.HundredthsInDay {
-				return r.appendText(dst, i, figureStyle+emphasis, r.text)
+				return r.appendText(dst, c, figureStyle, r.text)
 			}
 		}
 		r.text = strconv.AppendFloat(r.text[:0], float64(serial)/output.HundredthsInDay, 'f', -1, 64)
@@ -99,14 +110,14 @@ func (r *renderer) appendCell(dst []byte, i int, c *column, emphasis style, v *v
 			r.text = value.AppendDecimal(r.text[:0], v.Int(row), c.Scale)
 		}
 		if !isExact(r.text) {
-			return r.appendText(dst, i, figureStyle+emphasis, r.text)
+			return r.appendText(dst, c, figureStyle, r.text)
 		}
 		if c.Scale > 0 {
 			width += (width - c.Scale) / 3 // the thousands' separators
 		}
 	}
-	r.widths[i] = max(r.widths[i], width)
-	return append(append(append((c.style+emphasis).open(dst), "><v>"...), r.text...), "</v></c>"...), nil
+	r.measured[c.place] = max(r.measured[c.place], width)
+	return append(append(append((c.style+r.emphasis).open(dst), "><v>"...), r.text...), "</v></c>"...), nil
 }
 
 // isExact reports whether a spreadsheet's number keeps every digit of a decimal.
@@ -122,16 +133,16 @@ func isExact(decimal []byte) bool {
 	return len(whole)+len(decimals) <= exactDigits && len(decimal) < longestInRange
 }
 
-func (r *renderer) appendText(dst []byte, i int, s style, text []byte) ([]byte, error) {
+func (r *renderer) appendText(dst []byte, c *column, s style, text []byte) ([]byte, error) {
 	if len(text) > longestText {
 		if length := len(utf16.Encode(bytes.Runes(text))); length > longestText {
 			return nil, fmt.Errorf("text of %d characters does not fit a workbook's cell, which holds %d", length, longestText)
 		}
 	}
-	if len(text) > r.widths[i] {
-		r.widths[i] = max(r.widths[i], utf8.RuneCount(text))
+	if len(text) > r.measured[c.place] {
+		r.measured[c.place] = max(r.measured[c.place], utf8.RuneCount(text))
 	}
-	return appendText(dst, s, text), nil
+	return appendText(dst, s+r.emphasis, text), nil
 }
 
 // appendText appends a cell that holds text, which nothing takes for a formula.
@@ -158,11 +169,18 @@ func appendEscaped(dst, text []byte) []byte {
 			dst = append(dst, "&quot;"...)
 		case r == '\n' || r == '\r' || r == '\t':
 			dst = fmt.Appendf(dst, "&#%d;", r)
-		case r < ' ' || r == 0xFFFE || r == 0xFFFF || r == '_' && len(text) > i+6 && text[i+1] == 'x' && (text[i+6] == '_' || text[i+6] < ' '):
+		case r < ' ' || r == 0xFFFE || r == 0xFFFF || r == '_' && looksSpelled(text[i:]):
 			dst = fmt.Appendf(dst, "_x%04X_", r)
 		default:
 			dst = utf8.AppendRune(dst, r)
 		}
 	}
 	return dst
+}
+
+// looksSpelled reports whether text that starts with an underscore could be read as _x0001_,
+// the last underscore being its own or that of a control character's spelling.
+func looksSpelled(text []byte) bool {
+	const last = len("_x0001_") - 1
+	return len(text) > last && text[1] == 'x' && (text[last] == '_' || text[last] < ' ')
 }

@@ -1,6 +1,8 @@
 package xlsx
 
 import (
+	"unicode/utf8"
+
 	"cmp"
 	"fmt"
 	"slices"
@@ -11,7 +13,7 @@ import (
 	"github.com/onepass/onepass/internal/value"
 )
 
-// style numbers a cell's look. Styles come in pairs.
+// style numbers a cell's look, by its place in styles.xml. Most come in pairs.
 type style int
 
 const (
@@ -21,10 +23,12 @@ const (
 	plainStyle style = 0
 	// figureStyle is for a number or date that has to be text.
 	figureStyle style = 2
-	// The next pair is for headings, the second of them over figures.
-	headingStyle style = 4
-	titleStyle   style = 6
-	firstFormat  style = 7
+	// These three are never on a total line.
+	headingStyle       style = 4
+	figureHeadingStyle style = 5
+	titleStyle         style = 6
+	// firstFormat starts the pairs of the number formats.
+	firstFormat style = 7
 )
 
 // open appends the start of a cell's tag.
@@ -58,8 +62,16 @@ func (s *styles) xml() string {
 		font        = `<name val="Calibri"/><family val="2"/></font>`
 		general     = `<xf xfId="0" numFmtId="0"`
 	)
-	formats, cells := "", general+row+"/>"+general+total+"/>"+general+row+right+general+total+right+
-		general+heading+"/>"+general+heading+right+general+` fontId="3" fillId="0" borderId="0" applyFont="1"/>`
+	cells := strings.Join([]string{
+		plainStyle:            general + row + "/>",
+		plainStyle + onTotal:  general + total + "/>",
+		figureStyle:           general + row + right,
+		figureStyle + onTotal: general + total + right,
+		headingStyle:          general + heading + "/>",
+		figureHeadingStyle:    general + heading + right,
+		titleStyle:            general + ` fontId="3" fillId="0" borderId="0" applyFont="1"/>`,
+	}, "")
+	var formats string
 	for i, format := range s.formats {
 		formats += fmt.Sprintf(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustom+i, appendEscaped(nil, []byte(format)))
 		start := fmt.Sprintf(`<xf xfId="0" numFmtId="%d" applyNumberFormat="1"`, firstCustom+i)
@@ -128,7 +140,7 @@ var partFormats = map[value.DatePart]string{
 func dateFormat(c *output.Column) (format string) {
 	for part, spelling := range c.DateLook.All() {
 		switch {
-		case c.Grain == value.Year || part != 0 && partFormats[part] == "" || spelling[0] >= 0x80:
+		case c.Grain == value.Year || part != 0 && partFormats[part] == "" || spelling[0] >= utf8.RuneSelf:
 			return isoFormats[c.Grain]
 		case part == 0:
 			format += `\` + spelling

@@ -12,7 +12,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/onepass/onepass/format/squeeze"
+	"github.com/onepass/onepass/format/compress"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -115,7 +115,7 @@ func sheetName(view string, n int) string {
 // writeSheet puts a sheet's start before its lines, which are deflated already.
 func (f *file) writeSheet(archive *zip.Writer, name string, s *sheet) error {
 	start := f.sheetStart(s)
-	deflated, err := squeeze.DeflateBlock(nil, start, false)
+	deflated, err := compress.DeflateBlock(nil, start, false)
 	if err != nil {
 		return err
 	}
@@ -173,7 +173,7 @@ func (f *file) sheetStart(s *sheet) []byte {
 	for _, c := range f.columns {
 		look := headingStyle
 		if c.Kind != value.KindText && c.Kind != value.KindBytes {
-			look++
+			look = figureHeadingStyle
 		}
 		xml = appendText(xml, look, []byte(c.Label()))
 	}

@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/onepass/onepass/format/compress"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/format/squeeze"
 	"github.com/onepass/onepass/internal/ordered"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
@@ -38,7 +38,8 @@ type file struct {
 	// sheetRows is how many lines a sheet takes beneath its headings.
 	sheetRows int
 	sheets    []*sheet
-	numbered  []byte
+	// numbered is room for lines with their rows' numbers.
+	numbered []byte
 
 	mu     sync.Mutex
 	widths []int // the most characters seen in each column
@@ -48,7 +49,7 @@ type file struct {
 type sheet struct {
 	lines    int
 	spool    *output.Spool
-	deflated *squeeze.Stream
+	deflated *compress.Stream
 }
 
 // Open creates a workbook.
@@ -59,12 +60,13 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 func open(ctx context.Context, spec output.Spec, mostRows int) (output.File, error) {
 	f := &file{ctx: ctx, spec: spec}
 	for i, c := range spec.Shown() {
-		f.columns = append(f.columns, newColumn(i, c, &f.styles))
+		f.columns = append(f.columns, column{Column: c, index: i, place: len(f.columns), look: c.Look(), style: f.styles.add(numberFormat(c))})
 	}
 	if len(f.columns) > excelColumns {
 		return nil, fmt.Errorf("output %s: a workbook holds at most %d columns", spec.Name, excelColumns)
 	}
-	f.sheetRows, f.widths = mostRows-f.headingRows(), make([]int, len(f.columns))
+	f.sheetRows = mostRows - f.headingRows()
+	f.widths = make([]int, len(f.columns))
 	var err error
 	if f.out, err = spec.Create(ctx); err != nil {
 		return nil, err
@@ -79,7 +81,7 @@ func (f *file) Writer() vector.Writer { return f.TotalWriter() }
 func (f *file) addSheet() {
 	const inMemory = 64 << 10
 	spool := f.spec.NewSpool(inMemory)
-	f.sheets = append(f.sheets, &sheet{spool: spool, deflated: squeeze.Deflate(f.ctx, spool, f.spec.Backlog()/4)})
+	f.sheets = append(f.sheets, &sheet{spool: spool, deflated: compress.Deflate(f.ctx, spool, f.spec.Backlog()/4)})
 }
 
 // openRow appends the start of a row's tag. A line is the rest of the row, and
@@ -115,7 +117,6 @@ func (f *file) Reserve(lines []byte) func() error {
 }
 
 func (f *file) Close() (output.Result, error) {
-	result := output.Result{Rows: f.Rows()}
 	var err error
 	if totals := f.Trailer(); totals != nil {
 		line := appendText([]byte(">"), plainStyle, []byte(output.TrailerLine(totals)))
@@ -129,7 +130,7 @@ func (f *file) Close() (output.Result, error) {
 		err = errors.Join(err, s.spool.Close())
 	}
 	if err != nil {
-		return result, err
+		return output.Result{}, err
 	}
-	return result, f.out.Finish(result.Rows)
+	return f.Finish(f.out)
 }

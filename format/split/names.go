@@ -1,4 +1,4 @@
-package output
+package split
 
 import (
 	"fmt"
@@ -16,18 +16,22 @@ import (
 // longestLabel leaves room for the view's name in the 255 bytes that file systems allow.
 const longestLabel = 100
 
+// A value's key is keyMark and its plain spelling. That of an empty value is
+// nothing, so it differs from that of blank text.
+const keyMark = "\x01"
+
 // fileLabels returns what stands for each of a split's keys in its file's name.
 // The labels differ even to a file system that ignores case and composes accents.
 func fileLabels(keys []string) []string {
 	labels, seen := make([]string, len(keys)), map[string]int{}
 	for i, key := range keys {
-		switch len(key) {
-		case 0:
+		switch key {
+		case "":
 			labels[i] = "(empty)"
-		case 1:
+		case keyMark:
 			labels[i] = "(blank)"
 		default:
-			labels[i] = safeLabel(key[1:])
+			labels[i] = safeLabel(key[len(keyMark):])
 		}
 		folded := strings.ToUpper(strings.ToLower(norm.NFKD.String(labels[i])))
 		folded = strings.ReplaceAll(folded, "ß", "SS")

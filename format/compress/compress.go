@@ -1,12 +1,11 @@
-// Package squeeze compresses a stream on all the threads that write it.
+// Package compress compresses a stream on all the threads that write it.
 //
 // The stream is cut into blocks of one size, each compressed by itself, so the
 // bytes that come out depend on nothing but the bytes that went in.
-package squeeze
+package compress
 
 import (
 	"context"
-	"encoding/binary"
 	"hash/crc32"
 	"io"
 	"sync"
@@ -15,20 +14,23 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/onepass/onepass/internal/ordered"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 )
 
 const blockSize = 1 << 20
 
+// compressor appends a block, compressed.
+type compressor func(dst, block []byte, last bool) ([]byte, error)
+
 // Stream is an ordered.Target that compresses what it is given into another.
 type Stream struct {
 	blocks   *ordered.Stream
-	compress func(dst, block []byte, last bool) ([]byte, error)
-	block    []byte
-	next     vector.Unit
-	size     int64
-	crc      uint32
+	compress compressor
+	// block is the one that is filling, and next its number.
+	block []byte
+	next  vector.Unit
+	size  int64
+	crc   uint32
 }
 
 // Deflate returns a stream that writes one raw deflate stream.
@@ -36,7 +38,7 @@ func Deflate(ctx context.Context, to ordered.Target, backlog int64) *Stream {
 	return newStream(ctx, to, backlog, DeflateBlock)
 }
 
-func newStream(ctx context.Context, to ordered.Target, backlog int64, compress func(dst, block []byte, last bool) ([]byte, error)) *Stream {
+func newStream(ctx context.Context, to ordered.Target, backlog int64, compress compressor) *Stream {
 	return &Stream{blocks: ordered.New(ctx, to, backlog), compress: compress}
 }
 
@@ -56,20 +58,23 @@ func (s *Stream) Reserve(p []byte) (write func() error) {
 	return ordered.InTurn(full, nil)
 }
 
+// seal ends the block that is filling, and returns the work of compressing and sending it.
 func (s *Stream) seal(last bool) (send func() error) {
 	block, unit := s.block, s.next
-	if s.block, s.next = nil, unit+1; !last {
+	s.block = nil
+	s.next++
+	if !last {
 		s.block = *spareBlocks.Get().(*[]byte)
 	}
 	return func() error {
 		return s.blocks.Put(unit, func(dst []byte) ([]byte, error) {
-			defer func() { block = block[:0]; spareBlocks.Put(&block) }()
+			defer spareBlocks.Put(new(block[:0]))
 			return s.compress(dst, block, last)
 		})
 	}
 }
 
-// Seal ends the stream as Reserve would add to it.
+// Seal ends the stream. Like Reserve, it leaves the work to write.
 func (s *Stream) Seal() (write func() error) { return s.seal(true) }
 
 // Sum returns the length and the CRC-32 of what the stream has been given.
@@ -120,38 +125,4 @@ func zstdBlock(dst, block []byte, _ bool) ([]byte, error) {
 		return nil, err
 	}
 	return encoder.EncodeAll(block, dst), nil
-}
-
-// ByName returns the file itself or, if its name ends in .gz or .zst, a file that compresses into it.
-func ByName(ctx context.Context, file store.Output, name string, backlog int64) (store.Output, error) {
-	switch _, compression := store.CutCompression(name); compression {
-	case store.Gzip:
-		const header = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff" // deflate, with no name, time or system
-		_, err := io.WriteString(file, header)
-		return &compressed{Deflate(ctx, file, backlog), file, true}, err
-	case store.Zstd:
-		return &compressed{newStream(ctx, file, backlog, zstdBlock), file, false}, nil
-	default:
-		return file, nil
-	}
-}
-
-type compressed struct {
-	*Stream
-	file store.Output
-	gzip bool
-}
-
-func (c *compressed) Write(p []byte) (int, error) { return ordered.Write(c, p) }
-
-func (c *compressed) Finish(records int64) error {
-	if err := c.Seal()(); err != nil {
-		return err
-	}
-	if c.gzip {
-		if err := binary.Write(c.file, binary.LittleEndian, [2]uint32{c.crc, uint32(c.size)}); err != nil {
-			return err
-		}
-	}
-	return c.file.Finish(records)
 }

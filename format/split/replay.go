@@ -1,0 +1,90 @@
+package split
+
+import (
+	"bytes"
+
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// replay turns bundles back into batches for one file.
+type replay struct {
+	spec   *output.Spec
+	to     vector.Writer
+	totals output.TotalWriter // nil if the format shows none
+	batch  vector.Batch
+	levels output.Levels
+	// count is the lines that the batch has so far.
+	count int
+	// keys has the identities of the keys of the row before, and key is room for one.
+	keys [][]byte
+	key  []byte
+}
+
+func newReplay(spec *output.Spec, to vector.Writer) *replay {
+	r := &replay{spec: spec, to: to, keys: make([][]byte, len(spec.Keys))}
+	if r.totals, _ = to.(output.TotalWriter); r.totals != nil {
+		r.batch.Shared = new([vector.Size]uint8)
+	}
+	for _, c := range spec.Columns {
+		r.batch.Columns = append(r.batch.Columns, vector.New(vector.Column{Type: c.Type}))
+	}
+	return r
+}
+
+func (r *replay) add(frames []byte) error {
+	for len(frames) > 0 {
+		var bundle []byte
+		bundle, frames = cutFrame(frames)
+		n := int(le.Uint16(bundle[frameWord:]))
+		if r.count+n > vector.Size {
+			if err := r.flush(); err != nil {
+				return err
+			}
+		}
+		bundle = bundle[frameWord+2:]
+		bundle = bundle[copy(r.levels[r.count:][:n], bundle):]
+		for _, v := range r.batch.Columns {
+			bundle = readColumn(v, r.count, n, bundle)
+		}
+		r.count += n
+	}
+	return nil
+}
+
+// share counts the leading keys that a row has in common with the one before it in this file.
+func (r *replay) share(row int) (shared uint8) {
+	for k, column := range r.spec.Keys {
+		r.key = appendIdentity(r.key[:0], &r.spec.Columns[column], r.batch.Columns[column], row)
+		if int(shared) == k && bytes.Equal(r.keys[k], r.key) {
+			shared++
+		} else {
+			r.keys[k], r.key = r.key, r.keys[k]
+		}
+	}
+	return shared
+}
+
+func (r *replay) flush() (err error) {
+	if r.count == 0 {
+		return nil
+	}
+	r.batch.Rows = vector.FirstRows(r.count)
+	r.count = 0
+	if r.totals != nil {
+		for row, level := range r.levels[:len(r.batch.Rows)] {
+			r.batch.Shared[row] = level
+			if level == output.Row {
+				r.batch.Shared[row] = r.share(row)
+			}
+		}
+		err = r.totals.WriteLines(&r.batch, &r.levels)
+	} else {
+		r.batch.Rows = output.WithoutTotals(r.batch.Rows, &r.levels)
+		err = r.to.Write(&r.batch)
+	}
+	for _, v := range r.batch.Columns {
+		v.Reset()
+	}
+	return err
+}
