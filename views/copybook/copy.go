@@ -19,7 +19,7 @@ var memberExtensions = []string{"", ".cpy", ".copy", ".cbl", ".cob", ".txt"}
 
 // Load reads a copybook, or enough of it for Read to tell that it is past the limit. An error omits the path.
 func Load(path string) (views.Document, error) {
-	document, err := views.ReadDocument(path, MaxBytes)
+	document, err := views.ReadDocument(path, maxBytes)
 	if cause, isPath := errors.AsType[*fs.PathError](err); isPath {
 		err = cause.Err
 	}
@@ -37,20 +37,20 @@ type expander struct {
 
 // expand appends a copybook's tokens. It reports false after an error.
 func (e *expander) expand(document views.Document, rules []rule) bool {
-	tokens, size := tokenise(document, rules, MaxBytes-e.size)
-	if e.size += size; e.size > MaxBytes {
-		e.errorf(views.Position{File: document.Path}, "a copybook has at most %d MB, with what it copies and replaces", MaxBytes>>20)
+	tokens, size := tokenise(document, rules, maxBytes-e.size)
+	if e.size += size; e.size > maxBytes {
+		e.errorf(views.Position{File: document.Path}, "a copybook has at most %d MB, with what it copies and replaces", maxBytes>>20)
 		return false
 	}
 	e.open = append(e.open, filepath.Clean(document.Path))
-	source := &parser{tokens: tokens, end: e.end}
+	source := &stream{tokens: tokens, end: e.end}
 	for startsEntry := true; len(source.tokens) > 0; {
-		t := source.tokens[0]
-		source.tokens = source.tokens[1:]
+		t := source.take()
 		switch {
 		case t.first && slices.Contains([]string{"EJECT", "SKIP1", "SKIP2", "SKIP3"}, t.key):
 		case t.key != "COPY" || !startsEntry:
-			e.expanded, startsEntry = append(e.expanded, t), t.key == "."
+			e.expanded = append(e.expanded, t)
+			startsEntry = t.key == "."
 		case !e.copy(source, t.at, rules):
 			return false
 		}
@@ -60,7 +60,7 @@ func (e *expander) expand(document views.Document, rules []rule) bool {
 }
 
 // copy expands the statement that follows the word COPY. Its own replacements come before those around it.
-func (e *expander) copy(source *parser, at views.Position, outer []rule) bool {
+func (e *expander) copy(source *stream, at views.Position, outer []rule) bool {
 	name, rules, ok := source.copyStatement()
 	if !ok {
 		e.errorf(at, "this COPY statement is not understood").Hint = "write COPY NAME. or COPY NAME REPLACING ==OLD== BY ==NEW==."
@@ -101,41 +101,35 @@ func findMember(folder, name string) string {
 }
 
 // copyStatement parses from after COPY to after the period.
-func (p *parser) copyStatement() (name string, rules []rule, ok bool) {
-	member := p.next()
-	if p.accept("OF", "IN") {
-		p.next() // the library
+func (s *stream) copyStatement() (name string, rules []rule, ok bool) {
+	member := s.next()
+	if s.accept("OF", "IN") {
+		s.next() // the library
 	}
-	p.skip("SUPPRESS", "PRINTING")
-	for more := p.accept("REPLACING"); more; more = p.peek().key != "." {
-		r := rule{leading: p.accept("LEADING"), trailing: p.accept("TRAILING")}
-		if r.from = p.operand(); !p.accept("BY") {
+	s.skip("SUPPRESS", "PRINTING")
+	for more := s.accept("REPLACING"); more; more = !s.atPeriod() {
+		r := rule{leading: s.accept("LEADING"), trailing: s.accept("TRAILING")}
+		r.from = s.operand()
+		if !s.accept("BY") {
 			return "", nil, false
 		}
-		r.to = p.operand()
+		r.to = s.operand()
 		rules = append(rules, r)
 	}
-	if p.peek().key != "." || member.key == "." {
+	if !s.atPeriod() || member.key == "." {
 		return "", nil, false
 	}
-	p.tokens = p.tokens[min(1, len(p.tokens)):]
+	s.take()
 	return member.text, rules, true
 }
 
 // operand parses a word, a literal, or the pseudo-text between two ==.
-func (p *parser) operand() string {
-	words := []string{p.next().spelling()}
+func (s *stream) operand() string {
+	words := []string{s.next().spelling()}
 	rest, open := strings.CutPrefix(words[0], "==")
-	for open && !strings.HasSuffix(rest, "==") && len(p.tokens) > 0 {
-		rest, p.tokens = p.tokens[0].spelling(), p.tokens[1:]
+	for open && !strings.HasSuffix(rest, "==") && len(s.tokens) > 0 {
+		rest = s.take().spelling()
 		words = append(words, rest)
 	}
 	return pseudoText(strings.ReplaceAll(strings.Join(words, " "), " . ", ". "))
-}
-
-func (t token) spelling() string {
-	if t.key != "" {
-		return t.text
-	}
-	return t.prefix + "'" + strings.ReplaceAll(t.text, "'", "''") + "'"
 }

@@ -4,21 +4,24 @@
 // It takes copybooks as they are found: in fixed or free form, with or without
 // sequence numbers, in UTF-8, Latin-1 or EBCDIC. Its formats have no Charset,
 // and its floats are hexadecimal; both are for the file's declaration to say.
+//
+// The text becomes lines of code (source.go), then tokens (tokens.go), with COPY
+// statements expanded (copy.go), then a tree of items (entries.go), which are
+// given their formats (picture.go) and offsets (layout.go).
 package copybook
 
 import (
-	"fmt"
 	"iter"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
 
-// The limits of a copybook.
-const (
-	MaxBytes        = 4 << 20
-	MaxRecordLength = 1 << 20
-)
+// MaxRecordLength is the most bytes that a layout may describe.
+const MaxRecordLength = 1 << 20
+
+// maxBytes is the most text of a copybook, with what it copies and replaces.
+const maxBytes = 4 << 20
 
 // Item is a group or an elementary item.
 type Item struct {
@@ -123,8 +126,3 @@ func (it *Item) label() string {
 
 // size is the bytes of all the item's entries.
 func (it *Item) size() int { return it.Format.Length * max(it.Occurs, 1) }
-
-func (p *parser) errorf(at views.Position, format string, args ...any) *views.Diagnostic {
-	p.diagnostics = append(p.diagnostics, views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...)})
-	return &p.diagnostics[len(p.diagnostics)-1]
-}

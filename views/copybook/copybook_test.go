@@ -125,6 +125,14 @@ func TestConditions(t *testing.T) {
 	}
 }
 
+func TestConstantsKeepTheirKind(t *testing.T) {
+	root := mustRead(t, "78 PAIR VALUE 'A,B'. 78 TOP VALUE HIGH-VALUES. 78 TEN VALUE 10. 01 A PIC X(3). 88 C VALUE PAIR TOP TEN.", Options{})
+	want := []Range{{From: Literal{Text: "A,B"}}, {From: Literal{Text: "\xff", Raw: true, Repeated: true}}, {From: Literal{Text: "10", Numeric: true}}}
+	if got := root.Children[0].Conditions[0].Values; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 const nested = "01 R. 05 N PIC 9. 05 G OCCURS 0 TO 2 DEPENDING N. 10 M PIC 9. 10 A PIC X OCCURS 3 DEPENDING ON M OF G. 05 K PIC 9. 05 B PIC XX OCCURS 2 DEPENDING K."
 
 func TestMeasure(t *testing.T) {

@@ -32,7 +32,9 @@ func (p *parser) layOut(root *Item) {
 // It returns the widest boundary that anything in the item needs.
 func (l *placer) place(it *Item, offset int) (boundary int) {
 	if it.parent != nil {
-		it.usage, it.sign, it.sync = cmp.Or(it.usage, it.parent.usage), cmp.Or(it.sign, it.parent.sign), it.sync || it.parent.sync
+		it.usage = cmp.Or(it.usage, it.parent.usage)
+		it.sign = cmp.Or(it.sign, it.parent.sign)
+		it.sync = it.sync || it.parent.sync
 	}
 	if it.counter != nil {
 		l.findCounter(it)
@@ -59,7 +61,8 @@ func (l *placer) place(it *Item, offset int) (boundary int) {
 		it.Format.Length, l.tooLong = 0, true
 	}
 	name := strings.ToUpper(it.Name)
-	l.placed[name], l.names = append(l.placed[name], it), append(l.names, it.Name)
+	l.placed[name] = append(l.placed[name], it)
+	l.names = append(l.names, it.Name)
 	return boundary
 }
 
@@ -75,13 +78,15 @@ func (l *placer) placeGroup(group *Item) (boundary int) {
 		offset := end
 		if name := child.redefines; name.key != "" {
 			if target := siblings[name.key]; target != nil {
-				offset, target.Overlaid, child.Overlaid = target.Offset, true, true
+				offset = target.Offset
+				target.Overlaid, child.Overlaid = true, true
 			} else {
 				l.errorf(name.at, "%s redefines %s, which is not before it in the same group", child.label(), name.text).Hint = l.suggest(name)
 			}
 		}
 		boundary = max(boundary, l.place(child, offset))
-		end, siblings[strings.ToUpper(child.label())] = max(end, child.Offset+child.size()), child
+		end = max(end, child.Offset+child.size())
+		siblings[strings.ToUpper(child.label())] = child
 	}
 	group.Format = value.Format{Usage: value.Text, Length: end - group.Offset}
 	return boundary
@@ -102,7 +107,8 @@ func (l *placer) placeElementary(it *Item) (boundary int) {
 	}
 	// IBM aligns a doubleword binary on a fullword, and only COMP-2 on a doubleword.
 	const fullword = 4
-	if boundary = min(format.Length, fullword); it.usage == longFloat {
+	boundary = min(format.Length, fullword)
+	if it.usage == longFloat {
 		boundary = format.Length
 	}
 	it.Offset = roundUp(it.Offset, boundary)

@@ -24,7 +24,7 @@ func (it *Item) Measure() (func(data []byte) (int, error), error) {
 	}
 	steps := it.steps(counters)
 	return func(data []byte) (int, error) {
-		var room [8]int
+		var room [8]int // so that measuring a record seldom allocates
 		m := measurer{data: data, counters: counters, places: append(room[:0], make([]int, len(counters))...)}
 		shortfall := m.run(steps, 0)
 		if m.needed > 0 {

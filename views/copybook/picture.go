@@ -3,7 +3,6 @@ package copybook
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
@@ -48,16 +47,17 @@ var pictureless = map[usage]value.Format{
 	longAddress: {Usage: value.Binary, Length: 8},
 }
 
-// expand writes out the repeats of a picture, so that 9(3) is 999.
-func (p *parser) expand(picture string) (string, error) {
+// writeOut writes out the repeats of a picture, so that 9(3) is 999.
+func (p *parser) writeOut(picture string) (string, error) {
 	var symbols strings.Builder
 	for {
 		before, rest, repeats := strings.Cut(picture, "(")
-		if symbols.WriteString(before); !repeats {
+		symbols.WriteString(before)
+		if !repeats {
 			return symbols.String(), nil
 		}
 		count, after, closed := strings.Cut(rest, ")")
-		n, err := strconv.Atoi(p.constant(count))
+		n, err := p.wholeNumber(count)
 		if before == "" || !closed || err != nil || n < 1 {
 			return "", errors.New("a repeat is a symbol and a count, as in 9(5)")
 		}
@@ -77,19 +77,19 @@ func (p *parser) format(e entry) (value.Format, error) {
 	if e.picture.key == "" || e.picture.key == "." {
 		return value.Format{}, errors.New("it has no PICTURE, and no items beneath it")
 	}
-	symbols, err := p.expand(e.picture.key)
+	symbols, err := p.writeOut(e.picture.key)
 	if err != nil {
 		return value.Format{}, err
 	}
 	symbols = strings.NewReplacer("£", "$", "€", "$", "¥", "$").Replace(symbols)
 	only := func(allowed string) bool { return strings.Trim(symbols, allowed) == "" }
-	isNumber := only("S9VP")
+	wide := e.usage == national || e.usage == doubleByte
 	switch {
-	case e.usage == compact && only("X"), e.usage == native && only("X"):
+	case (e.usage == compact || e.usage == native) && only("X"):
 		return value.Format{Usage: value.Binary, Length: len(symbols)}, nil
-	case isNumber && e.usage != national && e.usage != doubleByte && !e.blankZero:
+	case only("S9VP") && !wide && !e.blankZero:
 		return numberFormat(symbols, e)
-	case e.usage != "" && e.usage != display && e.usage != national && e.usage != doubleByte:
+	case e.usage != "" && e.usage != display && !wide:
 		return value.Format{}, fmt.Errorf("%s needs a picture of 9, S, V and P alone", e.usage)
 	case strings.Contains(symbols, "G") || e.usage == doubleByte:
 		return value.Format{Usage: value.Text, Length: 2 * len(symbols)}, nil
@@ -109,6 +109,8 @@ func (p *parser) format(e entry) (value.Format, error) {
 	}
 	return p.editedFormat(symbols)
 }
+
+var errTooManyDigits = fmt.Errorf("a number has at most %d digits", value.MaxDigits)
 
 // decimals returns the places that a picture's V and P imply, where each of its digits is a 9.
 func decimals(symbols string) (int, error) {
@@ -133,17 +135,14 @@ func numberFormat(symbols string, e entry) (value.Format, error) {
 	places, err := decimals(symbols)
 	digits := strings.Count(symbols, "9")
 	format := value.Format{Decimals: places, Signed: signed}
-	switch e.usage {
-	case packed:
+	switch {
+	case e.usage == packed || e.usage == signless && signed:
 		format.Usage, format.Length = value.Packed, digits/2+1
-	case signless:
+	case e.usage == signless:
 		format.Usage, format.Length = value.BCD, (digits+1)/2
-		if signed {
-			format.Usage, format.Length = value.Packed, digits/2+1
-		}
-	case binary, native:
+	case e.usage == binary || e.usage == native:
 		format.Usage, format.Length = value.Binary, binaryLength(digits)
-	case compact:
+	case e.usage == compact:
 		const bitsPerHundredDigits = 333
 		format.Usage, format.Length = value.Binary, (digits*bitsPerHundredDigits/100)/8+1
 	default:
@@ -155,7 +154,7 @@ func numberFormat(symbols string, e entry) (value.Format, error) {
 		}
 	}
 	if digits > value.MaxDigits && err == nil {
-		err = fmt.Errorf("a number has at most %d digits", value.MaxDigits)
+		err = errTooManyDigits
 	}
 	if e.usage != native && e.usage != compact && digits < format.Capacity() {
 		format.Digits = digits
@@ -214,8 +213,9 @@ func (p *parser) editedFormat(picture string) (value.Format, error) {
 	if err != nil && strings.Count(body, string(point)) > 1 {
 		return value.Format{Usage: value.Text, Length: format.Length}, nil // such as 99.99.9999, a date
 	}
-	if format.Decimals = places; strings.Count(plain.String(), "9") > value.MaxDigits {
-		err = fmt.Errorf("a number has at most %d digits", value.MaxDigits)
+	format.Decimals = places
+	if strings.Count(plain.String(), "9") > value.MaxDigits {
+		err = errTooManyDigits
 	}
 	return format, err
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/value"
@@ -53,197 +52,62 @@ var (
 // codeLines blanks out sequence numbers, comments and the identification area, keeping all else in its column.
 // A continuation line keeps its hyphen, as its first character that is not blank.
 func codeLines(lines []string) []string {
-	free := slices.ContainsFunc(lines, func(line string) bool { return earlyLevel.MatchString(line) && !laterLevel.MatchString(line) })
+	form := fixedForm
+	if slices.ContainsFunc(lines, func(line string) bool { return earlyLevel.MatchString(line) && !laterLevel.MatchString(line) }) {
+		form = freeForm
+	}
 	code := make([]string, len(lines))
 	for i, line := range lines {
-		runes := []rune(line)
-		area := runes[:min(sequenceWidth, len(runes))]
-		if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "*") && !laterLevel.MatchString(line) || strings.HasPrefix(trimmed, ">>") {
-			continue
-		}
-		numbered := len(runes) >= sequenceWidth && strings.Trim(string(area), "0123456789") == ""
-		if !slices.Contains(area, '\t') && (!free || numbered) {
-			copy(area, []rune(strings.Repeat(" ", sequenceWidth)))
-			if len(runes) > sequenceWidth+1 && (runes[sequenceWidth] == 'D' || runes[sequenceWidth] == 'd') && runes[sequenceWidth+1] == ' ' {
-				continue // a debugging line
-			}
-		}
-		if rest := strings.TrimSpace(string(runes)); strings.HasPrefix(rest, "*") || strings.HasPrefix(rest, "/") {
-			continue
-		}
-		if len(runes) > lastColumn && identified(runes, free) {
-			runes = runes[:lastColumn]
-		}
-		code[i] = string(runes)
+		code[i] = form.code(line)
 	}
 	return code
 }
 
+// sourceForm says whether a copybook keeps to the columns of a card.
+type sourceForm uint8
+
+const (
+	fixedForm sourceForm = iota
+	freeForm
+)
+
+func (form sourceForm) code(line string) string {
+	trimmed := strings.TrimSpace(line)
+	if strings.HasPrefix(trimmed, "*") && !laterLevel.MatchString(line) || strings.HasPrefix(trimmed, ">>") {
+		return "" // a comment, unless the * only tags a change; or a directive to the compiler
+	}
+	runes := []rune(line)
+	area := runes[:min(sequenceWidth, len(runes))]
+	numbered := len(area) == sequenceWidth && allDigits(string(area))
+	if !slices.Contains(area, '\t') && (form == fixedForm || numbered) {
+		if rest := string(runes[len(area):]); strings.HasPrefix(rest, "D ") || strings.HasPrefix(rest, "d ") {
+			return "" // a debugging line
+		}
+		copy(area, []rune(strings.Repeat(" ", sequenceWidth)))
+	}
+	if rest := strings.TrimSpace(string(runes)); strings.HasPrefix(rest, "*") || strings.HasPrefix(rest, "/") {
+		return ""
+	}
+	if len(runes) > lastColumn && form.identified(runes) {
+		runes = runes[:lastColumn]
+	}
+	return string(runes)
+}
+
+func allDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
 // identified reports whether what a line has past column 72 is no code. Copybooks that have
 // been edited off the host often run on, and cutting those would change a picture in silence.
-func identified(line []rune, free bool) bool {
+func (form sourceForm) identified(line []rune) bool {
 	code, tail := string(line[:lastColumn]), string(line[lastColumn:])
-	if !trailingTag.MatchString(tail) {
-		return !free && strings.HasSuffix(strings.TrimSpace(code), ".") && !strings.HasSuffix(strings.TrimSpace(tail), ".")
+	complete, tag := strings.HasSuffix(strings.TrimSpace(code), "."), strings.TrimSpace(tail)
+	switch {
+	case !trailingTag.MatchString(tail): // a remark, unless it ends an entry
+		return form == fixedForm && complete && !strings.HasSuffix(tag, ".")
+	case complete || len(tag) == cardWidth-lastColumn && allDigits(tag):
+		return true
 	}
-	tag := strings.TrimSpace(tail)
-	numbered := len(tag) == cardWidth-lastColumn && strings.Trim(tag, "0123456789") == ""
-	return numbered || strings.HasSuffix(strings.TrimSpace(code), ".") ||
-		!free && strings.HasSuffix(code, " ") && clauses[strings.ToUpper(tag)] == nil && usageWords[strings.ToUpper(tag)] == "" && !strings.Contains(tag, "(")
-}
-
-// rule is one replacement. A tag such as :TAG: and a prefix or suffix such as WS- are
-// replaced within words; anything else only as whole words, unless it is LEADING or TRAILING.
-type rule struct {
-	from, to          string
-	leading, trailing bool
-}
-
-// match returns where the rule's text ends if the line has it at start, and otherwise 0. Any run of blanks is as good as another.
-func (r rule) match(line string, start int) (end int) {
-	end = start
-	for word := range strings.FieldsSeq(r.from) {
-		rest := line[end:]
-		if end > start {
-			if rest = strings.TrimLeft(rest, " \t"); len(rest) == len(line)-end {
-				return 0
-			}
-		}
-		if len(rest) < len(word) || !strings.EqualFold(rest[:len(word)], word) {
-			return 0
-		}
-		end = len(line) - len(rest) + len(word)
-	}
-	if end == start {
-		return 0
-	}
-	joinedBefore := start > 0 && inWord(line[start-1]) && inWord(line[start]) && line[start] != '-'
-	joinedAfter := end < len(line) && inWord(line[end]) && inWord(line[end-1]) && line[end-1] != '-'
-	if joinedBefore && !r.trailing || joinedAfter && !r.leading {
-		return 0
-	}
-	return end
-}
-
-// replace applies COPY REPLACING to a line.
-func replace(line string, rules []rule) string {
-	if len(rules) == 0 {
-		return line
-	}
-	var replaced strings.Builder
-	for i := 0; i < len(line) && replaced.Len() <= MaxBytes; {
-		if match := slices.IndexFunc(rules, func(r rule) bool { return r.match(line, i) > 0 }); match >= 0 {
-			replaced.WriteString(rules[match].to)
-			i = rules[match].match(line, i)
-		} else {
-			replaced.WriteByte(line[i])
-			i++
-		}
-	}
-	return replaced.String()
-}
-
-func inWord(b byte) bool {
-	return b == '-' || b == '_' || b >= utf8.RuneSelf || unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b))
-}
-
-// token is a word, a picture, a literal, or the period that ends an entry.
-type token struct {
-	// text is as written; a literal's is without its quotes.
-	text string
-	// key is a word in capitals, or "."; it is empty for a literal.
-	key string
-	// prefix is that of a literal, such as the X of X'00'.
-	prefix string
-	at     views.Position
-	// first is set for the first token of a line.
-	first bool
-}
-
-// tokenise returns a copybook's tokens, and its size after the replacements. It gives up once that is more than the room.
-func tokenise(document views.Document, rules []rule, room int) (tokens []token, size int) {
-	t := &tokeniser{at: views.Position{File: document.Path}}
-	if size = len(document.Content); size > room {
-		return nil, size
-	}
-	for i, line := range codeLines(sourceLines(document.Content)) {
-		t.at.Line = i + 1
-		replaced := replace(line, rules)
-		if size += len(replaced) - len(line); size > room {
-			return nil, size
-		}
-		t.line([]rune(replaced))
-	}
-	return t.tokens, size
-}
-
-func pseudoText(text string) string {
-	return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "=="), "=="))
-}
-
-type tokeniser struct {
-	tokens []token
-	at     views.Position
-}
-
-func (t *tokeniser) line(line []rune) {
-	first, continued := true, false
-	for i := 0; i < len(line); {
-		r := line[i]
-		switch {
-		case unicode.IsSpace(r) || (r == ',' || r == ';') && endsWord(line, i+1):
-			i++
-			continue
-		case r == '*' && i+1 < len(line) && line[i+1] == '>':
-			return
-		case r == '-' && first && i == sequenceWidth && len(t.tokens) > 0:
-			continued = true
-			i++
-			continue
-		}
-		t.at.Column = i + 1
-		next := token{at: t.at, first: first}
-		i = next.read(line, i)
-		if last := len(t.tokens) - 1; continued && len(t.tokens[last].text) < cardWidth*cardWidth && next.key != "." {
-			t.tokens[last].text += next.text
-			t.tokens[last].key += next.key
-		} else {
-			t.tokens = append(t.tokens, next)
-		}
-		first, continued = false, false
-	}
-}
-
-func endsWord(line []rune, i int) bool { return i >= len(line) || unicode.IsSpace(line[i]) }
-func isQuote(r rune) bool              { return r == '\'' || r == '"' }
-
-// read reads the token that starts at an index, and returns where it ends.
-func (t *token) read(line []rune, start int) int {
-	if line[start] == '.' && endsWord(line, start+1) {
-		t.text, t.key = ".", "."
-		return start + 1
-	}
-	i := start
-	for !endsWord(line, i) && !isQuote(line[i]) && (i == start || !strings.ContainsRune(".,;", line[i]) || !endsWord(line, i+1)) {
-		i++
-	}
-	const longestPrefix = len("NX")
-	if word := string(line[start:i]); i == len(line) || !isQuote(line[i]) || len(word) > longestPrefix {
-		t.text, t.key = word, strings.ToUpper(word)
-		return i
-	}
-	t.prefix = strings.ToUpper(string(line[start:i]))
-	var text []rune
-	quote := line[i]
-	for i++; i < len(line); i++ {
-		if line[i] == quote {
-			if i++; i == len(line) || line[i] != quote {
-				t.text = string(text)
-				return i
-			}
-		}
-		text = append(text, line[i])
-	}
-	t.text = string(text) + strings.Repeat(" ", max(lastColumn-len(line), 0)) // to be continued
-	return i
+	word := strings.ToUpper(tag)
+	isCode := clauses[word] != nil || usageWords[word] != "" || strings.Contains(tag, "(")
+	return form == fixedForm && strings.HasSuffix(code, " ") && !isCode
 }

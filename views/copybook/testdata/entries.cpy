@@ -14,3 +14,5 @@
            ^ expected a level number, found 55 (a comment has * in column 7)
            05  ODD         PIC X VALUE X'F'.
                                        ^ X'F' is not pairs of hex digits
+           78  WIDTH       VALUE 1 2.
+               ^ a level 78 has one value
