@@ -22,14 +22,9 @@ func (r *reader) selectViews() []*view {
 		}
 	}
 	for _, name := range r.settings.Views {
-		v := r.views.get(name)
-		if id, err := strconv.Atoi(name); v == nil && err == nil {
-			if i := slices.IndexFunc(r.views.all, func(v *view) bool { return v.ID == views.ViewID(id) }); i >= 0 {
-				v = r.views.all[i]
-			}
-		}
+		v := cmp.Or(r.views.get(name), r.viewWithID(name))
 		if v == nil {
-			r.errorf(views.Position{}, "--view %s: the pass has no such view", name).Hint = r.suggest(name, r.views.names)
+			r.errorf(views.Position{}, "--view %s: the pass has no such view", name).Hint = r.views.suggest(name)
 			continue
 		}
 		add(v)
@@ -37,6 +32,16 @@ func (r *reader) selectViews() []*view {
 	running := slices.DeleteFunc(slices.Clone(r.views.all), func(v *view) bool { return len(r.settings.Views) > 0 && !selected[v] })
 	slices.SortFunc(running, func(a, b *view) int { return cmp.Compare(a.ID, b.ID) })
 	return running
+}
+
+func (r *reader) viewWithID(digits string) *view {
+	id, err := strconv.Atoi(digits)
+	for _, v := range r.views.all {
+		if err == nil && v.ID == views.ViewID(id) {
+			return v
+		}
+	}
+	return nil
 }
 
 // needs returns the views whose pipes this one reads.
@@ -66,7 +71,7 @@ func (r *reader) assemble(running []*view) {
 			piped[feeder] = true
 		}
 	}
-	used := usage{files: map[*views.File]bool{}, seen: map[*views.Expr]bool{}}
+	used := fileFinder{files: map[*views.File]bool{}, seen: map[*views.Expr]bool{}}
 	for _, v := range running {
 		v.writeLogic(piped[v])
 		r.pass.Views = append(r.pass.Views, &v.View)
@@ -78,12 +83,11 @@ func (r *reader) assemble(running []*view) {
 	for _, f := range r.files.all {
 		for _, file := range slices.Compact([]*views.File{f.events, f.reference}) {
 			if !used.files[file] && !r.settings.Unbound {
-				for _, partition := range file.Partitions {
-					r.pass.Unread = append(r.pass.Unread, partition.Path)
-				}
+				r.leaveUnread(file)
 				continue
 			}
-			if r.pass.Files = append(r.pass.Files, file); len(file.Partitions) == 0 && !r.settings.Unbound {
+			r.pass.Files = append(r.pass.Files, file)
+			if len(file.Partitions) == 0 && !r.settings.Unbound {
 				r.errorf(f.name.at, "file %s has no paths", file.Name).Hint = "give it paths, or run with --dd " + file.Name + "=PATH"
 			}
 		}
@@ -95,13 +99,13 @@ func (r *reader) assemble(running []*view) {
 	}
 }
 
-// usage finds the reference files that logic needs.
-type usage struct {
+// fileFinder finds the reference files that logic needs.
+type fileFinder struct {
 	files map[*views.File]bool
 	seen  map[*views.Expr]bool
 }
 
-func (u usage) statements(statements []views.Statement) {
+func (u fileFinder) statements(statements []views.Statement) {
 	for _, statement := range statements {
 		switch s := statement.(type) {
 		case *views.If:
@@ -114,7 +118,7 @@ func (u usage) statements(statements []views.Statement) {
 	}
 }
 
-func (u usage) exprs(exprs ...*views.Expr) {
+func (u fileFinder) exprs(exprs ...*views.Expr) {
 	for _, e := range exprs {
 		if e == nil || u.seen[e] {
 			continue

@@ -10,13 +10,14 @@ import (
 	"github.com/onepass/onepass/views/logictext"
 )
 
+// column is a column in the making.
 type column struct {
 	views.Column
 	spec  *columnSpec
 	index int
 	// bad is set if the column has no type, because of an error.
-	bad        bool
-	calculated lazy[bool]
+	bad         bool
+	calculating task
 }
 
 var aggregates = map[string]views.Aggregate{
@@ -27,11 +28,12 @@ var aggregates = map[string]views.Aggregate{
 func (v *view) declareColumns() {
 	for i := range v.spec.Columns {
 		spec := &v.spec.Columns[i]
-		if spec.Name.at != spec.at || !strings.EqualFold(spec.Name.value, "all") {
+		alone := spec.Name.at == spec.at // {name: all} is a column of that name
+		if !alone || !strings.EqualFold(spec.Name.value, "all") {
 			v.declareColumn(spec)
 		} else if len(v.branches) > 0 {
 			for _, name := range v.branches[0].scope.allFields() {
-				v.declareColumn(&columnSpec{mapping: spec.mapping, Name: text{place: spec.Name.place, value: name}})
+				v.declareColumn(&columnSpec{mapping: spec.mapping, Name: impliedText(spec.Name.at, name)})
 			}
 		}
 	}
@@ -56,12 +58,7 @@ func (v *view) declareColumns() {
 func (s *scope) allFields() []string {
 	var names []string
 	for _, f := range s.file.listed {
-		shared := 0
-		for outer := s.entry; outer != nil && shared == 0; outer = outer.group {
-			if outer.table && f.within(outer.item) {
-				shared = len(outer.subscripts)
-			}
-		}
+		shared := len(f.sharedSubscripts(s.entry))
 		if !slices.ContainsFunc(f.subscripts[:shared], func(n int) bool { return n > 1 }) {
 			names = append(names, f.unique+logictext.Subscripted(f.subscripts[shared:]))
 		}
@@ -75,8 +72,10 @@ func (v *view) declareColumn(spec *columnSpec) {
 		v.errorf(spec.at, "a view has at most %d columns", maxColumns)
 		return
 	}
-	c.Column = views.Column{Name: spec.Name.value, Area: views.DT, Aggregate: aggregates[spec.Aggregate.value], Hidden: spec.Hidden.value}
-	c.Heading, c.Width = v.interpolate(spec.Heading), spec.Length.value
+	c.Column = views.Column{
+		Name: spec.Name.value, Area: views.DT, Aggregate: aggregates[spec.Aggregate.value],
+		Heading: v.interpolate(spec.Heading), Width: spec.Length.value, Hidden: spec.Hidden.value,
+	}
 	switch spec.Subtotal.value {
 	case "":
 		c.Subtotal = c.Aggregate
@@ -87,12 +86,13 @@ func (v *view) declareColumn(spec *columnSpec) {
 	}
 	switch {
 	case spec.Calculate.given():
-		c.Area, c.Aggregate, c.Subtotal = views.NotExtracted, views.NoAggregate, aggregates[spec.Subtotal.value]
+		c.Area = views.NotExtracted
+		c.Aggregate, c.Subtotal = views.NoAggregate, aggregates[spec.Subtotal.value]
 		c.NoTotal = spec.Subtotal.value == "false"
 	case spec.Sort.given():
 		c.Area = views.SK
 	}
-	v.columns.add(v.reader, "column", spec.Name, c)
+	v.columns.add(spec.Name, c)
 }
 
 // checkRole refuses keys that do not go together.
@@ -122,108 +122,102 @@ func (v *view) checkRole(c *column) {
 	}
 }
 
-// isComputed reports whether the column is more than the field of its name.
-func (s *columnSpec) isComputed() bool {
-	return s.Value.given() || s.Logic.given() || s.Calculate.given() || s.Aggregate.value == "count"
-}
+// combining is how the values of several records first become one: in a summary's rows, or else in its totals.
+func (c *column) combining() views.Aggregate { return cmp.Or(c.Aggregate, c.Subtotal) }
 
 // counts reports whether the column holds 1 for each record, rather than a value of it.
-func (c *column) counts() bool { return cmp.Or(c.Aggregate, c.Subtotal) == views.Count }
+func (c *column) counts() bool { return c.combining() == views.Count }
+
+// sums reports whether the column's values are added up, in its rows or in its totals.
+func (c *column) sums() bool { return c.Aggregate == views.Sum || c.Subtotal == views.Sum }
 
 // extract lowers a column for each of the view's branches.
 func (v *view) extract(c *column) {
-	spec := c.spec
 	f := v.extractFormula(c)
-	f.length, f.keepReal = spec.Length.value, c.Area == views.DT && c.Aggregate == views.NoAggregate && c.Subtotal == views.NoAggregate
-	if c.Area == views.SK {
-		f.look = v.dateLayout(spec.Date)
-	}
-	if !c.counts() && c.Aggregate != views.Sum {
-		f.fit = func(x *views.Expr) *views.Expr { return v.fit(c, f, x) }
+	var where logictext.Expr
+	if c.spec.Where.given() {
+		where = v.branches[0].scope.parseCondition(c.spec.Where)
 	}
 	programs := make([][]views.Statement, len(v.branches))
 	conditions := make([]*views.Expr, len(v.branches))
-	var where logictext.Expr
-	if spec.Where.given() {
-		where = v.branches[0].scope.parseCondition(spec.Where)
-	}
 	for i, b := range v.branches {
-		programs[i], conditions[i] = f.lower(b.scope, c.index), b.scope.condition(where)
+		programs[i] = f.lower(b.scope, c.index)
+		conditions[i] = b.scope.condition(where)
 	}
 	if c.counts() {
-		countValues(f)
+		f.countValues()
 	}
-	if c.bad = !f.settle() || spec.Where.given() && slices.Contains(conditions, nil); c.bad {
+	c.bad = !f.settle() || c.spec.Where.given() && slices.Contains(conditions, nil)
+	if c.bad {
 		return
 	}
 	c.Type = f.typ
-	summed := c.counts() || cmp.Or(c.Aggregate, c.Subtotal) == views.Sum
-	if c.Type.Kind == value.KindNumber && c.Area == views.DT && (c.Aggregate != views.NoAggregate || c.Subtotal != views.NoAggregate) {
+	if c.Type.Kind == value.KindNumber && c.Area == views.DT && c.combining() != views.NoAggregate {
 		c.Area = views.CT
 	}
+	if where != nil {
+		c.onlyWhere(conditions, programs)
+	}
 	for i, b := range v.branches {
-		if where != nil {
-			excluded := views.Empty(f.typ)
-			if summed {
-				excluded = views.Number(value.Int128{}, c.Type.Scale)
-			}
-			programs[i], c.Type = onlyWhere(conditions[i], programs[i], &views.Assign{Column: c.index, Value: excluded}), views.Unify(c.Type, excluded.Type)
-		}
 		b.logic = append(b.logic, programs[i]...)
 	}
 	v.shape(c, f.plain)
 }
 
-// extractFormula returns a column's formula. A count needs none.
+// extractFormula returns a column's formula, with the rules that its role sets. A count needs no value.
 func (v *view) extractFormula(c *column) *formula {
 	spec := c.spec.formulaSpec
 	if c.counts() && !spec.Value.given() && !spec.Logic.given() {
-		spec.Value = text{place: c.spec.Name.place, value: "1"}
+		spec.Value = impliedText(c.spec.Name.at, "1")
 	}
-	return v.branches[0].scope.formula(c.spec.Name, &spec)
+	f := v.branches[0].scope.formula(c.spec.Name, &spec)
+	f.length = c.spec.Length.value
+	f.keepReal = c.Area == views.DT && c.combining() == views.NoAggregate
+	if c.Area == views.SK {
+		f.look = v.dateLayout(c.spec.Date)
+	}
+	if !c.counts() && c.Aggregate != views.Sum { // whose length is for the total, not for each record
+		f.fitted = c
+	}
+	return f
 }
 
-// countValues makes a formula give 1 where it has a value, and 0 where it is empty or a lookup fails.
-func countValues(f *formula) {
-	f.spec.Default, f.spec.Decimals = text{place: f.name.place, value: "0"}, number{}
-	for _, a := range f.assigned {
-		if x := a.Value; x != nil {
-			there := f.isThere(x)
-			if a.Value = views.Integer(1); there != nil {
-				a.Value = views.Choose(there, a.Value, views.Integer(0))
-			}
+// onlyWhere puts each branch's program under its condition. Other records give a sum 0, and anything else empty.
+func (c *column) onlyWhere(conditions []*views.Expr, programs [][]views.Statement) {
+	excluded := views.Empty(c.Type)
+	if c.counts() || c.combining() == views.Sum {
+		excluded = views.Number(value.Int128{}, c.Type.Scale)
+	}
+	c.Type = views.Unify(c.Type, excluded.Type)
+	for i, program := range programs {
+		if assign, simple := program[0].(*views.Assign); simple && len(program) == 1 {
+			assign.Value = views.Choose(conditions[i], assign.Value, excluded)
+			continue
 		}
+		otherwise := []views.Statement{&views.Assign{Column: c.index, Value: excluded}}
+		programs[i] = []views.Statement{&views.If{Condition: conditions[i], Then: program, Else: otherwise}}
 	}
 }
 
-// onlyWhere returns a column's statements for the records that meet a condition, and the other assignment for the rest.
-func onlyWhere(condition *views.Expr, program []views.Statement, other *views.Assign) []views.Statement {
-	if assign, simple := program[0].(*views.Assign); simple && len(program) == 1 {
-		assign.Value = views.Choose(condition, assign.Value, other.Value)
-		return program
-	}
-	return []views.Statement{&views.If{Condition: condition, Then: program, Else: []views.Statement{other}}}
-}
-
-// calculate lowers a column of the format phase.
+// calculate lowers a column of the format phase, unless one that reads it has had it lowered already.
 func (v *view) calculate(c *column) {
-	c.calculated.get(func() bool {
-		s := &scope{reader: v.reader, view: v}
+	c.calculating.once(func() {
+		s := v.rowScope()
 		f := s.formula(c.spec.Name, &formulaSpec{Value: c.spec.Calculate, Default: c.spec.Default, Decimals: c.spec.Decimals})
-		f.length, f.mayBeEmpty = c.spec.Length.value, true
-		f.fit = func(x *views.Expr) *views.Expr { return v.fit(c, f, x) }
+		f.length, f.fitted = c.spec.Length.value, c
+		f.mayBeEmpty = true
 		statements := f.lower(s, c.index)
-		if c.bad = !f.settle(); !c.bad {
+		c.bad = !f.settle()
+		if !c.bad {
 			c.Calculate, c.Type = fold(statements, nil), f.typ
 			v.shape(c, nil)
 		}
-		return true
 	})
 }
 
 // finished returns a column as the format phase has it.
 func (v *view) finished(c *column, at views.Position) *views.Expr {
-	if c.calculated.circular() {
+	if c.calculating.circular() {
 		v.errorf(at, "column %s depends on itself", c.Name)
 		return nil
 	}
@@ -234,7 +228,7 @@ func (v *view) finished(c *column, at views.Position) *views.Expr {
 		return nil
 	}
 	t := c.Type
-	if c.counts() || c.Aggregate == views.Sum || c.Subtotal == views.Sum {
+	if c.counts() || c.sums() {
 		t.Digits = value.MaxDigits
 	}
 	t.Optional = t.Optional || c.Area == views.NotExtracted || v.Kind == views.Summary && len(v.Keys) == 0

@@ -1,8 +1,6 @@
 package passfile
 
 import (
-	"slices"
-
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
@@ -53,12 +51,14 @@ func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 	return nil
 }
 
+// conditionName lowers a name that stands alone as a condition, which only a level-88 name can.
 func (s *scope) conditionName(n *logictext.Name) *views.Expr {
 	r, isField := s.reading(n)
 	if r.field != nil && r.field.condition != nil {
 		condition := r.field.condition
 		r.field = r.field.group
-		r.format, r.bare = r.field.format, n.Lookup == "" && s.readsBare(r.field)
+		r.format = r.field.format
+		r.bare = n.Lookup == "" && s.readsBare(r.field)
 		return r.holds(condition)
 	}
 	if r.field != nil || !isField && s.name(n) != nil {
@@ -98,6 +98,7 @@ func (s *scope) comparands(e *logictext.Binary) (x, y *views.Expr) {
 }
 
 // againstPattern lowers a field that is compared with a hex string or with ALL, which stand for its bytes.
+// It is not done if the comparison is of another sort.
 func (s *scope) againstPattern(field, pattern logictext.Expr) (x, y *views.Expr, done bool) {
 	written, _ := pattern.(*logictext.String)
 	if call, isCall := pattern.(*logictext.Call); isCall && call.Function == logictext.All {
@@ -106,10 +107,11 @@ func (s *scope) againstPattern(field, pattern logictext.Expr) (x, y *views.Expr,
 		return nil, nil, false
 	}
 	r, isField := s.reading(field)
-	if r.field == nil || r.format.Length == 0 || !r.field.stored() || r.field.condition != nil {
+	if !r.hasBytes() || r.format.Length == 0 {
 		return nil, nil, isField && r.field == nil
 	}
-	if y, done = s.filled(pattern, r.format.Length); !done {
+	y, isAll := s.filled(pattern, r.format.Length)
+	if !isAll {
 		y = s.text(written, 1)
 	}
 	if y == nil {
@@ -118,7 +120,7 @@ func (s *scope) againstPattern(field, pattern logictext.Expr) (x, y *views.Expr,
 	if !written.Hex {
 		y = inCharset(y, r.format.Charset)
 	}
-	return r.bytes(true), paddedBytes(y.Text, r.format.Length, r.format.Charset), true
+	return r.bytes(), paddedBytes(y.Text, r.format.Length, r.format.Charset), true
 }
 
 // againstDate brings a value and the date that it is compared with to one kind, if it can.
@@ -140,18 +142,6 @@ func hasDigitsOf(t value.Type, grain value.Grain) bool {
 	return t.Kind == value.KindNumber && t.Scale == 0 && (spare == 0 || spare == 1 || spare == 2 && grain == value.Day)
 }
 
-func canCompare(a, b value.Type) bool {
-	return sameKind(a, b) && (a.Kind != value.KindDate || (a.Grain == value.Clock) == (b.Grain == value.Clock))
-}
-
-// coarser returns the grain with fewer parts.
-func coarser(a, b value.Grain) value.Grain {
-	if len(a.Layout()) < len(b.Layout()) {
-		return a
-	}
-	return b
-}
-
 func mismatchHint(x, y *views.Expr) string {
 	if x.Op == views.OpConstant || y.Type.Kind == value.KindDate {
 		x, y = y, x
@@ -167,118 +157,4 @@ func mismatchHint(x, y *views.Expr) string {
 		return "write text in double quotes"
 	}
 	return "<ZONED> before a text field reads its digits"
-}
-
-// test lowers ISFOUND, ISEMPTY and the class tests.
-func (s *scope) test(e *logictext.Call) *views.Expr {
-	if e.Function == logictext.IsFound {
-		return s.found(e)
-	}
-	var subject, test *views.Expr
-	if r, isField := s.reading(e.Args[0]); isField && r.field == nil {
-		return nil
-	} else if isField && r.field.stored() && r.field.condition == nil && e.Function != logictext.IsEmpty {
-		r.field.tested = r.field.tested || r.join != nil
-		subject = r.bytes(true)
-		if test = classTest(e.Function, subject, r.format); e.Function == logictext.IsSpaces && r.format.Usage == value.National {
-			test = views.Compare(r.value(), views.Equal, views.Text("", s.collation))
-		}
-		if e.Function == logictext.IsNull && r.file.record == nil {
-			d := s.errorf(e.Position(), "ISNULL tests for X'00' bytes, which a CSV cell does not have")
-			d.Warning, d.Hint = true, "ISEMPTY tests for an empty cell"
-		}
-	} else if subject = s.value(e.Args[0]); subject == nil {
-		return nil
-	} else if test = s.valueTest(e, subject); test == nil {
-		return nil
-	}
-	if !e.Negated {
-		return test
-	}
-	// Like a comparison, neither form holds of a value that is not there.
-	return both(s.isThere(subject), views.Not(test))
-}
-
-// isThere returns the condition that a value's lookups succeed and it is not empty; nil if that is always so.
-func (r *reader) isThere(x *views.Expr) (there *views.Expr) {
-	for _, join := range r.failingJoins(x) {
-		there = both(there, views.Found(join))
-	}
-	if x.Type.Optional {
-		there = both(there, views.Not(views.IsEmpty(x)))
-	}
-	return there
-}
-
-func classTest(function logictext.Function, stored *views.Expr, format value.Format) *views.Expr {
-	switch function {
-	case logictext.IsSpaces:
-		return views.IsFilled(stored, format.Charset.Blank())
-	case logictext.IsNull:
-		return views.IsFilled(stored, 0x00)
-	case logictext.IsHighValues:
-		return views.IsFilled(stored, 0xFF)
-	}
-	return views.IsNumeric(stored, format)
-}
-
-// valueTest lowers a test of something that has no bytes in the record.
-func (s *scope) valueTest(e *logictext.Call, x *views.Expr) *views.Expr {
-	isText := x.Type.Kind == value.KindText
-	blank := views.Compare(x, views.Equal, views.Text("", s.collation))
-	switch {
-	case e.Function == logictext.IsEmpty && isText:
-		return views.Or(views.IsEmpty(x), blank)
-	case e.Function == logictext.IsEmpty:
-		return views.IsEmpty(x)
-	case e.Function == logictext.IsSpaces && isText:
-		return blank
-	case isText:
-		stored := views.Retype(x, value.Type{Kind: value.KindBytes, Charset: x.Type.Charset})
-		return classTest(e.Function, stored, value.Format{Charset: x.Type.Charset})
-	}
-	s.errorf(e.Position(), "%s tests a stored field or text, not %s", e.Function, describe(x)).Hint = "ISEMPTY tests any value"
-	return nil
-}
-
-func (s *scope) found(e *logictext.Call) *views.Expr {
-	name := e.Args[0].(*logictext.Name)
-	if s.file == nil {
-		s.errorf(e.Position(), "lookups are made in the extract phase").Hint = "test it in where, or in a hidden column"
-		return nil
-	}
-	l := s.lookups.find(s.reader, "lookup", name.Lookup, name.Position())
-	if l == nil {
-		return nil
-	}
-	switch join := s.join(l, name); {
-	case join == nil:
-		return nil
-	case e.Negated:
-		return views.Not(views.Found(join))
-	default:
-		return views.Found(join)
-	}
-}
-
-// failingJoins returns the joins whose failure leaves a value without a result.
-func (r *reader) failingJoins(x *views.Expr) []*views.Join {
-	switch {
-	case x.Op == views.OpLookup:
-		return []*views.Join{x.Join}
-	case x.Op == views.OpOtherwise || x.Type.Kind == value.KindCondition || len(x.Args) == 0:
-		return nil
-	}
-	joins, known := r.joinsIn[x]
-	if !known {
-		for _, arg := range x.Args {
-			for _, join := range r.failingJoins(arg) {
-				if !slices.Contains(joins, join) {
-					joins = append(joins, join)
-				}
-			}
-		}
-		r.joinsIn[x] = joins
-	}
-	return joins
 }

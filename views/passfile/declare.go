@@ -48,26 +48,29 @@ func (f *file) declareLayout() *copybook.Item {
 
 func (f *file) listFields() *copybook.Item {
 	root := &copybook.Item{}
-	var names index[*fieldSpec]
+	names := newIndex[fieldSpec](f.reader, "field")
+	cells := map[string]int{} // the index of each CSV header, in lower case
 	next := 0
 	for i := range f.spec.Fields {
 		spec := &f.spec.Fields[i]
-		it := &copybook.Item{Name: spec.Name.value, At: spec.Name.at, Format: f.fieldFormat(spec), Offset: next}
-		if strings.EqualFold(it.Name, "FILLER") && f.framing.Kind != records.CSV {
-			it.Name = ""
-		} else if names.add(f.reader, "field", spec.Name, spec); names.get(it.Name) != spec {
-			it.Name = ""
+		it := &copybook.Item{At: spec.Name.at, Format: f.fieldFormat(spec), Offset: next}
+		filler := strings.EqualFold(spec.Name.value, "FILLER") && f.framing.Kind != records.CSV
+		if !filler && names.add(spec.Name, spec) {
+			it.Name = spec.Name.value
 		}
 		switch {
 		case f.framing.Kind == records.CSV:
 			header := cmp.Or(spec.Header.value, it.Name)
-			if it.Offset = slices.IndexFunc(f.framing.Headers, func(h string) bool { return strings.EqualFold(h, header) }); it.Offset < 0 {
-				it.Offset, f.framing.Headers = len(f.framing.Headers), append(f.framing.Headers, header)
+			if _, known := cells[strings.ToLower(header)]; !known {
+				cells[strings.ToLower(header)] = len(f.framing.Headers)
+				f.framing.Headers = append(f.framing.Headers, header)
 			}
+			it.Offset = cells[strings.ToLower(header)]
 		case spec.Start.given():
 			it.Offset = spec.Start.value - 1
 		}
-		if next = it.Offset + it.Format.Length; next > copybook.MaxRecordLength || i == maxColumns {
+		next = it.Offset + it.Format.Length
+		if next > copybook.MaxRecordLength || i == maxColumns {
 			f.errorf(spec.at, "a record has at most %d bytes, and %d fields listed", copybook.MaxRecordLength, maxColumns)
 			return nil
 		}
@@ -80,9 +83,23 @@ func (f *file) listFields() *copybook.Item {
 // fieldFormat returns the format that a field's keys spell. If they spell none, it marks them bad.
 func (f *file) fieldFormat(spec *fieldSpec) value.Format {
 	before := len(f.diagnostics)
+	format := f.localise(f.spelledFormat(spec))
+	if !spec.bad && !f.broken && len(f.diagnostics) == before {
+		err := format.Validate()
+		if err == nil {
+			return format
+		}
+		f.errorf(spec.at, "field %s: %v", spec.Name.value, err)
+	}
+	spec.bad = true
+	return value.Format{Length: format.Length} // so that the fields after it keep their places
+}
+
+// spelledFormat reads a field's keys, and reports those that do not go with its type or its file.
+func (f *file) spelledFormat(spec *fieldSpec) value.Format {
 	format := value.Format{
 		Usage: usages[spec.Type.value], Length: spec.Length.value, Decimals: spec.Decimals.value,
-		Sign: signPlaces[spec.Sign.value], Date: f.storedDate(spec.Date), Charset: f.framing.Charset,
+		Sign: signPlaces[spec.Sign.value], Date: f.storedDate(spec.Date),
 	}
 	switch format.Usage {
 	case value.Text, value.National, value.Calendar, value.HexFloat:
@@ -96,28 +113,20 @@ func (f *file) fieldFormat(spec *fieldSpec) value.Format {
 	if format.Usage != value.Zoned {
 		f.misplaced(spec.Sign.place, "sign", "type: zoned")
 	}
-	if f.framing.Kind == records.CSV {
-		f.misplaced(spec.Start.place, "start", "fields that are found by their place, not by a CSV's header")
-		if !slices.Contains([]value.Usage{value.Text, value.Numeral, value.Calendar}, format.Usage) {
-			f.errorf(spec.Type.at, "a CSV has no %s fields", spec.Type.value).Hint = "its types are text, number and date"
-		}
-		if format.Length = 0; format.Date != "" {
-			format.Usage, format.Signed = value.Calendar, false
-		}
-	} else {
+	if f.framing.Kind != records.CSV {
 		f.misplaced(spec.Header.place, "header", "format: csv")
 		if format.Length == 0 && !spec.bad && !f.broken {
 			f.errorf(spec.at, "field %s needs a length", spec.Name.value).Hint = "its bytes in the record; only format: csv needs none"
 		}
+		return format
 	}
-	format = f.localise(format)
-	if spec.bad = spec.bad || f.broken || len(f.diagnostics) > before; spec.bad {
-		return value.Format{Length: format.Length}
+	f.misplaced(spec.Start.place, "start", "fields that are found by their place, not by a CSV's header")
+	if !slices.Contains([]value.Usage{value.Text, value.Numeral, value.Calendar}, format.Usage) {
+		f.errorf(spec.Type.at, "a CSV has no %s fields", spec.Type.value).Hint = "its types are text, number and date"
 	}
-	if err := format.Validate(); err != nil {
-		f.errorf(spec.at, "field %s: %v", spec.Name.value, err)
-		spec.bad = true
-		return value.Format{Length: format.Length}
+	format.Length = 0
+	if format.Date != "" {
+		format.Usage, format.Signed = value.Calendar, false
 	}
 	return format
 }
@@ -132,28 +141,6 @@ func (f *file) localise(format value.Format) value.Format {
 		format.Point, format.Thousands = f.point, f.thousands
 	}
 	return format
-}
-
-func (r *reader) dateLayout(t text) value.DateLayout {
-	if !t.given() || t.bad {
-		return ""
-	}
-	layout, err := value.ParseDateLayout(t.value)
-	if err != nil {
-		r.errorf(t.at, "%v", err)
-		return ""
-	}
-	return layout
-}
-
-// storedDate reads the layout of a field, which unlike a column's must have all the parts of a date.
-func (r *reader) storedDate(t text) value.DateLayout {
-	layout := r.dateLayout(t)
-	if _, whole := layout.Grain(); layout != "" && !whole {
-		r.errorf(t.at, "the layout %s does not name a year, month, day or time", t.value).Hint = "leave date out, to read the field as it is"
-		return ""
-	}
-	return layout
 }
 
 func (f *file) readCopybooks() *copybook.Item {
@@ -195,13 +182,11 @@ func (f *file) declareDerived(name text, spec *derivedSpec) {
 	if !f.checkName("field", name) {
 		return
 	}
-	if others := f.items[foldName(name.value)]; len(others) > 0 {
+	if others := f.named(name.value); len(others) > 0 {
 		f.errorf(name.at, "there is already a field named %s, at %s", name.value, others[0].at)
 		return
 	}
-	it := &item{name: name.value, unique: name.value, at: name.at, derived: spec}
-	f.register(it)
-	f.listed = append(f.listed, it.newField(nil, nil))
+	f.addComputed(&item{name: name.value, at: name.at, derived: spec})
 }
 
 // annotate gives items what the file's other keys say about them.
@@ -210,7 +195,7 @@ func (f *file) annotate() {
 		spec := &f.spec.Fields[i]
 		if len(f.spec.Copybook) > 0 {
 			f.amend(spec)
-		} else if found := f.items[foldName(spec.Name.value)]; len(found) > 0 && found[0].at == spec.Name.at {
+		} else if found := f.named(spec.Name.value); len(found) > 0 && found[0].at == spec.Name.at {
 			found[0].fallback, found[0].bad = spec.Default, spec.bad
 		}
 	}
@@ -225,10 +210,7 @@ func (f *file) annotate() {
 			continue
 		}
 		it.carried = true
-		for it != nil && !it.when.given() {
-			it = it.parent
-		}
-		if it == nil {
+		if !it.conditional() {
 			f.errorf(name.at, "every record has %s, so there is nothing to carry", name.value).Hint = "say under when which records have it"
 		}
 	}

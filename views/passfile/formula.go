@@ -19,9 +19,10 @@ type formula struct {
 	program []logictext.Statement
 	failed  bool
 
-	// length is the column's, for ALL. fit, if set, makes a value keep to it.
+	// length is the column's, for ALL.
 	length int
-	fit    func(*views.Expr) *views.Expr
+	// fitted, if set, is the column whose length each value must keep to.
+	fitted *column
 	// look, if set, is the layout of a sort key. Dates that it shows alike are one key.
 	look value.DateLayout
 	// keepReal lets a floating-point field stay as it is.
@@ -39,6 +40,7 @@ type formula struct {
 	plain *value.Format
 }
 
+// assignment is a statement whose value settle has yet to complete, with what it was lowered from.
 type assignment struct {
 	*views.Assign
 	tree  logictext.Expr
@@ -77,11 +79,12 @@ func (s *scope) formula(name text, spec *formulaSpec) *formula {
 
 // lower returns the statements for one scope, which settle completes.
 func (f *formula) lower(s *scope, column int) []views.Statement {
-	s = s.of(s.view)
+	s = s.of(s.view) // a copy, in which to set alone
 	var statements []views.Statement
 	if !logictext.AlwaysAssigns(f.program) {
 		first := &views.Assign{Column: column}
-		f.unassigned, statements = append(f.unassigned, first), append(statements, first)
+		f.unassigned = append(f.unassigned, first)
+		statements = append(statements, first)
 	}
 	return append(statements, logictext.Lowering{
 		Condition: func(tree logictext.Expr) *views.Expr {
@@ -89,22 +92,25 @@ func (f *formula) lower(s *scope, column int) []views.Statement {
 			f.failed = f.failed || condition == nil
 			return condition
 		},
-		Assign: func(a *logictext.Assign) []views.Statement {
-			if a.Casts != (logictext.Casts{}) {
-				f.errorf(a.Position(), "COLUMN takes no cast in a pass file").Hint = "give the column a type"
-			}
-			if f.spec.Value.given() && a.Position() == a.Value.Position() {
-				s.alone = a.Value
-			}
-			x, isFilled := s.filled(a.Value, f.length)
-			if !isFilled {
-				x = s.value(a.Value)
-			}
-			assign := &views.Assign{Column: column, Value: x}
-			f.assigned, f.failed = append(f.assigned, assignment{assign, a.Value, s}), f.failed || x == nil
-			return []views.Statement{assign}
-		},
+		Assign: func(a *logictext.Assign) []views.Statement { return []views.Statement{f.assign(s, a, column)} },
 	}.Program(f.program)...)
+}
+
+func (f *formula) assign(s *scope, a *logictext.Assign, column int) *views.Assign {
+	if a.Casts != (logictext.Casts{}) {
+		f.errorf(a.Position(), "COLUMN takes no cast in a pass file").Hint = "give the column a type"
+	}
+	if f.spec.Value.given() && a.Position() == a.Value.Position() {
+		s.alone = a.Value
+	}
+	x, isAll := s.filled(a.Value, f.length)
+	if !isAll {
+		x = s.value(a.Value)
+	}
+	f.failed = f.failed || x == nil
+	assign := &views.Assign{Column: column, Value: x}
+	f.assigned = append(f.assigned, assignment{assign, a.Value, s})
+	return assign
 }
 
 // settle completes the statements, and reports whether they are right.
@@ -148,7 +154,9 @@ func (f *formula) settle() bool {
 
 // unify brings the values to one kind, and finds the type that holds them.
 func (f *formula) unify() bool {
-	model := f.assigned[max(slices.IndexFunc(f.assigned, func(a assignment) bool { return a.Value.Type.Kind == value.KindDate }), 0)].Value
+	// Constants beside a date are dates too, so the first date, if any, sets the kind.
+	firstDate := slices.IndexFunc(f.assigned, func(a assignment) bool { return a.Value.Type.Kind == value.KindDate })
+	model := f.assigned[max(firstDate, 0)].Value
 	f.typ = model.Type
 	for _, a := range f.assigned {
 		if model.Type.Kind == value.KindDate && a.Value.Op == views.OpConstant {
@@ -170,6 +178,7 @@ func (f *formula) unify() bool {
 	return true
 }
 
+// fallback returns the default, or nil if there is none, and widens the type to hold it.
 func (f *formula) fallback() (fallback *views.Expr, ok bool) {
 	if !f.spec.Default.given() {
 		return nil, true
@@ -206,10 +215,6 @@ func (f *formula) mayNeedZero(a assignment) bool {
 	return slices.ContainsFunc(f.failingJoins(a.Value), f.isOptional)
 }
 
-func (r *reader) isOptional(join *views.Join) bool {
-	return r.lookups.get(join.Lookup).spec.Optional.value
-}
-
 // shaped returns a value with the formula's decimals or grain, and within its length.
 func (f *formula) shaped(x *views.Expr) *views.Expr {
 	switch t := f.typ; {
@@ -224,10 +229,7 @@ func (f *formula) shaped(x *views.Expr) *views.Expr {
 	default:
 		x = views.Round(x, t.Scale, value.MaxDigits, value.HalfAway).Named(f.name.value).Placed(f.name.at)
 	}
-	if f.fit != nil {
-		return f.fit(x)
-	}
-	return x
+	return f.fit(x)
 }
 
 // guarded returns a value with what stands in for it when it is empty or a lookup fails.
@@ -261,6 +263,7 @@ func (f *formula) guarded(x, fallback *views.Expr) *views.Expr {
 	return views.Choose(required, lenient, x) // so that an optional lookup hides the failure of no other
 }
 
+// plainFormat returns the format of the fields that the formula assigns, if it assigns nothing else and they have but one.
 func (f *formula) plainFormat() *value.Format {
 	var plain *value.Format
 	for _, a := range f.assigned {
@@ -286,4 +289,20 @@ func fold(statements []views.Statement, before *views.Expr) *views.Expr {
 		}
 	}
 	return before
+}
+
+// countValues makes the formula give 1 where it has a value, and 0 where it is empty or a lookup fails.
+func (f *formula) countValues() {
+	f.spec.Default = impliedText(f.name.at, "0")
+	f.spec.Decimals = number{}
+	for _, a := range f.assigned {
+		if a.Value == nil {
+			continue
+		}
+		there := f.isThere(a.Value)
+		a.Value = views.Integer(1)
+		if there != nil {
+			a.Value = views.Choose(there, a.Value, views.Integer(0))
+		}
+	}
 }

@@ -1,11 +1,9 @@
 package passfile
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
@@ -14,7 +12,7 @@ import (
 	"github.com/onepass/onepass/views/logictext"
 )
 
-// layout is the names of a file.
+// layout is what a file declares, by name.
 type layout struct {
 	// items holds each item under its folded name, and under its unique one.
 	items map[string][]*item
@@ -42,9 +40,12 @@ type item struct {
 	condition *copybook.Condition
 	derived   *derivedSpec
 	// piped is the input of a pipe's field.
-	piped          *views.Expr
+	piped *views.Expr
+	// when, fallback and carried are what the file's when, default and carry say of the item.
 	when, fallback text
-	carried, bad   bool
+	carried        bool
+	// bad is set if the item has no format, because of an error.
+	bad bool
 	// decides marks a field that says whether its record is the header that carries it.
 	decides bool
 	// tested marks a reference field whose class a view has tested.
@@ -91,6 +92,22 @@ func (it *item) within(outer *item) bool {
 	return false
 }
 
+// conditional reports whether the item, or a group around it, has a `when`.
+func (it *item) conditional() bool { return it != nil && (it.when.given() || it.parent.conditional()) }
+
+// sharedSubscripts returns an entry's subscripts for the tables that the item lies in too.
+func (it *item) sharedSubscripts(entry *field) []int {
+	for outer := entry; outer != nil; outer = outer.group {
+		if outer.table && it.within(outer.item) {
+			return outer.subscripts
+		}
+	}
+	return nil
+}
+
+// named returns the items that have a name.
+func (l *layout) named(name string) []*item { return l.items[foldName(name)] }
+
 func (l *layout) register(it *item) {
 	if l.items == nil {
 		l.items = map[string][]*item{}
@@ -101,157 +118,22 @@ func (l *layout) register(it *item) {
 	l.names = append(l.names, it.unique)
 }
 
-// spreader gives every occurrence of a record's items a field.
-type spreader struct {
-	*file
-	declared map[*copybook.Item]*item
-	// conditions are the level-88 items of each item.
-	conditions map[*item][]*item
-	all        []*item
-}
-
-func (f *file) spread(root *copybook.Item) {
-	s := &spreader{file: f, declared: map[*copybook.Item]*item{}, conditions: map[*item][]*item{}}
-	if !s.declare(root, nil, 1) {
-		f.broken = true
-		return
-	}
-	s.name()
-	s.children(root, nil, nil, 0, nil)
-}
-
-// declare makes the items beneath one, of which a record has that many.
-func (s *spreader) declare(group *copybook.Item, parent *item, occurrences int) bool {
-	for _, source := range group.Children {
-		it := &item{name: source.Name, at: source.At, parent: parent, format: source.Format, table: source.Occurs > 0}
-		if parent != nil {
-			it.bounds = parent.bounds
-		}
-		if it.table {
-			it.bounds = append(slices.Clip(it.bounds), source.Occurs)
-		}
-		s.declared[source], s.all = it, append(s.all, it)
-		for i, condition := range source.Conditions {
-			named := &item{name: condition.Name, at: condition.At, parent: it, bounds: it.bounds, condition: &source.Conditions[i]}
-			s.conditions[it], s.all = append(s.conditions[it], named), append(s.all, named)
-		}
-		count := occurrences * max(source.Occurs, 1)
-		if s.fields += count * (1 + len(source.Conditions)); s.fields > maxFields {
-			s.errorf(source.At, "the files of a pass have at most %d fields, counting every entry of a table", maxFields)
-			return false
-		}
-		if !s.declare(source, it, count) {
-			return false
-		}
-	}
-	return true
-}
-
-// name gives each item a unique name: its own, or if that is shared, one with its groups' names before it.
-func (s *spreader) name() {
-	shared, taken := map[string]int{}, map[string]int{}
-	for _, it := range s.all {
-		shared[foldName(it.name)]++
-	}
-	for _, it := range s.all {
-		if it.name == "" {
-			continue
-		}
-		name := it.name
-		if len(s.spec.Copybook) > 0 {
-			name = foldName(name)
-		}
-		if shared[foldName(name)] > 1 {
-			for group := it.parent; group != nil && (shared[name] > 0 || taken[name] > 0); group = group.parent {
-				if group.name != "" {
-					name = foldName(group.name) + "_" + name
-				}
-			}
-			for stem := name; shared[name] > 0 || taken[name] > 0; {
-				taken[stem]++
-				name = stem + "_" + strconv.Itoa(taken[stem])
-			}
-			taken[name]++
-		}
-		it.unique = name
-		s.register(it)
-	}
-}
-
-// children spreads what lies in one occurrence of a group, which is that many
-// bytes after the first. It returns by how much the occurrence falls short of its
-// largest size, as a negative number of bytes; nil if it never does.
-func (s *spreader) children(source *copybook.Item, group *field, subscripts []int, distance int, shift *views.Expr) (shortfall *views.Expr) {
-	for _, child := range source.Children {
-		if short := s.entries(child, group, subscripts, distance, plus(shift, shortfall)); !child.Overlaid {
-			shortfall = plus(shortfall, short)
-		}
-	}
-	return shortfall
-}
-
-// entries spreads an item, or all the entries of a table. It returns their shortfall.
-func (s *spreader) entries(source *copybook.Item, group *field, outer []int, distance int, shift *views.Expr) (shortfall *views.Expr) {
-	it, size := s.declared[source], source.Format.Length
-	var count *views.Expr
-	if source.DependsOn != nil {
-		count = s.count(source, s.declared[source.DependsOn].occurrence(outer))
-		unused := views.Arithmetic(views.OpSubtract, count, views.Integer(source.Occurs), value.Exact)
-		shortfall = views.Arithmetic(views.OpMultiply, unused, views.Integer(size), value.Exact)
-	}
-	for entry := range max(source.Occurs, 1) {
-		subscripts := outer
-		if it.table {
-			subscripts = append(slices.Clip(outer), entry+1)
-		}
-		f := it.newField(group, subscripts)
-		f.offset, f.shift = source.Offset+distance+entry*size, shift
-		if count != nil {
-			f.inUse = views.Compare(count, views.GreaterOrEqual, views.Integer(entry+1))
-		}
-		for _, condition := range s.conditions[it] {
-			condition.newField(f, subscripts)
-		}
-		if len(source.Children) == 0 && it.name != "" && !source.Renames {
-			s.listed = append(s.listed, f)
-		}
-		short := s.children(source, f, subscripts, distance+entry*size, shift)
-		if shift = plus(shift, short); short != nil && count != nil {
-			short = views.Choose(f.inUse, short, views.Integer(0))
-		}
-		shortfall = plus(shortfall, short)
-	}
-	return shortfall
-}
-
-// count is the entries of a table that are in use. All that follows rests on it, so it is never empty.
-func (s *spreader) count(table *copybook.Item, counter *field) *views.Expr {
-	name, format := counter.label(), counter.format
-	count := views.Decode(views.Slice(s.record, counter.offset, format.Length, counter.shift).Named(name), format, s.collation).Named(name).Placed(counter.at)
-	fits := views.And(views.Compare(count, views.GreaterOrEqual, views.Integer(0)), views.Compare(count, views.LessOrEqual, views.Integer(table.Occurs)))
-	reason := fmt.Sprintf("%s is not from 0 to %d, as the count of table %s must be", name, table.Occurs, cmp.Or(table.Name, "FILLER"))
-	return views.Choose(fits, count, views.Fault(views.Integer(0), reason).Named(name).Placed(table.At))
-}
-
-// plus adds two numbers of bytes, either of which may be nil for none.
-func plus(a, b *views.Expr) *views.Expr {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
-	}
-	sum := views.Arithmetic(views.OpAdd, a, b, value.Exact)
-	sum.Type.Digits = value.Int(copybook.MaxRecordLength).Digits() // and not one more for each term
-	return sum
+// addComputed declares a field that has no bytes in the record: a derived or a piped one.
+func (l *layout) addComputed(it *item) {
+	it.unique = it.name
+	l.register(it)
+	l.listed = append(l.listed, it.newField(nil, nil))
 }
 
 var qualifier = regexp.MustCompile(`(?i)\s+OF\s+`)
 
 // item returns the item that a key's value names, or nil.
 func (f *file) item(name text) *item {
-	if name.bad || !name.given() {
+	if !name.usable() {
 		return nil
 	}
 	parts := []string{name.value}
-	if f.items[foldName(name.value)] == nil {
+	if f.named(name.value) == nil {
 		parts = qualifier.Split(strings.NewReplacer("{", "", "}", "").Replace(name.value), -1)
 	}
 	candidates := f.candidates(parts[0], parts[1:])
@@ -263,7 +145,7 @@ func (f *file) item(name text) *item {
 
 // candidates returns the items of that name that lie in those groups, innermost first.
 func (l *layout) candidates(name string, groups []string) []*item {
-	items := l.items[foldName(name)]
+	items := l.named(name)
 	if len(groups) == 0 {
 		return items
 	}
@@ -289,4 +171,48 @@ func (f *file) sole(candidates []*item, name string, at views.Position) *item {
 	f.errorf(at, "file %s has %d items named %s", f.name.value, len(candidates), name).Hint =
 		fmt.Sprintf("say which with OF and its group, or write %s or %s", candidates[0].unique, candidates[1].unique)
 	return nil
+}
+
+// meanings returns the items that a name could be. Where its subscripts are part of an item's
+// own name, as in a piped column called amount(2), it also returns the name without subscripts.
+func (l *layout) meanings(n *logictext.Name) ([]*item, *logictext.Name) {
+	if n.Subscripts != nil {
+		whole := n.Field + logictext.Subscripted(n.Subscripts)
+		if items := l.named(whole); items != nil {
+			return items, logictext.NewName(n.Position(), whole)
+		}
+	}
+	return l.candidates(n.Field, n.Of), n
+}
+
+// occurrence applies a name's subscripts to its sole candidate. Those of the
+// tables that it shares with the entry may be left out.
+func (f *file) occurrence(candidates []*item, n *logictext.Name, entry *field) *field {
+	it := f.sole(candidates, n.Field, n.Position())
+	if it == nil || it.bad {
+		return nil
+	}
+	subscripts := n.Subscripts
+	if missing := len(it.bounds) - len(subscripts); missing > 0 {
+		for outer := entry; outer != nil; outer = outer.group {
+			if outer.table && len(outer.subscripts) == missing && it.within(outer.item) {
+				subscripts = slices.Concat(outer.subscripts, subscripts)
+			}
+		}
+	}
+	switch {
+	case len(it.bounds) == 0 && len(subscripts) > 0:
+		f.errorf(n.Position(), "%s is not in a table, so it takes no subscript", n.Field)
+		return nil
+	case len(subscripts) != len(it.bounds):
+		f.errorf(n.Position(), "%s is in a table", n.Field).Hint = fmt.Sprintf("write %s, or give the view each", it.fields[0].label())
+		return nil
+	}
+	for i, subscript := range subscripts {
+		if subscript < 1 || subscript > it.bounds[i] {
+			f.errorf(n.Position(), "%s is outside its table, whose entries are 1 to %d", n, it.bounds[i])
+			return nil
+		}
+	}
+	return it.occurrence(subscripts)
 }

@@ -5,6 +5,10 @@
 // across all documents. Last, each is lowered, when it is first needed or else in
 // the order written, so that every error is found whichever views are to run.
 //
+// To lower is to turn a spec, or logic text, into its part of the model. A scope
+// says what names mean, a reading is a field as one expression reaches it, and a
+// formula is the value or logic of a column or a derived field.
+//
 // A function that lowers something returns nil once it has reported an error.
 // Its callers pass that on in silence, so that one mistake gives one message.
 package passfile
@@ -14,8 +18,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
@@ -37,16 +39,18 @@ const (
 	maxTextLength    = 32_760
 )
 
+// reader is the state of one Read. Files, lookups, views and scopes embed it, to report errors and find one another.
 type reader struct {
 	settings  views.Settings
 	pass      *views.Pass
 	collation value.Collation
 
-	params  index[*param]
-	files   index[*file]
-	lookups index[*lookup]
-	views   index[*view]
-	tables  map[string]*views.Table
+	params  index[param]
+	files   index[file]
+	lookups index[lookup]
+	views   index[view]
+	// tables holds each table under its lookup's tableIdentity.
+	tables map[string]*views.Table
 	// joinsIn remembers what failingJoins has worked out.
 	joinsIn map[*views.Expr][]*views.Join
 
@@ -64,7 +68,11 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 		tables:   map[string]*views.Table{},
 		joinsIn:  map[*views.Expr][]*views.Join{},
 	}
-	if specs, readable := r.bindAll(documents); readable && r.declare(specs, documents) {
+	r.params = newIndex[param](r, "parameter")
+	r.files = newIndex[file](r, "file")
+	r.lookups = newIndex[lookup](r, "lookup")
+	r.views = newIndex[view](r, "view")
+	if specs, readable := r.bindAll(documents); readable && r.declare(specs) {
 		r.lower()
 	}
 	diagnostics := r.diagnostics.Sorted()
@@ -85,45 +93,44 @@ func (r *reader) bindAll(documents []views.Document) (specs []*passSpec, readabl
 		for _, root := range slices.DeleteFunc(roots, isNothing) {
 			spec := &passSpec{}
 			(&binder{reader: r, doc: doc}).bind(root, reflect.ValueOf(spec).Elem(), key{name: "a pass file"})
-			specs, readable = append(specs, spec), readable && !spec.bad
+			specs = append(specs, spec)
+			readable = readable && !spec.bad
 		}
 	}
 	return specs, readable
 }
 
-func (r *reader) declare(specs []*passSpec, documents []views.Document) bool {
-	var collation text
+// declare gives everything its name. It reports false if the pass is too large to go on with.
+func (r *reader) declare(specs []*passSpec) bool {
+	r.setCollation(specs)
 	for _, spec := range specs {
-		if spec.Collation.given() && collation.given() && spec.Collation.value != collation.value {
-			r.errorf(spec.Collation.at, "a pass has one collation, and %s says %s", collation.at, collation.value)
-		}
-		collation = cmp.Or(collation, spec.Collation)
-		declareAll(r, &r.params, "parameter", spec.Params, func(name text, s *paramSpec) *param { return &param{name: name, spec: s} })
-		declareAll(r, &r.files, "file", spec.Files, func(name text, s *fileSpec) *file { return &file{reader: r, name: name, spec: s} })
-		declareAll(r, &r.lookups, "lookup", spec.Lookups, func(name text, s *lookupSpec) *lookup { return &lookup{reader: r, name: name, spec: s} })
-		declareAll(r, &r.views, "view", spec.Views, func(name text, s *viewSpec) *view { return &view{reader: r, name: name, spec: s} })
+		declareAll(&r.params, spec.Params, func(name text, s *paramSpec) *param { return &param{name: name, spec: s} })
+		declareAll(&r.files, spec.Files, func(name text, s *fileSpec) *file { return &file{reader: r, name: name, spec: s} })
+		declareAll(&r.lookups, spec.Lookups, func(name text, s *lookupSpec) *lookup { return &lookup{reader: r, name: name, spec: s} })
+		declareAll(&r.views, spec.Views, r.newView)
 	}
-	if collation.value == "ebcdic" {
-		r.collation = value.ByEBCDIC
-	}
-	switch all := r.views.all; {
-	case len(all) > maxViews:
-		r.errorf(all[maxViews].name.at, "a pass has at most %d views", maxViews)
-		return false
-	case len(r.files.all) > maxFiles:
-		r.errorf(r.files.places[maxFiles], "a pass declares at most %d files", maxFiles).Hint = "files with one layout are the paths of one"
-		return false
-	case len(r.lookups.all) > maxLookups:
-		r.errorf(r.lookups.places[maxLookups], "a pass has at most %d lookups", maxLookups)
-		return false
-	case len(all) == 0 && len(r.diagnostics) == 0:
+	if len(r.views.all) == 0 && len(r.diagnostics) == 0 {
 		var at views.Position
-		if len(documents) > 0 {
-			at.File = documents[0].Path
+		if len(r.pass.Documents) > 0 {
+			at.File = r.pass.Documents[0].Path
 		}
 		r.errorf(at, "the pass has no views").Hint = "gvbmr95 init writes a pass file to start from"
 	}
-	return true
+	return r.views.within(maxViews, "") && r.lookups.within(maxLookups, "") &&
+		r.files.within(maxFiles, "files with one layout are the paths of one")
+}
+
+func (r *reader) setCollation(specs []*passSpec) {
+	var first text
+	for _, spec := range specs {
+		if spec.Collation.given() && first.given() && spec.Collation.value != first.value {
+			r.errorf(spec.Collation.at, "a pass has one collation, and %s says %s", first.at, first.value)
+		}
+		first = cmp.Or(first, spec.Collation)
+	}
+	if first.value == "ebcdic" {
+		r.collation = value.ByEBCDIC
+	}
 }
 
 func (r *reader) lower() {
@@ -158,10 +165,22 @@ func (r *reader) errorf(at views.Position, format string, args ...any) *views.Di
 	return &r.diagnostics[len(r.diagnostics)-1]
 }
 
-// suggest is views.DidYouMean, until there are so many errors that searching for each would be slow.
-func (r *reader) suggest(name string, candidates []string) string {
+// warnf is errorf for a warning.
+func (r *reader) warnf(at views.Position, format string, args ...any) *views.Diagnostic {
+	d := r.errorf(at, format, args...)
+	d.Warning = true
+	return d
+}
+
+// hinting reports false once there are so many errors that searching for a hint to each would be slow.
+func (r *reader) hinting() bool {
 	const mostHints = 200
-	if len(r.diagnostics) > mostHints || len(name) > maxNameLength {
+	return len(r.diagnostics) <= mostHints
+}
+
+// suggest is views.DidYouMean, while the reader is hinting.
+func (r *reader) suggest(name string, candidates []string) string {
+	if !r.hinting() || len(name) > maxNameLength {
 		return ""
 	}
 	return views.DidYouMean(name, candidates)
@@ -169,93 +188,7 @@ func (r *reader) suggest(name string, candidates []string) string {
 
 // misplaced reports a key that was given where it means nothing.
 func (r *reader) misplaced(p place, key, belongs string) {
-	if p.given() && !p.bad {
+	if p.usable() {
 		r.errorf(p.at, "%s is only for %s", key, belongs)
 	}
 }
-
-// foldName returns the form in which names are compared: without case, and with _ for a hyphen or a blank.
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r == ' ' {
-			return '_'
-		}
-		return unicode.ToLower(r)
-	}, strings.TrimSpace(name))
-}
-
-// index holds things of one kind by name, in the order written.
-type index[T comparable] struct {
-	all    []T
-	names  []string
-	places []views.Position
-	byName map[string]int
-}
-
-// get returns the thing of that name, or nil.
-func (x *index[T]) get(name string) (found T) {
-	if i, known := x.byName[foldName(name)]; known {
-		return x.all[i]
-	}
-	return found
-}
-
-// find is get, but reports a name that is unknown.
-func (x *index[T]) find(r *reader, kind, name string, at views.Position) (found T) {
-	if i, known := x.byName[foldName(name)]; known {
-		return x.all[i]
-	}
-	r.errorf(at, "unknown %s %s", kind, name).Hint = r.suggest(name, x.names)
-	return found
-}
-
-func (x *index[T]) add(r *reader, kind string, name text, thing T) {
-	if !r.checkName(kind, name) {
-		return
-	}
-	if i, taken := x.byName[foldName(name.value)]; taken {
-		r.errorf(name.at, "there is already a %s named %s, at %s", kind, x.names[i], x.places[i])
-		return
-	}
-	if x.byName == nil {
-		x.byName = map[string]int{}
-	}
-	x.byName[foldName(name.value)] = len(x.all)
-	x.all, x.names, x.places = append(x.all, thing), append(x.names, name.value), append(x.places, name.at)
-}
-
-func (r *reader) checkName(kind string, name text) bool {
-	switch {
-	case name.bad || !name.given():
-	case strings.TrimSpace(name.value) == "" || len(name.value) > maxNameLength || strings.ContainsFunc(name.value, unicode.IsControl):
-		r.errorf(name.at, "the name of a %s has 1 to %d bytes, on one line", kind, maxNameLength)
-	default:
-		return true
-	}
-	return false
-}
-
-func declareAll[S any, T comparable](r *reader, x *index[T], kind string, specs named[S], build func(text, *S) T) {
-	for i := range specs {
-		x.add(r, kind, specs[i].Name, build(specs[i].Name, &specs[i].Spec))
-	}
-}
-
-// lazy is a value that is worked out when it is first needed, and may turn out to need itself.
-type lazy[T any] struct {
-	value         T
-	started, done bool
-}
-
-// get returns the value, or the zero value if working it out is what led here.
-func (l *lazy[T]) get(work func() T) T {
-	if !l.started {
-		l.started = true
-		l.value = work()
-		l.done = true
-	}
-	return l.value
-}
-
-// circular reports whether the value is being worked out.
-func (l *lazy[T]) circular() bool { return l.started && !l.done }

@@ -126,6 +126,13 @@ func TestBrokenYAML(t *testing.T) {
 		"a: 1\nwhere: \"P\" = status\n":       "put the whole value in single quotes",
 		"a: 1\nwhere: {amount} > 0\n":         "put the whole value in single quotes",
 		"a: 1\npaths: \"C:\\data\\in.dat\"\n": "use single quotes, or / in a path",
+		"a: 1\n b: 2\n":                       "pass.yaml:2:2: not valid YAML: mapping values are not allowed in this context (YAML reads this as more of the value on line 1",
+		"a:\n  b:1\n\n  c: 2\n":               "pass.yaml:2:3: not valid YAML: mapping values are not allowed in this context (write key: value",
+		"a:\n  - b\n  -{c: 2}\n":              "put a space after the dash",
+		"a:\n  - b\n  c: [d]\n":               "line this up",
+		"a: 'b\nc: d\n":                       "pass.yaml:1:4: not valid YAML: found unexpected end of stream (close this quote)",
+		"views:\nv: {source: f}\n":            "it has the keys of a view, so indent it one step under views",
+		"views:\n  source: f\n":               "source must be a mapping (it is a key of a view",
 		"a: 1\ntitle: Caf\xe9\n":              "pass.yaml:2:11: this is not UTF-8 text",
 		"files: {f: {paths: a, copybook: b}}": "cannot read the copybook b",
 	} {
@@ -156,6 +163,17 @@ func TestLimits(t *testing.T) {
 	} {
 		_, err := read(content, views.Settings{})
 		wantError(t, err, want)
+	}
+}
+
+func TestMergedKeysGiveWay(t *testing.T) {
+	pass := mustRead(t, `x-a: &a {title: A, limit: 1}
+x-b: &b {<<: *a, title: B, id: 2}
+x-c: &c {title: C, id: 3, source: f}
+files: {f: {paths: a.csv, fields: a}}
+views: {v: {<<: [*b, *c], limit: 4, columns: a}}`, views.Settings{})
+	if v := pass.Views[0]; v.Title != "B" || v.ID != 2 || v.Limit != 4 {
+		t.Errorf("the title is %s, the id %d and the limit %d", v.Title, v.ID, v.Limit)
 	}
 }
 
@@ -202,6 +220,9 @@ func TestSettings(t *testing.T) {
 	}
 	if named.Outputs[0].Path != "" || named.Outputs[1].Path != "n.txt" || plain.Outputs[0].Path != "-" || plain.Outputs[0].Charset != value.Latin1 || !idle.Outputs[0].Discard {
 		t.Errorf("outputs: %+v %+v %+v", named.Outputs, plain.Outputs, idle.Outputs)
+	}
+	if want := filepath.Join("data", "journal-*.dat"); !slices.Contains(pass.Unread, want) {
+		t.Errorf("the unread paths are %v, want %s, whose place --dd has taken", pass.Unread, want)
 	}
 	if got := idle.Sources[len(idle.Sources)-1].File.Partitions[0].Path; got != "new.csv" {
 		t.Errorf("unmatched records come from %s", got)

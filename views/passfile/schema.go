@@ -14,7 +14,9 @@ type object = map[string]any
 func Schema() []byte {
 	definitions := object{}
 	schema := specSchema(reflect.TypeFor[passSpec](), definitions)
-	schema["$schema"], schema["title"], schema["definitions"] = "http://json-schema.org/draft-07/schema#", "Onepass pass file", definitions
+	schema["$schema"] = "http://json-schema.org/draft-07/schema#"
+	schema["title"] = "Onepass pass file"
+	schema["definitions"] = definitions
 	encoded, _ := json.MarshalIndent(schema, "", "  ") // maps, lists, text and numbers always encode
 	return append(encoded, '\n')
 }
@@ -43,7 +45,8 @@ func schemaOf(t reflect.Type, k key, definitions object) object {
 		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem().Field(1).Type, key{}, definitions)}
 	case t.Kind() == reflect.Slice:
 		one := schemaOf(t.Elem(), k, definitions)
-		return object{"anyOf": []any{one, object{"type": "array", "items": object{"anyOf": []any{one, object{"type": "array", "items": one}}}}}}
+		oneOrList := func(item object) object { return object{"anyOf": []any{one, object{"type": "array", "items": item}}} }
+		return oneOrList(oneOrList(one)) // an alias puts a list within a list
 	}
 	name := strings.TrimSuffix(t.Name(), "Spec")
 	definitions[name] = specSchema(t, definitions)
@@ -55,7 +58,8 @@ func specSchema(t reflect.Type, definitions object) object {
 	var short object
 	for _, k := range keysOf(t) {
 		property := schemaOf(k.field.Type, k, definitions)
-		property["description"], properties[k.name] = k.about, property
+		property["description"] = k.about
+		properties[k.name] = property
 		if k.required {
 			required = append(required, k.name)
 		}

@@ -2,11 +2,7 @@ package passfile
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
@@ -23,7 +19,8 @@ type scope struct {
 	// deciding is the field whose `when` is being lowered.
 	deciding *field
 	// view is the one that is being lowered, if any.
-	view  *view
+	view *view
+	// joins are those made so far, which all views of a file share.
 	joins map[joinKey]*lazy[*views.Join]
 	// trial is set while a lookup is only being tried against a file.
 	trial bool
@@ -36,6 +33,9 @@ func (f *file) newScope(entry *field) *scope {
 	return &scope{reader: f.reader, file: f, entry: entry, joins: map[joinKey]*lazy[*views.Join]{}}
 }
 
+// rowScope returns the scope on a view's finished rows.
+func (v *view) rowScope() *scope { return &scope{reader: v.reader, view: v} }
+
 // of returns the scope for one view's expressions. It shares the joins made so far.
 func (s *scope) of(v *view) *scope {
 	own := *s
@@ -43,127 +43,32 @@ func (s *scope) of(v *view) *scope {
 	return &own
 }
 
-// knows reports whether a name means anything here.
-func (s *scope) knows(name string) bool {
-	if s.file == nil {
-		return s.params.get(name) != nil || s.view != nil && s.view.columns.get(name) != nil
-	}
-	return s.params.get(name) != nil || s.file.items[foldName(name)] != nil
-}
-
-const quoteHint = `a text constant alone is written '"%s"', since YAML takes off the outer quotes`
-
-// parseValue parses a key's value. A name alone needs no braces for its hyphens or blanks, unless it could be a subtraction.
-func (s *scope) parseValue(t text) logictext.Expr {
-	if t.bad {
-		return nil
-	}
-	first, _, hyphenated := strings.Cut(t.value, "-")
-	if subtracts := hyphenated && s.knows(first); s.knows(t.value) && !subtracts && !startsWithDigit(t.value) {
-		return logictext.NewName(t.at, t.value)
-	}
-	tree, fault := logictext.ParseValue(t.source())
-	if fault != nil {
-		if t.style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0 && !strings.ContainsAny(t.value, `"(+*`) {
-			fault.Hint = fmt.Sprintf(quoteHint, t.value)
-		}
-		s.diagnostics = append(s.diagnostics, *fault)
-	}
-	return tree
-}
-
-func startsWithDigit(name string) bool { return name != "" && name[0] >= '0' && name[0] <= '9' }
-
-// parseName parses a key's value that is most likely just a name, whatever its characters.
-func (s *scope) parseName(t text) logictext.Expr {
-	if !t.bad && (s.knows(t.value) || !strings.ContainsAny(t.value, "{(.") && !qualifier.MatchString(t.value)) {
-		return logictext.NewName(t.at, t.value)
-	}
-	if name, subscripts, found := strings.Cut(t.value, "("); found && s.knows(name) {
-		t.value, t.doc = "{"+name+"}("+subscripts, nil
-	}
-	return s.parseValue(t)
-}
-
-func (s *scope) parseCondition(t text) logictext.Expr {
-	if t.bad {
-		return nil
-	}
-	if s.knows(t.value) {
-		return logictext.NewName(t.at, t.value)
-	}
-	tree, fault := logictext.ParseCondition(t.source())
-	if fault != nil {
-		s.diagnostics = append(s.diagnostics, *fault)
-	}
-	return tree
-}
-
 func (s *scope) conditionOf(t text) *views.Expr { return s.condition(s.parseCondition(t)) }
 
-// name lowers a name that is no field: a parameter, a column or one that is built in.
+// name lowers a name that is no field: a column, a parameter or one that is built in.
 func (s *scope) name(n *logictext.Name) *views.Expr {
 	if s.file == nil {
 		if c := s.view.columns.get(n.String()); c != nil {
 			return s.view.finished(c, n.Position())
 		}
 	}
-	if n.Lookup == "" && n.Of == nil {
-		if p := s.params.get(n.Field); p != nil && n.Subscripts == nil {
-			return p.value
-		}
-		switch name := foldName(n.String()); {
-		case s.file == nil:
-		case name == "source_file":
-			return views.SourceFile(s.collation)
-		case name == "record_number":
-			return views.RecordNumber()
-		case name == "entry_number" && s.entry != nil && len(s.entry.subscripts) > 0:
-			return views.Integer(s.entry.subscripts[len(s.entry.subscripts)-1])
-		}
+	if p := s.params.get(n.Field); p != nil && n.Lookup == "" && n.Of == nil && n.Subscripts == nil {
+		return p.value
 	}
-	if s.file != nil {
+	switch name := foldName(n.String()); {
+	case s.file == nil:
+		near := s.suggest(n.String(), slices.Concat(s.view.columns.names, s.params.names))
+		s.errorf(n.Position(), "unknown column %s", n).Hint = cmp.Or(near, "calculate, having and assert see the view's columns, hidden ones too")
+	case name == "source_file":
+		return views.SourceFile(s.collation)
+	case name == "record_number":
+		return views.RecordNumber()
+	case name == "entry_number" && s.entry != nil && len(s.entry.subscripts) > 0:
+		return views.Integer(s.entry.subscripts[len(s.entry.subscripts)-1])
+	default:
 		s.unknownField(s.file, n)
-	} else {
-		s.errorf(n.Position(), "unknown column %s", n).Hint =
-			cmp.Or(s.suggest(n.String(), slices.Concat(s.view.columns.names, s.params.names)), "calculate, having and assert see the view's columns, hidden ones too")
 	}
 	return nil
-}
-
-func (s *scope) unknownField(f *file, n *logictext.Name) {
-	if f.broken {
-		return
-	}
-	hint := s.hintFor(f, n)
-	if last := len(s.diagnostics) - 1; n.Hyphenated != "" && !strings.HasPrefix(n.Hyphenated, n.Field) && last >= 0 && s.diagnostics[last].Hint == hint && hint != "" {
-		return // an earlier word of the same name has said it
-	}
-	s.errorf(n.Position(), "unknown field %s in %s", strings.TrimPrefix(n.String(), n.Lookup+"."), f.name.value).Hint = hint
-}
-
-// hintFor guesses what an unknown name was meant to be.
-func (s *scope) hintFor(f *file, n *logictext.Name) string {
-	switch {
-	case f.items[foldName(n.Hyphenated)] != nil:
-		return fmt.Sprintf("a hyphen subtracts: write %s or {%s}", foldName(n.Hyphenated), n.Hyphenated)
-	case f.items[foldName(n.Field)] != nil:
-		return fmt.Sprintf("%s is not in %s", n.Field, strings.Join(n.Of, " OF "))
-	case n.Lookup != "":
-		return s.suggest(n.Field, f.names)
-	case s.lookups.get(n.Field) != nil:
-		return fmt.Sprintf("it is a lookup: write %s.FIELD", n.Field)
-	case s.view != nil && s.view.columns.get(n.Field) != nil && s.view.columns.get(n.Field).spec.isComputed():
-		return "it is a column, which only calculate, having and assert can name"
-	}
-	near := cmp.Or(s.suggest(n.Field, f.names), s.suggest(n.Field, append([]string{"source_file", "record_number"}, s.params.names...)))
-	switch {
-	case s.alone == logictext.Expr(n):
-		return strings.TrimSpace(near + " " + fmt.Sprintf(quoteHint, n.Field))
-	case near == "" && n.Field == strings.ToUpper(n.Field):
-		return "text goes in double quotes"
-	}
-	return near
 }
 
 // reading resolves an expression that names a field. It reports false for any
@@ -186,71 +91,51 @@ func (s *scope) reading(e logictext.Expr) (r reading, isField bool) {
 	return r, isField
 }
 
+// field resolves a name, as reading does. One without a lookup may turn out to be no field.
 func (s *scope) field(n *logictext.Name) (r reading, isField bool) {
-	r.file = s.file
-	entry := s.entry
 	if n.Lookup != "" {
-		l := s.lookups.find(s.reader, "lookup", n.Lookup, n.Position())
-		if l == nil && s.files.get(n.Lookup) == s.file {
-			s.diagnostics[len(s.diagnostics)-1].Hint = "a field of the source needs no prefix: write " + n.Field
-		}
-		if l == nil || l.file() == nil {
-			return r, true
-		}
-		r.file, r.join, entry = l.file(), s.join(l, n), nil
+		return s.lookedUp(n), true
 	}
-	candidates := r.file.candidates(n.Field, n.Of)
-	if piped := r.file.items[foldName(n.Field+logictext.Subscripted(n.Subscripts))]; n.Subscripts != nil && piped != nil {
-		candidates, n = piped, logictext.NewName(n.Position(), n.String()) // a column such as amount(2)
-	}
+	candidates, n := s.file.meanings(n)
 	switch {
-	case len(candidates) == 0 && n.Lookup == "":
-		return r, false
 	case len(candidates) == 0:
-		s.unknownField(r.file, n)
-	case n.Lookup == "" && n.Of == nil && s.params.get(n.Field) != nil:
-		s.errorf(n.Position(), "%s is both a parameter and a field of %s", n.Field, r.file.name.value).Hint = "rename the parameter"
-		return r, true
-	case len(candidates) > 1 && entry != nil:
-		if near := slices.DeleteFunc(slices.Clone(candidates), func(it *item) bool { return !it.within(entry.item) }); len(near) == 1 {
-			candidates = near
+		return reading{}, false
+	case n.Of == nil && s.params.get(n.Field) != nil:
+		s.errorf(n.Position(), "%s is both a parameter and a field of %s", n.Field, s.file.name.value).Hint = "rename the parameter"
+		return reading{}, true
+	case len(candidates) > 1 && s.entry != nil: // the entry's own item needs no OF
+		own := slices.DeleteFunc(slices.Clone(candidates), func(it *item) bool { return !it.within(s.entry.item) })
+		if len(own) == 1 {
+			candidates = own
 		}
 	}
-	it := r.file.sole(candidates, n.Field, n.Position())
-	if it == nil || it.bad || n.Lookup != "" && r.join == nil {
-		return r, true
+	f := s.file.occurrence(candidates, n, s.entry)
+	if f == nil {
+		return reading{}, true
 	}
-	if r.field = s.occurrence(it, n, entry); r.field != nil {
-		r.format, r.bare = it.format, n.Lookup == "" && s.readsBare(r.field)
-	}
-	return r, true
+	return reading{file: s.file, field: f, format: f.format, bare: s.readsBare(f)}, true
 }
 
-// occurrence applies a name's subscripts. Those of the tables that it shares with the entry may be left out.
-func (s *scope) occurrence(it *item, n *logictext.Name, entry *field) *field {
-	subscripts := n.Subscripts
-	if missing := len(it.bounds) - len(subscripts); missing > 0 {
-		for outer := entry; outer != nil; outer = outer.group {
-			if outer.table && len(outer.subscripts) == missing && it.within(outer.item) {
-				subscripts = slices.Concat(outer.subscripts, subscripts)
-			}
-		}
+// lookedUp resolves lookup.field.
+func (s *scope) lookedUp(n *logictext.Name) reading {
+	if s.lookups.get(n.Lookup) == nil && s.files.get(n.Lookup) == s.file {
+		s.errorf(n.Position(), "unknown lookup %s", n.Lookup).Hint = "a field of the source needs no prefix: write " + n.Field
+		return reading{}
 	}
-	switch {
-	case len(it.bounds) == 0 && len(subscripts) > 0:
-		s.errorf(n.Position(), "%s is not in a table, so it takes no subscript", n.Field)
-		return nil
-	case len(subscripts) != len(it.bounds):
-		s.errorf(n.Position(), "%s is in a table", n.Field).Hint = fmt.Sprintf("write %s, or give the view each", it.fields[0].label())
-		return nil
+	l := s.lookups.find(n.Lookup, n.Position())
+	if l == nil || l.file() == nil {
+		return reading{}
 	}
-	for i, subscript := range subscripts {
-		if subscript < 1 || subscript > it.bounds[i] {
-			s.errorf(n.Position(), "%s is outside its table, whose entries are 1 to %d", n, it.bounds[i])
-			return nil
-		}
+	reference, join := l.file(), s.join(l, n)
+	candidates, n := reference.meanings(n)
+	if len(candidates) == 0 {
+		s.unknownField(reference, n)
 	}
-	return it.occurrence(subscripts)
+	f := reference.occurrence(candidates, n, nil)
+	if f == nil || join == nil {
+		return reading{}
+	}
+	return reading{file: reference, field: f, format: f.format, join: join}
 }
 
 // readsBare reports whether a field is read as it lies in the record. So it is in
@@ -279,7 +164,7 @@ func (s *scope) cast(c *logictext.Cast) reading {
 		return r
 	case !isField && s.value(c.X) == nil:
 		return reading{}
-	case !isField || !r.field.stored() || r.field.condition != nil:
+	case !r.hasBytes():
 		s.errorf(c.Position(), "a cast needs a field that is stored in the record")
 		return reading{}
 	}

@@ -30,12 +30,7 @@ func (s *scope) value(tree logictext.Expr) *views.Expr {
 	case *logictext.Date:
 		return s.dateConstant(e)
 	case *logictext.Clock:
-		digits, ok := e.Digits(&s.settings, 0)
-		if !ok {
-			s.errorf(e.Position(), "this date is outside the years 1 to 9999")
-			return nil
-		}
-		return views.Date(value.Regrain(digits, value.Day, e.Grain), e.Grain)
+		return s.clock(e)
 	case *logictext.ColumnRef:
 		return s.columnRef(e)
 	case *logictext.Cast:
@@ -80,34 +75,22 @@ func (s *scope) text(e *logictext.String, times int) *views.Expr {
 	return storedText([]byte(strings.Repeat(e.Text, times)), charset, s.collation)
 }
 
-func (s *scope) dateConstant(e *logictext.Date) *views.Expr {
-	layout, grain := e.Layout, value.Day
-	if layout != "" {
-		if layout = s.storedDate(text{place: place{at: e.Position()}, value: string(layout)}); layout == "" {
-			return nil
-		}
-		grain, _ = layout.Grain()
-	}
-	date, err := layout.ParseAny([]byte(e.Text))
-	if err != nil {
-		s.errorf(e.Position(), "%q: %v", e.Text, err)
+func (s *scope) columnRef(e *logictext.ColumnRef) *views.Expr {
+	if s.view == nil {
+		s.errorf(e.Position(), "COL.%d needs a view", e.Number)
 		return nil
 	}
-	return views.Date(date, grain)
-}
-
-func (s *scope) columnRef(e *logictext.ColumnRef) *views.Expr {
-	switch {
-	case s.view == nil:
-		s.errorf(e.Position(), "COL.%d needs a view", e.Number)
-	case e.Number > len(s.view.columns.all):
-		s.errorf(e.Position(), "there is no COL.%d: the view has %d columns", e.Number, len(s.view.columns.all))
+	columns := s.view.columns.all
+	if e.Number > len(columns) {
+		s.errorf(e.Position(), "there is no COL.%d: the view has %d columns", e.Number, len(columns))
+		return nil
+	}
+	switch c := columns[e.Number-1]; {
 	case s.file == nil:
-		return s.view.finished(s.view.columns.all[e.Number-1], e.Position())
-	case e.Number > s.view.extracted || s.view.columns.all[e.Number-1].Area == views.NotExtracted:
+		return s.view.finished(c, e.Position())
+	case e.Number > s.view.extracted || c.Area == views.NotExtracted:
 		s.errorf(e.Position(), "COL.%d has no value yet", e.Number).Hint = "a column's logic can read the columns before it, except those that calculate"
-	case !s.view.columns.all[e.Number-1].bad:
-		c := s.view.columns.all[e.Number-1]
+	case !c.bad:
 		return views.ColumnValue(c.index, c.Type).Named(c.Name)
 	}
 	return nil
@@ -137,10 +120,11 @@ func (s *scope) number(tree logictext.Expr) *views.Expr {
 	if x == nil || isNumeric(x.Type) {
 		return x
 	}
-	d := s.errorf(tree.Position(), "expected a number, found %s", describe(x))
-	if d.Hint = "& joins text; <ZONED> before a field reads its digits"; x.Type.Kind == value.KindDate {
-		d.Hint = "DAYSBETWEEN(a, b) counts days, and RUNDAY(-30) is a day before the run"
+	hint := "& joins text; <ZONED> before a field reads its digits"
+	if x.Type.Kind == value.KindDate {
+		hint = "DAYSBETWEEN(a, b) counts days, and RUNDAY(-30) is a day before the run"
 	}
+	s.errorf(tree.Position(), "expected a number, found %s", describe(x)).Hint = hint
 	return nil
 }
 
@@ -156,23 +140,19 @@ func (s *scope) characters(tree logictext.Expr) *views.Expr {
 
 // date lowers an operand that must be a day.
 func (s *scope) date(tree logictext.Expr) *views.Expr {
-	x := s.value(tree)
-	if x == nil {
+	x := s.asDate(s.value(tree), tree, value.Day)
+	if x != nil && (x.Type.Kind != value.KindDate || x.Type.Grain == value.Clock) {
+		s.errorf(tree.Position(), "expected a date, found %s", describe(x)).Hint = dateHint
 		return nil
 	}
-	if x = s.asDate(x, tree, value.Day); x != nil && (x.Type.Kind != value.KindDate || x.Type.Grain == value.Clock) {
-		s.errorf(tree.Position(), "expected a date, found %s", describe(x)).Hint = dateHint
-	} else if x != nil {
-		return regrain(x, value.Day)
-	}
-	return nil
+	return regrain(x, value.Day)
 }
 
 const dateHint = "give the field its layout, as in date: CCYYMMDD"
 
 // asDate returns as a date a constant or a field that can be taken for one, and anything else as it is.
 func (s *scope) asDate(x *views.Expr, tree logictext.Expr, grain value.Grain) *views.Expr {
-	if x.Type.Kind == value.KindDate {
+	if x == nil || x.Type.Kind == value.KindDate {
 		return x
 	}
 	if x.Op == views.OpConstant {
@@ -182,7 +162,7 @@ func (s *scope) asDate(x *views.Expr, tree logictext.Expr, grain value.Grain) *v
 		}
 		return date
 	}
-	if r, isField := s.reading(tree); isField && (grain == value.Day || grain == value.Moment) {
+	if r, _ := s.reading(tree); r.field != nil && (grain == value.Day || grain == value.Moment) {
 		if dated, ok := r.asDate(); ok {
 			return dated.value()
 		}
@@ -190,6 +170,7 @@ func (s *scope) asDate(x *views.Expr, tree logictext.Expr, grain value.Grain) *v
 	return x
 }
 
+// concatenation lowers a whole chain of & as one operation. The chain leans left, so its pieces come last first.
 func (s *scope) concatenation(e *logictext.Binary) *views.Expr {
 	var pieces []*views.Expr
 	for {
@@ -228,7 +209,7 @@ func (s *scope) call(e *logictext.Call) *views.Expr {
 		if x := s.value(e.Args[0]); x != nil {
 			s.errorf(e.Position(), "%s needs a field of the record", e.Function)
 		}
-	default:
+	case logictext.DaysBetween, logictext.MonthsBetween, logictext.YearsBetween:
 		if from, to := s.date(e.Args[0]), s.date(e.Args[1]); from != nil && to != nil {
 			return views.Span(e.Function.SpanUnit(), from, to)
 		}
@@ -264,9 +245,9 @@ func (s *scope) filled(tree logictext.Expr, length int) (*views.Expr, bool) {
 	}
 	pattern := *call.Args[0].(*logictext.String)
 	if pattern.Hex {
-		pattern.Text = strings.Repeat(pattern.Text, length/len(pattern.Text)+1)[:length]
-	} else if n := utf8.RuneCountInString(pattern.Text); n > 0 {
-		pattern.Text = string([]rune(strings.Repeat(pattern.Text, length/n+1))[:length])
+		pattern.Text = string(fill([]byte(pattern.Text), length))
+	} else {
+		pattern.Text = string(fill([]rune(pattern.Text), length))
 	}
 	return s.text(&pattern, 1), true
 }

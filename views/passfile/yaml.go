@@ -2,8 +2,11 @@ package passfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,16 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/onepass/onepass/views"
-	"github.com/onepass/onepass/views/logictext"
 )
-
-// document is the text of one pass file.
-type document struct {
-	path  string
-	runes []rune
-	// lines holds the index in runes at which each line starts.
-	lines []int
-}
 
 // parseYAML returns the YAML documents in a file.
 //
@@ -32,8 +26,8 @@ func (r *reader) parseYAML(file views.Document) (*document, []*yaml.Node) {
 		r.errorf(views.Position{File: file.Path}, "a pass file has at most %d MB", maxFileBytes>>20).Hint = "split it into a folder of files"
 		return doc, nil
 	}
-	content := file.Text()
-	content = bytes.ReplaceAll(bytes.TrimRight(content, "\x1a"), []byte("\r\n"), []byte("\n"))
+	content := bytes.TrimRight(file.Text(), "\x1a") // the end-of-file mark of DOS and of some transfers
+	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 	doc.runes = bytes.Runes(content)
 	for i, c := range doc.runes {
@@ -51,105 +45,82 @@ func (r *reader) parseYAML(file views.Document) (*document, []*yaml.Node) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return doc, roots
 		} else if err != nil {
-			r.yamlError(doc, err)
+			r.diagnostics = append(r.diagnostics, doc.explain(err))
 			return doc, nil
 		}
 		roots = append(roots, node.Content...)
 	}
 }
 
-func (d *document) at(line, column int) views.Position {
-	return views.Position{File: d.path, Line: line, Column: column}
-}
-
-func (d *document) line(number int) string {
-	if number < 1 || number > len(d.lines) {
-		return ""
-	}
-	line, _, _ := strings.Cut(string(d.runes[d.lines[number-1]:]), "\n")
-	return line
-}
-
-func (r *reader) yamlError(doc *document, err error) {
+// explain turns the parser's error into one that names the place to mend, and the cure.
+func (d *document) explain(err error) views.Diagnostic {
 	load, isLoad := errors.AsType[*yaml.LoadError](err)
 	if !isLoad {
-		r.errorf(doc.at(0, 0), "%v", err)
-		return
+		return views.Diagnostic{At: d.at(0, 0), Message: err.Error()}
 	}
-	mark := load.Mark
-	if strings.Contains(load.ContextMsg, "quoted") || strings.Contains(load.ContextMsg, "simple key") {
+	mark, context := load.Mark, load.ContextMsg
+	if strings.Contains(context, "quoted") || strings.Contains(context, "simple key") {
 		mark = load.ContextMark // the parser notices these only further on
 	}
-	line := doc.line(mark.Line)
-	indent := line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
-	_, value, _ := strings.Cut(line, ": ")
-	value = strings.TrimSpace(value)
-	d := r.errorf(doc.at(mark.Line, mark.Column), "not valid YAML: %s", load.Message)
+	fault := views.Diagnostic{At: d.at(mark.Line, mark.Column), Message: "not valid YAML: " + load.Message}
+	line := d.line(mark.Line)
+	lead := string([]rune(line)[:min(max(mark.Column-1, 0), utf8.RuneCountInString(line))])
 	switch {
-	case strings.Trim(indent, " ") != "":
-		d.Hint = "indent with plain spaces, not tabs"
+	case strings.Trim(indentOf(line), " ") != "":
+		fault.Hint = "indent with plain spaces, not tabs"
 	case strings.Contains(load.Message, "escape") || strings.Contains(load.Message, "hexadecimal"):
-		d.Hint = `\ is an escape between double quotes: use single quotes, or / in a path`
-	case strings.Contains(load.ContextMsg, "flow") && load.ContextMark.Line != mark.Line:
-		d.At, d.Hint = doc.at(load.ContextMark.Line, load.ContextMark.Column), "close this bracket"
-	case strings.Contains(load.ContextMsg, "flow"):
-		d.Hint = "between { } or [ ], a value that has commas, braces or brackets needs single quotes"
-	case value != "" && strings.ContainsAny(value[:1], `"{[*&%@,|`) || strings.Contains(value, ": "):
-		d.Hint = "put the whole value in single quotes"
+		fault.Hint = `\ is an escape between double quotes: use single quotes, or / in a path`
+	case strings.Contains(context, "flow") && load.ContextMark.Line != mark.Line:
+		fault.At, fault.Hint = d.at(load.ContextMark.Line, load.ContextMark.Column), "close this bracket"
+	case strings.Contains(context, "flow"):
+		fault.Hint = "between { } or [ ], commas part the entries, and a value that has commas, braces or brackets needs single quotes"
+	case strings.Contains(context, "quoted"):
+		fault.Hint = "close this quote"
+	case strings.Contains(lead, ": "): // the trouble lies within a value
+		fault.Hint = "put the whole value in single quotes"
+	case strings.Contains(load.Message, "mapping values"):
+		fault.At, fault.Hint = d.runOn(mark.Line)
 	default:
-		d.Hint = "check the indentation, and that a colon and a space follow each key"
+		fault.Hint = cmp.Or(spacingHint(line), "line this up with the keys, or the dashes, that it goes with")
 	}
+	return fault
 }
 
-// source returns the text as logic text, with its places in the file.
-func (t text) source() logictext.Source {
-	s := logictext.Source{Text: t.value, Dialect: logictext.PassFile, Locate: func(int) views.Position { return t.at }}
-	if t.doc == nil || t.at.Line > len(t.doc.lines) {
-		return s
+// runOn explains a line that YAML took for more of the value on the line before it.
+func (d *document) runOn(number int) (at views.Position, hint string) {
+	before := number - 1
+	for before > 1 && blankLine.MatchString(d.line(before)) {
+		before--
 	}
-	c := &cursor{doc: t.doc, value: t.value, line: t.at.Line, index: t.doc.lines[t.at.Line-1] + t.at.Column - 1}
+	if hint := spacingHint(d.line(before)); hint != "" {
+		return d.startOf(before), hint
+	}
+	return d.startOf(number), fmt.Sprintf("YAML reads this as more of the value on line %d: check the indentation of both", before)
+}
+
+var (
+	blankLine = regexp.MustCompile(`^\s*(#|$)`)
+	tightDash = regexp.MustCompile(`^\s*-\S`)
+	// entryStart matches a line that starts with a key, or with the dash of a list.
+	entryStart = regexp.MustCompile(`^\s*-(\s|$)|:(\s|$)`)
+)
+
+// spacingHint returns the cure for a line that is neither a key nor an entry of a list; "" for one that is.
+func spacingHint(line string) string {
 	switch {
-	case t.style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 && c.line < len(t.doc.lines):
-		c.index = t.doc.lines[c.line]
-		c.line++
-	case t.style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
-		c.index++
+	case tightDash.MatchString(line):
+		return "put a space after the dash"
+	case !entryStart.MatchString(line):
+		return "write key: value, with a colon and a space"
 	}
-	s.Locate = c.locate
-	return s
+	return ""
 }
 
-// cursor finds the characters of a YAML value in the file. Quoting, folding and
-// indentation add and drop blanks and a few marks, but keep all else in order.
-type cursor struct {
-	doc   *document
-	value string
-	// done is how much of value has been found, and index and line are just past that.
-	done, index, line int
+func indentOf(line string) string {
+	return line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
 }
 
-func (c *cursor) locate(offset int) views.Position {
-	for _, r := range c.value[c.done:offset] {
-		if !unicode.IsSpace(r) {
-			c.seek(r)
-			c.index++
-		}
-	}
-	if c.done = offset; offset < len(c.value) {
-		r, _ := utf8.DecodeRuneInString(c.value[offset:])
-		c.seek(r)
-	}
-	return c.doc.at(c.line, c.index-c.doc.lines[c.line-1]+1)
-}
-
-// seek moves over blanks and escape marks, towards a character.
-func (c *cursor) seek(wanted rune) {
-	for ; c.index < len(c.doc.runes); c.index++ {
-		switch r := c.doc.runes[c.index]; {
-		case r == '\n':
-			c.line++
-		case r == wanted || !unicode.IsSpace(r) && r != '\'' && r != '\\':
-			return
-		}
-	}
+// startOf is the place of a line's first character that is not blank.
+func (d *document) startOf(number int) views.Position {
+	return d.at(number, utf8.RuneCountInString(indentOf(d.line(number)))+1)
 }

@@ -67,7 +67,7 @@ views:
       - {name: amount, colour: red}
                        ^ unknown key colour (the keys here are name, value, logic, default, decimals, calculate, sort, aggregate, subtotal, where, page_break, type, length, signed, mask, date, heading, hidden)
     columns: all
-    ^ columns is given twice, first on line 35
+    ^ columns is given twice, first on line 35 (keep one, or look above it for a wrong indent or a missing dash)
   second: {source: jornal, columns: all}
                    ^ unknown file jornal (did you mean journal?)
   third: {source: journal}

@@ -24,7 +24,18 @@ lookups:
                   ^ unknown file nmes (did you mean names?)
   keyless: {file: names}
   ^ lookup keyless needs match (as in match: {reference_field: event_field})
+  reversed: {file: names, match: {amount: id}}
+                                  ^ unknown field amount in names (the reference file's field comes first: write id: amount)
 views:
+  hints:
+    source: journal
+    where: code = open
+                  ^ unknown field open in journal (the fields are code, posted, amount; text goes in double quotes)
+    columns: [parent, 'code, posted']
+              ^ unknown field parent in journal (names has it: write dated.parent)
+                      ^ unknown field code, posted in journal (a list goes in brackets: [code, posted])
+    output: report, csv
+            ^ output cannot be report, csv (a list goes in brackets: [report, csv])
   roles:
     id: 7
     source: journal
@@ -46,7 +57,7 @@ views:
       - {name: c, calculate: 1, sort: asc}
                                       ^ sort is only for a column that is taken from records, but calculate works on finished rows
       - {name: Code, aggregate: count}
-               ^ there is already a column named code, at views.yaml:26:16
+               ^ there is already a column named code, at views.yaml:32:16
     having: totl > 0
             ^ unknown column totl (did you mean total?)
   again:

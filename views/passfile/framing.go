@@ -1,0 +1,99 @@
+package passfile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/copybook"
+)
+
+var framingKinds = map[string]records.Kind{"fixed": records.Fixed, "variable": records.Variable, "lines": records.Lines, "csv": records.CSV}
+
+// frame settles what the layout depends on: the kind of framing and the charset.
+func (f *file) frame(bindings []views.Binding) {
+	spec := f.spec
+	f.broken = spec.Format.bad
+	f.framing = records.Framing{
+		Kind: framingKinds[spec.Format.value], Charset: f.charset(spec.Encoding),
+		HeaderBytes: int64(spec.HeaderBytes.value), TrailerBytes: int64(spec.TrailerBytes.value),
+		Delimiter: f.mark(spec.Delimiter, "delimiter"),
+	}
+	if !spec.Format.given() && slices.ContainsFunc(spec.Paths, func(p text) bool { return formatOfPath(p.value) == views.CSV }) {
+		f.framing.Kind = records.CSV
+	}
+	var bound *value.Charset
+	for _, b := range bindings {
+		if b.Charset != nil && bound != nil && *b.Charset != *bound {
+			f.errorf(f.name.at, "--dd gives file %s two encodings", f.name.value)
+		}
+		bound = cmp.Or(bound, b.Charset)
+	}
+	if bound != nil {
+		f.framing.Charset = *bound
+	}
+	if f.framing.Kind != records.Fixed {
+		f.misplaced(spec.RecordLength.place, "record_length", "format: fixed")
+	}
+	if f.framing.Kind != records.Variable {
+		f.misplaced(spec.RDW.mapping, "rdw", "format: variable")
+		f.misplaced(spec.BDW.mapping, "bdw", "format: variable")
+	}
+	if f.framing.Kind != records.CSV {
+		f.misplaced(spec.Delimiter.place, "delimiter", "format: csv")
+	}
+}
+
+// frameRecords settles the rest of the framing, from the layout.
+func (f *file) frameRecords(root *copybook.Item) {
+	spec := f.spec
+	switch f.framing.Kind {
+	case records.Fixed:
+		f.framing.Length = cmp.Or(spec.RecordLength.value, root.Format.Length)
+		if f.framing.Length < root.Format.Length && !spec.RecordLength.bad {
+			f.errorf(spec.RecordLength.at, "record_length is %d, but the fields end at byte %d", f.framing.Length, root.Format.Length)
+		}
+	case records.Variable:
+		f.framing.RDW = spec.RDW.word()
+		if spec.BDW.given() && !spec.BDW.absent() {
+			f.framing.BDW = new(spec.BDW.word())
+		}
+		if !spec.RDW.absent() {
+			return
+		}
+		var err error
+		f.framing.Kind = records.Measured
+		if f.framing.Measure, err = root.Measure(); err != nil {
+			f.errorf(spec.RDW.at, "rdw: none needs a layout that gives each record's length, but %v", err)
+		}
+	}
+}
+
+func (s lengthWordSpec) absent() bool { return s.Present.value == "none" || s.Present.value == "false" }
+
+func (s lengthWordSpec) word() records.LengthWord {
+	return records.LengthWord{LittleEndian: s.ByteOrder.value == "little", ExcludesItself: !s.CountsItself.or(true)}
+}
+
+// boundFraming returns the file's framing as a binding's recfm and lrecl change it.
+func (f *file) boundFraming(b views.Binding, layoutLength int) records.Framing {
+	framing := f.framing
+	switch {
+	case b.RecordFormat == "" && b.RecordLength == 0:
+	case framing.Kind == records.CSV:
+		f.errorf(f.name.at, "--dd %s: a CSV has no recfm or lrecl", b.Name)
+	case strings.HasPrefix(b.RecordFormat, "V"):
+		framing.Kind, framing.Length = records.Variable, 0
+		framing.BDW, framing.Measure = nil, nil
+	case b.RecordFormat != "" || framing.Kind == records.Fixed:
+		framing.Kind, framing.Length = records.Fixed, cmp.Or(b.RecordLength, framing.Length, layoutLength)
+		framing.BDW, framing.Measure = nil, nil
+		if b.RecordLength > 0 && b.RecordLength < layoutLength {
+			f.errorf(f.name.at, "--dd %s: lrecl is %d, but the fields end at byte %d", b.Name, b.RecordLength, layoutLength)
+		}
+	}
+	return framing
+}

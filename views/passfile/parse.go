@@ -1,0 +1,66 @@
+package passfile
+
+import (
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/onepass/onepass/views/logictext"
+)
+
+const quoteHint = `a text constant alone is written '"%s"', since YAML takes off the outer quotes`
+
+// parseValue parses a key's value. A name alone needs no braces for its hyphens or blanks, unless it could be a subtraction.
+func (s *scope) parseValue(t text) logictext.Expr {
+	if t.bad {
+		return nil
+	}
+	first, _, hyphenated := strings.Cut(t.value, "-")
+	if subtracts := hyphenated && s.knows(first); s.knows(t.value) && !subtracts && !startsWithDigit(t.value) {
+		return logictext.NewName(t.at, t.value)
+	}
+	tree, fault := logictext.ParseValue(t.source())
+	if fault != nil {
+		if t.style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0 && !strings.ContainsAny(t.value, `"(+*`) {
+			fault.Hint = fmt.Sprintf(quoteHint, t.value)
+		}
+		s.diagnostics = append(s.diagnostics, *fault)
+	}
+	return tree
+}
+
+func startsWithDigit(name string) bool { return name != "" && name[0] >= '0' && name[0] <= '9' }
+
+// parseName parses a key's value that is most likely just a name, whatever its characters.
+func (s *scope) parseName(t text) logictext.Expr {
+	if !t.bad && (s.knows(t.value) || !strings.ContainsAny(t.value, "{(.") && !qualifier.MatchString(t.value)) {
+		return logictext.NewName(t.at, t.value)
+	}
+	if name, subscripts, found := strings.Cut(t.value, "("); found && s.knows(name) {
+		t.value, t.doc = "{"+name+"}("+subscripts, nil
+	}
+	return s.parseValue(t)
+}
+
+func (s *scope) parseCondition(t text) logictext.Expr {
+	if t.bad {
+		return nil
+	}
+	if s.knows(t.value) {
+		return logictext.NewName(t.at, t.value)
+	}
+	tree, fault := logictext.ParseCondition(t.source())
+	if fault != nil {
+		s.diagnostics = append(s.diagnostics, *fault)
+	}
+	return tree
+}
+
+// knows reports whether a name means anything here.
+func (s *scope) knows(name string) bool {
+	if s.file == nil {
+		return s.params.get(name) != nil || s.view.columns.get(name) != nil
+	}
+	return s.params.get(name) != nil || s.file.named(name) != nil
+}

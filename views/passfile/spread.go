@@ -1,0 +1,170 @@
+package passfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/copybook"
+)
+
+// spreader gives every occurrence of a record's items a field.
+type spreader struct {
+	*file
+	declared map[*copybook.Item]*item
+	// conditions are the level-88 items of each item.
+	conditions map[*item][]*item
+	all        []*item
+}
+
+func (f *file) spread(root *copybook.Item) {
+	s := &spreader{file: f, declared: map[*copybook.Item]*item{}, conditions: map[*item][]*item{}}
+	if !s.declare(root, nil, 1) {
+		f.broken = true
+		return
+	}
+	s.name()
+	s.children(root, site{})
+}
+
+// declare makes the items beneath one, of which a record has that many.
+func (s *spreader) declare(group *copybook.Item, parent *item, occurrences int) bool {
+	for _, source := range group.Children {
+		it := &item{name: source.Name, at: source.At, parent: parent, format: source.Format, table: source.Occurs > 0}
+		if parent != nil {
+			it.bounds = parent.bounds
+		}
+		if it.table {
+			it.bounds = append(slices.Clip(it.bounds), source.Occurs)
+		}
+		s.declared[source] = it
+		s.all = append(s.all, it)
+		for i, condition := range source.Conditions {
+			named := &item{name: condition.Name, at: condition.At, parent: it, bounds: it.bounds, condition: &source.Conditions[i]}
+			s.conditions[it] = append(s.conditions[it], named)
+			s.all = append(s.all, named)
+		}
+		count := occurrences * max(source.Occurs, 1)
+		if s.fields += count * (1 + len(source.Conditions)); s.fields > maxFields {
+			s.errorf(source.At, "the files of a pass have at most %d fields, counting every entry of a table", maxFields)
+			return false
+		}
+		if !s.declare(source, it, count) {
+			return false
+		}
+	}
+	return true
+}
+
+// name gives each item a unique name: its own, or if that is shared, one with its groups' names before it.
+func (s *spreader) name() {
+	shared, taken := map[string]int{}, map[string]int{}
+	for _, it := range s.all {
+		shared[foldName(it.name)]++
+	}
+	for _, it := range s.all {
+		if it.name == "" {
+			continue
+		}
+		name := it.name
+		if len(s.spec.Copybook) > 0 {
+			name = foldName(name)
+		}
+		if shared[foldName(name)] > 1 {
+			for group := it.parent; group != nil && (shared[name] > 0 || taken[name] > 0); group = group.parent {
+				if group.name != "" {
+					name = foldName(group.name) + "_" + name
+				}
+			}
+			for stem := name; shared[name] > 0 || taken[name] > 0; {
+				taken[stem]++
+				name = stem + "_" + strconv.Itoa(taken[stem])
+			}
+			taken[name]++
+		}
+		it.unique = name
+		s.register(it)
+	}
+}
+
+// site is where one occurrence of a group lies.
+type site struct {
+	group      *field
+	subscripts []int
+	// distance is the bytes from the group's first occurrence, with every table at its largest.
+	distance int
+	// shift takes off the entries not in use that come before; nil if there can be none.
+	shift *views.Expr
+}
+
+// children spreads what lies in one occurrence of a group. It returns by how much the
+// occurrence falls short of its largest size, as a negative number of bytes; nil if it never does.
+func (s *spreader) children(source *copybook.Item, in site) (shortfall *views.Expr) {
+	start := in.shift
+	for _, child := range source.Children {
+		in.shift = plus(start, shortfall)
+		if short := s.entries(child, in); !child.Overlaid {
+			shortfall = plus(shortfall, short)
+		}
+	}
+	return shortfall
+}
+
+// entries spreads an item, or all the entries of a table. It returns their shortfall.
+func (s *spreader) entries(source *copybook.Item, in site) (shortfall *views.Expr) {
+	it, size := s.declared[source], source.Format.Length
+	var count *views.Expr
+	if source.DependsOn != nil {
+		count = s.count(source, s.declared[source.DependsOn].occurrence(in.subscripts))
+		unused := views.Arithmetic(views.OpSubtract, count, views.Integer(source.Occurs), value.Exact)
+		shortfall = views.Arithmetic(views.OpMultiply, unused, views.Integer(size), value.Exact)
+	}
+	shift := in.shift
+	for entry := range max(source.Occurs, 1) {
+		subscripts, distance := in.subscripts, in.distance+entry*size
+		if it.table {
+			subscripts = append(slices.Clip(subscripts), entry+1)
+		}
+		f := it.newField(in.group, subscripts)
+		f.offset, f.shift = source.Offset+distance, shift
+		if count != nil {
+			f.inUse = views.Compare(count, views.GreaterOrEqual, views.Integer(entry+1))
+		}
+		for _, condition := range s.conditions[it] {
+			condition.newField(f, subscripts)
+		}
+		if len(source.Children) == 0 && it.name != "" && !source.Renames {
+			s.listed = append(s.listed, f)
+		}
+		short := s.children(source, site{f, subscripts, distance, shift})
+		shift = plus(shift, short)
+		if short != nil && count != nil { // an entry not in use is in the shortfall already, whole
+			short = views.Choose(f.inUse, short, views.Integer(0))
+		}
+		shortfall = plus(shortfall, short)
+	}
+	return shortfall
+}
+
+// count is the entries of a table that are in use. All that follows rests on it, so it is never empty.
+func (s *spreader) count(table *copybook.Item, counter *field) *views.Expr {
+	name, format := counter.label(), counter.format
+	stored := views.Slice(s.record, counter.offset, format.Length, counter.shift).Named(name)
+	count := views.Decode(stored, format, s.collation).Named(name).Placed(counter.at)
+	fits := views.And(views.Compare(count, views.GreaterOrEqual, views.Integer(0)), views.Compare(count, views.LessOrEqual, views.Integer(table.Occurs)))
+	reason := fmt.Sprintf("%s is not from 0 to %d, as the count of table %s must be", name, table.Occurs, cmp.Or(table.Name, "FILLER"))
+	return views.Choose(fits, count, views.Fault(views.Integer(0), reason).Named(name).Placed(table.At))
+}
+
+// plus adds two numbers of bytes, either of which may be nil for none.
+func plus(a, b *views.Expr) *views.Expr {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	sum := views.Arithmetic(views.OpAdd, a, b, value.Exact)
+	sum.Type.Digits = value.Int(copybook.MaxRecordLength).Digits() // and not one more for each term
+	return sum
+}
