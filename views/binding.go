@@ -3,14 +3,25 @@ package views
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
 )
+
+// Binding ties a DD name, or a name in a pass file, to a path.
+type Binding struct {
+	Name string
+	// Path is empty for DUMMY, and "-" for standard input or output.
+	Path string
+	// RecordFormat is FB, VB, FBA, VBA or empty.
+	RecordFormat string
+	// RecordLength is 0 if not given. For VB it counts the RDW.
+	RecordLength int
+	// Charset is nil if not given.
+	Charset *value.Charset
+}
 
 // BindOutput sends an output where the binding says: that of the view with its
 // name, or else every output whose file has its name. It reports whether there was one.
@@ -23,17 +34,12 @@ func (b Binding) BindOutput(list []*View) (found bool, err error) {
 	for _, view := range list {
 		for i, output := range view.Outputs {
 			if strings.EqualFold(output.Name, b.Name) {
-				found, err = true, errors.Join(err, b.bind(&view.Outputs[i]))
+				found = true
+				err = errors.Join(err, b.bind(&view.Outputs[i]))
 			}
 		}
 	}
 	return found, err
-}
-
-// Extension returns the ending that says what a file holds, in lower case: .csv for SALES.CSV.gz.
-func Extension(name string) string {
-	plain, _ := store.CutCompression(name)
-	return strings.ToLower(path.Ext(plain))
 }
 
 // bindView tells a view's several outputs apart by the extension of the binding's path. DUMMY drops them all.
@@ -49,7 +55,8 @@ func (b Binding) bindView(view *View) error {
 		return errors.New("the view has several outputs; name one, as in --dd " + view.Outputs[0].Name + "=PATH")
 	}
 	output := &view.Outputs[max(i, 0)]
-	if implied := OutputFormat(strings.TrimPrefix(Extension(b.Path), ".")); (implied == XLSX || implied == Parquet) && implied != output.Format {
+	implied := OutputFormat(strings.TrimPrefix(Extension(b.Path), "."))
+	if (implied == XLSX || implied == Parquet) && implied != output.Format {
 		return fmt.Errorf("the view writes %s, whatever the file is called; give it output: %s", output.Format, implied)
 	}
 	return b.bind(output)
@@ -62,15 +69,21 @@ func (b Binding) bind(output *Output) error {
 	case output.SplitBy != nil && b.Path != "":
 		return errors.New("the files of a split_by output stay in --out")
 	}
-	if output.Path, output.Discard = b.Path, b.Path == ""; b.Charset != nil {
+	output.Path, output.Discard = b.Path, b.Path == ""
+	if b.Charset != nil {
 		output.Charset = *b.Charset
 	}
-	switch framed := output.Format == Records || output.Format == Fixed; {
-	case !framed && output.Format != CSV && output.Charset != value.UTF8:
+	switch {
+	case output.Format == Records || output.Format == Fixed:
+		b.frame(output)
+	case output.Format != CSV && output.Charset != value.UTF8:
 		return fmt.Errorf("%s is always UTF-8; csv and fixed take an encoding", output.Format)
-	case !framed:
-		return nil
 	}
+	return nil
+}
+
+// frame gives an output of records the binding's recfm and lrecl.
+func (b Binding) frame(output *Output) {
 	if b.RecordLength > 0 {
 		output.RecordLength = b.RecordLength
 	}
@@ -79,8 +92,7 @@ func (b Binding) bind(output *Output) error {
 		output.Framing = records.Fixed
 	case b.RecordFormat != "":
 		output.Framing = records.Variable
-	case b.Charset != nil && !b.Charset.EBCDIC() && output.Format == Records:
+	case b.Charset != nil && !b.Charset.EBCDIC() && output.Format == Records: // to be read off the host
 		output.Framing = records.Lines
 	}
-	return nil
 }

@@ -65,7 +65,8 @@ func Retype(x *Expr, t value.Type) *Expr { return derive(OpRetype, t, x) }
 // Span is the days, months or years from one date of grain Day to another. Months
 // and years are the difference of their numbers, whatever the day.
 func Span(unit value.Grain, from, to *Expr) *Expr {
-	e := derive(OpSpan, value.Type{Kind: value.KindNumber, Digits: 7}, from, to)
+	const digits = 7 // of the days in 9,999 years
+	e := derive(OpSpan, value.Type{Kind: value.KindNumber, Digits: digits}, from, to)
 	e.Index = int(unit)
 	return e
 }

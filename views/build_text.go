@@ -1,6 +1,7 @@
 package views
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/value"
@@ -42,10 +43,8 @@ func Pad(x *Expr, length int) *Expr {
 // Concat joins texts, or bytes. A piece of text loses its trailing blanks unless it is a Pad or a constant.
 func Concat(pieces ...*Expr) *Expr {
 	t := pieces[0].Type
-	for _, p := range pieces {
-		if p.Type.Charset != t.Charset {
-			t = InUTF8(t)
-		}
+	if slices.ContainsFunc(pieces, func(p *Expr) bool { return p.Type.Charset != t.Charset }) {
+		t = InUTF8(t)
 	}
 	t.Width = 0
 	for _, p := range pieces {
@@ -53,7 +52,7 @@ func Concat(pieces ...*Expr) *Expr {
 		if p.Type.Charset != t.Charset {
 			width = InUTF8(p.Type).Width
 		}
-		if width == 0 {
+		if width == 0 { // unknown, and so is the sum
 			t.Width = 0
 			break
 		}
@@ -68,7 +67,8 @@ func Recode(x *Expr, charset value.Charset) *Expr {
 		return x
 	}
 	t := x.Type
-	if t.Charset = charset; charset == value.UTF8 {
+	t.Charset = charset
+	if charset == value.UTF8 {
 		t = InUTF8(x.Type)
 	}
 	return derive(OpRecode, t, x)

@@ -88,12 +88,6 @@ func Fault(x *Expr, reason string) *Expr {
 	return &Expr{Op: OpFault, Type: x.Type, Args: []*Expr{x}, Text: []byte(reason)}
 }
 
-// Apply runs a routine on its arguments, none of which it is given as codes. A
-// routine that gives a condition stores 1 or 0 in Low.
-func Apply(routine *Routine, t value.Type, args ...*Expr) *Expr {
-	return &Expr{Op: OpApply, Type: t, Args: args, Routine: routine}
-}
-
 // Unify returns a type that holds the values of two types of one kind. Numbers,
 // reals and fractions count as one kind.
 func Unify(a, b value.Type) value.Type {

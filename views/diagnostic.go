@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Position is a place in a definition file. Lines and columns count from 1; 0 is unknown.
@@ -72,26 +70,4 @@ func (ds Diagnostics) Sorted() Diagnostics {
 // Failed reports whether there is an error among the diagnostics.
 func (ds Diagnostics) Failed() bool {
 	return slices.ContainsFunc(ds, func(d Diagnostic) bool { return !d.Warning })
-}
-
-// Nearest returns the candidate nearest to a misspelt name, or "" if none is near.
-func Nearest(name string, candidates []string) string {
-	best, nearest := "", len(name)/3+2
-	for _, candidate := range candidates {
-		if max(len(name)-len(candidate), len(candidate)-len(name)) >= nearest {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < nearest {
-			best, nearest = candidate, distance
-		}
-	}
-	return best
-}
-
-// DidYouMean returns a hint that names the Nearest candidate, or "" if there is none.
-func DidYouMean(name string, candidates []string) string {
-	if best := Nearest(name, candidates); best != "" {
-		return "did you mean " + best + "?"
-	}
-	return ""
 }

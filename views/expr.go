@@ -2,10 +2,8 @@ package views
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
 )
 
 // Expr is a typed expression. It is never changed once built, so it can be
@@ -26,10 +24,17 @@ type Expr struct {
 	// Advice ends the message of a fault that another policy would have gone on with.
 	Advice string `json:"-"`
 
-	Int       value.Int128    `json:",omitzero"`
-	Text      []byte          `json:",omitempty"`
-	Index     int             `json:",omitempty"`
-	Length    int             `json:",omitempty"`
+	// Int is a constant number, date or condition.
+	Int value.Int128 `json:",omitzero"`
+	// Text is constant text or bytes, or the reason of a Fault.
+	Text []byte `json:",omitempty"`
+	// Index is the number of an Input or a column, the start of a Slice or a
+	// Substring, the byte of IsFilled, or the unit of a Span.
+	Index int `json:",omitempty"`
+	// Length is that of a Slice, Substring, Right or Pad, or the digits of a Round.
+	Length int `json:",omitempty"`
+
+	// These belong to the operations whose functions take them.
 	Relation  Relation        `json:",omitempty"`
 	Rounding  value.Rounding  `json:",omitempty"`
 	Precision value.Precision `json:",omitempty"`
@@ -38,7 +43,7 @@ type Expr struct {
 	Routine   *Routine        `json:"-"`
 }
 
-// Parts yields e and all the arguments beneath it, each before its own.
+// Parts yields e and all the arguments beneath it, each once and before its own.
 func (e *Expr) Parts() iter.Seq[*Expr] {
 	return func(yield func(*Expr) bool) { e.walk(yield, map[*Expr]bool{}) }
 }
@@ -48,7 +53,15 @@ func (e *Expr) walk(yield func(*Expr) bool, seen map[*Expr]bool) bool {
 		return true
 	}
 	seen[e] = true
-	return yield(e) && !slices.ContainsFunc(e.Args, func(arg *Expr) bool { return !arg.walk(yield, seen) })
+	if !yield(e) {
+		return false
+	}
+	for _, arg := range e.Args {
+		if !arg.walk(yield, seen) {
+			return false
+		}
+	}
+	return true
 }
 
 // Policy says what to do about a fault. A fault counts only if a view uses the faulty value.
@@ -130,26 +143,3 @@ const (
 	OpFault
 	OpApply
 )
-
-// Routine is a conversion or test that a reader has prepared for particular
-// formats, such as one of z/OS's assignments. See Apply.
-type Routine struct {
-	// Key is the same for routines that do the same, so that views share the work.
-	Key string
-	// Label describes the routine in listings.
-	Label string
-	// New returns the routine for one thread.
-	New func() RoutineFunc
-	// Stops, if set, picks the faults whose policy is Fail whatever the expression's OnFault.
-	Stops func(reason string) bool
-}
-
-// Stops reports whether a fault of the operation stops the run whatever its OnFault.
-func (e *Expr) Stops(reason string) bool {
-	return e.Routine != nil && e.Routine.Stops != nil && e.Routine.Stops(reason)
-}
-
-// RoutineFunc works out the listed rows of dst from args. For a row that it
-// finds fault with, it stores the value that z/OS would go on with, and calls
-// fault with a reason that is the same for every such row.
-type RoutineFunc func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(row int, reason string))

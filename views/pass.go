@@ -1,6 +1,14 @@
 // Package views is the checked model of a pass. The readers beneath it turn pass
 // files and Workbench exports into the same model, and settle as they do so
 // every name, type, parameter and rule: nothing after them knows a dialect.
+//
+// A [Pass] has [File]s and [View]s. For each of its sources a view has logic:
+// [Statement]s, whose conditions and values are typed [Expr]s. The functions that
+// build an Expr are the specification of its operation, which the compiler and
+// the evaluator follow. They trust their arguments: checking is the reader's job.
+//
+// Nothing here locks. A pass is adjusted, as by a [Binding], before its run
+// starts; threads then share it and only read.
 package views
 
 import (
@@ -21,7 +29,8 @@ type Pass struct {
 	// extract-only view with one column of bytes and no sources of its own.
 	Datasets []*View
 
-	// Unread are the paths or globs of the files that are declared, but that these views do not need.
+	// Unread are the paths or globs of the files that are declared, but that this run does not read:
+	// its views do not need them, or others are bound in their place.
 	Unread []string
 	// Documents are the definition files that were read, copybooks included.
 	Documents []Document

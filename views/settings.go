@@ -2,8 +2,6 @@ package views
 
 import (
 	"time"
-
-	"github.com/onepass/onepass/internal/value"
 )
 
 // Settings are the choices of a command line that shape the model.
@@ -30,17 +28,4 @@ type Settings struct {
 	Mainframe bool
 	// Unbound lets inputs go without a binding, for commands that read no data.
 	Unbound bool
-}
-
-// Binding ties a DD name, or a name in a pass file, to a path.
-type Binding struct {
-	Name string
-	// Path is empty for DUMMY, and "-" for standard input or output.
-	Path string
-	// RecordFormat is FB, VB, FBA, VBA or empty.
-	RecordFormat string
-	// RecordLength is 0 if not given. For VB it counts the RDW.
-	RecordLength int
-	// Charset is nil if not given.
-	Charset *value.Charset
 }

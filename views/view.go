@@ -1,9 +1,9 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -61,10 +61,10 @@ type Area uint8
 
 // The areas, in their order in the record.
 const (
-	SK Area = iota
-	TitleKey
-	DT
-	CT
+	SK       Area = iota // sort keys
+	TitleKey             // looked-up titles of sort keys
+	DT                   // data, carried as it is
+	CT                   // numbers that the format phase adds up or calculates with
 	// NotExtracted columns get their values from Calculate alone.
 	NotExtracted
 )
@@ -125,55 +125,11 @@ type Assert struct {
 	Condition *Expr
 }
 
-// OutputFormat names a way to write rows.
-type OutputFormat string
-
-// The output formats. Records writes a dataset's rows, or a Host view's lines, as they are.
-const (
-	CSV     OutputFormat = "csv"
-	Report  OutputFormat = "report"
-	Fixed   OutputFormat = "fixed"
-	JSONL   OutputFormat = "jsonl"
-	Parquet OutputFormat = "parquet"
-	XLSX    OutputFormat = "xlsx"
-	HTML    OutputFormat = "html"
-	Records OutputFormat = "records"
-)
-
-// Output is one file of a view, or with SplitBy a set of files.
-type Output struct {
-	Format OutputFormat
-	// Name is the file's path within the output folder, extension included.
-	Name string
-	// Path is set by --dd alone, and sends the file there instead. It is never
-	// stored, so a manifest cannot lead out of the output folder.
-	Path string `json:"-"`
-	// Discard is set for an output bound to DUMMY.
-	Discard bool `json:",omitempty"`
-
-	Charset      value.Charset `json:",omitempty"`
-	Delimiter    rune          `json:",omitempty"`
-	KeepFormulas bool          `json:",omitempty"`
-	// SplitBy indexes the view's Columns.
-	SplitBy *int          `json:",omitempty"`
-	Trailer []TrailerItem `json:",omitempty"`
-	// Framing and RecordLength frame Records and Fixed. A length of 0 suits the records.
-	Framing      records.Kind `json:",omitempty"`
-	RecordLength int          `json:",omitempty"`
-	// PageLength is a report's lines to the page; 0 is the default.
-	PageLength int `json:",omitempty"`
-}
-
-// TrailerItem is one total of an output's closing record: the Count of its rows, or the Sum of a column.
-type TrailerItem struct {
-	Aggregate Aggregate
-	Column    int `json:",omitempty"`
-}
-
 // Ordered reports whether the view's output depends on the order of rows with equal keys.
 func (v *View) Ordered() bool {
 	return v.Kind != Summary || v.Host != nil || slices.ContainsFunc(v.Columns, func(c Column) bool {
-		return c.Aggregate == First || c.Aggregate == Last || c.Aggregate == NoAggregate && c.Area != SK && c.Area != NotExtracted
+		uncombined := c.Aggregate == NoAggregate && c.Area != SK && c.Area != NotExtracted
+		return uncombined || c.Aggregate == First || c.Aggregate == Last
 	})
 }
 
@@ -194,10 +150,7 @@ func (v *View) Extracted() []int {
 func (v *View) Summed() (summed []SummedColumn) {
 	for place, index := range v.Extracted() {
 		c := &v.Columns[index]
-		how := c.Aggregate
-		if how == NoAggregate {
-			how = c.Subtotal
-		}
+		how := cmp.Or(c.Aggregate, c.Subtotal)
 		if c.Type.Kind == value.KindNumber && (how == Sum || how == Count) {
 			summed = append(summed, SummedColumn{c, place})
 		}

@@ -2,7 +2,6 @@ package logictext
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/onepass/onepass/internal/value"
@@ -38,8 +37,12 @@ var clocks = map[string]Clock{
 
 func (c *Clock) String() string {
 	for name, known := range clocks {
-		if known.base == c.base && known.Grain == c.Grain {
-			return strings.Replace(fmt.Sprintf("%s(%d)", name, c.offset), "(0)", "()", 1)
+		switch {
+		case known.base != c.base || known.Grain != c.Grain:
+		case c.offset == 0:
+			return name + "()"
+		default:
+			return fmt.Sprintf("%s(%d)", name, c.offset)
 		}
 	}
 	return ""
@@ -69,4 +72,19 @@ func (c *Clock) Digits(settings *views.Settings, controlRecord int) (int64, bool
 		year, month, day = time.Date(year, month, day+c.offset, 0, 0, 0, 0, time.UTC).Date()
 	}
 	return int64(year)*10000 + int64(month)*100 + int64(day), year >= 1 && year <= 9999
+}
+
+func (p *parser) clock(c *Clock) Expr {
+	p.expect("(")
+	if !p.is(")") {
+		sign := 1
+		if p.accept("-") {
+			sign = -1
+		} else {
+			p.accept("+")
+		}
+		c.offset = sign * p.whole()
+	}
+	p.expect(")")
+	return c
 }

@@ -17,6 +17,7 @@ func (p *parser) filter() Expr {
 	return condition
 }
 
+// filterFolder turns a filter's statements into one condition. It counts the branches, each of which deepens that.
 type filterFolder struct{ branches int }
 
 // decides returns the condition under which a block reaches a SELECT or a SKIP: nil if it never does, or always does.

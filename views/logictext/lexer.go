@@ -40,6 +40,7 @@ type token struct {
 type lexer struct {
 	Source
 	offset int
+	// braces counts those that are open. Within them a name may have more kinds of character.
 	braces int
 }
 
@@ -54,14 +55,15 @@ func (l *lexer) next() token {
 	t := token{afterQuote: l.skipBlanks()}
 	t.start, t.at = l.offset, l.Locate(l.offset)
 	rest := l.Text[l.offset:]
-	first, size := utf8.DecodeRuneInString(rest)
+	first, _ := utf8.DecodeRuneInString(rest)
+	size := 0
 	switch {
 	case rest == "":
 	case first == '"':
 		size = l.quoted(&t, rest)
-	case len(rest) > 4 && strings.EqualFold(rest[:4], "COL.") && isDigit(rune(rest[4])):
-		t.kind, t.text = columnToken, prefix(rest[4:], isDigit)
-		size = len("COL.") + len(t.text)
+	case isColumnRef(rest):
+		t.kind, t.text = columnToken, prefix(rest[len(columnPrefix):], isDigit)
+		size = len(columnPrefix) + len(t.text)
 	case isDigit(first) && l.Dialect == PassFile && isoDate.MatchString(rest[:min(len(rest), isoLength+1)]):
 		t.kind, t.text, size = dateToken, rest[:isoLength], isoLength
 	case inName(first):
@@ -73,22 +75,29 @@ func (l *lexer) next() token {
 		t.kind, t.text = castToken, prefix(rest[1:], unicode.IsLetter)
 		size = len("<>") + len(t.text)
 	default:
-		for _, mark := range doubleMarks {
-			if strings.HasPrefix(rest, mark) {
-				size = len(mark)
-			}
-		}
-		t.kind, t.text, t.key = markToken, rest[:size], rest[:size]
-		switch first {
-		case '{':
-			l.braces++
-		case '}':
-			l.braces--
-		}
+		size = l.mark(&t, rest)
 	}
 	l.offset += size
 	t.end = l.offset
 	return t
+}
+
+func (l *lexer) mark(t *token, rest string) (size int) {
+	first, size := utf8.DecodeRuneInString(rest)
+	for _, mark := range doubleMarks {
+		if strings.HasPrefix(rest, mark) {
+			size = len(mark)
+		}
+	}
+	t.kind = markToken
+	t.text, t.key = rest[:size], rest[:size]
+	switch first {
+	case '{':
+		l.braces++
+	case '}':
+		l.braces--
+	}
+	return size
 }
 
 // skipBlanks passes over white space and comments, and reports whether a comment started with a quote.
@@ -162,6 +171,13 @@ func (l *lexer) hyphenated(word token) string {
 		return ""
 	}
 	return run
+}
+
+const columnPrefix = "COL."
+
+func isColumnRef(text string) bool {
+	n := len(columnPrefix)
+	return len(text) > n && strings.EqualFold(text[:n], columnPrefix) && isDigit(rune(text[n]))
 }
 
 func isCast(text string) bool {

@@ -18,7 +18,7 @@ type Lowering struct {
 
 // Program lowers what Parse returned. A record that a filter drops meets a Stop.
 func (l Lowering) Program(program []Statement) []views.Statement {
-	return l.block(program, slices.ContainsFunc(program, selects))
+	return l.block(program, Selects(program))
 }
 
 // block lowers statements. If mustSelect is set, a path without a SELECT drops the record.
@@ -45,17 +45,19 @@ func (l Lowering) block(block []Statement, mustSelect bool) []views.Statement {
 			lowered = append(lowered, l.Write(s)...)
 		}
 	}
-	if mustSelect && !slices.ContainsFunc(block, selects) {
+	if mustSelect && !Selects(block) {
 		lowered = append(lowered, stop...)
 	}
 	return lowered
 }
 
-// selects reports whether a statement is, or holds, a bare SELECT.
+// Selects reports whether there is a bare SELECT anywhere in the statements.
+func Selects(program []Statement) bool { return slices.ContainsFunc(program, selects) }
+
 func selects(statement Statement) bool {
 	switch s := statement.(type) {
 	case *If:
-		return slices.ContainsFunc(s.Then, selects) || slices.ContainsFunc(s.Else, selects)
+		return Selects(s.Then) || Selects(s.Else)
 	case *Select:
 		return s.Condition == nil && !s.Skip
 	}
@@ -68,10 +70,15 @@ func Statements(program []Statement) iter.Seq[Statement] {
 }
 
 func walk(block []Statement, yield func(Statement) bool) bool {
-	return !slices.ContainsFunc(block, func(statement Statement) bool {
-		branch, isIf := statement.(*If)
-		return !yield(statement) || isIf && (!walk(branch.Then, yield) || !walk(branch.Else, yield))
-	})
+	for _, statement := range block {
+		if !yield(statement) {
+			return false
+		}
+		if branch, isIf := statement.(*If); isIf && (!walk(branch.Then, yield) || !walk(branch.Else, yield)) {
+			return false
+		}
+	}
+	return true
 }
 
 // AlwaysAssigns reports whether every path through the statements gives the current column a value.

@@ -185,3 +185,11 @@ func (p *parser) nest() func() {
 	}
 	return func() { p.nesting-- }
 }
+
+// oneOf returns the current word, which must be one of those given.
+func (p *parser) oneOf(words ...string) string {
+	if !slices.Contains(words, p.key) {
+		p.unexpected("one of "+strings.Join(words, ", "), words...)
+	}
+	return p.advance().key
+}

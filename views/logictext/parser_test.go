@@ -158,6 +158,20 @@ func TestClock(t *testing.T) {
 	}
 }
 
+// holds works out a condition whose names are true if the record spells them.
+func holds(condition Expr, record string) bool {
+	switch e := condition.(type) {
+	case *Unary:
+		return !holds(e.X, record)
+	case *Binary:
+		if e.Op == And {
+			return holds(e.X, record) && holds(e.Y, record)
+		}
+		return holds(e.X, record) || holds(e.Y, record)
+	}
+	return strings.Contains(record, show(condition))
+}
+
 // TestFilters runs each filter for the four values of a and b, and lists those that it keeps.
 func TestFilters(t *testing.T) {
 	var stops func([]views.Statement) bool
@@ -181,13 +195,26 @@ func TestFilters(t *testing.T) {
 		tree, fault := Parse(source(text, PassFile), ExtractFilter)
 		got := ""
 		for _, record := range []string{"-", "a", "b", "ab"} {
-			lowering := Lowering{Condition: func(e Expr) *views.Expr { return views.Truth(strings.Contains(record, show(e))) }}
+			lowering := Lowering{Condition: func(e Expr) *views.Expr { return views.Truth(holds(e, record)) }}
 			if !stops(lowering.Program(tree)) {
 				got += " " + record
 			}
 		}
 		if fault != nil || got != want {
 			t.Errorf("%s keeps%s, want%s (%v)", text, got, want, fault)
+		}
+		if text == "" {
+			continue
+		}
+		condition, fault := ParseCondition(source(text, PassFile))
+		got = ""
+		for _, record := range []string{"-", "a", "b", "ab"} {
+			if holds(condition, record) {
+				got += " " + record
+			}
+		}
+		if fault != nil || got != want {
+			t.Errorf("as one condition, %s keeps%s, want%s (%v)", text, got, want, fault)
 		}
 	}
 }

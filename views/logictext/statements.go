@@ -53,6 +53,7 @@ func (p *parser) statement() Statement {
 	case columnToken:
 		opening = "COL.n"
 	}
+	context := contexts[p.context]
 	var rule func() Statement
 	switch opening {
 	case "IF":
@@ -64,10 +65,10 @@ func (p *parser) statement() Statement {
 	case "WRITE":
 		rule = p.write
 	default:
-		allowed := contexts[p.context].statements
+		allowed := context.statements
 		p.unexpected("a statement such as "+strings.Join(allowed[:2], " or "), append([]string{"ELSE", "ENDIF"}, allowed...)...)
 	}
-	if context := contexts[p.context]; !slices.Contains(context.statements, opening) {
+	if !slices.Contains(context.statements, opening) {
 		fail(p.at, opening+" cannot stand in "+context.name, "")
 	}
 	if p.Dialect == PassFile && (opening == "WRITE" || opening == "COL.n") {
@@ -125,16 +126,16 @@ func (p *parser) write() Statement {
 	s := &Write{place: place{p.advance().at}}
 	p.expect("(")
 	for more := !p.is(")"); more; more = p.accept(",") {
-		switch option := p.oneOf("SOURCE", "DEST", "DESTINATION", "USEREXIT", "PROC", "PROCEDURE"); option {
+		option := p.oneOf("SOURCE", "DEST", "DESTINATION", "USEREXIT", "PROC", "PROCEDURE")
+		p.expect("=")
+		switch option {
 		case "SOURCE":
-			p.expect("=")
 			s.Source = WriteSource(p.oneOf("INPUT", "DATA", "VIEW"))
 		case "DEST", "DESTINATION":
-			p.expect("=")
 			p.destination(s)
 		default:
-			p.expect("=")
-			s.Exit = p.exit(option != "USEREXIT")
+			s.Exit = p.exit()
+			s.Exit.ByModule = option != "USEREXIT"
 		}
 	}
 	p.expect(")")
@@ -162,10 +163,11 @@ func (p *parser) destination(s *Write) {
 	}
 }
 
-func (p *parser) exit(byModule bool) *Exit {
+// exit parses {name} or ({name}, "parameter").
+func (p *parser) exit() *Exit {
 	hasParameter := p.accept("(")
 	p.expect("{")
-	exit := &Exit{Name: p.take(wordToken, "the name of an exit").text, ByModule: byModule}
+	exit := &Exit{Name: p.take(wordToken, "the name of an exit").text}
 	p.expect("}")
 	if hasParameter {
 		p.expect(",")
@@ -173,12 +175,4 @@ func (p *parser) exit(byModule bool) *Exit {
 		p.expect(")")
 	}
 	return exit
-}
-
-// oneOf returns the current word, which must be one of those given.
-func (p *parser) oneOf(words ...string) string {
-	if !slices.Contains(words, p.key) {
-		p.unexpected("one of "+strings.Join(words, ", "), words...)
-	}
-	return p.advance().key
 }

@@ -1,5 +1,8 @@
 // Package logictext parses GenevaERS logic text into an untyped syntax tree.
 //
+// Parse, ParseValue and ParseCondition keep nothing between calls, but a Source
+// serves for one of them only, since its Locate never goes back.
+//
 // The parser knows the grammar, which statements each context allows, and
 // whether a thing is a condition or a value. Names and types are for the
 // reader that lowers the tree, because pass files and Workbench exports give

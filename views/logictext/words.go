@@ -195,3 +195,22 @@ var foreignHints = map[string]string{
 	"MATCHES": "use CONTAINS, BEGINS_WITH or ENDS_WITH",
 	"“":       `write straight quotes: "`, "”": `write straight quotes: "`,
 }
+
+// foreignFunctionHint says what to write for a function of SQL or of spreadsheets; "" for any other name.
+func foreignFunctionHint(name string) string {
+	switch name {
+	case "SUM", "COUNT", "MIN", "MAX", "AVG":
+		return "a column is totalled by its aggregate key"
+	case "YEAR", "MONTH":
+		return `compare a date with DATE("202601", CCYYMM), or give a column date: CCYYMM`
+	case "ROUND":
+		return "a column or a derived field rounds to its decimals"
+	case "COALESCE", "NVL", "IFNULL", "IFERROR":
+		return "give the field or the column a default"
+	case "TRIM", "RTRIM":
+		return "trailing blanks count for nothing"
+	case "CONCAT", "CONCATENATE":
+		return "& joins text"
+	}
+	return ""
+}

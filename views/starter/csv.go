@@ -49,6 +49,10 @@ func (d *draft) describeCSV(guess records.Guess) error {
 		d.line(2, "thousands: %q", string(m.thousands))
 	}
 	d.line(2, "fields:   # with the types and decimals that the first %d rows show", len(guess.Rows))
+	return d.csvFields(headers, columns, likeliest)
+}
+
+func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks) error {
 	headings, names := map[string]int{}, map[string]int{}
 	for _, header := range headers {
 		headings[strings.ToLower(header)]++
@@ -145,9 +149,8 @@ func (c cells) dateKeys() (keys, doubt string) {
 // numbers reads the cells as numbers, and returns them with the most decimals that one is written with.
 // Cells such as 007 and +4420 are codes, which would not survive as numbers.
 func (c cells) numbers(m marks) (values []value.Int128, decimals int, ok bool) {
-	const scale = 12
+	const scale = 12 // a cell with more decimals than this is taken for text
 	format := value.Format{Usage: value.Numeral, Signed: true, Decimals: scale, Point: m.point, Thousands: m.thousands}
-	isDigit := func(r rune) bool { return r >= '0' && r <= '9' }
 	for _, cell := range c {
 		n, flaw := format.ReadNumeral([]byte(cell))
 		_, fraction, pointed := strings.Cut(cell, string(m.point))
@@ -155,7 +158,8 @@ func (c cells) numbers(m marks) (values []value.Int128, decimals int, ok bool) {
 		if flaw != value.Sound || isCode {
 			return nil, 0, false
 		}
-		values, decimals = append(values, n), max(decimals, len(fraction)-len(strings.TrimLeftFunc(fraction, isDigit)))
+		values = append(values, n)
+		decimals = max(decimals, len(fraction)-len(strings.TrimLeft(fraction, "0123456789")))
 	}
 	return values, min(decimals, scale), true
 }
