@@ -37,14 +37,15 @@ func (v *viewReader) cut(number *views.Expr, decimals int, at views.Position) *v
 	}
 	n, _ := value.Rescale(number.Int, number.Type.Scale, decimals, value.Cut)
 	short := views.Number(n, decimals)
-	if v.differs(at, fmt.Sprintf("z/OS cuts the constant %s to %s", spelling(number), spelling(short))); v.settings.Mainframe {
+	if v.repeats(at, fmt.Sprintf("z/OS cuts the constant %s to %s", spelling(number), spelling(short))) {
 		return short
 	}
 	return number
 }
 
+// inArithmetic is a numeric constant as an operand of arithmetic.
 func (v *viewReader) inArithmetic(number *views.Expr, at views.Position) *views.Expr {
-	return v.cut(number, v.rules.Decimals(), at)
+	return v.cut(number, zos.CalculatedDecimals, at)
 }
 
 func negated(x *views.Expr) *views.Expr {
@@ -61,7 +62,8 @@ func (s *scope) signed(e *logictext.Unary) operand {
 		return operand{}
 	}
 	if x.form != numeral {
-		if x = (operand{form: result, at: x.at, number: s.term(x)}); x.number == nil {
+		x = operand{form: result, at: x.at, number: s.term(x)}
+		if x.number == nil {
 			return operand{}
 		}
 	}
@@ -104,7 +106,7 @@ func (s *scope) number(x operand) *views.Expr {
 	case x.form == item && s.readsAsNumber(x.format, x.at):
 		return s.apply(s.rules.Number(x.format), x.bytes()).Placed(x.at)
 	case x.form == moment:
-		return s.number(literalOf(s.spelled(x, x.format.Date), x.at))
+		return s.number(s.asLiteral(x, x.format.Date))
 	case x.form == literal || x.form == filler:
 		n, scale, err := zos.ParseEdited(x.text)
 		if err == nil {
@@ -115,14 +117,25 @@ func (s *scope) number(x operand) *views.Expr {
 	return nil
 }
 
+// asNumeral is a literal or a moment as the number that it spells.
+func (s *scope) asNumeral(x operand) operand {
+	if number := s.number(x); number != nil {
+		return operand{form: numeral, at: x.at, number: number}
+	}
+	return operand{}
+}
+
+// longestNumbers is the most bytes from which z/OS takes a number. An edited one can have any.
+var longestNumbers = map[value.Usage]int{
+	value.Text: 30, value.Zoned: 32, value.Masked: 32, value.Packed: 16, value.SortablePacked: 16, value.BCD: 16,
+	value.Binary: 8, value.SortableBinary: 8,
+}
+
 // readsAsNumber refuses a format that z/OS cannot take a number from.
 func (s *scope) readsAsNumber(f value.Format, at views.Position) bool {
-	most := map[value.Usage]int{
-		value.Text: 30, value.Zoned: 32, value.Masked: 32, value.Packed: 16, value.SortablePacked: 16, value.BCD: 16,
-		value.Binary: 8, value.SortableBinary: 8, value.Edited: f.Length,
-	}[f.Usage]
-	if f.Length > most {
+	if most, limited := longestNumbers[f.Usage]; limited && f.Length > most {
 		s.refuse(at, "", "a %s item of %d bytes is too long to be used as a number: the most is %d", f.Usage, f.Length, most)
+		return false
 	}
-	return f.Length <= most
+	return true
 }

@@ -2,6 +2,7 @@ package workbench
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,7 +15,7 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// The two exits that are built in, and the DD names that they read.
+// An exit is a z/OS load module, and cannot run here. These are the two that are built in, and the DD names that they read.
 const (
 	mergeExit  = "GVBXRCK"
 	searchExit = "GVBXLCK"
@@ -88,31 +89,29 @@ func (r *reader) addMerge(file *views.File, physical *export.PhysicalFile, recor
 	}
 }
 
-// searchGroup completes a join that GVBXLCK makes, or returns nil.
-func (s *scope) searchGroup(step *export.Step, join *views.Join, at views.Position) *views.Join {
+// searchGroup completes a join that GVBXLCK makes, and reports whether it could.
+func (s *scope) searchGroup(join *views.Join, step *export.Step, at views.Position) bool {
 	if slices.ContainsFunc(s.source.File.Files, func(f *export.PhysicalFile) bool { return !merged(f) }) {
 		s.refuse(at, "", "logical record %s is found by %s, which needs a source that %s reads", step.Record.Name, searchExit, mergeExit)
-		return nil
+		return false
 	}
-	found := bytesType(0)
+	found := zos.Bytes(0)
 	found.Optional = true
 	cards := s.mergeCards(at)
 	if cards == nil {
 		join.Record = views.Empty(found) // the logic can still be checked
-		return join
+		return true
 	}
 	search, err := cards.NewSearch(step.Record.ExitParameter)
 	if err != nil {
 		s.refuse(at, "", "logical record %s: %v", step.Record.Name, err)
-		return nil
+		return false
 	}
 	routine := &views.Routine{Key: searchExit + step.Record.ExitParameter, Label: searchExit, New: func() views.RoutineFunc { return search.Routine() }}
-	date := views.Integer(0)
-	if join.AsOf != nil {
-		date = join.AsOf
-	}
+	date := cmp.Or(join.AsOf, views.Integer(0))
+	group := views.Input(1, zos.Bytes(0))
 	key := views.Pad(join.Keys[0], search.KeyLength()).Faulting(views.Ignore)
 	join.AsOf = nil
-	join.Record = views.Apply(routine, found, views.Input(0, bytesType(0)), views.Input(1, bytesType(0)), key, date).Named(join.Lookup).Placed(at)
-	return join
+	join.Record = views.Apply(routine, found, anyRecord(), group, key, date).Named(join.Lookup).Placed(at)
+	return true
 }

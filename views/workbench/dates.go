@@ -24,11 +24,11 @@ func datedText(layout value.DateLayout) value.Format {
 }
 
 func momentOf(year, month, day int, layout value.DateLayout, at views.Position) operand {
-	text := fmt.Appendf(nil, "%04d%02d%02d00000000", year, month, day)
-	zos.Charset.EncodeASCII(text)
+	text := zos.Encode(fmt.Sprintf("%04d%02d%02d00000000", year, month, day))
 	return operand{form: moment, at: at, text: text, format: value.Format{Date: layout}}
 }
 
+// clock is RUNDAY(n) or one of its kin.
 func (s *scope) clock(c *logictext.Clock) operand {
 	digits, ok := c.Digits(&s.settings, s.exported.ControlRecord)
 	if !ok {
@@ -44,10 +44,6 @@ func (s *scope) clock(c *logictext.Clock) operand {
 	o := momentOf(year, month, day, c.Grain.Layout(), c.Position())
 	o.overshoot = overshoot
 	return o
-}
-
-func (s *scope) date(d *logictext.Date) operand {
-	return s.parseDate(d.Text, d.Layout, d.Position())
 }
 
 // parseDate fills in the parts that the layout lacks as z/OS does, which infers no century.
@@ -72,11 +68,11 @@ func (s *scope) parseDate(text string, layout value.DateLayout, at views.Positio
 	return momentOf(year, month%100, day%100, layout, at)
 }
 
-// spelled is a moment's text in a layout.
-func (s *scope) spelled(x operand, layout value.DateLayout) []byte {
+// asLiteral is a moment spelled in a layout.
+func (s *scope) asLiteral(x operand, layout value.DateLayout) operand {
 	s.overshoots(x, layout)
 	text, _ := s.rules.Assign(momentFormat, datedText(layout), zos.Key).Once(x.text)
-	return text
+	return literalOf(text, x.at)
 }
 
 // overshoots reports, and warns, if z/OS would spell a moment as a day that its month lacks.
@@ -86,17 +82,6 @@ func (s *scope) overshoots(x operand, layout value.DateLayout) bool {
 		s.differs(x.at, "z/OS keeps the day of the base date, although the month that the offset leads to is too short for it")
 	}
 	return shows
-}
-
-// momentCell is the bytes that a moment gives a dated column.
-func (s *scope) momentCell(x operand, to value.Format, output zos.Output) *views.Expr {
-	impossible := s.overshoots(x, to.Date)
-	routine := s.rules.Assign(momentFormat, to, output)
-	stored, fault := routine.Once(x.text)
-	if fault == zos.InvalidDate && !impossible {
-		fault = "" // it is what the logic asked for, such as 99999999 for no end
-	}
-	return s.faultyConstant(stored, fault, x.at)
 }
 
 // dateNumber is a dated item as the number that a layout spells.
@@ -111,18 +96,15 @@ func (s *scope) dateNumber(x operand, layout value.DateLayout) *views.Expr {
 
 // day is an effective date or one end of a span, as a CCYYMMDD number; or nil.
 func (s *scope) day(x operand) *views.Expr {
-	if x.form == literal || x.form == numeral {
-		text := string(zos.Charset.AppendUTF8(nil, x.text))
-		if x.form == numeral {
-			text = spelling(x.number)
-		}
-		x = s.parseDate(text, dayLayout, x.at)
-	}
 	switch x.form {
+	case literal:
+		return s.day(s.parseDate(string(zos.Charset.AppendUTF8(nil, x.text)), dayLayout, x.at))
+	case numeral:
+		return s.day(s.parseDate(spelling(x.number), dayLayout, x.at))
 	case broken:
 		return nil
 	case moment:
-		return s.number(literalOf(s.spelled(x, dayLayout), x.at))
+		return s.number(s.asLiteral(x, dayLayout))
 	case item:
 		if x.format.Date == "" {
 			s.warn(x.at, "give it a date code", "the field has no date code, and is taken for %s", dayLayout)
@@ -136,6 +118,7 @@ func (s *scope) day(x operand) *views.Expr {
 	return nil
 }
 
+// span is DAYSBETWEEN or one of its kin.
 func (s *scope) span(e *logictext.Call) operand {
 	from, to := s.day(s.operand(e.Args[0])), s.day(s.operand(e.Args[1]))
 	if from == nil || to == nil {
@@ -144,50 +127,4 @@ func (s *scope) span(e *logictext.Call) operand {
 	routine := s.rules.Span(e.Function.SpanUnit())
 	s.differs(e.Position(), routine.Defect)
 	return operand{form: result, at: e.Position(), number: s.apply(routine, from, to)}
-}
-
-// compareDates compares two items that both have a date code. It returns nil
-// where the stored values are to be compared, as if there were no codes.
-func (s *scope) compareDates(x operand, relation views.Relation, y operand) *views.Expr {
-	a, b := x.format, y.format
-	if a.Date == b.Date && a.Usage == b.Usage {
-		if !orders(relation) || zos.StoredInOrder(a.Date) {
-			return nil
-		}
-		if s.differs(x.at, fmt.Sprintf("z/OS compares dates stored as %s by their bytes, which are not in date order", a.Date)); s.settings.Mainframe {
-			return nil
-		}
-	}
-	layout, defect := s.rules.CommonLayout(a.Date, b.Date)
-	if s.differs(x.at, defect); layout == "" && defect != "" {
-		return views.Truth(relation&views.Equal != 0) // z/OS compares no part of two times
-	}
-	if layout == "" {
-		s.refuse(x.at, "", "dates stored as %s and %s have no part in common to compare", a.Date, b.Date)
-		return views.Truth(false)
-	}
-	return views.Compare(s.dateNumber(x, layout), relation, s.dateNumber(y, layout))
-}
-
-func orders(relation views.Relation) bool {
-	return relation != views.Equal && relation != views.NotEqual
-}
-
-// compareWithMoment compares an item with a date function.
-func (s *scope) compareWithMoment(x operand, relation views.Relation, y operand) *views.Expr {
-	layout := x.format.Date
-	if layout == "" {
-		return s.compare(x, relation, literalOf(s.spelled(y, y.format.Date), y.at))
-	}
-	if !zos.Assignable(y.format.Date, layout) {
-		s.warn(y.at, "", "a date stored as %s is compared with one that has only %s", layout, y.format.Date)
-	}
-	if order := zos.OrderLayout(layout); orders(relation) && order != layout {
-		return views.Compare(s.dateNumber(x, order), relation, s.number(literalOf(s.spelled(y, order), y.at)))
-	}
-	x.format.Date = ""
-	if x.isText() {
-		return s.compare(x, relation, literalOf(padded(s.spelled(y, layout), x.format.Length), y.at))
-	}
-	return s.compare(x, relation, literalOf(s.spelled(y, layout), y.at))
 }

@@ -17,7 +17,8 @@ import (
 // so that each is read once even where logical files overlap.
 func (r *reader) planEventFiles(selected []*export.View) {
 	var sources []*export.Source
-	readers := map[*export.PhysicalFile]string{}
+	// readers spells the numbers of the sources that read each physical file.
+	readers := map[*export.PhysicalFile][]byte{}
 	for _, view := range selected {
 		for _, source := range view.Sources {
 			if !r.usable(source.File) {
@@ -25,33 +26,42 @@ func (r *reader) planEventFiles(selected []*export.View) {
 			}
 			sources = append(sources, source)
 			for _, physical := range source.File.Files {
-				readers[physical] += fmt.Sprint(len(sources), " ")
+				readers[physical] = fmt.Append(readers[physical], len(sources), " ")
 			}
 		}
 	}
 	slices.SortStableFunc(sources, func(a, b *export.Source) int { return cmp.Compare(a.File.ID, b.File.ID) })
-	groups := map[string]*views.File{}
+	type group struct {
+		readers string
+		merged  bool
+	}
+	files := map[group]*views.File{}
 	for _, source := range sources {
 		for _, physical := range source.File.Files {
-			switch group := fmt.Sprint(readers[physical], merged(physical)); {
+			switch {
 			case r.eventFiles[physical] != nil:
-			case physical.Pipe && (r.writersOf(physical) != nil || bindingsOf(r.settings.Bindings, physical.InputDD) == nil):
+			case physical.Pipe && (physical.Writers != nil || !r.bound(physical.InputDD)):
 				r.pipe(physical)
 			default:
-				if groups[group] == nil {
-					groups[group] = r.newFile(source.File, source.Record)
-					groups[group].Limit = r.settings.SourceRecordLimit
+				g := group{string(readers[physical]), merged(physical)}
+				if files[g] == nil {
+					files[g] = r.newFile(source.File, source.Record)
+					files[g].Limit = r.settings.SourceRecordLimit
 				}
-				file := groups[group]
-				if merged(physical) {
-					r.addMerge(file, physical, source.Record)
-				} else {
-					file.Partitions = append(file.Partitions, r.partitions(physical, source.Record, r.settings.Bindings)...)
-				}
-				r.eventFiles[physical] = file
+				r.addEventFile(files[g], physical, source.Record)
 			}
 		}
 		r.checkFed(source)
+	}
+}
+
+// addEventFile makes a physical file part of a file on disk.
+func (r *reader) addEventFile(file *views.File, physical *export.PhysicalFile, record *export.Record) {
+	r.eventFiles[physical] = file
+	if merged(physical) {
+		r.addMerge(file, physical, record)
+	} else {
+		file.Partitions = append(file.Partitions, r.partitions(physical, record, r.settings.Bindings)...)
 	}
 }
 
@@ -68,28 +78,6 @@ func (r *reader) usable(file *export.LogicalFile) bool {
 	return usable
 }
 
-// checkFed refuses a source that is nothing but pipes that no view writes.
-func (r *reader) checkFed(source *export.Source) {
-	fed := func(f *export.PhysicalFile) bool { return r.eventFiles[f].Pipe == nil || r.writersOf(f) != nil }
-	if first := source.File.Files[0]; !slices.ContainsFunc(source.File.Files, fed) && !r.settings.Unbound {
-		r.refuse(source.At, fmt.Sprintf("name the export with the view that does, or bind its records with --dd %s=PATH", first.InputDD),
-			"no view writes to %s, a pipe or token that this source reads", first.Name)
-	}
-}
-
-// pipe returns the file of a pipe or token. If all its writers agree on their
-// columns, each is an input, which spares joining them; otherwise the record is.
-func (r *reader) pipe(physical *export.PhysicalFile) *views.File {
-	if r.eventFiles[physical] == nil {
-		file := &views.File{Name: physical.Name, Token: physical.Token}
-		if file.Pipe = r.columnsWritten(physical); file.Pipe == nil {
-			file.Pipe = []value.Type{bytesType(0)}
-		}
-		r.eventFiles[physical], r.pass.Files = file, append(r.pass.Files, file)
-	}
-	return r.eventFiles[physical]
-}
-
 // newFile adds a file on disk, as yet without partitions. Its fields are for dump.
 func (r *reader) newFile(logical *export.LogicalFile, record *export.Record) *views.File {
 	file := &views.File{Name: logical.Name}
@@ -97,7 +85,7 @@ func (r *reader) newFile(logical *export.LogicalFile, record *export.Record) *vi
 		if f.Faults != nil {
 			continue
 		}
-		field := &views.Field{Name: f.Name, Format: f.Format, Offset: f.Offset, Value: views.Slice(views.Input(0, bytesType(0)), f.Offset, f.Format.Length, nil)}
+		field := &views.Field{Name: f.Name, Format: f.Format, Offset: f.Offset, Value: views.Slice(anyRecord(), f.Offset, f.Format.Length, nil)}
 		if f.Format.Validate() == nil {
 			field.Value = views.Decode(field.Value, f.Format, value.ByEBCDIC)
 		}
@@ -117,6 +105,9 @@ func (r *reader) filesOf(source *export.Source) (files []*views.File) {
 	return files
 }
 
+// anyRecord is the bytes of a record of any length.
+func anyRecord() *views.Expr { return views.Input(0, zos.Bytes(0)) }
+
 // recordOf is the bytes of a record on disk, with a width if all have one length.
 func recordOf(file *views.File) *views.Expr {
 	length := 0
@@ -125,12 +116,15 @@ func recordOf(file *views.File) *views.Expr {
 			continue
 		}
 		if file.Merge != nil || p.Framing.Kind != records.Fixed || length != 0 && length != p.Framing.Length {
-			return views.Input(0, bytesType(0))
+			return anyRecord()
 		}
 		length = p.Framing.Length
 	}
-	return views.Input(0, bytesType(length))
+	return views.Input(0, zos.Bytes(length))
 }
+
+// bound reports whether --dd names a DD.
+func (r *reader) bound(dd string) bool { return bindingsOf(r.settings.Bindings, dd) != nil }
 
 func bindingsOf(bindings []views.Binding, dd string) (found []views.Binding) {
 	for _, b := range bindings {
@@ -144,7 +138,9 @@ func bindingsOf(bindings []views.Binding, dd string) (found []views.Binding) {
 // partitions returns the files on disk that stand for a physical file.
 func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record, bindings []views.Binding) []records.Partition {
 	if physical.Exit != nil {
-		return r.readExit(physical)
+		r.refuse(physical.At, "write its records to a data set on z/OS, and give the physical file no exit",
+			"physical file %s is read by the exit %s, which is not supported", physical.Name, physical.Exit.Module)
+		return nil
 	}
 	dd := physical.InputDD
 	r.inputs[dd] = true
@@ -180,8 +176,14 @@ func (r *reader) inputFraming(b views.Binding, record *export.Record) records.Fr
 	case b.RecordLength == 0:
 		r.refuse(views.Position{}, fmt.Sprintf("add ,recfm=VB or ,recfm=FB,lrecl=N as the data set has it; the fields of %s end at %d", record.Name, record.Length()),
 			"--dd %s: an export does not say how long an input's records are", b.Name)
-	case b.RecordLength > records.MaxLength:
-		r.refuse(views.Position{}, "", "--dd %s: lrecl can be at most %d", b.Name, records.MaxLength)
+	default:
+		r.checkRecordLength(b)
 	}
 	return framing
+}
+
+func (r *reader) checkRecordLength(b views.Binding) {
+	if b.RecordLength > records.MaxLength {
+		r.refuse(views.Position{}, "", "--dd %s: lrecl can be at most %d", b.Name, records.MaxLength)
+	}
 }

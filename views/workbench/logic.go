@@ -27,6 +27,7 @@ type scope struct {
 	unparsed bool
 }
 
+// logic lowers the filter, the columns and the record logic, in the order that they run.
 func (s *scope) logic() []views.Statement {
 	count := len(s.exported.Columns)
 	s.assigned, s.settled = make([]bool, count), make([]bool, count)
@@ -35,7 +36,8 @@ func (s *scope) logic() []views.Statement {
 	var body []views.Statement
 	for i, column := range s.source.Columns {
 		s.place, s.column = fmt.Sprint("column ", i+1), i
-		body = append(append(body, s.program(column.Logic, logictext.ColumnLogic)...), s.title(column)...)
+		body = append(body, s.program(column.Logic, logictext.ColumnLogic)...)
+		body = append(body, s.title(column)...)
 	}
 	s.place = "record logic"
 	body = append(body, s.program(s.source.Output, logictext.RecordLogic)...)
@@ -47,11 +49,13 @@ func (s *scope) logic() []views.Statement {
 
 func (s *scope) program(logic export.Logic, context logictext.Context) []views.Statement {
 	program, parsed := s.parse(logic, context)
-	s.context, s.unparsed = context, s.unparsed || !parsed
+	s.context = context
+	s.unparsed = s.unparsed || !parsed
 	lowering := logictext.Lowering{Condition: s.condition, Assign: s.assign, Write: s.write}
 	if context == logictext.ExtractFilter {
 		return lowering.Program(program)
 	}
+	// Each statement must know which columns those before it have settled.
 	var lowered []views.Statement
 	for i := range program {
 		statement := lowering.Program(program[i : i+1])

@@ -166,29 +166,3 @@ func TestEveryAggregationType(t *testing.T) {
 		})
 	}
 }
-
-func piped(kind string) job {
-	write := sources{{Record: "IN", Output: "WRITE(SOURCE=DATA,DEST=FILE={P.P})"}}
-	return job{inputs: files{"IN": "a1|b2"}, Export: compose.Export{
-		Files:   []compose.File{{Name: "P", Type: kind}},
-		Records: records{{Name: "IN", Fields: words{"T ALNUM 1", "N NUMER 1"}}, {Name: "P", Fields: words{"HEAD ALNUM 1", "SPANNING ALNUM 2", "N PACKD 1"}}},
-		Views: []compose.View{
-			{Sources: sources{{Record: "P"}}, Columns: columns{{Format: "ALNUM 1", Logic: "{HEAD}"}, {Format: "ALNUM 2", Logic: "{SPANNING}"}, {Format: "NUMER 1", Logic: "PRIOR({N})"}}},
-			{Sources: write, Columns: columns{{Format: "ALNUM 2", Logic: `"(" & {T}`}, {Format: "ALNUM 1", Logic: `")"`}, {Format: "PACKD 1", Logic: "{N}"}}},
-			{Sources: write, Columns: columns{{Format: "ALNUM 3", Logic: `"---"`}, {Format: "PACKD 1", Logic: "0"}}},
-		},
-	}}
-}
-
-func TestPipesAndTokens(t *testing.T) {
-	for _, kind := range (words{"PIPE", "TOKEN"}) {
-		j := piped(kind)
-		j.gives(t, "(a)1|---1|(b)0|---2")
-		j.views = words{"1"}
-		j.gives(t, "(a)1|---1|(b)0|---2")
-		j.views = words{"1", "View2"}
-		j.gives(t, "(a)1|(b)1")
-		j.views, j.Views = nil, j.Views[:2] // the one writer's columns travel apart
-		j.gives(t, "(a)1|(b)1")
-	}
-}

@@ -1,7 +1,6 @@
 package workbench
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +28,7 @@ func (s *scope) lookup(name *logictext.Name) *export.Lookup {
 	return lookup
 }
 
+// found is the condition that a lookup finds a record.
 func (s *scope) found(name *logictext.Name) *views.Expr {
 	if lookup := s.lookup(name); lookup != nil {
 		if join := s.join(lookup, name, name.Position()); join != nil {
@@ -58,21 +58,16 @@ func (s *scope) lookedUp(lookup *export.Lookup, field *export.Field, name *logic
 
 // fieldFound looks up a field's bytes, so that they are checked only if a view reads them.
 func (s *scope) fieldFound(join *views.Join, field *export.Field, at views.Position) operand {
-	record := views.Input(0, bytesType(0))
+	record := anyRecord()
 	if join.Table != nil {
 		record = recordOf(join.Table.File)
 	}
 	o := s.fieldIn(record, field, at)
 	read := o.read
 	o.read = func(offset, length int) *views.Expr {
-		return lookUp(join, read(offset, length)).Named(join.Lookup + "." + field.Name)
+		return views.Lookup(join, read(offset, length)).Named(join.Lookup + "." + field.Name)
 	}
 	return o
-}
-
-// lookUp is x for the record that a join finds. A fault in x counts where a view uses it, with x's policy.
-func lookUp(join *views.Join, x *views.Expr) *views.Expr {
-	return views.Lookup(join, x).Faulting(x.OnFault)
 }
 
 // join returns that of a lookup's last step, which fails if any step does; or nil.
@@ -85,32 +80,55 @@ func (s *scope) join(lookup *export.Lookup, name *logictext.Name, at views.Posit
 		if key == nil || asOf == nil || !s.sound(&step.Record.Entity) {
 			return nil
 		}
-		if i > 0 && !slices.Contains(lookupsOf(key), joins[i-1]) {
-			// The lookup that cannot succeed makes the step fail with the one before it.
-			key = views.Choose(views.Found(joins[i-1]), key, views.Lookup(joins[i-1], constant(make([]byte, key.Type.Width))))
+		if i > 0 {
+			key = failingWith(joins[i-1], key)
 		}
-		join := &views.Join{Lookup: lookup.Name, Keys: []*views.Expr{key}}
+		join := &views.Join{Lookup: lookup.Name, Keys: []*views.Expr{key}, AsOf: dateSought(step.Record, asOf)}
 		if i < len(lookup.Steps)-1 {
 			join.Lookup += fmt.Sprintf(" (step %d)", i+1)
 		}
-		if step.Record.Dated() {
-			join.AsOf = views.Retype(asOf, dayType)
-		}
-		if step.Record.Dated() && step.Record.From == nil && step.Record.Exit == nil {
-			// A date of zero finds nothing on z/OS, although it comes before every end.
-			join.AsOf = views.When(views.Compare(asOf, views.NotEqual, views.Integer(0)), join.AsOf)
-		}
-		if step.Record.Exit != nil {
-			join = s.lookupExit(step, join, at)
-		} else {
-			join = s.search(step, join, at)
-		}
-		if join == nil {
+		if !s.complete(join, step, at) {
 			return nil
 		}
 		joins = append(joins, join)
 	}
 	return joins[len(joins)-1]
+}
+
+// failingWith makes a key fail where the step before does, even if it takes nothing from that step.
+func failingWith(before *views.Join, key *views.Expr) *views.Expr {
+	if slices.Contains(lookupsOf(key), before) {
+		return key
+	}
+	// The second choice is a lookup that cannot succeed.
+	return views.Choose(views.Found(before), key, views.Lookup(before, constant(make([]byte, key.Type.Width))))
+}
+
+// dateSought is the effective date of a search for a record, or nil if that has no dates.
+func dateSought(record *export.Record, asOf *views.Expr) *views.Expr {
+	date := views.Retype(asOf, dayType)
+	switch {
+	case !record.Dated():
+		return nil
+	case record.From == nil && record.Exit == nil:
+		// A date of zero finds nothing on z/OS, although it comes before every end.
+		return views.When(views.Compare(asOf, views.NotEqual, views.Integer(0)), date)
+	}
+	return date
+}
+
+// complete gives a join the table or the exit that answers it, and reports whether it could.
+func (s *scope) complete(join *views.Join, step *export.Step, at views.Position) bool {
+	switch exit := step.Record.Exit; {
+	case exit == nil:
+		return s.searchTable(join, step, at)
+	case exit.Module == searchExit:
+		return s.searchGroup(join, step, at)
+	default:
+		s.refuse(at, "write the records that it can return to a reference file, and give the logical record no exit",
+			"logical record %s is found by the exit %s, which is not supported", step.Record.Name, exit.Module)
+		return false
+	}
 }
 
 // asOf is the effective date as a CCYYMMDD number, or nil.
@@ -151,7 +169,7 @@ func (s *scope) key(step *export.Step, earlier []*views.Join, symbols []logictex
 		case part.Field == nil:
 			stored = s.constantKey(part, symbols)
 		case !s.sound(&part.Field.Entity):
-		case part.Step < 0:
+		case part.Step == export.EventRecord:
 			stored = s.convert(s.fieldIn(s.record, part.Field, at), part.Format, zos.File)
 		default:
 			stored = s.convert(s.fieldFound(earlier[part.Step], part.Field, at), part.Format, zos.File)
@@ -164,114 +182,26 @@ func (s *scope) key(step *export.Step, earlier []*views.Join, symbols []logictex
 	return joined(parts)
 }
 
+// constantKey is the bytes of a key part that is a constant or a symbol, or nil.
 func (s *scope) constantKey(part export.KeyPart, symbols []logictext.Symbol) *views.Expr {
 	to, text, at := part.Format, part.Value, part.At
-	if to.Date = ""; to.Usage != value.Text && strings.HasPrefix(text, " ") {
-		text = ""
+	to.Date = ""
+	if to.Usage != value.Text && strings.HasPrefix(text, " ") {
+		text = "" // which is zero
 	}
 	x := literalOf(s.encode(text, at), at)
 	if i := slices.IndexFunc(symbols, func(symbol logictext.Symbol) bool { return symbol.Name == part.Symbol }); i >= 0 {
 		if x = s.operand(symbols[i].Value); x.form == broken {
 			return nil
 		}
-		if to.Usage == value.Text && len(value.Trim(x.text, zos.Charset.Blank())) > to.Length {
+		if to.Usage == value.Text && x.trimmedLength() > to.Length {
 			s.refuse(x.at, "", "the value of $%s is longer than its key part, which has %d bytes", part.Symbol, to.Length)
 		}
 	}
 	if x.form == literal && to.Usage != value.Text && !x.hex {
-		if x = (operand{form: numeral, at: x.at, number: s.number(x)}); x.number == nil {
+		if x = s.asNumeral(x); x.form == broken {
 			return nil
 		}
 	}
 	return s.constantCell(x, to, zos.File)
-}
-
-// search completes a join that searches a reference file, or returns nil.
-func (s *scope) search(step *export.Step, join *views.Join, at views.Position) *views.Join {
-	if join.Table = s.table(step); join.Table == nil {
-		return nil
-	}
-	if sought, held := join.Keys[0].Type.Width, join.Table.Keys[0].Type.Width; sought != held {
-		s.warn(step.At, "", "lookup %s builds a key of %d bytes, and the key of %s has %d", join.Lookup, sought, step.Record.Name, held)
-		join.Keys[0] = s.ruled(views.Pad(join.Keys[0], held)).Placed(at)
-	}
-	return join
-}
-
-type tableID struct {
-	file   *export.LogicalFile
-	record *export.Record
-}
-
-// table returns the one table of a step's file and layout, or nil.
-func (s *scope) table(step *export.Step) *views.Table {
-	id, record := tableID{step.File, step.Record}, step.Record
-	if table, made := s.tables[id]; made {
-		return table
-	}
-	s.tables[id] = nil
-	if len(record.Key) == 0 {
-		s.refuse(step.At, "give it a primary key in the Workbench", "logical record %s has no key, so it cannot be looked up", record.Name)
-		return nil
-	}
-	unsound := func(f *export.Field) bool { return f != nil && !s.sound(&f.Entity) }
-	if !s.usable(step.File) || slices.ContainsFunc(record.Key, unsound) || unsound(record.From) || unsound(record.To) {
-		return nil
-	}
-	file := s.newFile(step.File, record)
-	for _, physical := range step.File.Files {
-		bindings := bindingsOf(s.settings.ReferenceBindings, physical.InputDD)
-		if bindings == nil {
-			bindings = s.settings.Bindings
-		}
-		if physical.Pipe && bindingsOf(bindings, physical.InputDD) == nil {
-			s.refuse(step.At, fmt.Sprintf("write it to a file in an earlier run, and bind that with --ref-dd %s=PATH", physical.InputDD),
-				"a lookup cannot search %s, which is a pipe or token", physical.Name)
-			return nil
-		}
-		file.Partitions = append(file.Partitions, s.partitions(physical, record, bindings)...)
-	}
-	table := &views.Table{File: file, Keys: []*views.Expr{s.heldKey(record, recordOf(file))}}
-	if record.Dated() {
-		table.Dates = s.bounds(record, recordOf(file))
-	}
-	s.tables[id] = table
-	return table
-}
-
-// heldKey is the bytes of a reference record's key fields.
-func (r *reader) heldKey(record *export.Record, stored *views.Expr) *views.Expr {
-	var parts []*views.Expr
-	for _, f := range record.Key {
-		parts = append(parts, r.fieldIn(stored, f, f.At).bytes())
-	}
-	return joined(parts)
-}
-
-func (s *scope) bounds(record *export.Record, stored *views.Expr) *views.Bounds {
-	bound := func(f *export.Field) *views.Expr {
-		if f == nil {
-			return nil
-		}
-		x := s.fieldIn(stored, f, f.At)
-		x.format.Date = cmp.Or(x.format.Date, dayLayout)
-		checked := s.dateNumber(x, dayLayout)
-		// Zeros and nines are no dates, but they are the usual way to write an open bound.
-		unchecked := checked.Faulting(views.Ignore)
-		open := views.Or(views.Compare(unchecked, views.Equal, views.Integer(0)), views.Compare(unchecked, views.Equal, views.Integer(99999999)))
-		return views.Choose(open, unchecked, checked)
-	}
-	from, to := bound(record.From), bound(record.To)
-	if from != nil && to != nil {
-		// On the day that it starts, z/OS finds a record without looking at its end.
-		to = views.Choose(views.Compare(to, views.Less, from), from, to)
-	}
-	bounds := new(views.Bounds)
-	if from != nil {
-		bounds.From = views.Retype(from, dayType)
-	}
-	if to != nil {
-		bounds.To = views.Retype(to, dayType)
-	}
-	return bounds
 }

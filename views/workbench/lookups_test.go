@@ -87,3 +87,14 @@ func TestSortKeyTitles(t *testing.T) {
 		v.Columns = columns{{Format: "ALNUM 1", Logic: "{K}", Sort: "ASCND", Title: "L.T"}, {Format: "MSKNM 2 UN10N", Logic: "1", Subtotal: "SUM"}}
 	}).gives(t, "1H                  |  | ? NO          1| a xy          1|              --| GRAND TOTALS  2")
 }
+
+func TestAShortReferenceRecordCountsOnlyWhereItIsUsed(t *testing.T) {
+	for logic, used := range map[string]string{"ALNUM 2: {L.T}": "xy|x ", "ALNUM 3 RIGHT: {L.T}": " xy|  x"} {
+		j := priced(logic)
+		j.inputs["REF"], j.inputs["IN"] = "a12xy|z12x", "a"
+		j.gives(t, used[:len(used)/2])
+		j.inputs["IN"] = "a|z"
+		j.expect(t, false, outcome{exit: 12, says: "the record has only 4"})
+		j.expect(t, true, outcome{exit: 4, first: used})
+	}
+}

@@ -37,9 +37,8 @@ func (r *reader) output(dd string, framing records.Kind) views.Output {
 	for _, b := range bindingsOf(r.settings.Bindings, dd) {
 		if _, err := b.BindOutput([]*views.View{holder}); err != nil {
 			r.refuse(views.Position{}, "", "--dd %s: %v", b.Name, err)
-		} else if b.RecordLength > records.MaxLength {
-			r.refuse(views.Position{}, "", "--dd %s: lrecl can be at most %d", b.Name, records.MaxLength)
 		}
+		r.checkRecordLength(b)
 	}
 	return holder.Outputs[0]
 }
@@ -50,7 +49,7 @@ func (s *scope) dataset(dd string, length int, at views.Position) *views.View {
 	if d.dataset == nil {
 		d.dataset = &views.View{
 			ID: s.freeID(), Name: dd, At: at, Outputs: []views.Output{s.output(dd, records.Variable)},
-			Columns: []views.Column{{Name: "record", Area: views.DT, Type: bytesType(length)}},
+			Columns: []views.Column{{Name: "record", Area: views.DT, Type: zos.Bytes(length)}},
 		}
 		s.pass.Datasets = append(s.pass.Datasets, d.dataset)
 	}
@@ -80,6 +79,7 @@ func (r *reader) freeID() views.ViewID {
 	return views.ViewID(r.export.Views[len(r.export.Views)-1].ID + 1 + len(r.pass.Datasets))
 }
 
+// checkOutputs refuses the DDs that the pass uses in two ways.
 func (r *reader) checkOutputs() {
 	for _, dd := range slices.Sorted(maps.Keys(r.outputs)) {
 		switch d := r.outputs[dd]; {
@@ -89,4 +89,18 @@ func (r *reader) checkOutputs() {
 			r.refuse(d.at, "give one of the views another output file", "DD %s is written both by the extract phase and by the format phase", dd)
 		}
 	}
+}
+
+// addOutput gives the format phase its file.
+func (v *viewReader) addOutput() {
+	at, file := v.exported.At, v.exported.Output
+	if file != nil && v.sound(&file.Entity) && file.Pipe {
+		v.refuse(at, "give the view a file on disk", "the format phase cannot write to %s, which is a pipe or token", file.Name)
+	}
+	if exit := v.exported.FormatExit; exit != nil {
+		v.refuse(at, "run the exit's logic on the output, as a later step", "the format exit %s is not supported", exit.Module)
+	}
+	dd := v.exported.DefaultDD()
+	v.destination(dd, at).formatted = true
+	v.view.Outputs = []views.Output{v.output(dd, records.Fixed)}
 }

@@ -1,27 +1,20 @@
 package workbench_test
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf16"
 
-	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench"
 	"github.com/onepass/onepass/views/workbench/compose"
 )
 
-func read(contents ...[]byte) (*views.Pass, error) {
-	var documents []views.Document
-	for _, content := range contents {
-		documents = append(documents, views.Document{Path: "export.xml", Content: content})
-	}
+func read(xml []byte) (*views.Pass, error) {
 	day := time.Date(2024, 1, 31, 0, 0, 0, 0, time.UTC)
-	return workbench.Read(documents, views.Settings{Unbound: true, RunDate: day, FiscalDate: day, Now: day})
+	return workbench.Read([]views.Document{{Path: "export.xml", Content: xml}}, views.Settings{Unbound: true, RunDate: day, FiscalDate: day, Now: day})
 }
 
 var badLogic = map[string]string{
@@ -77,6 +70,12 @@ func TestAllErrorsComeAtOnceAndPointIntoTheXML(t *testing.T) {
 	}
 }
 
+func TestAnExportNeedsAView(t *testing.T) {
+	if _, err := read([]byte("<safrxml/>")); err == nil || !strings.Contains(err.Error(), "has no views") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestUnselectedViewsNeedNothing(t *testing.T) {
 	j := simple("T ALNUM 1", "a", "ALNUM 1: {T}")
 	j.Views = append(j.Views, compose.View{Type: "ODD", Sources: sources{{Record: "IN", File: "OTHER", Filter: "?"}}})
@@ -120,52 +119,6 @@ func TestBadFiles(t *testing.T) {
 	broken := piped("PIPE")
 	broken.views, broken.Views[2].Sources = words{"1"}, sources{{Record: "IN", Output: "WRITE(DEST=FILE={P.P}"}}
 	refused(broken, "view 3 (View3), record logic")
-}
-
-func TestExportsAsTheyAreSaved(t *testing.T) {
-	text := string(simple("T ALNUM 1", "", "ALNUM 1: COLUMN = \"a\" ' first\nCOLUMN = \"é\"").XML())
-	ebcdic, _ := zos.Charset.AppendEncoded(nil, []byte(strings.ReplaceAll(text, "\n", "\u0085")))
-	var wide []byte
-	for _, unit := range utf16.Encode([]rune("\uFEFF" + strings.Replace(text, "'1.0'", "'1.0' encoding='UTF-16'", 1))) {
-		wide = append(wide, byte(unit), byte(unit>>8))
-	}
-	for name, content := range map[string][]byte{
-		"mark and CRLF": []byte("\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")), "UTF-16": wide, "EBCDIC": ebcdic,
-		"Windows": []byte(strings.ReplaceAll(text, "é", "\xE9")), "bare breaks": []byte(strings.ReplaceAll(text, "<BR/>\n", "<br/>")),
-	} {
-		pass, err := read(content)
-		if err != nil {
-			t.Errorf("%s: %v", name, err)
-		} else if got := pass.Views[0].Sources[0].Logic[1].(*views.Assign).Value.Text; !bytes.Equal(got, []byte{0x51}) {
-			t.Errorf("%s: the constant is %X", name, got)
-		}
-	}
-}
-
-func TestWhatIsNoExport(t *testing.T) {
-	for content, says := range map[string]string{
-		"":                                      "has no <safrxml>",
-		"<vdp/>":                                "its root is <vdp>",
-		"<safrxml/>":                            "has no views",
-		"<safrxml>\n<View>":                     "export.xml:2:7: the XML is damaged",
-		"<safrxml>" + strings.Repeat("<a>", 99): "nested more than 32 deep",
-	} {
-		if _, err := read([]byte(content)); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("%.20s: got %v, want %q", content, err, says)
-		}
-	}
-}
-
-func TestALaterExportReplacesAView(t *testing.T) {
-	later := simple("T ALNUM 1", "", "ALNUM 3: {T}")
-	later.Views[0].Name = "Renamed"
-	pass, err := read(simple("T ALNUM 1", "", "ALNUM 1: {T}", "ALNUM 1: {T}").XML(), later.XML())
-	if err != nil {
-		t.Fatal(err)
-	}
-	if view := pass.Views[0]; len(view.Columns) != 1 || len(pass.Warnings) != 1 || !strings.Contains(pass.Warnings[0].Message, "Renamed replaces View1") {
-		t.Errorf("got %d columns and the warnings %v", len(view.Columns), pass.Warnings)
-	}
 }
 
 // FuzzRead holds that whatever Read accepts can be compiled, and that nothing makes either panic.

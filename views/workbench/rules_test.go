@@ -98,6 +98,16 @@ func TestRepeatableDefects(t *testing.T) {
 	}
 }
 
+func TestTiesGoByTheWorkFileThatIsWritten(t *testing.T) {
+	for write, want := range map[string]string{"WRITE(DEST=EXT=1)": "kya|kzb", "WRITE(DEST=EXT=2)": "kzb|kya"} {
+		longer := sorted(simple("", "", "ALNUM 2: {A}"), 1).Views[0]
+		longer.Sources[0].Output = write
+		j := sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya", "ALNUM 1: {A}", "ALNUM 2: {B}"), 1)
+		j.views, j.Views = words{"1"}, append(j.Views, longer)
+		j.expect(t, true, outcome{first: want})
+	}
+}
+
 func TestMonthOffsetPastTheMonthsEnd(t *testing.T) {
 	j := simple("T ALNUM 1", "x", "ALNUM 8 CYMD: RUNMONTH(1)")
 	j.expect(t, false, outcome{first: "20240229", says: "keeps the day of the base date"})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
@@ -36,17 +35,16 @@ func (r *reader) lowerView(exported *export.View) *views.View {
 		reader: r, exported: exported, summed: make([]bool, len(exported.Columns)),
 		view: &views.View{ID: views.ViewID(exported.ID), Name: exported.Name, Kind: exported.Kind, ExtractLimit: exported.ExtractLimit, At: exported.At},
 	}
-	for _, column := range exported.Columns {
-		v.addColumn(column)
-	}
-	if exported.Kind != views.ExtractOnly {
+	v.addColumns()
+	if exported.Formatted() {
 		v.addFormatPhase()
 	}
-	for v.addSources(); v.stale; {
+	v.addSources()
+	for v.stale {
 		v.addSources()
 	}
 	switch {
-	case exported.Kind == views.ExtractOnly:
+	case !exported.Formatted():
 	case v.view.ExtractFile == 0:
 		// With no extract records, the format phase never hears of the view.
 		v.view.Kind, v.view.Host, v.view.Keys = views.ExtractOnly, nil, nil
@@ -57,33 +55,33 @@ func (r *reader) lowerView(exported *export.View) *views.View {
 	return v.view
 }
 
-func (v *viewReader) addColumn(c *export.Column) {
-	stored := c.Format
-	if c.Key != nil {
-		stored = c.Key.Host.Format
-		if stored.Decimals > 0 {
-			v.differs(c.At, fmt.Sprintf("z/OS drops the decimals of the sort key of column %d", c.Number))
-		}
-		if v.settings.Mainframe {
+// calculatedFormat is that of a value in the calculated area.
+var calculatedFormat = packedFormat(value.Type{Digits: zos.CalculatedDigits, Scale: zos.CalculatedDecimals})
+
+func (v *viewReader) addColumns() {
+	dataTypes := v.dataTypes(v.exported)
+	for _, c := range v.exported.Columns {
+		stored := c.Stored()
+		if c.Key != nil && stored.Decimals > 0 && v.repeats(c.At, fmt.Sprintf("z/OS drops the decimals of the sort key of column %d", c.Number)) {
 			stored.Decimals = 0
 		}
+		t := zos.Bytes(stored.Length)
+		switch c.Area {
+		case views.DT:
+			t, dataTypes = dataTypes[0], dataTypes[1:]
+		case views.CT:
+			// Only a detail file tells a record with no CT entries from one whose entries are zero.
+			optional := v.exported.Kind == views.Detail && !v.exported.IsReport()
+			// The type starts at its narrowest, and each assignment widens it.
+			t, stored = value.Type{Kind: value.KindNumber, Digits: 1, Optional: optional}, calculatedFormat
+		}
+		name := cmp.Or(c.Heading(), fmt.Sprint("COL.", c.Number))
+		v.view.Columns = append(v.view.Columns, views.Column{Name: name, Area: c.Area, Type: t, Format: c.Format, Hidden: c.Hidden})
+		v.stored = append(v.stored, stored)
 	}
-	column := views.Column{Name: cmp.Or(c.Heading(), fmt.Sprint("COL.", c.Number)), Area: c.Area, Type: bytesType(stored.Length), Format: c.Format, Hidden: c.Hidden}
-	if c.Area == views.DT {
-		column.Type = v.dataType(v.exported, c)
-	}
-	if c.Area == views.CT {
-		// Only a detail file tells a record with no CT entries from one whose entries are zero.
-		optional := v.exported.Kind == views.Detail && v.exported.Host.Media != views.HostReport
-		column.Type, stored = value.Type{Kind: value.KindNumber, Digits: 1, Optional: optional}, calculatedFormat(v.rules)
-	}
-	v.view.Columns, v.stored = append(v.view.Columns, column), append(v.stored, stored)
 }
 
-func calculatedFormat(rules zos.Rules) value.Format {
-	return value.Format{Usage: value.Packed, Length: (zos.CalculatedDigits + 1) / 2, Decimals: rules.Decimals(), Signed: true, Charset: zos.Charset}
-}
-
+// addSources lowers the logic of every source afresh.
 func (v *viewReader) addSources() {
 	v.view.Sources, v.readAs, v.stale = nil, map[int]value.Type{}, false
 	for _, source := range v.exported.Sources {
@@ -106,19 +104,6 @@ func (v *viewReader) widen(column int, t value.Type) {
 	if read, was := v.readAs[column]; was && read != *held {
 		v.stale = true
 	}
-}
-
-func (v *viewReader) addOutput() {
-	at, file := v.exported.At, v.exported.Output
-	if file != nil && v.sound(&file.Entity) && file.Pipe {
-		v.refuse(at, "give the view a file on disk", "the format phase cannot write to %s, which is a pipe or token", file.Name)
-	}
-	if v.exported.FormatExit != nil {
-		v.formatExit()
-	}
-	dd := v.exported.DefaultDD()
-	v.destination(dd, at).formatted = true
-	v.view.Outputs = []views.Output{v.output(dd, records.Fixed)}
 }
 
 // parse parses some of the view's logic, and reports whether that was sound.
@@ -156,4 +141,10 @@ func (v *viewReader) differs(at views.Position, defect string) {
 	if defect != "" && !v.settings.Mainframe {
 		v.warn(at, DifferenceHint, "%s", defect)
 	}
+}
+
+// repeats reports whether a defect that z/OS has here is to be repeated. If not, it warns of the difference.
+func (v *viewReader) repeats(at views.Position, defect string) bool {
+	v.differs(at, defect)
+	return v.settings.Mainframe
 }

@@ -6,14 +6,17 @@
 // are settled here, by the choice of routines and of what their faults do;
 // docs/genevaers.md lists where the two part.
 //
-// Only the selected views, and what they use, must be sound.
+// Three types do the work, each within the one before: a reader for the pass, a
+// viewReader for each view, and a scope for each source's logic. Logic text becomes
+// operands, and only the use of an operand says how it is converted. A function that
+// meets an error reports it and returns nil, or a broken operand, so that one reading
+// finds every error. Only the selected views, and what they use, must be sound.
 package workbench
 
 import (
 	"fmt"
 
 	"github.com/onepass/onepass/internal/commonkey"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
@@ -31,12 +34,12 @@ type reader struct {
 	// inputs and outputs are by DD name.
 	inputs  map[string]bool
 	outputs map[string]*destination
-	tables  map[tableID]*views.Table
-	cards   *commonkey.Cards
-	// writers lists the views that write to each pipe, selected or not. It is made when first needed.
-	writers map[*export.PhysicalFile][]*export.View
-	// unshaped marks the pipes to which some write gives other bytes than the DT columns.
-	unshaped map[*export.PhysicalFile]bool
+
+	tables map[tableID]*views.Table
+	// cards is MERGPARM, once it has been read.
+	cards *commonkey.Cards
+	// longestKeys is the length of the longest sort key in each work file.
+	longestKeys map[int]int
 
 	diagnostics views.Diagnostics
 }
@@ -52,7 +55,7 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 		rules:      zos.Rules{Defects: settings.Mainframe, SurviveOverflow: settings.IgnoreOverflow, NoPackedCopy: settings.RewriteSigns},
 		pass:       &views.Pass{Documents: documents, RunDate: settings.RunDate},
 		eventFiles: map[*export.PhysicalFile]*views.File{}, tables: map[tableID]*views.Table{},
-		inputs: map[string]bool{}, outputs: map[string]*destination{},
+		inputs: map[string]bool{}, outputs: map[string]*destination{}, longestKeys: longestKeys(exported),
 	}
 	for name := range settings.Params {
 		r.refuse(views.Position{}, "GVBMR95's parameters are given with --parm", "--set %s: a Workbench export has no params", name)
@@ -94,11 +97,6 @@ func (r *reader) ruled(e *views.Expr) *views.Expr {
 func (r *reader) apply(routine zos.Routine, args ...*views.Expr) *views.Expr {
 	adapted := &views.Routine{Key: routine.Key, Label: routine.Label, Stops: zos.Stops, New: func() views.RoutineFunc { return routine.New() }}
 	return r.ruled(views.Apply(adapted, routine.Type, args...))
-}
-
-// bytesType is that of stored bytes; a length of 0 allows any.
-func bytesType(length int) value.Type {
-	return value.Type{Kind: value.KindBytes, Charset: zos.Charset, Width: length}
 }
 
 func constant(stored []byte) *views.Expr { return views.Bytes(stored, zos.Charset) }

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
+	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
@@ -16,30 +18,24 @@ const entryNumberLength = 2
 
 func (s *scope) write(w *logictext.Write) []views.Statement {
 	s.writes++
-	at, source := w.Position(), s.exported.Source(w)
 	file, fault := s.export.Destination(s.exported, w)
-	switch {
-	case fault != nil:
+	if fault != nil {
 		s.report(*fault)
 		return nil
-	case file != nil && !s.sound(&file.Entity):
-		return nil
-	case w.Exit != nil:
-		s.writeExit(w)
-	case s.context == logictext.ExtractFilter && source != logictext.SourceInput:
-		s.refuse(at, "write SOURCE=INPUT, or move the WRITE to the record logic", "no column has a value yet")
-	case w.Extract > export.MaxWorkFile:
-		s.refuse(at, "", "work files are numbered up to %d", export.MaxWorkFile)
 	}
-	workFile := cmp.Or(w.Extract, s.exported.WorkFile, 1)
+	if file != nil && !s.sound(&file.Entity) {
+		return nil
+	}
+	s.checkWrite(w)
+	at, source, token := w.Position(), s.exported.Source(w), file != nil && file.Token
 	if source == logictext.SourceView && file == nil && s.view.Host != nil {
-		return s.writeForFormat(workFile, at)
+		return s.writeForFormat(s.exported.WorkFileOf(w), at)
 	}
 
-	write := &views.Write{At: at, EmptiesCT: file == nil || !file.Token}
+	write := &views.Write{At: at, EmptiesCT: !token}
 	record := s.record
 	switch {
-	case source == logictext.SourceData || file != nil && file.Token:
+	case source == logictext.SourceData || token:
 		record = joined(s.dataArea())
 	case source == logictext.SourceView:
 		record = s.extractRecord(at)
@@ -47,28 +43,47 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 		write.Input = true
 	}
 	write.Values = []*views.Expr{record}
-	switch {
-	case file != nil && file.Pipe && s.hasReader(file):
-		if write.Pipe = s.pipe(file); write.Pipe.Pipe[0] != bytesType(0) {
-			write.Values = s.dataValues()
-		}
-	case file != nil:
-		if file.Pipe && !s.settings.DummyOutputs && !s.settings.Unbound && bindingsOf(s.settings.Bindings, file.OutputDD) == nil {
-			s.refuse(at, fmt.Sprintf("name the export with the view that does, or keep its records with --dd %s=PATH", file.OutputDD),
-				"no view reads %s, which is a pipe or token", file.Name)
-		}
-		write.To = s.dataset(file.OutputDD, record.Type.Width, at)
-	case w.Destination == logictext.ToDefault && source != logictext.SourceView:
-		write.To = s.dataset(s.exported.DefaultDD(), record.Type.Width, at)
-	default:
-		write.To = s.dataset(fmt.Sprintf("EXTR%03d", workFile), record.Type.Width, at)
+	if file == nil || file.Readers == nil {
+		write.To = s.dataset(s.outputDD(w, file), record.Type.Width, at)
+	} else if write.Pipe = s.pipe(file); write.Pipe.Pipe[0] != zos.Bytes(0) {
+		write.Values = s.dataValues()
 	}
 	return []views.Statement{write}
 }
 
+func (s *scope) checkWrite(w *logictext.Write) {
+	switch at := w.Position(); {
+	case w.Exit != nil:
+		module := w.Exit.Name
+		if exit, _ := export.Named(s.export.Exits, module); exit != nil && !w.Exit.ByModule {
+			module = cmp.Or(exit.Module, module)
+		}
+		s.refuse(at, "write the records to a file, and run the exit's logic as a later step", "the write exit %s is not supported", module)
+	case s.context == logictext.ExtractFilter && s.exported.Source(w) != logictext.SourceInput:
+		s.refuse(at, "write SOURCE=INPUT, or move the WRITE to the record logic", "no column has a value yet")
+	case w.Extract > export.MaxWorkFile:
+		s.refuse(at, "", "work files are numbered up to %d", export.MaxWorkFile)
+	}
+}
+
+// outputDD names the DD of a write whose records no view reads.
+func (s *scope) outputDD(w *logictext.Write, file *export.PhysicalFile) string {
+	switch {
+	case file == nil && w.Destination == logictext.ToDefault && s.exported.Source(w) != logictext.SourceView:
+		return s.exported.DefaultDD()
+	case file == nil:
+		return fmt.Sprintf("EXTR%03d", s.exported.WorkFileOf(w))
+	case file.Pipe && !s.bound(file.OutputDD) && !s.settings.DummyOutputs && !s.settings.Unbound:
+		s.refuse(w.Position(), fmt.Sprintf("name the export with the view that does, or keep its records with --dd %s=PATH", file.OutputDD),
+			"no view reads %s, which is a pipe or token", file.Name)
+	}
+	return file.OutputDD
+}
+
 // writeForFormat writes the view's columns for its own format phase.
 func (s *scope) writeForFormat(workFile int, at views.Position) (logic []views.Statement) {
-	if s.view.ExtractFile = cmp.Or(s.view.ExtractFile, workFile); s.view.ExtractFile != workFile {
+	s.view.ExtractFile = cmp.Or(s.view.ExtractFile, workFile)
+	if s.view.ExtractFile != workFile {
 		s.warn(at, "", "z/OS would format the records of work files %d and %d apart; here they make one output", s.view.ExtractFile, workFile)
 	}
 	if s.ties != 0 {
@@ -118,14 +133,16 @@ func (s *scope) extractRecord(at views.Position) *views.Expr {
 		keys = append(keys, stored)
 	}
 	data, entries := s.dataArea(), s.entries(at)
+	// The prefix has the lengths of the key, title and data areas, the count of entries, and the view.
 	var prefix []byte
 	for _, n := range []int{joined(keys).Type.Width, 0, joined(data).Type.Width, len(entries) / 2} {
 		prefix = binary.BigEndian.AppendUint16(prefix, uint16(n))
 	}
-	pieces := []*views.Expr{constant(binary.BigEndian.AppendUint32(prefix, uint32(2*s.exported.ID+1)))}
-	return joined(append(append(append(pieces, keys...), data...), entries...))
+	prefix = binary.BigEndian.AppendUint32(prefix, uint32(2*s.exported.ID+1))
+	return joined(slices.Concat([]*views.Expr{constant(prefix)}, keys, data, entries))
 }
 
+// inversion is how z/OS stores a descending key.
 var inversion = &views.Routine{Key: "invert", Label: "with every bit inverted", New: func() views.RoutineFunc {
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
 		for _, row := range rows {

@@ -10,15 +10,15 @@ import (
 func (r Rules) Assign(from, to value.Format, output Output) Routine {
 	to = output.target(to)
 	from.Mask, from.Justify = "", value.Left
-	routine := r.routine(describe(from)+" to "+describe(to), bytesType(to.Length), from, to)
+	routine := r.routine(describe(from)+" to "+describe(to), Bytes(to.Length), from, to)
 	switch {
-	case isDateAssignment(from, to):
+	case IsDateAssignment(from, to):
 		var convert Converter
 		convert, routine.Defect = r.assignDate(from, to)
-		routine.New = func() Func { return eachRow(to.Length, remembering(convert)) }
+		routine.New = func() Func { return eachRow(to.Length, oncePerDate(convert)) }
 	case from.Usage == value.Text && to.Usage == value.Text:
 		routine.New = func() Func { return assignText(from.Length, to) }
-	case !isDirect(from) || !isDirect(to) || to.Length > 16:
+	case !isDirectMove(from, to):
 		routine.New = generalMove(asNumber(from), NewGeneral(to)).routine
 	case asNumber(from) == asNumber(to) && from.Usage != value.Binary && !r.NoPackedCopy:
 		routine.New = func() Func { return copyUnchecked(asNumber(from)) }
@@ -36,7 +36,7 @@ func (r Rules) Assign(from, to value.Format, output Output) Routine {
 // time, as the format phase uses it. The target's Mask, if valid, is applied.
 func (r Rules) Convert(from, to value.Format) Converter {
 	switch {
-	case isDateAssignment(from, to):
+	case IsDateAssignment(from, to):
 		convert, _ := r.assignDate(from, to)
 		return convert
 	case from.Usage == value.Text && to.Usage == value.Text:
@@ -45,21 +45,38 @@ func (r Rules) Convert(from, to value.Format) Converter {
 	return NewGeneral(to).from(asNumber(from))
 }
 
-func isDateAssignment(from, to value.Format) bool {
+// MovesUnread reports whether z/OS copies a number's bytes to a column of just its format, so that nothing can be lost.
+func (r Rules) MovesUnread(from, to value.Format) bool {
+	alike := from.Usage == to.Usage && asNumber(from) == asNumber(to) && !IsDateAssignment(from, to)
+	decimal := from.Usage == value.Zoned || from.Usage == value.Packed
+	return alike && to.Length <= LongestDirect && (from.Usage == value.Binary || decimal && !r.NoPackedCopy)
+}
+
+// IsDateAssignment reports whether an assignment respells a date. Otherwise date codes are dropped.
+func IsDateAssignment(from, to value.Format) bool {
 	return from.Date != "" && to.Date != "" && (from.Date != to.Date || from.Usage != to.Usage)
 }
 
+// LongestDirect is the most bytes that the machine's decimal instructions write, and so the direct path.
+const LongestDirect = 16
+
+func isDirectMove(from, to value.Format) bool {
+	return isDirect(from) && isDirect(to) && to.Length <= LongestDirect
+}
+
+// isDirect reports whether the direct path knows a format. Text counts as zoned.
 func isDirect(f value.Format) bool {
 	return f.Usage == value.Text || f.Usage == value.Zoned || f.Usage == value.Packed || f.Usage == value.Binary
 }
 
 func placeText(justify value.Justify) Converter {
 	return func(cell, stored []byte) Fault {
-		justify.Place(cell, stored, blank)
+		justify.Place(cell, stored, Blank)
 		return ""
 	}
 }
 
+// assignText copies text of some length, filled with blanks or cut on the right.
 func assignText(length int, to value.Format) Func {
 	switch {
 	case to.Justify != value.Left:
@@ -70,7 +87,7 @@ func assignText(length int, to value.Format) Func {
 	// Whole blocks are quicker than exact copies. What they overrun is written next.
 	type block = [16]byte
 	var blanks block
-	value.Fill(blanks[:], blank)
+	value.Fill(blanks[:], Blank)
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
 		cells, src := allot(dst, rows, to.Length), args[0]
 		for i, row := range rows {
@@ -96,14 +113,15 @@ func alias(length int) Func {
 	}
 }
 
+// generalMove is the general path, which cuts surplus decimals off unless a mask rounds them.
 func generalMove(from value.Format, g *General) move {
-	m := move{from: from, to: g.to, rounding: value.Cut, plus: plus, convert: g.from(from)}
+	m := move{from: from, to: g.to, rounding: value.Cut, positive: value.Plus, convert: g.from(from)}
 	hasSign := func(f value.Format) bool { return f.Usage == value.Zoned || f.Usage == value.Packed }
 	switch {
 	case g.pictured:
 		m.edit = g
 	case from.Usage == value.BCD:
-		m.plus = signless
+		m.positive = value.Unsigned
 	case hasSign(from) && hasSign(g.to) && g.to.Signed:
 		m.slow = true // The plus sign written is the source's.
 	}
@@ -112,13 +130,15 @@ func generalMove(from value.Format, g *General) move {
 
 const decimalsIgnored = "z/OS moves an unsigned binary number to an unsigned binary column without regard to their decimals"
 
+// directMove is the direct path, which rounds half to even.
 func (r Rules) directMove(from, to value.Format) (m move, defect string) {
 	binary := from.Usage == value.Binary || to.Usage == value.Binary
-	m = move{from: from, to: to, rounding: value.HalfEven, plus: plus}
+	m = move{from: from, to: to, rounding: value.HalfEven, positive: value.Plus}
 	if !binary && from.Usage != to.Usage && from.Decimals == to.Decimals && from.Signed == to.Signed {
 		m.carriesSign, m.convert = true, moveUnchecked(from, to)
 		return m, ""
 	}
+	// Between binary numbers, an unsigned target makes z/OS read a short source as unsigned too.
 	toUnsigned := from.Usage == to.Usage && binary && !to.Signed && from.Length <= 4
 	if toUnsigned && !from.Signed && to.Length <= 4 && from.Decimals != to.Decimals {
 		if defect = decimalsIgnored; r.Defects {
@@ -128,7 +148,7 @@ func (r Rules) directMove(from, to value.Format) (m move, defect string) {
 	m.convert = func(cell, stored []byte) Fault {
 		x := read(&m.from, stored)
 		fault := x.inDecimal()
-		if toUnsigned && x.sign == minus {
+		if toUnsigned && x.sign == value.Minus {
 			x.n, fault = x.n.Add(value.Int(1<<(8*from.Length))), SignLost
 		}
 		return worse(fault, r.putDirect(&to, cell, x))
@@ -137,10 +157,10 @@ func (r Rules) directMove(from, to value.Format) (m move, defect string) {
 }
 
 func (r Rules) putDirect(to *value.Format, cell []byte, x number) Fault {
-	n, fits := x.rescale(to.Decimals, value.HalfEven)
-	fault, fits := putNumber(to, cell, n, numberOf(n, 0).sign, fits)
+	n, whole := x.rescale(to.Decimals, value.HalfEven)
+	fault, fits := putNumber(to, cell, n, numberOf(n, 0).sign)
 	switch {
-	case fits:
+	case whole && fits:
 		return fault
 	case to.Usage == value.Packed:
 		return r.overflow()
@@ -150,6 +170,7 @@ func (r Rules) putDirect(to *value.Format, cell []byte, x number) Fault {
 	return HighDigitsLost
 }
 
+// copyUnchecked copies between text and zoned of one length, and reports the bytes that are no number.
 func copyUnchecked(f value.Format) Func {
 	decoder, same := soundDecoder(f), alias(f.Length)
 	values := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}})
@@ -163,9 +184,10 @@ func copyUnchecked(f value.Format) Func {
 	}
 }
 
+// moveUnchecked moves digits and sign between zoned and packed, whatever they are.
 func moveUnchecked(from, to value.Format) Converter {
 	return func(cell, stored []byte) Fault {
-		var room [40]byte
+		var room halvesRoom
 		digits, sign, damage := appendHalves(room[:0], &from, stored)
 		if !putHalves(&to, cell, digits, sign) {
 			return HighDigitsLost

@@ -49,13 +49,14 @@ func has(layout value.DateLayout) value.DatePart {
 	if parts&value.PartDayOfYear != 0 {
 		parts |= value.PartMonth | value.PartDay
 	}
-	if parts&monthNames != 0 {
+	if parts&namedMonth != 0 {
 		parts |= value.PartMonth
 	}
-	return parts &^ (value.PartDayOfYear | monthNames | value.PartMeridiem | value.PartMillionths)
+	return parts &^ (value.PartDayOfYear | namedMonth | value.PartMeridiem | value.PartMillionths)
 }
 
-const monthNames = value.PartShortMonth | value.PartLongMonth
+// namedMonth is the parts that spell a month in letters.
+const namedMonth = value.PartShortMonth | value.PartLongMonth
 
 // Assignable reports whether a date has every part of a column's layout, as the compiler demands.
 func Assignable(from, to value.DateLayout) bool { return has(to)&^has(from) == 0 }
@@ -98,7 +99,7 @@ func OrderLayout(item value.DateLayout) value.DateLayout {
 func StoredInOrder(layout value.DateLayout) bool {
 	var last value.DatePart
 	for part := range layout.All() {
-		if part != 0 && (part < last || part == value.PartShortMonth || part == value.PartLongMonth) {
+		if part != 0 && (part < last || part&namedMonth != 0) {
 			return false
 		}
 		last = max(last, part)

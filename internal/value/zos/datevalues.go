@@ -8,25 +8,6 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// remembering converts each different date about once. Its converter is for one thread.
-func remembering(convert Converter) Converter {
-	type conversion struct {
-		cell  [longestLayout]byte
-		sound bool
-	}
-	var memo decode.Memo[conversion]
-	return func(cell, stored []byte) Fault {
-		c, found := memo.Find(stored)
-		if found && c.sound {
-			copy(cell, c.cell[:])
-			return ""
-		}
-		fault := convert(cell, stored)
-		c.sound = copy(c.cell[:], cell) == len(cell) && fault == ""
-		return fault
-	}
-}
-
 // Date returns the routine that reads a dated field's bytes as the number that a
 // layout of up to 18 digits spells. With CCYYMMDD, that is an effective date or one end of a span.
 func (r Rules) Date(from value.Format, layout value.DateLayout) Routine {
@@ -45,7 +26,7 @@ func (r Rules) Date(from value.Format, layout value.DateLayout) Routine {
 		return fault
 	}
 	routine.New = func() Func {
-		decoder, convert, cell := dayDecoder(from, layout), remembering(convert), make([]byte, 8)
+		decoder, convert, cell := dayDecoder(from, layout), oncePerDate(convert), make([]byte, 8)
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 			rest := decodeSound(decoder, dst, args[0], rows)
 			for row := range rest.All() {

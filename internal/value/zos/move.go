@@ -2,6 +2,7 @@ package zos
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
@@ -13,8 +14,8 @@ import (
 type move struct {
 	from, to value.Format
 	rounding value.Rounding
-	// plus is the sign of a positive number in a signed target, unless the source's is carried over.
-	plus        byte
+	// positive is the sign of a positive number in a signed target, unless the source's is carried over.
+	positive    byte
 	carriesSign bool
 	// edit is the target, if that has a picture.
 	edit *General
@@ -90,7 +91,8 @@ const wordDigits = 15
 
 // bounds returns the range that write can store.
 func (m *move) bounds() (least, most int64) {
-	if most = value.Pow10Int64[min(m.to.Capacity(), wordDigits)] - 1; isBinary(&m.to) {
+	most = value.Pow10Int64[min(m.to.Capacity(), wordDigits)] - 1
+	if isBinary(&m.to) {
 		most = 1<<min(8*m.to.Length-1, 62) - 1
 	}
 	if m.to.HoldsSign() {
@@ -99,10 +101,11 @@ func (m *move) bounds() (least, most int64) {
 	return least, most
 }
 
+// rescale gives numbers the target's decimals, and adds those that need the rules to rest.
 func (m *move) rescale(dst, src *[vector.Size]int64, rows vector.Rows, rest *vector.Mask) {
 	shift := m.to.Decimals - m.from.Decimals
 	unit := value.Pow10Int64[max(shift, -shift)]
-	limit := (1<<63 - 1) / unit
+	limit := math.MaxInt64 / unit
 	for _, row := range rows {
 		n := src[row%vector.Size]
 		var sound bool
@@ -122,9 +125,9 @@ func (m *move) rescale(dst, src *[vector.Size]int64, rows vector.Rows, rest *vec
 // write stores numbers that are within bounds, and something harmless for the others.
 func (m *move) write(cells []byte, numbers *[vector.Size]int64, rows vector.Rows) {
 	length := m.to.Length
-	signs := [2]uint64{signless, signless}
+	signs := [2]uint64{value.Unsigned, value.Unsigned}
 	if m.to.Signed {
-		signs = [2]uint64{uint64(m.plus), minus}
+		signs = [2]uint64{uint64(m.positive), value.Minus}
 	}
 	// The last word of a long cell ends with the cell. A short cell's word starts with it.
 	at, spare := max(length-8, 0), uint(max(64-8*length, 0))
@@ -138,13 +141,13 @@ func (m *move) write(cells []byte, numbers *[vector.Size]int64, rows vector.Rows
 			binary.BigEndian.PutUint64(cells[i*length:], uint64(numbers[row%vector.Size])<<(spare%64)^flip)
 		}
 	case value.Zoned:
-		const zeros = zero * 0x0101010101010101
+		const zeros = zero * raw.EachByte
 		if length > 16 {
 			value.Fill(cells[:len(rows)*length], zero)
 		}
 		headAt, headSpare := max(length-16, 0), uint(max(128-8*length, 0))
 		for i, row := range rows {
-			n, negative := magnitude(numbers[row%vector.Size])
+			n, negative := split(numbers[row%vector.Size])
 			if length > 8 {
 				binary.BigEndian.PutUint64(cells[i*length+headAt:], (value.SpreadDigits(n/1e8)|zeros)<<(headSpare%64))
 				n %= 1e8
@@ -156,10 +159,10 @@ func (m *move) write(cells []byte, numbers *[vector.Size]int64, rows vector.Rows
 			clear(cells[:len(rows)*length])
 		}
 		writePacked(raw.Of(cells[at:]), uint32(length), numbers, rows, &signs, spare)
-	default:
+	default: // BCD and sortable packed, where -negative has every bit set if the number is to be inverted
 		clear(cells[:len(rows)*length])
 		for i, row := range rows {
-			n, negative := magnitude(numbers[row%vector.Size])
+			n, negative := split(numbers[row%vector.Size])
 			binary.BigEndian.PutUint64(cells[i*length+at:], (value.PackDigits(n)^-negative)<<(spare%64))
 			if m.to.Usage == value.SortablePacked {
 				value.Fill(cells[i*length:][:at], byte(-negative))
@@ -169,17 +172,17 @@ func (m *move) write(cells []byte, numbers *[vector.Size]int64, rows vector.Rows
 	}
 }
 
+// writePacked is a function of its own so that its loop keeps to registers.
+//
 //go:noinline
 func writePacked(words raw.Bytes, length uint32, numbers *[vector.Size]int64, rows vector.Rows, signs *[2]uint64, spare uint) {
 	at := uint32(0)
 	for _, row := range rows {
-		n, negative := magnitude(numbers[row%vector.Size])
+		n, negative := split(numbers[row%vector.Size])
 		words.PutBig(at, (value.PackDigits(n)<<4|signs[negative&1])<<(spare%64))
 		at += length
 	}
 }
-
-func magnitude(n int64) (size, negative uint64) { return uint64(n ^ n>>63 - n>>63), uint64(n) >> 63 }
 
 // carrySigns moves the sign as it stands, between zoned and packed.
 func (m *move) carrySigns(cells []byte, src *vector.Vector, rows vector.Rows) {
@@ -189,3 +192,6 @@ func (m *move) carrySigns(cells []byte, src *vector.Vector, rows vector.Rows) {
 		cells[(i+1)*length-1] = b<<4 | b>>4
 	}
 }
+
+// split returns a number's magnitude, and 1 if it is negative.
+func split(n int64) (magnitude, negative uint64) { return value.Magnitude(n), uint64(n) >> 63 }

@@ -1,16 +1,12 @@
 package zos
 
-import (
-	"github.com/onepass/onepass/internal/decode"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
-)
+import "github.com/onepass/onepass/internal/value"
 
 // number is a stored number as z/OS sees it.
 type number struct {
 	n     value.Int128
 	scale int
-	sign  byte // plus, minus or signless
+	sign  byte // value.Plus, Minus or Unsigned
 	damage
 }
 
@@ -67,61 +63,68 @@ func asNumber(f value.Format) value.Format {
 	return value.Format{Usage: f.Usage, Length: f.Length, Decimals: f.Decimals, Signed: f.Signed, Charset: Charset}
 }
 
+// read takes what z/OS would from any bytes, in a format that asNumber gave.
 func read(f *value.Format, stored []byte) number {
-	x := number{scale: f.Decimals, sign: plus}
+	x := number{scale: f.Decimals, sign: value.Plus}
 	switch {
 	case f.Usage == value.Edited:
 		return readEdited(stored)
 	case isBinary(f):
-		if x.n = f.ReadBinary(stored); len(stored) == 8 && !x.n.Sub(value.Int(int64(x.n.Low))).IsZero() {
-			x.n, x.damage = value.Int(int64(x.n.Low)), topBit
+		x.n = f.ReadBinary(stored)
+		// z/OS reads every number of 8 bytes as signed.
+		if signed, same := x.n.Int64(); len(stored) == 8 && !same {
+			x.n, x.damage = value.Int(signed), topBit
 		}
 		if x.n.Sign() < 0 {
-			x.sign = minus
+			x.sign = value.Minus
 		}
 		return x
 	}
-	var room [40]byte
+	var room halvesRoom
 	digits, sign, damage := appendHalves(room[:0], f, stored)
 	x.sign, x.damage = value.PreferredSign(sign), damage
 	if x.sign == 0 {
-		x.sign = plus
+		x.sign = value.Plus
 	}
 	for _, digit := range digits {
 		x.addDigit(digit)
 	}
-	x.n = x.n.NegIf(x.sign == minus)
+	x.n = x.n.NegIf(x.sign == value.Minus)
 	return x
 }
+
+// halvesRoom holds the digits of any number that z/OS reads, so that they need no allocation.
+type halvesRoom [40]byte
 
 // appendHalves appends the digits of a zoned, packed or BCD number, valid or
 // not, and returns its sign as it stands.
 func appendHalves(digits []byte, f *value.Format, stored []byte) (_ []byte, sign byte, d damage) {
-	if f.Usage == value.Zoned {
+	last := len(stored) - 1
+	switch f.Usage {
+	case value.Zoned:
 		for i, b := range stored {
-			if digits, sign = append(digits, b&15), b>>4; sign != 0xF && i < len(stored)-1 {
+			digits = append(digits, b&15)
+			if b>>4 != 0xF && i < last {
 				d |= oddZone
 			}
 		}
-	} else {
-		invert := byte(0)
-		if f.Usage == value.SortablePacked && stored[0]>>4 != 0xF {
-			invert = 0xFF
+		sign = stored[last] >> 4
+	case value.Packed:
+		digits, sign = append(appendPairs(digits, stored[:last], 0), stored[last]>>4), stored[last]&15
+	case value.SortablePacked:
+		// The first half-byte is F. A negative number has every bit inverted.
+		sign = value.Plus
+		var invert byte
+		if stored[0]>>4 != 0xF {
+			sign, invert = value.Minus, 0xFF
 		}
-		for _, b := range stored {
-			digits = append(digits, (b^invert)>>4, (b^invert)&15)
+		first := stored[0] ^ invert
+		if first>>4 != 0xF {
+			d |= oddZone
 		}
-		switch f.Usage {
-		case value.Packed:
-			digits, sign = digits[:len(digits)-1], digits[len(digits)-1]
-		case value.SortablePacked:
-			if sign = plus + invert&1; digits[0] != 0xF {
-				d |= oddZone
-			}
-			digits = digits[1:]
-		default:
-			sign = signless
-		}
+		digits = appendPairs(append(digits, first&15), stored[1:], invert)
+	default:
+		digits, sign = appendPairs(digits, stored, 0), value.Unsigned
 	}
 	for _, digit := range digits {
 		if digit > 9 {
@@ -134,13 +137,21 @@ func appendHalves(digits []byte, f *value.Format, stored []byte) (_ []byte, sign
 	return digits, sign, d
 }
 
+// appendPairs appends both halves of each byte, after inverting some bits.
+func appendPairs(digits, stored []byte, invert byte) []byte {
+	for _, b := range stored {
+		digits = append(digits, (b^invert)>>4, (b^invert)&15)
+	}
+	return digits
+}
+
 // readEdited takes its decimals from the text.
 func readEdited(text []byte) number {
 	const point = 0x4B
-	for len(text) > 0 && text[0] == blank {
+	for len(text) > 0 && text[0] == Blank {
 		text = text[1:]
 	}
-	x := number{sign: plus}
+	x := number{sign: value.Plus}
 	if len(text) == 0 {
 		return x
 	}
@@ -154,153 +165,25 @@ func readEdited(text []byte) number {
 		switch {
 		case b-zero <= 9:
 			x.addDigit(b - zero)
-			if digits++; pointed {
+			digits++
+			if pointed {
 				x.scale++
 			}
 		case b == point && !pointed:
 			pointed = true
 		default:
-			return number{sign: plus, damage: malformed}
+			return number{sign: value.Plus, damage: malformed}
 		}
 	}
 	if digits == 0 || x.scale > value.MaxDigits {
-		return number{sign: plus, damage: malformed}
+		return number{sign: value.Plus, damage: malformed}
 	}
-	x.n = x.n.NegIf(x.sign == minus)
+	x.n = x.n.NegIf(x.sign == value.Minus)
 	return x
-}
-
-// soundDecoder returns a decoder that agrees with read wherever it accepts the
-// bytes, giving the stored integer. It is nil if there is none for the format.
-func soundDecoder(f value.Format) *decode.Decoder {
-	f.Decimals = 0
-	switch {
-	case f.Usage == value.Edited || f.Validate() != nil:
-		return nil
-	case f.Usage != value.Binary:
-		f.Signed = true
-	case f.Length == 8 && !f.Signed:
-		f.Digits = 18 // leaves those with the top bit set
-	}
-	return decode.New(f)
-}
-
-// decodeSound decodes what it can, and returns the rest of the rows.
-func decodeSound(decoder *decode.Decoder, dst, src *vector.Vector, rows vector.Rows) (rest vector.Mask) {
-	if decoder == nil {
-		return rows.Mask()
-	}
-	return decoder.Decode(dst, src, rows)
-}
-
-// Number returns the routine that reads a field's bytes for arithmetic or a
-// comparison. Text is read as zoned, and date layouts are ignored. The result is
-// a number or, from a long edited field, a real.
-func (r Rules) Number(from value.Format) Routine {
-	from = asNumber(from)
-	t := value.Type{Kind: value.KindNumber, Scale: from.Decimals, Digits: min(max(from.Capacity(), from.Decimals), value.MaxDigits)}
-	if from.Usage == value.Edited {
-		// Any digit may come before the point, or after it.
-		t.Scale, t.Digits = from.Length-1, 2*from.Length-1
-	}
-	routine := r.routine("read "+describe(from), t, from)
-	if t.Digits > value.MaxDigits {
-		routine.Type, routine.New = value.Type{Kind: value.KindReal}, func() Func { return editedAsReal }
-		return routine
-	}
-	routine.New = numbers(from, true, func(x number) (value.Int128, Fault) {
-		n, _ := value.Rescale(x.n, x.scale, t.Scale, value.Cut)
-		if x.damage&tooLong != 0 {
-			return n, worse(x.inDecimal(), HighDigitsLost)
-		}
-		return n, x.inDecimal()
-	})
-	return routine
-}
-
-func editedAsReal(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
-	var room [80]byte
-	for _, row := range rows {
-		x := readEdited(args[0].Bytes(int(row)))
-		dst.SetBytes(int(row), value.AppendDecimal(room[:0], x.n, x.scale))
-		if x.damage&tooLong != 0 {
-			x.damage |= malformed
-		}
-		report(fault, int(row), x.inDecimal())
-	}
-}
-
-// numbers makes a routine that gives numbers. If asStored is set, convert
-// changes no sound number, so only the others are given to it.
-func numbers(from value.Format, asStored bool, convert func(number) (value.Int128, Fault)) func() Func {
-	return func() Func {
-		decoder := soundDecoder(from)
-		return oncePerEntry(func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
-			rest := decodeSound(decoder, dst, args[0], rows)
-			set := func(row int, x number) {
-				n, f := convert(x)
-				dst.SetInt(row, n)
-				report(fault, row, f)
-			}
-			if !asStored {
-				for _, row := range rows {
-					if !rest.Has(int(row)) {
-						set(int(row), number{n: dst.Int(int(row)), scale: from.Decimals})
-					}
-				}
-			}
-			for row := range rest.All() {
-				set(row, read(&from, args[0].Bytes(row)))
-			}
-		})
-	}
-}
-
-// CalculatedDigits is how many digits the calculated area holds, Rules.Decimals included.
-const CalculatedDigits = 23
-
-// Calculated returns the routine that reads a field's bytes as a value of the
-// calculated area. The result keeps the field's decimals if those are fewer than the area's.
-func (r Rules) Calculated(from value.Format) Routine {
-	rounding := value.Cut
-	if isDirect(from) {
-		rounding = value.HalfAway
-	}
-	from = asNumber(from)
-	scale, whole := min(from.Decimals, r.Decimals()), from.Capacity()-from.Decimals
-	if from.Usage == value.Edited {
-		scale, whole = r.Decimals(), from.Length
-	}
-	most := CalculatedDigits - r.Decimals() + scale
-	needed := max(whole, 0) + scale
-	if scale < from.Decimals {
-		needed++ // for the carry
-	}
-	if from.Usage != value.Edited && scale == from.Decimals && needed <= most {
-		return r.Number(from) // so that a field which is also tested or calculated with is read once
-	}
-	t := value.Type{Kind: value.KindNumber, Scale: scale, Digits: min(needed, most)}
-	routine := r.routine(describe(from)+" to the calculated area", t, from, rounding)
-	routine.New = numbers(from, false, func(x number) (value.Int128, Fault) {
-		n, fits := x.rescale(scale, rounding)
-		if !fits || !n.Fits(most) {
-			return n.LowDigits(most), worse(x.inDecimal(), r.overflow())
-		}
-		return n, x.inDecimal()
-	})
-	return routine
 }
 
 // rescale reports whether the result still has all its high digits.
 func (x *number) rescale(scale int, rounding value.Rounding) (value.Int128, bool) {
 	n, fits := value.Rescale(x.n, x.scale, scale, rounding)
 	return n, fits && x.damage&tooLong == 0
-}
-
-// overflow returns what comes of a number that is too large for a packed column.
-func (r Rules) overflow() Fault {
-	if r.SurviveOverflow {
-		return HighDigitsLost
-	}
-	return DecimalOverflow
 }

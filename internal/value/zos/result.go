@@ -1,14 +1,11 @@
 package zos
 
 import (
-	"bytes"
-	"fmt"
-
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// The digits of an intermediate result that z/OS keeps, and those past which it stores zero.
+// The digits of an intermediate result that z/OS keeps, and those past which it stores zero. Both count its decimals.
 const (
 	keptDigits   = 31
 	zeroedDigits = 34
@@ -23,21 +20,23 @@ const resultAsText = "z/OS stores an arithmetic result in an alphanumeric column
 // has, or value.MaxDigits if it is a fraction.
 func (r Rules) Store(decimals int, to value.Format, output Output) (routine Routine, scale int) {
 	declared := asNumber(to)
+	// A result is stored signed, whatever the column says.
 	to.Signed = to.Usage != value.Text || r.Defects
 	to = output.target(to)
-	packed := to.Usage == value.Packed && to.Length <= 16
-	if scale = min(decimals, r.Decimals()); packed {
+	packed := to.Usage == value.Packed && to.Length <= LongestDirect
+	scale = min(decimals, CalculatedDecimals)
+	if packed {
 		to.Mask, scale = "", min(decimals, to.Decimals)
 	}
-	routine = r.routine("result to "+describe(to), bytesType(to.Length), scale, to, declared.Signed)
+	routine = r.routine("result to "+describe(to), Bytes(to.Length), scale, to, declared.Signed)
 	if to.Usage == value.Text {
 		if routine.Defect = resultAsText; r.Defects {
-			to.Decimals = r.Decimals()
+			to.Decimals = CalculatedDecimals
 		}
 	}
 	g := NewGeneral(to)
-	m := move{from: value.Format{Decimals: scale}, to: g.to, rounding: value.Cut, plus: plus}
-	put := func(cell []byte, n value.Int128) Fault { return r.storeGeneral(g, cell, n, scale) }
+	m := move{from: value.Format{Decimals: scale}, to: g.to, rounding: value.Cut, positive: value.Plus}
+	put := func(cell []byte, n value.Int128) Fault { return storeGeneral(g, cell, n, scale) }
 	switch {
 	case packed:
 		put = func(cell []byte, n value.Int128) Fault { return r.putDirect(&g.to, cell, numberOf(n, scale)) }
@@ -100,7 +99,8 @@ func copyWithin(dst, src *[vector.Size]int64, rows vector.Rows, most int64) bool
 func unsignedResult(to value.Format, scale int) func(cell []byte, n value.Int128) Fault {
 	return func(cell []byte, n value.Int128) Fault {
 		n, fits := value.Rescale(n, scale, to.Decimals, value.Cut)
-		switch to.PutInteger(cell, n, signless); {
+		to.PutInteger(cell, n, value.Unsigned)
+		switch {
 		case !fits || !to.Holds(n.Abs()):
 			return ResultOverflow
 		case n.Sign() < 0:
@@ -110,11 +110,12 @@ func unsignedResult(to value.Format, scale int) func(cell []byte, n value.Int128
 	}
 }
 
-func (r Rules) storeGeneral(g *General, cell []byte, n value.Int128, scale int) (fault Fault) {
-	if whole := scale - r.Decimals(); !n.Fits(zeroedDigits + whole) {
+// storeGeneral stores a result by the general path, where one that is too large stops the run.
+func storeGeneral(g *General, cell []byte, n value.Int128, scale int) (fault Fault) {
+	if missing := CalculatedDecimals - scale; !n.Fits(zeroedDigits - missing) {
 		n, fault = value.Int128{}, HighDigitsLost
-	} else if !n.Fits(keptDigits + whole) {
-		n, fault = n.LowDigits(keptDigits+whole), HighDigitsLost
+	} else if !n.Fits(keptDigits - missing) {
+		n, fault = n.LowDigits(keptDigits-missing), HighDigitsLost
 	}
 	switch stored := g.Put(cell, n, scale); stored {
 	case Filled, Wrapped:
@@ -122,78 +123,4 @@ func (r Rules) storeGeneral(g *General, cell []byte, n value.Int128, scale int) 
 	default:
 		return worse(fault, stored)
 	}
-}
-
-// NumberConstant returns the bytes that a numeric constant, as written, gives a column.
-func (r Rules) NumberConstant(text string, to value.Format, output Output) ([]byte, Fault, error) {
-	to = output.target(to)
-	n, scale, err := value.ParseDecimal(text)
-	if err != nil {
-		return nil, "", err
-	}
-	cell := make([]byte, to.Length)
-	switch day := (value.Format{Usage: value.Text, Length: 8, Date: value.Day.Layout()}); {
-	case to.Date != "" && !n.IsZero():
-		whole, _ := value.Rescale(n, scale, 0, value.Cut)
-		stored := make([]byte, day.Length)
-		(&value.Format{Usage: value.Zoned, Charset: Charset}).PutInteger(stored, whole, signless)
-		convert, _ := r.assignDate(day, to)
-		return cell, convert(cell, stored), nil
-	case to.Usage == value.Text:
-		stored := []byte(text)
-		Charset.EncodeASCII(stored)
-		value.Left.Place(cell, stored, blank)
-		if len(stored) > len(cell) {
-			return cell, HighDigitsLost, nil
-		}
-		return cell, "", nil
-	}
-	g := NewGeneral(to)
-	g.keepLow = true
-	return cell, g.Put(cell, n, scale), nil
-}
-
-// ParseEdited reads a string constant, in EBCDIC, that stands for a number.
-func ParseEdited(text []byte) (n value.Int128, scale int, err error) {
-	x := readEdited(value.Trim(text, blank))
-	if x.damage != 0 {
-		return n, 0, fmt.Errorf("%q is not a number", bytes.TrimSpace(Charset.AppendUTF8(nil, text)))
-	}
-	return x.n, x.scale, nil
-}
-
-// IsNumeric returns the routine for the class test, which gives a condition.
-func (r Rules) IsNumeric(from value.Format) Routine {
-	usage, signed := from.Usage, from.Signed && from.Usage != value.Text
-	routine := r.routine("is numeric "+describe(from), value.Type{Kind: value.KindCondition}, from)
-	from = asNumber(from)
-	if usage != value.Text && usage != value.Zoned && usage != value.Packed && usage != value.Binary {
-		if routine.Defect = "z/OS tests the bytes of this type as if they were zoned"; r.Defects {
-			from.Usage = value.Zoned
-		}
-	}
-	test := func(stored []byte) bool {
-		last := stored[len(stored)-1]
-		switch from.Usage {
-		case value.Zoned:
-			last >>= 4
-		case value.Packed:
-			last &= 15
-		default:
-			return read(&from, stored).damage&^(tooLong|topBit) == 0
-		}
-		var room [40]byte
-		_, _, damage := appendHalves(room[:0], &from, stored)
-		return damage == 0 && (last == signless || signed && (last == plus || last == minus))
-	}
-	routine.New = func() Func {
-		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
-			for _, row := range rows {
-				if dst.Low[row%vector.Size] = 0; test(args[0].Bytes(int(row))) {
-					dst.Low[row%vector.Size] = 1
-				}
-			}
-		}
-	}
-	return routine
 }

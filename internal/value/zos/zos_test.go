@@ -46,7 +46,7 @@ func stored(text string) []byte {
 		b, _ := hex.DecodeString(strings.TrimSuffix(digits, "'"))
 		return b
 	}
-	return ebcdic(text)
+	return Encode(text)
 }
 
 func expect(t *testing.T, what string, got []byte, fault Fault, want string, wantFault Fault) {
@@ -155,7 +155,7 @@ func run(routine Routine, rows int, args ...*vector.Vector) (*vector.Vector, map
 }
 
 func bytesVector(values ...[]byte) *vector.Vector {
-	v := vector.New(vector.Column{Type: bytesType(0)})
+	v := vector.New(vector.Column{Type: Bytes(0)})
 	for row, item := range values {
 		v.SetBytes(row, item)
 	}
@@ -207,10 +207,9 @@ func TestConstants(t *testing.T) {
 		{"-1.50", "text 6 right", "-1.50 ", ""},
 		{"20240229", "text 8 D/M/Y", "29/02/24", ""},
 	} {
-		got, fault, err := Rules{}.NumberConstant(c.constant, format(c.to), File)
-		if expect(t, c.constant+" in "+c.to, got, fault, c.want, c.fault); err != nil {
-			t.Error(err)
-		}
+		n, scale, _ := value.ParseDecimal(c.constant)
+		got, fault := Rules{}.NumberConstant(n, scale, format(c.to), File)
+		expect(t, c.constant+" in "+c.to, got, fault, c.want, c.fault)
 	}
 	if n, scale, err := ParseEdited(stored(" -12")); n != value.Int(-12) || scale != 0 || err != nil {
 		t.Errorf("an edited -12 was read as %v at scale %d: %v", n, scale, err)
@@ -306,11 +305,11 @@ func TestQuickMovesAgreeWithTheRules(t *testing.T) {
 	for range 8000 {
 		from, to := asNumber(randomFormat(r)), File.target(randomFormat(r))
 		m := generalMove(from, NewGeneral(to))
-		if isDirect(from) && isDirect(to) && to.Length <= 16 {
+		if isDirectMove(from, to) {
 			m, _ = Rules{}.directMove(from, asNumber(to))
 		}
 		items := randomItems(r, from, 20, true)
-		got, faults := run(Routine{Type: bytesType(to.Length), New: m.routine}, 20, items)
+		got, faults := run(Routine{Type: Bytes(to.Length), New: m.routine}, 20, items)
 		for row := range 20 {
 			want := make([]byte, to.Length)
 			if fault := m.convert(want, items.Bytes(row)); fault != faults[row] || !bytes.Equal(got.Bytes(row), want) {

@@ -3,7 +3,7 @@
 //
 // An export holds much that a run never uses, so a fault in an entity does not
 // stop the reading: it is kept in that entity's Faults, for whoever uses it. The
-// links of an entity with faults may be nil.
+// links of an entity with faults may be nil. Nothing changes once Read has returned.
 package export
 
 import (
@@ -54,12 +54,26 @@ type View struct {
 	ExtractLimit  int64
 	// Aggregates is EXTRACTSUMMARYIND.
 	Aggregates bool
+	// Writes are the WRITE statements of all its sources.
+	Writes []Write
 }
 
 // Cells says where the view's columns go, which decides whether their masks apply.
 func (v *View) Cells() zos.Output {
-	return map[views.HostMedia]zos.Output{views.HostFile: zos.File, views.HostDelimited: zos.Delimited, views.HostReport: zos.Report}[v.Host.Media]
+	switch v.Host.Media {
+	case views.HostDelimited:
+		return zos.Delimited
+	case views.HostReport:
+		return zos.Report
+	}
+	return zos.File
 }
+
+// Formatted reports whether the view has a format phase.
+func (v *View) Formatted() bool { return v.Kind != views.ExtractOnly }
+
+// IsReport reports whether the view's medium is the printed page.
+func (v *View) IsReport() bool { return v.Host.Media == views.HostReport }
 
 // Column is a View-Column.
 type Column struct {
@@ -74,6 +88,14 @@ type Column struct {
 	Calculation Logic
 	// Key is nil unless the column is in the sort key area.
 	Key *SortKey
+}
+
+// Stored is the format of an SK or DT column's bytes in the extract record.
+func (c *Column) Stored() value.Format {
+	if c.Key != nil {
+		return c.Key.Host.Format
+	}
+	return c.Format
 }
 
 // Heading is the column's heading lines as one.
@@ -171,11 +193,14 @@ type KeyPart struct {
 	At     views.Position
 	Format value.Format
 	Field  *Field
-	// Step indexes the earlier step that finds the Field's record; -1 is the event record.
+	// Step indexes the earlier step that finds the Field's record, or is EventRecord.
 	Step int
 	// Value is the constant, or the default of the Symbol.
 	Symbol, Value string
 }
+
+// EventRecord is the Step of a key part that no search supplies.
+const EventRecord = -1
 
 // LogicalFile is a set of physical files, in order.
 type LogicalFile struct {
@@ -188,6 +213,8 @@ type PhysicalFile struct {
 	Entity
 	// Pipe is set for a token too.
 	Pipe, Token bool
+	// Writers and Readers are all the export's views that use a pipe, in order of ID.
+	Writers, Readers []*View
 	// Access is ACCESSMETHODCD, or empty for a sequential file.
 	Access string
 	// InputDD and OutputDD are in capitals, and have their defaults filled in.

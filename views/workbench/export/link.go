@@ -30,6 +30,7 @@ type linker struct {
 	controlRecords map[int]*Entity
 }
 
+// input is an LR-LF association.
 type input struct {
 	record *Record
 	file   *LogicalFile
@@ -56,10 +57,10 @@ func Read(documents []views.Document) (*Export, error) {
 	l.inputs = link(l, "LR-LF-Association", "LRLFASSOCID", l.input)
 	l.lookups = link(l, "Lookup", "LOOKUPID", l.lookup)
 	l.controlRecords = link(l, "ControlRecord", "CONTROLRECID", func(r *row) *Entity { return new(r.entity("CONTROLRECID")) })
-	return &Export{
-		Views: byID(link(l, "View", "VIEWID", l.view)), Lookups: byID(l.lookups), LogicalFiles: byID(l.logicalFiles), Exits: byID(l.exits),
-		Warnings: l.warnings,
-	}, nil
+	all := byID(link(l, "View", "VIEWID", l.view))
+	x := &Export{Views: all, Lookups: byID(l.lookups), LogicalFiles: byID(l.logicalFiles), Exits: byID(l.exits), Warnings: l.warnings}
+	x.linkWrites()
+	return x, nil
 }
 
 func byID[T any](entities map[int]*T) []*T {
@@ -136,6 +137,7 @@ func (l *linker) physicalFile(from *row) *PhysicalFile {
 	return f
 }
 
+// linkPartitions gives each logical file its physical files, in order.
 func (l *linker) linkPartitions() {
 	l.outputs = map[int]*PhysicalFile{}
 	associations := byID(link(l, "LF-PF-Association", "LFPFASSOCID", func(r *row) *row { return r }))
@@ -147,7 +149,8 @@ func (l *linker) linkPartitions() {
 		l.outputs[r.id("LFPFASSOCID")] = l.physicalFiles[m.physical]
 		if logical := l.logicalFiles[m.logical]; logical != nil && !seen[m] {
 			if physical := required(reading{r, &logical.Entity}, "PHYFILEID", l.physicalFiles); physical != nil {
-				logical.Files, seen[m] = append(logical.Files, physical), true
+				logical.Files = append(logical.Files, physical)
+				seen[m] = true
 			}
 		}
 	}
@@ -160,11 +163,13 @@ func (l *linker) record(from *row) *Record {
 	for _, r := range l.children(from, "LRField", "LOGRECID", "FIXEDSTARTPOS") {
 		f := l.field(r, record)
 		record.Fields = append(record.Fields, f)
-		l.fields[f.ID], own[f.ID], record.byName[strings.ToUpper(f.Name)] = f, f, f
+		record.byName[strings.ToUpper(f.Name)] = f
+		l.fields[f.ID], own[f.ID] = f, f
 	}
 	for _, index := range l.children(from, "LR-Index", "LOGRECID", "LRINDEXID") {
 		r := reading{index, &record.Entity}
-		record.Key, record.From, record.To = nil, optional(r, "EFFDATESTARTFLDID", own), optional(r, "EFFDATEENDFLDID", own)
+		record.Key = nil // of several indexes, the last counts
+		record.From, record.To = optional(r, "EFFDATESTARTFLDID", own), optional(r, "EFFDATEENDFLDID", own)
 		for _, part := range l.children(index, "LR-IndexField", "LRINDEXID", "FLDSEQNBR") {
 			record.Key = append(record.Key, required(reading{part, &record.Entity}, "LRFIELDID", own))
 		}
@@ -219,7 +224,7 @@ func (l *linker) lookup(from *row) *Lookup {
 
 // keyPart reads a part of the key of the step that comes after those that the lookup has so far.
 func (l *linker) keyPart(r reading, lookup *Lookup) KeyPart {
-	part := KeyPart{At: r.at, Format: r.format(keyPartCells), Field: optional(r, "LRFIELDID", l.fields), Step: -1}
+	part := KeyPart{At: r.at, Format: r.format(keyPartCells), Field: optional(r, "LRFIELDID", l.fields), Step: EventRecord}
 	part.Format.Justify = oneOf(r, "JUSTIFYCD", justifications)
 	switch {
 	case part.Field == nil:
@@ -230,7 +235,7 @@ func (l *linker) keyPart(r reading, lookup *Lookup) KeyPart {
 				part.Step = i
 			}
 		}
-		if part.Step < 0 {
+		if part.Step == EventRecord {
 			r.refuse("LRFIELDID", "", "field %s is neither in the lookup's source nor in the target of an earlier step", part.Field.Name)
 		}
 	}

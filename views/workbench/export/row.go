@@ -25,6 +25,7 @@ type row struct {
 	cells    []cell
 }
 
+// cell is an element of a row, and where its text starts.
 type cell struct {
 	name, text   string
 	line, column int
@@ -53,6 +54,7 @@ func (r *row) flag(name string) bool { return r.id(name) != 0 }
 
 func (r *row) entity(id string) Entity { return Entity{ID: r.id(id), Name: r.code("NAME"), At: r.at} }
 
+// lineBreak is how the Workbench ends a line of logic.
 var lineBreak = regexp.MustCompile(`(?i)<BR/>\n?`)
 
 func (r *row) logic(name string) Logic {
@@ -66,6 +68,7 @@ type reading struct {
 	owner *Entity
 }
 
+// refuse gives the owner a fault at one of the row's elements.
 func (r reading) refuse(name, hint, format string, args ...any) {
 	at := views.Position{File: r.at.File, Line: r.cell(name).line}
 	message := fmt.Sprintf("%s of %s: ", r.table, cmp.Or(r.owner.Name, strconv.Itoa(r.owner.ID))) + fmt.Sprintf(format, args...)
@@ -100,6 +103,7 @@ func optional[T any](r reading, name string, targets map[int]*T) *T {
 	return required(r, name, targets)
 }
 
+// required follows a link, and returns nil if it leads nowhere.
 func required[T any](r reading, name string, targets map[int]*T) *T {
 	target := targets[r.id(name)]
 	if target == nil {

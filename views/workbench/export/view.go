@@ -26,9 +26,11 @@ var (
 	delimiters = map[string]rune{
 		"TAB": '\t', "PIPE": '|', "CTRLA": 1, "FIXED": 0, "SLASH": '/', "BLASH": '\\', "COLON": ':', "SCOLN": ';', "TILDE": '~',
 	}
-	quotes    = map[string]rune{"DBLQT": '"', "SNGLQ": '\''}
-	areas     = map[string]views.Area{"AREDT": views.DT, "SORTK": views.SK, "ARECT": views.CT}
-	subtotals = map[string]views.HostSubtotal{
+	descending  = map[string]bool{"": false, "ASCND": false, "DSCND": true}
+	shownAsData = map[string]bool{"": false, "CAT": false, "ASDTA": true}
+	quotes      = map[string]rune{"DBLQT": '"', "SNGLQ": '\''}
+	areas       = map[string]views.Area{"AREDT": views.DT, "SORTK": views.SK, "ARECT": views.CT}
+	subtotals   = map[string]views.HostSubtotal{
 		"": views.HostNone, "NONE": views.HostNone, "SUM": views.HostSum,
 		"MAX": views.HostMax, "MIN": views.HostMin, "FIRST": views.HostFirst, "LAST": views.HostLast,
 		"DMAX": views.HostDetailMax, "DMIN": views.HostDetailMin, "DFRST": views.HostDetailFirst, "DLAST": views.HostDetailLast,
@@ -40,53 +42,67 @@ func (l *linker) view(from *row) *View {
 	v := &View{Entity: from.entity("VIEWID"), ControlRecord: from.id("CONTROLRECID"), Aggregates: from.flag("EXTRACTSUMMARYIND")}
 	r := reading{from, &v.Entity}
 	r.number("VIEWID", 1, maxViewID)
-	v.Kind, v.Output = oneOf(r, "VIEWTYPECD", kinds), optional(r, "LFPFASSOCID", l.outputs)
-	v.ExtractLimit, v.Host.Media = int64(r.number("EXTRACTMAXRECCNT", 0, math.MaxInt)), oneOf(r, "OUTPUTMEDIACD", media)
-	if v.Kind != views.ExtractOnly {
+	v.Kind = oneOf(r, "VIEWTYPECD", kinds)
+	v.Output = optional(r, "LFPFASSOCID", l.outputs)
+	v.ExtractLimit = int64(r.number("EXTRACTMAXRECCNT", 0, math.MaxInt))
+	v.Host.Media = oneOf(r, "OUTPUTMEDIACD", media)
+	if v.Formatted() {
 		l.formatPhase(r, v)
 	}
-	columnRows, sourceRows := l.children(from, "View-Column", "VIEWID", "COLUMNNUMBER"), l.children(from, "View-Source", "VIEWID", "SRCSEQNBR")
+	columnRows := l.children(from, "View-Column", "VIEWID", "COLUMNNUMBER")
+	sourceRows := l.children(from, "View-Source", "VIEWID", "SRCSEQNBR")
 	if len(columnRows) > maxColumns || len(sourceRows) > maxSources || len(sourceRows) == 0 {
 		r.refuse("VIEWID", "", "a view has at most %d columns and 1 to %d sources, and this has %d and %d", maxColumns, maxSources, len(columnRows), len(sourceRows))
 		return v
 	}
-	columns, rowOf := map[int]*Column{}, map[*Column]*row{}
-	for _, columnRow := range columnRows {
-		c := column(reading{columnRow, &v.Entity}, len(v.Columns)+1)
-		v.Columns, columns[columnRow.id("VIEWCOLUMNID")], rowOf[c] = append(v.Columns, c), c, columnRow
-	}
-	for _, keyRow := range l.children(from, "View-SortKey", "VIEWID", "KEYSEQNBR") {
-		if key := l.sortKey(reading{keyRow, &v.Entity}, columns); key != nil {
-			key.Host.SubtotalLabel = rowOf[key.Column].text("SUBTLABEL")
-			v.Keys = append(v.Keys, key)
-		}
-	}
-	for _, c := range v.Columns {
-		if c.Area == views.SK && c.Key == nil && v.Kind != views.ExtractOnly {
-			reading{rowOf[c], &v.Entity}.refuse("EXTRACTAREACD", "", "column %d is in the sort key area, but is no sort key", c.Number)
-		}
-	}
+	columns := l.columnsAndKeys(from, v, columnRows)
 	for _, sourceRow := range sourceRows {
 		v.Sources = append(v.Sources, l.source(reading{sourceRow, &v.Entity}, columns, len(v.Columns)))
 	}
 	return v
 }
 
+// columnsAndKeys gives a view both, and returns the columns by ID.
+func (l *linker) columnsAndKeys(from *row, v *View, columnRows []*row) map[int]*Column {
+	columns := map[int]*Column{}
+	for i, columnRow := range columnRows {
+		c := column(reading{columnRow, &v.Entity}, i+1)
+		v.Columns = append(v.Columns, c)
+		columns[columnRow.id("VIEWCOLUMNID")] = c
+	}
+	for _, keyRow := range l.children(from, "View-SortKey", "VIEWID", "KEYSEQNBR") {
+		if key := l.sortKey(reading{keyRow, &v.Entity}, columns); key != nil {
+			key.Host.SubtotalLabel = columnRows[key.Column.Number-1].text("SUBTLABEL")
+			v.Keys = append(v.Keys, key)
+		}
+	}
+	for i, c := range v.Columns {
+		if c.Area == views.SK && c.Key == nil && v.Formatted() {
+			reading{columnRows[i], &v.Entity}.refuse("EXTRACTAREACD", "", "column %d is in the sort key area, but is no sort key", c.Number)
+		}
+	}
+	return columns
+}
+
 func (l *linker) formatPhase(r reading, v *View) {
-	v.FormatFilter, v.FormatExit = r.logic("FORMATFILTLOGIC"), optional(r, "FORMATEXITID", l.exits)
+	v.FormatFilter = r.logic("FORMATFILTLOGIC")
+	v.FormatExit = optional(r, "FORMATEXITID", l.exits)
 	v.WorkFile = r.number("EXTRACTFILEPARTNBR", 0, MaxWorkFile)
 	host := &v.Host
-	host.Limit, host.InheritBlanks = int64(r.number("OUTPUTMAXRECCNT", 0, math.MaxInt)), r.code("VIEWTYPECD") == "DTMRG"
+	host.Limit = int64(r.number("OUTPUTMAXRECCNT", 0, math.MaxInt))
+	host.InheritBlanks = r.code("VIEWTYPECD") == "DTMRG"
 	switch host.Media {
 	case views.HostDelimited:
 		delimiter, listed := delimiters[r.code("FILEFLDDELIMCD")]
 		if !listed {
 			delimiter = ','
 		}
-		host.Delimiter, host.Quote, host.HeaderRow = delimiter, quotes[r.code("FILESTRDELIMCD")], r.flag("DELIMHEADERROWIND")
+		host.Delimiter, host.Quote = delimiter, quotes[r.code("FILESTRDELIMCD")]
+		host.HeaderRow = r.flag("DELIMHEADERROWIND")
 	case views.HostReport:
 		host.PageSize, host.LineSize = r.number("PAGESIZE", 0, math.MaxInt32), r.number("LINESIZE", 0, math.MaxInt32)
-		host.ZeroSuppress, host.Owner = r.flag("ZEROSUPPRESSIND"), cmp.Or(r.code("LASTMODUSERID"), r.code("CREATEDUSERID"))
+		host.ZeroSuppress = r.flag("ZEROSUPPRESSIND")
+		host.Owner = cmp.Or(r.code("LASTMODUSERID"), r.code("CREATEDUSERID"))
 		if control := l.controlRecords[v.ControlRecord]; control != nil {
 			host.Company = control.Name
 		}
@@ -119,7 +135,8 @@ func column(r reading, number int) *Column {
 	if r.id("COLUMNNUMBER") != number {
 		r.refuse("COLUMNNUMBER", "columns count from 1, without gaps", "column %d has the number %q", number, r.code("COLUMNNUMBER"))
 	}
-	c.Format.Mask, c.Format.Justify = value.Mask(r.code("RPTMASK")), oneOf(r, "JUSTIFYCD", justifications)
+	c.Format.Mask = value.Mask(r.code("RPTMASK"))
+	c.Format.Justify = oneOf(r, "JUSTIFYCD", justifications)
 	if r.code("HDRJUSTIFYCD") != "" {
 		c.Host.HeadingJustify = oneOf(r, "HDRJUSTIFYCD", justifications)
 	}
@@ -135,11 +152,11 @@ func (l *linker) sortKey(r reading, columns map[int]*Column) *SortKey {
 		r.refuse("VIEWCOLUMNID", "", "column %d must be in the sort key area, and be a key only once", c.Number)
 	}
 	c.Key = &SortKey{
-		Column: c, Descending: oneOf(r, "SORTSEQCD", map[string]bool{"": false, "ASCND": false, "DSCND": true}),
+		Column: c, Descending: oneOf(r, "SORTSEQCD", descending),
 		Title: optional(r, "SORTTITLELRFIELDID", l.fields),
 		Host: views.HostKey{
 			Format: r.format(sortKeyCells), Label: strings.TrimSpace(r.text("SORTKEYLABEL")), Subtotal: r.id("SORTBRKIND")%2 == 1,
-			AsData:  oneOf(r, "SORTKEYDISPLAYCD", map[string]bool{"": false, "CAT": false, "ASDTA": true}),
+			AsData:  oneOf(r, "SORTKEYDISPLAYCD", shownAsData),
 			Heading: views.HostHeading(r.number("PAGEBRKIND", 0, int(views.NoHeading))),
 		},
 	}
@@ -158,7 +175,8 @@ func (l *linker) source(r reading, columns map[int]*Column, count int) *Source {
 			continue
 		}
 		source := &s.Columns[c.Number-1]
-		if source.Logic = r.logic("EXTRACTCALCLOGIC"); c.Key != nil && c.Key.Title != nil {
+		source.Logic = r.logic("EXTRACTCALCLOGIC")
+		if c.Key != nil && c.Key.Title != nil {
 			source.TitleLookup = optional(r, "SORTTITLELOOKUPID", l.lookups)
 			source.Title = cmp.Or(optional(r, "SORTTITLELRFIELDID", l.fields), c.Key.Title)
 		}

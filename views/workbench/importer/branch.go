@@ -40,7 +40,7 @@ func (v *view) branch(source *export.Source) *branch {
 	var onDisk []*export.PhysicalFile
 	for _, physical := range source.File.Files {
 		switch {
-		case physical.Pipe && v.writers[physical] != nil:
+		case physical.Writers != nil:
 			b.addFeeders(physical)
 			continue
 		case physical.Exit != nil:
@@ -62,7 +62,7 @@ func (v *view) branch(source *export.Source) *branch {
 }
 
 func (b *branch) addFeeders(pipe *export.PhysicalFile) {
-	for _, exported := range b.writers[pipe] {
+	for _, exported := range pipe.Writers {
 		if feeder := b.importer.view(exported); !slices.Contains(b.feeders, feeder) {
 			b.feeders, b.inputs = append(b.feeders, feeder), append(b.inputs, feeder.Name)
 			feeder.readers, b.view.feeders = append(feeder.readers, b.view), append(b.view.feeders, feeder)

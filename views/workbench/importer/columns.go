@@ -81,7 +81,7 @@ func (b *branch) round(f *formula, c *export.Column) {
 	if mask != "" && c.Area != views.SK {
 		shown = mask.Decimals()
 	}
-	calculated := zos.Rules{}.Decimals()
+	calculated := zos.CalculatedDecimals
 	switch natural := f.decimals; {
 	case natural == shown:
 		return

@@ -57,7 +57,7 @@ func (m imported) compare(t *testing.T, total *tally) {
 		if view.Fate() != importer.Whole {
 			continue
 		}
-		if file := exported.Writes(exported.Views[i])[0].File; file != nil && file.Pipe {
+		if exported.Views[i].WritesPipe() {
 			total.feeders++
 			continue
 		}

@@ -80,8 +80,6 @@ type importer struct {
 	// sourceNames are taken by files and views, which share their names.
 	sourceNames, lookupNames names
 	fieldNames               map[*export.Field]string
-	// writers lists the views that write to each pipe or token.
-	writers map[*export.PhysicalFile][]*export.View
 }
 
 // Import rewrites exports. Its error is views.Diagnostics.
@@ -91,15 +89,8 @@ func Import(request Request) (Result, error) {
 		return Result{}, err
 	}
 	m := &importer{
-		Request: request, export: exported, views: map[*export.View]*view{}, writers: map[*export.PhysicalFile][]*export.View{},
+		Request: request, export: exported, views: map[*export.View]*view{},
 		sourceNames: names{}, lookupNames: names{}, fieldNames: map[*export.Field]string{},
-	}
-	for _, v := range exported.Views {
-		for _, write := range exported.Writes(v) {
-			if write.File != nil && write.File.Pipe && !slices.Contains(m.writers[write.File], v) {
-				m.writers[write.File] = append(m.writers[write.File], v)
-			}
-		}
 	}
 	var result Result
 	for _, v := range exported.Views {

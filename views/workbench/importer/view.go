@@ -100,7 +100,7 @@ func (v *view) parse(logic export.Logic, context logictext.Context) []logictext.
 }
 
 func (v *view) noteWrites() {
-	writes := v.export.Writes(v.exported)
+	writes := v.exported.Writes
 	for _, w := range writes {
 		source := v.exported.Source(w.Write)
 		switch {

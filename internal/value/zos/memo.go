@@ -2,7 +2,9 @@ package zos
 
 import (
 	"encoding/binary"
+	"math"
 
+	"github.com/onepass/onepass/internal/decode"
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -27,7 +29,7 @@ func oncePerEntry(read Func) Func {
 	const (
 		mostEntries = 1 << 16
 		// unread is the least int64, which is therefore read afresh each time.
-		unread = -1 << 63
+		unread = math.MinInt64
 	)
 	var origin *vector.Dictionary
 	var numbers []int64
@@ -80,8 +82,9 @@ type keyMemo struct {
 	unknown  unknownRows
 	// converted takes the cells of the unknown rows.
 	converted *vector.Vector
-	warm      bool
-	resting   int
+	// warm says that the memo has had a batch to learn from, and resting counts the batches that go without it.
+	warm    bool
+	resting int
 }
 
 type keyEntry struct {
@@ -94,7 +97,7 @@ func oncePerKey(convert Func, from, to int) Func {
 	if from > wordLength || to > len(keyEntry{}.cell) {
 		return convert
 	}
-	m := &keyMemo{convert: convert, from: from, to: to, converted: vector.New(vector.Column{Type: bytesType(to)})}
+	m := &keyMemo{convert: convert, from: from, to: to, converted: vector.New(vector.Column{Type: Bytes(to)})}
 	m.entries[0].stored = 1 // 0 belongs in entry 0, so it matches no other, and 1 does not
 	return m.run
 }
@@ -103,8 +106,6 @@ func (m *keyMemo) entry(stored uint64) *keyEntry {
 	return &m.entries[stored*0x9E3779B97F4A7C15>>(64-keyMemoBits)]
 }
 
-func (m *keyMemo) mask() uint64 { return ^uint64(0) >> (64 - 8*m.from) }
-
 func (m *keyMemo) run(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 	if m.resting > 0 {
 		m.resting--
@@ -112,10 +113,11 @@ func (m *keyMemo) run(dst *vector.Vector, args []*vector.Vector, rows vector.Row
 		return
 	}
 	rest := m.recall(allot(dst, rows, m.to), args[0], rows)
-	if m.warm && 4*len(rest) > len(rows) {
+	if m.warm && len(rest) > len(rows)/4 {
 		m.resting = keyMemoRest
 	}
-	if m.warm = m.resting == 0; len(rest) == 0 {
+	m.warm = m.resting == 0
+	if len(rest) == 0 {
 		return
 	}
 	m.converted.Reset()
@@ -123,8 +125,9 @@ func (m *keyMemo) run(dst *vector.Vector, args []*vector.Vector, rows vector.Row
 	m.convert(m.converted, args, rest, m.unknown.fault)
 	for _, row := range rest {
 		cell := m.converted.Bytes(int(row))
-		if copy(dst.Bytes(int(row)), cell); !m.unknown.faulty.Has(int(row)) {
-			stored := binary.LittleEndian.Uint64(args[0].Data[args[0].Start[row]:]) & m.mask()
+		copy(dst.Bytes(int(row)), cell)
+		if !m.unknown.faulty.Has(int(row)) {
+			stored := binary.LittleEndian.Uint64(args[0].Data[args[0].Start[row]:]) & raw.FirstBytes(m.from)
 			e := m.entry(stored)
 			e.stored = stored
 			copy(e.cell[:], cell)
@@ -136,7 +139,7 @@ func (m *keyMemo) run(dst *vector.Vector, args []*vector.Vector, rows vector.Row
 //
 //go:noinline
 func (m *keyMemo) recall(cells []byte, src *vector.Vector, rows vector.Rows) vector.Rows {
-	data, to, starts, mask := raw.Of(src.Data), raw.Of(cells), src.Start, m.mask()
+	data, to, starts, mask := raw.Of(src.Data), raw.Of(cells), src.Start, raw.FirstBytes(m.from)
 	at, length, n := uint32(0), uint32(m.to), uint(0)
 	for _, row := range rows {
 		stored := data.Little(starts[row%vector.Size]) & mask
@@ -148,4 +151,23 @@ func (m *keyMemo) recall(cells []byte, src *vector.Vector, rows vector.Rows) vec
 		at += length
 	}
 	return m.unknown.room[:n]
+}
+
+// oncePerDate converts each different date about once. Its converter is for one thread.
+func oncePerDate(convert Converter) Converter {
+	type conversion struct {
+		cell  [longestLayout]byte
+		sound bool
+	}
+	var memo decode.Memo[conversion]
+	return func(cell, stored []byte) Fault {
+		c, found := memo.Find(stored)
+		if found && c.sound {
+			copy(cell, c.cell[:])
+			return ""
+		}
+		fault := convert(cell, stored)
+		c.sound = copy(c.cell[:], cell) == len(cell) && fault == ""
+		return fault
+	}
 }

@@ -1,47 +1,11 @@
 package zos
 
-import (
-	"strings"
-
-	"github.com/onepass/onepass/internal/value"
-)
-
-// Output is where a column goes, which decides whether its mask applies.
-type Output uint8
-
-// The outputs.
-const (
-	File      Output = iota // a view's FILE output
-	Delimited               // DELIM
-	Report                  // HCOPY
-	Key                     // a sort key or a part of a lookup key: no mask, and text is left-justified
-)
-
-// Mask returns the mask that the general path uses for a column, if it uses one.
-func (o Output) Mask(column value.Format) value.Mask { return o.target(column).Mask }
-
-// target returns a column's format with the mask that the general path would use, if any.
-func (o Output) target(to value.Format) value.Format {
-	code := to.Mask
-	to.Mask, to.Charset, to.Digits = "", Charset, 0
-	plain := code.Valid() && !code.Grouped() && !strings.HasPrefix(string(code), "P")
-	switch {
-	case o == Key:
-		to.Justify = value.Left
-	case !code.Valid() || to.Date != "" || to.Usage == value.Text:
-	case o == Report, o == File && to.Usage == value.Masked:
-		to.Mask = code
-	case o == Delimited || to.Usage == value.Edited:
-		if to.Mask = code; !plain {
-			to.Mask = value.EditedMask(to.Decimals, to.Signed)
-		}
-	}
-	return to
-}
+import "github.com/onepass/onepass/internal/value"
 
 // General is a target on the general path.
 type General struct {
-	to       value.Format
+	to value.Format
+	// picture shapes the number if pictured is set. A mask rounds, and a bare edited number cuts.
 	picture  value.Picture
 	pictured bool
 	rounding value.Rounding
@@ -70,26 +34,26 @@ func (g *General) Put(cell []byte, n value.Int128, scale int) Fault {
 
 func numberOf(n value.Int128, scale int) number {
 	if n.High < 0 {
-		return number{n: n, scale: scale, sign: minus}
+		return number{n: n, scale: scale, sign: value.Minus}
 	}
-	return number{n: n, scale: scale, sign: plus}
+	return number{n: n, scale: scale, sign: value.Plus}
 }
 
 func (g *General) put(cell []byte, x number) Fault {
 	if g.pictured {
 		return g.edit(cell, x)
 	}
-	n, fits := x.rescale(g.to.Decimals, value.Cut)
+	n, whole := x.rescale(g.to.Decimals, value.Cut)
 	if g.to.Usage == value.SortablePacked && n.IsZero() {
-		x.sign = plus // so that zero has one key
+		x.sign = value.Plus // so that zero has one key
 	}
-	fault, fits := putNumber(&g.to, cell, n, x.sign, fits)
+	fault, fits := putNumber(&g.to, cell, n, x.sign)
 	switch {
-	case fits:
+	case whole && fits:
 		return fault
 	case g.to.Usage == value.Binary:
 		// This path keeps as many digits as the column's largest number has, before it keeps the low bytes.
-		putNumber(&g.to, cell, n.LowDigits(min(g.to.Capacity(), value.MaxDigits)), x.sign, false)
+		putNumber(&g.to, cell, n.LowDigits(min(g.to.Capacity(), value.MaxDigits)), x.sign)
 		return Wrapped
 	case g.keepLow:
 		return HighDigitsLost
@@ -98,6 +62,7 @@ func (g *General) put(cell []byte, x number) Fault {
 	return Filled
 }
 
+// edit fills a cell through the picture.
 func (g *General) edit(cell []byte, x number) (fault Fault) {
 	if whole := g.picture.Whole(); g.keepLow && whole >= 0 && !x.n.Fits(whole+x.scale) {
 		x.n, fault = x.n.LowDigits(whole+x.scale), HighDigitsLost
@@ -117,15 +82,15 @@ func (g *General) edit(cell []byte, x number) (fault Fault) {
 }
 
 // putNumber stores as much of n as fits. A target with no sign takes the magnitude.
-func putNumber(to *value.Format, cell []byte, n value.Int128, sign byte, whole bool) (fault Fault, fits bool) {
+func putNumber(to *value.Format, cell []byte, n value.Int128, sign byte) (fault Fault, fits bool) {
 	if !to.HoldsSign() {
 		if n.High < 0 {
 			fault = SignLost
 		}
-		n, sign = n.Abs(), signless
+		n, sign = n.Abs(), value.Unsigned
 	}
 	to.PutInteger(cell, n, sign)
-	return fault, whole && to.Holds(n)
+	return fault, to.Holds(n)
 }
 
 // from returns the general path from a format that asNumber gave.
@@ -137,7 +102,7 @@ func (g *General) convert(cell []byte, from *value.Format, stored []byte) Fault 
 	x := read(from, stored)
 	switch {
 	case x.damage&malformed != 0 || g.pictured && x.unchecked() == InvalidDigits:
-		value.Fill(cell, blank)
+		value.Fill(cell, Blank)
 		return BadData
 	case isBinary(&g.to) && (x.damage&badDigit != 0 || x.damage&badSign != 0 && from.Usage == value.Packed):
 		value.Fill(cell, 0)
@@ -156,7 +121,7 @@ func (g *General) copyHalves(cell []byte, from *value.Format, stored []byte, sig
 	digits = append(digits, make([]byte, max(shift, 0))...)
 	digits = digits[:max(len(digits)+min(shift, 0), 0)]
 	if !g.to.HoldsSign() {
-		sign = signless
+		sign = value.Unsigned
 	}
 	if !putHalves(&g.to, cell, digits, sign) {
 		value.Fill(cell, hash)

@@ -13,26 +13,41 @@ import (
 // An arithmetic result in a packed column goes through a pipe or token as a number,
 // and is packed only for a reader that wants its bytes. Most want its value.
 
-// dataType is the type in which a DT column holds its value.
-func (r *reader) dataType(view *export.View, column *export.Column) value.Type {
-	f := column.Format
-	t := value.Type{Kind: value.KindNumber, Digits: f.Capacity(), Scale: f.Decimals}
-	// The number must say all that the bytes do, and go to the calculated area unchanged.
-	exact := f.Usage == value.Packed && f.Signed && f.Date == "" && !r.rules.SurviveOverflow &&
-		t.Scale <= min(r.rules.Decimals(), t.Digits) && t.Digits-t.Scale <= zos.CalculatedDigits-r.rules.Decimals()
-	if exact && view.Kind == views.ExtractOnly && alwaysCalculated(view, column.Number-1) &&
-		slices.ContainsFunc(r.export.Writes(view), func(w export.Write) bool { return w.File != nil && w.File.Pipe }) {
-		return t
+// dataTypes returns the types in which a view's DT columns hold their values.
+func (r *reader) dataTypes(view *export.View) (types []value.Type) {
+	unpacks := !view.Formatted() && !r.rules.SurviveOverflow && view.WritesPipe() && !slices.ContainsFunc(view.Sources, usesColumnsEarly)
+	for i, c := range view.Columns {
+		if c.Area != views.DT {
+			continue
+		}
+		t, exact := unpackedType(c.Format)
+		if !unpacks || !exact || !alwaysCalculated(view, i) {
+			t = zos.Bytes(c.Format.Length)
+		}
+		types = append(types, t)
 	}
-	return bytesType(f.Length)
+	return types
 }
 
-// alwaysCalculated reports whether a column is sure to hold an arithmetic result whenever it is read or written.
+// unpackedType is that of a column's number. It is exact if the number says all
+// that the bytes do, and goes to the calculated area unchanged.
+func unpackedType(f value.Format) (t value.Type, exact bool) {
+	t = value.Type{Kind: value.KindNumber, Digits: f.Capacity(), Scale: f.Decimals}
+	return t, f.Usage == value.Packed && f.Signed && f.Date == "" &&
+		t.Scale <= min(zos.CalculatedDecimals, t.Digits) && t.Digits-t.Scale <= zos.CalculatedDigits-zos.CalculatedDecimals
+}
+
+// usesColumnsEarly reports whether a source may read, assign or write a column apart from that column's own logic.
+func usesColumnsEarly(source *export.Source) bool {
+	return source.Filter.Mentions("WRITE") || source.Output.Mentions("COL.") ||
+		slices.ContainsFunc(source.Columns, func(c export.ColumnSource) bool { return c.Logic.Mentions("COL.") || c.Logic.Mentions("WRITE") })
+}
+
+// alwaysCalculated reports whether, in every source, a column's logic is one assignment of an arithmetic result.
 func alwaysCalculated(view *export.View, column int) bool {
 	for _, source := range view.Sources {
 		program, _ := source.Columns[column].Logic.Parse(logictext.ColumnLogic)
-		if len(program) != 1 || !assignsArithmetic(program[0]) || source.Filter.Mentions("WRITE") || source.Output.Mentions("COL.") ||
-			slices.ContainsFunc(source.Columns, func(c export.ColumnSource) bool { return c.Logic.Mentions("COL.") || c.Logic.Mentions("WRITE") }) {
+		if len(program) != 1 || !assignsArithmetic(program[0]) {
 			return false
 		}
 	}
@@ -50,13 +65,8 @@ func assignsArithmetic(statement logictext.Statement) bool {
 // unpacked is the value that a result gives such a column.
 func (s *scope) unpacked(x operand, to value.Format) *views.Expr {
 	routine := s.rules.Unpacked(decimalsOf(x.number), to)
-	number := s.orZero(s.rounded(x.number, routine.Type.Scale, x.at), views.Number(value.Int128{}, routine.Type.Scale), zeroInArithmetic, x.at)
+	number := s.orElse(s.rounded(x.number, routine.Type.Scale, x.at), views.Number(value.Int128{}, routine.Type.Scale), zeroInArithmetic, x.at)
 	return s.apply(routine, number).Placed(x.at)
-}
-
-// packedFormat is that of the column whose number has a type.
-func packedFormat(t value.Type) value.Format {
-	return value.Format{Usage: value.Packed, Length: (t.Digits + 1) / 2, Decimals: t.Scale, Signed: true, Charset: zos.Charset}
 }
 
 // packed is the bytes of what a DT column or a pipe's input holds.
@@ -81,11 +91,7 @@ func pipedNumber(record *views.Expr, f *export.Field) *views.Expr {
 	return number.Named(f.Name)
 }
 
-// pipeRecord is the bytes of a pipe's record.
-func (r *reader) pipeRecord(file *views.File) *views.Expr {
-	var inputs []*views.Expr
-	for i, t := range file.Pipe {
-		inputs = append(inputs, r.packed(views.Input(i, t)))
-	}
-	return joined(inputs)
+// packedFormat is that of the signed packed bytes that hold the numbers of a type.
+func packedFormat(t value.Type) value.Format {
+	return value.Format{Usage: value.Packed, Length: (t.Digits + 1) / 2, Decimals: t.Scale, Signed: true, Charset: zos.Charset}
 }
