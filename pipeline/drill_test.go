@@ -94,6 +94,27 @@ func TestDrillTakesAKeyAsTheCSVGuardsIt(t *testing.T) {
 	}
 }
 
+func TestDrillTakesDatesAsTheCSVSpellsThem(t *testing.T) {
+	f := newFixture(t, 0)
+	f.plant("days.csv", "day\n2026-01-31\n2026-02-01\n")
+	f.plant("pass.yaml", `
+files: {days: {paths: days.csv, fields: [{name: day, type: date}]}}
+views:
+  dated:
+    source: days
+    columns: [{name: month, value: day, date: CCYYMM, sort: asc}, {name: day, date: DD/MM/CCYY, sort: asc}]
+`)
+	for _, key := range [][2]string{{"month", "202602"}, {"month", "2026-02"}, {"day", "01/02/2026"}, {"day", "2026-02-01"}} {
+		if got := f.drill(f.pass(), "dated", map[string]string{key[0]: key[1]}); len(got) != 1 || got[0][1] != "2" {
+			t.Errorf("%v: %v", key, got)
+		}
+	}
+	pass := f.pass()
+	pass.Views = []string{"dated"}
+	_, err := pipeline.Drill(t.Context(), pass, map[string]string{"month": "2026-02-01"}, io.Discard, f.options("unused"))
+	f.fails(err, pipeline.ExitRefused, "as a CSV output does")
+}
+
 func TestAnExportsExtractOnlyView(t *testing.T) {
 	f := newFixture(t, 0)
 	report := f.done(pipeline.Run(t.Context(), exportedPass(), f.options("out")))

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/pipeline/internal/extracts"
 	"github.com/onepass/onepass/views"
 )
 
@@ -27,8 +27,8 @@ type ExtractOptions struct {
 // with its manifest, the outputs of extract-only views, and a control report.
 func Extract(ctx context.Context, pass Pass, options ExtractOptions) (*Report, error) {
 	compression, err := workfile.ParseCompression(options.Compression)
-	if err == nil && !options.Share.whole() {
-		err = options.Share.check()
+	if err == nil && !options.Share.Whole() {
+		err = options.Share.Check()
 	}
 	if err != nil {
 		return nil, refused(err)
@@ -38,7 +38,7 @@ func Extract(ctx context.Context, pass Pass, options ExtractOptions) (*Report, e
 		return nil, err
 	}
 	e := &extraction{scan: s, share: options.Share, compression: compression, files: map[string][]*stream{}}
-	if !e.share.whole() {
+	if !e.share.Whole() {
 		s.report.Share = e.share.String()
 	}
 	return s.publish(ctx, e.work)
@@ -62,73 +62,59 @@ func (e *extraction) work() error {
 			e.finished = append(e.finished, s)
 		}
 	}
-	run := origin{ID: rand.Text(), Share: e.share, Files: slices.Sorted(maps.Keys(e.files)), RunDate: e.program.Pass.RunDate, Report: e.report}
-	planned := targets(e.finished)
-	for _, name := range run.Files {
-		planned = append(planned, store.Target{Name: name}, store.Target{Name: name + workfile.ManifestSuffix})
+	origin := &extracts.Origin{ID: rand.Text(), Share: e.share, Files: slices.Sorted(maps.Keys(e.files)), RunDate: e.program.Pass.RunDate, Report: e.report}
+	targets := e.plan(e.finished)
+	for _, name := range origin.Files {
+		targets = append(targets, store.Target{Name: name}, store.Target{Name: name + workfile.ManifestSuffix})
 	}
-	err := e.load(e.share, planned)
-	if err != nil {
+	if err := e.load(e.share, targets); err != nil {
 		return err
 	}
-	if run.References, err = e.identify(e.referenceFiles(), allBytes); err != nil {
+	if err := origin.Identify(e.ctx, e.inputs, e.Threads); err != nil {
 		return err
 	}
-	// A whole extract has only to be told from another, and its files' ends do that.
-	var sample int64
-	if e.share.Parts > 1 {
-		sample = sharedSample
-	}
-	if run.Inputs, err = e.identify(e.eventFiles(), sample); err != nil {
-		return err
-	}
-
-	writers, sinks := make([]*workfile.Writer, len(run.Files)), map[*stream]vector.Sink{}
-	for i, name := range run.Files {
-		if writers[i], err = e.create(name, i+1); err != nil {
+	var writers []*workfile.Writer
+	sinks := map[*stream]vector.Sink{}
+	for i, name := range origin.Files {
+		writer, err := e.create(name, i+1)
+		if err != nil {
 			return err
 		}
-		for j, s := range e.files[name] {
-			sinks[s] = writers[i].Sink(j)
+		writers = append(writers, writer)
+		for place, s := range e.files[name] {
+			sinks[s] = writer.Sink(place)
 		}
 	}
-	f := e.startFormatting(run.RunDate)
-	err = e.read(func(s *stream, schema vector.Schema) (vector.Sink, error) {
+	if err := e.readInto(sinks); err != nil {
+		return err
+	}
+	e.enterOutputs() // The manifests hold the report so far.
+	e.enter("finish extract files")
+	return e.finish(writers, origin)
+}
+
+// readInto runs the extract phase into the extract files' sinks, and formats the streams that have none.
+func (e *extraction) readInto(sinks map[*stream]vector.Sink) error {
+	f := e.startFormatting(e.program.Pass.RunDate)
+	err := e.read(func(s *stream, schema vector.Schema) (vector.Sink, error) {
 		if sink, ok := sinks[s]; ok {
 			return sink, nil
 		}
 		return f.open(s, schema)
 	})
 	if err == nil {
-		err = f.formatAll(e.finished, func(*stream) error { return nil })
+		err = f.formatAll(e.finished, f.drain)
 	}
-	if err = f.end(err); err != nil {
-		return err
-	}
-	e.enterOutputs()
-	e.enter("finish extract files")
-	return e.finish(writers, &run)
+	return f.end(err)
 }
 
-// create starts an extract file, which is that one in order of the run's.
+// create starts an extract file. Its rank is its place among the run's, from 1.
 func (e *extraction) create(name string, rank int) (*workfile.Writer, error) {
-	var sources []string
-	for _, file := range e.eventFiles() {
-		for _, partition := range file.Partitions {
-			sources = append(sources, partition.Name)
-		}
-	}
 	var specs []workfile.Spec
 	for _, s := range e.files[name] {
-		spec := workfile.Spec{View: s.view, Schema: e.extract.Schema(s.view), Partition: func(unit vector.Unit) int {
-			header := len(s.partitions)
-			if index, ok := e.extract.Partition(unit); ok {
-				header, _ = slices.BinarySearch(s.partitions, index)
-			}
-			return min(header, len(s.partitions)-1)
-		}}
+		spec := workfile.Spec{View: s.view, Schema: e.extract.Schema(s.view), Partition: func(unit vector.Unit) int { return e.headerOf(s, unit) }}
 		for _, index := range s.partitions {
-			spec.Partitions = append(spec.Partitions, sources[index])
+			spec.Partitions = append(spec.Partitions, e.inputs.Events[index].Name)
 		}
 		specs = append(specs, spec)
 	}
@@ -137,23 +123,33 @@ func (e *extraction) create(name string, rank int) (*workfile.Writer, error) {
 		workfile.Options{Compression: e.compression, Rank: rank, RunDate: e.program.Pass.RunDate, Memory: memory}, specs)
 }
 
+// headerOf says which of a stream's header records counts a unit. The rows that were summed go to the last.
+func (e *extraction) headerOf(s *stream, unit vector.Unit) int {
+	header := len(s.partitions)
+	if index, ok := e.extract.Partition(unit); ok {
+		header, _ = slices.BinarySearch(s.partitions, index)
+	}
+	return min(header, len(s.partitions)-1)
+}
+
 // finish closes the extract files, and checks their own counts against the report's.
-func (e *extraction) finish(writers []*workfile.Writer, run *origin) error {
+func (e *extraction) finish(writers []*workfile.Writer, origin *extracts.Origin) error {
 	limited := map[views.ViewID]bool{}
 	for _, s := range e.streams {
 		limited[s.view.ID] = limited[s.view.ID] || s.entry.LimitReached
 	}
 	for i, writer := range writers {
-		described, err := json.Marshal(stamp{run.Files[i], *run})
+		stamp, err := origin.Stamp(origin.Files[i])
 		if err != nil {
 			return err
 		}
-		manifest, err := writer.Close(described, limited)
+		manifest, err := writer.Close(stamp, limited)
 		if err != nil {
 			return err
 		}
 		file := &e.report.ExtractFiles[i]
-		if file.Path = file.Name; manifest.Records != file.Records {
+		file.Path = file.Name
+		if manifest.Records != file.Records {
 			return fmt.Errorf("out of balance: the extract phase wrote %d records to %s, which holds %d", file.Records, file.Name, manifest.Records)
 		}
 	}

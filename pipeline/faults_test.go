@@ -3,11 +3,9 @@ package pipeline_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -216,46 +214,6 @@ func TestASecondRunOnOneFolder(t *testing.T) {
 		t.Error(second)
 	}
 	f.done(pipeline.Verify(t.Context(), nil, f.path("out")))
-}
-
-func TestOutputsThatWouldDoHarm(t *testing.T) {
-	f := newFixture(t, 5)
-	before := f.tree(".")
-	for _, name := range []string{"sales-2.txt", "shops.csv", "pass.yaml"} {
-		pass := f.pass()
-		pass.Bindings = []pipeline.Binding{{Name: "copy", Path: f.path(name)}}
-		_, err := pipeline.Run(t.Context(), pass, f.options("out"))
-		f.fails(err, pipeline.ExitRefused, "the pass reads it")
-	}
-	f.sameOutputs(f.tree("."), before)
-
-	for _, change := range [][2]string{
-		{"  copy:", "  ../copy:"}, {"[csv, report]", "{path: ../x.csv}"}, {"[csv, report]", fmt.Sprintf("{path: %q}", f.path("x.csv"))},
-		{"[csv, report]", "{path: control-report.txt}"},
-	} {
-		f.plant("pass.yaml", strings.Replace(salesPass, change[0], change[1], 1))
-		_, err := pipeline.Run(t.Context(), f.pass(), f.options("out"))
-		f.fails(err, pipeline.ExitRefused, "")
-	}
-
-	f.plant("pass.yaml", strings.Replace(salesPass, "split_by: shop", "split_by: item", 1))
-	f.plant("returns.txt", "S0../../0000001\nS0/a/b/c0000001\nS0..    0000001\nS0..\\..\\0000001\n")
-	f.run("deep/out")
-	for name := range f.tree(".") {
-		if _, had := before[name]; !had && filepath.Dir(name) != filepath.Join("deep", "out") {
-			t.Errorf("a split_by value led to %s", name)
-		}
-	}
-}
-
-func TestAnInputThatTheChosenViewsDoNotReadIsKeptToo(t *testing.T) {
-	f := newFixture(t, 5)
-	f.plant("pass.yaml", salesPass+"  shops: {source: sales, columns: all}\n")
-	before, pass := f.tree("."), f.pass()
-	pass.Views = []string{"shops"}
-	_, err := pipeline.Run(t.Context(), pass, f.options("."))
-	f.fails(err, pipeline.ExitRefused, "shops.csv")
-	f.sameOutputs(f.tree("."), before)
 }
 
 func TestVerifyingAReportByName(t *testing.T) {

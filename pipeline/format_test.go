@@ -175,3 +175,27 @@ func TestSharesThatDifferInTheMiddleOfAFile(t *testing.T) {
 	_, err := f.format("out", "1", "2")
 	f.fails(err, pipeline.ExitFailed, "inputs differ, in sales (sales-1.txt)")
 }
+
+func TestAssemblingDraftsGivesWhatRunGives(t *testing.T) {
+	f := newFixture(t, 50)
+	ran := f.run("run")
+	f.extract("1", f.pass(), pipeline.Share{Part: 1, Parts: 2})
+	f.extract("2", f.pass(), pipeline.Share{Part: 2, Parts: 2})
+	outline, err := pipeline.Survey(f.pass())
+	f.must(err)
+	var drafts []string
+	for _, group := range outline.Groups {
+		options := f.options("draft-" + group[0])
+		options.Storage = pipeline.Drafts(options.Storage)
+		f.done(pipeline.Format(t.Context(), pipeline.Extracts{Paths: f.paths("1", "2"), Views: group}, options))
+		drafts = append(drafts, options.Out)
+	}
+	_, err = pipeline.Assemble(t.Context(), f.pass(), drafts[1:], f.options("out"))
+	f.fails(err, pipeline.ExitFailed, "view by_town was never formatted")
+
+	assembled := f.done(pipeline.Assemble(t.Context(), f.pass(), drafts, f.options("out")))
+	f.sameOutputs(f.outputs("out"), f.outputs("run"))
+	if got, want := append(essentials(assembled), assembled.Outputs), append(essentials(ran), ran.Outputs); !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"path/filepath"
 
+	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/views/workbench/importer"
 )
 
@@ -37,12 +38,12 @@ func ImportTo(w io.Writer, options ImportOptions) ([]*importer.View, error) {
 }
 
 func (o ImportOptions) rewrite(folder string) (importer.Result, error) {
-	documents, err := readDocuments(o.Exports)
+	documents, err := definition.Documents(o.Exports)
 	if err != nil {
 		return importer.Result{}, err
 	}
 	for _, document := range documents {
-		if !isExport(document) {
+		if !definition.IsExport(document) {
 			return importer.Result{}, fmt.Errorf("%s is not a Workbench export (.xml)", document.Path)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/views/copybook"
 	"github.com/onepass/onepass/views/passfile"
 	"github.com/onepass/onepass/views/starter"
@@ -91,11 +91,11 @@ func (o InitOptions) draft(ctx context.Context, folder string) ([]byte, error) {
 		request.Replacing = append(request.Replacing, copybook.Replacement{From: from, To: to})
 	}
 	for _, path := range o.Copybooks {
-		content, err := readDefinition(path)
+		document, err := definition.ReadFile(path)
 		if err != nil {
 			return nil, err
 		}
-		request.Copybooks = append(request.Copybooks, views.Document{Path: path, Content: content})
+		request.Copybooks = append(request.Copybooks, document)
 	}
 	return starter.Write(ctx, store.NewLocal(), request)
 }

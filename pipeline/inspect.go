@@ -1,12 +1,137 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
+	"math"
+	"slices"
 
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/pipeline/internal/drill"
+	"github.com/onepass/onepass/pipeline/internal/dump"
 	"github.com/onepass/onepass/views"
 )
+
+// Drilled sums up the records behind a row.
+type Drilled struct {
+	Records int64
+	// Totals has each summed column, with its total as AtExtract.
+	Totals []ReportTotal
+}
+
+// Drill lists as CSV the source records behind one row of the view that
+// pass.Views names: each one's file, its number, and what it gave each column.
+// The keys are values of the row, by column name and as a CSV output spells
+// them. Fewer than all of the view's keys give the records behind a subtotal.
+func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, options Options) (*Drilled, error) {
+	if len(pass.Views) != 1 {
+		return nil, refused(errors.New("name one view, with --view"))
+	}
+	j, err := newJob("drill", pass.Parms, options)
+	if err != nil {
+		return nil, err
+	}
+	// A record that any view rejects reaches none, so with rejects every view must run.
+	name := pass.Views[0]
+	if options.MaxRejects > 0 {
+		pass.Views = nil
+	}
+	model, err := pass.read(j.parms.Settings)
+	if err != nil {
+		return nil, err
+	}
+	index := slices.IndexFunc(model.Views, func(v *views.View) bool { return isCalled(v, name) })
+	if index < 0 {
+		return nil, refused(errors.New("the pass has no view " + name))
+	}
+	view := model.Views[index]
+	if err := drill.Rewrite(view, keys); err != nil {
+		return nil, refused(err)
+	}
+	err = j.inspect(ctx, model, w, func(s *scan) error {
+		drilled := s.streams[index]
+		f := s.startFormatting(model.RunDate)
+		err := s.read(func(stream *stream, schema vector.Schema) (vector.Sink, error) {
+			if stream != drilled {
+				return nil, nil
+			}
+			return f.open(stream, schema)
+		})
+		if err == nil {
+			err = f.close(drilled)
+		}
+		return f.end(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	entry := j.report.Views[index]
+	return &Drilled{entry.ExtractRecords, entry.Totals}, nil
+}
+
+// DumpOptions say how to read a file, and which records to show.
+type DumpOptions struct {
+	// Layout has the definitions that describe a record file. An extract file needs none.
+	Layout Pass
+	// File names the file of those definitions whose layout to use. The default
+	// is the one whose paths match, or else the only one.
+	File string
+	// Skip records are passed over, and at most Limit shown; 0 is no limit.
+	Skip, Limit int64
+	// Storage defaults to LocalStorage.
+	Storage Storage
+}
+
+// Dump shows the records of a file, decoded and in hex. A field that cannot be read is marked, and stops nothing.
+func Dump(ctx context.Context, path string, w io.Writer, options DumpOptions) error {
+	if min(options.Skip, options.Limit, options.Skip+options.Limit) < 0 {
+		return refused(errors.New("the records to skip and to show cannot be negative"))
+	}
+	options.Storage = cmp.Or(options.Storage, LocalStorage())
+	if len(options.Layout.Definitions) > 0 {
+		return dumpRecords(ctx, path, w, options)
+	}
+	if _, err := options.Storage.Size(ctx, path); err != nil {
+		return failed(err)
+	}
+	if _, err := options.Storage.Size(ctx, path+workfile.ManifestSuffix); err != nil {
+		return refused(fmt.Errorf("%s has no manifest beside it, as an extract file would; for another file, name the pass file with its layout too", path))
+	}
+	file, err := workfile.Open(ctx, options.Storage, path)
+	if err != nil {
+		return failed(err)
+	}
+	return failed(cmp.Or(workfile.Dump(ctx, w, file, workfile.DumpOptions{Skip: options.Skip, Limit: options.Limit}), file.Close()))
+}
+
+// dumpRecords shows a file that takes its layout from definitions.
+func dumpRecords(ctx context.Context, path string, w io.Writer, options DumpOptions) error {
+	j, err := newJob("dump", options.Layout.Parms, Options{Threads: 1, MaxRejects: math.MaxInt32, Storage: options.Storage})
+	if err != nil {
+		return err
+	}
+	j.parms.Unbound = true
+	model, err := options.Layout.read(j.parms.Settings)
+	if err != nil {
+		return err
+	}
+	printer, err := dump.New(w, model, dump.Request{Path: path, File: options.File, Skip: options.Skip, Limit: options.Limit})
+	if err != nil {
+		return refused(err)
+	}
+	err = j.inspect(ctx, printer.Pass, w, func(s *scan) error {
+		return s.read(func(_ *stream, schema vector.Schema) (vector.Sink, error) {
+			printer.Schema = schema
+			return printer, nil
+		})
+	})
+	return cmp.Or(err, failed(printer.Finish(j.report.Rejects)))
+}
 
 // inspect compiles a pass that was made to show data, and loads its references.
 // It has no output folder: an output bound to "-" goes to w, and any other nowhere.
@@ -17,7 +142,7 @@ func (j *job) inspect(ctx context.Context, model *views.Pass, w io.Writer, work 
 	}
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	defer j.cancel(nil)
-	j.stage = printer{w}
+	j.stage = listing{w}
 	if err = s.findInputs(); err == nil {
 		err = s.loadReferences(Share{})
 	}
@@ -27,19 +152,19 @@ func (j *job) inspect(ctx context.Context, model *views.Pass, w io.Writer, work 
 	return failed(j.cause(ctx, err))
 }
 
-// printer is a Stage and an Output that keeps nothing.
-type printer struct{ io.Writer }
+// listing is a Stage, and its Output, that passes on only what goes to "-".
+type listing struct{ io.Writer }
 
-func (p printer) Create(target store.Target) (store.Output, error) {
-	if target.Path != "-" {
-		p.Writer = io.Discard
+func (l listing) Create(target store.Target) (store.Output, error) {
+	if target.Path != store.StandardStream {
+		l.Writer = io.Discard
 	}
-	return p, nil
+	return l, nil
 }
 
-func (p printer) Reserve(data []byte) func() error {
-	_, err := p.Write(data)
+func (l listing) Reserve(data []byte) func() error {
+	_, err := l.Write(data)
 	return func() error { return err }
 }
 
-func (printer) Finish(int64) error { return nil }
+func (listing) Finish(int64) error { return nil }

@@ -5,21 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"strconv"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/pipeline/internal/parms"
 	"github.com/onepass/onepass/sortphase"
 )
 
-// job is one command that reads data.
+// job is one command that reads data. A scan adds the extract phase to it, and a formatting the format phase.
 type job struct {
 	Options
-	parms *parms
+	parms *parms.Parms
 	// ctx is cancelled at the first failure, to release threads that wait on one another.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -32,7 +30,10 @@ type job struct {
 	pool    *sortphase.Pool
 	streams []*stream
 	report  *Report
+	// writers names the views that write each output, by its name or that of its set.
+	writers map[string][]string
 
+	// phase is the report's current one, and spilled what the sort had written when it started.
 	phase        string
 	phaseStarted time.Time
 	spilled      int64
@@ -44,12 +45,17 @@ func newJob(command string, parameters []string, options Options) (*job, error) 
 	if err != nil {
 		return nil, refused(err)
 	}
-	parms, err := parseParms(parameters, started)
+	given, err := parms.Parse(parameters, started)
 	if err != nil {
 		return nil, refused(err)
 	}
-	parms.apply(&options)
-	return &job{Options: options, parms: parms, phase: "compile", phaseStarted: started, report: &Report{
+	if given.Threads > 0 {
+		options.Threads = int(min(int64(options.Threads), given.Threads))
+	}
+	if given.Trace && options.Trace == nil {
+		options.Trace = new("")
+	}
+	return &job{Options: options, parms: given, writers: map[string][]string{}, phase: "compile", phaseStarted: started, report: &Report{
 		Version: control.Version, Product: "Onepass " + Version(), Command: command, Started: started,
 		Parameters: map[string]string{},
 		Options:    map[string]string{"threads": strconv.Itoa(options.Threads), "memory": control.Size(options.Memory)},
@@ -77,6 +83,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	}
 	if err == nil {
 		j.enterOutputs()
+		j.enterEarlierRejects()
 		err = j.conclude(nil, j.folder.Publish)
 	}
 	if err == nil {
@@ -86,7 +93,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	if err = failed(j.cause(ctx, err)); ExitCode(err) == ExitRefused || errors.Is(err, ErrCommitted) {
 		return nil, err
 	}
-	j.report.Outputs = nil
+	j.report.Outputs, j.report.EarlierRejects = nil, nil
 	if reportErr := j.conclude(err, j.folder.Fail); reportErr != nil {
 		return nil, fmt.Errorf("%w\nand the report of that could not be written: %w", err, reportErr)
 	}
@@ -104,18 +111,14 @@ func (j *job) cause(caller context.Context, err error) error {
 	return err
 }
 
-// conclude gives the report its verdict, and hands over its three forms. The JSON comes last.
+// conclude gives the report its verdict, and hands over its three forms.
 func (j *job) conclude(outcome error, publish func([]store.Document) error) error {
 	j.report.Conclude(outcome)
-	text, page, data := store.Document{Extension: ".txt"}, store.Document{Extension: ".html"}, store.Document{Extension: ".json"}
-	var group errgroup.Group
-	group.Go(func() (err error) { page.Content, err = j.report.Page(); return err })
-	group.Go(func() (err error) { data.Content, err = j.report.JSON(); return err })
-	text.Content = j.report.Text()
-	if err := group.Wait(); err != nil {
+	documents, err := j.report.Documents()
+	if err != nil {
 		return err
 	}
-	return publish([]store.Document{text, page, data})
+	return publish(documents)
 }
 
 // enter ends the current phase of the report, and starts another.
@@ -126,7 +129,8 @@ func (j *job) enter(phase string) {
 	if j.pool != nil {
 		sorted := j.pool.Stats()
 		ended.Memory += sorted.PeakMemory
-		ended.Spilled, j.spilled = sorted.SpilledBytes-j.spilled, sorted.SpilledBytes
+		ended.Spilled = sorted.SpilledBytes - j.spilled
+		j.spilled = sorted.SpilledBytes
 	}
 	j.report.Phases = append(j.report.Phases, ended)
 	j.phase, j.phaseStarted = phase, time.Now()
@@ -141,49 +145,7 @@ func (j *job) memoryLeft(taken int64) int64 {
 	return max(j.Memory-taken-j.formatMemory()-min(program, j.Memory/8*5), j.Memory/8)
 }
 
+// startSorting gives the sort the memory that is left besides the bytes taken.
 func (j *job) startSorting(taken int64) {
 	j.pool = sortphase.NewPool(j.memoryLeft(taken), j.Threads, j.scratch)
-}
-
-// enterOutputs puts the finished files in the report, with the views that wrote them.
-func (j *job) enterOutputs() {
-	writers := map[string][]string{}
-	for _, s := range j.streams {
-		for _, output := range s.view.Outputs {
-			writers[output.Name] = append(writers[output.Name], s.view.Name)
-		}
-	}
-	var outputs []control.Output
-	entered := map[string]bool{}
-	for _, file := range j.folder.Files() {
-		entered[file.Path] = true
-		name := file.Target.Name
-		if file.Target.Set != "" {
-			name = file.Target.Set
-		}
-		outputs = append(outputs, control.Output{
-			Path: file.Path, Views: writers[name], Records: file.Records, Bytes: file.Bytes, Checksum: file.Checksum, Stream: file.Stream,
-		})
-	}
-	j.report.Outputs = append(outputs, slices.DeleteFunc(j.report.Outputs, func(o control.Output) bool { return entered[o.Path] })...)
-}
-
-// targets lists the files that formatting the streams will write.
-func targets(streams []*stream) []store.Target {
-	var list []store.Target
-	shared := map[string]bool{}
-	for _, s := range streams {
-		for _, output := range s.view.Outputs {
-			if output.Discard || s.view.Host != nil && shared[output.Name] {
-				continue
-			}
-			shared[output.Name] = s.view.Host != nil
-			target := store.Target{Name: output.Name, Path: output.Path}
-			if output.SplitBy != nil {
-				target.Set = output.Name
-			}
-			list = append(list, target)
-		}
-	}
-	return list
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/onepass/onepass/pipeline/internal/inputs"
 	"github.com/onepass/onepass/views"
 )
 
@@ -17,7 +18,8 @@ type Outline struct {
 	// Bindings are those of the pass that Format must be given again.
 	Bindings []Binding
 	// Groups names every view once. One call of Format must take the whole of a group, as its views share a file.
-	Groups   [][]string
+	Groups [][]string
+	// Warnings are those about the definitions.
 	Warnings []string
 }
 
@@ -28,8 +30,8 @@ func Survey(pass Pass) (*Outline, error) {
 		return nil, err
 	}
 	outline := &Outline{
-		Inputs: partitionPaths(s.eventFiles()), References: partitionPaths(s.referenceFiles()),
-		Targets: targets(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,
+		Inputs: partitionPaths(inputs.Events(s.program)), References: partitionPaths(inputs.References(s.program)),
+		Targets: s.plan(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,
 	}
 	model := slices.Concat(s.program.Pass.Views, s.program.Pass.Datasets)
 	for _, binding := range pass.Bindings {
@@ -42,11 +44,9 @@ func Survey(pass Pass) (*Outline, error) {
 }
 
 func partitionPaths(files []*views.File) (paths []string) {
-	for _, file := range files {
-		for _, partition := range file.Partitions {
-			if partition.Path != "" {
-				paths = append(paths, partition.Path)
-			}
+	for _, partition := range inputs.Partitions(files) {
+		if partition.Path != "" {
+			paths = append(paths, partition.Path)
 		}
 	}
 	return paths
@@ -54,7 +54,9 @@ func partitionPaths(files []*views.File) (paths []string) {
 
 // groupViews joins the views that share an output, or that Extracts.Views could not tell apart.
 func groupViews(streams []*stream) [][]string {
-	leaders, owners := make([]int, len(streams)), map[string]int{}
+	// Each stream points to another of its group, and a group's leader to itself.
+	leaders := make([]int, len(streams))
+	owners := map[string]int{} // the latest stream to have each label
 	leader := func(i int) int {
 		for leaders[i] != i {
 			i = leaders[i]

@@ -4,6 +4,7 @@ import (
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/pipeline/internal/extracts"
 	"github.com/onepass/onepass/views"
 )
 
@@ -48,6 +49,8 @@ type (
 	Change = control.Change
 	// Binding ties a DD name, or a name in a pass file, to a path.
 	Binding = views.Binding
+	// Share is one of several shares of a pass's input: its Part counts from 1 to its Parts. The zero value is all of it.
+	Share = extracts.Share
 	// Charset names the character set of a Binding.
 	Charset = value.Charset
 )
@@ -58,6 +61,8 @@ type (
 	Storage = store.Storage
 	// Input is an open file, which several threads read at once; or a stream, whose Size is -1.
 	Input = store.Input
+	// Dated is an Input that knows when its file last changed, which helps Format to tell that shares read the same.
+	Dated = store.Dated
 	// Folder is an output folder that one run has to itself. Nothing created in it shows before Publish.
 	Folder = store.Folder
 	// Target names a file to be published: by a name within the Folder, or by a path that the user gave.

@@ -1,55 +1,105 @@
 package control
 
 import (
-	"cmp"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
 )
 
-// missingKeysKept is how many keys not found a lookup lists once reports are added.
-const missingKeysKept = 10
-
-// AddShare adds the counts of another share of the same extract.
-func (r *Report) AddShare(other *Report) {
-	for i, source := range other.Sources {
-		if i == len(r.Sources) {
-			r.Sources = append(r.Sources, Source{Name: source.Name, Path: source.Path})
+// TakeIn gives the report of a format run the definitions and the counts of its
+// extracts, whose reports it uses up. Each site is all the shares of one extract.
+func (r *Report) TakeIn(sites [][]*Report) {
+	first := sites[0][0]
+	r.RunDate, r.Fingerprint, r.Definitions, r.Warnings = first.RunDate, first.Fingerprint, first.Definitions, first.Warnings
+	maps.Copy(r.Parameters, first.Parameters)
+	for _, shares := range sites {
+		r.Sources = append(r.Sources, addSources(shares)...)
+		// Every share has read the whole of each reference file.
+		for _, reference := range shares[0].References {
+			if !slices.Contains(r.References, reference) {
+				r.References = append(r.References, reference)
+			}
 		}
-		r.Sources[i].Records += source.Records
-		r.Sources[i].Bytes += source.Bytes
-		r.Sources[i].Rejected += source.Rejected
+		for _, share := range shares {
+			r.add(share)
+		}
 	}
-	r.add(other)
+	for i, lookup := range r.Lookups {
+		r.Lookups[i].Missing = Commonest(lookup.Missing, MissingKeysListed)
+	}
 }
 
-// AddExtract adds the counts of an extract of the same pass over other inputs.
-func (r *Report) AddExtract(other *Report) {
-	r.Sources = append(r.Sources, other.Sources...)
-	for _, reference := range other.References {
-		if !slices.Contains(r.References, reference) {
-			r.References = append(r.References, reference)
+// addSources adds up the parts that some shares have read of each partition.
+func addSources(shares []*Report) (sources []Source) {
+	for _, share := range shares {
+		for i, source := range share.Sources {
+			if i == len(sources) {
+				sources = append(sources, Source{Name: source.Name, Path: source.Path})
+			}
+			sources[i].add(source)
 		}
 	}
-	r.add(other)
+	return sources
 }
 
 func (r *Report) add(other *Report) {
-	viewName := func(v View) string { return v.Name }
-	r.Views = merge(r.Views, other.Views, func(v View) Extracted { return Extracted{ID: v.ID, Name: v.Name} }, (*View).add)
-	r.Datasets = merge(r.Datasets, other.Datasets, viewName, (*View).add)
+	r.Views = merge(r.Views, other.Views, View.Identity, (*View).add)
+	r.Datasets = merge(r.Datasets, other.Datasets, func(v View) string { return v.Name }, (*View).add)
 	r.Lookups = merge(r.Lookups, other.Lookups, func(l Lookup) string { return l.Name }, (*Lookup).add)
-	r.Phases = merge(r.Phases, other.Phases, func(p Phase) string { return p.Name }, func(p *Phase, other Phase) {
-		p.Seconds, p.Memory, p.Spilled = p.Seconds+other.Seconds, max(p.Memory, other.Memory), p.Spilled+other.Spilled
-	})
+	r.Phases = merge(r.Phases, other.Phases, func(p Phase) string { return p.Name }, (*Phase).add)
 	r.Rejects = append(r.Rejects, other.Rejects...)
 	r.AddEvents(other.Events)
 }
 
 // AddEvents counts more events.
 func (r *Report) AddEvents(events []Event) {
-	sort := func(e Event) Event { return Event{Kind: e.Kind, Subject: e.Subject, What: e.What} }
-	r.Events = merge(r.Events, events, sort, func(e *Event, other Event) { e.Count += other.Count })
+	r.Events = merge(r.Events, events, Event.sort, func(e *Event, other Event) { e.Count += other.Count })
+}
+
+// sort is the same for events that are counted together.
+func (e Event) sort() Event { return Event{Kind: e.Kind, Subject: e.Subject, What: e.What} }
+
+// Unite turns the report of a format run into that of a whole run, with the help of
+// the others that read the same extracts and formatted the rest of the views.
+func (r *Report) Unite(others []*Report) {
+	r.Command = "run"
+	// A run would have had one file of each name, where the shares had one each.
+	r.ExtractFiles = merge(nil, r.ExtractFiles, func(f ExtractFile) string { return f.Name },
+		func(f *ExtractFile, other ExtractFile) { f.Records += other.Records })
+	for i := range r.ExtractFiles {
+		r.ExtractFiles[i].Path = ""
+	}
+	for _, other := range others {
+		takeFormatted(r.Views, other.Views)
+		takeFormatted(r.Datasets, other.Datasets)
+		// Every report repeats the extract phase's events, and only one has more of a view's own.
+		r.Events = merge(r.Events, other.Events, Event.sort, func(e *Event, other Event) { e.Count = max(e.Count, other.Count) })
+		// So too the phases, of which only the last is a report's own.
+		if len(r.Phases) > 0 && len(other.Phases) > 0 {
+			r.Phases[len(r.Phases)-1].add(other.Phases[len(other.Phases)-1])
+		}
+	}
+}
+
+func takeFormatted(into, from []View) {
+	for i := range min(len(into), len(from)) {
+		if from[i].Formatted {
+			into[i] = from[i]
+		}
+	}
+}
+
+func (s *Source) add(other Source) {
+	s.Records += other.Records
+	s.Bytes += other.Bytes
+	s.Rejected += other.Rejected
+}
+
+func (p *Phase) add(other Phase) {
+	p.Seconds += other.Seconds
+	p.Memory = max(p.Memory, other.Memory)
+	p.Spilled += other.Spilled
 }
 
 func (v *View) add(other View) {
@@ -64,6 +114,10 @@ func (v *View) add(other View) {
 	v.RowsRead += other.RowsRead
 	v.RowsFiltered += other.RowsFiltered
 	v.RowsWritten += other.RowsWritten
+	v.OutputLimitReached = v.OutputLimitReached || other.OutputLimitReached
+	for i := range min(len(v.Asserts), len(other.Asserts)) {
+		v.Asserts[i].Rows += other.Asserts[i].Rows // An extract in which one failed has left no files.
+	}
 	for i := range min(len(v.Totals), len(other.Totals)) {
 		v.Totals[i].AtExtract = addDecimals(v.Totals[i].AtExtract, other.Totals[i].AtExtract)
 		v.Totals[i].AtFormat = addDecimals(v.Totals[i].AtFormat, other.Totals[i].AtFormat)
@@ -71,13 +125,23 @@ func (v *View) add(other View) {
 }
 
 func (l *Lookup) add(other Lookup) {
+	// A key may be listed on one side, and among those left off the other's list.
+	overlap := l.NotFound > 0 && other.NotFound > 0 && !(l.listsAll() && other.listsAll())
+	l.Undercounted = l.Undercounted || other.Undercounted || overlap
 	l.Found += other.Found
 	l.NotFound += other.NotFound
 	l.Reused += other.Reused
 	l.Missing = merge(l.Missing, other.Missing, func(m MissingKey) string { return m.Key },
 		func(m *MissingKey, other MissingKey) { m.Count += other.Count })
-	slices.SortFunc(l.Missing, func(a, b MissingKey) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key)) })
-	l.Missing = l.Missing[:min(len(l.Missing), missingKeysKept)]
+}
+
+// listsAll reports whether the keys listed account for every failed search.
+func (l *Lookup) listsAll() bool {
+	var listed int64
+	for _, key := range l.Missing {
+		listed += key.Count
+	}
+	return listed == l.NotFound
 }
 
 // merge adds each of more to the item with its key, or else appends it.
@@ -93,7 +157,8 @@ func merge[T any, K comparable](items, more []T, key func(T) K, add func(*T, T))
 		if i, ok := places[key(item)]; ok {
 			add(&items[i], item)
 		} else {
-			places[key(item)], items = len(items), append(items, item)
+			places[key(item)] = len(items)
+			items = append(items, item)
 		}
 	}
 	return items

@@ -38,7 +38,7 @@ func (r *Report) Conclude(err error) {
 	case err != nil:
 		record, _ := errors.AsType[*DataError](err)
 		r.ExitCode, r.Failure = ExitFailed, &Failure{Message: err.Error(), Record: record}
-	case r.Rejected() > 0 || r.eventCount(MainframeRule) > 0:
+	case r.rejected() > 0 || r.eventCount(MainframeRule) > 0:
 		r.ExitCode = ExitWarnings
 	default:
 		r.ExitCode = ExitDone
@@ -48,7 +48,7 @@ func (r *Report) Conclude(err error) {
 // Verdict says in a few words how the run ended.
 func (r *Report) Verdict() string {
 	var allowed []string
-	if n := r.Rejected(); n > 0 {
+	if n := r.rejected(); n > 0 {
 		allowed = append(allowed, Plural(n, "rejected record"))
 	}
 	if n := r.eventCount(MainframeRule); n > 0 {
@@ -56,7 +56,7 @@ func (r *Report) Verdict() string {
 	}
 	switch {
 	case !r.InBalance:
-		return "Failed: not in balance"
+		return "Failed: nothing was published"
 	case allowed != nil:
 		return "In balance, with " + strings.Join(allowed, " and ")
 	}
@@ -67,13 +67,14 @@ func (r *Report) Verdict() string {
 func (r *Report) grounds() []string {
 	if r.Failure != nil {
 		return append(strings.Split(r.Failure.Message, "\n"),
-			"Nothing was published: any outputs in this folder are those of the last good run.",
-			"The counts below are those at the moment that the run stopped.")
+			"Any outputs in this folder are those of the last good run.",
+			"The counts below are incomplete: they stop at the failure, or a little before it.")
 	}
 	var records, waiting, unformatted, totals, asserts int64
 	for _, view := range r.streams() {
 		if !view.Formatted {
-			waiting, unformatted = waiting+view.ExtractRecords, unformatted+1
+			waiting += view.ExtractRecords
+			unformatted++
 			continue
 		}
 		records += view.ExtractRecords
@@ -104,5 +105,21 @@ func (r *Report) grounds() []string {
 	if missed > 0 {
 		lines = append(lines, "A lookup found nothing "+Plural(missed, "time")+", which the definitions allow.")
 	}
+	if note := r.EarlierRejectsNote(); note != "" {
+		lines = append(lines, note)
+	}
 	return lines
+}
+
+// EarlierRejectsNote warns of files that could be taken for this run's rejects. It is empty if there are none.
+func (r *Report) EarlierRejectsNote() string {
+	if len(r.EarlierRejects) == 0 {
+		return ""
+	}
+	const mostNamed = 4
+	names := strings.Join(r.EarlierRejects[:min(len(r.EarlierRejects), mostNamed)], ", ")
+	if more := len(r.EarlierRejects) - mostNamed; more > 0 {
+		names += " and " + Count(more) + " more"
+	}
+	return "Not from this run, and kept in case you are correcting them: " + names + "."
 }

@@ -76,15 +76,17 @@ func (r *Report) facts() (facts Changes) {
 		about("definition", path.Base(filepath.ToSlash(definition.Path)))
 		text("SHA-256", definition.SHA256)
 	}
-	for i, sources := range [][]Source{r.Sources, r.References} {
+	files := func(kind string, sources []Source) {
 		for _, source := range sources {
-			about([]string{"source", "reference"}[i], source.Name)
+			about(kind, source.Name)
 			text("file", path.Base(filepath.ToSlash(source.Path)))
 			count("records", source.Records)
 			count("bytes", source.Bytes)
 			count("rejected", source.Rejected)
 		}
 	}
+	files("source", r.Sources)
+	files("reference", r.References)
 	for _, view := range r.streams() {
 		about("view", view.Name)
 		count("read", view.Read)

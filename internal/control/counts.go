@@ -1,5 +1,9 @@
-// Package control holds the counts of a run, and the control report made of them.
 package control
+
+import (
+	"cmp"
+	"slices"
+)
 
 // Scan is what the extract phase counted.
 type Scan struct {
@@ -46,12 +50,24 @@ type Lookup struct {
 	Reused int64 `json:"reused"`
 	// Missing holds the commonest keys not found, commonest first.
 	Missing []MissingKey `json:"commonest_not_found"`
+	// Undercounted says that Missing was made from parts of lists: its counts are
+	// lower bounds, and a key that it lacks may be commoner than one that it has.
+	Undercounted bool `json:"commonest_undercounted,omitempty"`
 }
 
 // MissingKey is a key that a lookup did not find.
 type MissingKey struct {
 	Key   string `json:"key"`
 	Count int64  `json:"count"`
+}
+
+// MissingKeysListed is how many of a lookup's missing keys a report lists.
+const MissingKeysListed = 10
+
+// Commonest sorts keys by falling count and then by spelling, and returns a copy of the first n.
+func Commonest(keys []MissingKey, n int) []MissingKey {
+	slices.SortFunc(keys, func(a, b MissingKey) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key)) })
+	return slices.Clone(keys[:min(len(keys), n)])
 }
 
 // Event counts one sort of thing that a run went on past.
@@ -77,16 +93,31 @@ const (
 	FormulaGuarded EventKind = "formula_guarded"
 )
 
-// DataError is a fault in one record.
-type DataError struct {
-	Path string `json:"path"`
-	// Record counts from 1 in its file.
-	Record int64  `json:"record"`
-	Field  string `json:"field,omitempty"`
-	// Hex is the field's bytes.
-	Hex string `json:"hex,omitempty"`
-	// Reason says what is wrong, and what to do about it.
-	Reason string `json:"reason"`
-	// Definition is the file and line of the logic that met the fault.
-	Definition string `json:"definition,omitempty"`
+// Formatted counts the work of one view in the format phase.
+type Formatted struct {
+	// RowsRead is the rows that the sort, or the extract phase, handed over.
+	RowsRead int64
+	// RowsWritten is the rows that each output got, total lines aside.
+	RowsWritten int64
+	// RowsFiltered is the rows that "having" or a format filter left out.
+	RowsFiltered int64
+	// Totals has the control total of each summed column, over the view's rows before any is left out.
+	Totals []string
+	// LimitReached says that the view's limit left rows out.
+	LimitReached bool
+	Asserts      []Asserted
+	Events       []Event
+}
+
+// Asserted is the outcome of one of a view's asserts.
+type Asserted struct {
+	// Text is the condition as the user wrote it.
+	Text string `json:"text"`
+	// Holds says that there were rows, and that none failed.
+	Holds bool `json:"holds"`
+	// Rows is the rows that were tested, and Failed those for which the condition was false.
+	Rows   int64 `json:"rows"`
+	Failed int64 `json:"failed"`
+	// Values shows both sides, for the first row that failed, or for the one row of a summary without keys.
+	Values string `json:"values,omitempty"`
 }

@@ -2,6 +2,20 @@ package control
 
 import "fmt"
 
+// DataError is a fault in one record.
+type DataError struct {
+	Path string `json:"path"`
+	// Record counts from 1 in its file.
+	Record int64  `json:"record"`
+	Field  string `json:"field,omitempty"`
+	// Hex is the field's bytes.
+	Hex string `json:"hex,omitempty"`
+	// Reason says what is wrong, and what to do about it.
+	Reason string `json:"reason"`
+	// Definition is the file and line of the logic that met the fault.
+	Definition string `json:"definition,omitempty"`
+}
+
 func (e *DataError) Error() string {
 	message := fmt.Sprintf("%s: record %d: ", e.Path, e.Record)
 	if e.Field != "" {

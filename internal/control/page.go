@@ -45,7 +45,7 @@ func (r *Report) Page() ([]byte, error) {
 func (s section) Body() template.HTML {
 	var b strings.Builder
 	for _, row := range s.Rows {
-		b.WriteString(`<tr class="` + row.Mark + `">`)
+		b.WriteString(`<tr class="` + string(row.Mark) + `">`)
 		for i, cell := range row.Cells {
 			b.WriteString(`<td class="` + string(s.Columns[i].Style) + `">` + template.HTMLEscapeString(cell))
 		}
@@ -83,7 +83,8 @@ func (r *Report) flows() []flow {
 	for _, view := range r.Views {
 		key := strings.Join(view.Reads, "\x00")
 		if _, ok := places[key]; !ok {
-			places[key], flows = len(flows), append(flows, flow{Sources: r.sourceBoxes(view.Reads)})
+			places[key] = len(flows)
+			flows = append(flows, flow{Sources: r.sourceBoxes(view.Reads)})
 		}
 		if f, b := &flows[places[key]], r.branch(&view, outputs); len(f.Drawn) < viewsDrawn || b.Failed {
 			f.Drawn = append(f.Drawn, b)
@@ -104,7 +105,8 @@ func (r *Report) sourceBoxes(names []string) []box {
 		var files int
 		for _, source := range r.Sources {
 			if source.Name == name {
-				all.Records, all.Rejected, files = all.Records+source.Records, all.Rejected+source.Rejected, files+1
+				all.add(source)
+				files++
 			}
 		}
 		switch {

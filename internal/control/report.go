@@ -1,14 +1,18 @@
 package control
 
 import (
-	"encoding/json"
-	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/onepass/onepass/internal/store"
 )
 
 // Version is that of the report's JSON. It changes when a key is dropped or takes another meaning.
 const Version = 1
+
+// RejectsFolder is where, within the output folder, a run sets records aside.
+const RejectsFolder = "rejects"
 
 // The exit codes, which follow batch convention.
 const (
@@ -51,8 +55,10 @@ type Report struct {
 	Outputs      []Output      `json:"outputs"`
 	// Rejects are the first of the records that were set aside.
 	Rejects []DataError `json:"rejects"`
-	Events  []Event     `json:"events"`
-	Phases  []Phase     `json:"phases"`
+	// EarlierRejects are the files in the output folder's RejectsFolder that this run did not write.
+	EarlierRejects []string `json:"earlier_rejects,omitempty"`
+	Events         []Event  `json:"events"`
+	Phases         []Phase  `json:"phases"`
 }
 
 // Failure is why a run stopped.
@@ -60,6 +66,20 @@ type Failure struct {
 	Message string `json:"message"`
 	// Record is set if one record was at fault.
 	Record *DataError `json:"record,omitempty"`
+}
+
+// Err returns the failure as an error again, which wraps the Record if there is one.
+func (f *Failure) Err() error { return recordedError{f} }
+
+type recordedError struct{ *Failure }
+
+func (e recordedError) Error() string { return e.Message }
+
+func (e recordedError) Unwrap() error {
+	if e.Record == nil {
+		return nil
+	}
+	return e.Record
 }
 
 // Definition is one of the files that defined the pass.
@@ -89,6 +109,15 @@ type View struct {
 	Totals             []Total    `json:"totals,omitempty"`
 	Asserts            []Asserted `json:"asserts,omitempty"`
 }
+
+// ViewIdentity tells a view from the others in a report.
+type ViewIdentity struct {
+	ID   int
+	Name string
+}
+
+// Identity returns the view's ID and name.
+func (v View) Identity() ViewIdentity { return ViewIdentity{v.ID, v.Name} }
 
 // Total is the control total of a summed column, as each phase added it up for itself.
 type Total struct {
@@ -120,6 +149,22 @@ type Output struct {
 	Stream bool `json:"stream,omitempty"`
 }
 
+// Place names the output for a reader.
+func (o Output) Place() string {
+	if o.Path == store.StandardStream {
+		return "standard output"
+	}
+	return o.Path
+}
+
+// PathFrom returns the path of the output of a run whose output folder was that one.
+func (o Output) PathFrom(folder string) string {
+	if o.Stream || filepath.IsAbs(o.Path) || store.IsURL(o.Path) {
+		return o.Path
+	}
+	return store.Join(folder, o.Path)
+}
+
 // Phase is what one step of the run cost.
 type Phase struct {
 	Name    string  `json:"name"`
@@ -130,8 +175,8 @@ type Phase struct {
 	Spilled int64 `json:"spilled_bytes,omitempty"`
 }
 
-// Rejected counts the records that were set aside.
-func (r *Report) Rejected() (n int64) {
+// rejected counts the records that were set aside.
+func (r *Report) rejected() (n int64) {
 	for _, source := range slices.Concat(r.Sources, r.References) {
 		n += source.Rejected
 	}
@@ -166,39 +211,3 @@ func (r *Report) eventCount(kind EventKind) (n int64) {
 
 // streams returns the views, and then the datasets.
 func (r *Report) streams() []View { return slices.Concat(r.Views, r.Datasets) }
-
-// JSON returns the report for programs. A list with nothing in it is [], never null.
-func (r *Report) JSON() ([]byte, error) {
-	c := *r
-	c.Definitions, c.Warnings, c.Sources, c.References = list(c.Definitions), list(c.Warnings), list(c.Sources), list(c.References)
-	c.Views, c.Datasets, c.ExtractFiles, c.Outputs = list(c.Views), list(c.Datasets), list(c.ExtractFiles), list(c.Outputs)
-	c.Rejects, c.Events, c.Phases, c.Lookups = list(c.Rejects), list(c.Events), list(c.Phases), list(slices.Clone(c.Lookups))
-	for i := range c.Lookups {
-		c.Lookups[i].Missing = list(c.Lookups[i].Missing)
-	}
-	content, err := json.MarshalIndent(&c, "", "  ")
-	return append(content, '\n'), err
-}
-
-func list[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
-// Parse reads a report's JSON.
-func Parse(content []byte) (*Report, error) {
-	var head struct{ Version int }
-	if err := json.Unmarshal(content, &head); err != nil {
-		return nil, fmt.Errorf("not a control report: %w", err)
-	}
-	if head.Version != Version {
-		return nil, fmt.Errorf("the control report has version %d, and this program reads version %d", head.Version, Version)
-	}
-	var r Report
-	if err := json.Unmarshal(content, &r); err != nil {
-		return nil, fmt.Errorf("not a control report: %w", err)
-	}
-	return &r, nil
-}

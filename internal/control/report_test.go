@@ -68,7 +68,7 @@ func TestJSON(t *testing.T) {
 	r := sample("")
 	r.Conclude(fmt.Errorf("reading: %w", &DataError{Path: "j.dat", Record: 3}))
 	content, err := r.JSON()
-	back, parseErr := Parse(content)
+	back, parseErr := parse(content)
 	if err := errors.Join(err, parseErr); err != nil || back.Failure.Record.Record != 3 || len(Compare(r, back)) > 0 {
 		t.Fatal(err, back)
 	}
@@ -79,7 +79,7 @@ func TestJSON(t *testing.T) {
 	if content, err = json.Marshal(r); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Parse(content); err == nil {
+	if _, err := parse(content); err == nil {
 		t.Error("a newer version was read")
 	}
 }
@@ -108,17 +108,74 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 	check(reflect.TypeFor[Report]())
 }
 
+func takeIn(sites ...[]*Report) *Report {
+	all := &Report{Parameters: map[string]string{}}
+	all.TakeIn(sites)
+	return all
+}
+
 func TestSharesAddUp(t *testing.T) {
-	var all Report
 	other := sample("")
 	other.Views[0].Totals[0].AtExtract = "99999999999999999999999999999999999999.99"
-	other.Lookups[0].Missing = []MissingKey{{"L", 3}, {"K", 1}}
-	all.AddShare(sample(""))
-	all.AddShare(other)
-	if view := all.Views[0]; len(all.Sources) != 1 || all.RecordsRead() != 2*1234567 || view.ExtractRecords != 26 ||
-		view.Totals[0].AtExtract != "99999999999999999999999999999999998765.49" ||
-		!reflect.DeepEqual(all.Lookups[0].Missing, []MissingKey{{"L", 3}, {"K", 2}}) || all.Events[0].Count != 2 {
+	all := takeIn([]*Report{sample(""), other})
+	if view := all.Views[0]; len(all.Sources) != 1 || all.RecordsRead() != 2*1234567 || view.ExtractRecords != 26 || view.Asserts[0].Rows != 8 ||
+		view.Totals[0].AtExtract != "99999999999999999999999999999999998765.49" || all.Events[0].Count != 2 {
 		t.Errorf("%+v", all)
+	}
+	if sites := takeIn([]*Report{sample("")}, []*Report{sample("")}); len(sites.Sources) != 2 || sites.Views[0].ExtractRecords != 26 {
+		t.Errorf("%+v", sites)
+	}
+}
+
+func TestMissingKeysAreExactOrSaidToBeLowerBounds(t *testing.T) {
+	// missing is a share that lists each of some keys as missed once, and has missed unlisted others.
+	missing := func(keys string, unlisted int64) *Report {
+		lookup := Lookup{Name: "account", NotFound: int64(len(keys)) + unlisted}
+		for _, key := range keys {
+			lookup.Missing = append(lookup.Missing, MissingKey{string(key), 1})
+		}
+		return &Report{Lookups: []Lookup{lookup}}
+	}
+	for want, shares := range map[string][]*Report{
+		"  z (2); a (1);":                   {missing("abcdefghij", 0), missing("z", 0), missing("z", 0)},
+		"  a (1); b (1);":                   {missing("", 0), missing("abcdefghij", 5), missing("", 0)},
+		"  j (at least 2); a (at least 1);": {missing("abcdefghij", 1), missing("jz", 0)},
+	} {
+		all := takeIn(shares)
+		text := string(all.Text())
+		if !strings.Contains(text, want) || strings.Contains(text, "lower bounds") != strings.Contains(want, "at least") ||
+			len(all.Lookups[0].Missing) != MissingKeysListed {
+			t.Errorf("want %q in\n%s", want, text)
+		}
+	}
+}
+
+func TestUnite(t *testing.T) {
+	formatted := func(view int, events int64) *Report {
+		r := &Report{
+			Command: "format", Views: make([]View, 2), Events: []Event{{What: "guarded", Count: events}},
+			ExtractFiles: []ExtractFile{{"EXTR001", 3, "a/EXTR001"}, {"EXTR001", 4, "b/EXTR001"}},
+			Phases:       []Phase{{Name: "extract", Seconds: 5}, {Name: "format", Seconds: 1}},
+		}
+		r.Views[view].Formatted = true
+		return r
+	}
+	got := formatted(0, 2)
+	got.Unite([]*Report{formatted(1, 9)})
+	want := &Report{
+		Command: "run", Views: []View{{Formatted: true}, {Formatted: true}}, Events: []Event{{What: "guarded", Count: 9}},
+		ExtractFiles: []ExtractFile{{Name: "EXTR001", Records: 7}}, Phases: []Phase{{Name: "extract", Seconds: 5}, {Name: "format", Seconds: 2}},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestWhereAnOutputIs(t *testing.T) {
+	for path, want := range map[string]string{"a.csv": "s3://books/out/a.csv", "s3://books/sent/a.csv": "s3://books/sent/a.csv"} {
+		if got := (Output{Path: path}).PathFrom("s3://books/out/"); got != want {
+			t.Errorf("%s: got %s", path, got)
+		}
 	}
 }
 

@@ -10,67 +10,6 @@ import (
 	"time"
 )
 
-// section is one table of the report, as both the text and the page show it.
-type section struct {
-	// Tag is GenevaERS's, where it has such a section.
-	Tag, Title string
-	// Note says how to read the table, and None stands for one without rows.
-	Note, None string
-	Columns    []column
-	Rows       []row
-}
-
-type column struct {
-	Heading string
-	Style   style
-}
-
-// style is how a column's cells are set; the page uses it as their class.
-type style string
-
-const (
-	words  style = "words"
-	figure style = "figure"
-	code   style = "code"
-)
-
-type row struct {
-	Cells []string
-	// Mark is "total" for a line of totals, and "fault" for one that failed.
-	Mark string
-}
-
-func columns(s style, headings ...string) []column {
-	list := make([]column, len(headings))
-	for i, heading := range headings {
-		list[i] = column{heading, s}
-	}
-	return list
-}
-
-func (s *section) add(cells ...string) { s.addMarked("", cells...) }
-
-func (s *section) addMarked(mark string, cells ...string) {
-	for i, cell := range cells {
-		cells[i] = Printable(cell)
-	}
-	s.Rows = append(s.Rows, row{cells, mark})
-}
-
-func (s *section) addTotal(cells ...string) {
-	if len(s.Rows) > 1 {
-		s.addMarked("total", cells...)
-	}
-}
-
-func (s *section) addChecked(ok bool, cells ...string) {
-	if ok {
-		s.add(cells...)
-	} else {
-		s.addMarked("fault", cells...)
-	}
-}
-
 func (r *Report) sections() []section {
 	sections := []section{
 		sourceSection("ISRC", "Input source files", r.Sources),
@@ -94,7 +33,7 @@ func sourceSection(tag, title string, sources []Source) section {
 	var all Source
 	for _, source := range sources {
 		s.add(source.Name, cmp.Or(source.Path, "DUMMY"), Count(source.Records), Count(source.Bytes), Count(source.Rejected))
-		all.Records, all.Bytes, all.Rejected = all.Records+source.Records, all.Bytes+source.Bytes, all.Rejected+source.Rejected
+		all.add(source)
 	}
 	s.addTotal("Total", "", Count(all.Records), Count(all.Bytes), Count(all.Rejected))
 	return s
@@ -154,12 +93,17 @@ func (r *Report) lookupSection() section {
 	s.Columns = slices.Concat(columns(words, "Lookup"), columns(figure, "Found", "Not found", "Saved by reuse"), columns(code, "Commonest keys not found"))
 	var all Lookup
 	for _, lookup := range r.Lookups {
+		bound := ""
+		if lookup.Undercounted {
+			bound = "at least "
+			s.Note = `"At least": not every key was kept, so these counts are lower bounds, and a commoner key may be left out.`
+		}
 		keys := make([]string, len(lookup.Missing))
 		for i, missing := range lookup.Missing {
-			keys[i] = fmt.Sprintf("%s (%s)", cmp.Or(missing.Key, `""`), Count(missing.Count))
+			keys[i] = fmt.Sprintf("%s (%s%s)", cmp.Or(missing.Key, `""`), bound, Count(missing.Count))
 		}
 		s.add(lookup.Name, Count(lookup.Found), Count(lookup.NotFound), Count(lookup.Reused), strings.Join(keys, "; "))
-		all.Found, all.NotFound, all.Reused = all.Found+lookup.Found, all.NotFound+lookup.NotFound, all.Reused+lookup.Reused
+		all.add(Lookup{Found: lookup.Found, NotFound: lookup.NotFound, Reused: lookup.Reused})
 	}
 	s.addTotal("Total", Count(all.Found), Count(all.NotFound), Count(all.Reused), "")
 	return s
@@ -196,7 +140,7 @@ func (r *Report) assertSection() section {
 func (r *Report) rejectSection() section {
 	s := section{Tag: "RJCT", Title: "Rejected records", None: "None were rejected."}
 	s.Note = "A rejected record reaches no view."
-	if all := r.Rejected(); all > int64(len(r.Rejects)) {
+	if all := r.rejected(); all > int64(len(r.Rejects)) {
 		s.Note += fmt.Sprintf(" These are %s of %s.", Count(len(r.Rejects)), Count(all))
 	}
 	s.Columns = slices.Concat(columns(code, "File"), columns(figure, "Record"), columns(words, "Field"), columns(code, "Hex"), columns(words, "Reason"))
@@ -235,14 +179,6 @@ func (r *Report) outputSection() section {
 	return s
 }
 
-// Place names the output for a reader.
-func (o Output) Place() string {
-	if o.Path == "-" {
-		return "standard output"
-	}
-	return o.Path
-}
-
 func (s *section) addSettings(settings map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		s.add(name, settings[name])
@@ -269,7 +205,7 @@ func (r *Report) definitionSection() section {
 		s.add(definition.Path, definition.SHA256)
 	}
 	if len(s.Rows) > 0 {
-		s.addMarked("total", "Fingerprint", r.Fingerprint)
+		s.addMarked(totalLine, "Fingerprint", r.Fingerprint)
 	}
 	return s
 }
@@ -284,10 +220,10 @@ func (r *Report) optionSection() section {
 func (r *Report) phaseSection() section {
 	s := section{Tag: "EXEC", Title: "Time and memory", None: "No phase began."}
 	s.Columns = slices.Concat(columns(words, "Phase"), columns(figure, "Seconds", "Memory", "Spilled"))
-	var all Phase
+	all := Phase{Name: "Total"}
 	for _, phase := range r.Phases {
 		s.add(phase.cells()...)
-		all = Phase{"Total", all.Seconds + phase.Seconds, max(all.Memory, phase.Memory), all.Spilled + phase.Spilled}
+		all.add(phase)
 	}
 	s.addTotal(all.cells()...)
 	return s

@@ -49,7 +49,7 @@ func (s *section) writeText(b *bytes.Buffer) {
 	line(headings)
 	line(rules)
 	for _, row := range s.Rows {
-		if row.Mark == "total" {
+		if row.Mark == totalLine {
 			line(rules)
 		}
 		line(row.Cells)

@@ -34,6 +34,10 @@ func withoutZeros(key string) string { return endingZeros.ReplaceAllString(key, 
 // checkMissingKeys leaves open which of some equally common keys are listed.
 func (t *trial) checkMissingKeys(report *pipeline.Report) {
 	for _, l := range report.Lookups {
+		if l.Undercounted {
+			t.checkLowerBounds(l)
+			continue
+		}
 		want := slices.SortedFunc(maps.Values(t.missed[l.Name]), func(a, b int64) int { return cmp.Compare(b, a) })
 		want = want[:min(len(want), 10)]
 		if !slices.EqualFunc(l.Missing, want, func(key pipeline.ReportMissingKey, count int64) bool {
@@ -41,6 +45,14 @@ func (t *trial) checkMissingKeys(report *pipeline.Report) {
 		}) {
 			t.failf("lookup %s lists the keys %v, want the commonest of %v", l.Name, l.Missing, t.missed[l.Name])
 		}
+	}
+}
+
+// checkLowerBounds is for a lookup of which some share had more missing keys than it could list.
+func (t *trial) checkLowerBounds(l pipeline.ReportLookup) {
+	missed := t.missed[l.Name]
+	if len(missed) <= 10 || slices.ContainsFunc(l.Missing, func(key pipeline.ReportMissingKey) bool { return key.Count > missed[withoutZeros(key.Key)] }) {
+		t.failf("lookup %s gives the lower bounds %v, of %v", l.Name, l.Missing, missed)
 	}
 }
 

@@ -174,7 +174,8 @@ func (v *visit) row() []value {
 			if v.columns[i] = emptyValue; c.isSummed() {
 				v.columns[i] = integer(0)
 			}
-		case c.counted != nil && v.glance(c.counted).state != present:
+		// To count what is certain needs neither its value nor its joins.
+		case c.counted != nil && !c.counted.certain && v.glance(c.counted).state != present:
 			v.columns[i] = integer(0)
 		default:
 			v.columns[i] = c.fitted(v, c.eval(v))

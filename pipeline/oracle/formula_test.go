@@ -166,6 +166,8 @@ func (s *scope) addDerived(name string) mapping {
 	e := f.named(name, f.eval)
 	if f.fallback == nil {
 		e.lookups = f.assigned[0].lookups
+	} else {
+		e.certain = f.fallback.state == present
 	}
 	s.leaves = append(s.leaves, e, e)
 	return f.yaml(false)

@@ -139,7 +139,7 @@ func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 		t.checkOutputs(outputs)
 		t.checkCounts(report)
 		t.checkEvents(report)
-		if len(folders) <= 2 && !t.joinsUncounted { // each share lists its own commonest
+		if !t.joinsUncounted {
 			t.checkMissingKeys(report)
 		}
 		if slices.ContainsFunc(report.Phases, func(p pipeline.ReportPhase) bool { return p.Spilled > 0 }) {

@@ -36,9 +36,19 @@ func Main(root *cobra.Command) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 
-	root.Version, root.SilenceErrors, root.SilenceUsage = pipeline.Version(), true, true
+	root.Version = pipeline.Version()
+	root.SilenceErrors, root.SilenceUsage = true, true
+	if root.RunE == nil {
+		root.RunE = showUsage
+	}
 	command, err := root.ExecuteContextC(ctx)
 	os.Exit(explain(command, err))
+}
+
+// showUsage is for a program that was given none of its commands.
+func showUsage(command *cobra.Command, _ []string) error {
+	command.PrintErr(command.UsageString())
+	return Status(pipeline.ExitRefused)
 }
 
 // explain prints the message of an error, and returns its exit code.
@@ -69,10 +79,17 @@ func listed(err error) error {
 	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}
-	if _, coded := errors.AsType[*pipeline.Error](err); err != nil && !coded {
-		return &pipeline.Error{Code: pipeline.ExitFailed, Err: err}
+	return Failed(err)
+}
+
+// Failed gives exit code 12 to an error that has no code, so that it is not taken for one of usage.
+func Failed(err error) error {
+	_, coded := errors.AsType[*pipeline.Error](err)
+	_, isStatus := errors.AsType[Status](err)
+	if err == nil || coded || isStatus {
+		return err
 	}
-	return err
+	return &pipeline.Error{Code: pipeline.ExitFailed, Err: err}
 }
 
 // Arguments insists on at least that many arguments, and at most on most unless that is 0.

@@ -37,7 +37,8 @@ func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass 
 	parms := parmFlags(command)
 	command.ValidArgsFunction = completeDefinitions
 	return func(definitions []string) pipeline.Pass {
-		pass.Definitions, pass.Parms = definitions, parms()
+		pass.Definitions = definitions
+		pass.Parms, pass.Protected = parms()
 		return pass
 	}
 }
@@ -50,16 +51,18 @@ func bindingFlag(command *cobra.Command, bindings *[]pipeline.Binding, name, usa
 	})
 }
 
-// parmFlags lets --parm override --parm-file, in whatever order they come.
-func parmFlags(command *cobra.Command) func() []string {
-	var filed []string
+// parmFlags lets --parm override --parm-file, in whatever order they come. The result gives
+// the parameters, and the files that were read for them, once the flags are parsed.
+func parmFlags(command *cobra.Command) func() (parms, files []string) {
+	var filed, paths []string
 	given := command.Flags().StringArray("parm", nil, "set a GVBMR95 or GVBMR88 parameter, as `KEY=VALUE`, such as RUN_DATE=20260131; repeatable")
 	command.Flags().Func("parm-file", "read such parameters from a `FILE`, one a line", func(path string) error {
 		lines, err := pipeline.ReadParms(path)
 		filed = append(filed, lines...)
+		paths = append(paths, path)
 		return err
 	})
-	return func() []string { return append(filed, *given...) }
+	return func() ([]string, []string) { return append(filed, *given...), paths }
 }
 
 // ResourceFlags adds the flags for what a command may use.
@@ -83,15 +86,16 @@ func ResourceFlags(command *cobra.Command, options *pipeline.Options) {
 func ScanFlags(command *cobra.Command, options *pipeline.Options) {
 	flags := command.Flags()
 	flags.Int64Var(&options.MaxRejects, "max-rejects", 0, "set aside up to `N` unreadable records in rejects/, instead of stopping")
-	const everything = "all"
-	flags.Func("trace", "print each logic-table row as it runs, or with a `FILTER` only some,\nas in --trace=view=7,records=1-5,rows=10-20,function=LU", func(filter string) error {
-		if filter == everything {
+	// A bare --trace has this value. With the empty name in its usage, the help shows --trace[=FILTER].
+	const bare = "FILTER"
+	flags.Func("trace", "print each logic-table row as it runs, or with a FILTER`` only some,\nas in --trace=view=7,records=1-5,rows=10-20,function=LU", func(filter string) error {
+		if filter == bare || filter == "all" {
 			filter = ""
 		}
 		options.Trace = &filter
 		return nil
 	})
-	flags.Lookup("trace").NoOptDefVal = everything
+	flags.Lookup("trace").NoOptDefVal = bare
 }
 
 // parseSize reads a size such as 256MB or 1.5g. The units are powers of 1024.

@@ -27,7 +27,7 @@ a completion script.`,
 	sites := command.Flags().Bool("sites", false, "take each EXTRACT as that of another site, with its own inputs, references and run date")
 	parms := parmFlags(command)
 	Publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
-		extracts.Parms = parms()
+		extracts.Parms, extracts.Protected = parms()
 		for _, path := range args {
 			if *sites {
 				extracts.Sites = append(extracts.Sites, []string{path})

@@ -3,6 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,35 +23,41 @@ func GVBMR95() *cobra.Command {
 		Use:   "gvbmr95",
 		Short: "Many joined, sorted and subtotalled outputs from one read of the event files",
 		Long: `Gvbmr95 reads each event file once, and writes every view's outputs with a control report.
-A DEFINITION is a pass file (.yaml), a GenevaERS Workbench export (.xml) or a folder of them.
-
-` + ExitCodes,
+` + definitionHelp + "\n\n" + ExitCodes,
 		Example: `  gvbmr95 check pass.yaml
   gvbmr95 run pass.yaml --out january
   gvbmr95 verify january`,
-		RunE: func(command *cobra.Command, _ []string) error {
-			command.PrintErr(command.UsageString())
-			return Status(pipeline.ExitRefused)
-		},
 	}
 	root.AddCommand(runCommand(), extractCommand(), initCommand(), importCommand(), schemaCommand(), checkCommand(), explainCommand(), dumpCommand(),
 		verifyCommand(), compareCommand(), drillCommand())
 	return root
 }
 
+const definitionHelp = "A DEFINITION is a pass file (.yaml), a GenevaERS Workbench export (.xml) or a folder of them."
+
 // SomeDefinitions is the arguments of a command that takes a pass.
 var SomeDefinitions = Arguments(1, 0, "a pass file, a Workbench export or a folder of them")
+
+// onlyDefinitions also notices the value of a flag that has strayed from it, as in --trace view=7.
+var onlyDefinitions = cobra.MatchAll(SomeDefinitions, func(_ *cobra.Command, args []string) error {
+	for _, arg := range args {
+		if _, err := os.Stat(arg); errors.Is(err, fs.ErrNotExist) && strings.Contains(filepath.Base(arg), "=") {
+			return fmt.Errorf("there is no file %s; did you mean --set %[1]s, --dd %[1]s or --trace=%[1]s?", arg)
+		}
+	}
+	return nil
+})
 
 func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run DEFINITION...",
 		Short: "Run a whole pass",
-		Long:  "Run compiles the views, loads the references, extracts, sorts and formats. It publishes the\noutputs and the control report only if the pass is in balance.",
+		Long:  "Run compiles the views, loads the references, extracts, sorts and formats. It publishes the\noutputs and the control report only if the pass is in balance.\n" + definitionHelp,
 		Example: `  gvbmr95 run pass.yaml
   gvbmr95 run pass.yaml --set period_end=2026-01-31 --dd journal=jan.dat --out january
   gvbmr95 run pass.yaml --view trial_balance --dd trial_balance=- --quiet
   gvbmr95 run export.xml --dd EVENTS=events.dat,recfm=VB --rules mainframe`,
-		Args: SomeDefinitions,
+		Args: onlyDefinitions,
 	}
 	pass := PassFlags(command)
 	command.Flags().Func("part", "", func(string) error {
@@ -63,10 +74,10 @@ func extractCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "extract DEFINITION...",
 		Short: "Run the extract phase, and leave extract files for format",
-		Long:  "Extract stops after the extract phase. It finishes extract-only views, and leaves the other\nviews' records in EXTR001, EXTR002... for the command format.",
+		Long:  "Extract stops after the extract phase. It finishes extract-only views, and leaves the other\nviews' records in EXTR001, EXTR002... for format, which is a program of its own.\n" + definitionHelp,
 		Example: `  gvbmr95 extract pass.yaml --out work && format work --out january
   gvbmr95 extract pass.yaml --part 1/2 --parm RUN_DATE=20260131 --out share1`,
-		Args: SomeDefinitions,
+		Args: onlyDefinitions,
 	}
 	pass := PassFlags(command)
 	var extract pipeline.ExtractOptions
@@ -83,7 +94,7 @@ func extractCommand() *cobra.Command {
 	return command
 }
 
-// acceptRunFlags lets a command that reads no data take a whole command line of run. The flags that it adds do nothing.
+// acceptRunFlags lets a command that publishes nothing take a whole command line of run. The flags that it adds do nothing.
 func acceptRunFlags(command *cobra.Command) {
 	runCommand().Flags().VisitAll(func(flag *pflag.Flag) {
 		if command.Flags().Lookup(flag.Name) == nil {
@@ -98,7 +109,7 @@ func checkCommand() *cobra.Command {
 		Use:     "check DEFINITION...",
 		Short:   "List every error and warning in the definitions, reading no data",
 		Example: "  gvbmr95 check pass.yaml",
-		Args:    SomeDefinitions,
+		Args:    onlyDefinitions,
 	}
 	pass := PassFlags(command)
 	quiet := command.Flags().Bool("quiet", false, "say nothing if all is well")
@@ -121,7 +132,7 @@ func explainCommand() *cobra.Command {
 		Use:     "explain DEFINITION...",
 		Short:   "List the logic table, with reused joins marked",
 		Example: "  gvbmr95 explain pass.yaml --view trial_balance",
-		Args:    SomeDefinitions,
+		Args:    onlyDefinitions,
 	}
 	pass := PassFlags(command)
 	acceptRunFlags(command)

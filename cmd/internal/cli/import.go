@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/pipeline/author"
 	"github.com/onepass/onepass/views/workbench/importer"
 )
 
@@ -19,17 +19,17 @@ func importCommand() *cobra.Command {
 		Example: "  gvbmr95 import ledger.xml --dd JOURNAL=journal.dat,recfm=FB,lrecl=100 && gvbmr95 run pass.yaml",
 		Args:    Arguments(1, 0, "a Workbench export or a folder of them"),
 	}
-	var options pipeline.ImportOptions
+	var options author.ImportOptions
 	bindingFlag(command, &options.Bindings, "dd", "say where an input is, as `NAME=PATH`[,recfm=FB|VB][,lrecl=N]; repeatable")
-	out := command.Flags().StringP("out", "o", "pass.yaml", "the pass file to write, its folder, or - for standard output")
+	out := passFileFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		var imported []*importer.View
 		path := passFileAt(*out)
 		if options.Exports = args; *out == "-" {
 			path = "the pass file"
-			imported, err = pipeline.ImportTo(command.OutOrStdout(), options)
+			imported, err = author.ImportTo(command.OutOrStdout(), options)
 		} else {
-			imported, err = pipeline.Import(path, options)
+			imported, err = author.Import(path, options)
 		}
 		if err != nil {
 			return listed(err)

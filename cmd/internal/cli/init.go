@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/pipeline/author"
 )
 
 func initCommand() *cobra.Command {
@@ -18,21 +18,21 @@ func initCommand() *cobra.Command {
   gvbmr95 init rates.csv --out -`,
 		Args: Arguments(0, 1, "one data file, and its copybook after --copybook"),
 	}
-	var options pipeline.InitOptions
+	var options author.InitOptions
 	command.Flags().StringArrayVar(&options.Copybooks, "copybook", nil, "the `FILE` with the records' layout; repeatable")
 	command.Flags().StringArrayVar(&options.Replacing, "replacing", nil, "replace text in the copybook, as `FROM=TO`; repeatable")
-	command.Flags().StringVar(&options.Encoding, "encoding", "", "the data's character set, such as `cp273`")
-	out := command.Flags().StringP("out", "o", "pass.yaml", "the pass file to write, its folder, or - for standard output")
+	command.Flags().StringVar(&options.Encoding, "encoding", "", "the data's `CHARSET`, such as cp273")
+	out := passFileFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			options.Data = args[0]
 		}
 		path := *out
 		if path == "-" {
-			return listed(pipeline.InitTo(command.Context(), command.OutOrStdout(), options))
+			return listed(author.InitTo(command.Context(), command.OutOrStdout(), options))
 		}
 		path = passFileAt(path)
-		err := pipeline.Init(command.Context(), path, options)
+		err := author.Init(command.Context(), path, options)
 		if err == nil {
 			command.PrintErrf("Wrote %s. Read its comments, and then: gvbmr95 run %[1]s\n", path)
 		}
@@ -41,12 +41,21 @@ func initCommand() *cobra.Command {
 	return command
 }
 
+func passFileFlag(command *cobra.Command) *string {
+	return command.Flags().StringP("out", "o", "pass.yaml", "the `PATH` of the pass file to write, or of its folder; - is standard output")
+}
+
 // passFileAt takes a path that does not name a pass file for its folder.
 func passFileAt(path string) string {
-	if extension := strings.ToLower(filepath.Ext(path)); extension != ".yaml" && extension != ".yml" {
+	if !isPassFile(path) {
 		return filepath.Join(path, "pass.yaml")
 	}
 	return path
+}
+
+func isPassFile(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".yaml" || extension == ".yml"
 }
 
 func schemaCommand() *cobra.Command {
@@ -56,7 +65,7 @@ func schemaCommand() *cobra.Command {
 		Example: "  gvbmr95 schema > onepass.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			_, err := command.OutOrStdout().Write(pipeline.Schema())
+			_, err := command.OutOrStdout().Write(author.Schema())
 			return listed(err)
 		},
 	}

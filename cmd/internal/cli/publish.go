@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime/pprof"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,29 +49,21 @@ func Publishing(command *cobra.Command, work func(context.Context, []string, pip
 			return err
 		}
 		if err != nil {
-			return fmt.Errorf("%w\nThe control report is %s", err, within(options.Out, store.FailedReportName+".html"))
+			return fmt.Errorf("%w\nThe report of this failure is %s", err, store.Join(options.Out, store.FailedReportName+".html"))
 		}
 		if !*quiet {
-			Summarise(command.ErrOrStderr(), report, options.Out)
+			summarise(command.ErrOrStderr(), report, options.Out)
 		}
 		return Status(report.ExitCode)
 	}
 	return options
 }
 
-// within keeps the two slashes of a URL.
-func within(folder, name string) string {
-	if strings.Contains(folder, "://") {
-		return strings.TrimSuffix(folder, "/") + "/" + name
-	}
-	return filepath.Join(folder, name)
-}
-
 // outputsListed is the most files that a summary names.
 const outputsListed = 10
 
-// Summarise says in a few lines what a run published.
-func Summarise(w io.Writer, report *pipeline.Report, out string) {
+// summarise says in a few lines what a run published.
+func summarise(w io.Writer, report *pipeline.Report, out string) {
 	text := fmt.Sprintf("%s: %s through %s in %.2f s\n", report.Verdict(),
 		control.Plural(report.RecordsRead(), "record"), control.Plural(len(report.Views), "view"), report.Elapsed().Seconds())
 	line := func(count, path string) { text += fmt.Sprintf("%20s  %s\n", count, control.Printable(path)) }
@@ -82,11 +72,12 @@ func Summarise(w io.Writer, report *pipeline.Report, out string) {
 			line("", "and "+control.Count(more)+" more")
 			break
 		}
-		if !output.Stream && !filepath.IsAbs(output.Path) && !strings.Contains(output.Path, "://") {
-			output.Path = within(out, output.Path)
-		}
+		output.Path = output.PathFrom(out)
 		line(control.Plural(output.Records, "record"), output.Place())
 	}
-	line("control report", within(out, store.ReportName+".html"))
+	line("control report", store.Join(out, store.ReportName+".html"))
+	if note := report.EarlierRejectsNote(); note != "" {
+		text += control.Printable(note) + "\n"
+	}
 	_, _ = io.WriteString(w, text)
 }

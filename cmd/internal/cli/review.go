@@ -32,6 +32,9 @@ func dumpCommand() *cobra.Command {
 	command.Flags().Int64Var(&options.Limit, "limit", 0, "show at most `N` records (default all)")
 	command.ValidArgsFunction = nil
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) > 1 && (isPassFile(args[0]) || strings.EqualFold(filepath.Ext(args[0]), ".xml")) {
+			return errors.New("name the file to show first, and then the definitions")
+		}
 		options.Layout = pass(args[1:])
 		return listed(pipeline.Dump(command.Context(), args[0], command.OutOrStdout(), options))
 	}
@@ -109,6 +112,7 @@ the run had.`,
 	ResourceFlags(command, &options)
 	ScanFlags(command, &options)
 	quiet := command.Flags().Bool("quiet", false, "show no totals")
+	acceptRunFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		definitions, keys := []string{args[0]}, map[string]string{}
 		for _, arg := range args[1:] {

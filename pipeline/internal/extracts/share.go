@@ -1,9 +1,7 @@
-package pipeline
+package extracts
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 )
 
 // maxParts is far above the machines of any one pass.
@@ -15,16 +13,8 @@ type Share struct {
 	Part, Parts int
 }
 
-// ParseShare reads I/N, as --part takes it.
-func ParseShare(text string) (Share, error) {
-	first, second, _ := strings.Cut(text, "/")
-	part, _ := strconv.Atoi(first)
-	parts, _ := strconv.Atoi(second)
-	share := Share{part, parts}
-	return share, refused(share.check())
-}
-
-func (s Share) check() error {
+// Check refuses any share but one of several, and so the zero value too.
+func (s Share) Check() error {
 	if s.Part < 1 || s.Part > s.Parts || s.Parts > maxParts {
 		return fmt.Errorf("a share is I/N, with I from 1 to N and N at most %d", maxParts)
 	}
@@ -33,4 +23,5 @@ func (s Share) check() error {
 
 func (s Share) String() string { return fmt.Sprintf("%d/%d", s.Part, s.Parts) }
 
-func (s Share) whole() bool { return s == Share{} }
+// Whole reports whether the input is not shared out. Share 1/1 is a share all the same.
+func (s Share) Whole() bool { return s == Share{} }

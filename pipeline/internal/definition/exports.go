@@ -1,4 +1,4 @@
-package pipeline
+package definition
 
 import (
 	"fmt"

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/pipeline/internal/definition"
+	"github.com/onepass/onepass/pipeline/internal/parms"
 )
 
 // bindingOption is the last KEY=VALUE of a binding. Any other comma belongs to the path.
@@ -56,4 +58,24 @@ func setBindingOption(binding *Binding, key, setting string) (err error) {
 		return fmt.Errorf("unknown option %s: a binding takes recfm, lrecl and encoding", key)
 	}
 	return nil
+}
+
+// ParseShare reads I/N, as --part takes it.
+func ParseShare(text string) (Share, error) {
+	first, second, _ := strings.Cut(text, "/")
+	part, _ := strconv.Atoi(first) // What is no number is 0, which Check refuses.
+	parts, _ := strconv.Atoi(second)
+	share := Share{Part: part, Parts: parts}
+	return share, refused(share.Check())
+}
+
+// ReadParms returns the parameters in a file such as EXTRPARM or MR88PARM: one
+// KEYWORD=VALUE a line, then any remark, with * to start a line of comment.
+func ReadParms(path string) ([]string, error) {
+	file, err := definition.ReadFile(path)
+	if err != nil {
+		return nil, refused(err)
+	}
+	lines, err := parms.Lines(file)
+	return lines, refused(err)
 }

@@ -1,82 +1,22 @@
-package pipeline
+// Package drill rewrites a view so that it lists the source records behind one of its rows.
+package drill
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
-// Drilled sums up the records behind a row.
-type Drilled struct {
-	Records int64
-	// Totals has each summed column, with its total as AtExtract.
-	Totals []ReportTotal
-}
-
-// Drill lists as CSV the source records behind one row of the view that
-// pass.Views names: each one's file, its number, and what it gave each column.
-// The keys are values of the row, by column name and as a CSV output spells
-// them. Fewer than all of the view's keys give the records behind a subtotal.
-func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, options Options) (*Drilled, error) {
-	if len(pass.Views) != 1 {
-		return nil, refused(errors.New("name one view, with --view"))
-	}
-	j, err := newJob("drill", pass.Parms, options)
-	if err != nil {
-		return nil, err
-	}
-	// A record that any view rejects reaches none, so with rejects every view must run.
-	name := pass.Views[0]
-	if options.MaxRejects > 0 {
-		pass.Views = nil
-	}
-	model, err := pass.read(j.parms.Settings)
-	if err != nil {
-		return nil, refused(err)
-	}
-	index := slices.IndexFunc(model.Views, func(v *views.View) bool { return isCalled(v, name) })
-	if index < 0 {
-		return nil, refused(errors.New("the pass has no view " + name))
-	}
-	view := model.Views[index]
-	if err := drillInto(view, keys); err != nil {
-		return nil, refused(err)
-	}
-	err = j.inspect(ctx, model, w, func(s *scan) error {
-		drilled := s.streams[index]
-		f := s.startFormatting(model.RunDate)
-		err := s.read(func(stream *stream, schema vector.Schema) (vector.Sink, error) {
-			if stream != drilled {
-				return nil, nil
-			}
-			return f.open(stream, schema)
-		})
-		if err == nil {
-			err = f.close(drilled)
-		}
-		return f.end(err)
-	})
-	if err != nil {
-		return nil, err
-	}
-	entry := j.report.Views[index]
-	return &Drilled{entry.ExtractRecords, entry.Totals}, nil
-}
-
-// drillInto turns a view into one that lists its own writes that have those keys.
+// Rewrite turns a view into one that lists its own writes that have those keys.
 // Its logic stays as it is, so the old columns stay too, hidden.
-func drillInto(view *views.View, keys map[string]string) error {
+func Rewrite(view *views.View, keys map[string]string) error {
 	if view.ExtractLimit > 0 {
 		return fmt.Errorf("view %s has an extract limit, so its rows cannot be traced to their records", view.Name)
 	}
@@ -92,43 +32,53 @@ func drillInto(view *views.View, keys map[string]string) error {
 	if d.writes == 0 {
 		return fmt.Errorf("view %s writes nothing", view.Name)
 	}
-	columns, first := slices.Clone(view.Columns), len(view.Columns)+2
-	for i, shown := range d.row(d.columns()) {
-		column := views.Column{Name: "source_file", Type: shown.Type, Area: views.DT}
-		if i == 1 {
-			column.Name = "record_number"
-		} else if i > 1 {
-			column.Name = view.Columns[d.extracted[i-2]].Name
-		}
-		columns = append(columns, column)
-	}
-	for _, summed := range view.Summed() {
-		columns[first+summed.Place].Subtotal = views.Sum
-	}
-	for i := range view.Columns {
-		columns[i].Hidden, columns[i].Calculate, columns[i].Aggregate, columns[i].Subtotal = true, nil, views.NoAggregate, views.NoAggregate
-	}
 	*view = views.View{
-		ID: view.ID, Name: view.Name, Kind: views.ExtractOnly, Sources: view.Sources, Columns: columns, At: view.At,
+		ID: view.ID, Name: view.Name, Kind: views.ExtractOnly, Sources: view.Sources, Columns: d.listingColumns(), At: view.At,
 		Outputs: []views.Output{{Format: views.CSV, Name: "drill.csv", Path: "-"}},
 	}
 	return nil
 }
 
+// placeColumns come before the view's own in the listing, and say where a record is.
+var placeColumns = []string{"source_file", "record_number"}
+
 type driller struct {
-	view      *views.View
+	view *views.View
+	// extracted indexes the columns that the view takes from a record.
 	extracted []int
 	// keys holds the wanted values by place in the row; nil is the empty value.
 	keys   map[int]*views.Expr
 	writes int
 }
 
-// columns returns the values that the extracted columns have.
-func (d *driller) columns() (values []*views.Expr) {
+// values returns the values that the extracted columns have.
+func (d *driller) values() (values []*views.Expr) {
 	for _, index := range d.extracted {
 		values = append(values, views.ColumnValue(index, d.view.Columns[index].Type))
 	}
 	return values
+}
+
+// listingColumns returns the view's own columns, hidden, and then those of the listing.
+func (d *driller) listingColumns() []views.Column {
+	hidden := slices.Clone(d.view.Columns)
+	for i := range hidden {
+		column := &hidden[i]
+		column.Hidden, column.Calculate = true, nil
+		column.Aggregate, column.Subtotal = views.NoAggregate, views.NoAggregate
+	}
+	names := slices.Clone(placeColumns)
+	for _, index := range d.extracted {
+		names = append(names, d.view.Columns[index].Name)
+	}
+	var listed []views.Column
+	for i, x := range d.row(d.values()) {
+		listed = append(listed, views.Column{Name: names[i], Type: x.Type, Area: views.DT})
+	}
+	for _, summed := range d.view.Summed() {
+		listed[len(placeColumns)+summed.Place].Subtotal = views.Sum
+	}
+	return append(hidden, listed...)
 }
 
 // row returns the values to list for a write: where its record is, and then its columns, decoded if they are stored bytes.
@@ -149,13 +99,13 @@ func (d *driller) row(values []*views.Expr) []*views.Expr {
 
 func (d *driller) addKey(name, text string) (err error) {
 	var names []string
-	for i, x := range d.row(d.columns())[2:] {
+	for i, x := range d.row(d.values())[len(placeColumns):] {
 		column := d.view.Columns[d.extracted[i]]
 		if d.view.Kind == views.Summary && column.Area != views.SK {
 			continue
 		}
 		if names = append(names, column.Name); strings.EqualFold(column.Name, name) {
-			if d.keys[i+2], err = constantOf(text, x.Type, column.DateLook); err != nil {
+			if d.keys[len(placeColumns)+i], err = constantOf(text, x.Type, column.DateLook); err != nil {
 				return fmt.Errorf("%s=%s: %w", name, text, err)
 			}
 			return nil
@@ -183,19 +133,11 @@ func constantOf(text string, t value.Type, look value.DateLayout) (*views.Expr, 
 			return views.Date(date, grain), nil
 		}
 	}
-	digits := strings.NewReplacer("-", "", "T", "", ":", "", ".", "").Replace(text)
-	if (t.Grain == value.Moment || t.Grain == value.Clock) && !strings.Contains(text, ".") {
-		digits += "00"
+	date, err := views.ParseDate(text, t.Grain)
+	if err == nil && date.Type.Grain != t.Grain {
+		err = errors.New("spell it as a CSV output does")
 	}
-	date, err := strconv.ParseInt(digits, 10, 64)
-	if err == nil && date >= 0 && string(value.AppendDate(nil, date, t.Grain)) == text {
-		return views.Date(date, t.Grain), nil
-	}
-	if t.Grain != value.Day {
-		return nil, errors.New("spell it as a CSV output does")
-	}
-	date, err = value.ParseDate([]byte(text))
-	return views.Date(date, value.Day), err
+	return date, err
 }
 
 // rewrite puts each of the view's own writes under a test of the keys, with the new columns added.
@@ -212,7 +154,7 @@ func (d *driller) rewrite(logic []views.Statement) []views.Statement {
 				continue
 			}
 			d.writes++
-			values := d.columns()
+			values := d.values()
 			if own && s.Values != nil {
 				values = s.Values
 			}
@@ -230,6 +172,7 @@ func (d *driller) rewrite(logic []views.Statement) []views.Statement {
 	return logic
 }
 
+// equals tests a value against a key, which is nil for the empty value.
 func equals(x, constant *views.Expr) *views.Expr {
 	if constant == nil {
 		return views.IsEmpty(x)

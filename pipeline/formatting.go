@@ -22,27 +22,15 @@ type stream struct {
 	entry *control.View
 	// partitions indexes the report's Sources by those that can give the stream rows.
 	partitions []int
-	// schema is that of the rows in an extract file.
+	// schema is that of the rows in an extract file, and is set only by Format.
 	schema vector.Schema
 
 	// written counts the rows that leave the extract phase.
 	written   atomic.Int64
 	sorter    *columns.Sorter
 	formatter *format.Formatter
-}
-
-// newSorter returns the sink of a view that has a sort.
-func (j *job) newSorter(s *stream, schema vector.Schema) vector.Sink {
-	places := map[int]int{}
-	for place, column := range s.view.Extracted() {
-		places[column] = place
-	}
-	keys := make([]columns.Key, len(s.view.Keys))
-	for i, key := range s.view.Keys {
-		keys[i] = columns.Key{Column: places[key.Column], Descending: key.Descending}
-	}
-	s.sorter = columns.NewSorter(j.ctx, j.pool, schema, keys, columns.Options{Stable: s.view.Ordered(), WholeGroups: s.view.Kind == views.Summary})
-	return s.sorter
+	// events are the format phase's. They wait here so that the report lists them in a fixed order.
+	events []control.Event
 }
 
 // formatting is the format phase of a job.
@@ -52,15 +40,13 @@ type formatting struct {
 	// done and total count rows for the progress bar, once total is set.
 	done  atomic.Int64
 	total int64
-	// events are kept by stream, so that the report lists them in a fixed order.
-	events map[*stream]*[]control.Event
 }
 
 func (j *job) startFormatting(runDate time.Time) *formatting {
-	f := &formatting{job: j, events: map[*stream]*[]control.Event{}}
+	f := &formatting{job: j}
+	// The views that are open at once share the phase's memory: one to a thread, and all that have no sort.
 	open := min(j.Threads, len(j.streams))
 	for _, s := range j.streams {
-		f.events[s] = new([]control.Event)
 		if s.view.Kind == views.ExtractOnly {
 			open = min(open+1, len(j.streams))
 		}
@@ -72,19 +58,40 @@ func (j *job) startFormatting(runDate time.Time) *formatting {
 	return f
 }
 
+// start returns the sink for a stream's rows as they are extracted: its sorter, or its outputs if it has no sort.
+func (f *formatting) start(s *stream, schema vector.Schema) (vector.Sink, error) {
+	if s.view.Kind == views.ExtractOnly {
+		return f.open(s, schema)
+	}
+	places := map[int]int{}
+	for place, column := range s.view.Extracted() {
+		places[column] = place
+	}
+	keys := make([]columns.Key, len(s.view.Keys))
+	for i, key := range s.view.Keys {
+		keys[i] = columns.Key{Column: places[key.Column], Descending: key.Descending}
+	}
+	s.sorter = columns.NewSorter(f.ctx, f.pool, schema, keys, columns.Options{Stable: s.view.Ordered(), WholeGroups: s.view.Kind == views.Summary})
+	return s.sorter, nil
+}
+
 // open starts a stream's outputs, and returns the sink for its rows in their final order.
 func (f *formatting) open(s *stream, schema vector.Schema) (sink vector.Sink, err error) {
 	if s.formatter, err = f.phase.Open(s.view, schema); err != nil {
 		return nil, err
 	}
+	sink = canceller{s.formatter, f.cancel}
 	if f.total == 0 {
-		return s.formatter, nil
+		return sink, nil
 	}
-	return counter{s.formatter, &f.done, func(rows int64) { f.Progress(Progress{"format", rows, f.total}) }}, nil
+	return counter{sink, &f.done, func(rows int64) { f.Progress(Progress{"format", rows, f.total}) }}, nil
 }
 
-// drain formats the rows that a stream's sorter holds.
+// drain formats the rows that a stream's sorter holds, if it has one.
 func (f *formatting) drain(s *stream) error {
+	if s.sorter == nil {
+		return nil
+	}
 	sink, err := f.open(s, s.sorter.Schema())
 	if err != nil {
 		return err
@@ -95,15 +102,18 @@ func (f *formatting) drain(s *stream) error {
 // close finishes a stream's outputs, and puts in the report what the format phase read and wrote.
 func (f *formatting) close(s *stream) error {
 	counts, err := s.formatter.Close()
-	if err != nil && counts.Asserts == nil {
+	if err != nil && counts.Asserts == nil { // A failed assert comes with the counts that show it.
 		return err
 	}
 	entry := s.entry
-	entry.Formatted, entry.RowsRead, entry.RowsFiltered, entry.RowsWritten = true, counts.RowsRead, counts.RowsFiltered, counts.RowsWritten
+	entry.Formatted = true
+	entry.RowsRead, entry.RowsFiltered, entry.RowsWritten = counts.RowsRead, counts.RowsFiltered, counts.RowsWritten
 	if s.view.Kind == views.ExtractOnly {
 		entry.RowsWritten += entry.Filed
 	}
-	entry.OutputLimitReached, entry.Asserts, *f.events[s] = counts.LimitReached, counts.Asserts, counts.Events
+	entry.OutputLimitReached = counts.LimitReached
+	entry.Asserts = counts.Asserts
+	s.events = counts.Events
 	for i := range min(len(entry.Totals), len(counts.Totals)) {
 		entry.Totals[i].AtFormat = counts.Totals[i]
 	}
@@ -156,7 +166,7 @@ func (f *formatting) formatAll(streams []*stream, feed func(*stream) error) erro
 // end closes the phase, which had that outcome so far.
 func (f *formatting) end(outcome error) error {
 	for _, s := range f.streams {
-		f.report.AddEvents(*f.events[s])
+		f.report.AddEvents(s.events)
 		if s.sorter != nil {
 			outcome = cmp.Or(outcome, s.sorter.Close())
 		}

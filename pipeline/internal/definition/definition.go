@@ -1,0 +1,100 @@
+// Package definition finds and reads the files that define a pass, and gives
+// them to the reader of their kind. They are always local files.
+package definition
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/passfile"
+)
+
+// Read makes the model of the pass that some pass files, Workbench exports or folders of them define.
+func Read(paths []string, settings views.Settings) (*views.Pass, error) {
+	documents, err := Documents(paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, document := range documents {
+		if IsExport(document) != IsExport(documents[0]) {
+			return nil, fmt.Errorf("%s and %s cannot make one pass: name either pass files or Workbench exports", documents[0].Path, document.Path)
+		}
+	}
+	if IsExport(documents[0]) {
+		return readExports(documents, settings)
+	}
+	return passfile.Read(documents, settings)
+}
+
+// IsExport tells a Workbench export from a pass file, by its name or by how it starts.
+func IsExport(document views.Document) bool {
+	return strings.EqualFold(filepath.Ext(document.Path), ".xml") ||
+		bytes.HasPrefix(bytes.TrimLeft(document.Content, "\uFEFF \t\r\n"), []byte("<?xml"))
+}
+
+// Documents reads the named files, and those in the named folders, each once.
+func Documents(paths []string) ([]views.Document, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("name a pass file, a Workbench export or a folder of them")
+	}
+	var documents []views.Document
+	seen := map[string]bool{}
+	for _, path := range paths {
+		files, err := filesAt(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if seen[filepath.Clean(file)] {
+				continue
+			}
+			seen[filepath.Clean(file)] = true
+			document, err := ReadFile(file)
+			if err != nil {
+				return nil, err
+			}
+			documents = append(documents, document)
+		}
+	}
+	return documents, nil
+}
+
+// filesAt returns the definitions in a folder, or any other path as it is.
+func filesAt(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".xml"}, extension) {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if files == nil {
+		return nil, fmt.Errorf("%s holds no pass file (.yaml) and no Workbench export (.xml)", path)
+	}
+	return files, nil
+}
+
+// maxBytes bounds one file, so that a data file named by mistake is not read whole.
+const maxBytes = 256 << 20
+
+// ReadFile reads one definition, copybook or parameter file.
+func ReadFile(path string) (views.Document, error) {
+	document, err := views.ReadDocument(path, maxBytes)
+	if len(document.Content) > maxBytes {
+		err = fmt.Errorf("%s is larger than the limit for a definition, %d MB", path, maxBytes>>20)
+	}
+	return document, err
+}

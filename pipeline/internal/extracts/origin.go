@@ -1,0 +1,98 @@
+package extracts
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/pipeline/internal/inputs"
+)
+
+// Origin describes the run that wrote an extract file. It is stored as JSON, so its fields keep their names.
+type Origin struct {
+	// ID is the same for the files of one run, and no other's.
+	ID    string
+	Share Share
+	// Files names all the extract files of the run.
+	Files              []string
+	RunDate            time.Time
+	Inputs, References []identity
+	Report             *control.Report
+}
+
+// stamp is what a manifest holds of the run.
+type stamp struct {
+	// File is the name that the file was written under.
+	File string
+	Origin
+}
+
+// Stamp returns what the manifest of one of the Files must hold.
+func (o *Origin) Stamp(file string) ([]byte, error) { return json.Marshal(stamp{file, *o}) }
+
+// Identify reads enough of the run's inputs to tell them from others.
+func (o *Origin) Identify(ctx context.Context, found *inputs.Found, threads int) (err error) {
+	if o.References, err = identify(ctx, found, found.References, allBytes, threads); err != nil {
+		return err
+	}
+	// A whole extract has only to be told from another, and its files' ends do that.
+	var sample int64 = endsOnly
+	if o.Share.Parts > 1 {
+		sample = sharedSample
+	}
+	o.Inputs, err = identify(ctx, found, found.Events, sample, threads)
+	return err
+}
+
+// otherPass says how another extract is not one of the same pass, or returns nil.
+func (o *Origin) otherPass(other *Origin) error {
+	a, b := o.Report, other.Report
+	if a.Fingerprint != b.Fingerprint {
+		return errors.New("their definitions differ")
+	}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(a.Parameters)), slices.Sorted(maps.Keys(b.Parameters))) {
+		if a.Parameters[name] != b.Parameters[name] {
+			return fmt.Errorf("their parameters differ: %s is %q in one and %q in the other", name, a.Parameters[name], b.Parameters[name])
+		}
+	}
+	return nil
+}
+
+// otherOccasion says how an extract of the same pass was made on another date or other references.
+func (o *Origin) otherOccasion(other *Origin) error {
+	if a, b := o.Report.RunDate, other.Report.RunDate; a != b {
+		return fmt.Errorf("their run dates differ, %s and %s (--parm RUN_DATE=CCYYMMDD gives them all one)", a, b)
+	}
+	return difference("reference data", o.References, other.References)
+}
+
+// otherSharing says how an extract of the same pass is not cut from the same inputs in the same way.
+func (o *Origin) otherSharing(other *Origin) error {
+	switch {
+	case o.Share.Parts != other.Share.Parts:
+		return fmt.Errorf("they are shares of %d and of %d", max(o.Share.Parts, 1), max(other.Share.Parts, 1))
+	case o.Share.Whole():
+		return nil
+	}
+	return difference("inputs", o.Inputs, other.Inputs)
+}
+
+// commonInput returns an input that another extract seems to have read too.
+func (o *Origin) commonInput(other *Origin) (path string, found bool) {
+	paths, contents := map[string]bool{}, map[string]bool{}
+	for _, id := range o.Inputs {
+		paths[id.Path] = id.Size != 0
+		contents[id.Checksum] = id.Size > 0
+	}
+	for _, id := range other.Inputs {
+		if paths[id.Path] || contents[id.Checksum] {
+			return id.Path, true
+		}
+	}
+	return "", false
+}

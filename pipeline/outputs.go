@@ -1,0 +1,102 @@
+package pipeline
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
+)
+
+// plan lists the files that formatting some streams will write, and notes their writers for the report.
+func (j *job) plan(streams []*stream) []store.Target {
+	var targets []store.Target
+	// An export's views may share a DD. Two views of a pass file with one output are left for the folder to refuse.
+	shared := map[string]bool{}
+	for _, s := range streams {
+		exported := s.view.Host != nil
+		for _, output := range s.view.Outputs {
+			j.writers[output.Name] = append(j.writers[output.Name], s.view.Name)
+			if output.Discard || exported && shared[output.Name] {
+				continue
+			}
+			shared[output.Name] = exported
+			target := store.Target{Name: output.Name, Path: output.Path}
+			if output.SplitBy != nil {
+				target.Set = output.Name
+			}
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// guard has the folder check the targets, and refuse any output that would replace a file that
+// the job reads, or a spare one: one that the user named, perhaps by a pattern, but that goes unread.
+func (j *job) guard(targets []store.Target, read, spare []string) error {
+	for _, pattern := range spare {
+		if pattern != "" {
+			paths, _ := j.Storage.Glob(j.ctx, pattern) // What this run does not read need not be within its reach.
+			read = append(read, paths...)
+		}
+	}
+	return j.folder.Expect(read, targets)
+}
+
+// otherBindings returns the paths of the bindings that name none of the job's views and targets.
+// An export's job may have any number of these, and nothing says that they are not inputs.
+func (j *job) otherBindings(bindings []Binding, targets []store.Target) (paths []string) {
+	own := map[string]bool{}
+	for _, target := range targets {
+		own[strings.ToLower(target.Name)] = true
+	}
+	for _, s := range j.streams {
+		if s.view.Host == nil {
+			own[strings.ToLower(s.view.Name)] = true
+		}
+		for _, output := range s.view.Outputs {
+			own[strings.ToLower(output.Name)] = true
+		}
+	}
+	for _, binding := range bindings {
+		if !own[strings.ToLower(binding.Name)] {
+			paths = append(paths, binding.Path)
+		}
+	}
+	return paths
+}
+
+// enterOutputs puts the finished files in the report, ahead of any others that it has.
+func (j *job) enterOutputs() {
+	var outputs []control.Output
+	entered := map[string]bool{}
+	for _, file := range j.folder.Files() {
+		entered[file.Path] = true
+		outputs = append(outputs, control.Output{
+			Path: file.Path, Views: j.writers[outputName(file.Target)],
+			Records: file.Records, Bytes: file.Bytes, Checksum: file.Checksum, Stream: file.Stream,
+		})
+	}
+	others := slices.DeleteFunc(j.report.Outputs, func(o control.Output) bool { return entered[o.Path] })
+	j.report.Outputs = append(outputs, others...)
+}
+
+// outputName is the name that the model has for the output that a target is, or is a part of.
+func outputName(target store.Target) string { return cmp.Or(target.Set, target.Name) }
+
+// enterEarlierRejects lists in the report the rejects that earlier runs have left. They would
+// pass for this run's, but cannot be removed: they may hold the only copy of a correction.
+func (j *job) enterEarlierRejects() {
+	paths, _ := j.Storage.Glob(j.ctx, store.Join(j.Out, control.RejectsFolder, "*")) // They may be for another's eyes only.
+	own := map[string]bool{}
+	for _, output := range j.report.Outputs {
+		own[output.Path] = true
+	}
+	for _, path := range paths {
+		if name := control.RejectsFolder + "/" + filepath.Base(path); !own[name] {
+			j.report.EarlierRejects = append(j.report.EarlierRejects, name)
+		}
+	}
+}
