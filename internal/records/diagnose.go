@@ -56,7 +56,7 @@ func isPrintable(data []byte, charset value.Charset) bool {
 }
 
 func startsWithText(head []byte) bool {
-	return len(head) >= wordSize && (isPrintable(head[:wordSize], value.Latin1) || isPrintable(head[:wordSize], value.CP037))
+	return len(head) >= RDWLength && (isPrintable(head[:RDWLength], value.Latin1) || isPrintable(head[:RDWLength], value.CP037))
 }
 
 // checkContainer refuses a file that starts with the signature of another format.

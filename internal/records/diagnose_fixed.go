@@ -55,12 +55,12 @@ func checkLineEnds(head []byte, f *Framing) error {
 
 // checkLengthWords refuses fixed records that have an RDW before each. Their size too may divide.
 func checkLengthWords(head []byte, f *Framing) error {
-	stride := f.Length + wordSize
+	stride := f.Length + RDWLength
 	word := []byte{byte(stride >> 8), byte(stride), 0, 0}
-	if twoWords := stride + wordSize; stride > math.MaxInt16 || len(head) < twoWords {
+	if twoWords := stride + RDWLength; stride > math.MaxInt16 || len(head) < twoWords {
 		return nil
 	}
-	for at := 0; at+wordSize <= len(head); at += stride {
+	for at := 0; at+RDWLength <= len(head); at += stride {
 		if !bytes.HasPrefix(head[at:], word) {
 			return nil
 		}

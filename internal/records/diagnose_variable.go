@@ -28,7 +28,7 @@ func (v variable) check(head []byte, whole bool) error {
 	}
 	if startsWithText(head) {
 		return fmt.Errorf("the file starts with text (hex %X), not a length word: the transfer dropped the RDWs. "+
-			"Transfer it again in binary, keeping them (in FTP: `quote site rdw`), or read it with `format: lines` or `fixed`", head[:wordSize])
+			"Transfer it again in binary, keeping them (in FTP: `quote site rdw`), or read it with `format: lines` or `fixed`", head[:RDWLength])
 	}
 	return nil
 }

@@ -2,8 +2,14 @@ package records
 
 import "github.com/onepass/onepass/internal/value"
 
-// MaxLength is the most bytes in a record, a line, a CSV row or a block.
-const MaxLength = 4 << 20
+const (
+	// MaxLength is the most bytes in a record, a line, a CSV row or a block.
+	MaxLength = 4 << 20
+	// RDWLength is the length of a record's length word, and of a block's.
+	RDWLength = 4
+	// MaxVariable is the longest variable record that z/OS takes, with its RDW.
+	MaxVariable = 32756
+)
 
 // Kind is the way that a file's records are told apart.
 type Kind uint8

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// wordSize is the length of an RDW or a BDW.
-	wordSize = 4
 	// extended marks the BDW of a large tape block, whose other 31 bits are its length.
 	extended = 1 << 31
 	// proofLinks is how many length words must chain for that to be no chance.
@@ -24,7 +22,7 @@ type variable struct {
 }
 
 // span returns the length of the record that data starts with, its word
-// included. A word that cannot be one gives less than wordSize.
+// included. A word that cannot be one gives less than RDWLength.
 func (w LengthWord) span(data []byte) int {
 	word := binary.BigEndian.Uint32(data)
 	if w.LittleEndian {
@@ -47,7 +45,7 @@ func (w LengthWord) blockSpan(data []byte) int {
 
 func (w LengthWord) uncounted() int {
 	if w.ExcludesItself {
-		return wordSize
+		return RDWLength
 	}
 	return 0
 }
@@ -72,15 +70,15 @@ func (v variable) cut(data []byte, from, stop int, final bool, into *index) (int
 		}
 		return next, err
 	}
-	for from < stop && len(data)-from >= wordSize {
+	for from < stop && len(data)-from >= RDWLength {
 		end := from + v.bdw.blockSpan(data[from:])
-		if end < from+wordSize {
-			return from, fmt.Errorf("hex %X is no block length word (BDW): %s", data[from:from+wordSize], suspectDamage)
+		if end < from+RDWLength {
+			return from, fmt.Errorf("hex %X is no block length word (BDW): %s", data[from:from+RDWLength], suspectDamage)
 		}
 		if end > len(data) {
 			break
 		}
-		next, err := v.cutRecords(data[:end], from+wordSize, end, into)
+		next, err := v.cutRecords(data[:end], from+RDWLength, end, into)
 		if err != nil {
 			return from, err
 		}
@@ -100,10 +98,10 @@ const suspectDamage = "the file is damaged, or `rdw`, `bdw`, `header_bytes` or `
 var errSpanned = errors.New("it is a segment of a spanned record (RECFM=VBS or VS), which cannot be read: copy the data set to RECFM=VB first")
 
 func (v variable) cutRecords(data []byte, from, stop int, into *index) (int, error) {
-	for from < stop && len(data)-from >= wordSize {
+	for from < stop && len(data)-from >= RDWLength {
 		span := v.rdw.span(data[from:])
-		if span < wordSize {
-			word := data[from : from+wordSize]
+		if span < RDWLength {
+			word := data[from : from+RDWLength]
 			if !v.rdw.LittleEndian && isSegmentWord(word) {
 				return from, errSpanned
 			}
@@ -112,7 +110,7 @@ func (v variable) cutRecords(data []byte, from, stop int, into *index) (int, err
 		if span > len(data)-from {
 			break
 		}
-		into.add(from+wordSize, span-wordSize)
+		into.add(from+RDWLength, span-RDWLength)
 		from += span
 	}
 	return from, nil
@@ -120,11 +118,11 @@ func (v variable) cutRecords(data []byte, from, stop int, into *index) (int, err
 
 // isSegmentWord reports whether a word starts the first, the last or a middle segment of a spanned record.
 func isSegmentWord(word []byte) bool {
-	return binary.BigEndian.Uint16(word) > wordSize && 1 <= word[2] && word[2] <= 3 && word[3] == 0
+	return binary.BigEndian.Uint16(word) > RDWLength && 1 <= word[2] && word[2] <= 3 && word[3] == 0
 }
 
 func cutShort(frame string, rest []byte, span func([]byte) int) error {
-	if len(rest) < wordSize {
+	if len(rest) < RDWLength {
 		return fmt.Errorf("the file ends with %d bytes (hex %X), too few for a length word: it was cut short, or needs `trailer_bytes: %[1]d`", len(rest), rest)
 	}
 	return fmt.Errorf("the file ends %d bytes into a %s of %d: it was cut short, so transfer it again", len(rest), frame, span(rest))
@@ -134,17 +132,17 @@ func cutShort(frame string, rest []byte, span func([]byte) int) error {
 // binary zeros look like those, and gives up before it costs more than it saves.
 func (v variable) guess(data []byte, from int) int {
 	steps := len(data) - from
-	for at := from; at+wordSize <= len(data) && steps > 0; at++ {
+	for at := from; at+RDWLength <= len(data) && steps > 0; at++ {
 		next, end, links := at, len(data), 0
 		if v.bdw != nil {
-			next, end = at+wordSize, at+v.bdw.blockSpan(data[at:])
+			next, end = at+RDWLength, at+v.bdw.blockSpan(data[at:])
 			if end <= next || end > len(data) {
 				continue
 			}
 		}
-		for ; next+wordSize <= end && (links < proofLinks || v.bdw != nil); links++ {
+		for ; next+RDWLength <= end && (links < proofLinks || v.bdw != nil); links++ {
 			span := v.rdw.span(data[next:])
-			if span <= wordSize {
+			if span <= RDWLength {
 				break
 			}
 			next += span
@@ -163,7 +161,7 @@ func (variable) overlong() error {
 
 func (v variable) appendFrame(dst, record []byte) []byte {
 	if v.bdw != nil {
-		dst = v.bdw.append(dst, len(record)+2*wordSize)
+		dst = v.bdw.append(dst, len(record)+2*RDWLength)
 	}
-	return append(v.rdw.append(dst, len(record)+wordSize), record...)
+	return append(v.rdw.append(dst, len(record)+RDWLength), record...)
 }

@@ -51,12 +51,12 @@ func checkView(v *views.View, cells []Cell) error {
 		}
 		size += cell.Length
 	}
-	err := cmp.Or(require(size <= largestRecord/2, "the length of its records"), checkCondition(v, v.Having, true), checkOrder(v), checkHost(v))
+	err := cmp.Or(require(size <= largestRecord/2, "the length of its records"), checkFilter(v, v.Having), checkOrder(v), checkHost(v))
 	for _, key := range v.Keys {
 		err = cmp.Or(err, require(hasColumn(v, key.Column) && v.Columns[key.Column].Area != views.NotExtracted, "the column of a sort key"))
 	}
 	for _, assert := range v.Asserts {
-		err = cmp.Or(err, checkCondition(v, assert.Condition, false))
+		err = cmp.Or(err, checkCondition(v, assert.Condition))
 	}
 	for i := range v.Outputs {
 		err = cmp.Or(err, checkOutput(v, &v.Outputs[i]))
@@ -69,8 +69,9 @@ func hasColumn(v *views.View, index int) bool { return within(index, len(v.Colum
 func checkCharset(c value.Charset) error { return value.Format{Charset: c}.Validate() }
 
 func checkType(t value.Type) error {
-	return cmp.Or(checkCharset(t.Charset), require(t.Kind <= value.KindCondition && t.Grain <= value.Clock && t.Collation <= value.ByEBCDIC &&
-		within(t.Scale, value.MaxDigits) && within(t.Digits, 2*value.MaxDigits) && within(t.Width, widest), "a type"))
+	known := t.Kind <= value.KindCondition && t.Grain <= value.Clock && t.Collation <= value.ByEBCDIC
+	bounded := within(t.Scale, value.MaxDigits) && within(t.Digits, 2*value.MaxDigits) && within(t.Width, widest)
+	return cmp.Or(checkCharset(t.Charset), require(known && bounded, "a type"))
 }
 
 // alike reports whether values of two types mean the same.
@@ -78,12 +79,13 @@ func alike(a, b value.Type) bool { return a.Kind == b.Kind && a.Scale == b.Scale
 
 // checkFormat checks the form of a column, which may leave its length open or, from an export, make no sense.
 func checkFormat(f value.Format) error {
-	return cmp.Or(checkCharset(f.Charset), require(f.Usage <= value.Calendar && f.Sign <= value.LeadingSeparate && f.Justify <= value.Right &&
-		within(f.Length, widest) && within(f.Decimals+value.MaxDigits, 2*value.MaxDigits) && within(f.Digits, value.MaxDigits), "a format"))
+	known := f.Usage <= value.Calendar && f.Sign <= value.LeadingSeparate && f.Justify <= value.Right
+	bounded := within(f.Length, widest) && within(f.Digits, value.MaxDigits) &&
+		-value.MaxDigits <= f.Decimals && f.Decimals <= value.MaxDigits
+	return cmp.Or(checkCharset(f.Charset), require(known && bounded, "a format"))
 }
 
 func checkColumn(v *views.View, c *views.Column) error {
-	adds := func(a views.Aggregate) bool { return a == views.Sum || a == views.Count }
 	err := cmp.Or(checkType(c.Type), checkFormat(c.Format),
 		require(c.Type.Kind <= value.KindReal && c.Area <= views.NotExtracted && within(c.Width, widest), "its type, area or width"),
 		require(c.Aggregate <= views.Last && c.Subtotal <= views.Last, "its aggregate"),
@@ -119,13 +121,14 @@ func checkOutput(v *views.View, o *views.Output) error {
 	return err
 }
 
+// checkHost checks the format phase of a Workbench view.
 func checkHost(v *views.View) error {
 	h := v.Host
 	if h == nil {
 		return nil
 	}
 	const widestLine = 1 << 16
-	err := cmp.Or(checkCondition(v, h.Filter, true),
+	err := cmp.Or(checkFilter(v, h.Filter),
 		require(len(h.Columns) <= len(v.Columns) && len(h.Keys) <= len(v.Keys) && len(v.Outputs) == 1, "its number of columns, keys or outputs"),
 		require(within(h.PageSize, widestLine) && within(h.LineSize, widestLine), "its page size"))
 	// Its columns are all extracted: numbers in the CT area, and elsewhere the bytes that z/OS would store.

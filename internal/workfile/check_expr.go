@@ -9,10 +9,15 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-func checkCondition(v *views.View, e *views.Expr, optional bool) error {
-	if e == nil && optional {
+// checkFilter checks a condition that a view may do without.
+func checkFilter(v *views.View, e *views.Expr) error {
+	if e == nil {
 		return nil
 	}
+	return checkCondition(v, e)
+}
+
+func checkCondition(v *views.View, e *views.Expr) error {
 	if err := checkExpr(v, e); err != nil {
 		return err
 	}
@@ -113,8 +118,10 @@ func checkOrder(v *views.View) error {
 		if e.Op != views.OpColumn {
 			return !slices.ContainsFunc(e.Args, func(arg *views.Expr) bool { return !settled(arg) })
 		}
-		if c := &v.Columns[e.Index]; c.Area == views.NotExtracted && c.Calculate != nil && state[e.Index] == unseen {
-			if state[e.Index] = open; settled(c.Calculate) {
+		c := &v.Columns[e.Index]
+		if c.Area == views.NotExtracted && c.Calculate != nil && state[e.Index] == unseen {
+			state[e.Index] = open
+			if settled(c.Calculate) {
 				state[e.Index] = done
 			}
 		}

@@ -1,65 +1,96 @@
 package workfile
 
 import (
+	"cmp"
+	"encoding/binary"
+	"iter"
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
 
-// The sizes that header and control records state, which SAFR fixed.
+// SAFR fixed these.
 const (
+	// Header and control records state their marks as the size of their DT areas.
 	headerMark  = 0xFFE1 // -31
 	controlMark = 21
 	noLimit     = 99_999_999_999
+	countSize   = 6
+	nameWidth   = 8
+	dateWidth   = 20
 )
 
 // shortestRecord returns the length that a sort card for the file relies on: the control area and the longest SK.
 func (m *Manifest) shortestRecord() int {
 	longest := 0
 	for i := range m.Views {
-		longest = max(longest, m.Views[i].layout.fixed[views.SK])
+		longest = max(longest, int(m.Views[i].layout.fixed.areas[views.SK]))
 	}
 	return controlSize + longest
 }
 
-// closingRecords calls each with the header records, view by view, and then
-// with the control record, for which view is nil. The manifest determines them all.
-func (m *Manifest) closingRecords(each func(record []byte, view *StoredView, header Header) error) error {
-	var record []byte
-	shortest := m.shortestRecord()
-	finish := func(keys, mark, tag uint32) []byte {
-		record = append(record, make([]byte, max(shortest-len(record), 0))...)
-		putControl(record, uint32(len(record)), keys, 0, mark, 0, tag)
-		return record
-	}
-	for i := range m.Views {
-		v := &m.Views[i]
-		keys, limit, flags := v.layout.fixed[views.SK], v.View.ExtractLimit, "YNN"
-		if limit == 0 {
-			limit = noLimit
-		}
-		if v.LimitReached {
-			flags = "NNY"
-		}
-		for _, h := range v.Headers {
-			record = append(record[:0], make([]byte, controlSize+keys)...)
-			record = appendName(appendName(appendCount(record, h.Rows+1), "", 8), strings.ToUpper(h.Source), 8)
-			record = appendCount(appendName(record, flags, len(flags)), limit)
-			if err := each(finish(uint32(keys), headerMark, v.layout.tag()-1), v, h); err != nil {
-				return err
+// closingRecord is a header record or, if view is nil, the control record.
+type closingRecord struct {
+	bytes  []byte
+	view   *StoredView
+	header Header
+}
+
+// closingRecords yields the header records, view by view, and then the control record. The manifest determines them all.
+func (m *Manifest) closingRecords() iter.Seq[closingRecord] {
+	return func(yield func(closingRecord) bool) {
+		shortest := m.shortestRecord()
+		for i := range m.Views {
+			v := &m.Views[i]
+			for _, h := range v.Headers {
+				if !yield(closingRecord{v.headerRecord(h, shortest), v, h}) {
+					return
+				}
 			}
 		}
+		yield(closingRecord{bytes: m.controlRecord(shortest)})
 	}
-	record = appendCount(append(record[:0], make([]byte, controlSize)...), m.Records)
-	record = appendName(append(record, byte(m.Rank>>8), byte(m.Rank)), m.RunDate.Format("20060102150405"), 20)
-	return each(finish(0, controlMark, 0), nil, Header{})
+}
+
+func (v *StoredView) headerRecord(h Header, shortest int) []byte {
+	var sizes recordSizes
+	sizes.areas[views.SK], sizes.areas[views.DT] = v.layout.fixed.areas[views.SK], headerMark
+	flags := "YNN"
+	if v.LimitReached {
+		flags = "NNY"
+	}
+	record := make([]byte, controlSize+sizes.areas[views.SK])
+	record = appendCount(record, h.Rows+1)
+	record = appendName(record, "", nameWidth)
+	record = appendName(record, strings.ToUpper(h.Source), nameWidth)
+	record = appendName(record, flags, len(flags))
+	record = appendCount(record, cmp.Or(v.View.ExtractLimit, noLimit))
+	return complete(record, shortest, &sizes, v.layout.tag()-1)
+}
+
+func (m *Manifest) controlRecord(shortest int) []byte {
+	var sizes recordSizes
+	sizes.areas[views.DT] = controlMark
+	record := make([]byte, controlSize)
+	record = appendCount(record, m.Records)
+	record = binary.BigEndian.AppendUint16(record, uint16(m.Rank))
+	record = appendName(record, m.RunDate.Format("20060102150405"), dateWidth)
+	return complete(record, shortest, &sizes, 0)
+}
+
+// complete fills a closing record out to the shortest length, and writes its control area.
+func complete(record []byte, shortest int, sizes *recordSizes, tag uint32) []byte {
+	record = append(record, make([]byte, max(shortest-len(record), 0))...)
+	putControl(record, uint32(len(record)), sizes, tag)
+	return record
 }
 
 // appendCount appends the low eleven digits of a count, packed.
 func appendCount(dst []byte, n int64) []byte {
-	var cell [6]byte
-	(&value.Format{Usage: value.Packed}).PutInteger(cell[:], value.Int(n), plus)
+	var cell [countSize]byte
+	format := value.Format{Usage: value.Packed}
+	format.PutInteger(cell[:], value.Int(n), value.Plus)
 	return append(dst, cell[:]...)
 }
 

@@ -137,7 +137,7 @@ func FuzzExtractFile(f *testing.F) {
 			return
 		}
 		files := folder{name: data, name + ManifestSuffix: manifest}
-		file, err := Open(t.Context(), files, name)
+		file, err := files.open(t.Context())
 		if err != nil {
 			return
 		}

@@ -15,7 +15,8 @@ import (
 type decoder struct {
 	batch vector.Batch
 	// data has vector.Slack of spare capacity. Descending keys are inverted in it.
-	data     []byte
+	data []byte
+	// Record i has its next field at at[i], and ends at ends[i].
 	at, ends [vector.Size]uint32
 	// assured is the fixed bytes of the fields not yet read, which every record is known to have.
 	assured uint32
@@ -25,14 +26,15 @@ type decoder struct {
 }
 
 func newDecoder(schema vector.Schema) *decoder {
-	d := &decoder{words: vector.New(vector.Column{}), unpack: decode.New(value.Format{Usage: value.Packed, Length: 8, Signed: true})}
+	d := &decoder{
+		batch:  vector.Batch{Columns: schema.Vectors()},
+		words:  vector.New(vector.Column{}),
+		unpack: decode.New(value.Format{Usage: value.Packed, Length: 8, Signed: true}),
+	}
 	for row := range vector.Size {
 		d.words.Room(row, 8)
 	}
 	d.words.Fixed = 8
-	for _, column := range schema {
-		d.batch.Columns = append(d.batch.Columns, vector.New(column))
-	}
 	return d
 }
 
@@ -41,14 +43,14 @@ var errFraming = errors.New("a record has the wrong length or view number")
 // next decodes a batch of the records in data, and returns the rest.
 func (d *decoder) next(l *layout, data []byte) (rest []byte, err error) {
 	n, end, tag := 0, uint32(0), l.tag()
-	d.assured = uint32(l.fixed[views.SK] + l.fixed[views.TitleKey] + l.fixed[views.DT])
+	d.assured = uint32(l.fixed.total())
 	for shortest := controlSize + d.assured; n < vector.Size && int(end) < len(data); n++ {
 		record := data[end:]
 		if len(record) < controlSize {
 			return nil, errFraming
 		}
 		length := lengthOf(record)
-		if length < shortest || int64(length) > int64(len(record)) || binary.BigEndian.Uint32(record[12:]) != tag {
+		if length < shortest || int64(length) > int64(len(record)) || binary.BigEndian.Uint32(record[tagAt:]) != tag {
 			return nil, errFraming
 		}
 		d.at[n], d.ends[n] = end+controlSize, end+length
@@ -58,7 +60,8 @@ func (d *decoder) next(l *layout, data []byte) (rest []byte, err error) {
 	for i := range l.fields {
 		f := &l.fields[i]
 		v := d.batch.Columns[f.vector]
-		if v.Reset(); !d.field(f, v, d.at[:n]) {
+		v.Reset()
+		if !d.field(f, v, d.at[:n]) {
 			return nil, fmt.Errorf("a record has no valid value for column %s", f.name)
 		}
 	}
@@ -71,7 +74,8 @@ func (d *decoder) field(f *field, v *vector.Vector, at []uint32) (valid bool) {
 		return d.entries(f, v, at)
 	}
 	size := uint32(f.fixedSize())
-	if d.assured -= size; f.descending {
+	d.assured -= size
+	if f.descending {
 		for _, start := range at {
 			invert(d.data[start : start+size])
 		}
@@ -88,55 +92,54 @@ func (d *decoder) field(f *field, v *vector.Vector, at []uint32) (valid bool) {
 	case f.Length == 0:
 		valid = d.counted(f, v, at)
 	case f.Type.Spanned():
-		valid, v.Data, v.Fixed = true, d.data, f.Length
-		// The lengths stand from one batch to the next, unless some rows were empty.
-		copy(v.Start[:], at)
-		advance(at, uint32(f.Length))
-		if v.Len[0] != uint32(f.Length) || f.flagged() {
-			clear(v.Len[:])
-			advance(v.Len[:], uint32(f.Length))
-		}
+		valid = true
+		d.padded(f, v, at)
 	case f.area == views.SK:
 		valid = true
 		d.sortable(f, v, at)
 	default:
 		advance(at, uint32(f.Length))
-		valid = d.packed(f, v, at)
+		empty := v.Empty
+		valid = d.packed(f, v, at, &empty)
+		v.Empty = empty
 	}
 	for row := range v.Empty.All() {
-		if v.Fixed = 0; f.Type.Spanned() {
-			v.Len[row] = 0
-		} else {
-			v.SetInt(row, value.Int128{})
-		}
+		v.Fixed = 0
+		v.SetEmpty(row)
 	}
 	return valid
 }
 
-func advance(at []uint32, by uint32) {
-	for i := range at {
-		at[i] += by
+func (d *decoder) padded(f *field, v *vector.Vector, at []uint32) {
+	length := uint32(f.Length)
+	v.Data, v.Fixed = d.data, f.Length
+	copy(v.Start[:], at)
+	advance(at, length)
+	// The lengths stand from one batch to the next, unless some rows may have been empty.
+	if v.Len[0] != length || f.flagged() {
+		for row := range v.Len {
+			v.Len[row] = length
+		}
 	}
 }
 
+// counted reads text that follows its length.
 func (d *decoder) counted(f *field, v *vector.Vector, at []uint32) bool {
 	v.Data, v.Fixed = d.data, 0
 	for i := range at {
 		start, length := at[i]+lengthSize, binary.BigEndian.Uint32(d.data[at[i]:])
-		if length > d.ends[i]-start-d.assured {
+		if length > d.ends[i]-start-d.assured || f.Type.Width > 0 && int(length) > f.Type.Width {
 			return false
 		}
 		if f.descending {
 			invert(d.data[start : start+length])
 		}
 		v.Start[i], v.Len[i], at[i] = start, length, start+length
-		if f.Type.Width > 0 && int(length) > f.Type.Width {
-			return false
-		}
 	}
 	return true
 }
 
+// sortable reads binary numbers that have the sign bit inverted.
 func (d *decoder) sortable(f *field, v *vector.Vector, at []uint32) {
 	length := uint32(f.Length)
 	for i, start := range at {

@@ -2,6 +2,7 @@ package workfile
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -9,8 +10,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -22,7 +24,7 @@ type DumpOptions struct {
 
 // Dump shows a file's records, each decoded and in hex.
 func Dump(ctx context.Context, w io.Writer, f *File, options DumpOptions) error {
-	d := &dumper{out: bufio.NewWriter(w), file: f, DumpOptions: options}
+	d := &dumper{out: bufio.NewWriter(w), file: f, DumpOptions: options, decoders: map[*StoredView]*decoder{}}
 	m := f.Manifest
 	d.printf("%s: %d records, %d bytes, compression %s\n", f.Path, m.Records, m.Bytes, cmp.Or(m.Compression, "none"))
 	for i := range m.Views {
@@ -40,63 +42,76 @@ var errEnough = errors.New("the limit is reached")
 
 type dumper struct {
 	DumpOptions
-	out    *bufio.Writer
-	file   *File
-	number int64 // of the latest record
-	err    error
+	out      *bufio.Writer
+	file     *File
+	blocks   blockReader
+	decoders map[*StoredView]*decoder
+	number   int64 // of the latest record
+	err      error
 }
 
 func (d *dumper) printf(format string, args ...any) { _, d.err = fmt.Fprintf(d.out, format, args...) }
 
 // next moves to the next record, and reports whether to show it.
 func (d *dumper) next() (bool, error) {
-	if d.number++; d.Limit > 0 && d.number-d.Skip > d.Limit {
+	d.number++
+	if d.Limit > 0 && d.number-d.Skip > d.Limit {
 		return false, errEnough
 	}
 	return d.number > d.Skip && d.err == nil, d.err
 }
 
 func (d *dumper) records(ctx context.Context) error {
-	var r blockReader
-	decoders := map[*StoredView]*decoder{}
 	for _, b := range d.file.Manifest.blocks() {
-		if b.view == nil {
-			continue
-		}
-		if d.number+b.Records <= d.Skip {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case b.view == nil: // Open found the closing records to be as the manifest implies.
+		case d.number+b.Records <= d.Skip:
 			d.number += b.Records
-			continue
-		}
-		records, err := r.read(d.file, b.block)
-		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-			return err
-		}
-		if decoders[b.view] == nil {
-			decoders[b.view] = newDecoder(b.view.Schema())
-		}
-		// Decoding changes descending keys, and the hex must show them as they are stored.
-		stored, decoder := append([]byte(nil), records...), decoders[b.view]
-		if err := (source{b, d.file}).decode(records, decoder, func() error {
-			for row := range decoder.batch.Rows {
-				record := stored[:lengthOf(stored)]
-				stored = stored[len(record):]
-				if show, err := d.next(); err != nil {
-					return err
-				} else if show {
-					d.extractRecord(b.view, decoder, row, record)
-				}
+		default:
+			if err := d.block(fileBlock{b, d.file}); err != nil {
+				return err
 			}
-			return nil
-		}); err != nil {
-			return err
 		}
 	}
-	return d.file.Manifest.closingRecords(d.closingRecord)
+	for record := range d.file.Manifest.closingRecords() {
+		if show, err := d.next(); err != nil {
+			return err
+		} else if show {
+			d.closingRecord(record)
+		}
+	}
+	return nil
+}
+
+func (d *dumper) block(b fileBlock) error {
+	records, err := d.blocks.read(d.file, b.block)
+	if err != nil {
+		return err
+	}
+	if d.decoders[b.view] == nil {
+		d.decoders[b.view] = newDecoder(b.view.Schema())
+	}
+	// Decoding changes descending keys, and the hex must show them as they are stored.
+	stored := bytes.Clone(records)
+	return b.decode(records, d.decoders[b.view], func(batch *vector.Batch) error {
+		for row := range batch.Rows {
+			record := stored[:lengthOf(stored)]
+			stored = stored[len(record):]
+			if show, err := d.next(); err != nil {
+				return err
+			} else if show {
+				d.extractRecord(b.view, batch, row, record)
+			}
+		}
+		return nil
+	})
 }
 
 var areaNames = [...]string{views.SK: "SK", views.TitleKey: "title", views.DT: "DT", views.CT: "CT"}
 
-func (d *dumper) extractRecord(v *StoredView, decoder *decoder, row int, record []byte) {
+func (d *dumper) extractRecord(v *StoredView, batch *vector.Batch, row int, record []byte) {
 	size := func(at int) uint16 { return binary.BigEndian.Uint16(record[at:]) }
 	d.printf("\nrecord %d: extract record of view %d, %d bytes (SK %d, title %d, DT %d, CT entries %d)\n",
 		d.number, v.View.ID, len(record), size(4), size(6), size(8), size(10))
@@ -105,31 +120,24 @@ func (d *dumper) extractRecord(v *StoredView, decoder *decoder, row int, record 
 		width = max(width, len(f.name))
 	}
 	for _, f := range v.layout.fields {
-		shown, column := "empty", decoder.batch.Columns[f.vector]
-		switch {
-		case column.Empty.Has(row):
-		case f.Type.Spanned():
-			shown = f.Type.Show(value.Int128{}, column.Bytes(row))
-		default:
-			shown = f.Type.Show(column.Int(row), nil)
+		shown := "empty"
+		if column := batch.Columns[f.vector]; !column.Empty.Has(row) {
+			shown = column.Show(f.Type, row)
 		}
 		d.printf("  %-5s %-*s  %s\n", areaNames[f.area], width, f.name, shown)
 	}
 	d.hex(record)
 }
 
-func (d *dumper) closingRecord(record []byte, v *StoredView, h Header) error {
-	show, err := d.next()
-	switch m := d.file.Manifest; {
-	case !show:
-		return err
-	case v == nil:
-		d.printf("\nrecord %d: control record, count %d, file %d of its run, run date %s\n", d.number, m.Records, m.Rank, m.RunDate.Format("2006-01-02"))
-	default:
-		d.printf("\nrecord %d: header record of view %d, source %q, count %d with itself\n", d.number, v.View.ID, h.Source, h.Rows+1)
+func (d *dumper) closingRecord(r closingRecord) {
+	if m := d.file.Manifest; r.view == nil {
+		d.printf("\nrecord %d: control record, count %d, file %d of its run, run date %s\n",
+			d.number, m.Records, m.Rank, m.RunDate.Format(time.DateOnly))
+	} else {
+		d.printf("\nrecord %d: header record of view %d, source %q, count %d with itself\n",
+			d.number, r.view.View.ID, r.header.Source, r.header.Rows+1)
 	}
-	d.hex(record)
-	return nil
+	d.hex(r.bytes)
 }
 
 // hex shows 32 bytes to the line, in groups of four, after their offset.

@@ -12,84 +12,89 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// encoder turns batches into records, a field at a time. A field may write up to
-// spill bytes too many, which the next field or the next control area replaces.
+const (
+	// spill is how many bytes too many a field may write. The next field or the next control area replaces them.
+	spill = controlSize
+	// Every field goes over the records again, so they are written in stretches that stay in the
+	// first-level cache. A stretch has at least fewestInStretch records, to pay for starting each field.
+	stretchSize     = 16 << 10
+	fewestInStretch = 32
+)
+
+// encoder turns a batch into records, a field at a time. First measure sizes them, and then append writes them.
 type encoder struct {
-	// at is where each record's next field goes.
-	starts, at [vector.Size]uint32
-	// from and lengths are the spans of the text being written.
-	from, lengths [vector.Size]uint32
+	layout *layout
+	batch  vector.Batch
+	// Record i lies from starts[i] to starts[i+1].
+	starts [vector.Size + 1]uint32
 	// Every record has the common sizes and, if the batch is uneven, its own as well.
 	common recordSizes
 	own    [vector.Size]recordSizes
 	uneven bool
 	// small says of each field whether it is packed and allSmall.
-	small  []bool
-	digits [vector.Size]uint64
-	spans  vector.Vector
-	data   []byte
-	rows   vector.Rows
+	small []bool
+
+	// While a stretch is written, at[i] is where in data the next field of rows[i] goes.
+	data []byte
+	rows vector.Rows
+	at   []uint32
+
+	// These are room to work in.
+	atRoom, from, lengths [vector.Size]uint32
+	digits                [vector.Size]uint64
+	signs                 [vector.Size]byte
+	filled                [vector.Size]uint16
+	spans                 vector.Vector
 }
 
-type recordSizes struct {
-	areas   [views.CT + 1]uint32
-	entries uint32
-}
-
-func (s *recordSizes) total() int64 {
-	return int64(s.areas[views.SK]) + int64(s.areas[views.TitleKey]) + int64(s.areas[views.DT]) + int64(s.areas[views.CT])
-}
-
-func (s *recordSizes) add(other *recordSizes) {
-	for area, size := range other.areas {
-		s.areas[area] += size
-	}
-	s.entries += other.entries
-}
-
-const spill = controlSize
-
-// measure works out the records' sizes, and returns their total.
-func (e *encoder) measure(l *layout, columns []*vector.Vector, rows vector.Rows, shortest int) (total int64) {
-	e.rows, e.small, e.uneven = rows, e.small[:0], false
-	e.common = recordSizes{areas: [...]uint32{uint32(l.fixed[views.SK]), uint32(l.fixed[views.TitleKey]), uint32(l.fixed[views.DT]), 0}}
+// measure works out the sizes of a batch's records, none less than shortest, and returns their total.
+func (e *encoder) measure(l *layout, b vector.Batch, shortest int) (total int64) {
+	e.layout, e.batch = l, b
+	e.common, e.uneven, e.small = l.fixed, false, e.small[:0]
 	for i := range l.fields {
-		f := &l.fields[i]
-		v := columns[f.vector]
-		small := !f.Type.Spanned() && f.area != views.SK && f.allSmall(v, rows)
-		switch e.small = append(e.small, small); {
-		case f.area == views.CT && small && !v.Empty.Any():
-			e.common.areas[views.CT] += uint32(numberSize + f.Length)
-			e.common.entries++
-		case f.area == views.CT:
-			e.measureEntries(f, v, small)
-		case f.Length == 0:
-			sizes := e.ownSizes()
-			for i, row := range rows {
-				size := &sizes[i].areas[f.area]
-				*size = uint32(min(int(*size)+len(f.significant(v, row)), largestRecord))
-			}
-		}
+		e.measureField(&l.fields[i], b.Columns[l.fields[i].vector])
 	}
 	common := controlSize + e.common.total()
-	for i := range rows {
+	for i := range b.Rows {
 		size := common
 		if e.uneven {
 			size += e.own[i].total()
 		}
-		e.starts[i], e.at[i] = uint32(total), uint32(total)+controlSize
+		e.starts[i] = uint32(total)
 		total += max(size, int64(shortest))
 	}
+	e.starts[len(b.Rows)] = uint32(total)
 	return total
+}
+
+// measureField adds what a field takes beyond its fixed size.
+func (e *encoder) measureField(f *field, v *vector.Vector) {
+	small := !f.Type.Spanned() && f.area != views.SK && f.allSmall(v, e.batch.Rows)
+	e.small = append(e.small, small)
+	switch {
+	case f.area == views.CT && small && !v.Empty.Any():
+		e.common.areas[views.CT] += uint32(numberSize + f.Length)
+		e.common.entries++
+	case f.area == views.CT:
+		e.measureEntries(f, v, small)
+	case f.Length == 0:
+		sizes := e.ownSizes()
+		for i, row := range e.batch.Rows {
+			// A record that reaches the limit is refused, so its size need only not overflow.
+			size := &sizes[i].areas[f.area]
+			*size = uint32(min(int(*size)+len(f.significant(v, row)), largestRecord))
+		}
+	}
 }
 
 // ownSizes returns what each record has beyond the common sizes.
 func (e *encoder) ownSizes() []recordSizes {
+	own := e.own[:len(e.batch.Rows)]
 	if !e.uneven {
 		e.uneven = true
-		clear(e.own[:len(e.rows)])
+		clear(own)
 	}
-	return e.own[:len(e.rows)]
+	return own
 }
 
 // significant returns the bytes of a row that must be kept.
@@ -103,50 +108,58 @@ func (f *field) significant(v *vector.Vector, row uint16) []byte {
 	return v.Bytes(int(row))
 }
 
-// append adds the records that measure was last given.
-func (e *encoder) append(dst []byte, l *layout, columns []*vector.Vector, total int) ([]byte, error) {
-	n := len(e.rows)
-	if n == 0 {
-		return dst, nil
-	}
-	dst = slices.Grow(dst, total+vector.Slack)
-	e.data = dst[len(dst):][:total+vector.Slack]
-	for i := range l.fields {
-		f := &l.fields[i]
-		if !e.field(f, columns[f.vector], e.small[i]) {
-			return dst, fmt.Errorf("column %s: a value does not fit its %d bytes in the extract record", f.name, f.Length)
+// append adds the records that measure was last given, of which there is at least one.
+func (e *encoder) append(dst []byte) ([]byte, error) {
+	count := len(e.batch.Rows)
+	total := int(e.starts[count])
+	dst = slices.Grow(dst, total+spill)
+	e.data = dst[len(dst):][:total+spill]
+	defer func() { e.data = nil }()
+	step := max(stretchSize*count/total, fewestInStretch)
+	for first := 0; first < count; first += step {
+		if err := e.writeStretch(first, min(first+step, count)); err != nil {
+			return dst, err
 		}
 	}
-	var control [controlSize]byte
-	end, data := uint32(total), raw.Of(e.data)
-	for i := n - 1; i >= 0; i-- {
-		start := e.starts[i]
-		if e.at[i] < end {
-			clear(e.data[e.at[i]:end])
-		}
-		if e.uneven || i == n-1 {
-			sizes := e.common
-			if e.uneven {
-				sizes.add(&e.own[i])
-			}
-			putControl(control[:], end-start, sizes.areas[views.SK], sizes.areas[views.TitleKey], sizes.areas[views.DT], sizes.entries, l.tag())
-		}
-		*data.Pair(start), end = control, start
-	}
-	e.data = nil
 	return dst[:len(dst)+total], nil
 }
 
-// field writes one field of every record, and reports whether the values fit.
-func (e *encoder) field(f *field, v *vector.Vector, small bool) (fits bool) {
-	at := e.at[:len(e.rows)]
-	if f.flagged() {
-		for i, row := range e.rows {
-			if e.data[at[i]] = flagHasAValue; v.Empty.Has(int(row)) {
-				e.data[at[i]] = flagEmpty
-			}
-			at[i]++
+// writeStretch writes the records from first up to end.
+func (e *encoder) writeStretch(first, end int) error {
+	e.rows, e.at = e.batch.Rows[first:end], e.atRoom[:end-first]
+	starts := e.starts[first : end+1]
+	for i := range e.at {
+		e.at[i] = starts[i] + controlSize
+	}
+	for i := range e.layout.fields {
+		f := &e.layout.fields[i]
+		if !e.field(f, e.batch.Columns[f.vector], e.small[i]) {
+			return fmt.Errorf("column %s: a value does not fit its %d bytes in the extract record", f.name, f.Length)
 		}
+	}
+	var control [controlSize]byte
+	data := raw.Of(e.data)
+	for i, written := range e.at {
+		start, next := starts[i], starts[i+1]
+		if written < next {
+			clear(e.data[written:next])
+		}
+		if e.uneven || i == 0 {
+			sizes := e.common
+			if e.uneven {
+				sizes.add(&e.own[first+i])
+			}
+			putControl(control[:], next-start, &sizes, e.layout.tag())
+		}
+		*data.Pair(start) = control
+	}
+	return nil
+}
+
+// field writes one field of every record of the stretch, and reports whether the values fit.
+func (e *encoder) field(f *field, v *vector.Vector, small bool) (fits bool) {
+	if f.flagged() {
+		e.flags(v)
 	}
 	switch {
 	case f.Length == 0:
@@ -163,57 +176,89 @@ func (e *encoder) field(f *field, v *vector.Vector, small bool) (fits bool) {
 		fits = e.packAny(f, v)
 	}
 	if size := uint32(f.fixedSize()); f.descending && fits {
-		for _, end := range at {
+		for _, end := range e.at {
 			invert(e.data[end-size : end])
 		}
 	}
 	return fits
 }
 
+func (e *encoder) flags(v *vector.Vector) {
+	at := e.at[:len(e.rows)]
+	for i, row := range e.rows {
+		e.data[at[i]] = flagHasAValue
+		if v.Empty.Has(int(row)) {
+			e.data[at[i]] = flagEmpty
+		}
+		at[i]++
+	}
+}
+
+// counted writes text after its length.
 func (e *encoder) counted(f *field, v *vector.Vector) {
+	flagSize := uint32(f.fixedSize() - lengthSize)
 	for i, row := range e.rows {
 		text, start := f.significant(v, row), e.at[i]
 		binary.BigEndian.PutUint32(e.data[start:], uint32(len(text)))
 		e.at[i] += lengthSize + uint32(copy(e.data[start+lengthSize:], text))
 		if f.descending {
-			invert(e.data[start+lengthSize-uint32(f.fixedSize()) : e.at[i]])
+			invert(e.data[start-flagSize : e.at[i]])
 		}
 	}
 }
 
-// padded copies text sixteen bytes of every row at a time, so that no branch depends on a row.
-func (e *encoder) padded(f *field, v *vector.Vector) bool {
-	length, at := uint32(f.Length), e.at[:len(e.rows)]
-	starts, lengths := v.Start[:len(at)], e.lengths[:len(at)]
-	var uneven uint32
-	for i, row := range e.rows {
-		n := v.Len[row%vector.Size]
-		if n > length || f.Type.Kind == value.KindBytes && n != length {
-			n = uint32(len(f.significant(v, row)))
-			if n > length || f.Type.Kind == value.KindBytes && n != length && !v.Empty.Has(int(row)) {
-				return false
-			}
+// padded writes text filled out with blanks, sixteen bytes of every row at a time, so that no branch depends on a row.
+func (e *encoder) padded(f *field, v *vector.Vector) (fits bool) {
+	length := uint32(f.Length)
+	starts, lengths := e.from[:len(e.rows)], e.lengths[:len(e.rows)]
+	shortest := length
+	if !gatherSpans(starts, lengths, v, e.rows, length) {
+		if !f.trimToFit(lengths, v, e.rows) {
+			return false
 		}
-		lengths[i], uneven = n, uneven|(n^length)
-	}
-	if !e.rows.Dense() {
-		starts = e.from[:len(at)]
-		for i, row := range e.rows {
-			starts[i] = v.Start[row%vector.Size]
-		}
+		shortest = slices.Min(lengths)
 	}
 	for done := uint32(0); done < length; done += spill {
-		copyPairs(raw.Of(e.data).From(int(done)), at, raw.Of(v.Data), starts, lengths, done)
+		copyPairs(raw.Of(e.data).From(int(done)), e.at, raw.Of(v.Data), starts, lengths, done)
 	}
 	var blanks [spill]byte
 	value.Fill(blanks[:], f.Type.Charset.Blank())
-	for done := uint32(0); done < length && uneven != 0; done += spill {
-		fillPairs(raw.Of(e.data), at, blanks, lengths, done, length)
+	for done := uint32(0); shortest+done < length; done += spill {
+		fillPairs(raw.Of(e.data), e.at, blanks, lengths, done, length)
 	}
-	advance(at, length)
+	advance(e.at, length)
 	return true
 }
 
+// gatherSpans lists the rows' text, and reports whether all of it has just that length.
+func gatherSpans(starts, lengths []uint32, v *vector.Vector, rows vector.Rows, length uint32) (exact bool) {
+	starts, lengths = starts[:len(rows)], lengths[:len(rows)]
+	allStarts, allLengths := v.Start, v.Len
+	var uneven uint32
+	for i, row := range rows {
+		n := allLengths[row%vector.Size]
+		starts[i], lengths[i] = allStarts[row%vector.Size], n
+		uneven |= n ^ length
+	}
+	return uneven == 0
+}
+
+// trimToFit drops the trailing blanks of text that is too long with them, and reports whether all the rows then fit.
+func (f *field) trimToFit(lengths []uint32, v *vector.Vector, rows vector.Rows) bool {
+	length, exact := uint32(f.Length), f.Type.Kind == value.KindBytes
+	for i, n := range lengths {
+		if n == length || n < length && !exact {
+			continue
+		}
+		lengths[i] = uint32(len(f.significant(v, rows[i])))
+		if lengths[i] > length || exact && !v.Empty.Has(int(rows[i])) {
+			return false
+		}
+	}
+	return true
+}
+
+// copyPairs copies the sixteen bytes of each text that follow those done. Text that has ended is not read far past its end.
 func copyPairs(to raw.Bytes, at []uint32, text raw.Bytes, starts, lengths []uint32, done uint32) {
 	starts, lengths = starts[:len(at)], lengths[:len(at)]
 	for i, cell := range at {
@@ -221,6 +266,7 @@ func copyPairs(to raw.Bytes, at []uint32, text raw.Bytes, starts, lengths []uint
 	}
 }
 
+// fillPairs writes sixteen more blanks after each text, none starting past the end of its cell.
 func fillPairs(to raw.Bytes, at []uint32, blanks [spill]byte, lengths []uint32, done, length uint32) {
 	lengths = lengths[:len(at)]
 	for i, cell := range at {
@@ -248,20 +294,20 @@ func (e *encoder) sortable(f *field, v *vector.Vector) bool {
 		data.PutBig(at[i], uint64(low[row%vector.Size])<<shift^1<<63)
 		at[i] += length
 	}
-	return magnitudes(v, e.rows)>>(8*length-1) == 0
+	return allNarrow(v, e.rows) && (length == 8 || allBetween(v.Low, e.rows, math.MinInt32, math.MaxInt32))
 }
 
-// magnitudes returns the bits that any of the numbers has, or its complement if it is negative. All are set if one is wide.
-func magnitudes(v *vector.Vector, rows vector.Rows) (all uint64) {
-	low := v.Low
+// allNarrow reports whether the rows' numbers fit 64 bits.
+func allNarrow(v *vector.Vector, rows vector.Rows) bool {
+	return v.Form == vector.Narrow || !slices.ContainsFunc(rows, func(row uint16) bool { return v.High[row] != v.Low[row]>>63 })
+}
+
+// allBetween reports whether the rows' numbers are within bounds, which are far from the ends of int64.
+func allBetween(numbers *[vector.Size]int64, rows vector.Rows, least, most int64) bool {
+	var margins int64
 	for _, row := range rows {
-		n := low[row%vector.Size]
-		all |= uint64(n ^ n>>63)
+		n := numbers[row%vector.Size]
+		margins |= (n - least) | (most - n)
 	}
-	for i := 0; v.Form == vector.Wide && i < len(rows); i++ {
-		if v.High[rows[i]] != low[rows[i]]>>63 {
-			return math.MaxUint64
-		}
-	}
-	return all
+	return margins >= 0
 }

@@ -22,7 +22,7 @@ const (
 
 	// version changes whenever an older reader would misread a file or its manifest.
 	version = 1
-	// largestManifest indexes some two terabytes of records.
+	// largestManifest indexes some ten million blocks: two terabytes of records, if they are full.
 	largestManifest = 1 << 30
 	// largestBlock is a block that was nearly full, and one more record.
 	largestBlock = largestRecord + blockSize
@@ -69,7 +69,8 @@ type Header struct {
 func (v *StoredView) Schema() vector.Schema {
 	schema := make(vector.Schema, len(v.Cells))
 	for i, cell := range v.Cells {
-		if schema[i].Type = cell.Type; cell.Type.Kind == value.KindText {
+		schema[i].Type = cell.Type
+		if cell.Type.Kind == value.KindText {
 			schema[i].Longest = cell.Length
 		}
 	}
@@ -84,6 +85,12 @@ type block struct {
 	Records   int64  `json:"records"`
 	Partition int    `json:"partition,omitempty"`
 	Checksum  uint64 `json:"xxh3,string"`
+}
+
+func (b *block) isPossible(c Compression) bool {
+	return b.Size > 0 && b.Size <= largestBlock &&
+		b.Stored > 0 && b.Stored <= 2*largestBlock && (c != Plain || b.Stored == b.Size) &&
+		b.Records >= 0 && b.Records <= b.Size/controlSize
 }
 
 // envelope is the manifest's file. Its checksum is of the manifest without spacing.
@@ -101,7 +108,7 @@ func (m *Manifest) marshal() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(envelope{formatName, version, xxh3.Hash(content), content})
+	text, err := json.Marshal(envelope{Format: formatName, Version: version, Checksum: xxh3.Hash(content), Manifest: content})
 	return append(text, '\n'), err
 }
 
@@ -159,8 +166,7 @@ func (m *Manifest) check() error {
 	}
 	end := int64(0)
 	for _, b := range m.blocks() {
-		if b.Offset != end || b.Size <= 0 || b.Size > largestBlock || b.Stored <= 0 || b.Stored > 2*largestBlock ||
-			b.Records < 0 || b.Records > b.Size/controlSize || m.Compression == Plain && b.Stored != b.Size {
+		if b.Offset != end || !b.isPossible(m.Compression) {
 			return fmt.Errorf("the block after byte %d is impossible", end)
 		}
 		end += b.Stored
@@ -181,7 +187,8 @@ func (v *StoredView) checkCounts() error {
 	}
 	var total int64
 	for i, h := range v.Headers {
-		if total += h.Rows; h.Rows != rows[i] {
+		total += h.Rows
+		if h.Rows != rows[i] {
 			return fmt.Errorf("the header of %s counts %d records, and its blocks %d", h.Source, h.Rows, rows[i])
 		}
 	}

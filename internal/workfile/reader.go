@@ -2,24 +2,17 @@ package workfile
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/views"
 )
-
-// unitSize is the bytes of records that a thread replays as one unit.
-const unitSize = 2 << 20
 
 // File is an open extract file.
 type File struct {
@@ -72,7 +65,7 @@ func (f *File) damaged(format string, args ...any) error {
 }
 
 // checkEnd makes sure that the file is whole, and closes with the records that its manifest implies.
-func (f *File) checkEnd() error {
+func (f *File) checkEnd() (err error) {
 	m := f.Manifest
 	if size := f.input.Size(); size != m.Bytes {
 		return f.damaged("it has %d bytes, and its manifest says %d", size, m.Bytes)
@@ -80,28 +73,29 @@ func (f *File) checkEnd() error {
 	var r blockReader
 	var records []byte
 	blocks := m.Closing
-	err := m.closingRecords(func(record []byte, view *StoredView, _ Header) (err error) {
+	for want := range m.closingRecords() {
 		if len(records) == 0 && len(blocks) > 0 {
 			if records, err = r.read(f, &blocks[0]); err != nil {
 				return err
 			}
 			blocks = blocks[1:]
 		}
-		var same bool
-		switch records, same = bytes.CutPrefix(records, record); {
-		case same:
-			return nil
-		case view != nil:
-			return f.damaged("a header record of view %s disagrees with the manifest", view.View.Name)
+		switch {
+		case bytes.HasPrefix(records, want.bytes):
+			records = records[len(want.bytes):]
+		case want.view != nil:
+			return f.damaged("a header record of view %s disagrees with the manifest", want.view.View.Name)
+		default:
+			return f.damaged("the control record disagrees with the manifest")
 		}
-		return f.damaged("the control record disagrees with the manifest")
-	})
-	if err == nil && len(records)+len(blocks) > 0 {
+	}
+	if len(records)+len(blocks) > 0 {
 		return f.damaged("the control record is not the last")
 	}
-	return err
+	return nil
 }
 
+// blockReader is one thread's room for a block.
 type blockReader struct{ stored, records []byte }
 
 // read returns a block's records, with vector.Slack to spare, valid until the next call.
@@ -123,101 +117,26 @@ func (r *blockReader) read(f *File, b *block) ([]byte, error) {
 	return r.records, nil
 }
 
-// source is a block in one of several files.
-type source struct {
+// fileBlock is a block in one of several files.
+type fileBlock struct {
 	placedBlock
 	file *File
 }
 
-// decode gives each batch of a block's records to the function, with the decoder that made it.
-func (s source) decode(records []byte, d *decoder, each func() error) (err error) {
+// decode gives a block's records to use, a batch at a time.
+func (b fileBlock) decode(records []byte, d *decoder, use func(*vector.Batch) error) (err error) {
 	var count int64
 	for len(records) > 0 {
-		if records, err = d.next(s.view.layout, records); err != nil {
-			return s.file.damaged("the block at byte %d: %w", s.Offset, err)
+		if records, err = d.next(b.view.layout, records); err != nil {
+			return b.file.damaged("the block at byte %d: %w", b.Offset, err)
 		}
 		count += int64(len(d.batch.Rows))
-		if err := each(); err != nil {
+		if err := use(&d.batch); err != nil {
 			return err
 		}
 	}
-	if count != s.Records {
-		return s.file.damaged("the block at byte %d has %d records, and its header counts %d", s.Offset, count, s.Records)
+	if count != b.Records {
+		return b.file.damaged("the block at byte %d has %d records, and its header counts %d", b.Offset, count, b.Records)
 	}
 	return nil
-}
-
-// Replay writes one view's records to a sink, from several threads. They come
-// partition by partition, and within one in the order of the files, so that the
-// shares of a run join in the order of its input.
-func Replay(ctx context.Context, files []*File, id views.ViewID, threads int, to vector.Sink) error {
-	units, schema, err := unitsOf(files, id)
-	if err != nil {
-		return err
-	}
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(max(threads, 1), len(units)) {
-		group.Go(func() error {
-			var r blockReader
-			w, d := to.Writer(), newDecoder(schema)
-			replay := func(unit []source) error {
-				for _, s := range unit {
-					records, err := r.read(s.file, s.block)
-					if err == nil {
-						err = s.decode(records, d, func() error { return w.Write(&d.batch) })
-					}
-					if err != nil {
-						return err
-					}
-				}
-				return nil
-			}
-			for ctx.Err() == nil {
-				unit := next.Add(1) - 1
-				if unit >= int64(len(units)) {
-					return nil
-				}
-				if err := w.Begin(vector.Unit(unit)); err != nil {
-					return err
-				}
-				// The unit ends even after a failure, because other threads may be waiting for that in the sink.
-				if err := cmp.Or(replay(units[unit]), w.End()); err != nil {
-					return err
-				}
-			}
-			return context.Cause(ctx)
-		})
-	}
-	return group.Wait()
-}
-
-// unitsOf lists a view's blocks in order, in groups of about unitSize.
-func unitsOf(files []*File, id views.ViewID) (units [][]source, schema vector.Schema, err error) {
-	var all []source
-	var first *File
-	for _, f := range files {
-		index := slices.IndexFunc(f.Manifest.Views, func(v StoredView) bool { return v.View.ID == id })
-		if index < 0 {
-			continue
-		}
-		v := &f.Manifest.Views[index]
-		if first == nil {
-			first, schema = f, v.Schema()
-		} else if !slices.Equal(schema, v.Schema()) {
-			return nil, nil, fmt.Errorf("%s and %s give view %s different columns: they come from different passes", first.Path, f.Path, v.View.Name)
-		}
-		for i := range v.Blocks {
-			all = append(all, source{placedBlock{&v.Blocks[i], v}, f})
-		}
-	}
-	slices.SortStableFunc(all, func(a, b source) int { return a.Partition - b.Partition })
-	size := int64(unitSize)
-	for _, s := range all {
-		if size >= unitSize {
-			units, size = append(units, nil), 0
-		}
-		units[len(units)-1], size = append(units[len(units)-1], s), size+s.Size
-	}
-	return units, schema, nil
 }

@@ -9,7 +9,10 @@
 package workfile
 
 import (
+	"cmp"
 	"encoding/binary"
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/onepass/onepass/internal/value"
@@ -18,25 +21,33 @@ import (
 )
 
 const (
-	// controlSize covers the RDW, the sizes of the four areas and the view's number.
+	// controlSize covers the RDW, the sizes of the four areas and, at tagAt, the view's number.
 	controlSize = 16
+	tagAt       = 12
 	// largestRecord is far above any record of a mainframe, and bounds what a reader allocates.
 	largestRecord = 64 << 20
 	// widestPadded is the widest text that is filled out with blanks. Wider text follows its length.
 	widestPadded = 256
 	lengthSize   = 4
+)
 
-	// A CT entry is a column number and a packed value.
-	numberSize     = 2
-	standardCT     = 12
-	standardScale  = 8
-	wideCT         = 16
-	longestPacked  = value.MaxDigits/2 + 1
-	longEntry      = 0x8000 // in the column number: the value has longestPacked bytes at the column's scale
-	mostColumns    = longEntry - 1
-	flagEmpty      = 0
-	flagHasAValue  = 1
-	descendingFlip = 0xFF
+// A CT entry is a column number and a packed value.
+const (
+	numberSize = 2
+	// SAFR's own value has standardCT bytes and standardScale decimals. A column that needs more has wideCT.
+	standardCT    = 12
+	standardScale = 8
+	wideCT        = 16
+	// longEntry, in the column number, says that the value has longestPacked bytes at the column's scale.
+	longEntry     = 0x8000
+	longestPacked = value.MaxDigits/2 + 1
+	mostColumns   = longEntry - 1
+)
+
+// The flag before a value that may be empty.
+const (
+	flagEmpty = iota
+	flagHasAValue
 )
 
 // Cell says how one extracted column lies in a record.
@@ -49,41 +60,60 @@ type Cell struct {
 // cellFor chooses the cell of a column whose vectors are as described.
 func cellFor(view *views.View, column *views.Column, c vector.Column) Cell {
 	cell := Cell{Type: c.Type}
-	digits := min(c.Digits, value.MaxDigits)
-	if c.Kind == value.KindDate {
-		digits = c.Grain.Layout().Width()
-	}
-	switch {
-	case c.Kind == value.KindReal:
-	case c.Kind == value.KindBytes:
+	switch c.Kind {
+	case value.KindReal: // follows its length
+	case value.KindBytes:
 		cell.Length = c.Width
-	case c.Kind == value.KindText:
-		if cell.Length = c.Width; c.Dictionary != nil {
-			cell.Length = 1
-			for code := range int32(c.Dictionary.Len()) {
-				cell.Length = max(cell.Length, len(value.Trim(c.Dictionary.Bytes(code), c.Charset.Blank())))
-			}
-		}
-		if cell.Length > widestPadded {
-			cell.Length = 0
-		}
-	case column.Area == views.CT:
-		if cell.Length = wideCT; c.Scale <= standardScale && digits-c.Scale+standardScale < 2*standardCT {
-			cell.Length = standardCT
-		}
-	case column.Area == views.SK && digits > 0 && digits <= 9:
-		cell.Length = 4
-	case column.Area == views.SK && digits > 0 && digits <= 18:
-		cell.Length = 8
-	case column.Area == views.SK:
-		cell.Length = 16
-	case digits == 0 || view.Summarise && (column.Aggregate == views.Sum || column.Aggregate == views.Count):
-		cell.Length = longestPacked
+	case value.KindText:
+		cell.Length = textLength(c)
 	default:
-		cell.Length = digits/2 + 1
+		cell.Length = numberLength(view, column, c.Type)
 	}
 	return cell
 }
+
+func textLength(c vector.Column) int {
+	length := c.Width
+	if c.Dictionary != nil {
+		length = 1
+		for code := range int32(c.Dictionary.Len()) {
+			length = max(length, len(value.Trim(c.Dictionary.Bytes(code), c.Charset.Blank())))
+		}
+	}
+	if length > widestPadded {
+		return 0
+	}
+	return length
+}
+
+// numberLength is for dates too.
+func numberLength(view *views.View, column *views.Column, t value.Type) int {
+	digits := min(t.Digits, value.MaxDigits) // 0 if there is no bound
+	if t.Kind == value.KindDate {
+		digits = t.Grain.Layout().Width()
+	}
+	switch column.Area {
+	case views.CT:
+		if t.Scale <= standardScale && digits-t.Scale+standardScale < 2*standardCT {
+			return standardCT
+		}
+		return wideCT
+	case views.SK:
+		switch {
+		case digits == 0 || digits > 18:
+			return 16
+		case digits > 9:
+			return 8
+		}
+		return 4
+	}
+	if digits == 0 || view.Summarise && adds(column.Aggregate) {
+		return longestPacked
+	}
+	return digits/2 + 1
+}
+
+func adds(a views.Aggregate) bool { return a == views.Sum || a == views.Count }
 
 // field is a cell in its place in the record.
 type field struct {
@@ -100,13 +130,11 @@ type field struct {
 func (f *field) flagged() bool { return f.Type.Optional && f.area != views.CT }
 
 // fixedSize returns the bytes that the field takes in every record.
-func (f *field) fixedSize() (size int) {
+func (f *field) fixedSize() int {
 	if f.area == views.CT {
 		return 0
 	}
-	if size = f.Length; size == 0 {
-		size = lengthSize
-	}
+	size := cmp.Or(f.Length, lengthSize)
 	if f.flagged() {
 		size++
 	}
@@ -126,8 +154,8 @@ type layout struct {
 	id views.ViewID
 	// fields are in their order in the record.
 	fields []field
-	// fixed is the bytes that each area before CT takes in every record.
-	fixed [views.CT]int
+	// fixed is the bytes that each area takes in every record.
+	fixed recordSizes
 }
 
 func newLayout(view *views.View, cells []Cell) *layout {
@@ -140,12 +168,10 @@ func newLayout(view *views.View, cells []Cell) *layout {
 		column := &view.Columns[index]
 		f := field{Cell: cells[i], name: column.Name, vector: i, number: uint16(index + 1), area: column.Area}
 		if f.area == views.CT && f.Type.Spanned() {
-			f.area = views.DT
+			f.area = views.DT // an entry holds only a packed number
 		}
 		f.descending = f.area == views.SK && place[index] > 0 && view.Keys[place[index]-1].Descending
-		if f.area != views.CT {
-			l.fixed[f.area] += f.fixedSize()
-		}
+		l.fixed.areas[f.area] += uint32(f.fixedSize())
 		l.fields = append(l.fields, f)
 	}
 	slices.SortStableFunc(l.fields, func(a, b field) int {
@@ -160,28 +186,45 @@ func newLayout(view *views.View, cells []Cell) *layout {
 // tag returns the view's number as its extract records hold it.
 func (l *layout) tag() uint32 { return uint32(l.id)*2 + 1 }
 
-// putLength writes an RDW. What z/OS keeps zero holds the high half of a length past 65,535.
-func putLength(record []byte, length uint32) {
-	binary.BigEndian.PutUint32(record, length<<16|length>>16)
+// recordSizes is what a control area says of the rest of its record.
+type recordSizes struct {
+	areas   [views.CT + 1]uint32
+	entries uint32
 }
 
-func lengthOf(record []byte) uint32 {
-	word := binary.BigEndian.Uint32(record)
-	return word<<16 | word>>16
+func (s *recordSizes) total() int64 {
+	return int64(s.areas[views.SK]) + int64(s.areas[views.TitleKey]) + int64(s.areas[views.DT]) + int64(s.areas[views.CT])
 }
 
-// putControl writes the control area of any record. A size past 65,535 is written as that.
-func putControl(record []byte, length, keys, titles, data, entries, tag uint32) {
-	const most = 0xFFFF
+func (s *recordSizes) add(other *recordSizes) {
+	for area, size := range other.areas {
+		s.areas[area] += size
+	}
+	s.entries += other.entries
+}
+
+// putControl writes the control area of any record. An area's size past 65,535 is written as that.
+// What z/OS keeps zero in an RDW holds the high half of the length.
+func putControl(record []byte, length uint32, sizes *recordSizes, tag uint32) {
+	const most = math.MaxUint16
 	control := record[:controlSize]
-	putLength(control, length)
-	binary.BigEndian.PutUint32(control[4:], min(keys, most)<<16|min(titles, most))
-	binary.BigEndian.PutUint32(control[8:], min(data, most)<<16|entries)
-	binary.BigEndian.PutUint32(control[12:], tag)
+	binary.BigEndian.PutUint32(control, bits.RotateLeft32(length, 16))
+	binary.BigEndian.PutUint32(control[4:], min(sizes.areas[views.SK], most)<<16|min(sizes.areas[views.TitleKey], most))
+	binary.BigEndian.PutUint32(control[8:], min(sizes.areas[views.DT], most)<<16|sizes.entries)
+	binary.BigEndian.PutUint32(control[tagAt:], tag)
 }
 
+func lengthOf(record []byte) uint32 { return bits.RotateLeft32(binary.BigEndian.Uint32(record), 16) }
+
+// invert turns the bytes of an ascending key into those of a descending one, and back.
 func invert(cell []byte) {
 	for i := range cell {
-		cell[i] ^= descendingFlip
+		cell[i] = ^cell[i]
+	}
+}
+
+func advance(at []uint32, by uint32) {
+	for i := range at {
+		at[i] += by
 	}
 }

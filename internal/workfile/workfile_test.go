@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -18,49 +18,18 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/vector/streamtest"
 	"github.com/onepass/onepass/views"
 )
 
-// folder is files in memory, to stage and to read.
+// folder is files by name.
 type folder map[string][]byte
 
-func (f folder) Create(t store.Target) (store.Output, error) {
-	return &output{folder: f, name: t.Name}, nil
-}
-
-func (f folder) Glob(context.Context, string) ([]string, error) { return nil, nil }
-
-func (f folder) Size(_ context.Context, path string) (int64, error) { return int64(len(f[path])), nil }
-
-func (f folder) Open(_ context.Context, path string) (store.Input, error) {
-	if _, ok := f[path]; !ok {
-		return nil, fs.ErrNotExist
-	}
-	return input{bytes.NewReader(f[path])}, nil
-}
-
-type input struct{ *bytes.Reader }
-
-func (input) Close() error { return nil }
-
-type output struct {
-	bytes.Buffer
-	folder folder
-	name   string
-}
-
-func (o *output) Reserve(p []byte) func() error {
-	_, err := o.Write(p)
-	return func() error { return err }
-}
-
-func (o *output) Finish(int64) error {
-	o.folder[o.name] = o.Bytes()
-	return nil
+func (f folder) open(ctx context.Context) (*File, error) {
+	return Open(ctx, &storetest.Memory{Files: f}, name)
 }
 
 const name = "EXTR001"
@@ -79,7 +48,7 @@ func specOf(view *views.View) Spec {
 func write(t testing.TB, c Compression, threads int, specs []Spec, units ...[][]streamtest.Row) folder {
 	t.Helper()
 	files := folder{}
-	w, err := Create(t.Context(), files, name, Options{Compression: c, Rank: 1, RunDate: runDate, Memory: 64 << 10}, specs)
+	w, err := Create(t.Context(), &storetest.Memory{Files: files}, name, Options{Compression: c, Rank: 1, RunDate: runDate, Memory: 64 << 10}, specs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +70,7 @@ func write(t testing.TB, c Compression, threads int, specs []Spec, units ...[][]
 func read(ctx context.Context, folders ...folder) (all [][]streamtest.Row, err error) {
 	var files []*File
 	for _, folder := range folders {
-		f, err := Open(ctx, folder, name)
+		f, err := folder.open(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -240,8 +209,40 @@ func TestRecordsLongerThanAnRDWCounts(t *testing.T) {
 	}
 }
 
+func TestNumbersAtTheEdgeOfTheirCells(t *testing.T) {
+	for _, c := range []struct {
+		area   views.Area
+		digits int
+		// The first number is the last to fit.
+		fits, beyond int64
+	}{
+		{views.DT, 3, 999, 1000},
+		{views.DT, 3, -999, -1000},
+		{views.DT, 17, 1e17 - 1, 1e17},
+		{views.DT, 15, 1 - 1e15, math.MinInt64},
+		{views.SK, 9, math.MaxInt32, math.MaxInt32 + 1},
+		{views.SK, 9, math.MinInt32, math.MinInt32 - 1},
+	} {
+		column := views.Column{Type: value.Type{Kind: value.KindNumber, Digits: c.digits}, Area: c.area}
+		specs := []Spec{specOf(&views.View{ID: 1, Columns: []views.Column{column}})}
+		rows := []streamtest.Row{{{Number: value.Int(c.fits)}}}
+		if got, err := read(t.Context(), write(t, Plain, 1, specs, [][]streamtest.Row{rows})); err != nil || !sameRows(got[0], rows) {
+			t.Errorf("%+v: got %v, %v", c, got, err)
+		}
+		w, err := Create(t.Context(), storetest.Discard, name, Options{}, specs)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows[0][0].Number = value.Int(c.beyond)
+		err = streamtest.Feed(1, 1, []vector.Sink{w.Sink(0)}, []vector.Schema{specs[0].Schema}, [][][]streamtest.Row{{rows}})
+		if err == nil || !strings.Contains(err.Error(), "does not fit") {
+			t.Errorf("%+v: the error is %v", c, err)
+		}
+	}
+}
+
 func TestDump(t *testing.T) {
-	f, err := Open(t.Context(), smallFile(t, Plain), name)
+	f, err := smallFile(t, Plain).open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -287,7 +288,8 @@ func BenchmarkRecords(b *testing.B) {
 	var records []byte
 	b.Run("encode", func(b *testing.B) {
 		for b.Loop() {
-			records, _ = e.append(records[:0], l, d.batch.Columns, int(e.measure(l, d.batch.Columns, vector.FirstRows(vector.Size), 0)))
+			e.measure(l, vector.Batch{Rows: vector.FirstRows(vector.Size), Columns: d.batch.Columns}, 0)
+			records, _ = e.append(records[:0])
 		}
 		b.SetBytes(int64(len(records)))
 	})

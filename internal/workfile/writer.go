@@ -53,7 +53,8 @@ type Writer struct {
 	specs     []Spec
 	manifest  Manifest
 	blockSize int
-	shortest  int
+	// shortest is the least length of a record.
+	shortest int
 
 	mu    sync.Mutex
 	units []*unit
@@ -118,7 +119,8 @@ func (w *Writer) Close(run json.RawMessage, limitReached map[views.ViewID]bool) 
 		}
 		m.Bytes += u.size
 	}
-	m.Run, m.Records = run, 1
+	m.Run = run
+	m.Records = 1 // the control record
 	for i := range m.Views {
 		v := &m.Views[i]
 		v.LimitReached = limitReached[v.View.ID]
@@ -127,46 +129,55 @@ func (w *Writer) Close(run json.RawMessage, limitReached map[views.ViewID]bool) 
 	if err := w.writeClosing(); err != nil {
 		return nil, err
 	}
-	text, err := m.marshal()
-	if err != nil {
-		return nil, fmt.Errorf("the manifest of %s: %w", w.name, err)
-	}
-	output, err := w.stage.Create(store.Target{Name: w.name + ManifestSuffix})
-	if err != nil {
-		return nil, err
-	}
-	if _, err := output.Write(text); err != nil {
-		return nil, err
-	}
-	return m, output.Finish(1)
+	return m, w.writeManifest()
 }
 
+// writeClosing writes the header and control records, in blocks of their own.
 func (w *Writer) writeClosing() error {
 	m := &w.manifest
 	var records []byte
 	var count int64
-	err := m.closingRecords(func(record []byte, view *StoredView, _ Header) error {
-		if records, count = append(records, record...), count+1; len(records) < blockSize && view != nil {
-			return nil
+	for record := range m.closingRecords() {
+		records = append(records, record.bytes...)
+		count++
+		if len(records) < blockSize && record.view != nil {
+			continue
 		}
 		stored, err := m.Compression.append(nil, records)
 		if err != nil {
 			return err
 		}
-		m.Closing = append(m.Closing, newBlock(m.Bytes, stored, records, count))
+		if _, err := w.output.Write(stored); err != nil {
+			return err
+		}
+		m.Closing = append(m.Closing, newBlock(m.Bytes, stored, len(records), count))
 		m.Bytes += int64(len(stored))
 		records, count = records[:0], 0
-		_, err = w.output.Write(stored)
-		return err
-	})
-	if err != nil {
-		return err
 	}
 	return w.output.Finish(m.Records)
 }
 
-func newBlock(offset int64, stored, records []byte, count int64) block {
-	return block{Offset: offset, Stored: int64(len(stored)), Size: int64(len(records)), Records: count, Checksum: xxh3.Hash(stored)}
+func (w *Writer) writeManifest() error {
+	name := w.name + ManifestSuffix
+	text, err := w.manifest.marshal()
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if len(text) > largestManifest {
+		return fmt.Errorf("%s would pass the limit of %d GB: divide the extract with --part", name, largestManifest>>30)
+	}
+	output, err := w.stage.Create(store.Target{Name: name})
+	if err != nil {
+		return err
+	}
+	if _, err := output.Write(text); err != nil {
+		return err
+	}
+	return output.Finish(1)
+}
+
+func newBlock(offset int64, stored []byte, size int, records int64) block {
+	return block{Offset: offset, Stored: int64(len(stored)), Size: int64(size), Records: records, Checksum: xxh3.Hash(stored)}
 }
 
 // join returns a unit, which it begins if no other view has.
@@ -200,88 +211,4 @@ func (w *Writer) leave(u *unit) error {
 	defer w.mu.Unlock()
 	w.lanes = append(w.lanes, u.lane)
 	return err
-}
-
-type sink struct {
-	file  *Writer
-	index int
-}
-
-func (s sink) Writer() vector.Writer {
-	return &viewWriter{file: s.file, spec: &s.file.specs[s.index], view: &s.file.manifest.Views[s.index]}
-}
-
-// encoders are shared by all views, as a file may have hundreds on each thread.
-var encoders = sync.Pool{New: func() any { return new(encoder) }}
-
-type viewWriter struct {
-	file   *Writer
-	spec   *Spec
-	view   *StoredView
-	number vector.Unit
-	unit   *unit
-	// records is the open block.
-	records []byte
-	count   int64
-}
-
-func (w *viewWriter) Begin(number vector.Unit) (err error) {
-	w.number = number
-	w.unit, err = w.file.join(number)
-	return err
-}
-
-func (w *viewWriter) Write(b *vector.Batch) error {
-	e := encoders.Get().(*encoder)
-	defer encoders.Put(e)
-	if err := w.write(e, b.Columns, b.Rows); err != nil {
-		return fmt.Errorf("view %s: %w", w.view.View.Name, err)
-	}
-	return nil
-}
-
-func (w *viewWriter) write(e *encoder, columns []*vector.Vector, rows vector.Rows) (err error) {
-	size := e.measure(w.view.layout, columns, rows, w.file.shortest)
-	switch {
-	case size > blockSize && len(rows) > 1:
-		if err := w.write(e, columns, rows[:len(rows)/2]); err != nil {
-			return err
-		}
-		return w.write(e, columns, rows[len(rows)/2:])
-	case size > largestRecord:
-		return fmt.Errorf("an extract record would pass the limit of %d MB", largestRecord>>20)
-	}
-	if w.records, err = e.append(w.records, w.view.layout, columns, int(size)); err != nil {
-		return err
-	}
-	if w.count += int64(len(rows)); len(w.records) < w.file.blockSize {
-		return nil
-	}
-	return w.flush()
-}
-
-// flush ends the open block.
-func (w *viewWriter) flush() (err error) {
-	if w.count == 0 {
-		return nil
-	}
-	u := w.unit
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	start := len(u.lane.Buffer)
-	if u.lane.Buffer, err = w.file.manifest.Compression.append(u.lane.Buffer, w.records); err != nil {
-		return err
-	}
-	b := newBlock(u.size, u.lane.Buffer[start:], w.records, w.count)
-	b.Partition = w.spec.Partition(w.number)
-	u.blocks, u.size = append(u.blocks, placedBlock{&b, w.view}), u.size+b.Stored
-	w.records, w.count = w.records[:0], 0
-	return u.lane.Flush()
-}
-
-func (w *viewWriter) End() error {
-	if err := w.flush(); err != nil {
-		return err
-	}
-	return w.file.leave(w.unit)
 }
