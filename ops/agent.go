@@ -28,15 +28,13 @@ const maxDeliveries = 10
 
 // Agent does one task at a time, and needs its process to itself.
 type Agent struct {
-	Client *Client
-	// Folder takes the log.
-	Folder site.Folder
 	Server string
 	// Number counts from 1. An agent serves whatever wants at least that many.
 	Number int
 	// DirectOnly leaves services alone.
 	DirectOnly bool
 
+	client *Client
 	log    *os.File
 	queues map[string]jetstream.Consumer
 	mutex  sync.Mutex
@@ -44,16 +42,27 @@ type Agent struct {
 }
 
 // Run works until the agent is no longer wanted or has been replaced. Ending the context hands its task back.
-func (a *Agent) Run(ctx context.Context) (err error) {
-	if err := a.enrol(ctx); err != nil {
+// It keeps its log in the store, and starts no server.
+func (a *Agent) Run(ctx context.Context, access site.Access) error {
+	folder, err := site.OpenFolder(ctx, access.Store)
+	if err != nil {
+		return Refused(err)
+	}
+	access.Managed = true
+	if a.client, err = Connect(ctx, access); err != nil {
+		return err
+	}
+	defer a.client.Close()
+	if err := a.enrol(ctx, folder); err != nil {
 		return err
 	}
 	defer a.log.Close()
 	beating, stop := context.WithCancel(ctx)
 	var beats sync.WaitGroup
 	beats.Go(func() {
-		for a.report(beating); site.Sleep(beating, heartbeat) == nil; {
+		for beating.Err() == nil {
 			a.report(beating)
+			_ = site.Sleep(beating, heartbeat)
 		}
 	})
 	why := a.work(ctx)
@@ -71,9 +80,15 @@ func (a *Agent) Run(ctx context.Context) (err error) {
 	return why
 }
 
-func (a *Agent) enrol(ctx context.Context) error {
+// enrol begins a new session, which tells any earlier one that it is replaced.
+func (a *Agent) enrol(ctx context.Context, folder site.Folder) error {
 	id := agentID(a.Server, a.Number)
-	session, err := a.Client.sessions.Change(ctx, id, func(last *int) (*int, error) { return new(*cmp.Or(last, new(0)) + 1), nil })
+	session, err := a.client.sessions.Change(ctx, id, func(last *int) (*int, error) {
+		if last == nil {
+			return new(1), nil
+		}
+		return new(*last + 1), nil
+	})
 	if err != nil {
 		return err
 	}
@@ -81,7 +96,7 @@ func (a *Agent) enrol(ctx context.Context) error {
 		ID: id, Session: *session, Server: a.Server, Process: os.Getpid(), State: Running,
 		Log: fmt.Sprintf("%s-%s-%d.log", id, time.Now().Format("20060102-150405"), *session),
 	}
-	if a.log, err = a.Folder.OpenLog(a.status.Log); err != nil {
+	if a.log, err = folder.OpenLog(a.status.Log); err != nil {
 		return err
 	}
 	a.queues = map[string]jetstream.Consumer{}
@@ -110,7 +125,7 @@ func (a *Agent) report(ctx context.Context) {
 	status := a.status
 	a.mutex.Unlock()
 	status.Heartbeat = time.Now()
-	_ = a.Client.agents.Put(ctx, status.key(), status)
+	_ = a.client.agents.Put(ctx, status.key(), status)
 }
 
 var (
@@ -142,14 +157,14 @@ func (a *Agent) work(ctx context.Context) error {
 
 // demands returns those that this agent serves, or why it should end.
 func (a *Agent) demands(ctx context.Context) ([]demand, error) {
-	session, err := a.Client.sessions.Get(ctx, a.status.ID)
+	session, err := a.client.sessions.GetOr(ctx, a.status.ID, 0)
 	if err != nil {
 		return nil, err
 	}
-	if session == nil || *session != a.status.Session {
+	if session != a.status.Session {
 		return nil, errReplaced
 	}
-	demands, err := a.Client.demands(ctx, a.Server, a.DirectOnly)
+	demands, err := a.client.demands(ctx, a.Server, a.DirectOnly)
 	if demands = slices.DeleteFunc(demands, func(d demand) bool { return d.agents < a.Number }); err == nil && len(demands) == 0 {
 		err = errUnwanted
 	}
@@ -175,7 +190,7 @@ func (a *Agent) fetch(ctx context.Context, demands []demand) jetstream.Msg {
 
 func (a *Agent) fetchFrom(ctx context.Context, service string, wait bool) (_ jetstream.Msg, err error) {
 	if a.queues[service] == nil {
-		if a.queues[service], err = a.Client.openQueue(ctx, service); err != nil {
+		if a.queues[service], err = a.client.openQueue(ctx, service); err != nil {
 			a.say("cannot open the queue %s: %v", queueName(service), err)
 			return nil, err
 		}
@@ -208,21 +223,21 @@ func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 	if err := json.Unmarshal(message.Data(), &t); err != nil {
 		return errors.Join(err, message.Term())
 	}
-	run, err := a.Client.queued.Get(ctx, string(t.Run))
+	run, err := a.client.queued.Get(ctx, string(t.Run))
 	if err != nil {
 		return err
 	}
 	if run == nil {
 		return message.Ack() // The run has been purged.
 	}
-	try := &attempt{Client: a.Client, task: t, run: run, pass: run.Passes[t.Pass-1], say: a.say}
+	try := &attempt{client: a.client, task: t, run: run, pass: run.Passes[t.Pass-1], say: a.say}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	renewing, endLease := context.WithCancel(ctx)
 	defer endLease()
 	go func() {
 		for site.Sleep(renewing, heartbeat) == nil {
-			_ = message.InProgress()
+			_ = message.InProgress() // If the lease is lost, the task is only done twice.
 			if err := try.overtaken(renewing); errors.Is(err, errOvertaken) {
 				stop(err)
 			}
@@ -235,7 +250,7 @@ func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 	if err != nil && !errors.Is(err, errOvertaken) {
 		return err
 	}
-	if err := a.Client.advance(ctx, run); err != nil {
+	if err := a.client.advance(ctx, run); err != nil {
 		return err
 	}
 	return message.Ack()
@@ -253,12 +268,13 @@ func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg
 		return err
 	}
 	a.update(func(s *AgentStatus) {
-		s.Service, s.Run, s.Task = try.run.Service, try.Run, try.String()
+		s.Service, s.Run, s.Task = try.run.Service, try.run.Stamp, try.task.String()
 		if i := slices.IndexFunc(demands, func(d demand) bool { return d.run != nil && d.service != s.Service }); i >= 0 {
 			s.Next = demands[i].service
 		}
 	})
-	a.say("run %s, %v: began, delivery %d", try.Run, try.task, delivery.NumDelivered)
+	tell := func(news string) { a.say("run %s, %v: %s", try.run.Stamp, try.task, news) }
+	tell(fmt.Sprint("began, delivery ", delivery.NumDelivered))
 
 	var result commit
 	if delivery.NumDelivered > maxDeliveries {
@@ -269,14 +285,14 @@ func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg
 		result = try.do(ctx)
 	}
 	if ctx.Err() != nil {
-		a.say("run %s, %v: dropped: %v", try.Run, try.task, context.Cause(ctx))
+		tell(fmt.Sprint("dropped: ", context.Cause(ctx)))
 		return context.Cause(ctx)
 	}
-	result.Task = try.name()
-	if _, err := a.Client.commits.Create(ctx, try.key(), result); err != nil {
+	result.Task = try.task.name()
+	if _, err := a.client.commits.Create(ctx, try.task.key(), result); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	a.say("run %s, %v: %s", try.Run, try.task, cmp.Or(result.Message, "done"))
+	tell(cmp.Or(result.Message, "done"))
 	return nil
 }
 
@@ -296,8 +312,4 @@ func (a *Agent) equip(try *attempt, agents int) {
 	}
 	const programOwn = 64 << 20
 	offheap.Limit(max(try.options.Memory, programOwn))
-}
-
-func agentsFor(demands []demand, run *Run) int {
-	return wanted(slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.service != run.Service }))
 }

@@ -12,16 +12,22 @@
 // each attempt writes under a name of its own, and the first to create the task's
 // commit wins. Whoever finds a task committed queues what follows, and only then
 // acknowledges it: whatever dies, some task is left to carry the run on.
+//
+// A Client is safe from several threads at once. Beneath this package, site is the store
+// and its server, bucket the files, and stamp the runs' names. Above it, link joins sites,
+// counter counts, and node puts them all together in a manager's process.
 package ops
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
+	"github.com/onepass/onepass/pipeline"
 )
 
 // Client reads and changes the services and runs of a site.
@@ -45,8 +51,29 @@ type Client struct {
 	tasks    jetstream.Stream
 }
 
+// The keys of the settings.
+const (
+	formatSetting = "format"
+	// filesSetting is the folder or URL under which each run keeps its Files.
+	filesSetting = "files"
+)
+
 // agentHistory is how long a stopped or dead agent stays listed.
 const agentHistory = 7 * 24 * time.Hour
+
+// Connect reaches a site. If it cannot, the error is a refusal, as nothing has run.
+func Connect(ctx context.Context, access site.Access) (*Client, error) {
+	s, err := site.Connect(ctx, access)
+	if err != nil {
+		return nil, Refused(err)
+	}
+	client, err := Open(ctx, s)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return client, nil
+}
 
 // Open creates the site's streams if it must.
 func Open(ctx context.Context, s *site.Site) (*Client, error) {
@@ -55,12 +82,17 @@ func Open(ctx context.Context, s *site.Site) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{
-		Site: s, settings: site.NewTable[string](state, "setting"), services: site.NewTable[Service](state, "service"),
-		activated: site.NewTable[bool](state, "activated"), direct: site.NewTable[Run](state, "direct"),
-		commits: site.NewTable[commit](state, "commit"), sessions: site.NewTable[int](state, "session"),
-		queued: site.NewTable[Run](state, "queued"), ended: site.NewTable[Outcome](state, "ended"),
+		Site:      s,
+		settings:  site.NewTable[string](state, "setting"),
+		services:  site.NewTable[Service](state, "service"),
+		activated: site.NewTable[bool](state, "activated"),
+		direct:    site.NewTable[Run](state, "direct"),
+		commits:   site.NewTable[commit](state, "commit"),
+		queued:    site.NewTable[Run](state, "queued"),
+		ended:     site.NewTable[Outcome](state, "ended"),
+		sessions:  site.NewTable[int](state, "session"),
 	}
-	version, err := c.settings.Create(ctx, "format", site.Format)
+	version, err := c.settings.Create(ctx, formatSetting, site.Format)
 	if err != nil {
 		return nil, err
 	}
@@ -78,3 +110,14 @@ func Open(ctx context.Context, s *site.Site) (*Client, error) {
 	c.tasks, err = s.Stream(ctx, jetstream.StreamConfig{Name: "tasks", Subjects: []string{"tasks.>"}, Retention: jetstream.WorkQueuePolicy})
 	return c, err
 }
+
+// Refused gives an error, unless it is nil, the exit code of a bad request.
+func Refused(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &pipeline.Error{Code: pipeline.ExitRefused, Err: err}
+}
+
+// refuse is Refused for a new error.
+func refuse(format string, args ...any) error { return Refused(fmt.Errorf(format, args...)) }

@@ -14,6 +14,8 @@ import (
 )
 
 const (
+	// poll is how often a process looks again at state that it waits on.
+	poll = 100 * time.Millisecond
 	// heartbeat is how often an agent reports, and renews the lease on its task.
 	heartbeat = time.Second
 	// lease is how long an agent may stay silent before it is dead, and its task goes to another.
@@ -28,20 +30,21 @@ func queueName(service string) string {
 	return "service-" + service
 }
 
+// queueSubject is that of the task with a key on a service's queue, or with ">" of all its tasks.
+func queueSubject(service, key string) string { return "tasks." + queueName(service) + "." + key }
+
 func (c *Client) openQueue(ctx context.Context, service string) (jetstream.Consumer, error) {
-	name := queueName(service)
 	return site.Get(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
-		return c.tasks.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: name, FilterSubject: "tasks." + name + ".>", AckWait: lease})
+		return c.tasks.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{Durable: queueName(service), FilterSubject: queueSubject(service, ">"), AckWait: lease})
 	})
 }
 
 func (c *Client) deleteQueue(ctx context.Context, service string) error {
-	name := queueName(service)
 	return site.Retry(ctx, func(ctx context.Context) error {
-		if err := c.tasks.DeleteConsumer(ctx, name); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+		if err := c.tasks.DeleteConsumer(ctx, queueName(service)); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return err
 		}
-		return c.tasks.Purge(ctx, jetstream.WithPurgeSubject("tasks."+name+".>"))
+		return c.tasks.Purge(ctx, jetstream.WithPurgeSubject(queueSubject(service, ">")))
 	})
 }
 
@@ -52,7 +55,7 @@ func (c *Client) enqueue(ctx context.Context, service string, t task) error {
 		return err
 	}
 	_, err = site.Get(ctx, func(ctx context.Context) (*jetstream.PubAck, error) {
-		return c.JetStream.Publish(ctx, "tasks."+queueName(service)+"."+t.key(), content, jetstream.WithExpectLastSequencePerSubject(0))
+		return c.JetStream.Publish(ctx, queueSubject(service, t.key()), content, jetstream.WithExpectLastSequencePerSubject(0))
 	})
 	if site.Conflict(err) {
 		return nil
@@ -75,7 +78,7 @@ func (c *Client) demands(ctx context.Context, server string, directOnly bool) (l
 		return nil, err
 	}
 	for _, run := range runs {
-		list = append(list, demand{"", run.Agents, &run})
+		list = append(list, demand{agents: run.Agents, run: &run})
 	}
 	if directOnly {
 		return list, nil
@@ -83,7 +86,7 @@ func (c *Client) demands(ctx context.Context, server string, directOnly bool) (l
 	services, err := c.Services(ctx)
 	for _, s := range services {
 		if s.Control != Stop && s.mayUse(server) {
-			list = append(list, demand{s.Name, s.Profile.agents(server, time.Now()), s.Current})
+			list = append(list, demand{service: s.Name, agents: s.Profile.agents(server, time.Now()), run: s.Current})
 		}
 	}
 	slices.SortStableFunc(list, func(a, b demand) int {
@@ -99,4 +102,9 @@ func wanted(demands []demand) (agents int) {
 		agents = max(agents, d.agents)
 	}
 	return agents
+}
+
+// agentsFor is how many agents the demands give a run.
+func agentsFor(demands []demand, run *Run) int {
+	return wanted(slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.service != run.Service }))
 }

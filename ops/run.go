@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
 	"github.com/onepass/onepass/pipeline"
 )
@@ -43,6 +45,18 @@ type Pass struct {
 	Memory     int64  `json:",omitempty"`
 	Temp       string `json:",omitempty"`
 	MaxRejects int64  `json:",omitempty"`
+}
+
+// NewPass returns a pass whose paths start from the current folder, with the options that can be passed on to agents.
+func NewPass(pass pipeline.Pass, options pipeline.Options) (Pass, error) {
+	if options.MaxRejects < 0 {
+		return Pass{}, refuse("--max-rejects cannot be negative")
+	}
+	dir, err := os.Getwd()
+	return Pass{
+		Pass: pass, Dir: dir, Out: options.Out,
+		Threads: options.Threads, Memory: options.Memory, Temp: options.Temp, MaxRejects: options.MaxRejects,
+	}, Refused(errors.Join(err, bucket.Check(options.Out)))
 }
 
 // Run is one run of a list of passes, as it was queued.
@@ -86,9 +100,16 @@ func (o *Outcome) Err() error {
 	return &pipeline.Error{Code: o.ExitCode, Err: errors.New(o.Message)}
 }
 
+// Report reads the run's copy of one of its Reports.
+func (o *Outcome) Report(ctx context.Context, i int) (*pipeline.Report, error) {
+	storage := bucket.New()
+	defer storage.Close()
+	return pipeline.ReadReport(ctx, storage, o.Reports[i])
+}
+
 // prepare gives a run its stamp, and settles whatever its tasks must agree on.
 func (c *Client) prepare(ctx context.Context, run Run) (*Run, error) {
-	files, err := c.settings.Get(ctx, "files")
+	files, err := c.settings.Get(ctx, filesSetting)
 	if err != nil {
 		return nil, err
 	}
@@ -117,14 +138,14 @@ func (c *Client) Outcome(ctx context.Context, run stamp.Stamp) (*Outcome, error)
 	return c.ended.Get(ctx, string(run))
 }
 
-// QueuedSince visits the runs queued after a revision. Each run has one revision, and they ascend.
-func (c *Client) QueuedSince(ctx context.Context, revision uint64, visit func(revision uint64, run Run) error) error {
-	return c.queued.Since(ctx, revision, visit)
+// FollowQueued visits the runs that have been queued since a mark, as site.Table.Follow does.
+func (c *Client) FollowQueued(ctx context.Context, mark site.Mark, visit func(Run) error) error {
+	return c.queued.Follow(ctx, mark, visit)
 }
 
-// EndedSince is QueuedSince for the runs that have ended.
-func (c *Client) EndedSince(ctx context.Context, revision uint64, visit func(revision uint64, outcome Outcome) error) error {
-	return c.ended.Since(ctx, revision, visit)
+// FollowEnded is FollowQueued for the runs that have ended.
+func (c *Client) FollowEnded(ctx context.Context, mark site.Mark, visit func(Outcome) error) error {
+	return c.ended.Follow(ctx, mark, visit)
 }
 
 // Purge forgets a run that has ended, and deletes its Files. Outputs that went elsewhere stay.
@@ -134,7 +155,7 @@ func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 		return err
 	}
 	if outcome == nil {
-		return Refused(fmt.Errorf("no run %s has ended", run))
+		return refuse("no run %s has ended", run)
 	}
 	storage := bucket.New()
 	defer storage.Close()
@@ -146,14 +167,3 @@ func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 	}
 	return c.ended.Delete(ctx, string(run))
 }
-
-// Refused gives an error, unless it is nil, the exit code of a bad request.
-func Refused(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &pipeline.Error{Code: pipeline.ExitRefused, Err: err}
-}
-
-// poll is how often a process looks again at state that it waits on.
-const poll = 100 * time.Millisecond

@@ -3,14 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/pipeline"
 )
 
 // Control says whether a service is to run.
@@ -26,24 +19,6 @@ const (
 	Stop Control = "STOP"
 )
 
-// Definition is the part of a service that its owner writes.
-type Definition struct {
-	Name        string
-	Description string
-	// User is who the runs are recorded under.
-	User   string
-	Passes []Pass
-	// Servers are those whose agents may serve it; none means all.
-	Servers   []string `json:",omitempty"`
-	Class     Class
-	Profile   Profile
-	Frequency *Frequency `json:",omitempty"`
-	// Input, if set, gives the service an activation queue, whose files are bound in turn to that input of the first pass.
-	Input string `json:",omitempty"`
-	// Export names the export that takes each run's files.
-	Export string `json:",omitempty"`
-}
-
 // Service is a definition and its state, which change together by compare-and-swap.
 type Service struct {
 	Definition
@@ -53,89 +28,6 @@ type Service struct {
 	// Queue is the activation queue. A current run has its first file.
 	Queue   []Activation `json:",omitempty"`
 	Current *Run         `json:",omitempty"`
-}
-
-// Activation is a file in an activation queue.
-type Activation struct {
-	Path string
-	// Key, if set, keeps the file from ever being queued again.
-	Key string `json:",omitempty"`
-}
-
-// maxQueue keeps a service's record well within one message.
-const maxQueue = 10_000
-
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
-
-// CheckName refuses a name of a service or a server that could not be part of a subject or a file's name.
-func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
-		return fmt.Errorf("%.80q cannot be a name: use up to 64 letters, digits, - and _, starting with a letter or digit", name)
-	}
-	return nil
-}
-
-func (d *Definition) check(control Control) error {
-	faults := []error{CheckName(d.Name), d.Class.Check()}
-	for _, server := range d.Servers {
-		faults = append(faults, CheckName(server))
-	}
-	for _, shift := range d.Profile {
-		if shift.Server != "" && !d.mayUse(shift.Server) {
-			faults = append(faults, fmt.Errorf("the profile names %s, which is not one of the service's servers", shift.Server))
-		}
-	}
-	if d.Export != "" {
-		faults = append(faults, CheckName(d.Export))
-	}
-	switch {
-	case control != Start && control != Auto && control != Stop:
-		faults = append(faults, fmt.Errorf("there is no control %s: give START, AUTO or STOP", control))
-	case d.Profile.Most() == 0:
-		faults = append(faults, errors.New("the profile never gives the service an agent"))
-	case d.Frequency != nil && control != Stop:
-		faults = append(faults, fmt.Errorf("a service with a frequency starts itself, so its control cannot be %s", control))
-	case d.Frequency != nil && d.Input != "":
-		faults = append(faults, errors.New("a service with an activation queue keeps waiting for files, so it cannot have a frequency"))
-	}
-	return errors.Join(faults...)
-}
-
-func (d *Definition) mayUse(server string) bool {
-	return len(d.Servers) == 0 || slices.Contains(d.Servers, server)
-}
-
-// passesOn returns the passes, with the first one's input bound to a file. A binding that it already has lends its record format.
-func (d *Definition) passesOn(path string) []Pass {
-	passes := slices.Clone(d.Passes)
-	if d.Input == "" {
-		return passes
-	}
-	isInput := func(b pipeline.Binding) bool { return strings.EqualFold(b.Name, d.Input) }
-	bindings, binding := slices.Clone(passes[0].Bindings), pipeline.Binding{Name: d.Input}
-	if i := slices.IndexFunc(bindings, isInput); i >= 0 {
-		binding = bindings[i]
-	}
-	binding.Path = path
-	passes[0].Bindings = append(slices.DeleteFunc(bindings, isInput), binding)
-	return passes
-}
-
-// vet finds the faults of one pass, reading no data.
-func (d *Definition) vet(i int) error {
-	const someFile = "activated-file"
-	outline, err := pipeline.Survey(d.passesOn(someFile)[i].Pass)
-	switch {
-	case err != nil:
-		return err
-	case UsesStreams(outline):
-		return Refused(errors.New("a service has no standard input or output: bind files with --dd"))
-	case i == 0 && d.Input != "" && !slices.Contains(outline.Inputs, someFile):
-		return Refused(fmt.Errorf("the pass reads no input called %s", d.Input))
-	case d.Export != "" && store.IsURL(d.Passes[i].Out):
-		return Refused(errors.New("an export takes its files from a folder, so --out cannot be a URL"))
-	}
-	return nil
 }
 
 // Define stores a service of one pass, whose paths start from the current folder.
@@ -157,11 +49,11 @@ func (c *Client) Define(ctx context.Context, d Definition, control Control, repl
 		switch {
 		case old == nil:
 		case !replace:
-			return nil, Refused(fmt.Errorf("there is a service %s already; --replace replaces it", d.Name))
+			return nil, refuse("there is a service %s already; --replace replaces it", d.Name)
 		case old.Current != nil:
 			return nil, errRunning(d.Name)
 		case len(old.Queue) > 0 && d.Input == "":
-			return nil, Refused(fmt.Errorf("files are waiting in the activation queue of %s, so it must keep an --input", d.Name))
+			return nil, refuse("files are waiting in the activation queue of %s, so it must keep an --input", d.Name)
 		default:
 			service.Queue = old.Queue
 		}
@@ -171,7 +63,7 @@ func (c *Client) Define(ctx context.Context, d Definition, control Control, repl
 }
 
 func errRunning(name string) error {
-	return Refused(fmt.Errorf("service %s is running; stop it first, or let it finish", name))
+	return refuse("service %s is running; stop it first, or let it finish", name)
 }
 
 // giveUp ends a service's unfinished run, provided that the service is stopped.
@@ -203,7 +95,7 @@ func (c *Client) change(ctx context.Context, name string, edit func(*Service) (b
 var errNoSuchService = errors.New("there is no service")
 
 func errNoService(name string) error {
-	return Refused(fmt.Errorf("%w %s; gvbsvc service list shows them", errNoSuchService, name))
+	return refuse("%w %s; gvbsvc service list shows them", errNoSuchService, name)
 }
 
 // AddPass appends a pass, whose paths start from the current folder, to a service's list.
@@ -218,7 +110,7 @@ func (c *Client) AddPass(ctx context.Context, name string, pass Pass) error {
 func (c *Client) SetControl(ctx context.Context, name string, control Control) error {
 	return c.change(ctx, name, func(s *Service) (bool, error) {
 		if s.Frequency != nil {
-			return false, Refused(fmt.Errorf("service %s has a frequency, so its control cannot be changed by hand; gvbsvc service frequency %[1]s none clears it", name))
+			return false, refuse("service %s has a frequency, so its control cannot be changed by hand; gvbsvc service frequency %[1]s none clears it", name)
 		}
 		s.Control, s.Due = control, control != Stop && s.Current == nil
 		return true, nil
@@ -228,10 +120,11 @@ func (c *Client) SetControl(ctx context.Context, name string, control Control) e
 // SetFrequency sets a service's frequency, or with nil clears it.
 func (c *Client) SetFrequency(ctx context.Context, name string, frequency *Frequency) error {
 	return c.change(ctx, name, func(s *Service) (bool, error) {
-		if s.Frequency = frequency; s.Control == Auto {
-			return true, Refused(s.check(Auto))
+		s.Frequency = frequency
+		if s.Control == Start {
+			return true, Refused(s.check(Stop)) // That is what it goes back to.
 		}
-		return true, Refused(s.check(Stop))
+		return true, Refused(s.check(s.Control))
 	})
 }
 
@@ -255,6 +148,11 @@ func (c *Client) Delete(ctx context.Context, name string) error {
 		return err
 	}
 	return c.services.Delete(ctx, name)
+}
+
+// Service returns nil if there is none of that name.
+func (c *Client) Service(ctx context.Context, name string) (*Service, error) {
+	return c.services.Get(ctx, name)
 }
 
 // Services returns the services in the order of their names.

@@ -53,6 +53,7 @@ func (s AgentStatus) dead() bool { return s.State == Running && time.Since(s.Hea
 func (c *Client) Agents(ctx context.Context) ([]AgentStatus, error) {
 	all, err := c.agents.All(ctx)
 	slices.SortFunc(all, func(a, b AgentStatus) int {
+		// The shorter id goes first, so that agent 9 comes before agent 10.
 		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Session, b.Session))
 	})
 	list := []AgentStatus{}
@@ -70,8 +71,8 @@ func (c *Client) Agents(ctx context.Context) ([]AgentStatus, error) {
 // managerSubject is where a server's manager answers a log's name with the end of that log.
 func managerSubject(server string) string { return "managers." + server }
 
-// Managed reports whether a server has its manager up.
-func (c *Client) Managed(ctx context.Context, server string) bool {
+// managed reports whether a server has its manager up.
+func (c *Client) managed(ctx context.Context, server string) bool {
 	ctx, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
 	_, err := c.Conn.RequestWithContext(ctx, managerSubject(server), nil)
@@ -96,20 +97,21 @@ func readTail(folder site.Folder, name string) ([]byte, error) {
 
 // Log returns the log of an agent's session, or with 0 of its latest.
 func (c *Client) Log(ctx context.Context, id string, session int) ([]byte, error) {
-	if latest, err := c.sessions.Get(ctx, id); err != nil {
+	latest, err := c.sessions.GetOr(ctx, id, 0)
+	if err != nil {
 		return nil, err
-	} else if latest != nil {
-		session = cmp.Or(session, *latest)
 	}
-	status, err := c.agents.Get(ctx, AgentStatus{ID: id, Session: session}.key())
+	status, err := c.agents.Get(ctx, AgentStatus{ID: id, Session: cmp.Or(session, latest)}.key())
 	if err != nil {
 		return nil, err
 	}
 	if status == nil {
-		return nil, Refused(fmt.Errorf("there is no agent %s, or no such session of it; gvbsvc agents lists them", id))
+		return nil, refuse("there is no agent %s, or no such session of it; gvbsvc agents lists them", id)
 	}
-	if content, err := os.ReadFile(c.Folder.LogPath(status.Log)); err == nil && c.Folder != "" {
-		return content, nil
+	if c.Folder != "" {
+		if content, err := os.ReadFile(c.Folder.LogPath(status.Log)); err == nil {
+			return content, nil
+		}
 	}
 	reply, err := c.Conn.Request(managerSubject(status.Server), []byte(status.Log), lease)
 	if errors.Is(err, nats.ErrNoResponders) || err == nil && len(reply.Data) == 0 {

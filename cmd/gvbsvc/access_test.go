@@ -1,16 +1,10 @@
 package main
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"net"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -33,27 +27,30 @@ func TestOnlyTheCredentialAdmits(t *testing.T) {
 	s.ended(1)
 }
 
-// certificate returns the files of one for loopback, which is its own authority.
-func certificate(t *testing.T) (certificate, key string) {
-	private, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
-	signed, signErr := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	secret, err := x509.MarshalPKCS8PrivateKey(private)
-	if err = errors.Join(keyErr, signErr, err); err != nil {
-		t.Fatal(err)
-	}
-	save := func(kind string, content []byte) string {
-		return write(t, filepath.Join(t.TempDir(), "file.pem"), string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content})))
-	}
-	return save("CERTIFICATE", signed), save("PRIVATE KEY", secret)
-}
-
 func TestTLS(t *testing.T) {
 	t.Parallel()
 	s, address := newStore(t), opstest.FreeAddress(t)
-	cert, key := certificate(t)
-	s.manager("--listen", address, "--tls-cert", cert, "--tls-key", key, "--tls-ca", cert)
+	cert := opstest.Certificate(t)
+	s.manager(append(opstest.TLSFlags(cert), "--listen", address)...)
 	s.refuses("certificate", "runs", "--server", "tls://"+address)
 	s.do("runs", "--server", "tls://"+address, "--tls-ca", cert)
 	s.do("run", sales(t, 100), "--out", t.TempDir())
+}
+
+func TestARunDoesNotWaitForAManagerThatHasNoServer(t *testing.T) {
+	t.Parallel()
+	s, helper, address := newStore(t), newStore(t), opstest.FreeAddress(t)
+	s.manager("--listen", address)
+	helper.manager("--name", "helper", "--files", t.TempDir(), "--server", "nats://"+address, "--credential", filepath.Join(s.path, "credential"))
+	helper.refuses("give the --server", "run", sales(t, 10), "--out", t.TempDir())
+}
+
+func TestARunLeavesTheSitesAddressAlone(t *testing.T) {
+	t.Parallel()
+	s, address := newStore(t), opstest.FreeAddress(t)
+	s.manager("--site", "centre", "--accept-sites", address).Stop()
+	taken, err := net.Listen("tcp", address)
+	must(t, err)
+	defer taken.Close()
+	s.do("run", sales(t, 10), "--out", t.TempDir())
 }

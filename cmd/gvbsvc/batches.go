@@ -3,21 +3,17 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/onepass/onepass/cmd/internal/cli"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/link"
-	"github.com/onepass/onepass/pipeline"
 )
 
+// rangeFlag is parsedFlag for a value or a range of them.
 func rangeFlag[T comparable](command *cobra.Command, name, usage string, r *link.Range[T], parse func(string) (T, error)) {
-	command.Flags().Func(name, usage, func(text string) (err error) {
-		*r, err = link.ParseRange(text, parse)
-		return err
-	})
+	parsedFlag(command, name, usage, r, func(text string) (link.Range[T], error) { return link.ParseRange(text, parse) })
 }
 
 // selecting makes a command that acts on the batches or messages that its argument and flags pick.
@@ -45,43 +41,54 @@ func selecting(verb, short string, act func(context.Context, *link.Exchange, lin
 	})
 }
 
-// tally says how many things a command found or changed. None is exit code 4.
-func tally(command *cobra.Command, n int, err error, what string) error {
-	if err == nil {
-		_, err = fmt.Fprintf(command.OutOrStdout(), "%s: %d\n", what, n)
-	}
-	if err == nil && n == 0 {
-		return cli.Status(pipeline.ExitWarnings)
-	}
-	return err
+// search finds the batches or messages of a selection.
+type search[T any] func(context.Context, *link.Exchange, link.Selection) ([]T, error)
+
+func listCommand[T any](short string, find search[T], headings []any, cells func(T) []any) *cobra.Command {
+	var show func([]T, error) error
+	command := selecting("list", short, func(ctx context.Context, x *link.Exchange, s link.Selection) error { return show(find(ctx, x, s)) })
+	show = listing(command, headings, cells)
+	return command
+}
+
+func testCommand[T any](one, many string, find search[T]) *cobra.Command {
+	return tallying("test", "Exit with 0 if there is such a "+one+", and 4 if not", many,
+		func(ctx context.Context, x *link.Exchange, s link.Selection) (int, error) {
+			found, err := find(ctx, x, s)
+			return len(found), err
+		})
+}
+
+// tallying is selecting for a command that says how many things it found or changed.
+func tallying(verb, short, what string, act func(context.Context, *link.Exchange, link.Selection) (int, error)) *cobra.Command {
+	var command *cobra.Command
+	command = selecting(verb, short, func(ctx context.Context, x *link.Exchange, s link.Selection) error {
+		return tally(command, what)(act(ctx, x, s))
+	})
+	return command
 }
 
 func batchCommand() *cobra.Command {
-	command := &cobra.Command{Use: "batch", Short: "Look at and tidy the batches that have come from other sites"}
 	var imported bool
-	var show func([]link.Batch) error
-	list := selecting("list", "List the batches to import", func(ctx context.Context, x *link.Exchange, s link.Selection) error {
-		batches, err := x.Batches(ctx, s, imported)
-		if err != nil {
-			return err
+	find := func(ctx context.Context, x *link.Exchange, s link.Selection) ([]link.Batch, error) {
+		if imported {
+			return x.Imports(ctx, s)
 		}
-		return show(batches)
-	})
-	show = listing(list, []any{"LINK", "RUN", "TRY", "STAMP", "FILES", "RECORDS", "BYTES", "STATE", "NOTE"}, func(b link.Batch) []any {
-		return []any{b.Name, b.Run, b.Try, b.Stamp, b.Files, b.Records, b.Bytes, b.State, b.Note}
-	})
-	test := selecting("test", "Exit with 0 if there is such a batch, and 4 if not", func(ctx context.Context, x *link.Exchange, s link.Selection) error {
-		batches, err := x.Batches(ctx, s, imported)
-		return tally(command, len(batches), err, "batches")
-	})
+		return x.Batches(ctx, s)
+	}
+	list := listCommand("List the batches to import", find, []any{"LINK", "RUN", "TRY", "STAMP", "FILES", "RECORDS", "BYTES", "STATE", "NOTE"},
+		func(b link.Batch) []any {
+			return []any{b.Name, b.Run, b.Try, b.Stamp, b.Files, b.Records, b.Bytes, b.State, b.Note}
+		})
+	test := testCommand("batch", "batches", find)
 	for _, c := range []*cobra.Command{list, test} {
 		c.Flags().BoolVar(&imported, "imported", false, "look instead at those that have been imported")
 	}
-	return group(command, list, test,
-		selecting("delete", "Delete batches before their import", func(ctx context.Context, x *link.Exchange, s link.Selection) error {
-			n, err := x.DeleteBatches(ctx, s)
-			return tally(command, n, err, "batches deleted")
-		}))
+	return group(&cobra.Command{Use: "batch", Short: "Look at and tidy the batches that have come from other sites"}, list, test,
+		tallying("delete", "Delete batches before their import", "batches deleted",
+			func(ctx context.Context, x *link.Exchange, s link.Selection) (int, error) {
+				return x.DeleteBatches(ctx, s)
+			}))
 }
 
 func messageCommand() *cobra.Command {
@@ -89,47 +96,25 @@ func messageCommand() *cobra.Command {
 	sides := []link.Side{link.Subscription, link.Link}
 	command.PersistentFlags().Func("kind", "only messages of this `KIND`: export-done or import-done", func(text string) error {
 		side, found := map[string]link.Side{"export-done": link.Subscription, "import-done": link.Link}[text]
-		if sides = []link.Side{side}; !found {
+		if !found {
 			return errors.New("choose export-done or import-done")
 		}
+		sides = []link.Side{side}
 		return nil
 	})
-	find := func(ctx context.Context, x *link.Exchange, s link.Selection) (all []link.Listed, err error) {
-		for _, side := range sides {
-			messages, err := x.Messages(ctx, side, s)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, messages...)
-		}
-		return all, nil
+	find := func(ctx context.Context, x *link.Exchange, s link.Selection) ([]link.Listed, error) {
+		return x.Messages(ctx, s, sides...)
 	}
-	var show func([]link.Listed) error
-	list := selecting("list", "List the messages", func(ctx context.Context, x *link.Exchange, s link.Selection) error {
-		messages, err := find(ctx, x, s)
-		if err != nil {
-			return err
-		}
-		return show(messages)
-	})
-	show = listing(list, []any{"KIND", "LINK", "RUN", "TRY", "STAMP", "ACCEPTED", "STATE", "REASON"}, func(m link.Listed) []any {
-		return []any{m.Kind, m.Name, m.Run, m.Try, m.Stamp, yesOrNo(m.Accepted), m.State, m.Reason}
-	})
-	return group(command, list,
-		selecting("test", "Exit with 0 if there is such a message, and 4 if not", func(ctx context.Context, x *link.Exchange, s link.Selection) error {
-			messages, err := find(ctx, x, s)
-			return tally(command, len(messages), err, "messages")
-		}),
-		selecting("delete", "Delete messages, so that they are never sent", func(ctx context.Context, x *link.Exchange, s link.Selection) error {
-			total := 0
-			for _, side := range sides {
-				n, err := x.DeleteMessages(ctx, side, s)
-				if total += n; err != nil {
-					return err
-				}
-			}
-			return tally(command, total, nil, "messages deleted")
-		}))
+	return group(command,
+		listCommand("List the messages", find, []any{"KIND", "LINK", "RUN", "TRY", "STAMP", "ACCEPTED", "STATE", "REASON"},
+			func(m link.Listed) []any {
+				return []any{m.Kind, m.Name, m.Run, m.Try, m.Stamp, yesOrNo(m.Accepted), m.State, m.Reason}
+			}),
+		testCommand("message", "messages", find),
+		tallying("delete", "Delete messages, so that they are never sent", "messages deleted",
+			func(ctx context.Context, x *link.Exchange, s link.Selection) (int, error) {
+				return x.DeleteMessages(ctx, s, sides...)
+			}))
 }
 
 func resendCommand() *cobra.Command {
@@ -139,13 +124,13 @@ func resendCommand() *cobra.Command {
 		Example: `  gvbsvc resend exports centre/sales --run 10..12
   gvbsvc resend imports --site leeds..york`,
 	}
-	resend := func(side link.Side) func(context.Context, *link.Exchange, link.Selection) error {
-		return func(ctx context.Context, x *link.Exchange, s link.Selection) error {
-			n, err := x.Resend(ctx, side, s)
-			return tally(command, n, err, "messages to be sent again")
-		}
+	resend := func(verb, short string, side link.Side) *cobra.Command {
+		return tallying(verb, short, "messages to be sent again",
+			func(ctx context.Context, x *link.Exchange, s link.Selection) (int, error) {
+				return x.Resend(ctx, s, side)
+			})
 	}
 	return group(command,
-		selecting("exports", "Send export-done messages again, with their batches", resend(link.Subscription)),
-		selecting("imports", "Send import-done messages again", resend(link.Link)))
+		resend("exports", "Send export-done messages again, with their batches", link.Subscription),
+		resend("imports", "Send import-done messages again", link.Link))
 }

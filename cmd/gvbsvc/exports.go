@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,10 +26,7 @@ file or a folder. Of a run's output folder it takes the control report and what 
 		Args: cli.Arguments(2, 0, "the export, and then its files or folders"),
 	}
 	var request link.Request
-	command.Flags().Func("run", "export as run `N`, or as its next try if there is one already (default the next run)", func(text string) (err error) {
-		request.Run, err = link.ParseNumber(text)
-		return err
-	})
+	parsedFlag(command, "run", "export as run `N`, or as its next try if there is one already (default the next run)", &request.Run, link.ParseNumber)
 	command.Flags().StringVar(&request.Separator, "separator", "", "the `CHARACTER` between the cells of CSV files (default what their first lines show)")
 	command.Flags().StringVar(&request.Quote, "quote", `"`, "the `CHARACTER` that quotes the cells of CSV files")
 	return exchanging(command, func(ctx context.Context, x *link.Exchange, args []string) (err error) {
@@ -43,7 +38,7 @@ file or a folder. Of a run's output folder it takes the control report and what 
 		if err != nil {
 			return err
 		}
-		outcome := "for " + awaited(e)
+		outcome := "for " + strings.Join(e.Awaited(), ", ")
 		if repeat {
 			outcome = "exported before, and not again"
 		}
@@ -52,25 +47,20 @@ file or a folder. Of a run's output folder it takes the control report and what 
 	})
 }
 
-// awaited names the sites that have yet to import a batch.
-func awaited(e link.Export) string { return strings.Join(slices.Sorted(maps.Keys(e.Messages)), ", ") }
-
 func exportsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "exports [EXPORT]", Short: "List the batches that this site has exported", Args: cli.Arguments(0, 1, "at most one export")}
 	var selection link.Selection
 	rangeFlag(command, "run", "only this `RUN`, or FIRST..LAST", &selection.Runs, link.ParseNumber)
 	show := listing(command, []any{"EXPORT", "RUN", "TRY", "STAMP", "FILES", "RECORDS", "BYTES", "PURGED", "NOT YET IMPORTED BY"}, func(e link.Export) []any {
-		return []any{e.Export, e.Run, e.Try, e.Stamp, e.Files, e.Records, e.Bytes, yesOrNo(e.Purged), awaited(e)}
+		return []any{e.Export, e.Run, e.Try, e.Stamp, e.Files, e.Records, e.Bytes, yesOrNo(e.Purged), strings.Join(e.Awaited(), ", ")}
 	})
 	return exchanging(command, func(ctx context.Context, x *link.Exchange, args []string) (err error) {
-		if selection.Exports, err = link.ParseRange(strings.Join(args, ""), link.ParseName); len(args) > 0 && err != nil {
-			return err
+		if len(args) > 0 {
+			if selection.Exports, err = link.ParseRange(args[0], link.ParseName); err != nil {
+				return err
+			}
 		}
-		exports, err := x.Exports(ctx, selection)
-		if err != nil {
-			return err
-		}
-		return show(exports)
+		return show(x.Exports(ctx, selection))
 	})
 }
 
@@ -100,17 +90,14 @@ Outputs that went elsewhere stay. It refuses a run that an export-done message r
 		if selection.Exports, err = link.ParseRange(args[0], link.ParseName); err != nil {
 			return err
 		}
-		n, err := x.Purge(ctx, selection)
-		return tally(command, n, err, "batches purged")
+		return tally(command, "batches purged")(x.Purge(ctx, selection))
 	})
 }
 
-func purgeStamps(ctx context.Context, x *link.Exchange, args []string) (err error) {
-	runs := make([]stamp.Stamp, len(args))
-	for i, arg := range args {
-		if runs[i], err = stamp.Parse(arg); err != nil {
-			return ops.Refused(fmt.Errorf("%w; for the runs of an export, give --run", err))
-		}
+func purgeStamps(ctx context.Context, x *link.Exchange, args []string) error {
+	runs, err := parseAll(args, stamp.Parse)
+	if err != nil {
+		return ops.Refused(fmt.Errorf("%w; for the runs of an export, give --run", err))
 	}
 	for _, run := range runs {
 		if err := x.PurgeRun(ctx, run); err != nil {

@@ -1,18 +1,15 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/pipeline"
@@ -54,22 +51,7 @@ views:
     output: [report, {format: csv, split_by: region}]
 `
 
-func write(t *testing.T, path, content string) string {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
+var write, read, must = opstest.Write, opstest.Read, opstest.Must
 
 func salesRows(first, count int) string {
 	random, text := rand.New(rand.NewPCG(uint64(first), 1)), []byte("id,shop,amount\n")
@@ -98,25 +80,18 @@ func plainRun(t *testing.T, code int, args ...string) string {
 	return out
 }
 
-func outputs(t *testing.T, dir string) map[string][]byte {
+// outputs is everything in a folder but its control reports.
+func outputs(t *testing.T, dir string) map[string]string {
 	t.Helper()
-	files := map[string][]byte{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasPrefix(name, "control-report.") {
-			files[name], err = os.ReadFile(filepath.Join(dir, name))
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	files := storetest.Tree(t, dir)
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, "control-report.") })
 	return files
 }
 
 // sameRun checks that a folder has the files of another, and a balanced report with the same counts.
 func sameRun(t *testing.T, got, want string) {
 	t.Helper()
-	if a, b := outputs(t, got), outputs(t, want); !maps.EqualFunc(a, b, bytes.Equal) {
+	if a, b := outputs(t, got), outputs(t, want); !maps.Equal(a, b) {
 		t.Errorf("the files %v differ from %v", slices.Sorted(maps.Keys(a)), slices.Sorted(maps.Keys(b)))
 	}
 	sameCounts(t, pipeline.LocalStorage(), got, want)
@@ -167,15 +142,12 @@ func (s store) refuses(message string, args ...string) {
 
 func (s store) manager(args ...string) *opstest.Process {
 	s.t.Helper()
-	return opstest.Manager(s.t, s.path, append([]string{"--name", "here"}, args...)...)
+	return s.start(append([]string{"manager", "--name", "here"}, args...)...).Await("is ready")
 }
 
-func list[T any](s store, args ...string) (rows []T) {
+func list[T any](s store, args ...string) []T {
 	s.t.Helper()
-	if err := json.Unmarshal([]byte(s.do(append(args, "--json")...)), &rows); err != nil {
-		s.t.Fatal(err)
-	}
-	return rows
+	return opstest.Decode[[]T](s.t, s.do(append(args, "--json")...))
 }
 
 func (s store) agents() []ops.AgentStatus { return list[ops.AgentStatus](s, "agents") }

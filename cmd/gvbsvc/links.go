@@ -41,12 +41,10 @@ type endAction func(context.Context, *link.Exchange, link.Name) error
 // onEnds makes a command that acts on each end that it is given.
 func onEnds(verb, short string, act endAction) *cobra.Command {
 	command := &cobra.Command{Use: verb + " SITE/EXPORT...", Short: short, Args: cli.Arguments(1, 0, "the other site and the export, as SITE/EXPORT")}
-	return exchanging(command, func(ctx context.Context, x *link.Exchange, args []string) (err error) {
-		names := make([]link.Name, len(args))
-		for i, arg := range args {
-			if names[i], err = link.Parse(arg); err != nil {
-				return err
-			}
+	return exchanging(command, func(ctx context.Context, x *link.Exchange, args []string) error {
+		names, err := parseAll(args, link.Parse)
+		if err != nil {
+			return err
 		}
 		for _, name := range names {
 			if err := act(ctx, x, name); err != nil {
@@ -86,17 +84,6 @@ func listEndsCommand(side link.Side) *cobra.Command {
 		return []any{e.Name, e.Class, yesOrNo(e.Active), e.Into, e.Format, e.Service}[:len(headings)]
 	})
 	return exchanging(command, func(ctx context.Context, x *link.Exchange, _ []string) error {
-		ends, err := x.Ends(ctx, side)
-		if err != nil {
-			return err
-		}
-		return show(ends)
+		return show(x.Ends(ctx, side))
 	})
-}
-
-func yesOrNo(b bool) string {
-	if b {
-		return "yes"
-	}
-	return "no"
 }

@@ -1,26 +1,25 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/onepass/onepass/cmd/internal/cli"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/pipeline"
 )
 
-// group gives a command its subcommands, and makes it refuse any other word.
-func group(command *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
-	command.Args, command.RunE = cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.Help() }
-	command.AddCommand(subcommands...)
-	return command
-}
-
-// listing gives a command --json, and returns the function that prints its items either way.
-func listing[T any](command *cobra.Command, headings []any, cells func(T) []any) func([]T) error {
+// listing gives a command --json, and returns the function that prints the result of a search either way.
+func listing[T any](command *cobra.Command, headings []any, cells func(T) []any) func([]T, error) error {
 	asJSON := command.Flags().Bool("json", false, "print JSON")
-	return func(items []T) error {
+	return func(items []T, err error) error {
+		if err != nil {
+			return err
+		}
 		if *asJSON {
 			return printJSON(command, append([]T{}, items...))
 		}
@@ -49,4 +48,30 @@ func printTable(command *cobra.Command, rows [][]any) error {
 		}
 	}
 	return nil
+}
+
+func printJSON(command *cobra.Command, value any) error {
+	encoder := json.NewEncoder(command.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func yesOrNo(b bool) string {
+	if b {
+		return "yes"
+	}
+	return "no"
+}
+
+// tally returns the function that says how many things a command found or changed. None is exit code 4.
+func tally(command *cobra.Command, what string) func(int, error) error {
+	return func(n int, err error) error {
+		if err == nil {
+			_, err = fmt.Fprintf(command.OutOrStdout(), "%s: %d\n", what, n)
+		}
+		if err == nil && n == 0 {
+			return cli.Status(pipeline.ExitWarnings)
+		}
+		return err
+	}
 }

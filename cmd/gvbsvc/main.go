@@ -1,10 +1,10 @@
 // Gvbsvc runs passes unattended, on one machine or many, and hands results from
-// site to site. See docs/operations.md.
+// site to site. See docs/operations.md and docs/exchange.md. The work is that of
+// package ops and those beneath it.
 package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/onepass/onepass/cmd/internal/cli"
 	"github.com/onepass/onepass/ops"
+	"github.com/onepass/onepass/ops/link"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
 )
@@ -41,10 +42,12 @@ func main() {
 	flags.StringVar(&access.Server, "server", "", "use the running server or cluster at `URL`, instead of the store's own")
 	flags.StringVar(&access.Credential, "credential", "", "the `FILE` that admits to that server (default the store's)")
 	flags.StringVar(&access.CA, "tls-ca", "", "trust the authority in this PEM `FILE`, instead of the system's")
-	access.Adjust = adjustServer
-	root.AddCommand(runCommand(), managerCommand(), agentCommand(), serviceCommand(), activateCommand(), runsCommand(),
-		agentsCommand(), logCommand(), stampCommand())
-	root.AddCommand(exchangeCommands()...)
+	root.AddCommand(
+		runCommand(), managerCommand(), agentCommand(), serviceCommand(), activateCommand(),
+		runsCommand(), agentsCommand(), logCommand(), stampCommand(),
+		siteCommand(), endCommand(link.Subscription), endCommand(link.Link), exportCommand(), exportsCommand(),
+		batchCommand(), messageCommand(), resendCommand(), purgeCommand(), countsCommand(),
+	)
 	cli.Main(root)
 }
 
@@ -59,9 +62,9 @@ func defaultStore() string {
 // connected completes a command that works on a site.
 func connected(command *cobra.Command, work func(context.Context, *ops.Client, []string) error) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
-		client, err := connect(command.Context())
+		client, err := ops.Connect(command.Context(), access)
 		if err != nil {
-			return err
+			return coded(err)
 		}
 		defer client.Close()
 		return coded(work(command.Context(), client, args))
@@ -69,21 +72,44 @@ func connected(command *cobra.Command, work func(context.Context, *ops.Client, [
 	return command
 }
 
-// connect reaches the site. If that fails, nothing has run.
-func connect(ctx context.Context) (*ops.Client, error) {
-	s, err := site.Connect(ctx, access)
-	if err != nil {
-		return nil, ops.Refused(err)
-	}
-	return open(ctx, s)
+// exchanging completes a command that works on the site's exchange.
+func exchanging(command *cobra.Command, work func(context.Context, *link.Exchange, []string) error) *cobra.Command {
+	return connected(command, func(ctx context.Context, client *ops.Client, args []string) error {
+		if client.Folder == "" {
+			return link.ErrNoStore
+		}
+		x, err := link.Open(ctx, client)
+		if err != nil {
+			return err
+		}
+		return work(ctx, x, args)
+	})
 }
 
-func open(ctx context.Context, s *site.Site) (*ops.Client, error) {
-	client, err := ops.Open(ctx, s)
-	if err != nil {
-		s.Close()
+// group gives a command its subcommands, and makes it refuse any other word.
+func group(command *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	command.Args, command.RunE = cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.Help() }
+	command.AddCommand(subcommands...)
+	return command
+}
+
+// parsedFlag adds a flag whose text a function reads.
+func parsedFlag[T any](command *cobra.Command, name, usage string, value *T, parse func(string) (T, error)) {
+	command.Flags().Func(name, usage, func(text string) (err error) {
+		*value, err = parse(text)
+		return err
+	})
+}
+
+// parseAll reads every argument before any is acted on.
+func parseAll[T any](args []string, parse func(string) (T, error)) (values []T, err error) {
+	values = make([]T, len(args))
+	for i, arg := range args {
+		if values[i], err = parse(arg); err != nil {
+			return nil, err
+		}
 	}
-	return client, coded(err)
+	return values, nil
 }
 
 // coded keeps a failure from being taken for a mistake of usage.
@@ -93,10 +119,4 @@ func coded(err error) error {
 		return err
 	}
 	return &pipeline.Error{Code: pipeline.ExitFailed, Err: err}
-}
-
-func printJSON(command *cobra.Command, value any) error {
-	encoder := json.NewEncoder(command.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -2,19 +2,16 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/user"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/onepass/onepass/cmd/internal/cli"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/ops/node"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
 )
@@ -38,7 +35,7 @@ func runCommand() *cobra.Command {
 		if run.Agents < 1 || run.Agents > ops.MaxAgents {
 			return nil, fmt.Errorf("give --agents a number from 1 to %d", ops.MaxAgents)
 		}
-		pass, err := newPass(definitions(args), options)
+		pass, err := ops.NewPass(definitions(args), options)
 		if err == nil && run.Files != "" {
 			run.Files, err = bucket.Abs(run.Files)
 		}
@@ -46,19 +43,17 @@ func runCommand() *cobra.Command {
 			return nil, ops.Refused(err)
 		}
 		if !command.Flags().Changed("memory") {
-			pass.Memory = 0
+			pass.Memory = 0 // The default in the options is this process's, and not an agent's share.
 		}
 		run.User, run.Passes = userName(), []ops.Pass{pass}
-		return runDirectly(ctx, run, options, access.Server != "" || command.Flags().Changed("store") || os.Getenv(storeVariable) != "")
+		var recordedAt site.Access
+		if access.Server != "" || command.Flags().Changed("store") || os.Getenv(storeVariable) != "" {
+			recordedAt = access
+		}
+		report, err := node.Run(ctx, recordedAt, run, options)
+		return report, coded(err)
 	}))
 	return command
-}
-
-func newPass(pass pipeline.Pass, options pipeline.Options) (ops.Pass, error) {
-	dir, err := os.Getwd()
-	return ops.Pass{
-		Pass: pass, Dir: dir, Out: options.Out, Threads: options.Threads, Memory: options.Memory, Temp: options.Temp, MaxRejects: options.MaxRejects,
-	}, errors.Join(err, bucket.Check(options.Out))
 }
 
 func userName() string {
@@ -66,102 +61,4 @@ func userName() string {
 		return current.Username
 	}
 	return fmt.Sprint("user ", os.Getuid())
-}
-
-// runDirectly returns what pipeline.Run would. Unless the run is to be recorded, its store is a temporary one.
-func runDirectly(ctx context.Context, request ops.Run, options pipeline.Options, recorded bool) (*pipeline.Report, error) {
-	started := time.Now()
-	outline, err := pipeline.Survey(request.Passes[0].Pass)
-	if err != nil {
-		return nil, err
-	}
-	if !recorded {
-		if options.Temp != "" {
-			err = bucket.MakePrivate(options.Temp)
-		}
-		if err == nil {
-			access.Store, err = os.MkdirTemp(options.Temp, "gvbsvc-")
-		}
-		if err != nil {
-			return nil, coded(err)
-		}
-		defer os.RemoveAll(access.Store)
-	}
-	m := &manager{Manager: ops.Manager{Server: hostName(), DirectOnly: true, Log: io.Discard}}
-	defer m.close()
-	if err := m.startOrJoin(ctx); err != nil {
-		return nil, err
-	}
-
-	var outcome *ops.Outcome
-	if ops.UsesStreams(outline) || options.Trace != nil {
-		outcome, err = m.Client.RunHere(ctx, request, options)
-	} else {
-		for _, warning := range append(outline.Warnings, ops.Crowding(request.Agents)) {
-			if warning != "" {
-				_, _ = fmt.Fprintln(options.Log, warning)
-			}
-		}
-		outcome, err = m.shareOut(ctx, request, options.Progress)
-	}
-	if err != nil {
-		return nil, coded(err)
-	}
-	if len(outcome.Reports) == 0 {
-		return nil, outcome.Err()
-	}
-	storage := bucket.New()
-	defer storage.Close()
-	report, err := pipeline.ReadReport(context.WithoutCancel(ctx), storage, outcome.Reports[0])
-	if err != nil {
-		return nil, errors.Join(outcome.Err(), err)
-	}
-	// The report adds up the agents' times, but the summary is to say how long the user waited.
-	report.Phases = []pipeline.ReportPhase{{Seconds: time.Since(started).Seconds()}}
-	return report, outcome.Err()
-}
-
-// startOrJoin starts the manager, unless --server or the store has one. Either way it has a client.
-func (m *manager) startOrJoin(ctx context.Context) (err error) {
-	if access.Server == "" {
-		if err = m.takeStore(ctx); err == nil {
-			return m.start(ctx)
-		}
-		if !errors.Is(err, site.ErrManaged) {
-			return ops.Refused(err)
-		}
-	}
-	// The store's manager may still be starting its server.
-	for access.Managed = true; ; time.Sleep(10 * time.Millisecond) {
-		if m.Client, err = connect(ctx); !errors.Is(err, site.ErrUnmanaged) {
-			return err
-		}
-		if m.takeStore(ctx) == nil {
-			return m.start(ctx)
-		}
-	}
-}
-
-// shareOut gives the run up if it is interrupted.
-func (m *manager) shareOut(ctx context.Context, request ops.Run, progress func(pipeline.Progress)) (*ops.Outcome, error) {
-	run, err := m.Client.Submit(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	if m.server != nil {
-		managing, stop := context.WithCancel(ctx)
-		var group sync.WaitGroup
-		group.Go(func() { m.Run(managing) })
-		defer group.Wait()
-		defer stop()
-		// Another command may have joined this manager meanwhile.
-		defer m.Client.AwaitAll(ctx)
-	}
-	outcome, err := m.Client.Await(ctx, run, progress)
-	if ctx.Err() == nil {
-		return outcome, err
-	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-	defer cancel()
-	return nil, errors.Join(fmt.Errorf("the run was stopped: %w", context.Cause(ctx)), m.Client.Cancel(last, run, "its command was interrupted"))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,10 +24,9 @@ func TestAgentsGiveTheBytesOfOneProcess(t *testing.T) {
 	for _, pass := range append(passes, sales(t, 140_000)) {
 		t.Run(filepath.Base(filepath.Dir(pass)), func(t *testing.T) {
 			t.Parallel()
-			want := t.TempDir()
-			plain := opstest.Start(t, "gvbmr95", "run", pass, fixedDate, "--out", want).Expect(0, "")
+			want := plainRun(t, 0, pass)
 			for _, agents := range []string{"1", "2", "5"} {
-				got, _ := sharedRun(t, plain.ProcessState.ExitCode(), pass, "--agents", agents)
+				got, _ := sharedRun(t, 0, pass, "--agents", agents)
 				sameRun(t, got, want)
 			}
 		})
@@ -71,7 +69,7 @@ func TestOutputsGoWhereTheyAreBound(t *testing.T) {
 	pass := sales(t, 1000)
 	elsewhere := filepath.Join(t.TempDir(), "top.csv")
 	out, _ := sharedRun(t, 0, pass, "--dd", "ranked="+elsewhere, "--dd", "copy=DUMMY")
-	if files := outputs(t, out); files["copy.csv"] != nil || read(t, elsewhere) != read(t, filepath.Join(plainRun(t, 0, pass), "ranked.csv")) {
+	if files := outputs(t, out); files["copy.csv"] != "" || read(t, elsewhere) != read(t, filepath.Join(plainRun(t, 0, pass), "ranked.csv")) {
 		t.Error("the bindings were not followed")
 	}
 	shops := filepath.Join(filepath.Dir(pass), "shops.csv")
@@ -95,10 +93,7 @@ func TestBadDataFailsOnceAndLeavesTheLastRun(t *testing.T) {
 	if runs[0].Outcome != "published" || runs[1].Outcome != "failed" || runs[1].Message != message {
 		t.Errorf("the runs are %+v", runs)
 	}
-	var manifest ops.Outcome
-	if err := json.Unmarshal([]byte(read(t, filepath.Join(s.path, "files", string(runs[1].Stamp), "manifest.json"))), &manifest); err != nil {
-		t.Fatal(err)
-	}
+	manifest := opstest.Decode[ops.Outcome](t, read(t, filepath.Join(s.path, "files", string(runs[1].Stamp), "manifest.json")))
 	if report, err := pipeline.ReadReport(t.Context(), nil, manifest.Reports[0]); err != nil || report.Failure.Record.Record != 901 {
 		t.Errorf("the manifest leads to %+v, %v", report, err)
 	}

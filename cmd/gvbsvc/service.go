@@ -2,9 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,11 +45,9 @@ func servicePassFlags(command *cobra.Command) func(definitions []string) (ops.Pa
 	cli.ResourceFlags(command, &options)
 	shape := cli.PassFlags(command)
 	return func(definitions []string) (ops.Pass, error) {
-		pass, err := newPass(shape(definitions), options)
-		if pass.ExtractOnly = *extractOnly; options.MaxRejects < 0 {
-			err = errors.New("--max-rejects cannot be negative")
-		}
-		return pass, ops.Refused(err)
+		pass, err := ops.NewPass(shape(definitions), options)
+		pass.ExtractOnly = *extractOnly
+		return pass, err
 	}
 }
 
@@ -65,20 +60,14 @@ func defineCommand() *cobra.Command {
   gvbsvc service define postings pass.yaml --input journal --agents 2@08:00,8@19:00 --control AUTO`,
 		Args: serviceAndDefinitions,
 	}
-	d := ops.Definition{Profile: ops.Profile{{Agents: 1, From: "00:00:00"}}}
+	d := ops.Definition{Profile: ops.DefaultProfile}
 	flags := command.Flags()
 	flags.StringVar(&d.Description, "description", "", "say in this `TEXT` what the service is for")
 	flags.StringVar(&d.User, "user", userName(), "record the runs under this `NAME`")
 	flags.StringSliceVar(&d.Servers, "servers", nil, "use only the servers with these `NAMES` (default all)")
 	flags.IntVar((*int)(&d.Class), "class", int(ops.DefaultClass), "the class, from `1`, which goes first, to 3")
-	flags.Func("agents", "the workload `PROFILE`: [SERVER=]N[@HH:MM], with commas between (default 1)", func(text string) (err error) {
-		d.Profile, err = ops.ParseProfile(text)
-		return err
-	})
-	flags.Func("frequency", "start at this `\"CCYYMMDD HH:MM INTERVAL\"`, and at each interval after it", func(text string) (err error) {
-		d.Frequency, err = ops.ParseFrequency(text)
-		return err
-	})
+	parsedFlag(command, "agents", "the workload `PROFILE`: [SERVER=]N[@HH:MM], with commas between (default 1)", &d.Profile, ops.ParseProfile)
+	parsedFlag(command, "frequency", "start at this `\"CCYYMMDD HH:MM INTERVAL\"`, and at each interval after it", &d.Frequency, ops.ParseFrequency)
 	flags.StringVar(&d.Input, "input", "", "give the service an activation queue, whose files are bound to the input with this `NAME`")
 	flags.StringVar(&d.Export, "export", "", "send each run's files to other sites, as a batch of this `EXPORT`")
 	control := flags.String("control", string(ops.Stop), "the control: `START|AUTO|STOP`")
@@ -169,14 +158,11 @@ func listServicesCommand() *cobra.Command {
 		})
 	return connected(command, func(ctx context.Context, client *ops.Client, _ []string) error {
 		services, err := client.Services(ctx)
-		if err != nil {
-			return err
-		}
 		var rows []serviceRow
 		for _, service := range services {
 			rows = append(rows, newServiceRow(service))
 		}
-		return show(rows)
+		return show(rows, err)
 	})
 }
 
@@ -188,28 +174,17 @@ func activateCommand() *cobra.Command {
 		Args:  cli.Arguments(2, 0, "the service, and then its event files"),
 	}
 	remove := command.Flags().Bool("remove", false, "take the files out of the queue instead")
-	return connected(command, func(ctx context.Context, client *ops.Client, args []string) (err error) {
-		paths := args[1:]
-		for i := range paths {
-			if paths[i], err = bucket.Abs(paths[i]); err != nil {
-				return ops.Refused(err)
-			}
+	return connected(command, func(ctx context.Context, client *ops.Client, args []string) error {
+		paths, err := parseAll(args[1:], bucket.Abs)
+		if err != nil {
+			return ops.Refused(err)
 		}
 		if *remove {
 			return client.Deactivate(ctx, args[0], paths...)
 		}
-		storage := bucket.New()
-		defer storage.Close()
-		var files []ops.Activation
-		for _, path := range paths {
-			size, err := storage.Size(ctx, path)
-			if errors.Is(err, os.ErrNotExist) || size < 0 {
-				err = fmt.Errorf("there is no file %s", path)
-			}
-			if err != nil {
-				return ops.Refused(err)
-			}
-			files = append(files, ops.Activation{Path: path})
+		files, err := ops.Activations(ctx, paths)
+		if err != nil {
+			return err
 		}
 		return client.Activate(ctx, args[0], files...)
 	})

@@ -198,7 +198,7 @@ func TestFailures(t *testing.T) {
 // cluster starts three servers, with TLS between them.
 func cluster(t *testing.T) (map[string]store, map[string]*opstest.Process) {
 	stores, managers, files := map[string]store{}, map[string]*opstest.Process{}, t.TempDir()
-	cert, key := certificate(t)
+	secure := opstest.TLSFlags(opstest.Certificate(t))
 	peers := []string{opstest.FreeAddress(t), opstest.FreeAddress(t), opstest.FreeAddress(t)}
 	for i, name := range []string{"a", "b", "c"} {
 		s := store{t, t.TempDir()}
@@ -207,8 +207,8 @@ func cluster(t *testing.T) (map[string]store, map[string]*opstest.Process) {
 		} else {
 			write(t, filepath.Join(s.path, "credential"), read(t, filepath.Join(stores["a"].path, "credential")))
 		}
-		stores[name], managers[name] = s, s.start("manager", "--name", name, "--files", files, "--cluster", peers[i],
-			"--peer", strings.Join(peers, ","), "--tls-cert", cert, "--tls-key", key, "--tls-ca", cert)
+		manager := []string{"manager", "--name", name, "--files", files, "--cluster", peers[i], "--peer", strings.Join(peers, ",")}
+		stores[name], managers[name] = s, s.start(append(manager, secure...)...)
 	}
 	for _, manager := range managers {
 		manager.Await("is ready")
@@ -218,14 +218,10 @@ func cluster(t *testing.T) (map[string]store, map[string]*opstest.Process) {
 
 func leaderOfTasks(t *testing.T, s store) string {
 	connection, err := site.Connect(t.Context(), site.Access{Store: s.path})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer connection.Close()
 	stream, err := connection.Stream(t.Context(), jetstream.StreamConfig{Name: "tasks"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return stream.CachedInfo().Cluster.Leader
 }
 
@@ -317,21 +313,43 @@ func TestFiftyThousandStamps(t *testing.T) {
 	}
 }
 
-func TestEverythingInS3(t *testing.T) {
-	root := os.Getenv("ONEPASS_TEST_S3")
-	if root == "" {
+// inS3 returns a new URL for a test to write under.
+func inS3(t *testing.T) (root string, storage *bucket.Storage) {
+	if root = os.Getenv("ONEPASS_TEST_S3"); root == "" {
 		t.Skip("ONEPASS_TEST_S3 names no bucket; .ci/s3 starts one")
 	}
 	t.Parallel()
-	root = root + "/" + rand.Text()
-	storage := bucket.New()
-	defer storage.Close()
+	storage = bucket.New()
+	t.Cleanup(storage.Close)
+	return root + "/" + rand.Text(), storage
+}
+
+func TestRunsTakeTurnsAtAFolderInS3(t *testing.T) {
+	out, storage := inS3(t)
+	other, err := storage.OpenFolder(t.Context(), out)
+	must(t, err)
+	var runs []*opstest.Process
+	for _, rows := range []int{1000, 2000} {
+		s := newStore(t)
+		runs = append(runs, s.start("run", sales(t, rows), "--agents", "1", "--out", out))
+		opstest.Eventually(t, "the run to wait", func() bool {
+			return slices.ContainsFunc(s.logs(), func(log string) bool { return strings.Contains(read(t, log), "waiting for "+out) })
+		})
+	}
+	other.Close()
+	for _, run := range runs {
+		run.Expect(0, "In balance")
+	}
+	_, err = pipeline.Verify(t.Context(), storage, out)
+	must(t, err)
+}
+
+func TestEverythingInS3(t *testing.T) {
+	root, storage := inS3(t)
 	pass, s := sales(t, 200_000), newStore(t)
 	upload := func() string {
 		for name, content := range outputs(t, filepath.Dir(pass)) {
-			if err := storage.WriteFile(t.Context(), root+"/in/"+name, content); err != nil {
-				t.Fatal(err)
-			}
+			must(t, storage.WriteFile(t.Context(), root+"/in/"+name, []byte(content)))
 		}
 		return plainRun(t, 0, pass)
 	}

@@ -46,7 +46,9 @@ func newRunRow(ctx context.Context, client *ops.Client, run ops.Run, services []
 		row.Message = fmt.Sprintf("%s, %d of %d done", stage.Phase, stage.Done, stage.Total)
 		return row, err
 	}
-	row.Outcome, row.ExitCode, row.Message, row.Reports = "failed", &outcome.ExitCode, outcome.Message, append(row.Reports, outcome.Reports...)
+	row.ExitCode, row.Message = &outcome.ExitCode, outcome.Message
+	row.Reports = append(row.Reports, outcome.Reports...)
+	row.Outcome = "failed"
 	if outcome.Published() {
 		row.Outcome = "published"
 	}
@@ -78,7 +80,7 @@ func runsCommand() *cobra.Command {
 				rows = append(rows, row)
 			}
 		}
-		return show(rows)
+		return show(rows, nil)
 	})
 }
 
@@ -88,11 +90,7 @@ func agentsCommand() *cobra.Command {
 		return []any{a.ID, a.Session, a.Server, a.Process, a.State, cmp.Or(a.Service, "-"), cmp.Or(a.Next, "-"), cmp.Or(a.Progress, "-"), a.Log, a.Message}
 	})
 	return connected(command, func(ctx context.Context, client *ops.Client, _ []string) error {
-		agents, err := client.Agents(ctx)
-		if err != nil {
-			return err
-		}
-		return show(agents)
+		return show(client.Agents(ctx))
 	})
 }
 

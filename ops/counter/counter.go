@@ -129,8 +129,8 @@ type Counters struct {
 	settings site.Table[settings]
 	events   site.Table[stored]
 	totals   site.Table[totals]
-	// marks say, for each local kind, how far the runs have been counted.
-	marks site.Table[uint64]
+	// submitted and delivered say how far the runs have been counted.
+	submitted, delivered site.Mark
 }
 
 // Open opens a site's counters.
@@ -140,8 +140,12 @@ func Open(ctx context.Context, client *ops.Client) (*Counters, error) {
 		return nil, err
 	}
 	return &Counters{
-		client: client, settings: site.NewTable[settings](bucket, "settings"), events: site.NewTable[stored](bucket, "event"),
-		totals: site.NewTable[totals](bucket, "totals"), marks: site.NewTable[uint64](bucket, "mark"),
+		client:    client,
+		settings:  site.NewTable[settings](bucket, "settings"),
+		events:    site.NewTable[stored](bucket, "event"),
+		totals:    site.NewTable[totals](bucket, "totals"),
+		submitted: site.NewMark(bucket, string(LocalSubmit)),
+		delivered: site.NewMark(bucket, string(LocalDelivery)),
 	}, nil
 }
 
@@ -149,7 +153,8 @@ func Open(ctx context.Context, client *ops.Client) (*Counters, error) {
 func (c *Counters) Set(ctx context.Context, mode Mode, siteName string) error {
 	_, err := c.settings.Change(ctx, only, func(old *settings) (*settings, error) {
 		set := cmp.Or(old, &settings{})
-		if set.Mode, set.Site = mode, siteName; mode != None && set.Began.IsZero() {
+		set.Mode, set.Site = mode, siteName
+		if mode != None && set.Began.IsZero() {
 			set.Began = time.Now().UTC()
 		}
 		return set, nil
@@ -157,9 +162,8 @@ func (c *Counters) Set(ctx context.Context, mode Mode, siteName string) error {
 	return err
 }
 
-func (c *Counters) current(ctx context.Context) (*settings, error) {
-	set, err := c.settings.Get(ctx, only)
-	return cmp.Or(set, &settings{Mode: None}), err
+func (c *Counters) current(ctx context.Context) (settings, error) {
+	return c.settings.GetOr(ctx, only, settings{Mode: None})
 }
 
 // Add counts an event if the mode says so, unless one of that kind has been counted under the same key.
@@ -191,7 +195,9 @@ func (c *Counters) Read(ctx context.Context, reset bool) (Counts, error) {
 		if err := c.events.Since(ctx, t.Through, t.add); err != nil {
 			return nil, err
 		}
-		if counts.Counters, t.Reader = t.Counters, reader; reset {
+		counts.Counters = t.Counters
+		t.Reader = reader
+		if reset {
 			t.Counters = zeros(time.Now().UTC())
 			for i := range t.Counters {
 				t.Counters[i].LastUpdate = counts.Counters[i].LastUpdate
@@ -218,7 +224,9 @@ func (t *totals) add(revision uint64, event stored) error {
 	t.Through = revision
 	for i := range t.Counters {
 		if c := &t.Counters[i]; c.Kind == event.Kind && c.Class == event.Class {
-			c.Total, c.Sites[event.Site], c.LastUpdate = c.Total.plus(event.N), c.Sites[event.Site].plus(event.N), event.At
+			c.Total = c.Total.plus(event.N)
+			c.Sites[event.Site] = c.Sites[event.Site].plus(event.N)
+			c.LastUpdate = event.At
 		}
 	}
 	return nil

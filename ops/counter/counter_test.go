@@ -8,22 +8,16 @@ import (
 
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/counter"
+	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/ops/site"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = opstest.Must
 
 func open(t *testing.T) *counter.Counters {
-	s, err := site.Connect(t.Context(), site.Access{Store: t.TempDir()})
+	client, err := ops.Connect(t.Context(), site.Access{Store: t.TempDir()})
 	must(t, err)
-	t.Cleanup(s.Close)
-	client, err := ops.Open(t.Context(), s)
-	must(t, err)
+	t.Cleanup(client.Close)
 	counters, err := counter.Open(t.Context(), client)
 	must(t, err)
 	must(t, counters.Set(t.Context(), counter.Messages, "here"))

@@ -3,13 +3,8 @@
 package link_test
 
 import (
-	"crypto/ed25519"
 	"crypto/rand"
-	"crypto/x509"
-	"encoding/json"
-	"encoding/pem"
 	"errors"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -54,8 +49,7 @@ func (p *place) awaitServerLog(text string) {
 func TestASiteReachesOnlyItsOwnLinks(t *testing.T) {
 	centre, leeds := newPair(t)
 	centre.do("site", "invite", "york")
-	var york link.Invitation
-	must(t, json.Unmarshal([]byte(centre.read("york.invitation")), &york))
+	york := opstest.Decode[link.Invitation](t, centre.read("york.invitation"))
 	info, err := os.Stat(centre.path("york.invitation"))
 	must(t, err)
 	same(t, "the invitation's mode", info.Mode(), 0o600)
@@ -96,8 +90,7 @@ func TestASiteReachesOnlyItsOwnLinks(t *testing.T) {
 		}
 	}
 
-	var clients struct{ URL string }
-	must(t, json.Unmarshal([]byte(centre.read("store/address")), &clients))
+	clients := opstest.Decode[struct{ URL string }](t, centre.read("store/address"))
 	if _, err := nats.Connect(clients.URL, nats.UserInfo("site.york", york.Secret)); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("york's credential on the clients' port: %v", err)
 	}
@@ -125,17 +118,8 @@ func TestBeyondLoopbackNeedsTLS(t *testing.T) {
 
 func TestBatchesCrossOverTLS(t *testing.T) {
 	t.Parallel()
-	public, private, err := ed25519.GenerateKey(nil)
-	must(t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	must(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	must(t, err)
-	both := newPlace(t, "").write("tls.pem",
-		string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))+string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-
-	centre := newHost(t, "--tls-cert", both, "--tls-key", both, "--tls-ca", both)
+	both := opstest.Certificate(t)
+	centre := newHost(t, opstest.TLSFlags(both)...)
 	centre.guest("york").awaitServerLog("unknown authority")
 	leeds := centre.guest("leeds", "--trust", both)
 	if strings.Contains(centre.read("leeds.invitation"), "PRIVATE") {

@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"net/url"
 	"strings"
 	"time"
@@ -43,13 +42,42 @@ func spokenBy(from, to string) []string {
 	return []string{resetRequest(apiPrefix(to), from), "$JSC.R.*", deliverSubject(to), "$JS.FC.>"}
 }
 
+// ErrNotAlone refuses links to a server that is not its manager's own.
+var ErrNotAlone = refuse("links to other sites need a manager with a server of its own, outside any cluster")
+
 // Configure adds the site's peers to the options of its server. Other sites meet the certificate that clients do.
-func (s Station) Configure(options *server.Options) error {
-	if len(options.Routes) == 0 {
+func (h Home) Configure(options *server.Options) error {
+	s, err := h.Station()
+	if err != nil {
+		return err
+	}
+	clustered := len(options.Routes) > 0
+	if clustered && len(s.Peers) > 0 {
+		return ErrNotAlone
+	}
+	if !clustered {
 		// A server that is itself a guest turns away one of its own name, as two on one machine would have.
 		// The owner's public key tells stores apart, and stays the same when the site gets its name.
 		options.ServerName += "-" + options.Nkeys[0].Nkey[:12]
 	}
+	if err := s.addAccounts(options); err != nil {
+		return err
+	}
+	leaf := &options.LeafNode
+	leaf.ReconnectInterval = reconnectWait
+	leaf.AuthTimeout, leaf.TLSTimeout = handshakeWait.Seconds(), handshakeWait.Seconds()
+	leaf.Compression.Mode = server.CompressionOff // The files are compressed already.
+	if s.Listen == "" {
+		return nil
+	}
+	leaf.TLSConfig = options.TLSConfig.Clone()
+	leaf.NoAdvertise = true
+	leaf.Host, leaf.Port, err = site.Address(s.Listen, options.TLSConfig != nil)
+	return err
+}
+
+// addAccounts gives each peer its account, and either a user to connect as or a connection to make.
+func (s Station) addAccounts(options *server.Options) error {
 	type object = map[string]any
 	accounts := object{}
 	for name, peer := range s.Peers {
@@ -68,6 +96,7 @@ func (s Station) Configure(options *server.Options) error {
 		}
 	}
 	// Only the configuration's parser can give an account JetStream in a way that outlasts a reload.
+	// It reads JSON, but for the escape that JSON's encoder puts for ">".
 	text, err := json.Marshal(object{"accounts": accounts})
 	if err != nil {
 		return err
@@ -76,16 +105,9 @@ func (s Station) Configure(options *server.Options) error {
 	if err := parsed.ProcessConfigString(strings.ReplaceAll(string(text), `\u003e`, ">")); err != nil {
 		return err
 	}
-	options.Accounts, options.Users = append(options.Accounts, parsed.Accounts...), append(options.Users, parsed.Users...)
-	options.LeafNode.ReconnectInterval = reconnectWait
-	options.LeafNode.AuthTimeout, options.LeafNode.TLSTimeout = handshakeWait.Seconds(), handshakeWait.Seconds()
-	options.LeafNode.Compression.Mode = server.CompressionOff // The files are compressed already.
-	if s.Listen == "" {
-		return nil
-	}
-	options.LeafNode.TLSConfig, options.LeafNode.NoAdvertise = options.TLSConfig.Clone(), true
-	options.LeafNode.Host, options.LeafNode.Port, err = site.Address(s.Listen, options.TLSConfig != nil)
-	return err
+	options.Accounts = append(options.Accounts, parsed.Accounts...)
+	options.Users = append(options.Users, parsed.Users...)
+	return nil
 }
 
 func (s Station) remote(name string) *server.RemoteLeafOpts {
@@ -108,14 +130,4 @@ func (s Station) remote(name string) *server.RemoteLeafOpts {
 		}
 	}
 	return remote
-}
-
-// certificatesIn leaves out any private key that shares their file.
-func certificatesIn(content []byte) (certificates []byte) {
-	for block, rest := pem.Decode(content); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			certificates = append(certificates, pem.EncodeToMemory(block)...)
-		}
-	}
-	return certificates
 }

@@ -54,31 +54,38 @@ func (h Home) batchShelf(name Name, n Number) shelf {
 	return shelf(h.path("batches", name.Site, name.Export, n.key()))
 }
 
-// Batches lists the selected batches that are to be imported, by link and number;
-// or else those that have been, in the order of their import.
-func (x *Exchange) Batches(ctx context.Context, s Selection, imported bool) ([]Batch, error) {
-	batches, err := x.batches.All(ctx)
-	batches = slices.DeleteFunc(batches, func(b Batch) bool {
-		return b.State == deleted || (b.State == Imported) != imported || !s.holds(b.Name, b.Number)
-	})
-	slices.SortFunc(batches, func(a, b Batch) int {
-		return cmp.Or(a.Imported.Compare(b.Imported), a.compare(b.Name), a.Number.compare(b.Number))
-	})
+// Batches lists the selected batches that are to be imported, by link and number, with their lines.
+func (x *Exchange) Batches(ctx context.Context, s Selection) ([]Batch, error) {
+	batches, err := x.selectBatches(ctx, s, func(state Stage) bool { return state != deleted && state != Imported })
 	for i, b := range batches {
 		batches[i].Lines, _ = x.batchShelf(b.Name, b.Number).lines() // They may have gone this moment.
 	}
 	return batches, err
 }
 
+// Imports lists the selected batches that have been imported, in the order of their import.
+func (x *Exchange) Imports(ctx context.Context, s Selection) ([]Batch, error) {
+	return x.selectBatches(ctx, s, func(state Stage) bool { return state == Imported })
+}
+
+func (x *Exchange) selectBatches(ctx context.Context, s Selection, wanted func(Stage) bool) ([]Batch, error) {
+	batches, err := x.batches.All(ctx)
+	batches = slices.DeleteFunc(batches, func(b Batch) bool { return !wanted(b.State) || !s.holds(b.Name, b.Number) })
+	slices.SortFunc(batches, func(a, b Batch) int {
+		return cmp.Or(a.Imported.Compare(b.Imported), a.Name.compare(b.Name), a.Number.compare(b.Number))
+	})
+	return batches, err
+}
+
 // DeleteBatches deletes the selected batches with their lines, but for one whose import has begun,
 // and returns how many it deleted. The source still has each, and can resend it.
 func (x *Exchange) DeleteBatches(ctx context.Context, s Selection) (n int, err error) {
-	batches, err := x.Batches(ctx, s, false)
+	batches, err := x.Batches(ctx, s)
 	if err != nil {
 		return 0, err
 	}
 	for _, b := range slices.Backward(batches) {
-		gone, err := amend(ctx, x.batches, b.key(), func(b *Batch) bool {
+		gone, err := x.batches.Amend(ctx, b.key(), func(b *Batch) bool {
 			idle := b.wantsFiles() || b.State == Completed
 			b.State = deleted
 			return idle

@@ -59,7 +59,12 @@ type envelope struct {
 	// Line and Offset place a piece.
 	Line   int   `json:"line,omitempty"`
 	Offset int64 `json:"offset,omitempty"`
-	// Refusal is why an answer is no, and Again says that another sending may fare better.
+	verdict
+}
+
+// verdict is the content of an answer. The zero one says yes.
+type verdict struct {
+	// Refusal is why the answer is no, and Again says that another sending may fare better.
 	Refusal string `json:"refusal,omitempty"`
 	Again   bool   `json:"again,omitempty"`
 }

@@ -41,11 +41,9 @@ func TestCountingModes(t *testing.T) {
 
 func TestACountPastTheLimitReadsMinusOne(t *testing.T) {
 	centre, leeds := newPair(t)
-	s, err := site.Connect(t.Context(), site.Access{Store: centre.path("store")})
+	client, err := ops.Connect(t.Context(), site.Access{Store: centre.path("store")})
 	must(t, err)
-	defer s.Close()
-	client, err := ops.Open(t.Context(), s)
-	must(t, err)
+	defer client.Close()
 	counters, err := counter.Open(t.Context(), client)
 	must(t, err)
 	must(t, counters.Add(t.Context(), "earlier", counter.Event{Kind: counter.RemoteReceived, Class: 2, Site: "leeds", N: math.MaxUint32 - 1}))

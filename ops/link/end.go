@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,7 +78,7 @@ func (x *Exchange) Define(ctx context.Context, side Side, end End) error {
 		end.Into = cmp.Or(end.Into, x.path("imports"))
 		for _, folder := range []*string{&end.Into, &end.Format} {
 			if err := prepareFolder(folder); err != nil {
-				return refuse("%v", err)
+				return ops.Refused(err)
 			}
 		}
 	}
@@ -100,7 +101,7 @@ func prepareFolder(path *string) (err error) {
 
 // SetActive makes an end active or inactive.
 func (x *Exchange) SetActive(ctx context.Context, side Side, name Name, active bool) error {
-	found, err := amend(ctx, x.ends(side), name.key(), func(end *End) bool {
+	found, err := x.ends(side).Amend(ctx, name.key(), func(end *End) bool {
 		end.Active, end.Announced = active, false
 		return true
 	})
@@ -116,7 +117,7 @@ func (x *Exchange) Delete(ctx context.Context, side Side, name Name) error {
 		return cmp.Or(err, refuse("there is no %s %s", side, name))
 	}
 	its := Selection{Links: Range[Name]{name, name}}
-	messages, err := x.Messages(ctx, side, its)
+	messages, err := x.Messages(ctx, its, side)
 	if err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (x *Exchange) Delete(ctx context.Context, side Side, name Name) error {
 		return refuse("%s still has messages: wait for them, or use 'gvbsvc message delete %[1]s'", name)
 	}
 	if side == Link {
-		if batches, err := x.Batches(ctx, its, false); err != nil || len(batches) > 0 {
+		if batches, err := x.Batches(ctx, its); err != nil || len(batches) > 0 {
 			return cmp.Or(err, refuse("%s still has batches: wait for them, or use 'gvbsvc batch delete %[1]s'", name))
 		}
 	}
@@ -143,18 +144,21 @@ func (x *Exchange) Forget(ctx context.Context, peer string) error {
 		}
 	}
 	return x.changeStation(ctx, func(station *Station) error {
-		defer delete(station.Peers, peer)
-		return station.knows(peer)
+		err := station.knows(peer)
+		delete(station.Peers, peer)
+		return err
 	})
 }
 
-// refusal says why an end takes no message, if it does not.
-func refusal(side Side, name Name, end *End) string {
-	switch {
+// openEnd returns an end that takes messages, or else says why it does not.
+func (x *Exchange) openEnd(ctx context.Context, side Side, name Name) (end *End, refusal string, err error) {
+	switch end, err = x.ends(side).Get(ctx, name.key()); {
+	case err != nil:
+		return nil, "", err
 	case end == nil:
-		return "there is no " + string(side) + " " + name.String()
+		return nil, fmt.Sprintf("there is no %s %s", side, name), nil
 	case !end.Active:
-		return "the " + string(side) + " " + name.String() + " is inactive"
+		return nil, fmt.Sprintf("the %s %s is inactive", side, name), nil
 	}
-	return ""
+	return end, "", nil
 }

@@ -23,14 +23,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/counter"
 	"github.com/onepass/onepass/ops/site"
 )
-
-const bucketName = "exchange"
 
 // Exchange is a site's links, subscriptions, batches and messages.
 type Exchange struct {
@@ -44,20 +41,23 @@ type Exchange struct {
 	batches              site.Table[Batch]
 	// latest has the highest run of each export.
 	latest site.Table[int]
-	// unexported has the services' published runs that are still to be exported, and marks how far the runs have been read.
+	// reports has, by export and checksum, the number that each batch with a control report was to get.
+	reports site.Table[Number]
+	// unexported has the services' published runs that are still to be exported, and noted is how far the runs have been read.
 	unexported site.Table[ops.Outcome]
-	marks      site.Table[uint64]
+	noted      site.Mark
 	// presence says which peers were connected when the manager last looked.
 	presence site.Table[bool]
 }
 
-// Open opens the exchange of a site. Of one that was not reached by its store, there is no Home, and only PurgeRun is of use.
+// Open opens the exchange of a site. One that was not reached by its store has no Home,
+// and then only PurgeRun is of use.
 func Open(ctx context.Context, client *ops.Client) (*Exchange, error) {
 	counters, err := counter.Open(ctx, client)
 	if err != nil {
 		return nil, err
 	}
-	bucket, err := client.Bucket(ctx, bucketName, 0)
+	bucket, err := client.Bucket(ctx, "exchange", 0)
 	if err != nil {
 		return nil, err
 	}
@@ -68,17 +68,45 @@ func Open(ctx context.Context, client *ops.Client) (*Exchange, error) {
 		exports:       site.NewTable[Export](bucket, "export"),
 		batches:       site.NewTable[Batch](bucket, "batch"),
 		latest:        site.NewTable[int](bucket, "latest"),
+		reports:       site.NewTable[Number](bucket, "report"),
 		unexported:    site.NewTable[ops.Outcome](bucket, "unexported"),
-		marks:         site.NewTable[uint64](bucket, "mark"),
+		noted:         site.NewMark(bucket, "ended"),
 		presence:      site.NewTable[bool](bucket, "presence"),
 	}, nil
 }
 
-// Connected reports whether a peer is connected to this site's manager.
-func (x *Exchange) Connected(ctx context.Context, peer string) (bool, error) {
-	present, err := x.presence.Get(ctx, peer)
-	// A connection through a pipe is to a server that this command had to start.
-	return present != nil && *present && x.client.Conn.ConnectedAddr() != "pipe", err
+// Site is this site or one that it is joined to, as a listing shows it.
+type Site struct {
+	Name string `json:"name"`
+	// Role is "this site", "host" or "guest".
+	Role    string `json:"role"`
+	Address string `json:"address,omitempty"`
+	// State says whether a peer is connected to this site's manager.
+	State string `json:"state,omitempty"`
+}
+
+// Sites lists this site, if it has a name, and then its peers in order.
+func (x *Exchange) Sites(ctx context.Context) ([]Site, error) {
+	station, err := x.Station()
+	if err != nil || station.Name == "" {
+		return nil, err
+	}
+	sites := []Site{{Name: station.Name, Role: "this site", Address: station.Listen}}
+	for _, name := range slices.Sorted(maps.Keys(station.Peers)) {
+		s := Site{Name: name, Role: "guest", Address: station.Peers[name].Address, State: "not connected"}
+		if s.Address != "" {
+			s.Role = "host"
+		}
+		present, err := x.presence.GetOr(ctx, name, false)
+		if err != nil {
+			return nil, err
+		}
+		if present && !x.client.Alone() { // A manager that has ended leaves its last look behind.
+			s.State = "connected"
+		}
+		sites = append(sites, s)
+	}
+	return sites, nil
 }
 
 // ErrNoStore refuses what can be done only where the site's files are.
@@ -87,48 +115,4 @@ var ErrNoStore = refuse("links are kept in a store folder: run this on the manag
 // refuse is for a request that is wrong, and has changed nothing.
 func refuse(format string, args ...any) error {
 	return ops.Refused(fmt.Errorf(format, args...))
-}
-
-// amend changes a record if there is one and the function says so, and reports whether it did.
-func amend[T any](ctx context.Context, table site.Table[T], key string, change func(*T) bool) (changed bool, err error) {
-	_, err = table.Change(ctx, key, func(record *T) (*T, error) {
-		if changed = record != nil && change(record); !changed {
-			return nil, nil
-		}
-		return record, nil
-	})
-	return changed && err == nil, err
-}
-
-// record is something that the manager may have work to do on.
-type record interface {
-	key() string
-	settled() bool
-}
-
-// backlog follows a table, and holds just the records that are not settled, however long its history.
-type backlog[T record] struct {
-	table    site.Table[T]
-	mutex    sync.Mutex
-	revision uint64
-	open     map[string]T
-}
-
-func newBacklog[T record](table site.Table[T]) *backlog[T] {
-	return &backlog[T]{table: table, open: map[string]T{}}
-}
-
-// load returns the records as they are now, in no order. They are shared, and only to be read.
-func (b *backlog[T]) load(ctx context.Context) ([]T, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	err := b.table.Since(ctx, b.revision, func(revision uint64, r T) error {
-		if b.revision = revision; r.settled() {
-			delete(b.open, r.key())
-		} else {
-			b.open[r.key()] = r
-		}
-		return nil
-	})
-	return slices.Collect(maps.Values(b.open)), err
 }

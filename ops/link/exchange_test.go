@@ -255,9 +255,9 @@ func TestAServiceExportsAndAnotherIsStartedOnItsFiles(t *testing.T) {
 			return strings.Contains(string(content), want)
 		})
 	}
-	leeds.export(leeds.example("sales-1.csv"))
+	leeds.export(opstest.Read(t, example(t, "sales-1.csv")))
 	awaitOneRun("Garden,27.75,2")
-	leeds.export(leeds.example("sales-3.csv"), "--run", "1")
+	leeds.export(opstest.Read(t, example(t, "sales-3.csv")), "--run", "1")
 	awaitOneRun("Garden,39.98,2")
 
 	leeds.do("subscription", "add", "centre/daily")
@@ -272,10 +272,4 @@ func TestAServiceExportsAndAnotherIsStartedOnItsFiles(t *testing.T) {
 	if _, err := os.Stat(leeds.path("store/files/" + run)); err == nil {
 		t.Error("the purged run's files are still there")
 	}
-}
-
-func (p *place) example(name string) string {
-	content, err := os.ReadFile(example(p.t, name))
-	must(p.t, err)
-	return string(content)
 }

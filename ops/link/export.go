@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -50,6 +48,12 @@ func exportKey(export string, n Number) string { return export + "." + n.key() }
 func (e Export) key() string   { return exportKey(e.Export, e.Number) }
 func (e Export) settled() bool { return len(e.Messages) == 0 }
 
+// reportKey has no colon, which a key cannot hold.
+func (e Export) reportKey() string { return e.Export + "." + strings.ReplaceAll(e.Checksum, ":", "-") }
+
+// Awaited names, in order, the sites that have yet to import the batch.
+func (e Export) Awaited() []string { return slices.Sorted(maps.Keys(e.Messages)) }
+
 func (h Home) exportShelf(export string, n Number) shelf {
 	return shelf(h.path("exports", export, n.key()))
 }
@@ -71,28 +75,19 @@ type Request struct {
 // A repeat stores nothing, and returns the batch that it repeats: the same files as the last try
 // of the run named, or the same control report as that of any batch.
 func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool, err error) {
-	e = Export{Export: r.Export, Messages: map[string]*Message{}}
-	subscriptions, err := x.subscriptions.All(ctx)
+	e = Export{Export: r.Export}
+	if e.Messages, err = x.messagesFor(ctx, r.Export); err != nil {
+		return e, false, err
+	}
+	files, err := gather(ctx, r)
 	if err != nil {
 		return e, false, err
 	}
-	for _, s := range subscriptions {
-		if s.Export == r.Export {
-			e.Messages[s.Site] = &Message{State: Waiting}
-		}
-	}
-	if len(e.Messages) == 0 {
-		return e, false, refuse("no site subscribes to %s: use 'gvbsvc subscription add SITE/%[1]s'", r.Export)
-	}
-	files, reported, err := gather(ctx, r)
+	lock, err := site.Lock(ctx, x.path("exports", r.Export, "lock"))
 	if err != nil {
 		return e, false, err
 	}
-	unlock, err := lock(ctx, x.path("exports", r.Export, "lock"))
-	if err != nil {
-		return e, false, err
-	}
-	defer unlock()
+	defer lock.Close()
 
 	staged := shelf(x.path("exports", r.Export, "new"))
 	defer staged.clear() //nolint:errcheck // The next export clears it too.
@@ -103,22 +98,19 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 	if e.Checksum, err = sumLines(lines); err != nil {
 		return e, false, err
 	}
+	reported := slices.ContainsFunc(files, func(f file) bool { return f.checksum != "" })
 	next, last, err := x.place(ctx, r)
+	if err == nil && reported && r.Run == 0 {
+		last, err = x.exportedAs(ctx, e)
+	}
 	if err != nil {
 		return e, false, err
-	}
-	reports := site.NewTable[Number](x.bucket, "report."+r.Export)
-	reportKey := strings.ReplaceAll(e.Checksum, ":", "-")
-	if reported && r.Run == 0 {
-		if last, err = x.exportedAs(ctx, r.Export, reports, reportKey); err != nil {
-			return e, false, err
-		}
 	}
 	if last != nil && last.Checksum == e.Checksum {
 		return *last, true, nil
 	}
 	if reported {
-		if err := reports.Put(ctx, reportKey, next); err != nil {
+		if err := x.reports.Put(ctx, e.reportKey(), next); err != nil {
 			return e, false, err
 		}
 	}
@@ -131,22 +123,40 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 	return e, false, x.commit(ctx, e, staged)
 }
 
-// exportedAs returns the batch that a control report was to be exported as, if there is one.
-func (x *Exchange) exportedAs(ctx context.Context, export string, reports site.Table[Number], key string) (*Export, error) {
-	n, err := reports.Get(ctx, key)
+// messagesFor returns a new message for each site that subscribes to an export.
+func (x *Exchange) messagesFor(ctx context.Context, export string) (map[string]*Message, error) {
+	subscriptions, err := x.subscriptions.All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	messages := map[string]*Message{}
+	for _, s := range subscriptions {
+		if s.Export == export {
+			messages[s.Site] = &Message{State: Waiting}
+		}
+	}
+	if len(messages) == 0 {
+		return nil, refuse("no site subscribes to %s: use 'gvbsvc subscription add SITE/%[1]s'", export)
+	}
+	return messages, nil
+}
+
+// exportedAs returns the batch that the same control report and outputs were to be exported as, if there is one.
+func (x *Exchange) exportedAs(ctx context.Context, e Export) (*Export, error) {
+	n, err := x.reports.Get(ctx, e.reportKey())
 	if n == nil {
 		return nil, err
 	}
-	return x.exports.Get(ctx, exportKey(export, *n))
+	return x.exports.Get(ctx, exportKey(e.Export, *n))
 }
 
 // place returns the number of the next batch, and the try before it if there is one.
 func (x *Exchange) place(ctx context.Context, r Request) (next Number, last *Export, err error) {
-	latest, err := x.latest.Get(ctx, r.Export)
+	latest, err := x.latest.GetOr(ctx, r.Export, 1)
 	if err != nil {
 		return next, nil, err
 	}
-	next = Number{Run: cmp.Or(r.Run, *cmp.Or(latest, new(1))), Try: 1}
+	next = Number{Run: cmp.Or(r.Run, latest), Try: 1}
 	for next.valid() {
 		taken, err := x.exports.Get(ctx, exportKey(r.Export, next))
 		switch {
@@ -174,29 +184,16 @@ func (x *Exchange) commit(ctx context.Context, e Export, staged shelf) error {
 	if err := store.OS.SyncDir(x.path("exports", e.Export)); err != nil {
 		return err
 	}
-	_, err := x.latest.Change(ctx, e.Export, func(latest *int) (*int, error) { return new(max(e.Run, *cmp.Or(latest, &e.Run))), nil })
+	_, err := x.latest.Change(ctx, e.Export, func(latest *int) (*int, error) {
+		if latest != nil && *latest >= e.Run {
+			return nil, nil
+		}
+		return &e.Run, nil
+	})
 	if err != nil {
 		return err
 	}
 	return x.exports.Put(ctx, e.key(), e)
-}
-
-// fill copies files to an empty shelf, and describes them.
-func (s shelf) fill(ctx context.Context, files []file) ([]Line, error) {
-	if err := cmp.Or(s.clear(), os.Mkdir(string(s), privateFolder)); err != nil {
-		return nil, err
-	}
-	lines := make([]Line, len(files))
-	for i, f := range files {
-		lines[i] = Line{Name: f.name, Private: f.private, Settings: f.settings}
-		if err := copyFile(f.path, s.file(i), privateFile, func(r io.Reader, w io.Writer) error { return lines[i].measure(ctx, r, w) }); err != nil {
-			return nil, err
-		}
-		if f.checksum != "" && f.checksum != lines[i].Checksum {
-			return nil, fmt.Errorf("%s has changed: its checksum is %s, and the control report says %s", f.path, lines[i].Checksum, f.checksum)
-		}
-	}
-	return lines, s.label(lines)
 }
 
 func sumLines(lines []Line) (string, error) {
@@ -215,39 +212,4 @@ func (x *Exchange) Exports(ctx context.Context, s Selection) ([]Export, error) {
 	exports = slices.DeleteFunc(exports, func(e Export) bool { return !s.holds(Name{Export: e.Export}, e.Number) })
 	slices.SortFunc(exports, func(a, b Export) int { return cmp.Or(cmp.Compare(a.Export, b.Export), a.compare(b.Number)) })
 	return exports, err
-}
-
-// Purge deletes the files of the selected exports, control reports included, and returns how many
-// batches they made. It deletes nothing if an export-done message refers to one of those runs.
-func (x *Exchange) Purge(ctx context.Context, s Selection) (int, error) {
-	exports, err := x.Exports(ctx, s)
-	if err != nil {
-		return 0, err
-	}
-	return x.purge(ctx, exports)
-}
-
-func (x *Exchange) purge(ctx context.Context, exports []Export) (n int, err error) {
-	for _, e := range exports {
-		if peers := slices.Sorted(maps.Keys(e.Messages)); len(peers) > 0 {
-			return 0, refuse("run %d of %s cannot be purged while the export-done message to %s refers to it", e.Run, e.Export, peers[0])
-		}
-	}
-	for _, e := range exports {
-		if e.Purged {
-			continue
-		}
-		if x.client.Folder == "" {
-			return n, ErrNoStore
-		}
-		if err := x.exportShelf(e.Export, e.Number).clear(); err != nil {
-			return n, err
-		}
-		e.Purged = true
-		if err := x.exports.Put(ctx, e.key(), e); err != nil {
-			return n, err
-		}
-		n++
-	}
-	return n, nil
 }

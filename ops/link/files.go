@@ -1,16 +1,11 @@
 package link
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/onepass/onepass/internal/store"
 )
@@ -38,19 +33,7 @@ func writeJSON(path string, v any) error {
 	if err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name()) //nolint:errcheck // It is gone if all went well.
-	_, err = f.Write(append(content, '\n'))
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	return store.OS.SyncDir(filepath.Dir(path))
+	return store.ReplaceFile(path, append(content, '\n'))
 }
 
 // copyFile makes a new, durable file from another, by way of a function that looks at what passes.
@@ -59,7 +42,7 @@ func copyFile(from, to string, mode os.FileMode, through func(io.Reader, io.Writ
 	if err != nil {
 		return err
 	}
-	defer source.Close() //nolint:errcheck // It was only read.
+	defer source.Close()
 	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
@@ -67,14 +50,25 @@ func copyFile(from, to string, mode os.FileMode, through func(io.Reader, io.Writ
 	return errors.Join(through(source, target), target.Sync(), target.Close())
 }
 
-// lock waits for a lock that the system frees if the process dies.
-func lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), privateFolder); err != nil {
-		return nil, err
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func writeAt(path string, content []byte, offset int64) error {
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
 	}
-	file := flock.New(path)
-	if _, err := file.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, err
+	_, err = f.WriteAt(content, offset)
+	return errors.Join(err, f.Close())
+}
+
+func readAt(path string, content []byte, offset int64) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
 	}
-	return func() { _ = file.Unlock() }, nil
+	_, err = io.ReadFull(io.NewSectionReader(f, offset, int64(len(content))), content)
+	return errors.Join(err, f.Close())
 }

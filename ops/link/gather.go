@@ -14,6 +14,7 @@ import (
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -27,15 +28,15 @@ type file struct {
 	length   int64
 }
 
-// gather finds the files of a request, and says whether a control report is among them.
-func gather(ctx context.Context, r Request) (files []file, reported bool, err error) {
+// gather finds the files of a request.
+func gather(ctx context.Context, r Request) (files []file, err error) {
 	if len(r.Quote) > 1 {
-		return nil, false, refuse("the quote must be one ASCII character")
+		return nil, refuse("the quote must be one ASCII character")
 	}
 	for _, given := range r.Paths {
 		found, err := filesAt(ctx, given)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		files = append(files, found...)
 	}
@@ -45,22 +46,17 @@ func gather(ctx context.Context, r Request) (files []file, reported bool, err er
 	for i := range files {
 		f := &files[i]
 		if i > 0 && f.name == files[i-1].name {
-			return nil, false, refuse("%s and %s would both be named %s", files[i-1].path, f.path, f.name)
+			return nil, refuse("%s and %s would both be named %s", files[i-1].path, f.path, f.name)
 		}
 		if err := f.describe(ctx, r); err != nil {
-			return nil, false, err
+			return nil, err
 		}
-		lines[i], reported = Line{Name: f.name, Settings: f.settings}, reported || f.checksum != ""
+		lines[i] = Line{Name: f.name, Settings: f.settings}
 	}
 	if _, err := checkLines(lines); err != nil {
-		return nil, false, refuse("%v", err)
+		return nil, ops.Refused(err)
 	}
-	return files, reported, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return files, nil
 }
 
 func filesAt(ctx context.Context, given string) (files []file, err error) {
@@ -68,7 +64,7 @@ func filesAt(ctx context.Context, given string) (files []file, err error) {
 	info, err := os.Stat(given)
 	switch {
 	case err != nil:
-		return nil, refuse("%v", err)
+		return nil, ops.Refused(err)
 	case !info.IsDir():
 		return []file{{path: given, name: filepath.Base(given)}}, nil
 	}
@@ -123,26 +119,30 @@ func filesOfRun(ctx context.Context, folder string) (files []file, err error) {
 	return files, nil
 }
 
+// compressions are by the ending of a file's name.
+var compressions = map[string]string{"": uncompressed, store.Gzip: byGzip, store.Zstd: byZstd}
+
 // describe chooses the file's settings.
 func (f *file) describe(ctx context.Context, r Request) error {
 	info, err := os.Stat(f.path)
 	if err != nil || !info.Mode().IsRegular() {
 		return cmp.Or(err, refuse("%s is not an ordinary file", f.path))
 	}
-	f.private = info.Mode().Perm()&0o044 == 0
+	const othersRead = 0o044
+	f.private = info.Mode().Perm()&othersRead == 0
 	s := &f.settings
 	if exists(f.path + workfile.ManifestSuffix) {
 		extract, err := workfile.Open(ctx, pipeline.LocalStorage(), f.path)
 		if err != nil {
 			return err
 		}
-		*s = Settings{Compression: cmp.Or(string(extract.Manifest.Compression), "none"), Framing: Variable}
+		*s = Settings{Compression: cmp.Or(string(extract.Manifest.Compression), uncompressed), Framing: Variable}
 		return extract.Close()
 	}
-	name := strings.ToLower(f.name)
-	s.Compression = cmp.Or(map[string]string{".gz": "gzip", ".zst": "zstd"}[path.Ext(name)], "none")
-	if s.Compression != "none" {
-		name, f.length = strings.TrimSuffix(name, path.Ext(name)), 0
+	name, compression := store.CutCompression(strings.ToLower(f.name))
+	s.Compression = compressions[compression]
+	if compression != "" {
+		f.length = 0 // It was worked out from the compressed size.
 	}
 	switch path.Ext(name) {
 	case ".csv", ".tsv":
@@ -155,8 +155,9 @@ func (f *file) describe(ctx context.Context, r Request) error {
 	case ".json", ".html", ".xlsx", ".parquet":
 		s.Framing = Whole
 	default:
-		if s.Framing, s.Length = Lines, f.length; f.length > 0 {
-			s.Framing = Fixed
+		s.Framing = Lines
+		if f.length > 0 {
+			s.Framing, s.Length = Fixed, f.length
 		}
 	}
 	return nil

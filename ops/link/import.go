@@ -5,17 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -45,9 +43,9 @@ func (m *importer) importNext(ctx context.Context) (bool, error) {
 		note += "; use 'gvbsvc resend exports' at " + b.Site
 	}
 	if note != b.Note {
-		m.log.Printf("%s, %s: not imported: %s", b.Name, b.Number, note)
+		m.tell(b.Name, b.Number, "not imported: %s", note)
 	}
-	_, err = amend(ctx, m.batches, b.key(), func(b *Batch) bool {
+	_, err = m.batches.Amend(ctx, b.key(), func(b *Batch) bool {
 		if b.State == Completed && errors.Is(fault, errDamaged) {
 			b.State = Damaged
 		} else if b.Note == note {
@@ -113,20 +111,8 @@ func (m *importer) importBatch(ctx context.Context, b Batch, link End) error {
 			return m.finish(ctx, b, fmt.Sprintf("passed over, since try %d is imported", last.Try))
 		}
 		b.Folder = filepath.Join(link.Into, b.Site, b.Export, runFolder(b.Run))
-		staged := beside(b.Folder, stagedSuffix)
-		begun := false
-		if err = m.batchShelf(b.Name, b.Number).copyOut(ctx, staged); err == nil {
-			begun, err = amend(ctx, m.batches, b.key(), func(stored *Batch) bool {
-				ours := stored.State == Completed || stored.State == Importing
-				stored.State, stored.Folder, stored.Note = Importing, b.Folder, ""
-				return ours
-			})
-			if err != nil {
-				return err
-			}
-		}
-		if !begun {
-			return errors.Join(err, os.RemoveAll(staged))
+		if begun, err := m.stage(ctx, b); !begun {
+			return err
 		}
 	}
 	if exists(beside(b.Folder, stagedSuffix)) {
@@ -150,69 +136,50 @@ func (m *importer) importBatch(ctx context.Context, b Batch, link End) error {
 	return m.finish(ctx, b, note)
 }
 
+// stage copies a batch out beside its folder, and records that its import has begun, unless it was deleted meanwhile.
+func (m *importer) stage(ctx context.Context, b Batch) (begun bool, err error) {
+	staged := beside(b.Folder, stagedSuffix)
+	if err := m.batchShelf(b.Name, b.Number).copyOut(ctx, staged); err != nil {
+		return false, errors.Join(err, os.RemoveAll(staged))
+	}
+	begun, err = m.batches.Amend(ctx, b.key(), func(stored *Batch) bool {
+		ours := stored.State == Completed || stored.State == Importing
+		stored.State, stored.Folder, stored.Note = Importing, b.Folder, ""
+		return ours
+	})
+	if begun || err != nil {
+		return begun, err // A change that seemed to fail may have been made, so the copy stays.
+	}
+	return false, os.RemoveAll(staged)
+}
+
 // finish deletes the batch's lines, and has the source told.
 func (m *importer) finish(ctx context.Context, b Batch, note string) error {
 	if err := m.batchShelf(b.Name, b.Number).clear(); err != nil {
 		return err
 	}
-	b.State, b.Note, b.Imported, b.Message = Imported, note, time.Now().UTC(), &Message{State: Waiting}
+	b.State, b.Note = Imported, note
+	b.Imported = time.Now().UTC()
+	b.Message = &Message{State: Waiting}
 	if err := m.batches.Put(ctx, b.key(), b); err != nil {
 		return err
 	}
-	m.log.Printf("%s, %s: imported", b.Name, b.Number)
+	m.tell(b.Name, b.Number, "imported")
 	if note != "" {
-		m.log.Printf("%s, %s: %s", b.Name, b.Number, note)
+		m.tell(b.Name, b.Number, "%s", note)
 	}
 	return nil
 }
 
 // lastImported returns the highest try of a run that has been imported, if any has.
 func (x *Exchange) lastImported(ctx context.Context, name Name, run int) (last *Batch, err error) {
-	tries, err := site.NewTable[Batch](x.bucket, fmt.Sprintf("batch.%s.%d", name.key(), run)).All(ctx)
+	tries, err := x.batches.Within(name.key()).Within(strconv.Itoa(run)).All(ctx)
 	for _, b := range tries {
 		if b.State == Imported && (last == nil || b.Try > last.Try) {
 			last = &b
 		}
 	}
 	return last, err
-}
-
-// copyOut makes a new folder of the shelf's files, checking each once more as it goes.
-func (s shelf) copyOut(ctx context.Context, folder string) error {
-	lines, err := s.lines()
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the batch %w: its files are gone", errDamaged)
-	}
-	if err := cmp.Or(err, os.RemoveAll(folder)); err != nil {
-		return err
-	}
-	folders := map[string]bool{}
-	for i, line := range lines {
-		if !exists(s.file(i)) {
-			return fmt.Errorf("%s %w: it is gone", line.Name, errDamaged)
-		}
-		path := filepath.Join(folder, line.Name)
-		if err := os.MkdirAll(filepath.Dir(path), sharedFolder); err != nil {
-			return err
-		}
-		mode := fs.FileMode(sharedFile)
-		if line.Private {
-			mode = privateFile
-		}
-		if err := copyFile(s.file(i), path, mode, func(r io.Reader, w io.Writer) error { return line.verify(ctx, r, w) }); err != nil {
-			return err
-		}
-		for path != filepath.Dir(folder) {
-			path = filepath.Dir(path)
-			folders[path] = true
-		}
-	}
-	for path := range folders {
-		if err := store.OS.SyncDir(path); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // reveal puts the staged folder in the place of any earlier try's.

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,9 +15,8 @@ import (
 )
 
 const (
-	mostLines = 10_000
-	// linesFile lists a batch's lines, in the folder where each is kept under its index.
-	linesFile = "lines.json"
+	mostLines   = 10_000
+	longestName = 1024
 )
 
 // Line is one file of a batch.
@@ -123,29 +120,9 @@ func checkFileName(name string) error {
 	}
 	for part := range strings.SplitSeq(name, "/") {
 		// A hidden name could pass for the journal of an output folder, which format would act on.
-		if part[0] == '.' || len(part) > 255 || len(name) > 1024 || strings.ContainsFunc(part, unicode.IsControl) {
+		if part[0] == '.' || len(part) > store.MaxNameLength || len(name) > longestName || strings.ContainsFunc(part, unicode.IsControl) {
 			return fmt.Errorf("the file name %q is hidden, too long or has a control character", name)
 		}
 	}
 	return nil
 }
-
-// shelf is the folder in the store that holds one batch's files.
-type shelf string
-
-func (s shelf) file(line int) string { return filepath.Join(string(s), strconv.Itoa(line)) }
-
-func (s shelf) lines() (lines []Line, err error) {
-	err = readJSON(filepath.Join(string(s), linesFile), &lines)
-	return lines, err
-}
-
-// label records the lines. It also makes the names of their files durable.
-func (s shelf) label(lines []Line) error {
-	if err := writeJSON(filepath.Join(string(s), linesFile), lines); err != nil {
-		return err
-	}
-	return store.OS.SyncDir(filepath.Dir(string(s)))
-}
-
-func (s shelf) clear() error { return os.RemoveAll(string(s)) }

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/onepass/onepass/ops"
@@ -23,19 +21,18 @@ func (p *peer) sendBatch(ctx context.Context) (bool, error) {
 	if next == nil {
 		return false, err
 	}
-	name := Name{p.name, next.Export}
 	e := envelope{Export: next.Export, Number: next.Number, Stamp: next.Stamp}
-	if begun, err := p.begin(ctx, Subscription, &e); !begun {
+	if begun, err := p.begin(ctx, exportDone, &e); !begun {
 		return true, err
 	}
 	state, reason := Sent, ""
 	if err := p.postBatch(ctx, e); errors.Is(err, errUnsendable) {
 		state, reason = Rejected, err.Error()
-		p.log.Printf("%s, %s: %v", name, e.Number, err)
+		p.tell(p.link(e), e.Number, "%v", err)
 	} else if err != nil {
 		return false, err
 	}
-	return true, p.end(ctx, Subscription, e, state, reason)
+	return true, p.end(ctx, exportDone, e, state, reason)
 }
 
 // nextExport looks at the lowest message of each active subscription that is not accepted. Of those
@@ -55,7 +52,7 @@ func (p *peer) nextExport(ctx context.Context) (next *Export, err error) {
 	}
 	var class ops.Class
 	for _, e := range slices.SortedFunc(maps.Values(lowest), func(a, b Export) int { return cmp.Compare(a.Stamp, b.Stamp) }) {
-		if state := e.Messages[p.name].State; state != Waiting && state != Sending {
+		if !e.Messages[p.name].due() {
 			continue
 		}
 		s, err := p.subscriptions.Get(ctx, Name{p.name, e.Export}.key())
@@ -108,15 +105,6 @@ func (p *peer) postBatch(ctx context.Context, e envelope) error {
 	return p.post(ctx, e, nil)
 }
 
-func readAt(path string, content []byte, offset int64) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.ReadFull(io.NewSectionReader(f, offset, int64(len(content))), content)
-	return errors.Join(err, f.Close())
-}
-
 // stillSending waits for room in the outbox, and then reports that the batch has not been answered or deleted meanwhile.
 func (p *peer) stillSending(ctx context.Context, e envelope) (bool, error) {
 	if err := p.awaitRoom(ctx); err != nil {
@@ -131,17 +119,17 @@ func (p *peer) stillSending(ctx context.Context, e envelope) (bool, error) {
 }
 
 // begin claims a message, and numbers the envelope with its sending.
-func (p *peer) begin(ctx context.Context, side Side, e *envelope) (bool, error) {
-	return p.amendMessage(ctx, side, Name{p.name, e.Export}, e.Number, func(m **Message) bool {
-		begun := (*m).begin()
-		e.Sending = (*m).Sendings
+func (p *peer) begin(ctx context.Context, k kind, e *envelope) (bool, error) {
+	return p.amendMessage(ctx, k, p.link(*e), e.Number, func(m *Message) bool {
+		begun := m.begin()
+		e.Sending = m.Sendings
 		return begun
 	})
 }
 
 // end records what came of a sending, unless something else has become of its message.
-func (p *peer) end(ctx context.Context, side Side, e envelope, state Delivery, reason string) error {
-	_, err := p.amendMessage(ctx, side, Name{p.name, e.Export}, e.Number, func(m **Message) bool { return (*m).end(e.Sending, state, reason) })
+func (p *peer) end(ctx context.Context, k kind, e envelope, state Delivery, reason string) error {
+	_, err := p.amendMessage(ctx, k, p.link(e), e.Number, func(m *Message) bool { return m.end(e.Sending, state, reason) })
 	return err
 }
 
@@ -151,9 +139,7 @@ func (p *peer) sendNotes(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	batches = slices.DeleteFunc(batches, func(b Batch) bool {
-		return b.Site != p.name || b.Message == nil || b.Message.State != Waiting && b.Message.State != Sending
-	})
+	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.Site != p.name || !b.Message.due() })
 	slices.SortFunc(batches, func(a, b Batch) int { return a.Number.compare(b.Number) })
 	for _, b := range batches {
 		if err := p.sendImportDone(ctx, b); err != nil {
@@ -168,16 +154,16 @@ func (p *peer) sendImportDone(ctx context.Context, b Batch) error {
 	// The peer's return, which resends what was rejected, must not fall between the look and the rejection.
 	p.changing.Lock()
 	defer p.changing.Unlock()
-	if begun, err := p.begin(ctx, Link, &e); !begun {
+	if begun, err := p.begin(ctx, importDone, &e); !begun {
 		return err
 	}
 	if !p.connected.Load() {
-		return p.end(ctx, Link, e, Rejected, p.name+" is not connected")
+		return p.end(ctx, importDone, e, Rejected, p.name+" is not connected")
 	}
 	if err := p.post(ctx, e, nil); err != nil {
 		return err
 	}
-	return p.end(ctx, Link, e, Sent, "")
+	return p.end(ctx, importDone, e, Sent, "")
 }
 
 // announce tells the peer of the ends that have become active.
@@ -204,31 +190,18 @@ func (p *peer) announce(ctx context.Context, side Side, k kind) error {
 	return nil
 }
 
-// resend puts back in line those of one side's messages to the peer that the function picks.
-func (p *peer) resend(ctx context.Context, side Side, pick func(export string, m *Message) bool) error {
-	var picked []Listed
-	consider := func(name Name, n Number, m *Message) {
-		if name.Site == p.name && m != nil && pick(name.Export, m) {
-			picked = append(picked, Listed{Name: name, Number: n})
-		}
-	}
-	if side == Subscription {
-		exports, err := p.openExports.load(ctx)
-		if err != nil {
-			return err
-		}
-		for _, e := range exports {
-			consider(Name{p.name, e.Export}, e.Number, e.Messages[p.name])
-		}
+// retry puts back in line those messages of a kind to the peer that the function picks, unless they are accepted.
+func (p *peer) retry(ctx context.Context, k kind, pick func(Listed) bool) (err error) {
+	var listed []Listed
+	if k == exportDone {
+		listed, err = exportMessages(p.openExports.load(ctx))
 	} else {
-		batches, err := p.openBatches.load(ctx)
-		if err != nil {
-			return err
-		}
-		for _, b := range batches {
-			consider(b.Name, b.Number, b.Message)
-		}
+		listed, err = importMessages(p.openBatches.load(ctx))
 	}
-	_, err := p.amendAll(ctx, side, slices.All(picked), func(m **Message) bool { return (*m).resend() })
+	if err != nil {
+		return err
+	}
+	listed = slices.DeleteFunc(listed, func(m Listed) bool { return m.Site != p.name || !pick(m) })
+	_, err = p.amendAll(ctx, listed, (*Message).retry)
 	return err
 }

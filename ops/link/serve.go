@@ -1,18 +1,13 @@
 package link
 
 import (
-	"cmp"
 	"context"
-	"log"
+	"fmt"
 	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/ops/site"
 )
@@ -28,7 +23,8 @@ const (
 type manager struct {
 	*Exchange
 	server *site.Server
-	log    *log.Logger
+	// say adds a line to the manager's log.
+	say func(format string, args ...any)
 
 	openExports *backlog[Export]
 	openBatches *backlog[Batch]
@@ -36,27 +32,17 @@ type manager struct {
 	changes     bell
 }
 
-// Serve sends, receives and imports until the context ends. The server must have Station.Configure among its options.
-func (x *Exchange) Serve(ctx context.Context, s *site.Server, logger *log.Logger) error {
+// Serve sends, receives and imports until the context ends. The server must have Home.Configure as its Adjust.
+func (x *Exchange) Serve(ctx context.Context, s *site.Server, say func(format string, args ...any)) error {
 	m := &manager{
-		Exchange: x, server: s, log: logger,
+		Exchange: x, server: s, say: say,
 		openExports: newBacklog(x.exports), openBatches: newBacklog(x.batches),
 		newEnds: map[Side]*backlog[End]{Link: newBacklog(x.links), Subscription: newBacklog(x.subscriptions)},
 	}
-	records, err := x.client.KeyValue(ctx, bucketName, 0)
-	if err != nil {
-		return err
-	}
-	watcher, err := records.WatchAll(ctx, jetstream.UpdatesOnly(), jetstream.MetaOnly())
-	if err != nil {
+	if err := x.bucket.Watch(ctx, m.changes.ring); err != nil {
 		return err
 	}
 	var all sync.WaitGroup
-	all.Go(func() {
-		for range watcher.Updates() {
-			m.changes.ring()
-		}
-	})
 	all.Go(func() { m.persist(ctx, "importing", newImporter(m).run) })
 	all.Go(func() { m.persist(ctx, "exporting runs", m.exportRuns) })
 	m.persist(ctx, "joining sites", m.servePeers)
@@ -64,13 +50,19 @@ func (x *Exchange) Serve(ctx context.Context, s *site.Server, logger *log.Logger
 	return nil
 }
 
+// tell logs news of a batch.
+func (m *manager) tell(name Name, n Number, format string, args ...any) {
+	m.say("%s, %s: %s", name, n, fmt.Sprintf(format, args...))
+}
+
 // persist keeps a job going whatever fails. It does not repeat itself in the log.
 func (m *manager) persist(ctx context.Context, job string, run func(context.Context) error) {
-	for said := ""; ctx.Err() == nil; _ = site.Sleep(ctx, retryWait) {
+	for said := ""; ctx.Err() == nil; {
 		if err := run(ctx); err != nil && ctx.Err() == nil && err.Error() != said {
 			said = err.Error()
-			m.log.Printf("%s: %v", job, err)
+			m.say("%s: %v", job, err)
 		}
+		_ = site.Sleep(ctx, retryWait)
 	}
 }
 
@@ -89,30 +81,6 @@ func (m *manager) work(ctx context.Context, step func(context.Context) (bool, er
 		case <-changed:
 		case <-time.After(retryWait):
 		}
-	}
-}
-
-// bell wakes all who wait for it.
-type bell struct {
-	mutex sync.Mutex
-	rung  chan struct{}
-}
-
-func (b *bell) next() <-chan struct{} {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.rung == nil {
-		b.rung = make(chan struct{})
-	}
-	return b.rung
-}
-
-func (b *bell) ring() {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.rung != nil {
-		close(b.rung)
-		b.rung = nil
 	}
 }
 
@@ -179,73 +147,4 @@ func (m *manager) startSession(ctx context.Context, station Station, name string
 		cancel()
 		running.Wait()
 	}
-}
-
-// peer is the manager's session with one other site.
-type peer struct {
-	*manager
-	*channel
-	name      string
-	connected atomic.Bool
-	// changing is held while connected changes, and while a message is rejected for want of it.
-	changing sync.Mutex
-}
-
-func (m *manager) session(ctx context.Context, station Station, name string) error {
-	conn, err := nats.Connect("", nats.InProcessServer(m.server), nats.UserInfo(ownUser(name), station.Peers[name].Own), nats.Timeout(time.Minute))
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	p := &peer{manager: m, name: name}
-	if p.channel, err = openChannel(ctx, conn, station.Name, name); err != nil {
-		return err
-	}
-	if err := m.presence.Put(ctx, name, false); err != nil {
-		return err
-	}
-	connection, err := p.followConnection(ctx, 0)
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return m.work(ctx, p.sendBatch) })
-	group.Go(func() error { return m.work(ctx, p.sendNotes) })
-	group.Go(func() error {
-		return p.read(ctx, p.receive, func(err error) { m.log.Printf("%s sent %v", name, err) })
-	})
-	group.Go(func() (err error) {
-		for err == nil {
-			if err = site.Sleep(ctx, glance); err == nil {
-				connection, err = p.followConnection(ctx, connection)
-			}
-		}
-		return err
-	})
-	return group.Wait()
-}
-
-// followConnection acts on any change since the last connection seen, and returns the present one.
-func (p *peer) followConnection(ctx context.Context, last uint64) (uint64, error) {
-	present := p.connectionOf(p.name)
-	if present == last {
-		return present, nil
-	}
-	p.changing.Lock()
-	defer p.changing.Unlock()
-	defer p.changes.ring()
-	p.connected.Store(present != 0)
-	if err := p.presence.Put(ctx, p.name, present != 0); err != nil {
-		return present, err
-	}
-	if last != 0 {
-		p.log.Printf("%s has gone", p.name)
-		if err := p.source(ctx, false); err != nil || present == 0 {
-			return present, err
-		}
-	}
-	p.log.Printf("%s is connected", p.name)
-	// A batch that is on its way carries on, or a large one might never cross a line that keeps dropping.
-	unaccepted := func(_ string, m *Message) bool { return m.State != Sending }
-	return present, cmp.Or(p.source(ctx, true), p.resend(ctx, Subscription, unaccepted), p.resend(ctx, Link, unaccepted))
 }

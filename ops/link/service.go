@@ -1,30 +1,23 @@
 package link
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops"
-	"github.com/onepass/onepass/ops/bucket"
-	"github.com/onepass/onepass/ops/site"
-	"github.com/onepass/onepass/ops/stamp"
-	"github.com/onepass/onepass/pipeline"
 )
 
-func (x *Exchange) service(ctx context.Context, name string) (ops.Service, error) {
-	services, err := x.client.Services(ctx)
-	if i := slices.IndexFunc(services, func(s ops.Service) bool { return s.Name == name }); i >= 0 && services[i].Input != "" {
-		return services[i], nil
+// service returns one that has an activation queue.
+func (x *Exchange) service(ctx context.Context, name string) (*ops.Service, error) {
+	service, err := x.client.Service(ctx, name)
+	if err == nil && (service == nil || service.Input == "") {
+		return nil, refuse("there is no service %s with an activation queue: define one with --input", name)
 	}
-	return ops.Service{}, cmp.Or(err, refuse("there is no service %s with an activation queue: define one with --input", name))
+	return service, err
 }
 
 func (x *Exchange) checkService(ctx context.Context, link End) error {
@@ -36,6 +29,15 @@ func (x *Exchange) checkService(ctx context.Context, link End) error {
 	}
 	_, err := x.service(ctx, link.Service)
 	return err
+}
+
+// activates reports whether a link gives its service the file of that name.
+func (e End) activates(name string) bool {
+	if e.Files == "" {
+		return !strings.HasPrefix(name, store.ReportName+".") && !strings.HasPrefix(name, "rejects/")
+	}
+	matched, _ := path.Match(e.Files, name) // The pattern was checked when the link was defined.
+	return matched
 }
 
 // activate queues a batch's files for its link's service. Their keys keep a repeat from queueing them again.
@@ -50,8 +52,7 @@ func (x *Exchange) activate(ctx context.Context, b Batch, link End) error {
 	}
 	var files []ops.Activation
 	for i, line := range lines {
-		wanted, _ := path.Match(link.Files, line.Name)
-		if wanted || link.Files == "" && !strings.HasPrefix(line.Name, store.ReportName+".") && !strings.HasPrefix(line.Name, "rejects/") {
+		if link.activates(line.Name) {
 			files = append(files, ops.Activation{Path: filepath.Join(b.Folder, line.Name), Key: fmt.Sprintf("%s/%s/%d", b.Name, b.Stamp, i)})
 		}
 	}
@@ -69,11 +70,19 @@ func (x *Exchange) withdraw(ctx context.Context, b Batch, link End) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range slices.Backward(service.Queue) {
+	var waiting []string
+	for _, file := range service.Queue {
 		if ofRun(file.Path) {
-			if err := x.client.Deactivate(ctx, service.Name, file.Path); err != nil {
-				return err
-			}
+			waiting = append(waiting, file.Path)
+		}
+	}
+	if len(waiting) > 0 {
+		// Only the first can be under way, and the rest must not get their turn while this waits for it.
+		if err := x.client.Deactivate(ctx, service.Name, waiting[1:]...); err != nil {
+			return err
+		}
+		if err := x.client.Deactivate(ctx, service.Name, waiting[0]); err != nil {
+			return err
 		}
 	}
 	runs, err := x.client.Runs(ctx)
@@ -88,106 +97,4 @@ func (x *Exchange) withdraw(ctx context.Context, b Batch, link End) error {
 		}
 	}
 	return nil
-}
-
-// PurgeRun deletes what bears a stamp: a service's run with its files and reports, and any batch
-// exported under it. It deletes nothing if the run is still to be exported, or a message refers to it.
-func (x *Exchange) PurgeRun(ctx context.Context, run stamp.Stamp) error {
-	outcome, err := x.client.Outcome(ctx, run)
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(x.noteRuns(ctx), x.counters.CatchUp(ctx)); err != nil {
-		return err
-	}
-	if waiting, err := x.unexported.Get(ctx, string(run)); err != nil || waiting != nil {
-		return cmp.Or(err, refuse("run %s cannot be purged until it has been exported", run))
-	}
-	exports, err := x.Exports(ctx, Selection{})
-	if err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(exports, func(e Export) bool { return e.Stamp == run }); i >= 0 {
-		if _, err := x.purge(ctx, exports[i:i+1]); err != nil || outcome == nil {
-			return err
-		}
-	}
-	return x.client.Purge(ctx, run)
-}
-
-// noteRuns finds the runs that have been published for an export since it last looked.
-func (x *Exchange) noteRuns(ctx context.Context) error {
-	const key = "ended"
-	mark, err := x.marks.Get(ctx, key)
-	if err != nil {
-		return err
-	}
-	return x.client.EndedSince(ctx, *cmp.Or(mark, new(uint64)), func(revision uint64, outcome ops.Outcome) error {
-		if outcome.Published() && outcome.Run.Export != "" {
-			if err := x.unexported.Put(ctx, string(outcome.Run.Stamp), outcome); err != nil {
-				return err
-			}
-		}
-		return x.marks.Put(ctx, key, revision)
-	})
-}
-
-// errLost marks a run whose outputs will never be there to export.
-var errLost = errors.New("it cannot be exported")
-
-// exportRuns exports the services' runs in order. One that fails holds up those of its own export alone.
-func (m *manager) exportRuns(ctx context.Context) error {
-	resting, said := map[string]time.Time{}, map[string]string{}
-	for {
-		if err := cmp.Or(site.Sleep(ctx, glance), m.noteRuns(ctx)); err != nil {
-			return err
-		}
-		outcomes, err := m.unexported.All(ctx)
-		if err != nil {
-			return err
-		}
-		now := time.Now()
-		for _, outcome := range outcomes {
-			run := outcome.Run
-			if now.Before(resting[run.Export]) {
-				continue
-			}
-			fault := m.exportRun(ctx, outcome)
-			if fault != nil && ctx.Err() == nil && fault.Error() != said[run.Export] {
-				said[run.Export] = fault.Error()
-				m.log.Printf("run %s of %s: not exported: %v", run.Stamp, run.Service, fault)
-			}
-			if fault != nil && !errors.Is(fault, errLost) {
-				resting[run.Export] = time.Now().Add(retryWait)
-			} else if err := m.unexported.Delete(ctx, string(run.Stamp)); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// exportRun exports the outputs of a run's last pass.
-func (m *manager) exportRun(ctx context.Context, outcome ops.Outcome) error {
-	pass := outcome.Run.Passes[len(outcome.Run.Passes)-1]
-	name, err := ParseName(outcome.Run.Export)
-	if err != nil || strings.Contains(pass.Out, "://") {
-		return fmt.Errorf("%w: that needs a valid name, and outputs in a folder", errLost)
-	}
-	if !filepath.IsAbs(pass.Out) {
-		pass.Out = filepath.Join(pass.Dir, pass.Out)
-	}
-	storage := bucket.New()
-	defer storage.Close()
-	own, err := pipeline.ReadReport(ctx, storage, outcome.Reports[len(outcome.Reports)-1])
-	if err != nil {
-		return err
-	}
-	if found, err := pipeline.ReadReport(ctx, nil, pass.Out); err != nil || !found.Started.Equal(own.Started) {
-		return fmt.Errorf("%w: %s no longer holds the outputs of %s; give the service an --out with {run} in it", errLost, pass.Out, outcome.Run.Stamp)
-	}
-	e, repeat, err := m.Export(ctx, Request{Export: name, Paths: []string{pass.Out}, Stamp: outcome.Run.Stamp})
-	if err == nil && !repeat {
-		m.log.Printf("run %s of %s: exported as %s, %s", e.Stamp, outcome.Run.Service, name, e.Number)
-	}
-	return err
 }

@@ -29,6 +29,14 @@ const (
 	Whole Framing = "whole"
 )
 
+// The values of Settings.Compression.
+const (
+	uncompressed = "none"
+	byGzip       = "gzip"
+	byZstd       = "zstd"
+	byS2         = "s2"
+)
+
 // Settings say how to read a line's file.
 type Settings struct {
 	// Compression is the file's own: gzip, zstd, s2 or none. Every file crosses compressed, whatever this says.
@@ -42,19 +50,26 @@ type Settings struct {
 }
 
 func (s Settings) valid() bool {
-	return slices.Contains([]string{"none", "gzip", "zstd", "s2"}, s.Compression) &&
-		(s.Framing == Lines || s.Framing == Variable || s.Framing == Whole ||
-			s.Framing == Fixed && s.Length > 0 || s.Framing == CSV && len(s.Quote) == 1)
+	if !slices.Contains([]string{uncompressed, byGzip, byZstd, byS2}, s.Compression) {
+		return false
+	}
+	switch s.Framing {
+	case Fixed:
+		return s.Length > 0
+	case CSV:
+		return len(s.Quote) == 1
+	}
+	return s.Framing == Lines || s.Framing == Variable || s.Framing == Whole
 }
 
 // expand returns the plain content of a stored file.
 func (s Settings) expand(stored io.Reader) (io.ReadCloser, error) {
 	switch s.Compression {
-	case "gzip":
+	case byGzip:
 		return gzip.NewReader(stored)
-	case "s2":
+	case byS2:
 		return io.NopCloser(s2.NewReader(stored)), nil
-	case "zstd":
+	case byZstd:
 		decoder, err := zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 		if err != nil {
 			return nil, err
@@ -71,7 +86,7 @@ func (s Settings) count(stored io.Reader) int64 {
 	if err != nil {
 		return 0
 	}
-	defer plain.Close() //nolint:errcheck // It only reads.
+	defer plain.Close()
 	r := bufio.NewReaderSize(plain, 256<<10)
 	switch s.Framing {
 	case Fixed:
@@ -109,15 +124,20 @@ type lineCounter struct {
 }
 
 func (c *lineCounter) Write(p []byte) (int, error) {
-	for rest, found := p, len(p) > 0; found; {
-		stretch := rest
-		if found = len(c.quote) > 0; found {
-			stretch, rest, found = bytes.Cut(rest, c.quote)
+	for rest := p; len(rest) > 0; {
+		stretch, after, atQuote := rest, []byte(nil), false
+		if len(c.quote) > 0 {
+			stretch, after, atQuote = bytes.Cut(rest, c.quote)
 		}
 		if !c.quoted {
 			c.ended += int64(bytes.Count(stretch, []byte{'\n'}))
 		}
-		c.quoted = c.quoted != found
+		if atQuote {
+			c.quoted = !c.quoted
+		}
+		rest = after
+	}
+	if len(p) > 0 {
 		c.unended = c.quoted || p[len(p)-1] != '\n'
 	}
 	return len(p), nil

@@ -3,9 +3,7 @@
 package link_test
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,12 +52,7 @@ func newPair(t *testing.T) (centre, leeds *place) {
 	return centre, leeds
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = opstest.Must
 
 func same[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -86,17 +79,11 @@ func (p *place) start() *place {
 	return p
 }
 
-func (p *place) write(name, content string) string {
-	must(p.t, os.MkdirAll(filepath.Dir(p.path(name)), 0o755))
-	must(p.t, os.WriteFile(p.path(name), []byte(content), 0o644))
-	return p.path(name)
-}
+func (p *place) write(name, content string) string { return opstest.Write(p.t, p.path(name), content) }
 
 func (p *place) read(name string) string {
 	p.t.Helper()
-	content, err := os.ReadFile(p.path(name))
-	must(p.t, err)
-	return string(content)
+	return opstest.Read(p.t, p.path(name))
 }
 
 // export sends one file, day.csv, as the next run of sales.
@@ -105,10 +92,9 @@ func (p *place) export(content string, flags ...string) {
 	p.do(append([]string{"export", "sales", p.write("day.csv", content)}, flags...)...)
 }
 
-func asked[T any](p *place, args ...string) (answer T) {
+func asked[T any](p *place, args ...string) T {
 	p.t.Helper()
-	must(p.t, json.Unmarshal([]byte(p.do(append(args, "--json")...)), &answer))
-	return answer
+	return opstest.Decode[T](p.t, p.do(append(args, "--json")...))
 }
 
 // awaitMessages waits until the site's messages are in these states, and returns them.

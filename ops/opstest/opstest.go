@@ -1,11 +1,10 @@
-// Package opstest runs the real commands for tests.
+// Package opstest runs the real commands for tests, and gives them files, ports and certificates.
 package opstest
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,12 +80,6 @@ func Run(t testing.TB, name string, args ...string) string {
 	return Start(t, name, args...).Expect(0, "").Printed()
 }
 
-// Manager starts a manager on a store, and waits until it is ready.
-func Manager(t testing.TB, store string, args ...string) *Process {
-	t.Helper()
-	return Start(t, "gvbsvc", append([]string{"manager", "--store", store}, args...)...).Await("is ready")
-}
-
 // Await waits until the process has said something on standard error.
 func (p *Process) Await(text string) *Process {
 	p.t.Helper()
@@ -154,17 +147,6 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 		}
 		time.Sleep(pause)
 	}
-}
-
-// FreeAddress returns HOST:PORT of a free port on loopback.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 type buffer struct {

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -29,8 +30,29 @@ type Access struct {
 	CA string
 	// Managed keeps Connect from starting a server.
 	Managed bool
-	// Adjust is for a server that Connect has to start.
-	Adjust Adjust
+}
+
+// Command returns the words that run a command of this program with the same access, from any folder.
+func (a Access) Command(name string) ([]string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	words := []string{self, name}
+	if a.Server != "" {
+		words = append(words, "--server", a.Server)
+	}
+	for _, file := range []struct{ flag, path string }{{"--store", a.Store}, {"--credential", a.Credential}, {"--tls-ca", a.CA}} {
+		if file.path == "" {
+			continue
+		}
+		path, err := filepath.Abs(file.path)
+		if err != nil {
+			return nil, err
+		}
+		words = append(words, file.flag, path)
+	}
+	return words, nil
 }
 
 // Site is a connection to a site's server. It reconnects for as long as it is open.
@@ -82,7 +104,7 @@ func connectLocally(folder Folder, access Access) (*Site, error) {
 	if access.Managed {
 		return nil, errors.Join(fmt.Errorf("%s: %w", folder, ErrUnmanaged), lock.Close())
 	}
-	private, err := start(folder, lock, ServerOptions{Adjust: access.Adjust}, false)
+	private, err := start(&Server{folder: folder, lock: lock})
 	if err != nil {
 		return nil, err
 	}
@@ -160,12 +182,18 @@ func dial(access Access, servers string, folder Folder, options ...nats.Option) 
 }
 
 func open(access Access, servers string, folder Folder, options ...nats.Option) (*Site, error) {
-	owner, err := readCredential(cmp.Or(access.Credential, cmp.Or(folder, Folder(access.Store)).Path(credentialFile)))
+	home := cmp.Or(folder, Folder(access.Store))
+	owner, err := readCredential(cmp.Or(access.Credential, home.Path(credentialFile)))
 	if err != nil {
 		return nil, err
 	}
-	conn, err := nats.Connect(servers, append(options, nats.Nkey(owner.public, owner.Sign), nats.Timeout(10*time.Second),
-		nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))...)
+	conn, err := nats.Connect(servers, append(options,
+		nats.Nkey(owner.public, owner.Sign),
+		nats.Timeout(10*time.Second),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(250*time.Millisecond),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // The default one writes to standard error.
+	)...)
 	if errors.Is(err, nats.ErrAuthorization) {
 		err = fmt.Errorf("the server refused the credential; give its own with --credential (%w)", err)
 	}
@@ -175,6 +203,9 @@ func open(access Access, servers string, folder Folder, options ...nats.Option) 
 	js, err := jetstream.New(conn)
 	return &Site{Conn: conn, JetStream: js, Folder: folder}, err
 }
+
+// Alone reports whether the store had no manager, so that Connect started a server for this connection.
+func (s *Site) Alone() bool { return s.private != nil }
 
 // Close ends the connection.
 func (s *Site) Close() {

@@ -5,21 +5,23 @@
 //
 //	format        the version of this layout, and of the records in the server
 //	credential    an NKey seed; only its public key ever leaves the process
+//	setup.lock    locked while the store is being made
 //	manager.lock  locked while a manager lives
 //	server.lock   locked while a server has jetstream/ open, as two would lose writes
 //	address       where that server listens
 //	cluster       present once the server has been one of a cluster
 //	jetstream/    the server's streams
 //	stamp         the last stamp drawn, under stamp.lock
+//	exchange/     the files of package link
 //	logs/         one file for each start of an agent, and the server's own
 //	files/        the runs' files, unless the manager puts them elsewhere
 package site
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,7 +30,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/nats-io/nkeys"
+
+	"github.com/onepass/onepass/internal/store"
 )
 
 // Format is the version of the store that this program reads and writes.
@@ -42,8 +45,6 @@ const (
 	setupLock      = "setup.lock"
 	managerLock    = "manager.lock"
 	serverLock     = "server.lock"
-
-	lockPoll = 20 * time.Millisecond
 )
 
 // ErrManaged says that a store already has its manager.
@@ -99,13 +100,14 @@ func (f Folder) create(ctx context.Context) error {
 		return err
 	}
 	foreign := func(entry fs.DirEntry) bool {
-		return !slices.Contains([]string{setupLock, credentialFile, formatFile, "lost+found"}, strings.TrimSuffix(entry.Name(), draftSuffix))
+		ours := []string{setupLock, credentialFile, formatFile, "lost+found"}
+		return !slices.Contains(ours, entry.Name()) && !strings.HasPrefix(entry.Name(), store.DraftPrefix)
 	}
 	if slices.ContainsFunc(entries, foreign) && !f.has(formatFile) {
 		return fmt.Errorf("%s holds other files, and is not a store; give --store a new or empty folder", f)
 	}
-	lock := flock.New(f.Path(setupLock))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+	lock, err := Lock(ctx, f.Path(setupLock))
+	if err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -126,32 +128,21 @@ func (f Folder) create(ctx context.Context) error {
 	return f.Write(formatFile, []byte(Format+"\n"))
 }
 
-func (f Folder) createCredential() error {
-	pair, err := nkeys.CreateUser()
-	if err != nil {
-		return err
-	}
-	seed, seedErr := pair.Seed()
-	public, err := pair.PublicKey()
-	if err = cmp.Or(seedErr, err); err != nil {
-		return err
-	}
-	return f.Write(credentialFile, fmt.Appendf(nil, "# Keep this file secret. Its public key is %s\n%s\n", public, seed))
+// Write replaces a file of the store as a whole, for its owner's eyes only.
+func (f Folder) Write(name string, content []byte) error {
+	return store.ReplaceFile(f.Path(name), content)
 }
 
-const draftSuffix = ".draft"
-
-// Write replaces a file of the store as a whole, for its owner's eyes only. The caller keeps other writers away.
-func (f Folder) Write(name string, content []byte) error {
-	draft, err := os.OpenFile(f.Path(name+draftSuffix), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
+// Lock waits for a lock that the system frees if the process dies. Closing it lets it go.
+func Lock(ctx context.Context, path string) (io.Closer, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
 	}
-	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, err
 	}
-	return os.Rename(draft.Name(), f.Path(name))
+	return lock, nil
 }
 
 // LogPath returns the path of a log.
@@ -166,30 +157,13 @@ func (f Folder) OpenLog(name string) (*os.File, error) {
 }
 
 // Manage makes the caller the store's one manager, or else returns ErrManaged.
-func (f Folder) Manage() (release func(), err error) {
+func (f Folder) Manage() (io.Closer, error) {
 	lock := flock.New(f.Path(managerLock))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		err = fmt.Errorf("%s: %w", f, ErrManaged)
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, err
+	case !locked:
+		return nil, fmt.Errorf("%s: %w", f, ErrManaged)
 	}
-	return func() { _ = lock.Close() }, err
-}
-
-// credential is a key pair. The server knows its public half.
-type credential struct {
-	nkeys.KeyPair
-	public string
-}
-
-func readCredential(path string) (credential, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return credential{}, fmt.Errorf("reading the credential: %w", err)
-	}
-	pair, err := nkeys.ParseDecoratedUserNKey(content)
-	if err != nil {
-		return credential{}, fmt.Errorf("%s is not a credential; copy the file of that name from a manager's store (%w)", path, err)
-	}
-	public, err := pair.PublicKey()
-	return credential{pair, public}, err
+	return lock, nil
 }

@@ -28,19 +28,40 @@ func (s *Site) Stream(ctx context.Context, config jetstream.StreamConfig) (jetst
 	})
 }
 
-// KeyValue opens a bucket as Stream does, whose entries last for ttl, or for ever if that is 0.
+// Bucket is a key-value bucket for tables to share.
+type Bucket struct {
+	keys   jetstream.KeyValue
+	stream jetstream.Stream
+}
+
+// Bucket opens a bucket as Stream does, whose entries last for ttl, or for ever if that is 0.
 // The client library's own buckets may answer from a replica that lags; this one always asks the leader.
-func (s *Site) KeyValue(ctx context.Context, name string, ttl time.Duration) (jetstream.KeyValue, error) {
-	_, err := s.Stream(ctx, jetstream.StreamConfig{
+func (s *Site) Bucket(ctx context.Context, name string, ttl time.Duration) (b Bucket, err error) {
+	b.stream, err = s.Stream(ctx, jetstream.StreamConfig{
 		Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"}, MaxMsgsPerSubject: 1, MaxAge: ttl,
 		AllowRollup: true, DenyDelete: true, Discard: jetstream.DiscardNew,
 	})
 	if err != nil {
-		return nil, err
+		return b, err
 	}
-	return Get(ctx, func(ctx context.Context) (jetstream.KeyValue, error) {
+	b.keys, err = Get(ctx, func(ctx context.Context) (jetstream.KeyValue, error) {
 		return justMade(s.JetStream.KeyValue(ctx, name))
 	})
+	return b, err
+}
+
+// Watch calls changed, from a goroutine of its own, after each write to the bucket until the context ends.
+func (b Bucket) Watch(ctx context.Context, changed func()) error {
+	watcher, err := b.keys.WatchAll(ctx, jetstream.UpdatesOnly(), jetstream.MetaOnly())
+	if err != nil {
+		return err
+	}
+	go func() {
+		for range watcher.Updates() {
+			changed()
+		}
+	}()
+	return nil
 }
 
 // justMade has Retry wait for a stream that exists, but that some of a cluster's servers have yet to hear of.

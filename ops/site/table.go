@@ -6,8 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -17,23 +15,6 @@ type Table[T any] struct {
 	bucket jetstream.KeyValue
 	stream jetstream.Stream
 	prefix string
-}
-
-// Bucket is a key-value bucket for tables to share.
-type Bucket struct {
-	keys   jetstream.KeyValue
-	stream jetstream.Stream
-}
-
-// Bucket opens a bucket, as KeyValue does.
-func (s *Site) Bucket(ctx context.Context, name string, ttl time.Duration) (b Bucket, err error) {
-	if b.keys, err = s.KeyValue(ctx, name, ttl); err != nil {
-		return b, err
-	}
-	b.stream, err = Get(ctx, func(ctx context.Context) (jetstream.Stream, error) {
-		return justMade(s.JetStream.Stream(ctx, "KV_"+name))
-	})
-	return b, err
 }
 
 // NewTable returns the table of that name in a bucket.
@@ -52,6 +33,15 @@ func (t Table[T]) subject(key string) string {
 func (t Table[T]) Get(ctx context.Context, key string) (*T, error) {
 	value, _, err := t.get(ctx, key)
 	return value, err
+}
+
+// GetOr returns a default for a key that has no value.
+func (t Table[T]) GetOr(ctx context.Context, key string, absent T) (T, error) {
+	value, err := t.Get(ctx, key)
+	if value == nil {
+		return absent, err
+	}
+	return *value, err
 }
 
 func (t Table[T]) get(ctx context.Context, key string) (*T, uint64, error) {
@@ -112,6 +102,18 @@ func (t Table[T]) Change(ctx context.Context, key string, change func(old *T) (*
 	}
 }
 
+// Amend is Change for a value that is edited in place, and left be unless the function says
+// that it changed it. It reports whether it made a change, as it cannot if the key has no value.
+func (t Table[T]) Amend(ctx context.Context, key string, edit func(*T) bool) (changed bool, err error) {
+	_, err = t.Change(ctx, key, func(value *T) (*T, error) {
+		if changed = value != nil && edit(value); !changed {
+			return nil, nil
+		}
+		return value, nil
+	})
+	return changed && err == nil, err
+}
+
 // Conflict reports whether a write was refused because another came first.
 func Conflict(err error) bool {
 	answer, ok := errors.AsType[*jetstream.APIError](err)
@@ -129,7 +131,7 @@ func (t Table[T]) Delete(ctx context.Context, key string) error {
 func (t Table[T]) All(ctx context.Context) ([]T, error) {
 	found := map[string]T{}
 	err := t.scan(ctx, 1, func(message *jetstream.RawStreamMsg, value T) error {
-		found[strings.TrimPrefix(message.Subject, t.subject(""))] = value
+		found[message.Subject] = value
 		return nil
 	})
 	var values []T
@@ -142,6 +144,29 @@ func (t Table[T]) All(ctx context.Context) ([]T, error) {
 // Since visits the values written after a revision, in the order of their writing.
 func (t Table[T]) Since(ctx context.Context, revision uint64, visit func(revision uint64, value T) error) error {
 	return t.scan(ctx, revision+1, func(message *jetstream.RawStreamMsg, value T) error { return visit(message.Sequence, value) })
+}
+
+// Mark remembers how far one reader has followed a table.
+type Mark struct {
+	revisions Table[uint64]
+	name      string
+}
+
+// NewMark returns the mark of that name in a bucket.
+func NewMark(b Bucket, name string) Mark { return Mark{NewTable[uint64](b, "mark"), name} }
+
+// Follow visits the values written since a mark, and moves it past each. After a crash a visit may be repeated.
+func (t Table[T]) Follow(ctx context.Context, mark Mark, visit func(T) error) error {
+	last, err := mark.revisions.GetOr(ctx, mark.name, 0)
+	if err != nil {
+		return err
+	}
+	return t.Since(ctx, last, func(revision uint64, value T) error {
+		if err := visit(value); err != nil {
+			return err
+		}
+		return mark.revisions.Put(ctx, mark.name, revision)
+	})
 }
 
 // scan misses no key, as one that changes meanwhile moves to the end of the stream.

@@ -9,6 +9,7 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
+// step is what a task does.
 type step string
 
 const (
@@ -77,8 +78,8 @@ type course struct {
 	waiting []task
 }
 
-// trace returns the tasks that are due, or else the run's outcome.
-func trace(run *Run, commits []commit) ([]task, *Outcome) {
+// followCourse returns the tasks that are due, or else the run's outcome.
+func followCourse(run *Run, commits []commit) ([]task, *Outcome) {
 	c := course{run: run, commits: map[string]commit{}}
 	for _, commit := range commits {
 		c.commits[commit.Task] = commit
@@ -100,7 +101,8 @@ func trace(run *Run, commits []commit) ([]task, *Outcome) {
 // stage returns the commits of some tasks, or nil if it has to wait for any.
 func (c *course) stage(step step, tasks ...task) (commits []commit) {
 	for i, t := range tasks {
-		t.Run, t.Pass, t.Step, t.Part, t.Parts = c.run.Stamp, c.pass, step, i+1, len(tasks)
+		t.Run, t.Pass, t.Step = c.run.Stamp, c.pass, step
+		t.Part, t.Parts = i+1, len(tasks)
 		if commit, ok := c.commits[t.name()]; ok {
 			commits = append(commits, commit)
 		} else {
@@ -158,7 +160,7 @@ const taskRows = 1 << 16
 
 // formatTasks gives each view a task, but lets small ones share. The largest go first, so that the agents end together.
 func formatTasks(plan commit, shares []commit) (tasks []task) {
-	rows := map[string]int64{}
+	rows := map[string]int64{} // by the first view of each group
 	for _, group := range plan.Groups {
 		for _, view := range group {
 			for _, share := range shares {
@@ -171,10 +173,12 @@ func formatTasks(plan commit, shares []commit) (tasks []task) {
 	var held int64
 	for i, group := range groups {
 		if i == 0 || held >= taskRows {
-			tasks, held = append(tasks, task{Folders: folders(shares), Bindings: plan.Bindings}), 0
+			tasks = append(tasks, task{Folders: folders(shares), Bindings: plan.Bindings})
+			held = 0
 		}
 		last := &tasks[len(tasks)-1]
-		last.Views, held = append(last.Views, group...), held+rows[group[0]]
+		last.Views = append(last.Views, group...)
+		held += rows[group[0]]
 	}
 	return tasks
 }

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"runtime"
@@ -11,55 +10,6 @@ import (
 	"strings"
 	"time"
 )
-
-// Frequency starts a service at regular times, by the clock on the manager's wall.
-type Frequency struct {
-	// First is as it was written, CCYYMMDD HH:MM. Every later time is counted from it, so that the 31st survives February.
-	First string
-	Every int
-	// Unit is MIN, H, D, W or M.
-	Unit string
-	Next time.Time
-}
-
-const frequencyLayout = "20060102 15:04"
-
-var frequencyPattern = regexp.MustCompile(`^(\d{8} \d\d?:\d\d) ([1-9]\d{0,3}) ?(MIN|H|D|W|M)$`)
-
-// ParseFrequency reads a first date and time and an interval, as in 20270215 14:00 1D.
-func ParseFrequency(text string) (*Frequency, error) {
-	if parts := frequencyPattern.FindStringSubmatch(strings.ToUpper(strings.Join(strings.Fields(text), " "))); parts != nil {
-		if first, err := time.ParseInLocation(frequencyLayout, parts[1], time.Local); err == nil {
-			every, _ := strconv.Atoi(parts[2])
-			return &Frequency{First: parts[1], Every: every, Unit: parts[3], Next: first}, nil
-		}
-	}
-	return nil, errors.New(`write a frequency as "20270215 14:00 1D": a real date, a time, and a number of MIN, H, D, W or M (months)`)
-}
-
-func (f *Frequency) String() string {
-	return fmt.Sprintf("%s %d%s", f.Next.Local().Format(frequencyLayout), f.Every, f.Unit)
-}
-
-// movePast skips any times that were missed, so that they are made up by one run.
-func (f *Frequency) movePast(now time.Time) {
-	first, _ := time.ParseInLocation(frequencyLayout, f.First, now.Location())
-	longest := map[string]int64{"MIN": 60, "H": 3600, "D": 25 * 3600, "W": 8 * 24 * 3600, "M": 32 * 24 * 3600}[f.Unit]
-	for steps := int((now.Unix() - first.Unix()) / longest / int64(f.Every)); !f.Next.After(now); steps++ {
-		switch n := steps * f.Every; f.Unit {
-		case "D":
-			f.Next = first.AddDate(0, 0, n)
-		case "W":
-			f.Next = first.AddDate(0, 0, 7*n)
-		case "M":
-			if f.Next = first.AddDate(0, n, 0); f.Next.Day() != first.Day() {
-				f.Next = f.Next.AddDate(0, 0, -f.Next.Day())
-			}
-		default:
-			f.Next = time.Unix(first.Unix()+int64(n)*longest, 0)
-		}
-	}
-}
 
 // Profile is a workload profile: how many agents serve a service, by server and time of day.
 type Profile []Shift
@@ -72,6 +22,11 @@ type Shift struct {
 	// From is HH:MM:SS.
 	From string
 }
+
+const midnight = "00:00:00"
+
+// DefaultProfile gives every server one agent, at all times.
+var DefaultProfile = Profile{{Agents: 1, From: midnight}}
 
 // MaxAgents is the most agents on one server.
 const MaxAgents = 256
@@ -92,7 +47,7 @@ func ParseProfile(text string) (Profile, error) {
 		if err != nil || agents > MaxAgents {
 			return nil, bad
 		}
-		shift := Shift{parts[1], agents, from.Format(time.TimeOnly)}
+		shift := Shift{Server: parts[1], Agents: agents, From: from.Format(time.TimeOnly)}
 		if slices.ContainsFunc(profile, func(s Shift) bool { return s.Server == shift.Server && s.From == shift.From }) {
 			return nil, fmt.Errorf("two shifts start at %s", shift.From)
 		}
@@ -109,7 +64,7 @@ func (p Profile) String() string {
 		if shift.Server != "" {
 			items[i] = shift.Server + "=" + items[i]
 		}
-		if shift.From != "00:00:00" {
+		if shift.From != midnight {
 			items[i] += "@" + strings.TrimSuffix(shift.From, ":00")
 		}
 	}

@@ -1,0 +1,104 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/ops"
+	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// noteRuns finds the runs that have been published for an export since it last looked.
+func (x *Exchange) noteRuns(ctx context.Context) error {
+	return x.client.FollowEnded(ctx, x.noted, func(outcome ops.Outcome) error {
+		if !outcome.Published() || outcome.Run.Export == "" {
+			return nil
+		}
+		return x.unexported.Put(ctx, string(outcome.Run.Stamp), outcome)
+	})
+}
+
+// errLost marks a run whose outputs will never be there to export.
+var errLost = errors.New("it cannot be exported")
+
+// exportRuns exports the services' runs in order. One that fails holds up those of its own export alone.
+func (m *manager) exportRuns(ctx context.Context) error {
+	resting, said := map[string]time.Time{}, map[string]string{}
+	for {
+		if err := cmp.Or(site.Sleep(ctx, glance), m.noteRuns(ctx)); err != nil {
+			return err
+		}
+		outcomes, err := m.unexported.All(ctx)
+		if err != nil {
+			return err
+		}
+		now := time.Now()
+		for _, outcome := range outcomes {
+			run := outcome.Run
+			if now.Before(resting[run.Export]) {
+				continue
+			}
+			fault := m.exportRun(ctx, outcome)
+			if fault != nil && ctx.Err() == nil && fault.Error() != said[run.Export] {
+				said[run.Export] = fault.Error()
+				m.say("run %s of %s: not exported: %v", run.Stamp, run.Service, fault)
+			}
+			if fault != nil && !errors.Is(fault, errLost) {
+				resting[run.Export] = time.Now().Add(retryWait)
+			} else if err := m.unexported.Delete(ctx, string(run.Stamp)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// exportRun exports the outputs of a run's last pass.
+func (m *manager) exportRun(ctx context.Context, outcome ops.Outcome) error {
+	name, err := ParseName(outcome.Run.Export)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errLost, err)
+	}
+	out, err := lastOutputs(ctx, outcome)
+	if err != nil {
+		return err
+	}
+	e, repeat, err := m.Export(ctx, Request{Export: name, Paths: []string{out}, Stamp: outcome.Run.Stamp})
+	if err == nil && !repeat {
+		m.say("run %s of %s: exported as %s, %s", e.Stamp, outcome.Run.Service, name, e.Number)
+	}
+	return err
+}
+
+// lastOutputs returns the folder of a run's last pass, provided that no later run has published there.
+func lastOutputs(ctx context.Context, outcome ops.Outcome) (string, error) {
+	last := len(outcome.Run.Passes) - 1
+	pass := outcome.Run.Passes[last]
+	if store.IsURL(pass.Out) {
+		return "", fmt.Errorf("%w: that needs outputs in a folder", errLost)
+	}
+	if !filepath.IsAbs(pass.Out) {
+		pass.Out = filepath.Join(pass.Dir, pass.Out)
+	}
+	errNoReport := fmt.Errorf("%w: it has no copy of its control report, by which to know its outputs; export %s by hand", errLost, pass.Out)
+	if len(outcome.Reports) <= last {
+		return "", errNoReport
+	}
+	own, err := outcome.Report(ctx, last)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errNoReport
+	}
+	if err != nil {
+		return "", err
+	}
+	if found, err := pipeline.ReadReport(ctx, nil, pass.Out); err != nil || !found.Started.Equal(own.Started) {
+		return "", fmt.Errorf("%w: %s no longer holds the outputs of %s; give the service an --out with {run} in it", errLost, pass.Out, outcome.Run.Stamp)
+	}
+	return pass.Out, nil
+}

@@ -1,0 +1,73 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/pipeline"
+)
+
+const (
+	// shareBytes bounds the work that is lost with an agent. Each share loads the references again, so more would only cost.
+	shareBytes = 4 << 30
+	maxShares  = 1024
+)
+
+// plan gives every agent a share, or as many each as keep them small enough.
+func (a *attempt) plan(ctx context.Context) commit {
+	outline, err := pipeline.Survey(a.pass.Pass)
+	if err != nil {
+		return commitOf(err)
+	}
+	inputs, bytes := a.measure(ctx, outline.Inputs)
+	// A target that cannot be written is better refused before the work than after it.
+	folder, err := a.storage.OpenFolder(ctx, a.pass.Out)
+	if err == nil {
+		err = folder.Expect(slices.Concat(inputs, outline.References), outline.Targets)
+		folder.Close()
+	}
+	if errors.Is(err, pipeline.ErrTarget) {
+		return commitOf(Refused(err))
+	}
+	if err != nil && !errors.Is(err, pipeline.ErrBusy) {
+		return commitOf(err)
+	}
+	agents := max(a.agents, a.countAgents(ctx))
+	if agents == 1 || a.pass.ExtractOnly || bytes == 0 || len(outline.Groups) == 0 {
+		return commit{Shares: 1}
+	}
+	rounds := int(bytes/shareBytes)/agents + 1
+	return commit{Shares: min(agents*rounds, maxShares), Groups: outline.Groups, Bindings: outline.Bindings}
+}
+
+// measure leaves any fault for the tasks that read the files to report.
+func (a *attempt) measure(ctx context.Context, patterns []string) (paths []string, bytes int64) {
+	for _, pattern := range patterns {
+		matches := []string{pattern}
+		if store.IsPattern(pattern) {
+			matches, _ = a.storage.Glob(ctx, pattern)
+		}
+		for _, path := range matches {
+			size, _ := a.storage.Size(ctx, path)
+			paths, bytes = append(paths, path), bytes+size
+		}
+	}
+	return paths, bytes
+}
+
+// countAgents adds up what the run may have on every server that has had an agent lately.
+func (a *attempt) countAgents(ctx context.Context) (agents int) {
+	statuses, _ := a.client.Agents(ctx) // Fewer shares give the same result.
+	counted := map[string]bool{}
+	for _, status := range statuses {
+		if counted[status.Server] || !a.client.managed(ctx, status.Server) {
+			continue
+		}
+		counted[status.Server] = true
+		demands, _ := a.client.demands(ctx, status.Server, false)
+		agents += agentsFor(demands, a.run)
+	}
+	return agents
+}

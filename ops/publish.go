@@ -1,0 +1,88 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/pipeline"
+)
+
+// publish waits its turn at the output folder, which an earlier attempt may still hold.
+func (a *attempt) publish(ctx context.Context) commit {
+	options := a.options
+	options.Out, options.Storage = a.pass.Out, fenced{a.storage, a}
+	report, err := pipeline.Assemble(ctx, a.pass.Pass, a.task.Folders, options)
+	if errors.Is(err, pipeline.ErrBusy) {
+		a.say("waiting for %s, which another run or attempt is using", options.Out)
+	}
+	// In S3 two that ask at once may both be turned away, so the pauses vary.
+	for errors.Is(err, pipeline.ErrBusy) && site.Sleep(ctx, heartbeat/2+rand.N(heartbeat)) == nil {
+		report, err = pipeline.Assemble(ctx, a.pass.Pass, a.task.Folders, options)
+	}
+	result := commitOf(err)
+	if report != nil {
+		result.ExitCode = report.ExitCode
+		if result.Report, err = keepReport(ctx, a.storage, a.run, a.task.Pass, report); err != nil {
+			result.Report = ""
+			a.say("the run has no copy of its control report: %v", err)
+		}
+	}
+	return result
+}
+
+// keepReport copies a report to the run's files, where the next run on the same folder will not replace it.
+func keepReport(ctx context.Context, storage *bucket.Storage, run *Run, pass int, report *pipeline.Report) (string, error) {
+	path := store.Join(run.Files, fmt.Sprintf("control-report-%d.json", pass))
+	content, err := report.JSON()
+	if err != nil {
+		return "", err
+	}
+	return path, storage.WriteFile(ctx, path, content)
+}
+
+// fenced keeps an attempt that was overtaken from publishing over a later run. It asks while it holds the folder.
+type fenced struct {
+	pipeline.Storage
+	attempt *attempt
+}
+
+func (f fenced) OpenFolder(ctx context.Context, path string) (pipeline.Folder, error) {
+	folder, err := f.Storage.OpenFolder(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return fencedFolder{folder, func() error { return f.attempt.fence(ctx) }}, nil
+}
+
+// fence waits out a server that is away, which is no reason for the run to fail.
+func (a *attempt) fence(ctx context.Context) error {
+	for {
+		if err := a.overtaken(ctx); !site.Passing(err) {
+			return err
+		}
+	}
+}
+
+type fencedFolder struct {
+	pipeline.Folder
+	fence func() error
+}
+
+func (f fencedFolder) Publish(report []pipeline.Document) error {
+	if err := f.fence(); err != nil {
+		return err
+	}
+	return f.Folder.Publish(report)
+}
+
+func (f fencedFolder) Fail(report []pipeline.Document) error {
+	if err := f.fence(); err != nil {
+		return err
+	}
+	return f.Folder.Fail(report)
+}
