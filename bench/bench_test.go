@@ -1,15 +1,19 @@
 package main
 
 import (
+	"bytes"
 	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 )
 
-// TestMain lets the test binary stand in for the benchmark in the case that runs it again.
+// TestMain lets the test binary stand in for the benchmark as a process of a job.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == apiWord {
+	if helperFor(os.Args[1:]) != nil {
 		main()
 		return
 	}
@@ -21,8 +25,12 @@ func TestEveryCaseAgreesWithItsBaseline(t *testing.T) {
 		t.Skip("builds and runs the commands")
 	}
 	var printed strings.Builder
-	data := t.TempDir()
-	if err := run([]string{"-rows", "4000", "-runs", "1", "-data", data, "-scratch", t.TempDir()}, &printed); err != nil {
+	data, bin := t.TempDir(), t.TempDir()
+	if err := build(bin); err != nil {
+		t.Fatal(err)
+	}
+	checkProfiledNames(t, bin)
+	if err := run([]string{"-rows", "4000", "-runs", "1", "-bin", bin, "-data", data, "-scratch", t.TempDir()}, &printed); err != nil {
 		t.Fatal(err)
 	}
 	for _, section := range sections(4000, 1) {
@@ -34,6 +42,20 @@ func TestEveryCaseAgreesWithItsBaseline(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(data); len(left) > 0 {
 		t.Errorf("data left behind: %v", left)
+	}
+}
+
+// checkProfiledNames finds a function that was renamed, whose time would silently drop out of the serial share.
+func checkProfiledNames(t *testing.T, bin string) {
+	programs, _ := filepath.Glob(filepath.Join(bin, "gvbmr95*"))
+	program, err := os.ReadFile(programs[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range slices.Concat(oneAtATime, merging, mainThread, sharedOut, writing) {
+		if !bytes.Contains(program, []byte(name)) {
+			t.Errorf("gvbmr95 has no function %s: give profile.go its new name", name)
+		}
 	}
 }
 
@@ -60,4 +82,20 @@ func TestSerialStacks(t *testing.T) {
 	if want := (profile{total: 1150 * time.Millisecond, serial: 50 * time.Millisecond, writing: 80 * time.Millisecond}); got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func TestAPeakIsTheCommandsOwn(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux's peaks are measured")
+	}
+	held := bytes.Repeat([]byte{1}, 200<<20)
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := runner{settings: settings{self: self}}
+	if took, err := r.timeApart([]string{"true"}, 1); err != nil || took.Peak == 0 || took.Peak > int64(len(held)/2) {
+		t.Errorf("a tiny command's peak is %d bytes (%v)", took.Peak, err)
+	}
+	runtime.KeepAlive(held)
 }

@@ -49,119 +49,159 @@ type section struct {
 	cases             []benchCase
 }
 
+// workload is the feeds and the jobs that several tables share.
+type workload struct {
+	rows         int
+	whole, tenth feed
+	// These run on the whole feed: the five mixed views, the sorted listing, and the printing of every field.
+	night, sort, convert job
+	// These run that many summaries on the tenth.
+	fifty, fiveHundred job
+}
+
 // sections returns all the cases for that many rows.
 func sections(rows, threads int) []section {
 	whole, tenth := feed{rows, plain}, feed{rows / 10, plain}
-	night, sort, convert := freightJob(whole, mixed), freightJob(whole, listing), freightJob(whole, conversion)
-	fifty, fiveHundred := freightJob(tenth, manyViews(50)), freightJob(tenth, manyViews(500))
+	w := workload{
+		rows: rows, whole: whole, tenth: tenth,
+		night: freightJob(whole, mixed), sort: freightJob(whole, listing), convert: freightJob(whole, conversion),
+		fifty: freightJob(tenth, manyViews(50)), fiveHundred: freightJob(tenth, manyViews(500)),
+	}
+	return []section{
+		{"Inputs", "cost a byte", byteCost, w.inputs()},
+		{"Outputs", "against CSV", byteCost, w.outputs()},
+		{"Other ways to run", "against `run`", byteCost, w.ways()},
+		{"Growth", "times as long", timeRatio, w.growth()},
+		{"Compiling", "seconds", seconds, w.compiling()},
+		{"Memory", "peak / `--memory`", memoryUsed, w.memory()},
+		{"Threads", "speed-up", speedUp, w.speedUps(threads)},
+		{"Serial share", "% of CPU time", serialShare, w.profiled("-serial")},
+		{"Writing files", "% of CPU time", writingShare, w.profiled("-writing")},
+	}
+}
+
+func (w workload) inputs() []benchCase {
 	twisted := func(t twist, about string, l likeness) benchCase {
-		return benchCase{string(t), about, freightJob(feed{rows, t}, mixed), night, l, 3}
+		return benchCase{string(t), about, freightJob(feed{w.rows, t}, mixed), w.night, l, 3}
 	}
 	twistedSort := func(t twist, l likeness) benchCase {
-		return benchCase{string(t) + "-sort", "the same, all sorted", freightJob(feed{rows, t}, listing), sort, l, 3}
+		return benchCase{string(t) + "-sort", "the same, all sorted", freightJob(feed{w.rows, t}, listing), w.sort, l, 3}
 	}
+	inOrder := feed{w.rows, sorted}
+	merged := freightJob(inOrder, mixed).with(func(j *job) { j.text = freightPass(inOrder, mixed, "csv", true) })
+	rejecting := freightJob(feed{w.rows, damaged}, mixed).with(func(j *job) { j.flags = []string{"--max-rejects", fmt.Sprint(w.rows)} })
+	byCopybook := twisted(copybook, "a copybook in place of listed fields", sameBytes)
+	byCopybook.goal = 1.1
+	return []benchCase{
+		twisted(variable, "variable records", sameBytes),
+		twisted(longRecords, "2,000-byte records", inBalance),
+		twistedSort(longRecords, inBalance),
+		twisted(wideAmounts, "amounts of 20 to 24 digits", sameRows),
+		twistedSort(wideAmounts, sameRows),
+		twisted(largeReference, "a reference row for every record", sameBytes),
+		twisted(longKeys, "80-byte text keys", sameRows),
+		twistedSort(longKeys, sameRows),
+		twisted(equalKeys, "one shipper has every record", inBalance),
+		twistedSort(equalKeys, sameRows),
+		{"equal-keys-first", "the same, as one group with `first` and `last`", freightJob(feed{w.rows, equalKeys}, firstAndLast), freightJob(w.whole, firstAndLast), inBalance, 3},
+		twisted(sorted, "input in key order", sameRows),
+		twistedSort(sorted, sameBytes),
+		{"merge", "the same, with `merge: true`", merged, freightJob(inOrder, mixed), sameBytes, 3},
+		twisted(oneFile, "one file", sameBytes),
+		twisted(manyFiles, "1,000 files", sameBytes),
+		twisted(gzipped, "gzip, decompression aside", sameBytes),
+		twisted(zstandard, "zstd, decompression aside", sameBytes),
+		twisted(lines, "lines of text", sameBytes),
+		twisted(csv, "CSV", sameBytes),
+		byCopybook,
+		twisted(carried, "headers and details, with `carry`", sameBytes),
+		twisted(tabled, "tables of eight, with `each`", sameBytes),
+		{"prior", "one more view, with `PRIOR`", freightJob(w.whole, mixed+changes), w.night, sameBytes, 3},
+		{"rejects", "one record in 1,000 rejected", rejecting, w.night, sameBytes, 3},
+	}
+}
+
+const splitByCountry = "{format: csv, split_by: country}"
+
+func (w workload) outputs() []benchCase {
 	printed := func(name, about string, f feed, views, output string, goal float64) benchCase {
 		return benchCase{name, about, freightJobTo(f, views, output), freightJob(f, views), sameRows, goal}
 	}
-	by := func(w way) func(*job) { return func(j *job) { j.way = w } }
+	return []benchCase{
+		printed("report", "the five views as printed reports", w.whole, mixed, "report", 3),
+		printed("report-sort", "every record, sorted and subtotalled", w.whole, listing, "report", 3),
+		printed("jsonl", "every field as JSON lines", w.whole, conversion, "jsonl", 3),
+		printed("parquet", "every field as Parquet", w.whole, conversion, "parquet", 3),
+		printed("fixed", "every field as EBCDIC records", w.whole, conversion, "{format: fixed, encoding: cp037}", 3),
+		printed("split", "every field, split into 18 files", w.whole, conversion, splitByCountry, 3),
+		printed("csv-zstd", "a tenth of the rows as `.csv.zst`", w.tenth, conversion, "{format: csv, path: all.csv.zst}", 0),
+		printed("csv-gzip", "a tenth of the rows as `.csv.gz`", w.tenth, conversion, "{format: csv, path: all.csv.gz}", 0),
+		printed("xlsx", "a tenth, sorted, as a workbook", w.tenth, listing, "xlsx", 0),
+		printed("html", "a tenth, sorted, as a page", w.tenth, listing, "html", 0),
+	}
+}
+
+func (w workload) ways() []benchCase {
+	return []benchCase{
+		{"extract-format", "`extract` and `format`, extract files aside", w.night.by(byExtractAndFormat), w.night, sameBytes, 1.5},
+		{"extract-format-sort", "the same, all sorted", w.sort.by(byExtractAndFormat), w.sort, sameBytes, 1.5},
+		{"api", "the Go API", w.night.by(byAPI), w.night, sameBytes, 1.2},
+		{"export", "a Workbench export against its pass file", ledgerJob(w.rows, true), ledgerJob(w.rows, false), inBalance, 3},
+	}
+}
+
+func (w workload) growth() []benchCase {
+	return []benchCase{
+		{"rows", "ten times the rows", w.night, freightJob(w.tenth, mixed), inBalance, 11},
+		{"rows-convert", "the same, printing every field", w.convert, freightJob(w.tenth, conversion), inBalance, 11},
+		{"rows-sort", "the same, all sorted", w.sort, freightJob(w.tenth, listing), inBalance, 13},
+		{"views", "500 views against 50, on a tenth of the rows", w.fiveHundred, w.fifty, sameBytes, 10},
+		{"views-compile", "the same, only compiled", w.fiveHundred.by(byExplain), w.fifty.by(byExplain), inBalance, 10},
+	}
+}
+
+func (w workload) compiling() []benchCase {
+	return []benchCase{
+		{name: "compile", about: "500 views, to a listed logic table", job: w.fiveHundred.by(byExplain), goal: 1},
+	}
+}
+
+func (w workload) memory() []benchCase {
 	within := func(name, about string, j job, megabytes int) benchCase {
 		return benchCase{fmt.Sprintf("%s-%dmb", name, megabytes), about, j.with(func(j *job) { j.megabytes = megabytes }), j, sameBytes, 1}
 	}
+	return []benchCase{
+		within("mixed", "the five views", w.night, 64),
+		within("sort", "every record sorted", w.sort, 256),
+		within("sort", "every record sorted", w.sort, 64),
+		within("report", "the same as a report", freightJobTo(w.whole, listing, "report"), 64),
+		within("parquet", "every field as Parquet", freightJobTo(w.whole, conversion, "parquet"), 64),
+		within("split", "every field, split", freightJobTo(w.whole, conversion, splitByCountry), 64),
+		within("xlsx", "a tenth as a workbook", freightJobTo(w.tenth, listing, "xlsx"), 64),
+		within("50-views", "50 views on a tenth of the rows", w.fifty, 64),
+		within("500-views", "500 views on a tenth", w.fiveHundred, 256),
+		within("500-views", "500 views on a hundredth", freightJob(feed{w.rows / 100, plain}, manyViews(500)), 64),
+		within("reference", "a reference row for every record", freightJob(feed{w.rows, largeReference}, mixed), max(w.rows/1000*16/100, 64)),
+	}
+}
+
+func (w workload) speedUps(threads int) []benchCase {
 	threaded := func(name, about string, j job) benchCase {
 		return benchCase{name + "-threads", about, j, j.with(func(j *job) { j.threads = 1 }), sameBytes, 0.9 * float64(threads)}
 	}
-	profiled := func(suffix string) []benchCase {
-		return []benchCase{
-			{name: "mixed" + suffix, about: "the five views", job: night},
-			{name: "sort" + suffix, about: "every record sorted", job: sort},
-			{name: "convert" + suffix, about: "printing every field", job: convert},
-			{name: "views" + suffix, about: "500 views on a tenth of the rows", job: fiveHundred},
-		}
+	return []benchCase{
+		threaded("mixed", "the five views", w.night),
+		threaded("sort", "every record sorted", w.sort),
+		threaded("convert", "printing every field", w.convert),
+		threaded("views", "500 views on a tenth of the rows", w.fiveHundred),
 	}
+}
 
-	inOrder := feed{rows, sorted}
-	merged := freightJob(inOrder, mixed).with(func(j *job) { j.text = freightPass(inOrder, mixed, "csv", true) })
-	rejecting := freightJob(feed{rows, damaged}, mixed).with(func(j *job) { j.flags = []string{"--max-rejects", fmt.Sprint(rows)} })
-	byCopybook := twisted(copybook, "a copybook in place of listed fields", sameBytes)
-	byCopybook.goal = 1.1
-	const splitByCountry = "{format: csv, split_by: country}"
-
-	return []section{
-		{"Inputs", "cost a byte", byteCost, []benchCase{
-			twisted(variable, "variable records", sameBytes),
-			twisted(longRecords, "2,000-byte records", inBalance),
-			twistedSort(longRecords, inBalance),
-			twisted(wideAmounts, "amounts of 20 to 24 digits", sameRows),
-			twistedSort(wideAmounts, sameRows),
-			twisted(largeReference, "a reference row for every record", sameBytes),
-			twisted(longKeys, "80-byte text keys", sameRows),
-			twistedSort(longKeys, sameRows),
-			twisted(equalKeys, "one shipper has every record", inBalance),
-			twistedSort(equalKeys, sameRows),
-			{"equal-keys-first", "the same, as one group with `first` and `last`", freightJob(feed{rows, equalKeys}, firstAndLast), freightJob(whole, firstAndLast), inBalance, 3},
-			twisted(sorted, "input in key order", sameRows),
-			twistedSort(sorted, sameBytes),
-			{"merge", "the same, with `merge: true`", merged, freightJob(inOrder, mixed), sameBytes, 3},
-			twisted(oneFile, "one file", sameBytes),
-			twisted(manyFiles, "1,000 files", sameBytes),
-			twisted(gzipped, "gzip, decompression aside", sameBytes),
-			twisted(zstandard, "zstd, decompression aside", sameBytes),
-			twisted(lines, "lines of text", sameBytes),
-			twisted(csv, "CSV", sameBytes),
-			byCopybook,
-			twisted(carried, "headers and details, with `carry`", sameBytes),
-			twisted(tabled, "tables of eight, with `each`", sameBytes),
-			{"prior", "one more view, with `PRIOR`", freightJob(whole, mixed+changes), night, sameBytes, 3},
-			{"rejects", "one record in 1,000 rejected", rejecting, night, sameBytes, 3},
-		}},
-		{"Outputs", "against CSV", byteCost, []benchCase{
-			printed("report", "the five views as printed reports", whole, mixed, "report", 3),
-			printed("report-sort", "every record, sorted and subtotalled", whole, listing, "report", 3),
-			printed("jsonl", "every field as JSON lines", whole, conversion, "jsonl", 3),
-			printed("parquet", "every field as Parquet", whole, conversion, "parquet", 3),
-			printed("fixed", "every field as EBCDIC records", whole, conversion, "{format: fixed, encoding: cp037}", 3),
-			printed("split", "every field, split into 18 files", whole, conversion, splitByCountry, 3),
-			printed("csv-zstd", "a tenth of the rows as `.csv.zst`", tenth, conversion, "{format: csv, path: all.csv.zst}", 0),
-			printed("csv-gzip", "a tenth of the rows as `.csv.gz`", tenth, conversion, "{format: csv, path: all.csv.gz}", 0),
-			printed("xlsx", "a tenth, sorted, as a workbook", tenth, listing, "xlsx", 0),
-			printed("html", "a tenth, sorted, as a page", tenth, listing, "html", 0),
-		}},
-		{"Other ways to run", "against `run`", byteCost, []benchCase{
-			{"extract-format", "`extract` and `format`, extract files aside", night.with(by(byExtractAndFormat)), night, sameBytes, 1.5},
-			{"extract-format-sort", "the same, all sorted", sort.with(by(byExtractAndFormat)), sort, sameBytes, 1.5},
-			{"api", "the Go API", night.with(by(byAPI)), night, sameBytes, 1.2},
-			{"export", "a Workbench export against its pass file", ledgerJob(rows, true), ledgerJob(rows, false), inBalance, 3},
-		}},
-		{"Growth", "times as long", timeRatio, []benchCase{
-			{"rows", "ten times the rows", night, freightJob(tenth, mixed), inBalance, 11},
-			{"rows-convert", "the same, printing every field", convert, freightJob(tenth, conversion), inBalance, 11},
-			{"rows-sort", "the same, all sorted", sort, freightJob(tenth, listing), inBalance, 13},
-			{"views", "500 views against 50, on a tenth of the rows", fiveHundred, fifty, sameBytes, 10},
-			{"views-compile", "the same, only compiled", fiveHundred.with(by(byExplain)), fifty.with(by(byExplain)), inBalance, 10},
-		}},
-		{"Compiling", "seconds", seconds, []benchCase{
-			{name: "compile", about: "500 views, to a listed logic table", job: fiveHundred.with(by(byExplain)), goal: 1},
-		}},
-		{"Memory", "peak / `--memory`", memoryUsed, []benchCase{
-			within("mixed", "the five views", night, 64),
-			within("sort", "every record sorted", sort, 256),
-			within("sort", "every record sorted", sort, 64),
-			within("report", "the same as a report", freightJobTo(whole, listing, "report"), 64),
-			within("parquet", "every field as Parquet", freightJobTo(whole, conversion, "parquet"), 64),
-			within("split", "every field, split", freightJobTo(whole, conversion, splitByCountry), 64),
-			within("xlsx", "a tenth as a workbook", freightJobTo(tenth, listing, "xlsx"), 64),
-			within("50-views", "50 views on a tenth of the rows", fifty, 64),
-			within("500-views", "500 views on a tenth", fiveHundred, 256),
-			within("500-views", "500 views on a hundredth", freightJob(feed{rows / 100, plain}, manyViews(500)), 64),
-			within("reference", "a reference row for every record", freightJob(feed{rows, largeReference}, mixed), max(rows/1000*16/100, 64)),
-		}},
-		{"Threads", "speed-up", speedUp, []benchCase{
-			threaded("mixed", "the five views", night),
-			threaded("sort", "every record sorted", sort),
-			threaded("convert", "printing every field", convert),
-			threaded("views", "500 views on a tenth of the rows", fiveHundred),
-		}},
-		{"Serial share", "% of CPU time", serialShare, profiled("-serial")},
-		{"Writing files", "% of CPU time", writingShare, profiled("-writing")},
+func (w workload) profiled(suffix string) []benchCase {
+	return []benchCase{
+		{name: "mixed" + suffix, about: "the five views", job: w.night},
+		{name: "sort" + suffix, about: "every record sorted", job: w.sort},
+		{name: "convert" + suffix, about: "printing every field", job: w.convert},
+		{name: "views" + suffix, about: "500 views on a tenth of the rows", job: w.fiveHundred},
 	}
 }

@@ -138,7 +138,10 @@ func (f feed) shipperField(name string, of func(id int) int) field {
 	}}
 }
 
-// consignmentFields starts with the two that a load shares, and has 100 bytes unless the twist lengthens it.
+// loadFields is how many fields, from the first, a load shares.
+const loadFields = 2
+
+// consignmentFields has 100 bytes unless the twist lengthens it.
 func (f feed) consignmentFields() []field {
 	charge := field{"charge", packed, 7, 2, number(func(id int) int {
 		if cents := 100 + skewed(id, 4, 9_000_000); random(id, 5, 25) > 0 {
@@ -172,12 +175,13 @@ func (f feed) consignmentFields() []field {
 	}
 }
 
+// cobolKeys go with a copybook, which cannot say that a number is a date.
+const cobolKeys = "encoding: cp1047\nfields: [{name: shipped, date: CCYYMMDD}]\n"
+
 func (f feed) consignments() *source {
 	fields := f.consignmentFields()
 	s := storedSource("consignments", fmt.Sprintf("consignments-%d-%s", f.rows, f.twist), f.rows, fields)
 	s.files = 4
-	const cobolKeys = "encoding: cp1047\nfields: [{name: shipped, date: CCYYMMDD}]\n"
-	shared, own := fields[:2], fields[2:]
 	switch f.twist {
 	case largeReference:
 		return feed{f.rows, plain}.consignments()
@@ -220,30 +224,40 @@ func (f feed) consignments() *source {
 			return appendStored(dst, fields, id)
 		}
 	case carried:
-		s.records /= load
-		s.keys = cobolKeys + "format: variable\nwhen: {load_header: kind = \"H\", consignment: kind = \"C\"}\ncarry: [load_header]\n"
-		s.copybook = "       01 FEED.\n           05 KIND PIC X.\n           05 CONSIGNMENT.\n" + items(own) +
-			"           05 LOAD-HEADER REDEFINES CONSIGNMENT.\n" + items(shared)
-		s.record = func(dst []byte, i int) []byte {
-			dst = appendVariable(dst, func(dst []byte) []byte { return appendStored(append(dst, ebcdic['H']), shared, i*load) })
-			for id := i * load; id < (i+1)*load; id++ {
-				dst = appendVariable(dst, func(dst []byte) []byte { return appendStored(append(dst, ebcdic['C']), own, id) })
-			}
-			return dst
-		}
+		s.carryLoads(fields[:loadFields], fields[loadFields:])
 	case tabled:
-		s.records /= load
-		s.keys = cobolKeys
-		s.copybook = "       01 FEED.\n           05 LOAD-HEADER.\n" + items(shared) + fmt.Sprintf("           05 CONSIGNMENT OCCURS %d.\n", load) + items(own)
-		s.record = func(dst []byte, i int) []byte {
-			dst = appendStored(dst, shared, i*load)
-			for id := i * load; id < (i+1)*load; id++ {
-				dst = appendStored(dst, own, id)
-			}
-			return dst
-		}
+		s.tableLoads(fields[:loadFields], fields[loadFields:])
 	}
 	return s
+}
+
+// carryLoads makes each load a header record, and then a record for each consignment.
+func (s *source) carryLoads(shared, own []field) {
+	s.records /= load
+	s.keys = cobolKeys + "format: variable\nwhen: {load_header: kind = \"H\", consignment: kind = \"C\"}\ncarry: [load_header]\n"
+	s.copybook = "       01 FEED.\n           05 KIND PIC X.\n           05 CONSIGNMENT.\n" + items(own) +
+		"           05 LOAD-HEADER REDEFINES CONSIGNMENT.\n" + items(shared)
+	s.record = func(dst []byte, i int) []byte {
+		dst = appendVariable(dst, func(dst []byte) []byte { return appendStored(append(dst, ebcdic['H']), shared, i*load) })
+		for id := i * load; id < (i+1)*load; id++ {
+			dst = appendVariable(dst, func(dst []byte) []byte { return appendStored(append(dst, ebcdic['C']), own, id) })
+		}
+		return dst
+	}
+}
+
+// tableLoads makes each load one record, with a table of its consignments.
+func (s *source) tableLoads(shared, own []field) {
+	s.records /= load
+	s.keys = cobolKeys
+	s.copybook = "       01 FEED.\n           05 LOAD-HEADER.\n" + items(shared) + fmt.Sprintf("           05 CONSIGNMENT OCCURS %d.\n", load) + items(own)
+	s.record = func(dst []byte, i int) []byte {
+		dst = appendStored(dst, shared, i*load)
+		for id := i * load; id < (i+1)*load; id++ {
+			dst = appendStored(dst, own, id)
+		}
+		return dst
+	}
 }
 
 // appendVariable appends a record after its RDW.

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -54,10 +53,10 @@ func (j job) with(change func(*job)) job {
 	return j
 }
 
-// cost is what a run took: seconds on the clock and of the processors, and resident bytes.
-type cost struct {
-	seconds, cpu float64
-	peak         int64
+// by returns the job, run in another way.
+func (j job) by(w way) job {
+	j.way = w
+	return j
 }
 
 // result is what the runs of a job came to.
@@ -79,6 +78,9 @@ type runner struct {
 	settings
 	results map[string]*result
 }
+
+// The folders within the scratch folder.
+const outFolder, extractsFolder = "out", "extracts"
 
 func (r *runner) path(name string) string { return filepath.Join(r.scratch, name) }
 
@@ -107,20 +109,23 @@ func (r *runner) measure(j job) (*result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if made.read += size; s.compression != "" {
+		made.read += size
+		if s.compression != "" {
 			made.aside += time.Since(start).Seconds()
 		}
 	}
+	// A job under --memory is there for its peak, which one run shows.
 	var spent float64
 	for run := 0; run == 0 || r.repeats(run, spent) && j.megabytes == 0; run++ {
 		took, err := r.run(j, arguments)
 		if err != nil {
 			return nil, err
 		}
-		if spent += took.seconds; run == 0 || took.seconds < made.seconds {
-			made.seconds, made.cpu = took.seconds, took.cpu
+		spent += took.Seconds
+		if run == 0 || took.Seconds < made.Seconds {
+			made.Seconds, made.CPU = took.Seconds, took.CPU
 		}
-		made.peak = max(made.peak, took.peak)
+		made.Peak = max(made.Peak, took.Peak)
 	}
 	r.results[key] = made
 	if j.way == byExplain {
@@ -144,7 +149,8 @@ func (r *runner) prepare(j job) (arguments []string, err error) {
 				return nil, err
 			}
 		}
-		if files += "  " + s.name + ":\n" + indent(keys, "    "); j.bound {
+		files += "  " + s.name + ":\n" + indent(keys, "    ")
+		if j.bound {
 			arguments = append(arguments, "--dd", fmt.Sprintf("%s=%s,recfm=FB,lrecl=%d", s.name, s.glob(r.data), len(s.record(nil, 0))))
 		}
 	}
@@ -158,60 +164,43 @@ func (r *runner) prepare(j job) (arguments []string, err error) {
 }
 
 // run times a job's processes.
-func (r *runner) run(j job, arguments []string) (took cost, err error) {
-	out, extracts := r.path("out"), r.path("extracts")
-	if err := errors.Join(os.RemoveAll(out), os.RemoveAll(extracts)); err != nil {
-		return took, err
+func (r *runner) run(j job, arguments []string) (total cost, err error) {
+	if err := errors.Join(os.RemoveAll(r.path(outFolder)), os.RemoveAll(r.path(extractsFolder))); err != nil {
+		return total, err
 	}
-	threads := strconv.Itoa(r.threads)
-	if j.threads > 0 {
-		threads = strconv.Itoa(j.threads)
-	}
-	command := func(out string, words ...string) []string {
-		return append(words, "--quiet", "--threads", threads, "--temp", r.scratch, "--out", out)
-	}
-	var commands [][]string
-	switch j.way {
-	case byRun:
-		commands = [][]string{append(command(out, r.gvbmr95, "run"), arguments...)}
-	case byExtractAndFormat:
-		commands = [][]string{append(command(extracts, r.gvbmr95, "extract"), arguments...), command(out, r.format, extracts)}
-	case byAPI:
-		commands = [][]string{{r.self, apiWord, arguments[0], out}}
-	case byExplain:
-		commands = [][]string{{r.gvbmr95, "explain", arguments[0]}}
-	}
-	for _, words := range commands {
-		process := exec.Command(words[0], words[1:]...)
-		process.Env = append(os.Environ(), "GOMAXPROCS="+threads)
-		forgetPeak()
-		start := time.Now()
-		_, err := process.Output()
-		took.seconds += time.Since(start).Seconds()
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() != pipeline.ExitWarnings {
-			return took, fmt.Errorf("%s: %w\n%s", words, err, exit.Stderr)
-		} else if !ok && err != nil {
-			return took, err
+	threads := cmp.Or(j.threads, r.threads)
+	for _, words := range r.commands(j.way, arguments, threads) {
+		took, err := r.timeApart(words, threads)
+		if err != nil {
+			return total, err
 		}
-		state := process.ProcessState
-		took.cpu += (state.UserTime() + state.SystemTime()).Seconds()
-		took.peak = max(took.peak, peakOf(state))
+		total = cost{Seconds: total.Seconds + took.Seconds, CPU: total.CPU + took.CPU, Peak: max(total.Peak, took.Peak)}
 	}
-	return took, nil
+	return total, nil
 }
 
-// apiWord, as the first argument, makes this program run a pass through the Go API.
-const apiWord = "api"
-
-func runByAPI(definition, out string) error {
-	_, err := pipeline.Run(context.Background(), pipeline.Pass{Definitions: []string{definition}}, pipeline.Options{Out: out})
-	return err
+// commands returns the processes of a job, whose arguments start with its definition.
+func (r *runner) commands(w way, arguments []string, threads int) [][]string {
+	out, extracts := r.path(outFolder), r.path(extractsFolder)
+	flags := []string{"--quiet", "--threads", strconv.Itoa(threads), "--temp", r.scratch}
+	switch w {
+	case byExtractAndFormat:
+		return [][]string{
+			slices.Concat([]string{r.gvbmr95, "extract", "--out", extracts}, flags, arguments),
+			slices.Concat([]string{r.format, extracts, "--out", out}, flags),
+		}
+	case byAPI:
+		return [][]string{{r.self, apiWord, arguments[0], out}}
+	case byExplain:
+		return [][]string{{r.gvbmr95, "explain", arguments[0]}}
+	}
+	return [][]string{slices.Concat([]string{r.gvbmr95, "run", "--out", out}, flags, arguments)}
 }
 
 // readOutputs notes what the last run published.
 func (r *runner) readOutputs(to *result) error {
 	to.checksums, to.rows = map[string]uint32{}, map[string]int64{}
-	for _, folder := range []string{r.path("extracts"), r.path("out")} {
+	for _, folder := range []string{r.path(extractsFolder), r.path(outFolder)} {
 		content, err := os.ReadFile(filepath.Join(folder, "control-report.json"))
 		if errors.Is(err, os.ErrNotExist) {
 			continue
@@ -225,7 +214,7 @@ func (r *runner) readOutputs(to *result) error {
 				continue
 			}
 			sum := crc32.NewIEEE()
-			if _, err := new(source).copyFile(sum, filepath.Join(folder, output.Path)); err != nil {
+			if _, err := copyFile(sum, filepath.Join(folder, output.Path), ""); err != nil {
 				return err
 			}
 			to.checksums[output.Path] = sum.Sum32()
@@ -239,7 +228,7 @@ func (r *runner) readOutputs(to *result) error {
 
 // timeExtractFiles sets aside the least time that copying any extract files takes: one read and one write.
 func (r *runner) timeExtractFiles(to *result) error {
-	paths, err := filepath.Glob(filepath.Join(r.path("extracts"), "EXTR???"))
+	paths, err := filepath.Glob(filepath.Join(r.path(extractsFolder), "EXTR???"))
 	for _, path := range paths {
 		times := make([]float64, r.runs)
 		for i := range times {
@@ -248,7 +237,7 @@ func (r *runner) timeExtractFiles(to *result) error {
 				return err
 			}
 			start := time.Now()
-			_, err = new(source).copyFile(struct{ io.Writer }{file}, path)
+			_, err = copyFile(struct{ io.Writer }{file}, path, "") // A bare writer keeps the system from making the copy itself.
 			times[i] = time.Since(start).Seconds()
 			if err := errors.Join(err, file.Close()); err != nil {
 				return err

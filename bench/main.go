@@ -29,6 +29,8 @@ type settings struct {
 	require, keep       bool
 	// data holds the inputs, and scratch the definitions, outputs and temporary files.
 	data, scratch string
+	// bin holds the commands.
+	bin string
 	// These are programs; self is this one.
 	gvbmr95, format, self string
 }
@@ -41,10 +43,41 @@ func main() {
 }
 
 func run(arguments []string, w io.Writer) (err error) {
-	if len(arguments) == 3 && arguments[0] == apiWord {
-		return runByAPI(arguments[1], arguments[2])
+	if helper := helperFor(arguments); helper != nil {
+		return helper(w)
 	}
-	s := settings{cases: regexp.MustCompile("")}
+	s, err := parseFlags(arguments)
+	if err != nil {
+		return err
+	}
+	if s.self, err = os.Executable(); err != nil {
+		return err
+	}
+	if s.scratch, err = os.MkdirTemp(s.scratch, "onepass-bench-"); err != nil {
+		return err
+	}
+	if !s.keep {
+		defer func() { err = errors.Join(err, os.RemoveAll(s.scratch)) }()
+	}
+	if s.bin == "" {
+		// Some systems run nothing from /dev/shm.
+		if s.bin, err = os.MkdirTemp("", "onepass-bin-"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(s.bin)) }()
+		if err := build(s.bin); err != nil {
+			return err
+		}
+	}
+	s.gvbmr95, s.format = filepath.Join(s.bin, "gvbmr95"), filepath.Join(s.bin, "format")
+	return (&runner{settings: s, results: map[string]*result{}}).runCases(w)
+}
+
+// rowsStep lets the rows be divided evenly into loads, and among up to 1,000 files.
+const rowsStep = 4000
+
+func parseFlags(arguments []string) (s settings, err error) {
+	s.cases = regexp.MustCompile("")
 	scratch := os.TempDir()
 	if runtime.GOOS == "linux" {
 		scratch = "/dev/shm"
@@ -61,36 +94,15 @@ func run(arguments []string, w io.Writer) (err error) {
 	flags.BoolVar(&s.require, "require", false, "fail if a goal is missed")
 	flags.BoolVar(&s.keep, "keep", false, "leave the data for the next time, and the last job's pass file and outputs")
 	flags.StringVar(&s.data, "data", filepath.Join(os.TempDir(), "onepass-bench"), "`folder` for the generated data")
-	flags.StringVar(&scratch, "scratch", scratch, "`folder` for outputs and temporary files")
-	bin := flags.String("bin", "", "`folder` that holds gvbmr95 and format (default: build them)")
+	flags.StringVar(&s.scratch, "scratch", scratch, "`folder` for outputs and temporary files")
+	flags.StringVar(&s.bin, "bin", "", "`folder` that holds gvbmr95 and format (default: build them)")
 	if err := flags.Parse(arguments); err != nil {
-		return err
+		return s, err
 	}
-	s.rows, s.runs, s.threads = (max(s.rows, 1)+3999)/4000*4000, max(s.runs, 1), max(s.threads, 1)
-	if s.data, err = filepath.Abs(s.data); err != nil {
-		return err
-	}
-	if s.self, err = os.Executable(); err != nil {
-		return err
-	}
-	if s.scratch, err = os.MkdirTemp(scratch, "onepass-bench-"); err != nil {
-		return err
-	}
-	if !s.keep {
-		defer func() { err = errors.Join(err, os.RemoveAll(s.scratch)) }()
-	}
-	if *bin == "" {
-		// Some systems run nothing from /dev/shm.
-		if *bin, err = os.MkdirTemp("", "onepass-bin-"); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, os.RemoveAll(*bin)) }()
-		if err := build(*bin); err != nil {
-			return err
-		}
-	}
-	s.gvbmr95, s.format = filepath.Join(*bin, "gvbmr95"), filepath.Join(*bin, "format")
-	return (&runner{settings: s, results: map[string]*result{}}).runCases(w)
+	s.rows = (max(s.rows, 1) + rowsStep - 1) / rowsStep * rowsStep
+	s.runs, s.threads = max(s.runs, 1), max(s.threads, 1)
+	s.data, err = filepath.Abs(s.data)
+	return s, err
 }
 
 func build(folder string) error {

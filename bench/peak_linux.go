@@ -2,15 +2,8 @@ package main
 
 import (
 	"os"
-	"runtime/debug"
 	"syscall"
 )
-
-// forgetPeak lowers this process's own peak, from which Linux starts a child's.
-func forgetPeak() {
-	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
-}
 
 // peakOf returns the most bytes that a process had resident.
 func peakOf(state *os.ProcessState) int64 {

@@ -4,7 +4,5 @@ package main
 
 import "os"
 
-func forgetPeak() {}
-
 // peakOf returns 0: only Linux's peaks are measured.
 func peakOf(*os.ProcessState) int64 { return 0 }

@@ -2,22 +2,29 @@ package main
 
 import (
 	"os/exec"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
 
+// functions are known by a part of their names. A test checks that gvbmr95 still has each.
+type functions []string
+
 var (
-	// oneAtATime matches the work that any thread may do, but that threads do not divide: putting output in order,
+	// oneAtATime is the work that any thread may do, but that threads do not divide: putting output in order,
 	// passing totals from unit to unit, choosing splitters, and merging the threads' dictionaries.
-	oneAtATime = regexp.MustCompile(`ordered\.\(\*Stream\)\.place\b|format\.\(\*sequence\)|\)\.(overtake|writeInTurn|sampleMemory|joinDictionaries)\b`)
-	// merging matches the merging of the threads' summaries, which takes a thread for each view.
-	merging    = regexp.MustCompile(`summary\.\(\*Table\)\.finish\b`)
-	mainThread = regexp.MustCompile(`\bruntime\.main\b`)
-	// sharedOut matches the work that the main thread does as one of many.
-	sharedOut = regexp.MustCompile(`sortphase\.\(\*Pool\)\.each\b`)
-	writing   = regexp.MustCompile(`\bos\.\(\*File\)\.Write`)
+	oneAtATime = functions{"ordered.(*Stream).place", "format.(*sequence)", ").overtake", ").writeInTurn", ").sampleMemory", ").joinDictionaries"}
+	// merging is the merging of the threads' summaries, which takes a thread for each view.
+	merging    = functions{"summary.(*Table).finish"}
+	mainThread = functions{"runtime.main"}
+	// sharedOut is the work that the main thread does as one of many.
+	sharedOut = functions{"sortphase.(*Pool).each"}
+	writing   = functions{"os.(*File).Write"}
 )
+
+func (f functions) in(stack string) bool {
+	return slices.ContainsFunc(f, func(name string) bool { return strings.Contains(stack, name) })
+}
 
 // profile is the CPU time of some runs. Writing is the system's time in writes to files, and is not part of serial.
 type profile struct{ total, serial, writing time.Duration }
@@ -37,7 +44,7 @@ func (r *runner) profile(j job, of *result) (*profile, error) {
 		return nil, err
 	}
 	p := new(profile)
-	for run := 0; run == 0 || r.repeats(run, float64(run)*of.seconds); run++ {
+	for run := 0; run == 0 || r.repeats(run, float64(run)*of.Seconds); run++ {
 		if _, err := r.run(j, arguments); err != nil {
 			return nil, err
 		}
@@ -60,11 +67,12 @@ func (p *profile) add(traces string, views int) {
 		if err != nil {
 			continue
 		}
-		switch p.total += spent; {
-		case writing.MatchString(stack):
+		p.total += spent
+		switch {
+		case writing.in(stack):
 			p.writing += spent
-		case oneAtATime.MatchString(stack), views < manyCores && merging.MatchString(stack),
-			mainThread.MatchString(stack) && !sharedOut.MatchString(stack):
+		case oneAtATime.in(stack), views < manyCores && merging.in(stack),
+			mainThread.in(stack) && !sharedOut.in(stack):
 			p.serial += spent
 		}
 	}

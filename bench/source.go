@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -122,23 +123,16 @@ func appendCSV(dst []byte, fields []field, id int) []byte {
 		f, start := &fields[i], len(dst)
 		switch dst = f.value(dst, id); {
 		case f.usage == date:
-			dst = insert(insert(dst, start+6, '-'), start+4, '-')
+			dst = slices.Insert(slices.Insert(dst, start+6, '-'), start+4, '-')
 		case f.decimals > 0:
-			dst = insert(dst, len(dst)-f.decimals, '.')
+			dst = slices.Insert(dst, len(dst)-f.decimals, '.')
 		case f.usage == text && bytes.IndexByte(dst[start:], ',') >= 0:
-			dst = append(insert(dst, start, '"'), '"')
+			dst = append(slices.Insert(dst, start, '"'), '"')
 		}
 		dst = append(dst, ',')
 	}
 	dst[len(dst)-1] = '\n'
 	return dst
-}
-
-func insert(text []byte, at int, b byte) []byte {
-	text = append(text, 0)
-	copy(text[at+1:], text[at:])
-	text[at] = b
-	return text
 }
 
 // listed declares fields as a pass file does, for a file of that format.
@@ -282,7 +276,7 @@ func (s *source) readThrough(root string, threads int) (total int64, err error) 
 	group.SetLimit(threads)
 	for i, path := range paths {
 		group.Go(func() (err error) {
-			sizes[i], err = s.copyFile(io.Discard, path)
+			sizes[i], err = copyFile(io.Discard, path, s.compression)
 			return err
 		})
 	}
@@ -293,13 +287,14 @@ func (s *source) readThrough(root string, threads int) (total int64, err error) 
 	return total, err
 }
 
-func (s *source) copyFile(to io.Writer, path string) (int64, error) {
+// copyFile decompresses a file as it copies, if it has a compression.
+func copyFile(to io.Writer, path, compression string) (int64, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _ = file.Close() }()
-	switch s.compression {
+	defer file.Close()
+	switch compression {
 	case ".gz":
 		r, err := gzip.NewReader(file)
 		if err != nil {

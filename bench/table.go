@@ -25,21 +25,22 @@ func (r *runner) try(c *benchCase, of figure) (l line, err error) {
 	}
 	switch own, baseline := l.own, l.baseline; of {
 	case byteCost:
-		l.figure = (own.seconds - own.aside) / float64(own.read) / (baseline.seconds / float64(baseline.read))
+		l.figure = (own.Seconds - own.aside) / float64(own.read) / (baseline.Seconds / float64(baseline.read))
 	case timeRatio:
-		l.figure = own.seconds / baseline.seconds
+		l.figure = own.Seconds / baseline.Seconds
 	case speedUp:
-		l.figure = baseline.seconds / own.seconds
+		l.figure = baseline.Seconds / own.Seconds
 	case seconds:
-		l.figure = own.seconds
+		l.figure = own.Seconds
 	case memoryUsed:
-		l.figure = float64(own.peak) / float64(c.job.megabytes<<20)
+		l.figure = float64(own.Peak) / float64(c.job.megabytes<<20)
 	case serialShare, writingShare:
 		p, err := r.profile(c.job, own)
 		if err != nil {
 			return l, err
 		}
-		if l.figure = p.percent(p.serial); of == writingShare {
+		l.figure = p.percent(p.serial)
+		if of == writingShare {
 			l.figure = p.percent(p.writing)
 		}
 	}
@@ -79,9 +80,10 @@ func (s *section) printHeading(w io.Writer) {
 func (s *section) printLine(w io.Writer, c *benchCase, l line) (met bool) {
 	var baseline, goal string
 	if l.baseline != nil {
-		baseline = fmt.Sprintf("%.2f", l.baseline.seconds)
+		baseline = fmt.Sprintf("%.2f", l.baseline.Seconds)
 	}
-	switch met = true; {
+	met = true
+	switch {
 	case c.goal == 0:
 	case s.figure == speedUp:
 		goal, met = fmt.Sprintf("at least %.3g", c.goal), l.figure >= c.goal
@@ -91,6 +93,6 @@ func (s *section) printLine(w io.Writer, c *benchCase, l line) (met bool) {
 	if !met {
 		goal += ": **missed**"
 	}
-	_, _ = fmt.Fprintf(w, "| `%s` | %s | %.2f | %s | %.2f | %d | %.2f | %s |\n", c.name, c.about, l.own.seconds, baseline, l.own.cpu, l.own.peak>>20, l.figure, goal)
+	_, _ = fmt.Fprintf(w, "| `%s` | %s | %.2f | %s | %.2f | %d | %.2f | %s |\n", c.name, c.about, l.own.Seconds, baseline, l.own.CPU, l.own.Peak>>20, l.figure, goal)
 	return met
 }
