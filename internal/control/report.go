@@ -175,8 +175,8 @@ type Phase struct {
 	Spilled int64 `json:"spilled_bytes,omitempty"`
 }
 
-// rejected counts the records that were set aside.
-func (r *Report) rejected() (n int64) {
+// Rejected counts the records that were set aside.
+func (r *Report) Rejected() (n int64) {
 	for _, source := range slices.Concat(r.Sources, r.References) {
 		n += source.Rejected
 	}

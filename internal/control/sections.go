@@ -140,7 +140,7 @@ func (r *Report) assertSection() section {
 func (r *Report) rejectSection() section {
 	s := section{Tag: "RJCT", Title: "Rejected records", None: "None were rejected."}
 	s.Note = "A rejected record reaches no view."
-	if all := r.rejected(); all > int64(len(r.Rejects)) {
+	if all := r.Rejected(); all > int64(len(r.Rejects)) {
 		s.Note += fmt.Sprintf(" These are %s of %s.", Count(len(r.Rejects)), Count(all))
 	}
 	s.Columns = slices.Concat(columns(code, "File"), columns(figure, "Record"), columns(words, "Field"), columns(code, "Hex"), columns(words, "Reason"))
