@@ -126,6 +126,8 @@ func TestBrokenYAML(t *testing.T) {
 		"a: 1\nwhere: \"P\" = status\n":       "put the whole value in single quotes",
 		"a: 1\nwhere: {amount} > 0\n":         "put the whole value in single quotes",
 		"a: 1\npaths: \"C:\\data\\in.dat\"\n": "use single quotes, or / in a path",
+		strings.Replace(ledger, "length: 4}", "length: 4", 1): "pass.yaml:8:9: not valid YAML: did not find expected ',' or '}' (close this bracket)",
+		"a: [b,\n  c, @d]\n":                  "pass.yaml:2:6: not valid YAML",
 		"a: 1\n b: 2\n":                       "pass.yaml:2:2: not valid YAML: mapping values are not allowed in this context (YAML reads this as more of the value on line 1",
 		"a:\n  b:1\n\n  c: 2\n":               "pass.yaml:2:3: not valid YAML: mapping values are not allowed in this context (write key: value",
 		"a:\n  - b\n  -{c: 2}\n":              "put a space after the dash",
@@ -305,6 +307,8 @@ func examples(t testing.TB) (documents []views.Document) {
 	return documents
 }
 
+// FuzzRead is best run with -fuzzminimizetime 1x. Its inputs are long, so shrinking
+// each new one takes all the time that is allowed, by default a minute, and finds nothing.
 func FuzzRead(f *testing.F) {
 	f.Add([]byte(ledger))
 	for _, document := range slices.Concat(examples(f), viewstest.Documents(f, "errors/*.yaml")) {

@@ -39,17 +39,38 @@ func (r *reader) parseYAML(file views.Document) (*document, []*yaml.Node) {
 			return doc, nil
 		}
 	}
-	var roots []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
+	roots, err := decodeAll(content)
+	if err != nil {
+		r.diagnostics = append(r.diagnostics, doc.explain(doc.firstError(err)))
+	}
+	return doc, roots
+}
+
+func decodeAll(content []byte) (roots []*yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	for {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
-			return doc, roots
+			return roots, nil
 		} else if err != nil {
-			r.diagnostics = append(r.diagnostics, doc.explain(err))
-			return doc, nil
+			return nil, err
 		}
 		roots = append(roots, node.Content...)
 	}
+}
+
+// firstError returns an error from before the line of the one reported, if there is one. After
+// a bracket that is left open the parser looks far ahead, and fails there on a line that is right.
+func (d *document) firstError(reported error) error {
+	load, isLoad := errors.AsType[*yaml.LoadError](reported)
+	if !isLoad || load.Mark.Line < 2 || load.Mark.Line > len(d.lines) {
+		return reported
+	}
+	_, err := decodeAll([]byte(string(d.runes[:d.lines[load.Mark.Line-1]])))
+	if earlier, isLoad := errors.AsType[*yaml.LoadError](err); isLoad && earlier.Mark.Line < load.Mark.Line {
+		return err
+	}
+	return reported
 }
 
 // explain turns the parser's error into one that names the place to mend, and the cure.
