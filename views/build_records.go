@@ -55,8 +55,8 @@ func RecordNumber() *Expr {
 // join finds. A join that fails makes the nearest test around it false, or the
 // nearest Otherwise take its fallback; with neither it is a fault.
 //
-// The value is worked out as the table loads. A fault there that is to Fail
-// waits until a view uses the value; one that is tolerated is counted at once.
+// The value is worked out as the table loads. A fault there waits until a view
+// uses the value, except that one whose policy is Blank is counted at once.
 func Lookup(join *Join, x *Expr) *Expr {
 	return &Expr{Op: OpLookup, Type: InUTF8(x.Type), Args: []*Expr{x}, Join: join}
 }

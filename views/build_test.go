@@ -43,3 +43,13 @@ func TestTypesHoldEveryResult(t *testing.T) {
 		}
 	}
 }
+
+func TestMirroredHoldsOfTheOppositeOrder(t *testing.T) {
+	for _, r := range []Relation{Less, LessOrEqual, Equal, NotEqual, GreaterOrEqual, Greater} {
+		for order := -1; order <= 1; order++ {
+			if r.Mirrored().Holds(-order) != r.Holds(order) {
+				t.Errorf("relation %03b is mirrored as %03b", r, r.Mirrored())
+			}
+		}
+	}
+}

@@ -95,6 +95,9 @@ const (
 // Holds reports whether the relation holds for an order of -1, 0 or 1.
 func (r Relation) Holds(order int) bool { return r>>(order+1)&1 != 0 }
 
+// Mirrored is the relation that holds once the two sides have changed places.
+func (r Relation) Mirrored() Relation { return r&Equal | r&Less<<2 | r&Greater>>2 }
+
 // Op is the operation of an Expr. The function of the same name says what it
 // does. Manifests hold these numbers, so new ones go at the end.
 type Op uint8
