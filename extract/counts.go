@@ -85,10 +85,7 @@ func commonest(joins []*reference.Misses) []control.MissingKey {
 	for key, count := range counts {
 		missing = append(missing, control.MissingKey{Key: key, Count: count})
 	}
-	slices.SortFunc(missing, func(a, b control.MissingKey) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key))
-	})
-	return slices.Clone(missing[:min(len(missing), commonestKeys)])
+	return control.Commonest(missing, commonestKeys)
 }
 
 func (p *Phase) eventCounts() []control.Event {

@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/onepass/onepass/internal/aggregate"
@@ -161,8 +160,5 @@ func (m *Misses) Commonest(n int) []control.MissingKey {
 			missing = append(missing, control.MissingKey{Key: show(m.schema, key, int(row)), Count: counts[row]})
 		}
 	})
-	slices.SortFunc(missing, func(a, b control.MissingKey) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Key, b.Key))
-	})
-	return missing[:min(n, len(missing))]
+	return control.Commonest(missing, n)
 }

@@ -15,12 +15,6 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Func is the model's own type.
-type Func = views.Aggregate
-
-// Count is the model's own.
-const Count = views.Count
-
 // Key keeps what the group's first row holds, even if that is empty.
 const Key = views.NoAggregate
 
