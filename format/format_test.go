@@ -1,6 +1,10 @@
 package format_test
 
 import (
+	"fmt"
+
+	"errors"
+
 	"reflect"
 	"slices"
 	"strings"
@@ -8,7 +12,9 @@ import (
 
 	. "github.com/onepass/onepass/format/formattest"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -102,5 +108,41 @@ func TestAFailureLeavesNoThreadWaiting(t *testing.T) {
 	rows := slices.Concat(slices.Repeat([]string{"A," + strings.Repeat("9", 28)}, 50), slices.Repeat([]string{"B,1"}, 500))
 	if got := RunLines(t, view, rows...); got.Err == nil || !strings.Contains(got.Err.Error(), "more than 31 digits") {
 		t.Errorf("got %v", got.Err)
+	}
+}
+
+func TestEveryFailureOfTheStoreSurfaces(t *testing.T) {
+	var rows [][]string
+	for i := range 1500 {
+		rows = append(rows, []string{fmt.Sprint(i / 800), strings.Repeat(fmt.Sprint(i*i), 8), "1"})
+	}
+	broken := errors.New("the disk is full")
+	for _, o := range []views.Output{
+		{Format: views.CSV, Name: "a.csv.gz"},
+		{Format: views.CSV, Name: "a.csv", SplitBy: new(0)},
+		{Format: views.Fixed, Name: "a.dat", Trailer: []views.TrailerItem{{Aggregate: views.Count}}},
+		{Format: views.HTML, Name: "a.html.zst"},
+		{Format: views.JSONL, Name: "a.jsonl", Trailer: []views.TrailerItem{{Aggregate: views.Count}}},
+		{Format: views.Parquet, Name: "a.parquet"},
+		{Format: views.Report, Name: "a.txt"},
+		{Format: views.XLSX, Name: "a.xlsx"},
+	} {
+		view := NewView(views.Detail, []views.Column{Key("batch", Whole), Plain("memo", Text), Subtotalled("amount", Money)})
+		view.Outputs = []views.Output{o}
+		for failing, reached := 1, true; reached; failing++ {
+			operations := 0
+			feed := Feed{Threads: 1, Unit: 1500, Batch: vector.Size, Memory: 1 << 12, Before: func(storetest.Operation) error {
+				operations++
+				if operations == failing {
+					return broken
+				}
+				return nil
+			}}
+			err := feed.Run(t, Input{View: view, Rows: rows}).Err
+			reached = operations >= failing
+			if reached && !errors.Is(err, broken) || !reached && err != nil {
+				t.Fatalf("%s, with operation %d of %d failing: %v", o.Name, failing, operations, err)
+			}
+		}
 	}
 }

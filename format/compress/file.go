@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"io"
 
-	"github.com/onepass/onepass/internal/ordered"
 	"github.com/onepass/onepass/internal/store"
 )
 
@@ -29,7 +28,7 @@ type compressed struct {
 	gzip bool
 }
 
-func (c *compressed) Write(p []byte) (int, error) { return ordered.Write(c, p) }
+func (c *compressed) Write(p []byte) (int, error) { return store.WriteReserved(c, p) }
 
 func (c *compressed) Finish(records int64) error {
 	if err := c.Seal()(); err != nil {

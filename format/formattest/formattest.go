@@ -40,6 +40,8 @@ type Feed struct {
 	// Unit and Batch are the most rows in one; each has a random number up to that.
 	Unit, Batch int
 	Memory      int64
+	// Before can fail any operation on an output or a temporary file.
+	Before func(storetest.Operation) error
 }
 
 // Feeds differ in every respect. The last has too little memory to hold a unit back.
@@ -87,9 +89,10 @@ func RunLines(t testing.TB, view *views.View, lines ...string) Result {
 
 // Run formats the views one after another, on 2026-03-31 at 17:45.
 func (f Feed) Run(t testing.TB, inputs ...Input) (result Result) {
-	stage, now := new(storetest.Memory), time.Date(2026, 3, 31, 17, 45, 0, 0, time.UTC)
+	stage, scratch := &storetest.Memory{Before: f.Before}, &storetest.Memory{Before: f.Before}
+	now := time.Date(2026, 3, 31, 17, 45, 0, 0, time.UTC)
 	phase := format.NewPhase(t.Context(), format.Options{
-		Stage: stage, Scratch: new(storetest.Memory), Memory: f.Memory, Threads: f.Threads, RunDate: now, Now: now,
+		Stage: stage, Scratch: scratch, Memory: f.Memory, Threads: f.Threads, RunDate: now, Now: now,
 	})
 	for _, in := range inputs {
 		formatter, err := phase.Open(in.View, in.schema())

@@ -44,7 +44,7 @@ func (g *gathering) send() func() error {
 	}
 }
 
-func (g *gathering) Write(p []byte) (int, error) { return ordered.Write(g, p) }
+func (g *gathering) Write(p []byte) (int, error) { return store.WriteReserved(g, p) }
 
 func (g *gathering) Finish(records int64) error {
 	if len(g.held) > 0 {

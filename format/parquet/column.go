@@ -125,7 +125,7 @@ func (c *column) appendPlain(dst []byte, columns []*vector.Vector, rows vector.R
 		}
 	default:
 		for i, row := range rows {
-			le.PutUint64(values[8*i:], uint64(microsInHundredth*output.Hundredths(v.Low[row], c.Grain)))
+			le.PutUint64(values[8*i:], uint64(microsInHundredth*value.Hundredths(v.Low[row], c.Grain)))
 		}
 	}
 	return dst, nil

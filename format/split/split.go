@@ -17,6 +17,7 @@ import (
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -38,7 +39,7 @@ type files struct {
 // Its writers are TotalWriters, which drop the totals if the format shows none.
 func Opener(open output.Opener) output.Opener {
 	return func(ctx context.Context, spec output.Spec) (output.File, error) {
-		if spec.Path == "-" {
+		if spec.Path == store.StandardStream {
 			return nil, fmt.Errorf("output %s: split_by makes several files, so it cannot go to standard output", spec.Name)
 		}
 		f := &files{ctx: ctx, spec: spec, open: open, lowest: output.Row}

@@ -98,13 +98,13 @@ func (r *renderer) appendCell(dst []byte, c *column, row int) ([]byte, error) {
 	case c.Kind == value.KindDate && c.Grain == value.Year:
 		r.text = strconv.AppendInt(r.text[:0], v.Low[row], 10)
 	case c.Kind == value.KindDate:
-		serial := output.Hundredths(v.Low[row], c.Grain)
+		serial := value.Hundredths(v.Low[row], c.Grain)
 		if c.Grain != value.Clock {
-			if serial += serialOf1970 * output.HundredthsInDay; serial < firstSafeDate*output.HundredthsInDay {
+			if serial += serialOf1970 * value.HundredthsInDay; serial < firstSafeDate*value.HundredthsInDay {
 				return r.appendText(dst, c, figureStyle, r.text)
 			}
 		}
-		r.text = strconv.AppendFloat(r.text[:0], float64(serial)/output.HundredthsInDay, 'f', -1, 64)
+		r.text = strconv.AppendFloat(r.text[:0], float64(serial)/value.HundredthsInDay, 'f', -1, 64)
 	default:
 		if c.look.Mask != "" && c.Kind == value.KindNumber {
 			r.text = value.AppendDecimal(r.text[:0], v.Int(row), c.Scale)

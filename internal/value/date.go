@@ -114,6 +114,18 @@ func DayNumber(date int64) int64 {
 	return int64(beforeYear+beforeMonth+day) - daysTo1970
 }
 
+// HundredthsInDay is the length of a day in the unit of Hundredths.
+const HundredthsInDay = 24 * 60 * 60 * 100
+
+// Hundredths counts the hundredths of a second from the start of 1970 to a date
+// or time, or from midnight for a time of day.
+func Hundredths(date int64, grain Grain) int64 {
+	full := Regrain(date, grain, Moment)
+	day, clock := full/1e8, full%1e8
+	minutes := clock/1e6*60 + clock/1e4%100
+	return DayNumber(day)*HundredthsInDay + minutes*6000 + clock%1e4
+}
+
 // AppendDate appends a date as ISO 8601 spells it. Hundredths appear only if there are any.
 func AppendDate(dst []byte, date int64, grain Grain) []byte {
 	var room digitRoom

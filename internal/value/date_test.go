@@ -22,6 +22,16 @@ func TestCalendarAgreesWithTime(t *testing.T) {
 	}
 }
 
+func TestHundredths(t *testing.T) {
+	moment := time.Date(1969, 12, 31, 23, 59, 58, 250e6, time.UTC)
+	if got := Hundredths(1969_12_31_23_59_58_25, Moment); got != moment.UnixMilli()/10 {
+		t.Errorf("%s is %d", moment, got)
+	}
+	if got := Hundredths(1_02_03_04, Clock); got != 3723_04 {
+		t.Errorf("01:02:03.04 is %d", got)
+	}
+}
+
 func TestParseDate(t *testing.T) {
 	for _, text := range []string{
 		"2026-01-31", "2026/1/31", "2026.01.31", "20260131", " 2026-01-31 00:00:00", "2026-01-31T10:20:30.5+01:00",
