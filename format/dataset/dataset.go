@@ -11,18 +11,13 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"sync/atomic"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
-)
-
-const (
-	rdwLength = 4
-	// longestVariable is z/OS's greatest LRECL for VB, which counts the RDW.
-	longestVariable = 32756
 )
 
 // Dataset is a file that views write in turn.
@@ -127,7 +122,8 @@ func (m *member) frame(dst, record []byte) ([]byte, error) {
 		}
 		return append(append(dst, record...), make([]byte, length-len(record))...), nil
 	case records.Variable:
-		length, most := rdwLength+len(record), min(cmp.Or(m.spec.RecordLength, longestVariable), 1<<16-1)
+		length := records.RDWLength + len(record)
+		most := min(cmp.Or(m.spec.RecordLength, records.MaxVariable), math.MaxUint16)
 		if length > most {
 			return nil, fmt.Errorf("a record of %d bytes, its RDW included, does not fit LRECL %d: raise the lrecl", length, most)
 		}

@@ -17,8 +17,6 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-const rdwLength = 4
-
 type file struct {
 	*output.Stream
 	spec   output.Spec
@@ -32,7 +30,7 @@ type file struct {
 func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	f := &file{spec: spec}
 	if spec.Framing == records.Variable {
-		f.prefix, f.length = rdwLength, rdwLength
+		f.prefix, f.length = records.RDWLength, records.RDWLength
 	}
 	for i, c := range spec.Shown() {
 		stored := storedFormat(c, spec.Charset)
