@@ -31,32 +31,33 @@ func (s *Sorter) Drain(ctx context.Context, newReader func() Reader) (err error)
 	if s.err != nil {
 		return s.err
 	}
-	d := &drain{ctx: ctx, pool: p, shape: s.layout.shape(s.ragged.Load()), newReader: newReader, readers: make([]Reader, p.threads)}
+	d := &drain{ctx: ctx, pool: p, shape: s.shape(), newReader: newReader, readers: make([]Reader, p.threads)}
 	if s.top.splitters == nil {
 		total := sizeOf(pieces)
 		if total == 0 {
 			return nil
 		}
-		if total <= int64(p.partSize) {
+		if total <= p.partSize {
 			return d.deliver([]part{{pieces: pieces}})
 		}
 		w := p.borrow()
-		s.top.splitters = w.sampleMemory(&d.shape, slabs, p, bucketsFor(total, int64(p.partSize), p))
+		s.top.splitters = p.splittersOf(w, d.shape, slabs, p.bucketsFor(total, p.partSize))
 		p.restore(w)
 	}
-	if err := s.top.keep(ctx, &d.shape, pieces); err != nil {
+	if err := s.top.keep(ctx, d.shape, pieces); err != nil {
 		return err
 	}
 	return d.level(&s.top)
 }
 
+// drain is one call of Drain. Only the caller's thread changes it, except that each thread sets its own reader.
 type drain struct {
 	ctx       context.Context
 	pool      *Pool
-	shape     shape
+	shape     *shape
 	newReader func() Reader
 	readers   []Reader // by thread
-	units     uint32
+	units     uint32   // so far
 	// joined is set while the parts are those of one group, which share a unit.
 	joined bool
 }
@@ -66,9 +67,13 @@ type part struct {
 	pieces     []piece
 	level      *level
 	first, end int
+	size       int64 // of that range
 	// ordered rows have one key, so they are handed on a little at a time, however many they are.
 	ordered bool
 }
+
+// keepsGroups reports whether equal keys must stay in one part. Within a joined group they share a unit anyway.
+func (d *drain) keepsGroups() bool { return d.shape.WholeGroups && !d.joined }
 
 // level delivers a level's rows.
 func (d *drain) level(l *level) error {
@@ -78,36 +83,37 @@ func (d *drain) level(l *level) error {
 	p.mu.Unlock()
 
 	var parts []part
-	var last int64 // the size of the last part, if it can grow
 	for b, size := range l.sizes() {
-		// A single key needs no sorting, so it can be cut anywhere, unless it is a group that must stay whole.
-		single := l.splitters.single[b]
-		group := single && d.shape.WholeGroups && !d.joined
-		switch {
+		bucket := part{level: l, first: b, end: b + 1, size: size}
+		largeSingle := l.splitters.single[b] && size > p.partSize
+		switch last := len(parts) - 1; {
 		case size == 0:
-		case single && !group && size > int64(p.partSize):
-			for _, pieces := range spans(l.pieces(nil, b, b+1), int64(p.partSize)) {
-				parts, last = append(parts, part{pieces: pieces}), 0
+		case largeSingle && !d.keepsGroups():
+			// One key needs no sorting, so it can be cut anywhere.
+			for _, pieces := range groupBySize(l.pieces(nil, b, b+1), p.partSize) {
+				parts = append(parts, part{pieces: pieces})
 			}
-		case group && !d.shape.Stable && size > int64(p.partSize):
-			parts, last = append(parts, part{level: l, first: b, end: b + 1, ordered: true}), 0
+		case largeSingle && !d.shape.Stable:
+			bucket.ordered = true
+			parts = append(parts, bucket)
 		case size > p.partLimit:
+			// The parts so far go first, as making room for the bucket may move their runs to disk.
 			if err := d.deliver(parts); err != nil {
 				return err
 			}
-			parts, last = nil, 0
+			parts = nil
 			oversized := d.split
-			if group {
+			if largeSingle {
 				oversized = d.join
 			}
-			// Making room for the bucket may move the level's runs to disk.
 			if err := oversized(l, b, size); err != nil {
 				return err
 			}
-		case last > 0 && last+size <= int64(p.partSize):
-			parts[len(parts)-1].end, last = b+1, last+size
+		case last >= 0 && parts[last].level != nil && parts[last].size+size <= p.partSize:
+			parts[last].end = b + 1
+			parts[last].size += size
 		default:
-			parts, last = append(parts, part{level: l, first: b, end: b + 1}), size
+			parts = append(parts, bucket)
 		}
 	}
 	return d.deliver(parts)
@@ -115,62 +121,69 @@ func (d *drain) level(l *level) error {
 
 // join delivers a bucket that is one large group as one unit, once it is in the order of the units that it came in.
 func (d *drain) join(l *level, bucket int, size int64) error {
-	return d.inUnit(d.reader(0), d.take(1), func() error {
+	return d.inUnit(d.reader(0), d.newUnits(1), func() error {
 		d.joined = true
 		defer func() { d.joined = false }()
 		return d.split(l, bucket, size)
 	})
 }
 
-// split delivers a bucket through a level of its own.
+// split delivers a bucket through a level of its own, in memory if there is room.
 func (d *drain) split(parent *level, bucket int, size int64) (err error) {
 	p := d.pool
-	need := min(size+size/4, p.limit)
-	fits, err := p.makeRoom(need)
-	if err == nil && !fits {
-		if err = parent.evict(d.ctx, &d.shape); err == nil {
-			fits, err = p.makeRoom(need)
-		}
-	}
+	fits, err := d.makeRoom(parent, size+size/4) // slabs are not filled to the brim
 	if err != nil {
 		return err
 	}
 	child := &level{pool: p, depth: parent.depth + 1}
 	defer func() { err = errors.Join(err, child.close()) }()
-	add, buckets := child.keep, bucketsFor(size, int64(p.partSize), p)
-	if !fits || need == p.limit {
-		add, buckets = child.send, min(buckets, bucketsFor(p.runSize, frameSize, p))
+	add, buckets := child.keep, p.bucketsFor(size, p.partSize)
+	if !fits {
+		add, buckets = child.send, min(buckets, p.bucketsFor(p.runSize, frameSize))
 	}
 	pieces := parent.pieces(nil, bucket, bucket+1)
 	if child.splitters, err = d.sample(pieces, buckets); err != nil {
 		return err
 	}
-	if err := add(d.ctx, &d.shape, pieces); err != nil {
+	if err := add(d.ctx, d.shape, pieces); err != nil {
 		return err
 	}
 	return d.level(child)
 }
 
-// sample chooses splitters from a sixteenth of the pieces, spread over them all.
+// makeRoom frees as much of size as it can, by spilling other sorters and then the level, and reports whether it all fits.
+func (d *drain) makeRoom(l *level, size int64) (fits bool, err error) {
+	p := d.pool
+	need := min(size, p.limit)
+	if fits, err = p.makeRoom(need); err == nil && !fits {
+		if err := l.evict(d.ctx, d.shape); err != nil {
+			return false, err
+		}
+		fits, err = p.makeRoom(need)
+	}
+	return fits && size < p.limit, err
+}
+
+// sample chooses splitters from some of the pieces, spread over them all.
 func (d *drain) sample(pieces []piece, buckets int) (*splitters, error) {
-	chosen := make([]piece, min(max(len(pieces)/16, fewestBuckets), 4*buckets, len(pieces)))
+	chosen := make([]piece, min(max(len(pieces)/sparseness, fewestBuckets), 4*buckets, len(pieces)))
 	for i := range chosen {
 		chosen[i] = pieces[(2*i+1)*len(pieces)/(2*len(chosen))]
 	}
 	w := d.pool.borrow()
 	defer d.pool.restore(w)
-	sample := newSample(&d.shape, sizeOf(chosen), d.pool, buckets)
+	sample := d.pool.newSample(d.shape, sizeOf(chosen), buckets)
 	for i := range chosen {
-		data, err := w.view(chosen[i : i+1])
+		data, err := w.gather(chosen[i : i+1])
 		if err != nil {
 			return nil, err
 		}
 		sample.draw(data)
 	}
-	return sample.splitters(w, d.shape.WholeGroups && !d.joined), nil
+	return sample.splitters(w, d.keepsGroups()), nil
 }
 
-// deliver sorts parts and hands them on.
+// deliver sorts parts and hands them on: each as a unit, on all threads, unless they are joined.
 func (d *drain) deliver(parts []part) error {
 	if d.joined {
 		return d.pool.each(d.ctx, 1, func(w *workspace, _, _ int) error {
@@ -182,15 +195,15 @@ func (d *drain) deliver(parts []part) error {
 			return nil
 		})
 	}
-	first := d.take(len(parts))
+	first := d.newUnits(len(parts))
 	return d.pool.each(d.ctx, len(parts), func(w *workspace, thread, i int) error {
 		reader := d.reader(thread)
 		return d.inUnit(reader, first+uint32(i), func() error { return d.hand(w, &parts[i], reader) })
 	})
 }
 
-// take returns the first of n new units.
-func (d *drain) take(n int) uint32 {
+// newUnits returns the first of n more units.
+func (d *drain) newUnits(n int) uint32 {
 	d.units += uint32(n)
 	return d.units - uint32(n)
 }
@@ -210,17 +223,18 @@ func (d *drain) reader(thread int) Reader {
 	return d.readers[thread]
 }
 
+// hand gives the rows of a part to a reader, in order.
 func (d *drain) hand(w *workspace, p *part, to Reader) error {
 	pieces := p.pieces
 	if p.level != nil {
 		w.pieces = p.level.pieces(w.pieces[:0], p.first, p.end)
 		pieces = w.pieces
-		defer clear(pieces)
+		defer clear(pieces) // so that the workspace keeps no slab alive
 	}
 	if !p.ordered {
 		return d.handSorted(w, pieces, to)
 	}
-	for _, some := range spans(pieces, int64(d.pool.partSize)) {
+	for _, some := range groupBySize(pieces, d.pool.partSize) {
 		if err := cmp.Or(d.handSorted(w, some, to), context.Cause(d.ctx)); err != nil {
 			return err
 		}
@@ -229,11 +243,11 @@ func (d *drain) hand(w *workspace, p *part, to Reader) error {
 }
 
 func (d *drain) handSorted(w *workspace, pieces []piece, to Reader) error {
-	data, err := w.view(pieces)
+	data, err := w.gather(pieces)
 	if err != nil {
 		return err
 	}
-	order := w.sort(&d.shape, data)
+	order := w.sort(d.shape, data)
 	for len(order.entries) > 0 {
 		at := w.starts[:min(len(order.entries), BatchRows)]
 		for i := range at {

@@ -16,6 +16,7 @@ func sortEntries(entries, spare []uint64, place uint64) {
 	quicksort(entries, spare, place, 2*bits.Len(uint(len(entries))))
 }
 
+// quicksort divides at most patience times over, so that bad pivots cannot make it quadratic.
 func quicksort(entries, spare []uint64, place uint64, patience int) {
 	for ; len(entries) > fewEntries; patience-- {
 		if patience == 0 {
@@ -24,11 +25,12 @@ func quicksort(entries, spare []uint64, place uint64, patience int) {
 		}
 		key := pivot(entries) &^ place
 		low := divide(entries, spare, key|place)
-		if low < len(entries) {
+		switch {
+		case low < len(entries):
 			quicksort(entries[low:], spare, place, patience-1)
-		} else if key == 0 {
+		case key == 0: // so all keys are, and the entries are in order
 			return
-		} else {
+		default:
 			// The pivot is the greatest key, so its entries are done once they are set apart.
 			low = divide(entries, spare, key-1)
 		}
@@ -39,6 +41,7 @@ func quicksort(entries, spare []uint64, place uint64, patience int) {
 	}
 }
 
+// pivot returns the median of three medians.
 func pivot(e []uint64) uint64 {
 	median := func(a, b, c uint64) uint64 { return max(min(a, b), min(max(a, b), c)) }
 	n := len(e) / 9
@@ -53,7 +56,7 @@ func divideGo(entries, spare []uint64, limit uint64) int {
 	low, high := 0, 0
 	for _, e := range entries {
 		entries[low], spare[high] = e, e
-		above := int((limit - e) >> 63)
+		above := int((limit - e) >> 63) // no entry has its top bit set
 		low, high = low+1-above, high+above
 	}
 	copy(entries[low:], spare[:high])

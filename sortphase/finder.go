@@ -74,10 +74,12 @@ func findGo(f *finder, keys raw.Bytes, at []uint32, counts []uint16) bool {
 			_, less = bits.Sub64(key.high, f.windows[n+step].high, less)
 			n += step & int(less-1)
 		}
-		if n = min(n, f.count); f.windows[n] == key {
+		n = min(n, f.count)
+		if f.windows[n] == key {
 			n |= f.tie
 		}
-		counts[i], marks = uint16(n), marks|n
+		counts[i] = uint16(n)
+		marks |= n
 	}
 	return marks >= tied
 }

@@ -1,17 +1,3 @@
-// Package sortphase sorts rows of bytes by their keys, on all threads, within a
-// limit on memory that all of a run's sorters share.
-//
-// Writers append rows to slabs. When the rows are wanted, or memory is full,
-// splitters drawn from a sample cut the keys into buckets, and each slab is
-// rearranged bucket by bucket into a run. A run that must leave memory is
-// written as checksummed frames, compressed where that halves them. Draining
-// gathers a few buckets from every run into a part that fits the cache, sorts
-// it and hands it on. Parts do not overlap, so they are independent and no
-// single merge holds the threads up. A bucket too large for one part is split
-// again with splitters of its own, through as many levels as it takes.
-//
-// Keys compare as bytes, and none may be a proper prefix of another. Rows of one
-// unit with equal keys keep their order of arrival.
 package sortphase
 
 import "encoding/binary"
@@ -60,7 +46,7 @@ func (l *Layout) ValuesAt() (at int) {
 	return at
 }
 
-// KeyAt returns where a row's key starts.
+// KeyAt returns where a row's key starts. A row that would be too small has a gap before it.
 func (l *Layout) KeyAt() int { return max(l.ValuesAt()+l.Values, smallestRow-l.Key-l.unitSize()) }
 
 // KeyOf returns the key, without its unit, of the row that data starts with.
@@ -90,6 +76,7 @@ type shape struct {
 	stride int
 }
 
+// shape takes rows to have one size unless they are ragged.
 func (l *Layout) shape(ragged bool) shape {
 	s := shape{Layout: *l, keyAt: l.KeyAt(), keySize: l.Key + l.unitSize()}
 	if !ragged {
@@ -97,6 +84,9 @@ func (l *Layout) shape(ragged bool) shape {
 	}
 	return s
 }
+
+// mostRows returns how many rows data has if none is longer than it must be.
+func (s *shape) mostRows(data []byte) int { return len(data) / (s.keyAt + s.keySize) }
 
 // key returns the key, with its unit, of the row that data starts with.
 func (s *shape) key(data []byte) []byte {
@@ -124,8 +114,10 @@ func (s *shape) starts(data []byte, from int, room *[BatchRows]uint32) (at []uin
 		at = room[:min((len(data)-from)/s.stride, BatchRows)]
 		return at, fillStarts(at, from, s.stride)
 	}
-	for at = room[:0]; len(at) < BatchRows && from < len(data); from += s.size(data[from:]) {
+	at = room[:0]
+	for len(at) < BatchRows && from < len(data) {
 		at = append(at, uint32(from))
+		from += s.size(data[from:])
 	}
 	return at, from
 }

@@ -3,14 +3,11 @@ package sortphase
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/onepass/onepass/internal/hugepage"
-	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/internal/store"
 )
 
@@ -21,6 +18,10 @@ const (
 	cachedPart = 256 << 10
 	// largestPart bounds how long one thread can keep the others waiting for its unit.
 	largestPart = 32 << 20
+	// largestRun bounds how long one spill can keep the others waiting for memory.
+	largestRun = 1 << 30
+	// These floors keep a sort going in any memory at all.
+	smallestSlab, smallestPart = 2 << 10, 4 << 10
 )
 
 // Pool is the memory, threads and temporary files that the sorters of a run share.
@@ -35,18 +36,18 @@ type Pool struct {
 
 	limit     int64 // on slabs
 	slabSize  int
-	partSize  int   // what parts aim at
+	partSize  int64 // what parts aim at
 	partLimit int64 // what they must not pass
 	runSize   int64 // what one thread spills at once
 
 	mu         sync.Mutex
-	spilled    sync.Cond // a spill has ended
-	spilling   int
-	used       int64
-	writers    int
-	free       []*slab // of slabSize
-	sorters    map[*Sorter]struct{}
-	workspaces []*workspace
+	spilled    sync.Cond            // a spill has ended
+	spilling   int                  // spills under way
+	used       int64                // by slabs that are not free
+	writers    int                  // of all sorters
+	free       []*slab              // of slabSize
+	sorters    map[*Sorter]struct{} // those that may still spill
+	workspaces []*workspace         // idle
 	stats      Stats
 }
 
@@ -65,22 +66,24 @@ type Stats struct {
 // NewPool returns a pool, which takes memory only as rows arrive.
 func NewPool(memory int64, threads int, scratch store.Scratch) *Pool {
 	threads = max(threads, 1)
-	share := memory / int64(threads)
 	p := &Pool{
-		scratch:   scratch,
-		threads:   threads,
-		helpers:   make(chan struct{}, threads-1),
-		limit:     memory / 4 * 3,
-		slabSize:  int(min(max(share/24, 2<<10), largestSlab)),
-		partLimit: min(max(share/8, 4<<10), largestPart),
-		sorters:   map[*Sorter]struct{}{},
+		scratch: scratch,
+		threads: threads,
+		helpers: make(chan struct{}, threads-1),
+		limit:   memory / 4 * 3,
+		sorters: map[*Sorter]struct{}{},
 	}
+	p.spilled.L = &p.mu
+
+	// Of a thread's share, a part may take an eighth, and a run a third: about eight slabs.
+	share := memory / int64(threads)
+	p.slabSize = int(min(max(share/24, smallestSlab), largestSlab))
 	if p.slabSize > hugepage.Size {
 		p.slabSize -= p.slabSize % hugepage.Size
 	}
-	p.partSize = int(min(p.partLimit/4, cachedPart))
-	p.runSize = min(max(share/3, 2*int64(p.slabSize)), 1<<30)
-	p.spilled.L = &p.mu
+	p.partLimit = min(max(share/8, smallestPart), largestPart)
+	p.partSize = min(p.partLimit/4, cachedPart)
+	p.runSize = min(max(share/3, 2*int64(p.slabSize)), largestRun)
 	return p
 }
 
@@ -93,7 +96,7 @@ func (p *Pool) Stats() Stats {
 
 // Close closes every sorter, and gives back the memory. None may still be in use.
 func (p *Pool) Close() (err error) {
-	for _, s := range slices.Collect(maps.Keys(p.sorters)) {
+	for s := range p.sorters {
 		err = errors.Join(err, s.Close())
 	}
 	for _, s := range p.free {
@@ -103,113 +106,28 @@ func (p *Pool) Close() (err error) {
 	return err
 }
 
-// slab is a block of whole rows.
-type slab struct {
-	// rows has at least Slack of spare capacity.
-	rows  []byte
-	unmap func()
-}
-
-func (s *slab) room() int { return cap(s.rows) - len(s.rows) - Slack }
-
-// slabBytes returns the size of a slab with room for that many bytes of rows.
-func (p *Pool) slabBytes(room int) int {
-	size := room + Slack
-	if size > p.slabSize/2 {
-		return max(size, p.slabSize)
-	}
-	return size
-}
-
-// take returns an empty slab, whether or not there is memory for it.
-func (p *Pool) take(room int) (*slab, error) {
-	size := p.slabBytes(room)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.used += int64(size)
-	p.stats.PeakMemory = max(p.stats.PeakMemory, p.used)
-	for last := len(p.free) - 1; last >= 0; last-- {
-		s := p.free[last]
-		if size == p.slabSize {
-			p.free = p.free[:last]
-			return s, nil
-		}
-		if p.used+int64(len(p.free)*p.slabSize) <= p.limit {
-			break
-		}
-		s.unmap()
-		p.free = p.free[:last]
-	}
-	if size != p.slabSize || size < hugepage.Size {
-		return &slab{rows: make([]byte, 0, size), unmap: func() {}}, nil
-	}
-	memory, unmap, err := offheap.Map(size)
-	if err != nil {
-		p.used -= int64(size)
-		return nil, fmt.Errorf("no memory for sorting (try a lower --memory): %w", err)
-	}
-	return &slab{rows: memory[:0], unmap: unmap}, nil
-}
-
-// give takes slabs back. Those of the standard size are kept, because the first touch of memory is dear.
-func (p *Pool) give(slabs ...*slab) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, s := range slabs {
-		p.used -= int64(cap(s.rows))
-		if cap(s.rows) == p.slabSize {
-			s.rows = s.rows[:0]
-			p.free = append(p.free, s)
-		} else {
-			s.rows = nil
-		}
-	}
-}
-
-// makeRoom spills the sorters that hold most until size more bytes fit, and
-// reports whether they do. Sorters that are being drained cannot spill.
-func (p *Pool) makeRoom(size int64) (bool, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for p.used+size > p.limit {
-		var victim *Sorter
-		var most int64
-		for s := range p.sorters {
-			if s.sealedBytes > most {
-				victim, most = s, s.sealedBytes
-			}
-		}
-		switch {
-		case p.spilling > 0 && most < p.runSize/2:
-			p.spilled.Wait()
-		case victim == nil:
-			return false, nil
-		default:
-			if err := victim.spillOldest(); err != nil {
-				return false, err
-			}
-		}
-	}
-	return true, nil
-}
-
 // borrow returns a workspace, to be handed to restore.
 func (p *Pool) borrow() *workspace {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	last := len(p.workspaces) - 1
-	if last < 0 {
+	if len(p.workspaces) == 0 {
 		return new(workspace)
 	}
-	w := p.workspaces[last]
-	p.workspaces = p.workspaces[:last]
-	return w
+	return pop(&p.workspaces)
 }
 
 func (p *Pool) restore(w *workspace) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.workspaces = append(p.workspaces, w)
+}
+
+// pop takes the last item from a list that has one.
+func pop[T any](list *[]T) T {
+	last := len(*list) - 1
+	item := (*list)[last]
+	*list = slices.Delete(*list, last, last+1)
+	return item
 }
 
 // each starts tasks 0 to n-1 in order, on the caller's thread, which is number

@@ -17,64 +17,25 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
 )
-
-// scratch keeps temporary files in memory. Its operation number failAt fails, or with garble reads a wrong bit.
-type scratch struct {
-	open, operations atomic.Int64
-	failAt           int64
-	garble           bool
-}
 
 var errDisk = errors.New("the disk is broken")
 
-func (s *scratch) fault() error {
-	if s.operations.Add(1) == s.failAt && !s.garble {
-		return errDisk
-	}
-	return nil
+// garbler's files read back with a wrong bit.
+type garbler struct{ store.Scratch }
+
+func (g garbler) Temp() (store.Temp, error) {
+	temp, err := g.Scratch.Temp()
+	return garbled{temp}, err
 }
 
-func (s *scratch) Temp() (store.Temp, error) {
-	if err := s.fault(); err != nil {
-		return nil, err
-	}
-	s.open.Add(1)
-	return &temp{scratch: s}, nil
-}
+type garbled struct{ store.Temp }
 
-type temp struct {
-	*scratch
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *temp) WriteAt(p []byte, at int64) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if err := t.fault(); err != nil {
-		return 0, err
-	}
-	t.data = append(t.data[:at], p...)
-	return len(p), nil
-}
-
-func (t *temp) ReadAt(p []byte, at int64) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if err := t.fault(); err != nil {
-		return 0, err
-	}
-	n := copy(p, t.data[at:])
-	if t.garble {
-		p[n/2] ^= 4
-	}
-	return n, nil
-}
-
-func (t *temp) Close() error {
-	t.open.Add(-1)
-	return t.fault()
+func (g garbled) ReadAt(p []byte, at int64) (int, error) {
+	n, err := g.Temp.ReadAt(p, at)
+	p[n/2] ^= 4
+	return n, err
 }
 
 // row has its number in the input as its value.
@@ -148,7 +109,7 @@ func writeBatch(w *Writer, layout *Layout, rows []row) error {
 			copy(place[layout.KeyAt()+len(row.key)+layout.TailGap():], row.tail)
 		}
 	}
-	w.Commit(at, keys, tails)
+	w.Commit()
 	return nil
 }
 
@@ -216,13 +177,13 @@ func drainAndCheck(t *testing.T, s *Sorter, rows []row) error {
 	return nil
 }
 
-func closeAndCheck(t *testing.T, p *Pool, files *scratch) {
+func closeAndCheck(t *testing.T, p *Pool, files *storetest.Memory) {
 	t.Helper()
 	if err := p.Close(); err != nil && !errors.Is(err, errDisk) {
 		t.Error(err)
 	}
-	if files.open.Load() != 0 || p.used != 0 {
-		t.Errorf("%d files and %d bytes are left", files.open.Load(), p.used)
+	if files.NowOpen != 0 || p.used != 0 {
+		t.Errorf("%d files and %d bytes are left", files.NowOpen, p.used)
 	}
 }
 
@@ -236,7 +197,7 @@ func TestSettingsNeverChangeTheOrder(t *testing.T) {
 					Values: 4 + r.IntN(30), Key: []int{0, 3, 8, 15, 16, 50}[r.IntN(6)],
 					VariableKey: r.IntN(3) == 0, Tails: r.IntN(3) == 0, Stable: seed&1 == 0, WholeGroups: seed&2 == 0,
 				}
-				files, threads := new(scratch), 1+r.IntN(4)
+				files, threads := new(storetest.Memory), 1+r.IntN(4)
 				p := NewPool([]int64{32 << 10, 400 << 10, 1 << 30}[seed%3], threads, files)
 				s, rows := p.NewSorter(t.Context(), layout), makeRows(r, layout, pattern, r.IntN(20_000))
 				if err := cmp.Or(write(s, rows, threads, 1<<(5+r.IntN(11))), drainAndCheck(t, s, rows)); err != nil {
@@ -257,7 +218,7 @@ func TestSettingsNeverChangeTheOrder(t *testing.T) {
 func TestAThousandTimesTheMemory(t *testing.T) {
 	const memory = 32 << 10
 	for _, pattern := range []string{"random", "sorted"} {
-		layout, files := Layout{Values: 248, Key: 8}, new(scratch)
+		layout, files := Layout{Values: 248, Key: 8}, new(storetest.Memory)
 		p := NewPool(memory, 2, files)
 		s, rows := p.NewSorter(t.Context(), layout), makeRows(rand.New(rand.NewPCG(1, 2)), layout, pattern, 1000*memory/256)
 		if err := cmp.Or(write(s, rows, 2, 1000), drainAndCheck(t, s, rows)); err != nil {
@@ -272,7 +233,7 @@ func TestAThousandTimesTheMemory(t *testing.T) {
 
 func TestManySortersShareThePool(t *testing.T) {
 	const memory = 1 << 20
-	r, layout, files := rand.New(rand.NewPCG(3, 4)), Layout{Values: 20, Key: 8, Stable: true}, new(scratch)
+	r, layout, files := rand.New(rand.NewPCG(3, 4)), Layout{Values: 20, Key: 8, Stable: true}, new(storetest.Memory)
 	p := NewPool(memory, 3, files)
 	var writing, draining errgroup.Group
 	writing.SetLimit(3)
@@ -302,14 +263,20 @@ func TestEachOperationFails(t *testing.T) {
 	layout := Layout{Values: 60, Key: 8, Stable: true}
 	rows := makeRows(rand.New(rand.NewPCG(5, 6)), layout, "sorted", 800)
 	for failAt := int64(1); ; failAt++ {
-		files := &scratch{failAt: failAt}
+		var operations atomic.Int64
+		files := &storetest.Memory{Before: func(storetest.Operation) error {
+			if operations.Add(1) == failAt {
+				return errDisk
+			}
+			return nil
+		}}
 		p := NewPool(48<<10, 2, files)
 		s := p.NewSorter(t.Context(), layout)
 		err := write(s, rows, 2, 100)
 		if err == nil {
 			err = drainAndCheck(t, s, rows)
 		}
-		reached := files.operations.Load() >= failAt
+		reached := operations.Load() >= failAt
 		closeAndCheck(t, p, files)
 		if !reached && err == nil && failAt > 50 {
 			return
@@ -321,8 +288,8 @@ func TestEachOperationFails(t *testing.T) {
 }
 
 func TestAChangedFileIsNoticed(t *testing.T) {
-	layout, files := Layout{Values: 60, Key: 8}, &scratch{garble: true}
-	p := NewPool(32<<10, 1, files)
+	layout, files := Layout{Values: 60, Key: 8}, new(storetest.Memory)
+	p := NewPool(32<<10, 1, garbler{files})
 	s, rows := p.NewSorter(t.Context(), layout), makeRows(rand.New(rand.NewPCG(7, 8)), layout, "random", 2000)
 	if err := cmp.Or(write(s, rows, 1, 100), drainAndCheck(t, s, rows)); !errors.Is(err, errChanged) {
 		t.Errorf("the error is %v", err)
@@ -332,7 +299,7 @@ func TestAChangedFileIsNoticed(t *testing.T) {
 
 func TestCancelling(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
-	layout, files := Layout{Values: 8, Key: 8}, new(scratch)
+	layout, files := Layout{Values: 8, Key: 8}, new(storetest.Memory)
 	p := NewPool(32<<10, 2, files)
 	s, rows := p.NewSorter(ctx, layout), makeRows(rand.New(rand.NewPCG(9, 10)), layout, "random", 5000)
 	if err := write(s, rows, 2, 100); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
@@ -33,16 +34,16 @@ type frame struct {
 type spillFile struct {
 	store.Temp
 	size int64
+	// rest is how many more frames are stored without a try at compressing them.
 	rest int
 }
 
-func (l *level) openFile() (*spillFile, error) {
+// takeFile returns a file that no other thread is writing, to be handed to returnFile.
+func (l *level) takeFile() (*spillFile, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if last := len(l.idle) - 1; last >= 0 {
-		f := l.idle[last]
-		l.idle = l.idle[:last]
-		return f, nil
+	if len(l.idle) > 0 {
+		return pop(&l.idle), nil
 	}
 	temp, err := l.pool.scratch.Temp()
 	if err != nil {
@@ -52,55 +53,70 @@ func (l *level) openFile() (*spillFile, error) {
 	return l.files[len(l.files)-1], nil
 }
 
+func (l *level) returnFile(f *spillFile) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.idle = append(l.idle, f)
+}
+
 func spillError(err error) error {
 	return fmt.Errorf("the sort cannot write its temporary file (give it more --memory, or another --temp): %w", err)
 }
 
 // write joins runs in memory into one on disk.
 func (l *level) write(ctx context.Context, w *workspace, shape *shape, from []*run, to *run) error {
-	file, err := l.openFile()
+	file, err := l.takeFile()
 	if err != nil {
 		return err
 	}
-	start, most := file.size, min(2*frameSize, l.pool.partSize)
-	to.file, to.bounds = file.Temp, make([]uint32, 1, l.splitters.buckets()+1)
-	to.frames = make([]frame, 0, l.splitters.buckets())
-	rows := w.rows[:0]
-	flush := func() {
-		if err == nil {
-			err = context.Cause(ctx)
-		}
-		if err == nil && len(rows) > 0 {
-			var f frame
-			f, err = file.add(w, rows)
-			to.frames = append(to.frames, f)
-		}
-		rows = rows[:0]
-	}
-	for b := 0; b < l.splitters.buckets() && err == nil; b++ {
-		for _, r := range from {
-			for data := r.slab.rows[r.bounds[b]:r.bounds[b+1]]; len(data) > 0; {
-				n := shape.cut(data, most-len(rows))
-				if rows, data = append(rows, data[:n]...), data[n:]; len(rows) >= most {
-					flush()
-				}
+	defer l.returnFile(file)
+	start, buckets := file.size, l.splitters.buckets()
+	*to = run{file: file.Temp, bounds: make([]uint32, buckets+1), frames: make([]frame, 0, buckets)}
+	for b := range buckets {
+		for rows := range w.framesOf(shape, from, b, int(min(2*frameSize, l.pool.partSize))) {
+			if err := context.Cause(ctx); err != nil {
+				return err
 			}
+			written, err := file.add(w, rows)
+			if err != nil {
+				return err
+			}
+			to.frames = append(to.frames, written)
 		}
-		flush()
-		to.bounds = append(to.bounds, uint32(len(to.frames)))
+		to.bounds[b+1] = uint32(len(to.frames))
 	}
-	w.rows = rows
 
 	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
 	l.pool.stats.Spills++
 	l.pool.stats.SpilledBytes += file.size - start
-	l.pool.mu.Unlock()
-	l.mu.Lock()
-	l.idle = append(l.idle, file)
-	l.mu.Unlock()
-	return err
+	return nil
 }
 
+// framesOf yields one bucket of several runs in memory, as whole rows that reach about that size.
+func (w *workspace) framesOf(shape *shape, runs []*run, bucket, size int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		w.rows = w.rows[:0]
+		for _, r := range runs {
+			for data := r.slab.rows[r.bounds[bucket]:r.bounds[bucket+1]]; len(data) > 0; {
+				n := shape.cut(data, size-len(w.rows))
+				w.rows, data = append(w.rows, data[:n]...), data[n:]
+				if len(w.rows) < size {
+					continue
+				}
+				if !yield(w.rows) {
+					return
+				}
+				w.rows = w.rows[:0]
+			}
+		}
+		if len(w.rows) > 0 {
+			yield(w.rows)
+		}
+	}
+}
+
+// add appends rows as one frame.
 func (f *spillFile) add(w *workspace, rows []byte) (frame, error) {
 	stored := rows
 	if f.rest > 0 {
@@ -126,22 +142,19 @@ var errChanged = errors.New("it is not as it was written")
 
 // read fills rows from a frame.
 func (w *workspace) read(rows []byte, file store.Temp, f *frame) error {
-	stored := rows
-	if f.stored < f.size {
+	stored, compressed := rows, f.stored < f.size
+	if compressed {
 		stored = resized(&w.packed, int(f.stored))
 	}
-	n, err := file.ReadAt(stored, f.offset)
-	switch {
-	case n < len(stored):
-	case xxh3.Hash(stored) != f.checksum:
-		err = errChanged
-	case f.stored < f.size:
-		_, err = s2.Decode(rows, stored)
-	default:
-		err = nil
+	if n, err := file.ReadAt(stored, f.offset); n < len(stored) {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("the sort cannot read its temporary file (check the disk of --temp): %w", err)
+	if xxh3.Hash(stored) != f.checksum {
+		return errChanged
 	}
-	return nil
+	if !compressed {
+		return nil
+	}
+	_, err := s2.Decode(rows, stored)
+	return err
 }

@@ -99,7 +99,8 @@ func (l *Lane) Begin(unit vector.Unit) error {
 	s := l.stream
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.unit = unit; l.Buffer == nil {
+	l.unit = unit
+	if l.Buffer == nil {
 		l.Buffer = s.reuse()
 	}
 	return s.err
@@ -116,6 +117,7 @@ func (l *Lane) Flush() error {
 // End ends the unit.
 func (l *Lane) End() error { return l.send(true) }
 
+// send parks the buffer until its turn, which may have come.
 func (l *Lane) send(ended bool) error {
 	s := l.stream
 	s.mu.Lock()
@@ -129,21 +131,28 @@ func (l *Lane) send(ended bool) error {
 	}
 	s.parked[l.unit] = unit
 	s.place()
-	for s.err == nil {
-		// Writes to one file mostly queue for its lock in the kernel, so a
-		// second thread joins in only when the first falls behind.
-		if len(s.ready) > 0 && (s.copying == 0 || len(s.ready) > longQueue || s.held > s.memory) {
-			s.copyNext()
-		} else if l.unit > s.head && s.held > s.memory {
-			s.wait()
-		} else {
-			break
-		}
-	}
+	s.serve(l.unit)
 	if !ended {
 		l.Buffer = s.reuse()
 	}
 	return s.err
+}
+
+// serve has the thread of a unit copy pieces, or wait, until it may go on rendering.
+func (s *Stream) serve(unit vector.Unit) {
+	for s.err == nil {
+		full := s.held > s.memory
+		// Writes to one file mostly queue for its lock in the kernel, so a
+		// second thread joins in only when the first falls behind.
+		switch {
+		case len(s.ready) > 0 && (s.copying == 0 || len(s.ready) > longQueue || full):
+			s.copyNext()
+		case full && unit > s.head:
+			s.wait()
+		default:
+			return
+		}
+	}
 }
 
 func (s *Stream) reuse() (buffer []byte) {
@@ -194,6 +203,7 @@ func (s *Stream) place() {
 	}
 }
 
+// copyNext writes the first placed piece, and unlocks the stream meanwhile.
 func (s *Stream) copyNext() {
 	next := s.ready[0]
 	s.ready = s.ready[1:]
@@ -208,6 +218,7 @@ func (s *Stream) copyNext() {
 	s.wake()
 }
 
+// wait unlocks the stream until a piece is placed or written, or the context ends.
 func (s *Stream) wait() {
 	if s.changed == nil {
 		s.changed = make(chan struct{})

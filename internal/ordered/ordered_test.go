@@ -10,23 +10,18 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// file copies late, so that a buffer reused too soon shows.
-type file struct {
-	data []byte
-	size int
-	err  error
-}
-
-func (f *file) Reserve(piece []byte) func() error {
-	room := f.data[f.size:]
-	f.size += len(piece)
-	return func() error {
-		copy(room, piece)
-		return f.err
+func create(t *testing.T, files *storetest.Memory, name string) Target {
+	t.Helper()
+	output, err := files.Create(store.Target{Name: name})
+	if err != nil {
+		t.Fatal(err)
 	}
+	return output
 }
 
 func TestUnitsComeOutInOrder(t *testing.T) {
@@ -39,8 +34,8 @@ func TestUnitsComeOutInOrder(t *testing.T) {
 		}
 	}
 	for _, memory := range []int64{0, 20 << 10, 1 << 30} {
-		files := []*file{{data: make([]byte, len(want))}, {data: make([]byte, len(want))}}
-		streams := []*Stream{New(t.Context(), files[0], memory), New(t.Context(), files[1], memory)}
+		files := new(storetest.Memory)
+		streams := []*Stream{New(t.Context(), create(t, files, "a"), memory), New(t.Context(), create(t, files, "b"), memory)}
 		var next atomic.Int64
 		var threads sync.WaitGroup
 		for range 5 {
@@ -59,7 +54,7 @@ func TestUnitsComeOutInOrder(t *testing.T) {
 			})
 		}
 		threads.Wait()
-		if !bytes.Equal(files[0].data, want) || !bytes.Equal(files[1].data, want) {
+		if !bytes.Equal(files.Files["a"], want) || !bytes.Equal(files.Files["b"], want) {
 			t.Errorf("with %d bytes of memory the files differ from their units in order", memory)
 		}
 	}
@@ -68,7 +63,8 @@ func TestUnitsComeOutInOrder(t *testing.T) {
 func TestLaneAheadWaitsUntilCancelled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancelCause(t.Context())
-		stream, done, cause := New(ctx, new(file), 1000), make(chan error, 1), errors.New("unit 0 failed")
+		stream := New(ctx, create(t, new(storetest.Memory), "a"), 1000)
+		done, cause := make(chan error, 1), errors.New("unit 0 failed")
 		go func() { done <- stream.Put(1, func([]byte) ([]byte, error) { return make([]byte, 2000), nil }) }()
 		if synctest.Wait(); len(done) > 0 {
 			t.Fatal("a lane went on past the stream's memory")
@@ -82,7 +78,9 @@ func TestLaneAheadWaitsUntilCancelled(t *testing.T) {
 
 func TestFailedWriteStopsEveryLane(t *testing.T) {
 	full := errors.New("disk full")
-	stream := New(t.Context(), &file{data: make([]byte, 2), err: full}, 1000)
+	files := new(storetest.Memory)
+	stream := New(t.Context(), create(t, files, "a"), 1000)
+	files.Before = func(storetest.Operation) error { return full }
 	for unit := range vector.Unit(2) {
 		if err := stream.Put(unit, func(dst []byte) ([]byte, error) { return append(dst, 'x'), nil }); !errors.Is(err, full) {
 			t.Errorf("unit %d: got %v", unit, err)

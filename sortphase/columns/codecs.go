@@ -20,6 +20,21 @@ const (
 	widestValue = 64
 )
 
+// codec stores one column. A key's bytes sort as its values do.
+type codec interface {
+	// pack fills the column's slots, and adds to the sizes of the rows.
+	pack(c *cursor, v *vector.Vector, rows vector.Rows) error
+	// put writes whatever lies outside the segments, once the rows have their places.
+	put(c *cursor, v *vector.Vector, rows vector.Rows) error
+	// get may overwrite a key, to make text that the vector can point at.
+	get(c *cursor, v *vector.Vector)
+}
+
+// onlySlots is the put of a codec that has no use for one.
+type onlySlots struct{}
+
+func (onlySlots) put(*cursor, *vector.Vector, vector.Rows) error { return nil }
+
 var errType = errors.New("a value is larger than its type allows")
 
 // spelling returns, for a column whose key cannot give its values back, what makes the bytes that sort as they do.
@@ -42,9 +57,9 @@ func shortWidth(c vector.Column) int {
 	return 0
 }
 
-// longKeys reports whether rows are better off with keys of varying length. That
+// keysVary reports whether rows are better off with keys of varying length. That
 // goes for wide numbers, which are nearly always small, once the keys vary anyway or are many bytes.
-func longKeys(schema vector.Schema, keys []Key) bool {
+func keysVary(schema vector.Schema, keys []Key) bool {
 	size := 0
 	for _, key := range keys {
 		switch c := schema[key.Column]; {
@@ -61,21 +76,30 @@ func longKeys(schema vector.Schema, keys []Key) bool {
 	return size > shortKeys
 }
 
-// newKeyCodec adds a key to a segment, and returns its codec and the column that it decodes to.
-func newKeyCodec(ctx context.Context, pool *sortphase.Pool, to *segment, c vector.Column, descending, long bool) (codec, vector.Column) {
+// keyMaker chooses the codecs of one sorter's keys.
+type keyMaker struct {
+	// ctx and pool are for sorting dictionaries.
+	ctx  context.Context
+	pool *sortphase.Pool
+	// varying is what keysVary says.
+	varying bool
+}
+
+// add adds a key to a segment, and returns its codec and the column that it decodes to.
+func (m *keyMaker) add(to *segment, c vector.Column, descending bool) (codec, vector.Column) {
 	var flip uint64
 	if descending {
 		flip = math.MaxUint64
 	}
 	switch {
 	case c.Dictionary != nil:
-		return newCodedKey(ctx, pool, to, c, flip), c
-	case !c.Spanned() && numberSize(c.Type) > 8 && long:
+		return newCodedKey(m.ctx, m.pool, to, c, flip), c
+	case !c.Spanned() && numberSize(c.Type) > 8 && m.varying:
 		return &longNumber{newVarying(to), byte(flip)}, c
 	case !c.Spanned() && numberSize(c.Type) > 8:
 		return newWideKey(to, numberSize(c.Type), flip), c
 	case !c.Spanned():
-		return &numberKey{slot: addNumber(to, numberSize(c.Type), flip)}, c
+		return &numberKey{slot: to.addSigned(numberSize(c.Type), flip)}, c
 	}
 	key := newTextKey(to, c, flip)
 	if spell := spelling(c); spell != nil || shortWidth(c) == 0 {
@@ -88,16 +112,17 @@ func newKeyCodec(ctx context.Context, pool *sortphase.Pool, to *segment, c vecto
 func (s *Sorter) newValueCodec(c vector.Column) codec {
 	switch width := cmp.Or(c.Longest, c.Width); {
 	case c.Dictionary != nil:
-		return &codedValue{slot: s.first.add(codeSize(c.Dictionary), false, 1, 0)}
+		return &codedValue{slot: s.first.addUnsigned(codeSize(c.Dictionary), 0)}
 	case !c.Spanned():
 		s.layout.Tails = true
 		// A count has one digit, and partial counts seldom outgrow two bytes.
-		return &numberValue{addNumber(&s.first, min(max(numberSize(c.Type), 2), 8), 0)}
+		return &numberValue{s.first.addSigned(min(max(numberSize(c.Type), 2), 8), 0)}
 	case width > 0 && width <= widestValue:
 		s.layout.Values += width + 1
 		return &shortValue{c, width}
 	}
-	s.layout.Tails, s.layout.Values = true, s.layout.Values+lengthSize
+	s.layout.Tails = true
+	s.layout.Values += lengthSize
 	return &longValue{c}
 }
 
@@ -114,6 +139,3 @@ func empties(v *vector.Vector, rows vector.Rows) iter.Seq[int] {
 		}
 	}
 }
-
-// lowBytes masks the first n bytes of a little-endian word.
-func lowBytes(n int) uint64 { return ^(uint64(math.MaxUint64) << (8 * uint(n))) }

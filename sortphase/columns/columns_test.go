@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/vector/streamtest"
@@ -51,7 +51,7 @@ func compareRows(schema vector.Schema, keys []Key, a, b streamtest.Row) (order, 
 
 func sortRows(t *testing.T, r *rand.Rand, memory int64, schema vector.Schema, keys []Key, rows []streamtest.Row) ([]streamtest.Unit, error) {
 	threads := 1 + r.IntN(3)
-	pool := sortphase.NewPool(memory, threads, store.NewLocal().Scratch(t.TempDir()))
+	pool := sortphase.NewPool(memory, threads, new(storetest.Memory))
 	defer func() {
 		if err := pool.Close(); err != nil {
 			t.Error(err)

@@ -13,7 +13,7 @@ type cursor struct {
 	// The current segment or text value of row i lies at at[i]+offset.
 	at     []uint32
 	offset int
-	// The rest of the row's tail lies at tailAt[i]+tailGap. TailAt is nil for a batch being written without tails.
+	// The rest of the row's tail lies at tailAt[i]+tailGap.
 	tailAt  []uint32
 	tailGap uint32
 	planes  []plane
@@ -26,9 +26,10 @@ type cursor struct {
 	longSizes       []uint32
 	longAt, sizesAt int
 
-	starts, ends, keyRoom, tailRoom, common [vector.Size]uint32
-	numbers, lengths                        [vector.Size]int64
-	ranks                                   [vector.Size]int32
+	// These are room to work in.
+	starts, atRoom, keyRoom, tailRoom, common [vector.Size]uint32
+	numbers, lengths                          [vector.Size]int64
+	ranks                                     [vector.Size]int32
 }
 
 // cursors are shared by all sorters, as a run may have hundreds of them on each thread.
@@ -53,7 +54,13 @@ func (c *cursor) clear(n, planes int) {
 		clear(c.planes[p][:n])
 	}
 	c.keySizes, c.tailSizes = nil, nil
-	c.long, c.longSizes, c.longAt, c.sizesAt = c.long[:0], c.longSizes[:0], 0, 0
+	c.long, c.longAt = c.long[:0], 0
+	c.longSizes, c.sizesAt = c.longSizes[:0], 0
+}
+
+// start puts the cursor at the first segment of rows. Keys of varying length move at, so it is a copy.
+func (c *cursor) start(starts []uint32, firstAt int) {
+	c.at, c.offset = append(c.atRoom[:0], starts...), firstAt
 }
 
 // nextSizes returns the longSizes of the next column.

@@ -14,10 +14,7 @@ import (
 func (s *Sorter) Drain(ctx context.Context, to vector.Sink) error {
 	return s.rows.Drain(ctx, func() sortphase.Reader {
 		r := &reader{sorter: s, to: to.Writer()}
-		r.batch.Shared = &r.shared
-		for _, column := range s.schema {
-			r.batch.Columns = append(r.batch.Columns, vector.New(column))
-		}
+		r.batch = vector.Batch{Columns: s.schema.Vectors(), Shared: &r.shared}
 		for _, key := range s.keys {
 			v := r.batch.Columns[key.column]
 			if key.spare {
@@ -33,6 +30,7 @@ type reader struct {
 	sorter *Sorter
 	to     vector.Writer
 	batch  vector.Batch
+	// keys are where the keys are decoded to: columns of the batch, unless they are spare.
 	keys   []*vector.Vector
 	shared [vector.Size]uint8
 	// last is the key of the row before; it has no length at the start of a unit.
@@ -48,10 +46,11 @@ func (r *reader) End() error { return r.to.End() }
 
 func (r *reader) Rows(data []byte, starts []uint32) error {
 	s := r.sorter
-	c := takeCursor(s.planes)
+	c := takeCursor(s.planes())
 	defer c.release()
-	c.data, c.at, c.offset = data, append(c.ends[:0], starts...), s.firstAt
-	c.load(&s.first)
+	c.data = data
+	c.start(starts, s.firstAt)
+	c.load(s.first)
 	common, shared := c.common[:len(starts)], r.shared[:len(starts)]
 	r.compare(data, starts, common)
 	for k := range s.keys {
@@ -61,7 +60,7 @@ func (r *reader) Rows(data []byte, starts []uint32) error {
 			countShared(shared, common, starts, c.at, uint32(c.offset+s.keys[k].end-s.layout.KeyAt()))
 		}
 	}
-	s.turnToValues(c, starts, true)
+	s.turnToValues(c, starts)
 	for _, field := range s.values {
 		v := r.batch.Columns[field.column]
 		v.Reset()
@@ -75,7 +74,8 @@ func (r *reader) Rows(data []byte, starts []uint32) error {
 func countShared(shared []uint8, common, starts, at []uint32, offset uint32) {
 	common, starts, at = common[:len(shared)], starts[:len(shared)], at[:len(shared)]
 	for i := range shared {
-		shared[i] += uint8((at[i] - starts[i] + offset - 1 - common[i]) >> 31)
+		end := at[i] - starts[i] + offset
+		shared[i] += raw.One[uint8](end <= common[i])
 	}
 }
 

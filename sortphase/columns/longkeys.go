@@ -42,14 +42,16 @@ func (k *varying) put(c *cursor, _ *vector.Vector, _ vector.Rows) error { //noli
 	keys, from := c.rows(), c.longAt
 	for i, size := range c.nextSizes() {
 		if size <= 8 {
-			mask := lowBytes(int(size))
+			mask := raw.FirstBytes(int(size))
 			keys.Merge(c.at[i], ^mask, raw.Of(c.long).Little(uint32(from))&mask)
 		} else {
 			copy(c.data[c.offset:][c.at[i]:], c.long[from:][:size])
 		}
-		c.at[i], from = c.at[i]+size-markSize, from+int(size)
+		c.at[i] += size - markSize
+		from += int(size)
 	}
-	c.longAt, c.offset = from, c.offset+markSize
+	c.longAt = from
+	c.offset += markSize
 	c.store(&k.next)
 	return nil
 }
@@ -110,7 +112,8 @@ func (k *longNumber) get(c *cursor, v *vector.Vector) {
 		read := func(offset, n uint32) uint64 {
 			return (keys.Big(at+offset)^flip)>>(64-8*n) | uint64(sign)<<(8*n)
 		}
-		if c.at[i] = at + size; size > 8 {
+		c.at[i] = at + size
+		if size > 8 {
 			v.SetInt(i, value.Int128{High: int64(read(markSize, size-8)), Low: read(markSize+size-8, 8)})
 		} else {
 			v.SetInt(i, value.Int128{High: sign, Low: read(markSize, size)})
@@ -153,13 +156,7 @@ func (k *longKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	recode(long[first:], 0, k.ranks)
 	keySizes := c.longSizes[len(c.longSizes)-len(rows):]
 	if needsEscape(long[first:]) {
-		plain := bytes.Clone(long[first:])
-		long = long[:first]
-		for i, size := range keySizes {
-			start := len(long)
-			long, plain = append(appendEscaped(long, plain[:size-markSize]), blank), plain[size:]
-			keySizes[i] = uint32(len(long) - start)
-		}
+		long = escapeKeys(long[:first], bytes.Clone(long[first:]), keySizes)
 	}
 	end := first
 	for _, size := range keySizes {
@@ -173,24 +170,29 @@ func (k *longKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 
 // needsEscape reports whether a byte is terminator or escape. Text has a word of capacity to spare.
 func needsEscape(text []byte) bool {
-	const ones = 0x0101010101010101
 	var found uint64
 	for done := 0; done < len(text); done += 8 {
 		word := binary.LittleEndian.Uint64(text[done : done+8])
 		if len(text)-done < 8 {
-			word |= ^lowBytes(len(text) - done)
+			word |= ^raw.FirstBytes(len(text) - done)
 		}
-		found |= (word - 2*ones) &^ word
+		found |= (word - 2*raw.EachByte) &^ word
 	}
-	return found&(0x80*ones) != 0
+	return found&raw.HighBits != 0
 }
 
-func appendEscaped(dst, text []byte) []byte {
-	for _, b := range text {
-		if b <= escape {
-			dst, b = append(dst, escape), b+1
+// escapeKeys appends keys of those sizes, each with the place for its terminator, and corrects the sizes.
+func escapeKeys(dst, keys []byte, sizes []uint32) []byte {
+	for i, size := range sizes {
+		start := len(dst)
+		for _, b := range keys[:size-markSize] {
+			if b <= escape {
+				dst, b = append(dst, escape), b+1
+			}
+			dst = append(dst, b)
 		}
-		dst = append(dst, b)
+		dst = append(dst, terminator)
+		sizes[i], keys = uint32(len(dst)-start), keys[size:]
 	}
 	return dst
 }
@@ -231,6 +233,8 @@ func unescape(text []byte) []byte {
 // sign, the power of ten and the significant digits, complemented below zero.
 func appendReal(dst, text []byte) []byte {
 	const negative, zero, positive = 'a', 'b', 'c'
+	// Any usual power then has two bytes that need no escape.
+	const powerBias = 0x4080
 	text, minus := bytes.CutPrefix(text, []byte("-"))
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	var room [40]byte
@@ -239,10 +243,10 @@ func appendReal(dst, text []byte) []byte {
 		return append(dst, zero)
 	}
 	start := len(dst)
-	dst = binary.BigEndian.AppendUint16(append(dst, positive), uint16(0x4080+len(digits)-len(fraction)))
+	dst = binary.BigEndian.AppendUint16(append(dst, positive), uint16(powerBias+len(digits)-len(fraction)))
 	dst = append(dst, bytes.TrimRight(digits, "0")...)
 	if minus {
-		dst = append(dst, 0)
+		dst = append(dst, 0) // complemented, it puts -1 after -1.5
 		recode(dst[start:], math.MaxUint8, nil)
 		dst[start] = negative
 	}

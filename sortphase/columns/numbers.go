@@ -26,18 +26,6 @@ func numberSize(t value.Type) int {
 	return size/8 + 1
 }
 
-// The codes that no number has.
-const (
-	emptyCode = iota
-	inTailCode
-	firstCode
-)
-
-// addNumber adds a slot whose codes sort as its numbers do.
-func addNumber(to *segment, size int, flip uint64) slot {
-	return to.add(size, true, 1<<(min(8*size, 63)-1), flip)
-}
-
 // coded returns the number that has a code.
 func (s *slot) coded(code uint64) int64 { return int64(code - s.bias) }
 
@@ -92,8 +80,7 @@ func (k *numberKey) get(c *cursor, v *vector.Vector) {
 	}
 	for i, n := range v.Low[:len(c.at)] {
 		if n == k.coded(emptyCode) {
-			v.Low[i] = 0
-			v.Empty.Set(i)
+			v.SetEmpty(i)
 		}
 	}
 }
@@ -105,16 +92,22 @@ type wideKey struct {
 }
 
 func newWideKey(to *segment, size int, flip uint64) *wideKey {
-	return &wideKey{high: to.add(size-8, true, 1<<(8*(size-8)-1), flip), low: to.add(8, true, 0, flip)}
+	highSize := size - 8
+	return &wideKey{
+		high: to.add(slot{size: highSize, bigEndian: true, bias: 1 << (8*highSize - 1), flip: flip}),
+		low:  to.add(slot{size: 8, bigEndian: true, flip: flip}),
+	}
 }
 
 func (k *wideKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	high, low, shift := c.numbers[:len(rows)], c.lengths[:len(rows)], uint(64-8*k.high.size)%64
+	high, low := c.numbers[:len(rows)], c.lengths[:len(rows)]
+	unused := uint(64-8*k.high.size) % 64
 	for i, row := range rows {
 		n := v.Int(int(row))
-		if high[i], low[i] = n.High, int64(n.Low); n.High<<shift>>shift != n.High {
+		if n.High<<unused>>unused != n.High {
 			return errType
 		}
+		high[i], low[i] = n.High, int64(n.Low)
 	}
 	for i := range empties(v, rows) {
 		high[i], low[i] = k.high.coded(emptyCode), 0
@@ -129,8 +122,7 @@ func (k *wideKey) get(c *cursor, v *vector.Vector) {
 	c.extract(&k.low, v.Low)
 	for i, high := range c.numbers[:len(c.at)] {
 		if low := v.Low[i]; low == 0 && high == k.high.coded(emptyCode) {
-			v.SetInt(i, value.Int128{})
-			v.Empty.Set(i)
+			v.SetEmpty(i)
 		} else if high != low>>63 {
 			v.SetInt(i, value.Int128{High: high, Low: uint64(low)})
 		}
@@ -141,6 +133,7 @@ func (k *wideKey) get(c *cursor, v *vector.Vector) {
 // has outgrown its digits, lies whole in the row's tail.
 type numberValue struct{ slot }
 
+// wholeNumber is the size of a number in a tail.
 const wholeNumber = 16
 
 // outgrown yields the places in the list of the rows whose numbers go in the tail.
@@ -168,7 +161,7 @@ func (f *numberValue) pack(c *cursor, v *vector.Vector, rows vector.Rows) error 
 }
 
 func (f *numberValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	if c.tailAt == nil {
+	if c.tailSizes == nil {
 		return nil
 	}
 	if _, fit := f.gather(c, v, rows); fit {
@@ -189,8 +182,7 @@ func (f *numberValue) get(c *cursor, v *vector.Vector) {
 	for i, n := range v.Low[:len(c.at)] {
 		switch n {
 		case f.coded(emptyCode):
-			v.SetInt(i, value.Int128{})
-			v.Empty.Set(i)
+			v.SetEmpty(i)
 		case f.coded(inTailCode):
 			tail := c.data[c.tail(i, wholeNumber):]
 			v.SetInt(i, value.Int128{Low: binary.LittleEndian.Uint64(tail), High: int64(binary.LittleEndian.Uint64(tail[8:]))})

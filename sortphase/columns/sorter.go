@@ -9,11 +9,17 @@ package columns
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+)
+
+// A batch of either package must suit the other.
+const (
+	_ = uint(sortphase.BatchRows - vector.Size)
+	_ = uint(vector.Size - sortphase.BatchRows)
+	_ = uint(sortphase.Slack - vector.Slack)
 )
 
 // Key orders rows by one column of the schema.
@@ -39,74 +45,73 @@ type Sorter struct {
 	layout sortphase.Layout
 	schema vector.Schema
 	keys   []keyField
-	values []valueField
-	// first is the first segment, and firstAt where it starts. All the segments together take planes.
-	first                     segment
-	firstAt, lastSize, planes int
+	values []field
+	// first is the first segment, and firstAt where it starts in a row. last is first unless keys vary in length.
+	first, last *segment
+	firstAt     int
 	// keysWithin counts the keys that end within so many bytes, if all are within shortKeys.
 	keysWithin *[shortKeys + 1]uint8
 }
 
-// codec stores one column. A key's bytes sort as its values do.
-type codec interface {
-	// pack fills the column's slots, and adds to the sizes of the rows.
-	pack(c *cursor, v *vector.Vector, rows vector.Rows) error
-	// put writes whatever lies outside the segments, once the rows have their places.
-	put(c *cursor, v *vector.Vector, rows vector.Rows) error
-	// get may overwrite a key, to make text that the vector can point at.
-	get(c *cursor, v *vector.Vector)
-}
-
-// onlySlots is the put of a codec that has no use for one.
-type onlySlots struct{}
-
-func (onlySlots) put(*cursor, *vector.Vector, vector.Rows) error { return nil }
-
-type valueField struct {
+// field is a column of the schema as rows hold it.
+type field struct {
 	codec
 	column int
 }
 
 type keyField struct {
-	valueField
+	field
 	// end is where the key ends, in the segment that the cursor is at once it is read.
 	end int
 	// spare is set if the column comes back from another field, so that this one is decoded for nobody.
-	spare  bool
+	spare bool
+	// holder is the column that the key decodes to.
 	holder vector.Column
 }
 
 // NewSorter returns a sorter. With no keys, all rows are equal.
 func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, keys []Key, options Options) *Sorter {
-	s := &Sorter{schema: slices.Clone(schema), layout: sortphase.Layout{Stable: options.Stable, WholeGroups: options.WholeGroups}}
-	keyed := make([]bool, len(schema))
+	s := &Sorter{
+		schema: slices.Clone(schema),
+		layout: sortphase.Layout{Stable: options.Stable, WholeGroups: options.WholeGroups},
+		first:  new(segment),
+	}
+	s.last = s.first
+
+	// A column comes back from the first key on it, if such a key can give its values back.
+	fromKey := make([]bool, len(schema))
 	for _, key := range keys {
-		keyed[key.Column] = spelling(schema[key.Column]) == nil
+		fromKey[key.Column] = spelling(schema[key.Column]) == nil
 	}
 	for i, column := range schema {
-		if !keyed[i] {
-			s.values = append(s.values, valueField{s.newValueCodec(column), i})
+		if !fromKey[i] {
+			s.values = append(s.values, field{s.newValueCodec(column), i})
 		}
 	}
-	slots, last, long := s.first.size, &s.first, longKeys(schema, keys)
-	s.layout.Values += slots
+	valueSlots := s.first.size
+	s.layout.Values += valueSlots
+
+	maker := keyMaker{ctx: ctx, pool: pool, varying: keysVary(schema, keys)}
 	for _, key := range keys {
-		field := keyField{valueField: valueField{column: key.Column}, spare: !keyed[key.Column]}
-		field.codec, field.holder = newKeyCodec(ctx, pool, last, schema[key.Column], key.Descending, long)
-		if key, ok := field.codec.(interface{ following() *segment }); ok {
-			s.layout.Key, s.layout.VariableKey, last = s.layout.Key+last.size+markSize, true, key.following()
+		codec, holder := maker.add(s.last, schema[key.Column], key.Descending)
+		if varying, ok := codec.(interface{ following() *segment }); ok {
+			s.layout.VariableKey = true
+			s.layout.Key += s.last.size + markSize
+			s.last = varying.following()
 		}
-		if field.end = last.size; !field.spare {
-			s.schema[key.Column], keyed[key.Column] = field.holder, false
+		s.keys = append(s.keys, keyField{field: field{codec, key.Column}, end: s.last.size, spare: !fromKey[key.Column], holder: holder})
+		if fromKey[key.Column] {
+			s.schema[key.Column] = holder
+			fromKey[key.Column] = false
 		}
-		s.keys = append(s.keys, field)
 	}
-	s.layout.Key += last.size - slots
-	s.firstAt, s.lastSize, s.planes = s.layout.KeyAt()-slots, last.size, last.endPlane()+1
+	s.layout.Key += s.last.size - valueSlots
+	s.firstAt = s.layout.KeyAt() - valueSlots
+
 	if !s.layout.VariableKey && s.layout.Key <= shortKeys {
 		s.keysWithin = new([shortKeys + 1]uint8)
 		for _, key := range s.keys {
-			for n := key.end - slots; n <= shortKeys; n++ {
+			for n := key.end - valueSlots; n <= shortKeys; n++ {
 				s.keysWithin[n]++
 			}
 		}
@@ -114,6 +119,9 @@ func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, 
 	s.rows = pool.NewSorter(ctx, s.layout)
 	return s
 }
+
+// planes returns how many all the segments take, and the one more that a slot may reach into.
+func (s *Sorter) planes() int { return s.last.endPlane() + 1 }
 
 // Schema describes what Drain writes: the same kinds and dictionaries, though a key may have another charset.
 func (s *Sorter) Schema() vector.Schema { return s.schema }
@@ -127,69 +135,8 @@ func (s *Sorter) Close() error { return s.rows.Close() }
 // Writer returns a writer for one thread.
 func (s *Sorter) Writer() vector.Writer { return &writer{s, s.rows.Writer()} }
 
-type writer struct {
-	sorter *Sorter
-	rows   *sortphase.Writer
-}
-
-func (w *writer) Begin(unit vector.Unit) error {
-	w.rows.Unit = uint32(unit)
-	return nil
-}
-
-func (w *writer) End() error { return nil }
-
-func (w *writer) Write(b *vector.Batch) (err error) {
-	s, n := w.sorter, len(b.Rows)
-	if n == 0 {
-		return nil
-	}
-	c := takeCursor(s.planes)
-	defer c.release()
-	c.clear(n, s.planes)
-	if err := s.each(b, func(f codec, v *vector.Vector) error { return f.pack(c, v, b.Rows) }, nil); err != nil {
-		return err
-	}
-	starts := c.starts[:n]
-	if c.data, err = w.rows.Reserve(starts, c.keySizes, c.tailSizes); err != nil {
-		return err
-	}
-	c.at, c.offset = append(c.ends[:0], starts...), s.firstAt
-	if s.layout.VariableKey {
-		c.store(&s.first)
-	} else {
-		storeLoosely(c.rows(), c.at, c.planes, s.first.size)
-	}
-	err = s.each(b, func(f codec, v *vector.Vector) error { return f.put(c, v, b.Rows) }, func() { s.turnToValues(c, starts, c.tailSizes != nil) })
-	if err == nil {
-		w.rows.Commit(starts, c.keySizes, c.tailSizes)
-	}
-	return err
-}
-
-// each visits the keys and then the values, and calls turn between them if it is set.
-func (s *Sorter) each(b *vector.Batch, visit func(codec, *vector.Vector) error, turn func()) error {
-	for i := range s.keys {
-		if err := visit(s.keys[i].codec, b.Columns[s.keys[i].column]); err != nil {
-			return fmt.Errorf("sort key %d: %w", i+1, err)
-		}
-	}
-	if turn != nil {
-		turn()
-	}
-	for _, field := range s.values {
-		if err := visit(field.codec, b.Columns[field.column]); err != nil {
-			return fmt.Errorf("column %d: %w", field.column+1, err)
-		}
-	}
-	return nil
-}
-
-// turnToValues moves the cursor from the last segment to the text values, and to the tails if there are any.
-func (s *Sorter) turnToValues(c *cursor, starts []uint32, tails bool) {
-	c.tailAt, c.tailGap = nil, uint32(c.offset+s.lastSize+s.layout.TailGap())
-	if tails {
-		c.tailAt = c.at
-	}
+// turnToValues moves the cursor from the last segment to the text values, and to the tails.
+func (s *Sorter) turnToValues(c *cursor, starts []uint32) {
+	c.tailAt, c.tailGap = c.at, uint32(c.offset+s.last.size+s.layout.TailGap())
 	c.at, c.offset = starts, s.layout.ValuesAt()
 }

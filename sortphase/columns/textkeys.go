@@ -23,16 +23,18 @@ type textKey struct {
 func newTextKey(to *segment, c vector.Column, flip uint64) textKey {
 	k := textKey{column: c, holder: c, flip: flip}
 	if c.Optional {
-		k.presence = to.add(1, true, 1, flip)
+		k.presence = to.addUnsigned(1, flip)
 	}
 	if c.Kind != value.KindText || c.Charset == value.UTF8 {
 		return k
 	}
-	ranks, runes, back := c.Collation.Ranks(c.Charset), c.Charset.Runes(), new([256]byte)
+	ranks, runes := c.Collation.Ranks(c.Charset), c.Charset.Runes()
+	back := new([256]byte)
 	same, latin1 := true, true
 	for b, rank := range ranks {
 		back[rank] = byte(b)
-		same, latin1 = same && int(rank) == b, latin1 && rune(rank) == runes[b]
+		same = same && int(rank) == b
+		latin1 = latin1 && rune(rank) == runes[b]
 	}
 	switch {
 	case same:
@@ -108,16 +110,16 @@ type shortKey struct {
 func newShortKey(to *segment, key textKey) *shortKey {
 	k := &shortKey{textKey: key, offset: to.size, width: shortWidth(key.column)}
 	for left := k.width; left > 0; left -= 8 {
-		k.words = append(k.words, to.add(min(left, 8), false, 0, k.flip))
+		k.words = append(k.words, to.addBytes(min(left, 8), k.flip))
 	}
-	k.length = to.add(1, false, 0, k.flip)
+	k.length = to.addBytes(1, k.flip)
 	return k
 }
 
-// firstBytes[widestShort+n] is lowBytes(n), for any n within widestShort of zero.
+// firstBytes[widestShort+n] is raw.FirstBytes(n), for any n within widestShort of zero, without its clamping.
 var firstBytes = func() (masks [4 * widestShort]int64) {
 	for i := range masks {
-		masks[i] = int64(lowBytes(max(i-widestShort, 0)))
+		masks[i] = int64(raw.FirstBytes(i - widestShort))
 	}
 	return masks
 }()
@@ -162,19 +164,21 @@ func gatherWords(words []int64, text raw.Bytes, starts *[vector.Size]uint32, row
 func (k *shortKey) measure(v *vector.Vector, rows vector.Rows, lengths []int64) (shortest int, err error) {
 	lengths = lengths[:len(rows)]
 	text, starts, sizes := raw.Of(v.Data), v.Start, v.Len
-	width, blank, least := uint32(k.width), uint32(k.column.Charset.Blank()), uint32(k.width)
+	width, blank := uint32(k.width), uint32(k.column.Charset.Blank())
 	if k.column.Kind != value.KindText {
-		blank = math.MaxUint32
+		blank = math.MaxUint32 // no byte is that
 	}
+	least := width
 	for i, row := range rows {
 		start, n := starts[row%vector.Size], sizes[row%vector.Size]
 		if n != width || uint32(*text.Byte(start + n - 1)) == blank {
 			for n > 0 && uint32(*text.Byte(start + n - 1)) == blank {
 				n--
 			}
-			if least = min(least, n); n > width {
+			if n > width {
 				return 0, errType
 			}
+			least = min(least, n)
 		}
 		lengths[i] = int64(n)
 	}
@@ -211,4 +215,5 @@ func pointAt(c *cursor, v *vector.Vector, offset, width int, flip byte) {
 	}
 }
 
+// withSlack returns rows as the Data of a vector. Sortphase leaves room for that.
 func withSlack(data []byte) []byte { return data[:len(data)+vector.Slack] }

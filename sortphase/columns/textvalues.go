@@ -14,19 +14,41 @@ type shortValue struct {
 	width  int
 }
 
+// emptyLength stands for the length of an empty value.
 const emptyLength = math.MaxUint8
 
 func (f *shortValue) pack(*cursor, *vector.Vector, vector.Rows) error { return nil }
 
 func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
-	width, at, text, starts := uint32(f.width), c.at[:len(rows)], raw.Of(v.Data), v.Start
-	field, offset := c.rows(), c.offset
+	f.putText(c, v, rows)
+	at, width := c.at[:len(rows)], uint32(f.width)
+	field, lengths := c.rows().From(f.width), v.Len
 	c.offset += f.width + 1
-	// What follows shorter text is copied too, which is quicker than leaving it out, if it is there to be read.
+	for i, row := range rows {
+		n := lengths[row%vector.Size]
+		if n > width {
+			n = uint32(len(significant(&f.column, v.Bytes(int(row)), f.column.Charset.Blank())))
+			if n > width {
+				return errType
+			}
+		}
+		*field.Byte(at[i]) = byte(n)
+	}
+	for i := range empties(v, rows) {
+		*field.Byte(at[i]) = emptyLength
+	}
+	return nil
+}
+
+// putText fills the whole width, with moves that overlap. What follows shorter
+// text is copied too, which is quicker than leaving it out, if it is there to be read.
+func (f *shortValue) putText(c *cursor, v *vector.Vector, rows vector.Rows) {
+	field, at, width := c.rows(), c.at[:len(rows)], uint32(f.width)
+	text, starts := raw.Of(v.Data), v.Start
 	switch {
 	case f.width > v.Fixed+vector.Slack || f.width > vector.Slack && v.Empty.Any():
 		for i, row := range rows {
-			copy(c.data[int(at[i])+offset:][:width], v.Bytes(int(row)))
+			copy(c.data[int(at[i])+c.offset:][:width], v.Bytes(int(row)))
 		}
 	case width > 32:
 		for i, row := range rows {
@@ -47,37 +69,22 @@ func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 			*field.Word(at[i] + width - 8) = *text.Word(start + width - 8)
 		}
 	default:
-		mask := lowBytes(f.width)
+		mask := raw.FirstBytes(f.width)
 		for i, row := range rows {
 			field.Merge(at[i], ^mask, text.Little(starts[row%vector.Size])&mask)
 		}
 	}
-	field = field.From(f.width)
-	lengths := v.Len
-	for i, row := range rows {
-		n := lengths[row%vector.Size]
-		if n > width {
-			if n = uint32(len(significant(&f.column, v.Bytes(int(row)), f.column.Charset.Blank()))); n > width {
-				return errType
-			}
-		}
-		*field.Byte(at[i]) = byte(n)
-	}
-	for i := range empties(v, rows) {
-		*field.Byte(at[i]) = emptyLength
-	}
-	return nil
 }
 
 func (f *shortValue) get(c *cursor, v *vector.Vector) {
 	pointAt(c, v, 0, f.width, 0)
-	if c.offset += f.width + 1; v.Fixed != 0 {
+	c.offset += f.width + 1
+	if v.Fixed != 0 {
 		return
 	}
 	for i, n := range v.Len[:len(c.at)] {
 		if n == emptyLength {
-			v.Len[i] = 0
-			v.Empty.Set(i)
+			v.SetEmpty(i)
 		}
 	}
 }
@@ -120,7 +127,7 @@ func (f *longValue) get(c *cursor, v *vector.Vector) {
 	c.offset += lengthSize
 	v.Data = withSlack(c.data)
 	for i, at := range c.at {
-		code := uint32(field.Little(at))
+		code := uint32(field.Little32(at))
 		if code == emptyCode {
 			v.Empty.Set(i)
 		}

@@ -23,7 +23,7 @@ func randomNumbers(r *rand.Rand, n int) []int64 {
 func TestSlotKernelsAgreeWithTheirTwins(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for n := 1; n <= vector.Size; n++ {
-		s := (&segment{size: r.IntN(8)}).add(1+r.IntN(8), r.IntN(2) == 0, 1<<r.IntN(64), -r.Uint64N(2))
+		s := (&segment{size: r.IntN(8)}).add(slot{size: 1 + r.IntN(8), bigEndian: r.IntN(2) == 0, bias: 1 << r.IntN(64), flip: -r.Uint64N(2)})
 		numbers := randomNumbers(r, n)
 		if reach(numbers, s.bias) != reachGo(numbers, s.bias) {
 			t.Fatalf("the reach of %d numbers", n)

@@ -33,7 +33,8 @@ func reach(numbers []int64, bias uint64) uint64 {
 	return reachAVX2(&numbers[0], fours, bias) | reachGo(numbers[fours:], bias)
 }
 
-// storeLoosely may spoil a chunk's worth of what follows a row's segment, though never the next row's segment.
+// storeLoosely is storeGo, except that it may spoil up to a chunk after each row's segment.
+// It works from the last chunk to the first, so what it spoils of the next segment is written afterwards.
 func storeLoosely(rows raw.Bytes, at []uint32, planes []plane, size int) {
 	fours := 0
 	if useAVX2 && len(at) >= 4 && size > 0 {
