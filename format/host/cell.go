@@ -23,15 +23,17 @@ type cell struct {
 	key       int
 	convert   zos.Converter
 	converted bool
+	// edited is set if the cell holds an edited number, which a delimited file does not quote.
+	edited bool
 }
 
 func (l *layout) newCell(column int) cell {
 	declared, own := &l.view.Columns[column], &l.Columns[column]
-	c := cell{column: column, printed: !declared.Hidden, spaces: own.Spaces, length: declared.Format.Length, format: declared.Format, key: -1}
-	c.format = l.pictured(c.format)
+	c := cell{column: column, printed: !declared.Hidden, spaces: own.Spaces, length: declared.Format.Length, format: l.pictured(declared.Format), key: -1}
 	for k, key := range l.Keys {
 		if l.view.Keys[k].Column == column {
-			c.key, c.converted = k, convertsKey(l.Media, key.Format, c.format) || !l.Mainframe && misshapen(key.Format, c.format)
+			c.key = k
+			c.converted = convertsKey(l.Media, key.Format, c.format) || !l.Mainframe && misshapen(key.Format, c.format)
 			c.convert = zos.Rules{Defects: l.Mainframe}.Convert(key.Format, c.format)
 			c.printed = c.printed && (key.AsData || l.Media != views.HostReport)
 		}
@@ -39,6 +41,8 @@ func (l *layout) newCell(column int) cell {
 	if own.Subtotal != views.HostNone || own.Calculate != nil || declared.Area == views.CT {
 		c.number = newNumberForm(c.format)
 	}
+	// Bytes that are only copied stay what the column says that they are, whatever the medium.
+	c.edited = declared.Format.Usage == value.Edited || c.format.Usage == value.Edited && (c.number != nil || c.converted)
 	return c
 }
 
@@ -94,27 +98,26 @@ func (a *accumulator) put(line []byte, c *cell, t *totals) {
 	a.fill(line[c.start:][:c.length], c, t)
 }
 
-// fill writes a cell from the accumulators of a row, and from the current record.
-func (a *accumulator) fill(dst []byte, c *cell, t *totals) {
+// fill writes a cell from the accumulators of a row, and from the current record. It returns any fault that it has noted.
+func (a *accumulator) fill(dst []byte, c *cell, t *totals) zos.Fault {
 	if c.number != nil {
 		n := t.shown[c.column]
 		if n.undivided {
 			a.faults.note(c.column, dividedByZero, nil)
 		}
-		if fault := c.number.put(dst, n); fault != "" {
+		fault := c.number.put(dst, n)
+		if fault != "" {
 			a.faults.note(c.column, fault, n.number())
 		}
-		return
+		return fault
 	}
 	stored := a.current.bytes(c.column)
-	switch {
-	case c.key < 0 && a.inherited != nil:
+	if c.key < 0 && a.inherited != nil {
 		stored = a.inherited[c.column]
-	case c.converted:
-		a.convertKey(dst, c, stored)
-		return
 	}
 	switch {
+	case c.converted:
+		return a.convertKey(dst, c, stored)
 	case len(stored) >= len(dst):
 		copy(dst, stored)
 	case c.format.Usage == value.Text:
@@ -123,16 +126,18 @@ func (a *accumulator) fill(dst []byte, c *cell, t *totals) {
 		value.Fill(dst, blank)
 		copy(dst[len(dst)-len(stored):], stored)
 	}
+	return ""
 }
 
-func (a *accumulator) convertKey(dst []byte, c *cell, stored []byte) {
+func (a *accumulator) convertKey(dst []byte, c *cell, stored []byte) zos.Fault {
 	fault := c.convert(dst, stored)
 	if zos.Stops(string(fault)) {
 		// The format phase goes on where the extract phase would not.
-		value.Fill(dst, encode("*")[0])
+		value.Fill(dst, asterisk)
 		fault = zos.InvalidDigits
 	}
 	if fault != "" {
 		a.faults.note(c.column, fault, nil)
 	}
+	return fault
 }

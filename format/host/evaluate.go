@@ -59,10 +59,10 @@ func (l *logic) holds(e *views.Expr) bool {
 		return !l.holds(e.Args[0])
 	}
 	order, ordered := l.number(e.Args[0]).Cmp(l.number(e.Args[1]))
-	if !ordered {
+	if !ordered { // not-a-number
 		return e.Relation == views.NotEqual
 	}
-	return e.Relation&(views.Less<<(order+1)) != 0
+	return e.Relation.Holds(order)
 }
 
 // columnsRead lists the columns that an expression reads, or says what it holds that format logic cannot.

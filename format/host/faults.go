@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -27,6 +26,7 @@ type faults struct {
 	events []event
 }
 
+// event counts one fault of one column, which was first met in some unit.
 type event struct {
 	column int
 	unit   vector.Unit
@@ -60,12 +60,12 @@ func (f *faults) note(column int, fault zos.Fault, n fmt.Stringer) {
 func (f *faults) where() string {
 	var keys []string
 	for k, key := range f.Keys {
-		stored := f.record.bytes(f.view.Keys[k].Column)
-		shown := recordType.Show(value.Int128{}, stored)
-		if digits, ok := spellKey(key.Format, stored); ok {
-			shown = string(digits)
+		v, row := f.record.columns[f.view.Keys[k].Column], f.record.row
+		if digits, ok := spellKey(key.Format, v.Bytes(row)); ok {
+			keys = append(keys, string(digits))
+		} else {
+			keys = append(keys, v.Show(recordType, row))
 		}
-		keys = append(keys, shown)
 	}
 	if keys == nil {
 		return "an extract record"

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
@@ -40,6 +41,7 @@ func (f *filer) end() {
 	f.group.clear()
 }
 
+// writeRow writes the cells of a record or a group. Some calculations may be repeated before each.
 func (f *filer) writeRow(t *totals, repeated []int) {
 	if !f.out.admit() {
 		return
@@ -48,7 +50,8 @@ func (f *filer) writeRow(t *totals, repeated []int) {
 	fields := 0
 	for i := range f.cells {
 		c := &f.cells[i]
-		if f.repeat(t, repeated); !c.printed {
+		f.repeat(t, repeated)
+		if !c.printed {
 			continue
 		}
 		if f.Media != views.HostDelimited {
@@ -57,31 +60,34 @@ func (f *filer) writeRow(t *totals, repeated []int) {
 			continue
 		}
 		// z/OS loses the delimiters of leading fields that are empty.
-		if fields++; len(f.line) > 0 || fields > 1 && !f.Mainframe {
+		if len(f.line) > 0 || fields > 0 && !f.Mainframe {
 			f.line = append(f.line, f.delimiter)
 		}
+		fields++
 		f.appendField(c, t)
 	}
 	f.out.rows++
 	f.out.write(f.line)
 }
 
+// appendField adds a cell to a delimited row, without its padding.
 func (f *filer) appendField(c *cell, t *totals) {
 	whole := f.cell[:c.length]
-	f.fill(whole, c, t)
+	fault := f.fill(whole, c, t)
 	field, closing := trimPadding(whole), f.quote
 	switch {
 	case len(field) > 0:
 	case len(whole) > 0 && whole[0] == blank:
 		field = whole[:1]
 	case f.Mainframe:
-		closing = nil
+		closing = nil // z/OS loses it
 	}
-	if c.format.Usage != value.Edited {
+	if !c.edited && fault != zos.Filled {
 		f.line = append(f.appendQuoted(append(f.line, f.quote...), field), closing...)
 		return
 	}
-	if c.format.Decimals > 0 {
+	// z/OS drops the last zeros of a column with decimals even if its mask shows no point.
+	if c.format.Decimals > 0 && (f.Mainframe || bytes.IndexByte(field, point) >= 0) {
 		field = value.Trim(field, zos.Charset.Zero())
 	}
 	f.line = append(f.line, field...)
@@ -101,8 +107,9 @@ func (f *filer) appendQuoted(dst, field []byte) []byte {
 	return dst
 }
 
+// trimPadding takes blanks and X'00' from both ends.
 func trimPadding(text []byte) []byte {
-	text = value.Trim(text, blank)
+	text = value.Trim(text, blank) // a word at a time
 	for len(text) > 0 && (text[len(text)-1] == blank || text[len(text)-1] == 0) {
 		text = text[:len(text)-1]
 	}
@@ -128,7 +135,7 @@ func (l *layout) headerRow() (row []byte) {
 				name += " " + more
 			}
 		}
-		row = append(row, encode(`"`+name+`"`)...)
+		row = append(row, zos.Encode(`"`+name+`"`)...)
 	}
 	return row
 }

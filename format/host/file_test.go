@@ -40,6 +40,7 @@ func TestCells(t *testing.T) {
 		{number(value.Packed, 2, 0, true), "1000", "X'7B7B'", true},
 		{number(value.Zoned, 2, 0, true), "2.5", "X'F0C2'", false},
 		{number(value.Binary, 1, 0, true), "300", "X'2C'", true},
+		{number(value.Binary, 1, 0, true), "-1300", "X'EC'", true},
 		{number(value.Binary, 2, 0, true), "70000", "X'7B7B'", true},
 		{number(value.Binary, 2, 0, false), "1.9", "X'0001'", false},
 		{number(value.BCD, 2, 0, false), "472", "X'0472'", false},
@@ -152,6 +153,26 @@ func TestDelimited(t *testing.T) {
 	golden.Check(t, "delimited.txt", b.both(t, "A|  nut|7.5|x", `B|5" nail|-300|x`, "C||0|x", "D|X'0000000000000000'|1.05|x"))
 	if got := b.both(t); len(got) != 0 {
 		t.Errorf("a file with no rows holds %q", got)
+	}
+}
+
+func TestCopiedNumbersKeepTheirZerosInADelimitedFile(t *testing.T) {
+	b := newView(views.Detail, views.HostDelimited)
+	b.Host.Delimiter, b.Host.Quote = ';', '"'
+	b.data("", value.Format{Usage: value.Zoned, Length: 5, Decimals: 2, Mask: "LY12Y"})
+	b.data("", value.Format{Usage: value.Edited, Length: 5, Decimals: 2, Mask: "LY12Y"})
+	b.data("", value.Format{Usage: value.Edited, Length: 5, Decimals: 2, Mask: "LN10N"})
+	if got := string(b.both(t, "00150| 1.50|  100")); got != "== strict\n\"00150\";1.5;100\n== mainframe\n\"00150\";1.5;1\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOverflowIsNotQuoted(t *testing.T) {
+	b := newView(views.Detail, views.HostDelimited)
+	b.Host.Quote = '"'
+	b.number("", value.Format{Usage: value.Zoned, Length: 2}, views.HostNone)
+	if got := outcome(t, b.input(true, "12", "123")); !strings.HasPrefix(got, "\"12\"\n##\n") {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -6,6 +6,10 @@
 // z/OS's own: accumulators of 34 floating digits, the subtotal types, the two
 // routes into a cell, and the pages.
 //
+// A layout is worked out once for a view, and is shared. Each thread has a machine,
+// whose accumulator loads records and gathers groups, and whose filer or reporter
+// makes lines of them. A machine keeps nothing of a batch but a copy of its last record.
+//
 // Where z/OS goes on with a wrong value, strict rules stop or give the right
 // one, and mainframe rules give z/OS's and count an event.
 package host
@@ -58,16 +62,19 @@ func (f *Files) Open(ctx context.Context, view *views.View, spec output.Spec) (*
 		if err != nil {
 			return nil, err
 		}
-		i, f.files = len(f.files), append(f.files, &sharedFile{name: spec.Name, Dataset: created})
+		i = len(f.files)
+		f.files = append(f.files, &sharedFile{name: spec.Name, Dataset: created})
 	}
 	file := f.files[i]
 	if file.length, err = l.recordLength(spec.Framing, cmp.Or(file.length, spec.RecordLength)); err != nil {
 		return nil, fmt.Errorf("%s: %w", l.name(), err)
 	}
-	spec.RecordLength, spec.Columns, spec.Keys = file.length, []output.Column{{Type: recordType}}, nil
+	spec.RecordLength = file.length
+	spec.Columns, spec.Keys = []output.Column{{Type: recordType}}, nil
 	return newView(f, l, spec, file.Append(spec)), nil
 }
 
+// stop drops the views of an extract file that are yet to be opened.
 func (f *Files) stop(extractFile int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

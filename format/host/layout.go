@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
 )
@@ -17,11 +16,17 @@ const (
 	rdwLength  = 4
 )
 
-var (
-	blank = zos.Charset.Blank()
-	// recordType is that of the output's one column.
-	recordType = value.Type{Kind: value.KindBytes, Charset: zos.Charset}
+// The characters that fill cells, in EBCDIC.
+const (
+	blank    = zos.Blank
+	hash     = 0x7B
+	asterisk = 0x5C
+	hyphen   = 0x60
+	point    = 0x4B
 )
+
+// recordType is that of the output's one column.
+var recordType = zos.Bytes(0)
 
 // layout is what is worked out about a view before its first record.
 type layout struct {
@@ -47,7 +52,11 @@ type layout struct {
 
 func newLayout(view *views.View, clock Clock) (*layout, error) {
 	l := &layout{HostView: view.Host, view: view, summary: view.Kind == views.Summary}
-	if err := l.addAccumulators(); err != nil {
+	read, err := l.addCalculations()
+	if err == nil {
+		err = l.addAccumulators(read)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(l.Keys, func(k views.HostKey) bool { return k.Format.Length > longestKey }) {
@@ -61,11 +70,11 @@ func newLayout(view *views.View, clock Clock) (*layout, error) {
 		}
 		l.cells = append(l.cells, c)
 	}
-	if l.delimiter = encode(string(l.Delimiter))[0]; l.Quote != 0 {
-		l.quote = encode(string(l.Quote))
+	l.delimiter = zos.Encode(string(l.Delimiter))[0]
+	if l.Quote != 0 {
+		l.quote = zos.Encode(string(l.Quote))
 	}
 	if l.Media == views.HostReport {
-		var err error
 		if l.page, err = newPageLayout(l, clock); err != nil {
 			return nil, err
 		}
@@ -73,21 +82,22 @@ func newLayout(view *views.View, clock Clock) (*layout, error) {
 	return l, nil
 }
 
-func (l *layout) addAccumulators() error {
-	read, err := columnsRead(l.Filter)
-	if err != nil {
-		return err
-	}
+// addCalculations says when each calculation runs, and marks the columns that they and the filter read.
+func (l *layout) addCalculations() (read map[int]bool, err error) {
+	read = map[int]bool{}
 	for column, c := range l.Columns {
+		if c.Calculate == nil {
+			continue
+		}
 		operands, err := columnsRead(c.Calculate)
 		if err != nil {
-			return fmt.Errorf("column %d: %w", column+1, err)
+			return nil, fmt.Errorf("column %d: %w", column+1, err)
 		}
-		if len(operands) > 0 && slices.Max(operands) > column {
-			return fmt.Errorf("column %d is calculated from column %d, which comes after it", column+1, slices.Max(operands)+1)
-		}
-		if read = append(read, operands...); c.Calculate == nil {
-			continue
+		for _, operand := range operands {
+			if operand > column {
+				return nil, fmt.Errorf("column %d is calculated from column %d, which comes after it", column+1, operand+1)
+			}
+			read[operand] = true
 		}
 		l.calculated = append(l.calculated, column)
 		if c.Subtotal == views.HostBreakCalc {
@@ -98,36 +108,33 @@ func (l *layout) addAccumulators() error {
 			l.repeats = l.repeats || l.Mainframe && slices.Contains(operands, column)
 		}
 	}
-	if len(read) > 0 && slices.Max(read) >= len(l.Columns) {
-		return errors.New("the format filter reads a column that the view does not have")
-	}
-	for column, c := range l.Columns {
-		area := l.view.Columns[column].Area
-		if c.Subtotal == views.HostNone && c.Calculate == nil && !slices.Contains(read, column) && area != views.CT {
-			continue
+	operands, err := columnsRead(l.Filter)
+	for _, operand := range operands {
+		if operand >= len(l.Columns) {
+			return nil, errors.New("the format filter reads a column that the view does not have")
 		}
-		if area != views.CT && c.Calculate == nil && !l.Mainframe {
+		read[operand] = true
+	}
+	return read, err
+}
+
+// addAccumulators gives one to each column that is a number in this phase.
+func (l *layout) addAccumulators(read map[int]bool) error {
+	for column, c := range l.Columns {
+		valued := l.view.Columns[column].Area == views.CT || c.Calculate != nil
+		used := c.Subtotal != views.HostNone || read[column]
+		if used && !valued && !l.Mainframe {
 			return fmt.Errorf("column %d is totalled or used in format logic, but it is not in the calculated area, so z/OS takes it for zero; "+
 				"move it there, or use --rules mainframe", column+1)
 		}
-		l.accumulators = append(l.accumulators, column)
+		if used || valued {
+			l.accumulators = append(l.accumulators, column)
+		}
 	}
 	return nil
 }
 
 func (l *layout) name() string { return fmt.Sprintf("view %d (%s)", l.view.ID, l.view.Name) }
-
-// encode returns text in the host's code page, with ? for a character that it lacks.
-func encode(text string) (encoded []byte) {
-	for _, r := range text {
-		more, ok := zos.Charset.AppendEncoded(encoded, []byte(string(r)))
-		if !ok {
-			more, _ = zos.Charset.AppendEncoded(encoded, []byte("?"))
-		}
-		encoded = more
-	}
-	return encoded
-}
 
 // recordLengths returns the least length that z/OS accepts for the view's records, and the one that holds them all.
 func (l *layout) recordLengths() (least, ample int) {

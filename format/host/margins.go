@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
 )
 
@@ -33,8 +34,10 @@ const (
 )
 
 const (
-	numberSlot = 8
-	shortDate  = "01/02/06"
+	// The widths of a page number or a view's ID, of its owner, and of a company with no name.
+	numberSlot, ownerSlot, companySlot = 8, 8, 80
+
+	shortDate = "01/02/06"
 )
 
 // Clock is the times that a page can show.
@@ -61,6 +64,7 @@ func (p *pageLayout) newMargin(declared []views.HostItem, footer bool) (rows [][
 	}
 	rows = make([][]item, declared[len(declared)-1].Row)
 	for len(declared) > 0 {
+		// Neighbours with one row and one justification are placed together, as a run.
 		head := declared[0]
 		var run []item
 		width := 0
@@ -69,7 +73,8 @@ func (p *pageLayout) newMargin(declared []views.HostItem, footer bool) (rows [][
 			if err != nil {
 				return nil, err
 			}
-			it.start, width = it.start+width, width+it.width
+			it.start += width
+			width += it.width
 			run = append(run, it)
 		}
 		for _, it := range run {
@@ -90,7 +95,7 @@ func (p *pageLayout) newMargin(declared []views.HostItem, footer bool) (rows [][
 func offset(j value.Justify, spare int) int {
 	switch j {
 	case value.Centre:
-		return spare >> 1
+		return spare >> 1 // rounded down, even if there is too little room
 	case value.Right:
 		return spare
 	}
@@ -100,43 +105,44 @@ func offset(j value.Justify, spare int) int {
 func (p *pageLayout) newItem(declared views.HostItem, footer bool) (item, error) {
 	switch declared.Function {
 	case "TEXT":
-		return p.slot(declared.Text, min(max(declared.Length, 0), widestLine)), nil
+		return slotItem(declared.Text, min(max(declared.Length, 0), widestLine)), nil
 	case "PGNUM":
 		return item{content: pageNumber, width: numberSlot, justify: declared.Justify}, nil
 	case "VWID":
 		return p.viewID(declared.Justify), nil
 	case "VWNAM":
-		return p.text(p.view.Name), nil
+		return textItem(p.view.Name), nil
 	case "CONAM":
-		if company := p.text(p.Company); company.width > 0 {
+		if company := textItem(p.Company); company.width > 0 {
 			return company, nil
 		}
-		return p.slot("", 80), nil
+		return slotItem("", companySlot), nil
 	case "VWOWN":
-		return p.slot(p.Owner, 8), nil
+		return slotItem(p.Owner, ownerSlot), nil
 	case "PDATE":
-		return p.text(p.clock.Now.Format(shortDate)), nil
+		return textItem(p.clock.Now.Format(shortDate)), nil
 	case "PTIME":
-		return p.text(p.clock.Now.Format("15:04")), nil
+		return textItem(p.clock.Now.Format("15:04")), nil
 	case "RDATE":
-		return p.text(p.clock.RunDate.Format(shortDate)), nil
+		return textItem(p.clock.RunDate.Format(shortDate)), nil
 	case "FDATE":
 		date := cmp.Or(p.OwnFiscalDate, p.FiscalDate, p.clock.RunDate)
 		if p.Mainframe && !footer { // z/OS gives a header no override
 			date = cmp.Or(p.FiscalDate, p.clock.RunDate)
 		}
-		return p.text(date.Format("2006/01")), nil
+		return textItem(date.Format("2006/01")), nil
 	}
 	return p.newKeyItem(declared.Function, footer)
 }
 
+// newKeyItem is a sort key's label, value or title. A footer leaves the last two blank.
 func (p *pageLayout) newKeyItem(function string, footer bool) (it item, err error) {
 	k, part, ok := promotedKey(function)
 	switch {
 	case ok && k >= len(p.Keys):
 		return it, fmt.Errorf("the header or footer item %s names a sort key that the view does not have", function)
 	case part == "LB":
-		return p.text(p.Keys[k].Label), nil
+		return textItem(p.Keys[k].Label), nil
 	case part == "VL":
 		it = item{content: keyValue, key: k, width: p.Keys[k].Format.Length}
 		if !p.Mainframe { // z/OS lets the next item overwrite a value that is longer than its key
@@ -153,14 +159,15 @@ func (p *pageLayout) newKeyItem(function string, footer bool) (it item, err erro
 	return it, nil
 }
 
-func (p *pageLayout) text(text string) item {
-	encoded := encode(strings.TrimRight(text, " "))
+// textItem is as wide as its text, and slotItem has a given width.
+func textItem(text string) item {
+	encoded := zos.Encode(strings.TrimRight(text, " "))
 	return item{text: encoded, width: len(encoded)}
 }
 
-func (p *pageLayout) slot(text string, width int) item {
+func slotItem(text string, width int) item {
 	it := item{text: make([]byte, width), width: width}
-	value.Left.Place(it.text, encode(text), blank)
+	value.Left.Place(it.text, zos.Encode(text), blank)
 	return it
 }
 
@@ -170,7 +177,7 @@ func (p *pageLayout) viewID(j value.Justify) item {
 	if len(digits) == 1 {
 		digits = fmt.Sprintf("%*s", numberSlot, digits)
 	}
-	it := item{text: encode(digits), width: numberSlot, start: offset(j, numberSlot-len(digits))}
+	it := item{text: zos.Encode(digits), width: numberSlot, start: offset(j, numberSlot-len(digits))}
 	if j == value.Centre {
 		it.start = len(digits) / 2
 	}
@@ -180,11 +187,11 @@ func (p *pageLayout) viewID(j value.Justify) item {
 // defaultHeader is that of a view with no header items.
 func (p *pageLayout) defaultHeader() [][]item {
 	at := func(start int, text string) item {
-		it := p.text(text)
+		it := textItem(text)
 		it.start = start
 		return it
 	}
-	centred := func(text string) item { return at(p.lineSize/2-p.text(text).width/2, text) }
+	centred := func(text string) item { return at(p.lineSize/2-textItem(text).width/2, text) }
 	number := item{content: pageNumber, start: p.lineSize - 1 - numberSlot, width: numberSlot, justify: value.Right}
 	return [][]item{
 		{at(0, "REPORT ID: GVBMR88"), at(p.lineSize-17, "PAGE NO:"), number, centred(p.Company)},
@@ -197,7 +204,7 @@ func (p *pager) putItem(it *item) {
 	text, start := it.text, it.start
 	switch it.content {
 	case pageNumber:
-		text = encode(strconv.Itoa(p.number))
+		text = zos.Encode(strconv.Itoa(p.number))
 		start += offset(it.justify, it.width-len(text))
 	case keyValue:
 		text = p.titles[it.key].value

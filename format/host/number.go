@@ -3,6 +3,7 @@ package host
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
@@ -12,7 +13,9 @@ import (
 // direct route for common forms and a general one, and they round differently.
 type numberForm struct {
 	value.Format
-	direct  bool
+	direct bool
+	// scale is the decimals to which an amount is first rounded, half to even.
+	scale   int
 	general *zos.General
 }
 
@@ -22,48 +25,46 @@ var directMasks = []value.Mask{
 	"RY10N", "RY11Y", "RY12Y", "UN10N", "UN12Y", "UN13Y", "UY10N", "UY11Y", "UY12Y",
 }
 
-const (
-	widestDirect       = 23
-	longestDirectValue = 16
-	// generalScale is the decimals to which the general route rounds first.
-	generalScale = 8
-)
+const widestDirect = 23
 
 func newNumberForm(f value.Format) *numberForm {
-	n := &numberForm{Format: f, general: zos.NewGeneral(f)}
-	if f.Mask == "" {
-		stored := f.Usage == value.Packed || f.Usage == value.Zoned || f.Usage == value.Binary && f.Signed
-		n.direct = stored && f.Length <= longestDirectValue
-		return n
-	}
-	picture := spellPicture(f.Mask, f.Length)
-	known := slices.ContainsFunc(directMasks, func(m value.Mask) bool { return bytes.Equal(picture, spellPicture(m, f.Length)) })
-	n.direct = f.Length <= widestDirect && (known || len(bytes.Trim(picture, "9")) == 0)
-	if n.Mask = f.Mask.Picture(f.Length).Mask(); n.Mask == "UN13Y" {
-		n.Mask = "LN13Y" // the direct route shows its minus all the same
+	n := &numberForm{Format: f, direct: takesDirectRoute(f), scale: zos.CalculatedDecimals, general: zos.NewGeneral(f)}
+	switch {
+	case !n.direct:
+	case f.Mask == "":
+		n.scale = f.Decimals
+	default:
+		n.scale, n.Mask = f.Mask.Decimals(), f.Mask.Picture(f.Length).Mask()
+		if n.Mask == "UN13Y" {
+			n.Mask = "LN13Y" // the direct route shows its minus all the same
+		}
 	}
 	return n
 }
 
-// spellPicture returns the picture of a mask at a width, such as -ZZ,ZZ9.99.
-func spellPicture(m value.Mask, width int) []byte {
-	const manyDigits = 30
-	ones, _, _ := value.ParseDecimal("-" + string(bytes.Repeat([]byte{'1'}, manyDigits)))
-	picture, fixed := m.Append(nil, ones, 0), bytes.Count(m.Append(nil, value.Int128{}, 0), []byte{'0'})
-	sign := picture[0]
-	for i := range slices.Backward(picture) {
-		switch {
-		case picture[i] != '0' && picture[i] != '1':
-		case fixed > 0:
-			picture[i], fixed = '9', fixed-1
-		default:
-			picture[i] = 'Z'
-		}
+// takesDirectRoute goes by the picture and not the mask, so a narrow cell takes it if it is the tail of a known one.
+func takesDirectRoute(f value.Format) bool {
+	if f.Mask == "" {
+		return f.Length <= zos.LongestDirect && (f.Usage == value.Packed || f.Usage == value.Zoned || f.Usage == value.Binary && f.Signed)
 	}
-	if picture = picture[max(len(picture)-width, 0):]; sign != '1' && width > 0 {
-		picture[0] = sign
+	if f.Length > widestDirect {
+		return false
 	}
-	return picture
+	picture := spellPicture(f.Mask, f.Length)
+	return strings.Trim(picture, "9") == "" || slices.ContainsFunc(directMasks, func(m value.Mask) bool { return spellPicture(m, f.Length) == picture })
+}
+
+// spellPicture returns the picture of a mask at a width of up to widestDirect, such as -ZZ,ZZ9.99.
+func spellPicture(m value.Mask, width int) string {
+	// A long negative number shows every sign and comma, and zero the digits that are always there.
+	long := string(m.Append(nil, value.Pow10(widestDirect).Neg(), 0))
+	always := bytes.Count(m.Append(nil, value.Int128{}, 0), []byte("0"))
+	picture := []byte(strings.Replace(long, "0", "Z", strings.Count(long, "0")-always))
+	picture = bytes.ReplaceAll(picture[len(picture)-width:], []byte("0"), []byte("9"))
+	if long[0] != '1' && width > 0 {
+		picture[0] = long[0]
+	}
+	return string(picture)
 }
 
 // put fills a cell. Infinity and not-a-number show as zero.
@@ -71,30 +72,29 @@ func (f *numberForm) put(cell []byte, a *amount) zos.Fault {
 	if a.unbounded {
 		a = &amount{}
 	}
-	scale := generalScale
-	if f.direct {
-		if scale = f.Decimals; f.Mask != "" {
-			scale = f.Mask.Decimals()
-		}
-	}
-	n, ok := value.Rescale(a.digits, int(a.scale), scale, value.HalfEven)
+	n, ok := value.Rescale(a.digits, int(a.scale), f.scale, value.HalfEven)
 	switch {
 	case !ok:
 		return overflow(cell)
 	case f.direct && f.Mask != "":
-		return f.putFloating(cell, n, scale)
+		return f.putFloating(cell, n)
 	}
-	fault := f.general.Put(cell, n, scale)
-	if fault == zos.Wrapped && f.direct && (f.Length == 2 || f.Length > 4) {
+	fault := f.general.Put(cell, n, f.scale)
+	if fault != zos.Wrapped || !f.direct {
+		return fault
+	}
+	// The direct route notices a binary overflow at some lengths, and at the others keeps the low bytes.
+	if f.Length == 2 || f.Length > 4 {
 		return overflow(cell)
 	}
+	f.PutInteger(cell, n, value.Plus)
 	return fault
 }
 
 // putFloating is the direct route with a picture, where a leading sign takes a position only if it is needed.
-func (f *numberForm) putFloating(cell []byte, n value.Int128, scale int) zos.Fault {
+func (f *numberForm) putFloating(cell []byte, n value.Int128) zos.Fault {
 	var room [64]byte
-	text, negative := f.Mask.Append(room[:0], n, scale), n.Sign() < 0
+	text, negative := f.Mask.Append(room[:0], n, f.scale), n.Sign() < 0
 	if f.Mask.SignFollows() && !negative {
 		text = append(text, ' ')
 	}
@@ -115,8 +115,8 @@ func putText(cell, text []byte, at int) zos.Fault {
 	return ""
 }
 
+// overflow marks a cell whose value does not fit.
 func overflow(cell []byte) zos.Fault {
-	value.Fill(cell, '#')
-	zos.Charset.EncodeASCII(cell)
+	value.Fill(cell, hash)
 	return zos.Filled
 }

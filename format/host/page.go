@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
 )
 
@@ -36,7 +37,7 @@ type pageLayout struct {
 }
 
 func newPageLayout(l *layout, clock Clock) (p *pageLayout, err error) {
-	p = &pageLayout{layout: l, clock: clock, lineSize: min(l.LineSize, widestLine), grandTotals: encode("GRAND TOTALS ")}
+	p = &pageLayout{layout: l, clock: clock, lineSize: min(l.LineSize, widestLine), grandTotals: zos.Encode("GRAND TOTALS ")}
 	switch {
 	case l.width > widestLine:
 		return nil, fmt.Errorf("the report's columns are %d characters wide, and the most is %d", l.width, widestLine)
@@ -57,7 +58,8 @@ func newPageLayout(l *layout, clock Clock) (p *pageLayout, err error) {
 	if p.header == nil {
 		p.header = p.defaultHeader()
 	}
-	if p.body = l.PageSize; p.footer != nil {
+	p.body = l.PageSize
+	if p.footer != nil {
 		p.body -= len(p.footer) + 1
 	}
 	if top := len(p.header) + 1 + len(p.headings) + min(len(p.headings), 1) + p.innermost; top > p.body {
@@ -66,6 +68,7 @@ func newPageLayout(l *layout, clock Clock) (p *pageLayout, err error) {
 	return p, nil
 }
 
+// addKeys finds the levels: the keys up to the last that has a heading, or that the header or footer shows.
 func (p *pageLayout) addKeys() {
 	promoted := make([]bool, len(p.Keys))
 	for _, it := range slices.Concat(p.Header, p.Footer) {
@@ -79,12 +82,14 @@ func (p *pageLayout) addKeys() {
 		}
 	}
 	p.keys = make([]reportKey, p.innermost)
+	// A key that starts a new page makes those outside it do so too.
 	innerPage := false
 	for k := range slices.Backward(p.keys) {
 		key := p.newReportKey(k, p.summary && k == p.innermost-1)
 		key.promoted, key.headed = promoted[k], key.headed && !promoted[k]
 		key.newPage = key.newPage || promoted[k] || innerPage && p.Keys[k].Heading == views.HeadingOnSamePage
-		p.keys[k], innerPage = key, innerPage || key.newPage
+		p.keys[k] = key
+		innerPage = innerPage || key.newPage
 	}
 }
 
@@ -100,11 +105,10 @@ func (p *pageLayout) addLabelArea() {
 		p.labelWidth = min(longest, max(p.lineSize-p.width, 0))
 	}
 	p.lineWidth = p.labelWidth + p.width
+	// z/OS places a column that is not printed where the first printed one is.
 	firstStart := 0
-	for i := range slices.Backward(p.cells) {
-		if p.cells[i].printed {
-			firstStart = p.cells[i].start
-		}
+	if i := slices.IndexFunc(p.cells, func(c cell) bool { return c.printed }); i >= 0 {
+		firstStart = p.cells[i].start
 	}
 	for i := range p.cells {
 		c := &p.cells[i]
@@ -115,6 +119,7 @@ func (p *pageLayout) addLabelArea() {
 	}
 }
 
+// addHeadings makes as many lines as the deepest heading has, even if its column is a key that is not printed.
 func (p *pageLayout) addHeadings() {
 	blanks := func() []byte { return bytes.Repeat([]byte{blank}, p.lineWidth) }
 	p.dashes = blanks()
@@ -124,17 +129,18 @@ func (p *pageLayout) addHeadings() {
 		}
 		column := &p.Columns[c.column]
 		for line, heading := range column.Headings {
-			text := encode(heading)
+			text := zos.Encode(heading)
 			text = value.Trim(text[:min(len(text), longestHeading)], blank)
 			for heading != "" && len(p.headings) <= line {
 				p.headings = append(p.headings, blanks())
 			}
-			if text = text[:min(len(text), c.length)]; c.printed && len(text) > 0 {
+			text = text[:min(len(text), c.length)]
+			if c.printed && len(text) > 0 {
 				copy(p.headings[line][c.start+offset(column.HeadingJustify, c.length-len(text)):], text)
 			}
 		}
 		if c.printed {
-			value.Fill(p.dashes[c.start:][:c.length], encode("-")[0])
+			value.Fill(p.dashes[c.start:][:c.length], hyphen)
 		}
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"github.com/onepass/onepass/internal/value/zos"
 )
 
-// Carriage-control characters.
+// The carriage-control characters, in EBCDIC.
 const (
-	nextLine   = ' '
-	skipALine  = '0'
-	startAPage = '1'
+	nextLine   = blank
+	skipALine  = 0xF0
+	startAPage = 0xF1
 )
 
 // pager writes the lines of a report, and the tops and feet of its pages.
@@ -19,12 +19,14 @@ type pager struct {
 	// titles has those of the open groups, by key.
 	titles []title
 
+	// number is that of the page, from 1.
 	number int
 	// written counts the lines of this page.
 	written int
 	// due is how many innermost levels still owe a key heading.
 	due int
 
+	// record and margin are room for a line with its control byte, and for a row of a header or footer.
 	record, margin []byte
 }
 
@@ -46,19 +48,20 @@ func (p *pager) writeAfter(control byte, text []byte) bool {
 		return false
 	}
 	p.record = append(append(p.record[:0], control), text...)
-	zos.Charset.EncodeASCII(p.record[:1])
 	p.out.write(p.record)
 	return true
 }
 
 func (p *pager) skip() { p.write([]byte{blank}) }
 
+// turn starts a new page, on which every open group has its key heading again.
 func (p *pager) turn() {
 	p.due = p.page.innermost
 	p.foot()
 	p.top()
 }
 
+// foot fills the page with blank lines down to its footer, if it has one.
 func (p *pager) foot() {
 	if len(p.page.footer) == 0 {
 		return
@@ -69,6 +72,7 @@ func (p *pager) foot() {
 	p.writeMargin(p.page.footer)
 }
 
+// top writes the header, the column headings and the key headings that are due.
 func (p *pager) top() {
 	p.header()
 	if len(p.page.headings) > 0 {
@@ -110,10 +114,11 @@ func (p *pager) keyHeadings() {
 	p.due = 0
 }
 
+// printEmpty writes the report of a view that has no records.
 func (p *pager) printEmpty() {
 	const message, width = "* * * * NO RECORDS EXTRACTED FOR THIS VIEW * * * *", 132
 	line := make([]byte, width)
-	value.Left.Place(line, encode(message), blank)
+	value.Left.Place(line, zos.Encode(message), blank)
 	p.header()
 	p.writeAfter(skipALine, line)
 }

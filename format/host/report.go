@@ -66,6 +66,7 @@ func (r *reporter) printDetail() {
 }
 
 // printLine writes the line that has been built, under any key headings that are due.
+// It is a row of the view unless it is a total.
 func (r *reporter) printLine(row bool) {
 	if r.due > 0 {
 		r.keyHeadings()
@@ -82,7 +83,8 @@ func (r *reporter) takeBreak(outermost int, next record) {
 		r.turn()
 		return
 	}
-	if r.due = max(r.due, r.page.innermost-outermost+1); !r.dash {
+	r.due = max(r.due, r.page.innermost-outermost+1)
+	if !r.dash { // a subtotal has been printed
 		r.skip()
 	}
 }
@@ -104,7 +106,8 @@ func (r *reporter) closeLevels(outermost int, next *record) {
 		if next != nil {
 			r.entitle(level, *next)
 		}
-		r.rows[level-1], r.rows[level] = r.rows[level-1]+r.rows[level], 0
+		r.rows[level-1] += r.rows[level]
+		r.rows[level] = 0
 		r.levels[level].clear()
 	}
 }
@@ -138,7 +141,8 @@ func (r *reporter) closeBase() {
 func (r *reporter) printTotal(level, closing int) {
 	t, base := r.levels[level], r.summary && level > 0 && level == r.page.innermost
 	repeated := r.atBreak
-	if r.totalled = true; !base {
+	r.totalled = true
+	if !base {
 		repeated = r.atTotal
 		t.calculate(r.layout, repeated)
 	}
@@ -186,7 +190,8 @@ func (r *reporter) putCells(t *totals, repeated []int, all bool) bool {
 	shown := !r.ZeroSuppress || len(r.accumulators) == 0
 	for i := range r.cells {
 		c := &r.cells[i]
-		if r.repeat(t, repeated); c.printed && (all || r.Columns[i].Subtotal != views.HostNone) {
+		r.repeat(t, repeated)
+		if c.printed && (all || r.Columns[i].Subtotal != views.HostNone) {
 			r.put(r.line, c, t)
 			shown = shown || c.number != nil && !t.shown[i].isZero()
 		}
@@ -203,7 +208,7 @@ func (r *reporter) end() {
 	if innermost > 0 {
 		r.closeLevels(1, nil)
 	}
-	// Without a level, z/OS prints nothing of a summary.
+	// The grand total follows other totals, and stands alone only in these views. Without a level, z/OS prints nothing of a summary.
 	alone := r.summary && innermost == 0 && !r.Mainframe || !r.summary && len(r.Keys) == 1 && len(r.accumulators) > 0
 	if (r.totalled || alone) && (innermost == 0 || !r.page.keys[0].promoted) {
 		r.due = 0

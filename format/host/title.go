@@ -34,6 +34,7 @@ type title struct {
 	value, field   []byte
 }
 
+// newReportKey lays out the title of key k. Base says that its groups are the rows of a summary.
 func (l *layout) newReportKey(k int, base bool) reportKey {
 	key, column := &l.Keys[k], &l.view.Columns[l.view.Keys[k].Column]
 	r := reportKey{
@@ -46,14 +47,15 @@ func (l *layout) newReportKey(k int, base bool) reportKey {
 		r.valueLength = min(r.valueLength, key.Format.Length)
 	}
 	if key.Label != "" {
-		r.label = encode(key.Label + " ")
+		r.label = zos.Encode(key.Label + " ")
 	}
 	if prefix := strings.TrimRight(key.SubtotalLabel, " "); prefix != "" && (!base || !r.totalled) {
 		// Without a label, z/OS leaves the value out as well.
-		if r.valued = key.Label != "" || !l.Mainframe; r.valued {
+		r.valued = key.Label != "" || !l.Mainframe
+		if r.valued {
 			prefix += " "
 		}
-		r.prefix = encode(prefix)
+		r.prefix = zos.Encode(prefix)
 	}
 	if key.Title > 0 {
 		r.separator, r.fieldLength = []byte{blank}, l.view.Columns[key.Title].Type.Width
@@ -85,7 +87,8 @@ func (r *reporter) entitle(level int, from record) {
 	}
 	t.whole = append(append(t.whole, key.separator...), t.field...)
 	t.whole = t.whole[:min(len(t.whole), longestTitle)]
-	t.heading = append(append(t.heading[:0], key.indent...), t.whole[min(len(key.indent)+len(key.prefix), len(t.whole)):]...)
+	afterPrefix := t.whole[min(len(key.indent)+len(key.prefix), len(t.whole)):]
+	t.heading = append(append(t.heading[:0], key.indent...), afterPrefix...)
 }
 
 // putKeyValue writes a key as its title shows it.
@@ -104,7 +107,7 @@ func (r *reporter) putKeyValue(dst []byte, k int, from record) {
 	switch digits, ok := spellKey(format, stored); {
 	case !ok:
 		r.faults.note(c.column, zos.InvalidDigits, nil)
-		value.Left.Place(dst, encode("** INVALID NUMBER **"), blank)
+		value.Left.Place(dst, zos.Encode("** INVALID NUMBER **"), blank)
 	case c.format.Mask != "" || c.format.Date != "":
 		r.convertKey(dst, c, stored)
 	default:

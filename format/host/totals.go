@@ -22,10 +22,11 @@ const (
 type rule struct {
 	column int
 	pick   pick
-	// run makes the running value, which calculations and the filter read.
+	// run makes the running value, which calculations and the filter read. Under strict rules that is the one shown.
 	run run
 }
 
+// run is how a column's running value is made from those of a group's members.
 type run uint8
 
 const (
@@ -113,6 +114,7 @@ func newTotals(columns int, rules []rule) *totals {
 	return t
 }
 
+// add takes a record, or a closed group, into a group.
 func (t *totals) add(member *totals) {
 	for _, r := range t.rules {
 		c := r.column
@@ -131,7 +133,7 @@ func (t *totals) add(member *totals) {
 	t.members++
 }
 
-// offer lets a value become the one that a rule picks.
+// offer lets a value become the one that a rule picks. If the place is vacant, it does.
 func (t *totals) offer(r rule, a amount, vacant bool) {
 	held := &t.picked[r.column]
 	undivided := a.undivided || held.undivided && !vacant

@@ -23,12 +23,14 @@ type View struct {
 	// dropped is set if z/OS would never have come to the view.
 	dropped bool
 
+	// heading writes the first unit, once it is known whether there are any rows.
 	heading    sync.Once
 	headingErr error
 
 	mu       sync.Mutex
 	machines []*machine
-	units    vector.Unit
+	// units is one past the highest unit begun.
+	units vector.Unit
 }
 
 // machine turns records into lines. Each thread has one, unless the view is formatted in turn.
@@ -38,9 +40,11 @@ type machine struct {
 	formatter
 }
 
+// formatter is a filer or a reporter.
 type formatter interface {
 	// take takes a record that has some keys in common with the one before it.
 	take(r record, shared int)
+	// end writes what is left of the records taken.
 	end()
 }
 
@@ -59,6 +63,7 @@ func (v *View) Writer() vector.Writer {
 	return &writer{view: v, machine: v.machine(), to: v.out.Writer()}
 }
 
+// machine returns a new machine or, if the view is formatted in turn, its only one.
 func (v *View) machine() *machine {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -69,15 +74,22 @@ func (v *View) machine() *machine {
 	out.batch.Columns = []*vector.Vector{vector.New(vector.Column{Type: recordType})}
 	m := &machine{accumulator: newAccumulator(v.layout), out: out}
 	if v.page != nil {
-		if m.formatter = newReporter(m.accumulator, out); v.spec.Framing == records.Fixed {
+		m.formatter = newReporter(m.accumulator, out)
+		if v.spec.Framing == records.Fixed {
 			out.length = v.spec.RecordLength
 		}
-	} else if m.formatter = newFiler(m.accumulator, out); v.Mainframe {
-		out.excess = 1 // z/OS has built the next row by the time that it tests the limit
+	} else {
+		m.formatter = newFiler(m.accumulator, out)
+		if v.Mainframe {
+			out.excess = 1 // z/OS has built the next row by the time that it tests the limit
+		}
 	}
 	v.machines = append(v.machines, m)
 	return m
 }
+
+// stopped reports whether the machine has met the view's limit, or a fault that ends the run.
+func (m *machine) stopped() bool { return m.out.exceeded() || m.faults.err != nil }
 
 // begin writes the first unit, which is the header row if the view has one and also has rows.
 func (v *View) begin(rows bool) error {
@@ -94,6 +106,7 @@ func (v *View) begin(rows bool) error {
 	return v.headingErr
 }
 
+// writer takes one thread's units.
 type writer struct {
 	view    *View
 	machine *machine
@@ -109,13 +122,17 @@ func (w *writer) Begin(unit vector.Unit) error {
 }
 
 func (w *writer) Write(b *vector.Batch) error {
+	if len(b.Rows) == 0 {
+		return nil
+	}
 	return w.run(func(m *machine) {
 		for _, row := range b.Rows {
 			shared := 0
 			if b.Shared != nil {
 				shared = int(b.Shared[row])
 			}
-			if m.take(record{b.Columns, int(row)}, shared); m.out.exceeded() || m.faults.err != nil {
+			m.take(record{b.Columns, int(row)}, shared)
+			if m.stopped() {
 				break
 			}
 		}
@@ -133,7 +150,7 @@ func (w *writer) End() (err error) {
 // run lets the machine write to this thread's unit, unless it has stopped.
 func (w *writer) run(work func(*machine)) error {
 	m := w.machine
-	if w.view.dropped || m.out.exceeded() || m.faults.err != nil {
+	if w.view.dropped || m.stopped() {
 		return nil
 	}
 	m.out.to, m.faults.unit = w.to, w.unit
@@ -151,6 +168,15 @@ func (v *View) Close(counts *control.Formatted) error {
 	if err = errors.Join(err, v.begin(false), w.to.End()); err != nil {
 		return err
 	}
+	v.count(counts)
+	if counts.LimitReached && v.Mainframe {
+		v.files.stop(v.view.ExtractFile)
+	}
+	_, err = v.out.Close()
+	return err
+}
+
+func (v *View) count(counts *control.Formatted) {
 	var events []event
 	counts.RowsWritten, counts.RowsFiltered = 0, 0
 	for _, m := range v.machines {
@@ -165,10 +191,7 @@ func (v *View) Close(counts *control.Formatted) error {
 	}
 	if counts.LimitReached && v.Mainframe {
 		note("the output limit was exceeded, where z/OS ends the run of the extract file")
-		v.files.stop(v.view.ExtractFile)
 	} else if v.dropped {
 		note("not formatted, because an earlier view of its extract file exceeded its output limit")
 	}
-	_, err = v.out.Close()
-	return err
 }

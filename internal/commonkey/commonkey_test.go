@@ -11,20 +11,15 @@ import (
 
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/internal/vector"
 )
 
 // A test record is a key of 3 bytes (2 of them common), a timestamp, a date and a label of 2.
 const recordLength = 3 + timestampLength + dateLength + 2
 
-func ebcdic(text string) []byte {
-	encoded, _ := value.CP1047.AppendEncoded(nil, []byte(text))
-	return encoded
-}
-
 func testRecord(key string, stamp int, date uint32, label string) []byte {
-	return append(binary.BigEndian.AppendUint32(ebcdic(fmt.Sprintf("%s%010d", key, stamp)), date), ebcdic(label)...)
+	return append(binary.BigEndian.AppendUint32(zos.Encode(fmt.Sprintf("%s%010d", key, stamp)), date), zos.Encode(label)...)
 }
 
 func entityCard(name, categories, kind, collapse string) string {
@@ -45,7 +40,7 @@ func merge(t *testing.T, cards []string, files map[string][][]byte, visit func(*
 		if err := os.WriteFile(path, slices.Concat(files[file.DD]...), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		partitions = append(partitions, records.Partition{Name: file.DD, Path: path, Framing: records.Framing{Charset: value.CP1047, Length: recordLength}})
+		partitions = append(partitions, records.Partition{Name: file.DD, Path: path, Framing: records.Framing{Charset: zos.Charset, Length: recordLength}})
 	}
 	scan := NewScan(t.Context(), store.NewLocal(), merged, partitions, records.Options{})
 	defer scan.Close()
@@ -66,7 +61,7 @@ func merge(t *testing.T, cards []string, files map[string][][]byte, visit func(*
 
 // label is a delivered record's category and label.
 func label(record []byte) string {
-	return string(value.CP1047.AppendUTF8(nil, append([]byte{record[prefixLength-1]}, record[len(record)-2:]...)))
+	return string(zos.Charset.AppendUTF8(nil, append([]byte{record[prefixLength-1]}, record[len(record)-2:]...)))
 }
 
 func TestDelivery(t *testing.T) {
@@ -148,7 +143,7 @@ func TestSearchTypes(t *testing.T) {
 			}
 			for key, want := range searches {
 				keys, found, dates := vector.New(vector.Column{}), vector.New(vector.Column{}), &vector.Vector{Low: new([vector.Size]int64)}
-				keys.SetBytes(row, ebcdic(key))
+				keys.SetBytes(row, zos.Encode(key))
 				dates.Low[row] = 20260201
 				search.Routine()(found, []*vector.Vector{inputs[0], inputs[1], keys, dates}, vector.Rows{uint16(row)}, nil)
 				if found.Empty.Has(row) != (want == "") || want != "" && label(found.Bytes(row)) != want {

@@ -3,20 +3,18 @@ package commonkey
 import (
 	"bytes"
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 
 const (
 	// blockSize is about how many bytes of whole groups a thread takes at a time.
 	blockSize = 256 << 10
-	// MaxGroup is the most bytes that the records with one key may take.
-	MaxGroup = 256 << 20
+	// maxGroup is the most bytes that the records with one key may take.
+	maxGroup = 256 << 20
 )
 
 // Scan is one reading of a merged source. Its threads take turns to merge a
@@ -31,8 +29,9 @@ type Scan struct {
 	mu   sync.Mutex
 	unit vector.Unit
 	// next is the first of the merge's partitions not yet begun, and cursors read the current one.
-	next      int
-	cursors   []*cursor
+	next    int
+	cursors []*cursor
+	// delivered counts the records of the current partition, and key is that of the group being merged.
 	delivered int64
 	key       []byte
 	failed    bool
@@ -70,22 +69,23 @@ func (s *Scan) Close() {
 
 // open starts on the next partition's files.
 func (s *Scan) open() error {
-	files := s.merge.Partitions[s.next]
+	files := s.merge.partitions[s.next]
 	s.next, s.delivered = s.next+1, 0
 	for _, file := range files {
-		c := &cursor{entity: s.merge.Entities[file.entity]}
-		c.prefix, _ = value.CP1047.AppendEncoded(nil, []byte(file.prefix)) // it was read from that code page
+		c := &cursor{entity: file.entity, prefix: file.prefix}
 		var bound []records.Partition
 		for i, p := range s.partitions {
 			if p.Name == file.DD {
-				bound, c.sources, c.paths = append(bound, p), append(c.sources, i), append(c.paths, p.Path)
+				bound = append(bound, p)
+				c.sources, c.paths = append(c.sources, i), append(c.paths, p.Path)
 			}
 		}
 		var err error
 		if c.scan, err = records.NewScan(s.ctx, s.inputs, bound, records.Options{Sequential: true, Threads: 1, Progress: s.options.Progress}); err != nil {
 			return err
 		}
-		c.reader, s.cursors = c.scan.NewReader(), append(s.cursors, c)
+		c.reader = c.scan.NewReader()
+		s.cursors = append(s.cursors, c)
 		if err := c.advance(); err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (s *Scan) open() error {
 	return nil
 }
 
-func (s *Scan) commonKey(c *cursor) []byte { return c.head[c.entity.keyAt:][:s.merge.BreakLength] }
+func (s *Scan) commonKey(c *cursor) []byte { return c.head[c.entity.keyAt:][:s.merge.breakLength] }
 
 // fill merges groups into a block, and closes the partition's files at its end.
 func (s *Scan) fill(b *block) error {
@@ -114,7 +114,8 @@ func (s *Scan) fill(b *block) error {
 			b.records = b.records[:first]
 			return err
 		}
-		if s.delivered += int64(len(b.records) - first); s.options.Limit > 0 && s.delivered >= s.options.Limit {
+		s.delivered += int64(len(b.records) - first)
+		if s.options.Limit > 0 && s.delivered >= s.options.Limit {
 			b.records = b.records[:len(b.records)-int(s.delivered-s.options.Limit)]
 			s.Close()
 			return nil
@@ -126,37 +127,24 @@ func (s *Scan) fill(b *block) error {
 // appendGroup adds every record that has the current key, and their directory.
 func (s *Scan) appendGroup(b *block) error {
 	start, first := len(b.data), len(b.records)
-	b.entries = b.entries[:0]
-	cursors := s.cursors
-	for _, entity := range s.merge.Entities {
+	cursors := s.cursors // which are in the order of their entities
+	for _, e := range s.merge.entities {
 		n := 0
-		for n < len(cursors) && cursors[n].entity == entity {
+		for n < len(cursors) && cursors[n].entity == e {
 			n++
 		}
 		sorted, err := s.appendEntity(b, cursors[:n], start)
 		if err != nil {
 			return err
 		}
-		cursors, b.entries = cursors[n:], append(b.entries, uint32(2*(len(b.records)-first)))
-		if !sorted {
-			b.entries[len(b.entries)-1]++
-		}
+		b.endEntity(first, sorted)
+		cursors = cursors[n:]
 	}
-	end := len(b.data)
-	for _, r := range b.records[first:] {
-		b.data = little.AppendUint32(b.data, r.start-uint32(start))
-	}
-	b.data = little.AppendUint32(b.data, uint32(end-start))
-	for _, entry := range b.entries {
-		b.data = little.AppendUint32(b.data, entry)
-	}
-	for i := range b.records[first:] {
-		b.records[first+i].groupStart, b.records[first+i].groupLength = uint32(start), uint32(len(b.data)-start)
-	}
+	b.endGroup(first)
 	return nil
 }
 
-// appendEntity merges the records with the current key from one entity's files.
+// appendEntity merges the records with the current key from one entity's files, and reports whether their own keys ascend.
 func (s *Scan) appendEntity(b *block, cursors []*cursor, groupStart int) (sorted bool, err error) {
 	var previous []byte
 	for sorted = true; ; {
@@ -164,11 +152,11 @@ func (s *Scan) appendEntity(b *block, cursors []*cursor, groupStart int) (sorted
 		if c == nil || err != nil {
 			return sorted, err
 		}
-		if len(b.data)-groupStart > MaxGroup {
-			return false, c.fault("the records with the common key X'%X' take more than %d MB", s.key, MaxGroup>>20)
+		if len(b.data)-groupStart > maxGroup {
+			return false, c.fault("the records with the common key X'%X' take more than %d MB", s.key, maxGroup>>20)
 		}
-		if e := c.entity; e.collapse != '1' || previous == nil || !e.repeats(previous, c.head) {
-			if previous != nil && e.collapse == 'M' && e.order(previous, c.head) == 0 {
+		if e := c.entity; e.collapse != dropRepeats || previous == nil || !e.repeats(previous, c.head) {
+			if previous != nil && e.collapse == markSuperseded && e.order(previous, c.head) == 0 {
 				b.data[b.records[len(b.records)-1].start+prefixLength-1] = superseded
 			}
 			sorted = sorted && (previous == nil || bytes.Compare(e.key(previous), e.key(c.head)) <= 0)
@@ -198,98 +186,14 @@ func (s *Scan) nextOf(cursors []*cursor) (next *cursor, err error) {
 		if next != nil {
 			order = c.entity.order(c.head, next.head)
 		}
-		if order == 0 && !c.entity.duplicates && c.entity.collapse == 0 {
+		if order == 0 && !c.entity.duplicates && c.entity.collapse == keepAll {
 			at := next.origin()
 			return nil, c.fault("record %d of %s has the same key, X'%X': if entity %s may repeat one, give it a DUPS line",
-				at.record, at.path, c.entity.key(c.head), c.entity.Name)
-		} else if order < 0 {
+				at.record, at.path, c.entity.key(c.head), c.entity.name)
+		}
+		if order < 0 {
 			next = c
 		}
 	}
 	return next, nil
-}
-
-// block is some whole groups.
-type block struct {
-	data    []byte
-	records []record
-	entries []uint32
-}
-
-type record struct {
-	origin
-	start, length, groupStart, groupLength uint32
-}
-
-type origin struct {
-	path   string
-	record int64
-}
-
-// Reader reads units of a Scan, for one thread.
-type Reader struct {
-	scan  *Scan
-	block block
-	// taken counts the block's records that have been given, of which the latest batch starts at first.
-	first, taken int
-	err          error
-	// more says that a Sequential unit has further blocks.
-	more  bool
-	batch records.Batch
-}
-
-// NewReader returns a Reader for one more thread.
-func (s *Scan) NewReader() *Reader {
-	return &Reader{scan: s, batch: records.Batch{Inputs: []*vector.Vector{vector.New(vector.Column{}), vector.New(vector.Column{})}}}
-}
-
-// NextUnit takes the next unit. Its records come from several files, so the partition is always 0.
-func (r *Reader) NextUnit() (unit vector.Unit, partition int, ok bool, err error) {
-	s := r.scan
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.ctx.Err(); err != nil || s.failed || len(s.partitions) == 0 || s.cursors == nil && s.next == len(s.merge.Partitions) {
-		return s.unit, 0, false, err
-	}
-	r.load()
-	s.unit++
-	return s.unit - 1, 0, true, nil
-}
-
-func (r *Reader) load() {
-	s, b := r.scan, &r.block
-	b.data, b.records, r.taken, r.err = b.data[:0], b.records[:0], 0, nil
-	if s.cursors == nil {
-		r.err = s.open()
-	}
-	if r.err == nil {
-		r.err = s.fill(b)
-	}
-	b.data = slices.Grow(b.data, vector.Slack)[:len(b.data)+vector.Slack]
-	s.failed, r.more = r.err != nil, s.options.Sequential && s.cursors != nil
-}
-
-// Next returns up to most records of the unit, or nil at its end. The batch's
-// First means nothing: Origin says where a record came from.
-func (r *Reader) Next(most int) (*records.Batch, error) {
-	for r.taken == len(r.block.records) {
-		if r.err != nil || !r.more {
-			return nil, r.err
-		}
-		r.load()
-	}
-	r.first, r.taken = r.taken, min(r.taken+min(most, vector.Size), len(r.block.records))
-	whole, groups := r.batch.Inputs[0], r.batch.Inputs[1]
-	whole.Data, groups.Data, r.batch.Count = r.block.data, r.block.data, r.taken-r.first
-	for row, record := range r.block.records[r.first:r.taken] {
-		whole.Start[row], whole.Len[row] = record.start, record.length
-		groups.Start[row], groups.Len[row] = record.groupStart, record.groupLength
-	}
-	return &r.batch, nil
-}
-
-// Origin returns the file and the record number of a row of the latest batch.
-func (r *Reader) Origin(row int) (path string, record int64) {
-	at := r.block.records[r.first+row].origin
-	return at.path, at.record
 }

@@ -7,16 +7,36 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/internal/vector"
+)
+
+// The types of search, each named by the first letter of its key. Any other letter is T,
+// which wants an equal key and the latest timestamp that is not after the event's.
+const (
+	byDate        = 'E' // an equal key, and the latest date that is not after the one given
+	backwards     = 'R' // the last record with an equal key whose timestamp is not after the event's
+	binarySearch  = 'B' // as E or else T, but by bisection
+	bySize        = 'C' // T among few records, and B among many
+	sameTimestamp = 'X' // the event's timestamp, whatever the key
+	previousDate  = 'P' // the nearest date before the one given, whatever the key
+	nextDate      = 'N' // the nearest date after it
+)
+
+const (
+	// usualThreshold is how many records are many to type C.
+	usualThreshold = 20
+	// shortScan is the most records that are quicker to try in turn than to bisect.
+	shortScan = 8
 )
 
 // Search finds, among one entity's records in an event's group, the one that a key asks for.
 type Search struct {
 	cards *Cards
+	// index is the entity's among the cards.
 	index int
 	// entity has the place of the key that this search compares.
-	entity Entity
+	entity entity
 	// ownKey says that this is the key by which the entity's files are merged.
 	ownKey bool
 	strict bool
@@ -29,11 +49,11 @@ type Search struct {
 func (c *Cards) NewSearch(parameter string) (*Search, error) {
 	p := &card{text: []rune(parameter)}
 	name := p.columns(1, 8)
-	s := &Search{cards: c, strict: c.Strict, fewest: 20}
-	if s.index = slices.IndexFunc(c.Entities, func(e *Entity) bool { return e.Name == name && !e.trailing }); s.index < 0 {
+	s := &Search{cards: c, strict: c.strict, fewest: usualThreshold}
+	if s.index = slices.IndexFunc(c.entities, func(e *entity) bool { return e.name == name && !e.trailing }); s.index < 0 {
 		return nil, fmt.Errorf("MERGPARM has no entity %s that can be searched", name)
 	}
-	s.entity = *c.Entities[s.index]
+	s.entity = *c.entities[s.index]
 	if length := p.number(9, 11); length > 0 {
 		s.entity.keyLength = length
 	}
@@ -46,7 +66,7 @@ func (c *Cards) NewSearch(parameter string) (*Search, error) {
 	if fewest := p.number(17, 18); fewest > 0 {
 		s.fewest = fewest
 	}
-	own := c.Entities[s.index]
+	own := c.entities[s.index]
 	s.ownKey = s.entity.keyAt == own.keyAt && s.entity.keyLength <= own.keyLength
 	return s, p.err
 }
@@ -54,29 +74,29 @@ func (c *Cards) NewSearch(parameter string) (*Search, error) {
 // KeyLength is the length of the key that Routine takes: a letter for the type of search, and then the entity's key.
 func (s *Search) KeyLength() int { return 1 + s.entity.keyLength }
 
-// Routine returns the search for one thread, in the shape of a views.RoutineFunc. Its arguments
+// Routine returns the search for one thread. Its arguments
 // are the source's two inputs, the key and a CCYYMMDD date. What is not found is empty.
-func (s *Search) Routine() func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
-	q := &query{Search: s, letters: value.CP1047.Runes()}
-	for _, e := range s.cards.Entities {
-		name, _ := value.CP1047.AppendEncoded(nil, fmt.Appendf(nil, "%-8s", e.Name))
-		q.names = append(q.names, name)
+func (s *Search) Routine() zos.Func {
+	q := &query{Search: s, letters: zos.Charset.Runes()}
+	for _, e := range s.cards.entities {
+		q.names = append(q.names, zos.Encode(fmt.Sprintf("%-8s", e.name)))
 	}
-	reason := fmt.Sprintf("the common-key lookup found no record of %s: to go on, say NOTFND CONTINUE in MERGPARM", s.entity.Name)
+	reason := fmt.Sprintf("the common-key lookup found no record of %s: to go on, say NOTFND CONTINUE in MERGPARM", s.entity.name)
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 		events, groups, keys, dates := args[0], args[1], args[2], args[3]
 		dst.Data = groups.Data
 		for _, r := range rows {
 			row, key := int(r), keys.Bytes(int(r))
-			q.group, q.key, q.event = group{groups.Bytes(row), len(s.cards.Entities)}, key[1:], events.Bytes(row)
+			q.group = group{data: groups.Bytes(row), entities: len(s.cards.entities)}
+			q.event, q.key = events.Bytes(row), key[1:]
 			binary.BigEndian.PutUint32(q.date[:], uint32(dates.Low[row]))
 			if found := q.find(q.letters[key[0]]); found >= 0 {
 				start, end := q.group.record(found)
 				dst.Start[row], dst.Len[row] = groups.Start[row]+uint32(start), uint32(end-start)
 				continue
 			}
-			dst.Start[row], dst.Len[row] = 0, 0
-			if dst.Empty.Set(row); s.strict {
+			dst.SetEmpty(row)
+			if s.strict {
 				fault(row, reason)
 			}
 		}
@@ -86,6 +106,7 @@ func (s *Search) Routine() func(dst *vector.Vector, args []*vector.Vector, rows 
 // query is a search for one event.
 type query struct {
 	*Search
+	// letters decodes a type of search, and names are the entities' as a record's prefix has them.
 	letters *[256]rune
 	names   [][]byte
 
@@ -100,6 +121,7 @@ func (q *query) part(index, at, length int) []byte {
 	return q.group.data[min(start+prefixLength+at, end):min(start+prefixLength+at+length, end)]
 }
 
+// keyOrder compares a candidate's key with the one sought.
 func (q *query) keyOrder(index int) int {
 	return bytes.Compare(q.part(index, q.entity.keyAt, q.entity.keyLength), q.key)
 }
@@ -119,7 +141,7 @@ func (q *query) timestamps() clock {
 	c := clock{at: q.entity.timestampAt}
 	if c.at >= 0 {
 		own := slices.IndexFunc(q.names, func(name []byte) bool { return bytes.HasPrefix(q.event, name) })
-		if at := q.cards.Entities[own].timestampAt; at >= 0 {
+		if at := q.cards.entities[own].timestampAt; at >= 0 {
 			c.asked = q.event[prefixLength+at:][:timestampLength]
 		}
 	}
@@ -131,24 +153,24 @@ func (q *query) find(kind rune) int {
 	first, end, sorted := q.group.span(q.index)
 	dates := clock{q.entity.dateAt, q.date[:]}
 	switch {
-	case kind == 'X':
+	case kind == sameTimestamp:
 		return q.exactly(first, end, q.timestamps())
-	case kind == 'P' || kind == 'N':
-		return q.nearest(first, end, dates, kind == 'N')
-	case kind == 'B' || kind == 'C' && end-first >= q.fewest:
+	case kind == previousDate || kind == nextDate:
+		return q.nearest(first, end, dates, kind)
+	case kind == binarySearch || kind == bySize && end-first >= q.fewest:
 		if !dates.present() {
 			return q.bisect(first, end, q.timestamps())
 		}
 		return q.bisect(first, end, dates)
-	case sorted && q.ownKey && end-first > 8:
+	case sorted && q.ownKey && end-first > shortScan:
 		// The answer is the same, but a large group does not take quadratic time.
 		first += sort.Search(end-first, func(i int) bool { return q.keyOrder(first+i) >= 0 })
 		end = first + sort.Search(end-first, func(i int) bool { return q.keyOrder(first+i) > 0 })
 	}
 	switch kind {
-	case 'E':
+	case byDate:
 		return q.latest(first, end, dates)
-	case 'R':
+	case backwards:
 		return q.backwards(first, end, q.timestamps())
 	}
 	return q.latest(first, end, q.timestamps())
@@ -188,9 +210,9 @@ func (q *query) exactly(first, end int, c clock) int {
 }
 
 // nearest picks the record whose date is next before the one asked for, or next after it.
-func (q *query) nearest(first, end int, c clock, after bool) int {
+func (q *query) nearest(first, end int, c clock, kind rune) int {
 	best, side := -1, -1
-	if after {
+	if kind == nextDate {
 		side = 1
 	}
 	for i := first; i < end && c.present(); i++ {
@@ -213,9 +235,13 @@ func (q *query) bisect(first, end int, c clock) int {
 			if !c.present() {
 				return middle
 			}
-			for low = middle; low > first && q.keyOrder(low-1) == 0; low-- {
+			// Its neighbours with the same key are other versions.
+			low, high = middle, middle+1
+			for low > first && q.keyOrder(low-1) == 0 {
+				low--
 			}
-			for high = middle + 1; high < end && q.keyOrder(high) == 0; high++ {
+			for high < end && q.keyOrder(high) == 0 {
+				high++
 			}
 			return q.latest(low, high, c)
 		}

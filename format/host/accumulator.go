@@ -53,7 +53,8 @@ func (a *accumulator) load(r record) {
 	for _, column := range a.accumulators {
 		a.loaded.running[column] = amount{}
 		if c, v := &a.view.Columns[column], r.columns[column]; c.Area == views.CT && !v.Empty.Has(r.row) {
-			a.loaded.running[column], a.entries = amount{digits: v.Int(r.row), scale: int32(c.Type.Scale)}, true
+			a.loaded.running[column] = amount{digits: v.Int(r.row), scale: int32(c.Type.Scale)}
+			a.entries = true
 		}
 	}
 	for column, held := range a.inherited {
@@ -83,8 +84,9 @@ func (a *accumulator) keep() {
 
 // takeDetail loads and calculates a record of a detail view, and reports whether the filter keeps it.
 func (a *accumulator) takeDetail(r record) bool {
-	if a.load(r); !a.entries && a.Mainframe && a.Media != views.HostReport {
-		return true
+	a.load(r)
+	if !a.entries && a.Mainframe && a.Media != views.HostReport {
+		return true // z/OS skips its logic for a record with no calculated area
 	}
 	a.loaded.calculate(a.layout, a.calculated)
 	return a.passes(a.loaded)
@@ -116,6 +118,7 @@ func (a *accumulator) closeGroup() bool {
 	return a.passes(a.group)
 }
 
+// passes runs the format filter, and counts what it leaves out.
 func (a *accumulator) passes(t *totals) bool {
 	if a.Filter == nil {
 		return true
