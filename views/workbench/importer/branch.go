@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,22 +16,15 @@ type branch struct {
 	*view
 	source *export.Source
 	// inputs name the file and the views that the source reads.
+	// It reads a file if onDisk is set, and a pipe if it has writers.
 	inputs  []string
 	onDisk  bool
-	feeders []*view
+	writers []*view
 	where   term
 	// formulas go with the export's columns, as far as those have been rewritten.
 	formulas []formula
 	// byName makes COL.n the name of a column, as calculate and having need.
 	byName bool
-}
-
-// formula is how a column gets its value.
-type formula struct {
-	// term is the value, or for logic of several statements just its kind.
-	term
-	// keys are value or logic, and any default.
-	keys entry
 }
 
 func (v *view) branch(source *export.Source) *branch {
@@ -50,7 +42,8 @@ func (v *view) branch(source *export.Source) *branch {
 		}
 		onDisk = append(onDisk, physical)
 	}
-	if b.onDisk = onDisk != nil; b.onDisk {
+	if onDisk != nil {
+		b.onDisk = true
 		b.inputs = append(b.inputs, v.file(source.Record, source.File, onDisk).name)
 	}
 	filter := b.parse(source.Filter, logictext.ExtractFilter)
@@ -63,10 +56,12 @@ func (v *view) branch(source *export.Source) *branch {
 
 func (b *branch) addFeeders(pipe *export.PhysicalFile) {
 	for _, exported := range pipe.Writers {
-		if feeder := b.importer.view(exported); !slices.Contains(b.feeders, feeder) {
-			b.feeders, b.inputs = append(b.feeders, feeder), append(b.inputs, feeder.Name)
-			feeder.readers, b.view.feeders = append(feeder.readers, b.view), append(b.view.feeders, feeder)
+		feeder := b.importer.view(exported)
+		if slices.Contains(b.writers, feeder) {
+			continue
 		}
+		b.writers, b.inputs = append(b.writers, feeder), append(b.inputs, feeder.Name)
+		b.feeders, feeder.readers = append(b.feeders, feeder), append(feeder.readers, b.view)
 	}
 }
 
@@ -95,7 +90,7 @@ func (b *branch) field(f *export.Field) term {
 		x.code = f.Format.Date
 		found = append(found, x)
 	}
-	for _, feeder := range b.feeders {
+	for _, feeder := range b.writers {
 		x := feeder.piped(f)
 		if x.looseness == sum {
 			b.differs("field %s spans columns, which & joins without their trailing blanks", f.Name)
@@ -115,7 +110,7 @@ func (b *branch) field(f *export.Field) term {
 
 // piped is a field of the records that the view writes to a pipe. Its kind is unknown if no column holds it as it is.
 func (v *view) piped(f *export.Field) term {
-	offset := f.Offset
+	offset := f.Offset // from the start of the column in hand
 	var pieces []string
 	for i, c := range v.exported.Columns {
 		if c.Area != views.DT || len(v.kinds) <= i {
@@ -136,8 +131,9 @@ func (v *view) piped(f *export.Field) term {
 			if start, end := max(offset, 0), min(offset+wanted.Length, c.Format.Length); end-start < c.Format.Length {
 				x = x.part(start+1, end-start)
 			}
-			if pieces = append(pieces, x.text); offset+wanted.Length <= c.Format.Length {
-				return term{text: strings.Join(pieces, " & "), kind: text, length: wanted.Length, code: wanted.Date, looseness: sum * min(len(pieces)-1, 1)}
+			pieces = append(pieces, x.text)
+			if offset+wanted.Length <= c.Format.Length {
+				return joined(pieces, wanted)
 			}
 		}
 		offset -= c.Format.Length
@@ -145,102 +141,26 @@ func (v *view) piped(f *export.Field) term {
 	return term{}
 }
 
+// joined is a text field that is made of parts of columns.
+func joined(pieces []string, f value.Format) term {
+	x := term{text: strings.Join(pieces, " & "), kind: text, length: f.Length, code: f.Date}
+	if len(pieces) > 1 {
+		x.looseness = sum
+	}
+	return x
+}
+
 func (b *branch) columnRef(n int) term {
 	if n > len(b.formulas) {
 		return b.fail("COL.%d is read before it has its value", n)
 	}
-	x, c := b.formulas[n-1].term, b.exported.Columns[n-1]
-	x.text, x.looseness, x.stored, x.constant, x.lookedUp = fmt.Sprint("COL.", n), tight, nil, false, false
-	switch calculated := strings.TrimSpace(c.Calculation.Text) != "" && b.exported.Kind != views.ExtractOnly; {
+	held, c := b.formulas[n-1].term, b.exported.Columns[n-1]
+	x := term{text: fmt.Sprint("COL.", n), kind: held.kind, length: held.length, decimals: held.decimals, code: held.code}
+	switch calculated := strings.TrimSpace(c.Calculation.Text) != "" && b.exported.Formatted(); {
 	case b.byName:
 		x.text = b.columnNames[n-1]
 	case calculated && !b.calculating:
 		b.differs("COL.%d is read after its calculation, and on z/OS before it", n)
 	}
 	return x
-}
-
-// formula rewrites a column's logic, or its calculation if it has one.
-func (b *branch) formula(i int, extract export.Logic) formula {
-	c := b.exported.Columns[i]
-	b.place = "column " + b.columnNames[i]
-	defer func() { b.place, b.byName, b.calculating = "", false, false }()
-	program, key := b.parse(extract, logictext.ColumnLogic), "value"
-	if calculation := b.calculation(c); calculation != nil {
-		if program, b.calculating = calculation, true; b.onFinishedRows(c) {
-			b.byName, key = true, "calculate"
-		}
-		if !logictext.AlwaysAssigns(program) {
-			b.fail("its calculation can leave the extracted value in place")
-		}
-	}
-	if program == nil {
-		b.differs("it is never assigned, and is blank or zero in place of X'00'")
-		program, _ = export.Logic{Text: map[bool]string{true: `COLUMN = ""`, false: "COLUMN = 0"}[c.Format.Usage == value.Text]}.Parse(logictext.ColumnLogic)
-	}
-	var values []term
-	lines := b.statements(program, c, &values)
-	f := formula{term: b.unify(values, c)}
-	switch {
-	case len(program) == 1 && len(lines) == 1 && len(values) == 1:
-		f.keys.set(key, logic(values[0].text))
-	case key == "value":
-		key = "logic"
-		fallthrough
-	default:
-		f.keys.set(key, logic(strings.Join(lines, "\n")))
-	}
-	partial := !logictext.AlwaysAssigns(program)
-	if partial && c.Area != views.CT {
-		b.differs("where its logic assigns nothing it is blank or zero, and z/OS keeps the record before's value")
-	}
-	// As under strict rules, a failed lookup gives a blank or zero cell, but never a zero to reckon with.
-	lookedUp := slices.ContainsFunc(values, func(x term) bool { return x.lookedUp })
-	needed := lookedUp && c.Area == views.CT || slices.ContainsFunc(values, func(x term) bool { return x.lookedUp && x.reckoned })
-	if partial && needed {
-		b.differs("its default also stands in for a failed lookup, where strict rules stop")
-	}
-	if partial || lookedUp && !needed {
-		f.keys.set("default", map[kind]string{text: `""`, number: "0", date: "null"}[f.kind])
-	}
-	b.round(&f, c)
-	return f
-}
-
-func (v *view) calculation(c *export.Column) []logictext.Statement {
-	if v.exported.Kind == views.ExtractOnly {
-		return nil
-	}
-	return v.parse(c.Calculation, logictext.FormatCalculation)
-}
-
-// onFinishedRows reports whether a column's calculation is a pass file's calculate.
-// The others are made for each record, and then summed.
-func (v *view) onFinishedRows(c *export.Column) bool {
-	return v.exported.Kind == views.Detail || c.Host.Subtotal == views.HostBreakCalc
-}
-
-// statements rewrites a column's logic, and gathers the values that it assigns.
-func (b *branch) statements(program []logictext.Statement, c *export.Column, values *[]term) (lines []string) {
-	for _, statement := range program {
-		switch s := statement.(type) {
-		case *logictext.If:
-			lines = append(append(lines, "IF "+b.condition(s.Condition).text+" THEN"), indented("  ", b.statements(s.Then, c, values))...)
-			if s.Else != nil {
-				lines = append(append(lines, "ELSE"), indented("  ", b.statements(s.Else, c, values))...)
-			}
-			lines = append(lines, "ENDIF")
-		case *logictext.Assign:
-			x, target := b.stored(b.term(s.Value), c), "COLUMN"
-			if s.Column != 0 && s.Column != c.Number || s.Casts != (logictext.Casts{}) {
-				target = fmt.Sprint("COL.", cmp.Or(s.Column, c.Number))
-				b.fail("a column's logic can give a value only to that column, and without a cast")
-			}
-			lines, *values = append(lines, target+" = "+x.text), append(*values, x)
-		default:
-			lines = append(lines, "WRITE(...)")
-			b.fail("a pass file cannot WRITE from a column")
-		}
-	}
-	return lines
 }

@@ -84,7 +84,7 @@ func (m imported) compare(t *testing.T, total *tally) {
 
 func shown(view *export.View) []*export.Column {
 	return slices.DeleteFunc(slices.Clone(view.Columns), func(c *export.Column) bool {
-		return view.Kind == views.ExtractOnly && c.Area != views.DT || view.Kind != views.ExtractOnly && c.Hidden
+		return !view.Formatted() && c.Area != views.DT || view.Formatted() && c.Hidden
 	})
 }
 
@@ -92,17 +92,17 @@ func shown(view *export.View) []*export.Column {
 func rowsOf(view *export.View, data []byte) (rows []string) {
 	for len(data) > 0 {
 		var rest []byte
-		if view.Kind == views.ExtractOnly {
+		if !view.Formatted() {
 			data, rest = data[4:], data[binary.BigEndian.Uint16(data):]
 		}
 		var cells []string
 		for _, c := range shown(view) {
-			if view.Kind != views.ExtractOnly {
+			if view.Formatted() {
 				data = data[c.Host.Spaces:]
 			}
 			cells, data = append(cells, valueOf(c.Format, data[:c.Format.Length])), data[c.Format.Length:]
 		}
-		if rows = append(rows, strings.Join(cells, "|")); view.Kind == views.ExtractOnly {
+		if rows = append(rows, strings.Join(cells, "|")); !view.Formatted() {
 			data = rest
 		}
 	}

@@ -35,25 +35,26 @@ func (m *importer) file(record *export.Record, logical *export.LogicalFile, phys
 		name = record.Name
 	}
 	f := &file{name: m.sourceNames.take(name, "file"), record: record, physicals: physicals}
-	body := slices.Concat([]string{comment(fmt.Sprintf("Logical file %s, read as %s.", logical.Name, record.Name))}, m.framing(f), []string{"fields:"})
-	f.lines = append([]string{f.name + ":"}, indented("  ", append(body, indented("  ", m.fields(record))...))...)
-	if record.Dated() {
-		var dates entry
-		for _, bound := range []struct {
-			key   string
-			field *export.Field
-		}{{"from", record.From}, {"to", record.To}} {
-			if bound.field != nil {
-				dates.set(bound.key, m.fieldName(bound.field))
-			}
-		}
-		f.lines = append(f.lines, "  effective: "+dates.flow())
-	}
-	if record.To != nil {
-		f.lines = append(f.lines, "  invalid: empty  # so that an end of 99999999 is open")
-	}
+	origin := []string{comment(fmt.Sprintf("Logical file %s, read as %s.", logical.Name, record.Name))}
+	f.lines = nested(f.name+":", slices.Concat(origin, m.framing(f), nested("fields:", m.fields(record)), m.effective(record)))
 	m.files = append(m.files, f)
 	return f
+}
+
+// effective names a record's effective dates, if it has any.
+func (m *importer) effective(record *export.Record) (lines []string) {
+	var dates entry
+	if record.From != nil {
+		dates.set("from", m.fieldName(record.From))
+	}
+	if record.To != nil {
+		dates.set("to", m.fieldName(record.To))
+		lines = []string{"invalid: empty  # so that an end of 99999999 is open"}
+	}
+	if dates == nil {
+		return nil
+	}
+	return append([]string{"effective: " + dates.flow()}, lines...)
 }
 
 // framing says where a file is and how its records are cut, as far as the bindings tell.
@@ -66,10 +67,13 @@ func (m *importer) framing(f *file) (lines []string) {
 			if !strings.EqualFold(b.Name, physical.InputDD) {
 				continue
 			}
-			if bound = true; b.Path == "" {
+			bound = true
+			if b.Path == "" { // DUMMY
 				continue
 			}
-			if paths, length = append(paths, starter.Path(m.Folder, b.Path)), b.RecordLength; strings.HasPrefix(b.RecordFormat, "V") {
+			paths = append(paths, starter.Path(m.Folder, b.Path))
+			length = b.RecordLength
+			if strings.HasPrefix(b.RecordFormat, "V") {
 				format, length = "variable", 0
 			}
 		}
@@ -129,13 +133,15 @@ func (m *importer) fields(record *export.Record) (lines []string) {
 		if f.Date != "" {
 			line += ", date: " + starter.Quote(string(f.Date))
 		}
-		switch line += "}"; {
+		line += "}"
+		switch {
 		case f.Usage != field.Format.Usage:
 			line += "  " + comment(fmt.Sprint(field.Format.Usage, " in the export"))
 		case f.Date == "" && field.Format.Date != "":
 			line += "  " + comment(string(field.Format.Date))
 		}
-		lines, next = append(lines, line), field.Offset+f.Length
+		lines = append(lines, line)
+		next = field.Offset + f.Length
 	}
 	return lines
 }

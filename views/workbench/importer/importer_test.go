@@ -53,31 +53,36 @@ func importShop(t *testing.T, list ...compose.View) imported {
 
 var sales = sources{{Record: "SALES"}}
 
+const money = "EDNUM 9.2 signed"
+
+// wholeViews can all be carried over.
+var wholeViews = []compose.View{
+	{Sources: sources{{Record: "SALES", Filter: `IF {AMOUNT} > 9.99 THEN SKIP ENDIF`}}, Columns: columns{
+		{Format: "ALNUM 3", Logic: "{Region.NAME,{SOLD}}"}, {Format: "ALNUM 5", Logic: `{Region.NAME;$KIND="W"}`},
+		{Format: "ALNUM 2", Logic: "RIGHT({IF}, 2)"}, {Format: "ALNUM 10 D/MCY", Logic: "{SOLD}"}, {Format: "NUMER 8", Logic: "PRIOR({SOLD})"},
+		{Format: "ALNUM 1", Logic: `IF {IF} ENDS_WITH "a" OR NOT ({SOLD} < RUNDAY(-60) OR {STORE} = 1) THEN COLUMN = "Y" ELSE COLUMN = 0 ENDIF`},
+		{Format: "MSKNM 8 LN12Y", Logic: "-({AMOUNT} - (1 - <ZONED>{STORE})) / 3"}, {Format: "PACKD 3 signed", Logic: "DAYSBETWEEN({SOLD}, RUNDAY())"},
+	}},
+	{Sources: sources{{Record: "SALES", Output: "IF {AMOUNT} > 1 THEN WRITE(DEST=FILE={LINES.LINES}) ENDIF"}}, Columns: columns{
+		{Format: "ALNUM 5", Logic: "{Region.NAME,{SOLD}}"}, {Format: "PACKD 4.2 signed", Logic: "{AMOUNT} * 2"},
+	}},
+	{Type: "SUMRY", Sources: sources{{Record: "LINES"}}, Cells: compose.Cells{"FORMATFILTLOGIC": "SKIPIF(COL.2 < 21)"}, Columns: columns{
+		{Format: "ALNUM 5", Logic: "{PLACE}", Sort: "DSCND"}, {Format: money, Logic: "{NET}", Subtotal: "SUM"}, {Format: money, Logic: "{NET}", Subtotal: "MAX"},
+		{Format: "EDNUM 3", Logic: "1", Subtotal: "SUM"}, {Format: money, Logic: "0", Subtotal: "BCALC", Calculate: "COLUMN = COL.2 - COL.4"},
+		{Format: money, Logic: "0", Subtotal: "DCALC", Calculate: "IF COL.2 > 5 THEN COLUMN = COL.2 ELSE COLUMN = 0 ENDIF"},
+	}},
+	{Type: "DETL", Sources: sources{{Record: "SALES"}, {Record: "SALES", Filter: `SELECTIF({STORE} = "01")`, Logic: map[int]string{3: "-{AMOUNT}"}}}, Columns: columns{
+		{Format: "ALNUM 2", Logic: "{STORE}", Sort: "ASCND", KeyCells: compose.Cells{"KEYSEQNBR": 9}}, {Format: "ALNUM 4", Logic: "{IF}", Sort: "ASCND"},
+		{Format: money, Logic: "{AMOUNT}", Subtotal: "SUM"},
+	}},
+	{Type: "SUMRY", Sources: sales, Columns: columns{{Format: "ALNUM 2", Logic: "{STORE}", Sort: "ASCND"}}},
+}
+
 func TestWholeViewsGiveTheSameValues(t *testing.T) {
-	const money = "EDNUM 9.2 signed"
-	m := importShop(t,
-		compose.View{Sources: sources{{Record: "SALES", Filter: `IF {AMOUNT} > 9.99 THEN SKIP ENDIF`}}, Columns: columns{
-			{Format: "ALNUM 3", Logic: "{Region.NAME,{SOLD}}"}, {Format: "ALNUM 5", Logic: `{Region.NAME;$KIND="W"}`},
-			{Format: "ALNUM 2", Logic: "RIGHT({IF}, 2)"}, {Format: "ALNUM 10 D/MCY", Logic: "{SOLD}"}, {Format: "NUMER 8", Logic: "PRIOR({SOLD})"},
-			{Format: "ALNUM 1", Logic: `IF {IF} ENDS_WITH "a" OR NOT ({SOLD} < RUNDAY(-60) OR {STORE} = 1) THEN COLUMN = "Y" ELSE COLUMN = 0 ENDIF`},
-			{Format: "MSKNM 8 LN12Y", Logic: "-({AMOUNT} - (1 - <ZONED>{STORE})) / 3"}, {Format: "PACKD 3 signed", Logic: "DAYSBETWEEN({SOLD}, RUNDAY())"},
-		}},
-		compose.View{Sources: sources{{Record: "SALES", Output: "IF {AMOUNT} > 1 THEN WRITE(DEST=FILE={LINES.LINES}) ENDIF"}}, Columns: columns{
-			{Format: "ALNUM 5", Logic: "{Region.NAME,{SOLD}}"}, {Format: "PACKD 4.2 signed", Logic: "{AMOUNT} * 2"},
-		}},
-		compose.View{Type: "SUMRY", Sources: sources{{Record: "LINES"}}, Cells: compose.Cells{"FORMATFILTLOGIC": "SKIPIF(COL.2 < 21)"}, Columns: columns{
-			{Format: "ALNUM 5", Logic: "{PLACE}", Sort: "DSCND"}, {Format: money, Logic: "{NET}", Subtotal: "SUM"}, {Format: money, Logic: "{NET}", Subtotal: "MAX"},
-			{Format: "EDNUM 3", Logic: "1", Subtotal: "SUM"}, {Format: money, Logic: "0", Subtotal: "BCALC", Calculate: "COLUMN = COL.2 - COL.4"},
-			{Format: money, Logic: "0", Subtotal: "DCALC", Calculate: "IF COL.2 > 5 THEN COLUMN = COL.2 ELSE COLUMN = 0 ENDIF"},
-		}},
-		compose.View{Type: "DETL", Sources: sources{{Record: "SALES"}, {Record: "SALES", Filter: `SELECTIF({STORE} = "01")`, Logic: map[int]string{3: "-{AMOUNT}"}}}, Columns: columns{
-			{Format: "ALNUM 2", Logic: "{STORE}", Sort: "ASCND", KeyCells: compose.Cells{"KEYSEQNBR": 9}}, {Format: "ALNUM 4", Logic: "{IF}", Sort: "ASCND"},
-			{Format: money, Logic: "{AMOUNT}", Subtotal: "SUM"},
-		}},
-		compose.View{Type: "SUMRY", Sources: sales, Columns: columns{{Format: "ALNUM 2", Logic: "{STORE}", Sort: "ASCND"}}},
-	)
+	m := importShop(t, wholeViews...)
 	var total tally
-	if m.compare(t, &total); total.compared != 4 || total.rows != 13 {
+	m.compare(t, &total)
+	if total.compared != 4 || total.rows != 13 {
 		t.Errorf("got %+v of\n%s", total, read(t, m.pass))
 	}
 }
@@ -125,7 +130,9 @@ func TestAFailedLookupInATotalStillStops(t *testing.T) {
 	}
 }
 
+// FuzzImport holds that any export is either refused or rewritten, without a panic.
 func FuzzImport(f *testing.F) {
+	f.Add(shop(wholeViews...).XML())
 	f.Add(shop(compose.View{Type: "SUMRY HCOPY", Sources: sales, Columns: columns{
 		{Format: "ALNUM 2", Logic: "{STORE}", Sort: "ASCND", Title: "Region.NAME"},
 		{Format: "MSKNM 9 LY12Y", Logic: `IF {Region.NAME,{SOLD}} = "x" THEN COLUMN = {AMOUNT} ENDIF`, Subtotal: "SUM", Calculate: "COLUMN = COL.1"},

@@ -53,6 +53,7 @@ func (b *branch) asOf(name *logictext.Name) string {
 	return b.term(name.Date).text
 }
 
+// declare returns the name of the lookup that has a definition, adding one if need be.
 func (m *importer) declare(title, definition string) string {
 	if i := slices.IndexFunc(m.lookups, func(l *lookup) bool { return l.definition == definition }); i >= 0 {
 		return m.lookups[i].name
@@ -92,7 +93,8 @@ func (b *branch) match(path *export.Lookup, step *export.Step, earlier []string,
 		}
 		match.set(b.fieldName(fields[i]), logic(x.text))
 	}
-	if keys.set("match", match.flow()); byNumber {
+	keys.set("match", match.flow())
+	if byNumber {
 		keys.set("compare", "number")
 	}
 	return keys
@@ -100,7 +102,7 @@ func (b *branch) match(path *export.Lookup, step *export.Step, earlier []string,
 
 func (b *branch) keyPart(part export.KeyPart, earlier []string, symbols []logictext.Symbol) term {
 	switch i := slices.IndexFunc(symbols, func(s logictext.Symbol) bool { return s.Name == part.Symbol }); {
-	case part.Field != nil && part.Step < 0:
+	case part.Field != nil && part.Step == export.EventRecord:
 		return b.field(part.Field)
 	case part.Field != nil:
 		return b.fieldFound(earlier[part.Step], part.Field)

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/views/logictext"
-	"github.com/onepass/onepass/views/workbench/export"
 )
 
 // kind is what a value is in a pass file. It is unknown once the view has been left out.
@@ -19,9 +17,11 @@ const (
 	date
 )
 
-// How loosely a term's outermost operator binds.
+// looseness is how loosely a term's outermost operator binds.
+type looseness uint8
+
 const (
-	tight = iota
+	tight looseness = iota
 	product
 	sum
 	comparison
@@ -35,7 +35,7 @@ const inexact = value.MaxDigits
 // term is a value or a condition, as a pass file spells it.
 type term struct {
 	text      string
-	looseness int
+	looseness looseness
 	kind      kind
 	// length is that of text, and decimals those of a number.
 	length, decimals int
@@ -48,6 +48,7 @@ type term struct {
 	reckoned bool
 }
 
+// termOf is a field.
 func termOf(name string, f value.Format) term {
 	x := term{text: name, kind: number, length: f.Length, decimals: f.Decimals, code: f.Date, stored: &f}
 	switch {
@@ -69,8 +70,8 @@ func literal(s string) term {
 }
 
 // within is the term as an operand of an operator that binds so loosely.
-func (x term) within(looseness int) string {
-	if x.looseness > looseness {
+func (x term) within(most looseness) string {
+	if x.looseness > most {
 		return "(" + x.text + ")"
 	}
 	return x.text
@@ -91,7 +92,12 @@ func (x term) undated() term {
 	}
 	f := *x.stored
 	f.Date = ""
-	y := termOf("<NODTF>"+x.text, f)
+	return x.recast("NODTF", f)
+}
+
+// recast is a field behind a cast, which gives it a format.
+func (x term) recast(name string, f value.Format) term {
+	y := termOf("<"+name+">"+x.text, f)
 	y.lookedUp = x.lookedUp
 	return y
 }
@@ -114,145 +120,4 @@ func (x term) cut(length int) term {
 		return literal(string([]rune(x.text)[1:][:length]))
 	}
 	return x.part(1, length)
-}
-
-// numeric is a term as a number. Text is read as zoned.
-func (b *branch) numeric(x term) term {
-	switch x = x.undated(); {
-	case x.kind == text && x.constant:
-		return numeral(strings.TrimSpace(strings.Trim(x.text, `"`)))
-	case x.kind == text && x.stored != nil:
-		x.text, x.kind = "<ZONED>"+x.text, number
-	case x.kind == text || x.kind == date:
-		return b.fail("%s is used as a number", x.text)
-	}
-	return x
-}
-
-func (b *branch) textual(e logictext.Expr) term {
-	x := b.term(e).undated()
-	if x.kind == number || x.kind == date {
-		return b.fail("%s is used as text", x.text)
-	}
-	return x
-}
-
-var castNames = map[value.Usage]string{
-	value.Text: "ALPHA", value.Zoned: "ZONED", value.Packed: "PACKED", value.Binary: "BINARY", value.BCD: "BCD",
-	value.Edited: "EDITED", value.Masked: "MASKED", value.SortablePacked: "PSORT", value.SortableBinary: "BSORT",
-}
-
-func (b *branch) term(e logictext.Expr) term {
-	switch e := e.(type) {
-	case *logictext.Number:
-		return numeral(e.Text)
-	case *logictext.String:
-		if e.Hex {
-			return term{text: fmt.Sprintf(`"\x%X"`, e.Text), kind: text, length: len(e.Text)}
-		}
-		return literal(e.Text)
-	case *logictext.Name:
-		return b.name(e)
-	case *logictext.ColumnRef:
-		return b.columnRef(e.Number)
-	case *logictext.Cast:
-		return b.cast(e)
-	case *logictext.Date:
-		return term{text: fmt.Sprintf("DATE(%q, %s)", e.Text, e.Layout), kind: date, code: e.Layout, constant: true}
-	case *logictext.Clock:
-		return term{text: e.String(), kind: date, code: e.Grain.Layout(), constant: true}
-	case *logictext.Unary:
-		x := b.numeric(b.term(e.X))
-		if x.stored = nil; e.Op == logictext.Subtract {
-			x.text, x.looseness, x.reckoned = "-"+x.within(tight), tight, true
-		}
-		return x
-	case *logictext.Call:
-		return b.call(e)
-	}
-	return b.operation(e.(*logictext.Binary))
-}
-
-func (b *branch) name(e *logictext.Name) term {
-	record, lookup := b.source.Record, ""
-	if e.Lookup != "" {
-		var path *export.Lookup
-		if path, lookup = b.lookup(e); path == nil {
-			return term{text: e.String()}
-		}
-		record = path.Target()
-	}
-	f := record.Field(e.Field)
-	if f == nil || f.Faults != nil {
-		return b.fail("%s has no sound field %s", record.Name, e.Field)
-	}
-	if f.Format.Usage == value.Edited && f.Format.Decimals == 0 && (b.onDisk || lookup != "") {
-		b.differs("the edited field %s needs decimals if its text has any, which z/OS finds for itself", f.Name)
-	}
-	if lookup != "" {
-		return b.fieldFound(lookup, f)
-	}
-	return b.field(f)
-}
-
-func (b *branch) cast(e *logictext.Cast) term {
-	x := b.term(e.X)
-	if x.stored == nil {
-		return b.fail("%s has a cast, and is not a field", x.text)
-	}
-	if e.NoDate {
-		x = x.undated()
-	}
-	if e.Usage == nil {
-		return x
-	}
-	f := *x.stored
-	f.Usage = *e.Usage
-	y := termOf("<"+castNames[f.Usage]+">"+x.text, f)
-	y.lookedUp = x.lookedUp
-	return y
-}
-
-func (b *branch) call(e *logictext.Call) term {
-	switch e.Function {
-	case logictext.Current:
-		return b.term(e.Args[0])
-	case logictext.Prior:
-		x := b.term(e.Args[0])
-		x.text = "PRIOR(" + x.text + ")"
-		return x
-	case logictext.All:
-		return term{text: "ALL(" + b.term(e.Args[0]).text + ")", kind: text}
-	case logictext.Repeat:
-		x := b.term(e.Args[0])
-		return term{text: fmt.Sprintf("REPEAT(%s, %d)", x.text, e.Counts[0]), kind: text, length: x.length * e.Counts[0]}
-	case logictext.Left:
-		return b.textual(e.Args[0]).part(1, e.Counts[0])
-	case logictext.Right:
-		// A pass file's RIGHT would pass over trailing blanks.
-		x := b.textual(e.Args[0])
-		return x.part(x.length-e.Counts[0]+1, e.Counts[0])
-	case logictext.Substring:
-		return b.textual(e.Args[0]).part(e.Counts[0], e.Counts[1])
-	}
-	x, y := b.term(e.Args[0]), b.term(e.Args[1])
-	return term{text: fmt.Sprintf("%s(%s, %s)", e.Function, x.text, y.text), kind: number, lookedUp: x.lookedUp || y.lookedUp, reckoned: true}
-}
-
-func (b *branch) operation(e *logictext.Binary) term {
-	if e.Op == logictext.Concatenate {
-		x, y := b.textual(e.X), b.textual(e.Y)
-		b.differs("& drops the trailing blanks of fields, and z/OS keeps them")
-		return term{text: x.text + " & " + y.text, looseness: sum, kind: text, length: x.length + y.length, lookedUp: x.lookedUp || y.lookedUp}
-	}
-	x, y := b.numeric(b.term(e.X)), b.numeric(b.term(e.Y))
-	z := term{kind: number, looseness: product, decimals: inexact, lookedUp: x.lookedUp || y.lookedUp, reckoned: true}
-	switch e.Op {
-	case logictext.Add, logictext.Subtract:
-		z.looseness, z.decimals = sum, max(x.decimals, y.decimals)
-	case logictext.Multiply:
-		z.decimals = min(x.decimals+y.decimals, inexact)
-	}
-	z.text = fmt.Sprint(x.within(z.looseness), " ", e.Op, " ", y.within(z.looseness-1))
-	return z
 }

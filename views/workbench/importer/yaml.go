@@ -1,45 +1,38 @@
 package importer
 
 import (
-	"errors"
-	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 	"unicode"
-
-	"github.com/onepass/onepass/views"
-	"github.com/onepass/onepass/views/passfile"
-	"github.com/onepass/onepass/views/starter"
 )
 
 // entry is a YAML mapping, in the order that its keys were set.
-type entry [][2]string
+type entry []pair
+
+type pair struct{ key, value string }
 
 // set adds a value that is already YAML, unless it is empty.
 func (e *entry) set(key, value string) {
 	if value != "" {
-		*e = append(*e, [2]string{key, value})
+		*e = append(*e, pair{key, value})
 	}
 }
 
 func (e entry) flow() string {
 	parts := make([]string, len(e))
-	for i, pair := range e {
-		parts[i] = pair[0] + ": " + pair[1]
+	for i, p := range e {
+		parts[i] = p.key + ": " + p.value
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
 // block spells the mapping a key to the line. A value of several lines stays as it is.
 func (e entry) block() (lines []string) {
-	for _, pair := range e {
-		if !strings.Contains(pair[1], "\n") {
-			lines = append(lines, pair[0]+": "+pair[1])
-			continue
+	for _, p := range e {
+		if strings.Contains(p.value, "\n") {
+			lines = append(lines, nested(p.key+": |", strings.Split(p.value, "\n"))...)
+		} else {
+			lines = append(lines, p.key+": "+p.value)
 		}
-		lines = append(append(lines, pair[0]+": |"), indented("  ", strings.Split(pair[1], "\n"))...)
 	}
 	return lines
 }
@@ -53,6 +46,11 @@ func (e entry) item() []string {
 	lines := indented("  ", e.block())
 	lines[0] = "-" + lines[0][1:]
 	return lines
+}
+
+// nested is a line, and others indented beneath it.
+func nested(head string, body []string) []string {
+	return append([]string{head}, indented("  ", body)...)
 }
 
 func indented(prefix string, lines []string) (result []string) {
@@ -78,115 +76,10 @@ func comment(text string) string {
 	return "# " + strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }), " ")
 }
 
+// list spells one item as itself, and several as a sequence.
 func list(items []string) string {
 	if len(items) == 1 {
 		return items[0]
 	}
 	return "[" + strings.Join(items, ", ") + "]"
-}
-
-// page is the pass file being written, which knows what each line belongs to.
-type page struct {
-	lines []string
-	// refusals has, for each line, the function that leaves its definition out.
-	refusals []func(reason string)
-}
-
-func (p *page) add(refuse func(string), prefix string, lines ...string) {
-	for _, line := range indented(prefix, lines) {
-		p.lines, p.refusals = append(p.lines, line), append(p.refusals, refuse)
-	}
-}
-
-// definition adds one under a top-level key, as a comment if it is left out.
-func (p *page) definition(lines []string, leftOut bool, refuse func(string)) {
-	if leftOut {
-		p.add(nil, "  # ", lines...)
-	} else {
-		p.add(refuse, "  ", lines...)
-	}
-}
-
-// write returns the pass file. It leaves out each definition that the reader of
-// pass files refuses, so that it need not foresee all of that reader's rules.
-func (m *importer) write() ([]byte, error) {
-	for {
-		p := m.page()
-		text := []byte(strings.Join(p.lines, "\n") + "\n")
-		now := time.Now()
-		_, err := passfile.Read([]views.Document{{Path: filepath.Join(m.Folder, "pass.yaml"), Content: text}},
-			views.Settings{Unbound: true, Now: now, RunDate: now, FiscalDate: now})
-		faults, _ := errors.AsType[views.Diagnostics](err)
-		mended := false
-		for _, fault := range faults {
-			if line := fault.At.Line - 1; !fault.Warning && line >= 0 && line < len(p.refusals) && p.refusals[line] != nil {
-				p.refusals[line](fault.Message)
-				mended = true
-			}
-		}
-		if !mended {
-			return text, m.explain(err)
-		}
-	}
-}
-
-// explain says why nothing could be carried over.
-func (m *importer) explain(err error) error {
-	if err == nil {
-		return nil
-	}
-	faults := views.Diagnostics{{At: views.Position{File: m.Documents[0].Path}, Message: "the export has no view, nor any layout of one, that a pass file can hold"}}
-	for _, exported := range m.export.Views {
-		for _, note := range m.views[exported].Notes {
-			faults = append(faults, views.Diagnostic{At: exported.At, Message: fmt.Sprintf("view %d: %s", exported.ID, note.Text)})
-		}
-	}
-	return faults
-}
-
-func (m *importer) page() *page {
-	var origins []string
-	for _, document := range m.Documents {
-		origins = append(origins, filepath.Base(document.Path))
-	}
-	p := new(page)
-	p.add(nil, "", "# yaml-language-server: $schema="+starter.SchemaName, comment("Imported from "+strings.Join(origins, ", ")+"."),
-		"# Each view writes a CSV or a report of its own, in UTF-8, in place of z/OS's records.",
-		"# DIFFERS marks what can give other values than the export, and LEFT OUT what is still to be written.",
-		"", "collation: ebcdic", "", "files:")
-	for _, f := range m.files {
-		p.definition(f.lines, f.refused, f.refuse)
-	}
-	if len(m.lookups) > 0 {
-		p.add(nil, "", "", "lookups:")
-	}
-	for _, l := range m.lookups {
-		p.definition([]string{l.name + ": " + l.definition}, l.refused, func(string) { l.refused = true })
-	}
-	p.add(nil, "", "", "views:")
-	live := false
-	for i, exported := range m.export.Views {
-		v := m.views[exported]
-		if i > 0 {
-			p.add(nil, "", "")
-		}
-		v.inherit()
-		p.add(nil, "  ", v.heading()...)
-		p.definition(v.lines(), v.Fate() == LeftOut, func(reason string) { v.note(LeftOut, "a pass file refuses it: %s", reason) })
-		live = live || v.Fate() != LeftOut
-	}
-	if i := slices.IndexFunc(m.files, func(f *file) bool { return !f.refused }); !live && i >= 0 {
-		f := m.files[i]
-		p.add(f.refuse, "  ", "", "# No view could be carried over. This one shows that the layout is right.",
-			f.name+"_records: {source: "+f.name+", columns: all}")
-	}
-	return p
-}
-
-func (v *view) heading() []string {
-	lines := []string{comment(fmt.Sprintf("View %d, %s.", v.exported.ID, v.exported.Name))}
-	for _, note := range v.Notes {
-		lines = append(lines, comment(strings.ToUpper(note.Fate.String())+": "+note.Text+"."))
-	}
-	return lines
 }
