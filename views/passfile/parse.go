@@ -2,6 +2,7 @@ package passfile
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -17,7 +18,8 @@ func (s *scope) parseValue(t text) logictext.Expr {
 		return nil
 	}
 	first, _, hyphenated := strings.Cut(t.value, "-")
-	if subtracts := hyphenated && s.knows(first); s.knows(t.value) && !subtracts && !startsWithDigit(t.value) {
+	subtracts := hyphenated && (first == "" || s.knows(first))
+	if s.knows(t.value) && !subtracts && !startsWithDigit(t.value) {
 		return logictext.NewName(t.at, t.value)
 	}
 	tree, fault := logictext.ParseValue(t.source())
@@ -43,11 +45,12 @@ func (s *scope) parseName(t text) logictext.Expr {
 	return s.parseValue(t)
 }
 
+// parseCondition parses a key's condition. A name alone needs no braces for its hyphens or blanks.
 func (s *scope) parseCondition(t text) logictext.Expr {
 	if t.bad {
 		return nil
 	}
-	if s.knows(t.value) {
+	if s.knows(t.value) && !s.joinsNames(t.value) {
 		return logictext.NewName(t.at, t.value)
 	}
 	tree, fault := logictext.ParseCondition(t.source())
@@ -55,6 +58,14 @@ func (s *scope) parseCondition(t text) logictext.Expr {
 		s.diagnostics = append(s.diagnostics, *fault)
 	}
 	return tree
+}
+
+// joinsNames reports whether text is names under NOT, AND or OR. If so, it means that:
+// NOT ACTIVE is not the level-88 name NOT-ACTIVE, though a blank may stand for a hyphen.
+func (s *scope) joinsNames(written string) bool {
+	words := strings.Fields(strings.ToUpper(written))
+	names := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "NOT" || word == "AND" || word == "OR" })
+	return len(names) < len(words) && !slices.ContainsFunc(names, func(name string) bool { return !s.knows(name) })
 }
 
 // knows reports whether a name means anything here.
