@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/pipeline/author"
 )
 
 const customers = "01 CUSTOMER. 05 :TAG:-NAME PIC X(4). 05 BALANCE PIC S9(3)V99 COMP-3."
@@ -36,12 +37,12 @@ func TestStartersRun(t *testing.T) {
 				}
 				return filepath.Join(dir, name)
 			}
-			options, path := pipeline.InitOptions{Data: save("feed [1].dat", c.data)}, filepath.Join(dir, "pass.yaml")
+			options, path := author.InitOptions{Data: save("feed [1].dat", c.data)}, filepath.Join(dir, "pass.yaml")
 			if c.copybook != "" {
 				options.Copybooks = []string{save("feed.cpy", c.copybook)}
 				options.Replacing = []string{":TAG:=CUST"}
 			}
-			if err := pipeline.Init(t.Context(), path, options); err != nil {
+			if err := author.Init(t.Context(), path, options); err != nil {
 				t.Fatal(err)
 			}
 			starter, _ := os.ReadFile(path)
@@ -55,7 +56,7 @@ func TestStartersRun(t *testing.T) {
 			if got, _ := os.ReadFile(filepath.Join(dir, "out", "records.csv")); string(got) != c.want {
 				t.Errorf("got\n%s\nwant\n%s\nfrom\n%s", got, c.want, starter)
 			}
-			if err := pipeline.Init(t.Context(), path, options); pipeline.ExitCode(err) != pipeline.ExitRefused {
+			if err := author.Init(t.Context(), path, options); pipeline.ExitCode(err) != pipeline.ExitRefused {
 				t.Errorf("a second init gives %v", err)
 			}
 		})
