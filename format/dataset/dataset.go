@@ -9,7 +9,6 @@ package dataset
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"sync/atomic"
@@ -127,7 +126,7 @@ func (m *member) frame(dst, record []byte) ([]byte, error) {
 		if length > most {
 			return nil, fmt.Errorf("a record of %d bytes, its RDW included, does not fit LRECL %d: raise the lrecl", length, most)
 		}
-		return append(binary.BigEndian.AppendUint32(dst, uint32(length)<<16), record...), nil
+		return append(records.LengthWord{}.Append(dst, length), record...), nil
 	default:
 		return output.AppendEncoded(append(dst, record...), []byte("\n"), m.spec.Charset)
 	}

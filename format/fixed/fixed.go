@@ -5,7 +5,6 @@ package fixed
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -80,7 +79,7 @@ func (f *file) putRDWs(rows []byte) {
 		return
 	}
 	for at := 0; at < len(rows); at += f.length {
-		binary.BigEndian.PutUint32(rows[at:], uint32(f.length)<<16)
+		records.LengthWord{}.Append(rows[at:at], f.length)
 	}
 }
 

@@ -23,14 +23,6 @@ type Target interface {
 	Reserve(piece []byte) (write func() error)
 }
 
-// Write gives p to a target as an io.Writer would take it.
-func Write(to Target, p []byte) (int, error) {
-	if err := to.Reserve(p)(); err != nil {
-		return 0, err
-	}
-	return len(p), nil
-}
-
 const (
 	// A piece stays in the second-level cache between rendering and copying,
 	// beside the input: 256 KB made a conversion to CSV a tenth slower.

@@ -50,8 +50,8 @@ func (w LengthWord) uncounted() int {
 	return 0
 }
 
-// append appends the word of a record or block of span bytes.
-func (w LengthWord) append(dst []byte, span int) []byte {
+// Append appends the word of a record or block of span bytes, the word included.
+func (w LengthWord) Append(dst []byte, span int) []byte {
 	length := uint32(span - w.uncounted())
 	switch {
 	case w.LittleEndian:
@@ -161,7 +161,7 @@ func (variable) overlong() error {
 
 func (v variable) appendFrame(dst, record []byte) []byte {
 	if v.bdw != nil {
-		dst = v.bdw.append(dst, len(record)+2*RDWLength)
+		dst = v.bdw.Append(dst, len(record)+2*RDWLength)
 	}
-	return append(v.rdw.append(dst, len(record)+RDWLength), record...)
+	return append(v.rdw.Append(dst, len(record)+RDWLength), record...)
 }
