@@ -6,6 +6,11 @@
 // Records are offered to the evaluator as they are made, and one whose outcome
 // the manual leaves open, such as a result of 32 to 38 digits, is left out of the data.
 //
+// To read it, start at trial.try, which runs a pass in several ways and checks each
+// run. newPass makes the pass, reading.offer evaluates one record, and pass.finish
+// sorts and sums a view's rows. The random choices of a seed follow from one another, so a
+// change in how passes are made gives most seeds another pass.
+//
 //	go test ./pipeline/oracle -seeds 5000
 //	go test ./pipeline/oracle -first 1234 -seeds 1 -keep /tmp/case
 package oracle

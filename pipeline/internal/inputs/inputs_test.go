@@ -1,0 +1,62 @@
+package inputs
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/views"
+)
+
+// reading is a program that reads one file, whose partitions have these paths.
+func reading(paths ...string) *logictable.Program {
+	file := &views.File{Name: "sales"}
+	for _, path := range paths {
+		file.Partitions = append(file.Partitions, records.Partition{Name: file.Name, Path: path})
+	}
+	return &logictable.Program{Sets: []*logictable.Set{{File: file}}}
+}
+
+func TestPatternsBecomePartitions(t *testing.T) {
+	t.Chdir(t.TempDir())
+	storetest.Plant(t, ".", map[string]string{"a.dat": "1", "b.dat": "2"})
+	for given, want := range map[string][]string{"b.dat *.dat": {"b.dat", "a.dat"}, "a.dat a.dat": {"a.dat", "a.dat"}} {
+		found, err := Find(t.Context(), store.NewLocal(), reading(strings.Fields(given)...), 1<<20)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.EqualFunc(found.Events, want, func(p records.Partition, path string) bool { return p.Path == path }) || found.EventBytes() != 2 {
+			t.Errorf("%s: %+v", given, found.Events)
+		}
+	}
+}
+
+func TestAStreamThatIsReadTwiceIsHeld(t *testing.T) {
+	const content = "0123456789"
+	read := func(memory int64) (all string, err error) {
+		found, err := Find(t.Context(), &store.Local{FS: storetest.Sound, Stdin: strings.NewReader(content)}, reading("-", "-"), memory)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, partition := range found.Events {
+			input, err := found.Open(t.Context(), partition.Path)
+			if err != nil {
+				return "", err
+			}
+			data, _ := io.ReadAll(input)
+			all += string(data)
+		}
+		return all, nil
+	}
+	if all, err := read(80); err != nil || all != content+content {
+		t.Errorf("got %q, %v", all, err)
+	}
+	if _, err := read(79); err == nil || !strings.Contains(err.Error(), "save it as a file") {
+		t.Error(err)
+	}
+}
