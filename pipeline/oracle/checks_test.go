@@ -106,7 +106,7 @@ func (t *trial) checkRejects(report *pipeline.Report, outputs map[string]string,
 		for _, p := range f.partitions {
 			rejects, name := byPartition[p.name], "rejects/"+strings.TrimSuffix(p.name, f.compression)
 			if whole && rejects != nil && f.labels == 0 {
-				t.sameLines(name, f.withPlainLineEnds(outputs[name]), f.withPlainLineEnds(string(f.content(rejects, 1))))
+				t.checkRejectsFile(f, name, outputs[name], rejects)
 			}
 			for _, source := range report.Sources {
 				if filepath.Base(source.Path) == p.name && (source.Records != int64(len(p.records)) || source.Rejected != int64(len(rejects))) {
@@ -115,6 +115,29 @@ func (t *trial) checkRejects(report *pipeline.Report, outputs map[string]string,
 			}
 		}
 	}
+}
+
+// checkRejectsFile wants each reject after its header. Unless a view plainly shows a carried field, it may come without.
+func (t *trial) checkRejectsFile(f *file, name, got string, rejects []*record) {
+	fileOf := func(records []*record) string { return f.withPlainLineEnds(string(f.content(records, 1))) }
+	showsHead := func(c *column) bool {
+		return !c.isLogic && !c.calculated && c.assigned[0].field != nil && c.assigned[0].field.group == "head"
+	}
+	carries := slices.ContainsFunc(t.views, func(v *view) bool { return slices.Contains(v.files, f) && slices.ContainsFunc(v.columns, showsHead) })
+	got = f.withPlainLineEnds(got)
+	if !carries && got == fileOf(rejects) {
+		return
+	}
+	var want []*record
+	last := 0
+	for _, r := range rejects {
+		if r.head != nil && r.head != r && r.head.number > last {
+			want = append(want, r.head)
+		}
+		want = append(want, r)
+		last = r.number
+	}
+	t.sameLines(name, got, fileOf(want))
 }
 
 func (t *trial) checkCounts(report *pipeline.Report) {

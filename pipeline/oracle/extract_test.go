@@ -86,6 +86,7 @@ func (r *reading) offer(next *record, mayFail bool) {
 	if r.file.carry && next.cells["kind"].s == "H" {
 		head = next
 	}
+	next.head = head
 	for _, f := range r.file.fields {
 		if f.group == "head" && head != nil {
 			next.cells[f.name] = head.cells[f.name]

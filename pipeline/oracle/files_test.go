@@ -96,6 +96,8 @@ type record struct {
 	raw       []byte
 	partition string
 	number    int
+	// head is the record whose fields it carries, if any.
+	head *record
 	// malformed is set for a bad row of a CSV.
 	malformed bool
 	// emptied are the fields whose bad values a view has read as empty.

@@ -65,7 +65,9 @@ func explain(command *cobra.Command, err error) int {
 		prefix = ""
 	}
 	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
-		command.PrintErrln(prefix + control.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		if line != "" {
+			command.PrintErrln(prefix + control.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		}
 	}
 	if _, coded := errors.AsType[*pipeline.Error](err); coded {
 		return pipeline.ExitCode(err)
