@@ -78,8 +78,10 @@ func (f *file) putRDWs(rows []byte) {
 	if f.prefix == 0 {
 		return
 	}
+	var word [records.RDWLength]byte
+	copy(word[:], records.LengthWord{}.Append(nil, f.length))
 	for at := 0; at < len(rows); at += f.length {
-		records.LengthWord{}.Append(rows[at:at], f.length)
+		copy(rows[at:], word[:])
 	}
 }
 
