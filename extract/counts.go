@@ -11,9 +11,6 @@ import (
 	"github.com/onepass/onepass/internal/control"
 )
 
-// commonestKeys is how many of a lookup's missing keys the control report lists.
-const commonestKeys = 10
-
 // Counts returns what the phase has counted. It is called once, when Run has ended, well or badly.
 func (p *Phase) Counts() control.Scan {
 	scan := control.Scan{
@@ -73,7 +70,7 @@ func (p *Phase) lookupCounts() []control.Lookup {
 // Their keys may differ in type, so they are added up by spelling.
 func commonest(joins []*reference.Misses) []control.MissingKey {
 	if len(joins) == 1 {
-		return joins[0].Commonest(commonestKeys)
+		return joins[0].Commonest(control.MissingKeysListed)
 	}
 	counts := map[string]int64{}
 	for _, misses := range joins {
@@ -85,7 +82,7 @@ func commonest(joins []*reference.Misses) []control.MissingKey {
 	for key, count := range counts {
 		missing = append(missing, control.MissingKey{Key: key, Count: count})
 	}
-	return control.Commonest(missing, commonestKeys)
+	return control.Commonest(missing, control.MissingKeysListed)
 }
 
 func (p *Phase) eventCounts() []control.Event {

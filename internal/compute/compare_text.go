@@ -14,7 +14,7 @@ func bindCompareText(n *Node) {
 	if n.Args[0].Constant || n.Args[0].Column.Dictionary != nil && !n.Args[1].Constant {
 		// The side that can be prepared beforehand goes second.
 		n.Args = []*Node{n.Args[1], n.Args[0]}
-		relation = mirrored(relation)
+		relation = relation.Mirrored()
 	}
 	a, b := n.Args[0], n.Args[1]
 	order := orderOf(a.Column.Type, b.Column.Type)
@@ -35,15 +35,6 @@ func bindCompareText(n *Node) {
 	default:
 		n.bindTest(func(rows *vector.Mask) vector.Mask { return compareEach(a.Vector, g.Rows(rows)) })
 	}
-}
-
-// mirrored returns the relation that holds when the two sides change places.
-func mirrored(r views.Relation) views.Relation {
-	const ordered = views.Less | views.Greater
-	if r&ordered == 0 || r&ordered == ordered {
-		return r
-	}
-	return r ^ ordered
 }
 
 // orderOf returns a comparison of two texts, or two runs of bytes, that gives -1, 0 or 1.
