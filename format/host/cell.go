@@ -95,29 +95,35 @@ func (a *accumulator) put(line []byte, c *cell, t *totals) {
 	for i := c.start - c.spaces; i < c.start; i++ {
 		line[i] = blank
 	}
-	a.fill(line[c.start:][:c.length], c, t)
+	if dst := line[c.start:][:c.length]; c.number != nil {
+		a.putNumber(dst, c, t.shown[c.column])
+	} else {
+		a.putStored(dst, c)
+	}
 }
 
-// fill writes a cell from the accumulators of a row, and from the current record. It returns any fault that it has noted.
-func (a *accumulator) fill(dst []byte, c *cell, t *totals) zos.Fault {
-	if c.number != nil {
-		n := t.shown[c.column]
-		if n.undivided {
-			a.faults.note(c.column, dividedByZero, nil)
-		}
-		fault := c.number.put(dst, n)
-		if fault != "" {
-			a.faults.note(c.column, fault, n.number())
-		}
-		return fault
+// putNumber writes an accumulator's cell, and reports whether it has overflowed.
+func (a *accumulator) putNumber(dst []byte, c *cell, n *amount) (overflowed bool) {
+	if n.undivided {
+		a.faults.note(c.column, dividedByZero, nil)
 	}
+	fault := c.number.put(dst, n)
+	if fault == "" {
+		return false
+	}
+	a.faults.note(c.column, fault, n.number())
+	return fault == zos.Filled
+}
+
+// putStored writes the cell of a data or key column, from the current record.
+func (a *accumulator) putStored(dst []byte, c *cell) {
 	stored := a.current.bytes(c.column)
 	if c.key < 0 && a.inherited != nil {
 		stored = a.inherited[c.column]
 	}
 	switch {
 	case c.converted:
-		return a.convertKey(dst, c, stored)
+		a.convertKey(dst, c, stored)
 	case len(stored) >= len(dst):
 		copy(dst, stored)
 	case c.format.Usage == value.Text:
@@ -126,10 +132,9 @@ func (a *accumulator) fill(dst []byte, c *cell, t *totals) zos.Fault {
 		value.Fill(dst, blank)
 		copy(dst[len(dst)-len(stored):], stored)
 	}
-	return ""
 }
 
-func (a *accumulator) convertKey(dst []byte, c *cell, stored []byte) zos.Fault {
+func (a *accumulator) convertKey(dst []byte, c *cell, stored []byte) {
 	fault := c.convert(dst, stored)
 	if zos.Stops(string(fault)) {
 		// The format phase goes on where the extract phase would not.
@@ -139,5 +144,4 @@ func (a *accumulator) convertKey(dst []byte, c *cell, stored []byte) zos.Fault {
 	if fault != "" {
 		a.faults.note(c.column, fault, nil)
 	}
-	return fault
 }

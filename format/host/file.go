@@ -72,8 +72,12 @@ func (f *filer) writeRow(t *totals, repeated []int) {
 
 // appendField adds a cell to a delimited row, without its padding.
 func (f *filer) appendField(c *cell, t *totals) {
-	whole := f.cell[:c.length]
-	fault := f.fill(whole, c, t)
+	whole, overflowed := f.cell[:c.length], false
+	if c.number != nil {
+		overflowed = f.putNumber(whole, c, t.shown[c.column])
+	} else {
+		f.putStored(whole, c)
+	}
 	field, closing := trimPadding(whole), f.quote
 	switch {
 	case len(field) > 0:
@@ -82,7 +86,7 @@ func (f *filer) appendField(c *cell, t *totals) {
 	case f.Mainframe:
 		closing = nil // z/OS loses it
 	}
-	if !c.edited && fault != zos.Filled {
+	if !c.edited && !overflowed {
 		f.line = append(f.appendQuoted(append(f.line, f.quote...), field), closing...)
 		return
 	}

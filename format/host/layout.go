@@ -11,10 +11,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-const (
-	longestKey = 256
-	rdwLength  = 4
-)
+const longestKey = 256
 
 // The characters that fill cells, in EBCDIC.
 const (
@@ -165,7 +162,7 @@ func (l *layout) recordLength(framing records.Kind, given int) (int, error) {
 	case records.Fixed:
 		given = cmp.Or(given, ample)
 	case records.Variable:
-		least += rdwLength
+		least += records.RDWLength
 	default:
 		return 0, nil
 	}

@@ -20,7 +20,7 @@ func (s *scope) compare(x operand, relation views.Relation, y operand) *views.Ex
 	case x.form != item && y.form != item:
 		return s.compareConstants(x, relation, y)
 	case x.form != item:
-		return s.compare(y, mirrored(relation), x)
+		return s.compare(y, relation.Mirrored(), x)
 	case y.form == item:
 		return s.compareItems(x, relation, y)
 	case y.form == moment:
@@ -38,10 +38,6 @@ func (s *scope) compare(x operand, relation views.Relation, y operand) *views.Ex
 		return views.Truth(false)
 	}
 	return s.compareNumbers(x, relation, operand{form: numeral, number: s.cut(number, x.format.Decimals, y.at)})
-}
-
-func mirrored(relation views.Relation) views.Relation {
-	return relation&views.Equal | relation&views.Less<<2 | relation&views.Greater>>2
 }
 
 func (s *scope) compareNumbers(x operand, relation views.Relation, y operand) *views.Expr {

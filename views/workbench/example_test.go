@@ -7,6 +7,7 @@ import (
 
 	"github.com/onepass/onepass/internal/golden"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/pipeline/author"
 	"github.com/onepass/onepass/views/workbench/compose"
 )
 
@@ -59,7 +60,7 @@ func TestExample(t *testing.T) {
 	if _, err := pipeline.Run(t.Context(), pass, pipeline.Options{Out: out}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := pipeline.Import(filepath.Join(out, "imported.yaml"), pipeline.ImportOptions{Exports: pass.Definitions}); err != nil {
+	if _, err := author.Import(filepath.Join(out, "imported.yaml"), author.ImportOptions{Exports: pass.Definitions}); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range (words{"report.txt", "returns.txt", "imported.yaml"}) {

@@ -10,12 +10,6 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-const (
-	rdwLength = 4
-	// longestVariable is z/OS's greatest LRECL for variable records.
-	longestVariable = 32756
-)
-
 // destination is an output DD. The extract phase or the format phase writes it, never both.
 type destination struct {
 	at views.Position
@@ -60,7 +54,8 @@ func (s *scope) dataset(dd string, length int, at views.Position) *views.View {
 	most := output.RecordLength
 	switch output.Framing {
 	case records.Variable:
-		length, most = length+rdwLength, cmp.Or(most, longestVariable)
+		length += records.RDWLength
+		most = cmp.Or(most, records.MaxVariable)
 	case records.Lines:
 		return d.dataset
 	}

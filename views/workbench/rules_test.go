@@ -57,19 +57,15 @@ func TestLikeFormatsAreMovedUnread(t *testing.T) {
 	j.gives(t, "<012C>")
 }
 
-func sorted(j job, keys int) job {
-	return j.with(func(_ *job, v *compose.View) {
-		v.Type = "DETL"
-		for i := range keys {
-			v.Columns[i].Sort = "ASCND"
-		}
-	})
+// sorted makes the first column a sort key.
+func sorted(j job) job {
+	return j.with(func(_ *job, v *compose.View) { v.Type, v.Columns[0].Sort = "DETL", "ASCND" })
 }
 
 // Where z/OS has a defect that it repeats, strict rules warn and give the right result.
 func TestRepeatableDefects(t *testing.T) {
 	longerKey := func(j *job, _ *compose.View) {
-		j.views, j.Views = words{"1"}, append(j.Views, sorted(simple("", "", "ALNUM 2: {A}"), 1).Views...)
+		j.views, j.Views = words{"1"}, append(j.Views, sorted(simple("", "", "ALNUM 2: {A}")).Views...)
 	}
 	for says, c := range map[string]struct {
 		job
@@ -87,8 +83,8 @@ func TestRepeatableDefects(t *testing.T) {
 		"unwritten":                  {simple("T ALNUM 1", "a", "ALNUM 3: {T} & {T}"), "aa ", "aa<00>"},
 		"without regard to their":    {simple("N BINRY 1.1", "<14>", "BINRY 1: {N}"), "<02>", "<14>"},
 		"as if they were zoned":      {simple("N BCD 1", "<12>", test("ISNUMERIC({N})")), "Y", "N"},
-		"decimals of the sort key":   {sorted(simple("N NUMER 2.1", "19|11", "PSORT 2.1: {N}", "NUMER 2.1: {N}"), 1), "<F011>11|<F019>19", "<F010>19|<F010>11"},
-		"a longer sort key":          {sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya|kza", "ALNUM 1: {A}", "ALNUM 2: {B}"), 1).with(longerKey), "kzb|kya|kza", "kya|kzb|kza"},
+		"decimals of the sort key":   {sorted(simple("N NUMER 2.1", "19|11", "PSORT 2.1: {N}", "NUMER 2.1: {N}")), "<F011>11|<F019>19", "<F010>19|<F010>11"},
+		"a longer sort key":          {sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya|kza", "ALNUM 1: {A}", "ALNUM 2: {B}")).with(longerKey), "kzb|kya|kza", "kya|kzb|kza"},
 	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
@@ -100,9 +96,9 @@ func TestRepeatableDefects(t *testing.T) {
 
 func TestTiesGoByTheWorkFileThatIsWritten(t *testing.T) {
 	for write, want := range map[string]string{"WRITE(DEST=EXT=1)": "kya|kzb", "WRITE(DEST=EXT=2)": "kzb|kya"} {
-		longer := sorted(simple("", "", "ALNUM 2: {A}"), 1).Views[0]
+		longer := sorted(simple("", "", "ALNUM 2: {A}")).Views[0]
 		longer.Sources[0].Output = write
-		j := sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya", "ALNUM 1: {A}", "ALNUM 2: {B}"), 1)
+		j := sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya", "ALNUM 1: {A}", "ALNUM 2: {B}"))
 		j.views, j.Views = words{"1"}, append(j.Views, longer)
 		j.expect(t, true, outcome{first: want})
 	}

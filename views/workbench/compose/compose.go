@@ -179,27 +179,32 @@ func (c *composer) render() []byte {
 	return append(text, "</safrxml>\n"...)
 }
 
-// format spells a format in the elements that have these names: type, length, decimals, sign and date code.
-func format(text string, names ...string) (cells Cells, length int) {
+// formatCells names the elements that make a format, which differ from table to table.
+type formatCells struct{ usage, length, decimals, signed, date string }
+
+var (
+	fieldCells   = formatCells{"FLDFMTCD", "MAXLEN", "DECIMALCNT", "SIGNEDIND", "FLDCONTENTCD"}
+	sortKeyCells = formatCells{"SKFLDFMTCD", "SKFLDLEN", "SKDECIMALCNT", "SKSIGNED", "SKFLDCONTENTCD"}
+	keyPartCells = formatCells{"VALUEFMTCD", "VALUELEN", "DECIMALCNT", "SIGNED", "FLDCONTENTCD"}
+)
+
+// spell returns the elements of a format, and its length.
+func (names formatCells) spell(text string) (cells Cells, length int) {
 	words := append(strings.Fields(text), "", "")
 	size, decimals, _ := strings.Cut(words[1], ".")
 	length, _ = strconv.Atoi(size)
-	cells = Cells{names[0]: words[0], names[1]: size, names[2]: decimals}
+	cells = Cells{names.usage: words[0], names.length: size, names.decimals: decimals}
 	for _, word := range words[2:] {
 		switch {
 		case word == "signed":
-			cells[names[3]] = 1
+			cells[names.signed] = 1
 		case word == "LEFT" || word == "CNTER" || word == "RIGHT":
 			cells["JUSTIFYCD"] = word
 		case value.Mask(word).Valid():
 			cells["RPTMASK"] = word
 		case word != "":
-			cells[names[4]] = word
+			cells[names.date] = word
 		}
 	}
 	return cells, length
-}
-
-func fieldFormat(text string) (Cells, int) {
-	return format(text, "FLDFMTCD", "MAXLEN", "DECIMALCNT", "SIGNEDIND", "FLDCONTENTCD")
 }

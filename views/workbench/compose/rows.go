@@ -39,10 +39,11 @@ func (c *composer) record(r Record) {
 	}
 	for _, text := range r.Fields {
 		name, words, _ := strings.Cut(text, " ")
-		attributes, length := fieldFormat(words)
+		attributes, length := fieldCells.spell(words)
 		c.add("LRField", Cells{"LRFIELDID": field(name), "LOGRECID": id, "NAME": name, "FIXEDSTARTPOS": position})
 		c.add("LR-Field-Attribute", Cells{"LRFIELDID": field(name)}, attributes)
-		c.formats[r.Name+"."+name], position = words, position+length
+		c.formats[r.Name+"."+name] = words
+		position += length
 	}
 	if r.Key != nil {
 		c.add("LR-Index", Cells{"LRINDEXID": id, "LOGRECID": id, "EFFDATESTARTFLDID": field(r.From), "EFFDATEENDFLDID": field(r.To)})
@@ -72,7 +73,7 @@ func (c *composer) lookup(l Lookup) {
 		})
 		for k, text := range step.Key {
 			part, words, _ := strings.Cut(text, " ")
-			cells, _ := format(cmp.Or(words, c.formats[part]), "VALUEFMTCD", "VALUELEN", "DECIMALCNT", "SIGNED", "FLDCONTENTCD")
+			cells, _ := keyPartCells.spell(cmp.Or(words, c.formats[part]))
 			if symbol, constant, isConstant := strings.Cut(part, "="); isConstant {
 				cells["SYMBOLICNAME"], cells["VALUE"] = strings.TrimPrefix(symbol, "$"), constant
 			} else {
@@ -129,6 +130,7 @@ func (c *composer) view(v View) {
 	}
 }
 
+// program makes an assignment of a bare value, which has no = unless it gives a lookup a symbol.
 func program(logic string) string {
 	if logic == "" || strings.Contains(logic, "=") && !strings.Contains(logic, ";$") {
 		return logic
@@ -141,7 +143,7 @@ func (c *composer) column(column Column, ids Cells, number int) {
 	switch {
 	case column.Sort != "":
 		area = "SORTK"
-		key, _ := format(column.Format, "SKFLDFMTCD", "SKFLDLEN", "SKDECIMALCNT", "SKSIGNED", "SKFLDCONTENTCD")
+		key, _ := sortKeyCells.spell(column.Format)
 		_, title := c.title(column)
 		c.add("View-SortKey", ids, key, Cells{
 			"KEYSEQNBR": number, "SORTSEQCD": column.Sort, "SORTBRKIND": 1, "SORTKEYLABEL": column.Heading, "SORTTITLELRFIELDID": title,
@@ -149,7 +151,7 @@ func (c *composer) column(column Column, ids Cells, number int) {
 	case column.Subtotal != "" || column.Calculate != "":
 		area = "ARECT"
 	}
-	attributes, _ := fieldFormat(column.Format)
+	attributes, _ := fieldCells.spell(column.Format)
 	c.add("View-Column", ids, attributes, Cells{
 		"COLUMNNUMBER": number, "EXTRACTAREACD": area, "VISIBLE": 1, "HDRLINE1": column.Heading,
 		"SUBTOTALTYPECD": column.Subtotal, "FORMATCALCLOGIC": column.Calculate,

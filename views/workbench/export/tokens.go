@@ -82,10 +82,11 @@ func (t *tokenizer) startTag() (tokenKind, string, error) {
 		end++
 	}
 	name, after := t.text[t.at+len("<"):end], t.text[end:]
-	t.selfClosed = strings.HasPrefix(after, "/>")
-	if name == "" || !t.selfClosed && !strings.HasPrefix(after, ">") {
+	selfClosed := strings.HasPrefix(after, "/>")
+	if name == "" || !selfClosed && !strings.HasPrefix(after, ">") {
 		return t.byLibrary()
 	}
+	t.selfClosed = selfClosed
 	t.at = end + strings.IndexByte(after, '>') + 1
 	t.open = append(t.open, name)
 	return startTag, name, nil

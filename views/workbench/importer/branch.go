@@ -47,7 +47,7 @@ func (v *view) branch(source *export.Source) *branch {
 		b.inputs = append(b.inputs, v.file(source.Record, source.File, onDisk).name)
 	}
 	filter := b.parse(source.Filter, logictext.ExtractFilter)
-	b.where = both(b.filter(filter, selects(filter)), b.writeCondition())
+	b.where = both(b.filter(filter, logictext.Selects(filter)), b.writeCondition())
 	for i, column := range source.Columns {
 		b.formulas = append(b.formulas, b.formula(i, column.Logic))
 	}

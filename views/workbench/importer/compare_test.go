@@ -15,6 +15,7 @@ import (
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/pipeline/author"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
 	"github.com/onepass/onepass/views/workbench/importer"
@@ -36,7 +37,7 @@ func mustImport(t *testing.T, xml string, bindings []pipeline.Binding) imported 
 	t.Helper()
 	m := imported{xml: xml, pass: filepath.Join(t.TempDir(), "pass.yaml"), bindings: bindings}
 	var err error
-	if m.views, err = pipeline.Import(m.pass, pipeline.ImportOptions{Exports: []string{xml}, Bindings: bindings}); err != nil {
+	if m.views, err = author.Import(m.pass, author.ImportOptions{Exports: []string{xml}, Bindings: bindings}); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := pipeline.Check(pipeline.Pass{Definitions: []string{m.pass}}); err != nil {

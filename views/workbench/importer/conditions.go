@@ -2,7 +2,6 @@ package importer
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/internal/value"
@@ -145,11 +144,4 @@ func (b *branch) selection(s *logictext.Select) term {
 		return not(b.condition(s.Condition))
 	}
 	return b.condition(s.Condition)
-}
-
-func selects(program []logictext.Statement) bool {
-	return slices.ContainsFunc(slices.Collect(logictext.Statements(program)), func(statement logictext.Statement) bool {
-		s, ok := statement.(*logictext.Select)
-		return ok && s.Condition == nil && !s.Skip
-	})
 }
