@@ -171,13 +171,13 @@ func (a *Agent) demands(ctx context.Context) ([]demand, error) {
 	return demands, err
 }
 
-// fetch takes a task of the first run that has one. It waits only on the last.
+// fetch takes a task of the first run that has one, or returns nil after a pause. It waits only on the last.
 func (a *Agent) fetch(ctx context.Context, demands []demand) jetstream.Msg {
 	demands = slices.DeleteFunc(demands, func(d demand) bool { return d.run == nil })
 	for i, d := range demands {
 		message, err := a.fetchFrom(ctx, d.service, i == len(demands)-1)
 		if err != nil {
-			delete(a.queues, d.service)
+			delete(a.queues, d.service) // It is opened afresh, in case its service was deleted and defined again.
 			break
 		}
 		if message != nil || i == len(demands)-1 {

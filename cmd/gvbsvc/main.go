@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/link"
 	"github.com/onepass/onepass/ops/site"
-	"github.com/onepass/onepass/pipeline"
 )
 
 const storeVariable = "GVBSVC_STORE"
@@ -32,10 +30,6 @@ func main() {
 		Example: `  gvbsvc run pass.yaml --agents 4 --out january
   gvbsvc service define nightly pass.yaml --frequency "20270215 02:00 1D"
   gvbsvc manager`,
-		RunE: func(command *cobra.Command, _ []string) error {
-			command.PrintErr(command.UsageString())
-			return cli.Status(pipeline.ExitRefused)
-		},
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&access.Store, "store", defaultStore(), "keep services, runs and logs in `DIR`; also $"+storeVariable)
@@ -64,10 +58,10 @@ func connected(command *cobra.Command, work func(context.Context, *ops.Client, [
 	command.RunE = func(command *cobra.Command, args []string) error {
 		client, err := ops.Connect(command.Context(), access)
 		if err != nil {
-			return coded(err)
+			return cli.Failed(err)
 		}
 		defer client.Close()
-		return coded(work(command.Context(), client, args))
+		return cli.Failed(work(command.Context(), client, args))
 	}
 	return command
 }
@@ -88,7 +82,8 @@ func exchanging(command *cobra.Command, work func(context.Context, *link.Exchang
 
 // group gives a command its subcommands, and makes it refuse any other word.
 func group(command *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
-	command.Args, command.RunE = cobra.NoArgs, func(command *cobra.Command, _ []string) error { return command.Help() }
+	command.Args = cobra.NoArgs
+	command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
 	command.AddCommand(subcommands...)
 	return command
 }
@@ -110,13 +105,4 @@ func parseAll[T any](args []string, parse func(string) (T, error)) (values []T, 
 		}
 	}
 	return values, nil
-}
-
-// coded keeps a failure from being taken for a mistake of usage.
-func coded(err error) error {
-	_, isStatus := errors.AsType[cli.Status](err)
-	if _, hasCode := errors.AsType[*pipeline.Error](err); err == nil || hasCode || isStatus {
-		return err
-	}
-	return &pipeline.Error{Code: pipeline.ExitFailed, Err: err}
 }

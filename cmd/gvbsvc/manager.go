@@ -46,7 +46,7 @@ func managerCommand() *cobra.Command {
 		if err := o.Check(); err != nil {
 			return err
 		}
-		return coded(node.Manage(command.Context(), o))
+		return cli.Failed(node.Manage(command.Context(), o))
 	}
 	return command
 }
@@ -60,7 +60,9 @@ func agentCommand() *cobra.Command {
 	agent := &ops.Agent{}
 	managed := command.Flags().Bool("managed", false, "end when standard input does")
 	command.Flags().BoolVar(&agent.DirectOnly, "direct-only", false, "serve no services")
-	command.Flags().Lookup("managed").Hidden, command.Flags().Lookup("direct-only").Hidden = true, true
+	// Only a manager gives these.
+	command.Flags().Lookup("managed").Hidden = true
+	command.Flags().Lookup("direct-only").Hidden = true
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if agent.Number, err = strconv.Atoi(args[1]); err != nil || agent.Number < 1 {
 			return errors.New("an agent's number counts from 1")
@@ -78,7 +80,7 @@ func agentCommand() *cobra.Command {
 			}()
 		}
 		if err := agent.Run(ctx, access); ctx.Err() == nil {
-			return coded(err)
+			return cli.Failed(err)
 		}
 		return nil
 	}

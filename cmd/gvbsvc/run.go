@@ -51,7 +51,7 @@ func runCommand() *cobra.Command {
 			recordedAt = access
 		}
 		report, err := node.Run(ctx, recordedAt, run, options)
-		return report, coded(err)
+		return report, cli.Failed(err)
 	}))
 	return command
 }

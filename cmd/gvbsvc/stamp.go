@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onepass/onepass/cmd/internal/cli"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/stamp"
@@ -28,11 +29,11 @@ func stampCommand() *cobra.Command {
 		case *count < 1 || *jobs < 1:
 			return errors.New("-n and --jobs count from 1")
 		case !*verify:
-			return coded(drawStamps(command, *count))
+			return cli.Failed(drawStamps(command, *count))
 		case *jobs > maxJobs || *count > maxToVerify / *jobs:
 			return fmt.Errorf("--verify is limited to %d processes, and %s stamps in all", maxJobs, control.Count(maxToVerify))
 		}
-		return coded(verifyStamps(command, *jobs, *count))
+		return cli.Failed(verifyStamps(command, *jobs, *count))
 	}
 	return command
 }

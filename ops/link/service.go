@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops"
 )
@@ -34,7 +35,7 @@ func (x *Exchange) checkService(ctx context.Context, link End) error {
 // activates reports whether a link gives its service the file of that name.
 func (e End) activates(name string) bool {
 	if e.Files == "" {
-		return !strings.HasPrefix(name, store.ReportName+".") && !strings.HasPrefix(name, "rejects/")
+		return !strings.HasPrefix(name, store.ReportName+".") && !strings.HasPrefix(name, control.RejectsFolder+"/")
 	}
 	matched, _ := path.Match(e.Files, name) // The pattern was checked when the link was defined.
 	return matched
