@@ -1,9 +1,6 @@
 package export
 
 import (
-	"encoding/xml"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -59,13 +56,13 @@ func TestExportsAsTheyAreSaved(t *testing.T) {
 var noExports = map[string]string{
 	"":                                      "has no <safrxml>",
 	"<vdp xmlns='x'/>":                      "its root is <vdp>",
-	"<safrxml>\n<View>":                     "export.xml:2:7: the XML is damaged: it ends too soon",
-	"<safrxml><![CDATA[</safrxml>":          "it ends too soon",
-	"<safrxml><View></Veiw></safrxml>":      "<View> is ended by </Veiw>",
-	"<safrxml/></View>":                     "</View> ends no element",
+	"<safrxml>\n<View>":                     "export.xml:2:7: the XML is damaged: unexpected EOF",
+	"<safrxml><![CDATA[</safrxml>":          "unexpected EOF",
+	"<safrxml><View></Veiw></safrxml>":      "<View> closed by </Veiw>",
+	"<safrxml/></View>":                     "unexpected end element </View>",
 	"<safrxml>a &b c</safrxml>":             "invalid character entity",
 	"<safrxml>a < b</safrxml>":              "expected element name",
-	"<safrxml>\n \x00</safrxml>":            "export.xml:2:2: the XML is damaged: it has the control character U+0000",
+	"<safrxml>\n \x00</safrxml>":            "export.xml:2:3: the XML is damaged: illegal character code U+0000",
 	"<safrxml>" + strings.Repeat("<a>", 99): "nested more than 32 deep",
 }
 
@@ -104,51 +101,5 @@ func TestAPipeKnowsItsEnds(t *testing.T) {
 	pipe := x.LogicalFiles[0].Files[0]
 	if !slices.Equal(pipe.Writers, []*View{x.Views[0], x.Views[2]}) || !slices.Equal(pipe.Readers, x.Views[3:]) {
 		t.Errorf("the pipe has %d writers and %d readers", len(pipe.Writers), len(pipe.Readers))
-	}
-}
-
-// FuzzTokens holds that whatever encoding/xml accepts has the same tags and text here.
-func FuzzTokens(f *testing.F) {
-	f.Add(oneView("A & B", `"<x>"`))
-	f.Add(`<!DOCTYPE a [<!ENTITY b "c">]><p:a xmlns:p="q">&#65;&lt;<b c='/>'/><d /></p:a >`)
-	f.Fuzz(func(t *testing.T, text string) {
-		text = strings.ReplaceAll(text, "\r", "\n")
-		want, err := spelledByLibrary(text)
-		if err != nil {
-			return
-		}
-		var got strings.Builder
-		for tokens := (tokenizer{text: text}); ; {
-			kind, token, err := tokens.next()
-			if errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				t.Fatal(err)
-			}
-			got.WriteString([]string{startTag: "\x01", endTag: "\x02", remark: ""}[kind] + token)
-		}
-		if got.String() != want {
-			t.Errorf("got %q, want %q", got.String(), want)
-		}
-	})
-}
-
-func spelledByLibrary(text string) (string, error) {
-	var spelled strings.Builder
-	for decoder := xml.NewDecoder(strings.NewReader(text)); ; {
-		token, err := decoder.Token()
-		switch token := token.(type) {
-		case xml.StartElement:
-			spelled.WriteString("\x01" + token.Name.Local)
-		case xml.EndElement:
-			spelled.WriteString("\x02" + token.Name.Local)
-		case xml.CharData:
-			spelled.Write(token)
-		case nil:
-			if errors.Is(err, io.EOF) {
-				err = nil
-			}
-			return spelled.String(), err
-		}
 	}
 }

@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -25,55 +26,66 @@ const (
 	maxDepth = 32
 )
 
-const rootName = "safrxml"
+const (
+	rootName   = "safrxml"
+	cdataStart = "<![CDATA["
+)
 
 // tables holds the rows of all the documents, in the order read, by table name.
 type tables map[string][]*row
 
 // scanner cuts one document into rows.
 type scanner struct {
-	tokenizer
+	*xml.Decoder
+	text   string
 	tables tables
 	path   string
 	// document is the index of this one among those read.
 	document int
 	rooted   bool
 
-	// row and cell are those being read, and content is the cell's so far.
+	// depth is that of the innermost open element. It lies in table, row and cell, and content is the cell's so far.
+	depth   int
+	table   string
 	row     row
 	cell    cell
 	content []byte
-
-	// Lines are counted up to the offset counted, which is on the line that starts at lineStart.
-	counted, lines, lineStart int
 }
 
 // scan adds the rows of a document, or says why it is no export.
 func (t tables) scan(document views.Document, index int) *views.Diagnostic {
-	s := &scanner{tokenizer: tokenizer{text: textOf(document)}, tables: t, path: document.Path, document: index}
+	text := textOf(document)
+	s := &scanner{Decoder: xml.NewDecoder(strings.NewReader(text)), text: text, tables: t, path: document.Path, document: index}
+	// The text is in UTF-8 by now, whatever it declares.
+	s.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	for {
-		kind, text, err := s.next()
+		token, err := s.Token()
 		switch {
 		case errors.Is(err, io.EOF) && s.rooted:
-			return s.checkCharacters()
+			return nil
 		case errors.Is(err, io.EOF):
 			return &views.Diagnostic{At: views.Position{File: s.path}, Message: "this is not a Workbench export: it has no <" + rootName + "> element"}
 		case err != nil:
 			return s.damaged(err)
-		case kind == startTag:
-			if fault := s.begin(text); fault != nil {
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if fault := s.begin(token.Name.Local); fault != nil {
 				return fault
 			}
-		case kind == endTag:
+		case xml.EndElement:
 			s.end()
-		case kind == characters && len(s.open) >= cellDepth:
-			s.content = append(s.content, text...)
+		case xml.CharData:
+			if s.depth >= cellDepth {
+				s.content = append(s.content, token...)
+			}
 		}
 	}
 }
 
 func (s *scanner) begin(name string) *views.Diagnostic {
-	switch len(s.open) {
+	s.depth++
+	switch s.depth {
 	case rootDepth:
 		if name != rootName {
 			return &views.Diagnostic{
@@ -82,12 +94,14 @@ func (s *scanner) begin(name string) *views.Diagnostic {
 			}
 		}
 		s.rooted = true
+	case tableDepth:
+		s.table = name
 	case rowDepth:
 		at := views.Position{File: s.path, Line: s.position().Line}
-		s.row = row{table: s.open[tableDepth-1], document: s.document, at: at, cells: s.row.cells[:0]}
+		s.row = row{table: s.table, document: s.document, at: at, cells: s.row.cells[:0]}
 	case cellDepth:
 		at := s.position()
-		if strings.HasPrefix(s.text[s.at:], cdataStart) {
+		if strings.HasPrefix(s.text[s.InputOffset():], cdataStart) {
 			at.Column += len(cdataStart)
 		}
 		s.cell, s.content = cell{name: name, line: at.Line, column: at.Column}, s.content[:0]
@@ -99,40 +113,28 @@ func (s *scanner) begin(name string) *views.Diagnostic {
 
 // end keeps the cell or the row that has just ended, unless it is empty.
 func (s *scanner) end() {
-	switch depth := len(s.open) + 1; {
-	case depth == cellDepth && len(s.content) > 0:
+	switch {
+	case s.depth == cellDepth && len(s.content) > 0:
 		s.cell.text = string(s.content)
 		s.row.cells = append(s.row.cells, s.cell)
-	case depth == rowDepth && len(s.row.cells) > 0:
+	case s.depth == rowDepth && len(s.row.cells) > 0:
 		kept := s.row
 		kept.cells = slices.Clone(kept.cells)
 		s.tables[kept.table] = append(s.tables[kept.table], &kept)
 	}
+	s.depth--
 }
 
 // position is that of the next token.
 func (s *scanner) position() views.Position {
-	passed := s.text[s.counted:s.at]
-	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
-		s.lines += strings.Count(passed, "\n")
-		s.lineStart = s.counted + last + 1
-	}
-	s.counted = s.at
-	return views.Position{File: s.path, Line: s.lines + 1, Column: s.at - s.lineStart + 1}
-}
-
-// checkCharacters refuses the control characters that XML cannot hold, such as a failed transfer leaves.
-func (s *scanner) checkCharacters() *views.Diagnostic {
-	for i, b := range []byte(s.text) {
-		if b < ' ' && b != '\n' && b != '\t' {
-			s.at, s.counted, s.lines, s.lineStart = i, 0, 0, 0
-			return s.damaged(fmt.Errorf("it has the control character %U", b))
-		}
-	}
-	return nil
+	line, column := s.InputPos()
+	return views.Position{File: s.path, Line: line, Column: column}
 }
 
 func (s *scanner) damaged(cause error) *views.Diagnostic {
+	if syntax, ok := errors.AsType[*xml.SyntaxError](cause); ok {
+		cause = errors.New(syntax.Msg) // without its own line number
+	}
 	return &views.Diagnostic{At: s.position(), Message: "the XML is damaged: " + cause.Error(), Hint: "export it again, and transfer the whole file"}
 }
 
@@ -150,5 +152,5 @@ func textOf(document views.Document) string {
 	default:
 		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte is a character
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(string(text), "\r\n", "\n"), "\r", "\n")
+	return string(text)
 }
