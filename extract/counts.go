@@ -61,7 +61,9 @@ func (p *Phase) lookupCounts() []control.Lookup {
 		}
 	}
 	for i := range lookups {
-		lookups[i].Missing = commonest(missed[lookups[i].Name])
+		joins := missed[lookups[i].Name]
+		lookups[i].Missing = commonest(joins)
+		lookups[i].Undercounted = slices.ContainsFunc(joins, (*reference.Misses).Undercounted)
 	}
 	return lookups
 }

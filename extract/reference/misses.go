@@ -16,10 +16,12 @@ import (
 // and then drops the rarer half for new ones: common keys still come out on top,
 // but their counts may fall short.
 type Misses struct {
-	schema  vector.Schema
-	coder   *keys.Coder
-	keys    *aggregate.Table
-	counts  []int64 // by ID; counts[0] is the misses passed over since the last pruning
+	schema vector.Schema
+	coder  *keys.Coder
+	keys   *aggregate.Table
+	counts []int64 // by ID; counts[0] is the misses passed over since the last pruning
+	// pruned is set once keys have been dropped.
+	pruned  bool
 	scratch *missScratch
 }
 
@@ -84,9 +86,10 @@ func (m *Misses) settle() {
 		v.Reset()
 	}
 	if m.counts[0] > pruneAfter {
-		pruned := NewMisses(m.schema)
-		pruned.take(m, m.nthCount(missLimit/2)+1)
-		*m = *pruned
+		kept := NewMisses(m.schema)
+		kept.take(m, m.nthCount(missLimit/2)+1)
+		*m = *kept
+		m.pruned = true
 	}
 }
 
@@ -110,6 +113,13 @@ func (m *Misses) Merge(other *Misses) {
 	m.settle()
 	other.settle()
 	m.take(other, 1)
+	m.pruned = m.pruned || other.pruned
+}
+
+// Undercounted reports whether there were more keys than can be counted exactly.
+func (m *Misses) Undercounted() bool {
+	m.settle()
+	return m.pruned || m.keys.Len() > missLimit
 }
 
 // take adds those of another tally's keys that were counted at least so often.

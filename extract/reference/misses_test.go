@@ -51,7 +51,7 @@ func TestMissesDoNotDependOnThreads(t *testing.T) {
 			}
 		}
 		threads[0].Merge(threads[1])
-		if got, want := threads[0].Commonest(5), alone.Commonest(5); !slices.Equal(got, want) || got[0].Count != most {
+		if got, want := threads[0].Commonest(5), alone.Commonest(5); !slices.Equal(got, want) || got[0].Count != most || alone.Undercounted() {
 			t.Fatalf("seed %d: two threads give %v and one %v; the commonest has %d", seed, got, want, most)
 		}
 	}
@@ -71,7 +71,7 @@ func TestACommonKeyStandsOutAmongEndlessRareOnes(t *testing.T) {
 			t.Fatalf("the tally holds %d keys", m.keys.Len())
 		}
 	}
-	if got := m.Commonest(1); got[0].Key != "-7" {
-		t.Errorf("the commonest is %v", got)
+	if got := m.Commonest(1); got[0].Key != "-7" || !m.Undercounted() {
+		t.Errorf("the commonest is %v; undercounted: %v", got, m.Undercounted())
 	}
 }
