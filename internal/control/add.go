@@ -126,7 +126,7 @@ func (v *View) add(other View) {
 
 func (l *Lookup) add(other Lookup) {
 	// A key may be listed on one side, and among those left off the other's list.
-	overlap := l.NotFound > 0 && other.NotFound > 0 && !(l.listsAll() && other.listsAll())
+	overlap := l.NotFound > 0 && other.NotFound > 0 && (!l.listsAll() || !other.listsAll())
 	l.Undercounted = l.Undercounted || other.Undercounted || overlap
 	l.Found += other.Found
 	l.NotFound += other.NotFound
