@@ -141,7 +141,8 @@ func (r *runner) runCases(w io.Writer) (failures error) {
 				failures = errors.Join(failures, fmt.Errorf("%s missed its goal", c.name))
 			}
 			for _, s := range slices.Concat(c.job.sources, c.baseline.sources) {
-				if uses[s.folder]--; uses[s.folder] == 0 && !r.keep {
+				uses[s.folder]--
+				if uses[s.folder] == 0 && !r.keep {
 					failures = errors.Join(failures, os.RemoveAll(filepath.Join(r.data, s.folder)))
 				}
 			}

@@ -58,16 +58,11 @@ func (f *folder) locatePath(path string) (Place, error) {
 
 // resolve follows the links in as much of a path's folder as exists.
 func (f *folder) resolve(path string) (Place, error) {
-	dir, rest := filepath.Dir(path), filepath.Base(path)
-	for dir != f.root {
-		_, err := f.fs.Lstat(dir)
-		if absent(err) && dir != filepath.Dir(dir) {
-			dir, rest = filepath.Dir(dir), filepath.Join(filepath.Base(dir), rest)
-			continue
-		}
-		if err != nil {
-			return Place{}, err
-		}
+	dir, rest, err := f.splitAtExisting(path)
+	if err != nil {
+		return Place{}, err
+	}
+	if dir != f.root {
 		info, err := f.fs.Stat(dir)
 		if absent(err) || err == nil && !info.IsDir() {
 			return Place{}, Refuse(path, dir+" is not a folder")
@@ -78,10 +73,21 @@ func (f *folder) resolve(path string) (Place, error) {
 		if dir, err = f.fs.EvalSymlinks(dir); err != nil {
 			return Place{}, err
 		}
-		break
 	}
 	path = filepath.Join(dir, rest)
 	return Place{Path: path, Brief: f.brief(path), anchor: dir}, nil
+}
+
+// splitAtExisting returns the nearest name above a path that exists, and the rest of the path.
+func (f *folder) splitAtExisting(path string) (dir, rest string, err error) {
+	dir, rest = filepath.Dir(path), filepath.Base(path)
+	for dir != f.root {
+		if _, err := f.fs.Lstat(dir); !absent(err) || dir == filepath.Dir(dir) {
+			return dir, rest, err
+		}
+		dir, rest = filepath.Dir(dir), filepath.Join(filepath.Base(dir), rest)
+	}
+	return dir, rest, nil
 }
 
 // inspect adds to a place what is known of the file that it holds now.

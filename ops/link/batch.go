@@ -72,7 +72,7 @@ func (x *Exchange) selectBatches(ctx context.Context, s Selection, wanted func(S
 	batches, err := x.batches.All(ctx)
 	batches = slices.DeleteFunc(batches, func(b Batch) bool { return !wanted(b.State) || !s.holds(b.Name, b.Number) })
 	slices.SortFunc(batches, func(a, b Batch) int {
-		return cmp.Or(a.Imported.Compare(b.Imported), a.Name.compare(b.Name), a.Number.compare(b.Number))
+		return cmp.Or(a.Imported.Compare(b.Imported), a.compare(b.Name), a.Number.compare(b.Number))
 	})
 	return batches, err
 }
