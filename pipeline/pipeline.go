@@ -4,6 +4,16 @@
 // different machines, and give the same bytes. Each publishes its outputs only
 // if the pass is in balance, and returns the control report that it wrote.
 //
+//	pass := pipeline.Pass{Definitions: []string{"pass.yaml"}, Bindings: []pipeline.Binding{{Name: "journal", Path: "jan.dat"}}}
+//	report, err := pipeline.Run(ctx, pass, pipeline.Options{Out: "january"})
+//	if err != nil {
+//		log.Print(err)
+//		os.Exit(pipeline.ExitCode(err))
+//	}
+//	for _, view := range report.Views {
+//		fmt.Println(view.Name, view.RowsWritten, view.Totals)
+//	}
+//
 // [Check], [Explain], [Dump], [Drill], [Verify] and [Compare] look at definitions, data and
 // finished runs, and publish nothing. [Survey], [Drafts] and [Assemble] are for a
 // scheduler that shares a pass among processes. Package author, beneath this one, writes pass files.
@@ -11,6 +21,10 @@
 // Every error is an [*Error], which carries the exit code. Cancelling the context
 // stops a run and leaves the last good outputs as they were. Any number of runs
 // may go on at once, each with its own output folder.
+//
+// [Report] and the other aliases have their fields and methods listed where they are declared:
+//
+//	go doc github.com/onepass/onepass/internal/control.Report
 package pipeline
 
 import (

@@ -10,7 +10,8 @@ import (
 
 // The control report and its parts, which docs/control-report.md describes key by key.
 type (
-	// Report is the control report of one run. Its Text, Page and JSON methods give the three forms.
+	// Report is the control report of one run. Among its fields are ExitCode, Sources, Views, Lookups,
+	// Outputs and Rejects. Verdict sums it up, and its Text, Page and JSON methods give the three forms.
 	Report = control.Report
 	// ReportFailure is why a run stopped, with the record at fault if there was one.
 	ReportFailure = control.Failure
@@ -18,11 +19,11 @@ type (
 	ReportDefinition = control.Definition
 	// ReportSource counts the records, bytes and rejects of one event or reference file.
 	ReportSource = control.Source
-	// ReportView follows one view through the phases.
+	// ReportView follows one view through the phases. Among its fields are Name, Read, RowsWritten, Totals and Asserts.
 	ReportView = control.View
 	// ReportExtracted is the part of a ReportView that counts its reads, writes and joins.
 	ReportExtracted = control.Extracted
-	// ReportTotal is the control total of a summed column, as each phase added it up.
+	// ReportTotal is the control total of a summed Column, as each phase added it up: AtExtract and AtFormat are decimal strings.
 	ReportTotal = control.Total
 	// ReportAssert is the outcome of one of a view's asserts.
 	ReportAssert = control.Asserted
@@ -41,13 +42,14 @@ type (
 )
 
 type (
-	// DataError is a fault in one record.
+	// DataError is a fault in one record, with its Path, Record, Field, Hex and Reason.
 	DataError = control.DataError
 	// Changes lists what differs between two runs.
 	Changes = control.Changes
 	// Change is one such difference.
 	Change = control.Change
-	// Binding ties a DD name, or a name in a pass file, to a path.
+	// Binding ties a Name, that of a DD or one in a pass file, to a Path; an empty Path is DUMMY.
+	// RecordFormat, RecordLength and Charset are the recfm, lrecl and encoding of --dd.
 	Binding = views.Binding
 	// Share is one of several shares of a pass's input: its Part counts from 1 to its Parts. The zero value is all of it.
 	Share = extracts.Share
