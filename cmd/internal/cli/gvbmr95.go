@@ -29,8 +29,19 @@ func GVBMR95() *cobra.Command {
   gvbmr95 verify january`,
 	}
 	root.AddCommand(runCommand(), extractCommand(), initCommand(), importCommand(), schemaCommand(), checkCommand(), explainCommand(), dumpCommand(),
-		verifyCommand(), compareCommand(), drillCommand())
+		verifyCommand(), compareCommand(), drillCommand(), formatElsewhere())
 	return root
+}
+
+// formatElsewhere answers those who look for format beside extract.
+func formatElsewhere() *cobra.Command {
+	return &cobra.Command{
+		Use: "format", Hidden: true, DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error {
+			err := fmt.Errorf("format is a program of its own: write %s", strings.Join(append([]string{"format"}, args...), " "))
+			return &pipeline.Error{Code: pipeline.ExitRefused, Err: err}
+		},
+	}
 }
 
 const definitionHelp = "A DEFINITION is a pass file (.yaml), a GenevaERS Workbench export (.xml) or a folder of them."

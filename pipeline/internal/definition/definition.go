@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,9 @@ func Read(paths []string, settings views.Settings) (*views.Pass, error) {
 		return nil, err
 	}
 	for _, document := range documents {
+		if err := checkKind(document); err != nil {
+			return nil, err
+		}
 		if IsExport(document) != IsExport(documents[0]) {
 			return nil, fmt.Errorf("%s and %s cannot make one pass: name either pass files or Workbench exports", documents[0].Path, document.Path)
 		}
@@ -30,6 +34,20 @@ func Read(paths []string, settings views.Settings) (*views.Pass, error) {
 		return readExports(documents, settings)
 	}
 	return passfile.Read(documents, settings)
+}
+
+// checkKind refuses a copybook or data that was named where a definition belongs.
+func checkKind(document views.Document) error {
+	if IsExport(document) {
+		return nil
+	}
+	switch path := document.Path; strings.ToLower(filepath.Ext(path)) {
+	case ".cpy", ".copy", ".cbl", ".cob":
+		return fmt.Errorf("%s is a copybook, not a pass file: gvbmr95 init DATA --copybook %[1]s writes one for it", path)
+	case ".csv", ".tsv", ".dat", ".gz", ".zst":
+		return fmt.Errorf("%s is data, not a pass file: --dd NAME=%[1]s gives it to a pass, and gvbmr95 init %[1]s writes one for it", path)
+	}
+	return nil
 }
 
 // IsExport tells a Workbench export from a pass file, by its name or by how it starts.
@@ -56,6 +74,9 @@ func Documents(paths []string) ([]views.Document, error) {
 			}
 			seen[filepath.Clean(file)] = true
 			document, err := ReadFile(file)
+			if errors.Is(err, fs.ErrNotExist) {
+				err = notFound(file)
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -63,6 +84,21 @@ func Documents(paths []string) ([]views.Document, error) {
 		}
 	}
 	return documents, nil
+}
+
+// notFound names the file that a missing one is most like, if any is.
+func notFound(missing string) error {
+	entries, _ := os.ReadDir(filepath.Dir(missing)) // The folder may be missing too.
+	var names []string
+	for _, entry := range entries {
+		if entry.Name() != filepath.Base(missing) { // It may be a broken link.
+			names = append(names, entry.Name())
+		}
+	}
+	if hint := views.DidYouMean(filepath.Base(missing), names); hint != "" {
+		return fmt.Errorf("there is no file %s; %s", missing, hint)
+	}
+	return fmt.Errorf("there is no file %s", missing)
 }
 
 // filesAt returns the definitions in a folder, or any other path as it is.

@@ -9,7 +9,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -158,6 +160,11 @@ func (s *Set) list(ctx context.Context, path string) (files []string, isFolder b
 // openFinished takes a folder whose extract needed no extract files, all its views being extract-only.
 func (s *Set) openFinished(ctx context.Context, folder string) (*run, error) {
 	report, err := control.Read(ctx, s.storage, folder)
+	if err != nil {
+		if _, err := s.storage.Size(ctx, folder); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("there is no extract file or folder %s", folder)
+		}
+	}
 	if err != nil || report.Command == "run" || len(report.ExtractFiles) > 0 {
 		return nil, fmt.Errorf("%s is not an extract file, and holds none; gvbmr95 extract writes them", folder)
 	}
