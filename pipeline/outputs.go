@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,6 +44,21 @@ func (j *job) guard(targets []store.Target, read, spare []string) error {
 		}
 	}
 	return j.folder.Expect(read, targets)
+}
+
+// guardCorrections refuses to read the output folder's own rejects, as the
+// results of those few records would replace the results of the whole input.
+func (j *job) guardCorrections(read []string) error {
+	rejects, err := filepath.Abs(filepath.Join(j.Out, control.RejectsFolder))
+	if err != nil {
+		return err
+	}
+	for _, path := range slices.Sorted(slices.Values(read)) {
+		if folder, _ := filepath.Abs(filepath.Dir(path)); folder == rejects {
+			return refused(fmt.Errorf("%s holds the rejects of a run in %s, whose outputs this run would replace: give the corrections another --out", path, j.Out))
+		}
+	}
+	return nil
 }
 
 // otherBindings returns the paths of the bindings that name none of the job's views and targets.

@@ -132,6 +132,9 @@ func (s *scan) findInputs() (err error) {
 
 // guardPass guards the data that is read, the definitions, and every other file that the pass names.
 func (s *scan) guardPass(targets []store.Target, read []string) error {
+	if err := s.guardCorrections(read); err != nil {
+		return err
+	}
 	model := s.program.Pass
 	for _, document := range model.Documents {
 		read = append(read, document.Path)

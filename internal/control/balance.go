@@ -3,6 +3,7 @@ package control
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -66,9 +67,10 @@ func (r *Report) Verdict() string {
 // grounds says what the verdict rests on.
 func (r *Report) grounds() []string {
 	if r.Failure != nil {
-		return append(strings.Split(r.Failure.Message, "\n"),
+		return slices.Concat(strings.Split(r.Failure.Message, "\n"), r.Cautions(), []string{
 			"Any outputs in this folder are those of the last good run.",
-			"The counts below are incomplete: they stop at the failure, or a little before it.")
+			"The counts below are incomplete. Records are taken in batches, so a file's count may run past the failure, and a view's stop short of it.",
+		})
 	}
 	var records, waiting, unformatted, totals, asserts int64
 	for _, view := range r.streams() {
@@ -105,17 +107,31 @@ func (r *Report) grounds() []string {
 	if missed > 0 {
 		lines = append(lines, "A lookup found nothing "+Plural(missed, "time")+", which the definitions allow.")
 	}
-	if note := r.EarlierRejectsNote(); note != "" {
-		lines = append(lines, note)
+	return append(lines, r.Cautions()...)
+}
+
+// Cautions are sentences on what the verdict, or the message of a failure, leaves out and a reader must not miss.
+func (r *Report) Cautions() (lines []string) {
+	// An assert against a trailer fails for want of the rejects, and nothing in its message says so.
+	if n := r.Rejected(); n > 0 && r.Failure != nil && r.Failure.Record == nil {
+		lines = append(lines, "The views' counts and totals lack "+Plural(n, "rejected record")+", which the report lists. Only a run that ends in balance writes rejects files.")
+	}
+	// EBCDIC that is read as UTF-8 meets no condition, and so gives empty outputs that balance.
+	if r.InBalance && slices.ContainsFunc(r.Views, func(v View) bool { return v.Read > 0 }) &&
+		!slices.ContainsFunc(r.Views, func(v View) bool { return v.Extracted.Extracted > 0 }) {
+		lines = append(lines, "No view selected any record. If one should have, check the filters and the file's encoding: gvbmr95 dump shows how it is read.")
+	}
+	if n := r.eventCount(InvalidAsEmpty); n > 0 {
+		lines = append(lines, "Took "+Plural(n, "unreadable value")+" as empty, which `invalid: empty` allows; the report names the fields.")
+	}
+	if len(r.EarlierRejects) > 0 {
+		lines = append(lines, r.earlierRejectsNote())
 	}
 	return lines
 }
 
-// EarlierRejectsNote warns of files that could be taken for this run's rejects. It is empty if there are none.
-func (r *Report) EarlierRejectsNote() string {
-	if len(r.EarlierRejects) == 0 {
-		return ""
-	}
+// earlierRejectsNote warns of files that could be taken for this run's rejects.
+func (r *Report) earlierRejectsNote() string {
 	const mostNamed = 4
 	names := strings.Join(r.EarlierRejects[:min(len(r.EarlierRejects), mostNamed)], ", ")
 	if more := len(r.EarlierRejects) - mostNamed; more > 0 {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,7 +41,24 @@ func Verify(ctx context.Context, storage store.Storage, path string) (*Report, e
 		}
 	}
 	_ = group.Wait() // The faults are kept apart, so that all are named, in order.
+	if onlyRejectsAtFault(report.Outputs, faults) {
+		faults = append(faults, errors.New("only the rejects differ, as they do once they are corrected or moved; the views' outputs are as the report describes them"))
+	}
 	return report, errors.Join(faults...)
+}
+
+// onlyRejectsAtFault reports whether some outputs have a fault, and all of those are rejects.
+func onlyRejectsAtFault(outputs []Output, faults []error) (some bool) {
+	for i, output := range outputs {
+		if faults[i] == nil {
+			continue
+		}
+		if !strings.HasPrefix(output.Path, RejectsFolder+"/") {
+			return false
+		}
+		some = true
+	}
+	return some
 }
 
 func (o Output) verify(ctx context.Context, storage store.Storage, path string) error {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime/pprof"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +50,8 @@ func Publishing(command *cobra.Command, work func(context.Context, []string, pip
 			return err
 		}
 		if err != nil {
-			return fmt.Errorf("%w\nThe report of this failure is %s", err, store.Join(options.Out, store.FailedReportName+".html"))
+			notes := append(report.Cautions(), "The report of this failure is "+store.Join(options.Out, store.FailedReportName+".html"))
+			return fmt.Errorf("%w\n%s", err, strings.Join(notes, "\n"))
 		}
 		if !*quiet {
 			summarise(command.ErrOrStderr(), report, options.Out)
@@ -76,8 +78,8 @@ func summarise(w io.Writer, report *pipeline.Report, out string) {
 		line(control.Plural(output.Records, "record"), output.Place())
 	}
 	line("control report", store.Join(out, store.ReportName+".html"))
-	if note := report.EarlierRejectsNote(); note != "" {
-		text += control.Printable(note) + "\n"
+	for _, caution := range report.Cautions() {
+		text += control.Printable(caution) + "\n"
 	}
 	_, _ = io.WriteString(w, text)
 }
