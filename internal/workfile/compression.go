@@ -47,19 +47,16 @@ var (
 	})
 )
 
-// append appends records as they are to be stored.
+// append appends records as a compressed block.
 func (c Compression) append(dst, records []byte) ([]byte, error) {
-	switch c {
-	case S2:
-		stream, w := bytes.NewBuffer(dst), s2Writers.Get().(*s2.Writer)
-		defer s2Writers.Put(w)
-		w.Reset(stream)
-		err := errors.Join(w.EncodeBuffer(records), w.Close())
-		return stream.Bytes(), err
-	case Zstd:
+	if c == Zstd {
 		return zstdEncoder().EncodeAll(records, dst), nil
 	}
-	return append(dst, records...), nil
+	stream, w := bytes.NewBuffer(dst), s2Writers.Get().(*s2.Writer)
+	defer s2Writers.Put(w)
+	w.Reset(stream)
+	err := errors.Join(w.EncodeBuffer(records), w.Close())
+	return stream.Bytes(), err
 }
 
 // expand fills records from a compressed block.

@@ -22,8 +22,10 @@ const (
 
 	// version changes whenever an older reader would misread a file or its manifest.
 	version = 1
-	// largestManifest indexes some ten million blocks: two terabytes of records, if they are full.
+	// A block takes about 100 bytes of the manifest, so mostBlocks leave room for the views.
+	// They are two terabytes of records, if they are full.
 	largestManifest = 1 << 30
+	mostBlocks      = 8_000_000
 	// largestBlock is a block that was nearly full, and one more record.
 	largestBlock = largestRecord + blockSize
 )
@@ -202,6 +204,19 @@ func (v *StoredView) checkCounts() error {
 type placedBlock struct {
 	*block
 	view *StoredView
+}
+
+// index lists the blocks, which lie end to end in the file.
+func (m *Manifest) index(all []placedBlock) {
+	for _, b := range all {
+		b.Offset = m.Bytes
+		m.Bytes += b.Stored
+		if b.view == nil {
+			m.Closing = append(m.Closing, *b.block)
+		} else {
+			b.view.Blocks = append(b.view.Blocks, *b.block)
+		}
+	}
 }
 
 // blocks returns all the blocks, in their order in the file.

@@ -13,22 +13,21 @@ type sink struct {
 }
 
 func (s sink) Writer() vector.Writer {
-	return &viewWriter{file: s.file, spec: &s.file.specs[s.index], view: &s.file.manifest.Views[s.index]}
+	return &viewWriter{sink: s, view: &s.file.manifest.Views[s.index], labelled: make([]byte, labelSize)}
 }
 
 // encoders are shared by all views, as a file may have hundreds on each thread.
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
-// viewWriter makes blocks of one view's rows, for one thread. A block ends with its unit at the latest.
+// viewWriter makes fragments of one view's rows, for one thread.
 type viewWriter struct {
-	file   *Writer
-	spec   *Spec
+	sink
 	view   *StoredView
 	number vector.Unit
 	unit   *unit
-	// records is the open block.
-	records []byte
-	count   int64
+	// labelled is room for a label, and then the count records of the open fragment.
+	labelled []byte
+	count    int
 }
 
 func (w *viewWriter) Begin(number vector.Unit) (err error) {
@@ -49,7 +48,7 @@ func (w *viewWriter) Write(b *vector.Batch) error {
 	return nil
 }
 
-// write adds a batch to the open block, in halves if it is larger than a block.
+// write adds a batch to the open fragment, in halves if it is larger than a block.
 func (w *viewWriter) write(e *encoder, b vector.Batch) (err error) {
 	size := e.measure(w.view.layout, b, w.file.shortest)
 	switch {
@@ -62,37 +61,33 @@ func (w *viewWriter) write(e *encoder, b vector.Batch) (err error) {
 	case size > largestRecord:
 		return fmt.Errorf("an extract record would pass the limit of %d MB", largestRecord>>20)
 	}
-	if w.records, err = e.append(w.records); err != nil {
+	if w.labelled, err = e.append(w.labelled); err != nil {
 		return err
 	}
-	w.count += int64(len(b.Rows))
-	if len(w.records) < w.file.blockSize {
+	w.count += len(b.Rows)
+	if len(w.labelled) < labelSize+w.file.fragmentSize {
 		return nil
 	}
 	return w.flush()
 }
 
-// flush ends the open block.
-func (w *viewWriter) flush() (err error) {
+// flush ends the open fragment.
+func (w *viewWriter) flush() error {
 	if w.count == 0 {
 		return nil
 	}
-	u := w.unit
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	lane, compression := u.lane, w.file.manifest.Compression
-	start, size := len(lane.Buffer), len(w.records)
-	if compression == Plain && start == 0 && size >= blockSize/2 {
-		// A large block changes places with the lane's buffer, which spares copying it.
-		lane.Buffer, w.records = w.records, lane.Buffer
-	} else if lane.Buffer, err = compression.append(lane.Buffer, w.records); err != nil {
-		return err
+	f := fragment{view: w.index, partition: w.file.specs[w.index].Partition(w.number), count: w.count, records: w.labelled[labelSize:]}
+	f.putLabel(w.labelled)
+	w.unit.mu.Lock()
+	defer w.unit.mu.Unlock()
+	lane := w.unit.lane
+	if len(lane.Buffer) == 0 && len(f.records) >= blockSize/2 {
+		// A large fragment changes places with the lane's buffer, which spares copying it.
+		lane.Buffer, w.labelled = w.labelled, lane.Buffer
+	} else {
+		lane.Buffer = append(lane.Buffer, w.labelled...)
 	}
-	b := newBlock(u.size, lane.Buffer[start:], size, w.count)
-	b.Partition = w.spec.Partition(w.number)
-	u.blocks = append(u.blocks, placedBlock{&b, w.view})
-	u.size += b.Stored
-	w.records, w.count = w.records[:0], 0
+	w.labelled, w.count = append(w.labelled[:0], make([]byte, labelSize)...), 0
 	return lane.Flush()
 }
 
@@ -100,5 +95,5 @@ func (w *viewWriter) End() error {
 	if err := w.flush(); err != nil {
 		return err
 	}
-	return w.file.leave(w.unit)
+	return w.file.leave(w.number, w.unit)
 }

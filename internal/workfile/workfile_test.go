@@ -202,9 +202,8 @@ func TestSharesJoinByPartition(t *testing.T) {
 }
 
 func TestRecordsLongerThanAnRDWCounts(t *testing.T) {
-	view := &views.View{ID: 1, Columns: []views.Column{{Type: value.Type{Kind: value.KindText}, Area: views.DT}}}
 	rows := slices.Repeat([]streamtest.Row{{{Text: strings.Repeat("long", 100_000)}}, {{Text: "short"}}}, 5)
-	if got, err := read(t.Context(), write(t, S2, 1, []Spec{specOf(view)}, [][]streamtest.Row{rows})); err != nil || !sameRows(got[0], rows) {
+	if got, err := read(t.Context(), write(t, S2, 1, []Spec{textView(1)}, [][]streamtest.Row{rows})); err != nil || !sameRows(got[0], rows) {
 		t.Errorf("the rows differ (%v)", err)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/onepass/onepass/internal/ordered"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
@@ -18,10 +16,15 @@ import (
 const (
 	// blockSize is where a block ends, if its file has few views. It stays in the second-level cache.
 	blockSize = 256 << 10
-	// threadBuffers is what the open blocks of one thread share, down to smallestBlock each.
+	// A file's views share openBlocks for their unfinished blocks, and on each thread
+	// threadBuffers for their unfinished fragments, down to smallestShare each.
+	openBlocks    = 16 << 20
 	threadBuffers = 4 << 20
-	smallestBlock = 16 << 10
+	smallestShare = 16 << 10
 )
+
+// shareOf returns what each of so many views may fill of some room.
+func shareOf(room, views int) int { return min(max(room/max(views, 1), smallestShare), blockSize) }
 
 // Options shape an extract file.
 type Options struct {
@@ -29,7 +32,7 @@ type Options struct {
 	// Rank is the file's place, from 1, among those of its run.
 	Rank    int
 	RunDate time.Time
-	// Memory bounds the blocks that wait for their turn.
+	// Memory bounds the records that wait for their turn.
 	Memory int64
 }
 
@@ -46,38 +49,39 @@ type Spec struct {
 // Writer writes one extract file. Every view's sink must see every unit, and
 // the views must go through the units together, as they do in a scan.
 type Writer struct {
-	stage     store.Stage
-	name      string
-	output    store.Output
-	stream    *ordered.Stream
-	specs     []Spec
-	manifest  Manifest
-	blockSize int
+	stage    store.Stage
+	name     string
+	output   store.Output
+	stream   *ordered.Stream // of fragments, to the gatherer
+	gatherer *gatherer
+	specs    []Spec
+	manifest Manifest
+	// fragmentSize is where a fragment ends, unless its unit does first.
+	fragmentSize int
 	// shortest is the least length of a record.
 	shortest int
 
 	mu    sync.Mutex
-	units []*unit
-	lanes []*ordered.Lane // idle
+	units map[vector.Unit]*unit // those that are open
+	lanes []*ordered.Lane       // idle
 }
 
-// unit is the blocks that all views make of one unit. Their offsets count from its start.
+// unit is the way that all views' fragments of one unit take.
 type unit struct {
-	mu     sync.Mutex
-	lane   *ordered.Lane
-	open   int // views that have not ended it
-	size   int64
-	blocks []placedBlock
+	mu   sync.Mutex
+	lane *ordered.Lane
+	open int // views that have not ended it
 }
 
 // Create stages an extract file.
 func Create(ctx context.Context, stage store.Stage, name string, options Options, specs []Spec) (*Writer, error) {
 	w := &Writer{
-		stage:     stage,
-		name:      name,
-		specs:     specs,
-		manifest:  Manifest{Compression: options.Compression, Rank: options.Rank, RunDate: options.RunDate},
-		blockSize: min(max(threadBuffers/max(len(specs), 1), smallestBlock), blockSize),
+		stage:        stage,
+		name:         name,
+		specs:        specs,
+		manifest:     Manifest{Compression: options.Compression, Rank: options.Rank, RunDate: options.RunDate},
+		fragmentSize: shareOf(threadBuffers, len(specs)),
+		units:        map[vector.Unit]*unit{},
 	}
 	for _, spec := range specs {
 		stored := StoredView{View: spec.View, Headers: make([]Header, len(spec.Partitions))}
@@ -99,7 +103,10 @@ func Create(ctx context.Context, stage store.Stage, name string, options Options
 	if w.output, err = stage.Create(store.Target{Name: name}); err != nil {
 		return nil, err
 	}
-	w.stream = ordered.New(ctx, w.output, options.Memory)
+	// Records wait in three places: as fragments, as finished blocks, and compressed.
+	memory := max(options.Memory-int64(len(specs)*shareOf(openBlocks, len(specs))), 0) / 3
+	w.gatherer = newGatherer(ctx, w.output, &w.manifest, memory)
+	w.stream = ordered.New(ctx, w.gatherer, memory)
 	return w, nil
 }
 
@@ -109,16 +116,10 @@ func (w *Writer) Sink(index int) vector.Sink { return sink{w, index} }
 // Close ends the file with its header and control records, and stages its
 // manifest, which keeps run. Every unit must have ended.
 func (w *Writer) Close(run json.RawMessage, limitReached map[views.ViewID]bool) (*Manifest, error) {
-	m := &w.manifest
-	for _, u := range w.units {
-		for _, b := range u.blocks {
-			b.Offset += m.Bytes
-			b.view.Blocks = append(b.view.Blocks, *b.block)
-			b.view.Headers[b.Partition].Rows += b.Records
-			b.view.Rows += b.Records
-		}
-		m.Bytes += u.size
+	if err := w.gatherer.flush(); err != nil {
+		return nil, err
 	}
+	m := &w.manifest
 	m.Run = run
 	m.Records = 1 // the control record
 	for i := range m.Views {
@@ -129,30 +130,25 @@ func (w *Writer) Close(run json.RawMessage, limitReached map[views.ViewID]bool) 
 	if err := w.writeClosing(); err != nil {
 		return nil, err
 	}
+	m.index(w.gatherer.blocks)
 	return m, w.writeManifest()
 }
 
 // writeClosing writes the header and control records, in blocks of their own.
 func (w *Writer) writeClosing() error {
 	m := &w.manifest
-	var records []byte
-	var count int64
+	var closing fragment
 	for record := range m.closingRecords() {
-		records = append(records, record.bytes...)
-		count++
-		if len(records) < blockSize && record.view != nil {
+		closing.records = append(closing.records, record.bytes...)
+		closing.count++
+		if len(closing.records) < blockSize && record.view != nil {
 			continue
 		}
-		stored, err := m.Compression.append(nil, records)
-		if err != nil {
+		write := w.gatherer.place(nil, closing)
+		if err := write(); err != nil {
 			return err
 		}
-		if _, err := w.output.Write(stored); err != nil {
-			return err
-		}
-		m.Closing = append(m.Closing, newBlock(m.Bytes, stored, len(records), count))
-		m.Bytes += int64(len(stored))
-		records, count = records[:0], 0
+		closing = fragment{records: closing.records[:0]}
 	}
 	return w.output.Finish(m.Records)
 }
@@ -176,21 +172,15 @@ func (w *Writer) writeManifest() error {
 	return output.Finish(1)
 }
 
-func newBlock(offset int64, stored []byte, size int, records int64) block {
-	return block{Offset: offset, Stored: int64(len(stored)), Size: int64(size), Records: records, Checksum: xxh3.Hash(stored)}
-}
-
 // join returns a unit, which it begins if no other view has.
 func (w *Writer) join(number vector.Unit) (*unit, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for int(number) >= len(w.units) {
-		w.units = append(w.units, &unit{open: len(w.specs)})
-	}
-	u := w.units[number]
-	if u.lane != nil {
+	if u := w.units[number]; u != nil {
 		return u, nil
 	}
+	u := &unit{open: len(w.specs)}
+	w.units[number] = u
 	if last := len(w.lanes) - 1; last >= 0 {
 		u.lane, w.lanes = w.lanes[last], w.lanes[:last]
 	} else {
@@ -200,7 +190,7 @@ func (w *Writer) join(number vector.Unit) (*unit, error) {
 }
 
 // leave ends a unit for one view.
-func (w *Writer) leave(u *unit) error {
+func (w *Writer) leave(number vector.Unit, u *unit) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.open--; u.open > 0 {
@@ -209,6 +199,7 @@ func (w *Writer) leave(u *unit) error {
 	err := u.lane.End()
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	delete(w.units, number)
 	w.lanes = append(w.lanes, u.lane)
 	return err
 }
