@@ -102,4 +102,8 @@ func TestEncoding(t *testing.T) {
 	check(t, table, "\x81\x6b\x82\x25\x51\x6b\xf1\x25")
 	table.Lines[0][0] = "5 €"
 	table.Fails(t, Open, "has no character '€'")
+	table.Charset = value.ASCII
+	table.Fails(t, Open, "ascii has no character '€'")
+	table.Lines[0][0] = "5 $"
+	check(t, table, "a,b\n5 $,1\n")
 }

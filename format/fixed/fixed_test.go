@@ -64,6 +64,9 @@ func TestWhatDoesNotFit(t *testing.T) {
 	oneCell(amount, value.Format{Usage: value.Zoned, Length: 5, Decimals: 2}, value.UTF8, "-1.00").Fails(t, Open, "no sign")
 	oneCell(name, value.Format{Length: 2}, value.UTF8, "Aé").Fails(t, Open, "takes 3 bytes")
 	oneCell(outputtest.Text("name", value.UTF8), value.Format{Length: 9}, value.CP037, "日").Fails(t, Open, "has no character")
+	for _, from := range []value.Charset{value.UTF8, value.Latin1, value.CP037} {
+		oneCell(outputtest.Text("name", from), value.Format{Length: 9}, value.ASCII, "Aé").Fails(t, Open, "ascii has no character 'é'")
+	}
 }
 
 func TestRecordsAndTrailer(t *testing.T) {

@@ -4,17 +4,19 @@ package value
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 )
 
-// Charset names a character set: UTF-8 or a single-byte code page.
+// Charset names a character set: UTF-8, a single-byte code page or, for an output alone, ASCII.
 type Charset string
 
 // The character sets that the engine itself names.
 const (
 	UTF8        Charset = ""
+	ASCII       Charset = "ascii"
 	Latin1      Charset = "iso-8859-1"
 	Windows1252 Charset = "windows-1252"
 	CP037       Charset = "cp037"
@@ -25,8 +27,10 @@ const (
 func ParseCharset(name string) (Charset, error) {
 	key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
 	switch key {
-	case "utf8", "utf8sig", "utf8bom", "ascii", "usascii":
+	case "utf8", "utf8sig", "utf8bom":
 		return UTF8, nil
+	case "ascii", "usascii":
+		return ASCII, nil
 	case "iso88591", "88591", "latin1":
 		return Latin1, nil
 	case "ebcdic":
@@ -48,8 +52,17 @@ func ParseCharset(name string) (Charset, error) {
 	if c := Charset("cp" + key); pageNumber(c) >= 0 {
 		return c, nil
 	}
-	return UTF8, fmt.Errorf("unknown encoding %q: use utf-8, iso-8859-1, windows-1252, or one of the EBCDIC pages "+
+	return UTF8, fmt.Errorf("unknown encoding %q: use utf-8, ascii, iso-8859-1, windows-1252, or one of the EBCDIC pages "+
 		"cp037, cp273, cp277, cp278, cp280, cp284, cp285, cp297, cp500, cp871, cp1047 and cp1140 to cp1149", name)
+}
+
+// ForReading returns the character set in which to read a file that is said to be in c.
+// One that is called ASCII may well hold the odd accent, so it is read as UTF-8.
+func (c Charset) ForReading() Charset {
+	if c == ASCII {
+		return UTF8
+	}
+	return c
 }
 
 // Name returns the name that a pass file gives the character set.
@@ -150,6 +163,9 @@ func (c Charset) AppendEncoded(dst, text []byte) ([]byte, bool) {
 	if c == UTF8 {
 		return append(dst, text...), true
 	}
+	if c == ASCII {
+		return appendASCII(dst, text)
+	}
 	p, all := c.page(), true
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
@@ -160,6 +176,19 @@ func (c Charset) AppendEncoded(dst, text []byte) ([]byte, bool) {
 		dst, text = append(dst, b), text[size:]
 	}
 	return dst, all
+}
+
+func appendASCII(dst, text []byte) (_ []byte, all bool) {
+	if !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }) {
+		return append(dst, text...), true
+	}
+	for _, r := range string(text) {
+		if r >= utf8.RuneSelf {
+			r = '?'
+		}
+		dst = append(dst, byte(r))
+	}
+	return dst, false
 }
 
 // EncodeASCII recodes ASCII text to c, in place.

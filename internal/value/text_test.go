@@ -10,7 +10,7 @@ import (
 
 func TestParseCharset(t *testing.T) {
 	for name, want := range map[string]Charset{
-		"IBM-1047": CP1047, "ibm037": CP037, "cp37": CP037, "Latin-1": Latin1, "ISO_8859-1": Latin1, "ascii": UTF8,
+		"IBM-1047": CP1047, "ibm037": CP037, "cp37": CP037, "Latin-1": Latin1, "ISO_8859-1": Latin1, "US-ASCII": ASCII,
 		"UTF8": UTF8, "cp1252": Windows1252, "IBM01141": "cp1141", "273": "cp273",
 	} {
 		if got, err := ParseCharset(name); got != want || err != nil {

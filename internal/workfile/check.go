@@ -110,7 +110,7 @@ func checkOutput(v *views.View, o *views.Output) error {
 		return fmt.Errorf("the output %q would lead out of the output folder", o.Name)
 	}
 	formats := []views.OutputFormat{views.CSV, views.Report, views.Fixed, views.JSONL, views.Parquet, views.XLSX, views.HTML, views.Records}
-	err := cmp.Or(checkCharset(o.Charset),
+	err := cmp.Or(checkCharset(o.Charset.ForReading()),
 		require(slices.Contains(formats, o.Format) && o.Framing <= records.CSV, "an output's format"),
 		require(within(o.RecordLength, widest) && o.PageLength >= 0, "an output's length"),
 		require(o.SplitBy == nil || hasColumn(v, *o.SplitBy), "the column of split_by"))

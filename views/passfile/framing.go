@@ -27,7 +27,7 @@ func (f *file) frame(bindings []views.Binding) {
 	}
 	var bound *value.Charset
 	for _, b := range bindings {
-		if b.Charset != nil && bound != nil && *b.Charset != *bound {
+		if b.Charset != nil && bound != nil && b.Charset.ForReading() != bound.ForReading() {
 			f.errorf(f.name.at, "--dd gives file %s two encodings", f.name.value)
 		}
 		bound = cmp.Or(bound, b.Charset)
@@ -35,6 +35,7 @@ func (f *file) frame(bindings []views.Binding) {
 	if bound != nil {
 		f.framing.Charset = *bound
 	}
+	f.framing.Charset = f.framing.Charset.ForReading()
 	if f.framing.Kind != records.Fixed {
 		f.misplaced(spec.RecordLength.place, "record_length", "format: fixed")
 	}

@@ -56,7 +56,7 @@ func Write(ctx context.Context, inputs store.Inputs, request Request) ([]byte, e
 		}
 	}
 	if d.Charset != nil {
-		guess.Framing.Charset = *d.Charset
+		guess.Framing.Charset = d.Charset.ForReading()
 	}
 	stem, _, _ := strings.Cut(filepath.Base(d.Data), ".")
 	name := cmp.Or(Identifier(stem), "input")
