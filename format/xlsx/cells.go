@@ -91,7 +91,7 @@ func (r *renderer) appendCell(dst []byte, c *column, row int) ([]byte, error) {
 	r.text = c.look.Append(r.text[:0], v, row)
 	width := len(r.text)
 	switch {
-	case width == 0:
+	case width == 0 && (c.Kind != value.KindNumber || v.Empty.Has(row)): // a mask may show a number as nothing
 		return append((plainStyle + r.emphasis).open(dst), "/>"...), nil
 	case c.Kind == value.KindText || c.Kind == value.KindBytes:
 		return r.appendText(dst, c, plainStyle, r.text)

@@ -1,13 +1,12 @@
 package xlsx
 
 import (
-	"unicode/utf8"
-
 	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/value"
@@ -104,6 +103,9 @@ func numberFormat(c *output.Column) string {
 		return digitsFormat(c.Scale > 0, c.Scale)
 	}
 	digits := digitsFormat(c.Format.Mask.Grouped(), c.Format.Mask.Decimals())
+	if len(c.Format.Mask.Append(nil, value.Int(0), 0)) == 0 {
+		digits = strings.ReplaceAll(digits, "0", "#") // which shows no zero
+	}
 	switch negative := string(c.Format.Mask.Append(nil, value.Int(-1), 0)); {
 	case strings.HasSuffix(negative, ")"):
 		return digits + `_);\(` + digits + `\)`

@@ -70,6 +70,22 @@ func TestValuesOverSeveralSheets(t *testing.T) {
 	table.Fails(t, withRows(2), "at most 200 sheets")
 }
 
+func TestAMaskThatBlanksZeroKeepsTheNumber(t *testing.T) {
+	for mask, format := range map[value.Mask]string{"LNN0N": "#", "RYN0N": `#,###_-;#,###\-`} {
+		column := outputtest.Number("", 9, 1)
+		column.Format.Mask, column.Optional = mask, true
+		book := read(outputtest.New("a.xlsx", []output.Column{column}, []string{"0.0"}, []string{"0.4"}, []string{outputtest.Empty}).Bytes(t, Open))
+		for place, want := range map[string]string{"A2": "0.0", "A3": "0.4", "A4": ""} {
+			if got := must(book.GetCellValue("view", place, excelize.Options{RawCellValue: true})); got != want {
+				t.Errorf("%s: %s holds %q, want %q", mask, place, got, want)
+			}
+		}
+		if got := must(book.GetStyle(must(book.GetCellStyle("view", "A2")))).CustomNumFmt; got == nil || *got != format {
+			t.Errorf("%s: the zero lacks the format %s", mask, format)
+		}
+	}
+}
+
 func TestCells(t *testing.T) {
 	spelled, masked := outputtest.Date("", value.Day), outputtest.Number("", 9, 2)
 	spelled.DateLook, masked.Format.Mask = "DD/MM/CCYY", "PY12Y"
