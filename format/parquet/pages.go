@@ -26,7 +26,7 @@ type unread struct {
 	columns []byte
 }
 
-// encode appends the group's pages, and describes them in its RowGroup.
+// encode appends the group's pages, and describes them in its rowGroup.
 func (e *encoder) encode(dst []byte, g *group, chunks []byte, columns []column) (_ []byte, err error) {
 	var rest []unread
 	for len(chunks) > 0 {

@@ -15,7 +15,6 @@ import (
 	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/ordered"
@@ -55,7 +54,7 @@ type file struct {
 type group struct {
 	// skip is how many rows of the first chunk come before the group.
 	skip, rows, bytes int
-	format.RowGroup
+	rowGroup
 }
 
 // Open creates a Parquet file.
@@ -187,36 +186,4 @@ func (f *file) Close() (output.Result, error) {
 		return output.Result{}, err
 	}
 	return f.Finish(f.out)
-}
-
-func (f *file) metadata() *format.FileMetaData {
-	m := &format.FileMetaData{
-		Version:   1,
-		NumRows:   f.Rows(),
-		Schema:    []format.SchemaElement{{Name: f.spec.View, NumChildren: thrift.New(int32(len(f.columns)))}},
-		RowGroups: []format.RowGroup{},
-		CreatedBy: "onepass",
-	}
-	for _, c := range f.columns {
-		m.Schema = append(m.Schema, c.element)
-		m.ColumnOrders = append(m.ColumnOrders, format.ColumnOrder{Value: new(format.TypeDefinedOrder)})
-	}
-	offset := int64(len(magic))
-	for i, g := range f.groups {
-		g.FileOffset, g.Ordinal = offset, int16(i)
-		for k := range g.Columns {
-			meta := &g.Columns[k].MetaData
-			// Until now the data page's offset is the size of the dictionary page.
-			if meta.DataPageOffset > 0 {
-				meta.DictionaryPageOffset = offset
-			}
-			meta.DataPageOffset += offset
-			offset += meta.TotalCompressedSize
-		}
-		m.RowGroups = append(m.RowGroups, g.RowGroup)
-	}
-	for _, total := range f.Trailer() {
-		m.KeyValueMetadata = append(m.KeyValueMetadata, format.KeyValue{Key: "trailer." + total.Name, Value: total.Value})
-	}
-	return m
 }

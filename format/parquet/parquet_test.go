@@ -11,6 +11,7 @@ import (
 	"time"
 
 	library "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/format/output/outputtest"
@@ -82,6 +83,26 @@ func TestRowGroupsEndByRowsOrBytes(t *testing.T) {
 	for table, want := range map[*outputtest.Table]int{narrow: 2, wide: 3} {
 		if groups := len(readBack(t, table).RowGroups()); groups != want {
 			t.Errorf("%d row groups, want %d", groups, want)
+		}
+	}
+}
+
+func TestOrdinalsAreLeftOutOnceTheyWouldWrap(t *testing.T) {
+	for groups, numbered := range map[int]bool{1: true, 32768: true, 32769: false} {
+		var spec output.Spec
+		f := &file{Stream: spec.NewStream(t.Context(), nil, nil), groups: make([]*group, groups)}
+		for i := range f.groups {
+			f.groups[i] = new(group)
+		}
+		var got fileMetadata
+		footer, err := thrift.Marshal(new(thrift.CompactProtocol), f.metadata())
+		if err = errors.Join(err, thrift.Unmarshal(new(thrift.CompactProtocol), footer, &got)); err != nil || len(got.RowGroups) != groups {
+			t.Fatalf("%d of %d groups came back (%v)", len(got.RowGroups), groups, err)
+		}
+		for i, g := range got.RowGroups {
+			if g.Ordinal.Valid != numbered || numbered && int(g.Ordinal.V) != i {
+				t.Fatalf("group %d of %d has the ordinal %+v", i, groups, g.Ordinal)
+			}
 		}
 	}
 }
