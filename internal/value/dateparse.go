@@ -11,7 +11,8 @@ import (
 var ErrDoubtfulDate = errors.New("the order of day, month and year is in doubt: " +
 	"state the field's `date`, such as DD/MM/CCYY or MM/DD/CCYY")
 
-var errNoDate = errors.New("not a date: write it as 2026-01-31, or state the field's `date` layout")
+// ErrNoDate is the error for text that has no date's shape.
+var ErrNoDate = errors.New("not a date: write it as 2026-01-31, or state the field's `date` layout")
 
 func isDigit(b byte) bool  { return b-'0' < 10 }
 func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
@@ -207,7 +208,7 @@ func parseDay(text []byte, deduce bool) (int64, error) {
 	t.word("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
 	terms, ok := t.threeTerms()
 	if !ok || !t.onlyTimeLeft() {
-		return 0, errNoDate
+		return 0, ErrNoDate
 	}
 	a, b, c := terms[0], terms[1], terms[2]
 	var m moment
@@ -215,13 +216,13 @@ func parseDay(text []byte, deduce bool) (int64, error) {
 	case a.digits == 4 && b.digits <= 2 && c.short():
 		m = moment{year: a.n, month: b.n, day: c.n}
 	case c.digits != 4 && c.digits != 2:
-		return 0, errNoDate
+		return 0, ErrNoDate
 	case a.named() && b.short():
 		m = moment{month: a.n, day: b.n, year: c.year()}
 	case a.short() && b.named():
 		m = moment{day: a.n, month: b.n, year: c.year()}
 	case !a.short() || !b.short():
-		return 0, errNoDate
+		return 0, ErrNoDate
 	case !deduce || c.digits == 2 || a.n != b.n && max(a.n, b.n) <= 12:
 		return 0, ErrDoubtfulDate
 	default:

@@ -74,7 +74,7 @@ views:
                   ^ cannot compare posted (a date) with a number (write a date as 2026-01-31)
                                        ^ cannot compare code (text) with 12 (a number) (write text in double quotes)
                                                       ^ cannot compare amount (a number) with 12 (text) (write a number without quotes)
-                                                                         ^ "soon": not a date: write it as 2026-01-31, or state the field's `date` layout
+                                                                         ^ "soon": not a date: write it as 2026-01-31
                                                                                    ^ amount is a value, not a condition (compare it with something)
     columns:
       - {name: later, value: posted + 1}
@@ -92,7 +92,7 @@ views:
                                         ^ mask is only for a number, and code is text
                                                      ^ date shapes a date, and code is text (give date to the field instead, under the file's fields)
       - {name: posted, default: never}
-                                ^ default never: not a date: write it as 2026-01-31, or state the field's `date` layout
+                                ^ default never: not a date: write it as 2026-01-31
       - {name: amount, decimals: 1, default: 0.25}
                                              ^ the default has more than the 1 decimals of amount
       - {name: short, value: '"too long"', length: 3}
