@@ -27,6 +27,8 @@ type file struct {
 	layout
 	// scope is where expressions on the whole record are lowered.
 	scope *scope
+	// entries has one entry of each table, for trying unused lookups in.
+	entries lazy[[]*field]
 	// broken is set if the layout is in doubt, so that unknown names say nothing new.
 	broken bool
 	// read is set if a view has the file as a source.

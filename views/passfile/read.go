@@ -55,6 +55,8 @@ type reader struct {
 	joinsIn map[*views.Expr][]*views.Join
 
 	diagnostics views.Diagnostics
+	// trying is set while errors are only counted, and then dropped.
+	trying bool
 	// expanded, fields and values count towards the limits.
 	expanded, fields, values int
 }
@@ -172,10 +174,11 @@ func (r *reader) warnf(at views.Position, format string, args ...any) *views.Dia
 	return d
 }
 
-// hinting reports false once there are so many errors that searching for a hint to each would be slow.
+// hinting reports false once there are so many errors that searching for a hint to each would be slow,
+// and for errors that nobody will see.
 func (r *reader) hinting() bool {
 	const mostHints = 200
-	return len(r.diagnostics) <= mostHints
+	return !r.trying && len(r.diagnostics) <= mostHints
 }
 
 // suggest is views.DidYouMean, while the reader is hinting.

@@ -1,9 +1,9 @@
 package passfile
 
 import (
+	"math"
 	"slices"
 
-	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 )
 
@@ -14,46 +14,67 @@ func (l *lookup) check() {
 	if l.lowerTable() == nil || l.tried {
 		return
 	}
-	if suited, faults := l.suitedFiles(); len(suited) == 0 && !slices.ContainsFunc(l.eventFiles(), l.suitsAnEntry) {
-		l.diagnostics = append(l.diagnostics, faults...)
+	files := l.eventFiles()
+	var nearest *file
+	fewest := math.MaxInt
+	for _, f := range files {
+		suits, faults := l.try(f.newScope(nil))
+		if suits {
+			return
+		}
+		if faults > 0 && faults < fewest {
+			nearest, fewest = f, faults
+		}
+	}
+	if nearest != nil && !slices.ContainsFunc(files, l.suitsAnEntry) {
+		l.joinOnTrial(nearest.newScope(nil)) // for its errors, with their hints
 	}
 }
 
-// suitedFiles returns the event files in which the lookup can be made, and the errors of the one that comes nearest.
-func (l *lookup) suitedFiles() (suited []*file, nearest views.Diagnostics) {
-	for _, f := range l.eventFiles() {
-		if suits, faults := l.try(f.newScope(nil)); suits {
-			suited = append(suited, f)
-		} else if nearest == nil || len(faults) < len(nearest) {
-			nearest = faults
-		}
-	}
-	return suited, nearest
+// suitedFiles returns the event files in which the lookup can be made.
+func (l *lookup) suitedFiles() []*file {
+	return slices.DeleteFunc(l.eventFiles(), func(f *file) bool {
+		suits, _ := l.try(f.newScope(nil))
+		return !suits
+	})
 }
 
 func (l *lookup) suitsAnEntry(f *file) bool {
-	tried := map[*item]bool{}
+	return slices.ContainsFunc(f.entries.get(f.findEntries), func(entry *field) bool {
+		suits, _ := l.try(f.newScope(entry))
+		return suits
+	})
+}
+
+// findEntries returns one entry of each of the file's tables.
+func (f *file) findEntries() (entries []*field) {
+	found := map[*item]bool{}
 	for _, listed := range f.listed {
 		for entry := listed; entry != nil; entry = entry.group {
-			if entry.table && !tried[entry.item] {
-				tried[entry.item] = true
-				if suits, _ := l.try(f.newScope(entry)); suits {
-					return true
-				}
+			if entry.table && !found[entry.item] {
+				found[entry.item] = true
+				entries = append(entries, entry)
 			}
 		}
 	}
-	return false
+	return entries
 }
 
-// try makes the lookup in a scope, and leaves no trace of that.
-func (l *lookup) try(s *scope) (suits bool, faults views.Diagnostics) {
+// try makes the lookup in a scope, counts its errors, and leaves no trace of either.
+func (l *lookup) try(s *scope) (suits bool, faults int) {
 	before := len(l.diagnostics)
-	s.trial = true
-	suits = s.join(l, logictext.NewName(l.name.at, "")) != nil
-	faults = slices.Clone(l.diagnostics[before:])
+	l.trying = true
+	suits = l.joinOnTrial(s)
+	l.trying = false
+	faults = len(l.diagnostics) - before
 	l.diagnostics = l.diagnostics[:before]
 	return suits, faults
+}
+
+// joinOnTrial makes the lookup without counting as a use of it.
+func (l *lookup) joinOnTrial(s *scope) (suits bool) {
+	s.trial = true
+	return s.join(l, logictext.NewName(l.name.at, "")) != nil
 }
 
 // eventFiles returns the files that views read or that no lookup searches, or else just the reference file.

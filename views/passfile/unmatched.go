@@ -16,8 +16,7 @@ func (v *view) findUnmatched() {
 			continue
 		}
 		if len(l.eventUses()) == 0 {
-			suited, _ := l.suitedFiles()
-			for _, f := range suited {
+			for _, f := range l.suitedFiles() {
 				f.scope.join(l, logictext.NewName(s.at, ""))
 			}
 		}
