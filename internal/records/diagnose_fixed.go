@@ -24,7 +24,7 @@ func explainSize(size int64, f *Framing, head []byte) error {
 	}
 	whole := int64(len(head)) == size
 	if v, records := likelyVariable(head, whole); records > 1 {
-		return fmt.Errorf("%s: the records have length words, so use `format: variable` with %s", message, v.setting())
+		return fmt.Errorf("%s: the records have length words, so use `format: variable` with %s, or `recfm=VB`", message, v.setting())
 	}
 	charset := likelyCharset(head)
 	if charset.EBCDIC() && !f.Charset.EBCDIC() {

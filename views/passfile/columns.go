@@ -114,7 +114,7 @@ func (v *view) checkRole(c *column) {
 			v.errorf(spec.Subtotal.at, "subtotal: count counts records, not calculated values")
 		}
 	case spec.Sort.given() && (spec.Aggregate.given() || totalled):
-		v.errorf(spec.Sort.at, "%s cannot be both a sort key and a total", c.Name).Hint = "rows are sorted before they are totalled"
+		v.errorf(spec.Sort.at, "%s cannot be both a sort key and a total", c.Name).Hint = "rows are sorted before they are totalled: to rank by a total, sort this view's output in a second run"
 	case v.Kind == views.Summary && !spec.Sort.given() && !spec.Aggregate.given():
 		v.errorf(spec.Name.at, "in a summary, %s needs sort, aggregate or calculate", c.Name).Hint = "aggregate: first takes the first record's value"
 	case c.Subtotal == views.Count && v.Kind == views.Summary && c.Aggregate != views.Count:

@@ -44,7 +44,7 @@ views:
                                                                       ^ unknown field undated in journal (it is a lookup: write undated.FIELD)
     columns:
       - {name: code, sort: asc, aggregate: min}
-                           ^ code cannot be both a sort key and a total (rows are sorted before they are totalled)
+                           ^ code cannot be both a sort key and a total (rows are sorted before they are totalled: to rank by a total, sort this view's output in a second run)
       - {name: posted}
                ^ in a summary, posted needs sort, aggregate or calculate (aggregate: first takes the first record's value)
       - {name: total, value: posted, aggregate: sum, page_break: true}
