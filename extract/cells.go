@@ -14,6 +14,8 @@ type cell struct {
 	undoable bool
 	// lasting cells belong to a pipe, which runs on from one partition into the next.
 	lasting bool
+	// doubt is the number of an unreadable record that may be a carried value's header, or 0.
+	doubt int64
 }
 
 type cellValue struct {
@@ -56,6 +58,7 @@ func (w *worker) cell(set *logictable.Set, e *views.Expr) *cell {
 func (w *worker) forget() {
 	for _, c := range w.cells {
 		c.now.set = c.now.set && c.lasting
+		c.doubt = 0
 	}
 }
 

@@ -88,17 +88,18 @@ func commonest(joins []*reference.Misses) []control.MissingKey {
 }
 
 func (p *Phase) eventCounts() []control.Event {
-	all := newTally()
+	all := eventTallies{}
 	for _, w := range p.workers {
-		for key, event := range w.tally.events {
-			all.addEvent(key, *event)
-		}
+		all.addAll(w.tally.events)
+	}
+	for _, table := range p.program.Tables {
+		all.addAll(p.ledger.merged[table])
 	}
 	var events []control.Event
-	for _, key := range slices.SortedFunc(maps.Keys(all.events), func(a, b eventKey) int {
+	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b eventKey) int {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.subject, b.subject), cmp.Compare(a.what, b.what))
 	}) {
-		event := all.events[key]
+		event := all[key]
 		events = append(events, control.Event{
 			Kind: key.kind, Subject: key.subject, What: key.what, Count: event.count,
 			First: fmt.Sprintf("%s record %d", event.first.path, event.first.record),

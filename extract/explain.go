@@ -22,6 +22,11 @@ func (f *fault) dataError(row int) *control.DataError {
 	}
 	at := f.machine.worker.at.of(row)
 	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
+	if f.Node.Expr.Op == views.OpCarry {
+		e.Reason = fmt.Sprintf("record %d may be its header, but cannot be read to tell: correct that record, or make `when` test the field with ISNUMERIC first",
+			f.machine.carrierOf(f.Node).doubtAt(f.machine.worker.at, row))
+		return e
+	}
 	name, bytes := f.field(row)
 	if e.Field = name; bytes != nil && !bytes.Vector.Empty.Has(row) {
 		data := bytes.Vector.Bytes(row)

@@ -57,6 +57,8 @@ func (f *fault) unreadable() bool {
 	switch f.Node.Expr.Op {
 	case views.OpSlice, views.OpDecode, views.OpApply:
 		return true
+	case views.OpCarry:
+		return true // it goes with the unreadable record that may be its header
 	case views.OpFault:
 		return f.Node.Expr.Name != "" // a field with an impossible value, such as a table's count
 	}

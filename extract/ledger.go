@@ -10,6 +10,7 @@ import (
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
 )
 
 // ledger takes the outcomes of units in input order, however they finish, so
@@ -21,6 +22,8 @@ type ledger struct {
 
 	mu                  sync.Mutex
 	sources, references []control.Source
+	// merged holds the events of one reading of each merged table.
+	merged map[*logictable.Table]eventTallies
 	// partitions holds each unit's index in sources.
 	partitions map[vector.Unit]int
 	// next is the first unit not yet entered; waiting holds the outcomes of later ones.
@@ -42,7 +45,12 @@ type outcome struct {
 }
 
 func newLedger(maxRejects int64, stage store.Stage) *ledger {
-	l := &ledger{partitions: map[vector.Unit]int{}, waiting: map[vector.Unit]*outcome{}, rejects: rejects{most: maxRejects, stage: stage}}
+	l := &ledger{
+		merged:     map[*logictable.Table]eventTallies{},
+		partitions: map[vector.Unit]int{},
+		waiting:    map[vector.Unit]*outcome{},
+		rejects:    rejects{most: maxRejects, stage: stage},
+	}
 	l.doomed.Store(math.MaxUint32)
 	return l
 }
@@ -60,6 +68,13 @@ func (l *ledger) addReference(source control.Source) {
 	if !slices.Contains(l.references, source) {
 		l.references = append(l.references, source)
 	}
+}
+
+// addMerged counts the events of a merged table once, though each partition of the source reads it.
+func (l *ledger) addMerged(table *logictable.Table, events eventTallies) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.merged[table] = events
 }
 
 func (l *ledger) partitionOf(unit vector.Unit) (int, bool) {

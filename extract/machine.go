@@ -28,6 +28,8 @@ type machine struct {
 	subjects map[*compute.Node]string
 	// recollections are the values kept from record to record.
 	recollections []*recollection
+	// carriers follow the headers of those that are carried, each after the ones that it is under.
+	carriers []*carrier
 
 	batch uint64
 	// visited lists the blocks that some record of this batch reached.
@@ -97,9 +99,10 @@ func (m *machine) begin(live *vector.Mask) {
 	m.batch, m.visited = m.worker.batch, m.visited[:0]
 	m.graph.Begin(live)
 	for _, r := range m.recollections {
-		if r.node.Expr.Op != views.OpColumn {
-			r.node.Need(live)
-		}
+		r.begin(live)
+	}
+	for _, c := range m.carriers {
+		c.findHeaders(m.worker, live)
 	}
 }
 

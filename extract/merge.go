@@ -72,6 +72,7 @@ func (g *merger) open(ctx context.Context) (err error) {
 	if err == nil {
 		t.reader = g.input.NewReader()
 	}
+	t.worker.tally.events = eventTallies{}
 	g.inUnit, g.unread = false, g.unread[:0]
 	g.lastEvent.count, g.lastReference.count, g.held.count = 0, 0, 0
 	return err
@@ -83,11 +84,11 @@ func (g *merger) read(ctx context.Context) (bool, error) {
 	g.unread = g.unread[:0]
 	for {
 		if !g.inUnit {
-			_, partition, ok, err := t.reader.NextUnit()
+			unit, partition, ok, err := t.reader.NextUnit()
 			if !ok {
 				return false, err
 			}
-			g.inUnit, t.worker.at = true, place{partition: partition, path: t.set.File.Partitions[partition].Path}
+			g.inUnit, t.worker.at = true, place{unit: unit, partition: partition, path: t.set.File.Partitions[partition].Path}
 			t.worker.forget()
 		}
 		batch, err := t.reader.Next(t.batchSize())
@@ -106,8 +107,12 @@ func (g *merger) finish(ctx context.Context) (err error) {
 	for more := true; more && err == nil; {
 		more, err = g.read(ctx)
 	}
+	ledger := g.reference.phase.ledger
 	for _, count := range g.input.Counts() {
-		g.reference.phase.ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes})
+		ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes})
+	}
+	if err == nil {
+		ledger.addMerged(g.compiled.Table, g.reference.worker.tally.events)
 	}
 	return err
 }
@@ -127,15 +132,9 @@ func (g *merger) load(ctx context.Context, m *machine, live *vector.Mask) error 
 	for i, key := range g.keys {
 		key.Need(&keyed)
 		keyed.Remove(&key.Vector.Empty)
+		// An unreadable key has no place in the order, and is reported if a view uses it.
+		keyed.Remove(new(key.Failing(&keyed)))
 		columns[i] = key.Vector
-	}
-	if m.graph.Faulty() { // an unreadable key has no place in the order, and is reported if a view uses it
-		for _, key := range g.keys {
-			key.Use(&keyed)
-		}
-		for _, f := range m.graph.Faults() {
-			keyed.Remove(&f.Rows)
-		}
 	}
 	builder := reference.NewBuilder(g.spec)
 	w := builder.Writer()

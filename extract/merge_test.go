@@ -2,6 +2,7 @@ package extract_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -92,6 +93,48 @@ func TestMergingRefusesUnsortedFiles(t *testing.T) {
 	} {
 		if _, err := runMerge(t, files, true, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %s", err, want)
+		}
+	}
+}
+
+func TestMergingTakesInvalidValuesAsLoadingDoes(t *testing.T) {
+	const pass = `
+files:
+  orders:
+    paths: orders-*.csv
+    invalid: empty
+    fields: [{name: customer, type: number, default: 0}]
+  customers:
+    paths: customers.csv
+    invalid: empty
+    fields: [{name: id, type: number}, {name: name}, {name: credit, type: number}]
+lookups:
+  buyer: {file: customers, match: {id: customer}, merge: %v}
+views:
+  joined:
+    source: orders
+    columns: [{name: name, value: buyer.name, default: NONE}, {name: credit, value: buyer.credit, default: -1}]
+`
+	for _, merge := range []bool{false, true} {
+		dir, pass := folder(t, map[string]string{
+			"pass.yaml":     fmt.Sprintf(pass, merge),
+			"orders-1.csv":  lines("customer n/a 1"),
+			"orders-2.csv":  lines("customer 2"),
+			"customers.csv": lines("id,name,credit 0,Sundry,5 1,One,n/a 2,Two,7 3,Three,n/a"),
+		})
+		report, err := pipeline.Run(t.Context(), pass, pipeline.Options{Out: dir})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, want := read(t, dir, "joined.csv"), lines("name,credit Sundry,5 One,-1 Two,7"); got != want {
+			t.Errorf("merge %v: got %q, want %q", merge, got, want)
+		}
+		counts := map[string]int64{}
+		for _, event := range report.Events {
+			counts[event.Subject] = event.Count
+		}
+		if want := map[string]int64{"customer": 1, "credit": 2}; !maps.Equal(counts, want) {
+			t.Errorf("merge %v: the values taken as empty are %v, want %v", merge, counts, want)
 		}
 	}
 }

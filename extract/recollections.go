@@ -35,6 +35,7 @@ func (m *machine) bindRecollection(n *compute.Node) {
 		n.Run = r.prior
 	case views.OpCarry:
 		n.Run = r.carry
+		m.bindCarrier(r)
 	default:
 		n.Run = r.leftover
 	}
@@ -45,6 +46,15 @@ func (m *machine) bindStore(s *step) {
 	node := m.graph.Node(s.row.Keeps)
 	r := m.recollections[slices.IndexFunc(m.recollections, func(r *recollection) bool { return r.node == node })]
 	r.stores = append(r.stores, s)
+}
+
+// begin works out a prior or carried value for a batch. Its node does not run if no
+// record is live, so the row of the batch before is forgotten here.
+func (r *recollection) begin(live *vector.Mask) {
+	if r.node.Expr.Op != views.OpColumn {
+		r.latest = -1
+		r.node.Need(live)
+	}
 }
 
 // recall gives a row the cell's value or, if it has none, the source's.
@@ -58,7 +68,6 @@ func (r *recollection) recall(row int) {
 
 // prior gives each row the value of the row before. A partition's first record is its own prior.
 func (r *recollection) prior(rows *vector.Mask) {
-	r.latest = -1
 	for row := range rows.All() {
 		if r.latest < 0 {
 			r.recall(row)
@@ -72,7 +81,6 @@ func (r *recollection) prior(rows *vector.Mask) {
 // carry gives each row the value of the latest header at or before it, or else empty.
 func (r *recollection) carry(rows *vector.Mask) {
 	v, carried, previous := r.node.Vector, &r.node.Args[0].Holds, -1
-	r.latest = -1
 	for row := range rows.All() {
 		switch {
 		case carried.Has(row):

@@ -15,7 +15,7 @@ import (
 type tally struct {
 	views  map[*views.View]*viewTally
 	joins  map[*logictable.Join]*joinTally
-	events map[eventKey]*eventTally
+	events eventTallies
 }
 
 type viewTally struct {
@@ -32,6 +32,9 @@ type joinTally struct {
 	matched positions
 }
 
+// eventTallies count the faults that the run went on past.
+type eventTallies map[eventKey]*eventTally
+
 type eventKey struct {
 	kind          control.EventKind
 	subject, what string
@@ -43,7 +46,7 @@ type eventTally struct {
 }
 
 func newTally() tally {
-	return tally{map[*views.View]*viewTally{}, map[*logictable.Join]*joinTally{}, map[eventKey]*eventTally{}}
+	return tally{map[*views.View]*viewTally{}, map[*logictable.Join]*joinTally{}, eventTallies{}}
 }
 
 func (t tally) of(view *views.View) *viewTally {
@@ -60,10 +63,16 @@ func (t tally) ofJoin(j *logictable.Join, keys vector.Schema) *joinTally {
 	return t.joins[j]
 }
 
-func (t tally) addEvent(key eventKey, more eventTally) {
-	event := t.events[key]
+func (t eventTallies) addAll(other eventTallies) {
+	for key, event := range other {
+		t.add(key, *event)
+	}
+}
+
+func (t eventTallies) add(key eventKey, more eventTally) {
+	event := t[key]
 	if event == nil {
-		t.events[key] = &more
+		t[key] = &more
 		return
 	}
 	event.count += more.count
@@ -147,6 +156,6 @@ func (f *fault) countEvent(rows *vector.Mask) {
 		key.kind = control.InvalidAsEmpty
 	}
 	if rows.Any() {
-		m.worker.tally.addEvent(key, eventTally{int64(rows.Count()), m.worker.at.of(rows.First())})
+		m.worker.tally.events.add(key, eventTally{int64(rows.Count()), m.worker.at.of(rows.First())})
 	}
 }

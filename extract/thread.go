@@ -175,7 +175,7 @@ func (t *thread) settleFaults(batch *records.Batch, o *outcome) (err error) {
 		}
 	}
 	if t.rejecting() {
-		o.headers.note(m, batch, batch.Count)
+		o.headers.note(m, batch)
 	}
 	for i := range t.faults {
 		if f := &t.faults[i]; f.Policy != views.Fail {
@@ -204,8 +204,7 @@ func (t *thread) reject(batch *records.Batch, rejected *vector.Mask, o *outcome)
 		if o.rejects == nil {
 			o.preamble, o.postamble = file.Preamble(), file.Postamble()
 		}
-		o.headers.note(t.machine, batch, row+1)
-		o.rejects = append(o.rejects, reject{cause, o.headers.before(cause.Record), batch.AppendRaw(nil, row)})
+		o.rejects = append(o.rejects, reject{cause, o.headers.before(t.machine, batch, row), batch.AppendRaw(nil, row)})
 		if int64(len(o.rejects)) > t.ledger.rejects.most {
 			return cause
 		}

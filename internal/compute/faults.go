@@ -124,6 +124,21 @@ func (g *Graph) Faults() []Fault {
 	return faults
 }
 
+// Failing returns those of some needed rows in which using the value would stop the run
+// or reject the record. It is for the time before a batch's first Use, and counts as none.
+func (n *Node) Failing(rows *vector.Mask) (failing vector.Mask) {
+	if !n.graph.Faulty() {
+		return failing
+	}
+	n.Use(rows)
+	for _, f := range n.graph.Faults() {
+		if f.Policy == views.Fail {
+			failing.Add(&f.Rows)
+		}
+	}
+	return failing
+}
+
 // argumentRows returns those of the rows in which the node looks at its i-th argument.
 func (n *Node) argumentRows(i int, rows *vector.Mask) vector.Mask {
 	switch {
