@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/site"
@@ -69,6 +70,9 @@ type Request struct {
 	Separator, Quote string
 	// Stamp names the batch after a service's run. Without it the batch gets a stamp of its own.
 	Stamp stamp.Stamp
+
+	// started is that of a service's run, which the only path must hold.
+	started time.Time
 }
 
 // Export copies files into the store as a batch, with an export-done message for each subscription.
@@ -78,6 +82,13 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 	e = Export{Export: r.Export}
 	if e.Messages, err = x.messagesFor(ctx, r.Export); err != nil {
 		return e, false, err
+	}
+	runs, err := runsAt(ctx, r.Paths)
+	if err != nil {
+		return e, false, err
+	}
+	if !r.started.IsZero() && !r.started.Equal(runs[0]) {
+		return e, false, errReplaced
 	}
 	files, err := gather(ctx, r)
 	if err != nil {
@@ -92,7 +103,7 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 	staged := shelf(x.path("exports", r.Export, "new"))
 	defer staged.clear() //nolint:errcheck // The next export clears it too.
 	lines, err := staged.fill(ctx, files)
-	if err != nil {
+	if err = cmp.Or(checkStillThere(ctx, r.Paths, runs), err); err != nil {
 		return e, false, err
 	}
 	if e.Checksum, err = sumLines(lines); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/workfile"
@@ -28,13 +30,43 @@ type file struct {
 	length   int64
 }
 
-// gather finds the files of a request.
+var errReplaced = errors.New("another run has replaced the outputs that were to be exported")
+
+// runsAt settles each folder, and returns when the run that it holds was started. Any other path has the zero time.
+func runsAt(ctx context.Context, paths []string) ([]time.Time, error) {
+	runs := make([]time.Time, len(paths))
+	for i, given := range paths {
+		if err := pipeline.LocalStorage().Settle(ctx, given); err != nil {
+			return nil, err
+		}
+		if name := filepath.Join(given, store.ReportName+".json"); exists(name) {
+			report, err := pipeline.ReadReport(ctx, nil, name)
+			if err != nil {
+				return nil, err
+			}
+			runs[i] = report.Started
+		}
+	}
+	return runs, nil
+}
+
+// checkStillThere proves that what was copied since runsAt is those runs' alone, as a later one removes
+// the report before it replaces anything. Holding the folders' locks instead would turn such a run away.
+func checkStillThere(ctx context.Context, paths []string, runs []time.Time) error {
+	now, err := runsAt(ctx, paths)
+	if err == nil && !slices.EqualFunc(now, runs, time.Time.Equal) {
+		return errReplaced
+	}
+	return err
+}
+
+// gather finds the files of a request, whose folders have been settled.
 func gather(ctx context.Context, r Request) (files []file, err error) {
 	if len(r.Quote) > 1 {
 		return nil, refuse("the quote must be one ASCII character")
 	}
 	for _, given := range r.Paths {
-		found, err := filesAt(ctx, given)
+		found, err := r.filesAt(ctx, given)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +91,7 @@ func gather(ctx context.Context, r Request) (files []file, err error) {
 	return files, nil
 }
 
-func filesAt(ctx context.Context, given string) (files []file, err error) {
+func (r Request) filesAt(ctx context.Context, given string) (files []file, err error) {
 	given = filepath.Clean(given)
 	info, err := os.Stat(given)
 	switch {
@@ -68,11 +100,8 @@ func filesAt(ctx context.Context, given string) (files []file, err error) {
 	case !info.IsDir():
 		return []file{{path: given, name: filepath.Base(given)}}, nil
 	}
-	if err := pipeline.LocalStorage().Settle(ctx, given); err != nil {
-		return nil, err
-	}
 	switch {
-	case exists(filepath.Join(given, store.FailedReportName+".json")):
+	case r.started.IsZero() && exists(filepath.Join(given, store.FailedReportName+".json")):
 		return nil, refuse("the last run in %s failed, so its outputs are those of an earlier one: see %s.txt there", given, store.FailedReportName)
 	case exists(filepath.Join(given, store.ReportName+".json")):
 		return filesOfRun(ctx, given)

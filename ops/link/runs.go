@@ -12,7 +12,6 @@ import (
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/site"
-	"github.com/onepass/onepass/pipeline"
 )
 
 // noteRuns finds the runs that have been published for an export since it last looked.
@@ -65,40 +64,40 @@ func (m *manager) exportRun(ctx context.Context, outcome ops.Outcome) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errLost, err)
 	}
-	out, err := lastOutputs(ctx, outcome)
+	out, started, err := lastOutputs(ctx, outcome)
 	if err != nil {
 		return err
 	}
-	e, repeat, err := m.Export(ctx, Request{Export: name, Paths: []string{out}, Stamp: outcome.Run.Stamp})
+	e, repeat, err := m.Export(ctx, Request{Export: name, Paths: []string{out}, Stamp: outcome.Run.Stamp, started: started})
+	if errors.Is(err, errReplaced) {
+		return fmt.Errorf("%w: %s no longer holds the outputs of %s; give the service an --out with {run} in it", errLost, out, outcome.Run.Stamp)
+	}
 	if err == nil && !repeat {
 		m.say("run %s of %s: exported as %s, %s", e.Stamp, outcome.Run.Service, name, e.Number)
 	}
 	return err
 }
 
-// lastOutputs returns the folder of a run's last pass, provided that no later run has published there.
-func lastOutputs(ctx context.Context, outcome ops.Outcome) (string, error) {
+// lastOutputs returns the folder of a run's last pass, and the start by which to know that pass's report there.
+func lastOutputs(ctx context.Context, outcome ops.Outcome) (out string, started time.Time, err error) {
 	last := len(outcome.Run.Passes) - 1
 	pass := outcome.Run.Passes[last]
 	if store.IsURL(pass.Out) {
-		return "", fmt.Errorf("%w: that needs outputs in a folder", errLost)
+		return "", started, fmt.Errorf("%w: that needs outputs in a folder", errLost)
 	}
 	if !filepath.IsAbs(pass.Out) {
 		pass.Out = filepath.Join(pass.Dir, pass.Out)
 	}
 	errNoReport := fmt.Errorf("%w: it has no copy of its control report, by which to know its outputs; export %s by hand", errLost, pass.Out)
 	if len(outcome.Reports) <= last {
-		return "", errNoReport
+		return "", started, errNoReport
 	}
 	own, err := outcome.Report(ctx, last)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", errNoReport
+		return "", started, errNoReport
 	}
 	if err != nil {
-		return "", err
+		return "", started, err
 	}
-	if found, err := pipeline.ReadReport(ctx, nil, pass.Out); err != nil || !found.Started.Equal(own.Started) {
-		return "", fmt.Errorf("%w: %s no longer holds the outputs of %s; give the service an --out with {run} in it", errLost, pass.Out, outcome.Run.Stamp)
-	}
-	return pass.Out, nil
+	return pass.Out, own.Started, nil
 }

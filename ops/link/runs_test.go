@@ -11,7 +11,7 @@ import (
 func TestARunWithoutItsReportIsPassedOver(t *testing.T) {
 	run := ops.Run{Passes: []ops.Pass{{Dir: t.TempDir(), Out: "out"}}}
 	for _, reports := range [][]string{nil, {filepath.Join(t.TempDir(), "gone.json")}} {
-		if _, err := lastOutputs(t.Context(), ops.Outcome{Run: run, Reports: reports}); !errors.Is(err, errLost) {
+		if _, _, err := lastOutputs(t.Context(), ops.Outcome{Run: run, Reports: reports}); !errors.Is(err, errLost) {
 			t.Errorf("with the reports %q: %v", reports, err)
 		}
 	}
