@@ -152,7 +152,8 @@ func MakePrivate(place string) error {
 	return os.MkdirAll(place, 0o700)
 }
 
-func (s *Storage) readFile(ctx context.Context, place string) ([]byte, error) {
+// ReadFile reads a small file or object.
+func (s *Storage) ReadFile(ctx context.Context, place string) ([]byte, error) {
 	input, err := s.Open(ctx, place)
 	if err != nil {
 		return nil, err

@@ -62,7 +62,7 @@ func (f fixture) holds(want map[string]string) {
 	f.must(err)
 	got := map[string]string{}
 	for _, found := range objects {
-		content, err := f.readFile(f.Context(), "s3://books/"+found.Key)
+		content, err := f.ReadFile(f.Context(), "s3://books/"+found.Key)
 		f.must(err)
 		got[strings.TrimPrefix(found.Key, "out/")] = string(content)
 	}
@@ -83,6 +83,7 @@ func TestTargetsThatAreRefused(t *testing.T) {
 	defer folder.Close()
 	for _, targets := range [][]store.Target{
 		{{Name: "../x"}}, {{Name: "../x", Set: "x"}}, {{Name: "control-report.json"}}, {{Name: store.LockName + "-x"}}, {{Name: "input"}},
+		{{Name: "x", Path: "s3:///x"}}, {{Name: "x", Path: "s3://books"}}, {{Name: "x", Path: "s3://books/sent/"}},
 		{{Name: "x", Path: "local"}}, {{Name: "x"}, {Name: "y", Path: out + "/x"}},
 	} {
 		if err := folder.Expect([]string{out + "/input"}, targets); !errors.Is(err, store.ErrTarget) {
@@ -119,6 +120,9 @@ func TestARunThatStopsRenewingLosesItsFolder(t *testing.T) {
 		cutOff.Close()
 
 		time.Sleep(lockTrust + time.Second)
+		if err := stalled.Fail([]store.Document{{Extension: ".json"}}); !errors.Is(err, errLapsed) {
+			t.Errorf("the report of the run that was cut off got %v", err)
+		}
 		if err := cutOff.publish(stalled, "stalled"); !errors.Is(err, errLapsed) {
 			t.Errorf("the run that was cut off got %v", err)
 		}

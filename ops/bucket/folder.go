@@ -77,6 +77,9 @@ func (f *folder) find(target store.Target) (store.Place, error) {
 	if !strings.HasPrefix(url, scheme) {
 		return store.Place{}, errMixed(target)
 	}
+	if name, key, _ := strings.Cut(strings.TrimPrefix(url, scheme), "/"); name == "" || key == "" || strings.HasSuffix(key, "/") {
+		return store.Place{}, store.Refuse(url, "name one object, as s3://BUCKET/KEY")
+	}
 	place := store.Place{Path: url, Brief: strings.TrimPrefix(url, f.root)}
 	if f.inputs[url] {
 		place.Input = url
@@ -112,7 +115,7 @@ func (f *folder) Create(target store.Target) (store.Output, error) {
 // Publish removes the old report first and uploads the new one last, so that a folder that has one is whole.
 func (f *folder) Publish(report []store.Document) error {
 	ctx := f.lock.held
-	stale, sets, err := f.ReplaceSets(func(name string) ([]byte, error) { return f.storage.readFile(ctx, f.root+name) })
+	stale, sets, err := f.ReplaceSets(func(name string) ([]byte, error) { return f.storage.ReadFile(ctx, f.root+name) })
 	if err = cmp.Or(context.Cause(ctx), err, f.CheckFinished()); err != nil {
 		return err
 	}
@@ -121,7 +124,7 @@ func (f *folder) Publish(report []store.Document) error {
 		reports = append(reports, store.ReportName+document.Extension, store.FailedReportName+document.Extension)
 	}
 	if err := f.replace(ctx, slices.Concat(reports, stale), sets); err != nil {
-		return cmp.Or(context.Cause(ctx), err) // The client's own error would not say why it was cancelled.
+		return f.lock.explain(err)
 	}
 	return f.writeReport(ctx, store.ReportName, report)
 }
@@ -165,7 +168,7 @@ func (f *folder) Fail(report []store.Document) error {
 func (f *folder) writeReport(ctx context.Context, name string, report []store.Document) error {
 	for _, document := range report {
 		if err := f.storage.WriteFile(ctx, f.root+name+document.Extension, document.Content); err != nil {
-			return err
+			return f.lock.explain(err)
 		}
 	}
 	return nil

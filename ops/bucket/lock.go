@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -22,7 +23,7 @@ const (
 	lockTrust = 20 * time.Second
 )
 
-var errLapsed = errors.New("the lock on the output folder could not be renewed, so another run may have it")
+var errLapsed = errors.New("the server has not confirmed the lock on the output folder in time, so another run may have it")
 
 // lock keeps a folder in S3 to one run.
 //
@@ -49,12 +50,15 @@ func lockFolder(ctx context.Context, folder object) (*lock, error) {
 		err = l.checkRivals(prefix)
 	}
 	if err != nil {
-		l.release()
-		return nil, err
+		defer l.release()
+		return nil, l.explain(err)
 	}
 	l.renewals.Go(l.keep)
 	return l, nil
 }
+
+// explain says why a request under the lock was cancelled, which the client's own error does not.
+func (l *lock) explain(err error) error { return cmp.Or(context.Cause(l.held), err) }
 
 // checkRivals also removes the marks of runs that were killed.
 func (l *lock) checkRivals(prefix string) error {
