@@ -2,9 +2,13 @@ package ops
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
@@ -13,9 +17,13 @@ import (
 )
 
 // Submit queues a direct run. If its Files are set, its own folder is made there.
+// The client must stay open until the run ends, or GiveUpAbandoned may end it.
 func (c *Client) Submit(ctx context.Context, request Run) (*Run, error) {
 	run, err := c.prepare(ctx, request)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := c.Conn.Subscribe(commandSubject(run), func(request *nats.Msg) { _ = request.Respond(nil) }); err != nil {
 		return nil, err
 	}
 	if err := c.direct.Put(ctx, string(run.Stamp), *run); err != nil {
@@ -24,30 +32,89 @@ func (c *Client) Submit(ctx context.Context, request Run) (*Run, error) {
 	return run, c.launch(ctx, run)
 }
 
+// commandSubject is where the command that submitted a run answers, for as long as it lives.
+func commandSubject(run *Run) string { return "commands." + string(run.Stamp) }
+
+// GiveUpAbandoned ends the direct runs whose commands were killed, which might otherwise publish over a later run.
+func (c *Client) GiveUpAbandoned(ctx context.Context) error {
+	runs, err := c.direct.All(ctx)
+	if err != nil {
+		return err
+	}
+	// If the server has only just started, a live command has yet to connect again.
+	deadline := time.Now().Add(lease / 2)
+	for {
+		runs = slices.DeleteFunc(runs, func(run Run) bool { return c.attended(ctx, &run) })
+		if len(runs) == 0 || time.Now().After(deadline) {
+			break
+		}
+		if err := site.Sleep(ctx, poll); err != nil {
+			return err
+		}
+	}
+	for _, run := range runs {
+		if err := c.Cancel(ctx, &run, "its command had gone"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// attended reports whether a run's command is connected, even if it is too slow to answer.
+func (c *Client) attended(ctx context.Context, run *Run) bool {
+	return !errors.Is(c.ping(ctx, commandSubject(run)), nats.ErrNoResponders)
+}
+
 // Await waits for a direct run to end, however long its server is away.
 func (c *Client) Await(ctx context.Context, run *Run, progress func(pipeline.Progress)) (*Outcome, error) {
 	for started := time.Now(); ; {
-		open, err := c.direct.Get(ctx, string(run.Stamp))
-		if err != nil && !site.Passing(err) {
-			return nil, err
+		outcome, err := c.lookAt(ctx, run, progress)
+		if site.Passing(err) {
+			// Another command's manager goes as soon as the last run has ended, and does not come back.
+			outcome, err = readManifest(ctx, run), nil
 		}
-		if err == nil && open == nil {
-			outcome, err := c.Outcome(ctx, run.Stamp)
-			if outcome == nil && err == nil {
-				err = fmt.Errorf("run %s has ended, and has been purged already", run.Stamp)
-			}
+		if outcome != nil || err != nil {
 			return outcome, err
-		}
-		if progress != nil {
-			if stage, err := c.Progress(ctx, run); err == nil {
-				progress(stage)
-			}
 		}
 		// The pauses grow with the run, so that they never add much to it.
 		if err := site.Sleep(ctx, min(5*time.Millisecond+time.Since(started)/200, poll)); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// lookAt returns a direct run's outcome, or else reports its progress. It does not wait long for the server.
+func (c *Client) lookAt(ctx context.Context, run *Run, progress func(pipeline.Progress)) (*Outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, lease)
+	defer cancel()
+	open, err := c.direct.Get(ctx, string(run.Stamp))
+	if err != nil {
+		return nil, err
+	}
+	if open == nil {
+		outcome, err := c.Outcome(ctx, run.Stamp)
+		if outcome == nil && err == nil {
+			err = fmt.Errorf("run %s has ended, and has been purged already", run.Stamp)
+		}
+		return outcome, err
+	}
+	if progress != nil {
+		if stage, err := c.Progress(ctx, run); err == nil {
+			progress(stage)
+		}
+	}
+	return nil, nil
+}
+
+// readManifest returns nil unless the run has ended, and its Files can be reached from here.
+func readManifest(ctx context.Context, run *Run) (outcome *Outcome) {
+	storage := bucket.New()
+	defer storage.Close()
+	content, err := storage.ReadFile(ctx, store.Join(run.Files, manifestName))
+	if err != nil || json.Unmarshal(content, &outcome) != nil {
+		return nil
+	}
+	return outcome
 }
 
 // AwaitAll waits until no direct run is left, or the context ends.

@@ -73,10 +73,14 @@ func managerSubject(server string) string { return "managers." + server }
 
 // managed reports whether a server has its manager up.
 func (c *Client) managed(ctx context.Context, server string) bool {
+	return c.ping(ctx, managerSubject(server)) == nil
+}
+
+func (c *Client) ping(ctx context.Context, subject string) error {
 	ctx, cancel := context.WithTimeout(ctx, heartbeat)
 	defer cancel()
-	_, err := c.Conn.RequestWithContext(ctx, managerSubject(server), nil)
-	return err == nil
+	_, err := c.Conn.RequestWithContext(ctx, subject, nil)
+	return err
 }
 
 // logTail is the most of a log that is fetched from another server.

@@ -121,3 +121,26 @@ func TestTheStoreIsPrivateAndVersioned(t *testing.T) {
 	s.refuses(`format version "2"`, "runs")
 	store{t, filepath.Dir(sales(t, 2))}.refuses("is not a store", "runs")
 }
+
+func TestTheRunOfAKilledCommandIsGivenUp(t *testing.T) {
+	t.Parallel()
+	s, later, out, otherOut := newStore(t), sales(t, 10), t.TempDir(), t.TempDir()
+	queue := func(count int, args ...string) *opstest.Process {
+		command := s.start(append([]string{"run", fixedDate}, args...)...)
+		opstest.Eventually(t, "the run to be queued", func() bool { return len(list[runRow](s, "runs")) == count })
+		return command
+	}
+	idle := s.manager("--debug") // It starts no agents, so the runs stay queued.
+	patient := queue(1, later, "--out", otherOut)
+	queue(2, sales(t, 140_000), "--out", out).Kill()
+	idle.Kill()
+
+	s.do("run", later, fixedDate, "--out", out)
+	patient.Expect(0, "In balance")
+	want := plainRun(t, 0, later)
+	sameRun(t, out, want)
+	sameRun(t, otherOut, want)
+	if killed := s.ended(3)[1]; killed.Outcome != "failed" || !strings.Contains(killed.Message, "given up") {
+		t.Errorf("the killed command's run is %+v", killed)
+	}
+}

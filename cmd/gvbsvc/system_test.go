@@ -225,6 +225,24 @@ func leaderOfTasks(t *testing.T, s store) string {
 	return stream.CachedInfo().Cluster.Leader
 }
 
+func TestACommandLearnsOfItsRunsEndWithoutAServer(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	idle := s.manager("--debug")
+	run := s.start("run", sales(t, 10), "--out", t.TempDir())
+	idle.Await("is under way")
+	must(t, run.Process.Signal(syscall.SIGSTOP))
+	idle.Kill()
+	manager := s.manager()
+	opstest.Eventually(t, "the manifest", func() bool {
+		found, _ := filepath.Glob(filepath.Join(s.path, "files", "*", "manifest.json"))
+		return found != nil
+	})
+	manager.Stop()
+	must(t, run.Process.Signal(syscall.SIGCONT))
+	run.Expect(0, "In balance")
+}
+
 func TestAProfileChangesWithTheTimeOfDay(t *testing.T) {
 	t.Parallel()
 	s := newStore(t)

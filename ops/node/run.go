@@ -36,6 +36,9 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 	if err := n.startOrJoin(ctx); err != nil {
 		return nil, err
 	}
+	if err := n.manager.Client.GiveUpAbandoned(ctx); err != nil {
+		return nil, err
+	}
 
 	var outcome *ops.Outcome
 	if ops.UsesStreams(outline) || options.Trace != nil {
