@@ -44,7 +44,11 @@ func openBody(input store.Input, name string, f *Framing) (*body, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := b.frame(f); err != nil {
+	err = b.frame(f)
+	if err == nil {
+		err = checkCharset(b.head, f)
+	}
+	if err != nil {
 		b.close()
 		return nil, err
 	}
@@ -64,6 +68,9 @@ func (b *body) frame(f *Framing) (err error) {
 		return b.checkFixed(f)
 	case Measured:
 		b.cutter = measured(f.Measure)
+		if f.Assumed {
+			return b.peek(tasteSize)
+		}
 		return nil
 	}
 	if err := b.peek(sampleSize); err != nil {

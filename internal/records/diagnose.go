@@ -86,14 +86,43 @@ func checkText(head []byte, charset value.Charset) error {
 	ascii := bytes.ContainsAny(taste, "\n ")
 	switch {
 	case !charset.EBCDIC() && ebcdic && !ascii && 2*countText(taste, value.CP037) > len(taste):
-		return fmt.Errorf("the file is EBCDIC (it starts with hex %X), but is read as %s: set `encoding: cp037`, or the code page that it has",
-			taste[:min(len(taste), 8)], charset.Name())
+		return explainEBCDIC(head, charset)
 	case charset.EBCDIC() && !ebcdic && bytes.IndexByte(taste, '\n') >= 0 && isPrintable(taste, value.Latin1):
-		return fmt.Errorf("the file is ASCII or UTF-8, but is read as %s: the transfer translated it, so set `encoding: utf-8`", charset)
+		return explainASCII(head, charset)
 	case charset == value.UTF8 && isUnmarkedUTF16(taste):
 		return errors.New("the file is UTF-16 without a byte-order mark: save it as UTF-8")
 	}
 	return nil
+}
+
+// checkCharset is checkText for records that may hold binary numbers, of which less can be told.
+func checkCharset(head []byte, f *Framing) error {
+	const proof = 32
+	taste := head[:min(len(head), tasteSize)]
+	switch {
+	case f.Assumed && likelyCharset(head) == value.CP037:
+		return explainEBCDIC(head, f.Charset)
+	case f.Kind == Fixed && f.Charset.EBCDIC() && len(taste) >= proof && isPlainASCII(taste):
+		return explainASCII(head, f.Charset)
+	}
+	return nil
+}
+
+// isPlainASCII reports whether data is printable ASCII, and nearly all letters, digits and blanks.
+// In EBCDIC that would be punctuation and control characters, with no letter or digit.
+func isPlainASCII(data []byte) bool {
+	unprintable := func(c byte) bool { return c < ' ' || c > '~' }
+	return !slices.ContainsFunc(data, unprintable) && 8*countText(data, value.Latin1) > 7*len(data)
+}
+
+func explainEBCDIC(head []byte, charset value.Charset) error {
+	return fmt.Errorf("the file is EBCDIC (it starts with hex %X), but is read as %s: set `encoding: cp037`, or the code page that it has",
+		head[:min(len(head), 8)], charset.Name())
+}
+
+func explainASCII(head []byte, charset value.Charset) error {
+	return fmt.Errorf("the file is ASCII or UTF-8 (it starts with hex %X), but is read as %s: the transfer translated it, so set `encoding: utf-8`",
+		head[:min(len(head), 8)], charset)
 }
 
 // isUnmarkedUTF16 reports whether every other byte of the first few is zero, and the rest are text.

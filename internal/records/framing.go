@@ -33,6 +33,9 @@ type LengthWord struct {
 type Framing struct {
 	Kind    Kind
 	Charset value.Charset
+	// Assumed is set if nobody stated the Charset, and logic tests text by its bytes. In an
+	// EBCDIC file those tests would all be false without a fault, so such a file is refused.
+	Assumed bool
 	// Length is a fixed record's length.
 	Length int
 	RDW    LengthWord

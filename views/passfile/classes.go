@@ -30,6 +30,9 @@ func (s *scope) fieldTest(e *logictext.Call, r reading, stored *views.Expr) *vie
 	if r.join != nil {
 		r.field.tested = true
 	}
+	if e.Function == logictext.IsSpaces || e.Function == logictext.IsNumeric && r.format.Usage != value.Packed {
+		r.file.relyOnCharset()
+	}
 	switch {
 	case e.Function == logictext.IsSpaces && r.format.Usage == value.National:
 		return views.Compare(r.value(), views.Equal, views.Text("", s.collation))

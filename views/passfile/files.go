@@ -22,6 +22,8 @@ type file struct {
 	feeder *view
 
 	framing records.Framing
+	// encoded is set if the pass file or a binding states the encoding.
+	encoded bool
 	// record is the bytes of a record; nil in a CSV or a pipe.
 	record *views.Expr
 	layout

@@ -35,6 +35,7 @@ func (f *file) frame(bindings []views.Binding) {
 	if bound != nil {
 		f.framing.Charset = *bound
 	}
+	f.encoded = spec.Encoding.given() || bound != nil
 	f.framing.Charset = f.framing.Charset.ForReading()
 	if f.framing.Kind != records.Fixed {
 		f.misplaced(spec.RecordLength.place, "record_length", "format: fixed")
@@ -97,4 +98,16 @@ func (f *file) boundFraming(b views.Binding, layoutLength int) records.Framing {
 		}
 	}
 	return framing
+}
+
+// relyOnCharset notes that logic tests the file's text by its bytes, which are never checked as text is.
+func (f *file) relyOnCharset() {
+	if f.encoded || f.record == nil || f.framing.Kind == records.Lines {
+		return
+	}
+	for _, file := range []*views.File{f.events, f.reference} {
+		for i := range file.Partitions {
+			file.Partitions[i].Framing.Assumed = true
+		}
+	}
 }

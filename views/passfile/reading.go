@@ -128,6 +128,7 @@ func (r reading) compareLiteral(relation views.Relation, literal copybook.Litera
 		}
 		return views.Compare(r.value(), relation, views.Text(written, r.file.collation))
 	default:
+		r.file.relyOnCharset()
 		var encodable bool
 		if stored, encodable = charset.AppendEncoded(nil, stored); !encodable {
 			return nil

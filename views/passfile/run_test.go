@@ -56,6 +56,29 @@ func TestRuns(t *testing.T) {
 	}
 }
 
+func TestALevel88IsNotQuietlyFalseForWantOfAnEncoding(t *testing.T) {
+	run := func(view string) error {
+		dir := t.TempDir()
+		err := txtar.Write(&txtar.Archive{Files: []txtar.File{
+			{Name: "pass.yaml", Data: []byte("files: {f: {paths: f.dat, copybook: f.cpy}}\nviews: {v: {source: f, " + view + "}}")},
+			{Name: "f.cpy", Data: []byte("01 R.\n 05 KIND PIC X.\n  88 IS-DETAIL VALUE 'D'.\n 05 AMOUNT PIC S999 COMP-3.\n")},
+			{Name: "f.dat", Data: []byte("\xC4\x12\x3C\xC4\x00\x1D")},
+		}}, dir)
+		if err == nil {
+			_, err = pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{filepath.Join(dir, "pass.yaml")}}, pipeline.Options{Out: t.TempDir()})
+		}
+		return err
+	}
+	for _, test := range []string{"is_detail", "ISNOTSPACES(kind)"} {
+		if err := run("columns: amount, where: " + test); err == nil || !strings.Contains(err.Error(), "set `encoding: cp037`") {
+			t.Errorf("%s: the error is %v", test, err)
+		}
+	}
+	if err := run("columns: amount"); err != nil {
+		t.Errorf("packed numbers need no encoding, but: %v", err)
+	}
+}
+
 // collect lists the mappings in a YAML tree.
 func collect(n *yaml.Node, mappings *[]*yaml.Node) {
 	if n.Kind == yaml.MappingNode && len(n.Content) > 0 {

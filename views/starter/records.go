@@ -98,14 +98,18 @@ func (d *draft) recordTypes(root *copybook.Item, sample trial) {
 	if len(overlaid) > 0 {
 		d.line(2, "# when:   # which records have each group, by a condition or a level-88 name")
 		for _, name := range overlaid {
-			d.line(2, `#   %s: record_type = "?"`, name)
+			d.line(2, "#   %s: CONDITION", name)
+		}
+		if names := typeConditions(root); len(names) > 0 {
+			d.line(2, "# Every record has these level-88 names: %s", strings.Join(names, ", "))
 		}
 	}
 }
 
-func fieldName(it *copybook.Item) string {
-	return cmp.Or(strings.ToLower(strings.ReplaceAll(it.Name, "-", "_")), "filler")
-}
+func fieldName(it *copybook.Item) string { return cmp.Or(passName(it.Name), "filler") }
+
+// passName spells a COBOL name as pass files do.
+func passName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "_")) }
 
 // chooseFields picks a key and an amount among the fields that a name alone identifies.
 func (d *draft) chooseFields(root *copybook.Item) {
@@ -127,4 +131,22 @@ func (d *draft) chooseFields(root *copybook.Item) {
 			d.amount = cmp.Or(d.amount, Quote(name))
 		}
 	}
+}
+
+// typeConditions lists the first few level-88 names outside any overlay, among which are those of the record types.
+func typeConditions(root *copybook.Item) (names []string) {
+	const most = 8
+	var walk func(*copybook.Item)
+	walk = func(it *copybook.Item) {
+		for _, condition := range it.Conditions {
+			names = append(names, passName(condition.Name))
+		}
+		for _, child := range it.Children {
+			if !child.Overlaid {
+				walk(child)
+			}
+		}
+	}
+	walk(root)
+	return names[:min(len(names), most)]
 }
