@@ -75,8 +75,8 @@ func (m *machine) prune() {
 	m.blocks = slices.DeleteFunc(m.blocks, func(b *block) bool { return len(b.steps) == 0 })
 }
 
-// idle reports whether the step does no more than jump, or name a value that
-// cannot be at fault. Whatever uses that value asks for it.
+// idle reports whether the step does no more than jump, or name a constant or
+// a looked-up value. Whatever uses that value asks for it, and answers for its faults.
 func (s *step) idle() bool {
 	return s.effect == logictable.Jumps ||
 		s.effect == logictable.Computes && s.row.Keeps == nil && (s.node.Constant || s.node.Expr.Op == views.OpLookup)

@@ -7,10 +7,17 @@
 // threads or the size of a batch, except for how rows are grouped and how far
 // a summary's rows have already been summed.
 //
-// To follow a record: a scan (scan.go) gives each worker a thread (thread.go), which
-// reads batches and runs its machine (machine.go) on them. Faults that mattered
-// (faults.go) reject records; the rest are counted (tally.go) and delivered to the
-// sinks (jobs.go). The ledger (ledger.go) settles the units' outcomes in input order.
+// To follow a record, start at thread.runBatch:
+//
+//  1. A scan (scan.go) is one reading of a file. It gives each worker, which lasts for
+//     the whole phase, a thread (thread.go) that reads batches.
+//  2. The machine (machine.go) runs the rows, each of which asks package compute for its
+//     value. What compute cannot know, such as inputs and lookups, is bound in leaves.go.
+//  3. Faults that mattered (faults.go) reject records, and the rest are counted (tally.go).
+//  4. A write row is a site (sites.go), and moves nothing as it runs. The job (jobs.go) then
+//     takes the records that reached it, adds them to the control totals (books.go),
+//     and hands them to the sink (delivery.go) or to package summary.
+//  5. The ledger (ledger.go) settles the units' errors and rejects in input order.
 package extract
 
 import (

@@ -72,6 +72,7 @@ func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() 
 		summed[i] = out.table.Bind(d.columns[i])
 		summed[i].Witness = func(rows vector.Rows) { out.book.enter(sites[i], d.columns[i], rows) }
 	}
+	// The rows are only queued here. Commit sums those of all views together, so that a shared key is coded once.
 	return func() error {
 		for i, s := range sites {
 			if rows := s.selected(); rows != nil {

@@ -50,10 +50,18 @@ func (s *scope) addCasts() {
 			s.leaves = append(s.leaves, onBytes(&expr{text: "<ALPHA>" + x.text, shape: shape{text, length, 0}}, x,
 				func(in *file, c cell) value { return textValue(decode(in.encoding, c.raw)) }))
 		}
-		if length, ok := x.field.storedAs("packed"); ok && x.kind == number && x.scale == 0 && x.field.signed && length < 9 {
-			s.leaves = append(s.leaves, onBytes(&expr{text: "<BINARY>" + x.text, shape: shape{number, 19, 0}}, x, func(_ *file, c cell) value {
-				return value{n: new(big.Rat).SetInt(twosComplement(c.raw))}
+		if length, ok := x.field.storedAs("packed", "sortable_packed", "sortable_binary"); ok && x.kind == number && x.scale == 0 && x.field.signed && length < 9 {
+			s.leaves = append(s.leaves, onBytes(&expr{text: "<BINARY>" + x.text, shape: shape{number, 19, 0}}, x, asBinary))
+		}
+		if length, ok := x.field.storedAs("text"); ok && x.kind == text && length < 9 {
+			s.leaves = append(s.leaves, onBytes(&expr{text: "<SBINARY>" + x.text, shape: shape{number, 19, 0}}, x, func(in *file, c cell) value {
+				c.raw = slices.Concat([]byte{c.raw[0] ^ 0x80}, c.raw[1:])
+				return asBinary(in, c)
 			}))
+		}
+		if length, ok := x.field.storedAs("zoned"); ok && x.kind == number && x.scale == 0 && !x.field.signed {
+			s.leaves = append(s.leaves, onBytes(&expr{text: "<EDITED>" + x.text, shape: shape{number, length, 0}}, x,
+				func(_ *file, c cell) value { return c.value }))
 		}
 		if _, ok := x.field.storedAs("zoned", "packed", "binary"); ok && x.kind == date {
 			s.leaves = append(s.leaves, onBytes(&expr{text: "<NODTF>" + x.text, shape: shape{number, 6, 0}}, x, func(in *file, c cell) value {
@@ -81,6 +89,8 @@ func (s *scope) bytesTest(x *expr) *condition {
 	same := onBytes(new(expr), x, func(in *file, c cell) value { return value{s: fmt.Sprint(bytes.Equal(c.raw, wanted(in)))} })
 	return &condition{text: x.text + " " + op + " " + written, holds: func(v *visit) bool { return same.eval(v).s == fmt.Sprint(op == "=") }}
 }
+
+func asBinary(_ *file, c cell) value { return value{n: new(big.Rat).SetInt(twosComplement(c.raw))} }
 
 func twosComplement(stored []byte) *big.Int {
 	n := new(big.Int).SetBytes(stored)

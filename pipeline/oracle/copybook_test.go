@@ -1,17 +1,16 @@
 package oracle
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 )
 
 // A copybook's record has a kind and some common fields, then the group head or
-// body, then a table whose entries countField counts, each with a table of parts, and then one more field.
+// body, then a table whose entries countField counts, each with a table whose parts
+// partsField counts, and then one more field.
 const (
-	countField  = "items"
-	mostEntries = 3
-	parts       = 2
+	countField, mostEntries = "items", 3
+	partsField, mostParts   = "parts", 2
 )
 
 // entryName is the name of an entry of a table's field, or of its field under each if entry is 0.
@@ -32,13 +31,14 @@ func groupFields(d dice) []*field {
 		{name: "fee", shape: shape{number, d.between(3, 20), 2}, signed: true, group: "body"},
 		{name: "remark", shape: shape{text, d.between(1, 9), 0}, group: "body"},
 		{name: countField, shape: shape{number, 1, 0}, sound: true, pool: []value{integer(0), integer(1), integer(2), integer(mostEntries)}},
+		{name: partsField, shape: shape{number, 1, 0}, sound: true, pool: pick(d, []value{integer(mostParts)}, []value{integer(0), integer(1), integer(mostParts)})},
 	}
 	tags := (&field{shape: shape{text, 2, 0}}).pooled(d, 6).pool
 	for entry := 1; entry <= mostEntries; entry++ {
 		fields = append(fields,
 			&field{name: entryName("price", entry, 0), shape: shape{number, 5, 2}, signed: true, group: "item", entry: entry},
 			&field{name: entryName("tag", entry, 0), shape: shape{text, 2, 0}, group: "item", entry: entry, pool: tags})
-		for part := 1; part <= parts; part++ {
+		for part := 1; part <= mostParts; part++ {
 			fields = append(fields, &field{name: entryName("weight", entry, part), shape: shape{number, 3, 1}, group: "item", entry: entry, part: part})
 		}
 	}
@@ -53,7 +53,7 @@ func (f *field) has(values map[string]value) bool {
 	case "body":
 		return values["kind"].s == "D"
 	case "item":
-		return values[countField].n.Cmp(integer(f.entry).n) >= 0
+		return values[countField].reaches(f.entry) && values[partsField].reaches(f.part)
 	}
 	return true
 }
@@ -75,7 +75,7 @@ func (f *file) copybookText() string {
 			level = "    10"
 		}
 		if field.part > 0 {
-			lines, level = append(lines, fmt.Sprintf("%s PART OCCURS %d.", level, parts)), "      15"
+			lines, level = append(lines, fmt.Sprintf("%s PART OCCURS 0 TO %d DEPENDING ON PARTS.", level, mostParts)), "      15"
 		}
 		name := strings.ToUpper(strings.ReplaceAll(entryName(field.name, 0, 0), "_", "-"))
 		lines = append(lines, fmt.Sprintf("%s %s %s.", level, name, f.picture(field)))
@@ -84,7 +84,11 @@ func (f *file) copybookText() string {
 		}
 	}
 	const margin = "       "
-	return margin + strings.Join(lines, "\n"+margin) + "\n"
+	text := margin + strings.Join(lines, "\n"+margin) + "\n"
+	if f.tagged {
+		return strings.ReplaceAll(text, "ITEM", ":TAG:")
+	}
+	return text
 }
 
 func (f *file) picture(field *field) string {
@@ -95,7 +99,7 @@ func (f *file) picture(field *field) string {
 	case "national":
 		return fmt.Sprintf("PIC N(%d)", s.length/2)
 	case "float":
-		return "COMP-2"
+		return fmt.Sprint("COMP-", s.length/4)
 	}
 	if field.kind == date {
 		digits = len(s.layout)
@@ -115,25 +119,17 @@ func (f *file) picture(field *field) string {
 	return "PIC " + picture + map[string]string{"packed": " COMP-3", "binary": " COMP"}[s.usage]
 }
 
-// laidOut puts a record's cells where the copybook has them. What is unused holds no valid number.
+// laidOut puts a record's cells where the copybook has them.
 func (f *file) laidOut(r *record) (data []byte) {
-	sizes := map[string]int{}
-	for _, field := range f.fields {
-		sizes[field.group] += f.stored[field.name].length
-	}
-	pad := func(length int) { data = append(data, bytes.Repeat(encode(f.encoding, "?"), length-len(data))...) }
-	redefined, areaEnd := max(sizes["head"], sizes["body"]), 0
+	sizes, areaEnd := f.groupSizes(), 0
 	for _, field := range f.fields {
 		if field.group == "head" && areaEnd == 0 {
-			areaEnd = len(data) + redefined
+			areaEnd = len(data) + max(sizes["head"], sizes["body"])
 		}
 		if field.name == countField {
-			pad(areaEnd)
+			data = f.padded(data, areaEnd)
 		}
 		data = append(data, r.cells[field.name].raw...)
-	}
-	if f.format == "fixed" {
-		pad(sizes[""] + redefined + sizes["item"])
 	}
 	return data
 }

@@ -252,12 +252,14 @@ func (s *scope) clock() *expr {
 	return &expr{text: fmt.Sprintf("%s%s(%d)", base, unit, n), shape: shape{kind: date}, eval: func(*visit) value { return value{s: day} }}
 }
 
-// addFields adds the fields of a source, with PRIOR of a few if that is wanted.
+// addFields adds the fields of a source, with PRIOR and CURRENT of a few if that is wanted.
 func (s *scope) addFields(fields []*field, stored, prior bool) {
 	for _, f := range fields {
 		s.leaves = append(s.leaves, fieldExpr(f, stored))
 		if prior && s.chance(25) {
-			s.leaves = append(s.leaves, priorExpr(f))
+			current := fieldExpr(f, false)
+			current.text = "CURRENT(" + f.name + ")"
+			s.leaves = append(s.leaves, priorExpr(f), current)
 		}
 	}
 }

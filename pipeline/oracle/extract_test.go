@@ -135,12 +135,12 @@ func (p *pass) runViews(v *visit, reads func(*view) bool) {
 			p.runView(v)
 			continue
 		}
-		for v.entry = 1; v.record.cells[countField].n.Cmp(integer(v.entry).n) >= 0; v.entry++ {
+		for v.entry = 1; v.record.cells[countField].reaches(v.entry); v.entry++ {
 			if view.each == "item" {
 				p.runView(v)
 				continue
 			}
-			for v.part = 1; v.part <= parts; v.part++ {
+			for v.part = 1; v.record.cells[partsField].reaches(v.part); v.part++ {
 				p.runView(v)
 			}
 		}

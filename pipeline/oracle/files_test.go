@@ -75,6 +75,10 @@ type file struct {
 	// compression is the extension that says so, and labels the bytes to skip at each end.
 	compression string
 	labels      int
+	// spare is how many bytes a fixed record has after its last field.
+	spare int
+	// tagged is set if the copybook needs its `replacing`.
+	tagged bool
 }
 
 type partition struct {
@@ -129,7 +133,10 @@ func newFile(d dice, name string, fields []*field, copybook bool) *file {
 	if f.format != "csv" && f.format != "lines" && d.chance(10) {
 		f.labels = d.between(1, 90)
 	}
-	f.float = pick(d, "hex", "ieee")
+	if f.format == "fixed" && d.chance(25) {
+		f.spare = d.between(1, 40)
+	}
+	f.float, f.tagged = pick(d, "hex", "ieee"), copybook && d.chance(30)
 	for _, field := range fields {
 		switch field.files = append(field.files, f); {
 		case field.entry > 1 || field.part > 1:
@@ -157,6 +164,22 @@ func (f *file) start(of *field) int {
 	return start
 }
 
+// longest is the length of the layout at its largest.
+func (f *file) longest() int {
+	sizes := f.groupSizes()
+	return sizes[""] + max(sizes["head"], sizes["body"]) + sizes["item"]
+}
+
+func (f *file) groupSizes() map[string]int {
+	sizes := map[string]int{}
+	for _, field := range f.fields {
+		if !f.overlays(field) {
+			sizes[field.group] += f.stored[field.name].length
+		}
+	}
+	return sizes
+}
+
 func (f *file) addPartition() *partition {
 	p := &partition{name: fmt.Sprintf("%s-%d.dat%s", f.name, len(f.partitions)+1, f.compression)}
 	f.partitions = append(f.partitions, p)
@@ -170,6 +193,7 @@ func (f *file) yaml() mapping {
 	}
 	m.addIf(f.format == "csv", "decimal", quoted(f.decimal))
 	m.addIf(f.thousands != "", "thousands", quoted(f.thousands))
+	m.addIf(f.spare > 0, "record_length", f.longest()+f.spare)
 	m.addIf(f.labels > 0, "header_bytes", f.labels)
 	m.addIf(f.labels > 0, "trailer_bytes", f.labels)
 	m.addIf(f.format != "csv" && f.float != "hex", "float", f.float)
@@ -177,6 +201,7 @@ func (f *file) yaml() mapping {
 	if f.copybook {
 		m = append(m, "copybook: "+f.name+".cpy", `when: {head: is_head, body: 'kind = "D"'}`)
 		m.addIf(f.carry, "carry", "head")
+		m.addIf(f.tagged, "replacing", `{":TAG:": ITEM}`)
 	}
 	var fields []string
 	for _, field := range f.fields {
@@ -259,13 +284,20 @@ func (f *file) csvRow(cells [][]byte) []byte {
 	return append(bytes.Join(cells, delimiter), encode(f.encoding, f.lineEnd)...)
 }
 
+// padded fills data out with bytes that hold no valid number.
+func (f *file) padded(data []byte, length int) []byte {
+	return append(data, bytes.Repeat(encode(f.encoding, "?"), length-len(data))...)
+}
+
 func lengthWord(length int) []byte { return binary.BigEndian.AppendUint32(nil, uint32(length)<<16) }
 
 func (f *file) framed(data []byte) []byte {
 	switch {
 	case f.format == "lines":
 		return append(data, encode(f.encoding, f.lineEnd)...)
-	case f.format == "fixed" || f.framing == "none":
+	case f.format == "fixed":
+		return f.padded(data, f.longest()+f.spare)
+	case f.framing == "none":
 		return data
 	case f.framing == "little":
 		return append(binary.LittleEndian.AppendUint32(nil, uint32(len(data))<<16), data...)

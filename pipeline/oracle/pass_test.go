@@ -51,7 +51,7 @@ func newPass(seed uint64) *pass {
 		fields = slices.Concat([]*field{kind}, fields, groupFields(p.dice))
 	}
 	for _, f := range fields {
-		if f != p.sortedOn && f != p.measure && f.name != "amount3" && f.group != "item" && f.name != countField && f.name != "kind" && p.chance(15) {
+		if f != p.sortedOn && f != p.measure && f.name != "amount3" && f.group != "item" && f.name != countField && f.name != partsField && f.name != "kind" && p.chance(15) {
 			f.fallback = new(f.draw(p.dice))
 		}
 	}
@@ -124,7 +124,7 @@ func (p *pass) eventFields() []*field {
 	}
 	under := fields[len(fields)-2]
 	if p.chance(25) {
-		p.measure = &field{name: "measure", shape: shape{number, 15, p.IntN(9)}, signed: true, isFloat: true}
+		p.measure = &field{name: "measure", shape: shape{number, pick(p.dice, shortFloatDigits, longFloatDigits), p.IntN(7)}, signed: true, isFloat: true}
 		fields = append(fields, p.measure)
 	}
 	if shuffle(p.dice, fields); p.chance(25) {

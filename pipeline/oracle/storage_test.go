@@ -49,6 +49,9 @@ var dateLayouts = map[string]string{
 	"CCYYMMDD": "20060102", "CCYYDDD": "2006002", "YYMMDD": "060102", "DDMMCCYY": "02012006", "DD/MM/CCYY": "02/01/2006", "": "2006-01-02",
 }
 
+// Floats of four and of eight bytes give back every number of so many digits.
+const shortFloatDigits, longFloatDigits = 6, 15
+
 func (f *file) newStorage(field *field) storage {
 	d, digits := f.dice, field.size
 	if f.format == "csv" {
@@ -67,6 +70,8 @@ func (f *file) newStorage(field *field) storage {
 		usages = append(usages, "packed", "packed", "binary")
 	}
 	switch {
+	case field.isFloat && f.format != "lines" && digits == shortFloatDigits:
+		return storage{usage: "float", length: 4}
 	case field.isFloat && f.format != "lines":
 		return storage{usage: "float", length: 8}
 	case field.kind == text && field.name != "kind" && field.group != "item" && f.format != "lines" && d.chance(12):
@@ -136,11 +141,14 @@ func (f *file) bytesOf(field *field, v value) []byte {
 			stored = binary.BigEndian.AppendUint16(stored, uint16(r))
 		}
 		return stored
+	case s.usage == "float" && f.float == "ieee" && s.length == 4:
+		nearest, _ := v.n.Float32()
+		return binary.BigEndian.AppendUint32(nil, math.Float32bits(nearest))
 	case s.usage == "float" && f.float == "ieee":
 		nearest, _ := v.n.Float64()
 		return binary.BigEndian.AppendUint64(nil, math.Float64bits(nearest))
 	case s.usage == "float":
-		return binary.BigEndian.AppendUint64(nil, hexFloat(v.n))
+		return hexFloat(v.n, s.length)
 	case s.usage == "edited":
 		return encode(f.encoding, fmt.Sprintf("%*s", s.length, spelt))
 	case field.kind == date:
@@ -150,19 +158,21 @@ func (f *file) bytesOf(field *field, v value) []byte {
 	return s.integer(v.units(field.scale), field.signed, f.encoding)
 }
 
-// hexFloat is the nearest of IBM's long floats: a sign, a power of 16, and 14 hex digits.
-func hexFloat(n *big.Rat) uint64 {
+// hexFloat is the nearest of IBM's floats: a byte with the sign and a power of 16, and then hex digits.
+func hexFloat(n *big.Rat, length int) []byte {
+	stored, digits := make([]byte, length), 2*(length-1)
 	if n.Sign() == 0 {
-		return 0
+		return stored
 	}
-	fraction, exponent := new(big.Rat).Abs(n), uint64(64+14)
-	for ; fraction.Cmp(big.NewRat(1<<52, 1)) < 0; exponent-- {
+	fraction, least := new(big.Rat).Abs(n), big.NewRat(1<<(4*(digits-1)), 1)
+	for stored[0] = byte(64 + digits); fraction.Cmp(least) < 0; stored[0]-- {
 		fraction.Mul(fraction, big.NewRat(16, 1))
 	}
 	if n.Sign() < 0 {
-		exponent |= 0x80
+		stored[0] |= 0x80
 	}
-	return exponent<<56 | value{n: fraction}.rounded(0).units(0).Uint64()
+	value{n: fraction}.rounded(0).units(0).FillBytes(stored[1:])
+	return stored
 }
 
 func (s storage) integer(n *big.Int, signed bool, encoding string) []byte {

@@ -74,6 +74,9 @@ func (v value) fits(digits, scale int) bool {
 	return v.n == nil || v.units(max(scale, 0)).CmpAbs(power(digits)) < 0
 }
 
+// reaches reports whether a count is at least n.
+func (v value) reaches(n int) bool { return v.n.Cmp(integer(n).n) >= 0 }
+
 // rounded rounds half away from zero, as FloatString does.
 func (v value) rounded(scale int) value {
 	if v.n != nil && new(big.Int).Rem(power(scale), v.n.Denom()).Sign() != 0 {
