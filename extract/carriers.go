@@ -27,6 +27,7 @@ func (m *machine) bindCarrier(r *recollection) {
 			c.under = append(c.under, m.carrierOf(m.graph.Node(e)))
 		}
 	}
+	r.noteDoubts = c.findHeaders
 	m.carriers = append(m.carriers, c)
 }
 
@@ -46,19 +47,19 @@ func (c *carrier) findHeaders(w *worker, live *vector.Mask) {
 	c.candidates = c.headers
 	c.candidates.Add(&doubtful)
 
-	c.doubtBefore = c.cell.doubt
-	if c.cell.doubt == 0 && !doubtful.Any() {
+	c.doubtBefore = c.cell.now.doubt
+	if c.cell.now.doubt == 0 && !doubtful.Any() {
 		return
 	}
 	var faulty vector.Mask
 	for row := range w.at.count {
 		switch {
 		case doubtful.Has(row):
-			c.cell.doubt = w.at.record + int64(row)
+			c.cell.now.doubt = w.at.record + int64(row)
 		case c.headers.Has(row):
-			c.cell.doubt = 0
+			c.cell.now.doubt = 0
 		}
-		if c.cell.doubt != 0 && live.Has(row) {
+		if c.cell.now.doubt != 0 && live.Has(row) {
 			faulty.Set(row)
 		}
 	}
@@ -71,6 +72,25 @@ func (c *carrier) doubtAt(at place, row int) int64 {
 		return at.record + int64(latest)
 	}
 	return c.doubtBefore
+}
+
+// passDoubt gives a prior value a fault where it is a carried one that had a fault in the record before.
+func (r *recollection) passDoubt(w *worker, live *vector.Mask) {
+	doubted := r.source.Failing(live)
+	if r.cell.now.doubt == 0 && !doubted.Any() {
+		return
+	}
+	var faulty vector.Mask
+	for row := range live.All() {
+		if r.cell.now.doubt != 0 {
+			faulty.Set(row)
+		}
+		r.cell.now.doubt = 0
+		if doubted.Has(row) {
+			r.cell.now.doubt = w.at.record + int64(row)
+		}
+	}
+	r.node.Refuse(&faulty, views.Fail, "PRIOR needs the header of the record before, but an earlier record that may be that header cannot be read")
 }
 
 // lastUpTo returns the last of some rows that is not after a given one, or -1.

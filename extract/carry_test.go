@@ -33,8 +33,8 @@ views:
 `
 
 func TestRecordsAreRejectedWithWhatMayBeTheirHeader(t *testing.T) {
-	// A bad row is rejected itself. No view reads the level of the other record.
-	for _, doubtful := range []string{"H,0,BBB,", "H,?,BBB"} {
+	// A bad row is rejected itself. No view reads the level of the other records.
+	for _, doubtful := range []string{"H,0,BBB,", "H,?,BBB", "H,?,BBB H,?,ZZZ"} {
 		for _, batchSize := range []int{1, 2, 3, 100} {
 			dir := runFeed(t, doubtfulPass, lines("kind,level,bank H,0,AAA "+doubtful+" D,1,x D,2,x H,0,CCC D,3,x"), batchSize)
 			got := read(t, dir, "payments.csv") + read(t, dir, "rejects", "feed.txt")
@@ -108,6 +108,17 @@ views:
 			check(c.rejects, first, "rejects", "feed.txt")
 			second := runFeed(t, pass, strings.ReplaceAll(read(t, first, "rejects", "feed.txt"), "?", "7"), batchSize)
 			check("bank,batch,amount "+c.corrected, second, "payments.csv")
+		}
+	}
+}
+
+func TestPriorDoesNotCarryFromADoubtfulHeader(t *testing.T) {
+	passFile := strings.Replace(doubtfulPass, `kind = "D", columns: [bank, level]`, `record_number = 3, columns: [{name: before, value: PRIOR(bank)}]`, 1)
+	for _, batchSize := range []int{1, 100} {
+		dir, pass := folder(t, map[string]string{"pass.yaml": passFile, "feed.txt": lines("kind,level,bank H,0,AAA H,?,BBB H,0,CCC")})
+		_, err := pipeline.Run(t.Context(), pass, pipeline.Options{Out: dir, BatchSize: batchSize})
+		if want := "record 3: PRIOR needs the header"; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("batches of %d: the error is %v, want %s", batchSize, err, want)
 		}
 	}
 }

@@ -14,14 +14,14 @@ type cell struct {
 	undoable bool
 	// lasting cells belong to a pipe, which runs on from one partition into the next.
 	lasting bool
-	// doubt is the number of an unreadable record that may be a carried value's header, or 0.
-	doubt int64
 }
 
 type cellValue struct {
 	// Row 0 of the vector is the value, if set.
 	*vector.Vector
 	set bool
+	// doubt, unless it is 0, is the number of a record that makes the value uncertain. See carrier.
+	doubt int64
 }
 
 func (c *cellValue) store(from *vector.Vector, row int) {
@@ -31,6 +31,7 @@ func (c *cellValue) store(from *vector.Vector, row int) {
 }
 
 func (c *cellValue) copyFrom(other cellValue) {
+	c.doubt = other.doubt
 	if c.set = other.set; c.set {
 		c.store(other.Vector, 0)
 	}
@@ -58,7 +59,7 @@ func (w *worker) cell(set *logictable.Set, e *views.Expr) *cell {
 func (w *worker) forget() {
 	for _, c := range w.cells {
 		c.now.set = c.now.set && c.lasting
-		c.doubt = 0
+		c.now.doubt = 0
 	}
 }
 

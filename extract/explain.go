@@ -22,7 +22,10 @@ func (f *fault) dataError(row int) *control.DataError {
 	}
 	at := f.machine.worker.at.of(row)
 	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
-	if f.Node.Expr.Op == views.OpCarry {
+	switch f.Node.Expr.Op {
+	case views.OpPrior:
+		return e
+	case views.OpCarry:
 		e.Reason = fmt.Sprintf("record %d may be its header, but cannot be read to tell: correct that record, or make `when` test the field with ISNUMERIC first",
 			f.machine.carrierOf(f.Node).doubtAt(f.machine.worker.at, row))
 		return e

@@ -5,16 +5,18 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/vector"
 )
+
+// mostHeaders bounds the memory of one carrier's headers. Only a long run of doubtful records comes near it.
+const mostHeaders = 1000
 
 // headers follows the records whose fields are carried, through one unit that has
 // its whole partition. A rejected record needs them before it in the rejects file:
 // read again without them, it would carry nothing, or the fields of another header.
 type headers struct {
-	// earlier has what latest gave for each set when the batch before ended.
-	earlier map[*vector.Mask][]header
-	// last is the number of the latest record that was set aside.
+	// earlier has what each carrier needed when the batch before ended.
+	earlier map[*carrier][]header
+	// last is the number of the latest record that was set aside. The file has all that that one needed.
 	last int64
 }
 
@@ -24,23 +26,25 @@ type header struct {
 	raw []byte
 }
 
-// at returns the records that a carried value rests on in a row: its header, and any later one that may be.
-func (h *headers) at(c *carrier, batch *records.Batch, row int) []header {
-	return slices.Concat(h.latest(c, &c.headers, batch, row), h.latest(c, &c.candidates, batch, row))
-}
-
-// latest returns the last record, up to a row, of one of a carrier's two sets. With
-// it come the headers that it was read under, which others may have replaced since.
-func (h *headers) latest(c *carrier, set *vector.Mask, batch *records.Batch, row int) []header {
-	last := lastUpTo(set, row)
-	if last < 0 {
-		return h.earlier[set]
+// needed returns the records that a carried value rests on in a row, and that the file lacks:
+// its header and the doubtful ones since, each with the headers that it was read under.
+func (h *headers) needed(c *carrier, batch *records.Batch, row int) (all []header) {
+	first := lastUpTo(&c.headers, row)
+	if first < 0 {
+		all = slices.Clone(h.earlier[c])
 	}
-	all := []header{{batch.First + int64(last), batch.AppendRaw(nil, last)}}
-	for _, outer := range c.under {
-		all = append(all, h.at(outer, batch, last)...)
+	for i := range c.candidates.All() {
+		record := batch.First + int64(i)
+		if i < first || i > row || record <= h.last {
+			continue
+		}
+		all = append(all, header{record, batch.AppendRaw(nil, i)})
+		for _, outer := range c.under {
+			all = append(all, h.needed(outer, batch, i)...)
+		}
 	}
-	return inOrder(all)
+	all = inOrder(slices.DeleteFunc(all, func(one header) bool { return one.record <= h.last }))
+	return all[max(len(all)-mostHeaders, 0):]
 }
 
 func inOrder(all []header) []header {
@@ -51,27 +55,21 @@ func inOrder(all []header) []header {
 // note takes in the headers of a batch that the machine has run.
 func (h *headers) note(m *machine, batch *records.Batch) {
 	if h.earlier == nil {
-		h.earlier = map[*vector.Mask][]header{}
+		h.earlier = map[*carrier][]header{}
 	}
 	// Each carrier goes before those that it is under, since it may need their earlier headers.
 	for _, c := range slices.Backward(m.carriers) {
-		for _, set := range []*vector.Mask{&c.headers, &c.candidates} {
-			h.earlier[set] = h.latest(c, set, batch, batch.Count-1)
+		if c.candidates.Any() {
+			h.earlier[c] = h.needed(c, batch, batch.Count-1)
 		}
 	}
 }
 
-// before returns the headers to write ahead of a rejected row: those that it needs and the file does not have yet.
-func (h *headers) before(m *machine, batch *records.Batch, row int) []header {
-	record := batch.First + int64(row)
-	var missing []header
+// before returns the headers to write ahead of a rejected row.
+func (h *headers) before(m *machine, batch *records.Batch, row int) (all []header) {
 	for _, c := range m.carriers {
-		for _, one := range h.at(c, batch, row) {
-			if h.last < one.record && one.record < record {
-				missing = append(missing, one)
-			}
-		}
+		all = append(all, h.needed(c, batch, row)...)
 	}
-	h.last = record
-	return inOrder(missing)
+	h.last = batch.First + int64(row)
+	return inOrder(slices.DeleteFunc(all, func(one header) bool { return one.record == h.last }))
 }

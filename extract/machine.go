@@ -99,10 +99,7 @@ func (m *machine) begin(live *vector.Mask) {
 	m.batch, m.visited = m.worker.batch, m.visited[:0]
 	m.graph.Begin(live)
 	for _, r := range m.recollections {
-		r.begin(live)
-	}
-	for _, c := range m.carriers {
-		c.findHeaders(m.worker, live)
+		r.begin(m.worker, live)
 	}
 }
 

@@ -16,6 +16,8 @@ type recollection struct {
 	cell         *cell
 	// latest is the row of source that the next batch starts from, or -1.
 	latest int
+	// noteDoubts, if the value rests on a header, notes the rows in which that is uncertain.
+	noteDoubts func(*worker, *vector.Mask)
 	// stores are the rows that assign a column, in their order.
 	stores []*step
 }
@@ -33,6 +35,9 @@ func (m *machine) bindRecollection(n *compute.Node) {
 	switch n.Expr.Op {
 	case views.OpPrior:
 		n.Run = r.prior
+		if remembers(r.source.Expr) {
+			r.noteDoubts = r.passDoubt
+		}
 	case views.OpCarry:
 		n.Run = r.carry
 		m.bindCarrier(r)
@@ -50,10 +55,14 @@ func (m *machine) bindStore(s *step) {
 
 // begin works out a prior or carried value for a batch. Its node does not run if no
 // record is live, so the row of the batch before is forgotten here.
-func (r *recollection) begin(live *vector.Mask) {
-	if r.node.Expr.Op != views.OpColumn {
-		r.latest = -1
-		r.node.Need(live)
+func (r *recollection) begin(w *worker, live *vector.Mask) {
+	if r.node.Expr.Op == views.OpColumn {
+		return
+	}
+	r.latest = -1
+	r.node.Need(live)
+	if r.noteDoubts != nil {
+		r.noteDoubts(w, live)
 	}
 }
 

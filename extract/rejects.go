@@ -58,7 +58,7 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 			r.first = append(r.first, *rejected.cause)
 		}
 		for _, h := range rejected.headers {
-			r.write(h.raw, fmt.Sprintf("%s: record %d: not rejected; it is the header of what follows", source.Path, h.record))
+			r.write(h.raw, fmt.Sprintf("%s: record %d: not rejected; it is, or may be, a header of what follows", source.Path, h.record))
 		}
 		r.write(rejected.raw, rejected.cause.Error())
 	}
