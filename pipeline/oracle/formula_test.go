@@ -11,6 +11,8 @@ type formula struct {
 	// written is a value, or else logic.
 	written string
 	isLogic bool
+	// always is set if every way through the logic assigns.
+	always bool
 
 	run      statements
 	assigned []*expr
@@ -41,7 +43,7 @@ func (s *scope) formula(k kind) *formula {
 		e := s.value(k, s.IntN(4))
 		f.written, f.run = e.text, f.assignment(e)
 	}
-	f.shape = shape{kind: k}
+	f.shape, f.always = shape{kind: k}, always
 	needsFallback := false
 	for _, e := range f.assigned {
 		f.size, f.scale = max(f.size, e.size), max(f.scale, e.scale)
@@ -162,6 +164,9 @@ func (s *scope) addDerived(name string) mapping {
 	f := s.formula(pick(s.dice, number, number, text))
 	if f.derived = true; f.isLogic && f.fallback == nil {
 		f.setFallback(s.dice)
+	}
+	if f.isLogic && f.always && f.fallback.state == empty { // whether a count of it makes the joins of its tests would be left open
+		f.fallback = new(s.constant(f.shape))
 	}
 	e := f.named(name, f.eval)
 	if f.fallback == nil {
