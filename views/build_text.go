@@ -40,7 +40,7 @@ func Pad(x *Expr, length int) *Expr {
 	return e
 }
 
-// Concat joins texts, or bytes. A piece of text loses its trailing blanks unless it is a Pad or a constant.
+// Concat joins texts, or bytes. A piece of text loses its trailing blanks unless it is a constant, or joined itself.
 func Concat(pieces ...*Expr) *Expr {
 	t := pieces[0].Type
 	if slices.ContainsFunc(pieces, func(p *Expr) bool { return p.Type.Charset != t.Charset }) {

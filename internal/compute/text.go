@@ -15,7 +15,7 @@ func keepsBlanks(n *Node) bool {
 	switch n.Expr.Op {
 	case views.OpRecode:
 		return keepsBlanks(n.Args[0])
-	case views.OpConstant, views.OpPad, views.OpConcat:
+	case views.OpConstant, views.OpConcat:
 		return true
 	}
 	return n.Column.Kind == value.KindBytes

@@ -81,6 +81,8 @@ func TestTextGivesTheSameAnswersInEveryShape(t *testing.T) {
 			views.Choose(before, a, b): func(x, y string) string { return min(trim(x), trim(y)) },
 			views.Concat(a, b):         func(x, y string) string { return piece(a, x) + y },
 			views.Substring(a, 1, 8):   func(x, _ string) string { return string([]rune(x + strings.Repeat(" ", 9))[1:9]) },
+			// A column's length adds no blanks to what is joined with it.
+			views.Concat(views.Pad(a, 20), b): func(x, y string) string { return trim(x) + y },
 			views.Right(a, 2): func(x, _ string) string {
 				characters := []rune(trim(x))
 				return string(characters[max(len(characters)-2, 0):])
