@@ -69,7 +69,8 @@ func run(arguments []string, w io.Writer) (err error) {
 			return err
 		}
 	}
-	s.gvbmr95, s.format = filepath.Join(s.bin, "gvbmr95"), filepath.Join(s.bin, "format")
+	s.gvbmr95 = filepath.Join(s.bin, "gvbmr95")
+	s.format = filepath.Join(s.bin, "format")
 	return (&runner{settings: s, results: map[string]*result{}}).runCases(w)
 }
 

@@ -73,7 +73,8 @@ func appendStored(dst []byte, fields []field, id int) []byte {
 
 func putPacked(cell, value []byte) {
 	digits, negative := bytes.CutPrefix(value, []byte("-"))
-	if cell[len(cell)-1] = 0xC; negative {
+	cell[len(cell)-1] = 0xC
+	if negative {
 		cell[len(cell)-1] = 0xD
 	}
 	for i, digit := range digits {
@@ -108,7 +109,8 @@ func appendLine(dst []byte, fields []field, id int) []byte {
 		dst = f.value(append(dst, make([]byte, length)...), id)
 		digits, negative := bytes.CutPrefix(dst[start+length:], []byte("-"))
 		dst = dst[:start+length]
-		if putPadded(dst[start:], digits, f.usage); negative {
+		putPadded(dst[start:], digits, f.usage)
+		if negative {
 			dst[start] = '-'
 		} else if length > f.length {
 			dst[start] = '+'
@@ -121,7 +123,8 @@ func appendLine(dst []byte, fields []field, id int) []byte {
 func appendCSV(dst []byte, fields []field, id int) []byte {
 	for i := range fields {
 		f, start := &fields[i], len(dst)
-		switch dst = f.value(dst, id); {
+		dst = f.value(dst, id)
+		switch {
 		case f.usage == date:
 			dst = slices.Insert(slices.Insert(dst, start+6, '-'), start+4, '-')
 		case f.decimals > 0:
@@ -249,7 +252,8 @@ func (s *source) writeFile(path string, first, end int) (err error) {
 func (s *source) writeRecords(w io.Writer, first, end int) error {
 	buffer := []byte(s.header)
 	for i := first; i < end; i++ {
-		if buffer = s.record(buffer, i); len(buffer) >= 1<<20 {
+		buffer = s.record(buffer, i)
+		if len(buffer) >= 1<<20 {
 			if _, err := w.Write(buffer); err != nil {
 				return err
 			}

@@ -101,7 +101,8 @@ func judge(view *views.View, counts []assertCounts) (outcomes []control.Asserted
 		default:
 			outcome.Holds = true // Any one row is data, which the control report keeps out.
 		}
-		if outcomes = append(outcomes, outcome); !outcome.Holds {
+		outcomes = append(outcomes, outcome)
+		if !outcome.Holds {
 			err = errors.Join(err, fmt.Errorf("view %s: assert %s %s", view.Name, outcome.Text, problem))
 		}
 	}

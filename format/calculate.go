@@ -78,7 +78,8 @@ func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
 	}
 	rows := b.Rows.Mask()
 	f.graph.Begin(&rows)
-	if f.node.Need(&rows); !f.graph.Faulty() {
+	f.node.Need(&rows)
+	if !f.graph.Faulty() {
 		return nil
 	}
 	f.node.Use(&rows)

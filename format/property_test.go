@@ -109,7 +109,8 @@ func newCase(r *rand.Rand) testCase {
 	}
 	var columns []views.Column
 	for k := range keys {
-		if columns = append(columns, Key(fmt.Sprint("key", k), Text)); r.IntN(2) == 0 {
+		columns = append(columns, Key(fmt.Sprint("key", k), Text))
+		if r.IntN(2) == 0 {
 			columns[k].Type = Whole
 		}
 	}
@@ -241,7 +242,8 @@ func (c testCase) listing(rows [][]string) string {
 	shared := 0
 	for i, row := range rows {
 		fmt.Fprintf(&text, "row %d|%s\n", shared, strings.Join(row, "|"))
-		if shared = -1; i+1 < len(rows) {
+		shared = -1
+		if i+1 < len(rows) {
 			shared = c.common(row, rows[i+1])
 		}
 		for depth := innermost; depth > shared; depth-- {

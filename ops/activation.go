@@ -96,7 +96,8 @@ func (c *Client) Deactivate(ctx context.Context, name string, paths ...string) e
 // dequeue marks a key as seen before its file leaves the queue, so that it is always in one place or the other.
 func (c *Client) dequeue(ctx context.Context, s *Service, i int) error {
 	file := s.Queue[i]
-	if s.Queue = slices.Delete(s.Queue, i, i+1); file.Key == "" {
+	s.Queue = slices.Delete(s.Queue, i, i+1)
+	if file.Key == "" {
 		return nil
 	}
 	return c.activated.Put(ctx, file.mark(s.Name), true)

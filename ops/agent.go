@@ -165,7 +165,8 @@ func (a *Agent) demands(ctx context.Context) ([]demand, error) {
 		return nil, errReplaced
 	}
 	demands, err := a.client.demands(ctx, a.Server, a.DirectOnly)
-	if demands = slices.DeleteFunc(demands, func(d demand) bool { return d.agents < a.Number }); err == nil && len(demands) == 0 {
+	demands = slices.DeleteFunc(demands, func(d demand) bool { return d.agents < a.Number })
+	if err == nil && len(demands) == 0 {
 		err = errUnwanted
 	}
 	return demands, err
@@ -260,7 +261,8 @@ func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg) error {
 	// The control may have changed while the agent waited for this task.
 	demands, err := a.demands(ctx)
-	if try.agents = agentsFor(demands, try.run); try.agents == 0 {
+	try.agents = agentsFor(demands, try.run)
+	if try.agents == 0 {
 		return errors.Join(errWithdrawn, err)
 	}
 	delivery, err := message.Metadata()

@@ -90,7 +90,8 @@ func followCourse(run *Run, commits []commit) ([]task, *Outcome) {
 		if c.waiting != nil {
 			return c.waiting, nil
 		}
-		outcome.ExitCode, outcome.Message = max(outcome.ExitCode, last.ExitCode), last.Message
+		outcome.ExitCode = max(outcome.ExitCode, last.ExitCode)
+		outcome.Message = last.Message
 		if last.Report != "" {
 			outcome.Reports = append(outcome.Reports, last.Report)
 		}
@@ -128,7 +129,8 @@ func (c *course) followPass() commit {
 	if i := slices.IndexFunc(results, func(r commit) bool { return r.Folder == "" }); i >= 0 {
 		return results[i]
 	}
-	if results = c.stage(stepPublish, task{Folders: folders(results)}); results == nil {
+	results = c.stage(stepPublish, task{Folders: folders(results)})
+	if results == nil {
 		return commit{}
 	}
 	return results[0]

@@ -19,7 +19,8 @@ func TestFrequencyMovesPastNow(t *testing.T) {
 			t.Fatal(err)
 		}
 		now, _ := time.ParseInLocation(frequencyLayout, c[1], time.Local)
-		if frequency.movePast(now); frequency.String() != c[2] {
+		frequency.movePast(now)
+		if frequency.String() != c[2] {
 			t.Errorf("%s at %s became %s, want %s", c[0], c[1], frequency, c[2])
 		}
 	}

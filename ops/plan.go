@@ -51,7 +51,8 @@ func (a *attempt) measure(ctx context.Context, patterns []string) (paths []strin
 		}
 		for _, path := range matches {
 			size, _ := a.storage.Size(ctx, path)
-			paths, bytes = append(paths, path), bytes+size
+			paths = append(paths, path)
+			bytes = bytes + size
 		}
 	}
 	return paths, bytes

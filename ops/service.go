@@ -164,7 +164,8 @@ func (c *Client) begin(ctx context.Context, name string) error {
 		if !s.owesRun(time.Now()) {
 			return false, nil
 		}
-		if s.Due = false; s.Control == Stop {
+		s.Due = false
+		if s.Control == Stop {
 			s.Control = Start
 		}
 		if s.Current == nil {

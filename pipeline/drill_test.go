@@ -70,7 +70,8 @@ func TestDrillLeavesOutWhatAnotherViewRejected(t *testing.T) {
 	}
 	pass.Views = []string{"items"}
 	found, err := pipeline.Drill(t.Context(), pass, map[string]string{"shop": "S1"}, io.Discard, options)
-	if f.must(err); found.Records != 1 || f.tree("out")["items.csv"] != "shop,lines\nS1,1\n" {
+	f.must(err)
+	if found.Records != 1 || f.tree("out")["items.csv"] != "shop,lines\nS1,1\n" {
 		t.Error(found)
 	}
 }

@@ -194,7 +194,8 @@ func TestAClosedPipe(t *testing.T) {
 	reader, writer := io.Pipe()
 	f.must(reader.Close())
 	pass, options := f.pass(), f.options("out")
-	pass.Bindings, options.Storage = []pipeline.Binding{{Name: "copy", Path: "-"}}, &store.Local{FS: storetest.Sound, Stdout: writer}
+	pass.Bindings = []pipeline.Binding{{Name: "copy", Path: "-"}}
+	options.Storage = &store.Local{FS: storetest.Sound, Stdout: writer}
 	_, err := pipeline.Run(t.Context(), pass, options)
 	f.fails(err, pipeline.ExitFailed, "writing standard output")
 	f.sameOutputs(f.outputs("out"), nil)

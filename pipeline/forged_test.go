@@ -65,7 +65,8 @@ func forge(t *testing.T, random *rand.Rand, manifest, data []byte) (_, _ []byte)
 		if !isSwitch {
 			now = fmt.Sprint([]int{-1, 0, 1, 2, 3, 4, 5, 7, 9, 19, 38, 39, 76, 255, 70_000}[random.IntN(15)])
 		}
-		old, changed := content[at[0]:at[1]+1], slices.Concat(content[at[0]:at[2]], []byte(now), content[at[1]:at[1]+1])
+		old := content[at[0] : at[1]+1]
+		changed := slices.Concat(content[at[0]:at[2]], []byte(now), content[at[1]:at[1]+1])
 		if random.IntN(2) == 0 {
 			content = bytes.ReplaceAll(content, old, changed)
 		} else {

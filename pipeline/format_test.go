@@ -159,7 +159,8 @@ func TestExtractsThatAreRefused(t *testing.T) {
 			}
 			report, err := f.format("out", strings.Fields(c.given)...)
 			f.fails(err, pipeline.ExitFailed, c.words)
-			if f.sameOutputs(f.outputs("out"), nil); report.InBalance || f.tree("out")["control-report.failed.json"] == "" {
+			f.sameOutputs(f.outputs("out"), nil)
+			if report.InBalance || f.tree("out")["control-report.failed.json"] == "" {
 				t.Error("the failure has no report")
 			}
 		})

@@ -107,7 +107,9 @@ func (f *formatting) close(s *stream) error {
 	}
 	entry := s.entry
 	entry.Formatted = true
-	entry.RowsRead, entry.RowsFiltered, entry.RowsWritten = counts.RowsRead, counts.RowsFiltered, counts.RowsWritten
+	entry.RowsRead = counts.RowsRead
+	entry.RowsFiltered = counts.RowsFiltered
+	entry.RowsWritten = counts.RowsWritten
 	if s.view.Kind == views.ExtractOnly {
 		entry.RowsWritten += entry.Filed
 	}

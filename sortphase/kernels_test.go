@@ -29,7 +29,8 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 		}
 		few := 1 + n%fewEntries
 		sortFew(got[:few])
-		if sortFewGo(want[:few]); !slices.Equal(got, want) {
+		sortFewGo(want[:few])
+		if !slices.Equal(got, want) {
 			t.Fatalf("sorting %d entries", few)
 		}
 	}
@@ -71,7 +72,8 @@ func TestFindingAndScattering(t *testing.T) {
 		}
 		scattered, twinNext, want := make([]byte, len(data)), next, make([]byte, len(data))
 		scatter(raw.Of(scattered), raw.Of(data), uint32(stride), got, &next)
-		if scatterGo(raw.Of(want), raw.Of(data), uint32(stride), got, &twinNext); !slices.Equal(scattered, want) || next != twinNext {
+		scatterGo(raw.Of(want), raw.Of(data), uint32(stride), got, &twinNext)
+		if !slices.Equal(scattered, want) || next != twinNext {
 			t.Fatalf("scattering rows of %d bytes", stride)
 		}
 	}
@@ -80,7 +82,8 @@ func TestFindingAndScattering(t *testing.T) {
 func TestQuicksortThatLosesPatience(t *testing.T) {
 	entries := randomEntries(rand.New(rand.NewPCG(2, 2)), 900)[:900]
 	want := slices.Sorted(slices.Values(entries))
-	if quicksort(entries, make([]uint64, 900+Slack), 1023, 2); !slices.Equal(entries, want) {
+	quicksort(entries, make([]uint64, 900+Slack), 1023, 2)
+	if !slices.Equal(entries, want) {
 		t.Error("the entries are out of order")
 	}
 }

@@ -62,7 +62,8 @@ func (r *refiner) refine(entries []uint64, depth int) {
 	size := len(r.shape.key(r.data[entries[0]&r.place:]))
 	var differ uint64
 	for ; depth < size; depth += 8 {
-		if differ = r.differences(entries, depth) & leading(size-depth); differ != 0 {
+		differ = r.differences(entries, depth) & leading(size-depth)
+		if differ != 0 {
 			break
 		}
 	}
@@ -81,7 +82,8 @@ func (r *refiner) refine(entries []uint64, depth int) {
 	}
 	for i, place := 1, r.place; i < len(entries); i++ {
 		if first := i - 1; entries[i]^entries[first] <= place {
-			for i++; i < len(entries) && entries[i]^entries[first] <= place; {
+			i++
+			for i < len(entries) && entries[i]^entries[first] <= place {
 				i++
 			}
 			r.refine(entries[first:i], depth)

@@ -105,7 +105,8 @@ func writeBatch(w *Writer, layout *Layout, rows []row) error {
 	for i, row := range rows {
 		place := data[at[i]:]
 		binary.BigEndian.PutUint32(place[layout.ValuesAt():], row.number)
-		if copy(place[layout.KeyAt():], row.key); row.tail != "" {
+		copy(place[layout.KeyAt():], row.key)
+		if row.tail != "" {
 			copy(place[layout.KeyAt()+len(row.key)+layout.TailGap():], row.tail)
 		}
 	}
@@ -163,7 +164,8 @@ func drainAndCheck(t *testing.T, s *Sorter, rows []row) error {
 	got, want := slices.Concat(all.units...), slices.Clone(rows)
 	byKey := func(a, b row) int { return strings.Compare(a.key, b.key) }
 	fully := func(a, b row) int { return cmp.Or(byKey(a, b), cmp.Compare(a.number, b.number)) }
-	if slices.SortFunc(want, fully); !s.layout.Stable && slices.IsSortedFunc(got, byKey) {
+	slices.SortFunc(want, fully)
+	if !s.layout.Stable && slices.IsSortedFunc(got, byKey) {
 		slices.SortFunc(got, fully)
 	}
 	if !slices.Equal(got, want) {
@@ -204,7 +206,8 @@ func TestSettingsNeverChangeTheOrder(t *testing.T) {
 					t.Error(err)
 				}
 				levels = max(levels, p.Stats().Levels)
-				if closeAndCheck(t, p, files); t.Failed() {
+				closeAndCheck(t, p, files)
+				if t.Failed() {
 					t.Fatalf("seed %d, %+v", seed, layout)
 				}
 			}
@@ -220,7 +223,8 @@ func TestAThousandTimesTheMemory(t *testing.T) {
 	for _, pattern := range []string{"random", "sorted"} {
 		layout, files := Layout{Values: 248, Key: 8}, new(storetest.Memory)
 		p := NewPool(memory, 2, files)
-		s, rows := p.NewSorter(t.Context(), layout), makeRows(rand.New(rand.NewPCG(1, 2)), layout, pattern, 1000*memory/256)
+		s := p.NewSorter(t.Context(), layout)
+		rows := makeRows(rand.New(rand.NewPCG(1, 2)), layout, pattern, 1000*memory/256)
 		if err := cmp.Or(write(s, rows, 2, 1000), drainAndCheck(t, s, rows)); err != nil {
 			t.Fatal(err)
 		}
@@ -233,14 +237,17 @@ func TestAThousandTimesTheMemory(t *testing.T) {
 
 func TestManySortersShareThePool(t *testing.T) {
 	const memory = 1 << 20
-	r, layout, files := rand.New(rand.NewPCG(3, 4)), Layout{Values: 20, Key: 8, Stable: true}, new(storetest.Memory)
+	r := rand.New(rand.NewPCG(3, 4))
+	layout := Layout{Values: 20, Key: 8, Stable: true}
+	files := new(storetest.Memory)
 	p := NewPool(memory, 3, files)
 	var writing, draining errgroup.Group
 	writing.SetLimit(3)
 	draining.SetLimit(3)
 	rows := map[*Sorter][]row{}
 	for i := range 500 {
-		s, its := p.NewSorter(t.Context(), layout), makeRows(r, layout, "random", []int{30_000, 3, 3, 3, 0}[min(i%100, 4)]+i%7)
+		s := p.NewSorter(t.Context(), layout)
+		its := makeRows(r, layout, "random", []int{30_000, 3, 3, 3, 0}[min(i%100, 4)]+i%7)
 		rows[s] = its
 		writing.Go(func() error { return write(s, its, 1, 500) })
 	}
@@ -290,7 +297,8 @@ func TestEachOperationFails(t *testing.T) {
 func TestAChangedFileIsNoticed(t *testing.T) {
 	layout, files := Layout{Values: 60, Key: 8}, new(storetest.Memory)
 	p := NewPool(32<<10, 1, garbler{files})
-	s, rows := p.NewSorter(t.Context(), layout), makeRows(rand.New(rand.NewPCG(7, 8)), layout, "random", 2000)
+	s := p.NewSorter(t.Context(), layout)
+	rows := makeRows(rand.New(rand.NewPCG(7, 8)), layout, "random", 2000)
 	if err := cmp.Or(write(s, rows, 1, 100), drainAndCheck(t, s, rows)); !errors.Is(err, errChanged) {
 		t.Errorf("the error is %v", err)
 	}

@@ -100,7 +100,8 @@ func (w *workspace) framesOf(shape *shape, runs []*run, bucket, size int) iter.S
 		for _, r := range runs {
 			for data := r.slab.rows[r.bounds[bucket]:r.bounds[bucket+1]]; len(data) > 0; {
 				n := shape.cut(data, size-len(w.rows))
-				w.rows, data = append(w.rows, data[:n]...), data[n:]
+				w.rows = append(w.rows, data[:n]...)
+				data = data[n:]
 				if len(w.rows) < size {
 					continue
 				}

@@ -40,7 +40,8 @@ func (s *splitters) buckets() int { return len(s.keys) + 1 }
 // add appends a splitter, unless it is no greater than the last.
 func (s *splitters) add(key []byte) {
 	if n := len(s.keys); n == 0 || bytes.Compare(s.keys[n-1], key) < 0 {
-		s.keys, s.single = append(s.keys, bytes.Clone(key)), append(s.single, false)
+		s.keys = append(s.keys, bytes.Clone(key))
+		s.single = append(s.single, false)
 	}
 }
 

@@ -19,7 +19,9 @@ func TestTypesHoldEveryResult(t *testing.T) {
 		return t
 	}
 	amount, rate, tiny := Input(0, number(9, 2)), Input(1, number(7, 6)), Input(2, number(30, 20))
-	host, plain, cell := Input(3, text(4, value.CP037)), Input(4, text(5, value.UTF8)), Input(5, text(0, value.UTF8))
+	host := Input(3, text(4, value.CP037))
+	plain := Input(4, text(5, value.UTF8))
+	cell := Input(5, text(0, value.UTF8))
 	fraction := value.Type{Kind: value.KindFraction}
 	for name, c := range map[string]struct {
 		expr *Expr

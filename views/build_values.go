@@ -105,7 +105,9 @@ func Unify(a, b value.Type) value.Type {
 		if a.Charset != b.Charset {
 			a, b = InUTF8(a), InUTF8(b)
 		}
-		t.Charset, t.Collation, t.Width = a.Charset, cmp.Or(a.Collation, b.Collation), max(a.Width, b.Width)
+		t.Charset = a.Charset
+		t.Collation = cmp.Or(a.Collation, b.Collation)
+		t.Width = max(a.Width, b.Width)
 		if a.Width == 0 || b.Width == 0 {
 			t.Width = 0
 		}

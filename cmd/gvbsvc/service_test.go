@@ -95,7 +95,8 @@ func TestFrequencyStartsAServiceAndMovesOn(t *testing.T) {
 func TestAFailedFileStopsItsQueue(t *testing.T) {
 	t.Parallel()
 	s, pass := newStore(t), sales(t, 10)
-	bad, good := write(t, filepath.Join(t.TempDir(), "bad.csv"), "id,shop,amount\n1,1,much\n"), filepath.Join(filepath.Dir(pass), "sales-1.csv")
+	bad := write(t, filepath.Join(t.TempDir(), "bad.csv"), "id,shop,amount\n1,1,much\n")
+	good := filepath.Join(filepath.Dir(pass), "sales-1.csv")
 	s.manager()
 	s.do("service", "define", "books", pass, "--input", "sales", "--control", "AUTO")
 	s.refuses("there is no file", "activate", "books", bad+".missing")

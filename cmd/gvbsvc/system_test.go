@@ -56,7 +56,8 @@ func (s store) catch() (c caught) {
 			}
 			c.task = begun[1]
 			c.process, _ = strconv.Atoi(processLine.FindStringSubmatch(text)[1])
-			if c.signal(syscall.SIGSTOP); read(s.t, c.log) == text {
+			c.signal(syscall.SIGSTOP)
+			if read(s.t, c.log) == text {
 				s.t.Cleanup(func() { c.signal(syscall.SIGCONT) })
 				return c
 			}
@@ -208,7 +209,8 @@ func cluster(t *testing.T) (map[string]store, map[string]*opstest.Process) {
 			write(t, filepath.Join(s.path, "credential"), read(t, filepath.Join(stores["a"].path, "credential")))
 		}
 		manager := []string{"manager", "--name", name, "--files", files, "--cluster", peers[i], "--peer", strings.Join(peers, ",")}
-		stores[name], managers[name] = s, s.start(append(manager, secure...)...)
+		stores[name] = s
+		managers[name] = s.start(append(manager, secure...)...)
 	}
 	for _, manager := range managers {
 		manager.Await("is ready")
@@ -333,7 +335,8 @@ func TestFiftyThousandStamps(t *testing.T) {
 
 // inS3 returns a new URL for a test to write under.
 func inS3(t *testing.T) (root string, storage *bucket.Storage) {
-	if root = os.Getenv("ONEPASS_TEST_S3"); root == "" {
+	root = os.Getenv("ONEPASS_TEST_S3")
+	if root == "" {
 		t.Skip("ONEPASS_TEST_S3 names no bucket; .ci/s3 starts one")
 	}
 	t.Parallel()

@@ -24,7 +24,10 @@ func withEachKernel(t *testing.T, test func(*testing.T)) {
 	t.Run("native", test)
 	j, s, p, r := join, printSlots, pack, recode
 	defer func() { join, printSlots, pack, recode = j, s, p, r }()
-	join, printSlots, pack, recode = joinPortable, printSlotsPortable, packPortable, recodePortable
+	join = joinPortable
+	printSlots = printSlotsPortable
+	pack = packPortable
+	recode = recodePortable
 	t.Run("portable", test)
 }
 
@@ -89,7 +92,8 @@ func TestTextOfAnyBytes(t *testing.T) {
 				text := v.Room(row, r.IntN(1+round/2))
 				value.Fill(text, kind.Charset.Blank())
 				for i := range r.IntN(len(text) + 1) {
-					if text[i] = usual[r.IntN(len(usual))]; r.IntN(30) == 0 {
+					text[i] = usual[r.IntN(len(usual))]
+					if r.IntN(30) == 0 {
 						text[i] = byte(r.Uint32())
 					}
 				}

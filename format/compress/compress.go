@@ -51,7 +51,8 @@ func (s *Stream) Reserve(p []byte) (write func() error) {
 	var full []func() error
 	for len(s.block)+len(p) >= blockSize {
 		n := blockSize - len(s.block)
-		s.block, p = append(s.block, p[:n]...), p[n:]
+		s.block = append(s.block, p[:n]...)
+		p = p[n:]
 		full = append(full, s.seal(false))
 	}
 	s.block = append(s.block, p...)

@@ -71,7 +71,8 @@ func (f *file) escape(dst, text []byte) (_ []byte, guarded bool) {
 		if quote < 0 {
 			return append(append(dst, text...), '"'), guarded
 		}
-		dst, text = append(append(dst, text[:quote+1]...), '"'), text[quote+1:]
+		dst = append(append(dst, text[:quote+1]...), '"')
+		text = text[quote+1:]
 	}
 }
 

@@ -76,7 +76,8 @@ func TestFormulas(t *testing.T) {
 		const repeats = 40
 		for range repeats {
 			for i, text := range slices.Concat(guarded, kept) {
-				if table.Lines = append(table.Lines, []string{text}); i < len(guarded) {
+				table.Lines = append(table.Lines, []string{text})
+				if i < len(guarded) {
 					want += "'"
 				}
 				want, plain = want+text+"\n", plain+text+"\n"

@@ -38,7 +38,8 @@ func putHexFloat(cell []byte, decimal string) error {
 		return fmt.Errorf("%s does not fit a hexadecimal float", decimal)
 	}
 	new(big.Int).SetUint64(fraction).FillBytes(cell)
-	if cell[0] = byte(power + 64); negative {
+	cell[0] = byte(power + 64)
+	if negative {
 		cell[0] |= 0x80
 	}
 	return nil

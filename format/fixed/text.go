@@ -38,7 +38,8 @@ func newRecoding(from, to value.Charset) *recoding {
 // put stores text in a blank cell, or returns false to have the whole cell filled the slow way.
 func (r *recoding) put(cell, text []byte) bool {
 	if len(text) > len(cell) {
-		if text = value.Trim(text, r.blank); len(text) > len(cell) {
+		text = value.Trim(text, r.blank)
+		if len(text) > len(cell) {
 			return false
 		}
 	}
@@ -80,7 +81,8 @@ func (f *field) encode(text []byte, room *textRoom) (encoded []byte, err error) 
 	if f.Charset == f.stored.Charset && !national {
 		return text, nil
 	}
-	room.utf8, room.encoded = f.Charset.AppendUTF8(room.utf8[:0], text), room.encoded[:0]
+	room.utf8 = f.Charset.AppendUTF8(room.utf8[:0], text)
+	room.encoded = room.encoded[:0]
 	if national {
 		for _, unit := range utf16.Encode([]rune(string(room.utf8))) {
 			room.encoded = binary.BigEndian.AppendUint16(room.encoded, unit)

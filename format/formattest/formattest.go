@@ -104,7 +104,8 @@ func (f Feed) Run(t testing.TB, inputs ...Input) (result Result) {
 			counts, err = formatter.Close()
 			result.Counts = append(result.Counts, counts)
 		}
-		if result.Err = err; err != nil {
+		result.Err = err
+		if err != nil {
 			break
 		}
 	}
@@ -176,7 +177,8 @@ func (f Feed) sendUnit(w vector.Writer, in Input, rows [][]string, shared []uint
 	batch := vector.Batch{Columns: schema.Vectors()}
 	for len(rows) > 0 {
 		n := min(1+r.IntN(2*f.Batch), f.Batch, len(rows))
-		if batch.Rows = vector.FirstRows(n); in.Kind != views.ExtractOnly {
+		batch.Rows = vector.FirstRows(n)
+		if in.Kind != views.ExtractOnly {
 			batch.Shared = new([vector.Size]uint8)
 			copy(batch.Shared[:n], shared)
 		} else if n < vector.Size {

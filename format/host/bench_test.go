@@ -26,7 +26,8 @@ func BenchmarkMedia(b *testing.B) {
 			for _, c := range v.Columns {
 				column := vector.New(vector.Column{Type: c.Type})
 				for row := range vector.Size {
-					if batch.Shared[row] = uint8(min(row%8, 1)); c.Type.Spanned() {
+					batch.Shared[row] = uint8(min(row%8, 1))
+					if c.Type.Spanned() {
 						column.SetBytes(row, fmt.Appendf(nil, "%*d", c.Type.Width, row/8))
 					} else {
 						column.Low[row] = int64(row-100) * 1234e6

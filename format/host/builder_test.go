@@ -42,7 +42,8 @@ func (b builder) key(heading string, column value.Format, key views.HostKey) {
 	if key.Format.Length == 0 {
 		key.Format = column
 	}
-	b.Keys, b.Host.Keys = append(b.Keys, views.SortKey{Column: len(b.Columns)}), append(b.Host.Keys, key)
+	b.Keys = append(b.Keys, views.SortKey{Column: len(b.Columns)})
+	b.Host.Keys = append(b.Host.Keys, key)
 	b.add(heading, views.Column{Area: views.SK, Type: stored(key.Format.Length), Format: column}, views.HostNone)
 }
 

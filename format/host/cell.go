@@ -83,7 +83,8 @@ func (l *layout) pictured(f value.Format) value.Format {
 	case f.Mask == "" || f.Date != "":
 		f.Mask = ""
 	case f.Usage == value.Edited || f.Usage != value.Text && l.Media == views.HostDelimited:
-		f.Usage, f.Mask = value.Edited, value.EditedMask(f.Decimals, f.Signed || f.Mask[0] == 'L')
+		f.Usage = value.Edited
+		f.Mask = value.EditedMask(f.Decimals, f.Signed || f.Mask[0] == 'L')
 	case !f.Mask.Valid() || f.Usage != value.Masked && l.Media != views.HostReport:
 		f.Mask = ""
 	}

@@ -104,7 +104,8 @@ func (f *filer) appendQuoted(dst, field []byte) []byte {
 		return append(dst, field...)
 	}
 	for _, b := range field {
-		if dst = append(dst, b); b == f.quote[0] {
+		dst = append(dst, b)
+		if b == f.quote[0] {
 			dst = append(dst, b)
 		}
 	}
@@ -135,7 +136,8 @@ func (l *layout) headerRow() (row []byte) {
 		headings := l.Columns[c.column].Headings
 		name := strings.TrimRight(headings[0], " ")
 		for _, more := range headings[1:] {
-			if more = strings.TrimRight(more, " "); more != "" {
+			more = strings.TrimRight(more, " ")
+			if more != "" {
 				name += " " + more
 			}
 		}

@@ -38,7 +38,8 @@ func (l *lines) write(record []byte) {
 		room := v.Room(l.n, l.length)
 		value.Fill(room[copy(room, record):], blank)
 	}
-	if l.n++; l.n == vector.Size {
+	l.n++
+	if l.n == vector.Size {
 		l.err = l.flush()
 	}
 }

@@ -20,7 +20,8 @@ type gathering struct {
 func (g *gathering) Reserve(p []byte) func() error {
 	var writes []func() error
 	if len(p) < worthWriting {
-		g.held, p = append(g.held, p...), nil
+		g.held = append(g.held, p...)
+		p = nil
 	}
 	if len(g.held) >= worthWriting || len(g.held) > 0 && len(p) > 0 {
 		writes = append(writes, g.send())

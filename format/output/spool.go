@@ -66,7 +66,8 @@ func (s *Spool) Reader() io.Reader {
 // Take empties the spool and returns its bytes, which are valid until the next
 // Append. If they are in its file, it reads them into room.
 func (s *Spool) Take(room *[]byte) (all []byte, err error) {
-	if all = s.tail; s.spilled > 0 {
+	all = s.tail
+	if s.spilled > 0 {
 		if int64(cap(*room)) < s.Len() {
 			*room = make([]byte, s.Len()+s.Len()/32)
 		}

@@ -55,7 +55,8 @@ func (s *Spec) TotalLabel(columns []*vector.Vector, row int, level uint8) (colum
 	if level > 0 {
 		key := s.Keys[level-1]
 		look := s.Columns[key].Look()
-		if label = look.Append(nil, columns[key], row); len(label) == 0 {
+		label = look.Append(nil, columns[key], row)
+		if len(label) == 0 {
 			label = []byte(BlankKey)
 		}
 		if !s.Columns[key].Hidden {

@@ -37,7 +37,8 @@ func appendChunk(dst []byte, columns []column, batch *vector.Batch) (_ []byte, e
 				if empty.Has(int(row)) {
 					dst = append(dst, 0)
 				} else {
-					dst, rows = append(dst, 1), append(rows, row)
+					dst = append(dst, 1)
+					rows = append(rows, row)
 				}
 			}
 		}

@@ -65,7 +65,9 @@ func fitsDouble(f value.Format) bool {
 }
 
 func (c *column) set(physical format.Type, width int, logical format.LogicalTypeValue) {
-	c.element.Type, c.width, c.element.LogicalType.Value = thrift.New(physical), width, logical
+	c.element.Type = thrift.New(physical)
+	c.width = width
+	c.element.LogicalType.Value = logical
 }
 
 func (c *column) setDecimal() {
@@ -81,7 +83,8 @@ func (c *column) setDecimal() {
 		c.element.TypeLength = thrift.New[int32](16)
 	}
 	c.element.ConvertedType = thrift.New(deprecated.Decimal)
-	c.element.Scale, c.element.Precision = thrift.New(decimal.Scale), thrift.New(precision)
+	c.element.Scale = thrift.New(decimal.Scale)
+	c.element.Precision = thrift.New(precision)
 }
 
 // appendValid keeps strings UTF-8, without which readers refuse the whole file.

@@ -51,7 +51,8 @@ func (d *dictionary) build(c *column, values []byte, count int) bool {
 				if len(d.starts) == most {
 					return false
 				}
-				d.starts, d.entries = append(d.starts, uint32(len(d.entries))), append(d.entries, plain...)
+				d.starts = append(d.starts, uint32(len(d.entries)))
+				d.entries = append(d.entries, plain...)
 				*s = slot{key, int32(len(d.starts)), long}
 			} else if s.key != key || s.long != long || long && !bytes.HasPrefix(d.entries[d.starts[s.code-1]:], plain) {
 				continue

@@ -62,7 +62,8 @@ func (e *encoder) gather(g *group, c *column, chunks []unread) {
 			_, s = s.cut(g.skip, c)
 		}
 		s, _ = s.cut(g.rows-len(levels), c)
-		levels, values = append(levels, s.levels...), append(values, s.values...)
+		levels = append(levels, s.levels...)
+		values = append(values, s.values...)
 	}
 	e.column = slice{levels, slices.Grow(values, wordSlack)}
 }
@@ -110,7 +111,8 @@ func (e *encoder) appendColumn(dst []byte, c *column, meta *format.ColumnMetaDat
 
 func (e *encoder) appendPage(dst []byte, header format.PageHeader, page []byte, meta *format.ColumnMetaData) ([]byte, error) {
 	e.compressed = s2.EncodeSnappy(e.compressed[:cap(e.compressed)], page)
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(e.compressed))
+	header.UncompressedPageSize = int32(len(page))
+	header.CompressedPageSize = int32(len(e.compressed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 	meta.TotalUncompressedSize += int64(len(head) + len(page))
 	meta.TotalCompressedSize += int64(len(head) + len(e.compressed))
@@ -137,5 +139,6 @@ func setBounds(s *format.Statistics, c *column, values []byte) {
 	default:
 		return
 	}
-	s.MinValue, s.MaxValue = le.AppendUint64(nil, uint64(least))[:c.width], le.AppendUint64(nil, uint64(greatest))[:c.width]
+	s.MinValue = le.AppendUint64(nil, uint64(least))[:c.width]
+	s.MaxValue = le.AppendUint64(nil, uint64(greatest))[:c.width]
 }

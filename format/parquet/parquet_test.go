@@ -31,7 +31,8 @@ func spell(v library.Value, c *output.Column) string {
 	case v.Kind() == library.Int32:
 		n.SetInt64(int64(v.Int32()))
 	case v.Kind() == library.FixedLenByteArray:
-		if n.SetBytes(v.ByteArray()); n.Bit(127) == 1 {
+		n.SetBytes(v.ByteArray())
+		if n.Bit(127) == 1 {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), 128))
 		}
 	}

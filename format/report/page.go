@@ -63,7 +63,8 @@ func (p *page) placeLabels(widths []int, before int) {
 		if key := p.labels[level].key; key >= 0 && key < before {
 			start = p.columns[key].start
 		}
-		if p.labelStarts = append(p.labelStarts, start); width > 0 {
+		p.labelStarts = append(p.labelStarts, start)
+		if width > 0 {
 			p.width = max(p.width, start+width+gap)
 		}
 	}
@@ -87,7 +88,8 @@ func (p *page) appendHeadings(dst []byte) []byte {
 				if c.right {
 					start = c.end - width
 				}
-				dst, at = append(appendBlanks(dst, start-at), c.headings[own]...), start+width
+				dst = append(appendBlanks(dst, start-at), c.headings[own]...)
+				at = start + width
 			}
 		}
 		dst = append(bytes.TrimRight(dst, " "), '\n')

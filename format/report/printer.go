@@ -20,13 +20,15 @@ func (w *printer) appendFrame(dst []byte, f frame) []byte {
 	w.cells.split(f.cells)
 	for n, line := range f.lines {
 		first := n * len(w.columns)
-		if dst = w.appendLead(dst, w.pager.next(line)); isRow(line) {
+		dst = w.appendLead(dst, w.pager.next(line))
+		if isRow(line) {
 			dst = w.appendCells(dst, first, 0, false)
 			continue
 		}
 		var at int
 		dst, at = w.appendLabel(append(dst, w.rule...), line, first)
-		if dst = w.appendCells(dst, first, at, true); line == grandTotal {
+		dst = w.appendCells(dst, first, at, true)
+		if line == grandTotal {
 			dst = append(dst, w.doubleRule...)
 		}
 	}
@@ -49,7 +51,8 @@ func (w *printer) appendLead(dst []byte, before lead) []byte {
 // appendLabel names a total whose cells start with the given one, and returns the place where the name ends.
 func (w *printer) appendLabel(dst []byte, level byte, first int) (_ []byte, at int) {
 	l, start := &w.labels[level], w.labelStarts[level]
-	dst, at = append(appendBlanks(dst, start), l.words...), start+len(l.words)
+	dst = append(appendBlanks(dst, start), l.words...)
+	at = start + len(l.words)
 	if l.key < 0 {
 		return dst, at
 	}
@@ -93,7 +96,8 @@ func (w *printer) appendCells(dst []byte, first, at int, total bool) []byte {
 		for *(*[block]byte)(line[n:]) = blanks; n+block < end; n += block {
 			*(*[block]byte)(line[n+block:]) = blanks
 		}
-		if at = start + width; plain {
+		at = start + width
+		if plain {
 			n = end + copyBlock(line[end:], text)
 		} else if n = end + c.put(line[end:], text); c.signFollows {
 			at -= width - len(text)

@@ -93,7 +93,8 @@ func (s *spool) Reserve(frames []byte) (write func() error) {
 		s.pager.skip(f.lines)
 	}
 	var err error
-	if s.room -= int64(p.size); s.room >= 0 {
+	s.room -= int64(p.size)
+	if s.room >= 0 {
 		p.kept = make([]byte, p.size)
 	} else {
 		err = s.spill(&p)

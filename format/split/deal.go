@@ -49,7 +49,8 @@ func (d *dealer) deal(by *vector.Vector, c *output.Column, rows vector.Rows, lev
 		d.identity = appendIdentity(d.identity[:0], c, by, int(row))
 		n, seen := d.numbers[string(d.identity)]
 		if !seen {
-			if n = len(d.numbers); n == len(d.hands) {
+			n = len(d.numbers)
+			if n == len(d.hands) {
 				d.hands = append(d.hands, nil)
 			}
 			d.numbers[string(d.identity)], d.hands[n] = n, d.hands[n][:0]

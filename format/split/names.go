@@ -35,7 +35,8 @@ func fileLabels(keys []string) []string {
 		}
 		folded := strings.ToUpper(strings.ToLower(norm.NFKD.String(labels[i])))
 		folded = strings.ReplaceAll(folded, "ß", "SS")
-		if seen[folded]++; seen[folded] > 1 {
+		seen[folded]++
+		if seen[folded] > 1 {
 			labels[i] += "~" + strconv.Itoa(seen[folded])
 		}
 	}

@@ -23,7 +23,8 @@ type replay struct {
 
 func newReplay(spec *output.Spec, to vector.Writer) *replay {
 	r := &replay{spec: spec, to: to, keys: make([][]byte, len(spec.Keys))}
-	if r.totals, _ = to.(output.TotalWriter); r.totals != nil {
+	r.totals, _ = to.(output.TotalWriter)
+	if r.totals != nil {
 		r.batch.Shared = new([vector.Size]uint8)
 	}
 	for _, c := range spec.Columns {

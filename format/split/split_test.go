@@ -50,10 +50,12 @@ func TestNames(t *testing.T) {
 	table.SplitBy = new(0)
 	var want []string
 	for text, label := range labels {
-		table.Lines, want = append(table.Lines, []string{text}), append(want, "sub/a-"+label+".csv.gz")
+		table.Lines = append(table.Lines, []string{text})
+		want = append(want, "sub/a-"+label+".csv.gz")
 	}
 	stage, result, err := table.Send(t, Opener(csv.Open), outputtest.Feeds[0])
-	if slices.Sort(want); err != nil || !slices.Equal(slices.Sorted(maps.Keys(stage.Files)), want) {
+	slices.Sort(want)
+	if err != nil || !slices.Equal(slices.Sorted(maps.Keys(stage.Files)), want) {
 		t.Errorf("got %q, want %q: %v", slices.Sorted(maps.Keys(stage.Files)), want, err)
 	}
 	if len(result.Events) != 1 || result.Events[0].Subject != table.Name || result.Events[0].Count != 1 {

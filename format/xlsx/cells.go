@@ -100,7 +100,8 @@ func (r *renderer) appendCell(dst []byte, c *column, row int) ([]byte, error) {
 	case c.Kind == value.KindDate:
 		serial := value.Hundredths(v.Low[row], c.Grain)
 		if c.Grain != value.Clock {
-			if serial += serialOf1970 * value.HundredthsInDay; serial < firstSafeDate*value.HundredthsInDay {
+			serial += serialOf1970 * value.HundredthsInDay
+			if serial < firstSafeDate*value.HundredthsInDay {
 				return r.appendText(dst, c, figureStyle, r.text)
 			}
 		}
@@ -127,7 +128,8 @@ func isExact(decimal []byte) bool {
 		return true
 	}
 	whole, decimals, _ := bytes.Cut(bytes.TrimLeft(decimal, "-0"), []byte("."))
-	if decimals = bytes.TrimRight(decimals, "0"); len(whole) == 0 {
+	decimals = bytes.TrimRight(decimals, "0")
+	if len(whole) == 0 {
 		decimals = bytes.TrimLeft(decimals, "0")
 	}
 	return len(whole)+len(decimals) <= exactDigits && len(decimal) < longestInRange

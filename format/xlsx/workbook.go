@@ -122,7 +122,8 @@ func (f *file) writeSheet(archive *zip.Writer, name string, s *sheet) error {
 	size, crc := s.deflated.Sum()
 	header := entry(name)
 	header.CRC32 = joinCRC(crc32.ChecksumIEEE(start), crc, size)
-	header.UncompressedSize64, header.CompressedSize64 = uint64(int64(len(start))+size), uint64(int64(len(deflated))+s.spool.Len())
+	header.UncompressedSize64 = uint64(int64(len(start)) + size)
+	header.CompressedSize64 = uint64(int64(len(deflated)) + s.spool.Len())
 	w, err := archive.CreateRaw(header)
 	if err != nil {
 		return err

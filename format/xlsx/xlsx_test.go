@@ -55,7 +55,8 @@ func TestValuesOverSeveralSheets(t *testing.T) {
 		for i, row := range rows[1:] {
 			row = append(row, make([]string, len(table.Columns))...)
 			for k, want := range lines[i] {
-				if want = strings.TrimPrefix(want, outputtest.Empty); want != "" && table.Columns[k].Kind == value.KindDate {
+				want = strings.TrimPrefix(want, outputtest.Empty)
+				if want != "" && table.Columns[k].Kind == value.KindDate {
 					var serial float64
 					must(fmt.Sscan(row[k], &serial))
 					row[k] = must(excelize.ExcelDateToTime(serial, false)).Format("2006-01-02")
@@ -109,7 +110,8 @@ func TestCells(t *testing.T) {
 		{outputtest.Text("", value.UTF8), " a\x01_x0041_\r\n", " a\x01_x0041_\r\n", true},
 	} {
 		book := read(outputtest.New("a.xlsx", []output.Column{test.column}, []string{test.text}).Bytes(t, Open))
-		shown, isText := must(book.GetCellValue("view", "A2")), must(book.GetCellType("view", "A2")) == excelize.CellTypeInlineString
+		shown := must(book.GetCellValue("view", "A2"))
+		isText := must(book.GetCellType("view", "A2")) == excelize.CellTypeInlineString
 		if shown != test.shown || isText != test.isText || must(book.GetCellFormula("view", "A2")) != "" {
 			t.Errorf("%q is shown as %q; text: %v", test.text, shown, isText)
 		}
@@ -119,7 +121,8 @@ func TestCells(t *testing.T) {
 
 func ledger() *outputtest.Table {
 	table := outputtest.Ledger("a.xlsx")
-	table.Title, table.Trailer = "Ledger", []views.TrailerItem{{Aggregate: views.Count}}
+	table.Title = "Ledger"
+	table.Trailer = []views.TrailerItem{{Aggregate: views.Count}}
 	return table
 }
 

@@ -80,7 +80,8 @@ func Parse(lines []string) (*Cards, error) {
 		case keyword == "LRBUFFER", keyword == "EXTENSION", keyword == "BUFSIZE", keyword == "TBUFSIZE":
 			// Buffers grow as they must.
 		default:
-			if latest = c.entity(); latest.trailing {
+			latest = c.entity()
+			if latest.trailing {
 				trailing = append(trailing, latest)
 			} else {
 				cards.entities = append(cards.entities, latest)

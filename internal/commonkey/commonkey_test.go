@@ -142,7 +142,9 @@ func TestSearchTypes(t *testing.T) {
 				t.Fatal(err)
 			}
 			for key, want := range searches {
-				keys, found, dates := vector.New(vector.Column{}), vector.New(vector.Column{}), &vector.Vector{Low: new([vector.Size]int64)}
+				keys := vector.New(vector.Column{})
+				found := vector.New(vector.Column{})
+				dates := &vector.Vector{Low: new([vector.Size]int64)}
 				keys.SetBytes(row, zos.Encode(key))
 				dates.Low[row] = 20260201
 				search.Routine()(found, []*vector.Vector{inputs[0], inputs[1], keys, dates}, vector.Rows{uint16(row)}, nil)

@@ -62,7 +62,8 @@ func (r *Reader) Next(most int) (*records.Batch, error) {
 		}
 		r.load()
 	}
-	r.first, r.taken = r.taken, min(r.taken+min(most, vector.Size), len(r.block.records))
+	r.first = r.taken
+	r.taken = min(r.taken+min(most, vector.Size), len(r.block.records))
 	whole, groups := r.batch.Inputs[0], r.batch.Inputs[1]
 	whole.Data, groups.Data = r.block.data, r.block.data
 	r.batch.Count = r.taken - r.first

@@ -77,7 +77,8 @@ func (s *Scan) open() error {
 		for i, p := range s.partitions {
 			if p.Name == file.DD {
 				bound = append(bound, p)
-				c.sources, c.paths = append(c.sources, i), append(c.paths, p.Path)
+				c.sources = append(c.sources, i)
+				c.paths = append(c.paths, p.Path)
 			}
 		}
 		var err error

@@ -50,7 +50,8 @@ func (c *Cards) NewSearch(parameter string) (*Search, error) {
 	p := &card{text: []rune(parameter)}
 	name := p.columns(1, 8)
 	s := &Search{cards: c, strict: c.strict, fewest: usualThreshold}
-	if s.index = slices.IndexFunc(c.entities, func(e *entity) bool { return e.name == name && !e.trailing }); s.index < 0 {
+	s.index = slices.IndexFunc(c.entities, func(e *entity) bool { return e.name == name && !e.trailing })
+	if s.index < 0 {
 		return nil, fmt.Errorf("MERGPARM has no entity %s that can be searched", name)
 	}
 	s.entity = *c.entities[s.index]

@@ -11,7 +11,10 @@ import (
 // extracts, whose reports it uses up. Each site is all the shares of one extract.
 func (r *Report) TakeIn(sites [][]*Report) {
 	first := sites[0][0]
-	r.RunDate, r.Fingerprint, r.Definitions, r.Warnings = first.RunDate, first.Fingerprint, first.Definitions, first.Warnings
+	r.RunDate = first.RunDate
+	r.Fingerprint = first.Fingerprint
+	r.Definitions = first.Definitions
+	r.Warnings = first.Warnings
 	maps.Copy(r.Parameters, first.Parameters)
 	for _, shares := range sites {
 		r.Sources = append(r.Sources, addSources(shares)...)

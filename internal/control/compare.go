@@ -54,7 +54,8 @@ func (r *Report) facts() (facts Changes) {
 	seen := map[string]int{}
 	about := func(kind, name string) {
 		subject = strings.TrimSpace(kind + " " + name)
-		if seen[subject]++; seen[subject] > 1 {
+		seen[subject]++
+		if seen[subject] > 1 {
 			subject += " #" + strconv.Itoa(seen[subject])
 		}
 	}

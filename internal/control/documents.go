@@ -17,7 +17,9 @@ import (
 
 // Documents returns the report's three forms. The JSON comes last, because a folder that has it is whole.
 func (r *Report) Documents() ([]store.Document, error) {
-	text, page, data := store.Document{Extension: ".txt"}, store.Document{Extension: ".html"}, store.Document{Extension: ".json"}
+	text := store.Document{Extension: ".txt"}
+	page := store.Document{Extension: ".html"}
+	data := store.Document{Extension: ".json"}
 	var group errgroup.Group
 	group.Go(func() (err error) { page.Content, err = r.Page(); return err })
 	group.Go(func() (err error) { data.Content, err = r.JSON(); return err })

@@ -181,8 +181,12 @@ func TestWhereAnOutputIs(t *testing.T) {
 
 func TestCompare(t *testing.T) {
 	after := sample("")
-	after.Started, after.Views[0].ExtractRecords, after.Sources[0].Path = time.Now(), 5, "elsewhere/j.dat"
-	after.Views[0].Totals[0].AtExtract, after.Definitions[0].SHA256, after.Lookups = "0.25", "cd34", nil
+	after.Started = time.Now()
+	after.Views[0].ExtractRecords = 5
+	after.Sources[0].Path = "elsewhere/j.dat"
+	after.Views[0].Totals[0].AtExtract = "0.25"
+	after.Definitions[0].SHA256 = "cd34"
+	after.Lookups = nil
 	want := Changes{
 		{"definition pass.yaml", "SHA-256", "ab12", "cd34", ""},
 		{"view balance", "total of amount", "-1234.50", "0.25", "1234.75"},

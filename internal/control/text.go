@@ -26,7 +26,9 @@ func (s *section) writeText(b *bytes.Buffer) {
 		fmt.Fprintf(b, "  %s\n", s.None)
 		return
 	}
-	headings, rules, widths := make([]string, len(s.Columns)), make([]string, len(s.Columns)), make([]int, len(s.Columns))
+	headings := make([]string, len(s.Columns))
+	rules := make([]string, len(s.Columns))
+	widths := make([]int, len(s.Columns))
 	for i, c := range s.Columns {
 		widths[i] = len(c.Heading)
 		for _, row := range s.Rows {

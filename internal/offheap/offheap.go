@@ -37,7 +37,8 @@ func afterCollection() {
 		mu.Lock()
 		defer mu.Unlock()
 		before := live
-		if live = int64(sample[0].Value.Uint64()); max(before, live) > limit-limit/8 {
+		live = int64(sample[0].Value.Uint64())
+		if max(before, live) > limit-limit/8 {
 			limitHeap()
 		}
 		afterCollection()

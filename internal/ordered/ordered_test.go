@@ -44,7 +44,8 @@ func TestUnitsComeOutInOrder(t *testing.T) {
 				for unit := int(next.Add(1) - 1); unit < units; unit = int(next.Add(1) - 1) {
 					err := errors.Join(a.Begin(vector.Unit(unit)), b.Begin(vector.Unit(unit)))
 					for line := range lines(unit) {
-						a.Buffer, b.Buffer = fmt.Appendln(a.Buffer, unit, line), fmt.Appendln(b.Buffer, unit, line)
+						a.Buffer = fmt.Appendln(a.Buffer, unit, line)
+						b.Buffer = fmt.Appendln(b.Buffer, unit, line)
 						err = errors.Join(err, a.Flush(), b.Flush())
 					}
 					if err := errors.Join(err, b.End(), a.End()); err != nil {
@@ -66,7 +67,8 @@ func TestLaneAheadWaitsUntilCancelled(t *testing.T) {
 		stream := New(ctx, create(t, new(storetest.Memory), "a"), 1000)
 		done, cause := make(chan error, 1), errors.New("unit 0 failed")
 		go func() { done <- stream.Put(1, func([]byte) ([]byte, error) { return make([]byte, 2000), nil }) }()
-		if synctest.Wait(); len(done) > 0 {
+		synctest.Wait()
+		if len(done) > 0 {
 			t.Fatal("a lane went on past the stream's memory")
 		}
 		cancel(cause)

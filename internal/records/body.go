@@ -141,7 +141,8 @@ func (b *body) peek(n int) error {
 		return nil
 	}
 	if b.stream == nil {
-		if b.whole = b.size <= int64(n); b.whole {
+		b.whole = b.size <= int64(n)
+		if b.whole {
 			n = int(b.size)
 		}
 		b.head = slices.Grow(b.head, n-had)[:n]
@@ -150,7 +151,8 @@ func (b *body) peek(n int) error {
 	b.head = slices.Grow(b.head, n-had)
 	got, err := fill(b.stream, b.head[had:n])
 	b.head = b.head[:had+got]
-	if b.whole = isEOF(err); b.whole {
+	b.whole = isEOF(err)
+	if b.whole {
 		return nil
 	}
 	return err

@@ -31,7 +31,8 @@ type index struct {
 }
 
 func (x *index) add(start, length int) {
-	x.starts, x.lengths = append(x.starts, uint32(start)), append(x.lengths, uint32(length))
+	x.starts = append(x.starts, uint32(start))
+	x.lengths = append(x.lengths, uint32(length))
 }
 
 func (x *index) truncate(n int) { x.starts, x.lengths = x.starts[:n], x.lengths[:n] }

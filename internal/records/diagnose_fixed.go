@@ -75,7 +75,8 @@ func explainLineEnds(line, end int) error {
 // evenLines returns the length of head's lines and of their ends, if there are several and all are alike.
 func evenLines(head []byte, charset value.Charset) (line, end int) {
 	d := newDialect(charset)
-	if line = d.nextLine(head, 0) - 1; line < 1 {
+	line = d.nextLine(head, 0) - 1
+	if line < 1 {
 		return 0, 0
 	}
 	end = 1

@@ -15,7 +15,9 @@ import (
 func TestMessagesNameTheCause(t *testing.T) {
 	zos, pc := LengthWord{}, LengthWord{LittleEndian: true, ExcludesItself: true}
 	two := func(w LengthWord) string { return withWord(w, "first") + withWord(w, "second") }
-	vb, lines, hostLines := Framing{Kind: Variable}, Framing{Kind: Lines}, Framing{Kind: Lines, Charset: value.CP037}
+	vb := Framing{Kind: Variable}
+	lines := Framing{Kind: Lines}
+	hostLines := Framing{Kind: Lines, Charset: value.CP037}
 	blocked := Framing{Kind: Variable, BDW: &zos}
 	host := encoded(value.CP037, "ACCOUNT 0001 OPEN\nACCOUNT 0002 SHUT\n")
 	zipped := string(stored(".gz", []byte(strings.Repeat("some text\n", 50))))

@@ -59,7 +59,8 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 			if end > from && (d.isContent(data[from]) || !d.isEmpty(data[from:end])) {
 				into.add(from, end-from)
 			}
-			if from = end + 1; from >= stop {
+			from = end + 1
+			if from >= stop {
 				break
 			}
 		}

@@ -127,7 +127,8 @@ func bestHeader(head []byte, whole bool, dialects []*dialect, headers []string) 
 		for _, c := range readings {
 			found := make(map[string]bool)
 			for _, name := range c.names {
-				if name = fold(name); wanted[name] {
+				name = fold(name)
+				if wanted[name] {
 					found[name] = true
 				}
 			}

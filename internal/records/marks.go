@@ -29,9 +29,13 @@ func (m *marks) classify(text []byte, s *specials) (quoted bool) {
 	whole := len(text) / wordBytes
 	words := (len(text) + wordBytes - 1) / wordBytes
 	if cap(m.ends) < words {
-		m.ends, m.delimiters, m.quotes = make([]uint64, 2*words), make([]uint64, 2*words), make([]uint64, 2*words)
+		m.ends = make([]uint64, 2*words)
+		m.delimiters = make([]uint64, 2*words)
+		m.quotes = make([]uint64, 2*words)
 	}
-	m.ends, m.delimiters, m.quotes = m.ends[:words], m.delimiters[:words], m.quotes[:words]
+	m.ends = m.ends[:words]
+	m.delimiters = m.delimiters[:words]
+	m.quotes = m.quotes[:words]
 	quoted = classifyWords(text[:whole*wordBytes], s, m.ends, m.delimiters, m.quotes)
 	if whole == words {
 		return quoted
@@ -62,7 +66,8 @@ func (m *marks) resolve(q quoting, quoted bool) quoting {
 			if !quoted {
 				break
 			}
-			if i = nextMarked(m.quotes, i); i == len(m.quotes) {
+			i = nextMarked(m.quotes, i)
+			if i == len(m.quotes) {
 				break
 			}
 		}

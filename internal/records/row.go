@@ -58,7 +58,8 @@ func (d *dialect) appendUnquoted(dst, cell []byte) []byte {
 		if len(rest) == 0 || rest[0] != d.quote {
 			return dst
 		}
-		dst, cell = append(dst, d.quote), rest
+		dst = append(dst, d.quote)
+		cell = rest
 	}
 }
 

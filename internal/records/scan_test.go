@@ -54,14 +54,16 @@ func randomFile(r *rand.Rand) (f Framing, content string, records []string) {
 		}
 		body.WriteString(strings.Join(records, ""))
 	case Variable:
-		if f.RDW = form(); r.IntN(2) == 0 {
+		f.RDW = form()
+		if r.IntN(2) == 0 {
 			f.BDW = new(form())
 		}
 		block := ""
 		for i := range count {
 			// Some records hold what looks like a chain of others, to mislead a guess.
 			records = append(records, pick(r, randomText(r, "ab\x00\x05", r.IntN(30)), "x"+strings.Repeat(withWord(f.RDW, "y"), 10)))
-			if block += withWord(f.RDW, records[i]); f.BDW == nil {
+			block += withWord(f.RDW, records[i])
+			if f.BDW == nil {
 				body.WriteString(block)
 				block = ""
 			} else if r.IntN(4) == 0 || i == count-1 {
@@ -79,7 +81,8 @@ func randomFile(r *rand.Rand) (f Framing, content string, records []string) {
 	case Lines, CSV:
 		ends := []string{"\n", "\r\n", "\r", "\n\n"}
 		if f.Kind == CSV {
-			f.Headers, ends = []string{"b", "a"}, append(ends, "\n,,\n")
+			f.Headers = []string{"b", "a"}
+			ends = append(ends, "\n,,\n")
 			body.WriteString("Title\na,b,c\n")
 		}
 		for i := range count {
@@ -228,7 +231,8 @@ func TestRecordsLongerThanABlock(t *testing.T) {
 	}
 	records := strings.Repeat(withWord(LengthWord{}, long[:30000]), 5)
 	block := string(binary.BigEndian.AppendUint32(nil, 1<<31|uint32(4+len(records)))) + records
-	if o = scanOne("f", block+block+block, Framing{Kind: Variable, BDW: &LengthWord{}}, Options{Threads: 2}); o.err != nil || len(o.records) != 15 {
+	o = scanOne("f", block+block+block, Framing{Kind: Variable, BDW: &LengthWord{}}, Options{Threads: 2})
+	if o.err != nil || len(o.records) != 15 {
 		t.Errorf("large blocks gave %d records, %v", len(o.records), o.err)
 	}
 }

@@ -112,7 +112,8 @@ func (d *dialect) regularRows(text []byte, whole bool, leastCells int) (rows [][
 		line := found.record(text, i)
 		if r := d.parse(line, nil); r.fault == nil && len(r.cells) >= leastCells {
 			rows = append(rows, d.texts(line, r))
-			if widths[len(r.cells)]++; widths[len(r.cells)] >= widths[usual] {
+			widths[len(r.cells)]++
+			if widths[len(r.cells)] >= widths[usual] {
 				usual = len(r.cells)
 			}
 		}

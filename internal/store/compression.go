@@ -14,7 +14,8 @@ const (
 // CutCompression returns a name without its Gzip or Zstd ending, in any case, and which of them it had, if either.
 func CutCompression(name string) (plain, compression string) {
 	extension := path.Ext(name)
-	if compression = strings.ToLower(extension); compression != Gzip && compression != Zstd {
+	compression = strings.ToLower(extension)
+	if compression != Gzip && compression != Zstd {
 		return name, ""
 	}
 	return strings.TrimSuffix(name, extension), compression

@@ -120,7 +120,8 @@ func (f *folder) create(target Target, p Place) (Output, error) {
 		return nil, err
 	}
 	out := &output{Entry: entry, ctx: f.ctx, syncs: &f.syncs}
-	switch err = f.add(out); {
+	err = f.add(out)
+	switch {
 	case err != nil:
 	case p.Path == StandardStream:
 		out.stream = f.stdout

@@ -39,7 +39,8 @@ func (j Justify) Place(cell, text []byte, blank byte) {
 	before := 0
 	if j != Left {
 		text = Trim(text, blank)
-		if before = max(len(cell)-len(text), 0); j == Centre {
+		before = max(len(cell)-len(text), 0)
+		if j == Centre {
 			before /= 2
 		}
 	}

@@ -39,7 +39,8 @@ func ParseCharset(name string) (Charset, error) {
 	for _, prefix := range []string{"ebcdic", "ibm", "ccsid", "cp", "windows", "win"} {
 		key = strings.TrimPrefix(key, prefix)
 	}
-	switch key = strings.TrimLeft(key, "0"); key {
+	key = strings.TrimLeft(key, "0")
+	switch key {
 	case "1208":
 		return UTF8, nil
 	case "819":
@@ -173,7 +174,8 @@ func (c Charset) AppendEncoded(dst, text []byte) ([]byte, bool) {
 		if !ok {
 			b, all = p.latin['?'], false
 		}
-		dst, text = append(dst, b), text[size:]
+		dst = append(dst, b)
+		text = text[size:]
 	}
 	return dst, all
 }

@@ -257,7 +257,8 @@ func (t *dateText) threeTerms() (terms [3]dateTerm, ok bool) {
 			return [3]dateTerm{{n / 1e4, 4}, {month, 2}, {n % 100, 2}}, month <= 12
 		}
 		if digits == 0 {
-			if n = t.word(monthNames[:]...); n == 0 {
+			n = t.word(monthNames[:]...)
+			if n == 0 {
 				return terms, false
 			}
 		}

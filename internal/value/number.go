@@ -101,9 +101,13 @@ func (x Number) Add(y Number, p Precision) Number {
 	}
 	scale := max(x.scale, y.scale)
 	c := checked(x.large == nil && y.large == nil)
-	left, right, bottom := c.shift(x.top, int(scale-x.scale)), c.shift(y.top, int(scale-y.scale)), x.bottom
+	left := c.shift(x.top, int(scale-x.scale))
+	right := c.shift(y.top, int(scale-y.scale))
+	bottom := x.bottom
 	if x.bottom != y.bottom {
-		left, right, bottom = c.over(left, y.bottom), c.over(right, x.bottom), c.bottom(x.bottom, y.bottom)
+		left = c.over(left, y.bottom)
+		right = c.over(right, x.bottom)
+		bottom = c.bottom(x.bottom, y.bottom)
 	}
 	if top, ok := left.AddChecked(right); ok && bool(c) {
 		return Number{top: top, bottom: bottom, scale: scale}.to(p)

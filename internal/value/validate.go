@@ -44,7 +44,8 @@ func (f Format) validateLength() error {
 		}
 		return nil
 	case Zoned:
-		if most = MaxDigits; f.Sign.Separate() {
+		most = MaxDigits
+		if f.Sign.Separate() {
 			least, most = 2, MaxDigits+1
 		}
 	case Packed, SortablePacked:

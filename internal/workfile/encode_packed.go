@@ -94,7 +94,8 @@ func (e *encoder) place(f *field, v *vector.Vector) (rows vector.Rows, at []uint
 	rows, at = e.filled[:0], e.from[:0]
 	for i, row := range e.rows {
 		if !v.Empty.Has(int(row)) {
-			rows, at = append(rows, row), append(at, e.at[i])
+			rows = append(rows, row)
+			at = append(at, e.at[i])
 			e.at[i] += size
 		}
 	}

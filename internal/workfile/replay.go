@@ -91,7 +91,8 @@ func unitsOf(files []*File, id views.ViewID) (units [][]fileBlock, schema vector
 	size := int64(unitSize)
 	for _, b := range all {
 		if size >= unitSize {
-			units, size = append(units, nil), 0
+			units = append(units, nil)
+			size = 0
 		}
 		units[len(units)-1] = append(units[len(units)-1], b)
 		size += b.Size

@@ -87,7 +87,8 @@ func (w *viewWriter) flush() error {
 	} else {
 		lane.Buffer = append(lane.Buffer, w.labelled...)
 	}
-	w.labelled, w.count = append(w.labelled[:0], make([]byte, labelSize)...), 0
+	w.labelled = append(w.labelled[:0], make([]byte, labelSize)...)
+	w.count = 0
 	return lane.Flush()
 }
 

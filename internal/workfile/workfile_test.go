@@ -55,7 +55,8 @@ func write(t testing.TB, c Compression, threads int, specs []Spec, units ...[][]
 	var sinks []vector.Sink
 	var schemas []vector.Schema
 	for i, spec := range specs {
-		sinks, schemas = append(sinks, w.Sink(i)), append(schemas, spec.Schema)
+		sinks = append(sinks, w.Sink(i))
+		schemas = append(schemas, spec.Schema)
 	}
 	if err := streamtest.Feed(1, threads, sinks, schemas, units); err != nil {
 		t.Fatal(err)
@@ -105,7 +106,8 @@ func randomView(r *rand.Rand, id views.ViewID, n int) (Spec, []streamtest.Row) {
 		if column.Area == views.SK {
 			view.Keys = slices.Insert(view.Keys, r.IntN(len(view.Keys)+1), views.SortKey{Column: i, Descending: r.IntN(2) == 0})
 		}
-		view.Columns, schema = append(view.Columns, column), append(schema, c)
+		view.Columns = append(view.Columns, column)
+		schema = append(schema, c)
 		if column.Area == views.CT && r.IntN(3) == 0 {
 			c.Digits = value.MaxDigits // as a sum may come to have
 		}
@@ -124,7 +126,9 @@ func TestRowsComeBackAsTheyWent(t *testing.T) {
 		var units [][][]streamtest.Row
 		for id := range views.ViewID(1 + r.IntN(3)) {
 			spec, rows := randomView(r, id+1, r.IntN(1<<r.IntN(13)))
-			specs, want, units = append(specs, spec), append(want, rows), append(units, streamtest.Cut(r, rows, 5))
+			specs = append(specs, spec)
+			want = append(want, rows)
+			units = append(units, streamtest.Cut(r, rows, 5))
 		}
 		c := []Compression{Plain, S2, Zstd}[seed%3]
 		files := write(t, c, 3, specs, units...)

@@ -193,7 +193,8 @@ func (w *Writer) join(number vector.Unit) (*unit, error) {
 func (w *Writer) leave(number vector.Unit, u *unit) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.open--; u.open > 0 {
+	u.open--
+	if u.open > 0 {
 		return nil
 	}
 	err := u.lane.End()

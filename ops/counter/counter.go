@@ -189,7 +189,8 @@ func (c *Counters) Read(ctx context.Context, reset bool) (Counts, error) {
 	}
 	counts, reader := Counts{Mode: set.Mode}, rand.Text()
 	_, err = c.totals.Change(ctx, only, func(t *totals) (*totals, error) {
-		if t = cmp.Or(t, &totals{Counters: zeros(time.Time{})}); t.Reader == reader {
+		t = cmp.Or(t, &totals{Counters: zeros(time.Time{})})
+		if t.Reader == reader {
 			return nil, nil
 		}
 		if err := c.events.Since(ctx, t.Through, t.add); err != nil {

@@ -65,7 +65,8 @@ func (h Home) Configure(options *server.Options) error {
 	}
 	leaf := &options.LeafNode
 	leaf.ReconnectInterval = reconnectWait
-	leaf.AuthTimeout, leaf.TLSTimeout = handshakeWait.Seconds(), handshakeWait.Seconds()
+	leaf.AuthTimeout = handshakeWait.Seconds()
+	leaf.TLSTimeout = handshakeWait.Seconds()
 	leaf.Compression.Mode = server.CompressionOff // The files are compressed already.
 	if s.Listen == "" {
 		return nil

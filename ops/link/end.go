@@ -152,7 +152,8 @@ func (x *Exchange) Forget(ctx context.Context, peer string) error {
 
 // openEnd returns an end that takes messages, or else says why it does not.
 func (x *Exchange) openEnd(ctx context.Context, side Side, name Name) (end *End, refusal string, err error) {
-	switch end, err = x.ends(side).Get(ctx, name.key()); {
+	end, err = x.ends(side).Get(ctx, name.key())
+	switch {
 	case err != nil:
 		return nil, "", err
 	case end == nil:

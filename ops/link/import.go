@@ -212,7 +212,8 @@ func (m *importer) format(ctx context.Context, b Batch, link End) (note string, 
 		}
 		last := &b
 		if other.Name != b.Name {
-			if last, err = m.lastImported(ctx, other.Name, b.Run); last == nil {
+			last, err = m.lastImported(ctx, other.Name, b.Run)
+			if last == nil {
 				return "to be formatted with that of " + other.String(), err
 			}
 		}

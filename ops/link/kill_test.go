@@ -82,7 +82,8 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 			continue
 		}
 		for deadline := time.Now().Add(2 * time.Minute); downstream.taken == before && before < batches; downstream.take() {
-			if time.Sleep(time.Millisecond); time.Now().After(deadline) {
+			time.Sleep(time.Millisecond)
+			if time.Now().After(deadline) {
 				t.Fatalf("stuck after run %d:\n%s%s", before, leeds.do("message", "list"), centre.do("batch", "list"))
 			}
 		}

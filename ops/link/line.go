@@ -98,7 +98,8 @@ func checkLines(lines []Line) ([]Line, error) {
 			return nil, fmt.Errorf("%s has an impossible size or settings", line.Name)
 		}
 		if earlier, seen := named[line.Name]; !seen {
-			named[line.Name], kept = line, append(kept, line)
+			named[line.Name] = line
+			kept = append(kept, line)
 		} else if earlier != line {
 			return nil, fmt.Errorf("two different files are named %s", line.Name)
 		}

@@ -106,7 +106,8 @@ func (t Table[T]) Change(ctx context.Context, key string, change func(old *T) (*
 // that it changed it. It reports whether it made a change, as it cannot if the key has no value.
 func (t Table[T]) Amend(ctx context.Context, key string, edit func(*T) bool) (changed bool, err error) {
 	_, err = t.Change(ctx, key, func(value *T) (*T, error) {
-		if changed = value != nil && edit(value); !changed {
+		changed = value != nil && edit(value)
+		if !changed {
 			return nil, nil
 		}
 		return value, nil

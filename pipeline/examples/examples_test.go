@@ -32,7 +32,8 @@ func run(t *testing.T, example string, edits ...edit) (out string, report *pipel
 	files := storetest.Tree(t, filepath.Join("..", "..", "testdata", example))
 	for _, e := range edits {
 		before := files[e.file]
-		if files[e.file] = e.change(before); files[e.file] == before {
+		files[e.file] = e.change(before)
+		if files[e.file] == before {
 			t.Fatalf("the edit leaves %s as it was", e.file)
 		}
 	}

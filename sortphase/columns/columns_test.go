@@ -40,7 +40,8 @@ func compareValues(c vector.Column, a, b streamtest.Value) int {
 // compareRows returns the order of two rows, and how many leading keys they share.
 func compareRows(schema vector.Schema, keys []Key, a, b streamtest.Row) (order, shared int) {
 	for k, key := range keys {
-		if order = compareValues(schema[key.Column], a[key.Column], b[key.Column]); order != 0 && key.Descending {
+		order = compareValues(schema[key.Column], a[key.Column], b[key.Column])
+		if order != 0 && key.Descending {
 			return -order, k
 		} else if order != 0 {
 			return order, k

@@ -60,7 +60,8 @@ func (c *cursor) clear(n, planes int) {
 
 // start puts the cursor at the first segment of rows. Keys of varying length move at, so it is a copy.
 func (c *cursor) start(starts []uint32, firstAt int) {
-	c.at, c.offset = append(c.atRoom[:0], starts...), firstAt
+	c.at = append(c.atRoom[:0], starts...)
+	c.offset = firstAt
 }
 
 // nextSizes returns the longSizes of the next column.

@@ -40,7 +40,8 @@ func TestSlotKernelsAgreeWithTheirTwins(t *testing.T) {
 		}
 		table := value.ByCodePoint.Ranks(value.CP037)
 		translate(numbers, table)
-		if translateGo(twin, table); !slices.Equal(numbers, twin) {
+		translateGo(twin, table)
+		if !slices.Equal(numbers, twin) {
 			t.Fatalf("translating %d words", n)
 		}
 	}
@@ -60,7 +61,8 @@ func TestRowKernelsAgreeWithTheirTwins(t *testing.T) {
 		}
 		shared, twin := make([]uint8, len(at)), make([]uint8, len(at))
 		compareShort(raw.Of(data), at, &counts, shared)
-		if compareShortGo(raw.Of(data), at, &counts, twin); !slices.Equal(shared, twin) {
+		compareShortGo(raw.Of(data), at, &counts, twin)
+		if !slices.Equal(shared, twin) {
 			t.Fatalf("comparing rows of %d bytes", size)
 		}
 		planes, there, back := make([]plane, 16), make([]byte, len(data)), make([]byte, len(data))

@@ -187,7 +187,8 @@ func escapeKeys(dst, keys []byte, sizes []uint32) []byte {
 		start := len(dst)
 		for _, b := range keys[:size-markSize] {
 			if b <= escape {
-				dst, b = append(dst, escape), b+1
+				dst = append(dst, escape)
+				b = b + 1
 			}
 			dst = append(dst, b)
 		}

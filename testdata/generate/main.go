@@ -109,7 +109,8 @@ func orders() (file []byte) {
 		for _, o := range batch.orders {
 			var table []byte
 			for _, l := range o.lines {
-				table, value = slices.Concat(table, text(l.product, 8), halfword(l.quantity), packed(l.cents, 7)), value+l.quantity*l.cents
+				table = slices.Concat(table, text(l.product, 8), halfword(l.quantity), packed(l.cents, 7))
+				value = value + l.quantity*l.cents
 			}
 			count++
 			write(text("D", 1), zoned(50_000+count, 7), text(o.customer, 8), halfword(len(o.lines)), table)

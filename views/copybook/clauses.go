@@ -60,7 +60,8 @@ func usageNames() []string {
 func (p *parser) usage(it *Item, _ token) {
 	p.skip("IS")
 	word := p.next()
-	if it.usage = usageWords[word.key]; it.usage == "" {
+	it.usage = usageWords[word.key]
+	if it.usage == "" {
 		p.errorf(word.at, "unknown usage %s", word.text).Hint = views.DidYouMean(word.text, usageNames())
 	}
 }

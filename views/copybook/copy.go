@@ -38,7 +38,8 @@ type expander struct {
 // expand appends a copybook's tokens. It reports false after an error.
 func (e *expander) expand(document views.Document, rules []rule) bool {
 	tokens, size := tokenise(document, rules, maxBytes-e.size)
-	if e.size += size; e.size > maxBytes {
+	e.size += size
+	if e.size > maxBytes {
 		e.errorf(views.Position{File: document.Path}, "a copybook has at most %d MB, with what it copies and replaces", maxBytes>>20)
 		return false
 	}
@@ -79,7 +80,8 @@ func (e *expander) copy(source *stream, at views.Position, outer []rule) bool {
 			e.errorf(at, "cannot read the copybook %s: %v", path, err)
 			return false
 		}
-		if e.copies++; e.options.Copied != nil {
+		e.copies++
+		if e.options.Copied != nil {
 			e.options.Copied(document)
 		}
 		return e.expand(document, append(rules, outer...))

@@ -162,7 +162,8 @@ func (it *Item) seesOne(other *Item) bool {
 	for other != nil && other.Occurs == 0 {
 		other = other.parent
 	}
-	for it = it.parent; it != nil && it != other; {
+	it = it.parent
+	for it != nil && it != other {
 		it = it.parent
 	}
 	return it == other
@@ -187,7 +188,8 @@ func (l *placer) rename(it *Item) {
 	case through == from:
 		it.Offset, it.Format = from.Offset, from.Format
 	default:
-		it.Offset, it.Format = from.Offset, value.Format{Usage: value.Text, Length: through.Offset + through.size() - from.Offset}
+		it.Offset = from.Offset
+		it.Format = value.Format{Usage: value.Text, Length: through.Offset + through.size() - from.Offset}
 	}
 }
 

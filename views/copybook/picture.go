@@ -148,7 +148,8 @@ func numberFormat(symbols string, e entry) (value.Format, error) {
 	default:
 		format.Usage, format.Length = value.Zoned, digits
 		if signed && e.sign != nil {
-			if format.Sign = *e.sign; format.Sign.Separate() {
+			format.Sign = *e.sign
+			if format.Sign.Separate() {
 				format.Length++
 			}
 		}

@@ -20,7 +20,8 @@ func (r rule) match(line string, start int) (end int) {
 	for word := range strings.FieldsSeq(r.from) {
 		rest := line[end:]
 		if end > start {
-			if rest = strings.TrimLeft(rest, " \t"); len(rest) == len(line)-end {
+			rest = strings.TrimLeft(rest, " \t")
+			if len(rest) == len(line)-end {
 				return 0
 			}
 		}

@@ -38,13 +38,15 @@ func (t token) spelling() string {
 // tokenise returns a copybook's tokens, and its size after the replacements. It gives up once that is more than the room.
 func tokenise(document views.Document, rules []rule, room int) (tokens []token, size int) {
 	t := &tokeniser{at: views.Position{File: document.Path}}
-	if size = len(document.Content); size > room {
+	size = len(document.Content)
+	if size > room {
 		return nil, size
 	}
 	for i, line := range codeLines(sourceLines(document.Content)) {
 		t.at.Line = i + 1
 		replaced := replace(line, rules)
-		if size += len(replaced) - len(line); size > room {
+		size += len(replaced) - len(line)
+		if size > room {
 			return nil, size
 		}
 		t.line([]rune(replaced))

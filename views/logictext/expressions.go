@@ -62,7 +62,8 @@ func (p *parser) expression(loosest level) Expr {
 		if level < loosest {
 			return x
 		}
-		if p.operators++; p.operators > maxOperators {
+		p.operators++
+		if p.operators > maxOperators {
 			fail(p.at, fmt.Sprintf("an expression has more than %d operators", maxOperators), "a lookup can replace a long list")
 		}
 		check := mustBeValue

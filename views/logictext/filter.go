@@ -29,7 +29,8 @@ func (f *filterFolder) decides(block []Statement) (condition Expr, always bool) 
 		condition = when
 	}
 	branch := func(at place, when Expr, inner []Statement) {
-		if f.branches++; f.branches > maxOperators {
+		f.branches++
+		if f.branches > maxOperators {
 			fail(at.at, "this filter has too many IFs", "put the values in a file, and look them up")
 		}
 		if reached, always := f.decides(inner); always {

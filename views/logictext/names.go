@@ -4,7 +4,8 @@ package logictext
 func (p *parser) name(first token) *Name {
 	name := &Name{place: place{first.at}, Field: first.text}
 	if p.accept(".") {
-		name.Lookup, name.Field = first.text, p.take(wordToken, "a field of the lookup").text
+		name.Lookup = first.text
+		name.Field = p.take(wordToken, "a field of the lookup").text
 	}
 	for p.Dialect == PassFile {
 		switch {

@@ -41,7 +41,8 @@ func StartingAt(at views.Position, text string) func(offset int) views.Position 
 	done := 0
 	return func(offset int) views.Position {
 		for _, r := range text[done:offset] {
-			if at.Column++; r == '\n' {
+			at.Column++
+			if r == '\n' {
 				at.Line, at.Column = at.Line+1, 1
 			}
 		}
@@ -180,7 +181,8 @@ func wholeNumber(t token) int {
 
 // nest goes one level deeper, until the function that it returns is called.
 func (p *parser) nest() func() {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		fail(p.at, fmt.Sprintf("logic is nested more than %d deep", maxNesting), "a lookup can replace a long chain of IFs")
 	}
 	return func() { p.nesting-- }

@@ -32,7 +32,8 @@ func (b *binder) follow(n *yaml.Node) *yaml.Node {
 	if b.expanded > maxExpandedBytes {
 		return nil
 	}
-	if b.expanded += nodeCost + len(target.Value); b.expanded > maxExpandedBytes || b.depth > maxAliasDepth {
+	b.expanded += nodeCost + len(target.Value)
+	if b.expanded > maxExpandedBytes || b.depth > maxAliasDepth {
 		b.errorf(b.at(n), "aliases repeat more than %d MB, or are nested more than %d deep", maxExpandedBytes>>20, maxAliasDepth)
 		b.expanded = maxExpandedBytes + 1
 		return nil
@@ -44,7 +45,8 @@ func isNothing(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value 
 
 // bind stores a node in the target, and reports whether it could.
 func (b *binder) bind(n *yaml.Node, target reflect.Value, k key) bool {
-	if n = b.follow(n); n == nil {
+	n = b.follow(n)
+	if n == nil {
 		return false
 	}
 	switch t := target.Addr().Interface().(type) {

@@ -75,7 +75,8 @@ func (s *scope) comparands(e *logictext.Binary) (x, y *views.Expr) {
 	if y, x, done := s.againstPattern(e.Y, e.X); done {
 		return x, y
 	}
-	if x, y = s.value(e.X), s.value(e.Y); x == nil || y == nil {
+	x, y = s.value(e.X), s.value(e.Y)
+	if x == nil || y == nil {
 		return nil, nil
 	}
 	if y.Type.Kind == value.KindDate {

@@ -117,7 +117,8 @@ func fill[T any](pattern []T, length int) []T {
 func (r *reader) dateConstant(e *logictext.Date) *views.Expr {
 	layout, grain := e.Layout, value.Day
 	if layout != "" {
-		if layout = r.storedDate(impliedText(e.Position(), string(layout))); layout == "" {
+		layout = r.storedDate(impliedText(e.Position(), string(layout)))
+		if layout == "" {
 			return nil
 		}
 		grain, _ = layout.Grain()

@@ -40,7 +40,8 @@ type file struct {
 // declare settles the file's framing, partitions and fields, but lowers no expression.
 func (f *file) declare() {
 	f.scope = f.newScope(nil)
-	eventBindings, referenceBindings := f.bindings(f.settings.Bindings), f.bindings(f.settings.ReferenceBindings)
+	eventBindings := f.bindings(f.settings.Bindings)
+	referenceBindings := f.bindings(f.settings.ReferenceBindings)
 	f.frame(slices.Concat(eventBindings, referenceBindings))
 
 	root := f.declareLayout()

@@ -71,7 +71,8 @@ func (s *scope) formula(name text, spec *formulaSpec) *formula {
 	default:
 		tree = s.parseValue(written)
 	}
-	if f.failed = tree == nil; !f.failed {
+	f.failed = tree == nil
+	if !f.failed {
 		f.program = []logictext.Statement{logictext.NewAssign(tree)}
 	}
 	return f
@@ -183,7 +184,8 @@ func (f *formula) fallback() (fallback *views.Expr, ok bool) {
 	if !f.spec.Default.given() {
 		return nil, true
 	}
-	if fallback = f.constant(f.spec.Default, f.typ); fallback == nil {
+	fallback = f.constant(f.spec.Default, f.typ)
+	if fallback == nil {
 		return nil, false
 	}
 	if decimals := f.spec.Decimals; decimals.given() && fallback.Op == views.OpConstant && fallback.Type.Scale > decimals.value &&

@@ -91,7 +91,8 @@ func (f *file) boundFraming(b views.Binding, layoutLength int) records.Framing {
 		framing.Kind, framing.Length = records.Variable, 0
 		framing.BDW, framing.Measure = nil, nil
 	case b.RecordFormat != "" || framing.Kind == records.Fixed:
-		framing.Kind, framing.Length = records.Fixed, cmp.Or(b.RecordLength, framing.Length, layoutLength)
+		framing.Kind = records.Fixed
+		framing.Length = cmp.Or(b.RecordLength, framing.Length, layoutLength)
 		framing.BDW, framing.Measure = nil, nil
 		if b.RecordLength > 0 && b.RecordLength < layoutLength {
 			f.errorf(f.name.at, "--dd %s: lrecl is %d, but the fields end at byte %d", b.Name, b.RecordLength, layoutLength)

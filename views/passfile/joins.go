@@ -33,7 +33,8 @@ func (s *scope) join(l *lookup, n *logictext.Name) *views.Join {
 	}
 	return s.joinOnce(joinKey{l, n.Date}, n, func() *views.Join {
 		dated := *plain
-		if dated.AsOf = s.date(n.Date); dated.AsOf == nil {
+		dated.AsOf = s.date(n.Date)
+		if dated.AsOf == nil {
 			return nil
 		}
 		if plain.AsOf == nil {
@@ -104,7 +105,8 @@ func (l *lookup) eventKey(s *scope, written text, wanted *views.Expr) *views.Exp
 	}
 	switch number, isNumber := tree.(*logictext.Number); {
 	case wanted.Type.Kind == value.KindDate:
-		if x = s.asDate(x, tree, wanted.Type.Grain); x != nil && canCompare(x.Type, wanted.Type) {
+		x = s.asDate(x, tree, wanted.Type.Grain)
+		if x != nil && canCompare(x.Type, wanted.Type) {
 			x = regrain(x, wanted.Type.Grain)
 		}
 	case wanted.Type.Kind == value.KindText && isNumber:

@@ -67,7 +67,8 @@ func (c *cursor) locate(offset int) views.Position {
 			c.index++
 		}
 	}
-	if c.done = offset; offset < len(c.value) {
+	c.done = offset
+	if offset < len(c.value) {
 		r, _ := utf8.DecodeRuneInString(c.value[offset:])
 		c.seek(r)
 	}

@@ -105,7 +105,8 @@ func (r reading) inRange(values copybook.Range) *views.Expr {
 	if values.To == nil {
 		return cmp.Or(r.compareLiteral(views.Equal, values.From), views.Truth(false))
 	}
-	from, to := r.compareLiteral(views.GreaterOrEqual, values.From), r.compareLiteral(views.LessOrEqual, *values.To)
+	from := r.compareLiteral(views.GreaterOrEqual, values.From)
+	to := r.compareLiteral(views.LessOrEqual, *values.To)
 	if from == nil || to == nil {
 		return nil
 	}

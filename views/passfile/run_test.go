@@ -47,7 +47,8 @@ func TestRuns(t *testing.T) {
 					}
 				}
 				for part := range strings.Lines(string(file.Data)) {
-					if part = strings.TrimSpace(part); file.Name == "error" && (failure == nil || !strings.Contains(failure.Error(), part)) {
+					part = strings.TrimSpace(part)
+					if file.Name == "error" && (failure == nil || !strings.Contains(failure.Error(), part)) {
 						t.Errorf("the error is %v, want %q in it", failure, part)
 					}
 				}
@@ -122,7 +123,8 @@ func TestShuffledPasses(t *testing.T) {
 				default:
 					if value, spans := m.Content[i+1], word.FindAllStringIndex(m.Content[i+1].Value, -1); value.Kind == yaml.ScalarNode && spans != nil {
 						span := spans[random.IntN(len(spans))]
-						value.Value, value.Tag = value.Value[:span[0]]+words[random.IntN(len(words))]+value.Value[span[1]:], ""
+						value.Value = value.Value[:span[0]] + words[random.IntN(len(words))] + value.Value[span[1]:]
+						value.Tag = ""
 					}
 				}
 			}

@@ -172,7 +172,8 @@ func (s *scope) cast(c *logictext.Cast) reading {
 		from := r.format
 		r.format = value.Format{Usage: *c.Usage, Length: from.Length, Date: from.Date, Charset: from.Charset}
 		if *c.Usage != value.Text {
-			r.format.Decimals, r.format.Signed = from.Decimals, from.Signed || from.Usage == value.Text
+			r.format.Decimals = from.Decimals
+			r.format.Signed = from.Signed || from.Usage == value.Text
 		}
 		if s.file.record == nil && *c.Usage != value.Text && from.Length == 0 {
 			r.format = r.file.localise(value.Format{Usage: value.Numeral, Decimals: from.Decimals, Signed: true})

@@ -32,7 +32,8 @@ func (v *view) addSource(spec *sourceSpec) {
 	case spec.File.given():
 		s.file = v.sourceFile(spec.File)
 	default:
-		if s.unmatched = v.lookups.find(spec.Unmatched.value, spec.Unmatched.at); s.unmatched != nil {
+		s.unmatched = v.lookups.find(spec.Unmatched.value, spec.Unmatched.at)
+		if s.unmatched != nil {
 			s.file = s.unmatched.file()
 		}
 	}

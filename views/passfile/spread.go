@@ -48,7 +48,8 @@ func (s *spreader) declare(group *copybook.Item, parent *item, occurrences int) 
 			s.all = append(s.all, named)
 		}
 		count := occurrences * max(source.Occurs, 1)
-		if s.fields += count * (1 + len(source.Conditions)); s.fields > maxFields {
+		s.fields += count * (1 + len(source.Conditions))
+		if s.fields > maxFields {
 			s.errorf(source.At, "the files of a pass have at most %d fields, counting every entry of a table", maxFields)
 			return false
 		}

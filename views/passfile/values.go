@@ -181,7 +181,8 @@ func (s *scope) concatenation(e *logictext.Binary) *views.Expr {
 		}
 		e = left
 	}
-	if pieces = append(pieces, s.characters(e.X)); slices.Contains(pieces, nil) {
+	pieces = append(pieces, s.characters(e.X))
+	if slices.Contains(pieces, nil) {
 		return nil
 	}
 	slices.Reverse(pieces)

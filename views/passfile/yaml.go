@@ -92,7 +92,8 @@ func (d *document) explain(err error) views.Diagnostic {
 	case strings.Contains(load.Message, "escape") || strings.Contains(load.Message, "hexadecimal"):
 		fault.Hint = `\ is an escape between double quotes: use single quotes, or / in a path`
 	case strings.Contains(context, "flow") && load.ContextMark.Line != mark.Line:
-		fault.At, fault.Hint = d.at(load.ContextMark.Line, load.ContextMark.Column), "close this bracket"
+		fault.At = d.at(load.ContextMark.Line, load.ContextMark.Column)
+		fault.Hint = "close this bracket"
 	case strings.Contains(context, "flow"):
 		fault.Hint = "between { } or [ ], commas part the entries, and a value that has commas, braces or brackets needs single quotes"
 	case strings.Contains(context, "quoted"):

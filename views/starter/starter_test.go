@@ -37,7 +37,8 @@ func TestStartersRun(t *testing.T) {
 				}
 				return filepath.Join(dir, name)
 			}
-			options, path := author.InitOptions{Data: save("feed [1].dat", c.data)}, filepath.Join(dir, "pass.yaml")
+			options := author.InitOptions{Data: save("feed [1].dat", c.data)}
+			path := filepath.Join(dir, "pass.yaml")
 			if c.copybook != "" {
 				options.Copybooks = []string{save("feed.cpy", c.copybook)}
 				options.Replacing = []string{":TAG:=CUST"}

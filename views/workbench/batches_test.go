@@ -54,7 +54,8 @@ func TestALookedUpNumberIsAtFaultEachTimeThatItIsUsed(t *testing.T) {
 		j.inputs["RATES"] = "A12|B34|X 5"
 		return j
 	}
-	sound, doubled := strings.Repeat("A|B|", manyRecords/2), strings.Repeat("02<C4>|06<C8>|", manyRecords/2)
+	sound := strings.Repeat("A|B|", manyRecords/2)
+	doubled := strings.Repeat("02<C4>|06<C8>|", manyRecords/2)
 	rated(sound+"A").gives(t, doubled+"02<C4>")
 	rated(sound+"X").expect(t, false, outcome{exit: 12, says: "record 7001"})
 	rated("X|"+sound+"X").expect(t, true, outcome{first: "01<C0>|" + doubled + "01<C0>", exit: 4})

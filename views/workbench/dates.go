@@ -58,7 +58,9 @@ func (s *scope) parseDate(text string, layout value.DateLayout, at views.Positio
 		parts[part], _ = strconv.Atoi(rest[:len(spelling)])
 		rest = rest[len(spelling):]
 	}
-	year, month, day := 100*parts[value.PartCentury]+parts[value.PartYear], parts[value.PartMonth], parts[value.PartDay]
+	year := 100*parts[value.PartCentury] + parts[value.PartYear]
+	month := parts[value.PartMonth]
+	day := parts[value.PartDay]
 	if dayOfYear, given := parts[value.PartDayOfYear]; given {
 		month, day = value.MonthAndDay(year, dayOfYear)
 	}

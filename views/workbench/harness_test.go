@@ -80,7 +80,8 @@ func show(file []byte) string {
 	var lines []string
 	for len(file) > 0 {
 		length := binary.BigEndian.Uint16(file)
-		lines, file = append(lines, fmt.Sprintf("%q %X", zos.Charset.AppendUTF8(nil, file[4:length]), file[4:length])), file[length:]
+		lines = append(lines, fmt.Sprintf("%q %X", zos.Charset.AppendUTF8(nil, file[4:length]), file[4:length]))
+		file = file[length:]
 	}
 	return "\n" + strings.Join(lines, "\n")
 }

@@ -118,7 +118,9 @@ func TestSeveralSourcesReadEachFileOnce(t *testing.T) {
 func TestLimits(t *testing.T) {
 	limited := func(kind string, limits cells) job {
 		return simple("T ALNUM 1", "d|c|b|a").with(func(_ *job, v *compose.View) {
-			v.Type, v.Cells, v.Columns = kind, limits, columns{{Format: "ALNUM 1", Logic: "{T}"}}
+			v.Type = kind
+			v.Cells = limits
+			v.Columns = columns{{Format: "ALNUM 1", Logic: "{T}"}}
 			if kind == "DETL" {
 				v.Columns[0].Sort = "ASCND"
 			}

@@ -191,7 +191,8 @@ func (s *scope) constantKey(part export.KeyPart, symbols []logictext.Symbol) *vi
 	}
 	x := literalOf(s.encode(text, at), at)
 	if i := slices.IndexFunc(symbols, func(symbol logictext.Symbol) bool { return symbol.Name == part.Symbol }); i >= 0 {
-		if x = s.operand(symbols[i].Value); x.form == broken {
+		x = s.operand(symbols[i].Value)
+		if x.form == broken {
 			return nil
 		}
 		if to.Usage == value.Text && x.trimmedLength() > to.Length {
@@ -199,7 +200,8 @@ func (s *scope) constantKey(part export.KeyPart, symbols []logictext.Symbol) *vi
 		}
 	}
 	if x.form == literal && to.Usage != value.Text && !x.hex {
-		if x = s.asNumeral(x); x.form == broken {
+		x = s.asNumeral(x)
+		if x.form == broken {
 			return nil
 		}
 	}

@@ -8,8 +8,10 @@ import (
 
 // looking adds to a job the lookup L into the file REF, whose first field is its key.
 func (j job) looking(reference compose.Record, data string, key ...string) job {
-	reference.Name, reference.Key = "REF", append(words{"K"}, reference.Key...)
-	j.Records, j.inputs["REF"] = append(j.Records, reference), data
+	reference.Name = "REF"
+	reference.Key = append(words{"K"}, reference.Key...)
+	j.Records = append(j.Records, reference)
+	j.inputs["REF"] = data
 	j.Lookups = append(j.Lookups, compose.Lookup{Name: "L", From: "IN", Steps: steps{{Record: "REF", Key: key}}})
 	return j
 }

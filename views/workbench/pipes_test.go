@@ -11,7 +11,9 @@ func relayed(j job, kind, fields string, logic ...string) job {
 	reader := simple(fields, "", logic...)
 	reader.Records[0].Name, reader.Views[0].Sources[0].Record = "MID", "MID"
 	j.Views[0].Sources[0].Output = "WRITE(SOURCE=DATA,DEST=FILE={MID.MID})"
-	j.Files, j.Records, j.Views = []compose.File{{Name: "MID", Type: kind}}, append(j.Records, reader.Records...), append(reader.Views, j.Views...)
+	j.Files = []compose.File{{Name: "MID", Type: kind}}
+	j.Records = append(j.Records, reader.Records...)
+	j.Views = append(reader.Views, j.Views...)
 	return j
 }
 

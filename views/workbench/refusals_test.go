@@ -89,7 +89,8 @@ func TestUnselectedViewsNeedNothing(t *testing.T) {
 func TestBadFiles(t *testing.T) {
 	file := func(f compose.File, bound bool) job {
 		return simple("T ALNUM 1", "a", "ALNUM 1: {T}").with(func(j *job, _ *compose.View) {
-			if f.Name, j.Exits = "IN", (words{"UNZIP"}); !bound {
+			f.Name, j.Exits = "IN", (words{"UNZIP"})
+			if !bound {
 				j.inputs = nil
 			}
 			j.Files = []compose.File{f}
@@ -117,7 +118,8 @@ func TestBadFiles(t *testing.T) {
 	refused(unread, "no view reads P")
 
 	broken := piped("PIPE")
-	broken.views, broken.Views[2].Sources = words{"1"}, sources{{Record: "IN", Output: "WRITE(DEST=FILE={P.P}"}}
+	broken.views = words{"1"}
+	broken.Views[2].Sources = sources{{Record: "IN", Output: "WRITE(DEST=FILE={P.P}"}}
 	refused(broken, "view 3 (View3), record logic")
 }
 

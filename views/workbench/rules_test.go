@@ -99,7 +99,8 @@ func TestTiesGoByTheWorkFileThatIsWritten(t *testing.T) {
 		longer := sorted(simple("", "", "ALNUM 2: {A}")).Views[0]
 		longer.Sources[0].Output = write
 		j := sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya", "ALNUM 1: {A}", "ALNUM 2: {B}"))
-		j.views, j.Views = words{"1"}, append(j.Views, longer)
+		j.views = words{"1"}
+		j.Views = append(j.Views, longer)
 		j.expect(t, true, outcome{first: want})
 	}
 }

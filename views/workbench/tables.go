@@ -11,7 +11,8 @@ import (
 
 // searchTable completes a join that searches a reference file, and reports whether it could.
 func (s *scope) searchTable(join *views.Join, step *export.Step, at views.Position) bool {
-	if join.Table = s.table(step); join.Table == nil {
+	join.Table = s.table(step)
+	if join.Table == nil {
 		return false
 	}
 	if sought, held := join.Keys[0].Type.Width, join.Table.Keys[0].Type.Width; sought != held {

@@ -73,7 +73,8 @@ func (v *viewReader) addColumns() {
 			// Only a detail file tells a record with no CT entries from one whose entries are zero.
 			optional := v.exported.Kind == views.Detail && !v.exported.IsReport()
 			// The type starts at its narrowest, and each assignment widens it.
-			t, stored = value.Type{Kind: value.KindNumber, Digits: 1, Optional: optional}, calculatedFormat
+			t = value.Type{Kind: value.KindNumber, Digits: 1, Optional: optional}
+			stored = calculatedFormat
 		}
 		name := cmp.Or(c.Heading(), fmt.Sprint("COL.", c.Number))
 		v.view.Columns = append(v.view.Columns, views.Column{Name: name, Area: c.Area, Type: t, Format: c.Format, Hidden: c.Hidden})

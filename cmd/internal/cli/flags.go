@@ -28,7 +28,8 @@ func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass 
 		return nil
 	})
 	flags.Func("rules", "the `RULES` for a wrong value in an export: strict stops, mainframe goes on as z/OS does (default strict)", func(text string) error {
-		if pass.MainframeRules = strings.EqualFold(text, "mainframe"); !pass.MainframeRules && !strings.EqualFold(text, "strict") {
+		pass.MainframeRules = strings.EqualFold(text, "mainframe")
+		if !pass.MainframeRules && !strings.EqualFold(text, "strict") {
 			return errors.New("give strict or mainframe")
 		}
 		return nil
@@ -106,7 +107,8 @@ func parseSize(text string) (int64, error) {
 	shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30, "T": 40}[unit]
 	size, err := strconv.ParseFloat(digits, 64)
 	// So few bytes can only be a size whose unit was left out.
-	if size = math.Ldexp(size, shift); err == nil && known && size >= 1<<10 && size < 1<<60 && (unit != "" || size >= 1<<16) {
+	size = math.Ldexp(size, shift)
+	if err == nil && known && size >= 1<<10 && size < 1<<60 && (unit != "" || size >= 1<<16) {
 		return int64(size), nil
 	}
 	return 0, errors.New("give a size with its unit, such as 256MB or 4GB")

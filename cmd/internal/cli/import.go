@@ -25,7 +25,8 @@ func importCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		var imported []*importer.View
 		path := passFileAt(*out)
-		if options.Exports = args; *out == "-" {
+		options.Exports = args
+		if *out == "-" {
 			path = "the pass file"
 			imported, err = author.ImportTo(command.OutOrStdout(), options)
 		} else {

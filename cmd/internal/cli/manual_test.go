@@ -95,7 +95,8 @@ func (p *pageScript) addCommands(block string) {
 	for line := range strings.SplitSeq(regexp.MustCompile(` *\\\n *`).ReplaceAllString(block, " "), "\n") {
 		match := commandLine.FindStringSubmatch(line)
 		if match == nil || showsOutput && !strings.HasPrefix(line, "$ ") {
-			if showsOutput = showsOutput && !strings.HasPrefix(line, "$ "); showsOutput && line != "" && line != "..." {
+			showsOutput = showsOutput && !strings.HasPrefix(line, "$ ")
+			if showsOutput && line != "" && line != "..." {
 				p.add("shows '%s'", strings.ReplaceAll(line, "'", "''"))
 			}
 			continue

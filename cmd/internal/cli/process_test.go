@@ -137,11 +137,13 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		s.must(err)
 		outcome := "before the commit"
 		if renewed := report.Parameters["edition"] != fmt.Sprint(current); renewed {
-			current, outcome = 1-current, map[bool]string{true: "while publishing", false: "after publishing"}[journalled]
+			current = 1 - current
+			outcome = map[bool]string{true: "while publishing", false: "after publishing"}[journalled]
 		} else if journalled {
 			t.Fatalf("kill %d left a journal that was not completed", killed)
 		}
-		if outcomes[outcome]++; !maps.Equal(s.visible(), editions[current]) {
+		outcomes[outcome]++
+		if !maps.Equal(s.visible(), editions[current]) {
 			t.Fatalf("kill %d, %s, left the wrong outputs", killed, outcome)
 		}
 	}

@@ -75,6 +75,8 @@ func Ledger(name string) *Table {
 		[]string{"South", Empty, Empty, Empty, "12345678901234567.01"},
 		[]string{Empty, Empty, Empty, Empty, "12345678902470334.40"},
 	)
-	t.Keys, t.Levels, t.Totals = []int{0, 1}, 3, map[int]uint8{2: 2, 4: 2, 5: 1, 7: 2, 8: 1, 9: 0}
+	t.Keys = []int{0, 1}
+	t.Levels = 3
+	t.Totals = map[int]uint8{2: 2, 4: 2, 5: 1, 7: 2, 8: 1, 9: 0}
 	return t
 }

@@ -109,7 +109,10 @@ func alias(length int) Func {
 		lengths[i] = uint32(length)
 	}
 	return func(dst *vector.Vector, args []*vector.Vector, _ vector.Rows, _ func(int, string)) {
-		dst.Data, dst.Start, dst.Len, dst.Fixed = args[0].Data, args[0].Start, lengths, length
+		dst.Data = args[0].Data
+		dst.Start = args[0].Start
+		dst.Len = lengths
+		dst.Fixed = length
 	}
 }
 
@@ -141,7 +144,8 @@ func (r Rules) directMove(from, to value.Format) (m move, defect string) {
 	// Between binary numbers, an unsigned target makes z/OS read a short source as unsigned too.
 	toUnsigned := from.Usage == to.Usage && binary && !to.Signed && from.Length <= 4
 	if toUnsigned && !from.Signed && to.Length <= 4 && from.Decimals != to.Decimals {
-		if defect = decimalsIgnored; r.Defects {
+		defect = decimalsIgnored
+		if r.Defects {
 			m.from.Decimals = to.Decimals
 		}
 	}

@@ -57,7 +57,9 @@ func (r Rules) Span(unit value.Grain) Routine {
 	case value.Day:
 		label, span, defect = "days between", r.daysBetween, leapCenturies
 	case value.Month:
-		label, span, defect = "months between", r.monthsBetween, "z/OS gives 12 too few when the months are the same and the later date has the smaller day"
+		label = "months between"
+		span = r.monthsBetween
+		defect = "z/OS gives 12 too few when the months are the same and the later date has the smaller day"
 	}
 	routine := r.routine(label, value.Type{Kind: value.KindNumber, Digits: 7})
 	routine.Defect = defect

@@ -18,9 +18,12 @@ func NewGeneral(to value.Format) *General {
 	g := &General{to: asNumber(to), rounding: value.Cut}
 	switch {
 	case to.Mask.Valid():
-		g.picture, g.pictured, g.rounding = to.Mask.Picture(to.Length), true, value.HalfAway
+		g.picture = to.Mask.Picture(to.Length)
+		g.pictured = true
+		g.rounding = value.HalfAway
 	case to.Usage == value.Edited:
-		g.picture, g.pictured = value.EditedMask(to.Decimals, to.Signed).Picture(to.Length), true
+		g.picture = value.EditedMask(to.Decimals, to.Signed).Picture(to.Length)
+		g.pictured = true
 	case to.Usage == value.Masked:
 		g.to.Signed = false
 	}

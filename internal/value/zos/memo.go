@@ -50,7 +50,8 @@ func oncePerEntry(read Func) Func {
 		rest, low, codes, known := unknown.room[:0], dst.Low, src.Code, numbers
 		for _, row := range rows {
 			n := known[codes[row%vector.Size]]
-			if low[row%vector.Size] = n; n == unread {
+			low[row%vector.Size] = n
+			if n == unread {
 				rest = append(rest, row)
 			}
 		}
@@ -144,7 +145,8 @@ func (m *keyMemo) recall(cells []byte, src *vector.Vector, rows vector.Rows) vec
 	for _, row := range rows {
 		stored := data.Little(starts[row%vector.Size]) & mask
 		e := m.entry(stored)
-		if *to.Pair(at) = e.cell; e.stored != stored {
+		*to.Pair(at) = e.cell
+		if e.stored != stored {
 			m.unknown.room[n%vector.Size] = row
 			n++
 		}

@@ -116,7 +116,8 @@ func (m *move) rescale(dst, src *[vector.Size]int64, rows vector.Rows, rest *vec
 			scaled := int64(value.Int(n).Divide(value.Int(unit), m.rounding).Low)
 			n, sound = scaled, scaled != 0 || n >= 0
 		}
-		if dst[row%vector.Size] = n; !sound {
+		dst[row%vector.Size] = n
+		if !sound {
 			rest.Set(int(row))
 		}
 	}

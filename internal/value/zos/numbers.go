@@ -19,7 +19,8 @@ func (r Rules) Number(from value.Format) Routine {
 	}
 	routine := r.routine("read "+describe(from), t, from)
 	if t.Digits > value.MaxDigits {
-		routine.Type, routine.New = value.Type{Kind: value.KindReal}, func() Func { return editedAsReal }
+		routine.Type = value.Type{Kind: value.KindReal}
+		routine.New = func() Func { return editedAsReal }
 		return routine
 	}
 	routine.New = numbers(from, true, func(x number) (value.Int128, Fault) {
@@ -132,7 +133,8 @@ func (r Rules) IsNumeric(from value.Format) Routine {
 	routine := r.routine("is numeric "+describe(from), value.Type{Kind: value.KindCondition}, from)
 	from = asNumber(from)
 	if !known {
-		if routine.Defect = "z/OS tests the bytes of this type as if they were zoned"; r.Defects {
+		routine.Defect = "z/OS tests the bytes of this type as if they were zoned"
+		if r.Defects {
 			from.Usage = value.Zoned
 		}
 	}

@@ -110,7 +110,8 @@ func appendHalves(digits []byte, f *value.Format, stored []byte) (_ []byte, sign
 		}
 		sign = stored[last] >> 4
 	case value.Packed:
-		digits, sign = append(appendPairs(digits, stored[:last], 0), stored[last]>>4), stored[last]&15
+		digits = append(appendPairs(digits, stored[:last], 0), stored[last]>>4)
+		sign = stored[last] & 15
 	case value.SortablePacked:
 		// The first half-byte is F. A negative number has every bit inverted.
 		sign = value.Plus

@@ -55,11 +55,13 @@ func (r Rules) respelling(from value.Format, to value.DateLayout) *respelling {
 	}
 	switch parts := from.Date.Parts(); {
 	case parts&namedMonth != 0:
-		if s.defect = "z/OS cannot read a date that names its month"; r.Defects && parts&value.PartHour == 0 {
+		s.defect = "z/OS cannot read a date that names its month"
+		if r.Defects && parts&value.PartHour == 0 {
 			s.source = nil
 		}
 	case to == monthAndYear:
-		if s.defect = "z/OS loses the last digit of the year after SEPTEMBER"; r.Defects {
+		s.defect = "z/OS loses the last digit of the year after SEPTEMBER"
+		if r.Defects {
 			s.longest = s.shortest
 		}
 	case (parts^s.needs)&value.PartDayOfYear != 0 && parts&value.PartCentury != 0:
@@ -148,7 +150,9 @@ func (s *respelling) complete(d *date) (fault Fault) {
 	if s.Defects || year < 0 { // z/OS takes every fourth year for a leap year
 		year = aLeapYear + yy%4
 	}
-	month, day, dayOfYear := d.number(value.PartMonth), d.number(value.PartDay), d.number(value.PartDayOfYear)
+	month := d.number(value.PartMonth)
+	day := d.number(value.PartDay)
+	dayOfYear := d.number(value.PartDayOfYear)
 	switch {
 	case d.has(value.PartDayOfYear) && s.needs&(value.PartMonth|value.PartDay|namedMonth) != 0:
 		if min(yy, dayOfYear) < 0 {
@@ -185,7 +189,8 @@ func (s *respelling) spell(dst []byte, d *date) []byte {
 		case p.part == value.PartMeridiem && !d.has(value.PartHour):
 			text = blanks[:2]
 		case p.part == value.PartMeridiem && d.number(value.PartHour) >= 12:
-			dst, text = append(dst, letterP), text[1:]
+			dst = append(dst, letterP)
+			text = text[1:]
 		case p.part != 0 && p.part != value.PartMeridiem:
 			text = d.of(p.part)
 		}

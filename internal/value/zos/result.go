@@ -30,7 +30,8 @@ func (r Rules) Store(decimals int, to value.Format, output Output) (routine Rout
 	}
 	routine = r.routine("result to "+describe(to), Bytes(to.Length), scale, to, declared.Signed)
 	if to.Usage == value.Text {
-		if routine.Defect = resultAsText; r.Defects {
+		routine.Defect = resultAsText
+		if r.Defects {
 			to.Decimals = CalculatedDecimals
 		}
 	}

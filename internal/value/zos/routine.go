@@ -26,7 +26,8 @@ type Routine struct {
 
 // Once runs a routine that gives bytes on one constant.
 func (r Routine) Once(stored []byte) (cell []byte, fault Fault) {
-	src, dst := vector.New(vector.Column{Type: Bytes(len(stored))}), vector.New(vector.Column{Type: r.Type})
+	src := vector.New(vector.Column{Type: Bytes(len(stored))})
+	dst := vector.New(vector.Column{Type: r.Type})
 	src.SetBytes(0, stored)
 	r.New()(dst, []*vector.Vector{src}, vector.FirstRows(1), func(_ int, reason string) { fault = Fault(reason) })
 	return dst.Bytes(0), fault

@@ -126,7 +126,8 @@ func TestDefects(t *testing.T) {
 		for rules, want := range map[Rules]string{{}: c.right, {Defects: true}: c.wrong} {
 			routine := rules.Assign(format(c.from), format(c.to), File)
 			got, fault := routine.Once(stored(c.item))
-			if expect(t, c.from+" to "+c.to, got, fault, want, ""); routine.Defect == "" {
+			expect(t, c.from+" to "+c.to, got, fault, want, "")
+			if routine.Defect == "" {
 				t.Errorf("%s to %s: no defect is named", c.from, c.to)
 			}
 		}
@@ -340,7 +341,8 @@ func BenchmarkAssign(b *testing.B) {
 		{"packed 5 .2 signed", "sortable_packed 6 .2"}, {"packed 5 .2 signed", "masked 16 LY12Y"}, {"packed 5 CYMD", "text 10 C-M-D"},
 	} {
 		from := format(c[0])
-		routine, args := Rules{}.Assign(from, format(c[1]), File), []*vector.Vector{randomItems(rand.New(rand.NewPCG(3, 3)), from, vector.Size, false)}
+		routine := Rules{}.Assign(from, format(c[1]), File)
+		args := []*vector.Vector{randomItems(rand.New(rand.NewPCG(3, 3)), from, vector.Size, false)}
 		b.Run(routine.Label, func(b *testing.B) {
 			assign, dst := routine.New(), vector.New(vector.Column{Type: routine.Type})
 			for b.Loop() {

@@ -27,7 +27,8 @@ func readExports(documents []views.Document, settings views.Settings) (*views.Pa
 			diagnostics = append(diagnostics, views.Diagnostic{At: view.At, Message: where + difference, Hint: workbench.DifferenceHint, Warning: true})
 		}
 	}
-	if pass.Warnings = diagnostics.Sorted(); diagnostics.Failed() {
+	pass.Warnings = diagnostics.Sorted()
+	if diagnostics.Failed() {
 		return nil, diagnostics.Sorted()
 	}
 	return pass, nil

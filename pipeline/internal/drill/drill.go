@@ -87,7 +87,8 @@ func (d *driller) row(values []*views.Expr) []*views.Expr {
 	for i, x := range values {
 		if x.Type.Kind == value.KindBytes {
 			format := d.view.Columns[d.extracted[i]].Format
-			if format.Date = ""; format.Length != x.Type.Width || format.Usage == value.Masked || format.Validate() != nil {
+			format.Date = ""
+			if format.Length != x.Type.Width || format.Usage == value.Masked || format.Validate() != nil {
 				format = value.Format{Length: x.Type.Width, Charset: x.Type.Charset}
 			}
 			x = views.Decode(x, format, x.Type.Collation).Faulting(views.Blank)
@@ -104,7 +105,8 @@ func (d *driller) addKey(name, text string) (err error) {
 		if d.view.Kind == views.Summary && column.Area != views.SK {
 			continue
 		}
-		if names = append(names, column.Name); strings.EqualFold(column.Name, name) {
+		names = append(names, column.Name)
+		if strings.EqualFold(column.Name, name) {
 			if d.keys[len(placeColumns)+i], err = constantOf(text, x.Type, column.DateLook); err != nil {
 				return fmt.Errorf("%s=%s: %w", name, text, err)
 			}

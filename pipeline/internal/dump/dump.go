@@ -120,7 +120,8 @@ func storedAndDecoded(field *views.Expr) (stored, decoded *views.Expr) {
 		if field.Args[0].Op == views.OpIsEmpty && field.Args[0].Args[0] == field.Args[2] { // a default
 			return storedAndDecoded(field.Args[2])
 		}
-		if stored, decoded = storedAndDecoded(field.Args[1]); stored != nil {
+		stored, decoded = storedAndDecoded(field.Args[1])
+		if stored != nil {
 			present := lenient(field.Args[0])
 			return views.When(present, stored), views.When(present, decoded)
 		}

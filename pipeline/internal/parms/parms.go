@@ -122,7 +122,8 @@ func parseCount(text string, count *int64) (err error) {
 
 // parseSwitch sets a flag if the text is the letter on, and clears it for the other of Y and N.
 func parseSwitch(text, on string, set *bool) error {
-	if text = strings.ToUpper(text); text != "Y" && text != "N" {
+	text = strings.ToUpper(text)
+	if text != "Y" && text != "N" {
 		return errors.New("give Y or N")
 	}
 	*set = text == on

@@ -145,7 +145,8 @@ func (c *composer) add(table string, parts ...Cells) {
 // id returns the ID of a name, and whether it is new.
 func (c *composer) id(table, name string) (id int, fresh bool) {
 	key := [2]string{table, name}
-	if fresh = c.ids[key] == 0; fresh {
+	fresh = c.ids[key] == 0
+	if fresh {
 		c.ids[key] = len(c.ids) + 1
 	}
 	return c.ids[key], fresh

@@ -228,7 +228,8 @@ func (l *linker) keyPart(r reading, lookup *Lookup) KeyPart {
 	part.Format.Justify = oneOf(r, "JUSTIFYCD", justifications)
 	switch {
 	case part.Field == nil:
-		part.Symbol, part.Value = strings.TrimPrefix(r.code("SYMBOLICNAME"), "$"), r.text("VALUE")
+		part.Symbol = strings.TrimPrefix(r.code("SYMBOLICNAME"), "$")
+		part.Value = r.text("VALUE")
 	case part.Field.Record != lookup.Source:
 		for i, step := range lookup.Steps {
 			if step.Record == part.Field.Record {

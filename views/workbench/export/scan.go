@@ -104,7 +104,8 @@ func (s *scanner) begin(name string) *views.Diagnostic {
 		if strings.HasPrefix(s.text[s.InputOffset():], cdataStart) {
 			at.Column += len(cdataStart)
 		}
-		s.cell, s.content = cell{name: name, line: at.Line, column: at.Column}, s.content[:0]
+		s.cell = cell{name: name, line: at.Line, column: at.Column}
+		s.content = s.content[:0]
 	case maxDepth + 1:
 		return &views.Diagnostic{At: s.position(), Message: fmt.Sprintf("elements are nested more than %d deep, which no export is", maxDepth)}
 	}

@@ -100,7 +100,8 @@ func (l *linker) formatPhase(r reading, v *View) {
 		host.Delimiter, host.Quote = delimiter, quotes[r.code("FILESTRDELIMCD")]
 		host.HeaderRow = r.flag("DELIMHEADERROWIND")
 	case views.HostReport:
-		host.PageSize, host.LineSize = r.number("PAGESIZE", 0, math.MaxInt32), r.number("LINESIZE", 0, math.MaxInt32)
+		host.PageSize = r.number("PAGESIZE", 0, math.MaxInt32)
+		host.LineSize = r.number("LINESIZE", 0, math.MaxInt32)
 		host.ZeroSuppress = r.flag("ZEROSUPPRESSIND")
 		host.Owner = cmp.Or(r.code("LASTMODUSERID"), r.code("CREATEDUSERID"))
 		if control := l.controlRecords[v.ControlRecord]; control != nil {

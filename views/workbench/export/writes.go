@@ -50,10 +50,12 @@ func (x *Export) Destination(v *View, w *logictext.Write) (*PhysicalFile, *views
 	case w.PhysicalFile == "" && len(logical.Files) == 1:
 		return logical.Files[0], nil
 	case w.PhysicalFile == "":
-		fault.Message, fault.Hint = "the write must say which physical file of "+logical.Name+" it means", "write {LOGICAL.PHYSICAL}"
+		fault.Message = "the write must say which physical file of " + logical.Name + " it means"
+		fault.Hint = "write {LOGICAL.PHYSICAL}"
 	default:
 		var file *PhysicalFile
-		if file, fault.Hint = Named(logical.Files, w.PhysicalFile); file != nil {
+		file, fault.Hint = Named(logical.Files, w.PhysicalFile)
+		if file != nil {
 			return file, nil
 		}
 		fault.Message = fmt.Sprintf("logical file %s has no physical file %s", logical.Name, w.PhysicalFile)

@@ -60,8 +60,10 @@ func (b *branch) addFeeders(pipe *export.PhysicalFile) {
 		if slices.Contains(b.writers, feeder) {
 			continue
 		}
-		b.writers, b.inputs = append(b.writers, feeder), append(b.inputs, feeder.Name)
-		b.feeders, feeder.readers = append(b.feeders, feeder), append(feeder.readers, b.view)
+		b.writers = append(b.writers, feeder)
+		b.inputs = append(b.inputs, feeder.Name)
+		b.feeders = append(b.feeders, feeder)
+		feeder.readers = append(feeder.readers, b.view)
 	}
 }
 

@@ -101,9 +101,11 @@ func rowsOf(view *export.View, data []byte) (rows []string) {
 			if view.Formatted() {
 				data = data[c.Host.Spaces:]
 			}
-			cells, data = append(cells, valueOf(c.Format, data[:c.Format.Length])), data[c.Format.Length:]
+			cells = append(cells, valueOf(c.Format, data[:c.Format.Length]))
+			data = data[c.Format.Length:]
 		}
-		if rows = append(rows, strings.Join(cells, "|")); !view.Formatted() {
+		rows = append(rows, strings.Join(cells, "|"))
+		if !view.Formatted() {
 			data = rest
 		}
 	}

@@ -82,7 +82,8 @@ func (b *branch) comparable(x, y term, op logictext.Operator) (term, term) {
 		}
 		return x, y
 	}
-	switch x, y = x.undated(), y.undated(); {
+	x, y = x.undated(), y.undated()
+	switch {
 	case x.kind == y.kind:
 	case x.kind == text && !x.constant && y.constant:
 		y = y.quoted()
@@ -116,7 +117,9 @@ func (b *branch) filter(program []logictext.Statement, selecting bool) term {
 	for _, statement := range program {
 		switch s := statement.(type) {
 		case *logictext.If:
-			c, then, otherwise := b.condition(s.Condition), b.filter(s.Then, selecting), b.filter(s.Else, selecting)
+			c := b.condition(s.Condition)
+			then := b.filter(s.Then, selecting)
+			otherwise := b.filter(s.Else, selecting)
 			switch {
 			case then == always:
 				result = join(result, either(c, otherwise))

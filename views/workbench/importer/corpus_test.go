@@ -59,7 +59,9 @@ func readCase(t *testing.T, path string) (xml string, bindings []pipeline.Bindin
 			Lrecl       int
 		}
 		if json.Unmarshal(spec, &dd) == nil { // else it is DUMMY
-			binding.Path, binding.RecordFormat, binding.RecordLength = filepath.Join(corpus, dd.File), dd.Recfm, dd.Lrecl
+			binding.Path = filepath.Join(corpus, dd.File)
+			binding.RecordFormat = dd.Recfm
+			binding.RecordLength = dd.Lrecl
 		}
 		bindings = append(bindings, binding)
 	}

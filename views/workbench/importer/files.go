@@ -78,7 +78,8 @@ func (m *importer) framing(f *file) (lines []string) {
 			}
 		}
 		if !bound {
-			paths, unbound = append(paths, starter.Quote(physical.InputDD)), append(unbound, physical.InputDD)
+			paths = append(paths, starter.Quote(physical.InputDD))
+			unbound = append(unbound, physical.InputDD)
 		}
 	}
 	if unbound != nil {

@@ -126,7 +126,8 @@ func (b *branch) fieldFound(lookup string, field *export.Field) term {
 
 // lookup declares the lookup that a name refers to, and returns nil if it cannot.
 func (b *branch) lookup(name *logictext.Name) (path *export.Lookup, declared string) {
-	if path, _ = b.export.Lookup(name.Lookup, b.source.Record); path == nil {
+	path, _ = b.export.Lookup(name.Lookup, b.source.Record)
+	if path == nil {
 		b.fail("there is no lookup %s", name.Lookup)
 	} else if declared = b.path(path, name); declared == "" {
 		path = nil

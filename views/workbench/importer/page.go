@@ -22,7 +22,8 @@ type page struct {
 
 func (p *page) add(refuse func(string), prefix string, lines ...string) {
 	for _, line := range indented(prefix, lines) {
-		p.lines, p.refusals = append(p.lines, line), append(p.refusals, refuse)
+		p.lines = append(p.lines, line)
+		p.refusals = append(p.refusals, refuse)
 	}
 }
 

@@ -46,7 +46,8 @@ func (b *branch) name(e *logictext.Name) term {
 	record, lookup := b.source.Record, ""
 	if e.Lookup != "" {
 		var path *export.Lookup
-		if path, lookup = b.lookup(e); path == nil {
+		path, lookup = b.lookup(e)
+		if path == nil {
 			return term{text: e.String()}
 		}
 		record = path.Target()
@@ -131,7 +132,8 @@ func (b *branch) operation(e *logictext.Binary) term {
 
 // numeric is a term as a number. Text is read as zoned.
 func (b *branch) numeric(x term) term {
-	switch x = x.undated(); {
+	x = x.undated()
+	switch {
 	case x.kind == text && x.constant:
 		return numeral(strings.TrimSpace(strings.Trim(x.text, `"`)))
 	case x.kind == text && x.stored != nil:
