@@ -193,6 +193,7 @@ func (t *thread) reject(batch *records.Batch, rejected *vector.Mask, o *outcome)
 		file, unmerged := t.reader.(*records.Reader)
 		switch {
 		case !t.rejecting():
+			cause.Rejectable = t.events && unreadable && unmerged
 			return cause
 		case !unreadable:
 			cause.Reason += "; --max-rejects is only for records that cannot be read"

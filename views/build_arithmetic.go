@@ -59,6 +59,15 @@ func Regrain(x *Expr, grain value.Grain) *Expr {
 	return derive(OpRegrain, value.Type{Kind: value.KindDate, Grain: grain}, x)
 }
 
+// LastDay is the last day of a month or a year, and the day of any finer date. It is an OpRegrain whose Index is 1.
+func LastDay(x *Expr) *Expr {
+	e := Regrain(x, value.Day)
+	if x.Type.Grain == value.Month || x.Type.Grain == value.Year {
+		e.Index = 1
+	}
+	return e
+}
+
 // Retype is x under another type, unchanged: text as bytes, bytes as text, or a date as its digits.
 func Retype(x *Expr, t value.Type) *Expr { return derive(OpRetype, t, x) }
 

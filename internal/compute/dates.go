@@ -6,14 +6,27 @@ import (
 )
 
 func bindRegrain(n *Node) {
-	x := n.Args[0]
+	x, toLastDay := n.Args[0], n.Expr.Index == 1
 	n.Vector = vector.New(n.Column)
 	n.Run = func(rows *vector.Mask) {
 		for _, row := range n.graph.Rows(rows) {
-			n.Vector.Low[row] = value.Regrain(x.Vector.Low[row], x.Column.Grain, n.Column.Grain)
+			if date := x.Vector.Low[row]; toLastDay {
+				n.Vector.Low[row] = lastDay(date, x.Column.Grain)
+			} else {
+				n.Vector.Low[row] = value.Regrain(date, x.Column.Grain, n.Column.Grain)
+			}
 		}
 		n.passEmpty(rows)
 	}
+}
+
+// lastDay returns the CCYYMMDD on which a year or a month ends.
+func lastDay(date int64, grain value.Grain) int64 {
+	if grain == value.Year {
+		return date*10000 + 1231
+	}
+	month := min(max(date%100, 1), 12) // an empty row holds zero
+	return date*100 + int64(value.DaysInMonth(int(date/100), int(month)))
 }
 
 func bindSpan(n *Node) {

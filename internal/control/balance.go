@@ -116,7 +116,10 @@ func (r *Report) Cautions() (lines []string) {
 	if n := r.Rejected(); n > 0 && r.Failure != nil && r.Failure.Record == nil {
 		lines = append(lines, "The views' counts and totals lack "+Plural(n, "rejected record")+", which the report lists. Only a run that ends in balance writes rejects files.")
 	}
-	// EBCDIC that is read as UTF-8 meets no condition, and so gives empty outputs that balance.
+	if r.Failure != nil && r.Failure.Record != nil && r.Failure.Record.Rejectable {
+		lines = append(lines, "To set such records aside and go on, allow some with --max-rejects.")
+	}
+	// A mistaken filter gives empty outputs, which balance.
 	if r.InBalance && slices.ContainsFunc(r.Views, func(v View) bool { return v.Read > 0 }) &&
 		!slices.ContainsFunc(r.Views, func(v View) bool { return v.Extracted.Extracted > 0 }) {
 		lines = append(lines, "No view selected any record. If one should have, check the filters and the file's encoding: gvbmr95 dump shows how it is read.")

@@ -14,6 +14,8 @@ type DataError struct {
 	Reason string `json:"reason"`
 	// Definition is the file and line of the logic that met the fault.
 	Definition string `json:"definition,omitempty"`
+	// Rejectable is set if the record stopped a run that allowed no rejects, but could have been one.
+	Rejectable bool `json:"-"`
 }
 
 func (e *DataError) Error() string {

@@ -35,7 +35,7 @@ func (s *scope) fieldTest(e *logictext.Call, r reading, stored *views.Expr) *vie
 	}
 	switch {
 	case e.Function == logictext.IsSpaces && r.format.Usage == value.National:
-		return views.Compare(r.value(), views.Equal, views.Text("", s.collation))
+		return views.Compare(r.decoded(), views.Equal, views.Text("", s.collation))
 	case e.Function == logictext.IsNull && r.file.record == nil:
 		s.warnf(e.Position(), "ISNULL tests for X'00' bytes, which a CSV cell does not have").Hint = "ISEMPTY tests for an empty cell"
 	}

@@ -32,16 +32,15 @@ func (s *scope) join(l *lookup, n *logictext.Name) *views.Join {
 		return plain
 	}
 	return s.joinOnce(joinKey{l, n.Date}, n, func() *views.Join {
-		dated := *plain
-		dated.AsOf = s.date(n.Date)
-		if dated.AsOf == nil {
+		asOf := s.anyDate(n.Date)
+		if asOf == nil {
 			return nil
 		}
 		if plain.AsOf == nil {
 			s.errorf(n.Date.Position(), "lookup %s takes no date, because %s is not effective-dated", l.name.value, l.file().name.value)
 			return nil
 		}
-		return &dated
+		return l.dated(*plain, asOf)
 	})
 }
 
@@ -86,11 +85,14 @@ func (l *lookup) lowerJoin(s *scope) *views.Join {
 		ok = ok && join.Within != nil
 	}
 	if spec.AsOf.given() {
-		join.AsOf = s.date(s.parseValue(spec.AsOf))
+		join.AsOf = s.anyDate(s.parseValue(spec.AsOf))
 		ok = ok && join.AsOf != nil
 	}
 	if !ok || slices.Contains(join.Keys, nil) {
 		return nil
+	}
+	if join.AsOf != nil {
+		return l.dated(*join, join.AsOf)
 	}
 	return join
 }

@@ -28,14 +28,40 @@ var duplicateRules = map[string]views.Duplicates{"first": views.FirstDuplicate, 
 // file returns the reference file, or nil if it is unknown.
 func (l *lookup) file() *file { return l.files.get(l.spec.File.value) }
 
+// effectiveDates returns the bounds in their own grains.
 func (f *file) effectiveDates() *views.Bounds {
 	return f.dates.get(func() *views.Bounds {
 		spec := f.spec.Effective
 		if spec.given() && !spec.From.given() && !spec.To.given() && !spec.bad {
 			f.errorf(spec.at, "effective needs from, to or both")
 		}
-		return bounds(spec.From, spec.To, func(t text) *views.Expr { return f.scope.date(f.scope.parseName(t)) })
+		return bounds(spec.From, spec.To, func(t text) *views.Expr { return f.scope.anyDate(f.scope.parseName(t)) })
 	})
+}
+
+// inDays returns the first and the last day of some effective dates, if there are any.
+func inDays(dates *views.Bounds) *views.Bounds {
+	if dates == nil {
+		return nil
+	}
+	days := &views.Bounds{From: regrain(dates.From, value.Day)}
+	if dates.To != nil {
+		days.To = views.LastDay(dates.To)
+	}
+	return days
+}
+
+// dated returns a join made on a date. It goes by the day, unless that date and the effective ones all have times.
+func (l *lookup) dated(join views.Join, asOf *views.Expr) *views.Join {
+	dates := l.file().effectiveDates()
+	lacksTime := func(x *views.Expr) bool { return x != nil && x.Type.Grain != value.Moment }
+	join.Table, join.AsOf = l.lowerTable(), regrain(asOf, value.Day)
+	if !slices.ContainsFunc([]*views.Expr{asOf, dates.From, dates.To}, lacksTime) {
+		timed := *join.Table
+		timed.Dates = dates
+		join.Table, join.AsOf = l.share(&timed, "timed"), asOf
+	}
+	return &join
 }
 
 // bounds lowers those that are given. It returns nil if there are none, or one is wrong.
@@ -63,10 +89,15 @@ func (l *lookup) lowerTable() *views.Table {
 		if table == nil || !l.checkSearch(table) {
 			return nil
 		}
-		identity := l.tableIdentity()
-		l.tables[identity] = cmp.Or(l.tables[identity], table)
-		return l.tables[identity]
+		return l.share(table, "")
 	})
+}
+
+// share returns the first table that any lookup has made with this one's keys, in some variant.
+func (l *lookup) share(table *views.Table, variant string) *views.Table {
+	identity := variant + "\x00" + l.tableIdentity()
+	l.tables[identity] = cmp.Or(l.tables[identity], table)
+	return l.tables[identity]
 }
 
 func (l *lookup) newTable() *views.Table {
@@ -74,7 +105,7 @@ func (l *lookup) newTable() *views.Table {
 	if f == nil {
 		return nil
 	}
-	table := &views.Table{File: f.reference, Dates: f.effectiveDates(), Duplicates: duplicateRules[spec.Duplicates.value], Merged: spec.Merge.value}
+	table := &views.Table{File: f.reference, Dates: inDays(f.effectiveDates()), Duplicates: duplicateRules[spec.Duplicates.value], Merged: spec.Merge.value}
 	ok := l.checkDates(f) && !spec.bad && !spec.Between.bad
 	referenceKey := func(t text) *views.Expr {
 		x := l.key(f.scope, f.scope.parseName(t), views.Fail)

@@ -57,11 +57,15 @@ func (r reading) value() *views.Expr {
 	if !r.field.stored() || !cast && !r.bare && !guarded {
 		return r.reach(r.file.valueOf(r.field))
 	}
-	x := r.file.decode(r.field, r.slice(r.file.shortPolicy(r.format)), r.format)
 	if cast {
-		return x
+		return r.decoded()
 	}
-	return r.file.withDefault(r.field, x)
+	return r.file.withDefault(r.field, r.decoded())
+}
+
+// decoded returns what the field's bytes hold, without its default.
+func (r reading) decoded() *views.Expr {
+	return r.file.decode(r.field, r.slice(r.file.shortPolicy(r.format)), r.format)
 }
 
 // asDate returns the reading of a field that was not declared as a date, where only a date will do.

@@ -139,13 +139,16 @@ func (s *scope) characters(tree logictext.Expr) *views.Expr {
 }
 
 // date lowers an operand that must be a day.
-func (s *scope) date(tree logictext.Expr) *views.Expr {
+func (s *scope) date(tree logictext.Expr) *views.Expr { return regrain(s.anyDate(tree), value.Day) }
+
+// anyDate is date, but keeps the grain of a month, a year or a moment.
+func (s *scope) anyDate(tree logictext.Expr) *views.Expr {
 	x := s.asDate(s.value(tree), tree, value.Day)
 	if x != nil && (x.Type.Kind != value.KindDate || x.Type.Grain == value.Clock) {
 		s.errorf(tree.Position(), "expected a date, found %s", describe(x)).Hint = dateHint
 		return nil
 	}
-	return regrain(x, value.Day)
+	return x
 }
 
 const dateHint = "give the field its layout, as in date: CCYYMMDD"
