@@ -32,7 +32,8 @@ func (c *cellValue) store(from *vector.Vector, row int) {
 
 func (c *cellValue) copyFrom(other cellValue) {
 	c.doubt = other.doubt
-	if c.set = other.set; c.set {
+	c.set = other.set
+	if c.set {
 		c.store(other.Vector, 0)
 	}
 }

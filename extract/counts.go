@@ -38,7 +38,8 @@ func (p *Phase) lookupCounts() []control.Lookup {
 	for _, join := range p.program.Joins {
 		i := slices.IndexFunc(lookups, func(l control.Lookup) bool { return l.Name == join.Lookup })
 		if i < 0 {
-			i, lookups = len(lookups), append(lookups, control.Lookup{Name: join.Lookup})
+			i = len(lookups)
+			lookups = append(lookups, control.Lookup{Name: join.Lookup})
 		}
 		var misses *reference.Misses
 		for _, w := range p.workers {

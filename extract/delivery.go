@@ -65,8 +65,10 @@ func (d *delivery) interleave(flush func(vector.Rows) error) error {
 				continue
 			}
 			m := &d.moves[i]
-			m.rows, m.places = append(m.rows, uint16(row)), append(m.places, uint16(filled))
-			if filled++; filled == vector.Size {
+			m.rows = append(m.rows, uint16(row))
+			m.places = append(m.places, uint16(filled))
+			filled++
+			if filled == vector.Size {
 				if err := flush(d.merge(filled)); err != nil {
 					return err
 				}

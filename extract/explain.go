@@ -31,9 +31,11 @@ func (f *fault) dataError(row int) *control.DataError {
 		return e
 	}
 	name, bytes := f.field(row)
-	if e.Field = name; bytes != nil && !bytes.Vector.Empty.Has(row) {
+	e.Field = name
+	if bytes != nil && !bytes.Vector.Empty.Has(row) {
 		data := bytes.Vector.Bytes(row)
-		if e.Hex = fmt.Sprintf("%X", data[:min(len(data), longestHex)]); len(data) > longestHex {
+		e.Hex = fmt.Sprintf("%X", data[:min(len(data), longestHex)])
+		if len(data) > longestHex {
 			e.Hex += "..."
 		}
 	}

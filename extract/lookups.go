@@ -83,7 +83,8 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 		asOf = parts[len(table.Keys)].Vector
 	}
 	if table.Range != nil {
-		within, shown = last[0].Vector, append(shown, last[0])
+		within = last[0].Vector
+		shown = append(shown, last[0])
 	}
 	m.bindTally(j, compiled, shown)
 	keys := j.keys[:len(table.Keys)]

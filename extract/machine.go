@@ -195,7 +195,8 @@ func (m *machine) reuse(s *step, rows *vector.Mask) *vector.Mask {
 func (m *machine) each(visit func(*machine, *step)) {
 	for _, b := range m.visited {
 		for _, s := range b.steps {
-			if visit(m, s); s.site != nil && s.site.piped != nil {
+			visit(m, s)
+			if s.site != nil && s.site.piped != nil {
 				s.site.piped.each(visit)
 			}
 		}
@@ -205,7 +206,8 @@ func (m *machine) each(visit func(*machine, *step)) {
 // drop takes rejected records out of every selection.
 func (m *machine) drop(rejected *vector.Mask) {
 	m.each(func(_ *machine, s *step) {
-		if s.block.rows.Remove(rejected); s.reused != nil {
+		s.block.rows.Remove(rejected)
+		if s.reused != nil {
 			s.reused.Remove(rejected)
 		}
 	})

@@ -35,7 +35,8 @@ func footprintOf(set *logictable.Set, known map[*logictable.Set]footprint) footp
 			f.fixed += conditionBytes
 			continue
 		}
-		if f.fixed += vectorBytes; e.Type.Spanned() && e.Op != views.OpInput {
+		f.fixed += vectorBytes
+		if e.Type.Spanned() && e.Op != views.OpInput {
 			f.perRecord += int64(e.Type.Width)
 		}
 	}

@@ -88,7 +88,8 @@ func (g *merger) read(ctx context.Context) (bool, error) {
 			if !ok {
 				return false, err
 			}
-			g.inUnit, t.worker.at = true, place{unit: unit, partition: partition, path: t.set.File.Partitions[partition].Path}
+			g.inUnit = true
+			t.worker.at = place{unit: unit, partition: partition, path: t.set.File.Partitions[partition].Path}
 			t.worker.forget()
 		}
 		batch, err := t.reader.Next(t.batchSize())
@@ -181,7 +182,8 @@ func (g *merger) choose(ctx context.Context, w vector.Writer, events []*vector.V
 				rows = rows[1:]
 				continue
 			case order == 0:
-				if g.chosen = append(g.chosen, g.unread[0]); g.order(candidate, last) == 0 {
+				g.chosen = append(g.chosen, g.unread[0])
+				if g.order(candidate, last) == 0 {
 					g.held.add(g.schema, g.batch, candidate.row)
 				}
 			}

@@ -54,7 +54,8 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 				return err
 			}
 		}
-		if source.Rejected++; len(r.first) < listedRejects {
+		source.Rejected++
+		if len(r.first) < listedRejects {
 			r.first = append(r.first, *rejected.cause)
 		}
 		for _, h := range rejected.headers {

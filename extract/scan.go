@@ -91,7 +91,9 @@ func (s *scan) readOptions(m *machine, threads int) records.Options {
 		read.Needed[i] = input != nil
 	}
 	if s.events {
-		read.Part, read.Parts, read.Progress = options.Part, options.Parts, options.Progress
+		read.Part = options.Part
+		read.Parts = options.Parts
+		read.Progress = options.Progress
 	}
 	return read
 }

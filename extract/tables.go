@@ -74,7 +74,9 @@ func (p *Phase) specOf(table *logictable.Table, schema vector.Schema) reference.
 		spec.Grain = schema[len(table.Keys)].Grain
 	}
 	if bounds := table.Source.Range; bounds != nil {
-		spec.Range, spec.RangeFrom, spec.RangeTo = &vector.Column{Type: *table.Range}, bounds.From != nil, bounds.To != nil
+		spec.Range = &vector.Column{Type: *table.Range}
+		spec.RangeFrom = bounds.From != nil
+		spec.RangeTo = bounds.To != nil
 	}
 	return spec
 }

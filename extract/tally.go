@@ -129,7 +129,8 @@ func (m *machine) countWrites(s *step, written int64) {
 func (t *joinTally) count(j *join, searched, holds *vector.Mask) {
 	found := searched.And(holds)
 	t.found += int64(found.Count())
-	if j.missed = searched.Without(holds); j.missed.Any() {
+	j.missed = searched.Without(holds)
+	if j.missed.Any() {
 		t.notFound += int64(j.missed.Count())
 		t.misses.Add(j.keys, &j.missed)
 	}

@@ -37,7 +37,8 @@ type place struct {
 
 // of returns the place of one record.
 func (p place) of(row int) place {
-	if p.record += int64(row); p.origin != nil {
+	p.record += int64(row)
+	if p.origin != nil {
 		p.path, p.record = p.origin(row)
 	}
 	return p
@@ -71,7 +72,8 @@ func (w *worker) open(sinks map[*views.View]vector.Sink) {
 		if view.Summarise {
 			out.table = w.summaries.Table(view, w.phase.schemas[view], out.writer)
 		}
-		w.writers, w.outlets[view] = append(w.writers, out.writer), out
+		w.writers = append(w.writers, out.writer)
+		w.outlets[view] = out
 	}
 }
 

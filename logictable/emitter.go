@@ -59,7 +59,8 @@ func (c *compiler) newEmitter(view *views.View, note string) *emitter {
 
 func (m *emitter) emit(row *Row) *Row {
 	row.View, row.Sequence = m.view, m.sequence
-	if m.rows++; m.rows <= maxRows {
+	m.rows++
+	if m.rows <= maxRows {
 		m.out = append(m.out, row)
 	}
 	return row

@@ -58,7 +58,8 @@ func (c *compiler) lowerAll(exprs []*views.Expr) (values []*views.Expr, found *v
 		l := c.lower(e)
 		values = append(values, l.value)
 		if !slices.Contains(needed, l.found) {
-			needed, found = append(needed, l.found), c.both(found, l.found)
+			needed = append(needed, l.found)
+			found = c.both(found, l.found)
 		}
 	}
 	return values, found

@@ -31,7 +31,8 @@ func (m *emitter) operand(e *views.Expr, failed *label) Operand {
 		m.emit(&Row{Function: arithmeticFunctions[e.Op], Operands: []Operand{right}, Value: result.Value, note: "-> " + result.Label})
 		return result
 	case views.OpSpan:
-		operands, result := []Operand{m.operand(e.Args[0], failed), m.operand(e.Args[1], failed)}, m.accumulator(e)
+		operands := []Operand{m.operand(e.Args[0], failed), m.operand(e.Args[1], failed)}
+		result := m.accumulator(e)
 		m.emit(&Row{Function: fnSpan, Operands: operands, Value: result.Value, note: "-> " + result.Label})
 		return result
 	case views.OpChoose, views.OpOtherwise:

@@ -60,7 +60,8 @@ func (r *resolver) resolve(e *views.Expr, from *vantage) *views.Expr {
 	key, reads := seenFrom[*views.Expr]{e, from}, r.columnReads
 	resolved := r.exprs[key]
 	if resolved == nil {
-		if resolved = r.rewrite(e, from); r.columnReads == reads {
+		resolved = r.rewrite(e, from)
+		if r.columnReads == reads {
 			r.exprs[key] = resolved
 		}
 	}
@@ -83,7 +84,8 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 		copied.Args = []*views.Expr{r.columns[e.Index].read}
 		return &copied
 	case views.OpLookup, views.OpFound:
-		if copied.Join = r.resolveJoin(e.Join, from); copied.Join.Record != nil {
+		copied.Join = r.resolveJoin(e.Join, from)
+		if copied.Join.Record != nil {
 			copied.Args = r.resolveAll(e.Args, r.vantage(vantage{found: copied.Join.Record}))
 		}
 		return &copied
@@ -109,8 +111,11 @@ func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
 		return resolved
 	}
 	resolved := *j
-	resolved.Keys, resolved.AsOf, resolved.Within = r.resolveAll(j.Keys, from), r.resolve(j.AsOf, from), r.resolve(j.Within, from)
-	if resolved.Record = r.resolve(j.Record, from); r.columnReads == reads {
+	resolved.Keys = r.resolveAll(j.Keys, from)
+	resolved.AsOf = r.resolve(j.AsOf, from)
+	resolved.Within = r.resolve(j.Within, from)
+	resolved.Record = r.resolve(j.Record, from)
+	if r.columnReads == reads {
 		r.joins[key] = &resolved
 	}
 	return &resolved

@@ -18,7 +18,8 @@ func (l *load) newAxis(from, to int, point func(*column, int32) int64) axis {
 	points := func(index int, mirror, open int64) []int64 {
 		c, points := l.columns[index], make([]int64, l.rows+1)
 		for hit := int32(1); int(hit) <= l.rows; hit++ {
-			if points[hit] = open; !c.isEmpty(hit) {
+			points[hit] = open
+			if !c.isEmpty(hit) {
 				points[hit] = point(c, hit) ^ mirror
 			}
 		}

@@ -59,7 +59,8 @@ func (c *column) gather(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
 		return
 	}
 	for _, row := range rows {
-		if dst.Empty.Clear(int(row)); c.empty[hits[row]] {
+		dst.Empty.Clear(int(row))
+		if c.empty[hits[row]] {
 			dst.Empty.Set(int(row))
 		}
 	}
@@ -71,7 +72,8 @@ func (c *column) gatherSpans(dst *vector.Vector, hits *keys.IDs, rows vector.Row
 	}
 	fetchCodes(&c.low, dst.Code, hits, rows)
 	coded := vector.Vector{Empty: dst.Empty, Dictionary: c.Dictionary, Code: dst.Code}
-	if coded.Spans(rows, dst); !c.Optional {
+	coded.Spans(rows, dst)
+	if !c.Optional {
 		dst.Fixed = c.Width
 	}
 }

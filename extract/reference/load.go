@@ -20,7 +20,8 @@ func (b *Builder) gather() *load {
 	b.writers = nil
 	slices.SortStableFunc(l.writers, func(x, y *writer) int { return cmp.Compare(len(y.pieces), len(x.pieces)) })
 	for _, w := range l.writers {
-		l.pieces, w.pieces = append(l.pieces, w.pieces...), nil
+		l.pieces = append(l.pieces, w.pieces...)
+		w.pieces = nil
 	}
 	slices.SortStableFunc(l.pieces, func(x, y *piece) int { return cmp.Compare(x.unit, y.unit) })
 	for _, p := range l.pieces {

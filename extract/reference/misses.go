@@ -46,7 +46,9 @@ func NewMisses(schema vector.Schema) *Misses {
 		columns[i].Type = c.Type
 		m.schema = append(m.schema, columns[i].Column)
 	}
-	m.coder, m.keys, m.counts = keys.NewCoder(m.schema), aggregate.New(columns), []int64{0}
+	m.coder = keys.NewCoder(m.schema)
+	m.keys = aggregate.New(columns)
+	m.counts = []int64{0}
 	return m
 }
 
@@ -60,7 +62,8 @@ func (m *Misses) Add(key []*vector.Vector, mask *vector.Mask) {
 		for i, v := range s.waiting {
 			v.CopyRow(s.waited, key[i], row)
 		}
-		if s.waited++; s.waited == vector.Size {
+		s.waited++
+		if s.waited == vector.Size {
 			m.settle()
 		}
 	}

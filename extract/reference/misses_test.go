@@ -58,7 +58,9 @@ func TestMissesDoNotDependOnThreads(t *testing.T) {
 }
 
 func TestACommonKeyStandsOutAmongEndlessRareOnes(t *testing.T) {
-	m, key, rows := NewMisses(vector.Schema{number}), []*vector.Vector{vector.New(number)}, vector.FirstMask(vector.Size)
+	m := NewMisses(vector.Schema{number})
+	key := []*vector.Vector{vector.New(number)}
+	rows := vector.FirstMask(vector.Size)
 	for next := int64(0); next < 3*pruneAfter; {
 		for row := range key[0].Low {
 			key[0].Low[row] = next
@@ -67,7 +69,8 @@ func TestACommonKeyStandsOutAmongEndlessRareOnes(t *testing.T) {
 		if next > 2*missLimit {
 			key[0].Low[0] = -7
 		}
-		if m.Add(key, &rows); m.keys.Len() > missLimit+vector.Size {
+		m.Add(key, &rows)
+		if m.keys.Len() > missLimit+vector.Size {
 			t.Fatalf("the tally holds %d keys", m.keys.Len())
 		}
 	}

@@ -34,7 +34,9 @@ func newModel(r *rand.Rand) *model {
 	m.within = vectortest.NewDomain(r, 40)
 	m.spec.DateFrom, m.spec.DateTo = r.IntN(2) == 0, r.IntN(3) == 0
 	if bounds := r.IntN(8); bounds < 3 {
-		m.spec.Range, m.spec.RangeFrom, m.spec.RangeTo = &m.within.Column, bounds != 0, bounds != 1
+		m.spec.Range = &m.within.Column
+		m.spec.RangeFrom = bounds != 0
+		m.spec.RangeTo = bounds != 1
 	}
 	add := func(present bool, d *vectortest.Domain) int {
 		if !present {
@@ -47,7 +49,8 @@ func newModel(r *rand.Rand) *model {
 	m.rangeFrom, m.rangeTo = add(m.spec.RangeFrom, m.within), add(m.spec.RangeTo, m.within)
 	m.position = add(true, vectortest.NewNumbers(r, 1))
 	values := vectortest.NewDomains(r, 3, 1+r.IntN(400))
-	m.spec.Values, m.columns = values.Schema(), append(m.columns, values...)
+	m.spec.Values = values.Schema()
+	m.columns = append(m.columns, values...)
 
 	m.records = m.columns.Pick(r, r.IntN(1<<r.IntN(10)))
 	for i := range m.records {
@@ -67,7 +70,9 @@ func (m *model) load(t *testing.T, r *rand.Rand) (*Table, error) {
 		batch := &vector.Batch{Rows: vectortest.Rows(r, min(len(rest), 100)), Columns: m.columns.Vectors()}
 		m.columns.Fill(r, batch.Columns, batch.Rows, rest)
 		w := r.IntN(len(writes))
-		writes[w], units[w], rest = append(writes[w], batch), append(units[w], unit), rest[len(batch.Rows):]
+		writes[w] = append(writes[w], batch)
+		units[w] = append(units[w], unit)
+		rest = rest[len(batch.Rows):]
 	}
 	for i, batches := range writes {
 		w := b.Writer()
@@ -295,7 +300,8 @@ func BenchmarkDatedSearch(b *testing.B) {
 			}
 			key, asOf := []*vector.Vector{vector.New(number)}, vector.New(date)
 			for row := range vector.Size {
-				key[0].Low[row], asOf.Low[row] = rand.Int64N(c.keys)*4999, 20250101+rand.Int64N(20*c.versions)
+				key[0].Low[row] = rand.Int64N(c.keys) * 4999
+				asOf.Low[row] = 20250101 + rand.Int64N(20*c.versions)
 			}
 			prober, hits := table.NewProber(), new([vector.Size]int32)
 			for b.Loop() {

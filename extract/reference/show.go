@@ -60,7 +60,8 @@ func (l *load) showBounds(hit int32) (text string) {
 	}
 	add(" from ", l.rangeFrom)
 	add(" to ", l.rangeTo)
-	if add(" dated ", l.dateFrom); l.dateFrom < 0 {
+	add(" dated ", l.dateFrom)
+	if l.dateFrom < 0 {
 		add(" ending ", l.dateTo)
 	}
 	return text

@@ -92,7 +92,8 @@ func (x *index) open(places *keys.IDs, rows vector.Rows, groups []int32) {
 		place := places[rows[i]]
 		if x.array[place] == 0 {
 			x.groups++
-			x.array[place], x.places = int32(x.groups), append(x.places, place)
+			x.array[place] = int32(x.groups)
+			x.places = append(x.places, place)
 		}
 		groups[i] = x.array[place] - 1
 	}
@@ -105,7 +106,8 @@ func (x *index) layOut(s *scratch) {
 	*x = newIndex(x.parts)
 	size := int64(1)
 	for i, p := range x.parts {
-		if x.radices[i] = p.radix; len(old.places) > 0 {
+		x.radices[i] = p.radix
+		if len(old.places) > 0 {
 			x.codes[i] = new(keys.IDs)
 		}
 		size = min(size, arrayLimit+1) * int64(p.radix)

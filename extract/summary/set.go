@@ -76,7 +76,8 @@ func (s *Set) Table(view *views.View, schema vector.Schema, w vector.Writer) *Ta
 	for i, index := range view.Extracted() {
 		c := aggregate.Column{Column: schema[i], Func: view.Columns[index].Aggregate, Name: view.Columns[index].Name}
 		if slices.ContainsFunc(view.Keys, func(k views.SortKey) bool { return k.Column == index }) {
-			c.Func, t.keys = aggregate.Key, append(t.keys, i)
+			c.Func = aggregate.Key
+			t.keys = append(t.keys, i)
 		}
 		t.ordered = t.ordered || c.Func == views.First || c.Func == views.Last
 		t.columns = append(t.columns, c)

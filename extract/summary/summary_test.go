@@ -69,7 +69,9 @@ func newTrial(r *rand.Rand, record vectortest.Domains) *trial {
 		default:
 			column.Aggregate = views.Min + views.Aggregate(r.IntN(2+2*r.IntN(2)))
 		}
-		t.fields, view.Columns, domains = append(t.fields, field), append(view.Columns, column), append(domains, record[field])
+		t.fields = append(t.fields, field)
+		view.Columns = append(view.Columns, column)
+		domains = append(domains, record[field])
 	}
 	t.got = totals{view: view, domains: domains, groups: map[vectortest.Row]vectortest.Row{}}
 	t.want = totals{view: view, domains: domains, groups: map[vectortest.Row]vectortest.Row{}}
@@ -204,7 +206,8 @@ func TestKeysThatHardlyRepeatArePassedOnUntilTheyDo(t *testing.T) {
 	if written := feed(10, 10); written != 0 {
 		t.Errorf("%d rows were passed on long after keys began to repeat", written)
 	}
-	if check(t, Finish(t.Context(), []*Set{set})); w.sum != records {
+	check(t, Finish(t.Context(), []*Set{set}))
+	if w.sum != records {
 		t.Errorf("the counts come to %d, want %d", w.sum, records)
 	}
 }

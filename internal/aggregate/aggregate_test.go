@@ -41,7 +41,8 @@ func randomColumns(r *rand.Rand) (columns []Column, domains vectortest.Domains) 
 		}
 		d := newDomain(r, 1+r.IntN(1<<r.IntN(10)))
 		c.Column = d.Column
-		columns, domains = append(columns, c), append(domains, d)
+		columns = append(columns, c)
+		domains = append(domains, d)
 	}
 	return columns, domains
 }
@@ -58,7 +59,8 @@ func TestTableAgreesWithPlainAggregates(t *testing.T) {
 				rows := vectortest.Rows(r, vector.Size)
 				records, groups := domains.Pick(r, len(rows)), make([]int32, len(rows))
 				for i := range rows {
-					if groups[i] = int32(r.IntN(len(members) + 1)); r.Float64() < opening {
+					groups[i] = int32(r.IntN(len(members) + 1))
+					if r.Float64() < opening {
 						groups[i] = int32(len(members))
 					}
 					if int(groups[i]) == len(members) {
@@ -90,7 +92,8 @@ func TestRunsAgreeWithPlainAggregates(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		columns, domains := randomColumns(r)
 		depth, levels := r.IntN(4), 1+r.IntN(1<<r.IntN(8))
-		runs, batch := NewRuns(columns, depth), &vector.Batch{Columns: domains.Vectors(), Shared: new([vector.Size]uint8)}
+		runs := NewRuns(columns, depth)
+		batch := &vector.Batch{Columns: domains.Vectors(), Shared: new([vector.Size]uint8)}
 		var members [][]vectortest.Row
 		var shared []uint8
 		check := func(ended *vector.Batch, err error) {
@@ -108,15 +111,18 @@ func TestRunsAgreeWithPlainAggregates(t *testing.T) {
 			batch.Rows = vectortest.Rows(r, vector.Size)
 			records := domains.Pick(r, len(batch.Rows))
 			for j, row := range batch.Rows {
-				if batch.Shared[row] = uint8(r.IntN(levels)); len(members) == 0 || int(batch.Shared[row]) < depth {
-					members, shared = append(members, nil), append(shared, batch.Shared[row])
+				batch.Shared[row] = uint8(r.IntN(levels))
+				if len(members) == 0 || int(batch.Shared[row]) < depth {
+					members = append(members, nil)
+					shared = append(shared, batch.Shared[row])
 				}
 				members[len(members)-1] = append(members[len(members)-1], records[j])
 			}
 			domains.Fill(r, batch.Columns, batch.Rows, records)
 			check(runs.Add(batch))
 			if i%5 == 4 {
-				if check(runs.Close()); len(members) > 0 {
+				check(runs.Close())
+				if len(members) > 0 {
 					t.Fatalf("seed %d: %d groups never came out", seed, len(members))
 				}
 			}

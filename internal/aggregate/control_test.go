@@ -15,7 +15,8 @@ func TestControlTotalIsExact(t *testing.T) {
 	var got ControlTotal
 	want := new(big.Int)
 	for round := range 600 {
-		v, mask := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}}), vector.FirstMask(random.IntN(vector.Size+1))
+		v := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}})
+		mask := vector.FirstMask(random.IntN(vector.Size + 1))
 		for row := range vector.Size {
 			v.SetInt(row, []value.Int128{
 				value.Int(math.MaxInt64), value.Int(math.MinInt64), value.Int(int64(random.Uint64())), value.Int(-1),

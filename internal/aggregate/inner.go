@@ -64,7 +64,8 @@ func (r *Runs) headsOf(b *vector.Batch) vector.Rows {
 		heads[i/64] |= raw.PackBits(below>>7) << (i % 64)
 	}
 	rows := vector.FirstMask(len(b.Rows))
-	if heads.Keep(&rows); r.table.groups == 0 {
+	heads.Keep(&rows)
+	if r.table.groups == 0 {
 		heads.Clear(0)
 	}
 	return heads.Rows(&r.inner.heads)

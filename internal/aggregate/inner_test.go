@@ -17,7 +17,8 @@ func TestInnerGroupsAgreeWithTheTable(t *testing.T) {
 		domains := vectortest.Domains{vectortest.NewDomain(r, 9), vectortest.NewNumbers(r, 9)}
 		columns := []Column{{Column: domains[0].Column, Func: []views.Aggregate{Key, views.First}[r.IntN(2)]}, {Column: domains[1].Column, Func: views.Sum}}
 		dense, listed := NewRuns(columns, 2), NewRuns(columns, 2)
-		batch, groupSize := vector.Batch{Columns: domains.Vectors(), Shared: new([vector.Size]uint8)}, 1+r.IntN(9)
+		batch := vector.Batch{Columns: domains.Vectors(), Shared: new([vector.Size]uint8)}
+		groupSize := 1 + r.IntN(9)
 		for range 5 {
 			batch.Rows = vector.FirstRows(1 + r.IntN(vector.Size))
 			domains.Fill(r, batch.Columns, batch.Rows, domains.Pick(r, len(batch.Rows)))

@@ -62,7 +62,8 @@ func New(columns []Column) *Table {
 	t := &Table{columns: make([]column, len(columns))}
 	for i, c := range columns {
 		if c.summed() {
-			t.columns[i], t.sums = t.totals.place(c, []int64{bias}), append(t.sums, i)
+			t.columns[i] = t.totals.place(c, []int64{bias})
+			t.sums = append(t.sums, i)
 		}
 	}
 	for i, c := range columns {
@@ -182,7 +183,9 @@ func (t *Table) grow(total int) {
 
 // Reset removes every group.
 func (t *Table) Reset() {
-	t.groups, t.totals.cells, t.firsts.cells = 0, t.totals.cells[:0], t.firsts.cells[:0]
+	t.groups = 0
+	t.totals.cells = t.totals.cells[:0]
+	t.firsts.cells = t.firsts.cells[:0]
 	for i := range t.columns {
 		c := &t.columns[i]
 		c.filled, c.wide = nil, nil

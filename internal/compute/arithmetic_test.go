@@ -113,7 +113,8 @@ func TestArithmeticAgreesWithExactFractions(t *testing.T) {
 		x, y := randomFormula(random, leaves, 1+random.IntN(3)), randomFormula(random, leaves, 1)
 		scale, room, mode := random.IntN(6), 7+random.IntN(25), value.Rounding(random.IntN(3))
 		relation := views.Relation(1 + random.IntN(6))
-		rounded, compared := f.Node(views.Round(x.Expr, scale, room, mode)), f.Node(views.Compare(x.Expr, relation, y.Expr))
+		rounded := f.Node(views.Round(x.Expr, scale, room, mode))
+		compared := f.Node(views.Compare(x.Expr, relation, y.Expr))
 
 		var faulty vector.Mask
 		for _, fault := range f.evaluate(rounded, random, rows) {
@@ -145,13 +146,15 @@ func TestFaultCountsOnlyWhereTheValueIsUsed(t *testing.T) {
 	f := newFixture()
 	divisor := views.ColumnValue(0, value.Type{Kind: value.KindNumber, Digits: 3})
 	quotient := views.Round(views.Arithmetic(views.OpDivide, views.Integer(10), divisor, value.Exact), 0, 9, value.HalfAway)
-	bare, guarded := f.Node(quotient), f.Node(views.Choose(views.Compare(divisor, views.NotEqual, views.Integer(0)), quotient, views.Integer(-1)))
+	bare := f.Node(quotient)
+	guarded := f.Node(views.Choose(views.Compare(divisor, views.NotEqual, views.Integer(0)), quotient, views.Integer(-1)))
 	copy(f.columns[0].Low[:], []int64{4, 0, 2})
 	all := vector.FirstMask(3)
 	f.Begin(&all)
 	bare.Need(&all)
 	guarded.Need(&all)
-	if guarded.Use(&all); len(f.Faults()) != 0 || [3]int64(guarded.Vector.Low[:]) != [3]int64{3, -1, 5} {
+	guarded.Use(&all)
+	if len(f.Faults()) != 0 || [3]int64(guarded.Vector.Low[:]) != [3]int64{3, -1, 5} {
 		t.Errorf("the guarded quotients are %v, or have faults", guarded.Vector.Low[:3])
 	}
 	bare.Use(&all)

@@ -63,7 +63,8 @@ func (n *Node) compute(rows *vector.Mask) {
 	}
 	n.pending = rows.Without(&n.done) // a field, so that the indirect call makes nothing escape
 	n.run(&n.pending)
-	if n.done.Add(&n.pending); n.done == g.live {
+	n.done.Add(&n.pending)
+	if n.done == g.live {
 		n.complete = g.batch
 	}
 }

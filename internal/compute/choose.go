@@ -87,7 +87,8 @@ func (n *Node) blendText(sides *[2]branch) {
 		rows := n.graph.Rows(&sides[i].rows)
 		v.CopyRows(rows, sides[i].Vector, rows)
 	}
-	if v.Fixed = 0; n.Column.Kind == value.KindBytes && !n.Column.Optional {
+	v.Fixed = 0
+	if n.Column.Kind == value.KindBytes && !n.Column.Optional {
 		v.Fixed = n.Column.Width
 	}
 }
@@ -106,7 +107,8 @@ func (n *Node) blendFixed(sides *[2]branch) {
 		data, starts := sides[i].Vector.Data, sides[i].Vector.Start
 		for _, row := range n.graph.Rows(&sides[i].rows) {
 			from, to := data[starts[row%vector.Size]:], v.Data[int(row)*stride:]
-			if vector.CopyBlock(to, from); width > vector.Slack {
+			vector.CopyBlock(to, from)
+			if width > vector.Slack {
 				vector.CopyBlock(to[vector.Slack:], from[vector.Slack:])
 			}
 		}

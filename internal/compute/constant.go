@@ -21,7 +21,8 @@ func bindConstant(n *Node) {
 		fill(v.Len, v.Len[0])
 	default:
 		v.SetInt(0, e.Int)
-		if fill(v.Low, v.Low[0]); v.Form == vector.Wide {
+		fill(v.Low, v.Low[0])
+		if v.Form == vector.Wide {
 			fill(v.High, v.High[0])
 		}
 	}

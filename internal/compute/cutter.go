@@ -59,7 +59,8 @@ func (g *Graph) cutterOf(n *Node) (point func()) {
 			c.cut(g.Rows(&g.live))
 		}
 		if f.batch == g.batch {
-			n.Vector.Data, n.Vector.Start = unsafe.Slice((*byte)(unsafe.Pointer(f.words)), unsafe.Sizeof(*f.words)), &cutStarts
+			n.Vector.Data = unsafe.Slice((*byte)(unsafe.Pointer(f.words)), unsafe.Sizeof(*f.words))
+			n.Vector.Start = &cutStarts
 		}
 	}
 }
@@ -85,7 +86,8 @@ func (c *cutter) cut(rows vector.Rows) {
 		return
 	}
 	for _, f := range c.busy {
-		if f.batch = c.batch; f.words == nil {
+		f.batch = c.batch
+		if f.words == nil {
 			f.words = new([len(f.words)]uint64)
 		}
 	}

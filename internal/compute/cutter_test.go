@@ -26,7 +26,8 @@ func TestFieldsGiveTheSameAnswersOnceCutIntoColumns(t *testing.T) {
 		f := &fields[i]
 		format := value.Format{Usage: value.Text, Length: f.length, Charset: value.CP037}
 		text := views.Decode(views.Slice(record, f.offset, f.length, nil), format, value.ByCodePoint)
-		f.text, f.blank = g.Node(views.Recode(text, value.UTF8)), g.Node(views.IsFilled(text, format.Charset.Blank()))
+		f.text = g.Node(views.Recode(text, value.UTF8))
+		f.blank = g.Node(views.IsFilled(text, format.Charset.Blank()))
 		f.equal = g.Node(views.Compare(text, views.Equal, views.Text(f.constant, value.ByCodePoint)))
 	}
 	cut := false

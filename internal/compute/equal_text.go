@@ -27,17 +27,20 @@ func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int
 		switch column := cutColumn(a.Vector); {
 		case !b.Constant:
 			leftWhole, rightWhole := left(ours, g.Rows(rows)), right(theirs, g.Rows(rows))
-			equal, whole = g.compareInts(ours, views.Equal, theirs, rows), leftWhole && rightWhole
+			equal = g.compareInts(ours, views.Equal, theirs, rows)
+			whole = leftWhole && rightWhole
 		case column == nil:
 			leftWhole, rightWhole := left(ours, g.Rows(rows)), right(theirs, vector.FirstRows(1))
-			equal, whole = g.matchWords(ours, ^uint64(0), uint64(theirs[0]), rows), leftWhole && rightWhole
+			equal = g.matchWords(ours, ^uint64(0), uint64(theirs[0]), rows)
+			whole = leftWhole && rightWhole
 		default:
 			whole = right(theirs, vector.FirstRows(1))
 			if want, keep := uint64(theirs[0]), raw.FirstBytes(a.Vector.Fixed); (want^blanks)&^keep == 0 {
 				equal = g.matchWords(column, keep, want, rows)
 			}
 		}
-		if equal.Keep(rows); !whole || lengthsMatter {
+		equal.Keep(rows)
+		if !whole || lengthsMatter {
 			for row := range equal.All() {
 				if order(a.Vector.Bytes(row), b.Vector.Bytes(row)) != 0 {
 					equal.Clear(row)
@@ -120,7 +123,8 @@ func loadPrefixes(dst int64s, text *vector.Vector, blanks uint64, rows vector.Ro
 	for _, row := range rows {
 		i := row % vector.Size
 		keep := raw.FirstBytes(int(lengths[i]))
-		dst[i], longest = int64(data.Little(starts[i])&keep|blanks&^keep), max(longest, lengths[i])
+		dst[i] = int64(data.Little(starts[i])&keep | blanks&^keep)
+		longest = max(longest, lengths[i])
 	}
 	return longest <= 8
 }

@@ -115,7 +115,8 @@ func (g *Graph) Faults() []Fault {
 			}
 		}
 		for _, f := range slices.Backward(n.faults) {
-			if f.Rows.Keep(&n.used); f.Rows.Any() {
+			f.Rows.Keep(&n.used)
+			if f.Rows.Any() {
 				faults = append(faults, f)
 			}
 		}
@@ -153,7 +154,8 @@ func (n *Node) argumentRows(i int, rows *vector.Mask) vector.Mask {
 // Guard makes a leaf depend on a condition, and on other nodes only where that
 // holds. Its Run needs them itself.
 func (n *Node) Guard(condition *Node, others ...*Node) {
-	n.lazy, n.Args = true, append([]*Node{condition}, others...)
+	n.lazy = true
+	n.Args = append([]*Node{condition}, others...)
 }
 
 func bindFault(n *Node) {

@@ -69,7 +69,8 @@ func (c *fieldCopier) copy(rows *vector.Mask) {
 		switch {
 		case offset < 0 || offset > have-length:
 			short.Set(int(i))
-			if copy(field, c.blanks); 0 <= offset && offset < have {
+			copy(field, c.blanks)
+			if 0 <= offset && offset < have {
 				copy(field, record.Bytes(int(i))[offset:])
 			}
 		default:

@@ -181,7 +181,8 @@ func (g *Graph) fold(n *Node) {
 	if n.Run != nil {
 		all := vector.FirstMask(vector.Size)
 		g.Begin(&all)
-		if n.Need(&all); len(n.faults) > 0 {
+		n.Need(&all)
+		if len(n.faults) > 0 {
 			return
 		}
 	}

@@ -109,7 +109,8 @@ func divideByReciprocalGo(dst, src int64s, rows vector.Rows, half, reciprocal ui
 		x := src[row%vector.Size]
 		raised := value.Magnitude(x) + half
 		quotient, _ := bits.Mul64(raised, reciprocal)
-		dst[row%vector.Size], greatest = signed(quotient>>(shift%64), x), max(greatest, raised)
+		dst[row%vector.Size] = signed(quotient>>(shift%64), x)
+		greatest = max(greatest, raised)
 	}
 	return greatest
 }

@@ -72,7 +72,8 @@ func recodeASCII(dst, src *vector.Vector, rows vector.Rows, from value.Charset) 
 			room[i], all = byte(runes[b]), all|runes[b]
 		}
 		dst.Start[row], dst.Len[row] = uint32(at), uint32(len(text))
-		if at += len(text); all >= utf8.RuneSelf {
+		at += len(text)
+		if all >= utf8.RuneSelf {
 			rest.Set(int(row))
 		}
 	}

@@ -24,7 +24,8 @@ func bindApply(n *Node) {
 		found.Rows.Set(row)
 	}
 	n.Run = func(rows *vector.Mask) {
-		if routine(n.Vector, args, g.Rows(rows), fault); found.Reason != "" {
+		routine(n.Vector, args, g.Rows(rows), fault)
+		if found.Reason != "" {
 			n.fault(found)
 			found = Fault{}
 		}

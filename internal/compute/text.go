@@ -131,7 +131,8 @@ func bindConcat(n *Node) {
 				if !whole[i] {
 					text = value.Trim(text, blank)
 				}
-				if scratch = append(scratch, text...); len(scratch) > longestJoined && n.Column.Kind == value.KindText {
+				scratch = append(scratch, text...)
+				if len(scratch) > longestJoined && n.Column.Kind == value.KindText {
 					tooLong.Set(int(row))
 					scratch = scratch[:0]
 					break
@@ -155,7 +156,10 @@ func (n *Node) concatFixed(rows vector.Rows) {
 	}
 	v.Fixed = width
 	for _, piece := range n.Args {
-		dst, data, starts, length := v.Data[first:], piece.Vector.Data, piece.Vector.Start, piece.Column.Width
+		dst := v.Data[first:]
+		data := piece.Vector.Data
+		starts := piece.Vector.Start
+		length := piece.Column.Width
 		for i, row := range rows {
 			vector.CopyText(dst[i*stride:], data[starts[row%vector.Size]:][:length])
 		}

@@ -28,7 +28,8 @@ func randomOperand(f *fixture, index int, random *rand.Rand) (*views.Expr, []str
 	texts := make([]string, textRows)
 	shape := random.IntN(5)
 	for row := range texts {
-		if texts[row] = texts[0]; row == 0 || shape != 0 {
+		texts[row] = texts[0]
+		if row == 0 || shape != 0 {
 			texts[row] = randomText(random)
 		}
 	}

@@ -117,12 +117,15 @@ func newTemplate(f value.Format) *template {
 		if _, has := places[part]; !has {
 			break
 		}
-		parts, t.clock = parts|part, append(t.clock, places[part])
+		parts = parts | part
+		t.clock = append(t.clock, places[part])
 	}
 	if parts != layout.Parts() || !strings.Contains(string(layout), "CCYY") {
 		return nil
 	}
-	t.year, t.month, t.day = places[value.PartCentury], places[value.PartMonth], places[value.PartDay]
+	t.year = places[value.PartCentury]
+	t.month = places[value.PartMonth]
+	t.day = places[value.PartDay]
 	if f.Usage == value.Text && f.Length > t.length && f.Length <= 8*len(t.masks) {
 		for ; t.length < f.Length; t.length++ {
 			t.separators[t.length/8] |= uint64(f.Charset.Blank()) << (t.length % 8 * 8)

@@ -65,7 +65,8 @@ func (d *Decoder) Decode(dst, src *vector.Vector, rows vector.Rows) (bad vector.
 		}
 	}
 	for _, decode := range d.stages {
-		if bad = decode(dst, src, rows); !bad.Any() {
+		bad = decode(dst, src, rows)
+		if !bad.Any() {
 			break
 		}
 		rows = bad.Rows(&d.rows)

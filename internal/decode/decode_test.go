@@ -258,7 +258,8 @@ func TestMemoForgetsWhenFull(t *testing.T) {
 		if found && *result != n {
 			t.Fatalf("%d was remembered as %d", n, *result)
 		}
-		if *result = n; found {
+		*result = n
+		if found {
 			hits++
 		}
 	}

@@ -62,7 +62,8 @@ func quote(charset value.Charset, stored []byte) string {
 
 // misencoded returns advice if the bytes are digits in the other family of encodings.
 func (d *Decoder) misencoded(stored []byte) (advice string, ok bool) {
-	other, advice := value.CP037, "the digits are EBCDIC, but the file is read as %s: give it `encoding: cp037`, or its own code page"
+	other := value.CP037
+	advice = "the digits are EBCDIC, but the file is read as %s: give it `encoding: cp037`, or its own code page"
 	if d.format.Charset.EBCDIC() {
 		other, advice = value.Latin1, "the digits are ASCII, but the file is read as %s: it was converted in transfer, "+
 			"so give it `encoding: iso-8859-1` or transfer it again in binary"

@@ -32,13 +32,16 @@ func (m *Memo[T]) Find(stored []byte) (result *T, found bool) {
 	}
 	if m.entries == nil {
 		// A few values do not repay the table.
-		if m.used++; m.used < 256 {
+		m.used++
+		if m.used < 256 {
 			return &m.unkept, false
 		}
 		m.entries, m.used = new([1 << memoBits]memoEntry[T]), 0
 	}
 	text := raw.Of(stored)
-	a, b, c := text.Little(0)&raw.FirstBytes(length), text.Little(8)&raw.FirstBytes(length-8), text.Little(16)&raw.FirstBytes(length-16)
+	a := text.Little(0) & raw.FirstBytes(length)
+	b := text.Little(8) & raw.FirstBytes(length-8)
+	c := text.Little(16) & raw.FirstBytes(length-16)
 	const mix = 0x9E3779B97F4A7C15
 	hash := (a + (b+c*mix)*mix) * mix
 	for i := (hash ^ hash>>32) * mix >> (64 - memoBits); ; i++ {

@@ -55,7 +55,9 @@ func numeralStages(f value.Format) []stage {
 func (k *numeral) bare(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
 	data, starts, lengths, low := raw.Of(src.Data), src.Start, src.Len, dst.Low
 	zeros, unit := uint64(k.zero)*raw.EachByte, uint64(value.Pow10Int64[k.scale])
-	minus, mostWhole, mostDecimals := uint32(k.minus), uint32(narrowDigits-k.scale), uint32(min(k.scale, 8))
+	minus := uint32(k.minus)
+	mostWhole := uint32(narrowDigits - k.scale)
+	mostDecimals := uint32(min(k.scale, 8))
 	if !k.signed {
 		minus = 256
 	}
@@ -76,7 +78,8 @@ func (k *numeral) bare(dst, src *vector.Vector, rows vector.Rows) (left vector.M
 		sound := whole-1 < mostWhole && int32(length) > 0
 		if whole < length {
 			decimals := length - whole - 1
-			if sound = sound && decimals-1 < mostDecimals && int(*text.Byte(whole)) == k.point; sound {
+			sound = sound && decimals-1 < mostDecimals && int(*text.Byte(whole)) == k.point
+			if sound {
 				word = (text.Little(whole+1) ^ zeros) << ((64 - 8*decimals) % 64)
 				n += joinBytes(word) * uint64(value.Pow10Int64[uint32(k.scale)-decimals])
 				sound = overNine(word) == 0

@@ -139,7 +139,8 @@ func (k *integer) vectorStages(days bool) []stage {
 	case f.Usage == value.Packed && f.Length <= 8:
 		kernels = append(kernels, packedAVX2)
 	case f.Usage == value.Packed:
-		l.spare, kernels = 0, append(kernels, k.packedTails)
+		l.spare = 0
+		kernels = append(kernels, k.packedTails)
 	case f.Usage == value.Zoned && f.Length <= 8:
 		kernels = append(kernels, zonedAVX2)
 	case f.Usage == value.Zoned:
@@ -154,7 +155,8 @@ func (k *integer) vectorStages(days bool) []stage {
 		sign := k.signs[half]
 		if f.Usage == value.Zoned {
 			// The kernels take the last byte's low half for its digit, which in ASCII rules out a sign.
-			if sign = k.signs[half<<4]; !f.Charset.EBCDIC() && half != '0'>>4 {
+			sign = k.signs[half<<4]
+			if !f.Charset.EBCDIC() && half != '0'>>4 {
 				continue
 			}
 		}

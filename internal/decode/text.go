@@ -97,10 +97,12 @@ func nationalStage() stage {
 		for ; len(stored) >= 2; stored = stored[2:] {
 			r := rune(binary.BigEndian.Uint16(stored))
 			if utf16.IsSurrogate(r) {
-				if stored = stored[2:]; len(stored) < 2 {
+				stored = stored[2:]
+				if len(stored) < 2 {
 					return dst, false
 				}
-				if r = utf16.DecodeRune(r, rune(binary.BigEndian.Uint16(stored))); r == utf8.RuneError {
+				r = utf16.DecodeRune(r, rune(binary.BigEndian.Uint16(stored)))
+				if r == utf8.RuneError {
 					return dst, false
 				}
 			}

@@ -26,7 +26,8 @@ func Build(schema vector.Schema, lists []*List, threads int) (*Index, []int32) {
 			pieces[i] = l.parts[p]
 		}
 		t, ids := build(pieces, threads)
-		x.parts, parts[p] = append(x.parts, t), ids
+		x.parts = append(x.parts, t)
+		parts[p] = ids
 	}
 	ids := parts[0]
 	for next := range slices.Chunk(parts[1:], joined-1) {

@@ -145,7 +145,8 @@ func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
 	}
 	length, origin := v.Fixed, (*vector.Dictionary)(nil)
 	if length == 0 || length > 8 || c.Index.parts[i].count > memoKeys {
-		if length, origin = 0, v.Origin; origin == nil || origin.Len() > memoCodes {
+		length, origin = 0, v.Origin
+		if origin == nil || origin.Len() > memoCodes {
 			return nil
 		}
 	}

@@ -62,7 +62,8 @@ func (n *Interner) Intern(v *vector.Vector, rows vector.Rows, codes *IDs) {
 	next := int32(n.Dictionary.Len())
 	for _, row := range rows {
 		code := codes[row%vector.Size] - 1
-		if codes[row%vector.Size] = code; code == next {
+		codes[row%vector.Size] = code
+		if code == next {
 			next = n.add(v.Bytes(int(row))) + 1
 		}
 	}

@@ -62,7 +62,8 @@ func TestBuildAgreesWithAMap(t *testing.T) {
 			if len(rows) > 0 && domains.Get(list.Key(schema, 0), 0) != records[0] {
 				t.Fatalf("seed %d: the list does not give back %v", seed, records[0])
 			}
-			lists, all = append(lists, list), append(all, records...)
+			lists = append(lists, list)
+			all = append(all, records...)
 		}
 		index, built := Build(schema, lists, 2)
 		for i, key := range all {

@@ -44,7 +44,8 @@ func (w *words) copy(rows vector.Rows) encoded {
 	}
 	e.high = make([]uint32, len(rows))
 	for i, row := range rows {
-		if e.high[i] = w.high[row%vector.Size]; isLong(e.high[i]) {
+		e.high[i] = w.high[row%vector.Size]
+		if isLong(e.high[i]) {
 			e.low[i] = e.heap.add(e.low[i], w.long[row])
 		}
 	}

@@ -59,7 +59,8 @@ func (m *memo) recall(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows 
 		i := uint(row) % vector.Size
 		bytes := data.Little(starts[i]) & mask
 		e := &entries[slotOf(bytes)]
-		if ids[i] = e.id; e.bytes != bytes {
+		ids[i] = e.id
+		if e.bytes != bytes {
 			m.unknown[n%vector.Size] = uint16(i)
 			n++
 		}
@@ -76,7 +77,8 @@ func (m *memo) recallCodes(v *vector.Vector, rows vector.Rows, ids *IDs) vector.
 	for _, row := range rows {
 		i := uint(row) % vector.Size
 		id := byCode[codes[i]]
-		if ids[i] = id; id == 0 {
+		ids[i] = id
+		if id == 0 {
 			m.unknown[n%vector.Size] = uint16(i)
 			n++
 		}

@@ -112,7 +112,8 @@ func (t *table) add(w *words, rows vector.Rows, ids *IDs) {
 			continue
 		}
 		s := t.search(w.low[i], w.high[i], w.bytes(i))
-		if ids[i] = s.id; s.high == vacant {
+		ids[i] = s.id
+		if s.high == vacant {
 			ids[i] = t.insert(s, w.low[i], w.high[i], w.bytes(i))
 		}
 	}

@@ -204,7 +204,10 @@ func (v *Vector) Spans(rows Rows, room *Vector) *Vector {
 	if room.Start == nil {
 		room.Start, room.Len = new([Size]uint32), new([Size]uint32)
 	}
-	room.Empty, room.Data, room.Origin, room.Code = v.Empty, v.Dictionary.data, v.Dictionary, v.Code
+	room.Empty = v.Empty
+	room.Data = v.Dictionary.data
+	room.Origin = v.Dictionary
+	room.Code = v.Code
 	v.Dictionary.locate(v.Code, rows, room.Start, room.Len)
 	return room
 }

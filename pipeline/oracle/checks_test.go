@@ -15,7 +15,8 @@ func (t *trial) sameLines(what, got, want string) {
 	if got == want {
 		return
 	}
-	gotLines, wantLines := strings.Split(got+"\n(the end)", "\n"), strings.Split(want+"\n(the end)", "\n")
+	gotLines := strings.Split(got+"\n(the end)", "\n")
+	wantLines := strings.Split(want+"\n(the end)", "\n")
 	i := 0
 	for gotLines[i] == wantLines[i] {
 		i++
@@ -88,7 +89,8 @@ func (t *trial) checkRejects(report *pipeline.Report, outputs map[string]string,
 	}
 	byPartition := map[string][]*record{}
 	for i, r := range t.rejects {
-		if byPartition[r.partition] = append(byPartition[r.partition], r); i < 1000 {
+		byPartition[r.partition] = append(byPartition[r.partition], r)
+		if i < 1000 {
 			want = append(want, fmt.Sprintln(r.partition, r.number))
 		}
 	}

@@ -15,7 +15,8 @@ const (
 
 // entryName is the name of an entry of a table's field, or of its field under each if entry is 0.
 func entryName(name string, entry, part int) string {
-	if name, _, _ = strings.Cut(name, "("); entry == 0 {
+	name, _, _ = strings.Cut(name, "(")
+	if entry == 0 {
 		return name
 	} else if part > 0 {
 		return fmt.Sprintf("%s(%d,%d)", name, entry, part)
@@ -71,11 +72,13 @@ func (f *file) copybookText() string {
 			}[field.group])
 		}
 		level := "  05"
-		if group = field.group; group != "" {
+		group = field.group
+		if group != "" {
 			level = "    10"
 		}
 		if field.part > 0 {
-			lines, level = append(lines, fmt.Sprintf("%s PART OCCURS 0 TO %d DEPENDING ON PARTS.", level, mostParts)), "      15"
+			lines = append(lines, fmt.Sprintf("%s PART OCCURS 0 TO %d DEPENDING ON PARTS.", level, mostParts))
+			level = "      15"
 		}
 		name := strings.ToUpper(strings.ReplaceAll(entryName(field.name, 0, 0), "_", "-"))
 		lines = append(lines, fmt.Sprintf("%s %s %s.", level, name, f.picture(field)))

@@ -14,7 +14,8 @@ import (
 func (l *lookup) missingKey(values []value, within value) string {
 	keys := l.keys
 	if l.within != nil {
-		keys, values = append(slices.Clone(keys), l.within), append(values, within)
+		keys = append(slices.Clone(keys), l.within)
+		values = append(values, within)
 	}
 	var parts []string
 	for i, v := range values {

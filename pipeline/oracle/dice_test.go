@@ -47,7 +47,8 @@ func (d dice) text(most int) value {
 	runes := make([]rune, d.between(0, most))
 	digits := d.chance(10)
 	for i := range runes {
-		if runes[i] = pick(d, alphabet...); digits {
+		runes[i] = pick(d, alphabet...)
+		if digits {
 			runes[i] = rune('0' + d.IntN(10))
 		}
 	}

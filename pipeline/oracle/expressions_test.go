@@ -120,7 +120,8 @@ func applied(e *expr, apply func(*visit, []value) value, operands ...*expr) *exp
 	e.eval = func(v *visit) value {
 		values := make([]value, len(operands))
 		for i, operand := range operands {
-			if values[i] = operand.eval(v); values[i].state == missing {
+			values[i] = operand.eval(v)
+			if values[i].state == missing {
 				return values[i]
 			}
 		}
@@ -153,7 +154,8 @@ func (s *scope) arithmetic(depth int) *expr {
 	}
 	y := s.value(number, depth)
 	if s.chance(30) {
-		if y = s.constantLike(y); s.chance(30) {
+		y = s.constantLike(y)
+		if s.chance(30) {
 			x, y = y, x
 		}
 	}
@@ -226,7 +228,8 @@ func (s *scope) textual(depth int) *expr {
 	case 1:
 		e.text, right = fmt.Sprintf("RIGHT(%s, %d)", x.text, count), true
 	default:
-		e.text, e.size = fmt.Sprintf("SUBSTR(%s, %d, %d)", x.text, start+1, count), min(count, x.size-start)
+		e.text = fmt.Sprintf("SUBSTR(%s, %d, %d)", x.text, start+1, count)
+		e.size = min(count, x.size-start)
 	}
 	return function(e, func(v []value) value {
 		runes := []rune(v[0].s)
@@ -239,7 +242,10 @@ func (s *scope) textual(depth int) *expr {
 
 // clock returns a date that comes from the run date or the fiscal one. Months and years are coarser than a day.
 func (s *scope) clock() *expr {
-	n, base, unit, day := s.between(-2, 1), pick(s.dice, "RUN", "FISCAL"), pick(s.dice, "DAY", "MONTH", "YEAR"), ""
+	n := s.between(-2, 1)
+	base := pick(s.dice, "RUN", "FISCAL")
+	unit := pick(s.dice, "DAY", "MONTH", "YEAR")
+	day := ""
 	from := map[string]time.Time{"RUN": runDate, "FISCAL": fiscalDate}[base]
 	switch unit {
 	case "DAY":

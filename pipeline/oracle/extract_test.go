@@ -105,8 +105,10 @@ func (r *reading) offer(next *record, mayFail bool) {
 	if e.doubtful || e.faults > 0 && !wanted {
 		return
 	}
-	if r.partition.records, r.head = append(r.partition.records, next), head; e.faults > 0 {
-		if r.rejects = append(r.rejects, next); !e.unreadable || len(r.rejects) > r.maxRejects {
+	r.partition.records, r.head = append(r.partition.records, next), head
+	if e.faults > 0 {
+		r.rejects = append(r.rejects, next)
+		if !e.unreadable || len(r.rejects) > r.maxRejects {
 			r.fatal = cmp.Or(r.fatal, e.flawed, next)
 		}
 		return
@@ -121,7 +123,8 @@ func (r *reading) offer(next *record, mayFail bool) {
 func (p *pass) runViews(v *visit, reads func(*view) bool) {
 	v.joins = map[joinKey]*madeJoin{}
 	for _, view := range p.views {
-		if v.view, v.entry, v.part = view, 0, 0; !reads(view) {
+		v.view, v.entry, v.part = view, 0, 0
+		if !reads(view) {
 			continue
 		}
 		if l := view.unmatched; l != nil {
@@ -172,7 +175,8 @@ func (v *visit) row() []value {
 		switch {
 		case c.calculated:
 		case !c.where.admits(v):
-			if v.columns[i] = emptyValue; c.isSummed() {
+			v.columns[i] = emptyValue
+			if c.isSummed() {
 				v.columns[i] = integer(0)
 			}
 		// To count what is certain needs neither its value nor its joins.
@@ -250,7 +254,8 @@ func (v *visit) join(j join) *record {
 	}
 	var keys []value
 	for _, e := range j.keys {
-		if keys = append(keys, e.eval(v)); keys[len(keys)-1].state == missing {
+		keys = append(keys, e.eval(v))
+		if keys[len(keys)-1].state == missing {
 			return nil
 		}
 	}
@@ -264,7 +269,8 @@ func (v *visit) join(j join) *record {
 	found := j.search(keys, day, within)
 	v.joins[key] = &madeJoin{found, view}
 	v.later(func() {
-		if view.performed++; found == nil {
+		view.performed++
+		if found == nil {
 			v.notFound[j.name]++
 			if v.missed[j.name] == nil {
 				v.missed[j.name] = map[string]int64{}
@@ -287,7 +293,8 @@ func (p *pass) extractUnmatched(view *view) (doubtful bool) {
 	for _, r := range l.findable {
 		if !p.matched[r] {
 			v := &visit{effects: &effects{outcome: &p.outcome}, file: l.file, record: r, view: view}
-			view.rows, doubtful = append(view.rows, v.row()), doubtful || v.faults > 0 || v.doubtful
+			view.rows = append(view.rows, v.row())
+			doubtful = doubtful || v.faults > 0 || v.doubtful
 		}
 	}
 	return doubtful

@@ -118,10 +118,12 @@ func newFile(d dice, name string, fields []*field, copybook bool) *file {
 	f := &file{dice: d, name: name, fields: fields, copybook: copybook, stored: map[string]storage{}, decimal: "."}
 	f.encoding = pick(d, "utf-8", "utf-8", "utf-8", "cp037", "cp037", "cp1047", "cp1140", "iso-8859-1", "windows-1252")
 	f.framing, f.lineEnd = pick(d, "rdw", "little", "bdw"), pick(d, "\n", "\r\n")
-	if f.format = pick(d, "fixed", "fixed", "variable", "lines", "csv", "csv"); f.format == "csv" && copybook {
+	f.format = pick(d, "fixed", "fixed", "variable", "lines", "csv", "csv")
+	if f.format == "csv" && copybook {
 		f.format, f.framing = "variable", "none"
 	}
-	if f.delimiter = pick(d, ",", ";", "\t", "|"); f.format == "csv" && f.chance(25) {
+	f.delimiter = pick(d, ",", ";", "\t", "|")
+	if f.format == "csv" && f.chance(25) {
 		f.decimal = ","
 	}
 	if f.format == "csv" && f.chance(25) {
@@ -138,7 +140,8 @@ func newFile(d dice, name string, fields []*field, copybook bool) *file {
 	}
 	f.float, f.tagged = pick(d, "hex", "ieee"), copybook && d.chance(30)
 	for _, field := range fields {
-		switch field.files = append(field.files, f); {
+		field.files = append(field.files, f)
+		switch {
 		case field.entry > 1 || field.part > 1:
 			f.stored[field.name] = f.stored[entryName(field.name, 1, min(field.part, 1))]
 		case f.overlays(field):
@@ -252,7 +255,8 @@ func (f *file) newRecord(values map[string]value, spoilRate int) *record {
 				c = cell{value: emptyValue, raw: raw, bad: true}
 			}
 		}
-		r.cells[field.name], parts = c, append(parts, c.raw)
+		r.cells[field.name] = c
+		parts = append(parts, c.raw)
 	}
 	switch {
 	case f.format == "csv":
@@ -271,7 +275,8 @@ func (f *file) malform(r *record) {
 	if len(cells) == len(f.fields) {
 		cells[f.IntN(len(cells))] = `"5" disk`
 	}
-	r.raw, r.malformed = encode(f.encoding, strings.Join(cells, f.delimiter)+f.lineEnd), true
+	r.raw = encode(f.encoding, strings.Join(cells, f.delimiter)+f.lineEnd)
+	r.malformed = true
 }
 
 func (f *file) csvRow(cells [][]byte) []byte {

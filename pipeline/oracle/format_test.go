@@ -22,7 +22,8 @@ type finished struct {
 }
 
 func (p *pass) finish(v *view) *finished {
-	f, keys := &finished{view: v, collation: p.collation, effects: effects{outcome: &p.outcome}}, v.keys()
+	f := &finished{view: v, collation: p.collation, effects: effects{outcome: &p.outcome}}
+	keys := v.keys()
 	if v.unmatched != nil {
 		f.doubtful = p.extractUnmatched(v)
 	}
@@ -30,7 +31,8 @@ func (p *pass) finish(v *view) *finished {
 	slices.SortStableFunc(rows, func(a, b []value) int { return f.order(keys, a, b) })
 	if v.isSummary {
 		groups := f.groups(keys, rows)
-		if rows = nil; len(keys) == 0 && len(groups) == 0 {
+		rows = nil
+		if len(keys) == 0 && len(groups) == 0 {
 			groups = append(groups, nil)
 		}
 		for _, group := range groups {
@@ -66,7 +68,8 @@ func (f *finished) checkSums(rows [][]value) {
 				size.n.Add(size.n, new(big.Rat).Abs(row[i].n))
 			}
 		}
-		f.overflowed, f.doubtful = f.overflowed || overflowed, f.doubtful || !overflowed && !size.fits(mostDigits, c.scale)
+		f.overflowed = f.overflowed || overflowed
+		f.doubtful = f.doubtful || !overflowed && !size.fits(mostDigits, c.scale)
 	}
 }
 
@@ -99,7 +102,8 @@ func (f *finished) groups(keys []*column, rows [][]value) (groups [][][]value) {
 	start := 0
 	for i := range rows {
 		if i+1 == len(rows) || f.order(keys, rows[i], rows[i+1]) != 0 {
-			groups, start = append(groups, rows[start:i+1]), i+1
+			groups = append(groups, rows[start:i+1])
+			start = i + 1
 		}
 	}
 	return groups

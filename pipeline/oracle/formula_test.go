@@ -33,8 +33,10 @@ func plainFormula(e *expr) *formula {
 
 func (s *scope) formula(k kind) *formula {
 	f, always := new(formula), true
-	if f.isLogic = s.chance(25); f.isLogic {
-		if f.written, f.run, always = s.logic(f, k, 2); !s.oneStatement && s.chance(30) {
+	f.isLogic = s.chance(25)
+	if f.isLogic {
+		f.written, f.run, always = s.logic(f, k, 2)
+		if !s.oneStatement && s.chance(30) {
 			written, first, firstAlways := s.logic(f, k, s.IntN(2))
 			second := f.run
 			f.written, f.run, always = written+" "+f.written, func(v *visit, column *value) { first(v, column); second(v, column) }, always || firstAlways
@@ -50,7 +52,8 @@ func (s *scope) formula(k kind) *formula {
 		f.rounds = f.rounds || e.scale == quotient
 		needsFallback = needsFallback || len(e.lookups) > 0 && s.chance(70)
 	}
-	if f.rounds = f.rounds || k == number && s.chance(30); f.rounds {
+	f.rounds = f.rounds || k == number && s.chance(30)
+	if f.rounds {
 		f.scale = s.IntN(6)
 	}
 	if !always || needsFallback || s.chance(10) {
@@ -60,7 +63,8 @@ func (s *scope) formula(k kind) *formula {
 }
 
 func (f *formula) setFallback(d dice) {
-	if f.fallback = new(d.constant(f.shape)); d.chance(15) {
+	f.fallback = new(d.constant(f.shape))
+	if d.chance(15) {
 		f.fallback = &emptyValue
 	}
 }
@@ -85,7 +89,9 @@ func (s *scope) logic(f *formula, k kind, depth int) (written string, run statem
 	otherwise := func(*visit, *value) {}
 	if s.chance(70) {
 		elseText, elseRun, elseAlways := s.logic(f, k, depth-1)
-		written, otherwise, always = written+" ELSE "+elseText, elseRun, always && elseAlways
+		written = written + " ELSE " + elseText
+		otherwise = elseRun
+		always = always && elseAlways
 	} else {
 		always = false
 	}
@@ -162,7 +168,8 @@ func (f *formula) named(name string, eval func(*visit) value) *expr {
 // addDerived declares a derived field.
 func (s *scope) addDerived(name string) mapping {
 	f := s.formula(pick(s.dice, number, number, text))
-	if f.derived = true; f.isLogic && f.fallback == nil {
+	f.derived = true
+	if f.isLogic && f.fallback == nil {
 		f.setFallback(s.dice)
 	}
 	if f.isLogic && f.always && f.fallback.state == empty { // whether a count of it makes the joins of its tests would be left open

@@ -36,7 +36,8 @@ func (l look) yaml() (m mapping) {
 // addLooks gives some columns a heading, a length, a mask or a date.
 func (v *view) addLooks(d dice) {
 	for _, c := range v.columns {
-		if c.pageBreak = c.sort != "" && d.chance(10); d.chance(10) {
+		c.pageBreak = c.sort != "" && d.chance(10)
+		if d.chance(10) {
 			c.heading = "Heading of " + c.name
 		}
 		switch {
@@ -59,7 +60,8 @@ func (c *column) store(d dice) {
 	tight := !c.isLogic && c.assigned[0].field != nil && c.fallback == nil && c.where == nil && d.chance(40)
 	switch c.kind {
 	case text:
-		if c.usage, c.length = "text", 2*c.size+20; tight {
+		c.usage, c.length = "text", 2*c.size+20
+		if tight {
 			c.length = max(c.size-1, 1)
 		}
 	case date:
@@ -130,7 +132,8 @@ func (f *finished) fixed() (records [][]byte) {
 	for _, row := range f.shown {
 		var record []byte
 		for i, c := range f.columns {
-			switch out.stored[c.name] = c.storage; {
+			out.stored[c.name] = c.storage
+			switch {
 			case c.hidden:
 			case row[i].state == empty:
 				record = append(record, bytes.Repeat(encode(out.encoding, " "), c.length)...)

@@ -56,7 +56,8 @@ func newBounds(d dice, name string, like *field) bounds {
 	stride := len(like.pool)/6 + 1
 	for i := d.IntN(2); i < len(like.pool); i += d.between(1, stride+1) {
 		last := min(i+d.IntN(2*stride), len(like.pool)-1)
-		b.steps, i = append(b.steps, [2]value{like.pool[i], like.pool[last]}), last
+		b.steps = append(b.steps, [2]value{like.pool[i], like.pool[last]})
+		i = last
 	}
 	return b
 }
@@ -141,7 +142,8 @@ func (p *pass) newLookup(s *scope, entry *expr) *lookup {
 	l.numeric = len(l.keys) == 1 && l.keys[0].kind == number && l.keys[0].scale == 0 && !l.isMerged && p.chance(20)
 	for i, key := range l.keys {
 		f := &field{name: fmt.Sprint("key", i+1), shape: key.shape, signed: key.field.signed, pool: key.field.pool, sound: true}
-		if f.size += p.IntN(3); l.numeric {
+		f.size += p.IntN(3)
+		if l.numeric {
 			f.shape = shape{text, f.size + 4, 0}
 		} else if f.kind == number && p.chance(20) {
 			f.size, f.scale = f.size+1, f.scale+1
@@ -208,7 +210,8 @@ func (l *lookup) fill(p *pass, found []*field) {
 			rows = append(rows, row)
 		}
 	}
-	if shuffle(p.dice, rows); l.isMerged {
+	shuffle(p.dice, rows)
+	if l.isMerged {
 		key := l.keyFields[0]
 		slices.SortStableFunc(rows, func(a, b map[string]value) int { return p.compare(key.kind, a[key.name], b[key.name]) })
 	}
@@ -225,7 +228,8 @@ func (l *lookup) fill(p *pass, found []*field) {
 		var keys []value
 		stored := []map[string]value{row}
 		for _, f := range l.keyFields {
-			if keys = append(keys, row[f.name]); l.numeric {
+			keys = append(keys, row[f.name])
+			if l.numeric {
 				stored = withValues(stored, f, value{s: fmt.Sprintf("%0*d", f.size, row[f.name].units(0))})
 			}
 		}
@@ -238,7 +242,8 @@ func (l *lookup) fill(p *pass, found []*field) {
 		if v.faults > 0 || v.doubtful {
 			continue
 		}
-		if part.add(r); picked {
+		part.add(r)
+		if picked {
 			l.findable, l.byKey[keyOf(keys)] = append(l.findable, r), append(l.byKey[keyOf(keys)], r)
 		}
 	}
@@ -248,7 +253,8 @@ func (l *lookup) fill(p *pass, found []*field) {
 func keyOf(values []value) string {
 	var b strings.Builder
 	for _, v := range values {
-		if b.WriteString("\x00" + string(rune('0'+v.state)) + v.s); v.n != nil {
+		b.WriteString("\x00" + string(rune('0'+v.state)) + v.s)
+		if v.n != nil {
 			b.WriteString(v.n.RatString())
 		}
 	}

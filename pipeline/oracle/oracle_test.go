@@ -51,7 +51,8 @@ func newTrial(t *testing.T, seed uint64) *trial {
 	}
 	storetest.Plant(t, tr.dir, tr.folder())
 	for _, v := range tr.views {
-		if tr.finished = append(tr.finished, tr.finish(v)); tr.finished[len(tr.finished)-1].doubtful {
+		tr.finished = append(tr.finished, tr.finish(v))
+		if tr.finished[len(tr.finished)-1].doubtful {
 			t.Skip("the manual leaves open what comes of these rows")
 		}
 	}

@@ -73,7 +73,8 @@ func newPass(seed uint64) *pass {
 	if len(p.files) == 1 && len(p.lookups) > 0 && p.chance(30) {
 		p.addUnmatchedView()
 	}
-	if p.declared = p.views; p.chance(15) && p.views[len(p.views)-1].unmatched == nil {
+	p.declared = p.views
+	if p.chance(15) && p.views[len(p.views)-1].unmatched == nil {
 		p.chooseViews()
 	}
 	p.makeEvents()
@@ -127,7 +128,8 @@ func (p *pass) eventFields() []*field {
 		p.measure = &field{name: "measure", shape: shape{number, pick(p.dice, shortFloatDigits, longFloatDigits), p.IntN(7)}, signed: true, isFloat: true}
 		fields = append(fields, p.measure)
 	}
-	if shuffle(p.dice, fields); p.chance(25) {
+	shuffle(p.dice, fields)
+	if p.chance(25) {
 		fields = append(fields, &field{name: "units", shape: shape{number, under.size, 0}, signed: under.signed, over: under})
 	}
 	return fields
@@ -160,7 +162,8 @@ func (p *pass) eventScope(fields []*field) *scope {
 	}
 	for range p.IntN(4) {
 		l := p.newLookup(s, nil)
-		if p.lookups = append(p.lookups, l); l.asOf != nil && p.chance(30) {
+		p.lookups = append(p.lookups, l)
+		if l.asOf != nil && p.chance(30) {
 			l.redated = l.field(len(l.file.fields)-1, constant(p.posted.draw(p.dice), p.posted.shape))
 			s.leaves = append(s.leaves, l.redated)
 		}
@@ -195,7 +198,8 @@ func (p *pass) newView() *view {
 
 func (p *pass) addView(events *scope) {
 	v, s := p.newView(), events.inner()
-	if v.files = p.files; !p.uneven && p.chance(50) {
+	v.files = p.files
+	if !p.uneven && p.chance(50) {
 		v.files = []*file{pick(p.dice, p.files...)}
 	}
 	if p.files[0].copybook && p.chance(40) {
@@ -203,7 +207,8 @@ func (p *pass) addView(events *scope) {
 		for _, f := range p.files[0].fields {
 			if f.entry == 1 && (f.part == 0 || f.part == 1 && v.each == "part") {
 				e := fieldExpr(&field{name: entryName(f.name, 0, 0), shape: f.shape, group: f.group, part: f.part, pool: f.pool}, true)
-				if s.leaves = append(s.leaves, e, e, e, e); f.pool != nil && v.each == "item" && p.chance(40) {
+				s.leaves = append(s.leaves, e, e, e, e)
+				if f.pool != nil && v.each == "item" && p.chance(40) {
 					p.lookups = append(p.lookups, p.newLookup(s, e))
 				}
 			}
@@ -220,7 +225,8 @@ func (p *pass) addView(events *scope) {
 // fillView gives a view all but its source. It may become the feeder of other views.
 func (p *pass) fillView(v *view, s *scope, feeds int) {
 	if p.chance(50) {
-		if v.where = s.condition(2); p.chance(10) {
+		v.where = s.condition(2)
+		if p.chance(10) {
 			skips := v.where
 			form := pick(p.dice, "SKIPIF(%s)", "IF %s THEN SKIP ENDIF", "IF NOT (%s) THEN SELECT ENDIF")
 			v.where = &condition{text: fmt.Sprintf(form, skips.text), holds: func(v *visit) bool { return !skips.holds(v) }}
@@ -262,7 +268,8 @@ func (p *pass) addUnmatchedView() {
 	if l.redated != nil || slices.ContainsFunc(p.views, func(v *view) bool { return v.feeder != nil || v.each != "" }) {
 		// What the events are depends on where the pass makes the lookup, so this view makes it in every way.
 		v := p.newView()
-		if v.files, p.joinsUncounted = p.files, true; l.isOnEntry() {
+		v.files, p.joinsUncounted = p.files, true
+		if l.isOnEntry() {
 			v.each = "item"
 		}
 		for _, e := range []*expr{l.field(len(l.file.fields)-1, l.asOf), l.redated} {

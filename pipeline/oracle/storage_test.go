@@ -89,13 +89,16 @@ func (f *file) newStorage(field *field) storage {
 	case f.format == "lines":
 		usages = append(usages, "edited")
 	default:
-		if usages = append(usages, "edited", "sortable_packed", "sortable_binary"); !field.signed {
+		usages = append(usages, "edited", "sortable_packed", "sortable_binary")
+		if !field.signed {
 			usages = append(usages, "bcd")
 		}
 	}
-	switch s.usage = pick(d, usages...); s.usage {
+	s.usage = pick(d, usages...)
+	switch s.usage {
 	case "zoned":
-		if s.length = digits; field.signed {
+		s.length = digits
+		if field.signed {
 			s.sign = pick(d, "trailing", "trailing", "leading", "trailing_separate", "leading_separate")
 		}
 		if strings.HasSuffix(s.sign, "separate") {
@@ -108,7 +111,8 @@ func (f *file) newStorage(field *field) storage {
 	case "edited":
 		s.length = max(digits, field.scale+1) + 2
 	default:
-		if s.length = power(digits).BitLen()/8 + 1; f.copybook && digits <= 18 {
+		s.length = power(digits).BitLen()/8 + 1
+		if f.copybook && digits <= 18 {
 			s.length = [...]int{2, 4, 8}[min(digits/5, 2)]
 		}
 	}

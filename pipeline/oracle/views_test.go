@@ -48,7 +48,8 @@ type column struct {
 }
 
 func (v *view) add(c *column) *column {
-	if c.index = len(v.columns); c.name == "" {
+	c.index = len(v.columns)
+	if c.name == "" {
 		c.name = fmt.Sprint("c", c.index+1)
 	}
 	v.columns = append(v.columns, c)
@@ -85,25 +86,29 @@ func (v *view) addColumns(s *scope, keys int) {
 		case v.isSummary:
 			c.summarise(s)
 		default:
-			if c.formula = s.formula(s.anyKind()); keys > 0 && c.kind == number && s.chance(50) {
+			c.formula = s.formula(s.anyKind())
+			if keys > 0 && c.kind == number && s.chance(50) {
 				c.subtotal = pick(s.dice, "sum", "sum", "min", "max")
 			}
 		}
 		if c.sort == "" && s.chance(20) {
 			c.where = s.condition(1)
 		}
-		if v.add(c).hidden = i > keys && s.chance(10); c.aggregate != "count" {
+		v.add(c).hidden = i > keys && s.chance(10)
+		if c.aggregate != "count" {
 			s.leaves = append(s.leaves, c.leaf(fmt.Sprint("COL.", c.index+1)))
 		}
 	}
 }
 
 func (c *column) summarise(s *scope) {
-	switch c.aggregate = pick(s.dice, "sum", "sum", "sum", "count", "min", "max", "first", "last"); c.aggregate {
+	c.aggregate = pick(s.dice, "sum", "sum", "sum", "count", "min", "max", "first", "last")
+	switch c.aggregate {
 	case "sum":
 		c.formula = s.formula(number)
 	case "count":
-		if c.formula = plainFormula(constant(integer(1), shape{number, 1, 0})); s.chance(40) {
+		c.formula = plainFormula(constant(integer(1), shape{number, 1, 0}))
+		if s.chance(40) {
 			c.counted = s.leaf(s.anyKind())
 		}
 	default:

@@ -22,7 +22,8 @@ func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 // RandomColumn returns a column of any kind that can be stored.
 func RandomColumn(r *rand.Rand) vector.Column {
 	c := vector.Column{Type: value.Type{Optional: r.IntN(2) == 0}}
-	switch c.Kind = pick(r, value.KindText, value.KindText, value.KindBytes, value.KindNumber, value.KindNumber, value.KindDate, value.KindReal); c.Kind {
+	c.Kind = pick(r, value.KindText, value.KindText, value.KindBytes, value.KindNumber, value.KindNumber, value.KindDate, value.KindReal)
+	switch c.Kind {
 	case value.KindNumber:
 		c.Digits = 1 + r.IntN(value.MaxDigits)
 		c.Scale = r.IntN(min(c.Digits, 12) + 1)
@@ -60,7 +61,8 @@ func randomText(r *rand.Rand, c vector.Column) Value {
 		if size >= plain {
 			next = pick(r, "a", "A", "1", " ", "\x00", "\x01", "é", "ÿ", "\u009f")
 		}
-		if size++; c.Charset == value.UTF8 {
+		size++
+		if c.Charset == value.UTF8 {
 			size += len(next) - 1
 		}
 		if size > want {
@@ -118,7 +120,8 @@ func RandomRows(r *rand.Rand, schema vector.Schema, n int) []Row {
 func Cut(r *rand.Rand, rows []Row, n int) (units [][]Row) {
 	for ; n > 1; n-- {
 		size := r.IntN(2*len(rows)/n + 1)
-		units, rows = append(units, rows[:size]), rows[size:]
+		units = append(units, rows[:size])
+		rows = rows[size:]
 	}
 	return append(units, rows)
 }

@@ -51,7 +51,8 @@ func newFeeder(to vector.Writer, schema vector.Schema) *feeder {
 		for code := int32(0); c.Dictionary != nil && int(code) < c.Dictionary.Len(); code++ {
 			codes[textOf(c, c.Dictionary.Bytes(code))] = code
 		}
-		f.batch.Columns, f.codes = append(f.batch.Columns, vector.New(c)), append(f.codes, codes)
+		f.batch.Columns = append(f.batch.Columns, vector.New(c))
+		f.codes = append(f.codes, codes)
 	}
 	return f
 }
@@ -63,7 +64,8 @@ func (f *feeder) unit(r *rand.Rand, unit vector.Unit, rows []Row) error {
 	for len(rows) > 0 {
 		step := pick(r, 1, 1, 3)
 		n := min(pick(r, vector.Size/step, r.IntN(20)), len(rows))
-		if f.batch.Rows = vector.FirstRows(n); step > 1 {
+		f.batch.Rows = vector.FirstRows(n)
+		if step > 1 {
 			f.batch.Rows = slices.Clone(f.batch.Rows)
 			for i := range f.batch.Rows {
 				f.batch.Rows[i] *= uint16(step)
@@ -156,7 +158,8 @@ func (w *collecting) Write(b *vector.Batch) error {
 			}
 			row[i].Empty = v.Empty.Has(int(r))
 		}
-		if w.unit.Rows = append(w.unit.Rows, row); b.Shared != nil {
+		w.unit.Rows = append(w.unit.Rows, row)
+		if b.Shared != nil {
 			w.unit.Shared = append(w.unit.Shared, b.Shared[r])
 		}
 	}

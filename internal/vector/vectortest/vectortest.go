@@ -103,7 +103,8 @@ func NewNumbers(r *rand.Rand, n int) *Domain {
 }
 
 func (d *Domain) maybeOptional(r *rand.Rand) *Domain {
-	if d.Optional = r.IntN(3) == 0; d.Optional {
+	d.Optional = r.IntN(3) == 0
+	if d.Optional {
 		d.Values = append(d.Values, Value{Empty: true})
 	}
 	return d
