@@ -74,13 +74,11 @@ func bindArithmetic(n *Node) {
 	}
 }
 
-var zeros [vector.Size]int64
-
 func (n *Node) checkDivisor(rows *vector.Mask) {
 	divisor := n.Args[1]
 	var zero vector.Mask
 	if divisor.narrow() {
-		zero = n.graph.compareInts(divisor.Vector.Low, views.Equal, &zeros, rows)
+		zero = n.graph.compareWith(divisor.Vector.Low, views.Equal, 0, rows)
 	} else {
 		for row := range rows.All() {
 			if divisor.Number(row).IsZero() {

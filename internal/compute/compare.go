@@ -1,6 +1,8 @@
 package compute
 
 import (
+	"math"
+
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -15,9 +17,33 @@ func bindCompare(n *Node) {
 	}
 	a, b = g.Convert(a, b.Column.Type), g.Convert(b, a.Column.Type)
 	n.Args = []*Node{a, b}
-	n.bindTest(func(rows *vector.Mask) (holds vector.Mask) {
+	if a.Constant {
+		a, b, relation = b, a, relation.Mirrored()
+	}
+	if b.Constant && b.narrow() {
+		n.bindTest(againstConstant(a, relation, b))
+		return
+	}
+	n.bindTest(compareNumbers(a, relation, b))
+}
+
+// againstConstant leaves the constant's own vector out of the cache. Hundreds of views'
+// filters would otherwise each fetch theirs from memory, and take five times as long.
+func againstConstant(a *Node, relation views.Relation, b *Node) test {
+	constant, general := b.Vector.Low[0], compareNumbers(a, relation, b)
+	return func(rows *vector.Mask) vector.Mask {
+		if !a.narrow() || constant == math.MinInt64 {
+			return general(rows)
+		}
+		return a.graph.compareWith(a.Vector.Low, relation, constant, rows)
+	}
+}
+
+func compareNumbers(a *Node, relation views.Relation, b *Node) test {
+	g := a.graph
+	return func(rows *vector.Mask) (holds vector.Mask) {
 		if a.narrow() && b.narrow() {
-			return n.graph.compareInts(a.Vector.Low, relation, b.Vector.Low, rows)
+			return g.compareInts(a.Vector.Low, relation, b.Vector.Low, rows)
 		}
 		integral := a.integral() && b.integral()
 		for _, r := range g.Rows(rows) {
@@ -32,7 +58,7 @@ func bindCompare(n *Node) {
 			}
 		}
 		return holds
-	})
+	}
 }
 
 // compareInts compares whole groups of 64 rows, which is quicker than picking out those asked for.
@@ -52,6 +78,24 @@ func (g *Graph) compareInts(a int64s, relation views.Relation, b int64s, rows *v
 		markGreater(holds, a, b, rows)
 	}
 	if invert {
+		return rows.Without(holds)
+	}
+	return *holds
+}
+
+// compareWith is compareInts for a constant, which is not the least int64.
+func (g *Graph) compareWith(a int64s, relation views.Relation, constant int64, rows *vector.Mask) vector.Mask {
+	holds := &g.marks
+	switch relation {
+	case views.Equal, views.NotEqual:
+		markMatching(holds, a, ^uint64(0), uint64(constant), rows)
+	case views.Greater, views.LessOrEqual:
+		markAbove(holds, a, constant, rows)
+	default:
+		markAbove(holds, a, constant-1, rows)
+	}
+	// Each kernel has found the rows of the relation that leaves out lesser values.
+	if relation.Holds(-1) {
 		return rows.Without(holds)
 	}
 	return *holds

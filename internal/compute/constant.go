@@ -6,15 +6,19 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// bindConstant fills every row, so that no kernel needs a variant for constants.
+// bindConstant fills every row, so that no kernel needs a variant for constants. Nothing
+// writes to the vector again, so all threads have the same.
 func bindConstant(n *Node) {
-	e, v := n.Expr, vector.New(n.Column)
-	n.Vector = v
+	n.Vector = share(n.graph, n.Expr, "constant", func() *vector.Vector { return constantVector(n.Expr) })
+	if n.Column.Kind == value.KindCondition && !n.Expr.Int.IsZero() {
+		n.Holds = vector.FirstMask(vector.Size)
+	}
+}
+
+func constantVector(e *views.Expr) *vector.Vector {
+	v := vector.New(vector.Column{Type: e.Type})
 	switch {
 	case e.Type.Kind == value.KindCondition:
-		if !e.Int.IsZero() {
-			n.Holds = vector.FirstMask(vector.Size)
-		}
 	case e.Type.Spanned():
 		v.SetBytes(0, e.Text)
 		v.Fixed = len(e.Text)
@@ -29,6 +33,7 @@ func bindConstant(n *Node) {
 	if e.Op == views.OpEmpty {
 		v.Empty = vector.FirstMask(vector.Size)
 	}
+	return v
 }
 
 func fill[T any](array *[vector.Size]T, with T) {

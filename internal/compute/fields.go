@@ -55,9 +55,12 @@ func newFieldCopier(n *Node) *fieldCopier {
 // wholeBlocks is the room that a row needs if it is moved by vector.CopyBlock, which must not run into the next row's.
 func wholeBlocks(length int) int { return (length + vector.Slack - 1) / vector.Slack * vector.Slack }
 
+// noShifts serves a field that is at one place in every record.
+var noShifts [vector.Size]int64
+
 func (c *fieldCopier) copy(rows *vector.Mask) {
 	record, length := c.Args[0].Vector, int64(c.Expr.Length)
-	shifts := &zeros
+	shifts := &noShifts
 	if len(c.Args) > 1 {
 		shifts = c.Args[1].Vector.Low
 	}

@@ -10,10 +10,10 @@ import (
 
 // Assembly replaces these where the processor allows, and takes from a half to a tenth of the time.
 var (
-	markGreater, markEqual = markGreaterGo, markEqualGo
-	markMatching           = markMatchingGo
-	markAnswered           = markAnsweredGo
-	siftEnds               = siftEndsGo
+	markGreater, markEqual  = markGreaterGo, markEqualGo
+	markAbove, markMatching = markAboveGo, markMatchingGo
+	markAnswered            = markAnsweredGo
+	siftEnds                = siftEndsGo
 
 	multiply, divideByReciprocal = multiplyGo, divideByReciprocalGo
 
@@ -43,6 +43,14 @@ func markEqualGo(holds *vector.Mask, a, b int64s, asked *vector.Mask) {
 	for i := range asked {
 		if asked[i] != 0 {
 			holds[i] = wordOf(i, func(row uint) bool { return a[row] == b[row] })
+		}
+	}
+}
+
+func markAboveGo(holds *vector.Mask, a int64s, limit int64, asked *vector.Mask) {
+	for i := range asked {
+		if asked[i] != 0 {
+			holds[i] = wordOf(i, func(row uint) bool { return a[row] > limit })
 		}
 	}
 }

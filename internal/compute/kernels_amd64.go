@@ -13,7 +13,7 @@ func init() {
 		return
 	}
 	markGreater, markEqual = markGreaterAVX2, markEqualAVX2
-	markMatching = markMatchingAVX2
+	markAbove, markMatching = markAboveAVX2, markMatchingAVX2
 	multiply, divideByReciprocal = multiplyAMD64, divideByReciprocalBMI2
 	mergeNumbers, mergeCodes = mergeNumbersAVX2, mergeCodesAVX2
 	markAnswered = func(holds *vector.Mask, codes *[batchSize]int32, answers []uint32, asked *vector.Mask) {
@@ -31,6 +31,7 @@ func init() {
 
 func markGreaterAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
 func markEqualAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
+func markAboveAVX2(holds *vector.Mask, a int64s, limit int64, asked *vector.Mask)
 func markMatchingAVX2(holds *vector.Mask, words int64s, keep, want uint64, asked *vector.Mask)
 func multiplyAMD64(dst, a, b int64s, rows vector.Rows) bool
 func divideByReciprocalBMI2(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64)

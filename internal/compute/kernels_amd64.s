@@ -86,6 +86,29 @@ TEXT ·markMatchingAVX2(SB), NOSPLIT, $0-40
 	MARK(MATCH, 0, 8)
 	RET
 
+// OVER is EIGHT for values that are greater than those of Y15.
+#define OVER(at, y) \
+	VMOVDQU  (at)(SI), y      \
+	VMOVDQU  (at+32)(SI), Y1  \
+	VPCMPGTQ Y15, y, y        \
+	VPCMPGTQ Y15, Y1, Y1      \
+	VSHUFPS  $0x88, Y1, y, y  \
+	VPERMQ   $0xD8, y, y
+
+#define ABOVE(op, at) \
+	OVER(at, Y0)    \
+	OVER(at+64, Y2) \
+	TAKE
+
+// func markAboveAVX2(holds *vector.Mask, a int64s, limit int64, asked *vector.Mask)
+TEXT ·markAboveAVX2(SB), NOSPLIT, $0-32
+	MOVQ         holds+0(FP), R8
+	MOVQ         a+8(FP), SI
+	VPBROADCASTQ limit+16(FP), Y15
+	MOVQ         asked+24(FP), R9
+	MARK(ABOVE, 0, 8)
+	RET
+
 // BIT moves each code's bit of the answers in Y15 to the sign. Y14 has 31s.
 #define BIT(at, y) \
 	VMOVDQU (at)(SI), Y1 \

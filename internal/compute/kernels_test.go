@@ -28,15 +28,17 @@ func TestKernelsAgreeWithTheirGoTwins(t *testing.T) {
 		rows, apart := vectortest.Rows(r, vector.Size), r.Uint32N(40)
 		asked := rows.Mask()
 		var got, want struct {
-			greater, equal, matching, answered vector.Mask
-			products, quotients                [vector.Size]int64
-			greatest                           uint64
-			numbers                            [vector.Size]int64
-			codes                              [vector.Size]int32
-			passed                             vector.Flags
+			greater, above, equal, matching, answered vector.Mask
+			products, quotients                       [vector.Size]int64
+			greatest                                  uint64
+			numbers                                   [vector.Size]int64
+			codes                                     [vector.Size]int32
+			passed                                    vector.Flags
 		}
 		markGreater(&got.greater, &a, &b, &asked)
 		markGreaterGo(&want.greater, &a, &b, &asked)
+		markAbove(&got.above, &a, b[0], &asked)
+		markAboveGo(&want.above, &a, b[0], &asked)
 		markEqual(&got.equal, &a, &b, &asked)
 		markEqualGo(&want.equal, &a, &b, &asked)
 		markAnswered(&got.answered, &x, answers, &asked)

@@ -30,7 +30,7 @@ func bindApply(n *Node) {
 			found = Fault{}
 		}
 		if n.Column.Kind == value.KindCondition {
-			holds := n.graph.compareInts(n.Vector.Low, views.NotEqual, &zeros, rows)
+			holds := n.graph.compareWith(n.Vector.Low, views.NotEqual, 0, rows)
 			holds.Keep(rows)
 			n.Holds.Add(&holds)
 		}

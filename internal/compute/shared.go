@@ -2,7 +2,7 @@ package compute
 
 import "github.com/onepass/onepass/views"
 
-// Shared holds what is worked out from dictionaries before the first batch. The
+// Shared holds constants, and what is worked out from dictionaries before the first batch. The
 // graphs that share it are built one after another.
 type Shared struct{ tables map[sharedKey]any }
 
