@@ -1,3 +1,5 @@
+//go:build !purego
+
 package cell
 
 import "golang.org/x/sys/cpu"

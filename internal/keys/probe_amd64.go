@@ -1,3 +1,5 @@
+//go:build !purego
+
 package keys
 
 import "github.com/onepass/onepass/internal/vector"
