@@ -1,6 +1,9 @@
 package passfile
 
 import (
+	"strings"
+	"unicode/utf8"
+
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
@@ -36,6 +39,7 @@ func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 		}
 	case views.OpCompare:
 		if x, y := s.comparands(e); x != nil && y != nil {
+			s.checkFit(e, x, y)
 			return views.Compare(x, e.Op.Relation(), y).Placed(e.Position())
 		}
 	default:
@@ -49,6 +53,19 @@ func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 		return views.Match(op, whole, part).Placed(e.Position())
 	}
 	return nil
+}
+
+// checkFit warns of a test for a constant that is too long for its field. On z/OS the constant would be cut.
+func (s *scope) checkFit(e *logictext.Binary, field, constant *views.Expr) {
+	if relation := e.Op.Relation(); relation != views.Equal && relation != views.NotEqual {
+		return
+	}
+	if field.Op != views.OpDecode || field.Type.Kind != value.KindText || field.Type.Width == 0 || constant.Op != views.OpConstant {
+		return
+	}
+	if text := strings.TrimRight(spell(constant), " "); utf8.RuneCountInString(text) > field.Type.Width {
+		s.warnf(e.Position(), "%s has at most %d characters, so it never equals %q", field.Name, field.Type.Width, text)
+	}
 }
 
 // conditionName lowers a name that stands alone as a condition, which only a level-88 name can.
@@ -119,6 +136,7 @@ func (s *scope) againstPattern(field, pattern logictext.Expr) (x, y *views.Expr,
 		return nil, nil, true
 	}
 	if !written.Hex {
+		r.file.relyOnCharset()
 		y = inCharset(y, r.format.Charset)
 	}
 	return r.bytes(), paddedBytes(y.Text, r.format.Length, r.format.Charset), true

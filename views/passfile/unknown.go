@@ -35,11 +35,12 @@ func (s *scope) hintFor(f *file, n *logictext.Name) string {
 		return listHint(n.Field)
 	case s.lookups.get(n.Field) != nil:
 		return fmt.Sprintf("it is a lookup: write %s.FIELD", n.Field)
-	case s.view != nil && s.view.computes(n.Field):
-		return "it is a column, which only calculate, having and assert can name"
 	}
 	if l := s.lookupWith(n.Field); l != nil && s.view != nil {
 		return fmt.Sprintf("%s has it: write %s.%s", l.file().name.value, l.name.value, n.Field)
+	}
+	if s.view != nil && s.view.computes(n.Field) {
+		return "it is a column, which only calculate, having and assert can name"
 	}
 	near := cmp.Or(s.suggest(n.Field, f.names), s.suggest(n.Field, append([]string{"source_file", "record_number"}, s.params.names...)))
 	switch {
