@@ -27,8 +27,8 @@ func bindCompare(n *Node) {
 	n.bindTest(compareNumbers(a, relation, b))
 }
 
-// againstConstant leaves the constant's own vector out of the cache. Hundreds of views'
-// filters would otherwise each fetch theirs from memory, and take five times as long.
+// againstConstant leaves the constant's own vector out of the cache. With hundreds of views,
+// each filter would otherwise fetch its own from memory: a tenth of the CPU time of 500 summaries.
 func againstConstant(a *Node, relation views.Relation, b *Node) test {
 	constant, general := b.Vector.Low[0], compareNumbers(a, relation, b)
 	return func(rows *vector.Mask) vector.Mask {

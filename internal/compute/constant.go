@@ -6,7 +6,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// bindConstant fills every row, so that no kernel needs a variant for constants. Nothing
+// bindConstant fills every row, so that any kernel can take a constant. Nothing
 // writes to the vector again, so all threads have the same.
 func bindConstant(n *Node) {
 	n.Vector = share(n.graph, n.Expr, "constant", func() *vector.Vector { return constantVector(n.Expr) })

@@ -3,48 +3,49 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// MARK sets each word of the mask at R8 for which that at R9 has a row. SIXTEEN
-// shifts sixteen answers into AX, from the values at SI and DI, of so many bytes each.
-#define MARK(SIXTEEN, op, size) \
-	XORL CX, CX                    \
-loop:                              \
-	CMPQ (R9)(CX*8), $0            \
-	JEQ  next                      \
-	XORL AX, AX                    \
-	SIXTEEN(op, 48*size)           \
-	SIXTEEN(op, 32*size)           \
-	SIXTEEN(op, 16*size)           \
-	SIXTEEN(op, 0)                 \
-	MOVQ AX, (R8)(CX*8)            \
-next:                              \
-	ADDQ $(64*size), SI            \
-	ADDQ $(64*size), DI            \
-	INCL CX                        \
-	CMPL CX, $(const_batchSize/64) \
-	JNE  loop                      \
+// MARK sets each word of the mask at R8 for which that at R9 has a row. The values are at SI
+// and DI, of so many bytes each. eight(op, at, y) puts the answers for eight in the signs of y's lanes.
+#define MARK(eight, op, size) \
+	XORL CX, CX                       \
+loop:                                 \
+	CMPQ (R9)(CX*8), $0               \
+	JEQ  next                         \
+	XORL AX, AX                       \
+	SIXTEEN(eight, op, 48*size, size) \
+	SIXTEEN(eight, op, 32*size, size) \
+	SIXTEEN(eight, op, 16*size, size) \
+	SIXTEEN(eight, op, 0, size)       \
+	MOVQ AX, (R8)(CX*8)               \
+next:                                 \
+	ADDQ $(64*size), SI               \
+	ADDQ $(64*size), DI               \
+	INCL CX                           \
+	CMPL CX, $(const_batchSize/64)    \
+	JNE  loop                         \
 	VZEROUPPER
 
-// EIGHT puts the answers for eight pairs in the lanes of a register.
-#define EIGHT(compare, at, y) \
-	VMOVDQU  (at)(SI), y         \
-	VMOVDQU  (at+32)(SI), Y1     \
-	compare  (at)(DI), y, y      \
-	compare  (at+32)(DI), Y1, Y1 \
-	VSHUFPS  $0x88, Y1, y, y     \
-	VPERMQ   $0xD8, y, y
-
-// TAKE shifts into AX the sign bits of Y2 and then Y0.
-#define TAKE \
-	VMOVMSKPS Y0, BX \
-	VMOVMSKPS Y2, DX \
-	MOVB      DX, BH \
-	SHLQ      $16, AX \
+// SIXTEEN shifts that many answers into AX.
+#define SIXTEEN(eight, op, at, size) \
+	eight(op, at, Y0)        \
+	eight(op, at+8*size, Y2) \
+	VMOVMSKPS Y0, BX         \
+	VMOVMSKPS Y2, DX         \
+	MOVB      DX, BH         \
+	SHLQ      $16, AX        \
 	ORQ       BX, AX
 
-#define COMPARE(compare, at) \
-	EIGHT(compare, at, Y0)    \
-	EIGHT(compare, at+64, Y2) \
-	TAKE
+// NARROW joins the four 64-bit answers of y and the four of Y1, in order, as the eight lanes of y.
+#define NARROW(y) \
+	VSHUFPS $0x88, Y1, y, y \
+	VPERMQ  $0xD8, y, y
+
+// PAIRS compares the values at SI with those at DI.
+#define PAIRS(compare, at, y) \
+	VMOVDQU (at)(SI), y         \
+	VMOVDQU (at+32)(SI), Y1     \
+	compare (at)(DI), y, y      \
+	compare (at+32)(DI), Y1, Y1 \
+	NARROW(y)
 
 // func markGreaterAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
 TEXT ·markGreaterAVX2(SB), NOSPLIT, $0-32
@@ -52,7 +53,7 @@ TEXT ·markGreaterAVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), SI
 	MOVQ b+16(FP), DI
 	MOVQ asked+24(FP), R9
-	MARK(COMPARE, VPCMPGTQ, 8)
+	MARK(PAIRS, VPCMPGTQ, 8)
 	RET
 
 // func markEqualAVX2(holds *vector.Mask, a, b int64s, asked *vector.Mask)
@@ -61,22 +62,16 @@ TEXT ·markEqualAVX2(SB), NOSPLIT, $0-32
 	MOVQ a+8(FP), SI
 	MOVQ b+16(FP), DI
 	MOVQ asked+24(FP), R9
-	MARK(COMPARE, VPCMPEQQ, 8)
+	MARK(PAIRS, VPCMPEQQ, 8)
 	RET
 
-// ALIKE is EIGHT for words that, masked by Y15, equal Y14.
-#define ALIKE(at, y) \
-	VPAND    (at)(SI), Y15, y     \
-	VPAND    (at+32)(SI), Y15, Y1 \
-	VPCMPEQQ Y14, y, y            \
-	VPCMPEQQ Y14, Y1, Y1          \
-	VSHUFPS  $0x88, Y1, y, y      \
-	VPERMQ   $0xD8, y, y
-
-#define MATCH(op, at) \
-	ALIKE(at, Y0)    \
-	ALIKE(at+64, Y2) \
-	TAKE
+// MASKED compares the words at SI, masked by Y15, with Y14.
+#define MASKED(compare, at, y) \
+	VPAND   (at)(SI), Y15, y     \
+	VPAND   (at+32)(SI), Y15, Y1 \
+	compare Y14, y, y            \
+	compare Y14, Y1, Y1          \
+	NARROW(y)
 
 // func markMatchingAVX2(holds *vector.Mask, words int64s, keep, want uint64, asked *vector.Mask)
 TEXT ·markMatchingAVX2(SB), NOSPLIT, $0-40
@@ -85,22 +80,16 @@ TEXT ·markMatchingAVX2(SB), NOSPLIT, $0-40
 	VPBROADCASTQ keep+16(FP), Y15
 	VPBROADCASTQ want+24(FP), Y14
 	MOVQ         asked+32(FP), R9
-	MARK(MATCH, 0, 8)
+	MARK(MASKED, VPCMPEQQ, 8)
 	RET
 
-// OVER is EIGHT for values that are greater than those of Y15.
-#define OVER(at, y) \
-	VMOVDQU  (at)(SI), y      \
-	VMOVDQU  (at+32)(SI), Y1  \
-	VPCMPGTQ Y15, y, y        \
-	VPCMPGTQ Y15, Y1, Y1      \
-	VSHUFPS  $0x88, Y1, y, y  \
-	VPERMQ   $0xD8, y, y
-
-#define ABOVE(op, at) \
-	OVER(at, Y0)    \
-	OVER(at+64, Y2) \
-	TAKE
+// LIMIT compares the values at SI with Y15.
+#define LIMIT(compare, at, y) \
+	VMOVDQU (at)(SI), y     \
+	VMOVDQU (at+32)(SI), Y1 \
+	compare Y15, y, y       \
+	compare Y15, Y1, Y1     \
+	NARROW(y)
 
 // func markAboveAVX2(holds *vector.Mask, a int64s, limit int64, asked *vector.Mask)
 TEXT ·markAboveAVX2(SB), NOSPLIT, $0-32
@@ -108,21 +97,16 @@ TEXT ·markAboveAVX2(SB), NOSPLIT, $0-32
 	MOVQ         a+8(FP), SI
 	VPBROADCASTQ limit+16(FP), Y15
 	MOVQ         asked+24(FP), R9
-	MARK(ABOVE, 0, 8)
+	MARK(LIMIT, VPCMPGTQ, 8)
 	RET
 
 // BIT moves each code's bit of the answers in Y15 to the sign. Y14 has 31s.
-#define BIT(at, y) \
+#define BIT(op, at, y) \
 	VMOVDQU (at)(SI), Y1 \
 	VPSRLD  $5, Y1, y    \
 	VPERMD  Y15, y, y    \
 	VPANDN  Y14, Y1, Y1  \
 	VPSLLVD Y1, y, y
-
-#define ANSWER(op, at) \
-	BIT(at, Y0)    \
-	BIT(at+32, Y2) \
-	TAKE
 
 // func markAnsweredAVX2(holds *vector.Mask, codes *[batchSize]int32, answers *[8]uint32, asked *vector.Mask)
 TEXT ·markAnsweredAVX2(SB), NOSPLIT, $0-32
@@ -133,7 +117,7 @@ TEXT ·markAnsweredAVX2(SB), NOSPLIT, $0-32
 	VMOVDQU  (DI), Y15
 	VPCMPEQD Y14, Y14, Y14
 	VPSRLD   $27, Y14, Y14
-	MARK(ANSWER, 0, 4)
+	MARK(BIT, 0, 4)
 	RET
 
 // The shifts that move the bits of a word's first rows to the signs of their lanes.
