@@ -188,7 +188,7 @@ func writeFunction(s *views.Write) (_ *Function, target string) {
 	case s.To.Kind == views.ExtractOnly:
 		return plain, s.To.Name
 	}
-	target = fmt.Sprintf("EXTR%03d", s.To.ExtractFile)
+	target = views.ExtractFileName(s.To.ExtractFile)
 	if s.To.Summarise {
 		return fnWriteSummed, target
 	}

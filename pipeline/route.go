@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
@@ -62,7 +61,7 @@ func noteFeed(entry *control.View, row *logictable.Row) {
 func extractFile(view *views.View, share Share) string {
 	switch {
 	case view.Kind != views.ExtractOnly:
-		return fmt.Sprintf("EXTR%03d", max(view.ExtractFile, 1))
+		return views.ExtractFileName(max(view.ExtractFile, 1))
 	case share.Whole():
 		return ""
 	}

@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/onepass/onepass/internal/value"
@@ -49,6 +50,9 @@ type View struct {
 	Host *HostView `json:",omitempty"`
 	At   Position  `json:"-"`
 }
+
+// ExtractFileName returns the name of the n-th extract file, such as EXTR001.
+func ExtractFileName(n int) string { return fmt.Sprintf("EXTR%03d", n) }
 
 // Source is the logic that a view runs for each record of one file.
 type Source struct {

@@ -14,6 +14,8 @@ import (
 // tasteSize is enough bytes to tell one family of encodings from another.
 const tasteSize = 4096
 
+func tasteOf(head []byte) []byte { return head[:min(len(head), tasteSize)] }
+
 // countText returns how many bytes of data are plain letters, digits and blanks in a charset.
 func countText(data []byte, charset value.Charset) (n int) {
 	runes := charset.Runes()
@@ -28,7 +30,7 @@ func countText(data []byte, charset value.Charset) (n int) {
 // likelyCharset returns CP037 if head is more like EBCDIC than like ASCII, UTF8
 // if it is valid as that, and otherwise Latin1.
 func likelyCharset(head []byte) value.Charset {
-	taste := head[:min(len(head), tasteSize)]
+	taste := tasteOf(head)
 	switch {
 	case isUTF8(taste, len(head) > tasteSize):
 		return value.UTF8
@@ -80,7 +82,7 @@ func checkText(head []byte, charset value.Charset) error {
 	if err := checkContainer(head); err != nil {
 		return err
 	}
-	taste := head[:min(len(head), tasteSize)]
+	taste := tasteOf(head)
 	ebcdic := likelyCharset(head) == value.CP037
 	// Neither LF nor the ASCII blank has a use in EBCDIC text, and any other text has one or the other.
 	ascii := bytes.ContainsAny(taste, "\n ")
@@ -98,7 +100,7 @@ func checkText(head []byte, charset value.Charset) error {
 // checkCharset is checkText for records that may hold binary numbers, of which less can be told.
 func checkCharset(head []byte, f *Framing) error {
 	const proof = 32
-	taste := head[:min(len(head), tasteSize)]
+	taste := tasteOf(head)
 	switch {
 	case f.Assumed && likelyCharset(head) == value.CP037:
 		return explainEBCDIC(head, f.Charset)

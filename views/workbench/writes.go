@@ -72,7 +72,7 @@ func (s *scope) outputDD(w *logictext.Write, file *export.PhysicalFile) string {
 	case file == nil && w.Destination == logictext.ToDefault && s.exported.Source(w) != logictext.SourceView:
 		return s.exported.DefaultDD()
 	case file == nil:
-		return fmt.Sprintf("EXTR%03d", s.exported.WorkFileOf(w))
+		return views.ExtractFileName(s.exported.WorkFileOf(w))
 	case file.Pipe && !s.bound(file.OutputDD) && !s.settings.DummyOutputs && !s.settings.Unbound:
 		s.refuse(w.Position(), fmt.Sprintf("name the export with the view that does, or keep its records with --dd %s=PATH", file.OutputDD),
 			"no view reads %s, which is a pipe or token", file.Name)
