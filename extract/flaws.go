@@ -97,7 +97,7 @@ func (f *flaws) add(to *valueFlaws, found *fault) error {
 
 // checkFlaws gives a looked-up value a fault in the rows whose record has a flaw in it.
 func (j *join) checkFlaws(n *compute.Node, rows *vector.Mask) {
-	flaws := &j.flaws.byValue[n.Expr.Index]
+	flaws := &j.flaws.byValue[n.Expr.TableValue]
 	if flaws.causes == nil {
 		return
 	}
@@ -118,6 +118,6 @@ func (j *join) checkFlaws(n *compute.Node, rows *vector.Mask) {
 
 // flaw returns the cause of a looked-up value's fault.
 func (m *machine) flaw(n *compute.Node, row int) *control.DataError {
-	j := m.joins[n.Args[0].Expr.Index]
-	return new(*j.flaws.byValue[n.Expr.Index].causes[j.position(row)])
+	j := m.joins[n.Args[0].Expr.JoinID]
+	return new(*j.flaws.byValue[n.Expr.TableValue].causes[j.position(row)])
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
 
@@ -14,7 +13,7 @@ func (m *machine) bindLeaf(n *compute.Node) {
 	switch n.Expr.Op {
 	case views.OpInput:
 		m.bindInput(n)
-	case views.OpRecordNumber:
+	case views.OpRecordNumber, views.OpPosition:
 		m.bindRecordNumber(n)
 	case views.OpSourceFile:
 		m.bindSourceFile(n)
@@ -31,7 +30,7 @@ func (m *machine) bindLeaf(n *compute.Node) {
 
 // bindInput gives the node no Run: whoever feeds the machine fills its vector.
 func (m *machine) bindInput(n *compute.Node) {
-	index := n.Expr.Index
+	index := n.Expr.Input
 	for len(m.inputs) <= index {
 		m.inputs = append(m.inputs, nil)
 	}
@@ -46,7 +45,7 @@ func (m *machine) bindRecordNumber(n *compute.Node) {
 	n.Vector = vector.New(n.Column)
 	n.Run = func(*vector.Mask) {
 		first := at.record
-		if logictable.IsPosition(n.Expr) {
+		if n.Expr.Op == views.OpPosition {
 			first = int64(at.position(0))
 		}
 		for row := range at.count {

@@ -38,7 +38,7 @@ func (j *join) position(row int) logictable.Position {
 
 // bindJoin binds the condition that a join finds a record.
 func (m *machine) bindJoin(n *compute.Node) {
-	compiled := m.worker.phase.program.Joins[n.Expr.Index-1]
+	compiled := m.worker.phase.program.Joins[n.Expr.JoinID-1]
 	j := &join{loadedTable: m.worker.phase.tables[compiled.Table]}
 	m.joins[compiled.ID] = j
 	var args []*compute.Node
@@ -105,8 +105,8 @@ func (m *machine) bindTally(j *join, compiled *logictable.Join, keys []*compute.
 
 // bindLookup binds a value of the record that a join found.
 func (m *machine) bindLookup(n *compute.Node) {
-	found, index := m.graph.Node(n.Expr.Args[0]), n.Expr.Index
-	j := m.joins[found.Expr.Index]
+	found, index := m.graph.Node(n.Expr.Args[0]), n.Expr.TableValue
+	j := m.joins[found.Expr.JoinID]
 	n.Args = []*compute.Node{found}
 	merged := j.table == nil
 	if !merged {

@@ -26,7 +26,7 @@ type formula struct {
 func newFormula(p *plan, subject string, e *views.Expr) *formula {
 	f := &formula{subject: subject}
 	f.graph = compute.NewGraph(compute.Options{PassEmpty: true, Leaf: func(n *compute.Node) {
-		n.Column = p.schema[n.Expr.Index]
+		n.Column = p.schema[n.Expr.Column]
 		n.Vector = vector.New(n.Column)
 		f.leaves = append(f.leaves, n)
 	}})
@@ -74,7 +74,7 @@ func (c *calculator) complete(b *vector.Batch) error {
 // evaluate works out a formula for the batch's rows, and counts its divisions by zero.
 func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
 	for _, leaf := range f.leaves {
-		*leaf.Vector = *b.Columns[leaf.Expr.Index]
+		*leaf.Vector = *b.Columns[leaf.Expr.Column]
 	}
 	rows := b.Rows.Mask()
 	f.graph.Begin(&rows)

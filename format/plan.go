@@ -111,8 +111,8 @@ func (p *plan) addCalculation(column int, seen []bool) {
 // operands lists the columns that an expression reads.
 func operands(e *views.Expr) (columns []int) {
 	for e := range e.Parts() {
-		if e.Op == views.OpColumn && !slices.Contains(columns, e.Index) {
-			columns = append(columns, e.Index)
+		if e.Op == views.OpColumn && !slices.Contains(columns, e.Column) {
+			columns = append(columns, e.Column)
 		}
 	}
 	return columns

@@ -56,7 +56,7 @@ func testFunction(e *views.Expr) (_ *Function, note string) {
 	case views.OpContains:
 		return fnContains, "CONTAINS"
 	case views.OpIsFilled:
-		switch e.Index {
+		switch e.Filler {
 		case 0x00:
 			return fnNull, ""
 		case 0xFF:

@@ -19,7 +19,7 @@ func (m *emitter) describe(e *views.Expr) Operand {
 		case views.OpConstant, views.OpEmpty, views.OpFault:
 			operand.Source, unnamed = Constant, constantLabel(origin)
 		case views.OpColumn:
-			operand.Source, unnamed = Column, fmt.Sprint("COL.", origin.Index+1)
+			operand.Source, unnamed = Column, fmt.Sprint("COL.", origin.Column+1)
 		case views.OpLookup:
 			operand.Source, unnamed = LookedUp, origin.Join.Lookup+"."+origin.Args[0].Name
 		case views.OpPrior:

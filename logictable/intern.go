@@ -15,17 +15,19 @@ type interner struct {
 }
 
 type exprKey struct {
-	op            views.Op
-	typ           value.Type
-	args          string
-	name, text    string
-	onFault       views.Policy
-	integer       value.Int128
-	index, length int
-	relation      views.Relation
-	rounding      value.Rounding
-	precision     value.Precision
-	format        value.Format
+	op                                                        views.Op
+	typ                                                       value.Type
+	args                                                      string
+	name, text                                                string
+	onFault                                                   views.Policy
+	integer                                                   value.Int128
+	input, column, offset, length, digits, joinID, tableValue int
+	filler                                                    byte
+	unit                                                      value.Grain
+	relation                                                  views.Relation
+	rounding                                                  value.Rounding
+	precision                                                 value.Precision
+	format                                                    value.Format
 }
 
 func newInterner() interner {
@@ -45,7 +47,8 @@ func (in interner) identify(exprs []*views.Expr) string {
 func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 	key := exprKey{
 		op: e.Op, typ: e.Type, args: in.identify(args), text: string(e.Text), onFault: e.OnFault, integer: e.Int,
-		index: e.Index, length: e.Length, relation: e.Relation, rounding: e.Rounding, precision: e.Precision, format: e.Format,
+		input: e.Input, column: e.Column, offset: e.Offset, length: e.Length, digits: e.Digits, joinID: e.JoinID, tableValue: e.TableValue,
+		filler: e.Filler, unit: e.Unit, relation: e.Relation, rounding: e.Rounding, precision: e.Precision, format: e.Format,
 	}
 	switch e.Op {
 	case views.OpDecode, views.OpSlice:

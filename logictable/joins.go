@@ -29,7 +29,7 @@ func (c *compiler) join(j *views.Join) *Join {
 	if join == nil {
 		join = &Join{ID: len(c.program.Joins) + 1, Lookup: j.Lookup, Table: table}
 		found := *views.Found(nil).Named(j.Lookup)
-		found.Index = join.ID
+		found.JoinID = join.ID
 		join.Found = c.with(&found, args...)
 		c.sharedJoins[key] = join
 		c.program.Joins = append(c.program.Joins, join)

@@ -35,7 +35,7 @@ func (c *compiler) lowerAnew(e *views.Expr) lowered {
 			return lowered{c.lower(e.Args[0]).value, join.Found}
 		}
 		read := *e
-		read.Index, read.Join = c.tableValue(join.Table, e.Args[0]), nil
+		read.TableValue, read.Join = c.tableValue(join.Table, e.Args[0]), nil
 		return lowered{c.with(&read, join.Found), join.Found}
 	case views.OpUnmatched:
 		c.unmatched = append(c.unmatched, e.Join.Lookup)

@@ -18,15 +18,9 @@ func (p Position) Split() (partition int, record int64) {
 	return int(p >> recordBits), int64(p) & (1<<recordBits - 1)
 }
 
-// acrossPartitions is the Index that makes an OpRecordNumber a Position.
-const acrossPartitions = 1
-
 // position returns the expression for the current record's Position.
 func position() *views.Expr {
 	e := *views.RecordNumber()
-	e.Index, e.Type.Digits = acrossPartitions, 18
+	e.Op, e.Type.Digits = views.OpPosition, 18
 	return &e
 }
-
-// IsPosition reports whether an OpRecordNumber wants the record's Position, rather than its number.
-func IsPosition(e *views.Expr) bool { return e.Index == acrossPartitions }

@@ -71,7 +71,7 @@ func (r *resolver) resolve(e *views.Expr, from *vantage) *views.Expr {
 func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 	copied := *e
 	switch e.Op {
-	case views.OpInput, views.OpRecordNumber, views.OpSourceFile:
+	case views.OpInput, views.OpRecordNumber, views.OpPosition, views.OpSourceFile:
 		return from.read(e)
 	case views.OpPrior:
 		return r.resolve(e.Args[0], r.vantage(vantage{outer: from}))
@@ -81,7 +81,7 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 		return views.When(seen, r.resolve(e.Args[1], header)).Named(e.Name)
 	case views.OpColumn:
 		r.columnReads++
-		copied.Args = []*views.Expr{r.columns[e.Index].read}
+		copied.Args = []*views.Expr{r.columns[e.Column].read}
 		return &copied
 	case views.OpLookup, views.OpFound:
 		copied.Join = r.resolveJoin(e.Join, from)

@@ -35,7 +35,7 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 func (m *emitter) keepLeftovers() {
 	for _, e := range (&Set{Rows: m.out}).Expressions() {
 		if e.Op == views.OpColumn {
-			for _, store := range m.stores[e.Index] {
+			for _, store := range m.stores[e.Column] {
 				store.Keeps = e
 			}
 		}

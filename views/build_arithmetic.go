@@ -47,7 +47,7 @@ func Round(x *Expr, scale, digits int, rounding value.Rounding) *Expr {
 		t.Digits = min(digits, max(needed, 1))
 	}
 	e := derive(OpRound, t, x)
-	e.Length, e.Rounding = digits, rounding
+	e.Digits, e.Rounding = digits, rounding
 	return e
 }
 
@@ -59,11 +59,11 @@ func Regrain(x *Expr, grain value.Grain) *Expr {
 	return derive(OpRegrain, value.Type{Kind: value.KindDate, Grain: grain}, x)
 }
 
-// LastDay is the last day of a month or a year, and the day of any finer date. It is an OpRegrain whose Index is 1.
+// LastDay is the last day of a month or a year, and the day of any finer date.
 func LastDay(x *Expr) *Expr {
 	e := Regrain(x, value.Day)
 	if x.Type.Grain == value.Month || x.Type.Grain == value.Year {
-		e.Index = 1
+		e.Op = OpLastDay
 	}
 	return e
 }
@@ -76,6 +76,6 @@ func Retype(x *Expr, t value.Type) *Expr { return derive(OpRetype, t, x) }
 func Span(unit value.Grain, from, to *Expr) *Expr {
 	const digits = 7 // of the days in 9,999 years
 	e := derive(OpSpan, value.Type{Kind: value.KindNumber, Digits: digits}, from, to)
-	e.Index = int(unit)
+	e.Unit = unit
 	return e
 }

@@ -33,7 +33,7 @@ func Match(op Op, whole, part *Expr) *Expr { return test(op, whole, part) }
 // IsFilled holds if every byte of x is that byte. No bytes at all count as blanks.
 func IsFilled(x *Expr, with byte) *Expr {
 	e := test(OpIsFilled, x)
-	e.Index = int(with)
+	e.Filler = with
 	return e
 }
 

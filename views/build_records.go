@@ -5,7 +5,7 @@ import "github.com/onepass/onepass/internal/value"
 // Input is what a file supplies for each record. On disk, input 0 is the
 // record's bytes, with a Width if all have one length, and in a CSV input 1+n
 // is the bytes of the cell under header n. A pipe's inputs are the values written to it.
-func Input(index int, t value.Type) *Expr { return &Expr{Op: OpInput, Index: index, Type: t} }
+func Input(index int, t value.Type) *Expr { return &Expr{Op: OpInput, Input: index, Type: t} }
 
 // Slice is the bytes of a field, at an offset from 0. If shift is not nil, it is
 // a whole number that adds to the offset. Bytes past the record's end are
@@ -16,7 +16,7 @@ func Slice(record *Expr, offset, length int, shift *Expr) *Expr {
 		args = append(args, shift)
 	}
 	e := derive(OpSlice, value.Type{Kind: value.KindBytes, Charset: record.Type.Charset, Width: length}, args...)
-	e.Index, e.Length = offset, length
+	e.Offset, e.Length = offset, length
 	return e
 }
 

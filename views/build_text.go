@@ -21,7 +21,7 @@ func widthOf(t value.Type, characters int) value.Type {
 // Substring is up to length characters of x, after skipping some. Bytes must have them all.
 func Substring(x *Expr, skip, length int) *Expr {
 	e := derive(OpSubstring, widthOf(x.Type, length), x)
-	e.Index, e.Length = skip, length
+	e.Offset, e.Length = skip, length
 	return e
 }
 

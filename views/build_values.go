@@ -65,7 +65,7 @@ func Empty(t value.Type) *Expr {
 }
 
 // ColumnValue is the value that a column has so far. The index is into the view's Columns.
-func ColumnValue(index int, t value.Type) *Expr { return &Expr{Op: OpColumn, Index: index, Type: t} }
+func ColumnValue(index int, t value.Type) *Expr { return &Expr{Op: OpColumn, Column: index, Type: t} }
 
 // Choose is then where the condition holds, and otherwise elsewhere. The two have one kind.
 func Choose(condition, then, otherwise *Expr) *Expr {

@@ -28,11 +28,21 @@ type Expr struct {
 	Int value.Int128 `json:",omitzero"`
 	// Text is constant text or bytes, or the reason of a Fault.
 	Text []byte `json:",omitempty"`
-	// Index is the number of an Input or a column, the start of a Slice or a
-	// Substring, the byte of IsFilled, or the unit of a Span.
-	Index int `json:",omitempty"`
-	// Length is that of a Slice, Substring, Right or Pad, or the digits of a Round.
-	Length int `json:",omitempty"`
+	// Input is the number of an Input, and Column the index of a ColumnValue in its view's Columns.
+	Input, Column int
+	// Offset is how many bytes or characters come before a Slice or a Substring.
+	Offset int
+	// Length is how many bytes or characters a Slice, Substring, Right or Pad gives.
+	Length int
+	// Digits is the most digits that the result of a Round may have.
+	Digits int
+	// Filler is the byte that IsFilled tests for.
+	Filler byte
+	// Unit is what a Span counts: days, months or years.
+	Unit value.Grain
+	// JoinID and TableValue are set by the compiler: the ID of the join that a
+	// Found tests, and which of its table's values a Lookup reads.
+	JoinID, TableValue int
 
 	// These belong to the operations whose functions take them.
 	Relation  Relation        `json:",omitempty"`
@@ -145,4 +155,7 @@ const (
 	OpUnmatched
 	OpFault
 	OpApply
+	OpLastDay
+	// OpPosition is made by the compiler alone. It gives the record's logictable.Position.
+	OpPosition
 )

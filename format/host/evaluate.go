@@ -26,8 +26,8 @@ func (l *logic) number(e *views.Expr) value.Number {
 	case views.OpConstant:
 		return value.NumberOf(e.Int, e.Type.Scale)
 	case views.OpColumn:
-		l.undivided = l.undivided || l.row[e.Index].undivided
-		return l.row[e.Index].number()
+		l.undivided = l.undivided || l.row[e.Column].undivided
+		return l.row[e.Column].number()
 	case views.OpChoose:
 		if l.holds(e.Args[0]) {
 			return l.number(e.Args[1])
@@ -73,7 +73,7 @@ func columnsRead(e *views.Expr) (columns []int, err error) {
 	for part := range e.Parts() {
 		switch part.Op {
 		case views.OpColumn:
-			columns = append(columns, part.Index)
+			columns = append(columns, part.Column)
 		case views.OpConstant, views.OpChoose, views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide,
 			views.OpAnd, views.OpOr, views.OpNot, views.OpCompare:
 		default:

@@ -7,7 +7,7 @@ import (
 )
 
 func bindIsFilled(n *Node) {
-	with := byte(n.Expr.Index)
+	with := n.Expr.Filler
 	fill := raw.EachByte * uint64(with)
 	n.bindClassTest(fill, 0, with == n.Args[0].Column.Charset.Blank())
 }

@@ -51,7 +51,7 @@ func (g *Graph) cutterOf(n *Node) (point func()) {
 	if g.cutters[record] == nil {
 		g.cutters[record] = &cutter{record: record}
 	}
-	c, f := g.cutters[record], &cutField{Node: n, offset: uint32(n.Expr.Index)}
+	c, f := g.cutters[record], &cutField{Node: n, offset: uint32(n.Expr.Offset)}
 	c.fields = append(c.fields, f)
 	return func() {
 		if c.batch != g.batch {
@@ -78,7 +78,7 @@ func (c *cutter) cut(rows vector.Rows) {
 	record := c.record.Vector
 	c.busy = c.busy[:0]
 	for _, f := range c.fields {
-		if f.eager && f.Expr.Index+f.Expr.Length <= record.Fixed {
+		if f.eager && f.Expr.Offset+f.Expr.Length <= record.Fixed {
 			c.busy = append(c.busy, f)
 		}
 	}

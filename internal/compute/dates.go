@@ -3,10 +3,11 @@ package compute
 import (
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
 func bindRegrain(n *Node) {
-	x, toLastDay := n.Args[0], n.Expr.Index == 1
+	x, toLastDay := n.Args[0], n.Expr.Op == views.OpLastDay
 	n.Vector = vector.New(n.Column)
 	n.Run = func(rows *vector.Mask) {
 		for _, row := range n.graph.Rows(rows) {
@@ -31,7 +32,7 @@ func lastDay(date int64, grain value.Grain) int64 {
 
 func bindSpan(n *Node) {
 	ordinal := value.DayNumber
-	switch value.Grain(n.Expr.Index) {
+	switch n.Expr.Unit {
 	case value.Month:
 		ordinal = func(date int64) int64 { return date/10000*12 + date/100%100 }
 	case value.Year:

@@ -14,7 +14,7 @@ import (
 // the field is copied, so that decoders meet one length wherever it comes from.
 func bindSlice(n *Node) {
 	n.Args[0] = n.graph.Uncoded(n.Args[0])
-	record, offset, length := n.Args[0].Vector, n.Expr.Index, n.Expr.Length
+	record, offset, length := n.Args[0].Vector, n.Expr.Offset, n.Expr.Length
 	v := &vector.Vector{Len: new([vector.Size]uint32), Fixed: length}
 	fill(v.Len, uint32(length))
 	n.Vector, n.borrowed = v, true
@@ -68,7 +68,7 @@ func (c *fieldCopier) copy(rows *vector.Mask) {
 	var short vector.Mask
 	for _, row := range c.graph.Rows(rows) {
 		i := row % vector.Size
-		offset, have, field := int64(c.Expr.Index)+shifts[i], int64(record.Len[i]), c.data[c.starts[i]:]
+		offset, have, field := int64(c.Expr.Offset)+shifts[i], int64(record.Len[i]), c.data[c.starts[i]:]
 		switch {
 		case offset < 0 || offset > have-length:
 			short.Set(int(i))
@@ -86,7 +86,7 @@ func (c *fieldCopier) copy(rows *vector.Mask) {
 		}
 		c.fault(Fault{Rows: short, Reason: "the record ends before the field does", explain: func(row int) string {
 			return fmt.Sprintf("the field ends at byte %d, but the record has only %d: check the layout, or which records have this field",
-				int64(c.Expr.Index)+shifts[row]+length, record.Len[row])
+				int64(c.Expr.Offset)+shifts[row]+length, record.Len[row])
 		}})
 	}
 }

@@ -150,7 +150,7 @@ func binder(op views.Op) func(*Node) {
 		return bindConcat
 	case views.OpRecode:
 		return bindRecode
-	case views.OpRegrain:
+	case views.OpRegrain, views.OpLastDay:
 		return bindRegrain
 	case views.OpRetype:
 		return bindRetype

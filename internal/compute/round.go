@@ -24,11 +24,11 @@ type rounder struct {
 func bindRound(n *Node) {
 	g, e, x := n.graph, n.Expr, n.Args[0]
 	r := rounder{mode: e.Rounding, largest: math.MaxInt64}
-	if e.Length <= narrowDigits {
-		r.largest = uint64(value.Pow10Int64[e.Length] - 1)
+	if e.Digits <= narrowDigits {
+		r.largest = uint64(value.Pow10Int64[e.Digits] - 1)
 	}
 	quick := r.quickWay(n)
-	reason := fmt.Sprintf("the number needs more than %d digits", e.Length)
+	reason := fmt.Sprintf("the number needs more than %d digits", e.Digits)
 	n.Vector = vector.New(n.Column)
 	n.Run = func(rows *vector.Mask) {
 		list := g.Rows(rows)
@@ -49,15 +49,15 @@ func bindRound(n *Node) {
 				rounded, ok = number.Round(e.Type.Scale, e.Rounding)
 				ok = ok || !number.Finite()
 			}
-			if !ok || !rounded.Fits(e.Length) {
+			if !ok || !rounded.Fits(e.Digits) {
 				tooLarge.Set(row)
-				rounded = rounded.LowDigits(e.Length)
+				rounded = rounded.LowDigits(e.Digits)
 			}
 			n.Vector.SetInt(row, rounded)
 		}
 		n.passEmpty(rows)
 		n.fault(Fault{Rows: tooLarge, Blame: x, Reason: reason, explain: func(row int) string {
-			return fmt.Sprintf("%v does not fit in %d digits, %d of them decimals", x.Number(row), e.Length, e.Type.Scale)
+			return fmt.Sprintf("%v does not fit in %d digits, %d of them decimals", x.Number(row), e.Digits, e.Type.Scale)
 		}})
 	}
 }

@@ -56,7 +56,7 @@ func bindSubstring(n *Node) {
 		v := n.Vector
 		v.Data = x.Data
 		for _, row := range g.Rows(rows) {
-			text, skip := x.Bytes(int(row)), e.Index
+			text, skip := x.Bytes(int(row)), e.Offset
 			if e.Op == views.OpRight {
 				text = value.Trim(text, blank)
 				_, all := count.skip(text, len(text))

@@ -37,7 +37,7 @@ func checkExpr(v *views.View, e *views.Expr) error {
 	if err := cmp.Or(checkType(e.Type), checkFormat(e.Format)); err != nil {
 		return err
 	}
-	settings := within(e.Index, widest) && within(e.Length, widest) && e.OnFault <= views.Ignore &&
+	settings := within(e.Offset, widest) && within(e.Length, widest) && e.OnFault <= views.Ignore &&
 		e.Rounding <= value.Cut && e.Precision <= value.Decimal128
 	return require(settings && wellTyped(v, e), fmt.Sprintf("an expression (operation %d)", e.Op))
 }
@@ -68,13 +68,13 @@ func wellTyped(v *views.View, e *views.Expr) bool {
 	case views.OpConstant, views.OpEmpty:
 		return is(anything) && (e.Type.Width == 0 || len(e.Text) <= e.Type.Width)
 	case views.OpColumn:
-		return is(anything) && hasColumn(v, e.Index) && (alike(e.Type, v.Columns[e.Index].Type) || v.Host != nil && numeric(e))
+		return is(anything) && hasColumn(v, e.Column) && (alike(e.Type, v.Columns[e.Column].Type) || v.Host != nil && numeric(e))
 	case views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide:
 		return is(numeric, numeric, numeric) && alike(e.Type, views.Arithmetic(e.Op, args[0], args[1], e.Precision).Type)
 	case views.OpAbs:
 		return is(numeric, numeric) && alike(e.Type, views.Abs(args[0]).Type)
 	case views.OpRound:
-		return is(number, numeric) && e.Length <= value.MaxDigits
+		return is(number, numeric) && within(e.Digits, value.MaxDigits)
 	case views.OpCompare:
 		return is(condition, anything, anything) && oneKind(args[0], args[1]) && !condition(args[0]) &&
 			e.Relation >= views.Less && e.Relation <= views.GreaterOrEqual
@@ -96,13 +96,13 @@ func wellTyped(v *views.View, e *views.Expr) bool {
 		return is(spanned, spanned)
 	case views.OpConcat:
 		return spanned(e) && len(args) > 0 && !slices.ContainsFunc(args, func(arg *views.Expr) bool { return !spanned(arg) })
-	case views.OpRegrain:
+	case views.OpRegrain, views.OpLastDay:
 		return is(date, date)
 	case views.OpRetype:
 		whole := func(x *views.Expr) bool { return number(x) || date(x) }
 		return is(spanned, spanned) || is(whole, whole)
 	case views.OpSpan:
-		return is(number, date, date) && e.Index <= int(value.Year)
+		return is(number, date, date) && e.Unit <= value.Year
 	case views.OpFault:
 		return is(anything, anything) && alike(e.Type, args[0].Type)
 	}
@@ -118,14 +118,14 @@ func checkOrder(v *views.View) error {
 		if e.Op != views.OpColumn {
 			return !slices.ContainsFunc(e.Args, func(arg *views.Expr) bool { return !settled(arg) })
 		}
-		c := &v.Columns[e.Index]
-		if c.Area == views.NotExtracted && c.Calculate != nil && state[e.Index] == unseen {
-			state[e.Index] = open
+		c := &v.Columns[e.Column]
+		if c.Area == views.NotExtracted && c.Calculate != nil && state[e.Column] == unseen {
+			state[e.Column] = open
 			if settled(c.Calculate) {
-				state[e.Index] = done
+				state[e.Column] = done
 			}
 		}
-		return state[e.Index] != open
+		return state[e.Column] != open
 	}
 	for i, c := range v.Columns {
 		if !settled(views.ColumnValue(i, c.Type)) {

@@ -96,7 +96,7 @@ func (v *view) asPipe() *file {
 		}
 		input := views.Input(len(f.events.Pipe), c.Type).Named(c.Name)
 		f.addComputed(&item{name: c.Name, at: c.spec.Name.at, format: c.Format, piped: input, bad: c.bad})
-		f.events.Fields = append(f.events.Fields, &views.Field{Name: c.Name, Format: c.Format, Offset: input.Index, Value: input})
+		f.events.Fields = append(f.events.Fields, &views.Field{Name: c.Name, Format: c.Format, Offset: input.Input, Value: input})
 		f.events.Pipe = append(f.events.Pipe, c.Type)
 	}
 	return f

@@ -42,7 +42,7 @@ func (v *viewReader) canSummarise() bool {
 
 func reads(e *views.Expr, column int) bool {
 	for part := range e.Parts() {
-		if part.Op == views.OpColumn && part.Index == column {
+		if part.Op == views.OpColumn && part.Column == column {
 			return true
 		}
 	}
