@@ -20,9 +20,9 @@ type fixture struct {
 func newFixture() *fixture {
 	f := &fixture{columns: map[int]*vector.Vector{}, coded: map[int]*vector.Dictionary{}}
 	f.Graph = NewGraph(Options{Leaf: func(n *Node) {
-		n.Column.Dictionary = f.coded[n.Expr.Input]
+		n.Column.Dictionary = f.coded[n.Expr.Column]
 		n.Vector = vector.New(n.Column)
-		f.columns[n.Expr.Input] = n.Vector
+		f.columns[n.Expr.Column] = n.Vector
 	}})
 	return f
 }
