@@ -83,6 +83,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	}
 	if err == nil {
 		j.enterOutputs()
+		j.enterEarlierOutputs()
 		j.enterEarlierRejects()
 		err = j.conclude(nil, j.folder.Publish)
 	}
@@ -93,7 +94,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	if err = failed(j.cause(ctx, err)); ExitCode(err) == ExitRefused || errors.Is(err, ErrCommitted) {
 		return nil, err
 	}
-	j.report.Outputs, j.report.EarlierRejects = nil, nil
+	j.report.Outputs, j.report.EarlierOutputs, j.report.EarlierRejects = nil, nil, nil
 	if reportErr := j.conclude(err, j.folder.Fail); reportErr != nil {
 		return nil, fmt.Errorf("%w\nand the report of that could not be written: %w", err, reportErr)
 	}

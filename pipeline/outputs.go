@@ -101,18 +101,3 @@ func (j *job) enterOutputs() {
 
 // outputName is the name that the model has for the output that a target is, or is a part of.
 func outputName(target store.Target) string { return cmp.Or(target.Set, target.Name) }
-
-// enterEarlierRejects lists in the report the rejects that earlier runs have left. They would
-// pass for this run's, but cannot be removed: they may hold the only copy of a correction.
-func (j *job) enterEarlierRejects() {
-	paths, _ := j.Storage.Glob(j.ctx, store.Join(j.Out, control.RejectsFolder, "*")) // They may be for another's eyes only.
-	own := map[string]bool{}
-	for _, output := range j.report.Outputs {
-		own[output.Path] = true
-	}
-	for _, path := range paths {
-		if name := control.RejectsFolder + "/" + filepath.Base(path); !own[name] {
-			j.report.EarlierRejects = append(j.report.EarlierRejects, name)
-		}
-	}
-}

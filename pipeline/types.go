@@ -21,6 +21,8 @@ type (
 	ReportSource = control.Source
 	// ReportView follows one view through the phases. Among its fields are Name, Read, RowsWritten, Totals and Asserts.
 	ReportView = control.View
+	// ReportLeftOut is a view that --view kept from running, with the count of its business checks.
+	ReportLeftOut = control.LeftOut
 	// ReportExtracted is the part of a ReportView that counts its reads, writes and joins.
 	ReportExtracted = control.Extracted
 	// ReportTotal is the control total of a summed Column, as each phase added it up: AtExtract and AtFormat are decimal strings.

@@ -25,6 +25,8 @@ type Pass struct {
 	Files []*File
 	// Views run in this order, which is by ascending ID.
 	Views []*View
+	// LeftOut are the views that --view keeps from running. Only their names and checks are of use.
+	LeftOut []*View
 	// Datasets are outputs that several views' writes may share. Each is an
 	// extract-only view with one column of bytes and no sources of its own.
 	Datasets []*View

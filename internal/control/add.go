@@ -15,6 +15,7 @@ func (r *Report) TakeIn(sites [][]*Report) {
 	r.Fingerprint = first.Fingerprint
 	r.Definitions = first.Definitions
 	r.Warnings = first.Warnings
+	r.LeftOut = first.LeftOut
 	maps.Copy(r.Parameters, first.Parameters)
 	for _, shares := range sites {
 		r.Sources = append(r.Sources, addSources(shares)...)
@@ -53,6 +54,13 @@ func (r *Report) add(other *Report) {
 	r.Phases = merge(r.Phases, other.Phases, func(p Phase) string { return p.Name }, (*Phase).add)
 	r.Rejects = append(r.Rejects, other.Rejects...)
 	r.AddEvents(other.Events)
+	r.addNoted(other)
+}
+
+func (r *Report) addNoted(other *Report) {
+	for _, sentence := range other.Noted {
+		r.Caution(sentence)
+	}
 }
 
 // AddEvents counts more events.
@@ -74,6 +82,7 @@ func (r *Report) Unite(others []*Report) {
 		r.ExtractFiles[i].Path = ""
 	}
 	for _, other := range others {
+		r.addNoted(other)
 		takeFormatted(r.Views, other.Views)
 		takeFormatted(r.Datasets, other.Datasets)
 		// Every report repeats the extract phase's events, and only one has more of a view's own.
@@ -134,6 +143,7 @@ func (l *Lookup) add(other Lookup) {
 	l.Found += other.Found
 	l.NotFound += other.NotFound
 	l.Reused += other.Reused
+	l.Duplicates = max(l.Duplicates, other.Duplicates) // Every share has read the whole reference file.
 	l.Missing = merge(l.Missing, other.Missing, func(m MissingKey) string { return m.Key },
 		func(m *MissingKey, other MissingKey) { m.Count += other.Count })
 }

@@ -67,29 +67,25 @@ func (r *Report) Verdict() string {
 // grounds says what the verdict rests on.
 func (r *Report) grounds() []string {
 	if r.Failure != nil {
-		return slices.Concat(strings.Split(r.Failure.Message, "\n"), r.Cautions(), []string{
+		return slices.Concat(strings.Split(r.Failure.Message, "\n"), []string{
 			"Any outputs in this folder are those of the last good run.",
 			"The counts below are incomplete. Records are taken in batches, so a file's count may run past the failure, and a view's stop short of it.",
 		})
 	}
-	var records, waiting, unformatted, totals, asserts int64
+	var records, waiting, totals int64
 	for _, view := range r.streams() {
 		if !view.Formatted {
 			waiting += view.ExtractRecords
-			unformatted++
 			continue
 		}
 		records += view.ExtractRecords
 		totals += int64(len(view.Totals))
-		asserts += int64(len(view.Asserts))
 	}
-	lines := []string{fmt.Sprintf("Read %s from %s, for %s.",
+	lines := []string{r.Checked(), fmt.Sprintf("Read %s from %s, for %s.",
 		Plural(r.RecordsRead(), "record"), Plural(len(r.Sources), "file"), Plural(len(r.Views), "view"))}
 	if r.Command == "extract" {
 		lines = append(lines, fmt.Sprintf("Left %s in %s, for the format phase to balance in its turn.",
 			Plural(waiting, "record"), Plural(len(r.ExtractFiles), "extract file")))
-	} else if unformatted > 0 {
-		lines = append(lines, fmt.Sprintf("This run did not format, and so does not vouch for, %s.", Plural(unformatted, "view")))
 	}
 	if r.Command != "extract" || records > 0 {
 		lines = append(lines, fmt.Sprintf("The extract phase wrote %s, and the format phase read as many.", Plural(records, "record")))
@@ -97,48 +93,5 @@ func (r *Report) grounds() []string {
 	if totals > 0 {
 		lines = append(lines, fmt.Sprintf("%s agreed between the phases, to the last digit.", Plural(totals, "control total")))
 	}
-	if asserts > 0 {
-		lines = append(lines, Plural(asserts, "assert")+" held.")
-	}
-	var missed int64
-	for _, lookup := range r.Lookups {
-		missed += lookup.NotFound
-	}
-	if missed > 0 {
-		lines = append(lines, "A lookup found nothing "+Plural(missed, "time")+", which the definitions allow.")
-	}
-	return append(lines, r.Cautions()...)
-}
-
-// Cautions are sentences on what the verdict, or the message of a failure, leaves out and a reader must not miss.
-func (r *Report) Cautions() (lines []string) {
-	// An assert against a trailer fails for want of the rejects, and nothing in its message says so.
-	if n := r.Rejected(); n > 0 && r.Failure != nil && r.Failure.Record == nil {
-		lines = append(lines, "The views' counts and totals lack "+Plural(n, "rejected record")+", which the report lists. Only a run that ends in balance writes rejects files.")
-	}
-	if r.Failure != nil && r.Failure.Record != nil && r.Failure.Record.Rejectable {
-		lines = append(lines, "To set such records aside and go on, allow some with --max-rejects.")
-	}
-	// A mistaken filter gives empty outputs, which balance.
-	if r.InBalance && slices.ContainsFunc(r.Views, func(v View) bool { return v.Read > 0 }) &&
-		!slices.ContainsFunc(r.Views, func(v View) bool { return v.Extracted.Extracted > 0 }) {
-		lines = append(lines, "No view selected any record. If one should have, check the filters and the file's encoding: gvbmr95 dump shows how it is read.")
-	}
-	if n := r.eventCount(InvalidAsEmpty); n > 0 {
-		lines = append(lines, "Took "+Plural(n, "unreadable value")+" as empty, which `invalid: empty` allows; the report names the fields.")
-	}
-	if len(r.EarlierRejects) > 0 {
-		lines = append(lines, r.earlierRejectsNote())
-	}
 	return lines
-}
-
-// earlierRejectsNote warns of files that could be taken for this run's rejects.
-func (r *Report) earlierRejectsNote() string {
-	const mostNamed = 4
-	names := strings.Join(r.EarlierRejects[:min(len(r.EarlierRejects), mostNamed)], ", ")
-	if more := len(r.EarlierRejects) - mostNamed; more > 0 {
-		names += " and " + Count(more) + " more"
-	}
-	return "Not from this run, and kept in case you are correcting them: " + names + "."
 }

@@ -48,6 +48,8 @@ type Lookup struct {
 	NotFound int64  `json:"not_found"`
 	// Reused is the searches that join reuse saved.
 	Reused int64 `json:"reused"`
+	// Duplicates is the reference records that were passed over for another with the same key.
+	Duplicates int64 `json:"duplicates,omitempty"`
 	// Missing holds the commonest keys not found, commonest first.
 	Missing []MissingKey `json:"commonest_not_found"`
 	// Undercounted says that Missing was made from parts of lists: its counts are
@@ -91,6 +93,8 @@ const (
 	InvalidAsEmpty EventKind = "invalid_as_empty"
 	DividedByZero  EventKind = "divided_by_zero"
 	FormulaGuarded EventKind = "formula_guarded"
+	// Unclaimed is a record that meets none of its file's when conditions.
+	Unclaimed EventKind = "unclaimed"
 )
 
 // Formatted counts the work of one view in the format phase.

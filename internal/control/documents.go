@@ -46,7 +46,14 @@ func (r *Report) JSON() ([]byte, error) {
 	for i := range c.Lookups {
 		neverNil(&c.Lookups[i].Missing)
 	}
-	content, err := json.MarshalIndent(&c, "", "  ")
+	// What is worked out from the counts comes first, for the reader, and is never read back.
+	content, err := json.MarshalIndent(struct {
+		Version    int      `json:"version"`
+		Verdict    string   `json:"verdict"`
+		ChecksHeld int      `json:"checks_held"`
+		Cautions   []string `json:"cautions"`
+		*Report
+	}{c.Version, c.Verdict(), c.ChecksHeld(), append([]string{}, c.Cautions()...), &c}, "", "  ")
 	return append(content, '\n'), err
 }
 

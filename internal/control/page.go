@@ -24,10 +24,6 @@ const viewsDrawn, filesDrawn = 8, 3
 
 // Page returns the report as one page that needs nothing else.
 func (r *Report) Page() ([]byte, error) {
-	grounds := r.grounds()
-	for i, line := range grounds {
-		grounds[i] = Printable(line)
-	}
 	var names []string
 	for _, definition := range r.Definitions[:min(len(r.Definitions), filesDrawn)] {
 		names = append(names, definition.Path)
@@ -35,9 +31,16 @@ func (r *Report) Page() ([]byte, error) {
 	var b bytes.Buffer
 	err := pageTemplate().Execute(&b, map[string]any{
 		"Style": template.CSS(pageStyle), "Report": r, "Pass": strings.Join(names, ", "), "Heading": r.heading(),
-		"Grounds": grounds, "Flows": r.flows(), "Sections": r.sections(),
+		"Grounds": allPrintable(r.grounds()), "Cautions": allPrintable(r.Cautions()), "Flows": r.flows(), "Sections": r.sections(),
 	})
 	return b.Bytes(), err
+}
+
+func allPrintable(lines []string) []string {
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return lines
 }
 
 // Body returns a section's rows as markup. A pass can have thousands of cells,

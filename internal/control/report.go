@@ -44,10 +44,14 @@ type Report struct {
 	Parameters map[string]string `json:"parameters"`
 	Options    map[string]string `json:"options"`
 	Warnings   []string          `json:"warnings"`
+	// Noted are those of the Cautions that the counts do not show. Caution adds one.
+	Noted []string `json:"noted,omitempty"`
 
 	Sources    []Source `json:"sources"`
 	References []Source `json:"references"`
 	Views      []View   `json:"views"`
+	// LeftOut are the views of the pass that --view kept from running.
+	LeftOut []LeftOut `json:"views_left_out,omitempty"`
 	// Datasets are the files that several views' writes may share.
 	Datasets     []View        `json:"datasets"`
 	Lookups      []Lookup      `json:"lookups"`
@@ -55,6 +59,8 @@ type Report struct {
 	Outputs      []Output      `json:"outputs"`
 	// Rejects are the first of the records that were set aside.
 	Rejects []DataError `json:"rejects"`
+	// EarlierOutputs are the files that earlier runs published in the output folder, and that this run leaves there.
+	EarlierOutputs []string `json:"earlier_outputs,omitempty"`
 	// EarlierRejects are the files in the output folder's RejectsFolder that this run did not write.
 	EarlierRejects []string `json:"earlier_rejects,omitempty"`
 	Events         []Event  `json:"events"`
@@ -100,6 +106,8 @@ type View struct {
 	ExtractRecords int64  `json:"extract_records"`
 	HeaderRecords  int64  `json:"header_records"`
 	ExtractFile    string `json:"extract_file,omitempty"`
+	// Checks counts the business checks that the view defines, whether or not they have been made.
+	Checks int `json:"checks,omitempty"`
 	// Formatted is set once the format phase has read all the view's rows.
 	Formatted          bool       `json:"formatted"`
 	RowsRead           int64      `json:"rows_read"`
@@ -108,6 +116,12 @@ type View struct {
 	OutputLimitReached bool       `json:"output_limit_reached,omitempty"`
 	Totals             []Total    `json:"totals,omitempty"`
 	Asserts            []Asserted `json:"asserts,omitempty"`
+}
+
+// LeftOut is a view that did not run.
+type LeftOut struct {
+	Name   string `json:"name"`
+	Checks int    `json:"checks,omitempty"`
 }
 
 // ViewIdentity tells a view from the others in a report.

@@ -14,6 +14,12 @@ func (r *Report) Text() []byte {
 	for _, line := range r.grounds() {
 		fmt.Fprintf(&b, "  %s\n", Printable(line))
 	}
+	if cautions := r.Cautions(); cautions != nil {
+		b.WriteString("\nCAUTIONS\n")
+		for _, line := range cautions {
+			fmt.Fprintf(&b, "  %s\n", Printable(line))
+		}
+	}
 	for _, s := range r.sections() {
 		fmt.Fprintf(&b, "\n~%s - %s:\n\n", s.Tag, s.Title)
 		s.writeText(&b)

@@ -29,7 +29,14 @@ func (r *reader) selectViews() []*view {
 		}
 		add(v)
 	}
-	running := slices.DeleteFunc(slices.Clone(r.views.all), func(v *view) bool { return len(r.settings.Views) > 0 && !selected[v] })
+	var running []*view
+	for _, v := range r.views.all {
+		if len(r.settings.Views) == 0 || selected[v] {
+			running = append(running, v)
+		} else {
+			r.pass.LeftOut = append(r.pass.LeftOut, &v.View)
+		}
+	}
 	slices.SortFunc(running, func(a, b *view) int { return cmp.Compare(a.ID, b.ID) })
 	return running
 }

@@ -35,6 +35,11 @@ func (r *reader) selectViews() []*export.View {
 			}
 		}
 	}
+	for _, view := range r.export.Views {
+		if len(r.settings.Views) > 0 && !slices.Contains(selected, view) {
+			r.pass.LeftOut = append(r.pass.LeftOut, &views.View{Name: view.Name})
+		}
+	}
 	slices.SortFunc(selected, func(a, b *export.View) int { return cmp.Compare(a.ID, b.ID) })
 	return selected
 }

@@ -78,8 +78,14 @@ func summarise(w io.Writer, report *pipeline.Report, out string) {
 		line(control.Plural(output.Records, "record"), output.Place())
 	}
 	line("control report", store.Join(out, store.ReportName+".html"))
+	_, _ = io.WriteString(w, text+coverage(report))
+}
+
+// coverage says what a good run's verdict covers: its business checks, and its cautions.
+func coverage(report *pipeline.Report) string {
+	text := report.Checked() + "\n"
 	for _, caution := range report.Cautions() {
-		text += control.Printable(caution) + "\n"
+		text += "Caution: " + control.Printable(caution) + "\n"
 	}
-	_, _ = io.WriteString(w, text)
+	return text
 }
