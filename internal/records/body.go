@@ -3,7 +3,6 @@ package records
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -36,6 +35,7 @@ type body struct {
 
 	cutter cutter // nil for fixed records
 	table  *table // nil except in a CSV
+	settle settler
 }
 
 // openBody reads enough of a file to find its first record, and to tell whether the framing suits it.
@@ -77,43 +77,22 @@ func (b *body) frame(f *Framing) (err error) {
 		return err
 	}
 	if f.Kind == Variable {
-		v := variable{f.RDW, f.BDW}
-		b.cutter = v
-		return v.check(b.head, b.whole)
+		return b.frameVariable(f)
 	}
 	if err := b.dropMark(f.Charset); err != nil {
 		return err
 	}
-	if err := checkText(b.head, f.Charset); err != nil {
+	if err := checkText(b.head, f); err != nil {
 		return err
 	}
 	if f.Kind == Lines {
-		b.cutter = newDialect(f.Charset)
-		return nil
+		return b.frameLines(f)
 	}
 	if b.table, err = b.findHeader(f); err != nil {
 		return err
 	}
 	b.cutter = b.table.dialect
 	return nil
-}
-
-// checkFixed refuses a body that is plainly not records of the declared length.
-func (b *body) checkFixed(f *Framing) error {
-	size, sample := b.size, sampleSize
-	if b.stream == nil && size%int64(f.Length) == 0 {
-		sample = min(sample, 2*proofLines*f.Length)
-	}
-	if err := b.peek(sample); err != nil {
-		return err
-	}
-	if b.whole {
-		size = int64(len(b.head))
-	}
-	if (b.whole || b.stream == nil) && size%int64(f.Length) != 0 {
-		return explainSize(size, f, b.head)
-	}
-	return cmp.Or(checkLineEnds(b.head, f), checkLengthWords(b.head, f))
 }
 
 // dropMark passes over a byte-order mark, and turns the UTF-16 that one announces into UTF-8.

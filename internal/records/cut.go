@@ -23,11 +23,19 @@ type cutter interface {
 	appendFrame(dst, record []byte) []byte
 }
 
+// settler completes or checks the records that a Reader has indexed, in the order of the file's blocks, and may
+// move them within the buffer. An error concerns the record after those that it leaves indexed.
+type settler func(r *Reader, b *block, before, after *handover) error
+
 // index lists records by their places in a buffer.
 type index struct {
 	starts, lengths []uint32
 	// marks is working room for cutting text.
 	marks marks
+	// segments is set if some of the records may be segments of spanned ones.
+	segments bool
+	// joined is working room for joining them.
+	joined []byte
 }
 
 func (x *index) add(start, length int) {
@@ -37,9 +45,21 @@ func (x *index) add(start, length int) {
 
 func (x *index) truncate(n int) { x.starts, x.lengths = x.starts[:n], x.lengths[:n] }
 
+func (x *index) reset() {
+	x.truncate(0)
+	x.segments = false
+}
+
 func (x *index) len() int { return len(x.starts) }
 
 func (x *index) record(data []byte, i int) []byte { return data[x.starts[i]:][:x.lengths[i]] }
+
+func (x *index) records(data []byte) (all [][]byte) {
+	for i := range x.len() {
+		all = append(all, x.record(data, i))
+	}
+	return all
+}
 
 // handover is all that a block needs of those before it. It is filled before done is closed.
 type handover struct {
@@ -49,7 +69,11 @@ type handover struct {
 	unfinished []byte
 	// prior is the last record, under Options.Overlap; nil if there is none.
 	prior []byte
-	err   error
+	// spanned is the segments so far of a record that lacks its last one.
+	spanned []byte
+	// lastLength is that of the last line, where lines are checked.
+	lastLength int
+	err        error
 }
 
 // headStart is the cutting of a block from a guess, done while the block before it is unsettled.
@@ -65,7 +89,7 @@ func (r *Reader) cutFixed(b *block) error {
 	src := b.source
 	length := src.Framing.Length
 	r.number, r.count, r.prior = b.offset/int64(length)+1, b.length/length, b.prior
-	if b.length%length != 0 {
+	if rest := r.buffer.data[headroom:][r.count*length : b.length]; len(rest) > 0 && !isClosing(rest, src.Framing.Charset) {
 		return src.fault(0, explainSize(b.offset+int64(b.length), &src.Framing, src.body.head))
 	}
 	return nil
@@ -84,12 +108,18 @@ func (r *Reader) cutFrames(b *block) error {
 	if err == nil && body.table != nil {
 		b.after.unfinished = r.setFootersApart(b, data, before.records)
 	}
+	b.after.unfinished = append(b.after.unfinished, data[next:]...)
+	if body.settle != nil {
+		if fault := body.settle(r, b, before, b.after); fault != nil {
+			err = fault
+		}
+		data = r.buffer.data
+	}
 	r.number, r.count, r.prior = before.records+1, r.index.len(), before.prior
 	b.after.records = before.records + int64(r.count)
 	if err != nil {
 		return b.source.fault(b.after.records+1, err)
 	}
-	b.after.unfinished = append(b.after.unfinished, data[next:]...)
 	b.after.prior = before.prior
 	if r.scan.options.Overlap && r.count > 0 {
 		b.after.prior = bytes.Clone(r.index.record(data, r.count-1))
@@ -107,7 +137,7 @@ func (r *Reader) guessAndWait(b *block) (*handover, error) {
 	cutter, data := b.source.body.cutter, r.buffer.data[:headroom+b.length]
 	guess.from = cutter.guess(data, headroom)
 	if guess.from >= 0 {
-		guess.index.truncate(0)
+		guess.index.reset()
 		guess.next, guess.err = cutter.cut(data, guess.from, len(data), b.final, &guess.index)
 	}
 	select {
@@ -135,7 +165,7 @@ func (r *Reader) prepend(unfinished []byte, blockLength int) (data []byte, from 
 // unfinished one starts. If a frame starts at the guess, the head start supplies the rest.
 func (r *Reader) cutFrom(b *block, data []byte, from int) (next int, err error) {
 	cutter, guess := b.source.body.cutter, &r.headStart
-	r.index.truncate(0)
+	r.index.reset()
 	next = from
 	if guess.from >= 0 {
 		next, err = cutter.cut(data, next, guess.from, b.final, &r.index)
@@ -145,6 +175,7 @@ func (r *Reader) cutFrom(b *block, data []byte, from int) (next int, err error) 
 	case next == guess.from:
 		r.index.starts = append(r.index.starts, guess.index.starts...)
 		r.index.lengths = append(r.index.lengths, guess.index.lengths...)
+		r.index.segments = r.index.segments || guess.index.segments
 		next, err = guess.next, guess.err
 	default:
 		next, err = cutter.cut(data, next, len(data), b.final, &r.index)

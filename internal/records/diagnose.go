@@ -78,7 +78,8 @@ func checkContainer(head []byte) error {
 }
 
 // checkText refuses a file of lines that is plainly not text in its charset.
-func checkText(head []byte, charset value.Charset) error {
+func checkText(head []byte, f *Framing) error {
+	charset := f.Charset
 	if err := checkContainer(head); err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func checkText(head []byte, charset value.Charset) error {
 	case !charset.EBCDIC() && ebcdic && !ascii && 2*countText(taste, value.CP037) > len(taste):
 		return explainEBCDIC(head, charset)
 	case charset.EBCDIC() && !ebcdic && bytes.IndexByte(taste, '\n') >= 0 && isPrintable(taste, value.Latin1):
-		return explainASCII(head, charset)
+		return explainASCII(head, f)
 	case charset == value.UTF8 && isUnmarkedUTF16(taste):
 		return errors.New("the file is UTF-16 without a byte-order mark: save it as UTF-8")
 	}
@@ -105,7 +106,7 @@ func checkCharset(head []byte, f *Framing) error {
 	case f.Assumed && likelyCharset(head) == value.CP037:
 		return explainEBCDIC(head, f.Charset)
 	case f.Kind == Fixed && f.Charset.EBCDIC() && len(taste) >= proof && isPlainASCII(taste):
-		return explainASCII(head, f.Charset)
+		return explainASCII(head, f)
 	}
 	return nil
 }
@@ -118,13 +119,21 @@ func isPlainASCII(data []byte) bool {
 }
 
 func explainEBCDIC(head []byte, charset value.Charset) error {
-	return fmt.Errorf("the file is EBCDIC (it starts with hex %X), but is read as %s: set `encoding: cp037`, or the code page that it has",
+	return fmt.Errorf("the file is EBCDIC (it starts with hex %X), but is read as %s: set `encoding: cp037` if it comes from the US, "+
+		"or else its sender's code page: the pages differ in their accents, brackets and currency signs",
 		head[:min(len(head), 8)], charset.Name())
 }
 
-func explainASCII(head []byte, charset value.Charset) error {
-	return fmt.Errorf("the file is ASCII or UTF-8 (it starts with hex %X), but is read as %s: the transfer translated it, so set `encoding: utf-8`",
-		head[:min(len(head), 8)], charset)
+func explainASCII(head []byte, f *Framing) error {
+	advice := fmt.Sprintf("set `encoding: %s`", likelyCharset(head).Name())
+	switch {
+	case f.Layout.Binary:
+		advice = "transfer it again in binary: translating ruins packed and binary fields"
+	case f.Bound:
+		advice = "transfer it again in binary or, in a pass file, " + advice
+	}
+	return fmt.Errorf("the file is ASCII or UTF-8 (it starts with hex %X), but is read as %s: the transfer translated it, so %s",
+		head[:min(len(head), 8)], f.Charset, advice)
 }
 
 // isUnmarkedUTF16 reports whether every other byte of the first few is zero, and the rest are text.

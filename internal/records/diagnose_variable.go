@@ -3,76 +3,146 @@ package records
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
-// check refuses a file whose head shows that it has another framing. Other
-// faults are left to be met in their turn.
-func (v variable) check(head []byte, whole bool) error {
-	records, _, err := v.chain(head, whole)
-	if err == nil && v.bdw != nil {
-		return nil
+// frameVariable cuts the body at its length words, unless the head shows that it has
+// another framing. Other faults are left to be met in their turn.
+func (b *body) frameVariable(f *Framing) error {
+	v := variable{f.RDW, f.BDW}
+	b.cutter, b.settle = v, f.settleVariable
+	declared := v.chain(b.head, b.whole)
+	likely, likelyRecords := likelyVariable(b.head, b.whole)
+	if declared.err == nil && v.bdw == nil && !f.Unblocked {
+		if blocked := (variable{v.rdw, &v.rdw}); f.holdsBlocks(b.head, declared, blocked.chain(b.head, b.whole)) {
+			likely, likelyRecords = blocked, declared.len()+1
+		}
 	}
-	likely, likelyRecords := likelyVariable(head, whole)
+	more := likelyRecords > declared.len()
 	switch {
-	case err == nil && likely.bdw != nil && likelyRecords > records:
-		return fmt.Errorf("each record is itself a block of records: read the file with %s", likely.setting())
-	case err == nil:
+	case declared.err == nil && more && likely.bdw != nil && v.bdw == nil && !f.Unblocked:
+		return fmt.Errorf("each record is itself a block of records: %s", likely.advice(f))
+	case declared.err == nil && more && likely.bdw == nil && v.bdw == nil && likelyRecords >= proofLinks:
+		return fmt.Errorf("as declared, each length word takes in several records: %s", likely.advice(f))
+	case declared.err == nil:
 		return nil
-	case likelyRecords >= max(records, 1):
-		return fmt.Errorf("the length words do not chain as declared, but they do with %s", likely.setting())
-	case records > 0:
+	case likelyRecords >= max(declared.len(), 1):
+		return fmt.Errorf("the length words do not chain as declared: %s", likely.advice(f))
+	case declared.len() > 0:
 		return nil
 	}
-	if err := checkContainer(head); err != nil {
+	if err := checkContainer(b.head); err != nil {
 		return err
 	}
-	if startsWithText(head) {
-		return fmt.Errorf("the file starts with text (hex %X), not a length word: the transfer dropped the RDWs. "+
-			"Transfer it again in binary, keeping them (in FTP: `quote site rdw`), or read it with `format: lines` or `fixed`", head[:RDWLength])
+	if !startsWithText(b.head) {
+		return nil
 	}
-	return nil
+	size := b.size
+	if b.whole {
+		size = int64(len(b.head))
+	} else if b.stream != nil {
+		size = -1
+	}
+	start := fmt.Sprintf("the file starts with text (hex %X), not a length word", b.head[:RDWLength])
+	if advice := f.provenFraming(b.head, size, f.Charset); advice != "" {
+		return fmt.Errorf("%s: %s", start, advice)
+	}
+	return fmt.Errorf("%s: the transfer dropped the RDWs. Transfer it again in binary, keeping them (in FTP: `quote site rdw`)", start)
 }
 
-// chain returns how many records a file's head holds under the framing, and whether
-// that is evidence for it: no fault, and records that are not mere zeros.
-func (v variable) chain(head []byte, whole bool) (records int, convincing bool, err error) {
-	var found index
-	_, err = v.cut(head, 0, len(head), whole, &found)
-	enough := found.len() > 1 || whole && found.len() > 0
-	zeros := slices.Contains(found.lengths[:min(found.len(), proofLinks)], 0)
-	return found.len(), err == nil && enough && !zeros, err
+// holdsBlocks reports whether what was declared as records chains as blocks too. That goes for
+// blocks of one record each, unless the layout's numbers show that such a record starts with its length.
+func (f *Framing) holdsBlocks(head []byte, declared, blocked chain) bool {
+	switch {
+	case !blocked.convincing && (blocked.len() < proofLinks || blocked.zeros):
+		return false
+	case blocked.segments || blocked.len() > declared.len():
+		return true
+	}
+	numbers := f.Layout.tally(declared.records(head), f.Charset)
+	return numbers.Unreadable > 0 || numbers.Read == 0 && !f.Bound
 }
+
+// chain is the records, or segments of records, that a file's head holds under some framing.
+type chain struct {
+	index
+	err error
+	// zeros is set if an early record is empty, as any run of zero bytes would seem to be.
+	zeros bool
+	// convincing is set if the records are evidence for the framing.
+	convincing bool
+}
+
+func (v variable) chain(head []byte, whole bool) (c chain) {
+	_, c.err = v.cut(head, 0, len(head), whole, &c.index)
+	c.zeros = slices.Contains(c.lengths[:min(c.len(), proofLinks)], 0)
+	c.convincing = c.err == nil && !c.zeros && (c.len() > 1 || whole && c.len() > 0)
+	return c
+}
+
+// wordForms are all the forms of a length word, the likeliest first.
+var wordForms = func() (forms []LengthWord) {
+	for form := range 8 {
+		forms = append(forms, LengthWord{ExcludesItself: form&1 != 0, LittleEndian: form&2 != 0, Wide: form&4 != 0})
+	}
+	return forms
+}()
 
 // likelyVariable returns the framing under which a file's head holds the most records.
 func likelyVariable(head []byte, whole bool) (best variable, records int) {
-	forms := []LengthWord{{}, {ExcludesItself: true}, {LittleEndian: true}, {LittleEndian: true, ExcludesItself: true}}
-	// Blocks come first: a block of one record also passes for a record.
-	for _, bdw := range []*LengthWord{&forms[0], &forms[1], &forms[2], &forms[3], nil} {
-		for _, rdw := range forms {
-			v := variable{rdw, bdw}
-			if n, convincing, _ := v.chain(head, whole); convincing && n > records {
-				best, records = v, n
+	try := func(bdw *LengthWord) {
+		for _, rdw := range wordForms {
+			// A record may well start with a binary count of its bytes, which would pass for a wide word in a block.
+			if bdw != nil && rdw.Wide != bdw.Wide {
+				continue
+			}
+			if c := (variable{rdw, bdw}).chain(head, whole); c.convincing && c.len() > records {
+				best, records = variable{rdw, bdw}, c.len()
 			}
 		}
 	}
+	// Blocks come first: a block of one record also passes for a record.
+	for i := range wordForms {
+		try(&wordForms[i])
+	}
+	try(nil)
 	return best, records
 }
 
-func (v variable) setting() string {
-	if v.bdw == nil {
-		return "`rdw: " + v.rdw.setting() + "` and no `bdw`"
+// advice says how to read a file that has this framing, but was declared with f.
+func (v variable) advice(f *Framing) string {
+	if f.Bound && v == (variable{}) {
+		return "use `recfm=VB`"
 	}
-	if *v.bdw == (LengthWord{}) {
-		return "`rdw: " + v.rdw.setting() + "` and `bdw: true`"
+	var settings []string
+	if f.Kind != Variable || f.Bound {
+		settings = append(settings, "`format: variable`")
 	}
-	return "`rdw: " + v.rdw.setting() + "` and `bdw: " + v.bdw.setting() + "`"
+	if v.rdw != f.RDW {
+		settings = append(settings, "`rdw: "+v.rdw.Setting()+"`")
+	}
+	switch {
+	case v.bdw != nil && *v.bdw == (LengthWord{}):
+		settings = append(settings, "`bdw: true`")
+	case v.bdw != nil:
+		settings = append(settings, "`bdw: "+v.bdw.Setting()+"`")
+	case f.BDW != nil:
+		settings = append(settings, "no `bdw`")
+	}
+	if f.Bound {
+		return "transfer the file again with z/OS's RDWs and no BDWs or, in a pass file, use " + strings.Join(settings, " and ") + " with no recfm"
+	}
+	return "use " + strings.Join(settings, " and ")
 }
 
-// setting spells the word's form as a pass file does.
-func (w LengthWord) setting() string {
-	order := "big"
+// Setting spells the word's form as a pass file does.
+func (w LengthWord) Setting() string {
+	size, order := "", "big"
+	if w.Wide {
+		size = "size: 4, "
+	}
 	if w.LittleEndian {
 		order = "little"
 	}
-	return fmt.Sprintf("{byte_order: %s, counts_itself: %t}", order, !w.ExcludesItself)
+	return fmt.Sprintf("{%sbyte_order: %s, counts_itself: %t}", size, order, !w.ExcludesItself)
 }

@@ -27,6 +27,8 @@ const (
 type LengthWord struct {
 	LittleEndian   bool
 	ExcludesItself bool
+	// Wide is set if all four bytes are the length, and not just two.
+	Wide bool
 }
 
 // Framing describes how to cut a file into records.
@@ -41,6 +43,13 @@ type Framing struct {
 	RDW    LengthWord
 	// BDW is set if the records come in blocks.
 	BDW *LengthWord
+	// Unblocked is set if the definitions say outright that they do not.
+	Unblocked bool
+	// Check, if set, refuses a Variable record that the layout leaves in doubt. Several threads may call it at once.
+	Check func(record []byte) error `json:"-"`
+	// Layout is the evidence for advice. Bound is set if the advice must be in the terms of a binding: recfm and lrecl.
+	Layout Layout `json:"-"`
+	Bound  bool
 	// Measure returns the length of the Measured record that data starts with.
 	// If data is too short to tell, it returns a length greater than data's.
 	// Several threads may call it at once.

@@ -34,16 +34,27 @@ func withWord(w LengthWord, content string) string {
 	if w.ExcludesItself {
 		n -= 4
 	}
-	if w.LittleEndian {
+	switch {
+	case w.Wide && w.LittleEndian:
+		return string([]byte{byte(n), byte(n >> 8), 0, 0}) + content
+	case w.Wide:
+		return string([]byte{0, 0, byte(n >> 8), byte(n)}) + content
+	case w.LittleEndian:
 		return string([]byte{0, 0, byte(n), byte(n >> 8)}) + content
 	}
 	return string([]byte{byte(n >> 8), byte(n), 0, 0}) + content
 }
 
+func segment(w LengthWord, code byte, content string) string {
+	framed := []byte(withWord(w, content))
+	framed[2] = code
+	return string(framed)
+}
+
 // randomFile returns a framing, a file that has it, and its records.
 func randomFile(r *rand.Rand) (f Framing, content string, records []string) {
 	count := pick(r, 0, 1, 2, r.IntN(40), r.IntN(40), 700)
-	form := func() LengthWord { return LengthWord{r.IntN(2) == 0, r.IntN(2) == 0} }
+	form := func() LengthWord { return pick(r, wordForms...) }
 	f.Kind = pick(r, Fixed, Variable, Variable, Measured, Lines, CSV)
 	var body strings.Builder
 	switch f.Kind {
@@ -53,6 +64,9 @@ func randomFile(r *rand.Rand) (f Framing, content string, records []string) {
 			records = append(records, randomText(r, "ab\n\x00", f.Length))
 		}
 		body.WriteString(strings.Join(records, ""))
+		if f.Length > longestClosing {
+			body.WriteString(pick(r, "", "", "\n", "\r\n", "\r\n\x1A"))
+		}
 	case Variable:
 		f.RDW = form()
 		if r.IntN(2) == 0 {
@@ -62,7 +76,19 @@ func randomFile(r *rand.Rand) (f Framing, content string, records []string) {
 		for i := range count {
 			// Some records hold what looks like a chain of others, to mislead a guess.
 			records = append(records, pick(r, randomText(r, "ab\x00\x05", r.IntN(30)), "x"+strings.Repeat(withWord(f.RDW, "y"), 10)))
-			block += withWord(f.RDW, records[i])
+			last := withWord(f.RDW, records[i])
+			if rest := records[i]; f.RDW.hasSegments() && r.IntN(3) == 0 {
+				for code := firstSegment; len(rest) > 1 && (code == firstSegment || r.IntN(2) == 0); code = middleSegment {
+					n := 1 + r.IntN(len(rest)-1)
+					block, rest = block+segment(f.RDW, code, rest[:n]), rest[n:]
+					last = segment(f.RDW, lastSegment, rest)
+					if f.BDW != nil {
+						body.WriteString(withWord(*f.BDW, block))
+						block = ""
+					}
+				}
+			}
+			block += last
 			if f.BDW == nil {
 				body.WriteString(block)
 				block = ""
@@ -193,9 +219,17 @@ func FuzzFraming(f *testing.F) {
 	f.Add("\x02ab\x00\x01c", uint8(4), uint8(0))
 	f.Add("\xEF\xBB\xBFone\r\ntwo\r\x1A", uint8(5), uint8(4))
 	f.Add("\xC1\x15\xC2\x0D\x25", uint8(6), uint8(0))
+	f.Add("\x00\x09\x00\x00\x00\x05\x01\x00a\x00\x0E\x00\x00\x00\x05\x03\x00b\x00\x05\x02\x00c", uint8(2), uint8(2))
+	f.Add("\x00\x00\x00\x01a\x00\x00\x00\x02bc", uint8(7), uint8(1))
+	f.Add("a\x01\x2Cbc\x03\x4Cd\r\n", uint8(8), uint8(1))
+	f.Add("a\x01\x2Cb\nc\x03\x0Dd\n", uint8(9), uint8(1))
+	var packedLayout Layout
+	packedLayout.Add(1, value.Format{Usage: value.Packed, Length: 2, Signed: true}, true)
+	packedLayout.Add(3, value.Format{Length: 1}, true)
 	framings := []Framing{
-		{Length: 3}, {Kind: Variable}, {Kind: Variable, BDW: &LengthWord{}}, {Kind: Variable, RDW: LengthWord{true, true}},
+		{Length: 3}, {Kind: Variable}, {Kind: Variable, BDW: &LengthWord{}}, {Kind: Variable, RDW: LengthWord{LittleEndian: true, ExcludesItself: true}},
 		selfMeasured, {Kind: Lines}, {Kind: Lines, Charset: value.CP037},
+		{Kind: Variable, RDW: LengthWord{Wide: true, ExcludesItself: true}}, {Length: 5, Layout: packedLayout}, {Kind: Lines, Layout: packedLayout},
 	}
 	f.Fuzz(func(t *testing.T, content string, framing, blockSize uint8) {
 		agree(t, content, framings[int(framing)%len(framings)], 1+int(blockSize)+len(content)/64)

@@ -2,10 +2,10 @@ package records
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 const (
@@ -28,16 +28,30 @@ func (w LengthWord) span(data []byte) int {
 	if w.LittleEndian {
 		word = bits.ReverseBytes32(word)
 	}
+	if w.Wide {
+		if word > MaxLength {
+			return 0
+		}
+		return int(word) + w.uncounted()
+	}
 	if word&0xFFFF != 0 {
 		return 0
 	}
 	return int(word>>16) + w.uncounted()
 }
 
+// anySpan is span for a record or a segment of one.
+func (w LengthWord) anySpan(data []byte) int {
+	if span := w.span(data); span != 0 {
+		return span
+	}
+	return w.segmentSpan(data)
+}
+
 // blockSpan is span for a BDW, which may be extended.
 func (w LengthWord) blockSpan(data []byte) int {
 	word := binary.BigEndian.Uint32(data)
-	if w.LittleEndian || word < extended || word-extended > MaxLength {
+	if w.LittleEndian || w.Wide || word < extended || word-extended > MaxLength {
 		return w.span(data)
 	}
 	return int(word-extended) + w.uncounted()
@@ -54,6 +68,10 @@ func (w LengthWord) uncounted() int {
 func (w LengthWord) Append(dst []byte, span int) []byte {
 	length := uint32(span - w.uncounted())
 	switch {
+	case w.Wide && w.LittleEndian:
+		return binary.LittleEndian.AppendUint32(dst, length)
+	case w.Wide:
+		return binary.BigEndian.AppendUint32(dst, length)
 	case w.LittleEndian:
 		return binary.LittleEndian.AppendUint32(dst, length<<16)
 	case length > math.MaxUint16:
@@ -66,7 +84,7 @@ func (v variable) cut(data []byte, from, stop int, final bool, into *index) (int
 	if v.bdw == nil {
 		next, err := v.cutRecords(data, from, stop, into)
 		if err == nil && final && next < stop {
-			err = cutShort("record", data[next:], v.rdw.span)
+			err = cutShort("record", data[next:], v.rdw.anySpan)
 		}
 		return next, err
 	}
@@ -95,17 +113,15 @@ func (v variable) cut(data []byte, from, stop int, final bool, into *index) (int
 
 const suspectDamage = "the file is damaged, or `rdw`, `bdw`, `header_bytes` or `trailer_bytes` does not describe it"
 
-var errSpanned = errors.New("it is a segment of a spanned record (RECFM=VBS or VS), which cannot be read: copy the data set to RECFM=VB first")
-
 func (v variable) cutRecords(data []byte, from, stop int, into *index) (int, error) {
 	for from < stop && len(data)-from >= RDWLength {
 		span := v.rdw.span(data[from:])
 		if span < RDWLength {
 			word := data[from : from+RDWLength]
-			if !v.rdw.LittleEndian && isSegmentWord(word) {
-				return from, errSpanned
+			if span = v.rdw.segmentSpan(word); span < RDWLength {
+				return from, fmt.Errorf("hex %X is no record length word (RDW): %s", word, suspectDamage)
 			}
-			return from, fmt.Errorf("hex %X is no record length word (RDW): %s", word, suspectDamage)
+			into.segments = true
 		}
 		if span > len(data)-from {
 			break
@@ -116,14 +132,12 @@ func (v variable) cutRecords(data []byte, from, stop int, into *index) (int, err
 	return from, nil
 }
 
-// isSegmentWord reports whether a word starts the first, the last or a middle segment of a spanned record.
-func isSegmentWord(word []byte) bool {
-	return binary.BigEndian.Uint16(word) > RDWLength && 1 <= word[2] && word[2] <= 3 && word[3] == 0
-}
-
 func cutShort(frame string, rest []byte, span func([]byte) int) error {
-	if len(rest) < RDWLength {
-		return fmt.Errorf("the file ends with %d bytes (hex %X), too few for a length word: it was cut short, or needs `trailer_bytes: %[1]d`", len(rest), rest)
+	switch {
+	case slices.Contains(closings, string(rest)):
+		return fmt.Errorf("the file ends with a line end (hex %X) after its last %s: transfer it again in binary, or use `trailer_bytes: %d`", rest, frame, len(rest))
+	case len(rest) < RDWLength:
+		return fmt.Errorf("the file ends with %d bytes (hex %X), too few for a length word: it was cut short, so transfer it again", len(rest), rest)
 	}
 	return fmt.Errorf("the file ends %d bytes into a %s of %d: it was cut short, so transfer it again", len(rest), frame, span(rest))
 }
@@ -141,7 +155,7 @@ func (v variable) guess(data []byte, from int) int {
 			}
 		}
 		for ; next+RDWLength <= end && (links < proofLinks || v.bdw != nil); links++ {
-			span := v.rdw.span(data[next:])
+			span := v.rdw.anySpan(data[next:])
 			if span <= RDWLength {
 				break
 			}
@@ -160,6 +174,9 @@ func (variable) overlong() error {
 }
 
 func (v variable) appendFrame(dst, record []byte) []byte {
+	if v.rdw.hasSegments() && len(record)+RDWLength > math.MaxUint16 {
+		return v.appendSegments(dst, record)
+	}
 	if v.bdw != nil {
 		dst = v.bdw.Append(dst, len(record)+2*RDWLength)
 	}

@@ -138,6 +138,15 @@ func (f *Format) storesInteger() bool {
 	return false
 }
 
+// InCharacters reports whether every byte of a value is a character, so that it survives a change of encoding.
+func (f *Format) InCharacters() bool {
+	switch f.Usage {
+	case Text, Zoned, Edited, Masked, Numeral, Calendar:
+		return true
+	}
+	return false
+}
+
 // HoldsSign reports whether the format can store a negative number.
 func (f *Format) HoldsSign() bool {
 	return f.Signed && f.Usage != BCD || f.Usage == SortablePacked || f.Usage == SortableBinary

@@ -139,7 +139,7 @@ func (p *parser) item() *Item {
 	case first.key == "." || slices.Contains(programWords, first.key):
 		return nil
 	case err != nil || !isLevel(level):
-		p.errorf(first.at, "expected a level number, found %s", first.text).Hint = "a comment has * in column 7"
+		p.errorf(first.at, "expected a level number, found %s", first.text).Hint = "if the line is a remark, give it * in column 7; if it is an entry or part of one, that would move every field after it"
 		return nil
 	}
 	it := &Item{At: first.at, entry: entry{level: level}}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -32,6 +33,25 @@ func (it *Item) Measure() (func(data []byte) (int, error), error) {
 		}
 		return it.size() - shortfall, m.err
 	}, nil
+}
+
+// Layout returns what the items say of every record, for trying framings against the data.
+func (it *Item) Layout() (layout records.Layout) {
+	moved := false
+	var add func(it *Item, steady bool)
+	add = func(it *Item, steady bool) {
+		moved = moved || it.DependsOn != nil
+		steady = steady && !it.Overlaid
+		if len(it.Children) == 0 {
+			layout.Add(it.Offset, it.Format, steady && !moved && it.Name != "")
+		}
+		for _, child := range it.Children {
+			add(child, steady)
+		}
+	}
+	add(it, true)
+	layout.Length = it.Format.Length
+	return layout
 }
 
 // step is an item that matters to a record's length: a count, or what holds a count or a DEPENDING ON table.

@@ -52,6 +52,12 @@ func (f *file) frame(bindings []views.Binding) {
 // frameRecords settles the rest of the framing, from the layout.
 func (f *file) frameRecords(root *copybook.Item) {
 	spec := f.spec
+	if f.framing.Kind != records.CSV {
+		f.framing.Layout = root.Layout()
+	}
+	if len(spec.When) > 0 && len(spec.Copybook) == 0 {
+		f.framing.Layout.Numbers = nil // Listed fields overlap without saying so.
+	}
 	switch f.framing.Kind {
 	case records.Fixed:
 		f.framing.Length = cmp.Or(spec.RecordLength.value, root.Format.Length)
@@ -60,6 +66,7 @@ func (f *file) frameRecords(root *copybook.Item) {
 		}
 	case records.Variable:
 		f.framing.RDW = spec.RDW.word()
+		f.framing.Unblocked = spec.BDW.absent()
 		if spec.BDW.given() && !spec.BDW.absent() {
 			f.framing.BDW = new(spec.BDW.word())
 		}
@@ -77,12 +84,13 @@ func (f *file) frameRecords(root *copybook.Item) {
 func (s lengthWordSpec) absent() bool { return s.Present.value == "none" || s.Present.value == "false" }
 
 func (s lengthWordSpec) word() records.LengthWord {
-	return records.LengthWord{LittleEndian: s.ByteOrder.value == "little", ExcludesItself: !s.CountsItself.or(true)}
+	return records.LengthWord{LittleEndian: s.ByteOrder.value == "little", ExcludesItself: !s.CountsItself.or(true), Wide: s.Size.value == "4"}
 }
 
 // boundFraming returns the file's framing as a binding's recfm and lrecl change it.
 func (f *file) boundFraming(b views.Binding, layoutLength int) records.Framing {
 	framing := f.framing
+	framing.Bound = b.RecordFormat != "" || b.RecordLength > 0
 	switch {
 	case b.RecordFormat == "" && b.RecordLength == 0:
 	case framing.Kind == records.CSV:

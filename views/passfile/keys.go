@@ -54,6 +54,7 @@ type fileSpec struct {
 type lengthWordSpec struct {
 	mapping
 	Present      text `is:"short" of:"true,false,none" about:"Whether the file has such words."`
+	Size         text `of:"2,4" about:"How many of the word's four bytes are the length. The default is 2, as on z/OS."`
 	ByteOrder    text `of:"big,little" about:"big (the default) is HH LL 00 00, and little is 00 00 LL HH."`
 	CountsItself flag `about:"Whether the length includes the word's own four bytes. The default is true."`
 }

@@ -92,7 +92,7 @@ func (s *scope) term(x operand) *views.Expr {
 	case x.form == numeral:
 		return s.inArithmetic(x.number, x.at)
 	case x.form == filler || x.isText():
-		s.refuse(x.at, "<ZONED> before a field reads its characters as digits", "arithmetic needs a number, and this is text")
+		s.refuse(x.at, "give the field its type and decimals in the logical record; <ZONED> before it reads its digits as a whole number", "arithmetic needs a number, and this is text")
 		return nil
 	}
 	return s.number(x)

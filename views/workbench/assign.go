@@ -129,7 +129,7 @@ func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
 func (s *scope) itemCell(x operand, to value.Format, output zos.Output) *views.Expr {
 	dated := x.format.Date != "" && to.Date != ""
 	if dated && !zos.Assignable(x.format.Date, to.Date) {
-		s.refuse(x.at, "<NODTF> before the field moves it as it stands", "a date stored as %s lacks a part of the column's %s", x.format.Date, to.Date)
+		s.refuse(x.at, "give the column a date code with only the field's parts; <NODTF> would move the field unconverted, whatever the column's code says", "a date stored as %s lacks a part of the column's %s", x.format.Date, to.Date)
 		return nil
 	}
 	stored := s.convert(x, to, output)

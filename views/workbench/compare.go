@@ -26,7 +26,7 @@ func (s *scope) compare(x operand, relation views.Relation, y operand) *views.Ex
 	case y.form == moment:
 		return s.compareWithMoment(x, relation, y)
 	case y.form == numeral && x.isText():
-		s.warn(y.at, "<ZONED> before the field compares its value", "text is compared with the characters of %s, not with its value", spelling(y.number))
+		s.warn(y.at, "<ZONED> before the field compares its digits as a whole number", "text is compared with the characters of %s, not with its value", spelling(y.number))
 		y = literalOf(s.encode(spelling(y.number), y.at), y.at)
 	}
 	y = y.filled(x.format.Length)

@@ -151,7 +151,7 @@ func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record
 	if partitions != nil {
 		return partitions
 	}
-	hint := fmt.Sprintf("add --dd %s=PATH,recfm=FB,lrecl=%d, with the data set's own format and length", dd, record.Length())
+	hint := fmt.Sprintf("add --dd %s=PATH,recfm=VB or ,recfm=FB,lrecl=N, as the data set has it on z/OS", dd)
 	switch {
 	case r.settings.Unbound:
 	case physical.Access != "":
@@ -165,7 +165,7 @@ func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record
 }
 
 func (r *reader) inputFraming(b views.Binding, record *export.Record) records.Framing {
-	framing := records.Framing{Charset: zos.Charset, Length: b.RecordLength}
+	framing := records.Framing{Charset: zos.Charset, Length: b.RecordLength, Layout: layoutOf(record), Bound: true}
 	if b.Charset != nil && *b.Charset != zos.Charset {
 		r.refuse(views.Position{}, "transfer the data set in binary and leave out encoding=, or import the export as a pass file, which can read any encoding",
 			"--dd %s: an export reads its files as they are on z/OS, and takes text for %s", b.Name, zos.Charset)
@@ -174,12 +174,27 @@ func (r *reader) inputFraming(b views.Binding, record *export.Record) records.Fr
 	case strings.HasPrefix(b.RecordFormat, "V") || b.Path == "":
 		framing.Kind, framing.Length = records.Variable, 0
 	case b.RecordLength == 0:
-		r.refuse(views.Position{}, fmt.Sprintf("add ,recfm=VB or ,recfm=FB,lrecl=N as the data set has it; the fields of %s end at %d", record.Name, record.Length()),
+		r.refuse(views.Position{}, "add ,recfm=VB or ,recfm=FB,lrecl=N, as the data set has it on z/OS: its records may be longer than their fields",
 			"--dd %s: an export does not say how long an input's records are", b.Name)
 	default:
 		r.checkRecordLength(b)
 	}
 	return framing
+}
+
+// layoutOf takes a field for steady unless it shares bytes with another number, as those of different record types do.
+func layoutOf(record *export.Record) (layout records.Layout) {
+	numbers := slices.DeleteFunc(slices.Clone(record.Fields), func(f *export.Field) bool { return f.Format.Usage == value.Text })
+	reach := 0
+	for i, f := range numbers {
+		end := f.Offset + f.Format.Length
+		format := f.Format
+		format.Date = ""
+		layout.Add(f.Offset, format, f.Faults == nil && reach <= f.Offset && (i+1 == len(numbers) || end <= numbers[i+1].Offset))
+		reach = max(reach, end)
+	}
+	layout.Length = record.Length()
+	return layout
 }
 
 func (r *reader) checkRecordLength(b views.Binding) {

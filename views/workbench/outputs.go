@@ -8,6 +8,7 @@ import (
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/workbench/export"
 )
 
 // destination is an output DD. The extract phase or the format phase writes it, never both.
@@ -98,4 +99,16 @@ func (v *viewReader) addOutput() {
 	dd := v.exported.DefaultDD()
 	v.destination(dd, at).formatted = true
 	v.view.Outputs = []views.Output{v.output(dd, records.Fixed)}
+	binary := slices.ContainsFunc(v.exported.Columns, func(c *export.Column) bool {
+		converted := v.exported.IsReport() || v.view.Host.Media == views.HostDelimited && c.Area != views.DT
+		return !c.Hidden && !converted && !c.Format.InCharacters()
+	})
+	v.checkRecoded(v.view.Outputs[0], binary, at)
+}
+
+// checkRecoded refuses to change the encoding of records with packed or binary bytes, which would change their numbers.
+func (v *viewReader) checkRecoded(output views.Output, binary bool, at views.Position) {
+	if binary && output.Charset != zos.Charset && !output.Discard {
+		v.refuse(at, "leave out encoding=, or make those columns edited", "DD %s has packed or binary numbers, which encoding=%s would ruin", output.Name, output.Charset.Name())
+	}
 }

@@ -2,11 +2,13 @@ package workbench_test
 
 import (
 	"errors"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/pipeline"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench"
 	"github.com/onepass/onepass/views/workbench/compose"
@@ -140,4 +142,24 @@ func FuzzRead(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestAnEncodingNeverRuinsPackedNumbers(t *testing.T) {
+	for column, want := range map[string]int{"PACKD 2 signed: {P}": pipeline.ExitRefused, "EDNUM 5 signed: {P}": 0} {
+		pass := simple("P PACKD 2 signed", "<012C>", column).pass(t, false)
+		pass.Bindings = append(pass.Bindings, pipeline.Binding{Name: "F0000001", Path: filepath.Join(t.TempDir(), "out.txt"), Charset: new(pipeline.Charset)})
+		if _, err := pipeline.Run(t.Context(), pass, pipeline.Options{Out: t.TempDir()}); pipeline.ExitCode(err) != want || want != 0 && !strings.Contains(err.Error(), "would ruin") {
+			t.Errorf("%s: got %v", column, err)
+		}
+	}
+}
+
+func TestALPHAIsSuggestedOnlyForDigits(t *testing.T) {
+	for field, suggested := range map[string]bool{"N PACKD 2 signed": false, "N NUMER 2 signed": false, "N NUMER 2": true} {
+		_, err := read(simple(field, "", "ALNUM 1: LEFT({N}, 1)").XML())
+		if err == nil || strings.Contains(err.Error(), "<ALPHA>") != suggested {
+			t.Errorf("%s: got %v", field, err)
+		}
+	}
+	simple("N NUMER 2", "42", "ALNUM 1: LEFT(<ALPHA>{N}, 1)").gives(t, "4")
 }

@@ -3,6 +3,7 @@ package workbench
 import (
 	"strings"
 
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/value/zos"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
@@ -58,7 +59,11 @@ func (s *scope) textual(e logictext.Expr, user string) operand {
 	case x.form == moment:
 		return s.asLiteral(x, x.format.Date)
 	case x.form != broken && !x.isText():
-		s.refuse(e.Position(), "<ALPHA> before a field reads its bytes as text", "%s needs an alphanumeric field or a string", user)
+		hint := "give the number an edited or text column of its own"
+		if x.form == item && x.format.Usage == value.Zoned && !x.format.Signed && x.format.Decimals == 0 {
+			hint = "<ALPHA> before this field reads its digits as text"
+		}
+		s.refuse(e.Position(), hint, "%s needs an alphanumeric field or a string", user)
 		return operand{}
 	}
 	return x

@@ -45,10 +45,22 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 	write.Values = []*views.Expr{record}
 	if file == nil || file.Readers == nil {
 		write.To = s.dataset(s.outputDD(w, file), record.Type.Width, at)
+		s.checkRecoded(write.To.Outputs[0], s.writesBinary(source), at)
 	} else if write.Pipe = s.pipe(file); write.Pipe.Pipe[0] != zos.Bytes(0) {
 		write.Values = s.dataValues()
 	}
 	return []views.Statement{write}
+}
+
+// writesBinary reports whether the records of a write have packed or binary bytes.
+func (s *scope) writesBinary(source logictext.WriteSource) bool {
+	switch source {
+	case logictext.SourceInput:
+		return layoutOf(s.source.Record).Binary
+	case logictext.SourceData:
+		return slices.ContainsFunc(s.exported.Columns, func(c *export.Column) bool { return c.Area == views.DT && !c.Format.InCharacters() })
+	}
+	return true // An extract record starts with binary lengths.
 }
 
 func (s *scope) checkWrite(w *logictext.Write) {

@@ -11,7 +11,7 @@
                88  NOTHING.
                    ^ a level 88 needs a name and a VALUE
            55  DEEP        PIC X.
-           ^ expected a level number, found 55 (a comment has * in column 7)
+           ^ expected a level number, found 55 (if the line is a remark, give it * in column 7; if it is an entry or part of one, that would move every field after it)
            05  ODD         PIC X VALUE X'F'.
                                        ^ X'F' is not pairs of hex digits
            78  WIDTH       VALUE 1 2.
