@@ -54,7 +54,7 @@ func forge(t *testing.T, random *rand.Rand, manifest, data []byte) (_, _ []byte)
 		block[random.IntN(len(block))] = []byte{0, 1, 0x7F, 0x80, 0x99, 0xFF, byte(random.Int())}[random.IntN(7)]
 		b.Checksum = xxh3.Hash(block)
 	}
-	content, err := json.Marshal(m)
+	content, err := json.Marshal(&m)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +77,7 @@ func forge(t *testing.T, random *rand.Rand, manifest, data []byte) (_, _ []byte)
 }
 
 func sealed(manifest []byte) []byte {
-	return fmt.Appendf(nil, `{"format":"onepass extract file","version":1,"xxh3":"%d","manifest":%s}`, xxh3.Hash(manifest), manifest)
+	return fmt.Appendf(nil, `{"format":"onepass extract file","version":2,"xxh3":"%d","manifest":%s}`, xxh3.Hash(manifest), manifest)
 }
 
 const manifestName = "EXTR001" + workfile.ManifestSuffix
@@ -118,7 +118,7 @@ func TestAForgedViewOfAnExportIsRefused(t *testing.T) {
 		var envelope struct{ Manifest workfile.Manifest }
 		f.must(json.Unmarshal([]byte(original), &envelope))
 		change(&envelope.Manifest.Views[0])
-		content, err := json.Marshal(envelope.Manifest)
+		content, err := json.Marshal(&envelope.Manifest)
 		f.must(err)
 		f.plant("work/"+manifestName, string(sealed(content)))
 		_, err = f.format("out", "work")

@@ -109,7 +109,7 @@ func (r Relation) Holds(order int) bool { return r>>(order+1)&1 != 0 }
 func (r Relation) Mirrored() Relation { return r&Equal | r&Less<<2 | r&Greater>>2 }
 
 // Op is the operation of an Expr. The function of the same name says what it
-// does. Manifests hold these numbers, so new ones go at the end.
+// does. Each also has a name in the schema of manifests, in internal/workfile.
 type Op uint8
 
 // The operations.

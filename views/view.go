@@ -22,7 +22,7 @@ const (
 )
 
 // View is one output of a pass and the logic that makes it. Without its
-// Sources it is all that the format phase needs, and manifests hold it as JSON.
+// Sources it is all that the format phase needs, and manifests hold it as internal/workfile's schema says.
 type View struct {
 	ID      ViewID
 	Name    string

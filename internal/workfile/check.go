@@ -33,7 +33,7 @@ func checkView(v *views.View, cells []Cell) error {
 	extracted := v.Extracted()
 	if err := cmp.Or(
 		require(within(int(v.ID), math.MaxInt32), "its number"),
-		require(v.Kind <= views.Summary && v.Limit >= 0 && v.ExtractLimit >= 0, "its kind or limit"),
+		require(v.Limit >= 0 && v.ExtractLimit >= 0, "its limit"),
 		require(len(v.Columns) <= mostColumns && len(v.Keys) < math.MaxUint8 && len(cells) == len(extracted), "its number of columns or keys"),
 	); err != nil {
 		return err
@@ -69,9 +69,8 @@ func hasColumn(v *views.View, index int) bool { return within(index, len(v.Colum
 func checkCharset(c value.Charset) error { return value.Format{Charset: c}.Validate() }
 
 func checkType(t value.Type) error {
-	known := t.Kind <= value.KindCondition && t.Grain <= value.Clock && t.Collation <= value.ByEBCDIC
 	bounded := within(t.Scale, value.MaxDigits) && within(t.Digits, 2*value.MaxDigits) && within(t.Width, widest)
-	return cmp.Or(checkCharset(t.Charset), require(known && bounded, "a type"))
+	return cmp.Or(checkCharset(t.Charset), require(bounded, "a type"))
 }
 
 // alike reports whether values of two types mean the same.
@@ -79,16 +78,14 @@ func alike(a, b value.Type) bool { return a.Kind == b.Kind && a.Scale == b.Scale
 
 // checkFormat checks the form of a column, which may leave its length open or, from an export, make no sense.
 func checkFormat(f value.Format) error {
-	known := f.Usage <= value.Calendar && f.Sign <= value.LeadingSeparate && f.Justify <= value.Right
 	bounded := within(f.Length, widest) && within(f.Digits, value.MaxDigits) &&
 		-value.MaxDigits <= f.Decimals && f.Decimals <= value.MaxDigits
-	return cmp.Or(checkCharset(f.Charset), require(known && bounded, "a format"))
+	return cmp.Or(checkCharset(f.Charset), require(bounded, "a format"))
 }
 
 func checkColumn(v *views.View, c *views.Column) error {
 	err := cmp.Or(checkType(c.Type), checkFormat(c.Format),
-		require(c.Type.Kind <= value.KindReal && c.Area <= views.NotExtracted && within(c.Width, widest), "its type, area or width"),
-		require(c.Aggregate <= views.Last && c.Subtotal <= views.Last, "its aggregate"),
+		require(c.Type.Kind <= value.KindReal && within(c.Width, widest), "its type or width"),
 		require(c.Type.Kind == value.KindNumber || !adds(c.Aggregate) && !adds(c.Subtotal), "its sum"))
 	if err != nil || c.Calculate == nil {
 		return err

@@ -37,9 +37,8 @@ func checkExpr(v *views.View, e *views.Expr) error {
 	if err := cmp.Or(checkType(e.Type), checkFormat(e.Format)); err != nil {
 		return err
 	}
-	settings := within(e.Offset, widest) && within(e.Length, widest) && e.OnFault <= views.Ignore &&
-		e.Rounding <= value.Cut && e.Precision <= value.Decimal128
-	return require(settings && wellTyped(v, e), fmt.Sprintf("an expression (operation %d)", e.Op))
+	settings := within(e.Offset, widest) && within(e.Length, widest)
+	return require(settings && wellTyped(v, e), "an expression ("+constantNames[e.Op]+")")
 }
 
 func condition(e *views.Expr) bool { return e.Type.Kind == value.KindCondition }
@@ -76,8 +75,7 @@ func wellTyped(v *views.View, e *views.Expr) bool {
 	case views.OpRound:
 		return is(number, numeric) && within(e.Digits, value.MaxDigits)
 	case views.OpCompare:
-		return is(condition, anything, anything) && oneKind(args[0], args[1]) && !condition(args[0]) &&
-			e.Relation >= views.Less && e.Relation <= views.GreaterOrEqual
+		return is(condition, anything, anything) && oneKind(args[0], args[1]) && !condition(args[0]) && e.Relation != 0
 	case views.OpContains, views.OpBeginsWith, views.OpEndsWith:
 		return is(condition, spanned, spanned)
 	case views.OpIsFilled:

@@ -48,8 +48,8 @@ func TestManifestsThatCannotBeRead(t *testing.T) {
 	if _, err := read(t.Context(), files); err != nil {
 		t.Errorf("indenting changes nothing, but: %v", err)
 	}
-	files[manifest] = bytes.Replace(files[manifest], []byte(`"version": 1`), []byte(`"version": 2`), 1)
-	if _, err := read(t.Context(), files); err == nil || !strings.Contains(err.Error(), "format version 2") {
+	files[manifest] = bytes.Replace(files[manifest], []byte(`"version": 2`), []byte(`"version": 3`), 1)
+	if _, err := read(t.Context(), files); err == nil || !strings.Contains(err.Error(), "format version 3") {
 		t.Errorf("a newer version: %v", err)
 	}
 	delete(files, manifest)
@@ -73,8 +73,8 @@ func TestForgedManifests(t *testing.T) {
 		"unknown type or encod":  func(_ *Manifest, _ *StoredView, v *views.View) { v.Columns[0].Type.Charset = "cp0" },
 		"its sum":                func(_ *Manifest, _ *StoredView, v *views.View) { v.Columns[1].Subtotal = views.Sum },
 		"a missing expression":   func(_ *Manifest, _ *StoredView, v *views.View) { v.Having.Args[1] = nil },
-		"operation 9":            func(_ *Manifest, _ *StoredView, v *views.View) { v.Having.Args[1] = views.Text("a", 0) },
-		"operation 2":            func(_ *Manifest, _ *StoredView, v *views.View) { v.Columns[3].Calculate.Args[0].Column = far },
+		"(compare)":              func(_ *Manifest, _ *StoredView, v *views.View) { v.Having.Args[1] = views.Text("a", 0) },
+		"(column)":               func(_ *Manifest, _ *StoredView, v *views.View) { v.Columns[3].Calculate.Args[0].Column = far },
 		"calculated from itself": func(_ *Manifest, _ *StoredView, v *views.View) { v.Columns[3].Calculate.Args[0].Column = 3 },
 		"a condition":            func(_ *Manifest, _ *StoredView, v *views.View) { v.Having = views.Integer(1) },
 		"number of columns":      func(_ *Manifest, s *StoredView, _ *views.View) { s.Cells = s.Cells[1:] },

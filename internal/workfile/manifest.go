@@ -1,15 +1,12 @@
 package workfile
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -20,8 +17,6 @@ const (
 	// ManifestSuffix follows the name of an extract file to name its manifest.
 	ManifestSuffix = ".manifest.json"
 
-	// version changes whenever an older reader would misread a file or its manifest.
-	version = 1
 	// A block takes about 100 bytes of the manifest, so mostBlocks leave room for the views.
 	// They are two terabytes of records, if they are full.
 	largestManifest = 1 << 30
@@ -30,8 +25,10 @@ const (
 	largestBlock = largestRecord + blockSize
 )
 
-// Manifest describes an extract file.
+// Manifest describes an extract file. The tags name its stored keys, and schema.go those of its views and cells.
 type Manifest struct {
+	// Version is that of a manifest that was read, which its Run is still in. It is 0 in one being written.
+	Version int `json:"-"`
 	// Records counts every record, headers and the control record included. Bytes is the file's size.
 	Records     int64       `json:"records"`
 	Bytes       int64       `json:"bytes"`
@@ -41,16 +38,16 @@ type Manifest struct {
 	RunDate time.Time `json:"run_date"`
 	// Run is whatever the writer was given about the run as a whole.
 	Run   json.RawMessage `json:"run,omitempty"`
-	Views []StoredView    `json:"views"`
+	Views []StoredView    `json:"-"`
 	// Closing holds the header and control records.
 	Closing []block `json:"closing"`
 }
 
 // StoredView describes the records of one view.
 type StoredView struct {
-	View *views.View `json:"view"`
+	View *views.View `json:"-"`
 	// Cells go with View.Extracted.
-	Cells []Cell `json:"cells"`
+	Cells []Cell `json:"-"`
 	// Rows counts the extract records.
 	Rows         int64    `json:"rows"`
 	Headers      []Header `json:"headers"`
@@ -93,50 +90,6 @@ func (b *block) isPossible(c Compression) bool {
 	return b.Size > 0 && b.Size <= largestBlock &&
 		b.Stored > 0 && b.Stored <= 2*largestBlock && (c != Plain || b.Stored == b.Size) &&
 		b.Records >= 0 && b.Records <= b.Size/controlSize
-}
-
-// envelope is the manifest's file. Its checksum is of the manifest without spacing.
-type envelope struct {
-	Format   string          `json:"format"`
-	Version  int             `json:"version"`
-	Checksum uint64          `json:"xxh3,string"`
-	Manifest json.RawMessage `json:"manifest"`
-}
-
-const formatName = "onepass extract file"
-
-func (m *Manifest) marshal() ([]byte, error) {
-	content, err := json.Marshal(m)
-	if err != nil {
-		return nil, err
-	}
-	text, err := json.Marshal(envelope{Format: formatName, Version: version, Checksum: xxh3.Hash(content), Manifest: content})
-	return append(text, '\n'), err
-}
-
-func parseManifest(text []byte) (*Manifest, error) {
-	var e envelope
-	err := json.Unmarshal(text, &e)
-	switch {
-	case e.Format == formatName && e.Version > version:
-		return nil, fmt.Errorf("it has format version %d, and this program reads version %d: use a newer one", e.Version, version)
-	case err != nil:
-		return nil, damaged(err)
-	case e.Format != formatName || e.Version != version:
-		return nil, errors.New("it is not the manifest of an extract file")
-	}
-	var content bytes.Buffer
-	if err := json.Compact(&content, e.Manifest); err != nil || xxh3.Hash(content.Bytes()) != e.Checksum {
-		return nil, damaged(errChecksum)
-	}
-	m := new(Manifest)
-	if err := json.Unmarshal(content.Bytes(), m); err != nil {
-		return nil, damaged(err)
-	}
-	if err := m.check(); err != nil {
-		return nil, damaged(err)
-	}
-	return m, nil
 }
 
 var errChecksum = errors.New("its checksum does not match")

@@ -52,9 +52,9 @@ const (
 
 // Cell says how one extracted column lies in a record.
 type Cell struct {
-	Type value.Type `json:"type"`
+	Type value.Type
 	// Length is the value's bytes, without any flag or column number. It is 0 where each value follows its own length.
-	Length int `json:"length"`
+	Length int
 }
 
 // cellFor chooses the cell of a column whose vectors are as described.

@@ -8,7 +8,6 @@ package extracts
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -177,8 +176,11 @@ func (s *Set) openFile(ctx context.Context, path string) (*run, error) {
 		return nil, err
 	}
 	s.open = append(s.open, file)
-	var stamp stamp
-	if err := json.Unmarshal(file.Manifest.Run, &stamp); err != nil || stamp.Report == nil || !stamp.Share.Whole() && stamp.Share.Check() != nil {
+	stamp, err := readStamp(file.Manifest)
+	if err != nil {
+		return nil, fmt.Errorf("%s: the manifest describes its run in a way that this program does not know (%w): use a newer one", path, err)
+	}
+	if stamp.Report == nil || !stamp.Share.Whole() && stamp.Share.Check() != nil {
 		return nil, fmt.Errorf("%s: the manifest does not describe the run that wrote it", path)
 	}
 	return &run{Origin: stamp.Origin, path: path, folder: filepath.Dir(path), files: map[string]*workfile.File{stamp.File: file}}, nil

@@ -1,6 +1,7 @@
 package extracts
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,26 +11,39 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/workfile"
 	"github.com/onepass/onepass/pipeline/internal/inputs"
 )
 
-// Origin describes the run that wrote an extract file. It is stored as JSON, so its fields keep their names.
+// Origin describes the run that wrote an extract file. The tags name its keys in a manifest.
 type Origin struct {
 	// ID is the same for the files of one run, and no other's.
-	ID    string
-	Share Share
+	ID    string `json:"id"`
+	Share Share  `json:"share"`
 	// Files names all the extract files of the run.
-	Files              []string
-	RunDate            time.Time
-	Inputs, References []identity
-	Report             *control.Report
+	Files      []string        `json:"files"`
+	RunDate    time.Time       `json:"run_date"`
+	Inputs     []identity      `json:"inputs"`
+	References []identity      `json:"references"`
+	Report     *control.Report `json:"report"`
 }
 
 // stamp is what a manifest holds of the run.
 type stamp struct {
 	// File is the name that the file was written under.
-	File string
+	File string `json:"file"`
 	Origin
+}
+
+// readStamp returns the stamp of a manifest of any version.
+func readStamp(m *workfile.Manifest) (s stamp, err error) {
+	if m.Version == 1 {
+		return readVersion1(m.Run)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(m.Run))
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&s)
+	return s, err
 }
 
 // Stamp returns what the manifest of one of the Files must hold.

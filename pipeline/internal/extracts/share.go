@@ -10,7 +10,8 @@ const maxParts = 100_000
 // Share is one of several shares of a pass's input. The zero value is all of it.
 type Share struct {
 	// Part counts from 1 to Parts.
-	Part, Parts int
+	Part  int `json:"part"`
+	Parts int `json:"parts"`
 }
 
 // Check refuses any share but one of several, and so the zero value too.
