@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/pipeline"
 )
 
 const version1Folder = "testdata/version1"
@@ -37,7 +37,7 @@ func TestVersion1ReportsOpenWhole(t *testing.T) {
 	for _, name := range []string{"pass", "pass-formatted", "share1", "share2", "shares-formatted", "export", "export-formatted"} {
 		f := fixture{t, t.TempDir()}
 		storetest.Plant(t, f.dir, storetest.Tree(t, filepath.Join(version1Folder, name)))
-		report := f.done(control.Verify(t.Context(), &store.Local{}, f.dir))
+		report := f.done(pipeline.Verify(t.Context(), nil, f.dir))
 		was := jsonOf(t, f.tree("")["control-report.json"])
 		delete(was, "version")
 		checkKept(t, name, was, reportAsJSON(t, report))
