@@ -48,8 +48,11 @@ func newColumn(index int, from *output.Column) column {
 		c.element.ConvertedType = thrift.New(deprecated.Date)
 	case isDate && c.Grain == value.Moment:
 		c.set(format.Int64, 8, &format.TimestampType{Unit: micros})
+		// The format asks for the converted types of local times too, for readers that know no others.
+		c.element.ConvertedType = thrift.New(deprecated.TimestampMicros)
 	case isDate && c.Grain == value.Clock:
 		c.set(format.Int64, 8, &format.TimeType{Unit: micros})
+		c.element.ConvertedType = thrift.New(deprecated.TimeMicros)
 	default:
 		c.set(format.ByteArray, 0, new(format.StringType))
 		c.element.ConvertedType = thrift.New(deprecated.UTF8)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	library "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/onepass/onepass/format/output"
@@ -64,6 +65,14 @@ func readBack(t *testing.T, table *outputtest.Table) *library.File {
 func TestLongHexFloatKeepsItsDigits(t *testing.T) {
 	column := output.Column{Name: "real", Type: value.Type{Kind: value.KindReal}, Format: value.Format{Usage: value.HexFloat, Length: 8}}
 	readBack(t, outputtest.New("a.parquet", []output.Column{column}, []string{"72057594037927935"}))
+}
+
+func TestTimesHaveConvertedTypes(t *testing.T) {
+	table := outputtest.New("a.parquet", []output.Column{outputtest.Date("moment", value.Moment), outputtest.Date("clock", value.Clock)})
+	schema := readBack(t, table).Metadata().Schema
+	if schema[1].ConvertedType != thrift.New(deprecated.TimestampMicros) || schema[2].ConvertedType != thrift.New(deprecated.TimeMicros) {
+		t.Errorf("%+v", schema)
+	}
 }
 
 func TestValues(t *testing.T) {

@@ -26,9 +26,6 @@ const (
 	sheetEnd = `</sheetData><pageMargins left="0.5" right="0.5" top="0.6" bottom="0.7" header="0.3" footer="0.3"/>` +
 		`<pageSetup orientation="landscape" fitToHeight="0"/>` +
 		`<headerFooter><oddFooter>&amp;L&amp;A&amp;R&amp;P / &amp;N</oddFooter></headerFooter></worksheet>`
-
-	// zipDate is 1980-01-01, the first that a zip file has: the same rows give the same bytes.
-	zipDate = 1<<5 | 1
 )
 
 func (f *file) writeWorkbook() error {
@@ -52,13 +49,6 @@ func (f *file) writeWorkbook() error {
 		return err
 	}
 	return buffered.Flush()
-}
-
-func entry(name string) *zip.FileHeader {
-	const deflateVersion = 20
-	header := &zip.FileHeader{Name: name, Method: zip.Deflate, CreatorVersion: deflateVersion, ReaderVersion: deflateVersion}
-	header.ModifiedDate = zipDate //nolint:staticcheck // CreateRaw reads no other
-	return header
 }
 
 type part struct{ name, xml string }
@@ -124,7 +114,7 @@ func (f *file) writeSheet(archive *zip.Writer, name string, s *sheet) error {
 	header.CRC32 = joinCRC(crc32.ChecksumIEEE(start), crc, size)
 	header.UncompressedSize64 = uint64(int64(len(start)) + size)
 	header.CompressedSize64 = uint64(int64(len(deflated)) + s.spool.Len())
-	w, err := archive.CreateRaw(header)
+	w, err := createRaw(archive, header)
 	if err != nil {
 		return err
 	}
@@ -133,17 +123,6 @@ func (f *file) writeSheet(archive *zip.Writer, name string, s *sheet) error {
 	}
 	_, err = io.Copy(w, s.spool.Reader())
 	return err
-}
-
-// joinCRC returns the CRC-32 of two texts in a row. A CRC is linear, so the
-// first is carried on through as many zeros as the second has bytes.
-func joinCRC(first, second uint32, secondSize int64) uint32 {
-	zeros := make([]byte, min(secondSize, 32<<10))
-	carried := ^first
-	for ; secondSize > 0; secondSize -= int64(len(zeros)) {
-		carried = crc32.Update(carried, crc32.IEEETable, zeros[:min(secondSize, int64(len(zeros)))])
-	}
-	return ^carried ^ second
 }
 
 func (f *file) headingRows() int {
