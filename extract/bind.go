@@ -48,6 +48,9 @@ func (w *worker) newMachine(set *logictable.Set) *machine {
 			b.counted = append(b.counted, s)
 		}
 	}
+	if set.Claimed != nil {
+		m.claimed = m.graph.Node(set.Claimed)
+	}
 	if w.phase.options.Trace == nil {
 		m.prune()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/logictable"
 )
 
 // Counts returns what the phase has counted. It is called once, when Run has ended, well or badly.
@@ -41,6 +42,7 @@ func (p *Phase) lookupCounts() []control.Lookup {
 			i = len(lookups)
 			lookups = append(lookups, control.Lookup{Name: join.Lookup})
 		}
+		lookups[i].Duplicates = max(lookups[i].Duplicates, p.duplicatesIn(join.Table))
 		var misses *reference.Misses
 		for _, w := range p.workers {
 			t := w.tally.joins[join]
@@ -67,6 +69,14 @@ func (p *Phase) lookupCounts() []control.Lookup {
 		lookups[i].Undercounted = slices.ContainsFunc(joins, (*reference.Misses).Undercounted)
 	}
 	return lookups
+}
+
+// duplicatesIn counts the records of a table that were passed over for another with the same key.
+func (p *Phase) duplicatesIn(table *logictable.Table) int64 {
+	if loaded, ok := p.tables[table]; ok {
+		return loaded.table.Duplicates()
+	}
+	return 0
 }
 
 // commonest lists the keys that a lookup's joins have missed most, taken together.

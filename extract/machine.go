@@ -17,6 +17,8 @@ type machine struct {
 	// inputs are the vectors of the set's OpInput nodes, by index; nil where none is used.
 	inputs []*vector.Vector
 	blocks []*block
+	// claimed is the set's Claimed, if it has one.
+	claimed *compute.Node
 	// sites are the writes to views, those of piped machines included, in the order that they run.
 	sites []*site
 	// pipes are the machine's own writes to pipes.
@@ -72,6 +74,9 @@ type step struct {
 // run takes the batch that has begun through every row. It changes nothing outside the machine but its memory of earlier records.
 func (m *machine) run(live *vector.Mask) {
 	limits, alive := m.worker.phase.limits, live.Any()
+	if m.claimed != nil {
+		m.claimed.Need(live)
+	}
 	for _, b := range m.blocks {
 		if b.view != nil && alive && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
 			b.receive(live)

@@ -88,6 +88,17 @@ func (m *machine) count() {
 			m.countRow(s)
 		}
 	}
+	if m.claimed != nil && len(m.visited) > 0 {
+		m.countUnclaimed(&m.visited[0].rows) // The first view gets every record that was not rejected.
+	}
+}
+
+// countUnclaimed counts the records that meet none of their file's when conditions.
+func (m *machine) countUnclaimed(records *vector.Mask) {
+	if rows := records.Without(&m.claimed.Holds); rows.Any() {
+		key := eventKey{control.Unclaimed, m.set.File.Name, "no `when` claims the record"}
+		m.worker.tally.events.add(key, eventTally{int64(rows.Count()), m.worker.at.of(rows.First())})
+	}
 }
 
 func (m *machine) countRow(s *step) {

@@ -29,6 +29,8 @@ type Program struct {
 type Set struct {
 	File *views.File
 	Rows []*Row
+	// Claimed is the file's Claimed, lowered. It is nil unless this set counts the records that fail it.
+	Claimed *views.Expr
 	// Unmatched is set if the set must wait until every lookup has been made.
 	Unmatched bool
 }

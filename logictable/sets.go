@@ -32,6 +32,9 @@ func (c *compiler) compileSets() {
 	for _, unmatched := range []bool{false, true} {
 		for _, file := range c.program.Pass.Files {
 			if set := sets[setKey{file, unmatched}]; set != nil {
+				if !unmatched {
+					set.Claimed = c.claimed(file)
+				}
 				c.program.Sets = append(c.program.Sets, set)
 			}
 		}
@@ -39,6 +42,16 @@ func (c *compiler) compileSets() {
 	for _, set := range slices.Concat(c.program.Pipes, c.program.Sets) {
 		set.end()
 	}
+}
+
+// claimed lowers a file's Claimed. A when that looks something up is not worth a join that no view needs.
+func (c *compiler) claimed(file *views.File) *views.Expr {
+	used := usage{seen: map[*views.Expr]bool{}}
+	used.add(file.Claimed)
+	if file.Claimed == nil || slices.ContainsFunc(used.all, func(e *views.Expr) bool { return e.Join != nil }) {
+		return nil
+	}
+	return c.lower(c.resolve(file.Claimed, nil)).value
 }
 
 func newSet(file *views.File) *Set {

@@ -12,6 +12,7 @@ func (s *Set) Expressions() []*views.Expr {
 	for _, row := range s.Rows {
 		used.addRow(row)
 	}
+	used.add(s.Claimed)
 	return used.all
 }
 

@@ -55,6 +55,8 @@ type File struct {
 	Token bool
 	// Limit ends each partition after that many records; 0 is no limit.
 	Limit int64
+	// Claimed, if set, holds for the records that meet some when of the file. The control report counts the others.
+	Claimed *Expr
 	// Fields are the declared fields, in order.
 	Fields []*Field
 }

@@ -24,11 +24,15 @@ var noConflict = conflict{second: math.MaxInt32}
 // note records that two hits answer the same search. A record with an empty key answers none.
 func (l *load) note(c *conflict, a, b int32) {
 	a, b = min(a, b), max(a, b)
-	if l.spec.Duplicates != views.RefuseDuplicates || b >= c.second {
+	if b >= c.second {
 		return
 	}
-	if p, i := l.piece(b); !p.keys.HasEmpty(i) {
+	switch p, i := l.piece(b); {
+	case p.keys.HasEmpty(i):
+	case l.spec.Duplicates == views.RefuseDuplicates:
 		*c = conflict{a, b}
+	default:
+		l.duplicates++
 	}
 }
 

@@ -12,6 +12,8 @@ type load struct {
 	pieces  []*piece
 	rows    int
 	columns []*column
+	// duplicates counts the records that the spec's Duplicates passes over.
+	duplicates int64
 }
 
 // gather takes the pieces over from the builder, so that they are freed with the load.
@@ -52,5 +54,6 @@ func (l *load) arrange(t *Table, ids []int32) error {
 			t.chosen[id] = l.prefer(t.chosen[id], int32(row+1), &c)
 		}
 	}
+	t.duplicates = l.duplicates
 	return l.refuse(c)
 }

@@ -7,10 +7,11 @@ import (
 
 // Table is a loaded reference file. Any number of threads may read it.
 type Table struct {
-	keys      vector.Schema
-	rows      int
-	values    []*column
-	positions *column
+	duplicates int64
+	keys       vector.Schema
+	rows       int
+	values     []*column
+	positions  *column
 
 	// index gives a key's ID. That is its hit too, unless one of the others is set.
 	index  *keys.Index
@@ -21,6 +22,9 @@ type Table struct {
 
 // Rows returns the number of records, those that lost to a duplicate included.
 func (t *Table) Rows() int { return t.rows }
+
+// Duplicates counts the records that lose some search to a duplicate.
+func (t *Table) Duplicates() int64 { return t.duplicates }
 
 // Memory returns the bytes that the table holds.
 func (t *Table) Memory() int64 {

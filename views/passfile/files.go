@@ -132,7 +132,7 @@ func (f *file) lower() {
 	f.reference.Fields = f.events.Fields
 	for _, entry := range f.spec.When {
 		if it := f.item(entry.Name); it != nil {
-			f.presence(it.fields[0])
+			f.claim(f.presence(it.fields[0]))
 		}
 	}
 	f.effectiveDates()
