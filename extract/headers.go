@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/vector"
 )
 
 // mostHeaders bounds the memory of one carrier's headers. Only a long run of doubtful records comes near it.
@@ -28,7 +28,7 @@ type header struct {
 
 // needed returns the records that a carried value rests on in a row, and that the file lacks:
 // its header and the doubtful ones since, each with the headers that it was read under.
-func (h *headers) needed(c *carrier, batch *records.Batch, row int) (all []header) {
+func (h *headers) needed(c *carrier, batch *vector.Records, row int) (all []header) {
 	first := lastUpTo(&c.headers, row)
 	if first < 0 {
 		all = slices.Clone(h.earlier[c])
@@ -53,7 +53,7 @@ func inOrder(all []header) []header {
 }
 
 // note takes in the headers of a batch that the machine has run.
-func (h *headers) note(m *machine, batch *records.Batch) {
+func (h *headers) note(m *machine, batch *vector.Records) {
 	if h.earlier == nil {
 		h.earlier = map[*carrier][]header{}
 	}
@@ -66,7 +66,7 @@ func (h *headers) note(m *machine, batch *records.Batch) {
 }
 
 // before returns the headers to write ahead of a rejected row.
-func (h *headers) before(m *machine, batch *records.Batch, row int) (all []header) {
+func (h *headers) before(m *machine, batch *vector.Records, row int) (all []header) {
 	for _, c := range m.carriers {
 		all = append(all, h.needed(c, batch, row)...)
 	}

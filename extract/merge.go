@@ -70,7 +70,7 @@ func (g *merger) open(ctx context.Context) (err error) {
 	t := g.reference
 	g.input, err = records.NewScan(ctx, t.phase.options.Inputs, t.set.File.Partitions, records.Options{Sequential: true, Threads: 1})
 	if err == nil {
-		t.reader = g.input.NewReader()
+		t.reader = g.input.Reader()
 	}
 	t.worker.tally.events = eventTallies{}
 	g.inUnit, g.unread = false, g.unread[:0]

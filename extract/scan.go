@@ -46,7 +46,7 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	input, newReader, err := openInput(ctx, p.options.Inputs, set.File, s.readOptions(first.machine, len(workers)))
+	input, err := openInput(ctx, p.options.Inputs, set.File, s.readOptions(first.machine, len(workers)))
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 
 	var threads sync.WaitGroup
 	for i, w := range workers {
-		t := &thread{scan: s, worker: w, reader: newReader()}
+		t := &thread{scan: s, worker: w, reader: input.Reader()}
 		if i == 0 {
 			t.job = first
 		}

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/onepass/onepass/internal/commonkey"
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -17,7 +15,7 @@ type thread struct {
 	*scan
 	job
 	worker *worker
-	reader reader
+	reader vector.Reader
 	faults []fault
 }
 
@@ -34,9 +32,6 @@ func (t *thread) readUnits(ctx context.Context) error {
 			t.binding.Unlock()
 		}
 		t.worker.at = place{unit: unit, partition: partition, path: t.set.File.Partitions[partition].Path}
-		if merged, ok := t.reader.(*commonkey.Reader); ok {
-			t.worker.at.origin = merged.Origin
-		}
 		o := &outcome{source: t.firstSource + partition}
 		t.ledger.begin(unit, o.source)
 		o.err = t.readUnit(ctx, o)
@@ -99,7 +94,7 @@ func (t *thread) endUnit(ctx context.Context) error {
 }
 
 // runBatch runs every view on a batch. Only then are bad records taken out, and the others counted and delivered.
-func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome) error {
+func (t *thread) runBatch(ctx context.Context, batch *vector.Records, o *outcome) error {
 	w, m := t.worker, t.machine
 	t.load(batch)
 	if batch.Overlap {
@@ -125,10 +120,10 @@ func (t *thread) runBatch(ctx context.Context, batch *records.Batch, o *outcome)
 }
 
 // load gives the machine a batch, and begins it.
-func (t *thread) load(batch *records.Batch) {
+func (t *thread) load(batch *vector.Records) {
 	w, m := t.worker, t.machine
 	w.batch++
-	w.at.record, w.at.count = batch.First, batch.Count
+	w.at.record, w.at.count, w.at.origin = batch.First, batch.Count, batch.Origin
 	for i, input := range m.inputs {
 		if input != nil {
 			*input = *batch.Inputs[i]
@@ -151,7 +146,7 @@ func (t *thread) rejecting() bool { return t.ledger.rejects.most > 0 }
 func (t *thread) undoable() bool { return t.pace.single && t.rejecting() }
 
 // settleFaults rejects the records whose faults stop them, and counts the faults that the others went on past.
-func (t *thread) settleFaults(batch *records.Batch, o *outcome) (err error) {
+func (t *thread) settleFaults(batch *vector.Records, o *outcome) (err error) {
 	m := t.machine
 	t.faults = m.faults(t.faults[:0])
 	if t.flaws != nil && len(t.faults) > 0 {
@@ -187,23 +182,22 @@ func (t *thread) settleFaults(batch *records.Batch, o *outcome) (err error) {
 }
 
 // reject sets records aside. It fails once this unit alone has more than a run may.
-func (t *thread) reject(batch *records.Batch, rejected *vector.Mask, o *outcome) error {
+func (t *thread) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) error {
 	for row := range rejected.All() {
 		cause, unreadable := t.cause(batch, row)
-		file, unmerged := t.reader.(*records.Reader)
 		switch {
 		case !t.rejecting():
-			cause.Rejectable = t.events && unreadable && unmerged
+			cause.Rejectable = t.events && unreadable && batch.Raw != nil
 			return cause
 		case !unreadable:
 			cause.Reason += "; --max-rejects is only for records that cannot be read"
 			return cause
-		case !unmerged:
+		case batch.Raw == nil:
 			cause.Reason += "; a merged record cannot be rejected, since others may have looked it up"
 			return cause
 		}
 		if o.rejects == nil {
-			o.preamble, o.postamble = file.Preamble(), file.Postamble()
+			o.preamble, o.postamble = batch.Preamble(), batch.Postamble()
 		}
 		o.rejects = append(o.rejects, reject{cause, o.headers.before(t.machine, batch, row), batch.AppendRaw(nil, row)})
 		if int64(len(o.rejects)) > t.ledger.rejects.most {
@@ -214,7 +208,7 @@ func (t *thread) reject(batch *records.Batch, rejected *vector.Mask, o *outcome)
 }
 
 // cause says why a record cannot stand. A fault in its own bytes comes before any other.
-func (t *thread) cause(batch *records.Batch, row int) (_ *control.DataError, unreadable bool) {
+func (t *thread) cause(batch *vector.Records, row int) (_ *control.DataError, unreadable bool) {
 	if batch.Bad.Has(row) {
 		return &control.DataError{Path: t.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}, true
 	}

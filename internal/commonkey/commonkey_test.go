@@ -44,7 +44,7 @@ func merge(t *testing.T, cards []string, files map[string][][]byte, visit func(*
 	}
 	scan := NewScan(t.Context(), store.NewLocal(), merged, partitions, records.Options{})
 	defer scan.Close()
-	for reader := scan.NewReader(); ; {
+	for reader := scan.Reader(); ; {
 		if _, _, more, err := reader.NextUnit(); !more {
 			return err
 		}

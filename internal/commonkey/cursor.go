@@ -15,10 +15,10 @@ type cursor struct {
 	sources []int
 	paths   []string
 	scan    *records.Scan
-	reader  *records.Reader
+	reader  vector.Reader
 
 	// The head is a row of a batch, from the unit that is open of one of the paths.
-	batch     *records.Batch
+	batch     *vector.Records
 	row, part int
 	unitOpen  bool
 	// head is the next record, or nil at the end.

@@ -3,7 +3,6 @@ package commonkey
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -16,12 +15,14 @@ type Reader struct {
 	err          error
 	// more says that a Sequential unit has further blocks.
 	more  bool
-	batch records.Batch
+	batch vector.Records
 }
 
-// NewReader returns a Reader for one more thread.
-func (s *Scan) NewReader() *Reader {
-	return &Reader{scan: s, batch: records.Batch{Inputs: vector.Schema{{}, {}}.Vectors()}}
+// Reader returns a reader for one more thread.
+func (s *Scan) Reader() vector.Reader {
+	r := &Reader{scan: s}
+	r.batch = vector.Records{Inputs: vector.Schema{{}, {}}.Vectors(), Origin: r.origin}
+	return r
 }
 
 // NextUnit takes the next unit. Its records come from several files, so the partition is always 0.
@@ -55,7 +56,7 @@ func (r *Reader) load() {
 
 // Next returns up to most records of the unit, or nil at its end. The batch's
 // First means nothing: Origin says where a record came from. It lasts until the next call.
-func (r *Reader) Next(most int) (*records.Batch, error) {
+func (r *Reader) Next(most int) (*vector.Records, error) {
 	for r.taken == len(r.block.records) {
 		if r.err != nil || !r.more {
 			return nil, r.err
@@ -74,8 +75,8 @@ func (r *Reader) Next(most int) (*records.Batch, error) {
 	return &r.batch, nil
 }
 
-// Origin returns the file and the record number of a row of the latest batch.
-func (r *Reader) Origin(row int) (path string, record int64) {
+// origin returns the file and the record number of a row of the latest batch.
+func (r *Reader) origin(row int) (path string, record int64) {
 	at := r.block.records[r.first+row].origin
 	return at.path, at.record
 }

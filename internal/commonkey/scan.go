@@ -85,7 +85,7 @@ func (s *Scan) open() error {
 		if c.scan, err = records.NewScan(s.ctx, s.inputs, bound, records.Options{Sequential: true, Threads: 1, Progress: s.options.Progress}); err != nil {
 			return err
 		}
-		c.reader = c.scan.NewReader()
+		c.reader = c.scan.Reader()
 		s.cursors = append(s.cursors, c)
 		if err := c.advance(); err != nil {
 			return err

@@ -82,7 +82,7 @@ func drain(b *testing.B, p Partition, needed []bool) (records int) {
 		b.Fatal(err)
 	}
 	defer scan.Close()
-	r := scan.NewReader()
+	r := scan.Reader()
 	for _, _, ok, _ := r.NextUnit(); ok; _, _, ok, _ = r.NextUnit() {
 		for batch, _ := r.Next(vector.Size); batch != nil; batch, _ = r.Next(vector.Size) {
 			records += batch.Count

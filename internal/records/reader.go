@@ -9,27 +9,22 @@ import (
 // firstCell is the first of a Batch's Inputs that holds a CSV's cells.
 const firstCell = 1
 
-// Batch is some consecutive records of one partition. It is valid until the
-// next call of its Reader.
+// Batch is some records of a Scan. Its Inputs are the records' bytes, and then
+// a CSV's cells in the order of Framing.Headers.
 type Batch struct {
-	Count int
-	// First is the number of row 0 in its file, from 1.
-	First int64
-	// Overlap marks a batch that holds just the record before its unit.
-	Overlap bool
-	// Inputs are the records' bytes, and then a CSV's cells in the order of Framing.Headers.
-	Inputs []*vector.Vector
-	// Bad holds the rows that cannot be read as records. Their cells have no length.
-	Bad vector.Mask
-
+	vector.Records
 	body *body
 }
 
 // Reason says what is wrong with a row that is in Bad.
-func (b *Batch) Reason(row int) string { return b.body.table.explain(b.Inputs[0].Bytes(row)) }
+func (r *Reader) Reason(row int) string {
+	b := &r.batch
+	return b.body.table.explain(b.Inputs[0].Bytes(row))
+}
 
 // AppendRaw appends a row with its framing, so that it could be read again.
-func (b *Batch) AppendRaw(dst []byte, row int) []byte {
+func (r *Reader) AppendRaw(dst []byte, row int) []byte {
+	b := &r.batch
 	if b.body.cutter == nil {
 		return append(dst, b.Inputs[0].Bytes(row)...)
 	}
@@ -61,8 +56,8 @@ type Reader struct {
 	prior  []byte
 }
 
-// NewReader returns a Reader for one more thread.
-func (s *Scan) NewReader() *Reader {
+// Reader returns a reader for one more thread.
+func (s *Scan) Reader() vector.Reader {
 	headers := 0
 	for _, src := range s.sources {
 		headers = max(headers, len(src.Framing.Headers))
@@ -153,7 +148,7 @@ func (r *Reader) read(b *block) error {
 }
 
 // Next returns up to most records of the unit, or nil at its end.
-func (r *Reader) Next(most int) (*Batch, error) {
+func (r *Reader) Next(most int) (*vector.Records, error) {
 	if r.overlap {
 		r.overlap = false
 		return r.priorBatch(), nil
@@ -181,7 +176,7 @@ func (r *Reader) Next(most int) (*Batch, error) {
 }
 
 // take returns the block's next n records.
-func (r *Reader) take(n int) *Batch {
+func (r *Reader) take(n int) *vector.Records {
 	records := r.batch.Inputs[0]
 	if length := r.source.Framing.Length; r.source.Framing.Kind == Fixed {
 		r.space(length)
@@ -191,7 +186,7 @@ func (r *Reader) take(n int) *Batch {
 		copy(records.Start[:n], r.index.starts[r.taken:])
 		copy(records.Len[:n], r.index.lengths[r.taken:])
 	}
-	r.batch = Batch{Count: n, First: r.number + int64(r.taken), Inputs: r.batch.Inputs}
+	r.batch.Records = vector.Records{Count: n, First: r.number + int64(r.taken), Inputs: r.batch.Inputs, Raw: r}
 	for row := max(r.count-r.footers-r.taken, 0); row < n; row++ {
 		r.batch.Bad.Set(row)
 	}
@@ -213,7 +208,7 @@ func (r *Reader) space(length int) {
 }
 
 // priorBatch returns the record before the unit.
-func (r *Reader) priorBatch() *Batch {
+func (r *Reader) priorBatch() *vector.Records {
 	records := r.batch.Inputs[0]
 	records.Data = append(bytes.Clone(r.prior), make([]byte, vector.Slack)...)
 	if r.source.Framing.Kind == Fixed {
@@ -221,18 +216,18 @@ func (r *Reader) priorBatch() *Batch {
 	} else {
 		records.Fixed, records.Start[0], records.Len[0] = 0, 0, uint32(len(r.prior))
 	}
-	r.batch = Batch{Count: 1, First: r.number - 1, Overlap: true, Inputs: r.batch.Inputs}
+	r.batch.Records = vector.Records{Count: 1, First: r.number - 1, Overlap: true, Inputs: r.batch.Inputs, Raw: r}
 	return r.withCells()
 }
 
 // withCells completes the batch, whose first input is in place.
-func (r *Reader) withCells() *Batch {
+func (r *Reader) withCells() *vector.Records {
 	b := &r.batch
 	b.body = r.source.body
 	if b.body.table != nil {
 		r.cells.split(b, r.scan.options.Needed)
 	}
-	return b
+	return &b.Records
 }
 
 // Preamble returns what must come before the raw rows of the last batch's

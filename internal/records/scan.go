@@ -68,6 +68,13 @@ type Count struct {
 	Records, Bytes int64
 }
 
+// Source is one reading of a file of any kind: a Scan, a common-key merge, or the rows of a view.
+type Source interface {
+	vector.Source
+	// Counts returns what has been read of each partition, once the readers have stopped.
+	Counts() []Count
+}
+
 // Error is a file that cannot be cut into records.
 type Error struct {
 	Path string

@@ -334,9 +334,9 @@ func TestWaitingReaderGivesUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer scan.Close()
-	go func() { _, _, _, _ = scan.NewReader().NextUnit() }()
+	go func() { _, _, _, _ = scan.Reader().NextUnit() }()
 	<-stuck
-	r := scan.NewReader()
+	r := scan.Reader()
 	if _, _, _, err = r.NextUnit(); err == nil {
 		_, err = r.Next(1)
 	}
@@ -352,7 +352,7 @@ func TestRawRowsCanBeReadAgain(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := scan.NewReader()
+		r := scan.Reader()
 		if _, _, _, err := r.NextUnit(); err != nil {
 			t.Fatal(err)
 		}

@@ -87,7 +87,7 @@ func (d *draft) try(root *copybook.Item, framing records.Framing) (trial, error)
 		return t, err
 	}
 	defer scan.Close()
-	reader := scan.NewReader()
+	reader := scan.Reader()
 	if _, _, ok, err := reader.NextUnit(); !ok {
 		return t, err
 	}
