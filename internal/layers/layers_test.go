@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"extract", "sortphase", "format"},
 	{"logictable", "internal/compute", "internal/workfile", "internal/aggregate"},
 	{"views"},
-	{"internal/commonkey", "internal/control"},
+	{"internal/commonkey", "internal/control", "internal/rowstore"},
 	{"internal/records", "internal/keys", "internal/ordered"},
 	{"internal/store"},
 	{"internal/value/zos"},
@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/vector"},
 	{"internal/offheap"},
 	{"internal/value"},
-	{"internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
+	{"internal/budget", "internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
 }
 
 // place returns the layer and the folder that a package is in.

@@ -61,7 +61,7 @@ func scanAll(inputs store.Inputs, partitions []Partition, options Options, batch
 	var threads sync.WaitGroup
 	for range options.Threads {
 		threads.Go(func() {
-			r := scan.Reader()
+			r := scan.Reader().(*Reader)
 			for {
 				unit, partition, ok, _ := r.NextUnit()
 				if !ok {
@@ -91,7 +91,7 @@ func scanAll(inputs store.Inputs, partitions []Partition, options Options, batch
 	return all
 }
 
-func readUnit(r vector.Reader, partition, headers, batchSize int) (o outcome) {
+func readUnit(r *Reader, partition, headers, batchSize int) (o outcome) {
 	prior := ""
 	for {
 		b, err := r.Next(batchSize)
