@@ -352,7 +352,7 @@ func TestRawRowsCanBeReadAgain(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := scan.Reader()
+		r := scan.Reader().(*Reader)
 		if _, _, _, err := r.NextUnit(); err != nil {
 			t.Fatal(err)
 		}
@@ -362,7 +362,7 @@ func TestRawRowsCanBeReadAgain(t *testing.T) {
 				rows = b.AppendRaw(rows, row)
 			}
 		}
-		again := scanOne("f", string(slices.Concat(batch.Preamble(), rows, batch.Postamble())), f, Options{})
+		again := scanOne("f", string(slices.Concat(r.Preamble(), rows, r.Postamble())), f, Options{})
 		if again.err != nil || !slices.Equal(again.raws(), records) {
 			t.Fatalf("seed %d: %d of %d records; error %v", seed, len(again.records), len(records), again.err)
 		}
