@@ -26,7 +26,8 @@ func (f *fault) dataError(row int) *control.DataError {
 	case views.OpPrior:
 		return e
 	case views.OpCarry:
-		e.Reason = fmt.Sprintf("record %d may be its header, but cannot be read to tell: correct that record, or make `when` test the field with ISNUMERIC first",
+		e.Reason = fmt.Sprintf("record %d may be its header, but cannot be read to tell: correct that record. "+
+			"If it is no header, make `when` test the field with ISNUMERIC first; a header that fails that test leaves its details under the one before",
 			f.machine.carrierOf(f.Node).doubtAt(f.machine.worker.at, row))
 		return e
 	}
@@ -41,7 +42,8 @@ func (f *fault) dataError(row int) *control.DataError {
 	}
 	if f.Node.Expr.Op == views.OpFault && len(f.Node.Args) > 1 {
 		if failed := failedJoin(f.Node.Args[1], row); failed != nil {
-			e.Reason = fmt.Sprintf("lookup %s found nothing for %s: %s", failed.Expr.Name, keyOf(failed, row), e.Reason)
+			e.Reason = fmt.Sprintf("lookup %s found nothing for %s: add that record to %s, or correct the key. %s",
+				failed.Expr.Name, keyOf(failed, row), f.machine.referenceOf(failed), e.Reason)
 		}
 	}
 	if advice := f.Node.Expr.Advice; advice != "" && !f.Node.Expr.Stops(f.Reason) {
@@ -143,6 +145,18 @@ func failedJoin(condition *compute.Node, row int) *compute.Node {
 		return cmp.Or(failedJoin(condition.Args[0], row), failedJoin(condition.Args[1], row))
 	}
 	return nil
+}
+
+// referenceOf names the file that a join searches.
+func (m *machine) referenceOf(join *compute.Node) string {
+	table := m.worker.phase.program.Joins[join.Expr.JoinID-1].Table
+	switch {
+	case table == nil:
+		return "the reference file"
+	case len(table.Source.File.Partitions) == 1 && table.Source.File.Partitions[0].Path != "":
+		return table.Source.File.Name + " (" + table.Source.File.Partitions[0].Path + ")"
+	}
+	return table.Source.File.Name
 }
 
 // keyOf spells out what a join searched for.

@@ -90,6 +90,7 @@ func duplicateError(table *logictable.Table, duplicate *reference.DuplicateError
 		earlier += " of " + partitions[firstPartition].Path
 	}
 	return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: fmt.Sprintf(
-		"lookup %s would find both this record and %s for the key %s: remove one, or in a pass file give the lookup `duplicates: first` or `last`",
+		"lookup %s would find both this record and %s for the key %s: remove the wrong one, or add to the key the field that tells them apart. "+
+			"In a pass file, `duplicates: first` or `last` on the lookup would take one by its place, and ignore the other even where they differ",
 		table.Lookup, earlier, duplicate.Key)}
 }

@@ -1,6 +1,10 @@
 package logictable
 
-import "github.com/onepass/onepass/views"
+import (
+	"slices"
+
+	"github.com/onepass/onepass/views"
+)
 
 // condition emits the rows that send each record to one of two labels. AND, OR and NOT only arrange targets.
 func (m *emitter) condition(e *views.Expr, yes, no *label) {
@@ -16,11 +20,17 @@ func (m *emitter) condition(e *views.Expr, yes, no *label) {
 		m.place(next)
 		m.condition(e.Args[1], yes, no)
 	case views.OpOr:
+		if e.Args[0].Op == views.OpFound && e.Args[1].Op == views.OpFault && slices.Contains(m.here.found, m.join(e.Args[0].Join)) {
+			m.jump(yes) // a MustFind of a join that has found its record
+			return
+		}
 		m.condition(e.Args[0], yes, next)
 		m.place(next)
 		m.condition(e.Args[1], yes, no)
 	case views.OpFound:
 		m.search(e.Join, yes, no)
+	case views.OpFault:
+		m.branch(&Row{Function: fnHolds, Operands: []Operand{m.describe(e)}, Value: m.lower(e).value}, no, no)
 	default:
 		m.test(e, yes, no)
 	}

@@ -105,8 +105,11 @@ func (c *compiler) required(e *views.Expr) *views.Expr {
 	if c.lower(e).found == nil {
 		return e
 	}
-	return views.Otherwise(e, views.Fault(zeroOf(e.Type), "the value needs a `default`, or the lookup `optional: true`"))
+	return views.Otherwise(e, views.Fault(zeroOf(e.Type), failedInValue))
 }
+
+const failedInValue = "To go on without it, give the column a `default`, or the lookup `optional: true`, " +
+	"which makes the whole value zero or blank for such records and so leaves totals short"
 
 // zeroOf returns what a column holds before it is assigned.
 func zeroOf(t value.Type) *views.Expr {

@@ -58,6 +58,9 @@ func (o Options) withDefaults() (Options, error) {
 	if o.Threads > maxThreads {
 		return o, fmt.Errorf("a run is limited to %d threads", maxThreads)
 	}
+	if store.IsURL(o.Temp) {
+		return o, fmt.Errorf("--temp takes a local folder, not %s", o.Temp)
+	}
 	o.Out = cmp.Or(o.Out, "out")
 	o.Temp = cmp.Or(o.Temp, os.TempDir())
 	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))

@@ -76,6 +76,8 @@ func (b Binding) bind(output *Output) error {
 	switch {
 	case output.Format == Records || output.Format == Fixed:
 		b.frame(output)
+	case b.RecordFormat != "" || b.RecordLength > 0:
+		return fmt.Errorf("%s has no recfm or lrecl: leave them out, or give the view output: fixed", output.Format)
 	case output.Format != CSV && output.Charset != value.UTF8:
 		return fmt.Errorf("%s is always UTF-8; csv and fixed take an encoding", output.Format)
 	}

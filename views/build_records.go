@@ -68,6 +68,11 @@ func Found(join *Join) *Expr {
 	return e
 }
 
+// MustFind is Found, but a join that fails is a fault. The advice says how to go on without the record.
+func MustFind(join *Join, advice string) *Expr {
+	return Or(Found(join), Fault(Truth(false), advice, Found(join)))
+}
+
 // Otherwise is x, or the fallback if a lookup in x fails. The two have one kind.
 func Otherwise(x, fallback *Expr) *Expr {
 	return &Expr{Op: OpOtherwise, Type: Unify(x.Type, fallback.Type), Args: []*Expr{x, fallback}}

@@ -82,10 +82,21 @@ func Default(x, fallback *Expr) *Expr {
 	return e
 }
 
-// Fault is the constant x, but a view that uses it has a fault with that reason.
-// Where it stands in for a failed lookup, the message names the lookup and its key.
-func Fault(x *Expr, reason string) *Expr {
-	return &Expr{Op: OpFault, Type: x.Type, Args: []*Expr{x}, Text: []byte(reason)}
+// Shown marks the place of a value in the reason of a Fault.
+const Shown = "\uFFFC"
+
+// Fault is the constant x, but a view that uses it has a fault with that reason, in which each
+// Shown stands for one of the values that it is about. If it is about the condition that some
+// lookups find a record, the message starts with the one that failed, and its key.
+func Fault(x *Expr, reason string, about ...*Expr) *Expr {
+	return &Expr{Op: OpFault, Type: x.Type, Args: append([]*Expr{x}, about...), Text: []byte(reason)}
+}
+
+// Unless is x, but where the condition holds it is a Fault that stops the run.
+func Unless(condition, x, fault *Expr) *Expr {
+	e := Choose(Not(condition), x, fault)
+	e.Type.Optional = x.Type.Optional
+	return e
 }
 
 // Unify returns a type that holds the values of two types of one kind. Numbers,

@@ -142,13 +142,16 @@ func (w *writer) Write(batch *vector.Batch) error {
 	}
 	w.pieces = append(w.pieces, p)
 	if b.rows.Add(int64(len(rows))) > maxRows {
-		return fmt.Errorf("the reference file has more than %d million records: narrow it with the lookup's where", maxRows/1_000_000)
+		return fmt.Errorf("the reference file has more than %d million records: "+unloaded, maxRows/1_000_000)
 	}
 	if limit := b.spec.Memory; limit > 0 && b.memory.Add(memory) > limit {
-		return fmt.Errorf("the reference file needs more than the %d MB of memory that is left for it: raise --memory, or narrow it with the lookup's where", (limit+1<<20-1)>>20)
+		return fmt.Errorf("the reference file needs more than the %d MB of memory that is left for it: raise --memory, or "+unloaded, (limit+1<<20-1)>>20)
 	}
 	return nil
 }
+
+// unloaded is the advice for a file that is too large to load.
+const unloaded = "sort both files on the key and give the lookup `merge: true`; its `where` can leave out records, but only those that no event needs"
 
 // intern sets w.codes for a stored column of text, and returns by how many bytes its dictionary grew.
 func (w *writer) intern(column int, v *vector.Vector, rows vector.Rows) (grown int64, err error) {
@@ -159,7 +162,7 @@ func (w *writer) intern(column int, v *vector.Vector, rows vector.Rows) (grown i
 		interner.KeepTo(max(b.spec.Memory/32, 1<<20))
 	}
 	if b.text[column].Add(interner.Bytes-textBefore) > maxText {
-		return 0, fmt.Errorf("the reference file has more than %d GB of text in one field: narrow it with the lookup's where", maxText>>30)
+		return 0, fmt.Errorf("the reference file has more than %d GB of text in one field: "+unloaded, maxText>>30)
 	}
 	return interner.Memory() - memoryBefore, nil
 }

@@ -27,7 +27,7 @@ var operations = map[views.Op]operation{
 // decimal128Digits is the precision of z/OS's arithmetic.
 const decimal128Digits = 34
 
-const emptyOperand = "the value is empty, and arithmetic needs a number: give the field a `default`, or test it first"
+const emptyOperand = "the value is empty, and arithmetic needs a number: fill it in or, if empty means zero here, give the field `default: 0`"
 
 func bindArithmetic(n *Node) {
 	g, e, op := n.graph, n.Expr, operations[n.Expr.Op]

@@ -2,6 +2,7 @@ package compute
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -160,10 +161,17 @@ func (n *Node) Guard(condition *Node, others ...*Node) {
 
 func bindFault(n *Node) {
 	n.Vector = vector.New(n.Column)
+	explain := func(row int) string {
+		reason := string(n.Expr.Text)
+		for _, about := range n.Args[1:] {
+			reason = strings.Replace(reason, views.Shown, about.Show(row), 1)
+		}
+		return reason
+	}
 	n.Run = func(rows *vector.Mask) {
 		for row := range rows.All() {
 			n.Vector.CopyRow(row, n.Args[0].Vector, row)
 		}
-		n.fault(Fault{Rows: *rows, Reason: string(n.Expr.Text)})
+		n.fault(Fault{Rows: *rows, Reason: string(n.Expr.Text), explain: explain})
 	}
 }

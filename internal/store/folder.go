@@ -46,6 +46,9 @@ type folder struct {
 
 // OpenFolder creates the folder if it must.
 func (l *Local) OpenFolder(ctx context.Context, path string) (Folder, error) {
+	if IsURL(path) || path == StandardStream {
+		return nil, Refuse(path, "--out takes a local folder; gvbsvc publishes to S3, and --dd VIEW=- sends one output to standard output")
+	}
 	f, err := l.openFolder(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

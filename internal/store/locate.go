@@ -31,6 +31,9 @@ func (f *folder) locateName(name string) (Place, error) {
 
 // locatePath places a file wherever the user sent it, through any links.
 func (f *folder) locatePath(path string) (Place, error) {
+	if IsURL(path) {
+		return Place{}, Refuse(path, "--dd takes a local path; gvbsvc publishes a whole output folder to S3")
+	}
 	if path == "/dev/stdout" {
 		path = StandardStream
 	}

@@ -82,6 +82,11 @@ func (l DateLayout) Parts() (parts DatePart) {
 	return parts
 }
 
+// LacksCentury reports whether the layout has a year of two digits, which FullYear reads.
+func (l DateLayout) LacksCentury() bool {
+	return strings.Contains(string(l), "YY") && !strings.Contains(string(l), "CC")
+}
+
 // Numeric reports whether the layout is all digits, so that a number can hold it.
 func (l DateLayout) Numeric() bool {
 	for part := range l.All() {

@@ -119,6 +119,11 @@ func negativeError(n Int128, scale int) error {
 // layout. With none, a number holds the grain's digits, and text holds the ISO
 // spelling if that fits and otherwise the digits.
 func (f Format) PutDate(dst []byte, date int64, grain Grain) error {
+	if f.Date.LacksCentury() && grain != Clock {
+		if year := int(Regrain(date, grain, Year)); FullYear(year%100) != year {
+			return fmt.Errorf("the year %d would be read back as %d: give the column a `date` with CCYY", year, FullYear(year%100))
+		}
+	}
 	if f.Usage != Text && f.Usage != Calendar {
 		return f.putDateDigits(dst, date, grain)
 	}

@@ -102,7 +102,7 @@ func wellTyped(v *views.View, e *views.Expr) bool {
 	case views.OpSpan:
 		return is(number, date, date) && e.Unit <= value.Year
 	case views.OpFault:
-		return is(anything, anything) && alike(e.Type, args[0].Type)
+		return len(args) > 0 && alike(e.Type, args[0].Type)
 	}
 	return false
 }

@@ -11,6 +11,36 @@ type condition struct {
 	// looseness is 0 for a test, 1 for NOT, 2 for AND and 3 for OR.
 	looseness int
 	holds     func(*visit) bool
+	// found lists the joins that ISFOUND shows to have a record if the condition is false, and if it is true.
+	found [2][]join
+}
+
+// guarded works out a condition in whose tests some lookups may fail.
+func (v *visit) guarded(guards []join, c *condition) bool {
+	defer func(before []join) { v.guards = before }(v.guards)
+	v.guards = slices.Concat(v.guards, guards)
+	return c.holds(v)
+}
+
+// testOf is a test of some values. It is a fault if they need a lookup that fails, and is neither optional nor guarded.
+func testOf(text string, holds func(*visit) bool, operands ...*expr) *condition {
+	return &condition{text: text, holds: func(v *visit) bool {
+		guards := v.guards
+		v.guards = nil // they do not reach the tests within the operands
+		defer func() { v.guards = guards }()
+		if v.lacks(func(j join) bool { return !j.optional && !slices.Contains(guards, j) }, operands...) {
+			v.faults++
+			return false
+		}
+		return holds(v)
+	}}
+}
+
+// lacks reports whether the values need one of some joins, which fails.
+func (v *visit) lacks(among func(join) bool, values ...*expr) bool {
+	return slices.ContainsFunc(values, func(e *expr) bool {
+		return slices.ContainsFunc(e.lookups, func(j join) bool { return among(j) && v.join(j) == nil })
+	})
 }
 
 func (c *condition) within(looseness int) string {
@@ -42,13 +72,15 @@ func (s *scope) condition(depth int) *condition {
 		c = s.test()
 	case roll < 6:
 		x := s.condition(depth - 1)
-		c = &condition{"NOT " + x.within(0), 1, func(v *visit) bool { return !x.holds(v) }}
+		c = &condition{"NOT " + x.within(0), 1, func(v *visit) bool { return !x.holds(v) }, [2][]join{x.found[1], x.found[0]}}
 	case roll < 8:
 		x, y := s.condition(depth-1), s.condition(depth-1)
-		c = &condition{x.within(2) + " AND " + y.within(1), 2, func(v *visit) bool { return x.holds(v) && y.holds(v) }}
+		c = &condition{text: x.within(2) + " AND " + y.within(1), looseness: 2, holds: func(v *visit) bool { return v.guarded(y.found[1], x) && y.holds(v) }}
+		c.found[1] = slices.Concat(x.found[1], y.found[1])
 	default:
 		x, y := s.condition(depth-1), s.condition(depth-1)
-		c = &condition{x.within(3) + " OR " + y.within(2), 3, func(v *visit) bool { return x.holds(v) || y.holds(v) }}
+		c = &condition{text: x.within(3) + " OR " + y.within(2), looseness: 3, holds: func(v *visit) bool { return v.guarded(y.found[0], x) || y.holds(v) }}
+		c.found[0] = slices.Concat(x.found[0], y.found[0])
 	}
 	s.conditions = append(s.conditions, c)
 	return c
@@ -60,13 +92,15 @@ func (s *scope) test() *condition {
 	switch roll := s.IntN(20); {
 	case roll < 2 && len(s.lookups) > 0:
 		l := pick(s.dice, s.lookups...)
-		return &condition{text: is + "FOUND(" + l.name + ")", holds: func(v *visit) bool { return (v.join(join{l, l.asOf}) == nil) == negated }}
+		c := &condition{text: is + "FOUND(" + l.name + ")", holds: func(v *visit) bool { return (v.join(join{l, l.asOf}) == nil) == negated }}
+		c.found[map[bool]int{false: 1, true: 0}[negated]] = []join{{l, l.asOf}}
+		return c
 	case roll < 4:
 		x := s.leaf(s.anyKind())
-		return &condition{text: is + "EMPTY(" + x.text + ")", holds: func(v *visit) bool {
+		return testOf(is+"EMPTY("+x.text+")", func(v *visit) bool {
 			got := v.glance(x)
 			return got.state != missing && (got.state == empty || x.kind == text && got.s == "") != negated
-		}}
+		}, x)
 	case roll < 7:
 		if x := s.leaf(pick(s.dice, number, text)); x.holder != nil {
 			return s.classTest(is, x)
@@ -78,7 +112,7 @@ func (s *scope) test() *condition {
 	case roll < 13:
 		if x := s.leaf(pick(s.dice, number, text)); x.holder != nil {
 			if c := s.bytesTest(x); c != nil {
-				return c
+				return testOf(c.text, c.holds, x)
 			}
 		}
 	}
@@ -87,7 +121,7 @@ func (s *scope) test() *condition {
 
 func (s *scope) classTest(is string, x *expr) *condition {
 	f, class := x.field, pick(s.dice, "NUMERIC", "NUMERIC", "SPACES", "NULL", "HIGHVALUES")
-	return &condition{text: is + class + "(" + x.text + ")", holds: func(v *visit) bool {
+	return testOf(is+class+"("+x.text+")", func(v *visit) bool {
 		file, r := x.holder(v)
 		if r == nil {
 			return false
@@ -111,10 +145,10 @@ func (s *scope) classTest(is string, x *expr) *condition {
 			holds = all(map[string][]byte{"NULL": {0x00}, "HIGHVALUES": {0xFF}}[class])
 		}
 		return has && holds == (is == "IS")
-	}}
+	}, x)
 }
 
-// relation is a test that is false of an empty value and of a failed lookup.
+// relation is a test that is false of an empty value.
 func relation(x *expr, op string, y *expr, holds func(a, b value) bool) *condition {
 	outcome := function(new(expr), func(v []value) value {
 		if holds(v[0], v[1]) {
@@ -122,7 +156,7 @@ func relation(x *expr, op string, y *expr, holds func(a, b value) bool) *conditi
 		}
 		return emptyValue
 	}, x, y)
-	return &condition{text: fmt.Sprint(x.text, " ", op, " ", y.text), holds: func(v *visit) bool { return v.whole(outcome).state == present }}
+	return testOf(fmt.Sprint(x.text, " ", op, " ", y.text), func(v *visit) bool { return v.whole(outcome).state == present }, x, y)
 }
 
 func (s *scope) match() *condition {

@@ -17,8 +17,6 @@ type expr struct {
 	eval      func(*visit) value
 	// lookups are those whose failure leaves it without a value.
 	lookups []join
-	// certain is set for a derived field that its default keeps from ever lacking a value.
-	certain bool
 	// field is set for a field as it stands.
 	field *field
 	// holder, for a field that has bytes, returns its file and its record, or nil if a lookup fails.

@@ -51,6 +51,8 @@ type visit struct {
 	view          *view
 	entry, part   int
 	columns       []value
+	// guards are the joins that an ISFOUND beside the current test accounts for.
+	guards []join
 }
 
 type joinKey struct {
@@ -179,8 +181,9 @@ func (v *visit) row() []value {
 			if c.isSummed() {
 				v.columns[i] = integer(0)
 			}
-		// To count what is certain needs neither its value nor its joins.
-		case c.counted != nil && !c.counted.certain && v.glance(c.counted).state != present:
+		case c.counted != nil && v.lacks(func(j join) bool { return !j.optional }, c.counted):
+			v.faults, v.columns[i] = v.faults+1, integer(0)
+		case c.counted != nil && v.whole(c.counted).state != present:
 			v.columns[i] = integer(0)
 		default:
 			v.columns[i] = c.fitted(v, c.eval(v))

@@ -11,8 +11,6 @@ type formula struct {
 	// written is a value, or else logic.
 	written string
 	isLogic bool
-	// always is set if every way through the logic assigns.
-	always bool
 
 	run      statements
 	assigned []*expr
@@ -45,7 +43,7 @@ func (s *scope) formula(k kind) *formula {
 		e := s.value(k, s.IntN(4))
 		f.written, f.run = e.text, f.assignment(e)
 	}
-	f.shape, f.always = shape{kind: k}, always
+	f.shape = shape{kind: k}
 	needsFallback := false
 	for _, e := range f.assigned {
 		f.size, f.scale = max(f.size, e.size), max(f.scale, e.scale)
@@ -172,14 +170,9 @@ func (s *scope) addDerived(name string) mapping {
 	if f.isLogic && f.fallback == nil {
 		f.setFallback(s.dice)
 	}
-	if f.isLogic && f.always && f.fallback.state == empty { // whether a count of it makes the joins of its tests would be left open
-		f.fallback = new(s.constant(f.shape))
-	}
 	e := f.named(name, f.eval)
 	if f.fallback == nil {
 		e.lookups = f.assigned[0].lookups
-	} else {
-		e.certain = f.fallback.state == present
 	}
 	s.leaves = append(s.leaves, e, e)
 	return f.yaml(false)

@@ -118,7 +118,7 @@ func withValues(rows []map[string]value, f *field, values ...value) (all []map[s
 
 // newLookup makes a lookup on the pass's key fields, on what an earlier lookup finds, or on an entry's field if one is given.
 func (p *pass) newLookup(s *scope, entry *expr) *lookup {
-	l := &lookup{name: fmt.Sprint("lk", len(p.lookups)+1), optional: p.chance(25), duplicates: pick(p.dice, "", "", "first", "last")}
+	l := &lookup{name: fmt.Sprint("lk", len(p.lookups)+1), optional: p.chance(45), duplicates: pick(p.dice, "", "", "first", "last")}
 	account, code := fieldExpr(p.account, true), fieldExpr(p.code, true)
 	switch roll := p.IntN(10); {
 	case entry != nil:

@@ -36,9 +36,7 @@ func (p *parser) word(bare bool) Expr {
 	if !bare {
 		fail(word.at, "expected a value, found "+word.text, "a field is written {"+word.text+"}")
 	}
-	name := p.name(word)
-	name.Hyphenated = p.hyphenated(word)
-	return name
+	return p.name(word)
 }
 
 func unknownFunction(word token) {

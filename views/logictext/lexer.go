@@ -35,6 +35,8 @@ type token struct {
 	at         views.Position
 	// afterQuote is set if a comment that starts with ' comes just before.
 	afterQuote bool
+	// bare is set for a word outside braces.
+	bare bool
 }
 
 type lexer struct {
@@ -42,12 +44,25 @@ type lexer struct {
 	offset int
 	// braces counts those that are open. Within them a name may have more kinds of character.
 	braces int
+	// last is the token before, which tells a comment from a slip.
+	last token
 }
 
-// isoDate matches what nobody means as two subtractions.
-var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d($|[^\w.])`)
+var (
+	// isoDate matches what nobody means as two subtractions.
+	isoDate = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|(?:19|20)\d\d-\d\d?-\d\d?)($|[^\w.])`)
+	// otherDate matches the other spellings of a day or a month that would pass for arithmetic.
+	otherDate = regexp.MustCompile(`^(\d\d?[-/]\d\d?[-/](?:19|20)\d\d|(?:19|20)\d\d(?:/\d\d?/\d\d?|[-/](?:0[1-9]|1[0-2])))($|[^\w.])`)
+)
 
-const isoLength = len("2026-01-31")
+// leading returns the first group of a date's pattern at the start of some text, or "".
+func leading(date *regexp.Regexp, text string) string {
+	const reach = len("2026-01-31") + 1
+	if match := date.FindStringSubmatch(text[:min(len(text), reach)]); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 var doubleMarks = []string{"<>", "<=", ">=", "==", "!=", "&&", "||"}
 
@@ -64,8 +79,11 @@ func (l *lexer) next() token {
 	case isColumnRef(rest):
 		t.kind, t.text = columnToken, prefix(rest[len(columnPrefix):], isDigit)
 		size = len(columnPrefix) + len(t.text)
-	case isDigit(first) && l.Dialect == PassFile && isoDate.MatchString(rest[:min(len(rest), isoLength+1)]):
-		t.kind, t.text, size = dateToken, rest[:isoLength], isoLength
+	case isDigit(first) && l.Dialect == PassFile && leading(isoDate, rest) != "":
+		t.kind, t.text = dateToken, leading(isoDate, rest)
+		size = len(t.text)
+	case isDigit(first) && l.Dialect == PassFile && binaryOperators[Operator(l.last.key)].level < sumLevel && leading(otherDate, rest) != "":
+		fail(t.at, leading(otherDate, rest)+" looks like a date, but is arithmetic", `write a day as 2026-01-31 and a month as DATE("202601", CCYYMM), or put blanks round the operator`)
 	case inName(first):
 		size = l.wordOrNumber(&t, rest)
 	case first == '$' && prefix(rest[1:], inName) != "":
@@ -79,6 +97,7 @@ func (l *lexer) next() token {
 	}
 	l.offset += size
 	t.end = l.offset
+	l.last = t
 	return t
 }
 
@@ -98,19 +117,6 @@ func (l *lexer) mark(t *token, rest string) (size int) {
 		l.braces--
 	}
 	return size
-}
-
-// skipBlanks passes over white space and comments, and reports whether a comment started with a quote.
-func (l *lexer) skipBlanks() (quote bool) {
-	for {
-		l.offset += len(prefix(l.Text[l.offset:], unicode.IsSpace))
-		rest := l.Text[l.offset:]
-		if rest == "" || rest[0] != '\'' && rest[0] != '\\' {
-			return quote
-		}
-		quote = rest[0] == '\''
-		l.offset += len(prefix(rest, inLine))
-	}
 }
 
 var closingHints = map[Dialect]string{
@@ -145,7 +151,7 @@ func (l *lexer) wordOrNumber(t *token, rest string) (size int) {
 		if whole != "" && l.braces <= 0 {
 			fail(t.at, t.text+" is neither a number nor a name", "a name that starts with a digit needs braces")
 		}
-		t.kind, t.key = wordToken, strings.ToUpper(t.text)
+		t.kind, t.key, t.bare = wordToken, strings.ToUpper(t.text), l.braces <= 0
 		return len(t.text)
 	}
 	t.kind = numberToken

@@ -3,9 +3,14 @@ package logictext
 // name parses the rest of a name, after its first word.
 func (p *parser) name(first token) *Name {
 	name := &Name{place: place{first.at}, Field: first.text}
+	last := first
 	if p.accept(".") {
 		name.Lookup = first.text
-		name.Field = p.take(wordToken, "a field of the lookup").text
+		last = p.take(wordToken, "a field of the lookup")
+		name.Field = last.text
+	}
+	if last.bare {
+		name.Hyphenated = p.hyphenated(last)
 	}
 	for p.Dialect == PassFile {
 		switch {

@@ -90,7 +90,7 @@ var programs = []struct {
 		"write  0 0 . <nil>; write VIEW 1 3 . <nil>; write  2 0 L.P &{M true p}"},
 	{Workbench, FormatCalculation, `IF NOT NOT COL.1 > - -1 THEN COLUMN = COL.1 * COL.2 * 3 ENDIF`, "if (NOT (NOT (#1 > (- (- 1))))) [#0:=((#1 * #2) * 3)] []"},
 	{PassFile, ColumnLogic, `IF is_open AND date < DATE("2026-01-31") THEN COLUMN = left-right ENDIF`, "if (is_open AND (date < 2026-01-31/)) [#0:=(left - right)] []"},
-	{PassFile, ColumnLogic, `IF a > 2026-01-31 THEN COLUMN = 2026-01-311 ENDIF`, "if (a > 2026-01-31/) [#0:=((2026 - 01) - 311)] []"},
+	{PassFile, ColumnLogic, `IF a > 2026-01-31 THEN COLUMN = 3026-01-311 ENDIF`, "if (a > 2026-01-31/) [#0:=((3026 - 01) - 311)] []"},
 	{PassFile, ColumnLogic, `COLUMN = ABS({1ST-QTY}(2) + {NET-DUE OF A-B(1 2)} + qty OF {A-B} OF c(3, 4) + fx.größe)`,
 		"#0:=ABS/false((((1ST-QTY(2) + NET-DUE OF A-B(1,2)) + qty OF A-B OF c(3,4)) + fx.größe))[]"},
 }

@@ -116,7 +116,7 @@ func (v *view) checkRole(c *column) {
 	case spec.Sort.given() && (spec.Aggregate.given() || totalled):
 		v.errorf(spec.Sort.at, "%s cannot be both a sort key and a total", c.Name).Hint = "rows are sorted before they are totalled: to rank by a total, sort this view's output in a second run"
 	case v.Kind == views.Summary && !spec.Sort.given() && !spec.Aggregate.given():
-		v.errorf(spec.Name.at, "in a summary, %s needs sort, aggregate or calculate", c.Name).Hint = "aggregate: first takes the first record's value"
+		v.errorf(spec.Name.at, "in a summary, %s needs sort, aggregate or calculate", c.Name).Hint = "sort: asc gives each of its values a row; aggregate: first would show one record's value beside the total of all"
 	case c.Subtotal == views.Count && v.Kind == views.Summary && c.Aggregate != views.Count:
 		v.errorf(spec.Subtotal.at, "subtotal: count needs aggregate: count")
 	}

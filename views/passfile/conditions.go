@@ -29,7 +29,8 @@ func (s *scope) condition(tree logictext.Expr) *views.Expr {
 func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 	switch op := e.Op.Operation(); op {
 	case views.OpAnd, views.OpOr:
-		x, y := s.condition(e.X), s.condition(e.Y)
+		// On its left, an ISFOUND keeps the records whose lookup fails from the test. On its right, it decides their outcome all the same.
+		x, y := s.guardedBy(e.Y, op == views.OpAnd).condition(e.X), s.condition(e.Y)
 		switch {
 		case x == nil || y == nil:
 		case op == views.OpAnd:
@@ -40,7 +41,7 @@ func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 	case views.OpCompare:
 		if x, y := s.comparands(e); x != nil && y != nil {
 			s.checkFit(e, x, y)
-			return views.Compare(x, e.Op.Relation(), y).Placed(e.Position())
+			return s.testOf(views.Compare(x, e.Op.Relation(), y).Placed(e.Position()), x, y)
 		}
 	default:
 		whole, part := s.characters(e.X), s.characters(e.Y)
@@ -50,7 +51,7 @@ func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 		if op == views.OpEndsWith && part.Op == views.OpConstant {
 			part = storedText(value.Trim(part.Text, part.Type.Charset.Blank()), part.Type.Charset, s.collation)
 		}
-		return views.Match(op, whole, part).Placed(e.Position())
+		return s.testOf(views.Match(op, whole, part).Placed(e.Position()), whole, part)
 	}
 	return nil
 }
@@ -76,7 +77,7 @@ func (s *scope) conditionName(n *logictext.Name) *views.Expr {
 		r.field = r.field.group
 		r.format = r.field.format
 		r.bare = n.Lookup == "" && s.readsBare(r.field)
-		return r.holds(condition)
+		return s.testOf(r.holds(condition), r.bytes())
 	}
 	if r.field != nil || !isField && s.name(n) != nil {
 		s.errorf(n.Position(), "%s is a value, not a condition", n).Hint = "compare it with something"
@@ -173,7 +174,7 @@ func mismatchHint(x, y *views.Expr) string {
 	case y.Op == views.OpConstant && y.Type.Kind == value.KindText:
 		return "write a number without quotes"
 	case y.Op == views.OpConstant:
-		return "write text in double quotes"
+		return "write text in double quotes, with any leading zeros that the file has"
 	}
-	return "<ZONED> before a text field reads its digits"
+	return "if the field holds numbers, give it a type and its decimals"
 }

@@ -137,3 +137,32 @@ func (f *file) lower() {
 	}
 	f.effectiveDates()
 }
+
+// checkInputBindings refuses a binding that would change nothing, whichever views were to run.
+func (r *reader) checkInputBindings() {
+	searched := map[*file]bool{}
+	for _, l := range r.lookups.all {
+		searched[l.file()] = searched[l.file()] || l.tried
+	}
+	for _, b := range r.settings.ReferenceBindings {
+		switch f := r.files.get(b.Name); {
+		case f == nil:
+			r.errorf(views.Position{}, "--ref-dd %s: the pass has no such file", b.Name).Hint = r.files.suggest(b.Name)
+		case searched[f] || r.diagnostics.Failed():
+		case f.read:
+			r.errorf(views.Position{}, "--ref-dd %s: no lookup reads that file, so the run would not use this path", b.Name).Hint = "write --dd " + b.Name + "=" + b.Path
+		default:
+			r.errorf(views.Position{}, "--ref-dd %s: no lookup reads that file, so the run would not use this path", b.Name).Hint = "name the file that is meant, or leave the flag out"
+		}
+	}
+	for _, b := range r.settings.Bindings {
+		// Without paths, as under dump, a binding may be there only to say how the file is framed.
+		if f := r.files.get(b.Name); f != nil && !f.read && !r.settings.Unbound && !r.diagnostics.Failed() {
+			if !searched[f] {
+				r.errorf(views.Position{}, "--dd %s: no view or lookup reads that file, so the run would not use this path", b.Name).Hint = "name the file that is meant, or leave the flag out"
+			} else if len(f.bindings(r.settings.ReferenceBindings)) > 0 {
+				r.errorf(views.Position{}, "--dd %s: only lookups read that file, and --ref-dd gives them another path", b.Name).Hint = "keep one of the two flags"
+			}
+		}
+	}
+}

@@ -246,19 +246,10 @@ func (f *formula) guarded(x, fallback *views.Expr) *views.Expr {
 		}
 		return x
 	}
-	var required *views.Expr
-	optional := false
-	for _, join := range joins {
-		if f.isOptional(join) {
-			optional = true
-		} else {
-			required = both(required, views.Found(join))
-		}
-	}
-	if !optional || f.leaveLookups {
+	if f.leaveLookups || !slices.ContainsFunc(joins, f.isOptional) {
 		return x
 	}
-	lenient := views.Otherwise(x, f.shaped(f.zero(x.Type)))
+	lenient, required := views.Otherwise(x, f.shaped(f.zero(x.Type))), f.requiredFound.of(x)
 	if required == nil {
 		return lenient
 	}
@@ -293,18 +284,27 @@ func fold(statements []views.Statement, before *views.Expr) *views.Expr {
 	return before
 }
 
-// countValues makes the formula give 1 where it has a value, and 0 where it is empty or a lookup fails.
+// countValues makes the formula give 1 where it has a value, and 0 where that is empty. The value is
+// worked out, so its faults are those that it would have under any other aggregate.
 func (f *formula) countValues() {
+	lenient := f.spec.Default.given()
 	f.spec.Default = impliedText(f.name.at, "0")
 	f.spec.Decimals = number{}
 	for _, a := range f.assigned {
-		if a.Value == nil {
-			continue
-		}
-		there := f.isThere(a.Value)
-		a.Value = views.Integer(1)
-		if there != nil {
-			a.Value = views.Choose(there, a.Value, views.Integer(0))
+		switch x := a.Value; {
+		case x == nil:
+		case x.Op == views.OpConstant:
+			a.Value = views.Integer(1)
+		default:
+			there := both(f.allFound.of(x), views.Not(views.IsEmpty(x)))
+			if !lenient {
+				there = both(newJoinTests(f.unlessOptional(mustFindToCount)).of(x), there)
+			}
+			a.Value = views.Choose(there, views.Integer(1), views.Integer(0))
 		}
 	}
+}
+
+func mustFindToCount(join *views.Join) *views.Expr {
+	return views.MustFind(join, "To go on without it, give the column `default: 0`; such records then count as zero")
 }

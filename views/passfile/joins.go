@@ -27,7 +27,7 @@ func (s *scope) join(l *lookup, n *logictext.Name) *views.Join {
 		s.errorf(n.Symbols[0].Position(), "a pass file's lookups have no symbols").Hint = "declare a lookup for each value, with the constant under match"
 		return nil
 	}
-	plain := s.joinOnce(joinKey{lookup: l}, n, func() *views.Join { return l.lowerJoin(s.of(nil)) })
+	plain := s.joinOnce(joinKey{lookup: l}, n, func() *views.Join { return l.lowerJoin(s.of(nil).unguarded()) })
 	if plain == nil || n.Date == nil {
 		return plain
 	}
@@ -127,41 +127,4 @@ func (l *lookup) eventKey(s *scope, written text, wanted *views.Expr) *views.Exp
 	}
 	l.errorf(tree.Position(), "lookup %s cannot match %s with %s", l.name.value, describe(wanted), describe(x)).Hint = hint
 	return nil
-}
-
-// failingJoins returns the joins whose failure leaves a value without a result.
-func (r *reader) failingJoins(x *views.Expr) []*views.Join {
-	switch {
-	case x.Op == views.OpLookup:
-		return []*views.Join{x.Join}
-	case x.Op == views.OpOtherwise || x.Type.Kind == value.KindCondition || len(x.Args) == 0:
-		return nil
-	}
-	joins, known := r.joinsIn[x]
-	if !known {
-		for _, arg := range x.Args {
-			for _, join := range r.failingJoins(arg) {
-				if !slices.Contains(joins, join) {
-					joins = append(joins, join)
-				}
-			}
-		}
-		r.joinsIn[x] = joins
-	}
-	return joins
-}
-
-// isThere returns the condition that a value's lookups succeed and it is not empty; nil if that is always so.
-func (r *reader) isThere(x *views.Expr) (there *views.Expr) {
-	for _, join := range r.failingJoins(x) {
-		there = both(there, views.Found(join))
-	}
-	if x.Type.Optional {
-		there = both(there, views.Not(views.IsEmpty(x)))
-	}
-	return there
-}
-
-func (r *reader) isOptional(join *views.Join) bool {
-	return r.lookups.get(join.Lookup).spec.Optional.value
 }

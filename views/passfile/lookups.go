@@ -35,7 +35,8 @@ func (f *file) effectiveDates() *views.Bounds {
 		if spec.given() && !spec.From.given() && !spec.To.given() && !spec.bad {
 			f.errorf(spec.at, "effective needs from, to or both")
 		}
-		return bounds(spec.From, spec.To, func(t text) *views.Expr { return f.scope.anyDate(f.scope.parseName(t)) })
+		dates := bounds(spec.From, spec.To, func(t text) *views.Expr { return f.scope.anyDate(f.scope.parseName(t)) })
+		return inOrder(dates, spec.From, spec.To)
 	})
 }
 
@@ -79,6 +80,23 @@ func bounds(from, to text, lower func(text) *views.Expr) *views.Bounds {
 	return &b
 }
 
+// inOrder makes a fault of a record whose bounds are the wrong way round, since no search could find it.
+// A date may end on the day before it starts: that is how a record is withdrawn on its first day.
+func inOrder(b *views.Bounds, from, to text) *views.Bounds {
+	if b == nil || b.From == nil || b.To == nil || !canCompare(b.From.Type, b.To.Type) {
+		return b
+	}
+	reversed, advice := views.Compare(b.To, views.Less, b.From), "correct it"
+	if t := b.To.Type; t.Kind == value.KindDate && t.Grain != value.Clock {
+		reversed = views.Compare(views.Span(value.Day, views.LastDay(b.To), regrain(b.From, value.Day)), views.Greater, views.Integer(1))
+		advice += ", and write an open end as 9999-12-31, with its century"
+	}
+	reason := fmt.Sprintf("%[2]s %[3]s is before %[1]s %[3]s, so no lookup can find this record: %[4]s. "+
+		"To leave such records out, give the lookup `where: NOT {%[2]s} < {%[1]s}`", from.value, to.value, views.Shown, advice)
+	fault := views.Fault(views.Empty(b.To.Type), reason, b.To, b.From).Placed(to.at)
+	return &views.Bounds{From: b.From, To: views.Unless(reversed, b.To, fault).Named(b.To.Name)}
+}
+
 // lowerTable returns the reference side of the lookup. Lookups that search a file alike share it.
 func (l *lookup) lowerTable() *views.Table {
 	if l.table.circular() {
@@ -120,7 +138,7 @@ func (l *lookup) newTable() *views.Table {
 		}
 		table.Keys = append(table.Keys, referenceKey(match.Name))
 	}
-	table.Range = bounds(spec.Between.From, spec.Between.To, referenceKey)
+	table.Range = inOrder(bounds(spec.Between.From, spec.Between.To, referenceKey), spec.Between.From, spec.Between.To)
 	if spec.Where.given() {
 		table.Where = f.scope.conditionOf(spec.Where)
 		ok = ok && table.Where != nil

@@ -99,11 +99,6 @@ func (v *view) trailerItem(total text) views.TrailerItem {
 
 // bindOutputs applies each --dd that names no file.
 func (r *reader) bindOutputs() {
-	for _, b := range r.settings.ReferenceBindings {
-		if r.files.get(b.Name) == nil {
-			r.errorf(views.Position{}, "--ref-dd %s: the pass has no such file", b.Name).Hint = r.files.suggest(b.Name)
-		}
-	}
 	var all []*views.View
 	for _, v := range r.views.all {
 		all = append(all, &v.View)

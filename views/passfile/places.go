@@ -1,8 +1,9 @@
 package passfile
 
 import (
+	"strconv"
+	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -39,7 +40,8 @@ func (t text) source() logictext.Source {
 	if t.doc == nil || t.at.Line > len(t.doc.lines) {
 		return s
 	}
-	c := &cursor{doc: t.doc, value: t.value, line: t.at.Line, index: t.doc.lines[t.at.Line-1] + t.at.Column - 1}
+	c := &cursor{doc: t.doc, value: t.value, line: t.at.Line, index: t.doc.lines[t.at.Line-1] + t.at.Column - 1, style: t.style}
+	c.skipProperties()
 	switch {
 	case t.style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 && c.line < len(t.doc.lines):
 		c.index = t.doc.lines[c.line]
@@ -53,9 +55,11 @@ func (t text) source() logictext.Source {
 
 // cursor finds the characters of a YAML value in the file. Quoting, folding and
 // indentation add and drop blanks and a few marks, but keep all else in order.
+// The lexer relies on it to end a comment with its line, which folding has joined to the next.
 type cursor struct {
 	doc   *document
 	value string
+	style yaml.Style
 	// done is how much of value has been found, and index and line are just past that.
 	done, index, line int
 }
@@ -63,26 +67,51 @@ type cursor struct {
 func (c *cursor) locate(offset int) views.Position {
 	for _, r := range c.value[c.done:offset] {
 		if !unicode.IsSpace(r) {
-			c.seek(r)
-			c.index++
+			c.skipBlanks()
+			_, length := c.peek()
+			c.index += length
 		}
 	}
 	c.done = offset
 	if offset < len(c.value) {
-		r, _ := utf8.DecodeRuneInString(c.value[offset:])
-		c.seek(r)
+		c.skipBlanks()
 	}
 	return c.doc.at(c.line, c.index-c.doc.lines[c.line-1]+1)
 }
 
-// seek moves over blanks and escape marks, towards a character.
-func (c *cursor) seek(wanted rune) {
-	for ; c.index < len(c.doc.runes); c.index++ {
-		switch r := c.doc.runes[c.index]; {
-		case r == '\n':
+// peek reports whether what comes next in the file adds only white space to the value, and how many characters it takes there.
+func (c *cursor) peek() (blank bool, length int) {
+	rest := c.doc.runes[min(c.index, len(c.doc.runes)):]
+	switch {
+	case len(rest) == 0:
+		return false, 0
+	case rest[0] == '\'' && c.style&yaml.SingleQuotedStyle != 0:
+		return false, len("''")
+	case rest[0] != '\\' || c.style&yaml.DoubleQuotedStyle == 0 || len(rest) == 1:
+		return unicode.IsSpace(rest[0]), 1
+	case rest[1] == '\n':
+		return true, 1
+	}
+	length = min(2+map[rune]int{'x': 2, 'u': 4, 'U': 8}[rest[1]], len(rest))
+	code, err := strconv.ParseInt(string(rest[2:length]), 16, 32)
+	return err == nil && unicode.IsSpace(rune(code)) || strings.ContainsRune("tnvfrNLP_ \t", rest[1]), length
+}
+
+func (c *cursor) skipBlanks() {
+	for blank, length := c.peek(); blank; blank, length = c.peek() {
+		if c.doc.runes[c.index] == '\n' {
 			c.line++
-		case r == wanted || !unicode.IsSpace(r) && r != '\'' && r != '\\':
-			return
+		}
+		c.index += length
+	}
+}
+
+// skipProperties moves over the anchor and the tag that may stand before a value, and any YAML comment after them.
+func (c *cursor) skipProperties() {
+	for runes := c.doc.runes; c.index < len(runes) && strings.ContainsRune("&!#", runes[c.index]); c.skipBlanks() {
+		comment := runes[c.index] == '#'
+		for c.index < len(runes) && runes[c.index] != '\n' && (comment || !unicode.IsSpace(runes[c.index])) {
+			c.index++
 		}
 	}
 }

@@ -53,6 +53,9 @@ type reader struct {
 	tables map[string]*views.Table
 	// joinsIn remembers what failingJoins has worked out.
 	joinsIn map[*views.Expr][]*views.Join
+	// allFound tests that a value's lookups find a record, and requiredFound that all but the
+	// optional ones do. demanded is requiredFound, but stops the run where it does not hold.
+	allFound, requiredFound, demanded joinTests
 
 	diagnostics views.Diagnostics
 	// trying is set while errors are only counted, and then dropped.
@@ -70,6 +73,9 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 		tables:   map[string]*views.Table{},
 		joinsIn:  map[*views.Expr][]*views.Join{},
 	}
+	r.allFound = newJoinTests(views.Found)
+	r.requiredFound = newJoinTests(r.unlessOptional(views.Found))
+	r.demanded = newJoinTests(r.unlessOptional(mustFind))
 	r.params = newIndex[param](r, "parameter")
 	r.files = newIndex[file](r, "file")
 	r.lookups = newIndex[lookup](r, "lookup")
@@ -157,6 +163,7 @@ func (r *reader) lower() {
 		v.findUnmatched()
 	}
 	r.checkOutputPaths()
+	r.checkInputBindings()
 	r.bindOutputs()
 	r.assemble(r.selectViews())
 }

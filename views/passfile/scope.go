@@ -22,6 +22,8 @@ type scope struct {
 	view *view
 	// joins are those made so far, which all views of a file share.
 	joins map[joinKey]*lazy[*views.Join]
+	// guards are the joins that an ISFOUND in the same AND or OR accounts for.
+	guards []*views.Join
 	// trial is set while a lookup is only being tried against a file.
 	trial bool
 	// alone is the expression that is a key's whole value, and so may have been meant as text.
@@ -48,6 +50,9 @@ func (s *scope) conditionOf(t text) *views.Expr { return s.condition(s.parseCond
 // name lowers a name that is no field: a column, a parameter or one that is built in.
 func (s *scope) name(n *logictext.Name) *views.Expr {
 	if s.file == nil {
+		if s.mayBeOneName(n) {
+			return nil
+		}
 		if c := s.view.columns.get(n.String()); c != nil {
 			return s.view.finished(c, n.Position())
 		}
@@ -93,6 +98,9 @@ func (s *scope) reading(e logictext.Expr) (r reading, isField bool) {
 
 // field resolves a name, as reading does. One without a lookup may turn out to be no field.
 func (s *scope) field(n *logictext.Name) (r reading, isField bool) {
+	if s.mayBeOneName(n) {
+		return reading{}, true
+	}
 	if n.Lookup != "" {
 		return s.lookedUp(n), true
 	}

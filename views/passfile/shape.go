@@ -2,6 +2,7 @@ package passfile
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -52,11 +53,14 @@ func (c *column) outgrows(format value.Format, t value.Type) bool {
 	return false
 }
 
-// fit makes a value that is longer than the column's length a fault.
+// fit makes a fault of a value that is longer than the column's length, or whose year its layout cannot show.
 func (f *formula) fit(x *views.Expr) *views.Expr {
 	c, length := f.fitted, f.length
 	switch t := x.Type; {
-	case c == nil || length == 0 || x.Op == views.OpEmpty:
+	case c == nil || x.Op == views.OpEmpty:
+	case t.Kind == value.KindDate && !c.Hidden:
+		return readsBack(x, f.dateLayout(c.spec.Date), c.spec.Date.at)
+	case length == 0:
 	case t.Kind == value.KindText && x.Op == views.OpConstant:
 		if utf8.RuneCountInString(strings.TrimRight(spell(x), " ")) > length {
 			f.errorf(c.spec.Length.at, "%q is longer than column %s", spell(x), c.Name)
@@ -79,6 +83,18 @@ func (f *formula) fit(x *views.Expr) *views.Expr {
 		}
 	}
 	return x
+}
+
+// readsBack makes a fault of a date whose year would be read back as another, once a layout has left out its century.
+func readsBack(x *views.Expr, layout value.DateLayout, at views.Position) *views.Expr {
+	if !layout.LacksCentury() || x.Type.Grain == value.Clock {
+		return x
+	}
+	year, first, last := regrain(x, value.Year), int64(value.FullYear(51)), int64(value.FullYear(50))
+	outside := views.Or(views.Compare(year, views.Less, views.Date(first, value.Year)), views.Compare(year, views.Greater, views.Date(last, value.Year)))
+	reason := fmt.Sprintf("%s would be read back in another century, since YY stands for %d to %d: write the layout as %s",
+		views.Shown, first, last, strings.Replace(string(layout), "YY", "CCYY", 1))
+	return views.Unless(outside, x, views.Fault(views.Empty(x.Type), reason, x).Placed(at))
 }
 
 // shape settles a column's stored form and its look.

@@ -14,19 +14,12 @@ func (s *scope) unknownField(f *file, n *logictext.Name) {
 	if f.broken {
 		return
 	}
-	hint := s.hintFor(f, n)
-	laterWord := f.named(n.Hyphenated) != nil && !strings.HasPrefix(n.Hyphenated, n.Field)
-	if last := len(s.diagnostics) - 1; laterWord && last >= 0 && s.diagnostics[last].Hint == hint {
-		return // an earlier word of the same name has said it
-	}
-	s.errorf(n.Position(), "unknown field %s in %s", strings.TrimPrefix(n.String(), n.Lookup+"."), f.name.value).Hint = hint
+	s.errorf(n.Position(), "unknown field %s in %s", strings.TrimPrefix(n.String(), n.Lookup+"."), f.name.value).Hint = s.hintFor(f, n)
 }
 
 // hintFor guesses what an unknown name was meant to be.
 func (s *scope) hintFor(f *file, n *logictext.Name) string {
 	switch {
-	case f.named(n.Hyphenated) != nil:
-		return fmt.Sprintf("a hyphen subtracts: write %s or {%s}", foldName(n.Hyphenated), n.Hyphenated)
 	case f.named(n.Field) != nil:
 		return fmt.Sprintf("%s is not in %s", n.Field, strings.Join(n.Of, " OF "))
 	case n.Lookup != "":

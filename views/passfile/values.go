@@ -120,7 +120,7 @@ func (s *scope) number(tree logictext.Expr) *views.Expr {
 	if x == nil || isNumeric(x.Type) {
 		return x
 	}
-	hint := "& joins text; <ZONED> before a field reads its digits"
+	hint := "& joins text; if the field holds numbers, give it a type and its decimals"
 	if x.Type.Kind == value.KindDate {
 		hint = "DAYSBETWEEN(a, b) counts days, and RUNDAY(-30) is a day before the run"
 	}
@@ -134,7 +134,7 @@ func (s *scope) characters(tree logictext.Expr) *views.Expr {
 	if x == nil || x.Type.Kind == value.KindText {
 		return x
 	}
-	s.errorf(tree.Position(), "expected text, found %s", describe(x)).Hint = "<ALPHA><NODTF> before a field reads its bytes as text"
+	s.errorf(tree.Position(), "expected text, found %s", describe(x)).Hint = "TEXT(value) spells a number or a date"
 	return nil
 }
 

@@ -35,6 +35,6 @@ views:
       - {name: d, value: is_order}
                          ^ is_order is a level-88 condition, not a value (test it alone, as in IF is_order THEN)
       - {name: e, value: LINE-COUNT + 1}
-                         ^ unknown field LINE in orders (a hyphen subtracts: write line_count or {LINE-COUNT})
+                         ^ LINE-COUNT is a name, but a hyphen subtracts (write line_count or {LINE-COUNT} for the name, or LINE - COUNT to subtract)
   entries: {source: orders, each: price, columns: all}
                                   ^ price is not a table (each names the item that has OCCURS)

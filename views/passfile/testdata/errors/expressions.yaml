@@ -26,7 +26,7 @@ views:
     source: journal
     where: amont > 0 AND net-amount > 0 AND code = OPEN
            ^ unknown field amont in journal (did you mean amount?)
-                         ^ unknown field net in journal (a hyphen subtracts: write net_amount or {net-amount})
+                         ^ net-amount is a name, but a hyphen subtracts (write net_amount or {net-amount} for the name, or net - amount to subtract)
                                                    ^ unknown field OPEN in journal (text goes in double quotes)
     columns:
       - {name: status, value: "CLOSE"}
@@ -46,7 +46,7 @@ views:
   syntax:
     source: journal
     where: code = 'P'
-                     ^ expected a value, found the end of the text (' starts a comment; text goes in double quotes)
+                  ^ ' starts a comment, so 'P' is no text (text goes in double quotes)
     columns:
       - name: open
         logic: |
@@ -70,17 +70,17 @@ views:
                                                   ^ expected an operator or the end, found == (write =)
   types:
     source: journal
-    where: posted > 31/01/2026 OR code = 12 OR amount = "12" OR posted = "soon" OR amount
+    where: posted > 31 / 01 / 2026 OR code = 12 OR amount = "12" OR posted = "soon" OR amount
                   ^ cannot compare posted (a date) with a number (write a date as 2026-01-31)
-                                       ^ cannot compare code (text) with 12 (a number) (write text in double quotes)
-                                                      ^ cannot compare amount (a number) with 12 (text) (write a number without quotes)
-                                                                         ^ "soon": not a date: write it as 2026-01-31
-                                                                                   ^ amount is a value, not a condition (compare it with something)
+                                           ^ cannot compare code (text) with 12 (a number) (write text in double quotes, with any leading zeros that the file has)
+                                                          ^ cannot compare amount (a number) with 12 (text) (write a number without quotes)
+                                                                             ^ "soon": not a date: write it as 2026-01-31
+                                                                                       ^ amount is a value, not a condition (compare it with something)
     columns:
       - {name: later, value: posted + 1}
                              ^ expected a number, found posted (a date) (DAYSBETWEEN(a, b) counts days, and RUNDAY(-30) is a day before the run)
       - {name: joined, value: code & amount}
-                                     ^ expected text, found amount (a number) (<ALPHA><NODTF> before a field reads its bytes as text)
+                                     ^ expected text, found amount (a number) (TEXT(value) spells a number or a date)
       - {name: mixed, logic: IF amount > 0 THEN COLUMN = 1 ELSE COLUMN = "none" ENDIF}
                                                                          ^ mixed cannot hold both 1 (a number) and none (text)
       - {name: partial, logic: IF amount > 0 THEN COLUMN = 1 ENDIF}

@@ -46,7 +46,7 @@ views:
       - {name: code, sort: asc, aggregate: min}
                            ^ code cannot be both a sort key and a total (rows are sorted before they are totalled: to rank by a total, sort this view's output in a second run)
       - {name: posted}
-               ^ in a summary, posted needs sort, aggregate or calculate (aggregate: first takes the first record's value)
+               ^ in a summary, posted needs sort, aggregate or calculate (sort: asc gives each of its values a row; aggregate: first would show one record's value beside the total of all)
       - {name: total, value: posted, aggregate: sum, page_break: true}
                                                 ^ total is a date, so it has no sum (min, max, first and last take any value)
                                                                  ^ page_break is only for a sort key
