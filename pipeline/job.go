@@ -114,6 +114,9 @@ func (j *job) cause(caller context.Context, err error) error {
 
 // conclude gives the report its verdict, and hands over its three forms.
 func (j *job) conclude(outcome error, publish func([]store.Document) error) error {
+	if !j.Began.IsZero() {
+		j.report.Started = j.Began
+	}
 	j.report.Conclude(outcome)
 	documents, err := j.report.Documents()
 	if err != nil {

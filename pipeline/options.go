@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -37,6 +38,8 @@ type Options struct {
 	// Storage holds the inputs, temporary files and outputs; the default is
 	// LocalStorage. Definitions are always local files.
 	Storage Storage
+	// Began, if set, is the start that the control report gives. A scheduler sets it for Assemble, which ends a run that began earlier.
+	Began time.Time
 }
 
 // Progress says how far a phase has come.

@@ -13,6 +13,8 @@ import (
 type Outline struct {
 	// Inputs are the paths or patterns of the event files, and References those of the reference files.
 	Inputs, References []string
+	// Definitions are the paths of all the files that define the pass, its copybooks too.
+	Definitions []string
 	// Targets are the files that Run would write.
 	Targets []Target
 	// Bindings are those of the pass that Format must be given again.
@@ -32,6 +34,9 @@ func Survey(pass Pass) (*Outline, error) {
 	outline := &Outline{
 		Inputs: partitionPaths(inputs.Events(s.program)), References: partitionPaths(inputs.References(s.program)),
 		Targets: s.plan(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,
+	}
+	for _, definition := range s.report.Definitions {
+		outline.Definitions = append(outline.Definitions, definition.Path)
 	}
 	model := slices.Concat(s.program.Pass.Views, s.program.Pass.Datasets)
 	for _, binding := range pass.Bindings {
