@@ -174,6 +174,7 @@ func (p *Phase) Run(ctx context.Context, sinks map[*views.View]vector.Sink) erro
 			p.matched = p.gatherMatched()
 		}
 		if err := p.scan(ctx, set, p.ledger, p.eventsJob); err != nil {
+			_ = p.ledger.rejects.finish() // The records so far are kept if they can be; the first error is the one to tell.
 			return err
 		}
 	}

@@ -82,7 +82,7 @@ func (r *rejects) start(path string, o *outcome) (err error) {
 	if r.records, err = r.create(name); err != nil {
 		return err
 	}
-	if r.reasons, err = r.create(name + ".reasons.txt"); err != nil {
+	if r.reasons, err = r.create(name + control.ReasonsSuffix); err != nil {
 		return err
 	}
 	r.source, r.postamble = o.source, o.postamble
@@ -108,7 +108,7 @@ func (r *rejects) nameFor(path string) string {
 }
 
 func (r *rejects) create(name string) (*rejectsFile, error) {
-	output, err := r.stage.Create(store.Target{Name: "rejects/" + name, Private: true})
+	output, err := r.stage.Create(store.Target{Name: control.RejectsFolder + "/" + name, Private: true, KeptOnFailure: true})
 	if err != nil {
 		return nil, err
 	}

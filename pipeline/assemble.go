@@ -37,6 +37,7 @@ func Assemble(ctx context.Context, pass Pass, folders []string, options Options)
 			}
 		}
 		if err := s.adopt(reports); err != nil {
+			s.copyRejects(folders, reports)
 			return err
 		}
 		return s.copyDrafts(folders)
@@ -90,4 +91,16 @@ func (s *scan) copyDrafts(folders []string) error {
 		}
 	}
 	return nil
+}
+
+// copyRejects stages the rejects of the drafts that failed. The failure is the thing to tell, so it tells no other.
+func (j *job) copyRejects(folders []string, reports []*Report) {
+	for i, folder := range folders {
+		if reports[i].Failure == nil {
+			continue
+		}
+		if d, err := draft.Open(j.ctx, j.Storage, folder); err == nil {
+			_ = d.CopyTo(j.ctx, j.folder, nil)
+		}
+	}
 }

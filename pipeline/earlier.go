@@ -87,3 +87,13 @@ func (j *job) enterEarlierRejects() {
 		}
 	}
 }
+
+// enterKeptOnFailure makes the report list only the files that a failed run publishes: its rejects.
+func (j *job) enterKeptOnFailure() {
+	j.report.Outputs, j.report.EarlierOutputs, j.report.EarlierRejects = nil, nil, nil
+	for _, file := range j.folder.Files() {
+		if file.Target.KeptOnFailure {
+			j.report.Outputs = append(j.report.Outputs, control.Output{Path: file.Path, Records: file.Records, Bytes: file.Bytes, Checksum: file.Checksum})
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline/internal/parms"
+	"github.com/onepass/onepass/pipeline/internal/rejects"
 	"github.com/onepass/onepass/sortphase"
 )
 
@@ -66,14 +68,16 @@ func newJob(command string, parameters []string, options Options) (*job, error) 
 func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	defer j.cancel(nil)
-	var err error
-	if j.folder, err = j.Storage.OpenFolder(ctx, j.Out); err != nil {
+	opened, err := j.Storage.OpenFolder(ctx, j.Out)
+	if err != nil {
 		return nil, failed(err)
 	}
-	defer j.folder.Close()
-	j.stage, j.scratch = j.folder, j.Storage.Scratch(j.Temp)
+	j.scratch = j.Storage.Scratch(j.Temp)
+	folder := rejects.Hold(opened, j.Storage, j.Out, j.scratch)
+	defer folder.Close()
+	j.folder, j.stage = folder, folder
 
-	err = work()
+	err = cmp.Or(work(), folder.Place(context.WithoutCancel(ctx)))
 	j.enter("")
 	if j.pool != nil {
 		err = errors.Join(err, j.pool.Close())
@@ -94,7 +98,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	if err = failed(j.cause(ctx, err)); ExitCode(err) == ExitRefused || errors.Is(err, ErrCommitted) {
 		return nil, err
 	}
-	j.report.Outputs, j.report.EarlierOutputs, j.report.EarlierRejects = nil, nil, nil
+	j.enterKeptOnFailure()
 	if reportErr := j.conclude(err, j.folder.Fail); reportErr != nil {
 		return nil, fmt.Errorf("%w\nand the report of that could not be written: %w", err, reportErr)
 	}

@@ -30,7 +30,15 @@ func (r *Report) Cautions() []string {
 func (r *Report) failureCautions() (lines []string) {
 	// An assert against a trailer fails for want of the rejects, and nothing in its message says so.
 	if n := r.Rejected(); n > 0 && r.Failure.Record == nil {
-		lines = append(lines, "The views' counts and totals lack "+Plural(n, "rejected record")+", which the report lists. Only a run that ends in balance writes rejects files.")
+		lines = append(lines, "The views' counts and totals lack "+Plural(n, "rejected record")+", which the report lists.")
+	}
+	if len(r.Outputs) > 0 {
+		var paths []string
+		for _, output := range r.Outputs {
+			paths = append(paths, output.Path)
+		}
+		lines = append(lines, "The records rejected before the failure are in the output folder: "+someOf(paths)+
+			". As nothing else was published, correct them in the input itself, and run the whole pass again.")
 	}
 	if r.Failure.Record != nil && r.Failure.Record.Rejectable {
 		lines = append(lines, "To set such records aside and go on, allow some with --max-rejects; their amounts are then missing from every total.")
@@ -123,7 +131,7 @@ func (r *Report) lookupCautions() (lines []string) {
 	return lines
 }
 
-// eventCautions tell of the events that cost a value but leave the exit code at 0.
+// eventCautions tell of the events that lose or alter a value, but leave the exit code at 0.
 func (r *Report) eventCautions() (lines []string) {
 	for _, event := range r.Events {
 		if event.Kind == Unclaimed {
@@ -136,6 +144,9 @@ func (r *Report) eventCautions() (lines []string) {
 	}
 	if n := r.eventCount(DividedByZero); n > 0 {
 		lines = append(lines, "Left "+Plural(n, "value")+" empty after a division by zero: "+r.subjects(DividedByZero)+".")
+	}
+	if n := r.eventCount(FormulaGuarded); n > 0 {
+		lines = append(lines, "Put a ' before "+Plural(n, "value")+" that a spreadsheet would run as a formula: "+r.subjects(FormulaGuarded)+".")
 	}
 	return lines
 }

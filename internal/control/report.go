@@ -14,6 +14,9 @@ const Version = 1
 // RejectsFolder is where, within the output folder, a run sets records aside.
 const RejectsFolder = "rejects"
 
+// ReasonsSuffix turns the name of a rejects file into that of the file with its reasons.
+const ReasonsSuffix = ".reasons.txt"
+
 // The exit codes, which follow batch convention.
 const (
 	ExitDone     = 0

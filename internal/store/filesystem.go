@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,6 +23,7 @@ type FileSystem interface {
 	ReadDir(name string) ([]fs.DirEntry, error)
 	MkdirAll(name string, perm fs.FileMode) error
 	Chmod(name string, mode fs.FileMode) error
+	Chgrp(name string, group int) error
 	Rename(from, to string) error
 	Remove(name string) error
 	RemoveAll(name string) error
@@ -51,6 +53,7 @@ func (osFileSystem) EvalSymlinks(name string) (string, error)     { return filep
 func (osFileSystem) ReadDir(name string) ([]fs.DirEntry, error)   { return os.ReadDir(name) }
 func (osFileSystem) MkdirAll(name string, perm fs.FileMode) error { return os.MkdirAll(name, perm) }
 func (osFileSystem) Chmod(name string, mode fs.FileMode) error    { return os.Chmod(name, mode) }
+func (osFileSystem) Chgrp(name string, group int) error           { return os.Lchown(name, -1, group) }
 func (osFileSystem) Rename(from, to string) error                 { return os.Rename(from, to) }
 func (osFileSystem) Remove(name string) error                     { return os.Remove(name) }
 func (osFileSystem) RemoveAll(name string) error                  { return os.RemoveAll(name) }
@@ -81,6 +84,9 @@ func (osFileSystem) Lock(name string) (func(), error) {
 	for {
 		lock := flock.New(name)
 		locked, err := lock.TryLock()
+		if errors.Is(err, fs.ErrPermission) && exists(name) {
+			return nil, fmt.Errorf("%w: it is another user's; if that user's run has ended, remove it", err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -93,6 +99,7 @@ func (osFileSystem) Lock(name string) (func(), error) {
 			return nil, errors.Join(err, lock.Unlock())
 		}
 		if named, err := os.Stat(name); err == nil && os.SameFile(held, named) {
+			_ = share(OS, name, ownerOnly) // It is shared already if a killed run left it.
 			return func() {
 				removed := os.Remove(name) == nil
 				_ = lock.Unlock()
@@ -105,6 +112,11 @@ func (osFileSystem) Lock(name string) (func(), error) {
 			return nil, err
 		}
 	}
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
 }
 
 // absent reports whether an error says only that there is no such file.
@@ -129,13 +141,16 @@ func readFile(fsys FileSystem, name string) ([]byte, error) {
 	return content, errors.Join(err, file.Close())
 }
 
-// appendDurably adds content to a private file, which it creates if it must.
+// appendDurably adds content to a file of the run's own, which it creates if it must.
 func appendDurably(fsys FileSystem, name string, content []byte) error {
 	file, err := fsys.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, ownerOnly)
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(content); err == nil {
+	if err = share(fsys, name, ownerOnly); err == nil {
+		_, err = file.Write(content)
+	}
+	if err == nil {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())

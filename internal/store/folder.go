@@ -76,7 +76,7 @@ func (l *Local) openFolder(ctx context.Context, path string) (*folder, error) {
 		return nil, err
 	}
 	if err = f.settle(); err == nil {
-		err = l.FS.MkdirAll(f.work(), ownerOnlyDir)
+		err = f.makePrivate(f.work())
 	}
 	if err != nil {
 		f.unlock()
@@ -163,7 +163,7 @@ func (f *folder) stagingIn(dir string) (string, error) {
 	if err := appendDurably(f.fs, f.work(elsewhereName), []byte(f.brief(staging)+"\x00")); err != nil {
 		return "", err
 	}
-	if err := f.fs.MkdirAll(staging, ownerOnlyDir); err != nil {
+	if err := f.makePrivate(staging); err != nil {
 		return "", err
 	}
 	f.stagings[dir] = staging

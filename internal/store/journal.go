@@ -42,6 +42,11 @@ func (f *folder) settle() error {
 		if err := f.complete(j); err != nil {
 			return fmt.Errorf("completing the publication of an earlier run: %w", err)
 		}
+	} else if errors.Is(err, fs.ErrPermission) {
+		if f.fs.Remove(f.work()) == nil { // Its run was killed before it could share it, so it is empty.
+			return nil
+		}
+		return fmt.Errorf("%w: another user's run was killed here; that user, or root, must run gvbmr95 verify on the folder and then remove %s", err, f.work())
 	} else if !absent(err) {
 		return err
 	}
@@ -107,13 +112,13 @@ func (f *folder) move(moves []move) error {
 	changed := map[string]bool{f.root: true}
 	for _, m := range moves {
 		from, to := f.full(m.From), f.full(m.To)
-		if err := f.fs.Chmod(from, m.Mode.Perm()); absent(err) {
+		if err := f.fs.Chmod(from, m.Mode.Perm()); absent(err) { // A loss of power may have undone the first.
 			continue
 		} else if err != nil && !isModeless(err) {
 			return err
 		}
 		if dir := filepath.Dir(to); !changed[dir] {
-			if err := f.fs.MkdirAll(dir, fs.ModePerm); err != nil {
+			if err := f.makePublic(dir); err != nil {
 				return err
 			}
 			// Any folder may be new from there up to the one that the file was staged in.
@@ -149,7 +154,8 @@ func (f *folder) clear() error {
 	stagings := strings.Split(string(list), "\x00")
 	for _, staging := range stagings[:len(stagings)-1] { // What follows the last end mark was never made.
 		if isStaging(staging) {
-			if err := f.fs.RemoveAll(f.full(staging)); err != nil {
+			// Another user's run may have staged files where this one cannot write.
+			if err := f.fs.RemoveAll(f.full(staging)); err != nil && !errors.Is(err, fs.ErrPermission) {
 				return err
 			}
 		}

@@ -22,7 +22,27 @@ type Local struct {
 }
 
 // NewLocal returns the storage of this process.
-func NewLocal() *Local { return &Local{FS: OS, Stdin: os.Stdin, Stdout: os.Stdout} }
+func NewLocal() *Local {
+	l := &Local{FS: OS, Stdin: os.Stdin, Stdout: os.Stdout}
+	if wasClosed(os.Stdin) {
+		l.Stdin = closedStream{}
+	}
+	if wasClosed(os.Stdout) {
+		l.Stdout = closedStream{}
+	}
+	return l
+}
+
+// closedStream stands for a standard stream that the process was started without.
+type closedStream struct{}
+
+func (closedStream) Read([]byte) (int, error) {
+	return 0, errors.New("standard input is closed, or is the null device; for an input with no records, bind DUMMY")
+}
+
+func (closedStream) Write([]byte) (int, error) {
+	return 0, errors.New("it is closed, or is the null device; to drop an output, bind DUMMY")
+}
 
 // IsPattern reports whether a path has wildcards.
 func IsPattern(path string) bool { return strings.ContainsAny(path, "*?[") }
@@ -133,7 +153,7 @@ func sizeOf(path string, info fs.FileInfo) (int64, error) {
 
 // Open opens a file, or as a stream a pipe or device.
 func (l *Local) Open(ctx context.Context, path string) (Input, error) {
-	if path == StandardStream {
+	if path == StandardStream || path == "/dev/stdin" && l.Stdin == (closedStream{}) {
 		return &streamInput{ctx, io.NopCloser(l.Stdin)}, nil
 	}
 	// Opening a named pipe waits for its writer.

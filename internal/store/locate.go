@@ -103,7 +103,7 @@ func (f *folder) inspect(p Place) (Place, error) {
 		return p, Refuse(p, "it is a folder")
 	}
 	if info.Mode().IsRegular() {
-		p.mode = info.Mode().Perm()
+		p.access = accessOf(info)
 	}
 	p.Input = f.inputs.find(info)
 	return p, nil

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -32,8 +31,8 @@ type Place struct {
 	stream bool
 	// anchor is the nearest local folder on the way to Path that exists already.
 	anchor string
-	// mode is that of the local file being replaced, or 0.
-	mode fs.FileMode
+	// access is that of the local file being replaced, if there is one.
+	access access
 }
 
 func (p Place) String() string {

@@ -41,12 +41,23 @@ func (f *folder) Publish(report []Document) error {
 }
 
 func (f *folder) Fail(report []Document) error {
+	var kept []move
+	for _, out := range f.outputs {
+		if out.KeptOnFailure() {
+			kept = append(kept, move{From: f.brief(out.staged), To: out.file.Path, Mode: ownerOnly})
+		}
+	}
 	f.abandon()
+	if kept != nil {
+		if err := f.move(kept); err != nil {
+			return err
+		}
+	}
 	// This makes room for the report, if the disk is full.
 	if err := f.clear(); err != nil {
 		return err
 	}
-	if err := f.fs.MkdirAll(f.work(), ownerOnlyDir); err != nil {
+	if err := f.makePrivate(f.work()); err != nil {
 		return err
 	}
 	if err := f.stageReport(FailedReportName, report); err != nil {
@@ -95,10 +106,15 @@ func (f *folder) moves() ([]move, error) {
 		if out.Place.stream {
 			continue
 		}
-		// A file that its owner had shut to others stays shut.
-		mode := cmp.Or(out.Place.mode, usual)
+		// A file keeps the readers of the one that it replaces. It is given them before
+		// the commit, since another user may complete the journal, and cannot.
+		to := cmp.Or(out.Place.access, access{usual, noGroup})
 		if out.file.Target.Private {
-			mode = ownerOnly
+			to = access{ownerOnly, noGroup}
+		}
+		mode, err := grant(f.fs, out.staged, to)
+		if err != nil {
+			return nil, out.explain(err)
 		}
 		moves = append(moves, move{From: f.brief(out.staged), To: out.file.Path, Mode: mode})
 	}

@@ -213,3 +213,6 @@ func (e *Entry) Finish(records int64) error {
 	e.file.Records, e.file.Checksum, e.finished = records, e.checksum.String(), true
 	return nil
 }
+
+// KeptOnFailure reports whether Folder.Fail publishes the file.
+func (e *Entry) KeptOnFailure() bool { return e.finished && e.file.Target.KeptOnFailure }

@@ -47,7 +47,8 @@ type Folder interface {
 	// Publish makes every file visible. The documents of an earlier report go
 	// first, and these come last.
 	Publish(report []Document) error
-	// Fail publishes the report of a failed run, and nothing else. It does not follow ErrCommitted.
+	// Fail publishes the report of a failed run, and of its files only the finished
+	// ones that are KeptOnFailure. It does not follow ErrCommitted.
 	Fail(report []Document) error
 	// Close discards whatever was not published, and lets the folder go.
 	Close()
@@ -131,6 +132,8 @@ type Target struct {
 	Set string
 	// Private files are readable by their owner alone.
 	Private bool
+	// KeptOnFailure marks a private file that is published even if the run fails, as its rejects are.
+	KeptOnFailure bool
 }
 
 // Output is a staged file, written from start to end by one thread at a time. It has no buffer.

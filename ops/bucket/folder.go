@@ -141,9 +141,13 @@ func (f *folder) replace(ctx context.Context, stale []string, sets []byte) error
 		}
 		f.disturbed = true
 	}
+	return f.upload(ctx, f.outputs, sets)
+}
+
+func (f *folder) upload(ctx context.Context, outputs []*output, sets []byte) error {
 	uploads, uploading := errgroup.WithContext(ctx)
 	uploads.SetLimit(parallelUploads)
-	for _, out := range f.outputs {
+	for _, out := range outputs {
 		uploads.Go(func() error {
 			o, err := f.storage.locate(uploading, out.Place.Path)
 			if err != nil {
@@ -161,6 +165,10 @@ func (f *folder) replace(ctx context.Context, stale []string, sets []byte) error
 func (f *folder) Fail(report []store.Document) error {
 	if f.disturbed {
 		return fmt.Errorf("%s may now hold some new outputs and some old, and has no control report; run the pass again", f.root)
+	}
+	kept := slices.DeleteFunc(slices.Clone(f.outputs), func(out *output) bool { return !out.KeptOnFailure() })
+	if err := f.upload(f.lock.held, kept, nil); err != nil {
+		return f.lock.explain(err)
 	}
 	return f.writeReport(f.lock.held, store.FailedReportName, report)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
 	"syscall"
 
@@ -31,11 +30,10 @@ func (s Status) Error() string { return fmt.Sprint("exit code ", int(s)) }
 
 // Main runs a command and exits. An error that carries no code is taken to be one of usage.
 func Main(root *cobra.Command) {
-	// A closed pipe becomes an error of the write, so that the run can clean up.
-	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-
+	ctx := untilSignalled()
+	if root.Annotations[stopsAtOnce] != "" {
+		ctx = context.WithValue(ctx, disarmKey{}, exitOnSignal(ctx, root.Name()))
+	}
 	root.Version = pipeline.Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if root.RunE == nil {

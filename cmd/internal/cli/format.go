@@ -19,7 +19,8 @@ a completion script.`,
 		Example: `  format work --out january
   format share1 share2 share3 --out january
   format --sites leeds york --view trial_balance`,
-		Args: Arguments(1, 0, "the extract files, or their folders"),
+		Annotations: map[string]string{stopsAtOnce: "yes"},
+		Args:        Arguments(1, 0, "the extract files, or their folders"),
 	}
 	var extracts pipeline.Extracts
 	bindingFlag(command, &extracts.Bindings, "dd", "send an output elsewhere, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nDUMMY drops it, - is standard output")

@@ -20,8 +20,9 @@ import (
 func GVBMR95() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:   "gvbmr95",
-		Short: "Many joined, sorted and subtotalled outputs from one read of the event files",
+		Use:         "gvbmr95",
+		Annotations: map[string]string{stopsAtOnce: "yes"},
+		Short:       "Many joined, sorted and subtotalled outputs from one read of the event files",
 		Long: `Gvbmr95 reads each event file once, and writes every view's outputs with a control report.
 ` + definitionHelp + "\n\n" + ExitCodes,
 		Example: `  gvbmr95 check pass.yaml

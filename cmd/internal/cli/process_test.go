@@ -4,12 +4,15 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	ossignal "os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -155,8 +158,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 }
 
 // waiting starts a run that cannot end, because its input is a pipe that stays open.
-func (s site) waiting() *exec.Cmd {
-	command := s.command(1, "--dd=sales=-")
+func (s site) waiting(command *exec.Cmd) *exec.Cmd {
 	stdin, err := command.StdinPipe()
 	s.must(err)
 	s.must(command.Start())
@@ -178,14 +180,91 @@ func TestSignalsStopARunCleanly(t *testing.T) {
 	s := newSite(t)
 	s.must(s.command(0).Run())
 	good := s.files()
-	for signal, words := range map[syscall.Signal]string{syscall.SIGINT: "stopped: interrupt", syscall.SIGTERM: "stopped: terminated"} {
-		first, second := s.waiting(), s.command(1)
+	for signal, words := range map[syscall.Signal]string{syscall.SIGINT: "stopped: interrupt", syscall.SIGTERM: "stopped: terminated", syscall.SIGHUP: "stopped: hangup"} {
+		if ossignal.Ignored(signal) {
+			continue // The tests run under nohup, and so would the command.
+		}
+		first, second := s.waiting(s.command(1, "--dd=sales=-")), s.command(1)
 		s.must(second.Start())
 		s.ends(second, "another run is using")
 		s.must(first.Process.Signal(signal))
 		s.ends(first, words)
 		if !maps.Equal(s.files(), good) || !s.has("out/control-report.failed.json") {
 			t.Errorf("%v left %v", signal, slices.Sorted(maps.Keys(s.files())))
+		}
+	}
+}
+
+func TestOneSignalStopsTheReadingOfDefinitions(t *testing.T) {
+	for _, verb := range []string{"run", "check"} {
+		s := newSite(t)
+		fifo := filepath.Join(s.dir, "slow.yaml")
+		s.must(syscall.Mkfifo(fifo, 0o600))
+		command := s.command(0, "slow.yaml")
+		command.Args[1] = verb
+		s.must(command.Start())
+		writer, err := os.OpenFile(fifo, os.O_WRONLY, 0) // This waits until the command reads.
+		s.must(err)
+		s.must(command.Process.Signal(syscall.SIGTERM))
+		s.ends(command, "stopped: terminated")
+		s.must(writer.Close())
+	}
+}
+
+func TestClosedStandardStreams(t *testing.T) {
+	s := newSite(t)
+	shell := func(line string) *exec.Cmd {
+		command := exec.CommandContext(t.Context(), "sh", "-c", "exec gvbmr95 run pass.yaml --set edition=1 "+line)
+		command.Dir, command.Stderr = s.dir, new(bytes.Buffer)
+		s.must(command.Start())
+		return command
+	}
+	s.ends(shell("--dd sales=- <&-"), "standard input is closed")
+	s.ends(shell("--dd copy=- >&-"), "writing standard output: it is closed")
+	s.must(shell("--dd copy=- >/dev/null").Wait())
+	s.must(shell("<&- >&-").Wait())
+}
+
+func TestUsersShareAFolder(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can run as other users")
+	}
+	const team, ann, ben = 5000, 5001, 5002
+	s := newSite(t)
+	program, out := filepath.Join(s.dir, "gvbmr95"), filepath.Join(s.dir, "run", "out")
+	installed, err := exec.LookPath("gvbmr95")
+	s.must(err)
+	content, err := os.ReadFile(installed)
+	s.must(errors.Join(err, os.WriteFile(program, content, 0o755), os.Chmod(filepath.Dir(s.dir), 0o755), os.Chmod(s.dir, 0o755),
+		os.Mkdir(out, 0o700), os.Chown(out, 0, team), os.Chmod(out, 0o770), os.Chmod(filepath.Join(s.dir, "run", "temp"), 0o777)))
+	as := func(user uint32, flags ...string) *exec.Cmd {
+		command := s.command(1, flags...)
+		command.Path = program
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user, Groups: []uint32{team}}}
+		return command
+	}
+	if err := as(ann).Run(); errors.Is(err, fs.ErrPermission) {
+		t.Skip("other users cannot reach the temporary folder")
+	} else {
+		s.must(err)
+	}
+	forTeam, forStrangers := filepath.Join(out, "copy.csv"), filepath.Join(out, "sorted.csv")
+	s.must(errors.Join(os.Chown(forTeam, ann, team), os.Chmod(forTeam, 0o640), os.Chown(forStrangers, ann, 6000), os.Chmod(forStrangers, 0o640)))
+
+	killed, second := s.waiting(as(ann, "--dd=sales=-")), as(ben)
+	s.must(second.Start())
+	s.ends(second, "another run is using")
+	s.must(killed.Process.Kill())
+	_ = killed.Wait()
+	if after := as(ben); after.Run() != nil {
+		t.Fatalf("after another user's killed run: %s", after.Stderr)
+	}
+	// Ben cannot give a file to strangers, and his own group must not gain their right to read it.
+	for path, want := range map[string][2]uint32{forTeam: {team, 0o640}, forStrangers: {ben, 0o600}} {
+		info, err := os.Stat(path)
+		s.must(err)
+		if got := [2]uint32{info.Sys().(*syscall.Stat_t).Gid, uint32(info.Mode().Perm())}; got != want {
+			t.Errorf("%s has group %d and mode %o", path, got[0], got[1])
 		}
 	}
 }

@@ -60,6 +60,10 @@ func (h Hook) Chmod(name string, mode fs.FileMode) error {
 	return h.do("chmod", name, func() error { return store.OS.Chmod(name, mode) })
 }
 
+func (h Hook) Chgrp(name string, group int) error {
+	return h.do("chgrp", name, func() error { return store.OS.Chgrp(name, group) })
+}
+
 // Rename shows the hook the new name.
 func (h Hook) Rename(from, to string) error {
 	return h.do("rename", to, func() error { return store.OS.Rename(from, to) })

@@ -7,6 +7,7 @@ package draft
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -46,32 +47,45 @@ func (f *folder) Create(target store.Target) (store.Output, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.created = append(f.created, target)
-	return f.Folder.Create(store.Target{Name: strconv.Itoa(len(f.created) - 1), Private: true})
+	return f.Folder.Create(store.Target{Name: strconv.Itoa(len(f.created) - 1), Private: true, KeptOnFailure: target.KeptOnFailure})
 }
 
 func (f *folder) Files() []store.File {
 	files := f.Folder.Files()
 	for i := range files {
-		number, _ := strconv.Atoi(files[i].Path)
-		files[i].Target = f.created[number]
+		if number, err := strconv.Atoi(files[i].Path); err == nil {
+			files[i].Target = f.created[number]
+		}
 	}
 	return files
 }
 
 func (f *folder) Publish(report []store.Document) error {
-	content, err := json.Marshal(Draft{Planned: f.planned, Files: f.Files()})
+	if err := f.writeIndex(Draft{Planned: f.planned, Files: f.Files()}, false); err != nil {
+		return err
+	}
+	return f.Folder.Publish(report)
+}
+
+// Fail leaves a draft of the files that a failed run keeps, if it has any.
+func (f *folder) Fail(report []store.Document) error {
+	if kept := slices.DeleteFunc(f.Files(), func(file store.File) bool { return !file.Target.KeptOnFailure }); len(kept) > 0 {
+		_ = f.writeIndex(Draft{Files: kept}, true) // The report matters more.
+	}
+	return f.Folder.Fail(report)
+}
+
+func (f *folder) writeIndex(index Draft, failed bool) error {
+	content, err := json.Marshal(index)
 	if err != nil {
 		return err
 	}
-	output, err := f.Folder.Create(store.Target{Name: indexName, Private: true})
+	output, err := f.Folder.Create(store.Target{Name: indexName, Private: true, KeptOnFailure: failed})
 	if err != nil {
 		return err
 	}
 	if _, err := output.Write(content); err != nil {
 		return err
 	}
-	if err := output.Finish(0); err != nil {
-		return err
-	}
-	return f.Folder.Publish(report)
+	return output.Finish(0)
 }
