@@ -18,6 +18,8 @@ type Decoder struct {
 	format value.Format
 	typ    value.Type
 	stages []stage
+	// nothing is nil unless the format lists what stands for no value.
+	nothing *nothing
 
 	spans vector.Vector
 	rows  [vector.Size]uint16
@@ -26,12 +28,12 @@ type Decoder struct {
 
 // New returns a decoder for a format that has passed Validate.
 func New(format value.Format) *Decoder {
-	d := &Decoder{format: format, typ: format.Type()}
+	d := &Decoder{format: format, typ: format.Type(), nothing: newNothing(format)}
 	switch {
 	case d.typ.Kind == value.KindDate:
 		d.stages = d.dateStages()
 	case d.typ.Kind == value.KindText:
-		d.stages = []stage{textStage(format)}
+		d.stages = []stage{d.textStage()}
 	case d.typ.Kind == value.KindReal:
 		d.stages = []stage{floatStage(format)}
 	case inText(format.Usage):
@@ -51,10 +53,14 @@ func inText(u value.Usage) bool { return u == value.Edited || u == value.Masked 
 // It may be called again in the same batch, for other rows of the same src. Text in dst may alias src.
 func (d *Decoder) Decode(dst, src *vector.Vector, rows vector.Rows) (bad vector.Mask) {
 	src = src.Spans(rows, &d.spans)
-	if dst.Empty.Any() || src.Empty.Any() {
+	byWord := d.nothing != nil && d.typ.Kind != value.KindText
+	if dst.Empty.Any() || src.Empty.Any() || byWord {
 		listed := rows.Mask()
 		dst.Empty.Remove(&listed)
 		absent := listed.And(&src.Empty)
+		if byWord {
+			d.nothing.find(src, rows, &absent)
+		}
 		dst.Empty.Add(&absent)
 		if d.typ.Kind != value.KindText && absent.Any() { // text only points at src, whose empty rows have no length
 			for row := range absent.All() {
@@ -103,7 +109,8 @@ func (o outcome) note(row int, empties, bad *vector.Mask) {
 }
 
 func (d *Decoder) read(stored []byte) (value.Int128, outcome) {
-	if d.typ.Optional && len(bytes.TrimSpace(d.inUTF8(stored))) == 0 {
+	inCell := d.format.Usage == value.Numeral || d.format.Usage == value.Calendar
+	if inCell && len(bytes.TrimSpace(d.inUTF8(stored))) == 0 {
 		return value.Int128{}, empty
 	}
 	if d.typ.Kind == value.KindDate {

@@ -7,14 +7,20 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/value"
 )
 
-const (
-	checkLayout = "check the field's `start`, `length` and `type`"
-	allowEmpty  = "if that means no value, give the file `invalid: empty`"
-)
+// Advice names the true cure first. It offers a setting only where the bytes bear it out, and
+// says what value the setting would give, since the reader alone knows whether that is right.
+
+const checkLayout = "check the field's `start`, `length` and `type`"
+
+// allowEmpty offers the setting that makes one value empty. `invalid: empty` would hide every other fault of the field too.
+func allowEmpty(word string) string {
+	return fmt.Sprintf("if that stands for no value, give the field `empty: ['%s']`, which leaves it out of sums", strings.ReplaceAll(word, "'", "''"))
+}
 
 // Explain says why Decode found the bytes invalid, and what to do about it.
 func (d *Decoder) Explain(stored []byte) string {
@@ -23,7 +29,7 @@ func (d *Decoder) Explain(stored []byte) string {
 	case f.Usage == value.National:
 		return "not UTF-16 text: " + checkLayout
 	case d.typ.Kind == value.KindText:
-		return explainUTF8(stored)
+		return d.explainUTF8(stored)
 	case !inText(f.Usage) && !spellsDate(f.Usage) && len(stored) != f.Length:
 		return fmt.Sprintf("the record holds %d of the field's %d bytes: check the layout and the file's `format`", len(stored), f.Length)
 	case d.typ.Kind == value.KindReal:
@@ -40,11 +46,23 @@ func (d *Decoder) Explain(stored []byte) string {
 	return d.explainInteger(stored, flaw)
 }
 
-func explainUTF8(stored []byte) string {
-	if looksLike(value.CP037, stored) {
+func (d *Decoder) explainUTF8(stored []byte) string {
+	// A byte that continues a character is a symbol in windows-1252, and one that starts a character is a letter.
+	uncut := bytes.TrimLeftFunc(stored, func(r rune) bool { return r == utf8.RuneError })
+	startsWithin := d.format.Length > 0 && !utf8.RuneStart(stored[0]) && utf8.Valid(uncut)
+	endsWithin := d.format.Length > 0 && !utf8.FullRune(stored[len(stored)-1:])
+	switch {
+	case looksLike(value.CP037, stored):
 		return fmt.Sprintf("not UTF-8, but reads as %s in EBCDIC: give the file `encoding: cp037`, or its own code page", quote(value.CP037, stored))
+	case bytes.ContainsFunc(stored, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }):
+		return "not text: " + checkLayout
+	case bytes.ContainsFunc(stored, func(r rune) bool { return r > unicode.MaxASCII && r != utf8.RuneError }):
+		return "only partly UTF-8: the file mixes encodings or, if the field cuts a character in two, " + checkLayout
+	case startsWithin || endsWithin:
+		return "not UTF-8: the field may cut a character in two, so " + checkLayout + "; if they are right, give the file the `encoding` that it was saved in"
 	}
-	return "not UTF-8: if the file was saved on Windows or in Latin-1, give it `encoding: windows-1252`; otherwise " + checkLayout
+	windows, _ := value.ParseCharset("windows-1252")
+	return fmt.Sprintf("not UTF-8: if it should read %s, give the file `encoding: windows-1252`, and otherwise the code page that it was saved in", quote(windows, stored))
 }
 
 // looksLike reports whether the bytes are everyday text in a charset.
@@ -65,26 +83,30 @@ func (d *Decoder) misencoded(stored []byte) (advice string, ok bool) {
 	other := value.CP037
 	advice = "the digits are EBCDIC, but the file is read as %s: give it `encoding: cp037`, or its own code page"
 	if d.format.Charset.EBCDIC() {
-		other, advice = value.Latin1, "the digits are ASCII, but the file is read as %s: it was converted in transfer, "+
-			"so give it `encoding: iso-8859-1` or transfer it again in binary"
+		other, advice = value.Latin1, "the digits are ASCII, but the file is read as %s: if it was converted in transfer, transfer it again in binary; "+
+			"`encoding: iso-8859-1` will do only for a file without packed or binary fields, which a conversion ruins"
 	}
 	isDigit := func(b byte) bool { return b-other.Zero() <= 9 }
 	return fmt.Sprintf(advice, d.format.Charset.Name()), looksLike(other, stored) && slices.ContainsFunc(stored, isDigit)
 }
 
-// filler names the byte that the field is filled with, if it is one that stands for no value.
-func (d *Decoder) filler(stored []byte) (name string, ok bool) {
-	name, ok = "blank", true
-	if len(stored) > 0 {
-		name, ok = map[byte]string{d.format.Charset.Blank(): "blank", 0: "all low-values", 0xFF: "all high-values"}[stored[0]]
-		ok = ok && bytes.Count(stored, stored[:1]) == len(stored)
+// filler returns the word for the byte that the field is filled with, if it is one that stands for no value.
+func (d *Decoder) filler(stored []byte) (word string, ok bool) {
+	if len(stored) == 0 {
+		return value.Spaces, true
 	}
-	return name, ok
+	word, ok = map[byte]string{d.format.Charset.Blank(): value.Spaces, 0: value.LowValues, 0xFF: value.HighValues}[stored[0]]
+	return word, ok && bytes.Count(stored, stored[:1]) == len(stored)
+}
+
+func explainFiller(word, kind string) string {
+	name := map[string]string{value.Spaces: "blank", value.LowValues: "all low-values", value.HighValues: "all high-values"}[word]
+	return fmt.Sprintf("%s, which is not a %s: check the layout, and which records have this field; %s", name, kind, allowEmpty(word))
 }
 
 func (d *Decoder) explainDate(stored []byte, err error) string {
 	if filler, ok := d.filler(stored); ok {
-		return fmt.Sprintf("%s, which is not a date: %s", filler, allowEmpty)
+		return explainFiller(filler, "date")
 	}
 	shown := quote(d.format.Charset, stored)
 	if !spellsDate(d.format.Usage) {
@@ -94,55 +116,25 @@ func (d *Decoder) explainDate(stored []byte, err error) string {
 		return advice
 	}
 	switch digits := strings.Trim(shown, `" `); {
-	case strings.Trim(digits, "0-/.") == "" || strings.Trim(digits, "9-/.") == "":
-		return fmt.Sprintf("%s is not a date: %s", shown, allowEmpty)
+	case strings.Trim(digits, "0-/.") == "" || strings.Trim(digits, "9-/.") == "" || isPlaceholder(digits):
+		return fmt.Sprintf("%s is not a date: %s", shown, allowEmpty(digits))
 	case d.format.Date == "" && len(digits) == 5 && strings.Trim(digits, "0123456789") == "":
 		return shown + " looks like a spreadsheet's day number: format the column as dates and save the file again"
 	}
 	return fmt.Sprintf("%s: %v", shown, err)
 }
 
-func (d *Decoder) explainNumeral(stored []byte, flaw value.Flaw) string {
-	shown := quote(d.format.Charset, stored)
-	switch flaw {
-	case value.UnknownMark, value.BadGrouping:
-		if d.format.Usage != value.Numeral {
-			return shown + " has a mark that the field's picture or type does not allow: " + checkLayout
-		}
-		point, _ := d.format.Marks()
-		return fmt.Sprintf("%s is not a number with the decimal mark %q, and marks are never guessed: give the file "+
-			"`thousands` and `decimal`, as in `thousands: \",\"` for 1,234.50 or `decimal: \",\"` with `thousands: \".\"` for 1.234,50", shown, string(point))
-	case value.TooManyDecimals:
-		stated := d.format
-		stated.Point, _ = stated.Marks()
-		if _, flaw := stated.ReadNumeral(stored); flaw == value.Sound {
-			return shown + " may have a point or a thousands mark, and marks are never guessed: give the file `decimal: \".\"`, or `thousands: \".\"`"
-		}
-		return fmt.Sprintf("%s has more than %d decimals, and is never rounded: raise the field's `decimals`, "+
-			"or give the file `thousands` and `decimal` if that mark parts thousands", shown, max(d.format.Decimals, 0))
-	case value.TooManyDigits:
-		return fmt.Sprintf("%s has more than %d digits", shown, d.typ.Digits)
-	case value.SignInUnsigned:
-		return shown + " is negative, but the field has `signed: false`"
-	case value.HasExponent:
-		return shown + " is in scientific notation, in which a spreadsheet drops digits: format the column as numbers and save the file again"
-	}
-	if advice, ok := d.misencoded(stored); ok {
-		return advice
-	}
-	return shown + " is not a number: correct it or, " + allowEmpty
-}
-
 func (d *Decoder) explainInteger(stored []byte, flaw value.Flaw) string {
 	f := &d.format
 	if filler, ok := d.filler(stored); ok {
-		return fmt.Sprintf("%s, which is not a %s number: %s", filler, f.Usage, allowEmpty)
+		return explainFiller(filler, f.Usage.String()+" number")
 	}
 	if flaw == value.SignInUnsigned {
-		return "the number has a sign, but the field is unsigned: make it signed (S in its picture), or " + checkLayout
+		return "the number has a sign, but the field is unsigned: " + checkLayout + "; if they are right, make it signed (S in its picture)"
 	}
 	if flaw == value.TooManyDigits && f.Usage == value.Binary {
-		return fmt.Sprintf("the number has more than the %d digits of its picture: if it may use all its bits, declare it COMP-5; otherwise %s", f.MostDigits(), checkLayout)
+		return fmt.Sprintf("the number has more than the %d digits of its picture: check the layout and the byte order; only if %s is right, declare it COMP-5",
+			f.MostDigits(), value.AppendDecimal(nil, f.ReadBinary(stored), max(f.Decimals, 0)))
 	}
 	if flaw == value.TooManyDigits {
 		return fmt.Sprintf("the number has more than the %d digits of its picture: %s", f.MostDigits(), checkLayout)
@@ -165,11 +157,24 @@ func (d *Decoder) explainZoned(stored []byte) string {
 	if advice, ok := d.misencoded(stored); ok {
 		return advice
 	}
-	shown := quote(d.format.Charset, stored)
-	if bytes.IndexByte(stored, d.format.Charset.Blank()) >= 0 || bytes.ContainsAny(d.inUTF8(stored), ".+-") && !d.format.Sign.Separate() {
-		return shown + " is not a zoned number, which has no blanks, point or separate sign: if the field is written so, give it `type: edited`; otherwise " + checkLayout
+	shown := quote(d.format.Charset, stored) + " is not a zoned number"
+	// The decimals of a zoned number are implied, so they must stay so where a value has no point.
+	edited := value.Format{Usage: value.Edited, Length: d.format.Length, Decimals: d.format.Decimals, Signed: true, Charset: d.format.Charset, NoPoint: value.ImpliedPoint}
+	n, ok := valueAs(edited, stored)
+	// Blanks after the digits are the sign of a field that is out of place.
+	if !ok || d.format.Date != "" || d.format.Sign.Separate() || stored[len(stored)-1] == d.format.Charset.Blank() {
+		return shown + ": " + checkLayout
 	}
-	return shown + " is not a zoned number: " + checkLayout
+	setting := "`type: edited`"
+	switch {
+	case d.format.Digits > 0:
+		setting = "an edited picture with the same decimals"
+	case d.format.Decimals != 0 && bytes.ContainsRune(d.inUTF8(stored), '.'):
+		setting += " with `point: written`"
+	case d.format.Decimals != 0:
+		setting += " with `point: implied`"
+	}
+	return fmt.Sprintf("%s, which has no blanks, point or separate sign: %s; if they are right and it means %s, give the field %s", shown, checkLayout, n, setting)
 }
 
 // mangled reports whether undoing a conversion from EBCDIC makes a packed field valid.

@@ -18,6 +18,8 @@ type numeral struct {
 	scale            int
 	// implied is the decimals of a number that has no point.
 	implied int
+	// needsPoint is set if only zero may go without one.
+	needsPoint bool
 	most    uint64
 }
 
@@ -45,7 +47,8 @@ func numeralStages(f value.Format) []stage {
 	if f.ImpliesPoint() {
 		k.implied = f.Decimals
 	}
-	if f.Usage == value.Numeral {
+	k.needsPoint = f.NoPoint == value.RefusedPoint
+	if f.Usage == value.Numeral && f.NoPoint == value.WholeNumber {
 		return append(k.vectorStages(), narrow(k.bare), narrow(k.dressed))
 	}
 	return []stage{narrow(k.dressed)}
@@ -141,7 +144,7 @@ func (k *numeral) readDressed(text []byte) (int64, bool) {
 	if pointAt >= 0 {
 		missing = k.scale - (digits - pointAt)
 	}
-	if digits == 0 || missing < 0 || digits+missing > narrowDigits || grouped && group != 3 {
+	if digits == 0 || missing < 0 || digits+missing > narrowDigits || grouped && group != 3 || k.needsPoint && pointAt < 0 && n != 0 {
 		return 0, false
 	}
 	n *= uint64(value.Pow10Int64[missing])

@@ -10,12 +10,12 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-func textStage(f value.Format) stage {
+func (d *Decoder) textStage() stage {
 	switch {
-	case f.Usage == value.National:
+	case d.format.Usage == value.National:
 		return nationalStage()
-	case f.Charset == value.UTF8:
-		return utf8Stage()
+	case d.format.Charset == value.UTF8 || d.nothing != nil:
+		return d.checkedTextStage()
 	}
 	return aliasText
 }
@@ -26,17 +26,25 @@ func aliasText(dst, src *vector.Vector, _ vector.Rows) vector.Mask {
 	return vector.Mask{}
 }
 
-// utf8Stage aliases the text too, but gives invalid rows no length.
-func utf8Stage() stage {
-	var cut vector.Mask // rows that were invalid when last decoded, perhaps earlier in this batch
+// checkedTextStage aliases the text too, but gives no length to rows that are not UTF-8 or that stand for no value.
+func (d *Decoder) checkedTextStage() stage {
+	var cut vector.Mask // rows that had none when last decoded, perhaps earlier in this batch
 	var lengths *[vector.Size]uint32
-	return func(dst, src *vector.Vector, rows vector.Rows) vector.Mask {
+	return func(dst, src *vector.Vector, rows vector.Rows) (bad vector.Mask) {
 		aliasText(dst, src, rows)
-		bad := invalidUTF8(src, rows)
-		if cut.Any() || bad.Any() {
+		if d.format.Charset == value.UTF8 {
+			bad = invalidUTF8(src, rows)
+		}
+		var blank vector.Mask
+		if d.nothing != nil {
+			d.nothing.find(src, rows, &blank)
+			bad.Remove(&blank)
+		}
+		if cut.Any() || bad.Any() || blank.Any() {
 			listed := rows.Mask()
 			cut.Remove(&listed)
 			cut.Add(&bad)
+			cut.Add(&blank)
 			if lengths == nil {
 				lengths = new([vector.Size]uint32)
 			}

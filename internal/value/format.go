@@ -73,6 +73,12 @@ type Format struct {
 	// Point and Thousands are the marks of a number in text; 0 where none was declared.
 	Point     rune `json:",omitempty"`
 	Thousands rune `json:",omitempty"`
+	// NoPoint says what a number in text means if it has no point, and there is no Picture to say.
+	NoPoint NoPoint `json:",omitempty"`
+	// Negative is DR or CR: the mark that makes a number in text negative. Without it, both are invalid.
+	Negative string `json:",omitempty"`
+	// Empty lists what stands for no value.
+	Empty Words `json:",omitempty"`
 }
 
 // binaryDigits is the digits of the largest unsigned integer of each length.
@@ -111,9 +117,9 @@ func (f Format) MostDigits() int {
 
 // Type returns the type of the values that the format holds.
 func (f Format) Type() Type {
-	inCell := f.Usage == Numeral || f.Usage == Calendar
+	optional := f.Usage == Numeral || f.Usage == Calendar || f.Empty != ""
 	if grain, dated := f.Date.Grain(); dated {
-		return Type{Kind: KindDate, Grain: grain, Optional: inCell}
+		return Type{Kind: KindDate, Grain: grain, Optional: optional}
 	}
 	switch f.Usage {
 	case Text:
@@ -126,7 +132,7 @@ func (f Format) Type() Type {
 		return Type{Kind: KindDate, Grain: Day, Optional: true}
 	}
 	scale := max(f.Decimals, 0)
-	return Type{Kind: KindNumber, Scale: scale, Digits: max(f.MostDigits()-min(f.Decimals, 0), scale), Optional: inCell}
+	return Type{Kind: KindNumber, Scale: scale, Digits: max(f.MostDigits()-min(f.Decimals, 0), scale), Optional: optional}
 }
 
 // storesInteger reports whether ReadInteger and PutInteger know the usage.

@@ -7,6 +7,16 @@ import (
 	"unicode/utf8"
 )
 
+// NoPoint is the meaning of a number in text that has no point, in a field that has decimals.
+type NoPoint uint8
+
+// The meanings of 472, in a field with two decimals.
+const (
+	WholeNumber  NoPoint = iota // 472.00
+	ImpliedPoint                // 4.72
+	RefusedPoint                // neither: it is invalid
+)
+
 // Marks returns the point and the thousands mark that a number in text may have.
 func (f *Format) Marks() (point, thousands rune) {
 	point, thousands = f.Point, f.Thousands
@@ -28,7 +38,9 @@ func otherMark(mark rune) rune {
 }
 
 // ImpliesPoint reports whether the digits of an edited number include its decimals, with no point.
-func (f *Format) ImpliesPoint() bool { return strings.ContainsAny(f.Picture, "VP") }
+func (f *Format) ImpliesPoint() bool {
+	return f.NoPoint == ImpliedPoint || strings.ContainsAny(f.Picture, "VP")
+}
 
 // ReadNumeral reads a number in text: a CSV cell, or an edited or masked field.
 // It returns the value with max(Decimals, 0) decimals. A blank field is zero.
@@ -40,7 +52,7 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 	if f.Charset != UTF8 {
 		stored = f.Charset.AppendUTF8(room[:0], stored)
 	}
-	body, negative, flaw := cutSign(stored, f.Picture)
+	body, negative, flaw := f.cutSign(stored)
 	if flaw != Sound {
 		return Int128{}, flaw
 	}
@@ -50,9 +62,13 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 	}
 	scale := max(f.Decimals, 0)
 	if decimals == noPoint {
-		decimals = 0
-		if f.ImpliesPoint() {
+		switch {
+		case f.ImpliesPoint():
 			decimals = f.Decimals
+		case f.NoPoint == RefusedPoint && !n.IsZero():
+			return Int128{}, PointInDoubt
+		default:
+			decimals = 0
 		}
 	}
 	scaled, ok := Rescale(n, decimals, scale, Cut)
@@ -88,14 +104,21 @@ func (f *Format) withoutInsertedZeros(stored []byte) (kept []byte) {
 	return append(kept, stored...)
 }
 
-// cutSign takes blanks, a currency symbol and a sign from both ends of a number.
-// CR and DB are signs only under a picture, which says that they mean minus.
-func cutSign(text []byte, picture string) (body []byte, negative bool, flaw Flaw) {
-	signs, currencies := 0, 0
-	for _, credit := range [...]string{"CR", "DB"} {
-		if rest, found := bytes.CutSuffix(bytes.TrimSpace(text), []byte(credit)); found && strings.HasSuffix(picture, credit) {
-			text, signs, negative = rest, 1, true
-		}
+// cutSign takes blanks, a currency symbol and a sign from both ends of a number, and the apostrophe
+// with which a spreadsheet marks a cell as text. DR and CR are signs only if Negative or a picture says which is minus.
+func (f *Format) cutSign(text []byte) (body []byte, negative bool, flaw Flaw) {
+	picture := f.Picture
+	signs, currencies, minor := 0, 0, false
+	if rest, marked := bytes.CutPrefix(bytes.TrimSpace(text), []byte("'")); marked && f.Usage == Numeral && len(rest) > 0 {
+		text = rest
+	}
+	rest, side := cutSide(text)
+	switch {
+	case side == "":
+	case picture == "":
+		text, signs, negative = rest, 1, side == f.Negative
+	case len(picture) >= 2 && bytes.HasSuffix(bytes.TrimSpace(text), []byte(picture[len(picture)-2:])):
+		text, signs, negative = rest, 1, true
 	}
 	var opened, closed int
 	around := func(bracket rune, brackets *int) func(rune) bool {
@@ -109,6 +132,7 @@ func cutSign(text []byte, picture string) (body []byte, negative bool, flaw Flaw
 				*brackets++
 			case unicode.Is(unicode.Sc, r):
 				currencies++
+				minor = minor || strings.ContainsRune("¢￠₥₰", r)
 			default:
 				return unicode.IsSpace(r) || r == '*' && strings.Contains(picture, "*")
 			}
@@ -121,8 +145,38 @@ func cutSign(text []byte, picture string) (body []byte, negative bool, flaw Flaw
 		return nil, false, BadSign
 	case currencies > 1 || len(body) == 0 && picture == "" && signs+opened+currencies > 0:
 		return nil, false, BadDigit
+	case minor:
+		return nil, false, MinorUnit
+	case side != "" && picture == "" && f.Negative == "" && bytes.ContainsAny(body, "0123456789"):
+		return nil, false, SideInDoubt
 	}
 	return body, negative || opened == 1, Sound
+}
+
+// cutSide takes a mark of debit or credit from either end of a number, and returns it as DR or CR.
+func cutSide(text []byte) (rest []byte, side string) {
+	text = bytes.TrimSpace(text)
+	undotted := bytes.TrimSuffix(text, []byte("."))
+	if len(undotted) < 2 {
+		return text, ""
+	}
+	if side := sideOf(undotted[len(undotted)-2:]); side != "" {
+		return undotted[:len(undotted)-2], side
+	}
+	if side := sideOf(text[:2]); side != "" && !bytes.HasPrefix(text[2:], []byte(".")) { // Whose point is that?
+		return text[2:], side
+	}
+	return text, ""
+}
+
+func sideOf(mark []byte) string {
+	switch [2]byte{mark[0] &^ 0x20, mark[1] &^ 0x20} {
+	case [2]byte{'D', 'R'}, [2]byte{'D', 'B'}:
+		return "DR"
+	case [2]byte{'C', 'R'}:
+		return "CR"
+	}
+	return ""
 }
 
 // noPoint stands for the decimals of a number that has no point.

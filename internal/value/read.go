@@ -17,6 +17,9 @@ const (
 	UnknownMark          // a comma or point that the format does not account for
 	BadGrouping          // thousands marks in the wrong places
 	HasExponent          // scientific notation, which may have lost digits
+	PointInDoubt         // no point, and nothing says whether one is implied
+	SideInDoubt          // DR or CR, and nothing says which is negative
+	MinorUnit            // a sign such as ¢, so the number is not in the unit of the others
 )
 
 // digitRun gathers digits, and notes what is wrong with them.

@@ -127,7 +127,7 @@ func (b *binder) list(n *yaml.Node, target reflect.Value, k key) bool {
 	if n.Kind != yaml.SequenceNode {
 		return b.bind(n, extend(target), k)
 	}
-	target.Grow(len(n.Content))
+	target.Grow(max(len(n.Content), 1)) // so that [] is not nil, as a key that was left out is
 	b.depth++
 	ok := true
 	for _, item := range n.Content {

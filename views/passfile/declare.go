@@ -83,7 +83,7 @@ func (f *file) listFields() *copybook.Item {
 // fieldFormat returns the format that a field's keys spell. If they spell none, it marks them bad.
 func (f *file) fieldFormat(spec *fieldSpec) value.Format {
 	before := len(f.diagnostics)
-	format := f.localise(f.spelledFormat(spec))
+	format := f.respell(f.localise(f.spelledFormat(spec)), &spec.spellingSpec)
 	if !spec.bad && !f.broken && len(f.diagnostics) == before {
 		err := format.Validate()
 		if err == nil {
@@ -140,7 +140,10 @@ func (f *file) localise(format value.Format) value.Format {
 	case format.Usage == value.Numeral || format.Usage == value.Edited:
 		format.Point, format.Thousands = f.point, f.thousands
 	}
-	return format
+	if format.Usage == value.Edited && format.Picture == "" && format.Decimals > 0 {
+		format.NoPoint = value.RefusedPoint
+	}
+	return withSpelling(format, &f.spec.spellingSpec)
 }
 
 func (f *file) readCopybooks() *copybook.Item {
@@ -196,7 +199,7 @@ func (f *file) annotate() {
 		if len(f.spec.Copybook) > 0 {
 			f.amend(spec)
 		} else if found := f.named(spec.Name.value); len(found) > 0 && found[0].at == spec.Name.at {
-			found[0].fallback, found[0].bad = spec.Default, spec.bad
+			found[0].fallback, found[0].invalid, found[0].bad = spec.Default, spec.Invalid, spec.bad
 		}
 	}
 	for _, entry := range f.spec.When {
@@ -220,18 +223,18 @@ func (f *file) annotate() {
 func (f *file) amend(spec *fieldSpec) {
 	for _, p := range []place{spec.Type.place, spec.Length.place, spec.Start.place, spec.Decimals.place, spec.Signed.place, spec.Sign.place, spec.Header.place} {
 		if p.given() {
-			f.errorf(p.at, "the copybook gives the layout, so a field can add only date and default")
+			f.errorf(p.at, "the copybook gives the layout, so a field can add only date, default, empty and invalid")
 		}
 	}
 	it := f.item(spec.Name)
 	if it == nil {
 		return
 	}
-	format := it.format
+	format := f.respell(it.format, &spec.spellingSpec)
 	format.Date = f.storedDate(spec.Date)
 	if err := format.Validate(); err != nil {
 		f.errorf(spec.Date.at, "field %s: %v", it.name, err)
 		return
 	}
-	it.format, it.fallback = format, spec.Default
+	it.format, it.fallback, it.invalid = format, spec.Default, spec.Invalid
 }

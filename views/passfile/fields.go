@@ -24,11 +24,11 @@ func (f *file) bytesOf(field *field, short views.Policy) *views.Expr {
 }
 
 // shortPolicy is the policy for a record that ends within a field of that format.
-func (f *file) shortPolicy(format value.Format) views.Policy {
+func (f *file) shortPolicy(field *field, format value.Format) views.Policy {
 	if inCharacters(format) {
 		return views.Ignore
 	}
-	return f.policy()
+	return f.policy(field)
 }
 
 // inCharacters reports whether a format spells its values as people write them, so that blanks can pad one.
@@ -40,9 +40,9 @@ func inCharacters(format value.Format) bool {
 	return false
 }
 
-// policy is what the file's `invalid` key says of an unreadable number or date.
-func (f *file) policy() views.Policy {
-	if f.spec.Invalid.value == "empty" {
+// policy is what the `invalid` key of a field, or else of its file, says of an unreadable number or date.
+func (f *file) policy(field *field) views.Policy {
+	if cmp.Or(field.invalid.value, f.spec.Invalid.value) == "empty" {
 		return views.Blank
 	}
 	return views.Fail
@@ -53,7 +53,7 @@ func (f *file) decode(field *field, stored *views.Expr, format value.Format) *vi
 	if e.Type.Kind == value.KindText {
 		return e
 	}
-	return e.Faulting(f.policy())
+	return e.Faulting(f.policy(field))
 }
 
 // valueOf returns a field's value: empty where the record does not have it, unless it is carried or has a default.
@@ -70,7 +70,7 @@ func (f *file) valueOf(field *field) *views.Expr {
 		case field.derived != nil:
 			return f.inForce(field, f.derive(field))
 		}
-		stored := f.bytesOf(field, f.shortPolicy(field.format))
+		stored := f.bytesOf(field, f.shortPolicy(field, field.format))
 		return f.withDefault(field, f.inForce(field, f.decode(field, stored, field.format)))
 	})
 }

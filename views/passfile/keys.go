@@ -40,7 +40,6 @@ type fileSpec struct {
 	Carry        []text             `about:"Groups whose fields stay in force for the records that follow."`
 	Derived      named[derivedSpec] `about:"Fields that are computed once, for all views."`
 	Effective    effectiveSpec      `about:"The dates between which a reference record is in force."`
-	Invalid      text               `of:"stop,empty" about:"What an unreadable number or date does: stop the run (the default), or become empty and be counted."`
 	Float        text               `of:"hex,ieee" about:"The form of floating-point fields: IBM hexadecimal (the default) or big-endian IEEE 754."`
 	RDW          lengthWordSpec     `about:"The length word before each variable record; none if DEPENDING ON counts give the length."`
 	BDW          lengthWordSpec     `about:"The length word before each block of variable records."`
@@ -49,6 +48,15 @@ type fileSpec struct {
 	Delimiter    text               `about:"The character between CSV cells, or tab. The default is what the header row uses."`
 	Decimal      text               `about:"The decimal mark of numbers in text."`
 	Thousands    text               `about:"The mark between the thousands of numbers in text."`
+	spellingSpec
+}
+
+// spellingSpec is what a file can say of all its fields, and a field of itself.
+type spellingSpec struct {
+	Empty    []text `about:"What stands for no value, such as n/a or 00000000; also SPACES, LOW-VALUES and HIGH-VALUES."`
+	Invalid  text   `of:"stop,empty" about:"What an unreadable number or date does: stop the run (the default), or become empty and be counted."`
+	Negative text   `of:"dr,cr" about:"Which of DR and CR makes a number in text negative."`
+	Point    text   `of:"implied,written" about:"With two decimals, whether 472 in text is 4.72 (implied) or 472.00 (written)."`
 }
 
 type lengthWordSpec struct {
@@ -77,6 +85,7 @@ type fieldSpec struct {
 	Date     text   `about:"The layout that makes the field a date, such as CCYYMMDD or DD/MM/CCYY."`
 	Header   text   `about:"The heading of the CSV column, if it is not the field's name."`
 	Default  text   `about:"A constant that stands in where the field is empty."`
+	spellingSpec
 }
 
 // formulaSpec is what columns and derived fields have in common.

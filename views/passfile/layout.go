@@ -41,8 +41,8 @@ type item struct {
 	derived   *derivedSpec
 	// piped is the input of a pipe's field.
 	piped *views.Expr
-	// when, fallback and carried are what the file's when, default and carry say of the item.
-	when, fallback text
+	// when, fallback, invalid and carried are what the keys when, default, invalid and carry say of the item.
+	when, fallback, invalid text
 	carried        bool
 	// bad is set if the item has no format, because of an error.
 	bad bool

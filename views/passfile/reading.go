@@ -65,7 +65,7 @@ func (r reading) value() *views.Expr {
 
 // decoded returns what the field's bytes hold, without its default.
 func (r reading) decoded() *views.Expr {
-	return r.file.decode(r.field, r.slice(r.file.shortPolicy(r.format)), r.format)
+	return r.file.decode(r.field, r.slice(r.file.shortPolicy(r.field, r.format)), r.format)
 }
 
 // asDate returns the reading of a field that was not declared as a date, where only a date will do.
@@ -76,7 +76,7 @@ func (r reading) asDate() (reading, bool) {
 	case !r.field.stored():
 		return r, false
 	case format.Usage == value.Text && (format.Length == 0 || format.Length > len(day)), format.Usage == value.Numeral:
-		r.format = value.Format{Usage: value.Calendar, Length: format.Length, Charset: format.Charset}
+		r.format = value.Format{Usage: value.Calendar, Length: format.Length, Charset: format.Charset, Empty: format.Empty}
 	case format.Digits > 0 && format.Digits < len(day):
 		return r, false
 	default:
