@@ -110,7 +110,7 @@ func (g *merger) finish(ctx context.Context) (err error) {
 	}
 	ledger := g.reference.phase.ledger
 	for _, count := range g.input.Counts() {
-		ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes})
+		ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes, Titles: count.Titles, Skipped: count.Skipped})
 	}
 	if err == nil {
 		ledger.addMerged(g.compiled.Table, g.reference.worker.tally.events)

@@ -72,6 +72,7 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 	for i, count := range input.Counts() {
 		source := &ledger.sources[s.firstSource+i]
 		source.Records, source.Bytes = count.Records, count.Bytes
+		source.Titles, source.Skipped = count.Titles, count.Skipped
 	}
 	err = cmp.Or(ledger.err, context.Cause(ctx))
 	if trace := p.options.Trace; trace != nil {

@@ -106,6 +106,8 @@ func (s *Source) add(other Source) {
 	s.Records += other.Records
 	s.Bytes += other.Bytes
 	s.Rejected += other.Rejected
+	s.Titles += other.Titles
+	s.Skipped += other.Skipped
 }
 
 func (p *Phase) add(other Phase) {

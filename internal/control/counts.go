@@ -23,6 +23,9 @@ type Source struct {
 	Records  int64  `json:"records"`
 	Bytes    int64  `json:"bytes"`
 	Rejected int64  `json:"rejected"`
+	// Titles are the lines above a header row. Skipped are ruled lines, repeated headers, and the lines that `skip` matches.
+	Titles  int64 `json:"titles,omitempty"`
+	Skipped int64 `json:"skipped,omitempty"`
 }
 
 // Extracted counts the work of one view in the extract phase.

@@ -36,7 +36,26 @@ func sourceSection(tag, title string, sources []Source) section {
 		all.add(source)
 	}
 	s.addTotal("Total", "", Count(all.Records), Count(all.Bytes), Count(all.Rejected))
+	s.Note = linesPassedOver(sources)
 	return s
+}
+
+// linesPassedOver says which files had lines that are no records.
+func linesPassedOver(sources []Source) string {
+	var sentences []string
+	for _, source := range sources {
+		var counts []string
+		if source.Titles > 0 {
+			counts = append(counts, Plural(source.Titles, "title")+" above the header")
+		}
+		if source.Skipped > 0 {
+			counts = append(counts, Plural(source.Skipped, "skipped line"))
+		}
+		if counts != nil {
+			sentences = append(sentences, source.Path+" also has "+strings.Join(counts, " and ")+".")
+		}
+	}
+	return strings.Join(sentences, " ")
 }
 
 func (r *Report) viewSection() section {

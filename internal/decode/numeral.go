@@ -20,7 +20,7 @@ type numeral struct {
 	implied int
 	// needsPoint is set if only zero may go without one.
 	needsPoint bool
-	most    uint64
+	most       uint64
 }
 
 const narrowDigits = len(value.Pow10Int64) - 1

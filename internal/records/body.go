@@ -88,7 +88,7 @@ func (b *body) frame(f *Framing) (err error) {
 	if f.Kind == Lines {
 		return b.frameLines(f)
 	}
-	if b.table, err = b.findHeader(f); err != nil {
+	if b.table, err = b.findTable(f); err != nil {
 		return err
 	}
 	b.cutter = b.table.dialect
@@ -97,7 +97,6 @@ func (b *body) frame(f *Framing) (err error) {
 
 // dropMark passes over a byte-order mark, and turns the UTF-16 that one announces into UTF-8.
 func (b *body) dropMark(charset value.Charset) error {
-	const utf8Mark = "\xEF\xBB\xBF"
 	narrow := bytes.HasPrefix(b.head, []byte(utf8Mark))
 	wide := bytes.HasPrefix(b.head, []byte("\xFF\xFE")) || bytes.HasPrefix(b.head, []byte("\xFE\xFF"))
 	switch {

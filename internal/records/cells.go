@@ -53,6 +53,9 @@ func (s *splitter) split(b *Batch, needed []bool) {
 
 	s.resolve(quoting{}, s.classify(s.text[:length], &t.specials))
 	s.findRows()
+	if t.closed {
+		s.checkClosing()
+	}
 	s.spanCells()
 	s.mendOddities()
 	for row := range b.Bad.All() {
@@ -60,9 +63,11 @@ func (s *splitter) split(b *Batch, needed []bool) {
 			v.Start[row], v.Len[row] = 0, 0
 		}
 	}
-	for column := 1; t.spaced && column < t.cells; column++ {
+	for column := 0; t.spaced && column < t.cells; column++ {
 		for v := range s.vectorsOf(column) {
-			s.skipBlanks(v)
+			if column > 0 || t.indented {
+				s.skipBlanks(v)
+			}
 		}
 	}
 }
@@ -98,11 +103,11 @@ func (s *splitter) spanCells() {
 	}
 }
 
-// skipBlanks starts each cell after the blanks that follow its delimiter, and unquotes what it finds there.
+// skipBlanks starts each cell after the blanks that stand outside any quotes, and unquotes what it finds there.
 func (s *splitter) skipBlanks(v *vector.Vector) {
 	t, text := s.table, s.text
 	for row, start := range v.Start[:s.batch.Count] {
-		if v.Len[row] == 0 || text[start] != t.blank || text[start-1] != t.delimiter {
+		if v.Len[row] == 0 || text[start] != t.blank || start > 0 && text[start-1] == t.quote {
 			continue
 		}
 		end := start + v.Len[row]
@@ -143,6 +148,19 @@ func (s *splitter) findRows() {
 		}
 	}
 	clear(s.firsts[b.Count:min(b.Count+groupRows, vector.Size)])
+}
+
+// checkClosing marks the rows that have something after their closing delimiter.
+func (s *splitter) checkClosing() {
+	for row := range s.batch.Count {
+		if last := s.text[s.rowEnds[row]-1]; last == s.table.delimiter || s.batch.Bad.Has(row) {
+			continue
+		}
+		delimiter := s.places[int(s.firsts[row])+s.table.cells-2]
+		if !s.table.isEmpty(s.text[delimiter:s.rowEnds[row]]) {
+			s.batch.Bad.Set(row)
+		}
+	}
 }
 
 // edge returns, for each row, the place of the delimiter after a column. Those

@@ -15,7 +15,13 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-func csvOf(headers ...string) Framing { return Framing{Kind: CSV, Headers: headers} }
+func csvOf(headers ...string) Framing {
+	f := Framing{Kind: CSV}
+	for _, header := range headers {
+		f.Fields = append(f.Fields, Field{Header: header})
+	}
+	return f
+}
 
 func encoded(charset value.Charset, text string) string {
 	data, _ := charset.AppendEncoded(nil, []byte(text))

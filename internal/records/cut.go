@@ -32,6 +32,9 @@ type index struct {
 	starts, lengths []uint32
 	// marks is working room for cutting text.
 	marks marks
+	text  []byte
+	// skipped counts the lines that were passed over, other than empty ones.
+	skipped int64
 	// segments is set if some of the records may be segments of spanned ones.
 	segments bool
 	// joined is working room for joining them.
@@ -47,6 +50,7 @@ func (x *index) truncate(n int) { x.starts, x.lengths = x.starts[:n], x.lengths[
 
 func (x *index) reset() {
 	x.truncate(0)
+	x.skipped = 0
 	x.segments = false
 }
 
@@ -105,6 +109,7 @@ func (r *Reader) cutFrames(b *block) error {
 	body := b.source.body
 	data, from := r.prepend(before.unfinished, b.length)
 	next, err := r.cutFrom(b, data, from)
+	r.countSkipped(b)
 	if err == nil && body.table != nil {
 		b.after.unfinished = r.setFootersApart(b, data, before.records)
 	}
@@ -125,6 +130,19 @@ func (r *Reader) cutFrames(b *block) error {
 		b.after.prior = bytes.Clone(r.index.record(data, r.count-1))
 	}
 	return nil
+}
+
+// countSkipped counts the lines that a block of the share has passed over and, with the file's first block, those above the header.
+func (r *Reader) countSkipped(b *block) {
+	if b.skipped {
+		return
+	}
+	src := b.source
+	src.skipped.Add(r.index.skipped)
+	if t := src.body.table; t != nil && b.before == nil && src.storedFrom == 0 {
+		src.titles.Add(t.titles)
+		src.skipped.Add(t.skippedAbove)
+	}
 }
 
 // guessAndWait makes the head start, and returns what the block before hands over.
@@ -175,6 +193,7 @@ func (r *Reader) cutFrom(b *block, data []byte, from int) (next int, err error) 
 	case next == guess.from:
 		r.index.starts = append(r.index.starts, guess.index.starts...)
 		r.index.lengths = append(r.index.lengths, guess.index.lengths...)
+		r.index.skipped += guess.index.skipped
 		r.index.segments = r.index.segments || guess.index.segments
 		next, err = guess.next, guess.err
 	default:

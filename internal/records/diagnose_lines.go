@@ -7,7 +7,9 @@ import (
 
 // frameLines cuts the body into lines, unless its only line is fixed records end to end.
 func (b *body) frameLines(f *Framing) error {
-	b.cutter = newDialect(f.Charset)
+	d := newDialect(f.Charset)
+	d.siftBy(f.Skip)
+	b.cutter = d
 	if slices.ContainsFunc(f.Layout.Numbers, isBinary) {
 		b.settle = f.checkCutLines
 	}

@@ -71,8 +71,8 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{"f", "a,b\n1,2\n3,\"4\n5,6\n", csvOf("a"), "record 2: a cell opens with a quote that is never closed"},
 		{"f", "Rates\nid;Ammount\n1;2\n", csvOf("id", "amount"), `no header row has "amount"; the nearest row has "id", "Ammount": did you mean "Ammount"`},
 		{"f", "id,Amount,AMOUNT\n", csvOf("id", "amount"), `has "amount" twice, as column 2 ("Amount") and column 3 ("AMOUNT")`},
-		{"f", "a;b\n", Framing{Kind: CSV, Headers: []string{"a"}, Delimiter: ','}, "separated by ';', but `delimiter` says ','"},
-		{"f", "a;b\n", Framing{Kind: CSV, Delimiter: '§'}, "cannot separate cells"},
+		{"f", "a;b\n", Framing{Kind: CSV, Fields: csvOf("a").Fields, Delimiter: ','}, "separated by ';', but `delimiter` says ','"},
+		{"f", "a;b\n", Framing{Kind: CSV, Fields: csvOf("a").Fields, Delimiter: '§'}, "cannot separate cells"},
 		{"f", "id,gr\xF6\xDFe\n", csvOf("größe"), "windows-1252"},
 	} {
 		wantError(t, scanOne(c.path, c.content, c.framing, Options{Threads: 2}).err, c.want)
@@ -102,11 +102,13 @@ func TestSniff(t *testing.T) {
 		{"f", withWord(LengthWord{}, record+record), Guess{Framing: Framing{Kind: Variable, Charset: value.CP037, BDW: &LengthWord{}}}},
 		{"f", "0001 Smith, J\n0002 Jones\n0003 Brown\n", Guess{Framing: Framing{Kind: Lines}}},
 		{"f", "\uFEFFRates;;\r\n;;\r\nId;Name;Rate\r\n1;\"a;b\";1,5\r\n2;;2,5\r\n", Guess{
-			Framing: Framing{Kind: CSV, Delimiter: ';', Headers: []string{"Id", "Name", "Rate"}},
+			Framing: Framing{Kind: CSV, Delimiter: ';'},
+			Headers: []string{"Id", "Name", "Rate"},
 			Rows:    [][]string{{"1", "a;b", "1,5"}, {"2", "", "2,5"}},
 		}},
 		{"f", "Title\nid,name\n1,Zo\xEB\n", Guess{
-			Framing: Framing{Kind: CSV, Charset: value.Latin1, Delimiter: ',', Headers: []string{"id", "name"}},
+			Framing: Framing{Kind: CSV, Charset: value.Latin1, Delimiter: ','},
+			Headers: []string{"id", "name"},
 			Rows:    [][]string{{"1", "Zoë"}},
 		}},
 	} {

@@ -12,6 +12,7 @@ import (
 // ends a frame and empty frames hold no record, so CRLF needs no rule of its own.
 type dialect struct {
 	specials
+	sieve
 	charset   value.Charset
 	delimited bool
 	// cells is how many a row should have.
@@ -27,6 +28,7 @@ func newDialect(charset value.Charset) *dialect {
 	if charset.EBCDIC() {
 		d.ends, d.ctrlZ = [3]byte{0x15, 0x25, 0x0D}, 0x3F // NL, LF and CR; SUB
 	}
+	d.suspect[d.ctrlZ] = true
 	return d
 }
 
@@ -38,6 +40,7 @@ func newCSVDialect(charset value.Charset, delimiter rune) *dialect {
 		return nil
 	}
 	d.delimited, d.quote, d.delimiter = true, encoded[0], encoded[1]
+	d.siftRules()
 	return d
 }
 
@@ -56,7 +59,7 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 		m.places = list(m.places, m.ends, listSparse)
 		for _, place := range m.places {
 			end := at + int(place)
-			if end > from && (d.isContent(data[from]) || !d.isEmpty(data[from:end])) {
+			if end > from && (!d.suspect[data[from]] || d.isRecord(data[from:end], into)) {
 				into.add(from, end-from)
 			}
 			from = end + 1
@@ -72,15 +75,10 @@ func (d *dialect) cut(data []byte, from, stop int, final bool, into *index) (int
 	if q.inside != 0 {
 		return from, errUnclosed
 	}
-	if line := bytes.TrimRight(data[from:], string(rune(d.ctrlZ))); len(line) > 0 && !d.isEmpty(line) {
+	if line := bytes.TrimRight(data[from:], string(rune(d.ctrlZ))); len(line) > 0 && d.isRecord(line, into) {
 		into.add(from, len(line))
 	}
 	return len(data), nil
-}
-
-// isContent reports whether a line that starts with c is sure to be a record.
-func (d *dialect) isContent(c byte) bool {
-	return c != d.ctrlZ && c != d.delimiter && c != d.quote && c != d.blank
 }
 
 // isEmpty reports whether a line is a lone Ctrl-Z, or a row of empty or blank cells.

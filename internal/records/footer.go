@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/onepass/onepass/internal/value"
 )
 
 // A spreadsheet saves a totals row or a note with as many cells as any other row, so it
@@ -62,7 +63,7 @@ func (t *table) footer(line []byte) string {
 		}
 		return ""
 	}
-	noAmount := func(c cell) bool { return filled(c) && !isAmount(t.text(line, c)) }
+	noAmount := func(c cell) bool { return filled(c) && kindOf(t.text(line, c)) != value.KindNumber }
 	if slices.Contains(totalLabels, fold(strings.TrimSuffix(label, ":"))) && !slices.ContainsFunc(rest, noAmount) {
 		return fmt.Sprintf("a totals row (%q)", label)
 	}
@@ -73,10 +74,4 @@ func (t *table) footer(line []byte) string {
 func isProse(text string) bool {
 	const fewestWords = 4
 	return len(strings.Fields(text)) >= fewestWords || strings.Contains(text, ": ")
-}
-
-// isAmount tells a number, whatever its marks, sign and currency symbol, from text, a date or a time.
-func isAmount(text string) bool {
-	digits := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
-	return !strings.ContainsFunc(text, unicode.IsLetter) && !strings.ContainsAny(digits, "-/:")
 }

@@ -56,11 +56,33 @@ type Framing struct {
 	Measure func(data []byte) (int, error) `json:"-"`
 	// HeaderBytes and TrailerBytes are skipped at the two ends of the file.
 	HeaderBytes, TrailerBytes int64
-	// Headers names the CSV columns that the pass declares.
-	Headers []string
+	// Fields are the CSV columns that the pass declares.
+	Fields []Field   `json:"-"`
+	Header HeaderRow `json:"-"`
+	// Skip matches the lines that are no records.
+	Skip *Skip `json:"-"`
 	// Delimiter separates CSV cells; 0 leaves it to the header row.
 	Delimiter rune
 }
+
+// Field is a column of a table that a pass declares.
+type Field struct {
+	// Header is the column's heading. If the column is found by its number, it is only for messages.
+	Header string
+	// Column counts from 1; 0 leaves it to the Header.
+	Column int
+	Format value.Format
+}
+
+// HeaderRow is what a pass says of a table's header.
+type HeaderRow uint8
+
+// What a pass may say.
+const (
+	HeaderAssumed HeaderRow = iota
+	HeaderStated            // even if it reads as a record, as a row of years does
+	NoHeader
+)
 
 // Partition is one file of a source.
 type Partition struct {

@@ -67,7 +67,7 @@ func scanAll(inputs store.Inputs, partitions []Partition, options Options, batch
 				if !ok {
 					return
 				}
-				got := readUnit(r, partition, len(partitions[partition].Framing.Headers), batchSize)
+				got := readUnit(r, partition, len(partitions[partition].Framing.Fields), batchSize)
 				mu.Lock()
 				units[unit] = got
 				mu.Unlock()

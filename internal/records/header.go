@@ -1,6 +1,8 @@
 package records
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -23,7 +25,8 @@ type candidate struct {
 	line []byte
 	// start is the line's place in the head.
 	start int
-	names []string
+	// cells are in UTF-8, and without outer blanks.
+	cells []string
 }
 
 // candidates yields the lines of head that could be a header, each as every
@@ -42,8 +45,8 @@ func candidates(head []byte, whole bool, dialects []*dialect) iter.Seq[[]candida
 				r := d.parse(head[at:], nil)
 				effort -= r.length
 				line, complete := head[at:][:r.length], whole || at+r.length < len(head)
-				if r.fault == nil && complete && !d.isEmpty(line) {
-					readings = append(readings, candidate{dialect: d, line: line, start: at, names: d.texts(line, r)})
+				if r.fault == nil && complete && !d.isEmpty(line) && !d.isRuled(line) {
+					readings = append(readings, candidate{dialect: d, line: line, start: at, cells: d.texts(line, r)})
 				}
 			}
 			lines++
@@ -79,38 +82,102 @@ func dialectsOf(head []byte, charset value.Charset, declared rune) (dialects []*
 	return dialects, announcement, nil
 }
 
-// findHeader finds the first row that has all the declared names, and leaves the body just after it.
-func (b *body) findHeader(f *Framing) (*table, error) {
+var errNoHeader = errors.New("the file is empty, without even a header row, as a failed export or transfer leaves one: " +
+	"fetch it again or, if there truly are no records, bind it with `--dd NAME=DUMMY`")
+
+// findTable finds the shape of a CSV, and leaves the body just after any header row.
+func (b *body) findTable(f *Framing) (*table, error) {
+	if len(f.Fields) == 0 {
+		return nil, errors.New("no column is declared")
+	}
 	dialects, announcement, err := dialectsOf(b.head, f.Charset, f.Delimiter)
 	if err != nil {
 		return nil, err
 	}
 	announced := slices.Clone(b.head[:announcement])
 	b.skip(announcement)
-	best, missing := bestHeader(b.head, b.whole, dialects, f.Headers)
+	for _, d := range dialects {
+		d.siftBy(f.Skip)
+	}
+	find := b.headedTable
+	if f.Header == NoHeader {
+		find = b.bareTable
+	}
+	t, err := find(f, dialects)
+	if err != nil {
+		return nil, err
+	}
+	t.header = append(announced, t.header...)
+	return t, nil
+}
+
+func (b *body) headedTable(f *Framing, dialects []*dialect) (*table, error) {
+	header, err := b.findHeader(f, dialects)
+	if err != nil {
+		return nil, err
+	}
+	above := slices.Clone(b.head[:header.start])
+	header.line = slices.Clone(header.line)
+	b.skip(header.start + len(header.line))
+	if err := b.peek(sampleSize); err != nil {
+		return nil, err
+	}
+	// In a single column, a record may well be spelt as the heading is. Pages show by their ruled lines.
+	next := bytes.TrimLeft(b.head, string(header.ends[:]))
+	isUnderlined := header.isRuled(next[:max(header.nextLine(next, 0)-1, 0)])
+	if names := countFilled(header.cells); names > 1 || names == 1 && isUnderlined {
+		header.siftHeader(header.cells)
+	}
+	below := header.sample(b.head, b.whole, 0, sampleRows)
+	t, err := newTable(*header, f.Fields, below)
+	if err != nil {
+		return nil, err
+	}
+	t.header = header.line
+	var firstRecord []string
+	if len(below.rows) > 0 {
+		firstRecord = below.rows[0].cells
+	}
+	if f.Header == HeaderAssumed && len(f.headings()) == 0 && t.readsAsRecord(header.cells, firstRecord) {
+		return nil, fmt.Errorf("the first row, %s, reads as a record: if it is one, give the file `header: false`; if it is the header, `header: true`", quoteAll(header.cells))
+	}
+	return t, t.countTitles(above, firstRecord)
+}
+
+// headings returns the names by which fields are found.
+func (f *Framing) headings() (names []string) {
+	for _, field := range f.Fields {
+		if field.Column == 0 {
+			names = append(names, field.Header)
+		}
+	}
+	return names
+}
+
+// findHeader returns the first row that has all the declared names or, if every field has a number, the likeliest.
+func (b *body) findHeader(f *Framing, dialects []*dialect) (*candidate, error) {
+	headings := f.headings()
+	if len(headings) == 0 {
+		if rows := likelyTable(b.head, b.whole, dialects, f.widestColumn(), sampleRows); rows != nil {
+			return new(rows.likelyHeader()), nil
+		}
+	}
+	best, missing := bestHeader(b.head, b.whole, dialects, headings)
 	if !b.whole && (best == nil || len(missing) > 0) {
 		if err := b.peek(MaxLength); err != nil {
 			return nil, err
 		}
-		best, missing = bestHeader(b.head, b.whole, dialects, f.Headers)
+		best, missing = bestHeader(b.head, b.whole, dialects, headings)
 	}
 	switch {
 	case best == nil && b.whole && dialects[0].hasNoRows(b.head):
-		b.skip(len(b.head))
-		return &table{dialect: dialects[0]}, nil
+		return nil, errNoHeader
 	case best == nil:
 		return nil, fmt.Errorf("there is no header row in the first %d lines or %d bytes: look for a quote that is never closed", maxTitleLines, MaxLength)
 	case len(missing) > 0:
 		return nil, explainMissing(b.head, b.whole, f, best, missing)
 	}
-
-	t, err := newTable(best, f.Headers)
-	if err != nil {
-		return nil, err
-	}
-	t.header = append(announced, best.line...)
-	b.skip(best.start + len(best.line))
-	return t, nil
+	return best, nil
 }
 
 func (d *dialect) hasNoRows(text []byte) bool {
@@ -126,14 +193,14 @@ func bestHeader(head []byte, whole bool, dialects []*dialect, headers []string) 
 	for readings := range candidates(head, whole, dialects) {
 		for _, c := range readings {
 			found := make(map[string]bool)
-			for _, name := range c.names {
+			for _, name := range c.cells {
 				name = fold(name)
 				if wanted[name] {
 					found[name] = true
 				}
 			}
 			// Among equals, the widest reading of a line has the right delimiter, and any row beats a title.
-			wider := best != nil && len(c.names) > len(best.names) && (c.start == best.start || len(best.names) == 1)
+			wider := best != nil && len(c.cells) > len(best.cells) && (c.start == best.start || len(best.cells) == 1)
 			if best == nil || len(found) > len(bestFound) || len(found) == len(bestFound) && wider {
 				best, bestFound = &c, found
 			}

@@ -10,7 +10,7 @@ import (
 const firstCell = 1
 
 // Batch is some records of a Scan. Its Inputs are the records' bytes, and then
-// a CSV's cells in the order of Framing.Headers.
+// a CSV's cells in the order of Framing.Fields.
 type Batch struct {
 	vector.Records
 	body *body
@@ -60,7 +60,7 @@ type Reader struct {
 func (s *Scan) Reader() vector.Reader {
 	headers := 0
 	for _, src := range s.sources {
-		headers = max(headers, len(src.Framing.Headers))
+		headers = max(headers, len(src.Framing.Fields))
 	}
 	r := &Reader{scan: s, buffer: new(buffer)}
 	r.batch.Inputs = make(vector.Schema, firstCell+headers).Vectors()

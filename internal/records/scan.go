@@ -66,6 +66,8 @@ type Options struct {
 type Count struct {
 	Name, Path     string
 	Records, Bytes int64
+	// Titles are the lines above a header row. Skipped are ruled lines, repeated headers, and what Framing.Skip matches.
+	Titles, Skipped int64
 }
 
 // Source is one reading of a file of any kind: a Scan, a common-key merge, or the rows of a view.
@@ -203,6 +205,7 @@ func (s *Scan) Counts() []Count {
 	counts := make([]Count, len(s.sources))
 	for i, src := range s.sources {
 		counts[i] = Count{Name: src.Name, Path: src.Path, Records: src.records.Load(), Bytes: src.bytes.Load()}
+		counts[i].Titles, counts[i].Skipped = src.titles.Load(), src.skipped.Load()
 	}
 	return counts
 }

@@ -107,7 +107,7 @@ func randomFile(r *rand.Rand) (f Framing, content string, records []string) {
 	case Lines, CSV:
 		ends := []string{"\n", "\r\n", "\r", "\n\n"}
 		if f.Kind == CSV {
-			f.Headers = []string{"b", "a"}
+			f.Fields = csvOf("b", "a").Fields
 			ends = append(ends, "\n,,\n")
 			body.WriteString("Title\na,b,c\n")
 		}
@@ -173,7 +173,7 @@ func TestSettingsNeverChangeTheRecords(t *testing.T) {
 			}
 			got = append(got, share.records...)
 			for i, c := range share.counts {
-				totals[i] = Count{c.Name, c.Path, totals[i].Records + c.Records, totals[i].Bytes + c.Bytes}
+				totals[i] = Count{Name: c.Name, Path: c.Path, Records: totals[i].Records + c.Records, Bytes: totals[i].Bytes + c.Bytes, Titles: totals[i].Titles + c.Titles}
 			}
 		}
 		if !slices.Equal(got, plain.records) {

@@ -39,6 +39,8 @@ type source struct {
 	// users counts the blocks not yet read, and one more until the last is claimed.
 	users          atomic.Int32
 	records, bytes atomic.Int64
+	// titles and skipped count the lines that are no records.
+	titles, skipped atomic.Int64
 
 	mu     sync.Mutex
 	input  store.Input
@@ -48,7 +50,7 @@ type source struct {
 func newSource(scan *Scan, number int, p Partition) *source {
 	if p.Path == "" {
 		// No records need no header row and no trailer.
-		p.Framing = Framing{Length: 1, Headers: p.Framing.Headers}
+		p.Framing = Framing{Length: 1, Fields: p.Framing.Fields}
 	}
 	s := &source{Partition: p, scan: scan, number: number, to: math.MaxInt64, ready: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancel(scan.ctx)

@@ -30,6 +30,9 @@ var notStored = map[string]bool{
 	"Expr.TableValue": true,
 	"Expr.Join":       true,
 	"Expr.Routine":    true,
+	"Format.NoPoint":  true,
+	"Format.Negative": true,
+	"Format.Empty":    true,
 }
 
 func TestEveryPartOfAViewHasAStoredName(t *testing.T) {

@@ -49,23 +49,18 @@ func (f *file) declareLayout() *copybook.Item {
 func (f *file) listFields() *copybook.Item {
 	root := &copybook.Item{}
 	names := newIndex[fieldSpec](f.reader, "field")
-	cells := map[string]int{} // the index of each CSV header, in lower case
+	columns := newTableColumns(f)
 	next := 0
 	for i := range f.spec.Fields {
 		spec := &f.spec.Fields[i]
 		it := &copybook.Item{At: spec.Name.at, Format: f.fieldFormat(spec), Offset: next}
-		filler := strings.EqualFold(spec.Name.value, "FILLER") && f.framing.Kind != records.CSV
+		filler := strings.EqualFold(spec.Name.value, "FILLER") && (f.framing.Kind != records.CSV || f.framing.Header == records.NoHeader)
 		if !filler && names.add(spec.Name, spec) {
 			it.Name = spec.Name.value
 		}
 		switch {
 		case f.framing.Kind == records.CSV:
-			header := cmp.Or(spec.Header.value, it.Name)
-			if _, known := cells[strings.ToLower(header)]; !known {
-				cells[strings.ToLower(header)] = len(f.framing.Headers)
-				f.framing.Headers = append(f.framing.Headers, header)
-			}
-			it.Offset = cells[strings.ToLower(header)]
+			it.Offset = columns.add(spec, it)
 		case spec.Start.given():
 			it.Offset = spec.Start.value - 1
 		}
@@ -115,6 +110,7 @@ func (f *file) spelledFormat(spec *fieldSpec) value.Format {
 	}
 	if f.framing.Kind != records.CSV {
 		f.misplaced(spec.Header.place, "header", "format: csv")
+		f.misplaced(spec.Column.place, "column", "format: csv")
 		if format.Length == 0 && !spec.bad && !f.broken {
 			f.errorf(spec.at, "field %s needs a length", spec.Name.value).Hint = "its bytes in the record; only format: csv needs none"
 		}
@@ -221,7 +217,7 @@ func (f *file) annotate() {
 
 // amend applies an entry of fields to the copybook's item of that name.
 func (f *file) amend(spec *fieldSpec) {
-	for _, p := range []place{spec.Type.place, spec.Length.place, spec.Start.place, spec.Decimals.place, spec.Signed.place, spec.Sign.place, spec.Header.place} {
+	for _, p := range []place{spec.Type.place, spec.Length.place, spec.Start.place, spec.Decimals.place, spec.Signed.place, spec.Sign.place, spec.Header.place, spec.Column.place} {
 		if p.given() {
 			f.errorf(p.at, "the copybook gives the layout, so a field can add only date, default, empty and invalid")
 		}

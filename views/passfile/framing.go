@@ -44,9 +44,7 @@ func (f *file) frame(bindings []views.Binding) {
 		f.misplaced(spec.RDW.mapping, "rdw", "format: variable")
 		f.misplaced(spec.BDW.mapping, "bdw", "format: variable")
 	}
-	if f.framing.Kind != records.CSV {
-		f.misplaced(spec.Delimiter.place, "delimiter", "format: csv")
-	}
+	f.frameTable()
 }
 
 // frameRecords settles the rest of the framing, from the layout.

@@ -46,6 +46,8 @@ type fileSpec struct {
 	HeaderBytes  number             `range:"0,2147483647" about:"Bytes to skip at the start of each file."`
 	TrailerBytes number             `range:"0,2147483647" about:"Bytes to skip at the end of each file."`
 	Delimiter    text               `about:"The character between CSV cells, or tab. The default is what the header row uses."`
+	Header       flag               `about:"Whether a CSV has a header row. Without one, the fields are its columns in order."`
+	Skip         []text             `about:"Regular expressions for the lines that are no records, such as totals and notes. [] says that there are no totals."`
 	Decimal      text               `about:"The decimal mark of numbers in text."`
 	Thousands    text               `about:"The mark between the thousands of numbers in text."`
 	spellingSpec
@@ -75,7 +77,7 @@ type effectiveSpec struct {
 
 type fieldSpec struct {
 	mapping
-	Name     text   `is:"required,short" about:"The field's name. FILLER skips bytes."`
+	Name     text   `is:"required,short" about:"The field's name. FILLER skips bytes, or a column of a CSV without a header."`
 	Type     text   `of:"text,zoned,packed,binary,bcd,sortable_packed,sortable_binary,edited,float,national,number,date" about:"How the value is stored. A CSV has text (the default), number and date."`
 	Length   number `range:"1,1048576" about:"The length in bytes."`
 	Start    number `range:"1,1048576" about:"The first byte, from 1. The default is after the field before."`
@@ -84,6 +86,7 @@ type fieldSpec struct {
 	Sign     text   `of:"trailing,leading,trailing_separate,leading_separate" about:"Where a zoned number keeps its sign."`
 	Date     text   `about:"The layout that makes the field a date, such as CCYYMMDD or DD/MM/CCYY."`
 	Header   text   `about:"The heading of the CSV column, if it is not the field's name."`
+	Column   number `range:"1,1048576" about:"The CSV column, from 1, where its heading is blank or repeated or there is none."`
 	Default  text   `about:"A constant that stands in where the field is empty."`
 	spellingSpec
 }

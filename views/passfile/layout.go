@@ -43,7 +43,7 @@ type item struct {
 	piped *views.Expr
 	// when, fallback, invalid and carried are what the keys when, default, invalid and carry say of the item.
 	when, fallback, invalid text
-	carried        bool
+	carried                 bool
 	// bad is set if the item has no format, because of an error.
 	bad bool
 	// decides marks a field that says whether its record is the header that carries it.

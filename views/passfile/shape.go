@@ -18,6 +18,7 @@ func (c *column) storedFormat(t value.Type, plain *value.Format) value.Format {
 	case plain != nil && plain.Type().Kind == t.Kind && !c.counts():
 		format = *plain
 		format.Point, format.Thousands = 0, 0
+		format.NoPoint, format.Negative, format.Empty = value.WholeNumber, "", ""
 	case t.Kind == value.KindDate:
 		format.Usage = value.Calendar
 	case isNumeric(t):

@@ -26,7 +26,7 @@ func (d *draft) describeCSV(guess records.Guess) error {
 	if guess.Framing.Kind != records.CSV {
 		return fmt.Errorf("%s is not a CSV with a header row: give its layout with --copybook", d.Data)
 	}
-	headers := guess.Framing.Headers
+	headers := guess.Headers
 	columns := make([]cells, len(headers))
 	for _, row := range guess.Rows {
 		for i, cell := range row {

@@ -1,0 +1,71 @@
+package passfile
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views/copybook"
+)
+
+// frameTable reads the keys that say which lines of a file are records.
+func (f *file) frameTable() {
+	spec, kind := f.spec, f.framing.Kind
+	switch {
+	case kind != records.CSV:
+		f.misplaced(spec.Delimiter.place, "delimiter", "format: csv")
+		f.misplaced(spec.Header.place, "header", "format: csv")
+	case !spec.Header.or(true):
+		f.framing.Header = records.NoHeader
+	case spec.Header.given():
+		f.framing.Header = records.HeaderStated
+	}
+	if spec.Skip != nil {
+		f.framing.Skip = new(records.Skip)
+	}
+	for _, pattern := range spec.Skip {
+		if kind != records.CSV && kind != records.Lines {
+			f.misplaced(pattern.place, "skip", "format: csv or lines")
+		} else if err := f.framing.Skip.Add(pattern.value); err != nil && !pattern.bad {
+			f.errorf(pattern.at, "skip cannot use %q: %v", pattern.value, err).Hint = `write a regular expression in single quotes, such as '^Total,' or '^\*'`
+		}
+	}
+}
+
+// tableColumns gathers the columns that the fields of a CSV read. Fields that read one column share its input.
+type tableColumns struct {
+	*file
+	inputs map[records.Field]int
+	// last is the number of the latest field's column, in a file without a header.
+	last int
+}
+
+func newTableColumns(f *file) *tableColumns {
+	return &tableColumns{file: f, inputs: map[records.Field]int{}}
+}
+
+// add returns the index of a field's column in the framing.
+func (c *tableColumns) add(spec *fieldSpec, it *copybook.Item) int {
+	field := records.Field{Header: cmp.Or(spec.Header.value, spec.Name.value), Column: spec.Column.value, Format: it.Format}
+	if c.framing.Header == records.NoHeader {
+		c.misplaced(spec.Header.place, "header", "a file that has a header row")
+		c.last = cmp.Or(field.Column, c.last+1)
+		field.Column = c.last
+	} else if spec.Header.given() && spec.Column.given() {
+		c.errorf(spec.Column.at, "a field has header or column, not both")
+	}
+	key := records.Field{Column: field.Column}
+	if field.Column == 0 {
+		key.Header = strings.ToLower(field.Header)
+	}
+	input, known := c.inputs[key]
+	switch {
+	case !known:
+		input, c.inputs[key] = len(c.framing.Fields), len(c.framing.Fields)
+		c.framing.Fields = append(c.framing.Fields, field)
+	case c.framing.Fields[input].Format.Usage == value.Text:
+		c.framing.Fields[input].Format = field.Format
+	}
+	return input
+}
