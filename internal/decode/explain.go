@@ -19,7 +19,7 @@ const checkLayout = "check the field's `start`, `length` and `type`"
 
 // allowEmpty offers the setting that makes one value empty. `invalid: empty` would hide every other fault of the field too.
 func allowEmpty(word string) string {
-	return fmt.Sprintf("if that stands for no value, give the field `empty: ['%s']`, which leaves it out of sums", strings.ReplaceAll(word, "'", "''"))
+	return fmt.Sprintf("if that stands for no value, give the field `empty: ['%s']`, which aggregates skip and no comparison matches", strings.ReplaceAll(word, "'", "''"))
 }
 
 // Explain says why Decode found the bytes invalid, and what to do about it.
@@ -109,7 +109,7 @@ func (d *Decoder) explainDate(stored []byte, err error) string {
 		return explainFiller(filler, "date")
 	}
 	shown := quote(d.format.Charset, stored)
-	if !spellsDate(d.format.Usage) {
+	if !spellsDate(d.format.Usage) && d.format.Usage != value.Zoned {
 		n, _ := d.readNumber(stored)
 		shown = string(value.AppendDecimal(nil, n, 0))
 	} else if advice, ok := d.misencoded(stored); ok {

@@ -117,7 +117,7 @@ func markPairs(f value.Format, text string) (pairs [][2]rune) {
 	for _, point := range points {
 		pairs = append(pairs, [2]rune{point})
 		for _, thousands := range ",.' " {
-			if thousands != point && strings.ContainsRune(text, thousands) {
+			if thousands != point && !f.ImpliesPoint() && strings.ContainsRune(text, thousands) {
 				pairs = append(pairs, [2]rune{point, thousands})
 			}
 		}

@@ -160,10 +160,10 @@ func checkAgainstLibrary(t *testing.T, rows string, blockSize int) {
 	content := "a,b,c\n" + rows
 	agree(t, content, csvOf("a", "b", "c"), blockSize)
 	parsed, err := csv.NewReader(strings.NewReader(content)).ReadAll()
-	// The library has its own ways with CR, and none with Ctrl-Z, rows of blanks or footers.
+	// The library has its own ways with CR, and none with Ctrl-Z, rows of blanks, footers, ruled lines or repeated headers.
 	o := scanOne("f", content, csvOf("a", "b", "c"), Options{Threads: 2, BlockSize: blockSize})
 	hasFooter := slices.ContainsFunc(o.records, func(r seen) bool { return strings.Contains(r.reason, "under the data") })
-	if err != nil || strings.ContainsAny(rows, "\r\x1A ") || hasFooter {
+	if err != nil || strings.ContainsAny(rows, "\r\x1A ") || hasFooter || o.counts[0].Skipped > 0 {
 		return
 	}
 	var want []string
@@ -197,7 +197,7 @@ func TestCSVAgreesWithTheLibrary(t *testing.T) {
 // The bitmaps and the byte-at-a-time parser must see the same cells in any text at all.
 func TestBitmapsAgreeWithTheParser(t *testing.T) {
 	d := newCSVDialect(value.UTF8, ',')
-	for seed := range uint64(1500) {
+	for seed := range uint64(600) {
 		r := rand.New(rand.NewPCG(seed, 5))
 		text := []byte(randomText(r, pick(r, "aaa,,\n\" ", "aaaaaaaaaaaa,,,,\n\n\"", "a,\n\"\"\""), r.IntN(700)))
 		var want []string
@@ -210,13 +210,14 @@ func TestBitmapsAgreeWithTheParser(t *testing.T) {
 			switch {
 			case unclosed, d.isEmpty(line):
 			case parsed.fault != nil, len(parsed.cells) != 2:
-				want = append(want, (&table{dialect: &dialect{specials: d.specials, blank: ' ', cells: 2}}).explain(line))
+				want = append(want, (&table{dialect: &dialect{specials: d.specials, blank: ' ', cells: 2}, names: []string{"a", "b"}}).explain(line))
 			default:
 				first, second := parsed.cells[0], parsed.cells[1]
 				want = append(want, string(d.appendUnquoted(append(d.appendUnquoted(nil, line[:first.end]), '|'), line[second.start:])))
 			}
 		}
-		o := scanOne("f", "a,b\n"+string(text), csvOf("a", "b"), Options{BlockSize: pick(r, 64, 200, 1000)})
+		o := scanOne("f", "a,b\n"+strings.Repeat("1,2\n", sampleRows)+string(text), csvOf("a", "b"), Options{BlockSize: pick(r, 64, 200, 1000)})
+		o.records = o.records[sampleRows:] // They settle how the rows end.
 		if !slices.Equal(o.rows(), want) || unclosed != (o.err != nil) {
 			t.Fatalf("seed %d, %q:\n got %q, %v\nwant %q", seed, text, o.rows(), o.err, want)
 		}

@@ -170,7 +170,7 @@ func (b *body) findHeader(f *Framing, dialects []*dialect) (*candidate, error) {
 		best, missing = bestHeader(b.head, b.whole, dialects, headings)
 	}
 	switch {
-	case best == nil && b.whole && dialects[0].hasNoRows(b.head):
+	case (best == nil || len(missing) > 0) && b.whole && slices.ContainsFunc(dialects, func(d *dialect) bool { return d.hasNoRows(b.head) }):
 		return nil, errNoHeader
 	case best == nil:
 		return nil, fmt.Errorf("there is no header row in the first %d lines or %d bytes: look for a quote that is never closed", maxTitleLines, MaxLength)

@@ -39,9 +39,15 @@ func (d *dialect) sample(text []byte, whole bool, leastCells, most int) *sample 
 	return s
 }
 
-// closes reports whether every row of the usual width ends with a blank cell.
+// closes reports whether most rows of the usual width end with a blank cell.
 func (s *sample) closes() bool {
-	return !slices.ContainsFunc(s.rows, func(row candidate) bool { return len(row.cells) == s.width && row.cells[s.width-1] != "" })
+	closed := 0
+	for _, row := range s.rows {
+		if len(row.cells) == s.width && row.cells[s.width-1] == "" {
+			closed++
+		}
+	}
+	return 2*closed > s.regular
 }
 
 // isTable reports whether most rows are regular. Lines above the first regular row are titles, and do not count against it.

@@ -142,5 +142,5 @@ func TestOtherWaysOfSaving(t *testing.T) {
 		t.Run(name, func(t *testing.T) { checkOutputs(t, "month-end", e) })
 	}
 	checkFailure(t, replacing("rates.csv", "2026-01-15", "01/12/2026"), "record 2", "01/12/2026", "`date")
-	checkFailure(t, replacing("rates.csv", ",", ";", ".", ","), "record 2", "1,0825", "`decimal`")
+	checkFailure(t, replacing("rates.csv", ",", ";", ".", ","), "record 2", "1,0825", "`decimal: \",\"`")
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,14 +56,14 @@ var setting = regexp.MustCompile("`((\\w+): [^`]+)`")
 func (f feed) follow(t *testing.T, message, cue string) {
 	t.Helper()
 	_, clause, found := strings.Cut(message, cue)
-	clause = regexp.MustCompile(`;\s|, or `).Split(clause, 2)[0]
+	clause = regexp.MustCompile(`;\s|,? or `).Split(clause, 2)[0]
 	settings := setting.FindAllStringSubmatch(clause, -1)
 	if !found || settings == nil {
 		t.Fatalf("no setting follows %q in: %s", cue, message)
 	}
 	for _, s := range settings {
 		into := f.file
-		if strings.Contains("type point decimals empty date column", s[2]) {
+		if slices.Contains([]string{"type", "point", "decimals", "empty", "column"}, s[2]) {
 			into = f.field
 		}
 		into[s[2]] = keys(t, s[1])[s[2]]
@@ -77,7 +78,7 @@ func TestFollowingAdviceGivesTheRightValues(t *testing.T) {
 		{"  4.72\n    12\n", lines, zoned, "means 4.72", "4.72 12.00"},
 		{"  -472\n", lines, "type: zoned, length: 6", "means -472", "-472"},
 		{"   472\n", lines, edited, "no point", "4.72"},
-		{"   472\n", lines, edited, "4.72, or", "472.00"},
+		{"   472\n", lines, edited, "4.72, or ", "472.00"},
 		{"012575      ", "", zoned, "no value", `125.75 ""`},
 		{"\x12\x3C\x00\x00", "", "type: packed, length: 2", "no value", `123 ""`},
 		{"\x02\x02\x60\x13\x1F\x00\x00\x00\x00\x0F", "", "type: packed, length: 5, date: CCYYMMDD", "no value", `2026-01-31 ""`},

@@ -52,8 +52,6 @@ func (c *tableColumns) add(spec *fieldSpec, it *copybook.Item) int {
 		c.misplaced(spec.Header.place, "header", "a file that has a header row")
 		c.last = cmp.Or(field.Column, c.last+1)
 		field.Column = c.last
-	} else if spec.Header.given() && spec.Column.given() {
-		c.errorf(spec.Column.at, "a field has header or column, not both")
 	}
 	key := records.Field{Column: field.Column}
 	if field.Column == 0 {

@@ -33,9 +33,9 @@ files:
                                           ^ length must be a whole number from 1 to 1048576, not five
                                                         ^ signed must be true or false, not perhaps
       - {type: text, length: 1}
-        ^ missing key name in fields (the field's name. FILLER skips bytes)
+        ^ missing key name in fields (the field's name. FILLER skips bytes, or a column of a CSV without a header)
       - {name:note, type: text, length: 1}
-        ^ missing key name in fields (the field's name. FILLER skips bytes)
+        ^ missing key name in fields (the field's name. FILLER skips bytes, or a column of a CSV without a header)
          ^ unknown key name:note (put a space after the colon)
   rates:
     paths: rates.csv
