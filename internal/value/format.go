@@ -153,14 +153,6 @@ func (f *Format) InCharacters() bool {
 	return false
 }
 
-// ReadsAsText reports whether the bytes, taken as text, show the value: none is packed or binary, and no sign or point is hidden.
-func (f *Format) ReadsAsText() bool {
-	if f.Usage == Zoned {
-		return f.Decimals == 0 && (!f.Signed || f.Sign.Separate() || f.Date != "")
-	}
-	return f.InCharacters() && !f.ImpliesPoint()
-}
-
 // HoldsSign reports whether the format can store a negative number.
 func (f *Format) HoldsSign() bool {
 	return f.Signed && f.Usage != BCD || f.Usage == SortablePacked || f.Usage == SortableBinary

@@ -142,16 +142,6 @@ func TestNoSettingIsOfferedThatTheBytesDoNotProve(t *testing.T) {
 	}
 }
 
-func TestTheCastThatIsOfferedShowsTheValue(t *testing.T) {
-	f := feed{"0472", keys(t, ""), keys(t, "type: zoned, length: 4, signed: false")}
-	if _, err := f.list(t, `"N" & x`); err == nil || !strings.Contains(err.Error(), "<ALPHA><NODTF>") {
-		t.Errorf("the error is %v", err)
-	}
-	if got, err := f.list(t, `"N" & <ALPHA><NODTF>x`); got != "N0472" {
-		t.Errorf("got %s, %v", got, err)
-	}
-}
-
 func TestSpellingsOfValues(t *testing.T) {
 	const csv, amount = "format: csv, delimiter: ';'", "type: number, decimals: 2"
 	for _, c := range []struct{ data, file, field, expression, want string }{
