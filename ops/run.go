@@ -122,7 +122,8 @@ func (c *Client) prepare(ctx context.Context, run Run) (*Run, error) {
 	run.Files = store.Join(cmp.Or(run.Files, *files), string(run.Stamp))
 	passes := make([]Pass, len(run.Passes))
 	for i, pass := range run.Passes {
-		pass.Parms = append([]string{"RUN_DATE=" + time.Now().Format("20060102")}, pass.Parms...)
+		today := time.Now().Format("20060102")
+		pass.Parms = append([]string{"RUN_DATE=" + today, "BATCH_DATE=" + today}, pass.Parms...)
 		pass.Out = cmp.Or(strings.ReplaceAll(pass.Out, "{run}", string(run.Stamp)), store.Join(run.Files, "out-"+strconv.Itoa(i+1)))
 		passes[i] = pass
 	}

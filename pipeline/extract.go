@@ -70,9 +70,6 @@ func (e *extraction) work() error {
 	if err := e.load(e.share, targets); err != nil {
 		return err
 	}
-	if err := origin.Identify(e.ctx, e.inputs, e.Threads); err != nil {
-		return err
-	}
 	var writers []*workfile.Writer
 	sinks := map[*stream]vector.Sink{}
 	for i, name := range origin.Files {
@@ -88,6 +85,7 @@ func (e *extraction) work() error {
 	if err := e.readInto(sinks); err != nil {
 		return err
 	}
+	origin.Identify(e.inputs)
 	e.enterOutputs() // The manifests hold the report so far.
 	e.enter("finish extract files")
 	return e.finish(writers, origin)

@@ -22,7 +22,14 @@ func Verify(ctx context.Context, storage Storage, folder string) (*Report, error
 	return report, failed(err)
 }
 
-// Compare lists what changed in definitions, counts and totals between two runs, each named as for ReadReport.
+// VerifyInputs checks that the event and reference files of a report still have their checksums,
+// and returns how many it checked. Streams are passed over. Its error names every file that differs.
+func VerifyInputs(ctx context.Context, storage Storage, report *Report) (int, error) {
+	checked, err := report.VerifyInputs(ctx, cmp.Or(storage, LocalStorage()))
+	return checked, failed(err)
+}
+
+// Compare lists what changed in definitions, inputs, counts and totals between two runs, each named as for ReadReport.
 func Compare(ctx context.Context, storage Storage, before, after string) (Changes, error) {
 	a, err := ReadReport(ctx, storage, before)
 	if err != nil {

@@ -125,6 +125,10 @@ func (s *scan) load(share Share, targets []store.Target) error {
 	if err := s.guardPass(targets, s.inputs.Paths()); err != nil {
 		return err
 	}
+	s.inputs.ShareOut(share.Part, share.Parts)
+	if err := s.inputs.CheckProducers(s.ctx, s.report, s.Threads); err != nil {
+		return err
+	}
 	return s.loadReferences(share)
 }
 
@@ -186,7 +190,10 @@ func (s *scan) read(connect func(*stream, vector.Schema) (vector.Sink, error)) e
 	}
 	err := s.extract.Run(s.ctx, sinks)
 	s.enterCounts()
-	return err
+	if err != nil || s.folder == nil {
+		return err
+	}
+	return s.inputs.Finish(s.ctx, s.report, s.Threads)
 }
 
 func (s *scan) enterCounts() {

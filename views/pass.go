@@ -57,6 +57,8 @@ type File struct {
 	Limit int64
 	// Claimed, if set, holds for the records that meet some when of the file. The control report counts the others.
 	Claimed *Expr
+	// RefuseCopies stops the run if two partitions have the same bytes.
+	RefuseCopies bool
 	// Fields are the declared fields, in order.
 	Fields []*Field
 }

@@ -16,6 +16,8 @@ type Settings struct {
 	RunDate time.Time
 	// Now is when the run started.
 	Now time.Time
+	// BatchDate, if set, stands in for Now in BATCHDATE. It is a function so that the run learns whether its results depend on it.
+	BatchDate func() time.Time
 	// FiscalDate is FISCAL_DATE_DEFAULT, or else RunDate. FiscalDates override it, by control record.
 	FiscalDate  time.Time
 	FiscalDates map[int]time.Time

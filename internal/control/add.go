@@ -13,7 +13,7 @@ func (r *Report) TakeIn(sites [][]*Report) {
 	first := sites[0][0]
 	r.RunDate = first.RunDate
 	r.Fingerprint = first.Fingerprint
-	r.Definitions = first.Definitions
+	r.Definitions, r.WorkingFolder = first.Definitions, first.WorkingFolder
 	r.Warnings = first.Warnings
 	r.LeftOut = first.LeftOut
 	maps.Copy(r.Parameters, first.Parameters)
@@ -39,7 +39,7 @@ func addSources(shares []*Report) (sources []Source) {
 	for _, share := range shares {
 		for i, source := range share.Sources {
 			if i == len(sources) {
-				sources = append(sources, Source{Name: source.Name, Path: source.Path})
+				sources = append(sources, Source{Name: source.Name, Path: source.Path, Checksum: source.Checksum, Stream: source.Stream, OutputOf: source.OutputOf})
 			}
 			sources[i].add(source)
 		}

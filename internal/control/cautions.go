@@ -46,6 +46,9 @@ func (r *Report) failureCautions() (lines []string) {
 	return lines
 }
 
+// Sampled reports whether a limit left records unread.
+func (r *Report) Sampled() bool { return r.sampleCautions() != nil }
+
 // sampleCautions tell of the limits that left records unread.
 func (r *Report) sampleCautions() (lines []string) {
 	limit, _ := strconv.ParseInt(r.Parameters["SOURCE_RECORD_LIMIT"], 10, 64) // Without one, it is 0.

@@ -20,12 +20,14 @@ type Change struct {
 	After   string `json:"after"`
 	// Difference is After less Before, for a count or a total.
 	Difference string `json:"difference,omitempty"`
+	// File is the input whose checksum changed, as the later run names it.
+	File string `json:"file,omitempty"`
 }
 
 // Changes lists what differs between two runs.
 type Changes []Change
 
-// Compare lists what changed in definitions, counts and totals. It leaves out
+// Compare lists what changed in definitions, inputs, counts and totals. It leaves out
 // what depends on the machine: times, options, folders, and how many records a
 // summary view summed during the extract.
 func Compare(before, after *Report) Changes {
@@ -33,7 +35,13 @@ func Compare(before, after *Report) Changes {
 	for i := range changes {
 		changes[i].Before, changes[i].After = changes[i].After, ""
 	}
-	changes = merge(changes, after.facts(), Change.key, func(c *Change, now Change) { c.After = now.After })
+	changes = merge(changes, after.facts(), Change.key, func(c *Change, now Change) {
+		// A run that has no checksum of an input says nothing of whether it changed.
+		if c.File != "" && (c.Before == "" || now.After == "") {
+			now.After = c.Before
+		}
+		c.After, c.File = now.After, now.File
+	})
 	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Before == c.After })
 	for i, c := range changes {
 		if c.Difference == measured {
@@ -84,6 +92,7 @@ func (r *Report) facts() (facts Changes) {
 			count("records", source.Records)
 			count("bytes", source.Bytes)
 			count("rejected", source.Rejected)
+			facts = append(facts, Change{Subject: subject, Item: "checksum", After: source.Checksum, File: source.Path})
 		}
 	}
 	files("source", r.Sources)
@@ -134,6 +143,9 @@ func (changes Changes) Text() []byte {
 			}
 		case c.Item == "checksum" || c.Item == "SHA-256":
 			c.Before, c.After = abridge(c.Before), abridge(c.After)
+			if c.File != "" {
+				c.Item += " of " + path.Base(filepath.ToSlash(c.File))
+			}
 		}
 		s.add(c.Subject, c.Item, cmp.Or(c.Before, "(none)"), cmp.Or(c.After, "(none)"), c.Difference)
 	}

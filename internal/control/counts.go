@@ -26,6 +26,21 @@ type Source struct {
 	// Titles are the lines above a header row. Skipped are ruled lines, repeated headers, and the lines that `skip` matches.
 	Titles  int64 `json:"titles,omitempty"`
 	Skipped int64 `json:"skipped,omitempty"`
+	// Checksum is the store.BlockSum of the whole file as stored. It is empty for DUMMY, in the
+	// report of a failure, and where a limit or a share left much of a file unread.
+	Checksum string `json:"checksum,omitempty"`
+	// Stream marks what came from a pipe or a device, and so cannot be verified.
+	Stream bool `json:"stream,omitempty"`
+	// OutputOf is set if an earlier run wrote the file.
+	OutputOf Producer `json:"output_of,omitzero"`
+}
+
+// Producer names the run that wrote an input.
+type Producer struct {
+	// Folder is its output folder, and the others are as in the report there.
+	Folder      string `json:"folder"`
+	Started     string `json:"started"`
+	Fingerprint string `json:"fingerprint"`
 }
 
 // Extracted counts the work of one view in the extract phase.

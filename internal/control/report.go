@@ -50,9 +50,11 @@ type Report struct {
 	// Noted are those of the Cautions that the counts do not show. Caution adds one.
 	Noted []string `json:"noted,omitempty"`
 
-	Sources    []Source `json:"sources"`
-	References []Source `json:"references"`
-	Views      []View   `json:"views"`
+	// WorkingFolder is where the relative paths of Sources and References start from.
+	WorkingFolder string   `json:"working_folder,omitempty"`
+	Sources       []Source `json:"sources"`
+	References    []Source `json:"references"`
+	Views         []View   `json:"views"`
 	// LeftOut are the views of the pass that --view kept from running.
 	LeftOut []LeftOut `json:"views_left_out,omitempty"`
 	// Datasets are the files that several views' writes may share.

@@ -14,6 +14,7 @@ func (r *Report) sections() []section {
 	sections := []section{
 		sourceSection("ISRC", "Input source files", r.Sources),
 		sourceSection("IRWF", "Reference files", r.References),
+		r.checksumSection(),
 		r.viewSection(), r.writeSection(), r.lookupSection(), r.totalSection(), r.assertSection(), r.rejectSection(),
 		r.eventSection(), r.outputSection(), r.parameterSection(), r.definitionSection(), r.optionSection(), r.phaseSection(),
 	}

@@ -20,8 +20,15 @@ func (c *Checksum) String() string {
 }
 
 // Sum returns the checksum of all that a reader gives.
-func Sum(ctx context.Context, r io.Reader) (string, error) {
-	var sum Checksum
+func Sum(ctx context.Context, r io.Reader) (string, error) { return sumWith(ctx, new(Checksum), r) }
+
+// summer is a Checksum or a BlockSummer.
+type summer interface {
+	io.Writer
+	String() string
+}
+
+func sumWith(ctx context.Context, sum summer, r io.Reader) (string, error) {
 	buffer := make([]byte, 256<<10)
 	for ctx.Err() == nil {
 		n, err := r.Read(buffer)

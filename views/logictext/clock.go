@@ -55,7 +55,9 @@ func (c *Clock) Digits(settings *views.Settings, controlRecord int) (int64, bool
 	base := settings.RunDate
 	switch c.base {
 	case batchDate:
-		base = settings.Now
+		if base = settings.Now; settings.BatchDate != nil {
+			base = settings.BatchDate()
+		}
 	case fiscalDate:
 		var overridden bool
 		if base, overridden = settings.FiscalDates[controlRecord]; !overridden {

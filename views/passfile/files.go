@@ -81,6 +81,8 @@ func (f *file) partition(eventBindings, referenceBindings []views.Binding, layou
 	default:
 		f.reference = f.events
 	}
+	f.events.RefuseCopies = f.spec.Copies.value != "allow"
+	f.reference.RefuseCopies = f.events.RefuseCopies
 }
 
 // leaveUnread notes paths that this run does not read, so that it still writes over none of them.

@@ -30,6 +30,7 @@ type paramSpec struct {
 type fileSpec struct {
 	mapping
 	Paths        []text             `about:"Paths or globs, relative to the pass file. Each file is a partition; they are read in name order."`
+	Copies       text               `of:"refuse,allow" about:"What two partitions with the same bytes do: stop the run (the default), or both count."`
 	Format       text               `of:"fixed,variable,lines,csv" about:"How records are told apart. The default is csv for a .csv path, and otherwise fixed."`
 	Encoding     text               `about:"The character set, such as utf-8 (the default), iso-8859-1, cp037 or cp1140."`
 	RecordLength number             `range:"1,1048576" about:"The length of a fixed record. The default is where the last field ends."`

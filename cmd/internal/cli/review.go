@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,16 +46,27 @@ func verifyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "verify DIR",
 		Short:   "Check that the outputs are still the ones that the control report describes",
-		Example: "  gvbmr95 verify january",
+		Example: "  gvbmr95 verify january\n  gvbmr95 verify january --inputs",
 		Args:    Arguments(1, 1, "one output folder"),
 	}
 	quiet := command.Flags().Bool("quiet", false, "say nothing if all is well")
+	withInputs := command.Flags().Bool("inputs", false, "check the event and reference files too")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		report, err := pipeline.Verify(command.Context(), nil, args[0])
+		verified := 0
+		if *withInputs && report != nil {
+			var inputsErr error
+			verified, inputsErr = pipeline.VerifyInputs(command.Context(), nil, report)
+			err = errors.Join(err, inputsErr)
+		}
 		if err != nil || *quiet {
 			return err
 		}
-		verified := 0
+		for _, source := range slices.Concat(report.Sources, report.References) {
+			if *withInputs && source.Stream {
+				command.PrintErrf("What %s read from a stream cannot be verified.\n", control.Printable(source.Name))
+			}
+		}
 		for _, output := range report.Outputs {
 			if output.Stream {
 				command.PrintErrf("What went to %s cannot be verified.\n", control.Printable(output.Place()))
@@ -76,7 +88,7 @@ func verifyCommand() *cobra.Command {
 func compareCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "compare DIR DIR",
-		Short:   "Show what changed in counts, totals and definitions between two runs",
+		Short:   "Show what changed in inputs, counts, totals and definitions between two runs",
 		Example: "  gvbmr95 compare january february",
 		Args:    Arguments(2, 2, "two output folders, or two control reports in JSON"),
 	}

@@ -82,6 +82,11 @@ func (s *Set) gather(ctx context.Context, groups [][]string) error {
 			return err
 		}
 	}
+	for _, shares := range s.sites {
+		if err := shares.checkShares(ctx, s.storage); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

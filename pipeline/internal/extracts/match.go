@@ -2,12 +2,14 @@ package extracts
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/onepass/onepass/internal/store"
 )
 
 // arrange makes one site of the shares of an extract, or a site of each whole extract.
@@ -28,7 +30,19 @@ func arrange(runs []*run) ([]site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []site{shares}, shares.checkEditions()
+	return []site{shares}, nil
+}
+
+// checkShares makes sure that a site's shares read the same inputs.
+func (s site) checkShares(ctx context.Context, storage store.Storage) error {
+	switch {
+	case len(s) == 1:
+		return nil
+	case s[0].version1:
+		s[0].Report.Caution(version1Caution)
+		return s.checkEditions()
+	}
+	return s.prove(ctx, storage)
 }
 
 // eachASite takes whole extracts, and insists that no two have read the same input.
@@ -57,24 +71,6 @@ func inOrder(runs []*run) (site, error) {
 		return nil, fmt.Errorf("share %s is missing: only %d of the %d were given", Share{i + 1, len(shares)}, len(runs), len(shares))
 	}
 	return shares, nil
-}
-
-// checkEditions refuses shares between which an input was changed. Samples would miss
-// the correction of a few records, and the outputs would then be of neither edition.
-// Copies on several machines need not have one time, if all were made before any share began.
-func (s site) checkEditions() error {
-	for i := range s[0].Inputs {
-		newest := slices.MaxFunc(s, func(a, b *run) int { return a.Inputs[i].Modified.Compare(b.Inputs[i].Modified) })
-		input := newest.Inputs[i]
-		for _, share := range s {
-			seen := share.Inputs[i].Modified
-			if !seen.IsZero() && seen.Before(input.Modified) && share.Report.Started.Before(input.Modified) {
-				return mismatch(share, newest, fmt.Errorf("%s was changed at %s, after share %s began: run that share again "+
-					"(if the file was only copied, copy it with its times, as cp -p does)", input.Path, input.Modified.Format(time.RFC3339), share.Share))
-			}
-		}
-	}
-	return nil
 }
 
 // matchContents checks that another extract is of the same pass, and was given with the same files.

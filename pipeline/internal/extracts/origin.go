@@ -2,7 +2,6 @@ package extracts
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/workfile"
 	"github.com/onepass/onepass/pipeline/internal/inputs"
+	"github.com/onepass/onepass/pipeline/internal/parms"
 )
 
 // Origin describes the run that wrote an extract file. The tags name its keys in a manifest.
@@ -26,6 +26,9 @@ type Origin struct {
 	Inputs     []identity      `json:"inputs"`
 	References []identity      `json:"references"`
 	Report     *control.Report `json:"report"`
+
+	// version1 marks the origin of a version 1 manifest, whose checksums are of another kind, and may be of samples.
+	version1 bool
 }
 
 // stamp is what a manifest holds of the run.
@@ -49,18 +52,9 @@ func readStamp(m *workfile.Manifest) (s stamp, err error) {
 // Stamp returns what the manifest of one of the Files must hold.
 func (o *Origin) Stamp(file string) ([]byte, error) { return json.Marshal(stamp{file, *o}) }
 
-// Identify reads enough of the run's inputs to tell them from others.
-func (o *Origin) Identify(ctx context.Context, found *inputs.Found, threads int) (err error) {
-	if o.References, err = identify(ctx, found, found.References, allBytes, threads); err != nil {
-		return err
-	}
-	// A whole extract has only to be told from another, and its files' ends do that.
-	var sample int64 = endsOnly
-	if o.Share.Parts > 1 {
-		sample = sharedSample
-	}
-	o.Inputs, err = identify(ctx, found, found.Events, sample, threads)
-	return err
+// Identify notes what tells the run's inputs from others, once they have been read.
+func (o *Origin) Identify(found *inputs.Found) {
+	o.Inputs, o.References = identify(found, found.Events), identify(found, found.References)
 }
 
 // otherPass says how another extract is not one of the same pass, or returns nil.
@@ -70,7 +64,7 @@ func (o *Origin) otherPass(other *Origin) error {
 		return errors.New("their definitions differ")
 	}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(a.Parameters)), slices.Sorted(maps.Keys(b.Parameters))) {
-		if a.Parameters[name] != b.Parameters[name] {
+		if a.Parameters[name] != b.Parameters[name] && name != parms.BatchDate {
 			return fmt.Errorf("their parameters differ: %s is %q in one and %q in the other", name, a.Parameters[name], b.Parameters[name])
 		}
 	}
@@ -81,6 +75,9 @@ func (o *Origin) otherPass(other *Origin) error {
 func (o *Origin) otherOccasion(other *Origin) error {
 	if a, b := o.Report.RunDate, other.Report.RunDate; a != b {
 		return fmt.Errorf("their run dates differ, %s and %s (--parm RUN_DATE=CCYYMMDD gives them all one)", a, b)
+	}
+	if o.version1 != other.version1 {
+		return errors.New("an earlier release wrote one of them, and its checksums cannot be compared with the other's: run that extract again")
 	}
 	return difference("reference data", o.References, other.References)
 }
@@ -93,6 +90,9 @@ func (o *Origin) otherSharing(other *Origin) error {
 	case o.Share.Whole():
 		return nil
 	}
+	if a, b := o.Report.Parameters[parms.BatchDate], other.Report.Parameters[parms.BatchDate]; a != b {
+		return fmt.Errorf("their batch dates differ, %s and %s (--parm %s=CCYYMMDD gives them all one)", a, b, parms.BatchDate)
+	}
 	return difference("inputs", o.Inputs, other.Inputs)
 }
 
@@ -101,7 +101,7 @@ func (o *Origin) commonInput(other *Origin) (path string, found bool) {
 	paths, contents := map[string]bool{}, map[string]bool{}
 	for _, id := range o.Inputs {
 		paths[id.Path] = id.Size != 0
-		contents[id.Checksum] = id.Size > 0
+		contents[id.Checksum] = id.Size > 0 && id.Checksum != ""
 	}
 	for _, id := range other.Inputs {
 		if paths[id.Path] || contents[id.Checksum] {

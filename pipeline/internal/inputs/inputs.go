@@ -1,5 +1,6 @@
 // Package inputs finds the files that a program reads, before any is read, and
-// opens them so that a run sees each as it was then.
+// opens them so that a run sees each as it was then. It keeps a checksum of each as it is read,
+// and refuses a file that is reached twice, or that an earlier run wrote and is no longer sound.
 package inputs
 
 import (
@@ -12,7 +13,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/logictable"
@@ -55,13 +58,26 @@ type Found struct {
 	sizes map[string]int64
 	// held reads, at its first call, a stream that is kept in memory.
 	held map[string]func() ([]byte, error)
+
+	program *logictable.Program
+	// shared is set if the run reads one share of several. It then hashes only the owned part of some paths.
+	shared bool
+	owned  map[string]byteRange
+	// producers has the paths that an earlier run wrote.
+	producers map[string]control.Producer
+
+	mu   sync.Mutex
+	sums map[string]*fileSum
 }
 
 // Find turns the globs of a program's files into partitions, in place, and fails
 // if a file is missing. A pass that cannot be read as it is bound gives views.Diagnostics.
 // The memory is the whole run's.
 func Find(ctx context.Context, storage store.Storage, program *logictable.Program, memory int64) (*Found, error) {
-	f := &Found{storage: storage, sizes: map[string]int64{}, held: map[string]func() ([]byte, error){}}
+	f := &Found{
+		storage: storage, program: program, sizes: map[string]int64{}, held: map[string]func() ([]byte, error){},
+		owned: map[string]byteRange{}, producers: map[string]control.Producer{}, sums: map[string]*fileSum{},
+	}
 	expanded := map[*views.File]bool{}
 	for _, file := range slices.Concat(Events(program), References(program)) {
 		if expanded[file] {
@@ -187,11 +203,14 @@ func (f *Found) Open(ctx context.Context, path string) (store.Input, error) {
 		if err != nil {
 			return nil, err
 		}
-		return heldStream{bytes.NewReader(content)}, nil
+		return f.hashing(path, heldStream{bytes.NewReader(content)}), nil
 	}
 	input, err := f.storage.Open(ctx, path)
-	if err == nil && input.Size() < f.sizes[path] {
+	if err != nil {
+		return nil, err
+	}
+	if input.Size() < f.sizes[path] {
 		return nil, errors.Join(store.Shrank(path, f.sizes[path], input.Size()), input.Close())
 	}
-	return input, err
+	return f.hashing(path, input), nil
 }

@@ -22,7 +22,12 @@ type Parms struct {
 	Trace   bool
 	// Shown holds, for the control report, those that can change results, but for the run date.
 	Shown map[string]string
+
+	batchDate time.Time
 }
+
+// BatchDate is the keyword that sets what BATCHDATE gives. Shown has it only if the definitions use that function.
+const BatchDate = "BATCH_DATE"
 
 type keyword struct {
 	set   func(p *Parms, value string) error
@@ -31,6 +36,7 @@ type keyword struct {
 
 var keywords = map[string]keyword{
 	"RUN_DATE":                 {set: func(p *Parms, v string) error { return parseDay(v, &p.RunDate) }},
+	BatchDate:                  {set: func(p *Parms, v string) error { return parseDay(v, &p.batchDate) }},
 	"FISCAL_DATE_OVERRIDE":     {set: (*Parms).overrideFiscalDate},
 	"TRACE":                    {set: func(p *Parms, v string) error { return parseSwitch(v, "Y", &p.Trace) }},
 	"DISK_THREAD_LIMIT":        {set: func(p *Parms, v string) error { return parseCount(v, &p.Threads) }},
@@ -52,7 +58,11 @@ var ignoredKeywords = strings.Fields(`ABEND_ON_ERROR_CONDITION ABEND_ON_LOGIC_TA
 
 // Parse reads parameters, each KEYWORD=VALUE, for a run that starts now. A later one overrides an earlier.
 func Parse(lines []string, now time.Time) (*Parms, error) {
-	p := &Parms{Settings: views.Settings{Now: now, RunDate: now, FiscalDates: map[int]time.Time{}}, Shown: map[string]string{}}
+	p := &Parms{Settings: views.Settings{Now: now, RunDate: now, FiscalDates: map[int]time.Time{}}, Shown: map[string]string{}, batchDate: now}
+	p.BatchDate = func() time.Time {
+		p.Shown[BatchDate] = p.batchDate.Format("20060102")
+		return p.batchDate
+	}
 	for _, line := range lines {
 		if err := p.set(line); err != nil {
 			return nil, fmt.Errorf("parameter %s: %w", line, err)
