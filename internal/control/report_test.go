@@ -188,10 +188,10 @@ func TestCompare(t *testing.T) {
 	after.Definitions[0].SHA256 = "cd34"
 	after.Lookups = nil
 	want := Changes{
-		{"definition pass.yaml", "SHA-256", "ab12", "cd34", ""},
-		{"view balance", "total of amount", "-1234.50", "0.25", "1234.75"},
-		{"lookup account", "found", "12", "", ""},
-		{"lookup account", "not found", "1", "", ""},
+		{"definition pass.yaml", "SHA-256", "ab12", "cd34", "", ""},
+		{"view balance", "total of amount", "-1234.50", "0.25", "1234.75", ""},
+		{"lookup account", "found", "12", "", "", ""},
+		{"lookup account", "not found", "1", "", "", ""},
 	}
 	if got := Compare(sample(""), after); !reflect.DeepEqual(got, want) || !strings.Contains(string(got.Text()), "+1,234.75") {
 		t.Errorf("%s", got.Text())
