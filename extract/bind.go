@@ -14,7 +14,7 @@ import (
 // entries, so only one is built at a time.
 func (w *worker) newMachine(set *logictable.Set) *machine {
 	m := &machine{worker: w, set: set, joins: map[int]*join{}, subjects: map[*compute.Node]string{}}
-	m.graph = compute.NewGraph(compute.Options{Leaf: m.bindLeaf, Shared: &w.phase.shared})
+	m.graph = compute.NewGraph(compute.Options{Leaf: m.bindLeaf, Shared: w.shared})
 	blockAt := cutBlocks(set.Rows)
 	target := func(index int) *block {
 		if b := blockAt[index]; b != nil && set.Rows[index].Function.Effect != logictable.StartsView {

@@ -50,7 +50,7 @@ func (p *Phase) checkBooks() error {
 	return nil
 }
 
-// Totals returns the control totals of a view or dataset, once Run has ended.
+// Totals returns the control totals of a view or dataset, once the phase has ended.
 func (p *Phase) Totals(view *views.View) (totals []control.Total) {
 	for i, column := range view.Summed() {
 		var total aggregate.ControlTotal

@@ -12,13 +12,15 @@ import (
 	"github.com/onepass/onepass/logictable"
 )
 
-// Counts returns what the phase has counted. It is called once, when Run has ended, well or badly.
+// Counts returns what the phase has counted. It is called once, when the phase has ended, well or badly.
 func (p *Phase) Counts() control.Scan {
-	scan := control.Scan{
-		Sources: p.ledger.sources, References: p.ledger.references, Rejects: p.ledger.rejects.first,
-		Lookups: p.lookupCounts(), Events: p.eventCounts(),
+	slices.SortFunc(p.loaded, func(a, b *loadedTable) int { return cmp.Compare(a.of.Set.Rows[0].Number, b.of.Set.Rows[0].Number) })
+	scan := control.Scan{Sources: p.sourceCounts(), Rejects: p.rejects.first, Lookups: p.lookupCounts(), Events: p.eventCounts()}
+	for _, loaded := range p.loaded {
+		scan.References = append(scan.References, loaded.sources...)
 	}
-	for _, view := range p.program.Pass.Views {
+	scan.References = append(scan.References, p.ledger.references...)
+	for _, view := range p.stage.Views {
 		counts := control.Extracted{ID: int(view.ID), Name: view.Name, LimitReached: p.limits.reached[view]}
 		for _, w := range p.workers {
 			t := w.tally.of(view)
@@ -31,6 +33,21 @@ func (p *Phase) Counts() control.Scan {
 		scan.Views = append(scan.Views, counts)
 	}
 	return scan
+}
+
+// sourceCounts lists the partitions on disk that the phase has come to.
+func (p *Phase) sourceCounts() (sources []control.Source) {
+	rest := p.ledger.sources
+	for _, set := range p.stage.Sets {
+		own := rest[:min(len(rest), len(set.File.Partitions))]
+		rest = rest[len(own):]
+		for _, source := range own {
+			if source.Again = set.Again; set.File.View == nil {
+				sources = append(sources, source)
+			}
+		}
+	}
+	return sources
 }
 
 func (p *Phase) lookupCounts() []control.Lookup {
@@ -73,7 +90,7 @@ func (p *Phase) lookupCounts() []control.Lookup {
 
 // duplicatesIn counts the records of a table that were passed over for another with the same key.
 func (p *Phase) duplicatesIn(table *logictable.Table) int64 {
-	if loaded, ok := p.tables[table]; ok {
+	if loaded := p.loadedTable(table); loaded != nil {
 		return loaded.table.Duplicates()
 	}
 	return 0
@@ -103,7 +120,10 @@ func (p *Phase) eventCounts() []control.Event {
 	for _, w := range p.workers {
 		all.addAll(w.tally.events)
 	}
-	for _, table := range p.program.Tables {
+	for _, loaded := range p.loaded {
+		all.addAll(loaded.events)
+	}
+	for _, table := range p.stage.Tables {
 		all.addAll(p.ledger.merged[table])
 	}
 	var events []control.Event

@@ -1,5 +1,9 @@
-// Package extract is the extract phase: it loads the reference tables, reads
-// each event file once, and runs the logic table over batches of its records.
+// Package extract is the extract phase: it loads the reference tables, reads each
+// source of a stage once, and runs the logic table over batches of its records.
+//
+// A run has one Extractor, which holds what its stages share, and a Phase for
+// each stage. The run's plan calls a phase's steps in this order: Load for each
+// table, Bind, Open, Scan for each set, and Finish.
 //
 // Every thread has its own machine for each set of the table. A machine runs
 // all its views on a batch before anything is written or counted, so a rejected
@@ -7,10 +11,10 @@
 // threads or the size of a batch, except for how rows are grouped and how far
 // a summary's rows have already been summed.
 //
-// To follow a record, start at thread.runBatch:
+// To follow a record, start at job.runBatch:
 //
-//  1. A scan (scan.go) is one reading of a file. It gives each worker, which lasts for
-//     the whole phase, a thread (thread.go) that reads batches.
+//  1. A scan (scan.go) is one reading of a source. It gives each worker, which lasts
+//     for the whole phase, a thread (thread.go) that reads batches for its job (batch.go).
 //  2. The machine (machine.go) runs the rows, each of which asks package compute for its
 //     value. What compute cannot know, such as inputs and lookups, is bound in leaves.go.
 //  3. Faults that mattered (faults.go) reject records, and the rest are counted (tally.go).
@@ -24,24 +28,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/onepass/onepass/extract/summary"
-	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
 
-// Options say how the phase runs.
+// Options say how a run extracts.
 type Options struct {
 	Inputs store.Inputs
-	// Threads is 0 for all cores.
+	// Rows has what earlier stages have kept.
+	Rows    Rows
 	Threads int
-	// Memory is the whole run's. Reference tables may take most of it; see Phase.Memory.
-	Memory int64
+	Budget  *budget.Budget
 	// BatchSize is at most vector.Size, which 0 stands for.
 	BatchSize int
 	// Part, from 1, is the share of Parts to read; both are 0 for everything.
@@ -49,21 +54,57 @@ type Options struct {
 	// MaxRejects records may be set aside, in files that Stage creates.
 	MaxRejects int64
 	Stage      store.Stage
-	Trace      *Trace
+	// Rejected are the records that earlier stages set aside, if another process ran those.
+	Rejected Rejected
+	Trace    *Trace
 	// Progress is told of the bytes read, from several threads.
 	Progress func(bytes int64)
 	// Cancel cancels the context that the sinks wait on, so that a failure frees threads that are waiting.
 	Cancel context.CancelCauseFunc
 }
 
-// Phase is a program with its reference tables loaded, ready to run once.
-type Phase struct {
+// Extractor is what the stages of one run share: the tables that are loaded, and the rejects.
+type Extractor struct {
 	program *logictable.Program
 	options Options
-	shared  compute.Shared
+	rejects *rejects
 
-	tables      map[*logictable.Table]loadedTable
-	tableMemory int64
+	mu     sync.Mutex
+	tables map[*logictable.Table]*loadedTable
+}
+
+// New returns the extractor of a program, the paths of whose partitions are no longer globs.
+func New(program *logictable.Program, options Options) (*Extractor, error) {
+	if options.BatchSize <= 0 || options.BatchSize > vector.Size {
+		options.BatchSize = vector.Size
+	}
+	options, err := options.fitted(program)
+	e := &Extractor{program: program, options: options, tables: map[*logictable.Table]*loadedTable{}}
+	e.rejects = &rejects{most: options.MaxRejects, stage: options.Stage, positions: Rejected{}}
+	maps.Copy(e.rejects.positions, options.Rejected)
+	return e, err
+}
+
+// Rejected returns the records that have been set aside so far.
+func (e *Extractor) Rejected() Rejected { return e.rejects.positions }
+
+// WhyWhole says why --part cannot share out a stage: one share's results would depend on another's records. It returns "" if it can.
+func WhyWhole(stage *logictable.Stage) string {
+	for _, set := range stage.Sets {
+		if why := paceOf(set, Options{Parts: 2}).whole; why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+// Phase is the extract phase of one stage.
+type Phase struct {
+	*Extractor
+	stage *logictable.Stage
+	// loaded lists the tables that this phase has loaded.
+	loaded []*loadedTable
+
 	// targets are the views and datasets that get rows, and schemas say what rows.
 	targets []*views.View
 	schemas map[*views.View]vector.Schema
@@ -77,63 +118,26 @@ type Phase struct {
 	matched map[string]positions
 }
 
-// Load loads the reference tables. The paths of the program's partitions are no longer globs.
-func Load(ctx context.Context, program *logictable.Program, options Options) (*Phase, error) {
-	if options.Threads <= 0 {
-		options.Threads = runtime.GOMAXPROCS(0)
+// Phase returns the phase of a stage.
+func (e *Extractor) Phase(stage *logictable.Stage) *Phase {
+	return &Phase{
+		Extractor: e,
+		stage:     stage,
+		targets:   slices.Concat(stage.Views, e.program.Pass.Datasets),
+		schemas:   map[*views.View]vector.Schema{},
+		first:     map[*logictable.Set]*machine{},
+		ledger:    newLedger(e.rejects),
+		limits:    newLimits(),
 	}
-	if options.BatchSize <= 0 || options.BatchSize > vector.Size {
-		options.BatchSize = vector.Size
-	}
-	if options.Cancel == nil {
-		options.Cancel = func(error) {}
-	}
-	options, err := options.fitted(program)
-	if err != nil {
-		return nil, err
-	}
-	p := &Phase{
-		program: program,
-		options: options,
-		tables:  map[*logictable.Table]loadedTable{},
-		targets: slices.Concat(program.Pass.Views, program.Pass.Datasets),
-		schemas: map[*views.View]vector.Schema{},
-		first:   map[*logictable.Set]*machine{},
-		ledger:  newLedger(options.MaxRejects, options.Stage),
-		limits:  newLimits(),
-	}
-	for range options.Threads {
-		p.workers = append(p.workers, newWorker(p))
-	}
-	if err := p.checkShares(); err != nil {
-		return nil, err
-	}
-	for _, table := range program.Tables {
-		if table.Source.Merged {
-			continue
-		}
-		if err := p.loadTable(ctx, table); err != nil {
-			return nil, err
-		}
-	}
-	for _, set := range program.Sets {
+}
+
+// Bind settles what each view's rows will be like, once the stage's tables are loaded.
+func (p *Phase) Bind() {
+	p.workers = p.newWorkers(p.options.Threads)
+	for _, set := range p.stage.Sets {
 		p.first[set] = p.workers[0].newMachine(set)
 	}
 	p.settleSchemas()
-	return p, nil
-}
-
-// checkShares refuses --part where one share's results would depend on another's records.
-func (p *Phase) checkShares() error {
-	if p.options.Parts <= 1 {
-		return nil
-	}
-	for _, set := range p.program.Sets {
-		if why := paceOf(set, p.options).whole; why != "" {
-			return views.Diagnostics{{Message: "--part cannot share out this pass, because " + why, Hint: "run that view without --part"}}
-		}
-	}
-	return nil
 }
 
 // settleSchemas gives each target its schema. A column keeps its codes if every write to it has the same dictionary.
@@ -144,7 +148,7 @@ func (p *Phase) settleSchemas() {
 		}
 	}
 	written := map[*views.View]bool{}
-	for _, set := range p.program.Sets {
+	for _, set := range p.stage.Sets {
 		for _, site := range p.first[set].sites {
 			view := site.row.Write.To
 			for i, node := range site.values {
@@ -162,34 +166,52 @@ func (p *Phase) settleSchemas() {
 // Schema describes the batches that a view's or dataset's sink will get.
 func (p *Phase) Schema(view *views.View) vector.Schema { return p.schemas[view] }
 
-// Run reads the event files, and writes each view's and dataset's rows to its
-// sink, if it has one. Every sink sees every unit. A fault in the data is a
-// *control.DataError, the first in input order.
-func (p *Phase) Run(ctx context.Context, sinks map[*views.View]vector.Sink) error {
+// Open gives each view and dataset its sink, if it has one. Every sink sees every unit of the stage.
+func (p *Phase) Open(sinks map[*views.View]vector.Sink) {
 	for _, w := range p.workers {
 		w.open(sinks)
 	}
-	for _, set := range p.program.Sets {
-		if set.Unmatched && p.matched == nil {
-			p.matched = p.gatherMatched()
-		}
-		if err := p.scan(ctx, set, p.ledger, p.eventsJob); err != nil {
-			_ = p.ledger.rejects.finish() // The records so far are kept if they can be; the first error is the one to tell.
-			return err
-		}
-	}
-	return errors.Join(p.checkBooks(), p.finishSummaries(ctx), p.ledger.rejects.finish())
 }
 
-// eventsJob returns one thread's part in reading an event file.
-func (p *Phase) eventsJob(w *worker, set *logictable.Set) job {
-	m := p.first[set]
-	if w != p.workers[0] {
-		m = w.newMachine(set)
-	} else {
-		delete(p.first, set)
+// Scan runs the stage's next set over its source, and in passing loads some tables of the same
+// file. A fault in the data is a *control.DataError, the first in input order.
+func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logictable.Table) error {
+	if set.Unmatched && p.matched == nil {
+		p.matched = p.gatherMatched()
 	}
-	return w.newEventsJob(m)
+	var loads []*load
+	for _, table := range inPassing {
+		loads = append(loads, p.newLoad(table, len(p.workers)))
+	}
+	known := p.rejects.positions[set.File.Name]
+	s := &scan{phase: p, set: set, ledger: p.ledger, events: true, threads: len(p.workers), newJob: func(thread int) *job {
+		w, m := p.workers[thread], p.first[set]
+		if thread > 0 {
+			m = w.newMachine(set)
+		}
+		j := w.newEventsJob(m)
+		if set.Again {
+			j.rejectedBefore = known
+		}
+		for _, l := range loads {
+			j.loads = append(j.loads, l.newJob(thread))
+		}
+		return j
+	}}
+	err := s.run(ctx)
+	delete(p.first, set)
+	for i := 0; i < len(loads) && err == nil; i++ {
+		err = loads[i].finish(ctx, s.sources())
+	}
+	if err != nil {
+		_ = p.rejects.finish() // The records so far are kept if they can be; the first error is the one to tell.
+	}
+	return err
+}
+
+// Finish ends the stream of every sink, once all the sets have run.
+func (p *Phase) Finish(ctx context.Context) error {
+	return errors.Join(p.checkBooks(), p.finishSummaries(ctx), p.rejects.finish())
 }
 
 // finishSummaries writes what the threads' summaries still hold, in one last unit.
@@ -208,6 +230,6 @@ func (p *Phase) finishSummaries(ctx context.Context) error {
 	return first.end()
 }
 
-// Partition returns the index, in Counts().Sources, of the partition that a
+// Partition returns the index, among those of the stage's sets in turn, of the partition that a
 // unit was read from. The last unit, which holds summed rows, has none.
 func (p *Phase) Partition(unit vector.Unit) (index int, ok bool) { return p.ledger.partitionOf(unit) }

@@ -5,14 +5,25 @@ import (
 
 	"github.com/onepass/onepass/internal/commonkey"
 	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
-// openInput starts a reading of a file, of whatever kind.
-func openInput(ctx context.Context, inputs store.Inputs, file *views.File, options records.Options) (records.Source, error) {
-	if file.Merge != nil {
-		return commonkey.NewScan(ctx, inputs, file.Merge, file.Partitions, options), nil
+// Rows is the finished rows of the views that later stages read.
+type Rows interface {
+	// Schema describes a view's rows. A column with a dictionary keeps its codes.
+	Schema(view *views.View) vector.Schema
+	// Open starts a reading of them, for the table of a lookup or, if that is "", as a source.
+	Open(view *views.View, lookup string, options records.Options) records.Source
+}
+
+// open starts a reading of a file of any kind. The lookup is the one that it is read for, if any.
+func (e *Extractor) open(ctx context.Context, file *views.File, lookup string, options records.Options) (records.Source, error) {
+	switch {
+	case file.View != nil:
+		return e.options.Rows.Open(file.View, lookup, options), nil
+	case file.Merge != nil:
+		return commonkey.NewScan(ctx, e.options.Inputs, file.Merge, file.Partitions, options), nil
 	}
-	return records.NewScan(ctx, inputs, file.Partitions, options)
+	return records.NewScan(ctx, e.options.Inputs, file.Partitions, options)
 }

@@ -3,6 +3,7 @@ package extract
 import (
 	"github.com/onepass/onepass/extract/summary"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
 
@@ -13,16 +14,39 @@ type job struct {
 	// deliver hands on the writes of a batch, once it is known which records stand.
 	deliver func() error
 	end     func() error
-	// flaws is set if the job loads a table.
-	flaws *flaws
+	pace    pace
+	// events is false if the job loads a table: nothing is then traced, rejected or counted for a view, and flaws is set.
+	events bool
+	flaws  *flaws
+	// mostRejects records may be set aside, besides those that were in an earlier stage.
+	mostRejects    int64
+	rejectedBefore []logictable.Position
+	// loads are the jobs that load tables from the same batches.
+	loads []*job
+	// faults is room for those of a batch.
+	faults []fault
 }
 
-func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema, flaws *flaws) job {
+// neededInputs says, by index, which of the file's inputs the job reads.
+func (j *job) neededInputs() []bool {
+	needed := []bool{}
+	for _, each := range append([]*job{j}, j.loads...) {
+		for i, input := range each.machine.inputs {
+			if i == len(needed) {
+				needed = append(needed, false)
+			}
+			needed[i] = needed[i] || input != nil
+		}
+	}
+	return needed
+}
+
+func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema, flaws *flaws) *job {
 	d := newDelivery(m.sites, schema, outlet{writer: writer, book: new(book)})
-	return job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End, flaws: flaws}
+	return &job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End, pace: paceOf(m.set, m.worker.phase.options), flaws: flaws}
 }
 
-func (w *worker) newEventsJob(m *machine) job {
+func (w *worker) newEventsJob(m *machine) *job {
 	sitesOf := map[*views.View][]*site{}
 	for _, s := range m.sites {
 		sitesOf[s.row.Write.To] = append(sitesOf[s.row.Write.To], s)
@@ -47,7 +71,8 @@ func (w *worker) newEventsJob(m *machine) job {
 		}
 		return w.end()
 	}
-	return job{machine: m, begin: w.begin, deliver: deliver, end: end}
+	options := w.phase.options
+	return &job{machine: m, begin: w.begin, deliver: deliver, end: end, pace: paceOf(m.set, options), events: true, mostRejects: options.MaxRejects}
 }
 
 // deliveryTo returns what hands a batch's rows from some sites to their target: to its sink, or to be summed first.

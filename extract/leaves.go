@@ -34,6 +34,9 @@ func (m *machine) bindInput(n *compute.Node) {
 	for len(m.inputs) <= index {
 		m.inputs = append(m.inputs, nil)
 	}
+	if view := m.set.File.View; view != nil {
+		n.Column.Dictionary = m.worker.phase.options.Rows.Schema(view)[index].Dictionary
+	}
 	if m.inputs[index] == nil {
 		m.inputs[index] = vector.New(n.Column)
 	}

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 )
@@ -29,14 +28,16 @@ type ledger struct {
 	// next is the first unit not yet entered; waiting holds the outcomes of later ones.
 	next    vector.Unit
 	waiting map[vector.Unit]*outcome
-	rejects rejects
+	rejects *rejects
 	err     error
 }
 
 // outcome is how a unit ended.
 type outcome struct {
 	// source indexes the ledger's sources.
-	source  int
+	source int
+	// set is known if there are rejects.
+	set     *logictable.Set
 	rejects []reject
 	headers headers
 	// preamble and postamble are what a file of these records must start and end with.
@@ -44,12 +45,13 @@ type outcome struct {
 	err                 error
 }
 
-func newLedger(maxRejects int64, stage store.Stage) *ledger {
+// newLedger returns a ledger. One that only loads a table needs no rejects.
+func newLedger(rejects *rejects) *ledger {
 	l := &ledger{
 		merged:     map[*logictable.Table]eventTallies{},
 		partitions: map[vector.Unit]int{},
 		waiting:    map[vector.Unit]*outcome{},
-		rejects:    rejects{most: maxRejects, stage: stage},
+		rejects:    rejects,
 	}
 	l.doomed.Store(math.MaxUint32)
 	return l

@@ -14,7 +14,8 @@ import (
 // join is the state of one join in the current batch.
 type join struct {
 	// A merger changes the table with each batch.
-	loadedTable
+	table  *reference.Table
+	flaws  *flaws
 	prober *reference.Prober
 	keys   []*vector.Vector
 	// hits holds the table's row for each record, or 0.
@@ -39,7 +40,10 @@ func (j *join) position(row int) logictable.Position {
 // bindJoin binds the condition that a join finds a record.
 func (m *machine) bindJoin(n *compute.Node) {
 	compiled := m.worker.phase.program.Joins[n.Expr.JoinID-1]
-	j := &join{loadedTable: m.worker.phase.tables[compiled.Table]}
+	j := new(join)
+	if loaded := m.worker.phase.loadedTable(compiled.Table); loaded != nil {
+		j.table, j.flaws = loaded.table, loaded.flaws
+	}
 	m.joins[compiled.ID] = j
 	var args []*compute.Node
 	for _, e := range n.Expr.Args {
@@ -74,7 +78,7 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 	}
 	shown := slices.Clip(parts[:len(table.Keys)])
 	if table.Source.Merged {
-		m.mergers = append(m.mergers, newMerger(m.worker.phase, j, compiled, guard, shown))
+		m.mergers = append(m.mergers, newMerger(m.worker, j, compiled, guard, shown))
 	} else {
 		j.prober = j.table.NewProber()
 	}

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/value"
@@ -10,14 +11,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-const (
-	// vectorBytes is about what a node with a vector takes, and conditionBytes one without.
-	vectorBytes, conditionBytes = 14 * vector.Size, vector.Size
-	// alwaysBound is the size of machine that is built however small the memory.
-	alwaysBound = 512 << 20
-	// A batch's text may take a share of the memory, within these bounds.
-	leastText, mostText = 32 << 20, 256 << 20
-)
+// vectorBytes is about what a node with a vector takes, and conditionBytes one without.
+const vectorBytes, conditionBytes = 14 * vector.Size, vector.Size
 
 // footprint is about what one thread needs to run a set, with a machine for each write to a pipe.
 type footprint struct {
@@ -62,37 +57,31 @@ func (o Options) fitted(program *logictable.Program) (Options, error) {
 	for _, table := range program.Tables {
 		all.perRecord = max(all.perRecord, footprintOf(table.Set, known).perRecord)
 	}
-	if all.fixed > max(o.Memory, alwaysBound) {
+	if !o.Budget.LogicFits(all.fixed) {
 		return o, views.Diagnostics{{
-			Message: fmt.Sprintf("the logic of this pass needs about %s, and --memory is %s", control.Size(all.fixed), control.Size(o.Memory)),
+			Message: fmt.Sprintf("the logic of this pass needs about %s, and --memory is %s", control.Size(all.fixed), control.Size(o.Budget.Total())),
 			Hint:    "raise --memory, or run fewer views at a time with --view",
 		}}
 	}
-	o.Threads = int(min(int64(o.Threads), max(max(o.Memory/2, leastText)/(all.fixed+1), 1)))
-	text := min(max(o.Memory/8/int64(o.Threads), leastText), mostText)
-	o.BatchSize = int(min(int64(o.BatchSize), max(text/(all.perRecord+1), 1)))
+	o.Threads = int(min(int64(o.Threads), o.Budget.LogicThreads(all.fixed)))
+	o.BatchSize = int(min(int64(o.BatchSize), max(o.Budget.BatchText(o.Threads)/(all.perRecord+1), 1)))
 	return o, nil
 }
 
-// Memory is the most that the phase holds: its tables, and its threads' summaries.
+// Memory is the most that the phase holds besides its tables, once it is bound.
 func (p *Phase) Memory() int64 {
-	memory := p.fixedMemory()
-	for _, view := range p.targets {
-		if view.Summarise {
-			return memory + p.summaryMemory()*int64(len(p.workers))
-		}
+	if slices.ContainsFunc(p.targets, func(view *views.View) bool { return view.Summarise }) {
+		return p.fixedMemory() + p.summaryMemory()*int64(len(p.workers))
 	}
-	return memory
+	return p.fixedMemory()
 }
 
-// fixedMemory is that of the tables, and about what each thread needs for each view before it has a row.
+// fixedMemory is about what each thread needs for each view before it has a row.
 func (p *Phase) fixedMemory() int64 {
 	const perView = 48 * vector.Size
-	return p.tableMemory + perView*int64(len(p.targets)*len(p.workers))
+	return perView * int64(len(p.targets)*len(p.workers))
 }
 
-// summaryMemory is what each thread may keep of its summaries. Beyond the cache, more gains little.
 func (p *Phase) summaryMemory() int64 {
-	const program = 24 << 20 // its code and the runtime
-	return min(max(p.options.Memory-p.fixedMemory()-program, p.options.Memory/4)/4/int64(len(p.workers)), 256<<20)
+	return p.options.Budget.Summaries(len(p.workers), p.fixedMemory())
 }

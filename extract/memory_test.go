@@ -3,6 +3,7 @@ package extract
 import (
 	"testing"
 
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
@@ -25,8 +26,8 @@ func TestOnlyWideTextCutsTheBatch(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := Options{Threads: 4, Memory: 64 << 20, BatchSize: vector.Size}.fitted(program)
-		if err != nil || got.Threads != 4 || cut && got.BatchSize*1_000_000 > leastText || !cut && got.BatchSize != vector.Size {
+		got, err := Options{Threads: 4, Budget: budget.New(64 << 20), BatchSize: vector.Size}.fitted(program)
+		if err != nil || got.Threads != 4 || cut && got.BatchSize*1_000_000 > 32<<20 || !cut && got.BatchSize != vector.Size {
 			t.Errorf("%s: %d threads, batches of %d, %v", file, got.Threads, got.BatchSize, err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/rowstore"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 )
@@ -26,30 +27,31 @@ type merger struct {
 	spec   reference.Spec
 	schema vector.Schema
 
-	// reference runs the table's set, a batch at a time. It writes to the merger.
-	reference *thread
-	input     *records.Scan
+	// reference runs the table's set on each batch that the reader gives. It writes to the merger.
+	reference *job
+	input     records.Source
+	reader    vector.Reader
 	inUnit    bool
 	// batch is the reference's latest, and unread those of its rows that no event has passed.
 	batch  []*vector.Vector
 	unread vector.Rows
 	// lastEvent and lastReference hold the latest key of each side.
-	lastEvent, lastReference heldRows
+	lastEvent, lastReference rowstore.Buffer
 	// held are the reference records with the key of lastEvent, which the next batch may want again.
-	held   heldRows
+	held   rowstore.Buffer
 	chosen vector.Rows
 }
 
 // newMerger is called while machines are built one at a time.
-func newMerger(p *Phase, j *join, compiled *logictable.Join, guard *compute.Node, keys []*compute.Node) *merger {
+func newMerger(events *worker, j *join, compiled *logictable.Join, guard *compute.Node, keys []*compute.Node) *merger {
 	g := &merger{join: j, compiled: compiled, guard: guard, keys: keys}
-	w := newWorker(p)
-	m := w.newMachine(compiled.Table.Set)
+	p := events.phase
+	m := newWorker(p, events.shared).newMachine(compiled.Table.Set)
 	g.schema = m.sites[0].schema()
 	g.spec, j.flaws = p.specOf(compiled.Table, g.schema), newFlaws(compiled.Table)
 	g.spec.Positions = true
-	g.reference = &thread{scan: &scan{phase: p, set: compiled.Table.Set, ledger: newLedger(0, nil)}, worker: w}
-	g.reference.pace, g.reference.job = paceOf(compiled.Table.Set, p.options), newLoadJob(m, g, g.schema, j.flaws)
+	g.reference = newLoadJob(m, g, g.schema, j.flaws)
+	g.lastEvent.Schema, g.lastReference.Schema, g.held.Schema = g.spec.Keys, g.spec.Keys, g.schema
 	return g
 }
 
@@ -62,42 +64,44 @@ func (g *merger) Write(batch *vector.Batch) error {
 	g.unread = slices.DeleteFunc(append(g.unread[:0], batch.Rows...), func(row uint16) bool {
 		return slices.ContainsFunc(g.batch[:len(g.keys)], func(key *vector.Vector) bool { return key.Empty.Has(int(row)) })
 	})
-	return g.checkOrder(&g.lastReference, g.batch, g.unread, g.reference.worker.at)
+	return g.checkOrder(&g.lastReference, g.batch, g.unread, g.reference.machine.worker.at)
 }
 
 // open starts the reference file afresh, for another partition of events.
 func (g *merger) open(ctx context.Context) (err error) {
-	t := g.reference
-	g.input, err = records.NewScan(ctx, t.phase.options.Inputs, t.set.File.Partitions, records.Options{Sequential: true, Threads: 1})
-	if err == nil {
-		t.reader = g.input.Reader()
+	m := g.reference.machine
+	g.input, err = m.worker.phase.open(ctx, m.set.File, g.compiled.Lookup, records.Options{Sequential: true, Threads: 1, Needed: g.reference.neededInputs()})
+	if err != nil {
+		return err
 	}
-	t.worker.tally.events = eventTallies{}
+	g.reader, m.worker.tally.events = g.input.Reader(), eventTallies{}
 	g.inUnit, g.unread = false, g.unread[:0]
-	g.lastEvent.count, g.lastReference.count, g.held.count = 0, 0, 0
-	return err
+	g.lastEvent.Reset()
+	g.lastReference.Reset()
+	g.held.Reset()
+	return nil
 }
 
 // read replaces the unread rows with the reference's next batch, and reports whether it had one.
 func (g *merger) read(ctx context.Context) (bool, error) {
-	t := g.reference
 	g.unread = g.unread[:0]
 	for {
 		if !g.inUnit {
-			unit, partition, ok, err := t.reader.NextUnit()
+			unit, partition, ok, err := g.reader.NextUnit()
 			if !ok {
 				return false, err
 			}
 			g.inUnit = true
-			t.worker.at = place{unit: unit, partition: partition, path: t.set.File.Partitions[partition].Path}
-			t.worker.forget()
+			if err := g.reference.beginUnit(unit, partition); err != nil {
+				return false, err
+			}
 		}
-		batch, err := t.reader.Next(t.batchSize())
+		batch, err := g.reader.Next(g.reference.batchSize())
 		if err != nil {
 			return false, err
 		}
 		if batch != nil {
-			return true, t.runBatch(ctx, batch, new(outcome))
+			return true, g.reference.runBatch(ctx, batch, new(outcome))
 		}
 		g.inUnit = false
 	}
@@ -108,22 +112,20 @@ func (g *merger) finish(ctx context.Context) (err error) {
 	for more := true; more && err == nil; {
 		more, err = g.read(ctx)
 	}
-	ledger := g.reference.phase.ledger
+	m := g.reference.machine
+	ledger := m.worker.phase.ledger
 	for _, count := range g.input.Counts() {
-		ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes, Titles: count.Titles, Skipped: count.Skipped})
+		if m.set.File.View == nil {
+			ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes, Titles: count.Titles, Skipped: count.Skipped})
+		}
 	}
 	if err == nil {
-		ledger.addMerged(g.compiled.Table, g.reference.worker.tally.events)
+		ledger.addMerged(g.compiled.Table, m.worker.tally.events)
 	}
 	return err
 }
 
-func (g *merger) close() {
-	if g.input != nil {
-		g.input.Close()
-		g.input = nil
-	}
-}
+func (g *merger) close() { g.input.Close() }
 
 // load gives the join a table for the batch that the machine has begun.
 func (g *merger) load(ctx context.Context, m *machine, live *vector.Mask) error {
@@ -156,17 +158,17 @@ func (g *merger) load(ctx context.Context, m *machine, live *vector.Mask) error 
 // choose writes the reference records that have the keys of some events.
 func (g *merger) choose(ctx context.Context, w vector.Writer, events []*vector.Vector, rows vector.Rows, at place) error {
 	first, last := keyAt{events, int(rows[0])}, keyAt{events, int(rows[len(rows)-1])}
-	again := g.lastEvent.count > 0 && g.order(g.lastEvent.key(), first) == 0
+	again := g.lastEvent.Rows > 0 && g.order(firstKey(&g.lastEvent), first) == 0
 	if err := g.checkOrder(&g.lastEvent, events, rows, at); err != nil {
 		return err
 	}
-	for i := 0; again && i < g.held.count; i += vector.Size {
-		if err := w.Write(&vector.Batch{Rows: vector.FirstRows(min(g.held.count-i, vector.Size)), Columns: g.held.batches[i/vector.Size]}); err != nil {
+	for i := 0; again && i < len(g.held.Batches); i++ {
+		if err := w.Write(g.held.Batches[i]); err != nil {
 			return err
 		}
 	}
 	if !again || g.order(first, last) != 0 {
-		g.held.count = 0
+		g.held.Reset()
 	}
 	for len(rows) > 0 {
 		if len(g.unread) == 0 {
@@ -184,7 +186,7 @@ func (g *merger) choose(ctx context.Context, w vector.Writer, events []*vector.V
 			case order == 0:
 				g.chosen = append(g.chosen, g.unread[0])
 				if g.order(candidate, last) == 0 {
-					g.held.add(g.schema, g.batch, candidate.row)
+					g.held.Add(&vector.Batch{Rows: g.unread[:1], Columns: g.batch})
 				}
 			}
 			g.unread = g.unread[1:]

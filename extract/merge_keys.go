@@ -6,27 +6,9 @@ import (
 
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/rowstore"
 	"github.com/onepass/onepass/internal/vector"
 )
-
-// heldRows is a copy of some rows.
-type heldRows struct {
-	batches [][]*vector.Vector
-	count   int
-}
-
-func (h *heldRows) add(schema vector.Schema, columns []*vector.Vector, row int) {
-	if h.count == len(h.batches)*vector.Size {
-		h.batches = append(h.batches, schema.Vectors())
-	}
-	for i, to := range h.batches[h.count/vector.Size] {
-		if h.count%vector.Size == 0 {
-			to.Reset()
-		}
-		to.CopyRow(h.count%vector.Size, columns[i], row)
-	}
-	h.count++
-}
 
 // keyAt is a key: one row of some vectors.
 type keyAt struct {
@@ -34,17 +16,12 @@ type keyAt struct {
 	row     int
 }
 
-// key returns the first row held; its columns are nil if there is none.
-func (h *heldRows) key() keyAt {
-	if h.count == 0 {
+// firstKey returns the first row held; its columns are nil if there is none.
+func firstKey(held *rowstore.Buffer) keyAt {
+	if held.Rows == 0 {
 		return keyAt{}
 	}
-	return keyAt{h.batches[0], 0}
-}
-
-func (g *merger) hold(h *heldRows, key keyAt) {
-	h.count = 0
-	h.add(g.spec.Keys, key.columns, key.row)
+	return keyAt{held.Batches[0].Columns, 0}
 }
 
 func (g *merger) order(a, b keyAt) int {
@@ -71,8 +48,8 @@ func (g *merger) show(key keyAt) string {
 }
 
 // checkOrder refuses rows whose keys descend, and holds the last key.
-func (g *merger) checkOrder(last *heldRows, columns []*vector.Vector, rows vector.Rows, at place) error {
-	before := last.key()
+func (g *merger) checkOrder(last *rowstore.Buffer, columns []*vector.Vector, rows vector.Rows, at place) error {
+	before := firstKey(last)
 	for _, row := range rows {
 		key := keyAt{columns, int(row)}
 		if before.columns != nil && g.order(before, key) > 0 {
@@ -83,7 +60,8 @@ func (g *merger) checkOrder(last *heldRows, columns []*vector.Vector, rows vecto
 		before = key
 	}
 	if len(rows) > 0 {
-		g.hold(last, before)
+		last.Reset()
+		last.Add(&vector.Batch{Rows: rows[len(rows)-1:], Columns: columns})
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/logictable"
 )
 
 // listedRejects is how many rejects the control report lists. The files have them all.
@@ -20,8 +21,13 @@ type reject struct {
 	// headers go before it in the file.
 	headers []header
 	// raw is the record with its framing.
-	raw []byte
+	raw      []byte
+	position logictable.Position
 }
+
+// Rejected has, by the name of their file, the positions of the records that were set aside, in
+// ascending order. A stage that reads the file again leaves them out, so that they reach no view at all.
+type Rejected map[string][]logictable.Position
 
 // rejects writes, for each partition, a file of its rejected records that can be
 // corrected and read as the partition was, and beside it a file of the reasons.
@@ -29,6 +35,7 @@ type rejects struct {
 	most, count int64
 	stage       store.Stage
 	first       []control.DataError
+	positions   Rejected
 
 	names            map[string]bool
 	source           int
@@ -55,6 +62,9 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 			}
 		}
 		source.Rejected++
+		if name := o.set.File.Name; !o.set.Unmatched {
+			r.positions[name] = append(r.positions[name], rejected.position)
+		}
 		if len(r.first) < listedRejects {
 			r.first = append(r.first, *rejected.cause)
 		}

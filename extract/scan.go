@@ -16,28 +16,32 @@ type scan struct {
 	phase  *Phase
 	set    *logictable.Set
 	ledger *ledger
+	// events is false for a scan that only loads a table, whose lookup is then named.
+	events bool
+	lookup string
+	// threads is the most that may run. The first one's job is made at once, and each other's when it has a unit to read.
+	threads int
+	newJob  func(thread int) *job
+
 	// firstSource is the index, in the ledger, of the file's first partition.
 	firstSource int
-	// events is false while a reference table loads: nothing is then traced, rejected or counted for a view.
-	events bool
-	pace   pace
 	// limited lists the write rows that have an extract limit.
 	limited []*logictable.Row
 	// binding lets one thread at a time build its machine.
 	binding sync.Mutex
-	newJob  func(*worker, *logictable.Set) job
 }
 
-// scan runs a set over its file, on as many threads as the set allows. The first
-// thread's job is made at once, and the others' when they have a unit to read.
-func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, newJob func(*worker, *logictable.Set) job) error {
-	s := &scan{phase: p, set: set, ledger: ledger, firstSource: len(ledger.sources), events: ledger == p.ledger, newJob: newJob}
-	s.pace = paceOf(set, p.options)
-	workers := p.workers
-	if s.pace.alone || s.events && p.options.Trace != nil {
-		workers = workers[:1]
+// sources returns the counts of the file's partitions.
+func (s *scan) sources() []control.Source { return s.ledger.sources[s.firstSource:] }
+
+// run runs the set over its file, on as many threads as the set allows.
+func (s *scan) run(ctx context.Context) error {
+	p, set, ledger := s.phase, s.set, s.ledger
+	s.firstSource = len(ledger.sources)
+	first := s.newJob(0)
+	if first.pace.alone || s.events && p.options.Trace != nil {
+		s.threads = 1
 	}
-	first := newJob(workers[0], set)
 	first.machine.eachSite(func(site *site) {
 		if limited(site.row) {
 			s.limited = append(s.limited, site.row)
@@ -46,7 +50,7 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	input, err := openInput(ctx, p.options.Inputs, set.File, s.readOptions(first.machine, len(workers)))
+	input, err := p.open(ctx, set.File, s.lookup, s.readOptions(first))
 	if err != nil {
 		return err
 	}
@@ -56,15 +60,17 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 	}
 
 	var threads sync.WaitGroup
-	for i, w := range workers {
-		t := &thread{scan: s, worker: w, reader: input.Reader()}
+	for i := range s.threads {
+		t := &thread{scan: s, number: i, reader: input.Reader()}
 		if i == 0 {
 			t.job = first
 		}
 		threads.Go(func() {
 			if err := t.readUnits(ctx); err != nil {
 				cancel(err)
-				p.options.Cancel(err)
+				if s.events {
+					p.options.Cancel(err)
+				}
 			}
 		})
 	}
@@ -75,21 +81,18 @@ func (p *Phase) scan(ctx context.Context, set *logictable.Set, ledger *ledger, n
 		source.Titles, source.Skipped = count.Titles, count.Skipped
 	}
 	err = cmp.Or(ledger.err, context.Cause(ctx))
-	if trace := p.options.Trace; trace != nil {
+	if trace := p.options.Trace; trace != nil && s.events {
 		err = errors.Join(err, trace.out.Flush())
 	}
 	return err
 }
 
-func (s *scan) readOptions(m *machine, threads int) records.Options {
+func (s *scan) readOptions(j *job) records.Options {
 	options := s.phase.options
 	read := records.Options{
-		Overlap: s.pace.overlap, Sequential: s.pace.sequential || s.limited != nil, Limit: s.set.File.Limit,
-		FirstUnit: s.ledger.next, Threads: threads, Memory: options.Memory / 16,
-		Needed: make([]bool, len(m.inputs), len(m.inputs)+1),
-	}
-	for i, input := range m.inputs {
-		read.Needed[i] = input != nil
+		Overlap: j.pace.overlap, Sequential: j.pace.sequential || s.limited != nil, Limit: s.set.File.Limit,
+		FirstUnit: s.ledger.next, Threads: s.threads, Memory: options.Budget.ReadAhead(),
+		Needed: j.neededInputs(),
 	}
 	if s.events {
 		read.Part = options.Part

@@ -12,40 +12,96 @@ import (
 	"github.com/onepass/onepass/logictable"
 )
 
-// loadedTable is a reference table, and the bad values in it.
+// loadedTable is a reference table, the bad values in it, and what loading it counted.
 type loadedTable struct {
-	table *reference.Table
-	flaws *flaws
+	of      *logictable.Table
+	table   *reference.Table
+	flaws   *flaws
+	sources []control.Source
+	events  eventTallies
 }
 
-// loadTable runs a table's set into a builder.
-func (p *Phase) loadTable(ctx context.Context, table *logictable.Table) error {
-	first := p.workers[0].newMachine(table.Set)
-	schema := first.sites[0].schema()
-	builder := reference.NewBuilder(p.specOf(table, schema))
-	ledger, flaws := newLedger(0, nil), newFlaws(table)
-	err := p.scan(ctx, table.Set, ledger, func(w *worker, set *logictable.Set) job {
-		m := first
-		if w != p.workers[0] {
-			m = w.newMachine(set)
-		}
-		return newLoadJob(m, builder.Writer(), schema, flaws)
-	})
-	if flaws.found {
-		builder.KeepPositions()
+// loadedTable returns nil for a table that is merged, or not loaded.
+func (e *Extractor) loadedTable(table *logictable.Table) *loadedTable {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.tables[table]
+}
+
+// Drop frees a table that no later stage searches.
+func (e *Extractor) Drop(table *logictable.Table) {
+	if loaded := e.tables[table]; loaded != nil {
+		e.options.Budget.HoldTable(-loaded.table.Memory())
+		delete(e.tables, table)
 	}
-	var loaded *reference.Table
-	if err == nil {
-		loaded, err = builder.Finish(ctx, p.options.Threads)
-	}
-	if err != nil {
+}
+
+// Load loads a table, after those that its own set searches. Several may load at once.
+func (p *Phase) Load(ctx context.Context, table *logictable.Table, threads int) error {
+	l := p.newLoad(table, min(threads, p.options.Threads))
+	s := &scan{phase: p, set: table.Set, ledger: newLedger(nil), lookup: table.Lookup, threads: len(l.workers), newJob: l.newJob}
+	if err := s.run(ctx); err != nil {
 		return loadError(table, err)
 	}
-	p.tables[table] = loadedTable{loaded, flaws}
-	p.tableMemory += loaded.Memory()
-	for _, source := range ledger.sources {
-		p.ledger.addReference(source)
+	return l.finish(ctx, s.sources())
+}
+
+// LoadsInPassing reports whether a table can be loaded from the batches that a set of the same file gets.
+func LoadsInPassing(table *logictable.Table, set *logictable.Set) bool {
+	return table.Set.File == set.File && set.File.View == nil && !set.Again && paceOf(table.Set, Options{}) == pace{}
+}
+
+// load runs a table's set into a builder, on workers of its own.
+type load struct {
+	phase   *Phase
+	table   *logictable.Table
+	workers []*worker
+	// first is the first worker's machine, which was built to learn the schema.
+	first   *machine
+	schema  vector.Schema
+	builder *reference.Builder
+	flaws   *flaws
+}
+
+func (p *Phase) newLoad(table *logictable.Table, threads int) *load {
+	l := &load{phase: p, table: table, workers: p.newWorkers(threads), flaws: newFlaws(table)}
+	l.first = l.workers[0].newMachine(table.Set)
+	l.schema = l.first.sites[0].schema()
+	l.builder = reference.NewBuilder(p.specOf(table, l.schema))
+	return l
+}
+
+func (l *load) newJob(thread int) *job {
+	m := l.first
+	if thread > 0 {
+		m = l.workers[thread].newMachine(l.table.Set)
 	}
+	return newLoadJob(m, l.builder.Writer(), l.schema, l.flaws)
+}
+
+// finish makes the table, once all the records of those partitions have been read.
+func (l *load) finish(ctx context.Context, sources []control.Source) (err error) {
+	if l.flaws.found {
+		l.builder.KeepPositions()
+	}
+	loaded := &loadedTable{of: l.table, flaws: l.flaws, events: eventTallies{}}
+	if loaded.table, err = l.builder.Finish(ctx, len(l.workers)); err != nil {
+		return loadError(l.table, err)
+	}
+	if l.table.Set.File.View == nil {
+		for _, source := range sources {
+			source.Rejected = 0 // Only the events lack those.
+			loaded.sources = append(loaded.sources, source)
+		}
+	}
+	for _, w := range l.workers {
+		loaded.events.addAll(w.tally.events)
+	}
+	p := l.phase
+	p.options.Budget.HoldTable(loaded.table.Memory())
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.tables[l.table], p.loaded = loaded, append(p.loaded, loaded)
 	return nil
 }
 
@@ -66,8 +122,7 @@ func (p *Phase) specOf(table *logictable.Table, schema vector.Schema) reference.
 		Keys: schema[:len(table.Keys)], Values: schema[len(schema)-len(table.Values):],
 		Duplicates: table.Source.Duplicates,
 		Positions:  slices.ContainsFunc(p.program.Joins, func(j *logictable.Join) bool { return j.Table == table && j.Tracked }),
-		// The sort needs some memory too.
-		Memory: max(p.options.Memory/8*7-p.tableMemory, 1),
+		Memory:     p.options.Budget.Table(),
 	}
 	if dates := table.Source.Dates; dates != nil {
 		spec.DateFrom, spec.DateTo = dates.From != nil, dates.To != nil
@@ -88,6 +143,10 @@ func duplicateError(table *logictable.Table, duplicate *reference.DuplicateError
 	earlier := fmt.Sprint("record ", firstRecord)
 	if firstPartition != partition {
 		earlier += " of " + partitions[firstPartition].Path
+	}
+	if len(table.Keys) == 0 && table.Source.Dates == nil && table.Range == nil {
+		return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: fmt.Sprintf(
+			"lookup %s has no match, so it would find both this record and %s: remove the wrong one, or give the lookup the match that tells them apart", table.Lookup, earlier)}
 	}
 	return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: fmt.Sprintf(
 		"lookup %s would find both this record and %s for the key %s: remove the wrong one, or add to the key the field that tells them apart. "+

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"github.com/onepass/onepass/extract/summary"
+	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
@@ -10,6 +11,8 @@ import (
 // worker is one thread's state throughout the phase.
 type worker struct {
 	phase *Phase
+	// shared is what the machines of all the workers that were made together have in common.
+	shared *compute.Shared
 	// batch counts batches from 1, and at is where the current one is.
 	batch uint64
 	at    place
@@ -57,8 +60,16 @@ type outlet struct {
 	book  *book
 }
 
-func newWorker(p *Phase) *worker {
-	return &worker{phase: p, cells: map[cellKey]*cell{}, tally: newTally(), outlets: map[*views.View]outlet{}}
+func (p *Phase) newWorkers(n int) []*worker {
+	workers, shared := make([]*worker, n), new(compute.Shared)
+	for i := range workers {
+		workers[i] = newWorker(p, shared)
+	}
+	return workers
+}
+
+func newWorker(p *Phase, shared *compute.Shared) *worker {
+	return &worker{phase: p, shared: shared, cells: map[cellKey]*cell{}, tally: newTally(), outlets: map[*views.View]outlet{}}
 }
 
 func (w *worker) open(sinks map[*views.View]vector.Sink) {

@@ -34,6 +34,17 @@ func newFormula(p *plan, subject string, e *views.Expr) *formula {
 	return f
 }
 
+// run works the formula out for the rows of a batch, and returns those.
+func (f *formula) run(b *vector.Batch) vector.Mask {
+	for _, leaf := range f.leaves {
+		*leaf.Vector = *b.Columns[leaf.Expr.Column]
+	}
+	rows := b.Rows.Mask()
+	f.graph.Begin(&rows)
+	f.node.Need(&rows)
+	return rows
+}
+
 // calculator works out the calculated columns of one stage, and sees that its sums fit.
 type calculator struct {
 	plan  *plan
@@ -73,12 +84,7 @@ func (c *calculator) complete(b *vector.Batch) error {
 
 // evaluate works out a formula for the batch's rows, and counts its divisions by zero.
 func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
-	for _, leaf := range f.leaves {
-		*leaf.Vector = *b.Columns[leaf.Expr.Column]
-	}
-	rows := b.Rows.Mask()
-	f.graph.Begin(&rows)
-	f.node.Need(&rows)
+	rows := f.run(b)
 	if !f.graph.Faulty() {
 		return nil
 	}

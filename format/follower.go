@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/onepass/onepass/internal/rowstore"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -20,7 +21,7 @@ type follower struct {
 
 	unit  vector.Unit
 	state turnState
-	held  held
+	held  rowstore.Buffer
 }
 
 // turnState is how far a thread has got with its unit's turn.
@@ -34,7 +35,7 @@ const (
 
 func (f *follower) Begin(unit vector.Unit) error {
 	f.unit, f.state = unit, holding
-	f.held.reset()
+	f.held.Reset()
 	return f.totaller.out.Begin(unit)
 }
 
@@ -45,8 +46,8 @@ func (f *follower) Write(b *vector.Batch) error {
 	case f.state == passed || f.sequence.full.Load():
 		return nil
 	}
-	f.held.add(b)
-	if f.held.memory <= f.memory && !f.reachesLimit(f.held.rows) {
+	f.held.Add(b)
+	if f.held.Memory <= f.memory && !f.reachesLimit(f.held.Rows) {
 		return nil
 	}
 	if ready, err := f.await(); !ready {
@@ -57,7 +58,7 @@ func (f *follower) Write(b *vector.Batch) error {
 
 // End passes the turn on whatever has gone wrong, so that no thread is left waiting.
 func (f *follower) End() (err error) {
-	if f.state == holding && f.held.rows > 0 {
+	if f.state == holding && f.held.Rows > 0 {
 		err = f.release()
 	}
 	f.pass()
@@ -74,7 +75,7 @@ func (f *follower) await() (ready bool, err error) {
 		f.pass()
 		return false, err
 	}
-	f.sequence.join(f.plan, f.held.batches[0])
+	f.sequence.join(f.plan, f.held.Batches[0])
 	return true, nil
 }
 
@@ -89,20 +90,20 @@ func (f *follower) settle(err error) error {
 
 // release writes a unit that is held as a whole, if it can after passing the turn on.
 func (f *follower) release() error {
-	s, batches := f.sequence, f.held.batches
+	s, batches := f.sequence, f.held.Batches
 	if err := f.totaller.preview(batches); err != nil {
 		return err
 	}
 	if ready, err := f.await(); !ready {
 		return err
 	}
-	if f.plan.inTurn || f.reachesLimit(s.rows+f.held.rows) {
+	if f.plan.inTurn || f.reachesLimit(s.rows+f.held.Rows) {
 		return f.settle(f.lead())
 	}
 	if err := f.settle(f.totaller.overtake(&s.open, int(batches[0].Shared[0]))); err != nil {
 		return err
 	}
-	s.rows += f.held.rows
+	s.rows += f.held.Rows
 	s.remember(f.plan, batches[len(batches)-1])
 	f.pass()
 
@@ -119,7 +120,7 @@ func (f *follower) release() error {
 func (f *follower) lead() error {
 	f.state = leading
 	f.totaller.open, f.sequence.open = f.sequence.open, f.totaller.open
-	for _, b := range f.held.batches {
+	for _, b := range f.held.Batches {
 		if err := f.writeInTurn(b); err != nil {
 			return err
 		}

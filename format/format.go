@@ -59,10 +59,10 @@ func NewPhase(ctx context.Context, options Options) *Phase {
 	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(clock)}
 }
 
-// Open starts a view's outputs. The schema describes view.Extracted(). The units
+// Open starts a view's outputs, and gives its rows to another sink too unless that is nil. The schema describes view.Extracted(). The units
 // of a Summary view hold whole groups. Host views are opened one at a time, in
 // the order of their IDs.
-func (p *Phase) Open(view *views.View, schema vector.Schema) (*Formatter, error) {
+func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Formatter, error) {
 	plan := newPlan(view, schema)
 	f := &Formatter{ctx: p.ctx, plan: plan}
 	// Half the view's memory is for rows that wait their turn, if any might.
@@ -77,6 +77,13 @@ func (p *Phase) Open(view *views.View, schema vector.Schema) (*Formatter, error)
 		}
 		f.files = append(f.files, file)
 		plan.inTurn = plan.inTurn || file.inTurn
+	}
+	if rows != nil {
+		file, err := openRows(plan, rows)
+		if err != nil {
+			return nil, err
+		}
+		f.files = append(f.files, file)
 	}
 	if plan.sequenced() {
 		f.sequence = newSequence(plan)

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/rowstore"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -40,7 +41,7 @@ func (f *Formatter) newFollower(t *tally) *follower {
 		sequence: f.sequence,
 		memory:   f.hold,
 		totaller: newTotaller(f.plan, newWriters(f.files), t),
-		held:     held{schema: f.plan.schema},
+		held:     rowstore.Buffer{Schema: f.plan.schema},
 	}
 }
 

@@ -16,6 +16,7 @@ const maxRows = 2_000_000
 type compiler struct {
 	interner
 	resolver
+	stager
 	program *Program
 
 	lowered       map[*views.Expr]lowered
@@ -23,6 +24,8 @@ type compiler struct {
 	sharedJoins   map[joinKey]*Join
 	tables        map[tableKey]*Table
 	pipes         map[*views.File]*Set
+	// fusedPipes has the pipe of each view that some reader is fused with.
+	fusedPipes map[*views.View]*views.File
 	// rowless remembers the expressions that need no rows of their own.
 	rowless map[*views.Expr]bool
 	// unmatched names the lookups whose unmatched records a view reads.
@@ -39,6 +42,10 @@ func Compile(pass *views.Pass) (*Program, error) {
 		interner: newInterner(), resolver: newResolver(), program: &Program{Pass: pass},
 		lowered: map[*views.Expr]lowered{}, resolvedJoins: map[*views.Join]*Join{}, sharedJoins: map[joinKey]*Join{},
 		tables: map[tableKey]*Table{}, pipes: map[*views.File]*Set{}, rowless: map[*views.Expr]bool{},
+		fusedPipes: map[*views.View]*views.File{},
+	}
+	if c.assignStages(); c.diagnostics.Failed() {
+		return nil, c.diagnostics
 	}
 	c.compileSets()
 	c.checkPipes()
@@ -53,6 +60,7 @@ func Compile(pass *views.Pass) (*Program, error) {
 		return nil, c.diagnostics.Sorted()
 	}
 	c.number()
+	c.placeTables()
 	return c.program, nil
 }
 

@@ -10,9 +10,15 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// List writes the logic table, a row to a line, and then the rows that load the reference tables.
+// List writes the stages, if there are several; the logic table, a row to a line; and then the rows that load the reference tables.
 func (p *Program) List(w io.Writer) error {
 	out := bufio.NewWriter(w)
+	if len(p.Stages) > 1 {
+		for _, stage := range p.Stages {
+			_, _ = fmt.Fprintf(out, "stage %d\n  %s\n", stage.Number, strings.Join(stage.describe(), "\n  "))
+		}
+		_ = out.WriteByte('\n')
+	}
 	line := func(row *Row, text, targets string) {
 		text = fmt.Sprintf("%7d %4d %-4s %-60s %s", row.Number, row.Sequence, row.Code(), text, targets)
 		_, _ = fmt.Fprintln(out, strings.TrimRight(text, " ")) // Flush reports any error

@@ -8,6 +8,9 @@
 package logictable
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
@@ -15,10 +18,11 @@ import (
 // Program is the logic table of a pass. It is only read once compiled.
 type Program struct {
 	Pass *views.Pass
-	// Tables are loaded first, in this order.
+	// Stages run one after another. There is at least one.
+	Stages []*Stage
+	// Tables and Sets are those of all the stages, each once.
 	Tables []*Table
-	// Sets read the event files, in this order.
-	Sets []*Set
+	Sets   []*Set
 	// Pipes are run by the rows that write to them.
 	Pipes []*Set
 	// Joins has each join once, in order of ID.
@@ -33,6 +37,24 @@ type Set struct {
 	Claimed *views.Expr
 	// Unmatched is set if the set must wait until every lookup has been made.
 	Unmatched bool
+	// Again is set if an earlier stage has read the same file.
+	Again bool
+	// Searches are the tables that its own rows search.
+	Searches []*Table
+}
+
+// WithPipes yields the set, and then each that runs within it because it reads a pipe.
+func (s *Set) WithPipes() iter.Seq[*Set] {
+	return func(yield func(*Set) bool) {
+		sets := []*Set{s}
+		for i := 0; i < len(sets) && yield(sets[i]); i++ {
+			for _, row := range sets[i].Rows {
+				if pipe := row.Pipe(); pipe != nil && !slices.Contains(sets, pipe) {
+					sets = append(sets, pipe)
+				}
+			}
+		}
+	}
 }
 
 // RowNumber counts the rows of the whole table from 1.

@@ -6,42 +6,55 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// compileSets gives each file a set of all the views that read it. The views of
-// a file's unmatched records get a second set, which runs after all the others.
+// compileSets gives each stage its sets, and notes which of them read a file again.
 func (c *compiler) compileSets() {
+	read := map[*views.File]bool{}
+	for _, stage := range c.program.Stages {
+		c.compileStage(stage)
+		for _, set := range stage.Sets {
+			if set.Unmatched || set.File.View != nil {
+				continue
+			}
+			if set.Again = read[set.File]; !set.Again {
+				set.Claimed = c.claimed(set.File)
+			}
+			read[set.File] = true
+		}
+		c.program.Sets = append(c.program.Sets, stage.Sets...)
+	}
+	for _, set := range slices.Concat(c.program.Pipes, c.program.Sets) {
+		set.end()
+	}
+}
+
+// compileStage gives each file a set of all the stage's views that read it. The views of
+// a file's unmatched records get a second set, which runs after all the others.
+func (c *compiler) compileStage(stage *Stage) {
 	type setKey struct {
 		file      *views.File
 		unmatched bool
 	}
 	sets := map[setKey]*Set{}
-	for _, view := range c.program.Pass.Views {
+	for _, view := range stage.Views {
 		for _, source := range view.Sources {
-			rows := c.compileSource(view, source)
-			if source.File.Pipe != nil {
-				c.pipe(source.File).append(rows)
+			file, rows := source.File, c.compileSource(view, source)
+			if c.fused[sourceKey{view, file}] {
+				file = c.fusedPipes[file.View]
+			}
+			if file.Pipe != nil {
+				c.pipe(file).append(rows)
 				continue
 			}
-			key := setKey{source.File, slices.ContainsFunc(rows, func(r *Row) bool { return r.Function == fnUnmatched })}
+			key := setKey{file, slices.ContainsFunc(rows, func(r *Row) bool { return r.Function == fnUnmatched })}
 			if sets[key] == nil {
-				sets[key] = newSet(key.file)
+				sets[key] = newSet(file)
 				sets[key].Unmatched = key.unmatched
+				stage.Sets = append(stage.Sets, sets[key])
 			}
 			sets[key].append(rows)
 		}
 	}
-	for _, unmatched := range []bool{false, true} {
-		for _, file := range c.program.Pass.Files {
-			if set := sets[setKey{file, unmatched}]; set != nil {
-				if !unmatched {
-					set.Claimed = c.claimed(file)
-				}
-				c.program.Sets = append(c.program.Sets, set)
-			}
-		}
-	}
-	for _, set := range slices.Concat(c.program.Pipes, c.program.Sets) {
-		set.end()
-	}
+	c.orderSets(stage.Sets)
 }
 
 // claimed lowers a file's Claimed. A when that looks something up is not worth a join that no view needs.

@@ -15,9 +15,9 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	for i, column := range view.Columns {
 		start := c.intern(zeroOf(column.Type))
 		if column.Area != views.CT {
-			// What the record before left in the column. The Length keeps views' columns from being interned as one.
+			// What the record before left in the column.
 			leftover := views.ColumnValue(i, column.Type).Named(column.Name)
-			leftover.Length = int(view.ID)
+			leftover.View = view.ID
 			start = c.with(leftover, start)
 		}
 		c.columns[i] = columnState{start, start}
@@ -54,6 +54,9 @@ func (m *emitter) statements(logic []views.Statement) bool {
 			m.assign(s)
 		case *views.Write:
 			m.write(s)
+			if pipe := m.fusedPipes[m.view]; pipe != nil {
+				m.write(pipeWrite(m.view, pipe))
+			}
 		case *views.Stop:
 			m.jump(m.finished)
 			return false

@@ -84,7 +84,7 @@ func (s *scan) copyDrafts(folders []string) error {
 	if err := s.guardPass(planned, dataPaths(s.report)); err != nil {
 		return err
 	}
-	allowed := s.plan(s.streams)
+	allowed := s.targets(s.streams)
 	for _, d := range drafts {
 		if err := d.CopyTo(s.ctx, s.folder, allowed); err != nil {
 			return err

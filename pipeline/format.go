@@ -12,9 +12,12 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/extracts"
+	"github.com/onepass/onepass/pipeline/internal/plan"
 	"github.com/onepass/onepass/views"
 )
 
@@ -30,6 +33,8 @@ type Extracts struct {
 	Sites [][]string
 	// Views, if any, are the IDs or names of the views to format.
 	Views []string
+	// Rows asks for no outputs, but for the finished rows that later stages read. The Paths are then the extracts of one stage.
+	Rows bool
 	// Bindings send outputs elsewhere, as --dd.
 	Bindings []Binding
 	// Parms are GVBMR88 parameters, each KEYWORD=VALUE. RUN_DATE changes the date that reports show.
@@ -59,42 +64,62 @@ func Format(ctx context.Context, wanted Extracts, options Options) (*Report, err
 		if err != nil {
 			return err
 		}
-		return cmp.Or(j.format(set, wanted), set.Close())
+		return cmp.Or(j.formatSet(set, wanted), set.Close())
 	})
 }
 
-func (j *job) format(set *extracts.Set, wanted Extracts) error {
+func (j *job) formatSet(set *extracts.Set, wanted Extracts) error {
 	set.EnterIn(j.report, j.Out)
+	if !wanted.Rows {
+		if err := cmp.Or(set.CheckStages(), j.report.SettleRereads()); err != nil {
+			return err
+		}
+	}
 	if err := j.addStoredStreams(set); err != nil {
 		return err
 	}
 	if err := j.chooseStreams(wanted); err != nil {
 		return refused(err)
 	}
-	targets := j.plan(j.streams)
+	if wanted.Rows {
+		return j.writeRows(set)
+	}
+	targets := j.targets(j.streams)
 	spare := slices.Concat(wanted.Protected, j.otherBindings(wanted.Bindings, targets), extractedFrom(j.report))
 	if err := j.guard(targets, set.Paths(), spare); err != nil {
 		return err
 	}
 
-	j.enter("sort and format")
 	runDate := set.RunDate()
 	if j.parms.RunDate != j.parms.Now {
 		runDate = j.parms.RunDate
 		j.report.Parameters["RUN_DATE at format"] = runDate.Format(time.DateOnly)
 	}
-	f := j.startFormatting(runDate)
-	j.startSorting(0)
-	return f.end(f.formatAll(j.streams, func(s *stream) error {
-		sink, err := f.start(s, s.schema)
+	return j.formatStreams(set, runDate)
+}
+
+// formatStreams plans a step for each stream, whose source is its records in the extract files, and runs the plan.
+func (j *job) formatStreams(set *extracts.Set, runDate time.Time) error {
+	j.enter("sort and format")
+	j.startFormatting(runDate)
+	j.startSorting(j.budget.Rest(0))
+	j.expect(j.streams)
+	steps := new(plan.Plan)
+	j.planFormats(steps, nil, j.streams, func(s *stream, threads int) error {
+		pages, err := set.Rows(s.entry.ExtractFile, s.view.ID)
 		if err != nil {
 			return err
 		}
-		if err := set.Replay(j.ctx, s.entry.ExtractFile, s.view.ID, j.Threads, sink); err != nil {
+		sink, err := j.start(s, pages.Schema)
+		if err != nil {
 			return err
 		}
-		return f.drain(s)
-	}))
+		if err := vector.Copy(j.ctx, sink, pages.Open(records.Options{}), threads); err != nil {
+			return err
+		}
+		return j.drain(s)
+	})
+	return j.endFormatting(steps.Run(j.ctx, j.Threads))
 }
 
 // extractedFrom lists the data and definitions that the extracts read, as they may well have run here too.
@@ -132,7 +157,7 @@ func (j *job) addStoredStreams(set *extracts.Set) error {
 				return fmt.Errorf("%s: the manifest has no counts for view %s", file.Path, stored.View.Name)
 			}
 			entry.Checks = len(stored.View.Asserts)
-			j.streams = append(j.streams, &stream{view: stored.View, entry: entry, schema: stored.Schema()})
+			j.streams = append(j.streams, &stream{view: stored.View, entry: entry, outputs: true})
 		}
 	}
 	slices.SortFunc(j.streams, func(a, b *stream) int {

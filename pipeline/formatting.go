@@ -2,15 +2,15 @@ package pipeline
 
 import (
 	"cmp"
-	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/format"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/pipeline/internal/plan"
+	"github.com/onepass/onepass/sortphase"
 	"github.com/onepass/onepass/sortphase/columns"
 	"github.com/onepass/onepass/views"
 )
@@ -20,10 +20,11 @@ type stream struct {
 	view *views.View
 	// entry is the stream's part of the report.
 	entry *control.View
-	// partitions indexes the report's Sources by those that can give the stream rows.
+	// outputs is set if this job writes the view's outputs, and keep if it passes the finished rows on.
+	outputs bool
+	keep    format.RowsTo
+	// partitions indexes those of its stage by the ones that can give the stream rows.
 	partitions []int
-	// schema is that of the rows in an extract file, and is set only by Format.
-	schema vector.Schema
 
 	// written counts the rows that leave the extract phase.
 	written   atomic.Int64
@@ -33,17 +34,21 @@ type stream struct {
 	events []control.Event
 }
 
-// formatting is the format phase of a job.
+// isFormatted reports whether the job takes the stream through the format phase, and sorts whether through the sort too.
+func (s *stream) isFormatted() bool { return s.outputs || s.keep != nil }
+func (s *stream) sorts() bool       { return s.isFormatted() && s.view.Kind != views.ExtractOnly }
+
+// formatting is the part of a job that sorts and formats.
 type formatting struct {
-	*job
-	phase *format.Phase
-	// done and total count rows for the progress bar, once total is set.
+	format *format.Phase
+	// pool is nil while nothing is to be sorted.
+	pool *sortphase.Pool
+	// done and total count rows for the progress bar.
 	done  atomic.Int64
 	total int64
 }
 
-func (j *job) startFormatting(runDate time.Time) *formatting {
-	f := &formatting{job: j}
+func (j *job) startFormatting(runDate time.Time) {
 	// The views that are open at once share the phase's memory: one to a thread, and all that have no sort.
 	open := min(j.Threads, len(j.streams))
 	for _, s := range j.streams {
@@ -51,61 +56,105 @@ func (j *job) startFormatting(runDate time.Time) *formatting {
 			open = min(open+1, len(j.streams))
 		}
 	}
-	f.phase = format.NewPhase(j.ctx, format.Options{
-		Stage: j.stage, Scratch: j.scratch, Memory: j.formatMemory(), Threads: j.Threads, Views: open,
+	j.format = format.NewPhase(j.ctx, format.Options{
+		Stage: j.stage, Scratch: j.scratch, Memory: j.budget.Format(), Threads: j.Threads, Views: open,
 		RunDate: runDate, Now: j.report.Started,
 	})
-	return f
+}
+
+// endFormatting closes the format phase, which had that outcome so far.
+func (j *job) endFormatting(outcome error) error {
+	for _, s := range j.streams {
+		j.report.AddEvents(s.events)
+	}
+	return cmp.Or(outcome, j.endSorting(), j.format.Close())
+}
+
+func (j *job) startSorting(memory int64) { j.pool = sortphase.NewPool(memory, j.Threads, j.scratch) }
+
+// endSorting frees the sort's memory and files, and notes for the report how much it took.
+func (j *job) endSorting() error {
+	if j.pool == nil {
+		return nil
+	}
+	j.noteSort()
+	pool := j.pool
+	j.pool, j.sortSpilled = nil, 0
+	for _, s := range j.streams {
+		if s.sorter != nil {
+			_ = s.sorter.Close() // It has been drained, or else the run has failed already.
+			s.sorter = nil
+		}
+	}
+	return pool.Close()
 }
 
 // start returns the sink for a stream's rows as they are extracted: its sorter, or its outputs if it has no sort.
-func (f *formatting) start(s *stream, schema vector.Schema) (vector.Sink, error) {
-	if s.view.Kind == views.ExtractOnly {
-		return f.open(s, schema)
+func (j *job) start(s *stream, schema vector.Schema) (vector.Sink, error) {
+	if !s.sorts() {
+		return j.open(s, schema)
 	}
-	places := map[int]int{}
-	for place, column := range s.view.Extracted() {
-		places[column] = place
-	}
+	extracted := s.view.Extracted()
 	keys := make([]columns.Key, len(s.view.Keys))
 	for i, key := range s.view.Keys {
-		keys[i] = columns.Key{Column: places[key.Column], Descending: key.Descending}
+		keys[i] = columns.Key{Column: slices.Index(extracted, key.Column), Descending: key.Descending}
 	}
-	s.sorter = columns.NewSorter(f.ctx, f.pool, schema, keys, columns.Options{Stable: s.view.Ordered(), WholeGroups: s.view.Kind == views.Summary})
+	s.sorter = columns.NewSorter(j.ctx, j.pool, schema, keys, columns.Options{Stable: s.view.Ordered(), WholeGroups: s.view.Kind == views.Summary})
 	return s.sorter, nil
 }
 
 // open starts a stream's outputs, and returns the sink for its rows in their final order.
-func (f *formatting) open(s *stream, schema vector.Schema) (sink vector.Sink, err error) {
-	if s.formatter, err = f.phase.Open(s.view, schema); err != nil {
+func (j *job) open(s *stream, schema vector.Schema) (sink vector.Sink, err error) {
+	view := s.view
+	if !s.outputs {
+		view = view.WithoutOutputs()
+	}
+	if s.formatter, err = j.format.Open(view, schema, s.keep); err != nil {
 		return nil, err
 	}
-	sink = canceller{s.formatter, f.cancel}
-	if f.total == 0 {
-		return sink, nil
+	sink = canceller{s.formatter, j.cancel}
+	if !s.sorts() && j.report.Command != "format" {
+		return sink, nil // Its progress is that of the extract phase.
 	}
-	return counter{sink, &f.done, func(rows int64) { f.Progress(Progress{"format", rows, f.total}) }}, nil
+	return counter{sink, &j.done, func(rows int64) { j.Progress(Progress{"format", rows, j.total}) }}, nil
+}
+
+// expect tells the progress bar of the rows that some streams are about to format.
+func (j *job) expect(streams []*stream) {
+	for _, s := range streams {
+		if s.sorts() || s.isFormatted() && j.report.Command == "format" {
+			j.total += s.entry.ExtractRecords
+		}
+	}
 }
 
 // drain formats the rows that a stream's sorter holds, if it has one.
-func (f *formatting) drain(s *stream) error {
+func (j *job) drain(s *stream) error {
 	if s.sorter == nil {
 		return nil
 	}
-	sink, err := f.open(s, s.sorter.Schema())
+	sink, err := j.open(s, s.sorter.Schema())
 	if err != nil {
 		return err
 	}
-	return s.sorter.Drain(f.ctx, sink)
+	return s.sorter.Drain(j.ctx, sink)
 }
 
 // close finishes a stream's outputs, and puts in the report what the format phase read and wrote.
-func (f *formatting) close(s *stream) error {
+// A view that is formatted only for its rows is balanced at once, and left to another job's report.
+func (j *job) close(s *stream) error {
 	counts, err := s.formatter.Close()
+	s.formatter = nil
 	if err != nil && counts.Asserts == nil { // A failed assert comes with the counts that show it.
 		return err
 	}
 	entry := s.entry
+	if s.outputs {
+		s.events = counts.Events
+	} else {
+		entry = new(*entry)
+		entry.Totals = slices.Clone(entry.Totals)
+	}
 	entry.Formatted = true
 	entry.RowsRead = counts.RowsRead
 	entry.RowsFiltered = counts.RowsFiltered
@@ -115,9 +164,11 @@ func (f *formatting) close(s *stream) error {
 	}
 	entry.OutputLimitReached = counts.LimitReached
 	entry.Asserts = counts.Asserts
-	s.events = counts.Events
 	for i := range min(len(entry.Totals), len(counts.Totals)) {
 		entry.Totals[i].AtFormat = counts.Totals[i]
+	}
+	if !s.outputs {
+		return cmp.Or(err, (&Report{Views: []control.View{*entry}}).Balance())
 	}
 	return err
 }
@@ -125,53 +176,24 @@ func (f *formatting) close(s *stream) error {
 // smallRows is the most rows of a view that is not worth sharing among threads.
 const smallRows = 1 << 14
 
-// formatAll feeds and closes the streams: the small ones side by side, and then
-// each of the others, in order, on all threads. A view that fails as it closes,
-// as on an assert, does not stop the rest, so that one report shows every such failure.
-func (f *formatting) formatAll(streams []*stream, feed func(*stream) error) error {
+// planFormats adds a step for each stream that is formatted, which feeds it its rows and closes it.
+// A view that fails as it closes, as on an assert, does not stop the others, so that one report shows every such failure.
+func (j *job) planFormats(steps *plan.Plan, after *plan.Step, streams []*stream, feed func(s *stream, threads int) error) {
 	for _, s := range streams {
-		f.total += s.entry.ExtractRecords
-	}
-	verdicts := make([]error, len(streams))
-	finish := func(i int) error {
-		if err := f.ctx.Err(); err != nil {
-			return err
+		if !s.isFormatted() {
+			continue
 		}
-		if err := feed(streams[i]); err != nil {
-			f.cancel(err)
-			return err
-		}
-		verdicts[i] = f.close(streams[i])
-		return nil
+		steps.Add(plan.Step{
+			After: []*plan.Step{after},
+			// A Workbench view runs alone, since those that share a file must write it in order.
+			Small: func() bool { return s.entry.ExtractRecords <= smallRows && s.view.Host == nil },
+			Do: func(threads int) error {
+				if err := feed(s, threads); err != nil {
+					j.cancel(err)
+					return err
+				}
+				return plan.Finding(j.close(s))
+			},
+		})
 	}
-	var small errgroup.Group
-	small.SetLimit(f.Threads)
-	var large []int
-	for i, s := range streams {
-		if s.entry.ExtractRecords <= smallRows && s.view.Host == nil {
-			small.Go(func() error { return finish(i) })
-		} else {
-			large = append(large, i)
-		}
-	}
-	if err := small.Wait(); err != nil {
-		return err
-	}
-	for _, i := range large {
-		if err := finish(i); err != nil {
-			return err
-		}
-	}
-	return errors.Join(verdicts...)
-}
-
-// end closes the phase, which had that outcome so far.
-func (f *formatting) end(outcome error) error {
-	for _, s := range f.streams {
-		f.report.AddEvents(s.events)
-		if s.sorter != nil {
-			outcome = cmp.Or(outcome, s.sorter.Close())
-		}
-	}
-	return cmp.Or(outcome, f.phase.Close())
 }

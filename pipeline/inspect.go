@@ -26,6 +26,7 @@ type Drilled struct {
 
 // Drill lists as CSV the source records behind one row of the view that
 // pass.Views names: each one's file, its number, and what it gave each column.
+// Where the row comes through summaries, there is a list for each view that reads a file.
 // The keys are values of the row, by column name and as a CSV output spells
 // them. Fewer than all of the view's keys give the records behind a subtotal.
 func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, options Options) (*Drilled, error) {
@@ -49,29 +50,32 @@ func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, 
 	if index < 0 {
 		return nil, refused(errors.New("the pass has no view " + name))
 	}
-	view := model.Views[index]
-	if err := drill.Rewrite(view, keys); err != nil {
+	listings, err := drill.Rewrite(model, model.Views[index], keys)
+	if err != nil {
 		return nil, refused(err)
 	}
-	err = j.inspect(ctx, model, w, func(s *scan) error {
-		drilled := s.streams[index]
-		f := s.startFormatting(model.RunDate)
-		err := s.read(func(stream *stream, schema vector.Schema) (vector.Sink, error) {
-			if stream != drilled {
-				return nil, nil
+	var listed []*stream
+	err = j.inspect(ctx, model, w, func(s *scan) {
+		for _, stream := range s.streams {
+			if stream.outputs = slices.Contains(listings, stream.view); stream.outputs {
+				listed = append(listed, stream)
 			}
-			return f.open(stream, schema)
-		})
-		if err == nil {
-			err = f.close(drilled)
 		}
-		return f.end(err)
 	})
 	if err != nil {
 		return nil, err
 	}
-	entry := j.report.Views[index]
-	return &Drilled{entry.ExtractRecords, entry.Totals}, nil
+	drilled := new(Drilled)
+	for _, stream := range listed {
+		drilled.Records += stream.entry.ExtractRecords
+		for _, total := range stream.entry.Totals {
+			if len(listed) > 1 {
+				total.Column = stream.view.Name + "." + total.Column
+			}
+			drilled.Totals = append(drilled.Totals, total)
+		}
+	}
+	return drilled, nil
 }
 
 // DumpOptions say how to read a file, and which records to show.
@@ -124,43 +128,53 @@ func dumpRecords(ctx context.Context, path string, w io.Writer, options DumpOpti
 	if err != nil {
 		return refused(err)
 	}
-	err = j.inspect(ctx, printer.Pass, w, func(s *scan) error {
-		return s.read(func(_ *stream, schema vector.Schema) (vector.Sink, error) {
-			printer.Schema = schema
-			return printer, nil
-		})
+	err = j.inspect(ctx, printer.Pass, w, func(s *scan) {
+		s.connect = func(st *stage, _ int64) (map[*stream]vector.Sink, error) {
+			printer.Schema = st.phase.Schema(st.streams[0].view)
+			return map[*stream]vector.Sink{st.streams[0]: printer}, nil
+		}
 	})
 	return cmp.Or(err, failed(printer.Finish(j.report.Rejects)))
 }
 
-// inspect compiles a pass that was made to show data, and loads its references.
+// inspect runs a pass that was made to show data, once setUp has said where its rows go.
 // It has no output folder: an output bound to "-" goes to w, and any other nowhere.
-func (j *job) inspect(ctx context.Context, model *views.Pass, w io.Writer, work func(*scan) error) error {
+func (j *job) inspect(ctx context.Context, model *views.Pass, w io.Writer, setUp func(*scan)) error {
 	s, err := j.compile(model)
 	if err != nil {
 		return err
 	}
 	j.ctx, j.cancel = context.WithCancelCause(ctx)
 	defer j.cancel(nil)
-	j.stage = listing{w}
+	j.stage = &listings{w: w}
+	setUp(s)
 	if err = s.findInputs(); err == nil {
-		err = s.loadReferences(Share{})
+		err = s.startExtracting()
 	}
 	if err == nil {
-		err = work(s)
+		err = s.runStages()
 	}
 	return failed(j.cause(ctx, err))
 }
 
-// listing is a Stage, and its Output, that passes on only what goes to "-".
-type listing struct{ io.Writer }
-
-func (l listing) Create(target store.Target) (store.Output, error) {
-	if target.Path != store.StandardStream {
-		l.Writer = io.Discard
-	}
-	return l, nil
+// listings is a Stage that passes on only what goes to "-", with an empty line between two such outputs.
+type listings struct {
+	w       io.Writer
+	started bool
 }
+
+func (l *listings) Create(target store.Target) (_ store.Output, err error) {
+	if target.Path != store.StandardStream {
+		return listing{io.Discard}, nil
+	}
+	if l.started {
+		_, err = io.WriteString(l.w, "\n")
+	}
+	l.started = true
+	return listing{l.w}, err
+}
+
+type listing struct{ io.Writer }
 
 func (l listing) Reserve(data []byte) func() error {
 	_, err := l.Write(data)

@@ -7,39 +7,47 @@ import (
 	"fmt"
 	"runtime"
 	"strconv"
+	"sync"
 	"time"
 
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline/internal/parms"
 	"github.com/onepass/onepass/pipeline/internal/rejects"
-	"github.com/onepass/onepass/sortphase"
 )
 
-// job is one command that reads data. A scan adds the extract phase to it, and a formatting the format phase.
+// job is one command that reads data. A scan adds the extract phase to it.
 type job struct {
 	Options
-	parms *parms.Parms
+	formatting
+	parms  *parms.Parms
+	budget *budget.Budget
 	// ctx is cancelled at the first failure, to release threads that wait on one another.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
 	// stage is the folder, if the job has one.
-	stage   store.Stage
-	folder  store.Folder
-	scratch store.Scratch
-	// pool is nil until something is to be sorted.
-	pool    *sortphase.Pool
+	stage  store.Stage
+	folder store.Folder
+	// scratch looks in its folder only once it is first needed.
+	scratch scratch
 	streams []*stream
 	report  *Report
 	// writers names the views that write each output, by its name or that of its set.
 	writers map[string][]string
 
-	// phase is the report's current one, and spilled what the sort had written when it started.
-	phase        string
-	phaseStarted time.Time
-	spilled      int64
+	// phase is the report's current one. In it, the sort has held at most sortMemory, and spilled bytes have gone to temporary files.
+	phase               string
+	phaseStarted        time.Time
+	sortMemory, spilled int64
+	// sortSpilled is how much of what the current pool has spilled is accounted for.
+	sortSpilled int64
 }
+
+type scratch func() store.Scratch
+
+func (s scratch) Temp() (store.Temp, error) { return s().Temp() }
 
 func newJob(command string, parameters []string, options Options) (*job, error) {
 	started := time.Now()
@@ -57,7 +65,7 @@ func newJob(command string, parameters []string, options Options) (*job, error) 
 	if given.Trace && options.Trace == nil {
 		options.Trace = new("")
 	}
-	return &job{Options: options, parms: given, writers: map[string][]string{}, phase: "compile", phaseStarted: started, report: &Report{
+	return &job{Options: options, parms: given, scratch: sync.OnceValue(func() store.Scratch { return options.Storage.Scratch(options.Temp) }), budget: budget.New(options.Memory), writers: map[string][]string{}, phase: "compile", phaseStarted: started, report: &Report{
 		Version: control.Version, Product: "Onepass " + Version(), Command: command, Started: started,
 		Parameters: map[string]string{},
 		Options:    map[string]string{"threads": strconv.Itoa(options.Threads), "memory": control.Size(options.Memory)},
@@ -72,16 +80,13 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	if err != nil {
 		return nil, failed(err)
 	}
-	j.scratch = j.Storage.Scratch(j.Temp)
+	j.scratch() // which clears away what killed runs have left there
 	folder := rejects.Hold(opened, j.Storage, j.Out, j.scratch)
 	defer folder.Close()
 	j.folder, j.stage = folder, folder
 
 	err = cmp.Or(work(), folder.Place(context.WithoutCancel(ctx)))
 	j.enter("")
-	if j.pool != nil {
-		err = errors.Join(err, j.pool.Close())
-	}
 	if err == nil {
 		err = j.report.Balance()
 	}
@@ -134,26 +139,19 @@ func (j *job) enter(phase string) {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	ended := control.Phase{Name: j.phase, Seconds: time.Since(j.phaseStarted).Round(time.Microsecond).Seconds(), Memory: int64(memory.Sys - memory.HeapIdle)}
+	j.noteSort()
+	ended.Memory += j.sortMemory
+	ended.Spilled = j.spilled
+	j.report.Phases = append(j.report.Phases, ended)
+	j.phase, j.phaseStarted, j.sortMemory, j.spilled = phase, time.Now(), 0, 0
+}
+
+// noteSort adds what the sort has taken to the current phase.
+func (j *job) noteSort() {
 	if j.pool != nil {
 		sorted := j.pool.Stats()
-		ended.Memory += sorted.PeakMemory
-		ended.Spilled = sorted.SpilledBytes - j.spilled
-		j.spilled = sorted.SpilledBytes
+		j.sortMemory = max(j.sortMemory, sorted.PeakMemory)
+		j.spilled += sorted.SpilledBytes - j.sortSpilled
+		j.sortSpilled = sorted.SpilledBytes
 	}
-	j.report.Phases = append(j.report.Phases, ended)
-	j.phase, j.phaseStarted = phase, time.Now()
-}
-
-// formatMemory is the format phase's share: room for the parts that threads have rendered but not yet written.
-func (j *job) formatMemory() int64 { return j.Memory / 8 }
-
-// memoryLeft is what remains besides the bytes taken, the format phase and the program itself, and at least an eighth.
-func (j *job) memoryLeft(taken int64) int64 {
-	const program = 40 << 20 // its code, the runtime and some garbage
-	return max(j.Memory-taken-j.formatMemory()-min(program, j.Memory/8*5), j.Memory/8)
-}
-
-// startSorting gives the sort the memory that is left besides the bytes taken.
-func (j *job) startSorting(taken int64) {
-	j.pool = sortphase.NewPool(j.memoryLeft(taken), j.Threads, j.scratch)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/store"
 )
 
@@ -70,7 +71,7 @@ func (o Options) withDefaults() (Options, error) {
 	if o.Memory == 0 {
 		o.Memory = DefaultMemory()
 	}
-	o.Threads = int(min(int64(o.Threads), max(o.Memory/threadMemory, alwaysThreads)))
+	o.Threads = budget.New(o.Memory).Threads(o.Threads)
 	if o.Log == nil {
 		o.Log = io.Discard
 	}
@@ -83,11 +84,7 @@ func (o Options) withDefaults() (Options, error) {
 	return o, nil
 }
 
-const (
-	maxThreads = 1024
-	// A thread has buffers of its own in every phase, so past alwaysThreads each must have threadMemory.
-	alwaysThreads, threadMemory = 8, 8 << 20
-)
+const maxThreads = 1024
 
 // DefaultMemory is half of what the machine, or the process's cgroup, allows.
 func DefaultMemory() int64 {

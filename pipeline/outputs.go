@@ -11,8 +11,8 @@ import (
 	"github.com/onepass/onepass/internal/store"
 )
 
-// plan lists the files that formatting some streams will write, and notes their writers for the report.
-func (j *job) plan(streams []*stream) []store.Target {
+// targets lists the files that formatting some streams will write, and notes their writers for the report.
+func (j *job) targets(streams []*stream) []store.Target {
 	var targets []store.Target
 	// An export's views may share a DD. Two views of a pass file with one output are left for the folder to refuse.
 	shared := map[string]bool{}

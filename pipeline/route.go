@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
@@ -10,35 +11,33 @@ import (
 )
 
 // route works out for each stream where its rows come from, what else it feeds, and which extract file would hold them.
-func (s *scan) route(share Share) {
+func (s *scan) route() {
 	streams := map[*views.View]*stream{}
 	for _, stream := range s.streams {
 		streams[stream.view] = stream
 	}
-	first := 0 // the index, among all the event partitions, of the set's first
-	for _, set := range s.program.Sets {
-		reached := map[*views.View]bool{}
-		for row := range writeRows(set) {
-			reached[row.Write.To] = true
-			noteFeed(streams[row.View].entry, row)
+	for _, st := range s.stages {
+		for _, set := range st.Sets {
+			reached := map[*views.View]bool{}
+			for row := range writeRows(set) {
+				reached[row.Write.To] = true
+				noteFeed(streams[row.View].entry, row)
+			}
+			for _, stream := range st.streams {
+				for i := 0; reached[stream.view] && i < len(set.File.Partitions); i++ {
+					stream.partitions = append(stream.partitions, len(st.partitions)+i)
+				}
+			}
+			st.partitions = append(st.partitions, set.File.Partitions...)
 		}
-		for _, stream := range s.streams {
-			if !reached[stream.view] {
-				continue
+		for _, stream := range st.streams {
+			if name := st.extractFile(stream.view); name != "" {
+				if stream.partitions == nil && len(st.partitions) > 0 {
+					stream.partitions = []int{0} // Even a view that can write nothing has a header.
+				}
+				stream.entry.ExtractFile = name
+				stream.entry.HeaderRecords = int64(len(stream.partitions))
 			}
-			for i := range set.File.Partitions {
-				stream.partitions = append(stream.partitions, first+i)
-			}
-		}
-		first += len(set.File.Partitions)
-	}
-	for _, stream := range s.streams {
-		if name := extractFile(stream.view, share); name != "" {
-			if stream.partitions == nil && first > 0 {
-				stream.partitions = []int{0} // Even a view that can write nothing has a header.
-			}
-			stream.entry.ExtractFile = name
-			stream.entry.HeaderRecords = int64(len(stream.partitions))
 		}
 	}
 }
@@ -57,30 +56,27 @@ func noteFeed(entry *control.View, row *logictable.Row) {
 	}
 }
 
-// extractFile names the file that takes a view's rows from Extract to Format, if one does.
-func extractFile(view *views.View, share Share) string {
-	switch {
-	case view.Kind != views.ExtractOnly:
-		return views.ExtractFileName(max(view.ExtractFile, 1))
-	case share.Whole():
-		return ""
+// extractFile names the file that takes a view's rows from Extract to Format, if one does. Each stage has files of its own.
+func (st *stage) extractFile(view *views.View) string {
+	number := max(view.ExtractFile, 1)
+	if view.Kind == views.ExtractOnly {
+		if st.scan.share.Whole() {
+			return ""
+		}
+		number = 0
 	}
-	return "EXTR000"
+	if st.Number > 1 {
+		return fmt.Sprintf("%s-%d", views.ExtractFileName(number), st.Number)
+	}
+	return views.ExtractFileName(number)
 }
 
 // writeRows yields the rows that write for a set's records, through any pipes.
 func writeRows(set *logictable.Set) iter.Seq[*logictable.Row] {
 	return func(yield func(*logictable.Row) bool) {
-		sets := []*logictable.Set{set}
-		for i := 0; i < len(sets); i++ {
-			for _, row := range sets[i].Rows {
-				if row.Write == nil {
-					continue
-				}
-				if pipe := row.Write.Pipe; pipe != nil && !slices.Contains(sets, pipe) {
-					sets = append(sets, pipe)
-				}
-				if !yield(row) {
+		for set := range set.WithPipes() {
+			for _, row := range set.Rows {
+				if row.Write != nil && !yield(row) {
 					return
 				}
 			}

@@ -12,17 +12,13 @@ func Run(ctx context.Context, pass Pass, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.publish(ctx, func() (err error) {
-		if err := s.load(Share{}, s.plan(s.streams)); err != nil {
+	for _, stream := range s.streams {
+		stream.outputs = true
+	}
+	return s.publish(ctx, func() error {
+		if err := s.prepare(s.targets(s.streams)); err != nil {
 			return err
 		}
-		f := s.startFormatting(s.program.Pass.RunDate)
-		defer func() { err = f.end(err) }()
-		s.startSorting(s.extract.Memory())
-		if err := s.read(f.start); err != nil {
-			return err
-		}
-		s.enter("sort and format")
-		return f.formatAll(s.streams, f.drain)
+		return s.runStages()
 	})
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -18,6 +19,7 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/pipeline/internal/inputs"
+	"github.com/onepass/onepass/pipeline/internal/kept"
 	"github.com/onepass/onepass/views"
 )
 
@@ -28,9 +30,17 @@ type scan struct {
 	pass    Pass
 	program *logictable.Program
 	trace   *extract.Trace
-	// These are set as the references are loaded.
-	inputs  *inputs.Found
-	extract *extract.Phase
+	// stages are those that the job runs, and share the part of their input that it reads.
+	stages []*stage
+	share  Share
+	// connect, if set, opens the command's own sinks for a stage's extracted rows, which may hold so much memory.
+	connect func(st *stage, memory int64) (map[*stream]vector.Sink, error)
+	kept    *kept.Views
+	// rejected are the records that earlier stages have set aside in another job.
+	rejected extract.Rejected
+	// These are set once the inputs are found.
+	inputs    *inputs.Found
+	extractor *extract.Extractor
 }
 
 // newScan compiles a pass. It touches neither data nor the output folder.
@@ -54,6 +64,7 @@ func newScan(command string, pass Pass, options Options) (*scan, error) {
 
 func (j *job) compile(model *views.Pass) (s *scan, err error) {
 	s = &scan{job: j}
+	s.kept = kept.New(&j.budget.Rows, j.scratch)
 	if j.Trace != nil {
 		if s.trace, err = extract.ParseTrace(*j.Trace, j.Log); err != nil {
 			return nil, refused(err)
@@ -62,15 +73,45 @@ func (j *job) compile(model *views.Pass) (s *scan, err error) {
 	if s.program, err = logictable.Compile(model); err != nil {
 		return nil, refused(err)
 	}
-	j.report.Views = j.addStreams(model.Views)
-	j.report.Datasets = j.addStreams(model.Datasets)
+	s.addStreams(s.program.Stages)
 	return s, nil
+}
+
+// addStreams makes a stream of each view of the stages that are to run, and has those that a later one of them reads keep their rows.
+func (s *scan) addStreams(stages []*logictable.Stage) {
+	var running []*views.View
+	for _, st := range stages {
+		running = append(running, st.Views...)
+	}
+	slices.SortStableFunc(running, func(a, b *views.View) int { return cmp.Compare(a.ID, b.ID) })
+	s.report.Views, s.report.Datasets = s.addEntries(running), s.addEntries(s.program.Pass.Datasets)
+	streams := map[*views.View]*stream{}
+	for _, stream := range s.streams {
+		streams[stream.view] = stream
+	}
+	s.stages = nil
+	for i, compiled := range stages {
+		st := &stage{Stage: compiled, scan: s, later: stages[i+1:]}
+		s.stages = append(s.stages, st)
+		for _, view := range slices.Concat(compiled.Views, s.program.Pass.Datasets) {
+			stream := streams[view]
+			st.streams = append(st.streams, stream)
+			if len(s.program.Stages) > 1 {
+				stream.entry.Stage = compiled.Number
+			}
+			if len(st.later) > 0 && slices.Contains(compiled.Kept, view) {
+				stream.keep = func(schema vector.Schema) (vector.Sink, error) {
+					return s.kept.Keep(view, schema, columnsRead(st.later, view)), nil
+				}
+			}
+		}
+	}
 }
 
 var kindNames = map[views.Kind]string{views.ExtractOnly: "extract-only", views.Detail: "detail", views.Summary: "summary"}
 
-// addStreams makes a stream of each view, and returns their entries for the report.
-func (j *job) addStreams(list []*views.View) []control.View {
+// addEntries makes a stream of each view, and returns their entries for the report.
+func (j *job) addEntries(list []*views.View) []control.View {
 	entries := make([]control.View, len(list))
 	for i, view := range list {
 		entries[i] = control.View{Extracted: control.Extracted{ID: int(view.ID), Name: view.Name}, Kind: kindNames[view.Kind], Checks: len(view.Asserts)}
@@ -115,25 +156,25 @@ func (s *scan) describe() {
 	}
 }
 
-// load finds the inputs, makes sure that no target is one of them, and loads the references.
-func (s *scan) load(share Share, targets []store.Target) error {
-	s.enter("load references")
+// prepare finds the inputs, and makes sure that no target is one of them.
+func (s *scan) prepare(targets []store.Target) error {
+	s.stages[0].enter("load references")
 	if err := s.findInputs(); err != nil {
 		return err
 	}
-	s.route(share)
+	s.route()
 	if err := s.guardPass(targets, s.inputs.Paths()); err != nil {
 		return err
 	}
-	s.inputs.ShareOut(share.Part, share.Parts)
+	s.inputs.ShareOut(s.share.Part, s.share.Parts)
 	if err := s.inputs.CheckProducers(s.ctx, s.report, s.Threads); err != nil {
 		return err
 	}
-	return s.loadReferences(share)
+	return s.startExtracting()
 }
 
 func (s *scan) findInputs() (err error) {
-	s.inputs, err = inputs.Find(s.ctx, s.Storage, s.program, s.Memory)
+	s.inputs, err = inputs.Find(s.ctx, s.Storage, s.program, s.scratch)
 	return refusedIfDiagnosed(err)
 }
 
@@ -153,15 +194,18 @@ func (s *scan) guardPass(targets []store.Target, read []string) error {
 	return s.guard(targets, read, spare)
 }
 
-func (s *scan) loadReferences(share Share) (err error) {
+func (s *scan) startExtracting() (err error) {
 	var done atomic.Int64
 	total := s.inputs.EventBytes()
-	if total > 0 && !share.Whole() {
-		total /= int64(share.Parts)
+	if total > 0 && !s.share.Whole() {
+		total /= int64(s.share.Parts)
 	}
-	s.extract, err = extract.Load(s.ctx, s.program, extract.Options{
-		Inputs: s.inputs, Threads: s.Threads, Memory: s.Memory, BatchSize: s.BatchSize, Part: share.Part, Parts: share.Parts,
-		MaxRejects: s.MaxRejects, Stage: s.stage, Trace: s.trace, Cancel: s.cancel,
+	if len(s.stages) > 1 {
+		s.budget.KeepRows()
+	}
+	s.extractor, err = extract.New(s.program, extract.Options{
+		Inputs: s.inputs, Rows: s.kept, Threads: s.Threads, Budget: s.budget, BatchSize: s.BatchSize, Part: s.share.Part, Parts: s.share.Parts,
+		MaxRejects: s.MaxRejects, Rejected: s.rejected, Stage: s.stage, Trace: s.trace, Cancel: s.cancel,
 		Progress: func(bytes int64) { s.Progress(Progress{"extract", done.Add(bytes), total}) },
 	})
 	return refusedIfDiagnosed(err)
@@ -173,49 +217,4 @@ func refusedIfDiagnosed(err error) error {
 		return refused(err)
 	}
 	return err
-}
-
-// read runs the extract phase into the sinks that connect gives, if any, and puts its counts in the report.
-func (s *scan) read(connect func(*stream, vector.Schema) (vector.Sink, error)) error {
-	s.enter("extract")
-	sinks := map[*views.View]vector.Sink{}
-	for _, stream := range s.streams {
-		sink, err := connect(stream, s.extract.Schema(stream.view))
-		if err != nil {
-			return err
-		}
-		if sink != nil {
-			sinks[stream.view] = counter{next: sink, rows: &stream.written}
-		}
-	}
-	err := s.extract.Run(s.ctx, sinks)
-	s.enterCounts()
-	if err != nil || s.folder == nil {
-		return err
-	}
-	return s.inputs.Finish(s.ctx, s.report, s.Threads)
-}
-
-func (s *scan) enterCounts() {
-	counts, report := s.extract.Counts(), s.report
-	report.Sources, report.References = counts.Sources, counts.References
-	report.Lookups = counts.Lookups
-	report.Rejects = counts.Rejects
-	report.AddEvents(counts.Events)
-	for i, extracted := range counts.Views {
-		report.Views[i].Extracted = extracted
-	}
-	records := map[string]int64{}
-	for _, stream := range s.streams {
-		entry := stream.entry
-		entry.ExtractRecords = stream.written.Load()
-		entry.Totals = s.extract.Totals(stream.view)
-		if entry.ExtractFile != "" {
-			records[entry.ExtractFile] += entry.ExtractRecords + entry.HeaderRecords
-		}
-	}
-	const controlRecord = 1
-	for _, name := range slices.Sorted(maps.Keys(records)) {
-		report.ExtractFiles = append(report.ExtractFiles, control.ExtractFile{Name: name, Records: records[name] + controlRecord})
-	}
 }

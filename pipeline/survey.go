@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/onepass/onepass/extract"
 	"github.com/onepass/onepass/pipeline/internal/inputs"
 	"github.com/onepass/onepass/views"
 )
@@ -21,8 +22,18 @@ type Outline struct {
 	Bindings []Binding
 	// Groups names every view once. One call of Format must take the whole of a group, as its views share a file.
 	Groups [][]string
+	// Stages run one after another, and there is at least one. See ExtractOptions.Stage.
+	Stages []OutlineStage
 	// Warnings are those about the definitions.
 	Warnings []string
+}
+
+// OutlineStage says how one stage can be shared out.
+type OutlineStage struct {
+	// WhyWhole says why the stage can have only one share. It is empty if there may be any number.
+	WhyWhole string
+	// Kept names the views whose rows Format must finish, with Extracts.Rows, before the next stage can start.
+	Kept []string
 }
 
 // Survey refuses the definitions that Run would refuse, and reads no data.
@@ -33,10 +44,17 @@ func Survey(pass Pass) (*Outline, error) {
 	}
 	outline := &Outline{
 		Inputs: partitionPaths(inputs.Events(s.program)), References: partitionPaths(inputs.References(s.program)),
-		Targets: s.plan(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,
+		Targets: s.targets(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,
 	}
 	for _, definition := range s.report.Definitions {
 		outline.Definitions = append(outline.Definitions, definition.Path)
+	}
+	for _, st := range s.stages {
+		stage := OutlineStage{WhyWhole: extract.WhyWhole(st.Stage)}
+		for _, view := range st.Kept {
+			stage.Kept = append(stage.Kept, view.Name)
+		}
+		outline.Stages = append(outline.Stages, stage)
 	}
 	model := slices.Concat(s.program.Pass.Views, s.program.Pass.Datasets)
 	for _, binding := range pass.Bindings {

@@ -27,6 +27,8 @@ type (
 	ReportExtracted = control.Extracted
 	// ReportTotal is the control total of a summed Column, as each phase added it up: AtExtract and AtFormat are decimal strings.
 	ReportTotal = control.Total
+	// ReportHandover is one reading of a view's rows by a later stage: the rows and totals that left the view, and those that the reader got.
+	ReportHandover = control.Handover
 	// ReportAssert is the outcome of one of a view's asserts.
 	ReportAssert = control.Asserted
 	// ReportLookup counts the searches of one lookup, and those that reuse saved.

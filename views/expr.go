@@ -40,6 +40,8 @@ type Expr struct {
 	Filler byte
 	// Unit is what a Span counts: days, months or years.
 	Unit value.Grain
+	// View tells apart the Inputs that are rows of different views, and the columns that they keep from record to record.
+	View ViewID
 	// JoinID and TableValue are set by the compiler: the ID of the join that a
 	// Found tests, and which of its table's values a Lookup reads.
 	JoinID, TableValue int

@@ -23,7 +23,7 @@ import (
 type Pass struct {
 	// Files are read in this order, if a view has them as a source.
 	Files []*File
-	// Views run in this order, which is by ascending ID.
+	// Views are in order of ID, which is the order that they run in within a stage.
 	Views []*View
 	// LeftOut are the views that --view keeps from running. Only their names and checks are of use.
 	LeftOut []*View
@@ -42,13 +42,15 @@ type Pass struct {
 	Warnings   []Diagnostic
 }
 
-// File is a source of records: files on disk, or a pipe that views write.
+// File is a source of records: files on disk, a pipe that views write, or the finished rows of a view.
 type File struct {
 	Name string
 	// Partitions may hold globs as their paths, until the run expands them.
 	Partitions []records.Partition
 	// Merge, if set, merges the partitions on a common key, rather than reading them in turn.
 	Merge *commonkey.Merge
+	// View is set if the records are its rows. Such a file is not among the pass's Files.
+	View *View
 	// Pipe gives the types of a pipe's or token's inputs; it is nil for a file on disk.
 	Pipe []value.Type
 	// Token marks a pipe that GenevaERS calls a token.

@@ -20,7 +20,7 @@ func Benchmark(b *testing.B, view *views.View, batches []vector.Batch) {
 	}
 	for b.Loop() {
 		phase := format.NewPhase(b.Context(), format.Options{Stage: storetest.Discard, Scratch: store.NewLocal().Scratch(b.TempDir()), Memory: 1 << 30})
-		formatter, err := phase.Open(view, Input{View: view}.schema())
+		formatter, err := phase.Open(view, Input{View: view}.schema(), nil)
 		check(err)
 		w := formatter.Writer()
 		for unit := range vector.Unit(units) {

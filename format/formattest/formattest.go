@@ -95,7 +95,7 @@ func (f Feed) Run(t testing.TB, inputs ...Input) (result Result) {
 		Stage: stage, Scratch: scratch, Memory: f.Memory, Threads: f.Threads, RunDate: now, Now: now,
 	})
 	for _, in := range inputs {
-		formatter, err := phase.Open(in.View, in.schema())
+		formatter, err := phase.Open(in.View, in.schema(), nil)
 		if err == nil {
 			err = f.send(in, formatter)
 		}

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"maps"
 	"math/big"
 	"slices"
@@ -29,6 +30,7 @@ func (r *Report) TakeIn(sites [][]*Report) {
 			r.add(share)
 		}
 	}
+	slices.SortStableFunc(r.Views, func(a, b View) int { return cmp.Compare(a.ID, b.ID) }) // Each stage has brought its own.
 	for i, lookup := range r.Lookups {
 		r.Lookups[i].Missing = Commonest(lookup.Missing, MissingKeysListed)
 	}
@@ -39,7 +41,7 @@ func addSources(shares []*Report) (sources []Source) {
 	for _, share := range shares {
 		for i, source := range share.Sources {
 			if i == len(sources) {
-				sources = append(sources, Source{Name: source.Name, Path: source.Path, Checksum: source.Checksum, Stream: source.Stream, OutputOf: source.OutputOf})
+				sources = append(sources, Source{Name: source.Name, Path: source.Path, Again: source.Again, Checksum: source.Checksum, Stream: source.Stream, OutputOf: source.OutputOf})
 			}
 			sources[i].add(source)
 		}
@@ -52,6 +54,7 @@ func (r *Report) add(other *Report) {
 	r.Datasets = merge(r.Datasets, other.Datasets, func(v View) string { return v.Name }, (*View).add)
 	r.Lookups = merge(r.Lookups, other.Lookups, func(l Lookup) string { return l.Name }, (*Lookup).add)
 	r.Phases = merge(r.Phases, other.Phases, func(p Phase) string { return p.Name }, (*Phase).add)
+	r.addHandovers(other.Handovers)
 	r.Rejects = append(r.Rejects, other.Rejects...)
 	r.AddEvents(other.Events)
 	r.addNoted(other)

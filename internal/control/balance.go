@@ -8,9 +8,9 @@ import (
 )
 
 // Balance checks that the format phase read what the extract phase wrote: the
-// records, and the total of every summed column.
+// records, and the total of every summed column. It checks the same between the stages.
 func (r *Report) Balance() error {
-	var faults []string
+	faults := r.handoverFaults()
 	for _, view := range r.streams() {
 		if !view.Formatted {
 			continue

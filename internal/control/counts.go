@@ -33,6 +33,8 @@ type Source struct {
 	Stream bool `json:"stream,omitempty"`
 	// OutputOf is set if an earlier run wrote the file.
 	OutputOf Producer `json:"output_of,omitzero"`
+	// Again is set on a file that an earlier stage has read, in the report of a later stage alone.
+	Again bool `json:"again,omitempty"`
 }
 
 // Producer names the run that wrote an input.

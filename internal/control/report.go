@@ -58,8 +58,10 @@ type Report struct {
 	// LeftOut are the views of the pass that --view kept from running.
 	LeftOut []LeftOut `json:"views_left_out,omitempty"`
 	// Datasets are the files that several views' writes may share.
-	Datasets     []View        `json:"datasets"`
-	Lookups      []Lookup      `json:"lookups"`
+	Datasets []View   `json:"datasets"`
+	Lookups  []Lookup `json:"lookups"`
+	// Handovers has each reading of a view's rows by a later stage.
+	Handovers    []Handover    `json:"handovers,omitempty"`
 	ExtractFiles []ExtractFile `json:"extract_files"`
 	Outputs      []Output      `json:"outputs"`
 	// Rejects are the first of the records that were set aside.
@@ -104,6 +106,8 @@ type View struct {
 	Extracted
 	// Kind is extract-only, detail or summary.
 	Kind string `json:"kind"`
+	// Stage counts from 1. It is 0 in a pass that has only one.
+	Stage int `json:"stage,omitempty"`
 	// Reads names its sources, and Feeds the pipes and datasets that it writes.
 	Reads []string `json:"reads,omitempty"`
 	Feeds []string `json:"feeds,omitempty"`

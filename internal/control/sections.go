@@ -18,6 +18,7 @@ func (r *Report) sections() []section {
 		r.viewSection(), r.writeSection(), r.lookupSection(), r.totalSection(), r.assertSection(), r.rejectSection(),
 		r.eventSection(), r.outputSection(), r.parameterSection(), r.definitionSection(), r.optionSection(), r.phaseSection(),
 	}
+	sections = slices.Insert(sections, slices.IndexFunc(sections, func(s section) bool { return s.Tag == "ASRT" }), r.stageSections()...)
 	if len(r.Warnings) > 0 {
 		warnings := section{Tag: "WARN", Title: "Warnings about the definitions", Columns: columns(words, "Warning")}
 		for _, warning := range r.Warnings {

@@ -44,7 +44,7 @@ type dumper struct {
 	DumpOptions
 	out      *bufio.Writer
 	file     *File
-	blocks   blockReader
+	blocks   blockDecoder
 	decoders map[*StoredView]*decoder
 	number   int64 // of the latest record
 	err      error
@@ -86,16 +86,19 @@ func (d *dumper) records(ctx context.Context) error {
 }
 
 func (d *dumper) block(b fileBlock) error {
-	records, err := d.blocks.read(d.file, b.block)
-	if err != nil {
-		return err
-	}
 	if d.decoders[b.view] == nil {
 		d.decoders[b.view] = newDecoder(b.view.Schema())
 	}
+	d.blocks.decoder = d.decoders[b.view]
+	if err := d.blocks.start(b); err != nil {
+		return err
+	}
 	// Decoding changes descending keys, and the hex must show them as they are stored.
-	stored := bytes.Clone(records)
-	return b.decode(records, d.decoders[b.view], func(batch *vector.Batch) error {
+	for stored := bytes.Clone(d.blocks.rest); ; {
+		batch, err := d.blocks.Next()
+		if batch == nil {
+			return err
+		}
 		for row := range batch.Rows {
 			record := stored[:lengthOf(stored)]
 			stored = stored[len(record):]
@@ -105,8 +108,7 @@ func (d *dumper) block(b fileBlock) error {
 				d.extractRecord(b.view, batch, row, record)
 			}
 		}
-		return nil
-	})
+	}
 }
 
 var areaNames = [...]string{views.SK: "SK", views.TitleKey: "title", views.DT: "DT", views.CT: "CT"}

@@ -122,21 +122,3 @@ type fileBlock struct {
 	placedBlock
 	file *File
 }
-
-// decode gives a block's records to use, a batch at a time.
-func (b fileBlock) decode(records []byte, d *decoder, use func(*vector.Batch) error) (err error) {
-	var count int64
-	for len(records) > 0 {
-		if records, err = d.next(b.view.layout, records); err != nil {
-			return b.file.damaged("the block at byte %d: %w", b.Offset, err)
-		}
-		count += int64(len(d.batch.Rows))
-		if err := use(&d.batch); err != nil {
-			return err
-		}
-	}
-	if count != b.Records {
-		return b.file.damaged("the block at byte %d has %d records, and its header counts %d", b.Offset, count, b.Records)
-	}
-	return nil
-}

@@ -26,6 +26,7 @@ var notStored = map[string]bool{
 	"Expr.At":         true,
 	"Expr.Advice":     true,
 	"Expr.Input":      true,
+	"Expr.View":       true,
 	"Expr.JoinID":     true,
 	"Expr.TableValue": true,
 	"Expr.Join":       true,

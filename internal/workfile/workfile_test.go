@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -79,7 +80,11 @@ func read(ctx context.Context, folders ...folder) (all [][]streamtest.Row, err e
 	}
 	for _, v := range files[0].Manifest.Views {
 		sink := &streamtest.Collector{Schema: v.Schema()}
-		if err := Replay(ctx, files, v.View.ID, 3, sink); err != nil {
+		pages, err := Rows([][]*File{files}, v.View.ID)
+		if err != nil {
+			return nil, err
+		}
+		if err := vector.Copy(ctx, sink, pages.Open(records.Options{}), 3); err != nil {
 			return nil, err
 		}
 		units, err := sink.Units()

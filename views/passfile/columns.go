@@ -114,7 +114,7 @@ func (v *view) checkRole(c *column) {
 			v.errorf(spec.Subtotal.at, "subtotal: count counts records, not calculated values")
 		}
 	case spec.Sort.given() && (spec.Aggregate.given() || totalled):
-		v.errorf(spec.Sort.at, "%s cannot be both a sort key and a total", c.Name).Hint = "rows are sorted before they are totalled: to rank by a total, sort this view's output in a second run"
+		v.errorf(spec.Sort.at, "%s cannot be both a sort key and a total", c.Name).Hint = "rows are sorted before they are totalled: to rank by a total, sort on it in another view that has this one as its source"
 	case v.Kind == views.Summary && !spec.Sort.given() && !spec.Aggregate.given():
 		v.errorf(spec.Name.at, "in a summary, %s needs sort, aggregate or calculate", c.Name).Hint = "sort: asc gives each of its values a row; aggregate: first would show one record's value beside the total of all"
 	case c.Subtotal == views.Count && v.Kind == views.Summary && c.Aggregate != views.Count:

@@ -10,7 +10,7 @@ import (
 	"github.com/onepass/onepass/views/copybook"
 )
 
-// file is a source of records: a declared file, or the pipe from a view.
+// file is a source of records: a declared file, or the rows of a view.
 type file struct {
 	*reader
 	name text
@@ -18,13 +18,13 @@ type file struct {
 	// events and reference are the file as views and as lookups read it. They
 	// are one, unless --ref-dd or a record limit sets them apart.
 	events, reference *views.File
-	// feeder is the view that writes a pipe.
+	// feeder is the view whose rows the file is, if any.
 	feeder *view
 
 	framing records.Framing
 	// encoded is set if the pass file or a binding states the encoding.
 	encoded bool
-	// record is the bytes of a record; nil in a CSV or a pipe.
+	// record is the bytes of a record; nil in a CSV or a view's rows.
 	record *views.Expr
 	layout
 	// scope is where expressions on the whole record are lowered.

@@ -107,8 +107,8 @@ type derivedSpec struct {
 
 type lookupSpec struct {
 	mapping
-	File       text        `is:"required" about:"The reference file."`
-	Match      named[text] `about:"For each key field of the reference file, the value that it must have."`
+	File       text        `is:"required" about:"The reference file, or a view."`
+	Match      named[text] `about:"For each key field of the reference file, the value that it must have. Without it, every event finds the one record."`
 	AsOf       text        `about:"The date on which an effective-dated record must be in force."`
 	Between    betweenSpec `about:"A value that must lie between two fields of the reference record."`
 	Where      text        `about:"A condition that picks the reference records that can be found."`
@@ -127,23 +127,24 @@ type betweenSpec struct {
 
 type viewSpec struct {
 	mapping
-	ID             number       `range:"1,9999999" about:"Views run in the order of their ids. The default is the next that is free."`
-	Title          text         `about:"The heading of a report. {name} stands for a parameter."`
-	Source         []sourceSpec `is:"required" about:"The files, or extract-only views, whose records the view reads."`
-	Each           text         `about:"A table of the copybook. The view has a row for each entry in use."`
-	Where          text         `about:"The condition that a record must meet."`
-	Columns        []columnSpec `is:"required" about:"The columns; all stands for every field of the source."`
-	Having         text         `about:"The condition, on columns, that a row must meet."`
-	Assert         []text       `about:"Conditions, on columns, that every row must meet or the run fails. There must be a row."`
-	Limit          number       `range:"1,2147483647" about:"Keeps only the first rows."`
-	Output         []outputSpec `about:"The files to write. The default is csv."`
-	ExtractSummary flag         `about:"Whether a summary is summed during the extract. The default is true."`
-	ExtractFile    number       `range:"1,999" about:"The n of the EXTRnnn that the view writes. The default is 1."`
+	ID             number        `range:"1,9999999" about:"Views run in the order of their ids. The default is the next that is free."`
+	Title          text          `about:"The heading of a report. {name} stands for a parameter."`
+	Source         []sourceSpec  `is:"required" about:"The files, or other views, whose records the view reads."`
+	Each           text          `about:"A table of the copybook. The view has a row for each entry in use."`
+	Where          text          `about:"The condition that a record must meet."`
+	Columns        []columnSpec  `is:"required" about:"The columns; all stands for every field of the source."`
+	Having         text          `about:"The condition, on columns, that a row must meet."`
+	Assert         []text        `about:"Conditions, on columns, that every row must meet or the run fails. There must be a row."`
+	Limit          number        `range:"1,2147483647" about:"Keeps only the first rows."`
+	Effective      effectiveSpec `about:"The columns with the dates between which a row is in force, for lookups into this view."`
+	Output         []outputSpec  `about:"The files to write. The default is csv."`
+	ExtractSummary flag          `about:"Whether a summary is summed during the extract. The default is true."`
+	ExtractFile    number        `range:"1,999" about:"The n of the EXTRnnn that the view writes. The default is 1."`
 }
 
 type sourceSpec struct {
 	mapping
-	File      text `is:"short" about:"A file, or an extract-only view."`
+	File      text `is:"short" about:"A file, or another view."`
 	Unmatched text `about:"A lookup. The source is the reference records that no event found."`
 }
 

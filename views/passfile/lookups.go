@@ -25,8 +25,8 @@ type lookup struct {
 
 var duplicateRules = map[string]views.Duplicates{"first": views.FirstDuplicate, "last": views.LastDuplicate}
 
-// file returns the reference file, or nil if it is unknown.
-func (l *lookup) file() *file { return l.files.get(l.spec.File.value) }
+// file returns the reference file, which may be the rows of a view, or nil if it is unknown.
+func (l *lookup) file() *file { return l.fileOrView(l.spec.File) }
 
 // effectiveDates returns the bounds in their own grains.
 func (f *file) effectiveDates() *views.Bounds {
@@ -155,16 +155,12 @@ func (l *lookup) reversed(first, second string) bool {
 		slices.ContainsFunc(l.files.all, func(f *file) bool { return f.named(first) != nil })
 }
 
-// findFile is file, but reports a name that is no file's.
+// findFile is file, but reports a name that is unknown.
 func (l *lookup) findFile() *file {
-	switch name := l.spec.File; {
-	case !name.usable():
-	case l.file() == nil && l.views.get(name.value) != nil:
-		l.errorf(name.at, "%s is a view, and a lookup needs a file", name.value).Hint = "write the view's output in one run, and look it up in the next"
-	default:
-		return l.files.find(name.value, name.at)
+	if !l.spec.File.usable() {
+		return nil
 	}
-	return nil
+	return l.findFileOrView(l.spec.File)
 }
 
 // tableIdentity spells all the keys that shape the lookup's table.
@@ -202,8 +198,8 @@ func (l *lookup) checkSearch(table *views.Table) bool {
 		l.errorf(between.at, "between needs from, to or both")
 	case between.given() && table.Range.From != nil && table.Range.To != nil && !sameKey(table.Range.From.Type, table.Range.To.Type):
 		l.errorf(between.at, "from is %s, but to is %s", describe(table.Range.From), describe(table.Range.To))
-	case len(table.Keys) == 0 && (table.Merged || table.Range == nil && table.Dates == nil && table.Where == nil):
-		l.errorf(l.name.at, "lookup %s needs match", l.name.value).Hint = "as in match: {reference_field: event_field}"
+	case len(table.Keys) == 0 && table.Merged:
+		l.errorf(l.name.at, "lookup %s merges, so it needs match", l.name.value).Hint = "as in match: {reference_field: event_field}"
 	default:
 		return true
 	}

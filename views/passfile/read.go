@@ -49,6 +49,8 @@ type reader struct {
 	files   index[file]
 	lookups index[lookup]
 	views   index[view]
+	// lowering has the views that are being lowered, each after the one that needs it.
+	lowering []*view
 	// tables holds each table under its lookup's tableIdentity.
 	tables map[string]*views.Table
 	// joinsIn remembers what failingJoins has worked out.
@@ -146,13 +148,17 @@ func (r *reader) lower() {
 	for _, f := range r.files.all {
 		f.declare()
 	}
+	r.numberViews()
+	// Views that are looked up come first, so that a circle through a lookup is found as one of views.
+	for _, l := range r.lookups.all {
+		l.file()
+	}
 	for _, f := range r.files.all {
 		f.lower()
 	}
 	for _, l := range r.lookups.all {
 		l.lowerTable()
 	}
-	r.numberViews()
 	for _, v := range r.views.all {
 		v.lower()
 	}
@@ -165,7 +171,7 @@ func (r *reader) lower() {
 	r.checkOutputPaths()
 	r.checkInputBindings()
 	r.bindOutputs()
-	r.assemble(r.selectViews())
+	r.assemble()
 }
 
 // errorf reports an error. The caller may give the diagnostic a Hint, before the next is reported.

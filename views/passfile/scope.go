@@ -64,10 +64,8 @@ func (s *scope) name(n *logictext.Name) *views.Expr {
 	case s.file == nil:
 		near := s.suggest(n.String(), slices.Concat(s.view.columns.names, s.params.names))
 		s.errorf(n.Position(), "unknown column %s", n).Hint = cmp.Or(near, "calculate, having and assert see the view's columns, hidden ones too")
-	case name == "source_file":
-		return views.SourceFile(s.collation)
-	case name == "record_number":
-		return views.RecordNumber()
+	case name == "source_file" || name == "record_number":
+		return s.place(name)
 	case name == "entry_number" && s.entry != nil && len(s.entry.subscripts) > 0:
 		return views.Integer(s.entry.subscripts[len(s.entry.subscripts)-1])
 	default:

@@ -1,7 +1,6 @@
 package passfile
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/onepass/onepass/views"
@@ -30,7 +29,7 @@ func (v *view) addSource(spec *sourceSpec) {
 	case spec.File.given() == spec.Unmatched.given():
 		v.errorf(spec.at, "a source is a file, a view or {unmatched: LOOKUP}")
 	case spec.File.given():
-		s.file = v.sourceFile(spec.File)
+		s.file = v.findFileOrView(spec.File)
 	default:
 		s.unmatched = v.lookups.find(spec.Unmatched.value, spec.Unmatched.at)
 		if s.unmatched != nil {
@@ -50,56 +49,6 @@ func (v *view) addSource(spec *sourceSpec) {
 	}
 	v.sources = append(v.sources, s)
 	v.branches = append(v.branches, s.branches...)
-}
-
-func (v *view) sourceFile(name text) *file {
-	if f := v.files.get(name.value); f != nil {
-		return f
-	}
-	feeder := v.views.get(name.value)
-	switch {
-	case feeder == nil:
-		v.errorf(name.at, "unknown file %s", name.value).Hint =
-			cmp.Or(v.files.suggest(name.value), v.views.suggest(name.value), choices("file", v.files.names))
-		return nil
-	case feeder.lowering.circular():
-		v.errorf(name.at, "view %s feeds itself", feeder.Name)
-		return nil
-	}
-	feeder.lower()
-	switch {
-	case feeder.Kind != views.ExtractOnly:
-		v.errorf(name.at, "view %s sorts or sums, and only an extract-only view can be a source", feeder.Name).Hint = "read its output in a second run"
-	case feeder.spec.Having.given() || feeder.spec.Limit.given():
-		v.errorf(name.at, "view %s cannot be a source, because having and limit come after the extract", feeder.Name).Hint = "select its records with where"
-	default:
-		v.feeders = append(v.feeders, feeder)
-		return feeder.asPipe()
-	}
-	return nil
-}
-
-// asPipe returns the file through which the view's extracted columns reach other views.
-func (v *view) asPipe() *file {
-	if v.pipe != nil {
-		return v.pipe
-	}
-	f := &file{reader: v.reader, name: impliedText(v.At, v.Name), spec: &fileSpec{}, feeder: v, events: &views.File{Name: v.Name}, broken: len(v.branches) == 0}
-	if len(v.sources) > 0 {
-		f.framing.Charset = v.sources[0].file.framing.Charset
-	}
-	f.scope = f.newScope(nil)
-	v.pipe = f
-	for _, c := range v.columns.all {
-		if c.Area == views.NotExtracted {
-			continue
-		}
-		input := views.Input(len(f.events.Pipe), c.Type).Named(c.Name)
-		f.addComputed(&item{name: c.Name, at: c.spec.Name.at, format: c.Format, piped: input, bad: c.bad})
-		f.events.Fields = append(f.events.Fields, &views.Field{Name: c.Name, Format: c.Format, Offset: input.Input, Value: input})
-		f.events.Pipe = append(f.events.Pipe, c.Type)
-	}
-	return f
 }
 
 // scopes returns the view's scope on a file, or under each one for every entry of the table.
@@ -122,8 +71,8 @@ func (v *view) scopes(f *file) []*scope {
 	return scopes
 }
 
-// writeLogic gives the view its sources. It comes last, when it is known whether another view reads this one.
-func (v *view) writeLogic(piped bool) {
+// writeLogic gives the view its sources. It comes last, when all that its readers and lookups ask of it is known.
+func (v *view) writeLogic() {
 	for _, s := range v.sources {
 		lowered := views.Source{File: s.file.events}
 		if s.unmatched != nil {
@@ -131,9 +80,6 @@ func (v *view) writeLogic(piped bool) {
 		}
 		for _, b := range s.branches {
 			logic := append(b.logic, &views.Write{To: &v.View, At: v.At})
-			if piped {
-				logic = append(logic, &views.Write{Pipe: v.pipe.events, Copy: true, At: v.At})
-			}
 			switch condition := both(s.file.presence(b.scope.entry), b.where); {
 			case condition == nil:
 			case b.scope.entry == nil:

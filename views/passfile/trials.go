@@ -85,6 +85,11 @@ func (l *lookup) eventFiles() []*file {
 		searched[other.file()] = true
 	}
 	files := slices.DeleteFunc(slices.Clone(l.files.all), func(f *file) bool { return f == reference || searched[f] && !f.read })
+	for _, v := range l.views.all {
+		if v.rows != nil && v.rows.read && v.rows != reference && !l.tried {
+			files = append(files, v.rows)
+		}
+	}
 	if len(files) == 0 {
 		return []*file{reference}
 	}

@@ -17,11 +17,9 @@ type view struct {
 	branches []*branch
 	// extracted is how many columns have been lowered, and so can be read as COL.n.
 	extracted int
-	lowering  task
-	// pipe is the view as other views read it.
-	pipe *file
-	// feeders are the views whose pipes this one reads.
-	feeders []*view
+	lowered   task
+	// rows is the view as other views read it, once one does.
+	rows *file
 }
 
 func (r *reader) newView(name text, spec *viewSpec) *view {
@@ -59,7 +57,9 @@ func (r *reader) numberViews() {
 
 // lower lowers the view, unless one that reads it has had it lowered already.
 func (v *view) lower() {
-	v.lowering.once(func() {
+	v.lowered.once(func() {
+		v.lowering = append(v.lowering, v)
+		defer func() { v.lowering = v.lowering[:len(v.lowering)-1] }()
 		v.Title = v.interpolate(v.spec.Title)
 		for i := range v.spec.Source {
 			v.addSource(&v.spec.Source[i])
@@ -76,6 +76,9 @@ func (v *view) lower() {
 		}
 		v.placeInExtract()
 		v.lowerOutputs()
+		if v.spec.Effective.given() {
+			v.asFile().effectiveDates()
+		}
 	})
 }
 

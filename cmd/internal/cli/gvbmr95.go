@@ -97,6 +97,8 @@ func extractCommand() *cobra.Command {
 		extract.Share, err = pipeline.ParseShare(text)
 		return err
 	})
+	command.Flags().IntVar(&extract.Stage, "stage", 0, "extract only stage `N` of the pass, as explain lists them")
+	command.Flags().StringArrayVar(&extract.Rows, "rows", nil, "with --stage, read the rows of earlier stages from `DIR`, as format --rows leaves them; repeatable")
 	command.Flags().StringVar(&extract.Compression, "compress", "", "compress the extract files with `s2|zstd`")
 	complete(command, "compress", "s2", "zstd")
 	ScanFlags(command, Publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {

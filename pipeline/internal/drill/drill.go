@@ -1,4 +1,9 @@
-// Package drill rewrites a view so that it lists the source records behind one of its rows.
+// Package drill rewrites a pass so that it lists the source records behind one row of a view.
+//
+// The view's own logic picks the records: each of its writes is put under a test of
+// the keys. A record that is picked has an origin (origins.go). If that is a file, the
+// record is listed. If it is a row of a summary, it is kept as a pointer to that row,
+// and in a later stage the summary's logic picks the records whose rows are pointed to.
 package drill
 
 import (
@@ -14,29 +19,93 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Rewrite turns a view into one that lists its own writes that have those keys.
-// Its logic stays as it is, so the old columns stay too, hidden.
-func Rewrite(view *views.View, keys map[string]string) error {
+// Rewrite adds to a pass the views that list the records behind the rows of a view that have those keys.
+// It returns them, in the order that they run. Each writes a CSV to standard output.
+func Rewrite(pass *views.Pass, view *views.View, keys map[string]string) (listings []*views.View, err error) {
 	if view.ExtractLimit > 0 {
-		return fmt.Errorf("view %s has an extract limit, so its rows cannot be traced to their records", view.Name)
+		return nil, fmt.Errorf("view %s has an extract limit, so its rows cannot be traced to their records", view.Name)
 	}
-	d := driller{view: view, extracted: view.Extracted(), keys: map[int]*views.Expr{}}
-	for _, name := range slices.Sorted(maps.Keys(keys)) {
-		if err := d.addKey(name, keys[name]); err != nil {
-			return err
+	known := origins{}
+	add := func(v *views.View) *views.View {
+		v.ID = pass.Views[len(pass.Views)-1].ID + 1
+		pass.Views = append(pass.Views, v)
+		return v
+	}
+	var pointers []*views.Table
+	steps := trail(view)
+	for _, step := range steps {
+		d := &driller{view: step, extracted: step.Extracted(), origins: known, keys: map[int]*views.Expr{}}
+		if step != view {
+			d.pointedTo = pointedTo(step, pointers)
+		} else if err := d.addKeys(keys); err != nil {
+			return nil, err
 		}
+		if step != steps[len(steps)-1] {
+			pointers = append(pointers, d.pointers(add(new(views.View))))
+		}
+		if _, fromFiles := behind(step); !fromFiles {
+			continue
+		}
+		// A view that no other reads is rewritten in place, which keeps an export's writes to pipes and tokens as they are.
+		listing := step
+		if slices.ContainsFunc(views.FilesRead(pass.Views...), func(f *views.File) bool { return f.View == step }) || step != view {
+			listing = add(new(views.View))
+		}
+		if d.list(listing); d.writes == 0 {
+			return nil, fmt.Errorf("view %s writes nothing", step.Name)
+		}
+		listings = append(listings, listing)
 	}
-	for i, source := range view.Sources {
-		view.Sources[i].Logic = d.rewrite(source.Logic)
+	return listings, nil
+}
+
+// list makes a view into the listing of the records that are picked, and that come from files.
+func (d *driller) list(into *views.View) {
+	d.become(into, d.listingColumns(), func(from origin, values []*views.Expr) (*views.Expr, []*views.Expr) {
+		if from.summary.Op == views.OpConstant && from.summary.Int.IsZero() {
+			return views.Truth(true), d.row(from, values)
+		}
+		return views.Compare(from.summary, views.Equal, views.Integer(0)), d.row(from, values)
+	})
+	into.Outputs = []views.Output{{Format: views.CSV, Name: "drill.csv", Path: "-"}}
+}
+
+// pointers makes a view into the origins of the other records that are picked, and returns the table of those.
+func (d *driller) pointers(into *views.View) *views.Table {
+	number := views.Column{Name: "(origin)", Type: views.RecordNumber().Type, Area: views.DT}
+	d.become(into, []views.Column{number, number}, func(from origin, _ []*views.Expr) (*views.Expr, []*views.Expr) {
+		return views.Compare(from.summary, views.NotEqual, views.Integer(0)), []*views.Expr{from.summary, from.record}
+	})
+	first := len(d.view.Columns)
+	return &views.Table{File: into.Rows(), Keys: []*views.Expr{into.RowValue(first), into.RowValue(first + 1)}, Duplicates: views.FirstDuplicate}
+}
+
+// pointedTo returns the condition that a record goes into a row of a summary that one of the tables points to.
+func pointedTo(summary *views.View, pointers []*views.Table) *views.Expr {
+	keys := []*views.Expr{views.Integer(int(summary.ID)), rowNumber(summary)}
+	found := views.Truth(false)
+	for _, table := range pointers {
+		found = views.Or(found, views.Found(&views.Join{Lookup: table.File.Name, Table: table, Keys: keys}))
 	}
-	if d.writes == 0 {
-		return fmt.Errorf("view %s writes nothing", view.Name)
+	return found
+}
+
+// picker says of a write whether it is of the kind that is wanted, and which values to write after the view's own.
+type picker func(from origin, values []*views.Expr) (wanted *views.Expr, more []*views.Expr)
+
+// become gives a view the driller's logic, with other writes. So it has the old columns too, hidden, before some more.
+func (d *driller) become(into *views.View, more []views.Column, pick picker) {
+	columns := slices.Clone(d.view.Columns)
+	for i := range columns {
+		column := &columns[i]
+		column.Hidden, column.Calculate = true, nil
+		column.Aggregate, column.Subtotal = views.NoAggregate, views.NoAggregate
 	}
-	*view = views.View{
-		ID: view.ID, Name: view.Name, Kind: views.ExtractOnly, Sources: view.Sources, Columns: d.listingColumns(), At: view.At,
-		Outputs: []views.Output{{Format: views.CSV, Name: "drill.csv", Path: "-"}},
+	var sources []views.Source
+	for _, source := range d.view.Sources {
+		sources = append(sources, views.Source{File: source.File, Logic: d.rewrite(source.Logic, into, d.origins.of(source.File), pick)})
 	}
-	return nil
+	*into = views.View{ID: into.ID, Name: d.view.Name, Kind: views.ExtractOnly, Sources: sources, Columns: append(columns, more...), At: d.view.At}
 }
 
 // placeColumns come before the view's own in the listing, and say where a record is.
@@ -47,8 +116,11 @@ type driller struct {
 	// extracted indexes the columns that the view takes from a record.
 	extracted []int
 	// keys holds the wanted values by place in the row; nil is the empty value.
-	keys   map[int]*views.Expr
-	writes int
+	keys map[int]*views.Expr
+	// pointedTo, for a summary behind the view that was asked for, takes the place of keys.
+	pointedTo *views.Expr
+	origins   origins
+	writes    int
 }
 
 // values returns the values that the extracted columns have.
@@ -59,31 +131,25 @@ func (d *driller) values() (values []*views.Expr) {
 	return values
 }
 
-// listingColumns returns the view's own columns, hidden, and then those of the listing.
+// listingColumns returns the columns of the listing.
 func (d *driller) listingColumns() []views.Column {
-	hidden := slices.Clone(d.view.Columns)
-	for i := range hidden {
-		column := &hidden[i]
-		column.Hidden, column.Calculate = true, nil
-		column.Aggregate, column.Subtotal = views.NoAggregate, views.NoAggregate
-	}
 	names := slices.Clone(placeColumns)
 	for _, index := range d.extracted {
 		names = append(names, d.view.Columns[index].Name)
 	}
 	var listed []views.Column
-	for i, x := range d.row(d.values()) {
+	for i, x := range d.row(d.origins.of(new(views.File)), d.values()) {
 		listed = append(listed, views.Column{Name: names[i], Type: x.Type, Area: views.DT})
 	}
 	for _, summed := range d.view.Summed() {
 		listed[len(placeColumns)+summed.Place].Subtotal = views.Sum
 	}
-	return append(hidden, listed...)
+	return listed
 }
 
 // row returns the values to list for a write: where its record is, and then its columns, decoded if they are stored bytes.
-func (d *driller) row(values []*views.Expr) []*views.Expr {
-	row := []*views.Expr{views.SourceFile(value.ByCodePoint), views.RecordNumber()}
+func (d *driller) row(from origin, values []*views.Expr) []*views.Expr {
+	row := []*views.Expr{from.file, from.record}
 	for i, x := range values {
 		if x.Type.Kind == value.KindBytes {
 			format := d.view.Columns[d.extracted[i]].Format
@@ -98,9 +164,18 @@ func (d *driller) row(values []*views.Expr) []*views.Expr {
 	return row
 }
 
+func (d *driller) addKeys(keys map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		if err := d.addKey(name, keys[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *driller) addKey(name, text string) (err error) {
 	var names []string
-	for i, x := range d.row(d.values())[len(placeColumns):] {
+	for i, x := range d.row(d.origins.of(new(views.File)), d.values())[len(placeColumns):] {
 		column := d.view.Columns[d.extracted[i]]
 		if d.view.Kind == views.Summary && column.Area != views.SK {
 			continue
@@ -143,12 +218,12 @@ func constantOf(text string, t value.Type, look value.DateLayout) (*views.Expr, 
 }
 
 // rewrite puts each of the view's own writes under a test of the keys, with the new columns added.
-func (d *driller) rewrite(logic []views.Statement) []views.Statement {
+func (d *driller) rewrite(logic []views.Statement, into *views.View, from origin, pick picker) []views.Statement {
 	logic = slices.Clone(logic)
 	for i, statement := range logic {
 		switch s := statement.(type) {
 		case *views.If:
-			logic[i] = &views.If{Condition: s.Condition, Then: d.rewrite(s.Then), Else: d.rewrite(s.Else)}
+			logic[i] = &views.If{Condition: s.Condition, Then: d.rewrite(s.Then, into, from, pick), Else: d.rewrite(s.Else, into, from, pick)}
 		case *views.Write:
 			// An export's extract-only view writes its columns to datasets and pipes, as one record.
 			own := s.To == d.view
@@ -160,11 +235,15 @@ func (d *driller) rewrite(logic []views.Statement) []views.Statement {
 			if own && s.Values != nil {
 				values = s.Values
 			}
-			row, wanted := d.row(values), views.Truth(true)
+			wanted, more := pick(from, values)
+			if d.pointedTo != nil {
+				wanted = views.And(wanted, d.pointedTo)
+			}
+			row := d.row(from, values)
 			for _, place := range slices.Sorted(maps.Keys(d.keys)) {
 				wanted = views.And(wanted, equals(row[place], d.keys[place]))
 			}
-			write := &views.Write{To: d.view, Values: slices.Concat(values, row), At: s.At}
+			write := &views.Write{To: into, Values: slices.Concat(values, more), At: s.At}
 			logic[i] = &views.If{Condition: wanted, Then: []views.Statement{write}}
 			if !own {
 				logic[i] = &views.If{Condition: views.Truth(true), Then: []views.Statement{logic[i], s}}

@@ -1,15 +1,13 @@
 package extracts
 
 import (
-	"context"
 	"maps"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/internal/rowstore"
 	"github.com/onepass/onepass/internal/workfile"
 	"github.com/onepass/onepass/views"
 )
@@ -17,8 +15,14 @@ import (
 // RunDate is that of the first site.
 func (s *Set) RunDate() time.Time { return s.sites[0][0].RunDate }
 
-// Files returns the first share's files, by name. Every other share has the same names, and the same views in them.
-func (s *Set) Files() map[string]*workfile.File { return s.sites[0][0].files }
+// Files returns a file of each name. Any other of that name has the same views in it.
+func (s *Set) Files() map[string]*workfile.File {
+	files := map[string]*workfile.File{}
+	for _, shares := range slices.Backward(s.sites) {
+		maps.Copy(files, shares[0].files)
+	}
+	return files
+}
 
 // Paths lists all the files and their manifests.
 func (s *Set) Paths() (paths []string) {
@@ -53,42 +57,15 @@ func samePath(a, b string) bool {
 	return errA == nil && errB == nil && a == b
 }
 
-// Replay gives a sink the rows that the files of one name hold for a view, site after site.
-func (s *Set) Replay(ctx context.Context, name string, view views.ViewID, threads int, sink vector.Sink) error {
-	joined := &joinedSink{next: sink}
-	for _, shares := range s.sites {
-		files := make([]*workfile.File, len(shares))
-		for i, share := range shares {
-			files[i] = share.files[name]
-		}
-		joined.first = joined.end
-		if err := workfile.Replay(ctx, files, view, threads, joined); err != nil {
-			return err
+// Rows returns the records that the files of one name hold for a view, site after site.
+func (s *Set) Rows(name string, view views.ViewID) (rowstore.Pages, error) {
+	sites := make([][]*workfile.File, len(s.sites))
+	for i, shares := range s.sites {
+		for _, share := range shares {
+			if file := share.files[name]; file != nil {
+				sites[i] = append(sites[i], file)
+			}
 		}
 	}
-	return nil
-}
-
-// joinedSink makes one stream of several, each of which counts its units from 0.
-type joinedSink struct {
-	next vector.Sink
-	// first is the number that the current stream's unit 0 takes, and end the lowest not yet begun.
-	first vector.Unit
-	mutex sync.Mutex
-	end   vector.Unit
-}
-
-func (j *joinedSink) Writer() vector.Writer { return joinedWriter{j.next.Writer(), j} }
-
-type joinedWriter struct {
-	vector.Writer
-	sink *joinedSink
-}
-
-func (w joinedWriter) Begin(unit vector.Unit) error {
-	unit += w.sink.first
-	w.sink.mutex.Lock()
-	w.sink.end = max(w.sink.end, unit+1)
-	w.sink.mutex.Unlock()
-	return w.Writer.Begin(unit)
+	return workfile.Rows(sites, view)
 }

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/internal/control"
@@ -27,7 +26,7 @@ type Set struct {
 	open    []*workfile.File
 }
 
-// site is all the shares of one extract, in order.
+// site is all the shares of one extract, or of one stage of it, in order.
 type site []*run
 
 // run is what one run of Extract left, or as much of it as was named.
@@ -71,15 +70,27 @@ func (s *Set) gather(ctx context.Context, groups [][]string) error {
 			}
 			seen[r.ID] = r
 		}
-		sites, err := arrange(runs)
+		arranging := arrange
+		if len(runs) > 0 && runs[0].Stages > 0 {
+			arranging = arrangeStages
+		}
+		sites, err := arranging(runs)
 		if err != nil {
 			return err
 		}
 		s.sites = append(s.sites, sites...)
 	}
-	for _, r := range slices.Concat(s.sites...) {
-		if err := s.sites[0][0].matchContents(r); err != nil {
-			return err
+	for _, shares := range s.sites {
+		first := s.sites[0][0]
+		if first.Stages > 0 && len(groups) > 1 {
+			return mismatch(first, s.sites[len(s.sites)-1][0], errSeveralSites)
+		} else if first.Stages > 0 {
+			first = shares[0] // Each stage has files of its own.
+		}
+		for _, r := range shares {
+			if err := first.matchContents(r); err != nil {
+				return err
+			}
 		}
 	}
 	for _, shares := range s.sites {

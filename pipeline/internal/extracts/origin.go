@@ -2,6 +2,7 @@ package extracts
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type Origin struct {
 	Inputs     []identity      `json:"inputs"`
 	References []identity      `json:"references"`
 	Report     *control.Report `json:"report"`
+	Staging
 
 	// version1 marks the origin of a version 1 manifest, whose checksums are of another kind, and may be of samples.
 	version1 bool
@@ -73,8 +75,8 @@ func (o *Origin) otherPass(other *Origin) error {
 
 // otherOccasion says how an extract of the same pass was made on another date or other references.
 func (o *Origin) otherOccasion(other *Origin) error {
-	if a, b := o.Report.RunDate, other.Report.RunDate; a != b {
-		return fmt.Errorf("their run dates differ, %s and %s (--parm RUN_DATE=CCYYMMDD gives them all one)", a, b)
+	if err := o.otherRunDate(other); err != nil {
+		return err
 	}
 	if o.version1 != other.version1 {
 		return errors.New("an earlier release wrote one of them, and its checksums cannot be compared with the other's: run that extract again")
@@ -90,10 +92,21 @@ func (o *Origin) otherSharing(other *Origin) error {
 	case o.Share.Whole():
 		return nil
 	}
+	return cmp.Or(o.otherBatchDate(other), difference("inputs", o.Inputs, other.Inputs))
+}
+
+func (o *Origin) otherRunDate(other *Origin) error {
+	if a, b := o.Report.RunDate, other.Report.RunDate; a != b {
+		return fmt.Errorf("their run dates differ, %s and %s (--parm RUN_DATE=CCYYMMDD gives them all one)", a, b)
+	}
+	return nil
+}
+
+func (o *Origin) otherBatchDate(other *Origin) error {
 	if a, b := o.Report.Parameters[parms.BatchDate], other.Report.Parameters[parms.BatchDate]; a != b {
 		return fmt.Errorf("their batch dates differ, %s and %s (--parm %s=CCYYMMDD gives them all one)", a, b, parms.BatchDate)
 	}
-	return difference("inputs", o.Inputs, other.Inputs)
+	return nil
 }
 
 // commonInput returns an input that another extract seems to have read too.

@@ -1,20 +1,18 @@
 package inputs
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/logictable"
 )
 
-// holdStreams arranges to keep in memory each stream that the pass reads more than
+// holdStreams arranges to keep in a temporary file each stream that the pass reads more than
 // once, as when a lookup's file is also a source. A second read would otherwise find nothing.
-func (f *Found) holdStreams(ctx context.Context, program *logictable.Program, memory int64) {
+func (f *Found) holdStreams(ctx context.Context, program *logictable.Program, scratch store.Scratch) {
 	reads := map[string]int{}
 	for _, partition := range f.Events {
 		reads[partition.Path]++
@@ -30,25 +28,40 @@ func (f *Found) holdStreams(ctx context.Context, program *logictable.Program, me
 	}
 	for path, times := range reads {
 		if times > 1 && f.sizes[path] < 0 {
-			f.held[path] = sync.OnceValues(func() ([]byte, error) { return f.readWhole(ctx, path, memory) })
+			f.held[path] = sync.OnceValues(func() (*io.SectionReader, error) { return f.readWhole(ctx, path, scratch) })
 		}
 	}
 }
 
-func (f *Found) readWhole(ctx context.Context, path string, memory int64) ([]byte, error) {
+func (f *Found) readWhole(ctx context.Context, path string, scratch store.Scratch) (*io.SectionReader, error) {
+	temp, err := scratch.Temp()
+	if err != nil {
+		return nil, err
+	}
+	f.mu.Lock()
+	f.temps = append(f.temps, temp)
+	f.mu.Unlock()
 	input, err := f.storage.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	most := memory / 8
-	content, err := io.ReadAll(io.LimitReader(input, most+1))
-	if int64(len(content)) > most {
-		err = fmt.Errorf("the pass reads this stream more than once, and it has more than %s, an eighth of --memory: save it as a file", control.Size(most))
-	}
-	return content, errors.Join(err, input.Close())
+	size, err := io.CopyBuffer(io.NewOffsetWriter(temp, 0), input, make([]byte, 1<<20))
+	return io.NewSectionReader(temp, 0, size), errors.Join(err, input.Close())
 }
 
-type heldStream struct{ *bytes.Reader }
+// Close removes the copies of streams.
+func (f *Found) Close() (err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, temp := range f.temps {
+		err = errors.Join(err, temp.Close())
+	}
+	f.temps = nil
+	return err
+}
+
+// heldStream reads such a copy from its start, as the stream that it was.
+type heldStream struct{ *io.SectionReader }
 
 func (heldStream) Size() int64  { return -1 }
 func (heldStream) Close() error { return nil }

@@ -4,11 +4,11 @@
 package inputs
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -22,10 +22,12 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Events lists the event files of a program, in the order that it reads them.
+// Events lists the event files of a program, in the order that it reads them, and as often.
 func Events(program *logictable.Program) (files []*views.File) {
 	for _, set := range program.Sets {
-		files = append(files, set.File)
+		if set.File.View == nil {
+			files = append(files, set.File)
+		}
 	}
 	return files
 }
@@ -33,7 +35,7 @@ func Events(program *logictable.Program) (files []*views.File) {
 // References lists its reference files, each once.
 func References(program *logictable.Program) (files []*views.File) {
 	for _, table := range program.Tables {
-		if !slices.Contains(files, table.Set.File) {
+		if table.Set.File.View == nil && !slices.Contains(files, table.Set.File) {
 			files = append(files, table.Set.File)
 		}
 	}
@@ -56,8 +58,8 @@ type Found struct {
 	storage store.Storage
 	// sizes has every path's length, or -1 for a stream.
 	sizes map[string]int64
-	// held reads, at its first call, a stream that is kept in memory.
-	held map[string]func() ([]byte, error)
+	// held reads, at its first call, a stream into one of the temps.
+	held map[string]func() (*io.SectionReader, error)
 
 	program *logictable.Program
 	// shared is set if the run reads one share of several. It then hashes only the owned part of some paths.
@@ -66,16 +68,17 @@ type Found struct {
 	// producers has the paths that an earlier run wrote.
 	producers map[string]control.Producer
 
-	mu   sync.Mutex
-	sums map[string]*fileSum
+	mu    sync.Mutex
+	sums  map[string]*fileSum
+	temps []store.Temp
 }
 
 // Find turns the globs of a program's files into partitions, in place, and fails
 // if a file is missing. A pass that cannot be read as it is bound gives views.Diagnostics.
-// The memory is the whole run's.
-func Find(ctx context.Context, storage store.Storage, program *logictable.Program, memory int64) (*Found, error) {
+// The scratch takes any stream that is read twice.
+func Find(ctx context.Context, storage store.Storage, program *logictable.Program, scratch store.Scratch) (*Found, error) {
 	f := &Found{
-		storage: storage, program: program, sizes: map[string]int64{}, held: map[string]func() ([]byte, error){},
+		storage: storage, program: program, sizes: map[string]int64{}, held: map[string]func() (*io.SectionReader, error){},
 		owned: map[string]byteRange{}, producers: map[string]control.Producer{}, sums: map[string]*fileSum{},
 	}
 	expanded := map[*views.File]bool{}
@@ -92,7 +95,7 @@ func Find(ctx context.Context, storage store.Storage, program *logictable.Progra
 	if err := f.checkStandardInput(); err != nil {
 		return nil, err
 	}
-	f.holdStreams(ctx, program, memory)
+	f.holdStreams(ctx, program, scratch)
 	return f, nil
 }
 
@@ -180,9 +183,19 @@ func (f *Found) Paths() []string { return slices.Collect(maps.Keys(f.sizes)) }
 // Size is the length that a file had when it was found, or -1 for a stream.
 func (f *Found) Size(path string) int64 { return f.sizes[path] }
 
+// SizeOf is the length of all of a file's partitions, or -1 if one is a stream or the file is the rows of a view.
+func (f *Found) SizeOf(file *views.File) int64 {
+	if file.View != nil {
+		return -1
+	}
+	return f.totalSize(file.Partitions)
+}
+
 // EventBytes is the length of all the event files, or -1 if one is a stream.
-func (f *Found) EventBytes() (total int64) {
-	for _, partition := range f.Events {
+func (f *Found) EventBytes() int64 { return f.totalSize(f.Events) }
+
+func (f *Found) totalSize(partitions []records.Partition) (total int64) {
+	for _, partition := range partitions {
 		if f.sizes[partition.Path] < 0 {
 			return -1
 		}
@@ -203,7 +216,7 @@ func (f *Found) Open(ctx context.Context, path string) (store.Input, error) {
 		if err != nil {
 			return nil, err
 		}
-		return f.hashing(path, heldStream{bytes.NewReader(content)}), nil
+		return f.hashing(path, heldStream{io.NewSectionReader(content, 0, content.Size())}), nil
 	}
 	input, err := f.storage.Open(ctx, path)
 	if err != nil {

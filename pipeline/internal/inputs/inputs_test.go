@@ -26,7 +26,7 @@ func TestPatternsBecomePartitions(t *testing.T) {
 	t.Chdir(t.TempDir())
 	storetest.Plant(t, ".", map[string]string{"a.dat": "1", "b.dat": "2"})
 	for given, want := range map[string][]string{"b.dat *.dat": {"b.dat", "a.dat"}, "a.dat a.dat": {"a.dat", "a.dat"}} {
-		found, err := Find(t.Context(), store.NewLocal(), reading(strings.Fields(given)...), 1<<20)
+		found, err := Find(t.Context(), store.NewLocal(), reading(strings.Fields(given)...), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -38,25 +38,21 @@ func TestPatternsBecomePartitions(t *testing.T) {
 
 func TestAStreamThatIsReadTwiceIsHeld(t *testing.T) {
 	const content = "0123456789"
-	read := func(memory int64) (all string, err error) {
-		found, err := Find(t.Context(), &store.Local{FS: storetest.Sound, Stdin: strings.NewReader(content)}, reading("-", "-"), memory)
+	scratch := new(storetest.Memory)
+	found, err := Find(t.Context(), &store.Local{FS: storetest.Sound, Stdin: strings.NewReader(content)}, reading("-", "-"), scratch)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, partition := range found.Events {
+		input, err := found.Open(t.Context(), partition.Path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, partition := range found.Events {
-			input, err := found.Open(t.Context(), partition.Path)
-			if err != nil {
-				return "", err
-			}
-			data, _ := io.ReadAll(input)
-			all += string(data)
+		if data, err := io.ReadAll(input); err != nil || string(data) != content {
+			t.Errorf("got %q, %v", data, err)
 		}
-		return all, nil
 	}
-	if all, err := read(80); err != nil || all != content+content {
-		t.Errorf("got %q, %v", all, err)
-	}
-	if _, err := read(79); err == nil || !strings.Contains(err.Error(), "save it as a file") {
-		t.Error(err)
+	if err := found.Close(); err != nil || scratch.MostOpen != 1 || scratch.NowOpen != 0 {
+		t.Errorf("%d temporary files were made, and %d are left: %v", scratch.MostOpen, scratch.NowOpen, err)
 	}
 }

@@ -23,7 +23,6 @@ lookups:
   nowhere: {file: nmes, match: {id: amount}}
                   ^ unknown file nmes (did you mean names?)
   keyless: {file: names}
-  ^ lookup keyless needs match (as in match: {reference_field: event_field})
   reversed: {file: names, match: {amount: id}}
                                   ^ unknown field amount in names (the reference file's field comes first: write id: amount)
 views:
@@ -44,7 +43,7 @@ views:
                                                                       ^ unknown field undated in journal (it is a lookup: write undated.FIELD)
     columns:
       - {name: code, sort: asc, aggregate: min}
-                           ^ code cannot be both a sort key and a total (rows are sorted before they are totalled: to rank by a total, sort this view's output in a second run)
+                           ^ code cannot be both a sort key and a total (rows are sorted before they are totalled: to rank by a total, sort on it in another view that has this one as its source)
       - {name: posted}
                ^ in a summary, posted needs sort, aggregate or calculate (sort: asc gives each of its values a row; aggregate: first would show one record's value beside the total of all)
       - {name: total, value: posted, aggregate: sum, page_break: true}
@@ -64,8 +63,7 @@ views:
     id: 7
         ^ view roles has the id 7 already
     source: [roles, again]
-             ^ view roles sorts or sums, and only an extract-only view can be a source (read its output in a second run)
-                    ^ view again feeds itself
+                    ^ views need each other in a circle: again needs again
     columns: all
   ../escape: {source: journal, columns: all}
   ^ ../escape cannot be the name of a view, because its outputs are named after it (use letters, digits, _ and -)

@@ -1,0 +1,184 @@
+package extract
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// beginUnit starts a unit, for the job and for the tables that it loads in passing.
+func (j *job) beginUnit(unit vector.Unit, partition int) error {
+	for _, load := range j.loads {
+		if err := load.beginUnit(unit, partition); err != nil {
+			return err
+		}
+	}
+	w := j.machine.worker
+	w.at = place{unit: unit, partition: partition, path: j.machine.set.File.Partitions[partition].Path}
+	w.forget()
+	return j.begin(unit)
+}
+
+func (j *job) batchSize() int {
+	if j.pace.single {
+		return 1
+	}
+	return j.machine.worker.phase.options.BatchSize
+}
+
+// runBatch runs every view on a batch. Only then are bad records taken out, and the others counted and delivered.
+func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *outcome) error {
+	w, m := j.machine.worker, j.machine
+	j.load(batch)
+	if batch.Overlap {
+		m.remember()
+		return nil
+	}
+	for _, g := range m.mergers {
+		if err := g.load(ctx, m, &w.live); err != nil {
+			return err
+		}
+	}
+	m.run(&w.live)
+	if trace := m.worker.phase.options.Trace; trace != nil && j.events {
+		trace.print(m)
+	}
+	if err := j.settleFaults(batch, o); err != nil {
+		return err
+	}
+	if j.events {
+		m.count()
+	}
+	return j.deliver()
+}
+
+// load gives the machine a batch, and begins it.
+func (j *job) load(batch *vector.Records) {
+	w, m := j.machine.worker, j.machine
+	w.batch++
+	w.at.record, w.at.count, w.at.origin = batch.First, batch.Count, batch.Origin
+	for i, input := range m.inputs {
+		if input != nil {
+			*input = *batch.Inputs[i]
+		}
+	}
+	w.live = vector.FirstMask(batch.Count)
+	if !batch.Overlap {
+		w.live.Remove(&batch.Bad)
+	}
+	if j.undoable() {
+		w.mark()
+	}
+	m.begin(&w.live)
+}
+
+// rejecting reports whether the scan goes on past an unreadable record.
+func (j *job) rejecting() bool { return j.mostRejects > 0 }
+
+// undoable reports whether what a record leaves for the next must be taken back if it is rejected.
+func (j *job) undoable() bool { return j.pace.single && j.rejecting() }
+
+// settleFaults rejects the records whose faults stop them, and counts the faults that the others went on past.
+func (j *job) settleFaults(batch *vector.Records, o *outcome) (err error) {
+	m := j.machine
+	j.faults = m.faults(j.faults[:0])
+	if j.flaws != nil && len(j.faults) > 0 {
+		if j.faults, err = j.flaws.take(m, j.faults); err != nil {
+			return err
+		}
+	}
+	before := j.rejectedIn(m.worker.at)
+	rejected := batch.Bad
+	rejected.Add(&before)
+	for i := range j.faults {
+		if f := &j.faults[i]; f.Policy == views.Fail {
+			rejected.Add(&f.Rows)
+		}
+	}
+	if rejected.Any() {
+		if err := j.reject(batch, new(rejected.Without(&before)), o); err != nil {
+			return err
+		}
+		m.drop(&rejected)
+		if j.undoable() {
+			j.machine.worker.undo()
+		}
+	}
+	if j.rejecting() {
+		o.headers.note(m, batch)
+	}
+	for i := range j.faults {
+		if f := &j.faults[i]; f.Policy != views.Fail {
+			f.Rows.Remove(&rejected)
+			f.countEvent(&f.Rows)
+		}
+	}
+	return nil
+}
+
+// rejectedIn returns the records of a batch that an earlier stage has set aside.
+func (j *job) rejectedIn(at place) (rows vector.Mask) {
+	first := at.position(0)
+	i, _ := slices.BinarySearch(j.rejectedBefore, first)
+	for _, position := range j.rejectedBefore[i:] {
+		if position >= at.position(at.count) {
+			break
+		}
+		rows.Set(int(position - first))
+	}
+	return rows
+}
+
+// reject sets records aside. It fails once this unit alone has more than a run may.
+func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) error {
+	for row := range rejected.All() {
+		cause, unreadable := j.cause(batch, row)
+		switch {
+		case !j.rejecting():
+			cause.Rejectable = j.events && unreadable && batch.Raw != nil && !j.machine.set.Again
+			return cause
+		case !unreadable:
+			cause.Reason += "; --max-rejects is only for records that cannot be read"
+			return cause
+		case batch.Raw == nil:
+			cause.Reason += "; a view's row or a merged record cannot be rejected, since other results may rest on it"
+			return cause
+		case j.machine.set.Again:
+			cause.Reason += "; it cannot be rejected, since the views of an earlier stage have counted it: " +
+				"correct the record, or have one of those views read this field too"
+			return cause
+		}
+		if o.rejects == nil {
+			o.set = j.machine.set
+			o.preamble, o.postamble = batch.Preamble(), batch.Postamble()
+		}
+		o.rejects = append(o.rejects, reject{cause, o.headers.before(j.machine, batch, row), batch.AppendRaw(nil, row), j.machine.worker.at.position(row)})
+		if int64(len(o.rejects)) > j.mostRejects {
+			return cause
+		}
+	}
+	return nil
+}
+
+// cause says why a record cannot stand. A fault in its own bytes comes before any other.
+func (j *job) cause(batch *vector.Records, row int) (_ *control.DataError, unreadable bool) {
+	if batch.Bad.Has(row) {
+		return &control.DataError{Path: j.machine.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}, true
+	}
+	var first *fault
+	for i := range j.faults {
+		f := &j.faults[i]
+		if f.Policy != views.Fail || !f.Rows.Has(row) {
+			continue
+		}
+		if f.unreadable() {
+			return f.dataError(row), true
+		}
+		first = cmp.Or(first, f)
+	}
+	return first.dataError(row), false
+}
