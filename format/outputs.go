@@ -100,7 +100,7 @@ func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
 	}
 	for i, c := range pl.view.Columns {
 		spec.Columns = append(spec.Columns, output.Column{
-			Type: pl.schema[i].Type, Name: c.Name, Heading: c.Heading, Format: c.Format, DateLook: c.DateLook, Hidden: c.Hidden,
+			Type: pl.schema[i].Type, Name: c.Name, Heading: c.Heading, Format: c.Format, DateLook: c.DateLook, Hidden: c.Hidden, Verbatim: c.Verbatim,
 		})
 	}
 	return spec

@@ -74,6 +74,8 @@ func (b Binding) bind(output *Output) error {
 		output.Charset = *b.Charset
 	}
 	switch {
+	case !output.Charset.Positional():
+		return fmt.Errorf("%s can be read, but not written", output.Charset)
 	case output.Format == Records || output.Format == Fixed:
 		b.frame(output)
 	case b.RecordFormat != "" || b.RecordLength > 0:

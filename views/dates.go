@@ -13,10 +13,12 @@ var clockLayouts = []value.DateLayout{
 
 // typedLayouts are the ways to type a date of a grain other than Day.
 var typedLayouts = map[value.Grain][]value.DateLayout{
-	value.Year:   {"CCYY"},
-	value.Month:  {"CCYY-MM", "CCYYMM"},
-	value.Clock:  clockLayouts,
-	value.Moment: withClock("CCYY-MM-DD ", "CCYYMMDD ", "CCYYMMDD"),
+	value.Year:        {"CCYY"},
+	value.Month:       {"CCYY-MM", "CCYYMM"},
+	value.Clock:       clockLayouts,
+	value.Moment:      withClock("CCYY-MM-DD ", "CCYYMMDD ", "CCYYMMDD"),
+	value.MicroClock:  append([]value.DateLayout{"HH:NN:SS.FFFFFF"}, clockLayouts...),
+	value.MicroMoment: append([]value.DateLayout{"CCYY-MM-DD HH:NN:SS.FFFFFF"}, withClock("CCYY-MM-DD ", "CCYYMMDD ", "CCYYMMDD")...),
 }
 
 func withClock(days ...value.DateLayout) (layouts []value.DateLayout) {
@@ -34,13 +36,14 @@ func withClock(days ...value.DateLayout) (layouts []value.DateLayout) {
 func ParseDate(typed string, grain value.Grain) (*Expr, error) {
 	for _, layout := range typedLayouts[grain] {
 		if date, err := layout.Parse([]byte(strings.TrimSuffix(typed, "Z"))); err == nil {
-			return Date(date, grain), nil
+			own, _ := layout.Grain()
+			return Date(value.Regrain(date, own, grain), grain), nil
 		}
 	}
 	switch {
-	case grain == value.Clock:
+	case grain.Dateless():
 		return nil, errors.New("write a time as 23:59:00")
-	case grain == value.Moment && strings.Contains(typed, ":"): // as a day, it would lose its time
+	case grain.Timed() && strings.Contains(typed, ":"): // as a day, it would lose its time
 		return nil, errors.New("write a day and a time as 2026-01-31T23:59:00")
 	}
 	day, err := value.ParseDate([]byte(typed))

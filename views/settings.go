@@ -28,6 +28,8 @@ type Settings struct {
 	RewriteSigns, IgnoreOverflow, DummyOutputs bool
 	// Mainframe is --rules mainframe.
 	Mainframe bool
+	// Measure is compute.Measure, which this package's readers cannot import. It is needed only to read data.
+	Measure func(length *Expr) func(data []byte) (int, error)
 	// Unbound lets inputs go without a binding, for commands that read no data.
 	Unbound bool
 }

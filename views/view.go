@@ -113,6 +113,8 @@ type Column struct {
 	DateLook value.DateLayout `json:",omitempty"`
 	Heading  string           `json:",omitempty"`
 	Hidden   bool             `json:",omitempty"`
+	// Verbatim, if not 0, indexes a hidden column that fixed outputs store in this one's place: the same text, with any X'00' that pads it.
+	Verbatim int
 }
 
 // SortKey orders a view's rows by one column.

@@ -46,7 +46,7 @@ func (f *field) put(records []byte, length int, v *vector.Vector, rows vector.Ro
 
 // putNumbers stores all the rows at once, if they are numbers or dates that need no second look.
 func (f *field) putNumbers(cells []byte, stride int, v *vector.Vector, rows vector.Rows) bool {
-	asDigits := f.Kind == value.KindDate && (f.stored.Date == "" || f.stored.Date == f.Grain.Layout())
+	asDigits := f.Kind == value.KindDate && f.Grain.Spelled() && (f.stored.Date == "" || f.stored.Date == f.Grain.Layout())
 	if f.Kind != value.KindNumber && !asDigits || v.Form != vector.Narrow || v.Empty.Any() {
 		return false
 	}

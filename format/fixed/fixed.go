@@ -4,6 +4,7 @@
 package fixed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -33,7 +34,7 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	}
 	for i, c := range spec.Shown() {
 		stored := storedFormat(c, spec.Charset)
-		added := field{Column: c, index: i, start: f.length, stored: stored}
+		added := field{Column: c, index: cmp.Or(c.Verbatim, i), start: f.length, stored: stored}
 		if c.Spanned() && stored.Usage == value.Text && stored.Justify == value.Left {
 			added.recoding = newRecoding(c.Charset, stored.Charset)
 		}
@@ -69,6 +70,11 @@ func (f *file) render(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte
 		field := &f.fields[i]
 		if err := field.put(rows, f.length, batch.Columns[field.index], batch.Rows); err != nil {
 			return nil, fmt.Errorf("output %s: column %s: %w", f.spec.Name, field.Name, err)
+		}
+		if usage := field.stored.Usage; field.stored.LittleEndian && (usage == value.Binary || usage == value.IEEEFloat) {
+			for at := field.start; at < len(rows); at += f.length {
+				slices.Reverse(rows[at:][:field.stored.Length])
+			}
 		}
 	}
 	return dst, nil

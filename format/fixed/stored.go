@@ -47,6 +47,7 @@ func storedFormat(c *output.Column, charset value.Charset) value.Format {
 
 var longestDates = map[value.Grain]int64{
 	value.Day: 9999_12_31, value.Month: 9999_12, value.Year: 9999, value.Moment: 9999_12_31_23_59_59_99, value.Clock: 23_59_59_99,
+	value.MicroMoment: 1, value.MicroClock: 1,
 }
 
 // numberLength returns the bytes that a format needs for any number of so many digits.

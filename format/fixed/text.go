@@ -1,6 +1,7 @@
 package fixed
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"unicode"
@@ -89,6 +90,13 @@ func (f *field) encode(text []byte, room *textRoom) (encoded []byte, err error) 
 		}
 	} else {
 		room.encoded, err = output.AppendEncoded(room.encoded, room.utf8, f.stored.Charset)
+	}
+	if f.stored.Usage == value.Graphic && f.stored.Charset.EBCDIC() && len(room.encoded) > 0 && err == nil {
+		inner := bytes.TrimSuffix(bytes.TrimPrefix(room.encoded, []byte{value.ShiftOut}), []byte{value.ShiftIn})
+		if len(inner) != len(room.encoded)-2 || bytes.IndexByte(inner, value.ShiftIn) >= 0 {
+			return nil, fmt.Errorf("%q is not all double-byte characters: give the column `type: text`", room.utf8)
+		}
+		return inner, nil
 	}
 	return room.encoded, err
 }

@@ -60,6 +60,8 @@ type Column struct {
 	// DateLook spells a date in text outputs; without it they are ISO.
 	DateLook value.DateLayout
 	Hidden   bool
+	// Verbatim is as in views.Column.
+	Verbatim int
 }
 
 // Opener creates one file of a format.

@@ -20,8 +20,6 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-const microsInHundredth = 10_000
-
 var le = binary.LittleEndian
 
 // column maps one of the output's columns to Parquet.
@@ -46,11 +44,11 @@ func newColumn(index int, from *output.Column) column {
 	case isDate && c.Grain == value.Day:
 		c.set(format.Int32, 4, new(format.DateType))
 		c.element.ConvertedType = thrift.New(deprecated.Date)
-	case isDate && c.Grain == value.Moment:
+	case isDate && c.Grain.Timed():
 		c.set(format.Int64, 8, &format.TimestampType{Unit: micros})
 		// The format asks for the converted types of local times too, for readers that know no others.
 		c.element.ConvertedType = thrift.New(deprecated.TimestampMicros)
-	case isDate && c.Grain == value.Clock:
+	case isDate && c.Grain.Dateless():
 		c.set(format.Int64, 8, &format.TimeType{Unit: micros})
 		c.element.ConvertedType = thrift.New(deprecated.TimeMicros)
 	default:
@@ -131,7 +129,7 @@ func (c *column) appendPlain(dst []byte, columns []*vector.Vector, rows vector.R
 		}
 	default:
 		for i, row := range rows {
-			le.PutUint64(values[8*i:], uint64(microsInHundredth*value.Hundredths(v.Low[row], c.Grain)))
+			le.PutUint64(values[8*i:], uint64(value.Micros(v.Low[row], c.Grain)))
 		}
 	}
 	return dst, nil

@@ -98,14 +98,14 @@ func (r *renderer) appendCell(dst []byte, c *column, row int) ([]byte, error) {
 	case c.Kind == value.KindDate && c.Grain == value.Year:
 		r.text = strconv.AppendInt(r.text[:0], v.Low[row], 10)
 	case c.Kind == value.KindDate:
-		serial := value.Hundredths(v.Low[row], c.Grain)
-		if c.Grain != value.Clock {
-			serial += serialOf1970 * value.HundredthsInDay
-			if serial < firstSafeDate*value.HundredthsInDay {
+		serial := value.Micros(v.Low[row], c.Grain)
+		if !c.Grain.Dateless() {
+			serial += serialOf1970 * value.MicrosInDay
+			if serial < firstSafeDate*value.MicrosInDay {
 				return r.appendText(dst, c, figureStyle, r.text)
 			}
 		}
-		r.text = strconv.AppendFloat(r.text[:0], float64(serial)/value.HundredthsInDay, 'f', -1, 64)
+		r.text = strconv.AppendFloat(r.text[:0], float64(serial)/value.MicrosInDay, 'f', -1, 64)
 	default:
 		if c.look.Mask != "" && c.Kind == value.KindNumber {
 			r.text = value.AppendDecimal(r.text[:0], v.Int(row), c.Scale)

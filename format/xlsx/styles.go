@@ -130,6 +130,7 @@ func digitsFormat(grouped bool, decimals int) string {
 
 var isoFormats = map[value.Grain]string{
 	value.Day: `yyyy\-mm\-dd`, value.Month: `yyyy\-mm`, value.Year: "0", value.Moment: `yyyy\-mm\-dd\ hh:mm:ss`, value.Clock: "hh:mm:ss",
+	value.MicroMoment: `yyyy\-mm\-dd\ hh:mm:ss.000`, value.MicroClock: "hh:mm:ss.000",
 }
 
 var partFormats = map[value.DatePart]string{

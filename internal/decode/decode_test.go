@@ -87,7 +87,7 @@ func TestExamples(t *testing.T) {
 		{f{Usage: value.SortableBinary, Length: 2}, unhex("7E28"), "-472"},
 		{f{Usage: value.BCD, Length: 2}, unhex("0472"), "472"},
 		{f{Usage: value.Binary, Length: 8}, unhex("FFFFFFFFFFFFFFFF"), "18446744073709551615"},
-		{f{Usage: value.Binary, Length: 2, Digits: 4}, unhex("2710"), "!COMP-5"},
+		{f{Usage: value.Binary, Length: 2, Digits: 4}, unhex("2710"), "!truncate: binary"},
 		{f{Usage: value.HexFloat, Length: 4}, unhex("C276A000"), "-118.625"},
 		{f{Usage: value.HexFloat, Length: 4}, unhex("4019999A"), "0.1"},
 		{f{Usage: value.HexFloat, Length: 8}, unhex("401999999999999A"), "0.1"},

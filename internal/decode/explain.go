@@ -28,6 +28,8 @@ func (d *Decoder) Explain(stored []byte) string {
 	switch {
 	case f.Usage == value.National:
 		return "not UTF-16 text: " + checkLayout
+	case d.typ.Kind == value.KindText && f.Charset != value.UTF8:
+		return fmt.Sprintf("not text in %s: check the file's `encoding`, and %s", f.Charset, strings.TrimPrefix(checkLayout, "check "))
 	case d.typ.Kind == value.KindText:
 		return d.explainUTF8(stored)
 	case !inText(f.Usage) && !spellsDate(f.Usage) && len(stored) != f.Length:
@@ -133,7 +135,8 @@ func (d *Decoder) explainInteger(stored []byte, flaw value.Flaw) string {
 		return "the number has a sign, but the field is unsigned: " + checkLayout + "; if they are right, make it signed (S in its picture)"
 	}
 	if flaw == value.TooManyDigits && f.Usage == value.Binary {
-		return fmt.Sprintf("the number has more than the %d digits of its picture: check the layout and the byte order; only if %s is right, declare it COMP-5",
+		return fmt.Sprintf("the number has more than the %d digits of its picture: check the layout and the byte order; only if %s is right, "+
+			"give the file `truncate: binary`, as for a program compiled with TRUNC(BIN)",
 			f.MostDigits(), value.AppendDecimal(nil, f.ReadBinary(stored), max(f.Decimals, 0)))
 	}
 	if flaw == value.TooManyDigits {

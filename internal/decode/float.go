@@ -11,6 +11,10 @@ import (
 )
 
 func floatStage(f value.Format) stage {
+	var order binary.ByteOrder = binary.BigEndian
+	if f.LittleEndian {
+		order = binary.LittleEndian
+	}
 	return spelled("0", func(dst, stored []byte) ([]byte, bool) {
 		switch {
 		case len(stored) != f.Length:
@@ -18,9 +22,9 @@ func floatStage(f value.Format) stage {
 		case f.Usage == value.HexFloat:
 			return appendHexFloat(dst, stored), true
 		}
-		x := float64(math.Float32frombits(binary.BigEndian.Uint32(stored)))
+		x := float64(math.Float32frombits(order.Uint32(stored)))
 		if len(stored) == 8 {
-			x = math.Float64frombits(binary.BigEndian.Uint64(stored))
+			x = math.Float64frombits(order.Uint64(stored))
 		}
 		if x == 0 {
 			x = 0 // Zero has no sign.

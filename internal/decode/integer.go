@@ -60,7 +60,7 @@ func newInteger(f value.Format) *integer {
 func integerStages(f value.Format, days bool) []stage {
 	k := newInteger(f)
 	decode := k.wordStage()
-	if decode == nil {
+	if decode == nil || f.LittleEndian {
 		return nil
 	}
 	if days {

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/binary"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -11,13 +12,19 @@ import (
 )
 
 func (d *Decoder) textStage() stage {
-	switch {
-	case d.format.Usage == value.National:
-		return nationalStage()
-	case d.format.Charset == value.UTF8 || d.nothing != nil:
-		return d.checkedTextStage()
+	decode := aliasText
+	switch f := d.format; {
+	case f.Usage == value.National:
+		return d.converted(appendNational)
+	case f.Usage == value.Graphic || f.Charset.MultiByte():
+		return d.converted(d.appendMultiByte)
+	case f.Charset == value.UTF8 || d.nothing != nil:
+		decode = d.checkedTextStage()
 	}
-	return aliasText
+	if d.format.LowValuesPad {
+		return blankPadded(d.format, decode)
+	}
+	return decode
 }
 
 // aliasText serves the single-byte pages, in which every byte is a character.
@@ -100,22 +107,52 @@ func spelled(harmless string, spell func(dst, stored []byte) ([]byte, bool)) sta
 	}
 }
 
-func nationalStage() stage {
+// converted makes a stage of a function that turns one row's text into UTF-8.
+func (d *Decoder) converted(convert func(dst, stored []byte) ([]byte, bool)) stage {
+	padding := ""
+	if d.format.Usage == value.Graphic {
+		padding += " \u3000" // the double-byte blank
+	}
+	if d.format.LowValuesPad {
+		padding += " \x00"
+	}
 	return spelled("", func(dst, stored []byte) ([]byte, bool) {
-		for ; len(stored) >= 2; stored = stored[2:] {
-			r := rune(binary.BigEndian.Uint16(stored))
-			if utf16.IsSurrogate(r) {
-				stored = stored[2:]
-				if len(stored) < 2 {
-					return dst, false
-				}
-				r = utf16.DecodeRune(r, rune(binary.BigEndian.Uint16(stored)))
-				if r == utf8.RuneError {
-					return dst, false
-				}
-			}
-			dst = utf8.AppendRune(dst, r)
+		if d.nothing != nil && (d.nothing.isFiller(stored) || d.nothing.isWord(stored)) {
+			return dst, true
 		}
-		return dst, len(stored) == 0
+		dst, ok := convert(dst, stored)
+		kept := len(bytes.TrimRight(dst, padding))
+		for range utf8.RuneCount(dst[kept:]) { // Each stays a character, for RIGHT.
+			dst[kept] = ' '
+			kept++
+		}
+		return dst[:kept], ok
 	})
+}
+
+func (d *Decoder) appendMultiByte(dst, stored []byte) ([]byte, bool) {
+	charset := d.format.Charset
+	if d.format.Usage == value.Graphic && charset.EBCDIC() {
+		d.text = append(append(d.text[:0], value.ShiftOut), stored...)
+		stored = d.text
+	}
+	return charset.AppendChecked(dst, stored)
+}
+
+func appendNational(dst, stored []byte) ([]byte, bool) {
+	for ; len(stored) >= 2; stored = stored[2:] {
+		r := rune(binary.BigEndian.Uint16(stored))
+		if utf16.IsSurrogate(r) {
+			stored = stored[2:]
+			if len(stored) < 2 {
+				return dst, false
+			}
+			r = utf16.DecodeRune(r, rune(binary.BigEndian.Uint16(stored)))
+			if r == utf8.RuneError {
+				return dst, false
+			}
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+	return dst, len(stored) == 0
 }

@@ -79,6 +79,9 @@ func (b *body) frame(f *Framing) (err error) {
 	if f.Kind == Variable {
 		return b.frameVariable(f)
 	}
+	if err := b.recode(f.Stored); err != nil {
+		return err
+	}
 	if err := b.dropMark(f.Charset); err != nil {
 		return err
 	}

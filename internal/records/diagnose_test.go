@@ -64,6 +64,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{"f", "a,b\n1,2\nTotal,2\n3," + strings.Repeat("x", MaxLength) + "\n", csvOf("a"), "record 3: the row is longer than the limit"},
 		{"f", zipped, lines, "ends in .gz"},
 		{"f.gz", zipped[:len(zipped)-9], lines, "cut short"},
+		{"f.gz", zipped + "\x00\x00more", lines, "other bytes follow"},
 		{"f.zst", "", lines, "cut short"},
 		{"f.gz", "this is plain text\n", lines, "not compressed that way"},
 		{"f.zst", "this is plain text\n", lines, "not compressed that way"},
@@ -90,6 +91,14 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestGzipPaddedWithZeros(t *testing.T) {
+	member := func(text string) string { return string(stored(".gz", []byte(text))) }
+	o := scanOne("f.gz", member("a\n")+member("")+member("b\n")+"\x00\x00"+member("c\n")+strings.Repeat("\x00", 9000), Framing{Kind: Lines}, Options{})
+	if o.err != nil || !slices.Equal(o.raws(), []string{"a", "b", "c"}) {
+		t.Errorf("got %q, %v", o.raws(), o.err)
+	}
+}
+
 func TestSniff(t *testing.T) {
 	host := encoded(value.CP037, "ACCOUNT 0001")
 	record := withWord(LengthWord{}, host)
@@ -112,7 +121,7 @@ func TestSniff(t *testing.T) {
 			Rows:    [][]string{{"1", "Zoë"}},
 		}},
 	} {
-		c.want.Size = int64(len(c.content))
+		c.want.Head, c.want.Size = []byte(c.content), int64(len(c.content))
 		got, err := Sniff(t.Context(), storetest.OneFile(c.path, stored(c.path, []byte(c.content))), c.path)
 		if err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q:\n got %+v, %v\nwant %+v", c.content, got, err, c.want)

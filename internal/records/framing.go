@@ -35,6 +35,9 @@ type LengthWord struct {
 type Framing struct {
 	Kind    Kind
 	Charset value.Charset
+	// Stored is set for text that is turned into UTF-8, its Charset, before it is cut. That is for a character
+	// set in which a byte like a delimiter or a line end may be part of another character.
+	Stored value.Charset
 	// Assumed is set if nobody stated the Charset, and logic tests text by its bytes. In an
 	// EBCDIC file those tests would all be false without a fault, so such a file is refused.
 	Assumed bool

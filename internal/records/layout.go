@@ -81,12 +81,13 @@ func cutAt(head []byte, length int) [][]byte {
 // read in every record and, for any length but the layout's own, the bytes must show that length and no shorter one.
 func (l *Layout) ProvenLength(head []byte, size int64, charset value.Charset) int {
 	for length := max(l.Length, 2); 2*length <= len(head) && length <= MaxVariable; length++ {
-		if size%int64(length) != 0 {
+		if size < 0 || size%int64(length) != 0 {
 			continue
 		}
 		records := cutAt(head, length)
 		numbers := l.tally(records, charset)
 		switch {
+		case somePadding(records, charset):
 		case numbers.proves() && length == l.Length:
 			return length
 		case numbers.Unreadable > 0, numbers.Read == 0 && len(records) < proofLines, !linesUp(records, charset):
@@ -105,7 +106,7 @@ func (l *Layout) holdsShorter(head []byte, length int, charset value.Charset) bo
 		if length%part != 0 {
 			continue
 		}
-		if records := cutAt(head, part); linesUp(records, charset) || l.tally(records, charset).proves() {
+		if records := cutAt(head, part); !somePadding(records, charset) && (linesUp(records, charset) || l.tally(records, charset).proves()) {
 			return true
 		}
 	}
@@ -126,6 +127,11 @@ func (l *Layout) holdsAnother(records [][]byte, charset value.Charset) bool {
 // isPadding reports whether the bytes are all blanks, or all low-values.
 func isPadding(data []byte, charset value.Charset) bool {
 	return len(value.Trim(data, charset.Blank())) == 0 || len(value.Trim(data, 0)) == 0
+}
+
+// somePadding reports whether one of the records is only padding, and so more likely the end of a longer one.
+func somePadding(records [][]byte, charset value.Charset) bool {
+	return slices.ContainsFunc(records, func(record []byte) bool { return isPadding(record, charset) })
 }
 
 // linesUp reports whether the records have the edge of a field in common: a place

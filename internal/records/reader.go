@@ -28,7 +28,7 @@ func (r *Reader) AppendRaw(dst []byte, row int) []byte {
 	if b.body.cutter == nil {
 		return append(dst, b.Inputs[0].Bytes(row)...)
 	}
-	return b.body.cutter.appendFrame(dst, b.Inputs[0].Bytes(row))
+	return r.source.Framing.restore(b.body.cutter.appendFrame(dst, b.Inputs[0].Bytes(row)), len(dst))
 }
 
 // Reader reads units of a Scan, for one thread.
@@ -236,7 +236,7 @@ func (r *Reader) withCells() *vector.Records {
 func (r *Reader) Preamble() []byte {
 	preamble := r.blanks(r.source.Framing.HeaderBytes)
 	if table := r.source.body.table; table != nil {
-		return table.appendFrame(preamble, table.header)
+		return r.source.Framing.restore(table.appendFrame(preamble, table.header), len(preamble))
 	}
 	return preamble
 }

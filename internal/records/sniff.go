@@ -20,6 +20,8 @@ type Guess struct {
 	Headers []string
 	// Rows are the first rows of a CSV that have a cell for each header, in UTF-8 and without outer blanks.
 	Rows [][]string
+	// Head is the first bytes of the file, once decompressed.
+	Head []byte
 	// Size is that of the file once decompressed, or -1 if it would take reading it all.
 	Size int64
 }
@@ -51,7 +53,7 @@ func (b *body) sniff(namedCSV bool) (Guess, error) {
 	if err := b.peek(sample); err != nil {
 		return Guess{}, err
 	}
-	g := Guess{Size: -1}
+	g := Guess{Head: b.head, Size: -1}
 	if b.whole {
 		g.Size = int64(len(b.head))
 	} else if b.stream == nil {

@@ -68,7 +68,7 @@ func (b *body) decompress(extension string) (err error) {
 	stored := bufio.NewReaderSize(b.stream, buffered)
 	var plain io.Reader
 	if extension == store.Gzip {
-		plain, err = gzip.NewReader(stored)
+		plain, err = newPaddedGzip(stored)
 	} else if _, err = stored.Peek(1); err == nil {
 		b.zstd, err = zstd.NewReader(stored, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		plain = b.zstd

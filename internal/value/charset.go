@@ -3,14 +3,14 @@ package value
 //go:generate go run ./genpages
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"golang.org/x/text/transform"
 )
 
-// Charset names a character set: UTF-8, a single-byte code page or, for an output alone, ASCII.
+// Charset names a character set: UTF-8, a code page or, for an output alone, ASCII.
 type Charset string
 
 // The character sets that the engine itself names.
@@ -22,40 +22,6 @@ const (
 	CP037       Charset = "cp037"
 	CP1047      Charset = "cp1047"
 )
-
-// ParseCharset finds a character set by any of its usual names.
-func ParseCharset(name string) (Charset, error) {
-	key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
-	switch key {
-	case "utf8", "utf8sig", "utf8bom":
-		return UTF8, nil
-	case "ascii", "usascii":
-		return ASCII, nil
-	case "iso88591", "88591", "latin1":
-		return Latin1, nil
-	case "ebcdic":
-		return CP037, nil
-	}
-	for _, prefix := range []string{"ebcdic", "ibm", "ccsid", "cp", "windows", "win"} {
-		key = strings.TrimPrefix(key, prefix)
-	}
-	key = strings.TrimLeft(key, "0")
-	switch key {
-	case "1208":
-		return UTF8, nil
-	case "819":
-		return Latin1, nil
-	case "1252", "ansi":
-		return Windows1252, nil
-	case "37":
-		return CP037, nil
-	}
-	if c := Charset("cp" + key); pageNumber(c) >= 0 {
-		return c, nil
-	}
-	return UTF8, fmt.Errorf("unknown encoding %q: use utf-8, ascii, iso-8859-1, windows-1252, or one of the EBCDIC pages "+
-		"cp037, cp273, cp277, cp278, cp280, cp284, cp285, cp297, cp500, cp871, cp1047 and cp1140 to cp1149", name)
-}
 
 // ForReading returns the character set in which to read a file that is said to be in c.
 // One that is called ASCII may well hold the odd accent, so it is read as UTF-8.
@@ -93,39 +59,64 @@ func (c Charset) Zero() byte {
 	return '0'
 }
 
-// Runes returns the character of each byte, all different. It is nil for UTF-8.
+// Runes returns the character of each byte on its own, all different. It is nil for UTF-8.
 func (c Charset) Runes() *[256]rune {
 	if c == UTF8 {
 		return nil
 	}
-	return &pageRunes[pageNumber(c)]
+	return c.page().runes
 }
 
-// codePage holds the tables that are worked out when a page is first used.
+// codePage is a character set other than UTF-8.
 type codePage struct {
-	once   sync.Once
+	// characters has that of each byte on its own, or noCharacter.
+	characters string
+	multi      multiByte
+
+	// The rest is worked out when the page is first used.
+	once sync.Once
+	*pageTables
+}
+
+type pageTables struct {
+	runes  *[256]rune
 	latin  [256]byte     // the byte of each of the first 256 characters, if the page has it
 	others map[rune]byte // the bytes of the rest
 	ranks  [ByEBCDIC + 1][256]byte
-	runes  *[256]rune
 }
 
-var codePages [len(pageRunes)]codePage
+// known reports whether c is UTF-8 or a code page.
+func (c Charset) known() bool { return c == UTF8 || pageNumber(c) >= 0 || c.libraryPage() != nil }
 
-func (c Charset) page() *codePage {
-	p := &codePages[pageNumber(c)]
-	p.once.Do(func() {
-		p.runes, p.others = c.Runes(), map[rune]byte{}
-		for b, r := range p.runes {
-			if r < 256 {
-				p.latin[r] = byte(b)
-			} else {
-				p.others[r] = byte(b)
-			}
-		}
-		p.ranks[ByCodePoint], p.ranks[ByEBCDIC] = ByCodePoint.rank(p.runes), ByEBCDIC.rank(p.runes)
-	})
+func (c Charset) page() (p *codePage) {
+	if n := pageNumber(c); n >= 0 {
+		p = &generatedPages[n]
+	} else {
+		p = c.libraryPage()
+	}
+	p.once.Do(p.prepare)
 	return p
+}
+
+// placeholder is the private-use character of a byte that its page does not define, so that recoding loses nothing.
+func placeholder(b byte) rune { return 0xF700 + rune(b) }
+
+func (p *codePage) prepare() {
+	p.pageTables = &pageTables{runes: (*[256]rune)([]rune(p.characters)), others: map[rune]byte{}}
+	for b, r := range p.runes {
+		if r == noCharacter {
+			r = placeholder(byte(b))
+		}
+		if p.runes[b] = r; r < 256 {
+			p.latin[r] = byte(b)
+		} else {
+			p.others[r] = byte(b)
+		}
+	}
+	p.ranks[ByCodePoint], p.ranks[ByEBCDIC] = ByCodePoint.rank(p.runes), ByEBCDIC.rank(p.runes)
+	if mixed, is := p.multi.(*mixedPage); is {
+		mixed.single = p
+	}
 }
 
 func (p *codePage) encode(r rune) (byte, bool) {
@@ -141,8 +132,14 @@ func (c Charset) AppendUTF8(dst, text []byte) []byte {
 	if c == UTF8 {
 		return append(dst, text...)
 	}
+	p := c.page()
+	if p.multi != nil {
+		// The clone keeps text, which is often on a caller's stack, from escaping to the heap.
+		decoded, _, _ := transform.Bytes(p.multi.decoder(), slices.Clone(text)) // A decoder replaces what it cannot read.
+		return append(dst, decoded...)
+	}
 	// Most text is ASCII, which takes a byte for a byte.
-	runes, start, all := c.Runes(), len(dst), rune(0)
+	runes, start, all := p.runes, len(dst), rune(0)
 	dst = append(dst, text...)
 	for i, b := range text {
 		dst[start+i] = byte(runes[b])
@@ -168,6 +165,10 @@ func (c Charset) AppendEncoded(dst, text []byte) ([]byte, bool) {
 		return appendASCII(dst, text)
 	}
 	p, all := c.page(), true
+	if p.multi != nil {
+		encoded, all := p.multi.encode(slices.Clone(text))
+		return append(dst, encoded...), all
+	}
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		b, ok := p.encode(r)

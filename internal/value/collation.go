@@ -13,7 +13,7 @@ const mainframePage = CP1047
 
 var mainframeBytes = sync.OnceValue(func() (table *[256]byte) {
 	table = new([256]byte)
-	for b, r := range mainframePage.Runes() {
+	for b, r := range []rune(generatedPages[pageNumber(mainframePage)].characters) {
 		table[r] = byte(b)
 	}
 	return table

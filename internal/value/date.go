@@ -1,23 +1,33 @@
 package value
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"time"
 )
 
 // moment is a date and time, in parts.
-type moment struct{ year, month, day, hour, minute, second, hundredths int }
+type moment struct{ year, month, day, hour, minute, second, micros int }
 
 // momentOf takes a date apart. Parts that its grain lacks are at their least.
 func momentOf(date int64, grain Grain) moment {
 	full := Regrain(date, grain, Moment)
 	day, clock := int(full/1e8), int(full%1e8)
-	return moment{day / 1e4, day / 100 % 100, day % 100, clock / 1e6, clock / 1e4 % 100, clock / 100 % 100, clock % 100}
+	m := moment{day / 1e4, day / 100 % 100, day % 100, clock / 1e6, clock / 1e4 % 100, clock / 100 % 100, clock % 100 * microsInHundredth}
+	if !grain.Spelled() {
+		m.micros = int(date % 1e6)
+	}
+	return m
 }
 
 func (m moment) date(grain Grain) int64 {
-	day, clock := m.year*1e4+m.month*100+m.day, m.hour*1e6+m.minute*1e4+m.second*100+m.hundredths
-	return Regrain(int64(day)*1e8+int64(clock), Moment, grain)
+	day, clock := m.year*1e4+m.month*100+m.day, m.hour*1e6+m.minute*1e4+m.second*100+m.micros/microsInHundredth
+	date := Regrain(int64(day)*1e8+int64(clock), Moment, grain)
+	if !grain.Spelled() {
+		date += int64(m.micros % microsInHundredth)
+	}
+	return date
 }
 
 func (m moment) check() error {
@@ -78,7 +88,12 @@ func FullYear(yy int) int {
 
 // Regrain drops parts of a date, or adds them at their least. A Clock's day is 1970-01-01.
 func Regrain(date int64, from, to Grain) int64 {
+	if !from.Spelled() && !to.Spelled() {
+		return FromMicros(Micros(date, from), to)
+	}
 	switch from {
+	case MicroMoment, MicroClock:
+		date = FromMicros(Micros(date, from), Moment)
 	case Day:
 		date *= 1e8
 	case Month:
@@ -97,6 +112,8 @@ func Regrain(date int64, from, to Grain) int64 {
 		return date / 1e12
 	case Clock:
 		return date % 1e8
+	case MicroMoment, MicroClock:
+		return FromMicros(Micros(date, Moment), to)
 	}
 	return date
 }
@@ -114,19 +131,43 @@ func DayNumber(date int64) int64 {
 	return int64(beforeYear+beforeMonth+day) - daysTo1970
 }
 
-// HundredthsInDay is the length of a day in the unit of Hundredths.
-const HundredthsInDay = 24 * 60 * 60 * 100
+const (
+	// MicrosInDay is the length of a day in the unit of Micros.
+	MicrosInDay       = 24 * 60 * 60 * 1_000_000
+	microsInHundredth = 10_000
+	// microsTo1970 is the MicroMoment at which 1970 starts.
+	microsTo1970 = 719_162 * MicrosInDay
+)
 
-// Hundredths counts the hundredths of a second from the start of 1970 to a date
-// or time, or from midnight for a time of day.
-func Hundredths(date int64, grain Grain) int64 {
+// Micros counts the microseconds from the start of 1970 to a date or time, or from midnight for a time of day.
+func Micros(date int64, grain Grain) int64 {
+	switch grain {
+	case MicroMoment:
+		return date - microsTo1970
+	case MicroClock:
+		return date
+	}
 	full := Regrain(date, grain, Moment)
 	day, clock := full/1e8, full%1e8
 	minutes := clock/1e6*60 + clock/1e4%100
-	return DayNumber(day)*HundredthsInDay + minutes*6000 + clock%1e4
+	return DayNumber(day)*MicrosInDay + (minutes*6000+clock%1e4)*microsInHundredth
 }
 
-// AppendDate appends a date as ISO 8601 spells it. Hundredths appear only if there are any.
+// FromMicros undoes Micros, for the years 1 to 9999. It drops what the grain lacks.
+func FromMicros(micros int64, grain Grain) int64 {
+	switch grain {
+	case MicroMoment:
+		return micros + microsTo1970
+	case MicroClock:
+		return (micros + microsTo1970) % MicrosInDay
+	}
+	t := time.UnixMicro(micros).UTC()
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	return moment{year, int(month), day, hour, minute, second, t.Nanosecond() / 1000}.date(grain)
+}
+
+// AppendDate appends a date as ISO 8601 spells it. Fractions of a second appear only if there are any.
 func AppendDate(dst []byte, date int64, grain Grain) []byte {
 	var room digitRoom
 	switch grain {
@@ -138,6 +179,17 @@ func AppendDate(dst []byte, date int64, grain Grain) []byte {
 		return append(dst, d[0], d[1], d[2], d[3], '-', d[4], d[5])
 	case Year:
 		return append(dst, room.spell(Int(date), 4)...)
+	case MicroMoment, MicroClock:
+		seconds := Moment
+		if grain == MicroClock {
+			seconds = Clock
+		}
+		fraction := date % 1e6
+		dst = AppendDate(dst, Regrain(date-fraction, grain, seconds), seconds)
+		if fraction == 0 {
+			return dst
+		}
+		return append(append(dst, '.'), bytes.TrimSuffix(room.spell(Int(fraction), 6), []byte("000"))...)
 	case Moment:
 		dst = append(AppendDate(dst, date/1e8, Day), 'T')
 	}

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"errors"
 	"testing"
 	"time"
@@ -22,12 +23,12 @@ func TestCalendarAgreesWithTime(t *testing.T) {
 	}
 }
 
-func TestHundredths(t *testing.T) {
+func TestMicros(t *testing.T) {
 	moment := time.Date(1969, 12, 31, 23, 59, 58, 250e6, time.UTC)
-	if got := Hundredths(1969_12_31_23_59_58_25, Moment); got != moment.UnixMilli()/10 {
+	if got := Micros(1969_12_31_23_59_58_25, Moment) / 1e4; got != moment.UnixMilli()/10 {
 		t.Errorf("%s is %d", moment, got)
 	}
-	if got := Hundredths(1_02_03_04, Clock); got != 3723_04 {
+	if got := Micros(1_02_03_04, Clock) / 1e4; got != 3723_04 {
 		t.Errorf("01:02:03.04 is %d", got)
 	}
 }
@@ -80,5 +81,37 @@ func TestLayouts(t *testing.T) {
 		if layout, err := ParseDateLayout(written); err == nil {
 			t.Errorf("%q was accepted as %s", written, layout)
 		}
+	}
+}
+
+func TestCenturyDigitsAndFractions(t *testing.T) {
+	for _, c := range []struct{ layout, stored, iso, back string }{
+		{"CYYMMDD", "0991231", "1999-12-31", ""},
+		{"cyyddd", "160060", "2060-02-29", ""},
+		{"CCYY-MM-DD-HH.NN.SS.FFFFFF", "9999-12-31-23.59.59.999999", "9999-12-31T23:59:59.999999", ""},
+		{"CCYY-MM-DD-HH.NN.SS.FFFFFF", "0001-01-01-00.00.00.000001", "0001-01-01T00:00:00.000001", ""},
+		{"CCYY-MM-DD HH:NN:SS.TTFFFF", "1969-12-31 23:59:59.5", "1969-12-31T23:59:59.500", "1969-12-31 23:59:59.500000"},
+		{"HH:NN:SS.FFF", "08:00:07", "08:00:07", "08:00:07.000"},
+		{"HHNNSSFFF", "235959007", "23:59:59.007", ""},
+	} {
+		layout, _ := ParseDateLayout(c.layout)
+		grain, _ := layout.Grain()
+		date, err := layout.Parse([]byte(c.stored))
+		iso, back := string(AppendDate(nil, date, grain)), string(layout.Append(nil, date, grain))
+		if err != nil || iso != c.iso || back != cmp.Or(c.back, c.stored) || FromMicros(Micros(date, grain), grain) != date {
+			t.Errorf("%s in %s is %s, and back %s; %v", c.stored, layout, iso, back, err)
+		}
+	}
+	if _, err := DateLayout("HH:NN:SS.FFF").Parse([]byte("08:00:07.1234")); err == nil {
+		t.Error("a digit of a fraction was dropped")
+	}
+	late := FromMicros(time.Date(1969, 12, 31, 23, 59, 58, 999_999_000, time.UTC).UnixMicro(), MicroMoment)
+	for grain, want := range map[Grain]int64{Day: 19691231, Moment: 19691231_235958_99, Clock: 235958_99, MicroClock: MicrosInDay - 1_000_001} {
+		if got := Regrain(late, MicroMoment, grain); got != want {
+			t.Errorf("in grain %d: got %d, want %d", grain, got, want)
+		}
+	}
+	if err := (Format{Length: 7, Date: "CYYMMDD"}).PutDate(make([]byte, 7), 18991231, Day); err == nil {
+		t.Error("1899 was stored as CYY")
 	}
 }

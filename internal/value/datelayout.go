@@ -26,7 +26,12 @@ const (
 	PartShortMonth                      // MON
 	PartLongMonth                       // MONTH
 	PartMeridiem                        // AM
-	PartMillionths                      // FFFF, the four digits after TT
+	PartMillionths                      // FFFF, the four digits after TT, which only GenevaERS's date codes have
+	PartFraction                        // FFF or FFFFFF
+	partCenturyDigit
+
+	// PartYearFrom1900 is CYY, whose first digit is 0 for the 1900s and 1 for the 2000s.
+	PartYearFrom1900 = partCenturyDigit | PartYear
 
 	separator       DatePart = 0
 	partsInLetters           = PartShortMonth | PartLongMonth | PartMeridiem
@@ -39,8 +44,14 @@ func (l DateLayout) cut() (part DatePart, size int) {
 	switch {
 	case strings.HasPrefix(string(l), "MONTH"):
 		return PartLongMonth, 5
+	case strings.HasPrefix(string(l), "FFFFFF"):
+		return PartFraction, 6
 	case strings.HasPrefix(string(l), "FFFF"):
 		return PartMillionths, 4
+	case strings.HasPrefix(string(l), "FFF"):
+		return PartFraction, 3
+	case strings.HasPrefix(string(l), "CYY"):
+		return PartYearFrom1900, 3
 	case strings.HasPrefix(string(l), "MON"):
 		return PartShortMonth, 3
 	case strings.HasPrefix(string(l), "DDD"):
@@ -82,9 +93,15 @@ func (l DateLayout) Parts() (parts DatePart) {
 	return parts
 }
 
-// LacksCentury reports whether the layout has a year of two digits, which FullYear reads.
-func (l DateLayout) LacksCentury() bool {
-	return strings.Contains(string(l), "YY") && !strings.Contains(string(l), "CC")
+// Years returns the first and the last year that the layout can tell apart, or false if that is all of them.
+func (l DateLayout) Years() (first, last int, limited bool) {
+	switch {
+	case !strings.Contains(string(l), "YY") || strings.Contains(string(l), "CC"):
+		return 1, 9999, false
+	case strings.Contains(string(l), "CYY"):
+		return 1900, 2899, true
+	}
+	return FullYear(51), FullYear(50), true
 }
 
 // Numeric reports whether the layout is all digits, so that a number can hold it.
@@ -102,9 +119,9 @@ func (l DateLayout) Width() int {
 	return len(l) + strings.Count(string(l), "MONTH")*(len("SEPTEMBER")-len("MONTH"))
 }
 
-// Layout returns the layout of a grain's integer.
+// Layout returns all the digits of a grain's dates, which are those of its integer if it is Spelled.
 func (g Grain) Layout() DateLayout {
-	return [...]DateLayout{"CCYYMMDD", "CCYYMM", "CCYY", "CCYYMMDDHHNNSSTT", "HHNNSSTT"}[g]
+	return [...]DateLayout{"CCYYMMDD", "CCYYMM", "CCYY", "CCYYMMDDHHNNSSTT", "HHNNSSTT", "CCYYMMDDHHNNSSFFFFFF", "HHNNSSFFFFFF"}[g]
 }
 
 // Grain returns what the layout's dates are. A layout such as MMDD can show a
@@ -114,7 +131,11 @@ func (l DateLayout) Grain() (Grain, bool) { return l.Parts().grain() }
 func (parts DatePart) grain() (Grain, bool) {
 	year, month, timed := parts&PartYear != 0, parts&partsOfMonth != 0, parts&PartHour != 0
 	day := year && (month && parts&PartDay != 0 || parts&PartDayOfYear != 0)
-	switch {
+	switch fine := parts&PartFraction != 0; {
+	case fine && day:
+		return MicroMoment, timed
+	case fine:
+		return MicroClock, timed && parts&partsOfCalendar == 0
 	case day && timed:
 		return Moment, true
 	case day:
@@ -131,7 +152,7 @@ func (parts DatePart) grain() (Grain, bool) {
 // An earlier pair wins over a later one.
 var layoutSpellings = []string{
 	"MONTH", "MONTH", "MMMM", "MONTH", "MON", "MON", "MMM", "MON", "YYYY", "CCYY", "AM/PM", "AM", "AM", "AM", "PM", "AM",
-	"HH24", "HH", "MI", "NN", "MM", "MM", "M", "MM", "DDD", "DDD", "DD", "DD", "D", "DD", "HH", "HH", "H", "HH",
+	"TTFFFF", "FFFFFF", "HH24", "HH", "MI", "NN", "MM", "MM", "M", "MM", "DDD", "DDD", "DD", "DD", "D", "DD", "HH", "HH", "H", "HH",
 }
 
 // ParseDateLayout checks a layout. It takes either case, and such common
@@ -144,7 +165,7 @@ func ParseDateLayout(text string) (DateLayout, error) {
 		if part == PartMonth && last == PartHour {
 			part, spelling = PartMinute, "NN"
 		}
-		if seen&part != 0 || part == separator && !maySeparate(spelling[0]) {
+		if seen&part != 0 || part == PartMillionths || part == separator && !maySeparate(spelling[0]) {
 			return "", notALayout(text)
 		}
 		if part != separator {
@@ -152,7 +173,8 @@ func ParseDateLayout(text string) (DateLayout, error) {
 		}
 		layout.WriteString(spelling)
 	}
-	if seen == 0 || seen&PartCentury != 0 && !strings.Contains(layout.String(), "CCYY") {
+	both := func(a, b DatePart) bool { return seen&a != 0 && seen&b != 0 }
+	if seen == 0 || both(PartCentury, partCenturyDigit) || both(PartHundredths, PartFraction) || seen&PartCentury != 0 && !strings.Contains(layout.String(), "CCYY") {
 		return "", notALayout(text)
 	}
 	return DateLayout(layout.String()), nil
@@ -163,7 +185,7 @@ func maySeparate(b byte) bool { return b == 'T' || b == 'Z' || !isLetter(b) && !
 
 func notALayout(text string) error {
 	return fmt.Errorf("%q is not a date layout: write one such as CCYYMMDD or DD/MM/CCYY, "+
-		"from CC, YY, MM, MON, MONTH, DD, DDD, HH, NN, SS and TT, each at most once", text)
+		"from CCYY, CYY, YY, MM, MON, MONTH, DD, DDD, HH, NN, SS, TT, FFF and FFFFFF, each at most once", text)
 }
 
 // Append appends a date as the layout spells it.
@@ -178,6 +200,9 @@ func (l DateLayout) Append(dst []byte, date int64, grain Grain) []byte {
 				spelling = "PM"
 			}
 			dst = append(dst, spelling...)
+		case PartFraction:
+			var room digitRoom
+			dst = append(dst, room.spell(Int(int64(m.micros)), 6)[:len(spelling)]...)
 		case PartShortMonth, PartLongMonth:
 			name := monthNames[min(max(m.month, 1), 12)-1]
 			if part == PartShortMonth {
@@ -189,7 +214,7 @@ func (l DateLayout) Append(dst []byte, date int64, grain Grain) []byte {
 			if part == PartHour && strings.Contains(string(l), "AM") {
 				n = (n+11)%12 + 1
 			}
-			dst = appendRepeated(dst, byte('0'+n/100), len(spelling)-2) // the hundreds of DDD, or the zeros of FFFF
+			dst = appendRepeated(dst, byte('0'+n/100), len(spelling)-2) // the hundreds of DDD or CYY, or the zeros of FFFF
 			dst = append(dst, byte('0'+n/10%10), byte('0'+n%10))
 		}
 	}
@@ -215,7 +240,9 @@ func (m *moment) part(part DatePart) int {
 	case PartSecond:
 		return m.second
 	case PartHundredths:
-		return m.hundredths
+		return m.micros / microsInHundredth
+	case PartYearFrom1900:
+		return (m.year + 100) % 1000
 	}
 	return 0
 }

@@ -99,6 +99,10 @@ func (l DateLayout) Parse(text []byte) (int64, error) {
 			part, size = PartCentury|PartYear, 4
 		}
 		letter := rest[0]
+		if fraction, n := rest[size:].cut(); len(t) == 0 && part == separator && fraction == PartFraction && size+n == len(rest) {
+			parts |= PartFraction // A whole second may be written without one.
+			break
+		}
 		rest, parts = rest[size:], parts|part
 		var ok bool
 		switch part {
@@ -109,6 +113,10 @@ func (l DateLayout) Parse(text []byte) (int64, error) {
 			ok = m.month != 0
 		case PartMeridiem:
 			ok = t.meridiem(&m)
+		case PartFraction:
+			n, digits := t.number(size)
+			m.micros = n * int(Pow10Int64[6-digits])
+			ok = digits == size || digits > 0 && separated
 		default:
 			next, _ := rest.cut()
 			free := separated && next == separator // no digits adjoin, so the part may have any length
@@ -169,7 +177,9 @@ func (m *moment) set(part DatePart, n int) {
 	case PartSecond:
 		m.second = n
 	case PartHundredths:
-		m.hundredths = n
+		m.micros = n * microsInHundredth
+	case PartYearFrom1900:
+		m.year = 1900 + n
 	}
 }
 
@@ -189,7 +199,7 @@ func (l DateLayout) ParseAny(text []byte) (int64, error) {
 		return date, nil
 	}
 	// A layout that puts the day straight after the year gives 2026-03-04 another meaning.
-	if grain, _ := l.Grain(); grain != Moment && grain != Clock && !l.yearDayMonth() {
+	if grain, _ := l.Grain(); !grain.Timed() && !grain.Dateless() && !l.yearDayMonth() {
 		if day, err := parseDay(text, false); err == nil {
 			return Regrain(day, Day, grain), nil
 		}

@@ -6,7 +6,7 @@
 //   - A number is an [Int128], which the type's Scale divides by a power of ten;
 //     never floating point. [Number] carries the steps of a calculation that
 //     outgrow that form.
-//   - A date is the integer that its [Grain] spells, such as 20260131, so dates
+//   - A date is the integer that its [Grain] spells, such as 20260131, or a count of microseconds, so dates
 //     order as their integers do.
 //   - Text is bytes in a [Charset], ordered by a [Collation].
 //

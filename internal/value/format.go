@@ -1,5 +1,7 @@
 package value
 
+import "unicode/utf8"
+
 // Usage is the way that a value is laid out in bytes.
 type Usage uint8
 
@@ -15,17 +17,18 @@ const (
 	Edited
 	Masked
 	HexFloat  // IBM hexadecimal, 4 or 8 bytes
-	IEEEFloat // big-endian, 4 or 8 bytes
+	IEEEFloat // 4 or 8 bytes
 	National  // UTF-16, big-endian
 	Numeral   // a number in a CSV cell
 	Calendar  // a date in a CSV cell, spelled as Date says or in any way that leaves no doubt
+	Graphic   // double-byte characters, without shift-out and shift-in
 )
 
 // String returns the name that a pass file gives the usage.
 func (u Usage) String() string {
 	return [...]string{
 		"text", "zoned", "packed", "sortable_packed", "binary", "sortable_binary", "bcd",
-		"edited", "masked", "hexadecimal float", "IEEE float", "national", "number", "date",
+		"edited", "masked", "hexadecimal float", "IEEE float", "national", "number", "date", "double-byte",
 	}[u]
 }
 
@@ -73,6 +76,12 @@ type Format struct {
 	// Point and Thousands are the marks of a number in text; 0 where none was declared.
 	Point     rune `json:",omitempty"`
 	Thousands rune `json:",omitempty"`
+	// LittleEndian puts the bytes of a binary number or an IEEE float in reverse.
+	LittleEndian bool
+	// LowValuesPad takes X'00' at the end of text for blanks.
+	LowValuesPad bool
+	// CountsCharacters is set if the Length of UTF-8 text may be in characters.
+	CountsCharacters bool
 	// NoPoint says what a number in text means if it has no point, and there is no Picture to say.
 	NoPoint NoPoint `json:",omitempty"`
 	// Negative is DR or CR: the mark that makes a number in text negative. Without it, both are invalid.
@@ -123,8 +132,11 @@ func (f Format) Type() Type {
 	}
 	switch f.Usage {
 	case Text:
+		if f.CountsCharacters || f.Charset.MultiByte() {
+			return Type{Kind: KindText, Width: f.Length * utf8.UTFMax}
+		}
 		return Type{Kind: KindText, Charset: f.Charset, Width: f.Length}
-	case National:
+	case National, Graphic:
 		return Type{Kind: KindText, Width: f.Length / 2 * 3}
 	case HexFloat, IEEEFloat:
 		return Type{Kind: KindReal}
@@ -147,7 +159,7 @@ func (f *Format) storesInteger() bool {
 // InCharacters reports whether every byte of a value is a character, so that it survives a change of encoding.
 func (f *Format) InCharacters() bool {
 	switch f.Usage {
-	case Text, Zoned, Edited, Masked, Numeral, Calendar:
+	case Text, Graphic, Zoned, Edited, Masked, Numeral, Calendar:
 		return true
 	}
 	return false

@@ -119,9 +119,9 @@ func negativeError(n Int128, scale int) error {
 // layout. With none, a number holds the grain's digits, and text holds the ISO
 // spelling if that fits and otherwise the digits.
 func (f Format) PutDate(dst []byte, date int64, grain Grain) error {
-	if f.Date.LacksCentury() && grain != Clock {
-		if year := int(Regrain(date, grain, Year)); FullYear(year%100) != year {
-			return fmt.Errorf("the year %d would be read back as %d: give the column a `date` with CCYY", year, FullYear(year%100))
+	if first, last, limited := f.Date.Years(); limited && !grain.Dateless() {
+		if year := int(Regrain(date, grain, Year)); year < first || year > last {
+			return fmt.Errorf("the year %d would be read back as %d: give the column a `date` with CCYY", year, first+(year-first+10_000)%(last+1-first))
 		}
 	}
 	if f.Usage != Text && f.Usage != Calendar {
@@ -144,12 +144,13 @@ func (f Format) PutDate(dst []byte, date int64, grain Grain) error {
 }
 
 func (f *Format) putDateDigits(dst []byte, date int64, grain Grain) error {
+	layout := cmp.Or(f.Date, grain.Layout())
 	switch {
-	case f.Date == "" || f.Date == grain.Layout():
+	case layout == grain.Layout() && grain.Spelled():
 		return f.PutNumber(dst, Int(date), 0)
-	case !f.Date.Numeric():
+	case !layout.Numeric():
 		return errors.New("a number cannot hold a date with separators or names")
 	}
 	var room [32]byte
-	return f.PutNumber(dst, intOf(string(f.Date.Append(room[:0], date, grain))), 0)
+	return f.PutNumber(dst, intOf(string(layout.Append(room[:0], date, grain))), 0)
 }

@@ -73,6 +73,11 @@ func (f *Format) ReadInteger(stored []byte) (Int128, Flaw) {
 
 // ReadBinary reads a binary or sortable binary number of 1 to 16 bytes.
 func (f *Format) ReadBinary(stored []byte) Int128 {
+	if f.LittleEndian {
+		var room [16]byte
+		stored = append(room[:0], stored...)
+		slices.Reverse(stored)
+	}
 	n := Int(int64(stored[0]))
 	if f.Usage == SortableBinary {
 		n = Int(int64(int8(stored[0] ^ 0x80)))

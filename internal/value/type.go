@@ -41,7 +41,22 @@ const (
 	Year                // CCYY
 	Moment              // CCYYMMDDHHNNSSTT
 	Clock               // HHNNSSTT
+	// The twenty digits of a MicroMoment would not fit 64 bits, so these two are counts, and not Spelled.
+	MicroMoment // microseconds from the start of the year 1
+	MicroClock  // microseconds from midnight
 )
+
+// Spelled reports whether the integer of a date has the digits of the grain's Layout.
+func (g Grain) Spelled() bool { return g < MicroMoment }
+
+// Timed reports whether the grain has both a day and a time.
+func (g Grain) Timed() bool { return g == Moment || g == MicroMoment }
+
+// Dateless reports whether the grain is a time of day alone.
+func (g Grain) Dateless() bool { return g == Clock || g == MicroClock }
+
+// Digits bounds the digits of the grain's integer.
+func (g Grain) Digits() int { return min(len(g.Layout()), 18) }
 
 // Collation is the order of text.
 type Collation uint8

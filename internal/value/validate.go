@@ -9,7 +9,7 @@ import (
 // Validate reports why values cannot be read or stored in the format.
 func (f Format) Validate() error {
 	switch {
-	case f.Usage > Calendar || f.Charset != UTF8 && pageNumber(f.Charset) < 0:
+	case f.Usage > Graphic || !f.Charset.known():
 		return errors.New("unknown type or encoding")
 	case f.Length < 0:
 		return errors.New("a length cannot be negative")
@@ -38,9 +38,9 @@ func (f Format) validateLength() error {
 		if f.Length != 4 && f.Length != 8 {
 			return errors.New("a floating-point field is 4 or 8 bytes long")
 		}
-	case National:
+	case National, Graphic:
 		if f.Length%2 != 0 {
-			return errors.New("a national field has two bytes for each character")
+			return fmt.Errorf("a %s field has two bytes for each character", f.Usage)
 		}
 		return nil
 	case Zoned:
@@ -67,7 +67,7 @@ func (f Format) validateDate() error {
 		if f.Length < len(f.Date) {
 			return fmt.Errorf("%d bytes cannot hold a date in the layout %s", f.Length, f.Date)
 		}
-	case f.Usage == HexFloat || f.Usage == IEEEFloat || f.Usage == National || f.Decimals != 0:
+	case f.Usage == HexFloat || f.Usage == IEEEFloat || f.Usage == National || f.Usage == Graphic || f.Decimals != 0:
 		return errors.New("only text or a whole number can hold a date")
 	case !f.Date.Numeric():
 		return fmt.Errorf("a %s field holds only digits, so not a date in the layout %s", f.Usage, f.Date)

@@ -90,7 +90,7 @@ func textLength(c vector.Column) int {
 func numberLength(view *views.View, column *views.Column, t value.Type) int {
 	digits := min(t.Digits, value.MaxDigits) // 0 if there is no bound
 	if t.Kind == value.KindDate {
-		digits = t.Grain.Layout().Width()
+		digits = t.Grain.Digits()
 	}
 	switch column.Area {
 	case views.CT:

@@ -52,6 +52,7 @@ func keysOf(part any) keys {
 			"date_look": &p.DateLook,
 			"heading":   &p.Heading,
 			"hidden":    &p.Hidden,
+			"verbatim":  &p.Verbatim,
 		}
 	case *views.SortKey:
 		return keys{
@@ -129,6 +130,8 @@ func keysOf(part any) keys {
 			"picture":   &p.Picture,
 			"point":     &p.Point,
 			"thousands": &p.Thousands,
+
+			"little_endian": &p.LittleEndian,
 		}
 	case *value.Int128:
 		return keys{"low": &p.Low, "high": &p.High}
@@ -297,6 +300,9 @@ var constantNames = map[any]string{
 	value.Moment: "moment",
 	value.Clock:  "clock",
 
+	value.MicroMoment: "micro_moment",
+	value.MicroClock:  "micro_clock",
+
 	value.ByCodePoint: "unicode",
 	value.ByEBCDIC:    "ebcdic",
 
@@ -321,6 +327,7 @@ var constantNames = map[any]string{
 	value.National:       "national",
 	value.Numeral:        "numeral",
 	value.Calendar:       "calendar",
+	value.Graphic:        "graphic",
 
 	value.Trailing:         "trailing",
 	value.Leading:          "leading",

@@ -34,6 +34,9 @@ var notStored = map[string]bool{
 	"Format.NoPoint":  true,
 	"Format.Negative": true,
 	"Format.Empty":    true,
+
+	"Format.LowValuesPad":     true,
+	"Format.CountsCharacters": true,
 }
 
 func TestEveryPartOfAViewHasAStoredName(t *testing.T) {

@@ -199,7 +199,10 @@ func (f *file) yaml() mapping {
 	m.addIf(f.spare > 0, "record_length", f.longest()+f.spare)
 	m.addIf(f.labels > 0, "header_bytes", f.labels)
 	m.addIf(f.labels > 0, "trailer_bytes", f.labels)
-	m.addIf(f.format != "csv" && f.float != "hex", "float", f.float)
+	host := strings.HasPrefix(f.encoding, "cp")
+	m.addIf(f.format != "csv" && (f.float != "hex" || !host), "float", f.float)
+	m.addIf(f.format != "csv" && !host, "byte_order", "big")
+	m.addIf(f.format == "lines", "positions", "bytes")
 	m.addIf(f.invalidIsEmpty, "invalid", "empty")
 	if f.copybook {
 		m = append(m, "copybook: "+f.name+".cpy", `when: {head: is_head, body: 'kind = "D"'}`)

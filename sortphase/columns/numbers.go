@@ -13,7 +13,7 @@ import (
 func numberSize(t value.Type) int {
 	digits := t.Digits
 	if t.Kind == value.KindDate {
-		digits = t.Grain.Layout().Width()
+		digits = t.Grain.Digits()
 	}
 	if digits <= 0 || digits > value.MaxDigits {
 		digits = value.MaxDigits

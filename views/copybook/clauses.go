@@ -31,7 +31,8 @@ func init() { // The rules refer to the table, to tell where a list of names end
 		"SYNC": sync, "SYNCHRONIZED": sync, "SYNCHRONISED": sync,
 		"BLANK": func(p *parser, it *Item, _ token) { p.skip("WHEN", "ZERO", "ZEROS", "ZEROES"); it.blankZero = true },
 		"DATE":  func(p *parser, _ *Item, _ token) { p.skip("FORMAT", "IS"); p.next() },
-		"JUST":  ignored, "JUSTIFIED": ignored, "IS": ignored, "EXTERNAL": ignored, "GLOBAL": ignored, "VOLATILE": ignored,
+		"JUST":  ignored, "JUSTIFIED": ignored, "IS": ignored, "EXTERNAL": ignored, "GLOBAL": ignored, "VOLATILE": ignored, "NATIVE": ignored,
+		"BYTE-LENGTH": (*parser).byteLength,
 	}
 }
 
@@ -92,11 +93,24 @@ func (p *parser) occurs(it *Item, _ token) {
 		count = p.next()
 	}
 	p.skip("TIMES")
+	if count.key == "UNBOUNDED" {
+		it.Occurs, it.Unbounded = mostUnbounded, true
+		return
+	}
 	n, err := p.wholeNumber(count.key)
 	if err != nil || n < 1 || n > MaxRecordLength {
 		p.errorf(count.at, "a table has from 1 to %d entries, not %s", MaxRecordLength, count.text)
 	}
 	it.Occurs = n
+}
+
+func (p *parser) byteLength(it *Item, _ token) {
+	p.skip("IS")
+	length := p.next()
+	var err error
+	if it.byteLength, err = p.wholeNumber(length.key); err != nil || it.byteLength < 1 || it.byteLength > MaxRecordLength {
+		p.errorf(length.at, "BYTE-LENGTH is from 1 to %d, not %s", MaxRecordLength, length.text)
+	}
 }
 
 func (p *parser) depending(it *Item, _ token) {
@@ -151,12 +165,30 @@ func (p *parser) values(it *Item, _ token) {
 			p.literal()
 			continue
 		}
+		p.splitValues(it)
 		values := Range{From: p.literal()}
 		if p.accept("THRU", "THROUGH") {
+			p.splitValues(it)
 			values.To = new(p.literal())
 		}
 		it.values = append(it.values, values)
 	}
+}
+
+// splitValues makes several tokens of the next, if it is values with commas but no blanks between them.
+func (p *parser) splitValues(it *Item) {
+	t := p.peek()
+	if p.options.DecimalComma || !strings.Contains(t.key, ",") {
+		return
+	}
+	if strings.Count(t.key, ",") == 1 && !strings.Contains(t.key, ".") {
+		it.commaValue = t
+	}
+	var parts []token
+	for part := range strings.FieldsFuncSeq(t.key, func(r rune) bool { return r == ',' }) {
+		parts = append(parts, token{text: part, key: part, at: t.at})
+	}
+	p.split, p.tokens = parts, p.tokens[1:]
 }
 
 var figuratives = func() map[string]Literal {

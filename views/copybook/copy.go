@@ -37,11 +37,17 @@ type expander struct {
 
 // expand appends a copybook's tokens. It reports false after an error.
 func (e *expander) expand(document views.Document, rules []rule) bool {
-	tokens, size := tokenise(document, rules, maxBytes-e.size)
+	tokens, size := tokenise(document, e.options.Charset, rules, maxBytes-e.size)
 	e.size += size
 	if e.size > maxBytes {
 		e.errorf(views.Position{File: document.Path}, "a copybook has at most %d MB, with what it copies and replaces", maxBytes>>20)
 		return false
+	}
+	if len(e.open) == 0 && isProgram(tokens) {
+		var found bool
+		if tokens, found = e.inputRecords(tokens, views.Position{File: document.Path}); !found {
+			return false
+		}
 	}
 	e.open = append(e.open, filepath.Clean(document.Path))
 	source := &stream{tokens: tokens, end: e.end}
@@ -49,6 +55,18 @@ func (e *expander) expand(document views.Document, rules []rule) bool {
 		t := source.take()
 		switch {
 		case t.first && slices.Contains([]string{"EJECT", "SKIP1", "SKIP2", "SKIP3"}, t.key):
+			source.endLine()
+		case t.key == "TITLE" && (t.first || startsEntry) && source.peek().key == "":
+			source.take()
+			source.endLine()
+		case isConditional(t.key):
+			e.errorf(t.at, "%s is not supported: the layout depends on how the program was compiled", t.text).Hint =
+				"delete the directives, and the entries that they leave out"
+			return false
+		case t.key == "EXEC" && startsEntry:
+			if !e.exec(source, t.at, rules) {
+				return false
+			}
 		case t.key != "COPY" || !startsEntry:
 			e.expanded = append(e.expanded, t)
 			startsEntry = t.key == "."
@@ -67,11 +85,33 @@ func (e *expander) copy(source *stream, at views.Position, outer []rule) bool {
 		e.errorf(at, "this COPY statement is not understood").Hint = "write COPY NAME. or COPY NAME REPLACING ==OLD== BY ==NEW==."
 		return false
 	}
+	return e.include("COPY", name, at, append(rules, outer...))
+}
+
+// exec expands EXEC SQL INCLUDE, and passes over any other statement up to its END-EXEC, which needs no period.
+func (e *expander) exec(source *stream, at views.Position, rules []rule) bool {
+	end := phraseAt(source.tokens, "END-EXEC")
+	if end < 0 {
+		e.errorf(at, "this EXEC has no END-EXEC")
+		return false
+	}
+	statement := source.tokens[:end]
+	source.tokens = source.tokens[end+1:]
+	source.endLine()
+	// SQLCA and SQLDA are Db2's own areas, and no part of a record.
+	if phraseAt(statement, "SQL", "INCLUDE") != 0 || len(statement) < 3 || statement[2].key == "SQLCA" || statement[2].key == "SQLDA" {
+		return true
+	}
+	return e.include("EXEC SQL INCLUDE", statement[2].text, at, rules)
+}
+
+// include expands the member that a statement names.
+func (e *expander) include(verb, name string, at views.Position, rules []rule) bool {
 	switch path := findMember(filepath.Dir(at.File), name); {
 	case path == "":
-		e.errorf(at, "COPY %s: there is no such file beside the copybook", name).Hint = "put it there, with that name or as " + name + ".cpy"
+		e.errorf(at, "%s %s: there is no such file beside the copybook", verb, name).Hint = "put it there, with that name or as " + name + ".cpy"
 	case slices.Contains(e.open, path):
-		e.errorf(at, "COPY %s: the copybook copies itself", name)
+		e.errorf(at, "%s %s: the copybook copies itself", verb, name)
 	case e.copies == maxCopies:
 		e.errorf(at, "a copybook has at most %d COPY statements, with those that it copies", maxCopies)
 	default:
@@ -84,7 +124,7 @@ func (e *expander) copy(source *stream, at views.Position, outer []rule) bool {
 		if e.options.Copied != nil {
 			e.options.Copied(document)
 		}
-		return e.expand(document, append(rules, outer...))
+		return e.expand(document, rules)
 	}
 	return false
 }
@@ -100,6 +140,13 @@ func findMember(folder, name string) string {
 		}
 	}
 	return ""
+}
+
+// endLine takes the period, if there is one, with which a statement that needs none ends its line.
+func (s *stream) endLine() {
+	if s.atPeriod() && !s.peek().first {
+		s.take()
+	}
 }
 
 // copyStatement parses from after COPY to after the period.

@@ -33,6 +33,7 @@ func TestCopy(t *testing.T) {
 		"COPY ADDR REPLACING ==:P:== BY ==A== ==PIC X(4). == BY ==PIC X(9). == =='A'== BY =='B'==.": "R:0+12 A-TOWN:0+9 WS-CODE-IN:9+1 Z:10+2 12",
 		"COPY ADDR REPLACING ==:P:== BY ==A== LEADING ==WS== BY ==X== TRAILING ==IN== BY ==OUT==.":  "R:0+7 A-TOWN:0+4 X-CODE-OUT:4+1 Z:5+2 7",
 		"COPY OUTER REPLACING ==:P:== BY ==B==.":                                                    "R:0+8 N:0+1 B-TOWN:1+4 WS-CODE-IN:5+1 Z:6+2 8",
+		"EXEC SQL INCLUDE F10 END-EXEC":                                                             "R:0+3 Z:1+2 3",
 		"05 COPY PIC X.":                                                                            "R:0+3 COPY:0+1 Z:1+2 3",
 		"COPY NONE.":                                                                                "there is no such file beside the copybook",
 		"COPY '../addr.cpy'.":                                                                       "there is no such file beside the copybook",

@@ -2,8 +2,9 @@
 // compilers lay them out.
 //
 // It takes copybooks as they are found: in fixed or free form, with or without
-// sequence numbers, in UTF-8, Latin-1 or EBCDIC. Its formats have no Charset,
-// and its floats are hexadecimal; both are for the file's declaration to say.
+// sequence numbers, in UTF-8, Latin-1 or EBCDIC. Of a whole program it takes the
+// records of the input file (program.go). Its formats have no Charset, and its floats
+// are hexadecimal and its numbers big-endian; those are for the file's declaration to say.
 //
 // The text becomes lines of code (source.go), then tokens (tokens.go), with COPY
 // statements expanded (copy.go), then a tree of items (entries.go), which are
@@ -36,7 +37,9 @@ type Item struct {
 	Occurs int
 	// DependsOn is the count of the entries in use. It comes before the table, and in no other table but those around it.
 	DependsOn *Item
-	// Overlaid marks an item that shares its bytes, which are then as many in every record.
+	// Unbounded marks a table with no declared size. Its Occurs is as many entries as are supported.
+	Unbounded bool
+	// Overlaid marks an item that takes as many bytes in every record: one that shares them, or a table under Options.FullTables.
 	Overlaid bool
 	// Renames marks a level-66 name for bytes that other items describe.
 	Renames    bool
@@ -76,6 +79,12 @@ type Options struct {
 	Replacing []Replacement
 	// DecimalComma is DECIMAL-POINT IS COMMA.
 	DecimalComma bool
+	// WholeBinary is TRUNC(BIN): a binary item may use all its bits, whatever its picture.
+	WholeBinary bool
+	// FullTables gives a DEPENDING ON table its full size in every record.
+	FullTables bool
+	// Charset is that of the data. A copybook in EBCDIC is taken to have the same page.
+	Charset value.Charset
 	// Copied, if set, is told of each file that a COPY statement brings in, from beside the copybook that has it.
 	Copied func(views.Document)
 }
@@ -116,6 +125,12 @@ func (it *Item) walk(yield func(*Item) bool) bool {
 	}
 	return true
 }
+
+// Native reports whether the item is COMP-5, whose bytes are in the order of the machine that wrote them.
+func (it *Item) Native() bool { return it.usage == native && it.Format.Usage == value.Binary }
+
+// Unicode reports whether the item is UTF-8, whatever the encoding of its record.
+func (it *Item) Unicode() bool { return it.usage == utf8Text }
 
 func (it *Item) label() string {
 	if it.Name == "" {

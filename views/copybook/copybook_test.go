@@ -46,6 +46,10 @@ func TestPictures(t *testing.T) {
 		"PIC 9(5) COMP-6":                    {Usage: value.BCD, Length: 3, Digits: 5},
 		"COMP-2":                             {Usage: value.HexFloat, Length: 8},
 		"USAGE POINTER":                      {Usage: value.Binary, Length: 4},
+		"PIC G(3) DISPLAY-1":                 {Usage: value.Graphic, Length: 6},
+		"PIC U(3) USAGE UTF-8":               {Usage: value.Text, Length: 12},
+		"PIC U BYTE-LENGTH IS 5":             {Usage: value.Text, Length: 5},
+		"PIC 9 COMP-3 NATIVE":                {Usage: value.Packed, Length: 1},
 		"PIC N(3)":                           {Usage: value.National, Length: 6},
 		"PIC $$,$$9.99CR":                    {Usage: value.Edited, Length: 11, Decimals: 2, Signed: true, Picture: "$$,$$9.99CR"},
 		"PIC Z(3)V9-":                        {Usage: value.Edited, Length: 5, Decimals: 1, Signed: true, Picture: "ZZZV9-"},
@@ -63,6 +67,17 @@ func TestPictures(t *testing.T) {
 }
 
 var layouts = map[string]string{
+	// Slack bytes belong with the elementary item before them.
+	"01 R. 05 G. 10 H. 15 A PIC X. 05 S. 10 T. 15 B PIC 9(5) COMP SYNC. 05 U REDEFINES S PIC X(4).": "R:0+8 G:0+4 H:0+4 A:0+1 S:4+4 T:4+4 B:4+4 U:4+4 8",
+	"01 R. 05 A PIC X. 05 T OCCURS 2. 10 B PIC 9(5) COMP SYNC. 05 C PIC X.":                         "R:0+13 A:0+1 T:4+4 B:4+4 C:12+1 13",
+	// Items without a name, and names that are reserved words.
+	"05 BINARY PIC 9(4). 05 PACKED-DECIMAL PICTURE IS 9(5). 05 POINTER. 05 SIGN LEADING SEPARATE PIC S9. 05 VALUE 'A' PIC X. 05 Z PIC X.": "Z:12+1 13",
+	"05 BINARY PIC X(4). 05 INDEX. 10 SIGN PIC X. 10 VALUE PIC 9 COMP. 05 DISPLAY PIC X.":                                                 "BINARY:0+4 INDEX:4+3 SIGN:4+1 VALUE:5+2 DISPLAY:7+1 8",
+	// Statements that describe no item.
+	"05 A PIC X.\nTITLE 'T'\n05 TITLE\nSKIP1.\nPIC X.\nEXEC SQL DECLARE S.T TABLE (A CHAR(1))\nEND-EXEC\nEXEC SQL INCLUDE SQLCA END-EXEC.\n05 C PIC X.": "A:0+1 TITLE:1+1 C:2+1 3",
+	"01 R. 05 G. 10 A PIC X. 10 N PIC 99. 10 T PIC X OCCURS 1 TO UNBOUNDED DEPENDING N. 66 M RENAMES N.":                                                "R:0+102 G:0+102 A:0+1 N:1+2 T:3+1 M:1+2 102",
+	"ID DIVISION. DATA DIVISION. FILE SECTION. FD OUT. COPY NONE. FD SALES. 01 S PIC XX. WORKING-STORAGE SECTION. 01 W PIC X(9).\n" +
+		"PROCEDURE DIVISION.\n>>IF TRACE\nOPEN INPUT SALES OUTPUT OUT. CLOSE SALES OUT.": "S:0+2 2",
 	"01 R. 05 A PIC X. 05 B REDEFINES A PIC X(3). 05 C REDEFINES A PIC XX. 05 D PIC X.":                      "R:0+4 A:0+1 B:0+3 C:0+2 D:3+1 4",
 	"01 R. 05 G COMP-3. 10 A PIC 9(3). 10 PIC 9. 05 S SIGN TRAILING SEPARATE. 7 B PIC S9. 7 C PIC 9.":        "R:0+6 G:0+3 A:0+2 S:3+3 B:3+2 C:5+1 6",
 	"01 R. 05 A PIC X. 05 B PIC 9(4) COMP SYNC. 05 C PIC X. 05 D PIC 9(18) COMP SYNC. 05 E COMP-2 SYNC.":     "R:0+24 A:0+1 B:2+2 C:4+1 D:8+8 E:16+8 24",
@@ -122,6 +137,40 @@ func TestConditions(t *testing.T) {
 	}
 	if got := root.Children[0].Conditions[0].Values; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestValuesAreReadAsWritten(t *testing.T) {
+	german, _ := value.Charset("cp273").AppendEncoded(nil, []byte("01 A PIC X(9). 88 C VALUE 'Köln'."))
+	for text, want := range map[string]string{
+		string(german): "Köln",
+		"01 A PIC X(9). 88 C VALUE 'OLD' \"IT'S OLD\" 'A','B'.":                                                  "OLD IT'S OLD A B",
+		"01 A PIC 99. 88 C VALUE 1,2 3,4,5 ,6.":                                                                  "1 2 3 4 5 6",
+		fmt.Sprintf("       01 A PIC X(9).\n%72sTAG00001\n      * a remark\n      -    'CD'.", "88 C VALUE 'AB"): "ABCD",
+	} {
+		var got []string
+		for _, values := range mustRead(t, text, Options{Charset: "cp273", Replacing: []Replacement{{"OLD", "NEW"}}}).Children[0].Conditions[0].Values {
+			got = append(got, values.From.Text)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s\nhas the values %q", text, got)
+		}
+	}
+}
+
+func TestDoubtfulTextIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"01 A PIC 9V9. 88 C VALUE 1,2.":                                                                      "may be one value or two",
+		"000100 01 R.\n000200 >>IF WIDE\n000300 05 A PIC X.":                                                 ">>IF is not supported",
+		"01 R.\n>> evaluate true\n05 A PIC X.":                                                               ">>EVALUATE is not supported",
+		"01 R. EXEC SQL INCLUDE NONE END-EXEC.":                                                              "EXEC SQL INCLUDE NONE: there is no such file",
+		"01 R. 05 N PIC 9. 05 T PIC X OCCURS 2 DEPENDING N. 05 B PIC X. 66 M RENAMES N THRU B.":              "move with a DEPENDING ON table",
+		"ID DIVISION. FILE SECTION. FD A. 01 X PIC X. FD B. 01 Y PIC X. PROCEDURE DIVISION. OPEN INPUT A B.": "not just one of them",
+		"ID DIVISION. WORKING-STORAGE SECTION. 01 X PIC X.":                                                  "without a FILE SECTION",
+	} {
+		if root, diagnostics := Read([]views.Document{{Path: "test.cpy", Content: []byte(text)}}, Options{}); root != nil || !strings.Contains(diagnostics.Error(), want) {
+			t.Errorf("%s\ngives %v", text, diagnostics)
+		}
 	}
 }
 
@@ -185,6 +234,9 @@ func FuzzRead(f *testing.F) {
 			if it.Offset < 0 || it.Format.Length < 1 || it.Offset+it.size() > root.Format.Length {
 				t.Fatalf("%s lies outside the record: %s", it.label(), places(root))
 			}
+		}
+		if check := root.CheckSize(); check != nil {
+			_ = check(data) // It must only not panic.
 		}
 		if measure, err := root.Measure(); err == nil {
 			if length, err := measure(data); err == nil && (length < 0 || length > root.Format.Length) {

@@ -26,7 +26,7 @@ func isLevel(n int) bool {
 }
 
 // programWords start the sentences of a program that are found among a copybook's entries, and describe no item.
-var programWords = []string{"FD", "SD", "EXEC", "TITLE", "DATA", "FILE", "WORKING-STORAGE", "LINKAGE"}
+var programWords = []string{"FD", "SD", "DATA", "FILE", "WORKING-STORAGE", "LINKAGE"}
 
 // entry is what an item's clauses say, before the record is laid out.
 type entry struct {
@@ -36,7 +36,11 @@ type entry struct {
 	sign      *value.SignPlace
 	sync      bool
 	blankZero bool
-	redefines token
+	// byteLength is that of a UTF-8 item, if it is not four for each character.
+	byteLength int
+	// commaValue is a value such as 1,2, which has been taken for two.
+	commaValue token
+	redefines  token
 	// counter, from and through are names, each followed by those that qualify it.
 	counter, from, through []token
 	values                 []Range
@@ -92,6 +96,8 @@ func (p *parser) tree() (records []*Item) {
 			last = it
 		case it.level > deepestLevel && last == nil:
 			p.errorf(it.At, "a level %d must follow an item", it.level)
+		case it.level == conditionLevel && it.commaValue.key != "" && strings.ContainsAny(last.picture.key, "V,"):
+			p.errorf(it.commaValue.at, "%s may be one value or two", it.commaValue.text).Hint = `put a blank after the comma, or give the file decimal: ","`
 		case it.level == conditionLevel:
 			last.Conditions = append(last.Conditions, Condition{Name: it.Name, At: it.At, Values: it.values})
 		case it.level == renamesLevel:
@@ -143,7 +149,7 @@ func (p *parser) item() *Item {
 		return nil
 	}
 	it := &Item{At: first.at, entry: entry{level: level}}
-	if name := p.peek(); name.key != "." && !startsClause(name) {
+	if name := p.peek(); name.key != "." && !p.startsClause(level) {
 		p.next()
 		if name.key != "FILLER" {
 			it.Name, it.At = name.text, name.at
@@ -163,13 +169,48 @@ func (p *parser) item() *Item {
 }
 
 // startsClause reports whether the word after a level number starts a clause, and so is no name.
-// Reserved words do serve as names, which shows in the PICTURE that follows them.
-func startsClause(word token) bool {
-	switch word.key {
-	case "PIC", "PICTURE", "REDEFINES", "OCCURS", "USAGE":
-		return true
+// Reserved words do serve as names, which shows in what follows them.
+func (p *parser) startsClause(level int) bool {
+	entry := p.tokens
+	if end := phraseAt(entry, "."); end >= 0 {
+		entry = entry[:end]
 	}
-	return usageWords[word.key] != "" && strings.HasPrefix(word.key, "COMP")
+	word, next, picture, usage := entry[0].key, ".", "", usage("")
+	if len(entry) > 1 {
+		next = entry[1].key
+	}
+	for i, t := range entry {
+		switch {
+		case i > 0 && usageWords[t.key] != "":
+			usage = usageWords[t.key]
+		case picture == "" && i > 0 && t.key != "IS" && slices.Contains([]string{"PIC", "PICTURE", "IS"}, entry[i-1].key) && clauses[t.key] == nil:
+			picture = t.key
+		}
+	}
+	numeric := picture != "" && !strings.ContainsAny(picture, "XA")
+	switch word {
+	case "PIC", "PICTURE", "REDEFINES", "OCCURS", "USAGE", "GROUP-USAGE":
+		return true
+	case "SIGN":
+		return next == "IS" || next == "LEADING" || next == "TRAILING"
+	case "LEADING", "TRAILING":
+		return next == "SEPARATE" || strings.HasPrefix(picture, "S") && usage == ""
+	case "SYNC", "SYNCHRONIZED", "SYNCHRONISED":
+		return usage != "" && usage != display && usage != packed
+	case "BLANK":
+		return next == "WHEN" || strings.HasPrefix(next, "ZERO")
+	case "VALUE", "VALUES":
+		return next == "IS" || next != "." && clauses[next] == nil && usageWords[next] == ""
+	case "INDEX", "POINTER":
+		below := 0
+		if len(entry)+1 < len(p.tokens) {
+			below, _ = strconv.Atoi(p.tokens[len(entry)+1].key)
+		}
+		return picture == "" && usage == "" && (below <= level || below > deepestLevel)
+	case "BINARY", "NATIONAL":
+		return usage == "" && (numeric || picture == "")
+	}
+	return usageWords[word] != "" && word != "DISPLAY"
 }
 
 func (p *parser) checkName(name token) {

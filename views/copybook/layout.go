@@ -9,6 +9,9 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
+// mostUnbounded is the most entries of an UNBOUNDED table. Each entry that a view reads has logic of its own.
+const mostUnbounded = 2000
+
 // placer gives the items of a record their formats and offsets.
 type placer struct {
 	*parser
@@ -38,6 +41,8 @@ func (l *placer) place(it *Item, offset int) (boundary int) {
 	}
 	if it.counter != nil {
 		l.findCounter(it)
+	} else if it.Unbounded {
+		l.errorf(it.At, "%s is UNBOUNDED, so it needs DEPENDING ON", it.label())
 	}
 	it.Offset, boundary = offset, 1
 	switch {
@@ -53,6 +58,11 @@ func (l *placer) place(it *Item, offset int) (boundary int) {
 	}
 	if it.Occurs > 0 && len(it.Children) > 0 {
 		it.Format.Length = roundUp(it.Format.Length, boundary) // so that every entry is aligned as the first is
+	}
+	if it.Unbounded && it.DependsOn != nil {
+		const room = MaxRecordLength / 4 // which leaves some for other such tables
+		largestCount := value.Pow10Int64[min(it.DependsOn.Format.MostDigits(), 9)] - 1
+		it.Occurs = max(min(it.Occurs, int(largestCount), room/max(it.Format.Length, 1)), 1)
 	}
 	if it.Format.Length > MaxRecordLength/max(it.Occurs, 1) || it.Offset+it.size() > MaxRecordLength {
 		if !l.tooLong {
@@ -74,7 +84,7 @@ func (l *placer) placeGroup(group *Item) (boundary int) {
 	}
 	end, boundary := group.Offset, 1
 	siblings := map[string]*Item{}
-	for _, child := range group.Children {
+	for i, child := range group.Children {
 		offset := end
 		if name := child.redefines; name.key != "" {
 			if target := siblings[name.key]; target != nil {
@@ -85,6 +95,13 @@ func (l *placer) placeGroup(group *Item) (boundary int) {
 			}
 		}
 		boundary = max(boundary, l.place(child, offset))
+		switch slack := child.Offset - offset; {
+		case slack <= 0 || child.Renames:
+		case i > 0:
+			group.Children[i-1].takeSlack(offset, slack)
+		case group.redefines.key == "":
+			group.Offset = child.Offset
+		}
 		end = max(end, child.Offset+child.size())
 		siblings[strings.ToUpper(child.label())] = child
 	}
@@ -92,7 +109,18 @@ func (l *placer) placeGroup(group *Item) (boundary int) {
 	return boundary
 }
 
+// takeSlack lengthens the groups that end at an offset. SYNC's slack bytes count as one more item
+// beside the elementary item before them, and so are part of the groups that hold that item.
+func (it *Item) takeSlack(offset, slack int) {
+	for ; len(it.Children) > 0 && it.Occurs == 0 && it.Offset+it.size() == offset; it = it.Children[len(it.Children)-1] {
+		it.Format.Length += slack
+	}
+}
+
 func (l *placer) placeElementary(it *Item) (boundary int) {
+	if strings.HasPrefix(it.picture.key, "U") && (it.usage == "" || it.usage == display) {
+		it.usage = utf8Text
+	}
 	format, err := l.format(it.entry)
 	if err == nil {
 		err = format.Validate()
@@ -154,6 +182,7 @@ func (l *placer) findCounter(table *Item) {
 		l.errorf(table.counter[0].at, "%s cannot count entries, because it is in another table", counter.Name)
 	default:
 		table.DependsOn = counter
+		table.Overlaid = table.Overlaid || l.options.FullTables
 	}
 }
 
@@ -183,7 +212,7 @@ func (l *placer) rename(it *Item) {
 	case from == nil || through == nil:
 	case !it.seesOne(from) || !it.seesOne(through) || it.Occurs > 0 || through.Offset+through.size() <= from.Offset:
 		l.errorf(it.At, "%s must rename items that are in order, and in no table", it.label())
-	case slices.ContainsFunc(it.parent.Children, func(child *Item) bool { return child.Offset < from.Offset && child.Varies() }):
+	case it.parent.variesBefore(through.Offset + through.size()):
 		l.errorf(it.At, "%s cannot rename items that move with a DEPENDING ON table", it.label())
 	case through == from:
 		it.Offset, it.Format = from.Offset, from.Format
@@ -196,4 +225,11 @@ func (l *placer) rename(it *Item) {
 // Varies reports whether the item is shorter in some records than in others.
 func (it *Item) Varies() bool {
 	return it.DependsOn != nil || slices.ContainsFunc(it.Children, func(child *Item) bool { return !child.Overlaid && child.Varies() })
+}
+
+// variesBefore reports whether a table of varying size starts within the item, before an offset.
+func (it *Item) variesBefore(offset int) bool {
+	return slices.ContainsFunc(it.Children, func(child *Item) bool {
+		return !child.Overlaid && child.Offset < offset && (child.DependsOn != nil || child.variesBefore(offset))
+	})
 }

@@ -35,6 +35,44 @@ func (it *Item) Measure() (func(data []byte) (int, error), error) {
 	}, nil
 }
 
+// CheckSize returns a records.Framing's Check, or nil if none is needed. It refuses a record that has the
+// layout's full size though its counts make it shorter, since the fields after a table could then be in either place.
+func (it *Item) CheckSize() func(record []byte) error {
+	measure, err := it.Measure()
+	if err != nil || !it.Moves() {
+		return nil
+	}
+	return func(record []byte) error {
+		if len(record) != it.size() {
+			return nil
+		}
+		if counted, err := measure(record); err == nil && counted < len(record) {
+			return fmt.Errorf("its counts make it %d bytes long, but it has the %d of the full layout: give the file `depending_on: full` if tables "+
+				"always take their full size, or `depending_on: used` if what follows one starts after the entries in use", counted, len(record))
+		}
+		return nil
+	}
+}
+
+// Moves reports whether the place of some field depends on a count.
+func (it *Item) Moves() bool {
+	end := MaxRecordLength // of the first table that varies
+	for inner := range it.All() {
+		if inner.Name != "" && inner.Offset >= end || inner.Occurs > 0 && inner.variesBefore(MaxRecordLength) {
+			return true
+		}
+		if inner.DependsOn != nil && !inner.Overlaid {
+			end = min(end, inner.Offset+inner.size())
+		}
+	}
+	return false
+}
+
+// HasUnbounded reports whether the item holds an UNBOUNDED table, and so has no size of its own.
+func (it *Item) HasUnbounded() bool {
+	return it.Unbounded || slices.ContainsFunc(it.Children, (*Item).HasUnbounded)
+}
+
 // Layout returns what the items say of every record, for trying framings against the data.
 func (it *Item) Layout() (layout records.Layout) {
 	moved := false

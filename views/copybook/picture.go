@@ -1,9 +1,11 @@
 package copybook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/value"
 )
@@ -24,11 +26,12 @@ const (
 	address     usage = "POINTER"
 	longAddress usage = "PROCEDURE-POINTER"
 	doubleByte  usage = "DISPLAY-1"
+	utf8Text    usage = "UTF-8"
 )
 
 var usageWords = func() map[string]usage {
 	words := map[string]usage{
-		"DISPLAY": display, "NATIONAL": national, "DISPLAY-1": doubleByte, "BINARY": binary, "PACKED-DECIMAL": packed,
+		"DISPLAY": display, "NATIONAL": national, "DISPLAY-1": doubleByte, "UTF-8": utf8Text, "BINARY": binary, "PACKED-DECIMAL": packed,
 		"INDEX": address, "POINTER": address, "POINTER-32": address, "FUNCTION-POINTER": address, "PROCEDURE-POINTER": longAddress,
 	}
 	for suffix, u := range map[string]usage{
@@ -87,16 +90,22 @@ func (p *parser) format(e entry) (value.Format, error) {
 	switch {
 	case (e.usage == compact || e.usage == native) && only("X"):
 		return value.Format{Usage: value.Binary, Length: len(symbols)}, nil
+	case e.usage == utf8Text && only("U"):
+		return value.Format{Usage: value.Text, Length: cmp.Or(e.byteLength, utf8.UTFMax*len(symbols))}, nil
+	case e.usage == utf8Text || e.byteLength > 0:
+		return value.Format{}, errors.New("UTF-8 and BYTE-LENGTH need a picture of U alone")
 	case only("S9VP") && !wide && !e.blankZero:
-		return numberFormat(symbols, e)
+		format, err := numberFormat(symbols, e)
+		if e.usage == binary && p.options.WholeBinary {
+			format.Digits = 0
+		}
+		return format, err
 	case e.usage != "" && e.usage != display && !wide:
 		return value.Format{}, fmt.Errorf("%s needs a picture of 9, S, V and P alone", e.usage)
 	case strings.Contains(symbols, "G") || e.usage == doubleByte:
-		return value.Format{Usage: value.Text, Length: 2 * len(symbols)}, nil
+		return value.Format{Usage: value.Graphic, Length: 2 * len(symbols)}, nil
 	case strings.Contains(symbols, "N") && only("NB0/"):
 		return value.Format{Usage: value.National, Length: 2 * len(symbols)}, nil
-	case only("U"):
-		return value.Format{Usage: value.Text, Length: 4 * len(symbols)}, nil
 	case strings.ContainsAny(symbols, "XA") && only("XA9B0/"):
 		return value.Format{Usage: value.Text, Length: len(symbols)}, nil
 	}
@@ -188,6 +197,9 @@ func (p *parser) editedFormat(picture string) (value.Format, error) {
 		return value.Format{Usage: value.Text, Length: len(strings.ReplaceAll(picture, "V", ""))}, nil
 	}
 	format := value.Format{Usage: value.Edited, Length: len(picture), Picture: picture, Signed: body != picture || strings.ContainsAny(body, "+-")}
+	if p.options.DecimalComma {
+		format.Point = point
+	}
 	var plain strings.Builder // the picture as numberFormat would have it
 	seen := ""
 	for _, symbol := range body {

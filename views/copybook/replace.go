@@ -41,7 +41,7 @@ func (r rule) match(line string, start int) (end int) {
 	return end
 }
 
-// replace applies COPY REPLACING to a line.
+// replace applies COPY REPLACING to a line. It leaves a literal alone, unless a rule has the whole of it.
 func replace(line string, rules []rule) string {
 	if len(rules) == 0 {
 		return line
@@ -51,10 +51,17 @@ func replace(line string, rules []rule) string {
 		if match := slices.IndexFunc(rules, func(r rule) bool { return r.match(line, i) > 0 }); match >= 0 {
 			replaced.WriteString(rules[match].to)
 			i = rules[match].match(line, i)
-		} else {
-			replaced.WriteByte(line[i])
-			i++
+			continue
 		}
+		end := i + 1
+		if isQuote(rune(line[i])) {
+			literal, _, closed := strings.Cut(line[end:], line[i:end])
+			if end += len(literal); closed {
+				end++
+			}
+		}
+		replaced.WriteString(line[i:end])
+		i = end
 	}
 	return replaced.String()
 }

@@ -18,14 +18,18 @@ const (
 	cardWidth     = 80
 )
 
-// sourceLines returns the lines of a copybook, whatever its encoding and line ends.
-func sourceLines(content []byte) []string {
+// sourceLines returns the lines of a copybook, whatever its encoding and line ends. If it is
+// EBCDIC it is taken to be in the page of the data, or else in cp037.
+func sourceLines(content []byte, data value.Charset) []string {
+	if !data.EBCDIC() {
+		data = value.CP037
+	}
 	content = views.Document{Content: content}.Text()
 	const ebcdicBlank = 0x40
 	switch {
 	case utf8.Valid(content):
 	case bytes.Count(content, []byte{ebcdicBlank}) > bytes.Count(content, []byte(" ")):
-		content = bytes.ReplaceAll(value.CP037.AppendUTF8(nil, content), []byte("\u0085"), []byte("\n"))
+		content = bytes.ReplaceAll(data.AppendUTF8(nil, content), []byte("\u0085"), []byte("\n"))
 	default:
 		content = value.Latin1.AppendUTF8(nil, content)
 	}
@@ -41,10 +45,12 @@ func sourceLines(content []byte) []string {
 }
 
 var (
-	// earlyLevel matches a line whose level number or COPY starts before column 7, as only free form has it.
-	earlyLevel = regexp.MustCompile(`^ {0,4}\d\d? +[^\s\d*/]|^ {5}\d\d +[^\s\d*/]|^ {0,5}(?i:COPY) +\S+(\.|$| +(?i:REPLACING|OF|IN)\b)`)
+	// earlyLevel matches a line whose level number, COPY or first division starts before column 7, as only free form has it.
+	earlyLevel = regexp.MustCompile(`^ {0,4}\d\d? +[^\s\d*/]|^ {5}\d\d +[^\s\d*/]|^ {0,5}(?i:COPY) +\S+(\.|$| +(?i:REPLACING|OF|IN)\b)|^ {0,5}(?i:(ID|IDENTIFICATION) +DIVISION)`)
 	// laterLevel matches one that has a level number after a sequence area.
 	laterLevel = regexp.MustCompile(`^.{6}[ *]\s*\d\d?\s`)
+	// directive matches a directive to the compiler, perhaps after a sequence area.
+	directive = regexp.MustCompile(`^(?:\w{6})?\s*>>\s*([\w-]*)`)
 	// trailingTag matches what follows a complete entry in the identification area.
 	trailingTag = regexp.MustCompile(`^\s*[^\s.]{1,8}\s*$`)
 )
@@ -57,10 +63,19 @@ func codeLines(lines []string) []string {
 		form = freeForm
 	}
 	code := make([]string, len(lines))
-	for i, line := range lines {
-		code[i] = form.code(line)
+	continued := false
+	for i, line := range slices.Backward(lines) {
+		code[i] = form.code(line, continued)
+		if strings.TrimSpace(code[i]) != "" {
+			continued = strings.HasPrefix(code[i], strings.Repeat(" ", sequenceWidth)+"-")
+		}
 	}
 	return code
+}
+
+// isConditional reports whether a word is a directive that chooses which lines are compiled.
+func isConditional(word string) bool {
+	return slices.Contains([]string{">>IF", ">>EVALUATE", "$IF"}, word)
 }
 
 // sourceForm says whether a copybook keeps to the columns of a card.
@@ -71,10 +86,17 @@ const (
 	freeForm
 )
 
-func (form sourceForm) code(line string) string {
+// code returns the code of a line, which the next may continue.
+func (form sourceForm) code(line string, continued bool) string {
 	trimmed := strings.TrimSpace(line)
-	if strings.HasPrefix(trimmed, "*") && !laterLevel.MatchString(line) || strings.HasPrefix(trimmed, ">>") {
-		return "" // a comment, unless the * only tags a change; or a directive to the compiler
+	if strings.HasPrefix(trimmed, "*") && !laterLevel.MatchString(line) {
+		return "" // a comment, unless the * only tags a change
+	}
+	if found := directive.FindStringSubmatch(line); found != nil {
+		if word := ">>" + strings.ToUpper(found[1]); isConditional(word) {
+			return word
+		}
+		return ""
 	}
 	runes := []rune(line)
 	area := runes[:min(sequenceWidth, len(runes))]
@@ -88,7 +110,7 @@ func (form sourceForm) code(line string) string {
 	if rest := strings.TrimSpace(string(runes)); strings.HasPrefix(rest, "*") || strings.HasPrefix(rest, "/") {
 		return ""
 	}
-	if len(runes) > lastColumn && form.identified(runes) {
+	if len(runes) > lastColumn && (continued || form.identified(runes)) {
 		runes = runes[:lastColumn]
 	}
 	return string(runes)

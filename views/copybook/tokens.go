@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
 
@@ -36,13 +37,13 @@ func (t token) spelling() string {
 }
 
 // tokenise returns a copybook's tokens, and its size after the replacements. It gives up once that is more than the room.
-func tokenise(document views.Document, rules []rule, room int) (tokens []token, size int) {
+func tokenise(document views.Document, charset value.Charset, rules []rule, room int) (tokens []token, size int) {
 	t := &tokeniser{at: views.Position{File: document.Path}}
 	size = len(document.Content)
 	if size > room {
 		return nil, size
 	}
-	for i, line := range codeLines(sourceLines(document.Content)) {
+	for i, line := range codeLines(sourceLines(document.Content, charset)) {
 		t.at.Line = i + 1
 		replaced := replace(line, rules)
 		size += len(replaced) - len(line)
@@ -65,7 +66,7 @@ func (t *tokeniser) line(line []rune) {
 	for i := 0; i < len(line); {
 		r := line[i]
 		switch {
-		case unicode.IsSpace(r) || r != '.' && isSeparator(line, i):
+		case unicode.IsSpace(r) || r != '.' && isSeparator(line, i) || (r == ',' || r == ';') && i > 0 && isQuote(line[i-1]):
 			i++
 			continue
 		case r == '*' && i+1 < len(line) && line[i+1] == '>':
@@ -138,11 +139,16 @@ func isSeparator(line []rune, i int) bool {
 // stream is the tokens that are left to parse.
 type stream struct {
 	tokens []token
+	// split come first. They are the parts of a token that has been taken.
+	split []token
 	// end stands for the tokens after the last. It is a period, since a copybook may lack its last one.
 	end token
 }
 
 func (s *stream) peek() token {
+	if len(s.split) > 0 {
+		return s.split[0]
+	}
 	if len(s.tokens) == 0 {
 		return s.end
 	}
@@ -152,7 +158,11 @@ func (s *stream) peek() token {
 // take takes a token, whatever it is.
 func (s *stream) take() token {
 	t := s.peek()
-	s.tokens = s.tokens[min(1, len(s.tokens)):]
+	if len(s.split) > 0 {
+		s.split = s.split[1:]
+	} else {
+		s.tokens = s.tokens[min(1, len(s.tokens)):]
+	}
 	return t
 }
 

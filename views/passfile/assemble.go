@@ -58,6 +58,7 @@ func (r *reader) assemble() {
 	sound := !r.diagnostics.Failed()
 	for _, v := range r.views.all {
 		if sound {
+			v.keepLowValues()
 			v.writeLogic()
 		}
 	}

@@ -217,6 +217,7 @@ func (v *view) calculate(c *column) {
 
 // finished returns a column as the format phase has it.
 func (v *view) finished(c *column, at views.Position) *views.Expr {
+	v.readsColumns = true
 	if c.calculating.circular() {
 		v.errorf(at, "column %s depends on itself", c.Name)
 		return nil

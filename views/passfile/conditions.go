@@ -159,7 +159,7 @@ func (s *scope) againstDate(x *views.Expr, tree logictext.Expr, date *views.Expr
 // A packed number has a digit to spare, and a fullword two.
 func hasDigitsOf(t value.Type, grain value.Grain) bool {
 	spare := t.Digits - len(grain.Layout())
-	return t.Kind == value.KindNumber && t.Scale == 0 && (spare == 0 || spare == 1 || spare == 2 && grain == value.Day)
+	return grain.Spelled() && t.Kind == value.KindNumber && t.Scale == 0 && (spare == 0 || spare == 1 || spare == 2 && grain == value.Day)
 }
 
 func mismatchHint(x, y *views.Expr) string {

@@ -85,6 +85,9 @@ func inCharset(constant *views.Expr, charset value.Charset) *views.Expr {
 
 // storedText is constant text whose bytes are in a charset already.
 func storedText(stored []byte, charset value.Charset, collation value.Collation) *views.Expr {
+	if charset.MultiByte() {
+		stored, charset = charset.AppendUTF8(nil, stored), value.UTF8
+	}
 	e := views.Text(string(stored), collation)
 	e.Type.Charset = charset
 	return e

@@ -39,6 +39,9 @@ func (f *file) declareLayout() *copybook.Item {
 		if len(spec.Replacing) > 0 {
 			f.misplaced(spec.Replacing[0].Name.place, "replacing", "a copybook")
 		}
+		f.misplaced(spec.Truncate.place, "truncate", "a copybook")
+		f.misplaced(spec.DependingOn.place, "depending_on", "a copybook")
+		f.checkListedOrder()
 		return f.listFields()
 	case !spec.bad:
 		f.errorf(f.name.at, "file %s needs fields or a copybook", f.name.value).Hint = "gvbmr95 init lists the fields of a CSV"
@@ -78,7 +81,7 @@ func (f *file) listFields() *copybook.Item {
 // fieldFormat returns the format that a field's keys spell. If they spell none, it marks them bad.
 func (f *file) fieldFormat(spec *fieldSpec) value.Format {
 	before := len(f.diagnostics)
-	format := f.respell(f.localise(f.spelledFormat(spec)), &spec.spellingSpec)
+	format := f.reorder(f.respell(f.localise(f.spelledFormat(spec)), &spec.spellingSpec), spec.ByteOrder)
 	if !spec.bad && !f.broken && len(f.diagnostics) == before {
 		err := format.Validate()
 		if err == nil {
@@ -132,9 +135,9 @@ func (f *file) localise(format value.Format) value.Format {
 	format.Charset = f.framing.Charset
 	switch {
 	case format.Usage == value.HexFloat && f.spec.Float.value == "ieee":
-		format.Usage = value.IEEEFloat
+		format.Usage, format.LittleEndian = value.IEEEFloat, f.spec.ByteOrder.value == "little"
 	case format.Usage == value.Numeral || format.Usage == value.Edited:
-		format.Point, format.Thousands = f.point, f.thousands
+		format.Point, format.Thousands = cmp.Or(f.point, format.Point), f.thousands
 	}
 	if format.Usage == value.Edited && format.Picture == "" && format.Decimals > 0 {
 		format.NoPoint = value.RefusedPoint
@@ -143,7 +146,10 @@ func (f *file) localise(format value.Format) value.Format {
 }
 
 func (f *file) readCopybooks() *copybook.Item {
-	options := copybook.Options{DecimalComma: f.point == ',', Copied: f.addDocument}
+	options := copybook.Options{
+		DecimalComma: f.point == ',', WholeBinary: f.spec.Truncate.value == "binary", FullTables: f.spec.DependingOn.value == "full",
+		Charset: f.framing.Charset, Copied: f.addDocument,
+	}
 	for _, entry := range f.spec.Replacing {
 		options.Replacing = append(options.Replacing, copybook.Replacement{From: entry.Name.value, To: entry.Spec.value})
 	}
@@ -164,7 +170,7 @@ func (f *file) readCopybooks() *copybook.Item {
 	f.diagnostics = append(f.diagnostics, diagnostics...)
 	if root != nil {
 		for it := range root.All() {
-			it.Format = f.localise(it.Format)
+			f.localiseItem(it)
 		}
 	}
 	return root
@@ -196,6 +202,7 @@ func (f *file) annotate() {
 			f.amend(spec)
 		} else if found := f.named(spec.Name.value); len(found) > 0 && found[0].at == spec.Name.at {
 			found[0].fallback, found[0].invalid, found[0].bad = spec.Default, spec.Invalid, spec.bad
+			found[0].ordered = spec.ByteOrder.given()
 		}
 	}
 	for _, entry := range f.spec.When {
@@ -219,14 +226,15 @@ func (f *file) annotate() {
 func (f *file) amend(spec *fieldSpec) {
 	for _, p := range []place{spec.Type.place, spec.Length.place, spec.Start.place, spec.Decimals.place, spec.Signed.place, spec.Sign.place, spec.Header.place, spec.Column.place} {
 		if p.given() {
-			f.errorf(p.at, "the copybook gives the layout, so a field can add only date, default, empty and invalid")
+			f.errorf(p.at, "the copybook gives the layout, so a field can add only date, default, empty, invalid and byte_order")
 		}
 	}
 	it := f.item(spec.Name)
 	if it == nil {
 		return
 	}
-	format := f.respell(it.format, &spec.spellingSpec)
+	format := f.reorder(f.respell(it.format, &spec.spellingSpec), spec.ByteOrder)
+	it.ordered = spec.ByteOrder.given()
 	format.Date = f.storedDate(spec.Date)
 	if err := format.Validate(); err != nil {
 		f.errorf(spec.Date.at, "field %s: %v", it.name, err)

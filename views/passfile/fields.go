@@ -16,6 +16,9 @@ func (f *file) bytesOf(field *field, short views.Policy) *views.Expr {
 	if f.record == nil {
 		return views.Input(1+field.offset, value.Type{Kind: value.KindBytes, Charset: f.framing.Charset}).Named(field.label())
 	}
+	if f.positions != nil {
+		return f.positions.cut(f.record, field, short == views.Ignore).Named(field.label()).Placed(field.at)
+	}
 	slice := views.Slice(f.record, field.offset, field.format.Length, field.shift).Named(field.label()).Placed(field.at)
 	if f.record.Type.Width > 0 {
 		return slice
@@ -25,7 +28,7 @@ func (f *file) bytesOf(field *field, short views.Policy) *views.Expr {
 
 // shortPolicy is the policy for a record that ends within a field of that format.
 func (f *file) shortPolicy(field *field, format value.Format) views.Policy {
-	if inCharacters(format) {
+	if inCharacters(format) && format.Charset == f.framing.Charset || format.Usage == value.Graphic {
 		return views.Ignore
 	}
 	return f.policy(field)
@@ -49,6 +52,10 @@ func (f *file) policy(field *field) views.Policy {
 }
 
 func (f *file) decode(field *field, stored *views.Expr, format value.Format) *views.Expr {
+	if format.Type().Kind == value.KindText {
+		format.LowValuesPad = format.Length > 0 && !field.binary
+		format.CountsCharacters = f.positions != nil
+	}
 	e := views.Decode(stored, format, f.collation).Named(field.label()).Placed(field.at)
 	if e.Type.Kind == value.KindText {
 		return e

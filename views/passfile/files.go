@@ -138,6 +138,7 @@ func (f *file) lower() {
 		}
 	}
 	f.effectiveDates()
+	f.lowerLength()
 }
 
 // checkInputBindings refuses a binding that would change nothing, whichever views were to run.

@@ -132,7 +132,7 @@ func (f *formula) settle() bool {
 	if !ok || !f.scale() {
 		return false
 	}
-	if grain, ok := f.look.Grain(); ok && f.typ.Kind == value.KindDate && grain != value.Clock && f.typ.Grain != value.Clock {
+	if grain, ok := f.look.Grain(); ok && f.typ.Kind == value.KindDate && grain.Dateless() == f.typ.Grain.Dateless() {
 		f.typ.Grain = coarser(grain, f.typ.Grain)
 	}
 	if fallback != nil {

@@ -37,14 +37,26 @@ func (f *file) frame(bindings []views.Binding) {
 	}
 	f.encoded = spec.Encoding.given() || bound != nil
 	f.framing.Charset = f.framing.Charset.ForReading()
-	if f.framing.Kind != records.Fixed {
-		f.misplaced(spec.RecordLength.place, "record_length", "format: fixed")
+	f.recode()
+	if f.framing.Kind != records.Fixed && (f.framing.Kind != records.Variable || !spec.RDW.absent()) {
+		f.misplaced(spec.RecordLength.place, "record_length", "format: fixed, or rdw: none")
 	}
 	if f.framing.Kind != records.Variable {
 		f.misplaced(spec.RDW.mapping, "rdw", "format: variable")
 		f.misplaced(spec.BDW.mapping, "bdw", "format: variable")
 	}
 	f.frameTable()
+}
+
+// recode has text turned into UTF-8 before it is cut, where its own bytes will not do.
+func (f *file) recode() {
+	switch charset, kind := f.framing.Charset, f.framing.Kind; {
+	case !charset.MultiByte():
+	case kind == records.CSV, kind == records.Lines && (!charset.Positional() || f.spec.Positions.value == "characters"):
+		f.framing.Charset, f.framing.Stored = value.UTF8, charset
+	case !charset.Positional():
+		f.errorf(cmp.Or(f.spec.Encoding.at, f.name.at), "%s serves only for a CSV or lines", charset).Hint = "a UTF-16 field of a record is type: national, or PIC N"
+	}
 }
 
 // frameRecords settles the rest of the framing, from the layout.
@@ -56,10 +68,16 @@ func (f *file) frameRecords(root *copybook.Item) {
 	if len(spec.When) > 0 && len(spec.Copybook) == 0 {
 		f.framing.Layout.Numbers = nil // Listed fields overlap without saying so.
 	}
+	f.settlePositions(root)
+	if !spec.DependingOn.given() {
+		f.framing.Check = root.CheckSize()
+	}
 	switch f.framing.Kind {
 	case records.Fixed:
-		f.framing.Length = cmp.Or(spec.RecordLength.value, root.Format.Length)
-		if f.framing.Length < root.Format.Length && !spec.RecordLength.bad {
+		f.framing.Length = cmp.Or(f.fixedLength(), root.Format.Length)
+		if root.HasUnbounded() {
+			f.errorf(f.name.at, "file %s has an UNBOUNDED table, so its records differ in length", f.name.value).Hint = "give it format: variable"
+		} else if f.framing.Length < root.Format.Length {
 			f.errorf(spec.RecordLength.at, "record_length is %d, but the fields end at byte %d", f.framing.Length, root.Format.Length)
 		}
 	case records.Variable:
@@ -68,13 +86,8 @@ func (f *file) frameRecords(root *copybook.Item) {
 		if spec.BDW.given() && !spec.BDW.absent() {
 			f.framing.BDW = new(spec.BDW.word())
 		}
-		if !spec.RDW.absent() {
-			return
-		}
-		var err error
-		f.framing.Kind = records.Measured
-		if f.framing.Measure, err = root.Measure(); err != nil {
-			f.errorf(spec.RDW.at, "rdw: none needs a layout that gives each record's length, but %v", err)
+		if spec.RDW.absent() {
+			f.measureRecords(root)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-// readFeed runs a view over a file with those keys, and returns its CSV without the header. Other files come as name and content.
+// readFeed runs a view over a file with those keys, and returns its CSV without the header, and then its fixed output. Other files come as name and content.
 func readFeed(t *testing.T, keys, view, data string, others ...string) (string, error) {
 	t.Helper()
 	dir := t.TempDir()
@@ -28,9 +28,10 @@ func readFeed(t *testing.T, keys, view, data string, others ...string) (string, 
 	if err != nil {
 		return "", fmt.Errorf("%s", strings.ReplaceAll(err.Error(), dir, ""))
 	}
-	written, err := os.ReadFile(filepath.Join(dir, "out", "rows.csv"))
+	written, _ := os.ReadFile(filepath.Join(dir, "out", "rows.csv"))
+	fixed, _ := os.ReadFile(filepath.Join(dir, "out", "rows.dat"))
 	_, rows, _ := strings.Cut(string(written), "\n")
-	return rows, err
+	return rows + string(fixed), nil
 }
 
 func inPage(charset value.Charset, text string) string {
@@ -68,6 +69,7 @@ func TestAdviceOnFramingIsSafe(t *testing.T) {
 		"the layout's length":        {"record_length: 16", host + zoned, inPage(value.CP037, plain), "record_length: 10"},
 		"a layout without numbers":   {"record_length: 16", words, plain, "record_length: 10"},
 		"padded records":             {"record_length: 16", zoned, each(func(text, _ string) string { return text + "   " }), "record_length: 13"},
+		"records padded to double":   {"record_length: 13", zoned, each(func(text, _ string) string { return fmt.Sprintf("%-20s", text) }), "record_length: 20"},
 		"records shorter than it":    {"record_length: 16", strings.Replace(zoned, "]", ", {name: flag, length: 1}]", 1), plain, ""},
 		"a file cut short":           {"record_length: 10", zoned, plain[:108], ""},
 		"digits alone, cut short":    {"record_length: 16", zoned, strings.Repeat("0123456789", 7), ""},

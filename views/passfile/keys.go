@@ -33,7 +33,8 @@ type fileSpec struct {
 	Copies       text               `of:"refuse,allow" about:"What two partitions with the same bytes do: stop the run (the default), or both count."`
 	Format       text               `of:"fixed,variable,lines,csv" about:"How records are told apart. The default is csv for a .csv path, and otherwise fixed."`
 	Encoding     text               `about:"The character set, such as utf-8 (the default), iso-8859-1, cp037 or cp1140."`
-	RecordLength number             `range:"1,1048576" about:"The length of a fixed record. The default is where the last field ends."`
+	RecordLength text               `about:"The length of a fixed record; the default is where the last field ends. With rdw: none, an expression on the record's first fields."`
+	Positions    text               `of:"characters,bytes" about:"What the starts and lengths of fields count, in lines of UTF-8."`
 	Fields       []fieldSpec        `about:"The fields, in order. Beside a copybook, the date or default of some of its items."`
 	Copybook     []text             `about:"COBOL copybooks that give the layout. Each starts at the record's first byte."`
 	Replacing    named[text]        `about:"Text to replace in the copybooks, as COPY REPLACING does."`
@@ -41,7 +42,10 @@ type fileSpec struct {
 	Carry        []text             `about:"Groups whose fields stay in force for the records that follow."`
 	Derived      named[derivedSpec] `about:"Fields that are computed once, for all views."`
 	Effective    effectiveSpec      `about:"The dates between which a reference record is in force."`
-	Float        text               `of:"hex,ieee" about:"The form of floating-point fields: IBM hexadecimal (the default) or big-endian IEEE 754."`
+	Float        text               `of:"hex,ieee" about:"The form of floating-point fields: IBM hexadecimal (the default in an EBCDIC file) or IEEE 754."`
+	ByteOrder    text               `of:"big,little" about:"The order of the bytes of COMP-5 items and IEEE floats. An EBCDIC file's default is big."`
+	Truncate     text               `of:"standard,binary" about:"binary lets a COMP item use all its bits, as TRUNC(BIN) does."`
+	DependingOn  text               `of:"used,full" about:"Whether a DEPENDING ON table takes only the bytes of its entries in use, or always its full size."`
 	RDW          lengthWordSpec     `about:"The length word before each variable record; none if DEPENDING ON counts give the length."`
 	BDW          lengthWordSpec     `about:"The length word before each block of variable records."`
 	HeaderBytes  number             `range:"0,2147483647" about:"Bytes to skip at the start of each file."`
@@ -78,17 +82,18 @@ type effectiveSpec struct {
 
 type fieldSpec struct {
 	mapping
-	Name     text   `is:"required,short" about:"The field's name. FILLER skips bytes, or a column of a CSV without a header."`
-	Type     text   `of:"text,zoned,packed,binary,bcd,sortable_packed,sortable_binary,edited,float,national,number,date" about:"How the value is stored. A CSV has text (the default), number and date."`
-	Length   number `range:"1,1048576" about:"The length in bytes."`
-	Start    number `range:"1,1048576" about:"The first byte, from 1. The default is after the field before."`
-	Decimals number `range:"-37,38" about:"The number of decimal places."`
-	Signed   flag   `about:"Whether a number can be negative. The default is true."`
-	Sign     text   `of:"trailing,leading,trailing_separate,leading_separate" about:"Where a zoned number keeps its sign."`
-	Date     text   `about:"The layout that makes the field a date, such as CCYYMMDD or DD/MM/CCYY."`
-	Header   text   `about:"The heading of the CSV column, if it is not the field's name."`
-	Column   number `range:"1,1048576" about:"The CSV column, from 1, where its heading is blank or repeated or there is none."`
-	Default  text   `about:"A constant that stands in where the field is empty."`
+	Name      text   `is:"required,short" about:"The field's name. FILLER skips bytes, or a column of a CSV without a header."`
+	Type      text   `of:"text,zoned,packed,binary,bcd,sortable_packed,sortable_binary,edited,float,national,number,date" about:"How the value is stored. A CSV has text (the default), number and date."`
+	Length    number `range:"1,1048576" about:"The length in bytes."`
+	Start     number `range:"1,1048576" about:"The first byte, from 1. The default is after the field before."`
+	Decimals  number `range:"-37,38" about:"The number of decimal places."`
+	Signed    flag   `about:"Whether a number can be negative. The default is true."`
+	Sign      text   `of:"trailing,leading,trailing_separate,leading_separate" about:"Where a zoned number keeps its sign."`
+	ByteOrder text   `of:"big,little" about:"The order of the bytes of a binary number or an IEEE float."`
+	Date      text   `about:"The layout that makes the field a date, such as CCYYMMDD or DD/MM/CCYY."`
+	Header    text   `about:"The heading of the CSV column, if it is not the field's name."`
+	Column    number `range:"1,1048576" about:"The CSV column, from 1, where its heading is blank or repeated or there is none."`
+	Default   text   `about:"A constant that stands in where the field is empty."`
 	spellingSpec
 }
 

@@ -14,7 +14,7 @@ func isNumeric(t value.Type) bool {
 func sameKind(a, b value.Type) bool { return a.Kind == b.Kind || isNumeric(a) && isNumeric(b) }
 
 func canCompare(a, b value.Type) bool {
-	return sameKind(a, b) && (a.Kind != value.KindDate || (a.Grain == value.Clock) == (b.Grain == value.Clock))
+	return sameKind(a, b) && (a.Kind != value.KindDate || a.Grain.Dateless() == b.Grain.Dateless())
 }
 
 // coarser returns the grain with fewer parts.
@@ -27,7 +27,7 @@ func coarser(a, b value.Grain) value.Grain {
 
 func kindName(t value.Type) string {
 	switch {
-	case t.Kind == value.KindDate && t.Grain == value.Clock:
+	case t.Kind == value.KindDate && t.Grain.Dateless():
 		return "a time"
 	case t.Kind == value.KindDate:
 		return "a date"

@@ -22,6 +22,10 @@ type layout struct {
 	// point and thousands are the marks of numbers in text.
 	point, thousands rune
 	dates            lazy[*views.Bounds]
+	// positions is nil where they are bytes.
+	positions *positions
+	// length is the record_length that is an expression.
+	length *views.Expr
 }
 
 // item is something that a file declares: a field, a group, a level-88 condition or a derived field.
@@ -48,6 +52,10 @@ type item struct {
 	bad bool
 	// decides marks a field that says whether its record is the header that carries it.
 	decides bool
+	// native marks COMP-5, and ordered a field with a byte_order of its own. settled is set once checkSettled has looked.
+	native, ordered, settled bool
+	// binary marks a packed or binary field, or a group that holds one. Its last X'00' is no padding.
+	binary bool
 	// tested marks a reference field whose class a view has tested.
 	tested bool
 }

@@ -55,12 +55,16 @@ func inDays(dates *views.Bounds) *views.Bounds {
 // dated returns a join made on a date. It goes by the day, unless that date and the effective ones all have times.
 func (l *lookup) dated(join views.Join, asOf *views.Expr) *views.Join {
 	dates := l.file().effectiveDates()
-	lacksTime := func(x *views.Expr) bool { return x != nil && x.Type.Grain != value.Moment }
+	lacksTime := func(x *views.Expr) bool { return x != nil && !x.Type.Grain.Timed() }
 	join.Table, join.AsOf = l.lowerTable(), regrain(asOf, value.Day)
 	if !slices.ContainsFunc([]*views.Expr{asOf, dates.From, dates.To}, lacksTime) {
 		timed := *join.Table
-		timed.Dates = dates
-		join.Table, join.AsOf = l.share(&timed, "timed"), asOf
+		grain := value.Moment
+		if slices.ContainsFunc([]*views.Expr{asOf, dates.From, dates.To}, func(x *views.Expr) bool { return x != nil && x.Type.Grain != grain }) {
+			grain = value.MicroMoment
+		}
+		timed.Dates = &views.Bounds{From: regrain(dates.From, grain), To: regrain(dates.To, grain)}
+		join.Table, join.AsOf = l.share(&timed, "timed "+string(grain.Layout())), regrain(asOf, grain)
 	}
 	return &join
 }
@@ -87,7 +91,7 @@ func inOrder(b *views.Bounds, from, to text) *views.Bounds {
 		return b
 	}
 	reversed, advice := views.Compare(b.To, views.Less, b.From), "correct it"
-	if t := b.To.Type; t.Kind == value.KindDate && t.Grain != value.Clock {
+	if t := b.To.Type; t.Kind == value.KindDate && !t.Grain.Dateless() {
 		reversed = views.Compare(views.Span(value.Day, views.LastDay(b.To), regrain(b.From, value.Day)), views.Greater, views.Integer(1))
 		advice += ", and write an open end as 9999-12-31, with its century"
 	}

@@ -70,6 +70,9 @@ func (v *view) checkFormatKeys(spec *outputSpec, o views.Output) {
 	if o.Format != views.CSV && o.Format != views.Fixed && o.Charset != value.UTF8 {
 		v.misplaced(spec.Encoding.place, "encoding", "the formats csv and fixed")
 	}
+	if !o.Charset.Positional() {
+		v.errorf(spec.Encoding.at, "%s can be read, but not written", o.Charset).Hint = "utf-8 has every character"
+	}
 	if o.Format != views.Report {
 		v.misplaced(spec.PageLength.place, "page_length", "format: report")
 	}

@@ -2,6 +2,7 @@ package passfile
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
@@ -54,6 +55,9 @@ func (r reading) hasBytes() bool {
 func (r reading) value() *views.Expr {
 	guarded := r.join != nil && r.field.tested && r.format.Type().Kind != value.KindText
 	cast := r.format != r.field.format
+	if r.format.Usage == r.field.format.Usage {
+		r.file.checkSettled(r.field.item)
+	}
 	if !r.field.stored() || !cast && !r.bare && !guarded {
 		return r.reach(r.file.valueOf(r.field))
 	}
@@ -126,7 +130,7 @@ func (r reading) compareLiteral(relation views.Relation, literal copybook.Litera
 	charset, length, stored := r.format.Charset, r.format.Length, []byte(literal.Text)
 	switch {
 	case literal.Raw:
-	case r.format.Usage == value.National:
+	case r.format.Usage == value.National || r.format.Usage == value.Graphic:
 		written := literal.Text
 		if literal.Repeated {
 			written = string(fill([]rune(written), length/2))
@@ -142,5 +146,9 @@ func (r reading) compareLiteral(relation views.Relation, literal copybook.Litera
 	if literal.Repeated {
 		stored = fill(stored, length)
 	}
-	return views.Compare(r.bytes(), relation, paddedBytes(stored, length, charset))
+	holds := views.Compare(r.bytes(), relation, paddedBytes(stored, length, charset))
+	if relation == views.Equal && !literal.Raw && !literal.Repeated && r.format.Usage == value.Text && !r.field.binary && len(stored) < length {
+		holds = views.Or(holds, views.Compare(r.bytes(), relation, views.Bytes(slices.Concat(stored, make([]byte, length-len(stored))), charset)))
+	}
+	return holds
 }

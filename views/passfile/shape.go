@@ -32,7 +32,7 @@ func (c *column) storedFormat(t value.Type, plain *value.Format) value.Format {
 		}
 	}
 	if spec.Type.given() {
-		format.Usage, format.Sign = usages[spec.Type.value], value.Trailing
+		format.Usage, format.Sign, format.LittleEndian = usages[spec.Type.value], value.Trailing, false
 		format.Signed = t.Kind == value.KindNumber && format.Usage != value.BCD
 	}
 	if t.Kind == value.KindDate && format.Usage == value.Zoned && format.Sign == value.Trailing {
@@ -88,13 +88,18 @@ func (f *formula) fit(x *views.Expr) *views.Expr {
 
 // readsBack makes a fault of a date whose year would be read back as another, once a layout has left out its century.
 func readsBack(x *views.Expr, layout value.DateLayout, at views.Position) *views.Expr {
-	if !layout.LacksCentury() || x.Type.Grain == value.Clock {
+	first, last, limited := layout.Years()
+	if !limited || x.Type.Grain.Dateless() {
 		return x
 	}
-	year, first, last := regrain(x, value.Year), int64(value.FullYear(51)), int64(value.FullYear(50))
-	outside := views.Or(views.Compare(year, views.Less, views.Date(first, value.Year)), views.Compare(year, views.Greater, views.Date(last, value.Year)))
-	reason := fmt.Sprintf("%s would be read back in another century, since YY stands for %d to %d: write the layout as %s",
-		views.Shown, first, last, strings.Replace(string(layout), "YY", "CCYY", 1))
+	year := regrain(x, value.Year)
+	outside := views.Or(views.Compare(year, views.Less, views.Date(int64(first), value.Year)), views.Compare(year, views.Greater, views.Date(int64(last), value.Year)))
+	short := "YY"
+	if strings.Contains(string(layout), "CYY") {
+		short = "CYY"
+	}
+	reason := fmt.Sprintf("%s would be read back in another century, since %s stands for %d to %d: write the layout as %s",
+		views.Shown, short, first, last, strings.Replace(string(layout), short, "CCYY", 1))
 	return views.Unless(outside, x, views.Fault(views.Empty(x.Type), reason, x).Placed(at))
 }
 

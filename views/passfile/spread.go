@@ -33,12 +33,15 @@ func (f *file) spread(root *copybook.Item) {
 // declare makes the items beneath one, of which a record has that many.
 func (s *spreader) declare(group *copybook.Item, parent *item, occurrences int) bool {
 	for _, source := range group.Children {
-		it := &item{name: source.Name, at: source.At, parent: parent, format: source.Format, table: source.Occurs > 0}
+		it := &item{name: source.Name, at: source.At, parent: parent, format: source.Format, table: source.Occurs > 0, native: source.Native()}
 		if parent != nil {
 			it.bounds = parent.bounds
 		}
 		if it.table {
 			it.bounds = append(slices.Clip(it.bounds), source.Occurs)
+		}
+		for outer := it; outer != nil && !outer.binary && !source.Format.InCharacters() && source.Format.Usage != value.National; outer = outer.parent {
+			outer.binary = true
 		}
 		s.declared[source] = it
 		s.all = append(s.all, it)
@@ -107,6 +110,9 @@ func (s *spreader) children(source *copybook.Item, in site) (shortfall *views.Ex
 	start := in.shift
 	for _, child := range source.Children {
 		in.shift = plus(start, shortfall)
+		if child.Renames { // Its bytes come before any table that varies.
+			in.shift = start
+		}
 		if short := s.entries(child, in); !child.Overlaid {
 			shortfall = plus(shortfall, short)
 		}
@@ -152,11 +158,15 @@ func (s *spreader) entries(source *copybook.Item, in site) (shortfall *views.Exp
 
 // count is the entries of a table that are in use. All that follows rests on it, so it is never empty.
 func (s *spreader) count(table *copybook.Item, counter *field) *views.Expr {
+	s.checkSettled(counter.item)
 	name, format := counter.label(), counter.format
-	stored := views.Slice(s.record, counter.offset, format.Length, counter.shift).Named(name)
+	stored := s.bytesOf(counter, views.Fail)
 	count := views.Decode(stored, format, s.collation).Named(name).Placed(counter.at)
 	fits := views.And(views.Compare(count, views.GreaterOrEqual, views.Integer(0)), views.Compare(count, views.LessOrEqual, views.Integer(table.Occurs)))
 	reason := fmt.Sprintf("%s is not from 0 to %d, as the count of table %s must be", name, table.Occurs, cmp.Or(table.Name, "FILLER"))
+	if table.Unbounded {
+		reason += ", which is the limit for an UNBOUNDED table: declare a larger size in its place"
+	}
 	return views.Choose(fits, count, views.Fault(views.Integer(0), reason).Named(name).Placed(table.At))
 }
 

@@ -91,6 +91,7 @@ func (s *scope) columnRef(e *logictext.ColumnRef) *views.Expr {
 	case e.Number > s.view.extracted || c.Area == views.NotExtracted:
 		s.errorf(e.Position(), "COL.%d has no value yet", e.Number).Hint = "a column's logic can read the columns before it, except those that calculate"
 	case !c.bad:
+		s.view.readsColumns = true
 		return views.ColumnValue(c.index, c.Type).Named(c.Name)
 	}
 	return nil
@@ -144,7 +145,7 @@ func (s *scope) date(tree logictext.Expr) *views.Expr { return regrain(s.anyDate
 // anyDate is date, but keeps the grain of a month, a year or a moment.
 func (s *scope) anyDate(tree logictext.Expr) *views.Expr {
 	x := s.asDate(s.value(tree), tree, value.Day)
-	if x != nil && (x.Type.Kind != value.KindDate || x.Type.Grain == value.Clock) {
+	if x != nil && (x.Type.Kind != value.KindDate || x.Type.Grain.Dateless()) {
 		s.errorf(tree.Position(), "expected a date, found %s", describe(x)).Hint = dateHint
 		return nil
 	}
@@ -165,7 +166,7 @@ func (s *scope) asDate(x *views.Expr, tree logictext.Expr, grain value.Grain) *v
 		}
 		return date
 	}
-	if r, _ := s.reading(tree); r.field != nil && (grain == value.Day || grain == value.Moment) {
+	if r, _ := s.reading(tree); r.field != nil && (grain == value.Day || grain.Timed()) {
 		if dated, ok := r.asDate(); ok {
 			return dated.value()
 		}

@@ -18,6 +18,8 @@ type view struct {
 	// extracted is how many columns have been lowered, and so can be read as COL.n.
 	extracted int
 	lowered   task
+	// readsColumns is set if one of the view's own expressions reads a column.
+	readsColumns bool
 	// rows is the view as other views read it, once one does.
 	rows *file
 }

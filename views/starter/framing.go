@@ -2,6 +2,7 @@ package starter
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
@@ -12,133 +13,139 @@ import (
 // trial is how the first records read under one framing.
 type trial struct {
 	framing records.Framing
-	// numbers were read, and so many were unreadable, the first of them in flawed.
-	numbers, unreadable int
-	flawed              *copybook.Item
+	numberTrial
+	records int
+	// full counts the records that have the layout's whole size, and overfull those of them whose counts make them shorter.
+	full, overfull int
 }
 
-func (t trial) betterThan(other trial) bool {
-	return t.unreadable*other.numbers < other.unreadable*t.numbers
-}
-
-// bestFraming returns the first of the likely framings under which the most numbers are readable.
-func (d *draft) bestFraming(root *copybook.Item, guess records.Guess) (trial, error) {
+// bestFraming returns the first of the likely framings under which every record can be read, in the charset
+// that reads the most numbers.
+func (d *draft) bestFraming(root *copybook.Item, guess records.Guess) (*trial, error) {
 	charsets := []value.Charset{guess.Framing.Charset}
 	if d.Charset == nil && guess.Framing.Kind != records.Lines && guess.Framing.Kind != records.CSV {
 		charsets = append(charsets, value.CP037, value.Latin1) // a file that is mostly binary says little
 	}
-	var best *trial
+	var best, nearest *trial
 	var failure error
-	for _, charset := range charsets {
+	for i, charset := range charsets {
 		for it := range root.All() {
 			it.Format.Charset = charset
 		}
-		for _, framing := range likelyFramings(root, guess) {
-			framing.Charset = charset
+		for _, framing := range likelyFramings(root, guess, charset) {
+			framing.Charset, framing.Layout = charset, root.Layout()
 			t, err := d.try(root, framing)
-			switch {
-			case err != nil:
-				failure = cmp.Or(failure, err)
-			case t.unreadable == 0:
-				return t, nil
-			case framing.Length > root.Format.Length: // A guessed length must do better than this.
-			case best == nil || t.betterThan(*best):
-				best = &t
+			if failure = cmp.Or(failure, err); err != nil || i > 0 && t.read == 0 {
+				continue
+			}
+			if t.flawed == 0 && !t.ruined() {
+				if best == nil || t.read > best.read {
+					best = t
+				}
+				break
+			}
+			if nearest == nil || t.flawed*nearest.records < nearest.flawed*t.records {
+				nearest = t
 			}
 		}
 	}
-	if best == nil {
-		return trial{}, failure
+	if best != nil {
+		return best, nil
 	}
-	return *best, nil
+	if nearest == nil {
+		return nil, failure
+	}
+	advice := "check that the copybook is this file's, or have those records mended"
+	if nearest.framing.Layout.Binary && !nearest.charset.EBCDIC() {
+		advice = "if the file comes from a mainframe, its packed and binary numbers were ruined by a transfer as text, so transfer it again in binary; otherwise " + advice
+	}
+	return nil, fmt.Errorf("%s: %w, so no pass can read every record: %s", d.Data, cmp.Or(nearest.flaw, nearest.latest), advice)
 }
 
-func likelyFramings(root *copybook.Item, guess records.Guess) (framings []records.Framing) {
+// ruined reports whether a file that is not EBCDIC has redefined packed fields, of which not one can be read.
+func (t *trial) ruined() bool {
+	for it := range t.sometimes {
+		if it.Format.Usage == value.Packed && t.packed == 0 && !t.charset.EBCDIC() {
+			return true
+		}
+	}
+	return false
+}
+
+func likelyFramings(root *copybook.Item, guess records.Guess, charset value.Charset) (framings []records.Framing) {
 	switch guess.Framing.Kind {
 	case records.Variable:
 		return []records.Framing{guess.Framing}
 	case records.Lines, records.CSV:
 		framings = append(framings, records.Framing{Kind: records.Lines})
 	}
-	length := root.Format.Length
-	framings = append(framings, records.Framing{Kind: records.Fixed, Length: length})
+	// A record may be padded past its copybook, as to 80 bytes, but only the data can prove by how much.
+	layout := root.Layout()
+	if proven := layout.ProvenLength(guess.Head, guess.Size, charset); proven > layout.Length {
+		framings = append(framings, records.Framing{Kind: records.Fixed, Length: proven})
+	}
+	if !root.HasUnbounded() {
+		framings = append(framings, records.Framing{Kind: records.Fixed, Length: layout.Length})
+	}
 	if measure, err := root.Measure(); err == nil && root.Varies() {
 		framings = append(framings, records.Framing{Kind: records.Measured, Measure: measure})
-	}
-	if guess.Framing.Kind != records.Fixed || guess.Size <= 0 || guess.Size%int64(length) == 0 {
-		return framings
-	}
-	// A record may be padded past its copybook, as to 80 bytes.
-	const mostPadding, mostLengths = 256, 16
-	for padded := length + 1; padded <= length+mostPadding && len(framings) < mostLengths; padded++ {
-		if guess.Size%int64(padded) == 0 {
-			framings = append(framings, records.Framing{Kind: records.Fixed, Length: padded})
-		}
 	}
 	return framings
 }
 
 // try reads the first records.
-func (d *draft) try(root *copybook.Item, framing records.Framing) (trial, error) {
+func (d *draft) try(root *copybook.Item, framing records.Framing) (*trial, error) {
 	const sample = 2000
-	t := trial{framing: framing}
+	t := &trial{framing: framing, numberTrial: numberTrial{charset: framing.Charset, sometimes: map[*copybook.Item]bool{}}}
 	scan, err := records.NewScan(d.ctx, d.inputs, []records.Partition{{Path: d.Data, Framing: framing}}, records.Options{Sequential: true, Threads: 1})
 	if err != nil {
-		return t, err
+		return nil, err
 	}
 	defer scan.Close()
 	reader := scan.Reader()
 	if _, _, ok, err := reader.NextUnit(); !ok {
 		return t, err
 	}
-	numbers := placedNumbers(root)
 	measure, _ := root.Measure() // which checks the counts, if the layout has one length
-	for read := 0; read < sample; {
+	for t.records < sample {
 		batch, err := reader.Next(vector.Size)
 		if batch == nil {
 			return t, err
 		}
 		for row := range batch.Count {
-			record := batch.Inputs[0].Bytes(row)
-			t.check(record, numbers)
-			if measure == nil {
-				continue
+			record, number := batch.Inputs[0].Bytes(row), batch.First+int64(row)
+			if framing.Kind == records.Lines && framing.Charset == value.UTF8 {
+				record = inPositions(record, root.Format.Length)
 			}
-			if _, err := measure(record); err != nil {
-				return t, &records.Error{Path: d.Data, Record: batch.First + int64(row), Err: err}
+			t.add(root, record, number)
+			if err := t.measure(measure, record, root.Format.Length); err != nil {
+				return nil, &records.Error{Path: d.Data, Record: number, Err: err}
 			}
 		}
-		read += batch.Count
+		t.records += batch.Count
 	}
 	return t, nil
 }
 
-// placedNumbers returns the numbers that are at the same place in every record.
-func placedNumbers(root *copybook.Item) (numbers []*copybook.Item) {
-	for it := range root.All() {
-		if it.DependsOn != nil {
-			break
-		}
-		if it.Name != "" && it.Format.Type().Kind == value.KindNumber {
-			numbers = append(numbers, it)
-		}
+// inPositions returns a line with one byte for each position of a layout of that length, as a pass would count them.
+func inPositions(line []byte, length int) []byte {
+	if len(line) == length {
+		return line
 	}
-	return numbers
+	line, _ = value.ASCII.AppendEncoded(nil, line)
+	return line
 }
 
-func (t *trial) check(record []byte, numbers []*copybook.Item) {
-	for _, it := range numbers {
-		read, end := it.Format.ReadInteger, it.Offset+it.Format.Length
-		if it.Format.Usage == value.Edited {
-			read, end = it.Format.ReadNumeral, max(min(end, len(record)), it.Offset)
-		}
-		t.numbers++
-		if end <= len(record) {
-			if _, flaw := read(record[it.Offset:end]); flaw == value.Sound {
-				continue
-			}
-		}
-		t.unreadable++
-		t.flawed = cmp.Or(t.flawed, it)
+func (t *trial) measure(measure func([]byte) (int, error), record []byte, fullSize int) error {
+	if measure == nil {
+		return nil
 	}
+	counted, err := measure(record)
+	if len(record) == fullSize {
+		t.full++
+		if counted < fullSize {
+			t.overfull++
+		}
+	}
+	return err
 }

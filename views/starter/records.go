@@ -10,11 +10,11 @@ import (
 )
 
 func (d *draft) describeRecords(guess records.Guess) error {
-	root, diagnostics := copybook.Read(d.Copybooks, copybook.Options{Replacing: d.Replacing})
+	root, diagnostics := copybook.Read(d.Copybooks, copybook.Options{Replacing: d.Replacing, Charset: guess.Framing.Charset})
 	if root == nil {
 		return diagnostics.Sorted()
 	}
-	best := trial{framing: guess.Framing}
+	best := &trial{framing: guess.Framing, numberTrial: numberTrial{charset: guess.Framing.Charset}}
 	if d.Data != "" {
 		var err error
 		if best, err = d.bestFraming(root, guess); err != nil {
@@ -38,6 +38,13 @@ func (d *draft) describeRecords(guess records.Guess) error {
 		}
 		d.line(3, "%q: %q", r.From, r.To)
 	}
+	if best.framing.Kind == records.Variable && root.Moves() && best.overfull > 0 && best.full == best.records {
+		d.line(2, "depending_on: full   # a guess: every record has the layout's full size, whatever its counts")
+	}
+	d.machine(root, &best.numberTrial)
+	if len(best.fillers) > 0 {
+		d.line(2, "empty: [%s]   # which some numbers are filled with", strings.Join(best.fillers, ", "))
+	}
 	d.recordTypes(root, best)
 	d.chooseFields(root)
 	return nil
@@ -48,7 +55,7 @@ func (d *draft) framing(framing records.Framing, root *copybook.Item) {
 	case records.Fixed:
 		d.line(2, "format: fixed")
 		if framing.Length > root.Format.Length {
-			d.line(2, "record_length: %d   # which suits the data, though the copybook ends at byte %d", framing.Length, root.Format.Length)
+			d.line(2, "record_length: %d   # as the data shows, though the copybook ends at byte %d", framing.Length, root.Format.Length)
 		}
 	case records.Lines:
 		d.line(2, "format: lines")
@@ -58,42 +65,43 @@ func (d *draft) framing(framing records.Framing, root *copybook.Item) {
 	default:
 		d.line(2, "format: variable")
 		if framing.RDW != (records.LengthWord{}) {
-			d.lengthWord("rdw", framing.RDW)
+			d.line(2, "rdw: %s", framing.RDW.Setting())
 		}
 		if framing.BDW != nil {
-			d.lengthWord("bdw", *framing.BDW)
+			d.line(2, "bdw: %s", framing.BDW.Setting())
 		}
 	}
-}
-
-func (d *draft) lengthWord(key string, word records.LengthWord) {
-	order := "big"
-	if word.LittleEndian {
-		order = "little"
-	}
-	d.line(2, "%s: {byte_order: %s, counts_itself: %t}", key, order, !word.ExcludesItself)
 }
 
 // recordTypes lets the pass run until the user has said which records have which overlaid groups.
-func (d *draft) recordTypes(root *copybook.Item, sample trial) {
-	var overlaid []string
-	numbers := false
-	for it := range root.All() {
-		if !it.Overlaid || it.Renames {
-			continue
+func (d *draft) recordTypes(root *copybook.Item, sample *trial) {
+	var overlaid, absent []string
+	uses := nameUses(root)
+	var walk func(it *copybook.Item, groups string)
+	walk = func(it *copybook.Item, groups string) {
+		name := fieldName(it)
+		if uses[name] > 1 {
+			name += groups
 		}
-		for inner := range it.All() {
-			numbers = numbers || inner.Format.Type().Kind != value.KindText
+		if it.Overlaid && it.Name != "" && len(it.Children) > 0 {
+			overlaid = append(overlaid, name)
 		}
-		if it.Name != "" && len(it.Children) > 0 {
-			overlaid = append(overlaid, fieldName(it))
+		if sample.sometimes[it] {
+			absent = append(absent, name)
+		}
+		if it.Name != "" {
+			groups = " OF " + fieldName(it) + groups
+		}
+		for _, child := range it.Children {
+			walk(child, groups)
 		}
 	}
-	switch {
-	case sample.flawed != nil && !numbers:
-		d.line(2, "invalid: empty   # because %s is not a number in some records; without this, that stops the run", fieldName(sample.flawed))
-	case numbers:
-		d.line(2, "invalid: empty   # because the layout reads some bytes in several ways; take it out once `when` tells them apart")
+	walk(root, "")
+	if len(absent) > 0 {
+		d.line(2, "fields:   # redefined bytes that hold another item in some records; take these out once `when` tells the records apart")
+		for _, name := range absent {
+			d.line(3, "- {name: %s, invalid: empty}", Quote(name))
+		}
 	}
 	if len(overlaid) > 0 {
 		d.line(2, "# when:   # which records have each group, by a condition or a level-88 name")
@@ -111,11 +119,19 @@ func fieldName(it *copybook.Item) string { return cmp.Or(passName(it.Name), "fil
 // passName spells a COBOL name as pass files do.
 func passName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "_")) }
 
-// chooseFields picks a key and an amount among the fields that a name alone identifies.
-func (d *draft) chooseFields(root *copybook.Item) {
+// nameUses counts the items that have each name.
+func nameUses(root *copybook.Item) map[string]int {
 	uses := map[string]int{}
 	for it := range root.All() {
 		uses[fieldName(it)]++
+	}
+	return uses
+}
+
+// chooseFields picks a key and an amount among the fields that a name alone identifies.
+func (d *draft) chooseFields(root *copybook.Item) {
+	uses := nameUses(root)
+	for it := range root.All() {
 		if it.Occurs > 0 { // what lies in a table needs a subscript, so it counts as shared
 			for inner := range it.All() {
 				uses[fieldName(inner)]++

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/passfile"
 )
@@ -33,6 +34,7 @@ func Read(paths []string, settings views.Settings) (*views.Pass, error) {
 	if IsExport(documents[0]) {
 		return readExports(documents, settings)
 	}
+	settings.Measure = compute.Measure
 	return passfile.Read(documents, settings)
 }
 

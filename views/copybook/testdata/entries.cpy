@@ -6,8 +6,8 @@
                                      ^ COMP3 is not a clause that an item can have (did you mean COMP-3?)
            05  :TAG:-NAME  PIC X.
                ^ :TAG:-NAME has a tag that has not been replaced (give the file replacing, as in replacing: {":TAG:": CUSTOMER})
-           05  HUGE        PIC X OCCURS UNBOUNDED.
-                                        ^ a table has from 1 to 1048576 entries, not UNBOUNDED
+           05  HUGE        PIC X OCCURS 9999999.
+                                        ^ a table has from 1 to 1048576 entries, not 9999999
                88  NOTHING.
                    ^ a level 88 needs a name and a VALUE
            55  DEEP        PIC X.

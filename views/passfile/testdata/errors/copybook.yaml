@@ -6,7 +6,7 @@ files:
                    ^ record_length is 10, but the fields end at byte 19
     fields: [{name: kind, date: CCYYMMDD}, {name: line_count, type: text}]
                                 ^ field KIND: 1 bytes cannot hold a date in the layout CCYYMMDD
-                                                                    ^ the copybook gives the layout, so a field can add only date, default, empty and invalid
+                                                                    ^ the copybook gives the layout, so a field can add only date, default, empty, invalid and byte_order
     when: {byer: is_order, seller: kind}
            ^ file orders has no field or group byer (did you mean buyer?)
                                    ^ kind is a value, not a condition (compare it with something)

@@ -6,7 +6,7 @@ files:
     format: fixd
             ^ format cannot be fixd (did you mean fixed?)
     encoding: cp9999
-              ^ unknown encoding "cp9999": use utf-8, ascii, iso-8859-1, windows-1252, or one of the EBCDIC pages cp037, cp273, cp277, cp278, cp280, cp284, cp285, cp297, cp500, cp871, cp1047 and cp1140 to cp1149
+              ^ unknown encoding "cp9999": use a name such as utf-8, iso-8859-1, windows-1252, shift_jis, or an EBCDIC page such as cp037, cp273, cp500, cp1047 or cp930
     lrecl: 4
     ^ unknown key lrecl (did you mean record_length?)
            ^ record_length is 4, but the fields end at byte 58
