@@ -19,14 +19,18 @@
 //	output    what a format is given and must give, and the parts that all share
 //	cell      prints values as text, a batch at a time
 //	split     makes a file for each value of a column, in any format
+//	across    turns the last sort key into columns, in any format
+//	bundle    keeps lines as bytes, for those two
 //	compress  gzip, zstd and deflate on all threads
 package format
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/onepass/onepass/format/host"
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -41,22 +45,25 @@ type Options struct {
 	Threads int
 	// Views is the most views that are open at once; 0 counts as 1.
 	Views int
+	// Together are the views that the phase will format, or at least all those of them that share a workbook.
+	Together []*views.View
 	// RunDate is the date that reports show, and Now the time that the run started.
 	RunDate, Now time.Time
 }
 
 // Phase formats the views of one run. It is safe from several threads at once.
 type Phase struct {
-	ctx     context.Context
-	options Options
-	hosted  *host.Files
+	ctx       context.Context
+	options   Options
+	hosted    *host.Files
+	workbooks *workbooks
 }
 
 // NewPhase starts the format phase.
 func NewPhase(ctx context.Context, options Options) *Phase {
 	options.Threads, options.Views = max(options.Threads, 1), max(options.Views, 1)
 	clock := host.Clock{RunDate: options.RunDate, Now: options.Now}
-	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(clock)}
+	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(clock), workbooks: newWorkbooks(options.Together, options.Scratch)}
 }
 
 // Open starts a view's outputs, and gives its rows to another sink too unless that is nil. The schema describes view.Extracted(). The units
@@ -70,8 +77,12 @@ func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Form
 	if plan.ordered || view.Host != nil {
 		memory /= 2
 	}
-	for _, o := range view.Outputs {
-		file, err := p.openOutput(plan, o, memory/int64(len(view.Outputs)))
+	if view.Exceptions != "" {
+		f.exceptions = &exceptions{plan: plan}
+		f.files = append(f.files, file{Sink: f.exceptions, close: func(*control.Formatted) error { return nil }})
+	}
+	for i := range view.Outputs {
+		file, err := p.openOutput(plan, &view.Outputs[i], memory/int64(len(view.Outputs)))
 		if err != nil {
 			return nil, err
 		}
@@ -93,4 +104,4 @@ func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Form
 }
 
 // Close finishes the files that several views share.
-func (p *Phase) Close() error { return p.hosted.Close() }
+func (p *Phase) Close() error { return cmp.Or(p.hosted.Close(), p.workbooks.close()) }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/onepass/onepass/internal/control"
@@ -14,6 +15,8 @@ type Formatter struct {
 	ctx   context.Context
 	plan  *plan
 	files []file
+	// exceptions is nil unless the view should have no rows.
+	exceptions *exceptions
 	// sequence is nil if no unit needs to know of another.
 	sequence *sequence
 	// hold is the memory in which a thread may hold rows back.
@@ -85,7 +88,12 @@ func (f *Formatter) Close() (control.Formatted, error) {
 		return counts, err
 	}
 	var err error
-	if counts.Asserts, err = judge(view, total.asserts); err != nil {
+	counts.Asserts, err = judge(view, total.asserts)
+	if f.exceptions != nil {
+		outcome, failure := f.exceptions.judge(total.kept)
+		counts.Asserts, err = append(counts.Asserts, outcome), errors.Join(err, failure)
+	}
+	if err != nil {
 		return counts, err
 	}
 	for _, file := range f.files {

@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/format/dataset"
@@ -43,8 +44,8 @@ func showsTotals(o views.Output) bool {
 	return o.Format == views.Report || o.Format == views.XLSX || o.Format == views.HTML
 }
 
-func (p *Phase) openOutput(pl *plan, o views.Output, memory int64) (file, error) {
-	spec := p.spec(pl, o, memory)
+func (p *Phase) openOutput(pl *plan, o *views.Output, memory int64) (file, error) {
+	spec := p.spec(pl, *o, memory)
 	if pl.view.Host != nil {
 		hosted, err := p.hosted.Open(p.ctx, pl.view, spec)
 		if err != nil {
@@ -60,7 +61,7 @@ func (p *Phase) openOutput(pl *plan, o views.Output, memory int64) (file, error)
 	if err != nil {
 		return file{}, err
 	}
-	return file{Sink: opened, showsTotals: showsTotals(o), close: func(counts *control.Formatted) error {
+	return file{Sink: opened, showsTotals: showsTotals(*o), close: func(counts *control.Formatted) error {
 		result, err := opened.Close()
 		if err != nil {
 			return err
@@ -74,36 +75,71 @@ func (p *Phase) openOutput(pl *plan, o views.Output, memory int64) (file, error)
 	}}, nil
 }
 
-func (p *Phase) opener(pl *plan, o views.Output) (output.Opener, error) {
-	open := openers[o.Format]
-	if o.Format == views.Report {
-		open = p.reportStyle(pl).Open
-	}
+// opener puts together an output's format and what goes round it: across, then split_by, then its workbook.
+func (p *Phase) opener(pl *plan, o *views.Output) (output.Opener, error) {
 	switch {
-	case open == nil:
+	case openers[o.Format] == nil && o.Format != views.Report:
 		return nil, fmt.Errorf("view %s: there is no output format %q", pl.view.Name, o.Format)
 	case o.Discard:
 		return output.Discard, nil
-	case o.SplitBy != nil:
-		return split.Opener(open), nil
+	}
+	section, inBook := p.workbooks.sections[o]
+	if !inBook && o.SheetEach {
+		section, inBook = xlsx.NewBook(p.options.Scratch).Add(outputColumns(pl.view)), true
+	}
+	format := func(pl *plan) output.Opener {
+		switch {
+		case inBook:
+			return section.Open
+		case o.Format == views.Report:
+			return p.reportStyle(pl).Open
+		}
+		return openers[o.Format]
+	}
+	open := format(pl)
+	if o.Across {
+		open = acrossOpener(pl, format)
+	}
+	if o.SplitBy != nil {
+		open = split.Opener(open)
+	}
+	if inBook {
+		open = section.Whole(open)
 	}
 	return open, nil
 }
 
 func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
 	spec := output.Spec{
-		Output: o, View: pl.view.Name, Title: pl.view.Title, Keys: pl.keys,
+		Output: o, View: pl.view.Name, Title: pl.view.Title, Columns: outputColumns(pl.view), Keys: pl.keys,
 		Stage: p.options.Stage, Scratch: p.options.Scratch, Memory: memory, Threads: p.options.Threads,
 	}
 	if showsTotals(o) {
 		spec.Levels = len(pl.levels)
 	}
-	for i, c := range pl.view.Columns {
-		spec.Columns = append(spec.Columns, output.Column{
-			Type: pl.schema[i].Type, Name: c.Name, Heading: c.Heading, Format: c.Format, DateLook: c.DateLook, Hidden: c.Hidden, Verbatim: c.Verbatim,
-		})
+	for i := range spec.Columns {
+		spec.Columns[i].Type = pl.schema[i].Type
+	}
+	// A title may name the value that another output is split by, while this one has all the values.
+	for _, other := range pl.view.Outputs {
+		if by := other.SplitBy; by != nil && (o.SplitBy == nil || *o.SplitBy != *by) {
+			c := &spec.Columns[*by]
+			spec.Title = strings.ReplaceAll(spec.Title, views.Placeholder(c.Name), "each "+c.Label())
+		}
 	}
 	return spec
+}
+
+// outputColumns describes a view's columns as it declares them.
+func outputColumns(view *views.View) []output.Column {
+	columns := make([]output.Column, len(view.Columns))
+	for i, c := range view.Columns {
+		columns[i] = output.Column{Type: c.Type, Name: c.Name, Heading: c.Heading, Format: c.Format, DateLook: c.DateLook, Hidden: c.Hidden, Verbatim: c.Verbatim}
+	}
+	for _, key := range view.Keys {
+		columns[key.Column].Descending = key.Descending
+	}
+	return columns
 }
 
 func (p *Phase) reportStyle(pl *plan) report.Style {

@@ -54,7 +54,7 @@ func (j *job) accountedFor() map[string]bool {
 	j.readIfPossible(store.SetsName, &sets)
 	for _, s := range j.streams {
 		for _, output := range s.view.Outputs {
-			if output.SplitBy != nil && !output.Discard && j.writers[output.Name] != nil {
+			if output.SplitsFiles() && !output.Discard && j.writers[output.Name] != nil {
 				for _, member := range sets[output.Name] {
 					paths[member] = true
 				}

@@ -156,7 +156,7 @@ func (j *job) addStoredStreams(set *extracts.Set) error {
 			if entry == nil || entry.ExtractFile != name {
 				return fmt.Errorf("%s: the manifest has no counts for view %s", file.Path, stored.View.Name)
 			}
-			entry.Checks = len(stored.View.Asserts)
+			entry.Checks = stored.View.Checks()
 			j.streams = append(j.streams, &stream{view: stored.View, entry: entry, outputs: true})
 		}
 	}

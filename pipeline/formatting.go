@@ -58,8 +58,15 @@ func (j *job) startFormatting(runDate time.Time) {
 	}
 	j.format = format.NewPhase(j.ctx, format.Options{
 		Stage: j.stage, Scratch: j.scratch, Memory: j.budget.Format(), Threads: j.Threads, Views: open,
-		RunDate: runDate, Now: j.report.Started,
+		Together: j.views(), RunDate: runDate, Now: j.report.Started,
 	})
+}
+
+func (j *job) views() (list []*views.View) {
+	for _, s := range j.streams {
+		list = append(list, s.view)
+	}
+	return list
 }
 
 // endFormatting closes the format phase, which had that outcome so far.

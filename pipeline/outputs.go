@@ -9,6 +9,7 @@ import (
 
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/views"
 )
 
 // targets lists the files that formatting some streams will write, and notes their writers for the report.
@@ -25,10 +26,12 @@ func (j *job) targets(streams []*stream) []store.Target {
 			}
 			shared[output.Name] = exported
 			target := store.Target{Name: output.Name, Path: output.Path}
-			if output.SplitBy != nil {
+			if output.SplitsFiles() {
 				target.Set = output.Name
 			}
-			targets = append(targets, target)
+			if output.Format != views.XLSX || !slices.Contains(targets, target) { // Views may share a workbook.
+				targets = append(targets, target)
+			}
 		}
 	}
 	return targets

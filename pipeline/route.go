@@ -60,7 +60,7 @@ func noteFeed(entry *control.View, row *logictable.Row) {
 func (st *stage) extractFile(view *views.View) string {
 	number := max(view.ExtractFile, 1)
 	if view.Kind == views.ExtractOnly {
-		if st.scan.share.Whole() {
+		if st.scan.share.Whole() && !view.SharesWorkbook(st.scan.program.Pass.Views) {
 			return ""
 		}
 		number = 0

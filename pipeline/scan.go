@@ -114,7 +114,7 @@ var kindNames = map[views.Kind]string{views.ExtractOnly: "extract-only", views.D
 func (j *job) addEntries(list []*views.View) []control.View {
 	entries := make([]control.View, len(list))
 	for i, view := range list {
-		entries[i] = control.View{Extracted: control.Extracted{ID: int(view.ID), Name: view.Name}, Kind: kindNames[view.Kind], Checks: len(view.Asserts)}
+		entries[i] = control.View{Extracted: control.Extracted{ID: int(view.ID), Name: view.Name}, Kind: kindNames[view.Kind], Checks: view.Checks()}
 		for _, source := range view.Sources {
 			entries[i].Reads = append(entries[i].Reads, source.File.Name)
 		}
@@ -147,7 +147,7 @@ func (s *scan) describe() {
 		report.Parameters["--view"] = strings.Join(names, ", ")
 	}
 	for _, view := range model.LeftOut {
-		report.LeftOut = append(report.LeftOut, control.LeftOut{Name: view.Name, Checks: len(view.Asserts)})
+		report.LeftOut = append(report.LeftOut, control.LeftOut{Name: view.Name, Checks: view.Checks()})
 	}
 	report.Options["max-rejects"] = strconv.FormatInt(s.MaxRejects, 10)
 	for _, warning := range views.Diagnostics(model.Warnings).Sorted() {

@@ -66,7 +66,7 @@ func (b Binding) bind(output *Output) error {
 	switch {
 	case output.Path != "":
 		return errors.New("an output has only one path")
-	case output.SplitBy != nil && b.Path != "":
+	case output.SplitsFiles() && b.Path != "":
 		return errors.New("the files of a split_by output stay in --out")
 	}
 	output.Path, output.Discard = b.Path, b.Path == ""

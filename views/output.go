@@ -41,6 +41,11 @@ type Output struct {
 	// SplitBy indexes the view's Columns.
 	SplitBy *int          `json:",omitempty"`
 	Trailer []TrailerItem `json:",omitempty"`
+	// Across turns the last sort key of a Summary into columns.
+	Across bool
+	// Sheet names a workbook's sheet. With SheetEach, SplitBy makes sheets in place of files.
+	Sheet     string
+	SheetEach bool
 	// Framing and RecordLength frame Records and Fixed. A length of 0 suits the records.
 	Framing      records.Kind `json:",omitempty"`
 	RecordLength int          `json:",omitempty"`

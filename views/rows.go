@@ -34,7 +34,7 @@ func (v *View) IsPipe() bool { return v.Kind == ExtractOnly && v.Having == nil &
 // WithoutOutputs returns the view as it is formatted for its rows alone: with no files, and none of its checks.
 func (v *View) WithoutOutputs() *View {
 	plain := *v
-	plain.Outputs, plain.Asserts = nil, nil
+	plain.Outputs, plain.Asserts, plain.Exceptions = nil, nil, ""
 	return &plain
 }
 

@@ -46,6 +46,8 @@ type View struct {
 	// Limit keeps the first rows; 0 keeps them all.
 	Limit   int64    `json:",omitempty"`
 	Outputs []Output `json:",omitempty"`
+	// Exceptions, if set, says that Having should keep no row.
+	Exceptions Exceptions
 	// Host is set if the view is formatted as GenevaERS's format phase does it.
 	Host *HostView `json:",omitempty"`
 	At   Position  `json:"-"`

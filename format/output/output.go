@@ -46,6 +46,8 @@ type Spec struct {
 
 	// Set is, for one file of a split output, the name of the whole.
 	Set string
+	// Rank counts, for one part of a split output, the values that came before its own.
+	Rank int
 }
 
 // Column describes the vectors of one column, and how they should look.
@@ -62,6 +64,8 @@ type Column struct {
 	Hidden   bool
 	// Verbatim is as in views.Column.
 	Verbatim int
+	// Descending is set for a sort key that descends.
+	Descending bool
 }
 
 // Opener creates one file of a format.

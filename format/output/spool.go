@@ -56,12 +56,20 @@ func (s *Spool) Reserve(p []byte) func() error {
 }
 
 // Reader reads the bytes held.
-func (s *Spool) Reader() io.Reader {
-	if s.spilled == 0 {
-		return bytes.NewReader(s.tail)
+func (s *Spool) Reader() io.Reader { return s.Section(0, s.Len()) }
+
+// Section reads some of the bytes held.
+func (s *Spool) Section(offset, length int64) io.Reader {
+	inFile := min(max(s.spilled-offset, 0), length)
+	tail := s.tail[max(offset-s.spilled, 0):][:length-inFile]
+	if inFile == 0 {
+		return bytes.NewReader(tail)
 	}
-	return io.MultiReader(io.NewSectionReader(s.file, 0, s.spilled), bytes.NewReader(s.tail))
+	return io.MultiReader(io.NewSectionReader(s.file, offset, inFile), bytes.NewReader(tail))
 }
+
+// Write is Append.
+func (s *Spool) Write(p []byte) (int, error) { return len(p), s.Append(p) }
 
 // Take empties the spool and returns its bytes, which are valid until the next
 // Append. If they are in its file, it reads them into room.

@@ -3,28 +3,31 @@ package split
 import (
 	"sync"
 
+	"github.com/onepass/onepass/format/bundle"
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// render gives two frames for each value that a batch has: its key, and a bundle of its lines.
+// render gives three frames for each value that a batch has: its key, the value as its column shows it, and a bundle of its lines.
 func (f *files) render(dst []byte, batch *vector.Batch, levels *output.Levels) ([]byte, error) {
 	by, column := batch.Columns[*f.spec.SplitBy], &f.spec.Columns[*f.spec.SplitBy]
 	d := dealers.Get().(*dealer)
 	defer dealers.Put(d)
-	look := cell.Look{Type: column.Type}
+	plain, look := cell.Look{Type: column.Type}, column.Look()
 	for _, rows := range d.deal(by, column, batch.Rows, levels, f.lowest) {
-		start := len(dst)
-		dst = openFrame(dst)
-		if first := int(rows[0]); !by.Empty.Has(first) {
-			dst = look.Append(append(dst, keyMark...), by, first)
+		start, first := len(dst), int(rows[0])
+		dst = bundle.OpenFrame(dst)
+		if !by.Empty.Has(first) {
+			dst = plain.Append(append(dst, keyMark...), by, first)
 		}
-		closeFrame(dst[start:])
+		bundle.CloseFrame(dst[start:])
 
 		start = len(dst)
-		dst = appendBundle(openFrame(dst), f.spec.Columns, batch.Columns, rows, levels)
-		closeFrame(dst[start:])
+		dst = look.Append(bundle.OpenFrame(dst), by, first)
+		bundle.CloseFrame(dst[start:])
+
+		dst = bundle.Append(dst, f.spec.Columns, batch.Columns, rows, levels)
 	}
 	return dst, nil
 }
@@ -46,7 +49,7 @@ func (d *dealer) deal(by *vector.Vector, c *output.Column, rows vector.Rows, lev
 		if output.LevelOf(levels, row) < lowest {
 			continue
 		}
-		d.identity = appendIdentity(d.identity[:0], c, by, int(row))
+		d.identity = bundle.AppendIdentity(d.identity[:0], c, by, int(row))
 		n, seen := d.numbers[string(d.identity)]
 		if !seen {
 			n = len(d.numbers)
@@ -58,16 +61,4 @@ func (d *dealer) deal(by *vector.Vector, c *output.Column, rows vector.Rows, lev
 		d.hands[n] = append(d.hands[n], row)
 	}
 	return d.hands[:len(d.numbers)]
-}
-
-// appendIdentity appends bytes that are the same for equal values, and only for those.
-func appendIdentity(dst []byte, c *output.Column, v *vector.Vector, row int) []byte {
-	switch {
-	case v.Empty.Has(row):
-		return append(dst, 0)
-	case c.Spanned():
-		return append(append(dst, 1), significant(c, v.Bytes(row))...)
-	}
-	n := v.Int(row)
-	return le.AppendUint64(le.AppendUint64(dst, n.Low), uint64(n.High))
 }

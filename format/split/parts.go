@@ -1,9 +1,11 @@
 package split
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
+	"github.com/onepass/onepass/format/bundle"
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/ordered"
 	"github.com/onepass/onepass/internal/store"
@@ -26,7 +28,10 @@ type part struct {
 	extents []extent
 	bundles []byte
 
-	label  string
+	// shown is the value for a title or a sheet's name, and label for a file's name.
+	shown, label string
+	// rank counts the values that came before it.
+	rank   int
 	result output.Result
 }
 
@@ -45,28 +50,33 @@ const (
 // Reserve adds a piece's bundles to their parts, and leaves any spilling for later.
 func (ps *parts) Reserve(piece []byte) func() error {
 	for len(piece) > 0 && ps.err == nil {
-		var key, bundle []byte
-		key, piece = cutFrame(piece)
-		bundle, piece = cutFrame(piece)
-		ps.err = ps.add(key[frameWord:], bundle)
+		var key, shown, lines []byte
+		key, piece = bundle.CutFrame(piece)
+		shown, piece = bundle.CutFrame(piece)
+		lines, piece = bundle.CutFrame(piece)
+		ps.err = ps.add(key[bundle.FrameWord:], shown[bundle.FrameWord:], lines)
 	}
 	writes := ps.writes
 	ps.writes = nil
 	return ordered.InTurn(writes, ps.err)
 }
 
-func (ps *parts) add(key, bundle []byte) error {
+func (ps *parts) add(key, shown, lines []byte) error {
 	p := ps.byKey[string(key)]
 	if p == nil {
-		if len(ps.byKey) == maxFiles {
-			return fmt.Errorf("output %s: split_by %s has more than %d values, the most files that one output can have; split by a coarser column",
-				ps.spec.Name, ps.spec.Columns[*ps.spec.SplitBy].Name, maxFiles)
+		most, what := maxFiles, "files"
+		if ps.spec.SheetEach {
+			most, what = maxSheets, "sheets"
 		}
-		p = new(part)
+		if len(ps.byKey) == most {
+			return fmt.Errorf("output %s: split_by %s has more than %d values, the most %s that one output can have; split by a coarser column",
+				ps.spec.Name, ps.spec.Columns[*ps.spec.SplitBy].Name, most, what)
+		}
+		p = &part{shown: cmp.Or(string(shown), output.BlankKey), rank: len(ps.byKey)}
 		ps.byKey[string(key)] = p
 	}
 	ps.held -= int64(cap(p.bundles))
-	p.bundles = append(p.bundles, bundle...)
+	p.bundles = append(p.bundles, lines...)
 	ps.held += int64(cap(p.bundles))
 	switch {
 	// Growing parts leave as much again to the garbage collector.

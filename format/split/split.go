@@ -1,4 +1,4 @@
-// Package split writes an output as a file for each value of a column, in any format.
+// Package split writes an output as a file for each value of a column, in any format, or as a sheet for each.
 //
 // While rows arrive, each batch is dealt into a bundle for each value, and the
 // bundles wait in memory or in one temporary file. The files are written at the
@@ -12,17 +12,20 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/onepass/onepass/format/bundle"
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
-// maxFiles is the most values that split_by accepts.
-const maxFiles = 100_000
+// The most values that split_by accepts.
+const maxFiles, maxSheets = 100_000, 1000
 
 // files is the output as a whole.
 type files struct {
@@ -39,7 +42,7 @@ type files struct {
 // Its writers are TotalWriters, which drop the totals if the format shows none.
 func Opener(open output.Opener) output.Opener {
 	return func(ctx context.Context, spec output.Spec) (output.File, error) {
-		if spec.Path == store.StandardStream {
+		if spec.Path == store.StandardStream && !spec.SheetEach {
 			return nil, fmt.Errorf("output %s: split_by makes several files, so it cannot go to standard output", spec.Name)
 		}
 		f := &files{ctx: ctx, spec: spec, open: open, lowest: output.Row}
@@ -62,6 +65,9 @@ func (f *files) Close() (output.Result, error) {
 	for i, label := range fileLabels(keys) {
 		parts[i] = f.parts.byKey[keys[i]]
 		parts[i].label = label
+	}
+	if len(parts) == 0 && f.spec.SheetEach {
+		parts = []*part{{shown: "(none)"}} // A workbook must have a sheet.
 	}
 	// A file takes one thread, so the largest start first.
 	bySize := slices.Clone(parts)
@@ -86,12 +92,16 @@ func (f *files) Close() (output.Result, error) {
 }
 
 // specOf describes the file of one value.
-func (f *files) specOf(label string) output.Spec {
+func (f *files) specOf(p *part) output.Spec {
 	spec := f.spec
-	spec.SplitBy = nil
-	spec.Set, spec.Name = f.spec.Name, labelled(f.spec.Name, label)
-	if spec.Path != "" {
-		spec.Path = labelled(spec.Path, label)
+	placeholder := views.Placeholder(spec.Columns[*spec.SplitBy].Name)
+	spec.Title, spec.Sheet = strings.ReplaceAll(spec.Title, placeholder, p.shown), strings.ReplaceAll(spec.Sheet, placeholder, p.shown)
+	spec.SplitBy, spec.Rank = nil, p.rank
+	if !spec.SheetEach {
+		spec.Set, spec.Name = f.spec.Name, labelled(f.spec.Name, p.label)
+		if spec.Path != "" {
+			spec.Path = labelled(spec.Path, p.label)
+		}
 	}
 	spec.Memory, spec.Threads = f.spec.Memory/int64(2*f.spec.Threads), 1
 	return spec
@@ -102,19 +112,20 @@ func (f *files) write(ctx context.Context, p *part) (output.Result, error) {
 	if err := context.Cause(ctx); err != nil {
 		return output.Result{}, err
 	}
-	spec := f.specOf(p.label)
+	spec := f.specOf(p)
 	file, err := f.open(ctx, spec)
 	if err != nil {
 		return output.Result{}, err
 	}
-	if err := f.replay(ctx, p, newReplay(&spec, file.Writer())); err != nil {
+	if err := f.replay(ctx, p, &spec, file.Writer()); err != nil {
 		return output.Result{}, err
 	}
 	return file.Close()
 }
 
-func (f *files) replay(ctx context.Context, p *part, r *replay) error {
-	if err := r.to.Begin(0); err != nil {
+func (f *files) replay(ctx context.Context, p *part, spec *output.Spec, to vector.Writer) error {
+	r := bundle.NewReplay(spec, to)
+	if err := to.Begin(0); err != nil {
 		return err
 	}
 	var bundles []byte
@@ -123,17 +134,17 @@ func (f *files) replay(ctx context.Context, p *part, r *replay) error {
 		if n, err := f.parts.spill.ReadAt(bundles, e.offset); n < len(bundles) {
 			return err
 		}
-		if err := errors.Join(context.Cause(ctx), r.add(bundles)); err != nil {
+		if err := errors.Join(context.Cause(ctx), r.Add(bundles)); err != nil {
 			return err
 		}
 	}
-	if err := r.add(p.bundles); err != nil {
+	if err := r.Add(p.bundles); err != nil {
 		return err
 	}
-	if err := r.flush(); err != nil {
+	if err := r.Flush(); err != nil {
 		return err
 	}
-	return r.to.End()
+	return to.End()
 }
 
 // addEvent counts a file's event among those of the output as a whole, which name the first file that had each.

@@ -111,6 +111,7 @@ func (r *renderer) appendCell(dst []byte, c *column, row int) ([]byte, error) {
 			r.text = value.AppendDecimal(r.text[:0], v.Int(row), c.Scale)
 		}
 		if !isExact(r.text) {
+			r.longNumbers.Add(1)
 			return r.appendText(dst, c, figureStyle, r.text)
 		}
 		if c.Scale > 0 {

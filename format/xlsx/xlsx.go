@@ -1,8 +1,9 @@
-// Package xlsx writes a view as a workbook whose subtotal groups fold.
+// Package xlsx writes views as the sheets of a workbook, whose subtotal groups fold.
 //
 // Cells carry no addresses and text is inline, so any thread can render any batch.
 // Rows are then dealt to sheets in order, compressed in parallel and spooled.
-// The workbook is put together at the end, when the columns' widths are known.
+// A sheet is put together when its view ends, and the columns' widths are known, and
+// the workbook when the last of its views has ended.
 package xlsx
 
 import (
@@ -12,11 +13,12 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/onepass/onepass/format/compress"
 	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/ordered"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -28,18 +30,23 @@ const (
 	maxSheets    = 200
 )
 
+// file is the sheets of one view, or of one value of its split_by.
 type file struct {
 	*output.Stream
-	ctx     context.Context
-	spec    output.Spec
-	out     store.Output
+	ctx  context.Context
+	spec output.Spec
+	book *Book
+	// view is the place of the file's view among those of the book.
+	view    int
 	columns []column
-	styles  styles
 	// sheetRows is how many lines a sheet takes beneath its headings.
 	sheetRows int
 	sheets    []*sheet
 	// numbered is room for lines with their rows' numbers.
 	numbered []byte
+
+	// longNumbers counts the numbers that had to be written as text.
+	longNumbers atomic.Int64
 
 	mu     sync.Mutex
 	widths []int // the most characters seen in each column
@@ -52,25 +59,28 @@ type sheet struct {
 	deflated *compress.Stream
 }
 
-// Open creates a workbook.
+// Open creates a workbook of one view.
 func Open(ctx context.Context, spec output.Spec) (output.File, error) {
-	return open(ctx, spec, excelRows)
+	return openAlone(ctx, spec, excelRows)
 }
 
-func open(ctx context.Context, spec output.Spec, mostRows int) (output.File, error) {
-	f := &file{ctx: ctx, spec: spec}
+func openAlone(ctx context.Context, spec output.Spec, mostRows int) (output.File, error) {
+	book := NewBook(spec.Scratch)
+	book.mostRows = mostRows
+	section := book.Add(spec.Columns)
+	return section.Whole(section.Open)(ctx, spec)
+}
+
+func (b *Book) open(ctx context.Context, spec output.Spec, view int) (output.File, error) {
+	f := &file{ctx: ctx, spec: spec, book: b, view: view}
 	for i, c := range spec.Shown() {
-		f.columns = append(f.columns, column{Column: c, index: i, place: len(f.columns), look: c.Look(), style: f.styles.add(numberFormat(c))})
+		f.columns = append(f.columns, column{Column: c, index: i, place: len(f.columns), look: c.Look(), style: b.styleOf(c)})
 	}
 	if len(f.columns) > excelColumns {
 		return nil, fmt.Errorf("output %s: a workbook holds at most %d columns", spec.Name, excelColumns)
 	}
-	f.sheetRows = mostRows - f.headingRows()
+	f.sheetRows = b.mostRows - f.headingRows()
 	f.widths = make([]int, len(f.columns))
-	var err error
-	if f.out, err = spec.Create(ctx); err != nil {
-		return nil, err
-	}
 	f.Stream = spec.NewStream(ctx, f, f.render)
 	f.addSheet()
 	return f, nil
@@ -124,13 +134,23 @@ func (f *file) Close() (output.Result, error) {
 	}
 	last := f.sheets[len(f.sheets)-1].deflated
 	if err = errors.Join(err, last.Reserve([]byte(sheetEnd))(), last.Seal()()); err == nil {
-		err = f.writeWorkbook()
+		err = f.handOver()
 	}
 	for _, s := range f.sheets {
 		err = errors.Join(err, s.spool.Close())
 	}
-	if err != nil {
-		return output.Result{}, err
+	return output.Result{Rows: f.Rows(), Events: f.events()}, err
+}
+
+// events tell of what a formula over a column would miss.
+func (f *file) events() (events []control.Event) {
+	if n := f.longNumbers.Load(); n > 0 {
+		events = append(events, control.Event{Kind: control.NumberAsText, Subject: f.spec.Name, Count: n,
+			What: "a number of more than 15 digits was written as text"})
 	}
-	return f.Finish(f.out)
+	if len(f.sheets) > 1 {
+		events = append(events, control.Event{Kind: control.FurtherSheet, Subject: f.spec.Name, Count: int64(len(f.sheets) - 1),
+			What: "rows past Excel's limit went on to a further sheet"})
+	}
+	return events
 }

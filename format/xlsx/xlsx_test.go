@@ -36,7 +36,7 @@ func read(data []byte) *excelize.File {
 }
 
 func withRows(most int) output.Opener {
-	return func(ctx context.Context, spec output.Spec) (output.File, error) { return open(ctx, spec, most) }
+	return func(ctx context.Context, spec output.Spec) (output.File, error) { return openAlone(ctx, spec, most) }
 }
 
 func TestValuesOverSeveralSheets(t *testing.T) {

@@ -133,7 +133,9 @@ func (v *View) add(other View) {
 	v.RowsWritten += other.RowsWritten
 	v.OutputLimitReached = v.OutputLimitReached || other.OutputLimitReached
 	for i := range min(len(v.Asserts), len(other.Asserts)) {
-		v.Asserts[i].Rows += other.Asserts[i].Rows // An extract in which one failed has left no files.
+		mine, theirs := &v.Asserts[i], other.Asserts[i]
+		mine.Rows, mine.Failed = mine.Rows+theirs.Rows, mine.Failed+theirs.Failed
+		mine.Holds, mine.Values = mine.Holds && theirs.Holds, cmp.Or(mine.Values, theirs.Values)
 	}
 	for i := range min(len(v.Totals), len(other.Totals)) {
 		v.Totals[i].AtExtract = addDecimals(v.Totals[i].AtExtract, other.Totals[i].AtExtract)

@@ -39,7 +39,7 @@ func (r *Report) Conclude(err error) {
 	case err != nil:
 		record, _ := errors.AsType[*DataError](err)
 		r.ExitCode, r.Failure = ExitFailed, &Failure{Message: err.Error(), Record: record}
-	case r.Rejected() > 0 || r.eventCount(MainframeRule) > 0:
+	case r.Rejected() > 0 || r.eventCount(MainframeRule) > 0 || r.exceptions() > 0:
 		r.ExitCode = ExitWarnings
 	default:
 		r.ExitCode = ExitDone
@@ -49,6 +49,9 @@ func (r *Report) Conclude(err error) {
 // Verdict says in a few words how the run ended.
 func (r *Report) Verdict() string {
 	var allowed []string
+	if n := r.exceptions(); n > 0 {
+		allowed = append(allowed, Plural(n, "exception"))
+	}
 	if n := r.Rejected(); n > 0 {
 		allowed = append(allowed, Plural(n, "rejected record"))
 	}

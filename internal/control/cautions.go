@@ -23,7 +23,7 @@ func (r *Report) Cautions() []string {
 	if r.Failure != nil {
 		return slices.Concat(r.failureCautions(), r.Noted, r.sampleCautions())
 	}
-	return slices.Concat(r.sampleCautions(), r.viewCautions(), r.Noted, r.sourceCautions(),
+	return slices.Concat(r.exceptionCautions(), r.sampleCautions(), r.viewCautions(), r.Noted, r.sourceCautions(),
 		r.lookupCautions(), r.eventCautions(), r.folderCautions())
 }
 
@@ -48,6 +48,32 @@ func (r *Report) failureCautions() (lines []string) {
 
 // Sampled reports whether a limit left records unread.
 func (r *Report) Sampled() bool { return r.sampleCautions() != nil }
+
+// exceptions counts the rows of the view that should not be there.
+func (v *View) exceptions() (n int64) {
+	for _, check := range v.Asserts {
+		if check.Exceptions {
+			n += check.Failed
+		}
+	}
+	return n
+}
+
+func (r *Report) exceptions() (n int64) {
+	for _, view := range r.Views {
+		n += view.exceptions()
+	}
+	return n
+}
+
+func (r *Report) exceptionCautions() (lines []string) {
+	for _, view := range r.Views {
+		if n := view.exceptions(); n > 0 {
+			lines = append(lines, "View "+view.Name+" should have no rows, and has "+Count(n)+".")
+		}
+	}
+	return lines
+}
 
 // sampleCautions tell of the limits that left records unread.
 func (r *Report) sampleCautions() (lines []string) {
@@ -91,7 +117,9 @@ func (r *Report) viewCautions() (lines []string) {
 		lines = append(lines, "Does not vouch for "+Plural(len(plain), "view")+" that --view left out: "+someOf(plain)+".")
 	}
 	// A mistaken filter gives empty outputs, which balance.
-	if slices.ContainsFunc(r.Views, func(v View) bool { return v.Read > 0 }) &&
+	if slices.ContainsFunc(r.Views, func(v View) bool {
+		return v.Read > 0 && !slices.ContainsFunc(v.Asserts, func(a Asserted) bool { return a.Exceptions })
+	}) &&
 		!slices.ContainsFunc(r.Views, func(v View) bool { return v.Extracted.Extracted > 0 }) {
 		lines = append(lines, "No view selected any record. If one should have, check the filters and the file's encoding: gvbmr95 dump shows how it is read.")
 	}
@@ -151,6 +179,12 @@ func (r *Report) eventCautions() (lines []string) {
 	if n := r.eventCount(FormulaGuarded); n > 0 {
 		lines = append(lines, "Put a ' before "+Plural(n, "value")+" that a spreadsheet would run as a formula: "+r.subjects(FormulaGuarded)+".")
 	}
+	if n := r.eventCount(NumberAsText); n > 0 {
+		lines = append(lines, "Wrote "+Plural(n, "number")+" of more than 15 digits as text, which a spreadsheet's SUM passes over: "+r.subjects(NumberAsText)+".")
+	}
+	if n := r.eventCount(FurtherSheet); n > 0 {
+		lines = append(lines, "Rows past Excel's limit go on in "+Plural(n, "further sheet")+": "+r.subjects(FurtherSheet)+".")
+	}
 	return lines
 }
 
@@ -201,15 +235,25 @@ func (r *Report) ChecksHeld() (n int) {
 // Checked says, of a run that is in balance, how many business checks held.
 // "In balance" alone could be read as debits equal to credits.
 func (r *Report) Checked() string {
-	held, waiting := r.ChecksHeld(), 0
+	held, warned, waiting := r.ChecksHeld(), 0, 0
 	for _, view := range r.Views {
 		if !view.Formatted && r.Command == "extract" {
 			waiting += view.Checks
 		}
+		if view.exceptions() > 0 {
+			warned++
+		}
+	}
+	counts := []string{Count(held) + " held"}
+	if warned > 0 {
+		counts = append(counts, Count(warned)+" found exceptions")
+	}
+	if waiting > 0 {
+		counts = append(counts, Count(waiting)+" left for format to make")
 	}
 	switch {
-	case waiting > 0:
-		return "Business checks: " + Count(held) + " held, and " + Count(waiting) + " left for format to make."
+	case len(counts) > 1:
+		return "Business checks: " + strings.Join(counts, ", and ") + "."
 	case held > 0:
 		return Plural(held, "business check") + " held."
 	}

@@ -113,6 +113,9 @@ const (
 	InvalidAsEmpty EventKind = "invalid_as_empty"
 	DividedByZero  EventKind = "divided_by_zero"
 	FormulaGuarded EventKind = "formula_guarded"
+	// NumberAsText and FurtherSheet are what a workbook does with too many digits, and too many rows.
+	NumberAsText EventKind = "number_as_text"
+	FurtherSheet EventKind = "further_sheet"
 	// Unclaimed is a record that meets none of its file's when conditions.
 	Unclaimed EventKind = "unclaimed"
 )
@@ -133,15 +136,18 @@ type Formatted struct {
 	Events       []Event
 }
 
-// Asserted is the outcome of one of a view's asserts.
+// Asserted is the outcome of one of a view's business checks: an assert, or that it has no exceptions.
 type Asserted struct {
 	// Text is the condition as the user wrote it.
 	Text string `json:"text"`
-	// Holds says that there were rows, and that none failed.
+	// Exceptions marks the check that a view has no rows, each of which counts as Failed.
+	Exceptions bool `json:"exceptions,omitempty"`
+	// Holds says that no row failed and, for an assert, that there were rows.
 	Holds bool `json:"holds"`
 	// Rows is the rows that were tested, and Failed those for which the condition was false.
 	Rows   int64 `json:"rows"`
 	Failed int64 `json:"failed"`
 	// Values shows both sides, for the first row that failed, or for the one row of a summary without keys.
+	// For exceptions that were not published, it shows the first rows.
 	Values string `json:"values,omitempty"`
 }

@@ -144,12 +144,14 @@ func (r *Report) totalSection() section {
 }
 
 func (r *Report) assertSection() section {
-	s := section{Tag: "ASRT", Title: "Asserts", None: "None were tested."}
-	s.Columns = slices.Concat(columns(words, "View"), columns(code, "Assert"), columns(figure, "Rows", "Failed"), columns(words, "Result"), columns(code, "Values"))
+	s := section{Tag: "ASRT", Title: "Business checks", None: "None were made."}
+	s.Columns = slices.Concat(columns(words, "View"), columns(code, "Check"), columns(figure, "Rows", "Failed"), columns(words, "Result"), columns(code, "Values"))
 	for _, view := range r.Views {
 		for _, assert := range view.Asserts {
 			result := "holds"
-			if !assert.Holds {
+			if !assert.Holds && r.InBalance {
+				result = "WARNS"
+			} else if !assert.Holds {
 				result = "FAILS"
 			}
 			s.addChecked(assert.Holds, view.Name, assert.Text, Count(assert.Rows), Count(assert.Failed), result, assert.Values)

@@ -34,6 +34,7 @@ func checkView(v *views.View, cells []Cell) error {
 	if err := cmp.Or(
 		require(within(int(v.ID), math.MaxInt32), "its number"),
 		require(v.Limit >= 0 && v.ExtractLimit >= 0, "its limit"),
+		require(slices.Contains([]views.Exceptions{"", views.WarnOfExceptions, views.FailOnExceptions}, v.Exceptions), "its exceptions"),
 		require(len(v.Columns) <= mostColumns && len(v.Keys) < math.MaxUint8 && len(cells) == len(extracted), "its number of columns or keys"),
 	); err != nil {
 		return err
@@ -111,6 +112,8 @@ func checkOutput(v *views.View, o *views.Output) error {
 	err := cmp.Or(checkCharset(o.Charset.ForReading()),
 		require(slices.Contains(formats, o.Format) && o.Framing <= records.CSV, "an output's format"),
 		require(within(o.RecordLength, widest) && o.PageLength >= 0, "an output's length"),
+		require(!o.Across || v.Kind == views.Summary && len(v.Keys) > 0 && o.Trailer == nil, "across"),
+		require(!o.SheetEach || o.SplitBy != nil && o.Format == views.XLSX, "a sheet for each value"),
 		require(o.SplitBy == nil || hasColumn(v, *o.SplitBy), "the column of split_by"))
 	for _, item := range o.Trailer {
 		sum := item.Aggregate == views.Sum && hasColumn(v, item.Column) && v.Columns[item.Column].Type.Kind == value.KindNumber

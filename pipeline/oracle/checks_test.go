@@ -51,7 +51,10 @@ func (t *trial) checkOutputs(outputs map[string]string) {
 			t.checkFixed(f, outputs[f.name+".dat"])
 		}
 		if slices.Contains(f.otherOutputs, "report") && len(f.keys()) > 0 {
-			t.checkTotals(f, outputs[f.name+".txt"])
+			t.checkTotals(f.name+".txt", f.totals, outputs[f.name+".txt"])
+		}
+		if f.grid != nil {
+			t.checkGrid(f.grid, outputs)
 		}
 	}
 	if t.earlier != nil {
@@ -60,21 +63,20 @@ func (t *trial) checkOutputs(outputs map[string]string) {
 	t.earlier = outputs
 }
 
-func (t *trial) checkTotals(f *finished, report string) {
+func (t *trial) checkTotals(name string, want [][]string, report string) {
 	lines := slices.DeleteFunc(strings.Split(report, "\n"), func(line string) bool {
 		line = strings.TrimSpace(line)
 		return !strings.HasPrefix(line, "Total") && !strings.HasPrefix(line, "Grand total")
 	})
-	want := f.totals
 	if want != nil && len(lines) != len(want) {
-		t.failf("%s.txt has %d total lines, want %d", f.name, len(lines), len(want))
+		t.failf("%s has %d total lines, want %d", name, len(lines), len(want))
 	}
 	for i, numbers := range want {
 		words := strings.Fields(strings.ReplaceAll(lines[i], ",", ""))
 		for _, number := range numbers {
 			at := slices.Index(words, strings.ReplaceAll(number, ",", ""))
 			if at < 0 {
-				t.failf("%s.txt has the total line %q, want %v in it", f.name, lines[i], numbers)
+				t.failf("%s has the total line %q, want %v in it", name, lines[i], numbers)
 			}
 			words = words[at+1:]
 		}
@@ -101,7 +103,7 @@ func (t *trial) checkRejects(report *pipeline.Report, outputs map[string]string,
 	if len(t.rejects) <= 1000 || whole {
 		t.sameLines("rejects", strings.Join(got, ""), strings.Join(want, ""))
 	}
-	if code := min(len(t.rejects), 1) * pipeline.ExitWarnings; report.ExitCode != code || !report.InBalance {
+	if code := t.exitCode(); report.ExitCode != code || !report.InBalance {
 		t.failf("got exit code %d, in balance %v; want %d", report.ExitCode, report.InBalance, code)
 	}
 	for _, f := range t.files {

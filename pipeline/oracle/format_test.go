@@ -17,6 +17,7 @@ type finished struct {
 	effects
 	shown  [][]value
 	totals [][]string
+	grid   *grid
 	// overflowed is set if a row's sum does not fit.
 	assertFailed, overflowed bool
 }
@@ -51,6 +52,9 @@ func (p *pass) finish(v *view) *finished {
 	}
 	if slices.ContainsFunc(v.otherOutputs, func(format string) bool { return format == "report" || format == "html" || format == "xlsx" }) {
 		f.totals = f.totalLines()
+	}
+	if v.across {
+		f.grid = f.newGrid()
 	}
 	return f
 }

@@ -124,9 +124,9 @@ func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 		if pipeline.ExitCode(err) != pipeline.ExitFailed {
 			t.failf("got error %v, want a sum that does not fit", err)
 		}
-	case slices.ContainsFunc(t.finished, func(f *finished) bool { return f.assertFailed }):
-		if pipeline.ExitCode(err) != pipeline.ExitFailed || !strings.Contains(err.Error(), "assert") {
-			t.failf("got error %v, want a failed assert", err)
+	case slices.ContainsFunc(t.finished, func(f *finished) bool { return f.assertFailed }) || t.hasExceptions("fail"):
+		if pipeline.ExitCode(err) != pipeline.ExitFailed || !strings.Contains(err.Error(), "assert") && !strings.Contains(err.Error(), "should have no rows") {
+			t.failf("got error %v, want a failed check", err)
 		}
 	case err != nil:
 		t.failf("got error %v", err)

@@ -20,6 +20,9 @@ type view struct {
 
 	having, assert *condition
 	limit          int
+	exceptions     string
+	// across adds outputs with the last key across the page.
+	across bool
 	// splitBy, trailer and the next three shape the CSV output. The trailer counts rows, and sums that column.
 	splitBy, trailer    *column
 	delimiter, encoding string
@@ -153,6 +156,7 @@ func (v *view) addFinish(p *pass) {
 			v.otherOutputs = append(v.otherOutputs, format)
 		}
 	}
+	v.addPack(p.dice)
 	v.addLooks(p.dice)
 	v.extra.addIf(p.chance(10), "title", "Figures of "+v.name)
 	v.extra.addIf(v.isSummary && p.chance(25), "extract_summary", false)
@@ -198,6 +202,7 @@ func (v *view) yaml() (m mapping) {
 	m.addCondition("having", v.having)
 	m.addCondition("assert", v.assert)
 	m.addIf(v.limit > 0, "limit", v.limit)
+	m.addIf(v.exceptions != "", "exceptions", v.exceptions)
 	csv := mapping{"format: csv"}
 	csv.addIf(v.delimiter != ",", "delimiter", quoted(v.delimiter))
 	csv.addIf(v.encoding != "utf-8", "encoding", v.encoding)
@@ -208,6 +213,6 @@ func (v *view) yaml() (m mapping) {
 	if v.trailer != nil {
 		csv.add("trailer", "[count, sum("+v.trailer.name+")]")
 	}
-	m.add("output", list(append([]string{csv.String()}, v.otherOutputs...)))
+	m.add("output", list(slices.Concat([]string{csv.String()}, v.otherOutputs, v.acrossOutputs())))
 	return append(m, v.extra...)
 }

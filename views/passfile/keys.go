@@ -133,13 +133,14 @@ type betweenSpec struct {
 type viewSpec struct {
 	mapping
 	ID             number        `range:"1,9999999" about:"Views run in the order of their ids. The default is the next that is free."`
-	Title          text          `about:"The heading of a report. {name} stands for a parameter."`
+	Title          text          `about:"The heading of a report. {name} stands for a parameter, or for the value of a split_by column."`
 	Source         []sourceSpec  `is:"required" about:"The files, or other views, whose records the view reads."`
 	Each           text          `about:"A table of the copybook. The view has a row for each entry in use."`
 	Where          text          `about:"The condition that a record must meet."`
 	Columns        []columnSpec  `is:"required" about:"The columns; all stands for every field of the source."`
 	Having         text          `about:"The condition, on columns, that a row must meet."`
 	Assert         []text        `about:"Conditions, on columns, that every row must meet or the run fails. There must be a row."`
+	Exceptions     text          `of:"warn,fail" about:"The view should have no rows. If it has, warn publishes them and ends with exit code 4, and fail publishes nothing."`
 	Limit          number        `range:"1,2147483647" about:"Keeps only the first rows."`
 	Effective      effectiveSpec `about:"The columns with the dates between which a row is in force, for lookups into this view."`
 	Output         []outputSpec  `about:"The files to write. The default is csv."`
@@ -180,6 +181,8 @@ type outputSpec struct {
 	Delimiter  text   `about:"The character between CSV cells, or tab."`
 	Formulas   text   `of:"escape,keep" about:"Whether CSV text that a spreadsheet would run gets a leading apostrophe (the default) or is kept."`
 	SplitBy    text   `about:"A column. Each of its values gets a file."`
+	Across     text   `about:"The last sort key of a summary. Each of its values gets a column."`
+	Sheet      text   `about:"The name of a workbook's sheet. {column}, for the column of split_by, makes a sheet for each value."`
 	Trailer    []text `about:"The totals of a closing record: count, or sum(COLUMN)."`
 	PageLength number `range:"10,1000000" about:"The lines to a page of a report."`
 }

@@ -55,6 +55,8 @@ func (v *view) lowerOutput(spec *outputSpec) views.Output {
 			o.SplitBy = &c.index
 		}
 	}
+	v.lowerAcross(spec, &o)
+	v.lowerSheet(spec, &o)
 	for _, total := range spec.Trailer {
 		o.Trailer = append(o.Trailer, v.trailerItem(total))
 	}

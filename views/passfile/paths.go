@@ -47,14 +47,16 @@ func unportable(name string) string {
 	return ""
 }
 
-// checkOutputPaths refuses outputs that would be one file, even where letter case does not count.
+// checkOutputPaths refuses outputs that would be one file, even where letter case does not count. Only a workbook can be shared.
 func (r *reader) checkOutputPaths() {
 	files, folders := map[string]*view{}, map[string]*view{}
+	workbooks := map[string]bool{}
 	for _, v := range r.views.all {
 		for i, o := range v.Outputs {
-			if o.Discard {
+			if o.Discard || o.Format == views.XLSX && workbooks[o.Name] {
 				continue
 			}
+			workbooks[o.Name] = o.Format == views.XLSX
 			name, at := strings.ToLower(o.Name), cmp.Or(v.spec.Output[i].Path.at, v.spec.Output[i].at)
 			other := cmp.Or(files[name], folders[name])
 			for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {

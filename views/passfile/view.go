@@ -62,7 +62,6 @@ func (v *view) lower() {
 	v.lowered.once(func() {
 		v.lowering = append(v.lowering, v)
 		defer func() { v.lowering = v.lowering[:len(v.lowering)-1] }()
-		v.Title = v.interpolate(v.spec.Title)
 		for i := range v.spec.Source {
 			v.addSource(&v.spec.Source[i])
 		}
@@ -78,6 +77,7 @@ func (v *view) lower() {
 		}
 		v.placeInExtract()
 		v.lowerOutputs()
+		v.Title = v.interpolateSplit(v.spec.Title, v.Outputs...)
 		if v.spec.Effective.given() {
 			v.asFile().effectiveDates()
 		}
@@ -117,6 +117,7 @@ func (v *view) lowerRows() {
 	if v.spec.Having.given() {
 		v.Having = s.conditionOf(v.spec.Having)
 	}
+	v.lowerExceptions()
 	for _, assert := range v.spec.Assert {
 		v.Asserts = append(v.Asserts, views.Assert{Text: assert.value, Condition: s.conditionOf(assert)})
 	}

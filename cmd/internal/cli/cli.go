@@ -19,7 +19,7 @@ import (
 // ExitCodes is for help texts.
 const ExitCodes = `Exit codes:
    0  done, and in balance
-   4  done, with rejects or mainframe-rule events that were allowed
+   4  done, with exceptions, rejects or mainframe-rule events that were allowed
    8  bad flags or definitions; nothing ran
   12  data or I/O failure; nothing was published`
 

@@ -73,4 +73,4 @@ views:
   third: {source: journal}
          ^ missing key columns in third (the columns; all stands for every field of the source)
   fourth: all
-          ^ fourth must be a mapping (its keys are id, title, source, each, where, columns, having, assert, limit, effective, output, extract_summary, extract_file)
+          ^ fourth must be a mapping (its keys are id, title, source, each, where, columns, having, assert, exceptions, limit, effective, output, extract_summary, extract_file)

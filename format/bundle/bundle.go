@@ -1,4 +1,6 @@
-package split
+// Package bundle keeps the lines of an output as bytes, for one that cannot be written
+// until it has seen them all, and replays them later as batches.
+package bundle
 
 import (
 	"encoding/binary"
@@ -21,14 +23,17 @@ const (
 
 var le = binary.LittleEndian
 
-func appendBundle(dst []byte, columns []output.Column, vectors []*vector.Vector, rows vector.Rows, levels *output.Levels) []byte {
-	dst = le.AppendUint16(dst, uint16(len(rows)))
+// Append appends some lines of a batch as a bundle, in a frame.
+func Append(dst []byte, columns []output.Column, vectors []*vector.Vector, rows vector.Rows, levels *output.Levels) []byte {
+	start := len(dst)
+	dst = le.AppendUint16(OpenFrame(dst), uint16(len(rows)))
 	for _, row := range rows {
 		dst = append(dst, output.LevelOf(levels, row))
 	}
 	for i, v := range vectors {
 		dst = appendColumn(dst, &columns[i], v, rows)
 	}
+	CloseFrame(dst[start:])
 	return dst
 }
 
@@ -128,15 +133,29 @@ func readColumn(v *vector.Vector, first, n int, data []byte) []byte {
 	return data[8*n:]
 }
 
-// A frame is some bytes after a word that has their length.
-const frameWord = 4
+// AppendIdentity appends bytes that are the same for equal values, and only for those.
+func AppendIdentity(dst []byte, c *output.Column, v *vector.Vector, row int) []byte {
+	switch {
+	case v.Empty.Has(row):
+		return append(dst, 0)
+	case c.Spanned():
+		return append(append(dst, 1), significant(c, v.Bytes(row))...)
+	}
+	n := v.Int(row)
+	return le.AppendUint64(le.AppendUint64(dst, n.Low), uint64(n.High))
+}
 
-func openFrame(dst []byte) []byte { return append(dst, make([]byte, frameWord)...) }
+// FrameWord is the size of the word that starts a frame, and gives the length of the rest.
+const FrameWord = 4
 
-func closeFrame(frame []byte) { le.PutUint32(frame, uint32(len(frame)-frameWord)) }
+// OpenFrame starts a frame, whose content is then appended.
+func OpenFrame(dst []byte) []byte { return append(dst, make([]byte, FrameWord)...) }
 
-// cutFrame returns the first frame of data, its length word included, and the rest.
-func cutFrame(data []byte) (frame, rest []byte) {
-	end := frameWord + int(le.Uint32(data))
+// CloseFrame gives a frame its length.
+func CloseFrame(frame []byte) { le.PutUint32(frame, uint32(len(frame)-FrameWord)) }
+
+// CutFrame returns the first frame of data, its length word included, and the rest.
+func CutFrame(data []byte) (frame, rest []byte) {
+	end := FrameWord + int(le.Uint32(data))
 	return data[:end], data[end:]
 }

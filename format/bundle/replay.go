@@ -1,14 +1,16 @@
-package split
+package bundle
 
 import (
 	"bytes"
+	"io"
+	"slices"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// replay turns bundles back into batches for one file.
-type replay struct {
+// Replay turns bundles back into batches for one file.
+type Replay struct {
 	spec   *output.Spec
 	to     vector.Writer
 	totals output.TotalWriter // nil if the format shows none
@@ -21,8 +23,9 @@ type replay struct {
 	key  []byte
 }
 
-func newReplay(spec *output.Spec, to vector.Writer) *replay {
-	r := &replay{spec: spec, to: to, keys: make([][]byte, len(spec.Keys))}
+// NewReplay returns a replay into a writer, whose unit the caller begins and ends. Total lines go only to an output.TotalWriter.
+func NewReplay(spec *output.Spec, to vector.Writer) *Replay {
+	r := &Replay{spec: spec, to: to, keys: make([][]byte, len(spec.Keys))}
 	r.totals, _ = to.(output.TotalWriter)
 	if r.totals != nil {
 		r.batch.Shared = new([vector.Size]uint8)
@@ -33,17 +36,18 @@ func newReplay(spec *output.Spec, to vector.Writer) *replay {
 	return r
 }
 
-func (r *replay) add(frames []byte) error {
+// Add takes the next bundles.
+func (r *Replay) Add(frames []byte) error {
 	for len(frames) > 0 {
 		var bundle []byte
-		bundle, frames = cutFrame(frames)
-		n := int(le.Uint16(bundle[frameWord:]))
+		bundle, frames = CutFrame(frames)
+		n := int(le.Uint16(bundle[FrameWord:]))
 		if r.count+n > vector.Size {
-			if err := r.flush(); err != nil {
+			if err := r.Flush(); err != nil {
 				return err
 			}
 		}
-		bundle = bundle[frameWord+2:]
+		bundle = bundle[FrameWord+2:]
 		bundle = bundle[copy(r.levels[r.count:][:n], bundle):]
 		for _, v := range r.batch.Columns {
 			bundle = readColumn(v, r.count, n, bundle)
@@ -53,10 +57,30 @@ func (r *replay) add(frames []byte) error {
 	return nil
 }
 
+// AddAll takes all the bundles that a reader has.
+func (r *Replay) AddAll(bundles io.Reader) error {
+	frame := make([]byte, FrameWord)
+	for {
+		if _, err := io.ReadFull(bundles, frame[:FrameWord]); err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		length := int(le.Uint32(frame))
+		frame = slices.Grow(frame[:FrameWord], length)[:FrameWord+length]
+		if _, err := io.ReadFull(bundles, frame[FrameWord:]); err != nil {
+			return err
+		}
+		if err := r.Add(frame); err != nil {
+			return err
+		}
+	}
+}
+
 // share counts the leading keys that a row has in common with the one before it in this file.
-func (r *replay) share(row int) (shared uint8) {
+func (r *Replay) share(row int) (shared uint8) {
 	for k, column := range r.spec.Keys {
-		r.key = appendIdentity(r.key[:0], &r.spec.Columns[column], r.batch.Columns[column], row)
+		r.key = AppendIdentity(r.key[:0], &r.spec.Columns[column], r.batch.Columns[column], row)
 		if int(shared) == k && bytes.Equal(r.keys[k], r.key) {
 			shared++
 		} else {
@@ -66,7 +90,8 @@ func (r *replay) share(row int) (shared uint8) {
 	return shared
 }
 
-func (r *replay) flush() (err error) {
+// Flush writes the lines that wait for a batch to fill.
+func (r *Replay) Flush() (err error) {
 	if r.count == 0 {
 		return nil
 	}

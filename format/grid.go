@@ -1,0 +1,110 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/onepass/onepass/format/across"
+	"github.com/onepass/onepass/format/output"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// acrossOpener returns the Opener of an output that has Across. The grid is treated as
+// a view of its own, so that its columns get their totals as any other view's do.
+func acrossOpener(pl *plan, opener func(*plan) output.Opener) output.Opener {
+	return across.Opener(pl.hasTotal, func(origins []across.Origin) output.Opener {
+		return func(ctx context.Context, spec output.Spec) (output.File, error) {
+			grid := gridPlan(pl, &spec, origins)
+			spec.Levels = len(grid.levels)
+			opened, err := opener(grid)(ctx, spec)
+			if err != nil || spec.Levels == 0 {
+				return opened, err
+			}
+			t := newTally(grid)
+			out := newWriters([]file{{Sink: opened, showsTotals: true}})
+			return &totalledGrid{opened, t, newTotaller(grid, out, t)}, nil
+		}
+	})
+}
+
+// gridPlan plans a summary whose rows come finished, with the grid's columns.
+func gridPlan(pl *plan, spec *output.Spec, origins []across.Origin) *plan {
+	view := &views.View{Name: pl.view.Name, Kind: views.Summary, Outputs: []views.Output{spec.Output}}
+	places := map[across.Origin]int{}
+	for i, origin := range origins {
+		places[origin] = i
+	}
+	schema := make(vector.Schema, len(origins))
+	for i, origin := range origins {
+		c := pl.view.Columns[origin.Column]
+		schema[i].Type, c.Area = spec.Columns[i].Type, views.DT
+		if origin.Block == across.Keys {
+			key := pl.view.Keys[i]
+			key.Column = i
+			view.Keys = append(view.Keys, key)
+		}
+		c.Subtotal = gridTotals[c.Subtotal]
+		switch {
+		case c.Calculate == nil:
+		case !pl.hasTotal(origin.Column) || pl.subtotalled(origin.Column):
+			c.Calculate = views.Integer(0) // It is never worked out, but still marks the column as an amount.
+		default:
+			c.Calculate = withColumns(c.Calculate, func(column int) int {
+				if key := slices.Index(pl.keys, column); key >= 0 {
+					return key
+				}
+				return places[across.Origin{Column: column, Block: origin.Block}]
+			})
+		}
+		view.Columns = append(view.Columns, c)
+	}
+	return newPlan(view, schema)
+}
+
+// gridTotals says how a column's totals are made from the cells of a grid, where they can be.
+// A count is summed, so that a column with no cells has no total.
+var gridTotals = map[views.Aggregate]views.Aggregate{
+	views.Sum: views.Sum, views.Count: views.Sum, views.Min: views.Min, views.Max: views.Max, views.First: views.First, views.Last: views.Last,
+}
+
+// withColumns returns a copy of an expression that reads other columns.
+func withColumns(e *views.Expr, place func(column int) int) *views.Expr {
+	copies := map[*views.Expr]*views.Expr{}
+	for part := range e.Parts() {
+		copies[part] = new(*part)
+	}
+	for _, c := range copies {
+		c.Args = slices.Clone(c.Args)
+		for i, arg := range c.Args {
+			c.Args[i] = copies[arg]
+		}
+		if c.Op == views.OpColumn {
+			c.Column, c.Type.Optional = place(c.Column), true
+		}
+	}
+	return copies[e]
+}
+
+// totalledGrid is a file, and its one writer, that adds total lines to the rows of a grid.
+type totalledGrid struct {
+	file     output.File
+	tally    *tally
+	totaller *totaller
+}
+
+func (g *totalledGrid) Writer() vector.Writer        { return g }
+func (g *totalledGrid) Begin(unit vector.Unit) error { return g.totaller.out.Begin(unit) }
+func (g *totalledGrid) Write(b *vector.Batch) error  { return g.totaller.write(b) }
+func (g *totalledGrid) End() error                   { return g.totaller.out.End() }
+
+func (g *totalledGrid) Close() (output.Result, error) {
+	t := g.totaller
+	if err := cmp.Or(t.finish(1, t.open), g.tally.footing.check(t.plan)); err != nil {
+		return output.Result{}, err
+	}
+	result, err := g.file.Close()
+	result.Events = append(result.Events, g.tally.events(t.plan.view.Name)...)
+	return result, err
+}
