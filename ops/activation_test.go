@@ -20,14 +20,15 @@ func TestAKeyIsQueuedOnlyOnce(t *testing.T) {
 	}
 	activate := func(want int) {
 		t.Helper()
-		opstest.Must(t, c.Activate(ctx, "post", files...))
+		_, err := c.Activate(ctx, "post", files...)
+		opstest.Must(t, err)
 		if service, err := c.Service(ctx, "post"); err != nil || len(service.Queue) != want {
 			t.Fatalf("want %d files in the queue (%v)", want, err)
 		}
 	}
 	activate(maxQueue)
 	activate(maxQueue) // A repeat adds nothing, so a full queue is no reason to refuse it.
-	if err := c.Activate(ctx, "post", Activation{Path: "one too many"}); err == nil {
+	if _, err := c.Activate(ctx, "post", Activation{Path: "one too many"}); err == nil {
 		t.Error("the queue outgrew its limit")
 	}
 	opstest.Must(t, c.Deactivate(ctx, "post", "keyed", "0"))

@@ -3,7 +3,7 @@ package ops
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"time"
 
 	"github.com/onepass/onepass/internal/store"
@@ -69,8 +69,11 @@ func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 	if err := storage.WriteFile(ctx, store.Join(run.Files, manifestName), manifest); err != nil && outcome.Published() {
 		return err
 	}
+	if run.Receipt != "" && outcome.Published() {
+		_ = storage.WriteFile(ctx, run.Receipt, []byte(key+"\n")) // Without it, only a restored store would run the file again.
+	}
 	_ = storage.RemoveAll(ctx, store.Join(run.Files, workName)) // An agent that is still writing there comes here too.
-	if err := c.commits.Delete(ctx, key+".>"); err != nil {
+	if err := errors.Join(c.tries.Delete(ctx, key+".>"), c.commits.Delete(ctx, key+".>")); err != nil {
 		return err
 	}
 	if run.Service == "" {
@@ -81,7 +84,18 @@ func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 
 // Cancel ends a run as failed. Its agents drop their tasks.
 func (c *Client) Cancel(ctx context.Context, run *Run, why string) error {
-	return c.endUnlaunched(ctx, &Outcome{Run: *run, ExitCode: pipeline.ExitFailed, Message: "the run was given up, as " + why})
+	return c.endUnlaunched(ctx, givenUp(run, why))
+}
+
+// supersede is Cancel for a run that gives way to another.
+func (c *Client) supersede(ctx context.Context, run *Run, why string) error {
+	outcome := givenUp(run, why)
+	outcome.Superseded = true
+	return c.endUnlaunched(ctx, outcome)
+}
+
+func givenUp(run *Run, why string) *Outcome {
+	return &Outcome{Run: *run, ExitCode: pipeline.ExitFailed, Message: "the run was given up, as " + why}
 }
 
 // endUnlaunched is end for a run that may not have been recorded as queued.
@@ -92,12 +106,12 @@ func (c *Client) endUnlaunched(ctx context.Context, outcome *Outcome) error {
 	return c.end(ctx, outcome)
 }
 
-// Progress describes the stage that an unfinished run has reached.
+// Progress describes the round of tasks that an unfinished run has reached.
 func (c *Client) Progress(ctx context.Context, run *Run) (pipeline.Progress, error) {
 	tasks, _, err := c.standing(ctx, run)
 	if len(tasks) == 0 {
 		return pipeline.Progress{Phase: "ending", Total: 1}, err
 	}
 	t := tasks[0]
-	return pipeline.Progress{Phase: fmt.Sprintf("pass %d: %s", t.Pass, t.Step), Done: int64(t.Parts - len(tasks)), Total: int64(t.Parts)}, nil
+	return pipeline.Progress{Phase: t.phase(), Done: int64(t.Parts - len(tasks)), Total: int64(t.Parts)}, nil
 }

@@ -23,8 +23,8 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-// maxDeliveries ends a task that kills every agent that takes it.
-const maxDeliveries = 10
+// dropPatience is how long an attempt may take to stop, once it is no longer wanted.
+const dropPatience = 30 * time.Second
 
 // Agent does one task at a time, and needs its process to itself.
 type Agent struct {
@@ -107,7 +107,11 @@ func (a *Agent) enrol(ctx context.Context, folder site.Folder) error {
 func (a *Agent) update(change func(*AgentStatus)) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
+	before := a.status
 	change(&a.status)
+	if a.status.Task != before.Task || a.status.Progress != before.Progress {
+		a.status.Advanced = time.Now()
+	}
 }
 
 // say adds to the log. The first line is also the agent's last message.
@@ -146,7 +150,9 @@ func (a *Agent) work(ctx context.Context) error {
 		}
 		if err := a.handle(ctx, message); err != nil {
 			a.say("handed the task back: %v", err)
-			if ctx.Err() != nil || errors.Is(err, errWithdrawn) {
+			if later, ok := errors.AsType[postponed](err); ok {
+				_ = message.NakWithDelay(later.pause)
+			} else if ctx.Err() != nil || errors.Is(err, errWithdrawn) {
 				_ = message.Nak() // Otherwise the lease runs out, which spaces the tries.
 			}
 		}
@@ -221,7 +227,7 @@ var errWithdrawn = errors.New("its service no longer wants this agent")
 // handle acknowledges a task only once it is committed, and what follows from it is queued.
 func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 	var t task
-	if err := json.Unmarshal(message.Data(), &t); err != nil {
+	if err := json.Unmarshal(a.client.state.Relocate(message.Data(), 0), &t); err != nil {
 		return errors.Join(err, message.Term())
 	}
 	run, err := a.client.queued.Get(ctx, string(t.Run))
@@ -231,23 +237,17 @@ func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 	if run == nil {
 		return message.Ack() // The run has been purged.
 	}
-	try := &attempt{client: a.client, task: t, run: run, pass: run.Passes[t.Pass-1], say: a.say}
+	try := &attempt{client: a.client, task: t, run: run, pass: run.Passes[t.Pass-1].Absolute(), say: a.say}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	renewing, endLease := context.WithCancel(ctx)
 	defer endLease()
-	go func() {
-		for site.Sleep(renewing, heartbeat) == nil {
-			_ = message.InProgress() // If the lease is lost, the task is only done twice.
-			if err := try.overtaken(renewing); errors.Is(err, errOvertaken) {
-				stop(err)
-			}
-		}
-	}()
+	go a.attend(renewing, try, message, stop)
 
 	if err = try.overtaken(ctx); err == nil {
 		err = a.perform(working, try, message)
 	}
+	try.ended.Store(true)
 	if err != nil && !errors.Is(err, errOvertaken) {
 		return err
 	}
@@ -255,6 +255,23 @@ func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 		return err
 	}
 	return message.Ack()
+}
+
+// attend renews the lease on a task, and stops its attempt once that can no longer count. An attempt
+// that hangs in a read or a write cannot be stopped, and may hold an output folder, so then the process ends.
+func (a *Agent) attend(ctx context.Context, try *attempt, message jetstream.Msg, stop context.CancelCauseFunc) {
+	var stopped time.Time
+	for site.Sleep(ctx, heartbeat) == nil {
+		_ = message.InProgress() // If the lease is lost, the task is only done twice.
+		if err := try.overtaken(ctx); errors.Is(err, errOvertaken) {
+			stop(err)
+			stopped = cmp.Or(stopped, time.Now())
+		}
+		if !stopped.IsZero() && time.Since(stopped) > dropPatience && !try.ended.Load() {
+			a.say("run %s, %v: hangs, so the agent ends", try.run.Stamp, try.task)
+			os.Exit(pipeline.ExitFailed)
+		}
+	}
 }
 
 // perform makes the attempt, and commits it if it is the first to end.
@@ -278,19 +295,34 @@ func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg
 	tell := func(news string) { a.say("run %s, %v: %s", try.run.Stamp, try.task, news) }
 	tell(fmt.Sprint("began, delivery ", delivery.NumDelivered))
 
+	var begun, history tries
+	if delivery.NumDelivered > 1 {
+		begun.Unfinished = 1
+		if history, err = try.count(ctx, begun); err != nil {
+			return err
+		}
+	}
 	var result commit
-	if delivery.NumDelivered > maxDeliveries {
-		result = commitOf(fmt.Errorf("%v: %d agents took this task, and none finished it; see gvbsvc log, and try a lower --memory", try.task, maxDeliveries))
+	if history.Unfinished >= maxDeaths {
+		result = commitOf(fmt.Errorf("%v: %d agents died at this task; see gvbsvc log, and try a lower --memory", try.task, maxDeaths))
 	} else {
 		a.equip(try, wanted(demands))
 		defer try.storage.Close()
 		result = try.do(ctx)
 	}
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		tell(fmt.Sprint("dropped: ", context.Cause(ctx)))
+		if begun.Unfinished > 0 && !errors.Is(context.Cause(ctx), errOvertaken) {
+			_, _ = try.count(ctx, tries{Unfinished: -1}) // If the server has gone, this passes for a death.
+		}
 		return context.Cause(ctx)
+	case result.passing && history.Faults < try.run.Retries:
+		_, _ = try.count(ctx, tries{Unfinished: -begun.Unfinished, Faults: 1}) // If this fails, the task has one more try.
+		pause := retryPause(history.Faults + 1)
+		return postponed{fmt.Errorf("it is tried again in %v, after: %s", pause.Round(time.Second), result.Message), pause}
 	}
-	result.Task = try.task.name()
+	result.Task, result.At = try.task.name(), time.Now()
 	if _, err := a.client.commits.Create(ctx, try.task.key(), result); err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}

@@ -6,8 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
@@ -16,20 +16,26 @@ import (
 
 // attempt is one agent's try at one task.
 type attempt struct {
-	client  *Client
-	task    task
-	run     *Run
+	client *Client
+	task   task
+	run    *Run
+	// pass has absolute paths.
 	pass    Pass
 	storage *bucket.Storage
 	options pipeline.Options
 	// agents is how many this server gives the run.
 	agents int
 	say    func(format string, args ...any)
+	// ended is set once the attempt has returned.
+	ended atomic.Bool
 }
 
-// do returns the result to commit. It changes the folder of the whole process, so that paths read as they were typed.
+// do returns the result to commit.
 func (a *attempt) do(ctx context.Context) commit {
-	if err := errors.Join(os.Chdir(a.pass.Dir), bucket.MakePrivate(a.run.Files)); err != nil {
+	if a.run.Refusal != "" {
+		return commitOf(Refused(errors.New(a.run.Refusal)))
+	}
+	if err := bucket.MakePrivate(a.run.Files); err != nil {
 		return commitOf(fmt.Errorf("an agent cannot reach the run's folders, which every server must have at the same paths: %w", err))
 	}
 	switch a.task.Step {
@@ -53,7 +59,10 @@ func (a *attempt) work(ctx context.Context) commit {
 		options.Storage = a.storage // Extract files are read by the format tasks, and never published.
 		options.MaxRejects = 0      // A share that meets a bad record has the pass run whole.
 		share := pipeline.Share{Part: a.task.Part, Parts: a.task.Parts}
-		report, err = pipeline.Extract(ctx, a.pass.Pass, pipeline.ExtractOptions{Options: options, Share: share})
+		report, err = pipeline.Extract(ctx, a.pass.Pass, pipeline.ExtractOptions{Options: options, Share: share, Stage: a.task.Stage, Rows: a.task.Folders})
+	case a.task.Step == stepRows:
+		options.Storage = a.storage // Rows are read by the later stages, and never published.
+		report, err = pipeline.Format(ctx, pipeline.Extracts{Paths: a.task.Folders, Views: a.task.Views, Rows: true}, options)
 	case a.task.Step == stepFormat:
 		report, err = pipeline.Format(ctx, pipeline.Extracts{Paths: a.task.Folders, Views: a.task.Views, Bindings: a.task.Bindings}, options)
 	case a.pass.ExtractOnly:
@@ -81,7 +90,7 @@ func commitOf(err error) commit {
 	const mostBytes = 64 << 10
 	message := err.Error()
 	_, badRecord := errors.AsType[*pipeline.DataError](err)
-	return commit{ExitCode: pipeline.ExitCode(err), Message: message[:min(len(message), mostBytes)], BadRecord: badRecord}
+	return commit{ExitCode: pipeline.ExitCode(err), Message: message[:min(len(message), mostBytes)], BadRecord: badRecord, passing: passing(err)}
 }
 
 var errOvertaken = errors.New("the task is no longer wanted: another attempt has done it, or the run has ended")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/onepass/onepass/ops/stamp"
 	"github.com/onepass/onepass/pipeline"
@@ -15,6 +16,7 @@ type step string
 const (
 	stepPlan    step = "plan"
 	stepExtract step = "extract"
+	stepRows    step = "rows"
 	stepFormat  step = "format"
 	stepWhole   step = "whole"
 	stepPublish step = "publish"
@@ -22,59 +24,88 @@ const (
 
 // task is a message on the work queue.
 type task struct {
-	Run stamp.Stamp
+	Run stamp.Stamp `json:"Run"`
 	// Pass counts from 1, and so does Part, up to Parts.
-	Pass        int
-	Step        step
-	Part, Parts int
-	// Folders hold what the stage before has left.
-	Folders []string `json:",omitempty"`
-	// Views and Bindings are those of a format task.
-	Views    []string           `json:",omitempty"`
-	Bindings []pipeline.Binding `json:",omitempty"`
+	Pass  int  `json:"Pass"`
+	Step  step `json:"Step"`
+	Part  int  `json:"Part"`
+	Parts int  `json:"Parts"`
+	// Stage counts from 1 in the extract and rows tasks of a pass that has several stages, and is otherwise 0.
+	Stage int `json:"Stage,omitempty"`
+	// Folders hold what the task reads of earlier tasks' work.
+	Folders []string `json:"Folders,omitempty"`
+	// Views and Bindings are those of a format task. A rows task has one view.
+	Views    []string `json:"Views,omitempty"`
+	Bindings bindings `json:"Bindings,omitempty"`
 }
 
 // name is unique within the run.
-func (t task) name() string { return fmt.Sprintf("%d-%s-%d", t.Pass, t.Step, t.Part) }
+func (t task) name() string {
+	if t.Stage > 0 {
+		return fmt.Sprintf("%d-stage%d-%s-%d", t.Pass, t.Stage, t.Step, t.Part)
+	}
+	return fmt.Sprintf("%d-%s-%d", t.Pass, t.Step, t.Part)
+}
 
 func (t task) key() string { return string(t.Run) + "." + t.name() }
 
+// phase names the round of tasks that this one belongs to.
+func (t task) phase() string {
+	if t.Stage > 0 {
+		return fmt.Sprintf("pass %d: stage %d: %s", t.Pass, t.Stage, t.Step)
+	}
+	return fmt.Sprintf("pass %d: %s", t.Pass, t.Step)
+}
+
 func (t task) String() string {
 	if t.Parts == 1 {
-		return fmt.Sprintf("pass %d: %s", t.Pass, t.Step)
+		return t.phase()
 	}
-	return fmt.Sprintf("pass %d: %s %d/%d", t.Pass, t.Step, t.Part, t.Parts)
+	return fmt.Sprintf("%s %d/%d", t.phase(), t.Part, t.Parts)
 }
 
 // commit is the result of the attempt at a task that counts.
 type commit struct {
 	// Task is the task's name.
-	Task     string
-	ExitCode int
-	Message  string `json:",omitempty"`
+	Task     string    `json:"Task"`
+	At       time.Time `json:"At,omitzero"`
+	ExitCode int       `json:"ExitCode"`
+	Message  string    `json:"Message,omitempty"`
 	// Folder holds the attempt's files and its control report, if it got as far as one.
-	Folder string `json:",omitempty"`
+	Folder string `json:"Folder,omitempty"`
 	// BadRecord says that one record caused the failure.
-	BadRecord bool `json:",omitempty"`
+	BadRecord bool `json:"BadRecord,omitempty"`
 
-	// A plan says how many shares to extract, and how the views can be formatted.
-	Shares   int                `json:",omitempty"`
-	Groups   [][]string         `json:",omitempty"`
-	Bindings []pipeline.Binding `json:",omitempty"`
+	// A plan says how each stage is shared out, and how the views can be formatted. Without Stages the pass runs whole.
+	Stages   []plannedStage `json:"Stages,omitempty"`
+	Groups   [][]string     `json:"Groups,omitempty"`
+	Bindings bindings       `json:"Bindings,omitempty"`
+	// Inputs are all that the pass reads, its definitions too.
+	Inputs []input `json:"Inputs,omitempty"`
 	// Rows counts what a share extracted, by view.
-	Rows map[string]int64 `json:",omitempty"`
+	Rows map[string]int64 `json:"Rows,omitempty"`
 	// Report is the run's copy of the control report that was published.
-	Report string `json:",omitempty"`
+	Report string `json:"Report,omitempty"`
+
+	// passing says that the failure may be gone at the next try. It is not stored.
+	passing bool
 }
 
 func (c commit) failed() bool { return c.ExitCode > pipeline.ExitWarnings }
+
+// plannedStage is one stage of a pass that is shared out.
+type plannedStage struct {
+	Shares int `json:"Shares"`
+	// Kept names the views whose rows later stages read.
+	Kept []string `json:"Kept,omitempty"`
+}
 
 // course works out from the commits alone where a run stands, so that every process comes to the same answer.
 type course struct {
 	run     *Run
 	commits map[string]commit
 	pass    int
-	// waiting are the tasks that the current stage still lacks.
+	// waiting are the tasks that the current round still lacks.
 	waiting []task
 }
 
@@ -99,8 +130,8 @@ func followCourse(run *Run, commits []commit) ([]task, *Outcome) {
 	return nil, outcome
 }
 
-// stage returns the commits of some tasks, or nil if it has to wait for any.
-func (c *course) stage(step step, tasks ...task) (commits []commit) {
+// round returns the commits of some tasks that can run side by side, or nil if it has to wait for any.
+func (c *course) round(step step, tasks ...task) (commits []commit) {
 	for i, t := range tasks {
 		t.Run, t.Pass, t.Step = c.run.Stamp, c.pass, step
 		t.Part, t.Parts = i+1, len(tasks)
@@ -116,9 +147,15 @@ func (c *course) stage(step step, tasks ...task) (commits []commit) {
 	return commits
 }
 
+// publishTask is the name of a pass's last task.
+func publishTask(pass int) string { return task{Pass: pass, Step: stepPublish, Part: 1}.name() }
+
 // followPass returns the commit that ended the pass, unless the pass is waiting.
 func (c *course) followPass() commit {
-	results := c.stage(stepPlan, task{})
+	if published, ok := c.commits[publishTask(c.pass)]; ok {
+		return published
+	}
+	results := c.round(stepPlan, task{})
 	if results != nil && !results[0].failed() {
 		results = c.followPlan(results[0])
 	}
@@ -129,7 +166,7 @@ func (c *course) followPass() commit {
 	if i := slices.IndexFunc(results, func(r commit) bool { return r.Folder == "" }); i >= 0 {
 		return results[i]
 	}
-	results = c.stage(stepPublish, task{Folders: folders(results)})
+	results = c.round(stepPublish, task{Folders: folders(results)})
 	if results == nil {
 		return commit{}
 	}
@@ -138,23 +175,42 @@ func (c *course) followPass() commit {
 
 // followPlan returns the commits whose folders are to be published.
 func (c *course) followPlan(plan commit) []commit {
-	if plan.Shares == 1 {
-		return c.stage(stepWhole, task{})
+	if len(plan.Stages) == 0 {
+		return c.round(stepWhole, task{})
 	}
-	shares := c.stage(stepExtract, make([]task, plan.Shares)...)
-	if shares == nil {
-		return nil
+	var extracts, rows []commit
+	for i, stage := range plan.Stages {
+		number := i + 1
+		if len(plan.Stages) == 1 {
+			number = 0
+		}
+		shares := c.round(stepExtract, slices.Repeat([]task{{Stage: number, Folders: folders(rows)}}, stage.Shares)...)
+		var kept []commit
+		if c.waiting == nil && !slices.ContainsFunc(shares, commit.failed) {
+			kept = c.round(stepRows, rowsTasks(number, stage.Kept, shares)...)
+		}
+		if c.waiting != nil {
+			return nil
+		}
+		done := slices.Concat(shares, kept)
+		if i := slices.IndexFunc(done, commit.failed); i >= 0 {
+			// Only one reader can keep to --max-rejects, and set records aside in order.
+			if done[i].BadRecord && c.run.Passes[c.pass-1].MaxRejects > 0 {
+				return c.round(stepWhole, task{})
+			}
+			return done[i : i+1]
+		}
+		extracts, rows = append(extracts, shares...), append(rows, kept...)
 	}
-	i := slices.IndexFunc(shares, commit.failed)
-	if i < 0 {
-		return c.stage(stepFormat, formatTasks(plan, shares)...)
+	return c.round(stepFormat, formatTasks(plan, extracts)...)
+}
+
+// rowsTasks gives a task to each view of a stage whose rows a later stage reads.
+func rowsTasks(stage int, kept []string, shares []commit) (tasks []task) {
+	for _, view := range kept {
+		tasks = append(tasks, task{Stage: stage, Folders: folders(shares), Views: []string{view}})
 	}
-	// Only one reader can keep to --max-rejects, and set records aside in order.
-	rejecting := shares[i].BadRecord && c.run.Passes[c.pass-1].MaxRejects > 0
-	if cannotShare := shares[i].ExitCode == pipeline.ExitRefused; cannotShare || rejecting {
-		return c.stage(stepWhole, task{})
-	}
-	return shares[i : i+1]
+	return tasks
 }
 
 // taskRows is about the fewest rows that repay a format task's own cost.

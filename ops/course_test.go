@@ -20,7 +20,7 @@ func follow(run *Run, results map[string]commit) (stages string, outcome *Outcom
 		for _, t := range tasks {
 			result, given := results[t.name()]
 			if !given {
-				result = commit{Folder: t.name(), Shares: 2, Groups: [][]string{{"a"}, {"b"}}, Rows: map[string]int64{"a": taskRows, "b": 1}}
+				result = commit{Folder: t.name(), Stages: []plannedStage{{Shares: 2}}, Groups: [][]string{{"a"}, {"b"}}, Rows: map[string]int64{"a": taskRows, "b": 1}}
 			}
 			result.Task = t.name()
 			commits = append(commits, result)
@@ -32,6 +32,7 @@ func TestTheCourseOfARun(t *testing.T) {
 	const shared = "plan*1 extract*2 format*2 publish*1"
 	failed := commit{ExitCode: pipeline.ExitFailed}
 	badRecord := commit{ExitCode: pipeline.ExitFailed, BadRecord: true, Folder: "report"}
+	staged := commit{Stages: []plannedStage{{Shares: 3, Kept: []string{"a", "b"}}, {Shares: 1}}, Groups: [][]string{{"a"}}}
 	for name, c := range map[string]struct {
 		passes   []Pass
 		results  map[string]commit
@@ -39,8 +40,9 @@ func TestTheCourseOfARun(t *testing.T) {
 		exitCode int
 	}{
 		"two passes":            {make([]Pass, 2), map[string]commit{"1-publish-1": {ExitCode: pipeline.ExitWarnings}}, shared + " " + shared, pipeline.ExitWarnings},
-		"one share":             {make([]Pass, 1), map[string]commit{"1-plan-1": {Shares: 1}}, "plan*1 whole*1 publish*1", 0},
-		"shares are refused":    {make([]Pass, 1), map[string]commit{"1-extract-1": {ExitCode: pipeline.ExitRefused}}, "plan*1 extract*2 whole*1 publish*1", 0},
+		"one share":             {make([]Pass, 1), map[string]commit{"1-plan-1": {}}, "plan*1 whole*1 publish*1", 0},
+		"stages":                {make([]Pass, 1), map[string]commit{"1-plan-1": staged}, "plan*1 extract*3 rows*2 extract*1 format*1 publish*1", 0},
+		"rows that fail":        {make([]Pass, 1), map[string]commit{"1-plan-1": staged, "1-stage1-rows-2": failed}, "plan*1 extract*3 rows*2", pipeline.ExitFailed},
 		"a record to set aside": {[]Pass{{MaxRejects: 1}}, map[string]commit{"1-extract-2": badRecord}, "plan*1 extract*2 whole*1 publish*1", 0},
 		"a bad record":          {make([]Pass, 2), map[string]commit{"1-extract-2": badRecord, "1-publish-1": failed}, "plan*1 extract*2 publish*1", pipeline.ExitFailed},
 		"a failure, no report":  {make([]Pass, 2), map[string]commit{"1-format-2": failed}, "plan*1 extract*2 format*2", pipeline.ExitFailed},

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
@@ -15,21 +17,35 @@ import (
 
 // Definition is the part of a service that its owner writes.
 type Definition struct {
-	Name        string
-	Description string
+	Name        string `json:"Name"`
+	Description string `json:"Description"`
 	// User is who the runs are recorded under.
-	User   string
-	Passes []Pass
+	User   string `json:"User"`
+	Passes []Pass `json:"Passes"`
 	// Servers are those whose agents may serve it; none means all.
-	Servers   []string `json:",omitempty"`
-	Class     Class
-	Profile   Profile
-	Frequency *Frequency `json:",omitempty"`
+	Servers   []string   `json:"Servers,omitempty"`
+	Class     Class      `json:"Class"`
+	Profile   Profile    `json:"Profile"`
+	Frequency *Frequency `json:"Frequency,omitempty"`
 	// Input, if set, gives the service an activation queue, whose files are bound in turn to that input of the first pass.
-	Input string `json:",omitempty"`
+	Input string `json:"Input,omitempty"`
 	// Export names the export that takes each run's files.
-	Export string `json:",omitempty"`
+	Export string `json:"Export,omitempty"`
+	// Watch, if set, is an absolute pattern. A file that matches is activated once it has stayed the same for Settle.
+	Watch  string        `json:"Watch,omitempty"`
+	Settle time.Duration `json:"Settle,omitempty"`
+	// Overwrite lets the run of each activated file replace the outputs of the one before.
+	Overwrite bool `json:"Overwrite,omitempty"`
+	// Timeout, if set, gives up a run that takes longer.
+	Timeout time.Duration `json:"Timeout,omitempty"`
+	// Retries is nil for DefaultRetries.
+	Retries *int `json:"Retries,omitempty"`
+	// OnFailure is a command for the shell, which a manager runs after each run that fails.
+	OnFailure string `json:"OnFailure,omitempty"`
 }
+
+// RetryLimit is how often a task is tried again after a passing fault.
+func (d *Definition) RetryLimit() int { return *cmp.Or(d.Retries, new(DefaultRetries)) }
 
 var namePattern = regexp.MustCompile(`[A-Za-z0-9][A-Za-z0-9_-]{0,63}`)
 
@@ -60,7 +76,14 @@ func (d *Definition) check(control Control) error {
 	if d.Export != "" {
 		faults = append(faults, CheckName(d.Export))
 	}
+	if _, err := filepath.Match(d.Watch, ""); err != nil {
+		faults = append(faults, fmt.Errorf("--watch %s: %w", d.Watch, err))
+	}
 	switch {
+	case d.Timeout < 0 || d.Settle < 0 || d.RetryLimit() < 0:
+		faults = append(faults, errors.New("--timeout, --settle and --retries cannot be negative"))
+	case d.Watch != "" && d.Input == "":
+		faults = append(faults, errors.New("--watch needs --input, to say which input the files are bound to"))
 	case control != Start && control != Auto && control != Stop:
 		faults = append(faults, fmt.Errorf("there is no control %s: give START, AUTO or STOP", control))
 	case d.Profile.Most() == 0:
@@ -78,7 +101,7 @@ func (d *Definition) mayUse(server string) bool {
 }
 
 // passesOn returns the passes, with the first one's input bound to a file. A binding that it already has lends its record format.
-func (d *Definition) passesOn(path string) []Pass {
+func (d *Definition) passesOn(file Activation) []Pass {
 	passes := slices.Clone(d.Passes)
 	if d.Input == "" {
 		return passes
@@ -88,15 +111,17 @@ func (d *Definition) passesOn(path string) []Pass {
 	if i := slices.IndexFunc(bindings, isInput); i >= 0 {
 		binding = bindings[i]
 	}
-	binding.Path = path
+	binding.Path = cmp.Or(file.Copy, file.Path)
+	passes[0].Protected = append(slices.Clone(passes[0].Protected), file.Path)
 	passes[0].Bindings = append(slices.DeleteFunc(bindings, isInput), binding)
 	return passes
 }
 
 // vet finds the faults of one pass, reading no data.
 func (d *Definition) vet(i int) error {
-	const someFile = "activated-file"
-	outline, err := pipeline.Survey(d.passesOn(someFile)[i].Pass)
+	const someFile, someRun = "activated-file", "2000-01-01-00.00.00.000001"
+	pass := d.passesOn(Activation{Path: someFile})[i].forRun(someRun, time.Now().Format(dateLayout))
+	outline, err := pipeline.Survey(pass.Pass)
 	switch {
 	case err != nil:
 		return err
@@ -107,5 +132,25 @@ func (d *Definition) vet(i int) error {
 	case d.Export != "" && store.IsURL(d.Passes[i].Out):
 		return refuse("an export takes its files from a folder, so --out cannot be a URL")
 	}
+	for _, target := range outline.Targets {
+		if d.Input != "" && !d.Overwrite && target.Path != "" && !strings.Contains(target.Path, someRun) {
+			return d.errOverwrites(target.Path)
+		}
+	}
+	return d.checkOuts()
+}
+
+// checkOuts refuses an activation queue whose runs would replace each other's results.
+func (d *Definition) checkOuts() error {
+	for _, pass := range d.Passes {
+		if d.Input != "" && !d.Overwrite && pass.Out != "" && !strings.Contains(pass.Out, runPlaceholder) {
+			return d.errOverwrites(pass.Out)
+		}
+	}
 	return nil
+}
+
+func (d *Definition) errOverwrites(path string) error {
+	return refuse("each file of the queue would replace the last one's results in %s: define %s with {run} in that path, "+
+		"or with --overwrite if only the latest results are wanted (--replace keeps the files that are waiting)", path, d.Name)
 }

@@ -12,11 +12,11 @@ import (
 // Frequency starts a service at regular times, by the clock on the manager's wall.
 type Frequency struct {
 	// First is as it was written, CCYYMMDD HH:MM. Every later time is counted from it, so that the 31st survives February.
-	First string
-	Every int
+	First string `json:"First"`
+	Every int    `json:"Every"`
 	// Unit is MIN, H, D, W or M.
-	Unit string
-	Next time.Time
+	Unit string    `json:"Unit"`
+	Next time.Time `json:"Next"`
 }
 
 const frequencyLayout = "20060102 15:04"
@@ -41,13 +41,34 @@ func (f *Frequency) String() string {
 // longestUnit gives the most seconds in each unit: exactly for minutes and hours, and with room for summer time for the rest.
 var longestUnit = map[string]int64{"MIN": 60, "H": 3600, "D": 25 * 3600, "W": 8 * 24 * 3600, "M": 32 * 24 * 3600}
 
-// movePast skips any times that were missed, so that they are made up by one run.
-func (f *Frequency) movePast(now time.Time) {
-	first, _ := time.ParseInLocation(frequencyLayout, f.First, now.Location())
-	surelyPast := int((now.Unix() - first.Unix()) / longestUnit[f.Unit] / int64(f.Every))
-	for steps := surelyPast; !f.Next.After(now); steps++ {
-		f.Next = addUnits(first, steps*f.Every, f.Unit)
+// due reports whether there is a frequency, and its next time has come.
+func (f *Frequency) due(now time.Time) bool { return f != nil && !now.Before(f.Next) }
+
+// daily reports whether no two of the frequency's times, if there is one, have the same date.
+func (f *Frequency) daily() bool { return f == nil || int64(f.Every)*longestUnit[f.Unit] >= 24*3600 }
+
+// advance moves Next past now. It returns the last time that fell due, which is the one to run, and
+// those before it, which are missed: the latest mostMissed of them, and the count of all.
+func (f *Frequency) advance(now time.Time) (due time.Time, missed []time.Time, count int) {
+	if !f.due(now) {
+		return due, nil, 0
 	}
+	first, _ := time.ParseInLocation(frequencyLayout, f.First, now.Location())
+	at := func(step int) time.Time { return addUnits(first, step*f.Every, f.Unit) }
+	lastStepBy := func(t time.Time) int {
+		step := max(int((t.Unix()-first.Unix())/longestUnit[f.Unit]/int64(f.Every)), 0)
+		for !at(step + 1).After(t) {
+			step++
+		}
+		return step
+	}
+	last := lastStepBy(now)
+	count = last - lastStepBy(f.Next)
+	for step := last - min(count, mostMissed); step < last; step++ {
+		missed = append(missed, at(step))
+	}
+	f.Next = at(last + 1)
+	return at(last), missed, count
 }
 
 func addUnits(first time.Time, n int, unit string) time.Time {

@@ -3,14 +3,19 @@ package ops
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 
+	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
 )
@@ -29,13 +34,17 @@ type Manager struct {
 	Debug io.Writer
 	// DirectOnly leaves services alone.
 	DirectOnly bool
-	Log        io.Writer
+	Log        *slog.Logger
+	// Ended, if set, is told of each outcome as it is logged.
+	Ended func(*Outcome)
 
 	launched map[stamp.Stamp]bool
 	slots    []*slot
 	// dismissed ends when the agents are to hand back their tasks and go.
 	dismissed context.Context
 	children  sync.WaitGroup
+	// troubles has the last fault of each duty whose latest try failed.
+	troubles sync.Map
 }
 
 // Claim makes this the server's one manager. Runs can be submitted once it has returned.
@@ -58,18 +67,29 @@ func (m *Manager) Claim(ctx context.Context) error {
 		_, err := m.Client.settings.Create(ctx, filesSetting, m.Files)
 		return err
 	}
-	if err := m.Client.settings.Put(ctx, filesSetting, m.Files); err != nil {
+	if err := errors.Join(bucket.MakePrivate(m.Files), m.Client.settings.Put(ctx, filesSetting, m.Files)); err != nil {
 		return err
 	}
-	return m.wakeServices(ctx)
+	_, err = m.Client.Conn.Subscribe(rollCallSubject, m.answerRollCall)
+	return err
 }
 
-// wakeServices has this server's services that are under Auto owe a run.
-func (m *Manager) wakeServices(ctx context.Context) error {
+func (m *Manager) answerRollCall(request *nats.Msg) {
+	p := presence{Server: m.Server}
+	for duty, fault := range m.troubles.Range {
+		p.Troubles = append(p.Troubles, fmt.Sprint(duty, ": ", fault))
+	}
+	slices.Sort(p.Troubles)
+	answer, _ := json.Marshal(p) // Strings always have an encoding.
+	_ = request.Respond(answer)
+}
+
+// WakeServices has this server's services that are under Auto owe a run.
+func (m *Manager) WakeServices(ctx context.Context) error {
 	services, err := m.Client.Services(ctx)
 	for _, service := range services {
 		_, wakeErr := m.Client.services.Amend(ctx, service.Name, func(s *Service) bool {
-			s.Due = true
+			s.owe()
 			return s.Control == Auto && s.Current == nil && s.mayUse(m.Server)
 		})
 		err = errors.Join(err, wakeErr)
@@ -79,52 +99,47 @@ func (m *Manager) wakeServices(ctx context.Context) error {
 
 // Run manages until the context ends. Its agents end with it.
 func (m *Manager) Run(ctx context.Context) {
-	var dismiss func()
-	m.dismissed, dismiss = context.WithCancel(ctx)
+	m.dismissed, m.launched, m.slots = ctx, nil, nil
 	defer m.children.Wait()
-	defer dismiss()
+	if !m.DirectOnly {
+		// Each has a goroutine of its own, as copying a file or running a command may take long.
+		w := &watcher{Manager: m, storage: bucket.New(), folders: map[[2]string]*watchedFolder{}}
+		m.children.Go(func() {
+			defer w.storage.Close()
+			m.Repeat(ctx, "watching folders", heartbeat/2, w.look)
+		})
+		m.children.Go(func() { m.Repeat(ctx, "beginning runs", poll, m.schedule) })
+		m.children.Go(func() { m.Repeat(ctx, "logging outcomes", 2*poll, m.announce) })
+	}
+	m.Repeat(ctx, "running agents", poll, m.review)
+}
+
+// Repeat does one of a manager's duties at intervals, until the context ends.
+// A fault is logged once, and shows in the site's Health for as long as it keeps coming back.
+func (m *Manager) Repeat(ctx context.Context, duty string, interval time.Duration, do func(context.Context) error) {
+	pauses := backoff.ExponentialBackOff{InitialInterval: heartbeat / 2, Multiplier: 2, MaxInterval: max(lease, interval)}
+	defer m.troubles.Delete(duty)
 	for ctx.Err() == nil {
-		pause := poll
-		if err := m.review(ctx); err != nil && ctx.Err() == nil {
-			m.Say("%v", err)
-			pause = lease
+		pause := interval
+		if err := do(ctx); err == nil {
+			m.troubles.Delete(duty)
+			pauses.Reset()
+		} else if ctx.Err() == nil {
+			if said, _ := m.troubles.Swap(duty, err.Error()); said != err.Error() {
+				m.Log.Error(duty+" has failed, and is tried again", "error", err)
+			}
+			pause = pauses.NextBackOff()
 		}
 		_ = site.Sleep(ctx, pause)
 	}
 }
 
-// Say adds a line to the Log.
-func (m *Manager) Say(format string, args ...any) {
-	_, _ = fmt.Fprintln(m.Log, time.Now().Format(time.DateTime), fmt.Sprintf(format, args...))
-}
-
 func (m *Manager) review(ctx context.Context) error {
-	if !m.DirectOnly {
-		if err := m.beginRuns(ctx); err != nil {
-			return err
-		}
-	}
 	demands, err := m.Client.demands(ctx, m.Server, m.DirectOnly)
 	if err != nil {
 		return err
 	}
 	return errors.Join(m.staff(ctx, wanted(demands)), m.launchRuns(ctx, demands))
-}
-
-// beginRuns begins the runs that this server's services owe.
-func (m *Manager) beginRuns(ctx context.Context) error {
-	services, err := m.Client.Services(ctx)
-	if err != nil {
-		return err
-	}
-	for _, s := range services {
-		if s.mayUse(m.Server) && s.owesRun(time.Now()) {
-			if err := m.Client.begin(ctx, s.Name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // launchRuns launches each run once. Every manager does, as whoever began it may have died before that.
@@ -139,7 +154,11 @@ func (m *Manager) launchRuns(ctx context.Context, demands []demand) (failures er
 				failures = errors.Join(failures, err)
 				continue
 			}
-			m.Say("run %s of %s is under way", d.run.Stamp, cmp.Or(d.service, d.run.User))
+			log := m.Log.With("service", d.service, "run", d.run.Stamp, "run_date", d.run.Date)
+			log.Info("a run of " + cmp.Or(d.service, d.run.User) + " is under way")
+			if d.run.Missed > 0 {
+				log.Warn("earlier times were missed; gvbsvc service show lists them", "missed", d.run.Missed)
+			}
 		}
 		launched[d.run.Stamp] = true
 	}

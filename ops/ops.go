@@ -4,9 +4,10 @@
 // runs as they fall due, and keeps as many Agent processes as the work asks for.
 // Agents take tasks from a JetStream work queue. Each pass of a Run goes
 //
-//	plan → extract, for each share → format, for each group of views → publish
+//	plan → for each stage (extract, for each share → rows, for each view that a later stage reads)
+//	     → format, for each group of views → publish
 //
-// or else, if it cannot be shared out, plan → whole.
+// or else, if it cannot be shared out, plan → whole → publish.
 //
 // No process leads. A task may be delivered twice, even to two agents at once, so
 // each attempt writes under a name of its own, and the first to create the task's
@@ -35,13 +36,18 @@ type Client struct {
 	*site.Site
 	Stamps *stamp.Source
 
+	state    site.Bucket
 	settings site.Table[string]
 	services site.Table[Service]
-	// activated holds the keys of the activations that have left their queues.
+	// activated holds the marks of the activations that have left their queues, and watched the files that have landed.
 	activated site.Table[bool]
+	watched   site.Table[landed]
 	// direct holds the unfinished runs that belong to no service.
 	direct  site.Table[Run]
 	commits site.Table[commit]
+	tries   site.Table[tries]
+	// alerted names, for each failed run, the server that runs its --on-failure command.
+	alerted site.Table[string]
 	// queued and ended get one entry for each run, which never changes.
 	queued site.Table[Run]
 	ended  site.Table[Outcome]
@@ -77,12 +83,16 @@ func Connect(ctx context.Context, access site.Access) (*Client, error) {
 
 // Open creates the site's streams if it must.
 func Open(ctx context.Context, s *site.Site) (*Client, error) {
-	state, err := s.Bucket(ctx, "services", 0)
+	state, err := s.MovableBucket(ctx, "services")
 	if err != nil {
 		return nil, err
 	}
 	c := &Client{
 		Site:      s,
+		state:     state,
+		watched:   site.NewTable[landed](state, "watched"),
+		tries:     site.NewTable[tries](state, "tries"),
+		alerted:   site.NewTable[string](state, "alerted"),
 		settings:  site.NewTable[string](state, "setting"),
 		services:  site.NewTable[Service](state, "service"),
 		activated: site.NewTable[bool](state, "activated"),
@@ -91,13 +101,6 @@ func Open(ctx context.Context, s *site.Site) (*Client, error) {
 		queued:    site.NewTable[Run](state, "queued"),
 		ended:     site.NewTable[Outcome](state, "ended"),
 		sessions:  site.NewTable[int](state, "session"),
-	}
-	version, err := c.settings.Create(ctx, formatSetting, site.Format)
-	if err != nil {
-		return nil, err
-	}
-	if err := site.CheckFormat("the server's store", *version); err != nil {
-		return nil, err
 	}
 	agents, err := s.Bucket(ctx, "agents", agentHistory)
 	if err != nil {
@@ -108,7 +111,10 @@ func Open(ctx context.Context, s *site.Site) (*Client, error) {
 		return nil, err
 	}
 	c.tasks, err = s.Stream(ctx, jetstream.StreamConfig{Name: "tasks", Subjects: []string{"tasks.>"}, Retention: jetstream.WorkQueuePolicy})
-	return c, err
+	if err != nil {
+		return nil, err
+	}
+	return c, c.checkFormat(ctx)
 }
 
 // Refused gives an error, unless it is nil, the exit code of a bad request.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -15,11 +14,15 @@ const (
 	maxShares  = 1024
 )
 
-// plan gives every agent a share, or as many each as keep them small enough.
+// plan gives every agent a share of each stage that can be shared out, or as many each as keep them small enough.
 func (a *attempt) plan(ctx context.Context) commit {
 	outline, err := pipeline.Survey(a.pass.Pass)
 	if err != nil {
 		return commitOf(err)
+	}
+	result := commit{Bindings: outline.Bindings}
+	for _, pattern := range slices.Concat(outline.Definitions, outline.Inputs, outline.References) {
+		result.Inputs = append(result.Inputs, inputAt(ctx, a.storage, pattern))
 	}
 	inputs, bytes := a.measure(ctx, outline.Inputs)
 	// A target that cannot be written is better refused before the work than after it.
@@ -35,21 +38,26 @@ func (a *attempt) plan(ctx context.Context) commit {
 		return commitOf(err)
 	}
 	agents := max(a.agents, a.countAgents(ctx))
-	if agents == 1 || a.pass.ExtractOnly || bytes == 0 || len(outline.Groups) == 0 {
-		return commit{Shares: 1}
+	shareable := slices.ContainsFunc(outline.Stages, func(stage pipeline.OutlineStage) bool { return stage.WhyWhole == "" })
+	if agents == 1 || !shareable || a.pass.ExtractOnly || bytes == 0 || len(outline.Groups) == 0 {
+		return result
 	}
 	rounds := int(bytes/shareBytes)/agents + 1
-	return commit{Shares: min(agents*rounds, maxShares), Groups: outline.Groups, Bindings: outline.Bindings}
+	result.Groups = outline.Groups
+	for _, stage := range outline.Stages {
+		planned := plannedStage{Shares: min(agents*rounds, maxShares), Kept: stage.Kept}
+		if stage.WhyWhole != "" {
+			planned.Shares = 1
+		}
+		result.Stages = append(result.Stages, planned)
+	}
+	return result
 }
 
 // measure leaves any fault for the tasks that read the files to report.
 func (a *attempt) measure(ctx context.Context, patterns []string) (paths []string, bytes int64) {
 	for _, pattern := range patterns {
-		matches := []string{pattern}
-		if store.IsPattern(pattern) {
-			matches, _ = a.storage.Glob(ctx, pattern)
-		}
-		for _, path := range matches {
+		for _, path := range matches(ctx, a.storage, pattern) {
 			size, _ := a.storage.Size(ctx, path)
 			paths = append(paths, path)
 			bytes = bytes + size

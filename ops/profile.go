@@ -17,10 +17,10 @@ type Profile []Shift
 // Shift lasts from its time of day until the next shift of the same server, round midnight if need be.
 type Shift struct {
 	// Server is empty for every server that has no shifts of its own.
-	Server string `json:",omitempty"`
-	Agents int
+	Server string `json:"Server,omitempty"`
+	Agents int    `json:"Agents"`
 	// From is HH:MM:SS.
-	From string
+	From string `json:"From"`
 }
 
 const midnight = "00:00:00"

@@ -15,7 +15,7 @@ import (
 // publish waits its turn at the output folder, which an earlier attempt may still hold.
 func (a *attempt) publish(ctx context.Context) commit {
 	options := a.options
-	options.Out, options.Storage = a.pass.Out, fenced{a.storage, a}
+	options.Out, options.Storage, options.Began = a.pass.Out, fenced{a.storage, a}, a.run.Stamp.Time().Local()
 	report, err := pipeline.Assemble(ctx, a.pass.Pass, a.task.Folders, options)
 	if errors.Is(err, pipeline.ErrBusy) {
 		a.say("waiting for %s, which another run or attempt is using", options.Out)
@@ -35,9 +35,13 @@ func (a *attempt) publish(ctx context.Context) commit {
 	return result
 }
 
+func reportPath(run *Run, pass int) string {
+	return store.Join(run.Files, fmt.Sprintf("control-report-%d.json", pass))
+}
+
 // keepReport copies a report to the run's files, where the next run on the same folder will not replace it.
 func keepReport(ctx context.Context, storage *bucket.Storage, run *Run, pass int, report *pipeline.Report) (string, error) {
-	path := store.Join(run.Files, fmt.Sprintf("control-report-%d.json", pass))
+	path := reportPath(run, pass)
 	content, err := report.JSON()
 	if err != nil {
 		return "", err
@@ -45,7 +49,7 @@ func keepReport(ctx context.Context, storage *bucket.Storage, run *Run, pass int
 	return path, storage.WriteFile(ctx, path, content)
 }
 
-// fenced keeps an attempt that was overtaken from publishing over a later run. It asks while it holds the folder.
+// fenced keeps an attempt from publishing if it was overtaken, or its results are stale. It asks while it holds the folder.
 type fenced struct {
 	pipeline.Storage
 	attempt *attempt
@@ -55,6 +59,12 @@ func (f fenced) OpenFolder(ctx context.Context, path string) (pipeline.Folder, e
 	folder, err := f.Storage.OpenFolder(ctx, path)
 	if err != nil {
 		return nil, err
+	}
+	for _, check := range []func(context.Context) error{f.attempt.checkNoLaterRun, f.attempt.checkChain, f.attempt.checkActivated} {
+		if err := check(ctx); err != nil {
+			folder.Close()
+			return nil, err
+		}
 	}
 	return fencedFolder{folder, func() error { return f.attempt.fence(ctx) }}, nil
 }

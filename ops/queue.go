@@ -85,6 +85,9 @@ func (c *Client) demands(ctx context.Context, server string, directOnly bool) (l
 	}
 	services, err := c.Services(ctx)
 	for _, s := range services {
+		if s.Restarted {
+			s.Current = nil
+		}
 		if s.Control != Stop && s.mayUse(server) {
 			list = append(list, demand{service: s.Name, agents: s.Profile.agents(server, time.Now()), run: s.Current})
 		}
@@ -106,5 +109,5 @@ func wanted(demands []demand) (agents int) {
 
 // agentsFor is how many agents the demands give a run.
 func agentsFor(demands []demand, run *Run) int {
-	return wanted(slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.service != run.Service }))
+	return wanted(slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.service != run.Service || d.run == nil }))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -31,62 +30,73 @@ func (c Class) Check() error {
 	return nil
 }
 
-// Pass is a pass with all that an agent needs to run it.
-type Pass struct {
-	pipeline.Pass
-	// Dir is the folder that relative paths start from.
-	Dir string
-	// Out is a folder or a URL, in which {run} stands for the run's stamp. The default is among the run's files.
-	Out string
-	// ExtractOnly stops after the extract phase, as gvbmr95 extract does.
-	ExtractOnly bool `json:",omitempty"`
-	// Threads and Memory are each agent's; the default is an even share of its machine.
-	Threads    int    `json:",omitempty"`
-	Memory     int64  `json:",omitempty"`
-	Temp       string `json:",omitempty"`
-	MaxRejects int64  `json:",omitempty"`
-}
-
-// NewPass returns a pass whose paths start from the current folder, with the options that can be passed on to agents.
-func NewPass(pass pipeline.Pass, options pipeline.Options) (Pass, error) {
-	if options.MaxRejects < 0 {
-		return Pass{}, refuse("--max-rejects cannot be negative")
-	}
-	dir, err := os.Getwd()
-	return Pass{
-		Pass: pass, Dir: dir, Out: options.Out,
-		Threads: options.Threads, Memory: options.Memory, Temp: options.Temp, MaxRejects: options.MaxRejects,
-	}, Refused(errors.Join(err, bucket.Check(options.Out)))
-}
+// dateLayout is that of a run date.
+const dateLayout = "20060102"
 
 // Run is one run of a list of passes, as it was queued.
 type Run struct {
-	Stamp stamp.Stamp
+	Stamp stamp.Stamp `json:"Stamp"`
 	// Service is empty for a run that was asked for directly.
-	Service string `json:",omitempty"`
-	User    string
-	Class   Class
+	Service string `json:"Service,omitempty"`
+	User    string `json:"User"`
+	Class   Class  `json:"Class"`
 	// Export names the export that takes the run's files, if one does.
-	Export string `json:",omitempty"`
-	// Passes have their run date, their Out and any activated file filled in.
-	Passes []Pass
+	Export string `json:"Export,omitempty"`
+	// Passes have their run date, their placeholders and any activated file filled in.
+	Passes []Pass `json:"Passes"`
 	// Activated is the file from the activation queue.
-	Activated string `json:",omitempty"`
+	Activated  string      `json:"Activated,omitempty"`
+	Activation *Activation `json:"Activation,omitempty"`
+	// Receipt is the file to write once the activated file has been published.
+	Receipt string `json:"Receipt,omitempty"`
+	// Due is when the run fell due, and Date is its first pass's RUN_DATE. Version 1 recorded neither.
+	Due  time.Time `json:"Due,omitzero"`
+	Date string    `json:"Date,omitempty"`
+	// Missed counts the earlier times of the service's frequency that had no run.
+	Missed int `json:"Missed,omitempty"`
+	// Retries is how often a task is tried again after a passing fault.
+	Retries int `json:"Retries,omitempty"`
+	// Refusal, if set, is why the run must fail before it does anything.
+	Refusal string `json:"Refusal,omitempty"`
 	// Agents is how many agents a direct run wants on each server.
-	Agents int `json:",omitempty"`
+	Agents int `json:"Agents,omitempty"`
 	// Files is the folder or URL of the run's manifest, reports and work files.
-	Files string
+	Files string `json:"Files"`
 }
 
 // Outcome is how a run ended.
 type Outcome struct {
-	Run      Run
-	Ended    time.Time
-	ExitCode int
+	Run      Run       `json:"Run"`
+	Ended    time.Time `json:"Ended"`
+	ExitCode int       `json:"ExitCode"`
 	// Message says why the run failed.
-	Message string `json:",omitempty"`
+	Message string `json:"Message,omitempty"`
 	// Reports are the paths of the run's own copies of its control reports, for as many passes as wrote one.
-	Reports []string
+	Reports []string `json:"Reports"`
+	// Superseded says that the run was given up for the sake of another, which is no failure of its service.
+	Superseded bool `json:"Superseded,omitempty"`
+}
+
+// Word is published, failed or superseded.
+func (o *Outcome) Word() string {
+	switch {
+	case o.Published():
+		return "published"
+	case o.Superseded:
+		return "superseded"
+	}
+	return "failed"
+}
+
+// Summary is the first line of the Message.
+func (o *Outcome) Summary() string {
+	line, _, _ := strings.Cut(o.Message, "\n")
+	return fmt.Sprintf("%.1000s", line)
+}
+
+// Duration is from the run's beginning to its end.
+func (o *Outcome) Duration() time.Duration {
+	return max(o.Ended.Sub(o.Run.Stamp.Time()), 0).Round(time.Millisecond)
 }
 
 // Published reports whether every pass published its outputs.
@@ -120,14 +130,15 @@ func (c *Client) prepare(ctx context.Context, run Run) (*Run, error) {
 		return nil, err
 	}
 	run.Files = store.Join(cmp.Or(run.Files, *files), string(run.Stamp))
+	run.Due = cmp.Or(run.Due, time.Now())
 	passes := make([]Pass, len(run.Passes))
 	for i, pass := range run.Passes {
-		today := time.Now().Format("20060102")
-		pass.Parms = append([]string{"RUN_DATE=" + today, "BATCH_DATE=" + today}, pass.Parms...)
-		pass.Out = cmp.Or(strings.ReplaceAll(pass.Out, "{run}", string(run.Stamp)), store.Join(run.Files, "out-"+strconv.Itoa(i+1)))
+		pass.Parms = append([]string{"RUN_DATE=" + run.Due.Local().Format(dateLayout), "BATCH_DATE=" + run.Stamp.Time().Local().Format(dateLayout)}, pass.Parms...)
+		pass = pass.forRun(string(run.Stamp), pass.runDate())
+		pass.Out = cmp.Or(pass.Out, store.Join(run.Files, "out-"+strconv.Itoa(i+1)))
 		passes[i] = pass
 	}
-	run.Passes = passes
+	run.Passes, run.Date = passes, passes[0].runDate()
 	return &run, nil
 }
 
@@ -149,7 +160,8 @@ func (c *Client) FollowEnded(ctx context.Context, mark site.Mark, visit func(Out
 	return c.ended.Follow(ctx, mark, visit)
 }
 
-// Purge forgets a run that has ended, and deletes its Files. Outputs that went elsewhere stay.
+// Purge forgets a run that has ended, and deletes its Files. Outputs that went elsewhere stay,
+// and so do Files outside the store, if it is a copy and they are its original's.
 func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 	outcome, err := c.Outcome(ctx, run)
 	if err != nil {
@@ -160,10 +172,15 @@ func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 	}
 	storage := bucket.New()
 	defer storage.Close()
-	if err := storage.RemoveAll(ctx, outcome.Run.Files); err != nil {
-		return err
+	if c.Folder != "" && Within(outcome.Run.Files, string(c.Folder)) || !c.state.CopiedSince(run.Time()) {
+		if err := storage.RemoveAll(ctx, outcome.Run.Files); err != nil {
+			return err
+		}
+		if file := outcome.Run.Activation; file != nil && outcome.Published() {
+			discardCopies(ctx, *file)
+		}
 	}
-	if err := c.queued.Delete(ctx, string(run)); err != nil {
+	if err := errors.Join(c.alerted.Delete(ctx, string(run)), c.queued.Delete(ctx, string(run))); err != nil {
 		return err
 	}
 	return c.ended.Delete(ctx, string(run))

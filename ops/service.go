@@ -2,8 +2,12 @@ package ops
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"slices"
 	"time"
+
+	"github.com/onepass/onepass/ops/stamp"
 )
 
 // Control says whether a service is to run.
@@ -22,16 +26,50 @@ const (
 // Service is a definition and its state, which change together by compare-and-swap.
 type Service struct {
 	Definition
-	Control Control
-	// Due is set while the service owes a run that it has not begun.
-	Due bool `json:",omitempty"`
+	// ID tells the service from an earlier one of its name that was deleted.
+	ID      string  `json:"ID"`
+	Control Control `json:"Control"`
+	// Due is set while the service owes a run that it has not begun, as it has since DueAt.
+	Due   bool      `json:"Due,omitempty"`
+	DueAt time.Time `json:"DueAt,omitzero"`
+	// Dates are the business dates, as CCYYMMDD, for which runs have been asked and not begun.
+	Dates []string `json:"Dates,omitempty"`
 	// Queue is the activation queue. A current run has its first file.
-	Queue   []Activation `json:",omitempty"`
-	Current *Run         `json:",omitempty"`
+	Queue   []Activation `json:"Queue,omitempty"`
+	Current *Run         `json:"Current,omitempty"`
+	// Since is when the current run began, or was last carried on.
+	Since time.Time `json:"Since,omitzero"`
+	// Restarted holds the service back after a stop or a failure, until a manager has looked for corrected inputs.
+	Restarted bool `json:"Restarted,omitempty"`
+	History
 }
 
-// Define stores a service of one pass, whose paths start from the current folder.
-// Replacing a service keeps its activation queue, and gives up any run that is stopped.
+// History is what a service remembers of its runs, even once they are purged.
+type History struct {
+	// Last is the run that ended last, and LastPublished the last that was published.
+	Last          *Ending `json:"Last,omitempty"`
+	LastPublished *Ending `json:"LastPublished,omitempty"`
+	// Missed are the latest of the times at which the frequency fell due, and that had no run.
+	Missed []time.Time `json:"Missed,omitempty"`
+}
+
+// Ending is an Outcome in brief.
+type Ending struct {
+	Stamp    stamp.Stamp `json:"stamp"`
+	Ended    time.Time   `json:"ended"`
+	ExitCode int         `json:"exit_code"`
+	Message  string      `json:"message,omitempty"`
+}
+
+func (h *History) add(outcome *Outcome) {
+	h.Last = &Ending{Stamp: outcome.Run.Stamp, Ended: outcome.Ended, ExitCode: outcome.ExitCode, Message: outcome.Summary()}
+	if outcome.Published() {
+		h.LastPublished = h.Last
+	}
+}
+
+// Define stores a service of one pass. Replacing a service keeps its
+// activation queue and its history, and gives up any run that is stopped.
 func (c *Client) Define(ctx context.Context, d Definition, control Control, replace bool) error {
 	if err := d.check(control); err != nil {
 		return Refused(err)
@@ -45,7 +83,7 @@ func (c *Client) Define(ctx context.Context, d Definition, control Control, repl
 		}
 	}
 	_, err := c.services.Change(ctx, d.Name, func(old *Service) (*Service, error) {
-		service := &Service{Definition: d, Control: control, Due: control != Stop}
+		service := &Service{Definition: d, ID: rand.Text(), Control: Stop}
 		switch {
 		case old == nil:
 		case !replace:
@@ -55,8 +93,9 @@ func (c *Client) Define(ctx context.Context, d Definition, control Control, repl
 		case len(old.Queue) > 0 && d.Input == "":
 			return nil, refuse("files are waiting in the activation queue of %s, so it must keep an --input", d.Name)
 		default:
-			service.Queue = old.Queue
+			service.ID, service.Queue, service.History = old.ID, old.Queue, old.History
 		}
+		service.setControl(control)
 		return service, nil
 	})
 	return err
@@ -75,7 +114,7 @@ func (c *Client) giveUp(ctx context.Context, name, why string) error {
 	if service.Control != Stop {
 		return errRunning(name)
 	}
-	return c.Cancel(ctx, service.Current, why)
+	return c.supersede(ctx, service.Current, why)
 }
 
 // change edits a service that must exist. The edit says whether it changed anything.
@@ -98,7 +137,7 @@ func errNoService(name string) error {
 	return refuse("%w %s; gvbsvc service list shows them", errNoSuchService, name)
 }
 
-// AddPass appends a pass, whose paths start from the current folder, to a service's list.
+// AddPass appends a pass to a service's list.
 func (c *Client) AddPass(ctx context.Context, name string, pass Pass) error {
 	return c.change(ctx, name, func(s *Service) (bool, error) {
 		s.Passes = append(s.Passes, pass)
@@ -112,9 +151,70 @@ func (c *Client) SetControl(ctx context.Context, name string, control Control) e
 		if s.Frequency != nil {
 			return false, refuse("service %s has a frequency, so its control cannot be changed by hand; gvbsvc service frequency %[1]s none clears it", name)
 		}
-		s.Control, s.Due = control, control != Stop && s.Current == nil
+		s.setControl(control)
 		return true, nil
 	})
+}
+
+// setControl carries on a run that is stopped. Otherwise a start asks for a new run, to follow any that is under way.
+func (s *Service) setControl(control Control) {
+	stopped := s.Control == Stop
+	s.Control = control
+	switch {
+	case control == Stop:
+		s.Due, s.Dates, s.Restarted = false, nil, false
+	case stopped && s.Current != nil:
+		s.Restarted, s.Since = true, time.Now()
+	default:
+		s.Restarted = s.Restarted || stopped && len(s.Queue) > 0
+		s.owe()
+	}
+}
+
+func (s *Service) owe() {
+	if !s.Due {
+		s.Due, s.DueAt = true, time.Now()
+	}
+}
+
+// RunFor asks for a run of a service with a run date of its own, whatever its control and frequency.
+func (c *Client) RunFor(ctx context.Context, name string, date time.Time) error {
+	const mostDates = 1000
+	return c.change(ctx, name, func(s *Service) (bool, error) {
+		switch day := date.Format(dateLayout); {
+		case s.Input != "":
+			return false, refuse("service %s runs the files of its activation queue; gvbsvc activate --again runs one of them again", name)
+		case s.Current != nil && s.Control == Stop:
+			return false, refuse("run %s of %s is stopped; start the service to carry it on, or cancel it", s.Current.Stamp, name)
+		case len(s.Dates) == mostDates:
+			return false, refuse("runs for %d dates are waiting already", mostDates)
+		case !slices.Contains(s.Dates, day):
+			s.Dates = append(s.Dates, day)
+		}
+		if !s.Due {
+			s.DueAt = time.Now()
+		}
+		return true, nil
+	})
+}
+
+// CancelService gives up a service's unfinished run, and the runs that have been asked for after it.
+func (c *Client) CancelService(ctx context.Context, name string) error {
+	var current *Run
+	err := c.change(ctx, name, func(s *Service) (bool, error) {
+		if current = s.Current; current == nil && (!s.Due || s.Input != "") && s.Dates == nil {
+			return false, refuse("service %s has no run to cancel", name)
+		}
+		s.Due, s.Dates, s.Restarted = false, nil, false
+		if current == nil && s.Control == Start {
+			s.Control = Stop
+		}
+		return true, nil
+	})
+	if err != nil || current == nil {
+		return err
+	}
+	return c.Cancel(ctx, current, "it was cancelled")
 }
 
 // SetFrequency sets a service's frequency, or with nil clears it.
@@ -128,26 +228,32 @@ func (c *Client) SetFrequency(ctx context.Context, name string, frequency *Frequ
 	})
 }
 
-// Delete removes a service and its activation queue. Its runs stay listed.
+// Delete removes a service, its activation queue, and its memory of the files that it has run. Its runs stay listed.
 func (c *Client) Delete(ctx context.Context, name string) error {
 	if err := c.giveUp(ctx, name, "its service was deleted"); err != nil {
 		return err
 	}
 	// Once it is stopped for good, no manager can begin a run of it.
+	var waiting []Activation
 	err := c.change(ctx, name, func(s *Service) (bool, error) {
 		if s.Current != nil {
 			return false, errRunning(name)
 		}
-		s.Control, s.Frequency = Stop, nil
+		s.setControl(Stop)
+		s.Frequency, s.Watch, waiting = nil, "", s.Queue
 		return true, nil
 	})
 	if err != nil {
 		return err
 	}
-	if err := c.deleteQueue(ctx, name); err != nil {
+	if err := errors.Join(c.deleteQueue(ctx, name), c.activated.Delete(ctx, contentMarks(name)+">"), c.watched.Delete(ctx, name+".>")); err != nil {
 		return err
 	}
-	return c.services.Delete(ctx, name)
+	if err := c.services.Delete(ctx, name); err != nil {
+		return err
+	}
+	discardCopies(ctx, waiting...)
+	return nil
 }
 
 // Service returns nil if there is none of that name.
@@ -155,65 +261,14 @@ func (c *Client) Service(ctx context.Context, name string) (*Service, error) {
 	return c.services.Get(ctx, name)
 }
 
+// KnownService is Service for one that must exist.
+func (c *Client) KnownService(ctx context.Context, name string) (*Service, error) {
+	service, err := c.Service(ctx, name)
+	if service == nil && err == nil {
+		err = errNoService(name)
+	}
+	return service, err
+}
+
 // Services returns the services in the order of their names.
 func (c *Client) Services(ctx context.Context) ([]Service, error) { return c.services.All(ctx) }
-
-// begin starts the run that a service owes, if it still owes one.
-func (c *Client) begin(ctx context.Context, name string) error {
-	return c.change(ctx, name, func(s *Service) (changed bool, err error) {
-		if !s.owesRun(time.Now()) {
-			return false, nil
-		}
-		s.Due = false
-		if s.Control == Stop {
-			s.Control = Start
-		}
-		if s.Current == nil {
-			run := Run{Service: s.Name, User: s.User, Class: s.Class, Export: s.Export}
-			if s.Input != "" {
-				run.Activated = s.Queue[0].Path
-			}
-			run.Passes = s.passesOn(run.Activated)
-			s.Current, err = c.prepare(ctx, run)
-		}
-		return true, err
-	})
-}
-
-// owesRun reports whether a manager should begin a run now.
-func (s *Service) owesRun(now time.Time) bool {
-	switch {
-	case s.Frequency != nil && s.Control == Stop:
-		return !now.Before(s.Frequency.Next)
-	case s.Control == Stop || s.Current != nil:
-		return false
-	case s.Input != "":
-		return len(s.Queue) > 0
-	}
-	return s.Due
-}
-
-// settle brings a service up to date with the end of its run.
-func (c *Client) settle(ctx context.Context, outcome *Outcome) error {
-	err := c.change(ctx, outcome.Run.Service, func(s *Service) (bool, error) {
-		if s.Current == nil || s.Current.Stamp != outcome.Run.Stamp {
-			return false, nil
-		}
-		s.Current = nil
-		if s.Frequency != nil {
-			s.Frequency.movePast(time.Now())
-		}
-		switch {
-		case s.Input != "" && outcome.Published():
-			return true, c.dequeue(ctx, s, 0)
-		case s.Input != "", s.Control == Start:
-			// A file that failed stays first in the queue, and would only fail again.
-			s.Control = Stop
-		}
-		return true, nil
-	})
-	if errors.Is(err, errNoSuchService) {
-		return nil
-	}
-	return err
-}

@@ -41,6 +41,8 @@ type AgentStatus struct {
 	Message   string      `json:"message"`
 	Log       string      `json:"log"`
 	Heartbeat time.Time   `json:"heartbeat"`
+	// Advanced is when its Task or its Progress last changed.
+	Advanced time.Time `json:"advanced,omitzero"`
 }
 
 func agentID(server string, number int) string { return fmt.Sprint(server, "-", number) }

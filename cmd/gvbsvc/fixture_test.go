@@ -51,6 +51,16 @@ views:
     output: [report, {format: csv, split_by: region}]
 `
 
+// stagedPass has three stages. The last reads the sales again.
+var stagedPass = strings.Replace(salesPass, "views:", "  grand: {file: grand_total}\nviews:", 1) + `  grand_total:
+    source: by_shop
+    columns: [{name: amount, aggregate: sum}]
+  parts:
+    source: sales
+    where: amount > 99000
+    columns: [{name: id, sort: desc}, {name: part, value: 1000000 * amount / grand.amount, decimals: 4}]
+`
+
 var write, read, must = opstest.Write, opstest.Read, opstest.Must
 
 func salesRows(first, count int) string {
@@ -69,6 +79,9 @@ func sales(t *testing.T, rows int) string {
 	write(t, filepath.Join(dir, "shops.csv"), "id,region\n1,East\n2,West\n3,East\n4,North\n")
 	return write(t, filepath.Join(dir, "pass.yaml"), salesPass)
 }
+
+// staged is sales for the stagedPass.
+func staged(t *testing.T, rows int) string { return write(t, sales(t, rows), stagedPass) }
 
 const fixedDate = "--parm=RUN_DATE=20260131"
 

@@ -38,7 +38,7 @@ func main() {
 	flags.StringVar(&access.CA, "tls-ca", "", "trust the authority in this PEM `FILE`, instead of the system's")
 	root.AddCommand(
 		runCommand(), managerCommand(), agentCommand(), serviceCommand(), activateCommand(),
-		runsCommand(), agentsCommand(), logCommand(), stampCommand(),
+		statusCommand(), runsCommand(), agentsCommand(), logCommand(), stampCommand(), backupCommand(), restoreCommand(),
 		siteCommand(), endCommand(link.Subscription), endCommand(link.Link), exportCommand(), exportsCommand(),
 		batchCommand(), messageCommand(), resendCommand(), purgeCommand(), countsCommand(),
 	)

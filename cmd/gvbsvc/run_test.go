@@ -117,8 +117,8 @@ func TestTheStoreIsPrivateAndVersioned(t *testing.T) {
 			}
 		}
 	}
-	write(t, filepath.Join(s.path, "format"), "2\n")
-	s.refuses(`format version "2"`, "runs")
+	write(t, filepath.Join(s.path, "format"), "99\n")
+	s.refuses(`format version "99"`, "runs")
 	store{t, filepath.Dir(sales(t, 2))}.refuses("is not a store", "runs")
 }
 

@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,10 +23,15 @@ func serviceCommand() *cobra.Command {
 		}
 	}
 	return group(&cobra.Command{Use: "service", Short: "Define, list, start, stop and delete services"},
-		defineCommand(), addPassCommand(), listServicesCommand(),
+		defineCommand(), addPassCommand(), listServicesCommand(), showServiceCommand(),
 		onService("start", "Set the control to START: run once, when a manager is up", control(ops.Start)),
 		onService("auto", "Set the control to AUTO: run now, and whenever a manager comes up", control(ops.Auto)),
 		onService("stop", "Set the control to STOP: each agent finishes its task, and takes no more", control(ops.Stop)),
+		runForCommand(),
+		onService("cancel", "Give up the service's unfinished run, and any that have been asked for",
+			func(ctx context.Context, client *ops.Client, name string) error {
+				return client.CancelService(ctx, name)
+			}),
 		frequencyCommand(),
 		onService("delete", "Delete a service and its activation queue",
 			func(ctx context.Context, client *ops.Client, name string) error { return client.Delete(ctx, name) }))
@@ -39,7 +48,7 @@ var serviceAndDefinitions = cli.Arguments(2, 0, "the service, and then a pass fi
 func servicePassFlags(command *cobra.Command) func(definitions []string) (ops.Pass, error) {
 	var options pipeline.Options
 	flags := command.Flags()
-	flags.StringVar(&options.Out, "out", "", "publish to `DIR|URL`, in which {run} is the run's stamp (default a folder among the run's files)")
+	flags.StringVar(&options.Out, "out", "", "publish to `DIR|URL`, in which, as in any path, {run} is the run's stamp and {date} its run date\n(default a folder among the run's files)")
 	flags.Int64Var(&options.MaxRejects, "max-rejects", 0, "set aside up to `N` unreadable records in rejects/, instead of stopping")
 	extractOnly := flags.Bool("extract", false, "stop after the extract phase, as gvbmr95 extract does")
 	cli.ResourceFlags(command, &options)
@@ -70,6 +79,12 @@ func defineCommand() *cobra.Command {
 	parsedFlag(command, "frequency", "start at this `\"CCYYMMDD HH:MM INTERVAL\"`, and at each interval after it", &d.Frequency, ops.ParseFrequency)
 	flags.StringVar(&d.Input, "input", "", "give the service an activation queue, whose files are bound to the input with this `NAME`")
 	flags.StringVar(&d.Export, "export", "", "send each run's files to other sites, as a batch of this `EXPORT`")
+	flags.StringVar(&d.Watch, "watch", "", "activate each file that lands and matches this `GLOB`")
+	parsedFlag(command, "settle", "take a watched file to be whole once it has stayed the same for this `AGE` (default 30s)", &d.Settle, parseAge)
+	flags.BoolVar(&d.Overwrite, "overwrite", false, "let each activated file's results replace the last one's")
+	parsedFlag(command, "timeout", "give up a run that takes longer than this `AGE`, such as 2h", &d.Timeout, parseAge)
+	d.Retries = flags.Int("retries", ops.DefaultRetries, "try a task `N` more times after a passing fault of a disk or a network")
+	flags.StringVar(&d.OnFailure, "on-failure", "", "have the manager's shell run this `COMMAND` after each run that fails")
 	control := flags.String("control", string(ops.Stop), "the control: `START|AUTO|STOP`")
 	replace := flags.Bool("replace", false, "replace the service of that name")
 	pass := servicePassFlags(command)
@@ -77,6 +92,14 @@ func defineCommand() *cobra.Command {
 		first, err := pass(args[1:])
 		if err != nil {
 			return err
+		}
+		if d.Watch != "" {
+			if d.Watch, err = bucket.Abs(d.Watch); err != nil {
+				return ops.Refused(err)
+			}
+			if info, err := os.Stat(d.Watch); err == nil && info.IsDir() {
+				d.Watch = filepath.Join(d.Watch, "*")
+			}
 		}
 		if warning := ops.Crowding(d.Profile.Most()); warning != "" {
 			command.PrintErrln(warning)
@@ -95,6 +118,26 @@ func addPassCommand() *cobra.Command {
 			return err
 		}
 		return client.AddPass(ctx, args[0], next)
+	})
+}
+
+func runForCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "run SERVICE",
+		Short:   "Ask for one run with a given run date, whatever the control and frequency",
+		Example: "  gvbsvc service run nightly --date 2027-02-13",
+		Args:    cli.Arguments(1, 1, "one service"),
+	}
+	date := time.Now()
+	parsedFlag(command, "date", "the business `DATE`, as CCYYMMDD or CCYY-MM-DD (default today)", &date, func(text string) (time.Time, error) {
+		day, err := time.Parse("20060102", strings.ReplaceAll(text, "-", ""))
+		if err != nil {
+			return day, errors.New("give a real date, as CCYYMMDD or CCYY-MM-DD")
+		}
+		return day, nil
+	})
+	return connected(command, func(ctx context.Context, client *ops.Client, args []string) error {
+		return client.RunFor(ctx, args[0], date)
 	})
 }
 
@@ -128,12 +171,13 @@ type serviceRow struct {
 	Passes      []string    `json:"passes"`
 	Queue       []string    `json:"queue"`
 	Run         string      `json:"run"`
+	Last        *ops.Ending `json:"last_run"`
 }
 
 func newServiceRow(s ops.Service) serviceRow {
 	row := serviceRow{
 		Name: s.Name, Description: s.Description, User: s.User, Control: s.Control, Class: s.Class,
-		Servers: append([]string{}, s.Servers...), Profile: s.Profile.String(), Queue: []string{},
+		Servers: append([]string{}, s.Servers...), Profile: s.Profile.String(), Queue: []string{}, Last: s.Last,
 	}
 	if s.Frequency != nil {
 		row.Frequency = s.Frequency.String()
@@ -170,9 +214,10 @@ func activateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "activate SERVICE FILE...",
 		Short: "Queue event files for a service",
-		Long:  "Each file gets a run of its own, in order, and leaves the queue when that run is published.",
+		Long:  "Each file is copied as it is now, and gets a run of its own, in order. It leaves the queue when that run\nis published. A file whose bytes are waiting already, or have been published, is passed over.",
 		Args:  cli.Arguments(2, 0, "the service, and then its event files"),
 	}
+	again := command.Flags().Bool("again", false, "queue the files even if their bytes have been activated before")
 	remove := command.Flags().Bool("remove", false, "take the files out of the queue instead")
 	return connected(command, func(ctx context.Context, client *ops.Client, args []string) error {
 		paths, err := parseAll(args[1:], bucket.Abs)
@@ -182,10 +227,13 @@ func activateCommand() *cobra.Command {
 		if *remove {
 			return client.Deactivate(ctx, args[0], paths...)
 		}
-		files, err := ops.Activations(ctx, paths)
+		repeats, err := client.ActivateFiles(ctx, args[0], ops.Activation{Again: *again}, paths...)
 		if err != nil {
 			return err
 		}
-		return client.Activate(ctx, args[0], files...)
+		for _, file := range repeats {
+			command.PrintErrf("%s is passed over, as the same bytes have been activated before; --again queues it all the same.\n", file.Path)
+		}
+		return nil
 	})
 }

@@ -31,7 +31,7 @@ const longRows = 2_000_000
 
 var (
 	processLine = regexp.MustCompile(`started as session \d+, process (\d+)`)
-	lastBegun   = regexp.MustCompile(`(run \S+, pass 1: (?:extract|format)[ \d/]*): began.*\n$`)
+	lastBegun   = regexp.MustCompile(`(run \S+, pass 1: (?:stage \d: )?(?:extract|format)[ \d/]*): began.*\n$`)
 )
 
 // caught is an agent that is paused in mid-task.
@@ -107,6 +107,19 @@ func TestFailures(t *testing.T) {
 		sameRun(t, out, want)
 	})
 
+	t.Run("an agent is killed in a later stage", func(t *testing.T) {
+		t.Parallel()
+		s, pass, out := newStore(t), staged(t, longRows), t.TempDir()
+		s.manager()
+		run := s.start("run", pass, fixedDate, "--out", out)
+		s.logged("stage 2: rows: began", 1)
+		agent := s.catch()
+		agent.signal(syscall.SIGKILL)
+		agent.takenUp(t, time.Now(), s)
+		run.Expect(0, "In balance")
+		sameRun(t, out, plainRun(t, 0, pass))
+	})
+
 	t.Run("the manager is killed", func(t *testing.T) {
 		s, manager, run, out := begin(t)
 		agent := s.catch()
@@ -133,7 +146,7 @@ func TestFailures(t *testing.T) {
 		later := sales(t, 10)
 		s.do("run", later, fixedDate, "--out", out)
 		agent.signal(syscall.SIGCONT)
-		opstest.Eventually(t, "the agent to stop", func() bool { return strings.Contains(read(t, agent.log), "stopped:") })
+		opstest.Eventually(t, "the agent to end", func() bool { return syscall.Kill(agent.process, 0) != nil })
 		sameRun(t, out, plainRun(t, 0, later))
 		if left, _ := filepath.Glob(filepath.Join(s.path, "files", "*", "work")); left != nil {
 			t.Errorf("work files are left in %v", left)
@@ -194,6 +207,18 @@ func TestFailures(t *testing.T) {
 			t.Errorf("one server drew %s, and then another %s", a, b)
 		}
 	})
+}
+
+func TestEveryStageIsSharedOut(t *testing.T) {
+	t.Parallel()
+	s, pass, out := newStore(t), staged(t, 140_000), t.TempDir()
+	s.do("run", pass, fixedDate, "--agents", "3", "--out", out)
+	sameRun(t, out, plainRun(t, 0, pass))
+	for stage := 1; stage <= 3; stage++ {
+		for share := 1; share <= 3; share++ {
+			s.logged(fmt.Sprintf("stage %d: extract %d/3: done", stage, share), 1)
+		}
+	}
 }
 
 // cluster starts three servers, with TLS between them.
@@ -358,8 +383,11 @@ func TestRunsTakeTurnsAtAFolderInS3(t *testing.T) {
 		})
 	}
 	other.Close()
-	for _, run := range runs {
-		run.Expect(0, "In balance")
+	runs[1].Expect(0, "In balance")
+	// The older run publishes only if its turn comes first.
+	opstest.Eventually(t, "the older run", runs[0].Ended)
+	if said := runs[0].Messages(); !strings.Contains(said, "In balance") && !strings.Contains(said, "results of a later run") {
+		t.Errorf("the older run said %q", said)
 	}
 	_, err = pipeline.Verify(t.Context(), storage, out)
 	must(t, err)

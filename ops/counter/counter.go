@@ -232,3 +232,15 @@ func (t *totals) add(revision uint64, event stored) error {
 	}
 	return nil
 }
+
+// Forget deletes the events from before a time, once they are in the totals, which stay.
+func (c *Counters) Forget(ctx context.Context, before time.Time) error {
+	if _, err := c.Read(ctx, false); err != nil {
+		return err
+	}
+	added, err := c.totals.GetOr(ctx, only, totals{})
+	if err != nil {
+		return err
+	}
+	return c.events.DeleteWhere(ctx, func(revision uint64, event stored) bool { return revision <= added.Through && event.At.Before(before) })
+}

@@ -57,7 +57,7 @@ func Open(ctx context.Context, client *ops.Client) (*Exchange, error) {
 	if err != nil {
 		return nil, err
 	}
-	bucket, err := client.Bucket(ctx, "exchange", 0)
+	bucket, err := client.MovableBucket(ctx, "exchange")
 	if err != nil {
 		return nil, err
 	}

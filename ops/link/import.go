@@ -88,6 +88,9 @@ func (m *importer) next(ctx context.Context) (next Batch, its *End, err error) {
 	return next, its, nil
 }
 
+// notFormatted starts the note of a batch whose run could not be formatted.
+const notFormatted = "not formatted: "
+
 // runFolder names the folder of one run.
 func runFolder(run int) string { return fmt.Sprintf("run-%06d", run) }
 
@@ -226,6 +229,6 @@ func (m *importer) format(ctx context.Context, b Batch, link End) (note string, 
 	case ctx.Err() != nil || errors.Is(err, pipeline.ErrBusy) || errors.Is(err, pipeline.ErrCommitted):
 		return "", err
 	default:
-		return "not formatted: " + control.Printable(err.Error()), nil
+		return notFormatted + control.Printable(err.Error()), nil
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"time"
 
 	"github.com/onepass/onepass/internal/store"
@@ -81,12 +80,9 @@ func (m *manager) exportRun(ctx context.Context, outcome ops.Outcome) error {
 // lastOutputs returns the folder of a run's last pass, and the start by which to know that pass's report there.
 func lastOutputs(ctx context.Context, outcome ops.Outcome) (out string, started time.Time, err error) {
 	last := len(outcome.Run.Passes) - 1
-	pass := outcome.Run.Passes[last]
+	pass := outcome.Run.Passes[last].Absolute()
 	if store.IsURL(pass.Out) {
 		return "", started, fmt.Errorf("%w: that needs outputs in a folder", errLost)
-	}
-	if !filepath.IsAbs(pass.Out) {
-		pass.Out = filepath.Join(pass.Dir, pass.Out)
 	}
 	errNoReport := fmt.Errorf("%w: it has no copy of its control report, by which to know its outputs; export %s by hand", errLost, pass.Out)
 	if len(outcome.Reports) <= last {

@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"sync"
 	"time"
@@ -23,8 +24,7 @@ const (
 type manager struct {
 	*Exchange
 	server *site.Server
-	// say adds a line to the manager's log.
-	say func(format string, args ...any)
+	log    *slog.Logger
 
 	openExports *backlog[Export]
 	openBatches *backlog[Batch]
@@ -33,9 +33,9 @@ type manager struct {
 }
 
 // Serve sends, receives and imports until the context ends. The server must have Home.Configure as its Adjust.
-func (x *Exchange) Serve(ctx context.Context, s *site.Server, say func(format string, args ...any)) error {
+func (x *Exchange) Serve(ctx context.Context, s *site.Server, log *slog.Logger) error {
 	m := &manager{
-		Exchange: x, server: s, say: say,
+		Exchange: x, server: s, log: log,
 		openExports: newBacklog(x.exports), openBatches: newBacklog(x.batches),
 		newEnds: map[Side]*backlog[End]{Link: newBacklog(x.links), Subscription: newBacklog(x.subscriptions)},
 	}
@@ -49,6 +49,8 @@ func (x *Exchange) Serve(ctx context.Context, s *site.Server, say func(format st
 	all.Wait()
 	return nil
 }
+
+func (m *manager) say(format string, args ...any) { m.log.Info(fmt.Sprintf(format, args...)) }
 
 // tell logs news of a batch.
 func (m *manager) tell(name Name, n Number, format string, args ...any) {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
@@ -54,10 +55,11 @@ func (x *Exchange) activate(ctx context.Context, b Batch, link End) error {
 	var files []ops.Activation
 	for i, line := range lines {
 		if link.activates(line.Name) {
-			files = append(files, ops.Activation{Path: filepath.Join(b.Folder, line.Name), Key: fmt.Sprintf("%s/%s/%d", b.Name, b.Stamp, i)})
+			files = append(files, ops.Activation{Path: filepath.Join(b.Folder, line.Name), Key: fmt.Sprintf("%s/%s/%d", b.Name, b.Stamp, i), At: time.Now()})
 		}
 	}
-	return x.client.Activate(ctx, link.Service, files...)
+	_, err = x.client.Activate(ctx, link.Service, files...)
+	return err
 }
 
 // withdraw undoes what the service has made of a run's earlier try: its files leave

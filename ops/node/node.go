@@ -9,7 +9,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
+	"net"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,14 +34,25 @@ type Options struct {
 	// Site and AcceptSites are the Name and Listen of link.Choices.
 	Site, AcceptSites string
 	Counting          counter.Mode
+	// Monitor is the monitoring URL of a NATS server that Access.Server names.
+	Monitor string
+	// Metrics, if set, is the HOST:PORT on loopback at which to serve Prometheus metrics.
+	Metrics string
+	// Keep, if set, is how long to keep runs, logs and counter events.
+	Keep time.Duration
 	// Log and Debug are those of ops.Manager.
-	Log, Debug io.Writer
+	Log   *slog.Logger
+	Debug io.Writer
 }
 
 // Check refuses options that do not go together. It touches nothing.
 func (o Options) Check() error {
 	remote, clustered := o.Access.Server != "", o.Server.Cluster != ""
-	switch {
+	switch host, _, _ := net.SplitHostPort(o.Metrics); {
+	case o.Metrics != "" && !site.IsLoopback(host):
+		return fmt.Errorf("--metrics %s: give an address on loopback, such as 127.0.0.1:9464, as anyone who reaches it can read it", o.Metrics)
+	case o.Monitor != "" && !remote:
+		return errors.New("--server-monitor goes with --server")
 	case remote && (clustered || o.Server.Listen != ""):
 		return errors.New("with --server the manager embeds no server, so --listen and --cluster mean nothing")
 	case (remote || clustered) && o.Files == "":
@@ -63,47 +78,97 @@ func newNode(o Options) *node {
 }
 
 // Manage runs a manager whose options have passed Check, until the context ends.
-func Manage(ctx context.Context, o Options) error {
+func Manage(ctx context.Context, o Options) (err error) {
 	n := newNode(o)
 	defer n.close()
-	if err := n.takeStore(ctx); err != nil {
-		return err
+	if n.manager.Folder, err = site.OpenFolder(ctx, o.Access.Store); err == nil {
+		n.lock, err = n.manager.Folder.Manage(ctx)
+	}
+	if err != nil {
+		return ops.Refused(err)
 	}
 	choices := link.Choices{Name: o.Site, Listen: o.AcceptSites, TLS: o.Server.TLS.Certificate != ""}
 	if err := n.home().Choose(ctx, choices); err != nil {
 		return ops.Refused(err)
 	}
+	metrics := newMetrics()
+	if o.Metrics != "" {
+		server, err := metrics.serve(o.Metrics)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		n.manager.Ended = metrics.count
+		o.Log.Info("serving metrics", "url", "http://"+server.Addr+"/metrics")
+	}
+	// A server keeps a write error for good, so after one it is started again, as soon as its disk takes writes.
+	err = n.serve(ctx, metrics, true)
+	for errors.Is(err, site.ErrUnwritable) {
+		o.Log.Error("all work stops until the store's disk takes writes again", "error", err)
+		n.disconnect()
+		for site.Sleep(ctx, time.Second) == nil && n.manager.Folder.CheckRoom() != nil {
+		}
+		if err = ctx.Err(); err == nil {
+			err = n.serve(ctx, metrics, false)
+		}
+	}
+	if ctx.Err() != nil {
+		o.Log.Info("the manager has stopped", "server", o.Server.Name)
+		return nil
+	}
+	return err
+}
+
+// serve starts or reaches the server, and manages until the context ends or the server fails.
+func (n *node) serve(ctx context.Context, metrics *metrics, first bool) error {
+	m := &n.manager
 	if err := n.start(ctx); err != nil {
 		return err
+	}
+	if first {
+		if err := m.WakeServices(ctx); err != nil {
+			return err
+		}
 	}
 	counters, err := n.openCounters(ctx)
 	if err != nil {
 		return err
 	}
+	exchange, err := link.Open(ctx, m.Client)
+	if err != nil {
+		return err
+	}
+	metrics.site.Store(exchange)
+	defer metrics.site.Store(nil)
 	group, managing := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		counters.Follow(managing)
 		return nil
 	})
-	address := o.Access.Server
+	if keep := n.options.Keep; keep > 0 {
+		group.Go(func() error {
+			interval := min(max(keep/10, time.Second), time.Hour)
+			m.Repeat(managing, "deleting what is old", interval, func(ctx context.Context) error { return n.tidy(ctx, exchange, counters) })
+			return nil
+		})
+	}
+	address := n.options.Access.Server
 	if n.server != nil {
 		address = n.server.ClientURL()
-		group.Go(func() error { return n.serveLinks(managing) })
+		group.Go(func() error { return exchange.Serve(managing, n.server, m.Log) })
+		group.Go(func() error { return n.watchServer(managing) })
 	}
-	n.manager.Say("the manager of server %s is ready, at %s", o.Server.Name, address)
-	n.manager.Run(managing)
-	if err := group.Wait(); ctx.Err() == nil {
-		return err
-	}
-	return nil
+	m.Log.Info("the manager is ready", "server", m.Server, "address", address)
+	m.Run(managing)
+	return group.Wait()
 }
 
-// takeStore returns site.ErrManaged if the store has a manager.
-func (n *node) takeStore(ctx context.Context) (err error) {
-	if n.manager.Folder, err = site.OpenFolder(ctx, n.options.Access.Store); err == nil {
-		n.lock, err = n.manager.Folder.Manage()
+// watchServer returns the fault of the embedded server, once it has one.
+func (n *node) watchServer(ctx context.Context) (err error) {
+	for err == nil && site.Sleep(ctx, time.Second/2) == nil {
+		err = n.server.Fault()
 	}
-	return ops.Refused(err)
+	return err
 }
 
 func (n *node) home() link.Home { return link.HomeIn(n.manager.Folder) }
@@ -120,7 +185,14 @@ func (n *node) start(ctx context.Context) (err error) {
 		return err
 	}
 	if access.Server != "" {
-		m.Client, err = ops.Connect(ctx, access)
+		access.Manager = true
+		if m.Client, err = ops.Connect(ctx, access); err == nil {
+			err = ops.Refused(m.Client.CheckSync(ctx, n.options.Monitor))
+		}
+		if errors.Is(err, site.ErrSyncUnknown) {
+			m.Log.Warn(err.Error())
+			err = nil
+		}
 	} else {
 		m.Client, err = n.embed(ctx)
 	}
@@ -144,7 +216,7 @@ func (n *node) embed(ctx context.Context) (_ *ops.Client, err error) {
 		return nil, err
 	}
 	if options.Cluster != "" {
-		n.manager.Say("waiting for a majority of the cluster")
+		n.manager.Log.Info("waiting for a majority of the cluster")
 	}
 	for {
 		client, err := ops.Open(ctx, s)
@@ -155,6 +227,7 @@ func (n *node) embed(ctx context.Context) (_ *ops.Client, err error) {
 			s.Close()
 			return nil, err
 		}
+		n.manager.Log.Warn("still waiting for the cluster: a new one needs all three servers, and then any two", "error", err)
 	}
 }
 
@@ -171,21 +244,19 @@ func (n *node) openCounters(ctx context.Context) (*counter.Counters, error) {
 	return counters, counters.Set(ctx, n.options.Counting, station.Name)
 }
 
-func (n *node) serveLinks(ctx context.Context) error {
-	exchange, err := link.Open(ctx, n.manager.Client)
-	if err != nil {
-		return err
-	}
-	return exchange.Serve(ctx, n.server, n.manager.Say)
-}
-
-func (n *node) close() {
+// disconnect closes the client and the server, and keeps the store.
+func (n *node) disconnect() {
 	if n.manager.Client != nil {
 		n.manager.Client.Close()
 	}
 	if n.server != nil {
 		n.server.Close()
 	}
+	n.manager.Client, n.server = nil, nil
+}
+
+func (n *node) close() {
+	n.disconnect()
 	if n.lock != nil {
 		_ = n.lock.Close()
 	}

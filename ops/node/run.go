@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"log/slog"
 	"os"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/bucket"
@@ -24,14 +26,15 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 	if err != nil {
 		return nil, err
 	}
-	if access == (site.Access{}) {
+	throwaway := access == site.Access{}
+	if throwaway {
 		if access.Store, err = temporaryStore(options.Temp); err != nil {
 			return nil, err
 		}
 		defer os.RemoveAll(access.Store)
 	}
-	n := newNode(Options{Access: access, Server: site.ServerOptions{Name: ops.HostName()}, Log: io.Discard})
-	n.manager.DirectOnly = true
+	n := newRunNode(access)
+	n.options.Server.Throwaway = throwaway
 	defer n.close()
 	if err := n.startOrJoin(ctx); err != nil {
 		return nil, err
@@ -65,6 +68,21 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 	// The report adds up the agents' times, but the summary is to say how long the user waited.
 	report.Phases = []pipeline.ReportPhase{{Seconds: time.Since(started).Seconds()}}
 	return report, outcome.Err()
+}
+
+// newRunNode returns a node whose manager serves only direct runs.
+func newRunNode(access site.Access) *node {
+	n := newNode(Options{Access: access, Server: site.ServerOptions{Name: ops.HostName()}, Log: slog.New(slog.DiscardHandler)})
+	n.manager.DirectOnly = true
+	return n
+}
+
+// takeStore returns site.ErrManaged if the store has a manager.
+func (n *node) takeStore(ctx context.Context) (err error) {
+	if n.manager.Folder, err = site.OpenFolder(ctx, n.options.Access.Store); err == nil {
+		n.lock, err = n.manager.Folder.ManageRuns()
+	}
+	return ops.Refused(err)
 }
 
 func temporaryStore(temp string) (string, error) {
@@ -109,21 +127,74 @@ func (n *node) shareOut(ctx context.Context, request ops.Run, progress func(pipe
 	if err != nil {
 		return nil, err
 	}
-	if n.server != nil {
-		managing, stop := context.WithCancel(ctx)
-		var group sync.WaitGroup
-		group.Go(func() { n.manager.Run(managing) })
-		defer func() {
-			client.AwaitAll(ctx) // Another command may have joined this manager meanwhile.
-			stop()
-			group.Wait()
-		}()
+	awaiting, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	ended := make(chan struct{})
+	var group sync.WaitGroup
+	defer func() {
+		close(ended)
+		group.Wait()
+	}()
+	switch {
+	case n.server != nil:
+		group.Go(func() { abort(n.manageRuns(ctx, ended)) })
+	case n.options.Access.Server == "":
+		group.Go(func() { abort(standBy(ctx, n.options.Access, client, ended)) })
 	}
-	outcome, err := client.Await(ctx, run, progress)
-	if ctx.Err() == nil {
+	outcome, err := client.Await(awaiting, run, progress)
+	if outcome != nil {
 		return outcome, err
+	}
+	if ctx.Err() == nil {
+		return nil, cmp.Or(context.Cause(awaiting), err)
 	}
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	return nil, errors.Join(fmt.Errorf("the run was stopped: %w", context.Cause(ctx)), client.Cancel(last, run, "its command was interrupted"))
+}
+
+// manageRuns manages until this command's run has ended, and those of any commands that have joined it meanwhile.
+func (n *node) manageRuns(ctx context.Context, ended <-chan struct{}) error {
+	managing, stop := context.WithCancel(ctx)
+	defer stop()
+	group, managing := errgroup.WithContext(managing)
+	group.Go(func() error { return n.watchServer(managing) })
+	group.Go(func() error {
+		select {
+		case <-ended:
+			n.manager.Client.AwaitAll(managing)
+			stop()
+		case <-managing.Done():
+		}
+		return nil
+	})
+	n.manager.Run(managing)
+	return group.Wait()
+}
+
+// standBy takes the store over if the manager that this command has joined goes, and no other comes in its place.
+func standBy(ctx context.Context, access site.Access, joined *ops.Client, ended <-chan struct{}) error {
+	const absence = 3 * time.Second
+	for connected := time.Now(); ; {
+		select {
+		case <-ended:
+			return nil
+		case <-time.After(absence / 10):
+		}
+		if joined.Conn.IsConnected() {
+			connected = time.Now()
+		}
+		if time.Since(connected) < absence {
+			continue
+		}
+		n := newRunNode(access)
+		if n.takeStore(ctx) == nil && n.start(ctx) == nil {
+			defer n.close()
+			if err := n.manager.Client.GiveUpAbandoned(ctx); err != nil {
+				return err
+			}
+			return n.manageRuns(ctx, ended)
+		}
+		n.close() // Another has the store, or it is one of a cluster.
+	}
 }

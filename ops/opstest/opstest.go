@@ -21,7 +21,12 @@ const patience = 2 * time.Minute
 var Bin string
 
 // Main builds the commands and runs the tests. Call it from TestMain.
+// With GOFLAGS=-race the commands are built with the race detector too. ONEPASS_TEST_BIN names a folder of commands to use instead.
 func Main(m *testing.M) {
+	if Bin = os.Getenv("ONEPASS_TEST_BIN"); Bin != "" {
+		m.Run()
+		return
+	}
 	var err error
 	if Bin, err = os.MkdirTemp("", "onepass-bin"); err != nil {
 		panic(err)
@@ -61,6 +66,9 @@ func (p *Process) Begin() *Process {
 	}()
 	p.t.Cleanup(func() {
 		p.Stop()
+		if strings.Contains(p.Messages(), "DATA RACE") {
+			p.t.Error("the race detector has found a race")
+		}
 		if p.t.Failed() && p.Messages() != "" {
 			p.t.Logf("%s said:\n%s", strings.Join(p.Args[1:], " "), p.Messages())
 		}

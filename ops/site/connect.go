@@ -30,6 +30,8 @@ type Access struct {
 	CA string
 	// Managed keeps Connect from starting a server.
 	Managed bool
+	// Manager is set by a manager, which may upgrade the records of the server that it reaches.
+	Manager bool
 }
 
 // Command returns the words that run a command of this program with the same access, from any folder.
@@ -61,6 +63,8 @@ type Site struct {
 	JetStream jetstream.JetStream
 	// Folder is empty if the site was reached by Access.Server.
 	Folder Folder
+	// MayUpgrade says that no manager of an earlier release should be using the server.
+	MayUpgrade bool
 	// private is the server that was started for this connection alone.
 	private *Server
 }
@@ -147,9 +151,16 @@ func (d dialer) Dial(network, _ string) (net.Conn, error) {
 }
 
 // Connect reaches the server from within its own process.
-func (s *Server) Connect() (*Site, error) { return s.connect(Access{}) }
+func (s *Server) Connect() (*Site, error) {
+	connection, err := s.connect(Access{})
+	if err == nil {
+		_, err = connection.Conn.Subscribe(embeddedSubject(s.ID()), func(request *nats.Msg) { _ = request.Respond(nil) })
+	}
+	return connection, err
+}
 
 func (s *Server) connect(access Access) (*Site, error) {
+	access.Manager = true
 	return open(access, "", s.folder, nats.InProcessServer(s.Server))
 }
 
@@ -160,7 +171,7 @@ func checkServers(servers string) error {
 		switch {
 		case err != nil || address.Host == "" || address.Scheme != "nats" && address.Scheme != "tls":
 			return fmt.Errorf("--server %s: write tls://HOST:PORT, or nats://127.0.0.1:PORT", server)
-		case address.Scheme == "nats" && !isLoopback(address.Hostname()):
+		case address.Scheme == "nats" && !IsLoopback(address.Hostname()):
 			return fmt.Errorf("%s is beyond loopback, which needs TLS: write tls://%s", server, address.Host)
 		}
 	}
@@ -175,6 +186,11 @@ func dial(access Access, servers string, folder Folder, options ...nats.Option) 
 		options = append(options, nats.RootCAs(access.CA))
 	}
 	s, err := open(access, servers, folder, options...)
+	if err == nil {
+		if err = s.checkServer(); err != nil {
+			s.Close()
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", servers, err)
 	}
@@ -201,7 +217,7 @@ func open(access Access, servers string, folder Folder, options ...nats.Option) 
 		return nil, err
 	}
 	js, err := jetstream.New(conn)
-	return &Site{Conn: conn, JetStream: js, Folder: folder}, err
+	return &Site{Conn: conn, JetStream: js, Folder: folder, MayUpgrade: access.Manager}, err
 }
 
 // Alone reports whether the store had no manager, so that Connect started a server for this connection.

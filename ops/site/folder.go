@@ -7,6 +7,7 @@
 //	credential    an NKey seed; only its public key ever leaves the process
 //	setup.lock    locked while the store is being made
 //	manager.lock  locked while a manager lives
+//	run.lock      locked as well if that manager is only one for direct runs
 //	server.lock   locked while a server has jetstream/ open, as two would lose writes
 //	address       where that server listens
 //	cluster       present once the server has been one of a cluster
@@ -34,8 +35,8 @@ import (
 	"github.com/onepass/onepass/internal/store"
 )
 
-// Format is the version of the store that this program reads and writes.
-const Format = "1"
+// Format is the version of the store that this program writes. It also reads version 1, and upgrades it.
+const Format = "2"
 
 const (
 	formatFile     = "format"
@@ -44,6 +45,7 @@ const (
 	clusterFile    = "cluster"
 	setupLock      = "setup.lock"
 	managerLock    = "manager.lock"
+	runLock        = "run.lock"
 	serverLock     = "server.lock"
 )
 
@@ -72,12 +74,20 @@ func OpenFolder(ctx context.Context, path string) (Folder, error) {
 	return f, CheckFormat("the store "+path, string(version))
 }
 
-// CheckFormat refuses a version that is not Format.
+// CheckFormat refuses a version that this program cannot read.
 func CheckFormat(what, version string) error {
-	if found := strings.TrimSpace(version); found != Format {
-		return fmt.Errorf("%s has format version %.20q, and this program reads version %s", what, found, Format)
+	if found := strings.TrimSpace(version); found != Format && found != "1" {
+		return fmt.Errorf("%s has format version %.20q, and this program reads versions up to %s", what, found, Format)
 	}
 	return nil
+}
+
+// upgrade marks the store as being of this release. The caller holds the server's lock.
+func (f Folder) upgrade() error {
+	if version, err := os.ReadFile(f.Path(formatFile)); err != nil || strings.TrimSpace(string(version)) == Format {
+		return err
+	}
+	return f.Write(formatFile, []byte(Format+"\n"))
 }
 
 // Path returns the path of something within the store.
@@ -156,9 +166,35 @@ func (f Folder) OpenLog(name string) (*os.File, error) {
 	return os.OpenFile(f.LogPath(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
-// Manage makes the caller the store's one manager, or else returns ErrManaged.
-func (f Folder) Manage() (io.Closer, error) {
-	lock := flock.New(f.Path(managerLock))
+// Manage makes the caller the store's one manager, or else returns ErrManaged. It waits for a manager that is only for direct runs.
+func (f Folder) Manage(ctx context.Context) (io.Closer, error) {
+	turn, err := Lock(ctx, f.Path(runLock))
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	return f.tryLock(managerLock)
+}
+
+// ManageRuns is Manage for a manager that lasts only as long as there are direct runs. It does not wait.
+func (f Folder) ManageRuns() (io.Closer, error) {
+	turn, err := f.tryLock(runLock)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := f.tryLock(managerLock)
+	if err != nil {
+		return nil, errors.Join(err, turn.Close())
+	}
+	return bothLocks{lock, turn}, nil
+}
+
+type bothLocks [2]io.Closer
+
+func (l bothLocks) Close() error { return errors.Join(l[0].Close(), l[1].Close()) }
+
+func (f Folder) tryLock(name string) (io.Closer, error) {
+	lock := flock.New(f.Path(name))
 	switch locked, err := lock.TryLock(); {
 	case err != nil:
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -25,6 +26,8 @@ type ServerOptions struct {
 	Cluster string
 	Peers   []string
 	TLS     TLS
+	// Throwaway spares the syncs of a store that is deleted when its process ends.
+	Throwaway bool
 	// Adjust, if set, may add accounts, users and leaf nodes to fresh options, which already hold the site's own account.
 	Adjust func(*server.Options) error
 }
@@ -52,13 +55,14 @@ func Address(address string, secured bool) (host string, port int, err error) {
 	switch {
 	case err != nil || portErr != nil:
 		return "", 0, fmt.Errorf("%q is not an address: write HOST:PORT", address)
-	case !secured && !isLoopback(host):
+	case !secured && !IsLoopback(host):
 		return "", 0, fmt.Errorf("%s is beyond loopback, which needs TLS: give --tls-cert and --tls-key", address)
 	}
 	return host, cmp.Or(int(number), server.RANDOM_PORT), nil
 }
 
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+// IsLoopback reports whether a host is this machine alone.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // Check refuses options that no server may start with. It binds and contacts nothing.
 func (o ServerOptions) Check() error { return o.network(&server.Options{}) }
@@ -81,6 +85,11 @@ func (o ServerOptions) network(options *server.Options) (err error) {
 	if cluster.Host, cluster.Port, err = Address(o.Cluster, secured); err != nil {
 		return err
 	}
+	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(o.Peers))), func(peer string) bool { return peer == o.Cluster })
+	if len(others) < 2 {
+		return errors.New("a cluster needs three servers, so that any two are a majority: name both others with --peer. " +
+			"For two machines, run one manager with --listen, and give the other --server")
+	}
 	cluster.Name, cluster.TLSConfig = "onepass", options.TLSConfig.Clone()
 	for _, peer := range o.Peers {
 		if _, _, err := Address(peer, secured); err != nil {
@@ -100,11 +109,11 @@ func (o ServerOptions) fill(options *server.Options, folder Folder, owner creden
 	}
 	options.ServerName = o.Name
 	options.NoSigs = true
-	options.MaxPayload = 8 << 20
+	options.MaxPayload = largestMessage
 	// The usual two seconds are too few on a machine that a pass keeps busy.
 	options.AuthTimeout, options.TLSTimeout = 30, 30
 	options.JetStream, options.StoreDir = true, string(folder)
-	options.SyncAlways = true // The default is every two minutes.
+	options.SyncAlways = !o.Throwaway // The default is every two minutes.
 	if err := o.network(options); err != nil {
 		return err
 	}

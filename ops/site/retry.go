@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -22,30 +23,28 @@ const (
 // Retry makes a short call until it meets no failover, for up to a minute. A try
 // that timed out may have taken effect, so the call must be safe to repeat.
 func Retry(ctx context.Context, call func(context.Context) error) error {
-	started := time.Now()
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		try, cancel := context.WithTimeout(ctx, tryTimeout)
-		err := call(try)
-		cancel()
-		if !Passing(err) {
-			return err
-		}
-		if time.Since(started) > patience {
-			return fmt.Errorf("the server has not answered for a minute: %w", err)
-		}
-		if err := Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+	_, err := Get(ctx, func(ctx context.Context) (struct{}, error) { return struct{}{}, call(ctx) })
+	return err
 }
 
 // Get is Retry for a call that has a result.
 func Get[T any](ctx context.Context, call func(context.Context) (T, error)) (result T, err error) {
-	err = Retry(ctx, func(ctx context.Context) (err error) {
-		result, err = call(ctx)
-		return err
-	})
-	return result, err
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 10 * time.Millisecond, Multiplier: 2, MaxInterval: 250 * time.Millisecond}
+	_, gaveUp := backoff.Retry(ctx, func() (struct{}, error) {
+		try, cancel := context.WithTimeout(ctx, tryTimeout)
+		defer cancel()
+		if result, err = call(try); Passing(err) {
+			return struct{}{}, err
+		}
+		return struct{}{}, nil
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
+	switch {
+	case gaveUp == nil:
+		return result, err
+	case ctx.Err() != nil:
+		return result, gaveUp
+	}
+	return result, fmt.Errorf("the server has not answered for a minute: %w", err)
 }
 
 // Sleep waits, unless the context ends first.

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -98,7 +99,7 @@ func start(s *Server) (_ *Server, err error) {
 	}()
 	_ = os.Remove(s.folder.Path(addressFile)) // A killed server leaves its own.
 	options, err := s.build()
-	if err != nil {
+	if err = cmp.Or(err, s.folder.upgrade()); err != nil {
 		return nil, err
 	}
 	if s.Server, err = server.NewServer(options); err != nil {
@@ -109,6 +110,10 @@ func start(s *Server) (_ *Server, err error) {
 	s.Start()
 	for log.fatal.Load() == nil {
 		if s.ReadyForConnections(time.Millisecond) {
+			// Such a stream would otherwise be made afresh, and empty.
+			if complaint := s.complaint("could not be recovered"); complaint != "" {
+				return nil, fmt.Errorf("%s: %s; see the server's log in %s. If the disk has room, restore the store from a backup", s.folder, complaint, s.folder.Path("logs"))
+			}
 			return s, nil
 		}
 	}

@@ -32,6 +32,9 @@ func (s *Site) Stream(ctx context.Context, config jetstream.StreamConfig) (jetst
 type Bucket struct {
 	keys   jetstream.KeyValue
 	stream jetstream.Stream
+	// moves are those of the store's folder, if the bucket follows them.
+	moves  []move
+	folder Folder
 }
 
 // Bucket opens a bucket as Stream does, whose entries last for ttl, or for ever if that is 0.

@@ -6,27 +6,27 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Table keeps values as JSON under one prefix of a key-value bucket. Every method retries through a failover.
 type Table[T any] struct {
-	bucket jetstream.KeyValue
-	stream jetstream.Stream
+	bucket Bucket
 	prefix string
 }
 
 // NewTable returns the table of that name in a bucket.
-func NewTable[T any](b Bucket, name string) Table[T] { return Table[T]{b.keys, b.stream, name + "."} }
+func NewTable[T any](b Bucket, name string) Table[T] { return Table[T]{b, name + "."} }
 
 // Within returns the part of the table whose keys start with a name and a dot.
 func (t Table[T]) Within(name string) Table[T] {
-	return Table[T]{t.bucket, t.stream, t.prefix + name + "."}
+	return Table[T]{t.bucket, t.prefix + name + "."}
 }
 
 func (t Table[T]) subject(key string) string {
-	return "$KV." + t.bucket.Bucket() + "." + t.prefix + key
+	return "$KV." + t.bucket.keys.Bucket() + "." + t.prefix + key
 }
 
 // Get returns nil for a key that has no value.
@@ -45,7 +45,9 @@ func (t Table[T]) GetOr(ctx context.Context, key string, absent T) (T, error) {
 }
 
 func (t Table[T]) get(ctx context.Context, key string) (*T, uint64, error) {
-	entry, err := Get(ctx, func(ctx context.Context) (jetstream.KeyValueEntry, error) { return t.bucket.Get(ctx, t.prefix+key) })
+	entry, err := Get(ctx, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
+		return t.bucket.keys.Get(ctx, t.prefix+key)
+	})
 	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
 		return nil, 0, nil
 	}
@@ -53,7 +55,7 @@ func (t Table[T]) get(ctx context.Context, key string) (*T, uint64, error) {
 		return nil, 0, err
 	}
 	value := new(T)
-	return value, entry.Revision(), json.Unmarshal(entry.Value(), value)
+	return value, entry.Revision(), json.Unmarshal(t.bucket.Relocate(entry.Value(), entry.Revision()), value)
 }
 
 // Put sets a key's value.
@@ -62,7 +64,7 @@ func (t Table[T]) Put(ctx context.Context, key string, value T) error {
 	if err != nil {
 		return err
 	}
-	_, err = Get(ctx, func(ctx context.Context) (uint64, error) { return t.bucket.Put(ctx, t.prefix+key, content) })
+	_, err = Get(ctx, func(ctx context.Context) (uint64, error) { return t.bucket.keys.Put(ctx, t.prefix+key, content) })
 	return err
 }
 
@@ -94,7 +96,7 @@ func (t Table[T]) Change(ctx context.Context, key string, change func(old *T) (*
 			return nil, err
 		}
 		_, err = Get(ctx, func(ctx context.Context) (uint64, error) {
-			return t.bucket.Update(ctx, t.prefix+key, content, revision)
+			return t.bucket.keys.Update(ctx, t.prefix+key, content, revision)
 		})
 		if !Conflict(err) {
 			return value, err
@@ -124,7 +126,17 @@ func Conflict(err error) bool {
 // Delete removes a key without trace. The key may have NATS wildcards.
 func (t Table[T]) Delete(ctx context.Context, key string) error {
 	return Retry(ctx, func(ctx context.Context) error {
-		return t.stream.Purge(ctx, jetstream.WithPurgeSubject(t.subject(key)))
+		return t.bucket.stream.Purge(ctx, jetstream.WithPurgeSubject(t.subject(key)))
+	})
+}
+
+// DeleteWhere removes the values that a function picks.
+func (t Table[T]) DeleteWhere(ctx context.Context, pick func(revision uint64, value T) bool) error {
+	return t.scan(ctx, 1, func(message *jetstream.RawStreamMsg, value T) error {
+		if !pick(message.Sequence, value) {
+			return nil
+		}
+		return t.Delete(ctx, strings.TrimPrefix(message.Subject, t.subject("")))
 	})
 }
 
@@ -174,7 +186,7 @@ func (t Table[T]) Follow(ctx context.Context, mark Mark, visit func(T) error) er
 func (t Table[T]) scan(ctx context.Context, next uint64, visit func(*jetstream.RawStreamMsg, T) error) error {
 	for {
 		message, err := Get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-			return t.stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(t.subject(">")))
+			return t.bucket.stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(t.subject(">")))
 		})
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
@@ -183,7 +195,7 @@ func (t Table[T]) scan(ctx context.Context, next uint64, visit func(*jetstream.R
 			return err
 		}
 		var value T
-		if err := json.Unmarshal(message.Data, &value); err != nil {
+		if err := json.Unmarshal(t.bucket.Relocate(message.Data, message.Sequence), &value); err != nil {
 			return err
 		}
 		if err := visit(message, value); err != nil {

@@ -28,6 +28,12 @@ func Parse(text string) (Stamp, error) {
 	return "", fmt.Errorf("%.40q is not a stamp, such as 2027-02-15-14.00.00.123001", text)
 }
 
+// Time is when the stamp was drawn. Its counter stands for the microseconds, so a greater stamp has a later time.
+func (s Stamp) Time() time.Time {
+	at, counter := s.parts()
+	return at.Add(time.Duration(counter) * time.Microsecond)
+}
+
 func (s Stamp) parts() (at time.Time, counter int) {
 	if s != "" {
 		at, _ = time.Parse(layout, string(s[:len(layout)]))

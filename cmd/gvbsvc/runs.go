@@ -19,18 +19,21 @@ type runRow struct {
 	Stamp   stamp.Stamp `json:"stamp"`
 	Service string      `json:"service"`
 	User    string      `json:"user"`
-	// Outcome is running, stopped, published or failed.
+	// Outcome is running, stopped, published, superseded or failed.
 	Outcome string `json:"outcome"`
 	// ExitCode is null until the run has ended.
-	ExitCode  *int     `json:"exit_code"`
-	Message   string   `json:"message"`
-	Activated string   `json:"activated"`
-	Outs      []string `json:"outs"`
-	Reports   []string `json:"reports"`
+	ExitCode  *int   `json:"exit_code"`
+	Message   string `json:"message"`
+	Activated string `json:"activated"`
+	// RunDate is empty for a run of version 1. Missed counts the times of its frequency that were missed before it.
+	RunDate string   `json:"run_date"`
+	Missed  int      `json:"missed"`
+	Outs    []string `json:"outs"`
+	Reports []string `json:"reports"`
 }
 
 func newRunRow(ctx context.Context, client *ops.Client, run ops.Run, services []ops.Service) (runRow, error) {
-	row := runRow{Stamp: run.Stamp, Service: run.Service, User: run.User, Outcome: "running", Activated: run.Activated, Reports: []string{}}
+	row := runRow{Stamp: run.Stamp, Service: run.Service, User: run.User, Outcome: "running", Activated: run.Activated, RunDate: run.Date, Missed: run.Missed, Reports: []string{}}
 	for _, pass := range run.Passes {
 		row.Outs = append(row.Outs, pass.Out)
 	}
@@ -48,21 +51,21 @@ func newRunRow(ctx context.Context, client *ops.Client, run ops.Run, services []
 	}
 	row.ExitCode, row.Message = &outcome.ExitCode, outcome.Message
 	row.Reports = append(row.Reports, outcome.Reports...)
-	row.Outcome = "failed"
-	if outcome.Published() {
-		row.Outcome = "published"
-	}
+	row.Outcome = outcome.Word()
 	return row, nil
 }
 
 func runsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "runs [SERVICE]", Short: "List the runs, with their outcomes and control reports", Args: cli.Arguments(0, 1, "at most one service")}
-	show := listing(command, []any{"STAMP", "SERVICE", "USER", "OUTCOME", "CONTROL REPORT", "MESSAGE"}, func(r runRow) []any {
+	show := listing(command, []any{"STAMP", "SERVICE", "USER", "OUTCOME", "RUN DATE", "CONTROL REPORT", "MESSAGE"}, func(r runRow) []any {
 		if r.ExitCode != nil && *r.ExitCode != pipeline.ExitDone {
 			r.Outcome += fmt.Sprintf(" (%d)", *r.ExitCode)
 		}
 		message, _, _ := strings.Cut(r.Message, "\n")
-		return []any{r.Stamp, cmp.Or(r.Service, "-"), r.User, r.Outcome, cmp.Or(strings.Join(r.Reports, " "), "-"), message}
+		if r.Missed > 0 {
+			message = strings.TrimSpace(fmt.Sprintf("(%d missed before it) %s", r.Missed, message))
+		}
+		return []any{r.Stamp, cmp.Or(r.Service, "-"), r.User, r.Outcome, cmp.Or(r.RunDate, "-"), cmp.Or(strings.Join(r.Reports, " "), "-"), message}
 	})
 	return connected(command, func(ctx context.Context, client *ops.Client, args []string) error {
 		services, servicesErr := client.Services(ctx)

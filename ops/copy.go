@@ -1,0 +1,189 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/ops/bucket"
+)
+
+// An activated file is copied at once, and its run reads the copy, so that the next file
+// can take its path at any time. Each copy has a folder of its own, and keeps its name.
+
+// copiesName is the folder for the copies, beside the runs' files.
+const copiesName = "activated"
+
+// errBeingWritten refuses a file that is not yet whole.
+var errBeingWritten = errors.New("is still being written; activate it once its writer has closed it")
+
+// take gives an activation the content that its path has now.
+func (c *Client) take(ctx context.Context, file Activation) (Activation, error) {
+	storage := bucket.New()
+	defer storage.Close()
+	before, err := storage.Version(ctx, file.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || err == nil && store.IsStream(file.Path):
+		return file, refuse("there is no file %s (%w)", file.Path, fs.ErrNotExist)
+	case err != nil:
+		return file, Refused(err)
+	case bucket.OpenForWriting(file.Path):
+		return file, refuse("%s %w", file.Path, errBeingWritten)
+	}
+	if file.Copy, err = c.placeForCopy(ctx, file.Path); err != nil {
+		return file, err
+	}
+	file.At, file.Begun = time.Now(), false
+	if file.Copy == "" {
+		file.Checksum, file.Size, err = checksum(ctx, storage, file.Path, wholeFile)
+	} else {
+		file.Checksum, file.Size, err = storage.Copy(ctx, file.Path, file.Copy)
+	}
+	if after, _ := storage.Version(ctx, file.Path); err == nil && after != before {
+		err = refuse("%s %w", file.Path, errBeingWritten)
+	}
+	if err != nil {
+		discardCopies(ctx, file)
+	}
+	return file, err
+}
+
+// placeForCopy returns nothing if the runs' files are on a disk of another machine. The run then checks the file itself.
+func (c *Client) placeForCopy(ctx context.Context, path string) (string, error) {
+	files, err := c.settings.GetOr(ctx, filesSetting, "")
+	if c.Folder != "" && files == "" {
+		files = c.Folder.Path("files")
+	}
+	if _, unreachable := os.Stat(files); err != nil || c.Folder == "" && !store.IsURL(files) && unreachable != nil {
+		return "", err
+	}
+	return store.Join(files, copiesName, rand.Text(), filepath.Base(path)), nil
+}
+
+const wholeFile = 1 << 62
+
+// checksum returns that of a file's first bytes, and the size of the whole file.
+func checksum(ctx context.Context, storage *bucket.Storage, path string, bytes int64) (sum string, size int64, err error) {
+	input, err := storage.Open(ctx, path)
+	if err != nil {
+		return "", 0, err
+	}
+	defer input.Close()
+	sum, err = store.Sum(ctx, io.LimitReader(input, bytes))
+	return sum, input.Size(), err
+}
+
+// grown reports whether the file now holds what was activated, and more.
+func (a Activation) grown(ctx context.Context, storage *bucket.Storage) bool {
+	if size, err := storage.Size(ctx, a.Path); err != nil || size <= a.Size || a.Checksum == "" {
+		return false
+	}
+	sum, _, _ := checksum(ctx, storage, a.Path, a.Size)
+	return sum == a.Checksum
+}
+
+// discardCopies deletes those of files that will not run. One that stays only takes up room.
+func discardCopies(ctx context.Context, files ...Activation) {
+	storage := bucket.New()
+	defer storage.Close()
+	for _, file := range files {
+		if file.Copy != "" {
+			_ = storage.RemoveAll(context.WithoutCancel(ctx), file.Copy[:strings.LastIndexAny(file.Copy, `/\`)])
+		}
+	}
+}
+
+// retireCopy frees the room of a published file's copy. The control report names
+// the copy, so a link to the file itself takes its place, for gvbmr95 drill.
+func (a Activation) retireCopy(ctx context.Context) {
+	if a.Copy == "" || store.IsURL(a.Copy) || store.IsURL(a.Path) {
+		discardCopies(ctx, a)
+	} else if os.Remove(a.Copy) == nil {
+		_ = os.Symlink(a.Path, a.Copy)
+	}
+}
+
+// retake gives the first file of a queue the content that its path has now, and returns that path if this
+// changed anything. New content that has had an activation of its own is another file, and no correction.
+func (c *Client) retake(ctx context.Context, s *Service) (changed string, err error) {
+	old := s.Queue[0]
+	if old.Key != "" {
+		return "", nil
+	}
+	storage := bucket.New()
+	defer storage.Close()
+	sum, _, err := checksum(ctx, storage, old.Path, wholeFile)
+	_, copyErr := storage.Size(ctx, cmp.Or(old.Copy, old.Path)) // A backup may lack the copy.
+	if sum == old.Checksum && copyErr == nil || err != nil && !passing(err) {
+		return "", nil
+	}
+	file, err := c.take(ctx, old)
+	if err != nil {
+		return "", err
+	}
+	if !old.At.IsZero() {
+		file.At = old.At // The run keeps its date.
+	}
+	grown, unwanted := old.grown(ctx, storage), []Activation{file}
+	err = c.change(ctx, s.Name, func(s *Service) (bool, error) {
+		changed, unwanted = "", []Activation{file}
+		if len(s.Queue) == 0 || s.Queue[0].identity() != old.identity() {
+			unwanted = nil // This change may have met itself.
+			return false, nil
+		}
+		seen, err := c.seen(ctx, s.Name, file)
+		seen = seen || slices.ContainsFunc(s.Queue[1:], func(a Activation) bool { return a.Checksum == file.Checksum })
+		switch {
+		case !seen || old.Checksum == "":
+			file.Again = file.Again || seen
+			s.Queue[0], unwanted = file, []Activation{old}
+		case grown: // The whole file is activated as well, so its start is not needed.
+			s.Queue, unwanted = s.Queue[1:], []Activation{old, file}
+		default:
+			return false, err
+		}
+		changed = old.Path
+		return true, err
+	})
+	if err == nil {
+		discardCopies(ctx, unwanted...)
+	}
+	return changed, err
+}
+
+// checkActivated fails a run that has read anything but the whole of what was activated.
+func (a *attempt) checkActivated(ctx context.Context) error {
+	file := a.run.Activation
+	if file == nil || file.Checksum == "" || a.task.Pass > 1 {
+		return nil
+	}
+	const advice = "gvbsvc service start %s runs it as it is now"
+	if file.Copy == "" {
+		sum, _, err := checksum(ctx, a.storage, file.Path, wholeFile)
+		if err == nil && sum != file.Checksum {
+			err = fmt.Errorf("%s has changed since it was activated; "+advice, file.Path, a.run.Service)
+		}
+		return err
+	}
+	if !file.grown(ctx, a.storage) {
+		return nil
+	}
+	// A file that is activated again each time that it grows was whole each time.
+	s, err := a.client.KnownService(ctx, a.run.Service)
+	if err != nil || slices.ContainsFunc(s.Queue, func(later Activation) bool {
+		return later.Path == file.Path && later.Size > file.Size && !later.Watched
+	}) {
+		return err
+	}
+	return fmt.Errorf("%s has grown since it was activated, so its writer had not finished; "+advice, file.Path, a.run.Service)
+}

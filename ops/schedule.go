@@ -1,0 +1,189 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// mostMissed is how many missed times a service remembers.
+const mostMissed = 400
+
+// owesRun reports whether a manager should begin a run now, or carry on one that is stopped.
+func (s *Service) owesRun(now time.Time) bool {
+	switch {
+	case s.Control == Stop && s.Frequency.due(now):
+		return true
+	case s.Current != nil || s.Restarted:
+		return false
+	case s.Input != "":
+		return s.Control != Stop && len(s.Queue) > 0
+	}
+	return s.Dates != nil || s.Control != Stop && s.Due
+}
+
+// schedule does for this server's services whatever has fallen due. The fault of one holds up no other.
+func (m *Manager) schedule(ctx context.Context) error {
+	services, err := m.Client.Services(ctx)
+	if err != nil {
+		return err
+	}
+	for i := range services {
+		s, now := &services[i], time.Now()
+		var fault error
+		switch {
+		case !s.mayUse(m.Server):
+		case s.Restarted:
+			fault = m.restart(ctx, s)
+		case s.Current != nil && s.Control != Stop && s.Timeout > 0 && now.Sub(s.Since) > s.Timeout:
+			fault = m.Client.Cancel(ctx, s.Current, fmt.Sprint("it took longer than its --timeout of ", s.Timeout))
+		case s.owesRun(now) && !slices.ContainsFunc(services, s.waitsFor):
+			fault = m.begin(ctx, s)
+		}
+		if fault != nil {
+			err = errors.Join(err, fmt.Errorf("service %s: %w", s.Name, fault))
+		}
+	}
+	return err
+}
+
+// waitsFor reports whether another service has a run under way in one of this one's output folders.
+// They take turns, as a pass could otherwise read what the other service has just published there.
+func (s *Service) waitsFor(other Service) bool {
+	if other.Name == s.Name || other.Current == nil || other.Control == Stop {
+		return false
+	}
+	for _, theirs := range other.Current.Passes {
+		for _, ours := range s.Passes {
+			if a, b := ours.Absolute().Out, theirs.Absolute().Out; a != "" && Within(a, b) && Within(b, a) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// begin starts the run that a service owes, if it still owes one, and updates the caller's copy of the service.
+func (m *Manager) begin(ctx context.Context, service *Service) error {
+	if service.Input != "" {
+		if ready, err := m.readyFirstFile(ctx, service); !ready {
+			return err
+		}
+	}
+	return m.Client.change(ctx, service.Name, func(s *Service) (changed bool, err error) {
+		defer func() { *service = *s }()
+		now := time.Now()
+		if !s.owesRun(now) {
+			return false, nil
+		}
+		if s.Current != nil {
+			s.setControl(Start)
+			return true, nil
+		}
+		run := s.nextRun(now)
+		if s.Control == Stop {
+			s.Control = Start
+		}
+		s.Since = now
+		s.Current, err = m.Client.prepare(ctx, run)
+		return true, err
+	})
+}
+
+// nextRun describes the run that the service owes, and no longer owes it. A run has the date that it fell due on.
+func (s *Service) nextRun(now time.Time) Run {
+	run := Run{Service: s.Name, User: s.User, Class: s.Class, Export: s.Export, Retries: s.RetryLimit(), Due: s.DueAt, Passes: slices.Clone(s.Passes)}
+	switch {
+	case s.Input != "":
+		s.Due, s.Queue[0].Begun = false, true
+		file := s.Queue[0]
+		run.Activated, run.Activation, run.Due, run.Receipt = file.Path, &file, file.At, s.receipt(file)
+		run.Passes = s.passesOn(file)
+		if err := s.checkOuts(); err != nil {
+			run.Refusal = err.Error()
+		}
+	case s.Control == Stop && s.Frequency.due(now):
+		var missed []time.Time
+		run.Due, missed, run.Missed = s.Frequency.advance(now)
+		s.Missed = append(s.Missed, missed...)
+		s.Missed = s.Missed[max(len(s.Missed)-mostMissed, 0):]
+	case s.Dates != nil:
+		for i, pass := range run.Passes {
+			run.Passes[i].Parms = append(slices.Clone(pass.Parms), "RUN_DATE="+s.Dates[0])
+		}
+		s.Dates = s.Dates[1:]
+	default:
+		s.Due = false
+	}
+	return run
+}
+
+// restart lets a service go on after a stop or a failure. If its inputs have been corrected meanwhile, its run starts afresh.
+func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
+	var changed string
+	if len(s.Queue) > 0 && s.Queue[0].Begun {
+		if changed, err = m.Client.retake(ctx, s); err != nil {
+			return err
+		}
+	}
+	if s.Current != nil && changed == "" {
+		if changed, err = m.Client.changedInput(ctx, s); err != nil {
+			return err
+		}
+	}
+	if s.Current != nil && changed != "" {
+		return m.Client.supersede(ctx, s.Current, changed+" has changed since it began, and a new run takes its place")
+	}
+	return m.Client.change(ctx, s.Name, func(s *Service) (bool, error) {
+		s.Restarted = false
+		return true, nil
+	})
+}
+
+// settle brings a service up to date with the end of its run.
+func (c *Client) settle(ctx context.Context, outcome *Outcome) error {
+	run, dequeued := &outcome.Run, false
+	err := c.change(ctx, run.Service, func(s *Service) (bool, error) {
+		if s.Current == nil || s.Current.Stamp != run.Stamp {
+			return false, nil
+		}
+		s.Current = nil
+		if !outcome.Superseded {
+			s.add(outcome)
+		}
+		if s.Frequency != nil && run.Date == "" {
+			s.Frequency.advance(time.Now()) // Version 1 moved the frequency on at the end of a run.
+		}
+		if outcome.Published() {
+			s.Missed = slices.DeleteFunc(s.Missed, func(t time.Time) bool { return t.Local().Format(dateLayout) == run.Date && s.Frequency.daily() })
+		}
+		if s.Restarted && !s.Due {
+			// The run was to be carried on, but has ended with inputs that may since have been corrected.
+			s.Due, s.DueAt = true, run.Due
+			if s.Input == "" && run.Date != "" && run.Date != run.Due.Local().Format(dateLayout) {
+				s.Due, s.Dates = false, slices.Insert(s.Dates, 0, run.Date)
+			}
+		}
+		switch {
+		case s.Input != "" && outcome.Published() && len(s.Queue) > 0 && s.Queue[0].is(run):
+			dequeued = true
+			return true, c.dequeue(ctx, s, 0, true)
+		case s.Input != "" && outcome.Published():
+		case s.Due:
+			s.Restarted = len(s.Queue) > 0
+		case s.Input != "", s.Control == Start:
+			// A file that failed stays first in the queue, and would only fail again.
+			s.Control, s.Restarted = Stop, false
+		}
+		return true, nil
+	})
+	if err == nil && dequeued && run.Activation != nil {
+		run.Activation.retireCopy(ctx)
+	}
+	if errors.Is(err, errNoSuchService) {
+		return nil
+	}
+	return err
+}

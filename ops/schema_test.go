@@ -1,0 +1,14 @@
+package ops
+
+import (
+	"testing"
+
+	"github.com/onepass/onepass/ops/opstest"
+)
+
+func TestEveryFieldIsStoredUnderItsKey(t *testing.T) {
+	opstest.CheckSchema(t, map[string]any{
+		"service": &Service{}, "outcome": &Outcome{}, "task": &task{}, "commit": &commit{},
+		"tries": &tries{}, "landed": &landed{}, "agent": &AgentStatus{},
+	})
+}

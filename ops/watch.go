@@ -1,0 +1,126 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"time"
+
+	"github.com/onepass/onepass/ops/bucket"
+)
+
+// DefaultSettle is how long a watched file must stay the same before it is taken to be whole.
+const DefaultSettle = 30 * time.Second
+
+// landed is a watched file that has been dealt with. The store keeps it for as long as the file is there.
+type landed struct {
+	Path    string `json:"Path"`
+	Version string `json:"Version"`
+}
+
+// watcher activates the files that land in the services' watched folders.
+type watcher struct {
+	*Manager
+	storage *bucket.Storage
+	// folders are by the services' IDs and names.
+	folders map[[2]string]*watchedFolder
+}
+
+type watchedFolder struct {
+	// done has the version of each file that has been dealt with, by its path.
+	done map[string]string
+	// seen has when each version of the other files was first seen.
+	seen map[landed]time.Time
+	// next is when to look again.
+	next time.Time
+}
+
+func (w *watcher) look(ctx context.Context) error {
+	services, err := w.Client.Services(ctx)
+	if err != nil {
+		return err
+	}
+	for _, s := range services {
+		if s.Watch != "" && s.mayUse(w.Server) {
+			if fault := w.lookFor(ctx, &s); fault != nil {
+				err = errors.Join(err, fmt.Errorf("service %s: %w", s.Name, fault))
+			}
+		}
+	}
+	return err
+}
+
+func (w *watcher) lookFor(ctx context.Context, s *Service) (faults error) {
+	records, settle := w.Client.watched.Within(s.Name), cmp.Or(s.Settle, DefaultSettle)
+	f := w.folders[[2]string{s.ID, s.Name}]
+	if f == nil {
+		known, err := records.All(ctx)
+		if err != nil {
+			return err
+		}
+		f = &watchedFolder{done: map[string]string{}}
+		for _, file := range known {
+			f.done[file.Path] = file.Version
+		}
+		w.folders[[2]string{s.ID, s.Name}] = f
+	}
+	now := time.Now()
+	if now.Before(f.next) {
+		return nil
+	}
+	paths, err := w.storage.Glob(ctx, s.Watch)
+	if err != nil {
+		return err
+	}
+	gone, seen := maps.Clone(f.done), map[landed]time.Time{}
+	for _, path := range paths {
+		delete(gone, path)
+		version, err := w.storage.Version(ctx, path)
+		file := landed{path, version}
+		if err == nil && f.done[path] != version {
+			seen[file] = cmp.Or(f.seen[file], time.Now())
+			if now.Sub(seen[file]) >= settle && len(s.Queue) < maxQueue {
+				err = w.activate(ctx, s, f, file)
+			}
+		}
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errBeingWritten) {
+			faults = errors.Join(faults, err)
+		}
+	}
+	f.seen = seen
+	for path := range gone {
+		delete(f.done, path)
+		faults = errors.Join(faults, records.Delete(ctx, digest(path)))
+	}
+	if faults == nil {
+		f.next = now.Add(min(settle/4, 5*time.Second))
+	}
+	return faults
+}
+
+func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, file landed) error {
+	records, key := w.Client.watched.Within(s.Name), digest(file.Path)
+	known, err := records.GetOr(ctx, key, landed{})
+	if err != nil {
+		return err
+	}
+	if known != file { // Another server's manager may have been first.
+		repeats, err := w.Client.ActivateFiles(ctx, s.Name, Activation{Watched: true}, file.Path)
+		if err != nil {
+			return err
+		}
+		if repeats == nil {
+			w.Log.Info(file.Path+" has landed, and is activated", "service", s.Name)
+		} else {
+			w.Log.Warn(file.Path+" is passed over, as the same bytes have been activated before", "service", s.Name)
+		}
+		if err := records.Put(ctx, key, file); err != nil {
+			return err
+		}
+	}
+	f.done[file.Path] = file.Version
+	return nil
+}
