@@ -77,6 +77,7 @@ var (
 	fnHigh      = define("CH", 1, Tests, "Class test: every byte is X'FF'.")
 	fnNumeric   = define("CN", 1, Tests, "Class test: the bytes are a valid number.")
 	fnEmpty     = define("CE", 1, Tests, "Tests whether the value is empty.")
+	fnSuits     = define("SM", 1, Tests, "Tests the operand with IN, LIKE or MATCHES.")
 	fnHolds     = define("CR", 1, Tests, "Tests a condition that is constant, or that one of z/OS's own rules decides.")
 	fnUnmatched = define("LUUM", 0, Tests, "Tests whether a lookup never found this reference record.")
 
@@ -98,6 +99,7 @@ var (
 	fnMultiply = define("MUL", 1, Computes, "Multiplies an accumulator.")
 	fnDivide   = define("DIV", 1, Computes, "Divides an accumulator. Nothing is rounded until it is stored.")
 	fnSpan     = define("FN", 2, Computes, "Sets an accumulator to the days, months or years between two dates.")
+	fnCall     = define("FC", 1, Computes, "Sets an accumulator to a function of the operands.")
 
 	fnWriteExtract = define("WRXT", 0, Writes, "Writes the extract record.")
 	fnWriteSummed  = define("WRSU", 0, Writes, "Writes the extract record, summed with others that have its sort key.")

@@ -77,6 +77,8 @@ func testFunction(e *views.Expr) (_ *Function, note string) {
 		return fnNumeric, ""
 	case views.OpIsEmpty:
 		return fnEmpty, ""
+	case views.OpCall:
+		return fnSuits, callNote(e)
 	case views.OpUnmatched:
 		return fnUnmatched, e.Join.Lookup
 	}

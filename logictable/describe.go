@@ -49,6 +49,22 @@ func comesFrom(e *views.Expr) *views.Expr {
 	return nil
 }
 
+// callNote names the function of a call, with its first few settings.
+func callNote(e *views.Expr) string {
+	const shown = 3
+	if e.Op == views.OpExtreme {
+		return map[views.Relation]string{views.Less: "LEAST", views.Greater: "GREATEST"}[e.Relation]
+	}
+	note := e.Function
+	for _, setting := range e.Settings[:min(len(e.Settings), shown)] {
+		note += " " + constantLabel(setting)
+	}
+	if len(e.Settings) > shown {
+		note += fmt.Sprintf(" and %d more", len(e.Settings)-shown)
+	}
+	return note
+}
+
 func constantLabel(e *views.Expr) string {
 	switch {
 	case e.Op == views.OpFault && e.OnFault == views.Fail:

@@ -56,6 +56,13 @@ func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 		key.name = e.Name // a message must name the field that the view read, not one that overlays it
 	case views.OpApply:
 		key.name = e.Routine.Key
+	case views.OpCall:
+		key.name = e.Function
+		var settings []*views.Expr
+		for _, setting := range e.Settings {
+			settings = append(settings, in.intern(setting))
+		}
+		key.text = in.identify(settings)
 	case views.OpUnmatched:
 		key.name = e.Join.Lookup
 	}

@@ -35,6 +35,14 @@ func (m *emitter) operand(e *views.Expr, failed *label) Operand {
 		result := m.accumulator(e)
 		m.emit(&Row{Function: fnSpan, Operands: operands, Value: result.Value, note: "-> " + result.Label})
 		return result
+	case views.OpCall, views.OpExtreme:
+		var operands []Operand
+		for _, arg := range e.Args {
+			operands = append(operands, m.operand(arg, failed))
+		}
+		result := m.accumulator(e)
+		m.emit(&Row{Function: fnCall, Operands: operands, Value: result.Value, note: callNote(e) + " -> " + result.Label})
+		return result
 	case views.OpChoose, views.OpOtherwise:
 		result := m.accumulator(e)
 		m.alternatives(e, failed, func(operand Operand) {
@@ -86,7 +94,7 @@ func (m *emitter) needsRows(e *views.Expr) bool {
 	rowless, known := m.rowless[e]
 	if !known {
 		switch e.Op {
-		case views.OpLookup, views.OpFound, views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide, views.OpSpan:
+		case views.OpLookup, views.OpFound, views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide, views.OpSpan, views.OpCall, views.OpExtreme:
 		case views.OpSlice:
 			rowless = !m.needsRows(e.Args[0])
 		case views.OpColumn, views.OpPrior, views.OpCarry:

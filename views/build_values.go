@@ -72,6 +72,13 @@ func Choose(condition, then, otherwise *Expr) *Expr {
 	return &Expr{Op: OpChoose, Type: Unify(then.Type, otherwise.Type), Args: []*Expr{condition, then, otherwise}}
 }
 
+// Extreme is the Less or the Greater of two values of one kind. Unlike Choose it needs both.
+func Extreme(a *Expr, relation Relation, b *Expr) *Expr {
+	e := derive(OpExtreme, Unify(a.Type, b.Type), a, b)
+	e.Relation = relation
+	return e
+}
+
 // When is x where the condition holds, and empty elsewhere.
 func When(condition, x *Expr) *Expr { return Choose(condition, x, Empty(x.Type)) }
 

@@ -46,6 +46,10 @@ type Expr struct {
 	// Found tests, and which of its table's values a Lookup reads.
 	JoinID, TableValue int
 
+	// Function names what a Call calls, and Settings are the constants that follow its Args.
+	Function string
+	Settings []*Expr
+
 	// These belong to the operations whose functions take them.
 	Relation  Relation        `json:",omitempty"`
 	Rounding  value.Rounding  `json:",omitempty"`
@@ -157,6 +161,8 @@ const (
 	OpUnmatched
 	OpFault
 	OpApply
+	OpCall
+	OpExtreme
 	OpLastDay
 	// OpPosition is made by the compiler alone. It gives the record's logictable.Position.
 	OpPosition

@@ -33,3 +33,11 @@ func (e *Expr) Stops(reason string) bool {
 func Apply(routine *Routine, t value.Type, args ...*Expr) *Expr {
 	return &Expr{Op: OpApply, Type: t, Args: args, Routine: routine}
 }
+
+// Call runs the kernel of a function of package function, which alone builds one. It is empty where an argument is.
+func Call(function string, t value.Type, args, settings []*Expr) *Expr {
+	e := derive(OpCall, t, args...)
+	e.Function, e.Settings = function, settings
+	e.Type.Optional = e.Type.Optional && t.Kind != value.KindCondition
+	return e
+}

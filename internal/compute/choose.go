@@ -54,6 +54,14 @@ func bindChoose(n *Node) {
 	}
 }
 
+// bindExtreme binds a choice of the first argument where it is empty or wins, and otherwise of the second.
+func bindExtreme(n *Node) {
+	a, b := n.Expr.Args[0], n.Expr.Args[1]
+	first := n.graph.derived(n, "first", func() *views.Expr { return views.Or(views.Compare(a, n.Expr.Relation, b), views.IsEmpty(a)) })
+	n.Args = []*Node{first, n.Args[0], n.Args[1]}
+	bindChoose(n)
+}
+
 // blend stores each side's rows. The first time in a batch it need not keep any others, and takes one pass.
 func blend[T int32 | int64](n *Node, merge merger[T], dst *[vector.Size]T, from [2]*[vector.Size]T, sides *[2]branch) {
 	if n.runs == 0 {

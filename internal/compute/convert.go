@@ -45,6 +45,9 @@ func (g *Graph) Uncoded(n *Node) *Node {
 
 // bindRetype gives the argument's vector another type, and its text as spans.
 func bindRetype(n *Node) {
+	if n.Column.Kind == value.KindBytes { // a leaf may hold its text in another charset than the reader foresaw
+		n.Args[0] = n.graph.Convert(n.Args[0], n.Expr.Args[0].Type)
+	}
 	x := n.Args[0]
 	if n.Column.Kind == value.KindText && x.Column.Kind == value.KindText {
 		n.Column.Charset = x.Column.Charset

@@ -12,22 +12,13 @@ func bindRegrain(n *Node) {
 	n.Run = func(rows *vector.Mask) {
 		for _, row := range n.graph.Rows(rows) {
 			if date := x.Vector.Low[row]; toLastDay {
-				n.Vector.Low[row] = lastDay(date, x.Column.Grain)
+				n.Vector.Low[row] = value.LastDay(date, x.Column.Grain)
 			} else {
 				n.Vector.Low[row] = value.Regrain(date, x.Column.Grain, n.Column.Grain)
 			}
 		}
 		n.passEmpty(rows)
 	}
-}
-
-// lastDay returns the CCYYMMDD on which a year or a month ends.
-func lastDay(date int64, grain value.Grain) int64 {
-	if grain == value.Year {
-		return date*10000 + 1231
-	}
-	month := min(max(date%100, 1), 12) // an empty row holds zero
-	return date*100 + int64(value.DaysInMonth(int(date/100), int(month)))
 }
 
 func bindSpan(n *Node) {

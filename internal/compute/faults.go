@@ -146,7 +146,7 @@ func (n *Node) argumentRows(i int, rows *vector.Mask) vector.Mask {
 	switch {
 	case !n.lazy || i == 0:
 		return *rows
-	case n.Expr.Op == views.OpOr, n.Expr.Op == views.OpChoose && i == 2:
+	case n.Expr.Op == views.OpOr, i == 2 && (n.Expr.Op == views.OpChoose || n.Expr.Op == views.OpExtreme):
 		return rows.Without(&n.Args[0].Holds)
 	}
 	return rows.And(&n.Args[0].Holds)

@@ -164,6 +164,10 @@ func binder(op views.Op) func(*Node) {
 		return bindFault
 	case views.OpApply:
 		return bindApply
+	case views.OpCall:
+		return bindCall
+	case views.OpExtreme:
+		return bindExtreme
 	}
 	return nil
 }

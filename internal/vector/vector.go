@@ -136,6 +136,8 @@ func (v *Vector) SetEmpty(row int) {
 		v.SetInt(row, value.Int128{})
 	case v.Len != nil:
 		v.Start[row], v.Len[row] = 0, 0
+	case v.Code != nil:
+		v.Code[row] = 0
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/function"
 )
 
 // checkFilter checks a condition that a view may do without.
@@ -29,7 +30,7 @@ func checkExpr(v *views.View, e *views.Expr) error {
 	if e == nil {
 		return require(false, "a missing expression")
 	}
-	for _, arg := range e.Args {
+	for _, arg := range slices.Concat(e.Args, e.Settings) {
 		if err := checkExpr(v, arg); err != nil {
 			return err
 		}
@@ -101,6 +102,13 @@ func wellTyped(v *views.View, e *views.Expr) bool {
 		return is(spanned, spanned) || is(whole, whole)
 	case views.OpSpan:
 		return is(number, date, date) && e.Unit <= value.Year
+	case views.OpDecode:
+		return is(anything, spanned) && e.Format.Validate() == nil && e.Format.Length == 0 && alike(e.Type, e.Format.Type())
+	case views.OpCall:
+		return function.Sound(e)
+	case views.OpExtreme:
+		return is(anything, anything, anything) && oneKind(args[0], args[1]) && !condition(e) && alike(e.Type, views.Unify(args[0].Type, args[1].Type)) &&
+			(e.Relation == views.Less || e.Relation == views.Greater)
 	case views.OpFault:
 		return len(args) > 0 && alike(e.Type, args[0].Type)
 	}

@@ -106,6 +106,8 @@ func keysOf(part any) keys {
 			"relation":  &p.Relation,
 			"rounding":  &p.Rounding,
 			"precision": &p.Precision,
+			"function":  &p.Function,
+			"settings":  &p.Settings,
 			"format":    &p.Format,
 		}
 	case *value.Type:
@@ -248,6 +250,8 @@ var constantNames = map[any]string{
 	views.OpUnmatched:    "unmatched",
 	views.OpFault:        "fault",
 	views.OpApply:        "apply",
+	views.OpCall:         "call",
+	views.OpExtreme:      "extreme",
 
 	views.ExtractOnly: "extract_only",
 	views.Detail:      "detail",

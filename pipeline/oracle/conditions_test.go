@@ -89,7 +89,7 @@ func (s *scope) condition(depth int) *condition {
 func (s *scope) test() *condition {
 	negated := s.chance(50)
 	is := map[bool]string{false: "IS", true: "ISNOT"}[negated]
-	switch roll := s.IntN(20); {
+	switch roll := s.IntN(21); {
 	case roll < 2 && len(s.lookups) > 0:
 		l := pick(s.dice, s.lookups...)
 		c := &condition{text: is + "FOUND(" + l.name + ")", holds: func(v *visit) bool { return (v.join(join{l, l.asOf}) == nil) == negated }}
@@ -109,6 +109,8 @@ func (s *scope) test() *condition {
 		return s.match()
 	case roll < 11 && s.named != nil:
 		return pick(s.dice, s.named...)
+	case roll >= 17:
+		return s.wordTest()
 	case roll < 13:
 		if x := s.leaf(pick(s.dice, number, text)); x.holder != nil {
 			if c := s.bytesTest(x); c != nil {

@@ -97,6 +97,9 @@ func (s *scope) value(k kind, depth int) *expr {
 	if s.outer != nil && s.chance(40) {
 		return s.outer.value(k, depth)
 	}
+	if depth > 0 && s.chance(25) {
+		return s.computed(k, depth-1)
+	}
 	if depth <= 0 || k == date || s.chance(25) {
 		return s.leaf(k)
 	}

@@ -1,7 +1,7 @@
 package logictext
 
 import (
-	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +20,8 @@ func (p *parser) word(bare bool) Expr {
 	signature, isFunction := functions[function]
 	clock, isClock := clocks[word.key]
 	switch {
+	case word.key == "CASE" && p.Dialect == PassFile && p.startsChoice():
+		return p.choice(word)
 	case p.is("{") && signature.operand == aField: // as the GenevaERS manual writes it
 		return &Call{place: place{word.at}, Function: function, Args: []Expr{mustBeField(p.bracedField())}}
 	case !p.is("("): // a name
@@ -28,10 +30,12 @@ func (p *parser) word(bare bool) Expr {
 		return p.clock(&clock)
 	case word.key == "DATE":
 		return p.date(word)
-	case isFunction && (p.Dialect == PassFile || !signature.passFileOnly):
+	case isFunction && (p.Dialect == PassFile && !signature.exportOnly || p.Dialect == Workbench && !signature.passFileOnly):
 		return p.call(&Call{place: place{word.at}, Function: function, Negated: negated}, word.key+signature.usage)
-	case !bare:
-		unknownFunction(word)
+	case p.Dialect == Workbench:
+		fail(word.at, "unknown function "+word.text, views.DidYouMean(word.text, slices.DeleteFunc(FunctionNames(), func(name string) bool { return name == word.key })))
+	case !subscripts.MatchString(p.Text[p.start:]):
+		return &Call{place: place{word.at}, Function: Function(word.key), Args: p.list()}
 	}
 	if !bare {
 		fail(word.at, "expected a value, found "+word.text, "a field is written {"+word.text+"}")
@@ -39,10 +43,8 @@ func (p *parser) word(bare bool) Expr {
 	return p.name(word)
 }
 
-func unknownFunction(word token) {
-	near := views.DidYouMean(word.text, slices.DeleteFunc(functionNames(), func(name string) bool { return name == word.key }))
-	fail(word.at, "unknown function "+word.text, cmp.Or(foreignFunctionHint(word.key), near))
-}
+// subscripts matches what may follow the name of a table. If the file has no such table, the reader takes it for a call.
+var subscripts = regexp.MustCompile(`^\(\s*\d{1,9}(\s*[\s,]\s*[1-9]\d{0,8}|\s*[\s,]\s*0\d?)*\s*\)`)
 
 // call parses the arguments of a call. The usage is shown if they are too few or too many.
 func (p *parser) call(c *Call, usage string) Expr {
@@ -91,17 +93,33 @@ func mustBeField(e Expr) Expr {
 	return e
 }
 
+// date parses DATE( ), which is a constant if its text is one, and otherwise a call.
 func (p *parser) date(word token) Expr {
+	defer p.nest()()
 	p.expect("(")
-	d := &Date{place: place{word.at}, Text: p.take(stringToken, `a date in double quotes, as in DATE("20260131", CCYYMMDD)`).text}
+	if p.Dialect == Workbench && p.kind != stringToken {
+		p.unexpected(`a date in double quotes, as in DATE("20260131", CCYYMMDD)`)
+	}
+	var text Expr
+	if p.Dialect == Workbench {
+		text = p.primary()
+	} else {
+		text = mustBeValue(p.expression(orLevel))
+	}
+	call, layout := &Call{place: place{word.at}, Function: "DATE", Args: []Expr{text}}, new(String)
 	if p.Dialect == Workbench || !p.is(")") {
 		p.expect(",")
+		layout.at = p.at
 		if p.Dialect == PassFile && p.kind == stringToken {
-			d.Layout = value.DateLayout(p.advance().text)
+			layout.Text = p.advance().text
 		} else {
-			d.Layout = value.DateLayout(p.oneOf(dateLayouts...))
+			layout.Text = p.oneOf(dateLayouts...)
 		}
+		call.Args = append(call.Args, layout)
 	}
 	p.expect(")")
-	return d
+	if constant, isConstant := text.(*String); isConstant {
+		return &Date{call.place, constant.Text, value.DateLayout(layout.Text)}
+	}
+	return call
 }

@@ -31,6 +31,8 @@ func levelOf(e Expr) level {
 		if e.Op == Not {
 			return notLevel
 		}
+	case *Test:
+		return testLevel
 	case *Call:
 		if functions[e.Function].test {
 			return testLevel
@@ -57,15 +59,17 @@ func (p *parser) mustBeCondition(e Expr) Expr {
 func (p *parser) expression(loosest level) Expr {
 	x := p.prefixed()
 	for {
+		if loosest <= testLevel && p.atTest() {
+			p.countOperator()
+			x = p.test(x)
+			continue
+		}
 		op := Operator(p.key)
 		level := binaryOperators[op].level
 		if level < loosest {
 			return x
 		}
-		p.operators++
-		if p.operators > maxOperators {
-			fail(p.at, fmt.Sprintf("an expression has more than %d operators", maxOperators), "a lookup can replace a long list")
-		}
+		p.countOperator()
 		check := mustBeValue
 		if level < notLevel {
 			check = p.mustBeCondition
@@ -77,6 +81,13 @@ func (p *parser) expression(loosest level) Expr {
 			fail(at, "& does not mix with arithmetic", "")
 		}
 		x = &Binary{place{at}, op, x, y}
+	}
+}
+
+func (p *parser) countOperator() {
+	p.operators++
+	if p.operators > maxOperators {
+		fail(p.at, fmt.Sprintf("an expression has more than %d operators", maxOperators), "a lookup can replace a long list")
 	}
 }
 

@@ -17,9 +17,6 @@ func (p *parser) name(first token) *Name {
 		case p.accept("OF"):
 			name.Of = append(name.Of, p.qualifier())
 		case name.Subscripts == nil && p.accept("("):
-			if p.kind != numberToken {
-				unknownFunction(first)
-			}
 			for more := true; more; more = p.accept(",") || p.kind == numberToken {
 				name.Subscripts = append(name.Subscripts, p.whole())
 			}

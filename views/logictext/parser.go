@@ -152,8 +152,11 @@ var thousandsMark = regexp.MustCompile(`^\d,\d`)
 // unexpected fails at the current token, which may be a misspelling of one of the words.
 func (p *parser) unexpected(wanted string, words ...string) {
 	found, hint := p.Text[p.start:p.end], foreignHints[p.key]
+	if p.Dialect == PassFile && slices.Contains(testWords, p.key) {
+		hint = ""
+	}
 	switch {
-	case p.is("LIKE") || p.is("MATCHES"):
+	case p.Dialect == Workbench && (p.is("LIKE") || p.is("MATCHES")):
 		fail(p.at, p.key+" is not supported", hint)
 	case found == "," && thousandsMark.MatchString(p.Text[max(p.start-1, 0):]):
 		hint = "a number has no thousands marks, and its decimal mark is a point"

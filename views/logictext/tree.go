@@ -72,6 +72,18 @@ func (n *Name) String() string {
 	return n.Lookup + "." + text
 }
 
+// AsCall returns a name with subscripts, such as MOD(7, 3), as the call that it may also be; nil for any other name.
+func (n *Name) AsCall() *Call {
+	if n.Subscripts == nil || n.Lookup != "" || n.Of != nil {
+		return nil
+	}
+	call := &Call{place: n.place, Function: Function(strings.ToUpper(n.Field))}
+	for _, subscript := range n.Subscripts {
+		call.Args = append(call.Args, &Number{n.place, strconv.Itoa(subscript)})
+	}
+	return call
+}
+
 // Subscripted spells subscripts as they follow a name: "(2,1)", or "" for none.
 func Subscripted(subscripts []int) string {
 	if len(subscripts) == 0 {
@@ -133,7 +145,29 @@ type Binary struct {
 	X, Y Expr
 }
 
-// Call applies a function. The parser has checked the number and form of its arguments.
+// Test is IN, BETWEEN, LIKE or MATCHES, which only pass files have.
+type Test struct {
+	place
+	Op Operator
+	// Negated marks a NOT before the word.
+	Negated bool
+	X       Expr
+	// Others are the list, the two ends, or the pattern.
+	Others []Expr
+}
+
+// Case is CASE ... END, which only pass files have.
+type Case struct {
+	place
+	// Subject is nil if the Whens are conditions, rather than values that it may equal.
+	Subject      Expr
+	Whens, Thens []Expr
+	// Else may be nil.
+	Else Expr
+}
+
+// Call applies a function. For one of GenevaERS's own forms, the parser has checked the number and form
+// of its arguments. In a pass file, any other has only Args, and it is for the reader to know the name.
 type Call struct {
 	place
 	Function Function
@@ -154,6 +188,8 @@ func (*Clock) expr()     {}
 func (*Unary) expr()     {}
 func (*Binary) expr()    {}
 func (*Call) expr()      {}
+func (*Test) expr()      {}
+func (*Case) expr()      {}
 
 // Statement is an *If, *Select, *Assign or *Write.
 type Statement interface {

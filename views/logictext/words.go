@@ -11,7 +11,7 @@ import (
 // Operator is an operator as it is spelled, in capitals.
 type Operator string
 
-// The operators. LIKE and MATCHES are refused, since GenevaERS cannot run them.
+// The operators. Exports lack the last four: GenevaERS knows LIKE and MATCHES, but cannot run them.
 const (
 	Or             Operator = "OR"
 	And            Operator = "AND"
@@ -30,6 +30,10 @@ const (
 	Subtract       Operator = "-"
 	Multiply       Operator = "*"
 	Divide         Operator = "/"
+	In             Operator = "IN"
+	Between        Operator = "BETWEEN"
+	Like           Operator = "LIKE"
+	Matches        Operator = "MATCHES"
 )
 
 // level is how tightly an operator binds.
@@ -79,7 +83,8 @@ func (o Operator) Relation() views.Relation { return binaryOperators[o].relation
 // Function is a function's name in capitals.
 type Function string
 
-// The functions. ABS, ISEMPTY and ISHIGHVALUES are for pass files alone.
+// The functions that the parser knows. ISEMPTY and ISHIGHVALUES are for pass files alone. Those from LEFT
+// on have these forms in exports; pass files take them from package function, with many more.
 const (
 	IsSpaces      Function = "ISSPACES"
 	IsNull        Function = "ISNULL"
@@ -97,7 +102,6 @@ const (
 	DaysBetween   Function = "DAYSBETWEEN"
 	MonthsBetween Function = "MONTHSBETWEEN"
 	YearsBetween  Function = "YEARSBETWEEN"
-	Abs           Function = "ABS"
 )
 
 // operand is the form that a function's operands must have.
@@ -112,11 +116,11 @@ const (
 
 type signature struct {
 	// usage is shown with a wrong call.
-	usage            string
-	operand          operand
-	operands, counts int
-	test             bool
-	passFileOnly     bool
+	usage                    string
+	operand                  operand
+	operands, counts         int
+	test                     bool
+	passFileOnly, exportOnly bool
 }
 
 var functions = map[Function]signature{
@@ -130,13 +134,12 @@ var functions = map[Function]signature{
 	Prior:         {usage: "(field)", operand: aField, operands: 1},
 	All:           {usage: `("text")`, operand: aString, operands: 1},
 	Repeat:        {usage: `("text", times)`, operand: aString, operands: 1, counts: 1},
-	Left:          {usage: "(text, length)", operands: 1, counts: 1},
-	Right:         {usage: "(text, length)", operands: 1, counts: 1},
-	Substring:     {usage: "(text, start, length)", operands: 1, counts: 2},
-	DaysBetween:   {usage: "(from, to)", operands: 2},
-	MonthsBetween: {usage: "(from, to)", operands: 2},
-	YearsBetween:  {usage: "(from, to)", operands: 2},
-	Abs:           {usage: "(number)", operands: 1, passFileOnly: true},
+	Left:          {usage: "(text, length)", operands: 1, counts: 1, exportOnly: true},
+	Right:         {usage: "(text, length)", operands: 1, counts: 1, exportOnly: true},
+	Substring:     {usage: "(text, start, length)", operands: 1, counts: 2, exportOnly: true},
+	DaysBetween:   {usage: "(from, to)", operands: 2, exportOnly: true},
+	MonthsBetween: {usage: "(from, to)", operands: 2, exportOnly: true},
+	YearsBetween:  {usage: "(from, to)", operands: 2, exportOnly: true},
 }
 
 // SpanUnit is what DAYSBETWEEN, MONTHSBETWEEN or YEARSBETWEEN counts.
@@ -150,8 +153,8 @@ func (f Function) SpanUnit() value.Grain {
 	return value.Day
 }
 
-// functionNames lists all that can stand before a parenthesis, for suggestions.
-func functionNames() []string {
+// FunctionNames lists all that can stand before a parenthesis, for suggestions.
+func FunctionNames() []string {
 	names := append(slices.Collect(maps.Keys(clocks)), "DATE")
 	for name, s := range functions {
 		names = append(names, string(name))
@@ -194,23 +197,4 @@ var foreignHints = map[string]string{
 	"LIKE":    "use CONTAINS, BEGINS_WITH or ENDS_WITH",
 	"MATCHES": "use CONTAINS, BEGINS_WITH or ENDS_WITH",
 	"“":       `write straight quotes: "`, "”": `write straight quotes: "`,
-}
-
-// foreignFunctionHint says what to write for a function of SQL or of spreadsheets; "" for any other name.
-func foreignFunctionHint(name string) string {
-	switch name {
-	case "SUM", "COUNT", "MIN", "MAX", "AVG":
-		return "a column is totalled by its aggregate key"
-	case "YEAR", "MONTH":
-		return `compare a date with DATE("202601", CCYYMM), or give a column date: CCYYMM`
-	case "ROUND":
-		return "a column or a derived field rounds to its decimals"
-	case "COALESCE", "NVL", "IFNULL", "IFERROR":
-		return "give the field or the column a default"
-	case "TRIM", "RTRIM":
-		return "trailing blanks count for nothing"
-	case "CONCAT", "CONCATENATE":
-		return "& joins text"
-	}
-	return ""
 }

@@ -18,11 +18,7 @@ func (s *scope) test(e *logictext.Call) *views.Expr {
 	} else if subject = s.value(e.Args[0]); subject != nil {
 		test = s.valueTest(e, subject)
 	}
-	if test != nil && e.Negated {
-		// Like a comparison, neither form holds of a value that is not there.
-		test = both(s.isThere(subject), views.Not(test))
-	}
-	return s.testOf(test, subject)
+	return s.negatable(test, e.Negated, subject)
 }
 
 // fieldTest lowers a class test of a field's stored bytes.

@@ -3,7 +3,6 @@ package passfile
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
@@ -16,7 +15,9 @@ type column struct {
 	spec  *columnSpec
 	index int
 	// bad is set if the column has no type, because of an error.
-	bad         bool
+	bad bool
+	// showsDate is set for a sort key that shows only some parts of a date. Other views read it as that text.
+	showsDate   bool
 	calculating task
 }
 
@@ -26,16 +27,8 @@ var aggregates = map[string]views.Aggregate{
 
 // declareColumns settles the columns' names and roles, and with them the kind of view.
 func (v *view) declareColumns() {
-	for i := range v.spec.Columns {
-		spec := &v.spec.Columns[i]
-		alone := spec.Name.at == spec.at // {name: all} is a column of that name
-		if !alone || !strings.EqualFold(spec.Name.value, "all") {
-			v.declareColumn(spec)
-		} else if len(v.branches) > 0 {
-			for _, name := range v.branches[0].scope.allFields() {
-				v.declareColumn(&columnSpec{mapping: spec.mapping, Name: impliedText(spec.Name.at, name)})
-			}
-		}
+	for _, spec := range v.columnSpecs() {
+		v.declareColumn(spec)
 	}
 	for _, c := range v.columns.all {
 		if c.spec.Sort.given() {
@@ -46,12 +39,43 @@ func (v *view) declareColumns() {
 			v.Kind = views.Summary
 		}
 	}
+	// Keys count in the order written, even where one has taken the place of a field.
+	written := func(key views.SortKey) int {
+		return slices.IndexFunc(v.spec.Columns, func(spec columnSpec) bool { return spec.Name.value == v.columns.all[key.Column].Name })
+	}
+	if len(v.Keys) <= maxKeys {
+		slices.SortStableFunc(v.Keys, func(a, b views.SortKey) int { return cmp.Compare(written(a), written(b)) })
+	}
 	for _, c := range v.columns.all {
 		v.checkRole(c)
 	}
 	if len(v.Keys) > maxKeys {
 		v.errorf(v.At, "a view has at most %d sort keys", maxKeys)
 	}
+}
+
+// columnSpecs lists the columns, with the source's fields for `all`. A column after that takes the place of the field with its name.
+func (v *view) columnSpecs() (specs []*columnSpec) {
+	places := map[string]int{}
+	for i := range v.spec.Columns {
+		spec := &v.spec.Columns[i]
+		name := foldName(spec.Name.value)
+		place, replaces := places[name]
+		switch alone := spec.Name.at == spec.at; { // {name: all} is a column of that name
+		case alone && name == "all" && len(v.branches) > 0:
+			for _, field := range v.branches[0].scope.allFields() {
+				places[foldName(field)] = len(specs)
+				specs = append(specs, &columnSpec{mapping: spec.mapping, Name: impliedText(spec.Name.at, field)})
+			}
+		case alone && name == "all":
+		case replaces:
+			specs[place] = spec
+			delete(places, name)
+		default:
+			specs = append(specs, spec)
+		}
+	}
+	return specs
 }
 
 // allFields names what `columns: all` stands for. Under each, that is one entry of the table, and no others.
@@ -151,7 +175,7 @@ func (v *view) extract(c *column) {
 	if c.bad {
 		return
 	}
-	c.Type = f.typ
+	c.Type, c.showsDate = f.typ, f.showsDate
 	if c.Type.Kind == value.KindNumber && c.Area == views.DT && c.combining() != views.NoAggregate {
 		c.Area = views.CT
 	}

@@ -20,6 +20,8 @@ func (s *scope) condition(tree logictext.Expr) *views.Expr {
 		}
 	case *logictext.Call:
 		return s.test(e)
+	case *logictext.Test:
+		return s.wordTest(e)
 	case *logictext.Binary:
 		return s.binaryCondition(e)
 	}
@@ -39,10 +41,10 @@ func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 			return views.Or(x, y)
 		}
 	case views.OpCompare:
-		if x, y := s.comparands(e); x != nil && y != nil {
-			s.checkFit(e, x, y)
-			return s.testOf(views.Compare(x, e.Op.Relation(), y).Placed(e.Position()), x, y)
+		if y, x, done := s.againstPattern(e.Y, e.X); done {
+			return s.compared(e.Position(), x, e.Op.Relation(), y)
 		}
+		return s.comparison(e.Position(), s.value(e.X), e.X, e.Op.Relation(), e.Y)
 	default:
 		whole, part := s.characters(e.X), s.characters(e.Y)
 		if whole == nil || part == nil {
@@ -56,16 +58,30 @@ func (s *scope) binaryCondition(e *logictext.Binary) *views.Expr {
 	return nil
 }
 
+// comparison lowers a comparison whose first side, x, has been lowered from its tree already.
+func (s *scope) comparison(at views.Position, x *views.Expr, tree logictext.Expr, relation views.Relation, other logictext.Expr) *views.Expr {
+	x, y := s.comparands(at, x, tree, other)
+	return s.compared(at, x, relation, y)
+}
+
+func (s *scope) compared(at views.Position, x *views.Expr, relation views.Relation, y *views.Expr) *views.Expr {
+	if x == nil || y == nil {
+		return nil
+	}
+	s.checkFit(at, relation, x, y)
+	return s.testOf(views.Compare(x, relation, y).Placed(at), x, y)
+}
+
 // checkFit warns of a test for a constant that is too long for its field. On z/OS the constant would be cut.
-func (s *scope) checkFit(e *logictext.Binary, field, constant *views.Expr) {
-	if relation := e.Op.Relation(); relation != views.Equal && relation != views.NotEqual {
+func (s *scope) checkFit(at views.Position, relation views.Relation, field, constant *views.Expr) {
+	if relation != views.Equal && relation != views.NotEqual {
 		return
 	}
 	if field.Op != views.OpDecode || field.Type.Kind != value.KindText || field.Type.Width == 0 || constant.Op != views.OpConstant {
 		return
 	}
 	if text := strings.TrimRight(spell(constant), " "); utf8.RuneCountInString(text) > field.Type.Width {
-		s.warnf(e.Position(), "%s has at most %d characters, so it never equals %q", field.Name, field.Type.Width, text)
+		s.warnf(at, "%s has at most %d characters, so it never equals %q", field.Name, field.Type.Width, text)
 	}
 }
 
@@ -85,28 +101,25 @@ func (s *scope) conditionName(n *logictext.Name) *views.Expr {
 	return nil
 }
 
-// comparands lowers the two sides of a comparison, to one kind.
-func (s *scope) comparands(e *logictext.Binary) (x, y *views.Expr) {
-	if x, y, done := s.againstPattern(e.X, e.Y); done {
+// comparands lowers the other side of a comparison with x, and brings the two to one kind.
+func (s *scope) comparands(at views.Position, x *views.Expr, tree, other logictext.Expr) (_, y *views.Expr) {
+	if x, y, done := s.againstPattern(tree, other); done {
 		return x, y
 	}
-	if y, x, done := s.againstPattern(e.Y, e.X); done {
-		return x, y
-	}
-	x, y = s.value(e.X), s.value(e.Y)
+	y = s.value(other)
 	if x == nil || y == nil {
 		return nil, nil
 	}
 	if y.Type.Kind == value.KindDate {
-		x, y = s.againstDate(x, e.X, y)
+		x, y = s.againstDate(x, tree, y)
 	} else if x.Type.Kind == value.KindDate {
-		y, x = s.againstDate(y, e.Y, x)
+		y, x = s.againstDate(y, other, x)
 	}
 	if x == nil || y == nil {
 		return nil, nil
 	}
 	if !canCompare(x.Type, y.Type) {
-		s.errorf(e.Position(), "cannot compare %s with %s", describe(x), describe(y)).Hint = mismatchHint(x, y)
+		s.errorf(at, "cannot compare %s with %s", describe(x), describe(y)).Hint = mismatchHint(x, y)
 		return nil, nil
 	}
 	if x.Type.Kind == value.KindDate {

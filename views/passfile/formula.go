@@ -6,6 +6,7 @@ import (
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/function"
 	"github.com/onepass/onepass/views/logictext"
 )
 
@@ -38,6 +39,8 @@ type formula struct {
 	// Once settled, typ holds every value, and plain is the format of the field if all are one as it stands.
 	typ   value.Type
 	plain *value.Format
+	// showsDate is set if the look shows only some parts of a date, which name none.
+	showsDate bool
 }
 
 // assignment is a statement whose value settle has yet to complete, with what it was lowered from.
@@ -81,6 +84,7 @@ func (s *scope) formula(name text, spec *formulaSpec) *formula {
 // lower returns the statements for one scope, which settle completes.
 func (f *formula) lower(s *scope, column int) []views.Statement {
 	s = s.of(s.view) // a copy, in which to set alone
+	s.defaulted = f.spec.Default.given()
 	var statements []views.Statement
 	if !logictext.AlwaysAssigns(f.program) {
 		first := &views.Assign{Column: column}
@@ -139,14 +143,14 @@ func (f *formula) settle() bool {
 		fallback = f.shaped(fallback)
 	}
 	f.plain = f.plainFormat()
-	settled := f.shaped(f.assigned[0].Value).Type
+	settled := f.asShown(f.shaped(f.assigned[0].Value)).Type
 	settled.Optional = false
 	for _, a := range f.assigned {
-		a.Value = f.guarded(f.shaped(a.Value), fallback)
+		a.Value = f.asShown(f.guarded(f.shaped(a.Value), fallback))
 		settled = views.Unify(settled, a.Value.Type)
 	}
 	for _, a := range f.unassigned {
-		a.Value = cmp.Or(fallback, views.Empty(settled))
+		a.Value = f.asShown(cmp.Or(fallback, views.Empty(settled)))
 		settled = views.Unify(settled, a.Value.Type)
 	}
 	f.typ = settled
@@ -155,26 +159,17 @@ func (f *formula) settle() bool {
 
 // unify brings the values to one kind, and finds the type that holds them.
 func (f *formula) unify() bool {
-	// Constants beside a date are dates too, so the first date, if any, sets the kind.
-	firstDate := slices.IndexFunc(f.assigned, func(a assignment) bool { return a.Value.Type.Kind == value.KindDate })
-	model := f.assigned[max(firstDate, 0)].Value
-	f.typ = model.Type
+	var values []*views.Expr
+	var trees []logictext.Expr
 	for _, a := range f.assigned {
-		if model.Type.Kind == value.KindDate && a.Value.Op == views.OpConstant {
-			if spell(a.Value) == "" {
-				a.Value = views.Empty(model.Type)
-			} else if a.Value = a.scope.asDate(a.Value, a.tree, model.Type.Grain); a.Value == nil {
-				return false
-			}
-		}
-		if !canCompare(a.Value.Type, model.Type) {
-			f.errorf(a.tree.Position(), "%s cannot hold both %s and %s", f.name.value, describe(model), describe(a.Value))
-			return false
-		}
-		if coarser(f.typ.Grain, a.Value.Type.Grain) == f.typ.Grain {
-			f.typ.Grain = a.Value.Type.Grain
-		}
-		f.typ = views.Unify(f.typ, a.Value.Type)
+		values, trees = append(values, a.Value), append(trees, a.tree)
+	}
+	if !f.assigned[0].scope.makeAlike(f.name.value, values, trees) {
+		return false
+	}
+	f.typ = values[0].Type
+	for i, a := range f.assigned {
+		a.Value, f.typ = values[i], views.Unify(f.typ, values[i].Type)
 	}
 	return true
 }
@@ -232,6 +227,25 @@ func (f *formula) shaped(x *views.Expr) *views.Expr {
 		x = views.Round(x, t.Scale, value.MaxDigits, value.HalfAway).Named(f.name.value).Placed(f.name.at)
 	}
 	return f.fit(x)
+}
+
+// asShown makes one sort key of the dates that its look shows alike. One that is then no date, such as a
+// month of any year, becomes the text shown, unless that would sort out of the calendar's order.
+func (f *formula) asShown(x *views.Expr) *views.Expr {
+	if f.look == "" || x.Type.Kind != value.KindDate {
+		return x
+	}
+	grain, isDate := f.look.Grain()
+	isDate = isDate && grain.Dateless() == x.Type.Grain.Dateless()
+	shown := function.PartsShown
+	f.showsDate = !isDate
+	switch {
+	case isDate && !x.Type.Grain.Timed() && !x.Type.Grain.Dateless():
+		return x // it has the look's grain already
+	case !isDate && f.look.SortsAsText() && !f.fitted.spec.Type.given():
+		shown = function.Spell
+	}
+	return f.assigned[0].scope.build(shown, f.name.at, []*views.Expr{x, views.Text(string(f.look), f.collation)}, nil)
 }
 
 // guarded returns a value with what stands in for it when it is empty or a lookup fails.

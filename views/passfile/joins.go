@@ -27,7 +27,9 @@ func (s *scope) join(l *lookup, n *logictext.Name) *views.Join {
 		s.errorf(n.Symbols[0].Position(), "a pass file's lookups have no symbols").Hint = "declare a lookup for each value, with the constant under match"
 		return nil
 	}
-	plain := s.joinOnce(joinKey{lookup: l}, n, func() *views.Join { return l.lowerJoin(s.of(nil).unguarded()) })
+	plain := s.joinOnce(joinKey{lookup: l}, n, func() *views.Join {
+		return l.lowerJoin(&scope{reader: s.reader, file: s.file, entry: s.entry, deciding: s.deciding, joins: s.joins, trial: s.trial})
+	})
 	if plain == nil || n.Date == nil {
 		return plain
 	}

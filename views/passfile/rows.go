@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/function"
 )
 
 // fileOrView returns the file of that name, or else the rows of the view. It returns nil if there
@@ -59,7 +61,12 @@ func (v *view) asFile() *file {
 		if !v.IsPipe() {
 			format.Mask = "" // the look of the feeder's own outputs
 		}
-		f.addComputed(&item{name: c.Name, at: c.spec.Name.at, format: format, piped: v.RowValue(i), bad: c.bad})
+		piped := v.RowValue(i)
+		if c.showsDate && !c.bad && c.Type.Kind == value.KindDate {
+			piped = f.scope.build(function.Spell, c.spec.at, []*views.Expr{piped, views.Text(string(c.DateLook), v.collation)}, nil).Named(c.Name)
+			format = value.Format{Usage: value.Text}
+		}
+		f.addComputed(&item{name: c.Name, at: c.spec.Name.at, format: format, piped: piped, bad: c.bad})
 	}
 	return f
 }

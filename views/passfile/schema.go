@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/onepass/onepass/views/function"
 )
 
 type object = map[string]any
@@ -59,6 +61,9 @@ func specSchema(t reflect.Type, definitions object) object {
 	for _, k := range keysOf(t) {
 		property := schemaOf(k.field.Type, k, definitions)
 		property["description"] = k.about
+		if k.name == "value" || k.name == "calculate" {
+			property["description"] = k.about + functionHints()
+		}
 		properties[k.name] = property
 		if k.required {
 			required = append(required, k.name)
@@ -75,4 +80,13 @@ func specSchema(t reflect.Type, definitions object) object {
 		return object{"anyOf": []any{schema, short}}
 	}
 	return schema
+}
+
+// functionHints lists the functions, for an editor to show beside an expression.
+func functionHints() string {
+	hints := "\n\nBesides CASE WHEN ... THEN ... ELSE ... END, the functions are:"
+	for _, f := range function.Callable() {
+		hints += "\n" + f.Usage() + ": " + f.Gives
+	}
+	return hints
 }

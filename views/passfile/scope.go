@@ -24,6 +24,8 @@ type scope struct {
 	joins map[joinKey]*lazy[*views.Join]
 	// guards are the joins that an ISFOUND in the same AND or OR accounts for.
 	guards []*views.Join
+	// defaulted is set in a formula that has a default, for which a CASE needs no ELSE.
+	defaulted bool
 	// trial is set while a lookup is only being tried against a file.
 	trial bool
 	// alone is the expression that is a key's whole value, and so may have been meant as text.
@@ -101,6 +103,9 @@ func (s *scope) field(n *logictext.Name) (r reading, isField bool) {
 	}
 	if n.Lookup != "" {
 		return s.lookedUp(n), true
+	}
+	if s.isCall(n) {
+		return reading{}, false
 	}
 	candidates, n := s.file.meanings(n)
 	switch {

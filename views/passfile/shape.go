@@ -123,7 +123,7 @@ func (v *view) shape(c *column, plain *value.Format) {
 func (v *view) applyDate(c *column) {
 	spec := c.spec
 	if c.Type.Kind != value.KindDate {
-		if spec.Date.usable() {
+		if spec.Date.usable() && !c.showsDate {
 			v.errorf(spec.Date.at, "date shapes a date, and %s is %s", c.Name, kindName(c.Type)).Hint = "give date to the field instead, under the file's fields"
 		}
 		return

@@ -17,7 +17,12 @@ func (s *scope) value(tree logictext.Expr) *views.Expr {
 	}
 	switch e := tree.(type) {
 	case *logictext.Name:
+		if s.isCall(e) {
+			return s.call(e.AsCall())
+		}
 		return s.name(e)
+	case *logictext.Case:
+		return s.choice(e)
 	case *logictext.Number:
 		n, scale, err := value.ParseDecimal(e.Text)
 		if err != nil {
@@ -123,7 +128,7 @@ func (s *scope) number(tree logictext.Expr) *views.Expr {
 	}
 	hint := "& joins text; if the field holds numbers, give it a type and its decimals"
 	if x.Type.Kind == value.KindDate {
-		hint = "DAYSBETWEEN(a, b) counts days, and RUNDAY(-30) is a day before the run"
+		hint = "DAYSBETWEEN(a, b) counts days, and ADDDAYS(a, n) adds them"
 	}
 	s.errorf(tree.Position(), "expected a number, found %s", describe(x)).Hint = hint
 	return nil
@@ -139,10 +144,7 @@ func (s *scope) characters(tree logictext.Expr) *views.Expr {
 	return nil
 }
 
-// date lowers an operand that must be a day.
-func (s *scope) date(tree logictext.Expr) *views.Expr { return regrain(s.anyDate(tree), value.Day) }
-
-// anyDate is date, but keeps the grain of a month, a year or a moment.
+// anyDate lowers an operand that must be a day, a month, a year or a moment.
 func (s *scope) anyDate(tree logictext.Expr) *views.Expr {
 	x := s.asDate(s.value(tree), tree, value.Day)
 	if x != nil && (x.Type.Kind != value.KindDate || x.Type.Grain.Dateless()) {
@@ -196,50 +198,6 @@ func (s *scope) concatenation(e *logictext.Binary) *views.Expr {
 		return nil
 	}
 	return joined
-}
-
-func (s *scope) call(e *logictext.Call) *views.Expr {
-	switch e.Function {
-	case logictext.Abs:
-		if x := s.number(e.Args[0]); x != nil {
-			return views.Abs(x)
-		}
-	case logictext.Repeat:
-		return s.text(e.Args[0].(*logictext.String), e.Counts[0])
-	case logictext.All:
-		s.errorf(e.Position(), "ALL needs a field to be compared with, or a column with a length").Hint = `REPEAT("text", times) says how long it is`
-	case logictext.Left, logictext.Right, logictext.Substring:
-		return s.substring(e)
-	case logictext.Current, logictext.Prior:
-		if x := s.value(e.Args[0]); x != nil {
-			s.errorf(e.Position(), "%s needs a field of the record", e.Function)
-		}
-	case logictext.DaysBetween, logictext.MonthsBetween, logictext.YearsBetween:
-		if from, to := s.date(e.Args[0]), s.date(e.Args[1]); from != nil && to != nil {
-			return views.Span(e.Function.SpanUnit(), from, to)
-		}
-	}
-	return nil
-}
-
-func (s *scope) substring(e *logictext.Call) *views.Expr {
-	x := s.characters(e.Args[0])
-	start, length := 1, e.Counts[len(e.Counts)-1]
-	if e.Function == logictext.Substring {
-		start = e.Counts[0]
-	}
-	switch {
-	case x == nil:
-	case start < 1 || length < 1 || start+length > maxTextLength:
-		s.errorf(e.Position(), "%s takes numbers from 1 to %d", e.Function, maxTextLength)
-	case x.Type.Width > 0 && start > x.Type.Width && x.Op != views.OpConstant:
-		s.errorf(e.Position(), "%s starts at %d, past the end of %s", e.Function, start, describe(x))
-	case e.Function == logictext.Right:
-		return views.Right(x, length)
-	default:
-		return views.Substring(x, start-1, length)
-	}
-	return nil
 }
 
 // filled lowers ALL("text") to a length, and reports false for any other expression.

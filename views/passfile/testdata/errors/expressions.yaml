@@ -78,7 +78,7 @@ views:
                                                                                        ^ amount is a value, not a condition (compare it with something)
     columns:
       - {name: later, value: posted + 1}
-                             ^ expected a number, found posted (a date) (DAYSBETWEEN(a, b) counts days, and RUNDAY(-30) is a day before the run)
+                             ^ expected a number, found posted (a date) (DAYSBETWEEN(a, b) counts days, and ADDDAYS(a, n) adds them)
       - {name: joined, value: code & amount}
                                      ^ expected text, found amount (a number) (TEXT(value) spells a number or a date)
       - {name: mixed, logic: IF amount > 0 THEN COLUMN = 1 ELSE COLUMN = "none" ENDIF}

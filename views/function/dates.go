@@ -1,0 +1,140 @@
+package function
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+var (
+	dateAndCount = []Param{{Name: "date", Kind: Date}, {Name: "n", Kind: Whole}}
+	twoDays      = []Param{{Name: "from", Kind: Day}, {Name: "to", Kind: Day}}
+	aTime        = Param{Name: "time", Kind: Time}
+)
+
+var dateFunctions = []*Function{{
+	Name: "ADDDAYS", Params: dateAndCount,
+	Gives:   "the date n days later, at the same time of day",
+	rewrite: inDaysIf(value.Month, value.Year), result: likeFirst, kernel: moving(addDays),
+}, {
+	Name: "ADDMONTHS", Params: dateAndCount,
+	Gives:   "the same for months; where that month is too short, its last day",
+	rewrite: inDaysIf(value.Year), result: likeFirst, kernel: moving(addMonths),
+}, {
+	Name: "MONTHSTART", Params: []Param{aDay},
+	Gives:  "the first day of the date's month",
+	result: likeFirst, kernel: counting(func(r *row) int64 { return r.date()/100*100 + 1 }),
+}, {
+	Name: "MONTHEND", Params: []Param{aDay},
+	Gives:  "its last day",
+	result: likeFirst, kernel: counting(func(r *row) int64 { return value.LastDay(r.date()/100, value.Month) }),
+}, {
+	Name: "YEAR", Params: []Param{aDay},
+	Gives:  "the year, as a number",
+	result: wholeOf(4), kernel: counting(func(r *row) int64 { return r.date() / 1e4 }),
+}, {
+	Name: "QUARTER", Params: []Param{aDay},
+	Gives:  "1 to 4",
+	result: wholeOf(1), kernel: counting(func(r *row) int64 { return (r.date()/100%100 + 2) / 3 }),
+}, {
+	Name: "MONTH", Params: []Param{aDay},
+	Gives:  "1 to 12",
+	result: wholeOf(2), kernel: counting(func(r *row) int64 { return r.date() / 100 % 100 }),
+}, {
+	Name: "DAY", Params: []Param{aDay},
+	Gives:  "1 to 31",
+	result: wholeOf(2), kernel: counting(func(r *row) int64 { return r.date() % 100 }),
+}, {
+	Name: "WEEKDAY", Params: []Param{aDay},
+	Gives:  "1 for Monday to 7 for Sunday",
+	result: wholeOf(1), kernel: counting(func(r *row) int64 { return (value.DayNumber(r.date())-firstDay)%7 + 1 }),
+}, {
+	Name: "HOUR", Params: []Param{aTime},
+	Gives:  "0 to 23",
+	result: wholeOf(2), kernel: counting(func(r *row) int64 { return r.date() / 1e6 }),
+}, {
+	Name: "MINUTE", Params: []Param{aTime},
+	Gives:  "0 to 59",
+	result: wholeOf(2), kernel: counting(func(r *row) int64 { return r.date() / 1e4 % 100 }),
+}, {
+	Name: "DAYSBETWEEN", Params: twoDays,
+	Gives:   "the days from one date to the other",
+	rewrite: span(value.Day),
+}, {
+	Name: "MONTHSBETWEEN", Params: twoDays,
+	Gives:   "the difference of their month numbers, whatever the days",
+	rewrite: span(value.Month),
+}, {
+	Name: "YEARSBETWEEN", Params: twoDays,
+	Gives:   "the same for years",
+	rewrite: span(value.Year),
+}, PartsShown}
+
+// PartsShown makes one value of the dates that a layout shows alike, by giving them all the same other parts.
+var PartsShown = &Function{
+	Name: "PARTS_SHOWN", Params: []Param{{Name: "date"}, {Name: "layout", Kind: Literal}},
+	rewrite: func(c *Call) (*views.Expr, *Mistake) {
+		if c.Args[0].Type.Kind != value.KindDate {
+			return nil, &Mistake{Wanted: "a date"}
+		}
+		_, mistake := c.layout()
+		return nil, mistake
+	},
+	result: likeFirst,
+	kernel: func(c *Call) views.RoutineFunc {
+		layout, _ := c.layout()
+		shown, grain := layout.Parts(), c.Args[0].Type.Grain
+		return counting(func(r *row) int64 { return shown.Only(r.date(), grain) })(c)
+	},
+}
+
+func span(unit value.Grain) func(*Call) (*views.Expr, *Mistake) {
+	return func(c *Call) (*views.Expr, *Mistake) { return views.Span(unit, c.Args[0], c.Args[1]), nil }
+}
+
+// inDaysIf brings a date to its first day, if its grain is too coarse to be moved.
+func inDaysIf(grains ...value.Grain) func(*Call) (*views.Expr, *Mistake) {
+	return func(c *Call) (*views.Expr, *Mistake) {
+		for _, grain := range grains {
+			if c.Args[0].Type.Grain == grain {
+				c.Args[0] = views.Regrain(c.Args[0], value.Day)
+			}
+		}
+		return nil, nil
+	}
+}
+
+// firstDay, a Monday, and lastDay are the day numbers of the calendar's ends.
+var firstDay, lastDay = value.DayNumber(1_01_01), value.DayNumber(9999_12_31)
+
+// moving makes a kernel that moves a date's day, and keeps its grain and its time. The move reports false outside the calendar.
+func moving(move func(day, n int64) (int64, bool)) func(*Call) views.RoutineFunc {
+	return func(c *Call) views.RoutineFunc {
+		grain := c.Args[0].Type.Grain
+		return counting(func(r *row) int64 {
+			date, day := r.date(), r.date()
+			if grain != value.Day {
+				day = value.Regrain(date, grain, value.Day)
+			}
+			moved, ok := move(day, int64(r.whole(1)))
+			switch {
+			case !ok:
+				r.fail("the result would be outside the years 1 to 9999")
+				return date
+			case grain != value.Day:
+				return date + value.Regrain(moved, value.Day, grain) - value.Regrain(day, value.Day, grain)
+			}
+			return moved
+		})(c)
+	}
+}
+
+func addDays(day, n int64) (int64, bool) {
+	number := value.DayNumber(day) + n
+	return value.DayOfNumber(number), firstDay <= number && number <= lastDay
+}
+
+func addMonths(day, n int64) (int64, bool) {
+	months := day/1e4*12 + day/100%100 - 1 + n
+	month := months/12*100 + months%12 + 1
+	return min(month*100+day%100, value.LastDay(month, value.Month)), 12 <= months && months < 12*10_000
+}

@@ -1,0 +1,45 @@
+package function
+
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+var numberFunctions = []*Function{{
+	Name: "ABS", Params: []Param{aNumber},
+	Gives:   "x without its sign",
+	rewrite: func(c *Call) (*views.Expr, *Mistake) { return views.Abs(c.Args[0]), nil },
+}, {
+	Name: "ROUND", Params: []Param{aNumber, places},
+	Gives:   "x rounded half away from zero",
+	rewrite: rounding(value.HalfAway),
+}, {
+	Name: "TRUNC", Params: []Param{aNumber, places},
+	Gives:   "x cut towards zero",
+	rewrite: rounding(value.Cut),
+}, {
+	Name: "MOD", Params: []Param{{Name: "a", Kind: Number}, {Name: "b", Kind: Number}},
+	Gives:   "what is left of a after dividing by b, with the sign of a. By 0 it is a division by zero",
+	rewrite: remainder,
+}}
+
+func rounding(mode value.Rounding) func(*Call) (*views.Expr, *Mistake) {
+	return func(c *Call) (*views.Expr, *Mistake) {
+		return views.Round(c.Args[0], int(c.Settings[0].Int.Low), value.MaxDigits, mode).Placed(c.At), nil
+	}
+}
+
+func remainder(c *Call) (*views.Expr, *Mistake) {
+	a, b := c.Args[0], c.Args[1]
+	times := views.Round(views.Arithmetic(views.OpDivide, a, b, value.Exact).Placed(c.At), 0, value.MaxDigits, value.Cut).Placed(c.At)
+	rest := views.Arithmetic(views.OpSubtract, a, views.Arithmetic(views.OpMultiply, b, times, value.Exact), value.Exact)
+	if t := rest.Type; t.Kind == value.KindNumber { // it is no larger than either argument
+		digits := min(a.Type.Digits-a.Type.Scale, b.Type.Digits-b.Type.Scale) + t.Scale
+		rest = views.Round(rest, t.Scale, min(max(digits, 1), value.MaxDigits), value.Cut)
+	}
+	rest.Type.Optional = b.Op != views.OpConstant || b.Int.IsZero() // on a finished row, a division by zero is empty
+	if a.Type.Optional || b.Type.Optional {
+		rest = views.Choose(views.Or(views.IsEmpty(a), views.IsEmpty(b)), views.Empty(rest.Type), rest)
+	}
+	return rest, nil
+}

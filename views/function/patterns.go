@@ -1,0 +1,81 @@
+package function
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
+)
+
+var aRegexp = Param{Name: `"regexp"`, Kind: Literal}
+
+var patternFunctions = []*Function{Like, Matches, {
+	Name: "EXTRACT", Params: []Param{aText, aRegexp},
+	Gives: "the first group of the first match, or without groups the match; blank if there is none",
+	rewrite: func(c *Call) (*views.Expr, *Mistake) {
+		c.Args[0] = views.Recode(c.Args[0], value.UTF8)
+		return checkRegexp(c)
+	},
+	result: likeFirst,
+	kernel: func(c *Call) views.RoutineFunc {
+		pattern := regexp.MustCompile(spelt(c.Settings[0]))
+		return spelling(c, remembering(func(r *row, dst []byte) []byte {
+			if match := pattern.FindSubmatch(r.subject()); match != nil {
+				return append(dst, match[min(1, len(match)-1)]...)
+			}
+			return dst
+		}))
+	},
+}}
+
+// Matches tests whether a regular expression matches anywhere in some text.
+var Matches = &Function{
+	Name: "MATCHES", Params: []Param{aText, aRegexp},
+	rewrite: checkRegexp, result: aCondition,
+	kernel: func(c *Call) views.RoutineFunc {
+		return newAutomaton(spelt(c.Settings[0]), c.Args[0].Type.Charset, "").test
+	},
+}
+
+// Like tests the whole of some text against a pattern in which _ is any one character, and % any number of them.
+var Like = &Function{
+	Name: "LIKE", Params: []Param{aText, {Name: `"pattern"`, Kind: Literal}},
+	rewrite: func(c *Call) (*views.Expr, *Mistake) {
+		pattern := spelt(c.Settings[0])
+		part := strings.Trim(pattern, "%")
+		// CONTAINS and BEGINS_WITH are quicker, but would find a closing blank in the padding.
+		switch plain := part != "" && !strings.ContainsAny(part, "%_") && !strings.HasSuffix(part, " "); {
+		case plain && pattern == "%"+part+"%":
+			return views.Match(views.OpContains, c.Args[0], views.Text(part, c.Collation)), nil
+		case plain && pattern == part+"%":
+			return views.Match(views.OpBeginsWith, c.Args[0], views.Text(part, c.Collation)), nil
+		}
+		if _, err := regexp.Compile(likeRegexp(pattern)); err != nil {
+			return nil, mistakef(1, "%v", err)
+		}
+		return nil, nil
+	},
+	result: aCondition,
+	kernel: func(c *Call) views.RoutineFunc {
+		pattern := spelt(c.Settings[0])
+		return newAutomaton(likeRegexp(pattern), c.Args[0].Type.Charset, pattern[:strings.IndexAny(pattern+"%", "%_")]).test
+	},
+}
+
+func checkRegexp(c *Call) (*views.Expr, *Mistake) {
+	if _, err := regexp.Compile(spelt(c.Settings[0])); err != nil {
+		return nil, mistakef(1, "%v", err)
+	}
+	return nil, nil
+}
+
+// likeRegexp leaves the end open after a closing %, so that a match is known as early as it can be.
+func likeRegexp(pattern string) string {
+	closed := strings.TrimRight(pattern, "%")
+	expression := "(?s)^" + strings.NewReplacer("%", ".*", "_", ".").Replace(regexp.QuoteMeta(closed))
+	if closed == pattern {
+		expression += "$"
+	}
+	return expression
+}

@@ -1,0 +1,257 @@
+package function
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+var textFunctions = []*Function{{
+	Name: "LEFT", Params: []Param{aText, aLength},
+	Gives:   "the first characters; blank for a length below 1",
+	rewrite: fixedPart(func(x *views.Expr, n []int) *views.Expr { return views.Substring(x, 0, n[0]) }),
+	result:  likeFirst,
+	kernel:  cutting(func(r *row, text []byte) (int, int) { return 0, r.skip(text, r.whole(1)) }),
+}, {
+	Name: "RIGHT", Params: []Param{aText, aLength},
+	Gives:   "the last characters",
+	rewrite: fixedPart(func(x *views.Expr, n []int) *views.Expr { return views.Right(x, n[0]) }),
+	result:  likeFirst,
+	kernel:  cutting(func(r *row, text []byte) (int, int) { return r.skip(text, r.count(text)-r.whole(1)), len(text) }),
+}, {
+	Name: "SUBSTR", Params: []Param{aText, {Name: "start", Kind: Whole}, aLength},
+	Gives:   "those of the characters from start to start + length − 1 that the text has",
+	rewrite: fixedPart(func(x *views.Expr, n []int) *views.Expr { return views.Substring(x, n[0]-1, n[1]) }),
+	result:  likeFirst,
+	kernel: cutting(func(r *row, text []byte) (int, int) {
+		before := r.whole(1) - 1
+		return r.skip(text, before), r.skip(text, before+max(r.whole(2), 0))
+	}),
+}, {
+	Name: "UPPER", Params: []Param{aText},
+	Gives:  "the text in capitals, letter for letter. One whose capital the text's encoding lacks stays as it is",
+	result: likeFirst, kernel: changingCase(unicode.ToUpper),
+}, {
+	Name: "LOWER", Params: []Param{aText},
+	Gives:  "the same, in small letters",
+	result: likeFirst, kernel: changingCase(unicode.ToLower),
+}, {
+	Name: "TRIM", Params: []Param{aText},
+	Gives:  "the text without blanks at either end",
+	result: likeFirst,
+	kernel: cutting(func(r *row, text []byte) (start, end int) {
+		for start < len(text) && text[start] == r.blank {
+			start++
+		}
+		return start, len(text)
+	}),
+}, {
+	Name: "LENGTH", Params: []Param{aText},
+	Gives:  "the number of characters",
+	result: wholeOf(9),
+	kernel: counting(func(r *row) int64 { return int64(r.count(r.subject())) }),
+}, {
+	Name: "POSITION", Params: []Param{aText, {Name: "part", Kind: Text}},
+	Gives:  "where the part first stands in the text, or 0",
+	result: wholeOf(9),
+	kernel: counting(func(r *row) int64 {
+		if before, _, found := bytes.Cut(r.subject(), r.text(1)); found {
+			return int64(r.count(before) + 1)
+		}
+		return 0
+	}),
+}, {
+	Name: "SPLIT", Params: []Param{aText, {Name: "separator", Kind: Text}, {Name: "n", Kind: Whole}},
+	Gives:  "the n-th of the pieces between separators; blank if there is none",
+	result: likeFirst, kernel: cutting(piece),
+}, {
+	Name: "REPLACE", Params: []Param{aText, {Name: "old", Kind: Text}, {Name: "new", Kind: Text}},
+	Gives:  "the text with new in place of every old",
+	result: replacedType,
+	kernel: func(c *Call) views.RoutineFunc { return spelling(c, replace) },
+}, {
+	Name: "LPAD", Params: []Param{aText, aLength, {Name: "fill", Kind: Text}},
+	Gives:  "the text with the fill repeated before it, up to that length. It is never cut",
+	result: paddedType,
+	kernel: func(c *Call) views.RoutineFunc { return spelling(c, padLeft) },
+}, {
+	Name: "SHA256", Params: []Param{aText},
+	Gives:   "the hash of the text in UTF-8, as 64 small hex digits",
+	rewrite: inUTF8,
+	result:  func(c *Call) value.Type { return c.textOf(2 * sha256.Size) },
+	kernel: func(c *Call) views.RoutineFunc {
+		return spelling(c, remembering(func(r *row, dst []byte) []byte {
+			sum := sha256.Sum256(r.subject())
+			return hex.AppendEncode(dst, sum[:])
+		}))
+	},
+}}
+
+// inUTF8 is the rewrite of a function whose kernel reads only UTF-8.
+func inUTF8(c *Call) (*views.Expr, *Mistake) {
+	c.Args[0] = views.Recode(c.Args[0], value.UTF8)
+	return nil, nil
+}
+
+// mostCharacters bounds a start or a length that is a constant.
+const mostCharacters = 32_760
+
+// count returns a start or a length, if it is a constant within bounds.
+func count(x *views.Expr) (int, bool) {
+	n, narrow := x.Int.Int64()
+	return int(n), x.Op == views.OpConstant && narrow && n >= 1 && n <= mostCharacters
+}
+
+// fixedPart rewrites the taking of a part whose start and length are constants, which gives it a known width.
+func fixedPart(part func(text *views.Expr, counts []int) *views.Expr) func(*Call) (*views.Expr, *Mistake) {
+	return func(c *Call) (*views.Expr, *Mistake) {
+		var counts []int
+		for i, arg := range c.Args[1:] {
+			n, ok := count(arg)
+			switch {
+			case ok:
+				counts = append(counts, n)
+			case arg.Op == views.OpConstant && arg.Name == "": // a parameter may be 0, as it is under check
+				return nil, mistakef(1+i, "a start or a length is from 1 to %d", mostCharacters)
+			}
+		}
+		text := c.Args[0]
+		if len(counts) < len(c.Args)-1 {
+			return nil, nil
+		}
+		e := part(text, counts)
+		if text.Type.Width > 0 && e.Offset >= text.Type.Width && text.Op != views.OpConstant {
+			return nil, mistakef(1, "the start %d is past the end of the text, which has at most %d characters", e.Offset+1, text.Type.Width)
+		}
+		return e, nil
+	}
+}
+
+func piece(r *row, text []byte) (start, end int) {
+	separator, n := r.text(1), r.whole(2)
+	for ; n >= 1; n-- {
+		length := -1
+		if len(separator) == 1 {
+			length = bytes.IndexByte(text[start:], separator[0])
+		} else if len(separator) > 1 {
+			length = bytes.Index(text[start:], separator)
+		}
+		switch {
+		case n == 1 && length < 0:
+			return start, len(text)
+		case n == 1:
+			return start, start + length
+		case length < 0:
+			return 0, 0
+		}
+		start += length + len(separator)
+	}
+	return 0, 0
+}
+
+func replacedType(c *Call) value.Type {
+	if old, with := c.Args[1], c.Args[2]; old.Op == views.OpConstant && with.Op == views.OpConstant && len(with.Text) <= len(old.Text) {
+		return likeFirst(c)
+	}
+	return c.textOf(0)
+}
+
+func replace(r *row, dst []byte) []byte {
+	text, old, with := r.subject(), r.text(1), r.text(2)
+	for len(old) > 0 {
+		before, after, found := bytes.Cut(text, old)
+		if !found {
+			break
+		}
+		dst, text = append(append(dst, before...), with...), after
+		if len(with) > len(old) && len(dst)+len(text) > longestText {
+			r.fail(tooLong)
+			return dst[:0]
+		}
+	}
+	return append(dst, text...)
+}
+
+func paddedType(c *Call) value.Type {
+	t := c.Args[0].Type
+	length, constant := count(c.Args[1])
+	switch {
+	case !constant || t.Width == 0:
+		return c.textOf(0)
+	case t.Charset == value.UTF8:
+		length *= utf8.UTFMax
+	}
+	return c.textOf(max(t.Width, length))
+}
+
+func padLeft(r *row, dst []byte) []byte {
+	text, length, fill := r.subject(), r.whole(1), r.text(2)
+	if length > mostCharacters {
+		r.fail("LPAD fills to at most 32,760 characters")
+		return dst
+	}
+	for missing := length - r.count(text); missing > 0 && len(fill) > 0; missing -= r.count(fill) {
+		dst = append(dst, fill[:r.skip(fill, missing)]...)
+	}
+	return append(dst, text...)
+}
+
+// changingCase makes a kernel that changes text a byte for a byte through a table, and then redoes any row of UTF-8 that is more than ASCII.
+func changingCase(change func(rune) rune) func(*Call) views.RoutineFunc {
+	return func(c *Call) views.RoutineFunc {
+		charset := c.Args[0].Type.Charset
+		table := caseTable(charset, change)
+		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
+			src, total := args[0], 0
+			for _, row := range rows {
+				total += int(src.Len[row%vector.Size])
+			}
+			at := dst.Reserve(total)
+			for _, row := range rows {
+				i := row % vector.Size
+				text := src.Data[src.Start[i]:][:src.Len[i]]
+				room, all := dst.Data[at:][:len(text)], byte(0)
+				for j, b := range text {
+					room[j], all = table[b], all|b
+				}
+				if charset == value.UTF8 && all >= utf8.RuneSelf {
+					room = changeRunes(room[:0], text, change)
+				}
+				dst.Start[i], dst.Len[i] = uint32(at), uint32(len(room))
+				at += len(text)
+			}
+		}
+	}
+}
+
+func caseTable(charset value.Charset, change func(rune) rune) *[256]byte {
+	table := new([256]byte)
+	for b := range table {
+		table[b] = byte(b)
+		r, _ := utf8.DecodeRune(charset.AppendUTF8(nil, table[b:b+1]))
+		if changed, ok := charset.AppendEncoded(nil, utf8.AppendRune(nil, change(r))); ok && len(changed) == 1 {
+			table[b] = changed[0]
+		}
+	}
+	return table
+}
+
+// changeRunes never makes text longer, so that it keeps to its type. That leaves a few phonetic letters as they are.
+func changeRunes(dst, text []byte, change func(rune) rune) []byte {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if changed := change(r); utf8.RuneLen(changed) <= size {
+			dst = utf8.AppendRune(dst, changed)
+		} else {
+			dst = append(dst, text[:size]...)
+		}
+		text = text[size:]
+	}
+	return dst
+}
