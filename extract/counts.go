@@ -93,7 +93,7 @@ func (p *Phase) duplicatesIn(table *logictable.Table) int64 {
 	if loaded := p.loadedTable(table); loaded != nil {
 		return loaded.table.Duplicates()
 	}
-	return 0
+	return p.ledger.merged[table].duplicates
 }
 
 // commonest lists the keys that a lookup's joins have missed most, taken together.
@@ -124,7 +124,7 @@ func (p *Phase) eventCounts() []control.Event {
 		all.addAll(loaded.events)
 	}
 	for _, table := range p.stage.Tables {
-		all.addAll(p.ledger.merged[table])
+		all.addAll(p.ledger.merged[table].events)
 	}
 	var events []control.Event
 	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b eventKey) int {

@@ -21,8 +21,8 @@ type ledger struct {
 
 	mu                  sync.Mutex
 	sources, references []control.Source
-	// merged holds the events of one reading of each merged table.
-	merged map[*logictable.Table]eventTallies
+	// merged holds the counts of one reading of each merged table.
+	merged map[*logictable.Table]mergedCounts
 	// partitions holds each unit's index in sources.
 	partitions map[vector.Unit]int
 	// next is the first unit not yet entered; waiting holds the outcomes of later ones.
@@ -30,6 +30,11 @@ type ledger struct {
 	waiting map[vector.Unit]*outcome
 	rejects *rejects
 	err     error
+}
+
+type mergedCounts struct {
+	events     eventTallies
+	duplicates int64
 }
 
 // outcome is how a unit ended.
@@ -48,7 +53,7 @@ type outcome struct {
 // newLedger returns a ledger. One that only loads a table needs no rejects.
 func newLedger(rejects *rejects) *ledger {
 	l := &ledger{
-		merged:     map[*logictable.Table]eventTallies{},
+		merged:     map[*logictable.Table]mergedCounts{},
 		partitions: map[vector.Unit]int{},
 		waiting:    map[vector.Unit]*outcome{},
 		rejects:    rejects,
@@ -73,10 +78,10 @@ func (l *ledger) addReference(source control.Source) {
 }
 
 // addMerged counts the events of a merged table once, though each partition of the source reads it.
-func (l *ledger) addMerged(table *logictable.Table, events eventTallies) {
+func (l *ledger) addMerged(table *logictable.Table, counts mergedCounts) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.merged[table] = events
+	l.merged[table] = counts
 }
 
 func (l *ledger) partitionOf(unit vector.Unit) (int, bool) {

@@ -38,8 +38,9 @@ type merger struct {
 	// lastEvent and lastReference hold the latest key of each side.
 	lastEvent, lastReference rowstore.Buffer
 	// held are the reference records with the key of lastEvent, which the next batch may want again.
-	held   rowstore.Buffer
-	chosen vector.Rows
+	held    rowstore.Buffer
+	chosen  vector.Rows
+	repeats repeats
 }
 
 // newMerger is called while machines are built one at a time.
@@ -64,6 +65,7 @@ func (g *merger) Write(batch *vector.Batch) error {
 	g.unread = slices.DeleteFunc(append(g.unread[:0], batch.Rows...), func(row uint16) bool {
 		return slices.ContainsFunc(g.batch[:len(g.keys)], func(key *vector.Vector) bool { return key.Empty.Has(int(row)) })
 	})
+	g.countRepeats(g.batch, g.unread)
 	return g.checkOrder(&g.lastReference, g.batch, g.unread, g.reference.machine.worker.at)
 }
 
@@ -76,6 +78,7 @@ func (g *merger) open(ctx context.Context) (err error) {
 	}
 	g.reader, m.worker.tally.events = g.input.Reader(), eventTallies{}
 	g.inUnit, g.unread = false, g.unread[:0]
+	g.repeats = repeats{}
 	g.lastEvent.Reset()
 	g.lastReference.Reset()
 	g.held.Reset()
@@ -120,7 +123,7 @@ func (g *merger) finish(ctx context.Context) (err error) {
 		}
 	}
 	if err == nil {
-		ledger.addMerged(g.compiled.Table, m.worker.tally.events)
+		ledger.addMerged(g.compiled.Table, mergedCounts{m.worker.tally.events, g.repeats.count})
 	}
 	return err
 }

@@ -165,6 +165,29 @@ func TestSettleCompletesAPublication(t *testing.T) {
 	}
 }
 
+func TestAJournalKeepsANameThatIsNotUTF8(t *testing.T) {
+	const name = "caf\xe9.csv"
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil || runtime.GOOS == "windows" {
+		t.Skip("names here are Unicode")
+	}
+	folder := open(t, &store.Local{FS: storetest.Hook(func(op, path string) error {
+		if op == "rename" && filepath.Base(path) == name {
+			return syscall.EIO
+		}
+		return nil
+	})}, dir)
+	must(t, write(folder, store.Target{Name: name}, "new"))
+	if err := folder.Publish(report("new")); !errors.Is(err, store.ErrCommitted) {
+		t.Fatal(err)
+	}
+	folder.Close()
+	must(t, local().Settle(t.Context(), dir))
+	if content, err := os.ReadFile(filepath.Join(dir, name)); string(content) != "new" {
+		t.Errorf("the file has %q (%v)", content, err)
+	}
+}
+
 func TestAJournalCannotReachOutside(t *testing.T) {
 	for _, journal := range []string{
 		`{"Remove": ["../precious"]}`,

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // journal lists what publishing does. Every step can be made again, so whoever
@@ -20,8 +23,26 @@ type journal struct {
 }
 
 type move struct {
-	From, To string
+	From, To journalPath
 	Mode     fs.FileMode
+}
+
+// journalPath is a path that keeps its bytes in JSON. One that is not UTF-8 is written in hex, after a zero byte.
+type journalPath string
+
+func (p journalPath) MarshalText() ([]byte, error) {
+	if utf8.ValidString(string(p)) {
+		return []byte(p), nil
+	}
+	return hex.AppendEncode([]byte{0}, []byte(p)), nil
+}
+
+func (p *journalPath) UnmarshalText(text []byte) (err error) {
+	if digits, inHex := bytes.CutPrefix(text, []byte{0}); inHex {
+		text, err = hex.AppendDecode(nil, digits)
+	}
+	*p = journalPath(text)
+	return err
 }
 
 // settle completes a killed run's journal, if it has one, and clears what it left.
@@ -58,8 +79,8 @@ func (f *folder) settle() error {
 // somewhere below that folder's parent, and removes none outside the output folder.
 func (f *folder) sound(j journal) bool {
 	for _, m := range slices.Concat(j.Files, j.Report) {
-		staging := filepath.Dir(f.full(m.From))
-		to, err := f.resolve(f.full(m.To))
+		staging := filepath.Dir(f.full(string(m.From)))
+		to, err := f.resolve(f.full(string(m.To)))
 		if err != nil || !isStaging(staging) {
 			return false
 		}
@@ -82,9 +103,9 @@ func (f *folder) complete(j journal) error {
 	}
 	for _, m := range slices.Backward(j.Report) {
 		// Once the staged report is gone, the one in its place is the new one.
-		_, err := f.fs.Lstat(f.full(m.From))
+		_, err := f.fs.Lstat(f.full(string(m.From)))
 		if err == nil {
-			err = f.fs.Remove(f.full(m.To))
+			err = f.fs.Remove(f.full(string(m.To)))
 		}
 		if err = unlessAbsent(err); err != nil {
 			return err
@@ -111,7 +132,7 @@ func (f *folder) complete(j journal) error {
 func (f *folder) move(moves []move) error {
 	changed := map[string]bool{f.root: true}
 	for _, m := range moves {
-		from, to := f.full(m.From), f.full(m.To)
+		from, to := f.full(string(m.From)), f.full(string(m.To))
 		if err := f.fs.Chmod(from, m.Mode.Perm()); absent(err) { // A loss of power may have undone the first.
 			continue
 		} else if err != nil && !isModeless(err) {

@@ -44,7 +44,7 @@ func (f *folder) Fail(report []Document) error {
 	var kept []move
 	for _, out := range f.outputs {
 		if out.KeptOnFailure() {
-			kept = append(kept, move{From: f.brief(out.staged), To: out.file.Path, Mode: ownerOnly})
+			kept = append(kept, move{From: journalPath(f.brief(out.staged)), To: journalPath(out.file.Path), Mode: ownerOnly})
 		}
 	}
 	f.abandon()
@@ -116,7 +116,7 @@ func (f *folder) moves() ([]move, error) {
 		if err != nil {
 			return nil, out.explain(err)
 		}
-		moves = append(moves, move{From: f.brief(out.staged), To: out.file.Path, Mode: mode})
+		moves = append(moves, move{From: journalPath(f.brief(out.staged)), To: journalPath(out.file.Path), Mode: mode})
 	}
 	return moves, nil
 }

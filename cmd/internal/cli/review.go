@@ -75,6 +75,7 @@ func verifyCommand() *cobra.Command {
 			}
 		}
 		command.PrintErrf("Verified %s against the control report. %s.\n", control.Plural(verified, "file"), report.Verdict())
+		command.PrintErr(coverage(report))
 		// A good run removes the report of a failed one, so any that is there came later.
 		failure := filepath.Join(args[0], store.FailedReportName)
 		if _, err := os.Stat(failure + ".json"); err == nil {
