@@ -7,6 +7,7 @@ import (
 	"github.com/onepass/onepass/internal/decode"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
 // bindSlice cuts a field out of a record. Out of fixed records that costs
@@ -105,7 +106,14 @@ func bindDecode(n *Node) {
 		if n.borrowed {
 			present = *rows // text points at its bytes, so even an empty row must be given some
 		}
-		bad := decoder.Decode(n.Vector, field.Vector, g.Rows(&present))
+		var bad vector.Mask
+		var reused bool
+		if field.Expr.Op == views.OpInput {
+			bad, reused = decoder.Reuse(n.Vector, field.Vector, &present)
+		}
+		if !reused {
+			bad = decoder.Decode(n.Vector, field.Vector, g.Rows(&present))
+		}
 		n.passEmpty(rows)
 		bad.Remove(&field.Vector.Empty)
 		n.fault(Fault{Rows: bad, Reason: reason, explain: explain})

@@ -28,6 +28,9 @@ func (d *Decoder) Explain(stored []byte) string {
 	switch {
 	case f.Usage == value.National:
 		return "not UTF-16 text: " + checkLayout
+	case f.Key && d.isRounded(stored):
+		return quote(f.Charset, stored) + " is a key that a spreadsheet has rounded, so different keys may have become one: " +
+			"go back to the original data, and give the column the format Text before saving it"
 	case d.typ.Kind == value.KindText && f.Charset != value.UTF8:
 		return fmt.Sprintf("not text in %s: check the file's `encoding`, and %s", f.Charset, strings.TrimPrefix(checkLayout, "check "))
 	case d.typ.Kind == value.KindText:

@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"encoding/binary"
+	"regexp"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -18,7 +19,7 @@ func (d *Decoder) textStage() stage {
 		return d.converted(appendNational)
 	case f.Usage == value.Graphic || f.Charset.MultiByte():
 		return d.converted(d.appendMultiByte)
-	case f.Charset == value.UTF8 || d.nothing != nil:
+	case f.Charset == value.UTF8 || d.nothing != nil || f.Key:
 		decode = d.checkedTextStage()
 	}
 	if d.format.LowValuesPad {
@@ -33,7 +34,7 @@ func aliasText(dst, src *vector.Vector, _ vector.Rows) vector.Mask {
 	return vector.Mask{}
 }
 
-// checkedTextStage aliases the text too, but gives no length to rows that are not UTF-8 or that stand for no value.
+// checkedTextStage aliases the text too, but gives no length to rows that are invalid or that stand for no value.
 func (d *Decoder) checkedTextStage() stage {
 	var cut vector.Mask // rows that had none when last decoded, perhaps earlier in this batch
 	var lengths *[vector.Size]uint32
@@ -41,6 +42,9 @@ func (d *Decoder) checkedTextStage() stage {
 		aliasText(dst, src, rows)
 		if d.format.Charset == value.UTF8 {
 			bad = invalidUTF8(src, rows)
+		}
+		if d.format.Key {
+			d.findRounded(src, rows, &bad)
 		}
 		var blank vector.Mask
 		if d.nothing != nil {
@@ -62,6 +66,25 @@ func (d *Decoder) checkedTextStage() stage {
 			dst.Len, dst.Fixed = lengths, 0
 		}
 		return bad
+	}
+}
+
+var scientific = regexp.MustCompile(`^ *\d([.,]\d+)?[Ee]\+\d\d$`)
+
+// isRounded reports whether text is what a spreadsheet makes of a long number.
+func (d *Decoder) isRounded(stored []byte) bool { return scientific.Match(d.inUTF8(stored)) }
+
+// findRounded looks closely only at rows that have a plus before their last two bytes.
+func (d *Decoder) findRounded(src *vector.Vector, rows vector.Rows, found *vector.Mask) {
+	const shortest = uint32(len("1E+11"))
+	plus := []byte{'+'}
+	d.format.Charset.EncodeASCII(plus)
+	data, starts, lengths, sign := raw.Of(src.Data), src.Start, src.Len, plus[0]
+	for _, row := range rows {
+		i := row % vector.Size
+		if lengths[i] >= shortest && *data.Byte(starts[i] + lengths[i] - 3) == sign && d.isRounded(src.Bytes(int(row))) {
+			found.Set(int(row))
+		}
 	}
 }
 

@@ -102,7 +102,7 @@ func (s *source) next() block {
 	counted := s.countedWith(&b)
 	b.stored, s.counted = counted-s.counted, counted
 	if s.Framing.Kind != Fixed {
-		b.before, b.after = s.link, &handover{done: make(chan struct{})}
+		b.before, b.after = s.link, &handover{done: make(chan struct{}), tallied: make(chan struct{})}
 		s.link = b.after
 	}
 	return b

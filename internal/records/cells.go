@@ -37,8 +37,9 @@ type splitter struct {
 		number int
 		edges  [groupColumns]rowPlaces
 	}
-	// unquoted is a copy of the batch's text, in which doubled quotes can be made single.
-	unquoted []byte
+	// quoted lists the rows that may have quotes, and spare holds a column that no input does.
+	quoted   vector.Rows
+	spare    *vector.Vector
 	rowRoom  [vector.Size]uint16
 	cellRoom [1]cell
 }
@@ -72,12 +73,15 @@ func (s *splitter) split(b *Batch, needed []bool) {
 	}
 }
 
+func isNeeded(needed []bool, input int) bool {
+	return needed == nil || input < len(needed) && needed[input]
+}
+
 // vectorsOf yields the needed inputs that a column supplies.
 func (s *splitter) vectorsOf(column int) iter.Seq[*vector.Vector] {
 	return func(yield func(*vector.Vector) bool) {
 		for _, input := range s.table.inputs[column] {
-			needed := s.needed == nil || input < len(s.needed) && s.needed[input]
-			if needed && !yield(s.batch.Inputs[input]) {
+			if isNeeded(s.needed, input) && !yield(s.batch.Inputs[input]) {
 				return
 			}
 		}
@@ -89,18 +93,22 @@ func (s *splitter) spanCells() {
 	data := s.text
 	hasOddity := func(word uint32) bool { return s.quotes[word] != 0 }
 	if s.table.spaced || slices.ContainsFunc(s.touched, hasOddity) {
-		s.unquoted = append(s.unquoted[:0], s.text...)
-		data = s.unquoted
+		s.batch.unquoted = append(s.batch.unquoted[:0], s.text...)
+		data = s.batch.unquoted
 	}
-	quotedRows := s.quotedRows()
+	s.quoted = s.quotedRows()
 	s.groups[0].number, s.groups[1].number = -1, -1
 	for column := range s.table.inputs {
 		for v := range s.vectorsOf(column) {
 			v.Data = data
-			spansBetween(v.Start, v.Len, s.edge(column-1), s.edge(column), s.batch.Count)
-			stripQuotes(v, quotedRows, s.table.quote)
+			s.span(v, column)
 		}
 	}
+}
+
+func (s *splitter) span(v *vector.Vector, column int) {
+	spansBetween(v.Start, v.Len, s.edge(column-1), s.edge(column), s.batch.Count)
+	stripQuotes(v, s.quoted, s.table.quote)
 }
 
 // skipBlanks starts each cell after the blanks that stand outside any quotes, and unquotes what it finds there.
@@ -116,7 +124,7 @@ func (s *splitter) skipBlanks(v *vector.Vector) {
 		}
 		cell := text[start:end]
 		if len(cell) > 1 && cell[0] == t.quote && t.parse(cell, s.cellRoom[:]).fault == nil {
-			cell = t.appendUnquoted(s.unquoted[start:start], cell)
+			cell = t.appendUnquoted(s.batch.unquoted[start:start], cell)
 		}
 		v.Start[row], v.Len[row] = start, uint32(len(cell))
 	}
@@ -245,7 +253,7 @@ func (s *splitter) mendCell(row int, place uint32) uint32 {
 		return end
 	}
 	for v := range s.vectorsOf(column) {
-		unquoted := t.appendUnquoted(s.unquoted[start:start], cell)
+		unquoted := t.appendUnquoted(s.batch.unquoted[start:start], cell)
 		v.Start[row], v.Len[row] = start, uint32(len(unquoted))
 	}
 	return end

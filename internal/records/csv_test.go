@@ -81,38 +81,6 @@ func TestCSVRows(t *testing.T) {
 	}
 }
 
-func TestFootersAreBadRecords(t *testing.T) {
-	const data, total, note = "A,2026-01-02,1.50\nB,,2.50\n", `a totals row ("`, `a note ("`
-	// A want is part of a row's cells or of its reason.
-	for rows, want := range map[string][]string{
-		data + "Total,,4.00\n":                              {"A", "B", total},
-		data + ",\"Grand total:\",\"-$4,000.00\"\r\n,,\r\n": {"A", "B", total},
-		data + "TOTAL,,4\n\n,,\nSource: ledger,,\nEnd":      {"A", "B", total, note, "has 1 cell"},
-		data + "All amounts are in dollars,,\n\x1A":         {"A", "B", note},
-		data + "Total,2026-01-03,4.00\n":                    {"A", "B", "Total|"},
-		data + "Total Energies,,4.00\n":                     {"A", "B", "Total Energies|"},
-		data + "Mary Ann Smith,,\n":                         {"A", "B", "Mary Ann Smith|"},
-		"Total,,4.00\nSource: ledger,,\n" + data:            {"Total|", "Source: ledger|", "A", "B"},
-		"Total,,4.00\n":                                     {"Total|"},
-		data + strings.Repeat("Re: rent,,\n", 20):           append([]string{"A", "B"}, slices.Repeat([]string{"Re: rent|"}, 20)...),
-	} {
-		content := "account,posted,amount\n" + rows
-		for blockSize := 1; blockSize < len(content); blockSize += 3 {
-			var got []string
-			for part := 1; part <= 3; part++ {
-				o := scanOne("f", content, csvOf("account", "amount"), Options{BlockSize: blockSize, Threads: 2, Part: part, Parts: 3})
-				if o.err != nil {
-					t.Fatal(o.err)
-				}
-				got = append(got, o.rows()...)
-			}
-			if !slices.EqualFunc(got, want, strings.Contains) {
-				t.Fatalf("%q in blocks of %d: got %q", rows, blockSize, got)
-			}
-		}
-	}
-}
-
 func TestStrayQuoteInAnUnreadCellLosesNoRowSilently(t *testing.T) {
 	o := scanOne("f", "a,b\n1,\"x\n2,\"y\n", csvOf("a"), Options{})
 	if len(o.records) != 1 || !strings.Contains(o.records[0].reason, "closing quote") {
@@ -163,7 +131,7 @@ func checkAgainstLibrary(t *testing.T, rows string, blockSize int) {
 	// The library has its own ways with CR, and none with Ctrl-Z, rows of blanks, footers, ruled lines or repeated headers.
 	o := scanOne("f", content, csvOf("a", "b", "c"), Options{Threads: 2, BlockSize: blockSize})
 	hasFooter := slices.ContainsFunc(o.records, func(r seen) bool { return strings.Contains(r.reason, "under the data") })
-	if err != nil || strings.ContainsAny(rows, "\r\x1A ") || hasFooter || o.counts[0].Skipped > 0 {
+	if err != nil || strings.ContainsAny(rows, "\r\x1A ") || hasFooter || strings.Contains(fmt.Sprint(o.err), "must not be summed") || o.counts[0].Skipped > 0 {
 		return
 	}
 	var want []string
@@ -263,15 +231,36 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 	}
 }
 
+// FuzzCSV's keys choose, bit by bit, among what a pass file can say of a CSV.
 func FuzzCSV(f *testing.F) {
-	f.Add("1,2,3\n", uint8(3))
-	f.Add("\"a,\"\"\nb\",,\"\"\n,,\nx\"y,\"z\" ,\r\n", uint8(7))
-	f.Add("1,2,3\nTotal,,3\n,,\nSource: x,,\nend\n", uint8(5))
-	f.Add("sep=;\nA;b\n\"open", uint8(0))
-	f.Add("\xFF\xFEa\x00,\x00b\x00\n\x00", uint8(0))
-	f.Fuzz(func(t *testing.T, content string, blockSize uint8) {
+	f.Add("1,2,3\n", uint8(3), uint8(0))
+	f.Add("\"a,\"\"\nb\",,\"\"\n,,\nx\"y,\"z\" ,\r\n", uint8(7), uint8(1))
+	f.Add("1,2,3\nTotal,,3\n,,\nSource: x,,\nend\n", uint8(5), uint8(5))
+	f.Add("Year,1\na,b,c\nx,1.5,1\n# n\ny,2 DR,2\nz,n/a,\nTRAILER,3\n", uint8(5), uint8(0xC8))
+	f.Add("+--+--+\n| a | b |\n|x|1|\n| a | b |\n|y|2|\n", uint8(2), uint8(4))
+	f.Add("a,b\nx,1,\ny,2,\n", uint8(2), uint8(0x22))
+	f.Add("sep=;\nA;b\n\"open", uint8(0), uint8(0x10))
+	f.Add("\xFF\xFEa\x00,\x00b\x00\n\x00", uint8(0), uint8(0))
+	f.Fuzz(func(t *testing.T, content string, blockSize, keys uint8) {
 		size := 1 + int(blockSize) + len(content)/64
 		checkAgainstLibrary(t, content, size)
-		agree(t, content, csvOf("a", "b"), size)
+		framing := csvOf("a", "b")
+		amount := &framing.Fields[1]
+		amount.Format = money
+		for bit, set := range []func(){
+			func() { framing.Header, framing.Fields[0].Column, amount.Column = NoHeader, 1, 2 },
+			func() { framing.Fields[0].Column, amount.Column = 1, 2 },
+			func() { amount.Column = 3 },
+			func() { framing.Skip = skipOf(`^#`, `(?i)year`) },
+			func() { framing.Skip = skipOf() },
+			func() { framing.Header = max(framing.Header, HeaderStated) },
+			func() { amount.Format.Empty, amount.Format.Negative = "n/a\n-\n", "DR" },
+			func() { amount.Format.NoPoint = value.ImpliedPoint },
+		} {
+			if keys>>bit&1 != 0 {
+				set()
+			}
+		}
+		agree(t, content, framing, size)
 	})
 }

@@ -78,6 +78,10 @@ type handover struct {
 	// lastLength is that of the last line, where lines are checked.
 	lastLength int
 	err        error
+
+	// tally is that of a CSV's rows so far. It is filled later than the rest, before tallied is closed.
+	tally   *tally
+	tallied chan struct{}
 }
 
 // headStart is the cutting of a block from a guess, done while the block before it is unsettled.
@@ -199,8 +203,8 @@ func (r *Reader) cutFrom(b *block, data []byte, from int) (next int, err error) 
 	default:
 		next, err = cutter.cut(data, next, len(data), b.final, &r.index)
 	}
-	// Only the record that an earlier block began can be too long. Footers may precede it.
-	for i, length := range r.index.lengths[:min(tooManyFooters+1, r.index.len())] {
+	// Only the record that an earlier block began can be too long. Undecided rows may precede it.
+	for i, length := range r.index.lengths[:min(tooManyFooters+2, r.index.len())] {
 		if length > MaxLength {
 			r.index.truncate(i)
 			return next, cutter.overlong()

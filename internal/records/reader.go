@@ -14,17 +14,19 @@ const firstCell = 1
 type Batch struct {
 	vector.Records
 	body *body
+	// unquoted is a copy of a CSV's text, in which doubled quotes can be made single.
+	unquoted []byte
 }
 
 // Reason says what is wrong with a row that is in Bad.
 func (r *Reader) Reason(row int) string {
-	b := &r.batch
+	b := r.given
 	return b.body.table.explain(b.Inputs[0].Bytes(row))
 }
 
 // AppendRaw appends a row with its framing, so that it could be read again.
 func (r *Reader) AppendRaw(dst []byte, row int) []byte {
-	b := &r.batch
+	b := r.given
 	if b.body.cutter == nil {
 		return append(dst, b.Inputs[0].Bytes(row)...)
 	}
@@ -33,9 +35,12 @@ func (r *Reader) AppendRaw(dst []byte, row int) []byte {
 
 // Reader reads units of a Scan, for one thread.
 type Reader struct {
-	scan  *Scan
-	batch Batch
-	cells splitter
+	scan *Scan
+	// given is the last batch given out: batch, or one of the tallier's.
+	given   *Batch
+	batch   Batch
+	cells   splitter
+	tallier tallier
 
 	source *source
 	// more says that the unit has further blocks.
@@ -119,6 +124,12 @@ func (r *Reader) load(b *block) {
 		b.after.err = r.err
 		close(b.after.done)
 	}
+	if (r.err == nil || r.count > 0) && src.body.table != nil && !src.Framing.Skip.deniesTotals() {
+		r.tallier.begin(src.body.table, r.scan.options.Needed)
+		r.findTotal(b)
+	} else {
+		r.tallier.begin(nil, nil)
+	}
 	src.bytes.Add(b.stored)
 	if progress := r.scan.options.Progress; progress != nil && b.stored > 0 {
 		progress(b.stored)
@@ -177,22 +188,33 @@ func (r *Reader) Next(most int) (*vector.Records, error) {
 
 // take returns the block's next n records.
 func (r *Reader) take(n int) *vector.Records {
-	records := r.batch.Inputs[0]
-	if length := r.source.Framing.Length; r.source.Framing.Kind == Fixed {
-		r.space(length)
-		records.Data = r.buffer.data[headroom+r.taken*length:][:n*length+vector.Slack]
+	if r.tallier.table != nil && r.taken%vector.Size == 0 && n == min(vector.Size, r.index.len()-r.taken) {
+		r.given = &r.tallied(r.taken).Batch
 	} else {
-		records.Data, records.Fixed = r.buffer.data, 0
-		copy(records.Start[:n], r.index.starts[r.taken:])
-		copy(records.Len[:n], r.index.lengths[r.taken:])
-	}
-	r.batch.Records = vector.Records{Count: n, First: r.number + int64(r.taken), Inputs: r.batch.Inputs, Raw: r}
-	for row := max(r.count-r.footers-r.taken, 0); row < n; row++ {
-		r.batch.Bad.Set(row)
+		r.given = &r.batch
+		r.fill(r.given, r.taken, n)
 	}
 	r.taken += n
 	r.source.records.Add(int64(n))
-	return r.withCells()
+	return &r.given.Records
+}
+
+// fill makes a batch of n records of the block, from one of them.
+func (r *Reader) fill(b *Batch, from, n int) {
+	records := b.Inputs[0]
+	if length := r.source.Framing.Length; r.source.Framing.Kind == Fixed {
+		r.space(length)
+		records.Data = r.buffer.data[headroom+from*length:][:n*length+vector.Slack]
+	} else {
+		records.Data, records.Fixed = r.buffer.data, 0
+		copy(records.Start[:n], r.index.starts[from:])
+		copy(records.Len[:n], r.index.lengths[from:])
+	}
+	b.Records = vector.Records{Count: n, First: r.number + int64(from), Inputs: b.Inputs, Raw: r}
+	for row := max(r.index.len()-r.footers-from, 0); r.footers > 0 && row < n; row++ {
+		b.Bad.Set(row)
+	}
+	r.findCells(b)
 }
 
 // space lays the rows of the first input end to end, each of one length.
@@ -217,17 +239,17 @@ func (r *Reader) priorBatch() *vector.Records {
 		records.Fixed, records.Start[0], records.Len[0] = 0, 0, uint32(len(r.prior))
 	}
 	r.batch.Records = vector.Records{Count: 1, First: r.number - 1, Overlap: true, Inputs: r.batch.Inputs, Raw: r}
-	return r.withCells()
+	r.given = &r.batch
+	r.findCells(r.given)
+	return &r.given.Records
 }
 
-// withCells completes the batch, whose first input is in place.
-func (r *Reader) withCells() *vector.Records {
-	b := &r.batch
+// findCells completes a batch whose first input is in place.
+func (r *Reader) findCells(b *Batch) {
 	b.body = r.source.body
 	if b.body.table != nil {
 		r.cells.split(b, r.scan.options.Needed)
 	}
-	return &b.Records
 }
 
 // Preamble returns what must come before the raw rows of the last batch's

@@ -51,6 +51,8 @@ func (s *Skip) Matches(line []byte) bool {
 	return s != nil && slices.ContainsFunc(s.patterns, func(p pattern) bool { return bytes.Contains(line, p.literal) && p.Match(line) })
 }
 
+func (s *Skip) deniesTotals() bool { return s != nil && len(s.patterns) == 0 }
+
 func (s *Skip) hasPatterns() bool { return s != nil && len(s.patterns) > 0 }
 
 // patternFor returns a pattern for the lines that start with some text or, if whole is set, have nothing else.

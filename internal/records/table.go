@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type table struct {
 	closed bool
 	// spaced says that the blanks before a cell are no part of it, and indented that those before a row are not.
 	spaced, indented bool
+	// padded says that the first rows have cells that end in blanks.
+	padded bool
 	// titles and skippedAbove count the lines above the header row.
 	titles, skippedAbove int64
 }
@@ -42,13 +45,14 @@ func newTable(header candidate, fields []Field, below *sample) (*table, error) {
 	if err := t.findColumns(); err != nil {
 		return nil, err
 	}
-	switch named := max(filledWidth(t.names), slices.Max(t.columns)+1); {
-	case below.width >= named && below.width < t.cells:
+	switch {
+	case below.width >= t.width() && below.width < t.cells:
 		t.cells = below.width
 	case below.width == t.cells+1 && below.closes() && !t.splitsAmounts(below):
 		t.cells, t.closed = below.width, true
 	}
 	t.listInputs()
+	t.padded = t.spaced || slices.ContainsFunc(below.rows, isPadded)
 	return t, nil
 }
 
@@ -56,6 +60,7 @@ func newTable(header candidate, fields []Field, below *sample) (*table, error) {
 func newBareTable(fields []Field, rows *sample) (*table, error) {
 	t := &table{dialect: rows.dialect, fields: fields, boxed: !slices.ContainsFunc(rows.rows, func(row candidate) bool { return !isBoxed(row) })}
 	t.cells, t.spaced = len(rows.rows[0].cells), t.boxed
+	t.padded = t.spaced || slices.ContainsFunc(rows.rows, isPadded)
 	if err := t.findColumns(); err != nil {
 		return nil, err
 	}
@@ -66,6 +71,18 @@ func newBareTable(fields []Field, rows *sample) (*table, error) {
 func isBoxed(row candidate) bool {
 	last := len(row.cells) - 1
 	return row.separator() == '|' && last > 1 && row.cells[0] == "" && row.cells[last] == ""
+}
+
+func isPadded(row candidate) bool {
+	return bytes.Contains(row.line, []byte{row.blank, row.delimiter}) || bytes.HasSuffix(row.line, []byte{row.blank})
+}
+
+// width is the number of cells up to the last column, without those that a closing delimiter makes.
+func (t *table) width() int {
+	if t.names == nil {
+		return t.cells - t.margin()
+	}
+	return max(filledWidth(t.names), slices.Max(t.columns)+1)
 }
 
 // margin is the number of cells before the first column.
@@ -151,7 +168,7 @@ func (t *table) explain(line []byte) string {
 	case len(r.cells) == t.cells && t.closed && t.text(line, r.cells[t.cells-1]) != "":
 		counts = fmt.Sprintf("the row has %s, but the header has %d", countCells(t.cells), t.cells-1)
 	case len(r.cells) == t.cells:
-		return fmt.Sprintf("this looks like %s under the data: add %s or, if it is a record, move it above another", t.footer(line), skip)
+		return fmt.Sprintf("this looks like a note under the data: add %s or, if it is a record, move it above another", skip)
 	case len(r.cells) < t.cells:
 		return fmt.Sprintf("%s: it may be cut short, or have a line end in a cell that is not quoted; only if it is a note or a total, add %s", counts, skip)
 	case t.cells == 1:

@@ -86,6 +86,8 @@ type Format struct {
 	NoPoint NoPoint `json:",omitempty"`
 	// Negative is DR or CR: the mark that makes a number in text negative. Without it, both are invalid.
 	Negative string `json:",omitempty"`
+	// Key marks a CSV's text that is used as a key, for which a spreadsheet's 1.23457E+11 is invalid.
+	Key bool
 	// Empty lists what stands for no value.
 	Empty Words `json:",omitempty"`
 }

@@ -47,8 +47,19 @@ type Vector struct {
 	// Origin is set if the spans are entries of that dictionary. Code then says which.
 	Origin *Dictionary
 
+	// Decoded is set on an input whose source has already read its text as numbers.
+	Decoded *Decoded
+
 	// arena is the used part of Data, when the vector owns its text.
 	arena int
+}
+
+// Decoded is the first Count rows of a vector of text, read as numbers in a format.
+type Decoded struct {
+	Vector
+	Format  value.Format
+	Count   int
+	Invalid Mask
 }
 
 // Column describes the vectors of one column throughout a run.

@@ -33,6 +33,7 @@ var notStored = map[string]bool{
 	"Expr.Routine":    true,
 	"Format.NoPoint":  true,
 	"Format.Negative": true,
+	"Format.Key":      true,
 	"Format.Empty":    true,
 
 	"Format.LowValuesPad":     true,

@@ -175,6 +175,11 @@ func (v *view) extract(c *column) {
 	if c.bad {
 		return
 	}
+	if c.Area == views.SK {
+		for _, a := range f.assigned {
+			a.Value = asKey(a.Value)
+		}
+	}
 	c.Type, c.showsDate = f.typ, f.showsDate
 	if c.Type.Kind == value.KindNumber && c.Area == views.DT && c.combining() != views.NoAggregate {
 		c.Area = views.CT

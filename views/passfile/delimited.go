@@ -2,10 +2,12 @@ package passfile
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/copybook"
 )
 
@@ -31,6 +33,28 @@ func (f *file) frameTable() {
 			f.errorf(pattern.at, "skip cannot use %q: %v", pattern.value, err).Hint = `write a regular expression in single quotes, such as '^Total,' or '^\*'`
 		}
 	}
+}
+
+// asKey returns text for a sort or a lookup, in which a cell that a spreadsheet has rounded to 1.23457E+11 is a fault.
+func asKey(x *views.Expr) *views.Expr { return keyMarker{}.mark(x) }
+
+// keyMarker holds the parts of an expression that have been marked, since parts may be shared.
+type keyMarker map[*views.Expr]*views.Expr
+
+func (done keyMarker) mark(x *views.Expr) *views.Expr {
+	if x == nil || x.Type.Kind != value.KindText {
+		return x
+	}
+	if done[x] == nil {
+		marked := *x
+		marked.Format.Key = x.Op == views.OpDecode && x.Args[0].Op == views.OpInput && x.Format.Length == 0
+		marked.Args = slices.Clone(x.Args)
+		for i, arg := range x.Args {
+			marked.Args[i] = done.mark(arg)
+		}
+		done[x] = &marked
+	}
+	return done[x]
 }
 
 // tableColumns gathers the columns that the fields of a CSV read. Fields that read one column share its input.

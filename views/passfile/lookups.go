@@ -214,7 +214,7 @@ func sameKey(a, b value.Type) bool { return a.Kind == b.Kind && a.Grain == b.Gra
 
 // key lowers one side of a match. Under compare: number, text that is no number is treated as the policy says.
 func (l *lookup) key(s *scope, tree logictext.Expr, policy views.Policy) *views.Expr {
-	x := s.value(tree)
+	x := asKey(s.value(tree))
 	switch {
 	case x == nil:
 	case x.Type.Kind == value.KindReal || x.Type.Kind == value.KindFraction:
