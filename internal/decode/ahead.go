@@ -1,6 +1,9 @@
 package decode
 
-import "github.com/onepass/onepass/internal/vector"
+import (
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
 
 // DecodeAhead reads the first count rows of src as numbers, and attaches the result to src for Reuse.
 // It returns that result, which it puts in room if that is not nil.
@@ -15,8 +18,11 @@ func (d *Decoder) DecodeAhead(room *vector.Decoded, src *vector.Vector, count in
 	return room
 }
 
-// Reuse does Decode's work by copying, if src is an input that has been decoded ahead in the same format.
+// Reuse does Decode's work at little cost, if src is an input that is plain text or has been decoded ahead in the same format.
 func (d *Decoder) Reuse(dst, src *vector.Vector, rows *vector.Mask) (bad vector.Mask, ok bool) {
+	if src.Plain && d.typ.Kind == value.KindText && d.format.Usage == value.Text && d.nothing == nil {
+		return aliasText(dst, src, nil), true
+	}
 	ahead := src.Decoded
 	if ahead == nil || ahead.Format != d.format || ahead.Form != vector.Narrow || dst.Form != vector.Narrow {
 		return bad, false

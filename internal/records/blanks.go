@@ -18,10 +18,10 @@ func (s *splitter) findBlanks(firsts []int) []int {
 		}
 		if cells == s.spare {
 			cells.Data = s.text
-			s.span(cells, column)
+			s.mayBeEmpty[column] = s.span(cells, column)
 		}
 		firsts = append(firsts, count)
-		if t.padded || hasZero(cells.Len[:count]) {
+		if t.padded || s.mayBeEmpty[column] {
 			firsts[column] = s.firstBlank(cells)
 		}
 	}
@@ -40,17 +40,4 @@ func (s *splitter) firstBlank(cells *vector.Vector) int {
 		}
 	}
 	return s.batch.Count
-}
-
-// hasZero may also report a length that is too great to be one.
-func hasZero(lengths []uint32) bool {
-	var borrows uint32
-	for ; len(lengths) >= 8 && borrows>>31 == 0; lengths = lengths[8:] {
-		l := (*[8]uint32)(lengths)
-		borrows |= (l[0] - 1) | (l[1] - 1) | (l[2] - 1) | (l[3] - 1) | (l[4] - 1) | (l[5] - 1) | (l[6] - 1) | (l[7] - 1)
-	}
-	for _, length := range lengths[:len(lengths)%8] {
-		borrows |= length - 1
-	}
-	return borrows>>31 != 0
 }

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -37,6 +38,8 @@ type splitter struct {
 		number int
 		edges  [groupColumns]rowPlaces
 	}
+	// mayBeEmpty is false for a needed column that has no empty cell.
+	mayBeEmpty []bool
 	// quoted lists the rows that may have quotes, and spare holds a column that no input does.
 	quoted   vector.Rows
 	spare    *vector.Vector
@@ -57,7 +60,7 @@ func (s *splitter) split(b *Batch, needed []bool) {
 	if t.closed {
 		s.checkClosing()
 	}
-	s.spanCells()
+	s.spanCells(t.charset == value.UTF8 && s.isPlain(s.text[:length]))
 	s.mendOddities()
 	for row := range b.Bad.All() {
 		for _, v := range b.Inputs[firstCell:] {
@@ -89,7 +92,7 @@ func (s *splitter) vectorsOf(column int) iter.Seq[*vector.Vector] {
 }
 
 // spanCells points the inputs at their cells. That is right for all but oddities and bad rows.
-func (s *splitter) spanCells() {
+func (s *splitter) spanCells(plain bool) {
 	data := s.text
 	hasOddity := func(word uint32) bool { return s.quotes[word] != 0 }
 	if s.table.spaced || slices.ContainsFunc(s.touched, hasOddity) {
@@ -98,17 +101,19 @@ func (s *splitter) spanCells() {
 	}
 	s.quoted = s.quotedRows()
 	s.groups[0].number, s.groups[1].number = -1, -1
+	s.mayBeEmpty = slices.Grow(s.mayBeEmpty[:0], s.table.cells)[:s.table.cells]
 	for column := range s.table.inputs {
 		for v := range s.vectorsOf(column) {
-			v.Data = data
-			s.span(v, column)
+			v.Data, v.Plain = data, plain
+			s.mayBeEmpty[column] = s.span(v, column)
 		}
 	}
 }
 
-func (s *splitter) span(v *vector.Vector, column int) {
-	spansBetween(v.Start, v.Len, s.edge(column-1), s.edge(column), s.batch.Count)
-	stripQuotes(v, s.quoted, s.table.quote)
+// span points a vector at the cells of a column. It reports false only if none is empty.
+func (s *splitter) span(v *vector.Vector, column int) (mayBeEmpty bool) {
+	mayBeEmpty = spansBetween(v.Start, v.Len, s.edge(column-1), s.edge(column), s.batch.Count)
+	return stripQuotes(v, s.quoted, s.table.quote) || mayBeEmpty
 }
 
 // skipBlanks starts each cell after the blanks that stand outside any quotes, and unquotes what it finds there.
@@ -209,13 +214,15 @@ func (s *splitter) quotedRows() vector.Rows {
 }
 
 // stripQuotes is right for the cells that have no oddity.
-func stripQuotes(v *vector.Vector, rows vector.Rows, quote byte) {
+func stripQuotes(v *vector.Vector, rows vector.Rows, quote byte) (emptied bool) {
 	data, starts, lengths := v.Data, v.Start, v.Len
 	for _, row := range rows {
 		if i := row % vector.Size; data[starts[i]] == quote && lengths[i] >= 2 {
 			starts[i], lengths[i] = starts[i]+1, lengths[i]-2
+			emptied = emptied || lengths[i] == 0
 		}
 	}
+	return emptied
 }
 
 // mendOddities goes over the cells that have oddities, read or not.
@@ -255,6 +262,7 @@ func (s *splitter) mendCell(row int, place uint32) uint32 {
 	for v := range s.vectorsOf(column) {
 		unquoted := t.appendUnquoted(s.batch.unquoted[start:start], cell)
 		v.Start[row], v.Len[row] = start, uint32(len(unquoted))
+		s.mayBeEmpty[column] = s.mayBeEmpty[column] || len(unquoted) == 0
 	}
 	return end
 }

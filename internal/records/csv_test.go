@@ -192,14 +192,28 @@ func TestBitmapsAgreeWithTheParser(t *testing.T) {
 	}
 }
 
+func TestOnlyUTF8WithoutAPlusIsPlain(t *testing.T) {
+	var m marks
+	for at := range 2*wordBytes + 2 {
+		for odd, want := range map[string]bool{"€": true, "€"[:2]: false, "€"[1:]: false, "+": false} {
+			text := []byte(strings.Repeat("a", at) + odd + strings.Repeat("b", at%70))
+			if m.classify(text, &specials{}); m.isPlain(text) != want {
+				t.Errorf("%q after %d bytes: want %v", odd, at, want)
+			}
+		}
+	}
+}
+
 func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 6))
 	s := &specials{[3]byte{0x15, 0x25, 0x0D}, 0xEB, 0x7F}
 	for range 500 {
 		words := r.IntN(6)
-		text := []byte(randomText(r, pick(r, "\x15\x25\x0D\xEB\x7F\x00\x80\xFF\x95\x6B", "\xEB", "\xEBabcdefg", "a"), words*wordBytes))
+		text := []byte(randomText(r, pick(r, "\x15\x25\x0D\xEB\x7F\x00\x80\xFF\x95\x6B", "\xEB", "\xEBabcdefg", "a", strings.Repeat("*,", 99)+"+"), words*wordBytes))
 		got, want := make([]uint64, 3*words), make([]uint64, 3*words)
-		if classifyWords(text, s, got, got[words:], got[2*words:]) != classifyGo(text, s, want, want[words:], want[2*words:]) || !slices.Equal(got, want) {
+		unplain, twinUnplain := make([]bool, words), make([]bool, words)
+		quoted := classifyWords(text, s, got, got[words:], got[2*words:], unplain)
+		if quoted != classifyGo(text, s, want, want[words:], want[2*words:], twinUnplain) || !slices.Equal(unplain, twinUnplain) || !slices.Equal(got, want) {
 			t.Fatalf("% X: marked %X, want %X", text, got, want)
 		}
 		places := make([]uint32, len(want)*wordBytes)
@@ -220,8 +234,11 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 		gatherGo(&twins, &firsts, places, n)
 		var spans, twinSpans [groupColumns]rowPlaces
 		for i := 0; i < groupColumns; i += 2 {
-			spansBetween(&spans[i], &spans[i+1], &edges[i], &edges[i+1], n)
-			spansGo(&twinSpans[i], &twinSpans[i+1], &twins[i], &twins[i+1], n)
+			empty := spansBetween(&spans[i], &spans[i+1], &edges[i], &edges[i+1], n)
+			twinEmpty := spansGo(&twinSpans[i], &twinSpans[i+1], &twins[i], &twins[i+1], n)
+			if slices.Contains(spans[i+1][:n], 0) && (!empty || !twinEmpty) {
+				t.Fatalf("an empty span among %v was not reported", spans[i+1][:n])
+			}
 		}
 		for i := range spans {
 			if !slices.Equal(spans[i][:n], twinSpans[i][:n]) {

@@ -10,7 +10,7 @@ import (
 // These kernels have twins in assembly.
 
 // classifyGo marks text, which is whole words, eight bytes at a time.
-func classifyGo(text []byte, s *specials, ends, delimiters, quotes []uint64) (quoted bool) {
+func classifyGo(text []byte, s *specials, ends, delimiters, quotes []uint64, unplain []bool) (quoted bool) {
 	const lows = 0x7F * raw.EachByte
 	// differs sets the high bit of each byte that is not c, and gather packs the clear high bits into a byte.
 	differs := func(x uint64, c byte) uint64 {
@@ -19,14 +19,16 @@ func classifyGo(text []byte, s *specials, ends, delimiters, quotes []uint64) (qu
 	}
 	gather := func(x uint64) uint64 { return raw.PackBits(^x & raw.HighBits >> 7) }
 	for i := range len(text) / wordBytes {
-		var e, d, q uint64
+		var e, d, q, high uint64
 		for shift := 0; shift < wordBytes; shift += 8 {
 			x := binary.LittleEndian.Uint64(text[i*wordBytes+shift:])
 			e |= gather(differs(x, s.ends[0])&differs(x, s.ends[1])&differs(x, s.ends[2])) << shift
 			d |= gather(differs(x, s.delimiter)) << shift
 			q |= gather(differs(x, s.quote)) << shift
+			high |= x | ^differs(x, '+')
 		}
 		ends[i], delimiters[i], quotes[i] = e, d, q
+		unplain[i] = high&raw.HighBits != 0
 		quoted = quoted || q != 0
 	}
 	return quoted
@@ -52,9 +54,13 @@ func gatherGo(edges *[groupColumns]rowPlaces, firsts *rowPlaces, places []uint32
 	}
 }
 
-// spansGo gives each of n rows the text between two edges.
-func spansGo(starts, lengths, left, right *rowPlaces, n int) {
+// spansGo gives each of n rows the text between two edges. It reports true if a row has none, and
+// its twin may do so for the rows up to which it rounds.
+func spansGo(starts, lengths, left, right *rowPlaces, n int) (mayBeEmpty bool) {
+	var borrows uint32
 	for row, edge := range left[:n] {
 		starts[row], lengths[row] = edge+1, right[row]-edge-1
+		borrows |= lengths[row] - 1
 	}
+	return borrows>>31 != 0
 }

@@ -39,8 +39,8 @@ func init() {
 	}
 }
 
-func classifyAVX2(text []byte, s *specials, ends, delimiters, quotes []uint64) bool
+func classifyAVX2(text []byte, s *specials, ends, delimiters, quotes []uint64, unplain []bool) bool
 func listSparseBMI(places []uint32, bitmap []uint64, base uint32) int
 func listDenseAVX2(places []uint32, bitmap []uint64, base uint32) int
 func gatherAVX2(edges *[groupColumns]rowPlaces, firsts *rowPlaces, places []uint32, n int)
-func spansAVX2(starts, lengths, left, right *rowPlaces, n int)
+func spansAVX2(starts, lengths, left, right *rowPlaces, n int) (mayBeEmpty bool)

@@ -19,8 +19,8 @@
 	ORQ       DX, AX \
 	MOVQ      AX, (bitmap)(BX*8)
 
-// func classifyAVX2(text []byte, s *specials, ends, delimiters, quotes []uint64) bool
-TEXT ·classifyAVX2(SB), NOSPLIT, $0-105
+// func classifyAVX2(text []byte, s *specials, ends, delimiters, quotes []uint64, unplain []bool) bool
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-129
 	MOVQ         text_base+0(FP), SI
 	MOVQ         text_len+8(FP), CX
 	MOVQ         s+24(FP), AX
@@ -32,6 +32,10 @@ TEXT ·classifyAVX2(SB), NOSPLIT, $0-105
 	VPBROADCASTB 2(AX), Y12
 	VPBROADCASTB 3(AX), Y13
 	VPBROADCASTB 4(AX), Y14
+	MOVQ         unplain_base+104(FP), DI
+	MOVL         $0x2B, AX // a plus
+	VMOVD        AX, X9
+	VPBROADCASTB X9, Y9
 	XORQ         BX, BX
 	XORQ         R11, R11
 	SHRQ         $6, CX
@@ -50,6 +54,16 @@ word:
 	VPCMPEQB Y1, Y14, Y3
 	STORE_WORD(R10)
 	ORQ      AX, R11
+
+	VPCMPEQB  Y0, Y9, Y2
+	VPCMPEQB  Y1, Y9, Y3
+	VPOR      Y0, Y1, Y0
+	VPOR      Y2, Y3, Y2
+	VPOR      Y0, Y2, Y0
+	VPMOVMSKB Y0, AX
+	TESTL     AX, AX
+	SETNE     (DI)(BX*1)
+
 	ADDQ     $64, SI
 	INCQ     BX
 	CMPQ     BX, CX
@@ -58,7 +72,7 @@ word:
 done:
 	VZEROUPPER
 	TESTQ R11, R11
-	SETNE ret+104(FP)
+	SETNE ret+128(FP)
 	RET
 
 // PLACE stores the place of the lowest mark in AX, and clears it.
@@ -196,14 +210,15 @@ rows:
 	VZEROUPPER
 	RET
 
-// func spansAVX2(starts, lengths, left, right *rowPlaces, n int)
-TEXT ·spansAVX2(SB), NOSPLIT, $0-40
+// func spansAVX2(starts, lengths, left, right *rowPlaces, n int) (mayBeEmpty bool)
+TEXT ·spansAVX2(SB), NOSPLIT, $0-41
 	MOVQ     starts+0(FP), DI
 	MOVQ     lengths+8(FP), DX
 	MOVQ     left+16(FP), R8
 	MOVQ     right+24(FP), R9
 	MOVQ     n+32(FP), CX
 	VPCMPEQD Y2, Y2, Y2        // -1 in each row
+	VMOVDQU  Y2, Y3            // the least lengths
 	XORQ     BX, BX
 
 rows:
@@ -213,8 +228,14 @@ rows:
 	VPSUBD  Y0, Y1, Y1
 	VMOVDQU Y0, (DI)(BX*4)
 	VMOVDQU Y1, (DX)(BX*4)
+	VPMINUD Y1, Y3, Y3
 	ADDQ    $const_groupRows, BX
 	CMPQ    BX, CX
 	JL      rows
+
+	VPXOR    Y2, Y2, Y2
+	VPCMPEQD Y2, Y3, Y3
+	VPTEST   Y3, Y3
+	SETNE    mayBeEmpty+40(FP)
 	VZEROUPPER
 	RET

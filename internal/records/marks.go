@@ -1,6 +1,10 @@
 package records
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+)
 
 // wordBytes is how many bytes of text one word of a bitmap stands for.
 const wordBytes = 64
@@ -16,6 +20,8 @@ func (s *specials) isEnd(c byte) bool { return c == s.ends[0] || c == s.ends[1] 
 // marks holds bitmaps of a text, a bit for each byte.
 type marks struct {
 	ends, delimiters, quotes []uint64
+	// unplain is set for each word that has a plus, or a byte beyond ASCII.
+	unplain []bool
 	// places is room to list the marks of one of them.
 	places []uint32
 	// touched lists the words in which resolve had work to do.
@@ -32,20 +38,36 @@ func (m *marks) classify(text []byte, s *specials) (quoted bool) {
 		m.ends = make([]uint64, 2*words)
 		m.delimiters = make([]uint64, 2*words)
 		m.quotes = make([]uint64, 2*words)
+		m.unplain = make([]bool, 2*words)
 	}
 	m.ends = m.ends[:words]
 	m.delimiters = m.delimiters[:words]
 	m.quotes = m.quotes[:words]
-	quoted = classifyWords(text[:whole*wordBytes], s, m.ends, m.delimiters, m.quotes)
+	m.unplain = m.unplain[:words]
+	quoted = classifyWords(text[:whole*wordBytes], s, m.ends, m.delimiters, m.quotes, m.unplain)
 	if whole == words {
 		return quoted
 	}
 	used := uint64(1)<<copy(m.tail[:], text[whole*wordBytes:]) - 1
-	classifyWords(m.tail[:], s, m.ends[whole:], m.delimiters[whole:], m.quotes[whole:])
+	classifyWords(m.tail[:], s, m.ends[whole:], m.delimiters[whole:], m.quotes[whole:], m.unplain[whole:])
 	m.ends[whole] &= used
 	m.delimiters[whole] &= used
 	m.quotes[whole] &= used
 	return quoted || m.quotes[whole] != 0
+}
+
+// isPlain reports whether the text that was classified is UTF-8 without a plus. That spares each of its cells two checks.
+func (m *marks) isPlain(text []byte) bool {
+	for word := 0; word < len(m.unplain); word++ {
+		first := word
+		for word < len(m.unplain) && m.unplain[word] {
+			word++
+		}
+		if run := text[first*wordBytes : min(word*wordBytes, len(text))]; len(run) > 0 && (bytes.IndexByte(run, '+') >= 0 || !utf8.Valid(run)) {
+			return false
+		}
+	}
+	return true
 }
 
 // quoting is what one text's marks pass to the next. The zero value is the start of a row.

@@ -47,7 +47,9 @@ type Vector struct {
 	// Origin is set if the spans are entries of that dictionary. Code then says which.
 	Origin *Dictionary
 
-	// Decoded is set on an input whose source has already read its text as numbers.
+	// A source may say what it has learnt of an input's text: that it is Plain, which is valid UTF-8
+	// without a plus and so needs no checks, or what it comes to as numbers.
+	Plain   bool
 	Decoded *Decoded
 
 	// arena is the used part of Data, when the vector owns its text.
