@@ -20,7 +20,7 @@ func (d *Decoder) DecodeAhead(room *vector.Decoded, src *vector.Vector, count in
 
 // Reuse does Decode's work at little cost, if src is an input that is plain text or has been decoded ahead in the same format.
 func (d *Decoder) Reuse(dst, src *vector.Vector, rows *vector.Mask) (bad vector.Mask, ok bool) {
-	if src.Plain && d.typ.Kind == value.KindText && d.format.Usage == value.Text && d.nothing == nil {
+	if src.Plain && d.typ.Kind == value.KindText && d.format.Usage == value.Text && d.nothing == nil && !d.format.LowValuesPad {
 		return aliasText(dst, src, nil), true
 	}
 	ahead := src.Decoded
