@@ -34,13 +34,6 @@ const (
 	worthCutting = 4
 )
 
-var cutStarts = func() (starts [vector.Size]uint32) {
-	for row := range starts {
-		starts[row] = uint32(row * cutWidth)
-	}
-	return starts
-}()
-
 // cutterOf enters a slice with its record's cutter, and returns a function that
 // points the slice's vector at its column, if it has one in this batch.
 func (g *Graph) cutterOf(n *Node) (point func()) {
@@ -60,14 +53,14 @@ func (g *Graph) cutterOf(n *Node) (point func()) {
 		}
 		if f.batch == g.batch {
 			n.Vector.Data = unsafe.Slice((*byte)(unsafe.Pointer(f.words)), unsafe.Sizeof(*f.words))
-			n.Vector.Start = &cutStarts
+			n.Vector.Start = &vector.WordStarts
 		}
 	}
 }
 
 // cutColumn returns text as little-endian words if it lies in a cutter's column, and otherwise nil.
 func cutColumn(text *vector.Vector) int64s {
-	if text.Start != &cutStarts || text.Fixed == 0 || len(text.Data) != int(unsafe.Sizeof(*cutField{}.words)) || cpu.IsBigEndian {
+	if text.Start != &vector.WordStarts || text.Fixed == 0 || len(text.Data) != int(unsafe.Sizeof(*cutField{}.words)) || cpu.IsBigEndian {
 		return nil
 	}
 	return int64s(unsafe.Pointer(&text.Data[0]))

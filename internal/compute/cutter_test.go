@@ -48,7 +48,7 @@ func TestFieldsGiveTheSameAnswersOnceCutIntoColumns(t *testing.T) {
 			for _, n := range []*Node{f.text, f.blank, f.equal} {
 				n.Need(&live)
 			}
-			cut = cut || f.text.Args[0].Vector.Start == &cutStarts
+			cut = cut || f.text.Args[0].Vector.Start == &vector.WordStarts
 			for row, text := range texts {
 				want := strings.TrimRight(string(text[f.offset:][:f.length]), " ")
 				if string(f.text.Vector.Bytes(row)) != want || f.blank.Holds.Has(row) != (want == "") || f.equal.Holds.Has(row) != (want == f.constant) {

@@ -13,6 +13,7 @@ import (
 // none, and their text stays where it lies. From the first X'00' on, every row is copied.
 func blankPadded(f value.Format, decode stage) stage {
 	var copied *vector.Vector
+	var room *[vector.Size]uint32
 	stride, blank := max(f.Length, f.Type().Width), f.Charset.Blank()
 	copyRow := func(src *vector.Vector, row int) {
 		if end := (row+1)*stride + vector.Slack; end > len(copied.Data) {
@@ -27,7 +28,10 @@ func blankPadded(f value.Format, decode stage) stage {
 	}
 	return func(dst, src *vector.Vector, rows vector.Rows) vector.Mask {
 		if copied == nil {
-			if !hasLowValue(src, rows) {
+			if room == nil && !rows.Dense() {
+				room = new([vector.Size]uint32)
+			}
+			if !hasLowValue(src, rows, room) {
 				return decode(dst, src, rows)
 			}
 			copied = vector.New(vector.Column{})
@@ -45,35 +49,46 @@ func blankPadded(f value.Format, decode stage) stage {
 	}
 }
 
-// hasLowValue reports whether any byte of the rows is X'00'.
-func hasLowValue(src *vector.Vector, rows vector.Rows) bool {
+// pairStarts are the places of every second row of a column of words.
+var pairStarts = func() (starts [vector.Size / 2]uint32) {
+	for i := range starts {
+		starts[i] = vector.WordStarts[2*i]
+	}
+	return starts
+}()
+
+// hasLowValue reports whether any byte of the rows is X'00'. It runs for every text field of every batch, so it has a kernel.
+func hasLowValue(src *vector.Vector, rows vector.Rows, room *[vector.Size]uint32) bool {
 	if src.Fixed == 0 {
 		return slices.ContainsFunc(rows, func(row uint16) bool { return bytes.IndexByte(src.Bytes(int(row)), 0) >= 0 })
 	}
-	for at := 0; at < src.Fixed; at += 8 {
-		if lowValuesIn(raw.Of(src.Data).From(at), src.Start, rows)&raw.FirstBytes(src.Fixed-at)&raw.HighBits != 0 {
+	data, starts := raw.Of(src.Data), src.Start[:len(rows)]
+	switch {
+	case !rows.Dense():
+		starts = room[:len(rows)]
+		for i, row := range rows {
+			starts[i] = src.Start[row%vector.Size]
+		}
+	case src.Start == &vector.WordStarts:
+		pairs := len(rows) / 2
+		found := lowValuesIn(data, pairStarts[:pairs])
+		return (found|found>>8|lowValuesIn(data, starts[2*pairs:]))&(1<<src.Fixed-1) != 0
+	}
+	for at := 0; at < src.Fixed; at += 16 {
+		if lowValuesIn(data.From(at), starts)&(1<<min(src.Fixed-at, 16)-1) != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// lowValuesIn looks at a word of each row. In the result, the lowest byte with its high bit set is the first that is zero in any.
-func lowValuesIn(data raw.Bytes, starts *[vector.Size]uint32, rows vector.Rows) (found uint64) {
-	zeros := func(start uint32) uint64 {
-		word := data.Little(start)
-		return (word - raw.EachByte) &^ word
+// lowValuesInGo looks at sixteen bytes from each start. It returns a bit for each of those places, set if any of them has zero there.
+func lowValuesInGo(data raw.Bytes, starts []uint32) uint32 {
+	const low = ^uint64(raw.HighBits)
+	first, second := ^uint64(0), ^uint64(0) // A byte keeps its high bit while it has never been zero.
+	for _, start := range starts {
+		a, b := data.Little(start), data.Little(start+8)
+		first, second = first&(a&low+low|a), second&(b&low+low|b)
 	}
-	if rows.Dense() {
-		whole := len(rows) &^ 3
-		for row := 0; row < whole; row += 4 {
-			four := (*[4]uint32)(starts[row%vector.Size&^3:])
-			found |= zeros(four[0]) | zeros(four[1]) | zeros(four[2]) | zeros(four[3])
-		}
-		rows = rows[whole:]
-	}
-	for _, row := range rows {
-		found |= zeros(starts[row%vector.Size])
-	}
-	return found
+	return uint32(raw.PackBits(^first&raw.HighBits>>7) | raw.PackBits(^second&raw.HighBits>>7)<<8)
 }
