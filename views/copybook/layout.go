@@ -215,7 +215,7 @@ func (l *placer) rename(it *Item) {
 	case it.parent.variesBefore(through.Offset + through.size()):
 		l.errorf(it.At, "%s cannot rename items that move with a DEPENDING ON table", it.label())
 	case through == from:
-		it.Offset, it.Format = from.Offset, from.Format
+		it.Offset, it.Format, it.usage = from.Offset, from.Format, from.usage
 	default:
 		it.Offset = from.Offset
 		it.Format = value.Format{Usage: value.Text, Length: through.Offset + through.size() - from.Offset}

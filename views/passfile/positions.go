@@ -3,6 +3,7 @@ package passfile
 import (
 	"bytes"
 	"fmt"
+	"math/bits"
 	"slices"
 	"unicode/utf8"
 
@@ -20,6 +21,8 @@ type positions struct {
 	// stated is set by positions: characters. Otherwise each line is read in the way that gives it one of the layout's lengths.
 	stated  bool
 	lengths []int
+	// plain is plainLength of the line, which all fields share.
+	plain *views.Expr
 }
 
 // settlePositions leaves the file's positions nil if they are bytes.
@@ -51,46 +54,81 @@ const positionsInDoubt = "the line has characters of several bytes, and the layo
 // cut returns the bytes of a field. If padded is set, blanks stand for what a short line lacks.
 func (p *positions) cut(line *views.Expr, field *field, padded bool) *views.Expr {
 	offset, length := field.offset, field.format.Length
-	routine := &views.Routine{Key: fmt.Sprint("characters", *p, offset, length, padded), Label: fmt.Sprintf("characters %d to %d", offset+1, offset+length)}
+	routine := &views.Routine{Key: fmt.Sprint("characters", p.stated, p.lengths, offset, length, padded), Label: fmt.Sprintf("characters %d to %d", offset+1, offset+length)}
 	routine.New = func() views.RoutineFunc {
+		uneven := false // Decoders are quickest on one length, so that is claimed until a row has another.
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
+			lines, plain := args[0], args[1].Low
+			at := dst.Reserve(len(rows)*length + vector.Slack)
 			for _, listed := range rows {
-				row, start := int(listed), offset
-				if len(args) > 1 {
-					start += int(args[1].Low[row])
+				row, start := int(listed%vector.Size), offset
+				if len(args) > 2 {
+					start += int(args[2].Low[row])
 				}
-				text, sure := p.find(args[0].Bytes(row), start, start+length)
+				line := lines.Bytes(row)
+				if start+length <= int(plain[row]) {
+					vector.CopyText(dst.Data[at:], line[start:][:length])
+					dst.Start[row], dst.Len[row] = uint32(at), uint32(length)
+					at += length
+					continue
+				}
+				text, sure := p.find(line, start, start+length)
 				if !sure {
 					fault(row, positionsInDoubt)
 				}
-				room := dst.Room(row, len(text))
-				if padded && len(text) < length {
-					room = dst.Room(row, length)
-					value.Fill(room, ' ')
+				size := len(text)
+				if padded {
+					size = max(size, length)
 				}
-				copy(room, text)
+				value.Left.Place(dst.Room(row, size), text, ' ')
+				uneven = uneven || size != length
+			}
+			if dst.Fixed = length; uneven {
+				dst.Fixed = 0
 			}
 		}
 	}
-	args := []*views.Expr{line}
+	if p.plain == nil {
+		p.plain = views.Apply(plainLength, value.Type{Kind: value.KindNumber, Digits: 9}, line)
+	}
+	args := []*views.Expr{line, p.plain}
 	if field.shift != nil {
 		args = append(args, field.shift)
 	}
 	return views.Apply(routine, value.Type{Kind: value.KindBytes}, args...)
 }
 
+// plainLength counts the bytes of a line before the first that is not ASCII. Fields that end within them are where they seem to be.
+var plainLength = &views.Routine{Key: "plain length", Label: "bytes before the first accent", New: func() views.RoutineFunc {
+	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
+		lines := args[0]
+		for _, row := range rows {
+			// The last word may take in bytes after the line.
+			line, length, at := raw.Of(lines.Data).From(int(lines.Start[row%vector.Size])), lines.Len[row%vector.Size], uint32(0)
+			for ; at < length; at += 8 {
+				if high := line.Little(at) & raw.HighBits; high != 0 {
+					at += uint32(bits.TrailingZeros64(high) / 8)
+					break
+				}
+			}
+			dst.Low[row%vector.Size] = int64(min(at, length))
+		}
+	}
+}}
+
 // find returns what a line has between two positions, and reports whether that is beyond doubt.
 // It has more bytes than positions only if they are not blanks, so that equal text has equal bytes.
 func (p *positions) find(line []byte, start, end int) (text []byte, sure bool) {
 	inBytes := line[min(start, len(line)):min(end, len(line))]
-	if isASCII(line[:min(end, len(line))]) || !p.stated && !utf8.Valid(line) {
+	characters := utf8.RuneCount(line)
+	if characters == len(line) || !p.stated && !utf8.Valid(line) {
 		return inBytes, true
 	}
 	text = afterCharacters(line, start)
 	text = text[:len(text)-len(afterCharacters(text, end-start))]
 	trimmed := value.Trim(text, ' ')
 	text = text[:max(len(trimmed), min(len(text), end-start))]
-	byCharacters, byBytes := slices.Contains(p.lengths, utf8.RuneCount(line)), slices.Contains(p.lengths, len(line))
+	byCharacters, byBytes := slices.Contains(p.lengths, characters), slices.Contains(p.lengths, len(line))
 	switch {
 	case p.stated || byCharacters && !byBytes:
 		return text, true
@@ -106,17 +144,4 @@ func afterCharacters(text []byte, n int) []byte {
 		text = text[size:]
 	}
 	return text
-}
-
-// isASCII may load the slack after a vector's text.
-func isASCII(text []byte) bool {
-	if len(text) == 0 {
-		return true
-	}
-	var all uint64
-	words, whole := raw.Of(text), uint32(len(text)&^7)
-	for at := uint32(0); at < whole; at += 8 {
-		all |= words.Little(at)
-	}
-	return (all|words.Little(whole)&raw.FirstBytes(len(text)&7))&raw.HighBits == 0
 }

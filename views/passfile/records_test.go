@@ -78,6 +78,7 @@ func TestWhatTheMachineDecides(t *testing.T) {
 		"no float":            {"byte_order: little", layout, "", little, "!float: ieee"},
 		"little, and back":    {"byte_order: little, float: ieee", layout, "columns: all, output: [csv, fixed]", little, "-2,7,2.5\n" + little},
 		"an item's own":       {"fields: [{name: a, byte_order: little}, {name: b, byte_order: little}]", layout, "columns: [a, b]", little, "-2,1792\n"},
+		"renamed":             {"byte_order: little", layout + " 66 C RENAMES A.", "columns: [c]", little, "-2\n"},
 		"on the host":         {"encoding: cp037", layout, "", "\xFF\xFE\x00\x07\x41\x28\x00\x00", "-2,7,2.5\n"},
 		"not a listed binary": {"byte_order: little, fields: [{name: n, type: binary, length: 2}]", "", "", "\x01\x00", "!give the field its own byte_order"},
 		"a count":             {"format: variable, rdw: none, byte_order: little", "01 R. 05 N PIC 9(4) COMP-5. 05 T PIC X OCCURS 2 DEPENDING N.", "", "\x01\x00a\x02\x00bc", "1,a,\n2,b,c\n"},
