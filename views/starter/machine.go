@@ -31,7 +31,7 @@ func (d *draft) machine(root *copybook.Item, sample *numberTrial) {
 		d.line(2, "float: hex%sieee", guessed)
 	}
 	switch {
-	case !natives && !(floats && best.ieee):
+	case !natives && (!floats || !best.ieee):
 	case best.little:
 		d.line(2, "byte_order: little%sbig", guessed)
 	case !host:
