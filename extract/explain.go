@@ -98,7 +98,7 @@ func fieldOf(n *compute.Node, row int) (name string, bytes *compute.Node) {
 	for ; ; n = n.Args[0] {
 		name = cmp.Or(name, n.Expr.Name)
 		switch op := n.Expr.Op; {
-		case op == views.OpSlice, op == views.OpInput && n.Column.Spanned():
+		case n.Expr.CutsField(), op == views.OpInput && n.Column.Spanned():
 			return name, n
 		case op == views.OpChoose && n.Args[1].Expr.Op != views.OpConstant:
 			inner, bytes := fieldOf(n.Args[1], row)

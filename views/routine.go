@@ -12,6 +12,8 @@ type Routine struct {
 	Key string
 	// Label describes the routine in listings.
 	Label string
+	// Cuts is set if the routine gives a field's bytes out of its first argument, as Slice does.
+	Cuts bool
 	// New returns the routine for one thread.
 	New func() RoutineFunc
 	// Stops, if set, picks the faults whose policy is Fail whatever the expression's OnFault.
@@ -27,6 +29,9 @@ type RoutineFunc func(dst *vector.Vector, args []*vector.Vector, rows vector.Row
 func (e *Expr) Stops(reason string) bool {
 	return e.Routine != nil && e.Routine.Stops != nil && e.Routine.Stops(reason)
 }
+
+// CutsField reports whether the value is the bytes of one field, out of its record's.
+func (e *Expr) CutsField() bool { return e.Op == OpSlice || e.Routine != nil && e.Routine.Cuts }
 
 // Apply runs a routine on its arguments, none of which it is given as codes. A
 // routine that gives a condition stores 1 or 0 in Low.

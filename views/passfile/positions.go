@@ -54,7 +54,10 @@ const positionsInDoubt = "the line has characters of several bytes, and the layo
 // cut returns the bytes of a field. If padded is set, blanks stand for what a short line lacks.
 func (p *positions) cut(line *views.Expr, field *field, padded bool) *views.Expr {
 	offset, length := field.offset, field.format.Length
-	routine := &views.Routine{Key: fmt.Sprint("characters", p.stated, p.lengths, offset, length, padded), Label: fmt.Sprintf("characters %d to %d", offset+1, offset+length)}
+	routine := &views.Routine{
+		Key:   fmt.Sprintln("characters", field.label(), p.stated, p.lengths, offset, length, padded),
+		Label: fmt.Sprintf("characters %d to %d", offset+1, offset+length), Cuts: true,
+	}
 	routine.New = func() views.RoutineFunc {
 		uneven := false // Decoders are quickest on one length, so that is claimed until a row has another.
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {

@@ -60,6 +60,7 @@ func TestPositionsInLines(t *testing.T) {
 	checkFeeds(t, map[string]recordFile{
 		"each line by its length": {"format: lines, " + fields, "", "", "Köln 12\nKöln34\nÅåÄäÖ56\n", "Köln,12\nKöln,34\nÅåÄäÖ,56\n"},
 		"in doubt":                {"format: lines, " + fields, "", "", "Köln 1234\n", "!positions: characters"},
+		"only the field is shown": {"format: lines, " + fields, "", "", "Köln 1?\n", "!field n (hex 313F)"},
 		"alike either way":        {"format: lines, " + fields, "", "columns: [city]", "Kö   1234\nBern 12 für\n", "Kö\nBern\n"},
 		"stated":                  {"format: lines, positions: characters, " + fields, "", "columns: [{name: city, sort: desc}, n]", "ÅåÄäA1234\nÅåÄäÖ5678\n", "ÅåÄäÖ,56\nÅåÄäA,12\n"},
 		"a number cut short":      {"format: lines, positions: characters, " + fields, "", "", "Köln 1\n", "!holds 1 of the field's 2 bytes"},

@@ -111,11 +111,12 @@ func (p *Printer) view(file *views.File) *views.View {
 // storedAndDecoded returns a field's bytes and its value, each empty where the
 // record lacks it or it cannot be read. Both are nil for a field that is not stored.
 func storedAndDecoded(field *views.Expr) (stored, decoded *views.Expr) {
+	if field.CutsField() || field.Op == views.OpInput {
+		return lenient(field), lenient(field)
+	}
 	switch field.Op {
 	case views.OpDecode:
 		return lenient(field.Args[0]), lenient(field)
-	case views.OpSlice, views.OpInput:
-		return lenient(field), lenient(field)
 	case views.OpChoose:
 		if field.Args[0].Op == views.OpIsEmpty && field.Args[0].Args[0] == field.Args[2] { // a default
 			return storedAndDecoded(field.Args[2])
@@ -142,7 +143,7 @@ func lenient(x *views.Expr) *views.Expr {
 		changed.Args[i] = lenient(arg)
 		changed.Type.Optional = changed.Type.Optional || changed.Args[i].Type.Optional && x.Type.Kind != value.KindCondition
 	}
-	if (x.Op == views.OpDecode || x.Op == views.OpSlice) && x.OnFault != views.Ignore {
+	if (x.Op == views.OpDecode || x.CutsField()) && x.OnFault != views.Ignore {
 		return changed.Faulting(views.Blank)
 	}
 	return &changed
