@@ -113,6 +113,19 @@ func TestEveryOperationFailingInTurn(t *testing.T) {
 			return pipeline.Run(ctx, f.pass(), options)
 		})
 	})
+	t.Run("stages", func(t *testing.T) {
+		t.Parallel()
+		f := newClose(t, 800)
+		options := f.options("spilled")
+		options.Memory = spilling
+		phases := f.done(pipeline.Run(t.Context(), f.pass(), options)).Phases
+		if !slices.ContainsFunc(phases, func(p pipeline.ReportPhase) bool { return p.Spilled > 0 }) {
+			t.Fatal("the run should spill")
+		}
+		f.inTurn(broken, syscall.EIO, func(ctx context.Context, options pipeline.Options) (*pipeline.Report, error) {
+			return pipeline.Run(ctx, f.pass(), options)
+		})
+	})
 	t.Run("extract", func(t *testing.T) {
 		t.Parallel()
 		f := newFixture(t, 20)

@@ -66,7 +66,7 @@ func (b *Budget) HoldTable(bytes int64) { b.tables.Add(bytes) }
 func (b *Budget) LoadsInPassing(size int64) bool { return size >= 0 && size <= b.total/64 }
 
 // KeepRows sets a share aside for Rows, before the run starts.
-func (b *Budget) KeepRows() { b.Rows.limit = b.total / 8 }
+func (b *Budget) KeepRows() { b.Rows.limit = max(b.total-program, 0) / 8 }
 
 // Format is room for what threads have rendered but not yet written.
 func (b *Budget) Format() int64 { return b.total / 8 }

@@ -14,7 +14,7 @@ import (
 	"github.com/onepass/onepass/internal/vector/streamtest"
 )
 
-// filled returns a store of random rows that may hold an eighth of so many bytes, and the rows.
+// filled returns a store of random rows in a run with so much memory, and the rows.
 func filled(t *testing.T, seed uint64, count int, memory int64, scratch *storetest.Memory) (*Store, []streamtest.Row, error) {
 	t.Helper()
 	r := rand.New(rand.NewPCG(seed, 0))
@@ -46,7 +46,7 @@ func readAll(t *testing.T, s *Store, options records.Options) ([]streamtest.Row,
 func TestRowsComeBackInOrderFromMemoryAndFromDisk(t *testing.T) {
 	for seed := range uint64(30) {
 		scratch := new(storetest.Memory)
-		memory := []int64{0, 1 << 20, 1 << 30}[seed%3]
+		memory := []int64{0, 41 << 20, 1 << 30}[seed%3]
 		s, want, err := filled(t, seed, []int{0, 5, 3000, 20_000}[seed%4], memory, scratch)
 		if err != nil {
 			t.Fatal(err)

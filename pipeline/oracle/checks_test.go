@@ -162,7 +162,7 @@ func (t *trial) checkCounts(report *pipeline.Report) {
 			}
 		}
 	}
-	for _, l := range t.lookups {
+	for _, l := range slices.Concat(t.lookups, t.viewLookups) {
 		var reported pipeline.ReportLookup
 		if i := slices.IndexFunc(report.Lookups, func(r pipeline.ReportLookup) bool { return r.Name == l.name }); i >= 0 {
 			reported = report.Lookups[i]

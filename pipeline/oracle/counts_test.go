@@ -24,7 +24,7 @@ func (l *lookup) missingKey(values []value, within value) string {
 		}
 		parts = append(parts, cmp.Or(v.spelt(keys[i].shape), "(blank)"))
 	}
-	return withoutZeros(strings.Join(parts, ", "))
+	return withoutZeros(cmp.Or(strings.Join(parts, ", "), "(none)"))
 }
 
 var endingZeros = regexp.MustCompile(`\.0+\b|(\.\d*[1-9])0+\b`)

@@ -72,7 +72,7 @@ func (t *trial) options(out string) pipeline.Options {
 	if t.large {
 		o.BatchSize, o.Memory = pick(t.dice, 100, 512, 0), max(o.Memory, 4<<20)
 	}
-	t.how += fmt.Sprintf("%s: %d threads, batches of %d, %d MB, %d rejects, --set %v, --view %v; ", out, o.Threads, o.BatchSize, o.Memory>>20, o.MaxRejects, t.setParams, t.chosen)
+	t.how += fmt.Sprintf("%s: %d threads, batches of %d, %d KB, %d rejects, --set %v, --view %v; ", out, o.Threads, o.BatchSize, o.Memory>>10, o.MaxRejects, t.setParams, t.chosen)
 	return o
 }
 
@@ -85,6 +85,9 @@ func (t *trial) try() {
 	t.how = ""
 	var extracts pipeline.Extracts
 	parts := pick(t.dice, 0, 0, 2, 3)
+	if parts > 0 && t.isStaged() && t.tryByStage(pass, parts) {
+		return
+	}
 	if t.indivisible || t.fatal != nil {
 		parts = 0
 	}
@@ -144,7 +147,7 @@ func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 			t.checkMissingKeys(report)
 		}
 		if slices.ContainsFunc(report.Phases, func(p pipeline.ReportPhase) bool { return p.Spilled > 0 }) {
-			t.Log("the sort spilled")
+			t.Log("rows spilled")
 		}
 	}
 }

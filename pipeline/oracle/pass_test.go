@@ -19,6 +19,8 @@ type pass struct {
 
 	files   []*file
 	lookups []*lookup
+	// viewLookups search the rows of views.
+	viewLookups []*lookup
 	// views are those that run: all the declared ones, or those chosen by --view with their feeders.
 	views, declared []*view
 	chosen          []string
@@ -79,6 +81,7 @@ func newPass(seed uint64) *pass {
 	}
 	p.makeEvents()
 	p.breakLookup()
+	p.addStages()
 	return p
 }
 
@@ -336,10 +339,10 @@ func (p *pass) yaml() string {
 	for _, f := range p.allFiles() {
 		b.WriteString(f.yaml().block(f.name))
 	}
-	if len(p.lookups) > 0 {
+	if len(p.lookups)+len(p.viewLookups) > 0 {
 		b.WriteString("lookups:\n")
 	}
-	for _, l := range p.lookups {
+	for _, l := range slices.Concat(p.lookups, p.viewLookups) {
 		b.WriteString(l.yaml().block(l.name))
 	}
 	b.WriteString("views:\n")

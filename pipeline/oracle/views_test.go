@@ -12,6 +12,8 @@ type view struct {
 	files     []*file
 	feeder    *view
 	unmatched *lookup
+	// rowSources, in place of those, are the finished rows of other views.
+	rowSources []*file
 	// each is the table, if any, for whose entries it has rows.
 	each      string
 	where     *condition
@@ -180,7 +182,7 @@ func (c *column) yaml() string {
 
 func (v *view) yaml() (m mapping) {
 	var sources, columns []string
-	for _, f := range v.files {
+	for _, f := range slices.Concat(v.files, v.rowSources) {
 		sources = append(sources, f.name)
 	}
 	slices.Reverse(sources) // their order in the list does not count

@@ -14,7 +14,7 @@ func (l *lookup) check() {
 	if l.lowerTable() == nil || l.tried {
 		return
 	}
-	files := l.eventFiles()
+	files := append(l.eventFiles(), l.viewsRead()...)
 	var nearest *file
 	fewest := math.MaxInt
 	for _, f := range files {
@@ -31,12 +31,26 @@ func (l *lookup) check() {
 	}
 }
 
-// suitedFiles returns the event files in which the lookup can be made.
+// suitedFiles returns the event files in which the lookup can be made or, if there are none, the views that others read.
 func (l *lookup) suitedFiles() []*file {
-	return slices.DeleteFunc(l.eventFiles(), func(f *file) bool {
+	unsuited := func(f *file) bool {
 		suits, _ := l.try(f.newScope(nil))
 		return !suits
-	})
+	}
+	if files := slices.DeleteFunc(l.eventFiles(), unsuited); len(files) > 0 {
+		return files
+	}
+	return slices.DeleteFunc(l.viewsRead(), func(f *file) bool { return f == l.file() || unsuited(f) })
+}
+
+// viewsRead returns the rows of the views that are a source of some other.
+func (r *reader) viewsRead() (files []*file) {
+	for _, v := range r.views.all {
+		if v.rows != nil && v.rows.read {
+			files = append(files, v.rows)
+		}
+	}
+	return files
 }
 
 func (l *lookup) suitsAnEntry(f *file) bool {
@@ -85,11 +99,6 @@ func (l *lookup) eventFiles() []*file {
 		searched[other.file()] = true
 	}
 	files := slices.DeleteFunc(slices.Clone(l.files.all), func(f *file) bool { return f == reference || searched[f] && !f.read })
-	for _, v := range l.views.all {
-		if v.rows != nil && v.rows.read && v.rows != reference && !l.tried {
-			files = append(files, v.rows)
-		}
-	}
 	if len(files) == 0 {
 		return []*file{reference}
 	}

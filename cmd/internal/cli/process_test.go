@@ -26,7 +26,7 @@ import (
 
 var kills = flag.Int("kills", 25, "how many runs TestKillsAtRandomMoments kills")
 
-// editionPass writes many files, all of which differ with the edition, and has a sort that spills.
+// editionPass writes many files, all of which differ with the edition, and has a sort that spills into a second stage.
 const editionPass = `
 params:
   edition: {type: number}
@@ -40,11 +40,14 @@ files:
 views:
   sorted:
     source: sales
-    columns: [{name: amount, sort: asc}, {name: edition, value: edition}]
+    columns: [{name: amount, sort: asc}, {name: issue, value: edition}]
   shop:
     source: sales
     columns: [{name: shop, value: shop + edition, sort: asc}, {name: amount, value: amount + edition, aggregate: sum}]
     output: {format: csv, split_by: shop}
+  highest:
+    source: sorted
+    columns: [{name: amount, value: amount + edition, aggregate: max}]
   copy:
     source: sales
     columns: [{name: shop}, {name: edition, value: edition}]
