@@ -52,10 +52,10 @@ func (a *assertion) test(c *calculator, b *vector.Batch) error {
 // show gives the columns that the condition reads, and both sides of any comparison that does more than read one.
 func (a *assertion) show(c *calculator, b *vector.Batch, row int) string {
 	var parts []string
-	for _, column := range operands(a.condition) {
+	for _, column := range a.condition.Columns() {
 		parts = append(parts, c.plan.view.Columns[column].Name+" is "+spell(c.plan.schema[column].Type, b.Columns[column], row))
 	}
-	worked := func(e *views.Expr) bool { return e.Op != views.OpColumn && len(operands(e)) > 0 }
+	worked := func(e *views.Expr) bool { return e.Op != views.OpColumn && len(e.Columns()) > 0 }
 	for e := range a.condition.Parts() {
 		if e.Op == views.OpCompare && slices.ContainsFunc(e.Args, worked) {
 			parts = append(parts, fmt.Sprintf("the left side is %s, the right side is %s",

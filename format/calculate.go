@@ -109,7 +109,7 @@ func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
 func (c *calculator) checkFit(b *vector.Batch, column int) error {
 	v, declared := b.Columns[column], &c.plan.view.Columns[column]
 	stated := declared.Format.Length > 0 && !c.stage.total && c.plan.view.Host == nil // a Host view fits its own cells
-	if v.Form == vector.Narrow && (!stated || c.extremesFit(declared, v, b.Rows)) {
+	if declared.Internal || v.Form == vector.Narrow && (!stated || c.extremesFit(declared, v, b.Rows)) {
 		return nil
 	}
 	for _, row := range b.Rows {
@@ -156,7 +156,7 @@ func (c *calculator) errorAt(b *vector.Batch, row int, subject, reason string) e
 // describe names a line by its keys. A row that has none has no name.
 func (c *calculator) describe(b *vector.Batch, row int) string {
 	var keys []string
-	for _, column := range c.plan.keys[:c.stage.keys] {
+	for _, column := range columnsOf(c.plan.view.Keys[:c.stage.keys]) {
 		keys = append(keys, c.plan.view.Columns[column].Name+" "+spell(c.plan.schema[column].Type, b.Columns[column], row))
 	}
 	switch {

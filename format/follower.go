@@ -75,7 +75,7 @@ func (f *follower) await() (ready bool, err error) {
 		f.pass()
 		return false, err
 	}
-	f.sequence.join(f.plan, f.held.Batches[0])
+	f.sequence.last.join(f.held.Batches[0])
 	return true, nil
 }
 
@@ -104,7 +104,7 @@ func (f *follower) release() error {
 		return err
 	}
 	s.rows += f.held.Rows
-	s.remember(f.plan, batches[len(batches)-1])
+	s.last.remember(batches[len(batches)-1])
 	f.pass()
 
 	for _, b := range batches {
@@ -138,7 +138,7 @@ func (f *follower) writeInTurn(b *vector.Batch) error {
 		return nil
 	}
 	s.rows += int64(len(shown.Rows))
-	s.remember(f.plan, &shown)
+	s.last.remember(&shown)
 	return f.totaller.write(&shown)
 }
 

@@ -52,7 +52,7 @@ func (f *footing) merge(other *footing) {
 func (f *footing) check(p *plan) error {
 	for depth, sums := range f.levels {
 		for i, sum := range sums {
-			if sum == f.rows[i] {
+			if sum == f.rows[i] || p.levels[depth].dropped {
 				continue
 			}
 			lines := "its grand total is"

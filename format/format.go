@@ -2,17 +2,19 @@
 // view's extracted rows into its outputs.
 //
 // A run makes one [Phase], and opens a [Formatter] for each view. That takes the
-// view's rows as a vector.Sink, sorted unless the view is extract-only, and is
-// closed once every unit has ended. No result depends on the threads or on where
-// units end. On each thread, a batch passes through:
+// view's rows as a vector.Sink, sorted unless the view is extract-only or [Sorts] for
+// itself, and is closed once every unit has ended. No result depends on the threads or
+// on where units end. The rows take a route (route.go) through those of these steps that the view needs:
 //
-//	worker    makes a row of each group, calculates, applies having and asserts
-//	follower  applies the limit, and learns from the units before which groups go on
-//	totaller  sums each level's groups, and has a weaver put the totals between the rows
-//	writers   hand the lines to every output
-//
-// Only the middle two need to know of other units, so a view with no limit and
-// no totals goes without them.
+//	holistic.go      reduces the values of medians and distinct counts
+//	steps.go         makes a row of each group, and calculates
+//	order.go         sorts the finished rows, or only those that can come first
+//	rowfunctions.go  works out the functions that see other rows: earlier ones through
+//	                 relay.go, later ones through lookahead.go, and ALLOCATE through both
+//	steps.go         applies having and the asserts
+//	follower.go      applies the limit, and learns from the units before which groups go on
+//	totals.go        sums each level's groups, and has a weaver put the totals between the rows
+//	writers.go       hands the lines to every output
 //
 // Each file format has a package beneath this one. Beside those are:
 //
@@ -27,10 +29,13 @@ package format
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/onepass/onepass/format/host"
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/rowstore"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -49,6 +54,10 @@ type Options struct {
 	Together []*views.View
 	// RunDate is the date that reports show, and Now the time that the run started.
 	RunDate, Now time.Time
+	// NewSorter serves the views that have an order or a holistic aggregate, and any other for which Sorts holds.
+	NewSorter func(Sort) Sorter
+	// Cancel, if set, cancels the phase's context.
+	Cancel context.CancelCauseFunc
 }
 
 // Phase formats the views of one run. It is safe from several threads at once.
@@ -57,24 +66,32 @@ type Phase struct {
 	options   Options
 	hosted    *host.Files
 	workbooks *workbooks
+
+	// stored is the memory of the stores, which hold rows that must wait for later ones.
+	stored *budget.Share
+	mu     sync.Mutex
+	stores []*rowstore.Store
 }
 
 // NewPhase starts the format phase.
 func NewPhase(ctx context.Context, options Options) *Phase {
 	options.Threads, options.Views = max(options.Threads, 1), max(options.Views, 1)
 	clock := host.Clock{RunDate: options.RunDate, Now: options.Now}
-	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(clock), workbooks: newWorkbooks(options.Together, options.Scratch)}
+	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(clock), workbooks: newWorkbooks(options.Together, options.Scratch), stored: budget.NewShare(options.Memory / 2)}
 }
 
-// Open starts a view's outputs, and gives its rows to another sink too unless that is nil. The schema describes view.Extracted(). The units
-// of a Summary view hold whole groups. Host views are opened one at a time, in
+// Open starts a view's outputs, and gives its rows to another sink too unless that is nil. The schema describes view.Extracted(). Unless
+// the view Sorts for itself, the units of a Summary hold whole groups. Host views are opened one at a time, in
 // the order of their IDs.
 func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Formatter, error) {
 	plan := newPlan(view, schema)
-	f := &Formatter{ctx: p.ctx, plan: plan}
+	f := &Formatter{ctx: p.ctx, phase: p, plan: plan, summands: map[int]int{}}
 	// Half the view's memory is for rows that wait their turn, if any might.
 	memory := p.options.Memory / int64(p.options.Views)
-	if plan.ordered || view.Host != nil {
+	switch {
+	case view.HasRowFunctions() || view.Order != nil || Sorts(view):
+		memory /= 4 // Several steps may hold rows, and the stores have half.
+	case plan.ordered || view.Host != nil:
 		memory /= 2
 	}
 	if view.Exceptions != "" {
@@ -98,10 +115,17 @@ func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Form
 	}
 	if plan.sequenced() {
 		f.sequence = newSequence(plan)
-		f.hold = memory / int64(p.options.Threads)
 	}
+	f.hold = memory / int64(p.options.Threads)
+	f.route = f.buildRoute()
 	return f, nil
 }
 
-// Close finishes the files that several views share.
-func (p *Phase) Close() error { return cmp.Or(p.hosted.Close(), p.workbooks.close()) }
+// Close finishes the files that several views share, and frees the stores of any view that failed.
+func (p *Phase) Close() error {
+	err := cmp.Or(p.hosted.Close(), p.workbooks.close())
+	for _, s := range p.stores {
+		err = cmp.Or(err, s.Close())
+	}
+	return err
+}

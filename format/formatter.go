@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -13,7 +14,9 @@ import (
 // Formatter is the vector.Sink that takes one view's rows.
 type Formatter struct {
 	ctx   context.Context
+	phase *Phase
 	plan  *plan
+	route *route
 	files []file
 	// exceptions is nil unless the view should have no rows.
 	exceptions *exceptions
@@ -21,20 +24,42 @@ type Formatter struct {
 	sequence *sequence
 	// hold is the memory in which a thread may hold rows back.
 	hold int64
+	// summands has, for each TOTAL of a view whose rows are pruned, the column that it adds up.
+	summands map[int]int
 
 	mu      sync.Mutex
 	tallies []*tally
 }
 
 // Writer returns a writer for one thread.
-func (f *Formatter) Writer() vector.Writer { return f.newWorker() }
+func (f *Formatter) Writer() vector.Writer { return f.route.legs[0].Writer() }
 
-func (f *Formatter) newWorker() *worker {
-	t := f.newTally()
+// newEnd returns the last writer of the route, which takes the view's finished rows.
+func (f *Formatter) newEnd(t *tally) vector.Writer {
+	var out vector.Writer
 	if f.sequence == nil {
-		return newWorker(f.plan, t, newWriters(f.files))
+		out = newWriters(f.files)
+	} else {
+		out = f.newFollower(t)
 	}
-	return newWorker(f.plan, t, f.newFollower(t))
+	return &finisher{Writer: out, plan: f.plan}
+}
+
+// finisher takes from each batch the columns that only the route needed, and sees that it has Shared if units take turns.
+type finisher struct {
+	vector.Writer
+	plan  *plan
+	batch vector.Batch
+}
+
+var nothingShared [vector.Size]uint8
+
+func (f *finisher) Write(b *vector.Batch) error {
+	f.batch = vector.Batch{Rows: b.Rows, Columns: b.Columns[:len(f.plan.schema)], Shared: b.Shared}
+	if b.Shared == nil && f.plan.sequenced() {
+		f.batch.Shared = &nothingShared
+	}
+	return f.Writer.Write(&f.batch)
 }
 
 func (f *Formatter) newFollower(t *tally) *follower {
@@ -84,7 +109,7 @@ func (f *Formatter) Close() (control.Formatted, error) {
 	if view.Limit > 0 && total.kept > view.Limit {
 		counts.RowsWritten, counts.LimitReached = view.Limit, true
 	}
-	if err := total.footing.check(f.plan); err != nil {
+	if err := cmp.Or(total.footing.check(f.plan), total.checkAllocations(view)); err != nil {
 		return counts, err
 	}
 	var err error
@@ -104,16 +129,12 @@ func (f *Formatter) Close() (control.Formatted, error) {
 	return counts, nil
 }
 
-// writeEnding writes what only the end of the input can tell, as one more unit.
+// writeEnding runs the rest of the route, and then writes the last totals as one more unit.
 func (f *Formatter) writeEnding() error {
-	p, total := f.plan, f.total()
-	switch {
-	case p.summary != nil && len(p.keys) == 0 && total.read == 0 && p.view.Host == nil:
-		return f.newWorker().writeNone(total.units)
-	case len(p.levels) > 0:
-		t := f.newTally()
-		t.unit = total.units
-		return newTotaller(p, newWriters(f.files), t).finish(t.unit, f.sequence.open)
+	if err := f.route.finish(); err != nil || len(f.plan.levels) == 0 {
+		return err
 	}
-	return nil
+	t := f.newTally()
+	t.unit = f.route.lastLeg().units
+	return newTotaller(f.plan, newWriters(f.files), t).finish(t.unit, f.sequence.open)
 }

@@ -45,7 +45,7 @@ func gridPlan(pl *plan, spec *output.Spec, origins []across.Origin) *plan {
 			key.Column = i
 			view.Keys = append(view.Keys, key)
 		}
-		c.Subtotal = gridTotals[c.Subtotal]
+		c.Aggregate, c.Subtotal, c.Function, c.Of = gridTotals[c.Aggregate], gridTotals[c.Subtotal], views.NoFunction, nil
 		switch {
 		case c.Calculate == nil:
 		case !pl.hasTotal(origin.Column) || pl.subtotalled(origin.Column):

@@ -144,7 +144,7 @@ func outputColumns(view *views.View) []output.Column {
 
 func (p *Phase) reportStyle(pl *plan) report.Style {
 	style := report.Style{Date: p.options.RunDate}
-	for k, key := range pl.view.Keys {
+	for k, key := range pl.view.BreakKeys() {
 		if key.PageBreak {
 			style.PageKeys = k + 1
 		}

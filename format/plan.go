@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/onepass/onepass/format/output"
@@ -17,12 +18,17 @@ type plan struct {
 	// schema describes all the view's columns, and extracted lists those that come in.
 	schema    vector.Schema
 	extracted []int
-	keys      []int
+	// keys are the sort keys that the finished rows are still in the order of.
+	keys []int
 	// controlled are the columns that have control totals.
 	controlled []views.SummedColumn
-	// summary, if set, says how the extracted columns of a group become one row.
+	// summary, if set, says how the grouped columns of a group become one row.
 	summary []aggregate.Column
-	rows    stage
+	grouped []int
+	// rounds has what is worked out before any row function, after one, and so on.
+	rounds []round
+	// calculated lists the calculated columns of all the rounds, each after those that it reads.
+	calculated []int
 	// levels has the total lines over no keys, one key, and so on.
 	levels []level
 	// ordered is set if a unit needs to know of the units before it: for a limit, totals or page breaks.
@@ -50,12 +56,22 @@ func (s stage) level() uint8 {
 	return output.Row
 }
 
+// round is some row functions, and then the calculations that have waited for them.
+type round struct {
+	stage
+	functions []int
+}
+
 // level is the total lines over the rows that share some leading keys.
 type level struct {
 	stage
 	// columns are the keys and the totalled columns, which become one as aggregates says.
 	columns    []int
 	aggregates []aggregate.Column
+	// holistic has the totals that cannot be made from the rows.
+	holistic []*holisticTotals
+	// dropped is set if the lines are not shown.
+	dropped bool
 }
 
 func newPlan(view *views.View, schema vector.Schema) *plan {
@@ -71,14 +87,9 @@ func newPlan(view *views.View, schema vector.Schema) *plan {
 	for i, column := range p.extracted {
 		p.schema[column] = schema[i]
 	}
-	for _, key := range view.Keys {
-		p.keys = append(p.keys, key.Column)
-	}
-	p.rows.keys = len(p.keys)
-	seen := make([]bool, len(view.Columns))
-	for column := range view.Columns {
-		p.addCalculation(column, seen)
-	}
+	p.keys = columnsOf(view.BreakKeys())
+	p.rounds = []round{{stage: p.rowStage()}}
+	p.addCalculations()
 	// A Host view makes its own groups, but may as well start from the partial ones that it would accept from the extract phase.
 	if view.Kind == views.Summary && (view.Host == nil || view.Summarise) {
 		p.addSummary()
@@ -94,38 +105,53 @@ func newPlan(view *views.View, schema vector.Schema) *plan {
 // sequenced reports whether the view's units take turns, and so must say which keys their rows share.
 func (p *plan) sequenced() bool { return p.ordered || p.inTurn }
 
-// addCalculation lists a calculated column, after those that it reads.
-func (p *plan) addCalculation(column int, seen []bool) {
-	calculate := p.view.Columns[column].Calculate
-	if calculate == nil || seen[column] {
-		return
-	}
-	seen[column] = true
-	p.schema[column].Optional = true
-	for _, operand := range operands(calculate) {
-		p.addCalculation(operand, seen)
-	}
-	p.rows.calculated = append(p.rows.calculated, column)
-}
+// rowStage is a stage of the rows, with no columns of its own.
+func (p *plan) rowStage() stage { return stage{keys: len(p.view.Keys)} }
 
-// operands lists the columns that an expression reads.
-func operands(e *views.Expr) (columns []int) {
-	for e := range e.Parts() {
-		if e.Op == views.OpColumn && !slices.Contains(columns, e.Column) {
-			columns = append(columns, e.Column)
+// addCalculations gives each column of the format phase its round, after the columns that it reads.
+func (p *plan) addCalculations() {
+	rounds, seen := p.view.Rounds(), make([]bool, len(p.view.Columns))
+	var add func(column int)
+	add = func(column int) {
+		c := &p.view.Columns[column]
+		if seen[column] || c.Calculate == nil && c.Function == views.NoFunction {
+			return
 		}
+		seen[column] = true
+		for _, read := range c.Reads() {
+			add(read)
+		}
+		for len(p.rounds) <= rounds[column] {
+			p.rounds = append(p.rounds, round{stage: p.rowStage()})
+		}
+		if r := &p.rounds[rounds[column]]; c.Calculate != nil {
+			r.calculated, p.calculated = append(r.calculated, column), append(p.calculated, column)
+		} else {
+			r.functions = append(r.functions, column)
+		}
+		if c.Function != views.NoFunction && c.Type.Spanned() {
+			p.schema[column] = p.schema[c.Of[0]] // Text is handed on as it is.
+		}
+		p.schema[column].Optional = true
 	}
-	return columns
+	for column := range p.view.Columns {
+		add(column)
+	}
 }
 
 // addSummary makes a row of each group.
 func (p *plan) addSummary() {
-	for _, column := range p.extracted {
-		c := p.aggregate(column, p.view.Columns[column].Aggregate, &p.rows)
+	p.grouped = slices.Concat(p.extracted, holisticColumns(p.view))
+	for _, column := range p.grouped {
+		how := p.view.Columns[column].Aggregate
+		c := p.aggregate(column, cmp.Or(fromParts[how], how), &p.rounds[0].stage)
 		p.summary = append(p.summary, c)
-		p.schema[column].Optional = c.Optional || len(p.keys) == 0 && c.Func != views.Count
+		p.schema[column].Optional = c.Optional || how == views.Values || how == views.MiddleTwo || len(p.view.Keys) == 0 && c.Func != views.Count
 	}
 }
+
+// fromParts says how a group's rows become one, once a holistic aggregate's side route has taken the values and left parts of the result.
+var fromParts = map[views.Aggregate]views.Aggregate{views.Values: views.First, views.CountDistinct: views.Count, views.MiddleTwo: views.Sum}
 
 func sums(how views.Aggregate) bool { return how == views.Sum || how == views.Count }
 
@@ -141,8 +167,11 @@ func (p *plan) aggregate(column int, how views.Aggregate, s *stage) aggregate.Co
 // addTotals adds a level for every group that can have several rows, if there is a total to show.
 func (p *plan) addTotals() {
 	depths := len(p.keys) + 1
-	if p.view.Kind == views.Summary {
+	if p.view.Kind == views.Summary && len(p.keys) == len(p.view.Keys) {
 		depths-- // the rows that share every key are one row already
+	}
+	for depths > 1 && p.drops(depths-1) {
+		depths--
 	}
 	for depth := range depths {
 		p.levels = append(p.levels, p.newLevel(depth))
@@ -155,29 +184,40 @@ func (p *plan) addTotals() {
 	p.levels = nil
 }
 
+// drops reports whether the total lines over so many keys are not wanted. Across needs those over all but the last, for its totals on the right.
+func (p *plan) drops(depth int) bool {
+	across := slices.ContainsFunc(p.view.Outputs, func(o views.Output) bool { return o.Across })
+	return depth > 0 && p.view.Keys[depth-1].NoTotal && (!across || depth != len(p.view.Keys)-1)
+}
+
 func (p *plan) subtotalled(column int) bool {
 	return p.view.Columns[column].Subtotal != views.NoAggregate
 }
 
 func (p *plan) newLevel(depth int) level {
-	l := level{stage: stage{keys: depth, total: true}}
+	l := level{stage: stage{keys: depth, total: true}, dropped: p.drops(depth)}
 	keys := p.keys[:depth]
 	var totalled []int
 	for column, c := range p.view.Columns {
-		if p.subtotalled(column) {
+		if p.subtotalled(column) && (depth >= c.Within || c.Subtotal == views.Sum) {
 			totalled = append(totalled, column)
 		} else if !slices.Contains(keys, column) {
 			continue
 		}
-		l.columns = append(l.columns, column)
-		l.aggregates = append(l.aggregates, p.aggregate(column, c.Subtotal, &l.stage))
+		if !c.Subtotal.Holistic() {
+			l.columns = append(l.columns, column)
+			l.aggregates = append(l.aggregates, p.aggregate(column, c.Subtotal, &l.stage))
+		}
+	}
+	if l.dropped {
+		return l
 	}
 	// A calculation has a total if it reads totals, and nothing else but the line's keys.
 	isTotalled := func(column int) bool { return slices.Contains(totalled, column) }
 	isMissing := func(column int) bool { return !isTotalled(column) && !slices.Contains(keys, column) }
-	for _, column := range p.rows.calculated {
+	for _, column := range p.calculated {
 		c := p.view.Columns[column]
-		reads := operands(c.Calculate)
+		reads := c.Reads()
 		if !c.NoTotal && isMissing(column) && slices.ContainsFunc(reads, isTotalled) && !slices.ContainsFunc(reads, isMissing) {
 			l.calculated = append(l.calculated, column)
 			totalled = append(totalled, column)
@@ -191,12 +231,4 @@ func (p *plan) hasTotal(column int) bool {
 	return slices.ContainsFunc(p.levels, func(l level) bool {
 		return p.subtotalled(column) || slices.Contains(l.calculated, column)
 	})
-}
-
-func (p *plan) schemaOf(columns []int) vector.Schema {
-	schema := make(vector.Schema, len(columns))
-	for i, column := range columns {
-		schema[i] = p.schema[column]
-	}
-	return schema
 }

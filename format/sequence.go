@@ -23,31 +23,41 @@ type sequence struct {
 	full atomic.Bool
 	// spoilt is set if a thread failed during its turn, so that later ones write nothing.
 	spoilt bool
-	// lastKeys has the keys of the last row, in row 0.
-	lastKeys []*vector.Vector
-	open     openGroups
+	last   lastRow
+	open   openGroups
 }
 
 func newSequence(p *plan) *sequence {
-	return &sequence{turns: newTurns(), lastKeys: p.schemaOf(p.keys).Vectors(), open: newOpenGroups(p)}
+	return &sequence{turns: newTurns(), last: newLastRow(p.schema, p.keys), open: newOpenGroups(p)}
+}
+
+// lastRow remembers the keys of the last row so far, to make Shared true across units.
+type lastRow struct {
+	keys   []int
+	schema vector.Schema
+	// values has the keys in row 0, once there has been a row.
+	values  []*vector.Vector
+	started bool
+}
+
+func newLastRow(schema vector.Schema, keys []int) lastRow {
+	schema = project(schema, keys)
+	return lastRow{keys: keys, schema: schema, values: schema.Vectors()}
 }
 
 // remember notes the last row of a batch.
-func (s *sequence) remember(p *plan, b *vector.Batch) {
-	for k, v := range s.lastKeys {
+func (l *lastRow) remember(b *vector.Batch) {
+	for k, v := range l.values {
 		v.Reset()
-		v.CopyRow(0, b.Columns[p.keys[k]], int(b.Rows[len(b.Rows)-1]))
+		v.CopyRow(0, b.Columns[l.keys[k]], int(b.Rows[len(b.Rows)-1]))
 	}
+	l.started = true
 }
 
 // join tells the first row of a unit how many keys it shares with the last row so far.
-func (s *sequence) join(p *plan, b *vector.Batch) {
+func (l *lastRow) join(b *vector.Batch) {
 	row, shared := int(b.Rows[0]), 0
-	for s.rows > 0 && shared < len(p.keys) {
-		column := p.keys[shared]
-		if !sameValue(p.schema[column].Type, s.lastKeys[shared], 0, b.Columns[column], row) {
-			break
-		}
+	for l.started && shared < len(l.keys) && sameValue(l.schema[shared].Type, l.values[shared], 0, b.Columns[l.keys[shared]], row) {
 		shared++
 	}
 	b.Shared[row] = uint8(shared)

@@ -11,17 +11,19 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// tally is what one thread has counted for a view.
+// tally is what one thread has counted on one leg of a view's route.
 type tally struct {
-	// unit is the one in hand, and units one more than the highest begun.
-	unit, units vector.Unit
+	// unit is the one in hand.
+	unit vector.Unit
 	// read is the rows that came in, made the view's rows, and kept those that passed having.
 	read, made, kept int64
 	// controls are the control totals of the rows made.
-	controls  []aggregate.ControlTotal
-	footing   footing
-	asserts   []assertCounts
-	divisions map[division]*divisionCount
+	controls []aggregate.ControlTotal
+	footing  footing
+	// allocations is by column.
+	allocations map[int]*allocated
+	asserts     []assertCounts
+	divisions   map[division]*divisionCount
 }
 
 // division is a formula that has divided by zero, on the lines of one level.
@@ -57,10 +59,11 @@ func (e *earliest) merge(other earliest) {
 
 func newTally(p *plan) *tally {
 	return &tally{
-		controls:  make([]aggregate.ControlTotal, len(p.controlled)),
-		footing:   newFooting(p),
-		asserts:   make([]assertCounts, len(p.view.Asserts)),
-		divisions: map[division]*divisionCount{},
+		controls:    make([]aggregate.ControlTotal, len(p.controlled)),
+		footing:     newFooting(p),
+		allocations: map[int]*allocated{},
+		asserts:     make([]assertCounts, len(p.view.Asserts)),
+		divisions:   map[division]*divisionCount{},
 	}
 }
 
@@ -78,12 +81,15 @@ func (t *tally) dividedByZero(d division, lines int, first func() string) {
 }
 
 func (t *tally) add(other *tally) {
-	t.units = max(t.units, other.units)
 	t.read += other.read
 	t.made += other.made
 	t.kept += other.kept
 	mergeTotals(t.controls, other.controls)
 	t.footing.merge(&other.footing)
+	for column, theirs := range other.allocations {
+		t.balanceOf(column).amounts.Merge(theirs.amounts)
+		t.balanceOf(column).parts.Merge(theirs.parts)
+	}
 	for i := range t.asserts {
 		t.asserts[i].add(&other.asserts[i])
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
 // openGroups has, for each level, the totals so far of the group that the last row belongs to.
@@ -67,10 +68,14 @@ func newTotaller(p *plan, out writers, counts *tally) *totaller {
 		v.Empty = vector.FirstMask(vector.Size)
 	}
 	for _, l := range p.levels {
-		t.ended = append(t.ended, vector.Batch{Columns: slices.Clone(empty)})
+		lines := vector.Batch{Columns: slices.Clone(empty)}
+		for _, h := range l.holistic {
+			lines.Columns[h.column] = vector.New(p.schema[h.column])
+		}
+		t.ended = append(t.ended, lines)
 		t.calculators = append(t.calculators, newCalculator(p, l.stage, counts))
 	}
-	t.weaver = newWeaver(p.schema, t.ended, out.totalled, t.footing)
+	t.weaver = newWeaver(p, t.ended, out.totalled, t.footing)
 	return t
 }
 
@@ -131,11 +136,14 @@ func (t *totaller) finish(unit vector.Unit, open openGroups) error {
 func (t *totaller) prepare(depth int, groups *vector.Batch) error {
 	lines := &t.ended[depth]
 	lines.Rows = groups.Rows
-	if len(lines.Rows) == 0 {
+	if len(lines.Rows) == 0 || t.plan.levels[depth].dropped {
 		return nil
 	}
 	for i, column := range t.plan.levels[depth].columns {
 		lines.Columns[column] = groups.Columns[i]
+	}
+	for _, h := range t.plan.levels[depth].holistic {
+		h.fill(lines, lines.Columns[h.column], t.plan.view.Columns[h.column].Aggregate == views.CountDistinct)
 	}
 	return t.calculators[depth].complete(lines)
 }

@@ -25,12 +25,14 @@ type strand struct {
 	// taken is how many of its rows earlier batches have had.
 	taken  int
 	places vector.Rows
+	// dropped lines get no place.
+	dropped bool
 }
 
-func newWeaver(schema vector.Schema, totals []vector.Batch, out totalWriters, f *footing) *weaver {
-	w := &weaver{out: out, footing: f, lines: vector.Batch{Columns: schema.Vectors(), Shared: new([vector.Size]uint8)}}
+func newWeaver(p *plan, totals []vector.Batch, out totalWriters, f *footing) *weaver {
+	w := &weaver{out: out, footing: f, lines: vector.Batch{Columns: p.schema.Vectors(), Shared: new([vector.Size]uint8)}}
 	for depth := range totals {
-		w.totals = append(w.totals, strand{Batch: &totals[depth]})
+		w.totals = append(w.totals, strand{Batch: &totals[depth], dropped: p.levels[depth].dropped})
 	}
 	return w
 }
@@ -76,6 +78,9 @@ func (w *weaver) start(rows *vector.Batch) {
 }
 
 func (w *weaver) place(s *strand, level, shared uint8) {
+	if s.dropped {
+		return
+	}
 	s.places = append(s.places, uint16(w.n))
 	w.levels[w.n], w.lines.Shared[w.n] = level, shared
 	w.n++

@@ -49,16 +49,16 @@ type formatting struct {
 }
 
 func (j *job) startFormatting(runDate time.Time) {
-	// The views that are open at once share the phase's memory: one to a thread, and all that have no sort.
+	// The views that are open at once share the phase's memory: one to a thread, and all that take their rows as they are extracted.
 	open := min(j.Threads, len(j.streams))
 	for _, s := range j.streams {
-		if s.view.Kind == views.ExtractOnly {
+		if s.view.Kind == views.ExtractOnly || format.Sorts(s.view) {
 			open = min(open+1, len(j.streams))
 		}
 	}
 	j.format = format.NewPhase(j.ctx, format.Options{
 		Stage: j.stage, Scratch: j.scratch, Memory: j.budget.Format(), Threads: j.Threads, Views: open,
-		Together: j.views(), RunDate: runDate, Now: j.report.Started,
+		Together: j.views(), RunDate: runDate, Now: j.report.Started, NewSorter: j.newSorter, Cancel: j.cancel,
 	})
 }
 
@@ -96,9 +96,9 @@ func (j *job) endSorting() error {
 	return pool.Close()
 }
 
-// start returns the sink for a stream's rows as they are extracted: its sorter, or its outputs if it has no sort.
+// start returns the sink for a stream's rows as they are extracted: its sorter, or else its formatter.
 func (j *job) start(s *stream, schema vector.Schema) (vector.Sink, error) {
-	if !s.sorts() {
+	if !s.sorts() || format.Sorts(s.view) {
 		return j.open(s, schema)
 	}
 	extracted := s.view.Extracted()
@@ -110,6 +110,15 @@ func (j *job) start(s *stream, schema vector.Schema) (vector.Sink, error) {
 	return s.sorter, nil
 }
 
+// newSorter gives the format phase a sort of its own, in the memory of the current stage.
+func (j *job) newSorter(how format.Sort) format.Sorter {
+	keys := make([]columns.Key, len(how.Keys))
+	for i, key := range how.Keys {
+		keys[i] = columns.Key{Column: key.Column, Descending: key.Descending}
+	}
+	return columns.NewSorter(j.ctx, j.pool, how.Schema, keys, columns.Options{Stable: how.Stable, WholeGroups: how.WholeGroups, KeepCharsets: true})
+}
+
 // open starts a stream's outputs, and returns the sink for its rows in their final order.
 func (j *job) open(s *stream, schema vector.Schema) (sink vector.Sink, err error) {
 	view := s.view
@@ -119,8 +128,8 @@ func (j *job) open(s *stream, schema vector.Schema) (sink vector.Sink, err error
 	if s.formatter, err = j.format.Open(view, schema, s.keep); err != nil {
 		return nil, err
 	}
-	sink = canceller{s.formatter, j.cancel}
-	if !s.sorts() && j.report.Command != "format" {
+	sink = s.formatter
+	if s.sorter == nil && j.report.Command != "format" {
 		return sink, nil // Its progress is that of the extract phase.
 	}
 	return counter{sink, &j.done, func(rows int64) { j.Progress(Progress{"format", rows, j.total}) }}, nil
@@ -129,7 +138,7 @@ func (j *job) open(s *stream, schema vector.Schema) (sink vector.Sink, err error
 // expect tells the progress bar of the rows that some streams are about to format.
 func (j *job) expect(streams []*stream) {
 	for _, s := range streams {
-		if s.sorts() || s.isFormatted() && j.report.Command == "format" {
+		if s.sorter != nil || s.isFormatted() && j.report.Command == "format" {
 			j.total += s.entry.ExtractRecords
 		}
 	}

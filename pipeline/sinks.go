@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"sync/atomic"
 
 	"github.com/onepass/onepass/internal/vector"
@@ -36,27 +35,4 @@ func (w *countingWriter) End() error {
 		w.inUnit = 0
 	}
 	return w.Writer.End()
-}
-
-// canceller is a vector.Sink that cancels the job as soon as another fails to begin a unit. That unit
-// will never end, and threads with later ones would wait for it. A unit that fails after its start
-// does end, and its error is left to come out in order, so that it does not depend on the threads.
-type canceller struct {
-	next   vector.Sink
-	cancel context.CancelCauseFunc
-}
-
-func (c canceller) Writer() vector.Writer { return cancellingWriter{c.next.Writer(), c.cancel} }
-
-type cancellingWriter struct {
-	vector.Writer
-	cancel context.CancelCauseFunc
-}
-
-func (w cancellingWriter) Begin(unit vector.Unit) error {
-	err := w.Writer.Begin(unit)
-	if err != nil {
-		w.cancel(err)
-	}
-	return err
 }

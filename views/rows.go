@@ -21,7 +21,7 @@ func (v *View) RowValue(column int) *Expr {
 		t.Digits = value.MaxDigits
 	}
 	// A summary without keys has its one row even if no record came.
-	t.Optional = t.Optional || c.Area == NotExtracted || v.Kind == Summary && len(v.Keys) == 0
+	t.Optional = t.Optional || c.Area == NotExtracted || c.Aggregate == Values || v.Kind == Summary && len(v.Keys) == 0
 	input := Input(column, t).Named(c.Name)
 	input.View = v.ID
 	return input
@@ -29,7 +29,9 @@ func (v *View) RowValue(column int) *Expr {
 
 // IsPipe reports whether each of the view's writes is one of its rows, in the same order.
 // Its readers can then run within its own logic, and see the place of the record that a row came from.
-func (v *View) IsPipe() bool { return v.Kind == ExtractOnly && v.Having == nil && v.Limit == 0 }
+func (v *View) IsPipe() bool {
+	return v.Kind == ExtractOnly && v.Having == nil && v.Limit == 0 && v.Order == nil && !v.HasRowFunctions()
+}
 
 // WithoutOutputs returns the view as it is formatted for its rows alone: with no files, and none of its checks.
 func (v *View) WithoutOutputs() *View {

@@ -31,6 +31,8 @@ type View struct {
 	Columns []Column
 	// Keys are the sort keys, outermost first.
 	Keys []SortKey `json:",omitempty"`
+	// Order, if set, sorts the finished rows again, by any columns. Ties keep their order.
+	Order []SortKey
 	// Summarise lets the extract phase combine rows with equal keys. Every
 	// extracted column that is not a key then has an Aggregate.
 	Summarise bool `json:",omitempty"`
@@ -71,7 +73,7 @@ const (
 	TitleKey             // looked-up titles of sort keys
 	DT                   // data, carried as it is
 	CT                   // numbers that the format phase adds up or calculates with
-	// NotExtracted columns get their values from Calculate alone.
+	// NotExtracted columns get their values in the format phase.
 	NotExtracted
 )
 
@@ -89,7 +91,18 @@ const (
 	Max
 	First
 	Last
+	// Values keeps a column's values apart, for another column's holistic aggregate. On finished rows it is empty.
+	Values
+	// CountDistinct counts the different values of the column Of[0], which has Values.
+	CountDistinct
+	// MiddleTwo is twice the median of the column Of[0], which has Values: the sum of the middle two,
+	// which are one if their number is odd. The column Of[1] is a Count of those values.
+	MiddleTwo
 )
+
+// Holistic reports whether an aggregate needs all of a group's values, and cannot be made from the results of its parts.
+// A column that has one is NotExtracted.
+func (a Aggregate) Holistic() bool { return a == CountDistinct || a == MiddleTwo }
 
 // Column is one value of a view's rows.
 type Column struct {
@@ -102,6 +115,14 @@ type Column struct {
 	Subtotal  Aggregate `json:",omitempty"`
 	// Calculate works out the column from others, on every row and every total.
 	Calculate *Expr `json:",omitempty"`
+	// Function, in place of Calculate, works the column out from other rows. Within is how many entries of the view's
+	// Ordering its groups share. A total line over more than one such group has no Subtotal of it, other than a Sum.
+	Function RowFunction
+	Within   int
+	// Of indexes the arguments of a Function, or of a holistic Aggregate.
+	Of []int
+	// Internal is set for a hidden column that the user did not write, and that another is calculated from.
+	Internal bool
 	// NoTotal keeps Calculate off the total lines.
 	NoTotal bool `json:",omitempty"`
 
@@ -125,6 +146,8 @@ type SortKey struct {
 	Column     int
 	Descending bool `json:",omitempty"`
 	PageBreak  bool `json:",omitempty"`
+	// NoTotal drops the total lines that would follow each of the key's values.
+	NoTotal bool
 }
 
 // Assert must hold on every row of its view, and there must be a row.

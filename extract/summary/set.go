@@ -75,7 +75,8 @@ func (s *Set) Table(view *views.View, schema vector.Schema, w vector.Writer) *Ta
 	t := &Table{set: s, view: view, schema: schema, writer: w}
 	for i, index := range view.Extracted() {
 		c := aggregate.Column{Column: schema[i], Func: view.Columns[index].Aggregate, Name: view.Columns[index].Name}
-		if slices.ContainsFunc(view.Keys, func(k views.SortKey) bool { return k.Column == index }) {
+		// Rows with different values are kept apart where those values are still needed.
+		if c.Func == views.Values || slices.ContainsFunc(view.Keys, func(k views.SortKey) bool { return k.Column == index }) {
 			c.Func = aggregate.Key
 			t.keys = append(t.keys, i)
 		}

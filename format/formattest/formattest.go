@@ -93,6 +93,7 @@ func (f Feed) Run(t testing.TB, inputs ...Input) (result Result) {
 	now := time.Date(2026, 3, 31, 17, 45, 0, 0, time.UTC)
 	phase := format.NewPhase(t.Context(), format.Options{
 		Stage: stage, Scratch: scratch, Memory: f.Memory, Threads: f.Threads, RunDate: now, Now: now,
+		NewSorter: func(how format.Sort) format.Sorter { return &sorter{Sort: how} },
 	})
 	for _, in := range inputs {
 		formatter, err := phase.Open(in.View, in.schema(), nil)

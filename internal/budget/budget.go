@@ -90,6 +90,9 @@ type Share struct {
 	held  atomic.Int64
 }
 
+// NewShare returns a share of so many bytes, for a holder that divides its own memory further.
+func NewShare(limit int64) *Share { return &Share{limit: limit} }
+
 // Take reports whether so many more bytes may be held, and if so counts them.
 func (s *Share) Take(bytes int64) bool {
 	if s.held.Add(bytes) > s.limit {

@@ -35,7 +35,7 @@ func checkView(v *views.View, cells []Cell) error {
 		require(within(int(v.ID), math.MaxInt32), "its number"),
 		require(v.Limit >= 0 && v.ExtractLimit >= 0, "its limit"),
 		require(slices.Contains([]views.Exceptions{"", views.WarnOfExceptions, views.FailOnExceptions}, v.Exceptions), "its exceptions"),
-		require(len(v.Columns) <= mostColumns && len(v.Keys) < math.MaxUint8 && len(cells) == len(extracted), "its number of columns or keys"),
+		require(len(v.Columns) <= mostColumns && len(v.Keys)+len(v.Order) < math.MaxUint8 && len(cells) == len(extracted), "its number of columns or keys"),
 	); err != nil {
 		return err
 	}
@@ -55,6 +55,12 @@ func checkView(v *views.View, cells []Cell) error {
 	err := cmp.Or(require(size <= largestRecord/2, "the length of its records"), checkFilter(v, v.Having), checkOrder(v), checkHost(v))
 	for _, key := range v.Keys {
 		err = cmp.Or(err, require(hasColumn(v, key.Column) && v.Columns[key.Column].Area != views.NotExtracted, "the column of a sort key"))
+	}
+	if err == nil {
+		rounds := v.Rounds()
+		for _, key := range v.Order {
+			err = cmp.Or(err, require(hasColumn(v, key.Column) && rounds[key.Column] == 0 && v.Host == nil, "a column of its order"))
+		}
 	}
 	for _, assert := range v.Asserts {
 		err = cmp.Or(err, checkCondition(v, assert.Condition))
@@ -88,11 +94,48 @@ func checkColumn(v *views.View, c *views.Column) error {
 	err := cmp.Or(checkType(c.Type), checkFormat(c.Format),
 		require(c.Type.Kind <= value.KindReal && within(c.Width, widest), "its type or width"),
 		require(c.Verbatim == 0 || hasColumn(v, c.Verbatim) && v.Columns[c.Verbatim].Type == c.Type, "its stored text"),
-		require(c.Type.Kind == value.KindNumber || !adds(c.Aggregate) && !adds(c.Subtotal), "its sum"))
+		require(c.Type.Kind == value.KindNumber || !adds(c.Aggregate) && !adds(c.Subtotal), "its sum"),
+		require(soundArguments(v, c), "its function"))
 	if err != nil || c.Calculate == nil {
 		return err
 	}
 	return cmp.Or(checkExpr(v, c.Calculate), require(c.Calculate.Type.Kind == c.Type.Kind, "its calculation"))
+}
+
+// soundArguments checks a column's row function or holistic aggregate, and that it has no arguments without one.
+func soundArguments(v *views.View, c *views.Column) bool {
+	holistic := c.Aggregate.Holistic()
+	if c.Subtotal == views.Values || c.Subtotal.Holistic() && c.Subtotal != c.Aggregate || c.Aggregate >= views.Values && (v.Kind != views.Summary || v.Host != nil) {
+		return false
+	}
+	if c.Function == views.NoFunction && !holistic {
+		return c.Of == nil
+	}
+	if c.Area != views.NotExtracted || c.Calculate != nil || v.Host != nil || !within(c.Within, len(v.Ordering())) ||
+		slices.ContainsFunc(c.Of, func(column int) bool { return !hasColumn(v, column) }) {
+		return false
+	}
+	var types []value.Type
+	var aggregates []views.Aggregate
+	for _, column := range c.Of {
+		if types = append(types, v.Columns[column].Type); v.Columns[column].Area != views.NotExtracted {
+			aggregates = append(aggregates, v.Columns[column].Aggregate)
+		}
+	}
+	numbers := !slices.ContainsFunc(append(types, c.Type), func(t value.Type) bool { return t.Kind != value.KindNumber })
+	switch {
+	case holistic && c.Function != views.NoFunction:
+		return false
+	case c.Aggregate == views.CountDistinct:
+		return c.Type.Kind == value.KindNumber && len(c.Of) == 1 && slices.Equal(aggregates, []views.Aggregate{views.Values})
+	case holistic:
+		return numbers && len(c.Of) == 2 && slices.Equal(aggregates, []views.Aggregate{views.Values, views.Count})
+	case len(c.Of) != c.Function.Arguments():
+		return false
+	case c.Function == views.Previous || c.Function == views.Next:
+		return alike(c.Type, types[0])
+	}
+	return numbers
 }
 
 func checkCell(v *views.View, column *views.Column, cell Cell) error {

@@ -119,22 +119,18 @@ func wellTyped(v *views.View, e *views.Expr) bool {
 func checkOrder(v *views.View) error {
 	const unseen, open, done = 0, 1, 2
 	state := make([]uint8, len(v.Columns))
-	var settled func(e *views.Expr) bool
-	settled = func(e *views.Expr) bool {
-		if e.Op != views.OpColumn {
-			return !slices.ContainsFunc(e.Args, func(arg *views.Expr) bool { return !settled(arg) })
-		}
-		c := &v.Columns[e.Column]
-		if c.Area == views.NotExtracted && c.Calculate != nil && state[e.Column] == unseen {
-			state[e.Column] = open
-			if settled(c.Calculate) {
-				state[e.Column] = done
+	var settled func(column int) bool
+	settled = func(column int) bool {
+		if c := &v.Columns[column]; c.Area == views.NotExtracted && state[column] == unseen {
+			state[column] = open
+			if !slices.ContainsFunc(c.Reads(), func(read int) bool { return !settled(read) }) {
+				state[column] = done
 			}
 		}
-		return state[e.Column] != open
+		return state[column] != open
 	}
 	for i, c := range v.Columns {
-		if !settled(views.ColumnValue(i, c.Type)) {
+		if !settled(i) {
 			return fmt.Errorf("column %q is calculated from itself", c.Name)
 		}
 	}

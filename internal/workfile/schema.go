@@ -28,6 +28,7 @@ func keysOf(part any) keys {
 			"kind":          &p.Kind,
 			"columns":       &p.Columns,
 			"keys":          &p.Keys,
+			"order":         &p.Order,
 			"summarise":     &p.Summarise,
 			"extract_file":  &p.ExtractFile,
 			"extract_limit": &p.ExtractLimit,
@@ -47,6 +48,10 @@ func keysOf(part any) keys {
 			"aggregate": &p.Aggregate,
 			"subtotal":  &p.Subtotal,
 			"calculate": &p.Calculate,
+			"function":  &p.Function,
+			"within":    &p.Within,
+			"of":        &p.Of,
+			"internal":  &p.Internal,
 			"no_total":  &p.NoTotal,
 			"format":    &p.Format,
 			"width":     &p.Width,
@@ -60,6 +65,7 @@ func keysOf(part any) keys {
 			"column":     &p.Column,
 			"descending": &p.Descending,
 			"page_break": &p.PageBreak,
+			"no_total":   &p.NoTotal,
 		}
 	case *views.Assert:
 		return keys{
@@ -198,7 +204,7 @@ func keysOf(part any) keys {
 
 // defaults are the constants that a missing key stands for. The key of any other enumeration is always written.
 var defaults = []any{
-	views.NoAggregate, views.Fail, views.Relation(0), views.HeadingOnSamePage, records.Fixed,
+	views.NoAggregate, views.NoFunction, views.Fail, views.Relation(0), views.HeadingOnSamePage, records.Fixed,
 	value.Day, value.ByCodePoint, value.HalfAway, value.Exact, value.Text, value.Trailing, value.Left,
 }
 
@@ -263,13 +269,25 @@ var constantNames = map[any]string{
 	views.CT:           "ct",
 	views.NotExtracted: "not_extracted",
 
-	views.NoAggregate: "none",
-	views.Sum:         "sum",
-	views.Count:       "count",
-	views.Min:         "min",
-	views.Max:         "max",
-	views.First:       "first",
-	views.Last:        "last",
+	views.NoAggregate:   "none",
+	views.Sum:           "sum",
+	views.Count:         "count",
+	views.Min:           "min",
+	views.Max:           "max",
+	views.First:         "first",
+	views.Last:          "last",
+	views.Values:        "values",
+	views.CountDistinct: "count_distinct",
+	views.MiddleTwo:     "middle_two",
+
+	views.NoFunction: "none",
+	views.RowNumber:  "row",
+	views.Rank:       "rank",
+	views.Running:    "running",
+	views.Total:      "total",
+	views.Previous:   "previous",
+	views.Next:       "next",
+	views.Allocate:   "allocate",
 
 	views.Fail:     "fail",
 	views.Tolerate: "tolerate",

@@ -78,6 +78,7 @@ func keysVary(schema vector.Schema, keys []Key) bool {
 
 // keyMaker chooses the codecs of one sorter's keys.
 type keyMaker struct {
+	keepCharsets bool
 	// ctx and pool are for sorting dictionaries.
 	ctx  context.Context
 	pool *sortphase.Pool
@@ -101,7 +102,7 @@ func (m *keyMaker) add(to *segment, c vector.Column, descending bool) (codec, ve
 	case !c.Spanned():
 		return &numberKey{slot: to.addSigned(numberSize(c.Type), flip)}, c
 	}
-	key := newTextKey(to, c, flip)
+	key := newTextKey(to, c, flip, m.keepCharsets)
 	if spell := spelling(c); spell != nil || shortWidth(c) == 0 {
 		return &longKey{textKey: key, spell: spell, varying: newVarying(to)}, key.holder
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	Stable bool
 	// WholeGroups never lets rows with equal keys straddle two units of the result.
 	WholeGroups bool
+	// KeepCharsets gives every key back in its own charset, rather than in one that is quicker to print.
+	KeepCharsets bool
 }
 
 // Sorter is a vector.Sink that gives its rows back in order. Its writers never wait for lower units.
@@ -91,7 +93,7 @@ func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, 
 	valueSlots := s.first.size
 	s.layout.Values += valueSlots
 
-	maker := keyMaker{ctx: ctx, pool: pool, varying: keysVary(schema, keys)}
+	maker := keyMaker{ctx: ctx, pool: pool, varying: keysVary(schema, keys), keepCharsets: options.KeepCharsets}
 	for _, key := range keys {
 		codec, holder := maker.add(s.last, schema[key.Column], key.Descending)
 		if varying, ok := codec.(interface{ following() *segment }); ok {

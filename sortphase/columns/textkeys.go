@@ -20,7 +20,7 @@ type textKey struct {
 	presence slot
 }
 
-func newTextKey(to *segment, c vector.Column, flip uint64) textKey {
+func newTextKey(to *segment, c vector.Column, flip uint64, keepCharset bool) textKey {
 	k := textKey{column: c, holder: c, flip: flip}
 	if c.Optional {
 		k.presence = to.addUnsigned(1, flip)
@@ -38,7 +38,7 @@ func newTextKey(to *segment, c vector.Column, flip uint64) textKey {
 	}
 	switch {
 	case same:
-	case latin1: // such ranks need no decoding, and print faster too
+	case latin1 && !keepCharset: // such ranks need no decoding, and print faster too
 		k.ranks, k.holder.Charset = ranks, value.Latin1
 	default:
 		k.ranks, k.bytes = ranks, back

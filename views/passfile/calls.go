@@ -2,6 +2,7 @@ package passfile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/onepass/onepass/views"
@@ -11,6 +12,9 @@ import (
 
 // call lowers a call that gives a value.
 func (s *scope) call(e *logictext.Call) *views.Expr {
+	if _, seesRows := rowFunctions[e.Function]; seesRows {
+		return s.rowFunction(e)
+	}
 	switch e.Function {
 	case logictext.Repeat:
 		return s.text(e.Args[0].(*logictext.String), e.Counts[0])
@@ -99,6 +103,7 @@ func (s *scope) build(f *function.Function, at views.Position, args []*views.Exp
 var foreignFunctions = map[logictext.Function]string{
 	"SUM": "a column is totalled by its aggregate key", "COUNT": "a column is totalled by its aggregate key", "AVG": "a column is totalled by its aggregate key",
 	"MIN": "write LEAST(a, b), or give a column aggregate: min", "MAX": "write GREATEST(a, b), or give a column aggregate: max",
+	"ROW_NUMBER": "write ROW()", "LAG": "write PREVIOUS", "LEAD": "write NEXT", "MEDIAN": "give a column aggregate: median", "AVERAGE": "give a column aggregate: average",
 	"NVL": "write COALESCE", "IFNULL": "write COALESCE", "IIF": "write CASE WHEN ... THEN ... ELSE ... END",
 	"RTRIM": "trailing blanks count for nothing", "LTRIM": "write TRIM", "CONCAT": "& joins text", "CONCATENATE": "& joins text",
 	"LEN": "write LENGTH", "MID": "write SUBSTR", "SUBSTRING": "write SUBSTR", "INSTR": "write POSITION", "SPLIT_PART": "write SPLIT",
@@ -109,6 +114,9 @@ func (s *scope) unknownFunction(e *logictext.Call) {
 	name, names := string(e.Function), logictext.FunctionNames()
 	for _, f := range function.Callable() {
 		names = append(names, f.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(rowFunctions)) {
+		names = append(names, string(name))
 	}
 	hint := cmp.Or(foreignFunctions[e.Function], s.suggest(name, names))
 	if s.file != nil && slices.ContainsFunc(s.file.named(name), func(it *item) bool { return len(it.bounds) > 0 }) {

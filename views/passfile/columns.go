@@ -19,6 +19,10 @@ type column struct {
 	// showsDate is set for a sort key that shows only some parts of a date. Other views read it as that text.
 	showsDate   bool
 	calculating task
+	// calls counts the row functions in its calculate.
+	calls int
+	// keepsQuotient is set for the values of a statistic, which need no decimals, and isQuotient if those divide.
+	keepsQuotient, isQuotient bool
 }
 
 var aggregates = map[string]views.Aggregate{
@@ -33,7 +37,7 @@ func (v *view) declareColumns() {
 	for _, c := range v.columns.all {
 		if c.spec.Sort.given() {
 			v.Kind = max(v.Kind, views.Detail)
-			v.Keys = append(v.Keys, views.SortKey{Column: c.index, Descending: c.spec.Sort.value == "desc", PageBreak: c.spec.PageBreak.value})
+			v.Keys = append(v.Keys, views.SortKey{Column: c.index, Descending: c.spec.Sort.value == "desc", PageBreak: c.spec.PageBreak.value, NoTotal: c.spec.Subtotal.value == "false"})
 		}
 		if c.spec.Aggregate.given() {
 			v.Kind = views.Summary
@@ -113,6 +117,8 @@ func (v *view) declareColumn(spec *columnSpec) {
 		c.Area = views.NotExtracted
 		c.Aggregate, c.Subtotal = views.NoAggregate, aggregates[spec.Subtotal.value]
 		c.NoTotal = spec.Subtotal.value == "false"
+	case c.isStatistic():
+		c.Area, c.Subtotal, c.NoTotal = views.NotExtracted, aggregates[spec.Subtotal.value], spec.Subtotal.value == "false"
 	case spec.Sort.given():
 		c.Area = views.SK
 	}
@@ -138,12 +144,16 @@ func (v *view) checkRole(c *column) {
 			v.errorf(spec.Subtotal.at, "subtotal: count counts records, not calculated values")
 		}
 	case spec.Sort.given() && (spec.Aggregate.given() || totalled):
-		v.errorf(spec.Sort.at, "%s cannot be both a sort key and a total", c.Name).Hint = "rows are sorted before they are totalled: to rank by a total, sort on it in another view that has this one as its source"
+		v.errorf(spec.Sort.at, "%s cannot be both a sort key and a total", c.Name).Hint = "rows are sorted before they are totalled: to rank by a total, remove sort and give the view order: [" + c.Name + " desc]"
 	case v.Kind == views.Summary && !spec.Sort.given() && !spec.Aggregate.given():
 		v.errorf(spec.Name.at, "in a summary, %s needs sort, aggregate or calculate", c.Name).Hint = "sort: asc gives each of its values a row; aggregate: first would show one record's value beside the total of all"
 	case c.Subtotal == views.Count && v.Kind == views.Summary && c.Aggregate != views.Count:
 		v.errorf(spec.Subtotal.at, "subtotal: count needs aggregate: count")
 	}
+}
+
+func (c *column) isStatistic() bool {
+	return isStatistic(c.spec.Aggregate.value) && !c.spec.Calculate.given()
 }
 
 // combining is how the values of several records first become one: in a summary's rows, or else in its totals.
@@ -171,6 +181,9 @@ func (v *view) extract(c *column) {
 	if c.counts() {
 		f.countValues()
 	}
+	if c.keepsQuotient {
+		c.isQuotient = f.keepQuotients()
+	}
 	c.bad = !f.settle() || c.spec.Where.given() && slices.Contains(conditions, nil)
 	if c.bad {
 		return
@@ -183,6 +196,9 @@ func (v *view) extract(c *column) {
 	c.Type, c.showsDate = f.typ, f.showsDate
 	if c.Type.Kind == value.KindNumber && c.Area == views.DT && c.combining() != views.NoAggregate {
 		c.Area = views.CT
+	}
+	if picks := c.Aggregate == views.First || c.Aggregate == views.Last; picks && c.Type.Kind == value.KindText && !c.spec.Subtotal.given() {
+		c.Subtotal = views.NoAggregate // One row's name would pass for the total's.
 	}
 	if where != nil {
 		c.onlyWhere(conditions, programs)
@@ -230,8 +246,12 @@ func (c *column) onlyWhere(conditions []*views.Expr, programs [][]views.Statemen
 
 // calculate lowers a column of the format phase, unless one that reads it has had it lowered already.
 func (v *view) calculate(c *column) {
+	if c.isStatistic() {
+		return
+	}
 	c.calculating.once(func() {
 		s := v.rowScope()
+		s.calculating = c
 		f := s.formula(c.spec.Name, &formulaSpec{Value: c.spec.Calculate, Default: c.spec.Default, Decimals: c.spec.Decimals})
 		f.length, f.fitted = c.spec.Length.value, c
 		f.mayBeEmpty = true

@@ -138,6 +138,7 @@ type viewSpec struct {
 	Each           text          `about:"A table of the copybook. The view has a row for each entry in use."`
 	Where          text          `about:"The condition that a record must meet."`
 	Columns        []columnSpec  `is:"required" about:"The columns; all stands for every field of the source."`
+	Order          []text        `about:"Columns, each perhaps followed by desc, that order the finished rows. Ties keep the order of the sort keys."`
 	Having         text          `about:"The condition, on columns, that a row must meet."`
 	Assert         []text        `about:"Conditions, on columns, that every row must meet or the run fails. There must be a row."`
 	Exceptions     text          `of:"warn,fail" about:"The view should have no rows. If it has, warn publishes them and ends with exit code 4, and fail publishes nothing."`
@@ -159,9 +160,10 @@ type columnSpec struct {
 	Name text `is:"required,short" about:"The column's name."`
 	formulaSpec
 	Calculate text   `about:"An expression on other columns, worked out on every row and every total."`
+	Within    text   `about:"A column of order, or else a sort key. ROW, RANK, RUNNING, TOTAL, PREVIOUS, NEXT and ALLOCATE start afresh when it changes."`
 	Sort      text   `of:"asc,desc" about:"Makes the column a sort key. Keys count in the order written."`
-	Aggregate text   `of:"sum,count,min,max,first,last" about:"Makes the view a summary, with a row for each distinct key."`
-	Subtotal  text   `of:"sum,count,min,max,first,last,true,false" about:"The total at each break. A summary's default is the column's aggregate."`
+	Aggregate text   `of:"sum,count,min,max,first,last,average,median,count_distinct" about:"Makes the view a summary, with a row for each distinct key."`
+	Subtotal  text   `of:"sum,count,min,max,first,last,true,false" about:"The total at each break. A summary's default is the column's aggregate. On a sort key, false drops its total lines."`
 	Where     text   `about:"The condition that a record must meet to count in this column."`
 	PageBreak flag   `about:"Starts a new page of the report when this key changes."`
 	Type      text   `of:"text,zoned,packed,binary,bcd,sortable_packed,sortable_binary,edited,number,date" about:"How a fixed output stores the value."`

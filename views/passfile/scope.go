@@ -20,6 +20,8 @@ type scope struct {
 	deciding *field
 	// view is the one that is being lowered, if any.
 	view *view
+	// calculating is the column whose calculate is being lowered, if any.
+	calculating *column
 	// joins are those made so far, which all views of a file share.
 	joins map[joinKey]*lazy[*views.Join]
 	// guards are the joins that an ISFOUND in the same AND or OR accounts for.

@@ -2,6 +2,7 @@ package passfile
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/onepass/onepass/views"
 )
@@ -18,6 +19,10 @@ type view struct {
 	// extracted is how many columns have been lowered, and so can be read as COL.n.
 	extracted int
 	lowered   task
+	// internal are the columns that follow the user's own, and that those are calculated from.
+	internal []views.Column
+	// orderedAt has the place of each entry of Order.
+	orderedAt []views.Position
 	// readsColumns is set if one of the view's own expressions reads a column.
 	readsColumns bool
 	// rows is the view as other views read it, once one does.
@@ -66,6 +71,7 @@ func (v *view) lower() {
 			v.addSource(&v.spec.Source[i])
 		}
 		v.declareColumns()
+		v.declareOrder()
 		v.values += len(v.branches) * len(v.columns.all)
 		if v.values > maxValues {
 			v.errorf(v.At, "the views of a pass have at most %d columns in all, counting each for every source and table entry", maxValues)
@@ -92,7 +98,10 @@ func (v *view) lowerColumns() {
 		}
 	}
 	for _, c := range v.columns.all {
-		if c.Area != views.NotExtracted {
+		switch {
+		case c.isStatistic():
+			v.extractStatistic(c)
+		case c.Area != views.NotExtracted:
 			v.extract(c)
 		}
 		v.extracted++
@@ -103,6 +112,8 @@ func (v *view) lowerColumns() {
 		}
 		v.Columns = append(v.Columns, c.Column)
 	}
+	v.Columns = append(v.Columns, v.internal...)
+	v.checkOrder()
 	switch {
 	case len(v.Columns) == 0 && !v.spec.bad && !v.branches[0].scope.file.broken:
 		v.errorf(v.At, "view %s has no columns", v.Name)
@@ -130,5 +141,7 @@ func (v *view) placeInExtract() {
 	} else {
 		v.ExtractFile = cmp.Or(v.spec.ExtractFile.value, 1)
 	}
-	v.Summarise = v.Kind == views.Summary && v.spec.ExtractSummary.or(true)
+	// Rows that are kept apart by their values would lose the order that first and last need.
+	keptApart := slices.ContainsFunc(v.Columns, func(c views.Column) bool { return c.Aggregate == views.Values })
+	v.Summarise = v.Kind == views.Summary && v.spec.ExtractSummary.or(true) && !(keptApart && v.Ordered())
 }

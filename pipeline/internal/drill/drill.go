@@ -98,7 +98,7 @@ func (d *driller) become(into *views.View, more []views.Column, pick picker) {
 	columns := slices.Clone(d.view.Columns)
 	for i := range columns {
 		column := &columns[i]
-		column.Hidden, column.Calculate = true, nil
+		column.Hidden, column.Calculate, column.Function, column.Of = true, nil, views.NoFunction, nil
 		column.Aggregate, column.Subtotal = views.NoAggregate, views.NoAggregate
 	}
 	var sources []views.Source

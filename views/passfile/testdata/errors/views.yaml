@@ -43,7 +43,7 @@ views:
                                                                       ^ unknown field undated in journal (it is a lookup: write undated.FIELD)
     columns:
       - {name: code, sort: asc, aggregate: min}
-                           ^ code cannot be both a sort key and a total (rows are sorted before they are totalled: to rank by a total, sort on it in another view that has this one as its source)
+                           ^ code cannot be both a sort key and a total (rows are sorted before they are totalled: to rank by a total, remove sort and give the view order: [code desc])
       - {name: posted}
                ^ in a summary, posted needs sort, aggregate or calculate (sort: asc gives each of its values a row; aggregate: first would show one record's value beside the total of all)
       - {name: total, value: posted, aggregate: sum, page_break: true}

@@ -1,0 +1,362 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// A median and a distinct count are holistic: they cannot be made from the results of a group's parts.
+//
+// So each such column has a side route. That sorts just the keys and the column's values, and turns
+// them into a few rows whose sum is the group's result: counts of different values, or the middle two.
+// Those join the view's other columns, which are folded early, in the sort that makes its rows.
+//
+// A total line needs the values too, so there is one more side route for each level of totals.
+
+// holistic is the side routes of one view.
+type holistic struct {
+	// ofRows give the rows their results, and ofTotals the total lines.
+	ofRows, ofTotals []*route
+	// shown takes the values that are on their way to ofTotals, if only those of some rows may count.
+	shown *route
+	// isShown is the column of shown that only the view's finished rows have.
+	isShown int
+	join    vector.Sink
+}
+
+func holisticColumns(view *views.View) (columns []int) {
+	for column, c := range view.Columns {
+		if c.Aggregate.Holistic() {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
+// aggregateHolistic takes a summary's rows in input order, if it has holistic columns, and leaves them sorted for summarise.
+func (r *route) aggregateHolistic() *holistic {
+	p, h := r.plan, new(holistic)
+	columns, by := holisticColumns(p.view), columnsOf(p.view.Keys)
+	if columns == nil {
+		return h
+	}
+	for _, column := range columns {
+		h.ofRows = append(h.ofRows, r.reduce(column, by))
+	}
+	h.addTotals(r, columns)
+	if h.shown != nil {
+		r.tee(h.shown)
+	} else {
+		r.tee(h.ofTotals...)
+	}
+	r.tee(h.ofRows...)
+
+	for _, column := range p.grouped {
+		r.schema[column].Optional = r.schema[column].Optional || !slices.Contains(by, column)
+	}
+	var own, values []int
+	for _, column := range p.grouped {
+		if c := &p.view.Columns[column]; c.Aggregate.Holistic() || c.Aggregate == views.Values {
+			values = append(values, column)
+		} else {
+			own = append(own, column)
+		}
+	}
+	r.supplyEmpty(values)
+	r.fold(by)
+	r.known = p.grouped
+	sorter := r.sort(Sort{Keys: p.view.Keys, Stable: p.view.Ordered(), WholeGroups: true})
+	for i, side := range h.ofRows {
+		side.supplyEmpty(slices.DeleteFunc(slices.Concat(own, values), func(column int) bool { return column == columns[i] || slices.Contains(by, column) }))
+		side.endIn(sorter, p.grouped)
+		r.legs[0].atEnd(side.finish)
+	}
+	return h
+}
+
+// tee adds a step that also writes each batch to some other routes.
+func (r *route) tee(sides ...*route) {
+	r.then(func(_ *tally, next vector.Writer) vector.Writer {
+		var all vector.Writers[vector.Writer]
+		for _, side := range sides {
+			all = append(all, &projector{Writer: side.legs[0].Writer(), columns: side.legs[0].arriving})
+		}
+		return append(all, next)
+	})
+}
+
+// supplyEmpty adds a step that makes some columns empty.
+func (r *route) supplyEmpty(columns []int) {
+	r.forget(columns...)
+	r.then(func(_ *tally, next vector.Writer) vector.Writer {
+		var empty []*vector.Vector
+		for _, column := range columns {
+			empty = append(empty, allEmpty(r.schema[column]))
+		}
+		return changer{next, func(b *vector.Batch) error {
+			for i, column := range columns {
+				b.Columns[column] = empty[i]
+			}
+			return nil
+		}}
+	}, columns...)
+}
+
+// fold adds a step that combines a summary's rows before they are sorted.
+func (r *route) fold(by []int) {
+	p, l := r.plan, r.lastLeg()
+	r.then(func(t *tally, next vector.Writer) vector.Writer {
+		return foldingWriter{next, l.newFolder(t, next, by, p.grouped, p.summary), p.view.Ordered()}
+	})
+}
+
+type foldingWriter struct {
+	vector.Writer
+	folder *folder
+	// ordered is set if each unit's rows must keep their place in the stream.
+	ordered bool
+}
+
+func (w foldingWriter) Write(b *vector.Batch) error { return w.folder.add(b, b.Rows) }
+
+func (w foldingWriter) End() (err error) {
+	if w.ordered {
+		err = w.folder.flush()
+	}
+	return errors.Join(err, w.Writer.End())
+}
+
+// reduce starts the side route of a column. The rows that leave it have the keys, and parts of the column's result.
+func (f *Formatter) reduce(column int, by []int) *route {
+	c := &f.plan.view.Columns[column]
+	r, values := f.newRoute(slices.Concat(by, c.Of)), c.Of[0]
+	sorted := Sort{Keys: ascending(slices.Concat(by, []int{values})...)}
+	if c.Aggregate == views.CountDistinct {
+		r.dropEmpty(values)
+		r.schema[values].Optional, sorted.WholeGroups = false, true
+		r.sort(sorted)
+		r.countDistinct(column, len(by))
+		return r
+	}
+	// Each group's count comes before its values, in rows whose value is empty.
+	counts, l := c.Of[1], r.lastLeg()
+	r.dropEmpty(values)
+	r.then(func(t *tally, next vector.Writer) vector.Writer {
+		var aggregates []aggregate.Column
+		for _, key := range by {
+			aggregates = append(aggregates, aggregate.Column{Column: r.schema[key], Func: aggregate.Key})
+		}
+		aggregates = append(aggregates, aggregate.Column{Column: r.schema[counts], Func: views.Count, Name: c.Name})
+		sizes := l.newFolder(t, next, by, slices.Concat(by, []int{counts}), aggregates)
+		sizes.out.Columns[values] = allEmpty(r.schema[values])
+		return changer{next, func(b *vector.Batch) error { return sizes.add(b, b.Rows) }}
+	})
+	r.sort(sorted)
+	r.carry(by, r.middle(column, values, counts, len(by)))
+	r.dropEmpty(column)
+	return r
+}
+
+func (r *route) dropEmpty(column int) {
+	r.then(func(_ *tally, next vector.Writer) vector.Writer {
+		var room [vector.Size]uint16
+		return changer{next, func(b *vector.Batch) error {
+			if empty := &b.Columns[column].Empty; empty.Any() {
+				rows := b.Rows.Mask()
+				rows.Remove(empty)
+				b.Rows, b.Shared = rows.Rows(&room), nil
+			}
+			return nil
+		}}
+	})
+}
+
+// countDistinct takes rows that are sorted on so many keys and then a value. It keeps one for each group of a batch, with the count of its new values.
+func (r *route) countDistinct(column, depth int) {
+	r.then(func(_ *tally, next vector.Writer) vector.Writer {
+		counts := vector.New(wholeNumber)
+		var room [vector.Size]uint16
+		return changer{next, func(b *vector.Batch) error {
+			heads, head := append(room[:0], 0), 0
+			var n int64
+			for row, shared := range b.Shared[:len(b.Rows)] {
+				if int(shared) < depth && row > 0 {
+					counts.Low[head], heads, head, n = n, append(heads, uint16(row)), row, 0
+				}
+				if int(shared) <= depth {
+					n++
+				}
+			}
+			counts.Low[head] = n
+			b.Rows, b.Shared, b.Columns[column] = heads, nil, counts
+			return nil
+		}}
+	}, column)
+}
+
+// middle is empty but in the rows that have a group's middle two values, which may be one. Its sum is the sum of those.
+func (r *route) middle(column, values, counts, depth int) carried {
+	var size, seen int64
+	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
+		v, times := b.Columns[values], b.Columns[counts].Low
+		out.Empty = vector.FirstMask(vector.Size)
+		clear(out.Low[:len(b.Rows)])
+		for row, shared := range b.Shared[:len(b.Rows)] {
+			if int(shared) < depth {
+				size, seen = 0, 0
+			}
+			if v.Empty.Has(row) {
+				size += times[row]
+				continue
+			}
+			before := seen
+			seen += times[row]
+			lower, upper := (size-1)/2, size/2
+			if seen <= lower || before > upper {
+				continue
+			}
+			n, ok := v.Int(row), true
+			if before <= lower && upper < seen {
+				n, ok = n.AddChecked(n)
+			}
+			if !ok {
+				return fmt.Errorf("view %s: column %s has more than %d digits: give its values fewer decimals", r.plan.view.Name, r.plan.view.Columns[column].Name, value.MaxDigits)
+			}
+			out.Empty.Clear(row)
+			out.SetInt(row, n)
+		}
+		return nil
+	}}
+}
+
+// addTotals adds the side routes of the total lines.
+func (h *holistic) addTotals(r *route, columns []int) {
+	p := r.plan
+	carried := columnsOf(p.view.Keys)
+	for depth := range p.levels {
+		l := &p.levels[depth]
+		for _, column := range columns {
+			if l.dropped || !p.subtotalled(column) {
+				continue
+			}
+			totals := &holisticTotals{column: column, keys: p.keys[:depth], coder: keys.NewCoder(project(p.schema, p.keys[:depth]))}
+			side := r.reduce(column, totals.keys)
+			side.lastLeg().end = func(*tally) vector.Writer { return lastStep(totals.add) }
+			h.ofTotals, l.holistic = append(h.ofTotals, side), append(l.holistic, totals)
+			for _, argument := range p.view.Columns[column].Of {
+				if !slices.Contains(carried, argument) {
+					carried = append(carried, argument)
+				}
+			}
+		}
+	}
+	if h.ofTotals == nil || p.view.Having == nil && p.view.Limit == 0 {
+		return
+	}
+	// The values are sorted with the rows that are shown, each row before its own values.
+	s, by := r.newRoute(carried), columnsOf(p.view.Keys)
+	h.shown, h.isShown = s, s.addColumn(vector.Column{Type: value.Type{Kind: value.KindNumber, Digits: 1, Optional: true}})
+	for _, column := range carried[len(by):] {
+		s.schema[column].Optional = true
+	}
+	s.supplyEmpty([]int{h.isShown})
+	h.join = s.sort(Sort{Keys: append(ascending(by...), views.SortKey{Column: h.isShown, Descending: true})})
+	followsShown := s.addColumn(s.schema[h.isShown])
+	s.carry(by, first(followsShown, h.isShown, len(by)))
+	s.dropEmpty(followsShown)
+	s.tee(h.ofTotals...)
+	s.lastLeg().end = func(*tally) vector.Writer { return lastStep(func(*vector.Batch) error { return nil }) }
+}
+
+// totalShownRows sees that the results of the total lines are ready before the view's rows reach them.
+func (h *holistic) totalShownRows(r *route) {
+	finishTotals := func() error {
+		for _, side := range h.ofTotals {
+			if err := side.finish(); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if h.shown == nil {
+		r.legs[0].atEnd(finishTotals)
+		return
+	}
+	p, by := r.plan, columnsOf(r.plan.view.Keys)
+	if p.view.Limit > 0 {
+		number := r.addColumn(wholeNumber)
+		r.carry(columnsOf(p.view.Ordering()), rowNumber(number, 0))
+		r.keepUpTo(number, p.view.Limit)
+	}
+	marks, joined := r.newRoute(by), h.shown.lastLeg().arriving
+	marks.schema = h.shown.schema
+	marks.supplyEmpty(joined[len(by):])
+	marks.then(func(_ *tally, next vector.Writer) vector.Writer {
+		zeros := vector.New(wholeNumber)
+		return changer{next, func(b *vector.Batch) error {
+			b.Columns[h.isShown] = zeros
+			return nil
+		}}
+	})
+	marks.endIn(h.join, joined)
+	r.tee(marks)
+	// The rows come back in other units, so Shared must hold across the present ones.
+	r.carry(p.keys)
+	shared := r.saveShared()
+	r.store(func(func(vector.Sink, []int) error) error {
+		if err := h.shown.finish(); err != nil {
+			return err
+		}
+		return finishTotals()
+	})
+	r.restoreShared(shared)
+}
+
+// holisticTotals has one column's result for each total line of a level.
+type holisticTotals struct {
+	column int
+	keys   []int
+
+	mu    sync.Mutex
+	coder *keys.Coder
+	ids   keys.IDs
+	// results is indexed by ID.
+	results []heldValue
+}
+
+// add takes parts of the results.
+func (h *holisticTotals) add(b *vector.Batch) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.coder.Add(project(b.Columns, h.keys), b.Rows, &h.ids)
+	h.results = append(h.results, make([]heldValue, h.coder.Len()+1-len(h.results))...)
+	for _, row := range b.Rows {
+		result := &h.results[h.ids[row]]
+		result.filled, result.number = true, result.number.Add(b.Columns[h.column].Int(int(row)))
+	}
+	return nil
+}
+
+// fill gives some total lines their results. A line with no values has 0 if it counts, and is otherwise empty.
+func (h *holisticTotals) fill(lines *vector.Batch, out *vector.Vector, counts bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.coder.Find(project(lines.Columns, h.keys), lines.Rows, &h.ids)
+	out.Reset()
+	for _, row := range lines.Rows {
+		var result heldValue
+		if id := int(h.ids[row]); id < len(h.results) {
+			result = h.results[id]
+		}
+		result.filled = result.filled || counts
+		result.put(out, int(row))
+	}
+}

@@ -1,0 +1,216 @@
+package format
+
+import (
+	"math"
+	"slices"
+
+	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// order sorts the rows by the view's ordering. Ties keep the order of the sort keys, and then of the input.
+func (r *route) order(bound bound) {
+	view := r.plan.view
+	by := slices.Clone(view.Ordering())
+	for _, key := range view.Keys {
+		// A summary's rows are in the order of its keys already.
+		if view.Kind != views.Summary && !slices.Contains(columnsOf(by), key.Column) {
+			by = append(by, key)
+		}
+	}
+	if bound.rows > 0 {
+		r.prune(bound)
+	}
+	r.sort(Sort{Keys: by, Stable: true})
+}
+
+// bound says that no output depends on the order of the rows after the first few of each group.
+// A group is the rows that share the first `within` columns of the view's ordering.
+type bound struct {
+	// rows is the highest ROW or RANK that is wanted, or 0 if there is no bound.
+	rows   int64
+	within int
+	// column has that ROW or RANK. It is -1 if the bound is the view's limit.
+	column int
+}
+
+// largestBound is the most rows that it pays to pick out before the sort.
+const largestBound = 1 << 16
+
+// boundOf finds a view's bound, in a having such as `place <= 20` or else in its limit.
+func boundOf(view *views.View) bound {
+	b := boundIn(view, view.Having)
+	if b.rows == 0 && filtersEarly(view) {
+		b = bound{rows: view.Limit, column: -1}
+	}
+	if b.rows > largestBound || b.within >= len(view.Ordering()) || view.Kind == views.Summary && view.Order == nil {
+		return bound{}
+	}
+	if view.Columns[view.Ordering()[b.within].Column].Type.Spanned() {
+		return bound{} // Only numbers and dates are compared before the sort.
+	}
+	rounds := view.Rounds()
+	for column, c := range view.Columns {
+		switch {
+		case c.Function == views.NoFunction:
+		case rounds[column] > 1, c.Function == views.Next, c.Function == views.Allocate,
+			c.Function == views.Total && c.Within > b.within,
+			c.Function != views.Total && c.Within < b.within:
+			return bound{} // It needs more of the other rows than their total.
+		}
+	}
+	return b
+}
+
+// boundIn looks for a test of a ROW or a RANK against a constant, among those that a condition joins with AND.
+func boundIn(view *views.View, e *views.Expr) bound {
+	if e != nil && e.Op == views.OpAnd {
+		if b := boundIn(view, e.Args[0]); b.rows > 0 {
+			return b
+		}
+		return boundIn(view, e.Args[1])
+	}
+	if e == nil || e.Op != views.OpCompare {
+		return bound{}
+	}
+	x, relation, most := e.Args[0], e.Relation, e.Args[1]
+	if x.Op == views.OpConstant {
+		x, relation, most = most, relation.Mirrored(), x
+	}
+	for x.Op == views.OpColumn && view.Columns[x.Column].Calculate != nil {
+		x = view.Columns[x.Column].Calculate
+	}
+	rows, fits := most.Int.Int64()
+	if x.Op != views.OpColumn || most.Op != views.OpConstant || most.Type.Scale != 0 || !fits || rows < 1 || relation&views.Greater != 0 {
+		return bound{}
+	}
+	if c := &view.Columns[x.Column]; c.Function == views.RowNumber || c.Function == views.Rank {
+		return bound{rows: rows, within: c.Within, column: x.Column}
+	}
+	return bound{}
+}
+
+// prune spares the sort the rows that cannot be within the bound: those whose group already has
+// enough rows that come before them on the next column of the ordering.
+//
+// A TOTAL still needs those rows. They are folded into one for each group, which has their sum
+// and the other values of the first of them. That row is beyond the bound too, so it is never shown.
+func (r *route) prune(b bound) {
+	ordering, l := r.plan.view.Ordering(), r.lastLeg()
+	by, key := columnsOf(ordering[:b.within]), ordering[b.within]
+	var aggregates []aggregate.Column
+	for _, column := range r.known {
+		aggregates = append(aggregates, aggregate.Column{Column: r.schema[column], Func: aggregate.Key})
+	}
+	// Each TOTAL gets a copy of its argument, since a sum must not take the place of a column that orders the rows.
+	var sums, arguments []int
+	for column, c := range r.plan.view.Columns {
+		if c.Function == views.Total {
+			sum := r.schema[c.Of[0]]
+			sum.Digits = value.MaxDigits
+			r.summands[column] = r.addColumn(sum)
+			sums, arguments = append(sums, r.summands[column]), append(arguments, c.Of[0])
+			aggregates = append(aggregates, aggregate.Column{Column: sum, Func: views.Sum, Name: c.Name})
+		}
+	}
+	columns := slices.Concat(r.known, sums)
+	r.then(func(t *tally, next vector.Writer) vector.Writer {
+		leaders := &leaders{most: int(b.rows), key: key, by: by, schema: project(r.schema, by), memory: r.hold}
+		var rest *folder
+		if sums != nil {
+			rest = l.newFolder(t, next, by, columns, aggregates)
+		}
+		return changer{next, func(batch *vector.Batch) error {
+			for i, sum := range sums {
+				batch.Columns[sum] = batch.Columns[arguments[i]]
+			}
+			var dropped vector.Rows
+			if batch.Rows, dropped = leaders.split(batch); rest != nil {
+				return rest.add(batch, dropped)
+			}
+			return nil
+		}}
+	}, sums...)
+}
+
+// totalled returns the column that a TOTAL adds up.
+func (r *route) totalled(column int) int {
+	if summand, pruned := r.summands[column]; pruned {
+		return summand
+	}
+	return r.plan.view.Columns[column].Of[0]
+}
+
+// leaders has, for one thread, the values of a sort key that come first so far in each group.
+type leaders struct {
+	most   int
+	key    views.SortKey
+	by     []int
+	schema vector.Schema
+	memory int64
+
+	coder *keys.Coder
+	ids   keys.IDs
+	// groups is indexed by ID, and held is the bytes that they take.
+	groups        []groupLeaders
+	held          int64
+	kept, dropped [vector.Size]uint16
+}
+
+// groupLeaders is the values of one group, made to ascend. A value after cutoff has enough others before it.
+type groupLeaders struct {
+	values []int64
+	cutoff int64
+}
+
+// split returns the rows that may be within the bound, and those that cannot be.
+func (l *leaders) split(b *vector.Batch) (kept, dropped vector.Rows) {
+	if l.coder == nil || l.coder.Memory()+l.held > l.memory && len(l.by) > 0 {
+		l.coder, l.groups, l.held = keys.NewCoder(l.schema), nil, 0 // Forgetting only lets more rows through.
+	}
+	if len(l.by) > 0 {
+		l.coder.Add(project(b.Columns, l.by), b.Rows, &l.ids)
+	}
+	for len(l.groups) <= l.coder.Len() {
+		l.groups, l.held = append(l.groups, groupLeaders{cutoff: math.MaxInt64}), l.held+64
+	}
+	v := b.Columns[l.key.Column]
+	plain := v.Form == vector.Narrow && !v.Empty.Any()
+	kept, dropped = l.kept[:0], l.dropped[:0]
+	for _, row := range b.Rows {
+		n, g := v.Low[row%vector.Size], &l.groups[l.ids[row%vector.Size]]
+		if !plain {
+			n = clamped(v, int(row))
+		}
+		if l.key.Descending {
+			n = ^n
+		}
+		if n > g.cutoff {
+			dropped = append(dropped, row)
+			continue
+		}
+		kept = append(kept, row)
+		l.held += 16
+		if g.values = append(g.values, n); len(g.values) == 2*l.most {
+			slices.Sort(g.values)
+			g.values, g.cutoff = g.values[:l.most], g.values[l.most-1]
+			l.held -= 16 * int64(l.most)
+		}
+	}
+	return kept, dropped
+}
+
+// clamped brings a value within 64 bits. Values may then tie that did not, but none changes places.
+func clamped(v *vector.Vector, row int) int64 {
+	n, fits := v.Int(row).Int64()
+	switch {
+	case v.Empty.Has(row) || !fits && v.Int(row).Sign() < 0:
+		return math.MinInt64
+	case !fits:
+		return math.MaxInt64
+	}
+	return n
+}
