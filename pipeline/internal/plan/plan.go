@@ -33,7 +33,11 @@ type Step struct {
 }
 
 // Plan is steps in the order that one thread would take them.
-type Plan struct{ steps []*Step }
+type Plan struct {
+	steps []*Step
+	// latest is the index of the last step that waits for all those before it.
+	latest int
+}
 
 // Add appends a step, and returns it for others to wait for. Any nil among its After is left out.
 func (p *Plan) Add(step Step) *Step {
@@ -50,8 +54,9 @@ func (p *Plan) Add(step Step) *Step {
 
 // Then appends a step that waits for all the steps so far.
 func (p *Plan) Then(do func() error) *Step {
-	last := slices.DeleteFunc(slices.Clone(p.steps), func(s *Step) bool { return len(s.next) > 0 })
-	return p.Add(Step{After: last, Do: func(int) error { return do() }})
+	step := p.Add(Step{After: p.steps[p.latest:], Do: func(int) error { return do() }})
+	p.latest = step.index
+	return step
 }
 
 // Finding marks the error of a step that did its work and found something wrong, such as an assert

@@ -79,3 +79,21 @@ func TestAFindingStopsOnlyTheStepsThatWaitForIt(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestALongPlanGrowsWithItsSteps(t *testing.T) {
+	var p Plan
+	const rounds = 1000
+	done, waits := 0, 0
+	for i := range rounds {
+		p.Add(Step{Do: func(int) error { done++; return nil }})
+		waits += len(p.Then(func() error {
+			if done != i+1 {
+				t.Errorf("round %d ended after %d steps", i, done)
+			}
+			return nil
+		}).After)
+	}
+	if err := p.Run(t.Context(), 2); err != nil || done != rounds || waits > 2*rounds {
+		t.Errorf("%d steps were done, with %d waits: %v", done, waits, err)
+	}
+}
