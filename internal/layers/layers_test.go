@@ -76,9 +76,9 @@ func TestBatchCommandsNeedNoServer(t *testing.T) {
 	dependencies := list(t, "Deps")
 	for _, path := range []string{"cmd/gvbmr95", "cmd/format", "pipeline"} {
 		if len(dependencies[path]) == 0 || slices.ContainsFunc(dependencies[path], func(dependency string) bool {
-			return strings.HasPrefix(dependency, "github.com/nats-io/") || strings.HasPrefix(dependency, "gocloud.dev/")
+			return strings.HasPrefix(dependency, "github.com/nats-io/") || strings.HasPrefix(dependency, "github.com/aws/")
 		}) {
-			t.Errorf("%s is missing, or depends on NATS or the blob store", path)
+			t.Errorf("%s is missing, or depends on NATS or the AWS SDK", path)
 		}
 	}
 }

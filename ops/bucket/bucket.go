@@ -1,6 +1,6 @@
 // Package bucket is a pipeline.Storage for local paths and for s3://BUCKET/KEY alike.
 //
-// S3 is reached through gocloud.dev/blob, with the AWS SDK's usual settings. Local
+// S3 is reached through the AWS SDK, with its usual settings. Local
 // paths go to the same code that gvbmr95 uses. Both publish by the rules of
 // store.Roster, but S3 cannot rename, so its files are replaced one by one, under a lock.
 package bucket
@@ -17,17 +17,10 @@ import (
 	"strings"
 	"sync"
 
-	"gocloud.dev/blob"
-	_ "gocloud.dev/blob/s3blob" // It registers the scheme.
-
 	"github.com/onepass/onepass/internal/store"
 )
 
-const (
-	scheme = "s3://"
-	// optionsVariable holds a query for the bucket's URL, such as use_path_style=true.
-	optionsVariable = "GVBSVC_S3_OPTIONS"
-)
+const scheme = "s3://"
 
 // Check refuses a URL that is not one of S3.
 func Check(place string) error {
@@ -52,17 +45,21 @@ type Storage struct {
 	// Temp is the folder in which files wait to be uploaded; the default is the system's.
 	Temp string
 
-	mutex   sync.Mutex
-	buckets map[string]*blob.Bucket
+	mutex sync.Mutex
+	// client is nil until a URL is given.
+	client *client
+	blocks blockCache
 }
 
 // New returns a storage that contacts nothing until it is given a URL.
-func New() *Storage { return &Storage{Local: store.NewLocal(), buckets: map[string]*blob.Bucket{}} }
+func New() *Storage { return &Storage{Local: store.NewLocal()} }
 
-// Close lets the buckets go.
+// Close lets the connections go.
 func (s *Storage) Close() {
-	for _, bucket := range s.buckets {
-		_ = bucket.Close()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.client != nil {
+		s.client.hangUp()
 	}
 }
 
@@ -73,15 +70,13 @@ func (s *Storage) locate(ctx context.Context, url string) (object, error) {
 	name, key, _ := strings.Cut(strings.TrimPrefix(url, scheme), "/")
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.buckets[name] == nil {
-		// A range has no checksum, and by default the SDK says so on standard error at every read.
-		bucket, err := blob.OpenBucket(ctx, scheme+name+"?response_checksum_validation=when_required&"+os.Getenv(optionsVariable))
-		if err != nil {
+	if s.client == nil {
+		var err error
+		if s.client, err = newClient(ctx); err != nil {
 			return object{}, err
 		}
-		s.buckets[name] = bucket
 	}
-	return object{bucket: s.buckets[name], bucketName: name, key: key}, nil
+	return object{client: s.client, bucket: name, key: key}, nil
 }
 
 // Size is a file's or an object's.
@@ -105,11 +100,11 @@ func (s *Storage) Open(ctx context.Context, place string) (store.Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	attributes, err := o.bucket.Attributes(ctx, o.key)
+	attributes, err := o.stat(ctx)
 	if err != nil {
-		return nil, o.explain(err)
+		return nil, err
 	}
-	return &input{ctx: ctx, object: o, attributes: attributes}, nil
+	return &input{ctx: ctx, object: o, attributes: attributes, blocks: &s.blocks}, nil
 }
 
 // Glob matches keys as it does paths.
@@ -123,13 +118,13 @@ func (s *Storage) Glob(ctx context.Context, pattern string) (urls []string, err 
 	}
 	objects, err := o.list(ctx, o.key[:strings.IndexAny(o.key+"*", "*?[")])
 	for _, found := range objects {
-		matched, err := path.Match(o.key, found.Key)
+		matched, err := path.Match(o.key, found.key)
 		if err != nil {
 			return nil, o.explain(err)
 		}
-		hidden := strings.HasPrefix(path.Base(found.Key), ".") && !strings.HasPrefix(path.Base(o.key), ".")
-		if matched && !hidden && !strings.HasSuffix(found.Key, "/") {
-			urls = append(urls, o.at(found.Key).url())
+		hidden := strings.HasPrefix(path.Base(found.key), ".") && !strings.HasPrefix(path.Base(o.key), ".")
+		if matched && !hidden && !strings.HasSuffix(found.key, "/") {
+			urls = append(urls, o.at(found.key).url())
 		}
 	}
 	slices.Sort(urls)
@@ -174,7 +169,7 @@ func (s *Storage) WriteFile(ctx context.Context, place string, content []byte) e
 	if err != nil {
 		return err
 	}
-	return o.write(ctx, content)
+	return o.upload(ctx, section(content), "")
 }
 
 // RemoveAll removes a folder, or all the objects under a URL.
@@ -186,9 +181,11 @@ func (s *Storage) RemoveAll(ctx context.Context, place string) error {
 	if err != nil {
 		return err
 	}
-	objects, err := o.list(ctx, strings.TrimSuffix(o.key, "/")+"/")
+	o.key = strings.TrimSuffix(o.key, "/") + "/"
+	o.abortUploads(ctx, func(string) bool { return true })
+	objects, err := o.list(ctx, o.key)
 	for _, found := range objects {
-		err = cmp.Or(err, o.at(found.Key).remove(ctx))
+		err = cmp.Or(err, o.at(found.key).remove(ctx, ""))
 	}
 	return err
 }

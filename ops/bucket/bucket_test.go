@@ -10,8 +10,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"gocloud.dev/blob/memblob"
-
 	"github.com/onepass/onepass/internal/store"
 )
 
@@ -21,11 +19,12 @@ const out = "s3://books/out"
 type fixture struct {
 	*testing.T
 	*Storage
+	server *memoryS3
 }
 
 func newFixture(t *testing.T) fixture {
-	f := fixture{t, New()}
-	f.Temp, f.buckets["books"] = t.TempDir(), memblob.OpenBucket(nil)
+	f := fixture{t, New(), &memoryS3{objects: map[string]storedObject{}}}
+	f.Temp, f.client = t.TempDir(), f.server.client()
 	t.Cleanup(f.Close)
 	return f
 }
@@ -58,13 +57,13 @@ func (f fixture) publish(folder store.Folder, edition string, targets ...store.T
 
 func (f fixture) holds(want map[string]string) {
 	f.Helper()
-	objects, err := object{bucket: f.buckets["books"]}.list(f.Context(), "")
+	objects, err := object{client: f.client, bucket: "books"}.list(f.Context(), "")
 	f.must(err)
 	got := map[string]string{}
 	for _, found := range objects {
-		content, err := f.ReadFile(f.Context(), "s3://books/"+found.Key)
+		content, err := f.ReadFile(f.Context(), "s3://books/"+found.key)
 		f.must(err)
-		got[strings.TrimPrefix(found.Key, "out/")] = string(content)
+		got[strings.TrimPrefix(found.key, "out/")] = string(content)
 	}
 	if !maps.Equal(got, want) {
 		f.Errorf("got %v\nwant %v", got, want)
@@ -117,7 +116,7 @@ func TestARunThatStopsRenewingLosesItsFolder(t *testing.T) {
 		marks, err := cutOff.Glob(t.Context(), out+"/.*")
 		f.must(err)
 		f.must(f.WriteFile(t.Context(), marks[0], nil))
-		cutOff.Close()
+		cutOff.server.down.Store(true)
 
 		time.Sleep(lockTrust + time.Second)
 		if err := stalled.Fail([]store.Document{{Extension: ".json"}}); !errors.Is(err, errLapsed) {
@@ -152,7 +151,13 @@ func TestGlobAndRangedReads(t *testing.T) {
 		t.Errorf("read %q, %v", end[:n], err)
 	}
 	f.must(f.WriteFile(f.Context(), urls[0], []byte("another edition")))
-	if _, err := input.ReadAt(end, 0); err == nil || !strings.Contains(err.Error(), "was replaced") {
+	replaced, err := f.Open(f.Context(), urls[0])
+	f.must(err)
+	f.must(f.WriteFile(f.Context(), urls[0], []byte("ANOTHER EDITION")))
+	if again, _ := f.Open(f.Context(), urls[0]); again.(store.Dated).Modified().Equal(replaced.(store.Dated).Modified()) {
+		t.Error("two versions of one size and second have one time")
+	}
+	if _, err := replaced.ReadAt(end, 0); err == nil || !strings.Contains(err.Error(), "was replaced") {
 		t.Errorf("after a change: %v", err)
 	}
 }

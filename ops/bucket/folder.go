@@ -3,6 +3,7 @@ package bucket
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -114,50 +115,66 @@ func (f *folder) Create(target store.Target) (store.Output, error) {
 
 // Publish removes the old report first and uploads the new one last, so that a folder that has one is whole.
 func (f *folder) Publish(report []store.Document) error {
-	ctx := f.lock.held
-	stale, sets, err := f.ReplaceSets(func(name string) ([]byte, error) { return f.storage.ReadFile(ctx, f.root+name) })
-	if err = cmp.Or(context.Cause(ctx), err, f.CheckFinished()); err != nil {
+	stale, sets, err := f.ReplaceSets(func(name string) ([]byte, error) { return f.storage.ReadFile(f.lock.held, f.root+name) })
+	if err = cmp.Or(f.lock.check(), err, f.CheckFinished()); err != nil {
 		return err
 	}
 	var reports []string
 	for _, document := range slices.Backward(report) {
 		reports = append(reports, store.ReportName+document.Extension, store.FailedReportName+document.Extension)
 	}
-	if err := f.replace(ctx, slices.Concat(reports, stale), sets); err != nil {
+	if err = f.replace(slices.Concat(reports, stale), sets); err == nil {
+		err = f.writeReport(store.ReportName, report)
+	}
+	if errors.Is(f.lock.check(), errLapsed) {
+		f.withdrawIfMixed(report)
+		return errLapsed
+	}
+	if err != nil {
 		return f.lock.explain(err)
 	}
-	return f.writeReport(ctx, store.ReportName, report)
+	return nil
 }
 
 // replace removes the named objects, and then uploads the outputs and any list of sets.
-func (f *folder) replace(ctx context.Context, stale []string, sets []byte) error {
+func (f *folder) replace(stale []string, sets []byte) error {
+	root, err := f.storage.locate(f.lock.held, f.root)
+	if err != nil {
+		return err
+	}
+	own := map[string]bool{}
 	for _, name := range stale {
-		o, err := f.storage.locate(ctx, f.root+name)
-		if err == nil {
-			err = o.remove(ctx)
-		}
-		if err != nil {
+		if err := f.clear(root.at(root.key + name)); err != nil {
 			return err
 		}
-		f.disturbed = true
+		own[f.root+name], f.disturbed = true, true
 	}
-	return f.upload(ctx, f.outputs, sets)
+	prefixes := []object{root}
+	for _, out := range f.outputs {
+		own[out.Place.Path] = true
+		if o, err := f.storage.locate(f.lock.held, out.Place.Path); err == nil && !strings.HasPrefix(out.Place.Path, f.root) {
+			prefixes = append(prefixes, o)
+		}
+	}
+	for _, prefix := range prefixes {
+		prefix.abortUploads(f.lock.held, func(url string) bool { return own[url] && f.lock.check() == nil })
+	}
+	return f.upload(f.outputs, sets)
 }
 
-func (f *folder) upload(ctx context.Context, outputs []*output, sets []byte) error {
-	uploads, uploading := errgroup.WithContext(ctx)
+func (f *folder) upload(outputs []*output, sets []byte) error {
+	uploads, uploading := errgroup.WithContext(f.lock.held)
 	uploads.SetLimit(parallelUploads)
 	for _, out := range outputs {
 		uploads.Go(func() error {
-			o, err := f.storage.locate(uploading, out.Place.Path)
-			if err != nil {
-				return err
+			if uploading.Err() != nil {
+				return uploading.Err()
 			}
-			return o.upload(uploading, io.NewSectionReader(out.temp, 0, out.Size()))
+			return f.put(uploading, out.Place.Path, io.NewSectionReader(out.temp, 0, out.Size()))
 		})
 	}
 	if sets != nil {
-		uploads.Go(func() error { return f.storage.WriteFile(uploading, f.root+store.SetsName, sets) })
+		uploads.Go(func() error { return f.put(uploading, f.root+store.SetsName, section(sets)) })
 	}
 	return uploads.Wait()
 }
@@ -166,17 +183,20 @@ func (f *folder) Fail(report []store.Document) error {
 	if f.disturbed {
 		return fmt.Errorf("%s may now hold some new outputs and some old, and has no control report; run the pass again", f.root)
 	}
-	kept := slices.DeleteFunc(slices.Clone(f.outputs), func(out *output) bool { return !out.KeptOnFailure() })
-	if err := f.upload(f.lock.held, kept, nil); err != nil {
+	err := f.upload(slices.DeleteFunc(slices.Clone(f.outputs), func(out *output) bool { return !out.KeptOnFailure() }), nil)
+	if err == nil {
+		err = f.writeReport(store.FailedReportName, report)
+	}
+	if err != nil {
 		return f.lock.explain(err)
 	}
-	return f.writeReport(f.lock.held, store.FailedReportName, report)
+	return nil
 }
 
-func (f *folder) writeReport(ctx context.Context, name string, report []store.Document) error {
+func (f *folder) writeReport(name string, report []store.Document) error {
 	for _, document := range report {
-		if err := f.storage.WriteFile(ctx, f.root+name+document.Extension, document.Content); err != nil {
-			return f.lock.explain(err)
+		if err := f.put(f.lock.held, f.root+name+document.Extension, section(document.Content)); err != nil {
+			return err
 		}
 	}
 	return nil

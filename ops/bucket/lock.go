@@ -5,11 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"gocloud.dev/blob"
 
 	"github.com/onepass/onepass/internal/store"
 )
@@ -23,7 +23,7 @@ const (
 	lockTrust = 20 * time.Second
 )
 
-var errLapsed = errors.New("the server has not confirmed the lock on the output folder in time, so another run may have it")
+var errLapsed = fmt.Errorf("%w: the lock on the output folder was not renewed in time, so another run may have it", ErrUnavailable)
 
 // lock keeps a folder in S3 to one run.
 //
@@ -31,7 +31,11 @@ var errLapsed = errors.New("the server has not confirmed the lock on the output 
 // write before it, so two runs cannot miss each other, though both may give way. That
 // needs no conditional write, which not every server has, and no clock but the server's.
 type lock struct {
+	// name is random, and ends the key of the mark.
+	name string
 	mark object
+	// renewed is when the last renewal that succeeded was begun.
+	renewed atomic.Pointer[time.Time]
 	// held ends when the lock is released or lapses. All that is written to the folder is written under it.
 	held     context.Context
 	end      context.CancelCauseFunc
@@ -42,7 +46,9 @@ type lock struct {
 // lockFolder returns store.ErrBusy if another run has the folder, whose key is empty or ends in a slash.
 func lockFolder(ctx context.Context, folder object) (*lock, error) {
 	prefix := folder.key + store.LockName
-	l := &lock{mark: folder.at(prefix + "-" + rand.Text())}
+	l := &lock{name: rand.Text()}
+	l.mark = folder.at(prefix + "-" + l.name)
+	l.renewed.Store(new(time.Now()))
 	l.held, l.end = context.WithCancelCause(ctx)
 	l.lapse = time.AfterFunc(lockTrust, func() { l.end(errLapsed) })
 	err := l.renew()
@@ -57,8 +63,17 @@ func lockFolder(ctx context.Context, folder object) (*lock, error) {
 	return l, nil
 }
 
+// check returns an error once the lock is not to be trusted. It does not wait for the timer,
+// which is late in a process that has just woken, and stands still while the machine sleeps.
+func (l *lock) check() error {
+	if renewed := *l.renewed.Load(); max(time.Since(renewed), time.Since(renewed.Round(0))) > lockTrust {
+		l.end(errLapsed)
+	}
+	return context.Cause(l.held)
+}
+
 // explain says why a request under the lock was cancelled, which the client's own error does not.
-func (l *lock) explain(err error) error { return cmp.Or(context.Cause(l.held), err) }
+func (l *lock) explain(err error) error { return cmp.Or(l.check(), err) }
 
 // checkRivals also removes the marks of runs that were killed.
 func (l *lock) checkRivals(prefix string) error {
@@ -66,16 +81,16 @@ func (l *lock) checkRivals(prefix string) error {
 	if err != nil {
 		return err
 	}
-	own := slices.IndexFunc(marks, func(m *blob.ListObject) bool { return m.Key == l.mark.key })
+	own := slices.IndexFunc(marks, func(m attributes) bool { return m.key == l.mark.key })
 	if own < 0 {
 		return l.mark.explain(errors.New("the server does not list what it has just stored, so it cannot lock a folder"))
 	}
-	now := marks[own].ModTime
+	now := marks[own].modified
 	for _, rival := range slices.Delete(marks, own, own+1) {
-		if now.Sub(rival.ModTime) <= lockLease {
+		if now.Sub(rival.modified) <= lockLease {
 			return store.ErrBusy
 		}
-		if err := l.mark.at(rival.Key).remove(l.held); err != nil {
+		if err := l.mark.at(rival.key).remove(l.held, ""); err != nil {
 			return err
 		}
 	}
@@ -95,8 +110,9 @@ func (l *lock) keep() {
 
 func (l *lock) renew() error {
 	began := time.Now()
-	err := l.mark.write(l.held, []byte(began.UTC().Format(time.RFC3339Nano)))
-	if err == nil {
+	err := l.mark.upload(l.held, section([]byte(began.UTC().Format(time.RFC3339Nano))), "")
+	if err = cmp.Or(l.check(), err); err == nil {
+		l.renewed.Store(&began)
 		l.lapse.Reset(lockTrust - time.Since(began))
 	}
 	return err
@@ -108,5 +124,5 @@ func (l *lock) release() {
 	l.lapse.Stop()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.held), lockRenewal)
 	defer cancel()
-	_ = l.mark.remove(ctx) // One that stays is passed over once its lease is up.
+	_ = l.mark.remove(ctx, "") // One that stays is passed over once its lease is up.
 }

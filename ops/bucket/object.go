@@ -9,20 +9,39 @@ import (
 	"io"
 	"io/fs"
 	"mime"
+	"net/http"
 	"path"
 	"time"
 
-	"gocloud.dev/blob"
-	"gocloud.dev/gcerrors"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
+	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
-// object is a key, or the start of some, in an open bucket.
+// object is a key, or the start of some, in a bucket.
 type object struct {
-	bucket          *blob.Bucket
-	bucketName, key string
+	client      *client
+	bucket, key string
 }
 
-func (o object) url() string { return scheme + o.bucketName + "/" + o.key }
+// attributes describe one version of an object.
+type attributes struct {
+	key, etag string
+	size      int64
+	modified  time.Time
+	// writer is the mark of the lock under which the object was published. A listing does not give it.
+	writer string
+}
+
+// writerKey is that of the metadata that holds attributes.writer.
+const writerKey = "onepass-writer"
+
+// errChanged says that the condition of a request did not hold.
+var errChanged = errors.New("another writer has changed it")
+
+func (o object) url() string { return scheme + o.bucket + "/" + o.key }
 
 // at returns another object of the same bucket.
 func (o object) at(key string) object {
@@ -31,106 +50,96 @@ func (o object) at(key string) object {
 }
 
 func (o object) explain(err error) error {
+	_, exhausted := errors.AsType[*retry.MaxAttemptsError](err)
 	switch {
 	case err == nil:
 		return nil
-	case gcerrors.Code(err) == gcerrors.NotFound:
+	case status(err) == http.StatusNotFound:
 		err = fs.ErrNotExist
+	case status(err) == http.StatusPreconditionFailed || status(err) == http.StatusConflict:
+		err = errChanged
+	case exhausted:
+		err = fmt.Errorf("%w: %s", ErrUnavailable, err.Error()) // A connection that was cut must not pass for the end of a file.
 	}
 	return fmt.Errorf("%s: %w", o.url(), err)
 }
 
+func (o object) stat(ctx context.Context) (attributes, error) {
+	head, err := o.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.bucket, Key: &o.key})
+	if err != nil {
+		return attributes{}, o.explain(err)
+	}
+	return attributes{o.key, aws.ToString(head.ETag), aws.ToInt64(head.ContentLength), aws.ToTime(head.LastModified), head.Metadata[writerKey]}, nil
+}
+
 // list returns the objects of the bucket whose keys start with a prefix.
-func (o object) list(ctx context.Context, prefix string) (found []*blob.ListObject, err error) {
-	for objects := o.bucket.List(&blob.ListOptions{Prefix: prefix}); ; {
-		next, err := objects.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return found, nil
-		}
+func (o object) list(ctx context.Context, prefix string) (found []attributes, err error) {
+	for pages := s3.NewListObjectsV2Paginator(o.client, &s3.ListObjectsV2Input{Bucket: &o.bucket, Prefix: &prefix}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, o.explain(err)
 		}
-		found = append(found, next)
+		for _, item := range page.Contents {
+			found = append(found, attributes{key: aws.ToString(item.Key), modified: aws.ToTime(item.LastModified)})
+		}
 	}
+	return found, nil
 }
 
-// remove passes over an object that is not there.
-func (o object) remove(ctx context.Context) error {
-	if err := o.explain(o.bucket.Delete(ctx, o.key)); !errors.Is(err, fs.ErrNotExist) {
+// remove passes over an object that is not there. Given an ETag, it removes only that version.
+func (o object) remove(ctx context.Context, etag string) error {
+	err := o.explain(o.client.conditionally(etag, func(etag *string) error {
+		_, err := o.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &o.bucket, Key: &o.key, IfMatch: etag})
 		return err
+	}))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	return err
 }
 
-func (o object) write(ctx context.Context, content []byte) error {
-	return o.upload(ctx, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+func section(content []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 }
 
-func (o object) upload(ctx context.Context, content *io.SectionReader) error {
+// upload replaces the object. Given a writer, it signs the object so, and only creates it.
+// A large object goes in parts, which are deleted if the upload fails or is interrupted.
+func (o object) upload(ctx context.Context, content *io.SectionReader, writer string) error {
 	const leastPart, mostParts = 8 << 20, 9000 // S3 takes up to 10,000 parts.
-	return o.explain(o.bucket.Upload(ctx, o.key, content, &blob.WriterOptions{
-		ContentType: cmp.Or(mime.TypeByExtension(path.Ext(o.key)), "application/octet-stream"),
-		BufferSize:  int(max(leastPart, content.Size()/mostParts)),
+	uploader := transfermanager.New(o.client.Client, func(options *transfermanager.Options) {
+		options.PartSizeBytes, options.FailTimeout = max(leastPart, content.Size()/mostParts), 5*time.Second
+		options.RequestChecksumCalculation = o.client.Options().RequestChecksumCalculation
+	})
+	request := transfermanager.UploadObjectInput{
+		Bucket: &o.bucket, Key: &o.key, ServerSideEncryption: types.ServerSideEncryption(o.client.encryption),
+		ContentType: new(cmp.Or(mime.TypeByExtension(path.Ext(o.key)), "application/octet-stream")),
+	}
+	if o.client.key != "" {
+		request.SSEKMSKeyID = &o.client.key
+	}
+	var absent string
+	if writer != "" {
+		absent, request.Metadata = "*", map[string]string{writerKey: writer}
+	}
+	return o.explain(o.client.conditionally(absent, func(absent *string) error {
+		request.Body, request.IfNoneMatch = io.NewSectionReader(content, 0, content.Size()), absent
+		_, err := uploader.UploadObject(ctx, &request)
+		return err
 	}))
 }
 
-// input reads an object by ranges, and will not mix two versions of it.
-type input struct {
-	ctx context.Context
-	object
-	attributes *blob.Attributes
-	// stream serves Read.
-	stream *blob.Reader
-}
-
-func (in *input) Size() int64 { return in.attributes.Size }
-
-func (in *input) Modified() time.Time { return in.attributes.ModTime }
-
-func (in *input) open(offset, length int64) (*blob.Reader, error) {
-	reader, err := in.bucket.NewRangeReader(in.ctx, in.key, offset, length, nil)
-	if err != nil {
-		return nil, in.explain(err)
-	}
-	if reader.Size() != in.Size() || !reader.ModTime().Equal(in.attributes.ModTime) {
-		return nil, errors.Join(fmt.Errorf("%s was replaced during the run", in.url()), reader.Close())
-	}
-	return reader, nil
-}
-
-func (in *input) ReadAt(p []byte, offset int64) (n int, err error) {
-	if length := min(int64(len(p)), in.Size()-offset); length > 0 {
-		reader, err := in.open(offset, length)
+// abortUploads deletes the parts that killed processes have left of the objects under this prefix that a function picks.
+// Not every server or policy allows that, and the parts only take up room, so it tells of no failure.
+func (o object) abortUploads(ctx context.Context, pick func(url string) bool) {
+	for pages := s3.NewListMultipartUploadsPaginator(o.client, &s3.ListMultipartUploadsInput{Bucket: &o.bucket, Prefix: &o.key}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
 		if err != nil {
-			return 0, err
+			return
 		}
-		defer reader.Close()
-		if n, err = io.ReadFull(reader, p[:length]); err != nil {
-			// A connection that was cut must not pass for the end of the object.
-			return n, fmt.Errorf("reading %s: %s", in.url(), err.Error())
-		}
-	}
-	if n < len(p) {
-		return n, io.EOF
-	}
-	return n, nil
-}
-
-func (in *input) Read(p []byte) (n int, err error) {
-	if in.stream == nil {
-		if in.stream, err = in.open(0, -1); err != nil {
-			return 0, err
+		for _, upload := range page.Uploads {
+			if pick(o.at(aws.ToString(upload.Key)).url()) {
+				_, _ = o.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &o.bucket, Key: upload.Key, UploadId: upload.UploadId})
+			}
 		}
 	}
-	if n, err = in.stream.Read(p); err != nil && !errors.Is(err, io.EOF) {
-		err = fmt.Errorf("reading %s: %s", in.url(), err.Error())
-	}
-	return n, err
-}
-
-func (in *input) Close() error {
-	if in.stream == nil {
-		return nil
-	}
-	return in.stream.Close()
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/onepass/onepass/internal/store"
 )
 
-// ErrUnavailable marks a fault of the server or of the way to it, which outlasted the retries of one request.
-var ErrUnavailable = errors.New("S3 is unavailable")
-
 // Version returns text that changes whenever a file or an object does.
 func (s *Storage) Version(ctx context.Context, place string) (string, error) {
 	if store.IsURL(place) {
@@ -21,7 +18,7 @@ func (s *Storage) Version(ctx context.Context, place string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return opened.(*input).attributes.ETag, opened.Close()
+		return opened.(*input).etag, opened.Close()
 	}
 	if _, err := s.Local.Size(ctx, place); err != nil {
 		return "", err
@@ -48,7 +45,7 @@ func (s *Storage) Copy(ctx context.Context, from, to string) (checksum string, s
 		if err != nil {
 			return "", 0, err
 		}
-		return checksum, source.Size(), o.upload(ctx, io.NewSectionReader(source, 0, source.Size()))
+		return checksum, source.Size(), o.upload(ctx, io.NewSectionReader(source, 0, source.Size()), "")
 	}
 	folder := filepath.Dir(to)
 	if err := MakePrivate(folder); err != nil {
