@@ -214,7 +214,7 @@ func (m *Manager) readyFirstFile(ctx context.Context, s *Service) (bool, error) 
 	defer storage.Close()
 	run, err := storage.ReadFile(ctx, receipt)
 	if err != nil {
-		if passing(err) && !errors.Is(err, fs.ErrNotExist) {
+		if Passing(err) && !errors.Is(err, fs.ErrNotExist) {
 			return false, err
 		}
 		return true, nil

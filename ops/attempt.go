@@ -90,7 +90,7 @@ func commitOf(err error) commit {
 	const mostBytes = 64 << 10
 	message := err.Error()
 	_, badRecord := errors.AsType[*pipeline.DataError](err)
-	return commit{ExitCode: pipeline.ExitCode(err), Message: message[:min(len(message), mostBytes)], BadRecord: badRecord, passing: passing(err)}
+	return commit{ExitCode: pipeline.ExitCode(err), Message: message[:min(len(message), mostBytes)], BadRecord: badRecord, passing: Passing(err)}
 }
 
 var errOvertaken = errors.New("the task is no longer wanted: another attempt has done it, or the run has ended")

@@ -124,7 +124,7 @@ func (c *Client) retake(ctx context.Context, s *Service) (changed string, err er
 	defer storage.Close()
 	sum, _, err := checksum(ctx, storage, old.Path, wholeFile)
 	_, copyErr := storage.Size(ctx, cmp.Or(old.Copy, old.Path)) // A backup may lack the copy.
-	if sum == old.Checksum && copyErr == nil || err != nil && !passing(err) {
+	if sum == old.Checksum && copyErr == nil || err != nil && !Passing(err) {
 		return "", nil
 	}
 	file, err := c.take(ctx, old)

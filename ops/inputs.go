@@ -80,7 +80,7 @@ func startOfRunIn(ctx context.Context, storage *bucket.Storage, folder string) (
 		Started time.Time `json:"started"`
 	}
 	content, err := storage.ReadFile(ctx, store.Join(folder, store.ReportName+".json"))
-	if passing(err) {
+	if Passing(err) {
 		return time.Time{}, err
 	}
 	_ = json.Unmarshal(content, &report)

@@ -27,8 +27,8 @@ var passingFaults = []error{
 	bucket.ErrUnavailable, pipeline.ErrCommitted,
 }
 
-// passing never holds for bad data or bad definitions, which would only fail again.
-func passing(err error) bool {
+// Passing reports whether a fault may be gone at the next try. It never holds for bad data or bad definitions, which would only fail again.
+func Passing(err error) bool {
 	_, badData := errors.AsType[*pipeline.DataError](err)
 	return !badData && slices.ContainsFunc(passingFaults, func(fault error) bool { return errors.Is(err, fault) })
 }

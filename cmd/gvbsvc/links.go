@@ -68,6 +68,7 @@ func addEndCommand(side link.Side) *cobra.Command {
 	if side == link.Link {
 		flags.StringVar(&end.Into, "into", "", "copy each batch to `DIR`/SITE/EXPORT/run-NNNNNN (default in the store)")
 		flags.StringVar(&end.Format, "format", "", "format each run's extracts into `DIR`/run-NNNNNN, with those of every link that names DIR")
+		flags.BoolVar(&end.AnyDate, "any-date", false, "format this site's extracts with the others' even if its run date differs")
 		flags.StringVar(&end.Service, "service", "", "put each batch's files in the activation queue of the service of this `NAME`")
 		flags.StringVar(&end.Files, "files", "", "give the service only the files that match this `PATTERN` (default all but the control report and rejects)")
 	}

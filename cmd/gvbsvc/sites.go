@@ -32,6 +32,7 @@ func inviteCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&invite.Address, "address", "", "the `HOST:PORT` at which that site reaches this one (default that of --accept-sites)")
 	flags.StringVar(&invite.Trust, "trust", "", "a PEM `FILE` of the authority behind this site's certificate, if that site's system does not know it")
+	flags.BoolVar(&invite.Renew, "renew", false, "give the site a new credential, and revoke the one that it has")
 	flags.StringVar(&invite.File, "out", "", "the `FILE` to write (default SITE.invitation)")
 	return exchanging(command, func(ctx context.Context, x *link.Exchange, args []string) error {
 		guest, err := link.ParseName(args[0])

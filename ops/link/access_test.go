@@ -62,18 +62,18 @@ func TestASiteReachesOnlyItsOwnLinks(t *testing.T) {
 	heard, err := conn.SubscribeSync(">")
 	must(t, err)
 	ask := func(subject string) error {
-		answers, err := conn.SubscribeSync("$JSC.R." + rand.Text())
+		answers, err := conn.SubscribeSync("answer.york." + rand.Text())
 		must(t, err)
 		defer answers.Unsubscribe() //nolint:errcheck // The connection closes anyway.
 		must(t, conn.PublishRequest(subject, answers.Subject, nil))
 		_, err = answers.NextMsg(500 * time.Millisecond)
 		return err
 	}
-	const own = "api.centre.CONSUMER.RESET.OUTBOX.york"
+	const own = "to.centre"
 	opstest.Eventually(t, "an answer to york's own request", func() bool { return ask(own) == nil })
 	others := []string{
-		"api.centre.CONSUMER.RESET.OUTBOX.leeds", "api.centre.STREAM.NAMES", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.INFO.KV_exchange",
-		"$KV.exchange.link.york.sales", "to.york.piece", "to.leeds.piece",
+		"roll-call", "$JS.API.STREAM.NAMES", "$JS.API.STREAM.INFO.KV_exchange",
+		"$KV.exchange.link.york.sales", "to.leeds",
 	}
 	for _, subject := range others {
 		if err := ask(subject); !errors.Is(err, nats.ErrNoResponders) && !errors.Is(err, nats.ErrTimeout) {
@@ -85,7 +85,7 @@ func TestASiteReachesOnlyItsOwnLinks(t *testing.T) {
 	leeds.awaitMessages()
 	must(t, conn.Flush())
 	for message, err := heard.NextMsg(time.Second); err == nil; message, err = heard.NextMsg(10 * time.Millisecond) {
-		if message.Header.Get("Onepass") != "" || strings.Contains(message.Subject, "leeds") && !slices.Contains(others, message.Subject) {
+		if strings.Contains(message.Header.Get("Onepass"), "sales") || strings.Contains(message.Subject, "leeds") && !slices.Contains(others, message.Subject) {
 			t.Errorf("york heard %s", message.Subject)
 		}
 	}

@@ -26,21 +26,8 @@ func account(peer string) string { return "SITE_" + peer }
 func guestUser(peer string) string { return "site." + peer }
 func ownUser(peer string) string   { return "exchange." + peer }
 
-// apiPrefix stands for a site's JetStream API, as a domain's prefix would. A domain would lay the whole
-// API open to the peer, and could not be named without a restart; this is mapped for one request only.
-func apiPrefix(name string) string { return "api." + name }
-
-// resetRequest is that one request: the reader's server asks the consumer that feeds it to start over.
-func resetRequest(prefix, reader string) string {
-	return prefix + ".CONSUMER.RESET." + outbox + "." + reader
-}
-
-func deliverSubject(reader string) string { return "deliver." + reader }
-
-// spokenBy lists the subjects on which one site's server may speak to another's: those of a sourced stream each way.
-func spokenBy(from, to string) []string {
-	return []string{resetRequest(apiPrefix(to), from), "$JSC.R.*", deliverSubject(to), "$JS.FC.>"}
-}
+// spokenTo lists the subjects on which a peer may speak to a site: its requests, and its answers to the site's.
+func spokenTo(site string) []string { return []string{requestSubject(site), answerPrefix(site) + ".>"} }
 
 // ErrNotAlone refuses links to a server that is not its manager's own.
 var ErrNotAlone = refuse("links to other sites need a manager with a server of its own, outside any cluster")
@@ -67,6 +54,7 @@ func (h Home) Configure(options *server.Options) error {
 	leaf.ReconnectInterval = reconnectWait
 	leaf.AuthTimeout = handshakeWait.Seconds()
 	leaf.TLSTimeout = handshakeWait.Seconds()
+	leaf.WriteDeadline = answerWait               // The usual ten seconds end a connection that is only slow.
 	leaf.Compression.Mode = server.CompressionOff // The files are compressed already.
 	if s.Listen == "" {
 		return nil
@@ -86,18 +74,14 @@ func (s Station) addAccounts(options *server.Options) error {
 		if peer.Address == "" {
 			users = append(users, object{
 				"user": guestUser(name), "password": peer.Secret, "allowed_connection_types": []string{"LEAFNODE"},
-				"permissions": object{"publish": spokenBy(name, s.Name), "subscribe": spokenBy(s.Name, name)},
+				"permissions": object{"publish": spokenTo(s.Name), "subscribe": spokenTo(name)},
 			})
 		} else {
 			options.LeafNode.Remotes = append(options.LeafNode.Remotes, s.remote(name))
 		}
-		accounts[account(name)] = object{
-			"jetstream": "enabled", "users": users,
-			"mappings": object{resetRequest(apiPrefix(s.Name), name): resetRequest(server.JSApiPrefix, name)},
-		}
+		accounts[account(name)] = object{"users": users}
 	}
-	// Only the configuration's parser can give an account JetStream in a way that outlasts a reload.
-	// It reads JSON, but for the escape that JSON's encoder puts for ">".
+	// The configuration's parser reads JSON, but for the escape that JSON's encoder puts for ">".
 	text, err := json.Marshal(object{"accounts": accounts})
 	if err != nil {
 		return err
@@ -120,8 +104,6 @@ func (s Station) remote(name string) *server.RemoteLeafOpts {
 		IgnoreDiscoveredServers: true,
 		FirstInfoTimeout:        handshakeWait,
 		TLSTimeout:              handshakeWait.Seconds(),
-		// A host sets the permissions of the connection, so its guest has to guard its own outbox.
-		DenyImports: []string{postSubject(name, ">")},
 	}
 	if peer.TLS {
 		remote.TLS, remote.TLSConfig = true, &tls.Config{MinVersion: tls.VersionTLS12}

@@ -30,7 +30,9 @@ const (
 type Batch struct {
 	Name
 	Contents
-	State Stage `json:"state"`
+	// Checksum covers the lines, as at the source.
+	Checksum string `json:"checksum,omitempty"`
+	State    Stage  `json:"state"`
 	// Note says what holds it up or, once it is imported, what came of it.
 	Note string `json:"note,omitempty"`
 	// Folder is where it is imported to, and Imported when.

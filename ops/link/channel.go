@@ -10,28 +10,21 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
 )
 
 const (
-	outbox, inbox = "OUTBOX", "INBOX"
-	// reader is the consumer by which the manager reads the inbox.
-	reader         = "manager"
 	envelopeHeader = "Onepass"
-
-	// pieceSize is how much of a file a message carries. Each costs a synced write at both ends.
-	pieceSize = 1 << 20
-	// inFlight messages may be on their way between the servers. The outbox is filled up to window,
-	// which must be more, since the server asks for acknowledgements only once inFlight are outstanding.
-	inFlight, window = 8, 20
 	// largestBody is the most that a message may expand to, and fits the server's limit even if it does not compress.
 	largestBody = 6 << 20
+	// answerWait is how long an answer may take: the list of a batch's files may cross a slow line, and a large batch be checked.
+	answerWait = 15 * time.Minute
 )
 
-// kind says what a message is.
+// kind says what a request is.
 type kind string
 
 const (
@@ -40,39 +33,44 @@ const (
 	piece      kind = "piece"
 	completed  kind = "completed"
 	importDone kind = "import-done"
-	// An answer says whether the message of that name was accepted.
-	exportAnswer kind = "export-answer"
-	importAnswer kind = "import-answer"
 	// An end that has become active asks the other for whatever it has not accepted.
 	resendExports kind = "resend-exports"
 	resendImports kind = "resend-imports"
+	// A source asks which batches its target has.
+	listHoldings kind = "list-holdings"
 )
 
-// envelope is all of a message but its body.
+// envelope is all of a request, or of its answer, but the body.
 type envelope struct {
-	Kind   kind   `json:"kind"`
-	Export string `json:"export"`
+	Kind   kind   `json:"kind,omitempty"`
+	Export string `json:"export,omitempty"`
 	Number
 	Stamp stamp.Stamp `json:"stamp,omitempty"`
-	// Sending is Message.Sendings, by which an answer to an earlier sending is known.
-	Sending int `json:"sending,omitempty"`
+	// Sending is Message.Sendings, by which the source knows that a message is still in its hands.
+	Sending int `json:"-"`
 	// Line and Offset place a piece.
 	Line   int   `json:"line,omitempty"`
 	Offset int64 `json:"offset,omitempty"`
-	verdict
-}
+	// Plain says that the body is not compressed.
+	Plain bool `json:"plain,omitempty"`
+	// Resume, in export done, asks the target to keep the pieces that it has. In the answer it says that they were kept.
+	Resume bool `json:"resume,omitempty"`
 
-// verdict is the content of an answer. The zero one says yes.
-type verdict struct {
+	// The rest is for answers. One that has none of these says yes.
+
+	// Wanted asks for the batch's files.
+	Wanted bool `json:"wanted,omitempty"`
 	// Refusal is why the answer is no, and Again says that another sending may fare better.
 	Refusal string `json:"refusal,omitempty"`
 	Again   bool   `json:"again,omitempty"`
+	// Trouble is a fault of the site that answers, which has left the request undone.
+	Trouble string `json:"trouble,omitempty"`
 }
 
 // The constructors fail only for options that are out of range.
 var (
 	encoder = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(largestPiece))
 		return e
 	})
 	decoder = sync.OnceValue(func() *zstd.Decoder {
@@ -81,131 +79,97 @@ var (
 	})
 )
 
-func postSubject(peer string, k kind) string { return "to." + peer + "." + string(k) }
+// requestSubject is where a site takes its peer's requests, and answerPrefix starts the subjects of the answers to its own.
+func requestSubject(site string) string { return "to." + site }
+func answerPrefix(site string) string   { return "answer." + site }
 
-// channel is the pair of streams between this site and a peer. What is posted to the outbox stays there
-// until the peer's inbox, which has it as its source, has stored it. Messages arrive in order, at least once.
-type channel struct {
-	js          jetstream.JetStream
-	self, other string
-	outbox      jetstream.Stream
-	// feed is the consumer through which the peer's server takes the outbox.
-	feed jetstream.PushConsumer
+func pack(subject string, e envelope, body []byte) *nats.Msg {
+	if !e.Plain {
+		body = encoder().EncodeAll(body, nil)
+	}
+	header, _ := json.Marshal(e) // It holds only strings, numbers and truth values.
+	return &nats.Msg{Subject: subject, Header: nats.Header{envelopeHeader: {string(header)}}, Data: body}
 }
 
-func openChannel(ctx context.Context, conn *nats.Conn, self, peer string) (*channel, error) {
-	// A full disk queue can hold up a synced write for longer than the default 5 seconds.
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
+// unpack may use the buffer for the body.
+func unpack(message *nats.Msg, buffer []byte) (e envelope, body []byte, err error) {
+	body = message.Data
+	if err = json.Unmarshal([]byte(message.Header.Get(envelopeHeader)), &e); err == nil && !e.Plain {
+		body, err = decoder().DecodeAll(body, buffer[:0])
+	}
 	if err != nil {
-		return nil, err
+		return e, nil, fmt.Errorf("an unreadable message: %w", err)
 	}
-	c := &channel{js: js, self: self, other: peer}
-	c.outbox, err = js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-		Name: outbox, Subjects: []string{postSubject(peer, "*")}, Retention: jetstream.WorkQueuePolicy,
-	})
-	if err != nil {
-		return nil, err
-	}
-	c.feed, err = c.outbox.CreateOrUpdatePushConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: peer, DeliverSubject: deliverSubject(peer), AckPolicy: jetstream.AckFlowControlPolicy, MaxAckPending: inFlight,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return c, errors.Join(c.sweep(ctx), c.source(ctx, false))
+	const longest = "%.2000s"
+	e.Refusal, e.Trouble = control.Printable(fmt.Sprintf(longest, e.Refusal)), control.Printable(fmt.Sprintf(longest, e.Trouble))
+	return e, body, nil
 }
 
-// sweep removes acknowledged messages that the server has left in the outbox, as it may around a crash.
-func (c *channel) sweep(ctx context.Context) error {
-	info, err := c.feed.Info(ctx)
-	if err != nil || info.AckFloor.Stream == 0 {
-		return err
-	}
-	return c.outbox.Purge(ctx, jetstream.WithPurgeSequence(info.AckFloor.Stream+1))
+// errUnanswered says that a request may or may not have been carried out, and is to be made again later.
+var errUnanswered = errors.New("no answer has come")
+
+// connection is one leaf-node connection to a peer, for as long as it lasts. Nothing is queued on it: the
+// records say what is still to be sent, and every request is one that can safely be made twice.
+type connection struct {
+	conn *nats.Conn
+	peer string
+	// id is the server's number for it.
+	id uint64
+	// open ends when the connection does.
+	open  context.Context
+	close context.CancelFunc
+	// compared holds the exports whose batches have been compared with the peer's since it connected.
+	compared sync.Map
 }
 
-// source makes the peer's outbox the source of the inbox, or not. Doing so just when the peer connects
-// spares the wait for the server's own next attempt, which can be minutes away.
-func (c *channel) source(ctx context.Context, connected bool) error {
-	config := jetstream.StreamConfig{Name: inbox, Retention: jetstream.WorkQueuePolicy, Subjects: []string{postSubject(c.other, "nobody.*")}}
-	if connected {
-		config.Sources = []*jetstream.StreamSource{{
-			Name:     outbox,
-			External: &jetstream.ExternalStream{APIPrefix: apiPrefix(c.other)},
-			Consumer: &jetstream.StreamConsumerSource{Name: c.self, DeliverSubject: deliverSubject(c.self)},
-		}}
-	}
-	_, err := c.js.CreateOrUpdateStream(ctx, config)
-	return err
+// ask makes a request, and returns the answer with its body.
+func (c *connection) ask(ctx context.Context, e envelope, body []byte) (envelope, []byte, error) {
+	return c.request(ctx, pack(requestSubject(c.peer), e, body))
 }
 
-// post returns once the message is stored in the outbox.
-func (c *channel) post(ctx context.Context, e envelope, body []byte) error {
-	header, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
-	_, err = c.js.PublishMsg(ctx, &nats.Msg{
-		Subject: postSubject(c.other, e.Kind),
-		Header:  nats.Header{envelopeHeader: {string(header)}},
-		Data:    encoder().EncodeAll(body, nil),
-	})
-	return err
-}
-
-// awaitRoom keeps a large batch from piling up in the outbox. It goes by what is still to be
-// acknowledged, and not by what the stream holds, which may include what sweep has yet to remove.
-func (c *channel) awaitRoom(ctx context.Context) error {
-	for wait := time.Millisecond; ; wait = min(2*wait, 100*time.Millisecond) {
-		info, err := c.feed.Info(ctx)
-		if err != nil || info.NumPending+uint64(info.NumAckPending) < window {
-			return err
+func (c *connection) request(ctx context.Context, message *nats.Msg) (envelope, []byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	defer context.AfterFunc(c.open, cancel)()
+	reply, err := c.conn.RequestMsgWithContext(ctx, message)
+	// The peer's manager starts to listen a moment after its server connects.
+	for started := time.Now(); errors.Is(err, nats.ErrNoResponders) && site.Sleep(ctx, glance/4) == nil; {
+		if time.Since(started) > time.Minute {
+			return envelope{}, nil, fmt.Errorf("%w: its manager does not listen; if that is of an earlier release, upgrade it", errUnanswered)
 		}
-		if err := site.Sleep(ctx, wait); err != nil {
-			return err
-		}
+		reply, err = c.conn.RequestMsgWithContext(ctx, message)
 	}
+	if err != nil {
+		return envelope{}, nil, fmt.Errorf("%w: %w", errUnanswered, err)
+	}
+	answer, body, err := unpack(reply, nil)
+	if err == nil && answer.Trouble != "" {
+		err = errors.New(answer.Trouble)
+	}
+	if err != nil {
+		return envelope{}, nil, fmt.Errorf("%w: %w", errUnanswered, err)
+	}
+	return answer, body, nil
 }
 
-// errUnreadable marks a message that no later attempt could make sense of.
-var errUnreadable = errors.New("an unreadable message")
-
-// read hands over the inbox's messages in order, and deletes each once it is handled or found unreadable.
-// A body is valid until handle returns.
-func (c *channel) read(ctx context.Context, handle func(context.Context, envelope, []byte) error, dropped func(error)) error {
-	// A new consumer starts at the first message. The old one would keep back, until after later ones,
-	// those that it had given to a manager that died.
-	if err := c.js.DeleteConsumer(ctx, inbox, reader); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return err
-	}
-	consumer, err := c.js.CreateConsumer(ctx, inbox, jetstream.ConsumerConfig{Durable: reader, AckWait: 24 * time.Hour, MemoryStorage: true})
-	if err != nil {
-		return err
-	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(inFlight))
-	if err != nil {
-		return err
-	}
-	defer messages.Stop()
-	var body []byte
+// answerRequests answers the peer's requests one at a time, in order. A body is valid until handle returns.
+func answerRequests(ctx context.Context, requests *nats.Subscription, handle func(context.Context, envelope, []byte) (envelope, []byte, error)) error {
+	buffer := make([]byte, largestPiece)
 	for {
-		message, err := messages.Next(jetstream.NextContext(ctx))
+		request, err := requests.NextMsgWithContext(ctx)
 		if err != nil {
 			return err
 		}
-		var e envelope
-		body, err = decoder().DecodeAll(message.Data(), body[:0])
-		if err = errors.Join(err, json.Unmarshal([]byte(message.Headers().Get(envelopeHeader)), &e)); err != nil {
-			err = fmt.Errorf("%w: %w", errUnreadable, err)
-		} else {
-			err = handle(ctx, e, body)
+		var answer envelope
+		var result []byte
+		e, body, err := unpack(request, buffer)
+		if err == nil {
+			answer, result, err = handle(ctx, e, body)
 		}
-		if errors.Is(err, errUnreadable) {
-			dropped(err)
-		} else if err != nil {
-			return err
+		if err != nil {
+			answer, result = envelope{Trouble: err.Error()}, nil
 		}
-		if err := message.Ack(); err != nil {
+		if err := request.RespondMsg(pack(request.Reply, answer, result)); err != nil && !errors.Is(err, nats.ErrMsgNoReply) {
 			return err
 		}
 	}

@@ -38,6 +38,8 @@ type End struct {
 	Files   string `json:"files,omitempty"`
 	// Format, if any, is the folder for the outputs of the extracts of all the links that name it.
 	Format string `json:"format,omitempty"`
+	// AnyDate lets the link's extracts be formatted with others of another run date.
+	AnyDate bool `json:"any_date,omitempty"`
 }
 
 func (e End) settled() bool { return e.Announced || !e.Active }
@@ -71,6 +73,9 @@ func (x *Exchange) Define(ctx context.Context, side Side, end End) error {
 	if side == Link {
 		if end.Into == "" && end.Service == "" && end.Format == "" {
 			return refuse("say what to do with the batches: give --into, --service or --format")
+		}
+		if end.AnyDate && end.Format == "" {
+			return refuse("--any-date goes with --format")
 		}
 		if err := x.checkService(ctx, end); err != nil {
 			return err

@@ -1,10 +1,10 @@
 // Package link hands batches of files from site to site. docs/exchange.md is its manual.
 //
 // Two sites are joined by a leaf-node connection between accounts that each keeps for the
-// other alone. In it, each has an outbox stream, and an inbox whose source is the other's
-// outbox. That much is the server's work, and delivers messages in order, at least once.
+// other alone. Over it their managers make requests of each other, and nothing is queued.
 //
-// Once only comes from the records. The source has one for each batch that it has exported,
+// A request can be lost, or made twice. The records make the import happen exactly once.
+// The source has one for each batch that it has exported,
 // with an export-done message for each subscription; the target has one for each batch
 // that it has heard of, which outlives the import. Every step first does what can safely be
 // done again, and then changes one record, so a manager may die anywhere.
@@ -46,6 +46,8 @@ type Exchange struct {
 	// unexported has the services' published runs that are still to be exported, and noted is how far the runs have been read.
 	unexported site.Table[ops.Outcome]
 	noted      site.Mark
+	// lost says, for each service whose last published run could not be exported, why not.
+	lost site.Table[string]
 	// presence says which peers were connected when the manager last looked.
 	presence site.Table[bool]
 }
@@ -71,6 +73,7 @@ func Open(ctx context.Context, client *ops.Client) (*Exchange, error) {
 		reports:       site.NewTable[Number](bucket, "report"),
 		unexported:    site.NewTable[ops.Outcome](bucket, "unexported"),
 		noted:         site.NewMark(bucket, "ended"),
+		lost:          site.NewTable[string](bucket, "lost"),
 		presence:      site.NewTable[bool](bucket, "presence"),
 	}, nil
 }

@@ -174,13 +174,12 @@ func TestResendAndPurge(t *testing.T) {
 	centre.do("message", "delete", "leeds/sales", "--run", "3")
 	leeds.do("subscription", "activate", "centre/sales")
 	centre.awaitMessages()
-	leeds.awaitMessages(link.Accepted, link.Accepted)
+	leeds.awaitMessages(link.Accepted) // The source has learnt of run 3 from the target's list.
 	same(t, "purged", leeds.do("purge", "sales", "--run", "..2"), "batches purged: 2\n")
 	if _, err := os.Stat(leeds.path("store/exchange/exports/sales/1.1")); err == nil {
 		t.Error("the purged run's files are still there")
 	}
 
-	// Run 3 is imported already, so the target only says so again.
 	leeds.do("resend", "exports")
 	leeds.awaitMessages()
 	same(t, "imported", centre.imported(), "1.1 2.1 3.1 4.1")
@@ -228,12 +227,8 @@ func TestARebuiltSourceIsNotTakenForADuplicate(t *testing.T) {
 
 	leeds = centre.guest("leeds")
 	leeds.export("new\n")
-	leeds.awaitRejection("has come as run 1, try 1", link.Rejected)
-	leeds.do("message", "delete", "centre/sales")
-	leeds.export("new\n", "--run", "10")
-	leeds.export("newer\n")
 	leeds.awaitMessages()
-	same(t, "imported", centre.imported(), "1.1 10.1 11.1")
+	same(t, "imported", centre.imported(), "1.1 2.1")
 }
 
 func TestAServiceExportsAndAnotherIsStartedOnItsFiles(t *testing.T) {

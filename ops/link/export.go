@@ -40,6 +40,10 @@ type Export struct {
 	Checksum string `json:"checksum"`
 	// Messages are the export-done messages, by site. Each goes when that site has imported the batch.
 	Messages map[string]*Message `json:"messages"`
+	// Importers are the sites that have imported it. Version 1 did not record them, and has null.
+	Importers []string `json:"importers"`
+	// Numbered says that its run was asked for, and was not simply the next.
+	Numbered bool `json:"numbered,omitempty"`
 	// Purged says that the files are gone.
 	Purged bool `json:"purged"`
 }
@@ -79,7 +83,7 @@ type Request struct {
 // A repeat stores nothing, and returns the batch that it repeats: the same files as the last try
 // of the run named, or the same control report as that of any batch.
 func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool, err error) {
-	e = Export{Export: r.Export}
+	e = Export{Export: r.Export, Importers: []string{}, Numbered: r.Run != 0}
 	if e.Messages, err = x.messagesFor(ctx, r.Export); err != nil {
 		return e, false, err
 	}
@@ -195,16 +199,21 @@ func (x *Exchange) commit(ctx context.Context, e Export, staged shelf) error {
 	if err := store.OS.SyncDir(x.path("exports", e.Export)); err != nil {
 		return err
 	}
+	if err := x.noteRun(ctx, e); err != nil {
+		return err
+	}
+	return x.exports.Put(ctx, e.key(), e)
+}
+
+// noteRun keeps later batches from being numbered below this one.
+func (x *Exchange) noteRun(ctx context.Context, e Export) error {
 	_, err := x.latest.Change(ctx, e.Export, func(latest *int) (*int, error) {
 		if latest != nil && *latest >= e.Run {
 			return nil, nil
 		}
 		return &e.Run, nil
 	})
-	if err != nil {
-		return err
-	}
-	return x.exports.Put(ctx, e.key(), e)
+	return err
 }
 
 func sumLines(lines []Line) (string, error) {

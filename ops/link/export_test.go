@@ -3,6 +3,7 @@ package link
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -36,7 +37,7 @@ func newExporter(t *testing.T) exporter {
 	opstest.Must(t, err)
 	end := End{Name: Name{Site: "centre", Export: "sales"}}
 	opstest.Must(t, x.subscriptions.Put(t.Context(), end.key(), end))
-	return exporter{&manager{Exchange: x, say: t.Logf}, t, t.TempDir(), t.TempDir()}
+	return exporter{&manager{Exchange: x, log: slog.New(slog.DiscardHandler)}, t, t.TempDir(), t.TempDir()}
 }
 
 // run runs the pass as a service would.

@@ -47,7 +47,22 @@ func copyFile(from, to string, mode os.FileMode, through func(io.Reader, io.Writ
 	if err != nil {
 		return err
 	}
-	return errors.Join(through(source, target), target.Sync(), target.Close())
+	return errors.Join(through(source, &eagerWriter{file: target}), target.Sync(), target.Close())
+}
+
+// eagerWriter has the disk start on each write at once, so that the sync at the end has little to wait for.
+type eagerWriter struct {
+	file            *os.File
+	started, length int64
+}
+
+func (w *eagerWriter) Write(p []byte) (int, error) {
+	n, err := w.file.Write(p)
+	if w.length += int64(n); w.length-w.started >= 8<<20 {
+		startWriteback(w.file, w.started, int(w.length-w.started))
+		w.started = w.length
+	}
+	return n, err
 }
 
 func exists(path string) bool {
@@ -61,6 +76,7 @@ func writeAt(path string, content []byte, offset int64) error {
 		return err
 	}
 	_, err = f.WriteAt(content, offset)
+	startWriteback(f, offset, len(content))
 	return errors.Join(err, f.Close())
 }
 

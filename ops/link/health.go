@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,13 @@ func (x *Exchange) checkSending(ctx context.Context, h *ops.Health, patience tim
 			h.Add(ops.Stuck, outcome.Run.Service, "run %s has not been exported; the manager's log says why", outcome.Run.Stamp)
 		}
 	}
+	for _, service := range h.Services {
+		if why, err := x.lost.GetOr(ctx, service.Name, ""); err != nil {
+			return err
+		} else if why != "" {
+			h.Add(ops.Failed, service.Name, "%s", why)
+		}
+	}
 	messages, err := x.Messages(ctx, Selection{}, Subscription)
 	seen := map[Name]bool{}
 	for _, m := range messages {
@@ -46,22 +54,26 @@ func (x *Exchange) checkSending(ctx context.Context, h *ops.Health, patience tim
 }
 
 func (x *Exchange) checkImports(ctx context.Context, h *ops.Health) error {
-	batches, err := x.selectBatches(ctx, Selection{}, func(state Stage) bool { return state != deleted })
-	last := map[Name]Batch{}
-	for _, b := range batches {
-		switch {
-		case b.State == Imported:
-			last[b.Name] = b
-		case b.Note != "":
-			h.Add(ops.Stuck, b.Name.String(), "%s is %s: %s", b.Number, b.State, b.Note)
-		}
+	links, err := x.Ends(ctx, Link)
+	if err != nil {
+		return err
 	}
-	links, linksErr := x.Ends(ctx, Link)
+	folders := map[Name]string{}
 	for _, link := range links {
-		b := last[link.Name]
-		if strings.HasPrefix(b.Note, notFormatted) {
+		folders[link.Name] = link.Format
+	}
+	batches, err := x.selectBatches(ctx, Selection{}, func(state Stage) bool { return state != deleted })
+	judged := map[string]bool{"": true} // Of each --format folder, only the last formatting counts.
+	for _, b := range slices.Backward(batches) {
+		switch folder := folders[b.Name]; {
+		case b.State != Imported && b.Note != "":
+			h.Add(ops.Stuck, b.Name.String(), "%s is %s: %s", b.Number, b.State, b.Note)
+		case strings.HasPrefix(b.Note, notFormatted) && !judged[folder]:
 			h.Add(ops.Failed, b.Name.String(), "%s was %s", b.Number, b.Note)
+			judged[folder] = true
+		case strings.HasPrefix(b.Note, formatted):
+			judged[folder] = true
 		}
 	}
-	return cmp.Or(err, linksErr)
+	return err
 }

@@ -10,11 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/pipeline"
 )
 
 // importer imports one batch at a time, so that links that are formatted together never race.
@@ -43,7 +42,7 @@ func (m *importer) importNext(ctx context.Context) (bool, error) {
 		note += "; use 'gvbsvc resend exports' at " + b.Site
 	}
 	if note != b.Note {
-		m.tell(b.Name, b.Number, "not imported: %s", note)
+		m.warn(b.Name, b.Number, "not imported: %s", note)
 	}
 	_, err = m.batches.Amend(ctx, b.key(), func(b *Batch) bool {
 		if b.State == Completed && errors.Is(fault, errDamaged) {
@@ -88,9 +87,6 @@ func (m *importer) next(ctx context.Context) (next Batch, its *End, err error) {
 	return next, its, nil
 }
 
-// notFormatted starts the note of a batch whose run could not be formatted.
-const notFormatted = "not formatted: "
-
 // runFolder names the folder of one run.
 func runFolder(run int) string { return fmt.Sprintf("run-%06d", run) }
 
@@ -114,7 +110,7 @@ func (m *importer) importBatch(ctx context.Context, b Batch, link End) error {
 			return m.finish(ctx, b, fmt.Sprintf("passed over, since try %d is imported", last.Try))
 		}
 		b.Folder = filepath.Join(link.Into, b.Site, b.Export, runFolder(b.Run))
-		if begun, err := m.stage(ctx, b); !begun {
+		if begun, err := m.stage(ctx, b, link); !begun {
 			return err
 		}
 	}
@@ -129,6 +125,9 @@ func (m *importer) importBatch(ctx context.Context, b Batch, link End) error {
 	if err := os.RemoveAll(beside(b.Folder, replacedSuffix)); err != nil {
 		return err
 	}
+	if err := writeReceipt(b, link); err != nil {
+		return err
+	}
 	if err := m.activate(ctx, b, link); err != nil {
 		return err
 	}
@@ -140,9 +139,16 @@ func (m *importer) importBatch(ctx context.Context, b Batch, link End) error {
 }
 
 // stage copies a batch out beside its folder, and records that its import has begun, unless it was deleted meanwhile.
-func (m *importer) stage(ctx context.Context, b Batch) (begun bool, err error) {
+// If its files have appeared before, there is nothing to copy.
+func (m *importer) stage(ctx context.Context, b Batch, link End) (begun bool, err error) {
 	staged := beside(b.Folder, stagedSuffix)
-	if err := m.batchShelf(b.Name, b.Number).copyOut(ctx, staged); err != nil {
+	if exists(receipt(b, link)) {
+		m.tell(b.Name, b.Number, "its files appeared before the store was restored, and do not appear again")
+		err = m.withdraw(ctx, b, link)
+	} else {
+		err = m.batchShelf(b.Name, b.Number).copyOut(ctx, staged)
+	}
+	if err != nil {
 		return false, errors.Join(err, os.RemoveAll(staged))
 	}
 	begun, err = m.batches.Amend(ctx, b.key(), func(stored *Batch) bool {
@@ -154,6 +160,20 @@ func (m *importer) stage(ctx context.Context, b Batch) (begun bool, err error) {
 		return begun, err // A change that seemed to fail may have been made, so the copy stays.
 	}
 	return false, os.RemoveAll(staged)
+}
+
+// receipt names a small file in a link's folder, which says that a batch's files have appeared there.
+// Unlike the batch's record, it is still there after the store has been restored from an older backup.
+func receipt(b Batch, link End) string {
+	return filepath.Join(link.Into, ".onepass-imported", b.Name.key(), string(b.Stamp))
+}
+
+func writeReceipt(b Batch, link End) error {
+	path := receipt(b, link)
+	if err := os.MkdirAll(filepath.Dir(path), sharedFolder); err != nil {
+		return err
+	}
+	return store.ReplaceFile(path, []byte(b.Number.String()+"\n"))
 }
 
 // finish deletes the batch's lines, and has the source told.
@@ -168,7 +188,9 @@ func (m *importer) finish(ctx context.Context, b Batch, note string) error {
 		return err
 	}
 	m.tell(b.Name, b.Number, "imported")
-	if note != "" {
+	if strings.HasPrefix(note, notFormatted) {
+		m.warn(b.Name, b.Number, "%s", note)
+	} else if note != "" {
 		m.tell(b.Name, b.Number, "%s", note)
 	}
 	return nil
@@ -196,39 +218,4 @@ func reveal(folder string) error {
 		return err
 	}
 	return store.OS.SyncDir(filepath.Dir(folder))
-}
-
-// format formats a run once every link that shares the folder has imported it, and says what came of it.
-// Extracts that cannot be formatted hold nothing up: the cure is a later try, which has to get past them.
-func (m *importer) format(ctx context.Context, b Batch, link End) (note string, err error) {
-	if link.Format == "" {
-		return "", nil
-	}
-	links, err := m.Ends(ctx, Link)
-	if err != nil {
-		return "", err
-	}
-	var extracts pipeline.Extracts
-	for _, other := range links {
-		if other.Format != link.Format {
-			continue
-		}
-		last := &b
-		if other.Name != b.Name {
-			last, err = m.lastImported(ctx, other.Name, b.Run)
-			if last == nil {
-				return "to be formatted with that of " + other.String(), err
-			}
-		}
-		extracts.Sites = append(extracts.Sites, []string{last.Folder})
-	}
-	out := filepath.Join(link.Format, runFolder(b.Run))
-	switch _, err := pipeline.Format(ctx, extracts, pipeline.Options{Out: out}); {
-	case err == nil:
-		return "formatted in " + out, nil
-	case ctx.Err() != nil || errors.Is(err, pipeline.ErrBusy) || errors.Is(err, pipeline.ErrCommitted):
-		return "", err
-	default:
-		return notFormatted + control.Printable(err.Error()), nil
-	}
 }

@@ -39,9 +39,11 @@ type Invite struct {
 	Address string
 	// Trust, if set, is a PEM file of the certificates that the guest is to trust.
 	Trust string
+	// Renew gives the guest a new credential, and revokes the one that it has.
+	Renew bool
 }
 
-// Invite lets a site connect to this one. Inviting it again gives it the same credential.
+// Invite lets a site connect to this one. Inviting it again gives it the same credential, unless that is renewed.
 func (h Home) Invite(ctx context.Context, guest string, invite Invite) error {
 	return h.changeStation(ctx, func(station *Station) error {
 		peer, known := station.Peers[guest]
@@ -50,7 +52,7 @@ func (h Home) Invite(ctx context.Context, guest string, invite Invite) error {
 			return refuse("this site accepts no others: start its manager with --site NAME --accept-sites HOST:PORT")
 		case peer.Address != "":
 			return refuse("this site has joined %s, and one connection serves both ways", guest)
-		case !known:
+		case !known || invite.Renew:
 			peer = Peer{Secret: rand.Text(), Own: rand.Text()}
 		}
 		certificates, err := certificatesIn(invite.Trust)

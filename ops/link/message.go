@@ -15,15 +15,15 @@ type Delivery string
 const (
 	// Waiting is for its turn, or for the other site.
 	Waiting Delivery = "waiting"
-	// Sending is while a batch's files go to the outbox.
-	Sending Delivery = "sending"
-	// Sent is until the answer comes.
-	Sent     Delivery = "sent"
+	// Sending is until the answer comes.
+	Sending  Delivery = "sending"
 	Rejected Delivery = "rejected"
 	// Accepted is for an export-done message whose batch the target has stored. An accepted import-done message is deleted.
 	Accepted Delivery = "accepted"
 	// discarded is never stored: it has amendMessage delete the message.
 	discarded Delivery = "discarded"
+	// fulfilled is the same for an export-done message whose batch has been imported.
+	fulfilled Delivery = "fulfilled"
 )
 
 // mostSendings is how often a batch that arrives damaged is sent before it is left as rejected.
@@ -63,7 +63,7 @@ func (m *Message) begin() bool {
 
 // end moves on a message that is still in the hands of that sending.
 func (m *Message) end(sending int, state Delivery, reason string) bool {
-	if m.Sendings != sending || m.State != Sending && m.State != Sent {
+	if m.Sendings != sending || m.State != Sending {
 		return false
 	}
 	m.State, m.Reason = state, reason
@@ -72,6 +72,11 @@ func (m *Message) end(sending int, state Delivery, reason string) bool {
 
 func (m *Message) accept() bool {
 	m.State, m.Reason = Accepted, ""
+	return true
+}
+
+func (m *Message) fulfil() bool {
+	m.State = fulfilled
 	return true
 }
 
@@ -180,7 +185,10 @@ func (x *Exchange) amendMessage(ctx context.Context, k kind, name Name, n Number
 	return x.exports.Amend(ctx, exportKey(name.Export, n), func(e *Export) bool {
 		m := e.Messages[name.Site]
 		changed := m != nil && change(m)
-		if changed && m.State == discarded {
+		if changed && m.State == fulfilled && !slices.Contains(e.Importers, name.Site) {
+			e.Importers = append(e.Importers, name.Site)
+		}
+		if changed && (m.State == discarded || m.State == fulfilled) {
 			delete(e.Messages, name.Site)
 		}
 		return changed

@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,11 +17,14 @@ import (
 // peer is the manager's session with one other site.
 type peer struct {
 	*manager
-	*channel
-	name      string
-	connected atomic.Bool
-	// changing is held while connected changes, and while a message is rejected for want of it.
+	name string
+	conn *nats.Conn
+	// connection is nil while the peer is away.
+	connection atomic.Pointer[connection]
+	// changing is held while connection changes, and while a message is rejected for want of one.
 	changing sync.Mutex
+	// transfer is how far the last batch got. Only sendBatch uses it.
+	transfer transfer
 }
 
 // link names the link that a message from or to the peer is about.
@@ -28,32 +32,30 @@ func (p *peer) link(e envelope) Name { return Name{p.name, e.Export} }
 
 // session lasts until something fails.
 func (m *manager) session(ctx context.Context, station Station, name string) error {
-	conn, err := nats.Connect("", nats.InProcessServer(m.server), nats.UserInfo(ownUser(name), station.Peers[name].Own), nats.Timeout(time.Minute))
+	conn, err := nats.Connect("", nats.InProcessServer(m.server), nats.UserInfo(ownUser(name), station.Peers[name].Own),
+		nats.CustomInboxPrefix(answerPrefix(station.Name)), nats.Timeout(time.Minute), nats.NoReconnect())
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	p := &peer{manager: m, name: name}
-	if p.channel, err = openChannel(ctx, conn, station.Name, name); err != nil {
+	requests, err := conn.SubscribeSync(requestSubject(station.Name))
+	if err = cmp.Or(err, m.presence.Put(ctx, name, false)); err != nil {
 		return err
 	}
-	if err := m.presence.Put(ctx, name, false); err != nil {
-		return err
-	}
-	connection, err := p.followConnection(ctx, 0)
-	if err != nil {
+	p := &peer{manager: m, name: name, conn: conn}
+	// A request that this session takes with it is never answered, so the peer must see the connection end.
+	defer func() { _ = m.server.DisconnectClientByID(m.connectionOf(name)) }()
+	if err := p.followConnection(ctx); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return m.work(ctx, p.sendBatch) })
-	group.Go(func() error { return m.work(ctx, p.sendNotes) })
-	group.Go(func() error {
-		return p.read(ctx, p.receive, func(err error) { m.say("%s sent %v", name, err) })
-	})
+	group.Go(func() error { return m.work(ctx, p.patiently(p.sendBatch)) })
+	group.Go(func() error { return m.work(ctx, p.patiently(p.sendNotes)) })
+	group.Go(func() error { return answerRequests(ctx, requests, p.receive) })
 	group.Go(func() (err error) {
 		for err == nil {
 			if err = site.Sleep(ctx, glance); err == nil {
-				connection, err = p.followConnection(ctx, connection)
+				err = p.followConnection(ctx)
 			}
 		}
 		return err
@@ -61,27 +63,49 @@ func (m *manager) session(ctx context.Context, station Station, name string) err
 	return group.Wait()
 }
 
-// followConnection acts on any change since the last connection seen, and returns the present one.
-func (p *peer) followConnection(ctx context.Context, last uint64) (uint64, error) {
-	present := p.connectionOf(p.name)
-	if present == last {
-		return present, nil
+// patiently has a step that got no answer wait for its next turn. It does not repeat itself in the log.
+func (p *peer) patiently(step func(context.Context) (bool, error)) func(context.Context) (bool, error) {
+	var said string
+	return func(ctx context.Context) (bool, error) {
+		again, err := step(ctx)
+		if !errors.Is(err, errUnanswered) {
+			return again, err
+		}
+		if errors.Is(err, context.Canceled) { // The connection has ended, which is logged.
+			return false, nil
+		}
+		if err.Error() != said {
+			said = err.Error()
+			p.log.Warn("a request to "+p.name+" is made again", "error", err)
+		}
+		return true, site.Sleep(ctx, retryWait)
+	}
+}
+
+// followConnection acts on any change since the last connection seen.
+func (p *peer) followConnection(ctx context.Context) error {
+	present, last := p.connectionOf(p.name), p.connection.Load()
+	if present == cmp.Or(last, &connection{}).id {
+		return nil
 	}
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	defer p.changes.ring()
-	p.connected.Store(present != 0)
-	if err := p.presence.Put(ctx, p.name, present != 0); err != nil {
-		return present, err
+	if last != nil {
+		p.connection.Store(nil)
+		last.close()
+		p.log.Warn(p.name + " has gone")
 	}
-	if last != 0 {
-		p.say("%s has gone", p.name)
-		if err := p.source(ctx, false); err != nil || present == 0 {
-			return present, err
-		}
+	if err := p.presence.Put(ctx, p.name, present != 0); err != nil || present == 0 {
+		return err
 	}
-	p.say("%s is connected", p.name)
-	// A batch that is on its way carries on, or a large one might never cross a line that keeps dropping.
 	idle := func(m Listed) bool { return m.State != Sending }
-	return present, cmp.Or(p.source(ctx, true), p.retry(ctx, exportDone, idle), p.retry(ctx, importDone, idle))
+	if err := cmp.Or(p.retry(ctx, exportDone, idle), p.retry(ctx, importDone, idle)); err != nil {
+		return err
+	}
+	c := &connection{conn: p.conn, peer: p.name, id: present}
+	c.open, c.close = context.WithCancel(ctx)
+	p.connection.Store(c)
+	p.log.Info(p.name + " is connected")
+	return nil
 }

@@ -60,8 +60,8 @@ func (x *Exchange) PurgeRun(ctx context.Context, run stamp.Stamp) error {
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(exports, func(e Export) bool { return e.Stamp == run }); i >= 0 {
-		if _, err := x.purge(ctx, exports[i:i+1]); err != nil || outcome == nil {
+	if exports = slices.DeleteFunc(exports, func(e Export) bool { return e.Stamp != run }); len(exports) > 0 {
+		if _, err := x.purge(ctx, exports); err != nil || outcome == nil {
 			return err
 		}
 	}

@@ -46,7 +46,15 @@ func (m *manager) exportRuns(ctx context.Context) error {
 			fault := m.exportRun(ctx, outcome)
 			if fault != nil && ctx.Err() == nil && fault.Error() != said[run.Export] {
 				said[run.Export] = fault.Error()
-				m.say("run %s of %s: not exported: %v", run.Stamp, run.Service, fault)
+				m.log.Error("the run is not exported", "service", run.Service, "run", run.Stamp, "error", fault)
+			}
+			if errors.Is(fault, errLost) {
+				err = m.lost.Put(ctx, run.Service, fmt.Sprintf("run %s: %v", run.Stamp, fault))
+			} else if fault == nil {
+				err = m.lost.Delete(ctx, run.Service)
+			}
+			if err != nil {
+				return err
 			}
 			if fault != nil && !errors.Is(fault, errLost) {
 				resting[run.Export] = time.Now().Add(retryWait)
@@ -72,7 +80,7 @@ func (m *manager) exportRun(ctx context.Context, outcome ops.Outcome) error {
 		return fmt.Errorf("%w: %s no longer holds the outputs of %s; give the service an --out with {run} in it", errLost, out, outcome.Run.Stamp)
 	}
 	if err == nil && !repeat {
-		m.say("run %s of %s: exported as %s, %s", e.Stamp, outcome.Run.Service, name, e.Number)
+		m.log.Info(fmt.Sprintf("the run is exported as %s, %s", name, e.Number), "service", outcome.Run.Service, "run", e.Stamp)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 
@@ -14,25 +15,43 @@ import (
 
 // sendBatch sends the batch whose turn it is, and reports whether there was one.
 func (p *peer) sendBatch(ctx context.Context) (bool, error) {
-	if !p.connected.Load() {
+	c := p.connection.Load()
+	if c == nil {
 		return false, nil
+	}
+	if err := p.compareExports(ctx, c); err != nil {
+		return false, err
 	}
 	next, err := p.nextExport(ctx)
 	if next == nil {
 		return false, err
 	}
+	if _, done := c.compared.Load(next.Export); !done {
+		return true, nil // Its subscription has only just become active.
+	}
 	e := envelope{Export: next.Export, Number: next.Number, Stamp: next.Stamp}
 	if begun, err := p.begin(ctx, exportDone, &e); !begun {
 		return true, err
 	}
-	state, reason := Sent, ""
-	if err := p.postBatch(ctx, e); errors.Is(err, errUnsendable) {
-		state, reason = Rejected, err.Error()
-		p.tell(p.link(e), e.Number, "%v", err)
-	} else if err != nil {
-		return false, err
+	answer, err := p.offer(ctx, c, e)
+	if errors.Is(err, errUnanswered) {
+		return false, err // The message is still due.
 	}
-	return true, p.end(ctx, exportDone, e, state, reason)
+	p.transfer = transfer{}
+	switch {
+	case errors.Is(err, errUnsendable):
+		p.warn(p.link(e), e.Number, "%v", err)
+		return true, p.end(ctx, exportDone, e, Rejected, err.Error())
+	case answer == nil:
+		return true, err
+	case answer.Refusal == "":
+		p.tell(p.link(e), e.Number, "accepted by %s", p.name)
+		return true, p.accepted(ctx, e, (*Message).accept)
+	case answer.Again && e.Sending%mostSendings != 0:
+		return true, p.end(ctx, exportDone, e, Waiting, answer.Refusal)
+	}
+	p.warn(p.link(e), e.Number, "rejected by %s: %s", p.name, answer.Refusal)
+	return true, p.end(ctx, exportDone, e, Rejected, answer.Refusal)
 }
 
 // nextExport looks at the lowest message of each active subscription that is not accepted. Of those
@@ -71,51 +90,34 @@ var errUnsendable = errors.New("the stored batch cannot be read")
 
 func unsendable(err error) error { return fmt.Errorf("%w: %w", errUnsendable, err) }
 
-func (p *peer) postBatch(ctx context.Context, e envelope) error {
-	kept := p.exportShelf(e.Export, e.Number)
-	lines, err := kept.lines()
+// offer sends export done, and the files if the target wants them. It returns the target's
+// last answer, or nil if the message was deleted or put back in line meanwhile.
+func (p *peer) offer(ctx context.Context, c *connection, e envelope) (*envelope, error) {
+	lines, err := p.exportShelf(e.Export, e.Number).lines()
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("it has been purged; export its files again with --run, and delete this message")
+	}
 	if err != nil {
-		return unsendable(err)
+		return nil, unsendable(err)
 	}
 	list, err := json.Marshal(lines)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	e.Kind = exportDone
-	if err := p.post(ctx, e, list); err != nil {
-		return err
+	e.Kind, e.Resume = exportDone, p.transfer.stamp == e.Stamp
+	answer, _, err := c.ask(ctx, e, list)
+	if !answer.Wanted {
+		return &answer, err
 	}
-	buffer := make([]byte, min(pieceSize, contentsOf(e.Number, e.Stamp, lines).Bytes))
-	for i, line := range lines {
-		e.Kind, e.Line = piece, i
-		for e.Offset = 0; e.Offset < line.Bytes; e.Offset += pieceSize {
-			if wanted, err := p.stillSending(ctx, e); !wanted {
-				return err
-			}
-			content := buffer[:min(pieceSize, line.Bytes-e.Offset)]
-			if err := readAt(kept.file(i), content, e.Offset); err != nil {
-				return unsendable(fmt.Errorf("%s: %w", line.Name, err))
-			}
-			if err := p.post(ctx, e, content); err != nil {
-				return err
-			}
-		}
+	if !answer.Resume || !e.Resume {
+		p.transfer = transfer{stamp: e.Stamp}
+	}
+	if whole, err := p.sendPieces(ctx, c, e, lines); !whole {
+		return nil, err
 	}
 	e.Kind = completed
-	return p.post(ctx, e, nil)
-}
-
-// stillSending waits for room in the outbox, and then reports that the batch has not been answered or deleted meanwhile.
-func (p *peer) stillSending(ctx context.Context, e envelope) (bool, error) {
-	if err := p.awaitRoom(ctx); err != nil {
-		return false, err
-	}
-	export, err := p.exports.Get(ctx, exportKey(e.Export, e.Number))
-	if export == nil {
-		return false, err
-	}
-	m := export.Messages[p.name]
-	return m != nil && m.State == Sending, nil
+	answer, _, err = c.ask(ctx, e, nil)
+	return &answer, err
 }
 
 // begin claims a message, and numbers the envelope with its sending.
@@ -146,28 +148,46 @@ func (p *peer) sendNotes(ctx context.Context) (bool, error) {
 			return false, err
 		}
 	}
-	return false, errors.Join(p.announce(ctx, Link, resendExports), p.announce(ctx, Subscription, resendImports))
+	c := p.connection.Load()
+	if c == nil {
+		return false, nil
+	}
+	return false, cmp.Or(p.announce(ctx, c, Link, resendExports), p.announce(ctx, c, Subscription, resendImports))
 }
 
 func (p *peer) sendImportDone(ctx context.Context, b Batch) error {
 	e := envelope{Kind: importDone, Export: b.Export, Number: b.Number, Stamp: b.Stamp}
-	// The peer's return, which resends what was rejected, must not fall between the look and the rejection.
-	p.changing.Lock()
-	defer p.changing.Unlock()
 	if begun, err := p.begin(ctx, importDone, &e); !begun {
 		return err
 	}
-	if !p.connected.Load() {
-		return p.end(ctx, importDone, e, Rejected, p.name+" is not connected")
-	}
-	if err := p.post(ctx, e, nil); err != nil {
+	c, err := p.connectionOrReject(ctx, e)
+	if c == nil {
 		return err
 	}
-	return p.end(ctx, importDone, e, Sent, "")
+	answer, _, err := c.ask(ctx, e, nil)
+	switch {
+	case err != nil:
+		return err
+	case answer.Refusal != "":
+		return p.end(ctx, importDone, e, Rejected, answer.Refusal)
+	}
+	_, err = p.amendMessage(ctx, importDone, b.Name, b.Number, (*Message).discard)
+	return err
+}
+
+// connectionOrReject rejects an import-done message if the peer is away. Its return, which
+// resends what was rejected, must not fall between the look and the rejection.
+func (p *peer) connectionOrReject(ctx context.Context, e envelope) (*connection, error) {
+	p.changing.Lock()
+	defer p.changing.Unlock()
+	if c := p.connection.Load(); c != nil {
+		return c, nil
+	}
+	return nil, p.end(ctx, importDone, e, Rejected, p.name+" is not connected")
 }
 
 // announce tells the peer of the ends that have become active.
-func (p *peer) announce(ctx context.Context, side Side, k kind) error {
+func (p *peer) announce(ctx context.Context, c *connection, side Side, k kind) error {
 	ends, err := p.newEnds[side].load(ctx)
 	if err != nil {
 		return err
@@ -181,7 +201,8 @@ func (p *peer) announce(ctx context.Context, side Side, k kind) error {
 				return nil, nil
 			}
 			end.Announced = true
-			return end, p.post(ctx, envelope{Kind: k, Export: end.Export}, nil)
+			_, _, err := c.ask(ctx, envelope{Kind: k, Export: end.Export}, nil)
+			return end, err
 		})
 		if err != nil {
 			return err

@@ -50,11 +50,13 @@ func (x *Exchange) Serve(ctx context.Context, s *site.Server, log *slog.Logger) 
 	return nil
 }
 
-func (m *manager) say(format string, args ...any) { m.log.Info(fmt.Sprintf(format, args...)) }
-
-// tell logs news of a batch.
+// tell logs news of a batch, and warn what is amiss with one.
 func (m *manager) tell(name Name, n Number, format string, args ...any) {
-	m.say("%s, %s: %s", name, n, fmt.Sprintf(format, args...))
+	m.log.Info(fmt.Sprintf("%s, %s: %s", name, n, fmt.Sprintf(format, args...)), "link", name.String())
+}
+
+func (m *manager) warn(name Name, n Number, format string, args ...any) {
+	m.log.Warn(fmt.Sprintf("%s, %s: %s", name, n, fmt.Sprintf(format, args...)), "link", name.String())
 }
 
 // persist keeps a job going whatever fails. It does not repeat itself in the log.
@@ -62,7 +64,7 @@ func (m *manager) persist(ctx context.Context, job string, run func(context.Cont
 	for said := ""; ctx.Err() == nil; {
 		if err := run(ctx); err != nil && ctx.Err() == nil && err.Error() != said {
 			said = err.Error()
-			m.say("%s: %v", job, err)
+			m.log.Error(job+" has failed, and is tried again", "error", err)
 		}
 		_ = site.Sleep(ctx, retryWait)
 	}

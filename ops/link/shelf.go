@@ -55,13 +55,14 @@ func (s shelf) fill(ctx context.Context, files []file) ([]Line, error) {
 	return lines, s.label(lines)
 }
 
-// prepare gives each line a file of its size, for the pieces to fill.
+// prepare gives each line a file of its size, for the pieces to fill. It has the mode that it will be imported
+// with, as the shelf itself keeps others out.
 func (s shelf) prepare(lines []Line) error {
 	if err := cmp.Or(s.clear(), os.MkdirAll(string(s), privateFolder)); err != nil {
 		return err
 	}
 	for i, line := range lines {
-		if err := cmp.Or(os.WriteFile(s.file(i), nil, privateFile), os.Truncate(s.file(i), line.Bytes)); err != nil {
+		if err := cmp.Or(os.WriteFile(s.file(i), nil, line.mode()), os.Truncate(s.file(i), line.Bytes)); err != nil {
 			return err
 		}
 	}
@@ -79,7 +80,9 @@ func (s shelf) check(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(line.verify(ctx, f, io.Discard), f.Sync(), f.Close()); err != nil {
+		synced := make(chan error, 1)
+		go func() { synced <- f.Sync() }()
+		if err := errors.Join(line.verify(ctx, f, io.Discard), <-synced, f.Close()); err != nil {
 			return err
 		}
 	}
@@ -104,11 +107,7 @@ func (s shelf) copyOut(ctx context.Context, folder string) error {
 		if err := os.MkdirAll(filepath.Dir(path), sharedFolder); err != nil {
 			return err
 		}
-		mode := fs.FileMode(sharedFile)
-		if line.Private {
-			mode = privateFile
-		}
-		if err := copyFile(s.file(i), path, mode, func(r io.Reader, w io.Writer) error { return line.verify(ctx, r, w) }); err != nil {
+		if err := line.copy(ctx, s.file(i), path); err != nil {
 			return err
 		}
 		for path != filepath.Dir(folder) {
@@ -122,4 +121,24 @@ func (s shelf) copyOut(ctx context.Context, folder string) error {
 		}
 	}
 	return nil
+}
+
+// copy gives the line's file a new name, by a hard link if that can serve, and checks it.
+func (l Line) copy(ctx context.Context, from, to string) error {
+	if !hardLink(from, to, l.mode()) {
+		return copyFile(from, to, l.mode(), func(r io.Reader, w io.Writer) error { return l.verify(ctx, r, w) })
+	}
+	f, err := os.Open(to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(l.verify(ctx, f, io.Discard), f.Close())
+}
+
+// mode is that of the imported file.
+func (l Line) mode() fs.FileMode {
+	if l.Private {
+		return privateFile
+	}
+	return sharedFile
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"net"
+	"os"
 	"path/filepath"
 
 	"github.com/onepass/onepass/ops"
@@ -100,6 +101,13 @@ type Choices struct {
 
 // Choose records a manager's choices, before its server starts.
 func (h Home) Choose(ctx context.Context, choices Choices) error {
+	// Version 1 kept messages in streams. Whatever those hold, the records have the sites send again.
+	streams, _ := fs.Glob(os.DirFS(h.path("..")), "jetstream/"+account("*"))
+	for _, name := range streams {
+		if err := os.RemoveAll(h.path("..", name)); err != nil {
+			return err
+		}
+	}
 	return h.changeStation(ctx, func(station *Station) error {
 		if choices.Name != "" {
 			if err := station.rename(choices.Name); err != nil {

@@ -1,0 +1,11 @@
+package link
+
+import (
+	"testing"
+
+	"github.com/onepass/onepass/ops/opstest"
+)
+
+func TestEveryFieldIsStoredUnderItsKey(t *testing.T) {
+	opstest.CheckSchema(t, map[string]any{"end": &End{}, "export": &Export{}, "batch": &Batch{}, "station": &Station{}, "holding": &holding{}})
+}
