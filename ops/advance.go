@@ -77,7 +77,10 @@ func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 		return err
 	}
 	if run.Service == "" {
-		return c.direct.Delete(ctx, key)
+		if err = c.direct.Delete(ctx, key); err == nil {
+			_ = c.Conn.Publish(endSubject(&run), nil) // If this is lost, the command soon looks for itself.
+		}
+		return err
 	}
 	return c.settle(ctx, outcome)
 }

@@ -33,10 +33,14 @@ type Agent struct {
 	Number int
 	// DirectOnly leaves services alone.
 	DirectOnly bool
+	// ShapeHeap, if set, readies the heap for the first task, as for a command that does just one.
+	ShapeHeap func(*pipeline.Options)
 
 	client *Client
 	log    *os.File
 	queues map[string]jetstream.Consumer
+	// memory is what the heap has been given, or 0 before the first task.
+	memory int64
 	mutex  sync.Mutex
 	status AgentStatus
 }
@@ -345,5 +349,12 @@ func (a *Agent) equip(try *attempt, agents int) {
 		},
 	}
 	const programOwn = 64 << 20
-	offheap.Limit(max(try.options.Memory, programOwn))
+	switch memory := try.options.Memory; {
+	case a.memory == 0 && a.ShapeHeap != nil:
+		a.ShapeHeap(&try.options)
+	case a.memory != memory:
+		runtime.GC() // The first collection ends what ShapeHeap began.
+		offheap.Limit(max(memory, programOwn))
+	}
+	a.memory = try.options.Memory
 }

@@ -49,6 +49,9 @@ func (a *attempt) do(ctx context.Context) commit {
 
 // work does a task that leaves its files in a folder of the attempt's own.
 func (a *attempt) work(ctx context.Context) commit {
+	if a.run.Throwaway {
+		a.storage.SkipSyncs()
+	}
 	options := a.options
 	options.Out = store.Join(a.run.Files, workName, a.task.name()+"-"+rand.Text())
 	options.Storage = pipeline.Drafts(a.storage)

@@ -67,7 +67,13 @@ func (c *Client) attended(ctx context.Context, run *Run) bool {
 
 // Await waits for a direct run to end, however long its server is away.
 func (c *Client) Await(ctx context.Context, run *Run, progress func(pipeline.Progress)) (*Outcome, error) {
-	for started := time.Now(); ; {
+	ended := make(chan *nats.Msg, 1)
+	news, err := c.Conn.ChanSubscribe(endSubject(run), ended)
+	if err != nil {
+		return nil, err
+	}
+	defer news.Unsubscribe() //nolint:errcheck // The connection's end would do the same.
+	for {
 		outcome, err := c.lookAt(ctx, run, progress)
 		if site.Passing(err) {
 			// Another command's manager goes as soon as the last run has ended, and does not come back.
@@ -76,12 +82,17 @@ func (c *Client) Await(ctx context.Context, run *Run, progress func(pipeline.Pro
 		if outcome != nil || err != nil {
 			return outcome, err
 		}
-		// The pauses grow with the run, so that they never add much to it.
-		if err := site.Sleep(ctx, min(5*time.Millisecond+time.Since(started)/200, poll)); err != nil {
-			return nil, err
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-ended:
+		case <-time.After(3 * poll):
 		}
 	}
 }
+
+// endSubject is where the end of a direct run is announced.
+func endSubject(run *Run) string { return "ends." + string(run.Stamp) }
 
 // lookAt returns a direct run's outcome, or else reports its progress. It does not wait long for the server.
 func (c *Client) lookAt(ctx context.Context, run *Run, progress func(pipeline.Progress)) (*Outcome, error) {

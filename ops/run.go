@@ -60,6 +60,8 @@ type Run struct {
 	Refusal string `json:"Refusal,omitempty"`
 	// Agents is how many agents a direct run wants on each server.
 	Agents int `json:"Agents,omitempty"`
+	// Throwaway says that the run cannot outlive its command, so its work files need no syncs.
+	Throwaway bool `json:"Throwaway,omitempty"`
 	// Files is the folder or URL of the run's manifest, reports and work files.
 	Files string `json:"Files"`
 }

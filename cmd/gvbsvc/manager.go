@@ -65,7 +65,7 @@ func agentCommand() *cobra.Command {
 		Short: "Be one agent, as manager --debug asks",
 		Args:  cli.Arguments(2, 2, "the server, and the agent's number"),
 	}
-	agent := &ops.Agent{}
+	agent := &ops.Agent{ShapeHeap: cli.KeepHeapTo}
 	managed := command.Flags().Bool("managed", false, "end when standard input does")
 	command.Flags().BoolVar(&agent.DirectOnly, "direct-only", false, "serve no services")
 	// Only a manager gives these.

@@ -34,7 +34,7 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 		defer os.RemoveAll(access.Store)
 	}
 	n := newRunNode(access)
-	n.options.Server.Throwaway = throwaway
+	n.options.Server.Throwaway, request.Throwaway = throwaway, throwaway
 	defer n.close()
 	if err := n.startOrJoin(ctx); err != nil {
 		return nil, err

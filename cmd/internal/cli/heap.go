@@ -9,8 +9,8 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-// keepHeapTo settles the options' memory, and holds the whole process to it.
-func keepHeapTo(options *pipeline.Options) {
+// KeepHeapTo settles the options' memory, and holds the whole process to it.
+func KeepHeapTo(options *pipeline.Options) {
 	if options.Memory == 0 {
 		options.Memory = pipeline.DefaultMemory()
 	}

@@ -38,7 +38,7 @@ func Publishing(command *cobra.Command, work func(context.Context, []string, pip
 			}
 			defer pprof.StopCPUProfile()
 		}
-		keepHeapTo(options)
+		KeepHeapTo(options)
 		options.Storage = disarming{pipeline.LocalStorage()}
 		options.Log = command.ErrOrStderr()
 		var bar progressBar

@@ -139,7 +139,7 @@ the run had.`,
 				definitions = append(definitions, arg)
 			}
 		}
-		keepHeapTo(&options)
+		KeepHeapTo(&options)
 		options.Log = command.ErrOrStderr()
 		found, err := pipeline.Drill(command.Context(), pass(definitions), keys, command.OutOrStdout(), options)
 		if err != nil || *quiet {
