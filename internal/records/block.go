@@ -49,6 +49,8 @@ func (s *source) blockAt(offset int64) block {
 			count -= count % vector.Size // so that every batch is full
 		}
 		size = count * length
+	} else if t := s.body.table; t != nil && t.batchBytes > 0 && size > t.batchBytes {
+		size -= size % t.batchBytes // A batch of a few rows costs nearly as much as a full one.
 	}
 	b := block{source: s, offset: offset, skipped: offset < s.from}
 	end := s.to

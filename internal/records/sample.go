@@ -3,6 +3,8 @@ package records
 import (
 	"math"
 	"slices"
+
+	"github.com/onepass/onepass/internal/vector"
 )
 
 // sampleRows is how many rows a run looks at to learn the shape of a table.
@@ -16,6 +18,8 @@ type sample struct {
 	width int
 	// regular counts the rows of that width.
 	regular int
+	// batchBytes is a little less than a batch of such rows takes; 0 if there are too few to tell.
+	batchBytes int
 }
 
 // sample reads up to most rows.
@@ -23,6 +27,9 @@ func (d *dialect) sample(text []byte, whole bool, leastCells, most int) *sample 
 	var found index
 	_, _ = d.cut(text, 0, len(text), whole, &found) // The rows before a fault are evidence enough.
 	s, widths := &sample{dialect: d}, map[int]int{}
+	if found.len() > sampleRows {
+		s.batchBytes = len(text) * (vector.Size - vector.Size/64) / found.len()
+	}
 	for i := range min(found.len(), most) {
 		line := found.record(text, i)
 		r := d.parse(line, nil)

@@ -29,6 +29,8 @@ type table struct {
 	spaced, indented bool
 	// padded says that the first rows have cells that end in blanks.
 	padded bool
+	// batchBytes is that of the sample of its first rows.
+	batchBytes int
 	// titles and skippedAbove count the lines above the header row.
 	titles, skippedAbove int64
 }
@@ -53,6 +55,7 @@ func newTable(header candidate, fields []Field, below *sample) (*table, error) {
 	}
 	t.listInputs()
 	t.padded = t.spaced || slices.ContainsFunc(below.rows, isPadded)
+	t.batchBytes = below.batchBytes
 	return t, nil
 }
 
@@ -61,6 +64,7 @@ func newBareTable(fields []Field, rows *sample) (*table, error) {
 	t := &table{dialect: rows.dialect, fields: fields, boxed: !slices.ContainsFunc(rows.rows, func(row candidate) bool { return !isBoxed(row) })}
 	t.cells, t.spaced = len(rows.rows[0].cells), t.boxed
 	t.padded = t.spaced || slices.ContainsFunc(rows.rows, isPadded)
+	t.batchBytes = rows.batchBytes
 	if err := t.findColumns(); err != nil {
 		return nil, err
 	}
