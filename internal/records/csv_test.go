@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -279,5 +280,7 @@ func FuzzCSV(f *testing.F) {
 			}
 		}
 		agree(t, content, framing, size)
+		hints := Hints{Table: true, Skip: framing.Skip, Header: framing.Header}
+		_, _ = Sniff(t.Context(), storetest.OneFile("f.csv", []byte(content)), "f.csv", hints) // It must only not panic.
 	})
 }

@@ -111,18 +111,20 @@ func TestSniff(t *testing.T) {
 		{"f", withWord(LengthWord{}, record+record), Guess{Framing: Framing{Kind: Variable, Charset: value.CP037, BDW: &LengthWord{}}}},
 		{"f", "0001 Smith, J\n0002 Jones\n0003 Brown\n", Guess{Framing: Framing{Kind: Lines}}},
 		{"f", "\uFEFFRates;;\r\n;;\r\nId;Name;Rate\r\n1;\"a;b\";1,5\r\n2;;2,5\r\n", Guess{
-			Framing: Framing{Kind: CSV, Delimiter: ';'},
-			Headers: []string{"Id", "Name", "Rate"},
-			Rows:    [][]string{{"1", "a;b", "1,5"}, {"2", "", "2,5"}},
+			Framing:  Framing{Kind: CSV, Delimiter: ';'},
+			Headers:  []string{"Id", "Name", "Rate"},
+			Rows:     [][]string{{"1", "a;b", "1,5"}, {"2", "", "2,5"}},
+			Complete: true,
 		}},
 		{"f", "Title\nid,name\n1,Zo\xEB\n", Guess{
-			Framing: Framing{Kind: CSV, Charset: value.Latin1, Delimiter: ','},
-			Headers: []string{"id", "name"},
-			Rows:    [][]string{{"1", "Zoë"}},
+			Framing:  Framing{Kind: CSV, Charset: value.Latin1, Delimiter: ','},
+			Headers:  []string{"id", "name"},
+			Rows:     [][]string{{"1", "Zoë"}},
+			Complete: true,
 		}},
 	} {
 		c.want.Head, c.want.Size = []byte(c.content), int64(len(c.content))
-		got, err := Sniff(t.Context(), storetest.OneFile(c.path, stored(c.path, []byte(c.content))), c.path)
+		got, err := Sniff(t.Context(), storetest.OneFile(c.path, stored(c.path, []byte(c.content))), c.path, Hints{})
 		if err != nil || !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q:\n got %+v, %v\nwant %+v", c.content, got, err, c.want)
 		}

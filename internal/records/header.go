@@ -1,7 +1,6 @@
 package records
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -122,12 +121,7 @@ func (b *body) headedTable(f *Framing, dialects []*dialect) (*table, error) {
 	if err := b.peek(sampleSize); err != nil {
 		return nil, err
 	}
-	// In a single column, a record may well be spelt as the heading is. Pages show by their ruled lines.
-	next := bytes.TrimLeft(b.head, string(header.ends[:]))
-	isUnderlined := header.isRuled(next[:max(header.nextLine(next, 0)-1, 0)])
-	if names := countFilled(header.cells); names > 1 || names == 1 && isUnderlined {
-		header.siftHeader(header.cells)
-	}
+	header.siftHeaderOver(*header, b.head)
 	below := header.sample(b.head, b.whole, 0, sampleRows)
 	t, err := newTable(*header, f.Fields, below)
 	if err != nil {

@@ -65,7 +65,7 @@ func (s *sample) isTable() bool {
 }
 
 // likelyTable returns the reading in which text has the most regular rows, and then the most cells; nil if
-// it is no table. Decimal commas make a semicolon file regular in both, but its header in only one.
+// it is no table. Decimal commas make a semicolon file regular in both.
 func likelyTable(text []byte, whole bool, dialects []*dialect, leastCells, most int) (best *sample) {
 	bestFit := 0
 	for _, d := range dialects {
@@ -74,7 +74,8 @@ func likelyTable(text []byte, whole bool, dialects []*dialect, leastCells, most 
 			continue
 		}
 		fit := len(s.fitting())
-		if best == nil || fit > bestFit || fit == bestFit && s.width > best.width {
+		decimalCommas := best != nil && fit == bestFit && best.separator() == ',' && best.onlyInNumbers()
+		if best == nil || fit > bestFit || fit == bestFit && s.width > best.width || decimalCommas {
 			best, bestFit = s, fit
 		}
 	}

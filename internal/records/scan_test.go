@@ -233,7 +233,7 @@ func FuzzFraming(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content string, framing, blockSize uint8) {
 		agree(t, content, framings[int(framing)%len(framings)], 1+int(blockSize)+len(content)/64)
-		_, _ = Sniff(t.Context(), storetest.OneFile("f", []byte(content)), "f") // It must only not panic.
+		_, _ = Sniff(t.Context(), storetest.OneFile("f", []byte(content)), "f", Hints{}) // It must only not panic.
 	})
 }
 

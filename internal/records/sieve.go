@@ -51,8 +51,13 @@ func (d *dialect) siftBy(skip *Skip) {
 	}
 }
 
-// siftHeader makes the dialect pass over rows with these names, however they are padded or quoted.
-func (d *dialect) siftHeader(names []string) {
+// siftHeaderOver makes the dialect pass over a header row that comes again in the text below it, however it is padded or quoted.
+func (d *dialect) siftHeaderOver(header candidate, below []byte) {
+	// In a single column, a record may well be spelt as the heading is. Pages show by their ruled lines.
+	names, next := header.cells, bytes.TrimLeft(below, string(d.ends[:]))
+	if filled := countFilled(names); filled == 0 || filled == 1 && !d.isRuled(next[:max(d.nextLine(next, 0)-1, 0)]) {
+		return
+	}
 	first := names[slices.IndexFunc(names, isFilled)]
 	d.headings, d.firstHeading = foldRow(names), d.encode(first)
 	initial := string([]rune(first)[0])

@@ -1,9 +1,9 @@
 package records
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"math"
 	"path/filepath"
 	"strings"
 
@@ -14,22 +14,35 @@ import (
 // Guess is what the start of a file suggests.
 type Guess struct {
 	// Framing is Fixed, with no Length, if nothing marks the records. Its Charset
-	// is one of UTF8, Latin1 and CP037, each standing for its family. A CSV's has
-	// the Delimiter and all the Headers, some of which may be blank or alike.
+	// is one of UTF8, Latin1 and CP037, each standing for its family; or, for a table, the likeliest page.
 	Framing Framing
+	// Headers are the cells of the row that would be a CSV's header. Some may be blank or alike.
 	Headers []string
-	// Rows are the first rows of a CSV that have a cell for each header, in UTF-8 and without outer blanks.
+	// Rows are the first rows below it that have a cell for each header, in UTF-8 and without outer blanks.
 	Rows [][]string
+	// Complete says that the file has no further rows.
+	Complete bool
 	// Head is the first bytes of the file, once decompressed.
 	Head []byte
 	// Size is that of the file once decompressed, or -1 if it would take reading it all.
 	Size int64
 }
 
+// Hints are what is known of a file before it is looked at.
+type Hints struct {
+	// Table says that the file should be a CSV. The other hints are only for one.
+	Table bool
+	// Charset is nil if it is not known.
+	Charset *value.Charset
+	Skip    *Skip
+	// With NoHeader, the Headers are blank and the Rows start with the first.
+	Header HeaderRow
+}
+
 // Sniff looks at the start of a file. Text counts as CSV if most of its lines have the
 // same number of cells, and more than one unless its name says CSV. What it reads of a
 // stream cannot be read again.
-func Sniff(ctx context.Context, inputs store.Inputs, path string) (_ Guess, err error) {
+func Sniff(ctx context.Context, inputs store.Inputs, path string, hints Hints) (_ Guess, err error) {
 	input, err := inputs.Open(ctx, path)
 	if err != nil {
 		return Guess{}, err
@@ -40,14 +53,14 @@ func Sniff(ctx context.Context, inputs store.Inputs, path string) (_ Guess, err 
 		return Guess{}, &Error{Path: path, Err: err}
 	}
 	defer b.close()
-	guess, err := b.sniff(strings.Contains(strings.ToLower(filepath.Base(path)), ".csv"))
+	guess, err := b.sniff(hints, strings.Contains(strings.ToLower(filepath.Base(path)), ".csv"))
 	if err != nil {
 		return Guess{}, &Error{Path: path, Err: err}
 	}
 	return guess, nil
 }
 
-func (b *body) sniff(namedCSV bool) (Guess, error) {
+func (b *body) sniff(hints Hints, namedCSV bool) (Guess, error) {
 	// Enough rows of a CSV to tell the types of its columns.
 	const sample = 1 << 20
 	if err := b.peek(sample); err != nil {
@@ -66,31 +79,29 @@ func (b *body) sniff(namedCSV bool) (Guess, error) {
 		g.Framing = Framing{Kind: Variable, Charset: likelyCharset(b.head), RDW: v.rdw, BDW: v.bdw}
 		return g, nil
 	}
-	if err := b.dropMark(value.UTF8); err != nil {
+	stated := hints.Charset
+	if stated != nil && stated.MultiByte() {
+		if err := cmp.Or(b.recode(*stated), b.peek(sample)); err != nil {
+			return Guess{}, err
+		}
+		stated = new(value.UTF8)
+	}
+	if err := cmp.Or(b.dropMark(value.UTF8), b.peek(sample)); err != nil {
 		return Guess{}, err
 	}
-	g.Framing.Charset = likelyCharset(b.head)
-	if !hasLines(b.head, g.Framing.Charset) {
+	switch g.Framing.Charset = likelyCharset(b.head); {
+	case stated != nil:
+		g.Framing.Charset = stated.ForReading()
+	case hints.Table && !g.Framing.Charset.EBCDIC() && !isUTF8(b.head, !b.whole):
+		g.Framing.Charset = value.Windows1252 // as spreadsheets save it
+	}
+	if !hasLines(b.head, g.Framing.Charset) && (!hints.Table || !namedCSV) {
 		return g, nil
 	}
 	g.Framing.Kind = Lines
-	dialects, announcement, err := dialectsOf(b.head, g.Framing.Charset, 0)
-	if err != nil {
+	if err := checkText(b.head, &g.Framing); hints.Table && err != nil {
 		return Guess{}, err
 	}
-	b.skip(announcement)
-	rows := likelyTable(b.head, b.whole, dialects, 2, math.MaxInt)
-	if rows == nil && namedCSV {
-		rows = likelyTable(b.head, b.whole, dialects[:1], 1, math.MaxInt)
-	}
-	if rows != nil {
-		header := rows.likelyHeader()
-		g.Framing.Kind, g.Framing.Delimiter, g.Headers = CSV, rows.separator(), header.cells
-		for _, row := range rows.fitting() {
-			if row.start > header.start && len(row.cells) == len(header.cells) {
-				g.Rows = append(g.Rows, row.cells)
-			}
-		}
-	}
-	return g, nil
+	err := b.sniffTable(&g, hints, namedCSV)
+	return g, err
 }

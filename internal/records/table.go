@@ -140,7 +140,7 @@ func (t *table) listInputs() {
 func (t *table) splitsAmounts(rows *sample) bool {
 	for i, column := range t.columns {
 		isWhole := func(row candidate) bool {
-			return len(row.cells) == rows.width && (strings.Contains(row.cells[column], ".") || kindOf(row.cells[column+1]) != value.KindNumber)
+			return len(row.cells) == rows.width && (strings.Contains(row.cells[column], ".") || KindOf(row.cells[column+1]) != value.KindNumber)
 		}
 		if t.separator() == ',' && t.fields[i].Format.Decimals > 0 && !slices.ContainsFunc(rows.rows, isWhole) {
 			return true

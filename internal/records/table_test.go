@@ -132,6 +132,7 @@ func TestTablesInDoubtAreRefused(t *testing.T) {
 		{"", sales(), "without even a header row"},
 		{"\uFEFF\r\n,,\n", sales(), "without even a header row"},
 		{"name,value\nA,\"1,200.00\"\nname,amount\nB,2\n", sales(), `skip: ['^A,"1,200\.00"$']`},
+		{"name,amount\nA,1\nB,2\nname,amount,paid\n", Framing{Kind: CSV, Fields: append(sales().Fields, dated.Fields[1])}, "reads as a record"},
 		{"A,1,extra\nname,amount\nB,2\n", sales(), "reads as a record"},
 		{"\"A\nand B\",1\nname,amount\nB,2\n", sales(), "reads as a record"},
 		{"who,when\nA,03/04/2026\nname,paid\n", dated, "reads as a record"},

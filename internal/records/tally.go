@@ -71,8 +71,10 @@ func (c *tallier) begin(t *table, needed []bool) {
 		return
 	}
 	c.table, c.decoders = t, make([]*decode.Decoder, len(t.fields))
+	summed := make([]bool, t.cells)
 	for i, field := range t.fields {
-		if field.Format.Type().Kind == value.KindNumber && isNeeded(needed, firstCell+i) {
+		if field.Format.Type().Kind == value.KindNumber && isNeeded(needed, firstCell+i) && !summed[t.columns[i]] {
+			summed[t.columns[i]] = true
 			c.decoders[i] = decode.New(field.Format)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/onepass/onepass/internal/value"
 )
 
-// kindOf tells whether a cell looks like a number or a date, whatever its marks and spelling. Anything else is text.
-func kindOf(text string) value.Kind {
+// KindOf tells whether a cell looks like a number or a date, whatever its marks and spelling. Anything else is text.
+func KindOf(text string) value.Kind {
 	if !strings.ContainsFunc(text, unicode.IsDigit) {
 		return value.KindText
 	}
@@ -29,7 +29,7 @@ func kindOf(text string) value.Kind {
 	return value.KindNumber
 }
 
-func isFigure(text string) bool { return kindOf(text) != value.KindText }
+func isFigure(text string) bool { return KindOf(text) != value.KindText }
 
 // looksLikeOne reports whether a cell looks like a value of a number or date field.
 func (f *Field) looksLikeOne(text string) bool {
@@ -39,17 +39,17 @@ func (f *Field) looksLikeOne(text string) bool {
 			return true
 		}
 	}
-	return kind != value.KindText && kind == kindOf(text)
+	return kind != value.KindText && kind == KindOf(text)
 }
 
-// readsAsRecord reports whether a row has all the declared columns, and a number or a date where
-// a field has one, or where the first record does. A row with one filled cell is a caption.
+// readsAsRecord reports whether a row has a number or a date where a field has one, or
+// where the first record does. A row with one filled cell is a caption.
 func (t *table) readsAsRecord(cells, firstRecord []string) bool {
-	if len(cells) <= slices.Max(t.columns) || countFilled(cells) == 1 && len(t.columns) > 1 {
+	if countFilled(cells) == 1 && len(t.columns) > 1 {
 		return false
 	}
 	for i, column := range t.columns {
-		if t.fields[i].looksLikeOne(cells[column]) {
+		if column < len(cells) && t.fields[i].looksLikeOne(cells[column]) {
 			return true
 		}
 	}
@@ -57,7 +57,7 @@ func (t *table) readsAsRecord(cells, firstRecord []string) bool {
 		return false
 	}
 	for column, text := range cells {
-		if isFigure(text) && kindOf(text) == kindOf(firstRecord[column]) {
+		if isFigure(text) && KindOf(text) == KindOf(firstRecord[column]) {
 			return true
 		}
 	}
@@ -76,6 +76,8 @@ func countFilled(texts []string) (n int) {
 // countTitles counts the lines of the text above the header row, and refuses one that may be a record.
 func (t *table) countTitles(above []byte, firstRecord []string) error {
 	var lines index
+	// A title too may have a figure, as in "Year,2026". If it lacks some declared column, it takes two in a row to be records.
+	shortBefore := false
 	for at := 0; at >= 0 && at < len(above); at = t.nextLine(above, at) {
 		line := above[at:]
 		if end := t.nextLine(line, 0); end > 0 {
@@ -86,11 +88,14 @@ func (t *table) countTitles(above []byte, firstRecord []string) error {
 		}
 		t.titles++
 		// A quoted cell may go on over further lines.
-		if r := t.parse(above[at:], nil); r.fault == nil && t.readsAsRecord(t.texts(above[at:], r), firstRecord) {
+		r := t.parse(above[at:], nil)
+		reads, short := r.fault == nil && t.readsAsRecord(t.texts(above[at:], r), firstRecord), len(r.cells) <= slices.Max(t.columns)
+		if reads && (!short || shortBefore) {
 			text := t.decode(line)
 			return fmt.Errorf("the line %s stands above the header row, but reads as a record: if exports were joined, give each the same header, "+
 				"or a file of its own; if the line is a title, add %s", quoteAll([]string{text}), skipSetting(patternFor(text, true)))
 		}
+		shortBefore = reads
 	}
 	t.skippedAbove = lines.skipped
 	return nil

@@ -80,7 +80,8 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 	}
 	cells := t.texts(line, r)
 	if e.last && len(cells) > t.margin() && isTrailer(cells[t.margin():]) {
-		return t.totalError("a trailer", patternFor(t.decode(line[:min(r.cells[t.margin()].end+1, len(line))]), false))
+		pattern := patternFor(t.decode(line[:min(r.cells[t.margin()].end+1, len(line))]), len(cells) == 1)
+		return &TotalError{Row: t.decode(line), What: "a trailer", Pattern: pattern, SafePattern: pattern, skipping: t.skip != nil}
 	}
 	rating, labelled := noLabel, -1
 	for column, first := 0, slices.IndexFunc(cells, isFilled); column < len(cells); column++ {
@@ -116,13 +117,21 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 	if signs = append(signs, sums...); len(signs) < 2 {
 		return nil
 	}
-	return t.totalError("a total ("+strings.Join(signs, "; ")+")", t.totalPattern(line, r, labelled, blank))
+	total := &TotalError{Row: t.decode(line), What: "a total", Signs: signs, Pattern: t.totalPattern(line, r, labelled, blank), skipping: t.skip != nil}
+	switch {
+	case rating != sureLabel:
+	case blank >= 0 && !slices.ContainsFunc(cells[:min(max(blank, labelled), len(cells))], isFigure):
+		total.SafePattern = total.Pattern
+	default:
+		total.SafePattern = patternFor(total.Row, true)
+	}
+	return total
 }
 
 // totalPattern matches the rows that start as a total does, up to its first amount. Unless
 // that takes in its label or its blank, and so sets it apart from records, it matches this row alone.
 func (t *table) totalPattern(line []byte, r row, labelled, blank int) string {
-	amount := slices.IndexFunc(r.cells, func(c cell) bool { return kindOf(t.text(line, c)) == value.KindNumber })
+	amount := slices.IndexFunc(r.cells, func(c cell) bool { return KindOf(t.text(line, c)) == value.KindNumber })
 	if amount < 0 || (labelled < 0 || labelled > amount) && (blank < 0 || blank > amount) {
 		return patternFor(t.decode(line), true)
 	}
@@ -136,11 +145,27 @@ func (t *table) totalPattern(line []byte, r row, labelled, blank int) string {
 	return patternFor(start, false)
 }
 
-func (t *table) totalError(what, pattern string) error {
+// TotalError is a row that is a total.
+type TotalError struct {
+	// Row is in UTF-8, and What says what it looks like.
+	Row, What string
+	Signs     []string
+	// Pattern matches the totals of its kind. SafePattern can be used without asking: it is the same or,
+	// if that might match a record, matches just this row. It is empty if no label confirms the total.
+	Pattern, SafePattern string
+	// skipping is set if the file has patterns already.
+	skipping bool
+}
+
+func (e *TotalError) Error() string {
 	otherwise := "if it is a record, and the file has no totals, say `skip: []`"
-	if t.skip != nil {
+	if e.skipping {
 		otherwise = "only `skip: []` says that it is a record"
 	}
-	return fmt.Errorf("this row looks like %s, which must not be summed with the records: add %s, which leaves out every line that it matches; %s",
-		what, skipSetting(pattern), otherwise)
+	what := e.What
+	if e.Signs != nil {
+		what += " (" + strings.Join(e.Signs, "; ") + ")"
+	}
+	return fmt.Sprintf("this row looks like %s, which must not be summed with the records: add %s, which leaves out every line that it matches; %s",
+		what, skipSetting(e.Pattern), otherwise)
 }

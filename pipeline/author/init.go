@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/internal/store"
@@ -24,10 +25,14 @@ type InitOptions struct {
 	Replacing []string
 	// Encoding is the data's; without it, the data shows.
 	Encoding string
+	// Header says whether a CSV's first row is its header; without it, the data must show.
+	Header *bool
+	// Skip lists regular expressions for the lines of a CSV that are no records. "[]" alone says that it has no totals.
+	Skip []string
 }
 
 // Init writes a pass file that runs as it stands, with the JSON Schema that it
-// refers to beside it. It never replaces a pass file.
+// refers to beside it. It first runs the pass on the start of the data. It never replaces a pass file.
 func Init(ctx context.Context, path string, options InitOptions) error {
 	content, err := options.draft(ctx, filepath.Dir(path))
 	if err != nil {
@@ -48,7 +53,13 @@ func InitTo(ctx context.Context, w io.Writer, options InitOptions) error {
 
 // draft returns the starter, with its paths relative to a folder.
 func (o InitOptions) draft(ctx context.Context, folder string) ([]byte, error) {
-	request := starter.Request{Data: o.Data, Folder: folder}
+	request := starter.Request{Data: o.Data, Header: o.Header, Folder: folder}
+	request.NoTotals = slices.Equal(o.Skip, []string{"[]"})
+	for _, pattern := range o.Skip {
+		if !request.NoTotals {
+			request.Skip = append(request.Skip, starter.Skip{Pattern: pattern})
+		}
+	}
 	if o.Data == "-" {
 		return nil, errors.New("init reads the data more than once, so it needs a file")
 	}
@@ -76,5 +87,12 @@ func (o InitOptions) draft(ctx context.Context, folder string) ([]byte, error) {
 		}
 		request.Copybooks = append(request.Copybooks, document)
 	}
-	return starter.Write(ctx, store.NewLocal(), request)
+	if o.Data != "" {
+		var err error
+		if request, err = prove(ctx, request); err != nil {
+			return nil, err
+		}
+	}
+	draft, err := starter.Write(ctx, store.NewLocal(), request)
+	return draft.Text, err
 }

@@ -3,7 +3,6 @@ package passfile
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
@@ -79,7 +78,7 @@ func (c *tableColumns) add(spec *fieldSpec, it *copybook.Item) int {
 	}
 	key := records.Field{Column: field.Column}
 	if field.Column == 0 {
-		key.Header = strings.ToLower(field.Header)
+		key.Header = field.Header
 	}
 	input, known := c.inputs[key]
 	switch {

@@ -8,26 +8,36 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
 )
 
-// marks are a way to write numbers.
-type marks struct{ point, thousands rune }
-
-// conventions are the ways to try, the plainest first.
-var conventions = []marks{{'.', 0}, {',', 0}, {'.', ','}, {',', '.'}, {'.', '\''}, {',', ' '}}
-
-const dayFirst, monthFirst value.DateLayout = "DD/MM/CCYY", "MM/DD/CCYY"
-
-// cells are the values of a column in the sample, without the empty ones.
-type cells []string
-
-func (d *draft) describeCSV(guess records.Guess) error {
-	if guess.Framing.Kind != records.CSV {
-		return fmt.Errorf("%s is not a CSV with a header row: give its layout with --copybook", d.Data)
+// sniffTable looks at the data as a table, and settles whether it has a header.
+func (d *draft) sniffTable() (records.Guess, error) {
+	hints := records.Hints{Table: true, Charset: d.Charset, Skip: new(records.Skip)}
+	for _, skip := range d.Skip {
+		if err := hints.Skip.Add(skip.Pattern); err != nil {
+			return records.Guess{}, fmt.Errorf("--skip %s: %w", skip.Pattern, err)
+		}
 	}
-	headers := guess.Headers
-	columns := make([]cells, len(headers))
+	guess, err := records.Sniff(d.ctx, d.inputs, d.Data, hints)
+	if err != nil || guess.Framing.Kind != records.CSV {
+		return guess, err
+	}
+	headed := d.Header != nil && *d.Header
+	if d.Header == nil {
+		if headed, err = isHeader(guess.Headers, columnsOf(guess)); err != nil {
+			return guess, fmt.Errorf("%s: %w", d.Data, err)
+		}
+	}
+	if !headed {
+		hints.Header = records.NoHeader
+		guess, err = records.Sniff(d.ctx, d.inputs, d.Data, hints)
+		guess.Framing.Header = records.NoHeader
+	}
+	return guess, err
+}
+
+func columnsOf(guess records.Guess) []cells {
+	columns := make([]cells, len(guess.Headers))
 	for _, row := range guess.Rows {
 		for i, cell := range row {
 			if cell != "" {
@@ -35,13 +45,40 @@ func (d *draft) describeCSV(guess records.Guess) error {
 			}
 		}
 	}
+	return columns
+}
+
+func (d *draft) describeCSV(guess records.Guess) error {
+	if guess.Framing.Kind != records.CSV {
+		return fmt.Errorf("%s is not a CSV, with rows of one number of cells: give its layout with --copybook", d.Data)
+	}
+	if !guess.Complete {
+		d.sampled = len(guess.Rows)
+	}
+	headers, columns := guess.Headers, columnsOf(guess)
+	// Closing delimiters make no columns, unless a row beyond the sample might fill one.
+	for last := len(headers) - 1; guess.Complete && last > 0 && headers[last] == "" && len(columns[last]) == 0; last-- {
+		headers, columns = headers[:last], columns[:last]
+	}
 	likeliest := likeliestMarks(columns, guess.Framing.Delimiter)
 
 	d.line(2, "format: csv")
-	if guess.Framing.Charset == value.Latin1 && d.Charset == nil {
-		guess.Framing.Charset = value.Windows1252 // as spreadsheets save it
-	}
 	d.encoding(guess.Framing.Charset)
+	switch {
+	case guess.Framing.Header == records.NoHeader:
+		d.line(2, "header: false   # the first row is a record, so name the fields as you like")
+		d.line(2, "delimiter: %q", string(guess.Framing.Delimiter))
+	case d.Header != nil:
+		d.line(2, "header: true")
+	}
+	if d.NoTotals {
+		d.line(2, "skip: []   # no row is a total")
+	} else if len(d.Skip) > 0 {
+		d.line(2, "skip:   # lines that match are left out, and counted in the control report")
+	}
+	for _, skip := range d.Skip {
+		d.line(3, "- '%s'%s", strings.ReplaceAll(skip.Pattern, "'", "''"), comment(skip.Why))
+	}
 	if m := likeliest[0]; m.point != '.' {
 		d.line(2, "decimal: %q", string(m.point))
 	}
@@ -49,117 +86,50 @@ func (d *draft) describeCSV(guess records.Guess) error {
 		d.line(2, "thousands: %q", string(m.thousands))
 	}
 	d.line(2, "fields:   # with the types and decimals that the first %d rows show", len(guess.Rows))
-	return d.csvFields(headers, columns, likeliest)
+	d.csvFields(headers, columns, likeliest, guess.Framing.Header == records.NoHeader)
+	return nil
 }
 
-func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks) error {
-	headings, names := map[string]int{}, map[string]int{}
-	for _, header := range headers {
-		headings[strings.ToLower(header)]++
+func comment(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "   # " + text
+}
+
+func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks, inOrder bool) {
+	folded, uses, names := make([]string, len(headers)), map[string]int{"": 1}, map[string]int{}
+	for i, header := range headers {
+		folded[i] = records.FoldHeading(header)
+		uses[folded[i]]++
 	}
 	for i, header := range headers {
-		if header == "" || headings[strings.ToLower(header)] > 1 {
-			d.line(3, "# Column %d, %q, needs a heading of its own before it can be read.", i+1, header)
-			continue
-		}
-		name := cmp.Or(Identifier(header), "column")
+		name := cmp.Or(Identifier(header), "column_"+strconv.Itoa(i+1))
 		for stem := name; names[name] > 0; {
 			names[stem]++
 			name = stem + "_" + strconv.Itoa(names[stem])
 		}
 		names[name]++
 		keys, doubt := d.infer(name, columns[i], likeliest)
-		if !strings.EqualFold(name, header) {
+		switch {
+		case inOrder:
+		case uses[folded[i]] > 1:
+			keys += ", column: " + strconv.Itoa(i+1)
+		case !strings.EqualFold(name, header):
 			keys += ", header: " + Quote(header)
 		}
-		d.line(3, "- {name: %s, %s}%s", name, keys, doubt)
+		d.line(3, "- {name: %s, %s}%s", name, keys, comment(doubt))
 	}
-	if len(names) == 0 {
-		return fmt.Errorf("no column of %s has a heading of its own", d.Data)
-	}
-	return nil
 }
 
-// likeliestMarks returns the conventions under which most columns are numbers.
-func likeliestMarks(columns []cells, delimiter rune) (likeliest []marks) {
-	most := -1
-	for _, m := range conventions {
-		count := 0
-		for _, column := range columns {
-			if _, _, ok := column.numbers(m); ok {
-				count++
-			}
-		}
-		if count > most {
-			most, likeliest = count, nil
-		}
-		if count == most {
-			likeliest = append(likeliest, m)
-		}
-	}
-	if likeliest[0] == conventions[0] && delimiter != ';' {
-		return likeliest[:1] // Nothing hints that 1.234 is other than it seems.
-	}
-	return likeliest
+// cells are the values of a column in the sample, without the empty ones.
+type cells []string
+
+// every and most are false where there are no cells.
+func (c cells) every(test func(cell string) bool) bool {
+	return len(c) > 0 && !slices.ContainsFunc(c, func(cell string) bool { return !test(cell) })
 }
 
-// infer returns the keys that give a column's type, and a comment if there is a doubt.
-func (d *draft) infer(name string, column cells, likeliest []marks) (keys, doubt string) {
-	values, decimals, isNumber := column.numbers(likeliest[0])
-	switch {
-	case len(column) == 0:
-	case (!isNumber || strings.Contains(name, "date")) && (column.all(dayFirst.ParseAny) || column.all(monthFirst.ParseAny)):
-		return column.dateKeys()
-	case isNumber:
-		for _, other := range likeliest[1:] {
-			if otherwise, _, ok := column.numbers(other); ok && !slices.Equal(values, otherwise) {
-				return "type: text", fmt.Sprintf("   # %q can be read in two ways: make it a number, and give the file decimal and thousands", column[0])
-			}
-		}
-		if decimals == 0 {
-			return "type: number", ""
-		}
-		d.amount = cmp.Or(d.amount, name)
-		return "type: number, decimals: " + strconv.Itoa(decimals), ""
-	}
-	d.key = cmp.Or(d.key, name)
-	return "type: text", ""
-}
-
-func (c cells) all(parse func(cell []byte) (int64, error)) bool {
-	return !slices.ContainsFunc(c, func(cell string) bool {
-		_, err := parse([]byte(cell))
-		return err != nil
-	})
-}
-
-// dateKeys describes a column of dates in day-first or month-first order.
-func (c cells) dateKeys() (keys, doubt string) {
-	switch {
-	case !c.all(monthFirst.ParseAny):
-		return "type: date, date: " + string(dayFirst), ""
-	case !c.all(dayFirst.ParseAny):
-		return "type: date, date: " + string(monthFirst), ""
-	case c.all(value.ParseDate):
-		return "type: date", ""
-	}
-	return "type: text", "   # day or month first? Write type: date, with date: DD/MM/CCYY or date: MM/DD/CCYY"
-}
-
-// numbers reads the cells as numbers, and returns them with the most decimals that one is written with.
-// Cells such as 007 and +4420 are codes, which would not survive as numbers.
-func (c cells) numbers(m marks) (values []value.Int128, decimals int, ok bool) {
-	const scale = 12 // a cell with more decimals than this is taken for text
-	format := value.Format{Usage: value.Numeral, Signed: true, Decimals: scale, Point: m.point, Thousands: m.thousands}
-	for _, cell := range c {
-		n, flaw := format.ReadNumeral([]byte(cell))
-		_, fraction, pointed := strings.Cut(cell, string(m.point))
-		isCode := !pointed && len(cell) > 1 && (cell[0] == '0' || cell[0] == '+')
-		if flaw != value.Sound || isCode {
-			return nil, 0, false
-		}
-		values = append(values, n)
-		decimals = max(decimals, len(fraction)-len(strings.TrimLeft(fraction, "0123456789")))
-	}
-	return values, min(decimals, scale), true
+func (c cells) most(test func(cell string) bool) bool {
+	return 2*len(slices.DeleteFunc(slices.Clone(c), test)) < len(c)
 }

@@ -93,9 +93,11 @@ func likelyFramings(root *copybook.Item, guess records.Guess, charset value.Char
 	return framings
 }
 
+// sampleRecords is how many records a framing is tried on.
+const sampleRecords = 2000
+
 // try reads the first records.
 func (d *draft) try(root *copybook.Item, framing records.Framing) (*trial, error) {
-	const sample = 2000
 	t := &trial{framing: framing, numberTrial: numberTrial{charset: framing.Charset, sometimes: map[*copybook.Item]bool{}}}
 	scan, err := records.NewScan(d.ctx, d.inputs, []records.Partition{{Path: d.Data, Framing: framing}}, records.Options{Sequential: true, Threads: 1})
 	if err != nil {
@@ -107,7 +109,7 @@ func (d *draft) try(root *copybook.Item, framing records.Framing) (*trial, error
 		return t, err
 	}
 	measure, _ := root.Measure() // which checks the counts, if the layout has one length
-	for t.records < sample {
+	for t.records < sampleRecords {
 		batch, err := reader.Next(vector.Size)
 		if batch == nil {
 			return t, err

@@ -28,8 +28,23 @@ type Request struct {
 	Replacing []copybook.Replacement
 	// Charset is nil if it is to be worked out.
 	Charset *value.Charset
+	// Header says whether a CSV has one; nil if that is to be worked out.
+	Header *bool
+	Skip   []Skip
+	// NoTotals says that no row of a CSV is a total.
+	NoTotals bool
 	// Folder is where the pass file will be, which its paths start from.
 	Folder string
+}
+
+// Skip is a pattern for the lines of a CSV that are no records, with any comment.
+type Skip struct{ Pattern, Why string }
+
+// Draft is a pass file that has yet to be tried.
+type Draft struct {
+	Text []byte
+	// Sampled is how many records it was worked out from; 0 if that was all of them.
+	Sampled int
 }
 
 // draft is a pass file in the making.
@@ -40,20 +55,18 @@ type draft struct {
 	text   strings.Builder
 	// key and amount are fields that suit a subtotal, if there are any.
 	key, amount string
+	sampled     int
 }
 
-// Write returns the text of a pass file that lists every record.
-func Write(ctx context.Context, inputs store.Inputs, request Request) ([]byte, error) {
+// Write returns a pass file that lists every record.
+func Write(ctx context.Context, inputs store.Inputs, request Request) (Draft, error) {
 	if request.Data == "" && len(request.Copybooks) == 0 {
-		return nil, errors.New("name a CSV file, or a data file and its --copybook")
+		return Draft{}, errors.New("name a CSV file, or a data file and its --copybook")
 	}
 	d := &draft{Request: request, ctx: ctx, inputs: inputs}
-	guess := records.Guess{Framing: records.Framing{Charset: value.CP037}}
-	if d.Data != "" {
-		var err error
-		if guess, err = records.Sniff(ctx, inputs, d.Data); err != nil {
-			return nil, err
-		}
+	guess, err := d.sniff()
+	if err != nil {
+		return Draft{}, err
 	}
 	if d.Charset != nil {
 		guess.Framing.Charset = d.Charset.ForReading()
@@ -74,10 +87,23 @@ func Write(ctx context.Context, inputs store.Inputs, request Request) ([]byte, e
 		describe = d.describeRecords
 	}
 	if err := describe(guess); err != nil {
-		return nil, err
+		return Draft{}, err
 	}
 	d.views(name)
-	return []byte(d.text.String()), nil
+	return Draft{Text: []byte(d.text.String()), Sampled: d.sampled}, nil
+}
+
+func (d *draft) sniff() (records.Guess, error) {
+	switch {
+	case len(d.Copybooks) == 0:
+		return d.sniffTable()
+	case d.Header != nil || d.Skip != nil || d.NoTotals:
+		return records.Guess{}, errors.New("--header and --skip are for a CSV, which has no copybook")
+	case d.Data == "":
+		return records.Guess{Framing: records.Framing{Charset: value.CP037}}, nil
+	}
+	d.sampled = sampleRecords
+	return records.Sniff(d.ctx, d.inputs, d.Data, records.Hints{})
 }
 
 func (d *draft) views(source string) {
@@ -111,7 +137,9 @@ func (d *draft) encoding(charset value.Charset) {
 	switch {
 	case charset == value.UTF8:
 	case d.Charset == nil && charset.EBCDIC():
-		d.line(2, "encoding: %s   # US EBCDIC; if accents or brackets come out wrong, try cp273, cp500, cp1047 or cp1140", charset.Name())
+		d.line(2, "encoding: %s   # US EBCDIC, a guess: init cannot tell its pages apart; if accents or brackets come out wrong, try cp273, cp500, cp1047 or cp1140", charset.Name())
+	case d.Charset == nil:
+		d.line(2, "encoding: %s   # a guess: it is not UTF-8, and init cannot tell other code pages apart; if accents come out wrong, try windows-1250 or another", charset.Name())
 	default:
 		d.line(2, "encoding: %s", charset.Name())
 	}

@@ -35,7 +35,7 @@ func TestStartersRun(t *testing.T) {
 			"header: Posted Date", "id,zip,posted_date,amount,note\n1,01234,2026-01-31,1.250,\n2,99999,2026-02-01,-3.000,x\n"},
 		"spreadsheet": {"", "\uFEFFRates;;;\r\n\r\nW\u00e4hrung;Tag;Betrag (\u20ac): netto;2026\r\nEUR;03.04.2026;1.234,50;a\r\nUSD;13.04.2026;7,1;b\r\n",
 			`thousands: "."`, "w\u00e4hrung,tag,betrag_netto,_2026\nEUR,2026-04-03,1234.50,a\nUSD,2026-04-13,7.10,b\n"},
-		"doubts": {"", "day,amount,x,X\n03/04/2026,\"1,234\",1,2\n", "can be read in two ways", "day,amount\n03/04/2026,\"1,234\"\n"},
+		"doubts": {"", "day,amount,x,X\n03/04/2026,\"1,234\",1,2\n", "can be read in two ways", "day,amount,x,x_2\n03/04/2026,\"1,234\",1,2\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -1,0 +1,109 @@
+package starter_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/pipeline/author"
+)
+
+// initAndRun returns the starter for a CSV, and what it lists. An error is init's.
+func initAndRun(t *testing.T, data string, options author.InitOptions) (starter, listed string, err error) {
+	t.Helper()
+	dir := t.TempDir()
+	options.Data = filepath.Join(dir, "feed.csv")
+	if err := os.WriteFile(options.Data, []byte(data), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(dir, "pass.yaml")
+	err = author.Init(t.Context(), path, options)
+	text, absent := os.ReadFile(path)
+	if err != nil {
+		if absent == nil || pipeline.ExitCode(err) != pipeline.ExitRefused {
+			t.Errorf("init failed with %v, and left %q", err, text)
+		}
+		return "", "", err
+	}
+	if _, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{path}}, pipeline.Options{Out: filepath.Join(dir, "out")}); err != nil {
+		t.Fatalf("%v\n%s", err, text)
+	}
+	rows, _ := os.ReadFile(filepath.Join(dir, "out", "records.csv"))
+	return string(text), string(rows), nil
+}
+
+func TestAStarterKeepsEveryRecordAndColumnOfACSV(t *testing.T) {
+	const two = "name,amount\nA,1.50\nB,2.25\n"
+	const unnamed = "column_1,column_2\nA,1.50\nB,2.25\n"
+	long := "name,amount\n" + strings.Repeat(strings.Repeat("x", 90)+",1.50\n", 12_000)
+	for _, c := range []struct{ data, says, want string }{
+		{"A,1.50\nB,2.25\n", "header: false", unnamed},
+		{"A;1,50\nB;2,25\n", `delimiter: ";"`, unnamed},
+		{"|A|1.50|\n|B|2.25|\n", "header: false", unnamed},
+		{"A,1.50,\nB,2.25,\n", "header: false", unnamed},
+		{"A,1.50\n", "header: false", "column_1,column_2\nA,1.50\n"},
+		{"A,,x\nB,2026-01-31,x\nC,2026-02-01,y\n", "header: false", "column_1,column_2,column_3\nA,,x\nB,2026-01-31,x\nC,2026-02-01,y\n"},
+		{"Desk,A1\nLamp,B22\n", "header: false", "column_1,column_2\nDesk,A1\nLamp,B22\n"},
+		{"Artikel,Fach\nDesk,A1\nLamp,B22\n", "name: fach", "artikel,fach\nDesk,A1\nLamp,B22\n"},
+		{"Name,City\nAnn,Oslo\n", "name: city", "name,city\nAnn,Oslo\n"},
+		{"name,amount\n", "name: amount", "name,amount\n"},
+		{"name,amount,\nA,1.50\nB,2.25\n", "decimals: 2", two},
+		{"name,amount\nA,1.50,\nB,2.25,\n", "decimals: 2", two},
+		{"Sales,\n\nname,amount\nA,1.50\nname,amount\nB,2.25\n", "decimals: 2", two},
+		{"+--+--+\n| name | amount |\n+--+--+\n| A    |   1.50 |\n| B    |   2.25 |\n+--+--+\n", "decimals: 2", two},
+		{two + "Total,3.75\n", `- '^Total,3\.75$'`, two},
+		{two + "TRAILER,2,3.75\n", "looks like a trailer", two},
+		{"id,day,amount\n1,2026-01-31,1.50\n1 Total,,1.50\n2,2026-01-31,2.25\n2 Total,,2.25\nTotal,,3.75\n", "name: id, type: number", "id,day,amount\n1,2026-01-31,1.50\n2,2026-01-31,2.25\n"},
+		{",,EUR,eur\nK1,x,1,2\nK2,y,3,4\n", "column: 4", "column_1,column_2,eur,eur_2\nK1,x,1,2\nK2,y,3,4\n"},
+		{"name,amount,\nA,1,\nB,2,check\n", "column: 3", "name,amount,column_3\nA,1,\nB,2,check\n"},
+		{"at\n2026-01-31 23:10:05\n2026-02-01T00:00:00\n", "type: date", "at\n2026-01-31T23:10:05\n2026-02-01T00:00:00\n"},
+		{"at\n1/31/2026 1:05 PM\n", "type: date", "at\n2026-01-31T13:05:00\n"},
+		{"at\n2026-01-31-10.20.30.123456\n", "type: date", "at\n2026-01-31T10:20:30.123456\n"},
+		{"at\n2026-01-31T23:10:05+01:00\n", "keep the time", "at\n2026-01-31T23:10:05+01:00\n"},
+		{"at\n2026-01-31\n2026-01-31 08:00\n", "keep the time", "at\n2026-01-31\n2026-01-31 08:00\n"},
+		{"day\n26-01-31\n", "year first or last", "day\n26-01-31\n"},
+		{"tax,paid\nn/a,0000-00-00\n1.5,2026-01-31\n-,NULL\n", `empty: ["n/a", "-"]`, "tax,paid\n,\n1.5,2026-01-31\n,\n"},
+		{"amount\n1.50\n2.25\n3O.00\n", `because of "3O.00"`, "amount\n1.50\n2.25\n3O.00\n"},
+		{"amount\n1.50 DR\n2.25 CR\n", "negative: DR", "amount\n1.50 DR\n2.25 CR\n"},
+		{"amount\n$1.50\n€2.25\n", "one currency", "amount\n$1.50\n€2.25\n"},
+		{"rate\n0.30000000000000004\n", "decimals: 17", "rate\n0.30000000000000004\n"},
+		{"name,Betrag \x80\n" + strings.Repeat("A,1\n", 2000), "windows-1252   # a guess", "name,betrag\n" + strings.Repeat("A,1\n", 2000)},
+		{"name,n\n" + strings.Repeat("A,1\n", 2000) + "Zo\xEB,1\n", "windows-1252", "name,n\n" + strings.Repeat("A,1\n", 2000) + "Zoë,1\n"},
+		{long, "decimals: 2", long},
+	} {
+		starter, got, err := initAndRun(t, c.data, author.InitOptions{})
+		if err != nil || got != c.want || !strings.Contains(starter, c.says) {
+			t.Errorf("%.200q: %v\n got %.200q\nwant %.200q, and %q in\n%s", c.data, err, got, c.want, c.says, starter)
+		}
+	}
+}
+
+func TestInitRefusesWhatItCannotTellUntilAFlagSays(t *testing.T) {
+	yes, no := author.InitOptions{Header: new(true)}, author.InitOptions{Header: new(false)}
+	skip := func(pattern string) author.InitOptions { return author.InitOptions{Skip: []string{pattern}} }
+	const sums = "name,memo,amount\nA,x,1.50\nB,y,2.25\n"
+	for _, c := range []struct {
+		data, says string
+		options    author.InitOptions
+		want       string
+	}{
+		{"Account,2025,2026\nRent,10,20\n", "--header", yes, "account,_2025,_2026\nRent,10,20\n"},
+		{"Age,30,60,90\nRent,1,5,2\n", "--header", yes, "age,_30,_60,_90\nRent,1,5,2\n"},
+		{"Alice,London\nBob,Paris\n", "--header", no, "column_1,column_2\nAlice,London\nBob,Paris\n"},
+		{"A,n/a\nB,1\nC,2\n", "--header", no, "column_1,column_2\nA,\nB,1\nC,2\n"},
+		{sums + "C,,3.75\n", "--skip", skip("^C,,"), sums},
+		{sums + "C,,3.75\n", "--skip '[]'", skip("[]"), sums + "C,,3.75\n"},
+		{sums + "2 rows selected\n", "--skip", skip(`^\d+ rows`), sums},
+		{"Year,2026,1\n" + sums, "--skip", skip("^Year"), sums},
+		{"\x96\xBC\x91\x4F,n\n\x95\x5C,1\n", "", author.InitOptions{Encoding: "shift_jis"}, "名前,n\n表,1\n"},
+	} {
+		if _, got, err := initAndRun(t, c.data, author.InitOptions{}); c.says != "" && (err == nil || !strings.Contains(err.Error(), c.says)) {
+			t.Errorf("%q: got %q, %v; want a refusal with %s", c.data, got, err, c.says)
+		}
+		if _, got, err := initAndRun(t, c.data, c.options); got != c.want {
+			t.Errorf("%q with %+v: got %q, %v", c.data, c.options, got, err)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package starter
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/value"
+)
+
+// isHeader tells whether the first row of a table is its header, by how it differs from the columns below it.
+// Without evidence it gives an error, since a wrong guess loses a record or adds one.
+func isHeader(first []string, below []cells) (bool, error) {
+	var signs headerSigns
+	for i, cell := range first {
+		if cell != "" {
+			signs.compare(cell, below[i])
+		}
+	}
+	switch {
+	case signs.likeFigures > 0 && signs.overFigures == 0 && signs.periods == 0 && !countsUp(first):
+		return false, nil
+	case signs.likeFigures == 0 && signs.overFigures > 0:
+		return true, nil
+	case signs.likeFigures > 0, signs.periods > 0:
+	case signs.alike > 0 && signs.headings == 0:
+		return false, nil
+	case signs.headings > signs.alike:
+		return true, nil
+	}
+	return false, fmt.Errorf("cannot tell whether the row %.200q is a header or a record: add --header or --header=false or, if it is a title, --skip PATTERN", strings.Join(first, ", "))
+}
+
+// headerSigns counts the cells of a first row by what each suggests.
+type headerSigns struct {
+	// likeFigures are numbers or dates over more of the same, and overFigures are text over them.
+	likeFigures, overFigures int
+	// periods are numbers that may head a column, as years do.
+	periods int
+	// alike is text that is like that below it, and headings is text that is like a heading.
+	alike, headings int
+}
+
+var (
+	period = regexp.MustCompile(`^(19|20)\d\d(0[1-9]|1[0-2])?$`)
+	// headingWords end many headings, and few values.
+	headingWords = regexp.MustCompile(`(?i)(^|[ _.-])(id|no|nr|key|code|name|type|kind|class|group|category|status|date|time|day|month|year|period|number|amount|value|` +
+		`description|text|label|title|memo|notes?|comment|account|item|product|customer|region|country|city|currency|unit|from|to|parent|child|email|address)$`)
+)
+
+func (s *headerSigns) compare(cell string, below cells) {
+	kind, usual := records.KindOf(cell), below.usualKind()
+	hasMark := func(text string) bool { return strings.ContainsAny(text, ".,") }
+	switch {
+	case kind == value.KindNumber && len(below) > 0 && usual == kind && !hasMark(cell) && below.every(hasMark),
+		period.MatchString(cell) && (len(below) == 0 || !below.every(period.MatchString)):
+		s.periods++
+	case kind != value.KindText && (kind == usual || len(below) == 0):
+		s.likeFigures++
+	case isPlaceholder(cell):
+	case usual != value.KindText && kind == value.KindText && hasDigit(cell) && len(cell) <= 2*len(below[0]) && 2*countDigits(cell) > len(cell):
+		s.periods++ // or a mistyped number
+	case usual != value.KindText:
+		s.overFigures++
+	case kind != value.KindText, slices.Contains(below, cell), hasDigit(cell) && below.most(func(text string) bool { return shape(text) == shape(cell) }):
+		s.alike++
+	case headingWords.MatchString(cell), below.every(hasDigit) && !hasDigit(cell), below.every(func(text string) bool { return letterCase(text) != letterCase(cell) }):
+		s.headings++
+	}
+}
+
+// countsUp reports whether a row has three whole numbers in even steps, as over months or ages.
+func countsUp(row []string) bool {
+	for ; len(row) >= 3; row = row[1:] {
+		a, errA := strconv.Atoi(row[0])
+		b, errB := strconv.Atoi(row[1])
+		c, errC := strconv.Atoi(row[2])
+		if errA == nil && errB == nil && errC == nil && b > a && c-b == b-a {
+			return true
+		}
+	}
+	return false
+}
+
+func hasDigit(text string) bool { return countDigits(text) > 0 }
+
+func countDigits(text string) int {
+	return len(strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, text))
+}
+
+// shape reduces text to its runs of letters and of digits: AB-12 and C-345 are both a-9.
+func shape(text string) string {
+	runes := []rune(text)
+	for i, r := range runes {
+		if unicode.IsLetter(r) {
+			runes[i] = 'a'
+		} else if unicode.IsDigit(r) {
+			runes[i] = '9'
+		}
+	}
+	return string(slices.Compact(runes))
+}
+
+// letterCase says whether text has capitals, and whether it has small letters.
+func letterCase(text string) [2]bool {
+	return [2]bool{strings.ContainsFunc(text, unicode.IsUpper), strings.ContainsFunc(text, unicode.IsLower)}
+}
+
+// usualKind is what most cells look like, placeholders aside.
+func (c cells) usualKind() value.Kind {
+	values, _ := c.withoutPlaceholders()
+	for _, kind := range []value.Kind{value.KindNumber, value.KindDate} {
+		if values.most(func(cell string) bool { return records.KindOf(cell) == kind }) {
+			return kind
+		}
+	}
+	return value.KindText
+}
