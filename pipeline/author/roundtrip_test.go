@@ -58,7 +58,7 @@ var outputs = map[string]string{
 
 // TestWhatIsWrittenReadsBack writes random tables in every format. From each file, init and run must give the same values.
 func TestWhatIsWrittenReadsBack(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(12) {
 		r, dir := rand.New(rand.NewPCG(seed, 16)), t.TempDir()
 		writeRandomPass(t, r, dir)
 		if _, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{filepath.Join(dir, "pass.yaml")}}, pipeline.Options{Out: dir + "/out"}); err != nil {

@@ -159,3 +159,13 @@ func TestSpellingsOfValues(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWayToTextThatIsOfferedShowsTheValue(t *testing.T) {
+	f := feed{"\x12\x3D", keys(t, ""), keys(t, "type: packed, length: 2, decimals: 2")}
+	if _, err := f.list(t, `"N" & x`); err == nil || !strings.Contains(err.Error(), "TEXT(") {
+		t.Errorf("the error is %v", err)
+	}
+	if got, err := f.list(t, `"N" & TEXT(x)`); got != "N-1.23" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
