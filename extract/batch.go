@@ -137,6 +137,9 @@ func (j *job) rejectedIn(at place) (rows vector.Mask) {
 func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) error {
 	for row := range rejected.All() {
 		cause, unreadable := j.cause(batch, row)
+		if unreadable && batch.Raw != nil && cause.Path == j.machine.worker.at.path {
+			cause.Place = batch.Place(row)
+		}
 		switch {
 		case !j.rejecting():
 			cause.Rejectable = j.events && unreadable && batch.Raw != nil && !j.machine.set.Again
@@ -154,7 +157,7 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 		}
 		if o.rejects == nil {
 			o.set = j.machine.set
-			o.preamble, o.postamble = batch.Preamble(), batch.Postamble()
+			o.preamble, o.postamble, o.extension = batch.Preamble(), batch.Postamble(), batch.Extension()
 		}
 		o.rejects = append(o.rejects, reject{cause, o.headers.before(j.machine, batch, row), batch.AppendRaw(nil, row), j.machine.worker.at.position(row)})
 		if int64(len(o.rejects)) > j.mostRejects {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/onepass/onepass/internal/commonkey"
 	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/records/parquet"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -24,6 +25,8 @@ func (e *Extractor) open(ctx context.Context, file *views.File, lookup string, o
 		return e.options.Rows.Open(file.View, lookup, options), nil
 	case file.Merge != nil:
 		return commonkey.NewScan(ctx, e.options.Inputs, file.Merge, file.Partitions, options), nil
+	case len(file.Partitions) > 0 && file.Partitions[0].Framing.Container == records.Parquet:
+		return parquet.NewSource(ctx, e.options.Inputs, file.Partitions, options)
 	}
 	return records.NewScan(ctx, e.options.Inputs, file.Partitions, options)
 }

@@ -47,7 +47,9 @@ type outcome struct {
 	headers headers
 	// preamble and postamble are what a file of these records must start and end with.
 	preamble, postamble []byte
-	err                 error
+	// extension is added to that file's name.
+	extension string
+	err       error
 }
 
 // newLedger returns a ledger. One that only loads a table needs no rejects.

@@ -119,7 +119,7 @@ func (g *merger) finish(ctx context.Context) (err error) {
 	ledger := m.worker.phase.ledger
 	for _, count := range g.input.Counts() {
 		if m.set.File.View == nil {
-			ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes, Titles: count.Titles, Skipped: count.Skipped})
+			ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes, Titles: count.Titles, Skipped: count.Skipped, AbsentKeys: count.AbsentKeys})
 		}
 	}
 	if err == nil {

@@ -88,7 +88,7 @@ func (r *rejects) start(path string, o *outcome) (err error) {
 	if err := r.finish(); err != nil {
 		return err
 	}
-	name := r.nameFor(path)
+	name := r.nameFor(path + o.extension)
 	if r.records, err = r.create(name); err != nil {
 		return err
 	}

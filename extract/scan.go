@@ -78,7 +78,7 @@ func (s *scan) run(ctx context.Context) error {
 	for i, count := range input.Counts() {
 		source := &ledger.sources[s.firstSource+i]
 		source.Records, source.Bytes = count.Records, count.Bytes
-		source.Titles, source.Skipped = count.Titles, count.Skipped
+		source.Titles, source.Skipped, source.AbsentKeys = count.Titles, count.Skipped, count.AbsentKeys
 	}
 	err = cmp.Or(ledger.err, context.Cause(ctx))
 	if trace := p.options.Trace; trace != nil && s.events {

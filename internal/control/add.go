@@ -106,6 +106,12 @@ func takeFormatted(into, from []View) {
 }
 
 func (s *Source) add(other Source) {
+	if s.Records == 0 {
+		s.AbsentKeys = other.AbsentKeys
+	} else if other.Records > 0 {
+		seenByOther := func(key string) bool { return !slices.Contains(strings.Split(other.AbsentKeys, ", "), key) }
+		s.AbsentKeys = strings.Join(slices.DeleteFunc(strings.Split(s.AbsentKeys, ", "), seenByOther), ", ")
+	}
 	s.Records += other.Records
 	s.Bytes += other.Bytes
 	s.Rejected += other.Rejected

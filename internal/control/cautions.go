@@ -135,6 +135,9 @@ func (r *Report) sourceCautions() (lines []string) {
 	var names []string
 	empty := map[string][]string{}
 	for _, source := range sources {
+		if source.AbsentKeys != "" {
+			lines = append(lines, "No record of "+source.Path+" has these keys, so their fields were empty throughout: "+source.AbsentKeys+".")
+		}
 		if source.Records > 0 {
 			continue
 		}

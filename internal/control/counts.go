@@ -26,6 +26,8 @@ type Source struct {
 	// Titles are the lines above a header row. Skipped are ruled lines, repeated headers, and the lines that `skip` matches.
 	Titles  int64 `json:"titles,omitempty"`
 	Skipped int64 `json:"skipped,omitempty"`
+	// AbsentKeys lists, with commas, the keys that views read and no record of JSON lines had.
+	AbsentKeys string `json:"absent_keys,omitempty"`
 	// Checksum is the store.BlockSum of the whole file as stored. It is empty for DUMMY, in the
 	// report of a failure, and where a limit or a share left much of a file unread.
 	Checksum string `json:"checksum,omitempty"`

@@ -6,8 +6,10 @@ import "fmt"
 type DataError struct {
 	Path string `json:"path"`
 	// Record counts from 1 in its file.
-	Record int64  `json:"record"`
-	Field  string `json:"field,omitempty"`
+	Record int64 `json:"record"`
+	// Place is the sheet and row of a workbook's record.
+	Place string `json:"place,omitempty"`
+	Field string `json:"field,omitempty"`
 	// Hex is the field's bytes.
 	Hex string `json:"hex,omitempty"`
 	// Reason says what is wrong, and what to do about it.
@@ -20,6 +22,9 @@ type DataError struct {
 
 func (e *DataError) Error() string {
 	message := fmt.Sprintf("%s: record %d: ", e.Path, e.Record)
+	if e.Place != "" {
+		message += e.Place + ": "
+	}
 	if e.Field != "" {
 		message += "field " + e.Field
 		if e.Hex != "" {

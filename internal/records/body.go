@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/onepass/onepass/internal/records/workbook"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/value"
 )
@@ -28,19 +29,21 @@ type body struct {
 	// consumed counts the stored bytes that the stream has taken.
 	consumed atomic.Int64
 	zstd     *zstd.Decoder
+	sheet    *workbook.Rows
 
 	// head is the first bytes, and whole says that there are no more.
 	head  []byte
 	whole bool
 
-	cutter cutter // nil for fixed records
-	table  *table // nil except in a CSV
-	settle settler
+	cutter  cutter   // nil for fixed records
+	table   *table   // nil except in a CSV
+	objects *objects // nil except in JSON lines
+	settle  settler
 }
 
 // openBody reads enough of a file to find its first record, and to tell whether the framing suits it.
 func openBody(input store.Input, name string, f *Framing) (*body, error) {
-	b, err := unwrap(input, name, f.HeaderBytes, f.TrailerBytes)
+	b, err := openContainer(input, name, f)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +93,9 @@ func (b *body) frame(f *Framing) (err error) {
 	}
 	if f.Kind == Lines {
 		return b.frameLines(f)
+	}
+	if f.Container == JSONLines {
+		return b.frameObjects(f)
 	}
 	if b.table, err = b.findTable(f); err != nil {
 		return err

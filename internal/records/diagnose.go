@@ -66,9 +66,9 @@ func checkContainer(head []byte) error {
 	for _, c := range []struct{ signature, advice string }{
 		{"\x1F\x8B\x08", "is compressed with gzip: give it a name that ends in .gz, or decompress it"},
 		{"\x28\xB5\x2F\xFD", "is compressed with zstd: give it a name that ends in .zst, or decompress it"},
-		{"PK\x03\x04", "is a workbook or a zip archive: save the sheet as CSV, or unpack the archive"},
-		{"\xD0\xCF\x11\xE0", "is an Excel 97 workbook: save the sheet as CSV"},
-		{"PAR1\x15", "is Parquet: export it as CSV"},
+		{"PK\x03\x04", "is a workbook or a zip archive: give it `format: xlsx`, or unpack the archive"},
+		{"\xD0\xCF\x11\xE0", "is an Excel 97 workbook: save it as .xlsx"},
+		{"PAR1\x15", "is Parquet: give it `format: parquet`"},
 	} {
 		if bytes.HasPrefix(head, []byte(c.signature)) {
 			return errors.New("the file " + c.advice)

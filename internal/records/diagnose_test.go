@@ -68,7 +68,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{"f.zst", "", lines, "cut short"},
 		{"f.gz", "this is plain text\n", lines, "not compressed that way"},
 		{"f.zst", "this is plain text\n", lines, "not compressed that way"},
-		{"f", "PK\x03\x04....", csvOf("a"), "save the sheet as CSV"},
+		{"f", "PK\x03\x04....", csvOf("a"), "`format: xlsx`"},
 		{"f", "a,b\n1,2\n3,\"4\n5,6\n", csvOf("a"), "record 2: a cell opens with a quote that is never closed"},
 		{"f", "Rates\nid;Ammount\n1;2\n", csvOf("id", "amount"), `no header row has "amount"; the nearest row has "id", "Ammount": did you mean "Ammount"`},
 		{"f", "id,Amount,AMOUNT\n", csvOf("id", "amount"), `has "amount" twice, as column 2 ("Amount") and column 3 ("AMOUNT")`},

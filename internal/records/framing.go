@@ -59,6 +59,9 @@ type Framing struct {
 	Measure func(data []byte) (int, error) `json:"-"`
 	// HeaderBytes and TrailerBytes are skipped at the two ends of the file.
 	HeaderBytes, TrailerBytes int64
+	// Container is how a table is stored. Sheet names the one to read of a workbook that has several.
+	Container Container `json:"-"`
+	Sheet     string    `json:"-"`
 	// Fields are the CSV columns that the pass declares.
 	Fields []Field   `json:"-"`
 	Header HeaderRow `json:"-"`
@@ -75,6 +78,8 @@ type Field struct {
 	// Column counts from 1; 0 leaves it to the Header.
 	Column int
 	Format value.Format
+	// Type, if set, is the type in which a Parquet file gives the values. Otherwise they are bytes, for the Format to read.
+	Type *value.Type
 }
 
 // HeaderRow is what a pass says of a table's header.

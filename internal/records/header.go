@@ -97,6 +97,7 @@ func (b *body) findTable(f *Framing) (*table, error) {
 	b.skip(announcement)
 	for _, d := range dialects {
 		d.siftBy(f.Skip)
+		d.unquotes = f.Container == Workbook
 	}
 	find := b.headedTable
 	if f.Header == NoHeader {

@@ -21,6 +21,9 @@ type Batch struct {
 // Reason says what is wrong with a row that is in Bad.
 func (r *Reader) Reason(row int) string {
 	b := r.given
+	if b.body.objects != nil {
+		return r.picker.reasons[row]
+	}
 	return b.body.table.explain(b.Inputs[0].Bytes(row))
 }
 
@@ -40,6 +43,7 @@ type Reader struct {
 	given   *Batch
 	batch   Batch
 	cells   splitter
+	picker  picker
 	tallier tallier
 
 	source *source
@@ -247,6 +251,9 @@ func (r *Reader) priorBatch() *vector.Records {
 // findCells completes a batch whose first input is in place.
 func (r *Reader) findCells(b *Batch) {
 	b.body = r.source.body
+	if b.body.objects != nil {
+		r.picker.pick(b, r.scan.options.Needed)
+	}
 	if b.body.table != nil {
 		r.cells.split(b, r.scan.options.Needed)
 	}

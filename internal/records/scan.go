@@ -68,6 +68,8 @@ type Count struct {
 	Records, Bytes int64
 	// Titles are the lines above a header row. Skipped are ruled lines, repeated headers, and what Framing.Skip matches.
 	Titles, Skipped int64
+	// AbsentKeys lists, with commas, the needed keys that no record of JSON lines had.
+	AbsentKeys string
 }
 
 // Source is one reading of a file of any kind: a Scan, a common-key merge, or the rows of a view.
@@ -206,6 +208,9 @@ func (s *Scan) Counts() []Count {
 	for i, src := range s.sources {
 		counts[i] = Count{Name: src.Name, Path: src.Path, Records: src.records.Load(), Bytes: src.bytes.Load()}
 		counts[i].Titles, counts[i].Skipped = src.titles.Load(), src.skipped.Load()
+		if counts[i].Records > 0 && src.body.objects != nil {
+			counts[i].AbsentKeys = src.body.objects.absent(s.options.Needed)
+		}
 	}
 	return counts
 }

@@ -26,7 +26,7 @@ func (s *Scan) share() ([]*source, error) {
 	}
 	var shared []*source
 	// The share's bounds, from the start of each source in turn.
-	from, to := scale(total, part-1, parts), scale(total, part, parts)
+	from, to := Scale(total, part-1, parts), Scale(total, part, parts)
 	for _, src := range s.sources {
 		var included bool
 		if s.options.Sequential || src.size == 0 {
@@ -66,15 +66,15 @@ func (s *source) place(b *body) error {
 	if s.Framing.Kind == Fixed {
 		grain = int64(s.Framing.Length)
 	}
-	s.from = scale(size, s.storedFrom, s.size) / grain * grain
+	s.from = Scale(size, s.storedFrom, s.size) / grain * grain
 	if s.storedTo < s.size {
-		s.to = scale(size, s.storedTo, s.size) / grain * grain
+		s.to = Scale(size, s.storedTo, s.size) / grain * grain
 	}
 	return nil
 }
 
-// scale returns n*part/whole, for a part no greater than the whole.
-func scale(n, part, whole int64) int64 {
+// Scale returns n*part/whole, for a part no greater than the whole.
+func Scale(n, part, whole int64) int64 {
 	high, low := bits.Mul64(uint64(n), uint64(part))
 	quotient, _ := bits.Div64(high, low, uint64(whole))
 	return int64(quotient)

@@ -18,6 +18,8 @@ type sieve struct {
 	ruling  [256]bool
 	strokes [][]byte
 	skip    *Skip
+	// unquotes shows skip a line without its quotes too, for a workbook, whose user never saw any.
+	unquotes bool
 	// headings are the header's folded names, and firstHeading the first as the file spells it.
 	headings     []string
 	firstHeading []byte
@@ -136,7 +138,7 @@ func (d *dialect) isSkipped(line []byte, room *[]byte) bool {
 		text = *room
 	}
 	if !d.skip.Matches(text) {
-		return false
+		return d.unquotes && bytes.IndexByte(line, d.quote) >= 0 && d.skip.Matches([]byte(strings.Join(d.texts(line, d.parse(line, nil)), ",")))
 	}
 	// A stray quote in a note may have swallowed the records after it.
 	return d.nextLine(line, 0) < 0 || d.parse(line, nil).fault == nil

@@ -84,6 +84,9 @@ func (b *body) close() {
 	if b.zstd != nil {
 		b.zstd.Close()
 	}
+	if b.sheet != nil {
+		b.sheet.Close()
+	}
 }
 
 // steadyFile is read only within the size that it once had.

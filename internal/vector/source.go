@@ -49,11 +49,15 @@ type Records struct {
 type Raw interface {
 	// Reason says what is wrong with a row that is Bad.
 	Reason(row int) string
+	// Place says where a row is in its file, if its number as a record would not lead a user there.
+	Place(row int) string
 	// AppendRaw appends a row with its framing, so that it could be read again.
 	AppendRaw(dst []byte, row int) []byte
 	// Preamble and Postamble are what a file of such rows must start and end with.
 	Preamble() []byte
 	Postamble() []byte
+	// Extension ends the name of such a file, if it is not of the same format as the rows' own.
+	Extension() string
 }
 
 // Copy writes a source's stream to a sink, on so many threads. The source has no Bad rows.

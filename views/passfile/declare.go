@@ -119,7 +119,13 @@ func (f *file) spelledFormat(spec *fieldSpec) value.Format {
 		}
 		return format
 	}
+	if f.framing.Container == records.JSONLines {
+		f.misplaced(spec.Column.place, "column", "a file whose columns have an order")
+	}
 	f.misplaced(spec.Start.place, "start", "fields that are found by their place, not by a CSV's header")
+	if format.Usage == value.HexFloat && f.framing.Container == records.Parquet {
+		return value.Format{Usage: value.IEEEFloat, Length: 8}
+	}
 	if !slices.Contains([]value.Usage{value.Text, value.Numeral, value.Calendar}, format.Usage) {
 		f.errorf(spec.Type.at, "a CSV has no %s fields", spec.Type.value).Hint = "its types are text, number and date"
 	}

@@ -3,18 +3,20 @@ package passfile
 import (
 	"cmp"
 
+	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 )
 
-// stored reports whether the field has bytes in the record, unlike a derived or a piped one.
-func (f *field) stored() bool { return f.derived == nil && f.piped == nil }
+// stored reports whether the field has bytes in the record, unlike a derived, a piped or a typed one.
+func (f *field) stored() bool { return f.derived == nil && f.piped == nil && f.typed == nil }
 
 // bytesOf returns a field's bytes, whether or not the record is of a type that has it.
 // The policy is for a record that ends too soon; views.Ignore pads it with blanks.
 func (f *file) bytesOf(field *field, short views.Policy) *views.Expr {
 	if f.record == nil {
-		return views.Input(1+field.offset, value.Type{Kind: value.KindBytes, Charset: f.framing.Charset}).Named(field.label())
+		nullable := f.framing.Container == records.Parquet || f.framing.Container == records.JSONLines
+		return views.Input(1+field.offset, value.Type{Kind: value.KindBytes, Charset: f.framing.Charset, Optional: nullable}).Named(field.label())
 	}
 	if f.positions != nil {
 		return f.positions.cut(f.record, field, short == views.Ignore).Named(field.label()).Placed(field.at)
@@ -74,6 +76,8 @@ func (f *file) valueOf(field *field) *views.Expr {
 			return nil
 		case field.piped != nil:
 			return field.piped
+		case field.typed != nil:
+			return f.withDefault(field, f.inForce(field, field.typed))
 		case field.derived != nil:
 			return f.inForce(field, f.derive(field))
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/records/parquet"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/copybook"
@@ -44,6 +45,10 @@ func (f *file) declare() {
 	referenceBindings := f.bindings(f.settings.ReferenceBindings)
 	f.frame(slices.Concat(eventBindings, referenceBindings))
 
+	var columns []parquet.Column
+	if f.framing.Container == records.Parquet {
+		columns = f.describeParquet(slices.Concat(eventBindings, referenceBindings))
+	}
 	root := f.declareLayout()
 	if root == nil {
 		root, f.broken = &copybook.Item{}, true
@@ -59,6 +64,7 @@ func (f *file) declare() {
 		f.declareDerived(entry.Name, &f.spec.Derived[i].Spec)
 	}
 	f.annotate()
+	f.typeInputs(columns)
 }
 
 // bindings returns those that name the file.

@@ -2,7 +2,6 @@ package passfile
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/internal/records"
@@ -11,7 +10,7 @@ import (
 	"github.com/onepass/onepass/views/copybook"
 )
 
-var framingKinds = map[string]records.Kind{"fixed": records.Fixed, "variable": records.Variable, "lines": records.Lines, "csv": records.CSV}
+var framingKinds = map[string]records.Kind{"fixed": records.Fixed, "variable": records.Variable, "lines": records.Lines}
 
 // frame settles what the layout depends on: the kind of framing and the charset.
 func (f *file) frame(bindings []views.Binding) {
@@ -22,9 +21,7 @@ func (f *file) frame(bindings []views.Binding) {
 		HeaderBytes: int64(spec.HeaderBytes.value), TrailerBytes: int64(spec.TrailerBytes.value),
 		Delimiter: f.mark(spec.Delimiter, "delimiter"),
 	}
-	if !spec.Format.given() && slices.ContainsFunc(spec.Paths, func(p text) bool { return formatOfPath(p.value) == views.CSV }) {
-		f.framing.Kind = records.CSV
-	}
+	f.contain(bindings)
 	var bound *value.Charset
 	for _, b := range bindings {
 		if b.Charset != nil && bound != nil && b.Charset.ForReading() != bound.ForReading() {

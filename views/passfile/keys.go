@@ -31,7 +31,8 @@ type fileSpec struct {
 	mapping
 	Paths        []text             `about:"Paths or globs, relative to the pass file. Each file is a partition; they are read in name order."`
 	Copies       text               `of:"refuse,allow" about:"What two partitions with the same bytes do: stop the run (the default), or both count."`
-	Format       text               `of:"fixed,variable,lines,csv" about:"How records are told apart. The default is csv for a .csv path, and otherwise fixed."`
+	Format       text               `of:"fixed,variable,lines,csv,jsonl,xlsx,parquet" about:"How records are told apart. The default is csv, jsonl, xlsx or parquet for a path with that extension, and otherwise fixed."`
+	Sheet        text               `about:"The sheet to read, of a workbook that has several."`
 	Encoding     text               `about:"The character set, such as utf-8 (the default), iso-8859-1, cp037 or cp1140."`
 	RecordLength text               `about:"The length of a fixed record; the default is where the last field ends. With rdw: none, an expression on the record's first fields."`
 	Positions    text               `of:"characters,bytes" about:"What the starts and lengths of fields count, in lines of UTF-8."`

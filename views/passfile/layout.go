@@ -45,6 +45,8 @@ type item struct {
 	derived   *derivedSpec
 	// piped is the input of a pipe's field.
 	piped *views.Expr
+	// typed is the value of a field that its file gives as a number or a date, rather than as bytes.
+	typed *views.Expr
 	// when, fallback, invalid and carried are what the keys when, default, invalid and carry say of the item.
 	when, fallback, invalid text
 	carried                 bool

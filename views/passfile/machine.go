@@ -3,6 +3,7 @@ package passfile
 import (
 	"slices"
 
+	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views/copybook"
 )
@@ -58,7 +59,7 @@ func (f *file) checkSettled(it *item) {
 	const orders = "give the file byte_order: little if it was written on a PC or on Linux, or byte_order: big if on a mainframe, AIX or by Java"
 	var what, hint string
 	switch {
-	case it.settled || it.piped != nil:
+	case it.settled || it.piped != nil || f.framing.Container == records.Parquet:
 	case format.Usage == value.Graphic && !format.Charset.MultiByte():
 		what, hint = "has double-byte characters, which "+format.Charset.Name()+" lacks", "give the file its mixed encoding: cp930, cp939, cp933, cp935 or cp937"
 	case isFloat(format) && !host && !f.spec.Float.given():

@@ -117,6 +117,10 @@ func storedAndDecoded(field *views.Expr) (stored, decoded *views.Expr) {
 	switch field.Op {
 	case views.OpDecode:
 		return lenient(field.Args[0]), lenient(field)
+	case views.OpInput, views.OpRegrain:
+		if field.Op == views.OpInput || field.Args[0].Op == views.OpInput { // a number or a date of a Parquet file
+			return field, field
+		}
 	case views.OpChoose:
 		if field.Args[0].Op == views.OpIsEmpty && field.Args[0].Args[0] == field.Args[2] { // a default
 			return storedAndDecoded(field.Args[2])
@@ -170,7 +174,11 @@ func (p *Printer) record(columns []*vector.Vector, row int) string {
 		if stored.Empty.Has(row) {
 			continue
 		}
-		data, shown := stored.Bytes(row), control.Printable(string(look.Append(nil, decoded, row)))
+		var data []byte // A Parquet file gives its numbers and dates as values, not as bytes.
+		if p.Schema[1+2*i].Spanned() {
+			data = stored.Bytes(row)
+		}
+		shown := control.Printable(string(look.Append(nil, decoded, row)))
 		if decoded.Empty.Has(row) && (!p.csv || len(value.Trim(data, ' ')) > 0) {
 			shown = "(unreadable)"
 		}

@@ -1,0 +1,106 @@
+package records
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/internal/records/workbook"
+	"github.com/onepass/onepass/internal/store"
+)
+
+// Container is the way that a table is stored. A file of any of them has the Kind CSV, since its fields are found by name.
+type Container uint8
+
+// The containers. Package parquet reads Parquet, and a Scan the others.
+const (
+	Delimited Container = iota
+	JSONLines
+	Workbook
+	Parquet
+)
+
+// OpenSeekable opens a file that is read from its end first, and so cannot be a stream. What names its kind.
+func OpenSeekable(ctx context.Context, inputs store.Inputs, path, what string) (store.Input, error) {
+	input, err := inputs.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSeekable(input, path, what); err != nil {
+		return nil, errors.Join(err, input.Close())
+	}
+	return input, nil
+}
+
+func checkSeekable(input store.Input, path, what string) error {
+	if _, extension := store.CutCompression(path); extension != "" {
+		return fmt.Errorf("%s is read from its end, so it cannot be in a %s: decompress it first", what, extension)
+	}
+	if input.Size() < 0 {
+		return fmt.Errorf("%s is read from its end, so it cannot be a stream: save it as a file first", what)
+	}
+	return nil
+}
+
+// Point returns the decimal mark that the file's numbers in text have, or 0 if it states none.
+func (f *Framing) Point() rune {
+	for _, field := range f.Fields {
+		if field.Format.Point != 0 {
+			return field.Format.Point
+		}
+	}
+	return 0
+}
+
+// WithPoint gives the number that text ends in, from start, another decimal mark than a full stop, unless that is 0.
+// A number that is stored as one must not be misread by the marks that a file declares for its text.
+func WithPoint(text []byte, start int, point rune) []byte {
+	if at := bytes.IndexByte(text[start:], '.'); point != 0 && at >= 0 {
+		return slices.Replace(text, start+at, start+at+1, utf8.AppendRune(nil, point)...)
+	}
+	return text
+}
+
+// openContainer returns the bytes in which a file's records are found.
+// A workbook's rejects are kept as CSV, and so a path that ends in .csv is read as one.
+func openContainer(input store.Input, name string, f *Framing) (*body, error) {
+	if f.Container != Workbook || strings.EqualFold(filepath.Ext(name), rejectsExtension) {
+		return unwrap(input, name, f.HeaderBytes, f.TrailerBytes)
+	}
+	if err := checkSeekable(input, name, "a workbook"); err != nil {
+		return nil, err
+	}
+	options := workbook.Options{Sheet: f.Sheet, Point: f.Point()}
+	for _, field := range f.Fields {
+		options.Columns = max(options.Columns, field.Column)
+	}
+	sheet, err := workbook.Open(input, input.Size(), options)
+	if err != nil {
+		return nil, err
+	}
+	return &body{stream: sheet, sheet: sheet}, nil
+}
+
+const rejectsExtension = ".csv"
+
+// Extension says that a workbook's rejects are kept as CSV.
+func (r *Reader) Extension() string {
+	if r.given.body.sheet != nil {
+		return rejectsExtension
+	}
+	return ""
+}
+
+// Place names the sheet and the row of a workbook's record.
+func (r *Reader) Place(row int) string {
+	b := r.given
+	if b.body.sheet == nil {
+		return ""
+	}
+	return fmt.Sprintf("sheet %s, row %d", b.body.sheet.Sheet, b.body.sheet.RowOf(b.Inputs[0].Bytes(row), b.First+int64(row)))
+}
