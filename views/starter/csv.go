@@ -24,7 +24,10 @@ func (d *draft) sniffTable() (records.Guess, error) {
 	}
 	headed := d.Header != nil && *d.Header
 	if d.Header == nil {
-		if headed, err = isHeader(guess.Headers, columnsOf(guess)); err != nil {
+		if headed, err = isHeader(guess.Headers, columnsOf(guess)); headed {
+			err = checkSubheadings(guess)
+		}
+		if err != nil {
 			return guess, fmt.Errorf("%s: %w", d.Data, err)
 		}
 	}

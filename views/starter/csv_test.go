@@ -92,6 +92,8 @@ func TestInitRefusesWhatItCannotTellUntilAFlagSays(t *testing.T) {
 		{"Account,2025,2026\nRent,10,20\n", "--header", yes, "account,_2025,_2026\nRent,10,20\n"},
 		{"Age,30,60,90\nRent,1,5,2\n", "--header", yes, "age,_30,_60,_90\nRent,1,5,2\n"},
 		{"Alice,London\nBob,Paris\n", "--header", no, "column_1,column_2\nAlice,London\nBob,Paris\n"},
+		{"IBM,Mexico City\nApple,Cupertino\n", "--header", no, "column_1,column_2\nIBM,Mexico City\nApple,Cupertino\n"},
+		{"name,memo,amount\n,,EUR\nA,x,1.50\nB,y,2.25\n", "a row of units", skip("^,,EUR$"), sums},
 		{"A,n/a\nB,1\nC,2\n", "--header", no, "column_1,column_2\nA,\nB,1\nC,2\n"},
 		{sums + "C,,3.75\n", "--skip", skip("^C,,"), sums},
 		{sums + "C,,3.75\n", "--skip '[]'", skip("[]"), sums + "C,,3.75\n"},

@@ -29,7 +29,7 @@ func isHeader(first []string, below []cells) (bool, error) {
 	case signs.likeFigures > 0, signs.periods > 0:
 	case signs.alike > 0 && signs.headings == 0:
 		return false, nil
-	case signs.headings > signs.alike:
+	case signs.headings > signs.alike, signs.styled > 0 && signs.styled+signs.headings == signs.filled:
 		return true, nil
 	}
 	return false, fmt.Errorf("cannot tell whether the row %.200q is a header or a record: add --header or --header=false or, if it is a title, --skip PATTERN", strings.Join(first, ", "))
@@ -43,6 +43,9 @@ type headerSigns struct {
 	periods int
 	// alike is text that is like that below it, and headings is text that is like a heading.
 	alike, headings int
+	// styled is text that is written otherwise than that below it. A record may have one such cell, but hardly all.
+	styled int
+	filled int
 }
 
 var (
@@ -53,6 +56,7 @@ var (
 )
 
 func (s *headerSigns) compare(cell string, below cells) {
+	s.filled++
 	kind, usual := records.KindOf(cell), below.usualKind()
 	hasMark := func(text string) bool { return strings.ContainsAny(text, ".,") }
 	switch {
@@ -68,8 +72,11 @@ func (s *headerSigns) compare(cell string, below cells) {
 		s.overFigures++
 	case kind != value.KindText, slices.Contains(below, cell), hasDigit(cell) && below.most(func(text string) bool { return shape(text) == shape(cell) }):
 		s.alike++
-	case headingWords.MatchString(cell), below.every(hasDigit) && !hasDigit(cell), below.every(func(text string) bool { return letterCase(text) != letterCase(cell) }):
+	case headingWords.MatchString(cell) && !strings.Contains(cell, " "),
+		len(below) > 1 && !hasDigit(cell) && below.every(func(text string) bool { return hasDigit(text) && shape(text) == shape(below[0]) }):
 		s.headings++
+	case len(below) == 0, headingWords.MatchString(cell), below.every(func(text string) bool { return style(text) != style(cell) }):
+		s.styled++
 	}
 }
 
@@ -110,9 +117,36 @@ func shape(text string) string {
 	return string(slices.Compact(runes))
 }
 
-// letterCase says whether text has capitals, and whether it has small letters.
-func letterCase(text string) [2]bool {
-	return [2]bool{strings.ContainsFunc(text, unicode.IsUpper), strings.ContainsFunc(text, unicode.IsLower)}
+// style says whether text has capitals, small letters, and anything that a program would not put in a name.
+func style(text string) [3]bool {
+	isOther := func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }
+	return [3]bool{strings.ContainsFunc(text, unicode.IsUpper), strings.ContainsFunc(text, unicode.IsLower), strings.ContainsFunc(text, isOther)}
+}
+
+// checkSubheadings refuses a first record that may be a second row of the header, such as one of units: it has
+// no number or date, but text over a column of them, and a blank over a column that has no other.
+func checkSubheadings(guess records.Guess) error {
+	if len(guess.Rows) < 2 {
+		return nil
+	}
+	row := guess.Rows[0]
+	guess.Rows = guess.Rows[1:]
+	var overFigures, blank bool
+	for i, below := range columnsOf(guess) {
+		switch cell := row[i]; {
+		case records.KindOf(cell) != value.KindText:
+			return nil
+		case cell == "":
+			blank = blank || len(below) == len(guess.Rows)
+		case !isPlaceholder(cell):
+			overFigures = overFigures || below.usualKind() != value.KindText
+		}
+	}
+	if !overFigures || !blank {
+		return nil
+	}
+	return fmt.Errorf("the row %.200q may be part of the header, as a row of units is: leave it out with --skip PATTERN or, if it is a record, add --header",
+		strings.Join(row, string(guess.Framing.Delimiter)))
 }
 
 // usualKind is what most cells look like, placeholders aside.
