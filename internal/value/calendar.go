@@ -9,10 +9,7 @@ func DayOfNumber(number int64) int64 {
 	year, inYear := 100*century+inCentury/daysIn4Years, inCentury%daysIn4Years/4
 	month := (5*inYear + 461) / 153
 	day := inYear - (153*month-457)/5 + 1
-	if month > 12 {
-		year, month = year+1, month-12
-	}
-	return int64(year*10_000 + month*100 + day)
+	return int64(year*10_000 + month*100 + day + month/13*(10_000-12*100)) // months 13 and 14 are in the next year
 }
 
 // LastDay returns the CCYYMMDD on which a year or a month ends.

@@ -122,9 +122,8 @@ func Regrain(date int64, from, to Grain) int64 {
 func DayNumber(date int64) int64 {
 	// Years start in March, so that the leap day is last, and 400 early, so that none is negative.
 	year, month, day := uint64(date)/1e4+400, uint64(date)/100%100, uint64(date)%100
-	if month < 3 {
-		year, month = year-1, month+12
-	}
+	early := (month - 3) >> 63 // 1 in January and February
+	year, month = year-early, month+12*early
 	const daysTo1970 = 865566
 	beforeYear := 365*year + year/4 - year/100 + year/400
 	beforeMonth := (153*month - 457) / 5 // any five months from March have 153 days

@@ -24,8 +24,6 @@ type automaton struct {
 	// runes is nil for UTF-8, in which only ASCII goes through the table.
 	runes *[256]rune
 	blank byte
-	// prefix is up to eight bytes with which every match starts. Most rows fail there, without a branch.
-	prefix []byte
 
 	states []state
 	byKey  map[string]stateID
@@ -38,10 +36,17 @@ type automaton struct {
 // stateID is where a state's row of the table starts.
 type stateID int32
 
+// No byte leads out of the first three states. unknown stands for a step that has not been worked out yet.
+const (
+	unknown stateID = iota * rowLength
+	matched
+	failed
+	_
+	start
+)
+
 const (
 	rowLength = 256
-	// These have no rows.
-	unknown, matched, failed stateID = -1, -2, -3
 	// mostStates bounds the table, at a megabyte. Past it the automaton forgets what it has built.
 	mostStates = 1024
 	// edge stands for a character before the start or after the end.
@@ -51,25 +56,26 @@ const (
 type state struct {
 	waiting []uint32
 	before  rune
-	// atEnd is matched or failed, for text that ends here.
-	atEnd stateID
+	// accepts says whether text that ends here matches.
+	accepts bool
 }
 
-// newAutomaton takes an expression that is known to compile, and any text that all its matches start with.
-func newAutomaton(expression string, charset value.Charset, prefix string) *automaton {
+// newAutomaton takes an expression that is known to compile.
+func newAutomaton(expression string, charset value.Charset) *automaton {
 	tree, _ := syntax.Parse(expression, syntax.Perl)
 	program, _ := syntax.Compile(tree.Simplify())
 	a := &automaton{program: program, anchored: program.StartCond()&syntax.EmptyBeginText != 0, runes: charset.Runes(), blank: charset.Blank()}
-	if stored, ok := charset.AppendEncoded(nil, []byte(prefix)); ok {
-		a.prefix = stored[:min(len(stored), 8)]
-	}
 	a.forget()
 	return a
 }
 
-// forget leaves only the first state, whose ID is 0.
+// forget leaves only the states up to start.
 func (a *automaton) forget() {
 	a.states, a.next, a.byKey, a.others = nil, a.next[:0], map[string]stateID{}, map[[2]int32]stateID{}
+	for id := unknown; id < start; id += rowLength {
+		a.states = append(a.states, state{accepts: id == matched})
+		a.next = append(a.next, slices.Repeat([]stateID{id}, rowLength)...)
+	}
 	a.enter([]uint32{uint32(a.program.Start)}, edge)
 }
 
@@ -79,10 +85,8 @@ func (a *automaton) enter(waiting []uint32, before rune) stateID {
 	id, known := a.byKey[string(key)]
 	if !known {
 		id = stateID(len(a.next))
-		s := state{waiting, before, failed}
-		if _, ends := a.advance(s, edge); ends {
-			s.atEnd = matched
-		}
+		s := state{waiting: waiting, before: before}
+		_, s.accepts = a.advance(s, edge)
 		a.byKey[string(key)], a.states = id, append(a.states, s)
 		a.next = append(a.next, slices.Repeat([]stateID{unknown}, rowLength)...)
 	}
@@ -157,43 +161,68 @@ func (a *automaton) learn(from stateID, text []byte) (to stateID, size int) {
 	return to, size
 }
 
+// matches takes one text through the table, and works out the steps that it lacks.
 func (a *automaton) matches(text []byte) bool {
-	at, next := stateID(0), a.next
-	for i := 0; i < len(text); i++ {
-		to := next[int(at)+int(text[i])]
-		if to < 0 {
-			if to == unknown {
-				var size int
-				to, size = a.learn(at, text[i:])
-				i, next = i+size-1, a.next
-			}
-			if to < 0 {
-				return to == matched
-			}
+	at := start
+	for len(text) > 0 && at >= start {
+		to, size := a.next[int(at)+int(text[0])], 1
+		if to == unknown {
+			to, size = a.learn(at, text)
 		}
-		at = to
+		at, text = to, text[size:]
 	}
-	return a.states[at/rowLength].atEnd == matched
+	return a.states[at/rowLength].accepts
 }
 
-// test is the automaton as a kernel.
+// test is the automaton as a kernel. It sifts the rows by their first byte, and walks the rest four at a time:
+// one row's steps must wait for each other, but not for another's.
 func (a *automaton) test(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
 	text := args[0]
-	for _, row := range a.sift(dst, text, rows) {
-		i := row % vector.Size
-		dst.Low[i] = raw.One[int64](a.matches(value.Trim(text.Data[text.Start[i]:][:text.Len[i]], a.blank)))
+	possible := a.sift(dst, text, rows)
+	for some := range slices.Chunk(possible.Rows(&a.sifted), 4) {
+		var starts, lengths [4]uint32
+		for i, row := range some {
+			starts[i] = text.Start[row%vector.Size]
+			lengths[i] = uint32(len(trim(text.Data[starts[i]:][:text.Len[row%vector.Size]], a.blank)))
+		}
+		reached := walk(a.next, raw.Of(text.Data), &starts, &lengths)
+		for i, row := range some {
+			dst.Low[row%vector.Size] = raw.One[int64](a.states[reached[i]/rowLength].accepts)
+		}
+		for i, row := range some { // afterwards, since learning may renumber the states
+			if reached[i] == unknown {
+				dst.Low[row] = raw.One[int64](a.matches(text.Data[starts[i]:][:lengths[i]]))
+			}
+		}
 	}
 }
 
-// sift gives all the rows 0, and returns those that may start with the prefix.
-func (a *automaton) sift(dst, text *vector.Vector, rows vector.Rows) vector.Rows {
-	var first [8]byte
-	want, keep := first[:], raw.FirstBytes(copy(first[:], a.prefix))
-	data, word, n := raw.Of(text.Data), binary.LittleEndian.Uint64(want), uint(0)
+// sift gives all the rows 0, and returns those that their first byte does not rule out.
+//
+//go:noinline
+func (a *automaton) sift(dst, text *vector.Vector, rows vector.Rows) vector.Mask {
+	var possible vector.Flags
+	data, first := raw.Of(text.Data), (*[rowLength]stateID)(a.next[start:])
+	blankMatches := a.states[start/rowLength].accepts
 	for _, row := range rows {
 		i := row % vector.Size
-		dst.Low[i], a.sifted[n%vector.Size] = 0, i
-		n += raw.One[uint](data.Little(text.Start[i])&keep == word)
+		dst.Low[i] = 0
+		possible.Set(i, blankMatches || first[*data.Byte(text.Start[i])] != failed)
 	}
-	return a.sifted[:n]
+	return possible.Mask()
+}
+
+// walk returns the states that four texts lead to.
+//
+//go:noinline
+func walk(next []stateID, data raw.Bytes, starts, lengths *[4]uint32) [4]stateID {
+	step := func(from stateID, text int, i uint32) stateID {
+		to := next[from+stateID(*data.Byte(starts[text] + min(i, lengths[text])))]
+		return from ^ (from^to)&-raw.One[stateID](i < lengths[text])
+	}
+	a, b, c, d := start, start, start, start
+	for i, longest := uint32(0), max(lengths[0], lengths[1], lengths[2], lengths[3]); i < longest && a|b|c|d > failed|matched; i++ {
+		a, b, c, d = step(a, 0, i), step(b, 1, i), step(c, 2, i), step(d, 3, i)
+	}
+	return [4]stateID{a, b, c, d}
 }

@@ -2,6 +2,7 @@ package function
 
 import (
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -110,21 +111,25 @@ var firstDay, lastDay = value.DayNumber(1_01_01), value.DayNumber(9999_12_31)
 func moving(move func(day, n int64) (int64, bool)) func(*Call) views.RoutineFunc {
 	return func(c *Call) views.RoutineFunc {
 		grain := c.Args[0].Type.Grain
-		return counting(func(r *row) int64 {
-			date, day := r.date(), r.date()
-			if grain != value.Day {
-				day = value.Regrain(date, grain, value.Day)
+		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
+			for _, row := range rows {
+				i := row % vector.Size
+				date := args[0].Low[i]
+				day := date
+				if grain != value.Day {
+					day = value.Regrain(date, grain, value.Day)
+				}
+				moved, ok := move(day, wholeAt(args[1], i))
+				switch {
+				case !ok:
+					fault(int(i), "the result would be outside the years 1 to 9999")
+					moved = date
+				case grain != value.Day:
+					moved = date + value.Regrain(moved, value.Day, grain) - value.Regrain(day, value.Day, grain)
+				}
+				dst.Low[i] = moved
 			}
-			moved, ok := move(day, int64(r.whole(1)))
-			switch {
-			case !ok:
-				r.fail("the result would be outside the years 1 to 9999")
-				return date
-			case grain != value.Day:
-				return date + value.Regrain(moved, value.Day, grain) - value.Regrain(day, value.Day, grain)
-			}
-			return moved
-		})(c)
+		}
 	}
 }
 

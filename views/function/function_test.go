@@ -55,7 +55,7 @@ func TestTheAutomatonAgreesWithPackageRegexp(t *testing.T) {
 			continue
 		}
 		for _, charset := range []value.Charset{value.UTF8, value.CP037} {
-			a := newAutomaton(expression, charset, "")
+			a := newAutomaton(expression, charset)
 			for range 60 {
 				text := draw(8, "a", "a", "b", "é", "1", " ", "\n")
 				if i == 0 {

@@ -4,7 +4,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -34,7 +36,7 @@ var Matches = &Function{
 	Name: "MATCHES", Params: []Param{aText, aRegexp},
 	rewrite: checkRegexp, result: aCondition,
 	kernel: func(c *Call) views.RoutineFunc {
-		return newAutomaton(spelt(c.Settings[0]), c.Args[0].Type.Charset, "").test
+		return newAutomaton(spelt(c.Settings[0]), c.Args[0].Type.Charset).test
 	},
 }
 
@@ -59,7 +61,10 @@ var Like = &Function{
 	result: aCondition,
 	kernel: func(c *Call) views.RoutineFunc {
 		pattern := spelt(c.Settings[0])
-		return newAutomaton(likeRegexp(pattern), c.Args[0].Type.Charset, pattern[:strings.IndexAny(pattern+"%", "%_")]).test
+		if t := newTemplate(pattern, c.Args[0].Type.Charset); t != nil {
+			return t.test
+		}
+		return newAutomaton(likeRegexp(pattern), c.Args[0].Type.Charset).test
 	},
 }
 
@@ -78,4 +83,46 @@ func likeRegexp(pattern string) string {
 		expression += "$"
 	}
 	return expression
+}
+
+// template is a LIKE pattern in which every byte has a fixed place, so that it is tested without a branch.
+type template struct {
+	// Under keep, the text's first words must be those wanted.
+	want, keep [vector.Slack / 8]uint64
+	length     int
+	// open says that the text may be longer.
+	open  bool
+	blank byte
+}
+
+// newTemplate returns nil for a pattern that is none.
+func newTemplate(pattern string, charset value.Charset) *template {
+	fixed := strings.TrimRight(pattern, "%")
+	stored, ok := charset.AppendEncoded(nil, []byte(fixed))
+	if !ok || len(stored) > vector.Slack || strings.Contains(fixed, "%") || charset == value.UTF8 && strings.Contains(fixed, "_") {
+		return nil
+	}
+	t := &template{length: len(stored), open: fixed != pattern, blank: charset.Blank()}
+	anything, _ := charset.AppendEncoded(nil, []byte("_"))
+	for i, b := range stored {
+		if b != anything[0] {
+			t.want[i/8] |= uint64(b) << (i % 8 * 8)
+			t.keep[i/8] |= 0xFF << (i % 8 * 8)
+		}
+	}
+	return t
+}
+
+func (t *template) test(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
+	text, data, words := args[0], raw.Of(args[0].Data), (t.length+7)/8
+	for _, row := range rows {
+		i := row % vector.Size
+		start := text.Start[i]
+		surplus := len(trim(text.Data[start:][:text.Len[i]], t.blank)) - t.length
+		differs := raw.One[uint64](surplus < 0) | raw.One[uint64](surplus > 0)&^raw.One[uint64](t.open)
+		for w, want := range t.want[:words] {
+			differs |= data.Little(start+uint32(8*w))&t.keep[w] ^ want
+		}
+		dst.Low[i] = raw.One[int64](differs == 0)
+	}
 }

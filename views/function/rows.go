@@ -24,6 +24,8 @@ type row struct {
 	constants [][]byte
 	blank     byte
 	multibyte bool
+	// dateBytes is room for dateKey.
+	dateBytes [vector.Slack]byte
 }
 
 func newRow(c *Call) *row {
@@ -40,7 +42,15 @@ func newRow(c *Call) *row {
 // subject returns the first argument's text, without its trailing blanks.
 func (r *row) subject() []byte {
 	v, i := r.args[0], r.at%vector.Size
-	return value.Trim(v.Data[v.Start[i]:][:v.Len[i]], r.blank)
+	return trim(v.Data[v.Start[i]:][:v.Len[i]], r.blank)
+}
+
+// trim is value.Trim for text that mostly needs none, since fields come to a kernel Unpadded.
+func trim(text []byte, blank byte) []byte {
+	for len(text) > 0 && text[len(text)-1] == blank {
+		text = text[:len(text)-1]
+	}
+	return text
 }
 
 // text returns a later argument's text. Only a constant keeps its trailing blanks.
@@ -51,17 +61,24 @@ func (r *row) text(arg int) []byte {
 	return value.Trim(r.args[arg].Bytes(int(r.at)), r.blank)
 }
 
-// whole returns a whole number, held within a range that is past any length or date but cannot overflow.
-func (r *row) whole(arg int) int {
+func (r *row) whole(arg int) int { return int(wholeAt(r.args[arg], r.at)) }
+
+// wholeAt returns a whole number, held within a range that is past any length or date but cannot overflow.
+func wholeAt(v *vector.Vector, row uint16) int64 {
 	const most = math.MaxInt32 / 2
-	v := r.args[arg]
-	if v.Form == vector.Wide && !v.Int(int(r.at)).Fits(18) {
-		return v.Int(int(r.at)).Sign() * most
+	n := v.Low[row%vector.Size]
+	if v.Form == vector.Wide && v.High[row%vector.Size] != n>>63 {
+		n = v.High[row%vector.Size]>>63 ^ math.MaxInt64
 	}
-	return int(min(max(v.Low[r.at%vector.Size], -most), most))
+	return min(max(n, -most), most)
 }
 
 func (r *row) date() int64 { return r.args[0].Low[r.at%vector.Size] }
+
+// dateKey returns the date as a key of a decode.Memo.
+func (r *row) dateKey() []byte {
+	return binary.LittleEndian.AppendUint64(r.dateBytes[:0], uint64(r.date()))
+}
 
 func (r *row) fail(reason string) {
 	r.failed = true
@@ -111,7 +128,7 @@ func cutting(f func(r *row, text []byte) (start, end int)) func(*Call) views.Rou
 			for _, at := range rows {
 				i := at % vector.Size
 				r.at = i
-				start, end := f(r, value.Trim(data[starts[i]:][:lengths[i]], r.blank))
+				start, end := f(r, trim(data[starts[i]:][:lengths[i]], r.blank))
 				dst.Start[i], dst.Len[i] = starts[i]+uint32(start), uint32(end-start)
 			}
 		}
@@ -147,11 +164,10 @@ func remembering(spell speller) speller {
 		kept   bool
 	}
 	var memo decode.Memo[result]
-	date := make([]byte, 8, vector.Slack)
 	return func(r *row, dst []byte) []byte {
-		key := date
+		var key []byte
 		if r.args[0].Low != nil {
-			binary.LittleEndian.PutUint64(date, uint64(r.date()))
+			key = r.dateKey()
 		} else {
 			key = r.subject()
 		}

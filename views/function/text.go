@@ -45,12 +45,12 @@ var textFunctions = []*Function{{
 	Name: "TRIM", Params: []Param{aText},
 	Gives:  "the text without blanks at either end",
 	result: likeFirst,
-	kernel: cutting(func(r *row, text []byte) (start, end int) {
-		for start < len(text) && text[start] == r.blank {
-			start++
+	kernel: func(c *Call) views.RoutineFunc {
+		blank := c.Args[0].Type.Charset.Blank()
+		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
+			trimLeft(dst, args[0], rows, blank)
 		}
-		return start, len(text)
-	}),
+	},
 }, {
 	Name: "LENGTH", Params: []Param{aText},
 	Gives:  "the number of characters",
@@ -69,7 +69,7 @@ var textFunctions = []*Function{{
 }, {
 	Name: "SPLIT", Params: []Param{aText, {Name: "separator", Kind: Text}, {Name: "n", Kind: Whole}},
 	Gives:  "the n-th of the pieces between separators; blank if there is none",
-	result: likeFirst, kernel: cutting(piece),
+	result: likeFirst, kernel: splitting,
 }, {
 	Name: "REPLACE", Params: []Param{aText, {Name: "old", Kind: Text}, {Name: "new", Kind: Text}},
 	Gives:  "the text with new in place of every old",
@@ -91,7 +91,7 @@ var textFunctions = []*Function{{
 			return hex.AppendEncode(dst, sum[:])
 		}))
 	},
-}}
+}, Unpadded}
 
 // inUTF8 is the rewrite of a function whose kernel reads only UTF-8.
 func inUTF8(c *Call) (*views.Expr, *Mistake) {
@@ -133,24 +133,30 @@ func fixedPart(part func(text *views.Expr, counts []int) *views.Expr) func(*Call
 	}
 }
 
+func splitting(c *Call) views.RoutineFunc {
+	separator := c.Args[1]
+	n, constant := count(c.Args[2])
+	if !constant || separator.Op != views.OpConstant || len(separator.Text) != 1 {
+		return cutting(piece)(c)
+	}
+	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
+		splitAt(dst, args[0], rows, separator.Text[0], separator.Type.Charset.Blank(), n)
+	}
+}
+
 func piece(r *row, text []byte) (start, end int) {
-	separator, n := r.text(1), r.whole(2)
-	for ; n >= 1; n-- {
-		length := -1
-		if len(separator) == 1 {
-			length = bytes.IndexByte(text[start:], separator[0])
-		} else if len(separator) > 1 {
-			length = bytes.Index(text[start:], separator)
-		}
-		switch {
-		case n == 1 && length < 0:
-			return start, len(text)
+	separator := r.text(1)
+	for n := r.whole(2); n >= 1; n-- {
+		before, _, found := bytes.Cut(text[start:], separator)
+		switch found = found && len(separator) > 0; {
+		case n == 1 && found:
+			return start, start + len(before)
 		case n == 1:
-			return start, start + length
-		case length < 0:
+			return start, len(text)
+		case !found:
 			return 0, 0
 		}
-		start += length + len(separator)
+		start += len(before) + len(separator)
 	}
 	return 0, 0
 }
@@ -208,23 +214,12 @@ func changingCase(change func(rune) rune) func(*Call) views.RoutineFunc {
 		charset := c.Args[0].Type.Charset
 		table := caseTable(charset, change)
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
-			src, total := args[0], 0
-			for _, row := range rows {
-				total += int(src.Len[row%vector.Size])
+			beyondASCII := translate(dst, args[0], rows, table)
+			if charset != value.UTF8 {
+				return
 			}
-			at := dst.Reserve(total)
-			for _, row := range rows {
-				i := row % vector.Size
-				text := src.Data[src.Start[i]:][:src.Len[i]]
-				room, all := dst.Data[at:][:len(text)], byte(0)
-				for j, b := range text {
-					room[j], all = table[b], all|b
-				}
-				if charset == value.UTF8 && all >= utf8.RuneSelf {
-					room = changeRunes(room[:0], text, change)
-				}
-				dst.Start[i], dst.Len[i] = uint32(at), uint32(len(room))
-				at += len(text)
+			for row := range beyondASCII.All() {
+				dst.Len[row] = uint32(len(changeRunes(dst.Bytes(row)[:0], args[0].Bytes(row), change)))
 			}
 		}
 	}
