@@ -20,6 +20,10 @@ type emitter struct {
 	accumulators int
 	// stores lists the rows that assign each column.
 	stores map[int][]*Row
+	// emitted has the latest rows of each value, branched how many its alternatives took, and joiningParts what joining found.
+	emitted      map[lowered]*emission
+	branched     map[lowered]int
+	joiningParts map[*views.Expr][]*views.Expr
 }
 
 // A path is the ways that lead to a row.
@@ -28,6 +32,8 @@ type path struct {
 	open bool
 	// found lists the joins that have found a record on every one of them, and so need no further JOIN.
 	found []*Join
+	// emitted is the latest value that has been worked out on every one of them.
+	emitted *emission
 }
 
 func (p path) merge(other path) path {
@@ -37,7 +43,7 @@ func (p path) merge(other path) path {
 	case !p.open:
 		return other
 	}
-	return path{true, slices.DeleteFunc(slices.Clone(p.found), func(j *Join) bool { return !slices.Contains(other.found, j) })}
+	return path{true, slices.DeleteFunc(slices.Clone(p.found), func(j *Join) bool { return !slices.Contains(other.found, j) }), common(p.emitted, other.emitted)}
 }
 
 // A label is a place in the rows that earlier rows branch to.
@@ -53,6 +59,7 @@ func (l *label) add(target *int, from path) {
 
 func (c *compiler) newEmitter(view *views.View, note string) *emitter {
 	m := &emitter{compiler: c, view: view, here: path{open: true}, finished: new(label), stores: map[int][]*Row{}}
+	m.emitted, m.branched, m.joiningParts = map[lowered]*emission{}, map[lowered]int{}, map[*views.Expr][]*views.Expr{}
 	m.emit(&Row{Function: fnNewView, note: note})
 	return m
 }

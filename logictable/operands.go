@@ -11,11 +11,8 @@ var arithmeticFunctions = map[views.Op]*Function{
 	views.OpAdd: fnAdd, views.OpSubtract: fnSubtract, views.OpMultiply: fnMultiply, views.OpDivide: fnDivide,
 }
 
-// operand emits the joins and the arithmetic that a value needs. A record whose join fails goes to the label.
-func (m *emitter) operand(e *views.Expr, failed *label) Operand {
-	if !m.needsRows(e) || m.rows > maxRows {
-		return m.describe(e)
-	}
+// newOperand is operand for a value that needs rows, and has none yet.
+func (m *emitter) newOperand(e *views.Expr, failed *label) Operand {
 	switch e.Op {
 	case views.OpLookup:
 		if !slices.Contains(m.here.found, m.join(e.Join)) {
@@ -45,7 +42,7 @@ func (m *emitter) operand(e *views.Expr, failed *label) Operand {
 		return result
 	case views.OpChoose, views.OpOtherwise:
 		result := m.accumulator(e)
-		m.alternatives(e, failed, func(operand Operand) {
+		m.branches(e, failed, func(operand Operand) {
 			m.emit(&Row{Function: fnSet, Operands: []Operand{operand}, Value: result.Value, note: "-> " + result.Label})
 		})
 		return result
@@ -62,14 +59,14 @@ func (m *emitter) operand(e *views.Expr, failed *label) Operand {
 	return m.describe(e)
 }
 
-// alternatives emits a branch for each way that a value can come about, and has store end each branch.
-func (m *emitter) alternatives(e *views.Expr, failed *label, store func(Operand)) {
+// branches is alternatives, whatever has been emitted before.
+func (m *emitter) branches(e *views.Expr, failed *label, store func(Operand)) {
 	otherwise, end := new(label), new(label)
 	switch {
 	case m.rows > maxRows:
 		return
 	case e.Op == views.OpOtherwise && m.lower(e.Args[0]).found == nil:
-		m.alternatives(e.Args[0], failed, store)
+		m.branches(e.Args[0], failed, store)
 		return
 	case e.Op == views.OpOtherwise:
 		m.alternatives(e.Args[0], otherwise, store)

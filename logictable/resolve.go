@@ -32,6 +32,9 @@ type resolver struct {
 	columns []columnState
 	// columnReads counts the columns read, so that what reads one is not remembered.
 	columnReads int
+	// withColumns remembers that all the same, until depth is 0 again: columns change only between expressions.
+	withColumns map[seenFrom[*views.Expr]]*views.Expr
+	depth       int
 }
 
 // columnState is a column's lowered value: as logic reads it, and as a write takes it.
@@ -40,9 +43,10 @@ type columnState struct{ read, written *views.Expr }
 
 func newResolver() resolver {
 	return resolver{
-		vantages: map[vantage]*vantage{},
-		exprs:    map[seenFrom[*views.Expr]]*views.Expr{},
-		joins:    map[seenFrom[*views.Join]]*views.Join{},
+		vantages:    map[vantage]*vantage{},
+		exprs:       map[seenFrom[*views.Expr]]*views.Expr{},
+		withColumns: map[seenFrom[*views.Expr]]*views.Expr{},
+		joins:       map[seenFrom[*views.Join]]*views.Join{},
 	}
 }
 
@@ -58,12 +62,22 @@ func (r *resolver) resolve(e *views.Expr, from *vantage) *views.Expr {
 		return nil
 	}
 	key, reads := seenFrom[*views.Expr]{e, from}, r.columnReads
-	resolved := r.exprs[key]
-	if resolved == nil {
-		resolved = r.rewrite(e, from)
-		if r.columnReads == reads {
-			r.exprs[key] = resolved
-		}
+	if resolved := r.exprs[key]; resolved != nil {
+		return resolved
+	}
+	if resolved := r.withColumns[key]; resolved != nil {
+		r.columnReads++
+		return resolved
+	}
+	r.depth++
+	resolved := r.rewrite(e, from)
+	switch r.depth--; {
+	case r.columnReads == reads:
+		r.exprs[key] = resolved
+	case r.depth > 0:
+		r.withColumns[key] = resolved
+	default:
+		r.withColumns = map[seenFrom[*views.Expr]]*views.Expr{}
 	}
 	return resolved
 }

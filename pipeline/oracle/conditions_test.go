@@ -123,6 +123,7 @@ func (s *scope) test() *condition {
 
 func (s *scope) classTest(is string, x *expr) *condition {
 	f, class := x.field, pick(s.dice, "NUMERIC", "NUMERIC", "SPACES", "NULL", "HIGHVALUES")
+	f.classTested = true
 	return testOf(is+class+"("+x.text+")", func(v *visit) bool {
 		file, r := x.holder(v)
 		if r == nil {

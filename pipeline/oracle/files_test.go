@@ -16,7 +16,8 @@ import (
 
 // field is what the files that have it agree on.
 type field struct {
-	name string
+	classTested bool
+	name        string
 	shape
 	// sound fields are never made unreadable.
 	signed, sound bool

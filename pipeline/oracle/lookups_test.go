@@ -189,6 +189,7 @@ func (l *lookup) field(i int, asOf *expr) *expr {
 		}
 		if r.cells[f.name].bad && !l.file.invalidIsEmpty {
 			v.faults, v.flawed = v.faults+1, r
+			v.doubtful = v.doubtful || f.classTested // such a field is read for each event, so either record may be named
 		}
 		return r.cells[f.name].value
 	}

@@ -86,7 +86,7 @@ func (s *scope) build(f *function.Function, at views.Position, args []*views.Exp
 	}
 	x, mistake := f.Build(site, args...)
 	if mistake == nil {
-		return x
+		return s.bounded(x, at)
 	}
 	if trees != nil {
 		at = trees[mistake.Argument].Position()

@@ -44,7 +44,30 @@ func (s *scope) choice(e *logictext.Case) *views.Expr {
 	for i, condition := range slices.Backward(conditions) {
 		result = views.Choose(condition, values[i], result)
 	}
-	return result
+	return s.bounded(result, e.Position())
+}
+
+// mostParts bounds an expression on finished rows. A manifest spells a part out each time that it is used,
+// and MOD, COALESCE and BETWEEN use their first argument several times, so nesting them there multiplies its size.
+const mostParts = 50_000
+
+func (s *scope) bounded(x *views.Expr, at views.Position) *views.Expr {
+	if s.file == nil && s.partsOf(x) > mostParts {
+		s.errorf(at, "this expression is too large for calculate, having or assert").Hint = "work out a part of it in a hidden column"
+		return nil
+	}
+	return x
+}
+
+func (r *reader) partsOf(x *views.Expr) int {
+	if r.parts[x] == 0 {
+		count := 1
+		for _, arg := range x.Args {
+			count = min(count+r.partsOf(arg), mostParts+1)
+		}
+		r.parts[x] = count
+	}
+	return r.parts[x]
 }
 
 // makeAlike brings the values that something may hold to one kind, and dates to the finest of their grains.

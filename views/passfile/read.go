@@ -55,6 +55,8 @@ type reader struct {
 	tables map[string]*views.Table
 	// joinsIn remembers what failingJoins has worked out.
 	joinsIn map[*views.Expr][]*views.Join
+	// parts remembers what partsOf has worked out.
+	parts map[*views.Expr]int
 	// allFound tests that a value's lookups find a record, and requiredFound that all but the
 	// optional ones do. demanded is requiredFound, but stops the run where it does not hold.
 	allFound, requiredFound, demanded joinTests
@@ -73,6 +75,7 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 		settings: settings,
 		pass:     &views.Pass{Documents: slices.Clone(documents), Parameters: map[string]string{}, RunDate: settings.RunDate},
 		tables:   map[string]*views.Table{},
+		parts:    map[*views.Expr]int{},
 		joinsIn:  map[*views.Expr][]*views.Join{},
 	}
 	r.allFound = newJoinTests(views.Found)
