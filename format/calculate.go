@@ -91,7 +91,7 @@ func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
 	f.node.Use(&rows)
 	var undivided vector.Mask
 	for _, fault := range f.graph.Faults() {
-		if fault.Reason == compute.DividedByZero {
+		if fault.DividedByZero {
 			undivided.Add(&fault.Rows)
 		} else if fault.Policy == views.Fail {
 			row := fault.Rows.First()

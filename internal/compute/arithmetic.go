@@ -91,7 +91,7 @@ func (n *Node) checkDivisor(rows *vector.Mask) {
 	if n.Expr.Precision == value.Exact {
 		n.makeEmpty(&zero)
 	}
-	n.fault(Fault{Rows: zero, Blame: divisor, Reason: DividedByZero})
+	n.fault(Fault{Rows: zero, Blame: divisor, Reason: "division by zero", DividedByZero: true})
 }
 
 func add(dst, a, b int64s, rows vector.Rows) bool {

@@ -158,7 +158,7 @@ func TestFaultCountsOnlyWhereTheValueIsUsed(t *testing.T) {
 		t.Errorf("the guarded quotients are %v, or have faults", guarded.Vector.Low[:3])
 	}
 	bare.Use(&all)
-	if faults := f.Faults(); len(faults) != 1 || faults[0].Reason != DividedByZero || faults[0].Rows != (vector.Mask{0b010}) {
+	if faults := f.Faults(); len(faults) != 1 || !faults[0].DividedByZero || faults[0].Rows != (vector.Mask{0b010}) {
 		t.Errorf("the bare quotient has faults %+v", faults)
 	}
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// DividedByZero is the one Reason that callers tell from the others.
-const DividedByZero = "division by zero"
-
 // Fault is something wrong with a node's value in some rows.
 type Fault struct {
 	Node *Node
@@ -20,6 +17,8 @@ type Fault struct {
 	Policy views.Policy
 	// Reason is the same for every row, and holds no data.
 	Reason string
+	// DividedByZero marks the one fault that on finished rows only makes the value empty.
+	DividedByZero bool
 	// explain, if set, gives a fuller reason for one row.
 	explain func(row int) string
 }

@@ -52,7 +52,9 @@ func bindCall(n *Node) {
 	run := n.perEntry()
 	if run == nil {
 		if text := n.Args[0]; text.Expr.Op == views.OpDecode && text.Column.Kind == value.KindText && n.Expr.Function != function.Unpadded.Name && n.Expr.Function != function.In.Name {
-			n.Args[0] = n.graph.derived(text, "unpadded", func() *views.Expr { return views.Call(function.Unpadded.Name, text.Expr.Type, []*views.Expr{text.Expr}, nil) })
+			n.Args[0] = n.graph.derived(text, "unpadded", func() *views.Expr {
+				return views.Call(function.Unpadded.Name, text.Expr.Type, []*views.Expr{text.Expr}, nil)
+			})
 		}
 		n.Vector = vector.New(n.Column)
 		run = n.running(function.Kernel(n.Expr), func(reason string) Fault {

@@ -16,6 +16,7 @@ import (
 
 // field is what the files that have it agree on.
 type field struct {
+	// classTested is set once the pass tests the class of the field's bytes.
 	classTested bool
 	name        string
 	shape
