@@ -31,6 +31,8 @@ type Activation struct {
 	Again bool `json:"Again,omitempty"`
 	// Watched says that a manager found the file, and nobody has vouched that it is whole.
 	Watched bool `json:"Watched,omitempty"`
+	// Extends is the checksum of an earlier file at the same path, which a watched file starts with.
+	Extends string `json:"Extends,omitempty"`
 	// Begun is set once the file has had a run.
 	Begun bool `json:"Begun,omitempty"`
 }
@@ -76,8 +78,8 @@ func errNoQueue(name string) error {
 	return refuse("service %s has no activation queue; define it with --input", name)
 }
 
-// ActivateFiles copies files as they are now, and queues the copies as Activate does. Each is like the pattern in all but its content.
-func (c *Client) ActivateFiles(ctx context.Context, name string, pattern Activation, paths ...string) (repeats []Activation, err error) {
+// ActivateFiles copies files as they are now, and queues the copies as Activate does. With again, it queues repeats too.
+func (c *Client) ActivateFiles(ctx context.Context, name string, again bool, paths ...string) (repeats []Activation, err error) {
 	service, err := c.KnownService(ctx, name)
 	if err != nil {
 		return nil, err
@@ -86,15 +88,20 @@ func (c *Client) ActivateFiles(ctx context.Context, name string, pattern Activat
 		return nil, errNoQueue(name)
 	}
 	var files []Activation
-	for _, pattern.Path = range paths {
-		file, err := c.take(ctx, pattern)
+	for _, path := range paths {
+		file, err := c.take(ctx, Activation{Path: path, Again: again})
 		if err != nil {
 			discardCopies(ctx, files...)
 			return nil, err
 		}
 		files = append(files, file)
 	}
-	repeats, err = c.Activate(ctx, name, files...)
+	return c.activateCopies(ctx, name, files...)
+}
+
+// activateCopies is Activate for files that have been taken. It deletes the copies that it does not queue.
+func (c *Client) activateCopies(ctx context.Context, name string, files ...Activation) ([]Activation, error) {
+	repeats, err := c.Activate(ctx, name, files...)
 	if err == nil {
 		discardCopies(ctx, repeats...)
 	} else if pipeline.ExitCode(err) == pipeline.ExitRefused { // After any other error they may have been queued.

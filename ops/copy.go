@@ -175,6 +175,13 @@ func (a *attempt) checkActivated(ctx context.Context) error {
 		}
 		return err
 	}
+	if file.Extends != "" {
+		// Its records would be published twice, and the earlier results may lack the rest.
+		if published, err := a.client.seen(ctx, a.run.Service, Activation{Checksum: file.Extends}); err != nil || published {
+			return cmp.Or(err, fmt.Errorf("%s has grown since an earlier run published it, so its writer may only have paused: "+
+				"withdraw that run's results, and give the service a longer --settle; "+advice, file.Path, a.run.Service))
+		}
+	}
 	if !file.grown(ctx, a.storage) {
 		return nil
 	}

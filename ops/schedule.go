@@ -138,6 +138,9 @@ func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 	}
 	return m.Client.change(ctx, s.Name, func(s *Service) (bool, error) {
 		s.Restarted = false
+		if len(s.Queue) > 0 && s.Queue[0].Begun && s.Current == nil {
+			s.Queue[0].Extends = "" // The operator has been told.
+		}
 		return true, nil
 	})
 }

@@ -19,6 +19,9 @@ const DefaultSettle = 30 * time.Second
 type landed struct {
 	Path    string `json:"Path"`
 	Version string `json:"Version"`
+	// Checksum and Size are those of what was activated. They are set only in the store.
+	Checksum string `json:"Checksum"`
+	Size     int64  `json:"Size"`
 }
 
 // watcher activates the files that land in the services' watched folders.
@@ -79,7 +82,7 @@ func (w *watcher) lookFor(ctx context.Context, s *Service) (faults error) {
 	for _, path := range paths {
 		delete(gone, path)
 		version, err := w.storage.Version(ctx, path)
-		file := landed{path, version}
+		file := landed{Path: path, Version: version}
 		if err == nil && f.done[path] != version {
 			seen[file] = cmp.Or(f.seen[file], time.Now())
 			if now.Sub(seen[file]) >= settle && len(s.Queue) < maxQueue {
@@ -107,8 +110,16 @@ func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, fi
 	if err != nil {
 		return err
 	}
-	if known != file { // Another server's manager may have been first.
-		repeats, err := w.Client.ActivateFiles(ctx, s.Name, Activation{Watched: true}, file.Path)
+	if known.Version != file.Version { // Another server's manager may have been first.
+		taken, err := w.Client.take(ctx, Activation{Path: file.Path, Watched: true})
+		if err != nil {
+			return err
+		}
+		if earlier := (Activation{Path: known.Path, Checksum: known.Checksum, Size: known.Size}); !s.Overwrite && known.Size > 0 && earlier.grown(ctx, w.storage) {
+			taken.Extends = earlier.Checksum
+		}
+		file.Checksum, file.Size = taken.Checksum, taken.Size
+		repeats, err := w.Client.activateCopies(ctx, s.Name, taken)
 		if err != nil {
 			return err
 		}

@@ -100,6 +100,12 @@ func TestWatchedFilesRunOnceEach(t *testing.T) {
 	s.manager().Await("resent.csv is passed over")
 	land("feed.csv", salesRows(10, 3))
 	published(t, s.ended(2)[1], salesRows(10, 3))
+
+	land("feed.csv", salesRows(10, 6))
+	failedWith(t, s.ended(3)[2], "has grown since an earlier run published it")
+	s.settled(ops.Stop)
+	s.do("service", "start", "books")
+	published(t, s.ended(4)[3], salesRows(10, 6))
 }
 
 func TestKeepDeletesWhatIsOld(t *testing.T) {

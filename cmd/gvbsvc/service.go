@@ -227,7 +227,7 @@ func activateCommand() *cobra.Command {
 		if *remove {
 			return client.Deactivate(ctx, args[0], paths...)
 		}
-		repeats, err := client.ActivateFiles(ctx, args[0], ops.Activation{Again: *again}, paths...)
+		repeats, err := client.ActivateFiles(ctx, args[0], *again, paths...)
 		if err != nil {
 			return err
 		}

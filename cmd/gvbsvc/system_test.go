@@ -6,12 +6,17 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -203,6 +208,10 @@ func TestFailures(t *testing.T) {
 				t.Errorf("the log of %s is %q", name, log)
 			}
 		}
+		backup, restored := filepath.Join(t.TempDir(), "cluster.zip"), newStore(t)
+		s.do("backup", backup)
+		restored.do("restore", backup)
+		restored.ended(1)
 		if a, b := s.do("stamp"), survivors[1].do("stamp"); a >= b {
 			t.Errorf("one server drew %s, and then another %s", a, b)
 		}
@@ -424,4 +433,30 @@ func TestEverythingInS3(t *testing.T) {
 			t.Errorf("%s matches %v (%v), want %d", pattern, found, err, count)
 		}
 	}
+}
+
+func TestAQueueOutlastsAnOutageOfS3(t *testing.T) {
+	root, storage := inS3(t)
+	endpoint, err := url.Parse(os.Getenv("AWS_ENDPOINT_URL"))
+	must(t, err)
+	var mended atomic.Bool
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") != "" && !mended.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			httputil.NewSingleHostReverseProxy(endpoint).ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(proxy.Close)
+	s := newStore(t)
+	must(t, storage.WriteFile(t.Context(), root+"/shops.csv", []byte("id,region\n1,East\n2,West\n3,East\n")))
+	must(t, storage.WriteFile(t.Context(), root+"/feed.csv", []byte(salesRows(0, 3))))
+	s.queueService("--dd", "shops="+root+"/shops.csv")
+	s.do("activate", "books", root+"/feed.csv")
+	manager := opstest.Command(t, "gvbsvc", "manager", "--store", s.path)
+	manager.Env = append(os.Environ(), "AWS_ENDPOINT_URL="+proxy.URL, "AWS_MAX_ATTEMPTS=2")
+	manager.Begin()
+	s.logged("it is tried again in", 1)
+	mended.Store(true)
+	published(t, s.ended(1)[0], salesRows(0, 3))
 }

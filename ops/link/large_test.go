@@ -82,5 +82,7 @@ func TestALargeBatchCrossesInFlatMemory(t *testing.T) {
 		if peak := p.peakMegabytes(); peak > 250 {
 			t.Errorf("the manager of %s took %d MB", p.name, peak)
 		}
+		p.manager.Stop()
+		t.Logf("the manager of %s took %v of user time and %v of system time", p.name, p.manager.ProcessState.UserTime(), p.manager.ProcessState.SystemTime())
 	}
 }

@@ -117,6 +117,8 @@ func (p *peer) mendTarget(ctx context.Context, name Name, list []holding) error 
 			p.warn(name, e.Number, "%s no longer has it, so it is sent again", p.name)
 			_, err = p.exports.Amend(ctx, e.key(), func(e *Export) bool {
 				e.Messages[p.name] = &Message{State: Waiting}
+				// So if the message is deleted, the batch is not sent a third time.
+				e.Importers = slices.DeleteFunc(append([]string{}, e.Importers...), func(site string) bool { return site == p.name })
 				return true
 			})
 		case m != nil && h.Told && h.Stamp == e.Stamp:

@@ -65,6 +65,11 @@ func TestImportsThatWereLostWithTheStoreComeAgain(t *testing.T) {
 	if said := leeds.begin("status").Expect(12, "").Printed(); !strings.Contains(said, "run 2, try 1 was rejected") {
 		t.Errorf("status says %q", said)
 	}
+	leeds.do("message", "delete", "centre/sales")
+	leeds.manager.Stop()
+	leeds.export("three\n")
+	leeds.start().awaitMessages()
+	same(t, "imported", centre.imported(), "1.1 3.1")
 }
 
 func TestARestoredSourceNumbersOnFromItsTarget(t *testing.T) {

@@ -8,15 +8,8 @@ import (
 	"github.com/onepass/onepass/ops/stamp"
 )
 
-// A batch's files cross in pieces, a few at a time. The size of a piece follows the line, so that each
-// is answered in about pieceTime: a fast line is kept full, and on a slow one nothing waits behind minutes of data.
-const (
-	smallestPiece, firstPiece, largestPiece = 4 << 10, 16 << 10, 1 << 20
-	inFlight                                = 8
-	pieceTime                               = 2 * time.Second
-	// A line that carries each of the pieces in flight at this many bytes a second is faster than compression.
-	fastLine = 20e6
-)
+// inFlight is how many pieces of a batch's files are on their way at once.
+const inFlight = 8
 
 // transfer is how far a batch's files have been answered. After a lost connection
 // the batch goes on from there, or a large one might never cross a line that keeps dropping.
@@ -36,7 +29,6 @@ type flight struct {
 	end     position
 	// landed is closed once the rest is set.
 	landed chan struct{}
-	sent   int
 	took   time.Duration
 	err    error
 }
@@ -45,7 +37,7 @@ type flight struct {
 func (p *peer) sendPieces(ctx context.Context, c *connection, e envelope, lines []Line) (bool, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	kept, next, size := p.exportShelf(e.Export, e.Number), p.transfer.position, int64(firstPiece)
+	kept, next, pace := p.exportShelf(e.Export, e.Number), p.transfer.position, newPace()
 	var flights []*flight
 	var spare []byte
 	for {
@@ -53,8 +45,8 @@ func (p *peer) sendPieces(ctx context.Context, c *connection, e envelope, lines 
 			next = position{line: next.line + 1}
 		}
 		if next.line < len(lines) && len(flights) < inFlight {
-			e.Kind, e.Line, e.Offset = piece, next.line, next.offset
-			length := min(size, lines[next.line].Bytes-next.offset)
+			e.Kind, e.Line, e.Offset, e.Plain = piece, next.line, next.offset, pace.plain
+			length := min(pace.size, lines[next.line].Bytes-next.offset)
 			if int64(cap(spare)) < length {
 				spare = make([]byte, length)
 			}
@@ -72,12 +64,7 @@ func (p *peer) sendPieces(ctx context.Context, c *connection, e envelope, lines 
 			return false, f.err
 		}
 		flights, spare, p.transfer.position = flights[1:], f.content, f.end
-		// The last piece of a file may be tiny, and shows a slow line but not a fast one.
-		ratio := pieceTime.Seconds() / max(f.took, time.Microsecond).Seconds()
-		if fitting := int64(float64(len(f.content)) * min(ratio, 2)); ratio < 1 || fitting > size {
-			size = min(max(fitting, smallestPiece), largestPiece)
-		}
-		e.Plain = float64(f.sent) > fastLine*f.took.Seconds()
+		pace.answered(int64(len(f.content)), f.took, time.Now())
 		if wanted, err := p.stillSending(ctx, e); !wanted {
 			return false, err
 		}
@@ -93,7 +80,7 @@ func (f *flight) send(ctx context.Context, c *connection, e envelope, path, name
 	message := pack(requestSubject(c.peer), e, f.content)
 	started := time.Now()
 	_, _, f.err = c.request(ctx, message)
-	f.sent, f.took = len(message.Data), time.Since(started)
+	f.took = time.Since(started)
 }
 
 // stillSending reports that the batch has not been answered or deleted meanwhile.

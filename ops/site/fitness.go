@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // largestMessage is what a server must take: a service's record, with a full activation queue.
@@ -88,7 +89,11 @@ func (s *Site) checkServer() error {
 	if most := s.Conn.MaxPayload(); most < largestMessage {
 		return fmt.Errorf("the server takes messages of only %d KB, which a long activation queue outgrows: give it max_payload: 8MB", most>>10)
 	}
-	if enabled, _ := s.Conn.ConnectedServerJetStream(); !enabled {
+	if enabled, _ := s.Conn.ConnectedServerJetStream(); enabled {
+		return nil
+	}
+	// Another server that this one is joined to may have it.
+	if _, err := s.JetStream.AccountInfo(context.Background()); errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
 		return errors.New("the server has no JetStream, or has turned it off for want of room")
 	}
 	return nil

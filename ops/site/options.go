@@ -113,7 +113,8 @@ func (o ServerOptions) fill(options *server.Options, folder Folder, owner creden
 	// The usual two seconds are too few on a machine that a pass keeps busy.
 	options.AuthTimeout, options.TLSTimeout = 30, 30
 	options.JetStream, options.StoreDir = true, string(folder)
-	options.SyncAlways = !o.Throwaway // The default is every two minutes.
+	options.JetStreamMaxStore = 1 << 50 // The default goes by the room that the disk has at the start, which may be next to none.
+	options.SyncAlways = !o.Throwaway   // The default is every two minutes.
 	if err := o.network(options); err != nil {
 		return err
 	}
