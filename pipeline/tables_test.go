@@ -9,6 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/pipeline/author"
 )
 
 const (
@@ -41,7 +42,7 @@ func TestEveryFormatReadsAsItsCSV(t *testing.T) {
 	for _, file := range []string{
 		"{paths: sent/*.parquet}", "{paths: sent/*.parquet, fields: [item, sold, due, amount]}", "{paths: sent/*.parquet, invalid: empty, empty: n/a, fields: " + tableFields + "}",
 		"{paths: sent/*.jsonl, fields: " + tableFields + "}", "{paths: sent/*.xlsx, fields: " + tableFields + "}",
-		`{paths: sent/*.xlsx, decimal: ",", thousands: ".", fields: ` + tableFields + "}",
+		`{paths: sent/*.xlsx, decimal: ",", thousands: ".", fields: ` + strings.Replace(tableFields, "CCYY-MM-DD", "DD/MM/CCYY", 1) + "}",
 	} {
 		f.plant("pass.yaml", "files: {feed: "+file+"}"+tableViews)
 		whole := f.run("whole")
@@ -117,7 +118,7 @@ func TestParquetFilesOfDifferentScalesAndMistakes(t *testing.T) {
 func TestAWorkbookHasTheRulesOfACSV(t *testing.T) {
 	book := excelize.NewFile()
 	for cell, row := range map[string][]any{
-		"B1": {"Sales, January"}, "B3": {"Item", "Amount"}, "B4": {"Desk", 10.25}, "B5": {"Lamp", 19.5, nil, "checked"}, "B7": {"Total, net", 29.75},
+		"B1": {"Sales, January"}, "B3": {"Item", "Amount"}, "B4": {"Desk", 10.25}, "B5": {"Lamp", 19.5, nil, "checked"}, "B7": {"Total", 29.75}, "B8": {"Checked, twice", 1},
 	} {
 		if err := book.SetSheetRow("Sheet1", cell, &row); err != nil {
 			t.Fatal(err)
@@ -130,8 +131,27 @@ func TestAWorkbookHasTheRulesOfACSV(t *testing.T) {
 	plant := func(keys string) {
 		f.plant("pass.yaml", strings.Replace(fmt.Sprintf(feedPass, keys), "format: csv, paths: feed.csv", "paths: feed.xlsx", 1))
 	}
-	plant(", skip: '^,Total, net,'")
-	if source := f.run("out").Sources[0]; source.Records != 2 || source.Titles != 1 || source.Skipped != 1 || f.tree("out")["sub/items.csv"] != feedRows {
+	plant("")
+	_, err := f.try(f.pass(), "out")
+	f.fails(err, pipeline.ExitFailed, "skip")
+	plant(", skip: ['^,Total,', '^,Checked, twice,']")
+	if source := f.run("out").Sources[0]; source.Records != 2 || source.Titles != 1 || source.Skipped != 2 || f.tree("out")["sub/items.csv"] != feedRows {
 		t.Errorf("got %+v", source)
+	}
+}
+
+func TestInitReadsEveryFormat(t *testing.T) {
+	f := sendTables(t, 30)
+	f.plant("odd.json", `{"id":1,"ID":"a","party":{"name":"Ann"},"mixed":{"a":1},"rate":1e-3}`+"\n"+`{"id":2,"party":null,"mixed":"x","late":true}`)
+	for data, want := range map[string]string{
+		"sent/feed_out.parquet": "\"001, é\",2026-01-31T10:20:01,2026-02-28,-49.01\n", "sent/feed_out.jsonl": "\"001, é\",2026-01-31T10:20:01,2026-02-28,-49.01\n",
+		"sent/feed_out.xlsx": "\"001, é\",2026-01-31T10:20:01,2026-02-28,-49.01\n",
+		"odd.json":           "id,id_2,party_name,mixed,rate,late\n1,a,Ann,\"{\"\"a\"\":1}\",0.001,\n2,,,x,,true\n",
+	} {
+		f.must(author.Init(t.Context(), f.path(data+".yaml"), author.InitOptions{Data: f.path(data)}))
+		f.done(f.try(f.feeding(data+".yaml"), "out"))
+		if got := f.tree("out")["records.csv"]; !strings.Contains(got, want) {
+			t.Errorf("%s: got\n%s", data, got)
+		}
 	}
 }

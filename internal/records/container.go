@@ -3,6 +3,7 @@ package records
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -24,6 +25,33 @@ const (
 	Workbook
 	Parquet
 )
+
+// containerNames are the formats and the extensions of tables.
+var containerNames = map[string]Container{"csv": Delimited, "jsonl": JSONLines, "ndjson": JSONLines, "xlsx": Workbook, "xlsm": Workbook, "parquet": Parquet}
+
+// ContainerNamed returns the container of a `format`, or of an extension without its dot.
+func ContainerNamed(name string) (c Container, ok bool) {
+	c, ok = containerNames[name]
+	return c, ok
+}
+
+// String returns the container's `format`.
+func (c Container) String() string { return [...]string{"csv", "jsonl", "xlsx", "parquet"}[c] }
+
+// likelyContainer goes by a file's first bytes.
+func likelyContainer(head []byte) Container {
+	text := bytes.TrimSpace(bytes.TrimPrefix(head, []byte(utf8Mark)))
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	switch {
+	case bytes.HasPrefix(head, []byte("PAR1\x15")):
+		return Parquet
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return Workbook
+	case bytes.HasPrefix(text, []byte("{")) && json.Valid(first):
+		return JSONLines
+	}
+	return Delimited
+}
 
 // OpenSeekable opens a file that is read from its end first, and so cannot be a stream. What names its kind.
 func OpenSeekable(ctx context.Context, inputs store.Inputs, path, what string) (store.Input, error) {

@@ -137,12 +137,13 @@ func (p *picker) learn(parent *key, name string) *key {
 		k.path = parent.path + "." + name
 	}
 	folded := fold(k.path)
+	declared := slices.ContainsFunc(p.fields, func(field Field) bool { return field.Header == k.path })
 	for i, field := range p.fields {
 		header := field.Header
 		for at := range len(header) {
 			k.leads = k.leads || header[at] == '.' && isNeeded(p.needed, firstCell+i) && fold(header[:at]) == folded
 		}
-		if fold(header) == folded {
+		if fold(header) == folded && (header == k.path || !declared) {
 			p.seen[i].Store(true)
 			if isNeeded(p.needed, firstCell+i) {
 				k.fields = append(k.fields, i)

@@ -37,6 +37,8 @@ type Hints struct {
 	Skip    *Skip
 	// With NoHeader, the Headers are blank and the Rows start with the first.
 	Header HeaderRow
+	// Sheet is the one to read, if the file is a workbook.
+	Sheet string
 }
 
 // Sniff looks at the start of a file. Text counts as CSV if most of its lines have the
@@ -53,17 +55,48 @@ func Sniff(ctx context.Context, inputs store.Inputs, path string, hints Hints) (
 		return Guess{}, &Error{Path: path, Err: err}
 	}
 	defer b.close()
-	guess, err := b.sniff(hints, strings.Contains(strings.ToLower(filepath.Base(path)), ".csv"))
+	guess, err := b.sniffContainer(input, path, hints)
 	if err != nil {
 		return Guess{}, &Error{Path: path, Err: err}
 	}
 	return guess, nil
 }
 
+// sniffSize is enough rows of a table to tell the types of its columns.
+const sniffSize = 1 << 20
+
+// sniffContainer tells a table's container by its first bytes, or else its name. Of Parquet it says no more.
+func (b *body) sniffContainer(input store.Input, path string, hints Hints) (g Guess, err error) {
+	if err := b.peek(sniffSize); err != nil {
+		return Guess{}, err
+	}
+	plain, _ := store.CutCompression(strings.ToLower(filepath.Base(path)))
+	named, _ := ContainerNamed(strings.TrimPrefix(filepath.Ext(plain), "."))
+	switch container := cmp.Or(likelyContainer(b.head), named); {
+	case !hints.Table || container == Delimited:
+		return b.sniff(hints, strings.Contains(plain, ".csv"))
+	case container == Parquet:
+		g.Framing = Framing{Kind: CSV, Container: Parquet}
+		return g, nil
+	case container == JSONLines:
+		if err = b.dropMark(value.UTF8); err == nil {
+			err = b.sniffObjects(&g)
+		}
+		return g, err
+	}
+	rows, err := openContainer(input, path, &Framing{Container: Workbook, Sheet: hints.Sheet})
+	if err != nil {
+		return Guess{}, err
+	}
+	defer rows.close()
+	hints.Charset = new(value.UTF8)
+	g, err = rows.sniff(hints, true)
+	g.Framing.Container, g.Framing.Sheet = Workbook, hints.Sheet
+	return g, err
+}
+
 func (b *body) sniff(hints Hints, namedCSV bool) (Guess, error) {
-	// Enough rows of a CSV to tell the types of its columns.
-	const sample = 1 << 20
-	if err := b.peek(sample); err != nil {
+	if err := b.peek(sniffSize); err != nil {
 		return Guess{}, err
 	}
 	g := Guess{Head: b.head, Size: -1}
@@ -81,12 +114,12 @@ func (b *body) sniff(hints Hints, namedCSV bool) (Guess, error) {
 	}
 	stated := hints.Charset
 	if stated != nil && stated.MultiByte() {
-		if err := cmp.Or(b.recode(*stated), b.peek(sample)); err != nil {
+		if err := cmp.Or(b.recode(*stated), b.peek(sniffSize)); err != nil {
 			return Guess{}, err
 		}
 		stated = new(value.UTF8)
 	}
-	if err := cmp.Or(b.dropMark(value.UTF8), b.peek(sample)); err != nil {
+	if err := cmp.Or(b.dropMark(value.UTF8), b.peek(sniffSize)); err != nil {
 		return Guess{}, err
 	}
 	switch g.Framing.Charset = likelyCharset(b.head); {

@@ -8,13 +8,17 @@ import (
 
 // sniffTable fills in a CSV's part of a guess, if the head is one.
 func (b *body) sniffTable(g *Guess, hints Hints, namedCSV bool) error {
-	dialects, announcement, err := dialectsOf(b.head, g.Framing.Charset, 0)
+	if b.sheet != nil {
+		g.Framing.Delimiter = ','
+	}
+	dialects, announcement, err := dialectsOf(b.head, g.Framing.Charset, g.Framing.Delimiter)
 	if err != nil {
 		return err
 	}
 	b.skip(announcement)
 	for _, d := range dialects {
 		d.siftBy(hints.Skip)
+		d.unquotes = b.sheet != nil
 	}
 	rows := likelyTable(b.head, b.whole, dialects, 2, math.MaxInt)
 	if namedCSV && (rows == nil || rows.regular == 1 && len(rows.rows) > 1) {

@@ -199,7 +199,18 @@ func (l DateLayout) ParseAny(text []byte) (int64, error) {
 		return date, nil
 	}
 	// A layout that puts the day straight after the year gives 2026-03-04 another meaning.
-	if grain, _ := l.Grain(); !grain.Timed() && !grain.Dateless() && !l.yearDayMonth() {
+	switch grain, _ := l.Grain(); {
+	case l.yearDayMonth() && !grain.Dateless():
+	case grain.Timed() || grain.Dateless():
+		// A workbook's times are spelled so, however its cells show them.
+		iso, fine := DateLayout("CCYY-MM-DDTHH:NN:SS.FFFFFF"), MicroMoment
+		if grain.Dateless() {
+			iso, fine = "HH:NN:SS.FFFFFF", MicroClock
+		}
+		if exact, err := iso.Parse(text); err == nil && Regrain(Regrain(exact, fine, grain), grain, fine) == exact {
+			return Regrain(exact, fine, grain), nil
+		}
+	default:
 		if day, err := parseDay(text, false); err == nil {
 			return Regrain(day, Day, grain), nil
 		}

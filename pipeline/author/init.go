@@ -18,7 +18,7 @@ import (
 
 // InitOptions say what a starter pass file describes. They need Data, Copybooks or both.
 type InitOptions struct {
-	// Data is a CSV, or a file of the records that the Copybooks describe.
+	// Data is a CSV, Parquet, JSON lines or a workbook, or a file of the records that the Copybooks describe.
 	Data      string
 	Copybooks []string
 	// Replacing is text to replace in the copybooks, each FROM=TO.
@@ -29,6 +29,8 @@ type InitOptions struct {
 	Header *bool
 	// Skip lists regular expressions for the lines of a CSV that are no records. "[]" alone says that it has no totals.
 	Skip []string
+	// Sheet is the one to read, of a workbook that has several.
+	Sheet string
 }
 
 // Init writes a pass file that runs as it stands, with the JSON Schema that it
@@ -53,7 +55,7 @@ func InitTo(ctx context.Context, w io.Writer, options InitOptions) error {
 
 // draft returns the starter, with its paths relative to a folder.
 func (o InitOptions) draft(ctx context.Context, folder string) ([]byte, error) {
-	request := starter.Request{Data: o.Data, Header: o.Header, Folder: folder}
+	request := starter.Request{Data: o.Data, Header: o.Header, Sheet: o.Sheet, Folder: folder}
 	request.NoTotals = slices.Equal(o.Skip, []string{"[]"})
 	for _, pattern := range o.Skip {
 		if !request.NoTotals {

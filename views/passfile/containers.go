@@ -6,12 +6,6 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// containers are the formats of tables, whose fields are found by name.
-var containers = map[string]records.Container{
-	"csv": records.Delimited, "jsonl": records.JSONLines, "ndjson": records.JSONLines,
-	"xlsx": records.Workbook, "xlsm": records.Workbook, "parquet": records.Parquet,
-}
-
 // contain settles whether the file is a table, and of what format. Without `format`, the extension of a
 // path says. That of a binding counts only for a file that gives no sign of being one of records.
 func (f *file) contain(bindings []views.Binding) {
@@ -26,10 +20,10 @@ func (f *file) contain(bindings []views.Binding) {
 			paths = append(paths, b.Path)
 		}
 	}
-	container, isTable := containers[spec.Format.value]
+	container, isTable := records.ContainerNamed(spec.Format.value)
 	for _, path := range paths {
 		if extension := views.Extension(path); !spec.Format.given() && !isTable && extension != "" {
-			container, isTable = containers[extension[1:]]
+			container, isTable = records.ContainerNamed(extension[1:])
 		}
 	}
 	if isTable {

@@ -82,7 +82,8 @@ func (c *tableColumns) add(spec *fieldSpec, it *copybook.Item) int {
 	}
 	input, known := c.inputs[key]
 	switch {
-	case !known || c.framing.Container == records.Parquet: // whose fields may each want another form
+	// The fields of Parquet and of JSON may each want another form of a value.
+	case !known || c.framing.Container == records.Parquet || c.framing.Container == records.JSONLines:
 		input, c.inputs[key] = len(c.framing.Fields), len(c.framing.Fields)
 		c.framing.Fields = append(c.framing.Fields, field)
 	case c.framing.Fields[input].Format.Usage == value.Text:

@@ -2,24 +2,37 @@ package starter
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/internal/records/workbook"
 )
 
 // sniffTable looks at the data as a table, and settles whether it has a header.
 func (d *draft) sniffTable() (records.Guess, error) {
-	hints := records.Hints{Table: true, Charset: d.Charset, Skip: new(records.Skip)}
+	hints := records.Hints{Table: true, Charset: d.Charset, Skip: new(records.Skip), Sheet: d.Sheet}
 	for _, skip := range d.Skip {
 		if err := hints.Skip.Add(skip.Pattern); err != nil {
 			return records.Guess{}, fmt.Errorf("--skip %s: %w", skip.Pattern, err)
 		}
 	}
 	guess, err := records.Sniff(d.ctx, d.inputs, d.Data, hints)
-	if err != nil || guess.Framing.Kind != records.CSV {
+	if several, ok := errors.AsType[*workbook.SeveralSheetsError](err); ok {
+		return guess, fmt.Errorf("%s has several sheets (%s): say which to read with --sheet", d.Data, strings.Join(several.Names, ", "))
+	}
+	switch container := guess.Framing.Container; {
+	case err != nil || guess.Framing.Kind != records.CSV:
+		return guess, err
+	case d.Sheet != "" && container != records.Workbook:
+		return guess, errors.New("--sheet is for a workbook")
+	case container != records.Delimited && container != records.Workbook:
+		if d.Header != nil || d.Skip != nil || d.NoTotals {
+			err = errors.New("--header and --skip are for a CSV or a workbook")
+		}
 		return guess, err
 	}
 	headed := d.Header != nil && *d.Header
@@ -63,14 +76,22 @@ func (d *draft) describeCSV(guess records.Guess) error {
 	for last := len(headers) - 1; guess.Complete && last > 0 && headers[last] == "" && len(columns[last]) == 0; last-- {
 		headers, columns = headers[:last], columns[:last]
 	}
-	likeliest := likeliestMarks(columns, guess.Framing.Delimiter)
+	likeliest := conventions[:1] // as a number is spelled where it is stored as one
+	if guess.Framing.Container == records.Delimited {
+		likeliest = likeliestMarks(columns, guess.Framing.Delimiter)
+	}
 
-	d.line(2, "format: csv")
+	d.line(2, "format: %s", guess.Framing.Container)
+	if d.Sheet != "" {
+		d.line(2, "sheet: %s", Quote(d.Sheet))
+	}
 	d.encoding(guess.Framing.Charset)
 	switch {
 	case guess.Framing.Header == records.NoHeader:
 		d.line(2, "header: false   # the first row is a record, so name the fields as you like")
-		d.line(2, "delimiter: %q", string(guess.Framing.Delimiter))
+		if guess.Framing.Container == records.Delimited {
+			d.line(2, "delimiter: %q", string(guess.Framing.Delimiter))
+		}
 	case d.Header != nil:
 		d.line(2, "header: true")
 	}
@@ -89,7 +110,7 @@ func (d *draft) describeCSV(guess records.Guess) error {
 		d.line(2, "thousands: %q", string(m.thousands))
 	}
 	d.line(2, "fields:   # with the types and decimals that the first %d rows show", len(guess.Rows))
-	d.csvFields(headers, columns, likeliest, guess.Framing.Header == records.NoHeader)
+	d.csvFields(headers, columns, likeliest, guess.Framing)
 	return nil
 }
 
@@ -100,7 +121,7 @@ func comment(text string) string {
 	return "   # " + text
 }
 
-func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks, inOrder bool) {
+func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks, framing records.Framing) {
 	folded, uses, names := make([]string, len(headers)), map[string]int{"": 1}, map[string]int{}
 	for i, header := range headers {
 		folded[i] = records.FoldHeading(header)
@@ -115,7 +136,9 @@ func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks, 
 		names[name]++
 		keys, doubt := d.infer(name, columns[i], likeliest)
 		switch {
-		case inOrder:
+		case framing.Header == records.NoHeader:
+		case uses[folded[i]] > 1 && framing.Container == records.JSONLines:
+			keys += ", header: " + Quote(header)
 		case uses[folded[i]] > 1:
 			keys += ", column: " + strconv.Itoa(i+1)
 		case !strings.EqualFold(name, header):

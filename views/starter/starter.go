@@ -33,6 +33,8 @@ type Request struct {
 	Skip   []Skip
 	// NoTotals says that no row of a CSV is a total.
 	NoTotals bool
+	// Sheet is the one to read, of a workbook that has several.
+	Sheet string
 	// Folder is where the pass file will be, which its paths start from.
 	Folder string
 }
@@ -61,7 +63,7 @@ type draft struct {
 // Write returns a pass file that lists every record.
 func Write(ctx context.Context, inputs store.Inputs, request Request) (Draft, error) {
 	if request.Data == "" && len(request.Copybooks) == 0 {
-		return Draft{}, errors.New("name a CSV file, or a data file and its --copybook")
+		return Draft{}, errors.New("name a CSV, Parquet, JSON-lines or .xlsx file, or a data file and its --copybook")
 	}
 	d := &draft{Request: request, ctx: ctx, inputs: inputs}
 	guess, err := d.sniff()
@@ -85,6 +87,8 @@ func Write(ctx context.Context, inputs store.Inputs, request Request) (Draft, er
 	describe := d.describeCSV
 	if len(d.Copybooks) > 0 {
 		describe = d.describeRecords
+	} else if guess.Framing.Container == records.Parquet {
+		describe = d.describeParquet
 	}
 	if err := describe(guess); err != nil {
 		return Draft{}, err

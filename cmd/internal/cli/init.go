@@ -12,7 +12,7 @@ import (
 func initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init [DATA]",
-		Short: "Write a starter pass file, from a copybook or a CSV's header",
+		Short: "Write a starter pass file, for a CSV, Parquet, JSON lines, a workbook, or a copybook's records",
 		Long:  "Init writes a pass file that runs as it stands, and beside it the JSON Schema for editors.\nIt works out the format, the encoding and a CSV's types from the start of the data.",
 		Example: `  gvbmr95 init journal.dat --copybook journal.cpy && gvbmr95 run pass.yaml
   gvbmr95 init rates.csv --out -`,
@@ -23,6 +23,7 @@ func initCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&options.Replacing, "replacing", nil, "replace text in the copybook, as `FROM=TO`; repeatable")
 	command.Flags().StringVar(&options.Encoding, "encoding", "", "the data's `CHARSET`, such as cp273")
 	command.Flags().StringArrayVar(&options.Skip, "skip", nil, "leave out the lines of a CSV that match this `PATTERN`; repeatable. [] says that no row is a total")
+	command.Flags().StringVar(&options.Sheet, "sheet", "", "the `NAME` of the sheet to read, of a workbook that has several")
 	header := command.Flags().Bool("header", false, "take a CSV's first row for its header, or with --header=false for a record")
 	out := passFileFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
