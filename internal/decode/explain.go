@@ -121,7 +121,7 @@ func (d *Decoder) explainDate(stored []byte, err error) string {
 		return advice
 	}
 	switch digits := strings.Trim(shown, `" `); {
-	case strings.Trim(digits, "0-/.") == "" || strings.Trim(digits, "9-/.") == "" || isPlaceholder(digits):
+	case strings.Trim(digits, "0-/.") == "" || strings.Trim(digits, "9-/.") == "" || IsPlaceholder(digits):
 		return fmt.Sprintf("%s is not a date: %s", shown, allowEmpty(digits))
 	case d.format.Date == "" && len(digits) == 5 && strings.Trim(digits, "0123456789") == "":
 		return shown + " looks like a spreadsheet's day number: format the column as dates and save the file again"

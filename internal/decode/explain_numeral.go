@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/onepass/onepass/internal/value"
 )
@@ -15,12 +14,11 @@ func valueAs(f value.Format, stored []byte) (string, bool) {
 	return string(value.AppendDecimal(nil, n, max(f.Decimals, 0))), flaw == value.Sound
 }
 
-// isPlaceholder reports whether text is such as people write for no value: short, and without a digit.
-// A spreadsheet's #REF! or a row of stars is a value that was lost.
-func isPlaceholder(text string) bool {
-	const longest = 12
-	lost := strings.ContainsAny(text, "#*") && !strings.EqualFold(text, "#N/A")
-	return len(text) <= longest && !lost && !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsDigit(r) || !unicode.IsPrint(r) || r == unicode.ReplacementChar })
+// IsPlaceholder reports whether text is one of the usual ways to write no value.
+// A spreadsheet's #REF!, or inf, is none: it is a value that was lost.
+func IsPlaceholder(text string) bool {
+	placeholders := []string{"-", "--", "---", "–", "—", ".", "?", "n/a", "n.a.", "na", "#n/a", "nan", "nil", "null", "(null)", "none", `\n`}
+	return slices.Contains(placeholders, strings.ToLower(text))
 }
 
 func (d *Decoder) explainNumeral(stored []byte, flaw value.Flaw) string {
@@ -51,7 +49,7 @@ func (d *Decoder) explainNumeral(stored []byte, flaw value.Flaw) string {
 	if filler, ok := d.filler(stored); ok {
 		return explainFiller(filler, "number")
 	}
-	if text := strings.TrimSpace(string(d.inUTF8(stored))); isPlaceholder(text) {
+	if text := strings.TrimSpace(string(d.inUTF8(stored))); IsPlaceholder(text) {
 		return shown + " is not a number: correct it or, " + allowEmpty(text)
 	}
 	return shown + " is not a number: correct it"

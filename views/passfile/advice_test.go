@@ -125,6 +125,7 @@ func TestNoSettingIsOfferedThatTheBytesDoNotProve(t *testing.T) {
 		{"4 7-2A", "", "type: zoned, length: 6, decimals: 2", "x"},
 		{"x\n12O.50\n", csv, amount, "x"},
 		{"x\n#REF!\n", csv, amount, "x"},
+		{"x\n$\n", csv, amount, "x"},
 		{"x\n5¢\n", csv, amount, "x"},
 		{"x\n1,2,3\n", csv, amount, "x"},
 		{"x\n1.50\n1,50\n", csv + ", decimal: '.'", amount, "x"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/onepass/onepass/internal/decode"
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 )
@@ -29,7 +30,7 @@ func isHeader(first []string, below []cells) (bool, error) {
 	case signs.likeFigures > 0, signs.periods > 0:
 	case signs.alike > 0 && signs.headings == 0:
 		return false, nil
-	case signs.headings > signs.alike, signs.styled > 0 && signs.styled+signs.headings == signs.filled:
+	case signs.headings > signs.alike, signs.styled > 0 && signs.styled+signs.headings == signs.filled && inOneCase(first):
 		return true, nil
 	}
 	return false, fmt.Errorf("cannot tell whether the row %.200q is a header or a record: add --header or --header=false or, if it is a title, --skip PATTERN", strings.Join(first, ", "))
@@ -65,7 +66,7 @@ func (s *headerSigns) compare(cell string, below cells) {
 		s.periods++
 	case kind != value.KindText && (kind == usual || len(below) == 0):
 		s.likeFigures++
-	case isPlaceholder(cell):
+	case decode.IsPlaceholder(cell):
 	case usual != value.KindText && kind == value.KindText && hasDigit(cell) && len(cell) <= 2*len(below[0]) && 2*countDigits(cell) > len(cell):
 		s.periods++ // or a mistyped number
 	case usual != value.KindText:
@@ -123,6 +124,12 @@ func style(text string) [3]bool {
 	return [3]bool{strings.ContainsFunc(text, unicode.IsUpper), strings.ContainsFunc(text, unicode.IsLower), strings.ContainsFunc(text, isOther)}
 }
 
+// inOneCase reports whether a row is all in capitals, or has no cell that is, as headings are written alike.
+func inOneCase(row []string) bool {
+	inCapitals := func(text string) bool { return text != strings.ToLower(text) && text == strings.ToUpper(text) }
+	return inCapitals(strings.Join(row, "")) || !slices.ContainsFunc(row, inCapitals)
+}
+
 // checkSubheadings refuses a first record that may be a second row of the header, such as one of units: it has
 // no number or date, but text over a column of them, and a blank over a column that has no other.
 func checkSubheadings(guess records.Guess) error {
@@ -138,7 +145,7 @@ func checkSubheadings(guess records.Guess) error {
 			return nil
 		case cell == "":
 			blank = blank || len(below) == len(guess.Rows)
-		case !isPlaceholder(cell):
+		case !decode.IsPlaceholder(cell):
 			overFigures = overFigures || below.usualKind() != value.KindText
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/onepass/onepass/internal/decode"
 	"github.com/onepass/onepass/internal/records"
 	"github.com/onepass/onepass/internal/value"
 )
@@ -45,14 +46,10 @@ func likeliestMarks(columns []cells, delimiter rune) (likeliest []marks) {
 	return likeliest
 }
 
-func isPlaceholder(cell string) bool {
-	return slices.Contains([]string{"-", "--", "–", "—", ".", "?", "n/a", "n.a.", "na", "#n/a", "nan", "null", "(null)", "none", `\n`}, strings.ToLower(cell))
-}
-
 var zeroDate = regexp.MustCompile(`^0{2,4}[-/.]?00[-/.]?0{2,4}( 00:00(:00)?)?$`)
 
 func (c cells) withoutPlaceholders() (values cells, placeholders []string) {
-	return c.without(isPlaceholder)
+	return c.without(decode.IsPlaceholder)
 }
 
 // without returns the cells that fail a test, and each spelling of the others once.
