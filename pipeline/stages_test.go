@@ -316,3 +316,55 @@ views:
 		t.Errorf("got %q, %+v, %v", listed.String(), drilled, err)
 	}
 }
+
+func TestStagesMustHaveReadTheSameFiles(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("pass.yaml", twoFiles+`
+lookups: {known: {file: b, match: {key: key}}, grand: {file: total}}
+views:
+  total: {source: [a, b], columns: [{name: n, value: n * known.n, aggregate: sum}]}
+  lines: {source: a, columns: [{name: n, value: n * known.n}, {name: total, value: grand.n}]}`)
+	for name, content := range map[string]string{"a.csv": "x,1", "copy.csv": "x,1", "more.csv": "x,2", "b.csv": "x,3", "newer.csv": "x,4"} {
+		f.plant(name, "key,n\n"+content+"\n")
+	}
+	extract := func(stage int, rows []string, a []string, b string) {
+		pass := f.pass()
+		pass.Bindings = []pipeline.Binding{{Name: "b", Path: f.path(b)}}
+		for _, path := range f.paths(a...) {
+			pass.Bindings = append(pass.Bindings, pipeline.Binding{Name: "a", Path: path})
+		}
+		f.done(pipeline.Extract(t.Context(), pass, pipeline.ExtractOptions{Options: f.options(fmt.Sprint("stage", stage)), Stage: stage, Rows: rows}))
+	}
+	extract(1, nil, []string{"a.csv", "more.csv"}, "b.csv")
+	f.done(pipeline.Format(t.Context(), pipeline.Extracts{Paths: f.paths("stage1"), Rows: true}, f.options("rows")))
+	second := func(b string, a ...string) error {
+		extract(2, f.paths("rows"), a, b)
+		_, err := f.format("out", "stage1", "stage2")
+		return err
+	}
+	f.fails(second("b.csv", "a.csv"), pipeline.ExitFailed, "both read a, and their inputs differ")
+	f.fails(second("b.csv", "more.csv", "a.csv"), pipeline.ExitFailed, "both read a, and their inputs differ")
+	f.fails(second("newer.csv", "a.csv", "more.csv"), pipeline.ExitFailed, "both read b, and their reference data differ")
+	if err := second("b.csv", "copy.csv", "more.csv"); err != nil || f.outputs("out")["lines.csv"] != "n,total\n3,18\n6,18\n" {
+		t.Errorf("a copy of an input gives %q, %v", f.outputs("out"), err)
+	}
+}
+
+func TestAFileMayBeReadAgainBesideAnotherReferenceOfItsName(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("a.csv", "key,n\nx,1\n")
+	f.plant("b.csv", "key,n\nx,2\ny,3\n")
+	f.plant("pass.yaml", twoFiles+`
+lookups: {known: {file: a, match: {key: key}}, first: {file: one}, second: {file: two}}
+views:
+  one: {source: a, columns: [{name: n, value: known.n, aggregate: sum}]}
+  unused: {source: {unmatched: known}, columns: [key]}
+  two: {source: a, columns: [{name: n, value: n + first.n, aggregate: sum}]}
+  three: {source: a, columns: [{name: n, value: n + second.n}]}`)
+	pass := f.pass()
+	pass.ReferenceBindings = []pipeline.Binding{{Name: "a", Path: f.path("b.csv")}}
+	f.done(pipeline.Run(t.Context(), pass, f.options("out")))
+	if got := f.outputs("out"); got["three.csv"]+got["unused.csv"] != "n\n4\nkey\ny\n" {
+		t.Errorf("the outputs are %q", got)
+	}
+}

@@ -99,17 +99,15 @@ func (r *Report) AddStage(scan Scan) {
 // SettleRereads lists each file once, however many stages read it. It fails if a later reading found the file changed.
 func (r *Report) SettleRereads() error {
 	defer func() { r.Sources = slices.DeleteFunc(r.Sources, func(s Source) bool { return s.Again }) }()
-	// first has, by name, the partitions as they were first read, and rereads counts those that have been read again.
-	first, rereads := map[string][]Source{}, map[string]int{}
+	type content struct {
+		name, checksum string
+		records, bytes int64
+	}
+	read := map[content]bool{}
 	for _, source := range r.Sources {
-		own := first[source.Name]
-		if !source.Again || own == nil {
-			first[source.Name] = append(own, source)
-			continue
-		}
-		before := own[rereads[source.Name]%len(own)]
-		rereads[source.Name]++
-		if before.Records != source.Records || before.Bytes != source.Bytes || before.Checksum != source.Checksum {
+		if found := (content{source.Name, source.Checksum, source.Records, source.Bytes}); !source.Again {
+			read[found] = true
+		} else if !read[found] {
 			return fmt.Errorf("%s changed between two stages that read it: run the pass again once nothing is writing the file", source.Path)
 		}
 	}

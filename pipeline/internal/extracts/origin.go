@@ -57,6 +57,9 @@ func (o *Origin) Stamp(file string) ([]byte, error) { return json.Marshal(stamp{
 // Identify notes what tells the run's inputs from others, once they have been read.
 func (o *Origin) Identify(found *inputs.Found) {
 	o.Inputs, o.References = identify(found, found.Events), identify(found, found.References)
+	if o.Stage > 0 {
+		o.Sources = identify(found, found.Sources())
+	}
 }
 
 // otherPass says how another extract is not one of the same pass, or returns nil.

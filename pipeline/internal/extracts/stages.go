@@ -27,6 +27,8 @@ type Staging struct {
 	Kept []views.ViewID `json:"kept,omitempty"`
 	// From has the IDs of the extracts that the rows came from: those in the file, or those that the stage read.
 	From []string `json:"from,omitempty"`
+	// Sources are the files that the stage's views read as sources.
+	Sources []identity `json:"sources,omitempty"`
 	// Rejected has the records that this stage, and those before it, set aside.
 	Rejected extract.Rejected `json:"rejected,omitempty"`
 	// Left is set on a file of finished rows, and counts them as they left their view.
@@ -53,7 +55,43 @@ func arrangeStages(runs []*run) (stages []site, err error) {
 		}
 		stages = append(stages, sites...)
 	}
-	return stages, nil
+	return stages, sameFiles(stages)
+}
+
+// sameFiles makes sure that all the stages that read a file of the pass read the same partitions, with the same bytes.
+func sameFiles(stages []site) error {
+	// A name may stand for one file as a source and for another as a reference, but a path has one content.
+	type file struct{ role, name, path string }
+	type reading struct {
+		by         *run
+		partitions []identity
+	}
+	first := map[file]reading{}
+	for _, stage := range stages {
+		r, files := stage[0], map[file][]identity{}
+		var order []file
+		for i, partitions := range [][]identity{r.Sources, r.References} {
+			for _, id := range partitions {
+				whole, one := file{role: []string{"inputs", "reference data"}[i], name: id.Name}, file{"inputs", id.Name, id.Path}
+				if files[whole] = append(files[whole], id); len(files[whole]) == 1 {
+					order = append(order, whole)
+				}
+				if files[one] == nil && id.Path != "" && id.Path != store.StandardStream {
+					files[one], order = []identity{id}, append(order, one)
+				}
+			}
+		}
+		for _, f := range order {
+			before, read := first[f]
+			if !read {
+				first[f] = reading{r, files[f]}
+			} else if err := difference(f.role, before.partitions, files[f]); err != nil {
+				return mismatch(before.by, r, fmt.Errorf("stages %d and %d both read %s, and %w; run the stages again, all with the same files and bindings",
+					before.by.Stage, r.Stage, f.name, err))
+			}
+		}
+	}
+	return nil
 }
 
 var errSeveralSites = errors.New("the pass has stages, and each extract's later stages saw only the totals of its site: " +

@@ -177,6 +177,16 @@ func (f *Found) checkStandardInput() error {
 	return nil
 }
 
+// Sources lists the partitions that views read as sources. Events has those too that they read for their unmatched records.
+func (f *Found) Sources() (partitions []records.Partition) {
+	for _, set := range f.program.Sets {
+		if set.File.View == nil && !set.Unmatched {
+			partitions = append(partitions, set.File.Partitions...)
+		}
+	}
+	return partitions
+}
+
 // Paths lists the files that were found, in no order.
 func (f *Found) Paths() []string { return slices.Collect(maps.Keys(f.sizes)) }
 
