@@ -171,6 +171,9 @@ func (r *Reader) findTotalIn(b *talliedBatch, above *tally, final bool) (row int
 		row := rest[0].row
 		e := evidence{above: b.First + int64(row) - 1, last: isLast(row)}
 		e.blankAbove = func(column int) bool { return above.blank[column] || b.firstBlank[column] < row }
+		if e.last {
+			e.nearSums = c.nearSums(b, row, above, e.above)
+		}
 		for ; len(rest) > 0 && rest[0].row == row; rest = rest[1:] {
 			if rest[0].field >= 0 {
 				e.sums = append(e.sums, rest[0].field)
@@ -182,6 +185,23 @@ func (r *Reader) findTotalIn(b *talliedBatch, above *tally, final bool) (row int
 	}
 	c.addTo(above, b)
 	return 0, nil
+}
+
+// nearSums lists the fields with decimals in which a row nearly has the sum of the rows above it. A spreadsheet
+// adds up its cells before they are rounded for saving, so each may be half a unit off. A hundredth of the sum is the most.
+func (c *tallier) nearSums(b *talliedBatch, row int, above *tally, rowsAbove int64) (fields []int) {
+	for field, decoder := range c.decoders {
+		if decoder == nil || c.table.fields[field].Format.Decimals == 0 {
+			continue
+		}
+		amounts := b.amounts[field].Low
+		total := above.sums[field] + sum(amounts[:row])
+		most := min((rowsAbove+1)/2, max(total, -total)/100)
+		if off := amounts[row] - total; total != 0 && -most <= off && off <= most {
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 // listSuspects lists the rows that are bad, are the first to leave a column blank, or have a sum.

@@ -18,6 +18,8 @@ import (
 //  3. It has an amount, not zero, that is the sum of all those above it. Without a label, the field
 //     needs decimals and two rows above. In the last row, each such column is a sign.
 //
+// The last row is also a total if its label can be no name, as Grand total, or if it has a label and nearly the sum.
+//
 // This file has those rules. tally.go finds the few rows to which they need to be applied.
 
 // evidence is what a row has in common with a total, as only the rows above it can show.
@@ -28,6 +30,8 @@ type evidence struct {
 	// sums lists the fields in which the row has the sum of those above.
 	sums []int
 	last bool
+	// nearSums, for the last row, lists the fields in which rounding could explain the difference.
+	nearSums []int
 }
 
 // label says how surely a cell names a total.
@@ -40,14 +44,16 @@ const (
 	sureLabel
 )
 
-// totalWords are folded.
-var totalWords = []string{
-	"total", "totals", "grandtotal", "subtotal", "subtotals", "sum",
-	"summe", "gesamt", "gesamtsumme", "zwischensumme", "gesamtergebnis", "totaal", "totale", "totalt", "soustotal", "totalgénéral", "totalgeneral",
-}
+// totalWords are folded. noNames are those that no customer or account is called.
+var (
+	totalWords = append([]string{"total", "totals", "sum", "summe", "gesamt", "totaal", "totale", "totalt"}, noNames...)
+	noNames    = []string{"grandtotal", "subtotal", "subtotals", "gesamtsumme", "zwischensumme", "gesamtergebnis", "soustotal", "totalgénéral", "totalgeneral"}
+)
 
-func isTotalWord(text string) bool {
-	return slices.Contains(totalWords, fold(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })))
+func isTotalWord(text string) bool { return slices.Contains(totalWords, wordOf(text)) }
+
+func wordOf(text string) string {
+	return fold(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
 }
 
 // labelOf rates a cell. A spreadsheet's subtotal, "East Total", is the first that its row fills.
@@ -114,7 +120,14 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 	if !e.last {
 		sums = sums[:min(len(sums), 1)]
 	}
-	if signs = append(signs, sums...); len(signs) < 2 {
+	if signs = append(signs, sums...); len(signs) == 1 && e.last && rating == sureLabel {
+		if e.nearSums != nil {
+			signs = append(signs, fmt.Sprintf("its %s is the sum of those above, but for rounding", t.fields[e.nearSums[0]].Header))
+		} else if e.above > 0 && labelled == slices.IndexFunc(cells, isFilled) && slices.Contains(noNames, wordOf(cells[labelled])) {
+			signs = append(signs, "it is the last row")
+		}
+	}
+	if len(signs) < 2 {
 		return nil
 	}
 	total := &TotalError{Row: t.decode(line), What: "a total", Signs: signs, Pattern: t.totalPattern(line, r, labelled, blank), skipping: t.skip != nil}
