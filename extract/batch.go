@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/onepass/onepass/internal/control"
@@ -47,19 +48,34 @@ func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *outcome) e
 	if trace := m.worker.phase.options.Trace; trace != nil && j.events {
 		trace.print(m)
 	}
-	if err := j.settleFaults(batch, o); err != nil {
+	err := j.settleFaults(batch, o)
+	if err == nil {
+		if j.events {
+			m.count()
+		}
+		if err := j.deliver(); err != nil || len(m.fans) == 0 {
+			return err
+		}
+		if err = j.deliverFans(ctx, m); !errors.Is(err, errFaultyRow) {
+			return err
+		}
+	}
+	if w.checksFans || len(m.fans) == 0 {
 		return err
 	}
-	if j.events {
-		m.count()
+	// The run is going to stop, and any of the fans may have the fault that comes first in the input.
+	w.checksFans = true
+	for _, f := range m.fans {
+		f.check(true)
 	}
-	return j.deliver()
+	return cmp.Or(j.settleFaults(batch, o), err)
 }
 
 // load gives the machine a batch, and begins it.
 func (j *job) load(batch *vector.Records) {
 	w, m := j.machine.worker, j.machine
 	w.batch++
+	w.chunkSize, w.checksFans = j.batchSize(), j.rejecting() || j.pace.single
 	w.at.record, w.at.count, w.at.origin = batch.First, batch.Count, batch.Origin
 	for i, input := range m.inputs {
 		if input != nil {
@@ -92,13 +108,9 @@ func (j *job) settleFaults(batch *vector.Records, o *outcome) (err error) {
 		}
 	}
 	before := j.rejectedIn(m.worker.at)
-	rejected := batch.Bad
+	rejected := m.failing(j.faults)
+	rejected.Add(&batch.Bad)
 	rejected.Add(&before)
-	for i := range j.faults {
-		if f := &j.faults[i]; f.Policy == views.Fail {
-			rejected.Add(&f.Rows)
-		}
-	}
 	if rejected.Any() {
 		if err := j.reject(batch, new(rejected.Without(&before)), o); err != nil {
 			return err
@@ -167,21 +179,11 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 	return nil
 }
 
-// cause says why a record cannot stand. A fault in its own bytes comes before any other.
+// cause says why a record cannot stand.
 func (j *job) cause(batch *vector.Records, row int) (_ *control.DataError, unreadable bool) {
 	if batch.Bad.Has(row) {
 		return &control.DataError{Path: j.machine.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}, true
 	}
-	var first *fault
-	for i := range j.faults {
-		f := &j.faults[i]
-		if f.Policy != views.Fail || !f.Rows.Has(row) {
-			continue
-		}
-		if f.unreadable() {
-			return f.dataError(row), true
-		}
-		first = cmp.Or(first, f)
-	}
-	return first.dataError(row), false
+	why := j.machine.cause(j.faults, row)
+	return why.err, why.unreadable
 }

@@ -12,8 +12,17 @@ import (
 
 // newMachine binds a set's rows to nodes. Machines share tables of dictionary
 // entries, so only one is built at a time.
-func (w *worker) newMachine(set *logictable.Set) *machine {
-	m := &machine{worker: w, set: set, joins: map[int]*join{}, subjects: map[*compute.Node]string{}}
+func (w *worker) newMachine(set *logictable.Set) *machine { return w.newMachineIn(set, nil, false) }
+
+// newMachineIn is newMachine for the rows of a fan, unless that is nil. The set is the fan's own, or that of a pipe beneath it.
+func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machine {
+	m := &machine{worker: w, set: set, within: within, clock: &w.batch, joins: map[int]*join{}, subjects: map[*compute.Node]string{}, counted: map[faultKey]vector.Mask{}}
+	if within != nil {
+		m.clock = &within.chunk
+	}
+	if own {
+		m.fan = within
+	}
 	m.graph = compute.NewGraph(compute.Options{Leaf: m.bindLeaf, Shared: w.shared})
 	blockAt := cutBlocks(set.Rows)
 	target := func(index int) *block {
@@ -127,5 +136,8 @@ func (m *machine) bindStep(s *step) {
 	}
 	if row.Write != nil {
 		m.bindSite(s)
+	}
+	if row.Each != nil {
+		m.bindFan(s)
 	}
 }

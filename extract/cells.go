@@ -8,6 +8,7 @@ import (
 
 // cell holds one value from batch to batch: the prior record, a carried one, or what a column was left with.
 type cell struct {
+	column      vector.Column
 	now, before cellValue
 	// undoable cells forget a rejected record. A carried one does not: the records
 	// under a bad header must fail with it, not take the header before.
@@ -38,6 +39,9 @@ func (c *cellValue) copyFrom(other cellValue) {
 	}
 }
 
+// blank returns room for another value of the cell.
+func (c *cell) blank() cellValue { return cellValue{Vector: vector.New(c.column)} }
+
 type cellKey struct {
 	set  *logictable.Set
 	expr *views.Expr
@@ -47,11 +51,9 @@ type cellKey struct {
 func (w *worker) cell(set *logictable.Set, e *views.Expr) *cell {
 	key := cellKey{set, e}
 	if w.cells[key] == nil {
-		column := vector.Column{Type: e.Type}
-		w.cells[key] = &cell{
-			now: cellValue{Vector: vector.New(column)}, before: cellValue{Vector: vector.New(column)},
-			undoable: e.Op != views.OpCarry, lasting: set.File.Pipe != nil && !set.File.Token,
-		}
+		c := &cell{column: vector.Column{Type: e.Type}, undoable: e.Op != views.OpCarry, lasting: set.File.Pipe != nil && !set.File.Token}
+		c.now, c.before = c.blank(), c.blank()
+		w.cells[key] = c
 	}
 	return w.cells[key]
 }

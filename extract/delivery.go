@@ -10,6 +10,9 @@ type delivery struct {
 	columns [][]*vector.Vector
 	merged  []*vector.Vector
 	moves   []move
+	// filled is how many rows of merged the moves fill, and take is given those rows once they are there.
+	filled int
+	take   func(vector.Rows) error
 	// active lists the sites that wrote in this batch.
 	active []int
 	batch  vector.Batch
@@ -24,6 +27,10 @@ func newDelivery(sites []*site, schema vector.Schema, out outlet) *delivery {
 	if len(sites) > 1 {
 		d.moves = make([]move, len(sites))
 		d.merged = schema.Vectors()
+		d.take = func(rows vector.Rows) error {
+			d.batch = vector.Batch{Rows: rows, Columns: d.merged}
+			return d.writer.Write(&d.batch)
+		}
 	}
 	return d
 }
@@ -49,53 +56,55 @@ func (d *delivery) write() error {
 		d.book.enter(d.sites[d.active[0]], d.batch.Columns, d.batch.Rows)
 		return d.writer.Write(&d.batch)
 	}
-	return d.interleave(func(rows vector.Rows) error {
-		d.batch = vector.Batch{Rows: rows, Columns: d.merged}
-		d.book.enter(nil, d.merged, rows)
-		return d.writer.Write(&d.batch)
-	})
+	return d.interleave()
 }
 
-// interleave copies the sites' rows into merged, and calls flush whenever that is full or complete.
-func (d *delivery) interleave(flush func(vector.Rows) error) error {
-	all, filled := d.survey(), 0
+// interleave hands on the rows of all the sites through merged.
+func (d *delivery) interleave() error {
+	all := d.survey()
 	for row := range all.All() {
 		for _, i := range d.active {
 			if !d.sites[i].block.rows.Has(row) {
 				continue
 			}
-			m := &d.moves[i]
-			m.rows = append(m.rows, uint16(row))
-			m.places = append(m.places, uint16(filled))
-			filled++
-			if filled == vector.Size {
-				if err := flush(d.merge(filled)); err != nil {
-					return err
-				}
-				filled = 0
+			if err := d.add(i, row); err != nil {
+				return err
 			}
 		}
 	}
-	if filled == 0 {
-		return nil
-	}
-	return flush(d.merge(filled))
+	return d.flush()
 }
 
 // move is some rows of one site, and their places in merged.
 type move struct{ rows, places vector.Rows }
 
-// merge makes the moves, which fill that many rows.
-func (d *delivery) merge(filled int) vector.Rows {
+// add gives a row of a site the next place in merged. The site's vectors must stay as they are until the next flush.
+func (d *delivery) add(site, row int) error {
+	m := &d.moves[site]
+	m.rows, m.places = append(m.rows, uint16(row)), append(m.places, uint16(d.filled))
+	if d.filled++; d.filled < vector.Size {
+		return nil
+	}
+	return d.flush()
+}
+
+// flush makes the moves, and hands their rows on.
+func (d *delivery) flush() error {
+	if d.filled == 0 {
+		return nil
+	}
 	for _, to := range d.merged {
 		to.Reset()
 	}
-	for _, i := range d.active {
+	for i := range d.moves {
 		m := &d.moves[i]
-		for c, to := range d.merged {
-			to.CopyRows(m.places, d.columns[i][c], m.rows)
+		for c := 0; c < len(d.merged) && len(m.rows) > 0; c++ {
+			d.merged[c].CopyRows(m.places, d.columns[i][c], m.rows)
 		}
 		m.rows, m.places = m.rows[:0], m.places[:0]
 	}
-	return vector.FirstRows(filled)
+	rows := vector.FirstRows(d.filled)
+	d.filled = 0
+	d.book.enter(nil, d.merged, rows)
+	return d.take(rows)
 }

@@ -20,7 +20,7 @@ func (f *fault) dataError(row int) *control.DataError {
 	if f.Node.Expr.Op == views.OpLookup {
 		return f.machine.flaw(f.Node, row)
 	}
-	at := f.machine.worker.at.of(row)
+	at := f.machine.placeOf(row)
 	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
 	switch f.Node.Expr.Op {
 	case views.OpPrior:
@@ -32,7 +32,7 @@ func (f *fault) dataError(row int) *control.DataError {
 		return e
 	}
 	name, bytes := f.field(row)
-	e.Field = name
+	e.Field = f.machine.withEntries(name, row)
 	if bytes != nil && !bytes.Vector.Empty.Has(row) {
 		data := bytes.Vector.Bytes(row)
 		e.Hex = fmt.Sprintf("%X", data[:min(len(data), longestHex)])
@@ -43,7 +43,7 @@ func (f *fault) dataError(row int) *control.DataError {
 	if f.Node.Expr.Op == views.OpFault && len(f.Node.Args) > 1 {
 		if failed := failedJoin(f.Node.Args[1], row); failed != nil {
 			e.Reason = fmt.Sprintf("lookup %s found nothing for %s: add that record to %s, or correct the key. %s",
-				failed.Expr.Name, keyOf(failed, row), f.machine.referenceOf(failed), e.Reason)
+				failed.Expr.Name, f.machine.keyOf(failed, row), f.machine.referenceOf(failed), e.Reason)
 		}
 	}
 	if advice := f.Node.Expr.Advice; advice != "" && !f.Node.Expr.Stops(f.Reason) {
@@ -160,11 +160,11 @@ func (m *machine) referenceOf(join *compute.Node) string {
 }
 
 // keyOf spells out what a join searched for.
-func keyOf(join *compute.Node, row int) string {
+func (m *machine) keyOf(join *compute.Node, row int) string {
 	var parts []string
 	for _, part := range join.Args[1:] {
 		name, _ := fieldOf(part, row)
-		parts = append(parts, strings.TrimSpace(name+" "+part.Show(row)))
+		parts = append(parts, strings.TrimSpace(m.withEntries(name, row)+" "+part.Show(row)))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "this record")
 }

@@ -21,7 +21,8 @@
 //  4. A write row is a site (sites.go), and moves nothing as it runs. The job (jobs.go) then
 //     takes the records that reached it, adds them to the control totals (books.go),
 //     and hands them to the sink (delivery.go) or to package summary.
-//  5. The ledger (ledger.go) settles the units' errors and rejects in input order.
+//  5. Under `each`, a fan (fan.go) makes rows of the record, which take steps 2 to 4 a chunk at a time.
+//  6. The ledger (ledger.go) settles the units' errors and rejects in input order.
 package extract
 
 import (

@@ -2,6 +2,8 @@ package extract
 
 import (
 	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )
@@ -38,6 +40,55 @@ func (m *machine) usedFaults(all []fault) []fault {
 		all = append(all, fault{f, m})
 	}
 	return all
+}
+
+// failing returns the rows that cannot stand: for one of the machine's faults, or for one that a check of its fans has found.
+func (m *machine) failing(faults []fault) (rows vector.Mask) {
+	for i := range faults {
+		if faults[i].Policy == views.Fail {
+			rows.Add(&faults[i].Rows)
+		}
+	}
+	for _, f := range m.fans {
+		if f.site.selected() != nil {
+			rows.Add(&f.failed)
+		}
+	}
+	return rows
+}
+
+// cause is why a record cannot stand.
+type cause struct {
+	err        *control.DataError
+	unreadable bool
+}
+
+// cause says why one of the failing rows does. A fault in the record's own bytes comes before any other.
+func (m *machine) cause(faults []fault, row int) cause {
+	first := firstCause(faults, row)
+	for _, f := range m.fans {
+		if f.site.selected() != nil && f.failed.Has(row) && (first.err == nil || !first.unreadable && f.causes[row].unreadable) {
+			first = f.causes[row]
+		}
+	}
+	return first
+}
+
+// firstCause is cause without the fans. It has no err if the row has none of those faults.
+func firstCause(faults []fault, row int) cause {
+	var first *fault
+	for i := range faults {
+		if f := &faults[i]; f.Policy == views.Fail && f.Rows.Has(row) && (first == nil || !first.unreadable() && f.unreadable()) {
+			first = f
+		}
+	}
+	switch {
+	case first == nil:
+		return cause{}
+	case first.machine.fan != nil && remembers(first.Node.Expr):
+		return first.machine.fan.inheritedCause(first.Node.Expr, row)
+	}
+	return cause{first.dataError(row), first.unreadable()}
 }
 
 // nodes returns the values that a row uses.

@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"slices"
+
 	"github.com/onepass/onepass/extract/summary"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
@@ -23,6 +25,8 @@ type job struct {
 	rejectedBefore []logictable.Position
 	// loads are the jobs that load tables from the same batches.
 	loads []*job
+	// woven are the deliveries whose sites do not all run on the same rows: some lie beneath a fan, and others not beneath that one.
+	woven []*delivery
 	// faults is room for those of a batch.
 	faults []fault
 }
@@ -52,9 +56,24 @@ func (w *worker) newEventsJob(m *machine) *job {
 		sitesOf[s.row.Write.To] = append(sitesOf[s.row.Write.To], s)
 	}
 	var deliveries []func() error
+	var woven []*delivery
 	for _, view := range w.phase.targets {
-		if out, sites := w.outlets[view], sitesOf[view]; out.writer != nil && sites != nil {
-			deliveries = append(deliveries, w.deliveryTo(view, out, sites))
+		out, sites := w.outlets[view], sitesOf[view]
+		if out.writer == nil || sites == nil {
+			continue
+		}
+		d := newDelivery(sites, w.phase.schemas[view], out)
+		switch fan := sites[0].machine.within; {
+		case slices.ContainsFunc(sites, func(s *site) bool { return s.machine.within != fan }):
+			woven = append(woven, d)
+			w.sumMerged(d)
+			for i, s := range sites {
+				s.woven, s.index = d, i
+			}
+		case fan != nil:
+			fan.deliveries = append(fan.deliveries, w.deliverer(view, d))
+		default:
+			deliveries = append(deliveries, w.deliverer(view, d))
 		}
 	}
 	deliver := func() error {
@@ -72,25 +91,31 @@ func (w *worker) newEventsJob(m *machine) *job {
 		return w.end()
 	}
 	options := w.phase.options
-	return &job{machine: m, begin: w.begin, deliver: deliver, end: end, pace: paceOf(m.set, options), events: true, mostRejects: options.MaxRejects}
+	return &job{machine: m, begin: w.begin, deliver: deliver, woven: woven, end: end, pace: paceOf(m.set, options), events: true, mostRejects: options.MaxRejects}
 }
 
-// deliveryTo returns what hands a batch's rows from some sites to their target: to its sink, or to be summed first.
-func (w *worker) deliveryTo(view *views.View, out outlet, sites []*site) func() error {
-	d := newDelivery(sites, w.phase.schemas[view], out)
+// sumMerged has the rows that a delivery merges summed first, if its target's are.
+func (w *worker) sumMerged(d *delivery) {
+	if d.table == nil {
+		return
+	}
+	summed := d.table.Bind(d.merged)
+	d.take = func(rows vector.Rows) error {
+		summed.Select(new(rows.Mask()))
+		return w.summaries.Commit()
+	}
+}
+
+// deliverer returns what hands a batch's rows from some sites to their target: to its sink, or to be summed first.
+func (w *worker) deliverer(view *views.View, d *delivery) func() error {
+	out, sites := d.outlet, d.sites
 	switch {
 	case out.table == nil:
 		return d.write
 	case len(sites) > 2 || len(sites) > 1 && view.Ordered():
 		// Each site would keep groups of its own, which costs more than copying its rows.
-		summed := out.table.Bind(d.merged)
-		return func() error {
-			return d.interleave(func(rows vector.Rows) error {
-				d.book.enter(nil, d.merged, rows)
-				summed.Select(new(rows.Mask()))
-				return w.summaries.Commit()
-			})
-		}
+		w.sumMerged(d)
+		return d.interleave
 	}
 	summed := make([]*summary.Site, len(sites))
 	for i := range sites {

@@ -10,6 +10,10 @@ import (
 
 // bindLeaf binds the operations that reach outside the expression: to the record, its place, or a table.
 func (m *machine) bindLeaf(n *compute.Node) {
+	if op := n.Expr.Op; m.fan != nil && op != views.OpFound && op != views.OpLookup && op != views.OpColumn {
+		m.fan.bindLeaf(n)
+		return
+	}
 	switch n.Expr.Op {
 	case views.OpInput:
 		m.bindInput(n)

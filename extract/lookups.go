@@ -23,6 +23,12 @@ type join struct {
 	tally *joinTally
 	// lookups are the nodes that read the records found.
 	lookups []*compute.Node
+	// node is the condition that the join finds a record. outer is set if the machine around a fan's makes the join for it.
+	node  *compute.Node
+	outer *join
+	// inherited is set if the join is the outer of another. Its users then count it.
+	inherited bool
+	users     []*joinUser
 
 	batch uint64
 	// made is the records for which some view has searched, and asked those that view has needed.
@@ -40,7 +46,7 @@ func (j *join) position(row int) logictable.Position {
 // bindJoin binds the condition that a join finds a record.
 func (m *machine) bindJoin(n *compute.Node) {
 	compiled := m.worker.phase.program.Joins[n.Expr.JoinID-1]
-	j := new(join)
+	j := &join{node: n}
 	if loaded := m.worker.phase.loadedTable(compiled.Table); loaded != nil {
 		j.table, j.flaws = loaded.table, loaded.flaws
 	}
@@ -52,7 +58,17 @@ func (m *machine) bindJoin(n *compute.Node) {
 	guard, parts := args[0], args[1:]
 	n.Guard(guard, parts...)
 
-	find := m.bindSearch(j, compiled, guard, parts)
+	var find func(*vector.Mask) vector.Mask
+	switch {
+	case m.fan != nil && m.fan.Join == compiled:
+		m.joins[compiled.ID] = m.fan.found
+		m.fan.bindFound(n, guard, parts)
+		return
+	case m.fan != nil && !m.fan.Varies(n.Expr):
+		find = m.fan.inheritJoin(j, n.Expr)
+	default:
+		find = m.bindSearch(j, compiled, guard, parts)
+	}
 	var sought vector.Mask
 	n.Run = func(rows *vector.Mask) {
 		guard.Need(rows)

@@ -19,11 +19,17 @@ type machine struct {
 	blocks []*block
 	// claimed is the set's Claimed, if it has one.
 	claimed *compute.Node
-	// sites are the writes to views, those of piped machines included, in the order that they run.
+	// sites are the writes to views, those of piped machines and of fans included, in the order that they run.
 	sites []*site
 	// pipes are the machine's own writes to pipes.
 	pipes []*site
-	joins map[int]*join
+	// fans are the EACH rows, and exits those and the writes to views, in the order that they run. Both include
+	// those of piped machines, whose rows are this machine's too, but nothing beneath a fan.
+	fans  []*fan
+	exits []*site
+	// within is the fan whose chunks are the machine's batches, if any. fan is the same, unless the machine reads a pipe.
+	within, fan *fan
+	joins       map[int]*join
 	// mergers are in the order of their joins, each after those that its key needs.
 	mergers []*merger
 	// subjects remembers what the control report calls the nodes that had events.
@@ -33,7 +39,11 @@ type machine struct {
 	// carriers follow the headers of those that are carried, each after the ones that it is under.
 	carriers []*carrier
 
+	// batch is the latest that the machine has run, as clock counts them: the worker's, or its fan's.
 	batch uint64
+	clock *uint64
+	// counted has the rows of the batch in which a fault has counted, if the machine has fans.
+	counted map[faultKey]vector.Mask
 	// visited lists the blocks that some record of this batch reached.
 	visited []*block
 	// passed and failed are room for the two sides of a branch.
@@ -101,7 +111,8 @@ func (m *machine) begin(live *vector.Mask) {
 	for _, b := range m.visited {
 		b.reached = false
 	}
-	m.batch, m.visited = m.worker.batch, m.visited[:0]
+	m.batch, m.visited = *m.clock, m.visited[:0]
+	clear(m.counted)
 	m.graph.Begin(live)
 	for _, r := range m.recollections {
 		r.begin(m.worker, live)
@@ -153,6 +164,9 @@ func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 		return nil
 	case logictable.Computes:
 		s.node.Need(rows)
+	case logictable.FansOut:
+		s.node.Need(rows)
+		s.site.fan.reach()
 	case logictable.Writes:
 		for _, node := range s.site.values {
 			node.Need(rows)

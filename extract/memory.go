@@ -14,7 +14,7 @@ import (
 // vectorBytes is about what a node with a vector takes, and conditionBytes one without.
 const vectorBytes, conditionBytes = 14 * vector.Size, vector.Size
 
-// footprint is about what one thread needs to run a set, with a machine for each write to a pipe.
+// footprint is about what one thread needs to run a set, with a machine for each write to a pipe and each EACH.
 type footprint struct {
 	// fixed is the bytes of the machines, and perRecord the most text that they make of a record.
 	fixed, perRecord int64
@@ -36,7 +36,7 @@ func footprintOf(set *logictable.Set, known map[*logictable.Set]footprint) footp
 		}
 	}
 	for _, row := range set.Rows {
-		if pipe := row.Pipe(); pipe != nil {
+		if pipe := row.Inner(); pipe != nil {
 			piped := footprintOf(pipe, known)
 			f.fixed += piped.fixed
 			f.perRecord += piped.perRecord

@@ -54,7 +54,7 @@ func (s *survey) visit(set *logictable.Set) {
 	}
 	piped := set.File.Pipe != nil
 	for _, row := range set.Rows {
-		if pipe := row.Pipe(); pipe != nil {
+		if pipe := row.Inner(); pipe != nil {
 			s.visit(pipe)
 		}
 		if row.Join != nil && row.Join.Merged() {

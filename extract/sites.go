@@ -16,6 +16,11 @@ type site struct {
 	piped *machine
 	// target counts the rows of any other write.
 	target *viewTally
+	// fan is set if the row is an EACH, and no write.
+	fan *fan
+	// woven is the delivery that has the site at index, if that is woven.
+	woven *delivery
+	index int
 }
 
 func (m *machine) bindSite(s *step) {
@@ -26,20 +31,21 @@ func (m *machine) bindSite(s *step) {
 	}
 	if row.Write.Pipe == nil {
 		s.site.target = m.worker.tally.of(row.Write.To)
-		m.sites = append(m.sites, s.site)
+		m.sites, m.exits = append(m.sites, s.site), append(m.exits, s.site)
 		return
 	}
 	for i, node := range s.site.values {
 		s.site.values[i] = g.Uncoded(node)
 	}
-	s.site.piped = m.worker.newMachine(row.Write.Pipe)
+	s.site.piped = m.worker.newMachineIn(row.Write.Pipe, m.within, false)
 	m.pipes = append(m.pipes, s.site)
 	m.sites = append(m.sites, s.site.piped.sites...)
+	m.fans, m.exits = append(m.fans, s.site.piped.fans...), append(m.exits, s.site.piped.exits...)
 }
 
 // selected returns the records that reached the row in this batch, or nil.
 func (s *site) selected() *vector.Mask {
-	if !s.block.reached || s.machine.batch != s.machine.worker.batch {
+	if !s.block.reached || s.machine.batch != *s.machine.clock {
 		return nil
 	}
 	return &s.block.rows

@@ -110,6 +110,9 @@ func loadError(table *logictable.Table, err error) error {
 	if duplicate, ok := errors.AsType[*reference.DuplicateError](err); ok {
 		return duplicateError(table, duplicate)
 	}
+	if broken, ok := errors.AsType[*reference.TreeError](err); ok {
+		return treeError(table, broken)
+	}
 	if _, ok := errors.AsType[*control.DataError](err); ok {
 		return err
 	}
@@ -120,9 +123,9 @@ func loadError(table *logictable.Table, err error) error {
 func (p *Phase) specOf(table *logictable.Table, schema vector.Schema) reference.Spec {
 	spec := reference.Spec{
 		Keys: schema[:len(table.Keys)], Values: schema[len(schema)-len(table.Values):],
-		Duplicates: table.Source.Duplicates,
-		Positions:  slices.ContainsFunc(p.program.Joins, func(j *logictable.Join) bool { return j.Table == table && j.Tracked }),
-		Memory:     p.options.Budget.Table(),
+		Duplicates: table.Source.Duplicates, Tree: table.Source.Parent != nil,
+		Positions: slices.ContainsFunc(p.program.Joins, func(j *logictable.Join) bool { return j.Table == table && j.Tracked }),
+		Memory:    p.options.Budget.Table(),
 	}
 	if dates := table.Source.Dates; dates != nil {
 		spec.DateFrom, spec.DateTo = dates.From != nil, dates.To != nil
@@ -150,6 +153,19 @@ func duplicateError(table *logictable.Table, duplicate *reference.DuplicateError
 	}
 	return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: fmt.Sprintf(
 		"lookup %s would find both this record and %s for the key %s: remove the wrong one, or add to the key the field that tells them apart. "+
-			"In a pass file, `duplicates: first` or `last` on the lookup would take one by its place, and ignore the other even where they differ",
+			"In a pass file, `duplicates: first` or `last` on the lookup would take one by its place, and ignore the other even where they differ; `duplicates: all` finds both, for a view with `each`",
 		table.Lookup, earlier, duplicate.Key)}
+}
+
+func treeError(table *logictable.Table, broken *reference.TreeError) error {
+	advice := "add that record, or correct the parent. If that value marks a root, list it under the field's `empty`"
+	switch {
+	case broken.Loop:
+		advice = "correct one of those parents; a root has none, not even itself"
+	case table.Source.Where != nil:
+		advice += "; and see that the lookup's `where` keeps the parent"
+	}
+	partition, record := logictable.Position(broken.Position).Split()
+	return &control.DataError{Path: table.Source.File.Partitions[partition].Path, Record: record,
+		Reason: fmt.Sprintf("in the tree of lookup %s, %s: %s", table.Lookup, broken.Reason, advice)}
 }

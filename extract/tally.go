@@ -103,6 +103,10 @@ func (m *machine) countUnclaimed(records *vector.Mask) {
 
 func (m *machine) countRow(s *step) {
 	rows := &s.block.rows
+	if s.join != nil && (s.join.outer != nil || s.join.inherited) {
+		m.countSharedJoin(s)
+		return
+	}
 	switch s.effect {
 	case logictable.StartsView:
 		if !s.row.Idle {
@@ -167,7 +171,8 @@ func (f *fault) countEvent(rows *vector.Mask) {
 	if f.Policy == views.Blank {
 		key.kind = control.InvalidAsEmpty
 	}
+	m, rows = f.oncePerRecord(rows)
 	if rows.Any() {
-		m.worker.tally.events.add(key, eventTally{int64(rows.Count()), m.worker.at.of(rows.First())})
+		m.worker.tally.events.add(key, eventTally{int64(rows.Count()), m.placeOf(rows.First())})
 	}
 }

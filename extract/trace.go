@@ -82,8 +82,16 @@ func (t *Trace) print(top *machine) {
 	if !t.records.has(at.record) {
 		return
 	}
-	top.each(func(m *machine, s *step) {
+	var printRow func(m *machine, s *step)
+	printRow = func(m *machine, s *step) {
 		row := s.row
+		if row.Each != nil {
+			defer func() {
+				for s.site.fan.rewind(); s.site.fan.next(true); {
+					s.site.fan.inner.each(printRow)
+				}
+			}()
+		}
 		if !t.picks(row) {
 			return
 		}
@@ -93,7 +101,8 @@ func (t *Trace) print(top *machine) {
 		}
 		line := fmt.Sprintf(layout, filepath.Base(at.path), at.record, row.View.ID, row.Number, row.Code(), row.Sequence, row.Describe())
 		_, _ = fmt.Fprintln(t.out, strings.TrimRight(line+m.outcomeOf(s), " ")) // Flush reports any error
-	})
+	}
+	top.each(printRow)
 }
 
 // outcomeOf shows the values that a row read, and what it made of them.

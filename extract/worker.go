@@ -19,6 +19,9 @@ type worker struct {
 	live  vector.Mask
 	cells map[cellKey]*cell
 	tally tally
+	// chunkSize is the most rows that a fan makes at a time. If checksFans is set, a fan looks for its faults as soon as it is reached.
+	chunkSize  int
+	checksFans bool
 
 	// writers has a writer for each target with a sink, in the order of the targets.
 	writers   []vector.Writer

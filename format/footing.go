@@ -15,7 +15,9 @@ type footing struct {
 	// columns are those that total lines sum. The sums go with them.
 	columns []int
 	rows    []aggregate.ControlTotal
-	levels  [][]aggregate.ControlTotal
+	// roots are the sums of those rows that are the roots of a tree.
+	roots  []aggregate.ControlTotal
+	levels [][]aggregate.ControlTotal
 }
 
 func newFooting(p *plan) (f footing) {
@@ -24,6 +26,7 @@ func newFooting(p *plan) (f footing) {
 		f.levels = append(f.levels, make([]aggregate.ControlTotal, len(f.columns)))
 	}
 	f.rows = make([]aggregate.ControlTotal, len(f.columns))
+	f.roots = make([]aggregate.ControlTotal, len(f.columns))
 	return f
 }
 
@@ -44,6 +47,7 @@ func (f *footing) addTo(sums []aggregate.ControlTotal, columns []*vector.Vector,
 
 func (f *footing) merge(other *footing) {
 	mergeTotals(f.rows, other.rows)
+	mergeTotals(f.roots, other.roots)
 	for depth, sums := range f.levels {
 		mergeTotals(sums, other.levels[depth])
 	}
@@ -51,8 +55,12 @@ func (f *footing) merge(other *footing) {
 
 func (f *footing) check(p *plan) error {
 	for depth, sums := range f.levels {
+		counted, what := f.rows, "rows"
+		if p.levels[depth].rootsOnly {
+			counted, what = f.roots, "roots"
+		}
 		for i, sum := range sums {
-			if sum == f.rows[i] || p.levels[depth].dropped {
+			if sum == counted[i] || p.levels[depth].dropped {
 				continue
 			}
 			lines := "its grand total is"
@@ -60,8 +68,8 @@ func (f *footing) check(p *plan) error {
 				lines = "its totals by " + p.view.Columns[p.keys[depth-1]].Name + " come to"
 			}
 			c := &p.view.Columns[f.columns[i]]
-			return fmt.Errorf("out of balance: view %s: column %s: its rows come to %s, and %s %s",
-				p.view.Name, c.Name, f.rows[i].Decimal(c.Type.Scale), lines, sum.Decimal(c.Type.Scale))
+			return fmt.Errorf("out of balance: view %s: column %s: its %s come to %s, and %s %s",
+				p.view.Name, c.Name, what, counted[i].Decimal(c.Type.Scale), lines, sum.Decimal(c.Type.Scale))
 		}
 	}
 	return nil

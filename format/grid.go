@@ -60,6 +60,9 @@ func gridPlan(pl *plan, spec *output.Spec, origins []across.Origin) *plan {
 		}
 		view.Columns = append(view.Columns, c)
 	}
+	if tree := pl.view.Tree; tree != nil {
+		view.Tree = &views.Tree{Label: places[across.Origin{Column: tree.Label, Block: across.Keys}], Depth: places[across.Origin{Column: tree.Depth, Block: across.Keys}]}
+	}
 	return newPlan(view, schema)
 }
 

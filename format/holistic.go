@@ -138,6 +138,10 @@ func (w foldingWriter) End() (err error) {
 func (f *Formatter) reduce(column int, by []int) *route {
 	c := &f.plan.view.Columns[column]
 	r, values := f.newRoute(slices.Concat(by, c.Of)), c.Of[0]
+	if f.plan.countsRoots(by) {
+		r = f.newRoute(slices.Concat(by, c.Of, []int{f.plan.view.Tree.Depth}))
+		r.keepRoots()
+	}
 	sorted := Sort{Keys: ascending(slices.Concat(by, []int{values})...)}
 	if c.Aggregate == views.CountDistinct {
 		r.dropEmpty(values)

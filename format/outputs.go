@@ -139,6 +139,9 @@ func outputColumns(view *views.View) []output.Column {
 	for _, key := range view.Keys {
 		columns[key.Column].Descending = key.Descending
 	}
+	if tree := view.Tree; tree != nil && view.Order == nil {
+		columns[tree.Label].Indented, columns[tree.Depth].Depth = true, true
+	}
 	return columns
 }
 

@@ -72,6 +72,8 @@ type level struct {
 	holistic []*holisticTotals
 	// dropped is set if the lines are not shown.
 	dropped bool
+	// rootsOnly is set if the lines count only the roots of a tree.
+	rootsOnly bool
 }
 
 func newPlan(view *views.View, schema vector.Schema) *plan {
@@ -197,6 +199,7 @@ func (p *plan) subtotalled(column int) bool {
 func (p *plan) newLevel(depth int) level {
 	l := level{stage: stage{keys: depth, total: true}, dropped: p.drops(depth)}
 	keys := p.keys[:depth]
+	l.rootsOnly = p.countsRoots(keys)
 	var totalled []int
 	for column, c := range p.view.Columns {
 		if p.subtotalled(column) && (depth >= c.Within || c.Subtotal == views.Sum) {
@@ -206,7 +209,9 @@ func (p *plan) newLevel(depth int) level {
 		}
 		if !c.Subtotal.Holistic() {
 			l.columns = append(l.columns, column)
-			l.aggregates = append(l.aggregates, p.aggregate(column, c.Subtotal, &l.stage))
+			how := p.aggregate(column, c.Subtotal, &l.stage)
+			how.Optional = how.Optional || l.rootsOnly && p.takesRootsOnly(column)
+			l.aggregates = append(l.aggregates, how)
 		}
 	}
 	if l.dropped {

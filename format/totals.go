@@ -47,6 +47,9 @@ type totaller struct {
 	own, spare openGroups
 	previews   []preview
 	projected  vector.Batch
+	// roots and ofRoots, by level and column, are room for what a tree's totals count.
+	roots   vector.Rows
+	ofRoots map[[2]int]*vector.Vector
 }
 
 func newTotaller(p *plan, out writers, counts *tally) *totaller {
@@ -57,6 +60,7 @@ func newTotaller(p *plan, out writers, counts *tally) *totaller {
 		open:     newOpenGroups(p),
 		own:      newOpenGroups(p),
 		spare:    newOpenGroups(p),
+		ofRoots:  map[[2]int]*vector.Vector{},
 		previews: make([]preview, len(p.levels)),
 	}
 	if len(p.levels) == 0 {
@@ -85,6 +89,9 @@ func (t *totaller) project(depth int, b *vector.Batch, rows vector.Rows) *vector
 	for _, column := range t.plan.levels[depth].columns {
 		t.projected.Columns = append(t.projected.Columns, b.Columns[column])
 	}
+	if t.plan.levels[depth].rootsOnly {
+		t.emptyBeneathRoots(depth, b, &t.projected)
+	}
 	return &t.projected
 }
 
@@ -105,6 +112,10 @@ func (t *totaller) write(b *vector.Batch) error {
 		}
 	}
 	t.footing.addRows(b.Columns, b.Rows)
+	if t.plan.view.Tree != nil {
+		t.roots = t.plan.rootsAmong(t.roots[:0], b.Columns, b.Rows)
+		t.footing.addTo(t.footing.roots, b.Columns, t.roots)
+	}
 	started := t.open.started
 	t.open.started = true
 	return t.weaver.weave(b, started)

@@ -31,6 +31,8 @@ const (
 	Computes
 	// Writes writes a row, or runs the views that read a pipe.
 	Writes
+	// FansOut makes rows of each record, and runs a set for them.
+	FansOut
 )
 
 // Branches reports whether a row with this effect has targets.
@@ -68,6 +70,8 @@ var (
 	fnEndSet    = define("ES", 0, Marks, "Ends a set: the record becomes the prior one.")
 	fnEndToken  = define("ET", 0, Marks, "Ends a token's set, and returns to the view that wrote the token.")
 	fnEnd       = define("EN", 0, Marks, "Ends the table.")
+	fnEach      = define("EACH", 0, FansOut, "Makes a row for each entry of a table, or each record that a join has found, and runs a set for those rows.")
+	fnReadEach  = define("REEA", 0, Marks, "Starts a set that runs for the rows of an EACH.")
 	fnGoto      = define("GOTO", 0, Jumps, "Goes on at a later row.")
 
 	fnCompare   = define("CF", 2, Tests, "Compares: EQ, NE, LT, LE, GT or GE; for text also BW (begins with) and EW (ends with).")
@@ -79,6 +83,7 @@ var (
 	fnEmpty     = define("CE", 1, Tests, "Tests whether the value is empty.")
 	fnSuits     = define("SM", 1, Tests, "Tests the operand with IN, LIKE or MATCHES.")
 	fnHolds     = define("CR", 1, Tests, "Tests a condition that is constant, or that one of z/OS's own rules decides.")
+	fnEachFound = define("LUEA", 0, Tests, "Tests whether the row of an EACH has a record of its lookup.")
 	fnUnmatched = define("LUUM", 0, Tests, "Tests whether a lookup never found this reference record.")
 
 	fnJoin         = define("JOIN", 0, Reuses, "If the join has been made for this record, branches on its outcome; otherwise goes on to make it.")

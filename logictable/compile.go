@@ -24,6 +24,7 @@ type compiler struct {
 	sharedJoins   map[joinKey]*Join
 	tables        map[tableKey]*Table
 	pipes         map[*views.File]*Set
+	fannedOut     map[eachKey]*Set
 	// fusedPipes has the pipe of each view that some reader is fused with.
 	fusedPipes map[*views.View]*views.File
 	// rowless remembers the expressions that need no rows of their own.
@@ -42,7 +43,7 @@ func Compile(pass *views.Pass) (*Program, error) {
 		interner: newInterner(), resolver: newResolver(), program: &Program{Pass: pass},
 		lowered: map[*views.Expr]lowered{}, resolvedJoins: map[*views.Join]*Join{}, sharedJoins: map[joinKey]*Join{},
 		tables: map[tableKey]*Table{}, pipes: map[*views.File]*Set{}, rowless: map[*views.Expr]bool{},
-		fusedPipes: map[*views.View]*views.File{},
+		fannedOut: map[eachKey]*Set{}, fusedPipes: map[*views.View]*views.File{},
 	}
 	if c.assignStages(); c.diagnostics.Failed() {
 		return nil, c.diagnostics

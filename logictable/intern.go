@@ -22,6 +22,7 @@ type exprKey struct {
 	onFault                                                   views.Policy
 	integer                                                   value.Int128
 	input, column, offset, length, digits, joinID, tableValue int
+	level                                                     int
 	view                                                      views.ViewID
 	filler                                                    byte
 	unit                                                      value.Grain
@@ -49,7 +50,7 @@ func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 	key := exprKey{
 		op: e.Op, typ: e.Type, args: in.identify(args), text: string(e.Text), onFault: e.OnFault, integer: e.Int,
 		input: e.Input, column: e.Column, offset: e.Offset, length: e.Length, digits: e.Digits, joinID: e.JoinID, tableValue: e.TableValue,
-		view: e.View, filler: e.Filler, unit: e.Unit, relation: e.Relation, rounding: e.Rounding, precision: e.Precision, format: e.Format,
+		level: e.Level, view: e.View, filler: e.Filler, unit: e.Unit, relation: e.Relation, rounding: e.Rounding, precision: e.Precision, format: e.Format,
 	}
 	switch e.Op {
 	case views.OpDecode, views.OpSlice:

@@ -11,6 +11,7 @@ type joinKey struct {
 	lookup string
 	table  *Table
 	args   string
+	each   bool
 }
 
 // join returns the one join that is equal to a resolved one.
@@ -18,16 +19,20 @@ func (c *compiler) join(j *views.Join) *Join {
 	if join := c.resolvedJoins[j]; join != nil {
 		return join
 	}
+	var among *Join
+	if j.Each {
+		among = c.join(allOf(j))
+	}
 	table := c.table(j)
 	args, guard := c.lowerAll(joinParts(j, table))
 	if guard == nil {
 		guard = c.intern(views.Truth(true))
 	}
 	args = slices.Insert(args, 0, guard)
-	key := joinKey{j.Lookup, table, c.identify(args)}
+	key := joinKey{j.Lookup, table, c.identify(args), j.Each}
 	join := c.sharedJoins[key]
 	if join == nil {
-		join = &Join{ID: len(c.program.Joins) + 1, Lookup: j.Lookup, Table: table}
+		join = &Join{ID: len(c.program.Joins) + 1, Lookup: j.Lookup, Table: table, Among: among}
 		found := *views.Found(nil).Named(j.Lookup)
 		found.JoinID = join.ID
 		join.Found = c.with(&found, args...)
@@ -60,6 +65,10 @@ func joinParts(j *views.Join, table *Table) []*views.Expr {
 func (m *emitter) search(j *views.Join, found, failed *label) {
 	join := m.join(j)
 	note := fmt.Sprintf("%d %s", join.ID, join.Lookup)
+	if j.Each {
+		m.branch(&Row{Function: fnEachFound, Join: join, Value: join.Found, note: note}, found, failed)
+		return
+	}
 	m.branch(&Row{Function: fnJoin, Join: join, Value: join.Found, note: note}, found, failed)
 	for i, part := range joinParts(j, join.Table) {
 		if part == j.Record {

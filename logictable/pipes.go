@@ -17,7 +17,7 @@ func (c *compiler) checkPipes() {
 	for _, set := range c.program.Pipes {
 		c.refuseLoops(set, done)
 		for _, row := range set.Rows {
-			if row.Function == fnSearchMerged {
+			if row.Function == fnSearchMerged && set.File.Pipe != nil {
 				c.refuse(row.View.At, "lookup %s merges, so view %s must read a sorted file, not another view", row.Join.Lookup, row.View.Name)
 			}
 		}
@@ -31,7 +31,7 @@ func (c *compiler) refuseLoops(set *Set, done map[*Set]bool) {
 	}
 	done[set] = false
 	for _, row := range set.Rows {
-		fed := row.Pipe()
+		fed := row.Inner()
 		if fed == nil {
 			continue
 		}
@@ -55,7 +55,7 @@ func (c *compiler) unrolledRows() (total int) {
 		counted[set] = 0 // a loop has been refused already, and must only end
 		rows := len(set.Rows)
 		for _, row := range set.Rows {
-			if fed := row.Pipe(); fed != nil {
+			if fed := row.Inner(); fed != nil {
 				rows = min(rows+count(fed), maxRows+1)
 			}
 		}

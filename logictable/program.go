@@ -23,7 +23,7 @@ type Program struct {
 	// Tables and Sets are those of all the stages, each once.
 	Tables []*Table
 	Sets   []*Set
-	// Pipes are run by the rows that write to them.
+	// Pipes are run by the rows that write to them, or that fan out into them.
 	Pipes []*Set
 	// Joins has each join once, in order of ID.
 	Joins []*Join
@@ -43,13 +43,13 @@ type Set struct {
 	Searches []*Table
 }
 
-// WithPipes yields the set, and then each that runs within it because it reads a pipe.
+// WithPipes yields the set, and then each that runs within it because it reads a pipe or the rows of an EACH.
 func (s *Set) WithPipes() iter.Seq[*Set] {
 	return func(yield func(*Set) bool) {
 		sets := []*Set{s}
 		for i := 0; i < len(sets) && yield(sets[i]); i++ {
 			for _, row := range sets[i].Rows {
-				if pipe := row.Pipe(); pipe != nil && !slices.Contains(sets, pipe) {
+				if pipe := row.Inner(); pipe != nil && !slices.Contains(sets, pipe) {
 					sets = append(sets, pipe)
 				}
 			}
@@ -73,12 +73,13 @@ type Row struct {
 	// True and False index the set's Rows. A row that does not branch goes on to the next.
 	True, False int
 
-	// Join is set on the rows of a lookup, and Write on a write.
+	// Join is set on the rows of a lookup, Write on a write, and Each on an EACH.
+	Each  *Each
 	Join  *Join
 	Write *Write
 	// Keeps is set on a store whose value the next record can read, to the expression that reads it.
 	Keeps *views.Expr
-	// Idle is set on the NV of logic that writes nothing, and only makes joins for an unmatched view.
+	// Idle is set on an NV whose records do not count as read: they are the rows of an EACH, or the logic only makes joins for an unmatched view.
 	Idle bool
 	// note is what the listing shows after the operands.
 	note string
@@ -99,6 +100,14 @@ func (r *Row) Pipe() *Set {
 		return nil
 	}
 	return r.Write.Pipe
+}
+
+// Inner returns the set that runs within the row: a pipe's, that of an EACH, or nil.
+func (r *Row) Inner() *Set {
+	if r.Each != nil {
+		return r.Each.Set
+	}
+	return r.Pipe()
 }
 
 // Operand is a value that a row reads.
@@ -132,6 +141,8 @@ type Join struct {
 	Found *views.Expr
 	// Tracked joins remember which records they found, for an unmatched view.
 	Tracked bool
+	// Among is set on the join that has a record for each row of an EACH, to the join that found them all.
+	Among *Join
 }
 
 // Merged reports whether the join reads its reference file alongside the events, instead of loading it.
@@ -139,7 +150,8 @@ func (j *Join) Merged() bool { return j.Table != nil && j.Table.Source.Merged }
 
 // Table is a reference file as some joins search it. Its Set writes one row for
 // each record that can be found: the keys, the bounds of dates and then of the
-// range, the record's Position, and the values.
+// range, the keys of its parent in a tree, the record's Position, and the values.
+// The first values of a tree are zeros, in whose place the table puts its TreeValues.
 type Table struct {
 	Source *views.Table
 	Set    *Set

@@ -42,16 +42,16 @@ func (c *compiler) compileStage(stage *Stage) {
 				file = c.fusedPipes[file.View]
 			}
 			if file.Pipe != nil {
-				c.pipe(file).append(rows)
+				c.place(c.pipe(file), view, source, rows)
 				continue
 			}
-			key := setKey{file, slices.ContainsFunc(rows, func(r *Row) bool { return r.Function == fnUnmatched })}
+			key := setKey{file, source.Unmatched}
 			if sets[key] == nil {
 				sets[key] = newSet(file)
 				sets[key].Unmatched = key.unmatched
 				stage.Sets = append(stage.Sets, sets[key])
 			}
-			sets[key].append(rows)
+			c.place(sets[key], view, source, rows)
 		}
 	}
 	c.orderSets(stage.Sets)

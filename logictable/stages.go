@@ -30,6 +30,8 @@ type stager struct {
 	path   []*views.View
 	// fused has the sources that run within the logic of the pipe that they read.
 	fused map[sourceKey]bool
+	// pipesMeet is set if a view has other sources beside one of those.
+	pipesMeet bool
 	// circle is the first views that were found to need each other.
 	circle []*views.View
 }
@@ -96,6 +98,7 @@ func (s *stager) stageOf(view *views.View) int {
 	}
 	for _, pipe := range pipes {
 		s.fused[sourceKey{view, pipe}] = s.stages[pipe.View] == stage
+		s.pipesMeet = s.pipesMeet || len(view.Sources) > 1
 	}
 	s.stages[view], s.path = stage, s.path[:len(s.path)-1]
 	return stage

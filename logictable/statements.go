@@ -10,7 +10,7 @@ import (
 
 // compileSource returns the rows of a view for one of its sources.
 func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
-	m := c.newEmitter(view, fmt.Sprintf("%s (view %d)", view.Name, view.ID))
+	m := c.newEmitter(view, viewLabel(view))
 	c.columns = make([]columnState, len(view.Columns))
 	for i, column := range view.Columns {
 		start := c.intern(zeroOf(column.Type))
@@ -30,6 +30,8 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	}
 	return m.out
 }
+
+func viewLabel(view *views.View) string { return fmt.Sprintf("%s (view %d)", view.Name, view.ID) }
 
 // keepLeftovers marks the stores to each column whose value from an earlier record some row can see.
 func (m *emitter) keepLeftovers() {

@@ -31,10 +31,17 @@ func (c *compiler) table(j *views.Join) *Table {
 		return typ
 	}
 	for i, key := range j.Keys {
-		t.Keys = append(t.Keys, common(key, j.Table.Keys[i]))
+		held := []*views.Expr{j.Table.Keys[i]}
+		if i == len(j.Keys)-1 {
+			held = append(held, j.Table.Parent)
+		}
+		t.Keys = append(t.Keys, common(key, held...))
 	}
 	if bounds := j.Table.Range; bounds != nil {
 		t.Range = new(common(j.Within, bounds.From, bounds.To))
+	}
+	for i := 0; j.Table.Parent != nil && i < len(TreeValues); i++ {
+		t.Values = append(t.Values, views.Integer(0))
 	}
 	key := tableKey{j.Table, shape}
 	if c.tables[key] == nil {
@@ -45,14 +52,18 @@ func (c *compiler) table(j *views.Join) *Table {
 
 // tableValue makes a table hold an expression on its reference file, and returns its index.
 func (c *compiler) tableValue(t *Table, x *views.Expr) int {
+	if index := treeValue(x); index >= 0 {
+		return index
+	}
 	x = c.required(views.Recode(c.resolve(x, nil), views.InUTF8(x.Type).Charset))
 	wanted := c.lower(x).value
-	index := slices.IndexFunc(t.Values, func(held *views.Expr) bool { return c.lower(held).value == wanted })
-	if index < 0 {
-		index = len(t.Values)
-		t.Values = append(t.Values, x)
+	for index, held := range t.Values {
+		if c.lower(held).value == wanted && (t.Source.Parent == nil || index >= len(TreeValues)) {
+			return index
+		}
 	}
-	return index
+	t.Values = append(t.Values, x)
+	return len(t.Values) - 1
 }
 
 // compileTables writes the sets that load the tables.
@@ -143,6 +154,11 @@ func (c *compiler) tableRow(t *Table) []*views.Expr {
 	if bounds := t.Source.Range; bounds != nil {
 		add(bounds.From, t.Range)
 		add(bounds.To, t.Range)
+	}
+	if parent := t.Source.Parent; parent != nil {
+		for i, key := range append(slices.Clone(t.Source.Keys[:len(t.Keys)-1]), parent) {
+			add(key, &t.Keys[i])
+		}
 	}
 	return append(append(row, position()), t.Values...)
 }

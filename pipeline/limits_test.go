@@ -47,12 +47,14 @@ func TestThreadsAreCutToFitTheMemory(t *testing.T) {
 
 func TestTooManyColumnsInAll(t *testing.T) {
 	f := newFixture(t, 0)
-	f.plant("wide.cpy", "       01 R.\n          05 T OCCURS 1000.\n             10 A PIC 9.\n")
-	var columns []string
+	var files, sources, columns []string
+	for i := range 1000 {
+		files, sources = append(files, fmt.Sprintf("f%d: {paths: f.csv, fields: [a]}", i)), append(sources, fmt.Sprint("f", i))
+	}
 	for i := range 251 {
 		columns = append(columns, fmt.Sprintf("{name: c%d, value: a}", i))
 	}
-	f.plant("pass.yaml", "files: {f: {paths: f, copybook: wide.cpy}}\nviews: {v: {source: f, each: T, columns: ["+strings.Join(columns, ", ")+"]}}")
+	f.plant("pass.yaml", "files: {"+strings.Join(files, ", ")+"}\nviews: {v: {source: ["+strings.Join(sources, ", ")+"], columns: ["+strings.Join(columns, ", ")+"]}}")
 	_, err := pipeline.Check(f.pass())
 	f.fails(err, pipeline.ExitRefused, "at most 250000 columns")
 }

@@ -203,9 +203,11 @@ func columnsRead(stages []*logictable.Stage, view *views.View) (read []bool) {
 			if read == nil {
 				read = make([]bool, len(view.Columns))
 			}
-			for _, e := range set.Expressions() {
-				if e.Op == views.OpInput {
-					read[e.Input] = true
+			for inner := range set.WithPipes() {
+				for _, e := range inner.Expressions() {
+					if e.Op == views.OpInput && inner.File == set.File {
+						read[e.Input] = true
+					}
 				}
 			}
 		}

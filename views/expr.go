@@ -38,6 +38,8 @@ type Expr struct {
 	Digits int
 	// Filler is the byte that IsFilled tests for.
 	Filler byte
+	// Level is that of the Each whose rows an Entry numbers.
+	Level int
 	// Unit is what a Span counts: days, months or years.
 	Unit value.Grain
 	// View tells apart the Inputs that are rows of different views, and the columns that they keep from record to record.
@@ -157,6 +159,9 @@ const (
 	OpRecordNumber
 	OpLookup
 	OpFound
+	OpEntry
+	OpDepth
+	OpTreeOrder
 	OpOtherwise
 	OpUnmatched
 	OpFault

@@ -89,6 +89,9 @@ type Table struct {
 	// Range, if set, makes it a range table.
 	Range      *Bounds
 	Duplicates Duplicates
+	// Parent, if set, makes the table a tree. It is the last of the Keys of the record's
+	// parent, whose other keys are the record's own. It is empty in a root.
+	Parent *Expr
 	// Merged tables are never loaded. The file, and each partition of the events, is sorted on the Keys.
 	Merged bool
 }
@@ -104,6 +107,8 @@ const (
 	RefuseDuplicates Duplicates = iota
 	FirstDuplicate
 	LastDuplicate
+	// AllDuplicates finds them all, in the order of the file. With both bounds of Dates, that is every record in force.
+	AllDuplicates
 )
 
 // Join is one step of a lookup. Its expressions read the event record, and may
@@ -121,4 +126,7 @@ type Join struct {
 	// Record, in place of a Table, is the bytes of the record found, or empty.
 	// The Keys are then only for the control report.
 	Record *Expr
+	// Each is set on the Join of an Each, which finds one record in each row: the
+	// duplicates in turn or, in a tree, the record and then its ancestors.
+	Each bool
 }

@@ -53,7 +53,15 @@ type reading struct {
 }
 
 // Source visits all that a view works out for the records of one source.
-func (w *Walker) Source(s Source) { w.statements(s.File, s.Logic) }
+func (w *Walker) Source(s Source) {
+	for _, each := range s.Each.Levels() {
+		w.exprs(s.File, each.Where, each.Count)
+		if each.Join != nil {
+			w.exprs(s.File, Found(each.Join))
+		}
+	}
+	w.statements(s.File, s.Logic)
+}
 
 func (w *Walker) statements(file *File, logic []Statement) {
 	for _, statement := range logic {
@@ -87,7 +95,7 @@ func (w *Walker) exprs(file *File, exprs ...*Expr) {
 			w.exprs(file, slices.Concat(e.Join.Keys, []*Expr{e.Join.AsOf, e.Join.Within})...)
 		}
 		table := e.Join.Table
-		w.exprs(table.File, slices.Concat(e.Args, table.Keys, []*Expr{table.Where})...)
+		w.exprs(table.File, slices.Concat(e.Args, table.Keys, []*Expr{table.Where, table.Parent})...)
 		for _, bounds := range []*Bounds{table.Dates, table.Range} {
 			if bounds != nil {
 				w.exprs(table.File, bounds.From, bounds.To)

@@ -33,6 +33,8 @@ type View struct {
 	Keys []SortKey `json:",omitempty"`
 	// Order, if set, sorts the finished rows again, by any columns. Ties keep their order.
 	Order []SortKey
+	// Tree is set if some of those keys put the rows in the order of a tree.
+	Tree *Tree
 	// Summarise lets the extract phase combine rows with equal keys. Every
 	// extracted column that is not a key then has an Aggregate.
 	Summarise bool `json:",omitempty"`
@@ -60,8 +62,12 @@ func ExtractFileName(n int) string { return fmt.Sprintf("EXTR%03d", n) }
 
 // Source is the logic that a view runs for each record of one file.
 type Source struct {
-	File  *File
+	File *File
+	// Each, if set, makes rows of the record, and the logic runs for each of those instead.
+	Each  *Each
 	Logic []Statement
+	// Unmatched is set if the logic, or the Each, tests for Unmatched records.
+	Unmatched bool
 }
 
 // Area is the part of the extract record that holds a column.

@@ -18,8 +18,8 @@ import (
 )
 
 // Spec describes a table. The batches that fill it have these columns, where the
-// spec has them: the keys, date from, date to, range from, range to, the record's
-// position (always; any int64), and the values.
+// spec has them: the keys, date from, date to, range from, range to, the keys
+// of the record's parent, its position (always; any int64), and the values.
 //
 // Bounds are inclusive, and an empty one is open. With a from, a search takes the
 // greatest that is not past its value, provided that its to has not passed; with
@@ -34,7 +34,10 @@ type Spec struct {
 	RangeFrom, RangeTo bool
 	// Duplicates are records with the same key and date, and ranges that overlap.
 	Duplicates views.Duplicates
-	Values     vector.Schema
+	// Tree is set if records have parents. The table then replaces the first
+	// two of the Values by each record's depth and its place in the tree's order.
+	Tree   bool
+	Values vector.Schema
 	// Positions keeps the records' positions for Table.Position.
 	Positions bool
 	// Memory is the most bytes that loading may take; 0 is no limit.
@@ -47,10 +50,12 @@ const maxRows = 500_000_000
 // Builder loads a table. It is a vector.Sink.
 type Builder struct {
 	spec Spec
+	// periods is set if the range of the spec stands for its dates.
+	periods bool
 	// stored describes the columns that follow the keys, and the rest index it; -1 is none.
 	stored                               vector.Schema
 	dateFrom, dateTo, rangeFrom, rangeTo int
-	position                             int
+	parent, position                     int
 
 	memory, rows atomic.Int64
 	// text counts the bytes of each stored column's dictionaries.
@@ -63,6 +68,12 @@ type Builder struct {
 // NewBuilder returns a builder with no records.
 func NewBuilder(spec Spec) *Builder {
 	b := &Builder{spec: spec}
+	date := &vector.Column{Type: value.Type{Kind: value.KindDate, Grain: spec.Grain}}
+	if b.all() && spec.DateFrom && spec.DateTo && spec.Range == nil {
+		// Periods that may overlap are searched as ranges are.
+		spec.Range, spec.RangeFrom, spec.RangeTo, spec.DateFrom, spec.DateTo = date, true, true, false, false
+		b.spec, b.periods = spec, true
+	}
 	store := func(present bool, c *vector.Column) int {
 		if !present {
 			return -1
@@ -70,9 +81,12 @@ func NewBuilder(spec Spec) *Builder {
 		b.stored = append(b.stored, *c)
 		return len(b.stored) - 1
 	}
-	date := &vector.Column{Type: value.Type{Kind: value.KindDate, Grain: spec.Grain}}
 	b.dateFrom, b.dateTo = store(spec.DateFrom, date), store(spec.DateTo, date)
 	b.rangeFrom, b.rangeTo = store(spec.RangeFrom, spec.Range), store(spec.RangeTo, spec.Range)
+	b.parent = len(b.stored)
+	if spec.Tree {
+		b.stored = append(b.stored, spec.Keys...)
+	}
 	b.position = store(true, &vector.Column{Type: value.Type{Kind: value.KindNumber}})
 	b.stored = append(b.stored, spec.Values...)
 	b.text = make([]atomic.Int64, len(b.stored))
@@ -177,11 +191,17 @@ func (b *Builder) searchMemory() int64 {
 		return 160
 	case b.dated():
 		return 64
+	case b.spec.Tree:
+		return 32
+	case b.all():
+		return 8
 	}
 	return 0
 }
 
 func (b *Builder) dated() bool { return b.spec.DateFrom || b.spec.DateTo }
+
+func (b *Builder) all() bool { return b.spec.Duplicates == views.AllDuplicates }
 
 // KeepPositions sets the Spec's Positions, at any time before Finish.
 func (b *Builder) KeepPositions() { b.spec.Positions = true }
@@ -192,7 +212,7 @@ func (b *Builder) Finish(ctx context.Context, threads int) (*Table, error) {
 		return nil, err
 	}
 	l := b.gather()
-	t := &Table{keys: b.spec.Keys, rows: l.rows, values: l.columns[b.position+1:]}
+	t := &Table{keys: b.spec.Keys, rows: l.rows, periods: b.periods, values: l.columns[b.position+1:]}
 	threads = max(threads, 1)
 	var joining sync.WaitGroup
 	joining.Go(func() {

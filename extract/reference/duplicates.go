@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -28,7 +29,7 @@ func (l *load) note(c *conflict, a, b int32) {
 		return
 	}
 	switch p, i := l.piece(b); {
-	case p.keys.HasEmpty(i):
+	case p.keys.HasEmpty(i) || l.all():
 	case l.spec.Duplicates == views.RefuseDuplicates:
 		*c = conflict{a, b}
 	default:
@@ -40,19 +41,25 @@ func (l *load) refuse(c conflict) error {
 	if c == noConflict {
 		return nil
 	}
-	first, i := l.piece(c.first)
-	second, j := l.piece(c.second)
 	return &DuplicateError{
-		First:  first.columns[l.position].number(i),
-		Second: second.columns[l.position].number(j),
-		Key:    strings.TrimPrefix(show(l.spec.Keys, second.keys.Key(l.spec.Keys, j), 0)+l.showBounds(c.second), noKey+" "),
+		First:  l.positionOf(c.first),
+		Second: l.positionOf(c.second),
+		Key:    strings.TrimPrefix(l.keyOf(c.second)+l.showBounds(c.second), noKey+" "),
 	}
+}
+
+func (l *load) positionOf(hit int32) int64 {
+	p, i := l.piece(hit)
+	return p.columns[l.position].number(i)
 }
 
 // prefer returns which of two records that answer the same search is found. The first may be 0.
 func (l *load) prefer(a, b int32, c *conflict) int32 {
 	if a == 0 {
 		return b
+	}
+	if l.next != nil {
+		l.next[cmp.Or(l.last[a], a)], l.last[a] = b, b
 	}
 	l.note(c, a, b)
 	return winner(l.spec.Duplicates, a, b)

@@ -14,6 +14,9 @@ type load struct {
 	columns []*column
 	// duplicates counts the records that the spec's Duplicates passes over.
 	duplicates int64
+	// Under AllDuplicates, next has the following record with the same key and
+	// date, and last has for the first such record the last one so far.
+	next, last []int32
 }
 
 // gather takes the pieces over from the builder, so that they are freed with the load.
@@ -42,6 +45,9 @@ func (l *load) piece(hit int32) (*piece, int) {
 // arrange settles which record answers each search, given the ID of each record's key.
 func (l *load) arrange(t *Table, ids []int32) error {
 	c := noConflict
+	if l.all() && l.spec.Range == nil {
+		l.next, l.last = make([]int32, l.rows+1), make([]int32, l.rows+1)
+	}
 	switch groups := t.index.Len(); {
 	case l.rows == 0:
 	case l.spec.Range != nil:
@@ -54,6 +60,9 @@ func (l *load) arrange(t *Table, ids []int32) error {
 			t.chosen[id] = l.prefer(t.chosen[id], int32(row+1), &c)
 		}
 	}
-	t.duplicates = l.duplicates
-	return l.refuse(c)
+	t.duplicates, t.next = l.duplicates, l.next
+	if err := l.refuse(c); err != nil || !l.spec.Tree {
+		return err
+	}
+	return l.plantTree(t)
 }

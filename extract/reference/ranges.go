@@ -2,6 +2,7 @@ package reference
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -50,13 +51,17 @@ func (l *load) newRanges(ids []int32, groups int, c *conflict) *ranges {
 			}
 		}
 	}, func(int32, int32) int32 { return 0 })
+	prefer := func(a, b int32) int32 { return winner(r.duplicates, a, b) }
+	if l.all() {
+		prefer = nil
+	}
 	r.nodes = newSteps(2*len(r.cuts.list), func(yield func(int32, step) bool) {
 		for _, s := range spans {
 			if !r.cover(s, yield) {
 				return
 			}
 		}
-	}, func(a, b int32) int32 { return winner(r.duplicates, a, b) })
+	}, prefer)
 	r.dates.starts = nil
 	return r
 }
@@ -121,8 +126,8 @@ func (r *ranges) memory() int64 {
 	return r.cuts.memory() + r.nodes.memory() + r.dates.memory() + r.ruler.memory()
 }
 
-// choose turns the IDs of the rows' keys into hits.
-func (r *ranges) choose(asOf, within *vector.Vector, rows vector.Rows, hits *keys.IDs) {
+// choose turns the IDs of the rows' keys into hits. Under AllDuplicates it gives any one, and notes the points that lead to the others.
+func (r *ranges) choose(asOf, within *vector.Vector, rows vector.Rows, hits *keys.IDs, points *[vector.Size]point) {
 	for _, row := range rows {
 		if hits[row] == 0 {
 			continue
@@ -131,7 +136,16 @@ func (r *ranges) choose(asOf, within *vector.Vector, rows vector.Rows, hits *key
 		if r.dated {
 			date = asOf.Low[row] ^ r.dates.mirror
 		}
-		hit := r.latest(r.cuts.find(hits[row], r.ruler.point(within, int(row))^r.mirror), date)
+		leaf := r.cuts.find(hits[row], r.ruler.point(within, int(row))^r.mirror)
+		if points != nil {
+			points[row], hits[row] = point{leaf, date}, 0
+			for hit := range r.covering(points[row]) {
+				hits[row] = hit
+				break
+			}
+			continue
+		}
+		hit := r.latest(leaf, date)
 		if r.dates.ended(hit, date) {
 			hit = 0
 		}
@@ -154,4 +168,31 @@ func (r *ranges) latest(leaf int32, date int64) int32 {
 		node /= 2
 	}
 	return best.hit
+}
+
+// point is what a search of ranges is for.
+type point struct {
+	leaf int32
+	date int64
+}
+
+// covering yields, in no order, all the records that cover a leaf and are in force
+// on a date. Records whose dates have no end are so until a later one starts.
+func (r *ranges) covering(p point) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		bottom, earliest := int32(len(r.cuts.list))+p.leaf, int64(math.MinInt64)
+		for level := 0; level < r.height && r.dated && r.dates.ends == nil; level++ {
+			if at := r.nodes.find(bottom>>level, p.date); at > 0 {
+				earliest = max(earliest, r.nodes.list[at].start)
+			}
+		}
+		for level := range r.height {
+			node := bottom >> level
+			for at := r.nodes.find(node, p.date); at >= r.nodes.bounds[node] && r.nodes.list[at].start >= earliest; at-- {
+				if hit := r.nodes.list[at].hit; !r.dates.ended(hit, p.date) && !yield(hit) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -23,7 +23,7 @@ type steps struct {
 }
 
 // newSteps sorts steps, which it ranges over twice, into groups 0 to last. Steps
-// with the same start become one, whose hit prefer gives.
+// with the same start become one, whose hit prefer gives, or if that is nil all stay.
 func newSteps(last int, all iter.Seq2[int32, step], prefer func(a, b int32) int32) steps {
 	// A counting sort. Counting at g+2 and placing at g+1 leaves the bounds of each group at g.
 	next := make([]int32, last+3)
@@ -45,7 +45,7 @@ func newSteps(last int, all iter.Seq2[int32, step], prefer func(a, b int32) int3
 		from, s.bounds[g] = next[g+1], int32(len(s.list))
 		slices.SortFunc(group, func(a, b step) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.hit, b.hit)) })
 		for i, one := range group {
-			if kept := &s.list[len(s.list)-1]; i > 0 && kept.start == one.start {
+			if kept := &s.list[len(s.list)-1]; i > 0 && prefer != nil && kept.start == one.start {
 				kept.hit = prefer(kept.hit, one.hit)
 			} else {
 				s.list = append(s.list, one)

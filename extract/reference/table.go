@@ -3,6 +3,7 @@ package reference
 import (
 	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
 )
 
 // Table is a loaded reference file. Any number of threads may read it.
@@ -18,6 +19,10 @@ type Table struct {
 	chosen []int32
 	dates  *dates
 	ranges *ranges
+	// periods is set if the ranges are of dates.
+	periods bool
+	// next has, for each hit, the one that an Each goes on to: the next duplicate, or the parent. It is nil with ranges.
+	next []int32
 }
 
 // Rows returns the number of records, those that lost to a duplicate included.
@@ -28,7 +33,7 @@ func (t *Table) Duplicates() int64 { return t.duplicates }
 
 // Memory returns the bytes that the table holds.
 func (t *Table) Memory() int64 {
-	n := t.index.Memory() + 4*int64(len(t.chosen))
+	n := t.index.Memory() + 4*int64(len(t.chosen)+len(t.next))
 	for _, c := range t.values {
 		n += c.memory()
 	}
@@ -61,10 +66,18 @@ func (t *Table) Gather(i int, dst *vector.Vector, hits *[vector.Size]int32, rows
 type Prober struct {
 	table *Table
 	coder *keys.Coder
+	// points has what each row has searched for, if it may have found several ranges.
+	points *[vector.Size]point
 }
 
 // NewProber returns a prober.
-func (t *Table) NewProber() *Prober { return &Prober{table: t, coder: t.index.NewCoder()} }
+func (t *Table) NewProber() *Prober {
+	p := &Prober{table: t, coder: t.index.NewCoder()}
+	if t.ranges != nil && t.ranges.duplicates == views.AllDuplicates {
+		p.points = new([vector.Size]point)
+	}
+	return p
+}
 
 // Find sets the hits of the rows, and returns those that are not 0. The vectors
 // have the kinds, scales and charsets of the Spec's; asOf and within are read only
@@ -77,6 +90,9 @@ func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows ve
 		}
 		return found
 	}
+	if t.periods {
+		within = asOf
+	}
 	p.coder.Find(key, rows, hits)
 	for _, v := range key {
 		forgetEmpty(v, rows, hits)
@@ -87,7 +103,7 @@ func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows ve
 	switch {
 	case t.ranges != nil:
 		forgetEmpty(within, rows, hits)
-		t.ranges.choose(asOf, within, rows, hits)
+		t.ranges.choose(asOf, within, rows, hits, p.points)
 	case t.dates != nil:
 		t.dates.choose(asOf.Low, rows, hits)
 	case t.chosen != nil:

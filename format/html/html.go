@@ -7,8 +7,8 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"fmt"
 	"html/template"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -32,6 +32,8 @@ type page struct {
 	Figures, Dates []int
 	Folds          []fold
 	Trailer        string
+	// Tree is set if the rows nest, and so fold under their parents.
+	Tree bool
 }
 
 // fold is a button that hides all lines beneath a level.
@@ -41,17 +43,21 @@ type fold struct {
 }
 
 func newPage(spec *output.Spec) page {
-	p := page{Title: cmp.Or(spec.Title, spec.View)}
+	p := page{Title: cmp.Or(spec.Title, spec.View), Tree: spec.Tree() != nil}
 	for _, c := range spec.Shown() {
 		p.Headings = append(p.Headings, c.Label())
-		switch c.Kind {
-		case value.KindNumber, value.KindReal:
+		switch {
+		case c.Indented:
+		case c.Kind == value.KindNumber || c.Kind == value.KindReal:
 			p.Figures = append(p.Figures, len(p.Headings))
-		case value.KindDate:
+		case c.Kind == value.KindDate:
 			p.Dates = append(p.Dates, len(p.Headings))
 		}
 	}
 	for level := range spec.Levels {
+		if p.Tree && level > 0 && spec.Columns[spec.Keys[level-1]].Hidden {
+			continue
+		}
 		label := output.GrandTotal
 		if level > 0 {
 			label = spec.Columns[spec.Keys[level-1]].Label()
@@ -67,6 +73,7 @@ type file struct {
 	out    store.Output
 	page   page
 	layout *cell.Layout
+	tree   *output.Tree
 }
 
 // Open creates a page.
@@ -76,7 +83,7 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 		return nil, err
 	}
 	syntax := cell.Syntax{Special: `<>&"'`, Escape: escape}
-	f := &file{spec: spec, out: out, page: newPage(&spec)}
+	f := &file{spec: spec, out: out, page: newPage(&spec), tree: spec.Tree()}
 	f.layout = cell.NewLayout(spec.Fields("<tr><td>", "</td><td>"), "</td></tr>\n", syntax)
 	f.Stream = spec.NewStream(ctx, out, f.render)
 	return f, f.write("head")
@@ -109,9 +116,9 @@ func visible(r rune) rune {
 func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) ([]byte, error) {
 	next := 0 // the first line that is not yet printed
 	for i, row := range batch.Rows {
-		if level := output.LevelOf(levels, row); level != output.Row {
+		if level := output.LevelOf(levels, row); level != output.Row || f.tree != nil {
 			dst, _ = f.layout.Append(dst, batch.Columns, batch.Rows[next:i])
-			dst = f.appendTotal(dst, batch.Columns, int(row), level)
+			dst = f.appendLine(dst, batch.Columns, int(row), level)
 			next = i + 1
 		}
 	}
@@ -119,19 +126,33 @@ func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) ([
 	return dst, nil
 }
 
-func (f *file) appendTotal(dst []byte, columns []*vector.Vector, row int, level uint8) []byte {
-	labelled, label := f.spec.TotalLabel(columns, row, level)
-	dst = append(strconv.AppendInt(append(dst, `<tr data-level="`...), int64(level), 10), `">`...)
+// appendLine appends a total, or a row of a tree.
+func (f *file) appendLine(dst []byte, columns []*vector.Vector, row int, level uint8) []byte {
+	labelled, label, steps := -1, []byte(nil), 0
+	dst = append(dst, "<tr"...)
+	if level != output.Row {
+		labelled, label = f.spec.TotalLabel(columns, row, level)
+		dst = fmt.Appendf(dst, ` data-level="%d"`, level)
+	}
+	if f.tree != nil {
+		steps = f.tree.Steps(columns, row)
+		dst = fmt.Appendf(dst, ` data-steps="%d"`, steps)
+	}
+	dst = append(dst, '>')
 	var text []byte
 	for i, c := range f.spec.Shown() {
+		dst = append(dst, "<td"...)
+		if c.Indented {
+			dst = fmt.Appendf(dst, ` class="node" style="--steps: %d"`, min(steps, output.DeepestIndent))
+		}
 		if i == labelled {
-			dst, _ = escape(append(dst, `<td><button aria-expanded="true">`...), label)
+			dst, _ = escape(append(dst, `><button aria-expanded="true">`...), label)
 			dst = append(dst, "</button></td>"...)
 			continue
 		}
 		look := c.Look()
 		text = look.Append(text[:0], columns[i], row)
-		dst, _ = escape(append(dst, "<td>"...), text)
+		dst, _ = escape(append(dst, '>'), text)
 		dst = append(dst, "</td>"...)
 	}
 	return append(dst, "</tr>\n"...)

@@ -62,6 +62,8 @@ type Column struct {
 	// DateLook spells a date in text outputs; without it they are ISO.
 	DateLook value.DateLayout
 	Hidden   bool
+	// In a view that is sorted by a tree, Indented marks the column that names the nodes, and Depth the hidden one with their depths.
+	Indented, Depth bool
 	// Verbatim is as in views.Column.
 	Verbatim int
 	// Descending is set for a sort key that descends.

@@ -50,6 +50,8 @@ type file struct {
 	labels  []label
 	cells   *cell.Layout
 	spool   *spool
+	// tree is nil unless the rows nest.
+	tree *indenter
 
 	mu     sync.Mutex
 	widths widths
@@ -57,6 +59,7 @@ type file struct {
 
 // Open creates a report. It is an output.Opener.
 func (s Style) Open(ctx context.Context, spec output.Spec) (output.File, error) {
+	tree := newIndenter(&spec)
 	fields := spec.Fields("", string(cellEnd))
 	switch {
 	case len(fields) == 0:
@@ -68,7 +71,7 @@ func (s Style) Open(ctx context.Context, spec output.Spec) (output.File, error) 
 	if err != nil {
 		return nil, err
 	}
-	f := &file{ctx: ctx, spec: spec, style: s, out: out}
+	f := &file{ctx: ctx, spec: spec, style: s, out: out, tree: tree}
 	for i, c := range spec.Shown() {
 		f.columns = append(f.columns, newColumn(i, c, s.Columns[i]))
 	}
@@ -96,7 +99,11 @@ func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) ([
 		}
 		dst = append(dst, line)
 	}
-	dst, _ = f.cells.Append(dst, batch.Columns, batch.Rows)
+	columns := batch.Columns
+	if f.tree != nil {
+		columns = f.tree.indent(batch, levels)
+	}
+	dst, _ = f.cells.Append(dst, columns, batch.Rows)
 	endFrame(dst[start:])
 
 	frame, _ := cutFrame(dst[start:])

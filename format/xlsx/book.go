@@ -88,6 +88,9 @@ func (s Section) Whole(open output.Opener) output.Opener {
 func (b *Book) styleOf(c *output.Column) style {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if c.Indented {
+		return b.styles.addIndents()
+	}
 	return b.styles.add(numberFormat(c))
 }
 

@@ -39,6 +39,8 @@ type renderer struct {
 	batch *vector.Batch
 	// measured has the most characters in each column of the batch.
 	measured []int
+	// steps is the most of any line of a tree.
+	steps int
 	// emphasis is added to every style of the line in hand.
 	emphasis style
 	text     []byte
@@ -53,6 +55,7 @@ func (f *file) render(dst []byte, batch *vector.Batch, levels *output.Levels) (_
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.deepest = max(f.deepest, r.steps)
 	for i, width := range r.measured {
 		f.widths[i] = max(f.widths[i], width)
 	}
@@ -67,15 +70,26 @@ func (r *renderer) appendLine(dst []byte, row int, level uint8) (_ []byte, err e
 		labelled, label = r.spec.TotalLabel(r.batch.Columns, row, level)
 		r.emphasis = onTotal
 	}
-	if outline := min(int(level), r.spec.Levels, deepestOutline); outline > 0 {
+	outline := min(int(level), r.spec.Levels)
+	if r.tree != nil {
+		outline = r.tree.Steps(r.batch.Columns, row)
+		r.steps = max(r.steps, outline)
+	}
+	if outline := min(outline, deepestOutline); outline > 0 {
 		dst = append(append(dst, ` outlineLevel="`...), '0'+byte(outline), '"')
 	}
 	dst = append(dst, '>')
 	for i := range r.columns {
 		c := &r.columns[i]
-		if c.index == labelled {
+		switch {
+		case c.Indented && c.index == labelled:
+			dst, err = r.appendIndented(dst, c, outline, label)
+		case c.index == labelled:
 			dst, err = r.appendText(dst, c, plainStyle, label)
-		} else {
+		case c.Indented:
+			r.text = c.look.Append(r.text[:0], r.batch.Columns[c.index], row)
+			dst, err = r.appendIndented(dst, c, outline, r.text)
+		default:
 			dst, err = r.appendCell(dst, c, row)
 		}
 		if err != nil {
@@ -83,6 +97,13 @@ func (r *renderer) appendLine(dst []byte, row int, level uint8) (_ []byte, err e
 		}
 	}
 	return append(dst, "</row>\n"...), nil
+}
+
+// appendIndented appends the label of a node, as text, by a style that indents it.
+func (r *renderer) appendIndented(dst []byte, c *column, steps int, label []byte) ([]byte, error) {
+	steps = min(steps, output.DeepestIndent)
+	r.measured[c.place] = max(r.measured[c.place], utf8.RuneCount(label)+2*steps)
+	return r.appendText(dst, c, c.style+2*style(steps), label)
 }
 
 // appendCell appends a value as a number if a spreadsheet can hold it so, and otherwise as text.

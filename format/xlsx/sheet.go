@@ -44,12 +44,15 @@ func (f *file) headingRows() int {
 
 func (f *file) sheetStart(s *sheet) []byte {
 	const narrowest, widest, margin = 6, 60, 3
-	top := f.headingRows()
-	xml := fmt.Appendf(nil, declaration+`<worksheet xmlns="`+mainSpace+`"><sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>`+
+	top, outline, outlineLevels := f.headingRows(), "", min(f.spec.Levels, deepestOutline)
+	if f.tree != nil {
+		outline, outlineLevels = `<outlinePr summaryBelow="0"/>`, min(f.deepest, deepestOutline)
+	}
+	xml := fmt.Appendf(nil, declaration+`<worksheet xmlns="`+mainSpace+`"><sheetPr>%s<pageSetUpPr fitToPage="1"/></sheetPr>`+
 		`<dimension ref="A1:%s%d"/><sheetViews><sheetView workbookViewId="0">`+
 		`<pane ySplit="%d" topLeftCell="A%d" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`+
 		`<sheetFormatPr defaultRowHeight="15" outlineLevelRow="%d"/><cols>`,
-		columnLetters(len(f.columns)), top+s.lines, top, top+1, min(f.spec.Levels, deepestOutline))
+		outline, columnLetters(len(f.columns)), top+s.lines, top, top+1, outlineLevels)
 	for i, c := range f.columns {
 		width := max(f.widths[i], utf8.RuneCountInString(c.Label()), narrowest)
 		// Capitals and bold figures are wider than the digits that widths count.

@@ -41,6 +41,19 @@ func (s style) open(dst []byte) []byte {
 // styles lists the workbook's number formats.
 type styles struct{ formats []string }
 
+// indented stands among the formats for text that is indented by so many steps. No format starts as it does.
+func indented(steps int) string { return indentMark + strconv.Itoa(steps) }
+
+const indentMark = "\t"
+
+// addIndents adds a pair of styles for each step of a tree, and returns the first.
+func (s *styles) addIndents() style {
+	for steps := range output.DeepestIndent + 1 {
+		s.add(indented(steps))
+	}
+	return s.add(indented(0))
+}
+
 func (s *styles) add(format string) style {
 	if format == "" {
 		return plainStyle
@@ -71,13 +84,20 @@ func (s *styles) xml() string {
 		titleStyle:            general + ` fontId="3" fillId="0" borderId="0" applyFont="1"/>`,
 	}, "")
 	var formats string
+	var count int
 	for i, format := range s.formats {
+		if steps, ok := strings.CutPrefix(format, indentMark); ok {
+			indent := ` applyAlignment="1"><alignment horizontal="left" indent="` + steps + `"/></xf>`
+			cells += general + row + indent + general + total + indent
+			continue
+		}
+		count++
 		formats += fmt.Sprintf(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustom+i, appendEscaped(nil, []byte(format)))
 		start := fmt.Sprintf(`<xf xfId="0" numFmtId="%d" applyNumberFormat="1"`, firstCustom+i)
 		cells += start + row + "/>" + start + total + "/>"
 	}
 	if formats != "" {
-		formats = fmt.Sprintf(`<numFmts count="%d">%s</numFmts>`, len(s.formats), formats)
+		formats = fmt.Sprintf(`<numFmts count="%d">%s</numFmts>`, count, formats)
 	}
 	return `<styleSheet xmlns="` + mainSpace + `">` + formats +
 		`<fonts count="4"><font><sz val="11"/>` + font + `<font><b/><sz val="11"/>` + font +

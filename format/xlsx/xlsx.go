@@ -39,6 +39,8 @@ type file struct {
 	// view is the place of the file's view among those of the book.
 	view    int
 	columns []column
+	// tree is nil unless the rows nest. They then fold under their parents, and not into their totals.
+	tree *output.Tree
 	// sheetRows is how many lines a sheet takes beneath its headings.
 	sheetRows int
 	sheets    []*sheet
@@ -48,8 +50,9 @@ type file struct {
 	// longNumbers counts the numbers that had to be written as text.
 	longNumbers atomic.Int64
 
-	mu     sync.Mutex
-	widths []int // the most characters seen in each column
+	mu      sync.Mutex
+	widths  []int // the most characters seen in each column
+	deepest int   // the most steps seen in a tree
 }
 
 // sheet is the lines of one worksheet, deflated.
@@ -72,7 +75,7 @@ func openAlone(ctx context.Context, spec output.Spec, mostRows int) (output.File
 }
 
 func (b *Book) open(ctx context.Context, spec output.Spec, view int) (output.File, error) {
-	f := &file{ctx: ctx, spec: spec, book: b, view: view}
+	f := &file{ctx: ctx, spec: spec, book: b, view: view, tree: spec.Tree()}
 	for i, c := range spec.Shown() {
 		f.columns = append(f.columns, column{Column: c, index: i, place: len(f.columns), look: c.Look(), style: b.styleOf(c)})
 	}

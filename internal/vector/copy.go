@@ -64,3 +64,37 @@ func CopyBlock(dst, src []byte) {
 	*(*[half]byte)(dst) = [half]byte(src)
 	*(*[half]byte)(dst[half:]) = [half]byte(src[half:])
 }
+
+// Gather sets row i to rows[i] of from, which has the same column. Text is not copied, and so lasts only as long as from's.
+func (v *Vector) Gather(from *Vector, rows Rows) {
+	v.Empty, v.Form = Mask{}, from.Form
+	switch {
+	case v.Dictionary != nil:
+		gather(v.Code, from.Code, rows)
+	case v.Start != nil:
+		v.Data, v.Fixed = from.Data, from.Fixed
+		gather(v.Start, from.Start, rows)
+		gather(v.Len, from.Len, rows)
+	default:
+		gather(v.Low, from.Low, rows)
+		if from.Form == Wide {
+			if v.High == nil {
+				v.High = new([Size]int64)
+			}
+			gather(v.High, from.High, rows)
+		}
+	}
+	if from.Empty.Any() {
+		for i, row := range rows {
+			if from.Empty.Has(int(row)) {
+				v.Empty.Set(i)
+			}
+		}
+	}
+}
+
+func gather[T any](to, from *[Size]T, rows Rows) {
+	for i, row := range rows {
+		to[i%Size] = from[row%Size]
+	}
+}

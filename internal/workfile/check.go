@@ -62,6 +62,9 @@ func checkView(v *views.View, cells []Cell) error {
 			err = cmp.Or(err, require(hasColumn(v, key.Column) && rounds[key.Column] == 0 && v.Host == nil, "a column of its order"))
 		}
 	}
+	if v.Tree != nil {
+		err = cmp.Or(err, checkTree(v))
+	}
 	for _, assert := range v.Asserts {
 		err = cmp.Or(err, checkCondition(v, assert.Condition))
 	}
@@ -147,6 +150,12 @@ func checkCell(v *views.View, column *views.Column, cell Cell) error {
 	return require(free || cell == cellFor(v, column, vector.Column{Type: cell.Type}), "its stored length")
 }
 
+func checkTree(v *views.View) error {
+	depth := slices.IndexFunc(v.Keys, func(key views.SortKey) bool { return key.Column == v.Tree.Depth })
+	return require(depth > 0 && depth+1 < len(v.Keys) && v.Keys[depth+1].Column == v.Tree.Label &&
+		hasColumn(v, v.Tree.Depth) && v.Columns[v.Tree.Depth].Type.Kind == value.KindNumber, "its tree")
+}
+
 func checkOutput(v *views.View, o *views.Output) error {
 	if o.Name != "" && (!filepath.IsLocal(o.Name) || strings.Contains(o.Name, `\`)) {
 		return fmt.Errorf("the output %q would lead out of the output folder", o.Name)
@@ -155,7 +164,7 @@ func checkOutput(v *views.View, o *views.Output) error {
 	err := cmp.Or(checkCharset(o.Charset.ForReading()),
 		require(slices.Contains(formats, o.Format) && o.Framing <= records.CSV, "an output's format"),
 		require(within(o.RecordLength, widest) && o.PageLength >= 0, "an output's length"),
-		require(!o.Across || v.Kind == views.Summary && len(v.Keys) > 0 && o.Trailer == nil, "across"),
+		require(!o.Across || v.Kind == views.Summary && len(v.Keys) > 0 && o.Trailer == nil && (v.Tree == nil || v.Tree.Label != v.Keys[len(v.Keys)-1].Column), "across"),
 		require(!o.SheetEach || o.SplitBy != nil && o.Format == views.XLSX, "a sheet for each value"),
 		require(o.SplitBy == nil || hasColumn(v, *o.SplitBy), "the column of split_by"))
 	for _, item := range o.Trailer {

@@ -29,6 +29,7 @@ func keysOf(part any) keys {
 			"columns":       &p.Columns,
 			"keys":          &p.Keys,
 			"order":         &p.Order,
+			"tree":          &p.Tree,
 			"summarise":     &p.Summarise,
 			"extract_file":  &p.ExtractFile,
 			"extract_limit": &p.ExtractLimit,
@@ -67,6 +68,8 @@ func keysOf(part any) keys {
 			"page_break": &p.PageBreak,
 			"no_total":   &p.NoTotal,
 		}
+	case *views.Tree:
+		return keys{"label": &p.Label, "depth": &p.Depth}
 	case *views.Assert:
 		return keys{
 			"text":      &p.Text,
@@ -251,6 +254,9 @@ var constantNames = map[any]string{
 	views.OpRecordNumber: "record_number",
 	views.OpPosition:     "position",
 	views.OpLookup:       "lookup",
+	views.OpEntry:        "entry",
+	views.OpDepth:        "depth",
+	views.OpTreeOrder:    "tree_order",
 	views.OpFound:        "found",
 	views.OpOtherwise:    "otherwise",
 	views.OpUnmatched:    "unmatched",

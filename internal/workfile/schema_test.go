@@ -25,6 +25,7 @@ var notStored = map[string]bool{
 	"Output.Path":     true,
 	"Expr.At":         true,
 	"Expr.Advice":     true,
+	"Expr.Level":      true,
 	"Expr.Input":      true,
 	"Expr.View":       true,
 	"Expr.JoinID":     true,

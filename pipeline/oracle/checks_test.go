@@ -148,14 +148,15 @@ func (t *trial) checkCounts(report *pipeline.Report) {
 	const counts = "%s read %d, extracted %d, performed %d, reused %d, wrote %d\n"
 	var got, want strings.Builder
 	joins := func(count int64) int64 { return map[bool]int64{false: count}[t.joinsUncounted] }
+	reuses := func(count int64) int64 { return map[bool]int64{false: joins(count)}[t.reusesAreOpen()] }
 	for _, v := range report.Views {
-		fmt.Fprintf(&got, counts, v.Name, v.Read, v.Extracted.Extracted, joins(v.LookupsPerformed), joins(v.LookupsReused), v.RowsWritten)
+		fmt.Fprintf(&got, counts, v.Name, v.Read, v.Extracted.Extracted, joins(v.LookupsPerformed), reuses(v.LookupsReused), v.RowsWritten)
 		for _, total := range v.Totals {
 			fmt.Fprintln(&got, v.Name, total.Column, total.AtExtract)
 		}
 	}
 	for _, f := range t.finished {
-		fmt.Fprintf(&want, counts, f.name, f.read, len(f.rows), joins(f.performed), joins(f.reused), len(f.shown))
+		fmt.Fprintf(&want, counts, f.name, f.read, len(f.rows), joins(f.performed), reuses(f.reused), len(f.shown))
 		for _, c := range f.columns {
 			if c.isSummed() {
 				fmt.Fprintln(&want, f.name, c.name, f.sum(c, f.rows))

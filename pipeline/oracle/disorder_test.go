@@ -14,6 +14,8 @@ func (p *pass) breakLookup() {
 		return
 	}
 	switch {
+	case l.tree != nil && p.chance(20):
+		p.fatal = l.breakTree(p.dice)
 	case l.isMerged && len(p.files) == 1 && p.chance(30):
 		p.disorder(p.files[0], p.sortedOn, p.files[0].partitions[len(p.files[0].partitions)-1].records)
 	case l.isMerged && p.chance(40):

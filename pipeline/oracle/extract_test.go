@@ -51,6 +51,9 @@ type visit struct {
 	view          *view
 	entry, part   int
 	columns       []value
+	// fanned, under each, is the lookup that has fannedRecord in this row, or nil there.
+	fanned       *lookup
+	fannedRecord *record
 	// guards are the joins that an ISFOUND beside the current test accounts for.
 	guards []join
 }
@@ -62,6 +65,8 @@ type joinKey struct {
 
 type madeJoin struct {
 	found *record
+	// all is what an each goes through.
+	all []*record
 	// by is the latest view to have needed it.
 	by *view
 }
@@ -136,6 +141,10 @@ func (p *pass) runViews(v *visit, reads func(*view) bool) {
 			continue
 		}
 		v.later(func() { view.read++ })
+		if view.fanOut != nil {
+			p.runEach(v)
+			continue
+		}
 		if view.each == "" {
 			p.runView(v)
 			continue
@@ -186,7 +195,7 @@ func (v *visit) row() []value {
 		case c.counted != nil && v.whole(c.counted).state != present:
 			v.columns[i] = integer(0)
 		default:
-			v.columns[i] = c.fitted(v, c.eval(v))
+			v.columns[i] = c.inTree(v, c.fitted(v, c.eval(v)))
 		}
 	}
 	return v.columns
@@ -241,6 +250,9 @@ func (v *visit) glance(e *expr) value {
 
 // join returns the reference record, or nil. The first view to need it searches, and each later one reuses that.
 func (v *visit) join(j join) *record {
+	if j.lookup == v.fanned {
+		return v.fannedRecord
+	}
 	key, view := joinKey{lookup: j.name}, v.view
 	if j.date != nil {
 		key.date = j.date.text
@@ -270,7 +282,10 @@ func (v *visit) join(j join) *record {
 		within = j.within.eval(v)
 	}
 	found := j.search(keys, day, within)
-	v.joins[key] = &madeJoin{found, view}
+	v.joins[key] = &madeJoin{found: found, by: view}
+	if j.tree != nil || j.duplicates == "all" {
+		v.joins[key].all = j.searchAll(keys, day, within)
+	}
 	v.later(func() {
 		view.performed++
 		if found == nil {

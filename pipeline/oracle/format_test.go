@@ -92,6 +92,9 @@ func (f *finished) admits(c *condition, at *visit) (holds bool) {
 
 func (f *finished) order(keys []*column, a, b []value) int {
 	for _, c := range keys {
+		if order := cmp.Compare(a[c.index].place, b[c.index].place); order != 0 && c.sort == "tree" {
+			return order
+		}
 		if order := f.compare(c.kind, a[c.index], b[c.index]); order != 0 && c.sort == "desc" {
 			return -order
 		} else if order != 0 {
@@ -254,7 +257,7 @@ var columnName = regexp.MustCompile(`\bc\d+\b`)
 
 // totalRow totals some rows that agree in some keys, and calculates what it can from that.
 func (f *finished) totalRow(rows [][]value, keys []*column, aggregateOf func(*column) string) []value {
-	at := &visit{effects: &effects{outcome: f.outcome}, columns: f.combine(rows, aggregateOf)}
+	at := &visit{effects: &effects{outcome: f.outcome}, columns: f.combine(f.counted(rows, keys), aggregateOf)}
 	isKey, totalled := map[string]bool{}, map[string]bool{}
 	hasTotal := func(name string) bool { return totalled[name] }
 	isUnknown := func(name string) bool { return !totalled[name] && !isKey[name] }

@@ -22,6 +22,8 @@ type lookup struct {
 
 	duplicates                  string
 	optional, numeric, isMerged bool
+	// tree is set if the lookup has a parent.
+	tree *tree
 	// redated, if set, is a field that the pass may read as of another date.
 	redated *expr
 
@@ -116,9 +118,14 @@ func withValues(rows []map[string]value, f *field, values ...value) (all []map[s
 	return all
 }
 
+func (p *pass) nextLookupName() string {
+	p.lookupsNamed++
+	return fmt.Sprint("lk", p.lookupsNamed)
+}
+
 // newLookup makes a lookup on the pass's key fields, on what an earlier lookup finds, or on an entry's field if one is given.
 func (p *pass) newLookup(s *scope, entry *expr) *lookup {
-	l := &lookup{name: fmt.Sprint("lk", len(p.lookups)+1), optional: p.chance(45), duplicates: pick(p.dice, "", "", "first", "last")}
+	l := &lookup{name: p.nextLookupName(), optional: p.chance(45), duplicates: pick(p.dice, "", "", "first", "last")}
 	account, code := fieldExpr(p.account, true), fieldExpr(p.code, true)
 	switch roll := p.IntN(10); {
 	case entry != nil:
@@ -138,6 +145,9 @@ func (p *pass) newLookup(s *scope, entry *expr) *lookup {
 	}
 	if p.chance(35) {
 		l.asOf, l.dates = fieldExpr(p.posted, true), newBounds(p.dice, "valid", p.posted)
+	}
+	if p.findsAll {
+		l.overlap(p.dice)
 	}
 	l.numeric = len(l.keys) == 1 && l.keys[0].kind == number && l.keys[0].scale == 0 && !l.isMerged && p.chance(20)
 	for i, key := range l.keys {
@@ -207,7 +217,7 @@ func (l *lookup) fill(p *pass, found []*field) {
 	share := min(pick(p.dice, 60, 90, 100), 50_000/len(rows)+1)
 	rows = l.ranges.times(l.dates.times(slices.DeleteFunc(rows, func(map[string]value) bool { return !p.chance(share) })))
 	for _, row := range rows {
-		if l.duplicates != "" && p.chance(30) {
+		for more := l.duplicates != "" && p.chance(30); more; more = l.duplicates == "all" && p.chance(50) {
 			rows = append(rows, row)
 		}
 	}
@@ -268,6 +278,9 @@ func (l *lookup) search(keys []value, day, within value) *record {
 		return nil
 	}
 	records := l.ranges.narrow(l.dates.narrow(l.byKey[keyOf(keys)], day), within)
+	if l.duplicates == "all" {
+		records = l.searchAll(keys, day, within)
+	}
 	switch {
 	case len(records) == 0:
 		return nil
@@ -292,6 +305,7 @@ func (l *lookup) yaml() mapping {
 	}
 	m.addCondition("where", l.where)
 	m.addIf(l.duplicates != "", "duplicates", l.duplicates)
+	m.addIf(l.tree != nil, "parent", "parent")
 	m.addIf(l.numeric, "compare", "number")
 	m.addIf(l.optional, "optional", true)
 	m.addIf(l.isMerged, "merge", true)

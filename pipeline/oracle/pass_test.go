@@ -19,6 +19,9 @@ type pass struct {
 
 	files   []*file
 	lookups []*lookup
+	// lookupsNamed counts the lookups that have been made, and findsAll is set while one with duplicates: all is.
+	lookupsNamed int
+	findsAll     bool
 	// viewLookups search the rows of views.
 	viewLookups []*lookup
 	// views are those that run: all the declared ones, or those chosen by --view with their feeders.
@@ -205,6 +208,10 @@ func (p *pass) addView(events *scope) {
 	if !p.uneven && p.chance(50) {
 		v.files = []*file{pick(p.dice, p.files...)}
 	}
+	if p.chance(20) {
+		p.addEachView(v, s)
+		return
+	}
 	if p.files[0].copybook && p.chance(40) {
 		v.each = pick(p.dice, "item", "item", "part")
 		for _, f := range p.files[0].fields {
@@ -274,6 +281,8 @@ func (p *pass) addUnmatchedView() {
 		v.files, p.joinsUncounted = p.files, true
 		if l.isOnEntry() {
 			v.each = "item"
+		} else if l.tree != nil || l.duplicates == "all" {
+			v.each, v.fanOut = l.name, &fanOut{lookup: l}
 		}
 		for _, e := range []*expr{l.field(len(l.file.fields)-1, l.asOf), l.redated} {
 			if e != nil {

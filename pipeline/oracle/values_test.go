@@ -48,6 +48,8 @@ type value struct {
 	state state
 	n     *big.Rat
 	s     string
+	// node is set in a key with sort: tree.
+	node
 }
 
 var emptyValue = value{state: empty}

@@ -15,7 +15,9 @@ type view struct {
 	// rowSources, in place of those, are the finished rows of other views.
 	rowSources []*file
 	// each is the table, if any, for whose entries it has rows.
-	each      string
+	each string
+	// fanOut is set if each is a lookup.
+	fanOut    *fanOut
 	where     *condition
 	columns   []*column
 	isSummary bool

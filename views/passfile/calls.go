@@ -16,6 +16,8 @@ func (s *scope) call(e *logictext.Call) *views.Expr {
 		return s.rowFunction(e)
 	}
 	switch e.Function {
+	case "DEPTH":
+		return s.depth(e)
 	case logictext.Repeat:
 		return s.text(e.Args[0].(*logictext.String), e.Counts[0])
 	case logictext.All:
@@ -111,7 +113,7 @@ var foreignFunctions = map[logictext.Function]string{
 }
 
 func (s *scope) unknownFunction(e *logictext.Call) {
-	name, names := string(e.Function), logictext.FunctionNames()
+	name, names := string(e.Function), append(logictext.FunctionNames(), "DEPTH")
 	for _, f := range function.Callable() {
 		names = append(names, f.Name)
 	}

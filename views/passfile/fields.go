@@ -81,6 +81,9 @@ func (f *file) valueOf(field *field) *views.Expr {
 		case field.derived != nil:
 			return f.inForce(field, f.derive(field))
 		}
+		if field.carriedByEntry() {
+			return field.byNumber(f.valueOf)
+		}
 		stored := f.bytesOf(field, f.shortPolicy(field, field.format))
 		return f.withDefault(field, f.inForce(field, f.decode(field, stored, field.format)))
 	})
@@ -143,6 +146,12 @@ func (f *field) header() *field {
 		f = f.group
 	}
 	return f
+}
+
+// carriedByEntry reports whether a field under each comes from a different header for each entry.
+func (f *field) carriedByEntry() bool {
+	header := f.header()
+	return header != nil && anyEntries(header.subscripts) > 0
 }
 
 // presence returns the condition under which a record has a field; nil if every record does.

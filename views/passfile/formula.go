@@ -11,7 +11,7 @@ import (
 )
 
 // formula is the value or logic of a column or a derived field. It is lowered
-// once for each source and table entry, and then settled: only when all that it
+// once for each source, and then settled: only when all that it
 // assigns is known can its type be, and the rounding and defaults that go with that.
 type formula struct {
 	*reader

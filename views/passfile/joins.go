@@ -28,7 +28,7 @@ func (s *scope) join(l *lookup, n *logictext.Name) *views.Join {
 		return nil
 	}
 	plain := s.joinOnce(joinKey{lookup: l}, n, func() *views.Join {
-		return l.lowerJoin(&scope{reader: s.reader, file: s.file, entry: s.entry, deciding: s.deciding, joins: s.joins, trial: s.trial})
+		return l.forRows(s, l.lowerJoin(&scope{reader: s.reader, file: s.file, entry: s.entry, each: s.each, deciding: s.deciding, joins: s.joins, trial: s.trial}))
 	})
 	if plain == nil || n.Date == nil {
 		return plain
@@ -42,8 +42,15 @@ func (s *scope) join(l *lookup, n *logictext.Name) *views.Join {
 			s.errorf(n.Date.Position(), "lookup %s takes no date, because %s is not effective-dated", l.name.value, l.file().name.value)
 			return nil
 		}
-		return l.dated(*plain, asOf)
+		dated := l.dated(*plain, asOf)
+		dated.Each = false // The rows are those of the lookup's own date.
+		return l.loadedIfUnsorted(dated)
 	})
+}
+
+// joinNamed returns the join of a lookup that is named alone, at some position.
+func (s *scope) joinNamed(l *lookup, at views.Position) *views.Join {
+	return s.join(l, logictext.NewName(at, ""))
 }
 
 func (s *scope) joinOnce(key joinKey, n *logictext.Name, lower func() *views.Join) *views.Join {

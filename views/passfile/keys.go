@@ -121,7 +121,8 @@ type lookupSpec struct {
 	Compare    text        `of:"number" about:"Matches text keys as numbers, so that 1234 finds 00001234."`
 	Optional   flag        `about:"Whether a column without a default is blank or zero, instead of stopping the run, when nothing is found."`
 	Merge      flag        `about:"Reads the reference file alongside the events, instead of loading it. Both are sorted on the match."`
-	Duplicates text        `of:"first,last" about:"Which of two reference records with one key and date is found. Without it they are an error."`
+	Duplicates text        `of:"first,last,all" about:"Which of two reference records with one key and date is found; all is for a view with each. Without it they are an error."`
+	Parent     text        `about:"The reference field with the key of the record's parent, which makes the reference a tree."`
 }
 
 type betweenSpec struct {
@@ -136,7 +137,7 @@ type viewSpec struct {
 	ID             number        `range:"1,9999999" about:"Views run in the order of their ids. The default is the next that is free."`
 	Title          text          `about:"The heading of a report. {name} stands for a parameter, or for the value of a split_by column."`
 	Source         []sourceSpec  `is:"required" about:"The files, or other views, whose records the view reads."`
-	Each           text          `about:"A table of the copybook. The view has a row for each entry in use."`
+	Each           text          `about:"A table of the copybook, or a lookup. The view has a row for each entry in use, or for each record found."`
 	Where          text          `about:"The condition that a record must meet."`
 	Columns        []columnSpec  `is:"required" about:"The columns; all stands for every field of the source."`
 	Order          []text        `about:"Columns, each perhaps followed by desc, that order the finished rows. Ties keep the order of the sort keys."`
@@ -162,7 +163,7 @@ type columnSpec struct {
 	formulaSpec
 	Calculate text   `about:"An expression on other columns, worked out on every row and every total."`
 	Within    text   `about:"A column of order, or else a sort key. ROW, RANK, RUNNING, TOTAL, PREVIOUS, NEXT and ALLOCATE start afresh when it changes."`
-	Sort      text   `of:"asc,desc" about:"Makes the column a sort key. Keys count in the order written."`
+	Sort      text   `of:"asc,desc,tree" about:"Makes the column a sort key. Keys count in the order written. tree puts parents before their children."`
 	Aggregate text   `of:"sum,count,min,max,first,last,average,median,count_distinct" about:"Makes the view a summary, with a row for each distinct key."`
 	Subtotal  text   `of:"sum,count,min,max,first,last,true,false" about:"The total at each break. A summary's default is the column's aggregate. On a sort key, false drops its total lines."`
 	Where     text   `about:"The condition that a record must meet to count in this column."`

@@ -40,6 +40,8 @@ type item struct {
 	table  bool
 	// fields are the item's occurrences, in the order of the record.
 	fields []*field
+	// anyFields[k] are its occurrences under each: those whose first k+1 subscripts are anyEntry.
+	anyFields [][]*field
 
 	condition *copybook.Condition
 	derived   *derivedSpec
@@ -71,25 +73,40 @@ type field struct {
 	offset int
 	shift  *views.Expr
 	// inUse is the condition for an entry of a DEPENDING ON table.
-	inUse           *views.Expr
+	inUse *views.Expr
+	// number and count are set if the field is any entry of its table: which one it is, and how many are in use.
+	number, count   *views.Expr
 	value, presence lazy[*views.Expr]
 }
 
 func (it *item) newField(group *field, subscripts []int) *field {
 	f := &field{item: it, group: group, subscripts: subscripts}
-	it.fields = append(it.fields, f)
+	if n := anyEntries(subscripts); n == 0 {
+		it.fields = append(it.fields, f)
+	} else {
+		if it.anyFields == nil {
+			it.anyFields = make([][]*field, len(it.bounds))
+		}
+		it.anyFields[n-1] = append(it.anyFields[n-1], f)
+	}
 	return f
 }
 
-func (f *field) label() string { return f.unique + logictext.Subscripted(f.subscripts) }
+func (f *field) label() string {
+	n := anyEntries(f.subscripts)
+	return f.unique + strings.Replace(logictext.Subscripted(f.subscripts), "0", views.AnyEntry, n)
+}
 
 // occurrence returns the field with those subscripts, which are within bounds. Any beyond the item's own are ignored.
 func (it *item) occurrence(subscripts []int) *field {
-	index := 0
-	for i, bound := range it.bounds {
-		index = index*bound + subscripts[i] - 1
+	fields, index, n := it.fields, 0, min(anyEntries(subscripts), len(it.bounds))
+	if n > 0 {
+		fields = it.anyFields[n-1]
 	}
-	return it.fields[index]
+	for i := n; i < len(it.bounds); i++ {
+		index = index*it.bounds[i] + subscripts[i] - 1
+	}
+	return fields[index]
 }
 
 // within reports whether the item is, or lies in, another.
@@ -219,7 +236,7 @@ func (f *file) occurrence(candidates []*item, n *logictext.Name, entry *field) *
 		return nil
 	}
 	for i, subscript := range subscripts {
-		if subscript < 1 || subscript > it.bounds[i] {
+		if written := i >= len(subscripts)-len(n.Subscripts); written && (subscript < 1 || subscript > it.bounds[i]) {
 			f.errorf(n.Position(), "%s is outside its table, whose entries are 1 to %d", n, it.bounds[i])
 			return nil
 		}

@@ -23,7 +23,7 @@ type lookup struct {
 	users []use
 }
 
-var duplicateRules = map[string]views.Duplicates{"first": views.FirstDuplicate, "last": views.LastDuplicate}
+var duplicateRules = map[string]views.Duplicates{"first": views.FirstDuplicate, "last": views.LastDuplicate, "all": views.AllDuplicates}
 
 // file returns the reference file, which may be the rows of a view, or nil if it is unknown.
 func (l *lookup) file() *file { return l.fileOrView(l.spec.File) }
@@ -147,7 +147,7 @@ func (l *lookup) newTable() *views.Table {
 		table.Where = f.scope.conditionOf(spec.Where)
 		ok = ok && table.Where != nil
 	}
-	if !ok {
+	if !ok || spec.Parent.given() && !l.lowerParent(f, table) {
 		return nil
 	}
 	return table
@@ -172,7 +172,7 @@ func (l *lookup) tableIdentity() string {
 	spec, f := l.spec, l.file()
 	parts := []string{
 		f.name.value, strconv.FormatBool(spec.Merge.value), spec.Where.value, spec.Compare.value,
-		spec.Duplicates.value, spec.Between.From.value, spec.Between.To.value,
+		spec.Duplicates.value, spec.Between.From.value, spec.Between.To.value, foldName(spec.Parent.value),
 	}
 	for _, match := range spec.Match {
 		written := match.Name.value

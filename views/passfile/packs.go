@@ -29,6 +29,8 @@ func (v *view) lowerAcross(spec *outputSpec, o *views.Output) {
 		v.misplaced(spec.Across.place, "across", "the formats csv, report, xlsx and html")
 	case v.Kind != views.Summary:
 		v.errorf(at, "across needs a summary, so that each cell has one row").Hint = "give a column an aggregate, such as aggregate: sum"
+	case c.spec.Sort.value == "tree":
+		v.errorf(at, "a tree cannot go across").Hint = "put another sort key after it, such as the month"
 	case v.Order != nil:
 		v.errorf(at, "across needs the rows in the order of their sort keys, so its view cannot have an order").Hint = "remove order, or give this output a view of its own"
 	case len(v.Keys) == 0 || v.Keys[len(v.Keys)-1].Column != c.index:

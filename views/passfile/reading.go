@@ -38,6 +38,12 @@ func (r reading) reach(x *views.Expr) *views.Expr {
 func (r reading) bytes() *views.Expr { return r.slice(views.Ignore) }
 
 func (r reading) slice(short views.Policy) *views.Expr {
+	if !r.bare && r.field.carriedByEntry() {
+		return r.field.byNumber(func(numbered *field) *views.Expr {
+			r.field = numbered
+			return r.slice(short)
+		})
+	}
 	stored := r.file.bytesOf(r.field, short)
 	if !r.bare {
 		stored = r.file.inForce(r.field, stored)

@@ -64,9 +64,11 @@ func TestSchemaRefusesMistakes(t *testing.T) {
 
 func TestManualHasEveryKey(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/pass-files.md")
-	if err != nil {
-		t.Fatal(err)
+	lookups, lookupsErr := os.ReadFile("../../docs/lookups.md")
+	if err != nil || lookupsErr != nil {
+		t.Fatal(err, lookupsErr)
 	}
+	manual = append(manual, lookups...)
 	var check func(spec reflect.Type)
 	check = func(spec reflect.Type) {
 		switch {

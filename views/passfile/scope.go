@@ -16,6 +16,8 @@ type scope struct {
 	file *file
 	// entry, if set, supplies the subscripts that names leave out.
 	entry *field
+	// each, if set, is the lookup that has one of its records for each row.
+	each *lookup
 	// deciding is the field whose `when` is being lowered.
 	deciding *field
 	// view is the one that is being lowered, if any.
@@ -71,7 +73,7 @@ func (s *scope) name(n *logictext.Name) *views.Expr {
 	case name == "source_file" || name == "record_number":
 		return s.place(name)
 	case name == "entry_number" && s.entry != nil && len(s.entry.subscripts) > 0:
-		return views.Integer(s.entry.subscripts[len(s.entry.subscripts)-1])
+		return s.entry.entryNumber()
 	default:
 		s.unknownField(s.file, n)
 	}
@@ -140,6 +142,11 @@ func (s *scope) lookedUp(n *logictext.Name) reading {
 		return reading{}
 	}
 	reference, join := l.file(), s.join(l, n)
+	if join != nil && l.findsAll() && !join.Each && !s.trial {
+		s.errorf(n.Position(), "lookup %s finds many records, so only a view with `each: %[1]s` can read their fields", l.name.value).Hint =
+			"ISFOUND(" + l.name.value + ") says whether there is any; for their total, look up a view that sums them"
+		return reading{}
+	}
 	candidates, n := reference.meanings(n)
 	if len(candidates) == 0 {
 		s.unknownField(reference, n)

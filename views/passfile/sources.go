@@ -8,14 +8,14 @@ import (
 
 // source is one of a view's sources.
 type source struct {
-	file     *file
-	branches []*branch
+	file *file
+	branch
 	// unmatched is set if the source is that lookup's unmatched records.
 	unmatched *lookup
 	at        views.Position
 }
 
-// branch is the work of a view on one record of a source, or under each on one entry of its table.
+// branch is the work of a view on one record of a source, or under each on one of its rows.
 type branch struct {
 	scope *scope
 	where *views.Expr
@@ -44,55 +44,43 @@ func (v *view) addSource(spec *sourceSpec) {
 		return
 	}
 	s.file.read = s.file.read || s.unmatched == nil
-	for _, scope := range v.scopes(s.file) {
-		s.branches = append(s.branches, &branch{scope: scope})
+	if s.scope = v.scopeOn(s.file); s.scope != nil {
+		v.branches = append(v.branches, &s.branch)
 	}
 	v.sources = append(v.sources, s)
-	v.branches = append(v.branches, s.branches...)
-}
-
-// scopes returns the view's scope on a file, or under each one for every entry of the table.
-func (v *view) scopes(f *file) []*scope {
-	if !v.spec.Each.given() {
-		return []*scope{f.scope.of(v)}
-	}
-	table := f.item(v.spec.Each)
-	if table == nil {
-		return nil
-	}
-	if !table.table {
-		v.errorf(v.spec.Each.at, "%s is not a table", v.spec.Each.value).Hint = "each names the item that has OCCURS"
-		return nil
-	}
-	var scopes []*scope
-	for _, entry := range table.fields {
-		scopes = append(scopes, f.newScope(entry).of(v))
-	}
-	return scopes
 }
 
 // writeLogic gives the view its sources. It comes last, when all that its readers and lookups ask of it is known.
 func (v *view) writeLogic() {
 	for _, s := range v.sources {
-		lowered := views.Source{File: s.file.events}
+		if s.scope == nil {
+			continue
+		}
+		lowered := views.Source{File: s.file.events, Each: s.scope.rows(), Unmatched: s.unmatched != nil}
+		var ofRecord, ofRow *views.Expr
 		if s.unmatched != nil {
-			lowered = v.unmatchedSource(s.unmatched)
+			lowered.File, ofRecord = v.unmatchedRecords(s.unmatched)
 		}
-		for _, b := range s.branches {
-			logic := append(b.logic, &views.Write{To: &v.View, At: v.At})
-			switch condition := both(s.file.presence(b.scope.entry), b.where); {
-			case condition == nil:
-			case b.scope.entry == nil:
-				logic = append([]views.Statement{keepOnly(condition)}, logic...)
-			default:
-				logic = []views.Statement{&views.If{Condition: condition, Then: logic}}
-			}
-			lowered.Logic = append(lowered.Logic, logic...)
+		if s.scope.each == nil {
+			ofRow = both(s.file.presence(s.scope.entry), s.where)
+		} else {
+			// A record that the view does not want is not looked up, and makes no rows.
+			var leading *views.Expr
+			leading, ofRow = splitFilter(s.where)
+			ofRecord = both(ofRecord, leading)
 		}
+		if lowered.Each != nil {
+			lowered.Each.Levels()[0].Where, ofRecord = ofRecord, nil
+		}
+		lowered.Logic = slices.Concat(keepOnly(ofRecord), keepOnly(ofRow), s.logic, []views.Statement{&views.Write{To: &v.View, At: v.At}})
 		v.Sources = append(v.Sources, lowered)
 	}
 }
 
-func keepOnly(condition *views.Expr) views.Statement {
-	return &views.If{Condition: condition, Else: []views.Statement{&views.Stop{}}}
+// keepOnly returns logic that stops unless a condition holds. A nil condition always does.
+func keepOnly(condition *views.Expr) []views.Statement {
+	if condition == nil {
+		return nil
+	}
+	return []views.Statement{&views.If{Condition: condition, Else: []views.Statement{&views.Stop{}}}}
 }

@@ -129,31 +129,70 @@ func (s *spreader) entries(source *copybook.Item, in site) (shortfall *views.Exp
 		unused := views.Arithmetic(views.OpSubtract, count, views.Integer(source.Occurs), value.Exact)
 		shortfall = views.Arithmetic(views.OpMultiply, unused, views.Integer(size), value.Exact)
 	}
-	shift := in.shift
+	// shifts has that of each entry, and short is the latest one's own shortfall.
+	shifts, short := []*views.Expr{in.shift}, (*views.Expr)(nil)
 	for entry := range max(source.Occurs, 1) {
-		subscripts, distance := in.subscripts, in.distance+entry*size
+		subscripts := in.subscripts
 		if it.table {
 			subscripts = append(slices.Clip(subscripts), entry+1)
 		}
 		f := it.newField(in.group, subscripts)
-		f.offset, f.shift = source.Offset+distance, shift
 		if count != nil {
 			f.inUse = views.Compare(count, views.GreaterOrEqual, views.Integer(entry+1))
 		}
-		for _, condition := range s.conditions[it] {
-			condition.newField(f, subscripts)
-		}
-		if len(source.Children) == 0 && it.name != "" && !source.Renames {
-			s.listed = append(s.listed, f)
-		}
-		short := s.children(source, site{f, subscripts, distance, shift})
-		shift = plus(shift, short)
+		short = s.children(source, s.lay(source, f, in.distance+entry*size, shifts[entry]))
+		shifts = append(shifts, plus(shifts[entry], short))
 		if short != nil && count != nil { // an entry not in use is in the shortfall already, whole
-			short = views.Choose(f.inUse, short, views.Integer(0))
+			shortfall = plus(shortfall, views.Choose(f.inUse, short, views.Integer(0)))
+		} else {
+			shortfall = plus(shortfall, short)
 		}
-		shortfall = plus(shortfall, short)
+	}
+	if it.table && anyEntries(in.subscripts) == len(in.subscripts) {
+		s.anyEntry(source, in, count, short, shifts[:source.Occurs])
 	}
 	return shortfall
+}
+
+// lay gives a field its place and its conditions, and returns the site of what lies in it.
+func (s *spreader) lay(source *copybook.Item, f *field, distance int, shift *views.Expr) site {
+	f.offset, f.shift = source.Offset+distance, shift
+	for _, condition := range s.conditions[f.item] {
+		condition.newField(f, f.subscripts)
+	}
+	if len(source.Children) == 0 && f.name != "" && !source.Renames && anyEntries(f.subscripts) == 0 {
+		s.listed = append(s.listed, f)
+	}
+	return site{f, f.subscripts, distance, shift}
+}
+
+// anyEntry spreads the entry of a table that each reads: the first, shifted by all those before the row's own.
+// Count is nil if all are in use. The others describe the numbered entries: the shortfall of one, and the shifts of all.
+func (s *spreader) anyEntry(source *copybook.Item, in site, count, short *views.Expr, shifts []*views.Expr) {
+	it := s.declared[source]
+	f := it.newField(in.group, append(slices.Clip(in.subscripts), anyEntry))
+	f.number, f.count = views.Entry(len(f.subscripts), source.Occurs), cmp.Or(count, views.Integer(source.Occurs))
+	if count != nil {
+		f.inUse = views.Compare(count, views.GreaterOrEqual, f.number)
+	}
+	start, stride := in.shift, views.Integer(source.Format.Length)
+	if short != nil && s.holdsOwnCount(source) {
+		start = pick(f.number, 1, source.Occurs, func(n int) *views.Expr { return cmp.Or(shifts[n-1], views.Integer(0)) })
+	} else {
+		stride = plus(stride, short)
+	}
+	before := views.Arithmetic(views.OpSubtract, f.number, views.Integer(1), value.Exact)
+	s.children(source, s.lay(source, f, in.distance, plus(start, views.Arithmetic(views.OpMultiply, before, stride, value.Exact))))
+}
+
+// holdsOwnCount reports whether the entries of a table can differ in size, since each has the count of a table in it.
+func (s *spreader) holdsOwnCount(table *copybook.Item) bool {
+	for inner := range table.All() {
+		if inner != table && inner.DependsOn != nil && s.declared[inner.DependsOn].within(s.declared[table]) {
+			return true
+		}
+	}
+	return false
 }
 
 // count is the entries of a table that are in use. All that follows rests on it, so it is never empty.

@@ -3,8 +3,6 @@ package passfile
 import (
 	"math"
 	"slices"
-
-	"github.com/onepass/onepass/views/logictext"
 )
 
 // A lookup does not name its events, so one that no view makes is tried against each file that could be theirs.
@@ -88,7 +86,7 @@ func (l *lookup) try(s *scope) (suits bool, faults int) {
 // joinOnTrial makes the lookup without counting as a use of it.
 func (l *lookup) joinOnTrial(s *scope) (suits bool) {
 	s.trial = true
-	return s.join(l, logictext.NewName(l.name.at, "")) != nil
+	return s.joinNamed(l, l.name.at) != nil
 }
 
 // eventFiles returns the files that views read or that no lookup searches, or else just the reference file.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/views"
-	"github.com/onepass/onepass/views/logictext"
 )
 
 // findUnmatched settles where the lookups behind the view's unmatched sources are made.
@@ -17,7 +16,7 @@ func (v *view) findUnmatched() {
 		}
 		if len(l.eventUses()) == 0 {
 			for _, f := range l.suitedFiles() {
-				f.scope.join(l, logictext.NewName(s.at, ""))
+				f.scope.joinNamed(l, s.at)
 			}
 		}
 		if len(l.eventUses()) == 0 && !v.diagnostics.Failed() {
@@ -35,21 +34,30 @@ func (l *lookup) eventUses() []use {
 	})
 }
 
-// unmatchedSource starts the source that reads a lookup's unmatched records. It
-// first adds sources that make the lookup for every event, so that the result
-// depends neither on other views' filters nor on which views run.
-func (v *view) unmatchedSource(l *lookup) views.Source {
+// unmatchedRecords returns the reference file of a lookup, and the condition that picks its unmatched
+// records. It first gives the view sources that make the lookup for every event, so that the
+// result depends neither on other views' filters nor on which views run.
+func (v *view) unmatchedRecords(l *lookup) (*views.File, *views.Expr) {
 	uses := l.eventUses()
-	sources := map[*file]int{}
+	whole := map[*file]int{}
 	for _, u := range uses {
-		f := u.scope.file
-		if _, known := sources[f]; !known {
-			sources[f] = len(v.Sources)
-			v.Sources = append(v.Sources, views.Source{File: f.events})
+		f, each, join := u.scope.file, u.scope.rows(), u.join
+		if l.findsAll() && !join.Each {
+			// Every record that answers the search is matched, and not only the first.
+			join = new(*join)
+			join.Each, each = true, &views.Each{Outer: each, Where: f.presence(u.scope.entry), Join: join}
 		}
-		source := &v.Sources[sources[f]]
-		source.Logic = append(source.Logic, &views.If{Condition: both(f.presence(u.scope.entry), views.Found(u.join))})
+		search := &views.If{Condition: both(f.presence(u.scope.entry), views.Found(join))}
+		source, known := whole[f]
+		if !known || each != nil {
+			source = len(v.Sources)
+			v.Sources = append(v.Sources, views.Source{File: f.events, Each: each})
+		}
+		if each == nil {
+			whole[f] = source
+		}
+		v.Sources[source].Logic = append(v.Sources[source].Logic, search)
 	}
 	table := uses[0].join.Table
-	return views.Source{File: table.File, Logic: []views.Statement{keepOnly(both(table.Where, views.Unmatched(uses[0].join)))}}
+	return table.File, both(table.Where, views.Unmatched(uses[0].join))
 }

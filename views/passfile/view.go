@@ -74,11 +74,12 @@ func (v *view) lower() {
 		v.declareOrder()
 		v.values += len(v.branches) * len(v.columns.all)
 		if v.values > maxValues {
-			v.errorf(v.At, "the views of a pass have at most %d columns in all, counting each for every source and table entry", maxValues)
+			v.errorf(v.At, "the views of a pass have at most %d columns in all, counting each for every source", maxValues)
 			v.branches = nil
 		}
 		if len(v.branches) > 0 {
 			v.lowerColumns()
+			v.sortByTree()
 			v.lowerRows()
 		}
 		v.placeInExtract()

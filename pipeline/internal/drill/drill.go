@@ -103,7 +103,8 @@ func (d *driller) become(into *views.View, more []views.Column, pick picker) {
 	}
 	var sources []views.Source
 	for _, source := range d.view.Sources {
-		sources = append(sources, views.Source{File: source.File, Logic: d.rewrite(source.Logic, into, d.origins.of(source.File), pick)})
+		source.Logic = d.rewrite(source.Logic, into, d.origins.of(source.File), pick)
+		sources = append(sources, source)
 	}
 	*into = views.View{ID: into.ID, Name: d.view.Name, Kind: views.ExtractOnly, Sources: sources, Columns: append(columns, more...), At: d.view.At}
 }

@@ -37,4 +37,4 @@ views:
       - {name: e, value: LINE-COUNT + 1}
                          ^ LINE-COUNT is a name, but a hyphen subtracts (write line_count or {LINE-COUNT} for the name, or LINE - COUNT to subtract)
   entries: {source: orders, each: price, columns: all}
-                                  ^ price is not a table (each names the item that has OCCURS)
+                                  ^ price is not a table (each names the item that has OCCURS, or a lookup)

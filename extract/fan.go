@@ -1,0 +1,219 @@
+package extract
+
+import (
+	"github.com/onepass/onepass/extract/reference"
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/logictable"
+)
+
+// A fan is an EACH row: it makes rows of the records that reach it, and runs a machine of its own on those.
+//
+// One record may make any number of rows, so they come in chunks, each of which is a batch to that machine.
+// A chunk cannot wait to be delivered until its records are known to stand. So the fans of a batch run last,
+// once the job has settled the faults of the other rows, and the job delivers each chunk before the next
+// (fan_delivery.go). If records can be rejected, each fan has also run beforehand, only to find its faults.
+type fan struct {
+	*logictable.Each
+	// site is the row in the outer machine. Its one value is the count of rows, or the join that found them.
+	site         *site
+	outer, inner *machine
+	// among is the state of that join, and found that of the join which has one record in each row.
+	among, found *join
+	// inherited are the inner machine's nodes that have their record's value.
+	inherited []inheritance
+
+	// waiting are the records that have rows still to come, and made is how many the first has had.
+	waiting vector.Rows
+	room    [vector.Size]uint16
+	made    int64
+	cursor  reference.Cursor
+
+	// chunk counts the chunks from 1. For each row of this one, origin has its record, and entries its number.
+	chunk   uint64
+	live    vector.Mask
+	origin  vector.Rows
+	entries *vector.Vector
+	// records is the set of the origins.
+	records vector.Mask
+
+	// failed are the records that the latest check found a row of at fault, and causes says why.
+	failed vector.Mask
+	causes map[int]cause
+	faults []fault
+
+	// cells are those of the pipes' readers beneath the fan. They had the values of before when the
+	// batch reached the row. A run that is not the first works on a copy of those, so that it leaves no trace.
+	cells        []*cell
+	before, copy []cellValue
+
+	// deliveries hand on a chunk's rows, to the targets that get no others from this file.
+	deliveries []func() error
+	// woven is how many rows of the chunk have gone to the other targets.
+	woven int
+}
+
+func (m *machine) bindFan(s *step) {
+	f := &fan{Each: s.row.Each, outer: m, entries: &vector.Vector{Low: new([vector.Size]int64)}, causes: map[int]cause{}}
+	f.site = &site{row: s.row, machine: m, block: s.block, values: []*compute.Node{s.node}, fan: f}
+	if f.Join != nil {
+		f.among = m.joins[f.Join.Among.ID]
+		f.found = &join{table: f.among.table, flaws: f.among.flaws}
+	}
+	f.inner = m.worker.newMachineIn(f.Set, f, true)
+	for set := range f.Set.WithPipes() {
+		for key, cell := range m.worker.cells {
+			if key.set == set {
+				f.cells = append(f.cells, cell)
+				f.before, f.copy = append(f.before, cell.blank()), append(f.copy, cell.blank())
+			}
+		}
+	}
+	s.site = f.site
+	m.sites = append(m.sites, f.inner.sites...)
+	m.fans, m.exits = append(m.fans, f), append(m.exits, f.site)
+}
+
+// reach is what the row does when the outer machine comes to it.
+func (f *fan) reach() {
+	for i, c := range f.cells {
+		f.before[i].copyFrom(c.now)
+	}
+	f.failed = vector.Mask{}
+	if f.outer.worker.checksFans {
+		f.check(false)
+	}
+}
+
+// check runs all the chunks for their faults alone.
+func (f *fan) check(again bool) {
+	for f.rewind(); f.next(again); {
+		f.faults = f.inner.faults(f.faults[:0])
+		failed := f.inner.failing(f.faults)
+		for row := range failed.All() {
+			record := int(f.origin[row])
+			if f.failed.Has(record) && f.causes[record].unreadable {
+				continue
+			}
+			if why := f.inner.cause(f.faults, row); !f.failed.Has(record) || why.unreadable {
+				f.failed.Set(record)
+				f.causes[record] = why
+			}
+		}
+	}
+}
+
+// rewind goes back to before the first chunk.
+func (f *fan) rewind() {
+	f.waiting, f.made, f.origin, f.woven = nil, 0, f.origin[:0], 0
+	if rows := f.site.selected(); rows != nil {
+		f.waiting = rows.Rows(&f.room)
+	}
+	for i := range f.cells {
+		f.copy[i].copyFrom(f.before[i])
+	}
+}
+
+// next runs the inner machine on the next chunk, and reports whether there was one. Again says that the chunk may have run before.
+func (f *fan) next(again bool) bool {
+	f.origin, f.woven, f.records = f.origin[:0], 0, vector.Mask{}
+	if f.Join != nil {
+		f.takeFound()
+	} else {
+		f.takeEntries()
+	}
+	if len(f.origin) == 0 {
+		return false
+	}
+	if again {
+		f.swapCells()
+		defer f.swapCells()
+	}
+	f.chunk++
+	f.live = vector.FirstMask(len(f.origin))
+	f.inherit()
+	f.inner.begin(&f.live)
+	f.inheritFaults()
+	f.inner.run(&f.live)
+	return true
+}
+
+func (f *fan) swapCells() {
+	for i, c := range f.cells {
+		c.now, f.copy[i] = f.copy[i], c.now
+	}
+}
+
+// takeEntries fills a chunk with as many rows for each record as its count says.
+func (f *fan) takeEntries() {
+	counts, size := f.site.values[0].Vector.Low, f.outer.worker.chunkSize
+	for len(f.waiting) > 0 && len(f.origin) < size {
+		record := f.waiting[0]
+		for ; f.made < counts[record] && len(f.origin) < size; f.made++ {
+			f.entries.Low[len(f.origin)] = f.made + 1
+			f.origin = append(f.origin, record)
+		}
+		f.records.Set(int(record))
+		if f.made >= counts[record] {
+			f.waiting, f.made = f.waiting[1:], 0
+		}
+	}
+}
+
+// takeFound fills a chunk with a row for each record that the join has found, or one with a hit of 0.
+func (f *fan) takeFound() {
+	f.found.table = f.among.table
+	size := f.outer.worker.chunkSize
+	for len(f.waiting) > 0 && len(f.origin) < size {
+		record := f.waiting[0]
+		if f.made == 0 {
+			f.startCursor(int(record))
+			f.made++
+		}
+		f.records.Set(int(record))
+		for f.made > 0 && len(f.origin) < size {
+			f.found.hits[len(f.origin)] = f.cursor.Hit
+			f.origin = append(f.origin, record)
+			if f.cursor.Advance(); f.cursor.Hit == 0 {
+				f.waiting, f.made = f.waiting[1:], 0
+			}
+		}
+	}
+}
+
+// startCursor takes up a record's search, from whichever machine made it.
+func (f *fan) startCursor(row int) {
+	j := f.among
+	for m := f.outer; j.outer != nil; m = m.fan.outer {
+		j, row = j.outer, int(m.fan.origin[row])
+	}
+	f.cursor.Start(j.prober, row, j.hits[row])
+}
+
+// origins returns the records that some rows of the chunk come from.
+func (f *fan) origins(rows *vector.Mask) (records vector.Mask) {
+	for row := range rows.All() {
+		records.Set(int(f.origin[row]))
+	}
+	return records
+}
+
+// rowsOf returns the rows of the chunk that come from some records.
+func (f *fan) rowsOf(records *vector.Mask) vector.Mask {
+	var rows vector.Flags
+	for row, record := range f.origin {
+		rows.Set(uint16(row), records.Has(int(record)))
+	}
+	return rows.Mask()
+}
+
+// recordOf returns the row of the worker's batch that a row of the machine comes from.
+func (m *machine) recordOf(row int) int {
+	for f := m.within; f != nil; f = f.outer.within {
+		row = int(f.origin[row])
+	}
+	return row
+}
+
+// placeOf returns the place in the input of the record that a row of the machine comes from.
+func (m *machine) placeOf(row int) place { return m.worker.at.of(m.recordOf(row)) }

@@ -1,0 +1,35 @@
+package reference
+
+import "slices"
+
+// Cursor goes through all the records that one search has found: duplicates in
+// the order of the file, or a record of a tree and then its ancestors.
+type Cursor struct {
+	// Hit is the record at hand. It is 0 once there are no more.
+	Hit  int32
+	next []int32
+	// Ranges overlap differently for every value, so there the hits are listed. The rest are still to come.
+	listed, rest []int32
+}
+
+// Start takes up the search that a prober has made for a row, and that gave this hit.
+func (c *Cursor) Start(p *Prober, row int, hit int32) {
+	c.Hit, c.next = hit, p.table.next
+	if hit != 0 && p.points != nil {
+		c.listed = slices.AppendSeq(c.listed[:0], p.table.ranges.covering(p.points[row]))
+		slices.Sort(c.listed)
+		c.Hit, c.rest = c.listed[0], c.listed[1:]
+	}
+}
+
+// Advance goes on to the next record.
+func (c *Cursor) Advance() {
+	switch {
+	case c.next != nil:
+		c.Hit = c.next[c.Hit]
+	case c.Hit != 0 && len(c.rest) > 0:
+		c.Hit, c.rest = c.rest[0], c.rest[1:]
+	default:
+		c.Hit = 0
+	}
+}
