@@ -14,6 +14,7 @@ import (
 // enterEarlierOutputs lists in the report the outputs of earlier runs that will still be in the
 // folder once this run is published. The report that is about to be replaced says which those can be.
 func (j *job) enterEarlierOutputs() {
+	j.report.Folder = j.Out
 	var earlier struct {
 		Outputs        []control.Output `json:"outputs"`
 		EarlierOutputs []string         `json:"earlier_outputs"`
@@ -90,6 +91,7 @@ func (j *job) enterEarlierRejects() {
 
 // enterKeptOnFailure makes the report list only the files that a failed run publishes: its rejects.
 func (j *job) enterKeptOnFailure() {
+	j.report.Folder = j.Out
 	j.report.Outputs, j.report.EarlierOutputs, j.report.EarlierRejects = nil, nil, nil
 	for _, file := range j.folder.Files() {
 		if file.Target.KeptOnFailure {

@@ -158,7 +158,8 @@ func (l *Lookup) add(other Lookup) {
 	l.Reused += other.Reused
 	l.Duplicates = max(l.Duplicates, other.Duplicates) // Every share has read the whole reference file.
 	l.Missing = merge(l.Missing, other.Missing, func(m MissingKey) string { return m.Key },
-		func(m *MissingKey, other MissingKey) { m.Count += other.Count })
+		(*MissingKey).Add)
+	l.AddAmounts(other.Amounts)
 }
 
 // listsAll reports whether the keys listed account for every failed search.

@@ -3,7 +3,6 @@ package control
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -67,13 +66,21 @@ func (r *Report) Verdict() string {
 	return "In balance"
 }
 
+// messageLines is the message of a failure, if there was one.
+func (r *Report) messageLines() []string {
+	if r.Failure == nil {
+		return nil
+	}
+	return allPrintable(strings.Split(r.Failure.Message, "\n"))
+}
+
 // grounds says what the verdict rests on.
 func (r *Report) grounds() []string {
 	if r.Failure != nil {
-		return slices.Concat(strings.Split(r.Failure.Message, "\n"), []string{
+		return []string{
 			"Any outputs in this folder are those of the last good run.",
 			"The counts below are incomplete. Records are taken in batches, so a file's count may run past the failure, and a view's stop short of it.",
-		})
+		}
 	}
 	var records, waiting, totals int64
 	for _, view := range r.streams() {

@@ -19,31 +19,55 @@ func (r *Report) Caution(sentence string) {
 // Cautions are sentences on what the verdict, or the message of a failure, leaves out and a reader
 // must not miss. All but the Noted ones are worked out from the counts, so they are right however
 // many shares and drafts went into the report, and also for a report that an earlier release wrote.
-func (r *Report) Cautions() []string {
-	if r.Failure != nil {
-		return slices.Concat(r.failureCautions(), r.Noted, r.sampleCautions())
+func (r *Report) Cautions() (sentences []string) {
+	for _, c := range r.cautions() {
+		sentences = append(sentences, c.text)
 	}
-	return slices.Concat(r.exceptionCautions(), r.sampleCautions(), r.viewCautions(), r.Noted, r.sourceCautions(),
-		r.lookupCautions(), r.eventCautions(), r.folderCautions())
+	return sentences
 }
 
-func (r *Report) failureCautions() (lines []string) {
+// caution is a sentence, and the rows of the report that it is about.
+type caution struct {
+	text string
+	at   []place
+}
+
+type cautions []caution
+
+// add adds a sentence about the rows of one section that have those subjects.
+func (c *cautions) add(text, tag string, subjects ...string) {
+	added := caution{text: text}
+	for _, subject := range subjects {
+		added.at = append(added.at, place{tag, subject})
+	}
+	*c = append(*c, added)
+}
+
+func (r *Report) cautions() cautions {
+	var noted cautions
+	for _, sentence := range r.Noted {
+		noted.add(sentence, "")
+	}
+	if r.Failure != nil {
+		return slices.Concat(r.failureCautions(), noted, r.sampleCautions())
+	}
+	return slices.Concat(r.exceptionCautions(), r.rejectCautions(), r.sampleCautions(), r.viewCautions(), noted,
+		r.sourceCautions(), r.lookupCautions(), r.eventCautions(), r.folderCautions())
+}
+
+func (r *Report) failureCautions() (c cautions) {
 	// An assert against a trailer fails for want of the rejects, and nothing in its message says so.
 	if n := r.Rejected(); n > 0 && r.Failure.Record == nil {
-		lines = append(lines, "The views' counts and totals lack "+Plural(n, "rejected record")+", which the report lists.")
+		c.add("The views' counts and totals lack "+Plural(n, "rejected record")+", which the report lists.", "RJCT", "")
 	}
-	if len(r.Outputs) > 0 {
-		var paths []string
-		for _, output := range r.Outputs {
-			paths = append(paths, output.Path)
-		}
-		lines = append(lines, "The records rejected before the failure are in the output folder: "+someOf(paths)+
-			". As nothing else was published, correct them in the input itself, and run the whole pass again.")
+	if paths := r.rejectsFiles(); paths != nil {
+		c.add("The records rejected before the failure are in the output folder: "+someOf(paths)+
+			". As nothing else was published, correct them in the input itself, and run the whole pass again.", "RJCT", "")
 	}
 	if r.Failure.Record != nil && r.Failure.Record.Rejectable {
-		lines = append(lines, "To set such records aside and go on, allow some with --max-rejects; their amounts are then missing from every total.")
+		c.add("To set such records aside and go on, allow some with --max-rejects; their amounts are then missing from every total.", "")
 	}
-	return lines
+	return c
 }
 
 // Sampled reports whether a limit left records unread.
@@ -66,20 +90,28 @@ func (r *Report) exceptions() (n int64) {
 	return n
 }
 
-func (r *Report) exceptionCautions() (lines []string) {
+func (r *Report) exceptionCautions() (c cautions) {
 	for _, view := range r.Views {
 		if n := view.exceptions(); n > 0 {
-			lines = append(lines, "View "+view.Name+" should have no rows, and has "+Count(n)+".")
+			c.add("View "+view.Name+" should have no rows, and has "+Count(n)+".", "ASRT", view.Name)
 		}
 	}
-	return lines
+	return c
+}
+
+func (r *Report) rejectCautions() (c cautions) {
+	if n := r.Rejected(); n > 0 {
+		c.add("Every count and total lacks "+Plural(n, "rejected record")+".", "RJCT", "")
+	}
+	return c
 }
 
 // sampleCautions tell of the limits that left records unread.
-func (r *Report) sampleCautions() (lines []string) {
-	limit, _ := strconv.ParseInt(r.Parameters["SOURCE_RECORD_LIMIT"], 10, 64) // Without one, it is 0.
+func (r *Report) sampleCautions() (c cautions) {
+	const parameter = "SOURCE_RECORD_LIMIT"
+	limit, _ := strconv.ParseInt(r.Parameters[parameter], 10, 64) // Without one, it is 0.
 	if limit > 0 && slices.ContainsFunc(r.Sources, func(s Source) bool { return s.Records >= limit }) {
-		lines = append(lines, "This is a sample: SOURCE_RECORD_LIMIT stopped the reading of a file after "+Plural(limit, "record")+".")
+		c.add("This is a sample: "+parameter+" stopped the reading of a file after "+Plural(limit, "record")+".", "PARM", parameter)
 	}
 	var stopped []string
 	for _, view := range r.Views {
@@ -88,13 +120,13 @@ func (r *Report) sampleCautions() (lines []string) {
 		}
 	}
 	if stopped != nil {
-		lines = append(lines, "An extract limit stopped "+Plural(len(stopped), "view")+" before the end of the input: "+someOf(stopped)+".")
+		c.add("An extract limit stopped "+Plural(len(stopped), "view")+" before the end of the input: "+someOf(stopped)+".", "VIEW", stopped...)
 	}
-	return lines
+	return c
 }
 
 // viewCautions tell of the views that the run does not vouch for.
-func (r *Report) viewCautions() (lines []string) {
+func (r *Report) viewCautions() (c cautions) {
 	leftOut := slices.Clone(r.LeftOut)
 	for _, view := range r.Views {
 		if !view.Formatted && r.Command != "extract" {
@@ -111,107 +143,111 @@ func (r *Report) viewCautions() (lines []string) {
 		}
 	}
 	if checking != nil {
-		lines = append(lines, "Did not make "+Plural(checks, "business check")+", as --view left out "+someOf(checking)+".")
+		c.add("Did not make "+Plural(checks, "business check")+", as --view left out "+someOf(checking)+".", "VIEW", checking...)
 	}
 	if plain != nil {
-		lines = append(lines, "Does not vouch for "+Plural(len(plain), "view")+" that --view left out: "+someOf(plain)+".")
+		c.add("Does not vouch for "+Plural(len(plain), "view")+" that --view left out: "+someOf(plain)+".", "VIEW", plain...)
 	}
 	// A mistaken filter gives empty outputs, which balance.
-	if slices.ContainsFunc(r.Views, func(v View) bool {
+	wantsRows := slices.IndexFunc(r.Views, func(v View) bool {
 		return v.Read > 0 && !slices.ContainsFunc(v.Asserts, func(a Asserted) bool { return a.Exceptions })
-	}) &&
-		!slices.ContainsFunc(r.Views, func(v View) bool { return v.Extracted.Extracted > 0 }) {
-		lines = append(lines, "No view selected any record. If one should have, check the filters and the file's encoding: gvbmr95 dump shows how it is read.")
+	})
+	if wantsRows >= 0 && !slices.ContainsFunc(r.Views, func(v View) bool { return v.Extracted.Extracted > 0 }) {
+		c.add("No view selected any record. If one should have, check the filters and the file's encoding: gvbmr95 dump shows how it is read.",
+			"VIEW", r.Views[wantsRows].Name)
 	}
-	return lines
+	return c
 }
 
 // sourceCautions name the files that had no records.
-func (r *Report) sourceCautions() (lines []string) {
-	sources := r.References
+func (r *Report) sourceCautions() (c cautions) {
+	add := func(tag string, sources []Source) {
+		var names []string
+		empty := map[string][]string{}
+		for _, source := range sources {
+			if source.AbsentKeys != "" {
+				c.add("No record of "+source.Path+" has these keys, so their fields were empty throughout: "+source.AbsentKeys+".", tag, source.Path)
+			}
+			if source.Records > 0 {
+				continue
+			}
+			if empty[source.Name] == nil {
+				names = append(names, source.Name)
+			}
+			empty[source.Name] = append(empty[source.Name], cmp.Or(source.Path, "DUMMY"))
+		}
+		for _, name := range names {
+			c.add(name+" has no records in "+someOf(empty[name])+".", tag, empty[name]...)
+		}
+	}
 	if r.Share == "" { // A share of a small file may well be empty.
-		sources = slices.Concat(r.Sources, r.References)
+		add("ISRC", r.Sources)
 	}
-	var names []string
-	empty := map[string][]string{}
-	for _, source := range sources {
-		if source.AbsentKeys != "" {
-			lines = append(lines, "No record of "+source.Path+" has these keys, so their fields were empty throughout: "+source.AbsentKeys+".")
-		}
-		if source.Records > 0 {
-			continue
-		}
-		if empty[source.Name] == nil {
-			names = append(names, source.Name)
-		}
-		empty[source.Name] = append(empty[source.Name], cmp.Or(source.Path, "DUMMY"))
-	}
-	for _, name := range names {
-		lines = append(lines, name+" has no records in "+someOf(empty[name])+".")
-	}
-	return lines
+	add("IRWF", r.References)
+	return c
 }
 
-func (r *Report) lookupCautions() (lines []string) {
+func (r *Report) lookupCautions() (c cautions) {
 	for _, lookup := range r.Lookups {
 		if lookup.NotFound > 0 {
-			lines = append(lines, fmt.Sprintf("Lookup %s found nothing for %s, which the definitions let pass; the report lists the commonest keys.",
-				lookup.Name, Plural(lookup.NotFound, "record")))
+			text := fmt.Sprintf("Lookup %s found nothing for %s of %s, which the definitions let pass.",
+				lookup.Name, Plural(lookup.NotFound, "record"), Count(lookup.Found+lookup.NotFound))
+			var amounts []string
+			for _, amount := range lookup.Amounts {
+				amounts = append(amounts, amount.Field+" "+grouped(amount.Total))
+			}
+			if amounts != nil {
+				text += " The sum over those is: " + strings.Join(amounts, "; ") + "."
+			}
+			c.add(text, "LKUP", lookup.Name)
 		}
 		if lookup.Duplicates > 0 {
-			lines = append(lines, fmt.Sprintf("Lookup %s passed over %s, as `duplicates` allows.", lookup.Name, Plural(lookup.Duplicates, "duplicate reference record")))
+			c.add(fmt.Sprintf("Lookup %s passed over %s, as `duplicates` allows.", lookup.Name, Plural(lookup.Duplicates, "duplicate reference record")), "LKUP", lookup.Name)
 		}
 	}
-	return lines
+	return c
 }
 
-// eventCautions tell of the events that lose or alter a value, but leave the exit code at 0.
-func (r *Report) eventCautions() (lines []string) {
+// eventWordings has a caution for each kind of event, which takes their count, and what they are counted in.
+var eventWordings = []struct {
+	kind         EventKind
+	format, unit string
+}{
+	{MainframeRule, "Went on past %s, as z/OS would, where a value may be wrong", "mainframe-rule event"},
+	{InvalidAsEmpty, "Took %s as empty, which `invalid: empty` allows", "unreadable value"},
+	{DividedByZero, "Left %s empty after a division by zero", "value"},
+	{FormulaGuarded, "Put a ' before %s that a spreadsheet would run as a formula", "value"},
+	{NumberAsText, "Wrote %s of more than 15 digits as text, which a spreadsheet's SUM passes over", "number"},
+	{FurtherSheet, "Rows past Excel's limit go on in %s", "further sheet"},
+}
+
+// eventCautions tell of the events that lose or alter a value.
+func (r *Report) eventCautions() (c cautions) {
+	subjects := map[EventKind][]string{}
 	for _, event := range r.Events {
+		subjects[event.Kind] = append(subjects[event.Kind], event.Subject)
 		if event.Kind == Unclaimed {
-			lines = append(lines, fmt.Sprintf("No `when` of %s claims %s, whose fields under `when` are therefore empty; the first is %s.",
-				event.Subject, Plural(event.Count, "record"), event.First))
+			c.add(fmt.Sprintf("No `when` of %s claims %s, whose fields under `when` are therefore empty; the first is %s.",
+				event.Subject, Plural(event.Count, "record"), event.First), "EVNT", string(Unclaimed))
 		}
 	}
-	if n := r.eventCount(InvalidAsEmpty); n > 0 {
-		lines = append(lines, "Took "+Plural(n, "unreadable value")+" as empty, which `invalid: empty` allows: "+r.subjects(InvalidAsEmpty)+".")
-	}
-	if n := r.eventCount(DividedByZero); n > 0 {
-		lines = append(lines, "Left "+Plural(n, "value")+" empty after a division by zero: "+r.subjects(DividedByZero)+".")
-	}
-	if n := r.eventCount(FormulaGuarded); n > 0 {
-		lines = append(lines, "Put a ' before "+Plural(n, "value")+" that a spreadsheet would run as a formula: "+r.subjects(FormulaGuarded)+".")
-	}
-	if n := r.eventCount(NumberAsText); n > 0 {
-		lines = append(lines, "Wrote "+Plural(n, "number")+" of more than 15 digits as text, which a spreadsheet's SUM passes over: "+r.subjects(NumberAsText)+".")
-	}
-	if n := r.eventCount(FurtherSheet); n > 0 {
-		lines = append(lines, "Rows past Excel's limit go on in "+Plural(n, "further sheet")+": "+r.subjects(FurtherSheet)+".")
-	}
-	return lines
-}
-
-// subjects names the fields or columns that had events of one kind.
-func (r *Report) subjects(kind EventKind) string {
-	var names []string
-	for _, event := range r.Events {
-		if event.Kind == kind {
-			names = append(names, event.Subject)
+	for _, wording := range eventWordings {
+		if names := slices.Compact(slices.Sorted(slices.Values(subjects[wording.kind]))); names != nil {
+			c.add(fmt.Sprintf(wording.format, Plural(r.eventCount(wording.kind), wording.unit))+": "+someOf(names)+".", "EVNT", string(wording.kind))
 		}
 	}
-	slices.Sort(names)
-	return someOf(slices.Compact(names))
+	return c
 }
 
 // folderCautions warn of the files in the output folder that could be taken for this run's.
-func (r *Report) folderCautions() (lines []string) {
+func (r *Report) folderCautions() (c cautions) {
 	if len(r.EarlierOutputs) > 0 {
-		lines = append(lines, "Not from this run, but left in the output folder by an earlier one: "+someOf(r.EarlierOutputs)+".")
+		c.add("Not from this run, but left in the output folder by an earlier one: "+someOf(r.EarlierOutputs)+".", "OFIL", "earlier outputs")
 	}
 	if len(r.EarlierRejects) > 0 {
-		lines = append(lines, "Not from this run, and kept in case you are correcting them: "+someOf(r.EarlierRejects)+".")
+		c.add("Not from this run, and kept in case you are correcting them: "+someOf(r.EarlierRejects)+".", "OFIL", "earlier rejects")
 	}
-	return lines
+	return c
 }
 
 // someOf lists the first few of some names, and counts the rest.

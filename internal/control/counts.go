@@ -72,6 +72,8 @@ type Lookup struct {
 	Reused int64 `json:"reused"`
 	// Duplicates is the reference records that were passed over for another with the same key.
 	Duplicates int64 `json:"duplicates,omitempty"`
+	// Amounts are sums over the records that were not found, of the fields that the lookup's views add up.
+	Amounts []Amount `json:"amounts_not_found,omitempty"`
 	// Missing holds the commonest keys not found, commonest first.
 	Missing []MissingKey `json:"commonest_not_found"`
 	// Undercounted says that Missing was made from parts of lists: its counts are
@@ -83,6 +85,17 @@ type Lookup struct {
 type MissingKey struct {
 	Key   string `json:"key"`
 	Count int64  `json:"count"`
+	// Quoted is the key with its text in quotes, so that blanks show.
+	Quoted string `json:"quoted,omitempty"`
+	// FirstDate and LastDate are the earliest and the latest date that a dated lookup sought the key for.
+	FirstDate string `json:"first_date,omitempty"`
+	LastDate  string `json:"last_date,omitempty"`
+}
+
+// Amount is the sum of a field over some records.
+type Amount struct {
+	Field string `json:"field"`
+	Total string `json:"total"`
 }
 
 // MissingKeysListed is how many of a lookup's missing keys a report lists.
@@ -152,4 +165,10 @@ type Asserted struct {
 	// Values shows both sides, for the first row that failed, or for the one row of a summary without keys.
 	// For exceptions that were not published, it shows the first rows.
 	Values string `json:"values,omitempty"`
+	// Mismatches are the comparisons of numbers that were false on the first row that failed, which FailedOn names.
+	Mismatches []Mismatch `json:"mismatches,omitempty"`
+	FailedOn   string     `json:"failed_on,omitempty"`
 }
+
+// WarningCheck is the Text of the one check that can fail without failing the run.
+const WarningCheck = "exceptions: warn"

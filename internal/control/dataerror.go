@@ -16,8 +16,21 @@ type DataError struct {
 	Reason string `json:"reason"`
 	// Definition is the file and line of the logic that met the fault.
 	Definition string `json:"definition,omitempty"`
+	// View is the view of that logic, if it has one.
+	View string `json:"view,omitempty"`
+	// NotFound is set if the fault is that a lookup found nothing.
+	NotFound NotFound `json:"not_found,omitzero"`
 	// Rejectable is set if the record stopped a run that allowed no rejects, but could have been one.
 	Rejectable bool `json:"-"`
+}
+
+// NotFound is a search that had to find a record, and did not.
+type NotFound struct {
+	Lookup string `json:"lookup"`
+	// Key spells all that was sought, any date included.
+	Key string `json:"key"`
+	// Reference names the file that was searched.
+	Reference string `json:"reference"`
 }
 
 func (e *DataError) Error() string {

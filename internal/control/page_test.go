@@ -1,12 +1,14 @@
 package control
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"net/http"
-	"net/http/httptest"
+	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -14,64 +16,183 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-const markup = `"'></td></table></title><script>document.title='run'</script><img src=x onerror="document.title='run'">&amp;`
+// browser shows the pages of reports as a user would open them: as files in an output folder.
+type browser struct {
+	*testing.T
+	ctx    context.Context
+	folder string
+}
 
-// TestPageInABrowser serves the page without its content policy, so that escaping alone must keep markup as text.
-func TestPageInABrowser(t *testing.T) {
-	browser, err := exec.LookPath("chromium")
+func TestPagesInABrowser(t *testing.T) {
+	program, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("there is no chromium on PATH")
 	}
-	r := sample(markup)
-	r.Rejects = []DataError{{Path: markup, Field: markup, Hex: markup, Reason: markup}}
-	r.Conclude(errors.New("cause" + markup))
-	page, err := r.Page()
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = w.Write([]byte(strings.Replace(string(page), "Content-Security-Policy", "none", 1)))
-	}))
-	defer server.Close()
-
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	ctx, stop := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))...)
 	defer stop()
 	ctx, closeTab := chromedp.NewContext(ctx)
 	defer closeTab()
-	type findings struct {
-		Title, First     string
-		Foreign, Fetched int
-		Overflow         bool
-		Sections         map[string]string
+	for name, test := range map[string]func(browser){
+		"text stays text": textStaysText, "a failure": aFailure, "cautions": cautionsLeadToRows, "a later failure": aLaterFailure, "print": inPrint,
+	} {
+		t.Run(name, func(t *testing.T) { test(browser{t, ctx, t.TempDir()}) })
 	}
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(800, 600), chromedp.Navigate(server.URL)); err != nil {
-		t.Fatal(err)
-	}
-	seen, err := chromedp.Run(ctx, chromedp.Evaluate[findings](`({
-		Title: document.title,
-		First: document.querySelector("section").id,
-		Foreign: document.querySelectorAll("script, img, link, iframe, [src]").length,
-		Fetched: performance.getEntriesByType("resource").filter(r => !r.name.endsWith("favicon.ico")).length,
-		Overflow: document.documentElement.scrollWidth > innerWidth,
-		Sections: Object.fromEntries([...document.querySelectorAll("section")].map(s => [s.id, s.innerText])),
-	})`))
+}
+
+func (b browser) must(err error) {
+	b.Helper()
 	if err != nil {
-		t.Fatal(err)
+		b.Fatal(err)
 	}
-	if !strings.HasPrefix(seen.Title, "Failed") || seen.First != "verdict" || seen.Foreign+seen.Fetched > 0 || seen.Overflow {
-		t.Errorf("%+v", seen)
-	}
-	for _, id := range strings.Fields("verdict diagram ISRC VIEW OWRT LKUP CTOT ASRT RJCT EVNT OFIL PARM IRUN WARN") {
-		if !strings.Contains(seen.Sections[id], markup) {
-			t.Errorf("section %s shows %q", id, seen.Sections[id])
+}
+
+// save writes a report's page under the name that a run would give it, and returns its address.
+func (b browser) save(r *Report) string {
+	content, err := r.Page()
+	b.must(err)
+	path := filepath.Join(b.folder, map[bool]string{true: "control-report.html", false: "control-report.failed.html"}[r.InBalance])
+	b.must(os.WriteFile(path, content, 0o600))
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
+}
+
+func (b browser) open(address string, width int64) {
+	b.must(chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 800), chromedp.Navigate(address)))
+}
+
+// holds checks some conditions in JavaScript, where $ and $$ select elements and inView(e) says whether one is on the screen.
+func (b browser) holds(conditions ...string) {
+	b.Helper()
+	for _, condition := range conditions {
+		held, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`{
+			const $ = s => document.querySelector(s), $$ = s => [...document.querySelectorAll(s)];
+			const inView = e => { const r = e.getBoundingClientRect(); return e.contains(document.elementFromPoint(r.left + 8, r.top + 8)) };
+			Boolean(`+condition+`) }`))
+		if err != nil || !held {
+			b.Errorf("not so (%v): %s", err, condition)
 		}
 	}
-	if diagram := seen.Sections["diagram"]; !strings.Contains(diagram, "1,234,567 read") || !strings.Contains(diagram, "4 rows") {
-		t.Errorf("the diagram's arrows lack their counts: %s", diagram)
+}
+
+const fitsTheWidth = `document.documentElement.scrollWidth <= innerWidth`
+
+const markup = `"'></td></table></title><script>document.title='run'</script><img src=x onerror="document.title='run'">&amp;`
+
+func textStaysText(b browser) {
+	good, failed := sample(markup), sample(markup)
+	good.Rejects = []DataError{{Path: markup, Field: markup, Hex: markup, Reason: markup}}
+	good.Outputs = append(good.Outputs, Output{Path: "javascript:alert(1)#?.csv"})
+	b.open(b.save(good), 800)
+	b.holds(`$$("script, img, link, iframe, [src]").length == 0`, `$("#OFIL tr:last-child a").href.endsWith("/javascript:alert%281%29%23%3F.csv")`, fitsTheWidth)
+	for id := range strings.FieldsSeq("verdict diagram ISRC VIEW OWRT LKUP CTOT ASRT RJCT EVNT OFIL PARM IRUN WARN") {
+		b.holds(fmt.Sprintf(`$("#%s").innerText.includes(%q)`, id, markup))
+	}
+	b.holds(`/1,234,567 read[^]*4 rows/.test($("#diagram").innerText)`)
+
+	failed.Conclude(fmt.Errorf("%s: %w", markup, &DataError{Path: markup, NotFound: NotFound{markup, markup, markup}}))
+	b.open(b.save(failed), 800)
+	b.holds(`$$("script, img, link, iframe, object, [src]").length == 0`, fmt.Sprintf(`$(".finding").innerText.includes(%q)`, markup), fitsTheWidth)
+}
+
+func aFailure(b browser) {
+	short := sample("")
+	short.Outputs = nil
+	short.Views[0].Asserts = append(short.Views[0].Asserts,
+		Asserted{Text: "lines = stated", Rows: 1, Failed: 1, Mismatches: []Mismatch{{"lines", "16", "stated", "18"}}})
+	short.Conclude(errors.New("assert lines = stated fails"))
+	for _, width := range []int64{1280, 390} {
+		b.open(b.save(short), width)
+		b.holds(fitsTheWidth, `/j\.dat, 1,234,567 records[^]*lines is 16, which is 2 less than stated \(18\)[^]*What to do/.test($(".finding").innerText)`,
+			`inView($(".finding dd:last-child"))`, `!/agree|\bholds|\bheld|In balance|4 rows|Reviewed by/i.test($("main").textContent)`,
+			`$$("section")[1].id == "ASRT"`, `$("#VIEW tr.fault") && $("#diagram .fault")`)
+	}
+
+	rateless := sample("")
+	rateless.Lookups[0].NotFound, rateless.Lookups[0].Missing = 0, nil
+	rateless.Conclude(&DataError{Path: "j.dat", Record: 3, View: "balance", NotFound: NotFound{"account", `id "7", posted 2026-01-08`, "chart (chart.csv)"}})
+	b.open(b.save(rateless), 1280)
+	b.holds(`/account[^]*at least 1[^]*id "7", posted 2026-01-08 in chart \(chart.csv\)/.test($($(".finding a").hash).innerText)`, `$("#VIEW tr.fault")`)
+}
+
+// crowded is the report of a large pass with many cautions.
+func crowded() *Report {
+	r := sample("")
+	r.Parameters = map[string]string{"period_end": "2026-01-31"}
+	for n := range 60 {
+		view := r.Views[0]
+		view.Name = fmt.Sprint("view", n)
+		r.Views = append(r.Views, view)
+	}
+	r.Sources[0].Rejected = 1250
+	for n := range int64(1000) {
+		r.Rejects = append(r.Rejects, DataError{Path: "j.dat", Record: n + 1, Field: []string{"amount", "amount", "posted"}[n%3], Reason: fmt.Sprintf(`"x%c" cannot be read`, 'a'+n%26)})
+	}
+	r.Outputs = append(r.Outputs, Output{Path: "rejects/j.dat"}, Output{Path: "rejects/j.dat.reasons.txt"})
+	r.Lookups[0].Missing = []MissingKey{{Key: "  K", Quoted: `"  K"`, Count: 1, FirstDate: "2026-01-08", LastDate: "2026-01-09"}}
+	r.Lookups[0].Amounts = []Amount{{"amount", "1234.50"}}
+	r.LeftOut, r.EarlierOutputs = []LeftOut{{"tie_out", 1}}, []string{"tie_out.csv"}
+	r.References = []Source{{Name: "chart", Path: "last/chart.csv", Checksum: "xxh3", OutputOf: Producer{Folder: "last"}}}
+	r.WorkingFolder, _ = os.Getwd()
+	r.Folder = "out"
+	r.Conclude(nil)
+	return r
+}
+
+func cautionsLeadToRows(b browser) {
+	for _, width := range []int64{1280, 390} {
+		b.open(b.save(crowded()), width)
+		b.holds(fitsTheWidth, `$$("#cautions li").length == 6 && $$("#cautions a").length == 6`, `$("#cautions").innerText.includes("amount 1,234.50")`,
+			`$$("#cautions a").every(a => (a.click(), $(a.hash).matches("tr.caution") && inView($(a.hash).firstChild) && inView($("nav a"))))`,
+			`$$("section").slice(1, 3).map(s => s.id).join() == "RJCT,LKUP"`,
+			`$("#LKUP").innerText.includes('"  K" from 2026-01-08 to 2026-01-09')`,
+			`/first 1,000 of 1,250[^]*667\s+j.dat\s+amount[^]*333\s+j.dat\s+posted/.test($("#RJCT").innerText)`, `$("#RJCT").offsetHeight < 600`,
+			`$$("#RJCT .files a").map(a => a.getAttribute("href")).join() == "./rejects/j.dat,./rejects/j.dat.reasons.txt"`,
+			`$("#OFIL a").getAttribute("href") == "./balance.csv"`, `$("#ISUM a").getAttribute("href") == "./../last/control-report.html"`)
+	}
+}
+
+func aLaterFailure(b browser) {
+	good := b.save(sample(""))
+	b.open(good, 1280)
+	b.holds(`$("object").offsetWidth == 0`)
+
+	failed := sample("")
+	failed.Conclude(errors.New("the disk is full"))
+	notice := b.save(failed)
+	b.open(good, 1280)
+	b.holds(`$("object").offsetWidth > 500 && inView($("object"))`, fmt.Sprintf(`$("object").data == %q`, notice+"#later"))
+	b.open(notice+"#later", 1280)
+	b.holds(`/^A later run in this folder failed[^]*2026-02-01 09:30$/.test(document.body.innerText.trim())`)
+	b.open("about:blank", 1280)
+	b.open(notice, 1280)
+	b.holds(`!document.body.innerText.includes("A later run")`)
+}
+
+func inPrint(b browser) {
+	reader, err := exec.LookPath("pdftotext")
+	if err != nil {
+		b.Skip("there is no pdftotext on PATH")
+	}
+	b.open(b.save(crowded()), 1280)
+	printed, err := chromedp.Run(b.ctx, chromedp.PrintToPDF())
+	b.must(err)
+	command := exec.CommandContext(b.ctx, reader, "-raw", "-", "-")
+	command.Stdin = bytes.NewReader(printed)
+	text, err := command.Output()
+	b.must(err)
+	pages := strings.Split(strings.TrimRight(string(text), "\f\n"), "\f")
+	if len(pages) < 3 || len(pages) > 10 || !strings.Contains(pages[len(pages)-1], "Reviewed by") {
+		b.Errorf("%d pages, the last of which is:\n%s", len(pages), pages[len(pages)-1])
+	}
+	for n, page := range pages {
+		for _, want := range []string{"In balance, with 1,250", "period_end 2026-01-31", "started 2026-02-01 09:30:00"} {
+			if !strings.Contains(strings.Join(strings.Fields(page), " "), want) {
+				b.Errorf("page %d lacks %q", n+1, want)
+			}
+		}
 	}
 }

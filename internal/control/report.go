@@ -36,6 +36,8 @@ type Report struct {
 	// Failure is set if the run published nothing.
 	Failure *Failure  `json:"failure,omitempty"`
 	Started time.Time `json:"started"`
+	// Folder is the output folder of a run that is being published, from which the page's links start.
+	Folder string `json:"-"`
 	// Share is I/N for one share of an extract.
 	Share string `json:"share,omitempty"`
 

@@ -23,7 +23,7 @@ func sample(text string) *Report {
 			ExtractRecords: 13, HeaderRecords: 1, ExtractFile: "EXTR001", Formatted: true, RowsRead: 13, RowsWritten: 4,
 			Totals: []Total{{"amount" + text, "-1234.50", "-1234.50"}}, Asserts: []Asserted{{Text: "a < b" + text, Holds: true, Rows: 4}},
 		}},
-		Lookups:      []Lookup{{Name: "account" + text, Found: 12, NotFound: 1, Missing: []MissingKey{{"K" + text, 1}}}},
+		Lookups:      []Lookup{{Name: "account" + text, Found: 12, NotFound: 1, Missing: []MissingKey{{Key: "K" + text, Count: 1}}}},
 		ExtractFiles: []ExtractFile{{Name: "EXTR001", Records: 15}},
 		Outputs:      []Output{{Path: "balance.csv" + text, Views: []string{"balance" + text}, Records: 4, Checksum: "xxh3-128:00"}},
 		Events:       []Event{{Kind: FormulaGuarded, Subject: "memo" + text, What: "guarded" + text, Count: 1}},
@@ -64,6 +64,19 @@ func TestTextHasTagsAndCannotBeForgedByData(t *testing.T) {
 	}
 }
 
+func TestAMismatchGivesTheDifference(t *testing.T) {
+	for want, m := range map[string]Mismatch{
+		"debits is 46,482.18, which is 18,500.00 less than stated (64,982.18)": {"debits", "46482.18", "stated", "64982.18"},
+		"lines is 12, which is 2 more than 10":                                 {"", "10", "lines", "12"},
+		"net is -0.01, against 0":                                              {"net", "-0.01", "", "0"},
+		"a is 1.0, which is equal to b (1)":                                    {"a", "1.0", "b", "1"},
+	} {
+		if got := m.String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestJSON(t *testing.T) {
 	r := sample("")
 	r.Conclude(fmt.Errorf("reading: %w", &DataError{Path: "j.dat", Record: 3}))
@@ -96,7 +109,7 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 			check(of.Elem())
 		case reflect.Struct:
 			for field := range of.Fields() {
-				if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && !strings.Contains(string(manual), "`"+key+"`") {
+				if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" && !strings.Contains(string(manual), "`"+key+"`") {
 					t.Errorf("the manual lacks %s", key)
 				}
 				if field.IsExported() {
@@ -132,7 +145,7 @@ func TestMissingKeysAreExactOrSaidToBeLowerBounds(t *testing.T) {
 	missing := func(keys string, unlisted int64) *Report {
 		lookup := Lookup{Name: "account", NotFound: int64(len(keys)) + unlisted}
 		for _, key := range keys {
-			lookup.Missing = append(lookup.Missing, MissingKey{string(key), 1})
+			lookup.Missing = append(lookup.Missing, MissingKey{Key: string(key), Count: 1})
 		}
 		return &Report{Lookups: []Lookup{lookup}}
 	}

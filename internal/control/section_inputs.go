@@ -26,7 +26,9 @@ func (r *Report) checksumSection() section {
 		case produced:
 			row = append(row, "")
 		}
-		s.add(row...)
+		if added := s.add(row...); by != (Producer{}) {
+			added.linking(2, r.reportLink(by.Folder))
+		}
 	}
 	return s
 }

@@ -19,6 +19,11 @@ func (r *Report) sections() []section {
 		r.eventSection(), r.outputSection(), r.parameterSection(), r.definitionSection(), r.optionSection(), r.phaseSection(),
 	}
 	sections = slices.Insert(sections, slices.IndexFunc(sections, func(s section) bool { return s.Tag == "ASRT" }), r.stageSections()...)
+	for i, s := range sections {
+		if r.Failure != nil && slices.Contains([]string{"OWRT", "CTOT", "HAND", "ASRT"}, s.Tag) {
+			sections[i].keepFaults()
+		}
+	}
 	if len(r.Warnings) > 0 {
 		warnings := section{Tag: "WARN", Title: "Warnings about the definitions", Columns: columns(words, "Warning")}
 		for _, warning := range r.Warnings {
@@ -34,7 +39,7 @@ func sourceSection(tag, title string, sources []Source) section {
 	s.Columns = slices.Concat(columns(words, "Name"), columns(code, "Path"), columns(figure, "Records", "Bytes", "Rejected"))
 	var all Source
 	for _, source := range sources {
-		s.add(source.Name, cmp.Or(source.Path, "DUMMY"), Count(source.Records), Count(source.Bytes), Count(source.Rejected))
+		s.add(source.Name, cmp.Or(source.Path, "DUMMY"), Count(source.Records), Count(source.Bytes), Count(source.Rejected)).about(cmp.Or(source.Path, "DUMMY"))
 		all.add(source)
 	}
 	s.addTotal("Total", "", Count(all.Records), Count(all.Bytes), Count(all.Rejected))
@@ -70,8 +75,15 @@ func (r *Report) viewSection() section {
 		if view.LimitReached || view.OutputLimitReached {
 			kind += ", stopped at its limit"
 		}
+		written := view.onceFormatted(view.RowsWritten)
+		if r.Failure != nil {
+			written = "none"
+		}
 		s.add(strconv.Itoa(view.ID), view.Name, kind, Count(view.Read), Count(view.Extracted.Extracted),
-			Count(view.LookupsPerformed), Count(view.LookupsReused), view.onceFormatted(view.RowsWritten))
+			Count(view.LookupsPerformed), Count(view.LookupsReused), written).about(view.Name)
+	}
+	for _, view := range r.LeftOut {
+		s.add("-", view.Name, "left out by --view", "-", "-", "-", "-", "-").about(view.Name)
 	}
 	return s
 }
@@ -109,27 +121,6 @@ func (v *View) result(agree bool) string {
 	return "DIFFER"
 }
 
-func (r *Report) lookupSection() section {
-	s := section{Tag: "LKUP", Title: "Lookups", None: "None were made."}
-	s.Columns = slices.Concat(columns(words, "Lookup"), columns(figure, "Found", "Not found", "Saved by reuse"), columns(code, "Commonest keys not found"))
-	var all Lookup
-	for _, lookup := range r.Lookups {
-		bound := ""
-		if lookup.Undercounted {
-			bound = "at least "
-			s.Note = `"At least": not every key was kept, so these counts are lower bounds, and a commoner key may be left out.`
-		}
-		keys := make([]string, len(lookup.Missing))
-		for i, missing := range lookup.Missing {
-			keys[i] = fmt.Sprintf("%s (%s%s)", cmp.Or(missing.Key, `""`), bound, Count(missing.Count))
-		}
-		s.add(lookup.Name, Count(lookup.Found), Count(lookup.NotFound), Count(lookup.Reused), strings.Join(keys, "; "))
-		all.add(Lookup{Found: lookup.Found, NotFound: lookup.NotFound, Reused: lookup.Reused})
-	}
-	s.addTotal("Total", Count(all.Found), Count(all.NotFound), Count(all.Reused), "")
-	return s
-}
-
 func (r *Report) totalSection() section {
 	s := section{Tag: "CTOT", Title: "Control totals", None: "No summed column was added up."}
 	s.Note = "The extract phase adds up each record's value, and the format phase the view's rows, before any are filtered out."
@@ -148,29 +139,31 @@ func (r *Report) assertSection() section {
 	s.Columns = slices.Concat(columns(words, "View"), columns(code, "Check"), columns(figure, "Rows", "Failed"), columns(words, "Result"), columns(code, "Values"))
 	for _, view := range r.Views {
 		for _, assert := range view.Asserts {
-			result := "holds"
-			if !assert.Holds && r.InBalance {
-				result = "WARNS"
+			result, mark := "holds", unmarked
+			if !assert.Holds && assert.Text == WarningCheck {
+				result, mark = "WARNS", cautionLine
 			} else if !assert.Holds {
-				result = "FAILS"
+				result, mark = "FAILS", faultLine
 			}
-			s.addChecked(assert.Holds, view.Name, assert.Text, Count(assert.Rows), Count(assert.Failed), result, assert.Values)
+			added := s.addMarked(mark, view.Name, assert.Text, Count(assert.Rows), Count(assert.Failed), result, assert.Values)
+			if !assert.Holds {
+				added.about(view.Name).linking(0, fileLink(r.firstFileOf(view.Name)))
+			}
 		}
 	}
+	// Those that do not hold come first.
+	slices.SortStableFunc(s.Rows, func(a, b row) int { return cmp.Compare(b.Mark, a.Mark) })
 	return s
 }
 
-func (r *Report) rejectSection() section {
-	s := section{Tag: "RJCT", Title: "Rejected records", None: "None were rejected."}
-	s.Note = "A rejected record reaches no view."
-	if all := r.Rejected(); all > int64(len(r.Rejects)) {
-		s.Note += fmt.Sprintf(" These are %s of %s.", Count(len(r.Rejects)), Count(all))
+// firstFileOf returns the path of a file that a view wrote, if there is one.
+func (r *Report) firstFileOf(view string) string {
+	for _, output := range r.Outputs {
+		if !output.Stream && slices.Contains(output.Views, view) {
+			return output.Path
+		}
 	}
-	s.Columns = slices.Concat(columns(code, "File"), columns(figure, "Record"), columns(words, "Field"), columns(code, "Hex"), columns(words, "Reason"))
-	for _, reject := range r.Rejects {
-		s.add(reject.Path, Count(reject.Record), reject.Field, reject.Hex, reject.Reason)
-	}
-	return s
+	return ""
 }
 
 func (r *Report) eventSection() section {
@@ -178,7 +171,7 @@ func (r *Report) eventSection() section {
 	s.Note = "The run went on past these, as its rules and definitions allow."
 	s.Columns = slices.Concat(columns(words, "Kind", "Where", "What"), columns(figure, "Count"), columns(code, "First at"))
 	for _, event := range r.Events {
-		s.add(strings.ReplaceAll(string(event.Kind), "_", " "), event.Subject, event.What, Count(event.Count), event.First)
+		s.add(strings.ReplaceAll(string(event.Kind), "_", " "), event.Subject, event.What, Count(event.Count), event.First).about(string(event.Kind))
 	}
 	return s
 }
@@ -187,7 +180,10 @@ func (r *Report) outputSection() section {
 	s := section{Tag: "OFIL", Title: "Output files", None: "None were published."}
 	s.Columns = slices.Concat(columns(code, "File"), columns(words, "Written by"), columns(figure, "Records", "Bytes"), columns(code, "Checksum"))
 	for _, file := range r.ExtractFiles {
-		if r.Command != "extract" || r.Failure != nil { // Otherwise it is among the outputs.
+		if r.Failure != nil {
+			break
+		}
+		if r.Command != "extract" { // Otherwise it is among the outputs.
 			remark := "(counted, but not written)"
 			if r.Command == "format" {
 				remark = "(read by this run)"
@@ -197,14 +193,23 @@ func (r *Report) outputSection() section {
 		s.Note = "An extract file's records include its headers and its control record."
 	}
 	for _, output := range r.Outputs {
-		s.add(output.Place(), cmp.Or(strings.Join(output.Views, ", "), "extract phase"), Count(output.Records), Count(output.Bytes), output.Checksum)
+		added := s.add(output.Place(), cmp.Or(strings.Join(output.Views, ", "), "extract phase"), Count(output.Records), Count(output.Bytes), output.Checksum)
+		if !output.Stream {
+			added.linking(0, fileLink(output.Path))
+		}
+	}
+	for _, path := range r.EarlierOutputs {
+		s.add(path, "an earlier run", "-", "-", "").about("earlier outputs")
+	}
+	for _, path := range r.EarlierRejects {
+		s.add(path, "an earlier run", "-", "-", "").about("earlier rejects")
 	}
 	return s
 }
 
 func (s *section) addSettings(settings map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		s.add(name, settings[name])
+		s.add(name, settings[name]).about(name)
 	}
 }
 

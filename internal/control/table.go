@@ -1,5 +1,7 @@
 package control
 
+import "slices"
+
 // section is one table of the report, as both the text and the page show it.
 type section struct {
 	// Tag is GenevaERS's, where it has such a section.
@@ -8,6 +10,9 @@ type section struct {
 	Note, None string
 	Columns    []column
 	Rows       []row
+	// Files and Folded are for the page alone: links to go above the table, and a longer table to fold beneath it.
+	Files  []link
+	Folded *section
 }
 
 type column struct {
@@ -22,37 +27,60 @@ const (
 	words  style = "words"
 	figure style = "figure"
 	code   style = "code"
+	// A list has items that are Printable already, with a line feed between them.
+	list style = "list"
 )
 
 type row struct {
 	Cells []string
 	Mark  mark
+	// subject, if set, is the key of the row's place.
+	subject *string
+	// links has the address that a cell leads to on the page, by its index.
+	links map[int]string
 }
+
+// place picks the rows of the section with that tag whose subject is that key.
+type place struct{ tag, key string }
+
+// about lets a caution or a finding point to the row.
+func (r *row) about(subject string) *row {
+	r.subject = &subject
+	return r
+}
+
+// linking makes one cell a link, if the address is not empty.
+func (r *row) linking(cell int, address string) { r.links = map[int]string{cell: address} }
 
 // mark sets a row apart; the page uses it as the row's class.
 type mark string
 
 const (
-	unmarked  mark = ""
-	totalLine mark = "total"
-	faultLine mark = "fault"
+	unmarked    mark = ""
+	totalLine   mark = "total"
+	faultLine   mark = "fault"
+	cautionLine mark = "caution"
 )
 
 func columns(s style, headings ...string) []column {
-	list := make([]column, len(headings))
+	all := make([]column, len(headings))
 	for i, heading := range headings {
-		list[i] = column{heading, s}
+		all[i] = column{heading, s}
 	}
-	return list
+	return all
 }
 
-func (s *section) add(cells ...string) { s.addMarked(unmarked, cells...) }
+// add returns the new row, which is valid until the next is added.
+func (s *section) add(cells ...string) *row { return s.addMarked(unmarked, cells...) }
 
-func (s *section) addMarked(mark mark, cells ...string) {
+func (s *section) addMarked(mark mark, cells ...string) *row {
 	for i, cell := range cells {
-		cells[i] = Printable(cell)
+		if s.Columns[i].Style != list {
+			cells[i] = Printable(cell)
+		}
 	}
-	s.Rows = append(s.Rows, row{cells, mark})
+	s.Rows = append(s.Rows, row{Cells: cells, Mark: mark})
+	return &s.Rows[len(s.Rows)-1]
 }
 
 // addTotal adds a line of totals, unless it would repeat the only row.
@@ -68,5 +96,12 @@ func (s *section) addChecked(ok bool, cells ...string) {
 		s.add(cells...)
 	} else {
 		s.addMarked(faultLine, cells...)
+	}
+}
+
+// keepFaults drops the rows that are in order. On the report of a failure, they would read as success.
+func (s *section) keepFaults() {
+	if s.Rows = slices.DeleteFunc(s.Rows, func(r row) bool { return r.Mark != faultLine }); len(s.Rows) == 0 {
+		s.None = "Not shown, as the run failed."
 	}
 }

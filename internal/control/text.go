@@ -11,6 +11,15 @@ import (
 func (r *Report) Text() []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "Control report\n%s\n\n%s\n", r.heading(), strings.ToUpper(r.Verdict()))
+	for _, f := range r.findings() {
+		fmt.Fprintf(&b, "\n  %s\n", f.Title)
+		for _, fact := range f.Facts {
+			fmt.Fprintf(&b, "    %-16s%s\n", fact.Name+":", strings.Join(fact.Values, "\n"+strings.Repeat(" ", 20)))
+		}
+	}
+	if r.Failure != nil {
+		fmt.Fprintf(&b, "\n  %s\n", strings.Join(r.messageLines(), "\n  "))
+	}
 	for _, line := range r.grounds() {
 		fmt.Fprintf(&b, "  %s\n", Printable(line))
 	}
@@ -38,6 +47,7 @@ func (s *section) writeText(b *bytes.Buffer) {
 	for i, c := range s.Columns {
 		widths[i] = len(c.Heading)
 		for _, row := range s.Rows {
+			row.Cells[i] = strings.ReplaceAll(row.Cells[i], "\n", "; ")
 			widths[i] = max(widths[i], utf8.RuneCountInString(row.Cells[i]))
 		}
 		headings[i], rules[i] = c.Heading, strings.Repeat("-", widths[i])

@@ -49,3 +49,11 @@ func Printable(text string) string {
 	quoted := strconv.QuoteToGraphic(text)
 	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(quoted[1 : len(quoted)-1])
 }
+
+// allPrintable makes each of some lines Printable, in place.
+func allPrintable(lines []string) []string {
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return lines
+}
