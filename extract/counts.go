@@ -52,7 +52,7 @@ func (p *Phase) sourceCounts() (sources []control.Source) {
 
 func (p *Phase) lookupCounts() []control.Lookup {
 	var lookups []control.Lookup
-	missed := map[string][]*reference.Misses{}
+	missed, unsummed := map[string][]*reference.Misses{}, map[string]int64{}
 	for _, join := range p.program.Joins {
 		i := slices.IndexFunc(lookups, func(l control.Lookup) bool { return l.Name == join.Lookup })
 		if i < 0 {
@@ -69,6 +69,8 @@ func (p *Phase) lookupCounts() []control.Lookup {
 			lookups[i].Found += t.found
 			lookups[i].NotFound += t.notFound
 			lookups[i].Reused += t.reused
+			lookups[i].AddAmounts(t.amounts.list())
+			unsummed[join.Lookup] += t.notFound - t.amounts.records
 			if misses == nil {
 				misses = t.misses
 			} else {
@@ -81,6 +83,9 @@ func (p *Phase) lookupCounts() []control.Lookup {
 		}
 	}
 	for i := range lookups {
+		if unsummed[lookups[i].Name] > 0 {
+			lookups[i].Amounts = nil // A part of a sum would mislead.
+		}
 		joins := missed[lookups[i].Name]
 		lookups[i].Missing = commonest(joins)
 		lookups[i].Undercounted = slices.ContainsFunc(joins, (*reference.Misses).Undercounted)
@@ -102,17 +107,14 @@ func commonest(joins []*reference.Misses) []control.MissingKey {
 	if len(joins) == 1 {
 		return joins[0].Commonest(control.MissingKeysListed)
 	}
-	counts := map[string]int64{}
+	all := map[string]control.MissingKey{}
 	for _, misses := range joins {
 		for _, key := range misses.Commonest(math.MaxInt) {
-			counts[key.Key] += key.Count
+			key.Add(all[key.Key])
+			all[key.Key] = key
 		}
 	}
-	var missing []control.MissingKey
-	for key, count := range counts {
-		missing = append(missing, control.MissingKey{Key: key, Count: count})
-	}
-	return control.Commonest(missing, control.MissingKeysListed)
+	return control.Commonest(slices.Collect(maps.Values(all)), control.MissingKeysListed)
 }
 
 func (p *Phase) eventCounts() []control.Event {

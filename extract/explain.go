@@ -22,6 +22,9 @@ func (f *fault) dataError(row int) *control.DataError {
 	}
 	at := f.machine.placeOf(row)
 	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
+	if view := f.user(row).View; view != nil {
+		e.View = view.Name
+	}
 	switch f.Node.Expr.Op {
 	case views.OpPrior:
 		return e
@@ -42,8 +45,9 @@ func (f *fault) dataError(row int) *control.DataError {
 	}
 	if f.Node.Expr.Op == views.OpFault && len(f.Node.Args) > 1 {
 		if failed := failedJoin(f.Node.Args[1], row); failed != nil {
+			e.NotFound = control.NotFound{Lookup: failed.Expr.Name, Key: f.machine.keyOf(failed, row), Reference: f.machine.referenceOf(failed)}
 			e.Reason = fmt.Sprintf("lookup %s found nothing for %s: add that record to %s, or correct the key. %s",
-				failed.Expr.Name, f.machine.keyOf(failed, row), f.machine.referenceOf(failed), e.Reason)
+				e.NotFound.Lookup, e.NotFound.Key, e.NotFound.Reference, e.Reason)
 		}
 	}
 	if advice := f.Node.Expr.Advice; advice != "" && !f.Node.Expr.Stops(f.Reason) {

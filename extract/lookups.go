@@ -18,6 +18,8 @@ type join struct {
 	flaws  *flaws
 	prober *reference.Prober
 	keys   []*vector.Vector
+	// asOf is the date that a dated join seeks.
+	asOf *compute.Node
 	// hits holds the table's row for each record, or 0.
 	hits  [vector.Size]int32
 	tally *joinTally
@@ -100,7 +102,8 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 	}
 	var asOf, within *vector.Vector
 	if table.Source.Dates != nil {
-		asOf = parts[len(table.Keys)].Vector
+		j.asOf = parts[len(table.Keys)]
+		asOf = j.asOf.Vector
 	}
 	if table.Range != nil {
 		within = last[0].Vector

@@ -27,6 +27,7 @@ type viewTally struct {
 type joinTally struct {
 	found, notFound, reused int64
 	misses                  *reference.Misses
+	amounts                 missedAmounts
 	// matched is the reference records that a tracked join found.
 	tracked bool
 	matched positions
@@ -118,7 +119,9 @@ func (m *machine) countRow(s *step) {
 		s.join.tally.reused += reused
 	case logictable.Searches:
 		s.tally.performed += int64(rows.Count())
-		s.join.tally.count(s.join, rows, &s.node.Holds)
+		if s.join.tally.count(s.join, rows, &s.node.Holds); s.join.missed.Any() {
+			s.join.tally.amounts.add(m, s.join, &s.join.missed)
+		}
 	case logictable.Writes:
 		m.countWrites(s, int64(rows.Count()))
 	}
@@ -147,7 +150,11 @@ func (t *joinTally) count(j *join, searched, holds *vector.Mask) {
 	j.missed = searched.Without(holds)
 	if j.missed.Any() {
 		t.notFound += int64(j.missed.Count())
-		t.misses.Add(j.keys, &j.missed)
+		if j.asOf == nil {
+			t.misses.Add(j.keys, &j.missed)
+		} else {
+			t.misses.AddDated(j.keys, j.asOf.Vector, j.asOf.Column.Grain, &j.missed)
+		}
 	}
 	if t.tracked {
 		for row := range found.All() {

@@ -25,13 +25,18 @@ type assertCounts struct {
 	rows, failed int64
 	// first and firstFailed show the values on a row.
 	first, firstFailed earliest
+	// mismatches and failedOn go with firstFailed.
+	mismatches []control.Mismatch
+	failedOn   string
 }
 
 func (a *assertCounts) add(other *assertCounts) {
 	a.rows += other.rows
 	a.failed += other.failed
 	a.first.merge(other.first)
-	a.firstFailed.merge(other.firstFailed)
+	if a.firstFailed.merge(other.firstFailed); a.firstFailed == other.firstFailed {
+		a.mismatches, a.failedOn = other.mismatches, other.failedOn
+	}
 }
 
 func (a *assertion) test(c *calculator, b *vector.Batch) error {
@@ -44,7 +49,11 @@ func (a *assertion) test(c *calculator, b *vector.Batch) error {
 	a.counts.first.offer(c.tally.unit, func() string { return a.show(c, b, int(b.Rows[0])) })
 	if failed.Any() {
 		a.counts.failed += int64(failed.Count())
-		a.counts.firstFailed.offer(c.tally.unit, func() string { return a.show(c, b, failed.First()) })
+		a.counts.firstFailed.offer(c.tally.unit, func() string {
+			a.counts.mismatches, _ = a.mismatches(c, a.condition, failed.First())
+			a.counts.failedOn = c.describe(b, failed.First())
+			return a.show(c, b, failed.First())
+		})
 	}
 	return nil
 }
@@ -87,7 +96,8 @@ func spellNode(n *compute.Node, row int) string {
 // judge returns the outcome of each of a view's asserts, and an error if one does not hold.
 func judge(view *views.View, counts []assertCounts) (outcomes []control.Asserted, err error) {
 	for i, c := range counts {
-		outcome := control.Asserted{Text: view.Asserts[i].Text, Rows: c.rows, Failed: c.failed, Values: c.firstFailed.text}
+		outcome := control.Asserted{Text: view.Asserts[i].Text, Rows: c.rows, Failed: c.failed, Values: c.firstFailed.text,
+			Mismatches: c.mismatches, FailedOn: c.failedOn}
 		problem := ""
 		switch {
 		case c.rows == 0:

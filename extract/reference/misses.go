@@ -6,6 +6,7 @@ import (
 	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -20,6 +21,9 @@ type Misses struct {
 	coder  *keys.Coder
 	keys   *aggregate.Table
 	counts []int64 // by ID; counts[0] is the misses passed over since the last pruning
+	// dates go with counts, once a dated lookup has missed a key.
+	dates []dateSpan
+	grain value.Grain
 	// pruned is set once keys have been dropped.
 	pruned  bool
 	scratch *missScratch
@@ -30,6 +34,21 @@ type missScratch struct {
 	// waiting holds copies of the latest keys, in its first waited rows.
 	waiting []*vector.Vector
 	waited  int
+	dates   [vector.Size]dateSpan
+}
+
+// dateSpan is the earliest and the latest of some dates, if there are any.
+type dateSpan struct {
+	known       bool
+	first, last int64
+}
+
+func (s *dateSpan) add(other dateSpan) {
+	if !s.known {
+		*s = other
+	} else if other.known {
+		s.first, s.last = min(s.first, other.first), max(s.last, other.last)
+	}
 }
 
 const (
@@ -53,14 +72,23 @@ func NewMisses(schema vector.Schema) *Misses {
 }
 
 // Add counts the rows' keys.
-func (m *Misses) Add(key []*vector.Vector, mask *vector.Mask) {
+func (m *Misses) Add(key []*vector.Vector, mask *vector.Mask) { m.AddDated(key, nil, 0, mask) }
+
+// AddDated is Add for a lookup that sought the keys as of some dates.
+func (m *Misses) AddDated(key []*vector.Vector, asOf *vector.Vector, grain value.Grain, mask *vector.Mask) {
 	s := m.scratch
+	if asOf != nil && m.dates == nil {
+		m.dates, m.grain = make([]dateSpan, len(m.counts)), grain
+	}
 	if s.waiting == nil {
 		s.waiting = m.keys.Vectors()
 	}
 	for row := range mask.All() {
 		for i, v := range s.waiting {
 			v.CopyRow(s.waited, key[i], row)
+		}
+		if asOf != nil {
+			s.dates[s.waited] = dateSpan{!asOf.Empty.Has(row), asOf.Low[row], asOf.Low[row]}
 		}
 		s.waited++
 		if s.waited == vector.Size {
@@ -83,6 +111,9 @@ func (m *Misses) settle() {
 	}
 	for _, row := range rows {
 		m.counts[ids[row%vector.Size]]++
+		if m.dates != nil {
+			m.dates[ids[row]].add(s.dates[row])
+		}
 	}
 	s.waited = 0
 	for _, v := range key {
@@ -109,6 +140,9 @@ func (m *Misses) admit(key []*vector.Vector, rows vector.Rows) {
 	}
 	m.keys.Add(rows, s.groups[:], m.coder.Len(), key)
 	m.counts = append(m.counts, make([]int64, added)...)
+	if m.dates != nil {
+		m.dates = append(m.dates, make([]dateSpan, added)...)
+	}
 }
 
 // Merge adds another thread's counts.
@@ -127,16 +161,23 @@ func (m *Misses) Undercounted() bool {
 
 // take adds those of another tally's keys that were counted at least so often.
 func (m *Misses) take(other *Misses, least int64) {
-	other.each(least, func(key []*vector.Vector, rows vector.Rows, counts []int64) {
+	if other.dates != nil && m.dates == nil {
+		m.dates, m.grain = make([]dateSpan, len(m.counts)), other.grain
+	}
+	other.each(least, func(key []*vector.Vector, rows vector.Rows, firstID int) {
 		m.admit(key, rows)
 		for _, row := range rows {
-			m.counts[m.scratch.ids[row]] += counts[row]
+			id := m.scratch.ids[row]
+			m.counts[id] += other.counts[firstID+int(row)]
+			if other.dates != nil {
+				m.dates[id].add(other.dates[firstID+int(row)])
+			}
 		}
 	})
 }
 
-// each visits the keys that were counted at least so often.
-func (m *Misses) each(least int64, visit func(key []*vector.Vector, rows vector.Rows, counts []int64)) {
+// each visits the keys that were counted at least so often. Row 0 of each batch has the firstID.
+func (m *Misses) each(least int64, visit func(key []*vector.Vector, rows vector.Rows, firstID int)) {
 	key := m.keys.Vectors()
 	var rows vector.Rows
 	for first := 0; first < m.keys.Len(); first += vector.Size {
@@ -149,7 +190,7 @@ func (m *Misses) each(least int64, visit func(key []*vector.Vector, rows vector.
 		}
 		if len(rows) > 0 {
 			_ = m.keys.Read(key, first, len(counts)) // only sums can fail
-			visit(key, rows, counts)
+			visit(key, rows, 1+first)
 		}
 	}
 }
@@ -168,9 +209,15 @@ func (m *Misses) nthCount(n int) int64 {
 func (m *Misses) Commonest(n int) []control.MissingKey {
 	m.settle()
 	var missing []control.MissingKey
-	m.each(m.nthCount(n), func(key []*vector.Vector, rows vector.Rows, counts []int64) {
+	m.each(m.nthCount(n), func(key []*vector.Vector, rows vector.Rows, firstID int) {
 		for _, row := range rows {
-			missing = append(missing, control.MissingKey{Key: show(m.schema, key, int(row)), Count: counts[row]})
+			id := firstID + int(row)
+			k := control.MissingKey{Key: show(m.schema, key, int(row)), Quoted: showQuoted(m.schema, key, int(row)), Count: m.counts[id]}
+			if m.dates != nil && m.dates[id].known {
+				k.FirstDate = string(value.AppendDate(nil, m.dates[id].first, m.grain))
+				k.LastDate = string(value.AppendDate(nil, m.dates[id].last, m.grain))
+			}
+			missing = append(missing, k)
 		}
 	})
 	return control.Commonest(missing, n)

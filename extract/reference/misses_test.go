@@ -22,10 +22,10 @@ func TestMissesAreShownAsUsersWriteThem(t *testing.T) {
 	m, rows := NewMisses(schema), vector.FirstMask(5)
 	m.Add(key, &rows)
 	want := []control.MissingKey{
-		{Key: "B, -0.50, 2026-01-31", Count: 2},
-		{Key: "(blank), -0.50, 2026-01-31", Count: 1},
-		{Key: "A, -0.50, (empty)", Count: 1},
-		{Key: "X'0001', -0.50, 2026-01-31", Count: 1},
+		{Key: "B, -0.50, 2026-01-31", Quoted: `"B", -0.50, 2026-01-31`, Count: 2},
+		{Key: "(blank), -0.50, 2026-01-31", Quoted: `"", -0.50, 2026-01-31`, Count: 1},
+		{Key: "A, -0.50, (empty)", Quoted: `"A", -0.50, (empty)`, Count: 1},
+		{Key: "X'0001', -0.50, 2026-01-31", Quoted: `"\x00\x01", -0.50, 2026-01-31`, Count: 1},
 	}
 	if got := m.Commonest(10); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -2,6 +2,7 @@ package reference
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,6 +22,19 @@ func show(schema vector.Schema, key []*vector.Vector, row int) string {
 	parts := make([]string, len(schema))
 	for i := range schema {
 		parts[i] = showValue(&schema[i].Type, key[i], row)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// showQuoted is show with text in quotes, in which any character that looks like a blank but is none is spelled out.
+func showQuoted(schema vector.Schema, key []*vector.Vector, row int) string {
+	parts := make([]string, len(schema))
+	for i, c := range schema {
+		if c.Kind != value.KindText || key[i].Empty.Has(row) {
+			parts[i] = showValue(&c.Type, key[i], row)
+		} else {
+			parts[i] = strconv.Quote(string(c.Charset.AppendUTF8(nil, value.Trim(key[i].Bytes(row), c.Charset.Blank()))))
+		}
 	}
 	return strings.Join(parts, ", ")
 }

@@ -194,10 +194,10 @@ func (r *Report) lookupCautions() (c cautions) {
 				lookup.Name, Plural(lookup.NotFound, "record"), Count(lookup.Found+lookup.NotFound))
 			var amounts []string
 			for _, amount := range lookup.Amounts {
-				amounts = append(amounts, amount.Field+" "+grouped(amount.Total))
+				amounts = append(amounts, amount.String())
 			}
 			if amounts != nil {
-				text += " The sum over those is: " + strings.Join(amounts, "; ") + "."
+				text += " Those records total: " + strings.Join(amounts, "; ") + "."
 			}
 			c.add(text, "LKUP", lookup.Name)
 		}

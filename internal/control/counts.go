@@ -92,10 +92,11 @@ type MissingKey struct {
 	LastDate  string `json:"last_date,omitempty"`
 }
 
-// Amount is the sum of a field over some records.
+// Amount adds up a field over some records. The signs are kept apart, since debits and credits would net to nothing.
 type Amount struct {
-	Field string `json:"field"`
-	Total string `json:"total"`
+	Field    string `json:"field"`
+	Positive string `json:"positive"`
+	Negative string `json:"negative"`
 }
 
 // MissingKeysListed is how many of a lookup's missing keys a report lists.

@@ -47,7 +47,7 @@ func (r *Report) findings() (all []finding) {
 
 func recordFinding(e *DataError) finding {
 	f := finding{Title: "A record stopped the run"}
-	f.add("File", e.Path+", record "+Count(e.Record))
+	f.add("File", e.Path+", record "+Count(e.Record), e.Place)
 	miss := e.NotFound
 	if miss.Lookup == "" {
 		f.add("Field", e.Field)
@@ -67,7 +67,7 @@ func recordFinding(e *DataError) finding {
 func (r *Report) checkFinding(view *View, check Asserted) finding {
 	f := finding{Title: Printable("A check failed in view " + view.Name), at: place{"ASRT", view.Name}}
 	f.add("File", r.filesBehind(view)...)
-	advice := "Find out why. If a file is incomplete or out of date, get it again. Then run the pass again."
+	advice := "If the file is incomplete or out of date, ask for it again; if not, correct it. Then run the pass again."
 	switch {
 	case check.Exceptions:
 		f.Title = Printable("View " + view.Name + " has " + Plural(check.Failed, "exception"))
@@ -138,9 +138,9 @@ func (m Mismatch) String() string {
 	difference := combineDecimals(m.LeftValue, m.RightValue, (*big.Rat).Sub)
 	text := m.Left + " is " + grouped(m.LeftValue) + ", which is "
 	switch size, less := strings.CutPrefix(difference, "-"); {
-	case strings.Trim(size, "0.") == "":
+	case isZero(size):
 		return text + "equal to " + other
-	case m.Right == "" && strings.Trim(m.RightValue, "0.") == "":
+	case m.Right == "" && isZero(m.RightValue):
 		return m.Left + " is " + grouped(m.LeftValue) + ", against " + other
 	case less:
 		return text + grouped(size) + " less than " + other

@@ -30,7 +30,8 @@ type page struct {
 	// Tone is good, warn or bad.
 	Tone string
 	// Pass, Period and Run say which run this is.
-	Headline, Pass, Period, Run string
+	Headline, Pass, Run string
+	Period              []string
 	// FailedPage is where a later failure in the same folder would leave its page.
 	FailedPage string
 
@@ -125,7 +126,7 @@ func (r *Report) passName() string {
 }
 
 // period gives the run date and the first few parameters, among which a pass has its period.
-func (r *Report) period() string {
+func (r *Report) period() []string {
 	const most, longest = 4, 40
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
@@ -136,7 +137,7 @@ func (r *Report) period() string {
 	if r.RunDate != "" {
 		parts = append(parts, "run date "+r.RunDate)
 	}
-	return Printable(strings.Join(parts, ", "))
+	return allPrintable(parts)
 }
 
 // Stamp identifies the run on each printed page.

@@ -133,7 +133,7 @@ func crowded() *Report {
 	}
 	r.Outputs = append(r.Outputs, Output{Path: "rejects/j.dat"}, Output{Path: "rejects/j.dat.reasons.txt"})
 	r.Lookups[0].Missing = []MissingKey{{Key: "  K", Quoted: `"  K"`, Count: 1, FirstDate: "2026-01-08", LastDate: "2026-01-09"}}
-	r.Lookups[0].Amounts = []Amount{{"amount", "1234.50"}}
+	r.Lookups[0].Amounts = []Amount{{"amount", "1234.50", "0.00"}}
 	r.LeftOut, r.EarlierOutputs = []LeftOut{{"tie_out", 1}}, []string{"tie_out.csv"}
 	r.References = []Source{{Name: "chart", Path: "last/chart.csv", Checksum: "xxh3", OutputOf: Producer{Folder: "last"}}}
 	r.WorkingFolder, _ = os.Getwd()

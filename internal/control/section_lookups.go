@@ -41,10 +41,10 @@ func (r *Report) lookupSection() section {
 // spelt gives the key exactly, with the dates that it was sought for.
 func (m MissingKey) spelt() string {
 	key := cmp.Or(m.Quoted, m.Key, `""`)
-	switch {
-	case m.FirstDate == "":
+	switch m.FirstDate {
+	case "":
 		return key
-	case m.FirstDate == m.LastDate:
+	case m.LastDate:
 		return key + " on " + m.FirstDate
 	}
 	return key + " from " + m.FirstDate + " to " + m.LastDate
@@ -60,5 +60,18 @@ func (m *MissingKey) Add(other MissingKey) {
 
 // AddAmounts adds to the amounts of the records that a lookup did not find.
 func (l *Lookup) AddAmounts(more []Amount) {
-	l.Amounts = merge(l.Amounts, more, func(a Amount) string { return a.Field }, func(a *Amount, other Amount) { a.Total = addDecimals(a.Total, other.Total) })
+	l.Amounts = merge(l.Amounts, more, func(a Amount) string { return a.Field }, func(a *Amount, other Amount) {
+		a.Positive, a.Negative = addDecimals(a.Positive, other.Positive), addDecimals(a.Negative, other.Negative)
+	})
+}
+
+// String gives the field with whichever of its sums are not zero: "amount 1,200.00 and -80.00".
+func (a Amount) String() string {
+	switch {
+	case isZero(a.Negative):
+		return a.Field + " " + grouped(a.Positive)
+	case isZero(a.Positive):
+		return a.Field + " " + grouped(a.Negative)
+	}
+	return a.Field + " " + grouped(a.Positive) + " and " + grouped(a.Negative)
 }

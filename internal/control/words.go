@@ -57,3 +57,5 @@ func allPrintable(lines []string) []string {
 	}
 	return lines
 }
+
+func isZero(decimal string) bool { return strings.Trim(decimal, "-0.") == "" }

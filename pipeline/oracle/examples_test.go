@@ -39,7 +39,7 @@ lookups:
 views:
   strays: {source: [east, west], where: ISNOTFOUND(entry), columns: [id]}
 `})
-	if got := report.Lookups[0].Missing; len(got) != 10 || got[0] != (pipeline.ReportMissingKey{Key: "z", Count: 4}) {
+	if got := report.Lookups[0].Missing; len(got) != 10 || got[0] != (pipeline.ReportMissingKey{Key: "z", Count: 4, Quoted: `"z"`}) {
 		t.Errorf("got %v, want ten keys, of which z is first with 4", got)
 	}
 }

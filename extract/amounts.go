@@ -1,0 +1,110 @@
+package extract
+
+import (
+	"slices"
+
+	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// mostAmounts is how many fields are added up for the records that one join misses.
+const mostAmounts = 3
+
+// missedAmounts adds up, for one thread, the amounts of the records that a join found nothing for.
+// They are the record's own fields, since a column that needs the lookup holds only its default there.
+type missedAmounts struct {
+	machine            *machine
+	fields             []*compute.Node
+	positive, negative []aggregate.ControlTotal
+	// records counts those that have been added.
+	records int64
+}
+
+// add takes the records that a join has missed in the machine's batch.
+func (a *missedAmounts) add(m *machine, j *join, missed *vector.Mask) {
+	if a.machine == nil {
+		a.machine, a.fields = m, m.summedFields(j)
+		a.positive, a.negative = make([]aggregate.ControlTotal, len(a.fields)), make([]aggregate.ControlTotal, len(a.fields))
+	}
+	if a.machine != m {
+		return
+	}
+	a.records += int64(missed.Count())
+	for i, field := range a.fields {
+		field.Need(missed)
+		// No view need have used the field of these records, so it may be unreadable.
+		readable := missed.Without(new(field.Failing(missed)))
+		readable.Remove(&field.Vector.Empty)
+		var negative vector.Mask
+		for row := range readable.All() {
+			if field.Vector.Int(row).High < 0 {
+				negative.Set(row)
+			}
+		}
+		readable.Remove(&negative)
+		a.positive[i].Add(field.Vector, m.graph.Rows(&readable))
+		a.negative[i].Add(field.Vector, m.graph.Rows(&negative))
+	}
+}
+
+func (a *missedAmounts) list() (amounts []control.Amount) {
+	for i, field := range a.fields {
+		scale := field.Column.Scale
+		amounts = append(amounts, control.Amount{Field: field.Expr.Name, Positive: a.positive[i].Decimal(scale), Negative: a.negative[i].Decimal(scale)})
+	}
+	return amounts
+}
+
+// summedFields returns the first few fields that go into the sums of the views that make a join.
+func (m *machine) summedFields(j *join) (fields []*compute.Node) {
+	users := map[*views.View]bool{}
+	for _, b := range m.blocks {
+		for _, s := range b.steps {
+			users[s.row.View] = users[s.row.View] || s.join == j
+		}
+	}
+	seen := map[*compute.Node]bool{}
+	var visit func(*compute.Node)
+	visit = func(n *compute.Node) {
+		switch {
+		case seen[n] || n.Constant || n.Column.Kind == value.KindCondition || n.Expr.Op == views.OpLookup:
+		case isOwnNumber(n):
+			seen[n] = true
+			if !slices.ContainsFunc(fields, func(other *compute.Node) bool { return other.Expr.Name == n.Expr.Name }) {
+				fields = append(fields, n)
+			}
+		default:
+			seen[n] = true
+			for _, arg := range n.Args {
+				visit(arg)
+			}
+		}
+	}
+	for _, s := range m.sites {
+		if view := s.row.Write.To; s.machine == m && view != nil && users[view] && view.Host == nil {
+			for _, column := range view.Summed() {
+				if column.Aggregate != views.Count {
+					visit(s.values[column.Place])
+				}
+			}
+		}
+	}
+	return fields[:min(len(fields), mostAmounts)]
+}
+
+// isOwnNumber reports whether a node is a named number that needs nothing but its own record.
+func isOwnNumber(n *compute.Node) bool {
+	if n.Expr.Name == "" || n.Column.Kind != value.KindNumber {
+		return false
+	}
+	for e := range n.Expr.Parts() {
+		if e.Op == views.OpFound || e.Op == views.OpFault || remembers(e) {
+			return false
+		}
+	}
+	return true
+}
