@@ -16,6 +16,9 @@ import (
 // batchText bounds the text of a batch whose rows all repeat a long entry of a dictionary.
 const batchText = 16 << 20
 
+// oldDictionary is what DuckDB and others still call the encoding of a dictionary, and of its indexes.
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // It is deprecated only for writers.
+
 // cursor reads one column of a row group, forwards, into a vector.
 //
 // It works in three steps. take puts the next rows' stored values, without gaps for
@@ -117,7 +120,7 @@ func (c *cursor) nextPage(sought int64) (err error) {
 	if err != nil {
 		return err
 	}
-	c.left, c.indexed = int(count), encoding == format.PlainDictionary || encoding == format.RLEDictionary
+	c.left, c.indexed = int(count), encoding == oldDictionary || encoding == format.RLEDictionary
 	switch {
 	case c.indexed && len(values) == 0: // all are null
 		c.indexes = hybrid{}
@@ -158,7 +161,7 @@ func (c *cursor) readDictionary() (err error) {
 		return err
 	}
 	count, plain := int(header.NumValues), d.data
-	if header.Encoding != format.Plain && header.Encoding != format.PlainDictionary || count < 0 {
+	if header.Encoding != format.Plain && header.Encoding != oldDictionary || count < 0 {
 		return damaged("a dictionary's header is impossible")
 	}
 	if c.column.physical == format.Boolean {
