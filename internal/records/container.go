@@ -107,6 +107,12 @@ func openContainer(input store.Input, name string, f *Framing) (*body, error) {
 	for _, field := range f.Fields {
 		options.Columns = max(options.Columns, field.Column)
 	}
+	if named := slices.DeleteFunc(slices.Clone(f.Fields), func(field Field) bool { return field.Column > 0 }); len(named) > 0 {
+		options.IsHeader = func(cells []string) bool {
+			headings := foldAll(cells)
+			return !slices.ContainsFunc(named, func(field Field) bool { return !headings[fold(field.Header)] })
+		}
+	}
 	sheet, err := workbook.Open(input, input.Size(), options)
 	if err != nil {
 		return nil, err

@@ -76,10 +76,7 @@ func (d *draft) describeCSV(guess records.Guess) error {
 	for last := len(headers) - 1; guess.Complete && last > 0 && headers[last] == "" && len(columns[last]) == 0; last-- {
 		headers, columns = headers[:last], columns[:last]
 	}
-	likeliest := conventions[:1] // as a number is spelled where it is stored as one
-	if guess.Framing.Container == records.Delimited {
-		likeliest = likeliestMarks(columns, guess.Framing.Delimiter)
-	}
+	likeliest := likeliestMarks(columns, guess.Framing.Delimiter)
 
 	d.line(2, "format: %s", guess.Framing.Container)
 	if d.Sheet != "" {
@@ -128,6 +125,9 @@ func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks, 
 		uses[folded[i]]++
 	}
 	for i, header := range headers {
+		if framing.Container == records.Workbook && framing.Header != records.NoHeader && d.sampled == 0 && header == "" && len(columns[i]) == 0 {
+			continue // a margin
+		}
 		name := cmp.Or(Identifier(header), "column_"+strconv.Itoa(i+1))
 		for stem := name; names[name] > 0; {
 			names[stem]++

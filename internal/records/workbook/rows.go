@@ -21,8 +21,9 @@ const (
 
 // Options say what to read.
 type Options struct {
-	// Sheet may be empty, if only one sheet is shown and has cells.
-	Sheet string
+	// Sheet may be empty, if only one sheet has cells, or a row for which IsHeader holds. That may be nil.
+	Sheet    string
+	IsHeader func(cells []string) bool
 	// Point is the decimal mark to give numbers; 0 is a full stop.
 	Point rune
 	// Columns is the least number of cells in a row.
@@ -53,7 +54,7 @@ func Open(file io.ReaderAt, size int64, options Options) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := b.choose(options.Sheet)
+	s, err := b.choose(options)
 	if err != nil {
 		return nil, err
 	}

@@ -129,6 +129,19 @@ func TestSheetsAndRefusals(t *testing.T) {
 	}
 }
 
+func TestTheHeadingsChooseASheet(t *testing.T) {
+	const title, header, record = `<row><c t="s"><v>1</v></c></row>`, `<row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>`, "<row><c><v>1</v></c><c><v>2</v></c></row>"
+	options := Options{IsHeader: func(cells []string) bool { return len(cells) == 2 && cells[1] == `Zürich, "N"` }}
+	if got, err := read(bookOf("", title, title+header+record), options); !strings.HasSuffix(got, "1,2\n") {
+		t.Errorf("beside notes: %q, %v", got, err)
+	}
+	for _, other := range []string{header, record} {
+		if _, err := read(bookOf("", header+record, other), options); err == nil || !strings.Contains(err.Error(), "several sheets") {
+			t.Errorf("beside %s: %v", other, err)
+		}
+	}
+}
+
 // FuzzWorkbook takes its bytes both as a whole file, and as the rows of a sheet in a sound archive.
 func FuzzWorkbook(f *testing.F) {
 	for cell := range cellsAndValues {
