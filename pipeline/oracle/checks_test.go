@@ -162,6 +162,7 @@ func (t *trial) checkCounts(report *pipeline.Report) {
 				fmt.Fprintln(&want, f.name, c.name, f.sum(c, f.rows))
 			}
 		}
+		want.WriteString(f.statisticTotals())
 	}
 	for _, l := range slices.Concat(t.lookups, t.viewLookups) {
 		var reported pipeline.ReportLookup

@@ -18,12 +18,14 @@ type finished struct {
 	shown  [][]value
 	totals [][]string
 	grid   *grid
+	// behind has the records of each row of a summary, by the address of the row's first value.
+	behind map[*value][][]value
 	// overflowed is set if a row's sum does not fit.
 	assertFailed, overflowed bool
 }
 
 func (p *pass) finish(v *view) *finished {
-	f := &finished{view: v, collation: p.collation, effects: effects{outcome: &p.outcome}}
+	f := &finished{view: v, collation: p.collation, effects: effects{outcome: &p.outcome}, behind: map[*value][][]value{}}
 	keys := v.keys()
 	if v.unmatched != nil {
 		f.doubtful = p.extractUnmatched(v)
@@ -38,11 +40,12 @@ func (p *pass) finish(v *view) *finished {
 		}
 		for _, group := range groups {
 			rows = append(rows, f.combine(group, func(c *column) string { return cmp.Or(c.aggregate, "first") }))
+			f.behind[&rows[len(rows)-1][0]] = group
 		}
 	}
 	f.checkSums(rows)
-	for _, row := range rows {
-		if at := f.calculate(row); f.admits(v.having, at) {
+	for _, at := range f.calculateAll(rows) {
+		if f.admits(v.having, at) {
 			f.shown, f.assertFailed = append(f.shown, at.columns), !f.admits(v.assert, at) || f.assertFailed
 		}
 	}
@@ -121,6 +124,10 @@ func (f *finished) combine(rows [][]value, aggregateOf func(*column) string) []v
 	combined := make([]value, len(f.columns))
 	for i, c := range f.columns {
 		total, aggregate := emptyValue, aggregateOf(c)
+		if c.values != nil && aggregate == c.aggregate {
+			combined[i] = f.statistic(c, rows)
+			continue
+		}
 		if aggregate == "count" {
 			total, aggregate = integer(0), "sum"
 		}
@@ -137,16 +144,6 @@ func (f *finished) combine(rows [][]value, aggregateOf func(*column) string) []v
 		combined[i] = total
 	}
 	return combined
-}
-
-func (f *finished) calculate(row []value) *visit {
-	at := &visit{effects: &f.effects, columns: slices.Clone(row)}
-	for i, c := range f.columns {
-		if c.calculated {
-			f.counting(func() { at.columns[i] = c.eval(at) })
-		}
-	}
-	return at
 }
 
 // csvFiles are the view's CSV outputs, by name.
@@ -224,12 +221,11 @@ func (f *finished) sum(c *column, rows [][]value) string {
 
 // totalLines has the numbers that each total line of the report must show, from left to right.
 func (f *finished) totalLines() (lines [][]string) {
-	aggregateOf := func(c *column) string { return cmp.Or(c.subtotal, c.aggregate) }
-	if !slices.ContainsFunc(f.columns, func(c *column) bool { return aggregateOf(c) != "" && aggregateOf(c) != "false" && !c.hidden }) {
+	if !slices.ContainsFunc(f.columns, func(c *column) bool { return f.totalOf(c, 0) != "" && !c.hidden }) {
 		return nil
 	}
-	keys := f.keys()
-	if f.isSummary {
+	keys := f.breakKeys()
+	if f.isSummary && len(keys) == len(f.keys()) {
 		keys = keys[:max(len(keys)-1, 0)]
 	}
 	var total func(rows [][]value, depth int)
@@ -239,8 +235,11 @@ func (f *finished) totalLines() (lines [][]string) {
 				total(group, depth+1)
 			}
 		}
+		if depth > 0 && keys[depth-1].subtotal == "false" {
+			return
+		}
 		var numbers []string
-		for i, v := range f.totalRow(rows, keys[:depth], aggregateOf) {
+		for i, v := range f.totalRow(rows, keys[:depth]) {
 			if c := f.columns[i]; v.n != nil && !c.hidden && c.sort == "" {
 				numbers = append(numbers, c.shown(v))
 			}
@@ -256,7 +255,8 @@ func (f *finished) totalLines() (lines [][]string) {
 var columnName = regexp.MustCompile(`\bc\d+\b`)
 
 // totalRow totals some rows that agree in some keys, and calculates what it can from that.
-func (f *finished) totalRow(rows [][]value, keys []*column, aggregateOf func(*column) string) []value {
+func (f *finished) totalRow(rows [][]value, keys []*column) []value {
+	aggregateOf := func(c *column) string { return f.totalOf(c, len(keys)) }
 	at := &visit{effects: &effects{outcome: f.outcome}, columns: f.combine(f.counted(rows, keys), aggregateOf)}
 	isKey, totalled := map[string]bool{}, map[string]bool{}
 	hasTotal := func(name string) bool { return totalled[name] }
@@ -265,8 +265,8 @@ func (f *finished) totalRow(rows [][]value, keys []*column, aggregateOf func(*co
 		switch reads := columnName.FindAllString(c.written, -1); {
 		case slices.Contains(keys, c):
 			at.columns[i], isKey[c.name] = rows[0][i], true
-		case !c.calculated || c.subtotal != "":
-			totalled[c.name] = aggregateOf(c) != "" && aggregateOf(c) != "false"
+		case !c.calculated || c.subtotal != "" || c.call != nil:
+			totalled[c.name] = aggregateOf(c) != ""
 		case slices.ContainsFunc(reads, hasTotal) && !slices.ContainsFunc(reads, isUnknown):
 			at.columns[i], totalled[c.name] = c.eval(at), true
 		}

@@ -87,7 +87,7 @@ func (c *column) fitted(v *visit, got value) value {
 	case got.state != present:
 	case c.layout == "CCYYMM" || c.layout == "CCYY":
 		got.s = got.s[:map[string]int{"CCYYMM": 7, "CCYY": 4}[c.layout]]
-	case c.length == 0, c.aggregate == "sum": // only the sum need fit
+	case c.length == 0, c.aggregate == "sum", c.values != nil: // only the result need fit
 	case c.kind == text && len([]rune(got.s)) > c.length, !got.fits(c.digits(), c.scale):
 		v.faults++
 	case c.kind == text && len(got.s) > c.length: // it fits in some encodings

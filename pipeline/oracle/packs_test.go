@@ -71,7 +71,7 @@ func (g *grid) addTotals(rows [][]value, depth int) {
 	}
 	var numbers []string
 	add := func(rows [][]value) {
-		total := g.totalRow(rows, g.side[:depth], func(c *column) string { return cmp.Or(c.subtotal, c.aggregate) })
+		total := g.totalRow(rows, g.side[:depth])
 		for _, c := range g.cells() {
 			if total[c.index].n != nil {
 				numbers = append(numbers, c.shown(total[c.index]))

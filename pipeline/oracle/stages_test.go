@@ -60,7 +60,7 @@ func (p *pass) rowsOf(v *view) *file {
 }
 
 func (v *view) isPipe() bool {
-	return !v.isSummary && len(v.keys()) == 0 && v.having == nil && v.limit == 0
+	return !v.isSummary && len(v.keys()) == 0 && v.having == nil && v.limit == 0 && v.ordered == nil && v.firstCall() == len(v.columns)
 }
 
 // tryStage adds a view of a later stage, runs it, and returns its effects. It returns nil if its draw came to nothing.

@@ -22,6 +22,7 @@ type view struct {
 	columns   []*column
 	isSummary bool
 
+	ordered        []orderEntry
 	having, assert *condition
 	limit          int
 	exceptions     string
@@ -52,6 +53,9 @@ type column struct {
 	calculated, hidden        bool
 	// counted is what a count counts, if not every record.
 	counted *expr
+	// values are what a statistic is taken of, and call is set for a row function.
+	values *formula
+	call   *rowCall
 }
 
 func (v *view) add(c *column) *column {
@@ -102,15 +106,17 @@ func (v *view) addColumns(s *scope, keys int) {
 			c.where = s.condition(1)
 		}
 		v.add(c).hidden = i > keys && s.chance(10)
-		if c.aggregate != "count" {
+		if c.aggregate != "count" && c.values == nil {
 			s.leaves = append(s.leaves, c.leaf(fmt.Sprint("COL.", c.index+1)))
 		}
 	}
 }
 
 func (c *column) summarise(s *scope) {
-	c.aggregate = pick(s.dice, "sum", "sum", "sum", "count", "min", "max", "first", "last")
+	c.aggregate = pick(s.dice, "sum", "sum", "sum", "count", "min", "max", "first", "last", "", "")
 	switch c.aggregate {
+	case "":
+		c.makeStatistic(s)
 	case "sum":
 		c.formula = s.formula(number)
 	case "count":
@@ -139,7 +145,8 @@ func (v *view) addFinish(p *pass) {
 		}
 		s.leaves = append(s.leaves, c.leaf(c.name))
 	}
-	if p.chance(20) {
+	v.addRows(s)
+	if v.having == nil && p.chance(20) {
 		v.having = s.condition(1)
 	}
 	if p.chance(3) {
@@ -162,6 +169,7 @@ func (v *view) addFinish(p *pass) {
 	}
 	v.addPack(p.dice)
 	v.addLooks(p.dice)
+	v.settleRows()
 	v.extra.addIf(p.chance(10), "title", "Figures of "+v.name)
 	v.extra.addIf(v.isSummary && p.chance(25), "extract_summary", false)
 	v.extra.addIf(len(v.keys()) > 0 && p.chance(25), "extract_file", 2)
@@ -175,6 +183,9 @@ func (c *column) yaml() string {
 		m.add("value", quoted(c.counted.text))
 	}
 	m.addCondition("where", c.where)
+	if c.call != nil && c.call.restart != nil {
+		m.add("within", c.call.restart.name)
+	}
 	m.addIf(c.sort != "", "sort", c.sort)
 	m.addIf(c.aggregate != "", "aggregate", c.aggregate)
 	m.addIf(c.subtotal != "", "subtotal", c.subtotal)
@@ -203,6 +214,7 @@ func (v *view) yaml() (m mapping) {
 		columns = []string{"all"}
 	}
 	m.add("columns", list(columns))
+	m.addIf(v.ordered != nil, "order", v.orderYAML())
 	m.addCondition("having", v.having)
 	m.addCondition("assert", v.assert)
 	m.addIf(v.limit > 0, "limit", v.limit)
