@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -52,33 +51,28 @@ func (r *route) aggregateHolistic() *holistic {
 		h.ofRows = append(h.ofRows, r.reduce(column, by))
 	}
 	h.addTotals(r, columns)
+	sides := slices.Concat(h.ofRows, h.ofTotals)
 	if h.shown != nil {
-		r.tee(h.shown)
-	} else {
-		r.tee(h.ofTotals...)
+		sides = append(slices.Clone(h.ofRows), h.shown)
 	}
-	r.tee(h.ofRows...)
-
+	var values []int
 	for _, column := range p.grouped {
 		r.schema[column].Optional = r.schema[column].Optional || !slices.Contains(by, column)
-	}
-	var own, values []int
-	for _, column := range p.grouped {
-		if c := &p.view.Columns[column]; c.Aggregate.Holistic() || c.Aggregate == views.Values {
+		if how := p.view.Columns[column].Aggregate; how.Holistic() || how == views.Values {
 			values = append(values, column)
-		} else {
-			own = append(own, column)
 		}
 	}
+	r.tee(sides...)
 	r.supplyEmpty(values)
 	r.fold(by)
+	r.tee(sides...) // A median learns the size of each group from the folded rows, which have counts but no values.
 	r.known = p.grouped
 	sorter := r.sort(Sort{Keys: p.view.Keys, Stable: p.view.Ordered(), WholeGroups: true})
 	for i, side := range h.ofRows {
-		side.supplyEmpty(slices.DeleteFunc(slices.Concat(own, values), func(column int) bool { return column == columns[i] || slices.Contains(by, column) }))
+		side.supplyEmpty(slices.DeleteFunc(slices.Clone(p.grouped), func(column int) bool { return column == columns[i] || slices.Contains(by, column) }))
 		side.endIn(sorter, p.grouped)
-		r.legs[0].atEnd(side.finish)
 	}
+	r.lastLeg().waitFor(h.ofRows...)
 	return h
 }
 
@@ -150,19 +144,10 @@ func (f *Formatter) reduce(column int, by []int) *route {
 		r.countDistinct(column, len(by))
 		return r
 	}
-	// Each group's count comes before its values, in rows whose value is empty.
-	counts, l := c.Of[1], r.lastLeg()
-	r.dropEmpty(values)
-	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		var aggregates []aggregate.Column
-		for _, key := range by {
-			aggregates = append(aggregates, aggregate.Column{Column: r.schema[key], Func: aggregate.Key})
-		}
-		aggregates = append(aggregates, aggregate.Column{Column: r.schema[counts], Func: views.Count, Name: c.Name})
-		sizes := l.newFolder(t, next, by, slices.Concat(by, []int{counts}), aggregates)
-		sizes.out.Columns[values] = allEmpty(r.schema[values])
-		return changer{next, func(b *vector.Batch) error { return sizes.add(b, b.Rows) }}
-	})
+	// Empty sorts first, so each group starts with the rows that give its size.
+	counts := c.Of[1]
+	r.schema[counts].Digits = 9 // which keeps the sort's rows short; it takes a larger number all the same
+	r.keepIf(counts, func(n int64) bool { return n > 0 })
 	r.sort(sorted)
 	r.carry(by, r.middle(column, values, counts, len(by)))
 	r.dropEmpty(column)
@@ -282,23 +267,15 @@ func (h *holistic) addTotals(r *route, columns []int) {
 
 // totalShownRows sees that the results of the total lines are ready before the view's rows reach them.
 func (h *holistic) totalShownRows(r *route) {
-	finishTotals := func() error {
-		for _, side := range h.ofTotals {
-			if err := side.finish(); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
 	if h.shown == nil {
-		r.legs[0].atEnd(finishTotals)
+		r.lastLeg().waitFor(h.ofTotals...)
 		return
 	}
 	p, by := r.plan, columnsOf(r.plan.view.Keys)
 	if p.view.Limit > 0 {
 		number := r.addColumn(wholeNumber)
 		r.carry(columnsOf(p.view.Ordering()), rowNumber(number, 0))
-		r.keepUpTo(number, p.view.Limit)
+		r.keepIf(number, func(n int64) bool { return n <= p.view.Limit })
 	}
 	marks, joined := r.newRoute(by), h.shown.lastLeg().arriving
 	marks.schema = h.shown.schema
@@ -315,12 +292,8 @@ func (h *holistic) totalShownRows(r *route) {
 	// The rows come back in other units, so Shared must hold across the present ones.
 	r.carry(p.keys)
 	shared := r.saveShared()
-	r.store(func(func(vector.Sink, []int) error) error {
-		if err := h.shown.finish(); err != nil {
-			return err
-		}
-		return finishTotals()
-	})
+	r.store()
+	r.lastLeg().waitFor(slices.Concat([]*route{h.shown}, h.ofTotals)...)
 	r.restoreShared(shared)
 }
 

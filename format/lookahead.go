@@ -58,7 +58,8 @@ func (r *route) lookAhead(functions ...lookahead) {
 			return nil
 		})
 	}
-	r.store(func(read func(vector.Sink, []int) error) error {
+	read := r.store()
+	r.lastLeg().preparations = append(r.lastLeg().preparations, func() error {
 		if err := read(survey.lastLeg(), needed); err != nil {
 			return err
 		}
@@ -152,12 +153,12 @@ func (f *lookahead) fill(b *vector.Batch, out *vector.Vector, after *heldValue) 
 	}
 }
 
-// store adds a step that keeps the known columns of all the rows. Before they go on, meanwhile is
-// called, which may read some of their columns. Every reading has the same dense batches, in the same units.
-func (r *route) store(meanwhile func(read func(to vector.Sink, columns []int) error) error) {
+// store adds a step that keeps the known columns of all the rows. It returns a way to read some
+// of those columns before the rows go on. Every reading has the same dense batches, in the same units.
+func (r *route) store() (read func(to vector.Sink, columns []int) error) {
 	columns := slices.Clone(r.known)
 	rows := r.phase.newStore(project(r.schema, columns))
-	read := func(to vector.Sink, wanted []int) error {
+	read = func(to vector.Sink, wanted []int) error {
 		needed := make([]bool, len(columns))
 		for i, column := range columns {
 			needed[i] = slices.Contains(wanted, column)
@@ -166,14 +167,12 @@ func (r *route) store(meanwhile func(read func(to vector.Sink, columns []int) er
 	}
 	r.endIn(rows, columns)
 	r.resume(func(to vector.Sink) error {
-		if err := meanwhile(read); err != nil {
-			return err
-		}
 		if err := read(to, columns); err != nil {
 			return err
 		}
 		return rows.Close()
 	})
+	return read
 }
 
 // newStore returns a store that is closed with the phase, if not before.

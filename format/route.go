@@ -37,6 +37,8 @@ type leg struct {
 	end      func(*tally) vector.Writer
 	// feed writes the rows of a leg that is not the first.
 	feed func(to vector.Sink) error
+	// preparations are run before that.
+	preparations []func() error
 
 	mu sync.Mutex
 	// units is one more than the highest begun, and endings are run once all have ended.
@@ -111,6 +113,11 @@ func (r *route) sort(how Sort) vector.Sink {
 // finish runs all that is left, once every unit of the first leg has ended.
 func (r *route) finish() error {
 	for _, l := range r.legs {
+		for _, prepare := range l.preparations {
+			if err := prepare(); err != nil {
+				return err
+			}
+		}
 		if l.feed != nil {
 			if err := l.feed(l); err != nil {
 				return err
@@ -123,6 +130,13 @@ func (r *route) finish() error {
 		}
 	}
 	return nil
+}
+
+// waitFor has some other routes finished before a leg that is not the first starts.
+func (l *leg) waitFor(routes ...*route) {
+	for _, r := range routes {
+		l.preparations = append(l.preparations, r.finish)
+	}
 }
 
 // atEnd has something done once all the leg's units have ended.

@@ -58,23 +58,8 @@ func (r *route) applyFunctions(columns []int, bound bound) {
 		a.allocate(ordering)
 	}
 	if bound.rows > 0 {
-		r.keepUpTo(bound.column, bound.rows)
+		r.keepIf(bound.column, func(n int64) bool { return n <= bound.rows })
 	}
-}
-
-// keepUpTo keeps the rows whose number, in some column, is at most the given one.
-func (r *route) keepUpTo(column int, most int64) {
-	r.keep(func(*tally) func(*vector.Batch) (*vector.Mask, error) {
-		var passes vector.Mask
-		return func(b *vector.Batch) (*vector.Mask, error) {
-			var flags vector.Flags
-			for _, row := range b.Rows {
-				flags.Set(row, b.Columns[column].Low[row] <= most)
-			}
-			passes = flags.Mask()
-			return &passes, nil
-		}
-	})
 }
 
 // totalOf returns the two halves of a TOTAL: a running sum, and its value in the last row of the group.

@@ -169,6 +169,21 @@ func (r *route) keep(newTest func(*tally) func(*vector.Batch) (*vector.Mask, err
 	r.then(func(t *tally, next vector.Writer) vector.Writer { return &sieve{Writer: next, test: newTest(t)} })
 }
 
+// keepIf keeps the rows whose whole number, in some column, passes a test.
+func (r *route) keepIf(column int, test func(int64) bool) {
+	r.keep(func(*tally) func(*vector.Batch) (*vector.Mask, error) {
+		var passes vector.Mask
+		return func(b *vector.Batch) (*vector.Mask, error) {
+			var flags vector.Flags
+			for _, row := range b.Rows {
+				flags.Set(row, test(b.Columns[column].Low[row%vector.Size]))
+			}
+			passes = flags.Mask()
+			return &passes, nil
+		}
+	})
+}
+
 // sieve is the writer of keep. It makes Shared say how many keys each row shares with the last one that was kept.
 type sieve struct {
 	vector.Writer

@@ -106,7 +106,7 @@ func (j *job) start(s *stream, schema vector.Schema) (vector.Sink, error) {
 	for i, key := range s.view.Keys {
 		keys[i] = columns.Key{Column: slices.Index(extracted, key.Column), Descending: key.Descending}
 	}
-	s.sorter = columns.NewSorter(j.ctx, j.pool, schema, keys, columns.Options{Stable: s.view.Ordered(), WholeGroups: s.view.Kind == views.Summary})
+	s.sorter = columns.NewSorter(j.ctx, j.pool, schema, keys, columns.Options{Stable: s.view.Ordered(), WholeGroups: s.view.Kind == views.Summary, KeepCharsets: s.keep != nil})
 	return s.sorter, nil
 }
 

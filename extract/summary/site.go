@@ -34,6 +34,8 @@ type Site struct {
 // Past the cache, a row that opens a group costs more than it would to sort.
 const (
 	firstPatience = 1 << 17
+	// valuesPatience is for a view that keeps values apart, for a median or a distinct count. Those seldom repeat unless they are few.
+	valuesPatience = 1 << 14
 	// rest is how many rows are passed on for each that was tried in vain.
 	rest = 64
 )
@@ -43,6 +45,9 @@ const (
 // any one unit, a view with First or Last must use only one site.
 func (t *Table) Bind(columns []*vector.Vector) *Site {
 	s := &Site{table: t, batch: vector.Batch{Columns: columns}, totals: aggregate.New(t.columns), patience: firstPatience}
+	if len(t.keys) > len(t.view.Keys) {
+		s.patience = valuesPatience
+	}
 	for _, i := range t.keys {
 		s.parts = append(s.parts, t.set.part(t.schema[i], columns[i], s))
 	}

@@ -8,6 +8,8 @@
 package keys
 
 import (
+	"cmp"
+
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -140,12 +142,12 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 
 // memoFor returns a part's memo, or nil if none suits the vector.
 func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
-	if c.rows < memoAfter || !c.schema[i].Spanned() || v.Dictionary != nil || v.Empty.Any() {
+	if c.rows < memoAfter || !c.schema[i].Spanned() || v.Empty.Any() {
 		return nil
 	}
 	length, origin := v.Fixed, (*vector.Dictionary)(nil)
-	if length == 0 || length > 8 || c.Index.parts[i].count > memoKeys {
-		length, origin = 0, v.Origin
+	if v.Dictionary != nil || length == 0 || length > 8 || c.Index.parts[i].count > memoKeys {
+		length, origin = 0, cmp.Or(v.Dictionary, v.Origin)
 		if origin == nil || origin.Len() > memoCodes {
 			return nil
 		}

@@ -118,7 +118,11 @@ func (p *pass) readAgain(s *scope, reference *file, e *effects) *effects {
 	}
 	v := p.newLaterView(s)
 	v.files = p.files
-	v.add(&column{formula: plainFormula(l.field(0, nil)), aggregate: map[bool]string{true: "max"}[v.isSummary]}).setFallback(p.dice)
+	c := v.add(&column{formula: plainFormula(l.field(0, nil)), aggregate: map[bool]string{true: "max"}[v.isSummary]})
+	c.setFallback(p.dice)
+	if slices.Contains(v.otherOutputs, fixedOutput) {
+		c.store(p.dice)
+	}
 	for _, f := range p.files {
 		for _, part := range f.partitions {
 			rejected := func(r *record) bool { return slices.Contains(p.rejects, r) }
