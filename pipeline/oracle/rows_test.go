@@ -27,6 +27,9 @@ type rowCall struct {
 
 // addRows may give a view an order, and columns that see other rows. The scope has its columns so far.
 func (v *view) addRows(s *scope) {
+	if slices.ContainsFunc(v.keys(), func(c *column) bool { return c.sort == "tree" }) {
+		return
+	}
 	for _, key := range v.keys() {
 		if s.chance(10) {
 			key.subtotal = "false"
