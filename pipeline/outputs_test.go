@@ -99,3 +99,14 @@ func TestLaterStepsKeepTheInputsToo(t *testing.T) {
 	f.fails(err, pipeline.ExitRefused, "shops.csv")
 	f.sameOutputs(f.tree("."), before)
 }
+
+func TestAFixedOutputStoresAnEBCDICSortKeyAsItWas(t *testing.T) {
+	outputs, _, err := staged(t, map[string]string{
+		"pass.yaml": "files:\n  in: {paths: in.dat, encoding: cp037, fields: [{name: code, type: text, length: 2}]}\n" +
+			"views:\n  v: {source: in, columns: [{name: code, sort: asc}], output: fixed}\n",
+		"in.dat": "\x82\x51\x81\x00",
+	}, pipeline.Options{})
+	if want := "\x81\x00\x82\x51"; err != nil || outputs["v.dat"] != want {
+		t.Errorf("got %X and %v, want %X", outputs["v.dat"], err, want)
+	}
+}

@@ -34,6 +34,10 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	}
 	for i, c := range spec.Shown() {
 		stored := storedFormat(c, spec.Charset)
+		if c.Verbatim != 0 {
+			c = new(*c)
+			c.Type = spec.Columns[c.Verbatim].Type // A sort key may have come back in another charset than its twin.
+		}
 		added := field{Column: c, index: cmp.Or(c.Verbatim, i), start: f.length, stored: stored}
 		if c.Spanned() && stored.Usage == value.Text && stored.Justify == value.Left {
 			added.recoding = newRecoding(c.Charset, stored.Charset)
