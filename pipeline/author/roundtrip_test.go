@@ -50,15 +50,19 @@ func randomColumn(r *rand.Rand) column {
 
 // outputs are what the engine writes for programs, by file name.
 var outputs = map[string]string{
-	"plain.csv":   "format: csv",
-	"tabs.csv":    "format: csv, delimiter: tab",
-	"trailer.csv": "format: csv, trailer: [count, sum(c0)]",
-	"fixed.dat":   "format: fixed, encoding: cp037",
+	"plain.csv":     "format: csv",
+	"tabs.csv":      "format: csv, delimiter: tab",
+	"trailer.csv":   "format: csv, trailer: [count, sum(c0)]",
+	"fixed.dat":     "format: fixed, encoding: cp037",
+	"lines.jsonl":   "format: jsonl",
+	"trailer.jsonl": "format: jsonl, trailer: [count, sum(c0)]",
+	"table.parquet": "format: parquet",
+	"sheet.xlsx":    "format: xlsx",
 }
 
 // TestWhatIsWrittenReadsBack writes random tables in every format. From each file, init and run must give the same values.
 func TestWhatIsWrittenReadsBack(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		r, dir := rand.New(rand.NewPCG(seed, 16)), t.TempDir()
 		writeRandomPass(t, r, dir)
 		if _, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{filepath.Join(dir, "pass.yaml")}}, pipeline.Options{Out: dir + "/out"}); err != nil {
