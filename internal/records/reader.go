@@ -264,7 +264,7 @@ func (r *Reader) findCells(b *Batch) {
 // CSV's header row.
 func (r *Reader) Preamble() []byte {
 	preamble := r.blanks(r.source.Framing.HeaderBytes)
-	if table := r.source.body.table; table != nil {
+	if table := r.source.body.table; table != nil && len(table.header) > 0 {
 		return r.source.Framing.restore(table.appendFrame(preamble, table.header), len(preamble))
 	}
 	return preamble
