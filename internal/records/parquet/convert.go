@@ -111,7 +111,7 @@ func digitsOfDay(number int64) int64 {
 func (c *cursor) convert(dst *vector.Vector, count int, converted bool) {
 	stored := &c.values
 	dst.Reset()
-	c.refused, dst.Fixed = c.refused[:0], 0
+	c.refused, dst.Fixed, dst.Plain = c.refused[:0], 0, false
 	switch {
 	case c.field.Type != nil && !c.column.spanned() && (converted || c.convertWords(stored.Low[:count])):
 		dst.Low, stored.Low = stored.Low, dst.Low
@@ -125,7 +125,7 @@ func (c *cursor) convert(dst *vector.Vector, count int, converted bool) {
 	case c.column.Type.Kind == value.KindText && c.column.spanned() && !c.column.uuid && count > 0:
 		dst.Start, stored.Start = stored.Start, dst.Start
 		dst.Len, stored.Len = stored.Len, dst.Len
-		dst.Data, dst.Fixed = stored.Data, stored.Fixed
+		dst.Data, dst.Fixed, dst.Plain = stored.Data, stored.Fixed, stored.Plain
 	default:
 		c.text = c.text[:0]
 		for i := range count {

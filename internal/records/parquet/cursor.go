@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math/bits"
@@ -57,6 +58,8 @@ type dictionary struct {
 	starts, lengths []uint32
 	// fixed is every entry's length, or 0.
 	fixed, longest int
+	// unchecked says that no entry needs a check as text: see vector.Vector's Plain.
+	unchecked bool
 }
 
 func newCursor(w *workspace) *cursor {
@@ -184,7 +187,7 @@ func (c *cursor) readDictionary() (err error) {
 	}
 	d.starts, d.lengths = slices.Grow(d.starts[:0], count)[:count], slices.Grow(d.lengths[:0], count)[:count]
 	if _, d.fixed, err = readSpans(d.starts, d.lengths, plain, c.column.width); err == nil && count > 0 {
-		d.longest = int(slices.Max(d.lengths))
+		d.longest, d.unchecked = int(slices.Max(d.lengths)), needsNoCheck(plain)
 	}
 	return err
 }
@@ -202,7 +205,7 @@ func (c *cursor) take(n int) (count int, err error) {
 	case c.column.spanned():
 		var size int
 		size, v.Fixed, err = readSpans(v.Start[:count], v.Len[:count], c.plain, c.column.width)
-		v.Data, c.plain = c.plain[:cap(c.plain)], c.plain[size:]
+		v.Data, v.Plain, c.plain = c.plain[:cap(c.plain)], needsNoCheck(c.plain[:size]), c.plain[size:]
 	case len(c.plain) < count*c.column.width:
 		err = errValues
 	default:
@@ -241,13 +244,26 @@ func (c *cursor) lookUp(count int) error {
 	if !c.column.spanned() {
 		return gather(v.Low[:count], d.words, indexes)
 	}
-	v.Data, v.Fixed = d.data[:cap(d.data)], d.fixed
+	v.Data, v.Fixed, v.Plain = d.data[:cap(d.data)], d.fixed, d.unchecked
 	if d.fixed > 0 {
 		fill(v.Len[:count], uint32(d.fixed))
 	} else if err := gather(v.Len[:count], d.lengths, indexes); err != nil {
 		return err
 	}
 	return gather(v.Start[:count], d.starts, indexes)
+}
+
+// needsNoCheck reports whether PLAIN values, with their lengths, are all ASCII and have no plus.
+func needsNoCheck(plain []byte) bool {
+	var high uint64
+	rest := plain
+	for ; len(rest) >= 32; rest = rest[32:] {
+		high |= le.Uint64(rest) | le.Uint64(rest[8:]) | le.Uint64(rest[16:]) | le.Uint64(rest[24:])
+	}
+	for _, b := range rest {
+		high |= uint64(b)
+	}
+	return high&raw.HighBits == 0 && bytes.IndexByte(plain, '+') < 0
 }
 
 func gather[T uint32 | int64](dst, entries []T, indexes []int32) error {
