@@ -111,6 +111,7 @@ func (j *job) settleFaults(batch *vector.Records, o *outcome) (err error) {
 	rejected := m.failing(j.faults)
 	rejected.Add(&batch.Bad)
 	rejected.Add(&before)
+	rejected.Add(new(j.lateRows()))
 	if rejected.Any() {
 		if err := j.reject(batch, new(rejected.Without(&before)), o); err != nil {
 			return err
@@ -132,7 +133,7 @@ func (j *job) settleFaults(batch *vector.Records, o *outcome) (err error) {
 	return nil
 }
 
-// rejectedIn returns the records of a batch that an earlier stage has set aside.
+// rejectedIn returns the records of a batch that an earlier reading has set aside.
 func (j *job) rejectedIn(at place) (rows vector.Mask) {
 	first := at.position(0)
 	i, _ := slices.BinarySearch(j.rejectedBefore, first)
@@ -154,7 +155,7 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 		}
 		switch {
 		case !j.rejecting():
-			cause.Rejectable = j.events && unreadable && batch.Raw != nil && !j.machine.set.Again
+			cause.Rejectable = j.events && unreadable && batch.Raw != nil && j.machine.worker.phase.canReject(j.machine.set)
 			return cause
 		case !unreadable:
 			cause.Reason += "; --max-rejects is only for records that cannot be read"
@@ -162,9 +163,9 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 		case batch.Raw == nil:
 			cause.Reason += "; a view's row or a merged record cannot be rejected, since other results may rest on it"
 			return cause
-		case j.machine.set.Again:
+		case !j.machine.worker.phase.canReject(j.machine.set):
 			cause.Reason += "; it cannot be rejected, since the views of an earlier stage have counted it: " +
-				"correct the record, or have one of those views read this field too"
+				"correct the record, or use gvbmr95 run, which can start again without it"
 			return cause
 		}
 		if o.rejects == nil {
@@ -183,6 +184,9 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 func (j *job) cause(batch *vector.Records, row int) (_ *control.DataError, unreadable bool) {
 	if batch.Bad.Has(row) {
 		return &control.DataError{Path: j.machine.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}, true
+	}
+	if late := j.lateCause(row); late != nil {
+		return late, true
 	}
 	why := j.machine.cause(j.faults, row)
 	return why.err, why.unreadable

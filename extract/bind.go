@@ -60,6 +60,11 @@ func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machi
 	if set.Claimed != nil {
 		m.claimed = m.graph.Node(set.Claimed)
 	}
+	if w.phase.options.MaxRejects > 0 {
+		for _, carried := range set.Carried {
+			m.graph.Node(carried) // which follows its headers
+		}
+	}
 	if w.phase.options.Trace == nil {
 		m.prune()
 	}

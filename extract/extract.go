@@ -26,6 +26,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,9 @@ type Options struct {
 	Stage      store.Stage
 	// Rejected are the records that earlier stages set aside, if another process ran those.
 	Rejected Rejected
-	Trace    *Trace
+	// Late is shared by all the attempts at a run. It may be nil if no file is read twice.
+	Late  LateRejects
+	Trace *Trace
 	// Progress is told of the bytes read, from several threads.
 	Progress func(bytes int64)
 	// Cancel cancels the context that the sinks wait on, so that a failure frees threads that are waiting.
@@ -184,14 +187,14 @@ func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logi
 	for _, table := range inPassing {
 		loads = append(loads, p.newLoad(table, len(p.workers)))
 	}
-	known := p.rejects.positions[set.File.Name]
+	known := p.rejects.positions[rejectsName(set)]
 	s := &scan{phase: p, set: set, ledger: p.ledger, events: true, threads: len(p.workers), newJob: func(thread int) *job {
 		w, m := p.workers[thread], p.first[set]
 		if thread > 0 {
 			m = w.newMachine(set)
 		}
 		j := w.newEventsJob(m)
-		if set.Again {
+		if set.First != nil {
 			j.rejectedBefore = known
 		}
 		for _, l := range loads {
@@ -200,6 +203,7 @@ func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logi
 		return j
 	}}
 	err := s.run(ctx)
+	err = cmp.Or(p.startAgain(set), err) // Any other fault may rest on those records, or else will come again.
 	delete(p.first, set)
 	for i := 0; i < len(loads) && err == nil; i++ {
 		err = loads[i].finish(ctx, s.sources())

@@ -22,6 +22,7 @@ type pace struct {
 func paceOf(set *logictable.Set, options Options) pace {
 	s := survey{rejecting: options.MaxRejects > 0, visits: map[*logictable.Set]int{}}
 	s.visit(set)
+	s.sequential = s.sequential || s.rejecting && set.Carried != nil
 	if set.Unmatched {
 		s.whole = "a view reads the unmatched records of a lookup"
 	}

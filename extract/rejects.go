@@ -36,6 +36,8 @@ type rejects struct {
 	stage       store.Stage
 	first       []control.DataError
 	positions   Rejected
+	// late are those that a later reading of a file has found, which are not written.
+	late []reject
 
 	names            map[string]bool
 	source           int
@@ -56,15 +58,18 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 			rejected.cause.Reason += fmt.Sprintf("; that is more than the %d that --max-rejects allows", r.most)
 			return rejected.cause
 		}
+		if o.set.First != nil {
+			r.late = append(r.late, reject{cause: rejected.cause, position: rejected.position})
+			continue
+		}
 		if r.records == nil || r.source != o.source {
 			if err := r.start(source.Path, o); err != nil {
 				return err
 			}
 		}
 		source.Rejected++
-		if name := o.set.File.Name; !o.set.Unmatched {
-			r.positions[name] = append(r.positions[name], rejected.position)
-		}
+		name := rejectsName(o.set)
+		r.positions[name] = append(r.positions[name], rejected.position)
 		if len(r.first) < listedRejects {
 			r.first = append(r.first, *rejected.cause)
 		}

@@ -39,6 +39,10 @@ type Set struct {
 	Unmatched bool
 	// Again is set if an earlier stage has read the same file.
 	Again bool
+	// First is the set that reads the same file on disk before any other, unless this one does. Only it sets records aside.
+	First *Set
+	// Carried are the carried values that the file's later sets read. A rejected record needs their headers too.
+	Carried []*views.Expr
 	// Searches are the tables that its own rows search.
 	Searches []*Table
 }

@@ -8,11 +8,19 @@ import (
 
 // compileSets gives each stage its sets, and notes which of them read a file again.
 func (c *compiler) compileSets() {
-	read := map[*views.File]bool{}
+	read, first := map[*views.File]bool{}, map[*views.File]*Set{}
 	for _, stage := range c.program.Stages {
 		c.compileStage(stage)
 		for _, set := range stage.Sets {
-			if set.Unmatched || set.File.View != nil {
+			if set.File.View != nil {
+				continue
+			}
+			if set.First = first[set.File]; set.First == nil {
+				first[set.File] = set
+			} else {
+				set.First.carryFor(set)
+			}
+			if set.Unmatched {
 				continue
 			}
 			if set.Again = read[set.File]; !set.Again {
@@ -24,6 +32,18 @@ func (c *compiler) compileSets() {
 	}
 	for _, set := range slices.Concat(c.program.Pipes, c.program.Sets) {
 		set.end()
+	}
+}
+
+// carryFor adds to a first reading the carried values of a later one. It cannot have those that look something up.
+func (s *Set) carryFor(later *Set) {
+	for _, e := range later.Expressions() {
+		if e.Op != views.OpCarry || slices.Contains(s.Carried, e) {
+			continue
+		}
+		if !slices.ContainsFunc(slices.Collect(e.Parts()), func(part *views.Expr) bool { return part.Op == views.OpFound }) {
+			s.Carried = append(s.Carried, e)
+		}
 	}
 }
 

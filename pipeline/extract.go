@@ -54,9 +54,9 @@ func Extract(ctx context.Context, pass Pass, options ExtractOptions) (*Report, e
 		s.report.Share = s.share.String()
 	}
 	origin.Share = s.share
-	e := &extraction{scan: s, origin: origin, rows: options.Rows, compression: compression, writers: map[string]*workfile.Writer{}}
+	e := &extraction{scan: s, origin: origin, rows: options.Rows, compression: compression}
 	s.connect = e.create
-	return s.publish(ctx, e.work)
+	return s.publishSettled(ctx, e.work)
 }
 
 // chooseStage narrows the scan to the stage that is asked for, if one is, and returns what its manifests say of the stages.
@@ -103,6 +103,7 @@ type extraction struct {
 }
 
 func (e *extraction) work() error {
+	e.files, e.writers = nil, map[string]*workfile.Writer{}
 	var finished []*stream
 	for _, st := range e.stages {
 		for _, s := range st.streams {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/onepass/onepass/extract"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/workfile"
@@ -56,6 +57,7 @@ func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, 
 	}
 	var listed []*stream
 	err = j.inspect(ctx, model, w, func(s *scan) {
+		listed = nil
 		for _, stream := range s.streams {
 			if stream.outputs = slices.Contains(listings, stream.view); stream.outputs {
 				listed = append(listed, stream)
@@ -144,17 +146,32 @@ func (j *job) inspect(ctx context.Context, model *views.Pass, w io.Writer, setUp
 	if err != nil {
 		return err
 	}
-	j.ctx, j.cancel = context.WithCancelCause(ctx)
-	defer j.cancel(nil)
-	j.stage = &listings{w: w}
+	defer s.closeInputs()
+	// What goes to w cannot be taken back, so the rejects are settled first, by attempts that show nothing.
+	for asked, settled := *s.report, !s.mayStartAgain(); !settled; s.reset(asked) {
+		err := s.show(ctx, io.Discard, setUp)
+		if _, again := errors.AsType[*extract.StartAgain](err); err != nil && !again {
+			return err
+		}
+		settled = err == nil
+	}
+	return s.show(ctx, w, setUp)
+}
+
+// show is one attempt of inspect.
+func (s *scan) show(ctx context.Context, w io.Writer, setUp func(*scan)) error {
+	s.ctx, s.cancel = context.WithCancelCause(ctx)
+	defer s.cancel(nil)
+	s.stage = &listings{w: w}
 	setUp(s)
-	if err = s.findInputs(); err == nil {
+	err := s.findInputs()
+	if err == nil {
 		err = s.startExtracting()
 	}
 	if err == nil {
 		err = s.runStages()
 	}
-	return failed(j.cause(ctx, err))
+	return failed(s.cause(ctx, err))
 }
 
 // listings is a Stage that passes on only what goes to "-", with an empty line between two such outputs.

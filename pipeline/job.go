@@ -100,6 +100,9 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	if err == nil {
 		return j.report, nil
 	}
+	if errors.Is(err, errStartAgain) {
+		return nil, err
+	}
 
 	if err = failed(j.cause(ctx, err)); ExitCode(err) == ExitRefused || errors.Is(err, ErrCommitted) {
 		return nil, err

@@ -12,10 +12,10 @@ func Run(ctx context.Context, pass Pass, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, stream := range s.streams {
-		stream.outputs = true
-	}
-	return s.publish(ctx, func() error {
+	return s.publishSettled(ctx, func() error {
+		for _, stream := range s.streams {
+			stream.outputs = true
+		}
 		if err := s.prepare(s.targets(s.streams)); err != nil {
 			return err
 		}

@@ -38,6 +38,8 @@ type scan struct {
 	kept    *kept.Views
 	// rejected are the records that earlier stages have set aside in another job.
 	rejected extract.Rejected
+	// late are those that the scan's earlier attempts have found.
+	late extract.LateRejects
 	// These are set once the inputs are found.
 	inputs    *inputs.Found
 	extractor *extract.Extractor
@@ -63,7 +65,7 @@ func newScan(command string, pass Pass, options Options) (*scan, error) {
 }
 
 func (j *job) compile(model *views.Pass) (s *scan, err error) {
-	s = &scan{job: j}
+	s = &scan{job: j, late: extract.LateRejects{}}
 	s.kept = kept.New(&j.budget.Rows, j.scratch)
 	if j.Trace != nil {
 		if s.trace, err = extract.ParseTrace(*j.Trace, j.Log); err != nil {
@@ -174,7 +176,12 @@ func (s *scan) prepare(targets []store.Target) error {
 }
 
 func (s *scan) findInputs() (err error) {
-	s.inputs, err = inputs.Find(s.ctx, s.Storage, s.program, s.scratch)
+	if s.inputs != nil {
+		return nil // An earlier attempt has.
+	}
+	if s.inputs, err = inputs.Find(s.ctx, s.Storage, s.program, s.scratch); err == nil && s.mayStartAgain() {
+		s.inputs.HoldEveryStream(s.scratch)
+	}
 	return refusedIfDiagnosed(err)
 }
 
@@ -205,7 +212,7 @@ func (s *scan) startExtracting() (err error) {
 	}
 	s.extractor, err = extract.New(s.program, extract.Options{
 		Inputs: s.inputs, Rows: s.kept, Threads: s.Threads, Budget: s.budget, BatchSize: s.BatchSize, Part: s.share.Part, Parts: s.share.Parts,
-		MaxRejects: s.MaxRejects, Rejected: s.rejected, Stage: s.stage, Trace: s.trace, Cancel: s.cancel,
+		MaxRejects: s.MaxRejects, Rejected: s.rejected, Late: s.late, Stage: s.stage, Trace: s.trace, Cancel: s.cancel,
 		Progress: func(bytes int64) { s.Progress(Progress{"extract", done.Add(bytes), total}) },
 	})
 	return refusedIfDiagnosed(err)

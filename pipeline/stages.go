@@ -59,7 +59,7 @@ func (s *scan) runStages() error {
 	if len(s.stages) > 1 {
 		err = cmp.Or(err, s.report.SettleRereads())
 	}
-	return s.endFormatting(errors.Join(err, s.inputs.Close(), s.kept.Drop(func(*views.View) bool { return false })))
+	return s.endFormatting(errors.Join(err, s.kept.Drop(func(*views.View) bool { return false })))
 }
 
 // enter starts a phase of the report, which in a pass of several stages is named after the stage too.

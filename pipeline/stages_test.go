@@ -202,8 +202,8 @@ func TestARejectedRecordReachesNoStage(t *testing.T) {
 
 	f.plant("pass.yaml", strings.Replace(closePass, "[record_number, id,", "[units, id,", 1))
 	f.plant("journal-1.txt", "00007A01900000?\n")
-	if _, err := pipeline.Run(t.Context(), f.pass(), pipeline.Options{Out: f.path("late"), MaxRejects: 1}); err == nil || !strings.Contains(err.Error(), "an earlier stage have counted it") {
-		t.Errorf("a record that only stage 2 cannot read gives %v", err)
+	if report := f.done(pipeline.Run(t.Context(), f.pass(), pipeline.Options{Out: f.path("late"), MaxRejects: 1})); report.Rejected() != 1 {
+		t.Errorf("of a record that only stage 2 cannot read, %d were rejected", report.Rejected())
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // holdStreams arranges to keep in a temporary file each stream that the pass reads more than
 // once, as when a lookup's file is also a source. A second read would otherwise find nothing.
-func (f *Found) holdStreams(ctx context.Context, program *logictable.Program, scratch store.Scratch) {
+func (f *Found) holdStreams(program *logictable.Program, scratch store.Scratch) {
 	reads := map[string]int{}
 	for _, partition := range f.Events {
 		reads[partition.Path]++
@@ -28,8 +28,29 @@ func (f *Found) holdStreams(ctx context.Context, program *logictable.Program, sc
 	}
 	for path, times := range reads {
 		if times > 1 && f.sizes[path] < 0 {
-			f.held[path] = sync.OnceValues(func() (*io.SectionReader, error) { return f.readWhole(ctx, path, scratch) })
+			f.hold(path, scratch)
 		}
+	}
+}
+
+// HoldEveryStream does the same for the others, for a run that may start again. It is called before any is opened.
+func (f *Found) HoldEveryStream(scratch store.Scratch) {
+	for path, size := range f.sizes {
+		if size < 0 {
+			f.hold(path, scratch)
+		}
+	}
+}
+
+func (f *Found) hold(path string, scratch store.Scratch) {
+	var (
+		once    sync.Once
+		content *io.SectionReader
+		err     error
+	)
+	f.held[path] = func(ctx context.Context) (*io.SectionReader, error) {
+		once.Do(func() { content, err = f.readWhole(ctx, path, scratch) })
+		return content, err
 	}
 }
 

@@ -59,7 +59,7 @@ type Found struct {
 	// sizes has every path's length, or -1 for a stream.
 	sizes map[string]int64
 	// held reads, at its first call, a stream into one of the temps.
-	held map[string]func() (*io.SectionReader, error)
+	held map[string]func(context.Context) (*io.SectionReader, error)
 
 	program *logictable.Program
 	// shared is set if the run reads one share of several. It then hashes only the owned part of some paths.
@@ -78,7 +78,7 @@ type Found struct {
 // The scratch takes any stream that is read twice.
 func Find(ctx context.Context, storage store.Storage, program *logictable.Program, scratch store.Scratch) (*Found, error) {
 	f := &Found{
-		storage: storage, program: program, sizes: map[string]int64{}, held: map[string]func() (*io.SectionReader, error){},
+		storage: storage, program: program, sizes: map[string]int64{}, held: map[string]func(context.Context) (*io.SectionReader, error){},
 		owned: map[string]byteRange{}, producers: map[string]control.Producer{}, sums: map[string]*fileSum{},
 	}
 	expanded := map[*views.File]bool{}
@@ -95,7 +95,7 @@ func Find(ctx context.Context, storage store.Storage, program *logictable.Progra
 	if err := f.checkStandardInput(); err != nil {
 		return nil, err
 	}
-	f.holdStreams(ctx, program, scratch)
+	f.holdStreams(program, scratch)
 	return f, nil
 }
 
@@ -222,7 +222,7 @@ func (f *Found) Glob(ctx context.Context, pattern string) ([]string, error) {
 // Open refuses a file that has shrunk between the start of the run and its own turn.
 func (f *Found) Open(ctx context.Context, path string) (store.Input, error) {
 	if read := f.held[path]; read != nil {
-		content, err := read()
+		content, err := read(ctx)
 		if err != nil {
 			return nil, err
 		}
