@@ -123,7 +123,7 @@ func (j *job) newSorter(how format.Sort) format.Sorter {
 func (j *job) open(s *stream, schema vector.Schema) (sink vector.Sink, err error) {
 	view := s.view
 	if !s.outputs {
-		view = view.WithoutOutputs()
+		view = view.WithoutOutputs(j.report.Command == "extract") // which may publish what a later stage makes of these rows
 	}
 	if s.formatter, err = j.format.Open(view, schema, s.keep); err != nil {
 		return nil, err

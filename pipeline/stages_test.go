@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -366,5 +367,26 @@ views:
 	f.done(pipeline.Run(t.Context(), pass, f.options("out")))
 	if got := f.outputs("out"); got["three.csv"]+got["unused.csv"] != "n\n4\nkey\ny\n" {
 		t.Errorf("the outputs are %q", got)
+	}
+}
+
+func TestExtractPublishesNothingFromAViewThatFailsItsCheck(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("a.csv", "key,n\nx,1\ny,2\n")
+	for check, fails := range map[string]string{"assert: n = 0": "assert n = 0 fails", "exceptions: fail": "should have no rows", "assert: n = 3": "", "exceptions: warn": ""} {
+		f.plant("pass.yaml", twoFiles+`
+views:
+  total: {source: a, columns: [{name: n, aggregate: sum}], `+check+`}
+  posting: {source: total, columns: all}`)
+		out := filepath.Base(t.TempDir())
+		_, err := pipeline.Extract(t.Context(), f.pass(), pipeline.ExtractOptions{Options: f.options(out)})
+		want := "n\n3\n"
+		if fails != "" {
+			f.fails(err, pipeline.ExitFailed, fails)
+			want = ""
+		}
+		if got := f.tree(out)["posting.csv"]; got != want {
+			t.Errorf("with %s, extract publishes %q: %v", check, got, err)
+		}
 	}
 }

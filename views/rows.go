@@ -33,10 +33,12 @@ func (v *View) IsPipe() bool {
 	return v.Kind == ExtractOnly && v.Having == nil && v.Limit == 0 && v.Order == nil && !v.HasRowFunctions()
 }
 
-// WithoutOutputs returns the view as it is formatted for its rows alone: with no files, and none of its checks.
-func (v *View) WithoutOutputs() *View {
+// WithoutOutputs returns the view as it is formatted for its rows alone: with no files and, unless it is checked, none of its checks.
+func (v *View) WithoutOutputs(checked bool) *View {
 	plain := *v
-	plain.Outputs, plain.Asserts, plain.Exceptions = nil, nil, ""
+	if plain.Outputs = nil; !checked {
+		plain.Asserts, plain.Exceptions = nil, ""
+	}
 	return &plain
 }
 
