@@ -115,17 +115,19 @@ func (m *Manager) Run(ctx context.Context) {
 }
 
 // Repeat does one of a manager's duties at intervals, until the context ends.
-// A fault is logged once, and shows in the site's Health for as long as it keeps coming back.
+// A fault is logged at most once a minute, and shows in the site's Health for as long as it keeps coming back.
 func (m *Manager) Repeat(ctx context.Context, duty string, interval time.Duration, do func(context.Context) error) {
 	pauses := backoff.ExponentialBackOff{InitialInterval: heartbeat / 2, Multiplier: 2, MaxInterval: max(lease, interval)}
 	defer m.troubles.Delete(duty)
+	var logged time.Time
 	for ctx.Err() == nil {
 		pause := interval
 		if err := do(ctx); err == nil {
 			m.troubles.Delete(duty)
 			pauses.Reset()
 		} else if ctx.Err() == nil {
-			if said, _ := m.troubles.Swap(duty, err.Error()); said != err.Error() {
+			if said, _ := m.troubles.Swap(duty, err.Error()); said == nil || said != err.Error() && time.Since(logged) > time.Minute {
+				logged = time.Now()
 				m.Log.Error(duty+" has failed, and is tried again", "error", err)
 			}
 			pause = pauses.NextBackOff()

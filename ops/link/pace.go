@@ -8,6 +8,8 @@ const (
 	pieceTime = 2 * time.Second
 	// A round is so many of the largest pieces, all compressed or all plain. The slower way has one round in trialEvery.
 	roundPieces, trialEvery = 24, 32
+	// fastRound is a plain round at 200 MB a second, which leaves compression too little to gain to be tried.
+	fastRound = time.Second * roundPieces * largestPiece / 200_000_000
 )
 
 // pace fits a batch's pieces to its line. Their size keeps a fast line full, and on a slow one lets nothing wait
@@ -36,13 +38,14 @@ func (p *pace) answered(length int64, took time.Duration, now time.Time) {
 		p.plain, p.pieces = false, 0
 	case length < largestPiece:
 	case p.pieces == 0:
-		p.roundBegan, p.pieces = now, 1
+		p.roundBegan, p.pieces, p.plain = now, 1, p.plain || p.rounds == 0
 	case p.pieces < roundPieces:
 		p.pieces++
 	default:
 		p.lastRound[p.plain], p.pieces = now.Sub(p.roundBegan), 0
 		p.rounds++
 		// A way that has had no round seems to take no time, and so has the next.
-		p.plain = (p.lastRound[true] < p.lastRound[false]) != (p.rounds%trialEvery == 0)
+		faster := p.lastRound[true] < p.lastRound[false]
+		p.plain = p.lastRound[true] < fastRound || faster != (p.rounds%trialEvery == 0)
 	}
 }
