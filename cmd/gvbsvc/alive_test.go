@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -96,6 +97,18 @@ func TestAnAgentThatHangsWhilePublishingIsKilled(t *testing.T) {
 	if run := s.ended(1)[0]; run.Outcome != "published" {
 		t.Errorf("the run is %+v", run)
 	}
+}
+
+func TestAnAgentThatCannotDropItsTaskEnds(t *testing.T) {
+	t.Parallel()
+	s, pass := newStore(t), sales(t, 2)
+	s.do("service", "define", "books", pass, "--control", "START")
+	// Reading the pass file now waits for ever, as on a disk that has hung.
+	must(t, errors.Join(syscall.Unlink(pass), syscall.Mkfifo(pass, 0o600)))
+	s.manager()
+	s.working("plan")
+	s.do("service", "cancel", "books")
+	s.logged("hangs, so the agent ends", 1)
 }
 
 func TestAClusterOfTwoIsRefused(t *testing.T) {

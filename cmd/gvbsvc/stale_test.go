@@ -233,6 +233,22 @@ func TestStartIsNeverDroppedAndSeesCorrections(t *testing.T) {
 	s.settled(ops.Stop)
 }
 
+func TestAStoppedQueueRunsItsCorrectedFile(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	feed := write(t, s.queueService(), salesRows(0, 3))
+	s.do("activate", "books", feed)
+	s.manager("--debug").Await("is under way").Stop()
+	s.do("service", "stop", "books")
+	write(t, feed, salesRows(5, 3))
+	s.do("service", "start", "books")
+	s.manager()
+	published(t, s.ended(2)[1], salesRows(5, 3))
+	if queue := s.settled(ops.Start).Queue; len(queue) > 0 {
+		t.Errorf("the queue still has %v", queue)
+	}
+}
+
 func TestARestoredQueueRunsNoFileTwice(t *testing.T) {
 	t.Parallel()
 	s, restored, backup := newStore(t), newStore(t), filepath.Join(t.TempDir(), "store.zip")

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/counter"
@@ -80,5 +81,17 @@ func TestATotalOverflowsByItself(t *testing.T) {
 	}
 	if after := sent(t, counters, false); after.Total != 0 || len(after.Sites) != 0 || after.LastReset.Equal(before.LastReset) || !after.LastUpdate.Equal(before.LastUpdate) {
 		t.Errorf("after the reset: %+v", after)
+	}
+}
+
+func TestForgottenEventsStayInTheCounts(t *testing.T) {
+	counters := open(t)
+	for want := range counter.Count(2) {
+		// Only an event that has been forgotten can count again.
+		must(t, counters.Add(t.Context(), "key", batches("york", 1)))
+		must(t, counters.Forget(t.Context(), time.Now().Add(time.Hour)))
+		if got := sent(t, counters, false).Total; got != want+1 {
+			t.Errorf("the count is %d, want %d", got, want+1)
+		}
 	}
 }

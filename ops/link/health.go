@@ -65,11 +65,11 @@ func (x *Exchange) checkImports(ctx context.Context, h *ops.Health) error {
 	batches, err := x.selectBatches(ctx, Selection{}, func(state Stage) bool { return state != deleted })
 	judged := map[string]bool{"": true} // Of each --format folder, only the last formatting counts.
 	for _, b := range slices.Backward(batches) {
-		switch folder := folders[b.Name]; {
+		switch link, folder := b.Name, folders[b.Name]; {
 		case b.State != Imported && b.Note != "":
-			h.Add(ops.Stuck, b.Name.String(), "%s is %s: %s", b.Number, b.State, b.Note)
+			h.Add(ops.Stuck, link.String(), "%s is %s: %s", b.Number, b.State, b.Note)
 		case strings.HasPrefix(b.Note, notFormatted) && !judged[folder]:
-			h.Add(ops.Failed, b.Name.String(), "%s was %s", b.Number, b.Note)
+			h.Add(ops.Failed, link.String(), "%s was %s", b.Number, b.Note)
 			judged[folder] = true
 		case strings.HasPrefix(b.Note, formatted):
 			judged[folder] = true

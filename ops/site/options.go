@@ -85,17 +85,17 @@ func (o ServerOptions) network(options *server.Options) (err error) {
 	if cluster.Host, cluster.Port, err = Address(o.Cluster, secured); err != nil {
 		return err
 	}
-	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(o.Peers))), func(peer string) bool { return peer == o.Cluster })
-	if len(others) < 2 {
-		return errors.New("a cluster needs three servers, so that any two are a majority: name both others with --peer. " +
-			"For two machines, run one manager with --listen, and give the other --server")
-	}
 	cluster.Name, cluster.TLSConfig = "onepass", options.TLSConfig.Clone()
 	for _, peer := range o.Peers {
 		if _, _, err := Address(peer, secured); err != nil {
 			return err
 		}
 		options.Routes = append(options.Routes, &url.URL{Scheme: "nats-route", Host: peer})
+	}
+	others := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(o.Peers))), func(peer string) bool { return peer == o.Cluster })
+	if len(others) < 2 {
+		return errors.New("a cluster needs three servers, so that any two are a majority: name both others with --peer. " +
+			"For two machines, run one manager with --listen, and give the other --server")
 	}
 	return nil
 }
