@@ -390,3 +390,27 @@ views:
 		}
 	}
 }
+
+func TestLookedUpTextCanBeChosenOnFinishedRowsAndInALaterStage(t *testing.T) {
+	outputs, report, err := staged(t, map[string]string{
+		"pass.yaml": `
+files:
+  in: {paths: in.csv, fields: [code]}
+  names: {paths: names.csv, fields: [code, name]}
+lookups:
+  named: {file: names, match: {code: code}}
+views:
+  first:
+    source: in
+    columns: [{name: code, sort: asc}, {name: name, value: named.name}, {name: chosen, calculate: 'CASE WHEN code = "a" THEN name ELSE "other" END'}]
+  second:
+    source: first
+    columns: [{name: chosen, value: 'CASE WHEN code = "b" THEN name ELSE "other" END'}]
+`,
+		"in.csv":    "code\nb\na\n",
+		"names.csv": "code,name\na,Alder\nb,Birch\n",
+	}, pipeline.Options{})
+	if err != nil || !report.InBalance || outputs["first.csv"] != "code,name,chosen\na,Alder,Alder\nb,Birch,other\n" || outputs["second.csv"] != "chosen\nother\nBirch\n" {
+		t.Errorf("got %q and %v", outputs, err)
+	}
+}

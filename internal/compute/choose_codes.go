@@ -23,7 +23,7 @@ func (n *Node) mergeDictionaries(sides *[2]branch) {
 	n.Column.Dictionary = merged.Dictionary
 	for i := range sides {
 		if side := &sides[i]; side.Column.Dictionary != nil {
-			side.codes, side.offset = side.Vector.Code, merged.offsets[i]
+			side.offset = merged.offsets[i]
 		} else {
 			side.codes = new([vector.Size]int32)
 			fill(side.codes, merged.offsets[i])
@@ -66,6 +66,11 @@ func bothDictionaries(sides *[2]branch, charset value.Charset) mergedDictionary 
 }
 
 func (n *Node) blendCodes(sides *[2]branch) {
+	for i := range sides {
+		if side := &sides[i]; side.Column.Dictionary != nil {
+			side.codes = side.Vector.Code // A column of a view has its codes in another array for each batch.
+		}
+	}
 	blend(n, mergeCodes, n.Vector.Code, [2]*[vector.Size]int32{sides[0].codes, sides[1].codes}, sides)
 	for i := range sides {
 		if side := &sides[i]; side.offset != 0 {

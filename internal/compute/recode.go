@@ -30,8 +30,10 @@ func bindRecode(n *Node) {
 	}
 	n.Vector = vector.New(n.Column)
 	if n.Column.Dictionary != nil {
-		n.Vector.Code = x.Vector.Code
-		n.Run = n.passEmpty
+		n.Run = func(rows *vector.Mask) {
+			n.Vector.Code = x.Vector.Code
+			n.passEmpty(rows)
+		}
 		return
 	}
 	reason := fmt.Sprintf("the text has a character that %s lacks", to)

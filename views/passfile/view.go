@@ -144,5 +144,5 @@ func (v *view) placeInExtract() {
 	}
 	// Rows that are kept apart by their values would lose the order that first and last need.
 	keptApart := slices.ContainsFunc(v.Columns, func(c views.Column) bool { return c.Aggregate == views.Values })
-	v.Summarise = v.Kind == views.Summary && v.spec.ExtractSummary.or(true) && !(keptApart && v.Ordered())
+	v.Summarise = v.Kind == views.Summary && v.spec.ExtractSummary.or(true) && (!keptApart || !v.Ordered())
 }
