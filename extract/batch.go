@@ -28,7 +28,7 @@ func (j *job) batchSize() int {
 	if j.pace.single {
 		return 1
 	}
-	return j.machine.worker.phase.options.BatchSize
+	return min(j.machine.worker.phase.options.BatchSize, j.machine.worker.searchSize)
 }
 
 // runBatch runs every view on a batch. Only then are bad records taken out, and the others counted and delivered.
@@ -44,7 +44,9 @@ func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *outcome) e
 			return err
 		}
 	}
-	m.run(&w.live)
+	if m.run(&w.live); w.failure != nil {
+		return w.failure
+	}
 	if trace := m.worker.phase.options.Trace; trace != nil && j.events {
 		trace.print(m)
 	}
@@ -68,7 +70,7 @@ func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *outcome) e
 	for _, f := range m.fans {
 		f.check(true)
 	}
-	return cmp.Or(j.settleFaults(batch, o), err)
+	return cmp.Or(w.failure, j.settleFaults(batch, o), err)
 }
 
 // load gives the machine a batch, and begins it.

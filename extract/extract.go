@@ -34,6 +34,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/extract/summary"
 	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/store"
@@ -61,6 +62,9 @@ type Options struct {
 	// Late is shared by all the attempts at a run. It may be nil if no file is read twice.
 	Late  LateRejects
 	Trace *Trace
+	// Scratch and NewSorter, unless they are nil, take the tables that outgrow the memory.
+	Scratch   store.Scratch
+	NewSorter func(schema vector.Schema, memory int64) reference.Sorter
 	// Progress is told of the bytes read, from several threads.
 	Progress func(bytes int64)
 	// Cancel cancels the context that the sinks wait on, so that a failure frees threads that are waiting.
@@ -118,6 +122,8 @@ type Phase struct {
 	workers []*worker
 	ledger  *ledger
 	limits  limits
+	// misses is the memory in which the keys that are not found are counted.
+	misses *budget.Share
 	// matched holds, by lookup, the positions of the reference records that it found.
 	matched map[string]positions
 }
@@ -132,6 +138,7 @@ func (e *Extractor) Phase(stage *logictable.Stage) *Phase {
 		first:     map[*logictable.Set]*machine{},
 		ledger:    newLedger(e.rejects),
 		limits:    newLimits(),
+		misses:    budget.NewShare(e.options.Budget.Misses()),
 	}
 }
 
@@ -185,7 +192,9 @@ func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logi
 	}
 	var loads []*load
 	for _, table := range inPassing {
-		loads = append(loads, p.newLoad(table, len(p.workers)))
+		l := p.newLoad(table, len(p.workers))
+		defer l.close()
+		loads = append(loads, l)
 	}
 	known := p.rejects.positions[rejectsName(set)]
 	s := &scan{phase: p, set: set, ledger: p.ledger, events: true, threads: len(p.workers), newJob: func(thread int) *job {

@@ -42,8 +42,8 @@ func (j *job) drain(ctx context.Context, m *machine) error {
 // deliverChunk does for a fan's next chunk, if it has one, what runBatch does for a batch.
 func (j *job) deliverChunk(ctx context.Context, f *fan) error {
 	w := f.inner.worker
-	if !f.next(w.checksFans) {
-		return nil
+	if !f.next(w.checksFans) || w.failure != nil {
+		return w.failure
 	}
 	f.faults = f.inner.faults(f.faults[:0])
 	if failed := f.inner.failing(f.faults); failed.Any() {

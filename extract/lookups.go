@@ -13,7 +13,7 @@ import (
 
 // join is the state of one join in the current batch.
 type join struct {
-	// A merger changes the table with each batch.
+	// A merger, or a fetcher from a table on disk, changes the table with each batch.
 	table  *reference.Table
 	flaws  *flaws
 	prober *reference.Prober
@@ -95,9 +95,13 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 		return func(rows *vector.Mask) vector.Mask { return rows.Without(&last[0].Vector.Empty) }
 	}
 	shown := slices.Clip(parts[:len(table.Keys)])
-	if table.Source.Merged {
+	fetch := func() {}
+	switch {
+	case table.Source.Merged:
 		m.mergers = append(m.mergers, newMerger(m.worker, j, compiled, guard, shown))
-	} else {
+	case j.table.OnDisk():
+		fetch = m.bindFetch(j, table, guard, shown)
+	default:
 		j.prober = j.table.NewProber()
 	}
 	var asOf, within *vector.Vector
@@ -112,7 +116,32 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 	m.bindTally(j, compiled, shown)
 	keys := j.keys[:len(table.Keys)]
 	return func(rows *vector.Mask) vector.Mask {
+		fetch()
 		return j.prober.Find(keys, asOf, within, m.graph.Rows(rows), &j.hits)
+	}
+}
+
+// bindFetch takes a join's table, which is on disk, and returns what gives it one with the records for the current batch.
+func (m *machine) bindFetch(j *join, table *logictable.Table, guard *compute.Node, keys []*compute.Node) func() {
+	w, fetcher, fetched := m.worker, j.table.NewFetcher(), uint64(0)
+	w.searchSize, j.table = min(w.searchSize, j.table.BatchSize()), nil
+	return func() {
+		if fetched == m.batch {
+			return
+		}
+		fetched = m.batch
+		// Later views may search for other records, and the hits of all must be in one table.
+		guard.Need(&m.live)
+		keyed := m.live.And(&guard.Holds)
+		for _, key := range keys {
+			key.Need(&keyed)
+		}
+		var err error
+		if j.table, err = fetcher.Fetch(j.keys, m.graph.Rows(&keyed)); err != nil {
+			w.failure = loadError(table, err)
+			j.table, _ = fetcher.Fetch(j.keys, nil) // which reads nothing
+		}
+		j.prober = j.table.NewProber()
 	}
 }
 
@@ -123,7 +152,7 @@ func (m *machine) bindTally(j *join, compiled *logictable.Join, keys []*compute.
 		j.keys = append(j.keys, key.Vector)
 		schema = append(schema, key.Column)
 	}
-	j.tally = m.worker.tally.ofJoin(compiled, schema)
+	j.tally = m.worker.tally.ofJoin(compiled, schema, m.worker.phase.misses)
 }
 
 // bindLookup binds a value of the record that a join found.
@@ -131,15 +160,15 @@ func (m *machine) bindLookup(n *compute.Node) {
 	found, index := m.graph.Node(n.Expr.Args[0]), n.Expr.TableValue
 	j := m.joins[found.Expr.JoinID]
 	n.Args = []*compute.Node{found}
-	merged := j.table == nil
-	if !merged {
+	perBatch := j.table == nil
+	if !perBatch {
 		n.Column.Dictionary = j.table.Column(index).Dictionary
 		j.lookups = append(j.lookups, n)
 	}
 	n.Vector = vector.New(n.Column)
 	gather := func(rows vector.Rows) { j.table.Gather(index, n.Vector, &j.hits, rows) }
-	if merged && (n.Column.Kind == value.KindText || n.Column.Kind == value.KindReal) {
-		// A merged table's dictionary lasts only a batch, so its codes cannot travel.
+	if perBatch && (n.Column.Kind == value.KindText || n.Column.Kind == value.KindReal) {
+		// Such a table's dictionary lasts only a batch, so its codes cannot travel.
 		coded, room := &vector.Vector{Code: new([vector.Size]int32)}, new(vector.Vector)
 		gather = func(rows vector.Rows) {
 			coded.Empty, coded.Dictionary = n.Vector.Empty, j.table.Column(index).Dictionary

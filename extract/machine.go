@@ -42,6 +42,8 @@ type machine struct {
 	// batch is the latest that the machine has run, as clock counts them: the worker's, or its fan's.
 	batch uint64
 	clock *uint64
+	// live is the rows of that batch.
+	live vector.Mask
 	// counted has the rows of the batch in which a fault has counted, if the machine has fans.
 	counted map[faultKey]vector.Mask
 	// visited lists the blocks that some record of this batch reached.
@@ -112,6 +114,7 @@ func (m *machine) begin(live *vector.Mask) {
 		b.reached = false
 	}
 	m.batch, m.visited = *m.clock, m.visited[:0]
+	m.live = *live
 	clear(m.counted)
 	m.graph.Begin(live)
 	for _, r := range m.recollections {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -76,10 +77,11 @@ func (p *Phase) Memory() int64 {
 	return p.fixedMemory()
 }
 
-// fixedMemory is about what each thread needs for each view before it has a row.
+// fixedMemory is about what each thread needs for each view before it has a row, and for the keys that its lookups do not find.
 func (p *Phase) fixedMemory() int64 {
 	const perView = 48 * vector.Size
-	return perView * int64(len(p.targets)*len(p.workers))
+	misses := min(p.options.Budget.Misses(), int64(len(p.program.Joins)*len(p.workers))*reference.MissesMemory)
+	return perView*int64(len(p.targets)*len(p.workers)) + misses
 }
 
 func (p *Phase) summaryMemory() int64 {

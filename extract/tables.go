@@ -28,17 +28,21 @@ func (e *Extractor) loadedTable(table *logictable.Table) *loadedTable {
 	return e.tables[table]
 }
 
-// Drop frees a table that no later stage searches.
-func (e *Extractor) Drop(table *logictable.Table) {
-	if loaded := e.tables[table]; loaded != nil {
-		e.options.Budget.HoldTable(-loaded.table.Memory())
-		delete(e.tables, table)
+// Drop frees a table that no later stage searches. It returns the bytes that the table had on disk.
+func (e *Extractor) Drop(table *logictable.Table) (spilled int64, err error) {
+	loaded := e.tables[table]
+	if loaded == nil {
+		return 0, nil
 	}
+	e.options.Budget.HoldTable(-loaded.table.Memory())
+	delete(e.tables, table)
+	return loaded.table.Spilled(), loaded.table.Close()
 }
 
 // Load loads a table, after those that its own set searches. Several may load at once.
 func (p *Phase) Load(ctx context.Context, table *logictable.Table, threads int) error {
 	l := p.newLoad(table, min(threads, p.options.Threads))
+	defer l.close()
 	s := &scan{phase: p, set: table.Set, ledger: newLedger(nil), lookup: table.Lookup, threads: len(l.workers), newJob: l.newJob}
 	if err := s.run(ctx); err != nil {
 		return loadError(table, err)
@@ -67,9 +71,16 @@ func (p *Phase) newLoad(table *logictable.Table, threads int) *load {
 	l := &load{phase: p, table: table, workers: p.newWorkers(threads), flaws: newFlaws(table)}
 	l.first = l.workers[0].newMachine(table.Set)
 	l.schema = l.first.sites[0].schema()
-	l.builder = reference.NewBuilder(p.specOf(table, l.schema))
+	spec := p.specOf(table, l.schema)
+	if o := p.options; o.NewSorter != nil {
+		spec.Overflow = &reference.Overflow{Memory: o.Budget.TableInMemory(), Scratch: o.Scratch, NewSorter: o.NewSorter}
+	}
+	l.builder = reference.NewBuilder(spec)
 	return l
 }
+
+// close frees what a load that has failed still holds. The error of that failure is the one to tell.
+func (l *load) close() { _ = l.builder.Close() }
 
 func (l *load) newJob(thread int) *job {
 	m := l.first

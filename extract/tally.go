@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/extract/reference"
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
@@ -57,9 +58,9 @@ func (t tally) of(view *views.View) *viewTally {
 	return t.views[view]
 }
 
-func (t tally) ofJoin(j *logictable.Join, keys vector.Schema) *joinTally {
+func (t tally) ofJoin(j *logictable.Join, keys vector.Schema, memory *budget.Share) *joinTally {
 	if t.joins[j] == nil {
-		t.joins[j] = &joinTally{misses: reference.NewMisses(keys), tracked: j.Tracked}
+		t.joins[j] = &joinTally{misses: reference.NewMisses(keys, memory), tracked: j.Tracked}
 	}
 	return t.joins[j]
 }

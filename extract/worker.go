@@ -19,6 +19,9 @@ type worker struct {
 	live  vector.Mask
 	cells map[cellKey]*cell
 	tally tally
+	// searchSize is the most rows that its joins can search for at once. If one could not read its table, failure says why.
+	searchSize int
+	failure    error
 	// chunkSize is the most rows that a fan makes at a time. If checksFans is set, a fan looks for its faults as soon as it is reached.
 	chunkSize  int
 	checksFans bool
@@ -72,7 +75,7 @@ func (p *Phase) newWorkers(n int) []*worker {
 }
 
 func newWorker(p *Phase, shared *compute.Shared) *worker {
-	return &worker{phase: p, shared: shared, cells: map[cellKey]*cell{}, tally: newTally(), outlets: map[*views.View]outlet{}}
+	return &worker{phase: p, shared: shared, searchSize: vector.Size, cells: map[cellKey]*cell{}, tally: newTally(), outlets: map[*views.View]outlet{}}
 }
 
 func (w *worker) open(sinks map[*views.View]vector.Sink) {

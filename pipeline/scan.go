@@ -213,6 +213,7 @@ func (s *scan) startExtracting() (err error) {
 	s.extractor, err = extract.New(s.program, extract.Options{
 		Inputs: s.inputs, Rows: s.kept, Threads: s.Threads, Budget: s.budget, BatchSize: s.BatchSize, Part: s.share.Part, Parts: s.share.Parts,
 		MaxRejects: s.MaxRejects, Rejected: s.rejected, Late: s.late, Stage: s.stage, Trace: s.trace, Cancel: s.cancel,
+		Scratch: s.scratch, NewSorter: s.newTableSorter,
 		Progress: func(bytes int64) { s.Progress(Progress{"extract", done.Add(bytes), total}) },
 	})
 	return refusedIfDiagnosed(err)

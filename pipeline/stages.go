@@ -56,6 +56,10 @@ func (s *scan) runStages() error {
 	for _, st := range s.stages {
 		st.enterCounts() // of the stage that failed, if one did
 	}
+	for _, table := range s.program.Tables {
+		_, dropped := s.extractor.Drop(table) // Only a failure leaves any.
+		err = cmp.Or(err, dropped)
+	}
 	if len(s.stages) > 1 {
 		err = cmp.Or(err, s.report.SettleRereads())
 	}
@@ -179,7 +183,11 @@ func (st *stage) finish() error {
 func (st *stage) release() error {
 	for _, table := range st.Tables {
 		if !slices.ContainsFunc(st.later, func(later *logictable.Stage) bool { return slices.Contains(later.Tables, table) }) {
-			st.scan.extractor.Drop(table)
+			spilled, err := st.scan.extractor.Drop(table)
+			if err != nil {
+				return err
+			}
+			st.scan.spilled += spilled
 		}
 	}
 	return st.scan.kept.Drop(func(view *views.View) bool { return columnsRead(st.later, view) != nil })

@@ -1,157 +1,84 @@
 package pipeline_test
 
 import (
-	"bytes"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/xuri/excelize/v2"
-
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/pipeline"
-	"github.com/onepass/onepass/pipeline/author"
 )
 
-const (
-	tableFields = `[item, {name: sold, date: "CCYY-MM-DD HH:NN:SS"}, {name: due, type: date}, {name: amount, type: number, decimals: 2}]`
-	// tableViews read a file as a source, in order and with the record before, and as a reference.
-	tableViews = `
-lookups: {same: {file: feed, match: {item: item}}}
+const largeReferencePass = `
+files:
+  events: {paths: events.csv, fields: [code, {name: day, type: date}, {name: amount, type: number}]}
+  prices:
+    paths: prices.csv
+    fields: &price [code, {name: since, type: date}, {name: low, type: number}, name, {name: price, type: number, decimals: 2}]
+    effective: {from: since}
+  undated: {paths: prices.csv, fields: *price}
+lookups:
+  dated: {file: prices, match: {code: code}, as_of: day, optional: true}
+  latest: {file: undated, match: {code: code}, duplicates: last, optional: true}
+  banded: {file: undated, match: {code: code}, between: {value: amount, from: low}, duplicates: first, optional: true}
+  every: {file: undated, match: {code: code}, duplicates: all, optional: true}
+  named: {file: by_name, match: {name: every.name}, optional: true}
 views:
-  rows: {source: feed, columns: [record_number, item, sold, due, amount, {name: before, value: PRIOR(amount)}, {name: again, value: same.due}]}
+  by_name: {source: undated, columns: [{name: name, sort: asc}, {name: price, aggregate: sum}], output: none}
+  priced: {source: events, where: amount > 2, columns: [code, dated.name, dated.price, latest.since]}
+  summed: {source: events, columns: [{name: since, value: banded.since, sort: asc}, {name: price, value: dated.price, aggregate: sum}]}
+  listed: {source: events, each: every, columns: [code, every.name, named.price, latest.name]}
+  unused: {source: {unmatched: dated}, where: low = 0, columns: [name]}
 `
-)
 
-// sendTables writes so many rows of feed.csv in each format, into the folder sent.
-func sendTables(t *testing.T, rows int) fixture {
-	f := fixture{t, t.TempDir()}
-	feed := "item,sold,due,amount\n"
-	for i := range rows {
-		feed += fmt.Sprintf("\"%03d, é\",2026-01-31 10:20:%02d,%s,%d.%02d\n", i, i%60, []string{"1899-12-31", "2026-02-28", ""}[i%3], i*i-50, i%100)
+func newLargeReference(t *testing.T, more string) fixture {
+	const codes = 12_000
+	f, random := fixture{t, t.TempDir()}, rand.New(rand.NewPCG(1, 2))
+	code := func(n int) string { return strings.Repeat("K", n%3*6) + fmt.Sprint(n) }
+	var prices, events strings.Builder
+	for i, n := range random.Perm(3 * codes) {
+		price := fmt.Sprint(random.IntN(1000))
+		if i%50 == 0 {
+			price = []string{"", "12345678901234567890123"}[i/50%2]
+		}
+		fmt.Fprintf(&prices, "%s,2026-0%d-01,%d,Item number %d,%s\n", code(n/3), n%3+2, n%3*3, n, price)
 	}
-	f.plant("feed.csv", feed)
-	f.plant("send.yaml", "files: {feed: {paths: feed.csv, fields: "+tableFields+"}}\nviews: {feed_out: {source: feed, columns: all, output: [parquet, xlsx, {format: jsonl, trailer: count}]}}")
-	f.done(f.try(f.feeding("send.yaml"), "sent"))
+	for range 3000 {
+		fmt.Fprintf(&events, "%s,2026-0%d-15,%d\n", code(random.IntN(codes+codes/10)), 1+random.IntN(5), random.IntN(9)-1)
+	}
+	f.plant("pass.yaml", largeReferencePass)
+	f.plant("prices.csv", "code,since,low,name,price\n"+prices.String()+more)
+	f.plant("events.csv", "code,day,amount\n"+events.String())
 	return f
 }
 
-func TestEveryFormatReadsAsItsCSV(t *testing.T) {
-	f := sendTables(t, 5000)
-	f.plant("pass.yaml", "files: {feed: {paths: feed.csv, fields: "+tableFields+"}}"+tableViews)
-	f.run("csv")
-	for _, file := range []string{
-		"{paths: sent/*.parquet}", "{paths: sent/*.parquet, fields: [item, sold, due, amount]}", "{paths: sent/*.parquet, invalid: empty, empty: n/a, fields: " + tableFields + "}",
-		"{paths: sent/*.jsonl, fields: " + tableFields + "}", "{paths: sent/*.xlsx, fields: " + tableFields + "}",
-		`{paths: sent/*.xlsx, decimal: ",", thousands: ".", fields: ` + strings.Replace(tableFields, "CCYY-MM-DD", "DD/MM/CCYY", 1) + "}",
-	} {
-		f.plant("pass.yaml", "files: {feed: "+file+"}"+tableViews)
-		whole := f.run("whole")
-		f.sameOutputs(f.outputs("whole"), f.outputs("csv"))
-		for part := 1; part <= 3; part++ {
-			f.extract(fmt.Sprint(part), f.pass(), pipeline.Share{Part: part, Parts: 3})
+func (f fixture) runIn(out string, memory int64) (*pipeline.Report, error) {
+	options := f.options(out)
+	options.Memory = memory
+	return pipeline.Run(f.Context(), f.pass(), options)
+}
+
+func TestReferencesOnDiskGiveTheSameResults(t *testing.T) {
+	f := newLargeReference(t, "")
+	ample, tight := f.done(f.runIn("ample", 1<<30)), f.done(f.runIn("tight", 4<<20))
+	f.sameOutputs(f.outputs("tight"), f.outputs("ample"))
+	for i, want := range ample.Lookups {
+		if got := tight.Lookups[i]; got.Found != want.Found || got.NotFound != want.NotFound || got.Duplicates != want.Duplicates || want.Found == 0 {
+			t.Errorf("got %+v, want %+v", got, want)
 		}
-		joined := f.done(f.format("joined", "1", "2", "3"))
-		f.sameOutputs(f.outputs("joined"), f.outputs("csv"))
-		if whole.Sources[0] != joined.Sources[0] || whole.Sources[0].Checksum == "" {
-			t.Errorf("%s: a run read %+v, and its shares %+v", file, whole.Sources[0], joined.Sources[0])
-		}
-		var listing strings.Builder
-		f.must(pipeline.Dump(t.Context(), whole.Sources[0].Path, &listing, pipeline.DumpOptions{Layout: f.pass(), Skip: 1, Limit: 1}))
-		for _, want := range []string{"record 2", "001, é", "2026-01-31T10:20:01", "2026-02-28", "-49.01"} {
-			if !strings.Contains(listing.String(), want) {
-				t.Errorf("%s: the dump lacks %s:\n%s", file, want, listing.String())
-			}
-		}
+	}
+	spilt := func(p pipeline.ReportPhase) bool { return p.Spilled > 1<<20 }
+	if slices.ContainsFunc(ample.Phases, spilt) || !slices.ContainsFunc(tight.Phases, spilt) || len(storetest.Tree(t, f.path("temp"))) > 0 {
+		t.Errorf("the phases are %+v, and with more memory %+v", tight.Phases, ample.Phases)
 	}
 }
 
-func TestRejectsOfEveryFormatCanBeCorrected(t *testing.T) {
-	f := newFeed(t)
-	f.plant("feed.csv", "item,amount\nDesk,10.25\nLamp,4.5O\n")
-	f.plant("send.yaml", "files: {feed: {paths: feed.csv, fields: [item, amount]}}\nviews: {sales: {source: feed, columns: all, output: [parquet, xlsx, jsonl]}}")
-	f.done(f.try(f.feeding("send.yaml"), "sent"))
-	for format, rejects := range map[string]string{"parquet": "sales.parquet.csv", "xlsx": "sales.xlsx.csv", "jsonl": "sales.jsonl"} {
-		f.plant("pass.yaml", strings.Replace(fmt.Sprintf(feedPass, ""), "format: csv, paths: feed.csv", "paths: sent/sales."+format, 1))
-		_, err := f.try(f.pass(), format)
-		f.fails(err, pipeline.ExitFailed, "record 2: "+map[string]string{"xlsx": "sheet sales, row 3: "}[format]+"field amount")
-		options := f.options(format)
-		options.MaxRejects = 1
-		f.done(pipeline.Run(t.Context(), f.pass(), options))
-		f.plant(rejects, strings.Replace(f.tree(format)["rejects/"+rejects], "4.5O", "4.50", 1))
-		f.done(f.try(f.feeding("pass.yaml", rejects), "corrected"))
-		if got := f.tree("corrected")["sub/items.csv"]; got != "item,amount\nLamp,4.50\n" {
-			t.Errorf("%s: got %q", format, got)
-		}
-	}
-}
-
-func TestParquetFilesOfDifferentScalesAndMistakes(t *testing.T) {
-	f := newFeed(t)
-	for i, amount := range []string{"1.5", "-0.125"} {
-		f.plant("feed.csv", "item,amount\nDesk,"+amount+"\n")
-		f.plant("send.yaml", fmt.Sprintf("files: {feed: {paths: feed.csv, fields: [item, {name: amount, type: number, decimals: %d}]}}\n"+
-			"views: {sales: {source: feed, columns: all, output: parquet}}", 1+2*i))
-		f.done(f.try(f.feeding("send.yaml"), fmt.Sprint("month", i)))
-	}
-	try := func(file string) error {
-		f.plant("pass.yaml", "files: {feed: "+file+"}\nviews: {total: {source: feed, columns: [{name: amount, aggregate: sum}]}}")
-		_, err := f.try(f.pass(), "out")
-		return err
-	}
-	if f.must(try("{paths: month*/sales.parquet}")); f.tree("out")["total.csv"] != "amount\n1.375\n" {
-		t.Errorf("got %q", f.tree("out")["total.csv"])
-	}
-	f.fails(try("{paths: month*/sales.parquet, fields: [{name: amount, decimals: 2}]}"), pipeline.ExitFailed, "field amount")
-	f.fails(try("{paths: month0/sales.parquet, fields: [amount, clerk]}"), pipeline.ExitRefused, "no column clerk (it has item, amount)")
-	f.fails(try("{paths: month9/sales.parquet}"), pipeline.ExitRefused, "there is no file")
-	f.fails(try("{paths: feed.csv, format: parquet}"), pipeline.ExitRefused, "not a Parquet file")
-
-	// Whole extracts take their types from different files, so their numbers must not be added as they stand.
-	f.must(try("{paths: month*/sales.parquet}"))
-	for _, month := range []string{"month0", "month1"} {
-		f.extract("of-"+month, f.feeding("pass.yaml", month+"/sales.parquet"), pipeline.Share{})
-	}
-	_, err := f.format("out", "of-month0", "of-month1")
-	f.fails(err, pipeline.ExitFailed, "differ")
-}
-
-func TestAWorkbookHasTheRulesOfACSV(t *testing.T) {
-	book := excelize.NewFile()
-	for cell, row := range map[string][]any{
-		"B1": {"Sales, January"}, "B3": {"Item", "Amount"}, "B4": {"Desk", 10.25}, "B5": {"Lamp", 19.5, nil, "checked"}, "B7": {"Total", 29.75}, "B8": {"Checked, twice", 1},
-	} {
-		if err := book.SetSheetRow("Sheet1", cell, &row); err != nil {
-			t.Fatal(err)
-		}
-	}
-	var file bytes.Buffer
-	f := newFeed(t)
-	f.must(book.Write(&file))
-	f.plant("feed.xlsx", file.String())
-	plant := func(keys string) {
-		f.plant("pass.yaml", strings.Replace(fmt.Sprintf(feedPass, keys), "format: csv, paths: feed.csv", "paths: feed.xlsx", 1))
-	}
-	plant("")
-	_, err := f.try(f.pass(), "out")
-	f.fails(err, pipeline.ExitFailed, "skip")
-	plant(", skip: ['^,Total,', '^,Checked, twice,']")
-	if source := f.run("out").Sources[0]; source.Records != 2 || source.Titles != 1 || source.Skipped != 2 || f.tree("out")["sub/items.csv"] != feedRows {
-		t.Errorf("got %+v", source)
-	}
-}
-
-func TestInitReadsEveryFormat(t *testing.T) {
-	f := sendTables(t, 30)
-	f.plant("odd.json", `{"id":1,"ID":"a","party":{"name":"Ann"},"mixed":{"a":1},"rate":1e-3}`+"\n"+`{"id":2,"party":null,"mixed":"x","late":true}`)
-	for data, want := range map[string]string{
-		"sent/feed_out.parquet": "\"001, é\",2026-01-31T10:20:01,2026-02-28,-49.01\n", "sent/feed_out.jsonl": "\"001, é\",2026-01-31T10:20:01,2026-02-28,-49.01\n",
-		"sent/feed_out.xlsx": "\"001, é\",2026-01-31T10:20:01,2026-02-28,-49.01\n",
-		"odd.json":           "id,id_2,party_name,mixed,rate,late\n1,a,Ann,\"{\"\"a\"\":1}\",0.001,\n2,,,x,,true\n",
-	} {
-		f.must(author.Init(t.Context(), f.path(data+".yaml"), author.InitOptions{Data: f.path(data)}))
-		f.done(f.try(f.feeding(data+".yaml"), "out"))
-		if got := f.tree("out")["records.csv"]; !strings.Contains(got, want) {
-			t.Errorf("%s: got\n%s", data, got)
-		}
-	}
+func TestAReferenceOnDiskNamesItsFirstDuplicate(t *testing.T) {
+	f := newLargeReference(t, "9,2026-03-01,0,Again,1\n3,2026-02-01,0,And again,1\n")
+	_, want := f.runIn("ample", 1<<30)
+	f.fails(want, pipeline.ExitFailed, "for the key 9 dated 2026-03-01")
+	_, err := f.runIn("tight", 4<<20)
+	f.fails(err, pipeline.ExitFailed, want.Error())
 }

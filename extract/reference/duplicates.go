@@ -28,8 +28,8 @@ func (l *load) note(c *conflict, a, b int32) {
 	if b >= c.second {
 		return
 	}
-	switch p, i := l.piece(b); {
-	case p.keys.HasEmpty(i) || l.all():
+	switch {
+	case l.keys.HasEmpty(int(b)-1) || l.all():
 	case l.spec.Duplicates == views.RefuseDuplicates:
 		*c = conflict{a, b}
 	default:

@@ -18,14 +18,14 @@ type integers struct {
 }
 
 // sideBySide makes n integers for each magnitude, with those of one hit together:
-// reading all of a record's values then misses the cache once, not once for each.
+// reading all of a record's values then misses the cache once, not once for each. They are yet to be set.
 func sideBySide(n int, magnitudes []int64) []integers {
 	all, stride := make([]integers, len(magnitudes)), 0
 	for i, magnitude := range magnitudes {
 		all[i].size = 1 << bits.Len(uint(bits.Len64(uint64(magnitude))/8))
 		stride += all[i].size
 	}
-	cells := hugepage.Make[byte](n*stride + 8)
+	cells := hugepage.Unset[byte](n*stride + 8)
 	for i := range all {
 		all[i].cells, all[i].stride, cells = cells, stride, cells[all[i].size:]
 	}

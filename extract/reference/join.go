@@ -2,6 +2,7 @@ package reference
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/onepass/onepass/internal/hugepage"
@@ -10,27 +11,48 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-// join makes some of the stored columns out of the pieces' strips, with their numbers side by side.
-func (l *load) join(from, to, threads int) {
-	plans := make([]plan, to-from)
-	inParallel(len(plans), threads, func(i int) { plans[i] = l.plan(from + i) })
-	magnitudes := make([]int64, len(plans))
-	for i, p := range plans {
-		magnitudes[i] = p.magnitude
+// join makes the stored columns out of the pieces' strips. The numbers of the values lie side by side, apart from the bounds and the position.
+func (l *load) join(threads int) {
+	var wanted []int
+	for i := range l.stored {
+		if i != l.position || l.spec.Positions {
+			wanted = append(wanted, i)
+		}
+	}
+	plans := make([]plan, len(l.stored))
+	inParallel(len(wanted), threads, func(i int) { plans[wanted[i]] = l.plan(wanted[i]) })
+	l.allocate(plans, 0, l.position)
+	if l.spec.Positions {
+		l.allocate(plans, l.position, l.position+1)
+	}
+	l.allocate(plans, l.position+1, len(l.stored))
+
+	// The pieces are copied a few at a time, and freed as the table grows.
+	const piecesPerTask = 16
+	for some := range slices.Chunk(l.pieces, 2*piecesPerTask*threads) {
+		inParallel((len(some)-1)/piecesPerTask+1, threads, func(task int) {
+			for _, p := range some[task*piecesPerTask : min((task+1)*piecesPerTask, len(some))] {
+				for _, i := range wanted {
+					l.columns[i].fill(p, &p.columns[i], plans[i].recoded[p.writer])
+				}
+			}
+		})
+		for _, p := range some {
+			p.writer.values.FreeTo(p.mark)
+		}
+	}
+}
+
+// allocate gives some columns room for their numbers, side by side.
+func (l *load) allocate(plans []plan, from, to int) {
+	var magnitudes []int64
+	for _, p := range plans[from:to] {
+		magnitudes = append(magnitudes, p.magnitude)
 	}
 	for i, low := range sideBySide(l.rows+1, magnitudes) {
-		c := l.columns[from+i]
-		c.low = low
-		c.low.put(0, int64(plans[i].notFound))
+		l.columns[from+i].low = low
+		low.put(0, int64(plans[from+i].notFound))
 	}
-	const piecesPerTask = 256
-	inParallel(len(l.pieces)/piecesPerTask+1, threads, func(task int) {
-		for _, p := range l.pieces[task*piecesPerTask : min((task+1)*piecesPerTask, len(l.pieces))] {
-			for i, c := range l.columns[from:to] {
-				c.fill(p, &p.columns[from+i], plans[i].recoded[p.writer])
-			}
-		}
-	})
 }
 
 func inParallel(tasks, threads int, do func(task int)) {
@@ -58,6 +80,7 @@ func (l *load) plan(index int) (plan plan) {
 	c := &column{Column: vector.Column{Type: l.stored[index].Type}}
 	if c.Spanned() {
 		c.Dictionary, plan.recoded, plan.notFound = l.joinDictionaries(index)
+		l.placeTexts(index, c.Dictionary)
 		plan.magnitude = int64(c.Dictionary.Len())
 	}
 	for _, p := range l.pieces {
@@ -72,6 +95,24 @@ func (l *load) plan(index int) (plan plan) {
 	}
 	l.columns[index] = c
 	return plan
+}
+
+// placeTexts gives the strips that hold text their places in a column's dictionary.
+func (l *load) placeTexts(index int, d *vector.Dictionary) {
+	entries, size := 0, 0
+	for _, p := range l.pieces {
+		entries, size = entries+len(p.columns[index].ends), size+len(p.columns[index].text)
+	}
+	if entries == 0 {
+		return
+	}
+	code, offset := d.Extend(entries, size)
+	for _, p := range l.pieces {
+		if s := &p.columns[index]; s.ends != nil {
+			s.first, s.offset = int64(code), offset
+			code, offset = code+int32(len(s.ends)), offset+len(s.text)
+		}
+	}
 }
 
 // joinDictionaries adds the other writers' texts to the dictionary of the busiest.
@@ -98,6 +139,10 @@ func (l *load) joinDictionaries(index int) (d *vector.Dictionary, recoded map[*w
 }
 
 func (c *column) fill(p *piece, s *strip, recoded []int32) {
+	if s.ends != nil {
+		c.Dictionary.Fill(int32(s.first), s.offset, s.text, s.ends)
+		recoded = nil
+	}
 	c.low.fill(p, s, recoded)
 	if c.high != nil && copy(c.high[p.first:], s.high) == 0 {
 		for i := range p.rows {

@@ -3,6 +3,8 @@ package reference
 import (
 	"cmp"
 	"slices"
+
+	"github.com/onepass/onepass/internal/keys"
 )
 
 // load is a builder's records in input order.
@@ -12,6 +14,7 @@ type load struct {
 	pieces  []*piece
 	rows    int
 	columns []*column
+	keys    *keys.Built
 	// duplicates counts the records that the spec's Duplicates passes over.
 	duplicates int64
 	// Under AllDuplicates, next has the following record with the same key and
@@ -42,8 +45,8 @@ func (l *load) piece(hit int32) (*piece, int) {
 	return l.pieces[i-1], int(hit) - l.pieces[i-1].first
 }
 
-// arrange settles which record answers each search, given the ID of each record's key.
-func (l *load) arrange(t *Table, ids []int32) error {
+// arrange settles which record answers each search.
+func (l *load) arrange(t *Table) error {
 	c := noConflict
 	if l.all() && l.spec.Range == nil {
 		l.next, l.last = make([]int32, l.rows+1), make([]int32, l.rows+1)
@@ -51,12 +54,12 @@ func (l *load) arrange(t *Table, ids []int32) error {
 	switch groups := t.index.Len(); {
 	case l.rows == 0:
 	case l.spec.Range != nil:
-		t.ranges = l.newRanges(ids, groups, &c)
+		t.ranges = l.newRanges(l.keys.IDs(), groups, &c)
 	case l.dated():
-		t.dates = l.newDates(ids, groups, &c)
+		t.dates = l.newDates(l.keys.IDs(), groups, &c)
 	case groups < l.rows:
 		t.chosen = make([]int32, groups+1)
-		for row, id := range ids {
+		for row, id := range l.keys.IDs() {
 			t.chosen[id] = l.prefer(t.chosen[id], int32(row+1), &c)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/value"
@@ -12,8 +13,8 @@ import (
 
 // Misses counts the keys that a lookup did not find, for one thread.
 //
-// Up to missLimit distinct keys the counts are exact, however the records were
-// shared among threads. Past that, it counts only the keys that it has, and now
+// Up to missLimit distinct keys, and while its share of the memory lasts, the counts are
+// exact, however the records were shared among threads. Past that, it counts only the keys that it has, and now
 // and then drops the rarer half for new ones: common keys still come out on top,
 // but their counts may fall short.
 type Misses struct {
@@ -27,6 +28,9 @@ type Misses struct {
 	// pruned is set once keys have been dropped.
 	pruned  bool
 	scratch *missScratch
+	// room is how many keys it may have. It takes more from the share, unless that is nil.
+	room  int
+	share *budget.Share
 }
 
 type missScratch struct {
@@ -34,7 +38,7 @@ type missScratch struct {
 	// waiting holds copies of the latest keys, in its first waited rows.
 	waiting []*vector.Vector
 	waited  int
-	dates   [vector.Size]dateSpan
+	dates   []dateSpan
 }
 
 // dateSpan is the earliest and the latest of some dates, if there are any.
@@ -53,13 +57,17 @@ func (s *dateSpan) add(other dateSpan) {
 
 const (
 	missLimit = 1 << 16
-	// pruneAfter spreads the cost of a pruning thinly over the misses.
-	pruneAfter = 16 * missLimit
+	// Room comes in steps of so many keys, and the first is free.
+	missStep = 256
+	// MissesMemory is about the most that a tally of short keys takes.
+	MissesMemory = missLimit * missPartBytes
+	// missPartBytes is about what each part of a key takes besides its text, in slots, lists and their growth.
+	missPartBytes = 192
 )
 
-// NewMisses returns an empty tally of keys with these parts.
-func NewMisses(schema vector.Schema) *Misses {
-	m := &Misses{scratch: new(missScratch)}
+// NewMisses returns an empty tally of keys with these parts, whose memory comes from a share that others draw on too.
+func NewMisses(schema vector.Schema, share *budget.Share) *Misses {
+	m := &Misses{scratch: new(missScratch), room: missStep, share: share}
 	columns := make([]aggregate.Column, len(schema))
 	for i, c := range schema {
 		columns[i].Type = c.Type
@@ -79,6 +87,9 @@ func (m *Misses) AddDated(key []*vector.Vector, asOf *vector.Vector, grain value
 	s := m.scratch
 	if asOf != nil && m.dates == nil {
 		m.dates, m.grain = make([]dateSpan, len(m.counts)), grain
+	}
+	if asOf != nil && s.dates == nil {
+		s.dates = make([]dateSpan, vector.Size)
 	}
 	if s.waiting == nil {
 		s.waiting = m.keys.Vectors()
@@ -104,11 +115,13 @@ func (m *Misses) settle() {
 		return
 	}
 	key, rows, ids := s.waiting, vector.FirstRows(s.waited), &s.ids
-	if m.keys.Len() <= missLimit {
-		m.admit(key, rows)
-	} else {
-		m.coder.Find(key, rows, ids)
+	rest := rows
+	for len(rest) > 0 && m.makeRoom(key, int(rest[0])) {
+		n := min(len(rest), m.room-m.keys.Len())
+		m.admit(key, rest[:n])
+		rest = rest[n:]
 	}
+	m.coder.Find(key, rest, ids)
 	for _, row := range rows {
 		m.counts[ids[row%vector.Size]]++
 		if m.dates != nil {
@@ -119,12 +132,35 @@ func (m *Misses) settle() {
 	for _, v := range key {
 		v.Reset()
 	}
-	if m.counts[0] > pruneAfter {
-		kept := NewMisses(m.schema)
-		kept.take(m, m.nthCount(missLimit/2)+1)
+	// Waiting for so many misses spreads the cost of a pruning thinly.
+	if m.counts[0] > 16*int64(min(max(m.room, vector.Size), missLimit)) {
+		kept := NewMisses(m.schema, m.share)
+		kept.room = m.room
+		kept.take(m, m.nthCount(min(m.room, missLimit)/2)+1)
 		*m = *kept
 		m.pruned = true
 	}
+}
+
+// makeRoom reports whether there is room for some more keys, which are like that of a row.
+func (m *Misses) makeRoom(key []*vector.Vector, row int) bool {
+	if m.keys.Len() > missLimit {
+		return false
+	}
+	if m.room-m.keys.Len() >= missStep/2 {
+		return true
+	}
+	var size int64
+	for i, c := range m.schema {
+		if size += missPartBytes; c.Spanned() {
+			size += 4 * int64(len(key[i].Bytes(row)))
+		}
+	}
+	if m.share != nil && !m.share.Take(missStep*size) {
+		return false
+	}
+	m.room = max(m.room, m.keys.Len()) + missStep
+	return true
 }
 
 // admit finds the IDs of the rows' keys, and makes room to count the new ones.
@@ -150,13 +186,13 @@ func (m *Misses) Merge(other *Misses) {
 	m.settle()
 	other.settle()
 	m.take(other, 1)
-	m.pruned = m.pruned || other.pruned
+	m.pruned = m.pruned || other.pruned || other.counts[0] > 0
 }
 
 // Undercounted reports whether there were more keys than can be counted exactly.
 func (m *Misses) Undercounted() bool {
 	m.settle()
-	return m.pruned || m.keys.Len() > missLimit
+	return m.pruned || m.counts[0] > 0 || m.keys.Len() > missLimit
 }
 
 // take adds those of another tally's keys that were counted at least so often.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -19,7 +20,7 @@ func TestMissesAreShownAsUsersWriteThem(t *testing.T) {
 		key[1].Low[row], key[2].Low[row] = -50, 20260131
 	}
 	key[2].Empty.Set(4)
-	m, rows := NewMisses(schema), vector.FirstMask(5)
+	m, rows := NewMisses(schema, nil), vector.FirstMask(5)
 	m.Add(key, &rows)
 	want := []control.MissingKey{
 		{Key: "B, -0.50, 2026-01-31", Quoted: `"B", -0.50, 2026-01-31`, Count: 2},
@@ -37,7 +38,7 @@ func TestMissesDoNotDependOnThreads(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		domains := vectortest.NewDomains(r, r.IntN(3), 1+r.IntN(50))
 		schema, key := domains.Schema(), domains.Vectors()
-		alone, threads := NewMisses(schema), []*Misses{NewMisses(schema), NewMisses(schema)}
+		alone, threads := NewMisses(schema, nil), []*Misses{NewMisses(schema, nil), NewMisses(schema, nil)}
 		counts, most := map[vectortest.Row]int64{}, int64(0)
 		for len(counts) == 0 || r.IntN(10) > 0 {
 			rows := vectortest.Rows(r, vector.Size)
@@ -58,10 +59,10 @@ func TestMissesDoNotDependOnThreads(t *testing.T) {
 }
 
 func TestACommonKeyStandsOutAmongEndlessRareOnes(t *testing.T) {
-	m := NewMisses(vector.Schema{number})
+	m := NewMisses(vector.Schema{number}, nil)
 	key := []*vector.Vector{vector.New(number)}
 	rows := vector.FirstMask(vector.Size)
-	for next := int64(0); next < 3*pruneAfter; {
+	for next := int64(0); next < 3*(16*missLimit); {
 		for row := range key[0].Low {
 			key[0].Low[row] = next
 			next++
@@ -76,5 +77,26 @@ func TestACommonKeyStandsOutAmongEndlessRareOnes(t *testing.T) {
 	}
 	if got := m.Commonest(1); got[0].Key != "-7" || !m.Undercounted() {
 		t.Errorf("the commonest is %v; undercounted: %v", got, m.Undercounted())
+	}
+}
+
+func TestTalliesKeepToTheirShare(t *testing.T) {
+	const memory, keysEach = 1 << 20, 20 * vector.Size
+	share, key, rows, held := budget.NewShare(memory), []*vector.Vector{vector.New(number)}, vector.FirstMask(vector.Size), 0
+	for range 10 {
+		m := NewMisses(vector.Schema{number}, share)
+		for next := int64(0); next < keysEach; m.Add(key, &rows) {
+			for row := range key[0].Low {
+				key[0].Low[row] = next * int64(min(row%8, 1))
+				next++
+			}
+		}
+		if got := m.Commonest(1); got[0].Key != "0" || got[0].Count != keysEach/8 || !m.Undercounted() {
+			t.Errorf("the commonest is %v; undercounted: %v", got, m.Undercounted())
+		}
+		held += m.keys.Len() - missStep
+	}
+	if held*missPartBytes > memory {
+		t.Errorf("the tallies hold %d keys", held)
 	}
 }

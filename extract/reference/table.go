@@ -23,6 +23,9 @@ type Table struct {
 	periods bool
 	// next has, for each hit, the one that an Each goes on to: the next duplicate, or the parent. It is nil with ranges.
 	next []int32
+
+	// disk is set, in place of the values and the index, if the table has outgrown its memory.
+	disk *disk
 }
 
 // Rows returns the number of records, those that lost to a duplicate included.
@@ -33,6 +36,9 @@ func (t *Table) Duplicates() int64 { return t.duplicates }
 
 // Memory returns the bytes that the table holds.
 func (t *Table) Memory() int64 {
+	if t.disk != nil {
+		return 16 * int64(cap(t.disk.pages))
+	}
 	n := t.index.Memory() + 4*int64(len(t.chosen)+len(t.next))
 	for _, c := range t.values {
 		n += c.memory()

@@ -28,14 +28,14 @@ func (l *load) plantTree(t *Table) (err error) {
 		if t.chosen != nil {
 			hit = t.chosen[id]
 		}
-		p, i := l.piece(hit)
-		nodes[hit] = !p.keys.HasEmpty(i)
+		nodes[hit] = !l.keys.HasEmpty(int(hit) - 1)
 	}
 	if t.next, err = l.findParents(t, nodes); err != nil {
 		return err
 	}
 	numbers := sideBySide(l.rows+1, []int64{int64(l.rows), int64(l.rows)})
 	depths, places := numbers[0], numbers[1]
+	clear(depths.cells)
 	t.values[0].low, t.values[1].low = depths, places
 	numberNodes(t.next, nodes, &depths, &places)
 	for hit, isNode := range nodes {
@@ -123,6 +123,5 @@ func (l *load) loopAbove(hit int32, parents []int32) error {
 }
 
 func (l *load) keyOf(hit int32) string {
-	p, i := l.piece(hit)
-	return show(l.spec.Keys, p.keys.Key(l.spec.Keys, i), 0)
+	return show(l.spec.Keys, l.keys.Key(int(hit)-1), 0)
 }

@@ -1,6 +1,6 @@
 // Package budget divides a run's --memory among all that can grow.
 //
-// Reference tables come first, since they cannot spill. The format phase, the rows
+// Reference tables come first, since they are many times slower on disk. The format phase, the rows
 // that are kept between stages, and reading ahead each have a fixed share.
 // Summaries take a quarter of what then remains, and the sort has the rest.
 // Within its share, each of these divides the memory for itself.
@@ -17,6 +17,8 @@ const (
 	alwaysLogic = 512 << 20
 	// The text that a batch makes may take a share of the memory, within these bounds.
 	leastText, mostText = 32 << 20, 256 << 20
+	// leastTable stays in memory however little is left, since it would take as much to search it on disk.
+	leastTable = 256 << 10
 	// mostSummaries is for each thread. Beyond the cache, more gains little.
 	mostSummaries = 256 << 20
 )
@@ -55,8 +57,16 @@ func (b *Budget) BatchText(threads int) int64 {
 // ReadAhead is for decompressing later partitions while earlier ones are read.
 func (b *Budget) ReadAhead() int64 { return b.total / 16 }
 
-// Table is the most that loading one more reference table may take. The sort needs some memory too.
-func (b *Budget) Table() int64 { return max(b.total/8*7-b.tables.Load(), 1) }
+// Table is the most that loading one more reference table may take, if it cannot go to disk. The sort needs some memory too.
+func (b *Budget) Table() int64 { return max(b.total/8*7-b.tables.Load(), b.total/8) }
+
+// TableInMemory is the most for one that can. It leaves a quarter of what the program does to the other phases.
+func (b *Budget) TableInMemory() int64 {
+	return max(max((b.total-program)/4*3, b.total/4)-b.Rows.limit-b.tables.Load(), leastTable)
+}
+
+// Misses is for counting the keys that lookups do not find, in all of a stage's threads together.
+func (b *Budget) Misses() int64 { return b.total / 16 }
 
 // HoldTable notes a table that has been loaded or, with a negative size, dropped.
 func (b *Budget) HoldTable(bytes int64) { b.tables.Add(bytes) }

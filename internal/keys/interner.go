@@ -21,6 +21,8 @@ type Interner struct {
 	blank   byte
 	coder   *Coder
 	key     vector.Vector
+	// rows counts the values that the coder has had.
+	rows int64
 }
 
 // NewInterner returns an interner whose dictionary has only its code 0.
@@ -48,6 +50,17 @@ func (n *Interner) KeepTo(memory int64) {
 	}
 }
 
+// SeeksRepeats reports whether the interner still looks for repeats.
+func (n *Interner) SeeksRepeats() bool { return n.coder != nil }
+
+// Entry returns a value as the dictionary would hold it.
+func (n *Interner) Entry(text []byte) []byte {
+	if n.trimmed {
+		return value.Trim(text, n.blank)
+	}
+	return text
+}
+
 // Intern sets the codes of the rows' values. It takes no notice of v.Empty.
 func (n *Interner) Intern(v *vector.Vector, rows vector.Rows, codes *IDs) {
 	if n.coder == nil {
@@ -67,15 +80,16 @@ func (n *Interner) Intern(v *vector.Vector, rows vector.Rows, codes *IDs) {
 			next = n.add(v.Bytes(int(row))) + 1
 		}
 	}
-	if next > DistinctTexts {
+	// So many texts with hardly a repeat are names or notes.
+	const telling = DistinctTexts / 4
+	n.rows += int64(len(rows))
+	if next > DistinctTexts || next > telling && n.rows-int64(next) < telling/256 {
 		n.coder = nil
 	}
 }
 
 func (n *Interner) add(text []byte) int32 {
-	if n.trimmed {
-		text = value.Trim(text, n.blank)
-	}
+	text = n.Entry(text)
 	n.Bytes += int64(len(text))
 	return n.Dictionary.Add(text)
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/internal/vector/vectortest"
@@ -58,14 +59,22 @@ func TestBuildAgreesWithAMap(t *testing.T) {
 			rows := vectortest.Rows(r, vector.Size)
 			records := domains.Pick(r, len(rows))
 			domains.Fill(r, vectors, rows, records)
-			list := coder.List(vectors, rows)
-			if len(rows) > 0 && domains.Get(list.Key(schema, 0), 0) != records[0] {
+			list, read := coder.List(vectors, rows, nil), make([]*vector.Vector, len(schema))
+			for i, c := range schema {
+				read[i] = vector.New(vector.Column{Type: c.Type})
+			}
+			if list.Read(schema, read); len(rows) > 0 && domains.Get(read, 0) != records[0] {
 				t.Fatalf("seed %d: the list does not give back %v", seed, records[0])
 			}
 			lists = append(lists, list)
 			all = append(all, records...)
 		}
-		index, built := Build(schema, lists, 2)
+		// With no memory to spare, the larger tables have no slots.
+		index := Build(schema, lists, 2, int64(seed%2)<<30)
+		built := index.IDs()
+		if last := len(all) - 1; last >= 0 && domains.Get(index.Key(last), 0) != all[last] {
+			t.Fatalf("seed %d: the index does not give back %v", seed, all[last])
+		}
 		for i, key := range all {
 			if id := want.add(key); built[i] != id {
 				t.Fatalf("seed %d: row %d has ID %d, want %d", seed, i, built[i], id)
@@ -102,19 +111,20 @@ func textBatches(n, width int, pick func(int) int) (vector.Schema, [][]*vector.V
 var everyRow = vector.FirstRows(vector.Size)
 
 func listAll(schema vector.Schema, batches [][]*vector.Vector) (lists []*List) {
-	coder := NewCoder(schema)
+	coder, arena := NewCoder(schema), new(offheap.Arena)
 	for _, b := range batches {
-		lists = append(lists, coder.List(b, everyRow))
+		lists = append(lists, coder.List(b, everyRow, arena))
 	}
 	return lists
 }
 
 func TestBuildOnManyThreads(t *testing.T) {
 	const rows, distinct = 1 << 18, 250_007
-	for _, width := range []int{10, 20} {
+	for _, c := range []struct{ width, spare int }{{10, 1 << 30}, {20, 1 << 30}, {8, 0}, {10, 0}, {20, 0}} {
+		width := c.width
 		schema, batches := textBatches(rows, width, func(i int) int { return i % distinct * 7 })
-		index, built := Build(schema, listAll(schema, batches), 7)
-		coder := index.NewCoder()
+		index := Build(schema, listAll(schema, batches), 7, int64(c.spare))
+		coder, built := index.NewCoder(), index.IDs()
 		var ids IDs
 		for b, batch := range batches {
 			coder.Find(batch, everyRow, &ids)
@@ -145,11 +155,38 @@ func TestInternerKeepsTextPastItsLimit(t *testing.T) {
 	}
 }
 
+func TestCloseNumbersNeedNoSlots(t *testing.T) {
+	const rows = 1 << 16
+	schema, v := vector.Schema{{Type: value.Type{Kind: value.KindNumber}}}, vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}})
+	for _, distinct := range []int{rows, rows - 100} {
+		key := func(row int) int64 { return int64(row%distinct*11%distinct*2 - 50) }
+		var lists []*List
+		for first := 0; first < rows; first += vector.Size {
+			for row := range v.Low {
+				v.Low[row] = key(first + row)
+			}
+			lists = append(lists, NewCoder(schema).List([]*vector.Vector{v}, everyRow, nil))
+		}
+		index := Build(schema, lists, 2, 0)
+		if index.Memory() > 8*rows || index.Len() != distinct || index.IDs()[rows-1] != int32((rows-1)%distinct+1) || index.Key(9)[0].Low[0] != key(9) {
+			t.Fatalf("%d keys of %d take %d bytes", index.Len(), distinct, index.Memory())
+		}
+		// An empty key holds 0, which as a number is there.
+		var ids IDs
+		copy(v.Low[:], []int64{key(5), key(5) + 1, -52, 1 << 40, 0})
+		v.Empty.Set(4)
+		index.NewCoder().Find([]*vector.Vector{v}, vector.FirstRows(5), &ids)
+		if v.Reset(); [5]int32(ids[:]) != [5]int32{6} {
+			t.Errorf("found %v", ids[:5])
+		}
+	}
+}
+
 func BenchmarkFind(b *testing.B) {
-	for _, c := range []struct{ keys, width int }{{512, 4}, {20_480, 8}, {20_480, 30}, {1 << 20, 10}} {
+	for _, c := range []struct{ keys, width int }{{512, 4}, {20_480, 8}, {20_480, 30}, {1 << 20, 10}, {1<<20 + 1<<16, 10}} {
 		b.Run(fmt.Sprintf("%d keys of %d bytes", c.keys, c.width), func(b *testing.B) {
 			schema, batches := textBatches(c.keys, c.width, func(i int) int { return i })
-			index, _ := Build(schema, listAll(schema, batches), 1)
+			index := Build(schema, listAll(schema, batches), 1, 1<<30)
 			_, probes := textBatches(min(1<<19, 64*c.keys), c.width, func(int) int { return rand.IntN(c.keys) })
 			coder, ids := index.NewCoder(), new(IDs)
 			for i := 0; b.Loop(); i++ {
@@ -163,7 +200,7 @@ func BenchmarkFind(b *testing.B) {
 func BenchmarkBuild(b *testing.B) {
 	schema, batches := textBatches(1<<20, 10, func(i int) int { return i })
 	for b.Loop() {
-		Build(schema, listAll(schema, batches), 1)
+		Build(schema, listAll(schema, batches), 1, 1<<30)
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N<<20), "ns/row")
 }

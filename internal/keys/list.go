@@ -2,8 +2,8 @@ package keys
 
 import (
 	"encoding/binary"
-	"slices"
 
+	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -12,6 +12,9 @@ import (
 type List struct {
 	rows  int
 	parts []encoded
+	// The keys lie in the arena, if there is one, before the mark.
+	arena *offheap.Arena
+	mark  offheap.Mark
 }
 
 // encoded is one part of a List's keys.
@@ -22,80 +25,114 @@ type encoded struct {
 	heap heap
 }
 
-// List copies the rows' keys. It leaves the coder's index alone.
-func (c *Coder) List(keys []*vector.Vector, rows vector.Rows) *List {
-	l := &List{rows: len(rows), parts: make([]encoded, len(c.schema))}
+func (e *encoded) isPlain() bool { return len(e.high) == 0 || &e.high[0] == &allPlain[0] }
+
+// List copies the rows' keys, into an arena unless that is nil. It leaves the coder's index alone.
+func (c *Coder) List(keys []*vector.Vector, rows vector.Rows, arena *offheap.Arena) *List {
+	l := &List{rows: len(rows), parts: make([]encoded, len(c.schema)), arena: arena}
 	w := borrowWords()
 	defer w.release()
 	for i := range l.parts {
 		w.encode(&c.schema[i].Type, keys[i], rows)
-		l.parts[i] = w.copy(rows)
+		l.parts[i] = w.copy(rows, arena)
+	}
+	if arena != nil {
+		l.mark = arena.Mark()
 	}
 	return l
 }
 
-func (w *words) copy(rows vector.Rows) encoded {
-	e := encoded{low: make([]int64, len(rows)), high: allPlain[:len(rows)]}
+// Free says that the list is used up, as are those before it in its arena.
+func (l *List) Free() {
+	if l.arena != nil {
+		l.arena.FreeTo(l.mark)
+	}
+}
+
+func (w *words) copy(rows vector.Rows, arena *offheap.Arena) encoded {
+	e := encoded{low: offheap.Take[int64](arena, len(rows)), high: allPlain[:len(rows)]}
 	for i, row := range rows {
 		e.low[i] = w.low[row%vector.Size]
 	}
 	if w.high == &allPlain {
 		return e
 	}
-	e.high = make([]uint32, len(rows))
+	allArePlain, heapSize := true, 0
+	for _, row := range rows {
+		high := w.high[row%vector.Size]
+		allArePlain = allArePlain && high == plain
+		if isLong(high) {
+			heapSize += 4 + len(w.long[row])
+		}
+	}
+	if allArePlain {
+		return e
+	}
+	e.high, e.heap = offheap.Take[uint32](arena, len(rows)), offheap.Take[byte](arena, heapSize)[:0]
 	for i, row := range rows {
 		e.high[i] = w.high[row%vector.Size]
 		if isLong(e.high[i]) {
 			e.low[i] = e.heap.add(e.low[i], w.long[row])
 		}
 	}
-	if e.heap != nil {
-		e.heap = slices.Clone(e.heap)
-	}
 	return e
 }
 
-// Memory returns the bytes that the list holds, and that Build will take for it.
+// Memory returns the most bytes that the list's keys take, until Build has made a compact index of them.
 func (l *List) Memory() (n int64) {
-	// Bytes for each key: in the list, for its ID, and in a table that is a third full.
-	const listed, id, slots = 12, 4, 3 * 16
+	const id, slot, joined = 4, 6, 8 + 12
 	for _, e := range l.parts {
-		n += int64(l.rows*(listed+id+slots) + 2*len(e.heap))
-	}
-	return n + int64(len(l.parts)/2*l.rows*slots)
-}
-
-// HasEmpty reports whether a part of one of the keys is empty.
-func (l *List) HasEmpty(i int) bool {
-	return slices.ContainsFunc(l.parts, func(e encoded) bool { return e.high[i] == emptyKey })
-}
-
-// Key returns one of the keys, in row 0 of new vectors.
-func (l *List) Key(schema vector.Schema, i int) []*vector.Vector {
-	key := make([]*vector.Vector, len(l.parts))
-	for p, e := range l.parts {
-		t := &schema[p].Type
-		v := vector.New(vector.Column{Type: *t})
-		switch low, high := e.low[i], e.high[i]; {
-		case high == emptyKey:
-			v.Empty.Set(0)
-		case isLong(high) && t.Spanned():
-			v.SetBytes(0, e.heap.bytes(low))
-		case isLong(high):
-			wide := e.heap.bytes(low)
-			v.SetInt(0, value.Int128{Low: binary.LittleEndian.Uint64(wide), High: int64(binary.LittleEndian.Uint64(wide[8:]))})
-		case t.Spanned():
-			text := binary.LittleEndian.AppendUint64(nil, uint64(low)^blanks(t))
-			text = binary.LittleEndian.AppendUint32(text, ^high^uint32(blanks(t)))
-			if t.Kind == value.KindBytes {
-				v.SetBytes(0, text[:t.Width])
-			} else {
-				v.SetBytes(0, value.Trim(text, t.Charset.Blank()))
-			}
-		default:
-			v.Low[0] = low
+		n += int64(l.rows*(8+slot+id) + cap(e.heap))
+		if !e.isPlain() {
+			n += 4 * int64(l.rows)
 		}
-		key[p] = v
 	}
-	return key
+	return n + int64(len(l.parts)/2*l.rows*(joined+slot))
+}
+
+// Read sets the first rows of some vectors, which have been reset, to the keys.
+func (l *List) Read(schema vector.Schema, key []*vector.Vector) {
+	for p, e := range l.parts {
+		for i, low := range e.low {
+			decode(key[p], i, &schema[p].Type, low, e.high[i], e.heap)
+		}
+	}
+}
+
+func decode(v *vector.Vector, row int, t *value.Type, low int64, high uint32, h heap) {
+	switch {
+	case high == emptyKey:
+		v.SetEmpty(row)
+	case isLong(high) && t.Spanned():
+		v.SetBytes(row, h.bytes(low))
+	case isLong(high):
+		wide := h.bytes(low)
+		v.SetInt(row, value.Int128{Low: binary.LittleEndian.Uint64(wide), High: int64(binary.LittleEndian.Uint64(wide[8:]))})
+	case t.Spanned():
+		var text [shortBytes]byte
+		binary.LittleEndian.PutUint64(text[:], uint64(low)^blanks(t))
+		binary.LittleEndian.PutUint32(text[8:], ^high^uint32(blanks(t)))
+		if t.Kind == value.KindBytes {
+			v.SetBytes(row, text[:t.Width])
+		} else {
+			v.SetBytes(row, value.Trim(text[:], t.Charset.Blank()))
+		}
+	default:
+		v.SetInt(row, value.Int(low))
+	}
+}
+
+// Hash gives the rows numbers that are the same for equal keys, within one process.
+func (c *Coder) Hash(keys []*vector.Vector, rows vector.Rows, hashes *[vector.Size]int64) {
+	w := borrowWords()
+	defer w.release()
+	for _, row := range rows {
+		hashes[row] = 0
+	}
+	for i := range c.schema {
+		w.encode(&c.schema[i].Type, keys[i], rows)
+		for _, row := range rows {
+			hashes[row] = int64(hash(w.low[row]+hashes[row]*0x61C8864680B583EB, w.high[row]))
+		}
+	}
 }

@@ -15,6 +15,8 @@ type table struct {
 	slots []slot
 	heap  heap
 	count int32
+	// compact is set, or else only direct is, in a table that has no slots.
+	compact *compact
 
 	// While the plain keys lie close together, direct has the ID of each, less base.
 	direct      []int32
@@ -48,15 +50,15 @@ func claim(slots []slot) {
 }
 
 func (t *table) memory() int64 {
+	if t.compact != nil {
+		return t.compact.memory() + int64(cap(t.heap))
+	}
 	return int64(len(t.slots))*int64(unsafe.Sizeof(slot{})) + int64(cap(t.heap)) + 4*int64(len(t.direct))
 }
 
 // home returns the first slot that a key may be in.
 func (t *table) home(low int64, high uint32) int {
-	if isLong(high) {
-		low |= place
-	}
-	return int(hash(low, high) & uint32(len(t.slots)-1))
+	return int(hashOf(low, high) & uint32(len(t.slots)-1))
 }
 
 // settles reports whether a search ends at s, which is vacant or holds the key.
@@ -84,6 +86,10 @@ func (t *table) search(low int64, high uint32, text []byte) *slot {
 func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 	if t.direct != nil && w.high == &allPlain {
 		lookDirect(t.direct, t.base, w.low, rows, ids)
+		return
+	}
+	if t.slots == nil {
+		t.findWithoutSlots(w, rows, ids)
 		return
 	}
 	if w.anyLong {

@@ -1,6 +1,10 @@
 package vector
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/onepass/onepass/internal/hugepage"
+)
 
 // Dictionary lists the texts that a column can hold, so that rows carry codes
 // instead. Entries are in the column's charset, in no order, and may repeat.
@@ -21,6 +25,22 @@ func (d *Dictionary) Add(text []byte) int32 {
 	d.data = append(append(d.data[:len(d.data)-Slack], text...), slack[:]...)
 	d.bounds = append(d.bounds, uint32(len(d.data)-Slack))
 	return int32(len(d.bounds) - 2)
+}
+
+// Extend adds room for so many entries, of so many bytes in all. It returns the code and the offset of the first, for Fill.
+func (d *Dictionary) Extend(entries, bytes int) (code int32, offset int) {
+	code, offset = int32(d.Len()), len(d.data)-Slack
+	d.data = append(hugepage.Unset[byte](len(d.data) + bytes)[:0], d.data...)[:len(d.data)+bytes]
+	d.bounds = append(hugepage.Unset[uint32](len(d.bounds) + entries)[:0], d.bounds...)[:len(d.bounds)+entries]
+	return code, offset
+}
+
+// Fill puts into that room some entries, which are the text cut at the ends. Several threads may each fill their own.
+func (d *Dictionary) Fill(code int32, offset int, text []byte, ends []uint32) {
+	copy(d.data[offset:], text)
+	for i, end := range ends {
+		d.bounds[int(code)+1+i] = uint32(offset) + end
+	}
 }
 
 // Len returns the number of entries.

@@ -1,0 +1,231 @@
+package reference
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
+)
+
+// disk is a table's records in a temporary file, in pages of neighbouring hashes. A record is:
+//
+//	4 bytes   the hash of its key
+//	4 bytes   the length of its values
+//	8 bytes   its position
+//	values    each a tag, and then any text: see appendRecord
+type disk struct {
+	file store.Temp
+	// spec is that of the tables that are made of some of the records. The schema describes its batches, and position is an index there.
+	spec     Spec
+	schema   vector.Schema
+	position int
+	// pageRows is the least number of records in a page, unless it is the last of a unit.
+	pageRows int
+	// batchSize is how many keys can be fetched at once.
+	batchSize int
+
+	// The rest is written while the table loads.
+	mutex sync.Mutex
+	pages []page
+	size  int64
+	// largest is the most bytes that have one hash.
+	largest    int
+	duplicates int64
+	conflict   *DuplicateError
+}
+
+// page is the records from one hash up to that of the next page.
+type page struct {
+	hash, size uint32
+	offset     int64
+}
+
+type record struct {
+	hash     uint32
+	position int64
+	values   []byte
+}
+
+const recordHeader = 16
+
+// The tag of a value is a varint: one of these, or else firstLength more than the length of the text that follows.
+const (
+	emptyTag = iota
+	// A varint follows narrowTag, and sixteen bytes wideTag.
+	narrowTag
+	wideTag
+	firstLength
+)
+
+func (d *disk) appendRecord(dst []byte, hash uint32, columns []*vector.Vector, row int) []byte {
+	start := len(dst)
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(hash))
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(columns[d.position].Low[row]))
+	for i, c := range d.schema {
+		switch v := columns[i]; {
+		case i == d.position:
+		case v.Empty.Has(row):
+			dst = append(dst, emptyTag)
+		case c.Spanned():
+			text := v.Bytes(row)
+			if c.Kind == value.KindText {
+				text = value.Trim(text, c.Charset.Blank())
+			}
+			dst = append(binary.AppendUvarint(dst, uint64(firstLength+len(text))), text...)
+		default:
+			n := v.Int(row)
+			if small, ok := n.Int64(); ok {
+				dst = binary.AppendVarint(append(dst, narrowTag), small)
+			} else {
+				dst = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(append(dst, wideTag), n.Low), uint64(n.High))
+			}
+		}
+	}
+	binary.LittleEndian.PutUint32(dst[start+4:], uint32(len(dst)-start-recordHeader))
+	return dst
+}
+
+func cutRecord(data []byte) (r record, rest []byte) {
+	end := recordHeader + binary.LittleEndian.Uint32(data[4:])
+	return record{binary.LittleEndian.Uint32(data), int64(binary.LittleEndian.Uint64(data[8:])), data[recordHeader:end]}, data[end:]
+}
+
+// read puts a record in a row of some vectors.
+func (d *disk) read(r record, columns []*vector.Vector, row int) {
+	data := r.values
+	for i, v := range columns {
+		if i == d.position {
+			v.Low[row] = r.position
+			continue
+		}
+		tag, size := binary.Uvarint(data)
+		switch data = data[size:]; tag {
+		case emptyTag:
+			v.SetEmpty(row)
+		case narrowTag:
+			n, size := binary.Varint(data)
+			v.SetInt(row, value.Int(n))
+			data = data[size:]
+		case wideTag:
+			v.SetInt(row, value.Int128{Low: binary.LittleEndian.Uint64(data), High: int64(binary.LittleEndian.Uint64(data[8:]))})
+			data = data[16:]
+		default:
+			v.SetBytes(row, data[:tag-firstLength])
+			data = data[tag-firstLength:]
+		}
+	}
+}
+
+// OnDisk reports whether the table has outgrown its memory. It is then searched through a Fetcher, and has no Prober or Column.
+func (t *Table) OnDisk() bool { return t.disk != nil }
+
+// BatchSize returns the most rows that a search may have.
+func (t *Table) BatchSize() int {
+	if t.disk == nil {
+		return vector.Size
+	}
+	return t.disk.batchSize
+}
+
+// Spilled returns the bytes that the table has on disk.
+func (t *Table) Spilled() int64 {
+	if t.disk == nil {
+		return 0
+	}
+	return t.disk.size
+}
+
+// Close removes those.
+func (t *Table) Close() error {
+	if t.disk == nil {
+		return nil
+	}
+	return t.disk.file.Close()
+}
+
+// Fetcher reads a table that is on disk, for one thread.
+type Fetcher struct {
+	disk    *disk
+	coder   *keys.Coder
+	columns []*vector.Vector
+	hashes  [vector.Size]int64
+	sought  []uint32
+	page    []byte
+	// found holds the bytes of the records.
+	found   []byte
+	records []record
+}
+
+// NewFetcher returns a fetcher.
+func (t *Table) NewFetcher() *Fetcher { return t.disk.newFetcher() }
+
+func (d *disk) newFetcher() *Fetcher {
+	return &Fetcher{disk: d, coder: keys.NewCoder(d.spec.Keys), columns: d.schema.Vectors()}
+}
+
+// Fetch returns a table, with Positions, in which a search for the rows' keys finds what it would in the whole.
+func (f *Fetcher) Fetch(key []*vector.Vector, rows vector.Rows) (*Table, error) {
+	f.coder.Hash(key, rows, &f.hashes)
+	f.sought, f.found, f.records = f.sought[:0], f.found[:0], f.records[:0]
+	for _, row := range rows {
+		f.sought = append(f.sought, uint32(f.hashes[row]))
+	}
+	slices.Sort(f.sought)
+	pages, held := f.disk.pages, -1
+	var rest []byte
+	for _, hash := range slices.Compact(f.sought) {
+		at, isFirst := slices.BinarySearchFunc(pages, hash, func(p page, hash uint32) int { return cmp.Compare(p.hash, hash) })
+		if !isFirst {
+			at--
+		}
+		if at != held {
+			f.page = slices.Grow(f.page[:0], int(pages[at].size))[:pages[at].size]
+			if n, err := f.disk.file.ReadAt(f.page, pages[at].offset); n < len(f.page) {
+				return nil, fmt.Errorf("reading its temporary file: %w", err)
+			}
+			held, rest = at, f.page
+		}
+		for len(rest) > 0 {
+			r, after := cutRecord(rest)
+			if r.hash > hash {
+				break
+			}
+			if r.hash == hash {
+				f.found = append(f.found, rest[:len(rest)-len(after)]...)
+			}
+			rest = after
+		}
+	}
+	for rest = f.found; len(rest) > 0; {
+		var r record
+		r, rest = cutRecord(rest)
+		f.records = append(f.records, r)
+	}
+	return f.tableOf(f.records)
+}
+
+// tableOf makes a table of some records, in the order of their file.
+func (f *Fetcher) tableOf(records []record) (*Table, error) {
+	slices.SortFunc(records, func(a, b record) int { return cmp.Compare(a.position, b.position) })
+	b := NewBuilder(f.disk.spec)
+	b.transient = true
+	w := b.Writer()
+	for some := range slices.Chunk(records, vector.Size) {
+		for _, v := range f.columns {
+			v.Reset()
+		}
+		for row, r := range some {
+			f.disk.read(r, f.columns, row)
+		}
+		if err := w.Write(&vector.Batch{Rows: vector.FirstRows(len(some)), Columns: f.columns}); err != nil {
+			return nil, err
+		}
+	}
+	return b.finishInMemory(1)
+}
