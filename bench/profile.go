@@ -13,7 +13,7 @@ type functions []string
 var (
 	// oneAtATime is the work that any thread may do, but that threads do not divide: putting output in order,
 	// passing totals from unit to unit, choosing splitters, and merging the threads' dictionaries.
-	oneAtATime = functions{"ordered.(*Stream).place", "format.(*sequence)", ").overtake", ").writeInTurn", ").splittersOf", ").joinDictionaries"}
+	oneAtATime = functions{"ordered.(*Stream).place", "format.(*lastRow)", ").overtake", ").writeInTurn", ").splittersOf", ").joinDictionaries"}
 	// merging is the merging of the threads' summaries, which takes a thread for each view.
 	merging    = functions{"summary.(*Table).finish"}
 	mainThread = functions{"runtime.main"}
