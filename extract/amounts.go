@@ -6,6 +6,7 @@ import (
 	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/compute"
 	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
@@ -22,6 +23,7 @@ type missedAmounts struct {
 	positive, negative []aggregate.ControlTotal
 	// records counts those that have been added.
 	records int64
+	room    []uint16
 }
 
 // add takes the records that a join has missed in the machine's batch.
@@ -33,21 +35,24 @@ func (a *missedAmounts) add(m *machine, j *join, missed *vector.Mask) {
 	if a.machine != m {
 		return
 	}
-	a.records += int64(missed.Count())
+	count := missed.Count()
+	a.records += int64(count)
+	a.room = slices.Grow(a.room[:0], count)[:count]
 	for i, field := range a.fields {
 		field.Need(missed)
 		// No view need have used the field of these records, so it may be unreadable.
 		readable := missed.Without(new(field.Failing(missed)))
 		readable.Remove(&field.Vector.Empty)
-		var negative vector.Mask
+		// The positive rows are listed from the front of the room, and the negative from its end.
+		front, back := 0, len(a.room)
 		for row := range readable.All() {
-			if field.Vector.Int(row).High < 0 {
-				negative.Set(row)
-			}
+			a.room[front], a.room[back-1] = uint16(row), uint16(row)
+			negative := raw.One[int](field.Vector.Int(row).High < 0)
+			front, back = front+1-negative, back-negative
 		}
-		readable.Remove(&negative)
-		a.positive[i].Add(field.Vector, m.graph.Rows(&readable))
-		a.negative[i].Add(field.Vector, m.graph.Rows(&negative))
+		a.positive[i].Add(field.Vector, a.room[:front])
+		slices.Reverse(a.room[back:])
+		a.negative[i].Add(field.Vector, a.room[back:])
 	}
 }
 

@@ -245,9 +245,13 @@ func (m *Misses) nthCount(n int) int64 {
 func (m *Misses) Commonest(n int) []control.MissingKey {
 	m.settle()
 	var missing []control.MissingKey
-	m.each(m.nthCount(n), func(key []*vector.Vector, rows vector.Rows, firstID int) {
+	least := m.nthCount(n)
+	m.each(least, func(key []*vector.Vector, rows vector.Rows, firstID int) {
 		for _, row := range rows {
 			id := firstID + int(row)
+			if m.pruned && m.counts[id] == least && len(missing) >= n {
+				continue // Thousands may tie, and their counts are too rough to choose among them.
+			}
 			k := control.MissingKey{Key: show(m.schema, key, int(row)), Quoted: showQuoted(m.schema, key, int(row)), Count: m.counts[id]}
 			if m.dates != nil && m.dates[id].known {
 				k.FirstDate = string(value.AppendDate(nil, m.dates[id].first, m.grain))

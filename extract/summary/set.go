@@ -103,6 +103,12 @@ func (s *Set) Commit() error {
 			return err
 		}
 	}
+	// The codes must last until every site has taken its rows.
+	for _, site := range queued {
+		if err := site.keepLatest(); err != nil {
+			return err
+		}
+	}
 	if s.used > s.limit {
 		return s.makeRoom()
 	}

@@ -2,8 +2,10 @@ package summary
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -24,10 +26,14 @@ type Site struct {
 	// taken counts the rows in totals, and review is how they stood when last looked at.
 	taken  int64
 	review struct{ taken, groups int64 }
+	// returned counts the rows since the review whose group was not among the latest.
+	returned int64
 	// patience is how many groups it takes to give up on keys that hardly repeat.
 	patience int64
 	// passing counts down the rows that go straight to the writer.
-	passing    int64
+	passing int64
+	// clustered counts down the rows for which only the latest groups are kept.
+	clustered  int64
 	overflowed bool
 }
 
@@ -38,6 +44,9 @@ const (
 	valuesPatience = 1 << 14
 	// rest is how many rows are passed on for each that was tried in vain.
 	rest = 64
+	// latest is how many groups are kept while keys are clustered: while a key's rows come close
+	// together and never again, as a journal's lines do. So few stay in the cache.
+	latest = 1 << 14
 )
 
 // Bind adds a site. It takes a vector for each column of the table's schema, and
@@ -93,23 +102,64 @@ func (s *Site) take(rows vector.Rows) error {
 	s.taken += int64(len(rows))
 	// Arrays that double may hold twice what is in use.
 	set.account(&s.memory, 2*s.totals.Memory()+s.index.memory())
-	if s.totals.Len() > before && !set.merging && s.hardlyRepeats() {
-		s.passing, s.patience = rest*s.taken, 4*s.patience
-		return s.evict()
+	if s.clustered > 0 {
+		s.clustered -= int64(len(rows))
+		return nil
+	}
+	if set.merging {
+		return nil
+	}
+	if 2*int64(before) >= s.patience {
+		s.returned += countBelow(groups, int32(before-latest/2))
+	}
+	if s.totals.Len() > before {
+		return s.reviewKeys()
 	}
 	return nil
 }
 
-// hardlyRepeats reports whether the table is large, and a good part of the rows
-// since it was last looked at have still opened groups.
-func (s *Site) hardlyRepeats() bool {
+func countBelow(groups []int32, limit int32) (n int64) {
+	for _, g := range groups {
+		n += raw.One[int64](g < limit)
+	}
+	return n
+}
+
+// reviewKeys gives up a large table if a good part of the rows since it was last
+// looked at have still opened groups, or if a small table would have done as well.
+func (s *Site) reviewKeys() error {
 	groups := int64(s.totals.Len())
 	if groups < s.review.groups+s.patience/8 {
-		return false
+		return nil
 	}
-	opened, taken := groups-s.review.groups, s.taken-s.review.taken
-	s.review.groups, s.review.taken = groups, s.taken
-	return groups >= s.patience && 5*opened > 2*taken
+	opened, taken, returned := groups-s.review.groups, s.taken-s.review.taken, s.returned
+	s.review.groups, s.review.taken, s.returned = groups, s.taken, 0
+	switch {
+	case groups < s.patience:
+	case 5*opened > 2*taken:
+		s.passing, s.patience = rest*s.taken, 4*s.patience
+		return s.evict()
+	case 4*returned < opened:
+		s.clustered = rest * s.taken
+	}
+	return nil
+}
+
+// keepLatest writes the groups of clustered keys once there are enough, and
+// forgets those keys' codes unless another site still gains by them.
+func (s *Site) keepLatest() error {
+	if s.clustered <= 0 || s.totals.Len() < latest {
+		return nil
+	}
+	for _, p := range s.parts {
+		keepsAll := func(other *Site) bool { return other.clustered <= 0 && other.passing <= 0 }
+		if p.coder != nil && p.coder.Len() >= latest && !slices.ContainsFunc(p.sites, keepsAll) {
+			if err := p.evict(); err != nil {
+				return err
+			}
+		}
+	}
+	return s.evict()
 }
 
 // evict writes the groups and gives up their memory.

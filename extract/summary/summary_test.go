@@ -241,3 +241,32 @@ func BenchmarkEightViewsOnTheSameKeys(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*vector.Size), "ns/record")
 }
+
+func TestClusteredKeysAreSummedInASmallTable(t *testing.T) {
+	const lines, batches = 4, 16 * firstPatience / vector.Size
+	set, w, wide := NewSet(1<<30), &counter{}, &counter{}
+	site, journal, _ := countBy(set, w)
+	// Another view has the same key, so its codes must outlast the first view's groups.
+	other := set.Table(site.table.view, site.table.schema, wide).Bind(site.batch.Columns)
+	for batch := range batches {
+		for row := range journal {
+			journal[row] = 1_000_003 * int64((batch*vector.Size+row+1)/lines)
+		}
+		site.Select(&everyRow)
+		if batch%2 == 0 {
+			other.Select(&everyRow)
+		}
+		check(t, set.Commit())
+	}
+	if groups := site.totals.Len(); groups > latest {
+		t.Errorf("%d groups are kept", groups)
+	}
+	check(t, Finish(t.Context(), []*Set{set}))
+	const records = batches * vector.Size
+	if w.sum != records || wide.sum != records/2 {
+		t.Errorf("the counts come to %d and %d, want %d and half of that", w.sum, wide.sum, records)
+	}
+	if w.rows <= records/lines || w.rows > records/lines*101/100 {
+		t.Errorf("%d rows were written for %d journals", w.rows, records/lines+1)
+	}
+}

@@ -120,6 +120,10 @@ func (in *inner) putSums(to, from numbers, heads vector.Rows) bool {
 
 // putTexts copies the listed rows to the results, from row 1 on.
 func putTexts(to, from *vector.Vector, rows vector.Rows) {
+	if 0 < from.Fixed && from.Fixed <= 8 {
+		putShortTexts(to, from, rows)
+		return
+	}
 	starts, lengths, size := from.Start, from.Len, 0
 	for _, row := range rows {
 		size += int(lengths[row%vector.Size])
@@ -135,5 +139,21 @@ func putTexts(to, from *vector.Vector, rows vector.Rows) {
 			copy(data[at:], texts[start:][:length])
 		}
 		at += int(length)
+	}
+}
+
+// putShortTexts is putTexts for rows of one length, a word at most.
+func putShortTexts(to, from *vector.Vector, rows vector.Rows) {
+	length := uint32(from.Fixed)
+	at := uint32(to.Reserve(from.Fixed * len(rows)))
+	data, texts := raw.Of(to.Data), raw.Of(from.Data)
+	starts, lengths := to.Start[1:][:len(rows)], to.Len[1:][:len(rows)]
+	for i, row := range rows {
+		*data.Word(at) = *texts.Word(from.Start[row%vector.Size])
+		starts[i], lengths[i] = at, length
+		at += length
+	}
+	if to.Len[0] == length && !to.Empty.Any() {
+		to.Fixed = from.Fixed
 	}
 }

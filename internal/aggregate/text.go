@@ -50,6 +50,7 @@ func (h *textHeap) read(v *vector.Vector, cells []int64, stride, n int) {
 		total += int(cells[row*stride+1])
 	}
 	at := v.Reserve(total)
+	v.Fixed = 0
 	for row := range n {
 		length := int(cells[row*stride+1])
 		v.Start[row], v.Len[row] = uint32(at), uint32(length)

@@ -63,16 +63,19 @@ func hasLowValue(src *vector.Vector, rows vector.Rows, room *[vector.Size]uint32
 		return slices.ContainsFunc(rows, func(row uint16) bool { return bytes.IndexByte(src.Bytes(int(row)), 0) >= 0 })
 	}
 	data, starts := raw.Of(src.Data), src.Start[:len(rows)]
-	switch {
-	case !rows.Dense():
+	if src.Start == &vector.WordStarts && 8*len(rows) > vector.Size {
+		// A column of words has every record of the batch, and it is quicker to look at all than to pick some out.
+		count := int(rows[len(rows)-1]) + 1
+		found := lowValuesIn(data, pairStarts[:count/2])
+		if (found|found>>8|lowValuesIn(data, src.Start[count&^1:count]))&(1<<src.Fixed-1) == 0 {
+			return false
+		}
+	}
+	if !rows.Dense() {
 		starts = room[:len(rows)]
 		for i, row := range rows {
 			starts[i] = src.Start[row%vector.Size]
 		}
-	case src.Start == &vector.WordStarts:
-		pairs := len(rows) / 2
-		found := lowValuesIn(data, pairStarts[:pairs])
-		return (found|found>>8|lowValuesIn(data, starts[2*pairs:]))&(1<<src.Fixed-1) != 0
 	}
 	for at := 0; at < src.Fixed; at += 16 {
 		if lowValuesIn(data.From(at), starts)&(1<<min(src.Fixed-at, 16)-1) != 0 {

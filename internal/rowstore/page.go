@@ -1,9 +1,12 @@
 package rowstore
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"unsafe"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -16,7 +19,7 @@ import (
 //	run      the upper halves, if the numbers are Wide
 //	text     the rows' bytes, end to end
 //
-// A run is a runHeading, and then each value less the least, in as few bytes as the greatest needs.
+// A run is a runHeading, and then each value less the least, low byte first, in as few bytes as the greatest needs.
 
 type heading struct {
 	size           uint32
@@ -26,7 +29,7 @@ type heading struct {
 
 type runHeading struct {
 	least int64
-	// width is 1, 2, 4 or 8 bytes, or 0 if all the values are alike.
+	// width is the bytes of each value, and 0 if all are alike.
 	width int64
 }
 
@@ -96,7 +99,7 @@ func (p *packer) packEmpty(v *vector.Vector, rows vector.Rows) bool {
 }
 
 type integer interface {
-	int64 | int32 | uint32 | uint16 | uint8
+	int64 | int32 | uint32
 }
 
 // gather lists some rows of an array.
@@ -116,34 +119,23 @@ func (p *packer) packRun(values []int64) {
 	for _, n := range values {
 		least, greatest = min(least, n), max(greatest, n)
 	}
-	h := &extend[runHeading](&p.page, 1)[0]
-	*h = runHeading{least: least}
-	switch span := uint64(greatest - least); {
-	case span == 0:
-	case span < 1<<8:
-		h.width = 1
-		convert(extend[uint8](&p.page, len(values)), values, -least)
-	case span < 1<<16:
-		h.width = 2
-		convert(extend[uint16](&p.page, len(values)), values, -least)
-	case span < 1<<32:
-		h.width = 4
-		convert(extend[uint32](&p.page, len(values)), values, -least)
-	default:
-		h.width = 8
-		convert(extend[int64](&p.page, len(values)), values, -least)
+	width := (bits.Len64(uint64(greatest-least)) + 7) / 8
+	extend[runHeading](&p.page, 1)[0] = runHeading{least, int64(width)}
+	if width == 0 {
+		return
 	}
-}
-
-// convert adds a number to each of some values, and stores them in another width.
-func convert[To, From integer](to []To, from []From, plus int64) {
-	to = to[:len(from)]
-	for i, n := range from {
-		to[i] = To(int64(n) + plus)
+	// Each value is stored as a whole word, whose end the next overwrites. The last ends in the page's slack.
+	to := raw.Of(extend[byte](&p.page, width*len(values)))
+	for i, n := range values {
+		binary.LittleEndian.PutUint64(to.Word(uint32(i * width))[:], uint64(n-least))
 	}
 }
 
 func (p *packer) packText(v *vector.Vector, rows vector.Rows) {
+	if 0 < v.Fixed && v.Fixed <= 8 && !v.Empty.Any() {
+		p.packShortTexts(v, rows)
+		return
+	}
 	lengths := gather(&p.gathered, v.Len, rows)
 	p.packRun(lengths)
 	var size int64
@@ -156,6 +148,15 @@ func (p *packer) packText(v *vector.Vector, rows vector.Rows) {
 	for i, row := range rows {
 		vector.CopyText(text, v.Data[v.Start[row%vector.Size]:][:lengths[i]])
 		text = text[lengths[i]:]
+	}
+}
+
+// packShortTexts is packText for rows of one length, a word at most.
+func (p *packer) packShortTexts(v *vector.Vector, rows vector.Rows) {
+	extend[runHeading](&p.page, 1)[0] = runHeading{least: int64(v.Fixed)}
+	from, to, length := raw.Of(v.Data), raw.Of(extend[byte](&p.page, v.Fixed*len(rows))), v.Fixed
+	for i, row := range rows {
+		*to.Word(uint32(i * length)) = *from.Word(v.Start[row%vector.Size])
 	}
 }
 
@@ -188,20 +189,11 @@ func unpack(v *vector.Vector, page []byte, rows int) (rest []byte) {
 // unpackRun takes a run off the front of a page, and reports whether its values are all alike.
 func unpackRun[T integer](values []T, page *[]byte) (alike bool) {
 	h := take[runHeading](page, 1)[0]
-	switch h.width {
-	case 0:
-		for i := range values {
-			values[i] = T(h.least)
-		}
-	case 1:
-		convert(values, take[uint8](page, len(values)), h.least)
-	case 2:
-		convert(values, take[uint16](page, len(values)), h.least)
-	case 4:
-		convert(values, take[uint32](page, len(values)), h.least)
-	default:
-		convert(values, take[int64](page, len(values)), h.least)
+	from, mask := raw.Of(*page), raw.FirstBytes(int(h.width))
+	for i := range values {
+		values[i] = T(int64(from.Little(uint32(i)*uint32(h.width))&mask) + h.least)
 	}
+	*page = (*page)[padded[byte](int(h.width)*len(values)):]
 	return h.width == 0
 }
 

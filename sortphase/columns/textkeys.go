@@ -192,9 +192,26 @@ func (k *shortKey) get(c *cursor, v *vector.Vector) {
 	flip := byte(k.flip)
 	k.getPresence(c, v)
 	pointAt(c, v, k.offset, k.width, flip)
-	if flip != 0 || k.bytes != nil {
+	switch {
+	case flip == 0 && k.bytes != nil && k.width <= 16:
+		lookUpShort(v.Data, v.Start[:len(c.at)], k.width, k.bytes)
+	case flip != 0 || k.bytes != nil:
 		for i := range c.at {
 			recode(v.Bytes(i), flip, k.bytes)
+		}
+	}
+}
+
+// lookUpShort looks up the bytes of many texts in place, with their padding, so that no branch depends on a length.
+func lookUpShort(data []byte, starts []uint32, width int, table *[256]byte) {
+	_ = table[0]
+	for _, start := range starts {
+		text := data[start:][:width]
+		for ; len(text) >= 3; text = text[3:] {
+			text[0], text[1], text[2] = table[text[0]], table[text[1]], table[text[2]]
+		}
+		for i, b := range text {
+			text[i] = table[b]
 		}
 	}
 }
