@@ -73,17 +73,20 @@ func (p *picture) print(s *strip, values []int64) bool {
 
 // printSlotsPortable prints each value in its slot of the arena, and reports whether all were below pictureLimit.
 func printSlotsPortable(arena []byte, spans []span, values []int64, p *picture) bool {
+	var greatest uint64
+	for _, n := range values {
+		greatest = max(greatest, value.Magnitude(n))
+	}
+	if greatest >= pictureLimit {
+		return false
+	}
+	spans = spans[:len(values)]
 	for i, n := range values {
-		magnitude := value.Magnitude(n)
-		if magnitude >= pictureLimit {
-			return false
-		}
-		cell := arena[slot*i:][:slot]
-		length := 0
+		cell, length := (*[slot]byte)(arena[slot*i:]), 0
 		if p.kind == value.KindDate {
-			length = putDay(cell, magnitude)
+			length = putDay(cell[:], value.Magnitude(n))
 		} else {
-			length = putSlot(cell, magnitude, n < 0, p.scale)
+			length = putSlot(cell, n, p.scale, greatest >= 1e8)
 		}
 		spans[i] = span{uint32(slot*(i+1) - length), uint32(length)}
 	}
@@ -115,16 +118,31 @@ func putDay(cell []byte, ccyymmdd uint64) (length int) {
 	return len("CCYY-MM-DD")
 }
 
-// putSlot ends a slot with a number.
-func putSlot(cell []byte, magnitude uint64, negative bool, scale int) (length int) {
-	if scale == 0 {
-		return sign(cell, max(putSixteen(cell, magnitude), 1), negative)
+// putSlot ends a slot with a number. Large says that it may have more than eight digits, and is the same for a whole strip.
+func putSlot(cell *[slot]byte, n int64, scale int, large bool) (length int) {
+	high, low := uint64(0), value.Magnitude(n)
+	if large {
+		high, low = eightDigits(low/1e8), low%1e8
 	}
-	// A zero is opened up where the point will go.
-	unit := uint64(value.Pow10Int64[scale])
-	digits := putSixteen(cell, magnitude+magnitude/unit*unit*9)
-	cell[slot-1-scale] = '.'
-	return sign(cell, max(digits, scale+2), negative)
+	low = eightDigits(low)
+	zeros := bits.TrailingZeros64(high) / 8
+	zeros += bits.TrailingZeros64(low) / 8 & -raw.One[int](high == 0)
+	length = max(slot-zeros, scale+1)
+	high, low = high|asciiZeros, low|asciiZeros
+	if scale > 0 {
+		// The digits before the point move one place to the left.
+		whole := slot - scale
+		inHigh, inLow := raw.FirstBytes(whole), raw.FirstBytes(whole-8)
+		high, low = high&^inHigh|high&inHigh>>8|low&inLow<<56, low&^inLow|low&inLow>>8
+		length++
+	}
+	binary.LittleEndian.PutUint64(cell[:], high)
+	binary.LittleEndian.PutUint64(cell[8:], low)
+	if scale > 0 {
+		cell[uint(slot-1-scale)%slot] = '.'
+	}
+	cell[uint(slot-1-length)%slot] = '-'
+	return length + raw.One[int](n < 0)
 }
 
 // sign puts a minus before the last length bytes of cell, and counts it if it belongs.

@@ -1,6 +1,10 @@
 package cell
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/onepass/onepass/internal/raw"
+)
 
 const (
 	// stripRows keeps the cells of a typical line's strips in the first-level cache.
@@ -51,16 +55,27 @@ func (s *strip) cell(i int) []byte {
 // joinPortable writes the first rows of the strips as lines, and returns their
 // length. The last strip gives only its glue.
 func joinPortable(dst []byte, strips []strip, rows int) (n int) {
-	last := len(strips) - 1
-	for row := range rows {
-		for i := range strips[:last] {
-			s := &strips[i]
-			n += copyShort(dst[n:], s.glue)
-			n += copyShort(dst[n:], s.cell(row))
+	fields, end := strips[:len(strips)-1], strips[len(strips)-1].glue
+	to := raw.Of(dst)
+	for row := range uint(rows) {
+		for i := range fields {
+			s := &fields[i]
+			n = put(to, n, raw.Of(s.glue), len(s.glue))
+			cell := s.spans[row%stripRows]
+			n = put(to, n, raw.Of(s.data).From(int(cell.start)), int(cell.length))
 		}
-		n += copyShort(dst[n:], strips[last].glue)
+		n = put(to, n, raw.Of(end), len(end))
 	}
 	return n
+}
+
+// put copies bytes to a place in whole pieces of shortCell, and returns the place after them.
+func put(to raw.Bytes, at int, from raw.Bytes, length int) int {
+	*to.From(at).Pair(0) = *from.Pair(0)
+	for done := shortCell; done < length; done += shortCell {
+		*to.From(at + done).Pair(0) = *from.From(done).Pair(0)
+	}
+	return at + length
 }
 
 // copyShort is copy for bytes that have room to spare, and are seldom more than shortCell.

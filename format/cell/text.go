@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -137,15 +138,27 @@ func (t *textPrinter) mend(dst, recoded, stored []byte) []byte {
 
 // packPortable copies values into arena, with spans that leave out their trailing
 // blanks. It returns the bytes used, and whether a value may start with a suspect byte.
-// The last argument promises its twin that no value is longer than shortCell.
-func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, _ bool) (n int, suspect bool) {
+// If short is set, no value is longer than shortCell.
+func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, short bool) (n int, suspect bool) {
 	var seen byte
+	to, blanks := raw.Of(arena), raw.EachByte*uint64(r.blank)
+	starts, lengths = starts[:len(spans)], lengths[:len(spans)]
 	for i := range spans {
-		text := data[starts[i]:]
-		seen |= r.suspect[text[0]]
-		length := copyShort(arena[n:cap(arena)], value.Trim(text[:lengths[i]], r.blank))
-		spans[i] = span{uint32(n), uint32(length)}
-		n += length
+		text, length := raw.Of(data).From(int(starts[i])), int(lengths[i])
+		seen |= r.suspect[*text.Byte(0)]
+		// A long value loses its whole words of blanks. No branch depends on what the last three words hold.
+		for !short && length > 24 && text.From(length-8).Little(0) == blanks {
+			length -= 8
+		}
+		tail := max(length-24, 0)
+		used := tail
+		for at := tail; at < length; at += 8 {
+			others := (text.From(at).Little(0) ^ blanks) & raw.FirstBytes(length-at)
+			used = max(used, (at+(bits.Len64(others)+7)/8)&-raw.One[int](others != 0))
+		}
+		spans[i] = span{uint32(n), uint32(used)}
+		put(to, n, text, length)
+		n += used
 	}
 	return n, seen != 0
 }
@@ -153,8 +166,12 @@ func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uin
 // recodePortable recodes text in place, and sets a bit of marks for each byte
 // that is not plain.
 func recodePortable(text []byte, marks []uint32, r *recoder) (special bool) {
-	for i, b := range text {
-		text[i] = r.plain[b]
+	plain, rest := &r.plain, text
+	for ; len(rest) >= 4; rest = rest[4:] {
+		rest[0], rest[1], rest[2], rest[3] = plain[rest[0]], plain[rest[1]], plain[rest[2]], plain[rest[3]]
+	}
+	for i, b := range rest {
+		rest[i] = plain[b]
 	}
 	clear(marks)
 	for at := 0; ; at++ {

@@ -63,8 +63,9 @@ func Found(ids *IDs) (found vector.Mask) {
 func markFoundGo(ids *IDs, found *vector.Mask) {
 	for w := range found {
 		var word uint64
-		for _, id := range ids[64*w:][:64] {
-			word = word>>1 | uint64(-int64(id))&(1<<63)
+		for rest := ids[64*w:][:64]; len(rest) >= 4; rest = rest[4:] {
+			four := uint32(-rest[0])>>31 | uint32(-rest[1])>>31<<1 | uint32(-rest[2])>>31<<2 | uint32(-rest[3])>>31<<3
+			word = word>>4 | uint64(four)<<60
 		}
 		found[w] = word
 	}

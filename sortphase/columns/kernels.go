@@ -12,13 +12,17 @@ import (
 func depositGo(s *slot, planes *[2]plane, numbers []int64) {
 	bias, flip, shift := s.bias, s.flip, s.shift
 	mask, unused := raw.FirstBytes(s.size), uint(64-8*s.size)%64
+	first, second := planes[0][:len(numbers)], planes[1][:len(numbers)]
+	bigEndian, straddles := s.bigEndian, int(shift)+8*s.size > 64
 	for i, n := range numbers {
 		code := (uint64(n)+bias)&mask ^ flip
-		if s.bigEndian {
-			code = bits.ReverseBytes64(code << unused)
+		if bigEndian {
+			code = bits.ReverseBytes64(code << (unused % 64))
 		}
-		planes[0][i] |= code << shift
-		planes[1][i] |= code >> (64 - shift)
+		first[i] |= code << (shift % 64)
+		if straddles {
+			second[i] |= code >> (-shift % 64)
+		}
 	}
 }
 
@@ -27,10 +31,15 @@ func extractGo(s *slot, planes *[2]plane, numbers []int64) bool {
 	bias, flip, shift := s.bias, s.flip, s.shift
 	mask, unused := raw.FirstBytes(s.size), uint(64-8*s.size)%64
 	var below uint64
+	first, second := planes[0][:len(numbers)], planes[1][:len(numbers)]
+	bigEndian, straddles := s.bigEndian, int(shift)+8*s.size > 64
 	for i := range numbers {
-		code := (planes[0][i]>>shift | planes[1][i]<<(64-shift)) & mask
-		if s.bigEndian {
-			code = bits.ReverseBytes64(code) >> unused
+		code := first[i] >> (shift % 64)
+		if straddles {
+			code |= second[i] << (-shift % 64)
+		}
+		if code &= mask; bigEndian {
+			code = bits.ReverseBytes64(code) >> (unused % 64)
 		}
 		code ^= flip
 		numbers[i] = int64(code - bias)
