@@ -149,8 +149,12 @@ func (t *table) insert(s *slot, low int64, high uint32, text []byte) (id int32) 
 }
 
 func (t *table) grow() {
-	old := t.slots
-	t.slots = hugepage.Make[slot](slotsFor(2 * int(t.count)))
+	// A small table grows fourfold. A large one only doubles, since touching new memory then costs more than moving the keys.
+	old, room := t.slots, int(t.count)
+	if room < 1<<18 {
+		room *= 2
+	}
+	t.slots = hugepage.Make[slot](slotsFor(room))
 	claim(t.slots)
 	for _, s := range old {
 		if s.high == vacant {
