@@ -10,6 +10,7 @@ package keys
 import (
 	"cmp"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -125,6 +126,8 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 	case m == nil:
 	case m.origin != nil:
 		rows = m.recallCodes(v, rows, ids)
+	case rows.Dense() && v.Start == &vector.WordStarts:
+		rows = m.recallWords(raw.Of(v.Data), ids[:len(rows)])
 	default:
 		rows = m.recall(v, rows, ids)
 	}

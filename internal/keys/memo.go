@@ -68,6 +68,24 @@ func (m *memo) recall(v *vector.Vector, rows vector.Rows, ids *IDs) vector.Rows 
 	return m.unknown[:n]
 }
 
+// recallWords is recall for the first rows of a column of words, which needs neither a list nor starts.
+//
+//go:noinline
+func (m *memo) recallWords(data raw.Bytes, ids []int32) vector.Rows {
+	entries, mask, n := m.entries, raw.FirstBytes(m.length), uint(0)
+	_ = entries[0]
+	for i := range ids {
+		bytes := data.From(8*i).Little(0) & mask
+		e := &entries[slotOf(bytes)]
+		ids[i] = e.id
+		if e.bytes != bytes {
+			m.unknown[n%vector.Size] = uint16(i)
+			n++
+		}
+	}
+	return m.unknown[:n]
+}
+
 // recallCodes is recall for a memo with an origin.
 //
 //go:noinline
