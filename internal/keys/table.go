@@ -37,7 +37,12 @@ func slotsFor(keys int) int {
 	return 1 << bits.Len(uint(want-1))
 }
 
+// newTable makes room for so many keys. A reference table knows its number, and is searched for every
+// record, so a small one is left emptier still.
 func newTable(keys int) *table {
+	if keys <= 1<<15 {
+		keys *= 2
+	}
 	return &table{slots: hugepage.Make[slot](slotsFor(keys)), least: math.MaxInt64, most: math.MinInt64}
 }
 
