@@ -33,6 +33,42 @@ func (b *book) enter(from *site, vectors []*vector.Vector, rows vector.Rows) {
 	}
 }
 
+// batchSums are the sums that books have taken since the vectors last changed. Views often add up the same rows of one vector.
+type batchSums map[summedRows]aggregate.ControlTotal
+
+type summedRows struct {
+	vector *vector.Vector
+	rows   vector.Mask
+}
+
+// enterShared is enter for a site's own rows, whose sums another view may have taken already.
+func (b *book) enterShared(sums batchSums, from *site, vectors []*vector.Vector, selected *vector.Mask, rows vector.Rows) {
+	if len(rows) < vector.Size/2 {
+		b.enter(from, vectors, rows)
+		return
+	}
+	b.rows += int64(len(rows))
+	for i, column := range b.columns {
+		v := vectors[column.Place]
+		if from.values[column.Place].Constant {
+			b.totals[i].AddConstant(v, rows)
+			continue
+		}
+		sum, taken := sums[summedRows{v, *selected}]
+		if !taken {
+			sum.Add(v, rows)
+			sums[summedRows{v, *selected}] = sum
+		}
+		b.totals[i].Merge(sum)
+	}
+}
+
+// commitSummaries sums the rows that the thread's sites have queued.
+func (w *worker) commitSummaries() error {
+	clear(w.sums)
+	return w.summaries.Commit()
+}
+
 // checkBooks makes sure that every write that the logic table counted was handed on.
 func (p *Phase) checkBooks() error {
 	for _, view := range p.targets {

@@ -62,7 +62,7 @@ func (j *job) deliverChunk(ctx context.Context, f *fan) error {
 	for _, inner := range f.inner.fans {
 		inner.rewind()
 	}
-	return errors.Join(w.summaries.Commit(), context.Cause(ctx))
+	return errors.Join(w.commitSummaries(), context.Cause(ctx))
 }
 
 // trackFound notes the reference records that the rows of a chunk have, for an unmatched view.

@@ -82,7 +82,7 @@ func (w *worker) newEventsJob(m *machine) *job {
 				return err
 			}
 		}
-		return w.summaries.Commit()
+		return w.commitSummaries()
 	}
 	end := func() error {
 		if err := w.summaries.EndUnit(); err != nil {
@@ -102,7 +102,7 @@ func (w *worker) sumMerged(d *delivery) {
 	summed := d.table.Bind(d.merged)
 	d.take = func(rows vector.Rows) error {
 		summed.Select(new(rows.Mask()))
-		return w.summaries.Commit()
+		return w.commitSummaries()
 	}
 }
 
@@ -120,7 +120,9 @@ func (w *worker) deliverer(view *views.View, d *delivery) func() error {
 	summed := make([]*summary.Site, len(sites))
 	for i := range sites {
 		summed[i] = out.table.Bind(d.columns[i])
-		summed[i].Witness = func(rows vector.Rows) { out.book.enter(sites[i], d.columns[i], rows) }
+		summed[i].Witness = func(selected *vector.Mask, rows vector.Rows) {
+			out.book.enterShared(w.sums, sites[i], d.columns[i], selected, rows)
+		}
 	}
 	// The rows are only queued here. Commit sums those of all views together, so that a shared key is coded once.
 	return func() error {

@@ -30,6 +30,7 @@ type worker struct {
 	writers   []vector.Writer
 	outlets   map[*views.View]outlet
 	summaries *summary.Set
+	sums      batchSums
 }
 
 // place is where a batch is in the input.
@@ -75,7 +76,7 @@ func (p *Phase) newWorkers(n int) []*worker {
 }
 
 func newWorker(p *Phase, shared *compute.Shared) *worker {
-	return &worker{phase: p, shared: shared, searchSize: vector.Size, cells: map[cellKey]*cell{}, tally: newTally(), outlets: map[*views.View]outlet{}}
+	return &worker{phase: p, shared: shared, searchSize: vector.Size, cells: map[cellKey]*cell{}, sums: batchSums{}, tally: newTally(), outlets: map[*views.View]outlet{}}
 }
 
 func (w *worker) open(sinks map[*views.View]vector.Sink) {

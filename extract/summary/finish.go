@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/vector"
-	"golang.org/x/sync/errgroup"
 )
 
 // Finish writes all that the sets still hold, through the first set's writers,
@@ -29,14 +30,14 @@ func Finish(ctx context.Context, sets []*Set) error {
 	return group.Wait()
 }
 
-// finish adds the threads' groups together first, unless some have been written already
-// and the format phase must combine rows anyway.
+// finish adds the threads' groups together first, unless some have been written already and the format
+// phase must combine rows anyway, or they are so many that the sort, which has all the threads, is quicker at it.
 func (t *Table) finish(ctx context.Context, sites []*Site) error {
 	if len(sites) == 0 {
 		return nil
 	}
 	results := sites[0].totals.Vectors()
-	if len(sites) == 1 || slices.ContainsFunc(sites, func(s *Site) bool { return s.overflowed }) {
+	if len(sites) == 1 || slices.ContainsFunc(sites, func(s *Site) bool { return s.overflowed || s.totals.Len() > 2*firstPatience }) {
 		return drainAll(ctx, sites, results, t.writer.Write)
 	}
 	set := NewSet(t.set.limit)

@@ -4,7 +4,7 @@
 // Each thread has a Set, with a Table for each view and a Site for each place in
 // the logic table that writes the view. What comes out is partial results: a key
 // may be written more than once, and the format phase combines those rows as it
-// would the records. Unless a table overflows or keeps first or last values, it
+// would the records. Unless a table is large or keeps first or last values, it
 // writes nothing before Finish, and then the same rows for any number of threads.
 package summary
 
@@ -98,6 +98,9 @@ func (s *Set) Commit() error {
 	s.needed, s.queued = s.needed[:0], s.queued[:0]
 	for _, site := range queued {
 		rows := s.lister.Rows(&site.rows)
+		if site.Witness != nil {
+			site.Witness(&site.rows, rows)
+		}
 		site.rows = vector.Mask{}
 		if err := site.take(rows); err != nil {
 			return err

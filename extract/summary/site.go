@@ -11,8 +11,8 @@ import (
 
 // Site takes a view's rows from one set of vectors.
 type Site struct {
-	// Witness, if set, is shown the rows of each Commit before they are summed.
-	Witness func(vector.Rows)
+	// Witness, if set, is shown the rows of each Commit before they are summed, as a set and as a list.
+	Witness func(*vector.Mask, vector.Rows)
 
 	table *Table
 	// batch holds the bound vectors, and rows those selected for the next Commit.
@@ -88,9 +88,6 @@ func (s *Site) Select(rows *vector.Mask) {
 
 // take sums rows into their groups, or passes them on while that is not worth it.
 func (s *Site) take(rows vector.Rows) error {
-	if s.Witness != nil {
-		s.Witness(rows)
-	}
 	if s.passing > 0 {
 		s.passing -= int64(len(rows))
 		s.batch.Rows = rows

@@ -128,7 +128,7 @@ type builder struct {
 }
 
 func (b builder) isQuick(keys int) bool {
-	return keys <= vector.Size || int64(slotsFor(keys))*int64(unsafe.Sizeof(slot{})) <= b.slotBytes
+	return keys <= vector.Size || int64(slotsToSearch(keys))*int64(unsafe.Sizeof(slot{})) <= b.slotBytes
 }
 
 // build returns a table of the pieces' keys, and each row's ID, or nil if that is its number. It tells used of each piece that it needs no longer.

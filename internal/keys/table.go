@@ -37,13 +37,16 @@ func slotsFor(keys int) int {
 	return 1 << bits.Len(uint(want-1))
 }
 
-// newTable makes room for so many keys. A reference table knows its number, and is searched for every
-// record, so a small one is left emptier still.
-func newTable(keys int) *table {
+// slotsToSearch is slotsFor a table whose keys are known. It is searched for every record, so a small one is left emptier still.
+func slotsToSearch(keys int) int {
 	if keys <= 1<<15 {
 		keys *= 2
 	}
-	return &table{slots: hugepage.Make[slot](slotsFor(keys)), least: math.MaxInt64, most: math.MinInt64}
+	return slotsFor(keys)
+}
+
+func newTable(keys int) *table {
+	return &table{slots: hugepage.Make[slot](slotsToSearch(keys)), least: math.MaxInt64, most: math.MinInt64}
 }
 
 // claim writes to each page of vacant slots. One that is read first faults twice,
