@@ -24,9 +24,13 @@ func TestAgentsGiveTheBytesOfOneProcess(t *testing.T) {
 	for _, pass := range append(passes, sales(t, 140_000)) {
 		t.Run(filepath.Base(filepath.Dir(pass)), func(t *testing.T) {
 			t.Parallel()
-			want := plainRun(t, 0, pass)
+			code := pipeline.ExitDone
+			if filepath.Base(filepath.Dir(pass)) == "close" {
+				code = pipeline.ExitWarnings // It lists exceptions.
+			}
+			want := plainRun(t, code, pass)
 			for _, agents := range []string{"1", "2", "5"} {
-				got, _ := sharedRun(t, 0, pass, "--agents", agents)
+				got, _ := sharedRun(t, code, pass, "--agents", agents)
 				sameRun(t, got, want)
 			}
 		})

@@ -50,21 +50,26 @@ func checkOutputs(t *testing.T, example string, edits ...edit) (out string, repo
 	if err != nil {
 		t.Fatal(err)
 	}
-	var all []byte
+	golden.Check(t, example+".txt", printedOutputs(t, out))
+	return out, report
+}
+
+// printedOutputs joins the CSVs and reports of an output folder, each under its name.
+func printedOutputs(t *testing.T, out string) (all []byte) {
+	t.Helper()
 	outputs := storetest.Tree(t, out)
 	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		if extension := filepath.Ext(name); extension == ".csv" || extension == ".txt" && name != "control-report.txt" {
 			all = append(all, "-- "+name+" --\n"+outputs[name]...)
 		}
 	}
-	golden.Check(t, example+".txt", all)
-	return out, report
+	return all
 }
 
-// checkFailure runs an edited month-end, which must stop with some words, and publish nothing.
-func checkFailure(t *testing.T, e edit, words ...string) {
+// checkFailure runs an edited example, which must stop with some words, and publish nothing.
+func checkFailure(t *testing.T, example string, e edit, words ...string) {
 	t.Helper()
-	out, _, err := run(t, "month-end", e)
+	out, _, err := run(t, example, e)
 	if pipeline.ExitCode(err) != pipeline.ExitFailed || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(err.Error(), w) }) {
 		t.Errorf("got exit code %d and %v; want %d and %q", pipeline.ExitCode(err), err, pipeline.ExitFailed, words)
 	}
@@ -115,10 +120,10 @@ func TestMonthEndFailures(t *testing.T) {
 	without := func(from, to int) edit {
 		return edit{"ledger.dat", func(feed string) string { return feed[:from] + feed[to:] }}
 	}
-	checkFailure(t, without(16*record, 19*record), "tie_out", "assert")
-	checkFailure(t, without(2*record, 4*record), "tie_out", "16", "18")
-	checkFailure(t, without(18*record+10, 19*record), "ledger.dat", "47")
-	checkFailure(t, replacing("rates.csv", "EUR,2026-01-16,2026-01-31,1.091\n", ""), "record 11", "fx", "EUR", "2026-01-22")
+	checkFailure(t, "month-end", without(16*record, 19*record), "tie_out", "assert")
+	checkFailure(t, "month-end", without(2*record, 4*record), "tie_out", "16", "18")
+	checkFailure(t, "month-end", without(18*record+10, 19*record), "ledger.dat", "47")
+	checkFailure(t, "month-end", replacing("rates.csv", "EUR,2026-01-16,2026-01-31,1.091\n", ""), "record 11", "fx", "EUR", "2026-01-22")
 }
 
 func TestOrders(t *testing.T) { checkOutputs(t, "orders") }
@@ -141,6 +146,6 @@ func TestOtherWaysOfSaving(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { checkOutputs(t, "month-end", e) })
 	}
-	checkFailure(t, replacing("rates.csv", "2026-01-15", "01/12/2026"), "record 2", "01/12/2026", "`date")
-	checkFailure(t, replacing("rates.csv", ",", ";", ".", ","), "record 2", "1,0825", "`decimal: \",\"`")
+	checkFailure(t, "month-end", replacing("rates.csv", "2026-01-15", "01/12/2026"), "record 2", "01/12/2026", "`date")
+	checkFailure(t, "month-end", replacing("rates.csv", ",", ";", ".", ","), "record 2", "1,0825", "`decimal: \",\"`")
 }

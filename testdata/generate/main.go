@@ -18,6 +18,7 @@ import (
 func main() {
 	for path, data := range map[string][]byte{
 		"testdata/month-end/ledger.dat": ledger(), "testdata/orders/orders.dat": orders(), "testdata/settlement/payments.dat": payments(),
+		"testdata/close/journal-2026-01-31.dat": journal(1, january), "testdata/close/journal-2026-02-28.dat": journal(2, february),
 	} {
 		if err := os.WriteFile(path, data, 0o666); err != nil {
 			log.Fatal(err)
