@@ -6,7 +6,8 @@
 // itself, and is closed once every unit has ended. No result depends on the threads or
 // on where units end. The rows take a route (route.go) through those of these steps that the view needs:
 //
-//	holistic.go      reduces the values of medians and distinct counts
+//	holistic.go      reduces the values of medians and distinct counts, through
+//	                 pairs.go and then median.go or distinct.go
 //	steps.go         makes a row of each group, and calculates
 //	order.go         sorts the finished rows, or only those that can come first
 //	rowfunctions.go  works out the functions that see other rows: earlier ones through
@@ -67,7 +68,7 @@ type Phase struct {
 	hosted    *host.Files
 	workbooks *workbooks
 
-	// stored is the memory of the stores, which hold rows that must wait for later ones.
+	// stored is the memory of the stores, which hold rows that must wait for later ones, and of the pairs.
 	stored *budget.Share
 	mu     sync.Mutex
 	stores []*rowstore.Store

@@ -2,10 +2,10 @@ package format
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
+	"github.com/onepass/onepass/internal/aggregate"
 	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/internal/vector"
@@ -14,8 +14,8 @@ import (
 
 // A median and a distinct count are holistic: they cannot be made from the results of a group's parts.
 //
-// So each such column has a side route. That sorts just the keys and the column's values, and turns
-// them into a few rows whose sum is the group's result: counts of different values, or the middle two.
+// So each such column has a side route. That takes just the keys and the column's values, and turns them into a few
+// rows whose sum is the group's result: counts of different values (distinct.go), or the middle two (median.go).
 // Those join the view's other columns, which are folded early, in the sort that makes its rows.
 //
 // A total line needs the values too, so there is one more side route for each level of totals.
@@ -63,8 +63,8 @@ func (r *route) aggregateHolistic() *holistic {
 		}
 	}
 	r.tee(sides...)
+	r.fold(by, values)
 	r.supplyEmpty(values)
-	r.fold(by)
 	r.tee(sides...) // A median learns the size of each group from the folded rows, which have counts but no values.
 	r.known = p.grouped
 	sorter := r.sort(Sort{Keys: p.view.Keys, Stable: p.view.Ordered(), WholeGroups: true})
@@ -104,11 +104,18 @@ func (r *route) supplyEmpty(columns []int) {
 	}, columns...)
 }
 
-// fold adds a step that combines a summary's rows before they are sorted.
-func (r *route) fold(by []int) {
+// fold adds a step that combines a summary's rows before they are sorted. It leaves some columns out.
+func (r *route) fold(by, without []int) {
 	p, l := r.plan, r.lastLeg()
+	var columns []int
+	var aggregates []aggregate.Column
+	for i, column := range p.grouped {
+		if !slices.Contains(without, column) {
+			columns, aggregates = append(columns, column), append(aggregates, p.summary[i])
+		}
+	}
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		return foldingWriter{next, l.newFolder(t, next, by, p.grouped, p.summary), p.view.Ordered()}
+		return foldingWriter{next, l.newFolder(t, next, by, columns, aggregates), p.view.Ordered()}
 	})
 }
 
@@ -136,21 +143,11 @@ func (f *Formatter) reduce(column int, by []int) *route {
 		r = f.newRoute(slices.Concat(by, c.Of, []int{f.plan.view.Tree.Depth}))
 		r.keepRoots()
 	}
-	sorted := Sort{Keys: ascending(slices.Concat(by, []int{values})...)}
 	if c.Aggregate == views.CountDistinct {
-		r.dropEmpty(values)
-		r.schema[values].Optional, sorted.WholeGroups = false, true
-		r.sort(sorted)
-		r.countDistinct(column, len(by))
-		return r
+		r.reduceToDistinct(column, values, by)
+	} else {
+		r.reduceToMiddle(column, values, c.Of[1], by)
 	}
-	// Empty sorts first, so each group starts with the rows that give its size.
-	counts := c.Of[1]
-	r.schema[counts].Digits = 9 // which keeps the sort's rows short; it takes a larger number all the same
-	r.keepIf(counts, func(n int64) bool { return n > 0 })
-	r.sort(sorted)
-	r.carry(by, r.middle(column, values, counts, len(by)))
-	r.dropEmpty(column)
 	return r
 }
 
@@ -166,64 +163,6 @@ func (r *route) dropEmpty(column int) {
 			return nil
 		}}
 	})
-}
-
-// countDistinct takes rows that are sorted on so many keys and then a value. It keeps one for each group of a batch, with the count of its new values.
-func (r *route) countDistinct(column, depth int) {
-	r.then(func(_ *tally, next vector.Writer) vector.Writer {
-		counts := vector.New(wholeNumber)
-		var room [vector.Size]uint16
-		return changer{next, func(b *vector.Batch) error {
-			heads, head := append(room[:0], 0), 0
-			var n int64
-			for row, shared := range b.Shared[:len(b.Rows)] {
-				if int(shared) < depth && row > 0 {
-					counts.Low[head], heads, head, n = n, append(heads, uint16(row)), row, 0
-				}
-				if int(shared) <= depth {
-					n++
-				}
-			}
-			counts.Low[head] = n
-			b.Rows, b.Shared, b.Columns[column] = heads, nil, counts
-			return nil
-		}}
-	}, column)
-}
-
-// middle is empty but in the rows that have a group's middle two values, which may be one. Its sum is the sum of those.
-func (r *route) middle(column, values, counts, depth int) carried {
-	var size, seen int64
-	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
-		v, times := b.Columns[values], b.Columns[counts].Low
-		out.Empty = vector.FirstMask(vector.Size)
-		clear(out.Low[:len(b.Rows)])
-		for row, shared := range b.Shared[:len(b.Rows)] {
-			if int(shared) < depth {
-				size, seen = 0, 0
-			}
-			if v.Empty.Has(row) {
-				size += times[row]
-				continue
-			}
-			before := seen
-			seen += times[row]
-			lower, upper := (size-1)/2, size/2
-			if seen <= lower || before > upper {
-				continue
-			}
-			n, ok := v.Int(row), true
-			if before <= lower && upper < seen {
-				n, ok = n.AddChecked(n)
-			}
-			if !ok {
-				return fmt.Errorf("view %s: column %s has more than %d digits: give its values fewer decimals", r.plan.view.Name, r.plan.view.Columns[column].Name, value.MaxDigits)
-			}
-			out.Empty.Clear(row)
-			out.SetInt(row, n)
-		}
-		return nil
-	}}
 }
 
 // addTotals adds the side routes of the total lines.

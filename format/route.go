@@ -152,11 +152,16 @@ func (l *leg) Writer() vector.Writer { return l.writerFrom(0) }
 // writerFrom returns a writer that leaves out the first so many steps.
 func (l *leg) writerFrom(first int) vector.Writer {
 	t := l.route.newTally()
+	return &entrance{Writer: l.chain(t, first), leg: l, tally: t, batch: vector.Batch{Columns: make([]*vector.Vector, len(l.route.schema))}}
+}
+
+// chain is like writerFrom, for batches whose columns are in their places already.
+func (l *leg) chain(t *tally, first int) vector.Writer {
 	w := l.end(t)
 	for _, s := range slices.Backward(l.steps[first:]) {
 		w = s(t, w)
 	}
-	return &entrance{Writer: w, leg: l, tally: t, batch: vector.Batch{Columns: make([]*vector.Vector, len(l.route.schema))}}
+	return w
 }
 
 // entrance is the first writer of a leg. It puts each column in its place.
