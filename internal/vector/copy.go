@@ -6,15 +6,11 @@ func (v *Vector) CopyRows(places Rows, from *Vector, rows Rows) (size int64) {
 	places = places[:len(rows)]
 	switch {
 	case v.Dictionary != nil:
-		for i, row := range rows {
-			v.Code[places[i]%Size] = from.Code[row%Size]
-		}
+		scatter(v.Code, places, from.Code, rows)
 	case v.Start != nil:
 		size = 2 * int64(v.copyTexts(places, from, rows)) // a vector's text grows by doubling
 	case v.Form == Narrow && from.Form == Narrow:
-		for i, row := range rows {
-			v.Low[places[i]%Size] = from.Low[row%Size]
-		}
+		scatter(v.Low, places, from.Low, rows)
 	default:
 		for i, row := range rows {
 			v.SetInt(int(places[i]), from.Int(int(row)))
@@ -31,20 +27,44 @@ func (v *Vector) CopyRows(places Rows, from *Vector, rows Rows) (size int64) {
 	return size + 8*int64(len(rows))
 }
 
+func scatter[T any](to *[Size]T, places Rows, from *[Size]T, rows Rows) {
+	if places.Dense() && rows.Dense() {
+		copy(to[:], from[:len(rows)])
+		return
+	}
+	places = places[:len(rows)]
+	for i, row := range rows {
+		to[places[i]%Size] = from[row%Size]
+	}
+}
+
 // copyTexts moves short text as whole blocks, which the slack on both sides allows. It returns the bytes copied.
 func (v *Vector) copyTexts(places Rows, from *Vector, rows Rows) int {
-	before := v.arena
-	for i, row := range rows {
-		text := from.Bytes(int(row))
-		at := v.Reserve(len(text))
-		v.Start[places[i]%Size], v.Len[places[i]%Size] = uint32(at), uint32(len(text))
-		if len(text) <= Slack && cap(text) >= Slack {
-			CopyBlock(v.Data[at:], text)
-		} else {
-			copy(v.Data[at:], text)
+	if from.Dictionary != nil {
+		before := v.arena
+		for i, row := range rows {
+			text := from.Bytes(int(row))
+			CopyText(v.Room(int(places[i]), len(text)), text)
 		}
+		return v.arena - before
 	}
-	return v.arena - before
+	starts, lengths, size := from.Start, from.Len, 0
+	for _, row := range rows {
+		size += int(lengths[row%Size])
+	}
+	at := uint32(v.Reserve(size))
+	to, data, toStarts, toLengths := v.Data, from.Data, v.Start, v.Len
+	for i, row := range rows {
+		start, n := starts[row%Size], lengths[row%Size]
+		toStarts[places[i]%Size], toLengths[places[i]%Size] = at, n
+		if n <= Slack && int(start)+Slack <= len(data) {
+			CopyBlock(to[at:], data[start:])
+		} else {
+			copy(to[at:], data[start:][:n])
+		}
+		at += n
+	}
+	return size
 }
 
 // CopyText copies text that has Slack after it, and may spoil the Slack bytes after it in dst.
