@@ -61,6 +61,10 @@ func parquetValue(v parquet.Value, logicalType string) string {
 		return "null"
 	case logicalType == "DATE":
 		return time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly)
+	case strings.HasPrefix(logicalType, "TIMESTAMP"):
+		return time.UnixMicro(v.Int64()).UTC().Format(isoTimestamp)
+	case strings.HasPrefix(logicalType, "TIME"):
+		return time.UnixMicro(v.Int64()).UTC().Format(time.TimeOnly)
 	case notDecimal != nil:
 		return string(v.ByteArray())
 	}

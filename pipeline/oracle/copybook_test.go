@@ -104,7 +104,7 @@ func (f *file) picture(field *field) string {
 	case "float":
 		return fmt.Sprint("COMP-", s.length/4)
 	}
-	if field.kind == date {
+	if field.kind.hasLayout() {
 		digits = len(s.layout)
 	}
 	if field.signed {

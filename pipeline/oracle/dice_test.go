@@ -64,8 +64,17 @@ func (d dice) date() value {
 	return value{s: runDate.AddDate(0, 0, days).Format(time.DateOnly)}
 }
 
+// time is a timestamp or a time of day, often at either end of its day.
+func (d dice) time(k kind) value {
+	seconds := pick(d, 0, 86399, 12*3600, d.IntN(86400), d.IntN(86400), d.IntN(86400))
+	at := d.date().day().Add(time.Duration(seconds) * time.Second)
+	return value{s: at.Format(map[kind]string{timestamp: isoTimestamp, timeOfDay: time.TimeOnly}[k])}
+}
+
 func (d dice) constant(s shape) value {
 	switch s.kind {
+	case timestamp, timeOfDay:
+		return d.time(s.kind)
 	case number:
 		return d.number(min(max(s.size, 1), 6), min(max(s.scale, 0), 3), true)
 	case text:

@@ -44,6 +44,8 @@ func (f *field) draw(d dice) value {
 		return d.number(f.size, f.scale, f.signed)
 	case f.kind == text:
 		return d.text(f.size)
+	case f.kind.hasTime():
+		return d.time(f.kind)
 	}
 	return d.date()
 }

@@ -18,6 +18,8 @@ type formula struct {
 	fallback *value
 	// derived formulas leave a failed lookup without a default to whatever reads them.
 	derived bool
+	// longestText is the length of a column of text, if it has one.
+	longestText int
 }
 
 // statements run logic on the value that the column has so far.
@@ -69,7 +71,11 @@ func (f *formula) setFallback(d dice) {
 
 func (f *formula) assignment(e *expr) statements {
 	f.assigned = append(f.assigned, e)
-	return func(v *visit, column *value) { *column = f.settled(v, e) }
+	return func(v *visit, column *value) {
+		// The manual leaves open whether text that is too long stops the run if it is then overwritten.
+		v.doubtful = v.doubtful || f.longestText > 0 && len(column.s) > f.longestText
+		*column = f.settled(v, e)
+	}
 }
 
 // logic returns some statements, and whether they always assign.

@@ -301,8 +301,19 @@ func (s *scope) daysLater(x *expr) *expr {
 	}, x, pick(s.dice, whole(s.between(-45, 45)), s.below(900)))
 }
 
-// timed returns a time of day, as 09:30:00, or a moment, as 2024-03-15T09:30:00. It is read from text that the record's numbers make.
+// storedTime returns a field or a column of that kind, or nil if the scope has none.
+func (s *scope) storedTime(k kind) *expr {
+	if i := slices.IndexFunc(s.leaves, func(e *expr) bool { return e.kind == k }); i >= 0 {
+		return s.leaves[i]
+	}
+	return nil
+}
+
+// timed returns a time of day, as 09:30:00, or a moment, as 2024-03-15T09:30:00. It is a field or a column, or is read from text that the record's numbers make.
 func (s *scope) timed(moment bool) *expr {
+	if stored := s.storedTime(map[bool]kind{true: timestamp, false: timeOfDay}[moment]); stored != nil && s.chance(60) {
+		return stored
+	}
 	digits := func(bound int) *expr {
 		n := call("ABS", shape{number, 2, 0}, func(v []value) value { return value{n: new(big.Rat).Abs(v[0].n)} }, s.below(bound))
 		return padded(spelled(n), whole(2), literal("0"))

@@ -64,6 +64,11 @@ func (c *column) store(d dice) {
 		if tight {
 			c.length = max(c.size-1, 1)
 		}
+		c.longestText = c.length
+	case timestamp, timeOfDay:
+		spelt, digits := timesInText[c.kind], timesInDigits[c.kind]
+		c.storage = pick(d, storage{usage: "text", length: len(spelt), layout: spelt},
+			storage{usage: "zoned", length: len(digits), layout: digits}, storage{usage: "packed", length: len(digits)/2 + 1, layout: digits})
 	case date:
 		c.storage = pick(d, storage{usage: "text", length: 10, layout: "DD/MM/CCYY"},
 			storage{usage: "zoned", length: 8, layout: "CCYYMMDD"}, storage{usage: "packed", length: 4, layout: "CCYYDDD"})

@@ -130,6 +130,9 @@ func (p *pass) eventFields() []*field {
 		fields = append(fields, &field{name: fmt.Sprint("amount", i+1), shape: shape{number, size, min(size, p.IntN(5))}, signed: p.chance(80)})
 	}
 	under := fields[len(fields)-2]
+	if p.chance(40) {
+		fields = append(fields, &field{name: "entered", shape: shape{kind: timestamp}}, &field{name: "cut_off", shape: shape{kind: timeOfDay}})
+	}
 	if p.chance(25) {
 		p.measure = &field{name: "measure", shape: shape{number, pick(p.dice, shortFloatDigits, longFloatDigits), p.IntN(7)}, signed: true, isFloat: true}
 		fields = append(fields, p.measure)

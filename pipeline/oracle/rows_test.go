@@ -103,7 +103,7 @@ func (v *view) settleRows() {
 		key.pageBreak = false
 	}
 	v.across = v.across && v.ordered == nil && !slices.ContainsFunc(v.columns, func(c *column) bool {
-		return c.call != nil || c.values != nil && c.aggregate != "average" || c.sort != "" && c.subtotal != ""
+		return c.call != nil || c.sort != "" && c.subtotal != ""
 	})
 }
 

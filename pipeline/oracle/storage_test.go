@@ -47,7 +47,14 @@ type storage struct {
 
 var dateLayouts = map[string]string{
 	"CCYYMMDD": "20060102", "CCYYDDD": "2006002", "YYMMDD": "060102", "DDMMCCYY": "02012006", "DD/MM/CCYY": "02/01/2006", "": "2006-01-02",
+	"CCYYMMDDHHNNSS": "20060102150405", "DD/MM/CCYY HH:NN:SS": "02/01/2006 15:04:05", "HHNNSS": "150405", "HH.NN.SS": "15.04.05",
 }
+
+// The layouts of times, in text and in numbers.
+var (
+	timesInText   = map[kind]string{timestamp: "DD/MM/CCYY HH:NN:SS", timeOfDay: "HH.NN.SS"}
+	timesInDigits = map[kind]string{timestamp: "CCYYMMDDHHNNSS", timeOfDay: "HHNNSS"}
+)
 
 // Floats of four and of eight bytes give back every number of so many digits.
 const shortFloatDigits, longFloatDigits = 6, 15
@@ -59,7 +66,7 @@ func (f *file) newStorage(field *field) storage {
 		if d.chance(10) {
 			s.header = "The " + field.name
 		}
-		if field.kind == date {
+		if s.layout = timesInText[field.kind]; field.kind == date {
 			s.layout = pick(d, "", "DD/MM/CCYY")
 		}
 		return s
@@ -80,6 +87,11 @@ func (f *file) newStorage(field *field) storage {
 		return storage{usage: "text", length: 2 * field.size}
 	case field.kind == text:
 		return storage{usage: "text", length: field.size}
+	case field.kind.hasTime() && d.chance(40):
+		return storage{usage: "text", length: len(timesInText[field.kind]), layout: timesInText[field.kind]}
+	case field.kind.hasTime():
+		s.layout = timesInDigits[field.kind]
+		digits = len(s.layout)
 	case field.kind == date && d.chance(20):
 		return storage{usage: "text", length: 10, layout: "DD/MM/CCYY"}
 	case field.kind == date:
@@ -125,7 +137,7 @@ func (s storage) isBinary() bool { return strings.HasSuffix(s.usage, "binary") }
 func (f *file) bytesOf(field *field, v value) []byte {
 	s, blank := f.stored[field.name], encode(f.encoding, " ")
 	spelt := v.spelt(field.shape)
-	if field.kind == date && v.state == present {
+	if field.kind.hasLayout() && v.state == present {
 		spelt = v.day().Format(dateLayouts[s.layout])
 	}
 	switch {
@@ -155,7 +167,7 @@ func (f *file) bytesOf(field *field, v value) []byte {
 		return hexFloat(v.n, s.length)
 	case s.usage == "edited":
 		return encode(f.encoding, fmt.Sprintf("%*s", s.length, spelt))
-	case field.kind == date:
+	case field.kind.hasLayout():
 		n, _ := new(big.Int).SetString(spelt, 10)
 		return s.integer(n, false, f.encoding)
 	}

@@ -19,9 +19,17 @@ const (
 	number kind = iota
 	text
 	date
+	// A timestamp is as 2024-03-15T09:30:00, and a time of day as 09:30:00.
+	timestamp
+	timeOfDay
 )
 
-func (k kind) String() string { return [...]string{"number", "text", "date"}[k] }
+func (k kind) hasTime() bool { return k == timestamp || k == timeOfDay }
+
+// hasLayout reports whether values of the kind are stored in a date layout.
+func (k kind) hasLayout() bool { return k == date || k.hasTime() }
+
+func (k kind) String() string { return [...]string{"number", "text", "date", "date", "date"}[k] }
 
 // shape is the type of a field or an expression.
 type shape struct {
@@ -87,8 +95,11 @@ func (v value) rounded(scale int) value {
 	return v
 }
 
+const isoTimestamp = "2006-01-02T15:04:05"
+
 func (v value) day() time.Time {
-	t, _ := time.Parse(time.DateOnly, v.s)
+	layouts := map[int]string{len(time.TimeOnly): time.TimeOnly, len(isoTimestamp): isoTimestamp}
+	t, _ := time.Parse(cmp.Or(layouts[len(v.s)], time.DateOnly), v.s)
 	return t
 }
 
@@ -103,7 +114,7 @@ func (v value) spelt(s shape) string {
 // literal is the value as logic text has it.
 func (v value) literal(s shape) string {
 	switch s.kind {
-	case text:
+	case text, timestamp, timeOfDay:
 		return `"` + v.s + `"`
 	case date:
 		return `DATE("` + v.day().Format("20060102") + `", CCYYMMDD)`

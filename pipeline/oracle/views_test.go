@@ -102,6 +102,9 @@ func (v *view) addColumns(s *scope, keys int) {
 				c.subtotal = pick(s.dice, "sum", "sum", "min", "max")
 			}
 		}
+		if e := s.storedTime(pick(s.dice, timestamp, timeOfDay)); e != nil && c.kind == date && c.values == nil && s.chance(70) {
+			c.formula = plainFormula(e)
+		}
 		if c.sort == "" && s.chance(20) {
 			c.where = s.condition(1)
 		}
