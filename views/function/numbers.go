@@ -10,11 +10,11 @@ var numberFunctions = []*Function{{
 	Gives:   "x without its sign",
 	rewrite: func(c *Call) (*views.Expr, *Mistake) { return views.Abs(c.Args[0]), nil },
 }, {
-	Name: "ROUND", Params: []Param{aNumber, places},
-	Gives:   "x rounded half away from zero",
+	Name: "ROUND", Params: []Param{aNumber, signedPlaces},
+	Gives:   "x rounded half away from zero; -3 decimals rounds to thousands",
 	rewrite: rounding(value.HalfAway),
 }, {
-	Name: "TRUNC", Params: []Param{aNumber, places},
+	Name: "TRUNC", Params: []Param{aNumber, signedPlaces},
 	Gives:   "x cut towards zero",
 	rewrite: rounding(value.Cut),
 }, {
@@ -25,7 +25,19 @@ var numberFunctions = []*Function{{
 
 func rounding(mode value.Rounding) func(*Call) (*views.Expr, *Mistake) {
 	return func(c *Call) (*views.Expr, *Mistake) {
-		return views.Round(c.Args[0], int(c.Settings[0].Int.Low), value.MaxDigits, mode).Placed(c.At), nil
+		x := c.Args[0]
+		decimals, _ := c.Settings[0].Int.Int64()
+		if decimals >= 0 {
+			return views.Round(x, int(decimals), value.MaxDigits, mode).Placed(c.At), nil
+		}
+		power, _ := value.Rescale(value.Int(1), 0, int(-decimals), value.Cut)
+		unit := views.Number(power, 0)
+		units := views.Round(views.Arithmetic(views.OpDivide, x, unit, value.Exact).Placed(c.At), 0, value.MaxDigits, mode).Placed(c.At)
+		rounded := views.Arithmetic(views.OpMultiply, units, unit, value.Exact).Placed(c.At)
+		if x.Type.Optional {
+			rounded = views.Choose(views.IsEmpty(x), views.Empty(rounded.Type), rounded)
+		}
+		return rounded, nil
 	}
 }
 

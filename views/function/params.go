@@ -34,8 +34,9 @@ const (
 	Alike
 	Alternative
 
-	// The rest are settings: a number of decimals, text, and any constant.
+	// The rest are settings: a number of decimals, one that may be negative, text, and any constant.
 	Places
+	SignedPlaces
 	Literal
 	Constant
 )
@@ -48,7 +49,12 @@ var (
 	aLength = Param{Name: "length", Kind: Whole}
 	aDay    = Param{Name: "date", Kind: Day}
 	places  = Param{Name: "decimals", Kind: Places}
+
+	signedPlaces = Param{Name: "decimals", Kind: SignedPlaces}
 )
+
+// mostZeros is the most whole digits that rounding may make zero.
+const mostZeros = 18
 
 // refuse says what the parameter wants, if that is not x.
 func (p Param) refuse(x *views.Expr) (wanted, hint string) {
@@ -69,6 +75,8 @@ func (p Param) refuse(x *views.Expr) (wanted, hint string) {
 		return "a time", "give the field a layout that has one, as in date: HH:NN:SS"
 	case p.Kind == Places && (!constant || !isWhole || x.Int.Sign() < 0 || x.Int.Cmp(value.Int(value.MaxDigits)) > 0):
 		return fmt.Sprintf("a constant from 0 to %d", value.MaxDigits), ""
+	case p.Kind == SignedPlaces && (!constant || !isWhole || x.Int.Cmp(value.Int(-mostZeros)) < 0 || x.Int.Cmp(value.Int(value.MaxDigits)) > 0):
+		return fmt.Sprintf("a constant from -%d to %d", mostZeros, value.MaxDigits), ""
 	case p.Kind == Literal && (!constant || t.Kind != value.KindText):
 		return "a constant in double quotes", ""
 	case p.Kind == Constant && !constant:
