@@ -13,10 +13,11 @@ import (
 
 // acrossOpener returns the Opener of an output that has Across. The grid is treated as
 // a view of its own, so that its columns get their totals as any other view's do.
-func acrossOpener(pl *plan, opener func(*plan) output.Opener) output.Opener {
-	return across.Opener(pl.hasTotal, func(origins []across.Origin) output.Opener {
+func acrossOpener(pl *plan, splitBy *int, opener func(*plan) output.Opener) output.Opener {
+	return across.Opener(pl.hasTotal, func(layout across.Layout) output.Opener {
 		return func(ctx context.Context, spec output.Spec) (output.File, error) {
-			grid := gridPlan(pl, &spec, origins)
+			grid := gridPlan(pl, &spec, layout.Origins)
+			grid.addHolisticCells(pl, layout, splitBy)
 			spec.Levels = len(grid.levels)
 			opened, err := opener(grid)(ctx, spec)
 			if err != nil || spec.Levels == 0 {
@@ -67,9 +68,68 @@ func gridPlan(pl *plan, spec *output.Spec, origins []across.Origin) *plan {
 }
 
 // gridTotals says how a column's totals are made from the cells of a grid, where they can be.
-// A count is summed, so that a column with no cells has no total.
+// A count is summed, so that a column with no cells has no total. Of a holistic column, the greatest cell only shows that there is one: see holisticCell.
 var gridTotals = map[views.Aggregate]views.Aggregate{
 	views.Sum: views.Sum, views.Count: views.Sum, views.Min: views.Min, views.Max: views.Max, views.First: views.First, views.Last: views.Last,
+	views.CountDistinct: views.Max, views.MiddleTwo: views.Max,
+}
+
+// holisticCell is a median or a distinct count on a total line of a grid. The view has worked it out from the records.
+type holisticCell struct {
+	// column indexes the grid's columns.
+	column int
+	// totals is nil if the view has none for the line.
+	totals *holisticTotals
+	// values has, in row value, the value of the key that the cell is beneath. It is nil for the totals on the right.
+	values *vector.Vector
+	value  int
+	counts bool
+	// out holds the results, and repeated is room for the key's value in every line.
+	out, repeated *vector.Vector
+}
+
+// addHolisticCells gives the total lines of a grid the medians and distinct counts of the view that it shows.
+func (p *plan) addHolisticCells(of *plan, layout across.Layout, splitBy *int) {
+	repeated := vector.New(vector.Column{Type: of.view.Columns[of.keys[len(of.keys)-1]].Type})
+	for depth := range p.levels {
+		// A line of a split output that does not name the value that it is split by has only some of the records of the view's line.
+		whole := splitBy == nil || slices.Contains(of.keys[:depth], *splitBy)
+		for column, origin := range layout.Origins {
+			how := of.view.Columns[origin.Column].Subtotal
+			if !how.Holistic() {
+				continue
+			}
+			cell := holisticCell{column: column, counts: how == views.CountDistinct, out: vector.New(p.schema[column]), repeated: repeated}
+			candidates := of.levels[depth].holistic
+			if origin.Block < len(layout.Blocks) {
+				candidates, cell.values, cell.value = of.levels[depth].byValue, layout.Values, int(layout.Blocks[origin.Block])
+			}
+			if i := slices.IndexFunc(candidates, func(h *holisticTotals) bool { return h.column == origin.Column }); i >= 0 && whole {
+				cell.totals = candidates[i]
+			}
+			p.levels[depth].cells = append(p.levels[depth].cells, cell)
+		}
+	}
+}
+
+// fill gives the cell its result on some total lines, whose first columns are their keys. It stays empty beneath cells that all are.
+func (c *holisticCell) fill(lines *vector.Batch, depth int) {
+	empty := lines.Columns[c.column].Empty
+	lines.Columns[c.column] = c.out
+	if c.totals == nil {
+		c.out.Empty = lines.Rows.Mask()
+		return
+	}
+	keys := slices.Clone(lines.Columns[:depth])
+	if c.values != nil {
+		c.repeated.Reset()
+		for _, row := range lines.Rows {
+			c.repeated.CopyRow(int(row), c.values, c.value)
+		}
+		keys = append(keys, c.repeated)
+	}
+	c.totals.fill(keys, lines.Rows, c.out, c.counts)
+	c.out.Empty.Add(&empty)
 }
 
 // withColumns returns a copy of an expression that reads other columns.

@@ -175,10 +175,10 @@ func (h *holistic) addTotals(r *route, columns []int) {
 			if l.dropped || !p.subtotalled(column) {
 				continue
 			}
-			totals := &holisticTotals{column: column, keys: p.keys[:depth], coder: keys.NewCoder(project(p.schema, p.keys[:depth]))}
-			side := r.reduce(column, totals.keys)
-			side.lastLeg().end = func(*tally) vector.Writer { return lastStep(totals.add) }
-			h.ofTotals, l.holistic = append(h.ofTotals, side), append(l.holistic, totals)
+			l.holistic = append(l.holistic, h.newTotals(r, column, p.keys[:depth]))
+			if last := len(p.keys) - 1; depth < last && slices.ContainsFunc(p.view.Outputs, func(o views.Output) bool { return o.Across && showsTotals(o) }) {
+				l.byValue = append(l.byValue, h.newTotals(r, column, slices.Concat(p.keys[:depth], p.keys[last:])))
+			}
 			for _, argument := range p.view.Columns[column].Of {
 				if !slices.Contains(carried, argument) {
 					carried = append(carried, argument)
@@ -202,6 +202,15 @@ func (h *holistic) addTotals(r *route, columns []int) {
 	s.dropEmpty(followsShown)
 	s.tee(h.ofTotals...)
 	s.lastLeg().end = func(*tally) vector.Writer { return lastStep(func(*vector.Batch) error { return nil }) }
+}
+
+// newTotals adds the side route that works out a column for each group of some keys.
+func (h *holistic) newTotals(r *route, column int, by []int) *holisticTotals {
+	totals := &holisticTotals{column: column, keys: by, coder: keys.NewCoder(project(r.plan.schema, by))}
+	side := r.reduce(column, by)
+	side.lastLeg().end = func(*tally) vector.Writer { return lastStep(totals.add) }
+	h.ofTotals = append(h.ofTotals, side)
+	return totals
 }
 
 // totalShownRows sees that the results of the total lines are ready before the view's rows reach them.
@@ -262,12 +271,12 @@ func (h *holisticTotals) add(b *vector.Batch) error {
 }
 
 // fill gives some total lines their results. A line with no values has 0 if it counts, and is otherwise empty.
-func (h *holisticTotals) fill(lines *vector.Batch, out *vector.Vector, counts bool) {
+func (h *holisticTotals) fill(lineKeys []*vector.Vector, lines vector.Rows, out *vector.Vector, counts bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.coder.Find(project(lines.Columns, h.keys), lines.Rows, &h.ids)
+	h.coder.Find(lineKeys, lines, &h.ids)
 	out.Reset()
-	for _, row := range lines.Rows {
+	for _, row := range lines {
 		var result heldValue
 		if id := int(h.ids[row]); id < len(h.results) {
 			result = h.results[id]

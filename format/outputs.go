@@ -98,7 +98,7 @@ func (p *Phase) opener(pl *plan, o *views.Output) (output.Opener, error) {
 	}
 	open := format(pl)
 	if o.Across {
-		open = acrossOpener(pl, format)
+		open = acrossOpener(pl, o.SplitBy, format)
 	}
 	if o.SplitBy != nil {
 		open = split.Opener(open)
@@ -135,6 +135,7 @@ func outputColumns(view *views.View) []output.Column {
 	columns := make([]output.Column, len(view.Columns))
 	for i, c := range view.Columns {
 		columns[i] = output.Column{Type: c.Type, Name: c.Name, Heading: c.Heading, Format: c.Format, DateLook: c.DateLook, Hidden: c.Hidden, Verbatim: c.Verbatim}
+		columns[i].PartOfDate = c.IsPartOfDate()
 	}
 	for _, key := range view.Keys {
 		columns[key.Column].Descending = key.Descending

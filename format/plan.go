@@ -70,6 +70,9 @@ type level struct {
 	aggregates []aggregate.Column
 	// holistic has the totals that cannot be made from the rows.
 	holistic []*holisticTotals
+	// byValue has the same for each value of the last key, if that goes across. In the plan of the grid, cells take their place.
+	byValue []*holisticTotals
+	cells   []holisticCell
 	// dropped is set if the lines are not shown.
 	dropped bool
 	// rootsOnly is set if the lines count only the roots of a tree.

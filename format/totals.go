@@ -154,7 +154,10 @@ func (t *totaller) prepare(depth int, groups *vector.Batch) error {
 		lines.Columns[column] = groups.Columns[i]
 	}
 	for _, h := range t.plan.levels[depth].holistic {
-		h.fill(lines, lines.Columns[h.column], t.plan.view.Columns[h.column].Aggregate == views.CountDistinct)
+		h.fill(project(lines.Columns, h.keys), lines.Rows, lines.Columns[h.column], t.plan.view.Columns[h.column].Aggregate == views.CountDistinct)
+	}
+	for _, cell := range t.plan.levels[depth].cells {
+		cell.fill(lines, depth)
 	}
 	return t.calculators[depth].complete(lines)
 }

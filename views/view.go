@@ -146,6 +146,16 @@ type Column struct {
 	Verbatim int
 }
 
+// IsPartOfDate reports whether the column is a sort key that keeps only some parts of a date, such as the month of any year.
+// It is held as a date so that it sorts in the calendar's order, but its other parts are made up. Its value is the text that DateLook shows.
+func (c *Column) IsPartOfDate() bool {
+	if c.Area != SK || c.Type.Kind != value.KindDate || c.DateLook == "" {
+		return false
+	}
+	grain, isDate := c.DateLook.Grain()
+	return !isDate || grain.Dateless() != c.Type.Grain.Dateless()
+}
+
 // SortKey orders a view's rows by one column.
 type SortKey struct {
 	// Column indexes the view's Columns.

@@ -32,9 +32,17 @@ type Origin struct {
 // Keys is the Block of the sort keys that stay down the side.
 const Keys = -1
 
+// Layout describes the columns of a grid.
+type Layout struct {
+	Origins []Origin
+	// Values has the values of the key, and Blocks the row there of each block but that of the totals.
+	Values *vector.Vector
+	Blocks vector.Rows
+}
+
 // Opener returns the Opener of an output that has Across. The grid goes to the file that open gives,
 // as rows alone, in one unit. Totalled says which columns have a value on total lines.
-func Opener(totalled func(column int) bool, open func([]Origin) output.Opener) output.Opener {
+func Opener(totalled func(column int) bool, open func(Layout) output.Opener) output.Opener {
 	return func(ctx context.Context, spec output.Spec) (output.File, error) {
 		const mostHeld = 16 << 20
 		f := &file{ctx: ctx, spec: spec, totalled: totalled, open: open, spool: spec.NewSpool(min(spec.Memory/4, mostHeld))}
@@ -50,7 +58,7 @@ type file struct {
 	ctx      context.Context
 	spec     output.Spec
 	totalled func(column int) bool
-	open     func([]Origin) output.Opener
+	open     func(Layout) output.Opener
 	values   *values
 	spool    *output.Spool
 }
@@ -74,7 +82,7 @@ func (f *file) write() (output.Result, error) {
 	if err != nil {
 		return output.Result{}, err
 	}
-	file, err := f.open(g.origins)(f.ctx, g.spec)
+	file, err := f.open(Layout{g.origins, f.values.held, f.values.sorted()})(f.ctx, g.spec)
 	if err != nil {
 		return output.Result{}, err
 	}

@@ -64,6 +64,8 @@ type Column struct {
 	Hidden   bool
 	// In a view that is sorted by a tree, Indented marks the column that names the nodes, and Depth the hidden one with their depths.
 	Indented, Depth bool
+	// PartOfDate is set for a sort key such as the month of any year. Its value is the text that DateLook shows.
+	PartOfDate bool
 	// Verbatim is as in views.Column.
 	Verbatim int
 	// Descending is set for a sort key that descends.

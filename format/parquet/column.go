@@ -36,7 +36,7 @@ func newColumn(index int, from *output.Column) column {
 	c := column{Column: from, index: index}
 	c.element = format.SchemaElement{Name: c.Name, RepetitionType: thrift.New(format.Optional)}
 	micros := format.TimeUnit{Value: new(format.MicroSeconds)}
-	switch isDate := c.Kind == value.KindDate; {
+	switch isDate := c.Kind == value.KindDate && !c.PartOfDate; {
 	case c.Kind == value.KindNumber && c.Scale <= value.MaxDigits:
 		c.setDecimal()
 	case c.Kind == value.KindReal && fitsDouble(c.Format):
@@ -54,7 +54,11 @@ func newColumn(index int, from *output.Column) column {
 	default:
 		c.set(format.ByteArray, 0, new(format.StringType))
 		c.element.ConvertedType = thrift.New(deprecated.UTF8)
-		c.text = cell.NewLayout([]cell.Field{{Column: index, Look: cell.Look{Type: c.Type}}}, "", cell.Syntax{Escape: appendValid})
+		look := cell.Look{Type: c.Type}
+		if c.PartOfDate {
+			look.Date = c.DateLook
+		}
+		c.text = cell.NewLayout([]cell.Field{{Column: index, Look: look}}, "", cell.Syntax{Escape: appendValid})
 	}
 	return c
 }

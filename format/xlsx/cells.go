@@ -114,7 +114,7 @@ func (r *renderer) appendCell(dst []byte, c *column, row int) ([]byte, error) {
 	switch {
 	case width == 0 && (c.Kind != value.KindNumber || v.Empty.Has(row)): // a mask may show a number as nothing
 		return append((plainStyle + r.emphasis).open(dst), "/>"...), nil
-	case c.Kind == value.KindText || c.Kind == value.KindBytes:
+	case c.Kind == value.KindText || c.Kind == value.KindBytes || c.PartOfDate:
 		return r.appendText(dst, c, plainStyle, r.text)
 	case c.Kind == value.KindDate && c.Grain == value.Year:
 		r.text = strconv.AppendInt(r.text[:0], v.Low[row], 10)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/function"
 	"github.com/onepass/onepass/views/logictext"
 )
 
@@ -16,7 +17,7 @@ type column struct {
 	index int
 	// bad is set if the column has no type, because of an error.
 	bad bool
-	// showsDate is set for a sort key that shows only some parts of a date. Other views read it as that text.
+	// showsDate is set for a sort key that shows only some parts of a date. Expressions and other views read it as that text.
 	showsDate   bool
 	calculating task
 	// calls counts the row functions in its calculate.
@@ -282,5 +283,13 @@ func (v *view) finished(c *column, at views.Position) *views.Expr {
 		t.Digits = value.MaxDigits
 	}
 	t.Optional = t.Optional || c.Area == views.NotExtracted || v.Kind == views.Summary && len(v.Keys) == 0
-	return views.ColumnValue(c.index, t).Named(c.Name)
+	return v.asRead(c, views.ColumnValue(c.index, t))
+}
+
+// asRead returns a column's value as expressions and other views have it.
+func (v *view) asRead(c *column, x *views.Expr) *views.Expr {
+	if c.IsPartOfDate() {
+		x = v.rowScope().build(function.Spell, c.spec.at, []*views.Expr{x, views.Text(string(c.DateLook), v.collation)}, nil)
+	}
+	return x.Named(c.Name)
 }

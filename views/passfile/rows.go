@@ -7,7 +7,6 @@ import (
 
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
-	"github.com/onepass/onepass/views/function"
 )
 
 // fileOrView returns the file of that name, or else the rows of the view. It returns nil if there
@@ -62,9 +61,8 @@ func (v *view) asFile() *file {
 			format.Mask = "" // the look of the feeder's own outputs
 		}
 		piped := v.RowValue(i)
-		if c.showsDate && !c.bad && c.Type.Kind == value.KindDate {
-			piped = f.scope.build(function.Spell, c.spec.at, []*views.Expr{piped, views.Text(string(c.DateLook), v.collation)}, nil).Named(c.Name)
-			format = value.Format{Usage: value.Text}
+		if !c.bad && c.IsPartOfDate() {
+			piped, format = v.asRead(c, piped), value.Format{Usage: value.Text}
 		}
 		f.addComputed(&item{name: c.Name, at: c.spec.Name.at, format: format, piped: piped, bad: c.bad})
 	}

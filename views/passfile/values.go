@@ -97,7 +97,7 @@ func (s *scope) columnRef(e *logictext.ColumnRef) *views.Expr {
 		s.errorf(e.Position(), "COL.%d has no value yet", e.Number).Hint = "a column's logic can read the columns before it, except those that calculate"
 	case !c.bad:
 		s.view.readsColumns = true
-		return views.ColumnValue(c.index, c.Type).Named(c.Name)
+		return s.view.asRead(c, views.ColumnValue(c.index, c.Type))
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/function"
 )
 
 // Rewrite adds to a pass the views that list the records behind the rows of a view that have those keys.
@@ -142,6 +143,15 @@ func (d *driller) listingColumns() []views.Column {
 	for i, x := range d.row(d.origins.of(new(views.File)), d.values()) {
 		listed = append(listed, views.Column{Name: names[i], Type: x.Type, Area: views.DT})
 	}
+	// Of the internal columns, only the values behind an average, a median or a distinct count are shown, under that column's name.
+	for place, index := range d.extracted {
+		c, shown := &d.view.Columns[index], &listed[len(placeColumns)+place]
+		if c.Internal && (c.Aggregate == views.Sum || c.Aggregate == views.Values) {
+			shown.Heading = c.Name[:strings.LastIndex(c.Name, " (")]
+		} else {
+			shown.Hidden = c.Internal
+		}
+	}
 	for _, summed := range d.view.Summed() {
 		listed[len(placeColumns)+summed.Place].Subtotal = views.Sum
 	}
@@ -159,6 +169,9 @@ func (d *driller) row(from origin, values []*views.Expr) []*views.Expr {
 				format = value.Format{Length: x.Type.Width, Charset: x.Type.Charset}
 			}
 			x = views.Decode(x, format, x.Type.Collation).Faulting(views.Blank)
+		}
+		if c := &d.view.Columns[d.extracted[i]]; c.IsPartOfDate() {
+			x, _ = function.Spell.Build(function.Site{}, x, views.Text(string(c.DateLook), x.Type.Collation)) // The reader has checked the layout.
 		}
 		row = append(row, x)
 	}
@@ -181,7 +194,9 @@ func (d *driller) addKey(name, text string) (err error) {
 		if d.view.Kind == views.Summary && column.Area != views.SK {
 			continue
 		}
-		names = append(names, column.Name)
+		if !column.Internal {
+			names = append(names, column.Name)
+		}
 		if strings.EqualFold(column.Name, name) {
 			if d.keys[len(placeColumns)+i], err = constantOf(text, x.Type, column.DateLook); err != nil {
 				return fmt.Errorf("%s=%s: %w", name, text, err)
