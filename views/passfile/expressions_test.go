@@ -15,6 +15,7 @@ func TestFunctions(t *testing.T) {
 	expectAll(t, columnForm, map[string]string{
 		`value: MOD(7, 3) + LEAST(1, 2)`:                        "2 2 2",
 		`value: MOD(amount, amount - 20)`:                       "!division by zero",
+		"value: TRUNC(amount / 3, 1)\n  length: 6":              "3.3 6.6 -1.3",
 		`value: MOD(tax, 2)`:                                    `0 "" 1`,
 		"value: LEAST(amount / 3, 4)\n  decimals: 2":            "3.33 4.00 -1.33",
 		`value: LEAST(acct.level, 1)`:                           noAccount,

@@ -77,10 +77,11 @@ func (f *formula) fit(x *views.Expr) *views.Expr {
 		if digits < max(t.Scale, 1) {
 			f.errorf(c.spec.Length.at, "a length of %d leaves no room for the %d decimals of %s", length, t.Scale, c.Name)
 		} else if t.Digits > digits {
+			rounding := value.HalfAway
 			if x.Op == views.OpRound {
-				x = x.Args[0] // one rounding does both
+				x, rounding = x.Args[0], x.Rounding // one rounding does both
 			}
-			return views.Round(x, t.Scale, digits, value.HalfAway).Named(c.Name).Placed(c.spec.Length.at)
+			return views.Round(x, t.Scale, digits, rounding).Named(c.Name).Placed(c.spec.Length.at)
 		}
 	}
 	return x
