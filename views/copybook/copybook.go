@@ -77,8 +77,8 @@ type Literal struct {
 // Options say what a copybook leaves to the program that copies it.
 type Options struct {
 	Replacing []Replacement
-	// DecimalComma is DECIMAL-POINT IS COMMA.
-	DecimalComma bool
+	// DecimalComma is DECIMAL-POINT IS COMMA, and DecimalPoint denies it. With neither, the pictures show.
+	DecimalComma, DecimalPoint bool
 	// WholeBinary is TRUNC(BIN): a binary item may use all its bits, whatever its picture.
 	WholeBinary bool
 	// FullTables gives a DEPENDING ON table its full size in every record.
@@ -102,6 +102,10 @@ func Read(documents []views.Document, options Options) (*Item, views.Diagnostics
 	}
 	if !p.diagnostics.Failed() {
 		p.layOut(root)
+	}
+	if p.commaShown && !p.pointShown { // Then ZZ9,999 has decimals too, and Z.ZZ9 has none.
+		options.DecimalComma, options.Copied = true, nil
+		return Read(documents, options)
 	}
 	if p.diagnostics.Failed() {
 		return nil, p.diagnostics

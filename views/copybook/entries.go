@@ -52,6 +52,8 @@ type parser struct {
 	diagnostics views.Diagnostics
 	// constants are the values of level-78 names, in capitals.
 	constants map[string]Literal
+	// commaShown and pointShown say which decimal marks the pictures have shown.
+	commaShown, pointShown bool
 }
 
 func (p *parser) errorf(at views.Position, format string, args ...any) *views.Diagnostic {

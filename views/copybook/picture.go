@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -186,18 +187,34 @@ func binaryLength(digits int) int {
 	return (digits*bitsPerThousandDigits/1000+1)/8 + 1
 }
 
-func (p *parser) editedFormat(picture string) (value.Format, error) {
-	point := '.'
-	if p.options.DecimalComma {
-		point = ','
+// These match the pictures whose decimal mark is beyond doubt, since no thousands mark would stand there.
+var (
+	showsComma = regexp.MustCompile(`^[^,V]*(,(99?|9{4,})|\.[9Z*$+-]{3},9+)[^9Z*,.V]*$`)
+	showsPoint = regexp.MustCompile(`^[^.V]*(\.(99?|9{4,})|,[9Z*$+-]{3}\.9+)[^9Z*,.V]*$`)
+)
+
+// decimalMark returns that of a picture. DECIMAL-POINT IS COMMA stands in a program, so a copybook can only show it.
+func (p *parser) decimalMark(picture string) rune {
+	switch {
+	case p.options.DecimalComma:
+		return ','
+	case !p.options.DecimalPoint && showsComma.MatchString(picture):
+		p.commaShown = true
+		return ','
 	}
+	p.pointShown = p.pointShown || showsPoint.MatchString(picture)
+	return '.'
+}
+
+func (p *parser) editedFormat(picture string) (value.Format, error) {
+	point := p.decimalMark(picture)
 	picture = strings.TrimPrefix(picture, "S") // which some compilers allow before a written point
 	body := strings.TrimSuffix(strings.TrimSuffix(picture, "CR"), "DB")
 	if mantissa, _, floating := strings.Cut(body, "E"); floating && strings.Trim(mantissa, "+-9.,V") == "" {
 		return value.Format{Usage: value.Text, Length: len(strings.ReplaceAll(picture, "V", ""))}, nil
 	}
 	format := value.Format{Usage: value.Edited, Length: len(picture), Picture: picture, Signed: body != picture || strings.ContainsAny(body, "+-")}
-	if p.options.DecimalComma {
+	if point == ',' {
 		format.Point = point
 	}
 	var plain strings.Builder // the picture as numberFormat would have it

@@ -153,7 +153,8 @@ func (f *file) localise(format value.Format) value.Format {
 
 func (f *file) readCopybooks() *copybook.Item {
 	options := copybook.Options{
-		DecimalComma: f.point == ',', WholeBinary: f.spec.Truncate.value == "binary", FullTables: f.spec.DependingOn.value == "full",
+		DecimalComma: f.point == ',' || f.thousands == '.', DecimalPoint: f.point == '.' || f.thousands == ',',
+		WholeBinary: f.spec.Truncate.value == "binary", FullTables: f.spec.DependingOn.value == "full",
 		Charset: f.framing.Charset, Copied: f.addDocument,
 	}
 	for _, entry := range f.spec.Replacing {

@@ -55,10 +55,22 @@ func TestLowValuesPadText(t *testing.T) {
 	})
 }
 
+func TestPicturesShowADecimalComma(t *testing.T) {
+	checkFeeds(t, map[string]recordFile{
+		"alone":          {"format: lines", "01 R. 05 A PIC ZZ9,99-.", "", "234,50-\n", "-234.50\n"},
+		"for the others": {"format: lines", "01 R. 05 A PIC Z.ZZ9. 05 B PIC 9,999. 05 C PIC Z.ZZ9,99.", "", "1.2341,5001.234,50\n", "1234,1.500,1234.50\n"},
+		"beside a point": {"format: lines", "01 R. 05 A PIC 9.99. 05 B PIC 9,99.", "", "1.252,50\n", "1.25,2.50\n"},
+		"thousands":      {"format: lines", "01 R. 05 A PIC Z,ZZ9. 05 B PIC Z,ZZZ9. 05 C PIC 9,99,999.", "", "1,2341,23451,23,456\n", "1234,12345,123456\n"},
+		"denied":         {`format: lines, decimal: "."`, "01 R. 05 A PIC 99,99.", "", "12,34\n", "1234\n"},
+		"by thousands":   {`format: lines, thousands: "."`, "01 R. 05 A PIC 9,999.", "", "1,500\n", "1.500\n"},
+	})
+}
+
 func TestPositionsInLines(t *testing.T) {
 	const fields = "fields: [{name: city, length: 5}, {name: n, type: zoned, length: 2}]"
 	checkFeeds(t, map[string]recordFile{
 		"each line by its length": {"format: lines, " + fields, "", "", "Köln 12\nKöln34\nÅåÄäÖ56\n", "Köln,12\nKöln,34\nÅåÄäÖ,56\n"},
+		"an accent amid many":     {"format: lines, " + fields, "", "where: n = 12, columns: all", strings.Repeat("Bonn 34\n", 50) + "Köln 12\n" + strings.Repeat("Bonn 34\n", 50), "Köln,12\n"},
 		"in doubt":                {"format: lines, " + fields, "", "", "Köln 1234\n", "!positions: characters"},
 		"only the field is shown": {"format: lines, " + fields, "", "", "Köln 1?\n", "!field n (hex 313F)"},
 		"alike either way":        {"format: lines, " + fields, "", "columns: [city]", "Kö   1234\nBern 12 für\n", "Kö\nBern\n"},
