@@ -153,7 +153,7 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 	for row := range rejected.All() {
 		cause, unreadable := j.cause(batch, row)
 		if unreadable && batch.Raw != nil && cause.Path == j.machine.worker.at.path {
-			cause.Place = batch.Place(row)
+			cause.Place = batch.Place(row, cause.Input)
 		}
 		switch {
 		case !j.rejecting():

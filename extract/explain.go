@@ -36,6 +36,9 @@ func (f *fault) dataError(row int) *control.DataError {
 	}
 	name, bytes := f.field(row)
 	e.Field = f.machine.withEntries(name, row)
+	if bytes != nil && bytes.Expr.Op == views.OpInput && f.machine.fan == nil && f.machine.set.File.Pipe == nil {
+		e.Input = bytes.Expr.Input
+	}
 	if bytes != nil && !bytes.Vector.Empty.Has(row) {
 		data := bytes.Vector.Bytes(row)
 		e.Hex = fmt.Sprintf("%X", data[:min(len(data), longestHex)])

@@ -52,7 +52,7 @@ func (f *file) sheetStart(s *sheet) []byte {
 		`<dimension ref="A1:%s%d"/><sheetViews><sheetView workbookViewId="0">`+
 		`<pane ySplit="%d" topLeftCell="A%d" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`+
 		`<sheetFormatPr defaultRowHeight="15" outlineLevelRow="%d"/><cols>`,
-		outline, columnLetters(len(f.columns)), top+s.lines, top, top+1, outlineLevels)
+		outline, value.ColumnLetters(len(f.columns)), top+s.lines, top, top+1, outlineLevels)
 	for i, c := range f.columns {
 		width := max(f.widths[i], utf8.RuneCountInString(c.Label()), narrowest)
 		// Capitals and bold figures are wider than the digits that widths count.
@@ -71,12 +71,4 @@ func (f *file) sheetStart(s *sheet) []byte {
 		xml = appendText(xml, look, []byte(c.Label()))
 	}
 	return append(xml, "</row>\n"...)
-}
-
-// columnLetters names the nth column, from 1.
-func columnLetters(n int) string {
-	if n <= 26 {
-		return string(rune('A' + max(n, 1) - 1))
-	}
-	return columnLetters((n-1)/26) + columnLetters((n-1)%26+1)
 }

@@ -7,9 +7,11 @@ type DataError struct {
 	Path string `json:"path"`
 	// Record counts from 1 in its file.
 	Record int64 `json:"record"`
-	// Place is the sheet and row of a workbook's record.
+	// Place is the sheet, row and column in a workbook.
 	Place string `json:"place,omitempty"`
 	Field string `json:"field,omitempty"`
+	// Input is the number of the field's input, if it is a column of a table.
+	Input int `json:"-"`
 	// Hex is the field's bytes.
 	Hex string `json:"hex,omitempty"`
 	// Reason says what is wrong, and what to do about it.

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/records/workbook"
 	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/value"
 )
 
 // Container is the way that a table is stored. A file of any of them has the Kind CSV, since its fields are found by name.
@@ -38,6 +40,9 @@ func ContainerNamed(name string) (c Container, ok bool) {
 // String returns the container's `format`.
 func (c Container) String() string { return [...]string{"csv", "jsonl", "xlsx", "parquet"}[c] }
 
+// jsonArray matches the start of an array of objects. Taken for JSON lines, it is refused with advice.
+var jsonArray = regexp.MustCompile(`^\[\s*\{\s*"`)
+
 // likelyContainer goes by a file's first bytes.
 func likelyContainer(head []byte) Container {
 	text := bytes.TrimSpace(bytes.TrimPrefix(head, []byte(utf8Mark)))
@@ -47,7 +52,7 @@ func likelyContainer(head []byte) Container {
 		return Parquet
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return Workbook
-	case bytes.HasPrefix(text, []byte("{")) && json.Valid(first):
+	case bytes.HasPrefix(text, []byte("{")) && json.Valid(first), jsonArray.Match(text):
 		return JSONLines
 	}
 	return Delimited
@@ -75,21 +80,34 @@ func checkSeekable(input store.Input, path, what string) error {
 	return nil
 }
 
-// Point returns the decimal mark that the file's numbers in text have, or 0 if it states none.
+// Point returns the decimal mark that the file's numbers in text have, or 0 if it states no mark.
 func (f *Framing) Point() rune {
 	for _, field := range f.Fields {
-		if field.Format.Point != 0 {
-			return field.Format.Point
+		if point := PointOf(&field.Format); point != 0 {
+			return point
 		}
 	}
 	return 0
 }
 
+// PointOf returns the decimal mark that a format states, or implies by its thousands mark; otherwise 0.
+func PointOf(f *value.Format) rune {
+	if f.Thousands == 0 {
+		return f.Point
+	}
+	point, _ := f.Marks()
+	return point
+}
+
 // WithPoint gives the number that text ends in, from start, another decimal mark than a full stop, unless that is 0.
 // A number that is stored as one must not be misread by the marks that a file declares for its text.
 func WithPoint(text []byte, start int, point rune) []byte {
-	if at := bytes.IndexByte(text[start:], '.'); point != 0 && at >= 0 {
+	switch at := bytes.IndexByte(text[start:], '.'); {
+	case at < 0:
+	case point != 0:
 		return slices.Replace(text, start+at, start+at+1, utf8.AppendRune(nil, point)...)
+	case len(text)-(start+at) == len(".000"):
+		return bytes.TrimSuffix(text, []byte("0")) // In a cell, 1.500 might be 1500.
 	}
 	return text
 }
@@ -130,11 +148,15 @@ func (r *Reader) Extension() string {
 	return ""
 }
 
-// Place names the sheet and the row of a workbook's record.
-func (r *Reader) Place(row int) string {
+// Place names the sheet and the row of a workbook's record, and the column of a field's input.
+func (r *Reader) Place(row, input int) string {
 	b := r.given
 	if b.body.sheet == nil {
 		return ""
 	}
-	return fmt.Sprintf("sheet %s, row %d", b.body.sheet.Sheet, b.body.sheet.RowOf(b.Inputs[0].Bytes(row), b.First+int64(row)))
+	place := fmt.Sprintf("sheet %s, row %d", b.body.sheet.Sheet, b.body.sheet.RowOf(b.Inputs[0].Bytes(row), b.First+int64(row)))
+	if field := input - firstCell; 0 <= field && field < len(b.body.table.columns) {
+		place += ", column " + value.ColumnLetters(b.body.table.columns[field]+1)
+	}
+	return place
 }

@@ -182,7 +182,7 @@ func (p *picker) set(field int, k *key, content *fastjson.Value) {
 	default:
 		p.text = content.MarshalTo(p.text[:0])
 		if content.Type() == fastjson.TypeNumber && format.Usage == value.Numeral {
-			p.text = WithPoint(withoutExponent(p.text), 0, format.Point)
+			p.text = WithPoint(withoutExponent(p.text), 0, PointOf(format))
 		}
 		v.SetBytes(p.row, p.text)
 	}

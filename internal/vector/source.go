@@ -50,7 +50,8 @@ type Raw interface {
 	// Reason says what is wrong with a row that is Bad.
 	Reason(row int) string
 	// Place says where a row is in its file, if its number as a record would not lead a user there.
-	Place(row int) string
+	// Input is the one at fault, or 0 for the record as a whole.
+	Place(row, input int) string
 	// AppendRaw appends a row with its framing, so that it could be read again.
 	AppendRaw(dst []byte, row int) []byte
 	// Preamble and Postamble are what a file of such rows must start and end with.

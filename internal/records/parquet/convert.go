@@ -218,7 +218,7 @@ func (c *conversion) appendCell(dst []byte, stored *vector.Vector, i int) []byte
 		start := len(dst)
 		dst = c.appendText(dst, stored, i)
 		if kind := c.column.Type.Kind; kind == value.KindNumber || kind == value.KindReal {
-			return records.WithPoint(dst, start, c.field.Format.Point)
+			return records.WithPoint(dst, start, records.PointOf(&c.field.Format))
 		}
 		return dst
 	}

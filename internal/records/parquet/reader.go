@@ -168,7 +168,7 @@ func (r *reader) fault(c *cursor, row int64, err error) error {
 
 func (r *reader) Reason(row int) string { return r.faults.reasons[row] }
 
-func (*reader) Place(int) string { return "" }
+func (*reader) Place(_, _ int) string { return "" }
 
 // Extension says that rejects are kept as CSV, in which they can be corrected.
 func (*reader) Extension() string { return ".csv" }

@@ -92,6 +92,9 @@ func (b *book) readStyles(part string) error {
 func (b *book) appendNumber(dst, stored []byte, l look) []byte {
 	const digits = 15
 	if l == plain && len(stored) <= digits && !bytes.ContainsAny(stored, "Ee") {
+		if at := len(stored) - len(".000"); at > 0 && stored[at] == '.' {
+			stored = bytes.TrimSuffix(stored, []byte("0")) // As text, 1.500 might be 1500.
+		}
 		return append(dst, stored...)
 	}
 	x, err := strconv.ParseFloat(string(stored), 64)
