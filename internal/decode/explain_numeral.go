@@ -41,7 +41,7 @@ func (d *Decoder) explainNumeral(stored []byte, flaw value.Flaw) string {
 	case value.SignInUnsigned:
 		return shown + " is negative, but the field has `signed: false`"
 	case value.HasExponent:
-		return shown + " is in scientific notation, in which a spreadsheet drops digits: go back to the original data, and format the column as numbers before saving it"
+		return shown + " is in scientific notation, and may have lost digits, as it does in a spreadsheet: go back to the original data, and format the column as numbers before saving it"
 	}
 	if advice, ok := d.misencoded(stored); ok {
 		return advice

@@ -11,8 +11,11 @@ import (
 )
 
 // Skip is a file's patterns for the lines that are no records. A nil *Skip matches no line.
-// One with no patterns also says that the file has no totals.
-type Skip struct{ patterns []pattern }
+type Skip struct {
+	patterns []pattern
+	// Complete says that no other row is a total. So does a Skip with no patterns.
+	Complete bool
+}
 
 type pattern struct {
 	*regexp.Regexp
@@ -51,7 +54,7 @@ func (s *Skip) Matches(line []byte) bool {
 	return s != nil && slices.ContainsFunc(s.patterns, func(p pattern) bool { return bytes.Contains(line, p.literal) && p.Match(line) })
 }
 
-func (s *Skip) deniesTotals() bool { return s != nil && len(s.patterns) == 0 }
+func (s *Skip) deniesTotals() bool { return s != nil && (s.Complete || len(s.patterns) == 0) }
 
 func (s *Skip) hasPatterns() bool { return s != nil && len(s.patterns) > 0 }
 

@@ -21,13 +21,19 @@ type tally struct {
 	sums []int64
 	// blank says, for each column, whether a row has left it blank.
 	blank []bool
+	// last is the last of the rows.
+	last []byte
 }
 
 func (t *table) newTally() *tally {
 	return &tally{sums: make([]int64, len(t.fields)), blank: make([]bool, t.cells)}
 }
 
+// add takes in the tally of the rows that come before.
 func (t *tally) add(other *tally) {
+	if t.last == nil {
+		t.last = slices.Clone(other.last)
+	}
 	for i, sum := range other.sums {
 		t.sums[i] += sum
 	}
@@ -141,6 +147,7 @@ func (c *tallier) addTo(t *tally, b *talliedBatch) {
 	for column, row := range b.firstBlank {
 		t.blank[column] = t.blank[column] || row < b.Count
 	}
+	t.last = append(t.last[:0], b.Inputs[0].Bytes(b.Count-1)...)
 }
 
 func sum(amounts []int64) (total int64) {
@@ -169,7 +176,10 @@ func (r *Reader) findTotalIn(b *talliedBatch, above *tally, final bool) (row int
 	slices.SortFunc(c.suspects, func(a, b suspect) int { return cmp.Or(a.row-b.row, a.field-b.field) })
 	for rest := c.suspects; len(rest) > 0; {
 		row := rest[0].row
-		e := evidence{above: b.First + int64(row) - 1, last: isLast(row)}
+		e := evidence{above: b.First + int64(row) - 1, previous: above.last, last: isLast(row)}
+		if row > 0 {
+			e.previous = b.Inputs[0].Bytes(row - 1)
+		}
 		e.blankAbove = func(column int) bool { return above.blank[column] || b.firstBlank[column] < row }
 		if e.last {
 			e.nearSums = c.nearSums(b, row, above, e.above)

@@ -22,6 +22,7 @@ func KindOf(text string) value.Kind {
 	for _, side := range []string{"DR", "CR", "DB"} {
 		text = strings.TrimSuffix(strings.ToUpper(text), side)
 	}
+	text, _, _ = value.CutExponent(text)
 	digits := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
 	if strings.ContainsFunc(text, unicode.IsLetter) || strings.ContainsAny(digits, "-/:") {
 		return value.KindText

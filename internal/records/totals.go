@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/onepass/onepass/internal/decode"
 	"github.com/onepass/onepass/internal/value"
 )
 
@@ -19,12 +20,16 @@ import (
 //     needs decimals and two rows above. In the last row, each such column is a sign.
 //
 // The last row is also a total if its label can be no name, as Grand total, or if it has a label and nearly the sum.
+// Before the last row, 10.00, 10.00 and 20.00 happen by chance, so a row without a label is a record if it has
+// details of its own: see hasOwnDetails.
 //
 // This file has those rules. tally.go finds the few rows to which they need to be applied.
 
 // evidence is what a row has in common with a total, as only the rows above it can show.
 type evidence struct {
 	above int64
+	// previous is the row just above, if any.
+	previous []byte
 	// blankAbove reports whether a row above has left a column blank.
 	blankAbove func(column int) bool
 	// sums lists the fields in which the row has the sum of those above.
@@ -103,7 +108,7 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 	}
 	var sums []string
 	for _, field := range e.sums {
-		if rating == sureLabel || rating == possibleLabel && blank >= 0 || t.fields[field].Format.Decimals > 0 && e.above >= 2 {
+		if rating == sureLabel || rating == possibleLabel && (blank >= 0 || e.last && e.above >= 2) || t.fields[field].Format.Decimals > 0 && e.above >= 2 {
 			sums = append(sums, fmt.Sprintf("its %s is the sum of those above", t.fields[field].Header))
 		}
 	}
@@ -127,7 +132,7 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 			signs = append(signs, "it is the last row")
 		}
 	}
-	if len(signs) < 2 {
+	if len(signs) < 2 || rating == noLabel && !e.last && t.hasOwnDetails(cells, e.previous) {
 		return nil
 	}
 	total := &TotalError{Row: t.decode(line), What: "a total", Signs: signs, Pattern: t.totalPattern(line, r, labelled, blank), skipping: t.skip != nil}
@@ -139,6 +144,23 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 		total.SafePattern = patternFor(total.Row, true)
 	}
 	return total
+}
+
+// hasOwnDetails reports whether a row has two texts or dates that the row above it lacks. A subtotal has at
+// most one, its label in some language: its other cells are amounts, blanks, fillers such as *, or the keys of its group.
+func (t *table) hasOwnDetails(cells []string, previous []byte) bool {
+	r := t.parse(previous, nil)
+	if r.fault != nil {
+		return false
+	}
+	above, own := t.texts(previous, r), 0
+	for column, cell := range cells[:min(len(cells), len(above))] {
+		isRepeat := cell == above[column] || slices.Contains(cells[:column], cell)
+		if !isRepeat && wordOf(cell) != "" && KindOf(cell) != value.KindNumber && !decode.IsPlaceholder(cell) {
+			own++
+		}
+	}
+	return own >= 2
 }
 
 // totalPattern matches the rows that start as a total does, up to its first amount. Unless
@@ -173,7 +195,7 @@ type TotalError struct {
 func (e *TotalError) Error() string {
 	otherwise := "if it is a record, and the file has no totals, say `skip: []`"
 	if e.skipping {
-		otherwise = "only `skip: []` says that it is a record"
+		otherwise = "if it is a record, and the patterns match all the file's totals, say `other_totals: false`"
 	}
 	what := e.What
 	if e.Signs != nil {

@@ -2,6 +2,7 @@ package value
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -57,6 +58,9 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 		return Int128{}, flaw
 	}
 	n, decimals, flaw := f.readBody(body)
+	if flaw == HasExponent {
+		n, decimals, flaw = f.readScientific(body)
+	}
 	if flaw != Sound {
 		return Int128{}, flaw
 	}
@@ -81,6 +85,34 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 		return Int128{}, SignInUnsigned
 	}
 	return scaled.NegIf(negative), Sound
+}
+
+// readScientific reads a cell such as 1.20050E+03 if its digits reach the field's last place.
+// One that stops short, as 1.2E+03 does, is how a spreadsheet saves 1234.56 too.
+func (f *Format) readScientific(body []byte) (n Int128, decimals int, flaw Flaw) {
+	plain := *f
+	plain.Point, _ = f.Marks()
+	plain.Thousands = 0
+	mantissa, exponent, ok := CutExponent(string(body))
+	n, decimals, flaw = plain.readBody([]byte(mantissa))
+	decimals = max(decimals, 0) - exponent
+	if !ok || flaw != Sound || f.Usage != Numeral || f.ImpliesPoint() || decimals < max(f.Decimals, 0) && !n.IsZero() || decimals > MaxDigits {
+		return Int128{}, 0, HasExponent
+	}
+	return n, max(decimals, 0), Sound
+}
+
+// CutExponent parts a number such as 1.5E+03 into 1.5 and 3. An exponent has a sign, which sets it apart from a code such as 12E3.
+func CutExponent(text string) (mantissa string, exponent int, ok bool) {
+	at := strings.LastIndexAny(text, "Ee")
+	if at < 1 || at+1 == len(text) || text[at+1] != '+' && text[at+1] != '-' {
+		return text, 0, false
+	}
+	n, err := strconv.ParseInt(text[at+1:], 10, 16)
+	if err != nil {
+		return text, 0, false
+	}
+	return text[:at], int(n), true
 }
 
 // mayPartThousands reports whether a cell is like 1.500, in a file that has not said what its point means.

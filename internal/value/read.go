@@ -16,7 +16,7 @@ const (
 	TooManyDecimals      // more than the format declares
 	UnknownMark          // a comma or point that the format does not account for
 	BadGrouping          // thousands marks in the wrong places
-	HasExponent          // scientific notation, which may have lost digits
+	HasExponent          // scientific notation that may have lost digits
 	PointInDoubt         // no point, and nothing says whether one is implied
 	SideInDoubt          // DR or CR, and nothing says which is negative
 	MinorUnit            // a sign such as ¢, so the number is not in the unit of the others

@@ -27,7 +27,7 @@ type InitOptions struct {
 	Encoding string
 	// Header says whether a CSV's first row is its header; without it, the data must show.
 	Header *bool
-	// Skip lists regular expressions for the lines of a CSV that are no records. "[]" alone says that it has no totals.
+	// Skip lists regular expressions for the lines of a CSV that are no records. "[]" says that no other row is a total.
 	Skip []string
 	// Sheet is the one to read, of a workbook that has several.
 	Sheet string
@@ -56,9 +56,9 @@ func InitTo(ctx context.Context, w io.Writer, options InitOptions) error {
 // draft returns the starter, with its paths relative to a folder.
 func (o InitOptions) draft(ctx context.Context, folder string) ([]byte, error) {
 	request := starter.Request{Data: o.Data, Header: o.Header, Sheet: o.Sheet, Folder: folder}
-	request.NoTotals = slices.Equal(o.Skip, []string{"[]"})
+	request.NoTotals = slices.Contains(o.Skip, "[]")
 	for _, pattern := range o.Skip {
-		if !request.NoTotals {
+		if pattern != "[]" {
 			request.Skip = append(request.Skip, starter.Skip{Pattern: pattern})
 		}
 	}

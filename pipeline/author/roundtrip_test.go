@@ -78,7 +78,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 			if err != nil && strings.Contains(err.Error(), "looks like a total") {
 				options.Skip = []string{"[]"} // Random rows can be just like totals.
 				if name == "trailer.csv" {
-					continue
+					options.Skip = append(options.Skip, "^TRAILER")
 				}
 				err = author.Init(t.Context(), back, options)
 			}

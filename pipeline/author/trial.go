@@ -41,7 +41,7 @@ func prove(ctx context.Context, request starter.Request) (_ starter.Request, err
 		case isTotal && total.SafePattern != "" && found < mostTotals:
 			request.Skip = append(request.Skip, starter.Skip{Pattern: total.SafePattern, Why: fmt.Sprintf("%.60q looks like %s", total.Row, total.What)})
 		case strings.Contains(err.Error(), "`skip"):
-			return request, fmt.Errorf("%w\ninit takes `skip` as --skip PATTERN, or --skip '[]'", untried(err))
+			return request, fmt.Errorf("%w\ninit takes `skip` as --skip PATTERN, and --skip '[]' says that no other row is a total", untried(err))
 		default:
 			return request, untried(err)
 		}

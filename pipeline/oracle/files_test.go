@@ -193,12 +193,34 @@ func (f *file) addPartition() *partition {
 	return p
 }
 
+// hasChanceSum reports whether an amount with decimals is the sum of two or more rows above it. The manual lets
+// such a row be taken for a total, and no other that lacks a label.
+func (f *file) hasChanceSum() bool {
+	for _, p := range f.partitions {
+		for _, field := range f.fields {
+			sum := new(big.Rat)
+			for above, r := range p.records {
+				n := r.cells[field.name].n
+				if field.scale == 0 || n == nil || r.malformed {
+					continue
+				}
+				if above >= 2 && n.Sign() != 0 && n.Cmp(sum) == 0 {
+					return true
+				}
+				sum.Add(sum, n)
+			}
+		}
+	}
+	return false
+}
+
 func (f *file) yaml() mapping {
 	m := mapping{"paths: " + f.name + "-*", "format: " + f.format, "encoding: " + f.encoding}
 	if f.format == "variable" {
 		m = append(m, map[string]mapping{"little": {"rdw: {byte_order: little, counts_itself: false}"}, "bdw": {"bdw: true"}, "none": {"rdw: none"}}[f.framing]...)
 	}
 	m.addIf(f.format == "csv", "decimal", quoted(f.decimal))
+	m.addIf(f.format == "csv" && f.hasChanceSum(), "skip", "[]")
 	m.addIf(f.thousands != "", "thousands", quoted(f.thousands))
 	m.addIf(f.spare > 0, "record_length", f.longest()+f.spare)
 	m.addIf(f.labels > 0, "header_bytes", f.labels)

@@ -117,8 +117,6 @@ func (t *trial) try() {
 // check holds a run to the evaluator's results. Its outputs may be spread over several folders.
 func (t *trial) check(report *pipeline.Report, err error, folders ...string) {
 	switch {
-	case err != nil && strings.Contains(err.Error(), "this row looks like a total"):
-		t.Skip("by chance, a row has a blank cell and the sum of those above it")
 	case t.fatal != nil:
 		want := t.fatal
 		got, isData := errors.AsType[*pipeline.DataError](err)

@@ -17,13 +17,14 @@ func (f *file) frameTable() {
 	case kind != records.CSV:
 		f.misplaced(spec.Delimiter.place, "delimiter", "format: csv")
 		f.misplaced(spec.Header.place, "header", "format: csv")
+		f.misplaced(spec.OtherTotals.place, "other_totals", "format: csv or xlsx")
 	case !spec.Header.or(true):
 		f.framing.Header = records.NoHeader
 	case spec.Header.given():
 		f.framing.Header = records.HeaderStated
 	}
-	if spec.Skip != nil {
-		f.framing.Skip = new(records.Skip)
+	if complete := !spec.OtherTotals.or(true); spec.Skip != nil || complete {
+		f.framing.Skip = &records.Skip{Complete: complete}
 	}
 	for _, pattern := range spec.Skip {
 		if kind != records.CSV && kind != records.Lines {

@@ -54,6 +54,7 @@ type fileSpec struct {
 	Delimiter    text               `about:"The character between CSV cells, or tab. The default is what the header row uses."`
 	Header       flag               `about:"Whether a CSV has a header row. Without one, the fields are its columns in order."`
 	Skip         []text             `about:"Regular expressions for the lines that are no records, such as totals and notes. [] says that there are no totals."`
+	OtherTotals  flag               `about:"false says that skip matches all the totals, so that no other row is taken for one."`
 	Decimal      text               `about:"The decimal mark of numbers in text."`
 	Thousands    text               `about:"The mark between the thousands of numbers in text."`
 	spellingSpec

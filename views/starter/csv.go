@@ -92,9 +92,12 @@ func (d *draft) describeCSV(guess records.Guess) error {
 	case d.Header != nil:
 		d.line(2, "header: true")
 	}
-	if d.NoTotals {
+	if d.NoTotals && len(d.Skip) == 0 {
 		d.line(2, "skip: []   # no row is a total")
 	} else if len(d.Skip) > 0 {
+		if d.NoTotals {
+			d.line(2, "other_totals: false")
+		}
 		d.line(2, "skip:   # lines that match are left out, and counted in the control report")
 	}
 	for _, skip := range d.Skip {

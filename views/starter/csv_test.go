@@ -68,6 +68,8 @@ func TestAStarterKeepsEveryRecordAndColumnOfACSV(t *testing.T) {
 		{"amount\n1.50\n2.25\n3O.00\n", `because of "3O.00"`, "amount\n1.50\n2.25\n3O.00\n"},
 		{"amount\n1.50 DR\n2.25 CR\n", "negative: DR", "amount\n1.50 DR\n2.25 CR\n"},
 		{"amount\n$1.50\n€2.25\n", "one currency", "amount\n$1.50\n€2.25\n"},
+		{"k,x\nA,1.20050E+03\nB,5e-02\nC,0E+00\n", "decimals: 2", "k,x\nA,1200.50\nB,0.05\nC,0.00\n"},
+		{"k,x\nA,1.2E+01\nB,0.25\n", "lost digits", "k,x\nA,1.2E+01\nB,0.25\n"},
 		{"rate\n0.30000000000000004\n", "decimals: 17", "rate\n0.30000000000000004\n"},
 		{"name,Betrag \x80\n" + strings.Repeat("A,1\n", 2000), "windows-1252   # a guess", "name,betrag\n" + strings.Repeat("A,1\n", 2000)},
 		{"name,n\n" + strings.Repeat("A,1\n", 2000) + "Zo\xEB,1\n", "windows-1252", "name,n\n" + strings.Repeat("A,1\n", 2000) + "Zoë,1\n"},
@@ -77,6 +79,12 @@ func TestAStarterKeepsEveryRecordAndColumnOfACSV(t *testing.T) {
 		if err != nil || got != c.want || !strings.Contains(starter, c.says) {
 			t.Errorf("%.200q: %v\n got %.200q\nwant %.200q, and %q in\n%s", c.data, err, got, c.want, c.says, starter)
 		}
+	}
+}
+
+func TestInitNamesAJSONArray(t *testing.T) {
+	if _, _, err := initAndRun(t, `[{"a":1},{"a":2}]`, author.InitOptions{}); err == nil || !strings.Contains(err.Error(), "JSON array") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -97,6 +105,7 @@ func TestInitRefusesWhatItCannotTellUntilAFlagSays(t *testing.T) {
 		{"A,n/a\nB,1\nC,2\n", "--header", no, "column_1,column_2\nA,\nB,1\nC,2\n"},
 		{sums + "C,,3.75\n", "--skip", skip("^C,,"), sums},
 		{sums + "C,,3.75\n", "--skip '[]'", skip("[]"), sums + "C,,3.75\n"},
+		{sums + "C,,3.75\nEnd\n", "--skip", author.InitOptions{Skip: []string{"^End", "[]"}}, sums + "C,,3.75\n"},
 		{sums + "2 rows selected\n", "--skip", skip(`^\d+ rows`), sums},
 		{"Year,2026,1\n" + sums, "--skip", skip("^Year"), sums},
 		{"\x96\xBC\x91\x4F,n\n\x95\x5C,1\n", "", author.InitOptions{Encoding: "shift_jis"}, "名前,n\n表,1\n"},

@@ -107,13 +107,20 @@ func (d *draft) infer(name string, column cells, likeliest []marks) (keys, doubt
 // Cells such as 007 and +4420 are codes, which would not survive as numbers; nor would a mixture of currencies.
 func (c cells) numbers(m marks) (values []string, decimals int, ok bool) {
 	var currencies []string
+	// A cell with an exponent must reach the column's last place.
+	fewestScientific := value.MaxDigits
 	for _, cell := range c {
 		_, fraction, pointed := strings.Cut(cell, string(m.point))
 		places := len(fraction) - len(strings.TrimLeft(fraction, "0123456789"))
+		mantissa, exponent, scientific := value.CutExponent(cell)
+		places = min(max(places-exponent, 0), len(cell)+value.MaxDigits)
+		if scientific && strings.ContainsAny(mantissa, "123456789") {
+			fewestScientific = min(fewestScientific, places)
+		}
 		format := value.Format{Usage: value.Numeral, Signed: true, Decimals: min(places, value.MaxDigits), Point: m.point, Thousands: m.thousands}
 		n, flaw := format.ReadNumeral([]byte(cell))
 		unmarked := strings.TrimPrefix(cell, "'")
-		isCode := !pointed && len(unmarked) > 1 && (unmarked[0] == '0' || unmarked[0] == '+')
+		isCode := !pointed && !scientific && len(unmarked) > 1 && (unmarked[0] == '0' || unmarked[0] == '+')
 		if symbol := strings.TrimFunc(cell, func(r rune) bool { return !unicode.Is(unicode.Sc, r) }); symbol != "" && !slices.Contains(currencies, symbol) {
 			currencies = append(currencies, symbol)
 		}
@@ -127,7 +134,7 @@ func (c cells) numbers(m marks) (values []string, decimals int, ok bool) {
 		whole, _, _ := strings.Cut(number, ".")
 		return countDigits(whole)+decimals > value.MaxDigits
 	}
-	return values, decimals, !slices.ContainsFunc(values, tooLong)
+	return values, decimals, decimals <= fewestScientific && !slices.ContainsFunc(values, tooLong)
 }
 
 var side = regexp.MustCompile(`(?i)^(DR|CR|DB)\b|(\d|\b)(DR|CR|DB)\.?$`)
@@ -146,7 +153,7 @@ func (c cells) whyNoNumbers(m marks) string {
 	case kind == value.KindText, odd >= 0 && countDigits(c[odd]) == len(c[odd]):
 		return ""
 	case odd < 0:
-		return "text, because its values are not all written in one way or one currency"
+		return "text, because its values are not all written in one way or one currency, or some have lost digits to an exponent"
 	case side.MatchString(c[odd]) && records.KindOf(c[odd]) == value.KindNumber:
 		return fmt.Sprintf("%.40q is a debit or a credit: make it a number, and say which is minus with negative: DR or negative: CR", c[odd])
 	}

@@ -22,7 +22,7 @@ func initCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&options.Copybooks, "copybook", nil, "the `FILE` with the records' layout; repeatable")
 	command.Flags().StringArrayVar(&options.Replacing, "replacing", nil, "replace text in the copybook, as `FROM=TO`; repeatable")
 	command.Flags().StringVar(&options.Encoding, "encoding", "", "the data's `CHARSET`, such as cp273")
-	command.Flags().StringArrayVar(&options.Skip, "skip", nil, "leave out the lines of a CSV that match this `PATTERN`; repeatable. [] says that no row is a total")
+	command.Flags().StringArrayVar(&options.Skip, "skip", nil, "leave out the lines of a CSV that match this `PATTERN`; repeatable. [] says that no other row is a total")
 	command.Flags().StringVar(&options.Sheet, "sheet", "", "the `NAME` of the sheet to read, of a workbook that has several")
 	header := command.Flags().Bool("header", false, "take a CSV's first row for its header, or with --header=false for a record")
 	out := passFileFlag(command)
