@@ -51,7 +51,10 @@ func (p *Phase) openOutput(pl *plan, o *views.Output, memory int64) (file, error
 		if err != nil {
 			return file{}, err
 		}
-		return file{Sink: hosted, close: hosted.Close, inTurn: hosted.InTurn()}, nil
+		return file{Sink: hosted, inTurn: hosted.InTurn(), close: func(counts *control.Formatted) error {
+			counts.Layouts = append(counts.Layouts, hosted.Layout())
+			return hosted.Close(counts)
+		}}, nil
 	}
 	open, err := p.opener(pl, o)
 	if err != nil {
@@ -67,6 +70,7 @@ func (p *Phase) openOutput(pl *plan, o *views.Output, memory int64) (file, error
 			return err
 		}
 		counts.Events = append(counts.Events, result.Events...)
+		counts.Layouts = append(counts.Layouts, layoutsOf(pl.view, &spec)...)
 		if result.Rows != counts.RowsWritten {
 			return fmt.Errorf("out of balance: view %s has %s, and %s got %s",
 				pl.view.Name, control.Plural(counts.RowsWritten, "row"), o.Name, control.Count(result.Rows))

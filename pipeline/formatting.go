@@ -180,6 +180,7 @@ func (j *job) close(s *stream) error {
 	}
 	entry.OutputLimitReached = counts.LimitReached
 	entry.Asserts = counts.Asserts
+	entry.Layouts = j.withDataColumns(s.view, counts.Layouts)
 	for i := range min(len(entry.Totals), len(counts.Totals)) {
 		entry.Totals[i].AtFormat = counts.Totals[i]
 	}

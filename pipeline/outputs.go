@@ -93,8 +93,12 @@ func (j *job) enterOutputs() {
 	entered := map[string]bool{}
 	for _, file := range j.folder.Files() {
 		entered[file.Path] = true
+		var name string
+		if file.Target.Name != file.Path {
+			name = file.Target.Name
+		}
 		outputs = append(outputs, control.Output{
-			Path: file.Path, Views: j.writers[outputName(file.Target)],
+			Path: file.Path, Name: name, Set: file.Target.Set, Views: j.writers[outputName(file.Target)],
 			Records: file.Records, Bytes: file.Bytes, Checksum: file.Checksum, Stream: file.Stream,
 		})
 	}

@@ -39,6 +39,9 @@ type (
 	ReportExtract = control.ExtractFile
 	// ReportOutput is a published file, with the size and checksum that Verify checks.
 	ReportOutput = control.Output
+	// ReportLayout says how to read one of a view's outputs back, and ReportLayoutColumn one of its columns.
+	ReportLayout       = control.Layout
+	ReportLayoutColumn = control.LayoutColumn
 	// ReportEvent counts one sort of thing that a run went on past.
 	ReportEvent = control.Event
 	// ReportPhase is the time and memory that one step of a run took.
@@ -52,6 +55,10 @@ type (
 	Changes = control.Changes
 	// Change is one such difference.
 	Change = control.Change
+	// Comparison is what differs between two files of one output: it counts the rows Added, Removed, Changed and Unchanged.
+	Comparison = control.Comparison
+	// RowChange is one such row, with its cells Before and After.
+	RowChange = control.RowChange
 	// Binding ties a Name, that of a DD or one in a pass file, to a Path; an empty Path is DUMMY.
 	// RecordFormat, RecordLength and Charset are the recfm, lrecl and encoding of --dd.
 	Binding = views.Binding

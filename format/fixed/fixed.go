@@ -33,7 +33,7 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 		f.prefix, f.length = records.RDWLength, records.RDWLength
 	}
 	for i, c := range spec.Shown() {
-		stored := storedFormat(c, spec.Charset)
+		stored := StoredFormat(c, spec.Charset)
 		if c.Verbatim != 0 {
 			c = new(*c)
 			c.Type = spec.Columns[c.Verbatim].Type // A sort key may have come back in another charset than its twin.

@@ -14,8 +14,8 @@ const (
 	mostDigits = 31
 )
 
-// storedFormat completes a column's declared format.
-func storedFormat(c *output.Column, charset value.Charset) value.Format {
+// StoredFormat completes a column's declared format.
+func StoredFormat(c *output.Column, charset value.Charset) value.Format {
 	f := c.Format
 	f.Charset = charset
 	if f.Usage == value.Numeral || f.Usage == value.Calendar {

@@ -195,3 +195,16 @@ func (v *View) count(counts *control.Formatted) {
 		note("not formatted, because an earlier view of its extract file exceeded its output limit")
 	}
 }
+
+// Layout describes the view's output for the control report. Only a fixed file has its columns at steady places.
+func (v *View) Layout() control.Layout {
+	layout := v.spec.Layout()
+	for _, c := range v.cells {
+		if c.printed && v.Media == views.HostFile {
+			column := control.StoredColumn(v.view.Columns[c.column].Name, c.start, c.format)
+			column.Key = c.key + 1
+			layout.Columns = append(layout.Columns, column)
+		}
+	}
+	return layout
+}

@@ -138,6 +138,9 @@ func (v *View) add(other View) {
 	v.RowsFiltered += other.RowsFiltered
 	v.RowsWritten += other.RowsWritten
 	v.OutputLimitReached = v.OutputLimitReached || other.OutputLimitReached
+	if v.Layouts == nil {
+		v.Layouts = other.Layouts
+	}
 	for i := range min(len(v.Asserts), len(other.Asserts)) {
 		mine, theirs := &v.Asserts[i], other.Asserts[i]
 		mine.Rows, mine.Failed = mine.Rows+theirs.Rows, mine.Failed+theirs.Failed

@@ -150,6 +150,7 @@ type Formatted struct {
 	LimitReached bool
 	Asserts      []Asserted
 	Events       []Event
+	Layouts      []Layout
 }
 
 // Asserted is the outcome of one of a view's business checks: an assert, or that it has no exceptions.

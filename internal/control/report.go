@@ -127,6 +127,8 @@ type View struct {
 	OutputLimitReached bool       `json:"output_limit_reached,omitempty"`
 	Totals             []Total    `json:"totals,omitempty"`
 	Asserts            []Asserted `json:"asserts,omitempty"`
+	// Layouts describes those of the view's outputs whose rows can be read back.
+	Layouts []Layout `json:"layouts,omitempty"`
 }
 
 // LeftOut is a view that did not run.
@@ -165,6 +167,9 @@ type ExtractFile struct {
 type Output struct {
 	// Path is relative to the output folder if the file lies within it, and "-" for standard output.
 	Path string `json:"path"`
+	// Name is the file's name in the definitions, if it was sent to another Path. Set is the name of the split output that it is part of.
+	Name string `json:"name,omitempty"`
+	Set  string `json:"set,omitempty"`
 	// Views wrote it. The extract phase's own files have none.
 	Views    []string `json:"views,omitempty"`
 	Records  int64    `json:"records"`

@@ -29,20 +29,25 @@ func Verify(ctx context.Context, storage store.Storage, path string) (*Report, e
 	if !report.InBalance {
 		return nil, fmt.Errorf("%s is the report of a run that failed, and published nothing", path)
 	}
-	folder := path
-	if isJSON(path) {
-		folder, _ = filepath.Split(path)
-	}
+	folder := FolderOf(path)
 	faults := checkEach(report.Outputs, func(o Output) error {
 		if o.Stream {
 			return nil
 		}
-		return recordedFile{o.PathFrom(folder), o.Bytes, o.Checksum, store.Sum}.verify(ctx, storage)
+		return o.Verify(ctx, storage, folder)
 	})
 	if onlyRejectsAtFault(report.Outputs, faults) {
 		faults = append(faults, errors.New("only the rejects differ, as they do once they are corrected or moved; the views' outputs are as the report describes them"))
 	}
 	return report, errors.Join(faults...)
+}
+
+// FolderOf returns the output folder of a run that is named as for Read.
+func FolderOf(path string) string {
+	if isJSON(path) {
+		path, _ = filepath.Split(path)
+	}
+	return path
 }
 
 // VerifyInputs checks that the report's event and reference files still have their checksums, and returns

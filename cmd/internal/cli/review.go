@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -82,30 +81,6 @@ func verifyCommand() *cobra.Command {
 			command.PrintErrf("These are the outputs of %s. A later run failed: see %s.html\n", report.Started.Format(time.DateTime), failure)
 		}
 		return nil
-	}
-	return command
-}
-
-func compareCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:     "compare DIR DIR",
-		Short:   "Show what changed in inputs, counts, totals and definitions between two runs",
-		Example: "  gvbmr95 compare january february",
-		Args:    Arguments(2, 2, "two output folders, or two control reports in JSON"),
-	}
-	asJSON := command.Flags().Bool("json", false, "list the changes as JSON")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		changes, err := pipeline.Compare(command.Context(), nil, args[0], args[1])
-		switch {
-		case err != nil:
-		case *asJSON:
-			encoder := json.NewEncoder(command.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			err = encoder.Encode(changes)
-		default:
-			_, err = command.OutOrStdout().Write(changes.Text())
-		}
-		return listed(err)
 	}
 	return command
 }
