@@ -55,6 +55,9 @@ type Options struct {
 	Together []*views.View
 	// RunDate is the date that reports show, and Now the time that the run started.
 	RunDate, Now time.Time
+	// Fingerprint and Arguments are as in output.Run.
+	Fingerprint string
+	Arguments   []string
 	// NewSorter serves the views that have an order or a holistic aggregate, and any other for which Sorts holds.
 	NewSorter func(Sort) Sorter
 	// Cancel, if set, cancels the phase's context.

@@ -108,6 +108,7 @@ func (f *Formatter) Close() (control.Formatted, error) {
 	}
 	if view.Limit > 0 && total.kept > view.Limit {
 		counts.RowsWritten, counts.LimitReached = view.Limit, true
+		f.plan.cutAt = view.Limit
 	}
 	if err := cmp.Or(total.footing.check(f.plan), total.checkAllocations(view)); err != nil {
 		return counts, err

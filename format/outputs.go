@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/format/dataset"
@@ -89,7 +90,7 @@ func (p *Phase) opener(pl *plan, o *views.Output) (output.Opener, error) {
 	}
 	section, inBook := p.workbooks.sections[o]
 	if !inBook && o.SheetEach {
-		section, inBook = xlsx.NewBook(p.options.Scratch).Add(outputColumns(pl.view)), true
+		section, inBook = xlsx.NewBook(p.options.Scratch).Add(outputColumns(pl.view, *o)), true
 	}
 	format := func(pl *plan) output.Opener {
 		switch {
@@ -115,7 +116,8 @@ func (p *Phase) opener(pl *plan, o *views.Output) (output.Opener, error) {
 
 func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
 	spec := output.Spec{
-		Output: o, View: pl.view.Name, Title: pl.view.Title, Columns: outputColumns(pl.view), Keys: pl.keys,
+		Output: o, View: pl.view.Name, Title: pl.view.Title, Columns: outputColumns(pl.view, o), Keys: pl.keys, CutAt: &pl.cutAt,
+		Run:   output.Run{Date: p.options.RunDate.Format(time.DateOnly), Fingerprint: p.options.Fingerprint, Arguments: p.options.Arguments},
 		Stage: p.options.Stage, Scratch: p.options.Scratch, Memory: memory, Threads: p.options.Threads,
 	}
 	if showsTotals(o) {
@@ -134,20 +136,28 @@ func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
 	return spec
 }
 
-// outputColumns describes a view's columns as it declares them.
-func outputColumns(view *views.View) []output.Column {
+// outputColumns describes a view's columns as it declares them for one of its outputs.
+func outputColumns(view *views.View, o views.Output) []output.Column {
 	columns := make([]output.Column, len(view.Columns))
 	for i, c := range view.Columns {
 		columns[i] = output.Column{Type: c.Type, Name: c.Name, Heading: c.Heading, Format: c.Format, DateLook: c.DateLook, Hidden: c.Hidden, Verbatim: c.Verbatim}
 		columns[i].PartOfDate = c.IsPartOfDate()
+		columns[i].Amount = isAmount(&c)
+		if c.DisplayMask != "" && showsTotals(o) {
+			columns[i].Format.Mask = c.DisplayMask
+		}
 	}
 	for _, key := range view.Keys {
-		columns[key.Column].Descending = key.Descending
+		columns[key.Column].Key, columns[key.Column].Descending = true, key.Descending
 	}
 	if tree := view.Tree; tree != nil && view.Order == nil {
 		columns[tree.Label].Indented, columns[tree.Depth].Depth = true, true
 	}
 	return columns
+}
+
+func isAmount(c *views.Column) bool {
+	return sums(c.Aggregate) || sums(c.Subtotal) || c.Calculate != nil
 }
 
 func (p *Phase) reportStyle(pl *plan) report.Style {
@@ -160,7 +170,7 @@ func (p *Phase) reportStyle(pl *plan) report.Style {
 	for i, c := range pl.view.Columns {
 		style.Columns = append(style.Columns, report.ColumnStyle{
 			Width:    c.Width,
-			Amount:   sums(c.Aggregate) || sums(c.Subtotal) || c.Calculate != nil,
+			Amount:   isAmount(&c),
 			Totalled: pl.hasTotal(i),
 		})
 	}

@@ -20,6 +20,8 @@ type plan struct {
 	extracted []int
 	// keys are the sort keys that the finished rows are still in the order of.
 	keys []int
+	// cutAt is what the outputs' Spec.CutAt points to.
+	cutAt int64
 	// controlled are the columns that have control totals.
 	controlled []views.SummedColumn
 	// summary, if set, says how the grouped columns of a group become one row.

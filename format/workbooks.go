@@ -20,7 +20,7 @@ func newWorkbooks(list []*views.View, scratch store.Scratch) *workbooks {
 		book := xlsx.NewBook(scratch)
 		w.books = append(w.books, book)
 		for _, sheet := range sheets {
-			w.sections[sheet.Output] = book.Add(outputColumns(sheet.View))
+			w.sections[sheet.Output] = book.Add(outputColumns(sheet.View, *sheet.Output))
 		}
 	}
 	return w

@@ -137,6 +137,8 @@ type Column struct {
 	Format value.Format
 	// Width is the column's own `length`, and so the least that a report gives it.
 	Width int `json:",omitempty"`
+	// DisplayMask takes the place of Format.Mask in the outputs that people read: reports, workbooks and pages.
+	DisplayMask value.Mask
 	// DateLook is the column's own `date`, which spells it in text outputs. A
 	// Format.Date that it only has from its field does not.
 	DateLook value.DateLayout `json:",omitempty"`

@@ -1,16 +1,16 @@
-// Package html writes a view as one page that needs nothing else: a table whose
-// total lines fold the rows above them.
+// Package html writes a view as one page that needs nothing else.
+//
+// The file holds a plain table of all the lines, in which a total has its data-level and a line of a tree its
+// data-steps. The page's script takes the lines out of that table (lines.js), puts back a screenful of those that are unfolded
+// or found (screen.js), offers each line's drill command (drill.js), and lays the lines out afresh for paper (print.js).
 package html
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
 	"html/template"
 	"strings"
-	"sync"
 
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
@@ -19,53 +19,8 @@ import (
 	"github.com/onepass/onepass/internal/vector"
 )
 
-//go:embed page.html
-var pageText string
-
-var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageText)) })
-
-// page is what the template shows round the rows.
-type page struct {
-	Title    string
-	Headings []string
-	// Figures and Dates number their columns from 1.
-	Figures, Dates []int
-	Folds          []fold
-	Trailer        string
-	// Tree is set if the rows nest, and so fold under their parents.
-	Tree bool
-}
-
-// fold is a button that hides all lines beneath a level.
-type fold struct {
-	Level int
-	Label string
-}
-
-func newPage(spec *output.Spec) page {
-	p := page{Title: cmp.Or(spec.Title, spec.View), Tree: spec.Tree() != nil}
-	for _, c := range spec.Shown() {
-		p.Headings = append(p.Headings, c.Label())
-		switch {
-		case c.Indented:
-		case c.Kind == value.KindNumber || c.Kind == value.KindReal:
-			p.Figures = append(p.Figures, len(p.Headings))
-		case c.Kind == value.KindDate:
-			p.Dates = append(p.Dates, len(p.Headings))
-		}
-	}
-	for level := range spec.Levels {
-		if p.Tree && level > 0 && spec.Columns[spec.Keys[level-1]].Hidden {
-			continue
-		}
-		label := output.GrandTotal
-		if level > 0 {
-			label = spec.Columns[spec.Keys[level-1]].Label()
-		}
-		p.Folds = append(p.Folds, fold{level, label})
-	}
-	return p
-}
+// cellEnd has a tab, which keeps a search of a line's text from running two cells together.
+const cellEnd = "</td>\t"
 
 type file struct {
 	*output.Stream
@@ -82,11 +37,35 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	syntax := cell.Syntax{Special: `<>&"'`, Escape: escape}
 	f := &file{spec: spec, out: out, page: newPage(&spec), tree: spec.Tree()}
-	f.layout = cell.NewLayout(spec.Fields("<tr><td>", "</td><td>"), "</td></tr>\n", syntax)
+	var fields []cell.Field
+	lead := "<tr><td"
+	for i, c := range spec.Shown() {
+		if hasPlainKey(c) {
+			fields = append(fields, cell.Field{Column: i, Look: cell.Look{Type: c.Type}, Lead: lead + ` data-key="`})
+			lead = `"`
+		}
+		fields = append(fields, cell.Field{Column: i, Look: lookOf(c), Lead: lead + ">"})
+		lead = cellEnd + "<td"
+	}
+	f.layout = cell.NewLayout(fields, "</td></tr>\n", cell.Syntax{Special: `<>&"'`, Escape: escape})
 	f.Stream = spec.NewStream(ctx, out, f.render)
 	return f, f.write("head")
+}
+
+// lookOf gives an amount that has no mask commas between its thousands.
+func lookOf(c *output.Column) cell.Look {
+	const mostMaskDecimals = 8
+	look := c.Look()
+	if c.Kind == value.KindNumber && look.Mask == "" && (c.Amount || c.Scale > 0) && c.Scale <= mostMaskDecimals {
+		look.Mask = "LY" + value.EditedMask(c.Scale, true)[2:]
+	}
+	return look
+}
+
+// hasPlainKey reports whether a column's cells also carry their values as drill takes them.
+func hasPlainKey(c *output.Column) bool {
+	return c.Key && !c.PartOfDate && (lookOf(c).Mask != "" || c.DateLook != "")
 }
 
 func (f *file) Writer() vector.Writer { return f.TotalWriter() }
@@ -102,6 +81,9 @@ func (f *file) write(part string) error {
 
 // escape keeps text text, and shows a control character as its picture.
 func escape(dst, text []byte) (_ []byte, noted bool) {
+	if !bytes.ContainsFunc(text, func(r rune) bool { return r < ',' || r > '9' }) {
+		return append(dst, text...), false // Most cells that come here are amounts.
+	}
 	return append(dst, template.HTMLEscapeString(strings.Map(visible, string(text)))...), false
 }
 
@@ -139,26 +121,50 @@ func (f *file) appendLine(dst []byte, columns []*vector.Vector, row int, level u
 		dst = fmt.Appendf(dst, ` data-steps="%d"`, steps)
 	}
 	dst = append(dst, '>')
+	// If no cell is free for a total's label, it goes above the first cell's value.
+	crowded := level != output.Row && labelled < 0
 	var text []byte
 	for i, c := range f.spec.Shown() {
 		dst = append(dst, "<td"...)
 		if c.Indented {
 			dst = fmt.Appendf(dst, ` class="node" style="--steps: %d"`, min(steps, output.DeepestIndent))
 		}
-		if i == labelled {
-			dst, _ = escape(append(dst, `><button aria-expanded="true">`...), label)
-			dst = append(dst, "</button></td>"...)
-			continue
+		if level == output.Row && hasPlainKey(c) {
+			plain := cell.Look{Type: c.Type}
+			dst = append(plain.Append(append(dst, ` data-key="`...), columns[i], row), '"')
 		}
-		look := c.Look()
-		text = look.Append(text[:0], columns[i], row)
-		dst, _ = escape(append(dst, '>'), text)
-		dst = append(dst, "</td>"...)
+		dst = append(dst, '>')
+		switch {
+		case crowded && level == 0:
+			dst = appendLabel(dst, []byte(output.GrandTotal))
+		case crowded:
+			dst = appendLabel(dst, []byte("Total"))
+		}
+		crowded = false
+		if i == labelled {
+			dst = appendLabel(dst, label)
+		} else {
+			look := lookOf(c)
+			text = look.Append(text[:0], columns[i], row)
+			dst, _ = escape(dst, text)
+		}
+		dst = append(dst, cellEnd...)
 	}
 	return append(dst, "</tr>\n"...)
 }
 
+// appendLabel appends a total's button. Its key is isolated, so that a right-to-left mark there cannot turn the rest round.
+func appendLabel(dst, label []byte) []byte {
+	key := label
+	if string(label) != output.GrandTotal {
+		key = bytes.TrimSuffix(label, []byte(" total"))
+	}
+	dst, _ = escape(append(dst, `<button class="fold"><bdi>`...), key)
+	return fmt.Appendf(dst, "</bdi>%s</button>", label[len(key):])
+}
+
 func (f *file) Close() (output.Result, error) {
+	f.page.Empty, f.page.Limit = f.Rows() == 0, f.spec.LimitNote()
 	if totals := f.Trailer(); totals != nil {
 		f.page.Trailer = output.TrailerLine(totals)
 	}

@@ -2,12 +2,14 @@ package html
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	parser "golang.org/x/net/html"
 
+	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/format/output/outputtest"
 	"github.com/onepass/onepass/views"
 )
@@ -38,11 +40,30 @@ func elements(t *testing.T, table *outputtest.Table) map[string][]string {
 func TestCellsHoldTheValues(t *testing.T) {
 	table := outputtest.Random("a.html", 1, 1500)
 	page := elements(t, table)
-	if !slices.EqualFunc(page["td"], slices.Concat(table.Lines...), func(got, want string) bool { return got == strings.TrimPrefix(want, outputtest.Empty) }) {
-		t.Error("the cells are not the table's")
+	want := slices.Concat(table.Lines...)
+	if len(page["td"]) != len(want) {
+		t.Fatalf("%d cells, want %d", len(page["td"]), len(want))
 	}
-	if len(page["script"])+len(page["button"]) != 0 {
-		t.Error("a page without totals has nothing to fold")
+	grouped := regexp.MustCompile(`^(-?\d{1,3}(,\d{3})*\.\d+)?$`)
+	for i, got := range page["td"] {
+		if name := table.Columns[i%len(table.Columns)].Name; name == "amount" || name == "wide" {
+			if !grouped.MatchString(got) {
+				t.Fatalf("%s is %q", name, got)
+			}
+			got = strings.ReplaceAll(got, ",", "")
+		}
+		if got != strings.TrimPrefix(want[i], outputtest.Empty) {
+			t.Fatalf("cell %d is %q, want %q", i, got, want[i])
+		}
+	}
+}
+
+func TestAnEmptyViewHasNoButtons(t *testing.T) {
+	table := outputtest.Ledger("a.html")
+	table.Lines, table.Totals = nil, nil
+	page := elements(t, table)
+	if len(page["script"])+len(page["button"]) != 0 || !slices.Contains(page["p"], "This view has no rows.") {
+		t.Errorf("%q", page["body"])
 	}
 }
 
@@ -50,16 +71,17 @@ func TestTotalsAndMarkupInText(t *testing.T) {
 	const markup = "</title><img src=x>"
 	table := outputtest.Ledger("a.html")
 	table.Title, table.Columns[0].Heading, table.Lines[2][1], table.Columns[4].Name = markup, markup, markup, markup
+	table.View, table.Run = "</script>"+markup, output.Run{Date: "</style>" + markup, Fingerprint: "0", Arguments: []string{"</script>" + markup}}
 	table.Trailer = []views.TrailerItem{{Aggregate: views.Sum, Column: 4}}
 	page := elements(t, table)
 	if len(page["img"]) != 0 || len(page["script"]) != 1 || page["h1"][0] != markup || page["th"][0] != markup {
 		t.Errorf("markup did not stay text: %q", page["body"])
 	}
-	want := []string{"Grand total", markup, "account", "All rows", markup + " total", "Fees total", "North total", "Cash total", "South total", "Grand total"}
+	want := []string{markup + " total", "Fees total", "North total", "Cash total", "South total", "Grand total", "Grand total", markup, "account", "All rows", "Copy", "Close"}
 	if !slices.Equal(page["button"], want) {
 		t.Errorf("buttons %q", page["button"])
 	}
-	if want := "TRAILER  sum(" + markup + ") 12345678902470334.40"; page["p"][0] != want {
+	if want := "TRAILER  sum(" + markup + ") 12345678902470334.40"; !slices.Contains(page["p"], want) {
 		t.Errorf("trailer %q", page["p"])
 	}
 }

@@ -37,6 +37,10 @@ type Spec struct {
 	Keys []int
 	// Levels says which total lines will come: those of levels 0 to Levels-1.
 	Levels int
+	// CutAt, by the time that the file is closed, points to the view's limit if that has left rows out. Otherwise it is nil, or points to 0.
+	CutAt *int64
+	// Run is the run that the rows are from.
+	Run Run
 
 	Stage   store.Stage
 	Scratch store.Scratch
@@ -48,6 +52,14 @@ type Spec struct {
 	Set string
 	// Rank counts, for one part of a split output, the values that came before its own.
 	Rank int
+}
+
+// Run tells readers which run an output is from. It has nothing that differs between two runs of the same work.
+type Run struct {
+	// Date is ISO, and Fingerprint that of the definitions.
+	Date, Fingerprint string
+	// Arguments name the pass and its parameters on a command line.
+	Arguments []string
 }
 
 // Column describes the vectors of one column, and how they should look.
@@ -68,8 +80,10 @@ type Column struct {
 	PartOfDate bool
 	// Verbatim is as in views.Column.
 	Verbatim int
-	// Descending is set for a sort key that descends.
-	Descending bool
+	// Key is set for a sort key, and Descending if it descends.
+	Key, Descending bool
+	// Amount marks whole numbers that measure rather than name.
+	Amount bool
 }
 
 // Opener creates one file of a format.

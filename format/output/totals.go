@@ -3,6 +3,7 @@ package output
 import (
 	"slices"
 
+	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/internal/vector"
 )
 
@@ -46,6 +47,18 @@ const (
 	// BlankKey stands for a key that has no value to show.
 	BlankKey = "(blank)"
 )
+
+// LimitNote returns the words that tell a reader of the rows that the view's limit left out. It is empty if there are none.
+func (s *Spec) LimitNote() string {
+	if s.CutAt == nil || *s.CutAt == 0 {
+		return ""
+	}
+	note := "Limited to the view's first " + control.Plural(*s.CutAt, "row")
+	if s.Levels > 0 {
+		note += "; totals leave out the rest"
+	}
+	return note + "."
+}
 
 // TotalLabel returns the words that say what a total line is, and the column
 // that shows them: the key that has ended, or else the first free one. The

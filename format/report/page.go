@@ -116,7 +116,11 @@ func appendBlanks(dst []byte, n int) []byte {
 
 // ending is the lines that close the report, so that a reader knows that no page is missing.
 func (f *file) ending() []string {
-	lines := []string{"End of report: " + control.Plural(f.Rows(), "row")}
+	var lines []string
+	if note := f.spec.LimitNote(); note != "" {
+		lines = append(lines, note)
+	}
+	lines = append(lines, "End of report: "+control.Plural(f.Rows(), "row"))
 	for _, total := range f.Trailer() {
 		lines = append(lines, printable(total.Name+": "+total.Value))
 	}

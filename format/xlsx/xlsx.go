@@ -131,9 +131,12 @@ func (f *file) Reserve(lines []byte) func() error {
 
 func (f *file) Close() (output.Result, error) {
 	var err error
-	if totals := f.Trailer(); totals != nil {
-		line := appendText([]byte(">"), plainStyle, []byte(output.TrailerLine(totals)))
-		err = f.Reserve(append(line, "</row>\n"...))()
+	// A sheet without totals stays a plain table, which programs can read.
+	if note := f.spec.LimitNote(); note != "" && f.spec.Levels > 0 {
+		err = f.addNote(note)
+	}
+	if totals := f.Trailer(); totals != nil && err == nil {
+		err = f.addNote(output.TrailerLine(totals))
 	}
 	last := f.sheets[len(f.sheets)-1].deflated
 	if err = errors.Join(err, last.Reserve([]byte(sheetEnd))(), last.Seal()()); err == nil {
@@ -143,6 +146,11 @@ func (f *file) Close() (output.Result, error) {
 		err = errors.Join(err, s.spool.Close())
 	}
 	return output.Result{Rows: f.Rows(), Events: f.events()}, err
+}
+
+// addNote adds a line of text beneath the rows.
+func (f *file) addNote(text string) error {
+	return f.Reserve(append(appendText([]byte(">"), plainStyle, []byte(text)), "</row>\n"...))()
 }
 
 // events tell of what a formula over a column would miss.

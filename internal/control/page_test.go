@@ -1,84 +1,39 @@
 package control
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
+	"github.com/onepass/onepass/internal/browsertest"
 )
 
 // browser shows the pages of reports as a user would open them: as files in an output folder.
 type browser struct {
-	*testing.T
-	ctx    context.Context
+	browsertest.Tab
 	folder string
 }
 
 func TestPagesInABrowser(t *testing.T) {
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("there is no chromium on PATH")
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
-	ctx, stop := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))...)
-	defer stop()
-	ctx, closeTab := chromedp.NewContext(ctx)
-	defer closeTab()
+	ctx := browsertest.Start(t)
 	for name, test := range map[string]func(browser){
 		"text stays text": textStaysText, "a failure": aFailure, "cautions": cautionsLeadToRows, "a later failure": aLaterFailure, "print": inPrint,
 	} {
-		t.Run(name, func(t *testing.T) { test(browser{t, ctx, t.TempDir()}) })
-	}
-}
-
-func (b browser) must(err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
+		t.Run(name, func(t *testing.T) { test(browser{browsertest.Tab{T: t, Ctx: ctx}, t.TempDir()}) })
 	}
 }
 
 // save writes a report's page under the name that a run would give it, and returns its address.
 func (b browser) save(r *Report) string {
 	content, err := r.Page()
-	b.must(err)
+	b.Must(err)
 	path := filepath.Join(b.folder, map[bool]string{true: "control-report.html", false: "control-report.failed.html"}[r.InBalance])
-	b.must(os.WriteFile(path, content, 0o600))
-	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
+	b.Must(os.WriteFile(path, content, 0o600))
+	return browsertest.Address(path)
 }
-
-func (b browser) open(address string, width int64) {
-	b.must(chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 800), chromedp.Navigate(address)))
-}
-
-// holds checks some conditions in JavaScript, where $ and $$ select elements and inView(e) says whether one is on the screen.
-func (b browser) holds(conditions ...string) {
-	b.Helper()
-	for _, condition := range conditions {
-		held, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`{
-			const $ = s => document.querySelector(s), $$ = s => [...document.querySelectorAll(s)];
-			const inView = e => { const r = e.getBoundingClientRect(); return e.contains(document.elementFromPoint(r.left + 8, r.top + 8)) };
-			Boolean(`+condition+`) }`))
-		if err != nil || !held {
-			b.Errorf("not so (%v): %s", err, condition)
-		}
-	}
-}
-
-const fitsTheWidth = `document.documentElement.scrollWidth <= innerWidth`
 
 const markup = `"'></td></table></title><script>document.title='run'</script><img src=x onerror="document.title='run'">&amp;`
 
@@ -86,16 +41,16 @@ func textStaysText(b browser) {
 	good, failed := sample(markup), sample(markup)
 	good.Rejects = []DataError{{Path: markup, Field: markup, Hex: markup, Reason: markup}}
 	good.Outputs = append(good.Outputs, Output{Path: "javascript:alert(1)#?.csv"})
-	b.open(b.save(good), 800)
-	b.holds(`$$("script, img, link, iframe, [src]").length == 0`, `$("#OFIL tr:last-child a").href.endsWith("/javascript:alert%281%29%23%3F.csv")`, fitsTheWidth)
+	b.Open(b.save(good), 800)
+	b.Holds(`$$("script, img, link, iframe, [src]").length == 0`, `$("#OFIL tr:last-child a").href.endsWith("/javascript:alert%281%29%23%3F.csv")`, browsertest.FitsTheWidth)
 	for id := range strings.FieldsSeq("verdict diagram ISRC VIEW OWRT LKUP CTOT ASRT RJCT EVNT OFIL PARM IRUN WARN") {
-		b.holds(fmt.Sprintf(`$("#%s").innerText.includes(%q)`, id, markup))
+		b.Holds(fmt.Sprintf(`$("#%s").innerText.includes(%q)`, id, markup))
 	}
-	b.holds(`/1,234,567 read[^]*4 rows/.test($("#diagram").innerText)`)
+	b.Holds(`/1,234,567 read[^]*4 rows/.test($("#diagram").innerText)`)
 
 	failed.Conclude(fmt.Errorf("%s: %w", markup, &DataError{Path: markup, NotFound: NotFound{markup, markup, markup}}))
-	b.open(b.save(failed), 800)
-	b.holds(`$$("script, img, link, iframe, object, [src]").length == 0`, fmt.Sprintf(`$(".finding").innerText.includes(%q)`, markup), fitsTheWidth)
+	b.Open(b.save(failed), 800)
+	b.Holds(`$$("script, img, link, iframe, object, [src]").length == 0`, fmt.Sprintf(`$(".finding").innerText.includes(%q)`, markup), browsertest.FitsTheWidth)
 }
 
 func aFailure(b browser) {
@@ -105,8 +60,8 @@ func aFailure(b browser) {
 		Asserted{Text: "lines = stated", Rows: 1, Failed: 1, Mismatches: []Mismatch{{"lines", "16", "stated", "18"}}})
 	short.Conclude(errors.New("assert lines = stated fails"))
 	for _, width := range []int64{1280, 390} {
-		b.open(b.save(short), width)
-		b.holds(fitsTheWidth, `/j\.dat, 1,234,567 records[^]*lines is 16, which is 2 less than stated \(18\)[^]*What to do/.test($(".finding").innerText)`,
+		b.Open(b.save(short), width)
+		b.Holds(browsertest.FitsTheWidth, `/j\.dat, 1,234,567 records[^]*lines is 16, which is 2 less than stated \(18\)[^]*What to do/.test($(".finding").innerText)`,
 			`inView($(".finding dd:last-child"))`, `!/agree|\bholds|\bheld|In balance|4 rows|Reviewed by/i.test($("main").textContent)`,
 			`$$("section")[1].id == "ASRT"`, `$("#VIEW tr.fault") && $("#diagram .fault")`)
 	}
@@ -114,8 +69,8 @@ func aFailure(b browser) {
 	rateless := sample("")
 	rateless.Lookups[0].NotFound, rateless.Lookups[0].Missing = 0, nil
 	rateless.Conclude(&DataError{Path: "j.dat", Record: 3, View: "balance", NotFound: NotFound{"account", `id "7", posted 2026-01-08`, "chart (chart.csv)"}})
-	b.open(b.save(rateless), 1280)
-	b.holds(`/account[^]*at least 1[^]*id "7", posted 2026-01-08 in chart \(chart.csv\)/.test($($(".finding a").hash).innerText)`, `$("#VIEW tr.fault")`)
+	b.Open(b.save(rateless), 1280)
+	b.Holds(`/account[^]*at least 1[^]*id "7", posted 2026-01-08 in chart \(chart.csv\)/.test($($(".finding a").hash).innerText)`, `$("#VIEW tr.fault")`)
 }
 
 // crowded is the report of a large pass with many cautions.
@@ -144,8 +99,8 @@ func crowded() *Report {
 
 func cautionsLeadToRows(b browser) {
 	for _, width := range []int64{1280, 390} {
-		b.open(b.save(crowded()), width)
-		b.holds(fitsTheWidth, `$$("#cautions li").length == 6 && $$("#cautions a").length == 6`, `$("#cautions").innerText.includes("amount 1,234.50")`,
+		b.Open(b.save(crowded()), width)
+		b.Holds(browsertest.FitsTheWidth, `$$("#cautions li").length == 6 && $$("#cautions a").length == 6`, `$("#cautions").innerText.includes("amount 1,234.50")`,
 			`$$("#cautions a").every(a => (a.click(), $(a.hash).matches("tr.caution") && inView($(a.hash).firstChild) && inView($("nav a"))))`,
 			`$$("section").slice(1, 3).map(s => s.id).join() == "RJCT,LKUP"`,
 			`$("#LKUP").innerText.includes('"  K" from 2026-01-08 to 2026-01-09')`,
@@ -157,34 +112,24 @@ func cautionsLeadToRows(b browser) {
 
 func aLaterFailure(b browser) {
 	good := b.save(sample(""))
-	b.open(good, 1280)
-	b.holds(`$("object").offsetWidth == 0`)
+	b.Open(good, 1280)
+	b.Holds(`$("object").offsetWidth == 0`)
 
 	failed := sample("")
 	failed.Conclude(errors.New("the disk is full"))
 	notice := b.save(failed)
-	b.open(good, 1280)
-	b.holds(`$("object").offsetWidth > 500 && inView($("object"))`, fmt.Sprintf(`$("object").data == %q`, notice+"#later"))
-	b.open(notice+"#later", 1280)
-	b.holds(`/^A later run in this folder failed[^]*2026-02-01 09:30$/.test(document.body.innerText.trim())`)
-	b.open("about:blank", 1280)
-	b.open(notice, 1280)
-	b.holds(`!document.body.innerText.includes("A later run")`)
+	b.Open(good, 1280)
+	b.Holds(`$("object").offsetWidth > 500 && inView($("object"))`, fmt.Sprintf(`$("object").data == %q`, notice+"#later"))
+	b.Open(notice+"#later", 1280)
+	b.Holds(`/^A later run in this folder failed[^]*2026-02-01 09:30$/.test(document.body.innerText.trim())`)
+	b.Open("about:blank", 1280)
+	b.Open(notice, 1280)
+	b.Holds(`!document.body.innerText.includes("A later run")`)
 }
 
 func inPrint(b browser) {
-	reader, err := exec.LookPath("pdftotext")
-	if err != nil {
-		b.Skip("there is no pdftotext on PATH")
-	}
-	b.open(b.save(crowded()), 1280)
-	printed, err := chromedp.Run(b.ctx, chromedp.PrintToPDF())
-	b.must(err)
-	command := exec.CommandContext(b.ctx, reader, "-raw", "-", "-")
-	command.Stdin = bytes.NewReader(printed)
-	text, err := command.Output()
-	b.must(err)
-	pages := strings.Split(strings.TrimRight(string(text), "\f\n"), "\f")
+	b.Open(b.save(crowded()), 1280)
+	pages := b.Print()
 	if len(pages) < 3 || len(pages) > 10 || !strings.Contains(pages[len(pages)-1], "Reviewed by") {
 		b.Errorf("%d pages, the last of which is:\n%s", len(pages), pages[len(pages)-1])
 	}

@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/vector"},
 	{"internal/offheap"},
 	{"internal/value"},
-	{"internal/budget", "internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
+	{"internal/browsertest", "internal/budget", "internal/hugepage", "internal/raw", "internal/golden", "internal/layers"},
 }
 
 // place returns the layer and the folder that a package is in.

@@ -96,6 +96,7 @@ func checkFormat(f value.Format) error {
 func checkColumn(v *views.View, c *views.Column) error {
 	err := cmp.Or(checkType(c.Type), checkFormat(c.Format),
 		require(c.Type.Kind <= value.KindReal && within(c.Width, widest), "its type or width"),
+		require(c.DisplayMask == "" || c.DisplayMask.Valid() && c.Type.Kind == value.KindNumber, "its display"),
 		require(c.Verbatim == 0 || hasColumn(v, c.Verbatim) && v.Columns[c.Verbatim].Type == c.Type, "its stored text"),
 		require(c.Type.Kind == value.KindNumber || !adds(c.Aggregate) && !adds(c.Subtotal), "its sum"),
 		require(soundArguments(v, c), "its function"))

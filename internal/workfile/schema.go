@@ -56,6 +56,7 @@ func keysOf(part any) keys {
 			"no_total":  &p.NoTotal,
 			"format":    &p.Format,
 			"width":     &p.Width,
+			"display":   &p.DisplayMask,
 			"date_look": &p.DateLook,
 			"heading":   &p.Heading,
 			"hidden":    &p.Hidden,

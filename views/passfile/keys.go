@@ -173,6 +173,7 @@ type columnSpec struct {
 	Length    number `range:"1,32760" about:"The width in bytes. A value that does not fit stops the run."`
 	Signed    flag   `about:"Whether a fixed output stores a sign."`
 	Mask      text   `about:"The GenevaERS mask code that shapes a number, such as LY12Y."`
+	Display   text   `about:"A mask code for the outputs that people read: report, xlsx and html. Other formats ignore it."`
 	Date      text   `about:"The layout in which a date is shown, such as DD/MM/CCYY."`
 	Heading   text   `about:"The heading in reports. The default is the name."`
 	Hidden    flag   `about:"Leaves the column out of the outputs."`

@@ -115,7 +115,8 @@ func (v *view) shape(c *column, plain *value.Format) {
 		v.errorf(cmp.Or(c.spec.Aggregate, c.spec.Subtotal).at, "%s is %s, so it has no sum", c.Name, kindName(c.Type)).Hint = hint
 	}
 	v.applyDate(c)
-	v.applyMask(c)
+	v.applyMask(c, "mask", c.spec.Mask, &c.Format.Mask)
+	v.applyMask(c, "display", c.spec.Display, &c.DisplayMask)
 	if !c.spec.bad {
 		v.checkStorage(c)
 	}
@@ -140,13 +141,13 @@ func (v *view) applyDate(c *column) {
 	}
 }
 
-func (v *view) applyMask(c *column) {
-	switch mask := c.spec.Mask; {
+func (v *view) applyMask(c *column, key string, mask text, into *value.Mask) {
+	switch {
 	case c.Type.Kind != value.KindNumber:
-		v.misplaced(mask.place, "mask", "a number, and "+c.Name+" is "+kindName(c.Type))
+		v.misplaced(mask.place, key, "a number, and "+c.Name+" is "+kindName(c.Type))
 	case mask.usable():
 		var err error
-		if c.Format.Mask, err = value.ParseMask(mask.value); err != nil {
+		if *into, err = value.ParseMask(mask.value); err != nil {
 			v.errorf(mask.at, "%v", err)
 		}
 	}

@@ -49,6 +49,9 @@ var keywords = map[string]keyword{
 	"TREAT_MISSING_VIEW_OUTPUTS_AS_DUMMY": {shown: true, set: func(p *Parms, v string) error { return parseSwitch(v, "Y", &p.DummyOutputs) }},
 }
 
+// IsKeyword reports whether a name is that of a parameter which Parse takes in.
+func IsKeyword(name string) bool { return keywords[name].set != nil }
+
 // ignoredKeywords tune or debug z/OS, and mean nothing here.
 var ignoredKeywords = strings.Fields(`ABEND_ON_ERROR_CONDITION ABEND_ON_LOGIC_TABLE_ROW_NBR ABEND_ON_MESSAGE_NBR
 	DB2_CATALOG_PLAN_NAME DB2_SQL_PLAN_NAME DB2_VSAM_DATE_FORMAT DB2_VSAM_PLAN_NAME DISPLAY_HASH DUMP_LT_AND_GENERATED_CODE

@@ -65,7 +65,7 @@ views:
       - {name: start, value: LEFT(ID, 2)}
                                       ^ unknown key 2) (between { }, a comma ends the value: put single quotes round a value that has one)
       - {name: amount, colour: red}
-                       ^ unknown key colour (the keys here are name, value, logic, default, decimals, calculate, within, sort, aggregate, subtotal, where, page_break, type, length, signed, mask, date, heading, hidden)
+                       ^ unknown key colour (the keys here are name, value, logic, default, decimals, calculate, within, sort, aggregate, subtotal, where, page_break, type, length, signed, mask, display, date, heading, hidden)
     columns: all
     ^ columns is given twice, first on line 35 (keep one, or look above it for a wrong indent or a missing dash)
   second: {source: jornal, columns: all}
