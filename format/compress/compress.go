@@ -6,6 +6,7 @@ package compress
 
 import (
 	"context"
+	"errors"
 	"hash/crc32"
 	"io"
 	"sync"
@@ -22,54 +23,65 @@ const blockSize = 1 << 20
 // compressor appends a block, compressed.
 type compressor func(dst, block []byte, last bool) ([]byte, error)
 
+// Spool holds the block that is filling, in memory or not, as an output.Spool does.
+type Spool interface {
+	Append(p []byte) error
+	Take(spare []byte) ([]byte, error)
+	Close() error
+}
+
 // Stream is an ordered.Target that compresses what it is given into another.
 type Stream struct {
 	blocks   *ordered.Stream
 	compress compressor
 	// block is the one that is filling, and next its number.
-	block []byte
+	block Spool
 	next  vector.Unit
 	size  int64
 	crc   uint32
 }
 
 // Deflate returns a stream that writes one raw deflate stream.
-func Deflate(ctx context.Context, to ordered.Target, backlog int64) *Stream {
-	return newStream(ctx, to, backlog, DeflateBlock)
+func Deflate(ctx context.Context, to ordered.Target, block Spool, backlog int64) *Stream {
+	return newStream(ctx, to, block, backlog, DeflateBlock)
 }
 
-func newStream(ctx context.Context, to ordered.Target, backlog int64, compress compressor) *Stream {
-	return &Stream{blocks: ordered.New(ctx, to, backlog), compress: compress}
+func newStream(ctx context.Context, to ordered.Target, block Spool, backlog int64, compress compressor) *Stream {
+	return &Stream{blocks: ordered.New(ctx, to, backlog), block: block, compress: compress}
 }
 
 var spareBlocks = sync.Pool{New: func() any { return new([]byte) }}
 
 // Reserve takes a copy of p, and leaves the blocks that it fills to be compressed by write.
 func (s *Stream) Reserve(p []byte) (write func() error) {
-	s.size += int64(len(p))
 	s.crc = crc32.Update(s.crc, crc32.IEEETable, p)
 	var full []func() error
-	for len(s.block)+len(p) >= blockSize {
-		n := blockSize - len(s.block)
-		s.block = append(s.block, p[:n]...)
-		p = p[n:]
-		full = append(full, s.seal(false))
+	var err error
+	for len(p) > 0 && err == nil {
+		n := min(len(p), blockSize-int(s.size%blockSize))
+		err = s.block.Append(p[:n])
+		s.size, p = s.size+int64(n), p[n:]
+		if s.size%blockSize == 0 {
+			full = append(full, s.seal(false))
+		}
 	}
-	s.block = append(s.block, p...)
-	return ordered.InTurn(full, nil)
+	return ordered.InTurn(full, err)
 }
 
 // seal ends the block that is filling, and returns the work of compressing and sending it.
 func (s *Stream) seal(last bool) (send func() error) {
-	block, unit := s.block, s.next
-	s.block = nil
-	s.next++
-	if !last {
-		s.block = *spareBlocks.Get().(*[]byte)
+	block, err := s.block.Take(*spareBlocks.Get().(*[]byte))
+	if last {
+		err = errors.Join(err, s.block.Close())
 	}
+	unit := s.next
+	s.next++
 	return func() error {
 		return s.blocks.Put(unit, func(dst []byte) ([]byte, error) {
 			defer spareBlocks.Put(new(block[:0]))
+			if err != nil {
+				return nil, err
+			}
 			return s.compress(dst, block, last)
 		})
 	}

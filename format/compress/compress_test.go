@@ -1,4 +1,4 @@
-package compress
+package compress_test
 
 import (
 	"bytes"
@@ -11,17 +11,23 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/onepass/onepass/format/compress"
+	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/internal/store/storetest"
 )
 
+const blockSize = 1 << 20
+
 // written returns the file that text becomes when it comes in pieces of a size, each written by its own thread.
+// A block has the memory of two pieces.
 func written(t *testing.T, name string, text []byte, piece int) []byte {
 	t.Helper()
 	stage := new(storetest.Memory)
 	file, err := stage.Create(store.Target{Name: name})
 	if err == nil {
-		file, err = ByName(t.Context(), file, name, 1<<10)
+		spec := output.Spec{Scratch: new(storetest.Memory)}
+		file, err = compress.ByName(t.Context(), file, name, spec.NewSpool(2*int64(piece)), 1<<10)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -9,14 +9,14 @@ import (
 )
 
 // ByName returns the file itself or, if its name ends in .gz or .zst, a file that compresses into it.
-func ByName(ctx context.Context, file store.Output, name string, backlog int64) (store.Output, error) {
+func ByName(ctx context.Context, file store.Output, name string, block Spool, backlog int64) (store.Output, error) {
 	switch _, compression := store.CutCompression(name); compression {
 	case store.Gzip:
 		const header = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff" // deflate, with no name, time or system
 		_, err := io.WriteString(file, header)
-		return &compressed{Stream: Deflate(ctx, file, backlog), file: file, gzip: true}, err
+		return &compressed{Stream: Deflate(ctx, file, block, backlog), file: file, gzip: true}, err
 	case store.Zstd:
-		return &compressed{Stream: newStream(ctx, file, backlog, zstdBlock), file: file}, nil
+		return &compressed{Stream: newStream(ctx, file, block, backlog, zstdBlock), file: file}, nil
 	default:
 		return file, nil
 	}

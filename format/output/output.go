@@ -109,8 +109,11 @@ func (s *Spec) Create(ctx context.Context) (store.Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	return compress.ByName(ctx, &gathering{Output: file}, cmp.Or(s.Path, s.Name), s.Backlog())
+	return compress.ByName(ctx, &gathering{Output: file}, cmp.Or(s.Path, s.Name), s.BlockSpool(), s.Backlog())
 }
+
+// BlockSpool returns the place for the block that a compressor is filling.
+func (s *Spec) BlockSpool() *Spool { return s.NewSpool(max(s.Memory/4, worthWriting)) }
 
 // Backlog is how many bytes each stage of writing may hold back to keep its order.
 func (s *Spec) Backlog() int64 {

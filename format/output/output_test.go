@@ -46,14 +46,13 @@ func TestSmallPiecesAreWrittenTogether(t *testing.T) {
 func TestSpoolSpillsOnlyPastItsMemory(t *testing.T) {
 	scratch := new(storetest.Memory)
 	spool := (&output.Spec{Scratch: scratch}).NewSpool(4)
-	var room []byte
 	for files, pieces := range [][]string{{"ab", "cd"}, {"efg", "hi", "j"}} {
 		for _, piece := range pieces {
 			if err := spool.Append([]byte(piece)); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if got, err := spool.Take(&room); err != nil || string(got) != strings.Join(pieces, "") || scratch.NowOpen != files {
+		if got, err := spool.Take(nil); err != nil || string(got) != strings.Join(pieces, "") || scratch.NowOpen != files {
 			t.Errorf("took %q for %q, with %d files: %v", got, pieces, scratch.NowOpen, err)
 		}
 	}

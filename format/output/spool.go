@@ -71,23 +71,22 @@ func (s *Spool) Section(offset, length int64) io.Reader {
 // Write is Append.
 func (s *Spool) Write(p []byte) (int, error) { return len(p), s.Append(p) }
 
-// Take empties the spool and returns its bytes, which are valid until the next
-// Append. If they are in its file, it reads them into room.
-func (s *Spool) Take(room *[]byte) (all []byte, err error) {
-	all = s.tail
-	if s.spilled > 0 {
-		if int64(cap(*room)) < s.Len() {
-			*room = make([]byte, s.Len()+s.Len()/32)
-		}
-		all = (*room)[:s.Len()]
-		_, err = io.ReadFull(s.Reader(), all)
+// Take empties the spool and returns its bytes, which are then the caller's. In exchange it
+// gets a spare buffer, which it either keeps or returns with the bytes in it.
+func (s *Spool) Take(spare []byte) (all []byte, err error) {
+	if s.spilled == 0 && int64(cap(spare)) <= s.memory {
+		all, s.tail = s.tail, spare[:0]
+		return all, nil
 	}
+	all = slices.Grow(spare[:0], int(s.Len()))[:s.Len()]
+	_, err = io.ReadFull(s.Reader(), all)
 	s.spilled, s.tail = 0, s.tail[:0]
 	return all, err
 }
 
-// Close removes the temporary file, if there is one.
+// Close frees the memory, and removes the temporary file if there is one.
 func (s *Spool) Close() error {
+	s.tail = nil
 	if s.file == nil {
 		return nil
 	}

@@ -49,15 +49,12 @@ type streamWriter struct {
 
 func (w *streamWriter) Write(batch *vector.Batch) error { return w.WriteLines(batch, nil) }
 
-func (w *streamWriter) WriteLines(batch *vector.Batch, levels *Levels) (err error) {
+func (w *streamWriter) WriteLines(batch *vector.Batch, levels *Levels) error {
 	if len(batch.Rows) == 0 {
 		return nil
 	}
 	rows := WithoutTotals(batch.Rows, levels)
 	w.stream.rows.Add(int64(len(rows)))
 	w.stream.trailer.add(batch.Columns, rows)
-	if w.Buffer, err = w.stream.render(w.Buffer, batch, levels); err != nil {
-		return err
-	}
-	return w.Flush()
+	return w.Add(func(dst []byte) ([]byte, error) { return w.stream.render(dst, batch, levels) })
 }

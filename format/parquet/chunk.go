@@ -91,6 +91,20 @@ func (s slice) cut(rows int, c *column) (first, rest slice) {
 	return slice{s.levels[:rows], s.values[:n]}, slice{s.levels[rows:], s.values[n:]}
 }
 
+// cutAtBytes divides the slice after the row that brings its values to so many bytes, if any does.
+func (s slice) cutAtBytes(bytes int, c *column) (first, rest slice) {
+	if len(s.values) < bytes {
+		return s, slice{}
+	}
+	rows, n := 0, 0
+	for ; n < bytes; rows++ {
+		if s.levels[rows] == 1 {
+			n += c.size(s.values[n:])
+		}
+	}
+	return slice{s.levels[:rows], s.values[:n]}, slice{s.levels[rows:], s.values[n:]}
+}
+
 // rowSizes returns the bytes of each row's values.
 func (c chunk) rowSizes(columns []column) []int {
 	sizes, data := make([]int, c.rows()), []byte(c[chunkHeader:])

@@ -11,6 +11,9 @@ import (
 // wordSlack lets the last value be loaded as a whole word.
 const wordSlack = 8
 
+// mostEntryBytes bounds a dictionary page.
+const mostEntryBytes = 2 << 20
+
 // goldenRatio spreads keys that are close together over the high bits of their product with it.
 const goldenRatio = 0x9E3779B97F4A7C15
 
@@ -21,6 +24,8 @@ type dictionary struct {
 	entries []byte
 	starts  []uint32
 	codes   []int32
+	// most is how many entries there may be.
+	most int
 }
 
 // slot holds a short value itself as its key, and a long one's hash.
@@ -30,17 +35,28 @@ type slot struct {
 	long bool
 }
 
-// build codes the values, unless more than a quarter of them are distinct.
-func (d *dictionary) build(c *column, values []byte, count int) bool {
-	most := count/4 + 1
-	slotBits := bits.Len(uint(2 * most))
-	shift := uint(64 - slotBits)
-	d.slots = slices.Grow(d.slots[:0], 1<<slotBits)[:1<<slotBits]
+// mostEntries is how many distinct values a dictionary may have, among so many.
+func mostEntries(values int) int { return max(values/4, 1) }
+
+// reset empties the dictionary, for a column of that many rows.
+func (d *dictionary) reset(rows int) {
+	d.most = mostEntries(rows)
+	slots := 1 << bits.Len(uint(2*d.most-1))
+	d.slots = slices.Grow(d.slots[:0], slots)[:slots]
 	clear(d.slots)
-	d.entries, d.starts = d.entries[:0], d.starts[:0]
-	d.codes = slices.Grow(d.codes[:0], count)[:count]
+	d.entries, d.starts, d.codes = d.entries[:0], d.starts[:0], slices.Grow(d.codes[:0], rows)
+}
+
+// pays reports whether the values, now that all have been added, repeat enough.
+func (d *dictionary) pays() bool {
+	return len(d.codes) > 0 && len(d.starts) <= mostEntries(len(d.codes))
+}
+
+// add codes some more values, unless the dictionary grows too large.
+func (d *dictionary) add(c *column, values []byte) bool {
 	slots, codes := d.slots, d.codes
-	for i := range codes {
+	shift := uint(bits.LeadingZeros64(uint64(len(slots) - 1)))
+	for len(values) > 0 {
 		size := c.size(values)
 		plain := values[:size]
 		values = values[size:]
@@ -48,7 +64,7 @@ func (d *dictionary) build(c *column, values []byte, count int) bool {
 		for at := key * goldenRatio >> shift; ; at = (at + 1) & uint64(len(slots)-1) {
 			s := &slots[at]
 			if s.code == 0 {
-				if len(d.starts) == most {
+				if len(d.starts) == d.most || len(d.entries)+size > mostEntryBytes {
 					return false
 				}
 				d.starts = append(d.starts, uint32(len(d.entries)))
@@ -57,10 +73,11 @@ func (d *dictionary) build(c *column, values []byte, count int) bool {
 			} else if s.key != key || s.long != long || long && !bytes.HasPrefix(d.entries[d.starts[s.code-1]:], plain) {
 				continue
 			}
-			codes[i] = s.code - 1
+			codes = append(codes, s.code-1)
 			break
 		}
 	}
+	d.codes = codes
 	return true
 }
 

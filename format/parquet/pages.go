@@ -2,142 +2,167 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"math/bits"
-	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/onepass/onepass/internal/ordered"
 )
 
-// encoder is the memory for encoding one row group.
+// A page of PLAIN values ends with the row that brings them to pageBytes.
+const pageBytes = 256 << 10
+
+// encoder is the memory for encoding one row group: a few MB, however large the group is.
 type encoder struct {
-	// column is all the group's rows of the column in hand.
-	column                         slice
-	dictionary                     dictionary
-	chunks, runs, page, compressed []byte
+	// rows are those of the page in hand.
+	rows                         slice
+	dictionary                   dictionary
+	read, runs, page, compressed []byte
+
+	lane *ordered.Lane
+	// meta describes the column in hand.
+	meta *format.ColumnMetaData
 }
 
-// unread is the columns of a chunk that have not been encoded yet.
-type unread struct {
-	rows    int
-	columns []byte
-}
+// encoders serve all the files, so that there is one for each thread that is encoding.
+var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
-// encode appends the group's pages, and describes them in its rowGroup.
-func (e *encoder) encode(dst []byte, g *group, chunks []byte, columns []column) (_ []byte, err error) {
-	var rest []unread
-	for len(chunks) > 0 {
-		var c chunk
-		c, chunks = cutChunk(chunks)
-		rest = append(rest, unread{c.rows(), c[chunkHeader:]})
-	}
-	// Pages seldom pass half of their values, and growing by steps would leave as much again in garbage.
-	if dst == nil {
-		dst = make([]byte, 0, g.bytes/2)
-	}
-	g.NumRows, g.Columns = int64(g.rows), make([]format.ColumnChunk, len(columns))
+// encode sends a group's pages down a lane, and describes them.
+func encode(lane *ordered.Lane, g *group, columns []column) (*rowGroup, error) {
+	e := encoders.Get().(*encoder)
+	defer func() {
+		e.lane, e.meta = nil, nil
+		encoders.Put(e)
+	}()
+	e.lane = lane
+	described := &rowGroup{NumRows: int64(g.rows), Columns: make([]format.ColumnChunk, len(columns))}
+	reader := &groupReader{group: g, held: g.held(nil), room: &e.read}
 	for i := range columns {
-		c := &columns[i]
-		e.gather(g, c, rest)
-		meta := &g.Columns[i].MetaData
-		if dst, err = e.appendColumn(dst, c, meta); err != nil {
+		e.meta = &described.Columns[i].MetaData
+		if err := cmp.Or(e.writeColumn(reader, &columns[i]), reader.err); err != nil {
 			return nil, err
 		}
-		g.TotalByteSize += meta.TotalUncompressedSize
-		g.TotalCompressedSize += meta.TotalCompressedSize
+		described.TotalByteSize += e.meta.TotalUncompressedSize
+		described.TotalCompressedSize += e.meta.TotalCompressedSize
+		reader.nextColumn()
 	}
-	return dst, nil
+	return described, nil
 }
 
-// gather takes the next column from each chunk, and keeps the rows that are the group's.
-func (e *encoder) gather(g *group, c *column, chunks []unread) {
-	levels, values := e.column.levels[:0], e.column.values[:0]
-	for i := range chunks {
-		var s slice
-		s, chunks[i].columns = cutColumn(chunks[i].columns, chunks[i].rows)
-		if i == 0 {
-			_, s = s.cut(g.skip, c)
-		}
-		s, _ = s.cut(g.rows-len(levels), c)
-		levels = append(levels, s.levels...)
-		values = append(values, s.values...)
-	}
-	e.column = slice{levels, slices.Grow(values, wordSlack)}
-}
-
-// appendColumn appends one data page, after a dictionary page if values repeat enough.
-func (e *encoder) appendColumn(dst []byte, c *column, meta *format.ColumnMetaData) (_ []byte, err error) {
-	rows, values := len(e.column.levels), e.column.values
-	nulls := bytes.Count(e.column.levels, []byte{0})
-	*meta = format.ColumnMetaData{
+// writeColumn writes a dictionary page and a page of codes if values repeat enough, and otherwise pages of PLAIN values.
+func (e *encoder) writeColumn(r *groupReader, c *column) error {
+	*e.meta = format.ColumnMetaData{
 		Type:         c.element.Type.V,
 		Encoding:     []format.Encoding{format.Plain, format.RLE},
 		PathInSchema: []string{c.Name},
 		Codec:        format.Snappy,
-		NumValues:    int64(rows),
-		Statistics:   format.Statistics{NullCount: int64(nulls)},
+		NumValues:    int64(r.rows),
 	}
-	if e.runs, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.runs, e.column.levels); err != nil {
-		return nil, err
+	if e.code(r, c) {
+		return e.writeCoded(c)
 	}
-	e.page = append(le.AppendUint32(e.page[:0], uint32(len(e.runs))), e.runs...)
-	data := format.DataPageHeader{NumValues: int32(rows), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
-	if d := &e.dictionary; nulls < rows && d.build(c, values, rows-nulls) {
-		header := format.DictionaryPageHeader{NumValues: int32(len(d.starts)), Encoding: format.Plain}
-		dst, err = e.appendPage(dst, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, d.entries, meta)
-		if err != nil {
-			return nil, err
+	e.rows = slice{e.rows.levels[:0], e.rows.values[:0]}
+	for rest := range r.slices(c) {
+		for len(rest.levels) > 0 {
+			var s slice
+			s, rest = rest.cutAtBytes(pageBytes-len(e.rows.values), c)
+			e.rows = slice{append(e.rows.levels, s.levels...), append(e.rows.values, s.values...)}
+			if len(e.rows.values) >= pageBytes {
+				if err := e.writePlain(c); err != nil {
+					return err
+				}
+			}
 		}
-		meta.DataPageOffset = meta.TotalCompressedSize // from the column's start, until the footer places that
-		meta.Encoding = append(meta.Encoding, format.RLEDictionary)
-		setBounds(&meta.Statistics, c, d.entries)
-		width := max(bits.Len(uint(len(d.starts)-1)), 1)
-		e.runs, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(e.runs, d.codes)
-		if err != nil {
-			return nil, err
-		}
-		e.page = append(append(e.page, byte(width)), e.runs...)
-		data.Encoding = format.RLEDictionary
-	} else {
-		setBounds(&meta.Statistics, c, values)
-		e.page = append(e.page, values...)
 	}
-	data.Statistics.NullCount = int64(nulls)
-	return e.appendPage(dst, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(data)}, e.page, meta)
+	if len(e.rows.levels) == 0 {
+		return nil
+	}
+	return e.writePlain(c)
 }
 
-func (e *encoder) appendPage(dst []byte, header format.PageHeader, page []byte, meta *format.ColumnMetaData) ([]byte, error) {
+// code gathers a column's levels and codes its values, and reports whether the dictionary is worth having.
+func (e *encoder) code(r *groupReader, c *column) bool {
+	e.rows.levels = e.rows.levels[:0]
+	e.dictionary.reset(r.rows)
+	for s := range r.slices(c) {
+		if !e.dictionary.add(c, s.values) {
+			return false
+		}
+		e.rows.levels = append(e.rows.levels, s.levels...)
+	}
+	return e.dictionary.pays()
+}
+
+func (e *encoder) writeCoded(c *column) (err error) {
+	d := &e.dictionary
+	header := format.DictionaryPageHeader{NumValues: int32(len(d.starts)), Encoding: format.Plain}
+	if err := e.writePage(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, d.entries); err != nil {
+		return err
+	}
+	e.meta.DataPageOffset = e.meta.TotalCompressedSize // from the column's start, until the footer places that
+	e.meta.Encoding = append(e.meta.Encoding, format.RLEDictionary)
+	widenBounds(&e.meta.Statistics, c, d.entries)
+	width := max(bits.Len(uint(len(d.starts)-1)), 1)
+	if e.runs, err = (&rle.Encoding{BitWidth: width}).EncodeInt32(e.runs, d.codes); err != nil {
+		return err
+	}
+	e.rows.values = append(append(e.rows.values[:0], byte(width)), e.runs...)
+	return e.writeRows(format.RLEDictionary)
+}
+
+func (e *encoder) writePlain(c *column) error {
+	widenBounds(&e.meta.Statistics, c, e.rows.values)
+	return e.writeRows(format.Plain)
+}
+
+// writeRows makes a data page of the rows in hand, whose values are in that encoding.
+func (e *encoder) writeRows(encoding format.Encoding) (err error) {
+	levels, values := e.rows.levels, e.rows.values
+	e.rows = slice{levels[:0], values[:0]}
+	if e.runs, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.runs, levels); err != nil {
+		return err
+	}
+	e.page = append(append(le.AppendUint32(e.page[:0], uint32(len(e.runs))), e.runs...), values...)
+	data := format.DataPageHeader{NumValues: int32(len(levels)), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE}
+	data.Statistics.NullCount = int64(bytes.Count(levels, []byte{0}))
+	e.meta.Statistics.NullCount += data.Statistics.NullCount
+	return e.writePage(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(data)}, e.page)
+}
+
+func (e *encoder) writePage(header format.PageHeader, page []byte) error {
 	e.compressed = s2.EncodeSnappy(e.compressed[:cap(e.compressed)], page)
 	header.UncompressedPageSize = int32(len(page))
 	header.CompressedPageSize = int32(len(e.compressed))
-	head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
-	meta.TotalUncompressedSize += int64(len(head) + len(page))
-	meta.TotalCompressedSize += int64(len(head) + len(e.compressed))
-	return append(append(dst, head...), e.compressed...), err
+	return e.lane.Add(func(dst []byte) ([]byte, error) {
+		head, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
+		e.meta.TotalUncompressedSize += int64(len(head) + len(page))
+		e.meta.TotalCompressedSize += int64(len(head) + len(e.compressed))
+		return append(append(dst, head...), e.compressed...), err
+	})
 }
 
-// setBounds records the least and greatest of PLAIN values, so that readers can skip the group.
-func setBounds(s *format.Statistics, c *column, values []byte) {
-	if len(values) == 0 {
+// widenBounds makes the recorded least and greatest take in some PLAIN values, so that readers can skip the group.
+func widenBounds(s *format.Statistics, c *column, values []byte) {
+	physical := c.element.Type.V
+	if len(values) == 0 || physical != format.Int32 && physical != format.Int64 {
 		return
 	}
 	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
-	switch c.element.Type.V {
-	case format.Int32:
-		for ; len(values) >= 4; values = values[4:] {
+	for _, values := range [][]byte{s.MinValue, s.MaxValue, values} {
+		for ; physical == format.Int32 && len(values) >= 4; values = values[4:] {
 			n := int64(int32(le.Uint32(values)))
 			least, greatest = min(least, n), max(greatest, n)
 		}
-	case format.Int64:
 		for ; len(values) >= 8; values = values[8:] {
 			n := int64(le.Uint64(values))
 			least, greatest = min(least, n), max(greatest, n)
 		}
-	default:
-		return
 	}
 	s.MinValue = le.AppendUint64(nil, uint64(least))[:c.width]
 	s.MaxValue = le.AppendUint64(nil, uint64(greatest))[:c.width]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,10 +14,13 @@ import (
 	library "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/format/output/outputtest"
+	"github.com/onepass/onepass/internal/store/storetest"
 	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -97,23 +101,55 @@ func TestRowGroupsEndByRowsOrBytes(t *testing.T) {
 	}
 }
 
-func TestOrdinalsAreLeftOutOnceTheyWouldWrap(t *testing.T) {
-	for groups, numbered := range map[int]bool{1: true, 32768: true, 32769: false} {
-		var spec output.Spec
-		f := &file{Stream: spec.NewStream(t.Context(), nil, nil), groups: make([]*group, groups)}
-		for i := range f.groups {
-			f.groups[i] = new(group)
+func TestFooterListsGroupsInOrder(t *testing.T) {
+	for _, groups := range []int{0, 1, 14, 15, 200} {
+		spec := output.Spec{Scratch: new(storetest.Memory)}
+		f := newFooter(spec.NewSpool(100))
+		for i := groups - 1; i >= 0; i-- {
+			described := &rowGroup{NumRows: int64(i), Columns: []format.ColumnChunk{{MetaData: format.ColumnMetaData{TotalCompressedSize: 10}}}}
+			if err := f.add(vector.Unit(i), described); err != nil {
+				t.Fatal(err)
+			}
 		}
+		var out bytes.Buffer
 		var got fileMetadata
-		footer, err := thrift.Marshal(new(thrift.CompactProtocol), f.metadata())
-		if err = errors.Join(err, thrift.Unmarshal(new(thrift.CompactProtocol), footer, &got)); err != nil || len(got.RowGroups) != groups {
+		if err := f.write(&out, &fileMetadata{RowGroups: []rowGroup{}, CreatedBy: "a"}); err != nil {
+			t.Fatal(err)
+		}
+		encoded := out.Next(out.Len() - 8)
+		if err := thrift.Unmarshal(new(thrift.CompactProtocol), encoded, &got); err != nil || len(got.RowGroups) != groups || got.CreatedBy != "a" || int(le.Uint32(out.Bytes())) != len(encoded) {
 			t.Fatalf("%d of %d groups came back (%v)", len(got.RowGroups), groups, err)
 		}
 		for i, g := range got.RowGroups {
-			if g.Ordinal.Valid != numbered || numbered && int(g.Ordinal.V) != i {
-				t.Fatalf("group %d of %d has the ordinal %+v", i, groups, g.Ordinal)
+			if g.NumRows != int64(i) || g.FileOffset != int64(len(magic)+10*i) {
+				t.Fatalf("group %d of %d is %+v", i, groups, g)
 			}
 		}
+	}
+}
+
+func TestWideRowsMakeLargerGroups(t *testing.T) {
+	var columns []output.Column
+	var line []string
+	for i := range 100 {
+		columns, line = append(columns, outputtest.Text(fmt.Sprint("c", i), value.UTF8)), append(line, strings.Repeat("x", 900+i))
+	}
+	table := outputtest.New("a.parquet", columns, slices.Repeat([][]string{line}, 100)...)
+	if groups := len(readBack(t, table).RowGroups()); groups != 1 {
+		t.Errorf("%d row groups", groups)
+	}
+}
+
+func TestAColumnOfSeveralPages(t *testing.T) {
+	const rows = 3 * pageBytes / 8
+	table := outputtest.New("a.parquet", []output.Column{outputtest.Number("n", 18, 0)})
+	for row := range rows {
+		table.Lines = append(table.Lines, []string{[]string{fmt.Sprint(row), fmt.Sprint(-row), outputtest.Empty, fmt.Sprint(row)}[row%4]})
+	}
+	table.Lines[0][0] = "1000000"
+	chunk := readBack(t, table).RowGroups()[0].ColumnChunks()[0].(*library.FileColumnChunk)
+	if least, greatest, _ := chunk.Bounds(); least.Int64() != 3-rows || greatest.Int64() != 1000000 || chunk.NullCount() != rows/4 {
+		t.Errorf("from %v to %v, with %d nulls", least, greatest, chunk.NullCount())
 	}
 }
 

@@ -104,7 +104,7 @@ func (b *Book) take(spec *output.Spec, s finishedSheet, deflated io.Reader) (err
 	}
 	w := b.workbooks[spec.Name]
 	if w == nil {
-		w = &workbook{spec: &output.Spec{Output: spec.Output, Set: spec.Set, Stage: spec.Stage, Memory: spec.Memory, Threads: spec.Threads}}
+		w = &workbook{spec: &output.Spec{Output: spec.Output, Set: spec.Set, Stage: spec.Stage, Scratch: spec.Scratch, Memory: spec.Memory, Threads: spec.Threads}}
 		b.workbooks[spec.Name] = w
 	}
 	w.sheets = append(w.sheets, s)

@@ -44,8 +44,6 @@ type file struct {
 	// sheetRows is how many lines a sheet takes beneath its headings.
 	sheetRows int
 	sheets    []*sheet
-	// numbered is room for lines with their rows' numbers.
-	numbered []byte
 
 	// longNumbers counts the numbers that had to be written as text.
 	longNumbers atomic.Int64
@@ -93,8 +91,8 @@ func (f *file) Writer() vector.Writer { return f.TotalWriter() }
 
 func (f *file) addSheet() {
 	const inMemory = 64 << 10
-	spool := f.spec.NewSpool(inMemory)
-	f.sheets = append(f.sheets, &sheet{spool: spool, deflated: compress.Deflate(f.ctx, spool, f.spec.Backlog()/4)})
+	spool := f.spec.NewSpool(min(inMemory, f.spec.Memory/8))
+	f.sheets = append(f.sheets, &sheet{spool: spool, deflated: compress.Deflate(f.ctx, spool, f.spec.BlockSpool(), f.spec.Backlog()/4)})
 }
 
 // openRow appends the start of a row's tag. A line is the rest of the row, and
@@ -103,10 +101,15 @@ func openRow(dst []byte, number int) []byte {
 	return append(strconv.AppendInt(append(dst, `<row r="`...), int64(number), 10), '"')
 }
 
+// numbering has room for lines with their rows' numbers, for whichever file needs it.
+var numbering = sync.Pool{New: func() any { return new([]byte) }}
+
 // Reserve numbers lines and deals them to the sheets.
 func (f *file) Reserve(lines []byte) func() error {
 	var work []func() error
 	var err error
+	numbered := numbering.Get().(*[]byte)
+	defer numbering.Put(numbered)
 	for len(lines) > 0 {
 		s := f.sheets[len(f.sheets)-1]
 		if s.lines == f.sheetRows {
@@ -118,13 +121,13 @@ func (f *file) Reserve(lines []byte) func() error {
 			f.addSheet()
 			continue
 		}
-		f.numbered = f.numbered[:0]
+		*numbered = (*numbered)[:0]
 		for ; len(lines) > 0 && s.lines < f.sheetRows; s.lines++ {
 			end := bytes.IndexByte(lines, '\n') + 1
-			f.numbered = append(openRow(f.numbered, f.headingRows()+s.lines+1), lines[:end]...)
+			*numbered = append(openRow(*numbered, f.headingRows()+s.lines+1), lines[:end]...)
 			lines = lines[end:]
 		}
-		work = append(work, s.deflated.Reserve(f.numbered))
+		work = append(work, s.deflated.Reserve(*numbered))
 	}
 	return ordered.InTurn(work, err)
 }

@@ -9,9 +9,11 @@
 package ordered
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/onepass/onepass/internal/vector"
 )
@@ -39,6 +41,9 @@ type Stream struct {
 	target    Target
 	memory    int
 	pieceSize int
+	// largestKept is the largest buffer that the stream keeps for itself. Once it has filled a larger, it keeps none.
+	largestKept int
+	borrows     atomic.Bool
 
 	mu      sync.Mutex
 	changed chan struct{} // closed to wake the waiting lanes; nil if none waits
@@ -66,13 +71,18 @@ type placedPiece struct {
 func New(ctx context.Context, target Target, memory int64) *Stream {
 	limit := int(min(memory, 1<<30))
 	return &Stream{
-		ctx:       ctx,
-		target:    target,
-		memory:    limit,
-		pieceSize: min(max(limit/16, smallestPiece), largestPiece),
-		parked:    map[vector.Unit]parkedUnit{},
+		ctx:         ctx,
+		target:      target,
+		memory:      limit,
+		pieceSize:   min(max(limit/16, smallestPiece), largestPiece),
+		largestKept: max(limit/4, 4*smallestPiece),
+		parked:      map[vector.Unit]parkedUnit{},
 	}
 }
+
+// lent has the buffers that are too large for the streams that need them. With many streams in
+// little memory, one batch is more than a stream's share, and they take turns with a few buffers.
+var lent = sync.Pool{New: func() any { return new([]byte) }}
 
 // Lane is one thread's way into a stream.
 type Lane struct {
@@ -98,9 +108,28 @@ func (l *Lane) Begin(unit vector.Unit) error {
 	return s.err
 }
 
-// Flush sends the buffer on its way if it has grown to a piece.
+// Add has render append to the buffer, and then flushes.
+func (l *Lane) Add(render func(dst []byte) ([]byte, error)) (err error) {
+	s := l.stream
+	if cap(l.Buffer) == 0 {
+		l.Buffer = *lent.Get().(*[]byte)
+	}
+	if l.Buffer, err = render(l.Buffer); err != nil {
+		return err
+	}
+	if len(l.Buffer) > s.largestKept/2 { // A buffer has up to twice the room that it needs.
+		s.borrows.Store(true)
+	} else if cap(l.Buffer) > s.largestKept && !s.borrows.Load() {
+		borrowed := l.Buffer
+		l.Buffer = bytes.Clone(borrowed)
+		lent.Put(new(borrowed[:0]))
+	}
+	return l.Flush()
+}
+
+// Flush sends the buffer on its way if it has grown to a piece, or is too large to keep.
 func (l *Lane) Flush() error {
-	if len(l.Buffer) < l.stream.pieceSize {
+	if len(l.Buffer) < l.stream.pieceSize && cap(l.Buffer) <= l.stream.largestKept {
 		return nil
 	}
 	return l.send(false)
@@ -119,8 +148,10 @@ func (l *Lane) send(ended bool) error {
 	if len(l.Buffer) > 0 {
 		unit.pieces = append(unit.pieces, l.Buffer)
 		s.held += cap(l.Buffer)
-		l.Buffer = nil
+	} else if l.Buffer != nil {
+		s.recycle(l.Buffer)
 	}
+	l.Buffer = nil
 	s.parked[l.unit] = unit
 	s.place()
 	s.serve(l.unit)
@@ -154,12 +185,20 @@ func (s *Stream) reuse() (buffer []byte) {
 	return buffer
 }
 
+func (s *Stream) recycle(buffer []byte) {
+	if cap(buffer) <= s.largestKept && !s.borrows.Load() {
+		s.free = append(s.free, buffer[:0])
+		return
+	}
+	lent.Put(new(buffer[:0]))
+}
+
 // Put renders a whole unit as one piece. It suits a Target whose own writes feed another stream.
 func (s *Stream) Put(unit vector.Unit, render func(dst []byte) ([]byte, error)) error {
 	lane := s.Lane()
 	err := lane.Begin(unit)
 	if err == nil {
-		lane.Buffer, err = render(lane.Buffer)
+		err = lane.Add(render)
 	}
 	return errors.Join(err, lane.End())
 }
@@ -205,7 +244,7 @@ func (s *Stream) copyNext() {
 	s.mu.Lock()
 	s.copying--
 	s.held -= cap(next.piece)
-	s.free = append(s.free, next.piece[:0])
+	s.recycle(next.piece)
 	s.fail(err)
 	s.wake()
 }

@@ -45,8 +45,7 @@ func TestUnitsComeOutInOrder(t *testing.T) {
 					err := errors.Join(a.Begin(vector.Unit(unit)), b.Begin(vector.Unit(unit)))
 					for line := range lines(unit) {
 						a.Buffer = fmt.Appendln(a.Buffer, unit, line)
-						b.Buffer = fmt.Appendln(b.Buffer, unit, line)
-						err = errors.Join(err, a.Flush(), b.Flush())
+						err = errors.Join(err, a.Flush(), b.Add(func(dst []byte) ([]byte, error) { return fmt.Appendln(dst, unit, line), nil }))
 					}
 					if err := errors.Join(err, b.End(), a.End()); err != nil {
 						t.Error(err)
@@ -57,6 +56,17 @@ func TestUnitsComeOutInOrder(t *testing.T) {
 		threads.Wait()
 		if !bytes.Equal(files.Files["a"], want) || !bytes.Equal(files.Files["b"], want) {
 			t.Errorf("with %d bytes of memory the files differ from their units in order", memory)
+		}
+	}
+}
+
+func TestASmallStreamKeepsNoLargeBuffer(t *testing.T) {
+	stream := New(t.Context(), create(t, new(storetest.Memory), "a"), 64<<10)
+	lane := stream.Lane()
+	for _, size := range []int{1 << 20, 10, 1 << 20, 10} {
+		err := lane.Add(func(dst []byte) ([]byte, error) { return append(dst, make([]byte, size)...), nil })
+		if err != nil || cap(lane.Buffer) > stream.largestKept || len(stream.free) > 0 {
+			t.Fatalf("after %d bytes it keeps %d, and %d spare buffers (%v)", size, cap(lane.Buffer), len(stream.free), err)
 		}
 	}
 }
