@@ -156,6 +156,7 @@ func (w workload) growth() []benchCase {
 		{"rows-convert", "the same, printing every field", w.convert, freightJob(w.tenth, conversion), inBalance, 11},
 		{"rows-sort", "the same, all sorted", w.sort, freightJob(w.tenth, listing), inBalance, 13},
 		{"views", "500 views against 50, on a tenth of the rows", w.fiveHundred, w.fifty, sameBytes, 10},
+		{"columns", "as many cells in 4,000 columns as in 500", wideJob(4000, w.rows/5000+1, "csv"), wideJob(500, 8*(w.rows/5000+1), "csv"), inBalance, 2},
 		{"views-compile", "the same, only compiled", w.fiveHundred.by(byExplain), w.fifty.by(byExplain), inBalance, 10},
 	}
 }
@@ -170,6 +171,7 @@ func (w workload) memory() []benchCase {
 	within := func(name, about string, j job, megabytes int) benchCase {
 		return benchCase{fmt.Sprintf("%s-%dmb", name, megabytes), about, j.with(func(j *job) { j.megabytes = megabytes }), j, sameBytes, 1}
 	}
+	hundredth, few := feed{w.rows / 100, plain}, feed{w.rows / 500, plain}
 	return []benchCase{
 		within("mixed", "the five views", w.night, 64),
 		within("sort", "every record sorted", w.sort, 256),
@@ -180,7 +182,11 @@ func (w workload) memory() []benchCase {
 		within("xlsx", "a tenth as a workbook", freightJobTo(w.tenth, listing, "xlsx"), 64),
 		within("50-views", "50 views on a tenth of the rows", w.fifty, 64),
 		within("500-views", "500 views on a tenth", w.fiveHundred, 256),
-		within("500-views", "500 views on a hundredth", freightJob(feed{w.rows / 100, plain}, manyViews(500)), 64),
+		within("500-views", "500 views on a hundredth", freightJob(hundredth, manyViews(500)), 64),
+		within("40-parquet", "40 Parquet files, each of a hundredth", copies(hundredth, 40, "parquet", "parquet"), 64),
+		within("100-gzip", "100 `.csv.gz` files, each of a five-hundredth", copies(few, 100, "csv", "csv.gz"), 64),
+		within("100-xlsx", "100 workbooks, the same", copies(few, 100, "xlsx", "xlsx"), 64),
+		within("wide-parquet", "500 columns as Parquet, with a fiftieth of the rows", wideJob(500, w.rows/50, "parquet"), 256),
 		within("reference", "a reference row for every record", freightJob(feed{w.rows, largeReference}, mixed), max(w.rows/1000*16/100, 64)),
 	}
 }

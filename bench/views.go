@@ -108,6 +108,26 @@ summary_%d:
 	return b.String() + "\n"
 }
 
+// copies has n views that each print every field, to a file of their own with that ending.
+func copies(f feed, n int, format, ending string) job {
+	var b strings.Builder
+	b.WriteString("views:\n")
+	for i := range n {
+		fmt.Fprintf(&b, "  copy_%d: {source: consignments, columns: all, output: {format: %s, path: copy_%[1]d.%[3]s}}\n", i, format, ending)
+	}
+	return job{sources: []*source{f.consignments()}, definition: "pass.yaml", text: b.String()}
+}
+
+// wideJob copies a file with that many columns, of text and of numbers by turns.
+func wideJob(columns, rows int, format string) job {
+	fields := make([]field, columns)
+	for i := range fields {
+		fields[i] = field{fmt.Sprint("c", i), []usage{text, zoned}[i%2], 6, 0, number(func(id int) int { return random(id, uint64(i), 1_000_000) })}
+	}
+	wide := storedSource("wide", fmt.Sprintf("wide-%d-%d", columns, rows), rows, fields)
+	return job{sources: []*source{wide}, definition: "pass.yaml", text: "views:\n  copy: {source: wide, columns: all, output: " + format + "}\n"}
+}
+
 // freightPass returns the lookups and views of a pass on a feed. Every view gets that output.
 func freightPass(f feed, views, output string, merge bool) string {
 	common := "  source: consignments\n  output: " + output + "\n"

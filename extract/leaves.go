@@ -42,7 +42,7 @@ func (m *machine) bindInput(n *compute.Node) {
 		n.Column.Dictionary = m.worker.phase.options.Rows.Schema(view)[index].Dictionary
 	}
 	if m.inputs[index] == nil {
-		m.inputs[index] = vector.New(n.Column)
+		m.inputs[index] = vector.Borrower(n.Column)
 	}
 	n.Vector = m.inputs[index]
 }

@@ -98,8 +98,12 @@ func bindDecode(n *Node) {
 	field, decoder := n.Args[0], decode.New(n.Expr.Format)
 	reason := "the bytes are not a valid value of the field's type"
 	explain := func(row int) string { return decoder.Explain(field.Vector.Bytes(row)) }
-	n.Vector = vector.New(n.Column)
 	n.borrowed = n.Column.Kind == value.KindText
+	if decoder.Aliases() {
+		n.Vector = vector.Borrower(n.Column)
+	} else {
+		n.Vector = vector.New(n.Column)
+	}
 	var present vector.Mask
 	n.Run = func(rows *vector.Mask) {
 		present = rows.Without(&field.Vector.Empty)

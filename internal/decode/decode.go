@@ -22,7 +22,7 @@ type Decoder struct {
 	nothing *nothing
 
 	spans vector.Vector
-	rows  [vector.Size]uint16
+	rows  *[vector.Size]uint16
 	text  []byte
 }
 
@@ -67,7 +67,7 @@ func (d *Decoder) Decode(dst, src *vector.Vector, rows vector.Rows) (bad vector.
 				dst.SetEmpty(row)
 			}
 			listed.Remove(&absent)
-			rows = listed.Rows(&d.rows)
+			rows = d.list(&listed)
 		}
 	}
 	for _, decode := range d.stages {
@@ -75,9 +75,17 @@ func (d *Decoder) Decode(dst, src *vector.Vector, rows vector.Rows) (bad vector.
 		if !bad.Any() {
 			break
 		}
-		rows = bad.Rows(&d.rows)
+		rows = d.list(&bad)
 	}
 	return bad
+}
+
+// list lists some rows. Most decoders never need the room for that, and a wide file has thousands of decoders.
+func (d *Decoder) list(rows *vector.Mask) vector.Rows {
+	if d.rows == nil {
+		d.rows = new([vector.Size]uint16)
+	}
+	return rows.Rows(d.rows)
 }
 
 // eachRow is the last stage for numbers and dates.

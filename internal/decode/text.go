@@ -28,6 +28,12 @@ func (d *Decoder) textStage() stage {
 	return decode
 }
 
+// Aliases reports whether the decoder only points at the text that it is given.
+func (d *Decoder) Aliases() bool {
+	f := d.format
+	return d.typ.Kind == value.KindText && f.Usage == value.Text && !f.Charset.MultiByte() && !f.LowValuesPad
+}
+
 // aliasText serves the single-byte pages, in which every byte is a character.
 func aliasText(dst, src *vector.Vector, _ vector.Rows) vector.Mask {
 	dst.Data, dst.Start, dst.Len, dst.Fixed = src.Data, src.Start, src.Len, src.Fixed

@@ -72,7 +72,7 @@ func (s *Scan) Reader() vector.Reader {
 		headers = max(headers, len(src.Framing.Fields))
 	}
 	r := &Reader{scan: s, buffer: new(buffer)}
-	r.batch.Inputs = make(vector.Schema, firstCell+headers).Vectors()
+	r.batch.Inputs = make([]*vector.Vector, firstCell+headers)
 	return r
 }
 
@@ -195,12 +195,20 @@ func (r *Reader) take(n int) *vector.Records {
 	if r.tallier.table != nil && r.taken%vector.Size == 0 && n == min(vector.Size, r.index.len()-r.taken) {
 		r.given = &r.tallied(r.taken).Batch
 	} else {
-		r.given = &r.batch
+		r.given = r.ownBatch()
 		r.fill(r.given, r.taken, n)
 	}
 	r.taken += n
 	r.source.records.Add(int64(n))
 	return &r.given.Records
+}
+
+// ownBatch returns the batch for records that are not tallied, which gets its vectors when it is first needed.
+func (r *Reader) ownBatch() *Batch {
+	if r.batch.Inputs[0] == nil {
+		r.batch.Inputs = make(vector.Schema, len(r.batch.Inputs)).Vectors()
+	}
+	return &r.batch
 }
 
 // fill makes a batch of n records of the block, from one of them.
@@ -235,7 +243,7 @@ func (r *Reader) space(length int) {
 
 // priorBatch returns the record before the unit.
 func (r *Reader) priorBatch() *vector.Records {
-	records := r.batch.Inputs[0]
+	records := r.ownBatch().Inputs[0]
 	records.Data = append(bytes.Clone(r.prior), make([]byte, vector.Slack)...)
 	if r.source.Framing.Kind == Fixed {
 		r.space(len(r.prior))

@@ -53,7 +53,7 @@ type Options struct {
 	Needed []bool
 	// Threads is how many Readers there will be; 0 is one for each core.
 	Threads int
-	// Memory is for decompressing later partitions while earlier ones are read.
+	// Memory is for decompressing later partitions while earlier ones are read, and for larger blocks of wide records.
 	Memory int64
 	// Progress is told of each further amount of stored bytes, by any thread.
 	Progress func(bytes int64)
@@ -117,7 +117,7 @@ type Scan struct {
 func NewScan(ctx context.Context, inputs store.Inputs, partitions []Partition, options Options) (*Scan, error) {
 	options.Sequential = options.Sequential || options.Limit > 0
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
-	options.BlockSize = cmp.Or(options.BlockSize, defaultBlockSize)
+	options.BlockSize = cmp.Or(options.BlockSize, blockSizeFor(partitions, options))
 	s := &Scan{inputs: inputs, options: options, unit: options.FirstUnit}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.buffers.New = func() any { return new(buffer) }
@@ -134,6 +134,20 @@ func NewScan(ctx context.Context, inputs store.Inputs, partitions []Partition, o
 		return nil, err
 	}
 	return s, nil
+}
+
+// blockSizeFor returns the default block size, or more if that would hold only a few records.
+// Every column has a cost for each batch, which the rows of one block must share.
+func blockSizeFor(partitions []Partition, options Options) int {
+	const leastRecords, cellBytes = 128, 8
+	width := 0
+	for _, p := range partitions {
+		width = max(width, cellBytes*len(p.Framing.Fields))
+		if p.Framing.Kind == Fixed {
+			width = max(width, p.Framing.Length)
+		}
+	}
+	return int(max(min(leastRecords*int64(width), options.Memory/int64(2*options.Threads)), defaultBlockSize))
 }
 
 // survey measures the partitions, a few at a time because a store may be far away.

@@ -97,6 +97,26 @@ func New(c Column) *Vector {
 	}
 }
 
+// These are what a Borrower points at to begin with. Nothing writes to them.
+var (
+	noCodes   [Size]int32
+	noText    [Slack]byte
+	noSpans   [Size]uint32
+	noNumbers [Size]int64
+)
+
+// Borrower is New for a vector that will only ever point at another's values, and so needs no room of its own.
+func Borrower(c Column) *Vector {
+	switch {
+	case c.Dictionary != nil:
+		return &Vector{Code: &noCodes, Dictionary: c.Dictionary}
+	case c.Spanned():
+		return &Vector{Data: noText[:], Start: &noSpans, Len: &noSpans}
+	default:
+		return &Vector{Low: &noNumbers}
+	}
+}
+
 // Reset readies the vector for another batch.
 func (v *Vector) Reset() { v.Empty, v.Form, v.arena = Mask{}, Narrow, 0 }
 
