@@ -11,7 +11,7 @@ import (
 const (
 	// ExitDone is for a run that is in balance.
 	ExitDone = control.ExitDone
-	// ExitWarnings is for one in balance, with rejects or mainframe-rule events that were allowed.
+	// ExitWarnings is for one in balance, with rejects, mainframe-rule events or exceptions that were allowed.
 	ExitWarnings = control.ExitWarnings
 	// ExitRefused is for bad options or definitions: nothing ran.
 	ExitRefused = control.ExitRefused
