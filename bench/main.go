@@ -1,5 +1,5 @@
 // Bench times whole runs of Onepass on generated freight data, and prints the
-// tables of docs/performance.md.
+// figures as tables. docs/performance.md has the method.
 //
 //	go run ./bench
 //	go run ./bench -rows 1000000 -cases 'sort|csv'
