@@ -3,12 +3,12 @@ package extract
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

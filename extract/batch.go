@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -3,9 +3,9 @@ package extract
 import (
 	"fmt"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

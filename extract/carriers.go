@@ -3,8 +3,8 @@ package extract
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

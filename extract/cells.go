@@ -1,8 +1,8 @@
 package extract
 
 import (
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract/reference"
-	"github.com/onepass/onepass/internal/control"
 	"github.com/onepass/onepass/logictable"
 )
 

@@ -1,6 +1,6 @@
 package extract
 
-import "github.com/onepass/onepass/internal/vector"
+import "github.com/onepass/onepass/vector"
 
 // delivery writes the rows of one target's sites in order of record, and then of site.
 type delivery struct {

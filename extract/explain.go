@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )

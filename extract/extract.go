@@ -37,9 +37,9 @@ import (
 	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/extract/summary"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -1,10 +1,10 @@
 package extract
 
 import (
+	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/extract/reference"
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 )
 
 // A fan is an EACH row: it makes rows of the records that reach it, and runs a machine of its own on those.

@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

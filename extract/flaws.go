@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

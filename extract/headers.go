@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // mostHeaders bounds the memory of one carrier's headers. Only a long run of doubtful records comes near it.

@@ -3,10 +3,10 @@ package extract
 import (
 	"context"
 
-	"github.com/onepass/onepass/internal/commonkey"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/records/parquet"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/commonkey"
+	"github.com/onepass/onepass/records/parquet"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

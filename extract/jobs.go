@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/extract/summary"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

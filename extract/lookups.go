@@ -3,11 +3,11 @@ package extract
 import (
 	"slices"
 
+	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/extract/reference"
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

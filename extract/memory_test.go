@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/passfile"
 )

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract/reference"
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/vector"
 )
 
 // merger reads a sorted reference file alongside one partition of sorted events.

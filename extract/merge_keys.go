@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // keyAt is a key: one row of some vectors.

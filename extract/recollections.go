@@ -3,9 +3,9 @@ package extract
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/store"
 )
 
 // listedRejects is how many rejects the control report lists. The files have them all.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 )
 
 // A run may read one file several times: in several stages, or for its unmatched records too.

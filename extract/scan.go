@@ -6,9 +6,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/records"
 )
 
 // scan is one reading of a set's file.

@@ -1,9 +1,9 @@
 package extract
 
 import (
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 )
 
 // site is a write row with its values.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract/reference"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 )
 
 // loadedTable is a reference table, the bad values in it, and what loading it counted.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract/reference"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

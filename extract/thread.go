@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // thread reads a scan's units, and gives their batches to its job.

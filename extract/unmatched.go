@@ -1,8 +1,8 @@
 package extract
 
 import (
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/vector"
 )
 
 // gatherMatched returns the reference records that each tracked lookup found.

@@ -1,10 +1,10 @@
 package extract
 
 import (
+	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/extract/summary"
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -5,9 +5,9 @@ import (
 	"math/big"
 	"math/bits"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

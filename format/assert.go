@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/compute"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	. "github.com/onepass/onepass/format/formattest"
-	"github.com/onepass/onepass/internal/vector"
+	. "github.com/onepass/onepass/internal/tests/formattest"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

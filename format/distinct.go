@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // distinctBits makes enough partitions that each of ten million pairs fits the cache, with its hash table.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

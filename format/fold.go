@@ -3,9 +3,9 @@ package format
 import (
 	"fmt"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // folder combines unsorted rows that have equal keys, for one thread. What it writes are partial

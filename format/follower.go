@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/vector"
 )
 
 // follower is one thread's part in a sequence: the vector.Writer that applies

@@ -3,8 +3,8 @@ package format
 import (
 	"fmt"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/vector"
 )
 
 // footing checks a view's totals as an auditor would: at every level, the total

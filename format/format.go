@@ -33,12 +33,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/host"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

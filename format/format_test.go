@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onepass/onepass/format/formattest"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store/storetest"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	. "github.com/onepass/onepass/internal/tests/formattest"
+	"github.com/onepass/onepass/internal/tests/storetest"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

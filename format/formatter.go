@@ -6,9 +6,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/vector"
 )
 
 // Formatter is the vector.Sink that takes one view's rows.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/onepass/onepass/format/across"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -1,6 +1,6 @@
 package format
 
-import "github.com/onepass/onepass/internal/vector"
+import "github.com/onepass/onepass/vector"
 
 // A group can span many units, and its total belongs to the unit in which it
 // ends. So that no thread waits while another sums, each first previews its own

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 	"github.com/onepass/onepass/views"
 )
 

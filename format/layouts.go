@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/fixed"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

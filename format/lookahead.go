@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/vector"
 )
 
 // lookahead is a function that gives a column the value that another has in a later row of

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // reduceToMiddle adds the steps that give a column each group's middle two values. Counts says how many times a row's value occurs.

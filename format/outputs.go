@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/format/dataset"
 	"github.com/onepass/onepass/format/fixed"
@@ -15,8 +16,7 @@ import (
 	"github.com/onepass/onepass/format/report"
 	"github.com/onepass/onepass/format/split"
 	"github.com/onepass/onepass/format/xlsx"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

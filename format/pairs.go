@@ -13,12 +13,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/internal/hugepage"
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // Neither a median nor a distinct count needs all its values in order. So a step before the sort of a

@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/format"
-	. "github.com/onepass/onepass/format/formattest"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	. "github.com/onepass/onepass/internal/tests/formattest"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/vector"
 )
 
 // carried is a function whose value depends on the rows before. It is given

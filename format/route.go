@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

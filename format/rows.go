@@ -1,8 +1,8 @@
 package format
 
 import (
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/vector"
 )
 
 // RowsTo opens a sink for a view's finished rows, which come without total lines.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // tally is what one thread has counted on one leg of a view's route.

@@ -3,8 +3,8 @@ package format
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

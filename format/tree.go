@@ -3,7 +3,7 @@ package format
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // turns lets threads do something in the order of their units.

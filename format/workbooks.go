@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/onepass/onepass/format/xlsx"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 

@@ -2,7 +2,7 @@ package format
 
 import (
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // totalWriters are the writers that show totals, as one.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/golden"
+	"github.com/onepass/onepass/internal/tests/golden"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/passfile"

@@ -3,7 +3,7 @@ package logictable
 import (
 	"encoding/binary"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

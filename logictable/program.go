@@ -11,7 +11,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

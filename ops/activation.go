@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // Activation is a file in an activation queue. It is known by its Key if it has one, and otherwise by its Checksum.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/onepass/onepass/ops/opstest"
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops/site"
 )
 

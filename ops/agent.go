@@ -16,7 +16,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/internal/offheap"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/ops/site"

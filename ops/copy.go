@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/store"
 )
 
 // An activated file is copied at once, and its run reads the copy, so that the next file

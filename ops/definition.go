@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // Definition is the part of a service that its owner writes.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/pipeline"
 )
 

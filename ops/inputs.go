@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // A run's tasks are spread over time, and it holds no folder between them. The checks

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // In a pass's paths and params, these stand for the run's stamp, and for its run date as CCYYMMDD.

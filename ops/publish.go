@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // publish waits its turn at the output folder, which an earlier attempt may still hold.

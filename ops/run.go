@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // Class ranks work, from 1, which goes first, to 3.

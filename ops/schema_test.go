@@ -3,7 +3,7 @@ package ops
 import (
 	"testing"
 
-	"github.com/onepass/onepass/ops/opstest"
+	"github.com/onepass/onepass/internal/tests/opstest"
 )
 
 func TestEveryFieldIsStoredUnderItsKey(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/onepass/onepass/extract"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/pipeline/internal/kept"
+	"github.com/onepass/onepass/store"
 )
 
 // A rejected record reaches no view. So if a later reading of a file is the first to find a

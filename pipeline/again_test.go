@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // Each stage reads a field of its own: amount, then units, then cost.

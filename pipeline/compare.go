@@ -12,11 +12,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline/internal/diff"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/extractfile"
+	"github.com/onepass/onepass/store"
 )
 
 // enterEarlierOutputs lists in the report the outputs of earlier runs that will still be in the
@@ -47,7 +47,7 @@ func (j *job) accountedFor() map[string]bool {
 		out, _ := filepath.Abs(j.Out)
 		for _, file := range j.report.ExtractFiles {
 			if folder, _ := filepath.Abs(filepath.Dir(file.Path)); folder == out {
-				paths[file.Name], paths[file.Name+workfile.ManifestSuffix] = true, true
+				paths[file.Name], paths[file.Name+extractfile.ManifestSuffix] = true, true
 			}
 		}
 	}

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"errors"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/store"
 )
 
 // The exit codes, which follow batch convention.

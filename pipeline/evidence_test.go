@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/extract"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/pipeline/internal/extracts"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -31,7 +31,7 @@ type ExtractOptions struct {
 // Extract does the extract phase of a pass. It publishes the extract files, each
 // with its manifest, the outputs of extract-only views, and a control report.
 func Extract(ctx context.Context, pass Pass, options ExtractOptions) (*Report, error) {
-	compression, err := workfile.ParseCompression(options.Compression)
+	compression, err := extractfile.ParseCompression(options.Compression)
 	if err == nil && !options.Share.Whole() {
 		err = options.Share.Check()
 	}
@@ -96,14 +96,14 @@ type extraction struct {
 	origin *extracts.Origin
 	// rows are the folders with the rows of earlier stages.
 	rows        []string
-	compression workfile.Compression
+	compression extractfile.Compression
 	// files names the extract files in order, and writers has those that have been started.
 	files   []string
-	writers map[string]*workfile.Writer
+	writers map[string]*extractfile.Writer
 }
 
 func (e *extraction) work() error {
-	e.files, e.writers = nil, map[string]*workfile.Writer{}
+	e.files, e.writers = nil, map[string]*extractfile.Writer{}
 	var finished []*stream
 	for _, st := range e.stages {
 		for _, s := range st.streams {
@@ -125,7 +125,7 @@ func (e *extraction) work() error {
 	}
 	targets := e.targets(finished)
 	for _, name := range e.files {
-		targets = append(targets, store.Target{Name: name}, store.Target{Name: name + workfile.ManifestSuffix})
+		targets = append(targets, store.Target{Name: name}, store.Target{Name: name + extractfile.ManifestSuffix})
 	}
 	if err := e.prepare(targets); err != nil {
 		return err
@@ -150,12 +150,12 @@ func (e *extraction) create(st *stage, memory int64) (map[*stream]vector.Sink, e
 		if len(streams) == 0 {
 			continue
 		}
-		var specs []workfile.Spec
+		var specs []extractfile.Spec
 		for _, s := range streams {
 			specs = append(specs, st.specOf(s))
 		}
-		options := workfile.Options{Compression: e.compression, Rank: i + 1, RunDate: e.program.Pass.RunDate, Memory: memory / int64(len(e.files))}
-		writer, err := workfile.Create(e.ctx, e.folder, name, options, specs)
+		options := extractfile.Options{Compression: e.compression, Rank: i + 1, RunDate: e.program.Pass.RunDate, Memory: memory / int64(len(e.files))}
+		writer, err := extractfile.Create(e.ctx, e.folder, name, options, specs)
 		if err != nil {
 			return nil, err
 		}
@@ -168,8 +168,8 @@ func (e *extraction) create(st *stage, memory int64) (map[*stream]vector.Sink, e
 }
 
 // specOf describes a stream to its extract file. Each partition has a header record, and the rows that were summed go to the last.
-func (st *stage) specOf(s *stream) workfile.Spec {
-	spec := workfile.Spec{View: s.view, Schema: st.phase.Schema(s.view), Partition: func(unit vector.Unit) int {
+func (st *stage) specOf(s *stream) extractfile.Spec {
+	spec := extractfile.Spec{View: s.view, Schema: st.phase.Schema(s.view), Partition: func(unit vector.Unit) int {
 		header := len(s.partitions)
 		if index, ok := st.phase.Partition(unit); ok {
 			header, _ = slices.BinarySearch(s.partitions, index)

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // spilling is so little memory that a few thousand records do not fit.

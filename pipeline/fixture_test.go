@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 const salesPass = `

@@ -12,7 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -44,7 +44,7 @@ var setting = regexp.MustCompile(`"\w+":(-?\d+|true|false)`)
 // forge changes some settings or bytes of an extract file, and mends its checksums.
 func forge(t *testing.T, random *rand.Rand, manifest, data []byte) (_, _ []byte) {
 	var envelope struct{ Manifest json.RawMessage }
-	var m workfile.Manifest
+	var m extractfile.Manifest
 	if json.Unmarshal(manifest, &envelope) != nil || json.Unmarshal(envelope.Manifest, &m) != nil {
 		t.Fatal("the manifest cannot be read")
 	}
@@ -80,7 +80,7 @@ func sealed(manifest []byte) []byte {
 	return fmt.Appendf(nil, `{"format":"onepass extract file","version":2,"xxh3":"%d","manifest":%s}`, xxh3.Hash(manifest), manifest)
 }
 
-const manifestName = "EXTR001" + workfile.ManifestSuffix
+const manifestName = "EXTR001" + extractfile.ManifestSuffix
 
 // Checksums can be worked out again, so whatever lies behind them must be formatted or refused.
 func TestForgedExtractsCrashNothing(t *testing.T) {
@@ -107,15 +107,15 @@ func TestAForgedViewOfAnExportIsRefused(t *testing.T) {
 	f := newFixture(t, 0)
 	f.extract("work", exportedPass(), pipeline.Share{})
 	original := f.tree("work")[manifestName]
-	for words, change := range map[string]func(*workfile.StoredView){
-		"the title of a sort key":  func(s *workfile.StoredView) { s.View.Host.Keys[0].Title = 2 },
-		"the column of a sort key": func(s *workfile.StoredView) { s.View.Host.Keys[0].Format.Length++ },
-		"its stored type":          func(s *workfile.StoredView) { s.Cells[0].Type.Optional = true },
-		"the type or area of a column": func(s *workfile.StoredView) {
+	for words, change := range map[string]func(*extractfile.StoredView){
+		"the title of a sort key":  func(s *extractfile.StoredView) { s.View.Host.Keys[0].Title = 2 },
+		"the column of a sort key": func(s *extractfile.StoredView) { s.View.Host.Keys[0].Format.Length++ },
+		"its stored type":          func(s *extractfile.StoredView) { s.Cells[0].Type.Optional = true },
+		"the type or area of a column": func(s *extractfile.StoredView) {
 			s.Cells[0].Type.Optional, s.View.Columns[0].Type.Optional = true, true
 		},
 	} {
-		var envelope struct{ Manifest workfile.Manifest }
+		var envelope struct{ Manifest extractfile.Manifest }
 		f.must(json.Unmarshal([]byte(original), &envelope))
 		change(&envelope.Manifest.Views[0])
 		content, err := json.Marshal(&envelope.Manifest)

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/extracts"
 	"github.com/onepass/onepass/pipeline/internal/plan"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

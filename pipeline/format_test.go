@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store/storetest"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/extractfile"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -109,7 +109,7 @@ func TestExtractsThatAreRefused(t *testing.T) {
 		middle := len(content) / 2
 		return content[:middle] + string([]byte{content[middle] ^ 1}) + content[middle+1:]
 	}
-	const manifest = "EXTR002" + workfile.ManifestSuffix
+	const manifest = "EXTR002" + extractfile.ManifestSuffix
 	for name, c := range map[string]struct {
 		harm  func(f fixture)
 		given string

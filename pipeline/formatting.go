@@ -6,12 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/pipeline/internal/plan"
 	"github.com/onepass/onepass/sortphase"
 	"github.com/onepass/onepass/sortphase/columns"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

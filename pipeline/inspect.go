@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/extract"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/pipeline/internal/drill"
 	"github.com/onepass/onepass/pipeline/internal/dump"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -105,14 +105,14 @@ func Dump(ctx context.Context, path string, w io.Writer, options DumpOptions) er
 	if _, err := options.Storage.Size(ctx, path); err != nil {
 		return failed(err)
 	}
-	if _, err := options.Storage.Size(ctx, path+workfile.ManifestSuffix); err != nil {
+	if _, err := options.Storage.Size(ctx, path+extractfile.ManifestSuffix); err != nil {
 		return refused(fmt.Errorf("%s has no manifest beside it, as an extract file would; for another file, name the pass file with its layout too", path))
 	}
-	file, err := workfile.Open(ctx, options.Storage, path)
+	file, err := extractfile.Open(ctx, options.Storage, path)
 	if err != nil {
 		return failed(err)
 	}
-	return failed(cmp.Or(workfile.Dump(ctx, w, file, workfile.DumpOptions{Skip: options.Skip, Limit: options.Limit}), file.Close()))
+	return failed(cmp.Or(extractfile.Dump(ctx, w, file, extractfile.DumpOptions{Skip: options.Skip, Limit: options.Limit}), file.Close()))
 }
 
 // dumpRecords shows a file that takes its layout from definitions.

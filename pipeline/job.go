@@ -10,11 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline/internal/parms"
 	"github.com/onepass/onepass/pipeline/internal/rejects"
+	"github.com/onepass/onepass/store"
 )
 
 // job is one command that reads data. A scan adds the extract phase to it.

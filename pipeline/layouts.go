@@ -3,7 +3,7 @@ package pipeline
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/views"
 )
 

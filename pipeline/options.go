@@ -12,7 +12,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // Options say where and how a pass runs. The zero value gives every default.

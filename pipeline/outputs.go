@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 

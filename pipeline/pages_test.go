@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/onepass/onepass/internal/browsertest"
+	"github.com/onepass/onepass/internal/tests/browsertest"
 	"github.com/onepass/onepass/pipeline"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/parms"
+	"github.com/onepass/onepass/value"
 )
 
 // bindingOption is the last KEY=VALUE of a binding. Any other comma belongs to the path.

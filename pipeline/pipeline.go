@@ -24,7 +24,7 @@
 //
 // [Report] and the other aliases have their fields and methods listed where they are declared:
 //
-//	go doc github.com/onepass/onepass/internal/control.Report
+//	go doc github.com/onepass/onepass/control.Report
 package pipeline
 
 import (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 )
 
 // ReadReport reads the control report of the last good run in a folder, or a

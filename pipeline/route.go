@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/views"
 )

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/pipeline/internal/extracts"
 	"github.com/onepass/onepass/pipeline/internal/kept"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -22,7 +22,7 @@ import (
 // rowsFile is the file of one view's finished rows.
 type rowsFile struct {
 	name    string
-	writer  *workfile.Writer
+	writer  *extractfile.Writer
 	counter *kept.Counter
 }
 
@@ -42,11 +42,11 @@ func (j *job) writeRows(set *extracts.Set) error {
 	for i, s := range j.streams {
 		file := &files[i]
 		file.name, file.counter = extracts.RowsName(s.view.ID), kept.NewCounter(s.view, nil)
-		targets = append(targets, store.Target{Name: file.name}, store.Target{Name: file.name + workfile.ManifestSuffix})
+		targets = append(targets, store.Target{Name: file.name}, store.Target{Name: file.name + extractfile.ManifestSuffix})
 		s.outputs = false
 		s.keep = func(schema vector.Schema) (_ vector.Sink, err error) {
-			options := workfile.Options{Rank: i + 1, RunDate: origin.RunDate, Memory: j.budget.Format() / int64(j.Threads)}
-			if file.writer, err = workfile.Create(j.ctx, j.folder, file.name, options, []workfile.Spec{rowsSpec(s.view, schema)}); err != nil {
+			options := extractfile.Options{Rank: i + 1, RunDate: origin.RunDate, Memory: j.budget.Format() / int64(j.Threads)}
+			if file.writer, err = extractfile.Create(j.ctx, j.folder, file.name, options, []extractfile.Spec{rowsSpec(s.view, schema)}); err != nil {
 				return nil, err
 			}
 			return vector.Tee{file.counter, file.writer.Sink(0)}, nil
@@ -72,12 +72,12 @@ func (j *job) writeRows(set *extracts.Set) error {
 	return nil
 }
 
-func rowsSpec(view *views.View, schema vector.Schema) workfile.Spec {
+func rowsSpec(view *views.View, schema vector.Schema) extractfile.Spec {
 	rows := &views.View{ID: view.ID, Name: view.Name}
 	for i, column := range schema {
 		rows.Columns = append(rows.Columns, views.Column{Name: view.Columns[i].Name, Type: column.Type, Area: views.DT})
 	}
-	return workfile.Spec{View: rows, Schema: schema, Partitions: []string{view.Name}, Partition: func(vector.Unit) int { return 0 }}
+	return extractfile.Spec{View: rows, Schema: schema, Partitions: []string{view.Name}, Partition: func(vector.Unit) int { return 0 }}
 }
 
 // keepOnly narrows a scan to one stage of its pass, all of whose views go to extract files.
@@ -92,7 +92,7 @@ func (s *scan) keepOnly(number int) error {
 }
 
 // adoptRows opens the rows that a stage reads, from the folders in which Format has left them. It returns their files, to be closed.
-func (e *extraction) adoptRows(folders []string) (files []*workfile.File, err error) {
+func (e *extraction) adoptRows(folders []string) (files []*extractfile.File, err error) {
 	adopted := map[*views.View]bool{nil: true}
 	for set := range e.stages[0].Readings() {
 		if view := set.File.View; !adopted[view] {

@@ -13,13 +13,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/pipeline/internal/inputs"
 	"github.com/onepass/onepass/pipeline/internal/kept"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"sync/atomic"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // counter is a vector.Sink that counts the rows on their way to another, as each unit ends.

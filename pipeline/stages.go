@@ -7,12 +7,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/pipeline/internal/plan"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -2,9 +2,9 @@ package pipeline
 
 import (
 	"github.com/onepass/onepass/extract/reference"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
 	"github.com/onepass/onepass/sortphase/columns"
+	"github.com/onepass/onepass/vector"
 )
 
 // tableSorter sorts a reference table that has outgrown the memory. Tables load before a stage's sort starts, so it has a pool of its own.

@@ -1,10 +1,10 @@
 package pipeline
 
 import (
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/pipeline/internal/extracts"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

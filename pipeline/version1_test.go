@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
 )
 

@@ -1,6 +1,6 @@
 package sortphase
 
-import "github.com/onepass/onepass/internal/store"
+import "github.com/onepass/onepass/store"
 
 // piece is some whole rows, in memory or in a frame of a temporary file.
 type piece struct {

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onepass/onepass/internal/hugepage"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 const (

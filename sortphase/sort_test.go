@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
+	"github.com/onepass/onepass/store"
 )
 
 var errDisk = errors.New("the disk is broken")

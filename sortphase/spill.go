@@ -9,7 +9,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/zeebo/xxh3"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 const (

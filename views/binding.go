@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 // Binding ties a DD name, or a name in a pass file, to a path.

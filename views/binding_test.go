@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 func twoViews() []*View {

@@ -1,6 +1,6 @@
 package views
 
-import "github.com/onepass/onepass/internal/value"
+import "github.com/onepass/onepass/value"
 
 // Arithmetic applies OpAdd, OpSubtract, OpMultiply or OpDivide to numbers,
 // reals or fractions. A quotient is a fraction, and so is whatever has a real

@@ -1,6 +1,6 @@
 package views
 
-import "github.com/onepass/onepass/internal/value"
+import "github.com/onepass/onepass/value"
 
 // A test is false if an operand is empty, or needs a lookup that fails.
 

@@ -1,6 +1,6 @@
 package views
 
-import "github.com/onepass/onepass/internal/value"
+import "github.com/onepass/onepass/value"
 
 // Input is what a file supplies for each record. On disk, input 0 is the
 // record's bytes, with a Width if all have one length, and in a CSV input 1+n

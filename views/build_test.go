@@ -3,7 +3,7 @@ package views
 import (
 	"testing"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // TestTypesHoldEveryResult pins the bounds on which kernels choose their widths.

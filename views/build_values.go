@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // Named returns e under the name that messages and listings give it.

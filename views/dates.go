@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 var clockLayouts = []value.DateLayout{

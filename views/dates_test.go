@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 func TestParseDate(t *testing.T) {

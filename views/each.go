@@ -1,6 +1,6 @@
 package views
 
-import "github.com/onepass/onepass/internal/value"
+import "github.com/onepass/onepass/value"
 
 // Each makes a record fan out into rows: one for each entry of a table in it, or for each
 // record that a lookup finds. A row has the fields of its record, and the rows keep their order.

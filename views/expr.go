@@ -3,7 +3,7 @@ package views
 import (
 	"iter"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // Expr is a typed expression. It is never changed once built, so it can be
@@ -117,7 +117,7 @@ func (r Relation) Holds(order int) bool { return r>>(order+1)&1 != 0 }
 func (r Relation) Mirrored() Relation { return r&Equal | r&Less<<2 | r&Greater>>2 }
 
 // Op is the operation of an Expr. The function of the same name says what it
-// does. Each also has a name in the schema of manifests, in internal/workfile.
+// does. Each also has a name in the schema of manifests, in extractfile.
 type Op uint8
 
 // The operations.

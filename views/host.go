@@ -3,7 +3,7 @@ package views
 import (
 	"time"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // HostView is what GenevaERS's format phase needs to know beyond the View. Its

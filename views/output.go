@@ -4,9 +4,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
 )
 
 // OutputFormat names a way to write rows.

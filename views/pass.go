@@ -14,9 +14,9 @@ package views
 import (
 	"time"
 
-	"github.com/onepass/onepass/internal/commonkey"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/commonkey"
+	"github.com/onepass/onepass/value"
 )
 
 // Pass is everything that one run does.

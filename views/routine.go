@@ -1,8 +1,8 @@
 package views
 
 import (
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // Routine is a conversion or test that a reader has prepared for particular

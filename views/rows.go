@@ -3,8 +3,8 @@ package views
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 // Rows returns a file whose records are the view's finished rows, for other views to read or look up.

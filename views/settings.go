@@ -3,7 +3,7 @@ package views
 import (
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // Settings are the choices of a command line that shape the model.

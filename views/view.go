@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // ViewID identifies a view within its pass.
@@ -22,7 +22,7 @@ const (
 )
 
 // View is one output of a pass and the logic that makes it. Without its
-// Sources it is all that the format phase needs, and manifests hold it as internal/workfile's schema says.
+// Sources it is all that the format phase needs, and manifests hold it as extractfile's schema says.
 type View struct {
 	ID      ViewID
 	Name    string

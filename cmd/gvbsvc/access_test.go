@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/onepass/onepass/ops/opstest"
+	"github.com/onepass/onepass/internal/tests/opstest"
 )
 
 func TestOnlyTheCredentialAdmits(t *testing.T) {

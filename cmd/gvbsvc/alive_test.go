@@ -15,8 +15,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/sys/unix"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops"
-	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/pipeline"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onepass/onepass/cmd/internal/cli"
-	files "github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops"
+	files "github.com/onepass/onepass/store"
 )
 
 func backupCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/onepass/onepass/cmd/internal/cli"
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/link"
 	"github.com/onepass/onepass/ops/stamp"

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/opstest"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/ops"
-	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/pipeline"
 )
 

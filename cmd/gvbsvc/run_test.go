@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops"
-	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/pipeline"
 )
 

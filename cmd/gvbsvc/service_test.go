@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops"
-	"github.com/onepass/onepass/ops/opstest"
 )
 
 func TestBadDefinitionsAreRefused(t *testing.T) {

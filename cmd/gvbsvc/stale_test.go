@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/bucket"
-	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/pipeline"
 )
 

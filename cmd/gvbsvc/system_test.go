@@ -23,9 +23,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/bucket"
-	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
 	"github.com/onepass/onepass/pipeline"

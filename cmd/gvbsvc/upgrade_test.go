@@ -12,7 +12,7 @@ import (
 
 	"github.com/nats-io/nkeys"
 
-	"github.com/onepass/onepass/ops/opstest"
+	"github.com/onepass/onepass/internal/tests/opstest"
 )
 
 // releasedStores unpacks the stores of two sites, which version 1 wrote in /srv/stores. Leeds has

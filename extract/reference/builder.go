@@ -15,10 +15,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/offheap"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/onepass/onepass/internal/hugepage"
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // dates chooses among the versions of a key. Searching their steps always works;

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // disk is a table's records in a temporary file, in pages of neighbouring hashes. A record is:

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 
 	"github.com/onepass/onepass/internal/hugepage"
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // integers is a number for each hit, little-endian, in as few bytes as the largest

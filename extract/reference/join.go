@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/internal/hugepage"
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // join makes the stored columns out of the pieces' strips. The numbers of the values lie side by side, apart from the bounds and the position.

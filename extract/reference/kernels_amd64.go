@@ -3,8 +3,8 @@
 package reference
 
 import (
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // cachedCells is the size in bytes from which fetching prefetches.

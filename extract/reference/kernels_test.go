@@ -4,9 +4,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/vector/vectortest"
+	"github.com/onepass/onepass/internal/tests/vectortest"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 func TestKernelsAgreeWithTheirGoTwins(t *testing.T) {

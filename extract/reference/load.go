@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/keys"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // load is a builder's records in input order.

@@ -3,12 +3,12 @@ package reference
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // Misses counts the keys that a lookup did not find, for one thread.

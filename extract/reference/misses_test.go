@@ -5,11 +5,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/internal/budget"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/vector/vectortest"
+	"github.com/onepass/onepass/internal/tests/vectortest"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 func TestMissesAreShownAsUsersWriteThem(t *testing.T) {

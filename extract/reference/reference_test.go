@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/vector/vectortest"
+	"github.com/onepass/onepass/internal/tests/vectortest"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // ruler turns the values of a range's type into integers of the same order. Small

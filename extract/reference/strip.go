@@ -3,10 +3,10 @@ package reference
 import (
 	"math"
 
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/offheap"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // strip is one column of a piece: numbers, codes in its writer's dictionary, or text that is not worth coding.

@@ -1,8 +1,8 @@
 package reference
 
 import (
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // TreeError says that a record's parents do not lead to a root.

@@ -1,8 +1,8 @@
 package summary
 
 import (
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // index numbers a site's groups from 0 by the codes of their keys: through an

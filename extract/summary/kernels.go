@@ -1,8 +1,8 @@
 package summary
 
 import (
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // spellGo puts another digit after each row's number. Its twin does every row of

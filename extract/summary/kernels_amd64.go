@@ -5,8 +5,8 @@ package summary
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 const batchSize = vector.Size

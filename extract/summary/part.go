@@ -1,8 +1,8 @@
 package summary
 
 import (
-	"github.com/onepass/onepass/internal/keys"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // part turns one vector into small codes, for all the sites that have it as a key.

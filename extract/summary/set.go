@@ -11,8 +11,8 @@ package summary
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onepass/onepass/internal/aggregate"
+	"github.com/onepass/onepass/compute/aggregate"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // Site takes a view's rows from one set of vectors.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/onepass/onepass/format/bundle"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // Origin says where a column of the grid has its values from.

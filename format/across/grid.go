@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // maxColumns is the most columns that a grid may have, which is also Excel's limit.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/bundle"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 )
 
 // maxValues is the most values that the key may have.

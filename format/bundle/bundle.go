@@ -8,8 +8,8 @@ import (
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // A bundle is some lines of one batch that wait for their file. It has their

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // Replay turns bundles back into batches for one file.

@@ -6,8 +6,8 @@
 package cell
 
 import (
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // Look is a column's type, and the way that its user wants it spelled.

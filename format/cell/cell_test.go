@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 var bracketing = Syntax{Special: ",", Suspect: "=", Escape: func(dst, text []byte) ([]byte, bool) {

@@ -3,7 +3,7 @@ package cell
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // largestPrinted bounds the dictionaries that are printed ahead: beyond it the

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // recoder turns the ordinary characters of one charset into ASCII.

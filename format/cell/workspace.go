@@ -3,7 +3,7 @@ package cell
 import (
 	"sync"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // workspace is the memory of one call. Sharing it keeps it warm, and keeps the

@@ -13,8 +13,8 @@ import (
 
 	"github.com/onepass/onepass/format/compress"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
+	"github.com/onepass/onepass/store"
 )
 
 const blockSize = 1 << 20

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 type file struct {

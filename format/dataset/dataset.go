@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 )
 
 // Dataset is a file that views write in turn.

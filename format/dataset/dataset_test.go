@@ -5,10 +5,10 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/format/output/outputtest"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store/storetest"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/tests/outputtest"
+	"github.com/onepass/onepass/internal/tests/storetest"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 func hostRecords(framing records.Kind, length int) *outputtest.Table {

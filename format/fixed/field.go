@@ -2,8 +2,8 @@ package fixed
 
 import (
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // field is a column's place in the record.

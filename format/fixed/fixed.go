@@ -11,10 +11,10 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 type file struct {

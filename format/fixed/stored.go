@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 const (

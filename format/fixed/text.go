@@ -8,7 +8,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // recoding turns text from one charset into another, where a byte gives a byte.

@@ -1,6 +1,6 @@
 package host
 
-import "github.com/onepass/onepass/internal/value"
+import "github.com/onepass/onepass/value"
 
 // amount is the content of an accumulator, a decimal128. It floats, and may be
 // infinite, so no vector can hold it: that is why this phase works a record at

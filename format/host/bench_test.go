@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/onepass/onepass/format/formattest"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/internal/tests/formattest"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -3,7 +3,7 @@ package host
 import (
 	"errors"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

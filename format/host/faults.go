@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/value/zos"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/vector"
 )
 
 const dividedByZero zos.Fault = "there is a division by zero, whose result is shown as zero"

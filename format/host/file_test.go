@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/format/formattest"
-	"github.com/onepass/onepass/internal/golden"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/tests/formattest"
+	"github.com/onepass/onepass/internal/tests/golden"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/views"
 )
 

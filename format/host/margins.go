@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

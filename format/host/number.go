@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 )
 
 // numberForm writes accumulators into the cells of one column. z/OS has a

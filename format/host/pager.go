@@ -1,8 +1,8 @@
 package host
 
 import (
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 )
 
 // The carriage-control characters, in EBCDIC.

@@ -1,7 +1,7 @@
 package host
 
 import (
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // cellEnd has a tab, which keeps a search of a line's text from running two cells together.

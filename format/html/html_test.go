@@ -10,7 +10,7 @@ import (
 	parser "golang.org/x/net/html"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/format/output/outputtest"
+	"github.com/onepass/onepass/internal/tests/outputtest"
 	"github.com/onepass/onepass/views"
 )
 

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
 )
 
 var (

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/format/output/outputtest"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/tests/outputtest"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // Discard is the Opener of an output that keeps nothing. It still counts its rows, and its writers are TotalWriters.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // AppendEncoded appends UTF-8 text in a charset, or names the character that the charset lacks.

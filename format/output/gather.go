@@ -3,8 +3,8 @@ package output
 import (
 	"sync"
 
-	"github.com/onepass/onepass/internal/ordered"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // worthWriting is the least that repays a call to the system.

@@ -1,8 +1,8 @@
 package output
 
 import (
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/views"
 )
 

@@ -17,12 +17,12 @@ import (
 	"context"
 	"iter"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/compress"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

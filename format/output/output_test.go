@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/format/output/outputtest"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/outputtest"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/views"
 )
 

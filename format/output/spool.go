@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // Spool holds bytes until their turn comes: in memory while they are few, and

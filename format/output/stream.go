@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/onepass/onepass/internal/ordered"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // Render appends the bytes of a batch. Levels is nil if all its lines are rows.

@@ -3,8 +3,8 @@ package output
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/vector"
 )
 
 // TotalWriter is the vector.Writer of a format that shows totals.

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/onepass/onepass/internal/aggregate"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/compute/aggregate"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -3,7 +3,7 @@ package output
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // DeepestIndent is the most steps by which a node is indented. Those that lie deeper stand at that step too.

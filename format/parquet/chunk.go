@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // chunk is a batch on its way to a row group. It has three words: its length,

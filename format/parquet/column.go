@@ -16,8 +16,8 @@ import (
 
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 var le = binary.LittleEndian

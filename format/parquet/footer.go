@@ -11,7 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // fileMetadata and rowGroup stand in for parquet-go's, which cannot leave out a group's ordinal.

@@ -12,7 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/onepass/onepass/internal/ordered"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // A page of PLAIN values ends with the row that brings them to pageBytes.

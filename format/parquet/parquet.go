@@ -16,9 +16,9 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/ordered"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 const magic = "PAR1"

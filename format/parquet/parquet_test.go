@@ -17,10 +17,10 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/format/output/outputtest"
-	"github.com/onepass/onepass/internal/store/storetest"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/internal/tests/outputtest"
+	"github.com/onepass/onepass/internal/tests/storetest"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

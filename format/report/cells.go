@@ -12,7 +12,7 @@ import (
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 const (

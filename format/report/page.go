@@ -10,8 +10,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/value"
 )
 
 // gap is the places between two columns.

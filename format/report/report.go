@@ -15,8 +15,8 @@ import (
 
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 )
 
 // Style is what a report needs to know beyond its output.Spec.

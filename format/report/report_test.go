@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/onepass/onepass/format/formattest"
-	"github.com/onepass/onepass/internal/golden"
+	. "github.com/onepass/onepass/internal/tests/formattest"
+	"github.com/onepass/onepass/internal/tests/golden"
 	"github.com/onepass/onepass/views"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // frame is the lines of one batch, before they are laid out. In a piece it is

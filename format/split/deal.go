@@ -6,7 +6,7 @@ import (
 	"github.com/onepass/onepass/format/bundle"
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // render gives three frames for each value that a batch has: its key, the value as its column shows it, and a bundle of its lines.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/onepass/onepass/format/bundle"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/ordered"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // parts is the ordered.Target that keeps each value's bundles until its file is written.

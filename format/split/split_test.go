@@ -11,8 +11,8 @@ import (
 	"github.com/onepass/onepass/format/csv"
 	"github.com/onepass/onepass/format/html"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/format/output/outputtest"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/tests/outputtest"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // Book gathers the sheets of the outputs that share a path, which may be written side by side

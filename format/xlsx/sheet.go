@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/format/compress"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // handOver gives the book each of the file's sheets: its start, and then its lines, which are deflated already.

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // style numbers a cell's look, by its place in styles.xml. Most come in pairs.

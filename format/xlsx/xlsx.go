@@ -15,11 +15,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/compress"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/ordered"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // Excel's limits, and ours on sheets, each of which holds a temporary file open.

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 const scheme = "s3://"

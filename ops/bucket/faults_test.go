@@ -22,7 +22,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // meddler stands between a storage and the real server. It may answer a request itself, or pass it on.

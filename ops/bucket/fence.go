@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // A process may be stopped at any point, and wake when its lock has long been another run's. The request

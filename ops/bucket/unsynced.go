@@ -3,7 +3,7 @@ package bucket
 import (
 	"io/fs"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // SkipSyncs is for a storage whose local files are of no use after a crash.

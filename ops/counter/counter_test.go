@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/counter"
-	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/ops/site"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops/link"
-	"github.com/onepass/onepass/ops/opstest"
 )
 
 // plainLeaf connects a server of no special make to a host, as a guest would.

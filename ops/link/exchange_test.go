@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops/link"
-	"github.com/onepass/onepass/ops/opstest"
 )
 
 func TestDemo(t *testing.T) {

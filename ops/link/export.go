@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
+	"github.com/onepass/onepass/store"
 )
 
 // Contents sums up a batch.

@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops"
-	"github.com/onepass/onepass/ops/opstest"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 const copyPass = `files:

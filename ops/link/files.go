@@ -7,7 +7,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // The store's files are for its owner alone. Imported files follow the umask, as outputs do.

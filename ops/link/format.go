@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/pipeline"
 )
@@ -68,9 +68,9 @@ func runDateIn(ctx context.Context, folder string) string {
 	if report, err := pipeline.ReadReport(ctx, nil, folder); err == nil {
 		return report.RunDate
 	}
-	manifests, _ := fs.Glob(os.DirFS(folder), "*"+workfile.ManifestSuffix)
+	manifests, _ := fs.Glob(os.DirFS(folder), "*"+extractfile.ManifestSuffix)
 	for _, name := range manifests {
-		if extract, err := workfile.Open(ctx, pipeline.LocalStorage(), filepath.Join(folder, strings.TrimSuffix(name, workfile.ManifestSuffix))); err == nil {
+		if extract, err := extractfile.Open(ctx, pipeline.LocalStorage(), filepath.Join(folder, strings.TrimSuffix(name, extractfile.ManifestSuffix))); err == nil {
 			defer extract.Close()
 			return extract.Manifest.RunDate.Format(time.DateOnly)
 		}

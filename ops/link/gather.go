@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // file is one to export.
@@ -160,8 +160,8 @@ func (f *file) describe(ctx context.Context, r Request) error {
 	const othersRead = 0o044
 	f.private = info.Mode().Perm()&othersRead == 0
 	s := &f.settings
-	if exists(f.path + workfile.ManifestSuffix) {
-		extract, err := workfile.Open(ctx, pipeline.LocalStorage(), f.path)
+	if exists(f.path + extractfile.ManifestSuffix) {
+		extract, err := extractfile.Open(ctx, pipeline.LocalStorage(), f.path)
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // importer imports one batch at a time, so that links that are formatted together never race.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 var megabytes = flag.Int("megabytes", 400, "the size of the large batch")

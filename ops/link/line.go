@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/ops/stamp"
+	"github.com/onepass/onepass/store"
 )
 
 // Either store may have been restored from a backup, and have forgotten batches that the other remembers.

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops/link"
-	"github.com/onepass/onepass/ops/opstest"
 )
 
 // restore stops the site, and puts its backup in the place of its store.

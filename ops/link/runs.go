@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/ops/site"
+	"github.com/onepass/onepass/store"
 )
 
 // noteRuns finds the runs that have been published for an export since it last looked.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/ops"
+	"github.com/onepass/onepass/store"
 )
 
 // service returns one that has an activation queue.

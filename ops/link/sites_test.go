@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/ops/counter"
 	"github.com/onepass/onepass/ops/link"
-	"github.com/onepass/onepass/ops/opstest"
 )
 
 func TestMain(m *testing.M) { opstest.Main(m) }

@@ -32,7 +32,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // Format is the version of the store that this program writes. It also reads version 1, and upgrades it.

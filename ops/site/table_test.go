@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/onepass/onepass/ops/opstest"
+	"github.com/onepass/onepass/internal/tests/opstest"
 )
 
 func TestTablesChangeAtomicallyAndAreFollowedOnce(t *testing.T) {

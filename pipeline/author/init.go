@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/pipeline/internal/definition"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views/copybook"
 	"github.com/onepass/onepass/views/starter"
 )

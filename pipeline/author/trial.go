@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views/starter"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"github.com/onepass/onepass/internal/golden"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/golden"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
 )
 

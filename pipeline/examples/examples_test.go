@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/golden"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/golden"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
 )
 

@@ -7,9 +7,9 @@ import (
 	"iter"
 	"math"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 const (

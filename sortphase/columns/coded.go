@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/vector"
 )
 
 // codeSize returns the bytes that hold one more than any code.

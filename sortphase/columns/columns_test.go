@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store/storetest"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/vector/streamtest"
+	"github.com/onepass/onepass/internal/tests/storetest"
+	"github.com/onepass/onepass/internal/tests/streamtest"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // compareValues is the order that the package promises, worked out from the values.

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // cursor is a batch of rows being written or read, and the room to do that in.

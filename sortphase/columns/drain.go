@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/vector"
 )
 
 // Drain writes the rows in order, from several threads, as dense batches with

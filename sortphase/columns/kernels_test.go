@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 func randomNumbers(r *rand.Rand, n int) []int64 {

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // varying is a key that lies between two segments.

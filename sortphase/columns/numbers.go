@@ -5,8 +5,8 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // numberSize returns the bytes that hold a type's numbers, with their sign and a few codes to spare.

@@ -2,7 +2,7 @@ package columns
 
 import (
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // plane is one little-endian word of every row of a batch. Fields are put

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // ranking is the order of a dictionary. Equal entries share a rank, and come back as one of them.

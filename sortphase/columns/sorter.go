@@ -11,8 +11,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/vector"
 )
 
 // A batch of either package must suit the other.

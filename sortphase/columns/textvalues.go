@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/vector"
 )
 
 // shortValue is narrow text as it stands, and a byte of length.

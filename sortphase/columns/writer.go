@@ -3,8 +3,8 @@ package columns
 import (
 	"fmt"
 
-	"github.com/onepass/onepass/internal/vector"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/vector"
 )
 
 type writer struct {

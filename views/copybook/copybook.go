@@ -14,7 +14,7 @@ package copybook
 import (
 	"iter"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

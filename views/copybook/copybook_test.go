@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/tests/viewstest"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
-	"github.com/onepass/onepass/views/viewstest"
 )
 
 func mustRead(t *testing.T, text string, options Options) *Item {

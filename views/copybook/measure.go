@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 // Measure returns a records.Framing's Measure, for a file of these records without

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // usage is a USAGE under one of its names.

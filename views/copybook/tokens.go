@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 )
 
 // automaton says whether a regular expression matches, with one table lookup for each byte and in the

@@ -3,10 +3,10 @@ package function
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/keys"
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
 	"github.com/onepass/onepass/views"
 )
 

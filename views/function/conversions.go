@@ -3,7 +3,7 @@ package function
 import (
 	"fmt"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -1,8 +1,8 @@
 package function
 
 import (
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -5,9 +5,9 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/onepass/onepass/internal/decode"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/codec/decode"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

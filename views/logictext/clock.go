@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

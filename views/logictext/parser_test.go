@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/onepass/onepass/internal/tests/viewstest"
 	"github.com/onepass/onepass/views"
-	"github.com/onepass/onepass/views/viewstest"
 )
 
 func source(text string, dialect Dialect) Source {

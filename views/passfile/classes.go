@@ -1,7 +1,7 @@
 package passfile
 
 import (
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 )

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/records/parquet"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/parquet"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/copybook"
 )

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 // readFeed runs a view over a file with those keys, and returns its CSV without the header, and then its fixed output. Other files come as name and content.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
 )
 

@@ -3,7 +3,7 @@ package passfile
 import (
 	"cmp"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

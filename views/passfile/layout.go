@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/copybook"
 	"github.com/onepass/onepass/views/logictext"

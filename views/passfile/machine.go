@@ -3,8 +3,8 @@ package passfile
 import (
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views/copybook"
 )
 

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/records/parquet"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/parquet"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/raw"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/copybook"
 )

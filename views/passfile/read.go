@@ -19,7 +19,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

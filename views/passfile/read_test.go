@@ -15,11 +15,11 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	utf "golang.org/x/text/encoding/unicode"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/internal/tests/viewstest"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
-	"github.com/onepass/onepass/views/viewstest"
 )
 
 var today = time.Date(2026, 3, 31, 0, 0, 0, 0, time.UTC)

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 // recordFile is a file, a view of it, and what that gives: rows, or after a ! a part of the error.

@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/onepass/onepass/views/viewstest"
+	"github.com/onepass/onepass/internal/tests/viewstest"
 )
 
 func validate(t *testing.T, content []byte) error {

@@ -3,7 +3,7 @@ package passfile
 import (
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // isNumberInText reports whether a format spells a number as people do, with no picture to say how.

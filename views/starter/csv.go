@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/records/workbook"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/workbook"
 )
 
 // sniffTable looks at the data as a table, and settles whether it has a header.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views/copybook"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/onepass/onepass/internal/decode"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/codec/decode"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 // isHeader tells whether the first row of a table is its header, by how it differs from the columns below it.

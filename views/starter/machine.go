@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views/copybook"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/records/parquet"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/parquet"
+	"github.com/onepass/onepass/value"
 )
 
 // describeParquet lists no fields, since the file names and types its own. Comments say what they are.

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/copybook"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/onepass/onepass/internal/decode"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/codec/decode"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 )
 
 // A column gets a type only if every cell of the sample reads as one, and loses nothing by it. Any other stays text.

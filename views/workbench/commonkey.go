@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onepass/onepass/internal/commonkey"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/commonkey"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
 )

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/onepass/onepass/internal/golden"
+	"github.com/onepass/onepass/internal/tests/golden"
 	"github.com/onepass/onepass/pipeline"
 	"github.com/onepass/onepass/pipeline/author"
 	"github.com/onepass/onepass/views/workbench/compose"

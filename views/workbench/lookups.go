@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"

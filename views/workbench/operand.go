@@ -3,8 +3,8 @@ package workbench
 import (
 	"bytes"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
 )

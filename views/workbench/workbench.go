@@ -16,8 +16,8 @@ package workbench
 import (
 	"fmt"
 
-	"github.com/onepass/onepass/internal/commonkey"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/records/commonkey"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/onepass/onepass/internal/value/zos"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"

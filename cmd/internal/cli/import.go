@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/pipeline/author"
 	"github.com/onepass/onepass/views/workbench/importer"
 )

@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/pipeline"
+	"github.com/onepass/onepass/store"
 )
 
 // Publishing completes a command that publishes outputs, and returns the options that its flags will fill.

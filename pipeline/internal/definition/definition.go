@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/compute"
+	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/passfile"
 )

@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/store"
 )
 
 // File is one side of a comparison.

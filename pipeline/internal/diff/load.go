@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/sortphase"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"sync"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/sortphase"
 )
 

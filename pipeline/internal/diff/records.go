@@ -8,12 +8,12 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // Storage returns a storage on which every output folder becomes a draft.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
+	"github.com/onepass/onepass/store"
 )
 
 func TestADraftIsCopiedOnlyIfSoundAndAllowed(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/store"
 )
 
 // Report reads the control report in a folder, or that of its failure if it has no other.

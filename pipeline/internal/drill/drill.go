@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/format/csv"
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/function"
 )

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/cell"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/extractfile"
+	"github.com/onepass/onepass/records/rowstore"
 	"github.com/onepass/onepass/views"
 )
 
@@ -16,8 +16,8 @@ import (
 func (s *Set) RunDate() time.Time { return s.sites[0][0].RunDate }
 
 // Files returns a file of each name. Any other of that name has the same views in it.
-func (s *Set) Files() map[string]*workfile.File {
-	files := map[string]*workfile.File{}
+func (s *Set) Files() map[string]*extractfile.File {
+	files := map[string]*extractfile.File{}
 	for _, shares := range slices.Backward(s.sites) {
 		maps.Copy(files, shares[0].files)
 	}
@@ -27,7 +27,7 @@ func (s *Set) Files() map[string]*workfile.File {
 // Paths lists all the files and their manifests.
 func (s *Set) Paths() (paths []string) {
 	for _, file := range s.open {
-		paths = append(paths, file.Path, file.Path+workfile.ManifestSuffix)
+		paths = append(paths, file.Path, file.Path+extractfile.ManifestSuffix)
 	}
 	return paths
 }
@@ -59,7 +59,7 @@ func samePath(a, b string) bool {
 
 // Rows returns the records that the files of one name hold for a view, site after site.
 func (s *Set) Rows(name string, view views.ViewID) (rowstore.Pages, error) {
-	sites := make([][]*workfile.File, len(s.sites))
+	sites := make([][]*extractfile.File, len(s.sites))
 	for i, shares := range s.sites {
 		for _, share := range shares {
 			if file := share.files[name]; file != nil {
@@ -67,5 +67,5 @@ func (s *Set) Rows(name string, view views.ViewID) (rowstore.Pages, error) {
 			}
 		}
 	}
-	return workfile.Rows(sites, view)
+	return extractfile.Rows(sites, view)
 }

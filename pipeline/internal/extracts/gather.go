@@ -2,7 +2,7 @@
 //
 // Extract leaves an Origin in the manifest of each file. Format calls Gather,
 // which opens the files and holds their origins to the rules in docs/commands.md,
-// under "Shares and sites". The layout of the files is package workfile's.
+// under "Shares and sites". The layout of the files is package extractfile's.
 package extracts
 
 import (
@@ -14,16 +14,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/extractfile"
+	"github.com/onepass/onepass/store"
 )
 
 // Set is extract files that together are whole. Several threads may replay different views at once.
 type Set struct {
 	storage store.Storage
 	sites   []site
-	open    []*workfile.File
+	open    []*extractfile.File
 }
 
 // site is all the shares of one extract, or of one stage of it, in order.
@@ -35,7 +35,7 @@ type run struct {
 	// path is that of its first file, for messages, and folder where that lies.
 	path, folder string
 	// files go by the names that they were written under.
-	files map[string]*workfile.File
+	files map[string]*extractfile.File
 }
 
 // Gather opens extract files, or folders of them. Each of the groups, of which there
@@ -156,7 +156,7 @@ func (s *Set) list(ctx context.Context, path string) (files []string, isFolder b
 		return nil, false, err
 	}
 	for _, manifest := range found {
-		if file, ok := strings.CutSuffix(manifest, workfile.ManifestSuffix); ok {
+		if file, ok := strings.CutSuffix(manifest, extractfile.ManifestSuffix); ok {
 			files = append(files, file)
 		}
 	}
@@ -187,7 +187,7 @@ func (s *Set) openFinished(ctx context.Context, folder string) (*run, error) {
 }
 
 func (s *Set) openFile(ctx context.Context, path string) (*run, error) {
-	file, err := workfile.Open(ctx, s.storage, path)
+	file, err := extractfile.Open(ctx, s.storage, path)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +199,7 @@ func (s *Set) openFile(ctx context.Context, path string) (*run, error) {
 	if stamp.Report == nil || !stamp.Share.Whole() && stamp.Share.Check() != nil {
 		return nil, fmt.Errorf("%s: the manifest does not describe the run that wrote it", path)
 	}
-	return &run{Origin: stamp.Origin, path: path, folder: filepath.Dir(path), files: map[string]*workfile.File{stamp.File: file}}, nil
+	return &run{Origin: stamp.Origin, path: path, folder: filepath.Dir(path), files: map[string]*extractfile.File{stamp.File: file}}, nil
 }
 
 // join adds another file of the same run.

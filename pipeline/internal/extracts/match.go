@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // arrange makes one site of the shares of an extract, or a site of each whole extract.

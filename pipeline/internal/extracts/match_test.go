@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/store"
 )
 
 func hour(n int) time.Time { return time.Date(2026, 2, 1, n, 0, 0, 0, time.UTC) }

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/pipeline/internal/inputs"
 	"github.com/onepass/onepass/pipeline/internal/parms"
 )
@@ -41,7 +41,7 @@ type stamp struct {
 }
 
 // readStamp returns the stamp of a manifest of any version.
-func readStamp(m *workfile.Manifest) (s stamp, err error) {
+func readStamp(m *extractfile.Manifest) (s stamp, err error) {
 	if m.Version == 1 {
 		return readVersion1(m.Run)
 	}

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/extract"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
-	"github.com/onepass/onepass/internal/workfile"
+	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/pipeline/internal/kept"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -150,7 +150,7 @@ func RowsName(view views.ViewID) string { return fmt.Sprint("ROWS", view) }
 
 // Rows is an open file of a view's finished rows.
 type Rows struct {
-	*workfile.File
+	*extractfile.File
 	Pages rowstore.Pages
 	Left  kept.Tally
 }
@@ -177,7 +177,7 @@ func (o *Origin) OpenRows(ctx context.Context, storage store.Storage, folders []
 	if err != nil {
 		return nil, cmp.Or(err, s.Close())
 	}
-	pages, err := workfile.Rows([][]*workfile.File{s.open}, view.ID)
+	pages, err := extractfile.Rows([][]*extractfile.File{s.open}, view.ID)
 	if err = cmp.Or(o.otherRun(&opened.Origin), err); err == nil && (opened.Left == nil || !suits(pages.Schema, view)) {
 		err = errors.New("it holds other rows than that view's")
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onepass/onepass/internal/control"
+	"github.com/onepass/onepass/control"
 )
 
 // version1Stamp is the stamp of a version 1 manifest. It is frozen: its field names are the stored keys.

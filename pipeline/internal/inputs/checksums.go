@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 

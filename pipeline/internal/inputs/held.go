@@ -6,8 +6,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/onepass/onepass/internal/store"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/store"
 )
 
 // holdStreams arranges to keep in a temporary file each stream that the pass reads more than

@@ -15,10 +15,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/store/storetest"
+	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/records"
-	"github.com/onepass/onepass/internal/rowstore"
-	"github.com/onepass/onepass/internal/store"
-	"github.com/onepass/onepass/internal/vector"
+	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/records/rowstore"
+	"github.com/onepass/onepass/store"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 

@@ -18,9 +18,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/output"
-	"github.com/onepass/onepass/internal/control"
-	"github.com/onepass/onepass/internal/store"
+	"github.com/onepass/onepass/store"
 )
 
 // Folder is an output folder that holds back the rejects files created in it, until Place.

@@ -15,7 +15,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 )
 
 // Cells are further elements of a row, which override those worked out.

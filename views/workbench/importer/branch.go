@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"

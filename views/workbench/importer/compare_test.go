@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/pipeline"
 	"github.com/onepass/onepass/pipeline/author"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
 	"github.com/onepass/onepass/views/workbench/importer"

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onepass/onepass/internal/value"
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views/starter"
 	"github.com/onepass/onepass/views/workbench/export"
 )

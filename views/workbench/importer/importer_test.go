@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/onepass/onepass/internal/value/zos"
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/pipeline"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/compose"

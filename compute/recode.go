@@ -1,0 +1,97 @@
+package compute
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+)
+
+// recode appends text in another charset, and reports whether that has all its characters.
+func recode(dst, text []byte, from, to value.Charset) ([]byte, bool) {
+	switch {
+	case from == to:
+		return append(dst, text...), true
+	case to == value.UTF8:
+		return from.AppendUTF8(dst, text), true
+	case from != value.UTF8:
+		var room [64]byte
+		text = from.AppendUTF8(room[:0], text)
+	}
+	return to.AppendEncoded(dst, text)
+}
+
+func bindRecode(n *Node) {
+	g, x := n.graph, n.Args[0]
+	from, to := x.Column.Charset, n.Column.Charset
+	if d := x.Column.Dictionary; d != nil {
+		n.Column.Dictionary = share(g, n.Expr, "dictionary", func() *vector.Dictionary { return recodeDictionary(d, from, to) })
+	}
+	n.Vector = vector.New(n.Column)
+	if n.Column.Dictionary != nil {
+		n.Run = func(rows *vector.Mask) {
+			n.Vector.Code = x.Vector.Code
+			n.passEmpty(rows)
+		}
+		return
+	}
+	reason := fmt.Sprintf("the text has a character that %s lacks", to)
+	keepBlanks := keepsBlanks(x)
+	mostlyASCII := to == value.UTF8 && from != value.UTF8 && x.Column.Dictionary == nil && !keepBlanks
+	var scratch []byte
+	var rest vector.Mask
+	n.Run = func(rows *vector.Mask) {
+		var lacking vector.Mask
+		rest = *rows
+		if mostlyASCII && x.Vector.Fixed > 0 {
+			rest = recodeASCII(n.Vector, x.Vector, g.Rows(rows), from)
+		}
+		for _, r := range g.Rows(&rest) {
+			row, text, ok := int(r), x.Vector.Bytes(int(r)), false
+			if !keepBlanks {
+				text = value.Trim(text, from.Blank())
+			}
+			if scratch, ok = recode(scratch[:0], text, from, to); !ok {
+				lacking.Set(row)
+			}
+			n.Vector.SetBytes(row, scratch)
+		}
+		n.passEmpty(rows)
+		n.fault(Fault{Rows: lacking, Blame: x, Reason: reason})
+	}
+}
+
+// recodeASCII recodes and trims text of one length a byte for a byte, which takes a
+// third of the time. It returns the rows that need more than that in UTF-8.
+func recodeASCII(dst, src *vector.Vector, rows vector.Rows, from value.Charset) (rest vector.Mask) {
+	runes, blank := from.Runes(), from.Blank()
+	at := dst.Reserve(src.Fixed * len(rows))
+	for _, row := range rows {
+		text, all := value.Trim(src.Data[src.Start[row]:][:src.Fixed], blank), rune(0)
+		room := dst.Data[at:][:len(text)]
+		for i, b := range text {
+			room[i], all = byte(runes[b]), all|runes[b]
+		}
+		dst.Start[row], dst.Len[row] = uint32(at), uint32(len(text))
+		at += len(text)
+		if all >= utf8.RuneSelf {
+			rest.Set(int(row))
+		}
+	}
+	return rest
+}
+
+// recodeDictionary returns the same entries under the same codes, or nil if the charset lacks a character.
+func recodeDictionary(d *vector.Dictionary, from, to value.Charset) *vector.Dictionary {
+	recoded := vector.NewDictionary()
+	var text []byte
+	for code := int32(1); int(code) < d.Len(); code++ {
+		var ok bool
+		if text, ok = recode(text[:0], d.Bytes(code), from, to); !ok {
+			return nil
+		}
+		recoded.Add(text)
+	}
+	return recoded
+}

@@ -1,0 +1,159 @@
+package compute
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/onepass/onepass/internal/raw"
+	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/views"
+)
+
+// narrowDigits is the most digits that always fit an int64.
+const narrowDigits = 18
+
+// rounder rounds magnitudes to a column's scale, and checks them against its digits.
+type rounder struct {
+	mode value.Rounding
+	// largest is the greatest magnitude allowed.
+	largest uint64
+}
+
+func bindRound(n *Node) {
+	g, e, x := n.graph, n.Expr, n.Args[0]
+	r := rounder{mode: e.Rounding, largest: math.MaxInt64}
+	if e.Digits <= narrowDigits {
+		r.largest = uint64(value.Pow10Int64[e.Digits] - 1)
+	}
+	quick := r.quickWay(n)
+	reason := fmt.Sprintf("the number needs more than %d digits", e.Digits)
+	n.Vector = vector.New(n.Column)
+	n.Run = func(rows *vector.Mask) {
+		list := g.Rows(rows)
+		if quick(list) {
+			n.Vector.Extend(list)
+			n.passEmpty(rows)
+			return
+		}
+		var tooLarge vector.Mask
+		for _, r := range list {
+			row := int(r)
+			rounded, ok := value.Int128{}, false
+			if x.holdsInt(row) {
+				rounded, ok = value.Rescale(x.Vector.Int(row), x.Column.Scale, e.Type.Scale, e.Rounding)
+			}
+			if !ok {
+				number := x.Number(row)
+				rounded, ok = number.Round(e.Type.Scale, e.Rounding)
+				ok = ok || !number.Finite()
+			}
+			if !ok || !rounded.Fits(e.Digits) {
+				tooLarge.Set(row)
+				rounded = rounded.LowDigits(e.Digits)
+			}
+			n.Vector.SetInt(row, rounded)
+		}
+		n.passEmpty(rows)
+		n.fault(Fault{Rows: tooLarge, Blame: x, Reason: reason, explain: func(row int) string {
+			return fmt.Sprintf("%v does not fit in %d digits, %d of them decimals", x.Number(row), e.Digits, e.Type.Scale)
+		}})
+	}
+}
+
+// quickWay returns a loop that rounds int64s, and reports whether that was enough for every row.
+func (r rounder) quickWay(n *Node) func(vector.Rows) bool {
+	x, scale := n.Args[0], n.Column.Scale
+	if x.Expr.Op == views.OpDivide {
+		a, b := x.Args[0], x.Args[1]
+		if shift := scale - a.Column.Scale + b.Column.Scale; -narrowDigits <= shift && shift <= narrowDigits {
+			return func(rows vector.Rows) bool {
+				return a.narrow() && b.narrow() && r.divide(n.Vector.Low, a.Vector.Low, b.Vector.Low, shift, rows)
+			}
+		}
+	}
+	drop := x.Column.Scale - scale
+	return func(rows vector.Rows) bool {
+		switch {
+		case !x.narrow() || drop > narrowDigits || -drop > narrowDigits:
+			return false
+		case drop > 0:
+			return r.shorten(n.Vector.Low, x.Vector.Low, uint64(value.Pow10Int64[drop]), rows)
+		}
+		return r.lengthen(n.Vector.Low, x.Vector.Low, value.Pow10Int64[-drop], rows)
+	}
+}
+
+// signed gives a magnitude the sign of another number, without a branch.
+func signed(magnitude uint64, like int64) int64 { return (int64(magnitude) ^ like>>63) - like>>63 }
+
+// lengthen is kept out of its caller, a closure in which nothing more would be inlined.
+//
+//go:noinline
+func (r rounder) lengthen(dst, src int64s, factor int64, rows vector.Rows) bool {
+	var greatest uint64
+	for _, row := range rows {
+		x := src[row%vector.Size]
+		dst[row%vector.Size], greatest = x*factor, max(greatest, value.Magnitude(x))
+	}
+	return greatest <= r.largest/uint64(factor)
+}
+
+// shorten divides by a power of ten through its reciprocal, which is exact for
+// 63-bit dividends and several times quicker than the divide instruction.
+func (r rounder) shorten(dst, src int64s, divisor uint64, rows vector.Rows) bool {
+	shift := uint(bits.Len64(divisor)-1) % 64
+	reciprocal, _ := bits.Div64(1<<shift, 0, divisor)
+	reciprocal++
+	half := divisor / 2 * raw.One[uint64](r.mode != value.Cut)
+	greatest := divideByReciprocal(dst, src, rows, half, reciprocal, shift)
+	if r.mode == value.HalfEven {
+		evenTies(dst, src, int64(divisor), rows)
+	}
+	return greatest <= math.MaxInt64 && greatest/divisor <= r.largest
+}
+
+// evenTies takes back the quotients that a tie has rounded away from zero to an odd number.
+//
+//go:noinline
+func evenTies(quotients, dividends int64s, divisor int64, rows vector.Rows) {
+	_, _ = quotients[0], dividends[0]
+	for _, row := range rows {
+		away, x := quotients[row%vector.Size], dividends[row%vector.Size]
+		if 2*value.Magnitude(away*divisor-x) == uint64(divisor) {
+			quotients[row%vector.Size] = signed(value.Magnitude(away)&^1, x)
+		}
+	}
+}
+
+// divide rounds the quotients a * 10^shift / b. Those with a zero divisor are zero.
+func (r rounder) divide(dst, a, b int64s, shift int, rows vector.Rows) bool {
+	// Below this, rounding to 34 digits first, as z/OS does, cannot move a quotient onto a tie.
+	const largestDivisor = 1e14
+	up, down := uint64(value.Pow10Int64[max(shift, 0)]), uint64(value.Pow10Int64[max(-shift, 0)])
+	for _, row := range rows {
+		i := row % vector.Size
+		if b[i] == 0 {
+			dst[i] = 0
+			continue
+		}
+		high, low := bits.Mul64(value.Magnitude(a[i]), up)
+		excess, divisor := bits.Mul64(value.Magnitude(b[i]), down)
+		if excess != 0 || divisor > largestDivisor || high >= divisor {
+			return false
+		}
+		quotient, remainder := bits.Div64(high, low, divisor)
+		if quotient >= r.largest {
+			return false
+		}
+		switch r.mode {
+		case value.HalfAway:
+			quotient += raw.One[uint64](2*remainder >= divisor)
+		case value.HalfEven:
+			quotient += raw.One[uint64](2*remainder+quotient&1 > divisor)
+		}
+		dst[i] = signed(quotient, a[i]^b[i])
+	}
+	return true
+}

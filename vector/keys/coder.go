@@ -1,0 +1,177 @@
+// Package keys gives each distinct key a number, its ID, a batch at a time. IDs
+// count from 1 in the order of first appearance, and 0 is "not found".
+//
+// A Coder does it for keys of any columns. It grows its own Index, or searches
+// one that Build made on several threads and that any number of them may share.
+// Keys are equal as their types say: trailing blanks in text count for nothing,
+// a number is the same Narrow or Wide, and empty equals only empty.
+package keys
+
+import (
+	"cmp"
+
+	"github.com/onepass/onepass/internal/raw"
+	"github.com/onepass/onepass/vector"
+)
+
+// IDs holds an ID, or another small code, for each row of a batch.
+type IDs = [vector.Size]int32
+
+// Index holds keys and their IDs. Each part of a key is numbered by itself, and
+// then the parts' numbers together.
+type Index struct {
+	schema vector.Schema
+	parts  []*table
+	joins  []*table
+}
+
+// Len returns the number of keys. With no columns there is one key.
+func (x *Index) Len() int {
+	switch {
+	case len(x.joins) > 0:
+		return int(x.joins[len(x.joins)-1].count)
+	case len(x.parts) > 0:
+		return int(x.parts[0].count)
+	}
+	return 1
+}
+
+// Memory returns the bytes that the index holds.
+func (x *Index) Memory() (n int64) {
+	for _, t := range x.parts {
+		n += t.memory()
+	}
+	for _, t := range x.joins {
+		n += t.memory()
+	}
+	return n
+}
+
+// Coder finds the IDs of keys, for one thread.
+type Coder struct {
+	*Index
+	parts []*IDs
+	memos []*memo
+	rows  int64
+}
+
+// NewCoder returns a coder with an empty index of its own.
+func NewCoder(schema vector.Schema) *Coder {
+	return (&Index{schema: schema, parts: newTables(len(schema)), joins: newTables(len(schema) / 2)}).NewCoder()
+}
+
+// NewCombiner returns a coder for Combine, of keys that have so many parts, two or more.
+func NewCombiner(parts int) *Coder {
+	return (&Index{joins: newTables(parts / 2)}).NewCoder()
+}
+
+func newTables(n int) []*table {
+	tables := make([]*table, n)
+	for i := range tables {
+		tables[i] = newTable(0)
+	}
+	return tables
+}
+
+// NewCoder returns a coder that searches x.
+func (x *Index) NewCoder() *Coder {
+	c := &Coder{Index: x, memos: make([]*memo, len(x.parts))}
+	if len(x.parts) > 1 {
+		for range x.parts {
+			c.parts = append(c.parts, new(IDs))
+		}
+	}
+	return c
+}
+
+// Find sets the IDs of the rows' keys, 0 for those that the index lacks. The
+// vectors have the schema's kinds, scales and charsets, and may be coded.
+func (c *Coder) Find(keys []*vector.Vector, rows vector.Rows, ids *IDs) {
+	c.code((*table).find, keys, rows, ids)
+}
+
+// Add is like Find, but adds the keys that the index lacks.
+func (c *Coder) Add(keys []*vector.Vector, rows vector.Rows, ids *IDs) {
+	c.code((*table).add, keys, rows, ids)
+}
+
+// Combine is like Add, for keys whose parts are already codes, none negative.
+func (c *Coder) Combine(parts []*IDs, rows vector.Rows, ids *IDs) {
+	c.join((*table).add, parts, rows, ids)
+}
+
+type operation func(*table, *words, vector.Rows, *IDs)
+
+func (c *Coder) code(do operation, keys []*vector.Vector, rows vector.Rows, ids *IDs) {
+	if len(c.schema) == 0 {
+		for _, row := range rows {
+			ids[row%vector.Size] = 1
+		}
+		return
+	}
+	c.rows += int64(len(rows))
+	if len(c.schema) == 1 {
+		c.codePart(do, 0, keys[0], rows, ids)
+		return
+	}
+	for i, part := range c.parts {
+		c.codePart(do, i, keys[i], rows, part)
+	}
+	c.join(do, c.parts, rows, ids)
+}
+
+func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows, ids *IDs) {
+	m := c.memoFor(i, v)
+	switch {
+	case m == nil:
+	case m.origin != nil:
+		rows = m.recallCodes(v, rows, ids)
+	case rows.Dense() && v.Start == &vector.WordStarts:
+		rows = m.recallWords(raw.Of(v.Data), ids[:len(rows)])
+	default:
+		rows = m.recall(v, rows, ids)
+	}
+	if len(rows) == 0 {
+		return
+	}
+	w := borrowWords()
+	defer w.release()
+	w.encode(&c.schema[i].Type, v, rows)
+	do(c.Index.parts[i], w, rows, ids)
+	if m != nil {
+		m.learn(v, rows, ids)
+	}
+}
+
+// memoFor returns a part's memo, or nil if none suits the vector.
+func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
+	if c.rows < memoAfter || !c.schema[i].Spanned() || v.Empty.Any() {
+		return nil
+	}
+	length, origin := v.Fixed, (*vector.Dictionary)(nil)
+	if v.Dictionary != nil || length == 0 || length > 8 || c.Index.parts[i].count > memoKeys {
+		length, origin = 0, cmp.Or(v.Dictionary, v.Origin)
+		if origin == nil || origin.Len() > memoCodes {
+			return nil
+		}
+	}
+	if c.memos[i] == nil || c.memos[i].origin == nil && origin != nil {
+		c.memos[i] = newMemo(length, origin)
+	}
+	if c.memos[i].length != length || c.memos[i].origin != origin {
+		return nil
+	}
+	return c.memos[i]
+}
+
+// join numbers the first three parts, then that number with the next two, and so on.
+func (c *Coder) join(do operation, parts []*IDs, rows vector.Rows, ids *IDs) {
+	w, step := borrowWords(), [joined]*IDs{parts[0]}
+	defer w.release()
+	for i, t := range c.joins {
+		n := 1 + copy(step[1:], parts[1+2*i:])
+		w.join(step[:n], rows)
+		do(t, w, rows, ids)
+		step[0] = ids
+	}
+}
