@@ -77,15 +77,6 @@ func loadGo(rows raw.Bytes, at []uint32, planes []plane, size, first int) {
 	}
 }
 
-// translateGo looks up each byte of the words.
-func translateGo(words []int64, table *[256]byte) {
-	for i, word := range words {
-		w := uint64(word)
-		words[i] = int64(table[byte(w)]) | int64(table[byte(w>>8)])<<8 | int64(table[byte(w>>16)])<<16 | int64(table[byte(w>>24)])<<24 |
-			int64(table[byte(w>>32)])<<32 | int64(table[byte(w>>40)])<<40 | int64(table[byte(w>>48)])<<48 | int64(table[w>>56])<<56
-	}
-}
-
 // shortKeys is the longest whole key that compareShort takes.
 const shortKeys = 32
 

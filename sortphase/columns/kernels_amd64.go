@@ -3,8 +3,6 @@
 package columns
 
 import (
-	"unsafe"
-
 	"golang.org/x/sys/cpu"
 
 	"github.com/onepass/onepass/internal/raw"
@@ -59,24 +57,6 @@ func load(rows raw.Bytes, at []uint32, planes []plane, size int) {
 	loadGo(rows, at, planes, size, fours)
 }
 
-func translate(words []int64, table *[256]byte) {
-	if !useAVX2 {
-		translateGo(words, table)
-		return
-	}
-	translateAVX2(&words[0], len(words), table)
-}
-
-// translateBlocks looks up as many leading bytes as it is quick at, and returns their number.
-func translateBlocks(text []byte, table *[256]byte) int {
-	words := len(text) / 64 * 8
-	if !useAVX2 || words == 0 {
-		return 0
-	}
-	translateAVX2((*int64)(unsafe.Pointer(&text[0])), words, table)
-	return 8 * words
-}
-
 func compareShort(keys raw.Bytes, starts []uint32, keysWithin *[shortKeys + 1]uint8, shared []uint8) {
 	if !useAVX2 || len(starts) < 2 {
 		compareShortGo(keys, starts, keysWithin, shared)
@@ -99,9 +79,6 @@ func storeAVX2(rows *byte, at *uint32, n int, planes *[chunkPlanes]plane)
 
 //go:noescape
 func loadAVX2(rows *byte, at *uint32, n int, planes *[chunkPlanes]plane)
-
-//go:noescape
-func translateAVX2(words *int64, n int, table *[256]byte)
 
 //go:noescape
 func compareAVX2(keys *byte, starts *uint32, n int, keysWithin *[shortKeys + 1]uint8, shared *uint8)

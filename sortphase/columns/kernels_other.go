@@ -16,10 +16,6 @@ func storeLoosely(rows raw.Bytes, at []uint32, planes []plane, size int) {
 
 func load(rows raw.Bytes, at []uint32, planes []plane, size int) { loadGo(rows, at, planes, size, 0) }
 
-func translate(words []int64, table *[256]byte) { translateGo(words, table) }
-
-func translateBlocks([]byte, *[256]byte) int { return 0 }
-
 func compareShort(keys raw.Bytes, starts []uint32, keysWithin *[shortKeys + 1]uint8, shared []uint8) {
 	compareShortGo(keys, starts, keysWithin, shared)
 }

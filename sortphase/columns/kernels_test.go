@@ -8,7 +8,6 @@ import (
 
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/sortphase"
-	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
 
@@ -37,12 +36,6 @@ func TestSlotKernelsAgreeWithTheirTwins(t *testing.T) {
 		twin := make([]int64, n)
 		if special := extract(&s, &got, numbers); extractGo(&s, &got, twin) && !special || !slices.Equal(numbers, twin) {
 			t.Fatalf("extracting from %+v", s)
-		}
-		table := value.ByCodePoint.Ranks(value.CP037)
-		translate(numbers, table)
-		translateGo(twin, table)
-		if !slices.Equal(numbers, twin) {
-			t.Fatalf("translating %d words", n)
 		}
 	}
 }

@@ -82,10 +82,7 @@ func recode(text []byte, flip byte, table *[256]byte) {
 		}
 	}
 	if table != nil {
-		text = text[translateBlocks(text, table):]
-		for i, b := range text {
-			text[i] = table[b]
-		}
+		raw.Translate(text, table)
 	}
 }
 
@@ -135,7 +132,7 @@ func (k *shortKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	for w := range k.words {
 		gatherWords(words, raw.Of(v.Data).From(8*w), v.Start, rows)
 		if k.ranks != nil {
-			translate(words, k.ranks)
+			raw.TranslateWords(words, k.ranks)
 		}
 		if skip := int64(widestShort - 8*w); shortest < 8*w+k.words[w].size {
 			for i, n := range lengths {
@@ -191,29 +188,36 @@ func (k *shortKey) measure(v *vector.Vector, rows vector.Rows, lengths []int64) 
 func (k *shortKey) get(c *cursor, v *vector.Vector) {
 	flip := byte(k.flip)
 	k.getPresence(c, v)
+	if k.bytes != nil {
+		k.getTranslated(c, v)
+		return
+	}
 	pointAt(c, v, k.offset, k.width, flip)
-	switch {
-	case flip == 0 && k.bytes != nil && k.width <= 16:
-		lookUpShort(v.Data, v.Start[:len(c.at)], k.width, k.bytes)
-	case flip != 0 || k.bytes != nil:
-		for i := range c.at {
-			recode(v.Bytes(i), flip, k.bytes)
-		}
+	for i := 0; flip != 0 && i < len(c.at); i++ {
+		recode(v.Bytes(i), flip, nil)
 	}
 }
 
-// lookUpShort looks up the bytes of many texts in place, with their padding, so that no branch depends on a length.
-func lookUpShort(data []byte, starts []uint32, width int, table *[256]byte) {
-	_ = table[0]
-	for _, start := range starts {
-		text := data[start:][:width]
-		for ; len(text) >= 3; text = text[3:] {
-			text[0], text[1], text[2] = table[text[0]], table[text[1]], table[text[2]]
-		}
-		for i, b := range text {
-			text[i] = table[b]
+// getTranslated gives the vector a copy of the keys, in which all their ranks can be turned back into bytes at once.
+func (k *shortKey) getTranslated(c *cursor, v *vector.Vector) {
+	n, stride := len(c.at), 8*len(k.words)
+	first := v.Reserve(n * stride)
+	text := v.Data[first:][:n*stride]
+	for w := range k.words {
+		c.extract(&k.words[w], &c.numbers)
+		to := raw.Of(text).From(8 * w)
+		for i, word := range c.numbers[:n] {
+			binary.LittleEndian.PutUint64(to.Word(uint32(i * stride))[:], uint64(word))
 		}
 	}
+	raw.Translate(text, k.bytes)
+	c.extract(&k.length, &c.numbers)
+	starts, lengths, uneven := v.Start[:n], v.Len[:n], int64(0)
+	for i, length := range c.numbers[:n] {
+		starts[i], lengths[i] = uint32(first+i*stride), uint32(length)
+		uneven |= length ^ int64(k.width)
+	}
+	v.Fixed = k.width * raw.One[int](uneven == 0)
 }
 
 // pointAt makes a vector's spans those of text of that width, followed by a byte of length.
