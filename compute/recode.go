@@ -1,9 +1,11 @@
 package compute
 
 import (
+	"bytes"
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
@@ -38,14 +40,17 @@ func bindRecode(n *Node) {
 	}
 	reason := fmt.Sprintf("the text has a character that %s lacks", to)
 	keepBlanks := keepsBlanks(x)
-	mostlyASCII := to == value.UTF8 && from != value.UTF8 && x.Column.Dictionary == nil && !keepBlanks
+	var ascii *[256]byte
+	if to == value.UTF8 && from != value.UTF8 && x.Column.Dictionary == nil && !keepBlanks {
+		ascii = asciiOf(from)
+	}
 	var scratch []byte
 	var rest vector.Mask
 	n.Run = func(rows *vector.Mask) {
 		var lacking vector.Mask
 		rest = *rows
-		if mostlyASCII && x.Vector.Fixed > 0 {
-			rest = recodeASCII(n.Vector, x.Vector, g.Rows(rows), from)
+		if ascii != nil {
+			rest = recodeASCII(n.Vector, x.Vector, g.Rows(rows), ascii)
 		}
 		for _, r := range g.Rows(&rest) {
 			row, text, ok := int(r), x.Vector.Bytes(int(r)), false
@@ -62,24 +67,33 @@ func bindRecode(n *Node) {
 	}
 }
 
-// recodeASCII recodes and trims text of one length a byte for a byte, which takes a
-// third of the time. It returns the rows that need more than that in UTF-8.
-func recodeASCII(dst, src *vector.Vector, rows vector.Rows, from value.Charset) (rest vector.Mask) {
-	runes, blank := from.Runes(), from.Blank()
-	at := dst.Reserve(src.Fixed * len(rows))
+// recodeASCII recodes and trims text a byte for a byte, through a table that asciiOf made.
+// It returns the rows that need more than that in UTF-8.
+func recodeASCII(dst, src *vector.Vector, rows vector.Rows, table *[256]byte) (rest vector.Mask) {
+	first := dst.Reserve(0)
+	dst.CopyRows(rows, src, rows)
+	all := dst.Data[first:dst.Reserve(0)]
+	raw.Translate(all, table)
+	anyBeyond := bytes.IndexByte(all, beyondASCII) >= 0
 	for _, row := range rows {
-		text, all := value.Trim(src.Data[src.Start[row]:][:src.Fixed], blank), rune(0)
-		room := dst.Data[at:][:len(text)]
-		for i, b := range text {
-			room[i], all = byte(runes[b]), all|runes[b]
-		}
-		dst.Start[row], dst.Len[row] = uint32(at), uint32(len(text))
-		at += len(text)
-		if all >= utf8.RuneSelf {
+		text := value.Trim(dst.Bytes(int(row)), ' ')
+		dst.Len[row] = uint32(len(text))
+		if anyBeyond && bytes.IndexByte(text, beyondASCII) >= 0 {
 			rest.Set(int(row))
 		}
 	}
 	return rest
+}
+
+const beyondASCII = utf8.RuneSelf
+
+// asciiOf returns the ASCII of each byte of a code page, or else beyondASCII.
+func asciiOf(page value.Charset) *[256]byte {
+	table := new([256]byte)
+	for b, r := range page.Runes() {
+		table[b] = byte(min(r, beyondASCII))
+	}
+	return table
 }
 
 // recodeDictionary returns the same entries under the same codes, or nil if the charset lacks a character.
