@@ -221,7 +221,12 @@ func walk(next []stateID, data raw.Bytes, starts, lengths *[4]uint32) [4]stateID
 		return from ^ (from^to)&-raw.One[stateID](i < lengths[text])
 	}
 	a, b, c, d := start, start, start, start
-	for i, longest := uint32(0), max(lengths[0], lengths[1], lengths[2], lengths[3]); i < longest && a|b|c|d > failed|matched; i++ {
+	i := uint32(0)
+	for shortest := min(lengths[0], lengths[1], lengths[2], lengths[3]); i < shortest && a|b|c|d > failed|matched; i++ {
+		a, b = next[a+stateID(*data.Byte(starts[0] + i))], next[b+stateID(*data.Byte(starts[1] + i))]
+		c, d = next[c+stateID(*data.Byte(starts[2] + i))], next[d+stateID(*data.Byte(starts[3] + i))]
+	}
+	for longest := max(lengths[0], lengths[1], lengths[2], lengths[3]); i < longest && a|b|c|d > failed|matched; i++ {
 		a, b, c, d = step(a, 0, i), step(b, 1, i), step(c, 2, i), step(d, 3, i)
 	}
 	return [4]stateID{a, b, c, d}

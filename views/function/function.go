@@ -139,7 +139,11 @@ func stored(x *views.Expr) *views.Expr {
 
 // Kernel returns the routine of a views.OpCall, for one thread.
 func Kernel(e *views.Expr) views.RoutineFunc {
-	return Named(e.Function).kernel(&Call{Args: e.Args, Settings: e.Settings})
+	kernel := Named(e.Function).kernel(&Call{Args: e.Args, Settings: e.Settings})
+	if dependsOnDayAlone(e) {
+		return onceForEachDay(kernel)
+	}
+	return kernel
 }
 
 // Sound reports whether a views.OpCall that was read from a file is one that Build makes.

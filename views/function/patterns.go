@@ -93,6 +93,8 @@ type template struct {
 	// open says that the text may be longer.
 	open  bool
 	blank byte
+	// sifted is room for the rows whose first word matches.
+	sifted [vector.Size]uint16
 }
 
 // newTemplate returns nil for a pattern that is none.
@@ -115,7 +117,7 @@ func newTemplate(pattern string, charset value.Charset) *template {
 
 func (t *template) test(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
 	text, data, words := args[0], raw.Of(args[0].Data), (t.length+7)/8
-	for _, row := range rows {
+	for _, row := range t.sift(dst, text, rows) {
 		i := row % vector.Size
 		start := text.Start[i]
 		surplus := len(trim(text.Data[start:][:text.Len[i]], t.blank)) - t.length
@@ -125,4 +127,14 @@ func (t *template) test(dst *vector.Vector, args []*vector.Vector, rows vector.R
 		}
 		dst.Low[i] = raw.One[int64](differs == 0)
 	}
+}
+
+// sift gives all the rows 0, and lists those that their first word does not rule out.
+func (t *template) sift(dst, text *vector.Vector, rows vector.Rows) vector.Rows {
+	data, starts, results, keep, want, n := raw.Of(text.Data), text.Start, dst.Low, t.keep[0], t.want[0], uint(0)
+	for _, row := range rows {
+		results[row%vector.Size], t.sifted[n%vector.Size] = 0, row
+		n += raw.One[uint](data.Little(starts[row%vector.Size])&keep == want)
+	}
+	return t.sifted[:n]
 }

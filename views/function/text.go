@@ -214,12 +214,13 @@ func changingCase(change func(rune) rune) func(*Call) views.RoutineFunc {
 		charset := c.Args[0].Type.Charset
 		table := caseTable(charset, change)
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
-			beyondASCII := translate(dst, args[0], rows, table)
-			if charset != value.UTF8 {
+			if !translate(dst, args[0], rows, table, charset == value.UTF8) {
 				return
 			}
-			for row := range beyondASCII.All() {
-				dst.Len[row] = uint32(len(changeRunes(dst.Bytes(row)[:0], args[0].Bytes(row), change)))
+			for _, row := range rows {
+				if text := args[0].Bytes(int(row)); utf8.RuneCount(text) < len(text) {
+					dst.Len[row] = uint32(len(changeRunes(dst.Bytes(int(row))[:0], text, change)))
+				}
 			}
 		}
 	}

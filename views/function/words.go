@@ -1,9 +1,7 @@
 package function
 
 import (
-	"encoding/binary"
 	"math/bits"
-	"unicode/utf8"
 
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/value"
@@ -95,30 +93,14 @@ func find(data raw.Bytes, at, end uint32, sought uint64) uint32 {
 	return end
 }
 
-// translate changes each byte through a table. It returns the rows that may hold more than ASCII.
-//
-//go:noinline
-func translate(dst, src *vector.Vector, rows vector.Rows, table *[256]byte) vector.Mask {
-	total := 0
-	for _, row := range rows {
-		total += int(src.Len[row%vector.Size])
+// translate copies some rows, and changes each byte through a table. If asked, it reports whether any is beyond ASCII.
+func translate(dst, src *vector.Vector, rows vector.Rows, table *[256]byte, checkASCII bool) (beyond bool) {
+	first := dst.Reserve(0)
+	dst.CopyRows(rows, src, rows)
+	text := dst.Data[first:dst.Reserve(0)]
+	for i := 0; checkASCII && !beyond && i < len(text); i += 8 {
+		beyond = raw.Of(text).Little(uint32(i))&raw.FirstBytes(len(text)-i)&raw.HighBits != 0
 	}
-	var beyond vector.Flags
-	at := uint32(dst.Reserve(total))
-	from, to := raw.Of(src.Data), raw.Of(dst.Data)
-	for _, row := range rows {
-		i := row % vector.Size
-		start, length, all := src.Start[i], src.Len[i], uint64(0)
-		for done := uint32(0); done < length; done += 8 {
-			in := from.Little(start + done)
-			all |= in
-			binary.LittleEndian.PutUint64(to.Word(at + done)[:], uint64(table[byte(in)])|uint64(table[byte(in>>8)])<<8|
-				uint64(table[byte(in>>16)])<<16|uint64(table[byte(in>>24)])<<24|uint64(table[byte(in>>32)])<<32|
-				uint64(table[byte(in>>40)])<<40|uint64(table[byte(in>>48)])<<48|uint64(table[in>>56])<<56)
-		}
-		beyond.Set(i, all&(raw.EachByte*utf8.RuneSelf) != 0)
-		dst.Start[i], dst.Len[i] = at, length
-		at += length
-	}
-	return beyond.Mask()
+	raw.Translate(text, table)
+	return beyond
 }
