@@ -157,6 +157,13 @@ func (h *pairHolder) hold(b *vector.Batch, rows vector.Rows) bool {
 		return false
 	}
 	open, shift := h.open, 64-h.partitionBits
+	for len(open) == 1 && len(staged) > 0 {
+		if len(open[0]) == cap(open[0]) {
+			h.openChunk(0)
+		}
+		n := min(len(staged), cap(open[0])-len(open[0]))
+		open[0], staged = append(open[0], staged[:n]...), staged[n:]
+	}
 	for _, one := range staged {
 		i := one.hash() >> shift
 		if len(open[i]) == cap(open[i]) {
