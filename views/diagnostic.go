@@ -30,6 +30,8 @@ type Diagnostic struct {
 	// Hint suggests what to do, such as "did you mean amount?".
 	Hint    string
 	Warning bool
+	// Needs is set if the definitions are sound here, but a run needs something that it was not given, such as "exit RISK".
+	Needs string
 }
 
 func (d Diagnostic) String() string {

@@ -153,9 +153,10 @@ func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record
 	}
 	hint := fmt.Sprintf("add --dd %s=PATH,recfm=VB or ,recfm=FB,lrecl=N, as the data set has it on z/OS", dd)
 	switch {
-	case r.settings.Unbound:
 	case physical.Access != "":
-		r.refuse(physical.At, "unload it to a sequential file, and "+hint, "physical file %s has the access method %s, which is not supported", physical.Name, physical.Access)
+		r.need(physical.Access+" unload", physical.At, "unload it to a sequential file, and "+hint,
+			"physical file %s has the access method %s, so DD %s needs its records", physical.Name, physical.Access, dd)
+	case r.settings.Unbound:
 	case physical.DataSet != "":
 		r.refuse(physical.At, hint, "nothing is bound to DD %s, for physical file %s (data set %s)", dd, physical.Name, physical.DataSet)
 	default:

@@ -77,6 +77,11 @@ func (r *reader) refuse(at views.Position, hint, format string, args ...any) {
 	r.diagnostics = append(r.diagnostics, views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
+// need reports something that a run must be given, such as an exit or a table's rows. That stops only a command that reads data.
+func (r *reader) need(what string, at views.Position, hint, format string, args ...any) {
+	r.diagnostics = append(r.diagnostics, views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...), Hint: hint, Needs: what, Warning: r.settings.Unbound})
+}
+
 // sound reports the faults of an entity that the pass uses, and whether it has none.
 func (r *reader) sound(e *export.Entity) bool {
 	r.diagnostics = append(r.diagnostics, e.Faults...)
