@@ -58,7 +58,7 @@ func (r *Report) VerifyInputs(ctx context.Context, storage store.Storage) (check
 	var inputs []input
 	seen := map[input]bool{}
 	for _, source := range slices.Concat(r.Sources, r.References) {
-		if in := (input{source.Path, source.Checksum}); source.Path != "" && !source.Stream && !seen[in] {
+		if in := (input{source.Path, source.Checksum}); source.Path != "" && !source.Stream && !store.IsMounted(source.Path) && !seen[in] {
 			seen[in] = true
 			inputs = append(inputs, in)
 		}

@@ -43,7 +43,7 @@ func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, 
 	if options.MaxRejects > 0 {
 		pass.Views = nil
 	}
-	model, err := pass.read(j.parms.Settings)
+	model, err := j.read(pass)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func Dump(ctx context.Context, path string, w io.Writer, options DumpOptions) er
 		return refused(errors.New("the records to skip and to show cannot be negative"))
 	}
 	options.Storage = cmp.Or(options.Storage, LocalStorage())
-	if len(options.Layout.Definitions) > 0 {
+	if len(options.Layout.definitionPaths()) > 0 {
 		return dumpRecords(ctx, path, w, options)
 	}
 	if _, err := options.Storage.Size(ctx, path); err != nil {
@@ -122,7 +122,7 @@ func dumpRecords(ctx context.Context, path string, w io.Writer, options DumpOpti
 		return err
 	}
 	j.parms.Unbound = true
-	model, err := options.Layout.read(j.parms.Settings)
+	model, err := j.read(options.Layout)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,6 @@ func newJob(command string, parameters []string, options Options) (*job, error) 
 	if err != nil {
 		return nil, refused(err)
 	}
-	given.Inputs = options.Storage
 	if given.Threads > 0 {
 		options.Threads = int(min(int64(options.Threads), given.Threads))
 	}

@@ -37,7 +37,7 @@ type Options struct {
 	// Progress, if set, is called from any thread as work gets done.
 	Progress func(Progress)
 	// Storage holds the inputs, temporary files and outputs; the default is
-	// LocalStorage. Definitions are always local files.
+	// LocalStorage. Definitions are local files, or are in the pass's FS.
 	Storage Storage
 	// Began, if set, is the start that the control report gives. A scheduler sets it for Assemble, which ends a run that began earlier.
 	Began time.Time

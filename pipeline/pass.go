@@ -2,11 +2,15 @@ package pipeline
 
 import (
 	"io"
+	"io/fs"
+	"path"
+	"testing/fstest"
 	"time"
 
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/parms"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 
@@ -14,6 +18,10 @@ import (
 type Pass struct {
 	// Definitions are pass files, Workbench exports, or folders of them.
 	Definitions []string
+	// FS, if set, holds the Definitions, which default to its root folder. Their copybooks, and the inputs that
+	// they name by relative paths, are read from it too, and messages spell such a path as <fs>/pass.yaml.
+	// Bindings and outputs are never in it.
+	FS fs.FS `json:"-"`
 	// Bindings are as --dd, and ReferenceBindings as --ref-dd.
 	Bindings, ReferenceBindings []Binding
 	// Views, if any, are the IDs or names of the views to run, with those that feed them.
@@ -53,7 +61,7 @@ func (p Pass) compileUnbound() (*logictable.Program, error) {
 	if err != nil {
 		return nil, refused(err)
 	}
-	given.Unbound = true
+	given.Unbound, given.Inputs = true, p.mount().Over(LocalStorage())
 	model, err := p.read(given.Settings)
 	if err != nil {
 		return nil, err
@@ -68,6 +76,39 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 	settings.Views = p.Views
 	settings.Params = p.Params
 	settings.Mainframe = p.MainframeRules
-	model, err := definition.Read(p.Definitions, settings)
+	settings.Files = p.mount()
+	model, err := definition.Read(p.definitionPaths(), settings)
 	return model, refused(err)
+}
+
+// read makes the model of a job's pass, and lets the job read the inputs in the pass's FS.
+func (j *job) read(pass Pass) (*views.Pass, error) {
+	j.Storage = pass.mount().Over(j.Storage)
+	j.parms.Inputs = j.Storage
+	return pass.read(j.parms.Settings)
+}
+
+func (p Pass) mount() store.Mount { return store.Mount{FS: p.FS} }
+
+// definitionPaths returns the Definitions as paths of the pass's mount.
+func (p Pass) definitionPaths() (paths []string) {
+	switch {
+	case p.FS == nil:
+		return p.Definitions
+	case len(p.Definitions) == 0:
+		return []string{store.MountPoint}
+	}
+	for _, path := range p.Definitions {
+		paths = append(paths, store.Within(store.MountPoint, path))
+	}
+	return paths
+}
+
+// InMemory returns an FS for a [Pass]. The map has each file's content by its path, such as "pass.yaml" or "copy/JOURNAL.cpy".
+func InMemory(files map[string]string) fs.FS {
+	memory := fstest.MapFS{}
+	for name, content := range files {
+		memory[path.Clean(name)] = &fstest.MapFile{Data: []byte(content)}
+	}
+	return memory
 }

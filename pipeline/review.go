@@ -23,7 +23,7 @@ func Verify(ctx context.Context, storage Storage, folder string) (*Report, error
 }
 
 // VerifyInputs checks that the event and reference files of a report still have their checksums,
-// and returns how many it checked. Streams are passed over. Its error names every file that differs.
+// and returns how many it checked. Streams, and the files of a pass's FS, are passed over. Its error names every file that differs.
 func VerifyInputs(ctx context.Context, storage Storage, report *Report) (int, error) {
 	checked, err := report.VerifyInputs(ctx, cmp.Or(storage, LocalStorage()))
 	return checked, failed(err)

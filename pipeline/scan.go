@@ -51,7 +51,7 @@ func newScan(command string, pass Pass, options Options) (*scan, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := pass.read(j.parms.Settings)
+	model, err := j.read(pass)
 	if err != nil {
 		return nil, err
 	}

@@ -161,23 +161,34 @@ func (l *Local) Open(ctx context.Context, path string) (Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	return inputOf(ctx, path, handle)
+}
+
+// inputOf makes an Input of an open file, or closes the file.
+func inputOf(ctx context.Context, path string, file fs.File) (Input, error) {
 	var size int64
-	info, err := handle.Stat()
+	info, err := file.Stat()
 	if err == nil {
 		size, err = sizeOf(path, info)
 	}
 	if err != nil {
-		return nil, errors.Join(err, handle.Close())
+		return nil, errors.Join(err, file.Close())
 	}
-	if size < 0 {
-		return &streamInput{ctx, handle}, nil
+	handle, ranged := file.(rangedFile)
+	if size < 0 || !ranged {
+		return &streamInput{ctx, file}, nil
 	}
 	return &fileInput{handle: handle, path: path, size: size, modified: info.ModTime()}, nil
 }
 
+type rangedFile interface {
+	io.ReaderAt
+	io.Closer
+}
+
 // fileInput is a file as long as it was when opened.
 type fileInput struct {
-	handle   Handle
+	handle   rangedFile
 	path     string
 	size     int64
 	modified time.Time
@@ -191,7 +202,10 @@ func (f *fileInput) Close() error        { return f.handle.Close() }
 
 func (f *fileInput) ReadAt(p []byte, offset int64) (int, error) {
 	want := int(max(0, min(int64(len(p)), f.size-offset)))
-	n, err := f.handle.ReadAt(p[:want], offset)
+	n, err := f.handle.ReadAt(p[:want], min(offset, f.size))
+	if n == want {
+		err = nil // A ReaderAt may report the end along with the last bytes.
+	}
 	switch {
 	case errors.Is(err, io.EOF):
 		return n, Shrank(f.path, f.size, offset+int64(n))

@@ -3,10 +3,11 @@ package views
 import (
 	"cmp"
 	"io"
-	"os"
 
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/onepass/onepass/store"
 )
 
 // Document is a definition file.
@@ -17,8 +18,8 @@ type Document struct {
 
 // ReadDocument reads a file, but stops one byte past the limit: enough for the
 // caller to refuse it, without reading the whole of a data file named by mistake.
-func ReadDocument(path string, limit int64) (Document, error) {
-	file, err := os.Open(path)
+func ReadDocument(files store.Mount, path string, limit int64) (Document, error) {
+	file, err := files.Open(path)
 	if err != nil {
 		return Document{Path: path}, err
 	}

@@ -32,6 +32,8 @@ type Settings struct {
 	Mainframe bool
 	// Measure is compute.Measure, which this package's readers cannot import. It is needed only to read data.
 	Measure func(length *Expr) func(data []byte) (int, error)
+	// Files holds the definitions.
+	Files store.Mount
 	// Inputs opens the Parquet files from which fields take their names and types; nil is the local file system.
 	Inputs store.Inputs
 	// Unbound lets inputs go without a binding, for commands that read no data.

@@ -3,11 +3,11 @@ package copybook
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 
@@ -18,8 +18,8 @@ const maxCopies = 1000
 var memberExtensions = []string{"", ".cpy", ".copy", ".cbl", ".cob", ".txt"}
 
 // Load reads a copybook, or enough of it for Read to tell that it is past the limit. An error omits the path.
-func Load(path string) (views.Document, error) {
-	document, err := views.ReadDocument(path, maxBytes)
+func Load(files store.Mount, path string) (views.Document, error) {
+	document, err := views.ReadDocument(files, path, maxBytes)
 	if cause, isPath := errors.AsType[*fs.PathError](err); isPath {
 		err = cause.Err
 	}
@@ -107,7 +107,7 @@ func (e *expander) exec(source *stream, at views.Position, rules []rule) bool {
 
 // include expands the member that a statement names.
 func (e *expander) include(verb, name string, at views.Position, rules []rule) bool {
-	switch path := findMember(filepath.Dir(at.File), name); {
+	switch path := findMember(e.options.Files, filepath.Dir(at.File), name); {
 	case path == "":
 		e.errorf(at, "%s %s: there is no such file beside the copybook", verb, name).Hint = "put it there, with that name or as " + name + ".cpy"
 	case slices.Contains(e.open, path):
@@ -115,7 +115,7 @@ func (e *expander) include(verb, name string, at views.Position, rules []rule) b
 	case e.copies == maxCopies:
 		e.errorf(at, "a copybook has at most %d COPY statements, with those that it copies", maxCopies)
 	default:
-		document, err := Load(path)
+		document, err := Load(e.options.Files, path)
 		if err != nil {
 			e.errorf(at, "cannot read the copybook %s: %v", path, err)
 			return false
@@ -130,8 +130,8 @@ func (e *expander) include(verb, name string, at views.Position, rules []rule) b
 }
 
 // findMember returns the file in a folder that has the name, in any case and perhaps with an extension; "" if none has.
-func findMember(folder, name string) string {
-	entries, _ := os.ReadDir(folder) // one that cannot be listed has no members to offer
+func findMember(files store.Mount, folder, name string) string {
+	entries, _ := files.ReadDir(folder) // one that cannot be listed has no members to offer
 	for _, extension := range memberExtensions {
 		for _, entry := range entries {
 			if !entry.IsDir() && strings.EqualFold(entry.Name(), name+extension) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 )
 
@@ -51,7 +52,7 @@ func TestCopy(t *testing.T) {
 			t.Errorf("%s: got %s from %d files, want %s", statement, places(root), copied, want)
 		}
 	}
-	if _, err := Load(filepath.Join(folder, "none")); !errors.Is(err, os.ErrNotExist) {
+	if _, err := Load(store.Mount{}, filepath.Join(folder, "none")); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v for a missing file", err)
 	}
 }

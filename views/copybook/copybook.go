@@ -14,6 +14,7 @@ package copybook
 import (
 	"iter"
 
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
@@ -85,6 +86,8 @@ type Options struct {
 	FullTables bool
 	// Charset is that of the data. A copybook in EBCDIC is taken to have the same page.
 	Charset value.Charset
+	// Files holds the members that COPY statements name.
+	Files store.Mount
 	// Copied, if set, is told of each file that a COPY statement brings in, from beside the copybook that has it.
 	Copied func(views.Document)
 }

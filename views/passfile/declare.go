@@ -155,7 +155,7 @@ func (f *file) readCopybooks() *copybook.Item {
 	options := copybook.Options{
 		DecimalComma: f.point == ',' || f.thousands == '.', DecimalPoint: f.point == '.' || f.thousands == ',',
 		WholeBinary: f.spec.Truncate.value == "binary", FullTables: f.spec.DependingOn.value == "full",
-		Charset: f.framing.Charset, Copied: f.addDocument,
+		Charset: f.framing.Charset, Files: f.settings.Files, Copied: f.addDocument,
 	}
 	for _, entry := range f.spec.Replacing {
 		options.Replacing = append(options.Replacing, copybook.Replacement{From: entry.Name.value, To: entry.Spec.value})
@@ -165,7 +165,7 @@ func (f *file) readCopybooks() *copybook.Item {
 		if path.bad {
 			return nil
 		}
-		document, err := copybook.Load(path.path())
+		document, err := copybook.Load(options.Files, path.path())
 		if err != nil {
 			f.errorf(path.at, "cannot read the copybook %s: %v", path.path(), err).Hint = "its path is relative to the pass file"
 			return nil

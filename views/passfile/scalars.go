@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/value"
 )
 
@@ -19,7 +20,7 @@ func (t text) path() string {
 	if path == "-" || filepath.IsAbs(path) {
 		return path
 	}
-	return filepath.Join(filepath.Dir(t.at.File), path)
+	return store.Within(filepath.Dir(t.at.File), path)
 }
 
 // charset reads an encoding. It is UTF-8 if not given.

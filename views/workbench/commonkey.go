@@ -42,7 +42,7 @@ func (r *reader) mergeCards(at views.Position) *commonkey.Cards {
 		return nil
 	}
 	path := bindings[0].Path
-	document, err := views.ReadDocument(path, longestCards)
+	document, err := views.ReadDocument(r.settings.Files, path, longestCards)
 	if len(document.Content) > longestCards {
 		err = fmt.Errorf("it is longer than %d bytes", longestCards)
 	}

@@ -1,5 +1,5 @@
 // Package definition finds and reads the files that define a pass, and gives
-// them to the reader of their kind. They are always local files.
+// them to the reader of their kind. They are local files, or those of a mounted fs.FS.
 package definition
 
 import (
@@ -7,19 +7,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/passfile"
 )
 
 // Read makes the model of the pass that some pass files, Workbench exports or folders of them define.
 func Read(paths []string, settings views.Settings) (*views.Pass, error) {
-	documents, err := Documents(paths)
+	documents, err := documentsIn(settings.Files, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -58,15 +58,17 @@ func IsExport(document views.Document) bool {
 		bytes.HasPrefix(bytes.TrimLeft(document.Content, "\uFEFF \t\r\n"), []byte("<?xml"))
 }
 
-// Documents reads the named files, and those in the named folders, each once.
-func Documents(paths []string) ([]views.Document, error) {
+// Documents reads the named local files, and those in the named folders, each once.
+func Documents(paths []string) ([]views.Document, error) { return documentsIn(store.Mount{}, paths) }
+
+func documentsIn(mount store.Mount, paths []string) ([]views.Document, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("name a pass file, a Workbench export or a folder of them")
 	}
 	var documents []views.Document
 	seen := map[string]bool{}
 	for _, path := range paths {
-		files, err := filesAt(path)
+		files, err := filesAt(mount, path)
 		if err != nil {
 			return nil, err
 		}
@@ -75,9 +77,9 @@ func Documents(paths []string) ([]views.Document, error) {
 				continue
 			}
 			seen[filepath.Clean(file)] = true
-			document, err := ReadFile(file)
+			document, err := readFile(mount, file)
 			if errors.Is(err, fs.ErrNotExist) {
-				err = notFound(file)
+				err = notFound(mount, file)
 			}
 			if err != nil {
 				return nil, err
@@ -89,8 +91,8 @@ func Documents(paths []string) ([]views.Document, error) {
 }
 
 // notFound names the file that a missing one is most like, if any is.
-func notFound(missing string) error {
-	entries, _ := os.ReadDir(filepath.Dir(missing)) // The folder may be missing too.
+func notFound(mount store.Mount, missing string) error {
+	entries, _ := mount.ReadDir(filepath.Dir(missing)) // The folder may be missing too.
 	var names []string
 	for _, entry := range entries {
 		if entry.Name() != filepath.Base(missing) { // It may be a broken link.
@@ -104,11 +106,11 @@ func notFound(missing string) error {
 }
 
 // filesAt returns the definitions in a folder, or any other path as it is.
-func filesAt(path string) ([]string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+func filesAt(mount store.Mount, path string) ([]string, error) {
+	if info, err := mount.Stat(path); err != nil || !info.IsDir() {
 		return []string{path}, nil
 	}
-	entries, err := os.ReadDir(path)
+	entries, err := mount.ReadDir(path)
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +131,10 @@ func filesAt(path string) ([]string, error) {
 const maxBytes = 256 << 20
 
 // ReadFile reads one definition, copybook or parameter file.
-func ReadFile(path string) (views.Document, error) {
-	document, err := views.ReadDocument(path, maxBytes)
+func ReadFile(path string) (views.Document, error) { return readFile(store.Mount{}, path) }
+
+func readFile(mount store.Mount, path string) (views.Document, error) {
+	document, err := views.ReadDocument(mount, path, maxBytes)
 	if len(document.Content) > maxBytes {
 		err = fmt.Errorf("%s is larger than the limit for a definition, %d MB", path, maxBytes>>20)
 	}
