@@ -15,7 +15,7 @@ var (
 	// passing totals from unit to unit, choosing splitters, and merging the threads' dictionaries.
 	oneAtATime = functions{"ordered.(*Stream).place", "format.(*lastRow)", ").overtake", ").writeInTurn", ").splittersOf", ").joinDictionaries"}
 	// merging is the merging of the threads' summaries, which takes a thread for each view.
-	merging    = functions{"summary.(*Table).finish"}
+	merging    = functions{"summary.(*Set).finish"}
 	mainThread = functions{"runtime.main"}
 	// sharedOut is the work that the main thread does as one of many.
 	sharedOut = functions{"sortphase.(*Pool).each"}

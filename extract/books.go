@@ -22,13 +22,17 @@ func newBook(view *views.View) *book {
 }
 
 // enter adds rows of some vectors. They are a site's own, or with a nil site the copies of several's.
-func (b *book) enter(from *site, vectors []*vector.Vector, rows vector.Rows) {
+// If the rows are all those that the site has selected, shared may keep their sums for other views.
+func (b *book) enter(from *site, vectors []*vector.Vector, rows vector.Rows, shared batchSums) {
 	b.rows += int64(len(rows))
 	for i, column := range b.columns {
-		if from != nil && from.values[column.Place].Constant {
-			b.totals[i].AddConstant(vectors[column.Place], rows)
-		} else {
-			b.totals[i].Add(vectors[column.Place], rows)
+		switch v := vectors[column.Place]; {
+		case from != nil && from.values[column.Place].Constant:
+			b.totals[i].AddConstant(v, rows)
+		case shared != nil && len(rows) >= vector.Size/2: // Fewer rows are added sooner than their sum is found.
+			b.totals[i].Merge(shared.of(v, from.selected(), rows))
+		default:
+			b.totals[i].Add(v, rows)
 		}
 	}
 }
@@ -41,26 +45,14 @@ type summedRows struct {
 	rows   vector.Mask
 }
 
-// enterShared is enter for a site's own rows, whose sums another view may have taken already.
-func (b *book) enterShared(sums batchSums, from *site, vectors []*vector.Vector, selected *vector.Mask, rows vector.Rows) {
-	if len(rows) < vector.Size/2 {
-		b.enter(from, vectors, rows)
-		return
+// of returns the sum of some rows, which are given as a set and as a list.
+func (sums batchSums) of(v *vector.Vector, selected *vector.Mask, rows vector.Rows) aggregate.ControlTotal {
+	sum, taken := sums[summedRows{v, *selected}]
+	if !taken {
+		sum.Add(v, rows)
+		sums[summedRows{v, *selected}] = sum
 	}
-	b.rows += int64(len(rows))
-	for i, column := range b.columns {
-		v := vectors[column.Place]
-		if from.values[column.Place].Constant {
-			b.totals[i].AddConstant(v, rows)
-			continue
-		}
-		sum, taken := sums[summedRows{v, *selected}]
-		if !taken {
-			sum.Add(v, rows)
-			sums[summedRows{v, *selected}] = sum
-		}
-		b.totals[i].Merge(sum)
-	}
+	return sum
 }
 
 // commitSummaries sums the rows that the thread's sites have queued.

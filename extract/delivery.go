@@ -16,7 +16,6 @@ type delivery struct {
 	// active lists the sites that wrote in this batch.
 	active []int
 	batch  vector.Batch
-	room   [vector.Size]uint16
 }
 
 func newDelivery(sites []*site, schema vector.Schema, out outlet) *delivery {
@@ -52,8 +51,8 @@ func (d *delivery) write() error {
 	case 0:
 		return nil
 	case 1:
-		d.batch = vector.Batch{Rows: rows.Rows(&d.room), Columns: d.columns[d.active[0]]}
-		d.book.enter(d.sites[d.active[0]], d.batch.Columns, d.batch.Rows)
+		d.batch = vector.Batch{Rows: d.sites[0].machine.worker.lister.Rows(&rows), Columns: d.columns[d.active[0]]}
+		d.book.enter(d.sites[d.active[0]], d.batch.Columns, d.batch.Rows, nil)
 		return d.writer.Write(&d.batch)
 	}
 	return d.interleave()
@@ -105,6 +104,6 @@ func (d *delivery) flush() error {
 	}
 	rows := vector.FirstRows(d.filled)
 	d.filled = 0
-	d.book.enter(nil, d.merged, rows)
+	d.book.enter(nil, d.merged, rows, nil)
 	return d.take(rows)
 }

@@ -120,8 +120,10 @@ type Phase struct {
 	first map[*logictable.Set]*machine
 
 	workers []*worker
-	ledger  *ledger
-	limits  limits
+	// summaries has a set for each worker.
+	summaries []*summary.Set
+	ledger    *ledger
+	limits    limits
 	// misses is the memory in which the keys that are not found are counted.
 	misses *budget.Share
 	// matched holds, by lookup, the positions of the reference records that it found.
@@ -179,8 +181,17 @@ func (p *Phase) Schema(view *views.View) vector.Schema { return p.schemas[view] 
 
 // Open gives each view and dataset its sink, if it has one. Every sink sees every unit of the stage.
 func (p *Phase) Open(sinks map[*views.View]vector.Sink) {
-	for _, w := range p.workers {
-		w.open(sinks)
+	var list []*summary.View
+	summarised := map[*views.View]*summary.View{}
+	for _, view := range p.targets {
+		if view.Summarise && sinks[view] != nil {
+			summarised[view] = summary.NewView(view, p.schemas[view])
+			list = append(list, summarised[view])
+		}
+	}
+	p.summaries = summary.NewSets(list, len(p.workers), p.summaryMemory())
+	for i, w := range p.workers {
+		w.open(sinks, p.summaries[i], summarised)
 	}
 }
 
@@ -196,13 +207,13 @@ func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logi
 		defer l.close()
 		loads = append(loads, l)
 	}
-	known := p.rejects.positions[rejectsName(set)]
+	known, pace := p.rejects.positions[rejectsName(set)], paceOf(set, p.options)
 	s := &scan{phase: p, set: set, ledger: p.ledger, events: true, threads: len(p.workers), newJob: func(thread int) *job {
 		w, m := p.workers[thread], p.first[set]
 		if thread > 0 {
 			m = w.newMachine(set)
 		}
-		j := w.newEventsJob(m)
+		j := w.newEventsJob(m, pace)
 		if set.First != nil {
 			j.rejectedBefore = known
 		}
@@ -234,11 +245,7 @@ func (p *Phase) finishSummaries(ctx context.Context) error {
 	if err := first.begin(p.ledger.next); err != nil {
 		return err
 	}
-	var sets []*summary.Set
-	for _, w := range p.workers {
-		sets = append(sets, w.summaries)
-	}
-	if err := summary.Finish(ctx, sets); err != nil {
+	if err := summary.Finish(ctx, p.summaries); err != nil {
 		return fmt.Errorf("summing: %w", err)
 	}
 	return first.end()

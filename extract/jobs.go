@@ -50,7 +50,8 @@ func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema, flaws *f
 	return &job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End, pace: paceOf(m.set, m.worker.phase.options), flaws: flaws}
 }
 
-func (w *worker) newEventsJob(m *machine) *job {
+func (w *worker) newEventsJob(m *machine, pace pace) *job {
+	w.summaries.BeginSource(m.set)
 	sitesOf := map[*views.View][]*site{}
 	for _, s := range m.sites {
 		sitesOf[s.row.Write.To] = append(sitesOf[s.row.Write.To], s)
@@ -90,8 +91,7 @@ func (w *worker) newEventsJob(m *machine) *job {
 		}
 		return w.end()
 	}
-	options := w.phase.options
-	return &job{machine: m, begin: w.begin, deliver: deliver, woven: woven, end: end, pace: paceOf(m.set, options), events: true, mostRejects: options.MaxRejects}
+	return &job{machine: m, begin: w.begin, deliver: deliver, woven: woven, end: end, pace: pace, events: true, mostRejects: w.phase.options.MaxRejects}
 }
 
 // sumMerged has the rows that a delivery merges summed first, if its target's are.
@@ -120,9 +120,7 @@ func (w *worker) deliverer(view *views.View, d *delivery) func() error {
 	summed := make([]*summary.Site, len(sites))
 	for i := range sites {
 		summed[i] = out.table.Bind(d.columns[i])
-		summed[i].Witness = func(selected *vector.Mask, rows vector.Rows) {
-			out.book.enterShared(w.sums, sites[i], d.columns[i], selected, rows)
-		}
+		summed[i].Witness = func(rows vector.Rows) { out.book.enter(sites[i], d.columns[i], rows, w.sums) }
 	}
 	// The rows are only queued here. Commit sums those of all views together, so that a shared key is coded once.
 	return func() error {

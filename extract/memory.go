@@ -72,16 +72,16 @@ func (o Options) fitted(program *logictable.Program) (Options, error) {
 // Memory is the most that the phase holds besides its tables, once it is bound.
 func (p *Phase) Memory() int64 {
 	if slices.ContainsFunc(p.targets, func(view *views.View) bool { return view.Summarise }) {
-		return p.fixedMemory() + p.summaryMemory()*int64(len(p.workers))
+		return p.fixedMemory() + p.summaryMemory()
 	}
 	return p.fixedMemory()
 }
 
-// fixedMemory is about what each thread needs for each view before it has a row, and for the keys that its lookups do not find.
+// fixedMemory is about what each view takes before it has a row, once and on each thread, and the keys that lookups do not find.
 func (p *Phase) fixedMemory() int64 {
-	const perView = 48 * vector.Size
+	const perView, perThread = 24 << 10, 12 << 10
 	misses := min(p.options.Budget.Misses(), int64(len(p.program.Joins)*len(p.workers))*reference.MissesMemory)
-	return perView*int64(len(p.targets)*len(p.workers)) + misses
+	return int64(len(p.targets)*(perView+perThread*len(p.workers))) + misses
 }
 
 func (p *Phase) summaryMemory() int64 {

@@ -31,6 +31,7 @@ type worker struct {
 	outlets   map[*views.View]outlet
 	summaries *summary.Set
 	sums      batchSums
+	lister    vector.Lister
 }
 
 // place is where a batch is in the input.
@@ -79,8 +80,9 @@ func newWorker(p *Phase, shared *compute.Shared) *worker {
 	return &worker{phase: p, shared: shared, searchSize: vector.Size, cells: map[cellKey]*cell{}, sums: batchSums{}, tally: newTally(), outlets: map[*views.View]outlet{}}
 }
 
-func (w *worker) open(sinks map[*views.View]vector.Sink) {
-	w.summaries = summary.NewSet(w.phase.summaryMemory())
+// open gives the worker its writers. The rows of some views go through its summaries first.
+func (w *worker) open(sinks map[*views.View]vector.Sink, summaries *summary.Set, summarised map[*views.View]*summary.View) {
+	w.summaries = summaries
 	for _, view := range w.phase.targets {
 		sink := sinks[view]
 		if sink == nil {
@@ -88,7 +90,7 @@ func (w *worker) open(sinks map[*views.View]vector.Sink) {
 		}
 		out := outlet{writer: sink.Writer(), book: newBook(view)}
 		if view.Summarise {
-			out.table = w.summaries.Table(view, w.phase.schemas[view], out.writer)
+			out.table = summaries.Open(summarised[view], out.writer)
 		}
 		w.writers = append(w.writers, out.writer)
 		w.outlets[view] = out

@@ -5,7 +5,7 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// index numbers a site's groups from 0 by the codes of their keys: through an
+// index numbers a view's groups from 0 by the codes of their keys: through an
 // array while the codes have few combinations, and from then on by hashing them.
 type index struct {
 	parts  []*part
@@ -24,9 +24,13 @@ type index struct {
 // arrayLimit is the most combinations of several keys that an array is kept for.
 const arrayLimit = 1 << 18
 
-// scratch is what an index needs only during one call.
+// scratch is a thread's room for its work in any bank.
 type scratch struct {
 	groups, places, ids keys.IDs
+	lister              vector.Lister
+	// needed are the parts to be coded, and codes has room for each.
+	needed []*part
+	codes  []*keys.IDs
 }
 
 var zeros keys.IDs

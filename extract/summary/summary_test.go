@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/onepass/onepass/internal/tests/vectortest"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
@@ -87,19 +89,22 @@ func (t *trial) bind(table *Table, record []*vector.Vector) *Site {
 }
 
 // summarise runs random views over random records, which depend on the seed alone.
-func summarise(t *testing.T, seed uint64, threads int, memory int64) []*trial {
+func summarise(t *testing.T, seed uint64, count, threads int, memory int64) []*trial {
 	r := rand.New(rand.NewPCG(seed, 0))
 	var record vectortest.Domains
 	for range 6 {
 		record = append(record, vectortest.NewDomain(r, 1+r.IntN(1<<r.IntN(10))))
 	}
-	trials := []*trial{newTrial(r, record), newTrial(r, record), newTrial(r, record)}
+	trials, list := make([]*trial, count), make([]*View, count)
+	for i := range trials {
+		trials[i] = newTrial(r, record)
+		list[i] = NewView(trials[i].got.view, trials[i].got.domains.Schema())
+	}
 	sources := [][]*vector.Vector{record.Vectors(), record.Vectors()}
-	sets, sites := make([]*Set, threads), make([][][2]*Site, threads)
+	sets, sites := NewSets(list, threads, memory), make([][][2]*Site, threads)
 	for i := range sets {
-		sets[i] = NewSet(memory)
-		for _, trial := range trials {
-			table := sets[i].Table(trial.got.view, trial.got.domains.Schema(), &trial.got)
+		for k, trial := range trials {
+			table := sets[i].Open(list[k], &trial.got)
 			sites[i] = append(sites[i], [2]*Site{trial.bind(table, sources[0]), trial.bind(table, sources[1])})
 		}
 	}
@@ -109,7 +114,7 @@ func summarise(t *testing.T, seed uint64, threads int, memory int64) []*trial {
 			records := record.Pick(r, vector.Size)
 			record.Fill(r, sources[source], vector.FirstRows(vector.Size), records)
 			for i, trial := range trials {
-				mask := vectortest.Rows(r, vector.Size).Mask()
+				mask := vectortest.Rows(r, vector.Size*3/count).Mask()
 				sites[thread][i][source].Select(&mask)
 				for row := range mask.All() {
 					var written vectortest.Row
@@ -120,8 +125,8 @@ func summarise(t *testing.T, seed uint64, threads int, memory int64) []*trial {
 				}
 			}
 			check(t, sets[thread].Commit())
-			if sets[thread].used > memory {
-				t.Fatalf("seed %d: %d bytes are in use, of %d", seed, sets[thread].used, memory)
+			if used := usedBy(sets); used > memory {
+				t.Fatalf("seed %d: %d bytes are in use, of %d", seed, used, memory)
 			}
 		}
 		check(t, sets[thread].EndUnit())
@@ -135,6 +140,18 @@ func summarise(t *testing.T, seed uint64, threads int, memory int64) []*trial {
 	return trials
 }
 
+func usedBy(sets []*Set) (used int64) {
+	seen := map[*bank]bool{}
+	for _, s := range sets {
+		for _, table := range s.tables {
+			if b := table.queue.bank; !seen[b] {
+				seen[b], used = true, used+b.used
+			}
+		}
+	}
+	return used
+}
+
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -144,8 +161,9 @@ func check(t testing.TB, err error) {
 
 func TestSummariesAgreeWithAMap(t *testing.T) {
 	for seed := range uint64(12) {
-		summarise(t, seed, 2, 1<<(seed%20))
-		alone, shared := summarise(t, seed, 1, 1<<30), summarise(t, seed, 3, 1<<30)
+		count := []int{3, 3, 5 * leastViews}[seed%3]
+		summarise(t, seed, count, 2, 1<<(2*seed))
+		alone, shared := summarise(t, seed, count, 1, 1<<30), summarise(t, seed, count, 5, 1<<30)
 		for i := range alone {
 			if alone[i].got.rows != shared[i].got.rows {
 				t.Errorf("seed %d: view %d wrote %d rows on one thread and %d on three", seed, i, alone[i].got.rows, shared[i].got.rows)
@@ -169,22 +187,110 @@ func (c *counter) Write(b *vector.Batch) error {
 	return c.err
 }
 
-// countBy binds a view that counts records by two numbers, which the caller fills in.
-func countBy(set *Set, w vector.Writer) (site *Site, a, b *[vector.Size]int64) {
+// counting is a view for each writer, all of which count records by the same two numbers.
+type counting struct {
+	sets []*Set
+	// For each thread, these are its sites, and the two numbers for the caller to fill in.
+	sites [][]*Site
+	a, b  []*[vector.Size]int64
+}
+
+func countBy(threads int, memory int64, writers ...vector.Writer) *counting {
 	number := vector.Column{Type: value.Type{Kind: value.KindNumber}}
-	columns := []*vector.Vector{vector.New(number), vector.New(number), vector.New(number)}
-	for row := range vector.Size {
-		columns[2].Low[row] = 1
-	}
+	schema := vector.Schema{number, number, number}
 	view := &views.View{Columns: []views.Column{{}, {}, {Aggregate: views.Count}}, Keys: []views.SortKey{{Column: 0}, {Column: 1}}}
-	return set.Table(view, vector.Schema{number, number, number}, w).Bind(columns), columns[0].Low, columns[1].Low
+	var list []*View
+	for range writers {
+		list = append(list, NewView(view, schema))
+	}
+	c := &counting{sets: NewSets(list, threads, memory)}
+	for _, set := range c.sets {
+		columns := schema.Vectors()
+		for row := range vector.Size {
+			columns[2].Low[row] = 1
+		}
+		var sites []*Site
+		for i, w := range writers {
+			sites = append(sites, set.Open(list[i], w).Bind(columns))
+		}
+		c.sites, c.a, c.b = append(c.sites, sites), append(c.a, columns[0].Low), append(c.b, columns[1].Low)
+	}
+	return c
+}
+
+// commit gives every view of a thread all the rows.
+func (c *counting) commit(thread int) error {
+	for _, site := range c.sites[thread] {
+		site.Select(&everyRow)
+	}
+	return c.sets[thread].Commit()
+}
+
+func counters(n int) (writers []vector.Writer) {
+	for range n {
+		writers = append(writers, &counter{})
+	}
+	return writers
+}
+
+func TestThreadsShareTheGroupsOfManyViews(t *testing.T) {
+	const threads, batches, distinct = 4, 8, 100
+	writers := counters(threads * leastViews)
+	c := countBy(threads, 1<<30, writers...)
+	var running errgroup.Group
+	for thread := range threads {
+		running.Go(func() (err error) {
+			for row := range vector.Size {
+				c.a[thread][row] = int64(row+thread) % distinct // so each thread meets the keys in another order
+			}
+			for range batches {
+				err = errors.Join(err, c.commit(thread))
+			}
+			return err
+		})
+	}
+	check(t, running.Wait())
+	for _, v := range c.sets[0].views {
+		if copies := len(copiesOf(v, c.sets)); copies != 1 {
+			t.Fatalf("a view's groups are kept %d times", copies)
+		}
+	}
+	check(t, Finish(t.Context(), c.sets))
+	for _, w := range writers {
+		if got := w.(*counter); got.rows != distinct || got.sum != threads*batches*vector.Size {
+			t.Fatalf("a view has %d groups, which count %d records", got.rows, got.sum)
+		}
+	}
+}
+
+// waiter is a writer that must wait for something.
+type waiter struct {
+	counter
+	wait func() error
+}
+
+func (w *waiter) Write(*vector.Batch) error { return w.wait() }
+
+func TestAWriterMayWaitForAnotherThread(t *testing.T) {
+	writers := counters(2 * leastViews)
+	c := countBy(2, 1, writers...)
+	waits := 0
+	c.sites[0][0].table.writer = &waiter{wait: func() error {
+		waits++
+		return c.commit(1) // This would never return if the first thread still had the bank.
+	}}
+	check(t, errors.Join(c.commit(0), c.commit(0)))
+	if waits != 2 {
+		t.Errorf("the writer was called %d times", waits)
+	}
 }
 
 var everyRow = vector.FirstMask(vector.Size)
 
 func TestKeysThatHardlyRepeatArePassedOnUntilTheyDo(t *testing.T) {
-	set, w := NewSet(1<<30), &counter{}
-	site, a, _ := countBy(set, w)
+	w := &counter{}
+	c := countBy(1, 1<<30, w)
+	a := c.a[0]
 	records := int64(0)
 	feed := func(batches int, distinct int64) (written int) {
 		before := w.rows
@@ -193,8 +299,7 @@ func TestKeysThatHardlyRepeatArePassedOnUntilTheyDo(t *testing.T) {
 				a[row] = records % distinct
 				records++
 			}
-			site.Select(&everyRow)
-			check(t, set.Commit())
+			check(t, c.commit(0))
 		}
 		return w.rows - before
 	}
@@ -206,7 +311,7 @@ func TestKeysThatHardlyRepeatArePassedOnUntilTheyDo(t *testing.T) {
 	if written := feed(10, 10); written != 0 {
 		t.Errorf("%d rows were passed on long after keys began to repeat", written)
 	}
-	check(t, Finish(t.Context(), []*Set{set}))
+	check(t, Finish(t.Context(), c.sets))
 	if w.sum != records {
 		t.Errorf("the counts come to %d, want %d", w.sum, records)
 	}
@@ -214,40 +319,32 @@ func TestKeysThatHardlyRepeatArePassedOnUntilTheyDo(t *testing.T) {
 
 func TestAWritersErrorComesBack(t *testing.T) {
 	for _, memory := range []int64{1, 1 << 20} {
-		set, w := NewSet(memory), &counter{err: errors.New("disk full")}
-		site, _, _ := countBy(set, w)
-		site.Select(&everyRow)
-		if err := errors.Join(set.Commit(), Finish(t.Context(), []*Set{set})); !errors.Is(err, w.err) {
+		w := &counter{err: errors.New("disk full")}
+		c := countBy(1, memory, w)
+		if err := errors.Join(c.commit(0), Finish(t.Context(), c.sets)); !errors.Is(err, w.err) {
 			t.Errorf("with %d bytes the error is %v", memory, err)
 		}
 	}
 }
 
 func BenchmarkEightViewsOnTheSameKeys(b *testing.B) {
-	set := NewSet(1 << 30)
-	first, x, y := countBy(set, &counter{})
-	sites := []*Site{first}
-	for range 7 {
-		sites = append(sites, set.Table(first.table.view, first.table.schema, &counter{}).Bind(first.batch.Columns))
-	}
+	c := countBy(1, 1<<30, counters(8)...)
+	x, y := c.a[0], c.b[0]
 	for row := range vector.Size {
 		x[row], y[row] = rand.Int64N(200)*1_000_003, 202601+rand.Int64N(12)
 	}
 	for b.Loop() {
-		for _, site := range sites {
-			site.Select(&everyRow)
-		}
-		check(b, set.Commit())
+		check(b, c.commit(0))
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*vector.Size), "ns/record")
 }
 
 func TestClusteredKeysAreSummedInASmallTable(t *testing.T) {
 	const lines, batches = 4, 16 * firstPatience / vector.Size
-	set, w, wide := NewSet(1<<30), &counter{}, &counter{}
-	site, journal, _ := countBy(set, w)
+	w, wide := &counter{}, &counter{}
 	// Another view has the same key, so its codes must outlast the first view's groups.
-	other := set.Table(site.table.view, site.table.schema, wide).Bind(site.batch.Columns)
+	c := countBy(1, 1<<30, w, wide)
+	set, site, other, journal := c.sets[0], c.sites[0][0], c.sites[0][1], c.a[0]
 	for batch := range batches {
 		for row := range journal {
 			journal[row] = 1_000_003 * int64((batch*vector.Size+row+1)/lines)
@@ -258,10 +355,10 @@ func TestClusteredKeysAreSummedInASmallTable(t *testing.T) {
 		}
 		check(t, set.Commit())
 	}
-	if groups := site.totals.Len(); groups > latest {
+	if groups := site.groups.totals.Len(); groups > latest {
 		t.Errorf("%d groups are kept", groups)
 	}
-	check(t, Finish(t.Context(), []*Set{set}))
+	check(t, Finish(t.Context(), c.sets))
 	const records = batches * vector.Size
 	if w.sum != records || wide.sum != records/2 {
 		t.Errorf("the counts come to %d and %d, want %d and half of that", w.sum, wide.sum, records)

@@ -81,11 +81,11 @@ func (b *Budget) KeepRows() { b.Rows.limit = max(b.total-program, 0) / 8 }
 // Format is room for what threads have rendered but not yet written.
 func (b *Budget) Format() int64 { return b.total / 8 }
 
-// Summaries is what each of so many threads may keep of its summaries, when the extract phase holds some other bytes too.
+// Summaries is what so many threads together may keep of their summaries, when the extract phase holds some other bytes too.
 func (b *Budget) Summaries(threads int, besides int64) int64 {
 	const bareProgram = program / 5 * 3 // without the garbage, which comes with the sort
 	left := max(b.total-b.tables.Load()-b.Rows.limit-besides-bareProgram, b.total/4)
-	return min(left/4/int64(threads), mostSummaries)
+	return min(left/4, mostSummaries*int64(threads))
 }
 
 // Rest is what remains for the sort, or for extract files, when the extract phase holds
