@@ -76,7 +76,10 @@ func (n *Node) reset() {
 		n.Holds = vector.Mask{}
 	}
 	if n.exactly != nil {
-		n.loose, n.held = vector.Mask{}, vector.Mask{}
+		n.loose = vector.Mask{}
+	}
+	if n.exact != nil {
+		n.exact.held = vector.Mask{}
 	}
 	n.Vector.Reset()
 }

@@ -21,21 +21,35 @@ func bindCompare(n *Node) {
 		a, b, relation = b, a, relation.Mirrored()
 	}
 	if b.Constant && b.narrow() {
-		n.bindTest(againstConstant(a, relation, b))
+		n.bindTest(againstConstant(a, relation, b.Column.Type, b.Vector.Low[0]))
 		return
 	}
 	n.bindTest(compareNumbers(a, relation, b))
 }
 
-// againstConstant leaves the constant's own vector out of the cache. With hundreds of views,
-// each filter would otherwise fetch its own from memory: a tenth of the CPU time of 500 summaries.
-func againstConstant(a *Node, relation views.Relation, b *Node) test {
-	constant, general := b.Vector.Low[0], compareNumbers(a, relation, b)
+// isThreshold reports whether an expression compares a number with a narrow constant of the same scale.
+// Such a constant gets no node: with hundreds of filters, their vectors were a fifth of a run's memory.
+func isThreshold(e *views.Expr) bool {
+	if e.Op != views.OpCompare {
+		return false
+	}
+	a, b := e.Args[0], e.Args[1]
+	return b.Op == views.OpConstant && b.Int == value.Int(int64(b.Int.Low)) &&
+		a.Type.Kind == value.KindNumber && b.Type.Kind == value.KindNumber && a.Type.Scale == b.Type.Scale
+}
+
+// againstConstant compares with a constant of type t, which needs a vector only for the batches that have wide numbers.
+func againstConstant(a *Node, relation views.Relation, t value.Type, constant int64) test {
+	var general test
 	return func(rows *vector.Mask) vector.Mask {
-		if !a.narrow() || constant == math.MinInt64 {
-			return general(rows)
+		if a.narrow() && constant != math.MinInt64 {
+			return a.graph.compareWith(a.Vector.Low, relation, constant, rows)
 		}
-		return a.graph.compareWith(a.Vector.Low, relation, constant, rows)
+		if general == nil {
+			e := &views.Expr{Op: views.OpConstant, Type: t, Int: value.Int(constant)}
+			general = compareNumbers(a, relation, &Node{Expr: e, Column: vector.Column{Type: t}, Vector: constantVector(e)})
+		}
+		return general(rows)
 	}
 }
 

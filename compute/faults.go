@@ -91,7 +91,10 @@ func (g *Graph) taint() {
 	for _, n := range g.nodes {
 		n.tainted = len(n.faults) > 0 || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.tainted })
 		if n.tainted {
-			n.used = vector.Mask{}
+			if n.used == nil {
+				n.used = new(vector.Mask)
+			}
+			*n.used = vector.Mask{}
 		}
 	}
 }
@@ -110,12 +113,12 @@ func (g *Graph) Faults() []Fault {
 		}
 		for i, arg := range n.Args {
 			if arg.tainted {
-				rows := n.argumentRows(i, &n.used)
+				rows := n.argumentRows(i, n.used)
 				arg.used.Add(&rows)
 			}
 		}
 		for _, f := range slices.Backward(n.faults) {
-			f.Rows.Keep(&n.used)
+			f.Rows.Keep(n.used)
 			if f.Rows.Any() {
 				faults = append(faults, f)
 			}

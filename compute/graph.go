@@ -81,7 +81,7 @@ type Node struct {
 	numbers
 	faults []Fault
 	// used is the rows in which the value mattered. It is kept only while the node is tainted by a fault.
-	used    vector.Mask
+	used    *vector.Mask
 	tainted bool
 }
 
@@ -99,7 +99,11 @@ func (g *Graph) Node(e *views.Expr) *Node {
 		return n
 	}
 	n := &Node{Expr: e, Column: vector.Column{Type: e.Type}, graph: g}
-	if bind := binder(e.Op); bind != nil {
+	if isThreshold(e) {
+		n.Args = []*Node{g.Node(e.Args[0])}
+		n.bindTest(againstConstant(n.Args[0], e.Relation, e.Args[1].Type, int64(e.Args[1].Int.Low)))
+		g.fold(n)
+	} else if bind := binder(e.Op); bind != nil {
 		for _, arg := range e.Args {
 			n.Args = append(n.Args, g.Node(arg))
 		}

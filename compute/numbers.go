@@ -12,9 +12,13 @@ import (
 type numbers struct {
 	// loose marks the rows that the node's vector does not hold.
 	loose vector.Mask
-	// exactly works out one such row, and exact remembers the rows in held.
+	// exactly works out one such row, and exact remembers those that it has.
 	exactly func(row int) value.Number
-	exact   *[vector.Size]value.Number
+	exact   *exactRows
+}
+
+type exactRows struct {
+	numbers [vector.Size]value.Number
 	held    vector.Mask
 }
 
@@ -26,14 +30,14 @@ func (n *Node) Number(row int) value.Number {
 		return number
 	case !n.loose.Has(row):
 		return value.NumberOf(n.Vector.Int(row), n.Column.Scale)
-	case !n.held.Has(row):
-		if n.exact == nil {
-			n.exact = new([vector.Size]value.Number)
-		}
-		n.exact[row] = n.exactly(row)
-		n.held.Set(row)
+	case n.exact == nil:
+		n.exact = new(exactRows)
 	}
-	return n.exact[row]
+	if !n.exact.held.Has(row) {
+		n.exact.numbers[row] = n.exactly(row)
+		n.exact.held.Set(row)
+	}
+	return n.exact.numbers[row]
 }
 
 // integral reports whether the node's vector holds all its values as scaled integers.

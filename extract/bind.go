@@ -33,6 +33,7 @@ func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machi
 	}
 	var b *block
 	var tally *viewTally
+	s, traced := new(step), w.phase.options.Trace != nil
 	for i, row := range set.Rows {
 		if row.Function.Effect == logictable.Marks {
 			continue
@@ -42,7 +43,7 @@ func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machi
 			m.blocks = append(m.blocks, b)
 		}
 		b.next = target(i + 1)
-		s := &step{row: row, effect: row.Function.Effect, block: b}
+		*s = step{row: row, effect: row.Function.Effect, block: b}
 		if s.effect == logictable.StartsView {
 			b.view = cmp.Or(row.View, new(views.View)) // the rows that load a table have none
 			tally = w.tally.of(row.View)
@@ -52,10 +53,17 @@ func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machi
 			s.yes, s.no = target(row.True), target(row.False)
 		}
 		m.bindStep(s)
+		if !traced && s.idle() {
+			if s.effect == logictable.Jumps {
+				b.next = s.yes
+			}
+			continue
+		}
 		b.steps = append(b.steps, s)
 		if s.effect != logictable.Computes && s.effect != logictable.Tests && s.effect != logictable.Jumps {
 			b.counted = append(b.counted, s)
 		}
+		s = new(step)
 	}
 	if set.Claimed != nil {
 		m.claimed = m.graph.Node(set.Claimed)
@@ -65,14 +73,11 @@ func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machi
 			m.graph.Node(carried) // which follows its headers
 		}
 	}
-	if w.phase.options.Trace == nil {
-		m.prune()
-	}
+	m.prune()
 	return m
 }
 
-// prune drops the rows that only a trace could tell had run, and sends records
-// straight past the blocks that this leaves empty: a third of a typical table.
+// prune sends records straight past the blocks that had only idle rows: a third of a typical table.
 func (m *machine) prune() {
 	through := func(b *block) *block {
 		if b != nil && len(b.steps) == 0 {
@@ -82,18 +87,16 @@ func (m *machine) prune() {
 	}
 	// Branches only go forward.
 	for _, b := range slices.Backward(m.blocks) {
-		last := b.steps[len(b.steps)-1]
-		last.yes, last.no, b.next = through(last.yes), through(last.no), through(b.next)
-		if last.effect == logictable.Jumps {
-			b.next = last.yes
+		b.next = through(b.next)
+		for _, s := range b.steps {
+			s.yes, s.no = through(s.yes), through(s.no)
 		}
-		b.steps = slices.DeleteFunc(b.steps, (*step).idle)
 	}
 	m.blocks = slices.DeleteFunc(m.blocks, func(b *block) bool { return len(b.steps) == 0 })
 }
 
 // idle reports whether the step does no more than jump, or name a constant or
-// a looked-up value. Whatever uses that value asks for it, and answers for its faults.
+// a looked-up value, so that only a trace could tell that it ran. Whatever uses that value asks for it, and answers for its faults.
 func (s *step) idle() bool {
 	return s.effect == logictable.Jumps ||
 		s.effect == logictable.Computes && s.row.Keeps == nil && (s.node.Constant || s.node.Expr.Op == views.OpLookup)
@@ -132,9 +135,6 @@ func (m *machine) bindStep(s *step) {
 	}
 	if row.Join != nil {
 		s.join = m.joins[row.Join.ID]
-	}
-	if s.effect == logictable.Reuses {
-		s.reused = new(vector.Mask)
 	}
 	if row.Keeps != nil {
 		m.bindStore(s)

@@ -45,7 +45,7 @@ type joinUser struct {
 // countSharedJoin counts a row of such a join. The first view that needs it for a record has
 // performed it, and the others reuse it. Fans run last, so the first may be the last to count.
 func (m *machine) countSharedJoin(s *step) {
-	records, j := s.block.rows, s.join
+	records, j := *s.block.rows, s.join
 	if s.effect == logictable.Reuses {
 		records = *s.reused
 	}

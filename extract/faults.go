@@ -20,7 +20,7 @@ func (m *machine) faults(all []fault) []fault {
 		for _, b := range m.visited {
 			for _, s := range b.steps {
 				for _, node := range s.nodes() {
-					node.Use(&b.rows)
+					node.Use(b.rows)
 				}
 			}
 		}

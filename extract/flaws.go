@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -46,11 +47,12 @@ func (f *flaws) take(m *machine, faults []fault) ([]fault, error) {
 	blanked := func(found fault) bool { return found.Policy == views.Blank }
 	m.each(func(_ *machine, s *step) {
 		if s.node != nil && s.row.Sequence <= keys && s.effect != logictable.Reuses {
-			s.node.Use(&s.block.rows)
+			s.node.Use(s.block.rows)
 		}
 	})
+	written := cmp.Or(write.selected(), &m.none)
 	for _, key := range write.values[:keys] {
-		key.Use(&write.block.rows)
+		key.Use(written)
 	}
 	others := slices.DeleteFunc(m.usedFaults(nil), blanked)
 	for _, found := range faults {
@@ -59,7 +61,7 @@ func (f *flaws) take(m *machine, faults []fault) ([]fault, error) {
 		}
 	}
 	for i, value := range write.values[keys:] {
-		value.Use(&write.block.rows)
+		value.Use(written)
 		for _, found := range slices.DeleteFunc(m.usedFaults(nil), blanked) {
 			if err := f.add(&f.byValue[i], &found); err != nil {
 				return nil, err

@@ -36,8 +36,8 @@ type join struct {
 	// made is the records for which some view has searched, and asked those that view has needed.
 	made, asked vector.Mask
 	view        *views.View
-	// The latest JOIN row split its records into known and open, and the latest search missed some.
-	known, open, missed vector.Mask
+	// missed is the records for which the latest search found nothing.
+	missed vector.Mask
 }
 
 // position returns that of the reference record found for a row. The table must keep positions.

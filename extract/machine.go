@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"cmp"
+
 	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/vector"
@@ -48,8 +50,10 @@ type machine struct {
 	counted map[faultKey]vector.Mask
 	// visited lists the blocks that some record of this batch reached.
 	visited []*block
-	// passed and failed are room for the two sides of a branch.
-	passed, failed vector.Mask
+	// selections is room for those of the blocks, and this batch has taken so many. none stays empty.
+	selections []*vector.Mask
+	taken      int
+	none       vector.Mask
 }
 
 // block is a run of rows with one way in, which therefore share one selection.
@@ -62,9 +66,10 @@ type block struct {
 	// view is set if the block starts one.
 	view *views.View
 
-	// reached is set if any record has come to the block in this batch. Only then is rows the selection.
+	// reached is set if any record has come to the block in this batch. Only then is rows the selection,
+	// which is shared with the block before if all that block's records came here.
 	reached bool
-	rows    vector.Mask
+	rows    *vector.Mask
 }
 
 // step is a row, bound to the nodes that it works on.
@@ -89,21 +94,21 @@ func (m *machine) run(live *vector.Mask) {
 	if m.claimed != nil {
 		m.claimed.Need(live)
 	}
+	all := m.newSelection()
+	*all = *live
 	for _, b := range m.blocks {
 		if b.view != nil && alive && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
-			b.receive(live)
+			m.send(all, b)
 		}
 		if !b.reached {
 			continue
 		}
 		m.visited = append(m.visited, b)
-		onward := &b.rows
+		onward := b.rows
 		for _, s := range b.steps {
 			onward = m.execute(s, onward)
 		}
-		if onward != nil {
-			b.next.receive(onward)
-		}
+		m.send(onward, b.next)
 	}
 	m.remember()
 }
@@ -113,7 +118,7 @@ func (m *machine) begin(live *vector.Mask) {
 	for _, b := range m.visited {
 		b.reached = false
 	}
-	m.batch, m.visited = *m.clock, m.visited[:0]
+	m.batch, m.visited, m.taken = *m.clock, m.visited[:0], 0
 	m.live = *live
 	clear(m.counted)
 	m.graph.Begin(live)
@@ -122,37 +127,62 @@ func (m *machine) begin(live *vector.Mask) {
 	}
 }
 
-// receive adds records, at least one, to the block's selection.
-func (b *block) receive(rows *vector.Mask) {
-	switch {
-	case b == nil:
-	case b.reached:
-		b.rows.Add(rows)
-	default:
-		b.rows, b.reached = *rows, true
+// newSelection returns room for a selection that lasts until the next batch.
+func (m *machine) newSelection() *vector.Mask {
+	if m.taken == len(m.selections) {
+		m.selections = append(m.selections, new(vector.Mask))
 	}
+	m.taken++
+	return m.selections[m.taken-1]
+}
+
+// send adds records, if rows is not nil, to a block's selection. The block may keep rows itself.
+func (m *machine) send(rows *vector.Mask, to *block) {
+	switch {
+	case to == nil || rows == nil:
+	case to.reached:
+		both := m.newSelection()
+		*both = *to.rows
+		both.Add(rows)
+		to.rows = both
+	default:
+		to.rows, to.reached = rows, true
+	}
+}
+
+// divide returns those of some records that are in a set, and the others. A side with no records is nil.
+func (m *machine) divide(rows, by *vector.Mask) (in, out *vector.Mask) {
+	in, out = m.newSelection(), m.newSelection()
+	switch anyIn, anyOut := rows.Split(by, in, out); {
+	case !anyOut:
+		m.taken -= 2
+		return rows, nil
+	case !anyIn:
+		m.taken -= 2
+		return nil, rows
+	}
+	return in, out
 }
 
 // split sends records to a row's two targets.
 func (m *machine) split(s *step, rows *vector.Mask) {
 	if s.yes == s.no {
-		s.yes.receive(rows)
+		m.send(rows, s.yes)
 		return
 	}
-	anyPassed, anyFailed := rows.Split(&s.node.Holds, &m.passed, &m.failed)
-	if anyPassed {
-		s.yes.receive(&m.passed)
+	passed, failed := m.divide(rows, &s.node.Holds)
+	if s.no == nil && passed != nil && failed != nil {
+		m.taken-- // The view is done with the records that failed, whose selection is the latest.
 	}
-	if anyFailed {
-		s.no.receive(&m.failed)
-	}
+	m.send(passed, s.yes)
+	m.send(failed, s.no)
 }
 
 // execute runs one row, and returns the records that go on to the next, if any.
 func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 	switch s.effect {
 	case logictable.Jumps:
-		s.yes.receive(rows)
+		m.send(rows, s.yes)
 		return nil
 	case logictable.Tests:
 		s.node.Need(rows)
@@ -193,21 +223,17 @@ func (m *machine) reuse(s *step, rows *vector.Mask) *vector.Mask {
 	if j.batch != m.batch {
 		j.batch, j.made, j.view = m.batch, vector.Mask{}, nil
 	}
-	known, open := rows, (*vector.Mask)(nil)
-	anyKnown := true
-	if !j.made.Covers(rows) {
-		known, open = &j.known, &j.open
-		anyKnown, _ = rows.Split(&j.made, known, open)
-	}
-	if anyKnown {
+	known, open := m.divide(rows, &j.made)
+	if known != nil {
 		m.split(s, known)
 	}
-	// A view that comes to one join twice takes it over only once.
-	*s.reused = *known
+	s.reused = cmp.Or(known, &m.none)
 	if j.view != s.row.View {
 		j.view, j.asked = s.row.View, *rows
 	} else {
-		s.reused.Remove(&j.asked)
+		// A view that comes to one join twice takes it over only once.
+		_, fresh := m.divide(s.reused, &j.asked)
+		s.reused = cmp.Or(fresh, &m.none)
 		j.asked.Add(rows)
 	}
 	return open

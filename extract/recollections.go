@@ -147,7 +147,7 @@ func (r *recollection) leftover(rows *vector.Mask) {
 func (r *recollection) stored() (rows vector.Mask) {
 	for _, s := range r.stores {
 		if s.block.reached {
-			rows.Add(&s.block.rows)
+			rows.Add(s.block.rows)
 		}
 	}
 	return rows

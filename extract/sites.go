@@ -48,7 +48,7 @@ func (s *site) selected() *vector.Mask {
 	if !s.block.reached || s.machine.batch != *s.machine.clock {
 		return nil
 	}
-	return &s.block.rows
+	return s.block.rows
 }
 
 // schema describes the site's values, as spans rather than codes.

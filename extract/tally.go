@@ -91,7 +91,7 @@ func (m *machine) count() {
 		}
 	}
 	if m.claimed != nil && len(m.visited) > 0 {
-		m.countUnclaimed(&m.visited[0].rows) // The first view gets every record that was not rejected.
+		m.countUnclaimed(m.visited[0].rows) // The first view gets every record that was not rejected.
 	}
 }
 
@@ -104,7 +104,7 @@ func (m *machine) countUnclaimed(records *vector.Mask) {
 }
 
 func (m *machine) countRow(s *step) {
-	rows := &s.block.rows
+	rows := s.block.rows
 	if s.join != nil && (s.join.outer != nil || s.join.inherited) {
 		m.countSharedJoin(s)
 		return

@@ -110,7 +110,7 @@ func (m *machine) outcomeOf(s *step) string {
 	var words []string
 	for _, operand := range s.row.Operands {
 		if node := m.graph.Node(operand.Value); operand.Source != logictable.Constant {
-			node.Need(&s.block.rows)
+			node.Need(s.block.rows)
 			words = append(words, node.Show(0))
 		}
 	}
