@@ -242,7 +242,7 @@ func (p *Phase) Finish(ctx context.Context) error {
 // finishSummaries writes what the threads' summaries still hold, in one last unit.
 func (p *Phase) finishSummaries(ctx context.Context) error {
 	first := p.workers[0]
-	if err := first.begin(p.ledger.next); err != nil {
+	if err := first.begin(p.ledger.waiting.Head()); err != nil {
 		return err
 	}
 	if err := summary.Finish(ctx, p.summaries); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // ledger takes the outcomes of units in input order, however they finish, so
@@ -25,9 +26,8 @@ type ledger struct {
 	merged map[*logictable.Table]mergedCounts
 	// partitions holds each unit's index in sources.
 	partitions map[vector.Unit]int
-	// next is the first unit not yet entered; waiting holds the outcomes of later ones.
-	next    vector.Unit
-	waiting map[vector.Unit]*outcome
+	// waiting holds the outcomes of units that finished before an earlier unit.
+	waiting ordered.Queue[*outcome]
 	rejects *rejects
 	err     error
 }
@@ -57,7 +57,6 @@ func newLedger(rejects *rejects) *ledger {
 	l := &ledger{
 		merged:     map[*logictable.Table]mergedCounts{},
 		partitions: map[vector.Unit]int{},
-		waiting:    map[vector.Unit]*outcome{},
 		rejects:    rejects,
 	}
 	l.doomed.Store(math.MaxUint32)
@@ -103,13 +102,14 @@ func (l *ledger) enter(unit vector.Unit, o *outcome) error {
 	if o.err != nil {
 		l.doomed.Store(min(l.doomed.Load(), uint32(unit)))
 	}
-	l.waiting[unit] = o
-	for ; l.err == nil && l.waiting[l.next] != nil; l.next++ {
-		o := l.waiting[l.next]
-		delete(l.waiting, l.next)
-		l.err = cmp.Or(l.rejects.add(&l.sources[o.source], o), o.err)
-		if l.err != nil {
-			l.doomed.Store(uint32(l.next))
+	for l.waiting.Put(unit, o); l.err == nil; {
+		head := l.waiting.Head()
+		o, ok := l.waiting.Pop()
+		if !ok {
+			break
+		}
+		if l.err = cmp.Or(l.rejects.add(&l.sources[o.source], o), o.err); l.err != nil {
+			l.doomed.Store(uint32(head))
 		}
 	}
 	return l.err

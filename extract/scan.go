@@ -91,7 +91,7 @@ func (s *scan) readOptions(j *job) records.Options {
 	options := s.phase.options
 	read := records.Options{
 		Overlap: j.pace.overlap, Sequential: j.pace.sequential || s.limited != nil, Limit: s.set.File.Limit,
-		FirstUnit: s.ledger.next, Threads: s.threads, Memory: options.Budget.ReadAhead(),
+		FirstUnit: s.ledger.waiting.Head(), Threads: s.threads, Memory: options.Budget.ReadAhead(),
 		Needed: j.neededInputs(),
 	}
 	if s.events {

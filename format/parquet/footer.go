@@ -12,6 +12,7 @@ import (
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // fileMetadata and rowGroup stand in for parquet-go's, which cannot leave out a group's ordinal.
@@ -38,24 +39,21 @@ type rowGroup struct {
 type footer struct {
 	mu     sync.Mutex
 	groups *output.Spool
-	// next is the first group that is not in the spool, and offset its place in the file.
-	next   vector.Unit
-	offset int64
-	// early has the groups that were finished before next.
-	early map[vector.Unit]*rowGroup
+	// waiting has the groups that are not in the spool yet, and offset is the first one's place in the file.
+	waiting ordered.Queue[*rowGroup]
+	offset  int64
 }
 
 func newFooter(groups *output.Spool) *footer {
-	return &footer{groups: groups, offset: int64(len(magic)), early: map[vector.Unit]*rowGroup{}}
+	return &footer{groups: groups, offset: int64(len(magic))}
 }
 
 // add takes the description of a group. Threads may call it in any order.
 func (f *footer) add(number vector.Unit, described *rowGroup) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for f.early[number] = described; f.early[f.next] != nil; f.next++ {
-		g := f.early[f.next]
-		delete(f.early, f.next)
+	f.waiting.Put(number, described)
+	for g, ok := f.waiting.Pop(); ok; g, ok = f.waiting.Pop() {
 		g.FileOffset = f.offset
 		for k := range g.Columns {
 			meta := &g.Columns[k].MetaData
@@ -89,9 +87,10 @@ func (f *footer) write(out io.Writer, m *fileMetadata) error {
 	tail := whole[len(head)+1:]
 	// A list starts with its length and its elements' type, in one byte if the length is short.
 	const structs, long = 12, 15
-	head = append(head, byte(min(f.next, long))<<4|structs)
-	if f.next >= long {
-		head = binary.AppendUvarint(head, uint64(f.next))
+	count := f.waiting.Head()
+	head = append(head, byte(min(count, long))<<4|structs)
+	if count >= long {
+		head = binary.AppendUvarint(head, uint64(count))
 	}
 	tail = append(le.AppendUint32(tail, uint32(int64(len(head)+len(tail))+f.groups.Len())), magic...)
 	_, err = io.Copy(out, io.MultiReader(bytes.NewReader(head), f.groups.Reader(), bytes.NewReader(tail)))

@@ -82,8 +82,8 @@ func Rows(ctx context.Context, files [2]*File, result *control.Comparison, optio
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	m := newMatcher(result, options.Each)
-	if err := sorter.Drain(ctx, m.reader); err != nil {
+	m := &matcher{result: result, each: options.Each}
+	if err := sorter.Drain(ctx, func() sortphase.Reader { return &unitReader{matcher: m, ctx: ctx} }); err != nil {
 		return err
 	}
 	return m.finish()

@@ -2,10 +2,11 @@ package diff
 
 import (
 	"bytes"
-	"sync"
+	"context"
 
 	"github.com/onepass/onepass/control"
-	"github.com/onepass/onepass/sortphase"
+	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/ordered"
 )
 
 // firstRows is how many of the rows that differ a Comparison keeps.
@@ -28,15 +29,7 @@ type matcher struct {
 	crowded bool
 
 	// The threads sort their units side by side, and take turns to match them.
-	mu    sync.Mutex
-	turns *sync.Cond
-	turn  uint32
-}
-
-func newMatcher(result *control.Comparison, each func(*control.Comparison, control.RowChange) error) *matcher {
-	m := &matcher{result: result, each: each}
-	m.turns = sync.NewCond(&m.mu)
-	return m
+	turns ordered.Turns
 }
 
 func (m *matcher) take(row []byte, side byte) {
@@ -117,30 +110,22 @@ func (m *matcher) finish() error {
 	return m.err
 }
 
-func (m *matcher) reader() sortphase.Reader { return &unitReader{matcher: m} }
-
 // unitReader brings one thread's units to the matcher, each in its turn.
 type unitReader struct {
 	*matcher
-	unit uint32
+	ctx  context.Context
+	turn ordered.Turn
 }
 
 func (r *unitReader) Begin(unit uint32) error {
-	r.unit = unit
+	r.turn = r.turns.Of(vector.Unit(unit))
 	return nil
 }
 
-// awaitTurn returns with the matcher locked.
-func (r *unitReader) awaitTurn() {
-	r.mu.Lock()
-	for r.turn != r.unit {
-		r.turns.Wait()
-	}
-}
-
 func (r *unitReader) Rows(data []byte, at []uint32) error {
-	r.awaitTurn()
-	defer r.mu.Unlock()
+	if taken, err := r.turn.Take(r.ctx); !taken {
+		return err
+	}
 	for _, start := range at {
 		row := data[start:]
 		r.take(rowLayout.KeyOf(row), row[rowLayout.ValuesAt()])
@@ -149,9 +134,6 @@ func (r *unitReader) Rows(data []byte, at []uint32) error {
 }
 
 func (r *unitReader) End() error {
-	r.awaitTurn()
-	defer r.mu.Unlock()
-	r.turn++
-	r.turns.Broadcast()
+	r.turn.Pass()
 	return nil
 }

@@ -1,11 +1,8 @@
-// Package ordered lets several threads render the units of a stream at once,
-// and writes their bytes in the order of the units.
+// Package ordered puts the work of several threads back in the order of its units.
 //
-// Each thread appends to its Lane's Buffer, which leaves in pieces. A piece is
-// given its place as soon as all before it have theirs, and is then copied by
-// whichever thread is free. Threads that run ahead park their pieces, and wait
-// once those fill the stream's memory. The thread with the lowest unit never
-// waits for another to render, so threads may feed any number of streams.
+// A [Queue] is a reorder buffer, for results that can wait while their thread goes on.
+// The other two types are built on it. [Turns] makes a thread wait until the units before
+// its own are done, and a [Stream] writes the bytes that threads render to one file.
 package ordered
 
 import (
@@ -34,8 +31,14 @@ const (
 	longQueue = 32
 )
 
-// Stream puts the pieces of its lanes in order. Once every unit has ended, all
-// have been written: there is nothing to flush.
+// Stream lets several threads render units at once, and writes their bytes in the order of the units.
+//
+// Each thread appends to the Buffer of its own Lane, which sends the bytes on in pieces. A piece gets its
+// place in the target as soon as all earlier pieces have theirs, and any free thread then copies it there.
+// A thread that runs ahead parks its pieces, and waits only once parked pieces fill the stream's memory.
+// The thread with the lowest unit never waits for another to render, so threads may feed any number of streams.
+//
+// Once every unit has ended, every piece has been written: there is nothing to flush.
 type Stream struct {
 	ctx       context.Context
 	target    Target
@@ -46,19 +49,13 @@ type Stream struct {
 	borrows     atomic.Bool
 
 	mu      sync.Mutex
-	changed chan struct{} // closed to wake the waiting lanes; nil if none waits
-	head    vector.Unit   // the lowest unit that has not ended
-	parked  map[vector.Unit]parkedUnit
+	changed chan struct{}   // closed to wake the waiting lanes; nil if none waits
+	parked  Queue[[][]byte] // the pieces that have no place yet
 	ready   []placedPiece
 	held    int // bytes of buffers that are parked, ready or being copied
 	copying int // threads that are in a write function
 	free    [][]byte
 	err     error
-}
-
-type parkedUnit struct {
-	pieces [][]byte
-	ended  bool
 }
 
 type placedPiece struct {
@@ -76,12 +73,11 @@ func New(ctx context.Context, target Target, memory int64) *Stream {
 		memory:      limit,
 		pieceSize:   min(max(limit/16, smallestPiece), largestPiece),
 		largestKept: max(limit/4, 4*smallestPiece),
-		parked:      map[vector.Unit]parkedUnit{},
 	}
 }
 
-// lent has the buffers that are too large for the streams that need them. With many streams in
-// little memory, one batch is more than a stream's share, and they take turns with a few buffers.
+// lent is a pool of buffers that are too large for one stream to keep. With many streams in little
+// memory, a single rendered batch can be more than a stream's share, so all streams borrow from this pool.
 var lent = sync.Pool{New: func() any { return new([]byte) }}
 
 // Lane is one thread's way into a stream.
@@ -143,17 +139,19 @@ func (l *Lane) send(ended bool) error {
 	s := l.stream
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	unit := s.parked[l.unit]
-	unit.ended = ended
-	if len(l.Buffer) > 0 {
-		unit.pieces = append(unit.pieces, l.Buffer)
+	if pieces := s.parked.At(l.unit); len(l.Buffer) > 0 {
+		*pieces = append(*pieces, l.Buffer)
 		s.held += cap(l.Buffer)
 	} else if l.Buffer != nil {
 		s.recycle(l.Buffer)
 	}
 	l.Buffer = nil
-	s.parked[l.unit] = unit
-	s.place()
+	if ended {
+		s.parked.End(l.unit)
+	}
+	if l.unit == s.parked.Head() {
+		s.place()
+	}
 	s.serve(l.unit)
 	if !ended {
 		l.Buffer = s.reuse()
@@ -161,7 +159,7 @@ func (l *Lane) send(ended bool) error {
 	return s.err
 }
 
-// serve has the thread of a unit copy pieces, or wait, until it may go on rendering.
+// serve makes the calling thread copy placed pieces, or wait, until it may go on rendering its unit.
 func (s *Stream) serve(unit vector.Unit) {
 	for s.err == nil {
 		full := s.held > s.memory
@@ -170,7 +168,7 @@ func (s *Stream) serve(unit vector.Unit) {
 		switch {
 		case len(s.ready) > 0 && (s.copying == 0 || len(s.ready) > longQueue || full):
 			s.copyNext()
-		case full && unit > s.head:
+		case full && unit > s.parked.Head():
 			s.wait()
 		default:
 			return
@@ -203,8 +201,8 @@ func (s *Stream) Put(unit vector.Unit, render func(dst []byte) ([]byte, error)) 
 	return errors.Join(err, lane.End())
 }
 
-// InTurn makes one write of several, which fails with err besides their own
-// errors. All run whatever happens, because later units may be waiting for them.
+// InTurn joins several writes into one, which returns err or else the first error of a write.
+// Every write runs even after an error, because later units may be waiting for it.
 func InTurn(writes []func() error, err error) (write func() error) {
 	return func() error {
 		for _, write := range writes {
@@ -216,22 +214,16 @@ func InTurn(writes []func() error, err error) (write func() error) {
 	}
 }
 
-// place reserves room for every piece whose turn has come.
+// place reserves room in the target for every piece whose earlier pieces all have theirs.
 func (s *Stream) place() {
-	for s.err == nil {
-		unit, ok := s.parked[s.head]
-		if !ok {
-			return
-		}
-		delete(s.parked, s.head)
-		for _, piece := range unit.pieces {
+	for more := true; more && s.err == nil; _, more = s.parked.Pop() {
+		pieces := s.parked.At(s.parked.Head())
+		for _, piece := range *pieces {
 			s.ready = append(s.ready, placedPiece{piece, s.target.Reserve(piece)})
 		}
-		s.wake()
-		if unit.ended {
-			s.head++
-		}
+		*pieces = nil
 	}
+	s.wake()
 }
 
 // copyNext writes the first placed piece, and unlocks the stream meanwhile.
