@@ -35,6 +35,7 @@ type Misses struct {
 
 type missScratch struct {
 	ids, groups keys.IDs
+	rows        [vector.Size]uint16
 	// waiting holds copies of the latest keys, in its first waited rows.
 	waiting []*vector.Vector
 	waited  int
@@ -91,6 +92,11 @@ func (m *Misses) AddDated(key []*vector.Vector, asOf *vector.Vector, grain value
 	if asOf != nil && s.dates == nil {
 		s.dates = make([]dateSpan, vector.Size)
 	}
+	if asOf == nil && m.dates == nil && mask.Count() >= vector.Size/4 {
+		m.settle()
+		m.count(key, mask.Rows(&s.rows))
+		return
+	}
 	if s.waiting == nil {
 		s.waiting = m.keys.Vectors()
 	}
@@ -114,7 +120,17 @@ func (m *Misses) settle() {
 	if s.waited == 0 {
 		return
 	}
-	key, rows, ids := s.waiting, vector.FirstRows(s.waited), &s.ids
+	m.count(s.waiting, vector.FirstRows(s.waited))
+	s.waited = 0
+	for _, v := range s.waiting {
+		v.Reset()
+	}
+}
+
+// count counts the rows' keys, and drops the rarer half of the tally if too many keys have found no room in it.
+func (m *Misses) count(key []*vector.Vector, rows vector.Rows) {
+	s := m.scratch
+	ids := &s.ids
 	rest := rows
 	for len(rest) > 0 && m.makeRoom(key, int(rest[0])) {
 		n := min(len(rest), m.room-m.keys.Len())
@@ -127,10 +143,6 @@ func (m *Misses) settle() {
 		if m.dates != nil {
 			m.dates[ids[row]].add(s.dates[row])
 		}
-	}
-	s.waited = 0
-	for _, v := range key {
-		v.Reset()
 	}
 	// Waiting for so many misses spreads the cost of a pruning thinly.
 	if m.counts[0] > 16*int64(min(max(m.room, vector.Size), missLimit)) {
