@@ -11,14 +11,16 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// allocation is the steps of one ALLOCATE. Each row gets its part, cut towards zero. The rows of each
-// group are then sorted by their remainders, the first few get a unit more, and all are sorted back.
+// allocation builds the steps of one ALLOCATE, by the largest-remainder method. Each row gets its share of the amount,
+// cut towards zero. The rows of each group are then sorted by their remainders, the first few get one more unit in the
+// last decimal place, and all the rows are sorted back into their order.
 type allocation struct {
 	*route
 	declared *views.Column
-	// These are columns: the result and the arguments,
+	// column is the result, and amount and weight are the arguments.
 	column, amount, weight int
-	// and what must be known before allocate: the group's first amount and total weight, the row's number, and that of its group's first row.
+	// Earlier steps fill these working columns: the group's first amount, the group's total weight, the row's number,
+	// and the number of the group's first row.
 	firstAmount, weights, position, group int
 }
 
@@ -36,7 +38,7 @@ func (a *allocation) allocate(ordering []int) {
 	whole, cut, remainder := r.addColumn(anyNumber), r.addColumn(anyNumber), r.addColumn(anyNumber)
 	r.then(func(_ *tally, next vector.Writer) vector.Writer {
 		results := vector.Schema{anyNumber, anyNumber, anyNumber}.Vectors()
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			b.Columns[whole], b.Columns[cut], b.Columns[remainder] = results[0], results[1], results[2]
 			return a.divide(b, results[0], results[1], results[2])
 		}}
@@ -45,14 +47,14 @@ func (a *allocation) allocate(ordering []int) {
 
 	given, place := r.addColumn(anyNumber), r.addColumn(wholeNumber)
 	running, last := r.totalOf(given, cut, within, name)
-	r.carry(ordering, running)
+	r.prefixScan(ordering, running)
 	r.lookAhead(last)
 	shared := r.saveShared()
 	r.sort(Sort{Keys: []views.SortKey{{Column: a.group}, {Column: remainder, Descending: true}, {Column: a.position}}})
-	r.carry([]int{a.group}, rowNumber(place, 1))
+	r.prefixScan([]int{a.group}, rowNumber(place, 1))
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
 		parts, balance := vector.New(r.schema[a.column]), t.balanceOf(a.column)
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			parts.Reset()
 			for row := range b.Rows {
 				part, left := b.Columns[cut].Int(row), b.Columns[whole].Int(row).Sub(b.Columns[given].Int(row))
@@ -77,10 +79,10 @@ func (a *allocation) allocate(ordering []int) {
 }
 
 // checkArguments gives each row its group's first amount, and stops at the first row that ALLOCATE cannot take.
-func (a *allocation) checkArguments() carried {
+func (a *allocation) checkArguments() prefixFunction {
 	firstAmounts := first(a.firstAmount, a.amount, a.declared.Within)
 	amountType, scale := a.schema[a.amount].Type, a.declared.Type.Scale
-	return carried{a.firstAmount, func(b *vector.Batch, firsts *vector.Vector) error {
+	return prefixFunction{a.firstAmount, func(b *vector.Batch, firsts *vector.Vector) error {
 		err := firstAmounts.fill(b, firsts)
 		amounts, weights := b.Columns[a.amount], b.Columns[a.weight]
 		for row := 0; row < len(b.Rows) && err == nil; row++ {
@@ -104,7 +106,8 @@ func (a *allocation) checkArguments() carried {
 	}}
 }
 
-// divide gives each row of a dense batch the amount at the column's decimals, its part of that, and the remainder.
+// divide sets three values for each row of a dense batch: the whole amount at the column's decimals, the row's share
+// cut towards zero, and the remainder of that division.
 func (a *allocation) divide(b *vector.Batch, whole, cut, remainder *vector.Vector) error {
 	amounts, weights, totals := b.Columns[a.amount], b.Columns[a.weight], b.Columns[a.weights]
 	whole.Reset()

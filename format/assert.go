@@ -16,7 +16,7 @@ import (
 // assertion tests one assert, for one thread. A failure does not stop the view,
 // so that the row reported is the first whatever the threads did.
 type assertion struct {
-	*formula
+	*expression
 	condition *views.Expr
 	counts    *assertCounts
 }
@@ -40,7 +40,7 @@ func (a *assertCounts) add(other *assertCounts) {
 }
 
 func (a *assertion) test(c *calculator, b *vector.Batch) error {
-	if err := c.evaluate(a.formula, b); err != nil {
+	if err := c.evaluate(a.expression, b); err != nil {
 		return err
 	}
 	rows := b.Rows.Mask()
@@ -93,8 +93,8 @@ func spellNode(n *compute.Node, row int) string {
 	return n.Number(row).String()
 }
 
-// judge returns the outcome of each of a view's asserts, and an error if one does not hold.
-func judge(view *views.View, counts []assertCounts) (outcomes []control.Asserted, err error) {
+// assertOutcomes returns the outcome of each of a view's asserts, and an error if one does not hold.
+func assertOutcomes(view *views.View, counts []assertCounts) (outcomes []control.Asserted, err error) {
 	for i, c := range counts {
 		outcome := control.Asserted{Text: view.Asserts[i].Text, Rows: c.rows, Failed: c.failed, Values: c.firstFailed.text,
 			Mismatches: c.mismatches, FailedOn: c.failedOn}

@@ -14,17 +14,17 @@ import (
 // sumDigits is the most digits that a sum may have.
 const sumDigits = 31
 
-// formula is one expression over a view's columns, for one thread.
-type formula struct {
-	// subject is what messages call it.
+// expression evaluates one expression over a view's columns, for one thread.
+type expression struct {
+	// subject names the expression in messages.
 	subject string
 	graph   *compute.Graph
 	node    *compute.Node
 	leaves  []*compute.Node
 }
 
-func newFormula(p *plan, subject string, e *views.Expr) *formula {
-	f := &formula{subject: subject}
+func newExpression(p *plan, subject string, e *views.Expr) *expression {
+	f := &expression{subject: subject}
 	f.graph = compute.NewGraph(compute.Options{PassEmpty: true, Leaf: func(n *compute.Node) {
 		n.Column = p.schema[n.Expr.Column]
 		n.Vector = vector.New(n.Column)
@@ -34,8 +34,8 @@ func newFormula(p *plan, subject string, e *views.Expr) *formula {
 	return f
 }
 
-// run works the formula out for the rows of a batch, and returns those.
-func (f *formula) run(b *vector.Batch) vector.Mask {
+// run evaluates the expression for a batch's rows, and returns the mask of those rows.
+func (f *expression) run(b *vector.Batch) vector.Mask {
 	for _, leaf := range f.leaves {
 		*leaf.Vector = *b.Columns[leaf.Expr.Column]
 	}
@@ -45,45 +45,45 @@ func (f *formula) run(b *vector.Batch) vector.Mask {
 	return rows
 }
 
-// calculator works out the calculated columns of one stage, and sees that its sums fit.
+// calculator works out the calculated columns of one kind of line, and checks that its sums fit their columns.
 type calculator struct {
 	plan  *plan
-	stage stage
+	kind  lineKind
 	tally *tally
-	// formulas go with stage.calculated.
-	formulas []*formula
-	// cell is room to try whether a sum fits.
+	// expressions has one for each of kind.calculated.
+	expressions []*expression
+	// cell is scratch space for fits.
 	cell []byte
 }
 
-func newCalculator(p *plan, s stage, t *tally) *calculator {
-	c := &calculator{plan: p, stage: s, tally: t}
+func newCalculator(p *plan, s lineKind, t *tally) *calculator {
+	c := &calculator{plan: p, kind: s, tally: t}
 	for _, column := range s.calculated {
-		f := newFormula(p, "column "+p.view.Columns[column].Name, p.view.Columns[column].Calculate)
+		f := newExpression(p, "column "+p.view.Columns[column].Name, p.view.Columns[column].Calculate)
 		f.node = f.graph.Uncoded(f.graph.Convert(f.node, p.schema[column].Type))
-		c.formulas = append(c.formulas, f)
+		c.expressions = append(c.expressions, f)
 	}
 	return c
 }
 
 // complete gives the batch its calculated columns.
 func (c *calculator) complete(b *vector.Batch) error {
-	for _, column := range c.stage.summed {
+	for _, column := range c.kind.summed {
 		if err := c.checkFit(b, column); err != nil {
 			return err
 		}
 	}
-	for i, f := range c.formulas {
+	for i, f := range c.expressions {
 		if err := c.evaluate(f, b); err != nil {
 			return err
 		}
-		b.Columns[c.stage.calculated[i]] = f.node.Vector
+		b.Columns[c.kind.calculated[i]] = f.node.Vector
 	}
 	return nil
 }
 
-// evaluate works out a formula for the batch's rows, and counts its divisions by zero.
-func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
+// evaluate runs an expression on a batch's rows. It counts divisions by zero, and returns any other fault as an error.
+func (c *calculator) evaluate(f *expression, b *vector.Batch) error {
 	rows := f.run(b)
 	if !f.graph.Faulty() {
 		return nil
@@ -100,15 +100,15 @@ func (c *calculator) evaluate(f *formula, b *vector.Batch) error {
 	}
 	if undivided.Any() {
 		first := func() string { return c.describe(b, undivided.First()) }
-		c.tally.dividedByZero(division{f.subject, c.stage.level()}, undivided.Count(), first)
+		c.tally.dividedByZero(division{f.subject, c.kind.level()}, undivided.Count(), first)
 	}
 	return nil
 }
 
-// checkFit sees that a column of sums keeps to its digits and, on the rows, to its stated length.
+// checkFit checks that a column's sums have at most sumDigits digits and, on rows, fit the column's stated length.
 func (c *calculator) checkFit(b *vector.Batch, column int) error {
 	v, declared := b.Columns[column], &c.plan.view.Columns[column]
-	stated := declared.Format.Length > 0 && !c.stage.total && c.plan.view.Host == nil // a Host view fits its own cells
+	stated := declared.Format.Length > 0 && !c.kind.total && c.plan.view.Host == nil // a Workbench view has its own rules for overflow
 	if declared.Internal || v.Form == vector.Narrow && (!stated || c.extremesFit(declared, v, b.Rows)) {
 		return nil
 	}
@@ -129,7 +129,8 @@ func (c *calculator) checkFit(b *vector.Batch, column int) error {
 	return nil
 }
 
-// extremesFit reports whether the least and the greatest of a narrow vector fit, as all between then do.
+// extremesFit reports whether the least and the greatest value of a narrow vector fit the column, in which case every
+// value does.
 func (c *calculator) extremesFit(column *views.Column, v *vector.Vector, rows vector.Rows) bool {
 	least, greatest := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, row := range rows {
@@ -153,16 +154,16 @@ func (c *calculator) errorAt(b *vector.Batch, row int, subject, reason string) e
 	return fmt.Errorf("view %s: %s: %s", c.plan.view.Name, subject, reason)
 }
 
-// describe names a line by its keys. A row that has none has no name.
+// describe names a line by its keys, for messages. It returns "" for a row of a view without keys.
 func (c *calculator) describe(b *vector.Batch, row int) string {
 	var keys []string
-	for _, column := range columnsOf(c.plan.view.Keys[:c.stage.keys]) {
+	for _, column := range columnsOf(c.plan.view.Keys[:c.kind.keys]) {
 		keys = append(keys, c.plan.view.Columns[column].Name+" "+spell(c.plan.schema[column].Type, b.Columns[column], row))
 	}
 	switch {
-	case c.stage.total && len(keys) == 0:
+	case c.kind.total && len(keys) == 0:
 		return "the grand total"
-	case c.stage.total:
+	case c.kind.total:
 		return "the total for " + strings.Join(keys, ", ")
 	case len(keys) == 0:
 		return ""

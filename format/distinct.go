@@ -7,7 +7,7 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// distinctBits makes enough partitions that each of ten million pairs fits the cache, with its hash table.
+// distinctBits gives 512 partitions, so that with ten million pairs one partition and its hash table fit the cache.
 const distinctBits = 9
 
 // reduceToDistinct adds the steps that give a column the count of each group's different values.
@@ -16,19 +16,20 @@ func (r *route) reduceToDistinct(column, values int, by []int) {
 	r.dropEmpty(values)
 	r.schema[values].Optional = false
 	r.holdPairs(by, values, noColumn, distinctBits, func(p *pairs) error {
-		return p.countDistinct(column, func() vector.Writer { return r.lastLeg().chain(r.newTally(), afterCounting) })
+		return p.countDistinct(column, func() vector.Writer { return r.lastSegment().chain(r.newTally(), afterCounting) })
 	})
 	r.sort(Sort{Keys: ascending(slices.Concat(by, []int{values})...), WholeGroups: true})
 	r.countDistinct(column, len(by))
-	afterCounting = len(r.lastLeg().steps)
+	afterCounting = len(r.lastSegment().steps)
 }
 
-// countDistinct takes rows that are sorted on so many keys and then a value. It keeps one for each group of a batch, with the count of its new values.
+// countDistinct adds a step for rows that are sorted on depth keys and then on a value. For each group in a batch it
+// keeps one row, with the count of the group's values that have not come before.
 func (r *route) countDistinct(column, depth int) {
 	r.then(func(_ *tally, next vector.Writer) vector.Writer {
 		counts := vector.New(wholeNumber)
 		var room [vector.Size]uint16
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			heads, head := append(room[:0], 0), 0
 			var n int64
 			for row, shared := range b.Shared[:len(b.Rows)] {
@@ -46,8 +47,8 @@ func (r *route) countDistinct(column, depth int) {
 	}, column)
 }
 
-// countDistinct does that for held pairs, with no sort. Equal pairs are in one partition, so each
-// thread counts in partitions of its own, and then writes a row for each group that it has met.
+// countDistinct counts the different values of each group among the held pairs, without a sort. Equal pairs are in the
+// same partition, so each thread counts in partitions of its own, and then writes a row for each group that it met.
 func (p *pairs) countDistinct(column int, newWriter func() vector.Writer) error {
 	return p.onThreads(1<<p.partitionBits, func(first, end int) error {
 		counts := make([]int64, p.groups.Rows)
@@ -72,7 +73,7 @@ func (p *pairs) countDistinct(column int, newWriter func() vector.Writer) error 
 
 // pairSet is a hash table of the pairs of one partition.
 type pairSet struct {
-	// slots index the members, from 1. A vacant one has 0.
+	// slots holds indexes into members, counted from 1. A vacant slot is 0.
 	slots   []uint32
 	members []pair
 }

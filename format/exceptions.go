@@ -59,8 +59,8 @@ func (w *exceptionWriter) Write(b *vector.Batch) error {
 	return nil
 }
 
-// judge returns the outcome of the check, given the view's count of rows, and an error if that fails the run.
-func (e *exceptions) judge(rows int64) (control.Asserted, error) {
+// outcome returns the outcome of the check, given the view's count of rows, and an error if that fails the run.
+func (e *exceptions) outcome(rows int64) (control.Asserted, error) {
 	view := e.plan.view
 	outcome := control.Asserted{Text: "exceptions: " + string(view.Exceptions), Exceptions: true, Holds: rows == 0, Rows: rows, Failed: rows}
 	// Rows are data, which the control report keeps out if they are published.

@@ -12,7 +12,7 @@ import (
 // The control totals cannot see to that, since they are taken before the rows
 // are filtered and totalled.
 type footing struct {
-	// columns are those that total lines sum. The sums go with them.
+	// columns lists the columns that total lines sum. Each list of sums below has one entry for each.
 	columns []int
 	rows    []aggregate.ControlTotal
 	// roots are the sums of those rows that are the roots of a tree.

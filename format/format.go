@@ -1,30 +1,34 @@
-// Package format is the format phase: the control-break engine that turns a
-// view's extracted rows into its outputs.
+// Package format is the format phase: the control-break engine that turns a view's extracted rows into its outputs.
 //
-// A run makes one [Phase], and opens a [Formatter] for each view. That takes the
-// view's rows as a vector.Sink, sorted unless the view is extract-only or [Sorts] for
-// itself, and is closed once every unit has ended. No result depends on the threads or
-// on where units end. The rows take a route (route.go) through those of these steps that the view needs:
+// A run makes one [Phase], and opens a [Formatter] for each view. The Formatter is a vector.Sink: threads write the
+// view's rows to it in numbered units, and the caller closes it once every unit has ended. The rows must come sorted,
+// unless the view has no sort keys or [Sorts] for itself. No result depends on the number of threads, or on where units
+// end.
 //
-//	holistic.go      reduces the values of medians and distinct counts, through
-//	                 pairs.go and then median.go or distinct.go
-//	steps.go         makes a row of each group, and calculates
-//	order.go         sorts the finished rows, or only those that can come first
-//	rowfunctions.go  works out the functions that see other rows: earlier ones through
-//	                 relay.go, later ones through lookahead.go, and ALLOCATE through both
-//	steps.go         applies having and the asserts
-//	follower.go      applies the limit, and learns from the units before which groups go on
-//	totals.go        sums each level's groups, and has a weaver put the totals between the rows
-//	writers.go       hands the lines to every output
+// Opening a view first makes a plan (plan.go): its columns, the order of its calculations and its levels of totals.
+// From the plan comes a route (route.go), the list of steps that each batch passes through. A view gets only the steps
+// that it needs, in this order:
 //
-// Each file format has a package beneath this one. Beside those are:
+//  1. Reduce the values of medians and distinct counts to a few rows for each group (holistic.go).
+//  2. Make one row of each group, and work out the calculated columns (steps.go, calculate.go).
+//  3. Sort the finished rows by the view's `order`, leaving out rows that cannot reach the top (order.go).
+//  4. Work out the row functions, such as RANK, RUNNING and TOTAL (rowfunctions.go).
+//  5. Apply `having`, and test the asserts (steps.go, assert.go).
+//  6. Apply the limit, and put total lines between the rows (subtotals.go).
+//  7. Hand the lines to each of the view's outputs (outputs.go).
 //
-//	output    what a format is given and must give, and the parts that all share
+// Each thread counts what passes through it in a tally, and Close adds the tallies up for the control report. Close
+// also checks that each level's total lines add up to the rows shown (footing.go).
+//
+// Each file format has a package beneath this one. The other packages there are:
+//
+//	output    the contract between this package and a file format, and the parts that formats share
 //	cell      prints values as text, a batch at a time
 //	split     makes a file for each value of a column, in any format
 //	across    turns the last sort key into columns, in any format
-//	bundle    keeps lines as bytes, for those two
+//	bundle    stores lines as bytes, for split and across
 //	compress  gzip, zstd and deflate on all threads
+//	host      the format phase of a Workbench view, by z/OS's rules
 package format
 
 import (
@@ -51,14 +55,14 @@ type Options struct {
 	Threads int
 	// Views is the most views that are open at once; 0 counts as 1.
 	Views int
-	// Together are the views that the phase will format, or at least all those of them that share a workbook.
+	// Together lists the views that the phase will format. It must hold at least those that share a workbook.
 	Together []*views.View
 	// RunDate is the date that reports show, and Now the time that the run started.
 	RunDate, Now time.Time
 	// Fingerprint and Arguments are as in output.Run.
 	Fingerprint string
 	Arguments   []string
-	// NewSorter serves the views that have an order or a holistic aggregate, and any other for which Sorts holds.
+	// NewSorter makes the sorts that a route needs: for an order, ALLOCATE, a median or a distinct count.
 	NewSorter func(Sort) Sorter
 	// Cancel, if set, cancels the phase's context.
 	Cancel context.CancelCauseFunc
@@ -71,7 +75,7 @@ type Phase struct {
 	hosted    *host.Files
 	workbooks *workbooks
 
-	// stored is the memory of the stores, which hold rows that must wait for later ones, and of the pairs.
+	// stored is the memory for rows that must wait for later rows, and for the values of medians and distinct counts.
 	stored *budget.Share
 	mu     sync.Mutex
 	stores []*rowstore.Store
@@ -84,30 +88,32 @@ func NewPhase(ctx context.Context, options Options) *Phase {
 	return &Phase{ctx: ctx, options: options, hosted: host.NewFiles(clock), workbooks: newWorkbooks(options.Together, options.Scratch), stored: budget.NewShare(options.Memory / 2)}
 }
 
-// Open starts a view's outputs, and gives its rows to another sink too unless that is nil. The schema describes view.Extracted(). Unless
-// the view Sorts for itself, the units of a Summary hold whole groups. Host views are opened one at a time, in
-// the order of their IDs.
+// Open starts a view's outputs. The schema describes view.Extracted(). If rows is not nil, the sink that it opens also
+// gets the finished rows.
+//
+// Each unit of a Summary must hold whole groups, unless the view Sorts for itself. Workbench views must be opened one
+// at a time, in the order of their IDs.
 func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Formatter, error) {
 	plan := newPlan(view, schema)
 	f := &Formatter{ctx: p.ctx, phase: p, plan: plan, summands: map[int]int{}}
-	// Half the view's memory is for rows that wait their turn, if any might.
+	// A view that may hold rows back keeps part of its memory for them.
 	memory := p.options.Memory / int64(p.options.Views)
 	switch {
 	case view.HasRowFunctions() || view.Order != nil || Sorts(view):
 		memory /= 4 // Several steps may hold rows, and the stores have half.
-	case plan.ordered || view.Host != nil:
+	case plan.crossesUnits || view.Host != nil:
 		memory /= 2
 	}
 	if view.Exceptions != "" {
 		f.exceptions = &exceptions{plan: plan}
-		f.files = append(f.files, file{Sink: f.exceptions, close: func(*control.Formatted) error { return nil }})
+		f.outputs = append(f.outputs, openedOutput{Sink: f.exceptions, close: func(*control.Formatted) error { return nil }})
 	}
 	for i := range view.Outputs {
 		file, err := p.openOutput(plan, &view.Outputs[i], memory/int64(len(view.Outputs)))
 		if err != nil {
 			return nil, err
 		}
-		f.files = append(f.files, file)
+		f.outputs = append(f.outputs, file)
 		plan.inTurn = plan.inTurn || file.inTurn
 	}
 	if rows != nil {
@@ -115,12 +121,12 @@ func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Form
 		if err != nil {
 			return nil, err
 		}
-		f.files = append(f.files, file)
+		f.outputs = append(f.outputs, file)
 	}
-	if plan.sequenced() {
-		f.sequence = newSequence(plan)
+	if plan.takesTurns() {
+		f.breaks = newBreakState(plan)
 	}
-	f.hold = memory / int64(p.options.Threads)
+	f.threadMemory = memory / int64(p.options.Threads)
 	f.route = f.buildRoute()
 	return f, nil
 }

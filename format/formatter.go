@@ -13,18 +13,18 @@ import (
 
 // Formatter is the vector.Sink that takes one view's rows.
 type Formatter struct {
-	ctx   context.Context
-	phase *Phase
-	plan  *plan
-	route *route
-	files []file
+	ctx     context.Context
+	phase   *Phase
+	plan    *plan
+	route   *route
+	outputs []openedOutput
 	// exceptions is nil unless the view should have no rows.
 	exceptions *exceptions
-	// sequence is nil if no unit needs to know of another.
-	sequence *sequence
-	// hold is the memory in which a thread may hold rows back.
-	hold int64
-	// summands has, for each TOTAL of a view whose rows are pruned, the column that it adds up.
+	// breaks is nil if no unit needs to know of the units before it.
+	breaks *breakState
+	// threadMemory is the most bytes of rows that one step may hold back on one thread.
+	threadMemory int64
+	// summands maps each TOTAL to the column that it adds up, in a view whose rows are pruned: see prune.
 	summands map[int]int
 
 	mu      sync.Mutex
@@ -32,20 +32,21 @@ type Formatter struct {
 }
 
 // Writer returns a writer for one thread.
-func (f *Formatter) Writer() vector.Writer { return f.route.legs[0].Writer() }
+func (f *Formatter) Writer() vector.Writer { return f.route.segments[0].Writer() }
 
 // newEnd returns the last writer of the route, which takes the view's finished rows.
 func (f *Formatter) newEnd(t *tally) vector.Writer {
 	var out vector.Writer
-	if f.sequence == nil {
-		out = newWriters(f.files)
+	if f.breaks == nil {
+		out = newWriters(f.outputs)
 	} else {
-		out = f.newFollower(t)
+		out = f.newBreakWriter(t)
 	}
 	return &finisher{Writer: out, plan: f.plan}
 }
 
-// finisher takes from each batch the columns that only the route needed, and sees that it has Shared if units take turns.
+// finisher drops the columns that only the route's steps needed. If units take turns, it also gives a Shared to a batch
+// that has none.
 type finisher struct {
 	vector.Writer
 	plan  *plan
@@ -56,19 +57,19 @@ var nothingShared [vector.Size]uint8
 
 func (f *finisher) Write(b *vector.Batch) error {
 	f.batch = vector.Batch{Rows: b.Rows, Columns: b.Columns[:len(f.plan.schema)], Shared: b.Shared}
-	if b.Shared == nil && f.plan.sequenced() {
+	if b.Shared == nil && f.plan.takesTurns() {
 		f.batch.Shared = &nothingShared
 	}
 	return f.Writer.Write(&f.batch)
 }
 
-func (f *Formatter) newFollower(t *tally) *follower {
-	return &follower{
+func (f *Formatter) newBreakWriter(t *tally) *breakWriter {
+	return &breakWriter{
 		ctx:      f.ctx,
 		plan:     f.plan,
-		sequence: f.sequence,
-		memory:   f.hold,
-		totaller: newTotaller(f.plan, newWriters(f.files), t),
+		shared:   f.breaks,
+		memory:   f.threadMemory,
+		totaller: newTotaller(f.plan, newWriters(f.outputs), t),
 		held:     rowstore.Buffer{Schema: f.plan.schema},
 	}
 }
@@ -114,15 +115,15 @@ func (f *Formatter) Close() (control.Formatted, error) {
 		return counts, err
 	}
 	var err error
-	counts.Asserts, err = judge(view, total.asserts)
+	counts.Asserts, err = assertOutcomes(view, total.asserts)
 	if f.exceptions != nil {
-		outcome, failure := f.exceptions.judge(total.kept)
+		outcome, failure := f.exceptions.outcome(total.kept)
 		counts.Asserts, err = append(counts.Asserts, outcome), errors.Join(err, failure)
 	}
 	if err != nil {
 		return counts, err
 	}
-	for _, file := range f.files {
+	for _, file := range f.outputs {
 		if err := file.close(&counts); err != nil {
 			return counts, err
 		}
@@ -130,12 +131,13 @@ func (f *Formatter) Close() (control.Formatted, error) {
 	return counts, nil
 }
 
-// writeEnding runs the rest of the route, and then writes the last totals as one more unit.
+// writeEnding runs the route's remaining segments, and then writes the totals of the groups that are still open, as one
+// more unit.
 func (f *Formatter) writeEnding() error {
 	if err := f.route.finish(); err != nil || len(f.plan.levels) == 0 {
 		return err
 	}
 	t := f.newTally()
-	t.unit = f.route.lastLeg().units
-	return newTotaller(f.plan, newWriters(f.files), t).finish(t.unit, f.sequence.open)
+	t.unit = f.route.lastSegment().units
+	return newTotaller(f.plan, newWriters(f.outputs), t).finish(t.unit, f.breaks.open)
 }

@@ -12,21 +12,24 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// A median and a distinct count are holistic: they cannot be made from the results of a group's parts.
+// A median and a distinct count are holistic aggregates: a group's result cannot be made from the results of its parts.
 //
-// So each such column has a side route. That takes just the keys and the column's values, and turns them into a few
-// rows whose sum is the group's result: counts of different values (distinct.go), or the middle two (median.go).
-// Those join the view's other columns, which are folded early, in the sort that makes its rows.
+// Each such column therefore gets a side route, which takes only the sort keys and the column's values. The side route
+// reduces a group's values to a few rows whose sum is the group's result: counts of different values (distinct.go),
+// or the middle two values (median.go). Meanwhile the main route sums the view's other columns. Both routes then write
+// to one sort, and the next step makes one row of each group as for any summary.
 //
-// A total line needs the values too, so there is one more side route for each level of totals.
+// A total line needs the values too, so each level of totals has one more side route for each holistic column.
 
-// holistic is the side routes of one view.
+// holistic holds the side routes of one view.
 type holistic struct {
-	// ofRows give the rows their results, and ofTotals the total lines.
+	// ofRows work out the results of the view's rows, and ofTotals those of its total lines.
 	ofRows, ofTotals []*route
-	// shown takes the values that are on their way to ofTotals, if only those of some rows may count.
+	// shown is set if having or a limit leaves rows out, whose values must then not count in the totals. It sorts the
+	// values together with a marker for each row that is shown, and passes to ofTotals only the values that follow a
+	// marker.
 	shown *route
-	// isShown is the column of shown that only the view's finished rows have.
+	// isShown is the column that only the markers have, and join is the sort that takes the markers.
 	isShown int
 	join    vector.Sink
 }
@@ -40,7 +43,8 @@ func holisticColumns(view *views.View) (columns []int) {
 	return columns
 }
 
-// aggregateHolistic takes a summary's rows in input order, if it has holistic columns, and leaves them sorted for summarise.
+// aggregateHolistic adds the steps for a summary that has holistic columns. They take rows in input order, and leave
+// them sorted for summarise.
 func (r *route) aggregateHolistic() *holistic {
 	p, h := r.plan, new(holistic)
 	columns, by := holisticColumns(p.view), columnsOf(p.view.Keys)
@@ -63,16 +67,16 @@ func (r *route) aggregateHolistic() *holistic {
 		}
 	}
 	r.tee(sides...)
-	r.fold(by, values)
+	r.aggregatePartially(by, values)
 	r.supplyEmpty(values)
-	r.tee(sides...) // A median learns the size of each group from the folded rows, which have counts but no values.
+	r.tee(sides...) // A median learns the size of each group from the combined rows, which have counts but no values.
 	r.known = p.grouped
 	sorter := r.sort(Sort{Keys: p.view.Keys, Stable: p.view.Ordered(), WholeGroups: true})
 	for i, side := range h.ofRows {
 		side.supplyEmpty(slices.DeleteFunc(slices.Clone(p.grouped), func(column int) bool { return column == columns[i] || slices.Contains(by, column) }))
 		side.endIn(sorter, p.grouped)
 	}
-	r.lastLeg().waitFor(h.ofRows...)
+	r.lastSegment().waitFor(h.ofRows...)
 	return h
 }
 
@@ -81,7 +85,7 @@ func (r *route) tee(sides ...*route) {
 	r.then(func(_ *tally, next vector.Writer) vector.Writer {
 		var all vector.Writers[vector.Writer]
 		for _, side := range sides {
-			all = append(all, &projector{Writer: side.legs[0].Writer(), columns: side.legs[0].arriving})
+			all = append(all, &projector{Writer: side.segments[0].Writer(), columns: side.segments[0].arriving})
 		}
 		return append(all, next)
 	})
@@ -95,7 +99,7 @@ func (r *route) supplyEmpty(columns []int) {
 		for _, column := range columns {
 			empty = append(empty, allEmpty(r.schema[column]))
 		}
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			for i, column := range columns {
 				b.Columns[column] = empty[i]
 			}
@@ -104,9 +108,9 @@ func (r *route) supplyEmpty(columns []int) {
 	}, columns...)
 }
 
-// fold adds a step that combines a summary's rows before they are sorted. It leaves some columns out.
-func (r *route) fold(by, without []int) {
-	p, l := r.plan, r.lastLeg()
+// aggregatePartially adds a step that combines a summary's rows before the sort, leaving out the columns in without.
+func (r *route) aggregatePartially(by, without []int) {
+	p, l := r.plan, r.lastSegment()
 	var columns []int
 	var aggregates []aggregate.Column
 	for i, column := range p.grouped {
@@ -115,27 +119,28 @@ func (r *route) fold(by, without []int) {
 		}
 	}
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		return foldingWriter{next, l.newFolder(t, next, by, columns, aggregates), p.view.Ordered()}
+		return partialWriter{next, l.newPartialAggregator(t, next, by, columns, aggregates), p.view.Ordered()}
 	})
 }
 
-type foldingWriter struct {
+type partialWriter struct {
 	vector.Writer
-	folder *folder
+	groups *partialAggregator
 	// ordered is set if each unit's rows must keep their place in the stream.
 	ordered bool
 }
 
-func (w foldingWriter) Write(b *vector.Batch) error { return w.folder.add(b, b.Rows) }
+func (w partialWriter) Write(b *vector.Batch) error { return w.groups.add(b, b.Rows) }
 
-func (w foldingWriter) End() (err error) {
+func (w partialWriter) End() (err error) {
 	if w.ordered {
-		err = w.folder.flush()
+		err = w.groups.flush()
 	}
 	return errors.Join(err, w.Writer.End())
 }
 
-// reduce starts the side route of a column. The rows that leave it have the keys, and parts of the column's result.
+// reduce starts the side route of one holistic column, for groups of the given keys. The rows that leave the route have
+// those keys, and parts of the column's result.
 func (f *Formatter) reduce(column int, by []int) *route {
 	c := &f.plan.view.Columns[column]
 	r, values := f.newRoute(slices.Concat(by, c.Of)), c.Of[0]
@@ -154,7 +159,7 @@ func (f *Formatter) reduce(column int, by []int) *route {
 func (r *route) dropEmpty(column int) {
 	r.then(func(_ *tally, next vector.Writer) vector.Writer {
 		var room [vector.Size]uint16
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			if empty := &b.Columns[column].Empty; empty.Any() {
 				rows := b.Rows.Mask()
 				rows.Remove(empty)
@@ -198,54 +203,55 @@ func (h *holistic) addTotals(r *route, columns []int) {
 	s.supplyEmpty([]int{h.isShown})
 	h.join = s.sort(Sort{Keys: append(ascending(by...), views.SortKey{Column: h.isShown, Descending: true})})
 	followsShown := s.addColumn(s.schema[h.isShown])
-	s.carry(by, first(followsShown, h.isShown, len(by)))
+	s.prefixScan(by, first(followsShown, h.isShown, len(by)))
 	s.dropEmpty(followsShown)
 	s.tee(h.ofTotals...)
-	s.lastLeg().end = func(*tally) vector.Writer { return lastStep(func(*vector.Batch) error { return nil }) }
+	s.lastSegment().end = func(*tally) vector.Writer { return lastStep(func(*vector.Batch) error { return nil }) }
 }
 
 // newTotals adds the side route that works out a column for each group of some keys.
 func (h *holistic) newTotals(r *route, column int, by []int) *holisticTotals {
 	totals := &holisticTotals{column: column, keys: by, coder: keys.NewCoder(project(r.plan.schema, by))}
 	side := r.reduce(column, by)
-	side.lastLeg().end = func(*tally) vector.Writer { return lastStep(totals.add) }
+	side.lastSegment().end = func(*tally) vector.Writer { return lastStep(totals.add) }
 	h.ofTotals = append(h.ofTotals, side)
 	return totals
 }
 
-// totalShownRows sees that the results of the total lines are ready before the view's rows reach them.
+// totalShownRows makes the main route wait until the side routes have the results of the total lines. If only shown
+// rows count, it first sends their markers to the side routes.
 func (h *holistic) totalShownRows(r *route) {
 	if h.shown == nil {
-		r.lastLeg().waitFor(h.ofTotals...)
+		r.lastSegment().waitFor(h.ofTotals...)
 		return
 	}
 	p, by := r.plan, columnsOf(r.plan.view.Keys)
 	if p.view.Limit > 0 {
 		number := r.addColumn(wholeNumber)
-		r.carry(columnsOf(p.view.Ordering()), rowNumber(number, 0))
+		r.prefixScan(columnsOf(p.view.Ordering()), rowNumber(number, 0))
 		r.keepIf(number, func(n int64) bool { return n <= p.view.Limit })
 	}
-	marks, joined := r.newRoute(by), h.shown.lastLeg().arriving
+	marks, joined := r.newRoute(by), h.shown.lastSegment().arriving
 	marks.schema = h.shown.schema
 	marks.supplyEmpty(joined[len(by):])
 	marks.then(func(_ *tally, next vector.Writer) vector.Writer {
 		zeros := vector.New(wholeNumber)
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			b.Columns[h.isShown] = zeros
 			return nil
 		}}
 	})
 	marks.endIn(h.join, joined)
 	r.tee(marks)
-	// The rows come back in other units, so Shared must hold across the present ones.
-	r.carry(p.keys)
+	// The store cuts the rows into other units, so each unit's first row needs its true Shared now.
+	r.prefixScan(p.keys)
 	shared := r.saveShared()
 	r.store()
-	r.lastLeg().waitFor(slices.Concat([]*route{h.shown}, h.ofTotals)...)
+	r.lastSegment().waitFor(slices.Concat([]*route{h.shown}, h.ofTotals)...)
 	r.restoreShared(shared)
 }
 
-// holisticTotals has one column's result for each total line of a level.
+// holisticTotals holds one column's result for each total line of a level, found by the line's keys.
 type holisticTotals struct {
 	column int
 	keys   []int
@@ -257,7 +263,7 @@ type holisticTotals struct {
 	results []heldValue
 }
 
-// add takes parts of the results.
+// add adds parts of the results, from any thread.
 func (h *holisticTotals) add(b *vector.Batch) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -270,7 +276,7 @@ func (h *holisticTotals) add(b *vector.Batch) error {
 	return nil
 }
 
-// fill gives some total lines their results. A line with no values has 0 if it counts, and is otherwise empty.
+// fill gives total lines their results. A line that had no values gets 0 if counts is set, and is otherwise empty.
 func (h *holisticTotals) fill(lineKeys []*vector.Vector, lines vector.Rows, out *vector.Vector, counts bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -9,63 +9,64 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// lookahead is a function that gives a column the value that another has in a later row of
-// the same group: in the next row, or else in the last.
+// lookahead is a row function that needs a later row of the same group: the next row, for NEXT, or the last row, for
+// TOTAL. It gives one column the value that another column has in that row.
 //
-// The rows go to a store, which is then read twice. The first reading notes what each batch
-// begins with. From those notes alone, each batch learns the one value that it needs from the batches
-// after it. In the second reading, no thread then needs to know of another.
+// The rows go into a store, which is read twice. The first reading makes a batchNote of how each batch begins. From the
+// notes alone, working backwards, each batch learns the one value that it needs from later batches. The second reading
+// then fills in the column, and no thread needs to know of another.
 type lookahead struct {
 	column, of, within int
 	last               bool
 }
 
-// opening is what the first reading notes of one batch.
-type opening struct {
-	// shared is that of its first row.
+// batchNote is what the first reading records of one batch.
+type batchNote struct {
+	// shared is the Shared of the batch's first row.
 	shared int
-	// heads go with the functions.
-	heads []head
+	// functions has a note for each lookahead.
+	functions []functionNote
 }
 
-// head is what a batch has for one function.
-type head struct {
-	// value is for the rows before the batch whose group goes on into it.
+// functionNote is what one batch offers to the batch before it, and needs from the batch after it, for one function.
+type functionNote struct {
+	// value is the result for earlier rows whose group goes on into this batch.
 	value heldValue
-	// settled is set unless the value must come from a later batch yet.
+	// settled is false if that group goes on past this batch too, so that value must come from a later batch.
 	settled bool
-	// after is for the batch's own last group, and nil if that ends with the batch.
+	// after is the result for the batch's own last group, or nil if that group ends with the batch.
 	after *heldValue
 }
 
-// lookAhead adds a store, and works out the functions as the rows leave it. The rows' Shared must be true across units.
+// lookAhead adds a store, and works out the functions as the rows leave the store. Shared must be right even for each
+// unit's first row, as it is after a prefixScan.
 func (r *route) lookAhead(functions ...lookahead) {
 	shared := r.saveShared()
 	var mu sync.Mutex
-	openings := map[vector.Unit][]*opening{}
+	notes := map[vector.Unit][]*batchNote{}
 	needed := []int{shared}
 	for _, f := range functions {
 		needed = append(needed, f.of)
 	}
-	survey := r.newRoute(slices.Clone(r.known))
-	survey.schema = r.schema
-	survey.lastLeg().end = func(t *tally) vector.Writer {
+	firstReading := r.newRoute(slices.Clone(r.known))
+	firstReading.schema = r.schema
+	firstReading.lastSegment().end = func(t *tally) vector.Writer {
 		return lastStep(func(b *vector.Batch) error {
-			o := noteOpening(functions, b, b.Columns[shared].Low)
+			o := noteBatch(functions, b, b.Columns[shared].Low)
 			mu.Lock()
 			defer mu.Unlock()
-			openings[t.unit] = append(openings[t.unit], o)
+			notes[t.unit] = append(notes[t.unit], o)
 			return nil
 		})
 	}
 	read := r.store()
-	r.lastLeg().preparations = append(r.lastLeg().preparations, func() error {
-		if err := read(survey.lastLeg(), needed); err != nil {
+	r.lastSegment().preparations = append(r.lastSegment().preparations, func() error {
+		if err := read(firstReading.lastSegment(), needed); err != nil {
 			return err
 		}
-		var next *opening
-		for unit := len(openings) - 1; unit >= 0; unit-- {
-			for _, o := range slices.Backward(openings[vector.Unit(unit)]) {
+		var next *batchNote
+		for unit := len(notes) - 1; unit >= 0; unit-- {
+			for _, o := range slices.Backward(notes[vector.Unit(unit)]) {
 				o.link(functions, next)
 				next = o
 			}
@@ -85,13 +86,13 @@ func (r *route) lookAhead(functions ...lookahead) {
 		results := project(r.schema, gives).Vectors()
 		var unit vector.Unit
 		taken := 0
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			if unit != t.unit {
 				unit, taken = t.unit, 0
 			}
 			for i, f := range functions {
 				b.Columns[f.column] = results[i]
-				f.fill(b, results[i], openings[unit][taken].heads[i].after)
+				f.fill(b, results[i], notes[unit][taken].functions[i].after)
 			}
 			taken++
 			return nil
@@ -99,24 +100,25 @@ func (r *route) lookAhead(functions ...lookahead) {
 	}, gives...)
 }
 
-func noteOpening(functions []lookahead, b *vector.Batch, shared *[vector.Size]int64) *opening {
-	o := &opening{shared: int(shared[0]), heads: make([]head, len(functions))}
+func noteBatch(functions []lookahead, b *vector.Batch, shared *[vector.Size]int64) *batchNote {
+	o := &batchNote{shared: int(shared[0]), functions: make([]functionNote, len(functions))}
 	for i, f := range functions {
 		row := 0
 		for f.last && row+1 < len(b.Rows) && int(shared[row+1]) >= f.within {
 			row++
 		}
-		o.heads[i].value.take(b.Columns[f.of], row)
-		o.heads[i].settled = !f.last || row+1 < len(b.Rows)
+		o.functions[i].value.take(b.Columns[f.of], row)
+		o.functions[i].settled = !f.last || row+1 < len(b.Rows)
 	}
 	return o
 }
 
-// link tells a batch of the next, which has been linked already, or is nil.
-func (o *opening) link(functions []lookahead, next *opening) {
+// link completes a batch's note from the note of the next batch, which is complete already. next is nil for the last
+// batch.
+func (o *batchNote) link(functions []lookahead, next *batchNote) {
 	for i, f := range functions {
-		if h := &o.heads[i]; next != nil && next.shared >= f.within {
-			h.after = &next.heads[i].value
+		if h := &o.functions[i]; next != nil && next.shared >= f.within {
+			h.after = &next.functions[i].value
 			if !h.settled {
 				h.value = *h.after
 			}
@@ -153,8 +155,9 @@ func (f *lookahead) fill(b *vector.Batch, out *vector.Vector, after *heldValue) 
 	}
 }
 
-// store adds a step that keeps the known columns of all the rows. It returns a way to read some
-// of those columns before the rows go on. Every reading has the same dense batches, in the same units.
+// store ends the segment in a row store that keeps the known columns, and starts the next segment with the stored rows.
+// It returns a function that reads some of the columns beforehand. Every reading gives the same dense batches, in the
+// same units.
 func (r *route) store() (read func(to vector.Sink, columns []int) error) {
 	columns := slices.Clone(r.known)
 	rows := r.phase.newStore(project(r.schema, columns))
@@ -188,7 +191,7 @@ func (r *route) saveShared() (column int) {
 	column = r.addColumn(wholeNumber)
 	r.then(func(_ *tally, next vector.Writer) vector.Writer {
 		saved := vector.New(wholeNumber)
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			for _, row := range b.Rows {
 				saved.Low[row%vector.Size] = int64(b.Shared[row%vector.Size])
 			}
@@ -202,7 +205,7 @@ func (r *route) saveShared() (column int) {
 func (r *route) restoreShared(column int) {
 	r.then(func(_ *tally, next vector.Writer) vector.Writer {
 		shared := new([vector.Size]uint8)
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			for row, n := range b.Columns[column].Low[:len(b.Rows)] {
 				shared[row] = uint8(n)
 			}
@@ -213,7 +216,7 @@ func (r *route) restoreShared(column int) {
 	r.forget(column)
 }
 
-// lastStep is a vector.Writer that needs nothing but the batch in hand, and hands nothing on.
+// lastStep is a vector.Writer that needs nothing but the current batch, and hands nothing on.
 type lastStep func(*vector.Batch) error
 
 func (lastStep) Begin(vector.Unit) error       { return nil }

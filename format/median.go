@@ -12,21 +12,23 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// reduceToMiddle adds the steps that give a column each group's middle two values. Counts says how many times a row's value occurs.
+// reduceToMiddle adds the steps that give a column each group's middle two values. The counts column says how many
+// times a row's value occurs.
 func (r *route) reduceToMiddle(column, values, counts int, by []int) {
 	r.schema[counts].Digits = 9 // which keeps the sort's rows short; it takes a larger number all the same
 	r.holdPairs(by, values, counts, 0, (*pairs).sortMiddles)
 	r.keepIf(counts, func(n int64) bool { return n > 0 })
 	// Empty sorts first, so each group starts with the rows that give its size.
 	r.sort(Sort{Keys: ascending(slices.Concat(by, []int{values})...)})
-	r.carry(by, r.middle(column, values, counts, len(by)))
+	r.prefixScan(by, r.middle(column, values, counts, len(by)))
 	r.dropEmpty(column)
 }
 
-// middle is empty but in the rows that have a group's middle two values, which may be one. Its sum is the sum of those.
-func (r *route) middle(column, values, counts, depth int) carried {
+// middle takes rows that are sorted by group and value. Its column is empty except in the one or two rows that hold a
+// group's middle values, so the column's sum over a group is twice the median.
+func (r *route) middle(column, values, counts, depth int) prefixFunction {
 	var size, seen int64
-	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
+	return prefixFunction{column, func(b *vector.Batch, out *vector.Vector) error {
 		v, times := b.Columns[values], b.Columns[counts].Low
 		out.Empty = vector.FirstMask(vector.Size)
 		clear(out.Low[:len(b.Rows)])
@@ -58,24 +60,25 @@ func (r *route) middle(column, values, counts, depth int) carried {
 	}}
 }
 
-// window is a range of one group's values, with both its ends.
+// window is a range of one group's values, including both ends.
 type window struct{ least, most int64 }
 
 var allValues = window{math.MinInt64, math.MaxInt64}
 
-// census counts a group's values: those below its window, those above it, and all.
-type census struct{ below, above, size int64 }
+// windowCounts counts a group's values: those below its window, those above the window, and all of them.
+type windowCounts struct{ below, above, size int64 }
 
-// sortMiddles sends the sort only the pairs that are near the middle of their group, as in Floyd and
-// Rivest's selection. A sample gives each group a window, and a count shows whether the middle two are in it.
-// The values below the window become one row, and those above are dropped. So the sample affects only the time.
+// sortMiddles sends to the sort only the values near the middle of their group, as in Floyd and Rivest's selection. A
+// random sample gives each group a window, and a full count shows whether the middle two values are inside. If not, the
+// window is widened, so the sample affects only the time. The values below the window become one row with their count,
+// and the values above are dropped.
 func (p *pairs) sortMiddles() error {
 	chunks := p.chunks(0)
 	windows := sampleWindows(chunks, int(p.groups.Rows))
 	var mu sync.Mutex
-	totals := make([]census, len(windows))
+	totals := make([]windowCounts, len(windows))
 	err := p.onThreads(len(chunks), func(first, end int) error {
-		counts := takeCensus(chunks[first:end], windows)
+		counts := countAroundWindows(chunks[first:end], windows)
 		mu.Lock()
 		defer mu.Unlock()
 		for group, c := range counts {
@@ -131,8 +134,8 @@ func sampleWindows(chunks [][]pair, groups int) []window {
 	return windows
 }
 
-func takeCensus(chunks [][]pair, windows []window) []census {
-	counts := make([]census, len(windows))
+func countAroundWindows(chunks [][]pair, windows []window) []windowCounts {
+	counts := make([]windowCounts, len(windows))
 	for _, chunk := range chunks {
 		for _, one := range chunk {
 			w, c, times := &windows[one.group], &counts[one.group], int64(one.high)
@@ -144,8 +147,8 @@ func takeCensus(chunks [][]pair, windows []window) []census {
 	return counts
 }
 
-// takeInMiddle opens the window on any side where one of the middle two lies beyond it.
-func (w *window) takeInMiddle(c *census) {
+// takeInMiddle opens the window on any side where one of the middle two values lies outside.
+func (w *window) takeInMiddle(c *windowCounts) {
 	beside := (c.size - 1) / 2 // values on each side of the middle two
 	if c.below > beside {
 		w.least, c.below = allValues.least, 0

@@ -27,17 +27,17 @@ func (r *route) order(bound bound) {
 	r.sort(Sort{Keys: by, Stable: true})
 }
 
-// bound says that no output depends on the order of the rows after the first few of each group.
-// A group is the rows that share the first `within` columns of the view's ordering.
+// bound describes a top-N view: no output depends on the order of the rows after the first N of each group. A group is
+// the rows that share the first `within` columns of the view's ordering.
 type bound struct {
-	// rows is the highest ROW or RANK that is wanted, or 0 if there is no bound.
+	// rows is N, the highest ROW or RANK that is wanted, or 0 if the view has no bound.
 	rows   int64
 	within int
-	// column has that ROW or RANK. It is -1 if the bound is the view's limit.
+	// column holds that ROW or RANK. It is -1 if the bound is the view's limit.
 	column int
 }
 
-// largestBound is the most rows that it pays to pick out before the sort.
+// largestBound is the largest N for which dropping rows before the sort pays.
 const largestBound = 1 << 16
 
 // boundOf finds a view's bound, in a having such as `place <= 20` or else in its limit.
@@ -59,7 +59,7 @@ func boundOf(view *views.View) bound {
 		case rounds[column] > 1, c.Function == views.Next, c.Function == views.Allocate,
 			c.Function == views.Total && c.Within > b.within,
 			c.Function != views.Total && c.Within < b.within:
-			return bound{} // It needs more of the other rows than their total.
+			return bound{} // The function needs the dropped rows themselves, not just their total.
 		}
 	}
 	return b
@@ -93,13 +93,13 @@ func boundIn(view *views.View, e *views.Expr) bound {
 	return bound{}
 }
 
-// prune spares the sort the rows that cannot be within the bound: those whose group already has
-// enough rows that come before them on the next column of the ordering.
+// prune adds a step that drops rows before the sort, if they cannot be within the bound: their group already has N rows
+// that come earlier on the next column of the ordering.
 //
-// A TOTAL still needs those rows. They are folded into one for each group, which has their sum
-// and the other values of the first of them. That row is beyond the bound too, so it is never shown.
+// A TOTAL still needs the dropped rows. They are therefore combined into one row for each group, which has their sum
+// and otherwise the values of the first of them. That row is beyond the bound too, so it is never shown.
 func (r *route) prune(b bound) {
-	ordering, l := r.plan.view.Ordering(), r.lastLeg()
+	ordering, l := r.plan.view.Ordering(), r.lastSegment()
 	by, key := columnsOf(ordering[:b.within]), ordering[b.within]
 	var aggregates []aggregate.Column
 	for _, column := range r.known {
@@ -118,17 +118,17 @@ func (r *route) prune(b bound) {
 	}
 	columns := slices.Concat(r.known, sums)
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		leaders := &leaders{most: int(b.rows), key: key, by: by, schema: project(r.schema, by), memory: r.hold}
-		var rest *folder
+		top := &topValues{most: int(b.rows), key: key, by: by, schema: project(r.schema, by), memory: r.threadMemory}
+		var rest *partialAggregator
 		if sums != nil {
-			rest = l.newFolder(t, next, by, columns, aggregates)
+			rest = l.newPartialAggregator(t, next, by, columns, aggregates)
 		}
-		return changer{next, func(batch *vector.Batch) error {
+		return batchStep{next, func(batch *vector.Batch) error {
 			for i, sum := range sums {
 				batch.Columns[sum] = batch.Columns[arguments[i]]
 			}
 			var dropped vector.Rows
-			if batch.Rows, dropped = leaders.split(batch); rest != nil {
+			if batch.Rows, dropped = top.split(batch); rest != nil {
 				return rest.add(batch, dropped)
 			}
 			return nil
@@ -144,8 +144,8 @@ func (r *route) totalled(column int) int {
 	return r.plan.view.Columns[column].Of[0]
 }
 
-// leaders has, for one thread, the values of a sort key that come first so far in each group.
-type leaders struct {
+// topValues keeps, for one thread, the N values of a sort key that come first so far in each group.
+type topValues struct {
 	most   int
 	key    views.SortKey
 	by     []int
@@ -154,20 +154,21 @@ type leaders struct {
 
 	coder *keys.Coder
 	ids   keys.IDs
-	// groups is indexed by ID, and held is the bytes that they take.
-	groups        []groupLeaders
+	// groups is indexed by the group's ID, and held counts the bytes that the groups take.
+	groups        []groupTop
 	held          int64
 	kept, dropped [vector.Size]uint16
 }
 
-// groupLeaders is the values of one group, made to ascend. A value after cutoff has enough others before it.
-type groupLeaders struct {
+// groupTop holds the top values of one group. A descending key is complemented, so smaller always comes first. A value
+// above cutoff has at least N others before it.
+type groupTop struct {
 	values []int64
 	cutoff int64
 }
 
 // split returns the rows that may be within the bound, and those that cannot be.
-func (l *leaders) split(b *vector.Batch) (kept, dropped vector.Rows) {
+func (l *topValues) split(b *vector.Batch) (kept, dropped vector.Rows) {
 	if l.coder == nil || l.coder.Memory()+l.held > l.memory && len(l.by) > 0 {
 		l.coder, l.groups, l.held = keys.NewCoder(l.schema), nil, 0 // Forgetting only lets more rows through.
 	}
@@ -175,7 +176,7 @@ func (l *leaders) split(b *vector.Batch) (kept, dropped vector.Rows) {
 		l.coder.Add(project(b.Columns, l.by), b.Rows, &l.ids)
 	}
 	for len(l.groups) <= l.coder.Len() {
-		l.groups, l.held = append(l.groups, groupLeaders{cutoff: math.MaxInt64}), l.held+64
+		l.groups, l.held = append(l.groups, groupTop{cutoff: math.MaxInt64}), l.held+64
 	}
 	v := b.Columns[l.key.Column]
 	plain := v.Form == vector.Narrow && !v.Empty.Any()
@@ -203,7 +204,7 @@ func (l *leaders) split(b *vector.Batch) (kept, dropped vector.Rows) {
 	return kept, dropped
 }
 
-// clamped brings a value within 64 bits. Values may then tie that did not, but none changes places.
+// clamped brings a value within 64 bits. Two values may then tie that did not, but their order is never reversed.
 func clamped(v *vector.Vector, row int) int64 {
 	n, fits := v.Int(row).Int64()
 	switch {

@@ -10,7 +10,7 @@ import (
 
 func TestFewRowsReachTheSortToKeepTwenty(t *testing.T) {
 	const batches, most = 50, 20
-	l := &leaders{most: most, key: views.SortKey{Descending: true}, memory: 1 << 20}
+	l := &topValues{most: most, key: views.SortKey{Descending: true}, memory: 1 << 20}
 	b := &vector.Batch{Rows: vector.FirstRows(vector.Size), Columns: vector.Schema{wholeNumber}.Vectors()}
 	values := rand.New(rand.NewPCG(1, 0)).Perm(batches * vector.Size)
 	sorted, best := 0, 0

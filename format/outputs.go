@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -16,12 +17,13 @@ import (
 	"github.com/onepass/onepass/format/report"
 	"github.com/onepass/onepass/format/split"
 	"github.com/onepass/onepass/format/xlsx"
+	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 
-// file is one open output of a view.
-type file struct {
+// openedOutput is one open output of a view.
+type openedOutput struct {
 	vector.Sink
 	// close finishes the output, and adds what it knows to the view's counts.
 	close       func(*control.Formatted) error
@@ -45,27 +47,27 @@ func showsTotals(o views.Output) bool {
 	return o.Format == views.Report || o.Format == views.XLSX || o.Format == views.HTML
 }
 
-func (p *Phase) openOutput(pl *plan, o *views.Output, memory int64) (file, error) {
+func (p *Phase) openOutput(pl *plan, o *views.Output, memory int64) (openedOutput, error) {
 	spec := p.spec(pl, *o, memory)
 	if pl.view.Host != nil {
 		hosted, err := p.hosted.Open(p.ctx, pl.view, spec)
 		if err != nil {
-			return file{}, err
+			return openedOutput{}, err
 		}
-		return file{Sink: hosted, inTurn: hosted.InTurn(), close: func(counts *control.Formatted) error {
+		return openedOutput{Sink: hosted, inTurn: hosted.InTurn(), close: func(counts *control.Formatted) error {
 			counts.Layouts = append(counts.Layouts, hosted.Layout())
 			return hosted.Close(counts)
 		}}, nil
 	}
 	open, err := p.opener(pl, o)
 	if err != nil {
-		return file{}, err
+		return openedOutput{}, err
 	}
 	opened, err := open(p.ctx, spec)
 	if err != nil {
-		return file{}, err
+		return openedOutput{}, err
 	}
-	return file{Sink: opened, showsTotals: showsTotals(*o), close: func(counts *control.Formatted) error {
+	return openedOutput{Sink: opened, showsTotals: showsTotals(*o), close: func(counts *control.Formatted) error {
 		result, err := opened.Close()
 		if err != nil {
 			return err
@@ -80,7 +82,7 @@ func (p *Phase) openOutput(pl *plan, o *views.Output, memory int64) (file, error
 	}}, nil
 }
 
-// opener puts together an output's format and what goes round it: across, then split_by, then its workbook.
+// opener returns the Opener of an output's format, wrapped as needed for across, then split_by, then a shared workbook.
 func (p *Phase) opener(pl *plan, o *views.Output) (output.Opener, error) {
 	switch {
 	case openers[o.Format] == nil && o.Format != views.Report:
@@ -175,4 +177,73 @@ func (p *Phase) reportStyle(pl *plan) report.Style {
 		})
 	}
 	return style
+}
+
+// totalWriters joins the writers of the outputs that show total lines.
+type totalWriters struct {
+	vector.Writers[output.TotalWriter]
+}
+
+func (t totalWriters) WriteLines(b *vector.Batch, levels *output.Levels) error {
+	return t.Each(func(w output.TotalWriter) error { return w.WriteLines(b, levels) })
+}
+
+// writers joins one thread's writers of all a view's outputs. Each writer is also in flat or in totalled, by whether
+// its output shows total lines.
+type writers struct {
+	vector.Writers[vector.Writer]
+	flat     vector.Writers[vector.Writer]
+	totalled totalWriters
+}
+
+func newWriters(files []openedOutput) (all writers) {
+	for _, f := range files {
+		w := f.Writer()
+		all.Writers = append(all.Writers, w)
+		if f.showsTotals {
+			all.totalled.Writers = append(all.totalled.Writers, w.(output.TotalWriter))
+		} else {
+			all.flat = append(all.flat, w)
+		}
+	}
+	return all
+}
+
+// RowsTo opens a sink for a view's finished rows, which come without total lines.
+// The schema has every column, with the type of its View.RowValue, so a sort before the Formatter must keep its keys' charsets.
+type RowsTo func(vector.Schema) (vector.Sink, error)
+
+// openRows makes an output of the sink that a RowsTo opens.
+func openRows(p *plan, to RowsTo) (openedOutput, error) {
+	schema := make(vector.Schema, len(p.schema))
+	for i, column := range p.schema {
+		schema[i] = vector.Column{Type: p.view.RowValue(i).Type, Dictionary: column.Dictionary}
+	}
+	sink, err := to(schema)
+	return openedOutput{Sink: sink, close: func(*control.Formatted) error { return nil }}, err
+}
+
+// workbooks are the files that hold the sheets of several outputs.
+type workbooks struct {
+	books    []*xlsx.Book
+	sections map[*views.Output]xlsx.Section
+}
+
+func newWorkbooks(list []*views.View, scratch store.Scratch) *workbooks {
+	w := &workbooks{sections: map[*views.Output]xlsx.Section{}}
+	for _, sheets := range views.SharedWorkbooks(list) {
+		book := xlsx.NewBook(scratch)
+		w.books = append(w.books, book)
+		for _, sheet := range sheets {
+			w.sections[sheet.Output] = book.Add(outputColumns(sheet.View, *sheet.Output))
+		}
+	}
+	return w
+}
+
+func (w *workbooks) close() (err error) {
+	for _, book := range w.books {
+		err = cmp.Or(err, book.Close())
+	}
+	return err
 }

@@ -21,10 +21,10 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// Neither a median nor a distinct count needs all its values in order. So a step before the sort of a
-// side route holds them in memory, each in a pair with its group's number, for a quicker method:
-// see median.go and distinct.go. If a value does not fit a pair, or the groups are too many, or the memory
-// runs out, the step gives up. All the values then go to the sort, which has no such limits.
+// Neither a median nor a distinct count needs all its values in order. So, before the sort of a side route, a step
+// holds the values in memory, each in a pair with the number of its group. median.go and distinct.go then have methods
+// that are quicker than sorting. The step gives up if a value does not fit a pair, if there are too many groups, or if
+// the memory runs out. All the values then go to the sort, which has no such limits.
 
 // pair is one value of one group.
 type pair struct {
@@ -37,9 +37,9 @@ type pair struct {
 
 const (
 	pairBytes, pairText = 16, 12
-	// chunkPairs is how many a partition takes room for at a time.
+	// chunkPairs is how many pairs a partition allocates at a time.
 	chunkPairs = 128
-	// mostGroups keeps the numbering of the groups, and what a method notes of each, within the cache.
+	// mostGroups keeps the tables that are indexed by group small enough for the cache.
 	mostGroups = 1 << 16
 	noColumn   = -1
 )
@@ -52,15 +52,15 @@ func (p pair) hash() uint64 {
 	return (high ^ low) * 0x9E3779B97F4A7C15
 }
 
-// pairs is the values that one side route holds.
+// pairs holds the values of one side route.
 type pairs struct {
 	route *route
-	// by, values and counts are places in a batch. Only a median has counts; otherwise that is noColumn.
+	// by, values and counts are indexes in a batch. counts is noColumn except for a median.
 	by             []int
 	values, counts int
-	// partitionBits is how many leading bits of its hash choose a pair's partition.
+	// partitionBits is how many leading bits of a pair's hash choose its partition.
 	partitionBits uint
-	// toSort returns a writer of the steps between this one and the sort.
+	// toSort returns a writer that starts with the step after this one.
 	toSort func() vector.Writer
 	gaveUp atomic.Bool
 
@@ -72,15 +72,15 @@ type pairs struct {
 	groups rowstore.Buffer
 }
 
-// holdPairs adds the step, if the type of the values allows. It passes rows with no value straight on.
-// Unless it has given up by the end of the leg, the method is then called to deal with the pairs.
+// holdPairs adds the step that holds pairs, if the values' type fits a pair. Rows with no value pass straight on. When
+// the segment ends, method is called to deal with the pairs, unless the step has given up.
 func (r *route) holdPairs(by []int, values, counts int, partitionBits uint, method func(*pairs) error) {
 	if c := &r.schema[values]; c.Dictionary != nil || c.Spanned() && c.Kind != value.KindText {
 		return
 	}
-	l, schema := r.lastLeg(), project(r.schema, by)
+	l, schema := r.lastSegment(), project(r.schema, by)
 	p := &pairs{route: r, by: by, values: values, counts: counts, partitionBits: partitionBits, coder: keys.NewCoder(schema), groups: rowstore.Buffer{Schema: schema}}
-	r.then(func(_ *tally, next vector.Writer) vector.Writer { return changer{next, p.newSplitter()} })
+	r.then(func(_ *tally, next vector.Writer) vector.Writer { return batchStep{next, p.newSplitter()} })
 	after := len(l.steps)
 	p.toSort = func() vector.Writer { return l.chain(r.newTally(), after) }
 	l.atEnd(func() error {
@@ -95,7 +95,7 @@ func (r *route) holdPairs(by []int, values, counts int, partitionBits uint, meth
 	})
 }
 
-// newSplitter returns what one thread does with a batch: it takes out the rows that it can hold.
+// newSplitter returns one thread's function that takes the rows that have values out of a batch, and holds them.
 func (p *pairs) newSplitter() func(*vector.Batch) error {
 	var holder *pairHolder
 	var filledRoom, emptyRoom [vector.Size]uint16
@@ -126,7 +126,7 @@ func (p *pairs) newSplitter() func(*vector.Batch) error {
 // pairHolder has the pairs of one thread.
 type pairHolder struct {
 	*pairs
-	// local numbers the groups without a lock, and numbers has the group of each of its IDs.
+	// local numbers the groups without a lock, and numbers maps each local ID to the group's shared number.
 	local    *keys.Coder
 	localIDs keys.IDs
 	numbers  []uint32
@@ -135,7 +135,7 @@ type pairHolder struct {
 	// Each partition has an open chunk, and a list of full ones.
 	open [][]pair
 	full [][][]pair
-	// spare is what is left of the latest block of memory. Taken counts the bytes of all the blocks, and held the pairs.
+	// spare is the unused part of the latest block from arena. taken counts the bytes reserved, and held the pairs.
 	arena       *offheap.Arena
 	spare       []pair
 	taken, held int64
@@ -150,7 +150,7 @@ func (p *pairs) newHolder() *pairHolder {
 	return h
 }
 
-// hold keeps all of some rows, or else none, and reports which.
+// hold keeps either all of the rows or none, and reports whether it kept them.
 func (h *pairHolder) hold(b *vector.Batch, rows vector.Rows) bool {
 	staged := h.staged[:len(rows)]
 	if !h.reserve(len(rows)) || !h.stageValues(staged, b, rows) || !h.stageGroups(staged, project(b.Columns, h.by), rows) {
@@ -199,7 +199,7 @@ func (h *pairHolder) openChunk(partition uint64) {
 	h.open[partition], h.spare = h.spare[:0:chunkPairs], h.spare[chunkPairs:]
 }
 
-// stageValues gives some pairs their values, and reports whether those all fit.
+// stageValues sets the values of the staged pairs, and reports whether every value fits a pair.
 func (h *pairHolder) stageValues(staged []pair, b *vector.Batch, rows vector.Rows) bool {
 	v, c := b.Columns[h.values], &h.route.schema[h.values]
 	if c.Spanned() {
@@ -242,7 +242,7 @@ func stageText(staged []pair, v *vector.Vector, rows vector.Rows, blank byte) bo
 	return true
 }
 
-// stageGroups gives some pairs their groups, and reports whether those are still few enough.
+// stageGroups sets the groups of the staged pairs, and reports whether there are still few enough groups.
 func (h *pairHolder) stageGroups(staged []pair, by []*vector.Vector, rows vector.Rows) bool {
 	h.local.Add(by, rows, &h.localIDs)
 	if h.local.Len() >= len(h.numbers) && !h.learnGroups(by, rows) {
@@ -264,7 +264,7 @@ func (h *pairHolder) learnGroups(by []*vector.Vector, rows vector.Rows) bool {
 	for _, row := range rows {
 		h.numbers = append(h.numbers, uint32(h.ids[row]-1))
 	}
-	return h.groups.Rows <= mostGroups && h.coder.Memory()+h.groups.Memory <= h.route.hold
+	return h.groups.Rows <= mostGroups && h.coder.Memory()+h.groups.Memory <= h.route.threadMemory
 }
 
 // firstRows lists the first row that has each ID, from some ID on.
@@ -277,7 +277,7 @@ func firstRows(rows vector.Rows, ids *keys.IDs, from int) (first vector.Rows) {
 	return first
 }
 
-// chunks lists those of a partition, from all the threads.
+// chunks lists a partition's chunks, from all the threads.
 func (p *pairs) chunks(partition int) (chunks [][]pair) {
 	for _, h := range p.holders {
 		if h.open[partition] != nil {
@@ -326,7 +326,7 @@ func (p *pairs) sortAll() error {
 	})
 }
 
-// pairWriter makes rows of a side route again, for one thread.
+// pairWriter turns pairs back into rows of the side route, for one thread.
 type pairWriter struct {
 	*pairs
 	to vector.Writer

@@ -11,68 +11,70 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// plan is what the engine works out about a view before the first row.
-// Its indexes are into the view's Columns.
+// plan is what the format phase works out about a view before the first row. Columns are given by their indexes in
+// view.Columns.
 type plan struct {
 	view *views.View
-	// schema describes all the view's columns, and extracted lists those that come in.
+	// schema describes all the view's columns, and extracted lists the columns that come from the extract phase.
 	schema    vector.Schema
 	extracted []int
-	// keys are the sort keys that the finished rows are still in the order of.
+	// keys lists the sort keys by which the finished rows are still ordered, and so can be subtotalled.
 	keys []int
-	// cutAt is what the outputs' Spec.CutAt points to.
+	// cutAt is set to the limit, if the limit left rows out. Outputs read it through Spec.CutAt as they close.
 	cutAt int64
 	// controlled are the columns that have control totals.
 	controlled []views.SummedColumn
-	// summary, if set, says how the grouped columns of a group become one row.
+	// summary says how each of the grouped columns is combined over a group's rows. It is nil for a view that makes no
+	// groups.
 	summary []aggregate.Column
 	grouped []int
-	// rounds has what is worked out before any row function, after one, and so on.
+	// rounds orders the calculations. Round 0 needs no row function, round 1 needs row functions of round 0, and so on.
 	rounds []round
 	// calculated lists the calculated columns of all the rounds, each after those that it reads.
 	calculated []int
-	// levels has the total lines over no keys, one key, and so on.
+	// levels describes the total lines: levels[0] the grand total, levels[1] the totals by the first key, and so on.
 	levels []level
-	// ordered is set if a unit needs to know of the units before it: for a limit, totals or page breaks.
-	ordered bool
+	// crossesUnits is set if a unit needs to know of the units before it: for a limit, totals or page breaks.
+	crossesUnits bool
 	// inTurn is set if the outputs must be written one unit after another.
 	inTurn bool
 }
 
-// stage is one kind of line: the rows, or the totals of a level.
-type stage struct {
-	// keys is how many keys name a line.
+// lineKind describes one kind of line: the view's rows, or the total lines of one level.
+type lineKind struct {
+	// keys is how many leading sort keys identify such a line.
 	keys  int
 	total bool
-	// summed columns may outgrow their types.
+	// summed lists the columns that are sums, which must be checked for overflow.
 	summed []int
 	// calculated lists each column after those that it reads.
 	calculated []int
 }
 
-// level returns what the outputs call the stage's lines.
-func (s stage) level() uint8 {
+// level returns the number by which outputs know this kind of line.
+func (s lineKind) level() uint8 {
 	if s.total {
 		return uint8(s.keys)
 	}
 	return output.Row
 }
 
-// round is some row functions, and then the calculations that have waited for them.
+// round is a set of row functions, and the calculations that read their results.
 type round struct {
-	stage
+	lineKind
 	functions []int
 }
 
 // level is the total lines over the rows that share some leading keys.
 type level struct {
-	stage
-	// columns are the keys and the totalled columns, which become one as aggregates says.
+	lineKind
+	// columns lists the keys and the totalled columns, and aggregates says how each is combined.
 	columns    []int
 	aggregates []aggregate.Column
-	// holistic has the totals that cannot be made from the rows.
+	// holistic has the medians and distinct counts, whose totals cannot be made from the rows.
 	holistic []*holisticTotals
-	// byValue has the same for each value of the last key, if that goes across. In the plan of the grid, cells take their place.
+	// byValue has the same for each value of the last key, if an output puts that key across. The plan of that output
+	// has cells instead.
 	byValue []*holisticTotals
 	cells   []holisticCell
 	// dropped is set if the lines are not shown.
@@ -95,9 +97,9 @@ func newPlan(view *views.View, schema vector.Schema) *plan {
 		p.schema[column] = schema[i]
 	}
 	p.keys = columnsOf(view.BreakKeys())
-	p.rounds = []round{{stage: p.rowStage()}}
+	p.rounds = []round{{lineKind: p.rowKind()}}
 	p.addCalculations()
-	// A Host view makes its own groups, but may as well start from the partial ones that it would accept from the extract phase.
+	// A Workbench view makes its own groups. If it allows the extract phase to sum its rows, they can be summed here too.
 	if view.Kind == views.Summary && (view.Host == nil || view.Summarise) {
 		p.addSummary()
 	}
@@ -105,15 +107,15 @@ func newPlan(view *views.View, schema vector.Schema) *plan {
 	if totalled {
 		p.addTotals()
 	}
-	p.ordered = view.Limit > 0 || totalled && (len(p.keys) > 0 || len(p.levels) > 0)
+	p.crossesUnits = view.Limit > 0 || totalled && (len(p.keys) > 0 || len(p.levels) > 0)
 	return p
 }
 
-// sequenced reports whether the view's units take turns, and so must say which keys their rows share.
-func (p *plan) sequenced() bool { return p.ordered || p.inTurn }
+// takesTurns reports whether the view's units pass through a breakWriter.
+func (p *plan) takesTurns() bool { return p.crossesUnits || p.inTurn }
 
-// rowStage is a stage of the rows, with no columns of its own.
-func (p *plan) rowStage() stage { return stage{keys: len(p.view.Keys)} }
+// rowKind describes the view's rows, without any columns to work out.
+func (p *plan) rowKind() lineKind { return lineKind{keys: len(p.view.Keys)} }
 
 // addCalculations gives each column of the format phase its round, after the columns that it reads.
 func (p *plan) addCalculations() {
@@ -129,7 +131,7 @@ func (p *plan) addCalculations() {
 			add(read)
 		}
 		for len(p.rounds) <= rounds[column] {
-			p.rounds = append(p.rounds, round{stage: p.rowStage()})
+			p.rounds = append(p.rounds, round{lineKind: p.rowKind()})
 		}
 		if r := &p.rounds[rounds[column]]; c.Calculate != nil {
 			r.calculated, p.calculated = append(r.calculated, column), append(p.calculated, column)
@@ -137,7 +139,7 @@ func (p *plan) addCalculations() {
 			r.functions = append(r.functions, column)
 		}
 		if c.Function != views.NoFunction && c.Type.Spanned() {
-			p.schema[column] = p.schema[c.Of[0]] // Text is handed on as it is.
+			p.schema[column] = p.schema[c.Of[0]] // Text keeps its charset and dictionary.
 		}
 		p.schema[column].Optional = true
 	}
@@ -146,24 +148,24 @@ func (p *plan) addCalculations() {
 	}
 }
 
-// addSummary makes a row of each group.
+// addSummary plans how each group becomes one row.
 func (p *plan) addSummary() {
 	p.grouped = slices.Concat(p.extracted, holisticColumns(p.view))
 	for _, column := range p.grouped {
 		how := p.view.Columns[column].Aggregate
-		c := p.aggregate(column, cmp.Or(fromParts[how], how), &p.rounds[0].stage)
+		c := p.aggregate(column, cmp.Or(fromParts[how], how), &p.rounds[0].lineKind)
 		p.summary = append(p.summary, c)
 		p.schema[column].Optional = c.Optional || how == views.Values || how == views.MiddleTwo || len(p.view.Keys) == 0 && c.Func != views.Count
 	}
 }
 
-// fromParts says how a group's rows become one, once a holistic aggregate's side route has taken the values and left parts of the result.
+// fromParts says how to combine the partial results that a median's or a distinct count's side route gives.
 var fromParts = map[views.Aggregate]views.Aggregate{views.Values: views.First, views.CountDistinct: views.Count, views.MiddleTwo: views.Sum}
 
 func sums(how views.Aggregate) bool { return how == views.Sum || how == views.Count }
 
-// aggregate has a stage combine a column's values, and gives a sum room to grow.
-func (p *plan) aggregate(column int, how views.Aggregate, s *stage) aggregate.Column {
+// aggregate plans how a kind of line combines a column's values. It widens a sum to the most digits.
+func (p *plan) aggregate(column int, how views.Aggregate, s *lineKind) aggregate.Column {
 	if sums(how) {
 		p.schema[column].Digits = value.MaxDigits
 		s.summed = append(s.summed, column)
@@ -191,7 +193,8 @@ func (p *plan) addTotals() {
 	p.levels = nil
 }
 
-// drops reports whether the total lines over so many keys are not wanted. Across needs those over all but the last, for its totals on the right.
+// drops reports whether the total lines over depth keys are left out. An output with across keeps the lines over all
+// keys but the last, since they are its totals on the right.
 func (p *plan) drops(depth int) bool {
 	across := slices.ContainsFunc(p.view.Outputs, func(o views.Output) bool { return o.Across })
 	return depth > 0 && p.view.Keys[depth-1].NoTotal && (!across || depth != len(p.view.Keys)-1)
@@ -202,7 +205,7 @@ func (p *plan) subtotalled(column int) bool {
 }
 
 func (p *plan) newLevel(depth int) level {
-	l := level{stage: stage{keys: depth, total: true}, dropped: p.drops(depth)}
+	l := level{lineKind: lineKind{keys: depth, total: true}, dropped: p.drops(depth)}
 	keys := p.keys[:depth]
 	l.rootsOnly = p.countsRoots(keys)
 	var totalled []int
@@ -214,7 +217,7 @@ func (p *plan) newLevel(depth int) level {
 		}
 		if !c.Subtotal.Holistic() {
 			l.columns = append(l.columns, column)
-			how := p.aggregate(column, c.Subtotal, &l.stage)
+			how := p.aggregate(column, c.Subtotal, &l.lineKind)
 			how.Optional = how.Optional || l.rootsOnly && p.takesRootsOnly(column)
 			l.aggregates = append(l.aggregates, how)
 		}

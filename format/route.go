@@ -9,39 +9,40 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// route is the way that a view's rows take from the Formatter to its outputs: a list of steps.
+// route is the list of steps that a view's rows pass through, from the Formatter to its outputs.
 //
-// Most steps pass each batch straight on. A sort or a store must have all the rows before it
-// gives any, so it ends one leg of the route and starts the next. The first leg runs as rows
-// are written to the route, and finish runs the others in turn, each on all threads.
+// Most steps pass each batch straight on. A sort or a store needs all the rows before it gives any back, so it ends one
+// segment of the route and starts the next. The first segment runs as rows are written to the Formatter. finish then
+// runs the other segments one after another, each on all threads.
 //
-// On every leg a batch has a place for each column of the schema: the view's own, and then
-// any that the steps need for themselves. Only those that are known so far have a vector.
+// In every segment a batch has a place for each column of the route's schema: first the view's own columns, then any
+// that steps add for themselves. While the route is being built, known lists the columns that have values by the end of
+// the last step.
 type route struct {
 	*Formatter
-	schema vector.Schema
-	known  []int
-	legs   []*leg
+	schema   vector.Schema
+	known    []int
+	segments []*segment
 }
 
-// step makes one thread's writer, which does something to each batch and hands it to the next.
-// A step may change the batch's Rows, Columns and Shared, but not what they point to.
+// step makes one thread's writer, which does something to each batch and hands the batch to next. A step may change the
+// batch's Rows, Columns and Shared, but not what those point to.
 type step func(t *tally, next vector.Writer) vector.Writer
 
-// leg is the vector.Sink of some steps that run together.
-type leg struct {
+// segment is a run of steps with no sort or store between them. It is a vector.Sink.
+type segment struct {
 	route *route
-	// arriving has the place of each column of the batches that are written to the leg.
+	// arriving gives, for each column of the batches that are written to the segment, its index in the route's schema.
 	arriving []int
 	steps    []step
 	end      func(*tally) vector.Writer
-	// feed writes the rows of a leg that is not the first.
+	// feed writes the rows of any segment but the first, from the sort or the store before it.
 	feed func(to vector.Sink) error
-	// preparations are run before that.
+	// preparations run before feed.
 	preparations []func() error
 
 	mu sync.Mutex
-	// units is one more than the highest begun, and endings are run once all have ended.
+	// units counts the units that have begun. endings run once all units have ended.
 	units   vector.Unit
 	endings []func() error
 }
@@ -49,15 +50,15 @@ type leg struct {
 // newRoute starts a route whose batches arrive with the listed columns.
 func (f *Formatter) newRoute(arriving []int) *route {
 	r := &route{Formatter: f, schema: slices.Clone(f.plan.schema), known: slices.Clone(arriving)}
-	r.legs = []*leg{{route: r, arriving: arriving}}
+	r.segments = []*segment{{route: r, arriving: arriving}}
 	return r
 }
 
-func (r *route) lastLeg() *leg { return r.legs[len(r.legs)-1] }
+func (r *route) lastSegment() *segment { return r.segments[len(r.segments)-1] }
 
-// then adds a step, which gives values to some more columns.
+// then adds a step to the last segment. gives lists the columns that the step sets.
 func (r *route) then(s step, gives ...int) {
-	r.lastLeg().steps = append(r.lastLeg().steps, s)
+	r.lastSegment().steps = append(r.lastSegment().steps, s)
 	r.known = append(r.known, gives...)
 }
 
@@ -67,19 +68,19 @@ func (r *route) addColumn(c vector.Column) int {
 	return len(r.schema) - 1
 }
 
-// forget spares later sorts and stores some columns.
+// forget marks columns as no longer needed, so that later sorts and stores leave them out.
 func (r *route) forget(columns ...int) {
 	r.known = slices.DeleteFunc(slices.Clone(r.known), func(column int) bool { return slices.Contains(columns, column) })
 }
 
-// endIn ends the last leg in a sink, which takes the listed columns.
+// endIn ends the last segment in a sink, which takes the listed columns.
 func (r *route) endIn(sink vector.Sink, columns []int) {
-	r.lastLeg().end = func(*tally) vector.Writer { return &projector{Writer: sink.Writer(), columns: columns} }
+	r.lastSegment().end = func(*tally) vector.Writer { return &projector{Writer: sink.Writer(), columns: columns} }
 }
 
-// resume starts another leg, whose rows have the known columns.
+// resume starts another segment, whose rows have the known columns.
 func (r *route) resume(feed func(to vector.Sink) error) {
-	r.legs = append(r.legs, &leg{route: r, arriving: slices.Clone(r.known), feed: feed})
+	r.segments = append(r.segments, &segment{route: r, arriving: slices.Clone(r.known), feed: feed})
 }
 
 // Sorter is a vector.Sink that gives its rows back in order, as dense batches with Shared set.
@@ -110,9 +111,9 @@ func (r *route) sort(how Sort) vector.Sink {
 	return sorter
 }
 
-// finish runs all that is left, once every unit of the first leg has ended.
+// finish runs the rest of the route, once every unit of the first segment has ended.
 func (r *route) finish() error {
-	for _, l := range r.legs {
+	for _, l := range r.segments {
 		for _, prepare := range l.preparations {
 			if err := prepare(); err != nil {
 				return err
@@ -123,7 +124,7 @@ func (r *route) finish() error {
 				return err
 			}
 		}
-		for i := 0; i < len(l.endings); i++ { // one may add another
+		for i := 0; i < len(l.endings); i++ { // an ending may add another
 			if err := l.endings[i](); err != nil {
 				return err
 			}
@@ -132,72 +133,72 @@ func (r *route) finish() error {
 	return nil
 }
 
-// waitFor has some other routes finished before a leg that is not the first starts.
-func (l *leg) waitFor(routes ...*route) {
+// waitFor makes other routes finish before this segment starts. The segment must not be the first.
+func (s *segment) waitFor(routes ...*route) {
 	for _, r := range routes {
-		l.preparations = append(l.preparations, r.finish)
+		s.preparations = append(s.preparations, r.finish)
 	}
 }
 
-// atEnd has something done once all the leg's units have ended.
-func (l *leg) atEnd(do func() error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.endings = append(l.endings, do)
+// atEnd registers a function to run once all the segment's units have ended.
+func (s *segment) atEnd(do func() error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endings = append(s.endings, do)
 }
 
 // Writer returns a writer for one thread.
-func (l *leg) Writer() vector.Writer { return l.writerFrom(0) }
+func (s *segment) Writer() vector.Writer { return s.writerFrom(0) }
 
-// writerFrom returns a writer that leaves out the first so many steps.
-func (l *leg) writerFrom(first int) vector.Writer {
-	t := l.route.newTally()
-	return &entrance{Writer: l.chain(t, first), leg: l, tally: t, batch: vector.Batch{Columns: make([]*vector.Vector, len(l.route.schema))}}
+// writerFrom returns a writer that skips the steps before the given one.
+func (s *segment) writerFrom(first int) vector.Writer {
+	t := s.route.newTally()
+	return &segmentWriter{Writer: s.chain(t, first), segment: s, tally: t, batch: vector.Batch{Columns: make([]*vector.Vector, len(s.route.schema))}}
 }
 
-// chain is like writerFrom, for batches whose columns are in their places already.
-func (l *leg) chain(t *tally, first int) vector.Writer {
-	w := l.end(t)
-	for _, s := range slices.Backward(l.steps[first:]) {
-		w = s(t, w)
+// chain is like writerFrom, for batches whose columns already stand at their indexes in the route's schema.
+func (s *segment) chain(t *tally, first int) vector.Writer {
+	w := s.end(t)
+	for _, newWriter := range slices.Backward(s.steps[first:]) {
+		w = newWriter(t, w)
 	}
 	return w
 }
 
-// entrance is the first writer of a leg. It puts each column in its place.
-type entrance struct {
+// segmentWriter is the first writer of a segment. It puts each arriving column at its index in the route's schema.
+type segmentWriter struct {
 	vector.Writer
-	leg   *leg
-	tally *tally
-	batch vector.Batch
+	segment *segment
+	tally   *tally
+	batch   vector.Batch
 }
 
-func (e *entrance) Begin(unit vector.Unit) error {
+func (e *segmentWriter) Begin(unit vector.Unit) error {
 	e.tally.unit = unit
-	e.leg.mu.Lock()
-	e.leg.units = max(e.leg.units, unit+1)
-	e.leg.mu.Unlock()
+	e.segment.mu.Lock()
+	e.segment.units = max(e.segment.units, unit+1)
+	e.segment.mu.Unlock()
 	err := e.Writer.Begin(unit)
-	// A unit that cannot begin will never end, and threads with later ones would wait for it. A unit that
-	// fails after its start does end, and its error is left to come out in order.
-	if cancel := e.leg.route.phase.options.Cancel; err != nil && cancel != nil {
+	// A unit that cannot begin never ends, and threads with later units would wait for it for ever, so the
+	// phase is cancelled. A unit that fails later does end, and its error comes out in the order of the units.
+	if cancel := e.segment.route.phase.options.Cancel; err != nil && cancel != nil {
 		cancel(err)
 	}
 	return err
 }
 
-func (e *entrance) Write(b *vector.Batch) error {
+func (e *segmentWriter) Write(b *vector.Batch) error {
 	if len(b.Rows) == 0 {
 		return nil
 	}
 	e.batch.Rows, e.batch.Shared = b.Rows, b.Shared
-	for i, column := range e.leg.arriving {
+	for i, column := range e.segment.arriving {
 		e.batch.Columns[column] = b.Columns[i]
 	}
 	return e.Writer.Write(&e.batch)
 }
 
-// projector hands on only some columns, side by side.
+// projector hands on batches that have only the listed columns.
 type projector struct {
 	vector.Writer
 	columns []int
@@ -223,13 +224,13 @@ func project[S ~[]T, T any](all S, indexes []int) S {
 	return some
 }
 
-// changer is the writer of a step that needs nothing but the batch in hand.
-type changer struct {
+// batchStep is the writer of a step that needs nothing but the current batch.
+type batchStep struct {
 	vector.Writer
 	change func(*vector.Batch) error
 }
 
-func (c changer) Write(b *vector.Batch) error {
+func (c batchStep) Write(b *vector.Batch) error {
 	if err := c.change(b); err != nil || len(b.Rows) == 0 {
 		return err
 	}

@@ -8,8 +8,12 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// In this file a group is the rows that share the first `within` columns of the view's ordering.
-// A row starts a group if its Shared is less than that, or if it is the first of all.
+// A row function gives each row a value that depends on other rows of its group. Functions that need only earlier
+// rows are prefixFunctions (prefixscan.go), and those that need later rows are lookaheads (lookahead.go). TOTAL is one
+// of each: a running sum, and then that sum's value in the group's last row.
+//
+// A group here is the rows that share the first `within` columns of the view's ordering.
+// A row starts a group if its Shared is less than within, or if it is the view's first row.
 
 // wholeNumber is the column of a row's number, and anyNumber that of a sum.
 var (
@@ -17,10 +21,11 @@ var (
 	anyNumber   = vector.Column{Type: value.Type{Kind: value.KindNumber, Digits: value.MaxDigits, Optional: true}}
 )
 
-// applyFunctions works out some columns' row functions, whose arguments are known. Rows beyond the bound go no further.
+// applyFunctions adds the steps that work out the row functions of some columns, whose arguments are known by now. Rows
+// beyond the bound are then dropped.
 func (r *route) applyFunctions(columns []int, bound bound) {
 	ordering := columnsOf(r.plan.view.Ordering())
-	var behind []carried
+	var behind []prefixFunction
 	var ahead []lookahead
 	var allocations []*allocation
 	for _, column := range columns {
@@ -50,7 +55,7 @@ func (r *route) applyFunctions(columns []int, bound bound) {
 		bound.column = r.addColumn(wholeNumber)
 		behind = append(behind, rowNumber(bound.column, 0))
 	}
-	r.carry(ordering, behind...)
+	r.prefixScan(ordering, behind...)
 	if ahead != nil {
 		r.lookAhead(ahead...)
 	}
@@ -63,14 +68,14 @@ func (r *route) applyFunctions(columns []int, bound bound) {
 }
 
 // totalOf returns the two halves of a TOTAL: a running sum, and its value in the last row of the group.
-func (r *route) totalOf(column, of, within int, name string) (carried, lookahead) {
+func (r *route) totalOf(column, of, within int, name string) (prefixFunction, lookahead) {
 	running := r.addColumn(r.schema[column])
 	return r.running(running, of, within, name), lookahead{column: column, of: running, within: within, last: true}
 }
 
-func rowNumber(column, within int) carried {
+func rowNumber(column, within int) prefixFunction {
 	var count int64
-	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
+	return prefixFunction{column, func(b *vector.Batch, out *vector.Vector) error {
 		n, numbers := count, out.Low
 		for row, shared := range b.Shared[:len(b.Rows)] {
 			if int(shared) < within {
@@ -84,10 +89,10 @@ func rowNumber(column, within int) carried {
 	}}
 }
 
-// rank gives each row the number of the first that ties with it on so many columns.
-func rank(column, within, tiesOn int) carried {
+// rank gives each row the row number of the first row that ties with it on the leading tiesOn columns.
+func rank(column, within, tiesOn int) prefixFunction {
 	var n, place int64
-	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
+	return prefixFunction{column, func(b *vector.Batch, out *vector.Vector) error {
 		for row, shared := range b.Shared[:len(b.Rows)] {
 			if int(shared) < within {
 				n = 0
@@ -102,9 +107,9 @@ func rank(column, within, tiesOn int) carried {
 }
 
 // running sums a column, whose empty rows hold zero. The name is for messages.
-func (r *route) running(column, of, within int, name string) carried {
+func (r *route) running(column, of, within int, name string) prefixFunction {
 	var sum value.Int128
-	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
+	return prefixFunction{column, func(b *vector.Batch, out *vector.Vector) error {
 		x, starts := b.Columns[of], b.Shared[:len(b.Rows)]
 		if n, narrow := sum.Int64(); narrow && x.Form == vector.Narrow {
 			var overflow int64
@@ -137,12 +142,12 @@ func (r *route) running(column, of, within int, name string) carried {
 }
 
 func (r *route) errorOnRow(b *vector.Batch, row int, column, reason string) error {
-	return (&calculator{plan: r.plan, stage: r.plan.rowStage()}).errorAt(b, row, "column "+column, reason)
+	return (&calculator{plan: r.plan, kind: r.plan.rowKind()}).errorAt(b, row, "column "+column, reason)
 }
 
-func previous(column, of, within int) carried {
+func previous(column, of, within int) prefixFunction {
 	var before heldValue
-	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
+	return prefixFunction{column, func(b *vector.Batch, out *vector.Vector) error {
 		x, n := b.Columns[of], len(b.Rows)
 		before.put(out, 0)
 		out.CopyRows(b.Rows[1:], x, b.Rows[:n-1])
@@ -157,10 +162,10 @@ func previous(column, of, within int) carried {
 }
 
 // first gives each row the value that the first row of its group has.
-func first(column, of, within int) carried {
+func first(column, of, within int) prefixFunction {
 	var held heldValue
 	started := false
-	return carried{column, func(b *vector.Batch, out *vector.Vector) error {
+	return prefixFunction{column, func(b *vector.Batch, out *vector.Vector) error {
 		for row, shared := range b.Shared[:len(b.Rows)] {
 			if !started || int(shared) < within {
 				held.take(b.Columns[of], row)

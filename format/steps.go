@@ -11,8 +11,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Sorts reports whether the Formatter of a view does whatever sorting it needs, and so takes its rows
-// in input order. The rows of any other view that has keys must come sorted by them.
+// Sorts reports whether a view's Formatter does its own sorting, and so takes the rows in input order. Any other view
+// that has sort keys must get its rows sorted by them.
 func Sorts(view *views.View) bool {
 	if view.Kind == views.Detail {
 		return view.Order != nil || boundOf(view).rows > 0
@@ -24,7 +24,7 @@ func Sorts(view *views.View) bool {
 func (f *Formatter) buildRoute() *route {
 	p, r := f.plan, f.newRoute(f.plan.extracted)
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			t.read += int64(len(b.Rows))
 			return nil
 		}}
@@ -34,7 +34,7 @@ func (f *Formatter) buildRoute() *route {
 		r.summarise()
 	}
 	r.countRows()
-	r.calculate(p.rounds[0].stage)
+	r.calculate(p.rounds[0].lineKind)
 
 	bound, early := boundOf(p.view), filtersEarly(p.view)
 	if early {
@@ -45,24 +45,24 @@ func (f *Formatter) buildRoute() *route {
 	}
 	for _, round := range p.rounds[1:] {
 		r.applyFunctions(round.functions, bound)
-		r.calculate(round.stage)
+		r.calculate(round.lineKind)
 	}
 	if !early {
 		r.filter()
 	}
 	holistic.totalShownRows(r)
-	r.lastLeg().end = f.newEnd
+	r.lastSegment().end = f.newEnd
 	return r
 }
 
-// filtersEarly reports whether having can be applied before the order, with the same outcome.
+// filtersEarly reports whether having can be applied before the rows are ordered, with the same result.
 func filtersEarly(view *views.View) bool {
 	return view.Host == nil && view.Asserts == nil && (view.Having == nil || !view.HasRowFunctions())
 }
 
-// summarise makes a row of each group.
+// summarise adds the step that makes one row of each group.
 func (r *route) summarise() {
-	p, l := r.plan, r.lastLeg()
+	p, l := r.plan, r.lastSegment()
 	r.then(func(_ *tally, next vector.Writer) vector.Writer {
 		return &grouper{Writer: next, plan: p, groups: aggregate.NewRuns(p.summary, len(p.view.Keys)), in: projector{columns: p.grouped}}
 	})
@@ -121,7 +121,7 @@ func (g *grouper) writeGroups(groups *vector.Batch, err error) error {
 func (r *route) countRows() {
 	p := r.plan
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			t.made += int64(len(b.Rows))
 			for i, column := range p.controlled {
 				t.controls[i].Add(b.Columns[p.extracted[column.Place]], b.Rows)
@@ -131,28 +131,28 @@ func (r *route) countRows() {
 	})
 }
 
-func (r *route) calculate(s stage) {
+func (r *route) calculate(s lineKind) {
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		return changer{next, newCalculator(r.plan, s, t).complete}
+		return batchStep{next, newCalculator(r.plan, s, t).complete}
 	}, s.calculated...)
 }
 
-// filter applies having, counts the rows that it keeps, and tests the asserts on those.
+// filter adds the steps that apply having, count the rows that pass, and test the asserts on those rows.
 func (r *route) filter() {
 	p := r.plan
 	if p.view.Having != nil {
 		r.keep(func(t *tally) func(*vector.Batch) (*vector.Mask, error) {
-			c, having := newCalculator(p, p.rowStage(), t), newFormula(p, "having", p.view.Having)
+			c, having := newCalculator(p, p.rowKind(), t), newExpression(p, "having", p.view.Having)
 			return func(b *vector.Batch) (*vector.Mask, error) { return &having.node.Holds, c.evaluate(having, b) }
 		})
 	}
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		c := newCalculator(p, p.rowStage(), t)
+		c := newCalculator(p, p.rowKind(), t)
 		var assertions []assertion
 		for i, a := range p.view.Asserts {
-			assertions = append(assertions, assertion{formula: newFormula(p, "assert "+a.Text, a.Condition), condition: a.Condition, counts: &t.asserts[i]})
+			assertions = append(assertions, assertion{expression: newExpression(p, "assert "+a.Text, a.Condition), condition: a.Condition, counts: &t.asserts[i]})
 		}
-		return changer{next, func(b *vector.Batch) error {
+		return batchStep{next, func(b *vector.Batch) error {
 			t.kept += int64(len(b.Rows))
 			for i := range assertions {
 				if err := assertions[i].test(c, b); err != nil {
@@ -164,12 +164,12 @@ func (r *route) filter() {
 	})
 }
 
-// keep adds a step that keeps the rows that pass a test. Each thread makes its own.
+// keep adds a step that keeps the rows that pass a test. newTest makes the test for one thread.
 func (r *route) keep(newTest func(*tally) func(*vector.Batch) (*vector.Mask, error)) {
-	r.then(func(t *tally, next vector.Writer) vector.Writer { return &sieve{Writer: next, test: newTest(t)} })
+	r.then(func(t *tally, next vector.Writer) vector.Writer { return &filterWriter{Writer: next, test: newTest(t)} })
 }
 
-// keepIf keeps the rows whose whole number, in some column, passes a test.
+// keepIf keeps the rows whose value in a column of whole numbers passes a test.
 func (r *route) keepIf(column int, test func(int64) bool) {
 	r.keep(func(*tally) func(*vector.Batch) (*vector.Mask, error) {
 		var passes vector.Mask
@@ -184,22 +184,22 @@ func (r *route) keepIf(column int, test func(int64) bool) {
 	})
 }
 
-// sieve is the writer of keep. It makes Shared say how many keys each row shares with the last one that was kept.
-type sieve struct {
+// filterWriter is the writer of keep. It corrects Shared, which must compare each row with the last row that was kept.
+type filterWriter struct {
 	vector.Writer
 	test   func(*vector.Batch) (*vector.Mask, error)
 	kept   [vector.Size]uint16
 	shared [vector.Size]uint8
-	// gap is the fewest keys shared since the last row that was kept.
+	// gap is the least Shared of any row since the last row that was kept.
 	gap uint8
 }
 
-func (s *sieve) Begin(unit vector.Unit) error {
+func (s *filterWriter) Begin(unit vector.Unit) error {
 	s.gap = 0
 	return s.Writer.Begin(unit)
 }
 
-func (s *sieve) Write(b *vector.Batch) error {
+func (s *filterWriter) Write(b *vector.Batch) error {
 	passes, err := s.test(b)
 	if err != nil {
 		return err

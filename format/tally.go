@@ -11,9 +11,9 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// tally is what one thread has counted on one leg of a view's route.
+// tally is what one thread has counted in one segment of a view's route.
 type tally struct {
-	// unit is the one in hand.
+	// unit is the current unit.
 	unit vector.Unit
 	// read is the rows that came in, made the view's rows, and kept those that passed having.
 	read, made, kept int64
@@ -26,7 +26,7 @@ type tally struct {
 	divisions   map[division]*divisionCount
 }
 
-// division is a formula that has divided by zero, on the lines of one level.
+// division identifies an expression that has divided by zero, on the lines of one level.
 type division struct {
 	subject string
 	level   uint8
@@ -37,14 +37,14 @@ type divisionCount struct {
 	first earliest
 }
 
-// earliest is a text about the first row of some sort, whichever thread met it.
+// earliest keeps a description of the first row, in input order, that met some condition on any thread.
 type earliest struct {
 	known bool
 	unit  vector.Unit
 	text  string
 }
 
-// offer keeps the first text of a thread, whose units ascend.
+// offer keeps the text if it is the thread's first. A thread's units ascend, so its first is its earliest.
 func (e *earliest) offer(unit vector.Unit, text func() string) {
 	if !e.known {
 		*e = earliest{known: true, unit: unit, text: text()}
@@ -106,7 +106,7 @@ func mergeTotals(totals, others []aggregate.ControlTotal) {
 	}
 }
 
-// events has one for each formula's rows, and one for its totals.
+// events lists the divisions by zero: for each expression, one event for the rows and one for the total lines.
 func (t *tally) events(view string) (events []control.Event) {
 	const onRows, onTotals = "a division by zero left the value empty", "a division by zero left a total empty"
 	for _, d := range slices.SortedFunc(maps.Keys(t.divisions), compareDivisions) {

@@ -2,40 +2,17 @@ package format
 
 import (
 	"bytes"
-	"sync/atomic"
 
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
 
-// sequence is what a unit needs to know of the units before it, for a limit and
-// for breaks. Only the thread whose turn it is touches it.
-//
-// A thread holds its unit's rows back until the unit ends, and sums up the
-// groups that they leave open. Its turn is then a few operations for each level,
-// and it writes the rows after passing the turn on. A unit that is too large to
-// hold, or in which the limit falls, is written during its turn instead.
-type sequence struct {
-	turns *turns
-	// rows counts those of the units whose turn has been, up to the limit.
-	rows int64
-	// full says that the limit is reached, which lets later units drop their rows without waiting.
-	full atomic.Bool
-	// spoilt is set if a thread failed during its turn, so that later ones write nothing.
-	spoilt bool
-	last   lastRow
-	open   openGroups
-}
-
-func newSequence(p *plan) *sequence {
-	return &sequence{turns: newTurns(), last: newLastRow(p.schema, p.keys), open: newOpenGroups(p)}
-}
-
-// lastRow remembers the keys of the last row so far, to make Shared true across units.
+// lastRow remembers the sort keys of the last row so far. The sort gives each unit's first row a Shared of 0, and
+// comparing that row with lastRow gives the true count.
 type lastRow struct {
 	keys   []int
 	schema vector.Schema
-	// values has the keys in row 0, once there has been a row.
+	// values holds the keys in row 0 of each vector, once started is set.
 	values  []*vector.Vector
 	started bool
 }
@@ -54,7 +31,7 @@ func (l *lastRow) remember(b *vector.Batch) {
 	l.started = true
 }
 
-// join tells the first row of a unit how many keys it shares with the last row so far.
+// join sets Shared for a unit's first row: how many leading keys equal those of the last row so far.
 func (l *lastRow) join(b *vector.Batch) {
 	row, shared := int(b.Rows[0]), 0
 	for l.started && shared < len(l.keys) && sameValue(l.schema[shared].Type, l.values[shared], 0, b.Columns[l.keys[shared]], row) {

@@ -11,8 +11,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// acrossOpener returns the Opener of an output that has Across. The grid is treated as
-// a view of its own, so that its columns get their totals as any other view's do.
+// acrossOpener returns the Opener of an output that has `across`. The pivoted rows, called the grid, are treated as a
+// view of their own, so that their columns get totals as any view's do.
 func acrossOpener(pl *plan, splitBy *int, opener func(*plan) output.Opener) output.Opener {
 	return across.Opener(pl.hasTotal, func(layout across.Layout) output.Opener {
 		return func(ctx context.Context, spec output.Spec) (output.File, error) {
@@ -24,13 +24,13 @@ func acrossOpener(pl *plan, splitBy *int, opener func(*plan) output.Opener) outp
 				return opened, err
 			}
 			t := newTally(grid)
-			out := newWriters([]file{{Sink: opened, showsTotals: true}})
+			out := newWriters([]openedOutput{{Sink: opened, showsTotals: true}})
 			return &totalledGrid{opened, t, newTotaller(grid, out, t)}, nil
 		}
 	})
 }
 
-// gridPlan plans a summary whose rows come finished, with the grid's columns.
+// gridPlan makes the plan of that view: a summary whose rows arrive finished, with the grid's columns.
 func gridPlan(pl *plan, spec *output.Spec, origins []across.Origin) *plan {
 	view := &views.View{Name: pl.view.Name, Kind: views.Summary, Outputs: []views.Output{spec.Output}}
 	places := map[across.Origin]int{}
@@ -67,20 +67,22 @@ func gridPlan(pl *plan, spec *output.Spec, origins []across.Origin) *plan {
 	return newPlan(view, schema)
 }
 
-// gridTotals says how a column's totals are made from the cells of a grid, where they can be.
-// A count is summed, so that a column with no cells has no total. Of a holistic column, the greatest cell only shows that there is one: see holisticCell.
+// gridTotals says how a column's totals are made from the cells of a grid. A count is summed, so that a column with no
+// cells has no total. For a holistic column, Max only shows whether any cell has a value: holisticCell supplies the
+// result.
 var gridTotals = map[views.Aggregate]views.Aggregate{
 	views.Sum: views.Sum, views.Count: views.Sum, views.Min: views.Min, views.Max: views.Max, views.First: views.First, views.Last: views.Last,
 	views.CountDistinct: views.Max, views.MiddleTwo: views.Max,
 }
 
-// holisticCell is a median or a distinct count on a total line of a grid. The view has worked it out from the records.
+// holisticCell is a median or a distinct count on a total line of a grid. The original view has worked the result out
+// from the records.
 type holisticCell struct {
 	// column indexes the grid's columns.
 	column int
 	// totals is nil if the view has none for the line.
 	totals *holisticTotals
-	// values has, in row value, the value of the key that the cell is beneath. It is nil for the totals on the right.
+	// Row `value` of values is the key value that heads the cell's column. values is nil for the totals on the right.
 	values *vector.Vector
 	value  int
 	counts bool
@@ -92,7 +94,7 @@ type holisticCell struct {
 func (p *plan) addHolisticCells(of *plan, layout across.Layout, splitBy *int) {
 	repeated := vector.New(vector.Column{Type: of.view.Columns[of.keys[len(of.keys)-1]].Type})
 	for depth := range p.levels {
-		// A line of a split output that does not name the value that it is split by has only some of the records of the view's line.
+		// In a split output, a total line covers the same records as the view's own line only if split_by is among its keys.
 		whole := splitBy == nil || slices.Contains(of.keys[:depth], *splitBy)
 		for column, origin := range layout.Origins {
 			how := of.view.Columns[origin.Column].Subtotal
@@ -112,7 +114,8 @@ func (p *plan) addHolisticCells(of *plan, layout across.Layout, splitBy *int) {
 	}
 }
 
-// fill gives the cell its result on some total lines, whose first columns are their keys. It stays empty beneath cells that all are.
+// fill sets the cell on some total lines, whose first depth columns are their keys. The cell stays empty if all the
+// cells above it are empty.
 func (c *holisticCell) fill(lines *vector.Batch, depth int) {
 	empty := lines.Columns[c.column].Empty
 	lines.Columns[c.column] = c.out
