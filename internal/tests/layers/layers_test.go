@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"logictable", "compute", "extractfile"},
 	{"views"},
 	{"control", "records"},
-	{"codec", "store"},
+	{"codec", "store", "exit"},
 	{"vector"},
 	{"value"},
 	{"internal"},

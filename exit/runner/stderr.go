@@ -1,0 +1,100 @@
+package runner
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+const (
+	// shownStderr is how much of the end of standard error an error shows.
+	shownStderr = 2000
+	// maxStderr is how much a program may write there.
+	maxStderr = 64 << 20
+	// shortestSecret keeps options such as -c from blanking out parts of ordinary words.
+	shortestSecret = 4
+)
+
+// stderrTail keeps the end of a program's standard error.
+type stderrTail struct {
+	// secrets are the arguments, and the parts of them that may be passwords. Programs echo both in their messages.
+	secrets []string
+	// end holds at least the last keep bytes, which is enough to find a secret that starts before what is shown.
+	end     []byte
+	keep    int
+	written int64
+	flooded func(error)
+}
+
+// passwordPart finds the value in NAME=VALUE and in -pVALUE, and the password in user:password@host and user/password@host.
+var passwordPart = regexp.MustCompile(`=\s*'([^']+)'|=([^\s;&]+)|^-[pP](\S+)|[:/]([^\s:/]+)@`)
+
+func newStderrTail(arguments []string, flooded func(error)) *stderrTail {
+	t := &stderrTail{keep: shownStderr, flooded: flooded}
+	for _, argument := range arguments {
+		t.keep = max(t.keep, shownStderr+len(argument))
+		t.addSecrets(argument)
+	}
+	return t
+}
+
+// addSecrets adds some text and its parts, and their parts in turn, as in --url=db://user:password@host.
+func (t *stderrTail) addSecrets(text string) {
+	if len(text) < shortestSecret {
+		return
+	}
+	t.secrets = append(t.secrets, text)
+	for _, match := range passwordPart.FindAllStringSubmatch(text, -1) {
+		t.addSecrets(strings.Join(match[1:], ""))
+	}
+}
+
+func (t *stderrTail) Write(p []byte) (int, error) {
+	if t.written += int64(len(p)); t.written > maxStderr {
+		t.flooded(fmt.Errorf("the program wrote more than %d MiB to its standard error", maxStderr>>20))
+	}
+	if t.end = append(t.end, p...); len(t.end) > 2*t.keep {
+		t.end = append(t.end[:0], t.end[len(t.end)-t.keep:]...)
+	}
+	return len(p), nil
+}
+
+// explain adds the end of standard error to an error. The program must have ended.
+func (t *stderrTail) explain(err error) error {
+	text := strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, t.shown()))
+	if text == "" {
+		return err
+	}
+	return fmt.Errorf("%w\nits standard error ends:\n  %s", err, strings.ReplaceAll(text, "\n", "\n  "))
+}
+
+// shown returns the last bytes, with *** for each run of secrets.
+func (t *stderrTail) shown() string {
+	hidden := make([]bool, len(t.end))
+	for _, secret := range t.secrets {
+		for at := range t.end {
+			if bytes.HasPrefix(t.end[at:], []byte(secret)) {
+				for i := range len(secret) {
+					hidden[at+i] = true
+				}
+			}
+		}
+	}
+	var shown strings.Builder
+	first := max(len(t.end)-shownStderr, 0)
+	for i := first; i < len(t.end); i++ {
+		if !hidden[i] {
+			shown.WriteByte(t.end[i])
+		} else if i == first || !hidden[i-1] {
+			shown.WriteString("***")
+		}
+	}
+	return shown.String()
+}
