@@ -38,6 +38,7 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/format/host"
 	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/records/rowstore"
@@ -48,6 +49,8 @@ import (
 
 // Options are what the format phase needs of its run.
 type Options struct {
+	// Exits are those that outputs name.
+	Exits   *runner.Set
 	Stage   store.Stage
 	Scratch store.Scratch
 	// Memory is the bytes that all the open views may hold together.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/extracts"
 	"github.com/onepass/onepass/pipeline/internal/plan"
@@ -37,6 +38,9 @@ type Extracts struct {
 	Rows bool
 	// Bindings send outputs elsewhere, as --dd.
 	Bindings []Binding
+	// Exits and ExitTimeout are as in Pass, for the exits on outputs.
+	Exits       []Exit
+	ExitTimeout time.Duration
 	// Parms are GVBMR88 parameters, each KEYWORD=VALUE. RUN_DATE changes the date that reports show.
 	Parms []string
 	// Protected are more files that no output may replace, such as those that Parms were read from.
@@ -57,6 +61,9 @@ func Format(ctx context.Context, wanted Extracts, options Options) (*Report, err
 	j, err := newJob("format", wanted.Parms, options)
 	if err != nil {
 		return nil, err
+	}
+	if j.exits, err = runner.NewSet(wanted.Exits, wanted.ExitTimeout); err != nil {
+		return nil, refused(err)
 	}
 	j.phase = "check extract files"
 	return j.publish(ctx, func() error {

@@ -162,6 +162,7 @@ func (j *job) inspect(ctx context.Context, model *views.Pass, w io.Writer, setUp
 func (s *scan) show(ctx context.Context, w io.Writer, setUp func(*scan)) error {
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	defer s.cancel(nil)
+	defer s.exits.Close()
 	s.stage = &listings{w: w}
 	setUp(s)
 	err := s.findInputs()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/internal/budget"
 	"github.com/onepass/onepass/pipeline/internal/parms"
 	"github.com/onepass/onepass/pipeline/internal/rejects"
@@ -23,6 +24,7 @@ type job struct {
 	formatting
 	parms  *parms.Parms
 	budget *budget.Budget
+	exits  *runner.Set
 	// ctx is cancelled at the first failure, to release threads that wait on one another.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -86,6 +88,7 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	j.folder, j.stage = folder, folder
 
 	err = cmp.Or(work(), folder.Place(context.WithoutCancel(ctx)))
+	j.exits.Close()
 	j.enter("")
 	if err == nil {
 		err = j.report.Balance()

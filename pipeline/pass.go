@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/parms"
@@ -24,6 +25,10 @@ type Pass struct {
 	FS fs.FS `json:"-"`
 	// Bindings are as --dd, and ReferenceBindings as --ref-dd.
 	Bindings, ReferenceBindings []Binding
+	// Exits are as --exit: programs or Go functions, each bound to a name in the definitions.
+	Exits []Exit `json:",omitempty"`
+	// ExitTimeout is how long an exit's program may be silent, as --exit-timeout; the default is 10 minutes.
+	ExitTimeout time.Duration `json:",omitempty"`
 	// Views, if any, are the IDs or names of the views to run, with those that feed them.
 	Views []string
 	// Params are values for the pass's params, as --set.
@@ -77,8 +82,16 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 	settings.Params = p.Params
 	settings.Mainframe = p.MainframeRules
 	settings.Files = p.mount()
+	var err error
+	if settings.Exits, err = runner.NewSet(p.Exits, p.ExitTimeout); err != nil {
+		return nil, refused(err)
+	}
 	model, err := definition.Read(p.definitionPaths(), settings)
-	return model, refused(err)
+	if err != nil {
+		return nil, refused(err)
+	}
+	model.Exits = settings.Exits
+	return model, refused(checkExitsBound(model.Exits))
 }
 
 // read makes the model of a job's pass, and lets the job read the inputs in the pass's FS.

@@ -66,6 +66,7 @@ func newScan(command string, pass Pass, options Options) (*scan, error) {
 
 func (j *job) compile(model *views.Pass) (s *scan, err error) {
 	s = &scan{job: j, late: extract.LateRejects{}}
+	j.exits = model.Exits
 	s.kept = kept.New(&j.budget.Rows, j.scratch)
 	if j.Trace != nil {
 		if s.trace, err = extract.ParseTrace(*j.Trace, j.Log); err != nil {

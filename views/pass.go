@@ -14,6 +14,7 @@ package views
 import (
 	"time"
 
+	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/records/commonkey"
 	"github.com/onepass/onepass/value"
@@ -31,6 +32,8 @@ type Pass struct {
 	// extract-only view with one column of bytes and no sources of its own.
 	Datasets []*View
 
+	// Exits are those of the Settings.
+	Exits *runner.Set
 	// Unread are the paths or globs of the files that are declared, but that this run does not read:
 	// its views do not need them, or others are bound in their place.
 	Unread []string

@@ -3,6 +3,7 @@ package views
 import (
 	"time"
 
+	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/store"
 )
 
@@ -36,6 +37,8 @@ type Settings struct {
 	Files store.Mount
 	// Inputs opens the Parquet files from which fields take their names and types; nil is the local file system.
 	Inputs store.Inputs
+	// Exits are those of --exit. A reader must Offer each name that one could be bound to, whether or not this run needs it.
+	Exits *runner.Set
 	// Unbound lets inputs go without a binding, for commands that read no data.
 	Unbound bool
 }

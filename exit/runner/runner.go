@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -29,8 +30,10 @@ type Set struct {
 	exits   map[string]bound // by the name in lower case
 	timeout time.Duration
 
-	mu     sync.Mutex
-	counts map[countKey]Count
+	mu sync.Mutex
+	// offered are the names that the definitions have for exits.
+	offered []string
+	counts  map[countKey]Count
 	// running has the function that ends each Session and read exit that is open.
 	running map[any]func()
 }
@@ -39,6 +42,8 @@ type bound struct {
 	exit.Exit
 	words []string
 }
+
+var validName = regexp.MustCompile(`^[\pL\pN_./$#@{}-]+$`)
 
 // NewSet checks the exits, and starts none. A timeout of 0 is DefaultTimeout.
 func NewSet(exits []exit.Exit, timeout time.Duration) (*Set, error) {
@@ -50,6 +55,8 @@ func NewSet(exits []exit.Exit, timeout time.Duration) (*Set, error) {
 		b := bound{Exit: e}
 		var err error
 		switch isFunction := e.Open != nil || e.Read != nil; {
+		case !validName.MatchString(e.Name): // It may be the start of a command, so it is not shown.
+			return nil, errors.New("write each --exit as NAME=COMMAND, in quotes, with no spaces in the NAME")
 		case s.Has(e.Name):
 			err = errors.New("it is given twice")
 		case isFunction && e.Command != "":
@@ -74,16 +81,29 @@ func (s *Set) Has(name string) bool {
 	return has
 }
 
-// Names lists the exits' names as they were given, sorted.
-func (s *Set) Names() (names []string) {
-	if s == nil {
-		return nil
+// Offer notes a name that an exit may be bound to, and reports whether one is.
+func (s *Set) Offer(name string) bool {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.offered = append(s.offered, name)
 	}
-	for _, b := range s.exits {
-		names = append(names, b.Name)
+	return s.Has(name)
+}
+
+// Unbound returns the exits whose names were never offered, and the names that were.
+func (s *Set) Unbound() (unbound, offered []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	left := maps.Clone(s.exits)
+	for _, name := range s.offered {
+		delete(left, strings.ToLower(name))
 	}
-	slices.Sort(names)
-	return names
+	for _, b := range left {
+		unbound = append(unbound, b.Name)
+	}
+	slices.Sort(unbound)
+	return unbound, slices.Clone(s.offered)
 }
 
 // find returns the exit for a use.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +19,7 @@ func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass 
 	bindingFlag(command, &pass.Bindings, "dd",
 		"bind an input or output, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nrepeat a name to add partitions; DUMMY is an empty file, - is standard input or output")
 	bindingFlag(command, &pass.ReferenceBindings, "ref-dd", "as --dd `NAME=PATH`, but for the reference load only")
+	exitFlags(command, &pass.Exits, &pass.ExitTimeout)
 	flags.StringArrayVar(&pass.Views, "view", nil, "take only the view with this `ID|NAME`, and those that feed it; repeatable")
 	flags.Func("set", "give one of the pass's params a value, as `NAME=VALUE`; repeatable", func(text string) error {
 		name, value, ok := strings.Cut(text, "=")
@@ -49,6 +51,24 @@ func bindingFlag(command *cobra.Command, bindings *[]pipeline.Binding, name, usa
 		binding, err := pipeline.ParseBinding(text)
 		*bindings = append(*bindings, binding)
 		return err
+	})
+}
+
+func exitFlags(command *cobra.Command, exits *[]pipeline.Exit, timeout *time.Duration) {
+	command.Flags().Func("exit", "run a program as the exit of a file, lookup, output or module, as `NAME=COMMAND`; repeatable", func(text string) error {
+		// The pipeline checks the exit. An error from here would be printed with the whole text, and any password in it.
+		name, program, found := strings.Cut(text, "=")
+		if !found {
+			name = ""
+		}
+		*exits = append(*exits, pipeline.Exit{Name: strings.TrimSpace(name), Command: program})
+		return nil
+	})
+	command.Flags().Func("exit-timeout", "fail if an exit's program is silent for this `TIME`, such as 30s or 2h (default 10m)", func(text string) (err error) {
+		if *timeout, err = time.ParseDuration(text); err != nil || *timeout <= 0 {
+			return errors.New("give a time with its unit, such as 30s, 10m or 2h")
+		}
+		return nil
 	})
 }
 

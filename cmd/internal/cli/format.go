@@ -24,6 +24,7 @@ a completion script.`,
 	}
 	var extracts pipeline.Extracts
 	bindingFlag(command, &extracts.Bindings, "dd", "send an output elsewhere, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nDUMMY drops it, - is standard output")
+	exitFlags(command, &extracts.Exits, &extracts.ExitTimeout)
 	command.Flags().StringArrayVar(&extracts.Views, "view", nil, "format only the view with this `ID|NAME`; repeatable")
 	command.Flags().BoolVar(&extracts.Rows, "rows", false, "write no outputs, but the rows of one stage that later stages read")
 	sites := command.Flags().Bool("sites", false, "take each EXTRACT as that of another site, with its own inputs, references and run date")
