@@ -33,9 +33,13 @@ func TestEveryCaseAgreesWithItsBaseline(t *testing.T) {
 	if err := run([]string{"-rows", "4000", "-runs", "1", "-bin", bin, "-data", data, "-scratch", t.TempDir()}, &printed); err != nil {
 		t.Fatal(err)
 	}
+	defaults, err := parseFlags(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, section := range sections(4000, 1) {
 		for _, c := range section.cases {
-			if !strings.Contains(printed.String(), "| `"+c.name+"` |") {
+			if defaults.runsCase(c) && !strings.Contains(printed.String(), "| `"+c.name+"` |") {
 				t.Errorf("no line for %s", c.name)
 			}
 		}

@@ -11,6 +11,11 @@ const (
 	// timeRatio is the time as a multiple of the baseline's, and speedUp the inverse.
 	timeRatio
 	speedUp
+	// cpuRatio and peakRatio are the CPU time and the peak as multiples of the baseline's.
+	cpuRatio
+	peakRatio
+	// peakPerByte is what the peak grows by, for each byte more that is read than in the baseline.
+	peakPerByte
 	// seconds is the time itself.
 	seconds
 	// memoryUsed is the peak as a share of --memory.
@@ -68,15 +73,19 @@ func sections(rows, threads int) []section {
 		fifty: freightJob(tenth, manyViews(50)), fiveHundred: freightJob(tenth, manyViews(500)),
 	}
 	return []section{
+		{"Against DuckDB", "times as fast", speedUp, w.againstDuckDB()},
 		{"Inputs", "cost a byte", byteCost, w.inputs()},
 		{"Outputs", "against CSV", byteCost, w.outputs()},
 		{"Other ways to run", "against `run`", byteCost, w.ways()},
 		{"Growth", "times as long", timeRatio, w.growth()},
 		{"Compiling", "seconds", seconds, w.compiling()},
 		{"Memory", "peak / `--memory`", memoryUsed, w.memory()},
+		{"Large references", "peak / fields read", peakPerByte, w.references()},
 		{"Threads", "speed-up", speedUp, w.speedUps(threads)},
-		{"Serial share", "% of CPU time", serialShare, w.profiled("-serial")},
-		{"Writing files", "% of CPU time", writingShare, w.profiled("-writing")},
+		{"Many cores: CPU time", "against 2 threads", cpuRatio, w.manyCores("cores-cpu", 1.5)},
+		{"Many cores: memory", "against 2 threads", peakRatio, w.manyCores("cores-memory", 2)},
+		{"Serial share", "% of CPU time", serialShare, w.profiled("-serial", 1)},
+		{"Writing files", "% of CPU time", writingShare, w.profiled("-writing", 0)},
 	}
 }
 
@@ -143,8 +152,8 @@ func (w workload) outputs() []benchCase {
 
 func (w workload) ways() []benchCase {
 	return []benchCase{
-		{"extract-format", "`extract` and `format`, extract files aside", w.night.by(byExtractAndFormat), w.night, sameBytes, 1.5},
-		{"extract-format-sort", "the same, all sorted", w.sort.by(byExtractAndFormat), w.sort, sameBytes, 1.5},
+		{"extract-format", "`extract` and `format`, extract files aside", w.night.by(byExtractAndFormat), w.night, sameBytes, 1.3},
+		{"extract-format-sort", "the same, all sorted", w.sort.by(byExtractAndFormat), w.sort, sameBytes, 1.3},
 		{"api", "the Go API", w.night.by(byAPI), w.night, sameBytes, 1.2},
 		{"export", "a Workbench export against its pass file", ledgerJob(w.rows, true), ledgerJob(w.rows, false), inBalance, 3},
 	}
@@ -164,6 +173,7 @@ func (w workload) growth() []benchCase {
 func (w workload) compiling() []benchCase {
 	return []benchCase{
 		{name: "compile", about: "500 views, to a listed logic table", job: w.fiveHundred.by(byExplain), goal: 1},
+		{name: "chain", about: "1,000 derived fields, each naming the one before twice, run on one record", job: chainJob(1000), goal: 1},
 	}
 }
 
@@ -187,8 +197,25 @@ func (w workload) memory() []benchCase {
 		within("100-gzip", "100 `.csv.gz` files, each of a five-hundredth", copies(few, 100, "csv", "csv.gz"), 64),
 		within("100-xlsx", "100 workbooks, the same", copies(few, 100, "xlsx", "xlsx"), 64),
 		within("wide-parquet", "500 columns as Parquet, with a fiftieth of the rows", wideJob(500, w.rows/50, "parquet"), 256),
+		within("40-misses", "40 lookups that miss, on a fiftieth of the rows", missesJob(feed{w.rows / 50, plain}, 40), 64),
+		within("across", "`across` with 1,000 values, on a tenth", freightJobTo(w.tenth, spread, "{format: csv, across: band}"), 64),
+		within("occurs", "`OCCURS 9999` with `each`", occursJob(w.rows/2000), 64),
+		within("disk-reference", "a reference that outgrows the memory, on a tenth", freightJob(feed{w.rows / 10, largeReference}, mixed), 64),
 		within("reference", "a reference row for every record", freightJob(feed{w.rows, largeReference}, mixed), max(w.rows/1000*16/100, 64)),
 	}
+}
+
+func (w workload) references() []benchCase {
+	return []benchCase{
+		{"reference-load", "loading a reference of 48-byte records, two for every five rows", loadJob(feed{w.rows / 5 * 2, largeReference}), loadJob(feed{rowsStep, plain}), inBalance, 1.5},
+	}
+}
+
+func (w workload) manyCores(name string, goal float64) []benchCase {
+	views := min(2000, w.rows/20)
+	summaries := freightJob(w.tenth, manyViews(views))
+	on := func(threads int) job { return summaries.with(func(j *job) { j.threads = threads }) }
+	return []benchCase{{name, fmt.Sprintf("%d summaries on a tenth of the rows, on 32 threads", views), on(32), on(2), sameBytes, goal}}
 }
 
 func (w workload) speedUps(threads int) []benchCase {
@@ -203,11 +230,11 @@ func (w workload) speedUps(threads int) []benchCase {
 	}
 }
 
-func (w workload) profiled(suffix string) []benchCase {
+func (w workload) profiled(suffix string, goal float64) []benchCase {
 	return []benchCase{
-		{name: "mixed" + suffix, about: "the five views", job: w.night},
-		{name: "sort" + suffix, about: "every record sorted", job: w.sort},
-		{name: "convert" + suffix, about: "printing every field", job: w.convert},
-		{name: "views" + suffix, about: "500 views on a tenth of the rows", job: w.fiveHundred},
+		{name: "mixed" + suffix, about: "the five views", job: w.night, goal: goal},
+		{name: "sort" + suffix, about: "every record sorted", job: w.sort, goal: goal},
+		{name: "convert" + suffix, about: "printing every field", job: w.convert, goal: goal},
+		{name: "views" + suffix, about: "500 views on a tenth of the rows", job: w.fiveHundred, goal: goal},
 	}
 }

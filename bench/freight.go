@@ -207,12 +207,7 @@ func (f feed) consignments() *source {
 		s.keys = "format: lines\n" + listed(fields, "lines")
 		s.record = func(dst []byte, id int) []byte { return appendLine(dst, fields, id) }
 	case csv:
-		s.keys = "format: csv\n" + listed(fields, "csv")
-		for _, field := range fields {
-			s.header += field.name + ","
-		}
-		s.header = strings.TrimSuffix(s.header, ",") + "\n"
-		s.record = func(dst []byte, id int) []byte { return appendCSV(dst, fields, id) }
+		s.spellAsCSV()
 	case sorted:
 		order := sync.OnceValue(f.byShipper)
 		s.record = func(dst []byte, i int) []byte { return appendStored(dst, fields, order()[i]) }

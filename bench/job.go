@@ -25,6 +25,8 @@ const (
 	byAPI
 	// byExplain compiles the pass, and reads no data.
 	byExplain
+	// byDuckDB runs the job's text as SQL.
+	byDuckDB
 )
 
 // job is a pass and the way to run it.
@@ -44,7 +46,7 @@ type job struct {
 func freightJob(f feed, views string) job { return freightJobTo(f, views, "csv") }
 
 func freightJobTo(f feed, views, output string) job {
-	return job{sources: append([]*source{f.consignments()}, f.references()...), definition: "pass.yaml", text: freightPass(f, views, output, false)}
+	return passJob(freightPass(f, views, output, false), append([]*source{f.consignments()}, f.references()...)...)
 }
 
 // with returns the job after a change.
@@ -128,14 +130,20 @@ func (r *runner) measure(j job) (*result, error) {
 		made.Peak = max(made.Peak, took.Peak)
 	}
 	r.results[key] = made
-	if j.way == byExplain {
+	switch j.way {
+	case byExplain:
 		return made, nil
+	case byDuckDB:
+		return made, r.readPlanOutputs(made)
 	}
 	return made, errors.Join(r.readOutputs(made), r.timeExtractFiles(made))
 }
 
 // prepare writes a job's data and definitions, and returns the arguments that name them.
 func (r *runner) prepare(j job) (arguments []string, err error) {
+	if j.way == byDuckDB {
+		return r.preparePlan(j)
+	}
 	arguments = append([]string{r.path(j.definition)}, j.flags...)
 	files := "files:\n"
 	for _, s := range j.sources {
@@ -165,7 +173,7 @@ func (r *runner) prepare(j job) (arguments []string, err error) {
 
 // run times a job's processes.
 func (r *runner) run(j job, arguments []string) (total cost, err error) {
-	if err := errors.Join(os.RemoveAll(r.path(outFolder)), os.RemoveAll(r.path(extractsFolder))); err != nil {
+	if err := errors.Join(os.RemoveAll(r.path(outFolder)), os.RemoveAll(r.path(extractsFolder)), os.Mkdir(r.path(outFolder), 0o755)); err != nil {
 		return total, err
 	}
 	threads := cmp.Or(j.threads, r.threads)
@@ -193,6 +201,8 @@ func (r *runner) commands(w way, arguments []string, threads int) [][]string {
 		return [][]string{{r.self, apiWord, arguments[0], out}}
 	case byExplain:
 		return [][]string{{r.gvbmr95, "explain", arguments[0]}}
+	case byDuckDB:
+		return [][]string{{r.duckdb, "-bail", "-f", arguments[0]}}
 	}
 	return [][]string{slices.Concat([]string{r.gvbmr95, "run", "--out", out}, flags, arguments)}
 }
@@ -213,17 +223,21 @@ func (r *runner) readOutputs(to *result) error {
 			if len(output.Views) == 0 {
 				continue
 			}
-			sum := crc32.NewIEEE()
-			if _, err := copyFile(sum, filepath.Join(folder, output.Path), ""); err != nil {
+			if to.checksums[output.Path], err = checksum(filepath.Join(folder, output.Path)); err != nil {
 				return err
 			}
-			to.checksums[output.Path] = sum.Sum32()
 		}
 		for _, view := range report.Views {
 			to.rows[view.Name] = max(to.rows[view.Name], view.RowsWritten)
 		}
 	}
 	return nil
+}
+
+func checksum(path string) (uint32, error) {
+	sum := crc32.NewIEEE()
+	_, err := copyFile(sum, path, "")
+	return sum.Sum32(), err
 }
 
 // timeExtractFiles sets aside the least time that copying any extract files takes: one read and one write.

@@ -3,6 +3,7 @@
 //
 //	go run ./bench
 //	go run ./bench -rows 1000000 -cases 'sort|csv'
+//	go run ./bench -cases duckdb -duckdb path/to/duckdb
 //
 // Each case sets a job against a baseline, and checks that their outputs agree.
 // A wrong result or a failed run makes the exit code 1; with -require, so does a missed goal.
@@ -32,7 +33,7 @@ type settings struct {
 	// bin holds the commands.
 	bin string
 	// These are programs; self is this one.
-	gvbmr95, format, self string
+	gvbmr95, format, self, duckdb string
 }
 
 func main() {
@@ -97,6 +98,8 @@ func parseFlags(arguments []string) (s settings, err error) {
 	flags.StringVar(&s.data, "data", filepath.Join(os.TempDir(), "onepass-bench"), "`folder` for the generated data")
 	flags.StringVar(&s.scratch, "scratch", scratch, "`folder` for outputs and temporary files")
 	flags.StringVar(&s.bin, "bin", "", "`folder` that holds gvbmr95 and format (default: build them)")
+	s.duckdb, _ = exec.LookPath("duckdb")
+	flags.StringVar(&s.duckdb, "duckdb", s.duckdb, "DuckDB's `program`, without which the duckdb cases are left out")
 	if err := flags.Parse(arguments); err != nil {
 		return s, err
 	}
@@ -114,12 +117,16 @@ func build(folder string) error {
 	return nil
 }
 
+func (s *settings) runsCase(c benchCase) bool {
+	return s.cases.MatchString(c.name) && (c.baseline.way != byDuckDB || s.duckdb != "")
+}
+
 func (r *runner) runCases(w io.Writer) (failures error) {
 	all := sections(r.rows, r.threads)
 	// uses counts the jobs that have yet to read each folder of data.
 	uses := map[string]int{}
 	for i := range all {
-		all[i].cases = slices.DeleteFunc(all[i].cases, func(c benchCase) bool { return !r.cases.MatchString(c.name) })
+		all[i].cases = slices.DeleteFunc(all[i].cases, func(c benchCase) bool { return !r.runsCase(c) })
 		for _, c := range all[i].cases {
 			for _, s := range slices.Concat(c.job.sources, c.baseline.sources) {
 				uses[s.folder]++
@@ -127,7 +134,7 @@ func (r *runner) runCases(w io.Writer) (failures error) {
 		}
 	}
 	if len(uses) == 0 {
-		return fmt.Errorf("no case matches %q", r.cases)
+		return fmt.Errorf("no case that can run matches %q: the duckdb cases need duckdb on the PATH, or -duckdb", r.cases)
 	}
 	_, _ = fmt.Fprintf(w, "%d records, %d threads, best of up to %d runs, %s on %s/%s.\n", r.rows, r.threads, r.runs, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	for _, section := range all {

@@ -194,6 +194,7 @@ type source struct {
 	// compression is "", ".gz" or ".zst".
 	compression string
 	header      string
+	fields      []field
 	// record appends a record, with its framing. Several threads call it at once.
 	record func(dst []byte, i int) []byte
 }
@@ -201,9 +202,19 @@ type source struct {
 // storedSource is one file of fixed EBCDIC records.
 func storedSource(name, folder string, records int, fields []field) *source {
 	return &source{
-		name: name, folder: folder, records: records, files: 1, keys: "encoding: cp1047\n" + listed(fields, "fixed"),
+		name: name, folder: folder, records: records, files: 1, fields: fields, keys: "encoding: cp1047\n" + listed(fields, "fixed"),
 		record: func(dst []byte, i int) []byte { return appendStored(dst, fields, i) },
 	}
+}
+
+// spellAsCSV makes the source's files CSV, with a header.
+func (s *source) spellAsCSV() {
+	var names []string
+	for _, f := range s.fields {
+		names = append(names, f.name)
+	}
+	s.keys, s.header = "format: csv\n"+listed(s.fields, "csv"), strings.Join(names, ",")+"\n"
+	s.record = func(dst []byte, id int) []byte { return appendCSV(dst, s.fields, id) }
 }
 
 // write makes the source's folder under root, unless it is there.

@@ -30,6 +30,12 @@ func (r *runner) try(c *benchCase, of figure) (l line, err error) {
 		l.figure = own.Seconds / baseline.Seconds
 	case speedUp:
 		l.figure = baseline.Seconds / own.Seconds
+	case cpuRatio:
+		l.figure = own.CPU / baseline.CPU
+	case peakRatio:
+		l.figure = float64(own.Peak) / float64(baseline.Peak)
+	case peakPerByte:
+		l.figure = float64(own.Peak-baseline.Peak) / float64(own.read-baseline.read)
 	case seconds:
 		l.figure = own.Seconds
 	case memoryUsed:

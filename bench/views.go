@@ -89,11 +89,22 @@ conversion:
   columns: all
 `
 
+// smallSummary is what varies among many views: two keys, a filter on grams and service, and one on pieces for a column.
+type smallSummary struct {
+	major, minor, service string
+	grams, pieces         int
+}
+
+func smallSummaryOf(i int) smallSummary {
+	keys := []string{"site.region", "service", "country", "state", "customer.sector", "depot", "pieces"}
+	return smallSummary{keys[i%5], keys[(i%5+1+i/5%2*2)%len(keys)], services[i%len(services)], random(i, 30, 2_000_000), random(i, 31, 100)}
+}
+
 // manyViews returns n different summaries.
 func manyViews(n int) string {
-	keys := []string{"site.region", "service", "country", "state", "customer.sector", "depot", "pieces"}
 	var b strings.Builder
 	for i := range n {
+		s := smallSummaryOf(i)
 		fmt.Fprintf(&b, `
 summary_%d:
   where: grams > %d AND service <> "%s"
@@ -103,7 +114,7 @@ summary_%d:
     - {name: billed, value: charge * fuel.factor, decimals: 2, aggregate: sum}
     - {name: cover, value: insured, aggregate: sum, where: pieces > %d}
     - {name: consignments, aggregate: count}`,
-			i, random(i, 30, 2_000_000), services[i%len(services)], keys[i%5], keys[(i%5+1+i/5%2*2)%len(keys)], random(i, 31, 100))
+			i, s.grams, s.service, s.major, s.minor, s.pieces)
 	}
 	return b.String() + "\n"
 }
@@ -115,7 +126,7 @@ func copies(f feed, n int, format, ending string) job {
 	for i := range n {
 		fmt.Fprintf(&b, "  copy_%d: {source: consignments, columns: all, output: {format: %s, path: copy_%[1]d.%[3]s}}\n", i, format, ending)
 	}
-	return job{sources: []*source{f.consignments()}, definition: "pass.yaml", text: b.String()}
+	return passJob(b.String(), f.consignments())
 }
 
 // wideJob copies a file with that many columns, of text and of numbers by turns.
@@ -125,7 +136,68 @@ func wideJob(columns, rows int, format string) job {
 		fields[i] = field{fmt.Sprint("c", i), []usage{text, zoned}[i%2], 6, 0, number(func(id int) int { return random(id, uint64(i), 1_000_000) })}
 	}
 	wide := storedSource("wide", fmt.Sprintf("wide-%d-%d", columns, rows), rows, fields)
-	return job{sources: []*source{wide}, definition: "pass.yaml", text: "views:\n  copy: {source: wide, columns: all, output: " + format + "}\n"}
+	return passJob("views:\n  copy: {source: wide, columns: all, output: "+format+"}\n", wide)
+}
+
+// passJob runs the text of a pass file on some sources.
+func passJob(text string, sources ...*source) job {
+	return job{sources: sources, definition: "pass.yaml", text: text}
+}
+
+// chainJob adds a month's interest so many times over, on one record. Each step names the one before twice.
+func chainJob(steps int) job {
+	loan := storedSource("loan", "loan", 1, []field{{"month_0", packed, 7, 2, number(func(int) int { return 1_000_000 })}})
+	loan.keys += "derived:\n"
+	for i := range steps {
+		loan.keys += fmt.Sprintf("  month_%d: {value: month_%d + month_%[2]d * 0.004, decimals: 2}\n", i+1, i)
+	}
+	return passJob(fmt.Sprintf("views:\n  owed: {source: loan, columns: [month_%d], output: csv}\n", steps), loan)
+}
+
+// missesJob makes so many lookups, none of which finds any of a feed's waybills.
+func missesJob(f feed, lookups int) job {
+	var declared, columns string
+	for i := range lookups {
+		declared += fmt.Sprintf("  site_%d: {file: depots, match: {id: waybill + %[1]d}, optional: true}\n", i)
+		columns += fmt.Sprintf("      - {name: last_%d, value: site_%[1]d.name, aggregate: max}\n", i)
+	}
+	return passJob("lookups:\n"+declared+"views:\n  sites:\n    source: consignments\n    output: csv\n    columns:\n      - {name: service, sort: asc}\n"+columns,
+		f.consignments(), f.references()[1])
+}
+
+// spread has a column for each of 1,000 values.
+const spread = `
+spread:
+  columns:
+    - {name: depot, sort: asc}
+    - {name: band, value: "MOD(grams, 1000)", sort: asc}
+    - {name: charge, aggregate: sum}
+`
+
+// occursJob sums a table of 9,999 amounts in each record.
+func occursJob(rows int) job {
+	const entries = 9999
+	amount := []field{{"amount", packed, 4, 2, number(func(id int) int { return random(id, 32, 1_000_000) })}}
+	readings := &source{
+		name: "readings", folder: fmt.Sprint("readings-", rows), records: rows, files: 1, keys: "encoding: cp1047\n",
+		copybook: fmt.Sprintf("       01 READINGS.\n           05 READING OCCURS %d.\n", entries) + items(amount),
+		record: func(dst []byte, i int) []byte {
+			for entry := range entries {
+				dst = appendStored(dst, amount, i*entries+entry)
+			}
+			return dst
+		},
+	}
+	return passJob("views:\n  total: {source: readings, each: reading, columns: [{name: amount, aggregate: sum}], output: csv}\n", readings)
+}
+
+// loadJob reads every field of a reference, for a few consignments.
+func loadJob(reference feed) job {
+	return passJob(`lookups:
+  customer: {file: shippers, match: {id: shipper}, optional: true}
+views:
+  named: {source: consignments, columns: [waybill, customer.name, customer.sector], output: csv}
+`, feed{rowsStep, plain}.consignments(), reference.references()[0])
 }
 
 // freightPass returns the lookups and views of a pass on a feed. Every view gets that output.
