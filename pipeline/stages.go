@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/onepass/onepass/control"
@@ -159,6 +160,9 @@ func (st *stage) bind() (err error) {
 	return nil
 }
 
+// manyThreadViews is the views, times the threads that run them, whose state takes about 50 MB.
+const manyThreadViews = 5000
+
 // finish ends the extract phase.
 func (st *stage) finish() error {
 	s := st.scan
@@ -166,6 +170,10 @@ func (st *stage) finish() error {
 		return err
 	}
 	st.enterCounts()
+	if len(st.streams)*s.Threads > manyThreadViews {
+		// The threads' state is garbage now. Otherwise the heap would double before the format phase reused that memory.
+		runtime.GC()
+	}
 	s.report.Handovers = append(s.report.Handovers, s.kept.Handovers(st.Number)...)
 	if len(st.later) == 0 && s.folder != nil {
 		if err := s.inputs.Finish(s.ctx, s.report, s.Threads); err != nil {

@@ -35,7 +35,6 @@ type Table struct {
 	sums           []int
 	groups         int
 
-	heads    [vector.Size]uint16
 	filtered *selection
 }
 
@@ -120,7 +119,7 @@ func (t *Table) Add(rows vector.Rows, groups []int32, total int, values []*vecto
 	old := t.groups
 	var heads vector.Rows
 	if total > old {
-		heads = t.firstRows(rows, groups)
+		heads = t.firstRows(rows, groups, new([vector.Size]uint16))
 		t.grow(total)
 	}
 	// Summing prefetches the groups, so it goes first.
@@ -151,16 +150,16 @@ func (t *Table) Add(rows vector.Rows, groups []int32, total int, values []*vecto
 	}
 }
 
-// firstRows lists the first row of each new group.
-func (t *Table) firstRows(rows vector.Rows, groups []int32) vector.Rows {
+// firstRows lists the first row of each new group, in heads.
+func (t *Table) firstRows(rows vector.Rows, groups []int32, heads *[vector.Size]uint16) vector.Rows {
 	n, old := uint(0), uint(t.groups)
 	for i, g := range groups {
-		t.heads[n%vector.Size] = rows[i]
+		heads[n%vector.Size] = rows[i]
 		if uint(g) == old+n {
 			n++
 		}
 	}
-	return t.heads[:n]
+	return heads[:n]
 }
 
 func (t *Table) grow(total int) {

@@ -17,7 +17,7 @@ func (r *reader) selectViews() []*view {
 			return
 		}
 		selected[v] = true
-		for _, file := range views.FilesRead(&v.View) {
+		for _, file := range views.FilesRead(v.View) {
 			if file.View != nil {
 				add(r.views.get(file.View.Name))
 			}
@@ -36,7 +36,7 @@ func (r *reader) selectViews() []*view {
 		if len(r.settings.Views) == 0 || selected[v] {
 			running = append(running, v)
 		} else {
-			r.pass.LeftOut = append(r.pass.LeftOut, &v.View)
+			r.pass.LeftOut = append(r.pass.LeftOut, v.View)
 		}
 	}
 	slices.SortFunc(running, func(a, b *view) int { return cmp.Compare(a.ID, b.ID) })
@@ -63,7 +63,7 @@ func (r *reader) assemble() {
 		}
 	}
 	for _, v := range r.selectViews() {
-		r.pass.Views = append(r.pass.Views, &v.View)
+		r.pass.Views = append(r.pass.Views, v.View)
 	}
 	if r.diagnostics.Failed() {
 		return

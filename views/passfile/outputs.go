@@ -106,7 +106,7 @@ func (v *view) trailerItem(total text) views.TrailerItem {
 func (r *reader) bindOutputs() {
 	var all []*views.View
 	for _, v := range r.views.all {
-		all = append(all, &v.View)
+		all = append(all, v.View)
 	}
 	for _, b := range r.settings.Bindings {
 		if r.files.get(b.Name) != nil {

@@ -72,7 +72,7 @@ func (v *view) writeLogic() {
 		if lowered.Each != nil {
 			lowered.Each.Levels()[0].Where, ofRecord = ofRecord, nil
 		}
-		lowered.Logic = slices.Concat(keepOnly(ofRecord), keepOnly(ofRow), s.logic, []views.Statement{&views.Write{To: &v.View, At: v.At}})
+		lowered.Logic = slices.Concat(keepOnly(ofRecord), keepOnly(ofRow), s.logic, []views.Statement{&views.Write{To: v.View, At: v.At}})
 		v.Sources = append(v.Sources, lowered)
 	}
 }

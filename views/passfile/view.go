@@ -10,7 +10,8 @@ import (
 // view is a view in the making. The pass gets its View.
 type view struct {
 	*reader
-	views.View
+	// View is a pointer so that the model does not keep the reader, and the parsed text, alive.
+	*views.View
 	spec *viewSpec
 
 	columns  index[column]
@@ -32,7 +33,7 @@ type view struct {
 func (r *reader) newView(name text, spec *viewSpec) *view {
 	return &view{
 		reader: r, spec: spec, columns: newIndex[column](r, "column"),
-		View: views.View{ID: views.ViewID(spec.ID.value), Name: name.value, At: name.at, Limit: int64(spec.Limit.value)},
+		View: &views.View{ID: views.ViewID(spec.ID.value), Name: name.value, At: name.at, Limit: int64(spec.Limit.value)},
 	}
 }
 
