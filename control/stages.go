@@ -8,10 +8,13 @@ import (
 	"strings"
 )
 
-// Handover is one reading of a view's rows by a later stage: what left the view, and what the reader got.
+// SinkStage is the Stage of a Handover to a Go program.
+const SinkStage = 0
+
+// Handover is one reading of a view's rows by a later stage or a Go program: what left the view, and what the reader got.
 type Handover struct {
 	View string `json:"view"`
-	// Stage is the reader's. Lookup is set if the rows were read as its reference, and not as a source.
+	// Stage is the reader's, or 0 for a Go program's sink. Lookup is set if the rows were read as its reference, and not as a source.
 	Stage    int    `json:"stage"`
 	Lookup   string `json:"lookup,omitempty"`
 	RowsLeft int64  `json:"rows_left"`
@@ -31,6 +34,9 @@ type HandoverTotal struct {
 func (h Handover) Equal(other Handover) bool { return reflect.DeepEqual(h, other) }
 
 func (h Handover) reader() string {
+	if h.Stage == SinkStage {
+		return "the Go program"
+	}
 	if h.Lookup != "" {
 		return fmt.Sprintf("lookup %s in stage %d", h.Lookup, h.Stage)
 	}
@@ -140,6 +146,10 @@ func (r *Report) stageSections() []section {
 		for _, total := range h.Totals {
 			add(total.Column, grouped(total.Left), grouped(total.Got))
 		}
+	}
+	if !slices.ContainsFunc(r.Views, func(v View) bool { return v.Stage > 0 }) {
+		s.Title, s.Note = "Rows given to the Go program", "A view's rows are counted and added up as they leave it, and again as they are delivered."
+		return []section{s}
 	}
 	return []section{stages, s}
 }

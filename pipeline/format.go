@@ -91,6 +91,9 @@ func (j *job) formatSet(set *extracts.Set, wanted Extracts) error {
 	if wanted.Rows {
 		return j.writeRows(set)
 	}
+	if err := j.connectSinks(); err != nil {
+		return err
+	}
 	targets := j.targets(j.streams)
 	spare := slices.Concat(wanted.Protected, j.otherBindings(wanted.Bindings, targets), extractedFrom(j.report))
 	if err := j.guard(targets, set.Paths(), spare); err != nil {

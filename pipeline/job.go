@@ -13,6 +13,7 @@ import (
 	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/internal/budget"
+	"github.com/onepass/onepass/pipeline/internal/kept"
 	"github.com/onepass/onepass/pipeline/internal/parms"
 	"github.com/onepass/onepass/pipeline/internal/rejects"
 	"github.com/onepass/onepass/store"
@@ -36,6 +37,8 @@ type job struct {
 	scratch scratch
 	streams []*stream
 	report  *Report
+	// deliveries belong to the current attempt.
+	deliveries deliveries
 	// writers names the views that write each output, by its name or that of its set.
 	writers map[string][]string
 
@@ -86,9 +89,14 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 	folder := rejects.Hold(opened, j.Storage, j.Out, j.scratch)
 	defer folder.Close()
 	j.folder, j.stage = folder, folder
+	j.deliveries = deliveries{kept: kept.New(&j.budget.Rows, j.scratch)}
+	defer j.deliveries.drop()
 
 	err = cmp.Or(work(), folder.Place(context.WithoutCancel(ctx)))
 	j.exits.Close()
+	if err == nil {
+		err = j.deliver()
+	}
 	j.enter("")
 	if err == nil {
 		err = j.report.Balance()

@@ -97,7 +97,7 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 // read makes the model of a job's pass, and lets the job read the inputs in the pass's FS.
 func (j *job) read(pass Pass) (*views.Pass, error) {
 	j.Storage = pass.mount().Over(j.Storage)
-	j.parms.Inputs = j.Storage
+	j.parms.Inputs, j.parms.Supplied = j.Storage, sortedNames(j.Sources)
 	return pass.read(j.parms.Settings)
 }
 

@@ -77,7 +77,7 @@ func (j *job) compile(model *views.Pass) (s *scan, err error) {
 		return nil, refused(err)
 	}
 	s.addStreams(s.program.Stages)
-	return s, nil
+	return s, j.supplySources(model)
 }
 
 // addStreams makes a stream of each view of the stages that are to run, and has those that a later one of them reads keep their rows.
@@ -162,6 +162,9 @@ func (s *scan) describe() {
 // prepare finds the inputs, and makes sure that no target is one of them.
 func (s *scan) prepare(targets []store.Target) error {
 	s.stages[0].enter("load references")
+	if err := s.connectSinks(); err != nil {
+		return err
+	}
 	if err := s.findInputs(); err != nil {
 		return err
 	}

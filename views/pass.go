@@ -74,6 +74,8 @@ type Field struct {
 	Format value.Format
 	// Offset counts from 0; in a CSV it is the index of the field's header.
 	Offset int
+	// Derived is set if the field is worked out from others, and so has no bytes of its own.
+	Derived bool
 	// Value reads the field from the inputs of its file.
 	Value *Expr
 }

@@ -7,10 +7,15 @@ import (
 	"github.com/onepass/onepass/store"
 )
 
+// SuppliedFolder starts the path of a file whose rows a Go program gives.
+const SuppliedFolder = "<rows>/"
+
 // Settings are the choices of a command line that shape the model.
 type Settings struct {
 	// Bindings are the --dd flags in order, and ReferenceBindings the --ref-dd flags.
 	Bindings, ReferenceBindings []Binding
+	// Supplied names the files whose rows a Go program gives. The path of each is its name within SuppliedFolder.
+	Supplied []string
 	// Views, if any, are the IDs or names of the views to run, with those that feed them.
 	Views []string
 	// Params are the values of --set, by name.

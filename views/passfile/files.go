@@ -54,6 +54,7 @@ func (f *file) declare() {
 		root, f.broken = &copybook.Item{}, true
 	}
 	f.frameRecords(root)
+	eventBindings = f.supply(root, eventBindings, referenceBindings)
 	f.partition(eventBindings, referenceBindings, root.Format.Length)
 	if f.framing.Kind != records.CSV {
 		f.record = views.Input(0, value.Type{Kind: value.KindBytes, Charset: f.framing.Charset, Width: f.width()})
@@ -134,7 +135,7 @@ func (f *file) width() int {
 func (f *file) lower() {
 	for _, field := range f.listed {
 		if x := f.valueOf(field); x != nil {
-			f.events.Fields = append(f.events.Fields, &views.Field{Name: field.label(), Format: field.format, Offset: field.offset, Value: x})
+			f.events.Fields = append(f.events.Fields, &views.Field{Name: field.label(), Format: field.format, Offset: field.offset, Derived: field.derived != nil, Value: x})
 		}
 	}
 	f.reference.Fields = f.events.Fields
@@ -153,6 +154,7 @@ func (r *reader) checkInputBindings() {
 	for _, l := range r.lookups.all {
 		searched[l.file()] = searched[l.file()] || l.tried
 	}
+	r.checkSupplied(searched)
 	for _, b := range r.settings.ReferenceBindings {
 		switch f := r.files.get(b.Name); {
 		case f == nil:

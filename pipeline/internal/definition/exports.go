@@ -10,6 +10,9 @@ import (
 
 // readExports reads Workbench exports, and adds what the format phase has to say of their views.
 func readExports(documents []views.Document, settings views.Settings) (*views.Pass, error) {
+	if len(settings.Supplied) > 0 {
+		return nil, fmt.Errorf("source %s: typed rows are for pass files; give an export its records through a read exit", settings.Supplied[0])
+	}
 	pass, err := workbench.Read(documents, settings)
 	if err != nil {
 		return nil, err
