@@ -19,7 +19,7 @@ const (
 	ExitFailed = control.ExitFailed
 )
 
-// Error is a failure with its exit code. It may wrap views.Diagnostics, a *DataError or ErrBusy.
+// Error is a failure with its exit code. It may wrap Diagnostics, a *DataError or ErrBusy.
 type Error struct {
 	// Code is ExitRefused or ExitFailed.
 	Code int

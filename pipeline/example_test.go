@@ -2,10 +2,13 @@ package pipeline_test
 
 import (
 	"context"
+	"embed"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/onepass/onepass/pipeline"
 )
@@ -82,4 +85,95 @@ func ExampleDrill() {
 	// source_file,record_number,account_id,balance,lines
 	// journal.txt,16,5900,12.00,1
 	// balance 12.00
+}
+
+//go:embed testdata/ledger
+var ledger embed.FS
+
+// The pass file, its copybook and its data are all in the program.
+func ExamplePass_embedded() {
+	out, err := os.MkdirTemp("", "ledger")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(out) }()
+
+	pass := pipeline.Pass{FS: ledger, Definitions: []string{"testdata/ledger/pass.yaml"}}
+	report, err := pipeline.Run(context.Background(), pass, pipeline.Options{Out: out})
+	if err != nil {
+		log.Fatal(err)
+	}
+	total := report.Views[0].Totals[0]
+	fmt.Println(report.Verdict(), filepath.ToSlash(report.Sources[0].Path), total.Column, total.AtFormat)
+	// Output: In balance <fs>/testdata/ledger/journal.txt amount 112.45
+}
+
+func Example_typedRows() {
+	out, err := os.MkdirTemp("", "balances")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(out) }()
+
+	pass := pipeline.Pass{FS: pipeline.InMemory(map[string]string{"pass.yaml": `
+files:
+  journal:
+    format: csv
+    fields: [account_id, {name: posted, type: date}, {name: amount, type: number, decimals: 2}]
+views:
+  balances:
+    source: journal
+    columns:
+      - {name: account_id, sort: asc}
+      - {name: latest, value: posted, aggregate: max}
+      - {name: amount, aggregate: sum}
+    output: none
+`})}
+	type Entry struct {
+		AccountID string
+		Posted    time.Time
+		Amount    pipeline.Decimal
+	}
+	type Balance struct {
+		AccountID string
+		Latest    time.Time
+		Total     pipeline.Decimal `onepass:"amount"`
+	}
+	january := func(day int) time.Time { return time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC) }
+	entries := []Entry{
+		{"rent", january(2), pipeline.NewDecimal(950_00, 2)},
+		{"food", january(9), pipeline.NewDecimal(10, 2)},
+		{"food", january(5), pipeline.NewDecimal(20, 2)},
+	}
+	report, err := pipeline.Run(context.Background(), pass, pipeline.Options{
+		Out:     out,
+		Sources: map[string]pipeline.Source{"journal": pipeline.FromSlice(entries)},
+		Sinks: map[string]pipeline.Sink{"balances": pipeline.ToFunc(func(b Balance) error {
+			fmt.Println(b.AccountID, b.Latest.Format(time.DateOnly), b.Total)
+			return nil
+		})},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	delivered := report.Handovers[0]
+	fmt.Println(report.Verdict(), "with", delivered.RowsGot, "rows that total", delivered.Totals[0].Got)
+	// Output:
+	// food 2026-01-09 0.30
+	// rent 2026-01-02 950.00
+	// In balance with 2 rows that total 950.30
+}
+
+func ExampleDiagnostics() {
+	_, err := pipeline.Check(pipeline.Pass{FS: pipeline.InMemory(map[string]string{"pass.yaml": `
+files:
+  journal: {format: csv, fields: [account]}
+views:
+  accounts: {source: journal, columns: [acount]}
+`})})
+	faults, _ := errors.AsType[pipeline.Diagnostics](err)
+	for _, fault := range faults {
+		fmt.Println("line", fault.At.Line, fault.Hint)
+	}
+	// Output: line 5 did you mean account?
 }

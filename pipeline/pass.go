@@ -42,8 +42,8 @@ type Pass struct {
 }
 
 // Check finds every fault in the definitions, and reads no data. It returns the
-// warnings; an error wraps views.Diagnostics, which lists the errors among them.
-func Check(pass Pass) (warnings views.Diagnostics, err error) {
+// warnings; an error wraps [Diagnostics], which lists the errors among them.
+func Check(pass Pass) (warnings Diagnostics, err error) {
 	program, err := pass.compileUnbound()
 	if err != nil {
 		return nil, err

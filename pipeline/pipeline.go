@@ -14,6 +14,9 @@
 //		fmt.Println(view.Name, view.RowsWritten, view.Totals)
 //	}
 //
+// A pass may come from an embedded folder or from [InMemory], through [Pass.FS]. Its files may take their rows from a
+// [Source], and its views give theirs to a [Sink], as structs with [Decimal] amounts. docs/go-api.md is the guide.
+//
 // [Check], [Explain], [Dump], [Drill], [Verify] and [Compare] look at definitions, data and
 // finished runs, and publish nothing. [Survey], [Drafts] and [Assemble] are for a
 // scheduler that shares a pass among processes. Package author, beneath this one, writes pass files.
@@ -21,10 +24,6 @@
 // Every error is an [*Error], which carries the exit code. Cancelling the context
 // stops a run and leaves the last good outputs as they were. Any number of runs
 // may go on at once, each with its own output folder.
-//
-// [Report] and the other aliases have their fields and methods listed where they are declared:
-//
-//	go doc github.com/onepass/onepass/control.Report
 package pipeline
 
 import (

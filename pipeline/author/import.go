@@ -20,7 +20,7 @@ type ImportOptions struct {
 
 // Import writes Workbench exports as a pass file, with its JSON Schema beside it,
 // and returns what became of each view. It never replaces a pass file.
-func Import(path string, options ImportOptions) ([]*importer.View, error) {
+func Import(path string, options ImportOptions) ([]*ImportedView, error) {
 	result, err := options.rewrite(filepath.Dir(path))
 	if err != nil {
 		return nil, refused(err)
@@ -29,7 +29,7 @@ func Import(path string, options ImportOptions) ([]*importer.View, error) {
 }
 
 // ImportTo writes to w the pass file that Import would put in the current folder.
-func ImportTo(w io.Writer, options ImportOptions) ([]*importer.View, error) {
+func ImportTo(w io.Writer, options ImportOptions) ([]*ImportedView, error) {
 	result, err := options.rewrite(".")
 	if err != nil {
 		return nil, refused(err)
