@@ -26,62 +26,74 @@ type delivery struct {
 	decoder *gorows.Decoder
 }
 
-// supplySources lets the job read the rows of its Sources.
-func (j *job) supplySources(model *views.Pass) (err error) {
-	if len(j.Sources) == 0 {
-		return nil
+// supply returns a storage from which the model's files can also read the sources' rows.
+func supply(beneath Storage, sources map[string]Source, model *views.Pass) (Storage, error) {
+	if len(sources) == 0 {
+		return beneath, nil
 	}
-	sources := map[string]gorows.Source{}
-	for name, source := range j.Sources {
-		sources[name] = source.rows
+	rows := map[string]gorows.Source{}
+	for name, source := range sources {
+		rows[name] = source.rows
 	}
-	j.Storage, err = gorows.Supply(j.Storage, sources, model)
-	return refused(err)
+	storage, err := gorows.Supply(beneath, rows, model)
+	return storage, refused(err)
 }
 
-// connectSinks has each view that has a Sink keep its rows, if this job is the one that writes the view's outputs.
-func (j *job) connectSinks() error {
-	for _, name := range sortedNames(j.Sinks) {
-		i := slices.IndexFunc(j.streams, func(s *stream) bool { return isCalled(s.view, name) })
-		switch {
-		case i >= 0 && j.streams[i].outputs:
-			if err := j.connectSink(j.streams[i], j.Sinks[name]); err != nil {
-				return refused(fmt.Errorf("sink %s: %w", name, err))
-			}
-		case !slices.ContainsFunc(j.report.Views, func(v control.View) bool { return isCalled(&views.View{ID: views.ViewID(v.ID), Name: v.Name}, name) }):
-			var names []string
-			for _, view := range j.report.Views {
-				names = append(names, view.Name)
-			}
-			return refused(views.Diagnostics{{Message: "sink " + name + ": no such view runs", Hint: views.DidYouMean(name, names)}})
+// matchSinks pairs sinks with the views that are served, in the views' order. A sink
+// may instead name one of the pass's other views, which some other job serves.
+func matchSinks(sinks map[string]Sink, served []*views.View, all []control.View) (list []delivery, err error) {
+	names := sortedNames(sinks)
+	var known []string
+	for _, view := range served {
+		known = append(known, view.Name)
+		called := func(name string) bool { return isCalled(view, name) }
+		i := slices.IndexFunc(names, called)
+		if i < 0 {
+			continue
 		}
+		if slices.ContainsFunc(names[i+1:], called) {
+			return nil, refused(fmt.Errorf("sink %s: view %s has another sink", names[i], view.Name))
+		}
+		decoder, err := gorows.NewDecoder(sinks[names[i]].rows, view)
+		if err != nil {
+			return nil, refused(fmt.Errorf("sink %s: %w", names[i], err))
+		}
+		list, names = append(list, delivery{view, decoder}), slices.Delete(names, i, i+1)
 	}
-	return nil
+	for _, entry := range all {
+		view := &views.View{ID: views.ViewID(entry.ID), Name: entry.Name}
+		names = slices.DeleteFunc(names, func(name string) bool { return isCalled(view, name) })
+	}
+	if len(names) > 0 {
+		return nil, refused(views.Diagnostics{{Message: "sink " + names[0] + ": no such view runs", Hint: views.DidYouMean(names[0], known)}})
+	}
+	return list, nil
 }
 
-func (j *job) connectSink(s *stream, sink Sink) error {
-	if s.view.Host != nil || len(s.view.Outputs) == 0 || s.view.Outputs[0].Format == views.Records {
-		return fmt.Errorf("view %s is from a Workbench export, whose columns are stored bytes: use a write or a format exit", s.view.Name)
-	}
-	if slices.ContainsFunc(j.deliveries.list, func(d delivery) bool { return d.view == s.view }) {
-		return fmt.Errorf("view %s has another sink", s.view.Name)
-	}
-	decoder, err := gorows.NewDecoder(sink.rows, s.view)
-	if err != nil {
-		return err
-	}
-	j.budget.KeepRows()
-	j.deliveries.list = append(j.deliveries.list, delivery{s.view, decoder})
-	forStages := s.keep
-	s.keep = func(schema vector.Schema) (vector.Sink, error) {
-		held := j.deliveries.kept.Keep(s.view, schema, decoder.Needed)
-		if forStages == nil {
-			return held, nil
+// connectSinks has each view that has a sink keep its rows, if this job writes the view's outputs.
+func (j *job) connectSinks() (err error) {
+	var served []*views.View
+	streams := map[*views.View]*stream{}
+	for _, s := range j.streams {
+		if s.outputs {
+			served, streams[s.view] = append(served, s.view), s
 		}
-		other, err := forStages(schema)
-		return vector.Tee{held, other}, err
 	}
-	return nil
+	j.deliveries.list, err = matchSinks(j.sinks, served, j.report.Views)
+	for _, d := range j.deliveries.list {
+		j.budget.KeepRows()
+		s := streams[d.view]
+		forStages := s.keep
+		s.keep = func(schema vector.Schema) (vector.Sink, error) {
+			held := j.deliveries.kept.Keep(d.view, schema, d.decoder.Needed)
+			if forStages == nil {
+				return held, nil
+			}
+			other, err := forStages(schema)
+			return vector.Tee{held, other}, err
+		}
+	}
+	return err
 }
 
 // deliver gives the Sinks their rows, a view at a time in order of ID, unless the run is out of balance.
@@ -93,7 +105,6 @@ func (j *job) deliver() error {
 		return err
 	}
 	j.enter("deliver rows")
-	slices.SortFunc(j.deliveries.list, func(a, b delivery) int { return int(a.view.ID) - int(b.view.ID) })
 	for _, d := range j.deliveries.list {
 		j.spilled += j.deliveries.kept.Spilled(d.view)
 		if err := d.decoder.Deliver(j.ctx, j.deliveries.kept.Open(d.view, "", records.Options{Needed: d.decoder.Needed})); err != nil {

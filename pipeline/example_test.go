@@ -145,14 +145,12 @@ views:
 		{"food", january(9), pipeline.NewDecimal(10, 2)},
 		{"food", january(5), pipeline.NewDecimal(20, 2)},
 	}
-	report, err := pipeline.Run(context.Background(), pass, pipeline.Options{
-		Out:     out,
-		Sources: map[string]pipeline.Source{"journal": pipeline.FromSlice(entries)},
-		Sinks: map[string]pipeline.Sink{"balances": pipeline.ToFunc(func(b Balance) error {
-			fmt.Println(b.AccountID, b.Latest.Format(time.DateOnly), b.Total)
-			return nil
-		})},
-	})
+	pass.Sources = map[string]pipeline.Source{"journal": pipeline.FromSlice(entries)}
+	pass.Sinks = map[string]pipeline.Sink{"balances": pipeline.ToFunc(func(b Balance) error {
+		fmt.Println(b.AccountID, b.Latest.Format(time.DateOnly), b.Total)
+		return nil
+	})}
+	report, err := pipeline.Run(context.Background(), pass, pipeline.Options{Out: out})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -11,6 +11,17 @@ import (
 )
 
 // Exit binds a Name to a program, by its Command, or to Go functions. Package exit has the contract.
+//
+//	type Exit struct {
+//		// Name is a file, a lookup or an output of a pass file, or an exit's module name in an export. Case does not matter.
+//		Name string
+//		// Command is a program and its arguments, quoted as for a shell. No shell runs.
+//		Command string
+//		// Open stands in for a Command, for a lookup, write or format exit. Several threads may call it at once.
+//		Open func(context.Context, ExitUse) (ExitHandler, error)
+//		// Read stands in for a Command, for a read exit. It writes the file in the file's declared format.
+//		Read func(context.Context, ExitUse, io.Writer) error
+//	}
 type Exit = exit.Exit
 
 // checkExitsBound refuses an exit whose name the definitions did not offer.

@@ -38,6 +38,8 @@ type Extracts struct {
 	Rows bool
 	// Bindings send outputs elsewhere, as --dd.
 	Bindings []Binding
+	// Sinks take the rows of views, as in Pass.
+	Sinks map[string]Sink `json:"-"`
 	// Exits and ExitTimeout are as in Pass, for the exits on outputs.
 	Exits       []Exit
 	ExitTimeout time.Duration
@@ -65,7 +67,7 @@ func Format(ctx context.Context, wanted Extracts, options Options) (*Report, err
 	if j.exits, err = runner.NewSet(wanted.Exits, wanted.ExitTimeout); err != nil {
 		return nil, refused(err)
 	}
-	j.phase = "check extract files"
+	j.phase, j.sinks = "check extract files", wanted.Sinks
 	return j.publish(ctx, func() error {
 		set, err := extracts.Gather(j.ctx, j.Storage, groups)
 		if err != nil {

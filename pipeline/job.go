@@ -37,7 +37,9 @@ type job struct {
 	scratch scratch
 	streams []*stream
 	report  *Report
-	// deliveries belong to the current attempt.
+	// sources and sinks are a Go program's, and deliveries are the current attempt's rows for those sinks.
+	sources    map[string]Source
+	sinks      map[string]Sink
 	deliveries deliveries
 	// writers names the views that write each output, by its name or that of its set.
 	writers map[string][]string

@@ -39,11 +39,6 @@ type Options struct {
 	// Storage holds the inputs, temporary files and outputs; the default is
 	// LocalStorage. Definitions are local files, or are in the pass's FS.
 	Storage Storage
-	// Sources give files of the pass their rows, by the file's name. Run, Extract and Drill read them.
-	Sources map[string]Source
-	// Sinks take the rows of views, by the view's name or ID. Each is served by the call that
-	// writes the view's outputs, which are written all the same unless the view has `output: none`.
-	Sinks map[string]Sink
 	// Began, if set, is the start that the control report gives. A scheduler sets it for Assemble, which ends a run that began earlier.
 	Began time.Time
 }

@@ -25,6 +25,11 @@ type Pass struct {
 	FS fs.FS `json:"-"`
 	// Bindings are as --dd, and ReferenceBindings as --ref-dd.
 	Bindings, ReferenceBindings []Binding
+	// Sources give files of the pass their rows, by the file's name.
+	Sources map[string]Source `json:"-"`
+	// Sinks take the rows of views, by the view's name or ID. The view writes its outputs all the same, unless it has `output: none`.
+	// Extract serves only the sinks of the views whose outputs it writes, and leaves the others to Extracts.Sinks.
+	Sinks map[string]Sink `json:"-"`
 	// Exits are as --exit: programs or Go functions, each bound to a name in the definitions.
 	Exits []Exit `json:",omitempty"`
 	// ExitTimeout is how long an exit's program may be silent, as --exit-timeout; the default is 10 minutes.
@@ -41,11 +46,17 @@ type Pass struct {
 	Protected []string `json:",omitempty"`
 }
 
-// Check finds every fault in the definitions, and reads no data. It returns the
-// warnings; an error wraps [Diagnostics], which lists the errors among them.
+// Check finds every fault in the definitions and in the structs of Sources and Sinks, and reads no data.
+// It returns the warnings; an error wraps [Diagnostics], which lists the errors among them.
 func Check(pass Pass) (warnings Diagnostics, err error) {
 	program, err := pass.compileUnbound()
 	if err != nil {
+		return nil, err
+	}
+	if _, err := supply(LocalStorage(), pass.Sources, program.Pass); err != nil {
+		return nil, err
+	}
+	if _, err := matchSinks(pass.Sinks, program.Pass.Views, nil); err != nil {
 		return nil, err
 	}
 	return views.Diagnostics(program.Pass.Warnings).Sorted(), nil
@@ -81,7 +92,7 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 	settings.Views = p.Views
 	settings.Params = p.Params
 	settings.Mainframe = p.MainframeRules
-	settings.Files = p.mount()
+	settings.Files, settings.Supplied = p.mount(), sortedNames(p.Sources)
 	var err error
 	if settings.Exits, err = runner.NewSet(p.Exits, p.ExitTimeout); err != nil {
 		return nil, refused(err)
@@ -97,7 +108,8 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 // read makes the model of a job's pass, and lets the job read the inputs in the pass's FS.
 func (j *job) read(pass Pass) (*views.Pass, error) {
 	j.Storage = pass.mount().Over(j.Storage)
-	j.parms.Inputs, j.parms.Supplied = j.Storage, sortedNames(j.Sources)
+	j.parms.Inputs = j.Storage
+	j.sources, j.sinks = pass.Sources, pass.Sinks
 	return pass.read(j.parms.Settings)
 }
 

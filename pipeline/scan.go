@@ -77,7 +77,8 @@ func (j *job) compile(model *views.Pass) (s *scan, err error) {
 		return nil, refused(err)
 	}
 	s.addStreams(s.program.Stages)
-	return s, j.supplySources(model)
+	j.Storage, err = supply(j.Storage, j.sources, model)
+	return s, err
 }
 
 // addStreams makes a stream of each view of the stages that are to run, and has those that a later one of them reads keep their rows.

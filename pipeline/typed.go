@@ -9,7 +9,7 @@ import (
 	"github.com/onepass/onepass/pipeline/internal/gorows"
 )
 
-// Source gives a file of a pass file its rows, as structs, in place of its paths. See [Options.Sources].
+// Source gives a file of a pass file its rows, as structs, in place of its paths. See [Pass.Sources].
 //
 // Each exported field of the struct fills the file's field of the same name, where case, _, - and blanks
 // do not count. The tag `onepass:"name"` gives another name, and `onepass:"-"` leaves the field out.
@@ -54,7 +54,7 @@ func FromSeq[T any](rows iter.Seq2[T, error]) Source {
 	}}}
 }
 
-// Sink takes the rows of a view of a pass file, as structs. See [Options.Sinks].
+// Sink takes the rows of a view of a pass file, as structs. See [Pass.Sinks].
 //
 // It gets them in the view's order, without total lines, and only once the whole run is known to be in balance.
 // They are counted and added up again on the way, for the report's Handovers. The outputs are published after the last row.

@@ -68,10 +68,9 @@ func randomEntries(n int) []entry {
 	return entries
 }
 
-func (f fixture) typed(source pipeline.Source, sinks map[string]pipeline.Sink) pipeline.Options {
-	options := f.options("out")
-	options.Sources, options.Sinks = map[string]pipeline.Source{"journal": source}, sinks
-	return options
+func typed(pass pipeline.Pass, journal pipeline.Source, sinks map[string]pipeline.Sink) pipeline.Pass {
+	pass.Sources, pass.Sinks = map[string]pipeline.Source{"journal": journal}, sinks
+	return pass
 }
 
 func sinkOf[T any](view string, rows *[]T) map[string]pipeline.Sink {
@@ -97,7 +96,7 @@ func TestRowsComeThroughEveryLayoutUnchanged(t *testing.T) {
 			for _, n := range []int{0, 1, 20_000} {
 				var got []entry
 				want := randomEntries(n)
-				report := f.done(pipeline.Run(t.Context(), journalPass(layout, copyView), f.typed(pipeline.FromSlice(want), sinkOf("copy", &got))))
+				report := f.done(pipeline.Run(t.Context(), typed(journalPass(layout, copyView), pipeline.FromSlice(want), sinkOf("copy", &got)), f.options("out")))
 				sameRows(t, got, want)
 				if h := report.Handovers[0]; report.RecordsRead() != int64(n) || h.RowsGot != int64(n) || len(h.Totals) != 2 || h.Totals[0].Left != h.Totals[0].Got {
 					t.Errorf("the report has %d records and %+v", report.RecordsRead(), h)
@@ -149,23 +148,23 @@ func TestSinksGetEachViewInOrder(t *testing.T) {
 		i := slices.IndexFunc(wantBalances, func(b balance) bool { return b.Account == entries[line].Account })
 		wantLatest = append(wantLatest, latest{line, int(wantBalances[i].Lines), line - 1})
 	}
-	pass := journalPass(layouts["packed"], stagedViews)
 	for _, apart := range []bool{false, true} {
 		for _, memory := range []int64{0, 16 << 20} {
 			f := fixture{t, t.TempDir()}
 			var balances []balance
 			var lines []latest
 			ranged := 0
-			options := f.typed(pipeline.FromSeq(func(yield func(entry, error) bool) {
+			pass := typed(journalPass(layouts["packed"], stagedViews), pipeline.FromSeq(func(yield func(entry, error) bool) {
 				ranged++
 				slices.Values(entries)(func(e entry) bool { return yield(e, nil) })
 			}), map[string]pipeline.Sink{"BALANCES": pipeline.ToSlice(&balances), "latest": pipeline.ToSlice(&lines)})
+			options := f.options("out")
 			options.Memory = memory
 			var report *pipeline.Report
 			if apart {
 				f.done(pipeline.Extract(t.Context(), pass, pipeline.ExtractOptions{Options: options}))
 				options.Out = f.path("formatted")
-				report = f.done(pipeline.Format(t.Context(), pipeline.Extracts{Paths: f.paths("out")}, options))
+				report = f.done(pipeline.Format(t.Context(), pipeline.Extracts{Paths: f.paths("out"), Sinks: pass.Sinks}, options))
 			} else {
 				report = f.done(pipeline.Run(t.Context(), pass, options))
 			}
@@ -196,7 +195,7 @@ func TestEmptyValuesTimesAndOtherTypes(t *testing.T) {
 	f.must(err)
 	var got []row
 	rows := []row{{Common{new("A")}, new(decimal("12")), &late, noon, late}, {Amount: new(decimal("1.2000"))}, {}}
-	f.done(pipeline.Run(t.Context(), journalPass(layout, views), f.typed(pipeline.FromSlice(rows), sinkOf("copy", &got))))
+	f.done(pipeline.Run(t.Context(), typed(journalPass(layout, views), pipeline.FromSlice(rows), sinkOf("copy", &got)), f.options("out")))
 	midnight := time.Unix(0, 0).UTC()
 	sameRows(t, got, []row{
 		{Common{new("A")}, new(decimal("12.00")), new(time.Date(2026, 1, 31, 23, 30, 1, 123_456_000, time.UTC)), midnight.Add(725 * time.Minute), time.Date(2026, 1, 31, 0, 0, 0, 0, time.UTC)},
@@ -204,7 +203,7 @@ func TestEmptyValuesTimesAndOtherTypes(t *testing.T) {
 	})
 
 	var texts []struct{ Account, Amount, At string }
-	f.done(pipeline.Run(t.Context(), journalPass(layout, views), f.typed(pipeline.FromSlice(rows[:2]), sinkOf("copy", &texts))))
+	f.done(pipeline.Run(t.Context(), typed(journalPass(layout, views), pipeline.FromSlice(rows[:2]), sinkOf("copy", &texts)), f.options("out")))
 	if got := fmt.Sprint(texts); got != "[{A 12.00 2026-01-31T23:30:01.123456} { 1.20 }]" {
 		t.Error(got)
 	}
@@ -258,7 +257,7 @@ func TestRowsThatWouldBeWrongStopTheRun(t *testing.T) {
 		{"table", one(optional{Posted: good.Posted}), into[entry](), failed, "row 1: Amount: the value is empty"},
 	} {
 		f := fixture{t, t.TempDir()}
-		_, err := pipeline.Run(t.Context(), journalPass(layouts[c.layout], copyView), f.typed(c.source, map[string]pipeline.Sink{"copy": c.sink}))
+		_, err := pipeline.Run(t.Context(), typed(journalPass(layouts[c.layout], copyView), c.source, map[string]pipeline.Sink{"copy": c.sink}), f.options("out"))
 		if pipeline.ExitCode(err) != c.code || !strings.Contains(err.Error(), c.words) {
 			t.Errorf("got exit code %d and %v; want %d and %q", pipeline.ExitCode(err), err, c.code, c.words)
 		}
@@ -268,17 +267,25 @@ func TestRowsThatWouldBeWrongStopTheRun(t *testing.T) {
 func TestSourcesAndSinksMustNameSomething(t *testing.T) {
 	f := fixture{t, t.TempDir()}
 	pass := journalPass(tableOfEntries, copyView)
-	_, err := pipeline.Run(t.Context(), pass, f.typed(one(entry{}), sinkOf("copi", new([]entry))))
+	_, err := pipeline.Run(t.Context(), typed(pass, one(entry{}), sinkOf("copi", new([]entry))), f.options("out"))
 	f.fails(err, pipeline.ExitRefused, "sink copi: no such view runs (did you mean copy?)")
-	options := f.typed(one(entry{}), nil)
-	options.Sources["jornal"] = one(entry{})
-	_, err = pipeline.Run(t.Context(), pass, options)
+	_, err = pipeline.Check(typed(pass, one(entry{}), sinkOf("copy", new([]balance))))
+	f.fails(err, pipeline.ExitRefused, "sink copy: Lines: there is no column Lines")
+	misspelt := pass
+	misspelt.Sources = map[string]pipeline.Source{"jornal": one(entry{})}
+	_, err = pipeline.Check(misspelt)
 	f.fails(err, pipeline.ExitRefused, "source jornal: the pass has no such file")
 	pass.Bindings = []pipeline.Binding{{Name: "journal", Path: "other.csv"}}
-	_, err = pipeline.Run(t.Context(), pass, f.typed(one(entry{}), nil))
+	_, err = pipeline.Run(t.Context(), typed(pass, one(entry{}), nil), f.options("out"))
 	f.fails(err, pipeline.ExitRefused, "the file has a binding")
-	_, err = pipeline.Run(t.Context(), exportedPass(), f.typed(one(entry{}), nil))
+	_, err = pipeline.Run(t.Context(), typed(exportedPass(), one(entry{}), nil), f.options("out"))
 	f.fails(err, pipeline.ExitRefused, "typed rows are for pass files")
+	exported := exportedPass()
+	for _, view := range f.done(pipeline.Run(t.Context(), exported, f.options("out"))).Views {
+		exported.Sinks = sinkOf(view.Name, new([]entry))
+		_, err = pipeline.Check(exported)
+		f.fails(err, pipeline.ExitRefused, "typed rows are for pass files")
+	}
 }
 
 func TestAFailureOfEitherSidePublishesNothing(t *testing.T) {
@@ -306,7 +313,7 @@ func TestAFailureOfEitherSidePublishesNothing(t *testing.T) {
 			{func() error { panic("oops") }, "the source panicked: oops"},
 			{func() error { cancel(); return nil }, "the run was stopped"},
 		} {
-			_, err := pipeline.Run(ctx, journalPass(layouts[layout], views), f.typed(endingWith(c.end), sinkOf("copy", &got)))
+			_, err := pipeline.Run(ctx, typed(journalPass(layouts[layout], views), endingWith(c.end), sinkOf("copy", &got)), f.options("out"))
 			f.fails(err, pipeline.ExitFailed, c.words)
 			if got != nil || errors.Is(err, lost) != (c.words == lost.Error()) {
 				t.Errorf("%d rows were delivered, with the error %v", len(got), err)
@@ -314,11 +321,11 @@ func TestAFailureOfEitherSidePublishesNothing(t *testing.T) {
 		}
 		cancel()
 		refusing := map[string]pipeline.Sink{"copy": pipeline.ToFunc(func(entry) error { return lost })}
-		report, err := pipeline.Run(t.Context(), journalPass(layouts[layout], views), f.typed(pipeline.FromSlice(entries), refusing))
+		report, err := pipeline.Run(t.Context(), typed(journalPass(layouts[layout], views), pipeline.FromSlice(entries), refusing), f.options("out"))
 		if !errors.Is(err, lost) || report.InBalance || len(f.outputs("out")) > 0 {
 			t.Errorf("got %v, and the outputs %v", err, f.outputs("out"))
 		}
-		_, err = pipeline.Run(t.Context(), journalPass(layouts[layout], views[:len(views)-2]+", assert: line < 29999}\n"), f.typed(pipeline.FromSlice(entries), sinkOf("copy", &got)))
+		_, err = pipeline.Run(t.Context(), typed(journalPass(layouts[layout], views[:len(views)-2]+", assert: line < 29999}\n"), pipeline.FromSlice(entries), sinkOf("copy", &got)), f.options("out"))
 		if f.fails(err, pipeline.ExitFailed, "29999"); got != nil {
 			t.Errorf("%d rows of a failed run were delivered", len(got))
 		}
@@ -335,9 +342,10 @@ views:
 `
 	f := fixture{t, t.TempDir()}
 	var got []struct{ Line int }
-	options := f.typed(pipeline.FromSlice([]entry{{Line: 1}, {Line: 2, Amount: decimal("0.0001")}, {Line: 3}}), sinkOf("lines", &got))
+	options := f.options("out")
+	pass := typed(journalPass(tableOfEntries, views), pipeline.FromSlice([]entry{{Line: 1}, {Line: 2, Amount: decimal("0.0001")}, {Line: 3}}), sinkOf("lines", &got))
 	options.MaxRejects = 1
-	report := f.done(pipeline.Run(t.Context(), journalPass(tableOfEntries, views), options))
+	report := f.done(pipeline.Run(t.Context(), pass, options))
 	if rejects := f.tree("out/rejects"); fmt.Sprint(got) != "[{1} {3}]" || report.Rejected() != 1 || !strings.Contains(rejects["journal"], `"amount":0.0001`) {
 		t.Errorf("got %v, with the rejects %v", got, rejects)
 	}
@@ -349,12 +357,12 @@ func TestAnEndlessSourceEndsWithItsRun(t *testing.T) {
 	pass.Parms = []string{"SOURCE_RECORD_LIMIT=5"}
 	var got []entry
 	returned := false
-	f.done(pipeline.Run(t.Context(), pass, f.typed(pipeline.FromSeq(func(yield func(entry, error) bool) {
+	f.done(pipeline.Run(t.Context(), typed(pass, pipeline.FromSeq(func(yield func(entry, error) bool) {
 		for yield(entry{}, nil) {
 			continue
 		}
 		returned = true
-	}), sinkOf("copy", &got))))
+	}), sinkOf("copy", &got)), f.options("out")))
 	if len(got) != 5 || !returned {
 		t.Errorf("got %d rows, and the iterator has returned: %v", len(got), returned)
 	}
@@ -381,9 +389,9 @@ func BenchmarkTypedRows(b *testing.B) {
 	for _, layout := range []string{"table", "packed"} {
 		run := func(views string, sinks map[string]pipeline.Sink) func(*testing.B) {
 			return func(b *testing.B) {
-				options := pipeline.Options{Out: b.TempDir(), Sources: map[string]pipeline.Source{"journal": pipeline.FromSlice(entries)}, Sinks: sinks}
+				pass, options := typed(journalPass(layouts[layout], views), pipeline.FromSlice(entries), sinks), pipeline.Options{Out: b.TempDir()}
 				for b.Loop() {
-					report, err := pipeline.Run(b.Context(), journalPass(layouts[layout], views), options)
+					report, err := pipeline.Run(b.Context(), pass, options)
 					if err != nil {
 						b.Fatal(err)
 					}

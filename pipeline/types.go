@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/exit"
 	"github.com/onepass/onepass/pipeline/internal/extracts"
 	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/value"
@@ -487,6 +488,87 @@ type (
 	//
 	//	type Charset string
 	Charset = value.Charset
+)
+
+// The parts of an [Exit] that is written in Go. Package exit has the same types, and what a program of its own needs besides.
+type (
+	// ExitUse says what an exit is opened for.
+	//
+	//	type ExitUse struct {
+	//		// Name is the exit's name (ONEPASS_EXIT).
+	//		Name string
+	//		// Kind is what the exit is to do (ONEPASS_KIND).
+	//		Kind ExitKind
+	//		// DD names the partition that is read or, for an exit on an output, the output (ONEPASS_DD).
+	//		DD string
+	//		// Startup is the text, of up to 32 characters, that an export gives the exit (ONEPASS_STARTUP).
+	//		Startup string
+	//	}
+	ExitUse = exit.Use
+	// ExitKind says what an exit does.
+	//
+	//	type ExitKind string
+	ExitKind = exit.Kind
+	// ExitHandler is an open exit, which one thread uses at a time.
+	//
+	//	type ExitHandler interface {
+	//		// Call answers each of the calls in order, and stops at the first error.
+	//		// It may reuse an answer's slices once answer has returned.
+	//		Call(calls []ExitCall, answer func(ExitAnswer) error) error
+	//		// Close is called once, even if the run has failed. The context of Open is then cancelled.
+	//		Close() error
+	//	}
+	ExitHandler = exit.Handler
+	// ExitFunc is an ExitHandler that takes one call at a time. Its method Open suits the Exit field
+	// of that name, if the function keeps no state: several threads then call it at once.
+	//
+	//	type ExitFunc func(ExitCall) (ExitAnswer, error)
+	ExitFunc = exit.Func
+	// ExitCall is one use of an exit. Its slices are valid until it has been answered.
+	//
+	//	type ExitCall struct {
+	//		// View is the ID of the view that calls.
+	//		View uint32
+	//		// Record counts from 1: the event record in its partition or, for an exit on an output, the record in the output.
+	//		Record uint64
+	//		// Data is the key of a lookup, or the record to be written.
+	//		Data []byte
+	//		// Event is the event record, or empty where the call has none.
+	//		Event []byte
+	//	}
+	ExitCall = exit.Call
+	// ExitAnswer is the result of a call. Only AnswerOK comes with records.
+	//
+	//	type ExitAnswer struct {
+	//		Code    AnswerCode
+	//		Records [][]byte
+	//	}
+	ExitAnswer = exit.Answer
+	// AnswerCode is an exit's return code, numbered as on z/OS.
+	//
+	//	type AnswerCode uint32
+	AnswerCode = exit.Code
+)
+
+// The kinds of exit.
+const (
+	ReadExit   = exit.Read
+	LookupExit = exit.Lookup
+	WriteExit  = exit.Write
+	FormatExit = exit.Format
+)
+
+const (
+	// AnswerOK says that a lookup found its one record, or that the answer's records are to be written.
+	AnswerOK = exit.OK
+	// AnswerNotFound says that a lookup has no record.
+	AnswerNotFound = exit.NotFound
+	// AnswerSkip from a lookup skips the event record, for later views too. From a write or format exit it writes nothing.
+	AnswerSkip = exit.Skip
+	// AnswerDisable stops the view that called a lookup or write exit.
+	AnswerDisable = exit.Disable
+	// AnswerAbort fails the run.
+	AnswerAbort = exit.Abort
 )
 
 // Storage and its parts, for a program that keeps files somewhere else than on a file system.

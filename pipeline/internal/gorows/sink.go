@@ -41,6 +41,9 @@ type setter func(to reflect.Value, from *vector.Vector, row int) error
 
 // NewDecoder refuses a struct that does not suit the view.
 func NewDecoder(sink Sink, view *views.View) (*Decoder, error) {
+	if view.Host != nil || len(view.Outputs) == 0 || view.Outputs[0].Format == views.Records {
+		return nil, errors.New("typed rows are for pass files; take an export's records through a write or a format exit")
+	}
 	names := make([]string, len(view.Columns))
 	for i, c := range view.Columns {
 		names[i] = c.Name
