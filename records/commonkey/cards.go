@@ -13,8 +13,10 @@ package commonkey
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // prefixLength is the bytes before a delivered record: entity name (8), partition (2) and category (1).
@@ -33,6 +35,10 @@ type Cards struct {
 	breakLength int
 	// strict makes a failed search end the run.
 	strict bool
+	// ignoresDDs is IGNOREDDN: a DD that the job does not have is an empty file.
+	ignoresDDs bool
+	// groups counts those that have been merged under these cards, to give each a serial number.
+	groups atomic.Uint64
 }
 
 // card is a line of MERGPARM, and the first thing found wrong with it.
@@ -62,6 +68,27 @@ func (c *card) refuse(format string, args ...any) {
 	}
 }
 
+// keyword returns the first word, which may be longer than an entity's name.
+func (c *card) keyword() string {
+	word, _, _ := strings.Cut(c.columns(1, 14), " ")
+	return word
+}
+
+// bufferSizes are the cards that mean nothing here, where buffers grow as they must.
+var bufferSizes = []string{"LRBUFFER", "EXTENSION", "BUFSIZE", "TBUFSIZE", "BUFNO", "PTRTBLSIZE"}
+
+// unsupported says what each card does that is valid on z/OS, and refused here.
+var unsupported = map[string]string{
+	"PADDECOMP":  "filling in the calculated columns of z/OS's extract files",
+	"BUFFEREXIT": "an exit that is called for each group",
+	"DCMP":       "filling in the calculated columns of z/OS's extract files",
+	"OMAP":       "other categories for the delivered records",
+	"KMAP":       "another category for the last record of each key",
+	"KXIT":       "an exit that makes each record's key",
+	"RXIT":       "an exit that is called for each record",
+	"PXIT":       "an exit that assigns profile IDs",
+}
+
 // Parse reads the lines of MERGPARM.
 func Parse(lines []string) (*Cards, error) {
 	cards := &Cards{strict: true}
@@ -69,16 +96,21 @@ func Parse(lines []string) (*Cards, error) {
 	var latest *entity
 	for i, line := range lines {
 		c := &card{text: []rune(line)}
-		switch keyword := c.columns(1, 9); {
+		switch keyword, option := c.keyword(), c.columns(10, 13); {
 		case strings.HasPrefix(line, "*") || c.columns(1, 72) == "":
-		case c.columns(10, 13) == "DUPS" && latest != nil && c.columns(15, 22) == "":
-			latest.duplicates = true
+		case keyword == "BREAKLEN" && c.columns(24, 30) == "EXTRACT":
+			c.refuse("BREAKLEN EXTRACT (merging z/OS's extract files by their sort keys) is not supported")
 		case keyword == "BREAKLEN":
 			cards.breakLength = c.number(24, 27)
 		case keyword == "NOTFND":
 			cards.strict = c.strict()
-		case keyword == "LRBUFFER", keyword == "EXTENSION", keyword == "BUFSIZE", keyword == "TBUFSIZE":
-			// Buffers grow as they must.
+		case keyword == "IGNOREDDN":
+			cards.ignoresDDs = true
+		case slices.Contains(bufferSizes, keyword):
+		case keyword == "PADDECOMP" || keyword == "BUFFEREXIT":
+			c.refuse("%s (%s) is not supported", keyword, unsupported[keyword])
+		case option != "" && (c.columns(15, 22) == "" || option != "DUPS" && latest != nil && keyword == latest.name):
+			c.option(option, latest)
 		default:
 			latest = c.entity()
 			if latest.trailing {
@@ -101,6 +133,31 @@ func Parse(lines []string) (*Cards, error) {
 		}
 	}
 	return cards, nil
+}
+
+// option reads a card that adds to the entity before it.
+func (c *card) option(keyword string, e *entity) {
+	switch name := c.columns(1, 8); {
+	case e == nil || name != "" && name != e.name:
+		c.refuse("%s, in column 10, must follow the line of its entity %s", keyword, name)
+	case keyword == "DUPS":
+		e.duplicates = true
+	case keyword == "DSN":
+		e.dataSet = c.columns(24, 67)
+	case keyword == "EFDP":
+		if e.dateAt = c.number(24, 27) - 1; c.columns(24, 27) == "" {
+			c.refuse("EFDP needs the position of the effective date in column 24")
+		}
+	case keyword == "NEWB" || keyword == "NBLK":
+		// It only starts a block for an entity of type T. It sends any other's records after the rest of their group.
+		if !e.trailing {
+			c.refuse("%s (delivering the records apart from their group) is supported only for an entity of type T, which %s is not", keyword, e.name)
+		}
+	case unsupported[keyword] != "":
+		c.refuse("entity %s: %s (%s) is not supported", e.name, keyword, unsupported[keyword])
+	default:
+		c.refuse("columns 10-13 hold %q, which is no keyword of an entity, such as DUPS or EFDP", keyword)
+	}
 }
 
 // strict reads a NOTFND card.
@@ -136,6 +193,8 @@ func (c *card) entity() *entity {
 		c.refuse("an entity needs a name in column 1, a DD name in 15, categories in 24 and a key position in 49-51")
 	case kind == "P" || kind == "V" || kind == "S":
 		c.refuse("entity %s has type %s (a profile, a sub-exit or a pipe), which is not supported: write its records to a file", e.name, kind)
+	case strings.Contains(e.categories, "S"):
+		c.refuse("entity %s has category S (a substitution file, whose records start with an action code), which is not supported", e.name)
 	case option == "A":
 		c.refuse("entity %s has collapse option A, for profiles, which is not supported", e.name)
 	case option == "1":

@@ -1,8 +1,11 @@
 package commonkey
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,7 +30,7 @@ func entityCard(name, categories, kind, collapse string) string {
 }
 
 // merge calls visit for each record that the files deliver, with the source's inputs.
-func merge(t *testing.T, cards []string, files map[string][][]byte, visit func(*Cards, []*vector.Vector, int)) error {
+func merge(t testing.TB, cards []string, files map[string][][]byte, visit func(*Cards, []*vector.Vector, int)) error {
 	t.Helper()
 	parsed, err := Parse(append(cards, "BREAKLEN               02", "NOTFND                 CONTINUE"))
 	if err != nil {
@@ -165,10 +168,131 @@ func TestBadCards(t *testing.T) {
 		"line 1: entity ORD has type V":       entityCard("ORD", "D", "V", ""),
 		`line 1: columns 49-51 hold "x1"`:     strings.Replace(entityCard("ORD", "D", "", ""), " 01 ", " x1 ", 1),
 		`line 1: NOTFND is "MAYBE"`:           "NOTFND                 MAYBE",
+		"line 1: entity ORD has category S":   entityCard("ORD", "DS", "", ""),
+		"line 1: BREAKLEN EXTRACT (":          "BREAKLEN               EXTRACT",
+		"line 1: PADDECOMP (":                 "PADDECOMP",
+		"line 1: BUFFEREXIT (":                "BUFFEREXIT             MYEXIT",
+		"line 1: DUPS, in column 10, must":    "ORD      DUPS",
 		"BREAKLEN with the common key's leng": entityCard("ORD", "D", "", ""),
 	} {
 		if _, err := Parse([]string{card}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %s", err, want)
 		}
+	}
+}
+
+func optionCard(entity, keyword, setting string) string {
+	return fmt.Sprintf("%-9s%-14s%s", entity, keyword, setting)
+}
+
+func TestOptionsThatAreRefusedByName(t *testing.T) {
+	for _, keyword := range []string{"DCMP", "OMAP", "KMAP", "KXIT", "RXIT", "PXIT", "NEWB", "NBLK", "EFDP", "WHAT"} {
+		_, err := Parse([]string{entityCard("ORD", "D", "", ""), optionCard("ORD", keyword, "")})
+		if err == nil || !strings.HasPrefix(err.Error(), "line 2: ") || !strings.Contains(err.Error(), keyword) {
+			t.Errorf("%s: the error is %v", keyword, err)
+		}
+	}
+}
+
+func TestOptionsThatAreBuilt(t *testing.T) {
+	cards, err := Parse([]string{
+		"BUFNO                  20", "PTRTBLSIZE             10", "IGNOREDDN", "BREAKLEN               02",
+		entityCard("ORD", "D", "", ""), optionCard("ORD", "EFDP", "1001"), optionCard("ORD", "DUPS", ""),
+		entityCard("LOG", "N", "T", ""), optionCard("LOG", "NEWB", ""), optionCard("LOG", "DSN", "PROD.LOG.P!!"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// z/OS would find the log without a DD, so it must not pass for empty.
+	files := (&Merge{Cards: cards}).Add(0)
+	if orders := files[0].entity; len(files) != 2 || orders.dateAt != 1000 || !orders.duplicates || !files[0].Optional || files[1].Optional || files[1].DataSet != "PROD.LOG.P!!" {
+		t.Errorf("got %+v, with %+v", files, orders)
+	}
+}
+
+// searcher returns a function that makes a search for one event, and gives the place in its block of what it finds, or -1.
+func searcher(t testing.TB, cards *Cards, parameter string, mostScanned int) func(inputs []*vector.Vector, row int, key string, date uint32) int {
+	search, err := cards.NewSearch(parameter)
+	if err != nil {
+		t.Fatal(err)
+	}
+	search.mostScanned = mostScanned
+	routine, keys, found, dates := search.Routine(), vector.New(vector.Column{}), vector.New(vector.Column{}), &vector.Vector{Low: new([vector.Size]int64)}
+	return func(inputs []*vector.Vector, row int, key string, date uint32) int {
+		keys.Reset()
+		found.Reset()
+		keys.SetBytes(row, zos.Encode(key)[:search.KeyLength()])
+		dates.Low[row] = int64(date)
+		if routine(found, []*vector.Vector{inputs[0], inputs[1], keys, dates}, vector.Rows{uint16(row)}, nil); found.Empty.Has(row) {
+			return -1
+		}
+		return int(found.Start[row])
+	}
+}
+
+func TestAnIndexFindsWhatAScanDoes(t *testing.T) {
+	for seed := range uint64(12) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		files := map[string][][]byte{}
+		for _, common := range []string{"AA", "BB", "CC"} {
+			for _, dd := range []string{"EVTN00", "REFN00"} {
+				var group [][]byte
+				for range random.IntN(30) {
+					group = append(group, testRecord(fmt.Sprint(common, random.IntN(4)), random.IntN(6), random.Uint32N(6), fmt.Sprint("l", random.IntN(3))))
+				}
+				if seed%2 == 0 {
+					slices.SortStableFunc(group, func(a, b []byte) int { return bytes.Compare(a[:3], b[:3]) })
+				}
+				files[dd] = append(files[dd], group...)
+			}
+		}
+		// The entities have both clocks, or lack the date, or the timestamp too.
+		event, reference := entityCard("EVT", "N", "", ""), entityCard("REF", "N", "", "")
+		event, reference = event[:len(event)-[]int{0, 6}[seed/6]], reference[:len(reference)-3*int(seed%3)]
+		type search = func([]*vector.Vector, int, string, uint32) int
+		var scans, indexes []search
+		err := merge(t, []string{event, reference}, files, func(cards *Cards, inputs []*vector.Vector, row int) {
+			for i, parameter := range []string{"REF", "REF     0020018"} { // The second's key is the label.
+				if i == len(scans) {
+					scans, indexes = append(scans, searcher(t, cards, parameter, math.MaxInt)), append(indexes, searcher(t, cards, parameter, 0))
+				}
+				sought := []string{string(zos.Charset.AppendUTF8(nil, inputs[0].Bytes(row)[prefixLength:][:2])), "l"}[i]
+				for _, kind := range "TERBCXPN" {
+					key, date := fmt.Sprintf("%c%s%d", kind, sought, random.IntN(5)), random.Uint32N(7)
+					if got, want := indexes[i](inputs, row, key, date), scans[i](inputs, row, key, date); got != want {
+						t.Fatalf("seed %d: %s on day %d finds the record at %d, want %d", seed, key, date, got, want)
+					}
+				}
+			}
+		})
+		if err != nil || scans == nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+	}
+}
+
+// BenchmarkOneLargeGroup has each record of a group search all the others, which have one key.
+func BenchmarkOneLargeGroup(b *testing.B) {
+	for _, size := range []int{5_000, 50_000} {
+		files := map[string][][]byte{}
+		for i := range size {
+			files["REFN00"] = append(files["REFN00"], testRecord("AA0", i, uint32(i), "l0"))
+		}
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				var search func([]*vector.Vector, int, string, uint32) int
+				err := merge(b, []string{entityCard("REF", "N", "", "")}, files, func(cards *Cards, inputs []*vector.Vector, row int) {
+					if search == nil {
+						search = searcher(b, cards, "REF", shortScan)
+					}
+					for _, key := range []string{"TAA0", "EAA0", "RAA0", "BAA0", "XAA0", "PAA0", "NAA0"} {
+						search(inputs, row, key, uint32(size/2))
+					}
+				})
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

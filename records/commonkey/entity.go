@@ -11,6 +11,8 @@ type entity struct {
 	// template is a DD name with % for each of the categories, and !! for the partition.
 	template, categories          string
 	firstPartition, lastPartition int
+	// dataSet is the pattern by which z/OS finds a file that the job has no DD for.
+	dataSet string
 	// trailing entities are delivered last, and cannot be searched.
 	trailing bool
 	collapse collapse

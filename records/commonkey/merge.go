@@ -16,8 +16,12 @@ type Merge struct {
 
 // File is one of the files of a partition.
 type File struct {
-	DD     string
-	entity *entity
+	DD string
+	// DataSet is the pattern of the name that z/OS would find it by without a DD, if it has one.
+	DataSet string
+	// Optional files are empty if nothing is bound to their DD.
+	Optional bool
+	entity   *entity
 	// prefix goes before each of its records.
 	prefix []byte
 }
@@ -32,7 +36,10 @@ func (m *Merge) Add(partition int) []File {
 		}
 		for _, category := range e.categories {
 			dd := strings.NewReplacer("%", string(category), "!!", number).Replace(e.template)
-			files = append(files, File{DD: dd, entity: e, prefix: zos.Encode(fmt.Sprintf("%-8s%s%c", e.name, number, category))})
+			files = append(files, File{
+				DD: dd, DataSet: e.dataSet, Optional: m.ignoresDDs && e.dataSet == "",
+				entity: e, prefix: zos.Encode(fmt.Sprintf("%-8s%s%c", e.name, number, category)),
+			})
 		}
 	}
 	m.partitions = append(m.partitions, files)

@@ -134,42 +134,40 @@ func (s *Scan) appendGroup(b *block) error {
 		for n < len(cursors) && cursors[n].entity == e {
 			n++
 		}
-		sorted, err := s.appendEntity(b, cursors[:n], start)
-		if err != nil {
+		if err := s.appendEntity(b, cursors[:n], start); err != nil {
 			return err
 		}
-		b.endEntity(first, sorted)
+		b.endEntity(first)
 		cursors = cursors[n:]
 	}
-	b.endGroup(first)
+	b.endGroup(first, s.merge.groups.Add(1))
 	return nil
 }
 
-// appendEntity merges the records with the current key from one entity's files, and reports whether their own keys ascend.
-func (s *Scan) appendEntity(b *block, cursors []*cursor, groupStart int) (sorted bool, err error) {
+// appendEntity merges the records with the current key from one entity's files.
+func (s *Scan) appendEntity(b *block, cursors []*cursor, groupStart int) error {
 	var previous []byte
-	for sorted = true; ; {
+	for {
 		c, err := s.nextOf(cursors)
 		if c == nil || err != nil {
-			return sorted, err
+			return err
 		}
 		if len(b.data)-groupStart > maxGroup {
-			return false, c.fault("the records with the common key X'%X' take more than %d MB", s.key, maxGroup>>20)
+			return c.fault("the records with the common key X'%X' take more than %d MB", s.key, maxGroup>>20)
 		}
 		if e := c.entity; e.collapse != dropRepeats || previous == nil || !e.repeats(previous, c.head) {
 			if previous != nil && e.collapse == markSuperseded && e.order(previous, c.head) == 0 {
 				b.data[b.records[len(b.records)-1].start+prefixLength-1] = superseded
 			}
-			sorted = sorted && (previous == nil || bytes.Compare(e.key(previous), e.key(c.head)) <= 0)
 			b.records = append(b.records, record{origin: c.origin(), start: uint32(len(b.data)), length: uint32(prefixLength + len(c.head))})
 			b.data = append(append(b.data, c.prefix...), c.head...)
 			previous = b.data[len(b.data)-len(c.head):]
 		}
 		if err := c.advance(); err != nil {
-			return false, err
+			return err
 		}
 		if c.head != nil && !c.entity.duplicates && bytes.Compare(s.commonKey(c), s.key) < 0 {
-			return false, c.fault("the common key X'%X' is lower than the X'%X' before it: sort the file on its key, as bytes", s.commonKey(c), s.key)
+			return c.fault("the common key X'%X' is lower than the X'%X' before it: sort the file on its key, as bytes", s.commonKey(c), s.key)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/vector"
@@ -26,8 +25,8 @@ const (
 const (
 	// usualThreshold is how many records are many to type C.
 	usualThreshold = 20
-	// shortScan is the most records that are quicker to try in turn than to bisect.
-	shortScan = 8
+	// shortScan is the most records that are quicker to try in turn than to index.
+	shortScan = 24
 )
 
 // Search finds, among one entity's records in an event's group, the one that a key asks for.
@@ -37,11 +36,11 @@ type Search struct {
 	index int
 	// entity has the place of the key that this search compares.
 	entity entity
-	// ownKey says that this is the key by which the entity's files are merged.
-	ownKey bool
 	strict bool
 	// fewest is how many candidates make type C a binary search.
 	fewest int
+	// mostScanned is the most candidates that are tried in turn, without an index.
+	mostScanned int
 }
 
 // NewSearch reads the start-up parameter of a lookup exit: the entity's name, and then any
@@ -49,7 +48,7 @@ type Search struct {
 func (c *Cards) NewSearch(parameter string) (*Search, error) {
 	p := &card{text: []rune(parameter)}
 	name := p.columns(1, 8)
-	s := &Search{cards: c, strict: c.strict, fewest: usualThreshold}
+	s := &Search{cards: c, strict: c.strict, fewest: usualThreshold, mostScanned: shortScan}
 	s.index = slices.IndexFunc(c.entities, func(e *entity) bool { return e.name == name && !e.trailing })
 	if s.index < 0 {
 		return nil, fmt.Errorf("MERGPARM has no entity %s that can be searched", name)
@@ -67,8 +66,6 @@ func (c *Cards) NewSearch(parameter string) (*Search, error) {
 	if fewest := p.number(17, 18); fewest > 0 {
 		s.fewest = fewest
 	}
-	own := c.entities[s.index]
-	s.ownKey = s.entity.keyAt == own.keyAt && s.entity.keyLength <= own.keyLength
 	return s, p.err
 }
 
@@ -88,7 +85,7 @@ func (s *Search) Routine() zos.Func {
 		dst.Data = groups.Data
 		for _, r := range rows {
 			row, key := int(r), keys.Bytes(int(r))
-			q.group = group{data: groups.Bytes(row), entities: len(s.cards.entities)}
+			q.group = openGroup(groups.Bytes(row), len(s.cards.entities))
 			q.event, q.key = events.Bytes(row), key[1:]
 			binary.BigEndian.PutUint32(q.date[:], uint32(dates.Low[row]))
 			if found := q.find(q.letters[key[0]]); found >= 0 {
@@ -114,6 +111,8 @@ type query struct {
 	group      group
 	event, key []byte
 	date       [dateLength]byte
+	// indexes outlast the event: each serves until the group changes.
+	indexes []*index
 }
 
 // part returns some bytes of a candidate, or as many of them as it has.
@@ -122,10 +121,10 @@ func (q *query) part(index, at, length int) []byte {
 	return q.group.data[min(start+prefixLength+at, end):min(start+prefixLength+at+length, end)]
 }
 
+func (q *query) keyOf(index int) []byte { return q.part(index, q.entity.keyAt, q.entity.keyLength) }
+
 // keyOrder compares a candidate's key with the one sought.
-func (q *query) keyOrder(index int) int {
-	return bytes.Compare(q.part(index, q.entity.keyAt, q.entity.keyLength), q.key)
-}
+func (q *query) keyOrder(index int) int { return bytes.Compare(q.keyOf(index), q.key) }
 
 // A clock is a field that says when a record applies, with the moment that is asked for.
 type clock struct {
@@ -151,30 +150,36 @@ func (q *query) timestamps() clock {
 
 // find returns the index of the record that a type of search picks, or -1.
 func (q *query) find(kind rune) int {
-	first, end, sorted := q.group.span(q.index)
-	dates := clock{q.entity.dateAt, q.date[:]}
+	first, end := q.group.span(q.index)
+	c := clock{q.entity.dateAt, q.date[:]}
+	bisects := kind == binarySearch || kind == bySize && end-first >= q.fewest
+	if dated := kind == byDate || kind == previousDate || kind == nextDate || bisects && c.present(); !dated {
+		c = q.timestamps()
+	}
+	few := end-first <= q.mostScanned
 	switch {
+	case bisects:
+		return q.bisect(first, end, c)
+	case !c.present() && (kind == sameTimestamp || kind == previousDate || kind == nextDate):
+		return -1
+	case kind == sameTimestamp && few:
+		return q.exactly(first, end, c)
 	case kind == sameTimestamp:
-		return q.exactly(first, end, q.timestamps())
+		return q.indexed(first, end, anyKey, c).exactly(c)
+	case (kind == previousDate || kind == nextDate) && few:
+		return q.nearest(first, end, c, kind)
 	case kind == previousDate || kind == nextDate:
-		return q.nearest(first, end, dates, kind)
-	case kind == binarySearch || kind == bySize && end-first >= q.fewest:
-		if !dates.present() {
-			return q.bisect(first, end, q.timestamps())
-		}
-		return q.bisect(first, end, dates)
-	case sorted && q.ownKey && end-first > shortScan:
-		// The answer is the same, but a large group does not take quadratic time.
-		first += sort.Search(end-first, func(i int) bool { return q.keyOrder(first+i) >= 0 })
-		end = first + sort.Search(end-first, func(i int) bool { return q.keyOrder(first+i) > 0 })
+		return q.indexed(first, end, anyKey, c).nearest(c, kind)
+	case kind == backwards && few:
+		return q.backwards(first, end, c)
+	case kind == backwards:
+		return q.indexed(first, end, sameKey, c).backwards(c)
+	case few:
+		return q.latest(first, end, c)
 	}
-	switch kind {
-	case byDate:
-		return q.latest(first, end, dates)
-	case backwards:
-		return q.backwards(first, end, q.timestamps())
-	}
-	return q.latest(first, end, q.timestamps())
+	x := q.indexed(first, end, sameKey, c)
+	from, to := x.withKey()
+	return x.latest(from, to, c)
 }
 
 // latest picks the record with the key that is latest without being too late; without a clock, the first.
@@ -202,7 +207,7 @@ func (q *query) backwards(first, end int, c clock) int {
 }
 
 func (q *query) exactly(first, end int, c clock) int {
-	for i := first; i < end && c.present(); i++ {
+	for i := first; i < end; i++ {
 		if bytes.Equal(q.when(i, c), c.asked) {
 			return i
 		}
@@ -216,7 +221,7 @@ func (q *query) nearest(first, end int, c clock, kind rune) int {
 	if kind == nextDate {
 		side = 1
 	}
-	for i := first; i < end && c.present(); i++ {
+	for i := first; i < end; i++ {
 		if bytes.Compare(q.when(i, c), c.asked) == side && (best < 0 || bytes.Compare(q.when(best, c), q.when(i, c)) == side) {
 			best = i
 		}
@@ -237,6 +242,11 @@ func (q *query) bisect(first, end int, c clock) int {
 				return middle
 			}
 			// Its neighbours with the same key are other versions.
+			if end-first > q.mostScanned {
+				x := q.indexed(first, end, sameRun, c)
+				from, to := x.runOf(middle)
+				return x.latest(from, to, c)
+			}
 			low, high = middle, middle+1
 			for low > first && q.keyOrder(low-1) == 0 {
 				low--

@@ -83,8 +83,15 @@ func (r *reader) addMerge(file *views.File, physical *export.PhysicalFile, recor
 	for _, part := range file.Merge.Add(int(partition)) {
 		if !slices.ContainsFunc(file.Partitions, func(p records.Partition) bool { return p.Name == part.DD }) {
 			entity := *physical
-			entity.Exit, entity.InputDD, entity.DataSet, entity.Access = nil, part.DD, "", ""
-			file.Partitions = append(file.Partitions, r.partitions(&entity, record, r.settings.Bindings)...)
+			entity.Exit, entity.InputDD, entity.DataSet, entity.Access = nil, part.DD, part.DataSet, ""
+			bindings := r.settings.Bindings
+			if part.Optional && len(bindingsOf(bindings, part.DD)) == 0 {
+				bindings = []views.Binding{{Name: part.DD}}
+				r.diagnostics = append(r.diagnostics, views.Diagnostic{
+					At: physical.At, Warning: true, Message: "nothing is bound to DD " + part.DD + ", which IGNOREDDN in MERGPARM makes an empty file",
+				})
+			}
+			file.Partitions = append(file.Partitions, r.partitions(&entity, record, bindings)...)
 		}
 	}
 }
