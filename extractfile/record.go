@@ -15,6 +15,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
@@ -34,15 +35,18 @@ const (
 // A CT entry is a column number and a packed value.
 const (
 	numberSize = 2
-	// SAFR's own value has standardCT bytes and standardScale decimals. A column that needs more has wideCT.
-	standardCT    = 12
-	standardScale = 8
-	wideCT        = 16
+	// SAFR's own value has standardCT bytes and the decimals that standardScale gives. A column that needs more has wideCT.
+	standardCT = 12
+	wideCT     = 16
 	// longEntry, in the column number, says that the value has longestPacked bytes at the column's scale.
 	longEntry     = 0x8000
 	longestPacked = value.MaxDigits/2 + 1
 	mostColumns   = longEntry - 1
 )
+
+func standardScale(view *views.View) int {
+	return zos.Rules{LargeNumbers: view.Host != nil && view.Host.LargeNumbers}.Decimals()
+}
 
 // The flag before a value that may be empty.
 const (
@@ -94,7 +98,7 @@ func numberLength(view *views.View, column *views.Column, t value.Type) int {
 	}
 	switch column.Area {
 	case views.CT:
-		if t.Scale <= standardScale && digits-t.Scale+standardScale < 2*standardCT {
+		if scale := standardScale(view); t.Scale <= scale && digits-t.Scale+scale < 2*standardCT {
 			return standardCT
 		}
 		return wideCT
@@ -124,6 +128,8 @@ type field struct {
 	number     uint16
 	area       views.Area
 	descending bool
+	// standardScale is the view's.
+	standardScale int
 }
 
 // flagged reports whether a byte before the value tells if it is empty.
@@ -144,7 +150,7 @@ func (f *field) fixedSize() int {
 // zeros returns how many decimals the stored value has beyond the column's.
 func (f *field) zeros() int {
 	if f.area == views.CT && f.Length == standardCT {
-		return standardScale - f.Type.Scale
+		return f.standardScale - f.Type.Scale
 	}
 	return 0
 }
@@ -166,7 +172,7 @@ func newLayout(view *views.View, cells []Cell) *layout {
 	}
 	for i, index := range view.Extracted() {
 		column := &view.Columns[index]
-		f := field{Cell: cells[i], name: column.Name, vector: i, number: uint16(index + 1), area: column.Area}
+		f := field{Cell: cells[i], name: column.Name, vector: i, number: uint16(index + 1), area: column.Area, standardScale: standardScale(view)}
 		if f.area == views.CT && f.Type.Spanned() {
 			f.area = views.DT // an entry holds only a packed number
 		}

@@ -157,6 +157,7 @@ func keysOf(part any) keys {
 		return keys{
 			"media":           &p.Media,
 			"mainframe":       &p.Mainframe,
+			"large_numbers":   &p.LargeNumbers,
 			"columns":         &p.Columns,
 			"keys":            &p.Keys,
 			"filter":          &p.Filter,

@@ -17,7 +17,7 @@ import (
 //   - An SK column holds bytes in its HostKey's Format. They are not inverted
 //     for a descending key.
 //   - A DT column holds bytes in its own Format.
-//   - A CT column holds an Optional number of scale 8; empty counts as zero.
+//   - A CT column holds an Optional number of up to 8 decimals, or 3 under LargeNumbers; empty counts as zero.
 //   - A TitleKey column holds the bytes of the field that was looked up, at its
 //     full length, or NO TITLE FOUND padded or cut to that length.
 //
@@ -28,6 +28,8 @@ type HostView struct {
 	Media HostMedia
 	// Mainframe is --rules mainframe.
 	Mainframe bool `json:",omitempty"`
+	// LargeNumbers is NUMBER_MODE=LARGE.
+	LargeNumbers bool `json:",omitempty"`
 	// Columns go with the View's first Columns: all but the TitleKey ones.
 	Columns []HostColumn
 	// Keys go with the View's first Keys. Any further Keys only break ties.

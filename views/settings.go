@@ -34,6 +34,8 @@ type Settings struct {
 	// RewriteSigns, IgnoreOverflow and DummyOutputs are OPTIMIZE_PACKED_OUTPUT=N,
 	// ABEND_ON_CALCULATION_OVERFLOW=N and TREAT_MISSING_VIEW_OUTPUTS_AS_DUMMY=Y.
 	RewriteSigns, IgnoreOverflow, DummyOutputs bool
+	// LargeNumbers is NUMBER_MODE=LARGE.
+	LargeNumbers bool
 	// Mainframe is --rules mainframe.
 	Mainframe bool
 	// Measure is compute.Measure, which this package's readers cannot import. It is needed only to read data.

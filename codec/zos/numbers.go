@@ -54,11 +54,11 @@ func (r Rules) Calculated(from value.Format) Routine {
 		rounding = value.HalfAway
 	}
 	from = asNumber(from)
-	scale, whole := min(from.Decimals, CalculatedDecimals), from.Capacity()-from.Decimals
+	scale, whole := min(from.Decimals, r.Decimals()), from.Capacity()-from.Decimals
 	if from.Usage == value.Edited {
-		scale, whole = CalculatedDecimals, from.Length
+		scale, whole = r.Decimals(), from.Length
 	}
-	most := CalculatedDigits - CalculatedDecimals + scale
+	most := CalculatedDigits - r.Decimals() + scale
 	needed := max(whole, 0) + scale
 	if scale < from.Decimals {
 		needed++ // for the carry

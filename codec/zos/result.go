@@ -24,7 +24,7 @@ func (r Rules) Store(decimals int, to value.Format, output Output) (routine Rout
 	to.Signed = to.Usage != value.Text || r.Defects
 	to = output.target(to)
 	packed := to.Usage == value.Packed && to.Length <= LongestDirect
-	scale = min(decimals, CalculatedDecimals)
+	scale = min(decimals, r.Decimals())
 	if packed {
 		to.Mask, scale = "", min(decimals, to.Decimals)
 	}
@@ -32,12 +32,12 @@ func (r Rules) Store(decimals int, to value.Format, output Output) (routine Rout
 	if to.Usage == value.Text {
 		routine.Defect = resultAsText
 		if r.Defects {
-			to.Decimals = CalculatedDecimals
+			to.Decimals = r.Decimals()
 		}
 	}
 	g := NewGeneral(to)
 	m := move{from: value.Format{Decimals: scale}, to: g.to, rounding: value.Cut, positive: value.Plus}
-	put := func(cell []byte, n value.Int128) Fault { return storeGeneral(g, cell, n, scale) }
+	put := func(cell []byte, n value.Int128) Fault { return r.storeGeneral(g, cell, n, scale) }
 	switch {
 	case packed:
 		put = func(cell []byte, n value.Int128) Fault { return r.putDirect(&g.to, cell, numberOf(n, scale)) }
@@ -112,8 +112,8 @@ func unsignedResult(to value.Format, scale int) func(cell []byte, n value.Int128
 }
 
 // storeGeneral stores a result by the general path, where one that is too large stops the run.
-func storeGeneral(g *General, cell []byte, n value.Int128, scale int) (fault Fault) {
-	if missing := CalculatedDecimals - scale; !n.Fits(zeroedDigits - missing) {
+func (r Rules) storeGeneral(g *General, cell []byte, n value.Int128, scale int) (fault Fault) {
+	if missing := r.Decimals() - scale; !n.Fits(zeroedDigits - missing) {
 		n, fault = value.Int128{}, HighDigitsLost
 	} else if !n.Fits(keptDigits - missing) {
 		n, fault = n.LowDigits(keptDigits-missing), HighDigitsLost

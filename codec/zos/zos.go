@@ -29,11 +29,12 @@ const (
 	hash = 0x7B
 )
 
-// The digits of the calculated area, and how many of them are decimals.
-// Intermediate results and the constants of arithmetic keep as many decimals.
 const (
-	CalculatedDigits   = 23
+	// CalculatedDigits is the digits of a value in the calculated area.
+	CalculatedDigits = 23
+	// CalculatedDecimals is how many of them are decimals, unless the Rules have LargeNumbers. A constant in arithmetic always keeps as many.
 	CalculatedDecimals = 8
+	largeDecimals      = 3
 )
 
 // Encode returns text in Charset, with ? for a character that it lacks.
@@ -56,6 +57,16 @@ type Rules struct {
 	SurviveOverflow bool
 	// NoPackedCopy is OPTIMIZE_PACKED_OUTPUT=N.
 	NoPackedCopy bool
+	// LargeNumbers is NUMBER_MODE=LARGE, which trades five decimals of the calculated area for whole digits.
+	LargeNumbers bool
+}
+
+// Decimals returns those of the calculated area. A result on the general path is first rounded to as many.
+func (r Rules) Decimals() int {
+	if r.LargeNumbers {
+		return largeDecimals
+	}
+	return CalculatedDecimals
 }
 
 // Fault says what went wrong in a conversion, in words that hold no data. It is

@@ -39,7 +39,7 @@ func (l *layout) newCell(column int) cell {
 		}
 	}
 	if own.Subtotal != views.HostNone || own.Calculate != nil || declared.Area == views.CT {
-		c.number = newNumberForm(c.format)
+		c.number = newNumberForm(c.format, zos.Rules{LargeNumbers: l.LargeNumbers})
 	}
 	// Bytes that are only copied stay what the column says that they are, whatever the medium.
 	c.edited = declared.Format.Usage == value.Edited || c.format.Usage == value.Edited && (c.number != nil || c.converted)

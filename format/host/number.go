@@ -27,8 +27,8 @@ var directMasks = []value.Mask{
 
 const widestDirect = 23
 
-func newNumberForm(f value.Format) *numberForm {
-	n := &numberForm{Format: f, direct: takesDirectRoute(f), scale: zos.CalculatedDecimals, general: zos.NewGeneral(f)}
+func newNumberForm(f value.Format, rules zos.Rules) *numberForm {
+	n := &numberForm{Format: f, direct: takesDirectRoute(f), scale: rules.Decimals(), general: zos.NewGeneral(f)}
 	switch {
 	case !n.direct:
 	case f.Mask == "":

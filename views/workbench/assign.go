@@ -87,8 +87,8 @@ func (s *scope) calculated(x operand, column int) *views.Expr {
 			reason = zeroInTotal
 		}
 	}
-	scale := min(decimalsOf(number), zos.CalculatedDecimals)
-	digits := zos.CalculatedDigits - zos.CalculatedDecimals + scale
+	scale := min(decimalsOf(number), s.rules.Decimals())
+	digits := zos.CalculatedDigits - s.rules.Decimals() + scale
 	if t := number.Type; t.Kind != value.KindNumber || t.Scale > scale || t.Digits > digits {
 		number = s.ruled(views.Round(number, scale, digits, rounding)).Placed(x.at)
 	}

@@ -14,7 +14,7 @@ import (
 // addFormatPhase gives the view its HostView, its sort keys and its format logic.
 func (v *viewReader) addFormatPhase() {
 	host := v.exported.Host
-	host.Mainframe, host.FiscalDate = v.settings.Mainframe, v.settings.FiscalDate
+	host.Mainframe, host.LargeNumbers, host.FiscalDate = v.settings.Mainframe, v.settings.LargeNumbers, v.settings.FiscalDate
 	host.OwnFiscalDate = cmp.Or(v.settings.FiscalDates[v.exported.ControlRecord], host.FiscalDate)
 	totals := v.exported.Kind == views.Summary || v.exported.IsReport()
 	for i, c := range v.exported.Columns {

@@ -20,7 +20,7 @@ func (r *reader) dataTypes(view *export.View) (types []value.Type) {
 		if c.Area != views.DT {
 			continue
 		}
-		t, exact := unpackedType(c.Format)
+		t, exact := r.unpackedType(c.Format)
 		if !unpacks || !exact || !alwaysCalculated(view, i) {
 			t = zos.Bytes(c.Format.Length)
 		}
@@ -31,10 +31,10 @@ func (r *reader) dataTypes(view *export.View) (types []value.Type) {
 
 // unpackedType is that of a column's number. It is exact if the number says all
 // that the bytes do, and goes to the calculated area unchanged.
-func unpackedType(f value.Format) (t value.Type, exact bool) {
+func (r *reader) unpackedType(f value.Format) (t value.Type, exact bool) {
 	t = value.Type{Kind: value.KindNumber, Digits: f.Capacity(), Scale: f.Decimals}
 	return t, f.Usage == value.Packed && f.Signed && f.Date == "" &&
-		t.Scale <= min(zos.CalculatedDecimals, t.Digits) && t.Digits-t.Scale <= zos.CalculatedDigits-zos.CalculatedDecimals
+		t.Scale <= min(r.rules.Decimals(), t.Digits) && t.Digits-t.Scale <= zos.CalculatedDigits-r.rules.Decimals()
 }
 
 // usesColumnsEarly reports whether a source may read, assign or write a column apart from that column's own logic.

@@ -55,9 +55,6 @@ func (r *reader) lowerView(exported *export.View) *views.View {
 	return v.view
 }
 
-// calculatedFormat is that of a value in the calculated area.
-var calculatedFormat = packedFormat(value.Type{Digits: zos.CalculatedDigits, Scale: zos.CalculatedDecimals})
-
 func (v *viewReader) addColumns() {
 	dataTypes := v.dataTypes(v.exported)
 	for _, c := range v.exported.Columns {
@@ -74,7 +71,7 @@ func (v *viewReader) addColumns() {
 			optional := v.exported.Kind == views.Detail && !v.exported.IsReport()
 			// The type starts at its narrowest, and each assignment widens it.
 			t = value.Type{Kind: value.KindNumber, Digits: 1, Optional: optional}
-			stored = calculatedFormat
+			stored = packedFormat(value.Type{Digits: zos.CalculatedDigits, Scale: v.rules.Decimals()})
 		}
 		name := cmp.Or(c.Heading(), fmt.Sprint("COL.", c.Number))
 		v.view.Columns = append(v.view.Columns, views.Column{Name: name, Area: c.Area, Type: t, Format: c.Format, Hidden: c.Hidden})

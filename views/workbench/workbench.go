@@ -52,7 +52,7 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 	}
 	r := &reader{
 		export: exported, settings: settings, diagnostics: exported.Warnings,
-		rules:      zos.Rules{Defects: settings.Mainframe, SurviveOverflow: settings.IgnoreOverflow, NoPackedCopy: settings.RewriteSigns},
+		rules:      zos.Rules{Defects: settings.Mainframe, SurviveOverflow: settings.IgnoreOverflow, NoPackedCopy: settings.RewriteSigns, LargeNumbers: settings.LargeNumbers},
 		pass:       &views.Pass{Documents: documents, RunDate: settings.RunDate},
 		eventFiles: map[*export.PhysicalFile]*views.File{}, tables: map[tableID]*views.Table{},
 		inputs: map[string]bool{}, outputs: map[string]*destination{}, longestKeys: longestKeys(exported),

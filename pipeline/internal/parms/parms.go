@@ -43,6 +43,7 @@ var keywords = map[string]keyword{
 	"EXECUTE_IN_PARENT_THREAD": {set: (*Parms).executeInParent},
 
 	"FISCAL_DATE_DEFAULT":                 {shown: true, set: func(p *Parms, v string) error { return parseDay(v, &p.FiscalDate) }},
+	"NUMBER_MODE":                         {shown: true, set: (*Parms).setNumberMode},
 	"SOURCE_RECORD_LIMIT":                 {shown: true, set: func(p *Parms, v string) error { return parseCount(v, &p.SourceRecordLimit) }},
 	"OPTIMIZE_PACKED_OUTPUT":              {shown: true, set: func(p *Parms, v string) error { return parseSwitch(v, "N", &p.RewriteSigns) }},
 	"ABEND_ON_CALCULATION_OVERFLOW":       {shown: true, set: func(p *Parms, v string) error { return parseSwitch(v, "N", &p.IgnoreOverflow) }},
@@ -113,6 +114,13 @@ func (p *Parms) executeInParent(value string) error {
 	case "N":
 	default:
 		return errors.New("give A or N; to read only the first file, bind the others to DUMMY")
+	}
+	return nil
+}
+
+func (p *Parms) setNumberMode(mode string) error {
+	if p.LargeNumbers = strings.EqualFold(mode, "LARGE"); !p.LargeNumbers && !strings.EqualFold(mode, "STANDARD") {
+		return errors.New("give STANDARD or LARGE")
 	}
 	return nil
 }
