@@ -34,6 +34,8 @@ type job struct {
 	compose.Export
 	inputs       files
 	views, parms words
+	// bindings are those of files that are not among the inputs.
+	bindings []pipeline.Binding
 }
 
 // simple is one view of the file IN. Each column is a format, a colon and logic.
@@ -107,6 +109,7 @@ func (j job) pass(t *testing.T, mainframe bool) pipeline.Pass {
 	pass := pipeline.Pass{
 		Definitions: words{save("export.xml", j.XML())}, MainframeRules: mainframe, Views: j.views, Parms: append(words{"RUN_DATE=20240131"}, j.parms...),
 	}
+	pass.Bindings = append(pass.Bindings, j.bindings...)
 	for dd, text := range j.inputs {
 		pass.Bindings = append(pass.Bindings, pipeline.Binding{Name: dd, Path: save(dd, variable(text)), RecordFormat: "VB"})
 	}
