@@ -3,7 +3,8 @@ package reference
 import (
 	"bytes"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/value"
@@ -20,7 +21,15 @@ func (l *load) join(threads int) {
 		}
 	}
 	plans := make([]plan, len(l.stored))
-	inParallel(len(wanted), threads, func(i int) { plans[wanted[i]] = l.plan(wanted[i]) })
+	var tasks errgroup.Group // None of them fails.
+	tasks.SetLimit(threads)
+	for _, i := range wanted {
+		tasks.Go(func() error {
+			plans[i] = l.plan(i)
+			return nil
+		})
+	}
+	_ = tasks.Wait()
 	l.allocate(plans, 0, l.position)
 	if l.spec.Positions {
 		l.allocate(plans, l.position, l.position+1)
@@ -30,13 +39,17 @@ func (l *load) join(threads int) {
 	// The pieces are copied a few at a time, and freed as the table grows.
 	const piecesPerTask = 16
 	for some := range slices.Chunk(l.pieces, 2*piecesPerTask*threads) {
-		inParallel((len(some)-1)/piecesPerTask+1, threads, func(task int) {
-			for _, p := range some[task*piecesPerTask : min((task+1)*piecesPerTask, len(some))] {
-				for _, i := range wanted {
-					l.columns[i].fill(p, &p.columns[i], plans[i].recoded[p.writer])
+		for pieces := range slices.Chunk(some, piecesPerTask) {
+			tasks.Go(func() error {
+				for _, p := range pieces {
+					for _, i := range wanted {
+						l.columns[i].fill(p, &p.columns[i], plans[i].recoded[p.writer])
+					}
 				}
-			}
-		})
+				return nil
+			})
+		}
+		_ = tasks.Wait()
 		for _, p := range some {
 			p.writer.values.FreeTo(p.mark)
 		}
@@ -53,18 +66,6 @@ func (l *load) allocate(plans []plan, from, to int) {
 		l.columns[from+i].low = low
 		low.put(0, int64(plans[from+i].notFound))
 	}
-}
-
-func inParallel(tasks, threads int, do func(task int)) {
-	var wait sync.WaitGroup
-	for first := range min(tasks, threads) {
-		wait.Go(func() {
-			for task := first; task < tasks; task += threads {
-				do(task)
-			}
-		})
-	}
-	wait.Wait()
 }
 
 // plan is what it takes to fill a column's numbers.

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"errors"
-	"math"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
 	"github.com/onepass/onepass/pipeline"
@@ -121,15 +121,11 @@ func ScanFlags(command *cobra.Command, options *pipeline.Options) {
 
 // parseSize reads a size such as 256MB or 1.5g. The units are powers of 1024.
 func parseSize(text string) (int64, error) {
-	text = strings.ToUpper(strings.TrimSpace(text))
-	digits := strings.TrimRight(text, "KMGTIB ")
-	unit := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(text[len(digits):]), "B"), "I")
-	shift, known := map[string]int{"": 0, "K": 10, "M": 20, "G": 30, "T": 40}[unit]
-	size, err := strconv.ParseFloat(digits, 64)
+	size, err := units.RAMInBytes(strings.TrimSpace(text))
 	// So few bytes can only be a size whose unit was left out.
-	size = math.Ldexp(size, shift)
-	if err == nil && known && size >= 1<<10 && size < 1<<60 && (unit != "" || size >= 1<<16) {
-		return int64(size), nil
+	tooFew := size < units.KiB || size < 64*units.KiB && !strings.ContainsAny(text, "kKmM")
+	if err == nil && !tooFew && size < 1<<60 {
+		return size, nil
 	}
 	return 0, errors.New("give a size with its unit, such as 256MB or 4GB")
 }

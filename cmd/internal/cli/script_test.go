@@ -52,7 +52,7 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 func TestParseSize(t *testing.T) {
 	for text, want := range map[string]int64{
 		"256MB": 256 << 20, "256m": 256 << 20, "1.5 GiB": 3 << 29, "64KB": 64 << 10, "1048576": 1 << 20, "2T": 2 << 40,
-		"256": 0, "": 0, "MB": 0, "-1GB": 0, "0MB": 0, "1e99GB": 0, "NaNMB": 0, "12 apples": 0, "1MGB": 0,
+		"256": 0, "4096": 0, "": 0, "MB": 0, "-1GB": 0, "0MB": 0, "1e99GB": 0, "NaNMB": 0, "12 apples": 0, "1MGB": 0,
 	} {
 		if got, err := parseSize(text); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%q: got %d, %v", text, got, err)
