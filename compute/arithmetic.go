@@ -1,6 +1,8 @@
 package compute
 
 import (
+	"math/bits"
+
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
@@ -19,8 +21,7 @@ type operation struct {
 var operations = map[views.Op]operation{
 	views.OpAdd:      {add, value.Int128.AddChecked, value.Number.Add},
 	views.OpSubtract: {subtract, func(a, b value.Int128) (value.Int128, bool) { return a.AddChecked(b.Neg()) }, value.Number.Sub},
-	// The variable multiply may be set after this map is.
-	views.OpMultiply: {func(dst, a, b int64s, rows vector.Rows) bool { return multiply(dst, a, b, rows) }, value.Int128.Mul, value.Number.Mul},
+	views.OpMultiply: {multiply, value.Int128.Mul, value.Number.Mul},
 	views.OpDivide:   {exact: value.Number.Div},
 }
 
@@ -130,4 +131,20 @@ func bindAbs(n *Node) {
 		}
 		n.passEmpty(rows)
 	}
+}
+
+func multiply(dst, a, b int64s, rows vector.Rows) bool {
+	_, _, _ = dst[0], a[0], b[0]
+	for _, row := range rows {
+		i := uint(row) % vector.Size
+		x, y := a[i], b[i]
+		dst[i] = x * y
+		// Factors of 32 bits cannot overflow. With others, the signed product fits if its high half only repeats the sign.
+		if uint64((x+1<<31)|(y+1<<31))>>32 != 0 {
+			if high, low := bits.Mul64(uint64(x), uint64(y)); int64(high)-x>>63&y-y>>63&x != int64(low)>>63 {
+				return false
+			}
+		}
+	}
+	return true
 }

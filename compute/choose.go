@@ -1,6 +1,8 @@
 package compute
 
 import (
+	"math/bits"
+
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
@@ -63,7 +65,7 @@ func bindExtreme(n *Node) {
 }
 
 // blend stores each side's rows. The first time in a batch it need not keep any others, and takes one pass.
-func blend[T int32 | int64](n *Node, merge merger[T], dst *[vector.Size]T, from [2]*[vector.Size]T, sides *[2]branch) {
+func blend[T int32 | int64](n *Node, dst *[vector.Size]T, from [2]*[vector.Size]T, sides *[2]branch) {
 	if n.runs == 0 {
 		merge(dst, &sides[0].rows, from[0], from[1])
 		return
@@ -73,9 +75,26 @@ func blend[T int32 | int64](n *Node, merge merger[T], dst *[vector.Size]T, from 
 	}
 }
 
+// merge sets every row of dst: from in if it is one of the rows, and otherwise from out. It copies
+// the side that has most rows, and then the other side's rows one by one.
+func merge[T any](dst *[vector.Size]T, rows *vector.Mask, in, out *[vector.Size]T) {
+	var invert uint64
+	if dst != out && rows.Count() > vector.Size/2 {
+		in, out, invert = out, in, ^invert
+	}
+	*dst = *out
+	for w := range rows {
+		to, from := (*[64]T)(dst[64*w:]), (*[64]T)(in[64*w:])
+		for word := rows[w] ^ invert; word != 0; word &= word - 1 {
+			i := bits.TrailingZeros64(word) % 64
+			to[i] = from[i]
+		}
+	}
+}
+
 func (n *Node) blendNumbers(sides *[2]branch) {
 	if n.narrow() && sides[0].narrow() && sides[1].narrow() {
-		blend(n, mergeNumbers, n.Vector.Low, [2]int64s{sides[0].Vector.Low, sides[1].Vector.Low}, sides)
+		blend(n, n.Vector.Low, [2]int64s{sides[0].Vector.Low, sides[1].Vector.Low}, sides)
 		return
 	}
 	for i := range sides {

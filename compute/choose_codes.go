@@ -71,7 +71,7 @@ func (n *Node) blendCodes(sides *[2]branch) {
 			side.codes = side.Vector.Code // A column of a view has its codes in another array for each batch.
 		}
 	}
-	blend(n, mergeCodes, n.Vector.Code, [2]*[vector.Size]int32{sides[0].codes, sides[1].codes}, sides)
+	blend(n, n.Vector.Code, [2]*[vector.Size]int32{sides[0].codes, sides[1].codes}, sides)
 	for i := range sides {
 		if side := &sides[i]; side.offset != 0 {
 			for _, row := range n.graph.Rows(&side.rows) {

@@ -157,3 +157,19 @@ func (r rounder) divide(dst, a, b int64s, shift int, rows vector.Rows) bool {
 	}
 	return true
 }
+
+// divideByReciprocal adds half to each magnitude, keeps the top of its product with
+// the reciprocal, and gives it back its sign. It returns the greatest of those sums.
+//
+//go:noinline
+func divideByReciprocal(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64) {
+	_, _ = dst[0], src[0]
+	for _, row := range rows {
+		x := src[row%vector.Size]
+		raised := value.Magnitude(x) + half
+		quotient, _ := bits.Mul64(raised, reciprocal)
+		dst[row%vector.Size] = signed(quotient>>(shift%64), x)
+		greatest = max(greatest, raised)
+	}
+	return greatest
+}

@@ -217,10 +217,16 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 		if quoted != classifyGo(text, s, want, want[words:], want[2*words:], twinUnplain) || !slices.Equal(unplain, twinUnplain) || !slices.Equal(got, want) {
 			t.Fatalf("% X: marked %X, want %X", text, got, want)
 		}
-		places := make([]uint32, len(want)*wordBytes)
-		places = places[:listGo(places, want, 0)]
-		if sparse, dense := list(nil, want, listSparse), list(nil, want, listDense); !slices.Equal(sparse, places) || !slices.Equal(dense, places) {
-			t.Fatalf("%X: listed %v and %v", want, sparse, dense)
+		var places []uint32
+		for place := range uint32(len(want) * wordBytes) {
+			if want[place/wordBytes]>>(place%wordBytes)&1 != 0 {
+				places = append(places, place)
+			}
+		}
+		for _, listed := range [][]uint32{list(nil, want, listSparse), list(nil, want, listDense), list(nil, want, listGo)} {
+			if !slices.Equal(listed, places) {
+				t.Fatalf("%X: listed %v", want, listed)
+			}
 		}
 		if len(places) < groupColumns {
 			continue

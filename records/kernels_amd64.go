@@ -5,33 +5,21 @@ package records
 import (
 	"math/bits"
 
-	"golang.org/x/sys/cpu"
-
+	"github.com/onepass/onepass/internal/assembly"
 	"github.com/onepass/onepass/vector"
 )
 
 // columnBytes is the size of rowPlaces, for gatherAVX2.
 const columnBytes = 4 * vector.Size //nolint:unused // The assembly uses it.
 
-var (
-	classifyWords = fastest(classifyAVX2, classifyGo)
-	listSparse    = fastest(listSparseBMI, listGo)
-	listDense     = fastest(listDenseAVX2, listGo)
-	gatherEdges   = fastest(gatherAVX2, gatherGo)
-	spansBetween  = fastest(spansAVX2, spansGo)
-)
-
-func fastest[Kernel any](assembly, portable Kernel) Kernel {
-	if cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT {
-		return assembly
-	}
-	return portable
-}
-
 // bytePlaces lists the set bits of each byte, for listDenseAVX2.
 var bytePlaces [256][8]uint8
 
 func init() {
+	if !assembly.Supported {
+		return
+	}
+	classifyWords, listSparse, listDense, gatherEdges, spansBetween = classifyAVX2, listSparseBMI, listDenseAVX2, gatherAVX2, spansAVX2
 	for b := range bytePlaces {
 		for i, rest := 0, uint8(b); rest != 0; i, rest = i+1, rest&(rest-1) {
 			bytePlaces[b][i] = uint8(bits.TrailingZeros8(rest))

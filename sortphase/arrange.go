@@ -14,7 +14,8 @@ func (l *level) arrange(w *workspace, shape *shape, pieces []piece) (*run, error
 	}
 	out.rows = out.rows[:len(data)]
 
-	var sizes, next [mostBuckets]uint32
+	var sizes [mostBuckets]uint32
+	next := &w.next
 	buckets := l.splitters.classifyAll(w, shape, data, &sizes)
 	bounds := make([]uint32, l.splitters.buckets()+1)
 	for b, size := range sizes[:l.splitters.buckets()] {
@@ -22,9 +23,9 @@ func (l *level) arrange(w *workspace, shape *shape, pieces []piece) (*run, error
 		bounds[b+1] = bounds[b] + size
 	}
 	if shape.stride != 0 {
-		scatter(raw.Of(out.rows), raw.Of(data), uint32(shape.stride), buckets, &next)
+		scatter(raw.Of(out.rows), raw.Of(data), uint32(shape.stride), buckets, next)
 	} else {
-		scatterRagged(out.rows, data, shape, buckets, &next)
+		scatterRagged(out.rows, data, shape, buckets, next)
 	}
 	l.release(pieces)
 	return &run{bounds: bounds, slab: out}, nil
@@ -47,6 +48,8 @@ func (s *splitters) classifyAll(w *workspace, shape *shape, data []byte, sizes *
 	}
 	return buckets[:rows]
 }
+
+var scatter = scatterGo
 
 // scatterGo copies each row of one size to the next place in its bucket.
 func scatterGo(to, from raw.Bytes, stride uint32, buckets []uint16, next *[mostBuckets]uint32) {

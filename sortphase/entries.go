@@ -3,10 +3,16 @@ package sortphase
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/onepass/onepass/internal/raw"
 )
 
-// fewEntries is the most that are sorted without dividing them.
-const fewEntries = 32
+var divide, sortFew = divideGo, sortFewGo
+
+// fewEntries is the most that are sorted without dividing them. With the assembly it is mostFew.
+var fewEntries = 16
+
+const mostFew = 32
 
 // sortEntries sorts entries that are in order of their place bits. It is a
 // stable quicksort without branches: unlike a radix sort it does not mind that
@@ -54,22 +60,30 @@ func pivot(e []uint64) uint64 {
 // divideGo moves the entries up to limit to the front, keeps the order on both sides, and returns their number.
 func divideGo(entries, spare []uint64, limit uint64) int {
 	low, high := 0, 0
-	for _, e := range entries {
-		entries[low], spare[high] = e, e
-		above := int((limit - e) >> 63) // no entry has its top bit set
-		low, high = low+1-above, high+above
+	spare = spare[:len(entries)]
+	for i, e := range entries {
+		*raw.At(entries, low), *raw.At(spare, high) = e, e
+		high += int((limit - e) >> 63) // no entry has its top bit set
+		low = i + 1 - high
 	}
 	copy(entries[low:], spare[:high])
 	return low
 }
 
-// sortFewGo sorts up to fewEntries different entries.
+// sortFewGo sorts up to mostFew different entries. An entry's place is the number
+// of smaller ones, counted for four at a time: unlike an insertion sort, that needs no branch on their order.
 func sortFewGo(entries []uint64) {
-	for i := 1; i < len(entries); i++ {
-		e, j := entries[i], i
-		for ; j > 0 && e < entries[j-1]; j-- {
-			entries[j] = entries[j-1]
+	var room [mostFew]uint64
+	unsorted := room[:copy(room[:], entries)]
+	for i := 0; i < len(unsorted); i += 4 {
+		four := (*[4]uint64)(room[i:])
+		var a, b, c, d uint64
+		for _, e := range unsorted {
+			a, b, c, d = a+(e-four[0])>>63, b+(e-four[1])>>63, c+(e-four[2])>>63, d+(e-four[3])>>63
 		}
-		entries[j] = e
+		places := [4]uint64{a, b, c, d}
+		for k, e := range unsorted[i:min(i+4, len(unsorted))] {
+			entries[places[k%4]] = e
+		}
 	}
 }

@@ -63,19 +63,28 @@ func (f *finder) cell(w window) int {
 	return int(min((max(w.high, f.base)-f.base)>>(f.shift%64), uint64(len(f.below)-1)))
 }
 
-// findGo sets the count of each row, and reports whether it marked any as tied.
+var find = findGo
+
+// findGo sets the count of each row, and reports whether it marked any as tied. Each step of the
+// search is taken for all the rows in turn, so that one row's loads need not wait for another's.
 func findGo(f *finder, keys raw.Bytes, at []uint32, counts []uint16) bool {
+	counts = counts[:len(at)]
+	for i, start := range at {
+		counts[i] = f.below[f.cell(window{high: keys.Big(start)})]
+	}
+	for step := f.step; step > 0; step /= 2 {
+		windows := f.windows[step:]
+		for i, start := range at {
+			key, w := keys.From(int(start)), raw.At(windows, int(counts[i]))
+			_, less := bits.Sub64(key.Big(8), w.low, 0)
+			_, less = bits.Sub64(key.Big(0), w.high, less)
+			counts[i] += uint16(step & int(less-1))
+		}
+	}
 	marks := 0
 	for i, start := range at {
-		key := windowAt(keys, start)
-		n := int(f.below[f.cell(key)])
-		for step := f.step; step > 0; step /= 2 {
-			_, less := bits.Sub64(key.low, f.windows[n+step].low, 0)
-			_, less = bits.Sub64(key.high, f.windows[n+step].high, less)
-			n += step & int(less-1)
-		}
-		n = min(n, f.count)
-		if f.windows[n] == key {
+		n := min(int(counts[i]), f.count)
+		if f.tie != 0 && f.windows[n] == windowAt(keys, start) {
 			n |= f.tie
 		}
 		counts[i] = uint16(n)

@@ -3,12 +3,30 @@
 package sortphase
 
 import (
-	"golang.org/x/sys/cpu"
-
+	"github.com/onepass/onepass/internal/assembly"
 	"github.com/onepass/onepass/internal/raw"
 )
 
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+func init() {
+	if !assembly.Supported {
+		return
+	}
+	fewEntries = mostFew
+	divide = func(entries, spare []uint64, limit uint64) int {
+		low := divideAVX2(&entries[0], &spare[0], len(entries), limit, &lanes)
+		copy(entries[low:], spare)
+		return low
+	}
+	sortFew = func(entries []uint64) { sortFewAVX2(&entries[0], len(entries)) }
+	find = func(f *finder, keys raw.Bytes, at []uint32, counts []uint16) bool {
+		return findBMI2(f, keys.Byte(0), &at[0], len(at), &counts[0])
+	}
+	scatter = func(to, from raw.Bytes, stride uint32, buckets []uint16, next *[mostBuckets]uint32) {
+		if len(buckets) > 0 {
+			scatterAVX2(to.Byte(0), from.Byte(0), int(stride), &buckets[0], len(buckets), next)
+		}
+	}
+}
 
 // lanes holds, for each set of four entries above the limit, the shuffle that
 // brings the others to the front, and then the one that brings those.
@@ -23,38 +41,6 @@ var lanes = func() (table [16][2][8]uint32) {
 	}
 	return table
 }()
-
-func divide(entries, spare []uint64, limit uint64) int {
-	if !useAVX2 {
-		return divideGo(entries, spare, limit)
-	}
-	low := divideAVX2(&entries[0], &spare[0], len(entries), limit, &lanes)
-	copy(entries[low:], spare)
-	return low
-}
-
-func sortFew(entries []uint64) {
-	if !useAVX2 {
-		sortFewGo(entries)
-		return
-	}
-	sortFewAVX2(&entries[0], len(entries))
-}
-
-func find(f *finder, keys raw.Bytes, at []uint32, counts []uint16) bool {
-	if !useAVX2 {
-		return findGo(f, keys, at, counts)
-	}
-	return findBMI2(f, keys.Byte(0), &at[0], len(at), &counts[0])
-}
-
-func scatter(to, from raw.Bytes, stride uint32, buckets []uint16, next *[mostBuckets]uint32) {
-	if !useAVX2 || len(buckets) == 0 {
-		scatterGo(to, from, stride, buckets, next)
-		return
-	}
-	scatterAVX2(to.Byte(0), from.Byte(0), int(stride), &buckets[0], len(buckets), next)
-}
 
 //go:noescape
 func divideAVX2(entries, spare *uint64, n int, limit uint64, lanes *[16][2][8]uint32) (low int)

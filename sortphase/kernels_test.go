@@ -27,7 +27,7 @@ func TestKernelsAgreeWithTheirTwins(t *testing.T) {
 		if divide(got[:n], spare, limit) != divideGo(want[:n], spare, limit) || !slices.Equal(got, want) {
 			t.Fatalf("dividing %d entries", n)
 		}
-		few := 1 + n%fewEntries
+		few := 1 + n%mostFew
 		sortFew(got[:few])
 		sortFewGo(want[:few])
 		if !slices.Equal(got, want) {

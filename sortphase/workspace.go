@@ -10,6 +10,8 @@ type workspace struct {
 	buckets        []uint16
 	entries, spare []uint64
 	starts         [BatchRows]uint32
+	// next is where the next row of each bucket goes.
+	next [mostBuckets]uint32
 }
 
 // resized makes a buffer n long with Slack to spare, without keeping its contents.

@@ -3,85 +3,6 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-#define QUARTER(PART, op, at) \
-	PART(op, (at))    \
-	PART(op, (at+16)) \
-	PART(op, (at+32)) \
-	PART(op, (at+48))
-
-#define WHOLE(PART, op) \
-	PXOR X2, X2            \
-	QUARTER(PART, op, 0)   \
-	QUARTER(PART, op, 64)  \
-	QUARTER(PART, op, 128) \
-	QUARTER(PART, op, 192)
-
-// JOIN joins sixteen bytes of the masks at SI and DX, and gathers their bits in X2.
-#define JOIN(op, at) \
-	MOVOU at(SI), X0 \
-	MOVOU at(DX), X1 \
-	op    X0, X1     \
-	POR   X1, X2
-
-#define STORE(op, at) \
-	JOIN(op, at) \
-	MOVOU X1, at(DI)
-
-// TEST sets the flags to "not equal" if X2 has a bit.
-#define TEST \
-	PXOR     X0, X0 \
-	PCMPEQB  X0, X2 \
-	PMOVMSKB X2, AX \
-	CMPL     AX, $0xFFFF
-
-#define OPERATION(op) \
-	MOVQ dst+0(FP), DI \
-	MOVQ a+8(FP), SI   \
-	MOVQ b+16(FP), DX  \
-	WHOLE(STORE, op)   \
-	TEST
-
-// func unite(dst, a, b *Mask) bool
-TEXT ·unite(SB), NOSPLIT, $0-25
-	OPERATION(POR)
-	SETNE ret+24(FP)
-	RET
-
-// func intersect(dst, a, b *Mask) bool
-TEXT ·intersect(SB), NOSPLIT, $0-25
-	OPERATION(PAND)
-	SETNE ret+24(FP)
-	RET
-
-// func subtract(dst, a, b *Mask) bool
-TEXT ·subtract(SB), NOSPLIT, $0-25
-	OPERATION(PANDN)
-	SETNE ret+24(FP)
-	RET
-
-// func exceeds(a, b *Mask) bool
-TEXT ·exceeds(SB), NOSPLIT, $0-17
-	MOVQ  a+0(FP), SI
-	MOVQ  b+8(FP), DX
-	WHOLE(JOIN, PANDN)
-	TEST
-	SETNE ret+16(FP)
-	RET
-
-#define COUNT(op, at) \
-	POPCNTQ at(SI), BX     \
-	POPCNTQ (at+8)(SI), CX \
-	op      CX, BX         \
-	op      BX, AX
-
-// func countPOPCNT(m *Mask) int
-TEXT ·countPOPCNT(SB), NOSPLIT, $0-16
-	MOVQ m+0(FP), SI
-	XORL AX, AX
-	WHOLE(COUNT, ADDL)
-	MOVQ AX, ret+8(FP)
-	RET
-
 // X0 holds the byte's first row eight times over, and X1 eights.
 #define LIST(at) \
 	MOVBLZX at(SI), AX     \
@@ -93,8 +14,8 @@ TEXT ·countPOPCNT(SB), NOSPLIT, $0-16
 	PADDW   X1, X0         \
 	ADDL    DX, BX
 
-// func list(m *Mask, room *[Size]uint16) int
-TEXT ·list(SB), NOSPLIT, $0-24
+// func listAMD64(m *Mask, room *[Size]uint16) int
+TEXT ·listAMD64(SB), NOSPLIT, $0-24
 	MOVQ   m+0(FP), SI
 	MOVQ   room+8(FP), DI
 	LEAQ   ·byteRows(SB), R8

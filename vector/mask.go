@@ -20,6 +20,15 @@ func FirstMask(n int) (m Mask) {
 	return m
 }
 
+// MaskWord returns word w of a mask, given a function that tests four rows from the first on.
+// It is small enough to be inlined, and so then is that function.
+func MaskWord(w int, four func(first uint) uint64) (word uint64) {
+	for at := 60; at >= 0; at -= 4 {
+		word = word<<4 | four(uint(64*w+at)&(Size-4))
+	}
+	return word
+}
+
 // Has reports whether the row is in the set.
 func (m *Mask) Has(row int) bool { return m[uint(row)%Size/64]>>(uint(row)%64)&1 != 0 }
 
@@ -30,40 +39,73 @@ func (m *Mask) Set(row int) { m[uint(row)%Size/64] |= 1 << (uint(row) % 64) }
 func (m *Mask) Clear(row int) { m[uint(row)%Size/64] &^= 1 << (uint(row) % 64) }
 
 // Any reports whether the set has a row.
-func (m *Mask) Any() bool { return exceeds(m, &none) }
+func (m *Mask) Any() bool { return m[0] != 0 || *m != none }
 
 var none Mask
 
+// Every logic-table row and every node works on masks, and the compiler does not
+// unroll loops, so those below take four words to a turn.
+
 // Covers reports whether the set has all the rows of other.
-func (m *Mask) Covers(other *Mask) bool { return !exceeds(other, m) }
+func (m *Mask) Covers(other *Mask) bool {
+	for i := 0; i < len(m); i += 4 {
+		if other[i]&^m[i]|other[i+1]&^m[i+1]|other[i+2]&^m[i+2]|other[i+3]&^m[i+3] != 0 {
+			return false
+		}
+	}
+	return true
+}
 
 // Count returns the number of rows.
-func (m *Mask) Count() int { return count(m) }
+func (m *Mask) Count() (n int) {
+	for i := 0; i < len(m); i += 4 {
+		n += bits.OnesCount64(m[i]) + bits.OnesCount64(m[i+1]) + bits.OnesCount64(m[i+2]) + bits.OnesCount64(m[i+3])
+	}
+	return n
+}
 
 // Add adds the rows of other.
-func (m *Mask) Add(other *Mask) { unite(m, m, other) }
+func (m *Mask) Add(other *Mask) {
+	for i := 0; i < len(m); i += 4 {
+		m[i], m[i+1], m[i+2], m[i+3] = m[i]|other[i], m[i+1]|other[i+1], m[i+2]|other[i+2], m[i+3]|other[i+3]
+	}
+}
 
 // Keep removes the rows that other lacks.
-func (m *Mask) Keep(other *Mask) { intersect(m, m, other) }
+func (m *Mask) Keep(other *Mask) { m.intersect(m, other) }
 
 // Remove removes the rows of other.
-func (m *Mask) Remove(other *Mask) { subtract(m, m, other) }
+func (m *Mask) Remove(other *Mask) { m.subtract(m, other) }
+
+func (m *Mask) intersect(a, b *Mask) {
+	for i := 0; i < len(m); i += 4 {
+		m[i], m[i+1], m[i+2], m[i+3] = a[i]&b[i], a[i+1]&b[i+1], a[i+2]&b[i+2], a[i+3]&b[i+3]
+	}
+}
+
+func (m *Mask) subtract(a, b *Mask) {
+	for i := 0; i < len(m); i += 4 {
+		m[i], m[i+1], m[i+2], m[i+3] = a[i]&^b[i], a[i+1]&^b[i+1], a[i+2]&^b[i+2], a[i+3]&^b[i+3]
+	}
+}
 
 // And returns the rows that both sets have.
 func (m *Mask) And(other *Mask) (both Mask) {
-	intersect(&both, m, other)
+	both.intersect(m, other)
 	return both
 }
 
 // Without returns the rows that other lacks.
 func (m *Mask) Without(other *Mask) (rest Mask) {
-	subtract(&rest, m, other)
+	rest.subtract(m, other)
 	return rest
 }
 
 // Split sets in to the rows that by has, and out to the others. It reports which of them got any.
 func (m *Mask) Split(by, in, out *Mask) (anyIn, anyOut bool) {
-	return intersect(in, m, by), subtract(out, m, by)
+	in.intersect(m, by)
+	out.subtract(m, by)
+	return in.Any(), out.Any()
 }
 
 // All yields the rows in ascending order.
@@ -84,7 +126,7 @@ func (m *Mask) Rows(room *[Size]uint16) Rows {
 	if n := m.leading(); n >= 0 {
 		return FirstRows(n)
 	}
-	return room[:list(m, room)]
+	return room[:list(*m, room)]
 }
 
 // leading returns n if the set is rows 0 to n-1, and otherwise -1.

@@ -14,7 +14,7 @@ func (d *Decoder) dateStages() (stages []stage) {
 	f := d.format
 	if spellsDate(f.Usage) || f.Usage == value.Zoned && f.Sign == value.Trailing && f.Date != value.Day.Layout() {
 		if t := newTemplate(f); t != nil {
-			stages = append(t.vectorStages(), ofLength(t.length, narrow(t.decode)))
+			stages = append(templateLanes(t), ofLength(t.length, narrow(t.decode)))
 		}
 	} else if f.Date == value.Day.Layout() && !inText(f.Usage) {
 		stages = integerStages(f, true)
@@ -50,7 +50,7 @@ func (d *Decoder) readDate(stored []byte) (int64, error) {
 var errNoNumber = errors.New("not a number")
 
 // everyYearHas says which MMDD are days of every year. Leap days are left to package value.
-var everyYearHas = func() (days [1 << 11]bool) {
+var everyYearHas = func() (days [1e4]bool) {
 	for month := 1; month <= 12; month++ {
 		for day := range value.DaysInMonth(1, month) {
 			days[month*100+day+1] = true
@@ -60,10 +60,12 @@ var everyYearHas = func() (days [1 << 11]bool) {
 }()
 
 func isRealDay(n uint64) bool {
-	return n-1e4 < 1e8-1e4 && everyYearHas[min(uint32(n)%1e4, uint32(len(everyYearHas)-1))]
+	return n-1e4 < 1e8-1e4 && *raw.At(everyYearHas[:], int(uint32(n)%1e4))
 }
 
 // realDays leaves the rows whose number is not a CCYYMMDD date.
+//
+//go:noinline
 func realDays(decode stage) stage {
 	return func(dst, src *vector.Vector, rows vector.Rows) vector.Mask {
 		left := decode(dst, src, rows)

@@ -66,7 +66,7 @@ func integerStages(f value.Format, days bool) []stage {
 	if days {
 		decode = realDays(decode)
 	}
-	stages := append(k.vectorStages(days), decode)
+	stages := append(integerLanes(k, days), decode)
 	for i, decode := range stages {
 		if f.Decimals < 0 {
 			decode = scaled(value.Pow10(-f.Decimals), decode)
@@ -138,7 +138,7 @@ func withSign(n value.Int128, factor int8) (low, high int64) {
 
 func (k *integer) shortZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
 	data, starts, low := raw.Of(src.Data), src.Start, dst.Low
-	for _, row := range rows {
+	for _, row := range rows[k.plainZoned(low, data, starts, rows):] {
 		i := row % vector.Size
 		word := data.Little(starts[i])
 		last := k.signs[word<<(k.spare%64)>>56]
@@ -150,6 +150,26 @@ func (k *integer) shortZoned(dst, src *vector.Vector, rows vector.Rows) (left ve
 		}
 	}
 	return left
+}
+
+// plainZoned reads rows for as long as they have only digits and no sign, as keys and dates do. It returns how many it read.
+//
+//go:noinline
+func (k *integer) plainZoned(low *[vector.Size]int64, data raw.Bytes, starts *[vector.Size]uint32, rows vector.Rows) int {
+	if k.signs[byte(k.zeros)].factor != 1 || k.digits < int(k.length) {
+		return 0
+	}
+	zeros, spare := k.zeros, k.spare%64
+	_, _ = low[0], starts[0]
+	for done, row := range rows {
+		i := uint(row) % vector.Size
+		digits := (data.Little(starts[i]) ^ zeros) << spare
+		if overNine(digits) != 0 {
+			return done
+		}
+		low[i] = int64(joinBytes(digits))
+	}
+	return len(rows)
 }
 
 func (k *integer) doubleZoned(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
@@ -203,14 +223,39 @@ func (k *integer) anyZoned(dst, src *vector.Vector, rows vector.Rows) (left vect
 	return left
 }
 
+// packedWorth has what each byte adds to a packed number's magnitude: for each place in a number of eight
+// bytes, and then nothing for the places after its end. A byte that is not digits makes the sum too large for any field.
+var packedWorth = func() (worth [16][256]uint64) {
+	for place := range 8 {
+		for b := range worth[place] {
+			tens, units := b>>4, b&15
+			if place == 7 {
+				units = 0 // it is the sign
+			}
+			worth[place][b] = uint64(10*tens+units) * uint64(value.Pow10Int64[14-2*place]) / 10
+			if tens > 9 || units > 9 {
+				worth[place][b] = 1 << 60
+			}
+		}
+	}
+	return worth
+}()
+
+// shortPacked looks up each byte, which takes half the instructions of joining the digits in a word.
 func (k *integer) shortPacked(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
-	data, starts, low := raw.Of(src.Data), src.Start, dst.Low
+	data, starts, low, last := raw.Of(src.Data), src.Start, dst.Low, k.length-1
+	worth, most := (*[8][256]uint64)(packedWorth[7-last:]), min(k.most, 1e15)
+	_, _ = low[0], starts[0]
 	for _, row := range rows {
-		i := row % vector.Size
-		word := data.Big(starts[i]) >> (k.spare % 64)
-		n, factor := joinHalves(word>>4), k.signs[word&15].factor
-		low[i] = int64(n) * int64(factor)
-		if halfOverNine(word>>4) != 0 || factor == 0 || n > k.most {
+		i := uint(row) % vector.Size
+		b := data.Word(starts[i])
+		n := worth[0][b[0]] + worth[1][b[1]] + worth[2][b[2]] + worth[3][b[3]]
+		if last >= 4 {
+			n += worth[4][b[4]] + worth[5][b[5]] + worth[6][b[6]] + worth[7][b[7]]
+		}
+		factor := int64(k.signs[b[last%8]].factor)
+		low[i] = int64(n) * factor
+		if factor == 0 || n > most {
 			left.Set(int(i))
 		}
 	}
@@ -264,8 +309,9 @@ func (k *integer) binary(dst, src *vector.Vector, rows vector.Rows) (left vector
 		}
 	}
 	data, starts, low, span, spare := raw.Of(src.Data), src.Start, dst.Low, k.most-least, k.spare
+	_, _ = low[0], starts[0]
 	for _, row := range rows {
-		i := row % vector.Size
+		i := uint(row) % vector.Size
 		n := data.Big(starts[i])>>(spare%64) ^ flip - bias
 		low[i] = int64(n)
 		if n-least > span {

@@ -49,7 +49,7 @@ func numeralStages(f value.Format) []stage {
 	}
 	k.needsPoint = f.NoPoint == value.RefusedPoint
 	if f.Usage == value.Numeral && f.NoPoint == value.WholeNumber {
-		return append(k.vectorStages(), narrow(k.bare), narrow(k.dressed))
+		return append(numeralLanes(k), narrow(k.bare), narrow(k.dressed))
 	}
 	return []stage{narrow(k.dressed)}
 }

@@ -66,8 +66,7 @@ func hasLowValue(src *vector.Vector, rows vector.Rows, room *[vector.Size]uint32
 	if src.Start == &vector.WordStarts && 8*len(rows) > vector.Size {
 		// A column of words has every record of the batch, and it is quicker to look at all than to pick some out.
 		count := int(rows[len(rows)-1]) + 1
-		found := lowValuesIn(data, pairStarts[:count/2])
-		if (found|found>>8|lowValuesIn(data, src.Start[count&^1:count]))&(1<<src.Fixed-1) == 0 {
+		if !hasZero(data, pairStarts[:count/2], src.Fixed, src.Fixed) && !hasZero(data, src.Start[count&^1:count], src.Fixed, 0) {
 			return false
 		}
 	}
@@ -78,20 +77,29 @@ func hasLowValue(src *vector.Vector, rows vector.Rows, room *[vector.Size]uint32
 		}
 	}
 	for at := 0; at < src.Fixed; at += 16 {
-		if lowValuesIn(data.From(at), starts)&(1<<min(src.Fixed-at, 16)-1) != 0 {
+		if rest := min(src.Fixed-at, 16); hasZero(data.From(at), starts, min(rest, 8), max(rest-8, 0)) {
 			return true
 		}
 	}
 	return false
 }
 
-// lowValuesInGo looks at sixteen bytes from each start. It returns a bit for each of those places, set if any of them has zero there.
-func lowValuesInGo(data raw.Bytes, starts []uint32) uint32 {
-	const low = ^uint64(raw.HighBits)
-	first, second := ^uint64(0), ^uint64(0) // A byte keeps its high bit while it has never been zero.
-	for _, start := range starts {
-		a, b := data.Little(start), data.Little(start+8)
-		first, second = first&(a&low+low|a), second&(b&low+low|b)
+var hasZero = hasZeroGo
+
+// hasZeroGo reports whether there is a zero among so many first bytes of the first and second word from any start.
+func hasZeroGo(data raw.Bytes, starts []uint32, first, second int) bool {
+	// Taking one from each byte sets a new high bit only in a zero, or after one.
+	var inFirst, inSecond uint64
+	if second == 0 {
+		for _, start := range starts {
+			a := data.Little(start)
+			inFirst |= (a - raw.EachByte) &^ a
+		}
+	} else {
+		for _, start := range starts {
+			a, b := data.Little(start), data.From(8).Little(start)
+			inFirst, inSecond = inFirst|(a-raw.EachByte)&^a, inSecond|(b-raw.EachByte)&^b
+		}
 	}
-	return uint32(raw.PackBits(^first&raw.HighBits>>7) | raw.PackBits(^second&raw.HighBits>>7)<<8)
+	return (inFirst&raw.FirstBytes(first)|inSecond&raw.FirstBytes(second))&raw.HighBits != 0
 }

@@ -33,7 +33,8 @@ func TestEveryLowValueIsFound(t *testing.T) {
 		if got := hasLowValue(src, rows[skipped:], new([vector.Size]uint32)); got != (skipped <= marked && marked < count) {
 			t.Fatalf("rows %d to %d of %d bytes, with a zero in row %d: got %t", skipped, count, length, marked, got)
 		}
-		if data, starts := raw.Of(src.Data), src.Start[:count]; lowValuesIn(data, starts) != lowValuesInGo(data, starts) {
+		data, starts, first, second := raw.Of(src.Data), src.Start[:count], 1+r.IntN(8), r.IntN(9)
+		if hasZero(data, starts, first, second) != hasZeroGo(data, starts, first, second) {
 			t.Fatalf("the kernel and its twin differ on % X", src.Data)
 		}
 	}

@@ -5,6 +5,13 @@ import "github.com/onepass/onepass/vector"
 // stage decodes rows, and returns those that it leaves undone.
 type stage func(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask)
 
+// These give the stages that come first where the assembly runs. In Go there are none.
+var (
+	integerLanes  = func(*integer, bool) []stage { return nil }
+	numeralLanes  = func(*numeral) []stage { return nil }
+	templateLanes = func(*template) []stage { return nil }
+)
+
 // narrow makes a stage of one that writes only the low halves of its results.
 func narrow(decode stage) stage {
 	return func(dst, src *vector.Vector, rows vector.Rows) vector.Mask {

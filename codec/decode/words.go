@@ -8,7 +8,7 @@ func overNine(digits uint64) uint64 { return (digits + 0x76*raw.EachByte | digit
 
 // halfOverNine is zero if every half-byte is a digit's value.
 func halfOverNine(digits uint64) uint64 {
-	return digits & (digits<<1 | digits<<2) & (0x88 * raw.EachByte)
+	return digits >> 1 & (digits | digits<<1) & (0x44 * raw.EachByte)
 }
 
 // joinBytes turns eight digits, the first in the lowest byte, into their number.

@@ -1,27 +1,49 @@
 package aggregate
 
-import "github.com/onepass/onepass/vector"
+import (
+	"unsafe"
 
-// addGo adds rows[i] of up to four vectors to the neighbouring cells that start at
+	"github.com/onepass/onepass/internal/raw"
+	"github.com/onepass/onepass/vector"
+)
+
+var add = addGo
+
+// addGo adds rows[i] of the first n values to the neighbouring cells that start at
 // cells[groups[i]*stride]. It reports whether it never wrote a negative one.
-func addGo(cells []int64, stride int, rows vector.Rows, groups []int32, values []numbers) (ok bool) {
+// Each n has a loop of its own, which visits a row's group only once.
+func addGo(cells []int64, stride int, rows vector.Rows, groups []int32, values [together]numbers, n int) (ok bool) {
 	var written int64
-	for k, low := range values {
-		for i, g := range groups[:len(rows)] {
-			cell := &cells[int(g)*stride+k]
-			*cell += low[rows[i]%vector.Size]
-			written |= *cell
+	plus := func(first *int64, k int, low numbers, row uint16) int64 {
+		cell := (*int64)(unsafe.Add(unsafe.Pointer(first), 8*k))
+		*cell += low[uint(row)%vector.Size]
+		return *cell
+	}
+	a, b, c, d := values[0], values[1], values[2], values[3]
+	switch groups = groups[:len(rows)]; n {
+	case 1:
+		_ = a[0]
+		for i, row := range rows {
+			written |= plus(raw.At(cells, int(groups[i])*stride), 0, a, row)
+		}
+	case 2:
+		_, _ = a[0], b[0]
+		for i, row := range rows {
+			first := raw.At(cells, int(groups[i])*stride)
+			written |= plus(first, 0, a, row) | plus(first, 1, b, row)
+		}
+	case 3:
+		_, _, _ = a[0], b[0], c[0]
+		for i, row := range rows {
+			first := raw.At(cells, int(groups[i])*stride)
+			written |= plus(first, 0, a, row) | plus(first, 1, b, row) | plus(first, 2, c, row)
+		}
+	default:
+		_, _, _, _ = a[0], b[0], c[0], d[0]
+		for i, row := range rows {
+			first := raw.At(cells, int(groups[i])*stride)
+			written |= plus(first, 0, a, row) | plus(first, 1, b, row) | plus(first, 2, c, row) | plus(first, 3, d, row)
 		}
 	}
 	return written >= 0
-}
-
-// totalGo adds up rows, and reports whether no step overflowed.
-func totalGo(values numbers, rows vector.Rows) (sum int64, ok bool) {
-	var overflow int64
-	for _, row := range rows {
-		n := values[row%vector.Size]
-		sum, overflow = sum+n, overflow|(sum^(sum+n))&(n^(sum+n))
-	}
-	return sum, overflow >= 0
 }

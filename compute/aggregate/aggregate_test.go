@@ -193,20 +193,16 @@ func TestAddAgreesWithItsGoTwin(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		rows, groups := vector.FirstRows(1+r.IntN(vector.Size)), make([]int32, vector.Size)
-		values, shift := make([]numbers, 1+r.IntN(together)), r.IntN(10)
+		values, n, shift := [together]numbers{}, 1+r.IntN(together), r.IntN(10)
 		for k := range values {
 			values[k] = new([vector.Size]int64)
 			for row := range groups {
 				values[k][row], groups[row] = int64(r.Uint64())>>shift, r.Int32N(10)
 			}
 		}
-		sum, fits := total(values[0], rows)
-		if twin, ok := totalGo(values[0], rows); ok != fits || ok && sum != twin {
-			t.Fatalf("the twins differ on the total of %d rows", len(rows))
-		}
 		got, want := slices.Repeat([]int64{bias}, 50), slices.Repeat([]int64{bias}, 50)
-		if add(got, 5, rows, groups, values) != addGo(want, 5, rows, groups, values) || !slices.Equal(got, want) {
-			t.Fatalf("the twins differ on %d sums of %d rows", len(values), len(rows))
+		if add(got, 5, rows, groups, values, n) != addGo(want, 5, rows, groups, values, n) || !slices.Equal(got, want) {
+			t.Fatalf("the twins differ on %d sums of %d rows", n, len(rows))
 		}
 	}
 }

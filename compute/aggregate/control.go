@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"math/bits"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
@@ -26,7 +27,7 @@ func (t *ControlTotal) add(n value.Int128) {
 	t.Merge(ControlTotal{n.Low, uint64(n.High), uint64(n.High >> 63)})
 }
 
-// Add adds some rows of a vector. If their sum outgrows 64 bits, it adds the values
+// Add adds some rows of a vector. Their sum may outgrow 64 bits, so it adds the values
 // with wrap-around and their upper halves exactly, and the two settle the true sum.
 // Empty rows hold zero.
 func (t *ControlTotal) Add(v *vector.Vector, rows vector.Rows) {
@@ -36,17 +37,25 @@ func (t *ControlTotal) Add(v *vector.Vector, rows vector.Rows) {
 		}
 		return
 	}
-	if sum, ok := total(v.Low, rows); ok {
-		t.add(value.Int(sum))
-		return
+	t.addHalves(sumHalves(v.Low, rows))
+}
+
+// sumHalves adds up some rows with wrap-around, and their upper halves exactly.
+//
+//go:noinline
+func sumHalves(values numbers, rows vector.Rows) (wrapped, upper int64) {
+	_ = values[0]
+	i := 0
+	for ; i < len(rows)-3; i += 4 {
+		four := (*[4]uint16)(rows[i:])
+		a, b := *raw.At(values[:], int(four[0])), *raw.At(values[:], int(four[1]))
+		c, d := *raw.At(values[:], int(four[2])), *raw.At(values[:], int(four[3]))
+		wrapped, upper = wrapped+a+b+c+d, upper+a>>32+b>>32+c>>32+d>>32
 	}
-	var wrapped, upper int64
-	values := v.Low
-	for _, row := range rows {
-		n := values[row%vector.Size]
-		wrapped, upper = wrapped+n, upper+n>>32
+	for _, row := range rows[i:] {
+		wrapped, upper = wrapped+values[row], upper+values[row]>>32
 	}
-	t.addHalves(wrapped, upper)
+	return wrapped, upper
 }
 
 // AddConstant is Add for a vector whose rows are all alike, such as that of a count.

@@ -28,7 +28,7 @@ func (t *Table) sum(rows vector.Rows, groups []int32, values []*vector.Vector) {
 		for ; n < min(together, len(sums)) && t.columns[sums[n]].wide == nil && values[sums[n]].Form == vector.Narrow; n++ {
 			low[n] = values[sums[n]].Low
 		}
-		if n == 0 || !t.columns[sums[0]].sumNarrow(rows, groups, low[:n]) {
+		if n == 0 || !t.columns[sums[0]].sumNarrow(rows, groups, low, n) {
 			n = max(n, 1)
 			for _, i := range sums[:n] {
 				t.sumWide(&t.columns[i], rows, groups, values[i])
@@ -39,11 +39,11 @@ func (t *Table) sum(rows vector.Rows, groups []int32, values []*vector.Vector) {
 }
 
 // sumNarrow adds to the column's cells and their neighbours. If one overflows it leaves them all as they were.
-func (c *column) sumNarrow(rows vector.Rows, groups []int32, low []numbers) (ok bool) {
-	if add(c.cells(0), c.stride(), rows, groups, low) {
+func (c *column) sumNarrow(rows vector.Rows, groups []int32, low [together]numbers, n int) (ok bool) {
+	if add(c.cells(0), c.stride(), rows, groups, low, n) {
 		return true
 	}
-	for k, added := range low {
+	for k, added := range low[:n] {
 		for i, row := range rows {
 			c.cells(int(groups[i]))[k] -= added[row]
 		}

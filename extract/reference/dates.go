@@ -162,15 +162,26 @@ func (d *dates) searchCrowded(asOf *[vector.Size]int64, rows vector.Rows, hits *
 	}
 }
 
+var countVersions = countVersionsGo
+
 // countVersionsGo turns IDs into hits, and reports whether any came out negative.
+// No branch depends on the versions, so that many rows' cache misses are under way at once.
 func countVersionsGo(all []fewVersions, asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) (crowded bool) {
 	var signs int32
+	_, _ = asOf[0], hits[0]
 	for _, row := range rows {
-		i := row % vector.Size
-		f, date := &all[hits[i]], int32(min(max(asOf[i]^mirror, math.MinInt32), math.MaxInt32))
-		last := raw.One[int32](f.starts[1] <= date) + raw.One[int32](f.starts[2] <= date) + raw.One[int32](f.starts[3] <= date)
-		hits[i] = f.hits[last&(few-1)] & -raw.One[int32](f.starts[0] <= date)
-		signs |= hits[i]
+		i := uint(row) % vector.Size
+		f, wide := raw.At(all, int(hits[i])), asOf[i]^mirror
+		date := int32(wide)
+		if int64(date) != wide {
+			date = int32(wide>>63) ^ math.MaxInt32
+		}
+		last := raw.One[int](f.starts[1] <= date) + raw.One[int](f.starts[2] <= date) + raw.One[int](f.starts[3] <= date)
+		hit := *raw.At(f.hits[:], last)
+		if f.starts[0] > date {
+			hit = 0
+		}
+		hits[i], signs = hit, signs|hit
 	}
 	return signs < 0
 }

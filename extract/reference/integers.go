@@ -3,15 +3,15 @@ package reference
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 
 	"github.com/onepass/onepass/internal/hugepage"
-	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// integers is a number for each hit, little-endian, in as few bytes as the largest
-// needs. Eight bytes can be read from the start of any of them.
+// integers is a number for each hit, in as few bytes as the largest needs: 1, 2, 4 or 8.
+// Eight bytes can be read from the start of any of them.
 type integers struct {
 	cells        []byte
 	stride, size int
@@ -34,11 +34,17 @@ func sideBySide(n int, magnitudes []int64) []integers {
 
 func (a *integers) memory() int64 { return int64(len(a.cells) / a.stride * a.size) }
 
-// surplus is how many bits of a word are not the number's.
-func (a *integers) surplus() uint { return uint(64-8*a.size) % 64 }
-
 func (a *integers) at(hit int32) int64 {
-	return int64(binary.LittleEndian.Uint64(a.cells[int(hit)*a.stride:])) << a.surplus() >> a.surplus()
+	switch cell := a.cells[int(hit)*a.stride:]; a.size {
+	case 1:
+		return int64(int8(cell[0]))
+	case 2:
+		return int64(int16(binary.NativeEndian.Uint16(cell)))
+	case 4:
+		return int64(int32(binary.NativeEndian.Uint32(cell)))
+	default:
+		return int64(binary.NativeEndian.Uint64(cell))
+	}
 }
 
 func (a *integers) put(hit int, n int64) {
@@ -46,11 +52,11 @@ func (a *integers) put(hit int, n int64) {
 	case 1:
 		cell[0] = byte(n)
 	case 2:
-		binary.LittleEndian.PutUint16(cell, uint16(n))
+		binary.NativeEndian.PutUint16(cell, uint16(n))
 	case 4:
-		binary.LittleEndian.PutUint32(cell, uint32(n))
+		binary.NativeEndian.PutUint32(cell, uint32(n))
 	default:
-		binary.LittleEndian.PutUint64(cell, uint64(n))
+		binary.NativeEndian.PutUint64(cell, uint64(n))
 	}
 }
 
@@ -64,12 +70,30 @@ func (a *integers) fill(p *piece, s *strip, recoded []int32) {
 	}
 }
 
-// fetchGo keeps its loop short, so that the processor reaches the next rows' cache misses while it waits for one.
+var fetchNumbers, fetchCodes = fetchGo[int64], fetchGo[int32]
+
+// fetchGo gives each row the number of its hit.
 func fetchGo[T int32 | int64](a *integers, dst *[vector.Size]T, hits *keys.IDs, rows vector.Rows) {
-	cells, stride, surplus := raw.Of(a.cells), a.stride, a.surplus()
+	switch a.size {
+	case 1:
+		fetchAs[int8](a, dst, hits, rows)
+	case 2:
+		fetchAs[int16](a, dst, hits, rows)
+	case 4:
+		fetchAs[int32](a, dst, hits, rows)
+	default:
+		fetchAs[int64](a, dst, hits, rows)
+	}
+}
+
+// fetchAs keeps its loop short, so that the processor reaches the next rows' cache misses while it waits for one.
+//
+//go:noinline
+func fetchAs[Stored int8 | int16 | int32 | int64, T int32 | int64](a *integers, dst *[vector.Size]T, hits *keys.IDs, rows vector.Rows) {
+	cells, stride := unsafe.Pointer(&a.cells[0]), a.stride
 	_, _ = dst[0], hits[0]
 	for _, row := range rows {
-		i := row % vector.Size
-		dst[i] = T(int64(cells.From(int(hits[i])*stride).Little(0)) << (surplus % 64) >> (surplus % 64))
+		i := uint(row) % vector.Size
+		dst[i] = T(*(*Stored)(unsafe.Add(cells, int(hits[i])*stride)))
 	}
 }

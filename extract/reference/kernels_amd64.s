@@ -67,8 +67,8 @@ done:                            \
 	ANDL    R10, AX        \
 	MOVL    AX, (DI)(BX*4)
 
-// func fetchNumbers(a *integers, dst, hits, rows)
-TEXT ·fetchNumbers(SB), NOSPLIT, $0-48
+// func fetchNumbersAMD64(a *integers, dst, hits, rows)
+TEXT ·fetchNumbersAMD64(SB), NOSPLIT, $0-48
 	MOVQ a+0(FP), AX
 	MOVQ dst+8(FP), DI
 	MOVQ hits+16(FP), DX
@@ -76,8 +76,8 @@ TEXT ·fetchNumbers(SB), NOSPLIT, $0-48
 	MOVQ rows_len+32(FP), R11
 	FETCH(NUMBER)
 
-// func fetchCodes(a *integers, dst, hits, rows)
-TEXT ·fetchCodes(SB), NOSPLIT, $0-48
+// func fetchCodesAMD64(a *integers, dst, hits, rows)
+TEXT ·fetchCodesAMD64(SB), NOSPLIT, $0-48
 	MOVQ a+0(FP), AX
 	MOVQ dst+8(FP), DI
 	MOVQ hits+16(FP), DX
@@ -85,8 +85,8 @@ TEXT ·fetchCodes(SB), NOSPLIT, $0-48
 	MOVQ rows_len+32(FP), R11
 	FETCH(CODE)
 
-// func countVersions(all []fewVersions, asOf, mirror, rows, hits) (crowded bool)
-TEXT ·countVersions(SB), NOSPLIT, $0-73
+// func countVersionsAMD64(all []fewVersions, asOf, mirror, rows, hits) (crowded bool)
+TEXT ·countVersionsAMD64(SB), NOSPLIT, $0-73
 	MOVQ all_base+0(FP), R8
 	MOVQ asOf+24(FP), R9
 	MOVQ mirror+32(FP), R10

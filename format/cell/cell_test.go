@@ -19,16 +19,14 @@ var bracketing = Syntax{Special: ",", Suspect: "=", Escape: func(dst, text []byt
 	return append(append(append(dst, '['), text...), ']'), true
 }}
 
-// withEachKernel runs a test with this machine's kernels, and again with their portable twins.
+// withEachKernel runs a test with this machine's kernels, and again with their twins in Go.
 func withEachKernel(t *testing.T, test func(*testing.T)) {
 	t.Run("native", test)
-	j, s, p, r := join, printSlots, pack, recode
-	defer func() { join, printSlots, pack, recode = j, s, p, r }()
-	join = joinPortable
-	printSlots = printSlotsPortable
-	pack = packPortable
-	recode = recodePortable
-	t.Run("portable", test)
+	s, p := printSlots, pack
+	defer func() { printSlots, pack = s, p }()
+	printSlots = printSlotsGo
+	pack = packGo
+	t.Run("Go", test)
 }
 
 // checkLines compares a layout of one field with the values printed one at a time.

@@ -1,14 +1,19 @@
 package cell
 
 import (
+	"runtime"
 	"slices"
 
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/vector"
 )
 
 // largestPrinted bounds the dictionaries that are printed ahead: beyond it the
 // copy would cost memory that nobody has counted.
 const largestPrinted = 4 << 20
+
+// cachedBytes is how many bytes of printed entries are taken to stay in the cache.
+const cachedBytes = 64 << 10
 
 // printedDictionary is a dictionary with every entry ready to copy.
 type printedDictionary struct {
@@ -55,6 +60,15 @@ func (d *printedDictionary) print(s *strip, codes *[vector.Size]int32, rows vect
 		cell := spans[codes[row%vector.Size]]
 		s.spans[uint(i)%stripRows] = cell
 		size += int(cell.length)
+	}
+	if len(d.data) > cachedBytes {
+		// Here the cache misses of many rows overlap. In join they would come one line at a time.
+		var touched byte
+		for _, cell := range s.spans[:len(rows)] {
+			text := raw.Of(d.data).From(int(cell.start))
+			touched |= *text.Byte(0) | *text.Byte(block - 1)
+		}
+		runtime.KeepAlive(touched)
 	}
 	s.data, s.size, s.short = d.data, size, d.longest <= shortCell
 	if d.noted != nil {

@@ -6,91 +6,6 @@
 // Stores are no wider than they must be: on Zen 4 an unaligned one costs about
 // 1 cycle for 8 bytes, 1.5 for 16 and 4 for 32.
 
-// COPY_REST copies what lies past the first bytes of the CX at SI to DI, and goes back to done.
-#define COPY_REST(first, loop, done) \
-	MOVL    $first, DX;     \
-loop:                       \
-	VMOVDQU (SI)(DX*1), X0; \
-	VMOVDQU X0, (DI)(DX*1); \
-	ADDQ    $16, DX;        \
-	CMPQ    DX, CX;         \
-	JB      loop;           \
-	JMP     done
-
-#define GLUE(long, done) \
-	MOVQ strip_glue(BX), SI;   \
-	MOVQ strip_glue+8(BX), CX; \
-	MOVQ (SI), DX;             \
-	MOVQ DX, (DI);             \
-	CMPQ CX, $8;               \
-	JA   long;                 \
-done:                          \
-	ADDQ CX, DI
-
-// func joinAVX2(dst []byte, strips []strip, rows int) (n int)
-TEXT ·joinAVX2(SB), NOSPLIT, $0-64
-	MOVQ   dst_base+0(FP), DI
-	MOVQ   strips_base+24(FP), R8
-	MOVQ   strips_len+32(FP), R9
-	DECQ   R9
-	IMUL3Q $strip__size, R9, R9
-	ADDQ   R8, R9                 // the last strip
-	XORL   AX, AX                 // the row
-
-line:
-	MOVQ R8, BX
-	CMPQ BX, R9
-	JEQ  end
-
-	PCALIGN $64
-field:
-	GLUE(longGlue, glued)
-	MOVL    strip_spans+span_start(BX)(AX*8), SI
-	MOVL    strip_spans+span_length(BX)(AX*8), CX
-	ADDQ    strip_data(BX), SI
-	VMOVDQU (SI), X0
-	VMOVDQU X0, (DI)
-
-	// The strip decides, not the cell, so that the branch can be foreseen.
-	CMPB strip_short(BX), $0
-	JEQ  secondHalf
-
-copied:
-	ADDQ CX, DI
-	ADDQ $strip__size, BX
-	CMPQ BX, R9
-	JNE  field
-
-end:
-	GLUE(longEnd, ended)
-	INCQ AX
-	CMPQ AX, rows+48(FP)
-	JLT  line
-
-	SUBQ dst_base+0(FP), DI
-	MOVQ DI, n+56(FP)
-	RET
-
-secondHalf:
-	// Long cells may lie anywhere in a large dictionary, so one is fetched eight
-	// rows ahead. Past the spans that reads the next strip, to no harm.
-	MOVL       strip_spans+span_start+8*span__size(BX)(AX*8), DX
-	ADDQ       strip_data(BX), DX
-	PREFETCHT0 (DX)
-	PREFETCHT0 31(DX)
-
-	VMOVDQU 16(SI), X0
-	VMOVDQU X0, 16(DI)
-	CMPQ    CX, $32
-	JBE     copied
-	COPY_REST(32, cellLoop, copied)
-
-longGlue:
-	COPY_REST(8, glueLoop, glued)
-
-longEnd:
-	COPY_REST(8, endLoop, ended)
-
 #define FOUR(name, word) \
 	DATA name<>+0(SB)/8, $word;  \
 	DATA name<>+8(SB)/8, $word;  \
@@ -114,8 +29,6 @@ FOUR(minus, 0x2D2D2D2D2D2D2D2D)
 FOUR(eachByte, 0x0101010101010101)
 FOUR(fourSlots, 64)
 FOUR(wholeSlot, 0x1000000000)                    // as a span's length
-FOUR(topBit, 0x8080808080808080)
-FOUR(sixteen, 0x1010101010101010)
 
 // Four values lie in their slots in the order 0, 2, 1, 3.
 DATA slotStarts<>+0(SB)/8, $0
@@ -343,63 +256,3 @@ blocks:
 	CMPQ    DX, CX
 	JB      blocks
 	JMP     packed
-
-// STEP looks up one row of each half of the table. A shuffle gives 0 for a
-// negative index, so a byte collects the steps of its own row and those below,
-// which XOR to its entry.
-#define STEP(row) \
-	VMOVDQU (recoder_steps+32*row)(R11), Y4;     \
-	VMOVDQU (recoder_steps+32*(row+8))(R11), Y5; \
-	VPSHUFB Y0, Y4, Y4;                          \
-	VPSHUFB Y1, Y5, Y5;                          \
-	VPXOR   Y4, Y2, Y2;                          \
-	VPXOR   Y5, Y3, Y3;                          \
-	VPSUBSB Y6, Y0, Y0;                          \
-	VPSUBSB Y6, Y1, Y1
-
-// func recodeAVX2(text []byte, marks []uint32, r *recoder) (special bool)
-TEXT ·recodeAVX2(SB), NOSPLIT, $0-57
-	MOVQ    text_base+0(FP), DI
-	MOVQ    text_len+8(FP), CX
-	MOVQ    marks_base+24(FP), BX
-	MOVQ    r+48(FP), R11
-	VMOVDQU sixteen<>(SB), Y6
-	VPXOR   Y7, Y7, Y7
-	XORL    R8, R8                // the marks of the blocks before
-	XORL    AX, AX                // the marks of this block
-	TESTQ   CX, CX
-	JEQ     done
-
-block:
-	ORL       AX, R8
-	VMOVDQU   (DI), Y0
-	VPXOR     topBit<>(SB), Y0, Y1
-	VPXOR     Y2, Y2, Y2
-	VPXOR     Y3, Y3, Y3
-	STEP(0)
-	STEP(1)
-	STEP(2)
-	STEP(3)
-	STEP(4)
-	STEP(5)
-	STEP(6)
-	STEP(7)
-	VPXOR     Y3, Y2, Y2
-	VMOVDQU   Y2, (DI)
-	VPCMPEQB  Y7, Y2, Y2
-	VPMOVMSKB Y2, AX
-	MOVL      AX, (BX)
-	ADDQ      $32, DI
-	ADDQ      $4, BX
-	SUBQ      $32, CX
-	JGT       block
-
-	ADDL  $32, CX
-	BZHIL CX, AX, AX
-	MOVL  AX, -4(BX)
-
-done:
-	ORL   AX, R8
-	SETNE special+56(FP)
-	VZEROUPPER
-	RET

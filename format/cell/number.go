@@ -65,36 +65,36 @@ func pictureOf(t value.Type) *picture {
 
 // print prints the values, unless one is too large.
 func (p *picture) print(s *strip, values []int64) bool {
-	arena := s.room(slot * len(values))
+	arena := s.room(slot * (len(values) + 3)) // the assembly prints four at a time
 	s.own(arena)
 	s.short = true
 	return printSlots(arena, s.spans[:len(values)], values, p)
 }
 
-// printSlotsPortable prints each value in its slot of the arena, and reports whether all were below pictureLimit.
-func printSlotsPortable(arena []byte, spans []span, values []int64, p *picture) bool {
-	var greatest uint64
-	for _, n := range values {
-		greatest = max(greatest, value.Magnitude(n))
-	}
-	if greatest >= pictureLimit {
-		return false
-	}
+// printSlotsGo prints each value in its slot of the arena, and reports whether it could: all
+// must be below pictureLimit, and the point must lie among the last eight places.
+func printSlotsGo(arena []byte, spans []span, values []int64, p *picture) bool {
 	spans = spans[:len(values)]
-	for i, n := range values {
-		cell, length := (*[slot]byte)(arena[slot*i:]), 0
-		if p.kind == value.KindDate {
-			length = putDay(cell[:], value.Magnitude(n))
-		} else {
-			length = putSlot(cell, n, p.scale, greatest >= 1e8)
-		}
-		spans[i] = span{uint32(slot*(i+1) - length), uint32(length)}
+	if p.kind == value.KindDate {
+		putDays(raw.Of(arena), spans, values)
+		return true
 	}
-	return true
+	return p.scale < 8 && putSlots(raw.Of(arena), spans, values, p.scale)
 }
 
+// fourDigits spreads each number below 10^4 over four bytes, first digit lowest. Looking up is twice as quick as working that out.
+var fourDigits = func() (digits [1e4]uint32) {
+	for n := range digits {
+		digits[n] = bits.ReverseBytes32(uint32(value.SpreadDigits(uint64(n))))
+	}
+	return digits
+}()
+
 // eightDigits spreads a number below 10^8 over the bytes of a word, first digit lowest.
-func eightDigits(n uint64) uint64 { return bits.ReverseBytes64(value.SpreadDigits(n)) }
+func eightDigits(n uint64) uint64 {
+	upper := n * (1<<40/10000 + 1) >> 40
+	return uint64(*raw.At(fourDigits[:], int(upper))) | uint64(*raw.At(fourDigits[:], int(n-upper*1e4)))<<32
+}
 
 // putSixteen prints a number below 10^16 with its leading zeros, and counts the other digits.
 func putSixteen(dst []byte, n uint64) (digits int) {
@@ -109,40 +109,49 @@ func putSixteen(dst []byte, n uint64) (digits int) {
 	return 16 - zeros
 }
 
-// putDay ends a slot with CCYY-MM-DD: the century, and then a word for the rest.
-func putDay(cell []byte, ccyymmdd uint64) (length int) {
-	d := eightDigits(ccyymmdd) | asciiZeros
-	binary.LittleEndian.PutUint16(cell[6:], uint16(d))
-	yy, mm, dd := d>>16&0xFFFF, d>>32&0xFFFF, d>>48
-	binary.LittleEndian.PutUint64(cell[8:], yy|'-'<<16|mm<<24|'-'<<40|dd<<48)
-	return len("CCYY-MM-DD")
+// putDays ends each slot with CCYY-MM-DD: the century, and then a word for the rest.
+func putDays(slots raw.Bytes, spans []span, days []int64) {
+	const length = uint32(len("CCYY-MM-DD"))
+	for i, ccyymmdd := range days {
+		d, start := eightDigits(value.Magnitude(ccyymmdd)%1e8)|asciiZeros, uint32(i+1)*slot-length
+		slots.PutLittle(start, d)
+		slots.PutLittle(start+2, d>>16&0xFFFF|'-'<<16|d>>8&0xFFFF_000000|'-'<<40|d&^(1<<48-1))
+		spans[i] = span{start, length}
+	}
 }
 
-// putSlot ends a slot with a number. Large says that it may have more than eight digits, and is the same for a whole strip.
-func putSlot(cell *[slot]byte, n int64, scale int, large bool) (length int) {
-	high, low := uint64(0), value.Magnitude(n)
-	if large {
-		high, low = eightDigits(low/1e8), low%1e8
+// putSlots ends each slot with a number. Its digits are stored as two words, one place to
+// the left if there is a point, and then the slot's last word is stored again with the point in it.
+func putSlots(slots raw.Bytes, spans []span, values []int64, scale int) bool {
+	hasPoint := raw.One[uint32](scale > 0)
+	before := raw.FirstBytes(7-scale) * uint64(hasPoint)
+	after := ^raw.FirstBytes(8-scale) | (uint64(hasPoint) - 1)
+	fill, units := asciiZeros&(before|after)|'.'*raw.EachByte&^(before|after), uint64(1)<<(8*(7-scale))
+	spans, end := spans[:len(values)], uint32(0)
+	for i, n := range values {
+		end += slot
+		m, start := value.Magnitude(n), end-8-hasPoint
+		low := uint64(0)
+		if m < 1e8 {
+			low = eightDigits(m)
+			slots.PutLittle(start, low|asciiZeros)
+			start += uint32(bits.TrailingZeros64(low|units)) / 8
+		} else {
+			if m >= pictureLimit {
+				return false
+			}
+			upper := m / 1e8
+			low, upper = eightDigits(m-upper*1e8), eightDigits(upper)
+			slots.PutLittle(start-7, upper>>8|asciiZeros)
+			slots.PutLittle(start, low|asciiZeros)
+			start += uint32(bits.TrailingZeros64(upper))/8 - 8
+		}
+		slots.PutLittle(end-8, low>>8&before|low&after|fill)
+		*slots.Byte(start - 1) = '-'
+		start += uint32(n >> 63)
+		spans[i] = span{start, end - start}
 	}
-	low = eightDigits(low)
-	zeros := bits.TrailingZeros64(high) / 8
-	zeros += bits.TrailingZeros64(low) / 8 & -raw.One[int](high == 0)
-	length = max(slot-zeros, scale+1)
-	high, low = high|asciiZeros, low|asciiZeros
-	if scale > 0 {
-		// The digits before the point move one place to the left.
-		whole := slot - scale
-		inHigh, inLow := raw.FirstBytes(whole), raw.FirstBytes(whole-8)
-		high, low = high&^inHigh|high&inHigh>>8|low&inLow<<56, low&^inLow|low&inLow>>8
-		length++
-	}
-	binary.LittleEndian.PutUint64(cell[:], high)
-	binary.LittleEndian.PutUint64(cell[8:], low)
-	if scale > 0 {
-		cell[uint(slot-1-scale)%slot] = '.'
-	}
-	cell[uint(slot-1-length)%slot] = '-'
-	return length + raw.One[int](n < 0)
+	return true
 }
 
 // sign puts a minus before the last length bytes of cell, and counts it if it belongs.

@@ -2,6 +2,7 @@ package cell
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/onepass/onepass/internal/raw"
 )
@@ -52,30 +53,41 @@ func (s *strip) cell(i int) []byte {
 	return s.data[s.spans[i].start:][:s.spans[i].length]
 }
 
-// joinPortable writes the first rows of the strips as lines, and returns their
+// join writes the first rows of the strips as lines, and returns their
 // length. The last strip gives only its glue.
-func joinPortable(dst []byte, strips []strip, rows int) (n int) {
-	fields, end := strips[:len(strips)-1], strips[len(strips)-1].glue
-	to := raw.Of(dst)
+func join(dst []byte, strips []strip, rows int) (n int) {
+	to, last := raw.Of(dst), &strips[len(strips)-1]
 	for row := range uint(rows) {
-		for i := range fields {
-			s := &fields[i]
-			n = put(to, n, raw.Of(s.glue), len(s.glue))
-			cell := s.spans[row%stripRows]
-			n = put(to, n, raw.Of(s.data).From(int(cell.start)), int(cell.length))
+		for s := &strips[0]; ; s = (*strip)(unsafe.Add(unsafe.Pointer(s), unsafe.Sizeof(*s))) {
+			*to.From(n).Word(0) = *raw.Of(s.glue).Word(0)
+			for done := 8; done < len(s.glue); done += 8 {
+				*to.From(n + done).Word(0) = *raw.Of(s.glue).From(done).Word(0)
+			}
+			n += len(s.glue)
+			if s == last {
+				break
+			}
+			cell := &s.spans[row%stripRows]
+			from, length := raw.Of(s.data).From(int(cell.start)), int(cell.length)
+			*to.From(n).Pair(0) = *from.Pair(0)
+			// The strip decides, not the cell, so that the branch can be foreseen.
+			if !s.short {
+				putRest(to.From(n), from, length)
+			}
+			n += length
 		}
-		n = put(to, n, raw.Of(end), len(end))
 	}
 	return n
 }
 
-// put copies bytes to a place in whole pieces of shortCell, and returns the place after them.
-func put(to raw.Bytes, at int, from raw.Bytes, length int) int {
-	*to.From(at).Pair(0) = *from.Pair(0)
-	for done := shortCell; done < length; done += shortCell {
-		*to.From(at + done).Pair(0) = *from.From(done).Pair(0)
+// putRest copies what follows the first shortCell bytes of a cell, in one or more whole pieces.
+func putRest(to, from raw.Bytes, length int) {
+	for done := uint32(shortCell); ; {
+		*to.Pair(done) = *from.Pair(done)
+		if done += shortCell; int(done) >= length {
+			return
+		}
 	}
-	return at + length
 }
 
 // copyShort is copy for bytes that have room to spare, and are seldom more than shortCell.

@@ -3,7 +3,6 @@ package cell
 import (
 	"bytes"
 	"math/bits"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"unicode/utf8"
@@ -19,11 +18,8 @@ type recoder struct {
 	plain [256]byte
 	// suspect is 1 for a byte that needs one when it comes first.
 	suspect [256]byte
-	// steps is plain as the vector kernel wants it: each row of sixteen is XORed
-	// with the one before it in its half, and written twice.
-	steps [16][block]byte
-	blank byte
-	runes *[256]rune // nil for UTF-8
+	blank   byte
+	runes   *[256]rune // nil for UTF-8
 }
 
 func newRecoder(charset value.Charset, syntax *Syntax) *recoder {
@@ -39,11 +35,6 @@ func newRecoder(charset value.Charset, syntax *Syntax) *recoder {
 		if strings.ContainsRune(syntax.Suspect, c) {
 			r.suspect[b] = 1
 		}
-		step := r.plain[b]
-		if b%128 >= 16 {
-			step ^= r.plain[b-16]
-		}
-		r.steps[b/16][b%16], r.steps[b/16][16+b%16] = step, step
 	}
 	return r
 }
@@ -78,46 +69,38 @@ func (t *textPrinter) print(s *strip, w *workspace, v *vector.Vector, rows vecto
 	arena, spans := s.room(size), s.spans[:len(rows)]
 	size, suspect := pack(arena, spans, v.Data, starts, lengths, t.recoder, longest <= shortCell)
 	arena = arena[:size]
-	w.marks = slices.Grow(w.marks[:0], size/block+1)[:(size+block-1)/block]
-	special := recode(arena, w.marks, t.recoder)
+	raw.Translate(arena, &t.recoder.plain)
 	if suspect {
 		for i, cell := range spans {
 			if cell.length > 0 && t.recoder.suspect[v.Data[starts[i]]] != 0 {
-				w.marks[cell.start/block] |= 1 << (cell.start % block)
+				arena[cell.start] = 0
 			}
 		}
 	}
-	if special || suspect {
-		arena = t.reprint(arena, spans, w, v.Data, starts)
-	}
+	arena = t.reprint(arena, spans, w, v.Data, starts)
 	s.own(arena)
 	// A cell that was printed afresh is no longer than all of them together.
 	s.short = longest <= shortCell && len(arena)-size <= shortCell
 }
 
-// reprint escapes the cells that have a marked byte, at the end of the arena.
+// reprint escapes the cells in which a zero marks a byte that is not plain, at the end of the arena.
 func (t *textPrinter) reprint(arena []byte, spans []span, w *workspace, data []byte, starts []uint32) []byte {
-	i, done := 0, uint32(0)
-	for word, marks := range w.marks {
-		for ; marks != 0; marks &= marks - 1 {
-			at := uint32(word*block + bits.TrailingZeros32(marks))
-			if at < done {
-				continue
-			}
-			for spans[i].start+spans[i].length <= at {
-				i++
-			}
-			done = spans[i].start + spans[i].length
-			start, noted := len(arena), false
-			w.utf8 = t.mend(w.utf8[:0], arena[spans[i].start:done], data[starts[i]:])
-			if arena, noted = t.syntax.Escape(arena, w.utf8); noted {
-				w.noted++
-			}
-			spans[i] = span{uint32(start), uint32(len(arena) - start)}
+	for i, done, size := 0, uint32(0), len(arena); ; i++ {
+		gap := bytes.IndexByte(arena[done:size], 0)
+		if gap < 0 {
+			return arena
+		}
+		for spans[i].start+spans[i].length <= done+uint32(gap) {
 			i++
 		}
+		done = spans[i].start + spans[i].length
+		start, noted := len(arena), false
+		w.utf8 = t.mend(w.utf8[:0], arena[spans[i].start:done], data[starts[i]:])
+		if arena, noted = t.syntax.Escape(arena, w.utf8); noted {
+			w.noted++
+		}
+		spans[i] = span{uint32(start), uint32(len(arena) - start)}
 	}
-	return arena
 }
 
 // mend appends a value as UTF-8, given its recoded form with zeros for the bytes that are not plain.
@@ -136,50 +119,39 @@ func (t *textPrinter) mend(dst, recoded, stored []byte) []byte {
 	}
 }
 
-// packPortable copies values into arena, with spans that leave out their trailing
+// packGo copies values into arena, with spans that leave out their trailing
 // blanks. It returns the bytes used, and whether a value may start with a suspect byte.
 // If short is set, no value is longer than shortCell.
-func packPortable(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, short bool) (n int, suspect bool) {
+func packGo(arena []byte, spans []span, data []byte, starts, lengths []uint32, r *recoder, _ bool) (n int, suspect bool) {
 	var seen byte
 	to, blanks := raw.Of(arena), raw.EachByte*uint64(r.blank)
 	starts, lengths = starts[:len(spans)], lengths[:len(spans)]
 	for i := range spans {
 		text, length := raw.Of(data).From(int(starts[i])), int(lengths[i])
 		seen |= r.suspect[*text.Byte(0)]
-		// A long value loses its whole words of blanks. No branch depends on what the last three words hold.
-		for !short && length > 24 && text.From(length-8).Little(0) == blanks {
-			length -= 8
+		*to.From(n).Pair(0) = *text.Pair(0)
+		// Last becomes the last word that is not all blanks, and at its place.
+		at, last := 0, uint64(0)
+		if length <= 8 {
+			last = (text.Little(0) ^ blanks) & raw.FirstBytes(length)
+		} else {
+			// A long value loses its whole words of blanks. No branch depends on what the last three words hold.
+			for length > 24 && text.From(length-8).Little(0) == blanks {
+				length -= 8
+			}
+			putRest(to.From(n), text, length)
+			middle := max(length-16, 0)
+			last = text.Little(0) ^ blanks
+			if word := text.From(middle).Little(0) ^ blanks; word != 0 {
+				at, last = middle, word
+			}
+			if word := text.From(length-8).Little(0) ^ blanks; word != 0 {
+				at, last = length-8, word
+			}
 		}
-		tail := max(length-24, 0)
-		used := tail
-		for at := tail; at < length; at += 8 {
-			others := (text.From(at).Little(0) ^ blanks) & raw.FirstBytes(length-at)
-			used = max(used, (at+(bits.Len64(others)+7)/8)&-raw.One[int](others != 0))
-		}
+		used := at + int(uint(bits.Len64(last)+7)/8)
 		spans[i] = span{uint32(n), uint32(used)}
-		put(to, n, text, length)
 		n += used
 	}
 	return n, seen != 0
-}
-
-// recodePortable recodes text in place, and sets a bit of marks for each byte
-// that is not plain.
-func recodePortable(text []byte, marks []uint32, r *recoder) (special bool) {
-	plain, rest := &r.plain, text
-	for ; len(rest) >= 4; rest = rest[4:] {
-		rest[0], rest[1], rest[2], rest[3] = plain[rest[0]], plain[rest[1]], plain[rest[2]], plain[rest[3]]
-	}
-	for i, b := range rest {
-		rest[i] = plain[b]
-	}
-	clear(marks)
-	for at := 0; ; at++ {
-		next := bytes.IndexByte(text[at:], 0)
-		if next < 0 {
-			return at > 0
-		}
-		at += next
-		marks[at/block] |= 1 << (at % block)
-	}
 }

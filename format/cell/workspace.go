@@ -15,7 +15,6 @@ type workspace struct {
 
 	low             [stripRows]int64
 	starts, lengths [stripRows]uint32
-	marks           []uint32
 	decoded         vector.Vector
 	utf8, spare     []byte
 }

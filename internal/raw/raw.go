@@ -53,3 +53,11 @@ func (b Bytes) Merge(at uint32, keep, word uint64) {
 	place := b.Word(at)[:]
 	binary.LittleEndian.PutUint64(place, binary.LittleEndian.Uint64(place)&keep|word)
 }
+
+// PutLittle writes a little-endian word.
+func (b Bytes) PutLittle(at uint32, word uint64) { binary.LittleEndian.PutUint64(b.Word(at)[:], word) }
+
+// At is &s[i] without the bounds check.
+func At[T any](s []T, i int) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s)), uintptr(i)*unsafe.Sizeof(s[0])))
+}

@@ -1,14 +1,13 @@
 package raw
 
 import (
-	"encoding/binary"
 	"unsafe"
 )
 
 // Translate replaces each byte of some text by its entry in a table.
-func Translate(text []byte, table *[256]byte) {
-	translateGo(text[translateBlocks(text, table):], table)
-}
+func Translate(text []byte, table *[256]byte) { translate(text, table) }
+
+var translate = translateGo
 
 // TranslateWords is Translate for the bytes of some words.
 func TranslateWords(words []int64, table *[256]byte) {
@@ -17,10 +16,13 @@ func TranslateWords(words []int64, table *[256]byte) {
 
 func translateGo(text []byte, table *[256]byte) {
 	_ = table[0]
-	for ; len(text) >= 4; text = text[4:] {
-		binary.LittleEndian.PutUint32(text, uint32(table[text[0]])|uint32(table[text[1]])<<8|uint32(table[text[2]])<<16|uint32(table[text[3]])<<24)
+	whole := len(text) &^ 7
+	for at := 0; at < whole; at += 8 {
+		b := Of(text).From(at).Word(0)
+		b[0], b[1], b[2], b[3] = table[b[0]], table[b[1]], table[b[2]], table[b[3]]
+		b[4], b[5], b[6], b[7] = table[b[4]], table[b[5]], table[b[6]], table[b[7]]
 	}
-	for i, b := range text {
-		text[i] = table[b]
+	for i, b := range text[whole:] {
+		text[whole+i] = table[b]
 	}
 }

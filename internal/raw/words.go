@@ -26,3 +26,8 @@ func One[T ~int | ~int32 | ~int64 | ~uint | ~uint8 | ~uint32 | ~uint64](conditio
 	}
 	return 0
 }
+
+// FourBits returns a bit for each condition, the first's lowest.
+func FourBits(a, b, c, d bool) uint64 {
+	return One[uint64](a) + 2*One[uint64](b) + 4*(One[uint64](c)+2*One[uint64](d))
+}

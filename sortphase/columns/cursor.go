@@ -88,7 +88,7 @@ func (c *cursor) tail(i int, n uint32) uint32 {
 	return c.tailAt[i] - n + c.tailGap
 }
 
-func (c *cursor) store(s *segment) { storeGo(c.rows(), c.at, c.planes[s.firstPlane:], s.size, 0) }
+func (c *cursor) store(s *segment) { storeExactly(c.rows(), c.at, c.planes[s.firstPlane:], s.size) }
 
 func (c *cursor) load(s *segment) { load(c.rows(), c.at, c.planes[s.firstPlane:], s.size) }
 

@@ -6,40 +6,48 @@ import (
 	"github.com/onepass/onepass/internal/raw"
 )
 
-// These kernels have faster twins in assembly, which may work on up to seven rows too many.
+var (
+	// In assembly, these two may work on up to seven rows too many.
+	deposit, extract      = depositGo, extractGo
+	storeChunk, loadChunk = storeChunkGo, loadChunkGo
+	compareShort          = compareShortGo
+)
+
+// placing returns the rotation that takes a code to the slot's place, once any reversal of
+// its bytes is done, and the slot's bits in each of its planes.
+func (s *slot) placing() (rotation int, inFirst, inSecond uint64) {
+	mask := raw.FirstBytes(s.size)
+	return int(s.shift) + 8*s.size*raw.One[int](s.bigEndian), mask << s.shift, mask >> (64 - s.shift)
+}
 
 // depositGo puts numbers into a slot that is clear.
 func depositGo(s *slot, planes *[2]plane, numbers []int64) {
-	bias, flip, shift := s.bias, s.flip, s.shift
-	mask, unused := raw.FirstBytes(s.size), uint(64-8*s.size)%64
+	rotation, inFirst, inSecond := s.placing()
+	bias, flip, bigEndian := s.bias, s.flip, s.bigEndian
 	first, second := planes[0][:len(numbers)], planes[1][:len(numbers)]
-	bigEndian, straddles := s.bigEndian, int(shift)+8*s.size > 64
 	for i, n := range numbers {
-		code := (uint64(n)+bias)&mask ^ flip
+		code := uint64(n) + bias ^ flip
 		if bigEndian {
-			code = bits.ReverseBytes64(code << (unused % 64))
+			code = bits.ReverseBytes64(code)
 		}
-		first[i] |= code << (shift % 64)
-		if straddles {
-			second[i] |= code >> (-shift % 64)
+		code = bits.RotateLeft64(code, rotation)
+		first[i] |= code & inFirst
+		if inSecond != 0 {
+			second[i] |= code & inSecond
 		}
 	}
 }
 
 // extractGo takes numbers from a slot. It reports whether any code may be below firstCode.
 func extractGo(s *slot, planes *[2]plane, numbers []int64) bool {
-	bias, flip, shift := s.bias, s.flip, s.shift
-	mask, unused := raw.FirstBytes(s.size), uint(64-8*s.size)%64
+	rotation, inFirst, inSecond := s.placing()
+	bias, flip, bigEndian := s.bias, s.flip, s.bigEndian
 	var below uint64
 	first, second := planes[0][:len(numbers)], planes[1][:len(numbers)]
-	bigEndian, straddles := s.bigEndian, int(shift)+8*s.size > 64
 	for i := range numbers {
-		code := first[i] >> (shift % 64)
-		if straddles {
-			code |= second[i] << (-shift % 64)
-		}
-		if code &= mask; bigEndian {
-			code = bits.ReverseBytes64(code) >> (unused % 64)
+		code := bits.RotateLeft64(first[i]&inFirst|second[i]&inSecond, -rotation)
+		if bigEndian {
+			code = bits.ReverseBytes64(code)
 		}
 		code ^= flip
 		numbers[i] = int64(code - bias)
@@ -48,8 +56,8 @@ func extractGo(s *slot, planes *[2]plane, numbers []int64) bool {
 	return int64(below) < 0
 }
 
-// reachGo returns a bound on the codes of numbers, which is huge if any is below firstCode.
-func reachGo(numbers []int64, bias uint64) (all uint64) {
+// reach returns a bound on the codes of numbers, which is huge if any is below firstCode.
+func reach(numbers []int64, bias uint64) (all uint64) {
 	for _, n := range numbers {
 		code := uint64(n) + bias
 		all |= code | (code - firstCode)
@@ -57,23 +65,47 @@ func reachGo(numbers []int64, bias uint64) (all uint64) {
 	return all
 }
 
-// storeGo copies size bytes of the planes to rows, from the first given on.
-func storeGo(rows raw.Bytes, at []uint32, planes []plane, size, first int) {
+// storeExactly copies size bytes of the planes to rows.
+func storeExactly(rows raw.Bytes, at []uint32, planes []plane, size int) {
 	for p := 0; 8*p < size; p++ {
 		words, keep := rows.From(8*p), ^raw.FirstBytes(size-8*p)
-		for i := first; i < len(at); i++ {
-			words.Merge(at[i], keep, planes[p][i])
+		for i, word := range planes[p][:len(at)] {
+			words.Merge(at[i], keep, word)
 		}
 	}
 }
 
-// loadGo copies at least size bytes of rows to the planes, from the first given on.
-func loadGo(rows raw.Bytes, at []uint32, planes []plane, size, first int) {
-	for p := 0; 8*p < size; p++ {
-		words := rows.From(8 * p)
-		for i := first; i < len(at); i++ {
-			planes[p][i] = words.Little(at[i])
-		}
+// storeLoosely is storeExactly, except that it may spoil up to a chunk after each row's segment.
+// It works from the last chunk to the first, so what it spoils of the next segment is written afterwards.
+func storeLoosely(rows raw.Bytes, at []uint32, planes []plane, size int) {
+	for p := (size - 1) >> 3 &^ (chunkPlanes - 1); p >= 0; p -= chunkPlanes {
+		storeChunk(rows.From(8*p), at, (*[chunkPlanes]plane)(planes[p:]), 0)
+	}
+}
+
+// load copies at least size bytes of rows to the planes.
+func load(rows raw.Bytes, at []uint32, planes []plane, size int) {
+	for p := 0; 8*p < size; p += chunkPlanes {
+		loadChunk(rows.From(8*p), at, (*[chunkPlanes]plane)(planes[p:]), 0)
+	}
+}
+
+// storeChunkGo copies a chunk of planes to the rows, from the first given on.
+func storeChunkGo(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane, first int) {
+	for i := uint(first); i < uint(len(chunk[0][:len(at)])); i++ {
+		row := rows.From(int(at[i]))
+		row.PutLittle(0, chunk[0][i])
+		row.PutLittle(8, chunk[1][i])
+		row.PutLittle(16, chunk[2][i])
+		row.PutLittle(24, chunk[3][i])
+	}
+}
+
+// loadChunkGo copies the other way.
+func loadChunkGo(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane, first int) {
+	for i := uint(first); i < uint(len(chunk[0][:len(at)])); i++ {
+		row := rows.From(int(at[i]))
+		chunk[0][i], chunk[1][i], chunk[2][i], chunk[3][i] = row.Little(0), row.Little(8), row.Little(16), row.Little(24)
 	}
 }
 

@@ -5,11 +5,6 @@
 
 #define PLANE const_planeBytes
 
-// MINUS_FIRST_CODE fills a register with -2.
-#define MINUS_FIRST_CODE(y) \
-	VPCMPEQQ y, y, y \
-	VPADDQ   y, y, y
-
 // func depositAVX2(s *slot, planes *[2]plane, numbers *int64, n int)
 TEXT ·depositAVX2(SB), NOSPLIT, $0-32
 	MOVQ           s+0(FP), AX
@@ -47,7 +42,8 @@ TEXT ·extractAVX2(SB), NOSPLIT, $0-33
 	VBROADCASTI128 (slot_outOf+16)(AX), Y9
 	VPBROADCASTQ   slot_bias(AX), Y10
 	VPBROADCASTQ   slot_flip(AX), Y11
-	MINUS_FIRST_CODE(Y12)
+	VPCMPEQQ       Y12, Y12, Y12
+	VPADDQ         Y12, Y12, Y12 // minus firstCode
 	VPXOR          Y13, Y13, Y13
 	XORL           AX, AX
 
@@ -69,30 +65,6 @@ four:
 	VMOVMSKPD Y13, AX
 	TESTL     AX, AX
 	SETNE     ret+32(FP)
-	VZEROUPPER
-	RET
-
-// func reachAVX2(numbers *int64, n int, bias uint64) uint64
-TEXT ·reachAVX2(SB), NOSPLIT, $0-32
-	MOVQ         numbers+0(FP), SI
-	MOVQ         n+8(FP), CX
-	VPBROADCASTQ bias+16(FP), Y10
-	MINUS_FIRST_CODE(Y12)
-	VPXOR        Y2, Y2, Y2
-
-four:
-	VPADDQ -32(SI)(CX*8), Y10, Y0
-	VPADDQ Y12, Y0, Y1
-	VPOR   Y1, Y0, Y0
-	VPOR   Y0, Y2, Y2
-	SUBQ   $4, CX
-	JGT    four
-
-	VEXTRACTI128 $1, Y2, X0
-	VPOR         X0, X2, X2
-	VPSRLDQ      $8, X2, X0
-	VPOR         X0, X2, X2
-	VMOVQ        X2, ret+24(FP)
 	VZEROUPPER
 	RET
 

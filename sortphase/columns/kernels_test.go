@@ -24,9 +24,6 @@ func TestSlotKernelsAgreeWithTheirTwins(t *testing.T) {
 	for n := 1; n <= vector.Size; n++ {
 		s := (&segment{size: r.IntN(8)}).add(slot{size: 1 + r.IntN(8), bigEndian: r.IntN(2) == 0, bias: 1 << r.IntN(64), flip: -r.Uint64N(2)})
 		numbers := randomNumbers(r, n)
-		if reach(numbers, s.bias) != reachGo(numbers, s.bias) {
-			t.Fatalf("the reach of %d numbers", n)
-		}
 		var got, want [2]plane
 		deposit(&s, &got, numbers)
 		depositGo(&s, &want, numbers)
@@ -58,14 +55,17 @@ func TestRowKernelsAgreeWithTheirTwins(t *testing.T) {
 		if !slices.Equal(shared, twin) {
 			t.Fatalf("comparing rows of %d bytes", size)
 		}
-		planes, there, back := make([]plane, 16), make([]byte, len(data)), make([]byte, len(data))
+		planes, back := make([]plane, 16), make([]byte, len(data))
 		load(raw.Of(data), at, planes, size)
-		storeGo(raw.Of(there), at, planes, size, 0)
-		clear(planes)
-		loadGo(raw.Of(there), at, planes, size, 0)
+		chunk, twinChunk := (*[chunkPlanes]plane)(planes), new([chunkPlanes]plane)
+		loadChunkGo(raw.Of(data), at, twinChunk, 0)
 		storeLoosely(raw.Of(back), at, planes, size)
-		if end := len(at) * size; !bytes.Equal(back[:end], data[:end]) {
+		if end := len(at) * size; *chunk != *twinChunk || !bytes.Equal(back[:end], data[:end]) {
 			t.Fatalf("copying rows of %d bytes", size)
+		}
+		storeChunkGo(raw.Of(back), at, chunk, 0)
+		if end := len(at) * size; !bytes.Equal(back[:end], data[:end]) {
+			t.Fatalf("copying rows of %d bytes in Go", size)
 		}
 	}
 }

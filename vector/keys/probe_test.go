@@ -27,12 +27,11 @@ func TestProbingAgreesWithItsGoTwin(t *testing.T) {
 			found vector.Mask
 		}
 		rows := vectortest.Rows(r, vector.Size)
-		aim(slots, &low, &high, rows[:min(len(rows), ahead)], &got.next)
-		aimGo(slots, &low, &high, rows[:min(len(rows), ahead)], &want.next)
-		probe(slots, &low, &high, rows, &got.next, &got.ids)
-		probeGo(slots, &low, &high, rows, &want.next, &want.ids)
-		markFound(&got.ids, &got.found)
-		markFoundGo(&want.ids, &want.found)
+		aim(slots, &low, &high, rows, &got.next)
+		aimGo(slots, &low, &high, rows, &want.next)
+		probe(slots, &words{low: &low, high: &high}, rows, &got.ids)
+		probeGo(slots, &words{low: &low, high: &high}, rows, &want.ids)
+		got.found, want.found = markFound(&got.ids), markFoundGo(&want.ids)
 		if got != want {
 			t.Fatalf("the twins differ on the slots %v", slots)
 		}

@@ -108,8 +108,7 @@ func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 		}
 		return
 	}
-	aim(t.slots, w.low, w.high, rows[:min(len(rows), ahead)], &w.next)
-	probe(t.slots, w.low, w.high, rows, &w.next, ids)
+	probe(t.slots, w, rows, ids)
 }
 
 // add is find, but gives each new key the next ID.

@@ -34,8 +34,8 @@
 	ADDQ       AX, AX                 \
 	PREFETCHT0 (R8)(AX*8)
 
-// func aim(slots []slot, low, high, rows, first)
-TEXT ·aim(SB), NOSPLIT, $0-72
+// func aimAMD64(slots []slot, low, high, rows, first)
+TEXT ·aimAMD64(SB), NOSPLIT, $0-72
 	BEGIN
 	JZ done
 
@@ -47,8 +47,8 @@ loop:
 done:
 	RET
 
-// func probe(slots []slot, low, high, rows, first, ids)
-TEXT ·probe(SB), NOSPLIT, $0-80
+// func probeAMD64(slots []slot, low, high, rows, first, ids)
+TEXT ·probeAMD64(SB), NOSPLIT, $0-80
 	MOVQ ids+72(FP), R12
 	BEGIN
 	JZ   done
@@ -87,8 +87,8 @@ other:
 	ANDL R9, AX
 	JMP  look
 
-// func markFound(ids *IDs, found *vector.Mask)
-TEXT ·markFound(SB), NOSPLIT, $0-16
+// func markFoundAMD64(ids *IDs, found *vector.Mask)
+TEXT ·markFoundAMD64(SB), NOSPLIT, $0-16
 	MOVQ ids+0(FP), SI
 	MOVQ found+8(FP), DI
 	PXOR X4, X4

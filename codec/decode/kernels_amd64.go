@@ -5,12 +5,27 @@ package decode
 import (
 	"encoding/binary"
 
-	"golang.org/x/sys/cpu"
-
+	"github.com/onepass/onepass/internal/assembly"
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
+
+func init() {
+	if !assembly.Supported {
+		return
+	}
+	integerLanes, numeralLanes, templateLanes = (*integer).vectorStages, (*numeral).vectorStages, (*template).vectorStages
+	hasZero = func(data raw.Bytes, starts []uint32, first, second int) bool {
+		whole := len(starts) &^ 7
+		return whole > 0 && lowValuesAVX2(data, &starts[0], whole)&((1<<first-1)|(1<<second-1)<<8) != 0 ||
+			hasZeroGo(data, starts[whole:], first, second)
+	}
+}
+
+// lowValuesAVX2 looks at sixteen bytes from each start. It returns a bit for each of those places, set if any
+// of them has zero there. The count is a multiple of eight, and not zero.
+func lowValuesAVX2(data raw.Bytes, starts *uint32, count int) uint32
 
 // lanes is the work of an AVX2 kernel, which decodes four values at a time. Each
 // kernel is the first stage of its chain, and its twin in Go is the second.
@@ -71,9 +86,6 @@ func realDaysAVX2(l *lanes)
 
 // stages runs kernels one after another. Rows that are not dense are first packed together.
 func (l *lanes) stages(kernels ...func(*lanes)) []stage {
-	if !cpu.X86.HasAVX2 {
-		return nil
-	}
 	type packing struct {
 		low             [vector.Size]int64
 		starts, lengths [vector.Size]uint32

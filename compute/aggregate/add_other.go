@@ -1,7 +1,0 @@
-//go:build !amd64 || purego
-
-package aggregate
-
-var add = addGo
-
-var total = totalGo

@@ -1,5 +1,0 @@
-//go:build !amd64 || purego
-
-package keys
-
-var aim, probe, markFound = aimGo, probeGo, markFoundGo
