@@ -28,7 +28,8 @@ var operations = map[views.Op]operation{
 // decimal128Digits is the precision of z/OS's arithmetic.
 const decimal128Digits = 34
 
-const emptyOperand = "the value is empty, and arithmetic needs a number: fill it in or, if empty means zero here, give the field `default: 0`"
+const emptyOperand = "the value is empty, and arithmetic needs a number: fill it in or, if empty means zero here, give the field `default: 0`, " +
+	"or for another view's column write COALESCE(column, 0)"
 
 func bindArithmetic(n *Node) {
 	g, e, op := n.graph, n.Expr, operations[n.Expr.Op]

@@ -156,6 +156,7 @@ func (l *Lookup) add(other Lookup) {
 	// A key may be listed on one side, and among those left off the other's list.
 	overlap := l.NotFound > 0 && other.NotFound > 0 && (!l.listsAll() || !other.listsAll())
 	l.Undercounted = l.Undercounted || other.Undercounted || overlap
+	l.TestedOnly = l.TestedOnly && other.TestedOnly
 	l.Found += other.Found
 	l.NotFound += other.NotFound
 	l.Reused += other.Reused

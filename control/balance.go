@@ -76,6 +76,9 @@ func (r *Report) messageLines() []string {
 
 // grounds says what the verdict rests on.
 func (r *Report) grounds() []string {
+	if r.Failure != nil && len(r.Phases)+len(r.Views) == 0 { // The report is Outdate's.
+		return []string{"Nothing ran. The outputs in this folder are those of an earlier run, and are outdated."}
+	}
 	if r.Failure != nil {
 		return []string{
 			"Any outputs in this folder are those of the last good run.",

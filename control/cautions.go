@@ -189,7 +189,7 @@ func (r *Report) sourceCautions() (c cautions) {
 
 func (r *Report) lookupCautions() (c cautions) {
 	for _, lookup := range r.Lookups {
-		if lookup.NotFound > 0 {
+		if lookup.NotFound > 0 && !lookup.TestedOnly {
 			text := fmt.Sprintf("Lookup %s found nothing for %s of %s, which the definitions let pass.",
 				lookup.Name, Plural(lookup.NotFound, "record"), Count(lookup.Found+lookup.NotFound))
 			var amounts []string

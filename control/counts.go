@@ -72,6 +72,8 @@ type Lookup struct {
 	Reused int64 `json:"reused"`
 	// Duplicates is the reference records that were passed over for another with the same key.
 	Duplicates int64 `json:"duplicates,omitempty"`
+	// TestedOnly says that no view takes a value from the lookup. To find nothing is then an answer, and no failure.
+	TestedOnly bool `json:"tested_only,omitempty"`
 	// Amounts are sums over the records that were not found, of the fields that the lookup's views add up.
 	Amounts []Amount `json:"amounts_not_found,omitempty"`
 	// Missing holds the commonest keys not found, commonest first.

@@ -57,8 +57,9 @@ func (p *Phase) lookupCounts() []control.Lookup {
 		i := slices.IndexFunc(lookups, func(l control.Lookup) bool { return l.Name == join.Lookup })
 		if i < 0 {
 			i = len(lookups)
-			lookups = append(lookups, control.Lookup{Name: join.Lookup})
+			lookups = append(lookups, control.Lookup{Name: join.Lookup, TestedOnly: true})
 		}
+		lookups[i].TestedOnly = lookups[i].TestedOnly && !join.GivesValues && join.Among == nil
 		lookups[i].Duplicates = max(lookups[i].Duplicates, p.duplicatesIn(join.Table))
 		var misses *reference.Misses
 		for _, w := range p.workers {

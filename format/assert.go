@@ -46,29 +46,50 @@ func (a *assertion) test(c *calculator, b *vector.Batch) error {
 	rows := b.Rows.Mask()
 	failed := rows.Without(&a.node.Holds)
 	a.counts.rows += int64(len(b.Rows))
-	a.counts.first.offer(c.tally.unit, func() string { return a.show(c, b, int(b.Rows[0])) })
+	a.counts.first.offer(c.tally.unit, func() string { return a.show(c, b, int(b.Rows[0]), a.condition) })
 	if failed.Any() {
 		a.counts.failed += int64(failed.Count())
 		a.counts.firstFailed.offer(c.tally.unit, func() string {
-			a.counts.mismatches, _ = a.mismatches(c, a.condition, failed.First())
+			parts := a.falseParts(a.condition, failed.First())
+			a.counts.mismatches = a.mismatches(c, parts, failed.First())
 			a.counts.failedOn = c.describe(b, failed.First())
-			return a.show(c, b, failed.First())
+			return a.show(c, b, failed.First(), parts...)
 		})
 	}
 	return nil
 }
 
-// show gives the columns that the condition reads, and both sides of any comparison that does more than read one.
-func (a *assertion) show(c *calculator, b *vector.Batch, row int) string {
-	var parts []string
-	for _, column := range a.condition.Columns() {
-		parts = append(parts, c.plan.view.Columns[column].Name+" is "+spell(c.plan.schema[column].Type, b.Columns[column], row))
+// falseParts takes a condition apart at each AND and OR, and returns the tests that make it false on a row.
+func (a *assertion) falseParts(condition *views.Expr, row int) []*views.Expr {
+	var only vector.Mask
+	only.Set(row)
+	node := a.graph.Node(condition)
+	switch node.Need(&only); {
+	case node.Holds.Has(row):
+		return nil
+	case condition.Op == views.OpAnd || condition.Op == views.OpOr:
+		return slices.Concat(a.falseParts(condition.Args[0], row), a.falseParts(condition.Args[1], row))
 	}
+	return []*views.Expr{condition}
+}
+
+// show gives the columns that some conditions read, and both sides of any comparison that does more than read one.
+func (a *assertion) show(c *calculator, b *vector.Batch, row int, conditions ...*views.Expr) string {
+	var parts []string
+	shown := map[int]bool{}
 	worked := func(e *views.Expr) bool { return e.Op != views.OpColumn && len(e.Columns()) > 0 }
-	for e := range a.condition.Parts() {
-		if e.Op == views.OpCompare && slices.ContainsFunc(e.Args, worked) {
-			parts = append(parts, fmt.Sprintf("the left side is %s, the right side is %s",
-				spellNode(a.graph.Node(e.Args[0]), row), spellNode(a.graph.Node(e.Args[1]), row)))
+	for _, condition := range conditions {
+		for _, column := range condition.Columns() {
+			if !shown[column] {
+				shown[column] = true
+				parts = append(parts, c.plan.view.Columns[column].Name+" is "+spell(c.plan.schema[column].Type, b.Columns[column], row))
+			}
+		}
+		for e := range condition.Parts() {
+			if e.Op == views.OpCompare && slices.ContainsFunc(e.Args, worked) {
+				parts = append(parts, fmt.Sprintf("the left side is %s, the right side is %s",
+					spellNode(a.graph.Node(e.Args[0]), row), spellNode(a.graph.Node(e.Args[1]), row)))
+			}
 		}
 	}
 	values := strings.Join(parts, ", ")

@@ -1,39 +1,27 @@
 package format
 
 import (
-	"slices"
-
 	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/value"
-	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 
-// mismatches lists the comparisons that make a condition false on a row. It returns
-// none unless all of them compare numbers, as a part of the story would mislead.
-func (a *assertion) mismatches(c *calculator, condition *views.Expr, row int) (list []control.Mismatch, whole bool) {
-	var only vector.Mask
-	only.Set(row)
-	node := a.graph.Node(condition)
-	if node.Need(&only); node.Holds.Has(row) {
-		return nil, true
-	}
-	switch condition.Op {
-	case views.OpAnd, views.OpOr:
-		left, wholeLeft := a.mismatches(c, condition.Args[0], row)
-		right, wholeRight := a.mismatches(c, condition.Args[1], row)
-		if wholeLeft && wholeRight {
-			return slices.Concat(left, right), true
+// mismatches describes the tests that are false on a row. It returns none unless
+// all of them compare numbers, as a part of the story would mislead.
+func (a *assertion) mismatches(c *calculator, tests []*views.Expr, row int) (list []control.Mismatch) {
+	for _, test := range tests {
+		if test.Op != views.OpCompare {
+			return nil
 		}
-	case views.OpCompare:
 		var m control.Mismatch
-		m.Left, m.LeftValue = a.side(c, condition.Args[0], "the left side", row)
-		m.Right, m.RightValue = a.side(c, condition.Args[1], "the right side", row)
-		if m.LeftValue != "" && m.RightValue != "" && m.Left+m.Right != "" {
-			return []control.Mismatch{m}, true
+		m.Left, m.LeftValue = a.side(c, test.Args[0], "the left side", row)
+		m.Right, m.RightValue = a.side(c, test.Args[1], "the right side", row)
+		if m.LeftValue == "" || m.RightValue == "" || m.Left+m.Right == "" {
+			return nil
 		}
+		list = append(list, m)
 	}
-	return nil, false
+	return list
 }
 
 // side names one side of a comparison, unless it is a constant, and gives its value if that is a number.

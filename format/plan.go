@@ -236,6 +236,8 @@ func (p *plan) newLevel(depth int) level {
 			totalled = append(totalled, column)
 		}
 	}
+	// A line that covers several groups of a column's within may be left with no figure to show.
+	l.dropped = !slices.ContainsFunc(totalled, func(column int) bool { return !p.view.Columns[column].Hidden })
 	return l
 }
 

@@ -31,6 +31,7 @@ func (c *compiler) lowerAnew(e *views.Expr) lowered {
 		return lowered{value: c.join(e.Join).Found}
 	case views.OpLookup:
 		join := c.join(e.Join)
+		join.GivesValues = true
 		if join.Table == nil {
 			return lowered{c.lower(e.Args[0]).value, join.Found}
 		}

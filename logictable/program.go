@@ -147,6 +147,8 @@ type Join struct {
 	Tracked bool
 	// Among is set on the join that has a record for each row of an EACH, to the join that found them all.
 	Among *Join
+	// GivesValues is false if the pass only asks whether the join finds a record.
+	GivesValues bool
 }
 
 // Merged reports whether the join reads its reference file alongside the events, instead of loading it.

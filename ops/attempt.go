@@ -73,7 +73,7 @@ func (a *attempt) work(ctx context.Context) commit {
 	default:
 		report, err = pipeline.Run(ctx, a.pass.Pass, options)
 	}
-	result := commitOf(err)
+	result := a.commitOfWork(ctx, err)
 	if report != nil {
 		result.Folder = options.Out
 	}
@@ -84,6 +84,12 @@ func (a *attempt) work(ctx context.Context) commit {
 		}
 	}
 	return result
+}
+
+// commitOfWork is commitOf for a task that reads the definitions. A mistake in them leads to no
+// publish task, so the outputs of the last run are marked as outdated here.
+func (a *attempt) commitOfWork(ctx context.Context, err error) commit {
+	return commitOf(pipeline.ReportRefusal(ctx, err, pipeline.Options{Out: a.pass.Out, Storage: fenced{a.storage, a}}))
 }
 
 func commitOf(err error) commit {

@@ -18,7 +18,7 @@ const (
 func (a *attempt) plan(ctx context.Context) commit {
 	outline, err := pipeline.Survey(a.pass.Pass)
 	if err != nil {
-		return commitOf(err)
+		return a.commitOfWork(ctx, err)
 	}
 	result := commit{Bindings: outline.Bindings}
 	for _, pattern := range slices.Concat(outline.Definitions, outline.Inputs, outline.References) {

@@ -129,3 +129,28 @@ func TestAnExportsExtractOnlyView(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestDrillLeavesOutTheTablesThatHaveNoRecords(t *testing.T) {
+	f := newFixture(t, 0)
+	f.plant("a.csv", "k,n\nx,1\nboth,2\n")
+	f.plant("b.csv", "k,n\ny,3\nboth,4\n")
+	f.plant("pass.yaml", `
+files:
+  a: {paths: a.csv, fields: [k, {name: n, type: number}]}
+  b: {paths: b.csv, fields: [k, {name: n, type: number}]}
+views:
+  of_a: {source: a, columns: [{name: k, sort: asc}, {name: n, aggregate: sum}]}
+  of_b: {source: b, columns: [{name: k, sort: asc}, {name: n, aggregate: sum}]}
+  all: {source: [of_a, of_b], columns: [{name: k, sort: asc}, {name: n, aggregate: sum}]}
+`)
+	pass := f.pass()
+	pass.Views = []string{"all"}
+	for key, want := range map[string]struct{ tables, lines int }{"x": {1, 2}, "y": {1, 2}, "both": {2, 5}, "none": {1, 1}} {
+		var listing strings.Builder
+		_, err := pipeline.Drill(t.Context(), pass, map[string]string{"k": key}, &listing, f.options("unused"))
+		f.must(err)
+		if got := listing.String(); strings.Count(got, "source_file") != want.tables || strings.Count(got, "\n") != want.lines {
+			t.Errorf("%s:\n%s", key, got)
+		}
+	}
+}

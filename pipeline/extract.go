@@ -30,7 +30,8 @@ type ExtractOptions struct {
 
 // Extract does the extract phase of a pass. It publishes the extract files, each
 // with its manifest, the outputs of extract-only views, and a control report.
-func Extract(ctx context.Context, pass Pass, options ExtractOptions) (*Report, error) {
+func Extract(ctx context.Context, pass Pass, options ExtractOptions) (_ *Report, err error) {
+	defer func() { err = ReportRefusal(ctx, err, options.Options) }()
 	compression, err := extractfile.ParseCompression(options.Compression)
 	if err == nil && !options.Share.Whole() {
 		err = options.Share.Check()

@@ -13,7 +13,6 @@ import (
 	"github.com/onepass/onepass/extractfile"
 	"github.com/onepass/onepass/pipeline/internal/drill"
 	"github.com/onepass/onepass/pipeline/internal/dump"
-	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -66,6 +65,9 @@ func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, 
 	})
 	if err != nil {
 		return nil, err
+	}
+	if full := slices.DeleteFunc(slices.Clone(listed), func(s *stream) bool { return s.entry.ExtractRecords == 0 }); len(full) > 0 {
+		listed = full
 	}
 	drilled := new(Drilled)
 	for _, stream := range listed {
@@ -163,7 +165,8 @@ func (s *scan) show(ctx context.Context, w io.Writer, setUp func(*scan)) error {
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	defer s.cancel(nil)
 	defer s.exits.Close()
-	s.stage = &listings{w: w}
+	shown := &listings{w: w}
+	s.stage = shown
 	setUp(s)
 	err := s.findInputs()
 	if err == nil {
@@ -172,31 +175,8 @@ func (s *scan) show(ctx context.Context, w io.Writer, setUp func(*scan)) error {
 	if err == nil {
 		err = s.runStages()
 	}
+	if err == nil {
+		err = shown.finish()
+	}
 	return failed(s.cause(ctx, err))
 }
-
-// listings is a Stage that passes on only what goes to "-", with an empty line between two such outputs.
-type listings struct {
-	w       io.Writer
-	started bool
-}
-
-func (l *listings) Create(target store.Target) (_ store.Output, err error) {
-	if target.Path != store.StandardStream {
-		return listing{io.Discard}, nil
-	}
-	if l.started {
-		_, err = io.WriteString(l.w, "\n")
-	}
-	l.started = true
-	return listing{l.w}, err
-}
-
-type listing struct{ io.Writer }
-
-func (l listing) Reserve(data []byte) func() error {
-	_, err := l.Write(data)
-	return func() error { return err }
-}
-
-func (listing) Finish(int64) error { return nil }

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"fmt"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -158,6 +159,7 @@ func groupsFold(r reader) {
 func labelsStayInView(r reader) {
 	for _, width := range []int64{1280, 390} {
 		r.open("months.html", width)
+		r.Holds(`$("main").className == "more-right"`)
 		r.Holds(`($("main").scrollTo(9999, 9999), true)`, browsertest.FitsTheWidth, `inView(`+visible("thead th", "Total")+`)`,
 			`inView(`+visible(".fold", "Grand total")+`)`, `inView(`+visible("td", "720,129,420.00")+`)`, `inView(`+visible(".fold", "Neil")+`)`,
 			`$$(".fold, .records").filter(b => b.offsetParent).reverse().every(b => (b.focus(), inView(b)))`)
@@ -252,8 +254,8 @@ func nothingIsCutOff(r reader) {
 		sheets := r.Print(chromedp.PDFPreferCSSPageSize())
 		printed := map[string]int{}
 		for n, sheet := range sheets {
-			if !strings.Contains(sheet, "entity") || !strings.Contains(sheet, "Run date 2026-01-31") {
-				r.Errorf("%s: sheet %d lacks the headings or the run", name, n+1)
+			if !strings.Contains(sheet, "entity") || !strings.Contains(sheet, strings.TrimSuffix(path.Base(name), ".html")+" · Run date 2026-01-31") {
+				r.Errorf("%s: sheet %d lacks the headings, the title or the run", name, n+1)
 			}
 			for word := range strings.FieldsSeq(sheet) {
 				printed[word]++

@@ -7,7 +7,8 @@ import (
 // Run does a whole pass, and publishes its outputs and control report. The
 // report's ExitCode tells ExitDone from ExitWarnings. With an error of
 // ExitFailed comes the report of the failure, if that could be written.
-func Run(ctx context.Context, pass Pass, options Options) (*Report, error) {
+func Run(ctx context.Context, pass Pass, options Options) (_ *Report, err error) {
+	defer func() { err = ReportRefusal(ctx, err, options) }()
 	s, err := newScan("run", pass, options)
 	if err != nil {
 		return nil, err

@@ -19,19 +19,27 @@ function paperTable(rows, places) {
   return made;
 }
 
-// bands shares out the columns that are no labels among tables that each fit the paper, beside the stubs.
-function bands(places, widths) {
-  const stubWidth = view.labels.length > 0 ? 200 : 0, all = [];
+// bands shares out the columns that are no labels among tables that each have so many pixels for them.
+function bands(places, widths, room) {
+  const all = [];
   let free = 0;
   for (const place of places.filter(place => !view.labels.includes(place - 1))) {
     if (widths[place - 1] > free) {
-      all.push(stubWidth ? [0] : []);
-      free = landscape / leastZoom - stubWidth;
+      all.push(view.labels.length > 0 ? [0] : []);
+      free = room;
     }
     all.at(-1).push(place);
     free -= widths[place - 1];
   }
   return all;
+}
+
+// evenBands returns as few bands as fit the paper beside the stubs, and as narrow as that many can be.
+function evenBands(places, widths) {
+  let room = landscape / leastZoom - (view.labels.length > 0 ? 200 : 0);
+  const fewest = bands(places, widths, room).length, step = 20;
+  while (room > step && bands(places, widths, room - step).length === fewest) room -= step;
+  return bands(places, widths, room);
 }
 
 addEventListener("beforeprint", () => {
@@ -41,7 +49,7 @@ addEventListener("beforeprint", () => {
   main.after(paper);
   if (whole.offsetWidth * leastZoom > landscape && view.labels.length < headings.length) {
     const widths = Array.from(whole.rows[0].cells, cell => cell.offsetWidth);
-    paper.replaceChildren(...bands(places, widths).map(band => paperTable(rows, band)));
+    paper.replaceChildren(...evenBands(places, widths).map(band => paperTable(rows, band)));
   }
   const width = Math.max(...Array.from(paper.children, table => table.offsetWidth));
   document.body.classList.toggle("wide", width > portrait);

@@ -52,7 +52,15 @@ function fit() {
   if (main.scrollWidth > main.clientWidth && view.labels.length > 0) table.classList.add("compact");
   const grand = body.querySelector("[data-level='0']");
   main.style.scrollPadding = `${table.tHead.offsetHeight}px 0 ${grand?.offsetHeight ?? 0}px ${$("thead .stub").offsetWidth}px`;
+  markEdges();
 }
+
+// markEdges fades the table where it goes on sideways, as a figure that is cut short there could pass for a smaller one.
+function markEdges() {
+  main.classList.toggle("more-left", main.scrollLeft > 1);
+  main.classList.toggle("more-right", main.scrollLeft + main.clientWidth < main.scrollWidth - 1);
+}
+main.addEventListener("scroll", markEdges);
 
 function focusOn(line) {
   const [tr] = Array.from(lineOfRow).find(([, shown]) => shown === line);
@@ -124,6 +132,9 @@ for (let steps = 0; steps < Math.min(deepestSteps, 5); steps++) {
   button.dataset.steps = steps;
   folds.lastElementChild.before(button);
 }
+// A level may have no total lines.
+const levels = new Set(lines.map(line => line.level)).add(ROW);
+for (const button of folds.querySelectorAll("[data-level]")) if (!levels.has(Number(button.dataset.level))) button.remove();
 folds.hidden = folds.children.length === 1;
 
 table.tHead.replaceChildren(headingRow());

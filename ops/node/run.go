@@ -24,7 +24,10 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 	started := time.Now()
 	outline, err := pipeline.Survey(request.Passes[0].Pass)
 	if err != nil {
-		return nil, err
+		storage := bucket.New()
+		defer storage.Close()
+		options.Storage = storage
+		return nil, pipeline.ReportRefusal(ctx, err, options)
 	}
 	throwaway := access == site.Access{}
 	if throwaway {
