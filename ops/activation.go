@@ -87,9 +87,14 @@ func (c *Client) ActivateFiles(ctx context.Context, name string, again bool, pat
 	if service.Input == "" {
 		return nil, errNoQueue(name)
 	}
+	copier, err := c.newCopier()
+	if err != nil {
+		return nil, err
+	}
+	defer copier.close(ctx)
 	var files []Activation
 	for _, path := range paths {
-		file, err := c.take(ctx, Activation{Path: path, Again: again})
+		file, err := copier.take(ctx, Activation{Path: path, Again: again})
 		if err != nil {
 			discardCopies(ctx, files...)
 			return nil, err

@@ -28,7 +28,7 @@ const copiesName = "activated"
 var errBeingWritten = errors.New("is still being written; activate it once its writer has closed it")
 
 // take gives an activation the content that its path has now.
-func (c *Client) take(ctx context.Context, file Activation) (Activation, error) {
+func (c copier) take(ctx context.Context, file Activation) (Activation, error) {
 	storage := bucket.New()
 	defer storage.Close()
 	before, err := storage.Version(ctx, file.Path)
@@ -44,9 +44,10 @@ func (c *Client) take(ctx context.Context, file Activation) (Activation, error) 
 		return file, err
 	}
 	file.At, file.Begun = time.Now(), false
+	record := unqueuedCopy{c.id, file.Copy, file.At}
 	if file.Copy == "" {
 		file.Checksum, file.Size, err = checksum(ctx, storage, file.Path, wholeFile)
-	} else {
+	} else if err = c.unqueued.Put(ctx, record.key(), record); err == nil {
 		file.Checksum, file.Size, err = storage.Copy(ctx, file.Path, file.Copy)
 	}
 	if after, _ := storage.Version(ctx, file.Path); err == nil && after != before {
@@ -127,7 +128,12 @@ func (c *Client) retake(ctx context.Context, s *Service) (changed string, err er
 	if sum == old.Checksum && copyErr == nil || err != nil && !Passing(err) {
 		return "", nil
 	}
-	file, err := c.take(ctx, old)
+	copier, err := c.newCopier()
+	if err != nil {
+		return "", err
+	}
+	defer copier.close(ctx)
+	file, err := copier.take(ctx, old)
 	if err != nil {
 		return "", err
 	}
@@ -178,8 +184,10 @@ func (a *attempt) checkActivated(ctx context.Context) error {
 	if file.Extends != "" {
 		// Its records would be published twice, and the earlier results may lack the rest.
 		if published, err := a.client.seen(ctx, a.run.Service, Activation{Checksum: file.Extends}); err != nil || published {
-			return cmp.Or(err, fmt.Errorf("%s has grown since an earlier run published it, so its writer may only have paused: "+
-				"withdraw that run's results, and give the service a longer --settle; "+advice, file.Path, a.run.Service))
+			// The watcher has marked those results already, unless their run was still ending when the file grew.
+			_, markErr := a.client.outdateShortRun(ctx, a.storage, a.run.Service, file.Path, file.Extends)
+			return cmp.Or(err, errors.Join(fmt.Errorf("%s has grown since an earlier run published it, so its writer may only have paused: "+
+				"withdraw whatever was made of that run's results, and give the service a longer --settle; "+advice, file.Path, a.run.Service), markErr))
 		}
 	}
 	if !file.grown(ctx, a.storage) {

@@ -108,6 +108,7 @@ func (m *Manager) Run(ctx context.Context) {
 			defer w.storage.Close()
 			m.Repeat(ctx, "watching folders", heartbeat/2, w.look)
 		})
+		m.children.Go(func() { m.Repeat(ctx, "deleting abandoned copies", lease/2, (&copySweeper{Manager: m}).look) })
 		m.children.Go(func() { m.Repeat(ctx, "beginning runs", poll, m.schedule) })
 		m.children.Go(func() { m.Repeat(ctx, "logging outcomes", 2*poll, m.announce) })
 	}

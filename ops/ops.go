@@ -42,6 +42,7 @@ type Client struct {
 	// activated holds the marks of the activations that have left their queues, and watched the files that have landed.
 	activated site.Table[bool]
 	watched   site.Table[landed]
+	unqueued  site.Table[unqueuedCopy]
 	// direct holds the unfinished runs that belong to no service.
 	direct  site.Table[Run]
 	commits site.Table[commit]
@@ -91,6 +92,7 @@ func Open(ctx context.Context, s *site.Site) (*Client, error) {
 		Site:      s,
 		state:     state,
 		watched:   site.NewTable[landed](state, "watched"),
+		unqueued:  site.NewTable[unqueuedCopy](state, "unqueued"),
 		tries:     site.NewTable[tries](state, "tries"),
 		alerted:   site.NewTable[string](state, "alerted"),
 		settings:  site.NewTable[string](state, "setting"),

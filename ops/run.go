@@ -52,6 +52,9 @@ type Run struct {
 	// Due is when the run fell due, and Date is its first pass's RUN_DATE. Version 1 recorded neither.
 	Due  time.Time `json:"Due,omitzero"`
 	Date string    `json:"Date,omitempty"`
+	// Occasion is the same for a run and for its repeat in a store that was restored from an earlier backup.
+	// It is set for a time of a frequency and for an activated file. Any other run is known by its Stamp.
+	Occasion string `json:"Occasion,omitempty"`
 	// Missed counts the earlier times of the service's frequency that had no run.
 	Missed int `json:"Missed,omitempty"`
 	// Retries is how often a task is tried again after a passing fault.
@@ -174,7 +177,7 @@ func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 	}
 	storage := bucket.New()
 	defer storage.Close()
-	if c.Folder != "" && Within(outcome.Run.Files, string(c.Folder)) || !c.state.CopiedSince(run.Time()) {
+	if c.owns(outcome.Run.Files, run.Time()) {
 		if err := storage.RemoveAll(ctx, outcome.Run.Files); err != nil {
 			return err
 		}
@@ -186,4 +189,9 @@ func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 		return err
 	}
 	return c.ended.Delete(ctx, string(run))
+}
+
+// owns reports whether files that were made at some time are this store's to delete, and not those of a store that it is a copy of.
+func (c *Client) owns(path string, made time.Time) bool {
+	return c.Folder != "" && Within(path, string(c.Folder)) || !c.state.CopiedSince(made)
 }

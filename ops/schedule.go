@@ -101,12 +101,16 @@ func (s *Service) nextRun(now time.Time) Run {
 		file := s.Queue[0]
 		run.Activated, run.Activation, run.Due, run.Receipt = file.Path, &file, file.At, s.receipt(file)
 		run.Passes = s.passesOn(file)
+		if file.Key != "" || file.Checksum != "" {
+			run.Occasion = digest(s.ID + file.identity())
+		}
 		if err := s.checkOuts(); err != nil {
 			run.Refusal = err.Error()
 		}
 	case s.Control == Stop && s.Frequency.due(now):
 		var missed []time.Time
 		run.Due, missed, run.Missed = s.Frequency.advance(now)
+		run.Occasion = digest(fmt.Sprint(s.ID, " due ", run.Due.Unix()))
 		s.Missed = append(s.Missed, missed...)
 		s.Missed = s.Missed[max(len(s.Missed)-mostMissed, 0):]
 	case s.Dates != nil:

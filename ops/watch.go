@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"slices"
 	"time"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/ops/bucket"
+	"github.com/onepass/onepass/ops/stamp"
+	"github.com/onepass/onepass/pipeline"
 )
 
 // DefaultSettle is how long a watched file must stay the same before it is taken to be whole.
@@ -37,6 +41,8 @@ type watchedFolder struct {
 	done map[string]string
 	// seen has when each version of the other files was first seen.
 	seen map[landed]time.Time
+	// changing has the paths of those other files.
+	changing map[string]bool
 	// next is when to look again.
 	next time.Time
 }
@@ -78,14 +84,18 @@ func (w *watcher) lookFor(ctx context.Context, s *Service) (faults error) {
 	if err != nil {
 		return err
 	}
-	gone, seen := maps.Clone(f.done), map[landed]time.Time{}
+	gone, seen, changing := maps.Clone(f.done), map[landed]time.Time{}, map[string]bool{}
 	for _, path := range paths {
 		delete(gone, path)
 		version, err := w.storage.Version(ctx, path)
 		file := landed{Path: path, Version: version}
 		if err == nil && f.done[path] != version {
 			seen[file] = cmp.Or(f.seen[file], time.Now())
-			if now.Sub(seen[file]) >= settle && len(s.Queue) < maxQueue {
+			if f.done[path] != "" && !f.changing[path] { // The earlier results need not wait for the writer to finish.
+				err = w.outdateIfGrown(ctx, s, path)
+			}
+			changing[path] = err == nil
+			if err == nil && now.Sub(seen[file]) >= settle && len(s.Queue) < maxQueue {
 				err = w.activate(ctx, s, f, file)
 			}
 		}
@@ -93,7 +103,7 @@ func (w *watcher) lookFor(ctx context.Context, s *Service) (faults error) {
 			faults = errors.Join(faults, err)
 		}
 	}
-	f.seen = seen
+	f.seen, f.changing = seen, changing
 	for path := range gone {
 		delete(f.done, path)
 		faults = errors.Join(faults, records.Delete(ctx, digest(path)))
@@ -111,12 +121,17 @@ func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, fi
 		return err
 	}
 	if known.Version != file.Version { // Another server's manager may have been first.
-		taken, err := w.Client.take(ctx, Activation{Path: file.Path, Watched: true})
+		copier, err := w.Client.newCopier()
 		if err != nil {
 			return err
 		}
-		if earlier := (Activation{Path: known.Path, Checksum: known.Checksum, Size: known.Size}); !s.Overwrite && known.Size > 0 && earlier.grown(ctx, w.storage) {
-			taken.Extends = earlier.Checksum
+		defer copier.close(ctx)
+		taken, err := copier.take(ctx, Activation{Path: file.Path, Watched: true})
+		if err != nil {
+			return err
+		}
+		if w.grown(ctx, s, known) {
+			taken.Extends = known.Checksum
 		}
 		file.Checksum, file.Size = taken.Checksum, taken.Size
 		repeats, err := w.Client.activateCopies(ctx, s.Name, taken)
@@ -134,4 +149,44 @@ func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, fi
 	}
 	f.done[file.Path] = file.Version
 	return nil
+}
+
+// grown reports whether a file has grown since it was activated, for a service that takes that as a sign of a writer that paused.
+func (w *watcher) grown(ctx context.Context, s *Service, known landed) bool {
+	return !s.Overwrite && known.Size > 0 && Activation{Path: known.Path, Checksum: known.Checksum, Size: known.Size}.grown(ctx, w.storage)
+}
+
+func (w *watcher) outdateIfGrown(ctx context.Context, s *Service, path string) error {
+	known, err := w.Client.watched.Within(s.Name).GetOr(ctx, digest(path), landed{})
+	if err != nil || !w.grown(ctx, s, known) {
+		return err
+	}
+	run, err := w.Client.outdateShortRun(ctx, w.storage, s.Name, path, known.Checksum)
+	if run != "" {
+		w.Log.Error(path+" has grown since it was published, so that run's results are marked as outdated", "service", s.Name, "run", run)
+	}
+	return err
+}
+
+// outdateShortRun marks the outputs of the last run that published the start of a file, and returns its stamp if there is one.
+func (c *Client) outdateShortRun(ctx context.Context, storage *bucket.Storage, service, path, checksum string) (stamp.Stamp, error) {
+	outcomes, err := c.ended.All(ctx)
+	for _, o := range slices.Backward(outcomes) {
+		if o.Run.Service != service || !o.Published() || o.Run.Activation == nil || o.Run.Activation.Checksum != checksum || o.Run.Activated != path {
+			continue
+		}
+		cause := fmt.Errorf("%s has grown since run %s read its first %s, so that run's results lack the rest of it",
+			path, o.Run.Stamp, control.Plural(o.Run.Activation.Size, "byte"))
+		for _, pass := range o.Run.Passes {
+			out := pass.Absolute().Out
+			report, readErr := control.Read(ctx, storage, out)
+			if readErr == nil && report.Started.Equal(o.Run.Stamp.Time()) {
+				err = errors.Join(err, report.Outdate(ctx, storage, out, cause, pipeline.ExitFailed))
+			} else if Passing(readErr) { // After any other error, the outputs have been taken away.
+				err = errors.Join(err, readErr)
+			}
+		}
+		return o.Run.Stamp, err
+	}
+	return "", err
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -137,7 +138,10 @@ func TestAServerOfOnesOwnIsChecked(t *testing.T) {
 	s.refuses("max_payload: 8MB", append([]string{"manager"}, own("1MB", "always")...)...)
 	lazy := own("8MB", "2m")
 	s.refuses("sync_interval: always", append([]string{"manager"}, lazy...)...)
-	s.manager(lazy[:4]...).Await("cannot see whether").Stop()
+	s.refuses("cannot see whether", append([]string{"manager"}, lazy[:4]...)...)
+	sound := own("8MB", "always")
+	s.refuses("another server", slices.Concat([]string{"manager"}, lazy[:4], sound[4:])...)
+	s.manager(slices.Concat(sound[:5], []string{"none"})...).Stop()
 	s.manager(own("8MB", "always")...)
 }
 
@@ -163,4 +167,39 @@ func TestAPassingFaultIsRetriedAndBadDataIsNot(t *testing.T) {
 		t.Error("bad data was tried again")
 	}
 	s.start("status").Expect(pipeline.ExitFailed, "")
+}
+
+func TestTheFirstSignalStopsARunThatIsReadingItsDefinitions(t *testing.T) {
+	t.Parallel()
+	pass := filepath.Join(t.TempDir(), "pass.yaml")
+	must(t, unix.Mkfifo(pass, 0o600))
+	run := newStore(t).start("run", pass, "--out", t.TempDir())
+	var writer *os.File
+	opstest.Eventually(t, "the pass file to be opened", func() bool {
+		writer, _ = os.OpenFile(pass, os.O_WRONLY|unix.O_NONBLOCK, 0)
+		return writer != nil
+	})
+	defer writer.Close()
+	must(t, run.Process.Signal(unix.SIGTERM))
+	run.Expect(12, "the run was stopped")
+}
+
+func TestTheCopyOfAKilledActivationIsDeleted(t *testing.T) {
+	t.Parallel()
+	s := newStore(t)
+	feed, manager := s.queueService(), s.manager("--debug")
+	s.do("activate", "books", write(t, feed, salesRows(0, 3)))
+	endless := write(t, feed+".endless", "")
+	must(t, os.Truncate(endless, 1<<36))
+	copies := func() []string {
+		paths, _ := filepath.Glob(filepath.Join(s.path, "files", "activated", "*", "*"))
+		return paths
+	}
+	killed := s.start("activate", "books", endless)
+	opstest.Eventually(t, "the copy to begin", func() bool { return len(copies()) == 2 })
+	killed.Kill()
+	manager.Await("its copy is deleted")
+	if left := copies(); len(left) != 1 || filepath.Base(left[0]) != "feed.csv" {
+		t.Errorf("the copies are %v", left)
+	}
 }

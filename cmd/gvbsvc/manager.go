@@ -38,7 +38,7 @@ func managerCommand() *cobra.Command {
 	flags.StringVar(&o.Site, "site", "", "the `NAME` by which other sites know this one; the store remembers it")
 	flags.StringVar(&o.AcceptSites, "accept-sites", "", "let invited sites connect to `HOST:PORT`, where port 0 is a free one;\nthe store remembers it until this says none")
 	parsedFlag(command, "count-messages", "what to count: `NONE|MSGS|DELIVS|BOTH` (default NONE)", &o.Counting, counter.ParseMode)
-	flags.StringVar(&o.Monitor, "server-monitor", "", "the monitoring `URL` of a NATS server of your own, at which to check that it syncs every write")
+	flags.StringVar(&o.Monitor, "server-monitor", "", "the monitoring `URL` of a NATS server of your own, at which to check that it syncs every write; none vouches that it does")
 	flags.StringVar(&o.Metrics, "metrics", "", "serve Prometheus metrics at `HOST:PORT`, on loopback")
 	parsedFlag(command, "keep", "delete runs, logs and counter events that are older than `AGE`, such as 90d (default keep all)", &o.Keep, parseAge)
 	logJSON := flags.Bool("log-json", false, "log one JSON object a line")

@@ -294,3 +294,35 @@ func TestPurgeInACopyOfAStoreSparesTheOriginal(t *testing.T) {
 		})
 	}
 }
+
+func TestResultsAreOutdatedAsSoonAsTheirWatchedFileGrows(t *testing.T) {
+	t.Parallel()
+	s, landing := newStore(t), t.TempDir()
+	s.queueService("--watch", filepath.Join(landing, "*.csv"), "--settle", "200ms")
+	feed := write(t, filepath.Join(landing, "feed.csv"), salesRows(0, 3))
+	manager := s.manager()
+	out := s.ended(1)[0].Outs[0]
+	writer, err := os.OpenFile(feed, os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	defer writer.Close()
+	_, err = writer.WriteString("3,1,")
+	must(t, err)
+	manager.Await("marked as outdated")
+	if text := read(t, filepath.Join(out, "control-report.failed.txt")); !strings.Contains(text, "has grown") {
+		t.Error(text)
+	}
+	opstest.Start(t, "gvbmr95", "run", sales(t, 2), "--dd", "sales="+filepath.Join(out, "copy.csv"), "--out", t.TempDir()).Expect(12, "a later run there failed")
+}
+
+func TestAMistakeInAServicesDefinitionsOutdatesItsOutputs(t *testing.T) {
+	t.Parallel()
+	s, pass, out := newStore(t), sales(t, 2), t.TempDir()
+	s.do("service", "define", "books", pass, "--out", out, "--control", "START")
+	s.manager()
+	s.ended(1)
+	s.settled(ops.Stop)
+	write(t, pass, salesPass+"  bad: {source: nothing}\n")
+	s.do("service", "start", "books")
+	failedWith(t, s.ended(2)[1], "nothing")
+	opstest.Start(t, "gvbmr95", "verify", out).Expect(0, "A later run failed")
+}

@@ -46,6 +46,8 @@ type envelope struct {
 	Export string `json:"export,omitempty"`
 	Number
 	Stamp stamp.Stamp `json:"stamp,omitempty"`
+	// Occasion, in export done, is that of the batch.
+	Occasion string `json:"occasion,omitempty"`
 	// Sending is Message.Sendings, by which the source knows that a message is still in its hands.
 	Sending int `json:"-"`
 	// Line and Offset place a piece.

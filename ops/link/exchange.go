@@ -43,6 +43,8 @@ type Exchange struct {
 	latest site.Table[int]
 	// reports has, by export and checksum, the number that each batch with a control report was to get.
 	reports site.Table[Number]
+	// forgotten has the batches that other sites got from this one, and that a restore has made it forget.
+	forgotten site.Table[Contents]
 	// unexported has the services' published runs that are still to be exported, and noted is how far the runs have been read.
 	unexported site.Table[ops.Outcome]
 	noted      site.Mark
@@ -70,6 +72,7 @@ func Open(ctx context.Context, client *ops.Client) (*Exchange, error) {
 		exports:       site.NewTable[Export](bucket, "export"),
 		batches:       site.NewTable[Batch](bucket, "batch"),
 		latest:        site.NewTable[int](bucket, "latest"),
+		forgotten:     site.NewTable[Contents](bucket, "forgotten"),
 		reports:       site.NewTable[Number](bucket, "report"),
 		unexported:    site.NewTable[ops.Outcome](bucket, "unexported"),
 		noted:         site.NewMark(bucket, "ended"),

@@ -22,6 +22,8 @@ type Contents struct {
 	Files   int         `json:"files"`
 	Bytes   int64       `json:"bytes"`
 	Records int64       `json:"records"`
+	// Occasion is that of the service's run that the batch comes from, if that has one.
+	Occasion string `json:"occasion,omitempty"`
 }
 
 func contentsOf(n Number, name stamp.Stamp, lines []Line) Contents {
@@ -50,6 +52,11 @@ type Export struct {
 
 func exportKey(export string, n Number) string { return export + "." + n.key() }
 
+// forgottenKey is that of the batch which a site got for an occasion, and which this store has lost in a restore.
+func forgottenKey(export, site string, c Contents) string {
+	return export + "." + site + "." + cmp.Or(c.Occasion, strings.ReplaceAll(string(c.Stamp), ".", "-"))
+}
+
 func (e Export) key() string   { return exportKey(e.Export, e.Number) }
 func (e Export) settled() bool { return len(e.Messages) == 0 }
 
@@ -76,12 +83,13 @@ type Request struct {
 	Stamp stamp.Stamp
 
 	// started is that of a service's run, which the only path must hold.
-	started time.Time
+	started  time.Time
+	occasion string
 }
 
 // Export copies files into the store as a batch, with an export-done message for each subscription.
 // A repeat stores nothing, and returns the batch that it repeats: the same files as the last try
-// of the run named, or the same control report as that of any batch.
+// of the run named, the same control report as that of any batch, or a service's run that was exported before a restore.
 func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool, err error) {
 	e = Export{Export: r.Export, Importers: []string{}, Numbered: r.Run != 0}
 	if e.Messages, err = x.messagesFor(ctx, r.Export); err != nil {
@@ -104,6 +112,9 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 	}
 	defer lock.Close()
 
+	if earlier, err := x.dropServed(ctx, r, e.Messages); earlier != nil || err != nil {
+		return *cmp.Or(earlier, &e), err == nil, err
+	}
 	staged := shelf(x.path("exports", r.Export, "new"))
 	defer staged.clear() //nolint:errcheck // The next export clears it too.
 	lines, err := staged.fill(ctx, files)
@@ -135,6 +146,7 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 		}
 	}
 	e.Contents = contentsOf(next, r.Stamp, lines)
+	e.Occasion = r.occasion
 	return e, false, x.commit(ctx, e, staged)
 }
 
@@ -154,6 +166,26 @@ func (x *Exchange) messagesFor(ctx context.Context, export string) (map[string]*
 		return nil, refuse("no site subscribes to %s: use 'gvbsvc subscription add SITE/%[1]s'", export)
 	}
 	return messages, nil
+}
+
+// dropServed deletes the messages for the sites that got a service's run before this store was restored.
+// If that leaves none, it returns the batch that they got.
+func (x *Exchange) dropServed(ctx context.Context, r Request, messages map[string]*Message) (*Export, error) {
+	if r.Stamp == "" {
+		return nil, nil
+	}
+	for site := range messages {
+		earlier, err := x.forgotten.Get(ctx, forgottenKey(r.Export, site, Contents{Stamp: r.Stamp, Occasion: r.occasion}))
+		if err != nil {
+			return nil, err
+		}
+		if earlier != nil {
+			if delete(messages, site); len(messages) == 0 {
+				return &Export{Export: r.Export, Contents: *earlier}, nil
+			}
+		}
+	}
+	return nil, nil
 }
 
 // exportedAs returns the batch that the same control report and outputs were to be exported as, if there is one.

@@ -80,7 +80,7 @@ func (p *peer) compareExports(ctx context.Context, c *connection) error {
 
 func (h holding) impossible() bool {
 	_, err := stamp.Parse(string(h.Stamp))
-	return err != nil || !h.valid() || h.Checksum != "" && !checksumPattern.MatchString(h.Checksum)
+	return err != nil || !h.valid() || !occasionPattern.MatchString(h.Occasion) || h.Checksum != "" && !checksumPattern.MatchString(h.Checksum)
 }
 
 func byNumber(list []holding) map[Number]holding {
@@ -168,7 +168,7 @@ func (p *peer) mendSource(ctx context.Context, name Name, list []holding) error 
 	}
 	for _, h := range forgotten {
 		record := Export{Export: name.Export, Contents: h.Contents, Checksum: h.Checksum, Messages: map[string]*Message{}, Importers: []string{}, Purged: true}
-		if err := p.noteRun(ctx, record); err != nil {
+		if err := cmp.Or(p.noteRun(ctx, record), p.forgotten.Put(ctx, forgottenKey(name.Export, p.name, h.Contents), h.Contents)); err != nil {
 			return err
 		}
 		// A batch that another site has had under this number keeps it.
@@ -217,10 +217,12 @@ func renumberings(peer string, exports []Export, list, forgotten []holding) (mov
 			continue
 		}
 		clashes, next := has && h.State != deleted, e.Number
-		twin := slices.IndexFunc(forgotten, func(h holding) bool { return h.Checksum == e.Checksum && (!e.numbered() || h.Run == e.Run) })
+		twin := slices.IndexFunc(forgotten, func(h holding) bool {
+			return h.Checksum == e.Checksum && (!e.numbered() || h.Run == e.Run) || e.Occasion != "" && h.Occasion == e.Occasion
+		})
 		switch {
 		case twin >= 0:
-			moves = append(moves, renumbering{Export: e, why: fmt.Sprintf("not sent, as %s has the same files already, as %s", peer, forgotten[twin].Number)})
+			moves = append(moves, renumbering{Export: e, why: fmt.Sprintf("not sent, as %s has the same files, or those of the same run, already, as %s", peer, forgotten[twin].Number)})
 			forgotten = slices.Delete(forgotten, twin, twin+1)
 			continue
 		case slices.ContainsFunc(exports[i+1:], func(later Export) bool { return later.Stamp == e.Stamp && later.Messages[peer] != nil }):
@@ -276,3 +278,5 @@ func copyAll(r io.Reader, w io.Writer) error {
 }
 
 var checksumPattern = regexp.MustCompile(`^[a-z0-9-]{1,32}:[0-9a-f]{1,128}$`)
+
+var occasionPattern = regexp.MustCompile(`^[0-9a-f]{0,64}$`)

@@ -193,3 +193,38 @@ func TestABatchCrossesASlowLineThatKeepsDropping(t *testing.T) {
 		t.Errorf("the file differs, or the line has carried %d bytes for its %d", carried.Load(), size)
 	}
 }
+
+func TestARestoredServiceDoesNotExportItsLastTimeAgain(t *testing.T) {
+	for _, connected := range []bool{true, false} {
+		t.Run(fmt.Sprint("connected first ", connected), func(t *testing.T) {
+			centre, leeds := newPair(t)
+			leeds.manager.Stop()
+			due := time.Now().Add(-time.Hour).Format("20060102 15:04")
+			leeds.do("service", "define", "daily", example(t, "pass.yaml"), "--export", "sales", "--frequency", due+" 1D")
+			leeds.do("backup", "backup.zip")
+			leeds.start()
+			centre.awaitImports("1.1")
+			leeds.awaitMessages()
+
+			leeds.restore()
+			if connected {
+				idle := leeds.begin("manager", "--debug")
+				opstest.Eventually(t, "the forgotten batch", func() bool { return len(asked[[]link.Export](leeds, "exports")) == 1 })
+				idle.Stop()
+				leeds.start().manager.Await("the run is not exported, as it repeats")
+			} else {
+				centre.manager.Stop()
+				leeds.start().manager.Await("the run is exported")
+				centre.start()
+				leeds.manager.Await("not sent")
+			}
+			leeds.do("service", "run", "daily", "--date", "20260101")
+			centre.awaitImports("1.1 2.1")
+			leeds.awaitMessages()
+			same(t, "imported", centre.imported(), "1.1 2.1")
+			if report := opstest.Read(t, asked[[]link.Batch](centre, "batch", "list", "--imported")[1].Folder+"/control-report.json"); !strings.Contains(report, `"2026-01-01"`) {
+				t.Error("the second batch is not the run that was asked for")
+			}
+		})
+	}
+}

@@ -15,7 +15,7 @@ import (
 func (p *peer) receive(ctx context.Context, e envelope, body []byte) (answer envelope, result []byte, err error) {
 	_, stampErr := stamp.Parse(string(e.Stamp))
 	aboutBatch := e.Kind != resendExports && e.Kind != resendImports && e.Kind != listHoldings
-	if !namePattern.MatchString(e.Export) || aboutBatch && (stampErr != nil || !e.valid()) {
+	if !namePattern.MatchString(e.Export) || aboutBatch && (stampErr != nil || !e.valid() || !occasionPattern.MatchString(e.Occasion)) {
 		return answer, nil, errors.New("the request has an impossible export, number or stamp")
 	}
 	ofExport := func(m Listed) bool { return m.Export == e.Export }
@@ -91,6 +91,7 @@ func (p *peer) createBatch(ctx context.Context, e envelope, list []byte) (envelo
 		return envelope{Wanted: true}, nil
 	}
 	b := Batch{Name: name, Contents: contentsOf(e.Number, e.Stamp, lines), Checksum: checksum, State: Receiving}
+	b.Occasion = e.Occasion
 	return envelope{Wanted: true}, p.batches.Put(ctx, b.key(), b)
 }
 

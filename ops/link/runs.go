@@ -75,12 +75,14 @@ func (m *manager) exportRun(ctx context.Context, outcome ops.Outcome) error {
 	if err != nil {
 		return err
 	}
-	e, repeat, err := m.Export(ctx, Request{Export: name, Paths: []string{out}, Stamp: outcome.Run.Stamp, started: started})
+	e, repeat, err := m.Export(ctx, Request{Export: name, Paths: []string{out}, Stamp: outcome.Run.Stamp, started: started, occasion: outcome.Run.Occasion})
 	if errors.Is(err, errReplaced) {
 		return fmt.Errorf("%w: %s no longer holds the outputs of %s; give the service an --out with {run} in it", errLost, out, outcome.Run.Stamp)
 	}
 	if err == nil && !repeat {
 		m.log.Info(fmt.Sprintf("the run is exported as %s, %s", name, e.Number), "service", outcome.Run.Service, "run", e.Stamp)
+	} else if err == nil && e.Stamp != outcome.Run.Stamp {
+		m.log.Warn(fmt.Sprintf("the run is not exported, as it repeats %s, %s", name, e.Number), "service", outcome.Run.Service, "run", outcome.Run.Stamp)
 	}
 	return err
 }

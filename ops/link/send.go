@@ -29,7 +29,7 @@ func (p *peer) sendBatch(ctx context.Context) (bool, error) {
 	if _, done := c.compared.Load(next.Export); !done {
 		return true, nil // Its subscription has only just become active.
 	}
-	e := envelope{Export: next.Export, Number: next.Number, Stamp: next.Stamp}
+	e := envelope{Export: next.Export, Number: next.Number, Stamp: next.Stamp, Occasion: next.Occasion}
 	if begun, err := p.begin(ctx, exportDone, &e); !begun {
 		return true, err
 	}

@@ -189,10 +189,6 @@ func (n *node) start(ctx context.Context) (err error) {
 		if m.Client, err = ops.Connect(ctx, access); err == nil {
 			err = ops.Refused(m.Client.CheckSync(ctx, n.options.Monitor))
 		}
-		if errors.Is(err, site.ErrSyncUnknown) {
-			m.Log.Warn(err.Error())
-			err = nil
-		}
 	} else {
 		m.Client, err = n.embed(ctx)
 	}

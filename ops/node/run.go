@@ -22,7 +22,7 @@ import (
 // of the server or the store, and starts its own if the store has none. The zero Access is a temporary store.
 func Run(ctx context.Context, access site.Access, request ops.Run, options pipeline.Options) (*pipeline.Report, error) {
 	started := time.Now()
-	outline, err := pipeline.Survey(request.Passes[0].Pass)
+	outline, err := survey(ctx, request.Passes[0].Pass)
 	if err != nil {
 		storage := bucket.New()
 		defer storage.Close()
@@ -71,6 +71,23 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 	// The report adds up the agents' times, but the summary is to say how long the user waited.
 	report.Phases = []pipeline.ReportPhase{{Seconds: time.Since(started).Seconds()}}
 	return report, outcome.Err()
+}
+
+// survey is pipeline.Survey, which heeds no context, for a command that must stop at its first signal.
+func survey(ctx context.Context, pass pipeline.Pass) (*pipeline.Outline, error) {
+	var outline *pipeline.Outline
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		outline, err = pipeline.Survey(pass)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return outline, err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("the run was stopped: %w", context.Cause(ctx))
+	}
 }
 
 // newRunNode returns a node whose manager serves only direct runs.

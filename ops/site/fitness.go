@@ -51,17 +51,22 @@ func (f Folder) CheckRoom() error {
 // embeddedSubject is where the process that embeds a server answers for it.
 func embeddedSubject(serverID string) string { return "embedded." + serverID }
 
-// ErrSyncUnknown says that nothing shows whether a server syncs its writes.
-var ErrSyncUnknown = errors.New("a client cannot see whether this NATS server has sync_interval: always, without which " +
-	"a power cut loses or repeats two minutes of runs; give --server-monitor to have it checked")
+// NoMonitor stands for a monitoring URL where the operator vouches that the server syncs every write.
+const NoMonitor = "none"
+
+var errSyncUnknown = errors.New("a client cannot see whether this NATS server has jetstream { sync_interval: always }, without which a power cut loses or " +
+	"repeats two minutes of runs. Give --server-monitor its monitoring URL; or, if it has none and you have checked that setting, " + NoMonitor)
 
 // CheckSync returns an error unless the server syncs every write. One that gvbsvc does not embed tells that only at its monitoring URL.
 func (s *Site) CheckSync(ctx context.Context, monitor string) error {
+	if monitor == NoMonitor {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	if monitor == "" {
 		if _, err := s.Conn.RequestWithContext(ctx, embeddedSubject(s.Conn.ConnectedServerId()), nil); err != nil {
-			return ErrSyncUnknown
+			return errSyncUnknown
 		}
 		return nil
 	}
@@ -77,6 +82,9 @@ func (s *Site) CheckSync(ctx context.Context, monitor string) error {
 	var settings server.Varz
 	if err := json.NewDecoder(response.Body).Decode(&settings); err != nil {
 		return fmt.Errorf("--server-monitor %s is not a NATS server's monitoring port: %w", monitor, err)
+	}
+	if cluster := settings.Cluster.Name; settings.ID != s.Conn.ConnectedServerId() && (cluster == "" || cluster != s.Conn.ConnectedClusterName()) {
+		return fmt.Errorf("--server-monitor %s is the port of another server than --server", monitor)
 	}
 	if config := settings.JetStream.Config; config == nil || !config.SyncAlways {
 		return errors.New("the NATS server does not sync every write, so a power cut would lose or repeat runs: give it jetstream { sync_interval: always }")
