@@ -218,6 +218,8 @@ type (
 	//		Reused int64
 	//		// Duplicates is the reference records that were passed over for another with the same key.
 	//		Duplicates int64
+	//		// TestedOnly says that no view takes a value from the lookup. To find nothing is then an answer, and no failure.
+	//		TestedOnly bool
 	//		// Amounts are sums over the records that were not found, of the fields that the lookup's views add up.
 	//		Amounts []ReportAmount
 	//		// Missing holds the commonest keys not found, commonest first.
