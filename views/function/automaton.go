@@ -62,11 +62,16 @@ type state struct {
 
 // newAutomaton takes an expression that is known to compile.
 func newAutomaton(expression string, charset value.Charset) *automaton {
-	tree, _ := syntax.Parse(expression, syntax.Perl)
-	program, _ := syntax.Compile(tree.Simplify())
+	program := compileProgram(expression)
 	a := &automaton{program: program, anchored: program.StartCond()&syntax.EmptyBeginText != 0, runes: charset.Runes(), blank: charset.Blank()}
 	a.forget()
 	return a
+}
+
+func compileProgram(expression string) *syntax.Prog {
+	tree, _ := syntax.Parse(expression, syntax.Perl)
+	program, _ := syntax.Compile(tree.Simplify())
+	return program
 }
 
 // forget leaves only the states up to start.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
 
@@ -37,7 +38,7 @@ func TestTheManualListsEveryFunction(t *testing.T) {
 	}
 }
 
-func TestTheAutomatonAgreesWithPackageRegexp(t *testing.T) {
+func TestMatchingAndExtractingAgreeWithPackageRegexp(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func(most int, pieces ...string) (text string) {
 		for range random.IntN(most + 1) {
@@ -53,6 +54,20 @@ func TestTheAutomatonAgreesWithPackageRegexp(t *testing.T) {
 		pattern, err := regexp.Compile(expression)
 		if err != nil {
 			continue
+		}
+		texts, got := vector.New(shapeColumn), vector.New(shapeColumn)
+		for row := range 200 {
+			texts.SetBytes(row, []byte(draw(5, "a", "b", "A", "c", "-", "é", "É", "1", "2", " ", "\n", "\x00")))
+		}
+		newExtractor(expression).extract(got, []*vector.Vector{texts}, vector.FirstRows(200), nil)
+		for row := range 200 {
+			var want []byte
+			if match := pattern.FindSubmatch(value.Trim(texts.Bytes(row), ' ')); match != nil {
+				want = match[min(1, len(match)-1)]
+			}
+			if string(got.Bytes(row)) != string(want) {
+				t.Fatalf("%q extracts %q from %q, not %q", expression, got.Bytes(row), texts.Bytes(row), want)
+			}
 		}
 		for _, charset := range []value.Charset{value.UTF8, value.CP037} {
 			a := newAutomaton(expression, charset)

@@ -20,15 +20,7 @@ var patternFunctions = []*Function{Like, Matches, {
 		return checkRegexp(c)
 	},
 	result: likeFirst,
-	kernel: func(c *Call) views.RoutineFunc {
-		pattern := regexp.MustCompile(spelt(c.Settings[0]))
-		return spelling(c, remembering(func(r *row, dst []byte) []byte {
-			if match := pattern.FindSubmatch(r.subject()); match != nil {
-				return append(dst, match[min(1, len(match)-1)]...)
-			}
-			return dst
-		}))
-	},
+	kernel: func(c *Call) views.RoutineFunc { return newExtractor(spelt(c.Settings[0])).extract },
 }}
 
 // Matches tests whether a regular expression matches anywhere in some text.
