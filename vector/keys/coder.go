@@ -137,7 +137,7 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 	w := borrowWords()
 	defer w.release()
 	w.encode(&c.schema[i].Type, v, rows)
-	do(c.Index.parts[i], w, rows, ids)
+	onceForEachRun(do, c.Index.parts[i], w, rows, ids)
 	if m != nil {
 		m.learn(v, rows, ids)
 	}
@@ -171,7 +171,7 @@ func (c *Coder) join(do operation, parts []*IDs, rows vector.Rows, ids *IDs) {
 	for i, t := range c.joins {
 		n := 1 + copy(step[1:], parts[1+2*i:])
 		w.join(step[:n], rows)
-		do(t, w, rows, ids)
+		onceForEachRun(do, t, w, rows, ids)
 		step[0] = ids
 	}
 }

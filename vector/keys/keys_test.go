@@ -204,3 +204,45 @@ func BenchmarkBuild(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N<<20), "ns/row")
 }
+
+func TestRunsOfEqualKeysShareTheirID(t *testing.T) {
+	schema := vector.Schema{{Type: value.Type{Kind: value.KindNumber, Digits: 18, Optional: true}}}
+	coder, key, want := NewCoder(schema), schema.Vectors(), map[int64]int32{}
+	random, current := rand.New(rand.NewPCG(3, 4)), int64(0)
+	const empty = -1
+	for range 100 {
+		var rows vector.Rows
+		var drawn [vector.Size]int64
+		key[0].Reset()
+		for row := range vector.Size {
+			if random.IntN(5) == 0 {
+				current = max(empty, random.Int64N(9000)-100) * 1_000_003 // with zero among them
+			}
+			if drawn[row], key[0].Low[row] = current, current; current < 0 {
+				key[0].SetEmpty(row)
+			}
+			if random.IntN(9) > 0 {
+				rows = append(rows, uint16(row))
+			}
+		}
+		var found, added IDs
+		coder.Find(key, rows, &found)
+		for _, row := range rows {
+			if found[row] != want[drawn[row]] {
+				t.Fatalf("%d is found as %d, not %d", drawn[row], found[row], want[drawn[row]])
+			}
+		}
+		coder.Add(key, rows, &added)
+		for _, row := range rows {
+			if want[drawn[row]] == 0 {
+				want[drawn[row]] = int32(len(want) + 1)
+			}
+			if added[row] != want[drawn[row]] {
+				t.Fatalf("%d is added as %d, not %d", drawn[row], added[row], want[drawn[row]])
+			}
+		}
+	}
+	if len(want) < 2*runsPayFrom {
+		t.Errorf("%d keys are too few to test runs", len(want))
+	}
+}

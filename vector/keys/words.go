@@ -65,6 +65,8 @@ type words struct {
 	spans    vector.Vector
 	pending  [vector.Size]uint16
 	next     slotNumbers
+	// heads and runs are the results of runHeads.
+	heads, runs [vector.Size]uint16
 }
 
 // spareWords lets a thread's many coders work in the same room, which then stays in the cache.
