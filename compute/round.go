@@ -43,6 +43,8 @@ func bindRound(n *Node) {
 			rounded, ok := value.Int128{}, false
 			if x.holdsInt(row) {
 				rounded, ok = value.Rescale(x.Vector.Int(row), x.Column.Scale, e.Type.Scale, e.Rounding)
+			} else if x.Expr.Op == views.OpDivide && x.Expr.Precision == value.Exact {
+				rounded, ok = divideWide(x.Args[0], x.Args[1], row, e.Type.Scale, e.Rounding)
 			}
 			if !ok {
 				number := x.Number(row)
@@ -60,6 +62,16 @@ func bindRound(n *Node) {
 			return fmt.Sprintf("%v does not fit in %d digits, %d of them decimals", x.Number(row), e.Digits, e.Type.Scale)
 		}})
 	}
+}
+
+// divideWide rounds one row's quotient to a scale in 128 bits, without making a fraction. It reports whether those were enough.
+func divideWide(a, b *Node, row, scale int, mode value.Rounding) (value.Int128, bool) {
+	shift := scale - a.Column.Scale + b.Column.Scale
+	if shift < 0 || shift > value.MaxDigits || !a.holdsInt(row) || !b.holdsInt(row) || b.Vector.Int(row).IsZero() {
+		return value.Int128{}, false
+	}
+	dividend, ok := a.Vector.Int(row).Mul(value.Pow10(shift))
+	return dividend.Divide(b.Vector.Int(row), mode), ok
 }
 
 // quickWay returns a loop that rounds int64s, and reports whether that was enough for every row.
