@@ -49,8 +49,8 @@ func boundOf(view *views.View) bound {
 	if b.rows > largestBound || b.within >= len(view.Ordering()) || view.Kind == views.Summary && view.Order == nil {
 		return bound{}
 	}
-	if view.Columns[view.Ordering()[b.within].Column].Type.Spanned() {
-		return bound{} // Only numbers and dates are compared before the sort.
+	if t := view.Columns[view.Ordering()[b.within].Column].Type; t.Spanned() && t.Kind != value.KindText {
+		return bound{} // Only numbers, dates and text are compared before the sort.
 	}
 	rounds := view.Rounds()
 	for column, c := range view.Columns {
@@ -118,7 +118,7 @@ func (r *route) prune(b bound) {
 	}
 	columns := slices.Concat(r.known, sums)
 	r.then(func(t *tally, next vector.Writer) vector.Writer {
-		top := &topValues{most: int(b.rows), key: key, by: by, schema: project(r.schema, by), memory: r.threadMemory}
+		top := &topValues{most: int(b.rows), key: key, keyType: r.schema[key.Column].Type, by: by, schema: project(r.schema, by), memory: r.threadMemory}
 		var rest *partialAggregator
 		if sums != nil {
 			rest = l.newPartialAggregator(t, next, by, columns, aggregates)
@@ -146,11 +146,12 @@ func (r *route) totalled(column int) int {
 
 // topValues keeps, for one thread, the N values of a sort key that come first so far in each group.
 type topValues struct {
-	most   int
-	key    views.SortKey
-	by     []int
-	schema vector.Schema
-	memory int64
+	most    int
+	key     views.SortKey
+	keyType value.Type
+	by      []int
+	schema  vector.Schema
+	memory  int64
 
 	coder *keys.Coder
 	ids   keys.IDs
@@ -160,11 +161,15 @@ type topValues struct {
 	kept, dropped [vector.Size]uint16
 }
 
-// groupTop holds the top values of one group. A descending key is complemented, so smaller always comes first. A value
-// above cutoff has at least N others before it.
+// groupTop holds the top values of one group: numbers or texts, by the type of the key. Whenever
+// there are 2N, they are sorted and cut to N. A value after the last of those is then beyond the bound.
 type groupTop struct {
-	values []int64
-	cutoff int64
+	// numbers are complemented if the key descends, so that the smaller always comes first.
+	numbers []int64
+	cutoff  int64
+	texts   [][]byte
+	// textCutoff is nil until the first cut.
+	textCutoff []byte
 }
 
 // split returns the rows that may be within the bound, and those that cannot be.
@@ -176,9 +181,12 @@ func (l *topValues) split(b *vector.Batch) (kept, dropped vector.Rows) {
 		l.coder.Add(project(b.Columns, l.by), b.Rows, &l.ids)
 	}
 	for len(l.groups) <= l.coder.Len() {
-		l.groups, l.held = append(l.groups, groupTop{cutoff: math.MaxInt64}), l.held+64
+		l.groups, l.held = append(l.groups, groupTop{cutoff: math.MaxInt64}), l.held+128
 	}
 	v := b.Columns[l.key.Column]
+	if l.keyType.Kind == value.KindText {
+		return l.splitByText(v, b.Rows)
+	}
 	plain := v.Form == vector.Narrow && !v.Empty.Any()
 	kept, dropped = l.kept[:0], l.dropped[:0]
 	for _, row := range b.Rows {
@@ -195,10 +203,50 @@ func (l *topValues) split(b *vector.Batch) (kept, dropped vector.Rows) {
 		}
 		kept = append(kept, row)
 		l.held += 16
-		if g.values = append(g.values, n); len(g.values) == 2*l.most {
-			slices.Sort(g.values)
-			g.values, g.cutoff = g.values[:l.most], g.values[l.most-1]
+		if g.numbers = append(g.numbers, n); len(g.numbers) == 2*l.most {
+			slices.Sort(g.numbers)
+			g.numbers, g.cutoff = g.numbers[:l.most], g.numbers[l.most-1]
 			l.held -= 16 * int64(l.most)
+		}
+	}
+	return kept, dropped
+}
+
+func (l *topValues) splitByText(v *vector.Vector, rows vector.Rows) (kept, dropped vector.Rows) {
+	const sliceBytes = 32
+	t := &l.keyType
+	compare := func(a, b []byte) int {
+		if l.key.Descending {
+			a, b = b, a
+		}
+		return t.Collation.Compare(a, t.Charset, b, t.Charset)
+	}
+	kept, dropped = l.kept[:0], l.dropped[:0]
+	for _, row := range rows {
+		var text []byte // An empty value ties with blank text here, and comes just before it in the sort.
+		if !v.Empty.Has(int(row)) {
+			text = v.Bytes(int(row))
+		}
+		g := &l.groups[l.ids[row%vector.Size]]
+		order := -1
+		if g.textCutoff != nil {
+			order = compare(text, g.textCutoff)
+		}
+		if order > 0 {
+			dropped = append(dropped, row)
+			continue
+		}
+		if kept = append(kept, row); order == 0 || l.held > l.memory {
+			continue
+		}
+		l.held += int64(sliceBytes + len(text))
+		if g.texts = append(g.texts, append([]byte{}, text...)); len(g.texts) == 2*l.most {
+			slices.SortFunc(g.texts, compare)
+			for _, cut := range g.texts[l.most:] {
+				l.held -= int64(sliceBytes + len(cut))
+			}
+			g.texts = slices.Delete(g.texts, l.most, len(g.texts))
+			g.textCutoff = g.texts[l.most-1]
 		}
 	}
 	return kept, dropped
