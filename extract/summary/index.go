@@ -1,6 +1,9 @@
 package summary
 
 import (
+	"slices"
+
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/vector/keys"
 )
@@ -88,24 +91,33 @@ func (x *index) find(rows vector.Rows, s *scratch) []int32 {
 }
 
 // open gives groups to the rows that lookUp left without.
+// Whether a row is the first of its group is hard to predict, so the loop does not branch on that.
 func (x *index) open(places *keys.IDs, rows vector.Rows, groups []int32) {
+	count := len(x.places)
+	room := min(len(rows), len(x.array)-count+1)
+	array, opened := x.array, slices.Grow(x.places, room)[:count+room]
 	for i, g := range groups {
 		if g >= 0 {
 			continue
 		}
-		place := places[rows[i]]
-		if x.array[place] == 0 {
-			x.groups++
-			x.array[place] = int32(x.groups)
-			x.places = append(x.places, place)
-		}
-		groups[i] = x.array[place] - 1
+		place := places[rows[i]%vector.Size]
+		isNew := raw.One[int](array[place] == 0)
+		opened[count] = place
+		count += isNew
+		array[place] += int32(count * isNew)
+		groups[i] = array[place] - 1
 	}
+	x.places, x.groups = opened[:count], count
 }
 
 // layOut makes room for the parts' codes as they now are, and enters the groups
 // again in their order, which gives them the numbers that they had.
 func (x *index) layOut(s *scratch) {
+	if len(x.parts) == 1 { // The one key's codes are the places, whatever the radix.
+		x.radices[0] = x.parts[0].radix
+		x.array = append(x.array, make([]int32, max(x.radices[0]-len(x.array), 0))...)
+		return
+	}
 	old := *x
 	*x = newIndex(x.parts)
 	size := int64(1)
@@ -116,7 +128,7 @@ func (x *index) layOut(s *scratch) {
 		}
 		size = min(size, arrayLimit+1) * int64(p.radix)
 	}
-	if size <= arrayLimit || len(x.parts) == 1 {
+	if size <= arrayLimit {
 		x.array = make([]int32, size)
 	} else {
 		x.hashed = keys.NewCombiner(len(x.parts))
