@@ -46,6 +46,8 @@ func (j *job) guard(targets []store.Target, read, spare []string) error {
 			read = append(read, paths...)
 		}
 	}
+	// A Go program's rows are in no file, and Windows would refuse even to look for their path.
+	read = slices.DeleteFunc(read, func(path string) bool { return strings.HasPrefix(path, views.SuppliedFolder) })
 	return j.folder.Expect(read, targets)
 }
 
