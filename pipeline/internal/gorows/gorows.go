@@ -12,7 +12,6 @@ package gorows
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -107,7 +106,7 @@ func (m member) mismatch(partner string, t value.Type) error {
 	case t.Kind == value.KindDate:
 		suitable = "is a date or a time: use a time.Time"
 	}
-	return errors.New(m.name + " is " + m.Type.String() + ", but " + partner + " " + suitable)
+	return fmt.Errorf("%s is %v, but %s %s", m.name, m.Type, partner, suitable)
 }
 
 // implements reports whether a pointer to the member's value has the methods of I.
