@@ -65,6 +65,8 @@ type Site struct {
 	Folder Folder
 	// MayUpgrade says that no manager of an earlier release should be using the server.
 	MayUpgrade bool
+	// storage is where new streams are kept.
+	storage jetstream.StorageType
 	// private is the server that was started for this connection alone.
 	private *Server
 }
@@ -154,6 +156,9 @@ func (d dialer) Dial(network, _ string) (net.Conn, error) {
 func (s *Server) Connect() (*Site, error) {
 	connection, err := s.connect(Access{})
 	if err == nil {
+		if s.options.Throwaway { // Making and deleting the streams' files would be a good part of a small run's time.
+			connection.storage = jetstream.MemoryStorage
+		}
 		_, err = connection.Conn.Subscribe(embeddedSubject(s.ID()), func(request *nats.Msg) { _ = request.Respond(nil) })
 	}
 	return connection, err

@@ -18,7 +18,7 @@ func (s *Site) Stream(ctx context.Context, config jetstream.StreamConfig) (jetst
 		if !errors.Is(err, jetstream.ErrStreamNotFound) {
 			return stream, err
 		}
-		config.Replicas = 3
+		config.Replicas, config.Storage = 3, s.storage
 		stream, err = s.JetStream.CreateStream(ctx, config)
 		if answer, ok := errors.AsType[*jetstream.APIError](err); ok && answer.ErrorCode == notClustered {
 			config.Replicas = 1
