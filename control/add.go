@@ -55,6 +55,7 @@ func (r *Report) add(other *Report) {
 	r.Lookups = merge(r.Lookups, other.Lookups, func(l Lookup) string { return l.Name }, (*Lookup).add)
 	r.Phases = merge(r.Phases, other.Phases, func(p Phase) string { return p.Name }, (*Phase).add)
 	r.addHandovers(other.Handovers)
+	r.AddExits(other.Exits)
 	r.Rejects = append(r.Rejects, other.Rejects...)
 	r.AddEvents(other.Events)
 	r.addNoted(other)
@@ -90,6 +91,7 @@ func (r *Report) Unite(others []*Report) {
 		takeFormatted(r.Datasets, other.Datasets)
 		// Every report repeats the extract phase's events, and only one has more of a view's own.
 		r.Events = merge(r.Events, other.Events, Event.sort, func(e *Event, other Event) { e.Count = max(e.Count, other.Count) })
+		r.Exits = merge(r.Exits, other.Exits, Exit.identity, func(*Exit, Exit) {}) // The same goes for exits.
 		// So too the phases, of which only the last is a report's own.
 		if len(r.Phases) > 0 && len(other.Phases) > 0 {
 			r.Phases[len(r.Phases)-1].add(other.Phases[len(other.Phases)-1])

@@ -106,5 +106,5 @@ func (r *Report) grounds() []string {
 	if totals > 0 {
 		lines = append(lines, fmt.Sprintf("%s agreed between the phases, to the last digit.", Plural(totals, "control total")))
 	}
-	return lines
+	return append(lines, r.exitGrounds()...)
 }

@@ -62,6 +62,8 @@ type Report struct {
 	// Datasets are the files that several views' writes may share.
 	Datasets []View   `json:"datasets"`
 	Lookups  []Lookup `json:"lookups"`
+	// Exits has each user exit that ran.
+	Exits []Exit `json:"exits,omitempty"`
 	// Handovers has each reading of a view's rows by a later stage.
 	Handovers    []Handover    `json:"handovers,omitempty"`
 	ExtractFiles []ExtractFile `json:"extract_files"`

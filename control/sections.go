@@ -19,6 +19,7 @@ func (r *Report) sections() []section {
 		r.eventSection(), r.outputSection(), r.parameterSection(), r.definitionSection(), r.optionSection(), r.phaseSection(),
 	}
 	sections = slices.Insert(sections, slices.IndexFunc(sections, func(s section) bool { return s.Tag == "ASRT" }), r.stageSections()...)
+	sections = slices.Insert(sections, slices.IndexFunc(sections, func(s section) bool { return s.Tag == "CTOT" }), r.exitSections()...)
 	for i, s := range sections {
 		if r.Failure != nil && slices.Contains([]string{"OWRT", "CTOT", "HAND", "ASRT"}, s.Tag) {
 			sections[i].keepFaults()

@@ -92,6 +92,7 @@ func keysOf(part any) keys {
 			"framing":       &p.Framing,
 			"record_length": &p.RecordLength,
 			"page_length":   &p.PageLength,
+			"exit":          &p.Exit,
 		}
 	case *views.TrailerItem:
 		return keys{

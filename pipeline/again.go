@@ -55,6 +55,7 @@ func (s *scan) reset(asked Report) {
 	asked.Phases = s.report.Phases
 	*s.report = asked
 	s.formatting, s.streams, s.writers, s.phase = formatting{}, nil, map[string][]string{}, "start again"
+	s.exits.ForgetCalls()
 	s.budget = budget.New(s.Memory)
 	s.kept = kept.New(&s.budget.Rows, s.scratch)
 	var stages []*logictable.Stage

@@ -3,8 +3,8 @@ package pipeline
 import (
 	"cmp"
 	"slices"
-	"strings"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/exit"
 	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/views"
@@ -24,19 +24,13 @@ import (
 //	}
 type Exit = exit.Exit
 
-// checkExitsBound refuses an exit whose name the definitions did not offer.
-func checkExitsBound(exits *runner.Set) error {
+// checkExitsBound refuses an exit whose name was not offered. The hint is for a name that is like no other.
+func checkExitsBound(exits *runner.Set, message, hint string) error {
 	unbound, offered := exits.Unbound()
-	slices.Sort(offered)
-	offered = slices.Compact(offered)
-	hint := "they have none"
-	if len(offered) > 0 {
-		hint = "they have " + strings.Join(offered, ", ")
-	}
 	var faults views.Diagnostics
 	for _, name := range unbound {
 		faults = append(faults, views.Diagnostic{
-			Message: "--exit " + name + ": the definitions have no place for an exit of that name",
+			Message: "--exit " + name + ": " + message,
 			Hint:    cmp.Or(views.DidYouMean(name, offered), hint),
 		})
 	}
@@ -44,4 +38,54 @@ func checkExitsBound(exits *runner.Set) error {
 		return nil
 	}
 	return faults
+}
+
+// offerStoredExits refuses an exit that none of the outputs in the extract files goes through.
+func (j *job) offerStoredExits() error {
+	for _, s := range j.streams {
+		for _, output := range s.view.Outputs {
+			if output.Exit != "" {
+				j.exits.Offer(output.Exit)
+			}
+		}
+	}
+	return checkExitsBound(j.exits, "no output in the extract files has an exit of that name", "give extract the same --exit, or give the output exit: true")
+}
+
+// checkOutputExits refuses to write an output without the exit that it must go through.
+func (j *job) checkOutputExits() error {
+	var faults views.Diagnostics
+	for _, s := range j.streams {
+		for _, output := range s.view.Outputs {
+			if output.Exit != "" && !j.exits.Has(output.Exit) && s.outputs && !output.Discard {
+				faults = append(faults, views.Diagnostic{
+					Message: "output " + output.Name + " goes through an exit", Hint: "give --exit " + output.Exit + "=COMMAND", Needs: "exit " + output.Exit,
+				})
+			}
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return refused(faults)
+}
+
+// enterExits adds to the report what the exits have done since it was last called.
+func (j *job) enterExits() {
+	read := map[string]int64{} // by the exit's name
+	counted := map[string]bool{}
+	for _, source := range slices.Concat(j.report.Sources, j.report.References) {
+		if use, isExit := j.exits.UseAt(source.Path); isExit && !counted[source.Path] {
+			counted[source.Path] = true
+			read[use.Name] += source.Records
+		}
+	}
+	for _, c := range j.exits.TakeCounts() {
+		if c.Kind == exit.Read {
+			c.Records = read[c.Name]
+		}
+		j.report.AddExits([]control.Exit{{
+			Name: c.Name, Kind: string(c.Kind), Opens: c.Opens, Calls: c.Calls, Empty: c.Empty, Records: c.Records, Bytes: c.Bytes,
+		}})
+	}
 }

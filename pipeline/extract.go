@@ -138,6 +138,7 @@ func (e *extraction) work() error {
 	if e.origin.Stage > 0 {
 		e.origin.Rejected = e.extractor.Rejected()
 	}
+	e.enterExits()
 	e.enterOutputs() // The manifests hold the report so far.
 	e.enter("finish extract files")
 	return e.finish()

@@ -87,11 +87,14 @@ func (j *job) formatSet(set *extracts.Set, wanted Extracts) error {
 	if err := j.addStoredStreams(set); err != nil {
 		return err
 	}
-	if err := j.chooseStreams(wanted); err != nil {
+	if err := cmp.Or(j.offerStoredExits(), j.chooseStreams(wanted)); err != nil {
 		return refused(err)
 	}
 	if wanted.Rows {
 		return j.writeRows(set)
+	}
+	if err := j.checkOutputExits(); err != nil {
+		return err
 	}
 	if err := j.connectSinks(); err != nil {
 		return err

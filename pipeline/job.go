@@ -96,6 +96,9 @@ func (j *job) publish(ctx context.Context, work func() error) (*Report, error) {
 
 	err = cmp.Or(work(), folder.Place(context.WithoutCancel(ctx)))
 	j.exits.Close()
+	if !errors.Is(err, errStartAgain) {
+		j.enterExits()
+	}
 	if err == nil {
 		err = j.deliver()
 	}

@@ -102,7 +102,8 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 		return nil, refused(err)
 	}
 	model.Exits = settings.Exits
-	return model, refused(checkExitsBound(model.Exits))
+	return model, refused(checkExitsBound(model.Exits, "nothing in the definitions takes an exit of that name",
+		"name a file, a lookup or an output of a pass file, or a module or an input DD of an export"))
 }
 
 // read makes the model of a job's pass, and lets the job read the inputs in the pass's FS.

@@ -163,6 +163,9 @@ func (s *scan) describe() {
 // prepare finds the inputs, and makes sure that no target is one of them.
 func (s *scan) prepare(targets []store.Target) error {
 	s.stages[0].enter("load references")
+	if err := s.checkOutputExits(); err != nil {
+		return err
+	}
 	if err := s.connectSinks(); err != nil {
 		return err
 	}

@@ -42,8 +42,14 @@ func Survey(pass Pass) (*Outline, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, stream := range s.streams {
+		stream.outputs = true
+	}
+	if err := s.checkOutputExits(); err != nil {
+		return nil, err
+	}
 	outline := &Outline{
-		Inputs: partitionPaths(inputs.Events(s.program)), References: partitionPaths(inputs.References(s.program)),
+		Inputs: s.partitionPaths(inputs.Events(s.program)), References: s.partitionPaths(inputs.References(s.program)),
 		Targets: s.targets(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,
 	}
 	for _, definition := range s.report.Definitions {
@@ -66,9 +72,10 @@ func Survey(pass Pass) (*Outline, error) {
 	return outline, nil
 }
 
-func partitionPaths(files []*views.File) (paths []string) {
+// partitionPaths leaves out DUMMY and the files of read exits.
+func (s *scan) partitionPaths(files []*views.File) (paths []string) {
 	for _, partition := range inputs.Partitions(files) {
-		if partition.Path != "" {
+		if _, isExit := s.exits.UseAt(partition.Path); partition.Path != "" && !isExit {
 			paths = append(paths, partition.Path)
 		}
 	}

@@ -229,6 +229,8 @@ type (
 	//		Undercounted bool
 	//	}
 	ReportLookup = control.Lookup
+	// ReportExit counts the calls and records of one user exit.
+	ReportExit = control.Exit
 	// ReportMissingKey is a key that a lookup did not find, and how often.
 	//
 	//	type ReportMissingKey struct {

@@ -49,6 +49,8 @@ type Output struct {
 	// Framing and RecordLength frame Records and Fixed. A length of 0 suits the records.
 	Framing      records.Kind `json:",omitempty"`
 	RecordLength int          `json:",omitempty"`
+	// Exit, if set, names the exit that the records go through.
+	Exit string `json:",omitempty"`
 	// PageLength is a report's lines to the page; 0 is the default.
 	PageLength int `json:",omitempty"`
 }

@@ -29,13 +29,14 @@ type process struct {
 // lingering is how long a program's standard error may stay open after the program has ended.
 const lingering = 5 * time.Second
 
-func start(ctx context.Context, words []string, use exit.Use, timeout time.Duration) (*process, error) {
+func start(ctx context.Context, b bound, use exit.Use, timeout time.Duration) (*process, error) {
 	p := &process{timeout: timeout, reaped: make(chan struct{})}
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
-	p.stderr = newStderrTail(words[1:], p.cancel)
+	p.stderr = newStderrTail(b.words[1:], p.cancel)
 
-	cmd := exec.CommandContext(p.ctx, words[0], words[1:]...)
-	cmd.Env = append(os.Environ(), "ONEPASS_EXIT="+use.Name, "ONEPASS_KIND="+string(use.Kind), "ONEPASS_DD="+use.DD, "ONEPASS_STARTUP="+use.Startup)
+	cmd := exec.CommandContext(p.ctx, b.words[0], b.words[1:]...)
+	cmd.Dir = b.Dir
+	cmd.Env = append(cmd.Environ(), "ONEPASS_EXIT="+use.Name, "ONEPASS_KIND="+string(use.Kind), "ONEPASS_DD="+use.DD, "ONEPASS_STARTUP="+use.Startup)
 	cmd.Stderr, cmd.WaitDelay = p.stderr, lingering
 	killWithChildren(cmd)
 	if err := p.launch(cmd); err != nil {

@@ -25,8 +25,8 @@ type program struct {
 	records     [][]byte
 }
 
-func openProgram(ctx context.Context, words []string, use exit.Use, timeout time.Duration) (exit.Handler, error) {
-	p, err := start(ctx, words, use, timeout)
+func openProgram(ctx context.Context, b bound, use exit.Use, timeout time.Duration) (exit.Handler, error) {
+	p, err := start(ctx, b, use, timeout)
 	if err != nil {
 		return nil, err
 	}

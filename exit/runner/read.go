@@ -20,7 +20,7 @@ func (s *Set) Read(ctx context.Context, use exit.Use) (io.ReadCloser, error) {
 	r := &reading{use: use}
 	var wait func()
 	if b.words != nil {
-		p, err := start(ctx, b.words, use, s.timeout)
+		p, err := start(ctx, b, use, s.timeout)
 		if err != nil {
 			cancel(err)
 			return nil, failure(use, err)

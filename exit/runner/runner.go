@@ -34,6 +34,8 @@ type Set struct {
 	// offered are the names that the definitions have for exits.
 	offered []string
 	counts  map[countKey]Count
+	// paths has the use that each read exit's path stands for.
+	paths map[string]exit.Use
 	// running has the function that ends each Session and read exit that is open.
 	running map[any]func()
 }
@@ -50,7 +52,7 @@ func NewSet(exits []exit.Exit, timeout time.Duration) (*Set, error) {
 	if timeout < 0 {
 		return nil, errors.New("--exit-timeout cannot be negative")
 	}
-	s := &Set{exits: map[string]bound{}, timeout: cmp.Or(timeout, DefaultTimeout), counts: map[countKey]Count{}, running: map[any]func(){}}
+	s := &Set{exits: map[string]bound{}, timeout: cmp.Or(timeout, DefaultTimeout), counts: map[countKey]Count{}, paths: map[string]exit.Use{}, running: map[any]func(){}}
 	for _, e := range exits {
 		b := bound{Exit: e}
 		var err error
@@ -162,16 +164,26 @@ type countKey struct {
 	kind exit.Kind
 }
 
-// Counts adds up the Sessions and read exits that have ended, in order of name.
-func (s *Set) Counts() []Count {
+// TakeCounts adds up the Sessions and read exits that have ended since it was last called, in order of name.
+func (s *Set) TakeCounts() []Count {
 	if s == nil {
 		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer clear(s.counts)
 	return slices.SortedFunc(maps.Values(s.counts), func(a, b Count) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
+}
+
+// ForgetCalls drops the counts of a run that starts again. Those of read exits stand, since the run has kept their files.
+func (s *Set) ForgetCalls() {
+	if s != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		maps.DeleteFunc(s.counts, func(key countKey, _ Count) bool { return key.kind != exit.Read })
+	}
 }
 
 // opened notes something that runs, and how to end it.

@@ -30,7 +30,7 @@ func (s *Set) Open(ctx context.Context, use exit.Use) (*Session, error) {
 	session := &Session{set: s, use: use}
 	ctx, session.cancel = context.WithCancelCause(ctx)
 	if b.words != nil {
-		session.handler, err = openProgram(ctx, b.words, use, s.timeout)
+		session.handler, err = openProgram(ctx, b, use, s.timeout)
 	} else {
 		session.handler, err = b.Open(ctx, use)
 	}

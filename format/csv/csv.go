@@ -45,7 +45,13 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 		fields[0].Empty, fields[0].Blank = `""`, `""`
 	}
 	f.layout = cell.NewLayout(fields, "\n", cell.Syntax{Special: `"` + delimiter, Suspect: formulaStarts, Escape: f.escape})
-	f.Stream = spec.NewStream(ctx, out, f.render)
+	framing, err := newFraming(spec.Charset, delimiter, len(fields))
+	if err != nil {
+		return nil, fmt.Errorf("output %s: %w", spec.Name, err)
+	}
+	if f.Stream, err = spec.NewRecordStream(ctx, out, f.render, framing); err != nil {
+		return nil, err
+	}
 	var header []string
 	for _, c := range spec.Shown() {
 		header = append(header, c.Label())

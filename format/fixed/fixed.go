@@ -60,8 +60,24 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	if f.out, err = spec.Create(ctx); err != nil {
 		return nil, err
 	}
-	f.Stream = spec.NewStream(ctx, f.out, f.render)
-	return f, nil
+	f.Stream, err = spec.NewRecordStream(ctx, f.out, f.render, f)
+	return f, err
+}
+
+// Cut and Append make the file an output.Framing.
+func (f *file) Cut(records []byte) (first, rest []byte) {
+	return records[f.prefix:f.length:f.length], records[f.length:]
+}
+
+// Append requires the layout's length, since the control report gives that layout.
+func (f *file) Append(dst, record []byte) ([]byte, error) {
+	if len(record) != f.length-f.prefix {
+		return nil, fmt.Errorf("it gave a record of %d bytes, and the output's have %d", len(record), f.length-f.prefix)
+	}
+	if f.prefix > 0 {
+		dst = records.LengthWord{}.Append(dst, f.length)
+	}
+	return append(dst, record...), nil
 }
 
 func (f *file) render(dst []byte, batch *vector.Batch, _ *output.Levels) ([]byte, error) {

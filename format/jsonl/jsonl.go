@@ -3,8 +3,12 @@
 package jsonl
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -41,7 +45,23 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 		dst, _ = layout.Append(dst, batch.Columns, batch.Rows)
 		return dst, nil
 	}
-	return &file{spec.NewStream(ctx, out, render), out}, nil
+	stream, err := spec.NewRecordStream(ctx, out, render, framing{})
+	return &file{stream, out}, err
+}
+
+// framing is the output.Framing of JSON lines.
+type framing struct{}
+
+func (framing) Cut(records []byte) (first, rest []byte) {
+	first, rest, _ = bytes.Cut(records, []byte("\n"))
+	return slices.Clip(first), rest
+}
+
+func (framing) Append(dst, record []byte) ([]byte, error) {
+	if bytes.ContainsAny(record, "\r\n") || !bytes.HasPrefix(record, []byte("{")) || !json.Valid(record) {
+		return nil, errors.New("it gave a record that is not one JSON object without a line end")
+	}
+	return append(append(dst, record...), '\n'), nil
 }
 
 func key(name string) string {

@@ -18,6 +18,7 @@ import (
 	"iter"
 
 	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/exit/runner"
 	"github.com/onepass/onepass/format/cell"
 	"github.com/onepass/onepass/format/compress"
 	"github.com/onepass/onepass/store"
@@ -31,6 +32,7 @@ type Spec struct {
 	views.Output
 	// View is the view's name, and Title its heading, if it has one.
 	View, Title string
+	ViewID      views.ViewID
 	// Columns are all the view's columns, in its order.
 	Columns []Column
 	// Keys index the columns that the rows are sorted on, outermost first.
@@ -44,6 +46,8 @@ type Spec struct {
 
 	Stage   store.Stage
 	Scratch store.Scratch
+	// Exits has the output's Exit, if it has one.
+	Exits *runner.Set
 	// Memory is what this output may hold, and Threads how many may work for it, at least 1.
 	Memory  int64
 	Threads int

@@ -21,6 +21,8 @@ type Stream struct {
 	render  Render
 	rows    atomic.Int64
 	trailer *trailer
+	// exit is nil unless the rows go through a write exit.
+	exit *writeExit
 }
 
 // NewStream returns a stream of the output's rows into target.
@@ -33,6 +35,9 @@ func (s *Stream) Rows() int64 { return s.rows.Load() }
 
 // Finish finishes a file that holds the stream's rows, once all else has been written to it.
 func (s *Stream) Finish(file store.Output) (Result, error) {
+	if s.exit != nil {
+		return Result{Rows: s.Rows()}, s.exit.finish(s.Rows())
+	}
 	return Result{Rows: s.Rows()}, file.Finish(s.Rows())
 }
 

@@ -77,7 +77,7 @@ func (r *reader) assemble() {
 			}
 			r.pass.Files = append(r.pass.Files, file)
 			if len(file.Partitions) == 0 && !r.settings.Unbound {
-				r.errorf(f.name.at, "file %s has no paths", file.Name).Hint = "give it paths, or run with --dd " + file.Name + "=PATH"
+				r.errorf(f.name.at, "file %s has no paths", file.Name).Hint = "give it paths, or run with --dd " + file.Name + "=PATH or --exit " + file.Name + "=COMMAND"
 			}
 		}
 	}

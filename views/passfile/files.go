@@ -36,6 +36,8 @@ type file struct {
 	broken bool
 	// read is set if a view has the file as a source.
 	read bool
+	// hasExit is set if a read exit writes the file.
+	hasExit bool
 }
 
 // declare settles the file's framing, partitions and fields, but lowers no expression.
@@ -44,9 +46,10 @@ func (f *file) declare() {
 	eventBindings := f.bindings(f.settings.Bindings)
 	referenceBindings := f.bindings(f.settings.ReferenceBindings)
 	f.frame(slices.Concat(eventBindings, referenceBindings))
+	eventBindings = f.bindReadExit(eventBindings)
 
 	var columns []parquet.Column
-	if f.framing.Container == records.Parquet {
+	if f.framing.Container == records.Parquet && !f.hasExit {
 		columns = f.describeParquet(slices.Concat(eventBindings, referenceBindings))
 	}
 	root := f.declareLayout()
@@ -154,6 +157,7 @@ func (r *reader) checkInputBindings() {
 	for _, l := range r.lookups.all {
 		searched[l.file()] = searched[l.file()] || l.tried
 	}
+	r.checkReadExits(searched)
 	r.checkSupplied(searched)
 	for _, b := range r.settings.ReferenceBindings {
 		switch f := r.files.get(b.Name); {

@@ -190,5 +190,6 @@ type outputSpec struct {
 	Across     text   `about:"The last sort key of a summary. Each of its values gets a column."`
 	Sheet      text   `about:"The name of a workbook's sheet. {column}, for the column of split_by, makes a sheet for each value."`
 	Trailer    []text `about:"The totals of a closing record: count, or sum(COLUMN)."`
+	Exit       flag   `about:"true says that the records must go through the write exit that --exit gives."`
 	PageLength number `range:"10,1000000" about:"The lines to a page of a report."`
 }

@@ -21,6 +21,7 @@ func (v *view) lowerOutputs() {
 	for i := range v.spec.Output {
 		v.Outputs = append(v.Outputs, v.lowerOutput(&v.spec.Output[i]))
 	}
+	v.bindWriteExits()
 	if len(v.Columns) > 0 && !slices.ContainsFunc(v.Columns, func(c views.Column) bool { return !c.Hidden }) {
 		v.errorf(v.At, "every column of view %s is hidden", v.Name).Hint = "output: none writes no file"
 	}

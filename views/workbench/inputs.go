@@ -137,15 +137,10 @@ func bindingsOf(bindings []views.Binding, dd string) (found []views.Binding) {
 
 // partitions returns the files on disk that stand for a physical file.
 func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record, bindings []views.Binding) []records.Partition {
-	if physical.Exit != nil {
-		r.refuse(physical.At, "write its records to a data set on z/OS, and give the physical file no exit",
-			"physical file %s is read by the exit %s, which is not supported", physical.Name, physical.Exit.Module)
-		return nil
-	}
 	dd := physical.InputDD
 	r.inputs[dd] = true
 	var partitions []records.Partition
-	for _, binding := range bindingsOf(bindings, dd) {
+	for _, binding := range r.withReadExit(physical, bindingsOf(bindings, dd)) {
 		partitions = append(partitions, records.Partition{Name: dd, Path: binding.Path, Framing: r.inputFraming(binding, record)})
 	}
 	if partitions != nil {
@@ -153,8 +148,11 @@ func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record
 	}
 	hint := fmt.Sprintf("add --dd %s=PATH,recfm=VB or ,recfm=FB,lrecl=N, as the data set has it on z/OS", dd)
 	switch {
+	case readModule(physical) != "":
+		r.need("exit "+readModule(physical), physical.At, fmt.Sprintf("give --exit %s=COMMAND, or save the exit's records and %s", readModule(physical), hint),
+			"physical file %s is read by the exit %s", physical.Name, readModule(physical))
 	case physical.Access != "":
-		r.need(physical.Access+" unload", physical.At, "unload it to a sequential file, and "+hint,
+		r.need(physical.Access+" unload", physical.At, "give --exit "+dd+"=COMMAND, or unload it to a sequential file and "+hint,
 			"physical file %s has the access method %s, so DD %s needs its records", physical.Name, physical.Access, dd)
 	case r.settings.Unbound:
 	case physical.DataSet != "":

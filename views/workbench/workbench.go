@@ -61,6 +61,7 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 		r.refuse(views.Position{}, "GVBMR95's parameters are given with --parm", "--set %s: a Workbench export has no params", name)
 	}
 	selected := r.selectViews()
+	r.offerReadExits()
 	r.planEventFiles(selected)
 	for _, view := range selected {
 		r.pass.Views = append(r.pass.Views, r.lowerView(view))

@@ -48,17 +48,21 @@ type Printer struct {
 
 // New returns a printer of the file, whose layout is among those of a model.
 func New(w io.Writer, model *views.Pass, request Request) (*Printer, error) {
-	file, partition, err := chooseLayout(model, request.Path, request.File)
+	file, partition, isExit := readByExit(model, request.Path)
+	var err error
+	if !isExit {
+		file, partition, err = chooseLayout(model, request.Path, request.File)
+		partition.Path = request.Path
+	}
 	if err != nil {
 		return nil, err
 	}
-	partition.Path = request.Path
 	file = &views.File{Name: file.Name, Fields: file.Fields, Partitions: []records.Partition{partition}}
 	if request.Limit > 0 {
 		file.Limit = request.Skip + request.Limit
 	}
 	p := &Printer{out: bufio.NewWriter(w), skip: request.Skip, csv: partition.Framing.Kind == records.CSV}
-	p.Pass = &views.Pass{Files: []*views.File{file}, Views: []*views.View{p.view(file)}}
+	p.Pass = &views.Pass{Files: []*views.File{file}, Views: []*views.View{p.view(file)}, Exits: model.Exits}
 	return p, nil
 }
 
@@ -70,6 +74,18 @@ func (p *Printer) Finish(rejects []control.DataError) error {
 		}
 	}
 	return p.out.Flush()
+}
+
+// readByExit finds the first partition that a read exit writes, by the name of the exit or of its DD.
+func readByExit(model *views.Pass, name string) (_ *views.File, _ records.Partition, found bool) {
+	for _, file := range model.Files {
+		for _, partition := range file.Partitions {
+			if use, isExit := model.Exits.UseAt(partition.Path); isExit && (strings.EqualFold(name, use.Name) || strings.EqualFold(name, use.DD)) {
+				return file, partition, true
+			}
+		}
+	}
+	return nil, records.Partition{}, false
 }
 
 // chooseLayout finds the file that a path is meant to be one of.

@@ -24,6 +24,9 @@ func (f *Found) holdStreams(program *logictable.Program, scratch store.Scratch) 
 		}
 		for _, partition := range table.Set.File.Partitions {
 			reads[partition.Path] += times
+			if table.Source.Merged && f.isExit(partition.Path) {
+				f.hold(partition.Path, scratch) // A merge may stop before the file's end, which is where an exit's failure shows.
+			}
 		}
 	}
 	for path, times := range reads {

@@ -78,7 +78,7 @@ type Found struct {
 // The scratch takes any stream that is read twice.
 func Find(ctx context.Context, storage store.Storage, program *logictable.Program, scratch store.Scratch) (*Found, error) {
 	f := &Found{
-		storage: storage, program: program, sizes: map[string]int64{}, held: map[string]func(context.Context) (*io.SectionReader, error){},
+		storage: exitStorage{storage, program.Pass.Exits}, program: program, sizes: map[string]int64{}, held: map[string]func(context.Context) (*io.SectionReader, error){},
 		owned: map[string]byteRange{}, producers: map[string]control.Producer{}, sums: map[string]*fileSum{},
 	}
 	expanded := map[*views.File]bool{}
@@ -188,7 +188,9 @@ func (f *Found) Sources() (partitions []records.Partition) {
 }
 
 // Paths lists the files that were found, in no order.
-func (f *Found) Paths() []string { return slices.Collect(maps.Keys(f.sizes)) }
+func (f *Found) Paths() []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(f.sizes)), f.isExit)
+}
 
 // Size is the length that a file had when it was found, or -1 for a stream.
 func (f *Found) Size(path string) int64 { return f.sizes[path] }

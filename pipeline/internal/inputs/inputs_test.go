@@ -19,7 +19,7 @@ func reading(paths ...string) *logictable.Program {
 	for _, path := range paths {
 		file.Partitions = append(file.Partitions, records.Partition{Name: file.Name, Path: path})
 	}
-	return &logictable.Program{Sets: []*logictable.Set{{File: file}}}
+	return &logictable.Program{Pass: &views.Pass{}, Sets: []*logictable.Set{{File: file}}}
 }
 
 func TestPatternsBecomePartitions(t *testing.T) {

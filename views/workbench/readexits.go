@@ -1,0 +1,64 @@
+package workbench
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/onepass/onepass/exit"
+	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/workbench/export"
+)
+
+// passingExits are GenevaERS's sample read exits, which pass their DD's records through unchanged.
+var passingExits = []string{"GVBXR6", "GVBXR7", "GVBXR8", "GVBXR9"}
+
+// exitPath, as the path of a --dd, stands for the DD's read exit. Such a binding says how the exit frames its records.
+const exitPath = "EXIT"
+
+// readModule returns the module of a physical file's read exit, or "" if the file needs no program of the user's.
+func readModule(physical *export.PhysicalFile) string {
+	if physical.Exit == nil || merged(physical) || slices.Contains(passingExits, physical.Exit.Module) {
+		return ""
+	}
+	return physical.Exit.Module
+}
+
+// offerReadExits lets an exit be bound to each physical file, by its DD name or by its read exit's module.
+func (r *reader) offerReadExits() {
+	for _, logical := range r.export.LogicalFiles {
+		for _, physical := range logical.Files {
+			if physical.Pipe || merged(physical) {
+				continue
+			}
+			r.settings.Exits.Offer(physical.InputDD)
+			if physical.Exit != nil {
+				r.settings.Exits.Offer(physical.Exit.Module)
+			}
+		}
+	}
+}
+
+// withReadExit returns the bindings of a physical file's DD, with the file's read exit among them if one is bound.
+// An exit that is bound to the DD comes first, then a path that --dd gives, and last an exit that is bound to the module.
+func (r *reader) withReadExit(physical *export.PhysicalFile, bindings []views.Binding) []views.Binding {
+	exits, dd := r.settings.Exits, physical.InputDD
+	use := exit.Use{DD: dd, Startup: strings.TrimRight(physical.ExitParameter, " ")}
+	switch {
+	case exits.Offer(dd):
+		use.Name = dd
+	case physical.Exit != nil && exits.Has(physical.Exit.Module):
+		use.Name = physical.Exit.Module
+	default:
+		return bindings
+	}
+	if bindings == nil {
+		bindings = []views.Binding{{Name: dd, Path: exitPath, RecordFormat: "VB"}}
+	}
+	i := slices.IndexFunc(bindings, func(b views.Binding) bool { return b.Path == exitPath })
+	if i >= 0 {
+		bindings[i].Path = exits.Path(use)
+	} else if use.Name == dd && bindingsOf(r.settings.ReferenceBindings, dd) == nil {
+		r.refuse(views.Position{}, "keep one of the two flags", "--exit %s: --dd gives that DD a path too", dd)
+	}
+	return bindings
+}
