@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/onepass/onepass/ops/bucket"
@@ -51,6 +52,15 @@ func (c *Client) advance(ctx context.Context, run *Run) error {
 	return err
 }
 
+// withoutCommands returns an outcome that may leave the private store: its exits have their names alone.
+func withoutCommands(outcome Outcome) Outcome {
+	outcome.Run.Passes = slices.Clone(outcome.Run.Passes)
+	for i, pass := range outcome.Run.Passes {
+		outcome.Run.Passes[i] = pass.withExits(func(e *pipeline.Exit) { e.Command = "" })
+	}
+	return outcome
+}
+
 // end records an outcome, unless the run has one, and clears up. The last thing that it does lets the run's agents go.
 func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 	run, key := outcome.Run, string(outcome.Run.Stamp)
@@ -59,7 +69,7 @@ func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 	if err != nil {
 		return err
 	}
-	manifest, err := json.MarshalIndent(outcome, "", "  ")
+	manifest, err := json.MarshalIndent(withoutCommands(*outcome), "", "  ")
 	if err != nil {
 		return err
 	}

@@ -62,8 +62,18 @@ func (p Pass) withPaths(replace func(string) string) Pass {
 	return p
 }
 
-// Absolute returns the pass with paths that hold in any working folder.
+// withExits returns a copy of the pass in which a function has changed every exit.
+func (p Pass) withExits(change func(*pipeline.Exit)) Pass {
+	p.Exits = slices.Clone(p.Exits)
+	for i := range p.Exits {
+		change(&p.Exits[i])
+	}
+	return p
+}
+
+// Absolute returns the pass with paths and exits that hold in any working folder.
 func (p Pass) Absolute() Pass {
+	p = p.withExits(func(e *pipeline.Exit) { e.Dir = p.Dir })
 	return p.withPaths(func(path string) string {
 		if path == "" || path == store.StandardStream || store.IsURL(path) || filepath.IsAbs(path) {
 			return path

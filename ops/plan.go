@@ -39,7 +39,8 @@ func (a *attempt) plan(ctx context.Context) commit {
 	}
 	agents := max(a.agents, a.countAgents(ctx))
 	shareable := slices.ContainsFunc(outline.Stages, func(stage pipeline.OutlineStage) bool { return stage.WhyWhole == "" })
-	if agents == 1 || !shareable || a.pass.ExtractOnly || bytes == 0 || len(outline.Groups) == 0 {
+	// One agent does the whole of a pass with exits, so that each exit runs as it would under gvbmr95.
+	if agents == 1 || len(a.pass.Exits) > 0 || !shareable || a.pass.ExtractOnly || bytes == 0 || len(outline.Groups) == 0 {
 		return result
 	}
 	rounds := int(bytes/shareBytes)/agents + 1

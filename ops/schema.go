@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/onepass/onepass/ops/site"
 	"github.com/onepass/onepass/pipeline"
@@ -23,6 +24,8 @@ type storedPass struct {
 	Parms             []string          `json:"Parms"`
 	MainframeRules    bool              `json:"MainframeRules"`
 	Protected         []string          `json:"Protected,omitempty"`
+	Exits             []storedExit      `json:"Exits,omitempty"`
+	ExitTimeout       time.Duration     `json:"ExitTimeout,omitempty"`
 	Dir               string            `json:"Dir"`
 	Out               string            `json:"Out"`
 	ExtractOnly       bool              `json:"ExtractOnly,omitempty"`
@@ -32,11 +35,22 @@ type storedPass struct {
 	MaxRejects        int64             `json:"MaxRejects,omitempty"`
 }
 
+// storedExit may hold a password, so only the private store has its Command.
+type storedExit struct {
+	Name    string `json:"Name"`
+	Command string `json:"Command"`
+}
+
 // MarshalJSON gives the stored form.
 func (p Pass) MarshalJSON() ([]byte, error) {
+	var exits []storedExit
+	for _, e := range p.Exits {
+		exits = append(exits, storedExit{Name: e.Name, Command: e.Command})
+	}
 	return json.Marshal(storedPass{
 		Definitions: p.Definitions, Bindings: p.Bindings, ReferenceBindings: p.ReferenceBindings, Views: p.Views,
 		Params: p.Params, Parms: p.Parms, MainframeRules: p.MainframeRules, Protected: p.Protected,
+		Exits: exits, ExitTimeout: p.ExitTimeout,
 		Dir: p.Dir, Out: p.Out, ExtractOnly: p.ExtractOnly, Threads: p.Threads, Memory: p.Memory, Temp: p.Temp, MaxRejects: p.MaxRejects,
 	})
 }
@@ -48,9 +62,12 @@ func (p *Pass) UnmarshalJSON(data []byte) error {
 	*p = Pass{
 		Pass: pipeline.Pass{
 			Definitions: s.Definitions, Bindings: s.Bindings, ReferenceBindings: s.ReferenceBindings, Views: s.Views,
-			Params: s.Params, Parms: s.Parms, MainframeRules: s.MainframeRules, Protected: s.Protected,
+			Params: s.Params, Parms: s.Parms, MainframeRules: s.MainframeRules, Protected: s.Protected, ExitTimeout: s.ExitTimeout,
 		},
 		Dir: s.Dir, Out: s.Out, ExtractOnly: s.ExtractOnly, Threads: s.Threads, Memory: s.Memory, Temp: s.Temp, MaxRejects: s.MaxRejects,
+	}
+	for _, e := range s.Exits {
+		p.Exits = append(p.Exits, pipeline.Exit{Name: e.Name, Command: e.Command})
 	}
 	return err
 }

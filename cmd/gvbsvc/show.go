@@ -53,6 +53,10 @@ func newPassDetails(p ops.Pass) passDetails {
 	for _, b := range p.ReferenceBindings {
 		add(true, "--ref-dd", bindingText(b))
 	}
+	for _, e := range p.Exits {
+		add(true, "--exit", e.Name+"=***") // The command may hold a password.
+	}
+	add(p.ExitTimeout > 0, "--exit-timeout", p.ExitTimeout)
 	for _, view := range p.Views {
 		add(true, "--view", view)
 	}
