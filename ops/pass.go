@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"os"
@@ -73,7 +74,7 @@ func (p Pass) withExits(change func(*pipeline.Exit)) Pass {
 
 // Absolute returns the pass with paths and exits that hold in any working folder.
 func (p Pass) Absolute() Pass {
-	p = p.withExits(func(e *pipeline.Exit) { e.Dir = p.Dir })
+	p = p.withExits(func(e *pipeline.Exit) { e.Dir = cmp.Or(e.Dir, p.Dir) })
 	return p.withPaths(func(path string) string {
 		if path == "" || path == store.StandardStream || store.IsURL(path) || filepath.IsAbs(path) {
 			return path

@@ -39,13 +39,14 @@ type storedPass struct {
 type storedExit struct {
 	Name    string `json:"Name"`
 	Command string `json:"Command"`
+	Dir     string `json:"Dir,omitempty"`
 }
 
 // MarshalJSON gives the stored form.
 func (p Pass) MarshalJSON() ([]byte, error) {
 	var exits []storedExit
 	for _, e := range p.Exits {
-		exits = append(exits, storedExit{Name: e.Name, Command: e.Command})
+		exits = append(exits, storedExit{Name: e.Name, Command: e.Command, Dir: e.Dir})
 	}
 	return json.Marshal(storedPass{
 		Definitions: p.Definitions, Bindings: p.Bindings, ReferenceBindings: p.ReferenceBindings, Views: p.Views,
@@ -67,7 +68,7 @@ func (p *Pass) UnmarshalJSON(data []byte) error {
 		Dir: s.Dir, Out: s.Out, ExtractOnly: s.ExtractOnly, Threads: s.Threads, Memory: s.Memory, Temp: s.Temp, MaxRejects: s.MaxRejects,
 	}
 	for _, e := range s.Exits {
-		p.Exits = append(p.Exits, pipeline.Exit{Name: e.Name, Command: e.Command})
+		p.Exits = append(p.Exits, pipeline.Exit{Name: e.Name, Command: e.Command, Dir: e.Dir})
 	}
 	return err
 }

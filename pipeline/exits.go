@@ -17,6 +17,8 @@ import (
 //		Name string
 //		// Command is a program and its arguments, quoted as for a shell. No shell runs.
 //		Command string
+//		// Dir is the folder that the program runs in; the default is the current one.
+//		Dir string
 //		// Open stands in for a Command, for a lookup, write or format exit. Several threads may call it at once.
 //		Open func(context.Context, ExitUse) (ExitHandler, error)
 //		// Read stands in for a Command, for a read exit. It writes the file in the file's declared format.

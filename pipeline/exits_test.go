@@ -253,3 +253,66 @@ func TestOnlyReadingDataRunsAnExit(t *testing.T) {
 		t.Errorf("dump shows %s and drill %s", &dumped, &drilled)
 	}
 }
+
+// exportWith is the manual's export, with more elements in its physical file SALES, which has no binding.
+func (f fixture) exportWith(elements, module string) (pass pipeline.Pass, sales pipeline.Binding) {
+	pass = exportedPass()
+	text, err := os.ReadFile(pass.Definitions[0])
+	f.must(err)
+	f.plant("sales.xml", strings.NewReplacer(
+		"<ACCESSMETHODCD>SEQIN</ACCESSMETHODCD><DDNAMEINPUT>SALES<", elements+"<DDNAMEINPUT>SALES<",
+		"</safrxml>", "<Exit><Record><EXITID>1</EXITID><NAME>Mine</NAME><MODULEID>"+module+"</MODULEID></Record></Exit></safrxml>",
+	).Replace(string(text)))
+	sales = pass.Bindings[0]
+	pass.Definitions, pass.Bindings, pass.Parms = f.paths("sales.xml"), pass.Bindings[1:], f.pass().Parms
+	return pass, sales
+}
+
+func TestReadExitsOfExports(t *testing.T) {
+	const db2, exited = "<ACCESSMETHODCD>DB2SQ</ACCESSMETHODCD>", "<READEXITID>1</READEXITID><READEXITSTARTUP>NORTH</READEXITSTARTUP>"
+	f := fixture{t, t.TempDir()}
+	run := func(pass pipeline.Pass, out string) error {
+		_, err := pipeline.Run(t.Context(), pass, f.options(out))
+		return err
+	}
+	plain, sales := f.exportWith("", "UNUSED")
+	plain.Bindings = append(plain.Bindings, sales)
+	f.must(run(plain, "plain"))
+	variable, err := os.ReadFile(sales.Path)
+	f.must(err)
+	length := int(variable[1])
+	var fixed []byte
+	for record := range slices.Chunk(variable, length) {
+		fixed = append(fixed, record[4:]...)
+	}
+	for _, c := range []struct {
+		elements, module, advice string
+		// exit is the name that is bound, if any, and startup what it must be given.
+		exit, startup string
+		records       []byte
+		binding       pipeline.Binding
+	}{
+		{exited, "READER", "give --exit READER=COMMAND", "READER", "NORTH", variable, pipeline.Binding{}},
+		{exited, "READER", "--dd SALES=PATH", "READER", "NORTH", fixed, pipeline.Binding{Name: "SALES", Path: "EXIT", RecordFormat: "FB", RecordLength: length - 4}},
+		{exited, "READER", "--dd SALES=PATH", "", "", nil, sales},
+		{exited, "GVBXR6", "nothing is bound to DD SALES", "", "", nil, sales},
+		{db2, "UNUSED", "give --exit SALES=COMMAND", "SALES", "", variable, pipeline.Binding{}},
+	} {
+		pass, _ := f.exportWith(c.elements, c.module)
+		f.fails(run(pass, "out"), pipeline.ExitRefused, c.advice)
+		if c.binding.Name != "" {
+			pass.Bindings = append(pass.Bindings, c.binding)
+		}
+		if c.exit != "" {
+			pass.Exits = []pipeline.Exit{{Name: c.exit, Read: func(_ context.Context, use exit.Use, w io.Writer) error {
+				if want := (exit.Use{Name: c.exit, Kind: exit.Read, DD: "SALES", Startup: c.startup}); use != want {
+					return fmt.Errorf("the use is %+v", use)
+				}
+				_, err := w.Write(c.records)
+				return err
+			}}}
+		}
+		f.must(run(pass, "out"))
+		f.sameOutputs(f.outputs("out"), f.outputs("plain"))
+	}
+}

@@ -50,6 +50,8 @@ type (
 	//		// Datasets are the files that several views' writes may share.
 	//		Datasets []ReportView
 	//		Lookups  []ReportLookup
+	//		// Exits has each user exit that ran.
+	//		Exits []ReportExit
 	//		// Handovers has each reading of a view's rows by a later stage.
 	//		Handovers    []ReportHandover
 	//		ExtractFiles []ReportExtract
@@ -230,6 +232,20 @@ type (
 	//	}
 	ReportLookup = control.Lookup
 	// ReportExit counts the calls and records of one user exit.
+	//
+	//	type ReportExit struct {
+	//		Name string
+	//		// Kind is read, lookup, write or format.
+	//		Kind string
+	//		// Opens counts the partitions or outputs that the exit was opened for.
+	//		Opens int64
+	//		// Calls is the keys or records that went in. Empty of them gave no record, and the others gave Records in all.
+	//		// A read exit has no calls, and its Records are those that were read from its Bytes.
+	//		Calls   int64
+	//		Empty   int64
+	//		Records int64
+	//		Bytes   int64
+	//	}
 	ReportExit = control.Exit
 	// ReportMissingKey is a key that a lookup did not find, and how often.
 	//

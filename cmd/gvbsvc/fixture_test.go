@@ -9,13 +9,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/onepass/onepass/internal/tests/exittest"
 	"github.com/onepass/onepass/internal/tests/opstest"
 	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/ops"
 	"github.com/onepass/onepass/pipeline"
 )
 
-func TestMain(m *testing.M) { opstest.Main(m) }
+func TestMain(m *testing.M) {
+	exittest.Main()
+	opstest.Main(m)
+}
 
 const salesPass = `files:
   sales:
