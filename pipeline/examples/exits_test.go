@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/onepass/onepass/internal/tests/storetest"
 	"github.com/onepass/onepass/pipeline"
@@ -46,6 +47,7 @@ func exitCommand(t *testing.T, language, name string) string {
 // runSchedule runs the example with two commands, and returns its files.
 func runSchedule(t *testing.T, read, write string, bindings ...pipeline.Binding) (map[string]string, error) {
 	pass := pipeline.Pass{Definitions: []string{exitsFolder + "/pass.yaml"}, Bindings: bindings, Exits: []pipeline.Exit{{Name: "schedule", Command: write, Dir: exitsFolder}}}
+	pass.ExitTimeout = 30 * time.Second
 	if read != "" {
 		pass.Exits = append(pass.Exits, pipeline.Exit{Name: "invoices", Command: read})
 	}

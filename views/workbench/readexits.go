@@ -48,17 +48,21 @@ func (r *reader) withReadExit(physical *export.PhysicalFile, bindings []views.Bi
 		use.Name = dd
 	case physical.Exit != nil && exits.Has(physical.Exit.Module):
 		use.Name = physical.Exit.Module
-	default:
-		return bindings
 	}
-	if bindings == nil {
+	if use.Name != "" && bindings == nil {
 		bindings = []views.Binding{{Name: dd, Path: exitPath, RecordFormat: "VB"}}
 	}
 	i := slices.IndexFunc(bindings, func(b views.Binding) bool { return b.Path == exitPath })
-	if i >= 0 {
+	switch {
+	case i >= 0 && use.Name != "":
 		bindings[i].Path = exits.Path(use)
-	} else if use.Name == dd && bindingsOf(r.settings.ReferenceBindings, dd) == nil {
+	case use.Name == dd && bindingsOf(r.settings.ReferenceBindings, dd) == nil:
 		r.refuse(views.Position{}, "keep one of the two flags", "--exit %s: --dd gives that DD a path too", dd)
+	case bindings != nil && readModule(physical) != "":
+		r.diagnostics = append(r.diagnostics, views.Diagnostic{
+			At: physical.At, Warning: true, Message: "the file that is bound to DD " + dd + " stands in for the exit " + readModule(physical),
+			Hint: "it must hold the records that the exit gives, and not those that the exit reads",
+		})
 	}
 	return bindings
 }

@@ -103,7 +103,8 @@ func TestBadFiles(t *testing.T) {
 		j.both(t, outcome{exit: 8, says: says})
 	}
 	refused(file(compose.File{}, false), "nothing is bound to DD IN")
-	refused(file(compose.File{Cells: cells{"READEXITID": 1}}, true), "the exit UNZIP")
+	refused(file(compose.File{Cells: cells{"READEXITID": 1}}, false), "the exit UNZIP")
+	file(compose.File{Cells: cells{"READEXITID": 1}}, true).gives(t, "a")
 	refused(file(compose.File{Cells: cells{"ACCESSMETHODCD": "DB2SQ"}}, false), "access method DB2SQ")
 	file(compose.File{Cells: cells{"ACCESSMETHODCD": "DB2SQ"}}, true).gives(t, "a")
 	refused(file(compose.File{Type: "PIPE"}, false), "no view writes to IN")

@@ -111,6 +111,8 @@ func (p *pageScript) addCommands(block string) {
 			case root == nil:
 				p.moved = p.moved || program == "cd"
 				p.add("%s", command)
+			case strings.Contains(arguments, "--exit "):
+				p.add("[!exec:python3] skip\n[!exec:cat] skip\nexec %s", command) // The manual's exits are these programs.
 			case match[2] != "":
 				p.add("exits %s %s", match[2], command)
 			default:

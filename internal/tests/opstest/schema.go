@@ -50,7 +50,7 @@ func fill(v reflect.Value, text string) {
 			return
 		}
 		for i := range v.NumField() {
-			if v.Field(i).CanSet() {
+			if v.Field(i).CanSet() && v.Type().Field(i).Tag.Get("json") != "-" { // Only a Go program sets those, and it has no store.
 				fill(v.Field(i), "text")
 			}
 		}

@@ -33,7 +33,7 @@ func findEvents(t testing.TB, paths ...string) *Found {
 	for _, path := range paths {
 		file.Partitions = append(file.Partitions, records.Partition{Path: path})
 	}
-	found, err := Find(t.Context(), store.NewLocal(), &logictable.Program{Sets: []*logictable.Set{{File: file}}}, nil)
+	found, err := Find(t.Context(), store.NewLocal(), &logictable.Program{Pass: &views.Pass{}, Sets: []*logictable.Set{{File: file}}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
