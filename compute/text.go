@@ -8,6 +8,7 @@ import (
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/function"
 )
 
 // keepsBlanks reports whether the node's trailing blanks are part of it when it is joined to other text.
@@ -17,6 +18,8 @@ func keepsBlanks(n *Node) bool {
 		return keepsBlanks(n.Args[0])
 	case views.OpConstant, views.OpConcat:
 		return true
+	case views.OpCall:
+		return n.Expr.Function == function.RightPad.Name
 	}
 	return n.Column.Kind == value.KindBytes
 }

@@ -3,6 +3,7 @@ package views
 import (
 	"time"
 
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 )
 
@@ -67,6 +68,17 @@ const (
 	HostDelimited HostMedia = "DELIM"
 	HostReport    HostMedia = "HCOPY"
 )
+
+// Cells says where a view's columns go, which decides whether their masks apply.
+func (m HostMedia) Cells() zos.Output {
+	switch m {
+	case HostDelimited:
+		return zos.Delimited
+	case HostReport:
+		return zos.Report
+	}
+	return zos.File
+}
 
 // HostColumn is the rest of a View-Column.
 type HostColumn struct {

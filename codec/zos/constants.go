@@ -3,6 +3,7 @@ package zos
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 
 	"github.com/onepass/onepass/value"
 )
@@ -37,6 +38,21 @@ func (r Rules) putDay(cell []byte, n value.Int128, scale int, to value.Format) F
 	(&value.Format{Usage: value.Zoned, Charset: Charset}).PutInteger(digits, n, value.Unsigned)
 	convert, _ := r.assignDate(value.Format{Length: len(digits), Date: layout}, to)
 	return convert(cell, digits)
+}
+
+// DateConstant returns the day of DATE(digits, layout), which need not be a real one. The digits are
+// as many as the layout's. The parts that the layout lacks are filled in as z/OS does, which infers no century.
+func DateConstant(digits string, layout value.DateLayout) (year, month, day int) {
+	parts := map[value.DatePart]int{value.PartYear: 1, value.PartMonth: 1, value.PartDay: 1}
+	for part, spelling := range layout.All() {
+		parts[part], _ = strconv.Atoi(digits[:len(spelling)])
+		digits = digits[len(spelling):]
+	}
+	year, month, day = 100*parts[value.PartCentury]+parts[value.PartYear], parts[value.PartMonth], parts[value.PartDay]
+	if dayOfYear, given := parts[value.PartDayOfYear]; given {
+		month, day = value.MonthAndDay(year, dayOfYear)
+	}
+	return year, month % 100, day % 100
 }
 
 // ParseEdited reads a string constant, in EBCDIC, that stands for a number.

@@ -29,7 +29,7 @@ type cell struct {
 
 func (l *layout) newCell(column int) cell {
 	declared, own := &l.view.Columns[column], &l.Columns[column]
-	c := cell{column: column, printed: !declared.Hidden, spaces: own.Spaces, length: declared.Format.Length, format: l.pictured(declared.Format), key: -1}
+	c := cell{column: column, printed: !declared.Hidden, spaces: own.Spaces, length: declared.Format.Length, format: l.Media.Cells().Pictured(declared.Format), key: -1}
 	for k, key := range l.Keys {
 		if l.view.Keys[k].Column == column {
 			c.key = k
@@ -75,20 +75,6 @@ func spellKey(key value.Format, stored []byte) (digits []byte, ok bool) {
 	key.Charset = zos.Charset
 	n, flaw := key.ReadInteger(stored)
 	return value.AppendDecimal(nil, n, key.Decimals), flaw == value.Sound
-}
-
-// pictured returns a column's format with the mask that the medium gives it.
-func (l *layout) pictured(f value.Format) value.Format {
-	switch {
-	case f.Mask == "" || f.Date != "":
-		f.Mask = ""
-	case f.Usage == value.Edited || f.Usage != value.Text && l.Media == views.HostDelimited:
-		f.Usage = value.Edited
-		f.Mask = value.EditedMask(f.Decimals, f.Signed || f.Mask[0] == 'L')
-	case !f.Mask.Valid() || f.Usage != value.Masked && l.Media != views.HostReport:
-		f.Mask = ""
-	}
-	return f
 }
 
 // put writes a cell, and the blanks before it, into a line.

@@ -14,6 +14,10 @@ var numberFunctions = []*Function{{
 	Gives:   "x rounded half away from zero; -3 decimals rounds to thousands",
 	rewrite: rounding(value.HalfAway),
 }, {
+	Name: "ROUND_EVEN", Params: []Param{aNumber, signedPlaces},
+	Gives:   "x rounded half to even, as bankers and z/OS do: 0.125 is 0.12, and 0.135 is 0.14",
+	rewrite: rounding(value.HalfEven),
+}, {
 	Name: "TRUNC", Params: []Param{aNumber, signedPlaces},
 	Gives:   "x cut towards zero",
 	rewrite: rounding(value.Cut),

@@ -80,7 +80,7 @@ var textFunctions = []*Function{{
 	Gives:  "the text with the fill repeated before it, up to that length. It is never cut",
 	result: paddedType,
 	kernel: func(c *Call) views.RoutineFunc { return spelling(c, padLeft) },
-}, {
+}, RightPad, {
 	Name: "SHA256", Params: []Param{aText},
 	Gives:   "the hash of the text in UTF-8, as 64 small hex digits",
 	rewrite: inUTF8,
@@ -92,6 +92,14 @@ var textFunctions = []*Function{{
 		}))
 	},
 }, Unpadded}
+
+// RightPad is RPAD, the one function whose trailing blanks count when its text is joined to other text.
+var RightPad = &Function{
+	Name: "RPAD", Params: []Param{aText, aLength, {Name: "fill", Kind: Text}},
+	Gives:  "the same, with the fill after it. `&` keeps these blanks, so `RPAD(code, 8, \" \") & name` has the name at 9",
+	result: paddedType,
+	kernel: func(c *Call) views.RoutineFunc { return spelling(c, padRight) },
+}
 
 // inUTF8 is the rewrite of a function whose kernel reads only UTF-8.
 func inUTF8(c *Call) (*views.Expr, *Mistake) {
@@ -197,15 +205,26 @@ func paddedType(c *Call) value.Type {
 }
 
 func padLeft(r *row, dst []byte) []byte {
-	text, length, fill := r.subject(), r.whole(1), r.text(2)
+	text := r.subject()
+	return append(appendFill(r, dst, text), text...)
+}
+
+func padRight(r *row, dst []byte) []byte {
+	text := r.subject()
+	return appendFill(r, append(dst, text...), text)
+}
+
+// appendFill appends as much of the fill as the text lacks of the length.
+func appendFill(r *row, dst, text []byte) []byte {
+	length, fill := r.whole(1), r.text(2)
 	if length > mostCharacters {
-		r.fail("LPAD fills to at most 32,760 characters")
+		r.fail("text can be filled to at most 32,760 characters")
 		return dst
 	}
 	for missing := length - r.count(text); missing > 0 && len(fill) > 0; missing -= r.count(fill) {
 		dst = append(dst, fill[:r.skip(fill, missing)]...)
 	}
-	return append(dst, text...)
+	return dst
 }
 
 // changingCase makes a kernel that changes text a byte for a byte through a table, and then redoes any row of UTF-8 that is more than ASCII.

@@ -106,7 +106,7 @@ func decimalsOf(number *views.Expr) int {
 
 // cell is the bytes that an operand gives an SK or DT column, or nil.
 func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
-	output := s.exported.Cells()
+	output := s.exported.Host.Media.Cells()
 	if s.exported.Columns[column].Area == views.SK {
 		output = zos.Key
 	}

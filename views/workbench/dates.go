@@ -46,28 +46,17 @@ func (s *scope) clock(c *logictext.Clock) operand {
 	return o
 }
 
-// parseDate fills in the parts that the layout lacks as z/OS does, which infers no century.
+// parseDate is the moment of DATE(text, layout).
 func (s *scope) parseDate(text string, layout value.DateLayout, at views.Position) operand {
 	if _, err := strconv.ParseUint(text, 10, 64); err != nil || len(text) != layout.Width() {
 		s.refuse(at, "", "%q is not a date in the form %s", text, layout)
 		return operand{}
 	}
-	parts := map[value.DatePart]int{value.PartYear: 1, value.PartMonth: 1, value.PartDay: 1}
-	rest := text
-	for part, spelling := range layout.All() {
-		parts[part], _ = strconv.Atoi(rest[:len(spelling)])
-		rest = rest[len(spelling):]
-	}
-	year := 100*parts[value.PartCentury] + parts[value.PartYear]
-	month := parts[value.PartMonth]
-	day := parts[value.PartDay]
-	if dayOfYear, given := parts[value.PartDayOfYear]; given {
-		month, day = value.MonthAndDay(year, dayOfYear)
-	}
 	if _, err := layout.ParseAny([]byte(text)); err != nil {
 		s.warn(at, "", "%s is not a real date", text)
 	}
-	return momentOf(year, month%100, day%100, layout, at)
+	year, month, day := zos.DateConstant(text, layout)
+	return momentOf(year, month, day, layout, at)
 }
 
 // asLiteral is a moment spelled in a layout.

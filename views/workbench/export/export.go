@@ -9,7 +9,6 @@ package export
 import (
 	"strings"
 
-	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
@@ -56,17 +55,6 @@ type View struct {
 	Aggregates bool
 	// Writes are the WRITE statements of all its sources.
 	Writes []Write
-}
-
-// Cells says where the view's columns go, which decides whether their masks apply.
-func (v *View) Cells() zos.Output {
-	switch v.Host.Media {
-	case views.HostDelimited:
-		return zos.Delimited
-	case views.HostReport:
-		return zos.Report
-	}
-	return zos.File
 }
 
 // Formatted reports whether the view has a format phase.

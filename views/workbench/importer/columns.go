@@ -16,7 +16,7 @@ func (v *view) mask(c *export.Column) value.Mask {
 	if c.Area == views.CT && c.Format.Usage == value.Edited {
 		return ""
 	}
-	return v.exported.Cells().Mask(c.Format)
+	return v.exported.Host.Media.Cells().Mask(c.Format)
 }
 
 // aggregateNames has the subtotal types that are not sums.
