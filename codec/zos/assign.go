@@ -61,11 +61,11 @@ func IsDateAssignment(from, to value.Format) bool {
 const LongestDirect = 16
 
 func isDirectMove(from, to value.Format) bool {
-	return isDirect(from) && isDirect(to) && to.Length <= LongestDirect
+	return IsDirect(from) && IsDirect(to) && to.Length <= LongestDirect
 }
 
-// isDirect reports whether the direct path knows a format. Text counts as zoned.
-func isDirect(f value.Format) bool {
+// IsDirect reports whether the direct path knows a format. Text counts as zoned.
+func IsDirect(f value.Format) bool {
 	return f.Usage == value.Text || f.Usage == value.Zoned || f.Usage == value.Packed || f.Usage == value.Binary
 }
 

@@ -50,7 +50,7 @@ func editedAsReal(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, f
 // calculated area. The result keeps the field's decimals if those are fewer than the area's.
 func (r Rules) Calculated(from value.Format) Routine {
 	rounding := value.Cut
-	if isDirect(from) {
+	if IsDirect(from) {
 		rounding = value.HalfAway
 	}
 	from = asNumber(from)
@@ -129,7 +129,7 @@ func decodeSound(decoder *decode.Decoder, dst, src *vector.Vector, rows vector.R
 
 // IsNumeric returns the routine for the class test, which gives a condition.
 func (r Rules) IsNumeric(from value.Format) Routine {
-	known, signed := isDirect(from), from.Signed && from.Usage != value.Text
+	known, signed := IsDirect(from), from.Signed && from.Usage != value.Text
 	routine := r.routine("is numeric "+describe(from), value.Type{Kind: value.KindCondition}, from)
 	from = asNumber(from)
 	if !known {

@@ -42,13 +42,10 @@ const (
 func (r Rules) respelling(from value.Format, to value.DateLayout) *respelling {
 	s := &respelling{
 		Rules: r, from: from, source: piecesOf(from.Date), target: piecesOf(to),
-		sourceWidth: from.Date.Width(), needs: to.Parts(), shortest: to.Width(), longest: to.Width(),
+		sourceWidth: from.Date.Width(), needs: to.Parts(), shortest: ShortestDate(to), longest: to.Width(),
 	}
 	if from.Usage != value.Text {
 		s.from = asNumber(from)
-	}
-	if to == monthAndYear {
-		s.shortest--
 	}
 	for i := range s.monthNames {
 		s.monthNames[i] = Encode(value.MonthName(i + 1))
@@ -68,6 +65,14 @@ func (r Rules) respelling(from value.Format, to value.DateLayout) *respelling {
 		s.defect = leapCenturies
 	}
 	return s
+}
+
+// ShortestDate is the length to which z/OS fills a date with zeros, if its month has a short name.
+func ShortestDate(layout value.DateLayout) int {
+	if layout == monthAndYear {
+		return layout.Width() - 1
+	}
+	return layout.Width()
 }
 
 const leapCenturies = "z/OS takes 1900 and 2100 for leap years"

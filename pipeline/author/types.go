@@ -11,8 +11,16 @@ type (
 	//		Name  string
 	//		At    Position
 	//		Notes []Note
+	//		// Outputs has one for each file that the view writes. A view that only feeds others has none.
+	//		Outputs []ImportedOutput
 	//	}
 	ImportedView = importer.View
+	// ImportedOutput is the view of the pass file that stands for one of the export's output files.
+	//
+	//	type ImportedOutput struct {
+	//		DD, Name string
+	//	}
+	ImportedOutput = importer.Output
 	// Note names one thing that was not carried over, and what that makes of its view.
 	//
 	//	type Note struct {

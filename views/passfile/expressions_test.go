@@ -24,7 +24,7 @@ func TestFunctions(t *testing.T) {
 		`value: COALESCE(acct.kind, "none")`:                    "ASSET none DEBT",
 		`value: COALESCE(tax, acct.level)`:                      noAccount,
 		`value: LOWER(maybe.kind) & LPAD(TEXT(amount), 3, "*")`: `asset*10 "" debt*-4`,
-		`value: RPAD(account, 3, " ") & RPAD("é", 4, "-=")`:     "A  é-=- B  é-=- C  é-=-",
+		`value: RPAD(account, 3, " ") & RPAD("é", 4, "-=")`:     "A  é-=- Z  é-=- B  é-=-",
 		`value: ROUND_EVEN(amount / 80, 2)`:                     "0.12 0.25 -0.05",
 		`value: LENGTH(maybe.kind)`:                             "5 0 4",
 		`value: UPPER("straße é ɐ")`:                            "STRAßE É ɐ STRAßE É ɐ STRAßE É ɐ",

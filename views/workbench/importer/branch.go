@@ -3,166 +3,290 @@ package importer
 import (
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// branch rewrites the logic of one source of a view.
+// input is what a view of the pass file reads: a file, or else another view.
+type input struct {
+	file   *file
+	feeder *part
+}
+
+func (in input) name() string {
+	if in.file != nil {
+		return in.file.name
+	}
+	return in.feeder.name
+}
+
+// branch rewrites the logic of one source of a view, for one of that source's inputs. It goes through
+// the statements in order, holding for each column the expression that it has by then.
 type branch struct {
 	*view
 	source *export.Source
-	// inputs name the file and the views that the source reads.
-	// It reads a file if onDisk is set, and a pipe if it has writers.
-	inputs  []string
-	onDisk  bool
-	writers []*view
-	where   term
-	// formulas go with the export's columns, as far as those have been rewritten.
-	formulas []formula
-	// byName makes COL.n the name of a column, as calculate and having need.
-	byName bool
+	input  input
+	// columns has the value of each column so far, and current indexes the one whose logic is in hand.
+	columns []term
+	current int
+	// byNumber is set if COL.n in the pass file has the value that the logic reads. Otherwise that value is spelled out.
+	byNumber bool
+	// row, if set, gives COL.n in the logic of the format phase.
+	row func(column int) term
 }
 
-func (v *view) branch(source *export.Source) *branch {
-	b := &branch{view: v, source: source}
+// inputs returns what a source reads: its physical files on disk, and every view that feeds its pipes.
+func (v *view) inputs(source *export.Source) (inputs []input) {
 	var onDisk []*export.PhysicalFile
 	for _, physical := range source.File.Files {
 		switch {
 		case physical.Writers != nil:
-			b.addFeeders(physical)
+			for _, writer := range physical.Writers {
+				inputs = append(inputs, v.feeders(v.importer.view(writer), physical)...)
+			}
 			continue
 		case physical.Exit != nil:
-			b.differs("%s is read by the exit %s; the pass file reads the records that the exit would deliver from a file", physical.Name, physical.Exit.Module)
+			v.differs("%s is read by the exit %s; the pass file reads the records that the exit would deliver from a file", physical.Name, physical.Exit.Module)
 		case physical.Access != "":
-			b.note(Whole, "%s has the access method %s, and must be unloaded to a file", physical.Name, physical.Access)
+			v.note(Whole, "%s has the access method %s, and must be unloaded to a file", physical.Name, physical.Access)
 		}
 		onDisk = append(onDisk, physical)
 	}
 	if onDisk != nil {
-		b.onDisk = true
-		b.inputs = append(b.inputs, v.file(source.Record, source.File, onDisk).name)
+		f := v.file(source.Record, source.File, onDisk)
+		if !f.isSource || source.File.ID < f.logical.ID {
+			f.isSource, f.logical = true, source.File
+		}
+		inputs = append(inputs, input{file: f})
 	}
-	filter := b.parse(source.Filter, logictext.ExtractFilter)
-	b.where = both(b.filter(filter, logictext.Selects(filter)), b.writeCondition())
-	for i, column := range source.Columns {
-		b.formulas = append(b.formulas, b.formula(i, column.Logic))
-	}
-	return b
+	return inputs
 }
 
-func (b *branch) addFeeders(pipe *export.PhysicalFile) {
-	for _, exported := range pipe.Writers {
-		feeder := b.importer.view(exported)
-		if slices.Contains(b.writers, feeder) {
-			continue
-		}
-		b.writers = append(b.writers, feeder)
-		b.inputs = append(b.inputs, feeder.Name)
-		b.feeders = append(b.feeders, feeder)
-		feeder.readers = append(feeder.readers, b.view)
+// feeders returns the parts of another view that write to a pipe.
+func (v *view) feeders(writer *view, pipe *export.PhysicalFile) (inputs []input) {
+	if !slices.Contains(v.writers, writer) {
+		v.writers, writer.readers = append(v.writers, writer), append(writer.readers, v)
 	}
+	if !writer.done {
+		v.fail("it reads what it has itself written to %s", pipe.Name)
+		return nil
+	}
+	for _, p := range writer.parts {
+		if p.pipe == pipe {
+			inputs = append(inputs, input{feeder: p})
+		}
+	}
+	return inputs
 }
 
-// writeCondition is the condition of the source's one WRITE, if that has one.
-func (b *branch) writeCondition() term {
-	program, condition := b.parse(b.source.Output, logictext.RecordLogic), always
-	for len(program) == 1 {
-		s, ok := program[0].(*logictext.If)
-		if !ok {
-			return condition
-		}
-		if s.Else != nil {
-			break
-		}
-		program, condition = s.Then, both(condition, b.condition(s.Condition))
+// rewrite goes through the filter, the columns and the record logic, in the order that they run.
+func (b *branch) rewrite() {
+	filter, output := b.parse(b.source.Filter, logictext.ExtractFilter), b.parse(b.source.Output, logictext.RecordLogic)
+	programs := make([][]logictext.Statement, len(b.source.Columns))
+	b.byNumber = true
+	for i, column := range b.source.Columns {
+		programs[i] = b.parse(column.Logic, logictext.ColumnLogic)
+		b.byNumber = b.byNumber && !actsBeyond(programs[i], i+1)
+		b.columns = append(b.columns, b.unassigned(i))
 	}
-	b.fail("its record logic is not one WRITE: make a view of each, with the condition as its where")
-	return always
+	// A where has no COL.n, and is made of the conditions of the record logic.
+	b.byNumber = b.byNumber && !b.source.Output.Mentions("COL.")
+	selected := b.filter(filter, always, logictext.Selects(filter))
+	for i, program := range programs {
+		b.current, b.place = i, "column "+b.columnNames[i]
+		b.statements(program, selected)
+	}
+	b.place = ""
+	b.statements(output, selected)
 }
 
-// field reads a field of the source's layout. From a pipe, that is a column of each feeder.
-func (b *branch) field(f *export.Field) term {
-	var found []term
-	if b.onDisk {
-		x := termOf(b.fieldName(f), declared(f))
-		x.code = f.Format.Date
-		found = append(found, x)
-	}
-	for _, feeder := range b.writers {
-		x := feeder.piped(f)
-		if x.looseness == sum {
-			b.differs("field %s spans columns, which & joins without their trailing blanks", f.Name)
+// actsBeyond reports whether a column's logic writes, or assigns to another column.
+func actsBeyond(program []logictext.Statement, own int) bool {
+	for statement := range logictext.Statements(program) {
+		_, writes := statement.(*logictext.Write)
+		if assign, assigns := statement.(*logictext.Assign); writes || assigns && assign.Column != 0 && assign.Column != own {
+			return true
 		}
-		found = append(found, x)
 	}
-	if len(found) == 0 || slices.ContainsFunc(found, func(x term) bool { return x.kind == unknown || x.kind != found[0].kind || x.text != found[0].text }) {
-		b.fail("field %s is not a like column of each view that feeds %s", f.Name, b.source.File.Name)
-		return term{text: b.fieldName(f)}
+	return false
+}
+
+// unassigned is a column's value before any logic has run. Only the calculated area starts afresh for each record.
+func (b *branch) unassigned(column int) term {
+	c := b.exported.Columns[column]
+	if c.Area == views.CT {
+		return b.calculated(numeral("0"))
 	}
-	x := found[0]
-	for _, other := range found {
-		x.decimals = max(x.decimals, other.decimals)
+	nothing, f := numeral("0"), c.Stored()
+	if f.Usage == value.Text {
+		nothing = literal("")
 	}
+	x := b.store(nothing, f, b.cells(c))
+	x.unset = true
 	return x
 }
 
-// piped is a field of the records that the view writes to a pipe. Its kind is unknown if no column holds it as it is.
-func (v *view) piped(f *export.Field) term {
-	offset := f.Offset // from the start of the column in hand
-	var pieces []string
-	for i, c := range v.exported.Columns {
-		if c.Area != views.DT || len(v.kinds) <= i {
-			continue
-		}
-		x, wanted := v.kinds[i], f.Format
-		x.text, x.code = v.columnNames[i], wanted.Date
-		whole := offset == 0 && wanted.Length == c.Format.Length && wanted.Usage == c.Format.Usage
-		switch {
-		case whole && x.kind == date && wanted.Date == c.Format.Date, whole && x.kind == text:
-			return x
-		case whole && x.kind == number && wanted.Usage != value.Text && wanted.Usage != value.Masked && wanted.Decimals == c.Format.Decimals && wanted.Date == "":
-			return x
-		case offset >= c.Format.Length:
-		case x.kind != text || wanted.Usage != value.Text:
-			return term{}
-		default:
-			if start, end := max(offset, 0), min(offset+wanted.Length, c.Format.Length); end-start < c.Format.Length {
-				x = x.part(start+1, end-start)
+// filter returns the condition under which a record gets past some statements of an extract
+// filter, which it reaches under another. If mustSelect is set, a path without a SELECT drops the record.
+func (b *branch) filter(program []logictext.Statement, reached term, mustSelect bool) term {
+	passes := always
+	for _, statement := range program {
+		switch s := statement.(type) {
+		case *logictext.If:
+			c, here, decides := b.condition(s.Condition), both(reached, passes), mustSelect && logictext.Selects([]logictext.Statement{s})
+			then, otherwise := b.filter(s.Then, both(here, c), decides), b.filter(s.Else, both(here, not(c)), decides)
+			switch {
+			case then.text == always.text:
+				passes = both(passes, either(c, otherwise))
+			case otherwise.text == always.text:
+				passes = both(passes, either(not(c), then))
+			default:
+				passes = both(passes, either(both(c, then), both(not(c), otherwise)))
 			}
-			pieces = append(pieces, x.text)
-			if offset+wanted.Length <= c.Format.Length {
-				return joined(pieces, wanted)
-			}
+		case *logictext.Select:
+			passes = both(passes, b.selection(s))
+		case *logictext.Write:
+			b.write(s, both(reached, passes))
 		}
-		offset -= c.Format.Length
 	}
-	return term{}
+	if mustSelect && !logictext.Selects(program) {
+		return never
+	}
+	return passes
 }
 
-// joined is a text field that is made of parts of columns.
-func joined(pieces []string, f value.Format) term {
-	x := term{text: strings.Join(pieces, " & "), kind: text, length: f.Length, code: f.Date}
-	if len(pieces) > 1 {
-		x.looseness = sum
+func (b *branch) selection(s *logictext.Select) term {
+	switch {
+	case s.Condition == nil && s.Skip:
+		return never
+	case s.Condition == nil:
+		return always
+	case s.Skip:
+		return not(b.condition(s.Condition))
 	}
+	return b.condition(s.Condition)
+}
+
+// statements rewrites column or record logic, which records reach under a condition.
+func (b *branch) statements(program []logictext.Statement, reached term) {
+	for _, statement := range program {
+		switch s := statement.(type) {
+		case *logictext.If:
+			c, before := b.condition(s.Condition), slices.Clone(b.columns)
+			b.statements(s.Then, both(reached, c))
+			then := b.columns
+			b.columns = before
+			b.statements(s.Else, both(reached, not(c)))
+			for i := range then {
+				b.columns[i] = b.bounded(choose(c, then[i], b.columns[i]))
+			}
+		case *logictext.Assign:
+			b.assign(s)
+		case *logictext.Write:
+			b.write(s, reached)
+		}
+	}
+}
+
+func (b *branch) assign(a *logictext.Assign) {
+	column := b.current
+	if a.Column != 0 {
+		column = a.Column - 1
+	}
+	switch x := b.term(a.Value); {
+	case column > b.current || column >= len(b.columns):
+		b.fail("COL.%d cannot be assigned here", column+1)
+	case b.exported.Columns[column].Area == views.CT:
+		y := b.calculated(x)
+		if x.form != result && !b.isReckonedWith(column) {
+			y = y.orElse(numeral("0"))
+		}
+		b.columns[column] = y.mustFind()
+	default:
+		b.columns[column] = b.cell(x, column, a.Casts).mustFind()
+	}
+}
+
+// mustFind is a value whose failed lookups stop the run, as they do under strict rules wherever a zero would be reckoned with.
+func (x term) mustFind() term {
+	x.lookups = nil
 	return x
 }
 
-func (b *branch) columnRef(n int) term {
-	if n > len(b.formulas) {
-		return b.fail("COL.%d is read before it has its value", n)
+// cell is what a value gives a sort key or a data column. A failed lookup gives blanks or zero, except in arithmetic.
+func (b *branch) cell(x term, column int, casts logictext.Casts) term {
+	c := b.exported.Columns[column]
+	to := c.Stored()
+	if b.dates[column] {
+		if x.kind == date && x.form == item && x.lookups == nil && sameParts(x.format.Date, to.Date) && casts == (logictext.Casts{}) {
+			to.Mask = ""
+			return x.holding(to)
+		}
+		b.dates[column], b.stale = false, true
 	}
-	held, c := b.formulas[n-1].term, b.exported.Columns[n-1]
-	x := term{text: fmt.Sprint("COL.", n), kind: held.kind, length: held.length, decimals: held.decimals, code: held.code}
-	switch calculated := strings.TrimSpace(c.Calculation.Text) != "" && b.exported.Formatted(); {
-	case b.byName:
-		x.text = b.columnNames[n-1]
-	case calculated && !b.calculating:
-		b.differs("COL.%d is read after its calculation, and on z/OS before it", n)
+	if casts.NoDate {
+		to.Date = ""
+	}
+	if casts.Usage != nil {
+		to.Usage = *casts.Usage
+	}
+	if x.pieces != nil && to.Usage == value.Text {
+		pieces := slices.Clone(x.pieces)
+		for i := range pieces {
+			pieces[i] = pieces[i].orElse(literal(""))
+		}
+		x = joined(pieces...)
+		x.pieces = pieces
+	}
+	y := b.store(x, to, b.cells(c))
+	if to.Usage != c.Stored().Usage {
+		y = b.read([]term{y}, 0, c.Stored())
+	}
+	y.format.Date = c.Stored().Date
+	switch {
+	case x.form == result:
+		return y
+	case y.kind == number:
+		return y.orElse(numeral("0"))
+	case x.isText() || x.format.Date != "" && to.Date != "":
+		return y.orElse(literal(""))
+	}
+	return y.orElse(term{form: filler, value: "0", format: value.Format{Length: 1}}.filled(to.Length))
+}
+
+// cells says which of z/OS's rules for masks and justification a column has.
+func (v *view) cells(c *export.Column) zos.Output {
+	if c.Area == views.SK {
+		return zos.Key
+	}
+	return v.exported.Host.Media.Cells()
+}
+
+// readColumn is COL.n.
+func (b *branch) readColumn(n int) term {
+	if n > len(b.columns) {
+		return b.fail("there is no COL.%d", n)
+	}
+	if b.row != nil {
+		return b.row(n - 1)
+	}
+	x := b.columns[n-1]
+	switch {
+	case x.unset && n > b.current:
+		return b.fail("COL.%d is read before it has its value, and so has the record before's", n)
+	case x.unset:
+		b.differs("COL.%d is blank or zero where its logic assigns nothing, and z/OS keeps the record before's value", n)
+	}
+	if b.byNumber && n <= b.current && !b.isFormattedNumber(n-1) {
+		x = x.named(fmt.Sprint("COL.", n))
+	}
+	if x.unset = false; x.kind == number && b.exported.Columns[n-1].Area != views.CT {
+		// Its type may have fewer decimals than the column, which would show in its characters.
+		x.decimals = max(x.decimals, decimalsShown(x.format))
 	}
 	return x
 }

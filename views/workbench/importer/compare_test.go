@@ -6,9 +6,9 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math/big"
+	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -20,11 +20,6 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 	"github.com/onepass/onepass/views/workbench/importer"
 )
-
-type tally struct {
-	exports, compared, rows, feeders, stopped int
-	fates                                     [importer.LeftOut + 1]int
-}
 
 // imported is an export and the pass file that it became.
 type imported struct {
@@ -48,38 +43,48 @@ func mustImport(t *testing.T, xml string, bindings []pipeline.Binding) imported 
 
 var runDate = []string{"RUN_DATE=20260331"}
 
-// compare runs each whole view both ways.
-func (m imported) compare(t *testing.T, total *tally) {
+// sameValues runs the export and the pass file, and returns the rows of each output of a whole view, by DD, once they have proved alike.
+func (m imported) sameValues(t *testing.T) map[string][]string {
+	t.Helper()
 	exported, err := export.Read([]views.Document{{Path: m.xml, Content: read(t, m.xml)}})
 	if err != nil {
 		t.Fatal(err)
 	}
+	zosOut, passOut, outputs := t.TempDir(), t.TempDir(), map[string][]string{}
+	if _, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{m.xml}, Bindings: m.bindings, Parms: runDate}, pipeline.Options{Out: zosOut}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{m.pass}, Parms: runDate}, pipeline.Options{Out: passOut}); err != nil {
+		t.Fatalf("%v\n%s", err, read(t, m.pass))
+	}
 	for i, view := range m.views {
 		if view.Fate() != importer.Whole {
-			continue
+			t.Fatalf("view %d is not whole: %v\n%s", view.ID, view.Notes, read(t, m.pass))
 		}
-		if exported.Views[i].WritesPipe() {
-			total.feeders++
-			continue
+		for _, output := range view.Outputs {
+			want := rowsOf(exported.Views[i], read(t, filepath.Join(zosOut, output.DD)))
+			if got := cellsOf(t, exported.Views[i], read(t, filepath.Join(passOut, output.Name+".csv"))); !slices.Equal(got, want) {
+				t.Errorf("%s has\n%q\nand the export's %s\n%q\n%s", output.Name, got, output.DD, want, read(t, m.pass))
+			}
+			outputs[output.DD] = want
 		}
-		selected, out := []string{strconv.Itoa(view.ID)}, t.TempDir()
-		report, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{m.xml}, Bindings: m.bindings, Views: selected, Parms: runDate}, pipeline.Options{Out: out})
-		if err != nil && strings.Contains(err.Error(), "--rules mainframe") {
-			total.stopped++
-			continue
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		want := rowsOf(exported.Views[i], read(t, filepath.Join(out, filepath.Base(report.Outputs[0].Path))))
-		if _, err = pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{m.pass}, Views: selected, Parms: runDate}, pipeline.Options{Out: out}); err != nil {
-			t.Errorf("view %d: %v", view.ID, err)
-			continue
-		}
-		got := cellsOf(t, exported.Views[i], read(t, filepath.Join(out, view.Name+".csv")))
-		if !slices.Equal(got, want) {
-			t.Errorf("view %d gives\n%q\nand the export\n%q", view.ID, got, want)
-		}
-		total.compared, total.rows = total.compared+1, total.rows+len(want)
+	}
+	return outputs
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func write(t *testing.T, path string, content []byte) {
+	t.Helper()
+	if err := os.WriteFile(path, content, 0o666); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -134,7 +139,8 @@ func normal(f value.Format, text string) string {
 	if strings.ContainsAny(text, "-(") {
 		n.Neg(n)
 	}
-	return n.RatString()
+	decimals, _ := n.FloatPrec()
+	return n.FloatString(decimals)
 }
 
 func cellsOf(t *testing.T, view *export.View, text []byte) (rows []string) {

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,123 +11,106 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// define writes the view's body. Sources whose logic differs each get a view of their own, which feeds it.
-func (v *view) define(branches []*branch) {
-	first := branches[0]
-	head, columns := entry{{"id", strconv.Itoa(v.ID)}}, first.columns()
-	if inputs, alike := sharedLogic(branches); alike {
-		head.set("source", list(inputs))
-		head.set("where", logic(first.where.text))
-	} else {
-		head.set("source", list(v.addHelpers(branches)))
-		for i := range columns {
-			if !columns[i].calculates() {
-				columns[i].keys = nil // the helpers give it its value
+// column is an item of an output's columns.
+type column struct {
+	name string
+	// value indexes the value that the column has from each record, or is -1 if it has none.
+	value int
+	// decimals are those of a number, or -1 for those of the value's format.
+	decimals int
+	keys     entry
+}
+
+// recorded returns a column that has a value from each record.
+func (o *output) recorded(value int, name string, decimals int) column {
+	o.used[value] = true
+	return column{name: name, value: value, decimals: decimals}
+}
+
+func (v *view) addColumns(o *output) {
+	switch {
+	case o.copies():
+	case o.formatted:
+		v.addFormatPhase(o)
+	default:
+		for i, c := range v.exported.Columns {
+			shown := o.recorded(i, v.columnNames[i], -1)
+			if shown.keys = dateLook(o.parts[0].values[i]); c.Area != views.DT && o.writes != logictext.SourceView {
+				shown.keys = entry{{"hidden", "true"}} // COL.n may read it.
 			}
+			o.columns = append(o.columns, shown)
+		}
+		if v.keepsExtractLimit() {
+			o.finishing.set("limit", strconv.FormatInt(v.exported.ExtractLimit, 10))
 		}
 	}
-	if v.exported.Formatted() && v.exported.WorkFile > 1 {
-		head.set("extract_file", strconv.Itoa(v.exported.WorkFile))
-	}
-	for i := range columns {
-		c := &columns[i]
-		switch isTitle := i >= len(v.kinds); {
-		case !isTitle:
-			c.keys = counted(append(c.keys, v.role(i)...))
-		case v.exported.Kind == views.Summary:
-			c.keys = append(c.keys, pair{"aggregate", "first"}, pair{"subtotal", "false"})
-		}
-	}
-	v.body = slices.Concat(head.block(), v.columnLines(append(columns, v.hiddenColumns()...)), first.finishing().block())
 }
 
-// sharedLogic returns the inputs of all the branches, and whether one view can read them:
-// the branches must have the same logic, and no input in common.
-func sharedLogic(branches []*branch) (inputs []string, alike bool) {
-	first := branches[0]
-	for _, b := range branches {
-		repeated := slices.ContainsFunc(b.inputs, func(name string) bool { return slices.Contains(inputs, name) })
-		sameColumns := slices.EqualFunc(b.formulas, first.formulas, func(x, y formula) bool { return slices.Equal(x.keys, y.keys) })
-		if repeated || !sameColumns || b.where != first.where {
-			return nil, false
-		}
-		inputs = append(inputs, b.inputs...)
-	}
-	return inputs, true
+// keepsExtractLimit reports whether the view has an extract limit that comes to the same as a limit on its rows.
+func (v *view) keepsExtractLimit() bool {
+	return v.exported.ExtractLimit > 0 && len(v.parts) == 1 && len(v.outputs) == 1 && !v.outputs[0].formatted && !v.outputs[0].copies()
 }
 
-// counted spells a sum of ones as a count.
-func counted(keys entry) entry {
-	if len(keys) >= 2 && keys[0] == (pair{"value", "1"}) && keys[1] == (pair{"aggregate", "sum"}) {
-		return append(entry{{"aggregate", "count"}}, keys[2:]...)
+// dateLook shows a date in the layout that z/OS stores.
+func dateLook(x term) (keys entry) {
+	if x.kind == date && x.format.Date != "CCYY-MM-DD" {
+		keys.set("date", starter.Quote(string(x.format.Date)))
 	}
 	return keys
 }
 
-// addHelpers writes a view for each branch, which leaves calculations to the view that it feeds. It returns their names.
-func (v *view) addHelpers(branches []*branch) (names []string) {
-	const longestStem = 25
-	for n, b := range branches {
-		name := v.sourceNames.take(fmt.Sprint(v.Name[:min(len(v.Name), longestStem)], "_", n+1), "view")
-		head := entry{{"source", list(b.inputs)}}
-		head.set("where", logic(b.where.text))
-		columns := b.columns()
-		if i := slices.IndexFunc(columns, column.calculates); i >= 0 {
-			columns = slices.DeleteFunc(columns, column.calculates)
-			if slices.ContainsFunc(columns[i:], column.readsByNumber) {
-				v.fail("its sources differ, and read columns by number past one that is calculated")
-			}
-		}
-		body := slices.Concat(head.block(), v.columnLines(columns), []string{"output: none"})
-		v.helpers = append(v.helpers, nested(name+":", body)...)
-		names = append(names, name)
+// formula returns the keys that give a column a value, with so many decimals if it is a number. With -1, they are those of its format.
+func formula(name string, x term, decimals int) (keys entry) {
+	if x.fallback != "" && x.whens == nil {
+		x.text = x.unguarded
 	}
-	return names
-}
-
-// column is an item of a view's columns. Its first key, if it has one, says how it gets its value.
-type column struct {
-	name     string
-	keys     entry
-	comments []string
-}
-
-func (c column) calculates() bool { return len(c.keys) > 0 && c.keys[0].key == "calculate" }
-
-func (c column) readsByNumber() bool {
-	return slices.ContainsFunc(c.keys, func(p pair) bool { return strings.Contains(p.value, "COL.") })
-}
-
-func (c column) lines() []string {
-	if len(c.keys) == 0 {
-		return append(c.comments, "- "+c.name)
+	if x.text != name {
+		keys.set("value", x.spelled())
 	}
-	return append(c.comments, append(entry{{"name", c.name}}, c.keys...).item()...)
+	switch {
+	case x.fallback == "" || x.whens != nil:
+	case x.kind == text && !strings.ContainsAny(x.fallback, " 0"), x.kind == number:
+		keys.set("default", x.fallback)
+	default:
+		keys.set("default", starter.Quote(strings.Trim(x.fallback, `"`)))
+	}
+	if decimals < 0 {
+		decimals = decimalsShown(x.format)
+	}
+	if x.kind == number && x.decimals != decimals {
+		keys.set("decimals", strconv.Itoa(decimals))
+	}
+	return keys
 }
 
-// columns returns the export's columns and the titles of its keys, with their values but not their roles.
-func (b *branch) columns() (columns []column) {
-	if b.copies {
+// columnLines spells a column, and a sum of ones as a count.
+func columnLines(name string, keys entry) []string {
+	if len(keys) >= 2 && keys[0] == (pair{"value", "1"}) && keys[1] == (pair{"aggregate", "sum"}) {
+		keys = append(entry{{"aggregate", "count"}}, keys[2:]...)
+	}
+	if len(keys) == 0 {
+		return []string{"- " + name}
+	}
+	return append(entry{{"name", name}}, keys...).item()
+}
+
+// head returns the keys that say which records a part takes.
+func (p *part) head() entry {
+	var sources []string
+	for _, in := range p.inputs {
+		sources = append(sources, in.name())
+	}
+	head := entry{{"source", list(sources)}}
+	head.setCondition("where", p.where)
+	return head
+}
+
+// comments returns those in the logic of a column.
+func (p *part) comments(column int) []string {
+	if column >= len(p.source.Columns) {
 		return nil
 	}
-	for i, f := range b.formulas {
-		name := b.columnNames[i]
-		// A column needs no value if it is named after its field.
-		keys := slices.DeleteFunc(slices.Clone(f.keys), func(p pair) bool { return p == pair{"value", name} })
-		comments := append(commentsIn(b.source.Columns[i].Logic), commentsIn(b.exported.Columns[i].Calculation)...)
-		columns = append(columns, column{name, keys, comments})
-	}
-	for _, key := range b.exported.Keys {
-		source := b.source.Columns[key.Column.Number-1]
-		if source.TitleLookup == nil || !b.exported.IsReport() {
-			continue
-		}
-		if lookup := b.path(source.TitleLookup, &logictext.Name{}); lookup != "" {
-			keys := entry{{"value", b.fieldFound(lookup, source.Title).text}, {"default", "NO TITLE FOUND"}}
-			columns = append(columns, column{name: b.columnNames[key.Column.Number-1] + "_title", keys: keys})
-		}
-	}
-	return columns
+	return append(commentsIn(p.source.Columns[column].Logic), commentsIn(p.exported.Columns[column].Calculation)...)
 }
 
 // commentsIn returns the lines of some logic that are comments, and more than a rule.
@@ -141,69 +123,116 @@ func commentsIn(logic export.Logic) (comments []string) {
 	return comments
 }
 
-// hiddenColumns are what a pass file needs to sort and group as the export does.
-func (v *view) hiddenColumns() (columns []column) {
-	if !v.exported.Formatted() {
-		return nil
+// valueName names a value in a part that feeds other views.
+func (p *part) valueName(i int) string {
+	switch {
+	case p.copies():
+		return p.wantedName(i)
+	case i < len(p.columnNames):
+		return p.columnNames[i]
 	}
-	hidden := func(name string, keys entry) {
-		columns = append(columns, column{name: v.taken.take(name, "key"), keys: append(keys, pair{"hidden", "true"})})
+	return "_title_" + strconv.Itoa(i-len(p.columnNames)+1)
+}
+
+// feederLines defines a part that only feeds other views. It has no id, so that such parts run in the order that they are listed.
+func (p *part) feederLines(o *output) []string {
+	var columns []string
+	for i, x := range p.values {
+		decimals := -1
+		switch {
+		case p.copies():
+			decimals = x.decimals
+		case o != nil && !o.used[i]:
+			x, decimals = numeral("0"), 0 // It only keeps the numbers of the other columns.
+		case p.formatted && i < len(p.columnNames) && p.isFormattedNumber(i):
+			decimals = min(x.decimals, keptDecimals)
+		}
+		if !p.copies() {
+			columns = append(columns, p.comments(i)...)
+		}
+		columns = append(columns, columnLines(p.valueName(i), formula(p.valueName(i), x, decimals))...)
 	}
-	if !v.keysInOrder() {
-		for _, key := range v.exported.Keys {
-			n := key.Column.Number
-			hidden("by_"+v.columnNames[n-1], append(entry{{"value", fmt.Sprint("COL.", n)}}, v.sortKeys(key)...))
+	body := nested("columns:", columns)
+	switch {
+	case o != nil && o.copies():
+		body = []string{"columns: all"}
+	case columns == nil:
+		body = []string{"columns: [{name: record, value: 1}]"}
+	}
+	output := "none"
+	if o == nil && !slices.ContainsFunc(p.readers, func(reader *view) bool { return reader.Fate() != LeftOut }) {
+		output = "csv"
+	}
+	return nested(p.name+":", slices.Concat(p.head().block(), body, []string{"output: " + output}))
+}
+
+// outputLines defines an output. Only the view's first has its id.
+func (v *view) outputLines(o *output) []string {
+	var head entry
+	if o == v.outputs[0] {
+		head.set("id", strconv.Itoa(v.ID))
+	}
+	first := o.parts[0]
+	if len(o.parts) == 1 {
+		head = append(head, first.head()...)
+	} else {
+		var sources []string
+		for _, p := range o.parts {
+			sources = append(sources, p.name)
+		}
+		head.set("source", list(sources))
+	}
+	if o.formatted && v.exported.WorkFile > 1 {
+		head.set("extract_file", strconv.Itoa(v.exported.WorkFile))
+	}
+	var columns []string
+	for i, c := range o.columns {
+		var keys entry
+		if len(o.parts) == 1 {
+			columns = append(columns, first.comments(i)...)
+		}
+		if c.value >= 0 {
+			x := first.values[c.value]
+			if len(o.parts) > 1 {
+				x = x.named(first.valueName(c.value))
+				x.decimals = inexact // The parts may differ in theirs.
+			}
+			keys = formula(c.name, x, c.decimals)
+		}
+		columns = append(columns, columnLines(c.name, append(keys, c.keys...))...)
+	}
+	body := nested("columns:", columns)
+	if o.copies() {
+		body = []string{"columns: all"}
+	}
+	return nested(o.name+":", slices.Concat(head.block(), body, o.finishing.block(), []string{"output: " + v.outputFormat(o)}))
+}
+
+func (v *view) outputFormat(o *output) string {
+	switch delimiter := v.exported.Host.Delimiter; {
+	case o.formatted && v.exported.IsReport():
+		return "report"
+	case strings.ContainsRune(";|\t", delimiter):
+		return entry{{"format", "csv"}, {"delimiter", strconv.Quote(string(delimiter))}}.flow()
+	}
+	return "csv"
+}
+
+// lines defines all that the view has become.
+func (v *view) lines() (lines []string) {
+	for _, p := range v.parts {
+		switch i := slices.IndexFunc(v.outputs, func(o *output) bool { return o.target == p.target }); {
+		case i < 0:
+			lines = append(lines, p.feederLines(nil)...)
+		case len(v.outputs[i].parts) > 1:
+			lines = append(lines, p.feederLines(v.outputs[i])...)
 		}
 	}
-	if v.exported.Kind == views.Summary && len(v.exported.Keys) == len(v.exported.Columns) {
-		hidden("records", entry{{"aggregate", "count"}})
+	for _, o := range v.outputs {
+		if len(v.outputs) > 1 {
+			lines = append(lines, comment("What it writes to "+o.dd+"."))
+		}
+		lines = append(lines, v.outputLines(o)...)
 	}
-	return columns
-}
-
-func (v *view) columnLines(columns []column) []string {
-	if v.copies {
-		v.differs("it lists the fields of its source, and z/OS copies the records as they are")
-		return []string{"columns: all"}
-	}
-	var lines []string
-	for _, c := range columns {
-		lines = append(lines, c.lines()...)
-	}
-	return nested("columns:", lines)
-}
-
-// finishing returns the keys that act on finished rows.
-func (b *branch) finishing() (keys entry) {
-	exported, report := b.exported, b.exported.IsReport()
-	if program := b.parse(exported.FormatFilter, logictext.FormatFilter); program != nil {
-		b.byName = true
-		keys.set("having", logic(b.selection(program[0].(*logictext.Select)).text))
-	}
-	if limit := exported.Host.Limit; limit > 0 && report {
-		b.note(Whole, "the report does not end after %d lines", limit)
-	} else if limit > 0 {
-		keys.set("limit", strconv.FormatInt(limit, 10))
-	}
-	if report {
-		keys.set("title", starter.Quote(strings.NewReplacer("_", " ", "{", "", "}", "").Replace(exported.Name)))
-	}
-	return keys
-}
-
-// lines is the whole definition. Its output depends on what became of the view's readers.
-func (v *view) lines() []string {
-	if v.body == nil {
-		return nil
-	}
-	output := "csv"
-	switch host := v.exported.Host; {
-	case slices.ContainsFunc(v.readers, func(reader *view) bool { return reader.Fate() != LeftOut }):
-		output = "none"
-	case v.exported.IsReport() && v.exported.Formatted():
-		output = "report"
-	case strings.ContainsRune(";|\t", host.Delimiter):
-		output = entry{{"format", "csv"}, {"delimiter", strconv.Quote(string(host.Delimiter))}}.flow()
-	}
-	return slices.Concat(v.helpers, nested(v.Name+":", v.body), []string{"  output: " + output})
+	return lines
 }

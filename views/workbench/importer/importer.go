@@ -4,9 +4,24 @@
 // under strict rules; or with notes on where its values can differ; or, if a pass
 // file cannot say what it does, as a comment to be finished by hand. What is
 // written has been read back, so it is always a pass file that can run.
+//
+// A view is rewritten in these steps, after the views that feed it:
+//
+//  1. Each input of each source is a branch (branch.go). It goes through the logic once,
+//     and holds for each column one expression, a term, in which an IF has become a CASE.
+//  2. A term has the format that the value has on z/OS. That picks the functions which spell
+//     out z/OS's rules of assignment (store.go), of comparison (conditions.go) and for dates (dates.go).
+//  3. Each WRITE becomes a part (writes.go): a view of the pass file, with the condition under
+//     which records reach the WRITE and the columns as they then stand.
+//  4. A part that writes to a pipe is an input of the pipe's readers, which work out each field
+//     of their own layout from its columns (records.go). The other parts make an output for each
+//     DD, which sorts and totals if the view has a format phase (formatphase.go).
+//
+// Then definition.go and files.go spell all that as YAML, and page.go reads it back.
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,6 +60,13 @@ type View struct {
 	Name  string
 	At    views.Position
 	Notes []Note
+	// Outputs has one for each file that the view writes. A view that only feeds others has none.
+	Outputs []Output
+}
+
+// Output is the view of the pass file that stands for one of the export's output files.
+type Output struct {
+	DD, Name string
 }
 
 // Fate is the worst of the view's notes.
@@ -80,6 +102,8 @@ type importer struct {
 	// sourceNames are taken by files and views, which share their names.
 	sourceNames, lookupNames names
 	fieldNames               map[*export.Field]string
+	// signless marks the zoned and packed fields that are declared unsigned in the pass file too.
+	signless map[*export.Field]bool
 }
 
 // Import rewrites exports. Its error is views.Diagnostics.
@@ -90,11 +114,15 @@ func Import(request Request) (Result, error) {
 	}
 	m := &importer{
 		Request: request, export: exported, views: map[*export.View]*view{},
-		sourceNames: names{}, lookupNames: names{}, fieldNames: map[*export.Field]string{},
+		sourceNames: names{}, lookupNames: names{}, fieldNames: map[*export.Field]string{}, signless: map[*export.Field]bool{},
 	}
 	var result Result
 	for _, v := range exported.Views {
 		result.Views = append(result.Views, &m.view(v).View)
+	}
+	slices.SortStableFunc(m.files, func(a, b *file) int { return cmp.Compare(a.rank(), b.rank()) })
+	for _, v := range exported.Views {
+		m.views[v].noteOrder()
 	}
 	result.PassFile, err = m.write()
 	return result, err

@@ -2,7 +2,9 @@ package importer_test
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,26 +23,31 @@ type (
 
 func shop(list ...compose.View) compose.Export {
 	return compose.Export{
-		Files: []compose.File{{Name: "LINES", Type: "TOKEN"}, {Name: "COPY"}},
+		Files: []compose.File{{Name: "LINES", Type: "TOKEN"}, {Name: "ROUTES", Partitions: words{"SMALL", "MIDDLE", "LARGE"}}, {Name: "ORDERS", Type: "TOKEN"}, {Name: "COPIES", Type: "PIPE"}},
 		Records: []compose.Record{
 			{Name: "SALES", Fields: words{"STORE ALNUM 2", "IF ALNUM 4", "SOLD NUMER 8 CYMD", "AMOUNT NUMER 4.2"}},
 			{Name: "STORES", Key: words{"KIND", "ID"}, From: "FROM", To: "TO", Fields: words{"KIND ALNUM 1", "ID ALNUM 2", "FROM ALNUM 8 CYMD", "TO ALNUM 8 CYMD", "REGION NUMER 1"}},
 			{Name: "REGIONS", Key: words{"ID"}, Fields: words{"ID NUMER 1", "NAME ALNUM 5"}},
+			{Name: "ORDERS", Fields: words{"PLACE ALNUM 6", "YEAR ALNUM 4 CCYY", "MONTH NUMER 2", "REST ALNUM 9"}},
 			{Name: "LINES", Fields: words{"PLACE ALNUM 5", "NET PACKD 4.2 signed"}},
 		},
 		Lookups: []compose.Lookup{{Name: "Region", From: "SALES", Steps: []compose.Step{
 			{Record: "STORES", Key: words{"$KIND=S ALNUM 1", "SALES.STORE"}}, {Record: "REGIONS", Key: words{"STORES.REGION"}},
-		}}},
+		}}, {Name: "Store", From: "SALES", Steps: []compose.Step{{Record: "STORES", Key: words{"=S ALNUM 1", "SALES.STORE"}}}}},
 		Views: list,
 	}
 }
 
-func importShop(t *testing.T, list ...compose.View) imported {
+var stores = words{"S0120260101202601311", "S0120260201999999992", "S0200000000999999991", "W0120250101999999991"}
+
+func importShop(t *testing.T, list ...compose.View) imported { return importWith(t, stores, list...) }
+
+func importWith(t *testing.T, stores words, list ...compose.View) imported {
 	folder := t.TempDir()
 	var bindings []pipeline.Binding
 	for dd, lines := range map[string]words{
 		"SALES":   {"01tea 202601050150", "02mugs202602090999", "01mugs202603201000", "09 tea202603210005"},
-		"STORES":  {"S0120260101202601311", "S0120260201999999992", "S0220250101999999991", "W0120250101999999991"},
+		"STORES":  stores,
 		"REGIONS": {"1North", "2South"},
 	} {
 		data, _ := zos.Charset.AppendEncoded(nil, []byte(strings.Join(lines, "")))
@@ -78,12 +85,60 @@ var wholeViews = []compose.View{
 	{Type: "SUMRY", Sources: sales, Columns: columns{{Format: "ALNUM 2", Logic: "{STORE}", Sort: "ASCND"}}},
 }
 
+// expect holds the outputs to their rows, whose values stand between bars.
+func expect(t *testing.T, got, want map[string][]string) {
+	t.Helper()
+	if !maps.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got\n%q\nwant\n%q", got, want)
+	}
+}
+
 func TestWholeViewsGiveTheSameValues(t *testing.T) {
-	m := importShop(t, wholeViews...)
-	var total tally
-	m.compare(t, &total)
-	if total.compared != 4 || total.rows != 13 {
-		t.Errorf("got %+v of\n%s", total, read(t, m.pass))
+	rows := 0
+	for _, output := range importShop(t, wholeViews...).sameValues(t) {
+		rows += len(output)
+	}
+	if rows != 13 {
+		t.Errorf("got %d rows", rows)
+	}
+}
+
+func TestEachFileThatAViewWritesGetsAView(t *testing.T) {
+	routing := `IF {AMOUNT} < 1 THEN WRITE(DEST=FILE={ROUTES.SMALL}) ELSE
+		IF COL.2 < 20 THEN WRITE(DEST=FILE={ROUTES.MIDDLE}) ELSE COL.1 = "**" WRITE(DEST=FILE={ROUTES.LARGE}) ENDIF ENDIF
+		IF {STORE} = "01" THEN COL.2 = 0 WRITE(DEST=FILE={ROUTES.MIDDLE}) ENDIF`
+	m := importShop(t, compose.View{Sources: sources{{Record: "SALES", Output: routing}}, Columns: columns{
+		{Format: "ALNUM 2", Logic: "{STORE}"}, {Format: money, Logic: "{AMOUNT} * 2"},
+	}})
+	expect(t, m.sameValues(t), map[string][]string{"SMALL": {"09|0.1"}, "MIDDLE": {"01|3", "01|0", "02|19.98", "**|0"}, "LARGE": {"**|20"}})
+}
+
+func TestATokenIsReadThroughAnotherLayout(t *testing.T) {
+	writer := compose.View{Sources: sources{{Record: "SALES", Output: "WRITE(DEST=FILE={ORDERS.ORDERS})"}}, Columns: columns{
+		{Format: "ALNUM 4", Logic: "{IF}"}, {Format: "ALNUM 2", Logic: "{STORE}"}, {Format: "NUMER 8 CYMD", Logic: "{SOLD}"}, {Format: "MSKNM 7 RN12Y", Logic: "1 - {AMOUNT}"},
+	}}
+	reader := compose.View{Sources: sources{{Record: "ORDERS", Filter: "SELECTIF(<ZONED>{YEAR} = RUNYEAR())"}}, Columns: columns{
+		{Format: "ALNUM 6", Logic: "{PLACE}"}, {Format: "PACKD 2", Logic: "{MONTH}"}, {Format: "ALNUM 9", Logic: "{REST}"},
+	}}
+	expect(t, importShop(t, writer, reader).sameValues(t), map[string][]string{
+		"F0000002": {"tea 01|1|05  0.50-", "mugs02|2|09  8.99-", "mugs01|3|20  9.00-", " tea09|3|21  0.95"},
+	})
+}
+
+func TestCopiedRecordsAreReadThroughAnotherLayout(t *testing.T) {
+	writer := compose.View{Sources: sources{{Record: "SALES", Filter: `SKIPIF({STORE} = "01") WRITE(SOURCE=INPUT,DEST=FILE={COPIES.COPIES})`, Output: " "}}}
+	reader := compose.View{Sources: sources{{Record: "ORDERS", File: "COPIES"}}, Columns: columns{{Format: "ALNUM 6", Logic: "{PLACE}"}, {Format: "NUMER 2", Logic: "{MONTH}"}}}
+	expect(t, importShop(t, writer, reader).sameValues(t), map[string][]string{"F0000002": {"02mugs|2", "09 tea|3"}})
+}
+
+func TestOnlyZerosAndNinesAreOpenEffectiveDates(t *testing.T) {
+	ends := compose.View{Sources: sales, Columns: columns{{Format: "ALNUM 8 CYMD", Logic: "{Store.FROM,{SOLD}}"}, {Format: "ALNUM 8 CYMD", Logic: "{Store.TO,{SOLD}}"}}}
+	expect(t, importShop(t, ends).sameValues(t), map[string][]string{"F0000001": {"20260101|20260131", "00000000|99999999", "20260201|99999999", "|"}})
+
+	m := importWith(t, append(words{"S0320260101202631121"}, stores...), ends)
+	_, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: words{m.pass}}, pipeline.Options{Out: t.TempDir()})
+	if err == nil || !strings.Contains(err.Error(), "there is no month 31") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -97,15 +152,13 @@ func TestWhatIsNotCarriedOverIsNamed(t *testing.T) {
 		return view
 	}
 	for says, view := range map[string]compose.View{
-		"differs: column column_2: & drops":                   one("ALNUM 6", "{IF} & {STORE}"),
-		"differs: column column_2: it is rounded half away":   one("PACKD 4.2", "{AMOUNT} / 3"),
+		"differs: column column_2: z/OS rounds a quotient":    one("PACKD 4.2", "{AMOUNT} / 12 * 6"),
 		"differs: column column_2: where its logic assigns":   one("ALNUM 1", `IF {AMOUNT} > 1 THEN COLUMN = "x" ENDIF`),
 		"differs: its records do not pass through the write":  writing("WRITE(USEREXIT={SCRUB})"),
 		"left out: column column_2: COL.2 is read before":     one("PACKD 4.2", "COL.2 + {AMOUNT}"),
-		"left out: column column_2: a column's logic can":     one("ALNUM 1", `COL.1 = "x"`),
 		"left out: column missing: SALES has no sound field":  one("ALNUM 1", "{MISSING}"),
-		"left out: it writes to several places":               writing("WRITE() WRITE(DEST=FILE={COPY.COPY})"),
-		"left out: a pass file refuses it: ":                  one("ALNUM 1", "SUBSTR({STORE}, 0, 1)"),
+		"left out: column column_2: SUBSTR reaches outside":   one("ALNUM 1", "SUBSTR({STORE}, 0, 1)"),
+		"left out: a pass file refuses it: ":                  one("PACKD 3", `DAYSBETWEEN({SOLD}, DATE("99999999", CCYYMMDD))`),
 		"left out: View-Column of View1: FLDFMTCD is \"ODD\"": one("ODD 1", "1"),
 	} {
 		m := importShop(t, view, one("ALNUM 1", `"fine"`))
@@ -123,7 +176,6 @@ func TestWhatIsNotCarriedOverIsNamed(t *testing.T) {
 func TestAFailedLookupInATotalStillStops(t *testing.T) {
 	export := compose.View{Type: "SUMRY", Sources: sales, Columns: columns{{Format: "EDNUM 9.2", Logic: "{AMOUNT} * {Store.REGION}", Subtotal: "SUM"}}}
 	e := shop(export)
-	e.Lookups = []compose.Lookup{{Name: "Store", From: "SALES", Steps: e.Lookups[0].Steps[:1]}}
 	result, err := importer.Import(importer.Request{Documents: []views.Document{{Path: "shop.xml", Content: e.XML()}}})
 	if text := string(result.PassFile); err != nil || strings.Contains(text, "default") || strings.Contains(text, "optional") {
 		t.Errorf("got %v and\n%s", err, text)

@@ -2,10 +2,10 @@ package importer
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"
@@ -14,25 +14,40 @@ import (
 // lookup is one step of an export's lookup, with one date and one set of symbols.
 type lookup struct {
 	name, definition string
+	file             *file
 	refused          bool
 }
 
-// path declares the steps of a lookup, and returns the name of the last, or "".
-func (b *branch) path(path *export.Lookup, name *logictext.Name) string {
-	if path.Faults != nil || path.Source != b.source.Record {
-		b.fail("lookup %s has errors, or does not start from %s", path.Name, b.source.Record.Name)
-		return ""
+// lookup declares the lookup that a name refers to, and returns its last step, or nil if it cannot.
+func (b *branch) lookup(name *logictext.Name) *lookup {
+	path, _ := b.export.Lookup(name.Lookup, b.source.Record)
+	if path == nil {
+		b.fail("there is no lookup %s", name.Lookup)
+		return nil
 	}
-	var steps []string
+	return b.path(path, name)
+}
+
+// path declares the steps of a lookup, and returns the last, or nil.
+func (b *branch) path(path *export.Lookup, name *logictext.Name) *lookup {
+	if path.Faults != nil {
+		b.fail("lookup %s has errors", path.Name)
+		return nil
+	}
+	defer func(byNumber bool) { b.byNumber = byNumber }(b.byNumber)
+	b.byNumber = false // A lookup is declared apart from any view.
+	var steps []*lookup
 	for i, step := range path.Steps {
-		if step.Record.Faults != nil || step.File.Faults != nil || len(step.File.Files) == 0 {
+		unsound := func(f *export.Field) bool { return f != nil && f.Faults != nil }
+		if step.Record.Faults != nil || step.File.Faults != nil || len(step.File.Files) == 0 || len(step.Record.Key) == 0 || len(step.Key) == 0 ||
+			slices.ContainsFunc(step.Record.Key, unsound) || slices.ContainsFunc(step.Key, func(p export.KeyPart) bool { return unsound(p.Field) }) {
 			b.fail("%s, which lookup %s searches, has errors", step.Record.Name, path.Name)
-			return ""
+			return nil
 		}
-		e := entry{{"file", b.file(step.Record, step.File, step.File.Files).name}}
-		e = append(e, b.match(path, step, steps, name.Symbols)...)
+		f := b.file(step.Record, step.File, step.File.Files)
+		e := entry{{"file", f.name}, {"match", b.match(path, step, steps, name.Symbols).flow()}}
 		if step.Record.Dated() {
-			e.set("as_of", logic(b.asOf(name)))
+			e.set("as_of", logic(b.asOf(step.Record, name)))
 		}
 		title := path.Name
 		if i < len(path.Steps)-1 {
@@ -41,30 +56,35 @@ func (b *branch) path(path *export.Lookup, name *logictext.Name) string {
 		if i > 0 && !slices.ContainsFunc(step.Key, func(p export.KeyPart) bool { return p.Field != nil && p.Step == i-1 }) {
 			b.differs("step %d of lookup %s is made even if the step before it fails", i+1, path.Name)
 		}
-		steps = append(steps, b.declare(title, e.flow()))
+		steps = append(steps, b.declare(title, f, e.flow()))
 	}
 	return steps[len(steps)-1]
 }
 
-func (b *branch) asOf(name *logictext.Name) string {
+func (b *branch) asOf(record *export.Record, name *logictext.Name) string {
+	if record.To != nil {
+		if grain, _ := cmp.Or(record.To.Format.Date, dayLayout).Grain(); grain == value.Month || grain == value.Year {
+			b.differs("a record of %s is in force to the last day of its %s, and on z/OS to the first", record.Name, record.To.Name)
+		}
+	}
 	if name.Date == nil {
 		return "RUNDAY()"
 	}
-	return b.term(name.Date).text
+	return b.day(b.term(name.Date)).text
 }
 
-// declare returns the name of the lookup that has a definition, adding one if need be.
-func (m *importer) declare(title, definition string) string {
+// declare returns the lookup that has a definition, adding one if need be.
+func (m *importer) declare(title string, f *file, definition string) *lookup {
 	if i := slices.IndexFunc(m.lookups, func(l *lookup) bool { return l.definition == definition }); i >= 0 {
-		return m.lookups[i].name
+		return m.lookups[i]
 	}
-	l := &lookup{name: m.lookupNames.take(title, "lookup"), definition: definition}
+	l := &lookup{name: m.lookupNames.take(title, "lookup"), definition: definition, file: f}
 	m.lookups = append(m.lookups, l)
-	return l.name
+	return l
 }
 
-// match pairs the parts of a step's key with the key fields of its record.
-func (b *branch) match(path *export.Lookup, step *export.Step, earlier []string, symbols []logictext.Symbol) (keys entry) {
+// match gives each key field of a step's record its share of the search key, which z/OS compares with them as bytes.
+func (b *branch) match(path *export.Lookup, step *export.Step, earlier []*lookup, symbols []logictext.Symbol) (match entry) {
 	parts, fields := step.Key, step.Record.Key
 	if exit := step.Record.Exit; exit != nil {
 		b.differs("lookup %s searches a file in place of the exit %s; for files sorted on one key, add merge: true", path.Name, exit.Module)
@@ -72,65 +92,54 @@ func (b *branch) match(path *export.Lookup, step *export.Step, earlier []string,
 			parts, fields = parts[1:], fields[1:] // the exit's search type
 		}
 	}
-	if len(parts) != len(fields) {
-		b.fail("the key of lookup %s does not line up with the key fields of %s", path.Name, step.Record.Name)
-		return nil
+	var key []term
+	for _, part := range parts {
+		key = append(key, b.keyPart(part, earlier, symbols))
 	}
-	var match entry
-	byNumber := false
-	for i, part := range parts {
-		held, x := termOf("", declared(fields[i])), b.keyPart(part, earlier, symbols)
-		if f := fields[i].Format; part.Format.Usage != f.Usage || part.Format.Length != f.Length || part.Format.Decimals != f.Decimals {
+	offset := 0
+	for i, field := range fields {
+		f := declared(field)
+		var x term
+		if len(parts) == len(fields) && f.Usage != value.Text && !sameBytes(parts[i].Format, f) {
 			b.differs("lookup %s compares values, and z/OS the bytes of two different formats", path.Name)
+			x = b.numeric(key[i])
+		} else if x = b.read(key, offset, f); f.Usage == value.Text {
+			x = b.characters(x)
 		}
-		switch {
-		case held.kind == text && x.kind == number:
-			byNumber = true
-		case held.kind == text:
-			x = x.undated().cut(held.length)
-		case held.kind == number:
-			x = b.numeric(x)
-		}
-		match.set(b.fieldName(fields[i]), logic(x.text))
+		b.forbidSign(x)
+		b.signless[field] = true
+		match.set(b.fieldName(field), logic(x.text))
+		offset += f.Length
 	}
-	keys.set("match", match.flow())
-	if byNumber {
-		keys.set("compare", "number")
-	}
-	return keys
+	return match
 }
 
-func (b *branch) keyPart(part export.KeyPart, earlier []string, symbols []logictext.Symbol) term {
+// sameBytes reports whether a part of a search key stores a number as a key field does, so that equal bytes are equal digits.
+func sameBytes(part, field value.Format) bool {
+	hasSign := field.Usage == value.Zoned || field.Usage == value.Packed
+	return digitsOf(part.Usage) == field.Usage && part.Length == field.Length && (part.Signed == field.Signed || !hasSign)
+}
+
+func (b *branch) keyPart(part export.KeyPart, earlier []*lookup, symbols []logictext.Symbol) term {
+	to, x := part.Format, literal(part.Value)
 	switch i := slices.IndexFunc(symbols, func(s logictext.Symbol) bool { return s.Name == part.Symbol }); {
 	case part.Field != nil && part.Step == export.EventRecord:
-		return b.field(part.Field)
+		return b.store(b.field(part.Field), to, zos.File)
 	case part.Field != nil:
-		return b.fieldFound(earlier[part.Step], part.Field)
-	case i >= 0 && part.Format.Usage == value.Text:
-		return b.term(symbols[i].Value).quoted()
+		return b.store(b.fieldFound(earlier[part.Step], part.Field), to, zos.File)
 	case i >= 0:
-		return b.term(symbols[i].Value)
-	case part.Format.Usage == value.Text:
-		return literal(part.Value)
-	case strings.HasPrefix(part.Value, " "):
-		return numeral("0")
+		x = b.term(symbols[i].Value)
+	case to.Usage != value.Text && strings.HasPrefix(part.Value, " "):
+		x = numeral("0")
 	}
-	return numeral(cmp.Or(strings.TrimSpace(part.Value), "0"))
+	if to.Date = ""; to.Usage != value.Text {
+		x = b.numeric(x)
+	}
+	return b.store(x, to, zos.File)
 }
 
-func (b *branch) fieldFound(lookup string, field *export.Field) term {
-	x := termOf(fmt.Sprint(lookup, ".", b.fieldName(field)), declared(field))
-	x.code, x.lookedUp = field.Format.Date, true
+func (b *branch) fieldFound(l *lookup, field *export.Field) term {
+	x := b.fieldOf(l.file, field)
+	x.text, x.lookups = l.name+"."+x.text, []string{l.name}
 	return x
-}
-
-// lookup declares the lookup that a name refers to, and returns nil if it cannot.
-func (b *branch) lookup(name *logictext.Name) (path *export.Lookup, declared string) {
-	path, _ = b.export.Lookup(name.Lookup, b.source.Record)
-	if path == nil {
-		b.fail("there is no lookup %s", name.Lookup)
-	} else if declared = b.path(path, name); declared == "" {
-		path = nil
-	}
-	return path, declared
 }

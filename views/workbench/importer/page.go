@@ -88,7 +88,7 @@ func (m *importer) page() *page {
 		"# DIFFERS marks what can give other values than the export, and LEFT OUT what is still to be written.",
 		"", "collation: ebcdic", "", "files:")
 	for _, f := range m.files {
-		p.definition(f.lines, f.refused, f.refuse)
+		p.definition(m.fileLines(f), f.refusal != "", f.refuse)
 	}
 	if len(m.lookups) > 0 {
 		p.add(nil, "", "", "lookups:")
@@ -113,7 +113,7 @@ func (m *importer) addViews(p *page) {
 		p.definition(v.lines(), v.Fate() == LeftOut, func(reason string) { v.note(LeftOut, "a pass file refuses it: %s", reason) })
 		live = live || v.Fate() != LeftOut
 	}
-	if i := slices.IndexFunc(m.files, func(f *file) bool { return !f.refused }); !live && i >= 0 {
+	if i := slices.IndexFunc(m.files, func(f *file) bool { return f.refusal == "" }); !live && i >= 0 {
 		f := m.files[i]
 		p.add(f.refuse, "  ", "", "# No view could be carried over. This one shows that the layout is right.",
 			f.name+"_records: {source: "+f.name+", columns: all}")

@@ -1,13 +1,18 @@
 package importer
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"
 )
+
+// longestExpression bounds what a column becomes where others that it reads are spelled out in it.
+const longestExpression = 100_000
 
 // term rewrites a value of logic text.
 func (b *branch) term(e logictext.Expr) term {
@@ -15,75 +20,117 @@ func (b *branch) term(e logictext.Expr) term {
 	case *logictext.Number:
 		return numeral(e.Text)
 	case *logictext.String:
-		if e.Hex {
-			return term{text: fmt.Sprintf(`"\x%X"`, e.Text), kind: text, length: len(e.Text)}
-		}
-		return literal(e.Text)
+		return b.string(e)
 	case *logictext.Name:
 		return b.name(e)
 	case *logictext.ColumnRef:
-		return b.columnRef(e.Number)
+		return b.bounded(b.readColumn(e.Number))
 	case *logictext.Cast:
 		return b.cast(e)
 	case *logictext.Date:
-		return term{text: fmt.Sprintf("DATE(%q, %s)", e.Text, e.Layout), kind: date, code: e.Layout, constant: true}
+		return b.dateConstant(e.Text, e.Layout)
 	case *logictext.Clock:
-		return term{text: e.String(), kind: date, code: e.Grain.Layout(), constant: true}
+		return clock(e)
 	case *logictext.Unary:
-		x := b.numeric(b.term(e.X))
-		x.stored = nil
-		if e.Op == logictext.Subtract {
-			x.text, x.looseness, x.reckoned = "-"+x.within(tight), tight, true
-		}
-		return x
+		return b.signed(e)
 	case *logictext.Call:
 		return b.call(e)
 	}
-	return b.operation(e.(*logictext.Binary))
+	if operation := e.(*logictext.Binary); operation.Op != logictext.Concatenate {
+		return b.bounded(b.arithmetic(operation))
+	}
+	return b.bounded(b.concatenation(e))
+}
+
+func (b *branch) bounded(x term) term {
+	if len(x.text) > longestExpression {
+		return b.fail("its logic would be more than %d characters long", longestExpression)
+	}
+	return x
+}
+
+func (b *branch) string(e *logictext.String) term {
+	if !e.Hex {
+		x := literal(e.Text)
+		if e.Text == "" {
+			x.value, x.format.Length, x.full = " ", 1, false // To GenevaERS it is a blank.
+		}
+		return x
+	}
+	x := literal(cmp.Or(string(zos.Charset.AppendUTF8(nil, []byte(e.Text))), " "))
+	if x.isHex = true; x.text == x.hex() && b.input.file == nil {
+		return b.fail("%s is no text, and a view's rows have no bytes", x.text)
+	}
+	return x
 }
 
 func (b *branch) name(e *logictext.Name) term {
-	record, lookup := b.source.Record, ""
+	record, lookup := b.source.Record, (*lookup)(nil)
 	if e.Lookup != "" {
-		var path *export.Lookup
-		path, lookup = b.lookup(e)
-		if path == nil {
+		if lookup = b.lookup(e); lookup == nil {
 			return term{text: e.String()}
 		}
-		record = path.Target()
+		record = lookup.file.record
 	}
 	f := record.Field(e.Field)
-	if f == nil || f.Faults != nil {
+	switch {
+	case f == nil || f.Faults != nil:
 		return b.fail("%s has no sound field %s", record.Name, e.Field)
-	}
-	if f.Format.Usage == value.Edited && f.Format.Decimals == 0 && (b.onDisk || lookup != "") {
-		b.differs("the edited field %s needs decimals if its text has any, which z/OS finds for itself", f.Name)
-	}
-	if lookup != "" {
+	case lookup != nil:
 		return b.fieldFound(lookup, f)
 	}
 	return b.field(f)
 }
 
+// field reads some bytes of the branch's input: a field of its layout, or of any other.
+func (b *branch) field(f *export.Field) term {
+	if b.input.file != nil {
+		return b.fieldOf(b.input.file, f)
+	}
+	return b.piped(b.input.feeder, f)
+}
+
 var castNames = map[value.Usage]string{
 	value.Text: "ALPHA", value.Zoned: "ZONED", value.Packed: "PACKED", value.Binary: "BINARY", value.BCD: "BCD",
-	value.Edited: "EDITED", value.Masked: "MASKED", value.SortablePacked: "PSORT", value.SortableBinary: "BSORT",
+	value.Edited: "EDITED", value.Masked: "ZONED", value.SortablePacked: "PSORT", value.SortableBinary: "BSORT",
 }
 
 func (b *branch) cast(e *logictext.Cast) term {
 	x := b.term(e.X)
-	if x.stored == nil {
-		return b.fail("%s has a cast, and is not a field", x.text)
-	}
-	if e.NoDate {
-		x = x.undated()
-	}
-	if e.Usage == nil {
+	if x.kind == unknown {
 		return x
 	}
-	f := *x.stored
-	f.Usage = *e.Usage
-	return x.recast(castNames[f.Usage], f)
+	x, f := undated(x), x.format
+	if e.NoDate {
+		f.Date = ""
+	}
+	if e.Usage == nil || *e.Usage == f.Usage {
+		x.format = f
+		return x
+	}
+	f.Usage, f.Mask = *e.Usage, ""
+	if !x.isField {
+		return b.read([]term{*cmp.Or(x.origin, &x)}, 0, f)
+	}
+	if f.Usage == value.Edited || f.Usage == value.Binary && x.format.Usage == value.Text {
+		b.differs("the cast of %s may read its sign or its decimals otherwise than z/OS does", x.text)
+	}
+	return recast(x, f)
+}
+
+// recast reads a field's bytes in another format.
+func recast(x term, f value.Format) term {
+	y := derive(number, "<%s>%s", castNames[f.Usage], x)
+	switch y.isField = true; {
+	case f.Usage == value.Text:
+		y.kind = text
+	case x.format.Usage != value.Text:
+		y.decimals = f.Decimals
+	case f.Decimals > 0: // Text is declared without its decimals.
+		y = y.shifted(-f.Decimals)
+	}
+	y.format = f
+	return y
 }
 
 func (b *branch) call(e *logictext.Call) term {
@@ -91,63 +138,194 @@ func (b *branch) call(e *logictext.Call) term {
 	case logictext.Current:
 		return b.term(e.Args[0])
 	case logictext.Prior:
+		return b.prior(b.term(e.Args[0]))
+	case logictext.All, logictext.Repeat:
 		x := b.term(e.Args[0])
-		x.text = "PRIOR(" + x.text + ")"
-		return x
-	case logictext.All:
-		return term{text: "ALL(" + b.term(e.Args[0]).text + ")", kind: text}
-	case logictext.Repeat:
-		x := b.term(e.Args[0])
-		return term{text: fmt.Sprintf("REPEAT(%s, %d)", x.text, e.Counts[0]), kind: text, length: x.length * e.Counts[0]}
-	case logictext.Left:
-		return b.textual(e.Args[0]).part(1, e.Counts[0])
-	case logictext.Right:
-		// A pass file's RIGHT would pass over trailing blanks.
-		x := b.textual(e.Args[0])
-		return x.part(x.length-e.Counts[0]+1, e.Counts[0])
-	case logictext.Substring:
-		return b.textual(e.Args[0]).part(e.Counts[0], e.Counts[1])
+		if x.form = filler; x.kind == unknown || e.Function == logictext.All {
+			return x
+		}
+		if e.Counts[0] > export.MaxLength/x.format.Length {
+			return b.fail("REPEAT makes text that is too long")
+		}
+		return x.filled(x.format.Length * e.Counts[0])
+	case logictext.Left, logictext.Right, logictext.Substring:
+		return b.substring(e)
 	}
-	x, y := b.term(e.Args[0]), b.term(e.Args[1])
-	return term{text: fmt.Sprintf("%s(%s, %s)", e.Function, x.text, y.text), kind: number, lookedUp: x.lookedUp || y.lookedUp, reckoned: true}
+	x := derive(number, "%s(%s, %s)", e.Function, b.day(b.term(e.Args[0])), b.day(b.term(e.Args[1])))
+	x.form = result
+	return x
 }
 
-func (b *branch) operation(e *logictext.Binary) term {
-	if e.Op == logictext.Concatenate {
-		x, y := b.textual(e.X), b.textual(e.Y)
-		b.differs("& drops the trailing blanks of fields, and z/OS keeps them")
-		return term{text: x.text + " & " + y.text, looseness: sum, kind: text, length: x.length + y.length, lookedUp: x.lookedUp || y.lookedUp}
+func (b *branch) prior(x term) term {
+	if b.input.file == nil {
+		b.differs("PRIOR of %s need not be the record that z/OS had from the pipe before", x.text)
 	}
+	x.text, x.origin = "PRIOR("+x.text+")", nil
+	return x
+}
+
+// substring is LEFT, RIGHT or SUBSTR, which on z/OS count trailing blanks.
+func (b *branch) substring(e *logictext.Call) term {
+	x := b.textual(e.Args[0])
+	skip, length := 0, e.Counts[len(e.Counts)-1]
+	switch e.Function {
+	case logictext.Right:
+		skip = x.format.Length - length
+	case logictext.Substring:
+		skip = e.Counts[0] - 1
+	}
+	switch {
+	case x.kind == unknown:
+		return x
+	case skip < 0 || length < 1 || skip+length > x.format.Length:
+		return b.fail("%s reaches outside its text, which has %d bytes", e.Function, x.format.Length)
+	}
+	x = x.part(skip, length).sized(length)
+	x.pieces = nil
+	return x
+}
+
+func (b *branch) concatenation(e logictext.Expr) term {
+	var pieces []term
+	var gather func(logictext.Expr)
+	gather = func(e logictext.Expr) {
+		if joint, ok := e.(*logictext.Binary); ok && joint.Op == logictext.Concatenate {
+			gather(joint.X)
+			gather(joint.Y)
+		} else if s, ok := e.(*logictext.String); !ok || s.Text != "" {
+			pieces = append(pieces, b.textual(e))
+		}
+	}
+	if gather(e); pieces == nil {
+		return literal(" ")
+	}
+	x := joined(pieces...)
+	x.form, x.pieces = item, pieces
+	return x
+}
+
+// textual rewrites an operand that must be text.
+func (b *branch) textual(e logictext.Expr) term {
+	switch x := b.term(e); {
+	case x.form == moment:
+		return b.spell(x, x.format.Date)
+	case x.kind != unknown && !x.isText():
+		return b.fail("%s is used as text", x.text)
+	default:
+		return b.characters(x)
+	}
+}
+
+func (b *branch) signed(e *logictext.Unary) term {
+	x := b.term(e.X)
+	switch {
+	case x.isNumeral() && e.Op == logictext.Subtract:
+		return numeral(strings.TrimPrefix("-"+x.text, "--"))
+	case x.isNumeral():
+		return x
+	}
+	x = b.numeric(x)
+	y := derive(number, "%s", x.within(tight))
+	if e.Op == logictext.Subtract {
+		y.text = "-" + y.text
+	}
+	y.form, y.decimals, y.recurs = result, x.decimals, x.recurs
+	return y
+}
+
+func (b *branch) arithmetic(e *logictext.Binary) term {
 	x, y := b.numeric(b.term(e.X)), b.numeric(b.term(e.Y))
-	z := term{kind: number, looseness: product, decimals: inexact, lookedUp: x.lookedUp || y.lookedUp, reckoned: true}
+	looseness, decimals, recurs := product, inexact, x.recurs || y.recurs
+	// z/OS rounds each quotient to 34 digits. That shows only where a second step makes it a short number again.
+	var cancels bool
 	switch e.Op {
 	case logictext.Add, logictext.Subtract:
-		z.looseness, z.decimals = sum, max(x.decimals, y.decimals)
+		looseness, decimals, cancels = sum, max(x.decimals, y.decimals), x.recurs && y.recurs
 	case logictext.Multiply:
-		z.decimals = min(x.decimals+y.decimals, inexact)
+		decimals, cancels = min(x.decimals+y.decimals, inexact), recurs && !hasOnlyTwosAndFives(x) && !hasOnlyTwosAndFives(y)
+	default:
+		cancels, recurs = y.recurs, x.recurs || !hasOnlyTwosAndFives(y)
 	}
-	z.text = fmt.Sprint(x.within(z.looseness), " ", e.Op, " ", y.within(z.looseness-1))
+	if cancels {
+		b.differs("z/OS rounds a quotient to 34 digits before it goes on, so a result that is exactly half-way can round the other way")
+	}
+	z := derive(number, "%s %s %s", x.within(looseness), e.Op, y.within(looseness-1))
+	z.form, z.looseness, z.decimals, z.recurs = result, looseness, decimals, recurs
 	return z
 }
 
-// numeric is a term as a number. Text is read as zoned.
-func (b *branch) numeric(x term) term {
-	x = x.undated()
-	switch {
-	case x.kind == text && x.constant:
-		return numeral(strings.TrimSpace(strings.Trim(x.text, `"`)))
-	case x.kind == text && x.stored != nil:
-		x.text, x.kind = "<ZONED>"+x.text, number
-	case x.kind == text || x.kind == date:
-		return b.fail("%s is used as a number", x.text)
+// hasOnlyTwosAndFives reports whether a term is a constant, such as 100 or 0.25, that divides any number without recurring.
+func hasOnlyTwosAndFives(x term) bool {
+	digits, _, _ := value.ParseDecimal(x.value)
+	n, narrow := digits.Abs().Int64()
+	if !x.isNumeral() || !narrow || n == 0 {
+		return false
 	}
+	for _, factor := range []int64{2, 5} {
+		for n%factor == 0 {
+			n /= factor
+		}
+	}
+	return n == 1
+}
+
+// numeric is a term as a number. Text is read as zoned, and a string as an edited number.
+func (b *branch) numeric(x term) term {
+	if x.form == moment {
+		x = b.spell(x, x.format.Date)
+	}
+	x = undated(x)
+	f := x.format
+	switch {
+	case x.kind != text:
+		return x
+	case x.form != item:
+		stored, _ := zos.Charset.AppendEncoded(nil, []byte(x.value))
+		n, scale, err := zos.ParseEdited(stored)
+		if err != nil {
+			return b.fail("%v", err)
+		}
+		return numeral(string(value.AppendDecimal(nil, n, scale)))
+	case x.isField:
+		zoned := f
+		zoned.Usage = value.Zoned
+		x = recast(x, zoned)
+	default:
+		x = derive(number, "NUMBER(%s, 0)", x).shifted(-f.Decimals)
+	}
+	x.format = f
 	return x
 }
 
-func (b *branch) textual(e logictext.Expr) term {
-	x := b.term(e).undated()
-	if x.kind == number || x.kind == date {
-		return b.fail("%s is used as text", x.text)
+// characters is the bytes of an item or a string as text. A number has them only if it is stored in characters.
+func (b *branch) characters(x term) term {
+	if x.origin != nil {
+		y := b.characters(*x.origin)
+		y.format = x.format
+		return y
 	}
-	return x
+	x = undated(x)
+	f := x.format
+	var y term
+	switch {
+	case x.kind != number:
+		return x
+	case !slices.Contains([]value.Usage{value.Text, value.Zoned, value.Edited, value.Masked}, f.Usage) && f.Mask == "":
+		return b.fail("the bytes of %s are read as text, and it is %s", x.text, f.Usage)
+	case x.isField:
+		return recast(x, textOf("", f.Length).format)
+	case f.Mask != "":
+		y = derive(text, `LPAD(TEXT(%s, "%s"), %d, " ")`, x, f.Mask.Picture(f.Length).Mask(), f.Length)
+		if f.Mask.SignFollows() { // Where there is no sign, a blank follows.
+			y = derive(text, `LPAD(TEXT(%s, "%s"), CASE WHEN %s < 0 THEN %d ELSE %d END, " ")`, x, f.Mask.Picture(f.Length).Mask(), x, f.Length, f.Length-1)
+		}
+	default:
+		x.decimals = f.Decimals
+		y = derive(text, `LPAD(TEXT(%s), %d, "0")`, x.shifted(f.Decimals), f.Length)
+	}
+	b.forbidSign(x)
+	if x.unspellable != "" {
+		b.differs("%s is read as text, and %s", x.text, x.unspellable)
+	}
+	return y.sized(f.Length)
 }

@@ -5,32 +5,45 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// view rewrites one view.
+// view rewrites one view of the export, which may become several of the pass file.
 type view struct {
 	*importer
 	View
 	exported *export.View
-	// pipe is the pipe or token that the view writes, if any. With copies it writes its input.
-	pipe   *export.PhysicalFile
-	copies bool
-
-	// columnNames go with the export's columns, and taken has those of the others too.
+	// columnNames go with the export's columns, and taken has those of any others too.
 	columnNames []string
 	taken       names
-	// kinds describe the columns, once every source has been rewritten.
-	kinds            []term
-	feeders, readers []*view
-	// helpers are the views that bring several sources to one shape, and body is the view without its output.
-	helpers, body []string
+	// dates marks the columns that are a pass file's dates. A column stops being one when it is given
+	// a value that is none; the logic before that is then stale, and is rewritten afresh.
+	dates []bool
+	stale bool
 
-	// place names the column being rewritten, and calculating is set if that is its calculation.
-	place       string
-	calculating bool
+	parts   []*part
+	outputs []*output
+	// writers feed the view's pipes, and readers read what it writes. The view is done once it has its parts.
+	writers, readers []*view
+	done             bool
+	// place names the column being rewritten, for notes.
+	place string
+}
+
+// output is a view of the pass file that writes a file. It is its one part, or else it reads its parts.
+type output struct {
+	target
+	name  string
+	parts []*part
+	// columns are as the output has them, and finishing has the keys that act on its finished rows.
+	columns   []column
+	finishing entry
+	// used marks the values of the parts that the columns read.
+	used map[int]bool
 }
 
 // view returns a view rewritten, after those that feed it.
@@ -41,20 +54,85 @@ func (m *importer) view(exported *export.View) *view {
 	v := &view{importer: m, exported: exported, taken: names{}, View: View{ID: exported.ID, At: exported.At}}
 	v.Name = m.sourceNames.take(exported.Name, "view")
 	m.views[exported] = v
+	defer func() { v.done = true }()
 	if exported.Faults != nil {
 		v.fail("%s", exported.Faults[0].Message)
 		return v
 	}
-	v.noteWrites()
 	v.nameColumns()
-	var branches []*branch
-	for _, source := range exported.Sources {
-		branches = append(branches, v.branch(source))
+	for _, c := range exported.Columns {
+		f := c.Stored()
+		if f.Usage == value.Text && f.Justify == value.Left {
+			f.Length = min(f.Length, f.Date.Width()) // Blanks may follow it.
+		}
+		v.dates = append(v.dates, c.Area != views.CT && isPlainDate(f) && (c.Area != views.SK || hasCentury(f.Date) && zos.StoredInOrder(f.Date)))
 	}
-	v.settleKinds(branches)
-	v.define(branches)
+	for v.stale = true; v.stale; {
+		v.stale, v.parts, v.Notes = false, nil, nil
+		for _, source := range exported.Sources {
+			for _, in := range v.inputs(source) {
+				(&branch{view: v, source: source, input: in}).rewrite()
+			}
+		}
+		v.undateUnassigned()
+	}
+	if v.parts == nil && v.writers == nil {
+		v.fail("it has no WRITE, or no file to read")
+	}
+	v.addOutputs()
 	v.noteSettings()
 	return v
+}
+
+// undateUnassigned keeps a column from being a date where it can be left blank or zero.
+func (v *view) undateUnassigned() {
+	for _, p := range v.parts {
+		for i, isDate := range v.dates {
+			if isDate && !p.copies() && p.values[i].unset {
+				v.dates[i], v.stale = false, true
+			}
+		}
+	}
+}
+
+// addOutputs gathers the parts that write to each file, and names them all.
+func (v *view) addOutputs() {
+	for _, p := range v.parts {
+		i := slices.IndexFunc(v.outputs, func(o *output) bool { return o.target == p.target })
+		switch {
+		case p.pipe != nil:
+		case i >= 0:
+			v.outputs[i].parts = append(v.outputs[i].parts, p)
+		default:
+			v.outputs = append(v.outputs, &output{target: p.target, parts: []*part{p}, name: v.Name, used: map[int]bool{}})
+		}
+	}
+	for _, o := range v.outputs {
+		if len(v.outputs) > 1 {
+			o.name = v.nameWith(o.dd)
+		}
+		if len(o.parts) == 1 {
+			o.parts[0].name = o.name
+		}
+		v.addColumns(o)
+		v.Outputs = append(v.Outputs, Output{DD: o.dd, Name: o.name})
+	}
+	for i, p := range v.parts {
+		switch {
+		case p.name != "":
+		case len(v.parts) == 1:
+			p.name = v.Name
+		default:
+			p.name = v.nameWith(fmt.Sprint(i + 1))
+		}
+	}
+}
+
+// nameWith takes a name that is the view's with an ending.
+func (v *view) nameWith(ending string) string {
+	const longestStem = 20
+	stem := []rune(v.Name)
+	return v.sourceNames.take(string(stem[:min(len(stem), longestStem)])+"_"+ending, "view")
 }
 
 func (v *view) parse(logic export.Logic, context logictext.Context) []logictext.Statement {
@@ -93,28 +171,15 @@ func fieldCopied(logic export.Logic) string {
 	return ""
 }
 
-// pipedLayout is the fields of the first view that reads the view's pipe.
+// pipedLayout is the fields of the first view that reads a pipe which the view writes.
 func (v *view) pipedLayout() []*export.Field {
-	if v.pipe == nil || v.pipe.Readers == nil {
-		return nil
-	}
-	sources := v.pipe.Readers[0].Sources
-	i := slices.IndexFunc(sources, func(s *export.Source) bool { return s.File != nil && slices.Contains(s.File.Files, v.pipe) })
-	return sources[i].Record.Fields
-}
-
-// settleKinds describes each column by what all the branches give it.
-func (v *view) settleKinds(branches []*branch) {
-	if v.copies {
-		return
-	}
-	for i, c := range v.exported.Columns {
-		var values []term
-		for _, b := range branches {
-			values = append(values, b.formulas[i].term)
+	for _, w := range v.exported.Writes {
+		if !w.ToPipe() || w.File.Readers == nil {
+			continue
 		}
-		v.place = "column " + v.columnNames[i]
-		v.kinds = append(v.kinds, v.unify(values, c))
+		sources := w.File.Readers[0].Sources
+		i := slices.IndexFunc(sources, func(s *export.Source) bool { return s.File != nil && slices.Contains(s.File.Files, w.File) })
+		return sources[i].Record.Fields
 	}
-	v.place = ""
+	return nil
 }

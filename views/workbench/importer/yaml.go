@@ -17,6 +17,13 @@ func (e *entry) set(key, value string) {
 	}
 }
 
+// setCondition adds a condition, unless it always holds.
+func (e *entry) setCondition(key string, condition term) {
+	if condition.text != always.text {
+		e.set(key, logic(condition.text))
+	}
+}
+
 func (e entry) flow() string {
 	parts := make([]string, len(e))
 	for i, p := range e {

@@ -25,7 +25,7 @@ files:
     encoding: cp1047
     fields:
       - {name: product,    type: text,   length: 4}
-      - {name: valid_from, type: zoned,  length: 8, signed: false, date: CCYYMMDD}
+      - {name: valid_from, type: zoned,  length: 8, signed: false, date: CCYYMMDD, empty: '00000000'}
       - {name: name,       type: text,   length: 12}
       - {name: price,      type: packed, length: 4, decimals: 2}
     effective: {from: valid_from}
