@@ -5,9 +5,11 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/onepass/onepass/pipeline"
@@ -174,4 +176,46 @@ views:
 		fmt.Println("line", fault.At.Line, fault.Hint)
 	}
 	// Output: line 5 did you mean account?
+}
+
+// One exit writes the file of invoices, and another splits each row of the output into two instalments.
+func ExampleExit() {
+	out, err := os.MkdirTemp("", "instalments")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(out) }()
+
+	pass := pipeline.Pass{FS: pipeline.InMemory(map[string]string{"pass.yaml": `
+files:
+  invoices: {format: csv, fields: [invoice, {name: amount, type: number, decimals: 2}]}
+views:
+  schedule: {source: invoices, columns: all}
+`})}
+	unload := func(_ context.Context, _ pipeline.ExitUse, file io.Writer) error {
+		_, err := io.WriteString(file, "invoice,amount\n1001,100.01\n")
+		return err
+	}
+	split := pipeline.ExitFunc(func(call pipeline.ExitCall) (answer pipeline.ExitAnswer, err error) {
+		invoice, text, _ := strings.Cut(string(call.Data), ",")
+		amount, err := pipeline.ParseDecimal(text)
+		cents, _ := amount.Units(2)
+		for _, part := range []int64{cents / 2, cents - cents/2} {
+			answer.Records = append(answer.Records, fmt.Appendf(nil, "%s,%s", invoice, pipeline.NewDecimal(part, 2)))
+		}
+		return answer, err
+	})
+	pass.Exits = []pipeline.Exit{{Name: "invoices", Read: unload}, {Name: "schedule", Open: split.Open}}
+	if _, err := pipeline.Run(context.Background(), pass, pipeline.Options{Out: out}); err != nil {
+		log.Fatal(err)
+	}
+	schedule, err := os.ReadFile(filepath.Join(out, "schedule.csv"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(string(schedule))
+	// Output:
+	// invoice,amount
+	// 1001,50.00
+	// 1001,50.01
 }

@@ -15,7 +15,8 @@
 //	}
 //
 // A pass may come from an embedded folder or from [InMemory], through [Pass.FS]. Its files may take their rows from a
-// [Source], and its views give theirs to a [Sink], as structs with [Decimal] amounts. docs/go-api.md is the guide.
+// [Source], and its views give theirs to a [Sink], as structs with [Decimal] amounts. An [Exit] puts the program's
+// own functions, or another program, into the run. docs/go-api.md is the guide.
 //
 // [Check], [Explain], [Dump], [Drill], [Verify] and [Compare] look at definitions, data and
 // finished runs, and publish nothing. [Survey], [Drafts] and [Assemble] are for a

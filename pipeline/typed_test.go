@@ -177,6 +177,40 @@ func TestSinksGetEachViewInOrder(t *testing.T) {
 	}
 }
 
+func TestALookupAndADrillReadSources(t *testing.T) {
+	const rest = `  accounts: {format: fixed, copybook: ACCOUNT.cpy}
+lookups:
+  owner: {file: accounts, match: {account-id: account}}
+views:
+  named: {source: journal, columns: [{name: name, value: owner.full_name, sort: asc}, {name: amount, aggregate: sum}]}
+`
+	type account struct{ AccountID, FullName string }
+	pass := pipeline.Pass{FS: pipeline.InMemory(map[string]string{
+		"pass.yaml":   "files:\n  journal: " + layouts["jsonl"] + "\n" + rest,
+		"ACCOUNT.cpy": "       01 ACCOUNT.\n          05 ACCOUNT-ID PIC XX.\n          05 OPENED PIC 9(8).\n          05 FULL-NAME PIC X(9).\n",
+	})}
+	var got []struct {
+		Name   string
+		Amount pipeline.Decimal
+	}
+	type amount struct {
+		Account, Amount string
+	}
+	pass = typed(pass, pipeline.FromSlice([]amount{{"A", "1.5"}, {"B", "2"}, {"A", "-0.25"}}), sinkOf("named", &got))
+	pass.Sources["accounts"] = one(struct{ AccountID string }{"A"})
+	f := fixture{t, t.TempDir()}
+	_, err := pipeline.Check(pass)
+	f.fails(err, pipeline.ExitRefused, "source accounts: the pass reads field full_name")
+
+	pass.Sources["accounts"] = pipeline.FromSlice([]account{{"A", "Ann"}, {"B", "Bo"}})
+	f.done(pipeline.Run(t.Context(), pass, f.options("out")))
+	pass.Views = []string{"named"}
+	drilled, err := pipeline.Drill(t.Context(), pass, map[string]string{"name": "Ann"}, io.Discard, pipeline.Options{})
+	if f.must(err); fmt.Sprint(got) != "[{Ann 1.250} {Bo 2.000}]" || drilled.Records != 2 {
+		t.Errorf("got %v, and %+v", got, drilled)
+	}
+}
+
 func TestEmptyValuesTimesAndOtherTypes(t *testing.T) {
 	type Common struct{ Account *string }
 	type row struct {
@@ -275,6 +309,10 @@ func TestSourcesAndSinksMustNameSomething(t *testing.T) {
 	misspelt.Sources = map[string]pipeline.Source{"jornal": one(entry{})}
 	_, err = pipeline.Check(misspelt)
 	f.fails(err, pipeline.ExitRefused, "source jornal: the pass has no such file")
+	withExit := typed(pass, one(entry{}), nil)
+	withExit.Exits = []pipeline.Exit{{Name: "journal", Read: func(context.Context, pipeline.ExitUse, io.Writer) error { return nil }}}
+	_, err = pipeline.Check(withExit)
+	f.fails(err, pipeline.ExitRefused, "source journal: the file has a binding, an exit")
 	pass.Bindings = []pipeline.Binding{{Name: "journal", Path: "other.csv"}}
 	_, err = pipeline.Run(t.Context(), typed(pass, one(entry{}), nil), f.options("out"))
 	f.fails(err, pipeline.ExitRefused, "the file has a binding")

@@ -19,7 +19,7 @@ func (f *file) supply(root *copybook.Item, events, references []views.Binding) [
 		return events
 	}
 	if len(names)+len(events)+len(references) > 1 {
-		f.errorf(views.Position{}, "source %s: the file has a binding or another source too", names[0]).Hint = "keep one of them"
+		f.errorf(views.Position{}, "source %s: the file has a binding, an exit or another source too", names[0]).Hint = "keep one of them"
 	}
 	if f.framing.Kind == records.CSV {
 		f.supplyTable(root)
