@@ -16,6 +16,8 @@ const (
 	peakRatio
 	// peakPerByte is what the peak grows by, for each byte more that is read than in the baseline.
 	peakPerByte
+	// callCost is the microseconds of CPU time, beyond the baseline's, for each record.
+	callCost
 	// seconds is the time itself.
 	seconds
 	// memoryUsed is the peak as a share of --memory.
@@ -77,6 +79,7 @@ func sections(rows, threads int) []section {
 		{"Inputs", "cost a byte", byteCost, w.inputs()},
 		{"Outputs", "against CSV", byteCost, w.outputs()},
 		{"Other ways to run", "against `run`", byteCost, w.ways()},
+		{"Exits", "CPU µs a call", callCost, w.exits()},
 		{"Growth", "times as long", timeRatio, w.growth()},
 		{"Compiling", "seconds", seconds, w.compiling()},
 		{"Memory", "peak / `--memory`", memoryUsed, w.memory()},

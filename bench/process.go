@@ -36,6 +36,8 @@ func helperFor(arguments []string) func(io.Writer) error {
 			_, err := pipeline.Run(context.Background(), pipeline.Pass{Definitions: arguments[1:2]}, pipeline.Options{Out: arguments[2]})
 			return err
 		}
+	case len(arguments) == 1 && arguments[0] == exitWord:
+		return serveExit
 	case len(arguments) > 1 && arguments[0] == timeWord:
 		return func(w io.Writer) error { return timeCommand(w, arguments[1:]) }
 	}

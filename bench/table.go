@@ -36,6 +36,8 @@ func (r *runner) try(c *benchCase, of figure) (l line, err error) {
 		l.figure = float64(own.Peak) / float64(baseline.Peak)
 	case peakPerByte:
 		l.figure = float64(own.Peak-baseline.Peak) / float64(own.read-baseline.read)
+	case callCost:
+		l.figure = (own.CPU - baseline.CPU) * 1e6 / float64(r.rows)
 	case seconds:
 		l.figure = own.Seconds
 	case memoryUsed:
