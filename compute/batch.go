@@ -1,6 +1,8 @@
 package compute
 
 import (
+	"slices"
+
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
@@ -28,7 +30,8 @@ func (g *Graph) chooseEager() {
 	rows := g.live.Count()
 	for _, n := range g.nodes {
 		needed := n.done.Count()
-		n.eager = n.batch == g.batch && (2*needed > rows || n.runs > 1 && 4*needed > rows)
+		n.OnDemand = n.OnDemand || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.OnDemand })
+		n.eager = !n.OnDemand && n.batch == g.batch && (2*needed > rows || n.runs > 1 && 4*needed > rows)
 	}
 }
 

@@ -64,6 +64,8 @@ type Node struct {
 	Run func(rows *vector.Mask)
 	// Constant says that every row of every batch has the same value.
 	Constant bool
+	// OnDemand keeps the node, and every node that rests on it, from being worked out for rows that nobody needs.
+	OnDemand bool
 
 	graph *Graph
 	// lazy nodes ask their arguments themselves, for fewer rows than they were asked for.

@@ -215,6 +215,7 @@ var eventWordings = []struct {
 }{
 	{MainframeRule, "Went on past %s, as z/OS would, where a value may be wrong", "mainframe-rule event"},
 	{InvalidAsEmpty, "Took %s as empty, which `invalid: empty` allows", "unreadable value"},
+	{SkippedByExit, "Kept %s from later views, as a lookup exit asked", "record"},
 	{DividedByZero, "Left %s empty after a division by zero", "value"},
 	{FormulaGuarded, "Put a ' before %s that a spreadsheet would run as a formula", "value"},
 	{NumberAsText, "Wrote %s of more than 15 digits as text, which a spreadsheet's SUM passes over", "number"},

@@ -136,6 +136,8 @@ const (
 	FurtherSheet EventKind = "further_sheet"
 	// Unclaimed is a record that meets none of its file's when conditions.
 	Unclaimed EventKind = "unclaimed"
+	// SkippedByExit is a record that an export's lookup exit has kept from the later views.
+	SkippedByExit EventKind = "skipped_by_exit"
 )
 
 // Formatted counts the work of one view in the format phase.

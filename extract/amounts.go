@@ -76,7 +76,7 @@ func (m *machine) summedFields(j *join) (fields []*compute.Node) {
 	var visit func(*compute.Node)
 	visit = func(n *compute.Node) {
 		switch {
-		case seen[n] || n.Constant || n.Column.Kind == value.KindCondition || n.Expr.Op == views.OpLookup:
+		case seen[n] || n.Constant || n.Column.Kind == value.KindCondition || n.Expr.Op == views.OpLookup || n.Expr.Op == views.OpExit:
 		case isOwnNumber(n):
 			seen[n] = true
 			if !slices.ContainsFunc(fields, func(other *compute.Node) bool { return other.Expr.Name == n.Expr.Name }) {
@@ -107,7 +107,7 @@ func isOwnNumber(n *compute.Node) bool {
 		return false
 	}
 	for e := range n.Expr.Parts() {
-		if e.Op == views.OpFound || e.Op == views.OpFault || remembers(e) {
+		if e.Op == views.OpFound || e.Op == views.OpExit || e.Op == views.OpFault || remembers(e) {
 			return false
 		}
 	}

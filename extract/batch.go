@@ -88,6 +88,10 @@ func (j *job) load(batch *vector.Records) {
 	if !batch.Overlap {
 		w.live.Remove(&batch.Bad)
 	}
+	if w.sessions != nil {
+		w.called, w.barred = vector.Mask{}, j.rejectedIn(w.at)
+		w.barred.Add(new(j.lateRows()))
+	}
 	if j.undoable() {
 		w.mark()
 	}
@@ -174,7 +178,7 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 			o.set = j.machine.set
 			o.preamble, o.postamble, o.extension = batch.Preamble(), batch.Postamble(), batch.Extension()
 		}
-		o.rejects = append(o.rejects, reject{cause, o.headers.before(j.machine, batch, row), batch.AppendRaw(nil, row), j.machine.worker.at.position(row)})
+		o.rejects = append(o.rejects, reject{cause, o.headers.before(j.machine, batch, row), batch.AppendRaw(nil, row), j.machine.worker.at.position(row), j.machine.worker.called.Has(row)})
 		if int64(len(o.rejects)) > j.mostRejects {
 			return cause
 		}

@@ -16,7 +16,7 @@ func (w *worker) newMachine(set *logictable.Set) *machine { return w.newMachineI
 
 // newMachineIn is newMachine for the rows of a fan, unless that is nil. The set is the fan's own, or that of a pipe beneath it.
 func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machine {
-	m := &machine{worker: w, set: set, within: within, clock: &w.batch, joins: map[int]*join{}, subjects: map[*compute.Node]string{}, counted: map[faultKey]vector.Mask{}}
+	m := &machine{worker: w, set: set, within: within, clock: &w.batch, joins: map[int]*join{}, calls: map[*views.Expr]*call{}, subjects: map[*compute.Node]string{}, counted: map[faultKey]vector.Mask{}}
 	if within != nil {
 		m.clock = &within.chunk
 	}
@@ -46,6 +46,9 @@ func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machi
 		*s = step{row: row, effect: row.Function.Effect, block: b}
 		if s.effect == logictable.StartsView {
 			b.view = cmp.Or(row.View, new(views.View)) // the rows that load a table have none
+			if own {
+				b.view = new(views.View) // A view that stops still finishes the rows of its last record.
+			}
 			tally = w.tally.of(row.View)
 		}
 		s.tally = tally
@@ -136,6 +139,7 @@ func (m *machine) bindStep(s *step) {
 	if row.Join != nil {
 		s.join = m.joins[row.Join.ID]
 	}
+	s.call = m.calls[row.Call]
 	if row.Keeps != nil {
 		m.bindStore(s)
 	}

@@ -21,7 +21,7 @@ func (p *Phase) Counts() control.Scan {
 	}
 	scan.References = append(scan.References, p.ledger.references...)
 	for _, view := range p.stage.Views {
-		counts := control.Extracted{ID: int(view.ID), Name: view.Name, LimitReached: p.limits.reached[view]}
+		counts := control.Extracted{ID: int(view.ID), Name: view.Name, LimitReached: p.limits.reached[view] && view.ExtractLimit > 0}
 		for _, w := range p.workers {
 			t := w.tally.of(view)
 			counts.Read += t.read

@@ -53,6 +53,9 @@ func (f *fault) dataError(row int) *control.DataError {
 				e.NotFound.Lookup, e.NotFound.Key, e.NotFound.Reference, e.Reason)
 		}
 	}
+	if answer := answerIn(f.Node); answer != nil && f.Node.Expr.Op != views.OpFault {
+		e.Reason = fmt.Sprintf("in the record that exit %s gave for the key %s: %s", answer.Expr.Exit.Name, answer.Args[0].Show(row), e.Reason)
+	}
 	if advice := f.Node.Expr.Advice; advice != "" && !f.Node.Expr.Stops(f.Reason) {
 		e.Reason += "; " + advice
 	}
@@ -156,20 +159,26 @@ func failedJoin(condition *compute.Node, row int) *compute.Node {
 
 // referenceOf names the file that a join searches.
 func (m *machine) referenceOf(join *compute.Node) string {
-	table := m.worker.phase.program.Joins[join.Expr.JoinID-1].Table
-	switch {
+	compiled := m.worker.phase.program.Joins[join.Expr.JoinID-1]
+	switch table := compiled.Table; {
+	case compiled.Call != nil:
+		return "exit " + compiled.Call.Exit.Name
 	case table == nil:
 		return "the reference file"
 	case len(table.Source.File.Partitions) == 1 && table.Source.File.Partitions[0].Path != "":
 		return table.Source.File.Name + " (" + table.Source.File.Partitions[0].Path + ")"
 	}
-	return table.Source.File.Name
+	return compiled.Table.Source.File.Name
 }
 
 // keyOf spells out what a join searched for.
 func (m *machine) keyOf(join *compute.Node, row int) string {
 	var parts []string
-	for _, part := range join.Args[1:] {
+	sought := join.Args[1:]
+	if m.worker.phase.program.Joins[join.Expr.JoinID-1].Table == nil {
+		sought = sought[:len(sought)-1] // The last is the record.
+	}
+	for _, part := range sought {
 		name, _ := fieldOf(part, row)
 		parts = append(parts, strings.TrimSpace(m.withEntries(name, row)+" "+part.Show(row)))
 	}

@@ -236,7 +236,8 @@ func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logi
 
 // Finish ends the stream of every sink, once all the sets have run.
 func (p *Phase) Finish(ctx context.Context) error {
-	return errors.Join(p.checkBooks(), p.finishSummaries(ctx), p.rejects.finish())
+	// Only the first worker reads a pipe whose exits keep state.
+	return errors.Join(closeExits(p.workers[0].sessions, endsWithStage), p.checkBooks(), p.finishSummaries(ctx), p.rejects.finish())
 }
 
 // finishSummaries writes what the threads' summaries still hold, in one last unit.

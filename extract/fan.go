@@ -15,7 +15,7 @@ import (
 // (fan_delivery.go). If records can be rejected, each fan has also run beforehand, only to find its faults.
 type fan struct {
 	*logictable.Each
-	// site is the row in the outer machine. Its one value is the count of rows, or the join that found them.
+	// site is the row in the outer machine. Its first value is the count of rows, or the join that found them.
 	site         *site
 	outer, inner *machine
 	// among is the state of that join, and found that of the join which has one record in each row.
@@ -34,6 +34,8 @@ type fan struct {
 	live    vector.Mask
 	origin  vector.Rows
 	entries *vector.Vector
+	// rewoundAt is what chunk was before the first of the batch's chunks.
+	rewoundAt uint64
 	// records is the set of the origins.
 	records vector.Mask
 
@@ -56,6 +58,9 @@ type fan struct {
 func (m *machine) bindFan(s *step) {
 	f := &fan{Each: s.row.Each, outer: m, entries: &vector.Vector{Low: new([vector.Size]int64)}, causes: map[int]cause{}}
 	f.site = &site{row: s.row, machine: m, block: s.block, values: []*compute.Node{s.node}, fan: f}
+	for _, e := range f.Inherited {
+		f.site.values = append(f.site.values, m.graph.Node(e))
+	}
 	if f.Join != nil {
 		f.among = m.joins[f.Join.Among.ID]
 		f.found = &join{table: f.among.table, flaws: f.among.flaws}
@@ -106,6 +111,7 @@ func (f *fan) check(again bool) {
 // rewind goes back to before the first chunk.
 func (f *fan) rewind() {
 	f.waiting, f.made, f.origin, f.woven = nil, 0, f.origin[:0], 0
+	f.rewoundAt = f.chunk
 	if rows := f.site.selected(); rows != nil {
 		f.waiting = rows.Rows(&f.room)
 	}

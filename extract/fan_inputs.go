@@ -22,7 +22,11 @@ func (f *fan) bindLeaf(n *compute.Node) {
 		n.Vector = f.entries
 		return
 	}
-	outer := f.outer.graph.Node(n.Expr)
+	e := n.Expr
+	if e.Op == views.OpInherited {
+		e = e.Args[0]
+	}
+	outer := f.outer.graph.Node(e)
 	if n.Column = outer.Column; n.Column.Kind != value.KindCondition {
 		n.Vector = vector.New(n.Column)
 	}

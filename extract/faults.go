@@ -107,7 +107,7 @@ func (s *step) nodes() []*compute.Node {
 func (f *fault) unreadable() bool {
 	switch f.Node.Expr.Op {
 	case views.OpSlice, views.OpDecode, views.OpApply:
-		return true
+		return answerIn(f.Node) == nil
 	case views.OpCarry:
 		return true // it goes with the unreadable record that may be its header
 	case views.OpFault:

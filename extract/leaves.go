@@ -10,7 +10,7 @@ import (
 
 // bindLeaf binds the operations that reach outside the expression: to the record, its place, or a table.
 func (m *machine) bindLeaf(n *compute.Node) {
-	if op := n.Expr.Op; m.fan != nil && op != views.OpFound && op != views.OpLookup && op != views.OpColumn {
+	if op := n.Expr.Op; m.fan != nil && op != views.OpFound && op != views.OpLookup && op != views.OpColumn && op != views.OpExit {
 		m.fan.bindLeaf(n)
 		return
 	}
@@ -25,6 +25,8 @@ func (m *machine) bindLeaf(n *compute.Node) {
 		m.bindUnmatched(n)
 	case views.OpFound:
 		m.bindJoin(n)
+	case views.OpExit:
+		m.bindCall(n)
 	case views.OpLookup:
 		m.bindLookup(n)
 	default:

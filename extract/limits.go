@@ -15,6 +15,7 @@ func limited(row *logictable.Row) bool {
 type limits struct {
 	// written counts each write row's records in the current partition.
 	written map[*logictable.Row]int64
+	// reached has the views that have stopped: at their limit, or because an exit disabled them.
 	reached map[*views.View]bool
 }
 

@@ -91,7 +91,11 @@ func (m *machine) bindJoin(n *compute.Node) {
 func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.Node, parts []*compute.Node) func(*vector.Mask) vector.Mask {
 	table, last := compiled.Table, parts[max(len(parts)-1, 0):]
 	if table == nil {
-		m.bindTally(j, compiled, parts[:len(parts)-1])
+		keys := parts[:len(parts)-1]
+		if compiled.Dated {
+			keys, j.asOf = keys[:len(keys)-1], keys[len(keys)-1]
+		}
+		m.bindTally(j, compiled, keys)
 		return func(rows *vector.Mask) vector.Mask { return rows.Without(&last[0].Vector.Empty) }
 	}
 	shown := slices.Clip(parts[:len(table.Keys)])
@@ -125,6 +129,9 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 func (m *machine) bindFetch(j *join, table *logictable.Table, guard *compute.Node, keys []*compute.Node) func() {
 	w, fetcher, fetched := m.worker, j.table.NewFetcher(), uint64(0)
 	w.searchSize, j.table = min(w.searchSize, j.table.BatchSize()), nil
+	if needsState(j.node.Expr) {
+		w.searchSize = 1 // A fetch takes the keys of the whole batch, whether or not a record reaches the lookup.
+	}
 	return func() {
 		if fetched == m.batch {
 			return

@@ -32,6 +32,7 @@ type machine struct {
 	// within is the fan whose chunks are the machine's batches, if any. fan is the same, unless the machine reads a pipe.
 	within, fan *fan
 	joins       map[int]*join
+	calls       map[*views.Expr]*call
 	// mergers are in the order of their joins, each after those that its key needs.
 	mergers []*merger
 	// subjects remembers what the control report calls the nodes that had events.
@@ -46,6 +47,8 @@ type machine struct {
 	clock *uint64
 	// live is the rows of that batch.
 	live vector.Mask
+	// offered is those of them that the next view gets, or nil for none. An exit may have skipped some.
+	offered *vector.Mask
 	// counted has the rows of the batch in which a fault has counted, if the machine has fans.
 	counted map[faultKey]vector.Mask
 	// visited lists the blocks that some record of this batch reached.
@@ -86,19 +89,19 @@ type step struct {
 	// reused is the records whose join this view first took over at this row.
 	reused *vector.Mask
 	site   *site
+	call   *call
 }
 
 // run takes the batch that has begun through every row. It changes nothing outside the machine but its memory of earlier records.
 func (m *machine) run(live *vector.Mask) {
-	limits, alive := m.worker.phase.limits, live.Any()
+	stopped := m.worker.phase.limits.reached
 	if m.claimed != nil {
 		m.claimed.Need(live)
 	}
-	all := m.newSelection()
-	*all = *live
+	m.offered = m.selectionOf(*live)
 	for _, b := range m.blocks {
-		if b.view != nil && alive && (b.view.ExtractLimit == 0 || !limits.reached[b.view]) {
-			m.send(all, b)
+		if b.view != nil && (len(stopped) == 0 || !stopped[b.view]) {
+			m.send(m.offered, b)
 		}
 		if !b.reached {
 			continue
@@ -134,6 +137,16 @@ func (m *machine) newSelection() *vector.Mask {
 	}
 	m.taken++
 	return m.selections[m.taken-1]
+}
+
+// selectionOf returns a selection of some records, or nil if there are none.
+func (m *machine) selectionOf(rows vector.Mask) *vector.Mask {
+	if !rows.Any() {
+		return nil
+	}
+	selection := m.newSelection()
+	*selection = rows
+	return selection
 }
 
 // send adds records, if rows is not nil, to a block's selection. The block may keep rows itself.
@@ -191,6 +204,10 @@ func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 	case logictable.Reuses:
 		return m.reuse(s, rows)
 	case logictable.Searches:
+		if s.call != nil {
+			m.searchByExit(s, rows)
+			return nil
+		}
 		s.node.Need(rows)
 		s.join.made.Add(rows)
 		m.split(s, rows)
@@ -198,7 +215,10 @@ func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 	case logictable.Computes:
 		s.node.Need(rows)
 	case logictable.FansOut:
-		s.node.Need(rows)
+		m.worker.caller = s.caller()
+		for _, node := range s.site.values {
+			node.Need(rows)
+		}
 		s.site.fan.reach()
 	case logictable.Writes:
 		for _, node := range s.site.values {

@@ -20,8 +20,8 @@ type pace struct {
 }
 
 func paceOf(set *logictable.Set, options Options) pace {
-	s := survey{rejecting: options.MaxRejects > 0, visits: map[*logictable.Set]int{}}
-	s.visit(set)
+	s := survey{rejecting: options.MaxRejects > 0, visits: map[*logictable.Set]int{}, called: map[sessionKey]bool{}}
+	s.visit(set, false)
 	s.sequential = s.sequential || s.rejecting && set.Carried != nil
 	if set.Unmatched {
 		s.whole = "a view reads the unmatched records of a lookup"
@@ -46,9 +46,11 @@ type survey struct {
 	rejecting bool
 	// visits counts the writes that lead to each set. Only whether there are several matters.
 	visits map[*logictable.Set]int
+	// called has the exits with state that some row so far calls.
+	called map[sessionKey]bool
 }
 
-func (s *survey) visit(set *logictable.Set) {
+func (s *survey) visit(set *logictable.Set, inFan bool) {
 	s.visits[set]++
 	if s.visits[set] > 2 {
 		return
@@ -56,16 +58,17 @@ func (s *survey) visit(set *logictable.Set) {
 	piped := set.File.Pipe != nil
 	for _, row := range set.Rows {
 		if pipe := row.Inner(); pipe != nil {
-			s.visit(pipe)
+			s.visit(pipe, inFan || row.Each != nil)
 		}
 		if row.Join != nil && row.Join.Merged() {
 			s.sequential = true
 		}
 		if limited(row) {
 			s.whole = "view " + row.View.Name + " has an extract limit"
-			s.single = s.single || piped
+			s.single = s.single || piped || inFan
 		}
 	}
+	s.surveyExits(set, inFan)
 	feedsBack := set.ReadsBeforeStores()
 	for _, e := range set.Expressions() {
 		switch {

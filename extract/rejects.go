@@ -23,6 +23,8 @@ type reject struct {
 	// raw is the record with its framing.
 	raw      []byte
 	position logictable.Position
+	// called is set if an exit that keeps state has seen the record.
+	called bool
 }
 
 // Rejected has, by the name of their file, the positions of the records that were set aside, in
@@ -36,7 +38,7 @@ type rejects struct {
 	stage       store.Stage
 	first       []control.DataError
 	positions   Rejected
-	// late are those that a later reading of a file has found, which are not written.
+	// late are those that a later reading of a file has found, or that an exit with state has seen. They are not written.
 	late []reject
 
 	names            map[string]bool
@@ -58,7 +60,7 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 			rejected.cause.Reason += fmt.Sprintf("; that is more than the %d that --max-rejects allows", r.most)
 			return rejected.cause
 		}
-		if o.set.First != nil {
+		if o.set.First != nil || rejected.called {
 			r.late = append(r.late, reject{cause: rejected.cause, position: rejected.position})
 			continue
 		}

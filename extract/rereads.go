@@ -12,7 +12,8 @@ import (
 // A run may read one file several times: in several stages, or for its unmatched records too.
 // Only the first reading sets records aside, and the others leave those out. A later reading
 // may find a record unreadable that the first has let through. The run then starts
-// again, and this time the first reading rejects that record.
+// again, and this time the first reading rejects that record. It starts again in the same way
+// for a rejected record that an exit with state has seen, so that the state owes nothing to that record.
 
 // LateRejects has the records that only a later reading found unreadable, under the first reading of their file, in input order.
 type LateRejects map[*logictable.Set][]reject
@@ -46,9 +47,10 @@ func (e *Extractor) startAgain(set *logictable.Set) error {
 	if found == nil {
 		return nil
 	}
-	all := slices.Concat(e.options.Late[set.First], found)
+	first := cmp.Or(set.First, set)
+	all := slices.Concat(e.options.Late[first], found)
 	slices.SortFunc(all, func(a, b reject) int { return cmp.Compare(a.position, b.position) })
-	e.options.Late[set.First] = all
+	e.options.Late[first] = all
 	return &StartAgain{found[0].cause}
 }
 

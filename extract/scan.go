@@ -27,6 +27,8 @@ type scan struct {
 	firstSource int
 	// limited lists the write rows that have an extract limit.
 	limited []*logictable.Row
+	// outlasting is the context of what goes on after the scan.
+	outlasting context.Context
 	// binding lets one thread at a time build its machine.
 	binding sync.Mutex
 }
@@ -48,6 +50,7 @@ func (s *scan) run(ctx context.Context) error {
 		}
 	})
 
+	s.outlasting = ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	input, err := p.open(ctx, set.File, s.lookup, s.readOptions(first))

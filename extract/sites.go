@@ -82,4 +82,9 @@ func (m *machine) eachSite(visit func(*site)) {
 		visit(s)
 		s.piped.eachSite(visit)
 	}
+	for _, f := range m.fans {
+		if f.outer == m {
+			f.inner.eachSite(visit)
+		}
+	}
 }

@@ -52,7 +52,7 @@ func (p *Phase) Load(ctx context.Context, table *logictable.Table, threads int) 
 
 // LoadsInPassing reports whether a table can be loaded from the batches that a set of the same file gets.
 func LoadsInPassing(table *logictable.Table, set *logictable.Set) bool {
-	return table.Set.File == set.File && set.File.View == nil && !set.Again && paceOf(table.Set, Options{}) == pace{}
+	return table.Set.File == set.File && set.File.View == nil && !set.Again && len(table.Set.Calls()) == 0 && paceOf(table.Set, Options{}) == pace{}
 }
 
 // load runs a table's set into a builder, on workers of its own.

@@ -109,6 +109,10 @@ func (m *machine) countRow(s *step) {
 		m.countSharedJoin(s)
 		return
 	}
+	if s.call != nil && s.call.Expr.Exit.Host {
+		m.countCall(s)
+		rows = new(s.call.remaining(rows))
+	}
 	switch s.effect {
 	case logictable.StartsView:
 		if !s.row.Idle {

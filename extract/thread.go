@@ -13,19 +13,27 @@ type thread struct {
 	number int
 	reader vector.Reader
 	job    *job
+	// sessions are those of the job's exits.
+	sessions []*session
 }
 
 // readUnits reads until no unit is left. It returns an error once that is certain to be the run's.
 func (t *thread) readUnits(ctx context.Context) error {
 	for {
 		unit, partition, ok, err := t.reader.NextUnit()
-		if err != nil || !ok {
+		switch {
+		case err != nil:
 			return err
+		case !ok:
+			return closeExits(t.sessions, endsWithScan)
 		}
 		if t.job == nil {
 			t.binding.Lock()
 			t.job = t.newJob(t.number)
 			t.binding.Unlock()
+		}
+		if t.sessions == nil {
+			t.sessions = t.job.machine.sessions()
 		}
 		o := &outcome{source: t.firstSource + partition}
 		t.ledger.begin(unit, o.source)
@@ -45,6 +53,9 @@ func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, 
 		clear(t.phase.limits.written)
 	}
 	if err := j.beginUnit(unit, partition); err != nil {
+		return err
+	}
+	if err := t.openExits(ctx, partition); err != nil {
 		return err
 	}
 	for _, g := range j.machine.mergers {
@@ -81,6 +92,9 @@ func (t *thread) endUnit(ctx context.Context) error {
 		if err := g.finish(ctx); err != nil {
 			return err
 		}
+	}
+	if err := closeExits(t.sessions, endsWithPartition); err != nil {
+		return err
 	}
 	return t.job.end()
 }

@@ -26,6 +26,12 @@ type worker struct {
 	chunkSize  int
 	checksFans bool
 
+	// sessions are its uses of exits, and caller is the view that calls one next.
+	sessions []*session
+	caller   views.ViewID
+	// called are the records of the batch that an exit with state has seen, and barred those that it must not see.
+	called, barred vector.Mask
+
 	// writers has a writer for each target with a sink, in the order of the targets.
 	writers   []vector.Writer
 	outlets   map[*views.View]outlet

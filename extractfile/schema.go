@@ -176,6 +176,7 @@ func keysOf(part any) keys {
 			"owner":           &p.Owner,
 			"fiscal_date":     &p.FiscalDate,
 			"own_fiscal_date": &p.OwnFiscalDate,
+			"exit_startup":    &p.ExitStartup,
 		}
 	case *views.HostColumn:
 		return keys{
@@ -257,6 +258,8 @@ var constantNames = map[any]string{
 	views.OpRecordNumber: "record_number",
 	views.OpPosition:     "position",
 	views.OpLookup:       "lookup",
+	views.OpExit:         "exit",
+	views.OpInherited:    "inherited",
 	views.OpEntry:        "entry",
 	views.OpDepth:        "depth",
 	views.OpTreeOrder:    "tree_order",

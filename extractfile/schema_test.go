@@ -32,6 +32,7 @@ var notStored = map[string]bool{
 	"Expr.TableValue": true,
 	"Expr.Join":       true,
 	"Expr.Routine":    true,
+	"Expr.Exit":       true,
 	"Format.NoPoint":  true,
 	"Format.Negative": true,
 	"Format.Key":      true,

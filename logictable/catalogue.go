@@ -70,7 +70,7 @@ var (
 	fnEndSet    = define("ES", 0, Marks, "Ends a set: the record becomes the prior one.")
 	fnEndToken  = define("ET", 0, Marks, "Ends a token's set, and returns to the view that wrote the token.")
 	fnEnd       = define("EN", 0, Marks, "Ends the table.")
-	fnEach      = define("EACH", 0, FansOut, "Makes a row for each entry of a table, or each record that a join has found, and runs a set for those rows.")
+	fnEach      = define("EACH", 0, FansOut, "Makes a row for each entry of a table, or each record that a join has found or a write exit has given, and runs a set for those rows.")
 	fnReadEach  = define("REEA", 0, Marks, "Starts a set that runs for the rows of an EACH.")
 	fnGoto      = define("GOTO", 0, Jumps, "Goes on at a later row.")
 
@@ -91,7 +91,7 @@ var (
 	fnKeyDate      = define("LKD", 1, Computes, "Adds the effective date to the lookup key.")
 	fnKeyIn        = define("LKR", 1, Computes, "Adds the value to be found in a range table.")
 	fnSearch       = define("LUSM", 0, Searches, "Searches the reference table, and branches on whether it found a record.")
-	fnSearchMerged = define("LUEX", 0, Searches, "The same, among the records that a common-key merge has at hand.")
+	fnSearchMerged = define("LUEX", 0, Searches, "The same, by a lookup exit, or among the records that a merge has at hand.")
 
 	fnSortKey = define("SK", 1, Computes, "Stores a sort key.")
 	fnTitle   = define("KS", 1, Computes, "Stores the title of a sort key.")

@@ -54,6 +54,9 @@ func Compile(pass *views.Pass) (*Program, error) {
 		join.Tracked = slices.Contains(c.unmatched, join.Lookup)
 	}
 	c.compileTables()
+	for _, misuse := range slices.Compact(slices.Sorted(slices.Values(c.misuses))) {
+		c.refuse(views.Position{}, "%s", misuse)
+	}
 	if c.rows > maxRows || c.unrolledRows() > maxRows {
 		c.refuse(views.Position{}, "the logic table has more than %d rows: split the pass, or simplify its derived fields, tables and pipes", maxRows)
 	}

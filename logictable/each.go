@@ -15,6 +15,8 @@ type Each struct {
 	Level int
 	// Join, unless it is nil, has a record for each row.
 	Join *Join
+	// Inherited are the values that the set's rows take from their record through an OpInherited.
+	Inherited []*views.Expr
 }
 
 // Varies reports whether a lowered expression can differ between the rows of one record.

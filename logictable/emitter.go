@@ -10,6 +10,8 @@ import (
 type emitter struct {
 	*compiler
 	view *views.View
+	// file is the source's.
+	file *views.File
 	// sequence is the Sequence of the rows being emitted.
 	sequence int
 	out      []*Row

@@ -30,6 +30,7 @@ type exprKey struct {
 	rounding                                                  value.Rounding
 	precision                                                 value.Precision
 	format                                                    value.Format
+	exit                                                      views.Exit
 }
 
 func newInterner() interner {
@@ -51,6 +52,7 @@ func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 		op: e.Op, typ: e.Type, args: in.identify(args), text: string(e.Text), onFault: e.OnFault, integer: e.Int,
 		input: e.Input, column: e.Column, offset: e.Offset, length: e.Length, digits: e.Digits, joinID: e.JoinID, tableValue: e.TableValue,
 		level: e.Level, view: e.View, filler: e.Filler, unit: e.Unit, relation: e.Relation, rounding: e.Rounding, precision: e.Precision, format: e.Format,
+		exit: e.Exit,
 	}
 	switch e.Op {
 	case views.OpDecode, views.OpSlice:

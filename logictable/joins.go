@@ -36,6 +36,9 @@ func (c *compiler) join(j *views.Join) *Join {
 		found := *views.Found(nil).Named(j.Lookup)
 		found.JoinID = join.ID
 		join.Found = c.with(&found, args...)
+		if table == nil {
+			join.Call, join.Dated = callIn(args[len(args)-1]), j.AsOf != nil
+		}
 		c.sharedJoins[key] = join
 		c.program.Joins = append(c.program.Joins, join)
 	}
@@ -45,7 +48,10 @@ func (c *compiler) join(j *views.Join) *Join {
 
 // joinParts returns what a join searches for, in the types of its table.
 func joinParts(j *views.Join, table *Table) []*views.Expr {
-	if table == nil {
+	switch {
+	case table == nil && j.AsOf != nil:
+		return append(slices.Clip(j.Keys), j.AsOf, j.Record)
+	case table == nil:
 		return append(slices.Clip(j.Keys), j.Record)
 	}
 	var parts []*views.Expr
@@ -84,7 +90,7 @@ func (m *emitter) search(j *views.Join, found, failed *label) {
 		operand := m.operand(part, failed)
 		m.emit(&Row{Function: function, Operands: []Operand{operand}, Value: operand.Value})
 	}
-	row := &Row{Function: fnSearch, Join: join, Value: join.Found, note: note}
+	row := &Row{Function: fnSearch, Join: join, Value: join.Found, Call: join.Call, note: note}
 	if j.Record != nil || join.Merged() {
 		row.Function = fnSearchMerged
 	}

@@ -33,11 +33,13 @@ func (c *compiler) lowerAnew(e *views.Expr) lowered {
 		join := c.join(e.Join)
 		join.GivesValues = true
 		if join.Table == nil {
-			return lowered{c.lower(e.Args[0]).value, join.Found}
+			return lowered{c.lower(c.required(views.Recode(e.Args[0], views.InUTF8(e.Args[0].Type).Charset))).value, join.Found}
 		}
 		read := *e
 		read.TableValue, read.Join = c.tableValue(join.Table, e.Args[0]), nil
 		return lowered{c.with(&read, join.Found), join.Found}
+	case views.OpInherited:
+		return lowered{value: c.with(e, c.lower(e.Args[0]).value)}
 	case views.OpUnmatched:
 		c.unmatched = append(c.unmatched, e.Join.Lookup)
 	case views.OpOtherwise:

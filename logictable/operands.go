@@ -94,7 +94,7 @@ func (m *emitter) needsRows(e *views.Expr) bool {
 		case views.OpLookup, views.OpFound, views.OpAdd, views.OpSubtract, views.OpMultiply, views.OpDivide, views.OpSpan, views.OpCall, views.OpExtreme:
 		case views.OpSlice:
 			rowless = !m.needsRows(e.Args[0])
-		case views.OpColumn, views.OpPrior, views.OpCarry:
+		case views.OpColumn, views.OpPrior, views.OpCarry, views.OpInherited:
 			rowless = true
 		default:
 			rowless = !slices.ContainsFunc(e.Args, m.needsRows)

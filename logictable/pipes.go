@@ -17,7 +17,7 @@ func (c *compiler) checkPipes() {
 	for _, set := range c.program.Pipes {
 		c.refuseLoops(set, done)
 		for _, row := range set.Rows {
-			if row.Function == fnSearchMerged && set.File.Pipe != nil {
+			if row.merges() && set.File.Pipe != nil {
 				c.refuse(row.View.At, "lookup %s merges, so view %s must read a sorted file, not another view", row.Join.Lookup, row.View.Name)
 			}
 		}

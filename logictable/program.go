@@ -81,6 +81,8 @@ type Row struct {
 	Each  *Each
 	Join  *Join
 	Write *Write
+	// Call is set on the row that calls an exit: a search, or an EACH.
+	Call *views.Expr
 	// Keeps is set on a store whose value the next record can read, to the expression that reads it.
 	Keeps *views.Expr
 	// Idle is set on an NV whose records do not count as read: they are the rows of an EACH, or the logic only makes joins for an unmatched view.
@@ -97,6 +99,9 @@ func (r *Row) Code() string {
 	}
 	return string(code)
 }
+
+// merges reports whether the row searches the records that a merge has at hand.
+func (r *Row) merges() bool { return r.Function == fnSearchMerged && r.Call == nil }
 
 // Pipe returns the set that the row feeds, or nil if it is not a write to a pipe.
 func (r *Row) Pipe() *Set {
@@ -143,6 +148,9 @@ type Join struct {
 	// Table is nil if the last argument of Found is the record itself, or empty.
 	Table *Table
 	Found *views.Expr
+	// Call is set if an exit gives that record. Dated is set if the argument before the record is a date.
+	Call  *views.Expr
+	Dated bool
 	// Tracked joins remember which records they found, for an unmatched view.
 	Tracked bool
 	// Among is set on the join that has a record for each row of an EACH, to the join that found them all.

@@ -1,6 +1,7 @@
 package logictable
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/onepass/onepass/views"
@@ -12,8 +13,8 @@ type vantage struct {
 	outer *vantage
 	// carried is the condition that a carried record met; nil for the prior record.
 	carried *views.Expr
-	// found, in place of all that, is the bytes of a record that a join has found.
-	found *views.Expr
+	// found, in place of all that, is a join whose Record is read.
+	found *views.Join
 }
 
 type seenFrom[T any] struct {
@@ -30,11 +31,15 @@ type resolver struct {
 	joins    map[seenFrom[*views.Join]]*views.Join
 	// columns are those of the view being compiled, at this point of its logic.
 	columns []columnState
+	// answer is the resolved call of the Repeat being compiled. Reading it counts as reading a column.
+	answer *views.Expr
 	// columnReads counts the columns read, so that what reads one is not remembered.
 	columnReads int
 	// withColumns remembers that all the same, until depth is 0 again: columns change only between expressions.
 	withColumns map[seenFrom[*views.Expr]]*views.Expr
 	depth       int
+	// misuses are the uses of exits that cannot be made.
+	misuses []string
 }
 
 // columnState is a column's lowered value: as logic reads it, and as a write takes it.
@@ -84,6 +89,7 @@ func (r *resolver) resolve(e *views.Expr, from *vantage) *views.Expr {
 
 func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 	copied := *e
+	r.checkExitUse(e, from)
 	switch e.Op {
 	case views.OpInput, views.OpRecordNumber, views.OpPosition, views.OpSourceFile:
 		return from.read(e)
@@ -97,10 +103,13 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 		r.columnReads++
 		copied.Args = []*views.Expr{r.columns[e.Column].read}
 		return &copied
+	case views.OpInherited:
+		r.columnReads++
+		return views.Inherited(r.answer)
 	case views.OpLookup, views.OpFound:
 		copied.Join = r.resolveJoin(e.Join, from)
 		if copied.Join.Record != nil {
-			copied.Args = r.resolveAll(e.Args, r.vantage(vantage{found: copied.Join.Record}))
+			copied.Args = r.resolveAll(e.Args, r.vantage(vantage{found: copied.Join}))
 		}
 		return &copied
 	}
@@ -109,6 +118,18 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 		return e
 	}
 	return &copied
+}
+
+// checkExitUse notes an expression that needs other records than the one that an exit is called for, or than the one that it gives.
+func (r *resolver) checkExitUse(e *views.Expr, from *vantage) {
+	switch {
+	case from == nil:
+	case from.found == nil && e.Exit.KeepsState:
+		r.misuses = append(r.misuses, fmt.Sprintf("exit %s keeps state, so it cannot be called again for PRIOR or a carried field: "+
+			"make the lookup in a view of its own, and look back in a view that reads its rows", e.Exit.Name))
+	case from.found != nil && slices.Contains([]views.Op{views.OpPrior, views.OpCarry, views.OpRecordNumber, views.OpSourceFile}, e.Op):
+		r.misuses = append(r.misuses, fmt.Sprintf("an exit gives lookup %s one record at a time, so its fields cannot use PRIOR, carry, record_number or source_file", from.found.Lookup))
+	}
 }
 
 func (r *resolver) resolveAll(exprs []*views.Expr, from *vantage) []*views.Expr {
@@ -129,6 +150,11 @@ func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
 	resolved.AsOf = r.resolve(j.AsOf, from)
 	resolved.Within = r.resolve(j.Within, from)
 	resolved.Record = r.resolve(j.Record, from)
+	if j.Layout != nil && j.Layout.Where != nil {
+		unfiltered := resolved
+		where := r.resolve(j.Layout.Where, r.vantage(vantage{found: &unfiltered}))
+		resolved.Record = views.When(views.And(views.Not(views.IsEmpty(resolved.Record)), where), resolved.Record)
+	}
 	if r.columnReads == reads {
 		r.joins[key] = &resolved
 	}
@@ -139,8 +165,10 @@ func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
 func (v *vantage) read(input *views.Expr) *views.Expr {
 	for ; v != nil; v = v.outer {
 		switch {
+		case v.found != nil && v.found.Layout != nil && input.Input > 0:
+			input = v.found.Layout.Cell(v.found.Record, input)
 		case v.found != nil:
-			input = v.found
+			input = v.found.Record
 		case v.carried == nil:
 			input = views.Prior(input)
 		default:

@@ -11,6 +11,7 @@ import (
 // compileSource returns the rows of a view for one of its sources.
 func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	m := c.newEmitter(view, viewLabel(view))
+	m.file = source.File
 	c.columns = make([]columnState, len(view.Columns))
 	for i, column := range view.Columns {
 		start := c.intern(zeroOf(column.Type))
@@ -26,7 +27,7 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	m.place(m.finished)
 	m.keepLeftovers()
 	if len(m.out) > 0 {
-		m.out[0].Idle = !slices.ContainsFunc(m.out, func(r *Row) bool { return r.Write != nil })
+		m.out[0].Idle = !slices.ContainsFunc(m.out, func(r *Row) bool { return r.Write != nil || r.Each != nil })
 	}
 	return m.out
 }
@@ -59,6 +60,8 @@ func (m *emitter) statements(logic []views.Statement) bool {
 			if pipe := m.fusedPipes[m.view]; pipe != nil {
 				m.write(pipeWrite(m.view, pipe))
 			}
+		case *views.Repeat:
+			m.repeat(s)
 		case *views.Stop:
 			m.jump(m.finished)
 			return false

@@ -94,11 +94,14 @@ func (c *compiler) compileTable(t *Table) {
 	t.Set = newSet(t.Source.File)
 	t.Set.append(c.compileLoad(t))
 	t.Set.end()
+	if calls := t.Set.Calls(); t.Source.Merged && len(calls) > 0 {
+		c.refuse(views.Position{}, "lookup %s merges, so the fields of its file cannot call exit %s: leave out `merge`", t.Lookup, calls[0].Exit.Name)
+	}
 	for _, row := range t.Set.Rows {
-		switch row.Function {
-		case fnSearchMerged:
+		switch {
+		case row.merges():
 			c.refuse(views.Position{}, "lookup %s merges, so it cannot be made for the reference file of lookup %s", row.Join.Lookup, t.Lookup)
-		case fnSearch:
+		case row.Function == fnSearch:
 			c.compileTable(row.Join.Table)
 			if !slices.Contains(c.program.Tables, row.Join.Table) {
 				c.refuse(views.Position{}, "lookup %s cannot be loaded, because its file's fields need it", row.Join.Lookup)

@@ -21,7 +21,7 @@ func (s *Set) Expressions() []*views.Expr {
 func (s *Set) ReadsBeforeStores() bool {
 	var used usage
 	for _, row := range s.Rows {
-		if row.Function == fnSearchMerged {
+		if row.merges() {
 			used.addRow(row) // a merge takes its keys before any row runs
 		}
 	}
@@ -45,6 +45,9 @@ func (u *usage) addRow(row *Row) {
 	if row.Write != nil {
 		u.add(row.Write.Values...)
 	}
+	if row.Each != nil {
+		u.add(row.Each.Inherited...)
+	}
 }
 
 func (u *usage) add(exprs ...*views.Expr) {
@@ -52,7 +55,9 @@ func (u *usage) add(exprs ...*views.Expr) {
 		if e != nil && !u.seen[e] {
 			u.seen[e] = true
 			u.all = append(u.all, e)
-			u.add(e.Args...)
+			if e.Op != views.OpInherited { // whose argument belongs to the set around this one
+				u.add(e.Args...)
+			}
 		}
 	}
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/onepass/onepass/store"
 )
 
-// A rejected record reaches no view. So if a later reading of a file is the first to find a
-// record unreadable, the scan drops all that it has made, and starts again with that record known.
+// A rejected record reaches no view. So if a later reading of a file is the first to find a record
+// unreadable, or an exit with state has seen it, the scan drops all that it has made, and starts again with that record known.
 
 // errStartAgain ends an attempt without publishing anything, not even a report.
 var errStartAgain = errors.New("the run must start again")
 
 // mayStartAgain reports whether the scan could find such a record.
 func (s *scan) mayStartAgain() bool {
-	return s.MaxRejects > 0 && slices.ContainsFunc(s.program.Sets, func(set *logictable.Set) bool { return set.First != nil })
+	return s.MaxRejects > 0 && slices.ContainsFunc(s.program.Sets, func(set *logictable.Set) bool { return set.First != nil || set.KeepsState() })
 }
 
 // publishSettled is publish, repeated until the rejects are settled.

@@ -23,6 +23,10 @@ type objects struct {
 	seen []atomic.Bool
 }
 
+func newObjects(fields []Field) *objects {
+	return &objects{fields: fields, seen: make([]atomic.Bool, len(fields))}
+}
+
 // frameObjects cuts the body into lines, and passes over blank ones and the trailer that this engine writes.
 func (b *body) frameObjects(f *Framing) error {
 	if bytes.HasPrefix(bytes.TrimSpace(b.head), []byte("[")) {
@@ -40,7 +44,7 @@ func (b *body) frameObjects(f *Framing) error {
 	}
 	d := newDialect(f.Charset)
 	d.siftBy(skip)
-	b.cutter, b.objects = d, &objects{fields: f.Fields, seen: make([]atomic.Bool, len(f.Fields))}
+	b.cutter, b.objects = d, newObjects(f.Fields)
 	return nil
 }
 

@@ -59,6 +59,7 @@ type Expr struct {
 	Format    value.Format    `json:",omitzero"`
 	Join      *Join           `json:"-"`
 	Routine   *Routine        `json:"-"`
+	Exit      Exit            `json:"-"`
 }
 
 // Parts yields e and all the arguments beneath it, each once and before its own.
@@ -169,6 +170,8 @@ const (
 	OpCall
 	OpExtreme
 	OpLastDay
+	OpExit
+	OpInherited
 	// OpPosition is made by the compiler alone. It gives the record's logictable.Position.
 	OpPosition
 )

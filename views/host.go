@@ -42,6 +42,9 @@ type HostView struct {
 	// InheritBlanks marks a Summary view of type DTMRG.
 	InheritBlanks bool `json:",omitempty"`
 
+	// ExitStartup is FORMATEXITSTARTUP, for the format exit that the view's output names.
+	ExitStartup string
+
 	// Delimiter and Quote are the characters that FILEFLDDELIMCD and
 	// FILESTRDELIMCD name. FIXED is the delimiter 0, and a Quote of 0 is none.
 	Delimiter, Quote rune `json:",omitempty"`

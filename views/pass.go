@@ -129,8 +129,10 @@ type Join struct {
 	AsOf   *Expr
 	Within *Expr
 	// Record, in place of a Table, is the bytes of the record found, or empty.
-	// The Keys are then only for the control report.
+	// The Keys and AsOf are then only for the control report.
 	Record *Expr
+	// Layout is set if a reference file declares that record's fields.
+	Layout *RecordLayout
 	// Each is set on the Join of an Each, which finds one record in each row: the
 	// duplicates in turn or, in a tree, the record and then its ancestors.
 	Each bool

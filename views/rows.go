@@ -75,6 +75,9 @@ func (w *Walker) statements(file *File, logic []Statement) {
 			w.exprs(file, s.Value)
 		case *Write:
 			w.exprs(file, s.Values...)
+		case *Repeat:
+			w.exprs(file, s.Call)
+			w.statements(file, s.Logic)
 		}
 	}
 }
@@ -89,6 +92,11 @@ func (w *Walker) exprs(file *File, exprs ...*Expr) {
 		}
 		w.seen[reading{file, e}] = true
 		w.Visit(file, e)
+		if e.Join != nil && e.Join.Layout != nil {
+			w.exprs(file, e.Join.Record)
+			w.exprs(e.Join.Layout.File, append([]*Expr{e.Join.Layout.Where}, e.Args...)...)
+			continue
+		}
 		if e.Join == nil || e.Join.Table == nil {
 			w.exprs(file, e.Args...)
 			continue

@@ -1,6 +1,6 @@
 package views
 
-// Statement is one step of a view's logic: an *If, *Assign, *Write or *Stop.
+// Statement is one step of a view's logic: an *If, *Assign, *Write, *Repeat or *Stop.
 type Statement interface{ statement() }
 
 // If runs Then for the records that meet Condition, and Else for the others.
@@ -37,10 +37,18 @@ type Write struct {
 	At        Position
 }
 
+// Repeat calls a write exit, and runs Logic for each record that the exit gives. That logic assigns no column.
+type Repeat struct {
+	// Call is a CallExit.
+	Call  *Expr
+	Logic []Statement
+}
+
 // Stop ends the view's work on a record.
 type Stop struct{}
 
 func (*If) statement()     {}
 func (*Assign) statement() {}
 func (*Write) statement()  {}
+func (*Repeat) statement() {}
 func (*Stop) statement()   {}

@@ -71,7 +71,9 @@ func (f *Files) Open(ctx context.Context, view *views.View, spec output.Spec) (*
 	}
 	spec.RecordLength = file.length
 	spec.Columns, spec.Keys = []output.Column{{Type: recordType}}, nil
-	return newView(f, l, spec, file.Append(spec)), nil
+	v := newView(f, l, spec, file.Append(spec))
+	v.exit, err = openExit(ctx, view, spec)
+	return v, err
 }
 
 // stop drops the views of an extract file that are yet to be opened.

@@ -1,6 +1,10 @@
 package host
 
 import (
+	"cmp"
+	"fmt"
+
+	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
@@ -13,6 +17,12 @@ type lines struct {
 	batch vector.Batch
 	n     int
 	err   error
+
+	// exit, if set, takes each record, and gives those to be written. It gets any header before the first.
+	exit   *formatExit
+	header []byte
+	// page and line place the next record, in a report.
+	page, line int
 
 	// length, if not 0, is what each record is cut or padded to.
 	length int
@@ -32,6 +42,31 @@ func (l *lines) admit() bool {
 func (l *lines) exceeded() bool { return l.limit > 0 && l.counted > l.limit }
 
 func (l *lines) write(record []byte) {
+	if l.exit == nil {
+		l.store(record)
+		return
+	}
+	if l.header != nil {
+		l.exit.add(l.header, 0, 0)
+		l.header = nil
+	}
+	if full := l.exit.add(record, l.page, l.line); full {
+		l.callExit()
+	}
+}
+
+// callExit stores what the exit gives for the records that are waiting for it.
+func (l *lines) callExit() {
+	l.err = cmp.Or(l.err, l.exit.send(func(record []byte) error {
+		if len(record) > records.MaxVariable {
+			return fmt.Errorf("a format exit gave a record of %d bytes, and z/OS allows %d", len(record), records.MaxVariable)
+		}
+		l.store(record)
+		return l.err
+	}))
+}
+
+func (l *lines) store(record []byte) {
 	if v := l.batch.Columns[0]; l.length == 0 {
 		v.SetBytes(l.n, record)
 	} else {
@@ -40,12 +75,20 @@ func (l *lines) write(record []byte) {
 	}
 	l.n++
 	if l.n == vector.Size {
-		l.err = l.flush()
+		l.err = l.pass()
 	}
 }
 
-// flush passes the records on, and returns the first error in doing so.
+// flush passes all the records on, and returns the first error in doing so.
 func (l *lines) flush() error {
+	if l.exit != nil {
+		l.callExit()
+	}
+	return l.pass()
+}
+
+// pass passes on the records that have been stored.
+func (l *lines) pass() error {
 	if l.n > 0 && l.err == nil && l.first != nil {
 		l.err = l.first()
 	}

@@ -48,6 +48,7 @@ func (p *pager) writeAfter(control byte, text []byte) bool {
 		return false
 	}
 	p.record = append(append(p.record[:0], control), text...)
+	p.out.page, p.out.line = p.number, p.written
 	p.out.write(p.record)
 	return true
 }

@@ -20,6 +20,8 @@ type View struct {
 	spec  output.Spec
 	// out has one unit more at each end than the input: the header row, and what the end of the view writes.
 	out output.File
+	// exit is nil unless the view has a format exit.
+	exit *formatExit
 	// dropped is set if z/OS would never have come to the view.
 	dropped bool
 
@@ -55,7 +57,7 @@ func newView(files *Files, l *layout, spec output.Spec, out output.File) *View {
 // InTurn reports whether the view must be written one unit after another, with
 // Shared true across units. Otherwise a summary's units must hold whole groups.
 func (v *View) InTurn() bool {
-	return v.page != nil || v.Limit > 0 || v.InheritBlanks || v.summary && len(v.view.Keys) > len(v.Keys)
+	return v.page != nil || v.exit != nil || v.Limit > 0 || v.InheritBlanks || v.summary && len(v.view.Keys) > len(v.Keys)
 }
 
 // Writer returns a writer for one thread.
@@ -70,7 +72,7 @@ func (v *View) machine() *machine {
 	if v.InTurn() && v.machines != nil {
 		return v.machines[0]
 	}
-	out := &lines{limit: v.Limit, first: func() error { return v.begin(true) }}
+	out := &lines{limit: v.Limit, exit: v.exit, first: func() error { return v.begin(true) }}
 	out.batch.Columns = []*vector.Vector{vector.New(vector.Column{Type: recordType})}
 	m := &machine{accumulator: newAccumulator(v.layout), out: out}
 	if v.page != nil {
@@ -80,6 +82,9 @@ func (v *View) machine() *machine {
 		}
 	} else {
 		m.formatter = newFiler(m.accumulator, out)
+		if v.exit != nil && v.hasHeaderRow() {
+			out.header = v.headerRow()
+		}
 		if v.Mainframe {
 			out.excess = 1 // z/OS has built the next row by the time that it tests the limit
 		}
@@ -96,7 +101,7 @@ func (v *View) begin(rows bool) error {
 	v.heading.Do(func() {
 		w := v.out.Writer()
 		err := w.Begin(0)
-		if err == nil && rows && v.HeaderRow && v.Media == views.HostDelimited {
+		if err == nil && rows && v.hasHeaderRow() && v.exit == nil {
 			row := vector.New(vector.Column{Type: recordType})
 			row.SetBytes(0, v.headerRow())
 			err = w.Write(&vector.Batch{Rows: vector.FirstRows(1), Columns: []*vector.Vector{row}})
@@ -105,6 +110,8 @@ func (v *View) begin(rows bool) error {
 	})
 	return v.headingErr
 }
+
+func (v *View) hasHeaderRow() bool { return v.HeaderRow && v.Media == views.HostDelimited }
 
 // writer takes one thread's units.
 type writer struct {
@@ -168,6 +175,11 @@ func (v *View) Close(counts *control.Formatted) error {
 	if err = errors.Join(err, v.begin(false), w.to.End()); err != nil {
 		return err
 	}
+	if v.exit != nil {
+		if err := v.exit.session.Close(); err != nil {
+			return err
+		}
+	}
 	v.count(counts)
 	if counts.LimitReached && v.Mainframe {
 		v.files.stop(v.view.ExtractFile)
@@ -196,11 +208,11 @@ func (v *View) count(counts *control.Formatted) {
 	}
 }
 
-// Layout describes the view's output for the control report. Only a fixed file has its columns at steady places.
+// Layout describes the view's output for the control report. Only a fixed file without an exit has its columns at steady places.
 func (v *View) Layout() control.Layout {
 	layout := v.spec.Layout()
 	for _, c := range v.cells {
-		if c.printed && v.Media == views.HostFile {
+		if c.printed && v.Media == views.HostFile && v.exit == nil {
 			column := control.StoredColumn(v.view.Columns[c.column].Name, c.start, c.format)
 			column.Key = c.key + 1
 			layout.Columns = append(layout.Columns, column)

@@ -138,7 +138,7 @@ func (l *lookup) forRows(s *scope, join *views.Join) *views.Join {
 
 // loadedIfUnsorted has a merged lookup load its file after all if its key differs between the rows of a record, for those come in no order.
 func (l *lookup) loadedIfUnsorted(join *views.Join) *views.Join {
-	if join.Table.Merged && views.Found(join).VariesByRow() {
+	if join.Table != nil && join.Table.Merged && views.Found(join).VariesByRow() {
 		loaded := *join.Table
 		loaded.Merged = false
 		join.Table = l.share(&loaded, fmt.Sprintf("loaded %p", join.Table))

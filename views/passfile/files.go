@@ -155,7 +155,7 @@ func (f *file) lower() {
 func (r *reader) checkInputBindings() {
 	searched := map[*file]bool{}
 	for _, l := range r.lookups.all {
-		searched[l.file()] = searched[l.file()] || l.tried
+		searched[l.file()] = searched[l.file()] || l.tried && !l.hasExit()
 	}
 	r.checkReadExits(searched)
 	r.checkSupplied(searched)

@@ -103,7 +103,7 @@ func (l *lookup) lowerJoin(s *scope) *views.Join {
 	if join.AsOf != nil {
 		return l.dated(*join, join.AsOf)
 	}
-	return join
+	return l.answeredBy(join)
 }
 
 // eventKey lowers the event's side of a match, to the kind of the reference's side if that is known.

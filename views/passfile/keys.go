@@ -124,6 +124,7 @@ type lookupSpec struct {
 	Merge      flag        `about:"Reads the reference file alongside the events, instead of loading it. Both are sorted on the match."`
 	Duplicates text        `of:"first,last,all" about:"Which of two reference records with one key and date is found; all is for a view with each. Without it they are an error."`
 	Parent     text        `about:"The reference field with the key of the record's parent, which makes the reference a tree."`
+	KeepsState flag        `about:"Whether an exit answers the lookup that must be called for every record that reaches it, in order."`
 }
 
 type betweenSpec struct {

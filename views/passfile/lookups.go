@@ -66,7 +66,7 @@ func (l *lookup) dated(join views.Join, asOf *views.Expr) *views.Join {
 		timed.Dates = &views.Bounds{From: regrain(dates.From, grain), To: regrain(dates.To, grain)}
 		join.Table, join.AsOf = l.share(&timed, "timed "+string(grain.Layout())), regrain(asOf, grain)
 	}
-	return &join
+	return l.answeredBy(&join)
 }
 
 // bounds lowers those that are given. It returns nil if there are none, or one is wrong.
@@ -108,7 +108,7 @@ func (l *lookup) lowerTable() *views.Table {
 	}
 	return l.table.get(func() *views.Table {
 		table := l.newTable()
-		if table == nil || !l.checkSearch(table) {
+		if table == nil || !l.checkSearch(table) || !l.checkExit(l.file()) {
 			return nil
 		}
 		return l.share(table, "")
@@ -127,7 +127,7 @@ func (l *lookup) newTable() *views.Table {
 	if f == nil {
 		return nil
 	}
-	table := &views.Table{File: f.reference, Dates: inDays(f.effectiveDates()), Duplicates: duplicateRules[spec.Duplicates.value], Merged: spec.Merge.value}
+	table := &views.Table{File: f.reference, Dates: inDays(f.effectiveDates()), Duplicates: duplicateRules[spec.Duplicates.value], Merged: spec.Merge.value && !l.hasExit()}
 	ok := l.checkDates(f) && !spec.bad && !spec.Between.bad
 	referenceKey := func(t text) *views.Expr {
 		x := l.key(f.scope, f.scope.parseName(t), views.Fail)
@@ -171,7 +171,7 @@ func (l *lookup) findFile() *file {
 func (l *lookup) tableIdentity() string {
 	spec, f := l.spec, l.file()
 	parts := []string{
-		f.name.value, strconv.FormatBool(spec.Merge.value), spec.Where.value, spec.Compare.value,
+		f.name.value, strconv.FormatBool(spec.Merge.value && !l.hasExit()), spec.Where.value, spec.Compare.value,
 		spec.Duplicates.value, spec.Between.From.value, spec.Between.To.value, foldName(spec.Parent.value),
 	}
 	for _, match := range spec.Match {

@@ -32,7 +32,9 @@ func (v *view) addSource(spec *sourceSpec) {
 		s.file = v.findFileOrView(spec.File)
 	default:
 		s.unmatched = v.lookups.find(spec.Unmatched.value, spec.Unmatched.at)
-		if s.unmatched != nil {
+		if s.unmatched != nil && s.unmatched.hasExit() {
+			v.errorf(spec.at, "lookup %s has an exit, so there is no file whose records could be unmatched", s.unmatched.name.value).Hint = "give the file a read exit instead"
+		} else if s.unmatched != nil {
 			s.file = s.unmatched.file()
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// An exit is a z/OS load module, and cannot run here. These are the two that are built in, and the DD names that they read.
+// These are the exits of the common-key merge, which are built in, and the DD names that they read.
 const (
 	mergeExit  = "GVBXRCK"
 	searchExit = "GVBXLCK"

@@ -36,6 +36,7 @@ type job struct {
 	views, parms words
 	// bindings are those of files that are not among the inputs.
 	bindings []pipeline.Binding
+	exits    []pipeline.Exit
 }
 
 // simple is one view of the file IN. Each column is a format, a colon and logic.
@@ -109,7 +110,7 @@ func (j job) pass(t *testing.T, mainframe bool) pipeline.Pass {
 	pass := pipeline.Pass{
 		Definitions: words{save("export.xml", j.XML())}, MainframeRules: mainframe, Views: j.views, Parms: append(words{"RUN_DATE=20240131"}, j.parms...),
 	}
-	pass.Bindings = append(pass.Bindings, j.bindings...)
+	pass.Bindings, pass.Exits = append(pass.Bindings, j.bindings...), j.exits
 	for dd, text := range j.inputs {
 		pass.Bindings = append(pass.Bindings, pipeline.Binding{Name: dd, Path: save(dd, variable(text)), RecordFormat: "VB"})
 	}

@@ -87,7 +87,7 @@ func (s *scope) join(lookup *export.Lookup, name *logictext.Name, at views.Posit
 		if i < len(lookup.Steps)-1 {
 			join.Lookup += fmt.Sprintf(" (step %d)", i+1)
 		}
-		if !s.complete(join, step, at) {
+		if !s.complete(join, lookup, step, at) {
 			return nil
 		}
 		joins = append(joins, join)
@@ -118,16 +118,15 @@ func dateSought(record *export.Record, asOf *views.Expr) *views.Expr {
 }
 
 // complete gives a join the table or the exit that answers it, and reports whether it could.
-func (s *scope) complete(join *views.Join, step *export.Step, at views.Position) bool {
+func (s *scope) complete(join *views.Join, lookup *export.Lookup, step *export.Step, at views.Position) bool {
 	switch exit := step.Record.Exit; {
 	case exit == nil:
 		return s.searchTable(join, step, at)
 	case exit.Module == searchExit:
 		return s.searchGroup(join, step, at)
 	default:
-		s.refuse(at, "write the records that it can return to a reference file, and give the logical record no exit",
-			"logical record %s is found by the exit %s, which is not supported", step.Record.Name, exit.Module)
-		return false
+		s.askExit(join, lookup, step, at)
+		return true
 	}
 }
 

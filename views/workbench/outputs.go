@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/exit"
 	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
@@ -93,12 +94,15 @@ func (v *viewReader) addOutput() {
 	if file != nil && v.sound(&file.Entity) && file.Pipe {
 		v.refuse(at, "give the view a file on disk", "the format phase cannot write to %s, which is a pipe or token", file.Name)
 	}
-	if exit := v.exported.FormatExit; exit != nil {
-		v.refuse(at, "run the exit's logic on the output, as a later step", "the format exit %s is not supported", exit.Module)
-	}
 	dd := v.exported.DefaultDD()
 	v.destination(dd, at).formatted = true
 	v.view.Outputs = []views.Output{v.output(dd, records.Fixed)}
+	if x := v.exported.FormatExit; x != nil {
+		v.view.Outputs[0].Exit = x.Module
+		if v.settings.Unbound { // A run asks for the exit only if it has a format phase.
+			v.needExit(exit.Format, x.Module, at)
+		}
+	}
 	binary := slices.ContainsFunc(v.exported.Columns, func(c *export.Column) bool {
 		converted := v.exported.IsReport() || v.view.Host.Media == views.HostDelimited && c.Area != views.DT
 		return !c.Hidden && !converted && !c.Format.InCharacters()

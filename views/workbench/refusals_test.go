@@ -40,7 +40,6 @@ var badLogic = map[string]string{
 	"ALNUM 0: 1":                       `MAXLEN is "0" (it can be 1 to 32760)`,
 	test(`{K} CONTAINS "ab"`):          "the text before it only 1",
 	test(`{AMOUNT} = "x"`):             `"x" is not a number`,
-	"ALNUM 1: WRITE(USEREXIT={SCRUB})": "the write exit SCRUB is not supported",
 	"ALNUM 1: WRITE(DEST=FILE={IN.I})": "has no physical file I (did you mean IN?)",
 }
 
@@ -114,7 +113,8 @@ func TestBadFiles(t *testing.T) {
 	refused(file(compose.File{}, true).with(func(_ *job, v *compose.View) { v.Sources[0].Output = "' none" }), "has no WRITE")
 	refused(priced("ALNUM 2: {L.T}").with(func(j *job, _ *compose.View) {
 		j.Exits, j.Records[1].Cells = words{"RATES"}, cells{"LOOKUPEXITID": 1}
-	}), "the exit RATES")
+	}), "--exit RATES=COMMAND")
+	refused(withLogic("ALNUM 1: WRITE(USEREXIT={SCRUB})"), "--exit SCRUB=COMMAND")
 
 	unread := piped("PIPE")
 	unread.Views = unread.Views[1:]

@@ -41,6 +41,9 @@ type reader struct {
 	// longestKeys is the length of the longest sort key in each work file.
 	longestKeys map[int]int
 
+	// sites counts the calls of exits that are never shared.
+	sites int
+
 	diagnostics views.Diagnostics
 }
 
@@ -60,6 +63,7 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 	for name := range settings.Params {
 		r.refuse(views.Position{}, "GVBMR95's parameters are given with --parm", "--set %s: a Workbench export has no params", name)
 	}
+	r.offerExits()
 	selected := r.selectViews()
 	r.offerReadExits()
 	r.planEventFiles(selected)

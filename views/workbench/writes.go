@@ -29,27 +29,37 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 	s.checkWrite(w)
 	at, source, token := w.Position(), s.exported.Source(w), file != nil && file.Token
 	if source == logictext.SourceView && file == nil && s.view.Host != nil {
-		return s.writeForFormat(s.exported.WorkFileOf(w), at)
+		return s.writeForFormat(w)
 	}
 
-	write := &views.Write{At: at, EmptiesCT: !token}
-	record := s.record
+	record, input := s.record, false
 	switch {
 	case source == logictext.SourceData || token:
 		record = joined(s.dataArea())
 	case source == logictext.SourceView:
-		record = s.extractRecord(at)
+		record = joined(s.extractPieces(at))
 	default:
-		write.Input = true
+		input = w.Exit == nil
 	}
-	write.Values = []*views.Expr{record}
+	store := func(record *views.Expr) *views.Write {
+		return s.writeTo(w, file, &views.Write{At: at, EmptiesCT: !token, Input: input, Values: []*views.Expr{record}})
+	}
+	if w.Exit != nil {
+		return s.writeThroughExit(w, record, store)
+	}
+	return []views.Statement{store(record)}
+}
+
+// writeTo gives the write of a record its dataset or its pipe.
+func (s *scope) writeTo(w *logictext.Write, file *export.PhysicalFile, write *views.Write) *views.Write {
+	at, source, record := w.Position(), s.exported.Source(w), write.Values[0]
 	if file == nil || file.Readers == nil {
 		write.To = s.dataset(s.outputDD(w, file), record.Type.Width, at)
 		s.checkRecoded(write.To.Outputs[0], s.writesBinary(source), at)
 	} else if write.Pipe = s.pipe(file); write.Pipe.Pipe[0] != zos.Bytes(0) {
 		write.Values = s.dataValues()
 	}
-	return []views.Statement{write}
+	return write
 }
 
 // writesBinary reports whether the records of a write have packed or binary bytes.
@@ -65,12 +75,6 @@ func (s *scope) writesBinary(source logictext.WriteSource) bool {
 
 func (s *scope) checkWrite(w *logictext.Write) {
 	switch at := w.Position(); {
-	case w.Exit != nil:
-		module := w.Exit.Name
-		if exit, _ := export.Named(s.export.Exits, module); exit != nil && !w.Exit.ByModule {
-			module = cmp.Or(exit.Module, module)
-		}
-		s.refuse(at, "write the records to a file, and run the exit's logic as a later step", "the write exit %s is not supported", module)
 	case s.context == logictext.ExtractFilter && s.exported.Source(w) != logictext.SourceInput:
 		s.refuse(at, "write SOURCE=INPUT, or move the WRITE to the record logic", "no column has a value yet")
 	case w.Extract > export.MaxWorkFile:
@@ -93,10 +97,14 @@ func (s *scope) outputDD(w *logictext.Write, file *export.PhysicalFile) string {
 }
 
 // writeForFormat writes the view's columns for its own format phase.
-func (s *scope) writeForFormat(workFile int, at views.Position) (logic []views.Statement) {
+func (s *scope) writeForFormat(w *logictext.Write) (logic []views.Statement) {
+	workFile, at := s.exported.WorkFileOf(w), w.Position()
 	s.view.ExtractFile = cmp.Or(s.view.ExtractFile, workFile)
 	if s.view.ExtractFile != workFile {
 		s.warn(at, "", "z/OS would format the records of work files %d and %d apart; here they make one output", s.view.ExtractFile, workFile)
+	}
+	if w.Exit != nil {
+		return s.writeThroughExit(w, joined(s.extractPieces(at)), func(record *views.Expr) *views.Write { return s.writeExtracted(record, at) })
 	}
 	if s.ties != 0 {
 		following := joined(append(s.dataArea(), s.entries(at)...))
@@ -134,15 +142,11 @@ func (s *scope) entries(at views.Position) (pieces []*views.Expr) {
 	return pieces
 }
 
-// extractRecord is z/OS's extract record without its RDW, for a file that no format phase here will read.
-func (s *scope) extractRecord(at views.Position) *views.Expr {
+// extractPieces make up z/OS's extract record without its RDW, for an exit or for a file that no format phase here will read.
+func (s *scope) extractPieces(at views.Position) []*views.Expr {
 	var keys []*views.Expr
 	for _, key := range s.exported.Keys {
-		stored := s.columnOperand(key.Column.Number-1, at).bytes()
-		if key.Descending {
-			stored = views.Apply(inversion, stored.Type, stored)
-		}
-		keys = append(keys, stored)
+		keys = append(keys, inverted(s.columnOperand(key.Column.Number-1, at).bytes(), key.Descending))
 	}
 	data, entries := s.dataArea(), s.entries(at)
 	// The prefix has the lengths of the key, title and data areas, the count of entries, and the view.
@@ -151,7 +155,15 @@ func (s *scope) extractRecord(at views.Position) *views.Expr {
 		prefix = binary.BigEndian.AppendUint16(prefix, uint16(n))
 	}
 	prefix = binary.BigEndian.AppendUint32(prefix, uint32(2*s.exported.ID+1))
-	return joined(slices.Concat([]*views.Expr{constant(prefix)}, keys, data, entries))
+	return slices.Concat([]*views.Expr{constant(prefix)}, keys, data, entries)
+}
+
+// inverted turns the bytes of a key into those that z/OS stores, or back.
+func inverted(key *views.Expr, descending bool) *views.Expr {
+	if !descending {
+		return key
+	}
+	return views.Apply(inversion, key.Type, key)
 }
 
 // inversion is how z/OS stores a descending key.

@@ -240,6 +240,8 @@ func (d *driller) rewrite(logic []views.Statement, into *views.View, from origin
 		switch s := statement.(type) {
 		case *views.If:
 			logic[i] = &views.If{Condition: s.Condition, Then: d.rewrite(s.Then, into, from, pick), Else: d.rewrite(s.Else, into, from, pick)}
+		case *views.Repeat:
+			logic[i] = &views.Repeat{Call: s.Call, Logic: d.rewrite(s.Logic, into, from, pick)}
 		case *views.Write:
 			// An export's extract-only view writes its columns to datasets and pipes, as one record.
 			own := s.To == d.view

@@ -29,6 +29,8 @@ type Export struct {
 	Views   []View
 	// Exits are the modules of exits, whose IDs count from 1.
 	Exits []string
+	// Optimisable are those of the modules that are marked so.
+	Optimisable []string
 }
 
 // File is a logical file. Its Partitions, or else its Name, name the physical files and their DDs.
@@ -117,6 +119,9 @@ func (e Export) XML() []byte {
 	c.add("ControlRecord", Cells{"CONTROLRECID": 1, "NAME": "Example"})
 	for i, module := range e.Exits {
 		c.add("Exit", Cells{"EXITID": i + 1, "NAME": module, "MODULEID": module})
+		if slices.Contains(e.Optimisable, module) {
+			c.tables["Exit"][i]["OPTIMIZEIND"] = 1
+		}
 	}
 	for _, file := range e.Files {
 		c.file(file)

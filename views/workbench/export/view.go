@@ -89,6 +89,9 @@ func (l *linker) formatPhase(r reading, v *View) {
 	v.FormatExit = optional(r, "FORMATEXITID", l.exits)
 	v.WorkFile = r.number("EXTRACTFILEPARTNBR", 0, MaxWorkFile)
 	host := &v.Host
+	if v.FormatExit != nil {
+		host.ExitStartup = strings.TrimRight(r.text("FORMATEXITSTARTUP"), " ")
+	}
 	host.Limit = int64(r.number("OUTPUTMAXRECCNT", 0, math.MaxInt))
 	host.InheritBlanks = r.code("VIEWTYPECD") == "DTMRG"
 	switch host.Media {
