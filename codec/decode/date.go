@@ -8,6 +8,7 @@ import (
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/memo"
 )
 
 func (d *Decoder) dateStages() (stages []stage) {
@@ -179,11 +180,11 @@ func (d *Decoder) remembering() stage {
 		date    int64
 		outcome outcome
 	}
-	var memo Memo[reading]
+	var readings memo.Text[reading]
 	return func(dst, src *vector.Vector, rows vector.Rows) (bad vector.Mask) {
 		for _, row := range rows {
 			stored := src.Bytes(int(row))
-			r, found := memo.Find(stored)
+			r, found := readings.Find(stored)
 			if !found {
 				date, outcome := d.read(stored)
 				*r = reading{int64(date.Low), outcome}

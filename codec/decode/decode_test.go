@@ -249,25 +249,6 @@ func TestStagesAgreeWithPackageValue(t *testing.T) {
 	}
 }
 
-func TestMemoForgetsWhenFull(t *testing.T) {
-	var memo Memo[int]
-	room, hits := make([]byte, 0, 8+vector.Slack), 0
-	for i := range 40000 {
-		n := i / 2 % 9000
-		result, found := memo.Find(fmt.Append(room, n))
-		if found && *result != n {
-			t.Fatalf("%d was remembered as %d", n, *result)
-		}
-		*result = n
-		if found {
-			hits++
-		}
-	}
-	if hits < 19000 {
-		t.Errorf("only %d were found", hits)
-	}
-}
-
 func TestEveryMonthAndDay(t *testing.T) {
 	f := value.Format{Usage: value.Zoned, Length: 8, Date: "CCYYMMDD"}
 	d, dst := New(f), newResult(f)

@@ -1,158 +1,96 @@
 package zos
 
 import (
-	"encoding/binary"
-	"math"
-
-	"github.com/onepass/onepass/codec/decode"
 	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/memo"
 )
 
-// The routines here spare another the values that it has met before. They remember only
+// The functions here cache a routine's results by input value. They keep only
 // what gave no fault, so a bad value is reported for every record that has it.
 
-// unknownRows gathers the rows that must be worked out, and those of them that are at fault.
-type unknownRows struct {
-	room   [vector.Size]uint16
-	faulty vector.Mask
+// faultyRows passes faults on, and notes which rows had them.
+type faultyRows struct {
+	vector.Mask
 	report func(row int, reason string)
 }
 
-func (u *unknownRows) fault(row int, reason string) {
-	u.faulty.Set(row)
-	u.report(row, reason)
+func (f *faultyRows) note(row int, reason string) {
+	f.Set(row)
+	f.report(row, reason)
 }
 
 // oncePerEntry reads each number of a reference file once, if the file has few enough for the cache.
 func oncePerEntry(read Func) Func {
-	const (
-		mostEntries = 1 << 16
-		// unread is the least int64, which is therefore read afresh each time.
-		unread = math.MinInt64
-	)
+	const mostEntries = 1 << 16
 	var origin *vector.Dictionary
-	var numbers []int64
-	var unknown unknownRows
-	noteFault := unknown.fault
+	var numbers *memo.Batch[int64]
+	var faulty faultyRows
+	noteFault := faulty.note
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 		src := args[0]
 		if origin == nil && src.Origin != nil && src.Origin.Len() <= mostEntries {
-			origin, numbers = src.Origin, make([]int64, src.Origin.Len())
-			for i := range numbers {
-				numbers[i] = unread
-			}
+			origin, numbers = src.Origin, memo.ForCodes[int64](src.Origin)
 		}
 		if origin == nil || src.Origin != origin || src.Empty.Any() || dst.Form != vector.Narrow {
 			read(dst, args, rows, fault)
 			return
 		}
-		rest, low, codes, known := unknown.room[:0], dst.Low, src.Code, numbers
-		for _, row := range rows {
-			n := known[codes[row%vector.Size]]
-			low[row%vector.Size] = n
-			if n == unread {
-				rest = append(rest, row)
-			}
-		}
+		rest := numbers.Recall(src, rows, dst.Low)
 		if len(rest) == 0 {
 			return
 		}
-		unknown.faulty, unknown.report = vector.Mask{}, fault
+		faulty = faultyRows{report: fault}
 		read(dst, args, rest, noteFault)
 		for _, row := range rest {
-			if n, narrow := dst.Int(int(row)).Int64(); narrow && !unknown.faulty.Has(int(row)) {
-				known[codes[row]] = n
+			if n, narrow := dst.Int(int(row)).Int64(); narrow && !faulty.Has(int(row)) {
+				numbers.Learn(src, row, n)
 			}
 		}
 	}
 }
 
-const (
-	wordLength  = 8
-	keyMemoBits = 10
-	// keyMemoRest is how many batches go without the memo after one in which it hardly helped.
-	keyMemoRest = 64
-)
+// keyCell has room for a converted sort key.
+type keyCell = [16]byte
 
-// keyMemo converts each value of a short sort key about once, since keys repeat.
-type keyMemo struct {
-	convert  Func
-	from, to int
-	entries  [1 << keyMemoBits]keyEntry
-	unknown  unknownRows
-	// converted takes the cells of the unknown rows.
-	converted *vector.Vector
-	// warm says that the memo has had a batch to learn from, and resting counts the batches that go without it.
-	warm    bool
-	resting int
-}
-
-type keyEntry struct {
-	stored uint64
-	cell   [2 * wordLength]byte
-}
-
-// oncePerKey returns convert, with a memo if the lengths allow one.
+// oncePerKey converts each value of a short sort key about once, since keys repeat.
 func oncePerKey(convert Func, from, to int) Func {
-	if from > wordLength || to > len(keyEntry{}.cell) {
+	if from > memo.WordLength || to > len(keyCell{}) {
 		return convert
 	}
-	m := &keyMemo{convert: convert, from: from, to: to, converted: vector.New(vector.Column{Type: Bytes(to)})}
-	m.entries[0].stored = 1 // 0 belongs in entry 0, so it matches no other, and 1 does not
-	return m.run
-}
-
-func (m *keyMemo) entry(stored uint64) *keyEntry {
-	return &m.entries[stored*0x9E3779B97F4A7C15>>(64-keyMemoBits)]
-}
-
-func (m *keyMemo) run(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
-	if m.resting > 0 {
-		m.resting--
-		m.convert(dst, args, rows, fault)
-		return
-	}
-	rest := m.recall(allot(dst, rows, m.to), args[0], rows)
-	if m.warm && len(rest) > len(rows)/4 {
-		m.resting = keyMemoRest
-	}
-	m.warm = m.resting == 0
-	if len(rest) == 0 {
-		return
-	}
-	m.converted.Reset()
-	m.unknown.faulty, m.unknown.report = vector.Mask{}, fault
-	m.convert(m.converted, args, rest, m.unknown.fault)
-	for _, row := range rest {
-		cell := m.converted.Bytes(int(row))
-		copy(dst.Bytes(int(row)), cell)
-		if !m.unknown.faulty.Has(int(row)) {
-			stored := binary.LittleEndian.Uint64(args[0].Data[args[0].Start[row]:]) & raw.FirstBytes(m.from)
-			e := m.entry(stored)
-			e.stored = stored
-			copy(e.cell[:], cell)
+	// After a batch in which the cache hardly helped, so many go without it.
+	const restingBatches = 64
+	cache, cells := memo.ForWords[keyCell](from, 1<<10), new([vector.Size]keyCell)
+	converted := vector.New(vector.Column{Type: Bytes(to)})
+	var faulty faultyRows
+	// warm says that the cache has had a batch to learn from.
+	warm, resting, noteFault := false, 0, faulty.note
+	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
+		if resting > 0 {
+			resting--
+			convert(dst, args, rows, fault)
+			return
+		}
+		rest := cache.Recall(args[0], rows, cells)
+		if warm && len(rest) > len(rows)/4 {
+			resting = restingBatches
+		}
+		warm = resting == 0
+		if len(rest) > 0 {
+			converted.Reset()
+			faulty = faultyRows{report: fault}
+			convert(converted, args, rest, noteFault)
+		}
+		for _, row := range rest {
+			if copy(cells[row][:], converted.Bytes(int(row))); !faulty.Has(int(row)) {
+				cache.Learn(args[0], row, cells[row])
+			}
+		}
+		text := raw.Of(allot(dst, rows, to))
+		for i, row := range rows {
+			*text.From(i * to).Pair(0) = cells[row%vector.Size]
 		}
 	}
-}
-
-// recall fills the cells that it knows, and lists the other rows.
-//
-//go:noinline
-func (m *keyMemo) recall(cells []byte, src *vector.Vector, rows vector.Rows) vector.Rows {
-	data, to, starts, mask := raw.Of(src.Data), raw.Of(cells), src.Start, raw.FirstBytes(m.from)
-	at, length, n := uint32(0), uint32(m.to), uint(0)
-	for _, row := range rows {
-		stored := data.Little(starts[row%vector.Size]) & mask
-		e := m.entry(stored)
-		*to.Pair(at) = e.cell
-		if e.stored != stored {
-			m.unknown.room[n%vector.Size] = row
-			n++
-		}
-		at += length
-	}
-	return m.unknown.room[:n]
 }
 
 // oncePerDate converts each different date about once. Its converter is for one thread.
@@ -161,9 +99,9 @@ func oncePerDate(convert Converter) Converter {
 		cell  [longestLayout]byte
 		sound bool
 	}
-	var memo decode.Memo[conversion]
+	var conversions memo.Text[conversion]
 	return func(cell, stored []byte) Fault {
-		c, found := memo.Find(stored)
+		c, found := conversions.Find(stored)
 		if found && c.sound {
 			copy(cell, c.cell[:])
 			return ""

@@ -8,9 +8,6 @@
 package keys
 
 import (
-	"cmp"
-
-	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/vector"
 )
 
@@ -51,7 +48,7 @@ func (x *Index) Memory() (n int64) {
 type Coder struct {
 	*Index
 	parts []*IDs
-	memos []*memo
+	memos []idMemo
 	rows  int64
 }
 
@@ -75,7 +72,7 @@ func newTables(n int) []*table {
 
 // NewCoder returns a coder that searches x.
 func (x *Index) NewCoder() *Coder {
-	c := &Coder{Index: x, memos: make([]*memo, len(x.parts))}
+	c := &Coder{Index: x, memos: make([]idMemo, len(x.parts))}
 	if len(x.parts) > 1 {
 		for range x.parts {
 			c.parts = append(c.parts, new(IDs))
@@ -122,14 +119,8 @@ func (c *Coder) code(do operation, keys []*vector.Vector, rows vector.Rows, ids 
 
 func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows, ids *IDs) {
 	m := c.memoFor(i, v)
-	switch {
-	case m == nil:
-	case m.origin != nil:
-		rows = m.recallCodes(v, rows, ids)
-	case rows.Dense() && v.Start == &vector.WordStarts:
-		rows = m.recallWords(raw.Of(v.Data), ids[:len(rows)])
-	default:
-		rows = m.recall(v, rows, ids)
+	if m != nil {
+		rows = m.Recall(v, rows, ids)
 	}
 	if len(rows) == 0 {
 		return
@@ -138,30 +129,11 @@ func (c *Coder) codePart(do operation, i int, v *vector.Vector, rows vector.Rows
 	defer w.release()
 	w.encode(&c.schema[i].Type, v, rows)
 	onceForEachRun(do, c.Index.parts[i], w, rows, ids)
-	if m != nil {
-		m.learn(v, rows, ids)
-	}
-}
-
-// memoFor returns a part's memo, or nil if none suits the vector.
-func (c *Coder) memoFor(i int, v *vector.Vector) *memo {
-	if c.rows < memoAfter || !c.schema[i].Spanned() || v.Empty.Any() {
-		return nil
-	}
-	length, origin := v.Fixed, (*vector.Dictionary)(nil)
-	if v.Dictionary != nil || length == 0 || length > 8 || c.Index.parts[i].count > memoKeys {
-		length, origin = 0, cmp.Or(v.Dictionary, v.Origin)
-		if origin == nil || origin.Len() > memoCodes {
-			return nil
+	for k := 0; m != nil && k < len(rows); k++ {
+		if id := ids[rows[k]]; id != 0 {
+			m.Learn(v, rows[k], id)
 		}
 	}
-	if c.memos[i] == nil || c.memos[i].origin == nil && origin != nil {
-		c.memos[i] = newMemo(length, origin)
-	}
-	if c.memos[i].length != length || c.memos[i].origin != origin {
-		return nil
-	}
-	return c.memos[i]
 }
 
 // join numbers the first three parts, then that number with the next two, and so on.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/memo"
 	"github.com/onepass/onepass/views"
 )
 
@@ -16,25 +17,22 @@ func dependsOnDayAlone(e *views.Expr) bool {
 	return isDay(e.Args[0].Type) && (isDay(e.Type) || small) && !slices.ContainsFunc(e.Args[1:], varies)
 }
 
-// dayCache holds such a call's results, at the low bits of the CCYYMMDD. No two days of any four years have the same place.
-type dayCache [1 << 13]struct{ day, result int32 }
+// cachedDays gives no two days of any four years the same place in a cache, which goes by the low bits of CCYYMMDD.
+const cachedDays = 1 << 13
 
 // onceForEachDay runs a kernel only on the rows whose day is not in a cache.
 func onceForEachDay(kernel views.RoutineFunc) views.RoutineFunc {
 	const worthACache = 256 // rows
-	var cache *dayCache
-	var room []uint16
+	var cache *memo.Batch[int64]
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 		if cache == nil {
 			if len(rows) < worthACache {
 				kernel(dst, args, rows, fault)
 				return
 			}
-			cache, room = new(dayCache), make([]uint16, 0, vector.Size)
-			cache[0].day = -1
+			cache = memo.ForNumbers[int64](cachedDays)
 		}
-		days, sound := args[0].Low, true
-		unknown := cache.find(dst.Low, days, rows, room)
+		unknown, sound := cache.Recall(args[0], rows, dst.Low), true
 		if len(unknown) == 0 {
 			return
 		}
@@ -43,22 +41,7 @@ func onceForEachDay(kernel views.RoutineFunc) views.RoutineFunc {
 			fault(row, reason)
 		})
 		for i := 0; sound && i < len(unknown); i++ {
-			day := days[unknown[i]]
-			entry := &cache[uint64(day)%uint64(len(cache))]
-			entry.day, entry.result = int32(day), int32(dst.Low[unknown[i]])
+			cache.Learn(args[0], unknown[i], dst.Low[unknown[i]])
 		}
 	}
-}
-
-// find sets the results of the rows whose days are known, and appends the other rows to a list.
-func (c *dayCache) find(results, days *[vector.Size]int64, rows, unknown vector.Rows) vector.Rows {
-	for _, row := range rows {
-		day := days[row%vector.Size]
-		entry := c[uint64(day)%uint64(len(c))]
-		results[row%vector.Size] = int64(entry.result)
-		if int64(entry.day) != day {
-			unknown = append(unknown, row)
-		}
-	}
-	return unknown
 }

@@ -5,9 +5,9 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/onepass/onepass/codec/decode"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/memo"
 	"github.com/onepass/onepass/views"
 )
 
@@ -75,7 +75,7 @@ func wholeAt(v *vector.Vector, row uint16) int64 {
 
 func (r *row) date() int64 { return r.args[0].Low[r.at%vector.Size] }
 
-// dateKey returns the date as a key of a decode.Memo.
+// dateKey returns the date as a key of a memo.Text.
 func (r *row) dateKey() []byte {
 	return binary.LittleEndian.AppendUint64(r.dateBytes[:0], uint64(r.date()))
 }
@@ -163,7 +163,7 @@ func remembering(spell speller) speller {
 		length uint8
 		kept   bool
 	}
-	var memo decode.Memo[result]
+	var results memo.Text[result]
 	return func(r *row, dst []byte) []byte {
 		var key []byte
 		if r.args[0].Low != nil {
@@ -171,7 +171,7 @@ func remembering(spell speller) speller {
 		} else {
 			key = r.subject()
 		}
-		known, found := memo.Find(key)
+		known, found := results.Find(key)
 		if found && known.kept {
 			return append(dst, known.text[:known.length]...)
 		}
