@@ -104,12 +104,16 @@ func signed(magnitude uint64, like int64) int64 { return (int64(magnitude) ^ lik
 //
 //go:noinline
 func (r rounder) lengthen(dst, src int64s, factor int64, rows vector.Rows) bool {
-	var greatest uint64
+	most := r.largest / uint64(factor)
+	_, _ = dst[0], src[0]
 	for _, row := range rows {
-		x := src[row%vector.Size]
-		dst[row%vector.Size], greatest = x*factor, max(greatest, value.Magnitude(x))
+		x := src[uint(row)%vector.Size]
+		if uint64(x)+most > 2*most {
+			return false
+		}
+		dst[uint(row)%vector.Size] = x * factor
 	}
-	return greatest <= r.largest/uint64(factor)
+	return true
 }
 
 // shorten divides by a power of ten through its reciprocal, which is exact for

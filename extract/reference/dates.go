@@ -2,6 +2,7 @@ package reference
 
 import (
 	"math"
+	"runtime"
 
 	"github.com/onepass/onepass/internal/hugepage"
 	"github.com/onepass/onepass/internal/raw"
@@ -165,10 +166,14 @@ func (d *dates) searchCrowded(asOf *[vector.Size]int64, rows vector.Rows, hits *
 var countVersions = countVersionsGo
 
 // countVersionsGo turns IDs into hits, and reports whether any came out negative.
-// No branch depends on the versions, so that many rows' cache misses are under way at once.
+// A short loop first brings the versions into the cache, many at once. No branch depends on them.
 func countVersionsGo(all []fewVersions, asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) (crowded bool) {
-	var signs int32
+	var touched, signs int32
 	_, _ = asOf[0], hits[0]
+	for _, row := range rows {
+		touched |= raw.At(all, int(hits[uint(row)%vector.Size])).starts[0]
+	}
+	runtime.KeepAlive(touched)
 	for _, row := range rows {
 		i := uint(row) % vector.Size
 		f, wide := raw.At(all, int(hits[i])), asOf[i]^mirror
@@ -176,8 +181,9 @@ func countVersionsGo(all []fewVersions, asOf *[vector.Size]int64, mirror int64, 
 		if int64(date) != wide {
 			date = int32(wide>>63) ^ math.MaxInt32
 		}
-		last := raw.One[int](f.starts[1] <= date) + raw.One[int](f.starts[2] <= date) + raw.One[int](f.starts[3] <= date)
-		hit := *raw.At(f.hits[:], last)
+		last := 2 * raw.One[uint](f.starts[2] <= date)
+		last += raw.One[uint](f.starts[last+1] <= date)
+		hit := f.hits[last%few]
 		if f.starts[0] > date {
 			hit = 0
 		}

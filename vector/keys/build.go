@@ -138,7 +138,8 @@ func (b builder) build(pieces []encoded, used func(piece int)) (*table, []int32)
 	case c.allPlain && c.rows > vector.Size && uint64(c.most-c.least) < 3*uint64(c.rows):
 		return fillDirect(pieces, c, used)
 	case b.isQuick(c.changes):
-		return fillSlots(pieces, c, b.threads)
+		t, ids := fillSlots(pieces, c, b.threads)
+		return t.perfected(), ids
 	}
 	return b.fillCompact(pieces, c, used)
 }

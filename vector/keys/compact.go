@@ -13,7 +13,7 @@ import (
 )
 
 // Slots that hold their keys take 32 to 64 bytes for each. So a large table that Build makes has
-// none: it is only a direct array, if its keys are numbers that lie close, or else it is compact.
+// none: it is only a direct array, if its keys are numbers that lie close, or else it is perfect or compact.
 // Such a table can be searched, but not added to.
 
 // compact lists the keys by ID, and has slots of four bytes. A search then misses the cache twice, not once.
@@ -189,7 +189,7 @@ func (b builder) fillCompact(pieces []encoded, n census, used func(piece int)) (
 	})
 	t.dropRepeats(ids)
 	if b.isQuick(int(t.count)) {
-		return t.quick(), ids
+		return t.quick().perfected(), ids
 	}
 	for i, slot := range c.slots {
 		if slot != 0 {
@@ -231,6 +231,16 @@ func (t *table) quick() *table {
 	return q
 }
 
+// perfected returns a table that is only a perfect one, if the keys suit that, and otherwise t.
+func (t *table) perfected() *table {
+	if t.direct == nil {
+		if p := newPerfect(t.slots, int(t.count)); p != nil {
+			return &table{perfect: p, count: t.count}
+		}
+	}
+	return t
+}
+
 // fillDirect makes a table that is only a direct array, of plain keys.
 func fillDirect(pieces []encoded, n census, used func(piece int)) (t *table, ids []int32) {
 	t = &table{base: n.least, direct: hugepage.Unset[int32](int(n.most-n.least) + 1)}
@@ -262,7 +272,14 @@ func (t *table) findWithoutSlots(w *words, rows vector.Rows, ids *IDs) {
 		t.compact.find(t.heap, w, rows, ids)
 		return
 	}
-	lookDirect(t.direct, t.base, w.low, rows, ids)
+	if t.perfect != nil {
+		t.perfect.find(w.low, rows, ids)
+	} else {
+		lookDirect(t.direct, t.base, w.low, rows, ids)
+	}
+	if w.high == &allPlain {
+		return
+	}
 	for _, row := range rows {
 		if w.high[row%vector.Size] != plain {
 			ids[row%vector.Size] = 0
@@ -288,6 +305,8 @@ func (t *table) keyOf(id int32) (low int64, high uint32) {
 	switch {
 	case t.compact != nil:
 		return t.compact.key(uint32(id))
+	case t.perfect != nil:
+		return t.perfect.keys[slices.Index(t.perfect.ids, uint16(id))], plain
 	case t.slots == nil:
 		return t.base + int64(slices.Index(t.direct, id)), plain
 	}

@@ -15,8 +15,9 @@ type table struct {
 	slots []slot
 	heap  heap
 	count int32
-	// compact is set, or else only direct is, in a table that has no slots.
+	// A table that has no slots has one of these, or else only direct.
 	compact *compact
+	perfect *perfect
 
 	// While the plain keys lie close together, direct has the ID of each, less base.
 	direct      []int32
@@ -58,6 +59,9 @@ func claim(slots []slot) {
 }
 
 func (t *table) memory() int64 {
+	if t.perfect != nil {
+		return t.perfect.memory()
+	}
 	if t.compact != nil {
 		return t.compact.memory() + int64(cap(t.heap))
 	}

@@ -179,14 +179,15 @@ func (w *words) loadEven(data raw.Bytes, starts *[vector.Size]uint32, rows vecto
 
 // loadShort encodes the rows that are plainly short, and lists the rest.
 func (w *words) loadShort(v *vector.Vector, rows vector.Rows, blanks uint64) vector.Rows {
-	data, starts, lengths, n := v.Data, v.Start, v.Len, uint(0)
+	data, starts, lengths, n := raw.Of(v.Data), v.Start, v.Len, uint(0)
+	_, _, _ = starts[0], lengths[0], w.lowRoom[0]
 	for _, row := range rows {
-		i := row % vector.Size
-		start := uint(starts[i])
-		low, high := load((*[shortBytes]byte)(data[start:start+shortBytes]), lengths[i], blanks)
+		i := uint(row) % vector.Size
+		length := lengths[i]
+		low, high := load((*[shortBytes]byte)(data.Pair(starts[i])[:]), length, blanks)
 		w.lowRoom[i], w.highRoom[i] = low, high
-		if lengths[i] > shortBytes || high < short {
-			w.pending[n%vector.Size] = row
+		if length > shortBytes || high < short {
+			w.pending[n%vector.Size] = uint16(i)
 			n++
 		}
 	}
