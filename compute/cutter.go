@@ -32,6 +32,8 @@ const (
 	cutWidth = 8
 	// worthCutting is how many fields it takes to repay the copying.
 	worthCutting = 4
+	// leastCutRows is the smallest batch to cut. In a smaller, the lines that one field lies in stay in the cache for its neighbours.
+	leastCutRows = 256
 )
 
 // cutterOf enters a slice with its record's cutter, and returns a function that
@@ -75,7 +77,7 @@ func (c *cutter) cut(rows vector.Rows) {
 			c.busy = append(c.busy, f)
 		}
 	}
-	if len(c.busy) < worthCutting || !rows.Dense() || len(rows) < 8 {
+	if len(c.busy) < worthCutting || !rows.Dense() || len(rows) < leastCutRows {
 		return
 	}
 	for _, f := range c.busy {

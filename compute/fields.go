@@ -16,8 +16,7 @@ import (
 func bindSlice(n *Node) {
 	n.Args[0] = n.graph.Uncoded(n.Args[0])
 	record, offset, length := n.Args[0].Vector, n.Expr.Offset, n.Expr.Length
-	v := &vector.Vector{Len: new([vector.Size]uint32), Fixed: length}
-	fill(v.Len, uint32(length))
+	v := &vector.Vector{Len: n.graph.lengthsOf(length), Fixed: length}
 	n.Vector, n.borrowed = v, true
 	var copier *fieldCopier
 	pointAtColumn := n.graph.cutterOf(n)
@@ -33,6 +32,15 @@ func bindSlice(n *Node) {
 		}
 		n.passEmpty(rows)
 	}
+}
+
+// lengthsOf returns the Len of every slice of that length, which nothing changes.
+func (g *Graph) lengthsOf(length int) *[vector.Size]uint32 {
+	if g.lengths[length] == nil {
+		g.lengths[length] = new([vector.Size]uint32)
+		fill(g.lengths[length], uint32(length))
+	}
+	return g.lengths[length]
 }
 
 // fieldCopier serves a slice whose records vary in length, or whose place in them does.

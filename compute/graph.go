@@ -48,6 +48,7 @@ type Graph struct {
 	prefixes *[2][vector.Size]int64
 	// cutters holds one for each input that fields are cut from.
 	cutters map[*Node]*cutter
+	lengths map[int]*[vector.Size]uint32
 }
 
 // Node is the value of an expression in the current batch.
@@ -92,7 +93,7 @@ func NewGraph(options Options) *Graph {
 	if options.Shared == nil {
 		options.Shared = new(Shared)
 	}
-	return &Graph{options: options, byExpr: map[*views.Expr]*Node{}, cutters: map[*Node]*cutter{}}
+	return &Graph{options: options, byExpr: map[*views.Expr]*Node{}, cutters: map[*Node]*cutter{}, lengths: map[int]*[vector.Size]uint32{}}
 }
 
 // Node returns the node of an expression. All nodes are made before the first batch.

@@ -2,10 +2,10 @@ package extract
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract/reference"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
@@ -70,20 +70,22 @@ func (o Options) fitted(program *logictable.Program) (Options, error) {
 }
 
 // Memory is the most that the phase holds besides its tables, once it is bound.
-func (p *Phase) Memory() int64 {
-	if slices.ContainsFunc(p.targets, func(view *views.View) bool { return view.Summarise }) {
-		return p.fixedMemory() + p.summaryMemory()
-	}
-	return p.fixedMemory()
-}
+func (p *Phase) Memory() int64 { return p.fixedMemory() + p.summaryMemory() }
 
 // fixedMemory is about what each view takes before it has a row, once and on each thread, and the keys that lookups do not find.
 func (p *Phase) fixedMemory() int64 {
-	const perView, perThread = 24 << 10, 12 << 10
+	const perView, perThread = 32 << 10, 10 << 10
 	misses := min(p.options.Budget.Misses(), int64(len(p.program.Joins)*len(p.workers))*reference.MissesMemory)
 	return int64(len(p.targets)*(perView+perThread*len(p.workers))) + misses
 }
 
 func (p *Phase) summaryMemory() int64 {
-	return p.options.Budget.Summaries(len(p.workers), p.fixedMemory())
+	summaries := 0
+	for _, view := range p.targets {
+		summaries += raw.One[int](view.Summarise)
+	}
+	if summaries == 0 {
+		return 0
+	}
+	return p.options.Budget.Summaries(len(p.workers), summaries, p.fixedMemory())
 }

@@ -61,6 +61,14 @@ func newScan(command string, pass Pass, options Options) (*scan, error) {
 	}
 	s.pass = pass
 	s.describe()
+	if model.Datasets == nil {
+		// Only the layouts of datasets still need the views' logic, which takes 12 KB for a small summary.
+		for _, view := range model.Views {
+			for i := range view.Sources {
+				view.Sources[i].Logic = nil
+			}
+		}
+	}
 	return s, nil
 }
 

@@ -2,7 +2,7 @@
 //
 // Reference tables come first, since they are many times slower on disk. The format phase, the rows
 // that are kept between stages, and reading ahead each have a fixed share.
-// Summaries take a quarter of what then remains, and the sort has the rest.
+// Summaries take a quarter of what then remains, or a half if they are many, and the sort has the rest.
 // Within its share, each of these divides the memory for itself.
 package budget
 
@@ -21,6 +21,8 @@ const (
 	leastTable = 256 << 10
 	// mostSummaries is for each thread. Beyond the cache, more gains little.
 	mostSummaries = 256 << 20
+	// manySummaries get twice the share. Their tables do not all double at once, and they leave less to sort.
+	manySummaries = 64
 )
 
 // Budget is the memory of one run. It is safe from several threads at once.
@@ -81,15 +83,18 @@ func (b *Budget) KeepRows() { b.Rows.limit = max(b.total-program, 0) / 8 }
 // Format is room for what threads have rendered but not yet written.
 func (b *Budget) Format() int64 { return b.total / 8 }
 
-// Summaries is what so many threads together may keep of their summaries, when the extract phase holds some other bytes too.
-func (b *Budget) Summaries(threads int, besides int64) int64 {
+// Summaries is what so many threads together may keep of so many views' groups, when the extract phase holds some other bytes too.
+func (b *Budget) Summaries(threads, views int, besides int64) int64 {
 	const bareProgram = program / 5 * 3 // without the garbage, which comes with the sort
-	left := max(b.total-b.tables.Load()-b.Rows.limit-besides-bareProgram, b.total/4)
-	return min(left/4, mostSummaries*int64(threads))
+	share := (b.total - b.tables.Load() - b.Rows.limit - besides - bareProgram) / 4
+	if views >= manySummaries {
+		share *= 2
+	}
+	return min(max(share, b.total/16), mostSummaries*int64(threads))
 }
 
-// Rest is what remains for the sort, or for extract files, when the extract phase holds
-// some bytes besides its tables. It is at least an eighth.
+// Rest is what remains for the sort, or for extract files, when the extract phase holds some bytes besides its tables.
+// It is at least an eighth.
 func (b *Budget) Rest(besides int64) int64 {
 	return max(b.total-b.tables.Load()-b.Rows.limit-besides-b.Format()-min(program, b.total/8*5), b.total/8)
 }
