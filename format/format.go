@@ -94,8 +94,8 @@ func NewPhase(ctx context.Context, options Options) *Phase {
 // Open starts a view's outputs. The schema describes view.Extracted(). If rows is not nil, the sink that it opens also
 // gets the finished rows.
 //
-// Each unit of a Summary must hold whole groups, unless the view Sorts for itself. Workbench views must be opened one
-// at a time, in the order of their IDs.
+// Each unit of a Summary must hold whole groups, unless the view Sorts for itself. Workbench views that have a
+// [host.Share] in common must be opened one at a time, in the order of their IDs.
 func (p *Phase) Open(view *views.View, schema vector.Schema, rows RowsTo) (*Formatter, error) {
 	plan := newPlan(view, schema)
 	f := &Formatter{ctx: p.ctx, phase: p, plan: plan, summands: map[int]int{}}

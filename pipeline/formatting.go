@@ -8,6 +8,7 @@ import (
 
 	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format"
+	"github.com/onepass/onepass/format/host"
 	"github.com/onepass/onepass/pipeline/internal/plan"
 	"github.com/onepass/onepass/sortphase"
 	"github.com/onepass/onepass/sortphase/columns"
@@ -191,27 +192,45 @@ func (j *job) close(s *stream) error {
 	return err
 }
 
-// smallRows is the most rows of a view that is not worth sharing among threads.
+// smallRows is the most rows of a view that is not worth sharing between two threads.
 const smallRows = 1 << 14
 
 // planFormats adds a step for each stream that is formatted, which feeds it its rows and closes it.
 // A view that fails as it closes, as on an assert, does not stop the others, so that one report shows every such failure.
 func (j *job) planFormats(steps *plan.Plan, after *plan.Step, streams []*stream, feed func(s *stream, threads int) error) {
+	shares := host.Shares(j.views())
+	latest := map[host.Share]*plan.Step{}
 	for _, s := range streams {
 		if !s.isFormatted() {
 			continue
 		}
-		steps.Add(plan.Step{
-			After: []*plan.Step{after},
-			// A Workbench view runs alone, since those that share a file must write it in order.
-			Small: func() bool { return s.entry.ExtractRecords <= smallRows && s.view.Host == nil },
-			Do: func(threads int) error {
-				if err := feed(s, threads); err != nil {
+		earlier := []*plan.Step{after}
+		for _, share := range shares[s.view] {
+			earlier = append(earlier, latest[share])
+		}
+		step := steps.Add(plan.Step{
+			After: earlier,
+			Small: func() bool { return j.formatsAlongside(s) },
+			Do: func(int) error {
+				if err := feed(s, int(min(s.entry.ExtractRecords/smallRows+1, int64(j.Threads)))); err != nil {
 					j.cancel(err)
 					return err
 				}
 				return plan.Finding(j.close(s))
 			},
 		})
+		for _, share := range shares[s.view] {
+			latest[share] = step
+		}
 	}
+}
+
+// formatsAlongside reports whether a stream is formatted side by side with others, because it could not keep all
+// the threads busy: it has few rows, or is a Workbench report, whose pages are made in turn. Its sort still uses idle threads.
+func (j *job) formatsAlongside(s *stream) bool {
+	rows, threads := s.entry.ExtractRecords, int64(j.Threads)
+	if rows > max(smallRows, j.budget.RowsAlongside(j.Threads)) {
+		return false
+	}
+	return rows <= smallRows*max(threads/2, 1) || s.view.Host != nil && s.view.Host.Media == views.HostReport
 }

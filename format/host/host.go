@@ -27,8 +27,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Files are the outputs of a run's Host views, which several may share. Views
-// are opened one at a time, each after the one before it has been closed.
+// Files are the outputs of a run's Host views, which several may share. A view is
+// opened once the earlier views with which it has a [Share] in common have been closed.
 type Files struct {
 	clock Clock
 

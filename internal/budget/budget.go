@@ -83,6 +83,12 @@ func (b *Budget) KeepRows() { b.Rows.limit = max(b.total-program, 0) / 8 }
 // Format is room for what threads have rendered but not yet written.
 func (b *Budget) Format() int64 { return b.total / 8 }
 
+// RowsAlongside is the most rows of a view that each of so many threads may format at once. Those rows can no longer be spilled.
+func (b *Budget) RowsAlongside(threads int) int64 {
+	const longRow = 2 << 10
+	return b.total / int64(threads) / longRow
+}
+
 // Summaries is what so many threads together may keep of so many views' groups, when the extract phase holds some other bytes too.
 func (b *Budget) Summaries(threads, views int, besides int64) int64 {
 	const bareProgram = program / 5 * 3 // without the garbage, which comes with the sort
