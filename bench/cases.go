@@ -18,6 +18,8 @@ const (
 	peakPerByte
 	// callCost is the microseconds of CPU time, beyond the baseline's, for each record.
 	callCost
+	// footerSizeAtScale is the megabytes of a Parquet footer, in proportion, at 100 million rows.
+	footerSizeAtScale
 	// seconds is the time itself.
 	seconds
 	// memoryUsed is the peak as a share of --memory.
@@ -64,6 +66,8 @@ type workload struct {
 	night, sort, convert job
 	// These run that many summaries on the tenth.
 	fifty, fiveHundred job
+	// wideParquet copies 500 columns of a fiftieth of the rows.
+	wideParquet job
 }
 
 // sections returns all the cases for that many rows.
@@ -73,6 +77,7 @@ func sections(rows, threads int) []section {
 		rows: rows, whole: whole, tenth: tenth,
 		night: freightJob(whole, mixed), sort: freightJob(whole, listing), convert: freightJob(whole, conversion),
 		fifty: freightJob(tenth, manyViews(50)), fiveHundred: freightJob(tenth, manyViews(500)),
+		wideParquet: wideJob(500, rows/50, "parquet"),
 	}
 	return []section{
 		{"Against DuckDB", "times as fast", speedUp, w.againstDuckDB()},
@@ -83,6 +88,7 @@ func sections(rows, threads int) []section {
 		{"Growth", "times as long", timeRatio, w.growth()},
 		{"Compiling", "seconds", seconds, w.compiling()},
 		{"Memory", "peak / `--memory`", memoryUsed, w.memory()},
+		{"Parquet footers", "MB at 100 million rows", footerSizeAtScale, w.footers()},
 		{"Large references", "peak / fields read", peakPerByte, w.references()},
 		{"Threads", "speed-up", speedUp, w.speedUps(threads)},
 		{"Many cores: CPU time", "against 2 threads", cpuRatio, w.manyCores("cores-cpu", 1.5)},
@@ -163,13 +169,17 @@ func (w workload) ways() []benchCase {
 }
 
 func (w workload) growth() []benchCase {
+	widened := func(name, about string, rows int) benchCase {
+		return benchCase{name, about, wideJob(4000, rows, "csv"), wideJob(500, 8*rows, "csv"), inBalance, 2}
+	}
 	return []benchCase{
 		{"rows", "ten times the rows", w.night, freightJob(w.tenth, mixed), inBalance, 11},
 		{"rows-convert", "the same, printing every field", w.convert, freightJob(w.tenth, conversion), inBalance, 11},
 		{"rows-sort", "the same, all sorted", w.sort, freightJob(w.tenth, listing), inBalance, 13},
 		{"views", "500 views against 50, on a tenth of the rows", w.fiveHundred, w.fifty, sameBytes, 10},
-		{"columns", "as many cells in 4,000 columns as in 500", wideJob(4000, w.rows/5000+1, "csv"), wideJob(500, 8*(w.rows/5000+1), "csv"), inBalance, 2},
 		{"views-compile", "the same, only compiled", w.fiveHundred.by(byExplain), w.fifty.by(byExplain), inBalance, 10},
+		widened("columns", "as many cells in 4,000 columns as in 500", w.rows/5000+1),
+		widened("columns-long", "the same, with ten times the cells", w.rows/500),
 	}
 }
 
@@ -199,13 +209,19 @@ func (w workload) memory() []benchCase {
 		within("40-parquet", "40 Parquet files, each of a hundredth", copies(hundredth, 40, "parquet", "parquet"), 64),
 		within("100-gzip", "100 `.csv.gz` files, each of a five-hundredth", copies(few, 100, "csv", "csv.gz"), 64),
 		within("100-xlsx", "100 workbooks, the same", copies(few, 100, "xlsx", "xlsx"), 64),
-		within("wide-parquet", "500 columns as Parquet, with a fiftieth of the rows", wideJob(500, w.rows/50, "parquet"), 256),
+		within("wide-parquet", "500 columns as Parquet, with a fiftieth of the rows", w.wideParquet, 256),
 		within("40-misses", "40 lookups that miss, on a fiftieth of the rows", missesJob(feed{w.rows / 50, plain}, 40), 64),
 		within("across", "`across` with 1,000 values, on a tenth", freightJobTo(w.tenth, spread, "{format: csv, across: band}"), 64),
 		within("occurs", "`OCCURS 9999` with `each`", occursJob(w.rows/2000), 64),
 		within("disk-reference", "a reference that outgrows the memory, on a tenth", freightJob(feed{w.rows / 10, largeReference}, mixed), 64),
+		within("view-reference", "a view of a fifth of the rows, used as a reference", selfLookupJob(feed{w.rows / 5, plain}), 64),
 		within("reference", "a reference row for every record", freightJob(feed{w.rows, largeReference}, mixed), max(w.rows/1000*16/100, 64)),
 	}
+}
+
+// footers has for its goal the most that Thrift, and so many a reader, takes by default.
+func (w workload) footers() []benchCase {
+	return []benchCase{{name: "wide-parquet-footer", about: "500 columns, with a fiftieth of the rows", job: w.wideParquet, goal: 100}}
 }
 
 func (w workload) references() []benchCase {
@@ -230,6 +246,7 @@ func (w workload) speedUps(threads int) []benchCase {
 		threaded("sort", "every record sorted", w.sort),
 		threaded("convert", "printing every field", w.convert),
 		threaded("views", "500 views on a tenth of the rows", w.fiveHundred),
+		threaded("reports", "eight Workbench reports, each of a twentieth of the rows", ledgerReportsJob(w.rows/20, 8)),
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func (j job) by(w way) job {
 
 // result is what the runs of a job came to.
 type result struct {
-	// cost has the times of the fastest run, and the highest peak of any.
+	// cost has the median times, and the highest peak of any.
 	cost
 	// read is the bytes of the sources, once decompressed.
 	read int64
@@ -72,7 +73,9 @@ type result struct {
 	// checksums are by output, and rows by view.
 	checksums map[string]uint32
 	rows      map[string]int64
-	profile   *profile
+	// footerPerRow is the bytes of the largest Parquet footer, for each row of its file.
+	footerPerRow float64
+	profile      *profile
 }
 
 // runner measures jobs, each of them once.
@@ -116,19 +119,17 @@ func (r *runner) measure(j job) (*result, error) {
 			made.aside += time.Since(start).Seconds()
 		}
 	}
-	// A job under --memory is there for its peak, which one run shows.
-	var spent float64
-	for run := 0; run == 0 || r.repeats(run, spent) && j.megabytes == 0; run++ {
+	var clock, cpu []float64
+	for spent := 0.0; clock == nil || r.repeats(len(clock), spent); {
 		took, err := r.run(j, arguments)
 		if err != nil {
 			return nil, err
 		}
 		spent += took.Seconds
-		if run == 0 || took.Seconds < made.Seconds {
-			made.Seconds, made.CPU = took.Seconds, took.CPU
-		}
+		clock, cpu = append(clock, took.Seconds), append(cpu, took.CPU)
 		made.Peak = max(made.Peak, took.Peak)
 	}
+	made.Seconds, made.CPU = median(clock), median(cpu)
 	r.results[key] = made
 	switch j.way {
 	case byExplain:
@@ -137,6 +138,12 @@ func (r *runner) measure(j job) (*result, error) {
 		return made, r.readPlanOutputs(made)
 	}
 	return made, errors.Join(r.readOutputs(made), r.timeExtractFiles(made))
+}
+
+// median returns the middle value, or the mean of the middle two. It sorts the values.
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
 // prepare writes a job's data and definitions, and returns the arguments that name them.
@@ -223,8 +230,16 @@ func (r *runner) readOutputs(to *result) error {
 			if len(output.Views) == 0 {
 				continue
 			}
-			if to.checksums[output.Path], err = checksum(filepath.Join(folder, output.Path)); err != nil {
+			path := filepath.Join(folder, output.Path)
+			if to.checksums[output.Path], err = checksum(path); err != nil {
 				return err
+			}
+			if filepath.Ext(path) == ".parquet" && output.Records > 0 {
+				size, err := footerSize(path, output.Bytes)
+				if err != nil {
+					return err
+				}
+				to.footerPerRow = max(to.footerPerRow, float64(size)/float64(output.Records))
 			}
 		}
 		for _, view := range report.Views {
@@ -234,13 +249,24 @@ func (r *runner) readOutputs(to *result) error {
 	return nil
 }
 
+// footerSize reads the length of a Parquet file's footer, which stands before the file's last four bytes.
+func footerSize(path string, fileSize int64) (size uint32, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	err = binary.Read(io.NewSectionReader(file, fileSize-8, 4), binary.LittleEndian, &size)
+	return size, err
+}
+
 func checksum(path string) (uint32, error) {
 	sum := crc32.NewIEEE()
 	_, err := copyFile(sum, path, "")
 	return sum.Sum32(), err
 }
 
-// timeExtractFiles sets aside the least time that copying any extract files takes: one read and one write.
+// timeExtractFiles sets aside the time that copying any extract files takes: one read and one write.
 func (r *runner) timeExtractFiles(to *result) error {
 	paths, err := filepath.Glob(filepath.Join(r.path(extractsFolder), "EXTR???"))
 	for _, path := range paths {
@@ -257,7 +283,7 @@ func (r *runner) timeExtractFiles(to *result) error {
 				return err
 			}
 		}
-		to.aside += slices.Min(times)
+		to.aside += median(times)
 	}
 	return err
 }

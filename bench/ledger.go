@@ -53,3 +53,8 @@ func ledgerJob(rows int, export bool) job {
 	}
 	return j
 }
+
+// ledgerReportsJob lists the journal in so many Workbench reports.
+func ledgerReportsJob(rows, reports int) job {
+	return ledgerJob(rows, true).with(func(j *job) { j.sources, j.text = j.sources[:1], string(ledgerexport.Reports(reports)) })
+}

@@ -86,7 +86,7 @@ func parseFlags(arguments []string) (s settings, err error) {
 	}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&s.rows, "rows", 10_000_000, "records in the event file, rounded up to a multiple of 4,000")
-	flags.IntVar(&s.runs, "runs", 3, "the most runs of each job, of which the fastest counts")
+	flags.IntVar(&s.runs, "runs", 3, "the most runs of each job, of which the median counts")
 	flags.DurationVar(&s.patience, "patience", 2*time.Second, "a job is not run again once it has taken this long")
 	flags.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "threads for each run")
 	flags.Func("cases", "run only the cases whose names match this `regexp`", func(text string) (err error) {
@@ -136,7 +136,7 @@ func (r *runner) runCases(w io.Writer) (failures error) {
 	if len(uses) == 0 {
 		return fmt.Errorf("no case that can run matches %q: the duckdb cases need duckdb on the PATH, or -duckdb", r.cases)
 	}
-	_, _ = fmt.Fprintf(w, "%d records, %d threads, best of up to %d runs, %s on %s/%s.\n", r.rows, r.threads, r.runs, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, _ = fmt.Fprintf(w, "%d records, %d threads, medians of up to %d runs, %s on %s/%s.\n", r.rows, r.threads, r.runs, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	for _, section := range all {
 		if len(section.cases) > 0 {
 			section.printHeading(w)

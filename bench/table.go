@@ -38,6 +38,8 @@ func (r *runner) try(c *benchCase, of figure) (l line, err error) {
 		l.figure = float64(own.Peak-baseline.Peak) / float64(own.read-baseline.read)
 	case callCost:
 		l.figure = (own.CPU - baseline.CPU) * 1e6 / float64(r.rows)
+	case footerSizeAtScale:
+		l.figure = own.footerPerRow * 100e6 / (1 << 20)
 	case seconds:
 		l.figure = own.Seconds
 	case memoryUsed:

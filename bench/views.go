@@ -165,6 +165,23 @@ func missesJob(f feed, lookups int) job {
 		f.consignments(), f.references()[1])
 }
 
+// selfLookupJob looks each consignment up in a view of them all, which is in no order.
+func selfLookupJob(f feed) job {
+	return passJob(`lookups:
+  same: {file: notes, match: {waybill: waybill}}
+views:
+  notes: {source: consignments, columns: [waybill, note, postcode, charge]}
+  services:
+    source: consignments
+    output: csv
+    columns:
+      - {name: service, sort: asc}
+      - {name: note, value: same.note, aggregate: max}
+      - {name: postcode, value: same.postcode, aggregate: max}
+      - {name: charge, value: same.charge, aggregate: sum}
+`, f.consignments())
+}
+
 // spread has a column for each of 1,000 values.
 const spread = `
 spread:

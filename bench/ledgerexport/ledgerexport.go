@@ -5,6 +5,7 @@ package ledgerexport
 
 import (
 	_ "embed" // for the pass file
+	"slices"
 
 	"github.com/onepass/onepass/views/workbench/compose"
 )
@@ -17,6 +18,18 @@ var PassFile []byte
 // Export returns the job as a Workbench export.
 func Export() []byte {
 	return compose.Export{Files: []compose.File{{Name: "LINES", Type: "TOKEN"}}, Records: records, Lookups: lookups, Views: views}.XML()
+}
+
+// Reports returns an export of so many printed reports. Each lists every line of the journal, with a total for each entity.
+func Reports(count int) []byte {
+	spaced := compose.Cells{"SPACESBEFORECOLUMN": 2}
+	report := compose.View{Type: "DETL HCOPY", Header: []string{"Journal"}, Sources: []compose.Source{{Record: "JOURNAL"}}, Columns: []compose.Column{
+		{Format: "ALNUM 4", Logic: "{ENTITY_ID}", Sort: "ASCND", Heading: "Entity"},
+		{Format: "NUMER 8", Logic: "{ACCOUNT_ID}", Heading: "Account", Cells: spaced},
+		{Format: "ALNUM 3", Logic: "{CURRENCY}", Heading: "Currency", Cells: spaced},
+		{Format: total, Logic: "{AMOUNT}", Subtotal: "SUM", Heading: "Amount", Cells: spaced},
+	}}
+	return compose.Export{Records: records[:1], Views: slices.Repeat([]compose.View{report}, count)}.XML()
 }
 
 var records = []compose.Record{
