@@ -101,6 +101,45 @@ func TestTextOfAnyBytes(t *testing.T) {
 	})
 }
 
+func TestAWideLineIsItsFieldsSideBySide(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	types := []value.Type{{Kind: value.KindNumber, Scale: 2}, {Charset: value.UTF8}}
+	columns := vector.Schema{{Type: types[0]}, {Type: types[1]}}.Vectors()
+	var rows vector.Rows
+	for row := range 300 {
+		columns[0].SetInt(row, value.Int(r.Int64N(1e9)))
+		columns[1].SetBytes(row, []byte("=a,bcdefghijklmnopqrstuvwxyz")[r.IntN(28):])
+		if r.IntN(10) == 0 {
+			columns[r.IntN(2)].SetEmpty(row)
+		}
+		if r.IntN(10) > 0 {
+			rows = append(rows, uint16(row))
+		}
+	}
+	for _, width := range []int{wideFields + 1, wideFields + bandFields, 200} {
+		var fields []Field
+		var alone []*Layout
+		for i := range width {
+			column := r.IntN(2)
+			fields = append(fields, Field{Column: column, Look: Look{Type: types[column]}, Lead: fmt.Sprint(i), Before: "(", After: ")", Empty: "none"})
+			alone = append(alone, NewLayout(fields[i:], "", bracketing))
+		}
+		var want []byte
+		wantNoted := 0
+		for row := range slices.Chunk(rows, 1) {
+			for _, field := range alone {
+				var noted int
+				want, noted = field.Append(want, columns, row)
+				wantNoted += noted
+			}
+			want = append(want, '\n')
+		}
+		if got, noted := NewLayout(fields, "\n", bracketing).Append(nil, columns, rows); !bytes.Equal(got, want) || noted != wantNoted {
+			t.Errorf("%d fields: got %d bytes with %d noted, want %d with %d", width, len(got), noted, len(want), wantNoted)
+		}
+	}
+}
+
 func BenchmarkLayout(b *testing.B) {
 	r := rand.New(rand.NewPCG(5, 6))
 	numbers := func(digits int) (Field, *vector.Vector) {

@@ -39,7 +39,13 @@ type Syntax struct {
 type Layout struct {
 	fields []printer
 	end    string
+	// bands is set for a wide line, and has its fields a few at a time.
+	bands []Layout
 }
+
+// The strips of a line with more than wideFields would not stay in the cache. Such a line is printed
+// in bands of bandFields, whose lines are then joined as if they were cells.
+const wideFields, bandFields = 128, 32
 
 // printer is a field with what it has worked out beforehand.
 type printer struct {
@@ -70,26 +76,57 @@ func NewLayout(fields []Field, end string, syntax Syntax) *Layout {
 			p.picture = pictureOf(f.Type)
 		}
 	}
+	if len(fields) > wideFields {
+		for band := range slices.Chunk(l.fields, bandFields) {
+			l.bands = append(l.bands, Layout{fields: band})
+		}
+	}
 	return l
 }
 
 // Append appends a line for each of the rows, and returns how many cells Escape noted.
 func (l *Layout) Append(dst []byte, columns []*vector.Vector, rows vector.Rows) (out []byte, noted int) {
+	if l.bands != nil {
+		return l.appendBands(dst, columns, rows)
+	}
 	// The last strip has no cells: its glue ends the line.
 	w, strips := takeWorkspace(len(l.fields)+1, rows)
 	defer workspaces.Put(w)
 	l.glue(strips, columns)
 	for part := range slices.Chunk(rows, stripRows) {
-		size := len(part) * len(strips[len(l.fields)].glue)
-		for i := range l.fields {
-			p, s := &l.fields[i], &strips[i]
-			p.print(s, w, columns[p.Column], part)
-			size += s.size + len(part)*len(s.glue)
-		}
-		dst = slices.Grow(dst, size+block)
-		dst = dst[:len(dst)+join(dst[len(dst):cap(dst)], strips, len(part))]
+		l.print(strips, w, columns, part)
+		dst = appendJoined(dst, strips, len(part))
 	}
 	return dst, w.noted
+}
+
+// appendBands is Append for a wide line. The bands take turns at one set of strips, and each leaves its lines in a strip of its own.
+func (l *Layout) appendBands(dst []byte, columns []*vector.Vector, rows vector.Rows) (out []byte, noted int) {
+	w, strips := takeWorkspace(bandFields+1+len(l.bands)+1, rows)
+	defer workspaces.Put(w)
+	lines := strips[bandFields+1:]
+	lines[len(l.bands)].setGlue(l.end, "", "")
+	for part := range slices.Chunk(rows, stripRows) {
+		for i := range l.bands {
+			band, line := &l.bands[i], &lines[i]
+			cells := strips[:len(band.fields)+1]
+			band.glue(cells, columns)
+			band.print(cells, w, columns, part)
+			line.setGlue("", "", "")
+			line.own(appendJoined(line.arena[:0], cells, len(part)))
+			line.spans = cells[len(band.fields)].spans
+		}
+		dst = appendJoined(dst, lines, len(part))
+	}
+	return dst, w.noted
+}
+
+// print fills a strip for each field.
+func (l *Layout) print(strips []strip, w *workspace, columns []*vector.Vector, rows vector.Rows) {
+	for i := range l.fields {
+		p := &l.fields[i]
+		p.print(&strips[i], w, columns[p.Column], rows)
+	}
 }
 
 // AppendCounted appends the first field's values that are not empty, each after

@@ -53,11 +53,23 @@ func (s *strip) cell(i int) []byte {
 	return s.data[s.spans[i].start:][:s.spans[i].length]
 }
 
+// appendJoined makes room for the lines that join writes.
+func appendJoined(dst []byte, strips []strip, rows int) []byte {
+	last := len(strips) - 1
+	size := rows * len(strips[last].glue)
+	for i := range strips[:last] {
+		size += strips[i].size + rows*len(strips[i].glue)
+	}
+	dst = slices.Grow(dst, size+block)
+	return dst[:len(dst)+join(dst[len(dst):cap(dst)], strips, rows)]
+}
+
 // join writes the first rows of the strips as lines, and returns their
-// length. The last strip gives only its glue.
+// length. The last strip gives only its glue, and its spans are set to the lines'.
 func join(dst []byte, strips []strip, rows int) (n int) {
 	to, last := raw.Of(dst), &strips[len(strips)-1]
 	for row := range uint(rows) {
+		start := n
 		for s := &strips[0]; ; s = (*strip)(unsafe.Add(unsafe.Pointer(s), unsafe.Sizeof(*s))) {
 			*to.From(n).Word(0) = *raw.Of(s.glue).Word(0)
 			for done := 8; done < len(s.glue); done += 8 {
@@ -76,6 +88,7 @@ func join(dst []byte, strips []strip, rows int) (n int) {
 			}
 			n += length
 		}
+		last.spans[row%stripRows] = span{uint32(start), uint32(n - start)}
 	}
 	return n
 }
