@@ -37,12 +37,8 @@ func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, 
 	if err != nil {
 		return nil, err
 	}
-	// A record that any view rejects reaches none, so with rejects every view must run.
 	name := pass.Views[0]
-	if options.MaxRejects > 0 {
-		pass.Views = nil
-	}
-	model, err := j.read(pass)
+	model, err := j.readToDrill(pass, options)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +76,25 @@ func Drill(ctx context.Context, pass Pass, keys map[string]string, w io.Writer, 
 		}
 	}
 	return drilled, nil
+}
+
+// readToDrill reads the one view of a pass or, if the other views can change what that view gets, all of them.
+// A record that any view rejects reaches none. An exit's state counts the calls of every view, and it may keep a record from later ones.
+func (j *job) readToDrill(pass Pass, options Options) (*views.Pass, error) {
+	whole := pass
+	whole.Views = nil
+	if options.MaxRejects > 0 {
+		return j.read(whole)
+	}
+	if len(pass.Exits) > 0 {
+		// The other views need their bindings only if they must run.
+		j.parms.Unbound = true
+		model, err := j.read(whole)
+		if j.parms.Unbound = false; err == nil && drill.SharesState(model) {
+			return j.read(whole)
+		}
+	}
+	return j.read(pass)
 }
 
 // DumpOptions say how to read a file, and which records to show.

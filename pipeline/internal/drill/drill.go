@@ -34,6 +34,9 @@ func Rewrite(pass *views.Pass, view *views.View, keys map[string]string) (listin
 	}
 	var pointers []*views.Table
 	steps := trail(view)
+	if err := checkExits(pass, steps); err != nil {
+		return nil, err
+	}
 	for _, step := range steps {
 		d := &driller{view: step, extracted: step.Extracted(), origins: known, keys: map[int]*views.Expr{}}
 		if step != view {
@@ -49,7 +52,7 @@ func Rewrite(pass *views.Pass, view *views.View, keys map[string]string) (listin
 		}
 		// A view that no other reads is rewritten in place, which keeps an export's writes to pipes and tokens as they are.
 		listing := step
-		if slices.ContainsFunc(views.FilesRead(pass.Views...), func(f *views.File) bool { return f.View == step }) || step != view {
+		if isRead(pass, step) || step != view {
 			listing = add(new(views.View))
 		}
 		if d.list(listing); d.writes == 0 {
@@ -58,6 +61,11 @@ func Rewrite(pass *views.Pass, view *views.View, keys map[string]string) (listin
 		listings = append(listings, listing)
 	}
 	return listings, nil
+}
+
+// isRead reports whether another view reads a view's rows.
+func isRead(pass *views.Pass, view *views.View) bool {
+	return slices.ContainsFunc(views.FilesRead(pass.Views...), func(f *views.File) bool { return f.View == view })
 }
 
 // list makes a view into the listing of the records that are picked, and that come from files.
