@@ -14,8 +14,9 @@
 //	call    view (4), record number (8), size of data (4), size of event (4), data, event
 //	answer  code (4), records (4), and for each record its size (4) and its bytes
 //
-// The program writes an answer for each call, in order, and flushes its output at the end of
-// each batch. A batch of no calls closes the exit: the program then ends with status 0.
+// The program writes an answer for each call, in order, and a further one after each [Again].
+// It flushes its output at the end of each batch. A batch of no calls closes the exit:
+// the program then ends with status 0.
 // [Serve] is that loop for a program written in Go. Package runner is the run's side.
 package exit
 
@@ -84,6 +85,8 @@ const (
 	OK Code = 0
 	// NotFound says that a lookup has no record.
 	NotFound Code = 4
+	// Again from a write or format exit writes the answer's records, and says that the same call has another answer.
+	Again Code = 4
 	// Skip from a lookup skips the event record, for later views too. From a write or format exit it writes nothing.
 	Skip Code = 8
 	// Disable stops the view that called a lookup or write exit.
@@ -92,13 +95,16 @@ const (
 	Abort Code = 16
 )
 
-// Answer is the result of a call. Only the code OK comes with records.
+// Answer is the result of a call. Only the codes OK and Again come with records.
 type Answer struct {
 	Code    Code
 	Records [][]byte
 }
 
-// MaxAnswer is the most bytes that the records of one answer may take, counting 4 more for each record.
+// Final reports whether this is the last answer to its call. Records are what tell Again from NotFound.
+func (a Answer) Final() bool { return a.Code != Again || len(a.Records) == 0 }
+
+// MaxAnswer is the most bytes that the records for one call may take, counting 4 more for each record.
 const MaxAnswer = 16 << 20
 
 // Handler is an open exit. One thread uses it at a time.
@@ -113,15 +119,18 @@ type Handler interface {
 // Func is a Handler that takes one call at a time, and has nothing to close.
 type Func func(Call) (Answer, error)
 
-// Call calls f for each of the calls.
+// Call calls f for each of the calls, until f gives that call's final answer.
 func (f Func) Call(calls []Call, answer func(Answer) error) error {
 	for _, call := range calls {
-		result, err := f(call)
-		if err != nil {
-			return err
-		}
-		if err := answer(result); err != nil {
-			return err
+		for final := false; !final; {
+			result, err := f(call)
+			if err != nil {
+				return err
+			}
+			if err := answer(result); err != nil {
+				return err
+			}
+			final = result.Final()
 		}
 	}
 	return nil

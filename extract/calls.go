@@ -189,7 +189,7 @@ func (c *call) valueOf(answer exit.Answer) (value []byte, fault string) {
 		return nil, fmt.Sprintf("gave code %d, which only an export's exit may: give 0 with a record, or 4 for none", answer.Code)
 	case answer.Code == exit.Disable && !x.Mainframe:
 		return nil, fmt.Sprintf("disabled view %d with code 12, which would leave its output short; --rules mainframe goes on as z/OS does", c.machine.worker.caller)
-	case answer.Code != exit.OK:
+	case len(answer.Records) == 0:
 		return nil, ""
 	case x.Kind == exit.Write:
 		c.answer = views.AppendAnswer(c.answer[:0], answer.Records)
@@ -205,15 +205,17 @@ func (c *call) valueOf(answer exit.Answer) (value []byte, fault string) {
 // store gives a row its answer.
 func (c *call) store(row int, code exit.Code, value []byte) {
 	switch {
-	case code == exit.OK:
-		c.Vector.SetBytes(row, value)
-		return
 	case code == exit.Disable:
 		c.disabling.Set(row)
 	case code == exit.Skip && c.Expr.Exit.Kind == exit.Lookup:
 		c.skipped.Set(row)
 	}
-	c.Vector.SetEmpty(row)
+	// A write exit may have given records before it disabled the view.
+	if code == exit.OK || len(value) > 0 {
+		c.Vector.SetBytes(row, value)
+	} else {
+		c.Vector.SetEmpty(row)
+	}
 }
 
 // searchByExit runs the row that calls a lookup exit. A record that the exit skips takes

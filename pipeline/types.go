@@ -557,7 +557,7 @@ type (
 	//		Event []byte
 	//	}
 	ExitCall = exit.Call
-	// ExitAnswer is the result of a call. Only AnswerOK comes with records.
+	// ExitAnswer is the result of a call. Only AnswerOK and AnswerAgain come with records.
 	//
 	//	type ExitAnswer struct {
 	//		Code    AnswerCode
@@ -583,6 +583,8 @@ const (
 	AnswerOK = exit.OK
 	// AnswerNotFound says that a lookup has no record.
 	AnswerNotFound = exit.NotFound
+	// AnswerAgain from a write or format exit writes the answer's records, and has the exit called again for the same record.
+	AnswerAgain = exit.Again
 	// AnswerSkip from a lookup skips the event record, for later views too. From a write or format exit it writes nothing.
 	AnswerSkip = exit.Skip
 	// AnswerDisable stops the view that called a lookup or write exit.

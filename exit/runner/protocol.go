@@ -37,17 +37,20 @@ func (p *program) Call(calls []exit.Call, answer func(exit.Answer) error) error 
 	for len(calls) > 0 {
 		count := p.encode(calls)
 		sent := p.send()
-		for _, call := range calls[:count] {
+		for next := 0; next < count; {
 			a, err := p.readAnswer()
 			if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 				p.await(p.reaped) // If the program failed, that is the better reason.
 				err = errors.New("the program ended without an answer")
 			}
 			if err != nil {
-				return p.fail(fmt.Errorf("at record %d, %w", call.Record, err))
+				return p.fail(fmt.Errorf("at record %d, %w", calls[next].Record, err))
 			}
 			if err := answer(a); err != nil {
 				return p.fail(err)
+			}
+			if a.Final() {
+				next++
 			}
 		}
 		p.await(sent)

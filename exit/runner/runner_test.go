@@ -120,7 +120,7 @@ func TestFailuresAreNamed(t *testing.T) {
 		"write:hello,world hang":          `wrote "hell" where an answer should start`,
 		"serve:1 write:x":                 "wrote more than its answers",
 		"code:16":                         "at record 1, it aborted the run",
-		"code:4":                          "give all the records in one answer",
+		"code:4":                          "without a record to write",
 		"code:5":                          "code 5, which a write exit does not have",
 		`write:\000\000\000\000zzzz hang`: "an answer of more than 16 MiB",
 		`write:\000\000\000\000\000\000\000\001zzzz hang`: "an answer of more than 16 MiB",
@@ -136,6 +136,22 @@ func TestFailuresAreNamed(t *testing.T) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		})
+	}
+}
+
+func TestCodeFourCallsAgain(t *testing.T) {
+	var got []string
+	err := converse(t.Context(), programOf(t, 0, "again:3"), exit.Write, callsOf(2, 1), func(call int, a exit.Answer) error {
+		got = append(got, fmt.Sprintf("%d %d %s", call, a.Code, a.Records))
+		return nil
+	})
+	if err != nil || strings.Join(got, ", ") != "0 0 [0 0 0], 1 0 [1 1 1]" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for kind, want := range map[exit.Kind]string{exit.Format: "more than 16 MiB", exit.Lookup: "records with code 4"} {
+		if err := converse(t.Context(), programOf(t, 0, "again:-1"), kind, callsOf(1, 1000), ignore); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("a %s exit that always asks to be called again gave %v", kind, err)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,6 +18,9 @@ type Session struct {
 	cancel  context.CancelCauseFunc
 	count   Count
 	closed  bool
+	// gathered has the records of the current call's answers so far, if the first had the code Again. They take so many bytes.
+	gathered     [][]byte
+	gatheredSize int
 	// err is the failure that ended the session.
 	err error
 }
@@ -44,7 +48,8 @@ func (s *Set) Open(ctx context.Context, use exit.Use) (*Session, error) {
 
 // Call gives answer the answer to each of the calls, with the call's index, in order. An answer's
 // slices are valid until answer returns. Its code is one that the kind of exit may give, and never
-// Abort, which is an error. A lookup's OK has exactly one record. Any error ends the session.
+// Abort, which is an error. A lookup's OK has exactly one record. A call's answers after Again come as
+// one, with all their records and the code OK or Disable. Any error ends the session.
 func (s *Session) Call(calls []exit.Call, answer func(int, exit.Answer) error) error {
 	if s.closed || len(calls) == 0 {
 		return s.err
@@ -59,9 +64,16 @@ func (s *Session) Call(calls []exit.Call, answer func(int, exit.Answer) error) e
 			answerErr = errors.New("it gave more answers than it had calls")
 			return answerErr
 		}
-		if err := check(s.use.Kind, a); err != nil {
+		err := check(s.use.Kind, a)
+		if err == nil && (s.gathered != nil || !a.Final()) {
+			err = s.gather(&a)
+		}
+		if err != nil {
 			answerErr = fmt.Errorf("at record %d, %w", calls[next].Record, err)
 			return answerErr
+		}
+		if !a.Final() {
+			return nil
 		}
 		s.count.Calls++
 		s.count.Records += int64(len(a.Records))
@@ -81,6 +93,23 @@ func (s *Session) Call(calls []exit.Call, answer func(int, exit.Answer) error) e
 	return s.err
 }
 
+// gather keeps the records of one of a call's several answers, and gives them all to the final one.
+func (s *Session) gather(a *exit.Answer) error {
+	for _, record := range a.Records {
+		if s.gatheredSize += 4 + len(record); s.gatheredSize > exit.MaxAnswer {
+			return errLongAnswer
+		}
+		s.gathered = append(s.gathered, bytes.Clone(record))
+	}
+	if a.Final() {
+		a.Records, s.gathered, s.gatheredSize = s.gathered, nil, 0
+		if a.Code == exit.Skip {
+			a.Code = exit.OK
+		}
+	}
+	return nil
+}
+
 // check refuses an answer that an exit of that kind may not give.
 func check(kind exit.Kind, a exit.Answer) error {
 	switch {
@@ -97,12 +126,14 @@ func check(kind exit.Kind, a exit.Answer) error {
 		}
 	case a.Code == exit.Abort:
 		return errors.New("it aborted the run with code 16")
-	case a.Code == exit.NotFound && kind != exit.Lookup:
-		return errors.New("it gave code 4, to be called again: give all the records in one answer, with code 0")
+	case a.Code == exit.Again && kind != exit.Lookup:
+		if len(a.Records) == 0 {
+			return errors.New("it gave code 4, to be called again, without a record to write")
+		}
 	case a.Code > exit.Abort || a.Code%4 != 0 || a.Code == exit.Disable && kind == exit.Format:
 		return fmt.Errorf("it gave code %d, which a %s exit does not have", a.Code, kind)
 	case len(a.Records) > 0:
-		return fmt.Errorf("it gave records with code %d: only code 0 has records", a.Code)
+		return fmt.Errorf("it gave records with code %d, which has none", a.Code)
 	}
 	return nil
 }

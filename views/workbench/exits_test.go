@@ -139,6 +139,21 @@ func TestAWriteExitGivesNoneOneOrSeveral(t *testing.T) {
 	}
 }
 
+func TestAWriteExitAsksToBeCalledAgain(t *testing.T) {
+	ending := func(last exit.Code) job {
+		j := simple("T ALNUM 1", "a|b", "ALNUM 1: {T}")
+		j.Views[0].Sources[0].Output = "WRITE(SOURCE=DATA,DEST=DEFAULT,USEREXIT={MOD})"
+		return j.bound(func(_ exit.Use, n int, call exit.Call) exit.Answer {
+			if n%3 == 0 {
+				return exit.Answer{Code: last}
+			}
+			return exit.Answer{Code: exit.Again, Records: giving(fmt.Sprint(decoded(call.Data), n)).Records}
+		})
+	}
+	ending(exit.Skip).gives(t, "a1|a2|b4|b5")
+	ending(exit.Disable).expect(t, true, outcome{exit: 4, first: "a1|a2"})
+}
+
 func TestAWriteExitChangesWhatIsFormatted(t *testing.T) {
 	j := simple("K ALNUM 1, N NUMER 1", "a1|b2|a3", "ALNUM 1: {K}", "ALNUM 1: {K}", "EDNUM 3: {N}").with(func(_ *job, v *compose.View) {
 		v.Type, v.Columns[0].Sort, v.Columns[2].Subtotal = "SUMRY", "DSCND", "SUM"

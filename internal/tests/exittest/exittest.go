@@ -27,6 +27,7 @@ func Command(steps ...string) string {
 //	serve:N    answer each call with N copies of its data, until the exit is closed
 //	batch:N    the same, but write nothing until the whole batch is answered
 //	until:N    answer each call with its data, and go on to the next step at record N
+//	again:N    answer each call N times with its data, by asking to be called again
 //	code:N     answer each call with that code
 //	cat:PATH   write a file
 //	write:TEXT write Go-quoted text, without its quotes
@@ -70,6 +71,15 @@ func do(step string) (err error) {
 				return exit.Answer{}, io.EOF
 			}
 			return exit.Answer{Records: [][]byte{call.Data}}, nil
+		}))
+	case "again":
+		answers := 0
+		return exit.Serve(os.Stdin, os.Stdout, exit.Func(func(call exit.Call) (exit.Answer, error) {
+			answer := exit.Answer{Code: exit.Again, Records: [][]byte{call.Data}}
+			if answers++; answers == n {
+				answer.Code, answers = exit.OK, 0
+			}
+			return answer, nil
 		}))
 	case "code":
 		return exit.Serve(os.Stdin, os.Stdout, exit.Func(func(exit.Call) (exit.Answer, error) { return exit.Answer{Code: exit.Code(n)}, nil }))
