@@ -41,7 +41,7 @@ func addSources(shares []*Report) (sources []Source) {
 	for _, share := range shares {
 		for i, source := range share.Sources {
 			if i == len(sources) {
-				sources = append(sources, Source{Name: source.Name, Path: source.Path, Again: source.Again, Checksum: source.Checksum, Stream: source.Stream, OutputOf: source.OutputOf})
+				sources = append(sources, Source{Name: source.Name, Path: source.Path, Concatenated: source.Concatenated, Again: source.Again, Checksum: source.Checksum, Stream: source.Stream, OutputOf: source.OutputOf})
 			}
 			sources[i].add(source)
 		}

@@ -16,13 +16,15 @@ type Scan struct {
 	Rejects []DataError
 }
 
-// Source counts one partition of an event or reference file.
+// Source counts one file of events or references: a partition, or part of one.
 type Source struct {
 	Name     string `json:"name"`
 	Path     string `json:"path"`
 	Records  int64  `json:"records"`
 	Bytes    int64  `json:"bytes"`
 	Rejected int64  `json:"rejected"`
+	// Concatenated is set if the file goes on with the partition of the one before it.
+	Concatenated bool `json:"concatenated,omitempty"`
 	// Titles are the lines above a header row. Skipped are ruled lines, repeated headers, and the lines that `skip` matches.
 	Titles  int64 `json:"titles,omitempty"`
 	Skipped int64 `json:"skipped,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/onepass/onepass/control"
+	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -20,8 +21,17 @@ func (j *job) beginUnit(unit vector.Unit, partition int) error {
 	}
 	w := j.machine.worker
 	w.at = place{unit: unit, partition: partition, path: j.machine.set.File.Partitions[partition].Path}
-	w.forget()
+	if !j.continues(partition) {
+		w.forget()
+	}
 	return j.begin(unit)
+}
+
+// continues reports whether one of the job's files is a later one of a concatenation. If the job
+// keeps anything from record to record, this thread has then just read the file before.
+func (j *job) continues(partition int) bool {
+	file := j.machine.set.File
+	return file.Merge == nil && records.Continues(file.Partitions, partition)
 }
 
 func (j *job) batchSize() int {
@@ -113,6 +123,9 @@ func (j *job) settleFaults(batch *vector.Records, o *outcome) (err error) {
 			return err
 		}
 	}
+	if j.rejecting() {
+		o.headers.watch(m, batch)
+	}
 	before := j.rejectedIn(m.worker.at)
 	rejected := m.failing(j.faults)
 	rejected.Add(&batch.Bad)
@@ -172,6 +185,9 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 		case !j.machine.worker.phase.canReject(j.machine.set):
 			cause.Reason += "; it cannot be rejected, since the views of an earlier stage have counted it: " +
 				"correct the record, or use gvbmr95 run, which can start again without it"
+			return cause
+		case o.headers.unlike:
+			cause.Reason += "; it cannot be rejected together with its headers, since the files of its concatenation differ in their columns: correct the record"
 			return cause
 		}
 		if o.rejects == nil {

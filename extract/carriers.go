@@ -1,9 +1,11 @@
 package extract
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/onepass/onepass/compute"
+	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
 )
@@ -17,7 +19,7 @@ type carrier struct {
 	// headers are those of this batch, and candidates has the doubtful records too.
 	headers, candidates vector.Mask
 	// doubtBefore is the cell's doubt when the batch began.
-	doubtBefore int64
+	doubtBefore logictable.Position
 }
 
 func (m *machine) bindCarrier(r *recollection) {
@@ -55,7 +57,7 @@ func (c *carrier) findHeaders(w *worker, live *vector.Mask) {
 	for row := range w.at.count {
 		switch {
 		case doubtful.Has(row):
-			c.cell.now.doubt = w.at.record + int64(row)
+			c.cell.now.doubt = w.at.position(row)
 		case c.headers.Has(row):
 			c.cell.now.doubt = 0
 		}
@@ -66,12 +68,17 @@ func (c *carrier) findHeaders(w *worker, live *vector.Mask) {
 	c.node.Refuse(&faulty, views.Fail, "the record's header is in doubt")
 }
 
-// doubtAt returns the number of the record that has put a faulty row's header in doubt.
-func (c *carrier) doubtAt(at place, row int) int64 {
+// doubtAt names the record that has put a faulty row's header in doubt.
+func (c *carrier) doubtAt(m *machine, row int) string {
+	at, position := m.worker.at, c.doubtBefore
 	if latest := lastUpTo(&c.candidates, row); latest >= 0 {
-		return at.record + int64(latest)
+		position = at.position(latest)
 	}
-	return c.doubtBefore
+	partition, record := position.Split()
+	if partition != at.partition {
+		return fmt.Sprintf("record %d of %s", record, m.set.File.Partitions[partition].Path)
+	}
+	return fmt.Sprint("record ", record)
 }
 
 // passDoubt gives a prior value a fault where it is a carried one that had a fault in the record before.
@@ -87,7 +94,7 @@ func (r *recollection) passDoubt(w *worker, live *vector.Mask) {
 		}
 		r.cell.now.doubt = 0
 		if doubted.Has(row) {
-			r.cell.now.doubt = w.at.record + int64(row)
+			r.cell.now.doubt = w.at.position(row)
 		}
 	}
 	r.node.Refuse(&faulty, views.Fail, "PRIOR needs the header of the record before, but an earlier record that may be that header cannot be read")

@@ -21,8 +21,8 @@ type cellValue struct {
 	// Row 0 of the vector is the value, if set.
 	*vector.Vector
 	set bool
-	// doubt, unless it is 0, is the number of a record that makes the value uncertain. See carrier.
-	doubt int64
+	// doubt, unless it is 0, is the place of a record that makes the value uncertain. See carrier.
+	doubt logictable.Position
 }
 
 func (c *cellValue) store(from *vector.Vector, row int) {
@@ -58,7 +58,7 @@ func (w *worker) cell(set *logictable.Set, e *views.Expr) *cell {
 	return w.cells[key]
 }
 
-// forget empties the cells at the start of a unit.
+// forget empties the cells at the start of a unit that does not continue a concatenation.
 func (w *worker) forget() {
 	for _, c := range w.cells {
 		c.now.set = c.now.set && c.lasting

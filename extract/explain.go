@@ -29,9 +29,9 @@ func (f *fault) dataError(row int) *control.DataError {
 	case views.OpPrior:
 		return e
 	case views.OpCarry:
-		e.Reason = fmt.Sprintf("record %d may be its header, but cannot be read to tell: correct that record. "+
+		e.Reason = fmt.Sprintf("%s may be its header, but cannot be read to tell: correct that record. "+
 			"If it is no header, make `when` test the field with ISNUMERIC first; a header that fails that test leaves its details under the one before",
-			f.machine.carrierOf(f.Node).doubtAt(f.machine.worker.at, row))
+			f.machine.carrierOf(f.Node).doubtAt(f.machine, row))
 		return e
 	}
 	name, bytes := f.field(row)

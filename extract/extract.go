@@ -86,6 +86,9 @@ func New(program *logictable.Program, options Options) (*Extractor, error) {
 	if options.BatchSize <= 0 || options.BatchSize > vector.Size {
 		options.BatchSize = vector.Size
 	}
+	if err := CheckPartitions(program); err != nil {
+		return nil, err
+	}
 	options, err := options.fitted(program)
 	e := &Extractor{program: program, options: options, tables: map[*logictable.Table]*loadedTable{}}
 	e.rejects = &rejects{most: options.MaxRejects, stage: options.Stage, positions: Rejected{}}

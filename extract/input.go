@@ -25,8 +25,15 @@ func (e *Extractor) open(ctx context.Context, file *views.File, lookup string, o
 		return e.options.Rows.Open(file.View, lookup, options), nil
 	case file.Merge != nil:
 		return commonkey.NewScan(ctx, e.options.Inputs, file.Merge, file.Partitions, options), nil
-	case len(file.Partitions) > 0 && file.Partitions[0].Framing.Container == records.Parquet:
-		return parquet.NewSource(ctx, e.options.Inputs, file.Partitions, options)
 	}
-	return records.NewScan(ctx, e.options.Inputs, file.Partitions, options)
+	open := func(files []records.Partition, options records.Options) (records.Source, error) {
+		if len(files) > 0 && files[0].Framing.Container == records.Parquet {
+			return parquet.NewSource(ctx, e.options.Inputs, files, options)
+		}
+		return records.NewScan(ctx, e.options.Inputs, files, options)
+	}
+	if inOrder := options.Sequential || options.Overlap || options.Limit > 0; inOrder && records.Concatenated(file.Partitions) {
+		return records.Concatenate(ctx, e.options.Inputs, file.Partitions, options, open)
+	}
+	return open(file.Partitions, options)
 }

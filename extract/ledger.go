@@ -41,6 +41,8 @@ type mergedCounts struct {
 type outcome struct {
 	// source indexes the ledger's sources.
 	source int
+	// rejectsFile is the same in the outcomes whose rejects go to one file.
+	rejectsFile int
 	// set is known if there are rejects.
 	set     *logictable.Set
 	rejects []reject

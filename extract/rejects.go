@@ -42,7 +42,7 @@ type rejects struct {
 	late []reject
 
 	names            map[string]bool
-	source           int
+	current          int // the rejectsFile of the outcomes that records and reasons are for
 	postamble        []byte
 	records, reasons *rejectsFile
 }
@@ -64,7 +64,7 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 			r.late = append(r.late, reject{cause: rejected.cause, position: rejected.position})
 			continue
 		}
-		if r.records == nil || r.source != o.source {
+		if r.records == nil || r.current != o.rejectsFile {
 			if err := r.start(source.Path, o); err != nil {
 				return err
 			}
@@ -76,7 +76,8 @@ func (r *rejects) add(source *control.Source, o *outcome) error {
 			r.first = append(r.first, *rejected.cause)
 		}
 		for _, h := range rejected.headers {
-			r.write(h.raw, fmt.Sprintf("%s: record %d: not rejected; it is, or may be, a header of what follows", source.Path, h.record))
+			partition, record := h.position.Split()
+			r.write(h.raw, fmt.Sprintf("%s: record %d: not rejected; it is, or may be, a header of what follows", o.set.File.Partitions[partition].Path, record))
 		}
 		r.write(rejected.raw, rejected.cause.Error())
 	}
@@ -102,7 +103,7 @@ func (r *rejects) start(path string, o *outcome) (err error) {
 	if r.reasons, err = r.create(name + control.ReasonsSuffix); err != nil {
 		return err
 	}
-	r.source, r.postamble = o.source, o.postamble
+	r.current, r.postamble = o.rejectsFile, o.postamble
 	_, err = r.records.Write(o.preamble)
 	return err
 }

@@ -58,8 +58,8 @@ func (s *scan) run(ctx context.Context) error {
 		return err
 	}
 	defer input.Close()
-	for _, partition := range set.File.Partitions {
-		ledger.sources = append(ledger.sources, control.Source{Name: partition.Name, Path: partition.Path})
+	for i, partition := range set.File.Partitions {
+		ledger.sources = append(ledger.sources, control.Source{Name: partition.Name, Path: partition.Path, Concatenated: records.Continues(set.File.Partitions, i)})
 	}
 
 	var threads sync.WaitGroup

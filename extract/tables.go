@@ -162,10 +162,12 @@ func duplicateError(table *logictable.Table, duplicate *reference.DuplicateError
 		return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: fmt.Sprintf(
 			"lookup %s has no match, so it would find both this record and %s: remove the wrong one, or give the lookup the match that tells them apart", table.Lookup, earlier)}
 	}
-	return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: fmt.Sprintf(
-		"lookup %s would find both this record and %s for the key %s: remove the wrong one, or add to the key the field that tells them apart. "+
-			"In a pass file, `duplicates: first` or `last` on the lookup would take one by its place, and ignore the other even where they differ; `duplicates: all` finds both, for a view with `each`",
-		table.Lookup, earlier, duplicate.Key)}
+	reason := fmt.Sprintf("lookup %s would find both this record and %s for the key %s: remove the wrong one, or add to the key the field that tells them apart",
+		table.Lookup, earlier, duplicate.Key)
+	if !partitions[partition].Framing.Exported {
+		reason += ". In a pass file, `duplicates: first` or `last` on the lookup would take one by its place, and ignore the other even where they differ; `duplicates: all` finds both, for a view with `each`"
+	}
+	return &control.DataError{Path: partitions[partition].Path, Record: record, Reason: reason}
 }
 
 func treeError(table *logictable.Table, broken *reference.TreeError) error {

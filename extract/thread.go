@@ -15,6 +15,8 @@ type thread struct {
 	job    *job
 	// sessions are those of the job's exits.
 	sessions []*session
+	// last is the outcome of the thread's previous unit.
+	last *outcome
 }
 
 // readUnits reads until no unit is left. It returns an error once that is certain to be the run's.
@@ -36,6 +38,12 @@ func (t *thread) readUnits(ctx context.Context) error {
 			t.sessions = t.job.machine.sessions()
 		}
 		o := &outcome{source: t.firstSource + partition}
+		o.rejectsFile = o.source
+		if t.job.continues(partition) && t.job.rejecting() && len(t.job.machine.carriers) > 0 {
+			// A record's headers may be in an earlier file, so such a concatenation has one file of rejects.
+			o.headers, o.rejectsFile = t.last.headers, t.last.rejectsFile
+		}
+		t.last = o
 		t.ledger.begin(unit, o.source)
 		o.err = t.readUnit(ctx, unit, partition, o)
 		if err := t.ledger.enter(unit, o); err != nil || o.err != nil {
@@ -49,7 +57,7 @@ var errPointless = errors.New("an earlier part of the input has failed")
 
 func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, o *outcome) error {
 	j := t.job
-	if t.limited != nil {
+	if t.limited != nil && !j.continues(partition) {
 		clear(t.phase.limits.written)
 	}
 	if err := j.beginUnit(unit, partition); err != nil {
@@ -70,7 +78,7 @@ func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, 
 		case err != nil:
 			return err
 		case batch == nil:
-			return t.endUnit(ctx)
+			return t.endUnit(ctx, partition)
 		case t.ledger.pointless(unit):
 			return errPointless
 		case ctx.Err() != nil:
@@ -87,14 +95,16 @@ func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, 
 	}
 }
 
-func (t *thread) endUnit(ctx context.Context) error {
+func (t *thread) endUnit(ctx context.Context, partition int) error {
 	for _, g := range t.job.machine.mergers {
 		if err := g.finish(ctx); err != nil {
 			return err
 		}
 	}
-	if err := closeExits(t.sessions, endsWithPartition); err != nil {
-		return err
+	if next := partition + 1; next == len(t.set.File.Partitions) || !t.job.continues(next) {
+		if err := closeExits(t.sessions, endsWithPartition); err != nil {
+			return err
+		}
 	}
 	return t.job.end()
 }

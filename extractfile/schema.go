@@ -159,6 +159,7 @@ func keysOf(part any) keys {
 			"media":           &p.Media,
 			"mainframe":       &p.Mainframe,
 			"large_numbers":   &p.LargeNumbers,
+			"charset":         &p.Charset,
 			"columns":         &p.Columns,
 			"keys":            &p.Keys,
 			"filter":          &p.Filter,

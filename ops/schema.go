@@ -82,7 +82,9 @@ type storedBinding struct {
 	RecordFormat string `json:"RecordFormat"`
 	RecordLength int    `json:"RecordLength"`
 	// Charset is null if none was given, and empty for UTF-8.
-	Charset *string `json:"Charset"`
+	Charset     *string `json:"Charset"`
+	Framing     string  `json:"Framing,omitempty"`
+	Concatenate *bool   `json:"Concatenate,omitempty"`
 }
 
 func (list bindings) MarshalJSON() ([]byte, error) {
@@ -90,6 +92,7 @@ func (list bindings) MarshalJSON() ([]byte, error) {
 	for _, b := range list {
 		stored = append(stored, storedBinding{
 			Name: b.Name, Path: b.Path, RecordFormat: b.RecordFormat, RecordLength: b.RecordLength, Charset: (*string)(b.Charset),
+			Framing: b.Framing, Concatenate: b.Concatenate,
 		})
 	}
 	return json.Marshal(stored)
@@ -102,6 +105,7 @@ func (list *bindings) UnmarshalJSON(data []byte) error {
 	for _, s := range stored {
 		*list = append(*list, pipeline.Binding{
 			Name: s.Name, Path: s.Path, RecordFormat: s.RecordFormat, RecordLength: s.RecordLength, Charset: (*pipeline.Charset)(s.Charset),
+			Framing: s.Framing, Concatenate: s.Concatenate,
 		})
 	}
 	return err

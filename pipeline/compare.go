@@ -182,6 +182,9 @@ func pairLoose(pairs []*outputPair, side int, place string) ([]*outputPair, erro
 	if err != nil {
 		return nil, err
 	}
+	if binding.Framing != "" || binding.Concatenate != nil {
+		return nil, refused(fmt.Errorf("%s: a file to compare takes only recfm, lrecl and encoding; transfer it with z/OS's RDWs and nothing else", binding.Path))
+	}
 	var named, alike, ofRecords []*outputPair
 	for _, p := range pairs {
 		own := p.sides[1-side].layout

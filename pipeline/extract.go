@@ -174,7 +174,8 @@ func (st *stage) specOf(s *stream) extractfile.Spec {
 	spec := extractfile.Spec{View: s.view, Schema: st.phase.Schema(s.view), Partition: func(unit vector.Unit) int {
 		header := len(s.partitions)
 		if index, ok := st.phase.Partition(unit); ok {
-			header, _ = slices.BinarySearch(s.partitions, index)
+			after, _ := slices.BinarySearch(s.partitions, index+1)
+			header = max(after-1, 0)
 		}
 		return min(header, len(s.partitions)-1)
 	}}

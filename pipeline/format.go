@@ -38,6 +38,8 @@ type Extracts struct {
 	Rows bool
 	// Bindings send outputs elsewhere, as --dd.
 	Bindings []Binding
+	// JobBindings do the same, as --dd-file. They may be those of a whole job: any that name no output are passed over.
+	JobBindings []Binding
 	// Sinks take the rows of views, as in Pass.
 	Sinks map[string]Sink `json:"-"`
 	// Exits and ExitTimeout are as in Pass, for the exits on outputs.
@@ -100,7 +102,7 @@ func (j *job) formatSet(set *extracts.Set, wanted Extracts) error {
 		return err
 	}
 	targets := j.targets(j.streams)
-	spare := slices.Concat(wanted.Protected, j.otherBindings(wanted.Bindings, targets), extractedFrom(j.report))
+	spare := slices.Concat(wanted.Protected, j.otherBindings(slices.Concat(wanted.JobBindings, wanted.Bindings), targets), extractedFrom(j.report))
 	if err := j.guard(targets, set.Paths(), spare); err != nil {
 		return err
 	}
@@ -196,9 +198,10 @@ func (j *job) chooseStreams(wanted Extracts) error {
 	}
 	// An export may have spare bindings, as its job may have more DD statements than one step uses.
 	exported := slices.ContainsFunc(j.report.Definitions, func(d control.Definition) bool { return definition.IsExport(views.Document{Path: d.Path}) })
-	for _, binding := range wanted.Bindings {
+	exported = exported || slices.ContainsFunc(stored, func(view *views.View) bool { return view.Host != nil }) // Its name may not show it.
+	for i, binding := range slices.Concat(wanted.Bindings, wanted.JobBindings) {
 		found, err := binding.BindOutput(stored)
-		if !found && !exported {
+		if !found && !exported && i < len(wanted.Bindings) {
 			err = errors.New("the extract files hold no view or output of that name")
 		}
 		if err != nil {

@@ -24,7 +24,7 @@ type stream struct {
 	// outputs is set if this job writes the view's outputs, and keep if it passes the finished rows on.
 	outputs bool
 	keep    format.RowsTo
-	// partitions indexes those of its stage by the ones that can give the stream rows.
+	// partitions indexes those of its stage by the ones that can give the stream rows. A concatenation goes by its first file.
 	partitions []int
 
 	// written counts the rows that leave the extract phase.

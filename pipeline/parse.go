@@ -1,63 +1,30 @@
 package pipeline
 
 import (
-	"errors"
-	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/onepass/onepass/pipeline/internal/ddfile"
+	"github.com/onepass/onepass/views"
+
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/parms"
-	"github.com/onepass/onepass/value"
 )
 
-// bindingOption is the last KEY=VALUE of a binding. Any other comma belongs to the path.
-var bindingOption = regexp.MustCompile(`,\s*([A-Za-z]+)=([^,/\\]*)$`)
-
-// ParseBinding reads NAME=PATH[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET], as --dd takes it.
+// ParseBinding reads NAME=PATH, or NAME+=PATH, and any options after it, as --dd takes them.
 func ParseBinding(text string) (Binding, error) {
-	name, path, _ := strings.Cut(text, "=")
-	binding := Binding{Name: strings.TrimSpace(name)}
-	for option := bindingOption.FindStringSubmatch(path); option != nil; option = bindingOption.FindStringSubmatch(path) {
-		if err := setBindingOption(&binding, strings.ToLower(option[1]), strings.TrimSpace(option[2])); err != nil {
-			return binding, refused(err)
-		}
-		path = strings.TrimSuffix(path, option[0])
-	}
-	if binding.Name == "" || path == "" {
-		return binding, refused(errors.New("write it as NAME=PATH, or NAME=DUMMY for an empty file"))
-	}
-	if path != "DUMMY" {
-		binding.Path = path
-	}
-	return binding, nil
+	binding, err := views.ParseBinding(text)
+	return binding, refused(err)
 }
 
-func setBindingOption(binding *Binding, key, setting string) (err error) {
-	switch key {
-	case "recfm":
-		format := strings.ToUpper(setting)
-		if format != "" && !strings.Contains(format, "B") {
-			format = format[:1] + "B" + format[1:] // Blocking means nothing in a file of bytes.
-		}
-		if !slices.Contains([]string{"FB", "VB", "FBA", "VBA"}, format) {
-			return fmt.Errorf("recfm=%s: give FB, VB, FBA or VBA", setting)
-		}
-		binding.RecordFormat = format
-	case "lrecl":
-		if binding.RecordLength, err = strconv.Atoi(setting); err != nil || binding.RecordLength < 1 {
-			return fmt.Errorf("lrecl=%s: give a length in bytes", setting)
-		}
-	case "encoding":
-		charset, err := value.ParseCharset(setting)
-		binding.Charset = &charset
-		return err
-	default:
-		return fmt.Errorf("unknown option %s: a binding takes recfm, lrecl and encoding", key)
+// ReadBindings returns the bindings in a file, as --dd-file takes it: those for Pass.Bindings, and those
+// for Pass.ReferenceBindings. A relative path in the file starts from the file's folder.
+func ReadBindings(path string) (bindings, references []Binding, err error) {
+	file, err := definition.ReadFile(path)
+	if err == nil {
+		bindings, references, err = ddfile.Parse(file)
 	}
-	return nil
+	return bindings, references, refused(err)
 }
 
 // ParseShare reads I/N, as --part takes it.
@@ -71,6 +38,7 @@ func ParseShare(text string) (Share, error) {
 
 // ReadParms returns the parameters in a file such as EXTRPARM or MR88PARM: one
 // KEYWORD=VALUE a line, then any remark, with * to start a line of comment.
+// The file may be in EBCDIC, and may have sequence numbers.
 func ReadParms(path string) ([]string, error) {
 	file, err := definition.ReadFile(path)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/onepass/onepass/exit/runner"
+	"github.com/onepass/onepass/extract"
 	"github.com/onepass/onepass/logictable"
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/pipeline/internal/parms"
@@ -59,7 +60,7 @@ func Check(pass Pass) (warnings Diagnostics, err error) {
 	if _, err := matchSinks(pass.Sinks, program.Pass.Views, nil); err != nil {
 		return nil, err
 	}
-	return views.Diagnostics(program.Pass.Warnings).Sorted(), nil
+	return views.Diagnostics(program.Pass.Warnings).Sorted(), refused(extract.CheckPartitions(program))
 }
 
 // Explain lists the logic table.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/logictable"
+	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/views"
 )
 
@@ -25,7 +26,9 @@ func (s *scan) route() {
 			}
 			for _, stream := range st.streams {
 				for i := 0; reached[stream.view] && i < len(set.File.Partitions); i++ {
-					stream.partitions = append(stream.partitions, len(st.partitions)+i)
+					if !records.Continues(set.File.Partitions, i) {
+						stream.partitions = append(stream.partitions, len(st.partitions)+i)
+					}
 				}
 			}
 			st.partitions = append(st.partitions, set.File.Partitions...)

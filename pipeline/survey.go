@@ -48,6 +48,9 @@ func Survey(pass Pass) (*Outline, error) {
 	if err := s.checkOutputExits(); err != nil {
 		return nil, err
 	}
+	if err := extract.CheckPartitions(s.program); err != nil {
+		return nil, refused(err)
+	}
 	outline := &Outline{
 		Inputs: s.partitionPaths(inputs.Events(s.program)), References: s.partitionPaths(inputs.References(s.program)),
 		Targets: s.targets(s.streams), Groups: groupViews(s.streams), Warnings: s.report.Warnings,

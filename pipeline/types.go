@@ -89,6 +89,8 @@ type (
 	//		Records  int64
 	//		Bytes    int64
 	//		Rejected int64
+	//		// Concatenated is set if the file goes on with the partition of the one before it.
+	//		Concatenated bool
 	//		// Titles are the lines above a header row. Skipped are ruled lines, repeated headers, and the lines that `skip` matches.
 	//		Titles  int64
 	//		Skipped int64
@@ -494,6 +496,11 @@ type (
 	//		RecordLength int
 	//		// Charset is nil if not given.
 	//		Charset *Charset
+	//		// Framing has an input's other options as --dd takes them, such as "bdw=true,header_bytes=80".
+	//		Framing string
+	//		// Concatenate, if true, is NAME+=PATH: the input's files go on with the partition of the binding of
+	//		// that name before it. If false, each file is a partition. It is nil if not given.
+	//		Concatenate *bool
 	//	}
 	Binding = views.Binding
 	// Share is one of several shares of a pass's input: its Part counts from 1 to its Parts. The zero value is all of it.

@@ -3,6 +3,7 @@ package records
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -82,10 +83,10 @@ func (b *body) frame(f *Framing) (err error) {
 	if f.Kind == Variable {
 		return b.frameVariable(f)
 	}
-	if err := b.recode(f.Stored); err != nil {
+	if err := b.recode(f); err != nil {
 		return err
 	}
-	if err := b.dropMark(f.Charset); err != nil {
+	if err := b.dropMark(f); err != nil {
 		return err
 	}
 	if err := checkText(b.head, f); err != nil {
@@ -105,10 +106,13 @@ func (b *body) frame(f *Framing) (err error) {
 }
 
 // dropMark passes over a byte-order mark, and turns the UTF-16 that one announces into UTF-8.
-func (b *body) dropMark(charset value.Charset) error {
+func (b *body) dropMark(f *Framing) error {
+	charset := f.Charset
 	narrow := bytes.HasPrefix(b.head, []byte(utf8Mark))
 	wide := bytes.HasPrefix(b.head, []byte("\xFF\xFE")) || bytes.HasPrefix(b.head, []byte("\xFE\xFF"))
 	switch {
+	case (narrow || wide) && f.Exported:
+		return errors.New("the file starts with a Unicode byte-order mark, and an export reads only EBCDIC: transfer it again in binary")
 	case (narrow || wide) && charset != value.UTF8:
 		return fmt.Errorf("the file starts with a Unicode byte-order mark, so it is not in %s: set `encoding: utf-8`", charset)
 	case narrow:

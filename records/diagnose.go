@@ -62,7 +62,7 @@ func startsWithText(head []byte) bool {
 }
 
 // checkContainer refuses a file that starts with the signature of another format.
-func checkContainer(head []byte) error {
+func checkContainer(head []byte, f *Framing) error {
 	for _, c := range []struct{ signature, advice string }{
 		{"\x1F\x8B\x08", "is compressed with gzip: give it a name that ends in .gz, or decompress it"},
 		{"\x28\xB5\x2F\xFD", "is compressed with zstd: give it a name that ends in .zst, or decompress it"},
@@ -70,9 +70,13 @@ func checkContainer(head []byte) error {
 		{"\xD0\xCF\x11\xE0", "is an Excel 97 workbook: save it as .xlsx"},
 		{"PAR1\x15", "is Parquet: give it `format: parquet`"},
 	} {
-		if bytes.HasPrefix(head, []byte(c.signature)) {
-			return errors.New("the file " + c.advice)
+		if !bytes.HasPrefix(head, []byte(c.signature)) {
+			continue
 		}
+		if what, advice, _ := strings.Cut(c.advice, ": "); f.Exported && strings.Contains(advice, "`") {
+			return errors.New("the file " + what + ", and an export reads only records: bind the data set itself")
+		}
+		return errors.New("the file " + c.advice)
 	}
 	return nil
 }
@@ -80,7 +84,7 @@ func checkContainer(head []byte) error {
 // checkText refuses a file of lines that is plainly not text in its charset.
 func checkText(head []byte, f *Framing) error {
 	charset := f.Charset
-	if err := checkContainer(head); err != nil {
+	if err := checkContainer(head, f); err != nil {
 		return err
 	}
 	taste := tasteOf(head)
@@ -129,8 +133,8 @@ func explainASCII(head []byte, f *Framing) error {
 	switch {
 	case f.Layout.Binary:
 		advice = "transfer it again in binary: translating ruins packed and binary fields"
-	case f.Bound:
-		advice = "transfer it again in binary or, in a pass file, " + advice
+	case f.Exported:
+		advice = "transfer it again in binary"
 	}
 	return fmt.Errorf("the file is ASCII or UTF-8 (it starts with hex %X), but is read as %s: the transfer translated it, so %s",
 		head[:min(len(head), 8)], f.Charset, advice)

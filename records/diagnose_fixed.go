@@ -54,7 +54,7 @@ func (b *body) checkFixed(f *Framing) error {
 func explainSize(size int64, f *Framing, head []byte) error {
 	length := int64(f.Length)
 	message := fmt.Sprintf("%d bytes are not a whole number of %d-byte records (%d whole, and %d bytes over)", size, length, size/length, size%length)
-	if err := checkContainer(head); err != nil {
+	if err := checkContainer(head, f); err != nil {
 		return fmt.Errorf("%s: %w", message, err)
 	}
 	if v, records := likelyVariable(head, int64(len(head)) == size); records > 1 {
@@ -78,7 +78,7 @@ func explainSize(size int64, f *Framing, head []byte) error {
 func (f *Framing) provenFraming(head []byte, size int64, charset value.Charset) string {
 	if f.provesLines(head, int64(len(head)) == size, charset) {
 		if f.Bound {
-			return "the file is text with a line end after each record: transfer it again in binary or, in a pass file, use `format: lines` with no recfm"
+			return "the file is text with a line end after each record: transfer it again in binary, or use `format=lines` in place of recfm and lrecl"
 		}
 		return "the file is text with a line end after each record, so use `format: lines`"
 	}

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (b *body) frameVariable(f *Framing) error {
 	case declared.len() > 0:
 		return nil
 	}
-	if err := checkContainer(b.head); err != nil {
+	if err := checkContainer(b.head, f); err != nil {
 		return err
 	}
 	if !startsWithText(b.head) {
@@ -111,11 +112,15 @@ func likelyVariable(head []byte, whole bool) (best variable, records int) {
 
 // advice says how to read a file that has this framing, but was declared with f.
 func (v variable) advice(f *Framing) string {
-	if f.Bound && v == (variable{}) {
-		return "use `recfm=VB`"
+	if f.Bound {
+		options := "recfm=VB" + v.rdw.options("rdw")
+		if v.bdw != nil {
+			options += cmp.Or(v.bdw.options("bdw"), ",bdw=true")
+		}
+		return "use `" + options + "`"
 	}
 	var settings []string
-	if f.Kind != Variable || f.Bound {
+	if f.Kind != Variable {
 		settings = append(settings, "`format: variable`")
 	}
 	if v.rdw != f.RDW {
@@ -129,10 +134,21 @@ func (v variable) advice(f *Framing) string {
 	case f.BDW != nil:
 		settings = append(settings, "no `bdw`")
 	}
-	if f.Bound {
-		return "transfer the file again with z/OS's RDWs and no BDWs or, in a pass file, use " + strings.Join(settings, " and ") + " with no recfm"
-	}
 	return "use " + strings.Join(settings, " and ")
+}
+
+// options spells the word's form as a binding does, each option after a comma. z/OS's form needs none.
+func (w LengthWord) options(key string) (options string) {
+	if w.Wide {
+		options += "," + key + ".size=4"
+	}
+	if w.LittleEndian {
+		options += "," + key + ".byte_order=little"
+	}
+	if w.ExcludesItself {
+		options += "," + key + ".counts_itself=false"
+	}
+	return options
 }
 
 // Setting spells the word's form as a pass file does.

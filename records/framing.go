@@ -50,9 +50,11 @@ type Framing struct {
 	Unblocked bool
 	// Check, if set, refuses a Variable record that the layout leaves in doubt. Several threads may call it at once.
 	Check func(record []byte) error `json:"-"`
-	// Layout is the evidence for advice. Bound is set if the advice must be in the terms of a binding: recfm and lrecl.
+	// Layout is the evidence for advice. Bound is set if the advice must be in the terms of a binding.
 	Layout Layout `json:"-"`
 	Bound  bool
+	// Exported is set for the file of a Workbench export, which can only be records in EBCDIC. The advice keeps to that.
+	Exported bool `json:"-"`
 	// Measure returns the length of the Measured record that data starts with.
 	// If data is too short to tell, it returns a length greater than data's.
 	// Several threads may call it at once.
@@ -92,11 +94,17 @@ const (
 	NoHeader
 )
 
-// Partition is one file of a source.
+// Partition is one file of a source. It is a whole partition, unless it is part of a concatenation.
 type Partition struct {
 	// Name is the DD name, or the name that the pass file gives the source.
 	Name string
 	// Path is "-" for standard input, and empty for a file with no records.
 	Path    string
 	Framing Framing
+	// Options are those of its binding that went into the Framing, other than recfm, lrecl and encoding.
+	Options string
+	// Concatenation, unless it is 0, is the same in neighbours of one Name that make one partition. See Continues.
+	Concatenation int
+	// Undecided is set if the user has not said whether other files of that Name are concatenated with this one.
+	Undecided bool
 }

@@ -9,14 +9,15 @@ import (
 )
 
 // recode turns the body into UTF-8 from a Framing's Stored, if it has one.
-func (b *body) recode(stored value.Charset) error {
+func (b *body) recode(f *Framing) error {
+	stored := f.Stored
 	switch {
 	case stored == value.UTF8:
 		return nil
 	case bytes.HasPrefix(b.head, []byte(utf8Mark)):
 		return fmt.Errorf("the file starts with UTF-8's byte-order mark, so it is not in %s: set `encoding: utf-8`", stored)
 	}
-	if err := checkContainer(b.head); err != nil {
+	if err := checkContainer(b.head, f); err != nil {
 		return err
 	}
 	b.stream = stored.NewReader(b.fromStart())

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 )
 
+var errStreamShared = errors.New("a stream cannot be divided by --part: save it as a file first")
+
 // share returns the sources that have a part in the scan's share, and tells
 // each which. Shares divide the stored bytes of all the partitions, end to end.
 func (s *Scan) share() ([]*source, error) {
@@ -20,7 +22,7 @@ func (s *Scan) share() ([]*source, error) {
 	var total int64
 	for _, src := range s.sources {
 		if src.size < 0 {
-			return nil, src.fault(0, errors.New("a stream cannot be divided by --part: save it as a file first"))
+			return nil, src.fault(0, errStreamShared)
 		}
 		total += src.size
 	}

@@ -79,7 +79,7 @@ func (b *body) sniffContainer(input store.Input, path string, hints Hints) (g Gu
 		g.Framing = Framing{Kind: CSV, Container: Parquet}
 		return g, nil
 	case container == JSONLines:
-		if err = b.dropMark(value.UTF8); err == nil {
+		if err = b.dropMark(new(Framing)); err == nil {
 			err = b.sniffObjects(&g)
 		}
 		return g, err
@@ -105,7 +105,7 @@ func (b *body) sniff(hints Hints, namedCSV bool) (Guess, error) {
 	} else if b.stream == nil {
 		g.Size = b.size
 	}
-	if err := checkContainer(b.head); err != nil {
+	if err := checkContainer(b.head, new(Framing)); err != nil {
 		return Guess{}, err
 	}
 	if v, records := likelyVariable(b.head, b.whole); records > 0 {
@@ -114,12 +114,12 @@ func (b *body) sniff(hints Hints, namedCSV bool) (Guess, error) {
 	}
 	stated := hints.Charset
 	if stated != nil && stated.MultiByte() {
-		if err := cmp.Or(b.recode(*stated), b.peek(sniffSize)); err != nil {
+		if err := cmp.Or(b.recode(&Framing{Stored: *stated}), b.peek(sniffSize)); err != nil {
 			return Guess{}, err
 		}
 		stated = new(value.UTF8)
 	}
-	if err := cmp.Or(b.dropMark(value.UTF8), b.peek(sniffSize)); err != nil {
+	if err := cmp.Or(b.dropMark(new(Framing)), b.peek(sniffSize)); err != nil {
 		return Guess{}, err
 	}
 	switch g.Framing.Charset = likelyCharset(b.head); {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"sync"
 	"sync/atomic"
 
@@ -64,8 +65,19 @@ func (s *source) fault(record int64, err error) error {
 	if path == standardInput {
 		path = "standard input"
 	}
+	if s.Framing.Bound {
+		err = boundAdvice{err}
+	}
 	return &Error{Path: path, Record: record, Err: err}
 }
+
+// boundAdvice is an error whose advice spells each key of a pass file as the option of a binding.
+type boundAdvice struct{ error }
+
+var advisedKey = regexp.MustCompile("`([a-z_]+): ")
+
+func (e boundAdvice) Error() string { return advisedKey.ReplaceAllString(e.error.Error(), "`$1=") }
+func (e boundAdvice) Unwrap() error { return e.error }
 
 // opensOnce reports whether opening the file again would not give the same bytes.
 func (s *source) opensOnce() bool { return s.size < 0 || s.Path == standardInput }

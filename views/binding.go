@@ -21,6 +21,11 @@ type Binding struct {
 	RecordLength int
 	// Charset is nil if not given.
 	Charset *value.Charset
+	// Framing has an input's other options as --dd takes them, such as "bdw=true,header_bytes=80".
+	Framing string
+	// Concatenate, if true, is NAME+=PATH: the input's files go on with the partition of the binding of
+	// that name before it. If false, each file is a partition. It is nil if not given.
+	Concatenate *bool
 }
 
 // BindOutput sends an output where the binding says: that of the view with its
@@ -66,6 +71,10 @@ func (b Binding) bind(output *Output) error {
 	switch {
 	case output.Path != "":
 		return errors.New("an output has only one path")
+	case b.Framing != "":
+		return errors.New("an output takes only recfm, lrecl and encoding")
+	case b.Concatenate != nil:
+		return errors.New("only inputs can be concatenated: an output is always written afresh")
 	case output.SplitsFiles() && b.Path != "":
 		return errors.New("the files of a split_by output stay in --out")
 	}

@@ -13,9 +13,12 @@ type Position struct {
 	Line, Column int
 }
 
+// NoLine is the Line of what stands on a command line. The File then names the flag.
+const NoLine = -1
+
 func (p Position) String() string {
 	switch {
-	case p.Line == 0:
+	case p.Line <= 0:
 		return p.File
 	case p.Column == 0:
 		return fmt.Sprintf("%s:%d", p.File, p.Line)

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/onepass/onepass/codec/zos"
@@ -11,7 +12,7 @@ import (
 // texts are UTF-8, as the export has them.
 //
 // The View around it is a Detail or Summary view with one Records output, whose
-// Charset is CP1047, like all its bytes, unless the user asked for another. It has no Having,
+// Charset is the view's Page, like all its bytes, unless the user asked for another. It has no Having,
 // Asserts or Limit, and its columns no Subtotal or Calculate. Its columns are
 // the export's in COLUMNNUMBER order, followed by any TitleKey columns:
 //
@@ -31,6 +32,8 @@ type HostView struct {
 	Mainframe bool `json:",omitempty"`
 	// LargeNumbers is NUMBER_MODE=LARGE.
 	LargeNumbers bool `json:",omitempty"`
+	// Charset is the code page of the view's bytes, if that is not CP1047. See Page.
+	Charset value.Charset `json:",omitempty"`
 	// Columns go with the View's first Columns: all but the TitleKey ones.
 	Columns []HostColumn
 	// Keys go with the View's first Keys. Any further Keys only break ties.
@@ -60,6 +63,15 @@ type HostView struct {
 	Company, Owner string `json:",omitempty"`
 	// FiscalDate is the run's, and OwnFiscalDate the one in force for the view's control record.
 	FiscalDate, OwnFiscalDate time.Time `json:",omitzero"`
+}
+
+// Page returns the code page of the view's bytes.
+func (v *HostView) Page() value.Charset { return cmp.Or(v.Charset, value.CP1047) }
+
+// Encode returns text in that page, with ? for a character that it lacks.
+func (v *HostView) Encode(text string) []byte {
+	encoded, _ := v.Page().AppendEncoded(nil, []byte(text))
+	return encoded
 }
 
 // HostMedia is OUTPUTMEDIACD.

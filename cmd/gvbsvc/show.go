@@ -13,7 +13,6 @@ import (
 
 	"github.com/onepass/onepass/cmd/internal/cli"
 	"github.com/onepass/onepass/ops"
-	"github.com/onepass/onepass/pipeline"
 )
 
 // serviceDetails is all that there is to say of a service, but for the text of its --on-failure command, which may hold a password.
@@ -48,10 +47,10 @@ func newPassDetails(p ops.Pass) passDetails {
 		}
 	}
 	for _, b := range p.Bindings {
-		add(true, "--dd", bindingText(b))
+		add(true, "--dd", b.Text())
 	}
 	for _, b := range p.ReferenceBindings {
-		add(true, "--ref-dd", bindingText(b))
+		add(true, "--ref-dd", b.Text())
 	}
 	for _, e := range p.Exits {
 		add(true, "--exit", e.Name+"=***") // The command may hold a password.
@@ -73,20 +72,6 @@ func newPassDetails(p ops.Pass) passDetails {
 	add(p.Memory > 0, "--memory", fmt.Sprint(p.Memory>>10, "KB"))
 	add(p.Temp != "", "--temp", p.Temp)
 	return details
-}
-
-func bindingText(b pipeline.Binding) string {
-	text := b.Name + "=" + cmp.Or(b.Path, "DUMMY")
-	if b.RecordFormat != "" {
-		text += ",recfm=" + b.RecordFormat
-	}
-	if b.RecordLength > 0 {
-		text += fmt.Sprint(",lrecl=", b.RecordLength)
-	}
-	if b.Charset != nil {
-		text += ",encoding=" + b.Charset.Name()
-	}
-	return text
 }
 
 func showServiceCommand() *cobra.Command {

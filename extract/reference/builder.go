@@ -224,7 +224,7 @@ func (b *Builder) makeRoom(more int64) error {
 }
 
 // unloaded is the advice for a table that is too large to load, and cannot go to disk.
-const unloaded = "give the lookup a `match` that tells more of them apart; a tree must fit whole. Its `where` can leave out records, but only those that no event needs"
+const unloaded = "give the lookup a key that tells more of them apart, or leave out the records that no event needs; a tree must fit whole"
 
 // canOverflow reports whether the table can go to disk, where it is searched by its keys alone.
 func (b *Builder) canOverflow() bool {

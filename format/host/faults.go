@@ -64,7 +64,7 @@ func (f *faults) where() string {
 		if digits, ok := spellKey(key.Format, v.Bytes(row)); ok {
 			keys = append(keys, string(digits))
 		} else {
-			keys = append(keys, v.Show(recordType, row))
+			keys = append(keys, v.Show(recordType(f.HostView), row))
 		}
 	}
 	if keys == nil {

@@ -141,7 +141,7 @@ func (l *layout) headerRow() (row []byte) {
 				name += " " + more
 			}
 		}
-		row = append(row, zos.Encode(`"`+name+`"`)...)
+		row = append(row, l.Encode(`"`+name+`"`)...)
 	}
 	return row
 }

@@ -70,7 +70,7 @@ func (f *Files) Open(ctx context.Context, view *views.View, spec output.Spec) (*
 		return nil, fmt.Errorf("%s: %w", l.name(), err)
 	}
 	spec.RecordLength = file.length
-	spec.Columns, spec.Keys = []output.Column{{Type: recordType}}, nil
+	spec.Columns, spec.Keys = []output.Column{{Type: recordType(view.Host)}}, nil
 	v := newView(f, l, spec, file.Append(spec))
 	v.exit, err = openExit(ctx, view, spec)
 	return v, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
 
@@ -23,7 +24,9 @@ const (
 )
 
 // recordType is that of the output's one column.
-var recordType = zos.Bytes(0)
+func recordType(view *views.HostView) value.Type {
+	return value.Type{Kind: value.KindBytes, Charset: view.Page()}
+}
 
 // layout is what is worked out about a view before its first record.
 type layout struct {
@@ -67,9 +70,9 @@ func newLayout(view *views.View, clock Clock) (*layout, error) {
 		}
 		l.cells = append(l.cells, c)
 	}
-	l.delimiter = zos.Encode(string(l.Delimiter))[0]
+	l.delimiter = l.Encode(string(l.Delimiter))[0]
 	if l.Quote != 0 {
-		l.quote = zos.Encode(string(l.Quote))
+		l.quote = l.Encode(string(l.Quote))
 	}
 	if l.Media == views.HostReport {
 		if l.page, err = newPageLayout(l, clock); err != nil {

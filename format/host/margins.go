@@ -105,32 +105,32 @@ func offset(j value.Justify, spare int) int {
 func (p *pageLayout) newItem(declared views.HostItem, footer bool) (item, error) {
 	switch declared.Function {
 	case "TEXT":
-		return slotItem(declared.Text, min(max(declared.Length, 0), widestLine)), nil
+		return p.slotItem(declared.Text, min(max(declared.Length, 0), widestLine)), nil
 	case "PGNUM":
 		return item{content: pageNumber, width: numberSlot, justify: declared.Justify}, nil
 	case "VWID":
 		return p.viewID(declared.Justify), nil
 	case "VWNAM":
-		return textItem(p.view.Name), nil
+		return p.textItem(p.view.Name), nil
 	case "CONAM":
-		if company := textItem(p.Company); company.width > 0 {
+		if company := p.textItem(p.Company); company.width > 0 {
 			return company, nil
 		}
-		return slotItem("", companySlot), nil
+		return p.slotItem("", companySlot), nil
 	case "VWOWN":
-		return slotItem(p.Owner, ownerSlot), nil
+		return p.slotItem(p.Owner, ownerSlot), nil
 	case "PDATE":
-		return textItem(p.clock.Now.Format(shortDate)), nil
+		return p.textItem(p.clock.Now.Format(shortDate)), nil
 	case "PTIME":
-		return textItem(p.clock.Now.Format("15:04")), nil
+		return p.textItem(p.clock.Now.Format("15:04")), nil
 	case "RDATE":
-		return textItem(p.clock.RunDate.Format(shortDate)), nil
+		return p.textItem(p.clock.RunDate.Format(shortDate)), nil
 	case "FDATE":
 		date := cmp.Or(p.OwnFiscalDate, p.FiscalDate, p.clock.RunDate)
 		if p.Mainframe && !footer { // z/OS gives a header no override
 			date = cmp.Or(p.FiscalDate, p.clock.RunDate)
 		}
-		return textItem(date.Format("2006/01")), nil
+		return p.textItem(date.Format("2006/01")), nil
 	}
 	return p.newKeyItem(declared.Function, footer)
 }
@@ -142,7 +142,7 @@ func (p *pageLayout) newKeyItem(function string, footer bool) (it item, err erro
 	case ok && k >= len(p.Keys):
 		return it, fmt.Errorf("the header or footer item %s names a sort key that the view does not have", function)
 	case part == "LB":
-		return textItem(p.Keys[k].Label), nil
+		return p.textItem(p.Keys[k].Label), nil
 	case part == "VL":
 		it = item{content: keyValue, key: k, width: p.Keys[k].Format.Length}
 		if !p.Mainframe { // z/OS lets the next item overwrite a value that is longer than its key
@@ -160,14 +160,14 @@ func (p *pageLayout) newKeyItem(function string, footer bool) (it item, err erro
 }
 
 // textItem is as wide as its text, and slotItem has a given width.
-func textItem(text string) item {
-	encoded := zos.Encode(strings.TrimRight(text, " "))
+func (p *pageLayout) textItem(text string) item {
+	encoded := p.Encode(strings.TrimRight(text, " "))
 	return item{text: encoded, width: len(encoded)}
 }
 
-func slotItem(text string, width int) item {
+func (p *pageLayout) slotItem(text string, width int) item {
 	it := item{text: make([]byte, width), width: width}
-	value.Left.Place(it.text, zos.Encode(text), blank)
+	value.Left.Place(it.text, p.Encode(text), blank)
 	return it
 }
 
@@ -187,11 +187,11 @@ func (p *pageLayout) viewID(j value.Justify) item {
 // defaultHeader is that of a view with no header items.
 func (p *pageLayout) defaultHeader() [][]item {
 	at := func(start int, text string) item {
-		it := textItem(text)
+		it := p.textItem(text)
 		it.start = start
 		return it
 	}
-	centred := func(text string) item { return at(p.lineSize/2-textItem(text).width/2, text) }
+	centred := func(text string) item { return at(p.lineSize/2-p.textItem(text).width/2, text) }
 	number := item{content: pageNumber, start: p.lineSize - 1 - numberSlot, width: numberSlot, justify: value.Right}
 	return [][]item{
 		{at(0, "REPORT ID: GVBMR88"), at(p.lineSize-17, "PAGE NO:"), number, centred(p.Company)},

@@ -129,7 +129,7 @@ func (p *pageLayout) addHeadings() {
 		}
 		column := &p.Columns[c.column]
 		for line, heading := range column.Headings {
-			text := zos.Encode(heading)
+			text := p.Encode(heading)
 			text = value.Trim(text[:min(len(text), longestHeading)], blank)
 			for heading != "" && len(p.headings) <= line {
 				p.headings = append(p.headings, blanks())

@@ -47,7 +47,7 @@ func (l *layout) newReportKey(k int, base bool) reportKey {
 		r.valueLength = min(r.valueLength, key.Format.Length)
 	}
 	if key.Label != "" {
-		r.label = zos.Encode(key.Label + " ")
+		r.label = l.Encode(key.Label + " ")
 	}
 	if prefix := strings.TrimRight(key.SubtotalLabel, " "); prefix != "" && (!base || !r.totalled) {
 		// Without a label, z/OS leaves the value out as well.
@@ -55,7 +55,7 @@ func (l *layout) newReportKey(k int, base bool) reportKey {
 		if r.valued {
 			prefix += " "
 		}
-		r.prefix = zos.Encode(prefix)
+		r.prefix = l.Encode(prefix)
 	}
 	if key.Title > 0 {
 		r.separator, r.fieldLength = []byte{blank}, l.view.Columns[key.Title].Type.Width

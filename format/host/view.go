@@ -73,7 +73,7 @@ func (v *View) machine() *machine {
 		return v.machines[0]
 	}
 	out := &lines{limit: v.Limit, exit: v.exit, first: func() error { return v.begin(true) }}
-	out.batch.Columns = []*vector.Vector{vector.New(vector.Column{Type: recordType})}
+	out.batch.Columns = []*vector.Vector{vector.New(vector.Column{Type: recordType(v.HostView)})}
 	m := &machine{accumulator: newAccumulator(v.layout), out: out}
 	if v.page != nil {
 		m.formatter = newReporter(m.accumulator, out)
@@ -102,7 +102,7 @@ func (v *View) begin(rows bool) error {
 		w := v.out.Writer()
 		err := w.Begin(0)
 		if err == nil && rows && v.hasHeaderRow() && v.exit == nil {
-			row := vector.New(vector.Column{Type: recordType})
+			row := vector.New(vector.Column{Type: recordType(v.HostView)})
 			row.SetBytes(0, v.headerRow())
 			err = w.Write(&vector.Batch{Rows: vector.FirstRows(1), Columns: []*vector.Vector{row}})
 		}

@@ -176,6 +176,10 @@ func (b *binder) pairs(n *yaml.Node) []pair {
 			lines[name] = p.key.Line
 			pairs = append(pairs, p)
 		} else if i < len(own) {
+			if first == views.NoLine {
+				b.errorf(b.at(p.key), "%s is given twice", p.key.Value)
+				continue
+			}
 			d := b.errorf(b.at(p.key), "%s is given twice, first on line %d", p.key.Value, first)
 			if n.Style != yaml.FlowStyle {
 				d.Hint = "keep one, or look above it for a wrong indent or a missing dash"

@@ -25,6 +25,8 @@ type file struct {
 	framing records.Framing
 	// encoded is set if the pass file or a binding states the encoding.
 	encoded bool
+	// overridden is set if the spec has a binding's framing in place of its own.
+	overridden bool
 	// record is the bytes of a record; nil in a CSV or a view's rows.
 	record *views.Expr
 	layout
@@ -45,6 +47,7 @@ func (f *file) declare() {
 	f.scope = f.newScope(nil)
 	eventBindings := f.bindings(f.settings.Bindings)
 	referenceBindings := f.bindings(f.settings.ReferenceBindings)
+	f.takeFraming(slices.Concat(f.inputs(eventBindings), f.inputs(referenceBindings)))
 	f.frame(slices.Concat(eventBindings, referenceBindings))
 	eventBindings = f.bindReadExit(eventBindings)
 
@@ -58,7 +61,7 @@ func (f *file) declare() {
 	}
 	f.frameRecords(root)
 	eventBindings = f.supply(root, eventBindings, referenceBindings)
-	f.partition(eventBindings, referenceBindings, root.Format.Length)
+	f.partition(f.inputs(eventBindings), f.inputs(referenceBindings), root.Format.Length)
 	if f.framing.Kind != records.CSV {
 		f.record = views.Input(0, value.Type{Kind: value.KindBytes, Charset: f.framing.Charset, Width: f.width()})
 	}
@@ -76,8 +79,17 @@ func (f *file) bindings(all []views.Binding) []views.Binding {
 	return slices.DeleteFunc(slices.Clone(all), func(b views.Binding) bool { return f.files.get(b.Name) != f })
 }
 
+// inputs groups those bindings into concatenations.
+func (f *file) inputs(bindings []views.Binding) []views.BoundInput {
+	inputs, err := views.BindInputs(bindings, f.spec.Concatenate.value)
+	if err != nil {
+		f.errorf(views.Position{}, "%v", err)
+	}
+	return inputs
+}
+
 // partition says where the events and the reference records come from. The fields end at layoutLength.
-func (f *file) partition(eventBindings, referenceBindings []views.Binding, layoutLength int) {
+func (f *file) partition(eventBindings, referenceBindings []views.BoundInput, layoutLength int) {
 	f.events = &views.File{Name: f.name.value, Partitions: f.declaredPartitions(), Limit: f.settings.SourceRecordLimit}
 	if len(eventBindings) > 0 {
 		f.leaveUnread(f.events)
@@ -110,13 +122,19 @@ func (f *file) declaredPartitions() (partitions []records.Partition) {
 		path.value = f.interpolate(path)
 		partitions = append(partitions, records.Partition{Name: f.name.value, Path: path.path(), Framing: f.framing})
 	}
-	slices.SortStableFunc(partitions, func(a, b records.Partition) int { return cmp.Compare(a.Path, b.Path) })
+	if !f.spec.Concatenate.value {
+		slices.SortStableFunc(partitions, func(a, b records.Partition) int { return cmp.Compare(a.Path, b.Path) })
+		return partitions
+	}
+	for i := range partitions {
+		partitions[i].Concatenation = 1
+	}
 	return partitions
 }
 
-func (f *file) boundPartitions(bindings []views.Binding, layoutLength int) (partitions []records.Partition) {
+func (f *file) boundPartitions(bindings []views.BoundInput, layoutLength int) (partitions []records.Partition) {
 	for _, b := range bindings {
-		partitions = append(partitions, records.Partition{Name: f.name.value, Path: b.Path, Framing: f.boundFraming(b, layoutLength)})
+		partitions = append(partitions, records.Partition{Name: f.name.value, Path: b.Path, Framing: f.boundFraming(b.Binding, layoutLength), Options: b.Framing, Concatenation: b.Concatenation})
 	}
 	return partitions
 }
@@ -163,6 +181,8 @@ func (r *reader) checkInputBindings() {
 		switch f := r.files.get(b.Name); {
 		case f == nil:
 			r.errorf(views.Position{}, "--ref-dd %s: the pass has no such file", b.Name).Hint = r.files.suggest(b.Name)
+		case b.Framing != "" && f.read && len(f.bindings(r.settings.Bindings)) == 0:
+			r.errorf(views.Position{}, "--ref-dd %s: %s holds for the whole file, which views read too", b.Name, b.Framing).Hint = "give it to --dd as well, or declare a second file for the lookup"
 		case searched[f] || r.diagnostics.Failed():
 		case f.read:
 			r.errorf(views.Position{}, "--ref-dd %s: no lookup reads that file, so the run would not use this path", b.Name).Hint = "write --dd " + b.Name + "=" + b.Path

@@ -78,14 +78,18 @@ func (f *file) frameRecords(root *copybook.Item) {
 			f.errorf(spec.RecordLength.at, "record_length is %d, but the fields end at byte %d", f.framing.Length, root.Format.Length)
 		}
 	case records.Variable:
-		f.framing.RDW = spec.RDW.word()
-		f.framing.Unblocked = spec.BDW.absent()
-		if spec.BDW.given() && !spec.BDW.absent() {
-			f.framing.BDW = new(spec.BDW.word())
-		}
+		f.frameLengthWords()
 		if spec.RDW.absent() {
 			f.measureRecords(root)
 		}
+	}
+}
+
+func (f *file) frameLengthWords() {
+	f.framing.RDW = f.spec.RDW.word()
+	f.framing.Unblocked = f.spec.BDW.absent()
+	if f.spec.BDW.given() && !f.spec.BDW.absent() {
+		f.framing.BDW = new(f.spec.BDW.word())
 	}
 }
 
@@ -98,9 +102,9 @@ func (s lengthWordSpec) word() records.LengthWord {
 // boundFraming returns the file's framing as a binding's recfm and lrecl change it.
 func (f *file) boundFraming(b views.Binding, layoutLength int) records.Framing {
 	framing := f.framing
-	framing.Bound = b.RecordFormat != "" || b.RecordLength > 0
+	framing.Bound = b.RecordFormat != "" || b.RecordLength > 0 || f.overridden
 	switch {
-	case b.RecordFormat == "" && b.RecordLength == 0:
+	case f.overridden, b.RecordFormat == "" && b.RecordLength == 0:
 	case framing.Kind == records.CSV:
 		f.errorf(f.name.at, "--dd %s: a CSV has no recfm or lrecl", b.Name)
 	case strings.HasPrefix(b.RecordFormat, "V"):

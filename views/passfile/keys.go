@@ -30,6 +30,7 @@ type paramSpec struct {
 type fileSpec struct {
 	mapping
 	Paths        []text             `about:"Paths or globs, relative to the pass file. Each file is a partition; they are read in name order."`
+	Concatenate  flag               `about:"true makes one partition of all the paths, in the order listed, so that PRIOR and carry run on from each file into the next."`
 	Copies       text               `of:"refuse,allow" about:"What two partitions with the same bytes do: stop the run (the default), or both count."`
 	Format       text               `of:"fixed,variable,lines,csv,jsonl,xlsx,parquet" about:"How records are told apart. The default is csv, jsonl, xlsx or parquet for a path with that extension, and otherwise fixed."`
 	Sheet        text               `about:"The sheet to read, of a workbook that has several."`

@@ -37,7 +37,7 @@ func (d *document) line(number int) string {
 // source returns the text as logic text, with its places in the file.
 func (t text) source() logictext.Source {
 	s := logictext.Source{Text: t.value, Dialect: logictext.PassFile, Locate: func(int) views.Position { return t.at }}
-	if t.doc == nil || t.at.Line > len(t.doc.lines) {
+	if t.doc == nil || t.at.Line < 1 || t.at.Line > len(t.doc.lines) {
 		return s
 	}
 	c := &cursor{doc: t.doc, value: t.value, line: t.at.Line, index: t.doc.lines[t.at.Line-1] + t.at.Column - 1, style: t.style}

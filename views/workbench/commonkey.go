@@ -1,12 +1,10 @@
 package workbench
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/records"
@@ -19,22 +17,22 @@ import (
 const (
 	mergeExit  = "GVBXRCK"
 	searchExit = "GVBXLCK"
-	cardsDD    = "MERGPARM"
+	CardsDD    = "MERGPARM"
 	initDD     = "MERGINIT"
 
-	cardLength   = 80
 	longestCards = 1 << 20
 )
 
-func merged(file *export.PhysicalFile) bool { return file.Exit != nil && file.Exit.Module == mergeExit }
+// Merged reports whether the common-key merge reads a physical file.
+func Merged(file *export.PhysicalFile) bool { return file.Exit != nil && file.Exit.Module == mergeExit }
 
 // mergeCards returns the content of MERGPARM, or nil if that is unbound or wrong.
 func (r *reader) mergeCards(at views.Position) *commonkey.Cards {
-	if r.inputs[cardsDD] {
+	if r.inputs[CardsDD] {
 		return r.cards
 	}
-	r.inputs[cardsDD], r.inputs[initDD] = true, true
-	bindings := bindingsOf(r.settings.Bindings, cardsDD)
+	r.inputs[CardsDD], r.inputs[initDD] = true, true
+	bindings := bindingsOf(r.settings.Bindings, CardsDD)
 	if len(bindings) != 1 || bindings[0].Path == "" {
 		if !r.settings.Unbound {
 			r.refuse(at, "add --dd MERGPARM=PATH once", "the common-key merge needs its entities")
@@ -46,25 +44,18 @@ func (r *reader) mergeCards(at views.Position) *commonkey.Cards {
 	if len(document.Content) > longestCards {
 		err = fmt.Errorf("it is longer than %d bytes", longestCards)
 	}
+	var lines []string
 	if err == nil {
 		r.pass.Documents = append(r.pass.Documents, document)
-		r.cards, err = commonkey.Parse(cardLines(document.Text()))
+		lines, err = document.Cards()
+	}
+	if err == nil {
+		r.cards, err = commonkey.Parse(lines)
 	}
 	if err != nil {
 		r.refuse(views.Position{File: path}, "", "MERGPARM: %v", err)
 	}
 	return r.cards
-}
-
-// cardLines cuts up MERGPARM, which is lines of text, or else cards as z/OS holds them.
-func cardLines(content []byte) (lines []string) {
-	if bytes.ContainsRune(content, '\n') {
-		return strings.Split(strings.ReplaceAll(string(content), "\r", ""), "\n")
-	}
-	for card := range slices.Chunk(content, cardLength) {
-		lines = append(lines, string(zos.Charset.AppendUTF8(nil, card)))
-	}
-	return lines
 }
 
 // addMerge makes a physical file that GVBXRCK reads one more partition of a merged file.
@@ -98,7 +89,7 @@ func (r *reader) addMerge(file *views.File, physical *export.PhysicalFile, recor
 
 // searchGroup completes a join that GVBXLCK makes, and reports whether it could.
 func (s *scope) searchGroup(join *views.Join, step *export.Step, at views.Position) bool {
-	if slices.ContainsFunc(s.source.File.Files, func(f *export.PhysicalFile) bool { return !merged(f) }) {
+	if slices.ContainsFunc(s.source.File.Files, func(f *export.PhysicalFile) bool { return !Merged(f) }) {
 		s.refuse(at, "", "logical record %s is found by %s, which needs a source that %s reads", step.Record.Name, searchExit, mergeExit)
 		return false
 	}

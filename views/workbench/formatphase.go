@@ -35,6 +35,9 @@ func (v *viewReader) addFormatPhase() {
 		}
 	}
 	v.place = ""
+	if v.page != zos.Charset {
+		host.Charset = v.page
+	}
 	v.view.Host = &host
 	for _, key := range v.exported.Keys {
 		v.addKey(key)

@@ -10,6 +10,7 @@ import (
 	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
+	"github.com/onepass/onepass/views/passfile"
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
@@ -43,7 +44,7 @@ func (r *reader) planEventFiles(selected []*export.View) {
 			case physical.Pipe && (physical.Writers != nil || !r.bound(physical.InputDD)):
 				r.pipe(physical)
 			default:
-				g := group{string(readers[physical]), merged(physical)}
+				g := group{string(readers[physical]), Merged(physical)}
 				if files[g] == nil {
 					files[g] = r.newFile(source.File, source.Record)
 					files[g].Limit = r.settings.SourceRecordLimit
@@ -58,7 +59,7 @@ func (r *reader) planEventFiles(selected []*export.View) {
 // addEventFile makes a physical file part of a file on disk.
 func (r *reader) addEventFile(file *views.File, physical *export.PhysicalFile, record *export.Record) {
 	r.eventFiles[physical] = file
-	if merged(physical) {
+	if Merged(physical) {
 		r.addMerge(file, physical, record)
 	} else {
 		file.Partitions = append(file.Partitions, r.partitions(physical, record, r.settings.Bindings)...)
@@ -86,8 +87,8 @@ func (r *reader) newFile(logical *export.LogicalFile, record *export.Record) *vi
 			continue
 		}
 		field := &views.Field{Name: f.Name, Format: f.Format, Offset: f.Offset, Value: views.Slice(anyRecord(), f.Offset, f.Format.Length, nil)}
-		if f.Format.Validate() == nil {
-			field.Value = views.Decode(field.Value, f.Format, value.ByEBCDIC)
+		if field.Format.Charset = r.page; f.Format.Validate() == nil {
+			field.Value = views.Decode(field.Value, field.Format, value.ByEBCDIC)
 		}
 		file.Fields = append(file.Fields, field)
 	}
@@ -139,9 +140,16 @@ func bindingsOf(bindings []views.Binding, dd string) (found []views.Binding) {
 func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record, bindings []views.Binding) []records.Partition {
 	dd := physical.InputDD
 	r.inputs[dd] = true
+	inputs, err := views.BindInputs(r.withReadExit(physical, bindingsOf(bindings, dd)), false)
+	if err != nil {
+		r.refuse(views.Position{}, "", "%v", err)
+	}
 	var partitions []records.Partition
-	for _, binding := range r.withReadExit(physical, bindingsOf(bindings, dd)) {
-		partitions = append(partitions, records.Partition{Name: dd, Path: binding.Path, Framing: r.inputFraming(binding, record)})
+	for _, input := range inputs {
+		partitions = append(partitions, records.Partition{
+			Name: dd, Path: input.Path, Framing: r.inputFraming(input.Binding, record), Options: input.Framing,
+			Concatenation: input.Concatenation, Undecided: input.Concatenation == 0 && input.Concatenate == nil && input.Path != "",
+		})
 	}
 	if partitions != nil {
 		return partitions
@@ -160,25 +168,37 @@ func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record
 	default:
 		r.refuse(physical.At, hint, "nothing is bound to DD %s, for physical file %s", dd, physical.Name)
 	}
-	return []records.Partition{{Name: dd, Framing: records.Framing{Charset: zos.Charset, Length: max(record.Length(), 1)}}}
+	return []records.Partition{{Name: dd, Framing: records.Framing{Charset: r.page, Length: max(record.Length(), 1)}}}
 }
 
 func (r *reader) inputFraming(b views.Binding, record *export.Record) records.Framing {
-	framing := records.Framing{Charset: zos.Charset, Length: b.RecordLength, Layout: layoutOf(record), Bound: true}
-	if b.Charset != nil && *b.Charset != zos.Charset {
-		r.refuse(views.Position{}, "transfer the data set in binary and leave out encoding=, or import the export as a pass file, which can read any encoding",
-			"--dd %s: an export reads its files as they are on z/OS, and takes text for %s", b.Name, zos.Charset)
-	}
+	r.notePage(b)
+	framing, faults := passfile.BoundFraming(b)
+	r.diagnostics = append(r.diagnostics, faults...)
+	framing.Charset, framing.Layout, framing.Bound, framing.Exported = r.page, layoutOf(record), true, true
 	switch {
-	case strings.HasPrefix(b.RecordFormat, "V") || b.Path == "":
+	case b.Path == "":
 		framing.Kind, framing.Length = records.Variable, 0
-	case b.RecordLength == 0:
+	case framing.Kind == records.Fixed && framing.Length == 0 && faults == nil:
 		r.refuse(views.Position{}, "add ,recfm=VB or ,recfm=FB,lrecl=N, as the data set has it on z/OS: its records may be longer than their fields",
 			"--dd %s: an export does not say how long an input's records are", b.Name)
-	default:
-		r.checkRecordLength(b)
 	}
 	return framing
+}
+
+// notePage notes the code page that an input is said to be in. Text is compared and sorted as bytes, so a pass has only one.
+func (r *reader) notePage(b views.Binding) {
+	switch {
+	case b.Charset == nil:
+	case !b.Charset.EBCDIC():
+		r.refuse(views.Position{}, "transfer the data set in binary; or use gvbmr95 import, whose pass file can read any encoding",
+			"--dd %s: an export reads its files as they are on z/OS, in EBCDIC, and not in %s", b.Name, b.Charset.Name())
+	case r.paged.Charset == nil:
+		r.paged = b
+	case *r.paged.Charset != *b.Charset:
+		r.refuse(views.Position{}, "transfer them all in one page; or use gvbmr95 import, whose pass file can mix encodings",
+			"--dd %s is in %s and --dd %s in %s, but an export compares and sorts text as bytes", r.paged.Name, *r.paged.Charset, b.Name, *b.Charset)
+	}
 }
 
 // layoutOf takes a field for steady unless it shares bytes with another number, as those of different record types do.

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/exit"
 	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
 )
@@ -29,7 +29,7 @@ func (r *reader) destination(dd string, at views.Position) *destination {
 
 // output describes the file of a DD, which has the given framing unless its binding says otherwise.
 func (r *reader) output(dd string, framing records.Kind) views.Output {
-	holder := &views.View{Outputs: []views.Output{{Format: views.Records, Name: dd, Charset: zos.Charset, Framing: framing, Discard: r.settings.DummyOutputs}}}
+	holder := &views.View{Outputs: []views.Output{{Format: views.Records, Name: dd, Charset: r.page, Framing: framing, Discard: r.settings.DummyOutputs}}}
 	for _, b := range bindingsOf(r.settings.Bindings, dd) {
 		if _, err := b.BindOutput([]*views.View{holder}); err != nil {
 			r.refuse(views.Position{}, "", "--dd %s: %v", b.Name, err)
@@ -45,7 +45,7 @@ func (s *scope) dataset(dd string, length int, at views.Position) *views.View {
 	if d.dataset == nil {
 		d.dataset = &views.View{
 			ID: s.freeID(), Name: dd, At: at, Outputs: []views.Output{s.output(dd, records.Variable)},
-			Columns: []views.Column{{Name: "record", Area: views.DT, Type: zos.Bytes(length)}},
+			Columns: []views.Column{{Name: "record", Area: views.DT, Type: value.Type{Kind: value.KindBytes, Charset: s.page, Width: length}}},
 		}
 		s.pass.Datasets = append(s.pass.Datasets, d.dataset)
 	}
@@ -112,7 +112,7 @@ func (v *viewReader) addOutput() {
 
 // checkRecoded refuses to change the encoding of records with packed or binary bytes, which would change their numbers.
 func (v *viewReader) checkRecoded(output views.Output, binary bool, at views.Position) {
-	if binary && output.Charset != zos.Charset && !output.Discard {
+	if binary && output.Charset != v.page && !output.Discard {
 		v.refuse(at, "leave out encoding=, or make those columns edited", "DD %s has packed or binary numbers, which encoding=%s would ruin", output.Name, output.Charset.Name())
 	}
 }

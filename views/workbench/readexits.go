@@ -17,7 +17,7 @@ const exitPath = "EXIT"
 
 // readModule returns the module of a physical file's read exit, or "" if the file needs no program of the user's.
 func readModule(physical *export.PhysicalFile) string {
-	if physical.Exit == nil || merged(physical) || slices.Contains(passingExits, physical.Exit.Module) {
+	if physical.Exit == nil || Merged(physical) || slices.Contains(passingExits, physical.Exit.Module) {
 		return ""
 	}
 	return physical.Exit.Module
@@ -27,7 +27,7 @@ func readModule(physical *export.PhysicalFile) string {
 func (r *reader) offerReadExits() {
 	for _, logical := range r.export.LogicalFiles {
 		for _, physical := range logical.Files {
-			if physical.Pipe || merged(physical) {
+			if physical.Pipe || Merged(physical) {
 				continue
 			}
 			r.settings.Exits.Offer(physical.InputDD)

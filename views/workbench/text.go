@@ -3,7 +3,6 @@ package workbench
 import (
 	"strings"
 
-	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
@@ -11,9 +10,9 @@ import (
 )
 
 func (v *viewReader) encode(text string, at views.Position) []byte {
-	encoded, ok := zos.Charset.AppendEncoded(nil, []byte(text))
+	encoded, ok := v.page.AppendEncoded(nil, []byte(text))
 	if !ok {
-		v.refuse(at, `write its bytes in hex, as in "\x9F"`, "%q has a character that %s lacks", text, zos.Charset)
+		v.refuse(at, `write its bytes in hex, as in "\x9F"`, "%q has a character that %s lacks", text, v.page)
 	}
 	return encoded
 }

@@ -15,9 +15,11 @@ package workbench
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/records/commonkey"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
 )
@@ -28,6 +30,9 @@ type reader struct {
 	settings views.Settings
 	rules    zos.Rules
 	pass     *views.Pass
+	// page is the code page of the pass's data, and so of its constants. Paged is the first input that states one.
+	page  value.Charset
+	paged views.Binding
 
 	// eventFiles holds the file that each physical file is read as, or as a partition of.
 	eventFiles map[*export.PhysicalFile]*views.File
@@ -53,8 +58,21 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 	if err != nil {
 		return nil, err
 	}
+	// Which bindings are inputs, and so what page the constants need, shows only once the views have been read.
+	r := read(exported, documents, settings, zos.Charset)
+	if page := r.paged.Charset; page != nil && *page != r.page {
+		r = read(exported, documents, settings, *page)
+	}
+	if r.diagnostics.Failed() {
+		return nil, r.diagnostics.Sorted()
+	}
+	r.pass.Warnings = r.diagnostics.Sorted()
+	return r.pass, nil
+}
+
+func read(exported *export.Export, documents []views.Document, settings views.Settings, page value.Charset) *reader {
 	r := &reader{
-		export: exported, settings: settings, diagnostics: exported.Warnings,
+		export: exported, settings: settings, page: page, diagnostics: slices.Clone(exported.Warnings),
 		rules:      zos.Rules{Defects: settings.Mainframe, SurviveOverflow: settings.IgnoreOverflow, NoPackedCopy: settings.RewriteSigns, LargeNumbers: settings.LargeNumbers},
 		pass:       &views.Pass{Documents: documents, RunDate: settings.RunDate},
 		eventFiles: map[*export.PhysicalFile]*views.File{}, tables: map[tableID]*views.Table{},
@@ -71,11 +89,7 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 		r.pass.Views = append(r.pass.Views, r.lowerView(view))
 	}
 	r.checkOutputs()
-	if r.diagnostics.Failed() {
-		return nil, r.diagnostics.Sorted()
-	}
-	r.pass.Warnings = r.diagnostics.Sorted()
-	return r.pass, nil
+	return r
 }
 
 func (r *reader) refuse(at views.Position, hint, format string, args ...any) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,9 +17,10 @@ import (
 func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass {
 	pass := pipeline.Pass{Params: map[string]string{}}
 	flags := command.Flags()
-	bindingFlag(command, &pass.Bindings, "dd",
-		"bind an input or output, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nrepeat a name to add partitions; DUMMY is an empty file, - is standard input or output")
-	bindingFlag(command, &pass.ReferenceBindings, "ref-dd", "as --dd `NAME=PATH`, but for the reference load only")
+	dd := addBindingFlags(command, "bind an input or output, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET], and any\n"+
+		"of a pass file's framing, as in ,bdw=true; NAME+=PATH concatenates a file to the one before, and\n"+
+		"a repeated name adds a partition; DUMMY is an empty file, - is standard input or output")
+	bindingFlag(command, &dd.givenReferences, "ref-dd", "as --dd `NAME=PATH`, but for the reference load only")
 	exitFlags(command, &pass.Exits, &pass.ExitTimeout)
 	flags.StringArrayVar(&pass.Views, "view", nil, "take only the view with this `ID|NAME`, and those that feed it; repeatable")
 	flags.Func("set", "give one of the pass's params a value, as `NAME=VALUE`; repeatable", func(text string) error {
@@ -42,16 +44,9 @@ func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass 
 	return func(definitions []string) pipeline.Pass {
 		pass.Definitions = definitions
 		pass.Parms, pass.Protected = parms()
+		pass.Bindings, pass.ReferenceBindings, pass.Protected = dd.bindings(), dd.references(), slices.Concat(pass.Protected, dd.files)
 		return pass
 	}
-}
-
-func bindingFlag(command *cobra.Command, bindings *[]pipeline.Binding, name, usage string) {
-	command.Flags().Func(name, usage, func(text string) error {
-		binding, err := pipeline.ParseBinding(text)
-		*bindings = append(*bindings, binding)
-		return err
-	})
 }
 
 func exitFlags(command *cobra.Command, exits *[]pipeline.Exit, timeout *time.Duration) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +24,7 @@ a completion script.`,
 		Args:        Arguments(1, 0, "the extract files, or their folders"),
 	}
 	var extracts pipeline.Extracts
-	bindingFlag(command, &extracts.Bindings, "dd", "send an output elsewhere, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nDUMMY drops it, - is standard output")
+	dd := addBindingFlags(command, "send an output elsewhere, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nDUMMY drops it, - is standard output")
 	exitFlags(command, &extracts.Exits, &extracts.ExitTimeout)
 	command.Flags().StringArrayVar(&extracts.Views, "view", nil, "format only the view with this `ID|NAME`; repeatable")
 	command.Flags().BoolVar(&extracts.Rows, "rows", false, "write no outputs, but the rows of one stage that later stages read")
@@ -31,6 +32,9 @@ a completion script.`,
 	parms := parmFlags(command)
 	Publishing(command, func(ctx context.Context, args []string, options pipeline.Options) (*pipeline.Report, error) {
 		extracts.Parms, extracts.Protected = parms()
+		bindings := dd.bindings()
+		filed := len(bindings) - len(dd.given)
+		extracts.JobBindings, extracts.Bindings, extracts.Protected = bindings[:filed], bindings[filed:], slices.Concat(extracts.Protected, dd.files)
 		for _, path := range args {
 			if *sites {
 				extracts.Sites = append(extracts.Sites, []string{path})

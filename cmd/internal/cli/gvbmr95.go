@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/pipeline"
 )
 
@@ -116,29 +115,6 @@ func acceptRunFlags(command *cobra.Command) {
 			command.Flags().AddFlag(flag)
 		}
 	})
-}
-
-func checkCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:     "check DEFINITION...",
-		Short:   "List every error and warning in the definitions, reading no data",
-		Example: "  gvbmr95 check pass.yaml",
-		Args:    onlyDefinitions,
-	}
-	pass := PassFlags(command)
-	quiet := command.Flags().Bool("quiet", false, "say nothing if all is well")
-	acceptRunFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		warnings, err := pipeline.Check(pass(args))
-		for _, warning := range warnings {
-			command.PrintErrln(control.Printable(warning.String()))
-		}
-		if err == nil && !*quiet {
-			command.PrintErrf("The definitions can run, with %s.\n", control.Plural(len(warnings), "warning"))
-		}
-		return err
-	}
-	return command
 }
 
 func explainCommand() *cobra.Command {

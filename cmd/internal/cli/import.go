@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -20,12 +21,12 @@ func importCommand() *cobra.Command {
 		Args:    Arguments(1, 0, "a Workbench export or a folder of them"),
 	}
 	var options author.ImportOptions
-	bindingFlag(command, &options.Bindings, "dd", "say where an input is, as `NAME=PATH`[,recfm=FB|VB][,lrecl=N]; repeatable")
+	dd := addBindingFlags(command, "say where an input is, as `NAME=PATH`[,recfm=FB|VB][,lrecl=N]; repeatable")
 	out := passFileFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		var imported []*importer.View
 		path := passFileAt(*out)
-		options.Exports = args
+		options.Exports, options.Bindings = args, dd.bindings()
 		if *out == "-" {
 			path = "the pass file"
 			imported, err = author.ImportTo(command.OutOrStdout(), options)
@@ -44,7 +45,14 @@ func importCommand() *cobra.Command {
 		}
 		command.PrintErrf("Wrote %s, with %s: %d whole, %d that can differ, and %d left out.\n",
 			path, control.Plural(len(imported), "view"), counts[importer.Whole], counts[importer.Differs], counts[importer.LeftOut])
-		return nil
+		if *out == "-" || dd.files != nil {
+			return nil
+		}
+		draft, err := author.DraftBindings(filepath.Dir(path), options)
+		if draft != "" && err == nil {
+			command.PrintErrln(control.Printable(fmt.Sprintf("Drafted %s, which binds the export's own DDs: check its paths and lengths, and give it to --dd-file.", draft)))
+		}
+		return err
 	}
 	return command
 }

@@ -3,7 +3,6 @@
 package definition
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/passfile"
+	"github.com/onepass/onepass/views/workbench/export"
 )
 
 // Read makes the model of the pass that some pass files, Workbench exports or folders of them define.
@@ -54,8 +54,7 @@ func checkKind(document views.Document) error {
 
 // IsExport tells a Workbench export from a pass file, by its name or by how it starts.
 func IsExport(document views.Document) bool {
-	return strings.EqualFold(filepath.Ext(document.Path), ".xml") ||
-		bytes.HasPrefix(bytes.TrimLeft(document.Content, "\uFEFF \t\r\n"), []byte("<?xml"))
+	return strings.EqualFold(filepath.Ext(document.Path), ".xml") || export.Is(document)
 }
 
 // Documents reads the named local files, and those in the named folders, each once.
@@ -114,17 +113,40 @@ func filesAt(mount store.Mount, path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	// An export may be named like a member, with no extension. Beside a pass file, such a file is none of the pass.
+	members := !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name()[0] != '.' && isPassFile(entry.Name()) })
 	var files []string
 	for _, entry := range entries {
-		extension := strings.ToLower(filepath.Ext(entry.Name()))
-		if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".xml"}, extension) {
-			files = append(files, filepath.Join(path, entry.Name()))
+		file, extension := filepath.Join(path, entry.Name()), strings.ToLower(filepath.Ext(entry.Name()))
+		if !entry.IsDir() && entry.Name()[0] != '.' && (isPassFile(file) || extension == ".xml" || members && extension == "" && startsAsExport(mount, file)) {
+			files = append(files, file)
 		}
 	}
 	if files == nil {
 		return nil, fmt.Errorf("%s holds no pass file (.yaml) and no Workbench export (.xml)", path)
 	}
 	return files, nil
+}
+
+func isPassFile(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func startsAsExport(mount store.Mount, path string) bool {
+	if info, err := mount.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // Reading a named pipe would take data from the run.
+	}
+	head, err := views.ReadDocument(mount, path, export.HeadLength)
+	return err != nil || export.Is(head) // What cannot be read may be one, and is reported in its turn.
+}
+
+// ExportsIn lists the exports of a folder. It returns none if the folder has a pass file.
+func ExportsIn(mount store.Mount, folder string) []string {
+	files, _ := filesAt(mount, folder) // Reading the folder as a pass reports any error.
+	if slices.ContainsFunc(files, isPassFile) || slices.Contains(files, folder) {
+		return nil
+	}
+	return files
 }
 
 // maxBytes bounds one file, so that a data file named by mistake is not read whole.

@@ -48,7 +48,7 @@ func openRecords(ctx context.Context, inputs store.Inputs, file *File, charset v
 
 	c := &cutter{columns: layout.Columns, charset: charset, cells: make([][]byte, len(layout.Columns)+1)}
 	cut := c.cut
-	if layout.Format == string(views.Records) && charset != zos.Charset && len(c.columns) > 0 {
+	if layout.Format == string(views.Records) && !charset.EBCDIC() && len(c.columns) > 0 {
 		// An export's record was recoded whole, so its offsets are those of the host's code page.
 		var text, hosted []byte
 		c.charset = zos.Charset

@@ -101,7 +101,7 @@ func Find(ctx context.Context, storage store.Storage, program *logictable.Progra
 
 func (f *Found) expand(ctx context.Context, file *views.File) error {
 	var partitions []records.Partition
-	// A file that several patterns match is read once. One that is named twice is a concatenation.
+	// A file that several patterns match is read once. One that is named twice is read twice.
 	globbed := slices.ContainsFunc(file.Partitions, func(p records.Partition) bool { return store.IsPattern(p.Path) })
 	taken := map[[2]string]bool{}
 	for _, partition := range file.Partitions {
@@ -109,9 +109,9 @@ func (f *Found) expand(ctx context.Context, file *views.File) error {
 		if err != nil {
 			return fmt.Errorf("input %s: %w", partition.Name, err)
 		}
-		if file.Merge != nil && len(paths) > 1 {
+		if file.Merge != nil && len(paths) > 1 && partition.Concatenation == 0 {
 			return views.Diagnostics{{Message: fmt.Sprintf("input %s: a common-key merge takes one file for each DD, and %s matches %d",
-				partition.Name, partition.Path, len(paths))}}
+				partition.Name, partition.Path, len(paths)), Hint: "to concatenate them, write " + partition.Name + "+=PATH"}}
 		}
 		for _, path := range paths {
 			if key := [2]string{partition.Name, path}; !globbed || !taken[key] {
@@ -125,7 +125,7 @@ func (f *Found) expand(ctx context.Context, file *views.File) error {
 	return nil
 }
 
-const pathAdvice = "paths in a pass file are relative to it, and --dd NAME=PATH binds another (DUMMY for an empty one)"
+const pathAdvice = "a path that a file gives is relative to that file, and --dd NAME=PATH binds another (DUMMY for an empty one)"
 
 // match returns the paths that a path or a pattern stands for, and notes their sizes.
 func (f *Found) match(ctx context.Context, pattern string) (paths []string, err error) {

@@ -129,8 +129,8 @@ func sameDefinitions(good, failed *control.Report) bool {
 
 // definitionPaths lists a run's pass files or exports, each from a slash and without any leading dots.
 func definitionPaths(report *control.Report) (paths []string) {
-	for _, definition := range report.Definitions {
-		if slices.Contains([]string{".yaml", ".yml", ".xml"}, views.Extension(definition.Path)) {
+	for i, definition := range report.Definitions {
+		if i == 0 || slices.Contains([]string{".yaml", ".yml", ".xml"}, views.Extension(definition.Path)) {
 			paths = append(paths, "/"+strings.TrimLeft(filepath.ToSlash(definition.Path), "./"))
 		}
 	}

@@ -153,10 +153,14 @@ func parseSwitch(text, on string, set *bool) error {
 
 // Lines checks a parameter file, and returns its parameters without their remarks and comments.
 func Lines(file views.Document) ([]string, error) {
+	cards, err := file.Cards()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Path, err)
+	}
 	var lines []string
-	for i, line := range strings.Split(string(file.Text()), "\n") {
+	for i, line := range cards {
 		line = strings.TrimSpace(line)
-		if line == "" || line[0] == '*' {
+		if line == "" || line[0] == '*' || line == "/*" {
 			continue
 		}
 		if name, rest, ok := strings.Cut(line, "="); ok {

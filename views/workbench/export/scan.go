@@ -55,6 +55,10 @@ type scanner struct {
 // scan adds the rows of a document, or says why it is no export.
 func (t tables) scan(document views.Document, index int) *views.Diagnostic {
 	text := textOf(document)
+	if lostLineEnds(document.Content) {
+		// A comment in logic text would swallow the statements after it.
+		return &views.Diagnostic{At: views.Position{File: document.Path}, Message: "the export is in z/OS records, and has no line ends", Hint: "transfer it again as text"}
+	}
 	s := &scanner{Decoder: xml.NewDecoder(strings.NewReader(text)), text: text, tables: t, path: document.Path, document: index}
 	// The text is in UTF-8 by now, whatever it declares.
 	s.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
@@ -141,6 +145,43 @@ func (s *scanner) damaged(cause error) *views.Diagnostic {
 
 // ebcdicStart matches blanks, line ends and a < in EBCDIC.
 var ebcdicStart = regexp.MustCompile(`^[\x40\x15\x25\x0D]*\x4C`)
+
+// xmlStart matches the start of an export's text, and hostXML that of one in EBCDIC, after any length words.
+var (
+	xmlStart = regexp.MustCompile(`^\s*<(\?xml|!--|` + rootName + `)`)
+	hostXML  = [][]byte{zos.Encode("<?xml"), zos.Encode("<" + rootName)}
+)
+
+// HeadLength is how many of a file's first bytes Is needs.
+const HeadLength = 512
+
+// Is reports whether a document starts as an export does, in any encoding that an export can have.
+func Is(document views.Document) bool {
+	document.Content = document.Content[:min(len(document.Content), HeadLength)]
+	return xmlStart.MatchString(textOf(document)) || hostStart(document.Content) >= 0
+}
+
+// hostStart returns where the XML starts in an export in EBCDIC, or -1.
+func hostStart(content []byte) int {
+	const lengthWords = 8
+	for at := range min(len(content), lengthWords+1) {
+		if slices.ContainsFunc(hostXML, func(start []byte) bool { return bytes.HasPrefix(content[at:], start) }) {
+			return at
+		}
+	}
+	return -1
+}
+
+// lostLineEnds reports whether a binary transfer has left an export's lines behind length words, or padded to one length.
+func lostLineEnds(content []byte) bool {
+	switch at := hostStart(content); {
+	case at < 0:
+		return false
+	case bytes.IndexByte(content[:at], 0) >= 0:
+		return true
+	}
+	return !bytes.ContainsAny(content, "\x15\x25") && bytes.Contains(content, zos.Encode(">        "))
+}
 
 // textOf undoes what a binary transfer from z/OS, or an editor on Windows, does to an export.
 // The encoding that the XML declares seldom survives either, so it goes by the bytes.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/onepass/onepass/codec/zos"
@@ -154,41 +153,6 @@ func (m *importer) inNameOrder(f *file) bool {
 		}
 	}
 	return slices.IsSorted(slices.DeleteFunc(paths, func(path string) bool { return path == "" }))
-}
-
-// framing says where a file is and how its records are cut, as far as the bindings tell.
-func (m *importer) framing(f *file) (lines []string) {
-	var paths, unbound []string
-	format, length := "fixed", 0
-	for _, physical := range f.physicals {
-		bound := false
-		for _, b := range m.Bindings {
-			if !strings.EqualFold(b.Name, physical.InputDD) {
-				continue
-			}
-			bound = true
-			if b.Path == "" { // DUMMY
-				continue
-			}
-			paths = append(paths, starter.Path(m.Folder, b.Path))
-			length = b.RecordLength
-			if strings.HasPrefix(b.RecordFormat, "V") {
-				format, length = "variable", 0
-			}
-		}
-		if !bound {
-			paths = append(paths, starter.Quote(physical.InputDD))
-			unbound = append(unbound, physical.InputDD)
-		}
-	}
-	if unbound != nil {
-		lines = append(lines, comment("The export does not say where "+strings.Join(unbound, ", ")+" is, nor its format and record_length."))
-	}
-	e := entry{{"paths", list(paths)}, {"format", format}, {"encoding", string(zos.Charset)}}
-	if length > 0 {
-		e.set("record_length", strconv.Itoa(length))
-	}
-	return append(lines, e.block()...)
 }
 
 var typeNames = map[value.Usage]string{
