@@ -89,6 +89,9 @@ type results struct {
 // perEntry returns a way to look a call's results up by the code of its first argument, or nil if there is
 // none. Text that was looked up then costs the function nothing for each record, and its result is coded too.
 func (n *Node) perEntry() func(*vector.Mask) {
+	if keepsBlanks(n) { // Coded text is joined without its trailing blanks.
+		return nil
+	}
 	text := n.Args[0]
 	if d := text.Column.Dictionary; d == nil || d.Len() > mostEntries || slices.ContainsFunc(n.Args[1:], func(arg *Node) bool { return !arg.Constant || arg.Vector.Empty.Any() }) {
 		return nil

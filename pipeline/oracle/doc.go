@@ -11,6 +11,9 @@
 // sorts and sums a view's rows. The random choices of a seed follow from one another, so a
 // change in how passes are made gives most seeds another pass.
 //
+// The workbench files do the same for Workbench exports, starting at TestRandomExports.
+// They also import each export, and hold its whole views to the same results.
+//
 //	go test ./pipeline/oracle -seeds 5000
 //	go test ./pipeline/oracle -first 1234 -seeds 1 -keep /tmp/case
 package oracle

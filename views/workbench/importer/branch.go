@@ -222,7 +222,9 @@ func (b *branch) cell(x term, column int, casts logictext.Casts) term {
 	c := b.exported.Columns[column]
 	to := c.Stored()
 	if b.dates[column] {
-		if x.kind == date && x.form == item && x.lookups == nil && sameParts(x.format.Date, to.Date) && casts == (logictext.Casts{}) {
+		// z/OS copies a field of the column's own format unread, so it may hold what is no date, such as 99999999.
+		copied := x.isField && !zos.IsDateAssignment(x.format, to)
+		if x.kind == date && x.form == item && !copied && x.lookups == nil && sameParts(x.format.Date, to.Date) && casts == (logictext.Casts{}) {
 			to.Mask = ""
 			return x.holding(to)
 		}

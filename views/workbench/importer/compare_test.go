@@ -5,10 +5,12 @@ import (
 	"encoding/binary"
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"math/big"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,7 +27,9 @@ import (
 type imported struct {
 	xml, pass string
 	bindings  []pipeline.Binding
-	views     []*importer.View
+	// views go with exported.
+	views    []*importer.View
+	exported []*export.View
 }
 
 func mustImport(t *testing.T, xml string, bindings []pipeline.Binding) imported {
@@ -38,38 +42,62 @@ func mustImport(t *testing.T, xml string, bindings []pipeline.Binding) imported 
 	if _, err := pipeline.Check(pipeline.Pass{Definitions: []string{m.pass}}); err != nil {
 		t.Fatal(err)
 	}
+	exported, err := export.Read([]views.Document{{Path: xml, Content: read(t, xml)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.exported = exported.Views
 	return m
 }
 
 var runDate = []string{"RUN_DATE=20260331"}
 
-// sameValues runs the export and the pass file, and returns the rows of each output of a whole view, by DD, once they have proved alike.
+// sameValues holds every view to be whole and to give the export's values. It returns the rows of each output, by DD.
 func (m imported) sameValues(t *testing.T) map[string][]string {
 	t.Helper()
-	exported, err := export.Read([]views.Document{{Path: m.xml, Content: read(t, m.xml)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	zosOut, passOut, outputs := t.TempDir(), t.TempDir(), map[string][]string{}
-	if _, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{m.xml}, Bindings: m.bindings, Parms: runDate}, pipeline.Options{Out: zosOut}); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: []string{m.pass}, Parms: runDate}, pipeline.Options{Out: passOut}); err != nil {
-		t.Fatalf("%v\n%s", err, read(t, m.pass))
-	}
+	outputs := map[string][]string{}
 	for i, view := range m.views {
 		if view.Fate() != importer.Whole {
 			t.Fatalf("view %d is not whole: %v\n%s", view.ID, view.Notes, read(t, m.pass))
 		}
-		for _, output := range view.Outputs {
-			want := rowsOf(exported.Views[i], read(t, filepath.Join(zosOut, output.DD)))
-			if got := cellsOf(t, exported.Views[i], read(t, filepath.Join(passOut, output.Name+".csv"))); !slices.Equal(got, want) {
-				t.Errorf("%s has\n%q\nand the export's %s\n%q\n%s", output.Name, got, output.DD, want, read(t, m.pass))
-			}
-			outputs[output.DD] = want
+		rows, err := m.compare(t, i)
+		if err != nil {
+			t.Fatal(err)
 		}
+		maps.Copy(outputs, rows)
 	}
 	return outputs
+}
+
+// compare runs one view from the export and from the pass file, and fails the test if their values differ.
+// It returns the rows of each of the view's outputs, by DD, or the error that stopped the export.
+func (m imported) compare(t *testing.T, i int) (map[string][]string, error) {
+	t.Helper()
+	view, exported, out := m.views[i], m.exported[i], pipeline.Options{Out: t.TempDir(), Threads: 1}
+	if view.Outputs == nil {
+		return nil, nil
+	}
+	original := pipeline.Pass{Definitions: []string{m.xml}, Bindings: m.bindings, Parms: runDate, Views: []string{strconv.Itoa(view.ID)}}
+	if _, err := pipeline.Run(t.Context(), original, out); err != nil {
+		return nil, err
+	}
+	rewritten, outputs := pipeline.Pass{Definitions: []string{m.pass}, Parms: runDate}, map[string][]string{}
+	for _, output := range view.Outputs {
+		rewritten.Views = append(rewritten.Views, output.Name)
+		outputs[output.DD] = rowsOf(exported, read(t, filepath.Join(out.Out, output.DD)))
+	}
+	out.Out = t.TempDir()
+	if _, err := pipeline.Run(t.Context(), rewritten, out); err != nil {
+		t.Errorf("view %d runs as exported, and not as imported: %v", view.ID, err)
+		return outputs, nil
+	}
+	for _, output := range view.Outputs {
+		got, want := cellsOf(t, exported, read(t, filepath.Join(out.Out, output.Name+".csv"))), outputs[output.DD]
+		if !slices.Equal(got, want) {
+			t.Errorf("%s has\n%q\nand the export's %s\n%q", output.Name, got, output.DD, want)
+		}
+	}
+	return outputs, nil
 }
 
 func read(t *testing.T, path string) []byte {

@@ -27,6 +27,7 @@ func shop(list ...compose.View) compose.Export {
 		Records: []compose.Record{
 			{Name: "SALES", Fields: words{"STORE ALNUM 2", "IF ALNUM 4", "SOLD NUMER 8 CYMD", "AMOUNT NUMER 4.2"}},
 			{Name: "STORES", Key: words{"KIND", "ID"}, From: "FROM", To: "TO", Fields: words{"KIND ALNUM 1", "ID ALNUM 2", "FROM ALNUM 8 CYMD", "TO ALNUM 8 CYMD", "REGION NUMER 1"}},
+			{Name: "VERSIONS", Fields: words{"START ALNUM 11", "TO ALNUM 8 CYMD"}},
 			{Name: "REGIONS", Key: words{"ID"}, Fields: words{"ID NUMER 1", "NAME ALNUM 5"}},
 			{Name: "ORDERS", Fields: words{"PLACE ALNUM 6", "YEAR ALNUM 4 CCYY", "MONTH NUMER 2", "REST ALNUM 9"}},
 			{Name: "LINES", Fields: words{"PLACE ALNUM 5", "NET PACKD 4.2 signed"}},
@@ -140,6 +141,11 @@ func TestOnlyZerosAndNinesAreOpenEffectiveDates(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "there is no month 31") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestADateThatIsOnlyCopiedNeedNotBeValid(t *testing.T) {
+	ends := compose.View{Sources: sources{{Record: "VERSIONS", File: "STORES"}}, Columns: columns{{Format: "ALNUM 8 CYMD", Logic: "{TO}"}}}
+	expect(t, importShop(t, ends).sameValues(t), map[string][]string{"F0000001": {"20260131", "99999999", "99999999", "99999999"}})
 }
 
 func TestWhatIsNotCarriedOverIsNamed(t *testing.T) {
