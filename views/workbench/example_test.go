@@ -41,9 +41,10 @@ func example() compose.Export {
 func TestExample(t *testing.T) {
 	golden.Check(t, exampleFolder+"sales.xml", example().XML())
 	golden.Check(t, exampleFolder+"sales.dat", variable(
-		"N01TEA 20260105<00120C>|S07MUGS20260109<00015C>|N01MUGS20260120<00040C>|N01TEA 20260203<00200C>|S07MUGS20260211<00003D>|S07TEA 20260214<00075C>"))
+		"N01;TEA ;20260105;<00120C>|S07;MUGS;20260109;<00015C>|N01;MUGS;20260120;<00040C>|"+
+			"N01;TEA ;20260203;<00200C>|S07;MUGS;20260211;<00003D>|S07;TEA ;20260214;<00075C>"))
 	golden.Check(t, exampleFolder+"prices.dat", variable(
-		"MUGS20250101Mug, blue   <0001250C>|TEA 20250101Tea, 250 g  <0000640C>|TEA 20260201Tea, 250 g  <0000695C>"))
+		"MUGS;20250101;Mug, blue   ;<0001250C>|TEA ;20250101;Tea, 250 g  ;<0000640C>|TEA ;20260201;Tea, 250 g  ;<0000695C>"))
 
 	folder, out := filepath.Join("testdata", exampleFolder), t.TempDir()
 	pass := pipeline.Pass{Definitions: words{filepath.Join(folder, "sales.xml")}}

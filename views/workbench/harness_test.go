@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ type (
 	sources = []compose.Source
 	cells   = compose.Cells
 	words   = []string
-	// files holds records by DD name, each after a |. They are text, with hex between < and >.
+	// files holds records by DD name, in the notation of variable.
 	files = map[string]string
 )
 
@@ -60,14 +61,27 @@ func (j job) with(change func(*job, *compose.View)) job {
 	return j
 }
 
-// variable encodes records as a VB file.
+// adding returns a copy of the job in which view 1 also has the computed columns.
+func (j job) adding(want table) job {
+	j.Views = slices.Clone(j.Views)
+	view := &j.Views[0]
+	for _, c := range want {
+		if format, logic, _ := strings.Cut(c.logic, ": "); format != "" {
+			view.Columns = append(slices.Clip(view.Columns), compose.Column{Format: format, Logic: logic})
+		}
+	}
+	return j
+}
+
+// variable encodes records as a VB file. A | stands between records, and a ; may stand between fields.
+// Hex is between < and >, and all else is text: "ab;<012C>|cd;<007D>" is two records of four bytes.
 func variable(text string) (file []byte) {
 	if text == "" {
 		return nil
 	}
 	for line := range strings.SplitSeq(text, "|") {
 		var record []byte
-		for i, part := range strings.Split(strings.ReplaceAll(line, ">", "<"), "<") {
+		for i, part := range strings.Split(strings.NewReplacer(">", "<", ";", "").Replace(line), "<") {
 			if i%2 == 0 {
 				record, _ = zos.Charset.AppendEncoded(record, []byte(part))
 			} else {
@@ -89,9 +103,56 @@ func show(file []byte) string {
 	return "\n" + strings.Join(lines, "\n")
 }
 
+// column is a column of view 1, with what it should hold.
+type column struct {
+	name string
+	// logic is a format, a colon and logic, as simple takes them. It is "" for a column that the view already has.
+	logic string
+	// values go with the output's records.
+	values words
+}
+
+// computed is a column that the test adds to view 1.
+func computed(name, logic string, values ...string) column { return column{name, logic, values} }
+
+// holds is the next of the columns that view 1 already has.
+func holds(name string, values ...string) column { return column{name: name, values: values} }
+
+// table is all the columns of view 1's output.
+type table []column
+
+// records lays the columns' values end to end.
+func (want table) records() string {
+	records := make(words, len(want[0].values))
+	for _, c := range want {
+		for i, value := range c.values {
+			records[i] += value
+		}
+	}
+	return strings.Join(records, "|")
+}
+
+// differences names each column of a VB file that does not hold its value.
+func (want table) differences(file []byte) (lines words) {
+	for i := 0; len(file) > 0 && want != nil && i < len(want[0].values); i++ {
+		length := binary.BigEndian.Uint16(file)
+		record := file[4:length]
+		for _, c := range want {
+			value := variable(c.values[i])[4:]
+			got := record[:min(len(value), len(record))]
+			if record = record[len(got):]; !bytes.Equal(got, value) {
+				lines = append(lines, fmt.Sprintf("record %d, %s: got %q <%X>, want %q", i+1, c.name, zos.Charset.AppendUTF8(nil, got), got, c.values[i]))
+			}
+		}
+		file = file[length:]
+	}
+	return lines
+}
+
 // outcome is what a run should come to.
 type outcome struct {
-	// first is the output of view 1, and outputs those of other DDs.
+	// The output of view 1 is given by its columns, or as whole records in first. outputs has those of other DDs.
+	columns table
 	first   string
 	outputs files
 	exit    int
@@ -120,6 +181,9 @@ func (j job) pass(t *testing.T, mainframe bool) pipeline.Pass {
 // expect runs the job under one set of rules.
 func (j job) expect(t *testing.T, mainframe bool, want outcome) {
 	t.Helper()
+	if want.columns != nil {
+		j, want.first = j.adding(want.columns), want.columns.records()
+	}
 	pass, out, outputs := j.pass(t, mainframe), t.TempDir(), want.outputs
 	if outputs == nil && want.exit < pipeline.ExitRefused {
 		outputs = files{"F0000001": want.first}
@@ -140,7 +204,10 @@ func (j job) expect(t *testing.T, mainframe bool, want outcome) {
 		t.Fatalf("mainframe %v: exit %d with\n%s\nwant exit %d with %q", mainframe, exit, &log, want.exit, want.says)
 	}
 	for dd, text := range outputs {
-		if got, err := os.ReadFile(filepath.Join(out, dd)); err != nil || !bytes.Equal(got, variable(text)) {
+		got, err := os.ReadFile(filepath.Join(out, dd))
+		if lines := want.columns.differences(got); lines != nil {
+			t.Errorf("mainframe %v:\n%s", mainframe, strings.Join(lines[:min(len(lines), 10)], "\n"))
+		} else if err != nil || !bytes.Equal(got, variable(text)) {
 			t.Errorf("mainframe %v: %s has %s\nwant %s", mainframe, dd, cmp.Or[any](err, show(got)), show(variable(text)))
 		}
 	}
@@ -153,6 +220,13 @@ func (j job) both(t *testing.T, want outcome) {
 	j.expect(t, true, want)
 }
 
+// givesColumns holds view 1's output to some columns, under both sets of rules.
+func (j job) givesColumns(t *testing.T, want ...column) {
+	t.Helper()
+	j.both(t, outcome{columns: want})
+}
+
+// gives holds view 1's output to whole records, under both sets of rules. It suits a view of one column.
 func (j job) gives(t *testing.T, first string) {
 	t.Helper()
 	j.both(t, outcome{first: first})

@@ -27,9 +27,9 @@ func TestLargeNumbersHaveThreeDecimals(t *testing.T) {
 		"a result in a zoned column":   {simple("N NUMER 1", "2", "NUMER 6.5 signed: {N} / 3"), "06666F", "06670{"},
 		"a result in a packed column":  {simple("N NUMER 1", "2", "PACKD 4.5 signed: {N} / 3"), "<0066667C>", "<0066667C>"},
 		"a constant in arithmetic":     {simple("N NUMER 4", "1000", "NUMER 4.2 signed: {N} * 0.00125"), "012E", "012E"},
-		"a field, half away from zero": {summed(simple("N NUMER 5.4", "00025|00025", "NUMER 5.4: {N}")), "00050k", "00060k"},
-		"a result, half to even":       {summed(simple("N NUMER 5.4", "00025|00025", "NUMER 5.4: {N} * 1")), "00050k", "00040k"},
-		"a format calculation":         {calculated(simple("N NUMER 1", "2", "BCD 3.5: {N}")), "<066666>k", "<066700>k"},
+		"a field, half away from zero": {summed(simple("N NUMER 5.4", "00025|00025", "NUMER 5.4: {N}")), "00050", "00060"},
+		"a result, half to even":       {summed(simple("N NUMER 5.4", "00025|00025", "NUMER 5.4: {N} * 1")), "00050", "00040"},
+		"a format calculation":         {calculated(simple("N NUMER 1", "2", "BCD 3.5: {N}")), "<066666>", "<066700>"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.gives(t, c.standard)
@@ -42,7 +42,7 @@ func TestLargeNumbersHaveTwentyWholeDigits(t *testing.T) {
 	const twenty = "12345678901234567890"
 	j := summed(simple("N NUMER 22.1", "0"+twenty+"5|0"+twenty+"5", "NUMER 22.1: {N}"))
 	j.both(t, outcome{exit: 12, says: "0CA"})
-	large(j).gives(t, "0246913578024691357810k")
+	large(j).gives(t, "0246913578024691357810")
 	j.inputs = files{"IN": "1" + twenty + "5"}
 	large(j).both(t, outcome{exit: 12, says: "0CA"})
 }
@@ -66,7 +66,7 @@ func TestExtractFilesOfLargeNumbers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile(filepath.Join(dir, "sum")); !bytes.Equal(got, variable("1234567890123456789025k")) || report.Parameters["NUMBER_MODE"] != "LARGE" {
+	if got, _ := os.ReadFile(filepath.Join(dir, "sum")); !bytes.Equal(got, variable("1234567890123456789025")) || report.Parameters["NUMBER_MODE"] != "LARGE" {
 		t.Errorf("got %s, under %v", show(got), report.Parameters)
 	}
 

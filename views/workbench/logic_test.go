@@ -7,22 +7,38 @@ import (
 )
 
 func TestPackedAndBinaryOutput(t *testing.T) {
-	simple("N NUMER 4.1 signed", "123<D5>|002<C5>",
-		"PACKD 3.1 signed: {N}", "PACKD 3.2 signed: {N}", "PSORT 3.1: {N}", "BINRY 2.1 signed: {N}", "BSORT 2.1: {N}", "BINRY 4 signed: {N}",
-	).gives(t, "<01235D12350D0FEDCAFB2D7B2DFFFFFF84>|<00025C00250CF0002500198019>"+"<00000002>")
+	simple("N NUMER 4.1 signed", "123<D5>|002<C5>").givesColumns(t, // -123.5 and 2.5
+		computed("packed", "PACKD 3.1 signed: {N}", "<01235D>", "<00025C>"),
+		computed("with another decimal", "PACKD 3.2 signed: {N}", "<12350D>", "<00250C>"),
+		computed("sortable packed", "PSORT 3.1: {N}", "<0FEDCA>", "<F00025>"),
+		computed("binary", "BINRY 2.1 signed: {N}", "<FB2D>", "<0019>"),
+		computed("sortable binary", "BSORT 2.1: {N}", "<7B2D>", "<8019>"),
+		computed("rounded to even, -124 and 2", "BINRY 4 signed: {N}", "<FFFFFF84>", "<00000002>"),
+	)
 }
 
 func TestResultsAreRoundedByTheirColumn(t *testing.T) {
-	simple("N NUMER 1", "2", "PACKD 2.2 signed: {N} / 3", "NUMER 3.2 signed: {N} / 3", "MSKNM 5 LN12Y: -{N} / 3", "PACKD 2 signed: {N} + 0.5").
-		gives(t, "<067C>06<C6>-0.67<002C>")
+	simple("N NUMER 1", "2").givesColumns(t,
+		computed("packed rounds", "PACKD 2.2 signed: {N} / 3", "<067C>"),
+		computed("zoned cuts", "NUMER 3.2 signed: {N} / 3", "06<C6>"),
+		computed("a mask rounds", "MSKNM 5 LN12Y: -{N} / 3", "-0.67"),
+		computed("a half goes to even", "PACKD 2 signed: {N} + 0.5", "<002C>"),
+	)
 }
 
 func TestRunAndFiscalDates(t *testing.T) {
-	j := simple("D ALNUM 10 C-M-D", "2024-01-30|2024-02-01",
-		"ALNUM 8: RUNDAY(30)", "ALNUM 7 CY-M: RUNMONTH(-2)", "PACKD 3: RUNYEAR(1)", "ALNUM 10 D/MCY: FISCALDAY()", "NUMER 6: FISCALMONTH(1)",
-		test("{D} < RUNDAY()"), test("{D} = RUNDAY(-1)"), `ALNUM 8 CYMD: DATE("2023060", CCYYDDD)`)
+	j := simple("D ALNUM 10 C-M-D", "2024-01-30|2024-02-01") // The run date is 2024-01-31.
 	j.parms = words{"FISCAL_DATE_DEFAULT=20231231"}
-	j.gives(t, "202403012023-11<02025F>31/12/2023202401YY20230301|202403012023-11<02025F>31/12/2023202401NN20230301")
+	j.givesColumns(t,
+		computed("in 30 days", "ALNUM 8: RUNDAY(30)", "20240301", "20240301"),
+		computed("two months ago", "ALNUM 7 CY-M: RUNMONTH(-2)", "2023-11", "2023-11"),
+		computed("next year", "PACKD 3: RUNYEAR(1)", "<02025F>", "<02025F>"),
+		computed("fiscal day", "ALNUM 10 D/MCY: FISCALDAY()", "31/12/2023", "31/12/2023"),
+		computed("next fiscal month", "NUMER 6: FISCALMONTH(1)", "202401", "202401"),
+		computed("is past", test("{D} < RUNDAY()"), "Y", "N"),
+		computed("is yesterday", test("{D} = RUNDAY(-1)"), "Y", "N"),
+		computed("day 60", `ALNUM 8 CYMD: DATE("2023060", CCYYDDD)`, "20230301", "20230301"),
+	)
 
 	j = simple("D ALNUM 1", "x", "ALNUM 4: FISCALYEAR()")
 	j.parms = words{"FISCAL_DATE_DEFAULT=20231231", "FISCAL_DATE_OVERRIDE=1:19990630"}
@@ -30,22 +46,33 @@ func TestRunAndFiscalDates(t *testing.T) {
 }
 
 func TestSpans(t *testing.T) {
-	simple("A NUMER 8 CYMD, B ALNUM 10 D/MCY", "2024013101/03/2024|2024013131/12/2022",
-		"EDNUM 5 signed: DAYSBETWEEN({A}, {B})", "EDNUM 4 signed: MONTHSBETWEEN({A}, {B})", "EDNUM 3 signed: YEARSBETWEEN({B}, RUNDAY())",
-		`EDNUM 3 signed: DAYSBETWEEN("20240101", {A}) * 2`,
-	).gives(t, "   30   2  0 60| -396 -13  2 60")
+	simple("A NUMER 8 CYMD, B ALNUM 10 D/MCY", "20240131;01/03/2024|20240131;31/12/2022").givesColumns(t,
+		computed("days", "EDNUM 5 signed: DAYSBETWEEN({A}, {B})", "   30", " -396"),
+		computed("months", "EDNUM 4 signed: MONTHSBETWEEN({A}, {B})", "   2", " -13"),
+		computed("years", "EDNUM 3 signed: YEARSBETWEEN({B}, RUNDAY())", "  0", "  2"),
+		computed("in arithmetic", `EDNUM 3 signed: DAYSBETWEEN("20240101", {A}) * 2`, " 60", " 60"),
+	)
 }
 
 func TestText(t *testing.T) {
-	simple("T ALNUM 4, H ALNUM 2", "ab  <FFFF>|  cd<FF00>",
-		`ALNUM 5: ALL("*-")`, `ALNUM 5: REPEAT("xy", 2)`, "ALNUM 6 RIGHT: {T}", "ALNUM 6: LEFT({T}, 3) & RIGHT(PRIOR({T}), 3)",
-		test(`{H} = ALL("\xFF")`), test(`{T} ENDS_WITH " "`), test(`NOT {T} CONTAINS "b "`),
-	).gives(t, "*-*-*xyxy     abab b  YYN|*-*-*xyxy   "+"  cd  cb  NNY")
+	simple("T ALNUM 4, H ALNUM 2", "ab  ;<FFFF>|  cd;<FF00>").givesColumns(t,
+		computed("filled", `ALNUM 5: ALL("*-")`, "*-*-*", "*-*-*"),
+		computed("repeated", `ALNUM 5: REPEAT("xy", 2)`, "xyxy ", "xyxy "),
+		computed("right-justified", "ALNUM 6 RIGHT: {T}", "    ab", "    cd"),
+		computed("joined", "ALNUM 6: LEFT({T}, 3) & RIGHT(PRIOR({T}), 3)", "ab b  ", "  cb  "),
+		computed("is high values", test(`{H} = ALL("\xFF")`), "Y", "N"),
+		computed("ends with a blank", test(`{T} ENDS_WITH " "`), "Y", "N"),
+		computed("lacks b and a blank", test(`NOT {T} CONTAINS "b "`), "N", "Y"),
+	)
 }
 
 func TestCasts(t *testing.T) {
-	simple("T ALNUM 3, D NUMER 6 DMY", "012310124", "NUMER 3 signed: <ZONED>{T} + 1", "ALNUM 2: <PACKED>COLUMN = {T}", "NUMER 6 YMD: <NODTF>{D}", "NUMER 6 YMD: {D}").
-		gives(t, "01<C3012F>310124240131")
+	simple("T ALNUM 3, D NUMER 6 DMY", "012;310124").givesColumns(t,
+		computed("text read as zoned", "NUMER 3 signed: <ZONED>{T} + 1", "01<C3>"),
+		computed("a text column stored as packed", "ALNUM 2: <PACKED>COLUMN = {T}", "<012F>"),
+		computed("a date without its code", "NUMER 6 YMD: <NODTF>{D}", "310124"),
+		computed("the date converted", "NUMER 6 YMD: {D}", "240131"),
+	)
 }
 
 func TestSelectAndSkip(t *testing.T) {
@@ -59,8 +86,11 @@ func TestSelectAndSkip(t *testing.T) {
 }
 
 func TestColumnsKeepTheirLastValue(t *testing.T) {
-	simple("T ALNUM 1, N NUMER 1", "a1|b2|c3", `ALNUM 1: IF {T} = "b" THEN COLUMN = {T} ENDIF`, "BINRY 1 signed: COL.2 + {N}", "ALNUM 1").
-		both(t, outcome{first: "<000100>|b<0300>|b<0600>", says: "keeps the value of the record before"})
+	simple("T ALNUM 1, N NUMER 1", "a;1|b;2|c;3").both(t, outcome{says: "keeps the value of the record before", columns: table{
+		computed("assigned once", `ALNUM 1: IF {T} = "b" THEN COLUMN = {T} ENDIF`, "<00>", "b", "b"),
+		computed("running total", "BINRY 1 signed: COL.2 + {N}", "<01>", "<03>", "<06>"),
+		computed("never assigned", "ALNUM 1", "<00>", "<00>", "<00>"),
+	}})
 }
 
 func TestJoinedTextLeavesWhatWasAssigned(t *testing.T) {
@@ -75,10 +105,12 @@ func TestEveryFormOfWrite(t *testing.T) {
 		v.Sources[0].Output = "WRITE(SOURCE=VIEW,DEST=EXT=2) WRITE(DEST=FILE={shared.shared}) WRITE()"
 		j.Views = append(j.Views, compose.View{Sources: sources{{Record: "IN", Output: "WRITE(DEST=FILE={SHARED})"}}, Columns: columns{{Format: "ALNUM 1", Logic: `"2"`}}})
 	})
-	j.both(t, outcome{outputs: files{
-		"F0000001": "b ", "SHARED": "a1|2|b2|b |2",
-		"EXTR002": "<0001000000020001000000037D>b <000300000000000000200000000C>",
-	}})
+	const (
+		prefix     = "<0001;0000;0002;0001;00000003>"  // bytes of keys, titles and data; calculated values; twice the view's ID, plus 1
+		key        = "<7D>"                            // b, inverted since it descends
+		calculated = "<0003;00000000000000200000000C>" // column 3 is 2, with 8 decimals
+	)
+	j.both(t, outcome{outputs: files{"F0000001": "b ", "SHARED": "a1|2|b2|b |2", "EXTR002": prefix + key + "b " + calculated}})
 }
 
 func TestAWriteEmptiesTheCalculatedArea(t *testing.T) {
@@ -88,7 +120,11 @@ func TestAWriteEmptiesTheCalculatedArea(t *testing.T) {
 			{Format: "EDNUM 3 signed", Logic: "{N}", Subtotal: "SUM"}, {Format: "EDNUM 3 signed", Logic: "{N}", Subtotal: "SUM"},
 		}
 		v.Sources[0].Output = `WRITE() IF {N} > 3 THEN COL.1 = "C" COL.2 = -COL.2 WRITE() ENDIF`
-	}).gives(t, "C -4  0|D  7  7")
+	}).givesColumns(t,
+		holds("key", "C", "D"),
+		holds("assigned again", " -4", "  7"),
+		holds("not assigned again", "  0", "  7"),
+	)
 }
 
 func TestCalculatedColumnsReadOneAnother(t *testing.T) {
@@ -97,7 +133,12 @@ func TestCalculatedColumnsReadOneAnother(t *testing.T) {
 			{Format: "EDNUM 6.3", Logic: "1", Subtotal: "SUM"}, {Format: "EDNUM 6.3", Logic: "COLUMN = COL.1\nCOL.1 = {N} / 10", Subtotal: "SUM"},
 			{Format: "PACKD 3.2", Logic: "COL.1"}, {Format: "EDNUM 6.3", Logic: "COL.1 + COL.2", Subtotal: "SUM"},
 		}
-	}).gives(t, " 0.125 1.000<00012F> 1.125")
+	}).givesColumns(t,
+		holds("reassigned by column 2", " 0.125"),
+		holds("column 1 before that", " 1.000"),
+		holds("column 1 rounded", "<00012F>"),
+		holds("their sum", " 1.125"),
+	)
 }
 
 func TestSeveralSourcesReadEachFileOnce(t *testing.T) {
@@ -109,7 +150,10 @@ func TestSeveralSourcesReadEachFileOnce(t *testing.T) {
 			Columns: columns{{Format: "ALNUM 1", Logic: "{T}"}, {Format: "NUMER 1", Logic: "PRIOR({N})"}},
 		}},
 	}}
-	j.gives(t, "a1|b1|-1|b1|-1|c9")
+	j.givesColumns(t,
+		holds("T, or - from the second source", "a", "b", "-", "b", "-", "c"),
+		holds("prior N in the file", "1", "1", "1", "1", "1", "9"),
+	)
 	if read := j.report(t).Sources; len(read) != 3 {
 		t.Errorf("read %+v, want each of 3 files once", read)
 	}
@@ -134,12 +178,15 @@ func TestLimits(t *testing.T) {
 }
 
 func TestDescendingKeys(t *testing.T) {
-	simple("T ALNUM 1, N NUMER 1 signed", "a<D2>|A1|a3|11|a<D1>").with(func(_ *job, v *compose.View) {
+	simple("T ALNUM 1, N NUMER 1 signed", "a;<D2>|A;1|a;3|1;1|a;<D1>").with(func(_ *job, v *compose.View) {
 		v.Type, v.Columns = "DETL", columns{
 			{Format: "ALNUM 1", Logic: "{T}", Sort: "DSCND"},
 			{Format: "EDNUM 2 signed", Logic: "{N}", Sort: "DSCND", KeyCells: cells{"SKFLDFMTCD": "PSORT"}},
 		}
-	}).gives(t, "1 1|A 1|a 3|a-1|a-2")
+	}).givesColumns(t,
+		holds("text, in EBCDIC's order", "1", "A", "a", "a", "a"),
+		holds("number", " 1", " 1", " 3", "-1", "-2"),
+	)
 }
 
 func TestEveryAggregationType(t *testing.T) {
@@ -150,7 +197,7 @@ func TestEveryAggregationType(t *testing.T) {
 	} {
 		t.Run(subtotal, func(t *testing.T) {
 			t.Parallel()
-			j := simple("T ALNUM 1, N NUMER 1", "w3|x9|y1|z4").with(func(_ *job, v *compose.View) {
+			j := simple("T ALNUM 1, N NUMER 1", "w;3|x;9|y;1|z;4").with(func(_ *job, v *compose.View) {
 				v.Type, v.Columns = "SUMRY", columns{
 					{Format: "ALNUM 1", Logic: `"k"`, Sort: "ASCND"}, {Format: "ALNUM 1", Logic: "{T}"},
 					{Format: "EDNUM 2", Logic: "{N}", Subtotal: "SUM", Cells: cells{"VISIBLE": 0}}, {Format: "EDNUM 2", Logic: "{N}", Subtotal: subtotal},
@@ -159,8 +206,9 @@ func TestEveryAggregationType(t *testing.T) {
 					v.Columns[3].Calculate = "COLUMN = COL.3 + 1"
 				}
 			})
-			j.expect(t, false, outcome{first: "kz" + want.strict})
-			j.expect(t, true, outcome{first: "kz" + want.mainframe})
+			key, last := holds("key", "k"), holds("last T", "z")
+			j.expect(t, false, outcome{columns: table{key, last, holds(subtotal, want.strict)}})
+			j.expect(t, true, outcome{columns: table{key, last, holds(subtotal, want.mainframe)}})
 			perRecord := subtotal == "DCALC" || subtotal == "RCALC"
 			if summed := j.report(t).Views[0].ExtractRecords == 1; summed == perRecord {
 				t.Errorf("summed during the extract: %v", summed)

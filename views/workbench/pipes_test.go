@@ -20,9 +20,13 @@ func relayed(j job, kind, fields string, logic ...string) job {
 func TestAPipedResultReadsAsItsBytesWould(t *testing.T) {
 	for _, kind := range (words{"PIPE", "TOKEN"}) {
 		eighths := func(input string) job { return simple("N NUMER 3 signed", input, "PACKD 2.2 signed: {N} / 8") }
-		relayed(eighths("001|00<D3>"), kind, "P PACKD 2.2 signed",
-			"EDNUM 5.2 signed: {P} + 0", "PACKD 2.2 signed: {P}", "ALNUM 2: <ALPHA>{P}", test("{P} > 0"), "PACKD 2.2 signed: PRIOR({P})",
-		).gives(t, " 0.12<012C012C>Y<012C>|-0.38<038D038D>N<012C>")
+		relayed(eighths("001|00<D3>"), kind, "P PACKD 2.2 signed").givesColumns(t, // 1/8 and -3/8
+			computed("in arithmetic", "EDNUM 5.2 signed: {P} + 0", " 0.12", "-0.38"),
+			computed("copied", "PACKD 2.2 signed: {P}", "<012C>", "<038D>"),
+			computed("as bytes", "ALNUM 2: <ALPHA>{P}", "<012C>", "<038D>"),
+			computed("is positive", test("{P} > 0"), "Y", "N"),
+			computed("prior", "PACKD 2.2 signed: PRIOR({P})", "<012C>", "<012C>"),
+		)
 		relayed(eighths("010"), kind, "P PACKD 2 signed", "EDNUM 4 signed: {P} + 0").gives(t, " 125")
 		relayed(eighths("010"), kind, "HIGH BCD 1, LOW PACKD 1.2 signed", "EDNUM 6.2 signed: {HIGH} + {LOW}").gives(t, " 12.05")
 		relayed(eighths("079|080"), kind, "P PACKD 2.2 signed", `ALNUM 1: "x"`).both(t, outcome{exit: 12, says: "abend 0CA"})
@@ -30,7 +34,7 @@ func TestAPipedResultReadsAsItsBytesWould(t *testing.T) {
 		whole := simple("N NUMER 1", "4|0", `ALNUM 1: "k"`, "PACKD 2.1 signed: {N} * 2", "PACKD 2.1 signed: 2 / {N}")
 		whole = relayed(whole, kind, "K ALNUM 1, A PACKD 2.1, B PACKD 2.1", "PACKD 2.1: {A}", "EDNUM 4.1: {A} + {B}")
 		whole.expect(t, false, outcome{exit: 12, says: "division by zero"})
-		whole.expect(t, true, outcome{first: "<080C> 8.5|<000C> 0.0", exit: 4})
+		whole.expect(t, true, outcome{exit: 4, columns: table{holds("A", "<080C>", "<000C>"), holds("A + B", " 8.5", " 0.0")}})
 	}
 }
 
@@ -48,6 +52,7 @@ func TestAnExtractLimitCountsPipesButNotTokens(t *testing.T) {
 	}
 }
 
+// piped has two views that write to the pipe or token P. View 1 reads it through a layout whose fields cross their columns.
 func piped(kind string) job {
 	write := sources{{Record: "IN", Output: "WRITE(SOURCE=DATA,DEST=FILE={P.P})"}}
 	return job{inputs: files{"IN": "a1|b2"}, Export: compose.Export{
@@ -62,14 +67,16 @@ func piped(kind string) job {
 }
 
 func TestPipesAndTokens(t *testing.T) {
+	fromBoth := table{holds("head", "(", "-", "(", "-"), holds("spanning", "a)", "--", "b)", "--"), holds("prior N", "1", "1", "0", "2")}
+	fromOne := table{holds("head", "(", "("), holds("spanning", "a)", "b)"), holds("prior N", "1", "1")}
 	for _, kind := range (words{"PIPE", "TOKEN"}) {
 		j := piped(kind)
-		j.gives(t, "(a)1|---1|(b)0|---2")
+		j.givesColumns(t, fromBoth...)
 		j.views = words{"1"}
-		j.gives(t, "(a)1|---1|(b)0|---2")
+		j.givesColumns(t, fromBoth...)
 		j.views = words{"1", "View2"}
-		j.gives(t, "(a)1|(b)1")
-		j.views, j.Views = nil, j.Views[:2] // the one writer's columns travel apart
-		j.gives(t, "(a)1|(b)1")
+		j.givesColumns(t, fromOne...)
+		j.views, j.Views = nil, j.Views[:2] // With one writer, the columns reach the reader without being laid out as a record.
+		j.givesColumns(t, fromOne...)
 	}
 }

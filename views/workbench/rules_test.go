@@ -6,10 +6,11 @@ import (
 	"github.com/onepass/onepass/views/workbench/compose"
 )
 
+// summed sums the first column over all the records. They share one hidden sort key.
 func summed(j job) job {
 	return j.with(func(_ *job, v *compose.View) {
 		v.Type, v.Columns[0].Subtotal = "SUMRY", "SUM"
-		v.Columns = append(v.Columns, compose.Column{Format: "ALNUM 1", Logic: `"k"`, Sort: "ASCND"})
+		v.Columns = append(v.Columns, compose.Column{Format: "ALNUM 1", Logic: `"k"`, Sort: "ASCND", Cells: cells{"VISIBLE": 0}})
 	})
 }
 
@@ -30,8 +31,8 @@ func TestWrongValues(t *testing.T) {
 		"the record has only 1":      {simple("T ALNUM 3", "a", "ALNUM 3: {T}"), "a  "},
 		"division by zero":           {simple("N NUMER 1", "0", "PACKD 1 signed: 1 / {N}"), "<0C>"},
 		"the whole column zero":      {priced("PACKD 2 signed: {L.N} + 1"), "<013C>|<000C>"},
-		"zero into a total":          {summed(priced("EDNUM 3: {L.N}")), " 12k"},
-		"does not fit in 15 digits,": {summed(simple("N NUMER 16", "1000000000000001", "EDNUM 3: {N} * 1")), "  1k"},
+		"zero into a total":          {summed(priced("EDNUM 3: {L.N}")), " 12"},
+		"does not fit in 15 digits,": {summed(simple("N NUMER 16", "1000000000000001", "EDNUM 3: {N} * 1")), "  1"},
 	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
@@ -64,9 +65,6 @@ func sorted(j job) job {
 
 // Where z/OS has a defect that it repeats, strict rules warn and give the right result.
 func TestRepeatableDefects(t *testing.T) {
-	longerKey := func(j *job, _ *compose.View) {
-		j.views, j.Views = words{"1"}, append(j.Views, sorted(simple("", "", "ALNUM 2: {A}")).Views...)
-	}
 	for says, c := range map[string]struct {
 		job
 		strict, mainframe string
@@ -74,17 +72,15 @@ func TestRepeatableDefects(t *testing.T) {
 		"cuts the constant 2.9 to 2": {simple("N NUMER 1", "2", test("{N} = 2.9")), "N", "Y"},
 		"to 0.00000000":              {simple("N NUMER 1", "2", test("{N} * 0.000000001 > 0")), "Y", "N"},
 		"cuts the string":            {simple("T ALNUM 2", "ab", test(`{T} = "abc"`)), "N", "Y"},
-		"the right one has 1":        {simple("A ALNUM 2, B ALNUM 1, C ALNUM 1", "a ax|axax", test("{A} = {B}")), "Y|N", "N|Y"},
+		"the right one has 1":        {simple("A ALNUM 2, B ALNUM 1, C ALNUM 1", "a ;a;x|ax;a;x", test("{A} = {B}")), "Y|N", "N|Y"},
 		"two constants as text":      {simple("T ALNUM 1", "x", test("9 < 10")), "Y", "N"},
 		"12 too few":                 {simple("D NUMER 8 CYMD", "20200320", `EDNUM 3: MONTHSBETWEEN({D}, "20210310")`), " 12", "  0"},
 		"leap years":                 {simple("D NUMER 8 CYMD", "21000228", `EDNUM 2: DAYSBETWEEN({D}, "21000301")`), " 1", " 2"},
-		"not in date order":          {simple("A ALNUM 6 DMY, B ALNUM 6 DMY", "310124010224", test("{A} < {B}")), "Y", "N"},
-		"ignores the time of day":    {simple("A ALNUM 14 CYMDH, B NUMER 14 CYMDH", "2024010109000020240101100000", test("{A} < {B}")), "Y", "N"},
+		"not in date order":          {simple("A ALNUM 6 DMY, B ALNUM 6 DMY", "310124;010224", test("{A} < {B}")), "Y", "N"},
+		"ignores the time of day":    {simple("A ALNUM 14 CYMDH, B NUMER 14 CYMDH", "20240101090000;20240101100000", test("{A} < {B}")), "Y", "N"},
 		"unwritten":                  {simple("T ALNUM 1", "a", "ALNUM 3: {T} & {T}"), "aa ", "aa<00>"},
 		"without regard to their":    {simple("N BINRY 1.1", "<14>", "BINRY 1: {N}"), "<02>", "<14>"},
 		"as if they were zoned":      {simple("N BCD 1", "<12>", test("ISNUMERIC({N})")), "Y", "N"},
-		"decimals of the sort key":   {sorted(simple("N NUMER 2.1", "19|11", "PSORT 2.1: {N}", "NUMER 2.1: {N}")), "<F011>11|<F019>19", "<F010>19|<F010>11"},
-		"a longer sort key":          {sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya|kza", "ALNUM 1: {A}", "ALNUM 2: {B}")).with(longerKey), "kzb|kya|kza", "kya|kzb|kza"},
 	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
@@ -94,14 +90,28 @@ func TestRepeatableDefects(t *testing.T) {
 	}
 }
 
+func TestASortKeyLosesItsDecimalsOnlyOnTheMainframe(t *testing.T) {
+	j := sorted(simple("N NUMER 2.1", "19|11", "PSORT 2.1: {N}", "NUMER 2.1: {N}"))
+	j.expect(t, false, outcome{says: "decimals of the sort key", columns: table{holds("key", "<F011>", "<F019>"), holds("N", "11", "19")}})
+	j.expect(t, true, outcome{columns: table{holds("key", "<F010>", "<F010>"), holds("N", "19", "11")}})
+}
+
+func TestAnotherViewsLongerKeyBreaksTiesOnlyOnTheMainframe(t *testing.T) {
+	j := sorted(simple("A ALNUM 1, B ALNUM 2", "k;zb|k;ya|k;za", "ALNUM 1: {A}", "ALNUM 2: {B}"))
+	j.views, j.Views = words{"1"}, append(j.Views, sorted(simple("", "", "ALNUM 2: {A}")).Views...)
+	key := holds("key", "k", "k", "k")
+	j.expect(t, false, outcome{says: "a longer sort key", columns: table{key, holds("B, in input order", "zb", "ya", "za")}})
+	j.expect(t, true, outcome{columns: table{key, holds("B, in order of its first byte", "ya", "zb", "za")}})
+}
+
 func TestTiesGoByTheWorkFileThatIsWritten(t *testing.T) {
-	for write, want := range map[string]string{"WRITE(DEST=EXT=1)": "kya|kzb", "WRITE(DEST=EXT=2)": "kzb|kya"} {
+	for write, want := range map[string]words{"WRITE(DEST=EXT=1)": {"ya", "zb"}, "WRITE(DEST=EXT=2)": {"zb", "ya"}} {
 		longer := sorted(simple("", "", "ALNUM 2: {A}")).Views[0]
 		longer.Sources[0].Output = write
-		j := sorted(simple("A ALNUM 1, B ALNUM 2", "kzb|kya", "ALNUM 1: {A}", "ALNUM 2: {B}"))
+		j := sorted(simple("A ALNUM 1, B ALNUM 2", "k;zb|k;ya", "ALNUM 1: {A}", "ALNUM 2: {B}"))
 		j.views = words{"1"}
 		j.Views = append(j.Views, longer)
-		j.expect(t, true, outcome{first: want})
+		j.expect(t, true, outcome{columns: table{holds("key", "k", "k"), holds("B", want...)}})
 	}
 }
 
