@@ -14,8 +14,8 @@ var (
 	// oneAtATime is the work that any thread may do, but that threads do not divide: putting output in order,
 	// passing totals from unit to unit, choosing splitters, and merging the threads' dictionaries.
 	oneAtATime = functions{"ordered.(*Stream).place", "format.(*lastRow)", ").overtake", ").writeInTurn", ").splittersOf", ").joinDictionaries"}
-	// merging is the merging of the threads' summaries, which takes a thread for each view.
-	merging    = functions{"summary.(*Set).finish"}
+	// merging is the part of finishing the threads' summaries that takes a thread for each view.
+	merging    = functions{"summary.Finish.func"}
 	mainThread = functions{"runtime.main"}
 	// sharedOut is the work that the main thread does as one of many.
 	sharedOut = functions{"sortphase.(*Pool).each"}

@@ -263,6 +263,28 @@ func TestThreadsShareTheGroupsOfManyViews(t *testing.T) {
 	}
 }
 
+func TestManyGroupsAreMergedOnAllThreads(t *testing.T) {
+	const batches = leastShared / vector.Size
+	for _, threads := range []int{2, 5} {
+		writers := counters(2)
+		c := countBy(threads, 1<<30, writers...)
+		for thread := range threads {
+			for batch := range batches {
+				for row := range vector.Size {
+					c.a[thread][row], c.b[thread][row] = int64((row+thread)%vector.Size), int64(batch+thread)
+				}
+				check(t, c.commit(thread))
+			}
+		}
+		check(t, Finish(t.Context(), c.sets))
+		for _, w := range writers {
+			if got := w.(*counter); got.rows != (batches+threads-1)*vector.Size || got.sum != int64(threads*batches*vector.Size) {
+				t.Errorf("on %d threads a view has %d groups, which count %d records", threads, got.rows, got.sum)
+			}
+		}
+	}
+}
+
 // waiter is a writer that must wait for something.
 type waiter struct {
 	counter
