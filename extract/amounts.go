@@ -12,8 +12,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// mostAmounts is how many fields are added up for the records that one join misses.
-const mostAmounts = 3
+// maxAmounts is how many fields are added up for the records that one join misses.
+const maxAmounts = 3
 
 // missedAmounts adds up, for one thread, the amounts of the records that a join found nothing for.
 // They are the record's own fields, since a column that needs the lookup holds only its default there.
@@ -89,7 +89,7 @@ func (m *machine) summedFields(j *join) (fields []*compute.Node) {
 			}
 		}
 	}
-	for _, s := range m.sites {
+	for _, s := range m.writes {
 		if view := s.row.Write.To; s.machine == m && view != nil && users[view] && view.Host == nil {
 			for _, column := range view.Summed() {
 				if column.Aggregate != views.Count {
@@ -98,7 +98,7 @@ func (m *machine) summedFields(j *join) (fields []*compute.Node) {
 			}
 		}
 	}
-	return fields[:min(len(fields), mostAmounts)]
+	return fields[:min(len(fields), maxAmounts)]
 }
 
 // isOwnNumber reports whether a node is a named number that needs nothing but its own record.
@@ -107,7 +107,7 @@ func isOwnNumber(n *compute.Node) bool {
 		return false
 	}
 	for e := range n.Expr.Parts() {
-		if e.Op == views.OpFound || e.Op == views.OpExit || e.Op == views.OpFault || remembers(e) {
+		if e.Op == views.OpFound || e.Op == views.OpExit || e.Op == views.OpFault || looksBack(e) {
 			return false
 		}
 	}

@@ -22,7 +22,7 @@ func (j *job) beginUnit(unit vector.Unit, partition int) error {
 	w := j.machine.worker
 	w.at = place{unit: unit, partition: partition, path: j.machine.set.File.Partitions[partition].Path}
 	if !j.continues(partition) {
-		w.forget()
+		w.resetStates()
 	}
 	return j.begin(unit)
 }
@@ -35,18 +35,18 @@ func (j *job) continues(partition int) bool {
 }
 
 func (j *job) batchSize() int {
-	if j.pace.single {
+	if j.parallelism.recordAtATime {
 		return 1
 	}
 	return min(j.machine.worker.phase.options.BatchSize, j.machine.worker.searchSize)
 }
 
-// runBatch runs every view on a batch. Only then are bad records taken out, and the others counted and delivered.
-func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *outcome) error {
+// runBatch runs every view on a batch. It then takes out the bad records, and counts and delivers the others.
+func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *unitResult) error {
 	w, m := j.machine.worker, j.machine
 	j.load(batch)
 	if batch.Overlap {
-		m.remember()
+		m.saveStates()
 		return nil
 	}
 	for _, g := range m.mergers {
@@ -75,7 +75,7 @@ func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *outcome) e
 	if w.checksFans || len(m.fans) == 0 {
 		return err
 	}
-	// The run is going to stop, and any of the fans may have the fault that comes first in the input.
+	// The run is going to stop. Check every fan, so as to report the fault that comes first in the input.
 	w.checksFans = true
 	for _, f := range m.fans {
 		f.check(true)
@@ -87,7 +87,7 @@ func (j *job) runBatch(ctx context.Context, batch *vector.Records, o *outcome) e
 func (j *job) load(batch *vector.Records) {
 	w, m := j.machine.worker, j.machine
 	w.batch++
-	w.chunkSize, w.checksFans = j.batchSize(), j.rejecting() || j.pace.single
+	w.chunkSize, w.checksFans = j.batchSize(), j.rejecting() || j.parallelism.recordAtATime
 	w.at.record, w.at.count, w.at.origin = batch.First, batch.Count, batch.Origin
 	for i, input := range m.inputs {
 		if input != nil {
@@ -103,23 +103,23 @@ func (j *job) load(batch *vector.Records) {
 		w.barred.Add(new(j.lateRows()))
 	}
 	if j.undoable() {
-		w.mark()
+		w.checkpoint()
 	}
 	m.begin(&w.live)
 }
 
 // rejecting reports whether the scan goes on past an unreadable record.
-func (j *job) rejecting() bool { return j.mostRejects > 0 }
+func (j *job) rejecting() bool { return j.maxRejects > 0 }
 
-// undoable reports whether what a record leaves for the next must be taken back if it is rejected.
-func (j *job) undoable() bool { return j.pace.single && j.rejecting() }
+// undoable reports whether a rejected record's changes to the cross-record state must be rolled back.
+func (j *job) undoable() bool { return j.parallelism.recordAtATime && j.rejecting() }
 
-// settleFaults rejects the records whose faults stop them, and counts the faults that the others went on past.
-func (j *job) settleFaults(batch *vector.Records, o *outcome) (err error) {
+// settleFaults rejects each record with a fatal fault, or fails if it may not. It counts the tolerated faults of the other records.
+func (j *job) settleFaults(batch *vector.Records, o *unitResult) (err error) {
 	m := j.machine
 	j.faults = m.faults(j.faults[:0])
-	if j.flaws != nil && len(j.faults) > 0 {
-		if j.faults, err = j.flaws.take(m, j.faults); err != nil {
+	if j.badValues != nil && len(j.faults) > 0 {
+		if j.faults, err = j.badValues.take(m, j.faults); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func (j *job) settleFaults(batch *vector.Records, o *outcome) (err error) {
 		}
 		m.drop(&rejected)
 		if j.undoable() {
-			j.machine.worker.undo()
+			j.machine.worker.rollBack()
 		}
 	}
 	if j.rejecting() {
@@ -165,8 +165,8 @@ func (j *job) rejectedIn(at place) (rows vector.Mask) {
 	return rows
 }
 
-// reject sets records aside. It fails once this unit alone has more than a run may.
-func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) error {
+// reject sets records aside. It fails once this unit alone has more rejects than --max-rejects allows.
+func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *unitResult) error {
 	for row := range rejected.All() {
 		cause, unreadable := j.cause(batch, row)
 		if unreadable && batch.Raw != nil && cause.Path == j.machine.worker.at.path {
@@ -195,14 +195,14 @@ func (j *job) reject(batch *vector.Records, rejected *vector.Mask, o *outcome) e
 			o.preamble, o.postamble, o.extension = batch.Preamble(), batch.Postamble(), batch.Extension()
 		}
 		o.rejects = append(o.rejects, reject{cause, o.headers.before(j.machine, batch, row), batch.AppendRaw(nil, row), j.machine.worker.at.position(row), j.machine.worker.called.Has(row)})
-		if int64(len(o.rejects)) > j.mostRejects {
+		if int64(len(o.rejects)) > j.maxRejects {
 			return cause
 		}
 	}
 	return nil
 }
 
-// cause says why a record cannot stand.
+// cause says why a record is rejected.
 func (j *job) cause(batch *vector.Records, row int) (_ *control.DataError, unreadable bool) {
 	if batch.Bad.Has(row) {
 		return &control.DataError{Path: j.machine.worker.at.path, Record: batch.First + int64(row), Reason: batch.Reason(row)}, true

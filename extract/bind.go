@@ -14,7 +14,8 @@ import (
 // entries, so only one is built at a time.
 func (w *worker) newMachine(set *logictable.Set) *machine { return w.newMachineIn(set, nil, false) }
 
-// newMachineIn is newMachine for the rows of a fan, unless that is nil. The set is the fan's own, or that of a pipe beneath it.
+// newMachineIn binds a set that runs beneath a fan, or beneath none if within is nil.
+// Own is true if the set is the fan's own, and false if it reads a pipe that the fan's rows write to.
 func (w *worker) newMachineIn(set *logictable.Set, within *fan, own bool) *machine {
 	m := &machine{worker: w, set: set, within: within, clock: &w.batch, joins: map[int]*join{}, calls: map[*views.Expr]*call{}, subjects: map[*compute.Node]string{}, counted: map[faultKey]vector.Mask{}}
 	if within != nil {
@@ -98,8 +99,8 @@ func (m *machine) prune() {
 	m.blocks = slices.DeleteFunc(m.blocks, func(b *block) bool { return len(b.steps) == 0 })
 }
 
-// idle reports whether the step does no more than jump, or name a constant or
-// a looked-up value, so that only a trace could tell that it ran. Whatever uses that value asks for it, and answers for its faults.
+// idle reports whether the step only jumps, or names a constant or a looked-up value. Such a step
+// can be left out unless the run is traced: a later row that uses the value asks for it, and raises its faults.
 func (s *step) idle() bool {
 	return s.effect == logictable.Jumps ||
 		s.effect == logictable.Computes && s.row.Keeps == nil && (s.node.Constant || s.node.Expr.Op == views.OpLookup)
@@ -144,7 +145,7 @@ func (m *machine) bindStep(s *step) {
 		m.bindStore(s)
 	}
 	if row.Write != nil {
-		m.bindSite(s)
+		m.bindWrite(s)
 	}
 	if row.Each != nil {
 		m.bindFan(s)

@@ -31,12 +31,12 @@ type call struct {
 	// answer is room for the value of a write exit's answer.
 	answer []byte
 
-	// In that batch of the machine, the exit has skipped some records, and has disabled the view at others.
+	// skipped and disabling are the records for which the exit gave code 8 and code 12. They are valid in that batch of the machine.
 	batch              uint64
 	skipped, disabling vector.Mask
 
-	// A fan runs its rows more than once. So beneath one, an exit with state has its answers to the
-	// worker's current batch kept in replays, by the number of the row in each fan.
+	// A fan may run its rows twice, but an exit with state must be called once. So beneath a fan, replays
+	// keeps the exit's answers for the worker's current batch. The key is the row's number in each fan.
 	replays     map[string]replay
 	replayBatch uint64
 }
@@ -218,8 +218,8 @@ func (c *call) store(row int, code exit.Code, value []byte) {
 	}
 }
 
-// searchByExit runs the row that calls a lookup exit. A record that the exit skips takes
-// neither branch, and is offered to no later view. One that disables the view only leaves that view.
+// searchByExit runs the row that calls a lookup exit. A record that the exit skips takes neither branch,
+// and is offered to no later view. A record at which the exit disables the view goes on to later views.
 func (m *machine) searchByExit(s *step, rows *vector.Mask) {
 	m.worker.caller = s.caller()
 	s.node.Need(rows)

@@ -48,7 +48,7 @@ func restartsInEachPartition(set *logictable.Set) string {
 		}
 		for _, e := range inner.Expressions() {
 			switch {
-			case !remembers(e), inner.File.Pipe != nil && !inner.File.Token: // A pipe runs on in any case.
+			case !looksBack(e), inner.File.Pipe != nil && !inner.File.Token: // A pipe runs on in any case.
 			case e.Op == views.OpColumn:
 				return "a column that keeps its last value"
 			default:

@@ -19,7 +19,7 @@ func (p *Phase) Counts() control.Scan {
 	for _, loaded := range p.loaded {
 		scan.References = append(scan.References, loaded.sources...)
 	}
-	scan.References = append(scan.References, p.ledger.references...)
+	scan.References = append(scan.References, p.sequencer.references...)
 	for _, view := range p.stage.Views {
 		counts := control.Extracted{ID: int(view.ID), Name: view.Name, LimitReached: p.limits.reached[view] && view.ExtractLimit > 0}
 		for _, w := range p.workers {
@@ -37,7 +37,7 @@ func (p *Phase) Counts() control.Scan {
 
 // sourceCounts lists the partitions on disk that the phase has come to.
 func (p *Phase) sourceCounts() (sources []control.Source) {
-	rest := p.ledger.sources
+	rest := p.sequencer.sources
 	for _, set := range p.stage.Sets {
 		own := rest[:min(len(rest), len(set.File.Partitions))]
 		rest = rest[len(own):]
@@ -99,7 +99,7 @@ func (p *Phase) duplicatesIn(table *logictable.Table) int64 {
 	if loaded := p.loadedTable(table); loaded != nil {
 		return loaded.table.Duplicates()
 	}
-	return p.ledger.merged[table].duplicates
+	return p.sequencer.merged[table].duplicates
 }
 
 // commonest lists the keys that a lookup's joins have missed most, taken together.
@@ -127,7 +127,7 @@ func (p *Phase) eventCounts() []control.Event {
 		all.addAll(loaded.events)
 	}
 	for _, table := range p.stage.Tables {
-		all.addAll(p.ledger.merged[table].events)
+		all.addAll(p.sequencer.merged[table].events)
 	}
 	var events []control.Event
 	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b eventKey) int {

@@ -2,29 +2,30 @@ package extract
 
 import "github.com/onepass/onepass/vector"
 
-// delivery writes the rows of one target's sites in order of record, and then of site.
+// delivery hands on the rows of one view or dataset, which several writes may make.
+// Rows go in record order, and a record's rows in the order of the writes.
 type delivery struct {
-	outlet
-	sites []*site
-	// columns holds each site's vectors, and merged has room for rows from several.
+	destination
+	writes []*writePoint
+	// columns holds each write's vectors. When several writes have rows, those are copied into merged.
 	columns [][]*vector.Vector
 	merged  []*vector.Vector
 	moves   []move
 	// filled is how many rows of merged the moves fill, and take is given those rows once they are there.
 	filled int
 	take   func(vector.Rows) error
-	// active lists the sites that wrote in this batch.
+	// active lists the writes that some record of this batch reached.
 	active []int
 	batch  vector.Batch
 }
 
-func newDelivery(sites []*site, schema vector.Schema, out outlet) *delivery {
-	d := &delivery{outlet: out, sites: sites}
-	for _, s := range sites {
+func newDelivery(writes []*writePoint, schema vector.Schema, out destination) *delivery {
+	d := &delivery{destination: out, writes: writes}
+	for _, s := range writes {
 		d.columns = append(d.columns, s.vectors(schema))
 	}
-	if len(sites) > 1 {
-		d.moves = make([]move, len(sites))
+	if len(writes) > 1 {
+		d.moves = make([]move, len(writes))
 		d.merged = schema.Vectors()
 		d.take = func(rows vector.Rows) error {
 			d.batch = vector.Batch{Rows: rows, Columns: d.merged}
@@ -34,10 +35,10 @@ func newDelivery(sites []*site, schema vector.Schema, out outlet) *delivery {
 	return d
 }
 
-// survey finds the active sites, and returns the records that wrote at any.
-func (d *delivery) survey() (all vector.Mask) {
+// findActive sets active, and returns the records that reached any of the writes.
+func (d *delivery) findActive() (all vector.Mask) {
 	d.active = d.active[:0]
-	for i, s := range d.sites {
+	for i, s := range d.writes {
 		if rows := s.selected(); rows != nil && rows.Any() {
 			d.active = append(d.active, i)
 			all.Add(rows)
@@ -47,23 +48,23 @@ func (d *delivery) survey() (all vector.Mask) {
 }
 
 func (d *delivery) write() error {
-	switch rows := d.survey(); len(d.active) {
+	switch rows := d.findActive(); len(d.active) {
 	case 0:
 		return nil
 	case 1:
-		d.batch = vector.Batch{Rows: d.sites[0].machine.worker.lister.Rows(&rows), Columns: d.columns[d.active[0]]}
-		d.book.enter(d.sites[d.active[0]], d.batch.Columns, d.batch.Rows, nil)
+		d.batch = vector.Batch{Rows: d.writes[0].machine.worker.lister.Rows(&rows), Columns: d.columns[d.active[0]]}
+		d.totals.add(d.writes[d.active[0]], d.batch.Columns, d.batch.Rows, nil)
 		return d.writer.Write(&d.batch)
 	}
 	return d.interleave()
 }
 
-// interleave hands on the rows of all the sites through merged.
+// interleave hands on the rows of all the writes, through merged.
 func (d *delivery) interleave() error {
-	all := d.survey()
+	all := d.findActive()
 	for row := range all.All() {
 		for _, i := range d.active {
-			if !d.sites[i].block.rows.Has(row) {
+			if !d.writes[i].block.rows.Has(row) {
 				continue
 			}
 			if err := d.add(i, row); err != nil {
@@ -74,12 +75,12 @@ func (d *delivery) interleave() error {
 	return d.flush()
 }
 
-// move is some rows of one site, and their places in merged.
+// move is some rows of one write, and their places in merged.
 type move struct{ rows, places vector.Rows }
 
-// add gives a row of a site the next place in merged. The site's vectors must stay as they are until the next flush.
-func (d *delivery) add(site, row int) error {
-	m := &d.moves[site]
+// add gives a row of a write the next place in merged. The write's vectors must stay as they are until the next flush.
+func (d *delivery) add(write, row int) error {
+	m := &d.moves[write]
 	m.rows, m.places = append(m.rows, uint16(row)), append(m.places, uint16(d.filled))
 	if d.filled++; d.filled < vector.Size {
 		return nil
@@ -104,6 +105,6 @@ func (d *delivery) flush() error {
 	}
 	rows := vector.FirstRows(d.filled)
 	d.filled = 0
-	d.book.enter(nil, d.merged, rows, nil)
+	d.totals.add(nil, d.merged, rows, nil)
 	return d.take(rows)
 }

@@ -14,10 +14,10 @@ import (
 
 // Logic calls a lookup exit or a write exit through an expression, whose value is the exit's answer (calls.go).
 //
-//  1. Each thread opens a session of its own with the exit. One that keeps state is opened for each
-//     partition, and a thread then reads the whole partition (pace.go).
-//  2. A call's node asks the session for all the rows that need it at once. Nothing that rests on
-//     such a node is worked out ahead of need, so only the records that reach a call make it.
+//  1. Each thread opens its own session with the exit. An exit that keeps state gets a session for
+//     each partition, and one thread then reads the whole partition (parallelism.go).
+//  2. A call's node asks the session for all the rows that need it at once. No value that depends on
+//     the node is worked out ahead of need, so only the records that reach a call make it.
 //  3. If an exit that keeps state is called from more than one row, a batch is one record, which keeps the calls in order.
 //  4. A lookup's fields are read from the bytes of the answer. A write exit's records become the rows of a fan.
 //  5. If a record is rejected after an exit with state has seen it, the run starts again, and that record makes no call (rereads.go).
@@ -86,7 +86,7 @@ func (t *thread) openExits(ctx context.Context, partition int) (err error) {
 		use, ctx := s.use, ctx
 		switch {
 		case s.pipe != nil:
-			use.DD, ctx = s.pipe.Name, t.outlasting
+			use.DD, ctx = s.pipe.Name, t.phaseContext
 		case s.keepsState:
 			use.DD = t.set.File.Partitions[partition].Name
 		}
@@ -113,8 +113,8 @@ func endsWithPartition(s *session) bool { return s.keepsState && s.pipe == nil }
 func endsWithScan(s *session) bool      { return s.pipe == nil }
 func endsWithStage(*session) bool       { return true }
 
-// surveyExits slows the pace of a set for the exits with state that it calls. A fan may run the set.
-func (s *survey) surveyExits(set *logictable.Set, inFan bool) {
+// checkExits limits the parallelism of a set that calls exits with state. InFan says that a fan runs the set.
+func (s *parallelismCheck) checkExits(set *logictable.Set, inFan bool) {
 	for _, call := range set.Calls() {
 		if !call.Exit.KeepsState {
 			continue
@@ -122,13 +122,13 @@ func (s *survey) surveyExits(set *logictable.Set, inFan bool) {
 		key := sessionKeyOf(set, call)
 		s.sequential = true
 		// A view must stop at the very record that disables it, in all the partitions that follow.
-		s.single = s.single || s.called[key] || inFan || set.Callers(call) != 1 || call.Exit.Mainframe
+		s.recordAtATime = s.recordAtATime || s.called[key] || inFan || set.Callers(call) != 1 || call.Exit.Mainframe
 		s.called[key] = true
 		switch {
 		case call.Exit.Mainframe:
-			s.whole = fmt.Sprintf("exit %s may disable a view", call.Exit.Name)
+			s.whyNoShares = fmt.Sprintf("exit %s may disable a view", call.Exit.Name)
 		case key.pipe != nil:
-			s.whole = fmt.Sprintf("exit %s keeps state for the records of %s", call.Exit.Name, key.pipe.Name)
+			s.whyNoShares = fmt.Sprintf("exit %s keeps state for the records of %s", call.Exit.Name, key.pipe.Name)
 		}
 	}
 }

@@ -18,7 +18,7 @@ const longestHex = 64
 // dataError says where the fault is in one of its rows, and what is wrong.
 func (f *fault) dataError(row int) *control.DataError {
 	if f.Node.Expr.Op == views.OpLookup {
-		return f.machine.flaw(f.Node, row)
+		return f.machine.badValueCause(f.Node, row)
 	}
 	at := f.machine.placeOf(row)
 	e := &control.DataError{Path: at.path, Record: at.record, Reason: f.Explain(row), Definition: whereabouts(f.user(row))}
@@ -31,7 +31,7 @@ func (f *fault) dataError(row int) *control.DataError {
 	case views.OpCarry:
 		e.Reason = fmt.Sprintf("%s may be its header, but cannot be read to tell: correct that record. "+
 			"If it is no header, make `when` test the field with ISNUMERIC first; a header that fails that test leaves its details under the one before",
-			f.machine.carrierOf(f.Node).doubtAt(f.machine, row))
+			f.machine.trackerOf(f.Node).unreadableHeaderOf(f.machine, row))
 		return e
 	}
 	name, bytes := f.field(row)

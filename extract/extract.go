@@ -5,24 +5,28 @@
 // each stage. The run's plan calls a phase's steps in this order: Load for each
 // table, Bind, Open, Scan for each set, and Finish.
 //
-// Every thread has its own machine for each set of the table. A machine runs
-// all its views on a batch before anything is written or counted, so a rejected
-// record reaches no view. What the sinks receive never depends on the number of
-// threads or the size of a batch, except for how rows are grouped and how far
+// Every thread has its own machine, or interpreter, for each set of the table. A machine
+// runs all its views on a batch before anything is written or counted, so a rejected
+// record reaches no view. The rows that the sinks receive never depend on the number of
+// threads or the size of a batch. Only their grouping into batches does, and how far
 // a summary's rows have already been summed.
 //
 // To follow a record, start at job.runBatch:
 //
-//  1. A scan (scan.go) is one reading of a source. It gives each worker, which lasts
-//     for the whole phase, a thread (thread.go) that reads batches for its job (batch.go).
-//  2. The machine (machine.go) runs the rows, each of which asks package compute for its
-//     value. What compute cannot know, such as inputs and lookups, is bound in leaves.go.
-//  3. Faults that mattered (faults.go) reject records, and the rest are counted (tally.go).
-//  4. A write row is a site (sites.go), and moves nothing as it runs. The job (jobs.go) then
-//     takes the records that reached it, adds them to the control totals (books.go),
+//  1. A scan (scan.go) is one reading of a source. It starts threads (thread.go), which
+//     read batches and give them to a job (batch.go). A thread's state for the whole phase
+//     is its worker. parallelism.go says how far the reading may be split.
+//  2. The machine (machine.go) runs the rows of the logic table, and each row asks package compute
+//     for its value. leaves.go supplies the values that come from outside an expression:
+//     fields, lookups (lookups.go), exits (exits.go) and earlier records (lookback.go).
+//  3. A fault in a value that a view used (faults.go) stops the run or rejects the record.
+//     The records that remain are counted (tally.go).
+//  4. A write row (writes.go) moves no data as it runs. Afterwards the job (jobs.go) takes
+//     the records that reached the row, adds them to the control totals (totals.go),
 //     and hands them to the sink (delivery.go) or to package summary.
-//  5. Under `each`, a fan (fan.go) makes rows of the record, which take steps 2 to 4 a chunk at a time.
-//  6. The ledger (ledger.go) settles the units' errors and rejects in input order.
+//  5. Under `each`, a fan (fan.go) makes several rows of one record. Those rows take
+//     steps 2 to 4 a chunk at a time.
+//  6. The sequencer (sequencer.go) takes the units' errors and rejects in input order.
 package extract
 
 import (
@@ -89,7 +93,7 @@ func New(program *logictable.Program, options Options) (*Extractor, error) {
 	if err := CheckPartitions(program); err != nil {
 		return nil, err
 	}
-	options, err := options.fitted(program)
+	options, err := options.withinMemory(program)
 	e := &Extractor{program: program, options: options, tables: map[*logictable.Table]*loadedTable{}}
 	e.rejects = &rejects{most: options.MaxRejects, stage: options.Stage, positions: Rejected{}}
 	maps.Copy(e.rejects.positions, options.Rejected)
@@ -102,7 +106,7 @@ func (e *Extractor) Rejected() Rejected { return e.rejects.positions }
 // WhyWhole says why --part cannot share out a stage: one share's results would depend on another's records. It returns "" if it can.
 func WhyWhole(stage *logictable.Stage) string {
 	for _, set := range stage.Sets {
-		if why := paceOf(set, Options{Parts: 2}).whole; why != "" {
+		if why := parallelismOf(set, Options{Parts: 2}).whyNoShares; why != "" {
 			return why
 		}
 	}
@@ -119,13 +123,13 @@ type Phase struct {
 	// targets are the views and datasets that get rows, and schemas say what rows.
 	targets []*views.View
 	schemas map[*views.View]vector.Schema
-	// first holds the first thread's machine for each set, which was built to learn the schemas.
+	// first holds the first thread's machine for each set. It is built early, to learn the schemas.
 	first map[*logictable.Set]*machine
 
 	workers []*worker
 	// summaries has a set for each worker.
 	summaries []*summary.Set
-	ledger    *ledger
+	sequencer *sequencer
 	limits    limits
 	// misses is the memory in which the keys that are not found are counted.
 	misses *budget.Share
@@ -141,7 +145,7 @@ func (e *Extractor) Phase(stage *logictable.Stage) *Phase {
 		targets:   slices.Concat(stage.Views, e.program.Pass.Datasets),
 		schemas:   map[*views.View]vector.Schema{},
 		first:     map[*logictable.Set]*machine{},
-		ledger:    newLedger(e.rejects),
+		sequencer: newSequencer(e.rejects),
 		limits:    newLimits(),
 		misses:    budget.NewShare(e.options.Budget.Misses()),
 	}
@@ -165,9 +169,9 @@ func (p *Phase) settleSchemas() {
 	}
 	written := map[*views.View]bool{}
 	for _, set := range p.stage.Sets {
-		for _, site := range p.first[set].sites {
-			view := site.row.Write.To
-			for i, node := range site.values {
+		for _, write := range p.first[set].writes {
+			view := write.row.Write.To
+			for i, node := range write.values {
 				if column := &p.schemas[view][i]; !written[view] {
 					column.Dictionary = node.Column.Dictionary
 				} else if column.Dictionary != node.Column.Dictionary {
@@ -210,13 +214,13 @@ func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logi
 		defer l.close()
 		loads = append(loads, l)
 	}
-	known, pace := p.rejects.positions[rejectsName(set)], paceOf(set, p.options)
-	s := &scan{phase: p, set: set, ledger: p.ledger, events: true, threads: len(p.workers), newJob: func(thread int) *job {
+	known, parallel := p.rejects.positions[rejectsName(set)], parallelismOf(set, p.options)
+	s := &scan{phase: p, set: set, sequencer: p.sequencer, events: true, threads: len(p.workers), newJob: func(thread int) *job {
 		w, m := p.workers[thread], p.first[set]
 		if thread > 0 {
 			m = w.newMachine(set)
 		}
-		j := w.newEventsJob(m, pace)
+		j := w.newEventsJob(m, parallel)
 		if set.First != nil {
 			j.rejectedBefore = known
 		}
@@ -240,13 +244,13 @@ func (p *Phase) Scan(ctx context.Context, set *logictable.Set, inPassing []*logi
 // Finish ends the stream of every sink, once all the sets have run.
 func (p *Phase) Finish(ctx context.Context) error {
 	// Only the first worker reads a pipe whose exits keep state.
-	return errors.Join(closeExits(p.workers[0].sessions, endsWithStage), p.checkBooks(), p.finishSummaries(ctx), p.rejects.finish())
+	return errors.Join(closeExits(p.workers[0].sessions, endsWithStage), p.checkRowCounts(), p.finishSummaries(ctx), p.rejects.finish())
 }
 
 // finishSummaries writes what the threads' summaries still hold, in one last unit.
 func (p *Phase) finishSummaries(ctx context.Context) error {
 	first := p.workers[0]
-	if err := first.begin(p.ledger.waiting.Head()); err != nil {
+	if err := first.begin(p.sequencer.waiting.Head()); err != nil {
 		return err
 	}
 	if err := summary.Finish(ctx, p.summaries); err != nil {
@@ -257,4 +261,6 @@ func (p *Phase) finishSummaries(ctx context.Context) error {
 
 // Partition returns the index, among those of the stage's sets in turn, of the partition that a
 // unit was read from. The last unit, which holds summed rows, has none.
-func (p *Phase) Partition(unit vector.Unit) (index int, ok bool) { return p.ledger.partitionOf(unit) }
+func (p *Phase) Partition(unit vector.Unit) (index int, ok bool) {
+	return p.sequencer.partitionOf(unit)
+}

@@ -7,18 +7,18 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// A fan is an EACH row: it makes rows of the records that reach it, and runs a machine of its own on those.
+// A fan runs an EACH row: it fans each record out into several rows, as SQL's UNNEST does, and runs an inner machine on them.
 //
-// One record may make any number of rows, so they come in chunks, each of which is a batch to that machine.
-// A chunk cannot wait to be delivered until its records are known to stand. So the fans of a batch run last,
-// once the job has settled the faults of the other rows, and the job delivers each chunk before the next
-// (fan_delivery.go). If records can be rejected, each fan has also run beforehand, only to find its faults.
+// One record may make any number of rows, so the rows come in chunks, and each chunk is a batch to the inner machine.
+// A chunk must be delivered before the next overwrites it, yet a rejected record must deliver nothing. So the fans
+// of a batch run last, when the job knows which records the other rows have rejected (fan_delivery.go).
+// Under --max-rejects each fan also runs once beforehand, only to find the faults in its own rows.
 type fan struct {
 	*logictable.Each
-	// site is the row in the outer machine. Its first value is the count of rows, or the join that found them.
-	site         *site
+	// write is the EACH row in the outer machine. Its first value is the count of rows, or the join that found them.
+	write        *writePoint
 	outer, inner *machine
-	// among is the state of that join, and found that of the join which has one record in each row.
+	// among is the join that finds all of a record's matches. found is the inner machine's join, which has one match in each row.
 	among, found *join
 	// inherited are the inner machine's nodes that have their record's value.
 	inherited []inheritance
@@ -44,44 +44,44 @@ type fan struct {
 	causes map[int]cause
 	faults []fault
 
-	// cells are those of the pipes' readers beneath the fan. They had the values of before when the
-	// batch reached the row. A run that is not the first works on a copy of those, so that it leaves no trace.
-	cells        []*cell
-	before, copy []cellValue
+	// states are the cross-record state of the views that read a pipe beneath the fan. before holds their
+	// values when the batch reached the EACH row. A second run of a chunk works on copy, so that it changes nothing.
+	states       []*state
+	before, copy []stateValue
 
-	// deliveries hand on a chunk's rows, to the targets that get no others from this file.
+	// deliveries hand a chunk's rows to the targets that only this fan writes to.
 	deliveries []func() error
-	// woven is how many rows of the chunk have gone to the other targets.
-	woven int
+	// mixedRows is how many rows of the chunk have gone to the other targets: see deliverInOrder.
+	mixedRows int
 }
 
 func (m *machine) bindFan(s *step) {
 	f := &fan{Each: s.row.Each, outer: m, entries: &vector.Vector{Low: new([vector.Size]int64)}, causes: map[int]cause{}}
-	f.site = &site{row: s.row, machine: m, block: s.block, values: []*compute.Node{s.node}, fan: f}
+	f.write = &writePoint{row: s.row, machine: m, block: s.block, values: []*compute.Node{s.node}, fan: f}
 	for _, e := range f.Inherited {
-		f.site.values = append(f.site.values, m.graph.Node(e))
+		f.write.values = append(f.write.values, m.graph.Node(e))
 	}
 	if f.Join != nil {
 		f.among = m.joins[f.Join.Among.ID]
-		f.found = &join{table: f.among.table, flaws: f.among.flaws}
+		f.found = &join{table: f.among.table, badValues: f.among.badValues}
 	}
 	f.inner = m.worker.newMachineIn(f.Set, f, true)
 	for set := range f.Set.WithPipes() {
-		for key, cell := range m.worker.cells {
+		for key, state := range m.worker.states {
 			if key.set == set {
-				f.cells = append(f.cells, cell)
-				f.before, f.copy = append(f.before, cell.blank()), append(f.copy, cell.blank())
+				f.states = append(f.states, state)
+				f.before, f.copy = append(f.before, state.blank()), append(f.copy, state.blank())
 			}
 		}
 	}
-	s.site = f.site
-	m.sites = append(m.sites, f.inner.sites...)
-	m.fans, m.exits = append(m.fans, f), append(m.exits, f.site)
+	s.write = f.write
+	m.writes = append(m.writes, f.inner.writes...)
+	m.fans, m.writesAndFans = append(m.fans, f), append(m.writesAndFans, f.write)
 }
 
 // reach is what the row does when the outer machine comes to it.
 func (f *fan) reach() {
-	for i, c := range f.cells {
+	for i, c := range f.states {
 		f.before[i].copyFrom(c.now)
 	}
 	f.failed = vector.Mask{}
@@ -110,19 +110,19 @@ func (f *fan) check(again bool) {
 
 // rewind goes back to before the first chunk.
 func (f *fan) rewind() {
-	f.waiting, f.made, f.origin, f.woven = nil, 0, f.origin[:0], 0
+	f.waiting, f.made, f.origin, f.mixedRows = nil, 0, f.origin[:0], 0
 	f.rewoundAt = f.chunk
-	if rows := f.site.selected(); rows != nil {
+	if rows := f.write.selected(); rows != nil {
 		f.waiting = rows.Rows(&f.room)
 	}
-	for i := range f.cells {
+	for i := range f.states {
 		f.copy[i].copyFrom(f.before[i])
 	}
 }
 
-// next runs the inner machine on the next chunk, and reports whether there was one. Again says that the chunk may have run before.
+// next runs the inner machine on the next chunk, and reports whether there was a chunk. Again says that the chunk may have run before.
 func (f *fan) next(again bool) bool {
-	f.origin, f.woven, f.records = f.origin[:0], 0, vector.Mask{}
+	f.origin, f.mixedRows, f.records = f.origin[:0], 0, vector.Mask{}
 	if f.Join != nil {
 		f.takeFound()
 	} else {
@@ -132,8 +132,8 @@ func (f *fan) next(again bool) bool {
 		return false
 	}
 	if again {
-		f.swapCells()
-		defer f.swapCells()
+		f.swapStates()
+		defer f.swapStates()
 	}
 	f.chunk++
 	f.live = vector.FirstMask(len(f.origin))
@@ -144,15 +144,15 @@ func (f *fan) next(again bool) bool {
 	return true
 }
 
-func (f *fan) swapCells() {
-	for i, c := range f.cells {
+func (f *fan) swapStates() {
+	for i, c := range f.states {
 		c.now, f.copy[i] = f.copy[i], c.now
 	}
 }
 
 // takeEntries fills a chunk with as many rows for each record as its count says.
 func (f *fan) takeEntries() {
-	counts, size := f.site.values[0].Vector.Low, f.outer.worker.chunkSize
+	counts, size := f.write.values[0].Vector.Low, f.outer.worker.chunkSize
 	for len(f.waiting) > 0 && len(f.origin) < size {
 		record := f.waiting[0]
 		for ; f.made < counts[record] && len(f.origin) < size; f.made++ {
@@ -166,7 +166,7 @@ func (f *fan) takeEntries() {
 	}
 }
 
-// takeFound fills a chunk with a row for each record that the join has found, or one with a hit of 0.
+// takeFound fills a chunk with a row for each match of the join. A record with no match gets one row, whose hit is 0.
 func (f *fan) takeFound() {
 	f.found.table = f.among.table
 	size := f.outer.worker.chunkSize

@@ -8,7 +8,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// What belongs to a record counts once, however many of its rows come to it, and wherever their chunks end.
+// A lookup or a fault that belongs to a record, and not to one of the rows that a fan makes of it,
+// counts once for that record. This file keeps those counts right across rows and chunks.
 
 // faultKey is a kind of fault, whichever machine has found it.
 type faultKey struct {
@@ -37,13 +38,13 @@ func (f *fault) oncePerRecord(rows *vector.Mask) (*machine, *vector.Mask) {
 type joinUser struct {
 	view  *views.View
 	tally *viewTally
-	// In one batch, needed are the records for which the view has, and made those for which no view before it has so far.
+	// In that batch, the view has needed the join for the records in needed. It was the first view to need it for those in made.
 	batch        uint64
 	needed, made vector.Mask
 }
 
-// countSharedJoin counts a row of such a join. The first view that needs it for a record has
-// performed it, and the others reuse it. Fans run last, so the first may be the last to count.
+// countSharedJoin counts a row of a join that fans inherit. The first view that needs the join for a record has
+// performed it, and the others reuse it. Fans run last, so the first view may be counted last, and correct the others' counts.
 func (m *machine) countSharedJoin(s *step) {
 	records, j := *s.block.rows, s.join
 	if s.effect == logictable.Reuses {

@@ -13,15 +13,15 @@ func (j *job) deliverFans(ctx context.Context, m *machine) error {
 	for _, f := range m.fans {
 		f.rewind()
 	}
-	if len(j.woven) == 0 {
+	if len(j.mixed) == 0 {
 		return j.drain(ctx, m)
 	}
 	for row := range m.worker.at.count {
-		if err := j.weave(ctx, m, row); err != nil {
+		if err := j.deliverInOrder(ctx, m, row); err != nil {
 			return err
 		}
 	}
-	return j.flushWoven()
+	return j.flushMixed()
 }
 
 // drain delivers all the chunks of a machine's fans, one fan after another.
@@ -78,18 +78,18 @@ func (f *fan) trackFound() {
 	}
 }
 
-// weave is drain for a job with woven targets, which get the rows of a fan and others too. Those
-// must arrive in the order that a record at a time would write them, so weave follows one row of
-// a machine to every write that it reached, and into the chunks of each fan as far as they are its own.
-func (j *job) weave(ctx context.Context, m *machine, row int) error {
-	for _, s := range m.exits {
+// deliverInOrder replaces drain when some target is mixed: it gets rows from beneath a fan, and from elsewhere too.
+// Those rows must arrive in the order in which a record-at-a-time engine would write them. So deliverInOrder follows one
+// row of a machine to every write that it reached, and into each fan's chunks for as long as their rows come from it.
+func (j *job) deliverInOrder(ctx context.Context, m *machine, row int) error {
+	for _, s := range m.writesAndFans {
 		var err error
 		switch rows := s.selected(); {
 		case rows == nil || !rows.Has(row):
 		case s.fan != nil:
-			err = j.weaveFan(ctx, s.fan, row)
-		case s.woven != nil:
-			err = s.woven.add(s.index, row)
+			err = j.deliverFanInOrder(ctx, s.fan, row)
+		case s.mixed != nil:
+			err = s.mixed.add(s.index, row)
 		}
 		if err != nil {
 			return err
@@ -98,29 +98,29 @@ func (j *job) weave(ctx context.Context, m *machine, row int) error {
 	return nil
 }
 
-func (j *job) weaveFan(ctx context.Context, f *fan, record int) error {
+func (j *job) deliverFanInOrder(ctx context.Context, f *fan, record int) error {
 	for {
-		if f.woven == len(f.origin) && len(f.waiting) > 0 {
-			// The rows that have been woven so far may lie in the chunk that the next replaces.
-			if err := j.flushWoven(); err != nil {
+		if f.mixedRows == len(f.origin) && len(f.waiting) > 0 {
+			// The rows that are queued may lie in the chunk that is about to be overwritten.
+			if err := j.flushMixed(); err != nil {
 				return err
 			}
 			if err := j.deliverChunk(ctx, f); err != nil {
 				return err
 			}
 		}
-		if f.woven == len(f.origin) || int(f.origin[f.woven]) != record {
+		if f.mixedRows == len(f.origin) || int(f.origin[f.mixedRows]) != record {
 			return nil
 		}
-		f.woven++
-		if err := j.weave(ctx, f.inner, f.woven-1); err != nil {
+		f.mixedRows++
+		if err := j.deliverInOrder(ctx, f.inner, f.mixedRows-1); err != nil {
 			return err
 		}
 	}
 }
 
-func (j *job) flushWoven() error {
-	for _, d := range j.woven {
+func (j *job) flushMixed() error {
+	for _, d := range j.mixed {
 		if err := d.flush(); err != nil {
 			return err
 		}

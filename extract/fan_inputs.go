@@ -10,8 +10,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// The machine of a fan works out a row's values from the same inputs as any other. This file gives it those:
-// what is read, remembered or searched for once for a record is taken from the outer machine, through the origins.
+// A fan's inner machine works out expressions as any machine does. This file supplies their inputs. A field, a prior or
+// carried value, or a lookup belongs to the record, so each row inherits it from the outer machine, through fan.origin.
 
 // inheritance is a node of a fan's machine, and the node of the same expression in the outer machine.
 type inheritance struct{ inner, outer *compute.Node }
@@ -48,7 +48,7 @@ func (f *fan) inherit() {
 // inheritFaults gives the rows the faults that their records have in carried and prior values.
 func (f *fan) inheritFaults() {
 	for _, n := range f.inherited {
-		if !remembers(n.inner.Expr) {
+		if !looksBack(n.inner.Expr) {
 			continue
 		}
 		if failing := n.outer.Failing(&f.records); failing.Any() {
@@ -57,7 +57,7 @@ func (f *fan) inheritFaults() {
 	}
 }
 
-// inheritedCause says why a row has such a fault.
+// inheritedCause explains a fault that a row has inherited from its record.
 func (f *fan) inheritedCause(e *views.Expr, row int) cause {
 	var record vector.Mask
 	record.Set(int(f.origin[row]))
@@ -70,7 +70,7 @@ func (f *fan) inheritJoin(j *join, e *views.Expr) func(*vector.Mask) vector.Mask
 	found := f.outer.graph.Node(e)
 	j.outer = f.outer.joins[e.JoinID]
 	j.outer.inherited = true
-	j.table, j.tally, j.flaws = j.outer.table, j.outer.tally, j.outer.flaws
+	j.table, j.tally, j.badValues = j.outer.table, j.outer.tally, j.outer.badValues
 	return func(rows *vector.Mask) vector.Mask {
 		found.Need(new(f.origins(rows)))
 		j.table = j.outer.table // which a merge changes with each batch
@@ -84,7 +84,7 @@ func (f *fan) inheritJoin(j *join, e *views.Expr) func(*vector.Mask) vector.Mask
 // bindFound binds the condition that a row has a record of the lookup. The guard and the keys are worked out only for the message of a failure.
 func (f *fan) bindFound(n, guard *compute.Node, parts []*compute.Node) {
 	n.Run = func(rows *vector.Mask) {
-		missed := f.rowsOf(new(f.records.Without(&f.site.values[0].Holds)))
+		missed := f.rowsOf(new(f.records.Without(&f.write.values[0].Holds)))
 		n.Holds.Add(new(rows.Without(&missed)))
 		missed.Keep(rows)
 		guard.Need(rows)

@@ -14,7 +14,7 @@ type fault struct {
 	machine *machine
 }
 
-// faults appends those of this batch, causes before their effects.
+// faults appends the faults of this batch, causes before their effects.
 func (m *machine) faults(all []fault) []fault {
 	if m.graph.Faulty() {
 		for _, b := range m.visited {
@@ -42,7 +42,7 @@ func (m *machine) usedFaults(all []fault) []fault {
 	return all
 }
 
-// failing returns the rows that cannot stand: for one of the machine's faults, or for one that a check of its fans has found.
+// failing returns the rows with a fatal fault: one of those given, or one that a check of the machine's fans has found.
 func (m *machine) failing(faults []fault) (rows vector.Mask) {
 	for i := range faults {
 		if faults[i].Policy == views.Fail {
@@ -50,24 +50,24 @@ func (m *machine) failing(faults []fault) (rows vector.Mask) {
 		}
 	}
 	for _, f := range m.fans {
-		if f.site.selected() != nil {
+		if f.write.selected() != nil {
 			rows.Add(&f.failed)
 		}
 	}
 	return rows
 }
 
-// cause is why a record cannot stand.
+// cause is why a record is rejected.
 type cause struct {
 	err        *control.DataError
 	unreadable bool
 }
 
-// cause says why one of the failing rows does. A fault in the record's own bytes comes before any other.
+// cause explains one of the failing rows. A fault in the record's own bytes comes before any other.
 func (m *machine) cause(faults []fault, row int) cause {
 	first := firstCause(faults, row)
 	for _, f := range m.fans {
-		if f.site.selected() != nil && f.failed.Has(row) && (first.err == nil || !first.unreadable && f.causes[row].unreadable) {
+		if f.write.selected() != nil && f.failed.Has(row) && (first.err == nil || !first.unreadable && f.causes[row].unreadable) {
 			first = f.causes[row]
 		}
 	}
@@ -85,7 +85,7 @@ func firstCause(faults []fault, row int) cause {
 	switch {
 	case first == nil:
 		return cause{}
-	case first.machine.fan != nil && remembers(first.Node.Expr):
+	case first.machine.fan != nil && looksBack(first.Node.Expr):
 		return first.machine.fan.inheritedCause(first.Node.Expr, row)
 	}
 	return cause{first.dataError(row), first.unreadable()}
@@ -94,8 +94,8 @@ func firstCause(faults []fault, row int) cause {
 // nodes returns the values that a row uses.
 func (s *step) nodes() []*compute.Node {
 	switch {
-	case s.site != nil:
-		return s.site.values
+	case s.write != nil:
+		return s.write.values
 	case s.node == nil || s.effect == logictable.Reuses:
 		return nil
 	}

@@ -9,24 +9,24 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// A job is one thread's part in reading a file: a machine, and what becomes of its writes.
+// A job is one thread's part in reading a file: a machine, and the code that hands on the machine's writes.
 type job struct {
 	machine *machine
 	begin   func(vector.Unit) error
-	// deliver hands on the writes of a batch, once it is known which records stand.
-	deliver func() error
-	end     func() error
-	pace    pace
-	// events is false if the job loads a table: nothing is then traced, rejected or counted for a view, and flaws is set.
-	events bool
-	flaws  *flaws
-	// mostRejects records may be set aside, besides those that were in an earlier stage.
-	mostRejects    int64
+	// deliver hands on the writes of a batch, once the rejected records are known.
+	deliver     func() error
+	end         func() error
+	parallelism parallelism
+	// events is false if the job loads a table. Nothing is then traced, rejected or counted for a view, and badValues is set.
+	events    bool
+	badValues *badValues
+	// maxRejects records may be set aside. rejectedBefore are those that an earlier stage set aside.
+	maxRejects     int64
 	rejectedBefore []logictable.Position
 	// loads are the jobs that load tables from the same batches.
 	loads []*job
-	// woven are the deliveries whose sites do not all run on the same rows: some lie beneath a fan, and others not beneath that one.
-	woven []*delivery
+	// mixed are the deliveries whose writes do not all lie beneath the same fan.
+	mixed []*delivery
 	// faults is room for those of a batch.
 	faults []fault
 }
@@ -45,31 +45,31 @@ func (j *job) neededInputs() []bool {
 	return needed
 }
 
-func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema, flaws *flaws) *job {
-	d := newDelivery(m.sites, schema, outlet{writer: writer, book: new(book)})
-	return &job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End, pace: paceOf(m.set, m.worker.phase.options), flaws: flaws}
+func newLoadJob(m *machine, writer vector.Writer, schema vector.Schema, bad *badValues) *job {
+	d := newDelivery(m.writes, schema, destination{writer: writer, totals: new(controlTotals)})
+	return &job{machine: m, begin: writer.Begin, deliver: d.write, end: writer.End, parallelism: parallelismOf(m.set, m.worker.phase.options), badValues: bad}
 }
 
-func (w *worker) newEventsJob(m *machine, pace pace) *job {
+func (w *worker) newEventsJob(m *machine, parallel parallelism) *job {
 	w.summaries.BeginSource(m.set)
-	sitesOf := map[*views.View][]*site{}
-	for _, s := range m.sites {
-		sitesOf[s.row.Write.To] = append(sitesOf[s.row.Write.To], s)
+	writesTo := map[*views.View][]*writePoint{}
+	for _, s := range m.writes {
+		writesTo[s.row.Write.To] = append(writesTo[s.row.Write.To], s)
 	}
 	var deliveries []func() error
-	var woven []*delivery
+	var mixed []*delivery
 	for _, view := range w.phase.targets {
-		out, sites := w.outlets[view], sitesOf[view]
-		if out.writer == nil || sites == nil {
+		out, writes := w.destinations[view], writesTo[view]
+		if out.writer == nil || writes == nil {
 			continue
 		}
-		d := newDelivery(sites, w.phase.schemas[view], out)
-		switch fan := sites[0].machine.within; {
-		case slices.ContainsFunc(sites, func(s *site) bool { return s.machine.within != fan }):
-			woven = append(woven, d)
+		d := newDelivery(writes, w.phase.schemas[view], out)
+		switch fan := writes[0].machine.within; {
+		case slices.ContainsFunc(writes, func(s *writePoint) bool { return s.machine.within != fan }):
+			mixed = append(mixed, d)
 			w.sumMerged(d)
-			for i, s := range sites {
-				s.woven, s.index = d, i
+			for i, s := range writes {
+				s.mixed, s.index = d, i
 			}
 		case fan != nil:
 			fan.deliveries = append(fan.deliveries, w.deliverer(view, d))
@@ -91,10 +91,10 @@ func (w *worker) newEventsJob(m *machine, pace pace) *job {
 		}
 		return w.end()
 	}
-	return &job{machine: m, begin: w.begin, deliver: deliver, woven: woven, end: end, pace: pace, events: true, mostRejects: w.phase.options.MaxRejects}
+	return &job{machine: m, begin: w.begin, deliver: deliver, mixed: mixed, end: end, parallelism: parallel, events: true, maxRejects: w.phase.options.MaxRejects}
 }
 
-// sumMerged has the rows that a delivery merges summed first, if its target's are.
+// sumMerged sends a delivery's merged rows through the target's summary, if it has one.
 func (w *worker) sumMerged(d *delivery) {
 	if d.table == nil {
 		return
@@ -106,25 +106,25 @@ func (w *worker) sumMerged(d *delivery) {
 	}
 }
 
-// deliverer returns what hands a batch's rows from some sites to their target: to its sink, or to be summed first.
+// deliverer returns the function that hands a batch's rows to their target: to its sink, or to be summed first.
 func (w *worker) deliverer(view *views.View, d *delivery) func() error {
-	out, sites := d.outlet, d.sites
+	out, writes := d.destination, d.writes
 	switch {
 	case out.table == nil:
 		return d.write
-	case len(sites) > 2 || len(sites) > 1 && view.Ordered():
-		// Each site would keep groups of its own, which costs more than copying its rows.
+	case len(writes) > 2 || len(writes) > 1 && view.Ordered():
+		// Each write would keep groups of its own, which costs more than copying its rows.
 		w.sumMerged(d)
 		return d.interleave
 	}
-	summed := make([]*summary.Site, len(sites))
-	for i := range sites {
+	summed := make([]*summary.Input, len(writes))
+	for i := range writes {
 		summed[i] = out.table.Bind(d.columns[i])
-		summed[i].Witness = func(rows vector.Rows) { out.book.enter(sites[i], d.columns[i], rows, w.sums) }
+		summed[i].Witness = func(rows vector.Rows) { out.totals.add(writes[i], d.columns[i], rows, w.sums) }
 	}
 	// The rows are only queued here. Commit sums those of all views together, so that a shared key is coded once.
 	return func() error {
-		for i, s := range sites {
+		for i, s := range writes {
 			if rows := s.selected(); rows != nil {
 				summed[i].Select(rows)
 			}

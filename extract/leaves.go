@@ -30,7 +30,7 @@ func (m *machine) bindLeaf(n *compute.Node) {
 	case views.OpLookup:
 		m.bindLookup(n)
 	default:
-		m.bindRecollection(n)
+		m.bindLookback(n)
 	}
 }
 

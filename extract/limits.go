@@ -5,7 +5,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// limited reports whether a row is a write that counts towards an extract limit. That of a token does not.
+// limited reports whether a row is a write that counts towards an extract limit. A write of a token does not.
 func limited(row *logictable.Row) bool {
 	w := row.Write
 	return w != nil && w.Counted && row.View != nil && row.View.ExtractLimit > 0 && (w.Pipe == nil || !w.Pipe.File.Token)

@@ -14,10 +14,10 @@ import (
 // join is the state of one join in the current batch.
 type join struct {
 	// A merger, or a fetcher from a table on disk, changes the table with each batch.
-	table  *reference.Table
-	flaws  *flaws
-	prober *reference.Prober
-	keys   []*vector.Vector
+	table     *reference.Table
+	badValues *badValues
+	prober    *reference.Prober
+	keys      []*vector.Vector
 	// asOf is the date that a dated join seeks.
 	asOf *compute.Node
 	// hits holds the table's row for each record, or 0.
@@ -25,22 +25,22 @@ type join struct {
 	tally *joinTally
 	// lookups are the nodes that read the records found.
 	lookups []*compute.Node
-	// node is the condition that the join finds a record. outer is set if the machine around a fan's makes the join for it.
+	// node is the condition that the join finds a record. Beneath a fan, outer is the join that is made once for the whole record.
 	node  *compute.Node
 	outer *join
-	// inherited is set if the join is the outer of another. Its users then count it.
+	// inherited is set if the join is the outer of another. It is then counted through users.
 	inherited bool
 	users     []*joinUser
 
 	batch uint64
-	// made is the records for which some view has searched, and asked those that view has needed.
+	// made is the records for which some view has searched. asked is those for which view, the latest to run, has needed the join.
 	made, asked vector.Mask
 	view        *views.View
 	// missed is the records for which the latest search found nothing.
 	missed vector.Mask
 }
 
-// position returns that of the reference record found for a row. The table must keep positions.
+// position returns the position of the reference record that a row found. The table must keep positions.
 func (j *join) position(row int) logictable.Position {
 	return logictable.Position(j.table.Position(j.hits[row]))
 }
@@ -50,7 +50,7 @@ func (m *machine) bindJoin(n *compute.Node) {
 	compiled := m.worker.phase.program.Joins[n.Expr.JoinID-1]
 	j := &join{node: n}
 	if loaded := m.worker.phase.loadedTable(compiled.Table); loaded != nil {
-		j.table, j.flaws = loaded.table, loaded.flaws
+		j.table, j.badValues = loaded.table, loaded.badValues
 	}
 	m.joins[compiled.ID] = j
 	var args []*compute.Node
@@ -125,7 +125,7 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 	}
 }
 
-// bindFetch takes a join's table, which is on disk, and returns what gives it one with the records for the current batch.
+// bindFetch binds a join whose table is on disk. The function that it returns reads the current batch's records into a small table.
 func (m *machine) bindFetch(j *join, table *logictable.Table, guard *compute.Node, keys []*compute.Node) func() {
 	w, fetcher, fetched := m.worker, j.table.NewFetcher(), uint64(0)
 	w.searchSize, j.table = min(w.searchSize, j.table.BatchSize()), nil
@@ -185,7 +185,7 @@ func (m *machine) bindLookup(n *compute.Node) {
 	}
 	n.Run = func(rows *vector.Mask) {
 		gather(m.graph.Rows(rows))
-		j.checkFlaws(n, rows)
+		j.checkBadValues(n, rows)
 		// A record's other values are in the cache now, and will not be a few views later.
 		for _, other := range j.lookups {
 			other.Anticipate()

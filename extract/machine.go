@@ -21,14 +21,14 @@ type machine struct {
 	blocks []*block
 	// claimed is the set's Claimed, if it has one.
 	claimed *compute.Node
-	// sites are the writes to views, those of piped machines and of fans included, in the order that they run.
-	sites []*site
+	// writes are the writes to views, in the order that they run. They include those of piped machines and of fans.
+	writes []*writePoint
 	// pipes are the machine's own writes to pipes.
-	pipes []*site
-	// fans are the EACH rows, and exits those and the writes to views, in the order that they run. Both include
-	// those of piped machines, whose rows are this machine's too, but nothing beneath a fan.
-	fans  []*fan
-	exits []*site
+	pipes []*writePoint
+	// fans are the EACH rows. writesAndFans has them and the writes to views, in the order that they run. Both lists
+	// include the rows of piped machines, which run on this machine's batch, but nothing beneath a fan.
+	fans          []*fan
+	writesAndFans []*writePoint
 	// within is the fan whose chunks are the machine's batches, if any. fan is the same, unless the machine reads a pipe.
 	within, fan *fan
 	joins       map[int]*join
@@ -37,10 +37,10 @@ type machine struct {
 	mergers []*merger
 	// subjects remembers what the control report calls the nodes that had events.
 	subjects map[*compute.Node]string
-	// recollections are the values kept from record to record.
-	recollections []*recollection
-	// carriers follow the headers of those that are carried, each after the ones that it is under.
-	carriers []*carrier
+	// lookbacks are the nodes whose values come from earlier records.
+	lookbacks []*lookback
+	// trackers follow the headers of the carried values, outer headers first.
+	trackers []*headerTracker
 
 	// batch is the latest that the machine has run, as clock counts them: the worker's, or its fan's.
 	batch uint64
@@ -53,7 +53,7 @@ type machine struct {
 	counted map[faultKey]vector.Mask
 	// visited lists the blocks that some record of this batch reached.
 	visited []*block
-	// selections is room for those of the blocks, and this batch has taken so many. none stays empty.
+	// selections is a pool of masks for the blocks. This batch has used the first taken of them. none stays empty.
 	selections []*vector.Mask
 	taken      int
 	none       vector.Mask
@@ -88,11 +88,11 @@ type step struct {
 	join *join
 	// reused is the records whose join this view first took over at this row.
 	reused *vector.Mask
-	site   *site
+	write  *writePoint
 	call   *call
 }
 
-// run takes the batch that has begun through every row. It changes nothing outside the machine but its memory of earlier records.
+// run takes the batch that has begun through every row. Outside the machine it changes only the cross-record state.
 func (m *machine) run(live *vector.Mask) {
 	stopped := m.worker.phase.limits.reached
 	if m.claimed != nil {
@@ -113,7 +113,7 @@ func (m *machine) run(live *vector.Mask) {
 		}
 		m.send(onward, b.next)
 	}
-	m.remember()
+	m.saveStates()
 }
 
 // begin starts a batch, whose inputs are in place.
@@ -125,7 +125,7 @@ func (m *machine) begin(live *vector.Mask) {
 	m.live = *live
 	clear(m.counted)
 	m.graph.Begin(live)
-	for _, r := range m.recollections {
+	for _, r := range m.lookbacks {
 		r.begin(m.worker, live)
 	}
 }
@@ -216,18 +216,18 @@ func (m *machine) execute(s *step, rows *vector.Mask) *vector.Mask {
 		s.node.Need(rows)
 	case logictable.FansOut:
 		m.worker.caller = s.caller()
-		for _, node := range s.site.values {
+		for _, node := range s.write.values {
 			node.Need(rows)
 		}
-		s.site.fan.reach()
+		s.write.fan.reach()
 	case logictable.Writes:
-		for _, node := range s.site.values {
+		for _, node := range s.write.values {
 			node.Need(rows)
 		}
-		if piped := s.site.piped; piped != nil {
+		if piped := s.write.piped; piped != nil {
 			for i, input := range piped.inputs {
 				if input != nil {
-					*input = *s.site.values[i].Vector
+					*input = *s.write.values[i].Vector
 				}
 			}
 			piped.begin(rows)
@@ -264,8 +264,8 @@ func (m *machine) each(visit func(*machine, *step)) {
 	for _, b := range m.visited {
 		for _, s := range b.steps {
 			visit(m, s)
-			if s.site != nil && s.site.piped != nil {
-				s.site.piped.each(visit)
+			if s.write != nil && s.write.piped != nil {
+				s.write.piped.each(visit)
 			}
 		}
 	}

@@ -47,8 +47,8 @@ func footprintOf(set *logictable.Set, known map[*logictable.Set]footprint) footp
 	return f
 }
 
-// fitted cuts the threads and the batch size down to what the memory has room for, which changes no result.
-func (o Options) fitted(program *logictable.Program) (Options, error) {
+// withinMemory cuts the threads and the batch size down to what --memory has room for. That changes no result.
+func (o Options) withinMemory(program *logictable.Program) (Options, error) {
 	var all footprint
 	known := map[*logictable.Set]footprint{}
 	for _, set := range program.Sets {

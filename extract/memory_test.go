@@ -26,7 +26,7 @@ func TestOnlyWideTextCutsTheBatch(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := Options{Threads: 4, Budget: budget.New(64 << 20), BatchSize: vector.Size}.fitted(program)
+		got, err := Options{Threads: 4, Budget: budget.New(64 << 20), BatchSize: vector.Size}.withinMemory(program)
 		if err != nil || got.Threads != 4 || cut && got.BatchSize*1_000_000 > 32<<20 || !cut && got.BatchSize != vector.Size {
 			t.Errorf("%s: %d threads, batches of %d, %v", file, got.Threads, got.BatchSize, err)
 		}

@@ -3,7 +3,9 @@ package extract
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/compute"
 	"github.com/onepass/onepass/control"
@@ -12,6 +14,8 @@ import (
 	"github.com/onepass/onepass/records"
 	"github.com/onepass/onepass/records/rowstore"
 	"github.com/onepass/onepass/vector"
+	"github.com/onepass/onepass/vector/keys"
+	"github.com/onepass/onepass/views"
 )
 
 // merger reads a sorted reference file alongside one partition of sorted events.
@@ -48,10 +52,10 @@ func newMerger(events *worker, j *join, compiled *logictable.Join, guard *comput
 	g := &merger{join: j, compiled: compiled, guard: guard, keys: keys}
 	p := events.phase
 	m := newWorker(p, events.shared).newMachine(compiled.Table.Set)
-	g.schema = m.sites[0].schema()
-	g.spec, j.flaws = p.specOf(compiled.Table, g.schema), newFlaws(compiled.Table)
+	g.schema = m.writes[0].schema()
+	g.spec, j.badValues = p.specOf(compiled.Table, g.schema), newBadValues(compiled.Table)
 	g.spec.Positions = true
-	g.reference = newLoadJob(m, g, g.schema, j.flaws)
+	g.reference = newLoadJob(m, g, g.schema, j.badValues)
 	g.lastEvent.Schema, g.lastReference.Schema, g.held.Schema = g.spec.Keys, g.spec.Keys, g.schema
 	return g
 }
@@ -104,7 +108,7 @@ func (g *merger) read(ctx context.Context) (bool, error) {
 			return false, err
 		}
 		if batch != nil {
-			return true, g.reference.runBatch(ctx, batch, new(outcome))
+			return true, g.reference.runBatch(ctx, batch, new(unitResult))
 		}
 		g.inUnit = false
 	}
@@ -116,14 +120,14 @@ func (g *merger) finish(ctx context.Context) (err error) {
 		more, err = g.read(ctx)
 	}
 	m := g.reference.machine
-	ledger := m.worker.phase.ledger
+	sequencer := m.worker.phase.sequencer
 	for _, count := range g.input.Counts() {
 		if m.set.File.View == nil {
-			ledger.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes, Titles: count.Titles, Skipped: count.Skipped, AbsentKeys: count.AbsentKeys})
+			sequencer.addReference(control.Source{Name: count.Name, Path: count.Path, Records: count.Records, Bytes: count.Bytes, Titles: count.Titles, Skipped: count.Skipped, AbsentKeys: count.AbsentKeys})
 		}
 	}
 	if err == nil {
-		ledger.addMerged(g.compiled.Table, mergedCounts{m.worker.tally.events, g.repeats.count})
+		sequencer.addMerged(g.compiled.Table, mergedCounts{m.worker.tally.events, g.repeats.count})
 	}
 	return err
 }
@@ -201,4 +205,105 @@ func (g *merger) choose(ctx context.Context, w vector.Writer, events []*vector.V
 		}
 	}
 	return nil
+}
+
+// keyAt is a key: one row of some vectors.
+type keyAt struct {
+	columns []*vector.Vector
+	row     int
+}
+
+// firstKey returns the first row held; its columns are nil if there is none.
+func firstKey(held *rowstore.Buffer) keyAt {
+	if held.Rows == 0 {
+		return keyAt{}
+	}
+	return keyAt{held.Batches[0].Columns, 0}
+}
+
+func (g *merger) order(a, b keyAt) int {
+	for i := range g.spec.Keys {
+		t, x, y, order := &g.spec.Keys[i].Type, a.columns[i], b.columns[i], 0
+		if t.Spanned() {
+			order = keys.Compare(t, x.Bytes(a.row), y.Bytes(b.row))
+		} else {
+			order = x.Int(a.row).Cmp(y.Int(b.row))
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func (g *merger) show(key keyAt) string {
+	var parts []string
+	for i, column := range g.spec.Keys {
+		parts = append(parts, key.columns[i].Show(column.Type, key.row))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// checkOrder refuses rows whose keys descend, and holds the last key.
+func (g *merger) checkOrder(last *rowstore.Buffer, columns []*vector.Vector, rows vector.Rows, at place) error {
+	before := firstKey(last)
+	for _, row := range rows {
+		key := keyAt{columns, int(row)}
+		if before.columns != nil && g.order(before, key) > 0 {
+			return &control.DataError{Path: at.path, Record: at.record + int64(row), Reason: fmt.Sprintf(
+				"lookup %s merges sorted files, but the key %s comes after %s: sort the file on the key (for one sorted on a mainframe, say `collation: ebcdic`), or leave out `merge`",
+				g.compiled.Lookup, g.show(key), g.show(before))}
+		}
+		before = key
+	}
+	if len(rows) > 0 {
+		last.Reset()
+		last.Add(&vector.Batch{Rows: rows[len(rows)-1:], Columns: columns})
+	}
+	return nil
+}
+
+// repeats counts the records of a merged reference file that have the key and the start of an earlier one.
+type repeats struct {
+	count int64
+	// starts are those of the records so far that have the current key.
+	starts map[string]bool
+}
+
+// countRepeats takes the reference's next rows, before lastReference moves on to them.
+func (g *merger) countRepeats(columns []*vector.Vector, rows vector.Rows) {
+	if g.spec.Duplicates != views.FirstDuplicate && g.spec.Duplicates != views.LastDuplicate {
+		return
+	}
+	if g.repeats.starts == nil {
+		g.repeats.starts = map[string]bool{}
+	}
+	before := firstKey(&g.lastReference)
+	for _, row := range rows {
+		key := keyAt{columns, int(row)}
+		if before.columns == nil || g.order(before, key) != 0 {
+			clear(g.repeats.starts)
+		}
+		start := g.startOf(key)
+		if g.repeats.starts[start] {
+			g.repeats.count++
+		}
+		g.repeats.starts[start], before = true, key
+	}
+}
+
+// startOf spells the first bound of a record's dates, and of its range, where it has them.
+func (g *merger) startOf(record keyAt) string {
+	var parts []string
+	column := len(g.spec.Keys)
+	for _, bounds := range [][2]bool{{g.spec.DateFrom, g.spec.DateTo}, {g.spec.RangeFrom, g.spec.RangeTo}} {
+		if bounds[0] || bounds[1] {
+			parts = append(parts, record.columns[column].Show(g.schema[column].Type, record.row))
+			column++
+		}
+		if bounds[0] && bounds[1] {
+			column++
+		}
+	}
+	return strings.Join(parts, " ")
 }

@@ -38,7 +38,7 @@ type rejects struct {
 	stage       store.Stage
 	first       []control.DataError
 	positions   Rejected
-	// late are those that a later reading of a file has found, or that an exit with state has seen. They are not written.
+	// late are the rejects that make the run start again (rereads.go). They are not written.
 	late []reject
 
 	names            map[string]bool
@@ -53,7 +53,7 @@ type rejectsFile struct {
 	lines  int64
 }
 
-func (r *rejects) add(source *control.Source, o *outcome) error {
+func (r *rejects) add(source *control.Source, o *unitResult) error {
 	for _, rejected := range o.rejects {
 		r.count++
 		if r.count > r.most {
@@ -92,7 +92,7 @@ func (r *rejects) write(raw []byte, reason string) {
 	_, _ = fmt.Fprintln(r.reasons, reason)
 }
 
-func (r *rejects) start(path string, o *outcome) (err error) {
+func (r *rejects) start(path string, o *unitResult) (err error) {
 	if err := r.finish(); err != nil {
 		return err
 	}

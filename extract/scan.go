@@ -13,9 +13,9 @@ import (
 
 // scan is one reading of a set's file.
 type scan struct {
-	phase  *Phase
-	set    *logictable.Set
-	ledger *ledger
+	phase     *Phase
+	set       *logictable.Set
+	sequencer *sequencer
 	// events is false for a scan that only loads a table, whose lookup is then named.
 	events bool
 	lookup string
@@ -23,34 +23,34 @@ type scan struct {
 	threads int
 	newJob  func(thread int) *job
 
-	// firstSource is the index, in the ledger, of the file's first partition.
+	// firstSource is the index, in the sequencer, of the file's first partition.
 	firstSource int
 	// limited lists the write rows that have an extract limit.
 	limited []*logictable.Row
-	// outlasting is the context of what goes on after the scan.
-	outlasting context.Context
+	// phaseContext is the context of the exits that stay open after the scan.
+	phaseContext context.Context
 	// binding lets one thread at a time build its machine.
 	binding sync.Mutex
 }
 
 // sources returns the counts of the file's partitions.
-func (s *scan) sources() []control.Source { return s.ledger.sources[s.firstSource:] }
+func (s *scan) sources() []control.Source { return s.sequencer.sources[s.firstSource:] }
 
 // run runs the set over its file, on as many threads as the set allows.
 func (s *scan) run(ctx context.Context) error {
-	p, set, ledger := s.phase, s.set, s.ledger
-	s.firstSource = len(ledger.sources)
+	p, set, sequencer := s.phase, s.set, s.sequencer
+	s.firstSource = len(sequencer.sources)
 	first := s.newJob(0)
-	if first.pace.alone || s.events && p.options.Trace != nil {
+	if first.parallelism.oneThread || s.events && p.options.Trace != nil {
 		s.threads = 1
 	}
-	first.machine.eachSite(func(site *site) {
-		if limited(site.row) {
-			s.limited = append(s.limited, site.row)
+	first.machine.eachWrite(func(write *writePoint) {
+		if limited(write.row) {
+			s.limited = append(s.limited, write.row)
 		}
 	})
 
-	s.outlasting = ctx
+	s.phaseContext = ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	input, err := p.open(ctx, set.File, s.lookup, s.readOptions(first))
@@ -59,7 +59,7 @@ func (s *scan) run(ctx context.Context) error {
 	}
 	defer input.Close()
 	for i, partition := range set.File.Partitions {
-		ledger.sources = append(ledger.sources, control.Source{Name: partition.Name, Path: partition.Path, Concatenated: records.Continues(set.File.Partitions, i)})
+		sequencer.sources = append(sequencer.sources, control.Source{Name: partition.Name, Path: partition.Path, Concatenated: records.Continues(set.File.Partitions, i)})
 	}
 
 	var threads sync.WaitGroup
@@ -79,11 +79,11 @@ func (s *scan) run(ctx context.Context) error {
 	}
 	threads.Wait()
 	for i, count := range input.Counts() {
-		source := &ledger.sources[s.firstSource+i]
+		source := &sequencer.sources[s.firstSource+i]
 		source.Records, source.Bytes = count.Records, count.Bytes
 		source.Titles, source.Skipped, source.AbsentKeys = count.Titles, count.Skipped, count.AbsentKeys
 	}
-	err = cmp.Or(ledger.err, context.Cause(ctx))
+	err = cmp.Or(sequencer.err, context.Cause(ctx))
 	if trace := p.options.Trace; trace != nil && s.events {
 		err = errors.Join(err, trace.out.Flush())
 	}
@@ -93,8 +93,8 @@ func (s *scan) run(ctx context.Context) error {
 func (s *scan) readOptions(j *job) records.Options {
 	options := s.phase.options
 	read := records.Options{
-		Overlap: j.pace.overlap, Sequential: j.pace.sequential || s.limited != nil, Limit: s.set.File.Limit,
-		FirstUnit: s.ledger.waiting.Head(), Threads: s.threads, Memory: options.Budget.ReadAhead(),
+		Overlap: j.parallelism.overlap, Sequential: j.parallelism.sequential || s.limited != nil, Limit: s.set.File.Limit,
+		FirstUnit: s.sequencer.waiting.Head(), Threads: s.threads, Memory: options.Budget.ReadAhead(),
 		Needed: j.neededInputs(),
 	}
 	if s.events {

@@ -14,11 +14,11 @@ import (
 
 // loadedTable is a reference table, the bad values in it, and what loading it counted.
 type loadedTable struct {
-	of      *logictable.Table
-	table   *reference.Table
-	flaws   *flaws
-	sources []control.Source
-	events  eventTallies
+	of        *logictable.Table
+	table     *reference.Table
+	badValues *badValues
+	sources   []control.Source
+	events    eventTallies
 }
 
 // loadedTable returns nil for a table that is merged, or not loaded.
@@ -43,7 +43,7 @@ func (e *Extractor) Drop(table *logictable.Table) (spilled int64, err error) {
 func (p *Phase) Load(ctx context.Context, table *logictable.Table, threads int) error {
 	l := p.newLoad(table, min(threads, p.options.Threads))
 	defer l.close()
-	s := &scan{phase: p, set: table.Set, ledger: newLedger(nil), lookup: table.Lookup, threads: len(l.workers), newJob: l.newJob}
+	s := &scan{phase: p, set: table.Set, sequencer: newSequencer(nil), lookup: table.Lookup, threads: len(l.workers), newJob: l.newJob}
 	if err := s.run(ctx); err != nil {
 		return loadError(table, err)
 	}
@@ -52,7 +52,7 @@ func (p *Phase) Load(ctx context.Context, table *logictable.Table, threads int) 
 
 // LoadsInPassing reports whether a table can be loaded from the batches that a set of the same file gets.
 func LoadsInPassing(table *logictable.Table, set *logictable.Set) bool {
-	return table.Set.File == set.File && set.File.View == nil && !set.Again && len(table.Set.Calls()) == 0 && paceOf(table.Set, Options{}) == pace{}
+	return table.Set.File == set.File && set.File.View == nil && !set.Again && len(table.Set.Calls()) == 0 && parallelismOf(table.Set, Options{}) == parallelism{}
 }
 
 // load runs a table's set into a builder, on workers of its own.
@@ -61,16 +61,16 @@ type load struct {
 	table   *logictable.Table
 	workers []*worker
 	// first is the first worker's machine, which was built to learn the schema.
-	first   *machine
-	schema  vector.Schema
-	builder *reference.Builder
-	flaws   *flaws
+	first     *machine
+	schema    vector.Schema
+	builder   *reference.Builder
+	badValues *badValues
 }
 
 func (p *Phase) newLoad(table *logictable.Table, threads int) *load {
-	l := &load{phase: p, table: table, workers: p.newWorkers(threads), flaws: newFlaws(table)}
+	l := &load{phase: p, table: table, workers: p.newWorkers(threads), badValues: newBadValues(table)}
 	l.first = l.workers[0].newMachine(table.Set)
-	l.schema = l.first.sites[0].schema()
+	l.schema = l.first.writes[0].schema()
 	spec := p.specOf(table, l.schema)
 	if o := p.options; o.NewSorter != nil {
 		spec.Overflow = &reference.Overflow{Memory: o.Budget.TableInMemory(), Scratch: o.Scratch, NewSorter: o.NewSorter}
@@ -87,15 +87,15 @@ func (l *load) newJob(thread int) *job {
 	if thread > 0 {
 		m = l.workers[thread].newMachine(l.table.Set)
 	}
-	return newLoadJob(m, l.builder.Writer(), l.schema, l.flaws)
+	return newLoadJob(m, l.builder.Writer(), l.schema, l.badValues)
 }
 
 // finish makes the table, once all the records of those partitions have been read.
 func (l *load) finish(ctx context.Context, sources []control.Source) (err error) {
-	if l.flaws.found {
+	if l.badValues.found {
 		l.builder.KeepPositions()
 	}
-	loaded := &loadedTable{of: l.table, flaws: l.flaws, events: eventTallies{}}
+	loaded := &loadedTable{of: l.table, badValues: l.badValues, events: eventTallies{}}
 	if loaded.table, err = l.builder.Finish(ctx, len(l.workers)); err != nil {
 		return loadError(l.table, err)
 	}

@@ -133,11 +133,11 @@ func (m *machine) countRow(s *step) {
 }
 
 func (m *machine) countWrites(s *step, written int64) {
-	if s.site.piped != nil {
-		s.site.piped.count()
+	if s.write.piped != nil {
+		s.write.piped.count()
 	} else {
-		s.site.target.received += written
-		if s.site.target != s.tally {
+		s.write.target.received += written
+		if s.write.target != s.tally {
 			s.tally.filed += written
 		}
 	}

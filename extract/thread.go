@@ -16,7 +16,7 @@ type thread struct {
 	// sessions are those of the job's exits.
 	sessions []*session
 	// last is the outcome of the thread's previous unit.
-	last *outcome
+	last *unitResult
 }
 
 // readUnits reads until no unit is left. It returns an error once that is certain to be the run's.
@@ -37,25 +37,25 @@ func (t *thread) readUnits(ctx context.Context) error {
 		if t.sessions == nil {
 			t.sessions = t.job.machine.sessions()
 		}
-		o := &outcome{source: t.firstSource + partition}
+		o := &unitResult{source: t.firstSource + partition}
 		o.rejectsFile = o.source
-		if t.job.continues(partition) && t.job.rejecting() && len(t.job.machine.carriers) > 0 {
+		if t.job.continues(partition) && t.job.rejecting() && len(t.job.machine.trackers) > 0 {
 			// A record's headers may be in an earlier file, so such a concatenation has one file of rejects.
 			o.headers, o.rejectsFile = t.last.headers, t.last.rejectsFile
 		}
 		t.last = o
-		t.ledger.begin(unit, o.source)
+		t.sequencer.begin(unit, o.source)
 		o.err = t.readUnit(ctx, unit, partition, o)
-		if err := t.ledger.enter(unit, o); err != nil || o.err != nil {
+		if err := t.sequencer.add(unit, o); err != nil || o.err != nil {
 			return err
 		}
 	}
 }
 
-// errPointless ends a unit early. The ledger never reports it, since it has the earlier failure first.
-var errPointless = errors.New("an earlier part of the input has failed")
+// errEarlierFailure ends a unit early. The sequencer never reports it, since it has the earlier failure first.
+var errEarlierFailure = errors.New("an earlier part of the input has failed")
 
-func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, o *outcome) error {
+func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, o *unitResult) error {
 	j := t.job
 	if t.limited != nil && !j.continues(partition) {
 		clear(t.phase.limits.written)
@@ -79,13 +79,13 @@ func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, 
 			return err
 		case batch == nil:
 			return t.endUnit(ctx, partition)
-		case t.ledger.pointless(unit):
-			return errPointless
+		case t.sequencer.earlierFailed(unit):
+			return errEarlierFailure
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		}
 		for _, load := range j.loads {
-			if err := load.runBatch(ctx, batch, new(outcome)); err != nil {
+			if err := load.runBatch(ctx, batch, new(unitResult)); err != nil {
 				return err
 			}
 		}

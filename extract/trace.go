@@ -87,8 +87,8 @@ func (t *Trace) print(top *machine) {
 		row := s.row
 		if row.Each != nil {
 			defer func() {
-				for s.site.fan.rewind(); s.site.fan.next(true); {
-					s.site.fan.inner.each(printRow)
+				for s.write.fan.rewind(); s.write.fan.next(true); {
+					s.write.fan.inner.each(printRow)
 				}
 			}()
 		}

@@ -14,12 +14,12 @@ type worker struct {
 	// shared is what the machines of all the workers that were made together have in common.
 	shared *compute.Shared
 	// batch counts batches from 1, and at is where the current one is.
-	batch uint64
-	at    place
-	live  vector.Mask
-	cells map[cellKey]*cell
-	tally tally
-	// searchSize is the most rows that its joins can search for at once. If one could not read its table, failure says why.
+	batch  uint64
+	at     place
+	live   vector.Mask
+	states map[stateKey]*state
+	tally  tally
+	// searchSize is the most rows that the joins can search for at once. failure is the error of a join that could not read its table, or of an exit.
 	searchSize int
 	failure    error
 	// chunkSize is the most rows that a fan makes at a time. If checksFans is set, a fan looks for its faults as soon as it is reached.
@@ -29,15 +29,15 @@ type worker struct {
 	// sessions are its uses of exits, and caller is the view that calls one next.
 	sessions []*session
 	caller   views.ViewID
-	// called are the records of the batch that an exit with state has seen, and barred those that it must not see.
+	// called are the records of the batch that an exit with state has seen. barred are the rejects that no such exit may see.
 	called, barred vector.Mask
 
 	// writers has a writer for each target with a sink, in the order of the targets.
-	writers   []vector.Writer
-	outlets   map[*views.View]outlet
-	summaries *summary.Set
-	sums      batchSums
-	lister    vector.Lister
+	writers      []vector.Writer
+	destinations map[*views.View]destination
+	summaries    *summary.Set
+	sums         batchSums
+	lister       vector.Lister
 }
 
 // place is where a batch is in the input.
@@ -61,17 +61,17 @@ func (p place) of(row int) place {
 	return p
 }
 
-// position returns that of one record of a reference file.
+// position returns the position of one record of a reference file.
 func (p place) position(row int) logictable.Position {
 	return logictable.PositionOf(p.partition, p.record+int64(row))
 }
 
-// outlet is where one thread sends a target's rows.
-type outlet struct {
+// destination is where one thread sends the rows of a view or dataset.
+type destination struct {
 	writer vector.Writer
 	// table is set if they are summed first.
-	table *summary.Table
-	book  *book
+	table  *summary.Table
+	totals *controlTotals
 }
 
 func (p *Phase) newWorkers(n int) []*worker {
@@ -83,7 +83,7 @@ func (p *Phase) newWorkers(n int) []*worker {
 }
 
 func newWorker(p *Phase, shared *compute.Shared) *worker {
-	return &worker{phase: p, shared: shared, searchSize: vector.Size, cells: map[cellKey]*cell{}, sums: batchSums{}, tally: newTally(), outlets: map[*views.View]outlet{}}
+	return &worker{phase: p, shared: shared, searchSize: vector.Size, states: map[stateKey]*state{}, sums: batchSums{}, tally: newTally(), destinations: map[*views.View]destination{}}
 }
 
 // open gives the worker its writers. The rows of some views go through its summaries first.
@@ -94,12 +94,12 @@ func (w *worker) open(sinks map[*views.View]vector.Sink, summaries *summary.Set,
 		if sink == nil {
 			continue
 		}
-		out := outlet{writer: sink.Writer(), book: newBook(view)}
+		out := destination{writer: sink.Writer(), totals: newControlTotals(view)}
 		if view.Summarise {
 			out.table = summaries.Open(summarised[view], out.writer)
 		}
 		w.writers = append(w.writers, out.writer)
-		w.outlets[view] = out
+		w.destinations[view] = out
 	}
 }
 

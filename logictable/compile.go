@@ -10,9 +10,7 @@ import (
 // maxRows is the most rows that a logic table may have.
 const maxRows = 2_000_000
 
-// compiler takes an expression through three steps. It is resolved (resolve.go), so that
-// it reads only inputs and joins; lowered (lower.go), so that a failed lookup is an ordinary
-// condition; and interned (intern.go). The emitter writes the rows that use it.
+// compiler holds the state of one Compile. An emitter adds that of the view whose rows it is writing.
 type compiler struct {
 	interner
 	resolver
@@ -25,7 +23,7 @@ type compiler struct {
 	tables        map[tableKey]*Table
 	pipes         map[*views.File]*Set
 	fannedOut     map[eachKey]*Set
-	// fusedPipes has the pipe of each view that some reader is fused with.
+	// fusedPipes has, for each view whose rows a reader takes as they are made, the pipe that carries them.
 	fusedPipes map[*views.View]*views.File
 	// rowless remembers the expressions that need no rows of their own.
 	rowless map[*views.Expr]bool

@@ -29,11 +29,11 @@ func (each *Each) Varies(e *views.Expr) bool {
 	return false
 }
 
-// eachKey tells apart the ways in which the records of one set fan out. Views that agree on it share the rows, and all work on them.
+// eachKey identifies one way to fan out the records of a set. Views with equal keys share the rows, and all work on them.
 type eachKey struct {
 	outer        *Set
 	where, value *views.Expr
-	// pipe is set for a view whose rows may meet others in a reader, which must get them in the order of the views.
+	// pipe keeps apart the views whose rows one reader may get together, since it must get them in the order of the views.
 	pipe *views.File
 }
 
@@ -88,7 +88,7 @@ func (c *compiler) fanOut(outer *Set, view *views.View, each *views.Each, level 
 	return c.fannedOut[key]
 }
 
-// allOf returns the join that finds, for a record, all that the join of an Each then has in turn.
+// allOf takes the join of an Each, which has one match in each row. It returns the join that finds all of a record's matches.
 func allOf(each *views.Join) *views.Join {
 	all := *each
 	all.Each = false

@@ -22,19 +22,19 @@ type emitter struct {
 	accumulators int
 	// stores lists the rows that assign each column.
 	stores map[int][]*Row
-	// emitted has the latest rows of each value, branched how many its alternatives took, and joiningParts what joining found.
+	// emitted has each value's latest emission, and branched the number of rows that its alternatives took. joiningParts caches joining.
 	emitted      map[lowered]*emission
 	branched     map[lowered]int
 	joiningParts map[*views.Expr][]*views.Expr
 }
 
-// A path is the ways that lead to a row.
+// A path is what is known of every record that can reach a row, by whichever branches.
 type path struct {
-	// open is false if there is none.
+	// open is false if no record can reach the row.
 	open bool
-	// found lists the joins that have found a record on every one of them, and so need no further JOIN.
+	// found lists the joins that have found a record on every way to the row, and so need no further JOIN.
 	found []*Join
-	// emitted is the latest value that has been worked out on every one of them.
+	// emitted is the latest value that has been worked out on every way to the row.
 	emitted *emission
 }
 

@@ -7,8 +7,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// interner keeps one *Expr for each distinct expression, which is all that it
-// takes for views to share work.
+// interner keeps one *Expr for each distinct expression. Views share work just by holding the same pointer.
 type interner struct {
 	exprs map[exprKey]*views.Expr
 	ids   map[*views.Expr]uint32

@@ -11,7 +11,7 @@ var arithmeticFunctions = map[views.Op]*Function{
 	views.OpAdd: fnAdd, views.OpSubtract: fnSubtract, views.OpMultiply: fnMultiply, views.OpDivide: fnDivide,
 }
 
-// newOperand is operand for a value that needs rows, and has none yet.
+// newOperand emits the rows of a value, without looking for an earlier emission of it.
 func (m *emitter) newOperand(e *views.Expr, failed *label) Operand {
 	switch e.Op {
 	case views.OpLookup:
@@ -59,7 +59,7 @@ func (m *emitter) newOperand(e *views.Expr, failed *label) Operand {
 	return m.describe(e)
 }
 
-// branches is alternatives, whatever has been emitted before.
+// branches does the work of alternatives, without looking for an earlier emission.
 func (m *emitter) branches(e *views.Expr, failed *label, store func(Operand)) {
 	otherwise, end := new(label), new(label)
 	switch {

@@ -1,10 +1,22 @@
 // Package logictable compiles the views of a pass into one program of SAFR
-// function codes, in which equal expressions and equal joins are one and the same.
+// function codes. Equal expressions and equal joins, in any views, become one.
 //
-// Branches only go forward, so the interpreter can run each row over a whole
-// batch of records. The expressions on rows are lowered: a failed lookup has
-// become an ordinary condition, a column has become the value that it holds, and
-// PRIOR and carried fields have become reads of an earlier record's inputs.
+// Compile works in this order:
+//
+//  1. stages.go puts each view in the earliest stage that it can run in.
+//  2. sets.go gives each file of a stage a set: the rows of all the views that read the file.
+//  3. statements.go, conditions.go, operands.go and joins.go emit those rows. Branches only go
+//     forward, so the interpreter can run each row over a whole batch of records.
+//  4. tables.go adds a set to load each reference table.
+//
+// Each expression on a row goes through three steps:
+//
+//   - It is resolved (resolve.go). A column becomes the value that it holds at that point, and
+//     PRIOR and carried fields become reads of an earlier record's inputs.
+//   - It is lowered (lower.go). The chance that a lookup fails becomes an ordinary condition.
+//   - It is interned (intern.go), so that equal expressions are one pointer, and are worked out once.
+//
+// catalogue.go defines each function code once, for the interpreter, the listing and the manual.
 package logictable
 
 import (
@@ -33,13 +45,13 @@ type Program struct {
 type Set struct {
 	File *views.File
 	Rows []*Row
-	// Claimed is the file's Claimed, lowered. It is nil unless this set counts the records that fail it.
+	// Claimed is the condition that one of the file's `when`s applies to a record. It is nil unless this set counts the records that meet none.
 	Claimed *views.Expr
 	// Unmatched is set if the set must wait until every lookup has been made.
 	Unmatched bool
 	// Again is set if an earlier stage has read the same file.
 	Again bool
-	// First is the set that reads the same file on disk before any other, unless this one does. Only it sets records aside.
+	// First is the earliest set to read the same file on disk, or nil if this set is. Only the earliest sets records aside.
 	First *Set
 	// Carried are the carried values that the file's later sets read. A rejected record needs their headers too.
 	Carried []*views.Expr
@@ -83,7 +95,7 @@ type Row struct {
 	Write *Write
 	// Call is set on the row that calls an exit: a search, or an EACH.
 	Call *views.Expr
-	// Keeps is set on a store whose value the next record can read, to the expression that reads it.
+	// Keeps is set on a store to a column whose last value a later record can read. It is the expression that reads that value.
 	Keeps *views.Expr
 	// Idle is set on an NV whose records do not count as read: they are the rows of an EACH, or the logic only makes joins for an unmatched view.
 	Idle bool
@@ -137,11 +149,10 @@ type Write struct {
 	Counted bool
 }
 
-// Join is a search of a table, made at most once for each record. In lowered
-// expressions it is the condition Found, whose Index is the join's ID. That has
-// as its arguments a guard, which is false if an earlier step failed, and then
-// the keys, the date and the value within a range. A looked-up value is an
-// OpLookup with Found as its argument, and an Index into the table's Values.
+// Join is a search of a table, made at most once for each record. In lowered expressions
+// it is the condition Found, whose JoinID is the join's ID. The arguments of Found are a guard,
+// which is false if an earlier step failed, and then the keys, the date and the value within a range.
+// A looked-up value is an OpLookup with Found as its argument, and a TableValue that indexes the table's Values.
 type Join struct {
 	ID     int
 	Lookup string
@@ -153,7 +164,7 @@ type Join struct {
 	Dated bool
 	// Tracked joins remember which records they found, for an unmatched view.
 	Tracked bool
-	// Among is set on the join that has a record for each row of an EACH, to the join that found them all.
+	// Among is set on the join of an EACH, which has one match in each row. It is the join that found all the matches.
 	Among *Join
 	// GivesValues is false if the pass only asks whether the join finds a record.
 	GivesValues bool

@@ -7,35 +7,35 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// A vantage is the record that an expression reads: the current one if nil, or
-// else the prior or a carried one, as seen from an outer vantage.
-type vantage struct {
-	outer *vantage
+// A recordRef says which record an expression reads. Nil is the current record. Otherwise it is
+// the record before outer, the header that outer carries, or the record that a join found.
+type recordRef struct {
+	outer *recordRef
 	// carried is the condition that a carried record met; nil for the prior record.
 	carried *views.Expr
-	// found, in place of all that, is a join whose Record is read.
+	// found is the join whose Record is read. The other fields are then unused.
 	found *views.Join
 }
 
 type seenFrom[T any] struct {
 	what  T
-	where *vantage
+	where *recordRef
 }
 
 // resolver moves PRIOR and carry down to the inputs that an expression reads.
 // Only bytes then pass from record to record, so a field is still checked only
 // where a view reads it. It also gives columns the values that they hold.
 type resolver struct {
-	vantages map[vantage]*vantage
-	exprs    map[seenFrom[*views.Expr]]*views.Expr
-	joins    map[seenFrom[*views.Join]]*views.Join
+	refs  map[recordRef]*recordRef
+	exprs map[seenFrom[*views.Expr]]*views.Expr
+	joins map[seenFrom[*views.Join]]*views.Join
 	// columns are those of the view being compiled, at this point of its logic.
 	columns []columnState
 	// answer is the resolved call of the Repeat being compiled. Reading it counts as reading a column.
 	answer *views.Expr
-	// columnReads counts the columns read, so that what reads one is not remembered.
+	// columnReads counts the reads of columns. An expression that reads a column cannot be cached in exprs, since the column changes.
 	columnReads int
-	// withColumns remembers that all the same, until depth is 0 again: columns change only between expressions.
+	// withColumns caches those expressions for a short time: until depth is 0 again. Columns change only between statements.
 	withColumns map[seenFrom[*views.Expr]]*views.Expr
 	depth       int
 	// misuses are the uses of exits that cannot be made.
@@ -48,21 +48,21 @@ type columnState struct{ read, written *views.Expr }
 
 func newResolver() resolver {
 	return resolver{
-		vantages:    map[vantage]*vantage{},
+		refs:        map[recordRef]*recordRef{},
 		exprs:       map[seenFrom[*views.Expr]]*views.Expr{},
 		withColumns: map[seenFrom[*views.Expr]]*views.Expr{},
 		joins:       map[seenFrom[*views.Join]]*views.Join{},
 	}
 }
 
-func (r *resolver) vantage(v vantage) *vantage {
-	if r.vantages[v] == nil {
-		r.vantages[v] = &v
+func (r *resolver) ref(v recordRef) *recordRef {
+	if r.refs[v] == nil {
+		r.refs[v] = &v
 	}
-	return r.vantages[v]
+	return r.refs[v]
 }
 
-func (r *resolver) resolve(e *views.Expr, from *vantage) *views.Expr {
+func (r *resolver) resolve(e *views.Expr, from *recordRef) *views.Expr {
 	if e == nil {
 		return nil
 	}
@@ -87,16 +87,16 @@ func (r *resolver) resolve(e *views.Expr, from *vantage) *views.Expr {
 	return resolved
 }
 
-func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
+func (r *resolver) rewrite(e *views.Expr, from *recordRef) *views.Expr {
 	copied := *e
 	r.checkExitUse(e, from)
 	switch e.Op {
 	case views.OpInput, views.OpRecordNumber, views.OpPosition, views.OpSourceFile:
 		return from.read(e)
 	case views.OpPrior:
-		return r.resolve(e.Args[0], r.vantage(vantage{outer: from}))
+		return r.resolve(e.Args[0], r.ref(recordRef{outer: from}))
 	case views.OpCarry:
-		header := r.vantage(vantage{outer: from, carried: r.resolve(e.Args[0], nil)})
+		header := r.ref(recordRef{outer: from, carried: r.resolve(e.Args[0], nil)})
 		seen := views.Not(views.IsEmpty(header.read(views.RecordNumber())))
 		return views.When(seen, r.resolve(e.Args[1], header)).Named(e.Name)
 	case views.OpColumn:
@@ -109,7 +109,7 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 	case views.OpLookup, views.OpFound:
 		copied.Join = r.resolveJoin(e.Join, from)
 		if copied.Join.Record != nil {
-			copied.Args = r.resolveAll(e.Args, r.vantage(vantage{found: copied.Join}))
+			copied.Args = r.resolveAll(e.Args, r.ref(recordRef{found: copied.Join}))
 		}
 		return &copied
 	}
@@ -120,8 +120,8 @@ func (r *resolver) rewrite(e *views.Expr, from *vantage) *views.Expr {
 	return &copied
 }
 
-// checkExitUse notes an expression that needs other records than the one that an exit is called for, or than the one that it gives.
-func (r *resolver) checkExitUse(e *views.Expr, from *vantage) {
+// checkExitUse notes two misuses: calling an exit with state for an earlier record, and looking back from a record that an exit gave.
+func (r *resolver) checkExitUse(e *views.Expr, from *recordRef) {
 	switch {
 	case from == nil:
 	case from.found == nil && e.Exit.KeepsState:
@@ -132,7 +132,7 @@ func (r *resolver) checkExitUse(e *views.Expr, from *vantage) {
 	}
 }
 
-func (r *resolver) resolveAll(exprs []*views.Expr, from *vantage) []*views.Expr {
+func (r *resolver) resolveAll(exprs []*views.Expr, from *recordRef) []*views.Expr {
 	resolved := make([]*views.Expr, len(exprs))
 	for i, e := range exprs {
 		resolved[i] = r.resolve(e, from)
@@ -140,7 +140,7 @@ func (r *resolver) resolveAll(exprs []*views.Expr, from *vantage) []*views.Expr 
 	return resolved
 }
 
-func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
+func (r *resolver) resolveJoin(j *views.Join, from *recordRef) *views.Join {
 	key, reads := seenFrom[*views.Join]{j, from}, r.columnReads
 	if resolved := r.joins[key]; resolved != nil {
 		return resolved
@@ -152,7 +152,7 @@ func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
 	resolved.Record = r.resolve(j.Record, from)
 	if j.Layout != nil && j.Layout.Where != nil {
 		unfiltered := resolved
-		where := r.resolve(j.Layout.Where, r.vantage(vantage{found: &unfiltered}))
+		where := r.resolve(j.Layout.Where, r.ref(recordRef{found: &unfiltered}))
 		resolved.Record = views.When(views.And(views.Not(views.IsEmpty(resolved.Record)), where), resolved.Record)
 	}
 	if r.columnReads == reads {
@@ -161,8 +161,8 @@ func (r *resolver) resolveJoin(j *views.Join, from *vantage) *views.Join {
 	return &resolved
 }
 
-// read returns an input as it is in the vantage's record.
-func (v *vantage) read(input *views.Expr) *views.Expr {
+// read returns an input as it is in the record referred to.
+func (v *recordRef) read(input *views.Expr) *views.Expr {
 	for ; v != nil; v = v.outer {
 		switch {
 		case v.found != nil && v.found.Layout != nil && input.Input > 0:

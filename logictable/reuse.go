@@ -7,13 +7,14 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// A derived field that names another twice would double that one's rows, and a chain of them
-// double at every step. So a value's rows are emitted once, and later rows use its accumulator.
+// If a derived field names another twice, emitting that field's rows at each use would double them, and a chain
+// of such fields would grow exponentially. So a value's rows are emitted once, and later rows use its accumulator.
 //
-// The interpreter works a value out wherever a row needs it, so results never depend on those
-// rows. But joins are counted only by their rows, which a record must therefore always pass.
+// A record may reach those later rows by a branch that skipped the first. That changes no result, because the
+// interpreter works out a value wherever a row needs it. But the control report counts joins by their rows,
+// so the value's joins are emitted again.
 
-// repeatedRows is the most rows that are emitted again, for a listing that is easier to follow, when a record may have come by another way.
+// repeatedRows is the size up to which a value's rows are simply emitted again in that case, for a listing that is easier to follow.
 const repeatedRows = 32
 
 // emission is the rows that worked out a value. Those on a path form a list, the latest first.
@@ -74,7 +75,7 @@ func (m *emitter) alternatives(e *views.Expr, failed *label, store func(Operand)
 	m.branched[m.lower(e)] = m.rows - start
 }
 
-// rejoin emits only the joins of a value. It reports false, and emits nothing, if they cannot be told from the rest.
+// rejoin emits only the joins of a value. It reports false, and emits nothing, if the joins cannot be separated from the rest.
 func (m *emitter) rejoin(e *views.Expr, failed *label) bool {
 	parts := m.joining(e)
 	if slices.Contains(parts, e) {
@@ -92,7 +93,7 @@ func (m *emitter) rejoin(e *views.Expr, failed *label) bool {
 	return true
 }
 
-// joining returns the smallest parts of a value that between them make just the joins that it makes, for any record.
+// joining returns the smallest parts of a value that, for any record, make exactly the joins that the whole value makes.
 func (m *emitter) joining(e *views.Expr) []*views.Expr {
 	parts, known := m.joiningParts[e]
 	if known || !m.needsRows(e) {

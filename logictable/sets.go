@@ -35,7 +35,7 @@ func (c *compiler) compileSets() {
 	}
 }
 
-// carryFor adds to a first reading the carried values of a later one. It cannot have those that look something up.
+// carryFor adds the carried values of a later reading to the first reading of a file. It skips those that need a lookup.
 func (s *Set) carryFor(later *Set) {
 	for _, e := range later.Expressions() {
 		if e.Op != views.OpCarry || slices.Contains(s.Carried, e) {
@@ -77,7 +77,7 @@ func (c *compiler) compileStage(stage *Stage) {
 	c.orderSets(stage.Sets)
 }
 
-// claimed lowers a file's Claimed. A when that looks something up is not worth a join that no view needs.
+// claimed lowers a file's Claimed. It returns nil if a `when` needs a lookup: the count is not worth a join that no view needs.
 func (c *compiler) claimed(file *views.File) *views.Expr {
 	used := usage{seen: map[*views.Expr]bool{}}
 	used.add(file.Claimed)

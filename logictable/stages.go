@@ -28,12 +28,12 @@ type stager struct {
 	// stages has 0 for the views on the path, whose stage is being worked out.
 	stages map[*views.View]int
 	path   []*views.View
-	// fused has the sources that run within the logic of the pipe that they read.
+	// fused has the sources that read a view's rows as they are made, within that view's own logic, with nothing stored between.
 	fused map[sourceKey]bool
-	// pipesMeet is set if a view has other sources beside one of those.
+	// pipesMeet is set if some view has other sources beside a fused one.
 	pipesMeet bool
-	// circle is the first views that were found to need each other.
-	circle []*views.View
+	// cycle is the first views that were found to need each other.
+	cycle []*views.View
 }
 
 type sourceKey struct {
@@ -63,20 +63,20 @@ func (c *compiler) assignStages() {
 			}
 		}
 	}
-	if c.circle != nil {
+	if c.cycle != nil {
 		var names []string
-		for _, view := range c.circle {
+		for _, view := range c.cycle {
 			names = append(names, view.Name)
 		}
-		c.refuse(c.circle[0].At, "views need each other in a circle: %s needs %s", strings.Join(names, " needs "), names[0])
+		c.refuse(c.cycle[0].At, "views need each other in a circle: %s needs %s", strings.Join(names, " needs "), names[0])
 	}
 }
 
 func (s *stager) stageOf(view *views.View) int {
 	stage, known := s.stages[view]
 	if known {
-		if stage == 0 && s.circle == nil {
-			s.circle = slices.Clone(s.path[slices.Index(s.path, view):])
+		if stage == 0 && s.cycle == nil {
+			s.cycle = slices.Clone(s.path[slices.Index(s.path, view):])
 		}
 		return stage
 	}
@@ -89,7 +89,7 @@ func (s *stager) stageOf(view *views.View) int {
 	}
 	var pipes []*views.File
 	for _, source := range view.Sources {
-		if fusable := s.survey(view, source, after); fusable {
+		if fusable := s.inspect(view, source, after); fusable {
 			pipes = append(pipes, source.File)
 			stage = max(stage, s.stageOf(source.File.View))
 		} else {
@@ -104,8 +104,8 @@ func (s *stager) stageOf(view *views.View) int {
 	return stage
 }
 
-// survey tells of each file that a source's logic looks up, and reports whether the source is a pipe that could be fused.
-func (s *stager) survey(reader *views.View, source views.Source, lookedUp func(*views.File)) (fusable bool) {
+// inspect tells of each file that a source's logic looks up, and reports whether the source is a pipe that could be fused.
+func (s *stager) inspect(reader *views.View, source views.Source, lookedUp func(*views.File)) (fusable bool) {
 	feeder := source.File.View
 	fusable = feeder != nil && feeder.IsPipe()
 	walker := views.Walker{Visit: func(reads *views.File, e *views.Expr) {
@@ -121,9 +121,9 @@ func (s *stager) survey(reader *views.View, source views.Source, lookedUp func(*
 	if !fusable {
 		return false
 	}
-	// A pipe that is fed by a view takes its turn among the reader's sources by its own ID, and fusing would give it its feeder's.
+	// An ordered reader takes its sources in the order of their views' IDs. Fusing a pipe that another view feeds would give it that view's turn.
 	s.stageOf(feeder)
-	return len(reader.Sources) == 1 || !reader.Ordered() || s.circle == nil && rootsOf(feeder) != nil
+	return len(reader.Sources) == 1 || !reader.Ordered() || s.cycle == nil && rootsOf(feeder) != nil
 }
 
 // rootsOf returns the files on disk whose records a pipe passes on. It returns nil if the view is no pipe, or passes on a view's rows.

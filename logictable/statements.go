@@ -16,16 +16,16 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 	for i, column := range view.Columns {
 		start := c.intern(zeroOf(column.Type))
 		if column.Area != views.CT {
-			// What the record before left in the column.
-			leftover := views.ColumnValue(i, column.Type).Named(column.Name)
-			leftover.View = view.ID
-			start = c.with(leftover, start)
+			// A column starts with its last value: what an earlier record stored in it.
+			last := views.ColumnValue(i, column.Type).Named(column.Name)
+			last.View = view.ID
+			start = c.with(last, start)
 		}
 		c.columns[i] = columnState{start, start}
 	}
 	m.statements(source.Logic)
 	m.place(m.finished)
-	m.keepLeftovers()
+	m.keepLastValues()
 	if len(m.out) > 0 {
 		m.out[0].Idle = !slices.ContainsFunc(m.out, func(r *Row) bool { return r.Write != nil || r.Each != nil })
 	}
@@ -34,8 +34,8 @@ func (c *compiler) compileSource(view *views.View, source views.Source) []*Row {
 
 func viewLabel(view *views.View) string { return fmt.Sprintf("%s (view %d)", view.Name, view.ID) }
 
-// keepLeftovers marks the stores to each column whose value from an earlier record some row can see.
-func (m *emitter) keepLeftovers() {
+// keepLastValues marks the stores to each column whose last value some row reads.
+func (m *emitter) keepLastValues() {
 	for _, e := range (&Set{Rows: m.out}).Expressions() {
 		if e.Op == views.OpColumn {
 			for _, store := range m.stores[e.Column] {
@@ -129,7 +129,7 @@ func (m *emitter) conditional(s *views.If) bool {
 	return thenGoesOn || elseGoesOn
 }
 
-// joinBranches gives each column, which has its value after ELSE, that after THEN where the condition holds.
+// joinBranches merges the columns after an IF: each gets its value after THEN where the condition holds, and that after ELSE elsewhere.
 func (m *emitter) joinBranches(condition *views.Expr, afterThen []columnState) {
 	either := func(then, otherwise *views.Expr) *views.Expr {
 		if then == otherwise {

@@ -16,8 +16,8 @@ func (s *Set) Expressions() []*views.Expr {
 	return used.all
 }
 
-// ReadsBeforeStores reports whether what a column keeps from the record before is read ahead
-// of some store to that column. If not, a whole batch can make its stores before any is read.
+// ReadsBeforeStores reports whether some row reads a column's last value ahead of a store to that
+// column. If no row does, a whole batch can make its stores before any is read.
 func (s *Set) ReadsBeforeStores() bool {
 	var used usage
 	for _, row := range s.Rows {

@@ -16,7 +16,7 @@ type bank struct {
 	merging bool
 
 	parts map[partName]*part
-	// groups has, for each view, those of each combination of parts that its sites have as keys. all lists them.
+	// groups has, for each view, those of each combination of parts that its inputs have as keys. all lists them.
 	groups map[*View][]*groups
 	all    []*groups
 	// evicted collects the groups that one call of add gives up.
@@ -67,24 +67,24 @@ func dealBanks(list []*View, threads int, memory int64) (bankOf func(view, threa
 	}
 }
 
-// add sums the rows that some sites of one thread have selected, except where it sets a site's passes.
+// add sums the rows that some inputs of one thread have selected, except where it sets an input's passes.
 // It returns the groups that it has no more use or room for.
-func (b *bank) add(sites []*Site, s *scratch) (evicted []eviction) {
-	b.code(sites, s)
-	for _, site := range sites {
-		rows := s.lister.Rows(&site.rows)
-		if site.Witness != nil {
-			site.Witness(rows)
+func (b *bank) add(inputs []*Input, s *scratch) (evicted []eviction) {
+	b.code(inputs, s)
+	for _, input := range inputs {
+		rows := s.lister.Rows(&input.rows)
+		if input.Witness != nil {
+			input.Witness(rows)
 		}
-		if site.passes {
-			site.groups.passing -= int64(len(rows))
+		if input.passes {
+			input.groups.passing -= int64(len(rows))
 		} else {
-			site.groups.take(site.columns, rows, s)
+			input.groups.take(input.columns, rows, s)
 		}
 	}
-	// The codes must last until every site has taken its rows.
-	for _, site := range sites {
-		site.groups.keepLatest()
+	// The codes must last until every input has taken its rows.
+	for _, input := range inputs {
+		input.groups.keepLatest()
 	}
 	if b.used > b.limit {
 		b.makeRoom()
@@ -93,21 +93,21 @@ func (b *bank) add(sites []*Site, s *scratch) (evicted []eviction) {
 	return evicted
 }
 
-// code settles which sites' rows are summed, and codes each of their keys once.
-func (b *bank) code(sites []*Site, s *scratch) {
+// code settles which inputs' rows are summed, and codes each of their keys once.
+func (b *bank) code(inputs []*Input, s *scratch) {
 	needed := s.needed[:0]
-	for _, site := range sites {
-		if site.groups == nil {
-			site.groups = b.groupsFor(site)
+	for _, input := range inputs {
+		if input.groups == nil {
+			input.groups = b.groupsFor(input)
 		}
-		if site.passes = site.groups.passing > 0; site.passes {
+		if input.passes = input.groups.passing > 0; input.passes {
 			continue
 		}
-		for i, p := range site.groups.parts {
+		for i, p := range input.groups.parts {
 			if !p.rows.Any() {
-				p.vector[0], needed = site.columns[site.table.keys[i]], append(needed, p)
+				p.vector[0], needed = input.columns[input.table.keys[i]], append(needed, p)
 			}
-			p.rows.Add(&site.rows)
+			p.rows.Add(&input.rows)
 		}
 	}
 	for i, p := range needed {
@@ -120,11 +120,11 @@ func (b *bank) code(sites []*Site, s *scratch) {
 	s.needed = needed
 }
 
-// groupsFor returns the groups that a site adds to, which another thread's site may have started.
-func (b *bank) groupsFor(site *Site) *groups {
-	v := site.table.View
+// groupsFor returns the groups that an input adds to, which another thread's input may have started.
+func (b *bank) groupsFor(input *Input) *groups {
+	v := input.table.View
 	var parts []*part
-	for i, key := range site.keys {
+	for i, key := range input.keys {
 		parts = append(parts, b.part(key, v.schema[v.keys[i]], v.ordered))
 	}
 	if i := slices.IndexFunc(b.groups[v], func(g *groups) bool { return slices.Equal(g.parts, parts) }); i >= 0 {

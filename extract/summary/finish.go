@@ -109,13 +109,13 @@ func merge(ctx context.Context, sets []*Set, v *View, copies []*groups) (shards 
 func (s *Set) dealer(v *View, banks []*bank) func(*vector.Batch) error {
 	s.BeginSource(v)
 	columns := s.resultsFor(v.schema)
-	sites := make([]*Site, len(banks))
+	inputs := make([]*Input, len(banks))
 	for i, b := range banks {
-		sites[i] = (&Table{View: v, set: s, queue: &queue{bank: b}}).Bind(columns)
+		inputs[i] = (&Table{View: v, set: s, queue: &queue{bank: b}}).Bind(columns)
 	}
-	if len(sites) == 1 {
+	if len(inputs) == 1 {
 		return func(b *vector.Batch) error {
-			sites[0].Select(new(b.Rows.Mask()))
+			inputs[0].Select(new(b.Rows.Mask()))
 			return s.Commit()
 		}
 	}
@@ -127,14 +127,14 @@ func (s *Set) dealer(v *View, banks []*bank) func(*vector.Batch) error {
 	coder, hashes := keys.NewCoder(schema), new([vector.Size]int64)
 	return func(b *vector.Batch) error {
 		coder.Hash(key, b.Rows, hashes)
-		hands := make([]vector.Mask, len(sites))
+		hands := make([]vector.Mask, len(inputs))
 		for _, row := range b.Rows {
 			// The hash is mixed again, or a bank's keys would crowd into one part of its tables.
-			bank, _ := bits.Mul64(uint64(hashes[row])*0x9E3779B97F4A7C15, uint64(len(sites)))
+			bank, _ := bits.Mul64(uint64(hashes[row])*0x9E3779B97F4A7C15, uint64(len(inputs)))
 			hands[bank].Set(int(row))
 		}
-		for i, site := range sites {
-			site.Select(&hands[i])
+		for i, input := range inputs {
+			input.Select(&hands[i])
 		}
 		return s.Commit()
 	}

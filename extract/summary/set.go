@@ -1,9 +1,9 @@
 // Package summary combines a view's rows that have equal keys while the extract
 // phase runs, so that few rows reach the sort.
 //
-//  1. NewSets gives each thread a Set, with a Table for each view. The thread binds a Site
+//  1. NewSets gives each thread a Set, with a Table for each view. The thread binds an Input
 //     to each place in the logic table that writes the view.
-//  2. For each batch, the thread selects rows at its sites, and calls Commit.
+//  2. For each batch, the thread selects rows at its inputs, and calls Commit.
 //  3. Commit takes the rows to the banks (bank.go) that hold the views' groups. With few views, each thread
 //     has one bank to itself. With many, the views are dealt out among banks that the threads take turns at.
 //  4. In a bank, each key is turned into small codes once (part.go), an index numbers the
@@ -60,7 +60,7 @@ type Set struct {
 	// waiting are the queues that have rows for the next Commit.
 	waiting []*queue
 
-	// source is what the thread is binding, and keys numbers the vectors that its sites have as keys.
+	// source is what the thread is binding, and keys numbers the vectors that its inputs have as keys.
 	source any
 	keys   map[*vector.Vector]int
 	// results serve whichever groups are being written.
@@ -68,10 +68,10 @@ type Set struct {
 	scratch scratch
 }
 
-// queue is a thread's sites that have selected rows for one bank.
+// queue is a thread's inputs that have selected rows for one bank.
 type queue struct {
-	bank  *bank
-	sites []*Site
+	bank   *bank
+	inputs []*Input
 }
 
 // Table is one thread's way to the groups of one view.
@@ -111,15 +111,15 @@ func (s *Set) Open(v *View, w vector.Writer) *Table {
 	return t
 }
 
-// BeginSource says that the sites to be bound next read another source, which any comparable value may stand for.
-// Threads that bind the same sites of a source in the same order then use the same groups.
+// BeginSource says that the inputs to be bound next read another source, which any comparable value may stand for.
+// Threads that bind the same inputs of a source in the same order then use the same groups.
 func (s *Set) BeginSource(source any) {
 	s.source = source
 	clear(s.keys)
 }
 
-// Site takes a view's rows from one set of vectors.
-type Site struct {
+// Input takes a view's rows from one set of vectors.
+type Input struct {
 	// Witness, if set, is shown the rows of each Commit before they are summed.
 	Witness func(vector.Rows)
 
@@ -139,46 +139,46 @@ type keyName struct {
 	number int
 }
 
-// Bind adds a site. It takes a vector for each column of the view's schema, and
+// Bind adds an input. It takes a vector for each column of the view's schema, and
 // reads them at each Commit. Keys that are the same vector are coded only once for each bank. In
-// any one unit, a view with First or Last must use only one site.
-func (t *Table) Bind(columns []*vector.Vector) *Site {
-	site, s := &Site{table: t, columns: columns}, t.set
+// any one unit, a view with First or Last must use only one input.
+func (t *Table) Bind(columns []*vector.Vector) *Input {
+	input, s := &Input{table: t, columns: columns}, t.set
 	for _, i := range t.keys {
 		if _, known := s.keys[columns[i]]; !known {
 			s.keys[columns[i]] = len(s.keys)
 		}
-		site.keys = append(site.keys, keyName{s.source, s.keys[columns[i]]})
+		input.keys = append(input.keys, keyName{s.source, s.keys[columns[i]]})
 	}
-	return site
+	return input
 }
 
 // Select queues rows for the set's next Commit.
-func (s *Site) Select(rows *vector.Mask) {
+func (s *Input) Select(rows *vector.Mask) {
 	if !rows.Any() {
 		return
 	}
 	if !s.rows.Any() {
 		set, q := s.table.set, s.table.queue
-		if len(q.sites) == 0 {
+		if len(q.inputs) == 0 {
 			set.waiting = append(set.waiting, q)
 		}
-		q.sites = append(q.sites, s)
+		q.inputs = append(q.inputs, s)
 	}
 	s.rows.Add(rows)
 }
 
-// Commit adds the rows that sites have selected since the last call.
+// Commit adds the rows that inputs have selected since the last call.
 func (s *Set) Commit() error {
 	for len(s.waiting) > 0 {
 		q := s.lockNext()
-		evicted := q.bank.add(q.sites, &s.scratch)
+		evicted := q.bank.add(q.inputs, &s.scratch)
 		// A writer may wait for another thread's unit to end, and that thread may need this bank.
 		q.bank.mu.Unlock()
-		if err := s.write(q.sites, evicted); err != nil {
+		if err := s.write(q.inputs, evicted); err != nil {
 			return err
 		}
-		q.sites = q.sites[:0]
+		q.inputs = q.inputs[:0]
 	}
 	return nil
 }
@@ -196,14 +196,14 @@ func (s *Set) lockNext() *queue {
 }
 
 // write hands the writers what a bank did not keep: the rows that it let pass, and the groups that it evicted.
-func (s *Set) write(sites []*Site, evicted []eviction) error {
-	for _, site := range sites {
-		if site.passes {
-			if err := site.table.writer.Write(&vector.Batch{Rows: s.scratch.lister.Rows(&site.rows), Columns: site.columns}); err != nil {
+func (s *Set) write(inputs []*Input, evicted []eviction) error {
+	for _, input := range inputs {
+		if input.passes {
+			if err := input.table.writer.Write(&vector.Batch{Rows: s.scratch.lister.Rows(&input.rows), Columns: input.columns}); err != nil {
 				return err
 			}
 		}
-		site.rows = vector.Mask{}
+		input.rows = vector.Mask{}
 	}
 	for _, e := range evicted {
 		if err := s.drain(e.view, e.totals, s.tables[e.view].writer.Write); err != nil {

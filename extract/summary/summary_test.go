@@ -80,7 +80,7 @@ func newTrial(r *rand.Rand, record vectortest.Domains) *trial {
 	return t
 }
 
-func (t *trial) bind(table *Table, record []*vector.Vector) *Site {
+func (t *trial) bind(table *Table, record []*vector.Vector) *Input {
 	var columns []*vector.Vector
 	for _, field := range t.fields {
 		columns = append(columns, record[field])
@@ -101,11 +101,11 @@ func summarise(t *testing.T, seed uint64, count, threads int, memory int64) []*t
 		list[i] = NewView(trials[i].got.view, trials[i].got.domains.Schema())
 	}
 	sources := [][]*vector.Vector{record.Vectors(), record.Vectors()}
-	sets, sites := NewSets(list, threads, memory), make([][][2]*Site, threads)
+	sets, inputs := NewSets(list, threads, memory), make([][][2]*Input, threads)
 	for i := range sets {
 		for k, trial := range trials {
 			table := sets[i].Open(list[k], &trial.got)
-			sites[i] = append(sites[i], [2]*Site{trial.bind(table, sources[0]), trial.bind(table, sources[1])})
+			inputs[i] = append(inputs[i], [2]*Input{trial.bind(table, sources[0]), trial.bind(table, sources[1])})
 		}
 	}
 	for unit := range 6 {
@@ -115,7 +115,7 @@ func summarise(t *testing.T, seed uint64, count, threads int, memory int64) []*t
 			record.Fill(r, sources[source], vector.FirstRows(vector.Size), records)
 			for i, trial := range trials {
 				mask := vectortest.Rows(r, vector.Size*3/count).Mask()
-				sites[thread][i][source].Select(&mask)
+				inputs[thread][i][source].Select(&mask)
 				for row := range mask.All() {
 					var written vectortest.Row
 					for c, field := range trial.fields {
@@ -190,9 +190,9 @@ func (c *counter) Write(b *vector.Batch) error {
 // counting is a view for each writer, all of which count records by the same two numbers.
 type counting struct {
 	sets []*Set
-	// For each thread, these are its sites, and the two numbers for the caller to fill in.
-	sites [][]*Site
-	a, b  []*[vector.Size]int64
+	// For each thread, these are its inputs, and the two numbers for the caller to fill in.
+	inputs [][]*Input
+	a, b   []*[vector.Size]int64
 }
 
 func countBy(threads int, memory int64, writers ...vector.Writer) *counting {
@@ -209,19 +209,19 @@ func countBy(threads int, memory int64, writers ...vector.Writer) *counting {
 		for row := range vector.Size {
 			columns[2].Low[row] = 1
 		}
-		var sites []*Site
+		var inputs []*Input
 		for i, w := range writers {
-			sites = append(sites, set.Open(list[i], w).Bind(columns))
+			inputs = append(inputs, set.Open(list[i], w).Bind(columns))
 		}
-		c.sites, c.a, c.b = append(c.sites, sites), append(c.a, columns[0].Low), append(c.b, columns[1].Low)
+		c.inputs, c.a, c.b = append(c.inputs, inputs), append(c.a, columns[0].Low), append(c.b, columns[1].Low)
 	}
 	return c
 }
 
 // commit gives every view of a thread all the rows.
 func (c *counting) commit(thread int) error {
-	for _, site := range c.sites[thread] {
-		site.Select(&everyRow)
+	for _, input := range c.inputs[thread] {
+		input.Select(&everyRow)
 	}
 	return c.sets[thread].Commit()
 }
@@ -297,7 +297,7 @@ func TestAWriterMayWaitForAnotherThread(t *testing.T) {
 	writers := counters(2 * leastViews)
 	c := countBy(2, 1, writers...)
 	waits := 0
-	c.sites[0][0].table.writer = &waiter{wait: func() error {
+	c.inputs[0][0].table.writer = &waiter{wait: func() error {
 		waits++
 		return c.commit(1) // This would never return if the first thread still had the bank.
 	}}
@@ -366,18 +366,18 @@ func TestClusteredKeysAreSummedInASmallTable(t *testing.T) {
 	w, wide := &counter{}, &counter{}
 	// Another view has the same key, so its codes must outlast the first view's groups.
 	c := countBy(1, 1<<30, w, wide)
-	set, site, other, journal := c.sets[0], c.sites[0][0], c.sites[0][1], c.a[0]
+	set, input, other, journal := c.sets[0], c.inputs[0][0], c.inputs[0][1], c.a[0]
 	for batch := range batches {
 		for row := range journal {
 			journal[row] = 1_000_003 * int64((batch*vector.Size+row+1)/lines)
 		}
-		site.Select(&everyRow)
+		input.Select(&everyRow)
 		if batch%2 == 0 {
 			other.Select(&everyRow)
 		}
 		check(t, set.Commit())
 	}
-	if groups := site.groups.totals.Len(); groups > latest {
+	if groups := input.groups.totals.Len(); groups > latest {
 		t.Errorf("%d groups are kept", groups)
 	}
 	check(t, Finish(t.Context(), c.sets))

@@ -9,35 +9,35 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// book counts and adds up the rows that one thread hands on for a target, before any summary has had them.
-type book struct {
+// controlTotals counts and adds up the rows that one thread hands on for a view or dataset, before they are summarised.
+type controlTotals struct {
 	columns []views.SummedColumn
-	totals  []aggregate.ControlTotal
+	sums    []aggregate.ControlTotal
 	rows    int64
 }
 
-func newBook(view *views.View) *book {
+func newControlTotals(view *views.View) *controlTotals {
 	columns := view.Summed()
-	return &book{columns: columns, totals: make([]aggregate.ControlTotal, len(columns))}
+	return &controlTotals{columns: columns, sums: make([]aggregate.ControlTotal, len(columns))}
 }
 
-// enter adds rows of some vectors. They are a site's own, or with a nil site the copies of several's.
-// If the rows are all those that the site has selected, shared may keep their sums for other views.
-func (b *book) enter(from *site, vectors []*vector.Vector, rows vector.Rows, shared batchSums) {
+// add adds some rows. From is the write that made them, or nil if they were merged from several writes.
+// Shared may be given only if the rows are all that the write selected; it then keeps their sums for other views.
+func (b *controlTotals) add(from *writePoint, vectors []*vector.Vector, rows vector.Rows, shared batchSums) {
 	b.rows += int64(len(rows))
 	for i, column := range b.columns {
 		switch v := vectors[column.Place]; {
 		case from != nil && from.values[column.Place].Constant:
-			b.totals[i].AddConstant(v, rows)
+			b.sums[i].AddConstant(v, rows)
 		case shared != nil && len(rows) >= vector.Size/2: // Fewer rows are added sooner than their sum is found.
-			b.totals[i].Merge(shared.of(v, from.selected(), rows))
+			b.sums[i].Merge(shared.of(v, from.selected(), rows))
 		default:
-			b.totals[i].Add(v, rows)
+			b.sums[i].Add(v, rows)
 		}
 	}
 }
 
-// batchSums are the sums that books have taken since the vectors last changed. Views often add up the same rows of one vector.
+// batchSums caches the sums that have been taken of the current batch. Views often add up the same rows of one vector.
 type batchSums map[summedRows]aggregate.ControlTotal
 
 type summedRows struct {
@@ -55,19 +55,19 @@ func (sums batchSums) of(v *vector.Vector, selected *vector.Mask, rows vector.Ro
 	return sum
 }
 
-// commitSummaries sums the rows that the thread's sites have queued.
+// commitSummaries sums the rows that the thread's writes have queued.
 func (w *worker) commitSummaries() error {
 	clear(w.sums)
 	return w.summaries.Commit()
 }
 
-// checkBooks makes sure that every write that the logic table counted was handed on.
-func (p *Phase) checkBooks() error {
+// checkRowCounts makes sure that every row that the logic table wrote was handed on.
+func (p *Phase) checkRowCounts() error {
 	for _, view := range p.targets {
 		var made, entered int64
 		for _, w := range p.workers {
-			if out, ok := w.outlets[view]; ok {
-				made, entered = made+w.tally.of(view).received, entered+out.book.rows
+			if out, ok := w.destinations[view]; ok {
+				made, entered = made+w.tally.of(view).received, entered+out.totals.rows
 			}
 		}
 		if made != entered {
@@ -83,8 +83,8 @@ func (p *Phase) Totals(view *views.View) (totals []control.Total) {
 	for i, column := range view.Summed() {
 		var total aggregate.ControlTotal
 		for _, w := range p.workers {
-			if out, ok := w.outlets[view]; ok {
-				total.Merge(out.book.totals[i])
+			if out, ok := w.destinations[view]; ok {
+				total.Merge(out.totals.sums[i])
 			}
 		}
 		totals = append(totals, control.Total{Column: column.Name, AtExtract: total.Decimal(column.Type.Scale)})

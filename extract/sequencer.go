@@ -13,12 +13,11 @@ import (
 	"github.com/onepass/onepass/vector/ordered"
 )
 
-// ledger takes the outcomes of units in input order, however they finish, so
-// that the error that a run reports and the records that it rejects do not
-// depend on its threads.
-type ledger struct {
-	// doomed is the lowest unit known to have failed. Later ones need not go on.
-	doomed atomic.Uint32
+// sequencer takes the results of units in input order, in whatever order they finish.
+// So the error that a run reports, and the records that it rejects, do not depend on its threads.
+type sequencer struct {
+	// firstFailed is the lowest unit known to have failed. Later units need not go on.
+	firstFailed atomic.Uint32
 
 	mu                  sync.Mutex
 	sources, references []control.Source
@@ -26,8 +25,8 @@ type ledger struct {
 	merged map[*logictable.Table]mergedCounts
 	// partitions holds each unit's index in sources.
 	partitions map[vector.Unit]int
-	// waiting holds the outcomes of units that finished before an earlier unit.
-	waiting ordered.Queue[*outcome]
+	// waiting holds the results of units that finished before an earlier unit.
+	waiting ordered.Queue[*unitResult]
 	rejects *rejects
 	err     error
 }
@@ -37,16 +36,16 @@ type mergedCounts struct {
 	duplicates int64
 }
 
-// outcome is how a unit ended.
-type outcome struct {
-	// source indexes the ledger's sources.
+// unitResult is how a unit ended.
+type unitResult struct {
+	// source indexes the sequencer's sources.
 	source int
 	// rejectsFile is the same in the outcomes whose rejects go to one file.
 	rejectsFile int
 	// set is known if there are rejects.
 	set     *logictable.Set
 	rejects []reject
-	headers headers
+	headers rejectHeaders
 	// preamble and postamble are what a file of these records must start and end with.
 	preamble, postamble []byte
 	// extension is added to that file's name.
@@ -54,25 +53,25 @@ type outcome struct {
 	err       error
 }
 
-// newLedger returns a ledger. One that only loads a table needs no rejects.
-func newLedger(rejects *rejects) *ledger {
-	l := &ledger{
+// newSequencer returns a sequencer. Rejects is nil for a scan that only loads a table.
+func newSequencer(rejects *rejects) *sequencer {
+	l := &sequencer{
 		merged:     map[*logictable.Table]mergedCounts{},
 		partitions: map[vector.Unit]int{},
 		rejects:    rejects,
 	}
-	l.doomed.Store(math.MaxUint32)
+	l.firstFailed.Store(math.MaxUint32)
 	return l
 }
 
-func (l *ledger) begin(unit vector.Unit, source int) {
+func (l *sequencer) begin(unit vector.Unit, source int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.partitions[unit] = source
 }
 
 // addReference counts a reference file once, however often it is read.
-func (l *ledger) addReference(source control.Source) {
+func (l *sequencer) addReference(source control.Source) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !slices.Contains(l.references, source) {
@@ -81,28 +80,28 @@ func (l *ledger) addReference(source control.Source) {
 }
 
 // addMerged counts the events of a merged table once, though each partition of the source reads it.
-func (l *ledger) addMerged(table *logictable.Table, counts mergedCounts) {
+func (l *sequencer) addMerged(table *logictable.Table, counts mergedCounts) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.merged[table] = counts
 }
 
-func (l *ledger) partitionOf(unit vector.Unit) (int, bool) {
+func (l *sequencer) partitionOf(unit vector.Unit) (int, bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	source, ok := l.partitions[unit]
 	return source, ok
 }
 
-// pointless reports whether an earlier unit has failed.
-func (l *ledger) pointless(unit vector.Unit) bool { return l.doomed.Load() < uint32(unit) }
+// earlierFailed reports whether an earlier unit has failed.
+func (l *sequencer) earlierFailed(unit vector.Unit) bool { return l.firstFailed.Load() < uint32(unit) }
 
-// enter takes a unit's outcome, and returns the run's error once that is certain.
-func (l *ledger) enter(unit vector.Unit, o *outcome) error {
+// add takes a unit's result. It returns the run's error once no earlier unit can still fail.
+func (l *sequencer) add(unit vector.Unit, o *unitResult) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if o.err != nil {
-		l.doomed.Store(min(l.doomed.Load(), uint32(unit)))
+		l.firstFailed.Store(min(l.firstFailed.Load(), uint32(unit)))
 	}
 	for l.waiting.Put(unit, o); l.err == nil; {
 		head := l.waiting.Head()
@@ -111,7 +110,7 @@ func (l *ledger) enter(unit vector.Unit, o *outcome) error {
 			break
 		}
 		if l.err = cmp.Or(l.rejects.add(&l.sources[o.source], o), o.err); l.err != nil {
-			l.doomed.Store(uint32(head))
+			l.firstFailed.Store(uint32(head))
 		}
 	}
 	return l.err
