@@ -22,24 +22,35 @@ func isHeader(first []string, below []cells) (bool, error) {
 			signs.compare(cell, below[i])
 		}
 	}
+	cause := ""
 	switch {
 	case signs.likeFigures > 0 && signs.overFigures == 0 && signs.periods == 0 && !countsUp(first):
 		return false, nil
 	case signs.likeFigures == 0 && signs.overFigures > 0:
-		return true, nil
+		switch {
+		case signs.headings > signs.alike, signs.alike == 0 && signs.standIns < signs.overFigures:
+			return true, nil
+		case signs.alike > 0:
+			cause = ", since it has words over numbers or dates, but its other text is like that below it"
+		default:
+			cause = ", since its words over numbers or dates may stand for missing values"
+		}
 	case signs.likeFigures > 0, signs.periods > 0:
 	case signs.alike > 0 && signs.headings == 0:
 		return false, nil
 	case signs.headings > signs.alike, signs.styled > 0 && signs.styled+signs.headings == signs.filled && inOneCase(first):
 		return true, nil
 	}
-	return false, fmt.Errorf("cannot tell whether the row %.200q is a header or a record: add --header or --header=false or, if it is a title, --skip PATTERN", strings.Join(first, ", "))
+	return false, fmt.Errorf("cannot tell whether the row %.200q is a header or a record%s: add --header or --header=false or, if it is a title, --skip PATTERN",
+		strings.Join(first, ", "), cause)
 }
 
 // headerSigns counts the cells of a first row by what each suggests.
 type headerSigns struct {
 	// likeFigures are numbers or dates over more of the same, and overFigures are text over them.
 	likeFigures, overFigures int
+	// standIns are those of overFigures that a record may have for a missing value.
+	standIns int
 	// periods are numbers that may head a column, as years do.
 	periods int
 	// alike is text that is like that below it, and headings is text that is like a heading.
@@ -50,7 +61,8 @@ type headerSigns struct {
 }
 
 var (
-	period = regexp.MustCompile(`^(19|20)\d\d(0[1-9]|1[0-2])?$`)
+	period  = regexp.MustCompile(`^(19|20)\d\d(0[1-9]|1[0-2])?$`)
+	standIn = regexp.MustCompile(`(?i)^(unknown|pending|missing|none|nil|void|tb[acd]|not .+)$`)
 	// headingWords end many headings, and few values.
 	headingWords = regexp.MustCompile(`(?i)(^|[ _.-])(id|no|nr|key|code|name|type|kind|class|group|category|status|date|time|day|month|year|period|number|amount|value|` +
 		`description|text|label|title|memo|notes?|comment|account|item|product|customer|region|country|city|currency|unit|from|to|parent|child|email|address)$`)
@@ -71,6 +83,11 @@ func (s *headerSigns) compare(cell string, below cells) {
 		s.periods++ // or a mistyped number
 	case usual != value.KindText:
 		s.overFigures++
+		if standIn.MatchString(cell) {
+			s.standIns++
+		} else if headingWords.MatchString(cell) {
+			s.headings++
+		}
 	case kind != value.KindText, slices.Contains(below, cell), hasDigit(cell) && below.most(func(text string) bool { return shape(text) == shape(cell) }):
 		s.alike++
 	case headingWords.MatchString(cell) && !strings.Contains(cell, " "),
