@@ -59,9 +59,19 @@ func (p *positions) cut(line *views.Expr, field *field, padded bool) *views.Expr
 		Label: fmt.Sprintf("characters %d to %d", offset+1, offset+length), Cuts: true,
 	}
 	routine.New = func() views.RoutineFunc {
-		uneven := false // Decoders are quickest on one length, so that is claimed until a row has another.
+		uneven := false                 // Decoders are quickest on one length, so that is claimed until a row has another.
+		borrowing := field.shift == nil // The field stays in its line, uncopied, until a line is short or has an accent.
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 			lines, plain := args[0], args[1].Low
+			if borrowing {
+				if borrowing = borrowField(dst, lines, plain, rows, offset, length); borrowing {
+					return
+				}
+				// An earlier call may have given other rows of this batch, so their text keeps its place.
+				dst.Data = nil
+				at := dst.Reserve(len(lines.Data))
+				copy(dst.Data[at:], lines.Data)
+			}
 			at := dst.Reserve(len(rows)*length + vector.Slack)
 			for _, listed := range rows {
 				row, start := int(listed%vector.Size), offset
@@ -92,7 +102,7 @@ func (p *positions) cut(line *views.Expr, field *field, padded bool) *views.Expr
 		}
 	}
 	if p.plain == nil {
-		p.plain = views.Apply(plainLength, value.Type{Kind: value.KindNumber, Digits: 9}, line)
+		p.plain = views.Apply(plainLength(uint32(slices.Max(p.lengths))), value.Type{Kind: value.KindNumber, Digits: 9}, line)
 	}
 	args := []*views.Expr{line, p.plain}
 	if field.shift != nil {
@@ -101,23 +111,42 @@ func (p *positions) cut(line *views.Expr, field *field, padded bool) *views.Expr
 	return views.Apply(routine, value.Type{Kind: value.KindBytes}, args...)
 }
 
-// plainLength counts the bytes of a line before the first that is not ASCII. Fields that end within them are where they seem to be.
-var plainLength = &views.Routine{Key: "plain length", Label: "bytes before the first accent", New: func() views.RoutineFunc {
-	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
-		lines := args[0]
-		for _, row := range rows {
-			// The last word may take in bytes after the line.
-			line, length, at := raw.Of(lines.Data).From(int(lines.Start[row%vector.Size])), lines.Len[row%vector.Size], uint32(0)
+// borrowField points dst at a field's bytes in the lines, and reports whether the field is within the plain length of them all.
+func borrowField(dst, lines *vector.Vector, plain *[vector.Size]int64, rows vector.Rows, offset, length int) bool {
+	shortest := int64(offset + length)
+	from, starts, lengths := lines.Start, dst.Start, dst.Len
+	for _, listed := range rows {
+		row := listed % vector.Size
+		starts[row], lengths[row] = from[row]+uint32(offset), uint32(length)
+		shortest = min(shortest, plain[row])
+	}
+	dst.Data, dst.Fixed = lines.Data, length
+	return shortest == int64(offset+length)
+}
+
+// plainLength counts the bytes of a line before the first that is not ASCII, up to a limit.
+// Fields that end within those bytes are where they seem to be.
+func plainLength(limit uint32) *views.Routine {
+	count := func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
+		text, starts, lengths, plain := raw.Of(args[0].Data), args[0].Start, args[0].Len, dst.Low
+		for _, listed := range rows {
+			// The last words may take in bytes after the line.
+			row := listed % vector.Size
+			line, length, at := text.From(int(starts[row])), min(lengths[row], limit), uint32(0)
+			for at < length && (line.Little(at)|line.Little(at+8)|line.Little(at+16)|line.Little(at+24))&raw.HighBits == 0 {
+				at += 32
+			}
 			for ; at < length; at += 8 {
 				if high := line.Little(at) & raw.HighBits; high != 0 {
 					at += uint32(bits.TrailingZeros64(high) / 8)
 					break
 				}
 			}
-			dst.Low[row%vector.Size] = int64(min(at, length))
+			plain[row] = int64(min(at, length))
 		}
 	}
-}}
+	return &views.Routine{Key: fmt.Sprint("plain length ", limit), Label: "bytes before the first accent", New: func() views.RoutineFunc { return count }}
+}
 
 // find returns what a line has between two positions, and reports whether that is beyond doubt.
 // It has more bytes than positions only if they are not blanks, so that equal text has equal bytes.

@@ -69,16 +69,17 @@ func TestPicturesShowADecimalComma(t *testing.T) {
 func TestPositionsInLines(t *testing.T) {
 	const fields = "fields: [{name: city, length: 5}, {name: n, type: zoned, length: 2}]"
 	checkFeeds(t, map[string]recordFile{
-		"each line by its length": {"format: lines, " + fields, "", "", "Köln 12\nKöln34\nÅåÄäÖ56\n", "Köln,12\nKöln,34\nÅåÄäÖ,56\n"},
-		"an accent amid many":     {"format: lines, " + fields, "", "where: n = 12, columns: all", strings.Repeat("Bonn 34\n", 50) + "Köln 12\n" + strings.Repeat("Bonn 34\n", 50), "Köln,12\n"},
-		"in doubt":                {"format: lines, " + fields, "", "", "Köln 1234\n", "!positions: characters"},
-		"only the field is shown": {"format: lines, " + fields, "", "", "Köln 1?\n", "!field n (hex 313F)"},
-		"alike either way":        {"format: lines, " + fields, "", "columns: [city]", "Kö   1234\nBern 12 für\n", "Kö\nBern\n"},
-		"stated":                  {"format: lines, positions: characters, " + fields, "", "columns: [{name: city, sort: desc}, n]", "ÅåÄäA1234\nÅåÄäÖ5678\n", "ÅåÄäÖ,56\nÅåÄäA,12\n"},
-		"a number cut short":      {"format: lines, positions: characters, " + fields, "", "", "Köln 1\n", "!holds 1 of the field's 2 bytes"},
-		"under a level 88":        {"format: lines", "01 R. 05 C PIC X(5). 88 WANTED VALUE 'Köln'. 05 N PIC 9.", "where: wanted, columns: [n]", "Köln 1\nKöln2\nBonn 3\n", "1\n2\n"},
-		"in Shift JIS":            {"format: lines, encoding: sjis, " + fields, "", "", inPage("shift_jis", "東京 12\n"), "東京,12\n"},
-		"its characters":          {"format: lines, encoding: sjis, positions: characters, " + fields, "", "", inPage("shift_jis", "東京   12\n"), "東京,12\n"},
+		"each line by its length":    {"format: lines, " + fields, "", "", "Köln 12\nKöln34\nÅåÄäÖ56\n", "Köln,12\nKöln,34\nÅåÄäÖ,56\n"},
+		"an accent amid many":        {"format: lines, " + fields, "", "where: n = 12, columns: all", strings.Repeat("Bonn 34\n", 50) + "Köln 12\n" + strings.Repeat("Bonn 34\n", 50), "Köln,12\n"},
+		"in doubt":                   {"format: lines, " + fields, "", "", "Köln 1234\n", "!positions: characters"},
+		"only the field is shown":    {"format: lines, " + fields, "", "", "Köln 1?\n", "!field n (hex 313F)"},
+		"alike either way":           {"format: lines, " + fields, "", "columns: [city]", "Kö   1234\nBern 12 für\n", "Kö\nBern\n"},
+		"stated":                     {"format: lines, positions: characters, " + fields, "", "columns: [{name: city, sort: desc}, n]", "ÅåÄäA1234\nÅåÄäÖ5678\n", "ÅåÄäÖ,56\nÅåÄäA,12\n"},
+		"an accent in a later batch": {"format: lines, positions: characters, " + fields, "", "", strings.Repeat("Bonn 1234\n", 5000) + "Köln 5678\n" + strings.Repeat("Ulm  9012\n", 5000), strings.Repeat("Bonn,12\n", 5000) + "Köln,56\n" + strings.Repeat("Ulm,90\n", 5000)},
+		"a number cut short":         {"format: lines, positions: characters, " + fields, "", "", "Köln 1\n", "!holds 1 of the field's 2 bytes"},
+		"under a level 88":           {"format: lines", "01 R. 05 C PIC X(5). 88 WANTED VALUE 'Köln'. 05 N PIC 9.", "where: wanted, columns: [n]", "Köln 1\nKöln2\nBonn 3\n", "1\n2\n"},
+		"in Shift JIS":               {"format: lines, encoding: sjis, " + fields, "", "", inPage("shift_jis", "東京 12\n"), "東京,12\n"},
+		"its characters":             {"format: lines, encoding: sjis, positions: characters, " + fields, "", "", inPage("shift_jis", "東京   12\n"), "東京,12\n"},
 	})
 }
 
