@@ -126,3 +126,9 @@ func TestDrillShowsWhatALookupExitGaveTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestALookupExitKeepsItsStateThroughAConcatenation(t *testing.T) {
+	f := tickets(t, 3000, "k", true, "  a: {source: events, columns: [v, {name: n, value: ticket.n}]}")
+	f.plant("pass.yaml", strings.Replace(f.tree(".")["pass.yaml"], "events-*.csv,", "events-*.csv, concatenate: true,", 1))
+	f.wantExits(f.done(f.runWith("out", ticketing)), pipeline.ReportExit{Name: "ticket", Kind: "lookup", Opens: 1, Calls: 6001, Records: 6001})
+}
