@@ -40,7 +40,9 @@ func (p *Pool) take(room int) (*slab, error) {
 		return pop(&p.free), nil
 	}
 	for len(p.free) > 0 && p.used+int64(len(p.free)*p.slabSize) > p.limit {
-		pop(&p.free).unmap()
+		spare := pop(&p.free)
+		spare.unmap()
+		spare.rows = nil // The lists of the sorters that have had the slab may still point at it.
 	}
 	if size != p.slabSize || size < hugepage.Size {
 		return &slab{rows: make([]byte, 0, size), unmap: func() {}}, nil

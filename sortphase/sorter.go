@@ -106,12 +106,13 @@ func (s *Sorter) spillOldest() error {
 	s.top.runs = append(s.top.runs, run)
 	s.spills.Add(1)
 	p.spilling++
+	buckets := p.spillBuckets(size)
 	p.mu.Unlock()
 
 	w, shape := p.borrow(), s.shape()
 	// No slab is given back before there are splitters, so the first spill may sample them all.
 	s.choose.Do(func() {
-		s.top.splitters = p.splittersOf(w, shape, all, p.bucketsFor(size, frameSize))
+		s.top.splitters = p.splittersOf(w, shape, all, buckets)
 	})
 	err := s.top.spill(s.ctx, w, shape, piecesOf(all[:n]), run)
 	p.restore(w)

@@ -22,6 +22,18 @@ func (p *Pool) bucketsFor(total, share int64) int {
 	return 1 << (bits.Len64(uint64(n+n/3)) - 1)
 }
 
+// spillBuckets returns the buckets of a sorter whose first run on disk has so many bytes. The pool is locked.
+//
+// Where hundreds of sorters share little memory, every run is small. It then has only two buckets,
+// since each costs a write, and an entry in an index that stays in memory.
+func (p *Pool) spillBuckets(size int64) int {
+	const smallRun = 32 << 10
+	if max(size, p.limit/int64(len(p.sorters))) < smallRun {
+		return 2
+	}
+	return p.bucketsFor(size, frameSize)
+}
+
 // splitters cut the keys into ranges: a key's bucket is the number of splitters at or below it.
 type splitters struct {
 	keys [][]byte
