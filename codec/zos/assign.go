@@ -89,7 +89,7 @@ func assignText(length int, to value.Format) Func {
 	var blanks block
 	value.Fill(blanks[:], Blank)
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {
-		cells, src := allot(dst, rows, to.Length), args[0]
+		cells, src := reserveCells(dst, rows, to.Length), args[0]
 		for i, row := range rows {
 			cell, text := cells[i*to.Length:], src.Data[src.Start[row%vector.Size]:]
 			for at := 0; at < length; at += len(blanks) {
@@ -102,7 +102,7 @@ func assignText(length int, to value.Format) Func {
 	}
 }
 
-// alias gives the first bytes of the argument, without moving them.
+// alias returns a Func whose result points at the first bytes of its argument. Nothing is copied.
 func alias(length int) Func {
 	lengths := new([vector.Size]uint32)
 	for i := range lengths {
@@ -151,7 +151,7 @@ func (r Rules) directMove(from, to value.Format) (m move, defect string) {
 	}
 	m.convert = func(cell, stored []byte) Fault {
 		x := read(&m.from, stored)
-		fault := x.inDecimal()
+		fault := x.faults.whenChecked()
 		if toUnsigned && x.sign == value.Minus {
 			x.n, fault = x.n.Add(value.Int(1<<(8*from.Length))), SignLost
 		}
@@ -176,14 +176,14 @@ func (r Rules) putDirect(to *value.Format, cell []byte, x number) Fault {
 
 // copyUnchecked copies between text and zoned of one length, and reports the bytes that are no number.
 func copyUnchecked(f value.Format) Func {
-	decoder, same := soundDecoder(f), alias(f.Length)
+	decoder, same := fastDecoder(f), alias(f.Length)
 	values := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}})
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 		same(dst, args, rows, fault)
 		values.Reset()
-		rest := decodeSound(decoder, values, args[0], rows)
+		rest := decodeValid(decoder, values, args[0], rows)
 		for row := range rest.All() {
-			report(fault, row, read(&f, args[0].Bytes(row)).unchecked())
+			report(fault, row, read(&f, args[0].Bytes(row)).faults.whenUnchecked())
 		}
 	}
 }
@@ -191,11 +191,11 @@ func copyUnchecked(f value.Format) Func {
 // moveUnchecked moves digits and sign between zoned and packed, whatever they are.
 func moveUnchecked(from, to value.Format) Converter {
 	return func(cell, stored []byte) Fault {
-		var room halvesRoom
-		digits, sign, damage := appendHalves(room[:0], &from, stored)
-		if !putHalves(&to, cell, digits, sign) {
+		var room digitBuffer
+		digits, sign, faults := appendNibbles(room[:0], &from, stored)
+		if !putNibbles(&to, cell, digits, sign) {
 			return HighDigitsLost
 		}
-		return damage.unchecked()
+		return faults.whenUnchecked()
 	}
 }

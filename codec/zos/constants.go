@@ -58,7 +58,7 @@ func DateConstant(digits string, layout value.DateLayout) (year, month, day int)
 // ParseEdited reads a string constant, in EBCDIC, that stands for a number.
 func ParseEdited(text []byte) (n value.Int128, scale int, err error) {
 	x := readEdited(value.Trim(text, Blank))
-	if x.damage != 0 {
+	if x.faults != 0 {
 		return n, 0, fmt.Errorf("%q is not a number", bytes.TrimSpace(Charset.AppendUTF8(nil, text)))
 	}
 	return x.n, x.scale, nil

@@ -28,7 +28,7 @@ func (r Rules) Date(from value.Format, layout value.DateLayout) Routine {
 	routine.New = func() Func {
 		decoder, convert, cell := dayDecoder(from, layout), oncePerDate(convert), make([]byte, 8)
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
-			rest := decodeSound(decoder, dst, args[0], rows)
+			rest := decodeValid(decoder, dst, args[0], rows)
 			for row := range rest.All() {
 				report(fault, row, convert(cell, args[0].Bytes(row)))
 				dst.SetInt(row, value.Int(int64(binary.BigEndian.Uint64(cell))))
@@ -82,7 +82,7 @@ func (r Rules) daysBetween(a, b int64) int64 {
 	return days
 }
 
-// falseLeapDays counts the century years, before a date, whose 29 February is only z/OS's.
+// falseLeapDays counts the leap days before a date that z/OS has and the calendar does not, such as 29 February 1900.
 func falseLeapDays(date int64) int64 {
 	year := (date - 301) / 1e4
 	return year/100 - year/400

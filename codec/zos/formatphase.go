@@ -30,9 +30,9 @@ var directMasks = []value.Mask{
 
 const widestDirect = 23
 
-// TakesDirectRoute reports whether the format phase rounds a number half to even for a cell
-// that Pictured gave, where other cells take the general path. It goes by the picture and not
-// the mask, so a narrow cell takes the route if it is the tail of a known picture.
+// TakesDirectRoute reports whether the format phase rounds a cell's number half to even. Other cells
+// take the general path. The format must come from Pictured. z/OS compares pictures and not mask codes,
+// so a narrow cell takes the direct route if its picture is the end of a known one.
 func TakesDirectRoute(f value.Format) bool {
 	if f.Mask == "" {
 		return f.Length <= LongestDirect && (f.Usage == value.Packed || f.Usage == value.Zoned || f.Usage == value.Binary && f.Signed)

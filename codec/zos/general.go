@@ -2,7 +2,7 @@ package zos
 
 import "github.com/onepass/onepass/value"
 
-// General is a target on the general path.
+// General converts numbers to one target format, by z/OS's general path.
 type General struct {
 	to value.Format
 	// picture shapes the number if pictured is set. A mask rounds, and a bare edited number cuts.
@@ -71,7 +71,7 @@ func (g *General) edit(cell []byte, x number) (fault Fault) {
 		x.n, fault = x.n.LowDigits(whole+x.scale), HighDigitsLost
 	}
 	switch fit := g.picture.Put(cell, x.n, x.scale, g.rounding, Charset); {
-	case fit == value.TooLarge || x.damage&tooLong != 0:
+	case fit == value.TooLarge || x.faults&tooLong != 0:
 		value.Fill(cell, hash)
 		return Filled
 	case fit == value.CarryLost:
@@ -96,7 +96,7 @@ func putNumber(to *value.Format, cell []byte, n value.Int128, sign byte) (fault 
 	return fault, to.Holds(n)
 }
 
-// from returns the general path from a format that asNumber gave.
+// from returns the converter from a source format to this target. The format must come from asNumber.
 func (g *General) from(from value.Format) Converter {
 	return func(cell, stored []byte) Fault { return g.convert(cell, &from, stored) }
 }
@@ -104,35 +104,35 @@ func (g *General) from(from value.Format) Converter {
 func (g *General) convert(cell []byte, from *value.Format, stored []byte) Fault {
 	x := read(from, stored)
 	switch {
-	case x.damage&malformed != 0 || g.pictured && x.unchecked() == InvalidDigits:
+	case x.faults&malformed != 0 || g.pictured && x.faults.whenUnchecked() == InvalidDigits:
 		value.Fill(cell, Blank)
 		return BadData
-	case isBinary(&g.to) && (x.damage&badDigit != 0 || x.damage&badSign != 0 && from.Usage == value.Packed):
+	case isBinary(&g.to) && (x.faults&badDigit != 0 || x.faults&badSign != 0 && from.Usage == value.Packed):
 		value.Fill(cell, 0)
 		return DataException
-	case x.damage&badDigit != 0:
-		g.copyHalves(cell, from, stored, x.sign)
+	case x.faults&badDigit != 0:
+		g.copyNibbles(cell, from, stored, x.sign)
 		return InvalidDigits
 	}
-	return worse(x.unchecked(), g.put(cell, x))
+	return worse(x.faults.whenUnchecked(), g.put(cell, x))
 }
 
-// copyHalves moves digits that are not all valid, shifted to the target's decimals.
-func (g *General) copyHalves(cell []byte, from *value.Format, stored []byte, sign byte) {
-	digits, _, _ := appendHalves(nil, from, stored)
+// copyNibbles moves digits that are not all valid, shifted to the target's decimals.
+func (g *General) copyNibbles(cell []byte, from *value.Format, stored []byte, sign byte) {
+	digits, _, _ := appendNibbles(nil, from, stored)
 	shift := g.to.Decimals - from.Decimals
 	digits = append(digits, make([]byte, max(shift, 0))...)
 	digits = digits[:max(len(digits)+min(shift, 0), 0)]
 	if !g.to.HoldsSign() {
 		sign = value.Unsigned
 	}
-	if !putHalves(&g.to, cell, digits, sign) {
+	if !putNibbles(&g.to, cell, digits, sign) {
 		value.Fill(cell, hash)
 	}
 }
 
-// putHalves stores digits and a sign whatever they are, and reports whether all but leading zeros fit.
-func putHalves(to *value.Format, cell, digits []byte, sign byte) (fits bool) {
+// putNibbles stores digits and a sign whatever they are, and reports whether all but leading zeros fit.
+func putNibbles(to *value.Format, cell, digits []byte, sign byte) (fits bool) {
 	to.PutInteger(cell, value.Int128{}, sign)
 	fits = true
 	for place := range digits {

@@ -86,7 +86,7 @@ func oncePerKey(convert Func, from, to int) Func {
 				cache.Learn(args[0], row, cells[row])
 			}
 		}
-		text := raw.Of(allot(dst, rows, to))
+		text := raw.Of(reserveCells(dst, rows, to))
 		for i, row := range rows {
 			*text.From(i * to).Pair(0) = cells[row%vector.Size]
 		}

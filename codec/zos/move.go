@@ -9,8 +9,8 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// move is the quick way to assign a number. It writes those that are sound and
-// fit, a word at a time, and gives the rest to convert, which has all the rules.
+// move assigns numbers a batch at a time. It writes the numbers that are valid and fit
+// a machine word at a time. Every other row goes to convert, which has all of z/OS's rules.
 type move struct {
 	from, to value.Format
 	rounding value.Rounding
@@ -25,13 +25,13 @@ type move struct {
 }
 
 func (m move) routine() Func {
-	decoder := soundDecoder(m.from)
+	decoder := fastDecoder(m.from)
 	values := vector.New(vector.Column{Type: value.Type{Kind: value.KindNumber}})
 	write := m.writer()
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 		values.Reset()
-		rest := decodeSound(decoder, values, args[0], rows)
-		cells := allot(dst, rows, m.to.Length)
+		rest := decodeValid(decoder, values, args[0], rows)
+		cells := reserveCells(dst, rows, m.to.Length)
 		if decoder != nil {
 			write(cells, values, rows, &rest)
 		}
@@ -44,7 +44,7 @@ func (m move) routine() Func {
 	}
 }
 
-// writer fills the cells of rows from their values, and adds those that it cannot do to rest.
+// writer fills the rows' cells from their values. It adds each row that it cannot write to rest.
 type writer func(cells []byte, values *vector.Vector, rows vector.Rows, rest *vector.Mask)
 
 func (m move) writer() writer {
@@ -101,7 +101,7 @@ func (m *move) bounds() (least, most int64) {
 	return least, most
 }
 
-// rescale gives numbers the target's decimals, and adds those that need the rules to rest.
+// rescale gives numbers the target's decimals. It adds each row that needs convert to rest.
 func (m *move) rescale(dst, src *[vector.Size]int64, rows vector.Rows, rest *vector.Mask) {
 	shift := m.to.Decimals - m.from.Decimals
 	unit := value.Pow10Int64[max(shift, -shift)]
@@ -123,7 +123,7 @@ func (m *move) rescale(dst, src *[vector.Size]int64, rows vector.Rows, rest *vec
 	}
 }
 
-// write stores numbers that are within bounds, and something harmless for the others.
+// write stores the numbers that are within bounds. The other rows get arbitrary bytes, which convert overwrites.
 func (m *move) write(cells []byte, numbers *[vector.Size]int64, rows vector.Rows) {
 	length := m.to.Length
 	signs := [2]uint64{value.Unsigned, value.Unsigned}

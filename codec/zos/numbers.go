@@ -25,10 +25,10 @@ func (r Rules) Number(from value.Format) Routine {
 	}
 	routine.New = numbers(from, true, func(x number) (value.Int128, Fault) {
 		n, _ := value.Rescale(x.n, x.scale, t.Scale, value.Cut)
-		if x.damage&tooLong != 0 {
-			return n, worse(x.inDecimal(), HighDigitsLost)
+		if x.faults&tooLong != 0 {
+			return n, worse(x.faults.whenChecked(), HighDigitsLost)
 		}
-		return n, x.inDecimal()
+		return n, x.faults.whenChecked()
 	})
 	return routine
 }
@@ -39,10 +39,10 @@ func editedAsReal(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, f
 	for _, row := range rows {
 		x := readEdited(args[0].Bytes(int(row)))
 		dst.SetBytes(int(row), value.AppendDecimal(room[:0], x.n, x.scale))
-		if x.damage&tooLong != 0 {
-			x.damage |= malformed
+		if x.faults&tooLong != 0 {
+			x.faults |= malformed
 		}
-		report(fault, int(row), x.inDecimal())
+		report(fault, int(row), x.faults.whenChecked())
 	}
 }
 
@@ -71,20 +71,20 @@ func (r Rules) Calculated(from value.Format) Routine {
 	routine.New = numbers(from, false, func(x number) (value.Int128, Fault) {
 		n, fits := x.rescale(scale, rounding)
 		if !fits || !n.Fits(most) {
-			return n.LowDigits(most), worse(x.inDecimal(), r.overflow())
+			return n.LowDigits(most), worse(x.faults.whenChecked(), r.overflow())
 		}
-		return n, x.inDecimal()
+		return n, x.faults.whenChecked()
 	})
 	return routine
 }
 
-// numbers makes a routine that gives numbers. If asStored is set, convert
-// changes no sound number, so only the others are given to it.
+// numbers makes a routine that reads fields as numbers and passes them to convert.
+// asStored promises that convert leaves a valid number unchanged, so valid numbers skip it.
 func numbers(from value.Format, asStored bool, convert func(number) (value.Int128, Fault)) func() Func {
 	return func() Func {
-		decoder := soundDecoder(from)
+		decoder := fastDecoder(from)
 		return oncePerEntry(func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
-			rest := decodeSound(decoder, dst, args[0], rows)
+			rest := decodeValid(decoder, dst, args[0], rows)
 			set := func(row int, x number) {
 				n, f := convert(x)
 				dst.SetInt(row, n)
@@ -104,9 +104,9 @@ func numbers(from value.Format, asStored bool, convert func(number) (value.Int12
 	}
 }
 
-// soundDecoder returns a decoder that agrees with read wherever it accepts the
-// bytes, giving the stored integer. It is nil if there is none for the format.
-func soundDecoder(f value.Format) *decode.Decoder {
+// fastDecoder returns a batch decoder for a format, or nil if there is none. The decoder
+// gives the stored integer, and agrees with read on all the bytes that it accepts.
+func fastDecoder(f value.Format) *decode.Decoder {
 	f.Decimals = 0
 	switch {
 	case f.Usage == value.Edited || f.Validate() != nil:
@@ -119,8 +119,8 @@ func soundDecoder(f value.Format) *decode.Decoder {
 	return decode.New(f)
 }
 
-// decodeSound decodes what it can, and returns the rest of the rows.
-func decodeSound(decoder *decode.Decoder, dst, src *vector.Vector, rows vector.Rows) (rest vector.Mask) {
+// decodeValid decodes the rows that the decoder accepts, and returns the other rows.
+func decodeValid(decoder *decode.Decoder, dst, src *vector.Vector, rows vector.Rows) (rest vector.Mask) {
 	if decoder == nil {
 		return rows.Mask()
 	}
@@ -146,11 +146,11 @@ func (r Rules) IsNumeric(from value.Format) Routine {
 		case value.Packed:
 			last &= 15
 		default:
-			return read(&from, stored).damage&^(tooLong|topBit) == 0
+			return read(&from, stored).faults&^(tooLong|topBit) == 0
 		}
-		var room halvesRoom
-		_, _, damage := appendHalves(room[:0], &from, stored)
-		return damage == 0 && (last == value.Unsigned || signed && (last == value.Plus || last == value.Minus))
+		var room digitBuffer
+		_, _, faults := appendNibbles(room[:0], &from, stored)
+		return faults == 0 && (last == value.Unsigned || signed && (last == value.Plus || last == value.Minus))
 	}
 	routine.New = func() Func {
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, _ func(int, string)) {

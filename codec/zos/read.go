@@ -4,41 +4,42 @@ import "github.com/onepass/onepass/value"
 
 // number is a stored number as z/OS sees it.
 type number struct {
-	n     value.Int128
-	scale int
-	sign  byte // value.Plus, Minus or Unsigned
-	damage
+	n      value.Int128
+	scale  int
+	sign   byte // value.Plus, Minus or Unsigned
+	faults faultKinds
 }
 
-// damage is a set of the things that can be wrong with a stored number.
-type damage uint8
+// faultKinds is the set of things that are wrong with a stored number.
+// Which Fault they cause depends on the instruction that z/OS gives the number to.
+type faultKinds uint8
 
 const (
-	oddZone   damage = 1 << iota // a zoned digit's high half is not F
-	badDigit                     // a half-byte over 9
-	badSign                      // a sign of 0 to 9
-	malformed                    // an edited number
-	topBit                       // of an unsigned 8-byte binary
-	tooLong                      // more than value.MaxDigits, of which the low ones are kept
+	oddZone   faultKinds = 1 << iota // a zoned digit's high half is not F
+	badDigit                         // a half-byte over 9
+	badSign                          // a sign of 0 to 9
+	malformed                        // an edited number
+	topBit                           // of an unsigned 8-byte binary
+	tooLong                          // more than value.MaxDigits, of which the low ones are kept
 )
 
-// inDecimal returns what comes of giving the number to the machine's decimal instructions.
-func (d damage) inDecimal() Fault {
+// whenChecked returns the fault that z/OS's decimal instructions raise, which check digits and signs.
+func (kinds faultKinds) whenChecked() Fault {
 	switch {
-	case d&malformed != 0:
+	case kinds&malformed != 0:
 		return BadData
-	case d&(badDigit|badSign) != 0:
+	case kinds&(badDigit|badSign) != 0:
 		return DataException
 	}
-	return d.unchecked()
+	return kinds.whenUnchecked()
 }
 
-// unchecked returns what comes of a conversion that moves half-bytes without looking at them.
-func (d damage) unchecked() Fault {
+// whenUnchecked returns the fault of a conversion that moves digits without checking them.
+func (kinds faultKinds) whenUnchecked() Fault {
 	switch {
-	case d&(oddZone|badDigit|badSign) != 0:
+	case kinds&(oddZone|badDigit|badSign) != 0:
 		return InvalidDigits
-	case d&topBit != 0:
+	case kinds&topBit != 0:
 		return ReadAsNegative
 	}
 	return ""
@@ -46,7 +47,7 @@ func (d damage) unchecked() Fault {
 
 func (x *number) addDigit(digit byte) {
 	if !x.n.Fits(value.MaxDigits - 1) {
-		x.n, x.damage = x.n.LowDigits(value.MaxDigits-1), x.damage|tooLong
+		x.n, x.faults = x.n.LowDigits(value.MaxDigits-1), x.faults|tooLong
 	}
 	x.n = x.n.MulAdd(10, uint64(digit))
 }
@@ -63,7 +64,7 @@ func asNumber(f value.Format) value.Format {
 	return value.Format{Usage: f.Usage, Length: f.Length, Decimals: f.Decimals, Signed: f.Signed, Charset: Charset}
 }
 
-// read takes what z/OS would from any bytes, in a format that asNumber gave.
+// read returns the number that z/OS would read from any bytes, valid or not. The format must come from asNumber.
 func read(f *value.Format, stored []byte) number {
 	x := number{scale: f.Decimals, sign: value.Plus}
 	switch {
@@ -73,16 +74,16 @@ func read(f *value.Format, stored []byte) number {
 		x.n = f.ReadBinary(stored)
 		// z/OS reads every number of 8 bytes as signed.
 		if signed, same := x.n.Int64(); len(stored) == 8 && !same {
-			x.n, x.damage = value.Int(signed), topBit
+			x.n, x.faults = value.Int(signed), topBit
 		}
 		if x.n.Sign() < 0 {
 			x.sign = value.Minus
 		}
 		return x
 	}
-	var room halvesRoom
-	digits, sign, damage := appendHalves(room[:0], f, stored)
-	x.sign, x.damage = value.PreferredSign(sign), damage
+	var room digitBuffer
+	digits, sign, faults := appendNibbles(room[:0], f, stored)
+	x.sign, x.faults = value.PreferredSign(sign), faults
 	if x.sign == 0 {
 		x.sign = value.Plus
 	}
@@ -93,19 +94,19 @@ func read(f *value.Format, stored []byte) number {
 	return x
 }
 
-// halvesRoom holds the digits of any number that z/OS reads, so that they need no allocation.
-type halvesRoom [40]byte
+// digitBuffer holds the digits of any number that z/OS reads, so that they need no allocation.
+type digitBuffer [40]byte
 
-// appendHalves appends the digits of a zoned, packed or BCD number, valid or
+// appendNibbles appends the digits of a zoned, packed or BCD number, valid or
 // not, and returns its sign as it stands.
-func appendHalves(digits []byte, f *value.Format, stored []byte) (_ []byte, sign byte, d damage) {
+func appendNibbles(digits []byte, f *value.Format, stored []byte) (_ []byte, sign byte, kinds faultKinds) {
 	last := len(stored) - 1
 	switch f.Usage {
 	case value.Zoned:
 		for i, b := range stored {
 			digits = append(digits, b&15)
 			if b>>4 != 0xF && i < last {
-				d |= oddZone
+				kinds |= oddZone
 			}
 		}
 		sign = stored[last] >> 4
@@ -121,7 +122,7 @@ func appendHalves(digits []byte, f *value.Format, stored []byte) (_ []byte, sign
 		}
 		first := stored[0] ^ invert
 		if first>>4 != 0xF {
-			d |= oddZone
+			kinds |= oddZone
 		}
 		digits = appendPairs(append(digits, first&15), stored[1:], invert)
 	default:
@@ -129,13 +130,13 @@ func appendHalves(digits []byte, f *value.Format, stored []byte) (_ []byte, sign
 	}
 	for _, digit := range digits {
 		if digit > 9 {
-			d |= badDigit
+			kinds |= badDigit
 		}
 	}
 	if sign <= 9 {
-		d |= badSign
+		kinds |= badSign
 	}
-	return digits, sign, d
+	return digits, sign, kinds
 }
 
 // appendPairs appends both halves of each byte, after inverting some bits.
@@ -173,11 +174,11 @@ func readEdited(text []byte) number {
 		case b == point && !pointed:
 			pointed = true
 		default:
-			return number{sign: value.Plus, damage: malformed}
+			return number{sign: value.Plus, faults: malformed}
 		}
 	}
 	if digits == 0 || x.scale > value.MaxDigits {
-		return number{sign: value.Plus, damage: malformed}
+		return number{sign: value.Plus, faults: malformed}
 	}
 	x.n = x.n.NegIf(x.sign == value.Minus)
 	return x
@@ -186,5 +187,5 @@ func readEdited(text []byte) number {
 // rescale reports whether the result still has all its high digits.
 func (x *number) rescale(scale int, rounding value.Rounding) (value.Int128, bool) {
 	n, fits := value.Rescale(x.n, x.scale, scale, rounding)
-	return n, fits && x.damage&tooLong == 0
+	return n, fits && x.faults&tooLong == 0
 }

@@ -25,10 +25,10 @@ type respelling struct {
 	from           value.Format
 	source, target []piece
 	sourceWidth    int
-	// needs is the parts of the target.
+	// needs is the date parts that the target layout has.
 	needs      value.DatePart
 	monthNames [12][]byte
-	// Text with a full month name is padded to shortest with the digit 0, and cut to longest.
+	// A date with a full month name is padded with the digit 0 to the length shortest, and cut to the length longest.
 	shortest, longest int
 	defect            string
 }
@@ -97,12 +97,12 @@ func (s *respelling) characters(text, stored []byte) ([]byte, Fault) {
 	if isBinary(&s.from) || s.from.Usage == value.Edited {
 		x := read(&s.from, stored)
 		digits.PutInteger(text, x.n, value.Unsigned)
-		return text, x.inDecimal()
+		return text, x.faults.whenChecked()
 	}
-	var room halvesRoom
-	halves, _, damage := appendHalves(room[:0], &s.from, stored)
-	putHalves(&digits, text, halves, value.Unsigned)
-	if damage != 0 {
+	var room digitBuffer
+	halves, _, faults := appendNibbles(room[:0], &s.from, stored)
+	putNibbles(&digits, text, halves, value.Unsigned)
+	if faults != 0 {
 		return text, InvalidDate
 	}
 	return text, ""
@@ -124,7 +124,7 @@ func (s *respelling) pick(d *date, text []byte) {
 	}
 }
 
-// pickMonth takes a month from its name, which z/OS cannot, and returns the length of that.
+// pickMonth reads a month from its name, and returns the name's length. z/OS itself cannot read month names.
 func (s *respelling) pickMonth(d *date, text []byte, part value.DatePart) int {
 	copy(d.of(value.PartMonth), text)
 	for i, name := range s.monthNames {

@@ -5,7 +5,8 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// The digits of an intermediate result that z/OS keeps, and those past which it stores zero. Both count its decimals.
+// The first limit is how many digits of an intermediate result z/OS keeps. A result with more
+// digits than the second is stored as zero. Both limits count the decimals.
 const (
 	keptDigits   = 31
 	zeroedDigits = 34
@@ -50,7 +51,7 @@ func (r Rules) Store(decimals int, to value.Format, output Output) (routine Rout
 		write := m.writer()
 		return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
 			var rest vector.Mask
-			write(allot(dst, rows, to.Length), args[0], rows, &rest)
+			write(reserveCells(dst, rows, to.Length), args[0], rows, &rest)
 			for row := range rest.All() {
 				report(fault, row, put(dst.Bytes(row), args[0].Int(row)))
 			}
@@ -59,8 +60,8 @@ func (r Rules) Store(decimals int, to value.Format, output Output) (routine Rout
 	return routine, scale
 }
 
-// Unpacked is Store for a signed packed column, but it gives the number and not its
-// bytes. Its argument has the routine's scale. It is not for rules that survive overflow.
+// Unpacked is like Store for a signed packed column, but its routine gives the number and not the packed bytes.
+// The argument must have the routine's scale. Do not use Unpacked with SurviveOverflow.
 func (r Rules) Unpacked(decimals int, to value.Format) Routine {
 	t := value.Type{Kind: value.KindNumber, Scale: min(decimals, to.Decimals)}
 	t.Digits = to.Capacity() - to.Decimals + t.Scale

@@ -16,7 +16,7 @@ type Routine struct {
 	Key string
 	// Label describes the routine in listings.
 	Label string
-	// Type is that of the result.
+	// Type is the type of the routine's result.
 	Type value.Type
 	// Defect, if not empty, says what z/OS gets wrong in this conversion.
 	Defect string
@@ -33,7 +33,8 @@ func (r Routine) Once(stored []byte) (cell []byte, fault Fault) {
 	return dst.Bytes(0), fault
 }
 
-// routine starts a Routine. The settings are whatever it depends on beyond its label and the rules.
+// routine returns a Routine that lacks only its New. The label, the rules and the settings make up its Key,
+// so the settings must include all else that the conversion depends on.
 func (r Rules) routine(label string, t value.Type, settings ...any) Routine {
 	return Routine{Key: fmt.Sprintf("zos %s %v %v", label, r, settings), Label: label, Type: t}
 }
@@ -44,7 +45,7 @@ type Converter func(cell, stored []byte) Fault
 // eachRow makes a routine of a converter.
 func eachRow(length int, convert Converter) Func {
 	return func(dst *vector.Vector, args []*vector.Vector, rows vector.Rows, fault func(int, string)) {
-		allot(dst, rows, length)
+		reserveCells(dst, rows, length)
 		for _, row := range rows {
 			report(fault, int(row), convert(dst.Bytes(int(row)), args[0].Bytes(int(row))))
 		}
@@ -58,9 +59,9 @@ func report(fault func(int, string), row int, f Fault) {
 	}
 }
 
-// allot gives the rows cells that follow one another, and returns them with the
-// slack after them. So a cell may be written in whole words, if those after it are written later.
-func allot(dst *vector.Vector, rows vector.Rows, length int) []byte {
+// reserveCells gives each row a cell, one after another, and returns the cells with some spare bytes at the end.
+// A caller that fills the cells in order may therefore write whole words past the end of a cell.
+func reserveCells(dst *vector.Vector, rows vector.Rows, length int) []byte {
 	first := dst.Reserve(len(rows) * length)
 	starts, lengths, at := dst.Start, dst.Len, uint32(first)
 	for _, row := range rows {

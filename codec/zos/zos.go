@@ -32,7 +32,8 @@ const (
 const (
 	// CalculatedDigits is the digits of a value in the calculated area.
 	CalculatedDigits = 23
-	// CalculatedDecimals is how many of them are decimals, unless the Rules have LargeNumbers. A constant in arithmetic always keeps as many.
+	// CalculatedDecimals is how many of those digits are decimals, unless Rules.LargeNumbers is set.
+	// A constant in arithmetic keeps this many decimals in either mode.
 	CalculatedDecimals = 8
 	largeDecimals      = 3
 )
@@ -61,7 +62,8 @@ type Rules struct {
 	LargeNumbers bool
 }
 
-// Decimals returns those of the calculated area. A result on the general path is first rounded to as many.
+// Decimals returns the number of decimals in the calculated area.
+// The general path also rounds an arithmetic result to that many, before it stores the result.
 func (r Rules) Decimals() int {
 	if r.LargeNumbers {
 		return largeDecimals
@@ -103,7 +105,7 @@ func Stops(reason string) bool {
 	return false
 }
 
-// worse returns a, unless there is none or only b stops the run.
+// worse picks the fault to report. A fault that stops the run comes first, and otherwise a does.
 func worse(a, b Fault) Fault {
 	if a == "" || b != "" && Stops(string(b)) && !Stops(string(a)) {
 		return b

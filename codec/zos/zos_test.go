@@ -270,7 +270,7 @@ func TestSpans(t *testing.T) {
 	}
 }
 
-func randomItems(r *rand.Rand, f value.Format, count int, damaged bool) *vector.Vector {
+func randomItems(r *rand.Rand, f value.Format, count int, someInvalid bool) *vector.Vector {
 	items, writer := make([][]byte, count), asNumber(f)
 	writer.Date = f.Date
 	for row := range items {
@@ -283,7 +283,7 @@ func randomItems(r *rand.Rand, f value.Format, count int, damaged bool) *vector.
 		if f.Date != "" {
 			_ = writer.PutDate(items[row], int64(20240001+100*(1+r.IntN(12))+r.IntN(28)), value.Day)
 		}
-		if damaged && r.IntN(6) == 0 {
+		if someInvalid && r.IntN(6) == 0 {
 			items[row][r.IntN(f.Length)] = byte(r.Uint32())
 		}
 	}

@@ -36,7 +36,7 @@ func (v *viewReader) canSummarise() bool {
 		hasLogic = hasLogic || c.Calculate != nil
 		hasExtreme = hasExtreme || v.view.Columns[i].Area == views.CT && (aggregate == views.Max || aggregate == views.Min)
 	}
-	// On z/OS, logic reads the last record's value of a greatest or a least.
+	// On z/OS, format logic that reads a maximum or a minimum gets the last record's value, which summarising would lose.
 	return !host.Mainframe || !hasLogic || !hasExtreme
 }
 

@@ -30,14 +30,14 @@ func spelling(number *views.Expr) string {
 	return string(value.AppendDecimal(nil, number.Int, number.Type.Scale))
 }
 
-// cut is a numeric constant as z/OS uses it where there are only so many decimals.
+// cut returns a constant for a place where z/OS keeps only so many decimals. Only mainframe rules drop the others.
 func (v *viewReader) cut(number *views.Expr, decimals int, at views.Position) *views.Expr {
 	if number.Type.Scale <= decimals {
 		return number
 	}
 	n, _ := value.Rescale(number.Int, number.Type.Scale, decimals, value.Cut)
 	short := views.Number(n, decimals)
-	if v.repeats(at, fmt.Sprintf("z/OS cuts the constant %s to %s", spelling(number), spelling(short))) {
+	if v.repeatsDefect(at, fmt.Sprintf("z/OS cuts the constant %s to %s", spelling(number), spelling(short))) {
 		return short
 	}
 	return number
@@ -57,7 +57,7 @@ func negated(x *views.Expr) *views.Expr {
 
 func (s *scope) signed(e *logictext.Unary) operand {
 	x := s.operand(e.X)
-	if x.form == moment {
+	if x.form == dateFunction {
 		s.refuse(e.Position(), "an offset goes inside, as in RUNDAY(-1)", "a date cannot have a sign")
 		return operand{}
 	}
@@ -83,7 +83,7 @@ func (s *scope) arithmetic(e *logictext.Binary) operand {
 		s.refuse(e.Position(), "", "division by zero")
 		return operand{}
 	}
-	return operand{form: result, at: left.at, number: s.ruled(views.Arithmetic(e.Op.Operation(), x, y, value.Decimal128)).Placed(e.Position())}
+	return operand{form: result, at: left.at, number: s.withFaultRule(views.Arithmetic(e.Op.Operation(), x, y, value.Decimal128)).Placed(e.Position())}
 }
 
 // term is an operand of arithmetic, or nil.
@@ -105,7 +105,7 @@ func (s *scope) number(x operand) *views.Expr {
 		return x.number
 	case x.form == item && s.readsAsNumber(x.format, x.at):
 		return s.apply(s.rules.Number(x.format), x.bytes()).Placed(x.at)
-	case x.form == moment:
+	case x.form == dateFunction:
 		return s.number(s.asLiteral(x, x.format.Date))
 	case x.form == literal || x.form == filler:
 		n, scale, err := zos.ParseEdited(x.text)
@@ -117,7 +117,7 @@ func (s *scope) number(x operand) *views.Expr {
 	return nil
 }
 
-// asNumeral is a literal or a moment as the number that it spells.
+// asNumeral is a literal or a date function as the number that it spells.
 func (s *scope) asNumeral(x operand) operand {
 	if number := s.number(x); number != nil {
 		return operand{form: numeral, at: x.at, number: number}

@@ -37,7 +37,7 @@ func (s *scope) assign(a *logictext.Assign) []views.Statement {
 	return []views.Statement{&views.Assign{Column: column, Value: stored}}
 }
 
-// lookupsOf returns the joins whose failure a value does not yet provide for.
+// lookupsOf returns the joins that a value reads, and whose failure would leave it without a value.
 func lookupsOf(e *views.Expr) (joins []*views.Join) {
 	for part := range e.Parts() {
 		if part.Op == views.OpLookup && !slices.Contains(joins, part.Join) {
@@ -47,13 +47,14 @@ func lookupsOf(e *views.Expr) (joins []*views.Join) {
 	return joins
 }
 
-// orElse gives a value its fallback, if it needs a lookup. The reason is set if the fallback is a wrong value.
+// orElse returns x, with a fallback for the records in which one of x's lookups fails.
+// If reason is not empty, the fallback is a wrong value, and using it is a fault.
 func (s *scope) orElse(x, fallback *views.Expr, reason string, at views.Position) *views.Expr {
 	if lookupsOf(x) == nil {
 		return x
 	}
 	if reason != "" {
-		fallback = s.ruled(views.Fault(fallback, reason)).Placed(at)
+		fallback = s.withFaultRule(views.Fault(fallback, reason)).Placed(at)
 	}
 	return views.Otherwise(x, fallback)
 }
@@ -66,7 +67,7 @@ const (
 
 // calculated is the value that an operand gives a CT column, or nil.
 func (s *scope) calculated(x operand, column int) *views.Expr {
-	if x.form == moment {
+	if x.form == dateFunction {
 		x = s.asNumeral(x)
 	}
 	number, rounding, reason := x.number, value.HalfEven, zeroInArithmetic
@@ -90,7 +91,7 @@ func (s *scope) calculated(x operand, column int) *views.Expr {
 	scale := min(decimalsOf(number), s.rules.Decimals())
 	digits := zos.CalculatedDigits - s.rules.Decimals() + scale
 	if t := number.Type; t.Kind != value.KindNumber || t.Scale > scale || t.Digits > digits {
-		number = s.ruled(views.Round(number, scale, digits, rounding)).Placed(x.at)
+		number = s.withFaultRule(views.Round(number, scale, digits, rounding)).Placed(x.at)
 	}
 	s.widen(column, number.Type)
 	return s.orElse(number, views.Number(value.Int128{}, scale), reason, x.at)
@@ -112,7 +113,8 @@ func (s *scope) cell(x operand, column int, to value.Format) *views.Expr {
 	}
 	switch {
 	case x.form == result && to.Signed && to.Usage != value.Text && x.number.Type.Kind == value.KindNumber:
-		// A result of zero has the bytes of the constant, and numbers are quicker to choose between.
+		// Storing a result of zero gives the same bytes as the constant zero. So the fallback
+		// is chosen before the store, since choosing between numbers is quicker than between bytes.
 		zero := views.Number(value.Int128{}, x.number.Type.Scale)
 		return s.storeResult(s.orElse(x.number, zero, zeroInArithmetic, x.at), to, output, x.at)
 	case x.form == result:
@@ -140,7 +142,7 @@ func (s *scope) itemCell(x operand, to value.Format, output zos.Output) *views.E
 		return views.Otherwise(stored, s.zero(to, output))
 	}
 	if stored.Op == views.OpApply && stored.Args[0].Op == views.OpLookup && to.Date == "" {
-		// Text is placed without fault, so that can be done once, as the table loads.
+		// Justifying text cannot fail. So it is done once for each reference record, as the table loads.
 		found, placed := stored.Args[0], *stored
 		placed.Args = found.Args
 		stored = views.Lookup(found.Join, &placed).Named(found.Name)
@@ -174,14 +176,14 @@ func (s *scope) convert(x operand, to value.Format, output zos.Output) *views.Ex
 		return x.bytes()
 	}
 	routine := s.rules.Assign(x.format, to, output)
-	s.differs(x.at, routine.Defect)
+	s.warnOfDefect(x.at, routine.Defect)
 	return s.apply(routine, x.bytes()).Placed(x.at)
 }
 
 // storeResult is the bytes that an arithmetic result gives a column.
 func (s *scope) storeResult(number *views.Expr, to value.Format, output zos.Output, at views.Position) *views.Expr {
 	routine, scale := s.rules.Store(decimalsOf(number), to, output)
-	s.differs(at, routine.Defect)
+	s.warnOfDefect(at, routine.Defect)
 	return s.apply(routine, s.rounded(number, scale, at)).Placed(at)
 }
 
@@ -191,7 +193,7 @@ const resultDigits = 34
 // rounded is a result at the scale from which it is stored.
 func (s *scope) rounded(number *views.Expr, scale int, at views.Position) *views.Expr {
 	if t := number.Type; t.Kind != value.KindNumber || t.Scale != scale || t.Digits > resultDigits {
-		return s.ruled(views.Round(number, scale, value.MaxDigits, value.HalfEven)).Placed(at)
+		return s.withFaultRule(views.Round(number, scale, value.MaxDigits, value.HalfEven)).Placed(at)
 	}
 	return number
 }
@@ -211,9 +213,9 @@ func (s *scope) storePieces(x operand, column int) *views.Expr {
 	case x.format.Length > length:
 		s.warn(x.at, "", "the joined text has %d bytes, and is cut to the column's %d", x.format.Length, length)
 	case room == 0:
-	case s.settled[column]:
+	case s.alwaysAssigned[column]:
 		pieces = append(pieces, s.columnOperand(column, x.at).read(length-room, room))
-	case s.repeats(x.at, "z/OS leaves the rest of the column unwritten after joined text, and does not fill it with blanks"):
+	case s.repeatsDefect(x.at, "z/OS leaves the rest of the column unwritten after joined text, and does not fill it with blanks"):
 		pieces = append(pieces, constant(make([]byte, room)))
 	default:
 		pieces = append(pieces, blanks(room))

@@ -23,8 +23,8 @@ func (s *scope) compare(x operand, relation views.Relation, y operand) *views.Ex
 		return s.compare(y, relation.Mirrored(), x)
 	case y.form == item:
 		return s.compareItems(x, relation, y)
-	case y.form == moment:
-		return s.compareWithMoment(x, relation, y)
+	case y.form == dateFunction:
+		return s.compareWithDateFunction(x, relation, y)
 	case y.form == numeral && x.isText():
 		s.warn(y.at, "<ZONED> before the field compares its digits as a whole number", "text is compared with the characters of %s, not with its value", spelling(y.number))
 		y = literalOf(s.encode(spelling(y.number), y.at), y.at)
@@ -50,7 +50,7 @@ func (s *scope) compareNumbers(x operand, relation views.Relation, y operand) *v
 
 func (s *scope) compareWithString(x operand, relation views.Relation, y operand) *views.Expr {
 	length := x.format.Length
-	if y.trimmedLength() > length && !s.repeats(y.at, fmt.Sprintf("z/OS cuts the string to the %d bytes that it is compared with", length)) {
+	if y.trimmedLength() > length && !s.repeatsDefect(y.at, fmt.Sprintf("z/OS cuts the string to the %d bytes that it is compared with", length)) {
 		length = y.trimmedLength()
 	}
 	return views.Compare(x.fitted(length), relation, y.fitted(length))
@@ -69,7 +69,7 @@ func (s *scope) compareItems(x operand, relation views.Relation, y operand) *vie
 		return s.compareNumbers(x, relation, y)
 	}
 	if length := x.format.Length; length != y.format.Length && x.pieces == nil && y.pieces == nil {
-		if s.repeats(x.at, fmt.Sprintf("z/OS compares %d bytes of both sides, although the right one has %d", length, y.format.Length)) {
+		if s.repeatsDefect(x.at, fmt.Sprintf("z/OS compares %d bytes of both sides, although the right one has %d", length, y.format.Length)) {
 			return views.Compare(x.bytes(), relation, y.read(0, length))
 		}
 	}
@@ -85,12 +85,12 @@ func (s *scope) compareDates(x operand, relation views.Relation, y operand) *vie
 		if !orders(relation) || zos.StoredInOrder(a.Date) {
 			return nil
 		}
-		if s.repeats(x.at, fmt.Sprintf("z/OS compares dates stored as %s by their bytes, which are not in date order", a.Date)) {
+		if s.repeatsDefect(x.at, fmt.Sprintf("z/OS compares dates stored as %s by their bytes, which are not in date order", a.Date)) {
 			return nil
 		}
 	}
 	layout, defect := s.rules.CommonLayout(a.Date, b.Date)
-	s.differs(x.at, defect)
+	s.warnOfDefect(x.at, defect)
 	if layout == "" && defect != "" {
 		return views.Truth(relation&views.Equal != 0) // z/OS compares no part of two times
 	}
@@ -101,8 +101,8 @@ func (s *scope) compareDates(x operand, relation views.Relation, y operand) *vie
 	return views.Compare(s.dateNumber(x, layout), relation, s.dateNumber(y, layout))
 }
 
-// compareWithMoment compares an item with a date function.
-func (s *scope) compareWithMoment(x operand, relation views.Relation, y operand) *views.Expr {
+// compareWithDateFunction compares an item with a date function.
+func (s *scope) compareWithDateFunction(x operand, relation views.Relation, y operand) *views.Expr {
 	layout := x.format.Date
 	if layout == "" {
 		return s.compare(x, relation, s.asLiteral(y, y.format.Date))
@@ -113,7 +113,7 @@ func (s *scope) compareWithMoment(x operand, relation views.Relation, y operand)
 	if order := zos.OrderLayout(layout); orders(relation) && order != layout {
 		return views.Compare(s.dateNumber(x, order), relation, s.number(s.asLiteral(y, order)))
 	}
-	// The moment takes the item's layout, and the two are compared in the item's type.
+	// The date function takes the item's layout, and the two are compared in the item's type.
 	x.format.Date, y = "", s.asLiteral(y, layout)
 	if x.isText() {
 		y = literalOf(padded(y.text, x.format.Length), y.at)
@@ -132,9 +132,9 @@ func (s *scope) compareConstants(x operand, relation views.Relation, y operand) 
 		switch {
 		case o.form == numeral:
 			return s.encode(spelling(o.number), o.at)
-		case o.form == moment && other.form != moment:
+		case o.form == dateFunction && other.form != dateFunction:
 			return s.asLiteral(o, o.format.Date).text
-		case o.form == moment:
+		case o.form == dateFunction:
 			layout, _ := s.rules.CommonLayout(o.format.Date, other.format.Date)
 			return s.asLiteral(o, cmp.Or(layout, dayLayout)).text
 		}
@@ -145,7 +145,7 @@ func (s *scope) compareConstants(x operand, relation views.Relation, y operand) 
 	holds := relation.Holds(bytes.Compare(padded(a, length), padded(b, length)))
 	if x.form == numeral && y.form == numeral {
 		order, _ := value.NumberOf(x.number.Int, x.number.Type.Scale).Cmp(value.NumberOf(y.number.Int, y.number.Type.Scale))
-		if byValue := relation.Holds(order); byValue != holds && !s.repeats(x.at, "z/OS compares two constants as text") {
+		if byValue := relation.Holds(order); byValue != holds && !s.repeatsDefect(x.at, "z/OS compares two constants as text") {
 			holds = byValue
 		}
 	}

@@ -18,7 +18,7 @@ func (s *scope) test(e logictext.Expr, not bool) *views.Expr {
 	case *logictext.Call:
 		not = not != e.Negated
 		if e.Function != logictext.IsFound {
-			return whereFound(s.classTest(e), not)
+			return falseIfNotFound(s.classTest(e), not)
 		}
 		holds = s.found(e.Args[0].(*logictext.Name))
 	case *logictext.Binary:
@@ -30,7 +30,7 @@ func (s *scope) test(e logictext.Expr, not bool) *views.Expr {
 		case views.OpCompare:
 			holds = s.compare(s.operand(e.X), e.Op.Relation(), s.operand(e.Y))
 		default:
-			return whereFound(s.match(e), not)
+			return falseIfNotFound(s.match(e), not)
 		}
 	}
 	if not {
@@ -39,8 +39,8 @@ func (s *scope) test(e logictext.Expr, not bool) *views.Expr {
 	return holds
 }
 
-// whereFound is a test or its opposite, which are both false if a lookup in the test fails.
-func whereFound(test *views.Expr, not bool) *views.Expr {
+// falseIfNotFound returns a test, or its opposite if not is set. Either is false where a lookup in the test fails.
+func falseIfNotFound(test *views.Expr, not bool) *views.Expr {
 	if !not {
 		return test
 	}
@@ -70,7 +70,7 @@ func (s *scope) classTest(e *logictext.Call) *views.Expr {
 		return views.Truth(false)
 	}
 	routine := s.rules.IsNumeric(x.format)
-	s.differs(x.at, routine.Defect)
+	s.warnOfDefect(x.at, routine.Defect)
 	return s.apply(routine, x.bytes())
 }
 

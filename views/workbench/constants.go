@@ -8,14 +8,14 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// constantCell is the bytes that a numeral, a literal or a moment gives a column, or nil.
+// constantCell is the bytes that a numeral, a literal or a date function gives a column, or nil.
 func (s *scope) constantCell(x operand, to value.Format, output zos.Output) *views.Expr {
 	switch {
-	case x.form == moment && to.Date != "":
-		return s.momentCell(x, to, output)
-	case x.form == moment && to.Usage == value.Text:
+	case x.form == dateFunction && to.Date != "":
+		return s.dateFunctionCell(x, to, output)
+	case x.form == dateFunction && to.Usage == value.Text:
 		x = s.asLiteral(x, x.format.Date)
-	case x.form == moment:
+	case x.form == dateFunction:
 		x = s.asNumeral(x)
 	}
 	switch {
@@ -37,16 +37,16 @@ func (s *scope) refuseString(x operand) {
 	s.refuse(x.at, "write a number without quotes", "a string cannot be assigned to a numeric column")
 }
 
-// faultyConstant is a converted constant, which is a fault for any record that uses it if the conversion lost something.
+// faultyConstant returns a converted constant. If the conversion had a fault, each record that uses the constant gets that fault.
 func (s *scope) faultyConstant(stored []byte, fault zos.Fault, at views.Position) *views.Expr {
 	if fault == "" {
 		return constant(stored)
 	}
 	s.warn(at, "under strict rules the first record that uses it stops the run", "%s", fault)
-	return s.ruled(views.Fault(constant(stored), string(fault))).Placed(at)
+	return s.withFaultRule(views.Fault(constant(stored), string(fault))).Placed(at)
 }
 
-// holds refuses a numeral that has more digits than a column, counting its decimals.
+// holds reports whether a column has room for a numeral's digits, decimals included. If not, it reports an error.
 func (s *scope) holds(to value.Format, x operand) bool {
 	text, capacity := spelling(x.number), to.Capacity()
 	if to.Usage == value.SortableBinary || to.Usage == value.Binary {
@@ -60,10 +60,10 @@ func (s *scope) holds(to value.Format, x operand) bool {
 	return true
 }
 
-// momentCell is the bytes that a moment gives a dated column.
-func (s *scope) momentCell(x operand, to value.Format, output zos.Output) *views.Expr {
-	impossible := s.overshoots(x, to.Date)
-	stored, fault := s.rules.Assign(momentFormat, to, output).Once(x.text)
+// dateFunctionCell is the bytes that a date function gives a dated column.
+func (s *scope) dateFunctionCell(x operand, to value.Format, output zos.Output) *views.Expr {
+	impossible := s.showsPastMonthEnd(x, to.Date)
+	stored, fault := s.rules.Assign(dateFunctionFormat, to, output).Once(x.text)
 	if fault == zos.InvalidDate && !impossible {
 		fault = "" // it is what the logic asked for, such as 99999999 for no end
 	}

@@ -13,8 +13,8 @@ import (
 var (
 	dayLayout = value.Day.Layout()
 	dayType   = value.Type{Kind: value.KindDate, Grain: value.Day}
-	// momentFormat is that of a moment's text.
-	momentFormat = datedText(value.Moment.Layout())
+	// dateFunctionFormat is the format of a date function's text.
+	dateFunctionFormat = datedText(value.Moment.Layout())
 )
 
 func datedText(layout value.DateLayout) value.Format {
@@ -23,12 +23,12 @@ func datedText(layout value.DateLayout) value.Format {
 	return format
 }
 
-func momentOf(year, month, day int, layout value.DateLayout, at views.Position) operand {
+func dateFunctionOf(year, month, day int, layout value.DateLayout, at views.Position) operand {
 	text := zos.Encode(fmt.Sprintf("%04d%02d%02d00000000", year, month, day))
-	return operand{form: moment, at: at, text: text, format: value.Format{Date: layout}}
+	return operand{form: dateFunction, at: at, text: text, format: value.Format{Date: layout}}
 }
 
-// clock is RUNDAY(n) or one of its kin.
+// clock lowers RUNDAY(n), FISCALMONTH(n) and the like.
 func (s *scope) clock(c *logictext.Clock) operand {
 	digits, ok := c.Digits(&s.settings, s.exported.ControlRecord)
 	if !ok {
@@ -37,16 +37,16 @@ func (s *scope) clock(c *logictext.Clock) operand {
 	}
 	year, month, day := int(digits/1e4), int(digits/100%100), int(digits%100)
 	last := value.DaysInMonth(year, month)
-	overshoot := day > last
-	if overshoot && !s.settings.Mainframe {
+	pastMonthEnd := day > last
+	if pastMonthEnd && !s.settings.Mainframe {
 		day = last
 	}
-	o := momentOf(year, month, day, c.Grain.Layout(), c.Position())
-	o.overshoot = overshoot
+	o := dateFunctionOf(year, month, day, c.Grain.Layout(), c.Position())
+	o.pastMonthEnd = pastMonthEnd
 	return o
 }
 
-// parseDate is the moment of DATE(text, layout).
+// parseDate lowers DATE(text, layout).
 func (s *scope) parseDate(text string, layout value.DateLayout, at views.Position) operand {
 	if _, err := strconv.ParseUint(text, 10, 64); err != nil || len(text) != layout.Width() {
 		s.refuse(at, "", "%q is not a date in the form %s", text, layout)
@@ -56,21 +56,21 @@ func (s *scope) parseDate(text string, layout value.DateLayout, at views.Positio
 		s.warn(at, "", "%s is not a real date", text)
 	}
 	year, month, day := zos.DateConstant(text, layout)
-	return momentOf(year, month, day, layout, at)
+	return dateFunctionOf(year, month, day, layout, at)
 }
 
-// asLiteral is a moment spelled in a layout.
+// asLiteral is a date function spelled in a layout.
 func (s *scope) asLiteral(x operand, layout value.DateLayout) operand {
-	s.overshoots(x, layout)
-	text, _ := s.rules.Assign(momentFormat, datedText(layout), zos.Key).Once(x.text)
+	s.showsPastMonthEnd(x, layout)
+	text, _ := s.rules.Assign(dateFunctionFormat, datedText(layout), zos.Key).Once(x.text)
 	return literalOf(text, x.at)
 }
 
-// overshoots reports, and warns, if z/OS would spell a moment as a day that its month lacks.
-func (s *scope) overshoots(x operand, layout value.DateLayout) bool {
-	shows := x.overshoot && layout.Parts()&(value.PartDay|value.PartDayOfYear) != 0
+// showsPastMonthEnd reports whether a layout would show a day that the month lacks, such as 31 February. If so, it warns.
+func (s *scope) showsPastMonthEnd(x operand, layout value.DateLayout) bool {
+	shows := x.pastMonthEnd && layout.Parts()&(value.PartDay|value.PartDayOfYear) != 0
 	if shows {
-		s.differs(x.at, "z/OS keeps the day of the base date, although the month that the offset leads to is too short for it")
+		s.warnOfDefect(x.at, "z/OS keeps the day of the base date, although the month that the offset leads to is too short for it")
 	}
 	return shows
 }
@@ -81,7 +81,7 @@ func (s *scope) dateNumber(x operand, layout value.DateLayout) *views.Expr {
 		return views.Integer(0)
 	}
 	routine := s.rules.Date(x.format, layout)
-	s.differs(x.at, routine.Defect)
+	s.warnOfDefect(x.at, routine.Defect)
 	return s.apply(routine, x.bytes()).Placed(x.at)
 }
 
@@ -94,7 +94,7 @@ func (s *scope) day(x operand) *views.Expr {
 		return s.day(s.parseDate(spelling(x.number), dayLayout, x.at))
 	case broken:
 		return nil
-	case moment:
+	case dateFunction:
 		return s.number(s.asLiteral(x, dayLayout))
 	case item:
 		if x.format.Date == "" {
@@ -109,13 +109,13 @@ func (s *scope) day(x operand) *views.Expr {
 	return nil
 }
 
-// span is DAYSBETWEEN or one of its kin.
+// span lowers DAYSBETWEEN, MONTHSBETWEEN or YEARSBETWEEN.
 func (s *scope) span(e *logictext.Call) operand {
 	from, to := s.day(s.operand(e.Args[0])), s.day(s.operand(e.Args[1]))
 	if from == nil || to == nil {
 		return operand{}
 	}
 	routine := s.rules.Span(e.Function.SpanUnit())
-	s.differs(e.Position(), routine.Defect)
+	s.warnOfDefect(e.Position(), routine.Defect)
 	return operand{form: result, at: e.Position(), number: s.apply(routine, from, to)}
 }

@@ -144,7 +144,7 @@ func (s *scope) writeExtracted(given *views.Expr, at views.Position) *views.Writ
 				write.Values[i] = next()
 			default:
 				next()
-				write.Values[i] = s.calculated(within(next(), s.stored[i], at), i)
+				write.Values[i] = s.calculated(itemOf(next(), s.stored[i], at), i)
 			}
 		}
 	}

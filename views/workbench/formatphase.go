@@ -51,7 +51,7 @@ func (v *viewReader) addFormatPhase() {
 func (v *viewReader) addKey(key *export.SortKey) {
 	column, host := key.Column.Number-1, key.Host
 	host.Format = v.stored[column]
-	if key.Title != nil && v.exported.IsReport() && v.sound(&key.Title.Entity) {
+	if key.Title != nil && v.exported.IsReport() && v.checkValid(&key.Title.Entity) {
 		host.Title = v.addTitleColumn(v.view.Columns[column].Name+"'s title", key.Title.Format.Length)
 	}
 	v.view.Keys = append(v.view.Keys, views.SortKey{Column: column, Descending: key.Descending})

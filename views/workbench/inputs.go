@@ -18,7 +18,7 @@ import (
 // so that each is read once even where logical files overlap.
 func (r *reader) planEventFiles(selected []*export.View) {
 	var sources []*export.Source
-	// readers spells the numbers of the sources that read each physical file.
+	// readers lists the numbers of the sources that read each physical file, as bytes so that lists can be compared.
 	readers := map[*export.PhysicalFile][]byte{}
 	for _, view := range selected {
 		for _, source := range view.Sources {
@@ -52,7 +52,7 @@ func (r *reader) planEventFiles(selected []*export.View) {
 				r.addEventFile(files[g], physical, source.Record)
 			}
 		}
-		r.checkFed(source)
+		r.checkHasWriter(source)
 	}
 }
 
@@ -66,11 +66,11 @@ func (r *reader) addEventFile(file *views.File, physical *export.PhysicalFile, r
 	}
 }
 
-// usable reports the faults of a logical file and its physical files, and whether there are none.
+// usable reports the errors of a logical file and its physical files. It returns true if there are none.
 func (r *reader) usable(file *export.LogicalFile) bool {
-	usable := r.sound(&file.Entity)
+	usable := r.checkValid(&file.Entity)
 	for _, physical := range file.Files {
-		usable = r.sound(&physical.Entity) && usable
+		usable = r.checkValid(&physical.Entity) && usable
 	}
 	if usable && len(file.Files) == 0 {
 		r.refuse(file.At, "", "logical file %s has no physical file", file.Name)
@@ -193,15 +193,16 @@ func (r *reader) notePage(b views.Binding) {
 	case !b.Charset.EBCDIC():
 		r.refuse(views.Position{}, "transfer the data set in binary; or use gvbmr95 import, whose pass file can read any encoding",
 			"--dd %s: an export reads its files as they are on z/OS, in EBCDIC, and not in %s", b.Name, b.Charset.Name())
-	case r.paged.Charset == nil:
-		r.paged = b
-	case *r.paged.Charset != *b.Charset:
+	case r.pageBinding.Charset == nil:
+		r.pageBinding = b
+	case *r.pageBinding.Charset != *b.Charset:
 		r.refuse(views.Position{}, "transfer them all in one page; or use gvbmr95 import, whose pass file can mix encodings",
-			"--dd %s is in %s and --dd %s in %s, but an export compares and sorts text as bytes", r.paged.Name, *r.paged.Charset, b.Name, *b.Charset)
+			"--dd %s is in %s and --dd %s in %s, but an export compares and sorts text as bytes", r.pageBinding.Name, *r.pageBinding.Charset, b.Name, *b.Charset)
 	}
 }
 
-// layoutOf takes a field for steady unless it shares bytes with another number, as those of different record types do.
+// layoutOf describes a record's fields for the checks of framing. A field counts as steady, the same in every record, unless
+// it shares bytes with another number. Fields that share bytes belong to different record types.
 func layoutOf(record *export.Record) (layout records.Layout) {
 	numbers := slices.DeleteFunc(slices.Clone(record.Fields), func(f *export.Field) bool { return f.Format.Usage == value.Text })
 	reach := 0

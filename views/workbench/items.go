@@ -68,7 +68,7 @@ func (s *scope) field(name *logictext.Name, record *views.Expr) operand {
 	return x
 }
 
-// fieldOf returns nil unless the record has a sound field of that name.
+// fieldOf returns nil unless the record has a valid field of that name.
 func (s *scope) fieldOf(record *export.Record, name *logictext.Name) *export.Field {
 	f := record.Field(name.Field)
 	if f == nil {
@@ -76,7 +76,7 @@ func (s *scope) fieldOf(record *export.Record, name *logictext.Name) *export.Fie
 		s.refuse(name.Position(), hint, "logical record %s has no field %s", record.Name, name.Field)
 		return nil
 	}
-	if !s.sound(&f.Entity) {
+	if !s.checkValid(&f.Entity) {
 		return nil
 	}
 	return f
@@ -85,11 +85,11 @@ func (s *scope) fieldOf(record *export.Record, name *logictext.Name) *export.Fie
 // fieldIn is a field of a record's bytes.
 func (r *reader) fieldIn(record *views.Expr, f *export.Field, at views.Position) operand {
 	return operand{form: item, at: at, format: f.Format, read: func(offset, length int) *views.Expr {
-		whole, offset := pieceWith(record, f.Offset+offset, length)
+		whole, offset := columnContaining(record, f.Offset+offset, length)
 		if whole.Op == views.OpInput && offset == 0 && length == whole.Type.Width {
 			return whole.Named(f.Name)
 		}
-		return r.ruled(views.Slice(whole, offset, length, nil)).Named(f.Name).Placed(at)
+		return r.withFaultRule(views.Slice(whole, offset, length, nil)).Named(f.Name).Placed(at)
 	}}
 }
 
@@ -111,7 +111,7 @@ func (s *scope) columnRef(e *logictext.ColumnRef) operand {
 	return s.columnOperand(column, e.Position())
 }
 
-// held is a column's value so far, in the column's own type.
+// held returns a column's current value, in the column's own type.
 func (s *scope) held(column int) *views.Expr {
 	return views.ColumnValue(column, s.view.Columns[column].Type).Named(fmt.Sprint("COL.", column+1))
 }
@@ -121,7 +121,7 @@ func (s *scope) columnOperand(column int, at views.Position) operand {
 	c, format := s.view.Columns[column], s.stored[column]
 	held := s.held(column)
 	if c.Area != views.CT {
-		return within(s.packed(held), format, at)
+		return itemOf(s.packed(held), format, at)
 	}
 	if _, read := s.readAs[column]; !read {
 		s.readAs[column] = c.Type
@@ -129,7 +129,7 @@ func (s *scope) columnOperand(column int, at views.Position) operand {
 	if c.Type.Optional {
 		held = views.Default(held, views.Integer(0))
 	}
-	o := within(s.storeResult(held, format, zos.File, at), format, at)
+	o := itemOf(s.storeResult(held, format, zos.File, at), format, at)
 	o.number = held
 	return o
 }

@@ -18,9 +18,9 @@ type scope struct {
 	context logictext.Context
 	// column indexes the column whose logic is being lowered; in record logic it is the last.
 	column int
-	// assigned marks the columns that some statement so far stores, and
-	// settled those that every record has stored by now.
-	assigned, settled []bool
+	// assigned marks the columns that the logic so far assigns for some records.
+	// alwaysAssigned marks the columns that it assigns for every record.
+	assigned, alwaysAssigned []bool
 	// writes counts the WRITEs so far.
 	writes int
 	// unparsed is set once some logic has a syntax error, which may hide anything.
@@ -30,7 +30,7 @@ type scope struct {
 // logic lowers the filter, the columns and the record logic, in the order that they run.
 func (s *scope) logic() []views.Statement {
 	count := len(s.exported.Columns)
-	s.assigned, s.settled = make([]bool, count), make([]bool, count)
+	s.assigned, s.alwaysAssigned = make([]bool, count), make([]bool, count)
 	s.place, s.column = "extract filter", -1
 	filter := s.program(s.source.Filter, logictext.ExtractFilter)
 	var body []views.Statement
@@ -55,13 +55,13 @@ func (s *scope) program(logic export.Logic, context logictext.Context) []views.S
 	if context == logictext.ExtractFilter {
 		return lowering.Program(program)
 	}
-	// Each statement must know which columns those before it have settled.
+	// Statements are lowered one at a time, because each needs alwaysAssigned as the earlier ones left it.
 	var lowered []views.Statement
 	for i := range program {
 		statement := lowering.Program(program[i : i+1])
-		for _, column := range alwaysStored(statement) {
-			if column < len(s.settled) {
-				s.settled[column] = true
+		for _, column := range assignedOnEveryPath(statement) {
+			if column < len(s.alwaysAssigned) {
+				s.alwaysAssigned[column] = true
 			}
 		}
 		lowered = append(lowered, statement...)
@@ -69,22 +69,22 @@ func (s *scope) program(logic export.Logic, context logictext.Context) []views.S
 	return lowered
 }
 
-// alwaysStored lists the columns that every path through some logic assigns.
-func alwaysStored(logic []views.Statement) (columns []int) {
+// assignedOnEveryPath lists the columns that every path through some logic assigns.
+func assignedOnEveryPath(logic []views.Statement) (columns []int) {
 	for _, statement := range logic {
 		switch s := statement.(type) {
 		case *views.Assign:
 			columns = append(columns, s.Column)
 		case *views.If:
-			otherwise := alwaysStored(s.Else)
-			columns = append(columns, slices.DeleteFunc(alwaysStored(s.Then), func(c int) bool { return !slices.Contains(otherwise, c) })...)
+			otherwise := assignedOnEveryPath(s.Else)
+			columns = append(columns, slices.DeleteFunc(assignedOnEveryPath(s.Then), func(c int) bool { return !slices.Contains(otherwise, c) })...)
 		}
 	}
 	return columns
 }
 
-// unassigned warns of the columns that a record can leave as they were. Those that
-// nothing ever stores get their X'00' outright, which lets threads share the file.
+// unassigned warns of each column that can keep its last value. A column that is never assigned
+// always holds X'00'. The returned logic assigns that, so the column needs no state and threads can share the file.
 func (s *scope) unassigned() (logic []views.Statement) {
 	for i, c := range s.exported.Columns {
 		s.place = fmt.Sprint("column ", c.Number)
@@ -93,7 +93,7 @@ func (s *scope) unassigned() (logic []views.Statement) {
 			at = c.At
 		}
 		switch {
-		case s.unparsed || s.settled[i] || c.Area == views.CT:
+		case s.unparsed || s.alwaysAssigned[i] || c.Area == views.CT:
 		case s.assigned[i]:
 			s.warn(at, "give each IF an ELSE, which also lets threads share a file", "a record for which the logic stores nothing keeps the value of the record before")
 		default:
@@ -116,7 +116,7 @@ func (s *scope) title(source export.ColumnSource) []views.Statement {
 	switch lookup := source.TitleLookup; {
 	case lookup == nil:
 		s.warn(at, "", "the sort key has a title, but this source has no lookup for it")
-	case !s.sound(&lookup.Entity):
+	case !s.checkValid(&lookup.Entity):
 	case source.Title.Record != lookup.Target():
 		s.refuse(at, "", "the sort key's title %s is not a field of what lookup %s finds", source.Title.Name, lookup.Name)
 	default:

@@ -12,14 +12,14 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// lookup finds a sound lookup by the name that logic gives, or returns nil.
+// lookup finds a valid lookup by the name that logic gives, or returns nil.
 func (s *scope) lookup(name *logictext.Name) *export.Lookup {
 	lookup, hint := s.export.Lookup(name.Lookup, s.source.Record)
 	if lookup == nil {
 		s.refuse(name.Position(), hint, "unknown lookup %s", name.Lookup)
 		return nil
 	}
-	if !s.sound(&lookup.Entity) {
+	if !s.checkValid(&lookup.Entity) {
 		return nil
 	}
 	if lookup.Source != s.source.Record {
@@ -50,7 +50,7 @@ func (s *scope) lookupField(name *logictext.Name) operand {
 // lookedUp is a field of what a lookup finds, for the date and symbols that the name gives.
 func (s *scope) lookedUp(lookup *export.Lookup, field *export.Field, name *logictext.Name, at views.Position) operand {
 	join := s.join(lookup, name, at)
-	if join == nil || !s.sound(&field.Entity) {
+	if join == nil || !s.checkValid(&field.Entity) {
 		return operand{}
 	}
 	return s.fieldFound(join, field, at)
@@ -70,18 +70,18 @@ func (s *scope) fieldFound(join *views.Join, field *export.Field, at views.Posit
 	return o
 }
 
-// join returns that of a lookup's last step, which fails if any step does; or nil.
+// join returns the join of a lookup's last step, or nil after an error. That join fails if any step fails.
 func (s *scope) join(lookup *export.Lookup, name *logictext.Name, at views.Position) *views.Join {
 	s.checkSymbols(lookup, name)
 	asOf := s.asOf(lookup, name, at)
 	var joins []*views.Join
 	for i, step := range lookup.Steps {
 		key := s.key(step, joins, name.Symbols, at)
-		if key == nil || asOf == nil || !s.sound(&step.Record.Entity) {
+		if key == nil || asOf == nil || !s.checkValid(&step.Record.Entity) {
 			return nil
 		}
 		if i > 0 {
-			key = failingWith(joins[i-1], key)
+			key = failingAfter(joins[i-1], key)
 		}
 		join := &views.Join{Lookup: lookup.Name, Keys: []*views.Expr{key}, AsOf: dateSought(step.Record, asOf)}
 		if i < len(lookup.Steps)-1 {
@@ -95,8 +95,8 @@ func (s *scope) join(lookup *export.Lookup, name *logictext.Name, at views.Posit
 	return joins[len(joins)-1]
 }
 
-// failingWith makes a key fail where the step before does, even if it takes nothing from that step.
-func failingWith(before *views.Join, key *views.Expr) *views.Expr {
+// failingAfter makes a step's key fail wherever the step before fails, even if the key uses no field of that step.
+func failingAfter(before *views.Join, key *views.Expr) *views.Expr {
 	if slices.Contains(lookupsOf(key), before) {
 		return key
 	}
@@ -104,7 +104,7 @@ func failingWith(before *views.Join, key *views.Expr) *views.Expr {
 	return views.Choose(views.Found(before), key, views.Lookup(before, constant(make([]byte, key.Type.Width))))
 }
 
-// dateSought is the effective date of a search for a record, or nil if that has no dates.
+// dateSought returns the date on which a reference record must be in force, or nil if its layout has no effective dates.
 func dateSought(record *export.Record, asOf *views.Expr) *views.Expr {
 	date := views.Retype(asOf, dayType)
 	switch {
@@ -133,7 +133,7 @@ func (s *scope) complete(join *views.Join, lookup *export.Lookup, step *export.S
 // asOf is the effective date as a CCYYMMDD number, or nil.
 func (s *scope) asOf(lookup *export.Lookup, name *logictext.Name, at views.Position) *views.Expr {
 	year, month, day := s.settings.RunDate.Date()
-	date := momentOf(year, int(month), day, dayLayout, at)
+	date := dateFunctionOf(year, int(month), day, dayLayout, at)
 	if name.Date != nil {
 		given := s.operand(name.Date)
 		if slices.ContainsFunc(lookup.Steps, func(step *export.Step) bool { return step.Record.Dated() }) {
@@ -167,7 +167,7 @@ func (s *scope) key(step *export.Step, earlier []*views.Join, symbols []logictex
 		switch {
 		case part.Field == nil:
 			stored = s.constantKey(part, symbols)
-		case !s.sound(&part.Field.Entity):
+		case !s.checkValid(&part.Field.Entity):
 		case part.Step == export.EventRecord:
 			stored = s.convert(s.fieldIn(s.record, part.Field, at), part.Format, zos.File)
 		default:

@@ -16,37 +16,37 @@ const (
 	broken form = iota
 	// item is stored bytes with a format: a field, a column, or a part or concatenation of them.
 	item
-	// result is that of arithmetic or a span.
+	// result is the result of arithmetic, or of a function such as DAYSBETWEEN.
 	result
 	numeral
 	literal
 	// filler is ALL("text"), which takes its length from the other side.
 	filler
-	// moment is a date function.
-	moment
+	// dateFunction is the value of DATE, RUNDAY or a similar function. It is constant for the run.
+	dateFunction
 )
 
 // operand is a value of logic text, before its use says how to convert it.
 type operand struct {
 	form form
 	at   views.Position
-	// format is an item's. A moment has only its Date, and a literal only its Length.
+	// format is an item's format. Of a date function only Date is set, and of a literal only Length.
 	format value.Format
 	// read returns an item's bytes from an offset on, which may run past its end.
 	read func(offset, length int) *views.Expr
-	// pieces are those of a concatenation.
+	// pieces are the operands of a concatenation.
 	pieces []operand
 	// number is the value of a result, a numeral, a CT column or a piped number.
 	number *views.Expr
-	// text is that of a literal or filler, or a moment's CCYYMMDDHHNNSSTT, in EBCDIC.
+	// text is the EBCDIC text of a literal or a filler. For a date function it is CCYYMMDDHHNNSSTT.
 	text []byte
 	// hex is set if the text was written as \x and digits, and so may go to a numeric column.
 	hex bool
-	// overshoot is set for a moment whose day, kept from its base date, is past its month's end.
-	overshoot bool
+	// pastMonthEnd is set if a date function lands on a day that its month lacks, as RUNMONTH(1) does on 31 January.
+	pastMonthEnd bool
 }
 
-// bytes is all those of an item or a literal.
+// bytes returns all the bytes of an item or a literal.
 func (o operand) bytes() *views.Expr {
 	if o.form == literal {
 		return constant(o.text)
@@ -58,7 +58,7 @@ func (o operand) isText() bool {
 	return o.form == literal || o.form == item && o.format.Usage == value.Text
 }
 
-// trimmedLength is that of a literal without its trailing blanks.
+// trimmedLength is the length of a literal without its trailing blanks.
 func (o operand) trimmedLength() int { return len(value.Trim(o.text, zos.Blank)) }
 
 // fitted is the bytes of an item or a literal, cut or filled with blanks to a length.
@@ -80,8 +80,8 @@ func (o operand) filled(length int) operand {
 	return o
 }
 
-// within makes an item of bytes that are not part of a record. Past their end it has blanks.
-func within(whole *views.Expr, format value.Format, at views.Position) operand {
+// itemOf makes an item of bytes that are not part of a record. Past their end it has blanks.
+func itemOf(whole *views.Expr, format value.Format, at views.Position) operand {
 	return operand{form: item, at: at, format: format, read: func(offset, length int) *views.Expr {
 		if offset == 0 && length == format.Length {
 			return whole

@@ -39,7 +39,7 @@ func (r *reader) output(dd string, framing records.Kind) views.Output {
 	return holder.Outputs[0]
 }
 
-// dataset returns the output that takes a DD's records, some of which have that length; 0 is any.
+// dataset returns the output that takes a DD's records. length is the length of one write's records, or 0 if that varies.
 func (s *scope) dataset(dd string, length int, at views.Position) *views.View {
 	d := s.destination(dd, at)
 	if d.dataset == nil {
@@ -91,7 +91,7 @@ func (r *reader) checkOutputs() {
 // addOutput gives the format phase its file.
 func (v *viewReader) addOutput() {
 	at, file := v.exported.At, v.exported.Output
-	if file != nil && v.sound(&file.Entity) && file.Pipe {
+	if file != nil && v.checkValid(&file.Entity) && file.Pipe {
 		v.refuse(at, "give the view a file on disk", "the format phase cannot write to %s, which is a pipe or token", file.Name)
 	}
 	dd := v.exported.DefaultDD()

@@ -11,8 +11,8 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// checkFed refuses a source that is nothing but pipes that no view writes.
-func (r *reader) checkFed(source *export.Source) {
+// checkHasWriter refuses a source that is nothing but pipes that no view writes.
+func (r *reader) checkHasWriter(source *export.Source) {
 	fed := func(f *export.PhysicalFile) bool { return r.eventFiles[f].Pipe == nil || f.Writers != nil }
 	if first := source.File.Files[0]; !slices.ContainsFunc(source.File.Files, fed) && !r.settings.Unbound {
 		r.refuse(source.At, fmt.Sprintf("name the export with the view that does, or bind its records with --dd %s=PATH", first.InputDD),
@@ -20,8 +20,8 @@ func (r *reader) checkFed(source *export.Source) {
 	}
 }
 
-// pipe returns the file of a pipe or token. If all its writers agree on their
-// columns, each is an input, which spares joining them; otherwise the record is.
+// pipe returns the model's file for a pipe or token. If all its writers have the same column types, each column
+// is a separate input of the file, so no record has to be built. Otherwise the whole record is its one input.
 func (r *reader) pipe(physical *export.PhysicalFile) *views.File {
 	if r.eventFiles[physical] == nil {
 		file := &views.File{Name: physical.Name, Token: physical.Token, Pipe: r.columnsWritten(physical)}
@@ -59,8 +59,9 @@ func (r *reader) pipeRecord(file *views.File) *views.Expr {
 	return joined(inputs)
 }
 
-// pieceWith narrows a piped record down to the one column that has some bytes, if one does.
-func pieceWith(record *views.Expr, offset, length int) (*views.Expr, int) {
+// columnContaining returns the column of a piped record that contains a range of bytes, and the range's offset in it.
+// If no one column contains the range, it returns the record and the offset unchanged.
+func columnContaining(record *views.Expr, offset, length int) (*views.Expr, int) {
 	if record.Op == views.OpConcat {
 		at := offset
 		for _, piece := range record.Args {

@@ -9,8 +9,8 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// selectViews returns the sound views among those asked for and those that feed them, in
-// order of ID. To ask for some of a pipe's writers is to leave out the others.
+// selectViews returns the valid views to run, in order of ID: the views asked for, and the views that feed them.
+// If --view names some of a pipe's writers, the pipe's other writers do not run.
 func (r *reader) selectViews() []*export.View {
 	queue := r.askedViews()
 	asked, seen := map[*export.View]bool{}, map[*export.View]bool{}
@@ -21,7 +21,7 @@ func (r *reader) selectViews() []*export.View {
 	var selected []*export.View
 	for ; len(queue) > 0; queue = queue[1:] {
 		view := queue[0]
-		if seen[view] || !r.sound(&view.Entity) {
+		if seen[view] || !r.checkValid(&view.Entity) {
 			continue
 		}
 		seen[view] = true
@@ -44,7 +44,7 @@ func (r *reader) selectViews() []*export.View {
 	return selected
 }
 
-// askedViews returns those that --view names, or else all.
+// askedViews returns the views that --view names, or else all views.
 func (r *reader) askedViews() (asked []*export.View) {
 	all := r.export.Views
 	if len(all) == 0 {

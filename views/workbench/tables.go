@@ -17,7 +17,7 @@ func (s *scope) searchTable(join *views.Join, step *export.Step, at views.Positi
 	}
 	if sought, held := join.Keys[0].Type.Width, join.Table.Keys[0].Type.Width; sought != held {
 		s.warn(step.At, "", "lookup %s builds a key of %d bytes, and the key of %s has %d", join.Lookup, sought, step.Record.Name, held)
-		join.Keys[0] = s.ruled(views.Pad(join.Keys[0], held)).Placed(at)
+		join.Keys[0] = s.withFaultRule(views.Pad(join.Keys[0], held)).Placed(at)
 	}
 	return true
 }
@@ -38,8 +38,8 @@ func (s *scope) table(step *export.Step) *views.Table {
 		s.refuse(step.At, "give it a primary key in the Workbench", "logical record %s has no key, so it cannot be looked up", record.Name)
 		return nil
 	}
-	unsound := func(f *export.Field) bool { return f != nil && !s.sound(&f.Entity) }
-	if !s.usable(step.File) || slices.ContainsFunc(record.Key, unsound) || unsound(record.From) || unsound(record.To) {
+	invalid := func(f *export.Field) bool { return f != nil && !s.checkValid(&f.Entity) }
+	if !s.usable(step.File) || slices.ContainsFunc(record.Key, invalid) || invalid(record.From) || invalid(record.To) {
 		return nil
 	}
 	file := s.newFile(step.File, record)
@@ -55,7 +55,7 @@ func (s *scope) table(step *export.Step) *views.Table {
 		}
 		file.Partitions = append(file.Partitions, s.partitions(physical, record, bindings)...)
 	}
-	table := &views.Table{File: file, Keys: []*views.Expr{s.heldKey(record, recordOf(file))}}
+	table := &views.Table{File: file, Keys: []*views.Expr{s.referenceKey(record, recordOf(file))}}
 	if record.Dated() {
 		table.Dates = s.bounds(record, recordOf(file))
 	}
@@ -63,8 +63,8 @@ func (s *scope) table(step *export.Step) *views.Table {
 	return table
 }
 
-// heldKey is the bytes of a reference record's key fields.
-func (r *reader) heldKey(record *export.Record, stored *views.Expr) *views.Expr {
+// referenceKey is the bytes of a reference record's key fields.
+func (r *reader) referenceKey(record *export.Record, stored *views.Expr) *views.Expr {
 	var parts []*views.Expr
 	for _, f := range record.Key {
 		parts = append(parts, r.fieldIn(stored, f, f.At).bytes())

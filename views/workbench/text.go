@@ -55,7 +55,7 @@ func (s *scope) repetition(e *logictext.Call) operand {
 func (s *scope) textual(e logictext.Expr, user string) operand {
 	x := s.operand(e)
 	switch {
-	case x.form == moment:
+	case x.form == dateFunction:
 		return s.asLiteral(x, x.format.Date)
 	case x.form != broken && !x.isText():
 		hint := "give the number an edited or text column of its own"
@@ -118,7 +118,7 @@ func (s *scope) concatenation(e *logictext.Binary) operand {
 		s.refuse(e.Position(), "", "the joined text has more than %d bytes", export.MaxLength)
 		return operand{}
 	}
-	o := within(whole, textFormat(whole.Type.Width), pieces[0].at)
+	o := itemOf(whole, textFormat(whole.Type.Width), pieces[0].at)
 	o.pieces = pieces
 	return o
 }

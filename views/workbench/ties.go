@@ -11,7 +11,8 @@ import (
 // z/OS's sort compares as many bytes of every record in a work file as the longest
 // key there has. So in a view with a shorter key, the bytes that follow break ties.
 
-// longestKeys goes by all the export's views, so that selecting some does not change their order.
+// longestKeys returns the length of the longest sort key in each work file. It counts
+// all the export's views, so that --view does not change the order of any view's records.
 func longestKeys(x *export.Export) map[int]int {
 	longest := map[int]int{}
 	for _, view := range x.Views {
@@ -22,7 +23,7 @@ func longestKeys(x *export.Export) map[int]int {
 	return longest
 }
 
-// workFilesOf returns those that a view writes for its format phase. Its WRITEs decide, and not its settings.
+// workFilesOf returns the work files that a view writes for its format phase. The view's WRITEs name them, whatever its settings say.
 func workFilesOf(view *export.View) (workFiles []int) {
 	for _, w := range view.Writes {
 		if view.Formatted() && w.File == nil && view.Source(w.Write) == logictext.SourceView {
@@ -32,17 +33,17 @@ func workFilesOf(view *export.View) (workFiles []int) {
 	return workFiles
 }
 
-// addTies gives the view those bytes as one more sort key, under mainframe rules.
+// addTies adds the bytes that break ties as one more sort key. It does so only under mainframe rules.
 func (v *viewReader) addTies() {
 	length := v.tieLength()
-	if length > 0 && v.repeats(v.exported.At, fmt.Sprintf(
+	if length > 0 && v.repeatsDefect(v.exported.At, fmt.Sprintf(
 		"another view of its work file has a longer sort key, so z/OS orders equal keys by the next %d bytes and not as they were read", length)) {
 		v.ties = v.addTitleColumn("ties", length)
 		v.view.Keys = append(v.view.Keys, views.SortKey{Column: v.ties})
 	}
 }
 
-// tieLength is how many bytes of the DT and CT areas z/OS sorts on, if that can show.
+// tieLength is how many bytes of the DT and CT areas z/OS sorts on. It is 0 or less if they cannot change the output.
 func (v *viewReader) tieLength() int {
 	workFiles := workFilesOf(v.exported)
 	if workFiles == nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// An arithmetic result in a packed column goes through a pipe or token as a number,
-// and is packed only for a reader that wants its bytes. Most want its value.
+// A view that stores an arithmetic result in a packed column, and writes it to a pipe or token, passes on the
+// number itself. Most readers want the value, so the number is packed only for a reader that wants the bytes.
 
 // dataTypes returns the types in which a view's DT columns hold their values.
 func (r *reader) dataTypes(view *export.View) (types []value.Type) {
@@ -29,8 +29,8 @@ func (r *reader) dataTypes(view *export.View) (types []value.Type) {
 	return types
 }
 
-// unpackedType is that of a column's number. It is exact if the number says all
-// that the bytes do, and goes to the calculated area unchanged.
+// unpackedType returns the numeric type of a packed column. exact reports whether the number can stand in
+// for the bytes: the bytes can be rebuilt from it, and it fits the calculated area without rounding.
 func (r *reader) unpackedType(f value.Format) (t value.Type, exact bool) {
 	t = value.Type{Kind: value.KindNumber, Digits: f.Capacity(), Scale: f.Decimals}
 	return t, f.Usage == value.Packed && f.Signed && f.Date == "" &&
@@ -62,14 +62,14 @@ func assignsArithmetic(statement logictext.Statement) bool {
 	return false
 }
 
-// unpacked is the value that a result gives such a column.
+// unpacked returns the number that an arithmetic result gives a column that is kept unpacked.
 func (s *scope) unpacked(x operand, to value.Format) *views.Expr {
 	routine := s.rules.Unpacked(decimalsOf(x.number), to)
 	number := s.orElse(s.rounded(x.number, routine.Type.Scale, x.at), views.Number(value.Int128{}, routine.Type.Scale), zeroInArithmetic, x.at)
 	return s.apply(routine, number).Placed(x.at)
 }
 
-// packed is the bytes of what a DT column or a pipe's input holds.
+// packed returns the bytes of a DT column or a pipe's input, packing the value if it is kept as a number.
 func (r *reader) packed(held *views.Expr) *views.Expr {
 	if held.Type.Kind != value.KindNumber {
 		return held
@@ -78,9 +78,9 @@ func (r *reader) packed(held *views.Expr) *views.Expr {
 	return r.apply(routine, held)
 }
 
-// pipedNumber returns the number that a field of a piped record was packed from, if it is just that; or nil.
+// pipedNumber returns the number behind a field of a piped record, if the field is exactly one unpacked column. Otherwise it returns nil.
 func pipedNumber(record *views.Expr, f *export.Field) *views.Expr {
-	piece, offset := pieceWith(record, f.Offset, f.Format.Length)
+	piece, offset := columnContaining(record, f.Offset, f.Format.Length)
 	if piece.Op != views.OpApply || offset != 0 {
 		return nil
 	}
@@ -91,7 +91,7 @@ func pipedNumber(record *views.Expr, f *export.Field) *views.Expr {
 	return number.Named(f.Name)
 }
 
-// packedFormat is that of the signed packed bytes that hold the numbers of a type.
+// packedFormat is the signed packed format that holds the numbers of a type.
 func packedFormat(t value.Type) value.Format {
 	return value.Format{Usage: value.Packed, Length: (t.Digits + 1) / 2, Decimals: t.Scale, Signed: true, Charset: zos.Charset}
 }

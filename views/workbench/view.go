@@ -20,8 +20,9 @@ type viewReader struct {
 	stored []value.Format
 	// summed marks the columns that the format phase totals or calculates with.
 	summed []bool
-	// readAs has the types at which logic has read CT columns. Such a column is no
-	// wider than the values stored in it, so a later store can make the reading stale.
+	// A CT column's type is only as wide as the values assigned to it so far. readAs has the type that
+	// each CT column had when logic first read it. If a later assignment widens that column, stale is
+	// set, and the view's logic is lowered again.
 	readAs map[int]value.Type
 	stale  bool
 	// ties indexes the column that orders records with equal keys; 0 is none.
@@ -59,7 +60,7 @@ func (v *viewReader) addColumns() {
 	dataTypes := v.dataTypes(v.exported)
 	for _, c := range v.exported.Columns {
 		stored := c.Stored()
-		if c.Key != nil && stored.Decimals > 0 && v.repeats(c.At, fmt.Sprintf("z/OS drops the decimals of the sort key of column %d", c.Number)) {
+		if c.Key != nil && stored.Decimals > 0 && v.repeatsDefect(c.At, fmt.Sprintf("z/OS drops the decimals of the sort key of column %d", c.Number)) {
 			stored.Decimals = 0
 		}
 		t := zos.Bytes(stored.Length)
@@ -94,7 +95,7 @@ func (v *viewReader) addSources() {
 	v.place = ""
 }
 
-// widen makes a CT column hold the values of a type.
+// widen widens a CT column's type so that it also holds the values of t.
 func (v *viewReader) widen(column int, t value.Type) {
 	held := &v.view.Columns[column].Type
 	t.Optional = false
@@ -104,7 +105,7 @@ func (v *viewReader) widen(column int, t value.Type) {
 	}
 }
 
-// parse parses some of the view's logic, and reports whether that was sound.
+// parse parses some of the view's logic. It reports any syntax error, and then returns false.
 func (v *viewReader) parse(logic export.Logic, context logictext.Context) ([]logictext.Statement, bool) {
 	program, fault := logic.Parse(context)
 	if fault != nil {
@@ -134,15 +135,15 @@ func (v *viewReader) warn(at views.Position, hint, format string, args ...any) {
 // DifferenceHint goes with each warning that strict rules give another result than z/OS.
 const DifferenceHint = "strict rules give the right result; --rules mainframe gives z/OS's"
 
-// differs warns, under strict rules, of a defect that z/OS has here, if there is one.
-func (v *viewReader) differs(at views.Position, defect string) {
+// warnOfDefect warns that strict rules do not repeat a defect of z/OS. An empty defect means that there is none.
+func (v *viewReader) warnOfDefect(at views.Position, defect string) {
 	if defect != "" && !v.settings.Mainframe {
 		v.warn(at, DifferenceHint, "%s", defect)
 	}
 }
 
-// repeats reports whether a defect that z/OS has here is to be repeated. If not, it warns of the difference.
-func (v *viewReader) repeats(at views.Position, defect string) bool {
-	v.differs(at, defect)
+// repeatsDefect reports whether the run repeats a defect of z/OS, which mainframe rules do. Under strict rules it warns.
+func (v *viewReader) repeatsDefect(at views.Position, defect string) bool {
+	v.warnOfDefect(at, defect)
 	return v.settings.Mainframe
 }

@@ -6,11 +6,15 @@
 // are settled here, by the choice of routines and of what their faults do;
 // docs/genevaers.md lists where the two part.
 //
-// Three types do the work, each within the one before: a reader for the pass, a
-// viewReader for each view, and a scope for each source's logic. Logic text becomes
-// operands, and only the use of an operand says how it is converted. A function that
-// meets an error reports it and returns nil, or a broken operand, so that one reading
-// finds every error. Only the selected views, and what they use, must be sound.
+// Reading goes in these steps:
+//
+//  1. Package export parses the XML. A reader selects the views to run, and plans their input files.
+//  2. A viewReader lowers each view: it turns the view's columns, keys and format phase into the model's.
+//  3. A scope lowers the logic text of each of the view's sources. Each value becomes an operand,
+//     which is converted only when its use is known: an assignment, a comparison or arithmetic.
+//
+// A function that meets an error reports it, and returns nil or a broken operand. Reading then goes
+// on, so that one run lists every error. Only the selected views, and what they use, must be valid.
 package workbench
 
 import (
@@ -30,11 +34,11 @@ type reader struct {
 	settings views.Settings
 	rules    zos.Rules
 	pass     *views.Pass
-	// page is the code page of the pass's data, and so of its constants. Paged is the first input that states one.
-	page  value.Charset
-	paged views.Binding
+	// page is the code page of the pass's data and constants. pageBinding is the first input whose binding states a page.
+	page        value.Charset
+	pageBinding views.Binding
 
-	// eventFiles holds the file that each physical file is read as, or as a partition of.
+	// eventFiles maps each physical file to the model's file that reads it. Several may be partitions of one file.
 	eventFiles map[*export.PhysicalFile]*views.File
 	// inputs and outputs are by DD name.
 	inputs  map[string]bool
@@ -58,9 +62,10 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 	if err != nil {
 		return nil, err
 	}
-	// Which bindings are inputs, and so what page the constants need, shows only once the views have been read.
+	// The constants need the inputs' code page, but only reading the views shows which bindings are inputs.
+	// So the views are read again if the first guess at the page was wrong.
 	r := read(exported, documents, settings, zos.Charset)
-	if page := r.paged.Charset; page != nil && *page != r.page {
+	if page := r.pageBinding.Charset; page != nil && *page != r.page {
 		r = read(exported, documents, settings, *page)
 	}
 	if r.diagnostics.Failed() {
@@ -96,19 +101,21 @@ func (r *reader) refuse(at views.Position, hint, format string, args ...any) {
 	r.diagnostics = append(r.diagnostics, views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
-// need reports something that a run must be given, such as an exit or a table's rows. That stops only a command that reads data.
+// need reports that the run lacks something, such as an exit or a table's rows.
+// That is an error for a command that reads data, and a warning for any other.
 func (r *reader) need(what string, at views.Position, hint, format string, args ...any) {
 	r.diagnostics = append(r.diagnostics, views.Diagnostic{At: at, Message: fmt.Sprintf(format, args...), Hint: hint, Needs: what, Warning: r.settings.Unbound})
 }
 
-// sound reports the faults of an entity that the pass uses, and whether it has none.
-func (r *reader) sound(e *export.Entity) bool {
+// checkValid reports the errors of an entity that the pass uses. It returns true if there are none.
+func (r *reader) checkValid(e *export.Entity) bool {
 	r.diagnostics = append(r.diagnostics, e.Faults...)
 	return len(e.Faults) == 0
 }
 
-// ruled gives an operation the policy for a fault with which z/OS goes on.
-func (r *reader) ruled(e *views.Expr) *views.Expr {
+// withFaultRule says what happens when an operation meets a fault that z/OS would carry on from.
+// Strict rules stop the run, and mainframe rules count the fault and carry on.
+func (r *reader) withFaultRule(e *views.Expr) *views.Expr {
 	if r.settings.Mainframe {
 		return e.Faulting(views.Tolerate)
 	}
@@ -120,12 +127,12 @@ func (r *reader) ruled(e *views.Expr) *views.Expr {
 // apply runs one of z/OS's routines, under the rules in force.
 func (r *reader) apply(routine zos.Routine, args ...*views.Expr) *views.Expr {
 	adapted := &views.Routine{Key: routine.Key, Label: routine.Label, Stops: zos.Stops, New: func() views.RoutineFunc { return routine.New() }}
-	return r.ruled(views.Apply(adapted, routine.Type, args...))
+	return r.withFaultRule(views.Apply(adapted, routine.Type, args...))
 }
 
 func constant(stored []byte) *views.Expr { return views.Bytes(stored, zos.Charset) }
 
-// joined is some bytes one after another.
+// joined concatenates byte values.
 func joined(pieces []*views.Expr) *views.Expr {
 	switch len(pieces) {
 	case 0:

@@ -13,7 +13,7 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// entryNumberLength is that of the column number before each value of the calculated area.
+// entryNumberLength is the length of the column number that precedes each value in the calculated area.
 const entryNumberLength = 2
 
 func (s *scope) write(w *logictext.Write) []views.Statement {
@@ -23,7 +23,7 @@ func (s *scope) write(w *logictext.Write) []views.Statement {
 		s.report(*fault)
 		return nil
 	}
-	if file != nil && !s.sound(&file.Entity) {
+	if file != nil && !s.checkValid(&file.Entity) {
 		return nil
 	}
 	s.checkWrite(w)
@@ -158,7 +158,7 @@ func (s *scope) extractPieces(at views.Position) []*views.Expr {
 	return slices.Concat([]*views.Expr{constant(prefix)}, keys, data, entries)
 }
 
-// inverted turns the bytes of a key into those that z/OS stores, or back.
+// inverted inverts every bit of a descending key, as z/OS stores it. Inverting again gives the key back.
 func inverted(key *views.Expr, descending bool) *views.Expr {
 	if !descending {
 		return key

@@ -33,7 +33,8 @@ type branch struct {
 	// columns has the value of each column so far, and current indexes the one whose logic is in hand.
 	columns []term
 	current int
-	// byNumber is set if COL.n in the pass file has the value that the logic reads. Otherwise that value is spelled out.
+	// byNumber is set if the pass file can say COL.n, because that has the value that the export's logic reads.
+	// Otherwise each COL.n is replaced by the column's expression at that point.
 	byNumber bool
 	// row, if set, gives COL.n in the logic of the format phase.
 	row func(column int) term
@@ -93,7 +94,7 @@ func (b *branch) rewrite() {
 		b.byNumber = b.byNumber && !actsBeyond(programs[i], i+1)
 		b.columns = append(b.columns, b.unassigned(i))
 	}
-	// A where has no COL.n, and is made of the conditions of the record logic.
+	// The record logic's conditions go into a where, which cannot use COL.n.
 	b.byNumber = b.byNumber && !b.source.Output.Mentions("COL.")
 	selected := b.filter(filter, always, logictext.Selects(filter))
 	for i, program := range programs {
@@ -130,8 +131,8 @@ func (b *branch) unassigned(column int) term {
 	return x
 }
 
-// filter returns the condition under which a record gets past some statements of an extract
-// filter, which it reaches under another. If mustSelect is set, a path without a SELECT drops the record.
+// filter returns the condition under which a record passes some statements of an extract filter. reached is
+// the condition for getting to those statements. If mustSelect is set, a path without a SELECT drops the record.
 func (b *branch) filter(program []logictext.Statement, reached term, mustSelect bool) term {
 	passes := always
 	for _, statement := range program {
@@ -202,17 +203,18 @@ func (b *branch) assign(a *logictext.Assign) {
 		b.fail("COL.%d cannot be assigned here", column+1)
 	case b.exported.Columns[column].Area == views.CT:
 		y := b.calculated(x)
-		if x.form != result && !b.isReckonedWith(column) {
+		if x.form != result && !b.isTotalledOrCalculated(column) {
 			y = y.orElse(numeral("0"))
 		}
-		b.columns[column] = y.mustFind()
+		b.columns[column] = y.withoutFallback()
 	default:
-		b.columns[column] = b.cell(x, column, a.Casts).mustFind()
+		b.columns[column] = b.cell(x, column, a.Casts).withoutFallback()
 	}
 }
 
-// mustFind is a value whose failed lookups stop the run, as they do under strict rules wherever a zero would be reckoned with.
-func (x term) mustFind() term {
+// withoutFallback returns the term with no fallback for its lookups, so that a failed lookup stops the run.
+// Strict rules do the same where the zero would go into arithmetic or a total.
+func (x term) withoutFallback() term {
 	x.lookups = nil
 	return x
 }
@@ -226,7 +228,7 @@ func (b *branch) cell(x term, column int, casts logictext.Casts) term {
 		copied := x.isField && !zos.IsDateAssignment(x.format, to)
 		if x.kind == date && x.form == item && !copied && x.lookups == nil && sameParts(x.format.Date, to.Date) && casts == (logictext.Casts{}) {
 			to.Mask = ""
-			return x.holding(to)
+			return x.asItem(to)
 		}
 		b.dates[column], b.stale = false, true
 	}
@@ -287,7 +289,7 @@ func (b *branch) readColumn(n int) term {
 		x = x.named(fmt.Sprint("COL.", n))
 	}
 	if x.unset = false; x.kind == number && b.exported.Columns[n-1].Area != views.CT {
-		// Its type may have fewer decimals than the column, which would show in its characters.
+		// The expression may have fewer decimals than the column. Reading the column as text needs them all.
 		x.decimals = max(x.decimals, decimalsShown(x.format))
 	}
 	return x

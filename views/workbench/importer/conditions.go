@@ -11,7 +11,7 @@ import (
 )
 
 // always and never are the conditions that need no record.
-var always, never = term{text: "0 = 0", looseness: comparison}, term{text: "0 = 1", looseness: comparison}
+var always, never = term{text: "0 = 0", precedence: comparison}, term{text: "0 = 1", precedence: comparison}
 
 func both(x, y term) term {
 	switch {
@@ -20,7 +20,7 @@ func both(x, y term) term {
 	case y.text == always.text || x.text == never.text:
 		return x
 	}
-	return term{text: x.within(conjunction).text + " AND " + y.within(conjunction).text, looseness: conjunction}
+	return term{text: x.asOperand(conjunction).text + " AND " + y.asOperand(conjunction).text, precedence: conjunction}
 }
 
 func either(x, y term) term {
@@ -30,23 +30,23 @@ func either(x, y term) term {
 	case y.text == never.text || x.text == always.text:
 		return x
 	}
-	return term{text: x.text + " OR " + y.text, looseness: disjunction}
+	return term{text: x.text + " OR " + y.text, precedence: disjunction}
 }
 
 func not(x term) term {
-	y := derive(unknown, "NOT %s", x.within(tight))
-	y.looseness = comparison
+	y := derive(unknown, "NOT %s", x.asOperand(primary))
+	y.precedence = comparison
 	return y
 }
 
 func related(x term, op any, y term) term {
 	test := derive(unknown, "%s %s %s", x, op, y)
-	test.looseness = comparison
+	test.precedence = comparison
 	return test
 }
 
-// whereFound is a test that is false where one of its lookups fails, as on z/OS. A pass file would stop there.
-func whereFound(test term) term {
+// falseIfNotFound is a test that is false where one of its lookups fails, as on z/OS. A pass file would stop there.
+func falseIfNotFound(test term) term {
 	for _, name := range slices.Backward(test.lookups) {
 		test = both(term{text: "ISFOUND(" + name + ")"}, test)
 	}
@@ -77,7 +77,7 @@ func (b *branch) test(e logictext.Expr, opposite bool) term {
 			holds = either(b.condition(e.X), b.condition(e.Y))
 		case views.OpCompare:
 			x, y := b.comparable(b.term(e.X), b.term(e.Y), e.Op != logictext.Equal && e.Op != logictext.NotEqual)
-			holds = whereFound(related(x, e.Op, y))
+			holds = falseIfNotFound(related(x, e.Op, y))
 		default:
 			holds = match(b.textual(e.X), e.Op, b.textual(e.Y))
 		}
@@ -85,7 +85,7 @@ func (b *branch) test(e logictext.Expr, opposite bool) term {
 	if opposite {
 		holds = not(holds)
 	}
-	return whereFound(holds)
+	return falseIfNotFound(holds)
 }
 
 // classTest is ISSPACES, ISNULL or ISNUMERIC.
@@ -101,7 +101,7 @@ func (b *branch) classTest(e *logictext.Call) term {
 			b.differs("ISNUMERIC holds for some signs and marks in %s that z/OS refuses", x.text)
 		}
 		return derive(unknown, "%s(%s)", e.Function, x)
-	case numeric && f.Usage != value.Text && x.kind == number && (x.unspellable == "" || f.Signed) && x.origin != nil && x.origin.kind == number:
+	case numeric && f.Usage != value.Text && x.kind == number && (x.digitsUnknown == "" || f.Signed) && x.origin != nil && x.origin.kind == number:
 		b.forbidSign(x)
 		return always
 	case numeric && f.Usage != value.Zoned && f.Usage != value.Text || numeric && f.Signed:
@@ -116,13 +116,13 @@ func (b *branch) classTest(e *logictext.Call) term {
 	return related(b.characters(x), "=", literal(""))
 }
 
-// comparable brings two terms to one kind, by z/OS's rule for their forms. The comparison orders them, or only asks whether they are equal.
+// comparable converts two terms to one kind, by z/OS's rule for their forms. orders is set for <, <=, > and >=.
 func (b *branch) comparable(x, y term, orders bool) (term, term) {
 	switch {
 	case x.kind == unknown || y.kind == unknown:
 		return x, y
 	case x.form == result || y.form == result || x.isNumeral() && y.isNumeral():
-		if x.recurs && y.recurs {
+		if x.recurring && y.recurring {
 			b.differs("z/OS rounds quotients to 34 digits before it compares them")
 		}
 		return b.numeric(x), b.numeric(y)
@@ -131,8 +131,8 @@ func (b *branch) comparable(x, y term, orders bool) (term, term) {
 	case x.form != item:
 		y, x = b.comparable(y, x, orders)
 		return x, y
-	case y.form == moment:
-		return b.withMoment(x, y, orders)
+	case y.form == dateFunction:
+		return b.withDateFunction(x, y, orders)
 	case y.form == item && x.format.Date != "" && y.format.Date != "":
 		return b.comparableDates(x, y, orders)
 	}
@@ -159,13 +159,13 @@ func (b *branch) undatedPair(x, y term) (term, term) {
 // constantText is a constant as z/OS compares it with another: as text.
 func (b *branch) constantText(x, other term) term {
 	switch {
-	case x.form == moment && other.form == moment:
+	case x.form == dateFunction && other.form == dateFunction:
 		layout, _ := zos.Rules{}.CommonLayout(x.format.Date, other.format.Date)
 		if layout == "" {
 			layout = dayLayout
 		}
 		return b.spell(x, layout)
-	case x.form == moment:
+	case x.form == dateFunction:
 		return b.spell(x, x.format.Date)
 	case x.isNumeral():
 		return literal(x.value)
@@ -192,8 +192,8 @@ func (b *branch) comparableDates(x, y term, orders bool) (term, term) {
 	return b.spell(x, layout), b.spell(y, layout)
 }
 
-// withMoment compares an item with a date function, which takes the item's layout.
-func (b *branch) withMoment(x, y term, orders bool) (term, term) {
+// withDateFunction compares an item with a date function, which takes the item's layout.
+func (b *branch) withDateFunction(x, y term, orders bool) (term, term) {
 	switch layout := x.format.Date; {
 	case layout == "":
 		return b.undatedPair(x, b.spell(y, y.format.Date))
@@ -217,7 +217,7 @@ func match(whole term, op logictext.Operator, part term) term {
 	case op == logictext.BeginsWith:
 		return related(whole.part(0, part.format.Length), "=", part)
 	}
-	// No EBCDIC text has this sign for a blank.
+	// Blanks become a character that EBCDIC lacks, so that the match counts trailing ones.
 	visible := func(x term) term { return derive(text, `RPAD(REPLACE(%s, " ", "␣"), %d, "␣")`, x, x.format.Length) }
 	return related(visible(whole), op, visible(part))
 }

@@ -29,9 +29,9 @@ func sameParts(a, b value.DateLayout) bool { return zos.Assignable(a, b) && zos.
 
 func hasCentury(layout value.DateLayout) bool { return layout.Parts()&value.PartCentury != 0 }
 
-// clock is RUNDAY(n) or one of its kin. z/OS keeps the base date's day behind a month or a year.
+// clock rewrites RUNDAY(n), FISCALMONTH(n) and the like. z/OS keeps the base date's day even in a month or a year.
 func clock(c *logictext.Clock) term {
-	x := term{text: c.String(), day: c.String(), kind: date, form: moment, format: value.Format{Date: c.Grain.Layout()}}
+	x := term{text: c.String(), day: c.String(), kind: date, form: dateFunction, format: value.Format{Date: c.Grain.Layout()}}
 	if name, offset, _ := strings.Cut(strings.TrimSuffix(x.text, ")"), "("); c.Grain != value.Day {
 		months, _ := strconv.Atoi(offset)
 		if c.Grain == value.Year {
@@ -48,7 +48,7 @@ func (b *branch) dateConstant(digits string, layout value.DateLayout) term {
 		return b.fail("%q is not a date in the form %s", digits, layout)
 	}
 	year, month, day := zos.DateConstant(digits, layout)
-	x := term{kind: date, form: moment, value: fmt.Sprintf("%04d%02d%02d", year, month, day), format: value.Format{Date: layout}}
+	x := term{kind: date, form: dateFunction, value: fmt.Sprintf("%04d%02d%02d", year, month, day), format: value.Format{Date: layout}}
 	if _, err := layout.ParseAny([]byte(digits)); err == nil && hasCentury(layout) {
 		x.text = fmt.Sprintf("DATE(%q, %s)", digits, layout)
 	}
@@ -72,7 +72,7 @@ func undated(x term) term {
 	default:
 		y = derive(number, `NUMBER(TEXT(%s, "%s"), 0)`, x, x.format.Date)
 	}
-	y.format, y.unspellable = x.format, x.unspellable
+	y.format, y.digitsUnknown = x.format, x.digitsUnknown
 	return y
 }
 
@@ -114,9 +114,9 @@ func (b *branch) day(x term) term {
 		return x
 	case x.form == constant:
 		return b.day(b.dateConstant(x.value, dayLayout))
-	case x.form == moment && x.value == "":
+	case x.form == dateFunction && x.value == "":
 		return term{text: x.day, kind: date}
-	case x.form == moment:
+	case x.form == dateFunction:
 		return term{text: fmt.Sprintf("DATE(%q, %s)", x.value, dayLayout), kind: date}
 	case x.form != item:
 		return b.fail("%s is used as a date", x.text)
@@ -128,19 +128,19 @@ func (b *branch) day(x term) term {
 	return derive(date, "DATE(%s, %s)", b.spell(x, dayLayout), dayLayout)
 }
 
-// spell is a dated item or a moment as the text of a layout.
+// spell is a dated item or a date function as the text of a layout.
 func (b *branch) spell(x term, layout value.DateLayout) term {
 	from := x.format.Date
 	_, whole := from.Grain()
 	switch {
-	case x.form == moment && x.value != "":
+	case x.form == dateFunction && x.value != "":
 		all := value.Moment.Layout()
 		stored, _ := zos.Rules{}.Assign(value.Format{Length: len(all), Date: all, Charset: zos.Charset},
 			value.Format{Length: layout.Width(), Date: layout, Charset: zos.Charset}, zos.Key).Once(zos.Encode(x.value + "00000000"))
 		return literal(string(zos.Charset.AppendUTF8(nil, stored)))
-	case x.form == moment && zos.Assignable(from, layout):
+	case x.form == dateFunction && zos.Assignable(from, layout):
 		return printed(x, from, layout)
-	case x.form == moment:
+	case x.form == dateFunction:
 		return printed(term{text: x.day}, dayLayout, layout)
 	case from == layout && x.kind != date:
 		return b.dateText(x).sized(layout.Width())

@@ -16,7 +16,7 @@ type column struct {
 	name string
 	// value indexes the value that the column has from each record, or is -1 if it has none.
 	value int
-	// decimals are those of a number, or -1 for those of the value's format.
+	// decimals is the column's number of decimals, or -1 to take it from the value's format.
 	decimals int
 	keys     entry
 }
@@ -35,7 +35,7 @@ func (v *view) addColumns(o *output) {
 	default:
 		for i, c := range v.exported.Columns {
 			shown := o.recorded(i, v.columnNames[i], -1)
-			if shown.keys = dateLook(o.parts[0].values[i]); c.Area != views.DT && o.writes != logictext.SourceView {
+			if shown.keys = dateKeys(o.parts[0].values[i]); c.Area != views.DT && o.writes != logictext.SourceView {
 				shown.keys = entry{{"hidden", "true"}} // COL.n may read it.
 			}
 			o.columns = append(o.columns, shown)
@@ -51,15 +51,15 @@ func (v *view) keepsExtractLimit() bool {
 	return v.exported.ExtractLimit > 0 && len(v.parts) == 1 && len(v.outputs) == 1 && !v.outputs[0].formatted && !v.outputs[0].copies()
 }
 
-// dateLook shows a date in the layout that z/OS stores.
-func dateLook(x term) (keys entry) {
+// dateKeys shows a date in the layout that z/OS stores.
+func dateKeys(x term) (keys entry) {
 	if x.kind == date && x.format.Date != "CCYY-MM-DD" {
 		keys.set("date", starter.Quote(string(x.format.Date)))
 	}
 	return keys
 }
 
-// formula returns the keys that give a column a value, with so many decimals if it is a number. With -1, they are those of its format.
+// formula returns the keys that give a column its value. decimals is as in column.
 func formula(name string, x term, decimals int) (keys entry) {
 	if x.fallback != "" && x.whens == nil {
 		x.text = x.unguarded
@@ -143,7 +143,7 @@ func (p *part) feederLines(o *output) []string {
 		case p.copies():
 			decimals = x.decimals
 		case o != nil && !o.used[i]:
-			x, decimals = numeral("0"), 0 // It only keeps the numbers of the other columns.
+			x, decimals = numeral("0"), 0 // The column is there only so that COL.n still numbers the others.
 		case p.formatted && i < len(p.columnNames) && p.isFormattedNumber(i):
 			decimals = min(x.decimals, keptDecimals)
 		}

@@ -64,7 +64,7 @@ func (m *importer) file(record *export.Record, logical *export.LogicalFile, phys
 // fieldOf reads a field from a file's records.
 func (m *importer) fieldOf(f *file, field *export.Field) term {
 	name, format := m.fieldName(field), declared(field)
-	// An open bound is empty to a lookup, but logic sees its zeros or nines.
+	// A lookup sees an open effective date as empty, but logic must see its zeros or nines. So logic reads a second field over the same bytes.
 	if field.Record != f.record || openBound(field) != "" || format.Date != "" && field.Format.Date == "" {
 		i := slices.IndexFunc(f.added, func(a namedField) bool { return a.Field == field })
 		if i < 0 {
@@ -84,11 +84,11 @@ func (m *importer) fieldOf(f *file, field *export.Field) term {
 	return x
 }
 
-// forbidSign makes a sign in an unsigned field stop the run, where a number's bytes count and not just its value.
-// Anywhere else such a field is read as z/OS reads it: with the sign that it has.
+// forbidSign makes the pass file refuse a sign in the unsigned fields behind a number. Call it where the number's
+// bytes matter, as in a key. Where only the value matters, such a field is read with any sign that it has, as on z/OS.
 func (m *importer) forbidSign(x term) {
 	for _, field := range x.unsigned {
-		m.signless[field] = true
+		m.mustBeUnsigned[field] = true
 	}
 }
 
@@ -185,7 +185,7 @@ func declared(field *export.Field) value.Format {
 	return f
 }
 
-// editedDecimals are those that an edited field is given. z/OS goes by the point in its text, and not by what it declares.
+// editedDecimals is the number of decimals that an edited field gets. z/OS takes them from the point in the text, and ignores the declared number.
 func editedDecimals(f value.Format) int {
 	if f.Date != "" {
 		return 0
@@ -222,7 +222,7 @@ func (m *importer) fields(file *file) (lines []string) {
 			}
 		}
 		decimal := f.Usage == value.Zoned || f.Usage == value.Packed
-		if !f.Signed && (f.Usage == value.Binary || decimal && (f.Date != "" || m.signless[field.Field])) {
+		if !f.Signed && (f.Usage == value.Binary || decimal && (f.Date != "" || m.mustBeUnsigned[field.Field])) {
 			line += ", signed: false"
 		}
 		if f.Date != "" {

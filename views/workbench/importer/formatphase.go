@@ -23,8 +23,8 @@ func (v *view) isFormattedNumber(column int) bool {
 	return v.exported.Formatted() && (c.Area == views.CT || v.calculation(c) != nil)
 }
 
-// isReckonedWith reports whether the format phase may total a column or calculate with it.
-func (v *view) isReckonedWith(column int) bool {
+// isTotalledOrCalculated reports whether the format phase may total a column, or read it in a calculation or the filter.
+func (v *view) isTotalledOrCalculated(column int) bool {
 	exported, name := v.exported, fmt.Sprint("COL.", column+1)
 	return exported.Formatted() && (v.hasTotal(exported.Columns[column]) || exported.FormatFilter.Mentions(name) ||
 		slices.ContainsFunc(exported.Columns, func(c *export.Column) bool { return c.Calculation.Mentions(name) }))
@@ -38,7 +38,8 @@ func (v *view) calculation(c *export.Column) []logictext.Statement {
 	return v.parse(c.Calculation, logictext.FormatCalculation)
 }
 
-// onFinishedRows reports whether a column's calculation is a pass file's calculate. The others are made for each record, and then totalled.
+// onFinishedRows reports whether a column's calculation runs on finished rows, as a pass file's calculate does.
+// Any other calculation runs for each record, and its results are totalled.
 func (v *view) onFinishedRows(c *export.Column) bool {
 	subtotal := c.Host.Subtotal
 	return v.calculation(c) != nil && (subtotal == views.HostBreakCalc || v.exported.Kind == views.Detail && (subtotal == views.HostRecalc || !v.hasTotal(c)))
@@ -107,7 +108,7 @@ func (b *branch) titles() (titles []term) {
 type formatter struct {
 	*branch
 	*output
-	// hidden are the columns that follow the export's, and rows is what a calculation reads of each of the export's.
+	// hidden has the columns that are added after the export's. rows gives, for each of the export's columns, the value that a calculation reads.
 	hidden []column
 	rows   []func() term
 }
@@ -122,9 +123,9 @@ func (v *view) addFormatPhase(o *output) {
 			shown = f.number(i)
 		} else {
 			f.rows = append(f.rows, func() term { return f.fail("COL.%d is not in the calculated area", i+1) })
-			shown.keys = v.role(c)
+			shown.keys = v.sortOrTotalKeys(c)
 		}
-		shown.keys = append(shown.keys, v.look(c, o.parts[0].values[i])...)
+		shown.keys = append(shown.keys, v.displayKeys(c, o.parts[0].values[i])...)
 		o.columns = append(o.columns, shown)
 	}
 	f.place = "format filter"
@@ -139,7 +140,7 @@ func (v *view) addFormatPhase(o *output) {
 	o.columns = append(o.columns, f.hidden...)
 }
 
-// keptDecimals are those to which a quotient is rounded before it is totalled.
+// keptDecimals is the number of decimals that a quotient keeps when it is totalled.
 const keptDecimals = 18
 
 // number returns the column that shows an accumulator.
@@ -151,15 +152,15 @@ func (f *formatter) number(i int) column {
 	}
 	held := term{text: name, kind: number}
 	for _, p := range f.output.parts {
-		held.decimals, held.recurs = max(held.decimals, p.values[i].decimals), held.recurs || p.values[i].recurs
+		held.decimals, held.recurring = max(held.decimals, p.values[i].decimals), held.recurring || p.values[i].recurring
 	}
 	held.decimals = min(held.decimals, keptDecimals)
 	totalled := func(name string, decimals int) column {
-		if held.recurs && f.hasTotal(c) {
+		if held.recurring && f.hasTotal(c) {
 			f.differs("each quotient has %d decimals before it is totalled, and on z/OS 34 digits", keptDecimals)
 		}
 		recorded := f.recorded(i, name, decimals)
-		recorded.keys = f.role(c)
+		recorded.keys = f.sortOrTotalKeys(c)
 		return recorded
 	}
 	if !f.onFinishedRows(c) && total(held, cell).text == name {
@@ -215,7 +216,7 @@ func (f *formatter) finish() {
 	if exported.Kind == views.Summary && (exported.Keys == nil || !slices.ContainsFunc(slices.Concat(f.output.columns, f.hidden), aggregates)) {
 		count := column{name: f.taken.take("records", "count"), value: -1, keys: entry{{"aggregate", "count"}}}
 		if f.hide(count); exported.Keys == nil { // A pass file would give a row even with no records.
-			having = both(term{text: count.name + " > 0", looseness: comparison}, having)
+			having = both(term{text: count.name + " > 0", precedence: comparison}, having)
 		}
 	}
 	f.finishing.setCondition("having", having)
@@ -235,8 +236,8 @@ var aggregateNames = map[views.HostSubtotal]string{
 	views.HostFirst: "first", views.HostDetailFirst: "first", views.HostLast: "last", views.HostDetailLast: "last",
 }
 
-// role returns the keys that say how the records' values of a column are sorted or totalled.
-func (v *view) role(c *export.Column) (keys entry) {
+// sortOrTotalKeys returns the keys that say how the records' values of a column are sorted or totalled.
+func (v *view) sortOrTotalKeys(c *export.Column) (keys entry) {
 	subtotal, report := c.Host.Subtotal, v.exported.IsReport()
 	if !v.isFormattedNumber(c.Number - 1) {
 		subtotal = views.HostNone
@@ -271,17 +272,17 @@ func (v *view) sortKeys(key *export.SortKey) entry {
 	return keys
 }
 
-// keysInOrder reports whether the sort keys rank as their columns stand, which a pass file takes for granted.
+// keysInOrder reports whether the sort keys rank in the order of their columns, as a pass file's keys always do.
 func (v *view) keysInOrder() bool {
 	return slices.IsSortedFunc(v.exported.Keys, func(a, b *export.SortKey) int { return cmp.Compare(a.Column.Number, b.Column.Number) })
 }
 
-// look returns the keys that say how the format phase shows a column with some value.
-func (v *view) look(c *export.Column, x term) (keys entry) {
+// displayKeys returns the keys that say how the format phase shows a column with some value.
+func (v *view) displayKeys(c *export.Column, x term) (keys entry) {
 	if c.Hidden {
 		return entry{{"hidden", "true"}}
 	}
-	keys = dateLook(x)
+	keys = dateKeys(x)
 	if !v.exported.IsReport() {
 		return keys
 	}

@@ -1,9 +1,9 @@
 // Package importer rewrites a Workbench export as a pass file.
 //
-// A view is carried over whole, and then gives the values that the export does
-// under strict rules; or with notes on where its values can differ; or, if a pass
-// file cannot say what it does, as a comment to be finished by hand. What is
-// written has been read back, so it is always a pass file that can run.
+// Each view has one of three fates. A whole view gives the values that the export does under strict
+// rules. A view that differs has notes on where its values can differ. A view that a pass file cannot
+// express is left out, as a comment to finish by hand. The importer reads its own result back, so it
+// always returns a pass file that can run.
 //
 // A view is rewritten in these steps, after the views that feed it:
 //
@@ -17,7 +17,7 @@
 //     of their own layout from its columns (records.go). The other parts make an output for each
 //     DD, which sorts and totals if the view has a format phase (formatphase.go).
 //
-// Then definition.go and files.go spell all that as YAML, and page.go reads it back.
+// Then definition.go and files.go write the YAML, and draft.go reads it back.
 package importer
 
 import (
@@ -56,7 +56,7 @@ type Note struct {
 // View is what became of one of the export's views.
 type View struct {
 	ID int
-	// Name is the view's in the pass file.
+	// Name is the view's name in the pass file.
 	Name  string
 	At    views.Position
 	Notes []Note
@@ -99,11 +99,11 @@ type importer struct {
 	files   []*file
 	lookups []*lookup
 	views   map[*export.View]*view
-	// sourceNames are taken by files and views, which share their names.
+	// sourceNames has the names of files and views, which share one namespace.
 	sourceNames, lookupNames names
 	fieldNames               map[*export.Field]string
-	// signless marks the zoned and packed fields that are declared unsigned in the pass file too.
-	signless map[*export.Field]bool
+	// mustBeUnsigned marks the zoned and packed fields that get "signed: false" in the pass file. See forbidSign.
+	mustBeUnsigned map[*export.Field]bool
 }
 
 // Import rewrites exports. Its error is views.Diagnostics.
@@ -114,7 +114,7 @@ func Import(request Request) (Result, error) {
 	}
 	m := &importer{
 		Request: request, export: exported, views: map[*export.View]*view{},
-		sourceNames: names{}, lookupNames: names{}, fieldNames: map[*export.Field]string{}, signless: map[*export.Field]bool{},
+		sourceNames: names{}, lookupNames: names{}, fieldNames: map[*export.Field]string{}, mustBeUnsigned: map[*export.Field]bool{},
 	}
 	var result Result
 	for _, v := range exported.Views {

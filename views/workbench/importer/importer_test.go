@@ -162,7 +162,7 @@ func TestWhatIsNotCarriedOverIsNamed(t *testing.T) {
 		"differs: column column_2: where its logic assigns":   one("ALNUM 1", `IF {AMOUNT} > 1 THEN COLUMN = "x" ENDIF`),
 		"differs: its records do not pass through the write":  writing("WRITE(USEREXIT={SCRUB})"),
 		"left out: column column_2: COL.2 is read before":     one("PACKD 4.2", "COL.2 + {AMOUNT}"),
-		"left out: column missing: SALES has no sound field":  one("ALNUM 1", "{MISSING}"),
+		"left out: column missing: SALES has no valid field":  one("ALNUM 1", "{MISSING}"),
 		"left out: column column_2: SUBSTR reaches outside":   one("ALNUM 1", "SUBSTR({STORE}, 0, 1)"),
 		"left out: a pass file refuses it: ":                  one("PACKD 3", `DAYSBETWEEN({SOLD}, DATE("99999999", CCYYMMDD))`),
 		"left out: View-Column of View1: FLDFMTCD is \"ODD\"": one("ODD 1", "1"),

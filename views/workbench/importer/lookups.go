@@ -38,9 +38,9 @@ func (b *branch) path(path *export.Lookup, name *logictext.Name) *lookup {
 	b.byNumber = false // A lookup is declared apart from any view.
 	var steps []*lookup
 	for i, step := range path.Steps {
-		unsound := func(f *export.Field) bool { return f != nil && f.Faults != nil }
+		invalid := func(f *export.Field) bool { return f != nil && f.Faults != nil }
 		if step.Record.Faults != nil || step.File.Faults != nil || len(step.File.Files) == 0 || len(step.Record.Key) == 0 || len(step.Key) == 0 ||
-			slices.ContainsFunc(step.Record.Key, unsound) || slices.ContainsFunc(step.Key, func(p export.KeyPart) bool { return unsound(p.Field) }) {
+			slices.ContainsFunc(step.Record.Key, invalid) || slices.ContainsFunc(step.Key, func(p export.KeyPart) bool { return invalid(p.Field) }) {
 			b.fail("%s, which lookup %s searches, has errors", step.Record.Name, path.Name)
 			return nil
 		}
@@ -107,7 +107,7 @@ func (b *branch) match(path *export.Lookup, step *export.Step, earlier []*lookup
 			x = b.characters(x)
 		}
 		b.forbidSign(x)
-		b.signless[field] = true
+		b.mustBeUnsigned[field] = true
 		match.set(b.fieldName(field), logic(x.text))
 		offset += f.Length
 	}

@@ -30,7 +30,7 @@ func (v *view) fail(format string, args ...any) term {
 	return term{text: "?"}
 }
 
-// inherit passes on to a view what became of those that feed it, however far back.
+// inherit gives a view the worst fate among the views that feed it, directly or not.
 func (v *view) inherit() {
 	seen := map[*view]bool{}
 	for queue := slices.Clone(v.writers); len(queue) > 0; queue = queue[1:] {
@@ -115,7 +115,7 @@ func (v *view) noteOrder() {
 			}
 		}
 		for _, f := range files {
-			if reason := v.disorder(f, files); reason != "" {
+			if reason := v.whyOrderDiffers(f, files); reason != "" {
 				v.differs("its records can come in another order, since %s", reason)
 			}
 		}
@@ -129,8 +129,8 @@ func (v *view) showsOrder(o *output) bool {
 	})
 }
 
-// disorder says why the records of a file, among some that one output reads, can come in another order than on z/OS.
-func (m *importer) disorder(f *file, among []*file) string {
+// whyOrderDiffers says why a file's records can reach an output in another order than on z/OS, or returns "". among lists all the output's files.
+func (m *importer) whyOrderDiffers(f *file, among []*file) string {
 	if !m.inNameOrder(f) {
 		return fmt.Sprintf("the paths of %s are read in the order of their names", f.name)
 	}

@@ -5,8 +5,8 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// On z/OS, the columns that go to a pipe and the parts of a search key are laid end to end, and read back
-// through another layout. A pass file has only their values, so this file works a field out from those.
+// On z/OS, the columns written to a pipe are laid end to end as bytes, and read back through another layout.
+// So are the parts of a search key. A pass file has values and no bytes, so this file computes each field from the values.
 
 // piped is a field of the records that another view of the pass file writes to a pipe.
 func (b *branch) piped(feeder *part, f *export.Field) term {
@@ -24,7 +24,7 @@ func (b *branch) piped(feeder *part, f *export.Field) term {
 
 // named is a column's value as other expressions refer to it.
 func (x term) named(name string) term {
-	return term{text: name, kind: x.kind, decimals: x.decimals, format: x.format, unspellable: x.unspellable, unsigned: x.unsigned}
+	return term{text: name, kind: x.kind, decimals: x.decimals, format: x.format, digitsUnknown: x.digitsUnknown, unsigned: x.unsigned}
 }
 
 // read is the field that starts at an offset in some items laid end to end. Past their end there are blanks.
@@ -49,7 +49,7 @@ func (b *branch) read(items []term, offset int, f value.Format) term {
 	if pieces == nil {
 		pieces = []term{literal("")}
 	}
-	spelled := joined(pieces...).holding(f)
+	spelled := joined(pieces...).asItem(f)
 	if f.Usage == value.Text {
 		return spelled
 	}
@@ -86,10 +86,10 @@ func (b *branch) readWithin(held term, offset int, f value.Format) (x term, ok b
 			return term{}, false
 		}
 	}
-	if x = x.holding(f); whole && x.kind != date {
+	if x = x.asItem(f); whole && x.kind != date {
 		x.origin = &held
 	}
-	x.unspellable, x.unsigned = held.unspellable, held.unsigned
+	x.digitsUnknown, x.unsigned = held.digitsUnknown, held.unsigned
 	return x, true
 }
 
@@ -101,7 +101,7 @@ func digitsOf(usage value.Usage) value.Usage {
 	return usage
 }
 
-// reinterpreted is a whole number whose top bit is read as a sign where it was stored as none, or the other way round.
+// reinterpreted returns a binary integer as another format reads it, where one of the two is signed and the other is not.
 func reinterpreted(x term, f value.Format) term {
 	span := int64(1) << (8 * f.Length)
 	if f.Signed {
@@ -110,7 +110,7 @@ func reinterpreted(x term, f value.Format) term {
 	return derive(number, "CASE WHEN %s < 0 THEN %s + %d ELSE %s END", x, x, span, x)
 }
 
-// someDigits is a field within a stored whole number, with so many bytes before and after it.
+// someDigits returns a field that covers part of a stored integer. before and after count the integer's bytes on either side of the field.
 func someDigits(x term, usage value.Usage, before, after int, f value.Format) (_ term, ok bool) {
 	switch digitsOf(usage) {
 	case value.Zoned:

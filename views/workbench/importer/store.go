@@ -37,7 +37,7 @@ func (b *branch) store(x term, to value.Format, output zos.Output) term {
 		x = b.dateConstant(strings.Repeat("0", max(len(dayLayout)-len(whole), 0))+whole, dayLayout)
 	}
 	var y term
-	switch respells := x.form == moment && to.Date != "" || x.form == item && zos.IsDateAssignment(x.format, to); {
+	switch respells := x.form == dateFunction && to.Date != "" || x.form == item && zos.IsDateAssignment(x.format, to); {
 	case x.kind == unknown:
 		return x
 	case respells && x.form == item && !zos.Assignable(x.format.Date, to.Date):
@@ -46,7 +46,7 @@ func (b *branch) store(x term, to value.Format, output zos.Output) term {
 		y = justified(b.spell(x, to.Date), to.Length, justify)
 	case respells:
 		return b.storeNumber(b.numeric(b.spell(x, to.Date)), to, output)
-	case x.form == moment && to.Usage == value.Text:
+	case x.form == dateFunction && to.Usage == value.Text:
 		y = b.spell(x, x.format.Date).part(0, to.Length)
 	case x.isNumeral() && to.Usage == value.Text:
 		y = literal(x.value).part(0, to.Length)
@@ -60,12 +60,12 @@ func (b *branch) store(x term, to value.Format, output zos.Output) term {
 		y = justified(b.characters(x), to.Length, justify)
 	}
 	to.Mask = ""
-	return y.holding(to)
+	return y.asItem(to)
 }
 
-// holding is an expression as an item of some format, and no longer the field or the constant that it was.
-func (x term) holding(f value.Format) term {
-	return term{text: x.text, looseness: x.looseness, kind: x.kind, decimals: x.decimals, lookups: x.lookups, whens: x.whens, format: f}
+// asItem returns the term as an item of a format. The result no longer counts as a field or a constant.
+func (x term) asItem(f value.Format) term {
+	return term{text: x.text, precedence: x.precedence, kind: x.kind, decimals: x.decimals, lookups: x.lookups, whens: x.whens, format: f}
 }
 
 func justified(x term, length int, justify value.Justify) term {
@@ -90,7 +90,7 @@ func (b *branch) storeNumber(x term, to value.Format, output zos.Output) term {
 	if x.form == item && from.Usage == value.Zoned && to.Usage == value.Text && x.isField && from.Length == to.Length &&
 		from.Decimals == to.Decimals && from.Signed == to.Signed && direct {
 		to.Mask = ""
-		return b.characters(x).holding(to)
+		return b.characters(x).asItem(to)
 	}
 	x, to.Mask = b.numeric(x), output.Mask(to)
 	var y term
@@ -102,25 +102,25 @@ func (b *branch) storeNumber(x term, to value.Format, output zos.Output) term {
 		}
 		y, to = general(x, to)
 	}
-	y = y.holding(to)
+	y = y.asItem(to)
 	carriesSign := direct && from.Decimals == to.Decimals && from.Signed == to.Signed && (digitsOf(from.Usage) != digitsOf(to.Usage) || from.Length == to.Length)
 	if carriesSign {
 		y.unsigned = fields
 	}
 	switch {
 	case to.Mask != "" && to.Mask.Signed() && y.decimals < x.decimals && (to.Mask.SignFollows() || len(to.Mask.Append(nil, value.Int128{}, 0)) > 0):
-		y.unspellable = "z/OS leaves the minus on a number that rounds to zero"
+		y.digitsUnknown = "z/OS leaves the minus on a number that rounds to zero"
 	case to.Mask == "" && (!unsigned || carriesSign && from.Usage == value.Packed):
-		y.unspellable = "z/OS may put its sign in the last digit"
+		y.digitsUnknown = "z/OS may put its sign in the last digit"
 	}
 	if to.Usage == value.Text {
-		return b.characters(y).holding(to)
+		return b.characters(y).asItem(to)
 	}
 	return y
 }
 
-// general is a number on z/OS's general path, where a mask rounds and anything else cuts. It also
-// returns the format with the mask that shapes the number, which an edited one always has.
+// general rounds a number as z/OS's general path does: a mask rounds, and anything else cuts.
+// It also returns the target format. For an edited number with no mask, that gains the default one.
 func general(x term, to value.Format) (term, value.Format) {
 	switch {
 	case to.Mask != "":
@@ -131,7 +131,7 @@ func general(x term, to value.Format) (term, value.Format) {
 	return x.rounded(decimalsShown(to), value.Cut), to
 }
 
-// decimalsShown are those of a stored number.
+// decimalsShown is the number of decimals that a format stores. A mask overrides the declared number.
 func decimalsShown(f value.Format) int {
 	if f.Mask != "" {
 		return f.Mask.Decimals()

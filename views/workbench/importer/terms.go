@@ -27,21 +27,21 @@ type form uint8
 const (
 	// item is stored bytes with a format: a field, a column, or a part or concatenation of them.
 	item form = iota
-	// result is that of arithmetic.
+	// result is the result of arithmetic.
 	result
 	// constant is a number or a string.
 	constant
 	// filler is ALL("text"), which takes its length from the other side.
 	filler
-	// moment is a date function.
-	moment
+	// dateFunction is the value of DATE, RUNDAY or a similar function.
+	dateFunction
 )
 
-// looseness is how loosely a term's outermost operator binds.
-type looseness uint8
+// precedence says how tightly a term's outermost operator binds, from the tightest to the loosest.
+type precedence uint8
 
 const (
-	tight looseness = iota
+	primary precedence = iota
 	product
 	sum
 	comparison
@@ -49,46 +49,47 @@ const (
 	disjunction
 )
 
-// inexact is the decimals of a quotient.
+// inexact stands for the number of decimals of a quotient, which has no limit.
 const inexact = value.MaxDigits
 
 // term is a value or a condition of the export, with the expression that gives it in a pass file.
 type term struct {
-	text      string
-	looseness looseness
-	kind      kind
-	// decimals are the most that the expression's number has. A number recurs if z/OS may have rounded it to 34 digits.
-	decimals int
-	recurs   bool
-	// lookups name those whose failure leaves the expression without a value.
+	text       string
+	precedence precedence
+	kind       kind
+	// decimals is the most decimals that the number can have. recurring is set if the
+	// number may be a recurring fraction, such as 1/3, which z/OS rounds to 34 digits.
+	decimals  int
+	recurring bool
+	// lookups names the lookups that the expression reads without a fallback.
 	lookups []string
 	// isField is set if the expression is a field of a file, whose bytes a cast or a test can read.
 	isField bool
-	// full is set for text that has all its characters even when it is joined to other text.
+	// full is set for text that keeps its trailing blanks when & joins it to other text.
 	full bool
 
 	form form
-	// format is an item's, with the mask that shaped it, if one did. Other text has only a Length, and a moment only a Date.
+	// format is an item's format, with its mask if one was applied. Of other text only Length is set, and of a date function only Date.
 	format value.Format
-	// value is the characters of a constant or a filler, or the CCYYMMDD of a moment that is a constant.
+	// value is the characters of a constant or a filler, or the CCYYMMDD of a date function that is a constant.
 	value string
 	isHex bool
-	// day is the expression for the whole day of a moment such as RUNMONTH().
+	// day is the expression for the whole day of a date function such as RUNMONTH().
 	day string
-	// pieces are those of a concatenation.
+	// pieces are the operands of a concatenation.
 	pieces []term
-	// origin is the column whose bytes a field of a pipe has, if it has just those.
+	// origin is set for a field of a pipe that covers exactly one of the writer's columns. It is that column.
 	origin *term
-	// unspellable says why a number's characters cannot be told from its value, if they cannot.
-	unspellable string
-	// unsigned are the fields declared so whose sign, whatever it is, z/OS has moved into the number unread.
+	// digitsUnknown, if not empty, says why the number's stored characters cannot be computed from its value.
+	digitsUnknown string
+	// unsigned lists the unsigned fields whose sign z/OS has copied into this number without checking it.
 	unsigned []*export.Field
 
-	// whens are the lines of a CASE, without its first and last.
+	// whens has the WHEN and ELSE lines, if the expression is a CASE.
 	whens []string
-	// unguarded and fallback are the two arguments, if the expression is the COALESCE that provides for a failed lookup.
+	// unguarded and fallback are set if the expression is COALESCE(unguarded, fallback), for a failed lookup.
 	unguarded, fallback string
-	// unset is set for a column's value where some record can get there without assigning one.
+	// unset is set for a column's value if some records reach this point without assigning the column.
 	unset bool
 }
 
@@ -124,20 +125,20 @@ func textOf(expression string, length int) term {
 	return term{text: expression, kind: text, format: value.Format{Length: length, Charset: zos.Charset}}
 }
 
-// derive is an expression on some terms, which needs all their lookups. Each %s of the pattern stands for a term, in turn.
+// derive builds an expression from a format string. The result reads the lookups of every argument that is a term.
 func derive(k kind, pattern string, args ...any) term {
 	x := term{kind: k}
 	for _, arg := range args {
 		if operand, isTerm := arg.(term); isTerm {
-			x = x.needing(operand)
+			x = x.withLookupsOf(operand)
 		}
 	}
 	x.text = fmt.Sprintf(pattern, args...)
 	return x
 }
 
-// needing adds the lookups of another term.
-func (x term) needing(y term) term {
+// withLookupsOf adds the lookups of another term.
+func (x term) withLookupsOf(y term) term {
 	for _, name := range y.lookups {
 		if !slices.Contains(x.lookups, name) {
 			x.lookups = append(slices.Clip(x.lookups), name)
@@ -152,16 +153,16 @@ func (x term) sized(length int) term {
 	return x
 }
 
-// within is the term as an operand of an operator that binds so loosely.
-func (x term) within(most looseness) term {
-	if x.looseness > most {
-		x.text, x.looseness = "("+x.text+")", tight
+// asOperand puts the term in parentheses if it binds more loosely than most.
+func (x term) asOperand(most precedence) term {
+	if x.precedence > most {
+		x.text, x.precedence = "("+x.text+")", primary
 	}
 	return x
 }
 
 func (x term) isText() bool {
-	return x.form != result && x.form != moment && x.format.Usage == value.Text && x.format.Length > 0 || x.kind == text
+	return x.form != result && x.form != dateFunction && x.format.Usage == value.Text && x.format.Length > 0 || x.kind == text
 }
 
 func (x term) isNumeral() bool { return x.form == constant && x.kind == number }
@@ -176,7 +177,7 @@ func (x term) filled(length int) term {
 	return y
 }
 
-// padded is text with the blanks at its end, which a pass file otherwise passes over.
+// padded returns text at its full length. A pass file's & would otherwise drop the trailing blanks.
 func (x term) padded() term {
 	if x.full {
 		return x
@@ -209,13 +210,13 @@ func joined(pieces ...term) term {
 	if len(pieces) == 1 {
 		return pieces[0]
 	}
-	x, length := term{kind: text, looseness: sum, full: pieces[len(pieces)-1].full}, 0
+	x, length := term{kind: text, precedence: sum, full: pieces[len(pieces)-1].full}, 0
 	var spelled []string
 	for i, piece := range pieces {
 		if i < len(pieces)-1 {
 			piece = piece.padded()
 		}
-		spelled, length, x = append(spelled, piece.text), length+piece.format.Length, x.needing(piece)
+		spelled, length, x = append(spelled, piece.text), length+piece.format.Length, x.withLookupsOf(piece)
 	}
 	x.text = strings.Join(spelled, " & ")
 	return x.sized(length)
@@ -234,7 +235,7 @@ func (x term) rounded(decimals int, mode value.Rounding) term {
 	return y
 }
 
-// shifted is a number times a power of ten, with any decimals that it then lacks taken off its type too.
+// shifted multiplies a number by a power of ten. Decimals that can then only be zeros are dropped.
 func (x term) shifted(places int) term {
 	if places == 0 {
 		return x
@@ -243,28 +244,28 @@ func (x term) shifted(places int) term {
 	if places < 0 {
 		factor = "0." + strings.Repeat("0", -places-1) + "1"
 	}
-	y := derive(number, "%s * %s", x.within(product), factor)
-	y.looseness, y.decimals = product, x.decimals-min(places, 0)
+	y := derive(number, "%s * %s", x.asOperand(product), factor)
+	y.precedence, y.decimals = product, x.decimals-min(places, 0)
 	return y.rounded(max(x.decimals-places, 0), value.Cut)
 }
 
-// orElse is a value with what stands in for it where a lookup fails.
+// orElse returns the term with a fallback for the records in which one of its lookups fails.
 func (x term) orElse(fallback term) term {
 	if x.lookups == nil {
 		return x
 	}
 	x.unguarded, x.fallback = x.text, fallback.text
-	x.text, x.looseness = fmt.Sprintf("COALESCE(%s, %s)", x.text, fallback.text), tight
+	x.text, x.precedence = fmt.Sprintf("COALESCE(%s, %s)", x.text, fallback.text), primary
 	x.lookups, x.isField, x.full = nil, false, false
 	return x
 }
 
 // choose is one of two values of a column.
 func choose(condition, then, otherwise term) term {
-	x := term{kind: then.kind, format: then.format, decimals: max(then.decimals, otherwise.decimals), recurs: then.recurs || otherwise.recurs}
-	x.unset, x.unspellable = then.unset || otherwise.unset, max(then.unspellable, otherwise.unspellable)
+	x := term{kind: then.kind, format: then.format, decimals: max(then.decimals, otherwise.decimals), recurring: then.recurring || otherwise.recurring}
+	x.unset, x.digitsUnknown = then.unset || otherwise.unset, max(then.digitsUnknown, otherwise.digitsUnknown)
 	if then.text == otherwise.text {
-		then.unset, then.unspellable = x.unset, x.unspellable
+		then.unset, then.digitsUnknown = x.unset, x.digitsUnknown
 		return then
 	}
 	x.unsigned = slices.Concat(then.unsigned, otherwise.unsigned)

@@ -11,7 +11,7 @@ import (
 	"github.com/onepass/onepass/views/workbench/export"
 )
 
-// longestExpression bounds what a column becomes where others that it reads are spelled out in it.
+// longestExpression limits a column's expression, which can double each time that a COL.n is replaced by another expression.
 const longestExpression = 100_000
 
 // term rewrites a value of logic text.
@@ -75,7 +75,7 @@ func (b *branch) name(e *logictext.Name) term {
 	f := record.Field(e.Field)
 	switch {
 	case f == nil || f.Faults != nil:
-		return b.fail("%s has no sound field %s", record.Name, e.Field)
+		return b.fail("%s has no valid field %s", record.Name, e.Field)
 	case lookup != nil:
 		return b.fieldFound(lookup, f)
 	}
@@ -207,7 +207,7 @@ func (b *branch) concatenation(e logictext.Expr) term {
 // textual rewrites an operand that must be text.
 func (b *branch) textual(e logictext.Expr) term {
 	switch x := b.term(e); {
-	case x.form == moment:
+	case x.form == dateFunction:
 		return b.spell(x, x.format.Date)
 	case x.kind != unknown && !x.isText():
 		return b.fail("%s is used as text", x.text)
@@ -225,32 +225,33 @@ func (b *branch) signed(e *logictext.Unary) term {
 		return x
 	}
 	x = b.numeric(x)
-	y := derive(number, "%s", x.within(tight))
+	y := derive(number, "%s", x.asOperand(primary))
 	if e.Op == logictext.Subtract {
 		y.text = "-" + y.text
 	}
-	y.form, y.decimals, y.recurs = result, x.decimals, x.recurs
+	y.form, y.decimals, y.recurring = result, x.decimals, x.recurring
 	return y
 }
 
 func (b *branch) arithmetic(e *logictext.Binary) term {
 	x, y := b.numeric(b.term(e.X)), b.numeric(b.term(e.Y))
-	looseness, decimals, recurs := product, inexact, x.recurs || y.recurs
-	// z/OS rounds each quotient to 34 digits. That shows only where a second step makes it a short number again.
+	precedence, decimals, recurring := product, inexact, x.recurring || y.recurring
+	// z/OS rounds each quotient to 34 digits, and a pass file keeps it exact. The results
+	// can differ only if a later step cancels the recurring digits, as in 1 / 3 * 3.
 	var cancels bool
 	switch e.Op {
 	case logictext.Add, logictext.Subtract:
-		looseness, decimals, cancels = sum, max(x.decimals, y.decimals), x.recurs && y.recurs
+		precedence, decimals, cancels = sum, max(x.decimals, y.decimals), x.recurring && y.recurring
 	case logictext.Multiply:
-		decimals, cancels = min(x.decimals+y.decimals, inexact), recurs && !hasOnlyTwosAndFives(x) && !hasOnlyTwosAndFives(y)
+		decimals, cancels = min(x.decimals+y.decimals, inexact), recurring && !hasOnlyTwosAndFives(x) && !hasOnlyTwosAndFives(y)
 	default:
-		cancels, recurs = y.recurs, x.recurs || !hasOnlyTwosAndFives(y)
+		cancels, recurring = y.recurring, x.recurring || !hasOnlyTwosAndFives(y)
 	}
 	if cancels {
 		b.differs("z/OS rounds a quotient to 34 digits before it goes on, so a result that is exactly half-way can round the other way")
 	}
-	z := derive(number, "%s %s %s", x.within(looseness), e.Op, y.within(looseness-1))
-	z.form, z.looseness, z.decimals, z.recurs = result, looseness, decimals, recurs
+	z := derive(number, "%s %s %s", x.asOperand(precedence), e.Op, y.asOperand(precedence-1))
+	z.form, z.precedence, z.decimals, z.recurring = result, precedence, decimals, recurring
 	return z
 }
 
@@ -271,7 +272,7 @@ func hasOnlyTwosAndFives(x term) bool {
 
 // numeric is a term as a number. Text is read as zoned, and a string as an edited number.
 func (b *branch) numeric(x term) term {
-	if x.form == moment {
+	if x.form == dateFunction {
 		x = b.spell(x, x.format.Date)
 	}
 	x = undated(x)
@@ -324,8 +325,8 @@ func (b *branch) characters(x term) term {
 		y = derive(text, `LPAD(TEXT(%s), %d, "0")`, x.shifted(f.Decimals), f.Length)
 	}
 	b.forbidSign(x)
-	if x.unspellable != "" {
-		b.differs("%s is read as text, and %s", x.text, x.unspellable)
+	if x.digitsUnknown != "" {
+		b.differs("%s is read as text, and %s", x.text, x.digitsUnknown)
 	}
 	return y.sized(f.Length)
 }

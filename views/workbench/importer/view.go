@@ -17,29 +17,30 @@ type view struct {
 	*importer
 	View
 	exported *export.View
-	// columnNames go with the export's columns, and taken has those of any others too.
+	// columnNames has a name for each of the export's columns. taken has those, and the names of added columns.
 	columnNames []string
 	taken       names
-	// dates marks the columns that are a pass file's dates. A column stops being one when it is given
-	// a value that is none; the logic before that is then stale, and is rewritten afresh.
+	// dates marks the columns that are dates in the pass file. A column loses the mark when logic assigns it
+	// something that is not a date. stale is then set, and all the view's logic is rewritten.
 	dates []bool
 	stale bool
 
 	parts   []*part
 	outputs []*output
-	// writers feed the view's pipes, and readers read what it writes. The view is done once it has its parts.
+	// writers are the views that feed this view's pipes, and readers the views that it feeds. done is set once parts is complete.
 	writers, readers []*view
 	done             bool
 	// place names the column being rewritten, for notes.
 	place string
 }
 
-// output is a view of the pass file that writes a file. It is its one part, or else it reads its parts.
+// output is a view of the pass file that writes a file. With one part, the output is that part.
+// With several, the output is a further view that has the parts as its sources.
 type output struct {
 	target
 	name  string
 	parts []*part
-	// columns are as the output has them, and finishing has the keys that act on its finished rows.
+	// columns are the output's columns. finishing has the keys that act on finished rows, such as having and limit.
 	columns   []column
 	finishing entry
 	// used marks the values of the parts that the columns read.
@@ -74,7 +75,7 @@ func (m *importer) view(exported *export.View) *view {
 				(&branch{view: v, source: source, input: in}).rewrite()
 			}
 		}
-		v.undateUnassigned()
+		v.demoteUnassignedDates()
 	}
 	if v.parts == nil && v.writers == nil {
 		v.fail("it has no WRITE, or no file to read")
@@ -84,8 +85,8 @@ func (m *importer) view(exported *export.View) *view {
 	return v
 }
 
-// undateUnassigned keeps a column from being a date where it can be left blank or zero.
-func (v *view) undateUnassigned() {
+// demoteUnassignedDates unmarks each date column that some record leaves unassigned, since blanks and zeros are not dates.
+func (v *view) demoteUnassignedDates() {
 	for _, p := range v.parts {
 		for i, isDate := range v.dates {
 			if isDate && !p.copies() && p.values[i].unset {

@@ -23,17 +23,18 @@ type target struct {
 // copies reports whether the records are the input's own.
 func (t target) copies() bool { return t.writes == logictext.SourceInput }
 
-// part is a view of the pass file that stands for a WRITE. Branches in which that comes to the same share one.
+// part is a view of the pass file that stands for one WRITE. Several branches share a part if their WRITEs do the same.
 type part struct {
-	// branch is the first of those branches.
+	// branch is the first of the branches that share the part.
 	*branch
 	target
 	name   string
 	inputs []input
 	where  term
-	// values go with the export's columns, and any titles of sort keys follow them. A part that copies has those that its readers want.
+	// values has a value for each of the export's columns, and then the titles of any sort keys.
+	// If the part copies input records, values has instead the fields that its readers use.
 	values []term
-	// wanted are the fields of such values.
+	// wanted lists those fields, if the part copies input records.
 	wanted []*export.Field
 }
 
@@ -100,11 +101,12 @@ func (p *part) noteUnassigned() {
 	}
 }
 
-// addPart adds a part, or its input to an earlier part that does the same. Each record must still meet its writes in their order.
+// addPart adds a part to the view. If an earlier part does the same, that part gains the input instead,
+// unless that would change the order in which a record's WRITEs happen.
 func (v *view) addPart(p *part) {
 	in := p.inputs[0]
 	sameValue := func(x, y term) bool {
-		return x.text == y.text && x.format == y.format && x.unspellable == y.unspellable
+		return x.text == y.text && x.format == y.format && x.digitsUnknown == y.digitsUnknown
 	}
 	for _, earlier := range slices.Backward(v.parts) {
 		if slices.Contains(earlier.inputs, in) {
@@ -139,18 +141,19 @@ func (p *part) copied(f *export.Field) term {
 	if i < 0 {
 		x := p.field(f)
 		if x.isField && f.Format.Usage == value.Zoned && f.Format.Signed {
-			x.unspellable = "z/OS has its sign in the last digit"
+			x.digitsUnknown = "z/OS has its sign in the last digit"
 		}
 		i, p.wanted, p.values = len(p.wanted), append(p.wanted, f), append(p.values, x)
 	}
 	x := p.values[i].named(p.wantedName(i))
 	if f.Format.Usage == value.Edited {
-		x.format.Mask, x.unspellable = value.EditedMask(f.Format.Decimals, true), "a view's rows do not say how an edited number was spelled"
+		x.format.Mask, x.digitsUnknown = value.EditedMask(f.Format.Decimals, true), "a view's rows do not say how an edited number was spelled"
 	}
 	return x
 }
 
-// wantedName names a column of a part that copies. Its readers may have several layouts, with like names for unlike fields.
+// wantedName names a column of a part that copies input records. The part's readers may use different
+// layouts, so two fields can have one name. The later field then gets its ID as a suffix.
 func (p *part) wantedName(i int) string {
 	name := p.fieldName(p.wanted[i])
 	if slices.ContainsFunc(p.wanted[:i], func(f *export.Field) bool { return p.fieldName(f) == name }) {

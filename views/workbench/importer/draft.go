@@ -13,14 +13,14 @@ import (
 	"github.com/onepass/onepass/views/starter"
 )
 
-// page is the pass file being written, which knows what each line belongs to.
-type page struct {
+// draft is the pass file being written. It knows which definition each line belongs to.
+type draft struct {
 	lines []string
 	// refusals has, for each line, the function that leaves its definition out.
 	refusals []func(reason string)
 }
 
-func (p *page) add(refuse func(string), prefix string, lines ...string) {
+func (p *draft) add(refuse func(string), prefix string, lines ...string) {
 	for _, line := range indented(prefix, lines) {
 		p.lines = append(p.lines, line)
 		p.refusals = append(p.refusals, refuse)
@@ -28,7 +28,7 @@ func (p *page) add(refuse func(string), prefix string, lines ...string) {
 }
 
 // definition adds one under a top-level key, as a comment if it is left out.
-func (p *page) definition(lines []string, leftOut bool, refuse func(string)) {
+func (p *draft) definition(lines []string, leftOut bool, refuse func(string)) {
 	if leftOut {
 		p.add(nil, "  # ", lines...)
 	} else {
@@ -36,11 +36,11 @@ func (p *page) definition(lines []string, leftOut bool, refuse func(string)) {
 	}
 }
 
-// write returns the pass file. It leaves out each definition that the reader of
-// pass files refuses, so that it need not foresee all of that reader's rules.
+// write returns the pass file. It has the reader of pass files check each draft, leaves out the
+// definitions with errors, and tries again. So the importer does not repeat the reader's rules.
 func (m *importer) write() ([]byte, error) {
 	for {
-		p := m.page()
+		p := m.draft()
 		text := []byte(strings.Join(p.lines, "\n") + "\n")
 		now := time.Now()
 		_, err := passfile.Read([]views.Document{{Path: filepath.Join(m.Folder, "pass.yaml"), Content: text}},
@@ -55,7 +55,7 @@ func (m *importer) write() ([]byte, error) {
 }
 
 // leaveOut refuses the definitions that have errors, and reports whether there were any.
-func (p *page) leaveOut(faults views.Diagnostics) (some bool) {
+func (p *draft) leaveOut(faults views.Diagnostics) (some bool) {
 	for _, fault := range faults {
 		if line := fault.At.Line - 1; !fault.Warning && line >= 0 && line < len(p.refusals) && p.refusals[line] != nil {
 			p.refusals[line](fault.Message)
@@ -76,13 +76,13 @@ func (m *importer) explain() error {
 	return faults
 }
 
-// page spells the pass file as it stands.
-func (m *importer) page() *page {
+// draft spells the pass file as it stands.
+func (m *importer) draft() *draft {
 	var origins []string
 	for _, document := range m.Documents {
 		origins = append(origins, filepath.Base(document.Path))
 	}
-	p := new(page)
+	p := new(draft)
 	p.add(nil, "", "# yaml-language-server: $schema="+starter.SchemaName, comment("Imported from "+strings.Join(origins, ", ")+"."),
 		"# Each view writes a CSV or a report of its own, in UTF-8, in place of z/OS's records.",
 		"# DIFFERS marks what can give other values than the export, and LEFT OUT what is still to be written.",
@@ -100,7 +100,7 @@ func (m *importer) page() *page {
 	return p
 }
 
-func (m *importer) addViews(p *page) {
+func (m *importer) addViews(p *draft) {
 	p.add(nil, "", "", "views:")
 	live := false
 	for i, exported := range m.export.Views {
