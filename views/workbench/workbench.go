@@ -1,10 +1,10 @@
 // Package workbench turns GenevaERS Workbench exports into the model of a pass.
 //
 // GenevaERS works on stored bytes, and so does the model that this package
-// builds: SK and DT columns and lookup keys are bytes that the routines of
-// package zos make, and only CT columns are numbers. Strict and mainframe rules
+// builds. Sort key (SK) and data (DT) columns, and lookup keys, are bytes that the routines
+// of package zos make. Only calculated (CT) columns are numbers. Strict and mainframe rules
 // are settled here, by the choice of routines and of what their faults do;
-// docs/genevaers.md lists where the two part.
+// docs/genevaers.md lists where they differ.
 //
 // Reading goes in these steps:
 //
