@@ -6,20 +6,20 @@ import (
 	"errors"
 )
 
-// Reader takes sorted rows on one thread. The result is a stream of units under
-// the rules of vector.Sink, with at least one unit if there is a row.
+// Reader receives sorted rows on one thread. The readers together get a stream of units
+// under the rules of vector.Sink. The stream has at least one unit if there is a row.
 type Reader interface {
 	Begin(unit uint32) error
-	// Rows gives the next rows, at most BatchRows, by where they start in data.
-	// Both are valid until it returns, and it may overwrite the rows.
+	// Rows receives the next rows, at most BatchRows; at holds their offsets in data. Both
+	// slices are valid only during the call. The reader may overwrite the rows.
 	Rows(data []byte, at []uint32) error
 	End() error
 }
 
-// Drain hands the rows to readers, which it asks for as threads join in, and
-// closes the sorter. No writer may be at work; other sorters may be draining.
+// Drain hands the sorted rows to readers and closes the sorter. It calls newReader once for each thread that
+// takes part. All of this sorter's writers must have finished. Other sorters may be draining at the same time.
 func (s *Sorter) Drain(ctx context.Context, newReader func() Reader) (err error) {
-	p, slabs := s.pool, s.retire()
+	p, slabs := s.pool, s.stopWriting()
 	pieces := piecesOf(slabs)
 	defer func() {
 		s.top.release(pieces)
@@ -40,17 +40,18 @@ func (s *Sorter) Drain(ctx context.Context, newReader func() Reader) (err error)
 		if total <= p.partSize {
 			return d.deliver([]part{{pieces: pieces}})
 		}
-		w := p.borrow()
+		w := p.getWorkspace()
 		s.top.splitters = p.splittersOf(w, d.shape, slabs, p.bucketsFor(total, p.partSize))
-		p.restore(w)
+		p.putWorkspace(w)
 	}
-	if err := s.top.keep(ctx, d.shape, pieces); err != nil {
+	if err := s.top.addInMemory(ctx, d.shape, pieces); err != nil {
 		return err
 	}
-	return d.level(&s.top)
+	return d.deliverLevel(&s.top)
 }
 
-// drain is one call of Drain. Only the caller's thread changes it, except that each thread sets its own reader.
+// drain is the state of one call of Drain. Only the calling thread changes it, except that
+// each thread sets its own entry in readers.
 type drain struct {
 	ctx       context.Context
 	pool      *Pool
@@ -58,25 +59,28 @@ type drain struct {
 	newReader func() Reader
 	readers   []Reader // by thread
 	units     uint32   // so far
-	// joined is set while the parts are those of one group, which share a unit.
-	joined bool
+	// withinGroup is set while a group of equal keys is delivered in several parts, which all go into one unit.
+	withinGroup bool
 }
 
-// part is rows that are sorted together: pieces, or else a range of a level's buckets.
+// part is a set of rows that are sorted together. It is either a list of pieces, or the
+// buckets of a level from first up to end.
 type part struct {
 	pieces     []piece
 	level      *level
 	first, end int
-	size       int64 // of that range
-	// ordered rows have one key, so they are handed on a little at a time, however many they are.
-	ordered bool
+	size       int64 // bytes in those buckets
+	// oneKey is set if all the rows have the same key. They are then in order already, and are
+	// handed on in chunks however many they are.
+	oneKey bool
 }
 
-// keepsGroups reports whether equal keys must stay in one part. Within a joined group they share a unit anyway.
-func (d *drain) keepsGroups() bool { return d.shape.WholeGroups && !d.joined }
+// keepsGroups reports whether rows with equal keys must stay in one part. That is needless
+// while withinGroup is set, because all the parts then share a unit.
+func (d *drain) keepsGroups() bool { return d.shape.WholeGroups && !d.withinGroup }
 
-// level delivers a level's rows.
-func (d *drain) level(l *level) error {
+// deliverLevel groups a level's buckets into parts, and delivers the parts in key order.
+func (d *drain) deliverLevel(l *level) error {
 	p := d.pool
 	p.mu.Lock()
 	p.stats.Levels = max(p.stats.Levels, l.depth)
@@ -85,7 +89,7 @@ func (d *drain) level(l *level) error {
 	var parts []part
 	for b, size := range l.sizes() {
 		bucket := part{level: l, first: b, end: b + 1, size: size}
-		largeSingle := l.splitters.single[b] && size > p.partSize
+		largeSingle := l.splitters.oneKey[b] && size > p.partSize
 		switch last := len(parts) - 1; {
 		case size == 0:
 		case largeSingle && !d.keepsGroups():
@@ -94,17 +98,17 @@ func (d *drain) level(l *level) error {
 				parts = append(parts, part{pieces: pieces})
 			}
 		case largeSingle && !d.shape.Stable:
-			bucket.ordered = true
+			bucket.oneKey = true
 			parts = append(parts, bucket)
 		case size > p.partLimit:
-			// The parts so far go first, as making room for the bucket may move their runs to disk.
+			// Deliver the earlier parts first, because making room for this bucket may move their runs to disk.
 			if err := d.deliver(parts); err != nil {
 				return err
 			}
 			parts = nil
-			oversized := d.split
+			oversized := d.splitBucket
 			if largeSingle {
-				oversized = d.join
+				oversized = d.deliverGroup
 			}
 			if err := oversized(l, b, size); err != nil {
 				return err
@@ -119,17 +123,19 @@ func (d *drain) level(l *level) error {
 	return d.deliver(parts)
 }
 
-// join delivers a bucket that is one large group as one unit, once it is in the order of the units that it came in.
-func (d *drain) join(l *level, bucket int, size int64) error {
+// deliverGroup delivers, as one unit, a bucket that holds one large group of equal keys. A
+// stable sort must still order the group's rows by input unit, so the bucket is split on that.
+func (d *drain) deliverGroup(l *level, bucket int, size int64) error {
 	return d.inUnit(d.reader(0), d.newUnits(1), func() error {
-		d.joined = true
-		defer func() { d.joined = false }()
-		return d.split(l, bucket, size)
+		d.withinGroup = true
+		defer func() { d.withinGroup = false }()
+		return d.splitBucket(l, bucket, size)
 	})
 }
 
-// split delivers a bucket through a level of its own, in memory if there is room.
-func (d *drain) split(parent *level, bucket int, size int64) (err error) {
+// splitBucket delivers an oversized bucket by splitting it into a new level. The new level
+// stays in memory if there is room.
+func (d *drain) splitBucket(parent *level, bucket int, size int64) (err error) {
 	p := d.pool
 	fits, err := d.makeRoom(parent, size+size/4) // slabs are not filled to the brim
 	if err != nil {
@@ -137,9 +143,9 @@ func (d *drain) split(parent *level, bucket int, size int64) (err error) {
 	}
 	child := &level{pool: p, depth: parent.depth + 1}
 	defer func() { err = errors.Join(err, child.close()) }()
-	add, buckets := child.keep, p.bucketsFor(size, p.partSize)
+	add, buckets := child.addInMemory, p.bucketsFor(size, p.partSize)
 	if !fits {
-		add, buckets = child.send, min(buckets, p.bucketsFor(p.runSize, frameSize))
+		add, buckets = child.addOnDisk, min(buckets, p.bucketsFor(p.runSize, frameSize))
 	}
 	pieces := parent.pieces(nil, bucket, bucket+1)
 	if child.splitters, err = d.sample(pieces, buckets); err != nil {
@@ -148,10 +154,10 @@ func (d *drain) split(parent *level, bucket int, size int64) (err error) {
 	if err := add(d.ctx, d.shape, pieces); err != nil {
 		return err
 	}
-	return d.level(child)
+	return d.deliverLevel(child)
 }
 
-// makeRoom frees as much of size as it can, by spilling other sorters and then the level, and reports whether it all fits.
+// makeRoom tries to free size bytes, and reports whether they now fit. It spills other sorters first, and then l.
 func (d *drain) makeRoom(l *level, size int64) (fits bool, err error) {
 	p := d.pool
 	need := min(size, p.limit)
@@ -164,14 +170,14 @@ func (d *drain) makeRoom(l *level, size int64) (fits bool, err error) {
 	return fits && size < p.limit, err
 }
 
-// sample chooses splitters from some of the pieces, spread over them all.
+// sample chooses splitters from a subset of the pieces, taken at even intervals.
 func (d *drain) sample(pieces []piece, buckets int) (*splitters, error) {
 	chosen := make([]piece, min(max(len(pieces)/sparseness, fewestBuckets), 4*buckets, len(pieces)))
 	for i := range chosen {
 		chosen[i] = pieces[(2*i+1)*len(pieces)/(2*len(chosen))]
 	}
-	w := d.pool.borrow()
-	defer d.pool.restore(w)
+	w := d.pool.getWorkspace()
+	defer d.pool.putWorkspace(w)
 	sample := d.pool.newSample(d.shape, sizeOf(chosen), buckets)
 	for i := range chosen {
 		data, err := w.gather(chosen[i : i+1])
@@ -183,12 +189,13 @@ func (d *drain) sample(pieces []piece, buckets int) (*splitters, error) {
 	return sample.splitters(w, d.keepsGroups()), nil
 }
 
-// deliver sorts parts and hands them on: each as a unit, on all threads, unless they are joined.
+// deliver sorts parts and hands them to the readers. Normally all threads work, and each part
+// is a unit. While withinGroup is set, the calling thread adds the parts to the group's unit.
 func (d *drain) deliver(parts []part) error {
-	if d.joined {
-		return d.pool.each(d.ctx, 1, func(w *workspace, _, _ int) error {
+	if d.withinGroup {
+		return d.pool.forEach(d.ctx, 1, func(w *workspace, _, _ int) error {
 			for i := range parts {
-				if err := cmp.Or(d.hand(w, &parts[i], d.reader(0)), context.Cause(d.ctx)); err != nil {
+				if err := cmp.Or(d.sendPart(w, &parts[i], d.reader(0)), context.Cause(d.ctx)); err != nil {
 					return err
 				}
 			}
@@ -196,19 +203,20 @@ func (d *drain) deliver(parts []part) error {
 		})
 	}
 	first := d.newUnits(len(parts))
-	return d.pool.each(d.ctx, len(parts), func(w *workspace, thread, i int) error {
+	return d.pool.forEach(d.ctx, len(parts), func(w *workspace, thread, i int) error {
 		reader := d.reader(thread)
-		return d.inUnit(reader, first+uint32(i), func() error { return d.hand(w, &parts[i], reader) })
+		return d.inUnit(reader, first+uint32(i), func() error { return d.sendPart(w, &parts[i], reader) })
 	})
 }
 
-// newUnits returns the first of n more units.
+// newUnits allocates n unit numbers and returns the first.
 func (d *drain) newUnits(n int) uint32 {
 	d.units += uint32(n)
 	return d.units - uint32(n)
 }
 
-// inUnit ends the unit even after a failure, because other threads may be waiting for that in their readers.
+// inUnit calls do between the reader's Begin and End. It ends the unit even if do fails,
+// because the readers of other threads may be waiting for this unit to end.
 func (d *drain) inUnit(reader Reader, unit uint32, do func() error) error {
 	if err := reader.Begin(unit); err != nil {
 		return err
@@ -223,26 +231,26 @@ func (d *drain) reader(thread int) Reader {
 	return d.readers[thread]
 }
 
-// hand gives the rows of a part to a reader, in order.
-func (d *drain) hand(w *workspace, p *part, to Reader) error {
+// sendPart gives the rows of a part to a reader, in order.
+func (d *drain) sendPart(w *workspace, p *part, to Reader) error {
 	pieces := p.pieces
 	if p.level != nil {
 		w.pieces = p.level.pieces(w.pieces[:0], p.first, p.end)
 		pieces = w.pieces
 		defer clear(pieces) // so that the workspace keeps no slab alive
 	}
-	if !p.ordered {
-		return d.handSorted(w, pieces, to)
+	if !p.oneKey {
+		return d.sortAndSend(w, pieces, to)
 	}
 	for _, some := range groupBySize(pieces, d.pool.partSize) {
-		if err := cmp.Or(d.handSorted(w, some, to), context.Cause(d.ctx)); err != nil {
+		if err := cmp.Or(d.sortAndSend(w, some, to), context.Cause(d.ctx)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *drain) handSorted(w *workspace, pieces []piece, to Reader) error {
+func (d *drain) sortAndSend(w *workspace, pieces []piece, to Reader) error {
 	data, err := w.gather(pieces)
 	if err != nil {
 		return err

@@ -9,25 +9,27 @@ import (
 
 const windowSize = 16
 
-// window is some bytes of a key, as one number.
+// window is 16 bytes of a key, read as one big-endian number.
 type window struct{ high, low uint64 }
 
 func windowAt(keys raw.Bytes, at uint32) window { return window{keys.Big(at), keys.Big(at + 8)} }
 
-// tied marks a count whose last window is equal to the row's.
+// tied is a flag in a count from find. It says that the last window counted equals the row's
+// window, so whole keys must be compared.
 const tied = 1 << 15
 
-// finder counts the windows of a sorted list that are at or below a row's. A table
-// on the leading bits says where to start, and a binary search without branches
-// does the rest: about four steps for a thousand windows, and never more than without the table.
+// finder searches the sorted windows of the splitters. For each row it counts the windows that are at or below
+// the row's window. A table indexed by the leading bits says where to start, and a branchless binary search does
+// the rest. That takes about four steps for a thousand windows, and never more than a plain binary search.
 type finder struct {
-	// A window's cell is how far its high word lies above base, shifted. Below holds the windows in lower cells.
+	// A window's cell in the table is (high - base) >> shift. below[cell] is the number of windows in lower cells.
 	base, shift uint64
 	below       []uint16
-	// windows are from index 1, with the greatest possible after them. There are count.
+	// The count real windows start at index 1. The greatest possible window pads the end, so
+	// that the search needs no bounds check.
 	windows []window
 	count   int
-	// step is the first step of the search, and tie is tied or, if ties do not matter, 0.
+	// step is the size of the search's first step. tie is the flag tied, or 0 if ties do not matter.
 	step, tie int
 }
 
@@ -40,7 +42,7 @@ func newFinder(windows []window, markTies bool) finder {
 	if len(windows) > 0 {
 		f.base, span = windows[0].high, windows[len(windows)-1].high-windows[0].high
 	}
-	const cellsForEach = 5 // as a power of two: text uses few of the values of its bytes
+	const cellsForEach = 5 // log2 of the table's cells for each window; many, as text uses few of a byte's values
 	f.shift = uint64(max(bits.Len64(span)-bits.Len(uint(len(windows)))-cellsForEach, 0))
 	f.below = make([]uint16, span>>f.shift+1)
 	next := 0
@@ -65,8 +67,8 @@ func (f *finder) cell(w window) int {
 
 var find = findGo
 
-// findGo sets the count of each row, and reports whether it marked any as tied. Each step of the
-// search is taken for all the rows in turn, so that one row's loads need not wait for another's.
+// findGo sets counts[i] for the row at at[i], and reports whether it flagged any count as tied. It takes each
+// step of the search for all the rows in turn, so that one row's memory loads need not wait for another's.
 func findGo(f *finder, keys raw.Bytes, at []uint32, counts []uint16) bool {
 	counts = counts[:len(at)]
 	for i, start := range at {

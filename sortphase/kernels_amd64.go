@@ -28,8 +28,8 @@ func init() {
 	}
 }
 
-// lanes holds, for each set of four entries above the limit, the shuffle that
-// brings the others to the front, and then the one that brings those.
+// lanes holds two shuffles for each mask of which of four entries are above the limit. The first shuffle
+// brings the entries at or below the limit to the front, and the second brings the entries above it.
 var lanes = func() (table [16][2][8]uint32) {
 	for above := range table {
 		var filled [2]int

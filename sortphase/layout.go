@@ -24,10 +24,11 @@ const (
 //	tail length   4 bytes, if the row has a tail
 //	TAIL
 type Layout struct {
-	// Values and Key are in bytes. With VariableKey, Key is the part that every key has.
+	// Values and Key are sizes in bytes. With VariableKey, Key is the size of the shortest key.
 	Values, Key int
 	VariableKey bool
-	// Tails lets a row carry further bytes. Rows that all do without them sort as fast as fixed ones.
+	// Tails lets a row end with further bytes of any length. While no row has a tail, the sort
+	// is as fast as for fixed rows.
 	Tails bool
 	// Stable puts rows with equal keys in the order of their units.
 	Stable bool
@@ -46,7 +47,7 @@ func (l *Layout) ValuesAt() (at int) {
 	return at
 }
 
-// KeyAt returns where a row's key starts. A row that would be too small has a gap before it.
+// KeyAt returns where a row's key starts. A row that would be under smallestRow bytes is padded before its key.
 func (l *Layout) KeyAt() int { return max(l.ValuesAt()+l.Values, smallestRow-l.Key-l.unitSize()) }
 
 // KeyOf returns the key, without its unit, of the row that data starts with.
@@ -67,7 +68,7 @@ func (l *Layout) unitSize() int {
 	return 0
 }
 
-// shape is a Layout worked out for reading rows.
+// shape is a Layout with the offsets and sizes that reading rows needs.
 type shape struct {
 	Layout
 	keyAt   int
@@ -76,7 +77,8 @@ type shape struct {
 	stride int
 }
 
-// shape takes rows to have one size unless they are ragged.
+// shape returns the shape of rows that differ in size if ragged is set, and otherwise of
+// rows that all have the smallest size.
 func (l *Layout) shape(ragged bool) shape {
 	s := shape{Layout: *l, keyAt: l.KeyAt(), keySize: l.Key + l.unitSize()}
 	if !ragged {
@@ -85,8 +87,8 @@ func (l *Layout) shape(ragged bool) shape {
 	return s
 }
 
-// mostRows returns how many rows data has if none is longer than it must be.
-func (s *shape) mostRows(data []byte) int { return len(data) / (s.keyAt + s.keySize) }
+// maxRows returns an upper bound on the number of rows in data.
+func (s *shape) maxRows(data []byte) int { return len(data) / (s.keyAt + s.keySize) }
 
 // key returns the key, with its unit, of the row that data starts with.
 func (s *shape) key(data []byte) []byte {
@@ -108,7 +110,8 @@ func (s *shape) size(data []byte) int {
 	return size
 }
 
-// starts lists in room where the next rows of data start, and returns where the last of them ends.
+// starts lists, in room, the offsets of up to BatchRows rows that begin at from. It also
+// returns where the last of those rows ends.
 func (s *shape) starts(data []byte, from int, room *[BatchRows]uint32) (at []uint32, end int) {
 	if s.stride != 0 {
 		at = room[:min((len(data)-from)/s.stride, BatchRows)]
@@ -131,7 +134,7 @@ func fillStarts(at []uint32, from, stride int) int {
 	return from
 }
 
-// cut returns the size of the fewest leading rows of data that reach want bytes, or of all.
+// cut returns the first row boundary at or after want, or len(data) if that is less.
 func (s *shape) cut(data []byte, want int) (end int) {
 	switch {
 	case want >= len(data):

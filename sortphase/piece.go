@@ -5,7 +5,8 @@ import "github.com/onepass/onepass/store"
 // piece is some whole rows, in memory or in a frame of a temporary file.
 type piece struct {
 	rows []byte
-	// owner, if set, is a slab that holds nothing else, to be given back once the rows are copied.
+	// owner, if set, is the slab that holds these rows and no others. It goes back to the pool
+	// once the rows are copied.
 	owner *slab
 
 	file  store.Temp

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// largestSlab leaves each bucket a few kilobytes of a run, enough to stream.
+	// largestSlab gives each bucket a few kilobytes of a run, which is enough to copy at full speed.
 	largestSlab = 2 * hugepage.Size
 	// cachedPart is the size of part that sorts fastest.
 	cachedPart = 256 << 10
@@ -24,29 +24,29 @@ const (
 	smallestSlab, smallestPart = 2 << 10, 4 << 10
 )
 
-// Pool is the memory, threads and temporary files that the sorters of a run share.
+// Pool is the memory, threads and temporary files that the sorters of a pass share.
 //
-// Three quarters of its memory hold rows, and the rest is for threads to work
-// in. It takes a batch whole, however small it is itself.
+// Three quarters of the memory hold rows, and the rest is for the threads' workspaces. The
+// pool accepts a batch whole even if the batch exceeds the limit.
 type Pool struct {
 	scratch store.Scratch
 	threads int
-	// helpers holds a token for each thread at work besides the callers of Drain.
+	// helpers is a semaphore that limits the working threads, apart from the callers of Drain.
 	helpers chan struct{}
 
-	limit     int64 // on slabs
+	limit     int64 // the most bytes that slabs should take
 	slabSize  int
-	partSize  int64 // what parts aim at
-	partLimit int64 // what they must not pass
-	runSize   int64 // what one thread spills at once
+	partSize  int64 // the usual size of a part
+	partLimit int64 // a larger bucket is split
+	runSize   int64 // the bytes that one thread spills at once
 
 	mu         sync.Mutex
 	spilled    sync.Cond            // a spill has ended
 	spilling   int                  // spills under way
-	used       int64                // by slabs that are not free
-	writers    int                  // of all sorters
-	free       []*slab              // of slabSize
-	sorters    map[*Sorter]struct{} // those that may still spill
+	used       int64                // bytes in slabs that are not free
+	writers    int                  // the number of writers of all open sorters
+	free       []*slab              // unused slabs of slabSize bytes
+	sorters    map[*Sorter]struct{} // the sorters that may still spill
 	workspaces []*workspace         // idle
 	stats      Stats
 }
@@ -59,7 +59,7 @@ type Stats struct {
 	Spills, SpilledBytes int64
 	// Levels is the most times that any rows were split into buckets.
 	Levels int
-	// PeakMemory is the most that rows have taken.
+	// PeakMemory is the most bytes that slabs have taken at once.
 	PeakMemory int64
 }
 
@@ -75,7 +75,7 @@ func NewPool(memory int64, threads int, scratch store.Scratch) *Pool {
 	}
 	p.spilled.L = &p.mu
 
-	// Of a thread's share, a part may take an eighth, and a run a third: about eight slabs.
+	// A part may take an eighth of one thread's share of memory. A run may take a third, which is about eight slabs.
 	share := memory / int64(threads)
 	p.slabSize = int(min(max(share/24, smallestSlab), largestSlab))
 	if p.slabSize > hugepage.Size {
@@ -94,7 +94,7 @@ func (p *Pool) Stats() Stats {
 	return p.stats
 }
 
-// Close closes every sorter, and gives back the memory. None may still be in use.
+// Close closes every sorter and frees the memory. No sorter may still be in use.
 func (p *Pool) Close() (err error) {
 	for s := range p.sorters {
 		err = errors.Join(err, s.Close())
@@ -106,8 +106,8 @@ func (p *Pool) Close() (err error) {
 	return err
 }
 
-// borrow returns a workspace, to be handed to restore.
-func (p *Pool) borrow() *workspace {
+// getWorkspace returns an idle workspace, which the caller hands back to putWorkspace.
+func (p *Pool) getWorkspace() *workspace {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.workspaces) == 0 {
@@ -116,13 +116,13 @@ func (p *Pool) borrow() *workspace {
 	return pop(&p.workspaces)
 }
 
-func (p *Pool) restore(w *workspace) {
+func (p *Pool) putWorkspace(w *workspace) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.workspaces = append(p.workspaces, w)
 }
 
-// pop takes the last item from a list that has one.
+// pop removes and returns the last item of a list that is not empty.
 func pop[T any](list *[]T) T {
 	last := len(*list) - 1
 	item := (*list)[last]
@@ -130,14 +130,14 @@ func pop[T any](list *[]T) T {
 	return item
 }
 
-// each starts tasks 0 to n-1 in order, on the caller's thread, which is number
-// 0, and on whichever of the pool's threads come free. After a failure it starts no more.
-func (p *Pool) each(ctx context.Context, n int, do func(w *workspace, thread, task int) error) error {
+// forEach starts tasks 0 to n-1 in order. The calling thread works as thread 0, and the
+// pool's other threads join as they come free. After a failure no more tasks start.
+func (p *Pool) forEach(ctx context.Context, n int, do func(w *workspace, thread, task int) error) error {
 	var next atomic.Int64
 	var failure atomic.Pointer[error]
 	work := func(thread int) {
-		w := p.borrow()
-		defer p.restore(w)
+		w := p.getWorkspace()
+		defer p.putWorkspace(w)
 		for failure.Load() == nil {
 			err := context.Cause(ctx)
 			if err == nil {

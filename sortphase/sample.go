@@ -9,7 +9,7 @@ import (
 const (
 	// oversampling is the rows sampled for each bucket; few buckets then pass twice the mean.
 	oversampling = 8
-	// Where reaching a row means reading those before it, a sample comes from one part in sparseness.
+	// Where a row can be reached only by reading the rows before it, only 1/sparseness of the data is sampled.
 	sparseness = 16
 )
 
@@ -26,10 +26,10 @@ func (p *Pool) splittersOf(w *workspace, shape *shape, slabs []*slab, buckets in
 type sample struct {
 	shape   *shape
 	buckets int
-	// gap is the mean number of bytes from one draw to the next. It is at least
-	// spacing times the row that was drawn, which keeps the sample to the size of a part.
+	// gap is the mean number of bytes from one drawn row to the next. After a long row the gap
+	// is raised to spacing times the row's size, which keeps the sample to the size of a part.
 	gap, spacing int64
-	// skip is how far off the next draw is.
+	// skip is the number of bytes until the next draw.
 	skip   int64
 	random *rand.Rand
 	rows   []byte
@@ -45,7 +45,7 @@ func (p *Pool) newSample(shape *shape, total int64, buckets int) *sample {
 	}
 }
 
-// draw takes the sample's share of the next rows.
+// draw samples the next stretch of rows.
 func (s *sample) draw(data []byte) {
 	walked := 0
 	for s.skip < int64(len(data)) {
@@ -64,8 +64,8 @@ func (s *sample) draw(data []byte) {
 	s.skip -= int64(len(data))
 }
 
-// nextRow returns the start of the row to draw. Ragged rows can be found only by
-// walking on from the last, so they are drawn from the start of data, closer together.
+// nextRow returns the offset of the row to draw. Rows of varying size can be found only by
+// walking from the previous row, so they are all drawn from the first 1/sparseness of data.
 func (s *sample) nextRow(data []byte, walked int) int {
 	if stride := s.shape.stride; stride != 0 {
 		return int(s.skip) / stride * stride
@@ -73,12 +73,12 @@ func (s *sample) nextRow(data []byte, walked int) int {
 	return walked + s.shape.cut(data[walked:], int(s.skip/sparseness)-walked)
 }
 
-// splitters cuts the sample evenly. A key that fills a share by itself gets a
-// bucket of its own, so every bucket is either smaller than the whole, or single.
+// splitters sorts the sample and takes keys at even intervals. A key that fills a whole interval gets a bucket
+// to itself. So each bucket either is smaller than the input or holds one key, and repeated splitting ends.
 func (s *sample) splitters(w *workspace, wholeGroups bool) *splitters {
 	data := slices.Grow(s.rows, Slack)
 	order := w.sort(s.shape, data)
-	made := &splitters{single: []bool{false}}
+	made := &splitters{oneKey: []bool{false}}
 	var previous []byte
 	for b := 1; b < s.buckets && len(order.entries) > 0; b++ {
 		key := s.shape.key(data[order.start(b*len(order.entries)/s.buckets):])

@@ -19,8 +19,8 @@ func (s *slab) room() int { return cap(s.rows) - len(s.rows) - Slack }
 // slabRoom returns the bytes of rows that a standard slab holds.
 func (p *Pool) slabRoom() int64 { return int64(p.slabSize - Slack) }
 
-// slabBytes returns the size of a slab with room for that many bytes of rows:
-// the standard size, unless that is too small or twice too large.
+// slabBytes returns the size of a slab for room bytes of rows. That is the standard size,
+// unless the rows need more, or at most half of it.
 func (p *Pool) slabBytes(room int) int {
 	size := room + Slack
 	if size > p.slabSize/2 {
@@ -29,8 +29,8 @@ func (p *Pool) slabBytes(room int) int {
 	return size
 }
 
-// take returns an empty slab, whether or not there is memory for it.
-func (p *Pool) take(room int) (*slab, error) {
+// allocSlab returns an empty slab, even if that passes the memory limit.
+func (p *Pool) allocSlab(room int) (*slab, error) {
 	size := p.slabBytes(room)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -55,8 +55,9 @@ func (p *Pool) take(room int) (*slab, error) {
 	return &slab{rows: memory[:0], unmap: unmap}, nil
 }
 
-// give takes slabs back. Those of the standard size are kept, because the first touch of memory is dear.
-func (p *Pool) give(slabs ...*slab) {
+// freeSlabs returns slabs to the pool. Slabs of the standard size are kept for reuse,
+// because fresh memory costs page faults.
+func (p *Pool) freeSlabs(slabs ...*slab) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range slabs {
@@ -70,8 +71,8 @@ func (p *Pool) give(slabs ...*slab) {
 	}
 }
 
-// makeRoom spills the sorters that hold most until size more bytes fit, and
-// reports whether they do. Sorters that are being drained cannot spill.
+// makeRoom spills sorters, largest first, until size more bytes fit, and reports whether
+// they fit. A sorter that is being drained cannot spill.
 func (p *Pool) makeRoom(size int64) (bool, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -84,7 +85,7 @@ func (p *Pool) makeRoom(size int64) (bool, error) {
 			}
 		}
 		switch {
-		case p.spilling > 0 && most < p.runSize/2: // that will free more than a small run would
+		case p.spilling > 0 && most < p.runSize/2: // the spill under way will free more than this small run would
 			p.spilled.Wait()
 		case victim == nil:
 			return false, nil

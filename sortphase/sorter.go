@@ -1,21 +1,27 @@
-// Package sortphase sorts rows of bytes by their keys, on all threads, within a
-// limit on memory that all of a run's sorters share.
+// Package sortphase sorts rows of bytes by their keys. It is a parallel sample sort that
+// spills to temporary files when the rows do not fit in memory.
 //
-// A run has one Pool, and a Sorter for each stream. Every thread that writes has
-// a Writer: it calls Reserve, fills in its rows as the Layout says, and calls Commit.
-// When all have finished, Drain hands the rows to a Reader on each thread.
+// A pass has one Pool, which holds the memory limit and the threads, and a Sorter for each stream of rows.
+// Each writing thread has its own Writer: the thread calls Reserve, fills in its rows as the Layout says,
+// and calls Commit. When all writers have finished, Drain hands the sorted rows to a Reader on each thread.
 //
-// Writers append rows to slabs. When the rows are wanted, or memory is full,
-// splitters drawn from a sample cut the keys into buckets, and each slab is
-// rearranged bucket by bucket into a run. A run that must leave memory is
-// written as checksummed frames, compressed where that halves them. Draining
-// gathers a few buckets from every run into a part that fits the cache, sorts
-// it and hands it on. Parts do not overlap, so they are independent and no
-// single merge holds the threads up. A bucket too large for one part is split
-// again with splitters of its own, through as many levels as it takes.
+// The sort takes these steps:
 //
-// Keys compare as bytes, and none may be a proper prefix of another. Rows of one
-// unit with equal keys keep their order of arrival.
+//  1. Writers append rows to blocks of memory called slabs (writer.go, slab.go).
+//  2. When memory is full, or at Drain, a sample of the rows gives the splitters. These are keys that cut the
+//     key range into buckets (sample.go, splitters.go, finder.go).
+//  3. A counting sort copies the rows of a slab into a run, bucket by bucket. The rows within a bucket are not
+//     sorted yet (level.go).
+//  4. A run that must leave memory is written as checksummed frames, which are compressed while that halves
+//     them (spill.go).
+//  5. Drain gathers a few adjacent buckets from every run into a part that fits the CPU cache (drain.go).
+//  6. One thread sorts the part and hands it to its Reader (refine.go, quicksort.go).
+//
+// Parts cover separate key ranges, so the threads work independently and there is no merge. A bucket that is too
+// large for one part goes through steps 2 to 6 again with splitters of its own. Each such round is a level.
+//
+// Keys compare as bytes, and no key may be a proper prefix of another. Rows with equal keys
+// that were written in the same unit (see vector.Sink) keep their order of arrival.
 package sortphase
 
 import (
@@ -30,8 +36,8 @@ type Sorter struct {
 	ctx    context.Context
 	pool   *Pool
 	layout Layout
-	// even is the shape of the smallest rows.
-	even shape
+	// fixed is the shape of rows that have the shortest key and no tail.
+	fixed shape
 	// ragged is set once rows differ in size.
 	ragged atomic.Bool
 
@@ -50,7 +56,7 @@ type Sorter struct {
 // NewSorter returns a sorter, which costs next to nothing until it has rows.
 // Writing fails once the context is cancelled.
 func (p *Pool) NewSorter(ctx context.Context, layout Layout) *Sorter {
-	s := &Sorter{ctx: ctx, pool: p, layout: layout, even: layout.shape(false), top: level{pool: p, depth: 1}}
+	s := &Sorter{ctx: ctx, pool: p, layout: layout, fixed: layout.shape(false), top: level{pool: p, depth: 1}}
 	s.ragged.Store(layout.VariableKey)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -66,17 +72,17 @@ func (s *Sorter) Rows() (rows int64) {
 	return rows
 }
 
-// shape returns that of all the rows committed so far.
+// shape returns a shape that suits all the rows committed so far.
 func (s *Sorter) shape() *shape { return new(s.layout.shape(s.ragged.Load())) }
 
 // Close drops whatever rows are left, and removes the sorter's files.
 func (s *Sorter) Close() error {
-	s.pool.give(s.retire()...)
+	s.pool.freeSlabs(s.stopWriting()...)
 	return s.top.close()
 }
 
-// retire ends the writing and spilling, and hands over the slabs that are still in memory.
-func (s *Sorter) retire() []*slab {
+// stopWriting ends all writing and spilling, and returns the slabs that are still in memory.
+func (s *Sorter) stopWriting() []*slab {
 	p := s.pool
 	p.mu.Lock()
 	if _, open := p.sorters[s]; open {
@@ -93,7 +99,8 @@ func (s *Sorter) retire() []*slab {
 	return slabs
 }
 
-// spillOldest writes out a run. It is called with the pool locked, and unlocks it meanwhile.
+// spillOldest writes the oldest sealed slabs to disk as one run. The caller holds the pool's
+// lock, which is released during the write.
 func (s *Sorter) spillOldest() error {
 	p, all := s.pool, s.sealed
 	var size int64
@@ -109,13 +116,13 @@ func (s *Sorter) spillOldest() error {
 	buckets := p.spillBuckets(size)
 	p.mu.Unlock()
 
-	w, shape := p.borrow(), s.shape()
-	// No slab is given back before there are splitters, so the first spill may sample them all.
+	w, shape := p.getWorkspace(), s.shape()
+	// No slab is freed until the splitters exist, so the first spill can safely sample all the slabs.
 	s.choose.Do(func() {
 		s.top.splitters = p.splittersOf(w, shape, all, buckets)
 	})
 	err := s.top.spill(s.ctx, w, shape, piecesOf(all[:n]), run)
-	p.restore(w)
+	p.putWorkspace(w)
 
 	p.mu.Lock()
 	s.err = cmp.Or(s.err, err)

@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// frameSize is enough for a disk to read at speed, and keeps the index of frames,
-	// which stays in memory, to a five-thousandth of the rows.
+	// frameSize is large enough for a disk to read at full speed. It also keeps the index of
+	// frames, which stays in memory, to a five-thousandth of the size of the rows.
 	frameSize = 128 << 10
-	// restFrames is how many frames are stored plain after one that did not halve.
-	// Such rows cost s2 several times what writing the bytes that it saves would.
-	restFrames = 63
+	// skipAfterPoorFrame is how many frames are stored uncompressed after a frame that did not shrink by
+	// half. For such rows, compressing takes several times as long as writing the bytes that it saves.
+	skipAfterPoorFrame = 63
 )
 
 // frame is some rows of one bucket in a temporary file.
@@ -34,8 +34,8 @@ type frame struct {
 type spillFile struct {
 	store.Temp
 	size int64
-	// rest is how many more frames are stored without a try at compressing them.
-	rest int
+	// skipCompression is how many more frames are stored without trying to compress them.
+	skipCompression int
 }
 
 // takeFile returns a file that no other thread is writing, to be handed to returnFile.
@@ -93,7 +93,7 @@ func (l *level) write(ctx context.Context, w *workspace, shape *shape, from []*r
 	return nil
 }
 
-// framesOf yields one bucket of several runs in memory, as whole rows that reach about that size.
+// framesOf yields the rows of one bucket of several runs in memory, in chunks of whole rows of about size bytes.
 func (w *workspace) framesOf(shape *shape, runs []*run, bucket, size int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		w.rows = w.rows[:0]
@@ -120,15 +120,15 @@ func (w *workspace) framesOf(shape *shape, runs []*run, bucket, size int) iter.S
 // add appends rows as one frame.
 func (f *spillFile) add(w *workspace, rows []byte) (frame, error) {
 	stored := rows
-	if f.rest > 0 {
-		f.rest--
+	if f.skipCompression > 0 {
+		f.skipCompression--
 	} else {
 		packed := s2.Encode(resized(&w.packed, s2.MaxEncodedLen(len(rows))), rows)
 		if len(packed) < len(rows) {
 			stored = packed
 		}
 		if len(packed) > len(rows)/2 {
-			f.rest = restFrames
+			f.skipCompression = skipAfterPoorFrame
 		}
 	}
 	made := frame{offset: f.size, size: uint32(len(rows)), stored: uint32(len(stored)), checksum: xxh3.Hash(stored)}

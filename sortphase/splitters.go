@@ -15,9 +15,10 @@ const (
 	mostBuckets   = 2048
 )
 
-// bucketsFor returns how many buckets cut total bytes into shares of about that size: the nearest power of two.
+// bucketsFor returns the number of buckets that cuts total bytes into about share bytes
+// each, rounded to the nearest power of two.
 func (p *Pool) bucketsFor(total, share int64) int {
-	const smallestSlice = 1 << 10 // of a slab, for one bucket
+	const smallestSlice = 1 << 10 // the fewest bytes of a slab that the average bucket should get
 	n := max(min(total/share, int64(p.slabSize/smallestSlice), mostBuckets), fewestBuckets)
 	return 1 << (bits.Len64(uint64(n+n/3)) - 1)
 }
@@ -37,13 +38,13 @@ func (p *Pool) spillBuckets(size int64) int {
 // splitters cut the keys into ranges: a key's bucket is the number of splitters at or below it.
 type splitters struct {
 	keys [][]byte
-	// single marks the buckets that can hold only one key.
-	single []bool
+	// oneKey marks the buckets that can hold only one key.
+	oneKey []bool
 
-	// The search looks at a window of each key, after the prefix that all splitters have.
+	// prefix is common to all the splitters. The finder compares the window of each key that follows the prefix.
 	prefix []byte
 	finder finder
-	// ties[i] is the first splitter with the window of splitter i.
+	// ties[i] is the first splitter whose window equals that of splitter i.
 	ties []int
 }
 
@@ -53,22 +54,22 @@ func (s *splitters) buckets() int { return len(s.keys) + 1 }
 func (s *splitters) add(key []byte) {
 	if n := len(s.keys); n == 0 || bytes.Compare(s.keys[n-1], key) < 0 {
 		s.keys = append(s.keys, bytes.Clone(key))
-		s.single = append(s.single, false)
+		s.oneKey = append(s.oneKey, false)
 	}
 }
 
-// isolate ends the last bucket after one key, if it starts with that key.
+// isolate makes the last bucket hold only key, if that bucket starts at key.
 func (s *splitters) isolate(key []byte) {
 	if !bytes.Equal(key, s.keys[len(s.keys)-1]) {
 		return
 	}
-	s.single[len(s.keys)] = true
+	s.oneKey[len(s.keys)] = true
 	if next := successor(key); next != nil {
 		s.add(next)
 	}
 }
 
-// successor returns the least bytes above all that start with key, or nil if there are none.
+// successor returns the least byte string that is above every string starting with key, or nil if there is none.
 func successor(key []byte) []byte {
 	for i := len(key) - 1; i >= 0; i-- {
 		if key[i] != math.MaxUint8 {
@@ -106,7 +107,7 @@ func (s *splitters) classify(shape *shape, data []byte, at []uint32, buckets []u
 	keys := raw.Of(data).From(shape.keyAt)
 	if len(s.prefix) == 0 {
 		if find(&s.finder, keys, at, buckets) {
-			s.settle(shape, data, at, buckets)
+			s.breakTies(shape, data, at, buckets)
 		}
 		return
 	}
@@ -129,11 +130,11 @@ func (s *splitters) classify(shape *shape, data []byte, at []uint32, buckets []u
 			buckets[i] = uint16(len(s.keys))
 		}
 	}
-	s.settle(shape, data, at, buckets)
+	s.breakTies(shape, data, at, buckets)
 }
 
-// settle compares whole keys where their windows tied.
-func (s *splitters) settle(shape *shape, data []byte, at []uint32, buckets []uint16) {
+// breakTies corrects the buckets that are flagged as tied, by comparing whole keys.
+func (s *splitters) breakTies(shape *shape, data []byte, at []uint32, buckets []uint16) {
 	for i, b := range buckets {
 		if b < tied {
 			continue

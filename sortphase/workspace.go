@@ -4,7 +4,7 @@ import "fmt"
 
 // workspace is the memory that one thread reuses for whichever sorter it serves.
 type workspace struct {
-	// rows are gathered to be sorted, arranged or written, and packed are compressed ones.
+	// rows holds rows gathered to be sorted, partitioned or written. packed holds a compressed frame.
 	rows, packed   []byte
 	pieces         []piece
 	buckets        []uint16
@@ -23,8 +23,8 @@ func resized[T any](buffer *[]T, n int) []T {
 	return *buffer
 }
 
-// gather returns the rows of pieces in one buffer, which is valid until the next call. Even
-// one piece is copied: its slack is another thread's rows, which readers change in place.
+// gather copies the rows of pieces into one buffer, which is valid until the next call. Even a single
+// piece is copied, because the Slack after it holds another thread's rows, which readers change in place.
 func (w *workspace) gather(pieces []piece) ([]byte, error) {
 	rest := resized(&w.rows, int(sizeOf(pieces)))
 	for i := range pieces {

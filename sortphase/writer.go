@@ -22,8 +22,9 @@ type Writer struct {
 	reserved        []byte
 	at, keys, tails []uint32
 
-	// overShare is set if the open slab was made for one batch, and is too large to stay open.
-	overShare bool
+	// oversized is set if the open slab was made for one large batch, and exceeds this writer's
+	// share of memory. Commit then seals the slab so that it can spill.
+	oversized bool
 }
 
 // Writer returns a writer. Any thread may call it.
@@ -36,15 +37,14 @@ func (s *Sorter) Writer() *Writer {
 	return w
 }
 
-// largestBatch keeps the places in any slab well within 32 bits.
+// largestBatch keeps the offsets in any slab well within 32 bits.
 const largestBatch = 1 << 30
 
 var errBatchSize = errors.New("the rows to be sorted are too long: a batch of them passes 1 GB")
 
-// Reserve makes room for len(at) rows, and sets at to where they start in data.
-// Keys gives each key's length beyond Layout.Key, and tails each tail's length;
-// nil stands for zeros. All three must stay as they are until Commit. The caller
-// may spoil the sorter's own parts of the rows, and Slack beyond them.
+// Reserve makes room for len(at) rows, and sets at to their offsets in data. keys gives each key's length beyond
+// Layout.Key, and tails gives each tail's length; nil stands for zeros. The three slices must not change until
+// Commit. The caller may overwrite the sorter's own fields in the rows, and up to Slack bytes after the rows.
 func (w *Writer) Reserve(at, keys, tails []uint32) (data []byte, err error) {
 	w.at, w.keys, w.tails = at, keys, tails
 	size := w.placeRows()
@@ -52,7 +52,7 @@ func (w *Writer) Reserve(at, keys, tails []uint32) (data []byte, err error) {
 		return nil, errBatchSize
 	}
 	if w.open == nil || w.open.room() < int(size) {
-		if err := w.renew(int(size)); err != nil {
+		if err := w.openSlab(int(size)); err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +62,7 @@ func (w *Writer) Reserve(at, keys, tails []uint32) (data []byte, err error) {
 
 // placeRows fills at, and returns the size of all the rows.
 func (w *Writer) placeRows() (size int64) {
-	at, keys, tails, stride := w.at, w.keys, w.tails, w.sorter.even.stride
+	at, keys, tails, stride := w.at, w.keys, w.tails, w.sorter.fixed.stride
 	if keys == nil && tails == nil {
 		return int64(fillStarts(at, 0, stride))
 	}
@@ -82,25 +82,25 @@ func (w *Writer) placeRows() (size int64) {
 // Commit adds the rows of the last Reserve.
 func (w *Writer) Commit() {
 	s := w.sorter
-	if len(w.reserved) == len(w.at)*s.even.stride && !s.layout.VariableKey {
-		w.frameEven()
+	if len(w.reserved) == len(w.at)*s.fixed.stride && !s.layout.VariableKey {
+		w.finishFixed()
 	} else {
 		s.ragged.Store(true)
-		w.frameRagged()
+		w.finishRagged()
 	}
 	w.open.rows = w.open.rows[:len(w.open.rows)+len(w.reserved)]
 	w.rows += int64(len(w.at))
 	w.reserved, w.at, w.keys, w.tails = nil, nil, nil, nil
-	if w.overShare {
+	if w.oversized {
 		s.pool.mu.Lock()
 		defer s.pool.mu.Unlock()
 		w.seal()
 	}
 }
 
-// frameEven fills in the sorter's own parts of rows that have fixed keys and no tails.
-func (w *Writer) frameEven() {
-	shape, data, at := &w.sorter.even, w.reserved, w.at
+// finishFixed fills in the sorter's own fields (see Layout) in rows that have fixed keys and no tails.
+func (w *Writer) finishFixed() {
+	shape, data, at := &w.sorter.fixed, w.reserved, w.at
 	if shape.Tails {
 		for _, start := range at {
 			data[start] = 0
@@ -116,9 +116,9 @@ func (w *Writer) frameEven() {
 	}
 }
 
-// frameRagged does the same for any rows.
-func (w *Writer) frameRagged() {
-	shape, keys, tails := &w.sorter.even, w.keys, w.tails
+// finishRagged does the same for any rows.
+func (w *Writer) finishRagged() {
+	shape, keys, tails := &w.sorter.fixed, w.keys, w.tails
 	flag := shape.ValuesAt() - 1
 	for i, start := range w.at {
 		row, keySize := w.reserved[start:], shape.keySize
@@ -140,9 +140,10 @@ func (w *Writer) frameRagged() {
 	}
 }
 
-// renew opens a slab with at least that much room. Slabs double, so that a small
-// view takes little; open ones cannot spill, so they share a quarter of the memory.
-func (w *Writer) renew(need int) (err error) {
+// openSlab seals the open slab and opens a new one with room for at least need bytes. Slab
+// sizes double, so that a small view takes little memory. Open slabs cannot spill, so all
+// writers together keep theirs to a quarter of the limit.
+func (w *Writer) openSlab(need int) (err error) {
 	if err := context.Cause(w.sorter.ctx); err != nil {
 		return err
 	}
@@ -151,17 +152,17 @@ func (w *Writer) renew(need int) (err error) {
 	w.seal()
 	share := p.limit / 4 / int64(p.writers)
 	p.mu.Unlock()
-	w.overShare = int64(need) > share
+	w.oversized = int64(need) > share
 	room := max(need, int(min(w.written, share, p.slabRoom())))
-	// If nothing is left to spill, the slab is taken all the same.
+	// If nothing is left to spill, the slab is allocated over the limit.
 	if _, err := p.makeRoom(int64(p.slabBytes(room))); err != nil {
 		return err
 	}
-	w.open, err = p.take(room)
+	w.open, err = p.allocSlab(room)
 	return err
 }
 
-// seal hands the open slab to the sorter. The pool is locked.
+// seal hands the open slab to the sorter, which may then spill it. The caller holds the pool's lock.
 func (w *Writer) seal() {
 	if s := w.sorter; w.open != nil {
 		s.sealed = append(s.sealed, w.open)

@@ -13,32 +13,34 @@ import (
 )
 
 const (
-	// widestShort is the widest key that has a fixed place in a row. Whole words
-	// can be read that far from the start of any value.
+	// widestShort is the widest text key that gets a fixed place in a row. It equals
+	// vector.Slack, so whole words can be read that far from the start of any value.
 	widestShort = vector.Slack
-	// widestValue is the same for other text. Rows that differ in size cost more than that many blanks do.
+	// widestValue is the widest text value that gets a fixed place. Up to this width, padding
+	// costs less than rows of varying size do.
 	widestValue = 64
 )
 
-// codec stores one column. A key's bytes sort as its values do.
+// codec encodes one column into rows, and decodes it. A key's encoded bytes sort as its values do.
 type codec interface {
 	// pack fills the column's slots, and adds to the sizes of the rows.
 	pack(c *cursor, v *vector.Vector, rows vector.Rows) error
 	// put writes whatever lies outside the segments, once the rows have their places.
 	put(c *cursor, v *vector.Vector, rows vector.Rows) error
-	// get may overwrite a key, to make text that the vector can point at.
+	// get decodes the column. It may rewrite a key within the row, to make text that the vector can point at.
 	get(c *cursor, v *vector.Vector)
 }
 
-// onlySlots is the put of a codec that has no use for one.
+// onlySlots gives an empty put to a codec that stores everything in slots.
 type onlySlots struct{}
 
 func (onlySlots) put(*cursor, *vector.Vector, vector.Rows) error { return nil }
 
 var errType = errors.New("a value is larger than its type allows")
 
-// spelling returns, for a column whose key cannot give its values back, what makes the bytes that sort as they do.
-func spelling(c vector.Column) func(dst, text []byte) []byte {
+// oneWayEncoder returns the function that makes a column's sort key, if the values cannot be
+// decoded from that key. For other columns it returns nil.
+func oneWayEncoder(c vector.Column) func(dst, text []byte) []byte {
 	switch {
 	case c.Dictionary != nil:
 	case c.Kind == value.KindReal:
@@ -57,8 +59,8 @@ func shortWidth(c vector.Column) int {
 	return 0
 }
 
-// keysVary reports whether rows are better off with keys of varying length. That
-// goes for wide numbers, which are nearly always small, once the keys vary anyway or are many bytes.
+// keysVary reports whether wide numeric keys should be stored with varying length. Their values are nearly always
+// small, so that pays if another key varies in length anyway, or if fixed keys would pass shortKeys bytes.
 func keysVary(schema vector.Schema, keys []Key) bool {
 	size := 0
 	for _, key := range keys {
@@ -67,7 +69,7 @@ func keysVary(schema vector.Schema, keys []Key) bool {
 			size += codeSize(c.Dictionary)
 		case !c.Spanned():
 			size += numberSize(c.Type)
-		case spelling(c) != nil || shortWidth(c) == 0:
+		case oneWayEncoder(c) != nil || shortWidth(c) == 0:
 			return true
 		default:
 			size += shortWidth(c) + 1
@@ -103,10 +105,10 @@ func (m *keyMaker) add(to *segment, c vector.Column, descending bool) (codec, ve
 		return &numberKey{slot: to.addSigned(numberSize(c.Type), flip)}, c
 	}
 	key := newTextKey(to, c, flip, m.keepCharsets)
-	if spell := spelling(c); spell != nil || shortWidth(c) == 0 {
-		return &longKey{textKey: key, spell: spell, varying: newVarying(to)}, key.holder
+	if encode := oneWayEncoder(c); encode != nil || shortWidth(c) == 0 {
+		return &longKey{textKey: key, encode: encode, varying: newVarying(to)}, key.decoded
 	}
-	return newShortKey(to, key), key.holder
+	return newShortKey(to, key), key.decoded
 }
 
 // newValueCodec adds any other column to the sorter's rows.
@@ -127,7 +129,7 @@ func (s *Sorter) newValueCodec(c vector.Column) codec {
 	return &longValue{c}
 }
 
-// empties yields the places in the list of the rows that are empty.
+// empties yields each index i for which rows[i] is empty in v.
 func empties(v *vector.Vector, rows vector.Rows) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		if !v.Empty.Any() {

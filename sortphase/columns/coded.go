@@ -9,10 +9,10 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// codeSize returns the bytes that hold one more than any code.
+// codeSize returns the number of bytes needed for any code of the dictionary plus one.
 func codeSize(d *vector.Dictionary) int { return (bits.Len(uint(d.Len())) + 7) / 8 }
 
-// codedValue is one more than a dictionary's code, or emptyCode.
+// codedValue stores a dictionary code plus one, or emptyCode.
 type codedValue struct {
 	onlySlots
 	slot
@@ -24,7 +24,7 @@ func (f *codedValue) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 		numbers[i] = int64(codes[row%vector.Size])
 	}
 	for i := range empties(v, rows) {
-		numbers[i] = f.coded(emptyCode)
+		numbers[i] = f.numberFor(emptyCode)
 	}
 	c.deposit(&f.slot, numbers)
 	return nil
@@ -42,10 +42,10 @@ func (f *codedValue) get(c *cursor, v *vector.Vector) {
 	}
 }
 
-// codedKey is one more than the rank of a dictionary's entry, or emptyCode.
+// codedKey stores the rank of a dictionary entry plus one, or emptyCode.
 type codedKey struct {
 	codedValue
-	// ranking waits for the first row, as a view may have none.
+	// ranking sorts the dictionary when the first row arrives, because a view may have no rows.
 	ranking func() (*ranking, error)
 }
 
@@ -68,7 +68,7 @@ func (k *codedKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 }
 
 func (k *codedKey) get(c *cursor, v *vector.Vector) {
-	ranking, _ := k.ranking() // it served to write the rows
+	ranking, _ := k.ranking() // it succeeded when the rows were written
 	k.codedValue.get(c, v)
 	for i, rank := range v.Code[:len(c.at)] {
 		v.Code[i] = ranking.codes[rank]

@@ -7,7 +7,7 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// cursor is a batch of rows being written or read, and the room to do that in.
+// cursor is the current position in a batch of rows being written or read, with scratch space for the codecs.
 type cursor struct {
 	data []byte
 	// The current segment or text value of row i lies at at[i]+offset.
@@ -20,13 +20,13 @@ type cursor struct {
 
 	// keySizes and tailSizes are the variable parts of rows being written; nil while there are none.
 	keySizes, tailSizes []uint32
-	// long holds their keys of varying length, each column's after the last, and longSizes
-	// the sizes of those and of long values. The next to be put are at longAt and sizesAt.
+	// long holds the encoded keys of varying length, column after column. longSizes holds the sizes
+	// of those keys and of long values. longAt and sizesAt are where put goes on in the two slices.
 	long            []byte
 	longSizes       []uint32
 	longAt, sizesAt int
 
-	// These are room to work in.
+	// Scratch space.
 	starts, atRoom, keyRoom, tailRoom, common [vector.Size]uint32
 	numbers, lengths                          [vector.Size]int64
 	ranks                                     [vector.Size]int32
@@ -58,7 +58,8 @@ func (c *cursor) clear(n, planes int) {
 	c.longSizes, c.sizesAt = c.longSizes[:0], 0
 }
 
-// start puts the cursor at the first segment of rows. Keys of varying length move at, so it is a copy.
+// start puts the cursor at the first segment of each row. It copies starts, because keys of
+// varying length advance c.at.
 func (c *cursor) start(starts []uint32, firstAt int) {
 	c.at = append(c.atRoom[:0], starts...)
 	c.offset = firstAt
@@ -70,7 +71,7 @@ func (c *cursor) nextSizes() []uint32 {
 	return c.longSizes[c.sizesAt-len(c.at) : c.sizesAt]
 }
 
-// sizes returns keySizes or tailSizes, which start as zeros.
+// sizes returns *list, which is keySizes or tailSizes. On first use it makes the list n zeros, in room.
 func sizes(list *[]uint32, room *[vector.Size]uint32, n int) []uint32 {
 	if *list == nil {
 		*list = room[:n]

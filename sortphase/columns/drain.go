@@ -17,8 +17,8 @@ func (s *Sorter) Drain(ctx context.Context, to vector.Sink) error {
 		r.batch = vector.Batch{Columns: s.schema.Vectors(), Shared: &r.shared}
 		for _, key := range s.keys {
 			v := r.batch.Columns[key.column]
-			if key.spare {
-				v = vector.New(key.holder)
+			if key.discarded {
+				v = vector.New(key.decoded)
 			}
 			r.keys = append(r.keys, v)
 		}
@@ -30,7 +30,8 @@ type reader struct {
 	sorter *Sorter
 	to     vector.Writer
 	batch  vector.Batch
-	// keys are where the keys are decoded to: columns of the batch, unless they are spare.
+	// keys are the vectors that the keys are decoded into: the batch's own columns, or scratch
+	// vectors for discarded keys.
 	keys   []*vector.Vector
 	shared [vector.Size]uint8
 	// last is the key of the row before; it has no length at the start of a unit.
@@ -70,7 +71,8 @@ func (r *reader) Rows(data []byte, starts []uint32) error {
 	return r.to.Write(&r.batch)
 }
 
-// countShared counts a key for the rows whose common bytes reach its end.
+// countShared adds one to shared for each row whose prefix in common with the previous row
+// covers the key just decoded.
 func countShared(shared []uint8, common, starts, at []uint32, offset uint32) {
 	common, starts, at = common[:len(shared)], starts[:len(shared)], at[:len(shared)]
 	for i := range shared {
@@ -79,8 +81,8 @@ func countShared(shared []uint8, common, starts, at []uint32, offset uint32) {
 	}
 }
 
-// compare compares each row's key with the one before. That settles Shared for
-// short keys. For others it counts the common bytes, as their columns' ends are not yet known.
+// compare compares each row's key with the previous row's. For short fixed keys it sets Shared directly. For other
+// keys it only counts the common bytes, because where each column ends is not known until the column is decoded.
 func (r *reader) compare(data []byte, starts, common []uint32) {
 	layout, keysWithin := &r.sorter.layout, r.sorter.keysWithin
 	keyOf := func(i int) []byte { return layout.KeyOf(data[starts[i]:]) }

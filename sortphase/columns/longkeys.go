@@ -12,13 +12,13 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// varying is a key that lies between two segments.
+// varying is the common part of keys of varying length. Such a key lies between two segments.
 type varying struct {
 	before *segment
 	next   segment
 }
 
-// markSize is the least that such a key takes: the byte that tells where it ends.
+// markSize is the smallest size of such a key: the one byte that tells where the key ends.
 const markSize = 1
 
 func newVarying(before *segment) varying {
@@ -27,8 +27,9 @@ func newVarying(before *segment) varying {
 
 func (k *varying) following() *segment { return &k.next }
 
-// packed takes the keys that end the cursor's long bytes, from start on, and have the last of its longSizes.
-func (*varying) packed(c *cursor, rows, start int, flip byte) {
+// finishPack completes the keys that pack has just appended to c.long, from start on. It inverts them if they
+// are descending, and adds their sizes, which are the last entries of c.longSizes, to the rows' key sizes.
+func (*varying) finishPack(c *cursor, rows, start int, flip byte) {
 	c.long = slices.Grow(c.long, 8)
 	recode(c.long[start:], flip, nil)
 	keys := sizes(&c.keySizes, &c.keyRoom, rows)
@@ -37,7 +38,7 @@ func (*varying) packed(c *cursor, rows, start int, flip byte) {
 	}
 }
 
-func (k *varying) put(c *cursor, _ *vector.Vector, _ vector.Rows) error { //nolint:unparam // as codec has it
+func (k *varying) put(c *cursor, _ *vector.Vector, _ vector.Rows) error { //nolint:unparam // the codec interface requires the error
 	c.offset += k.before.size
 	keys, from := c.rows(), c.longAt
 	for i, size := range c.nextSizes() {
@@ -62,8 +63,8 @@ func (k *varying) leave(c *cursor) {
 	c.load(&k.next)
 }
 
-// longNumber is a mark and a number's significant bytes. The mark is emptyCode, or
-// lies as far above zeroMark as a positive number has bytes, or that far below it for a negative one.
+// longNumber stores a number as a mark byte and then the number's significant bytes. For a number of n bytes
+// the mark is zeroMark+n, or zeroMark-n-1 if the number is negative. For an empty value the mark is emptyCode.
 type longNumber struct {
 	varying
 	flip byte
@@ -93,7 +94,7 @@ func (k *longNumber) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 		c.longSizes = append(c.longSizes, uint32(markSize+size))
 	}
 	c.long = long
-	k.packed(c, len(rows), start, k.flip)
+	k.finishPack(c, len(rows), start, k.flip)
 	return nil
 }
 
@@ -122,13 +123,13 @@ func (k *longNumber) get(c *cursor, v *vector.Vector) {
 	k.leave(c)
 }
 
-// longKey is bytes of any length, and a terminator. The two lowest bytes are
-// written as the escape and their value plus one.
+// longKey stores text or bytes of any length, followed by a terminator. Bytes 0 and 1 are
+// escaped: each is written as escape and then its value plus one.
 type longKey struct {
 	textKey
 	varying
-	// spell, if set, makes the bytes that sort as a value does. The key then cannot restore the value.
-	spell func(dst, text []byte) []byte
+	// encode, if set, is the column's oneWayEncoder.
+	encode func(dst, text []byte) []byte
 }
 
 const (
@@ -143,12 +144,12 @@ func (k *longKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 		start := len(long)
 		switch {
 		case v.Empty.Has(int(row)):
-		case k.spell != nil:
-			long = k.spell(long, v.Bytes(int(row)))
+		case k.encode != nil:
+			long = k.encode(long, v.Bytes(int(row)))
 		default:
 			long = append(long, significant(&k.column, v.Bytes(int(row)), blank)...)
 		}
-		// A blank keeps the terminator's place, as it has no need of an escape.
+		// A blank holds the terminator's place for now, because a blank needs no escape.
 		long = append(long, blank)
 		c.longSizes = append(c.longSizes, uint32(len(long)-start))
 	}
@@ -164,11 +165,12 @@ func (k *longKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 		long[end-markSize] = terminator
 	}
 	c.long = long
-	k.packed(c, len(rows), first, byte(k.flip))
+	k.finishPack(c, len(rows), first, byte(k.flip))
 	return nil
 }
 
-// needsEscape reports whether a byte is terminator or escape. Text has a word of capacity to spare.
+// needsEscape reports whether any byte of text is terminator or escape. The slice must have
+// eight bytes of spare capacity.
 func needsEscape(text []byte) bool {
 	var found uint64
 	for done := 0; done < len(text); done += 8 {
@@ -181,7 +183,8 @@ func needsEscape(text []byte) bool {
 	return found&raw.HighBits != 0
 }
 
-// escapeKeys appends keys of those sizes, each with the place for its terminator, and corrects the sizes.
+// escapeKeys appends the escaped form of keys to dst, and updates their sizes. Each size
+// includes the key's terminator.
 func escapeKeys(dst, keys []byte, sizes []uint32) []byte {
 	for i, size := range sizes {
 		start := len(dst)
@@ -230,11 +233,11 @@ func unescape(text []byte) []byte {
 	return plain
 }
 
-// appendReal spells a decimal so that its bytes sort as its value does: the
-// sign, the power of ten and the significant digits, complemented below zero.
+// appendReal encodes a decimal so that its bytes sort as its value does: the sign, the power of
+// ten, and the significant digits. For a negative number the power and the digits are inverted.
 func appendReal(dst, text []byte) []byte {
 	const negative, zero, positive = 'a', 'b', 'c'
-	// Any usual power then has two bytes that need no escape.
+	// With this bias, neither byte of any usual power needs an escape.
 	const powerBias = 0x4080
 	text, minus := bytes.CutPrefix(text, []byte("-"))
 	whole, fraction, _ := bytes.Cut(text, []byte("."))

@@ -9,7 +9,7 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// numberSize returns the bytes that hold a type's numbers, with their sign and a few codes to spare.
+// numberSize returns the number of bytes needed for a type's signed numbers and the reserved codes.
 func numberSize(t value.Type) int {
 	digits := t.Digits
 	if t.Kind == value.KindDate {
@@ -26,8 +26,8 @@ func numberSize(t value.Type) int {
 	return size/8 + 1
 }
 
-// coded returns the number that has a code.
-func (s *slot) coded(code uint64) int64 { return int64(code - s.bias) }
+// numberFor returns the number that the slot stores as code.
+func (s *slot) numberFor(code uint64) int64 { return int64(code - s.bias) }
 
 func (s *slot) holds(n value.Int128) bool {
 	small, ok := n.Int64()
@@ -35,8 +35,8 @@ func (s *slot) holds(n value.Int128) bool {
 	return ok && code >= firstCode && code < 2*s.bias
 }
 
-// gather returns the numbers of rows side by side, and whether the slot holds them
-// all. Unless it does and none is empty, they are a copy that may be changed.
+// gather returns the numbers of rows in one slice, and whether they all fit the slot. If they all fit and
+// none is empty, the slice may be the vector's own. Otherwise it is a copy that the caller may change.
 func (s *slot) gather(c *cursor, v *vector.Vector, rows vector.Rows) (numbers []int64, fit bool) {
 	numbers = v.Low[:len(rows)]
 	if !rows.Dense() {
@@ -54,7 +54,7 @@ func (s *slot) gather(c *cursor, v *vector.Vector, rows vector.Rows) (numbers []
 		numbers = append(c.numbers[:0], numbers...)
 	}
 	for i := range empties(v, rows) {
-		numbers[i] = s.coded(emptyCode)
+		numbers[i] = s.numberFor(emptyCode)
 	}
 	return numbers, fit
 }
@@ -79,13 +79,13 @@ func (k *numberKey) get(c *cursor, v *vector.Vector) {
 		return
 	}
 	for i, n := range v.Low[:len(c.at)] {
-		if n == k.coded(emptyCode) {
+		if n == k.numberFor(emptyCode) {
 			v.SetEmpty(i)
 		}
 	}
 }
 
-// wideKey is a number of nine to sixteen bytes, in two slots. If it is empty, both hold zero.
+// wideKey stores a number of nine to sixteen bytes in two slots. An empty value is zero in both.
 type wideKey struct {
 	onlySlots
 	high, low slot
@@ -110,7 +110,7 @@ func (k *wideKey) pack(c *cursor, v *vector.Vector, rows vector.Rows) error {
 		high[i], low[i] = n.High, int64(n.Low)
 	}
 	for i := range empties(v, rows) {
-		high[i], low[i] = k.high.coded(emptyCode), 0
+		high[i], low[i] = k.high.numberFor(emptyCode), 0
 	}
 	c.deposit(&k.high, high)
 	c.deposit(&k.low, low)
@@ -121,7 +121,7 @@ func (k *wideKey) get(c *cursor, v *vector.Vector) {
 	c.extract(&k.high, &c.numbers)
 	c.extract(&k.low, v.Low)
 	for i, high := range c.numbers[:len(c.at)] {
-		if low := v.Low[i]; low == 0 && high == k.high.coded(emptyCode) {
+		if low := v.Low[i]; low == 0 && high == k.high.numberFor(emptyCode) {
 			v.SetEmpty(i)
 		} else if high != low>>63 {
 			v.SetInt(i, value.Int128{High: high, Low: uint64(low)})
@@ -129,14 +129,14 @@ func (k *wideKey) get(c *cursor, v *vector.Vector) {
 	}
 }
 
-// numberValue is a number in a slot. One too large for that, such as a sum that
-// has outgrown its digits, lies whole in the row's tail.
+// numberValue stores a number in a slot. A number too large for the slot, such as a sum that
+// has outgrown its digits, goes in the row's tail instead.
 type numberValue struct{ slot }
 
 // wholeNumber is the size of a number in a tail.
 const wholeNumber = 16
 
-// outgrown yields the places in the list of the rows whose numbers go in the tail.
+// outgrown yields each index i for which the number of rows[i] goes in the tail.
 func (f *numberValue) outgrown(v *vector.Vector, rows vector.Rows) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i, row := range rows {
@@ -152,7 +152,7 @@ func (f *numberValue) pack(c *cursor, v *vector.Vector, rows vector.Rows) error 
 	if !fit {
 		tails := sizes(&c.tailSizes, &c.tailRoom, len(rows))
 		for i := range f.outgrown(v, rows) {
-			numbers[i] = f.coded(inTailCode)
+			numbers[i] = f.numberFor(inTailCode)
 			tails[i] += wholeNumber
 		}
 	}
@@ -181,9 +181,9 @@ func (f *numberValue) get(c *cursor, v *vector.Vector) {
 	}
 	for i, n := range v.Low[:len(c.at)] {
 		switch n {
-		case f.coded(emptyCode):
+		case f.numberFor(emptyCode):
 			v.SetEmpty(i)
-		case f.coded(inTailCode):
+		case f.numberFor(inTailCode):
 			tail := c.data[c.tail(i, wholeNumber):]
 			v.SetInt(i, value.Int128{Low: binary.LittleEndian.Uint64(tail), High: int64(binary.LittleEndian.Uint64(tail[8:]))})
 		}

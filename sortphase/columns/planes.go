@@ -5,10 +5,9 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// plane is one little-endian word of every row of a batch. Fields are put
-// together and taken apart in planes, four rows to an instruction, and rows are
-// only copied to and from them: under half the cost of visiting each field in its row.
-// The extra words keep planes out of each other's cache sets.
+// plane holds one little-endian word of every row of a batch. Codecs pack and unpack fields in planes, four
+// rows to an instruction, and whole planes are copied to and from the rows. That costs under half as much as
+// visiting each field in its row. The extra 64 bytes keep the planes out of each other's cache sets.
 type plane [planeBytes / 8]uint64
 
 const (
@@ -25,7 +24,8 @@ func (s *segment) endPlane() int {
 	return s.firstPlane + (s.size+chunk-1)/chunk*chunkPlanes
 }
 
-// slot is a field of up to eight bytes in a segment. It holds a number as a code: the number plus bias, with flip inverted.
+// slot is a field of up to eight bytes in a segment. It stores a number as the code (number
+// + bias) ^ flip. A descending key has all the bits of flip set.
 type slot struct {
 	// The shuffles move the bytes of two codes into the slot's two planes, and out of them.
 	into, outOf [2][16]byte
@@ -38,20 +38,20 @@ type slot struct {
 	bigEndian bool
 }
 
-// The codes that no number has.
+// Codes below firstCode are reserved: no number is stored as one of them.
 const (
 	emptyCode = iota
 	inTailCode
 	firstCode
 )
 
-// addSigned adds a slot whose codes sort as its numbers do. One of eight bytes keeps
-// its top bit clear, so that a code below firstCode shows as a negative difference.
+// addSigned adds a slot whose codes sort as its signed numbers do. An eight-byte slot keeps
+// its top bit clear, so that code - firstCode is negative only for a reserved code.
 func (s *segment) addSigned(size int, flip uint64) slot {
 	return s.add(slot{size: size, bigEndian: true, bias: 1 << (min(8*size, 63) - 1), flip: flip})
 }
 
-// addUnsigned is the same for numbers from 0, which leave only emptyCode free.
+// addUnsigned is addSigned for numbers from 0 up. Only emptyCode is reserved.
 func (s *segment) addUnsigned(size int, flip uint64) slot {
 	return s.add(slot{size: size, bigEndian: true, bias: 1, flip: flip})
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// ranking is the order of a dictionary. Equal entries share a rank, and come back as one of them.
+// ranking is the sort order of a dictionary's entries. Entries that compare equal share a
+// rank, and all decode to the same entry.
 type ranking struct {
 	mu sync.Mutex // held while it is worked out
 	// ranks is indexed by code, and codes by rank.
@@ -26,7 +27,8 @@ type rankingKey struct {
 	collation  value.Collation
 }
 
-// rankings lets all the views that sort on a dictionary share its ranking, for as long as it lives.
+// rankings caches each ranking for as long as its dictionary lives, so that all the views
+// that sort on a dictionary share the work.
 var rankings sync.Map
 
 func rankingOf(ctx context.Context, pool *sortphase.Pool, c vector.Column) (*ranking, error) {

@@ -1,10 +1,22 @@
-// Package columns sorts batches of vectors. It turns them, a column at a time,
-// into the order-preserving keys and compact rows that sortphase knows, and back.
+// Package columns sorts batches of vectors. It encodes them, a column at a time, as the rows
+// of bytes that sortphase sorts, and decodes the sorted rows into vectors again.
 //
-// Empty values sort first, and last if the key is descending. Text sorts by its
-// collation, without its trailing blanks and a prefix first; it may come back
-// without those blanks. Bytes sort and come back exactly as they are. A key must
-// keep to its type's Digits, but other numbers may have any size.
+// NewSorter picks a codec for each column (codecs.go). A key's codec makes bytes that sort as the key's values do.
+// The other columns, called values, only have to be compact. Writing a batch (writer.go) then takes four steps:
+//
+//  1. Each codec's pack puts its fixed-size fields, called slots, into planes. A plane holds the same eight
+//     bytes of every row of the batch (planes.go). Pack also adds up how many bytes of varying length each row
+//     needs.
+//  2. The sortphase writer reserves the rows.
+//  3. The planes are copied into the rows.
+//  4. Each codec's put writes the rest: keys of varying length, text values and tails.
+//
+// Reading (drain.go) copies sorted rows to planes, and each codec's get fills its vector. The reader
+// also counts the leading keys that each row shares with the row before, for vector.Batch.Shared.
+//
+// Empty values sort first, or last if the key is descending. Text sorts by its collation, ignoring trailing blanks,
+// and a prefix sorts before longer text. Text may come back without its trailing blanks. Bytes sort and come back
+// exactly as they are. A numeric key must keep to its type's Digits, but other numbers may have any size.
 package columns
 
 import (
@@ -40,8 +52,8 @@ type Options struct {
 
 // Sorter is a vector.Sink that gives its rows back in order. Its writers never wait for lower units.
 //
-// A row starts with the text that is no key. Its first segment follows, with the
-// other values and then the keys. Each key of varying length ends a segment, and starts the next.
+// A row starts with the text values. The first segment follows, holding the other values and then
+// the keys. Each key of varying length ends a segment, and the next segment starts after it.
 type Sorter struct {
 	rows   *sortphase.Sorter
 	layout sortphase.Layout
@@ -51,7 +63,8 @@ type Sorter struct {
 	// first is the first segment, and firstAt where it starts in a row. last is first unless keys vary in length.
 	first, last *segment
 	firstAt     int
-	// keysWithin counts the keys that end within so many bytes, if all are within shortKeys.
+	// keysWithin[n] is the number of keys that end within the first n bytes. It is nil unless
+	// the keys are fixed and fit in shortKeys bytes.
 	keysWithin *[shortKeys + 1]uint8
 }
 
@@ -63,12 +76,12 @@ type field struct {
 
 type keyField struct {
 	field
-	// end is where the key ends, in the segment that the cursor is at once it is read.
+	// end is the key's end offset within the segment where the cursor stands after decoding the key.
 	end int
-	// spare is set if the column comes back from another field, so that this one is decoded for nobody.
-	spare bool
-	// holder is the column that the key decodes to.
-	holder vector.Column
+	// discarded is set if another field supplies the column, so that this key's decoded values are not used.
+	discarded bool
+	// decoded is the column that the key decodes to.
+	decoded vector.Column
 }
 
 // NewSorter returns a sorter. With no keys, all rows are equal.
@@ -80,10 +93,11 @@ func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, 
 	}
 	s.last = s.first
 
-	// A column comes back from the first key on it, if such a key can give its values back.
+	// A key column is decoded from its first key, unless that key is one-way. Then the column is
+	// stored as a value too.
 	fromKey := make([]bool, len(schema))
 	for _, key := range keys {
-		fromKey[key.Column] = spelling(schema[key.Column]) == nil
+		fromKey[key.Column] = oneWayEncoder(schema[key.Column]) == nil
 	}
 	for i, column := range schema {
 		if !fromKey[i] {
@@ -95,15 +109,15 @@ func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, 
 
 	maker := keyMaker{ctx: ctx, pool: pool, varying: keysVary(schema, keys), keepCharsets: options.KeepCharsets}
 	for _, key := range keys {
-		codec, holder := maker.add(s.last, schema[key.Column], key.Descending)
+		codec, decoded := maker.add(s.last, schema[key.Column], key.Descending)
 		if varying, ok := codec.(interface{ following() *segment }); ok {
 			s.layout.VariableKey = true
 			s.layout.Key += s.last.size + markSize
 			s.last = varying.following()
 		}
-		s.keys = append(s.keys, keyField{field: field{codec, key.Column}, end: s.last.size, spare: !fromKey[key.Column], holder: holder})
+		s.keys = append(s.keys, keyField{field: field{codec, key.Column}, end: s.last.size, discarded: !fromKey[key.Column], decoded: decoded})
 		if fromKey[key.Column] {
-			s.schema[key.Column] = holder
+			s.schema[key.Column] = decoded
 			fromKey[key.Column] = false
 		}
 	}
@@ -122,10 +136,11 @@ func NewSorter(ctx context.Context, pool *sortphase.Pool, schema vector.Schema, 
 	return s
 }
 
-// planes returns how many all the segments take, and the one more that a slot may reach into.
+// planes returns the number of planes that the segments take, plus one because a slot may reach into the next plane.
 func (s *Sorter) planes() int { return s.last.endPlane() + 1 }
 
-// Schema describes what Drain writes: the same kinds and dictionaries, though a key may have another charset.
+// Schema describes the batches that Drain writes. Kinds and dictionaries are those of the
+// input, but a key may have another charset.
 func (s *Sorter) Schema() vector.Schema { return s.schema }
 
 // Rows returns the number of rows written. No writer may be at work.

@@ -11,17 +11,18 @@ import (
 
 // textKey is what short and long keys have in common.
 type textKey struct {
-	// holder is the column that the key decodes to.
-	column, holder vector.Column
-	flip           uint64
-	// ranks turns the bytes of a code page into their order, and bytes turns that back. Nil changes nothing.
+	// decoded is the column that the key decodes to.
+	column, decoded vector.Column
+	flip            uint64
+	// ranks maps each byte of a code page to its rank in the collation, and bytes is the
+	// inverse. Nil means no mapping.
 	ranks, bytes *[256]byte
 	// presence, in an Optional key, is 0 if it is empty and otherwise 1.
 	presence slot
 }
 
 func newTextKey(to *segment, c vector.Column, flip uint64, keepCharset bool) textKey {
-	k := textKey{column: c, holder: c, flip: flip}
+	k := textKey{column: c, decoded: c, flip: flip}
 	if c.Optional {
 		k.presence = to.addUnsigned(1, flip)
 	}
@@ -39,7 +40,7 @@ func newTextKey(to *segment, c vector.Column, flip uint64, keepCharset bool) tex
 	switch {
 	case same:
 	case latin1 && !keepCharset: // such ranks need no decoding, and print faster too
-		k.ranks, k.holder.Charset = ranks, value.Latin1
+		k.ranks, k.decoded.Charset = ranks, value.Latin1
 	default:
 		k.ranks, k.bytes = ranks, back
 	}
@@ -53,7 +54,7 @@ func (k *textKey) packPresence(c *cursor, v *vector.Vector, rows vector.Rows) {
 	numbers := c.numbers[:len(rows)]
 	clear(numbers)
 	for i := range empties(v, rows) {
-		numbers[i] = k.presence.coded(emptyCode)
+		numbers[i] = k.presence.numberFor(emptyCode)
 	}
 	c.deposit(&k.presence, numbers)
 }
@@ -64,7 +65,7 @@ func (k *textKey) getPresence(c *cursor, v *vector.Vector) {
 	}
 	c.extract(&k.presence, &c.numbers)
 	for i, n := range c.numbers[:len(c.at)] {
-		if n == k.presence.coded(emptyCode) {
+		if n == k.presence.numberFor(emptyCode) {
 			v.Empty.Set(i)
 		}
 	}
@@ -94,8 +95,8 @@ func significant(c *vector.Column, text []byte, blank byte) []byte {
 	return value.Trim(text, blank)
 }
 
-// shortKey is the ranks of narrow text, zeros up to its width, and its length,
-// which puts a prefix before text that goes on with the lowest rank.
+// shortKey stores narrow text in a fixed place: the ranks of its bytes, zeros up to the width, and
+// then its length. The length makes a prefix sort before longer text that continues with rank 0.
 type shortKey struct {
 	onlySlots
 	textKey
@@ -198,7 +199,7 @@ func (k *shortKey) get(c *cursor, v *vector.Vector) {
 	}
 }
 
-// getTranslated gives the vector a copy of the keys, in which all their ranks can be turned back into bytes at once.
+// getTranslated copies the keys into the vector, so that one call can turn all their ranks back into bytes.
 func (k *shortKey) getTranslated(c *cursor, v *vector.Vector) {
 	n, stride := len(c.at), 8*len(k.words)
 	first := v.Reserve(n * stride)
@@ -220,7 +221,8 @@ func (k *shortKey) getTranslated(c *cursor, v *vector.Vector) {
 	v.Fixed = k.width * raw.One[int](uneven == 0)
 }
 
-// pointAt makes a vector's spans those of text of that width, followed by a byte of length.
+// pointAt points a vector's spans at text within the rows. Each field is width bytes,
+// followed by a byte that holds the length.
 func pointAt(c *cursor, v *vector.Vector, offset, width int, flip byte) {
 	starts, lengths, first := v.Start[:len(c.at)], v.Len[:len(c.at)], uint32(c.offset+offset)
 	field, full := c.rows().From(offset+width), uint32(width)

@@ -8,7 +8,7 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// shortValue is narrow text as it stands, and a byte of length.
+// shortValue stores narrow text unchanged in a fixed place, followed by a byte that holds its length.
 type shortValue struct {
 	column vector.Column
 	width  int
@@ -40,8 +40,8 @@ func (f *shortValue) put(c *cursor, v *vector.Vector, rows vector.Rows) error {
 	return nil
 }
 
-// putText fills the whole width, with moves that overlap. What follows shorter
-// text is copied too, which is quicker than leaving it out, if it is there to be read.
+// putText copies the field's whole width, with overlapping moves. The bytes after a shorter text are copied
+// too, which is faster than stopping at its end. The first case is for when those bytes may not be readable.
 func (f *shortValue) putText(c *cursor, v *vector.Vector, rows vector.Rows) {
 	field, at, width := c.rows(), c.at[:len(rows)], uint32(f.width)
 	text, starts := raw.Of(v.Data), v.Start
@@ -89,7 +89,7 @@ func (f *shortValue) get(c *cursor, v *vector.Vector) {
 	}
 }
 
-// longValue is one more than the length of text that lies in the row's tail, or emptyCode.
+// longValue stores text in the row's tail. Its fixed field holds the length plus one, or emptyCode.
 type longValue struct{ column vector.Column }
 
 const lengthSize = 4

@@ -7,34 +7,36 @@ import (
 	"github.com/onepass/onepass/internal/raw"
 )
 
+// These are the Go versions, or assembly versions where the processor allows.
 var divide, sortFew = divideGo, sortFewGo
 
-// fewEntries is the most that are sorted without dividing them. With the assembly it is mostFew.
+// fewEntries is the length up to which quicksort calls sortFew instead of dividing. The assembly raises it to mostFew.
 var fewEntries = 16
 
 const mostFew = 32
 
-// sortEntries sorts entries that are in order of their place bits. It is a
-// stable quicksort without branches: unlike a radix sort it does not mind that
-// letters and digits use few of a byte's values, and it vectorises.
-// Both slices have Slack to spare.
-func sortEntries(entries, spare []uint64, place uint64) {
-	quicksort(entries, spare, place, 2*bits.Len(uint(len(entries))))
+// sortEntries sorts entries (see order), which must arrive in order of their row offsets.
+// Both slices must have Slack of spare capacity.
+//
+// It is a stable, branchless quicksort. A radix sort would suffer because letters and digits
+// use few of a byte's values, and this vectorises.
+func sortEntries(entries, spare []uint64, offsetMask uint64) {
+	quicksort(entries, spare, offsetMask, 2*bits.Len(uint(len(entries))))
 }
 
-// quicksort divides at most patience times over, so that bad pivots cannot make it quadratic.
-func quicksort(entries, spare []uint64, place uint64, patience int) {
-	for ; len(entries) > fewEntries; patience-- {
-		if patience == 0 {
+// quicksort falls back on slices.Sort after depthLimit divisions, so that bad pivots cannot make it quadratic.
+func quicksort(entries, spare []uint64, offsetMask uint64, depthLimit int) {
+	for ; len(entries) > fewEntries; depthLimit-- {
+		if depthLimit == 0 {
 			slices.Sort(entries)
 			return
 		}
-		key := pivot(entries) &^ place
-		low := divide(entries, spare, key|place)
+		key := pivot(entries) &^ offsetMask
+		low := divide(entries, spare, key|offsetMask)
 		switch {
 		case low < len(entries):
-			quicksort(entries[low:], spare, place, patience-1)
-		case key == 0: // so all keys are, and the entries are in order
+			quicksort(entries[low:], spare, offsetMask, depthLimit-1)
+		case key == 0: // the greatest key is 0, so all keys are equal and the entries are in order
 			return
 		default:
 			// The pivot is the greatest key, so its entries are done once they are set apart.
@@ -57,7 +59,8 @@ func pivot(e []uint64) uint64 {
 		median(e[2*n], e[5*n], e[8*n]))
 }
 
-// divideGo moves the entries up to limit to the front, keeps the order on both sides, and returns their number.
+// divideGo moves the entries that are at most limit to the front, and returns how many they
+// are. Both sides keep their order.
 func divideGo(entries, spare []uint64, limit uint64) int {
 	low, high := 0, 0
 	spare = spare[:len(entries)]
@@ -70,8 +73,8 @@ func divideGo(entries, spare []uint64, limit uint64) int {
 	return low
 }
 
-// sortFewGo sorts up to mostFew different entries. An entry's place is the number
-// of smaller ones, counted for four at a time: unlike an insertion sort, that needs no branch on their order.
+// sortFewGo sorts up to mostFew distinct entries. An entry's final index is the number of smaller entries,
+// which is counted for four entries at a time. Unlike an insertion sort, this never branches on a comparison.
 func sortFewGo(entries []uint64) {
 	var room [mostFew]uint64
 	unsorted := room[:copy(room[:], entries)]
