@@ -608,8 +608,8 @@ type (
 	//		Inputs
 	//		// Size returns what Input.Size would, without opening a stream.
 	//		Size(ctx context.Context, path string) (int64, error)
-	//		// OpenFolder takes an output folder for one run, and first settles whatever
-	//		// a killed run left there. If another run has it, the error is ErrBusy.
+	//		// OpenFolder locks an output folder for one run, and recovers from any run that was killed
+	//		// there. If another run holds the lock, the error is ErrBusy.
 	//		OpenFolder(ctx context.Context, path string) (Folder, error)
 	//		// Settle completes a publication that was cut short, so that the folder can be read.
 	//		Settle(ctx context.Context, path string) error
@@ -645,19 +645,18 @@ type (
 	//
 	//	type Folder interface {
 	//		Stage
-	//		// Expect names the files that the run reads, which no target may replace,
-	//		// and checks the targets that are known beforehand. The sets that those
-	//		// belong to are replaced even if the run gives them no files.
+	//		// Expect declares the run's inputs, which no target may replace, and checks the targets that are known
+	//		// beforehand. Any set that those targets name is replaced, even if the run writes no file in it.
 	//		Expect(inputs []string, targets []Target) error
 	//		// Files describes the finished files, in order of path.
 	//		Files() []File
-	//		// Publish makes every file visible. The documents of an earlier report go
-	//		// first, and these come last.
+	//		// Publish makes every file visible. It removes the earlier control report first, and puts
+	//		// the new report in place last.
 	//		Publish(report []Document) error
-	//		// Fail publishes the report of a failed run, and of its files only the finished
-	//		// ones that are KeptOnFailure. It does not follow ErrCommitted.
+	//		// Fail publishes the report of a failed run, and the finished files that are KeptOnFailure.
+	//		// It must not be called after Publish has returned ErrCommitted.
 	//		Fail(report []Document) error
-	//		// Close discards whatever was not published, and lets the folder go.
+	//		// Close discards whatever was not published, and unlocks the folder.
 	//		Close()
 	//	}
 	Folder = store.Folder
@@ -674,7 +673,8 @@ type (
 	//		Name string
 	//		// Path, if set, is where the user sent the file instead; "-" is standard output.
 	//		Path string
-	//		// Set names the files that replace those of the same set in an earlier run.
+	//		// Set, if not empty, names a group of files that is replaced as a whole: publishing removes
+	//		// the files that an earlier run wrote in the same set.
 	//		Set string
 	//		// Private files are readable by their owner alone.
 	//		Private bool
@@ -686,9 +686,9 @@ type (
 	//
 	//	type Output interface {
 	//		io.Writer
-	//		// Reserve gives p the next place in the file, as Write would, but may leave
-	//		// the copying to the returned function. That is called once, by any thread,
-	//		// while others reserve and copy; p stays unchanged until it returns.
+	//		// Reserve gives p the next place in the file, as Write would, but may leave the copying to
+	//		// the returned function. Any thread may call that function, once, while other threads
+	//		// reserve and copy. p must not change until the function returns.
 	//		Reserve(p []byte) (write func() error)
 	//		// Finish ends the file, and gives its record count to the control report.
 	//		Finish(records int64) error

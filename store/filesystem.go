@@ -93,7 +93,7 @@ func (osFileSystem) Lock(name string) (func(), error) {
 		if !locked {
 			return nil, ErrBusy
 		}
-		// The last holder removed the file as it let go, so this lock may be on one that is gone.
+		// The previous holder removes the file as it unlocks, so this lock may be on a file that is gone.
 		held, err := lock.Stat()
 		if err != nil {
 			return nil, errors.Join(err, lock.Unlock())
@@ -141,7 +141,7 @@ func readFile(fsys FileSystem, name string) ([]byte, error) {
 	return content, errors.Join(err, file.Close())
 }
 
-// appendDurably adds content to a file of the run's own, which it creates if it must.
+// appendDurably appends to one of the run's own files, creating the file if needed, and syncs it.
 func appendDurably(fsys FileSystem, name string, content []byte) error {
 	file, err := fsys.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, ownerOnly)
 	if err != nil {
@@ -159,7 +159,7 @@ func appendDurably(fsys FileSystem, name string, content []byte) error {
 // DraftPrefix starts the name of a file that ReplaceFile has yet to rename. A kill may leave one behind.
 const DraftPrefix = ".draft-"
 
-// ReplaceFile writes a small local file in one step, durably, and for its owner's eyes only.
+// ReplaceFile replaces a small local file atomically and durably. Only the owner can read the new file.
 func ReplaceFile(path string, content []byte) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), DraftPrefix)
 	if err != nil {

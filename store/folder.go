@@ -26,7 +26,7 @@ const (
 
 // folder is a local Folder.
 type folder struct {
-	Roster
+	Catalog
 	ctx    context.Context
 	fs     FileSystem
 	stdout io.Writer
@@ -38,13 +38,13 @@ type folder struct {
 
 	mutex   sync.Mutex
 	outputs []*output
-	// stagings gives the staging folder within each folder that has one.
+	// stagings maps a folder to the staging folder within it.
 	stagings map[string]string
-	// committed is set while there may be a journal, which needs the staged files.
+	// committed is set while a journal may exist. Close must then keep the staged files, which the journal refers to.
 	committed bool
 }
 
-// OpenFolder creates the folder if it must.
+// OpenFolder implements Storage. It creates the folder if needed.
 func (l *Local) OpenFolder(ctx context.Context, path string) (Folder, error) {
 	if IsURL(path) || path == StandardStream {
 		return nil, Refuse(path, "--out takes a local folder; gvbsvc publishes to S3, and --dd VIEW=- sends one output to standard output")
@@ -70,13 +70,13 @@ func (l *Local) openFolder(ctx context.Context, path string) (*folder, error) {
 	f := &folder{ctx: ctx, fs: l.FS, stdout: l.Stdout, root: root, inputs: inputSet{}}
 	f.Find = f.find
 	f.FoldCase = runtime.GOOS == "windows" || runtime.GOOS == "darwin" // as their usual file systems do
-	f.stagings = map[string]string{root: f.work()}
+	f.stagings = map[string]string{root: f.workPath()}
 	f.syncs.SetLimit(parallelSyncs)
 	if f.unlock, err = l.FS.Lock(filepath.Join(root, LockName)); err != nil {
 		return nil, err
 	}
-	if err = f.settle(); err == nil {
-		err = f.makePrivate(f.work())
+	if err = f.recoverKilledRun(); err == nil {
+		err = f.makePrivate(f.workPath())
 	}
 	if err != nil {
 		f.unlock()
@@ -85,7 +85,7 @@ func (l *Local) openFolder(ctx context.Context, path string) (*folder, error) {
 	return f, nil
 }
 
-// Settle writes nothing unless it finds a journal.
+// Settle implements Storage. It writes nothing unless it finds a journal.
 func (l *Local) Settle(ctx context.Context, path string) error {
 	if _, err := l.FS.Lstat(filepath.Join(path, workName, journalName)); absent(err) {
 		return nil
@@ -97,8 +97,8 @@ func (l *Local) Settle(ctx context.Context, path string) error {
 	return err
 }
 
-// work returns a path within the run's private folder.
-func (f *folder) work(name ...string) string {
+// workPath returns a path within the run's private folder.
+func (f *folder) workPath(name ...string) string {
 	return filepath.Join(append([]string{f.root, workName}, name...)...)
 }
 
@@ -117,8 +117,8 @@ func (f *folder) Create(target Target) (Output, error) {
 	return f.create(target, p)
 }
 
-func (f *folder) create(target Target, p Place) (Output, error) {
-	entry, err := f.Enrol(target, p)
+func (f *folder) create(target Target, p Destination) (Output, error) {
+	entry, err := f.Register(target, p)
 	if err != nil {
 		return nil, err
 	}
@@ -145,22 +145,22 @@ func (f *folder) add(out *output) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.outputs = append(f.outputs, out)
-	if out.Place.stream {
+	if out.Destination.stream {
 		return nil
 	}
-	staging, err := f.stagingIn(out.Place.anchor)
+	staging, err := f.stagingIn(out.Destination.existingDir)
 	out.staged = filepath.Join(staging, strconv.Itoa(len(f.outputs)))
 	return err
 }
 
-// stagingIn returns a private folder within dir. Files are staged as near as can
-// be to their places, because a rename cannot cross from one disk to another.
+// stagingIn returns the staging folder within dir, creating it if needed. A file is staged as
+// near as possible to its final path, because a rename cannot cross from one disk to another.
 func (f *folder) stagingIn(dir string) (string, error) {
 	if staging, ok := f.stagings[dir]; ok {
 		return staging, nil
 	}
 	staging := filepath.Join(dir, workName+"-"+rand.Text())
-	if err := appendDurably(f.fs, f.work(elsewhereName), []byte(f.brief(staging)+"\x00")); err != nil {
+	if err := appendDurably(f.fs, f.workPath(elsewhereName), []byte(f.shortPath(staging)+"\x00")); err != nil {
 		return "", err
 	}
 	if err := f.makePrivate(staging); err != nil {

@@ -53,25 +53,26 @@ func IsStream(path string) bool {
 	return namesStream(path) || err == nil && isPipeOrDevice(info)
 }
 
-// namesStream holds for a descriptor of this process even if a file stands behind it.
+// namesStream reports whether a path names one of this process's descriptors, even if that
+// descriptor is a regular file.
 func namesStream(path string) bool {
 	return path == StandardStream || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/")
 }
 
 func isPipeOrDevice(info fs.FileInfo) bool { return !info.Mode().IsRegular() && !info.IsDir() }
 
-// Glob matches files as a shell does, so a wildcard passes over hidden names. But
-// a name that exists as it is written stands for itself, brackets and all.
+// Glob matches files as a shell does, so a wildcard skips hidden names. But if a file has
+// exactly the pattern's name, brackets and all, only that file matches.
 func (l *Local) Glob(_ context.Context, pattern string) ([]string, error) {
 	paths, err := l.match(filepath.Clean(pattern), false)
 	slices.Sort(paths)
 	return paths, err
 }
 
-// match finds the files, or else the folders, that fit a clean pattern.
+// match finds the files that fit a clean pattern, or the folders if folders is set.
 func (l *Local) match(pattern string, folders bool) ([]string, error) {
 	if !IsPattern(pattern) {
-		return l.keep(nil, pattern, folders)
+		return l.appendIfKind(nil, pattern, folders)
 	}
 	dirs, err := l.match(filepath.Dir(pattern), true)
 	if err != nil {
@@ -84,7 +85,7 @@ func (l *Local) match(pattern string, folders bool) ([]string, error) {
 			return nil, err
 		}
 		for _, name := range names {
-			if paths, err = l.keep(paths, filepath.Join(dir, name), folders); err != nil {
+			if paths, err = l.appendIfKind(paths, filepath.Join(dir, name), folders); err != nil {
 				return nil, err
 			}
 		}
@@ -116,9 +117,9 @@ func (l *Local) matchIn(dir, pattern string) ([]string, error) {
 	return names, nil
 }
 
-// keep appends a path if it is a file, or else a folder. A broken link counts as
-// a file, so that a partition that has gone is missed rather than left out.
-func (l *Local) keep(paths []string, path string, folders bool) ([]string, error) {
+// appendIfKind appends path if it is a file, or if it is a folder and folders is set. A broken link
+// counts as a file, so that a partition that has gone causes an error and is not silently left out.
+func (l *Local) appendIfKind(paths []string, path string, folders bool) ([]string, error) {
 	info, err := l.FS.Stat(path)
 	if absent(err) {
 		info, err = l.FS.Lstat(path)
@@ -129,7 +130,7 @@ func (l *Local) keep(paths []string, path string, folders bool) ([]string, error
 	return paths, unlessAbsent(err)
 }
 
-// Size refuses a folder.
+// Size implements Storage. A folder is an error.
 func (l *Local) Size(_ context.Context, path string) (int64, error) {
 	if path == StandardStream {
 		return -1, nil
@@ -186,7 +187,7 @@ type rangedFile interface {
 	io.Closer
 }
 
-// fileInput is a file as long as it was when opened.
+// fileInput reads a regular file up to the size that the file had when it was opened.
 type fileInput struct {
 	handle   rangedFile
 	path     string
@@ -241,7 +242,7 @@ func (s *streamInput) Read(p []byte) (int, error) {
 	return interruptible(s.ctx, func() (int, error) { return s.ReadCloser.Read(p) })
 }
 
-// interruptible abandons a call that may wait for ever on the far end of a pipe, if the run is cancelled.
+// interruptible makes a call that may block for ever on a pipe, and abandons the call if ctx is cancelled.
 func interruptible[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	var none, result T
 	if ctx.Err() != nil {

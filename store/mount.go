@@ -35,7 +35,7 @@ func Within(folder, relative string) string {
 	return joined
 }
 
-// dispatch makes a call on the operating system, or its counterpart on the fs.FS.
+// dispatch calls mounted for a path under MountPoint, and local for any other path.
 func dispatch[T any](m Mount, path string, local func(string) (T, error), mounted func(fs.FS, string) (T, error)) (none T, _ error) {
 	if m.FS == nil || !IsMounted(path) {
 		return local(path)

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// WriteReserved is the Write of an Output that has a Reserve.
+// WriteReserved implements an Output's Write by calling its Reserve.
 func WriteReserved(out Output, p []byte) (int, error) {
 	if err := out.Reserve(p)(); err != nil {
 		return 0, err
@@ -57,7 +57,7 @@ func (o *output) Finish(records int64) error {
 	return nil
 }
 
-// explain puts the name that the user knows in place of the staged one.
+// explain rewrites an error to name the destination, which the user knows, instead of the staged file.
 func (o *output) explain(err error) error {
 	if err == nil {
 		return nil
@@ -65,5 +65,5 @@ func (o *output) explain(err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	return fmt.Errorf("writing %s: %w", o.Place, err)
+	return fmt.Errorf("writing %s: %w", o.Destination, err)
 }

@@ -33,7 +33,7 @@ func (f *folder) Publish(report []Document) error {
 	if err := f.commit(j); err != nil {
 		return err
 	}
-	if err := f.complete(j); err != nil {
+	if err := f.replay(j); err != nil {
 		return fmt.Errorf("%w: %w", ErrCommitted, err)
 	}
 	f.committed = false
@@ -44,7 +44,7 @@ func (f *folder) Fail(report []Document) error {
 	var kept []move
 	for _, out := range f.outputs {
 		if out.KeptOnFailure() {
-			kept = append(kept, move{From: journalPath(f.brief(out.staged)), To: journalPath(out.file.Path), Mode: ownerOnly})
+			kept = append(kept, move{From: journalPath(f.shortPath(out.staged)), To: journalPath(out.file.Path), Mode: ownerOnly})
 		}
 	}
 	f.abandon()
@@ -57,7 +57,7 @@ func (f *folder) Fail(report []Document) error {
 	if err := f.clear(); err != nil {
 		return err
 	}
-	if err := f.makePrivate(f.work()); err != nil {
+	if err := f.makePrivate(f.workPath()); err != nil {
 		return err
 	}
 	if err := f.stageReport(FailedReportName, report); err != nil {
@@ -72,17 +72,17 @@ func (f *folder) Fail(report []Document) error {
 
 func (f *folder) stageReport(name string, report []Document) error {
 	for _, document := range report {
-		if err := f.stageOwn(name+document.Extension, document.Content); err != nil {
+		if err := f.stageReserved(name+document.Extension, document.Content); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// stageOwn stages a file under one of the names that targets may not take.
-func (f *folder) stageOwn(name string, content []byte) error {
-	p, err := f.inspect(Place{Path: f.full(name), Brief: name, anchor: f.root})
-	if err = cmp.Or(err, p.spareInput()); err != nil {
+// stageReserved stages a file under one of the reserved names.
+func (f *folder) stageReserved(name string, content []byte) error {
+	p, err := f.inspect(Destination{Path: f.fullPath(name), ShortPath: name, existingDir: f.root})
+	if err = cmp.Or(err, p.refuseIfInput()); err != nil {
 		return err
 	}
 	out, err := f.create(Target{Name: name}, p)
@@ -97,18 +97,18 @@ func (f *folder) stageOwn(name string, content []byte) error {
 
 // moves waits until the staged files are durable, and lists their renames in order of creation.
 func (f *folder) moves() ([]move, error) {
-	usual, err := f.usualMode()
+	usual, err := f.defaultMode()
 	if err = cmp.Or(f.syncs.Wait(), err, f.CheckFinished()); err != nil {
 		return nil, err
 	}
 	var moves []move
 	for _, out := range f.outputs {
-		if out.Place.stream {
+		if out.Destination.stream {
 			continue
 		}
-		// A file keeps the readers of the one that it replaces. It is given them before
-		// the commit, since another user may complete the journal, and cannot.
-		to := cmp.Or(out.Place.access, access{usual, noGroup})
+		// A file inherits the access of the file that it replaces. This is set before the commit,
+		// because another user may replay the journal and could not set it.
+		to := cmp.Or(out.Destination.access, access{usual, noGroup})
 		if out.file.Target.Private {
 			to = access{ownerOnly, noGroup}
 		}
@@ -116,14 +116,14 @@ func (f *folder) moves() ([]move, error) {
 		if err != nil {
 			return nil, out.explain(err)
 		}
-		moves = append(moves, move{From: journalPath(f.brief(out.staged)), To: journalPath(out.file.Path), Mode: mode})
+		moves = append(moves, move{From: journalPath(f.shortPath(out.staged)), To: journalPath(out.file.Path), Mode: mode})
 	}
 	return moves, nil
 }
 
-// usualMode returns the mode of a new file. Reading the umask would change it for other threads.
-func (f *folder) usualMode() (fs.FileMode, error) {
-	name := f.work("mode")
+// defaultMode returns the mode of a new file, by creating one. Reading the umask would change it for other threads.
+func (f *folder) defaultMode() (fs.FileMode, error) {
+	name := f.workPath("mode")
 	probe, err := f.fs.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return 0, err
@@ -137,11 +137,11 @@ func (f *folder) usualMode() (fs.FileMode, error) {
 
 // replaceSets stages the new list of the folder's sets, and returns the old members that must go.
 func (f *folder) replaceSets() (stale []string, err error) {
-	stale, list, err := f.ReplaceSets(func(name string) ([]byte, error) { return readFile(f.fs, f.full(name)) })
+	stale, list, err := f.ReplaceSets(func(name string) ([]byte, error) { return readFile(f.fs, f.fullPath(name)) })
 	if list == nil {
 		return nil, err
 	}
-	return stale, f.stageOwn(SetsName, list)
+	return stale, f.stageReserved(SetsName, list)
 }
 
 // commit makes the journal durable. From then on the new files are published, by this run or the next.
@@ -150,7 +150,7 @@ func (f *folder) commit(j journal) error {
 	if err != nil {
 		return err
 	}
-	draft := f.work(journalName + ".draft")
+	draft := f.workPath(journalName + ".draft")
 	if err := appendDurably(f.fs, draft, content); err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func (f *folder) commit(j journal) error {
 			return err
 		}
 	}
-	if err := f.fs.Rename(draft, f.work(journalName)); err != nil {
+	if err := f.fs.Rename(draft, f.workPath(journalName)); err != nil {
 		return err
 	}
 	f.committed = true

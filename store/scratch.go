@@ -11,10 +11,9 @@ import (
 
 const tempPrefix, tempSuffix = "onepass-", ".spill"
 
-// Scratch gives files that lose their names as soon as they are made, so the
-// system frees them however the run ends. Only a kill between those two steps,
-// or on Windows, leaves one behind. Clearing those cannot harm a live run: on
-// Unix it has no use for the name, and Windows keeps a file that is open.
+// Scratch implements Storage. Its files are unlinked as soon as they are created, so the system frees them however
+// the run ends. A file is left behind only by a kill between those two steps, or by a kill on Windows. Removing such
+// files cannot harm a live run: on Unix the run does not need the name, and Windows will not remove an open file.
 func (l *Local) Scratch(dir string) Scratch {
 	entries, _ := l.FS.ReadDir(dir)
 	for _, entry := range entries {

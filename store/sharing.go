@@ -18,25 +18,25 @@ func accessOf(info fs.FileInfo) access { return access{info.Mode().Perm(), group
 
 const groupBits, otherBits fs.FileMode = 0o070, 0o007
 
-// grant gives a file of the run's own that access, and returns the mode that it got. If the
-// user may not give it the group, the group that it has gets no more than everyone does.
+// grant sets the access of one of the run's own files, and returns the resulting mode. If the
+// user may not change the file's group, the present group gets no more rights than everyone has.
 func grant(fsys FileSystem, path string, to access) (fs.FileMode, error) {
 	if to.group != noGroup {
-		if err := fsys.Chgrp(path, to.group); isModeless(err) || isForeignGroup(err) {
+		if err := fsys.Chgrp(path, to.group); lacksModes(err) || isForeignGroup(err) {
 			to.mode &= ^groupBits | to.mode&otherBits<<3
 		} else if err != nil {
 			return 0, err
 		}
 	}
-	if err := fsys.Chmod(path, to.mode); err != nil && !isModeless(err) {
+	if err := fsys.Chmod(path, to.mode); err != nil && !lacksModes(err) {
 		return 0, err
 	}
 	return to.mode, nil
 }
 
-// share opens a file or folder that the run has made for itself, whose mode is its owner's
-// alone, to those who may write to the folder above. They can then clear or complete what a
-// killed run left. Staged outputs are not shared: others can move or remove them, but not read them.
+// share gives everyone who may write to the parent folder the owner's rights to a file or
+// folder that the run has made. Those users can then recover from a killed run. Staged
+// outputs are not shared: others can move or remove them, but not read them.
 func share(fsys FileSystem, path string, mode fs.FileMode) error {
 	above, err := fsys.Stat(filepath.Dir(path))
 	if err != nil || !isShared(above) {

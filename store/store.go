@@ -1,17 +1,28 @@
-// Package store is how the phases reach files: ranged reads, staged writes that
-// stay invisible until they are published, and temporary files.
+// Package store is how the phases reach files. It offers ranged reads, temporary files, and
+// outputs that stay invisible until the run publishes them all.
 //
-// Storage is all that a run needs, and Local supplies it on a file system. Any
-// other keeps to the same rules of publishing by way of a Roster. While a run has
-// a local output folder open, the folder also holds:
+// Storage is the interface that a run uses, and Local implements it on a file system. Other
+// implementations, such as S3, embed a Catalog to follow the same rules about outputs.
+//
+// A run uses a local output folder in these steps:
+//
+//  1. OpenFolder locks the folder, and recovers from any run that was killed there.
+//  2. Expect refuses targets that collide or that would replace an input.
+//  3. Create stages each output in a private folder on the same disk as its final path.
+//  4. Publish syncs the staged files and writes a journal of the renames to make. This is the commit point.
+//  5. Publish replays the journal. It removes the old control report first and renames the new report last, so
+//     a report never stands beside another run's outputs.
+//  6. Close removes whatever is still staged, and unlocks the folder.
+//
+// Meanwhile the output folder also holds:
 //
 //	.onepass.lock       locked for as long as the run lives
-//	.onepass/N          the staged files, for their owner's eyes only
-//	.onepass/elsewhere  the staging folders made beside targets in other folders
+//	.onepass/N          the staged files, which only their owner can read
+//	.onepass/elsewhere  a list of the staging folders made in other folders
 //	.onepass/journal    the renames to make; once it exists, the run is committed
 //
-// Whoever opens the folder next completes a journal and clears the rest. All
-// that outlives a run is .onepass-sets, and only if some files form a set.
+// If a run is killed, the next run to open the folder replays any journal and removes the rest. The only file
+// of this package's that outlives a run is .onepass-sets, and only if some outputs form a set (see Target).
 package store
 
 import (
@@ -26,8 +37,8 @@ type Storage interface {
 	Inputs
 	// Size returns what Input.Size would, without opening a stream.
 	Size(ctx context.Context, path string) (int64, error)
-	// OpenFolder takes an output folder for one run, and first settles whatever
-	// a killed run left there. If another run has it, the error is ErrBusy.
+	// OpenFolder locks an output folder for one run, and recovers from any run that was killed
+	// there. If another run holds the lock, the error is ErrBusy.
 	OpenFolder(ctx context.Context, path string) (Folder, error)
 	// Settle completes a publication that was cut short, so that the folder can be read.
 	Settle(ctx context.Context, path string) error
@@ -38,19 +49,18 @@ type Storage interface {
 // Folder is an output folder that one run has to itself.
 type Folder interface {
 	Stage
-	// Expect names the files that the run reads, which no target may replace,
-	// and checks the targets that are known beforehand. The sets that those
-	// belong to are replaced even if the run gives them no files.
+	// Expect declares the run's inputs, which no target may replace, and checks the targets that are known
+	// beforehand. Any set that those targets name is replaced, even if the run writes no file in it.
 	Expect(inputs []string, targets []Target) error
 	// Files describes the finished files, in order of path.
 	Files() []File
-	// Publish makes every file visible. The documents of an earlier report go
-	// first, and these come last.
+	// Publish makes every file visible. It removes the earlier control report first, and puts
+	// the new report in place last.
 	Publish(report []Document) error
-	// Fail publishes the report of a failed run, and of its files only the finished
-	// ones that are KeptOnFailure. It does not follow ErrCommitted.
+	// Fail publishes the report of a failed run, and the finished files that are KeptOnFailure.
+	// It must not be called after Publish has returned ErrCommitted.
 	Fail(report []Document) error
-	// Close discards whatever was not published, and lets the folder go.
+	// Close discards whatever was not published, and unlocks the folder.
 	Close()
 }
 
@@ -128,7 +138,8 @@ type Target struct {
 	Name string
 	// Path, if set, is where the user sent the file instead; "-" is standard output.
 	Path string
-	// Set names the files that replace those of the same set in an earlier run.
+	// Set, if not empty, names a group of files that is replaced as a whole: publishing removes
+	// the files that an earlier run wrote in the same set.
 	Set string
 	// Private files are readable by their owner alone.
 	Private bool
@@ -139,9 +150,9 @@ type Target struct {
 // Output is a staged file, written from start to end by one thread at a time. It has no buffer.
 type Output interface {
 	io.Writer
-	// Reserve gives p the next place in the file, as Write would, but may leave
-	// the copying to the returned function. That is called once, by any thread,
-	// while others reserve and copy; p stays unchanged until it returns.
+	// Reserve gives p the next place in the file, as Write would, but may leave the copying to
+	// the returned function. Any thread may call that function, once, while other threads
+	// reserve and copy. p must not change until the function returns.
 	Reserve(p []byte) (write func() error)
 	// Finish ends the file, and gives its record count to the control report.
 	Finish(records int64) error

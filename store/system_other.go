@@ -10,5 +10,6 @@ import (
 func groupOf(fs.FileInfo) int   { return noGroup }
 func isForeignGroup(error) bool { return false }
 
-// wasClosed is false where nothing stands in for a closed standard stream, whose use then fails by itself.
+// wasClosed is always false here: the runtime does not replace a closed standard stream, so
+// using the stream fails by itself.
 func wasClosed(*os.File) bool { return false }

@@ -2,7 +2,7 @@
 //
 // S3 is reached through the AWS SDK, with its usual settings. Local
 // paths go to the same code that gvbmr95 uses. Both publish by the rules of
-// store.Roster, but S3 cannot rename, so its files are replaced one by one, under a lock.
+// store.Catalog, but S3 cannot rename, so its files are replaced one by one, under a lock.
 package bucket
 
 import (

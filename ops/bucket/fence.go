@@ -65,7 +65,7 @@ func (f *folder) withdrawIfMixed(report []store.Document) {
 	}
 	reports := len(urls)
 	for _, out := range f.outputs {
-		urls = append(urls, out.Place.Path)
+		urls = append(urls, out.Destination.Path)
 	}
 	var ours, theirs bool
 	var removals []func() error

@@ -59,7 +59,7 @@ func (f localFolder) Expect(inputs []string, targets []store.Target) error {
 
 // folder is one in S3. It stages files on the local disk, and uploads them only to publish.
 type folder struct {
-	store.Roster
+	store.Catalog
 	storage *Storage
 	// root is a URL that ends in a slash.
 	root    string
@@ -73,15 +73,15 @@ type folder struct {
 	disturbed bool
 }
 
-func (f *folder) find(target store.Target) (store.Place, error) {
+func (f *folder) find(target store.Target) (store.Destination, error) {
 	url := cmp.Or(target.Path, f.root+path.Clean(target.Name))
 	if !strings.HasPrefix(url, scheme) {
-		return store.Place{}, errMixed(target)
+		return store.Destination{}, errMixed(target)
 	}
 	if name, key, _ := strings.Cut(strings.TrimPrefix(url, scheme), "/"); name == "" || key == "" || strings.HasSuffix(key, "/") {
-		return store.Place{}, store.Refuse(url, "name one object, as s3://BUCKET/KEY")
+		return store.Destination{}, store.Refuse(url, "name one object, as s3://BUCKET/KEY")
 	}
-	place := store.Place{Path: url, Brief: strings.TrimPrefix(url, f.root)}
+	place := store.Destination{Path: url, ShortPath: strings.TrimPrefix(url, f.root)}
 	if f.inputs[url] {
 		place.Input = url
 	}
@@ -101,7 +101,7 @@ func (f *folder) Create(target store.Target) (store.Output, error) {
 		return nil, err
 	}
 	out := &output{}
-	if out.Entry, err = f.Enrol(target, place); err != nil {
+	if out.Entry, err = f.Register(target, place); err != nil {
 		return nil, err
 	}
 	if out.temp, err = f.scratch.Temp(); err != nil {
@@ -151,8 +151,8 @@ func (f *folder) replace(stale []string, sets []byte) error {
 	}
 	prefixes := []object{root}
 	for _, out := range f.outputs {
-		own[out.Place.Path] = true
-		if o, err := f.storage.locate(f.lock.held, out.Place.Path); err == nil && !strings.HasPrefix(out.Place.Path, f.root) {
+		own[out.Destination.Path] = true
+		if o, err := f.storage.locate(f.lock.held, out.Destination.Path); err == nil && !strings.HasPrefix(out.Destination.Path, f.root) {
 			prefixes = append(prefixes, o)
 		}
 	}
@@ -170,7 +170,7 @@ func (f *folder) upload(outputs []*output, sets []byte) error {
 			if uploading.Err() != nil {
 				return uploading.Err()
 			}
-			return f.put(uploading, out.Place.Path, io.NewSectionReader(out.temp, 0, out.Size()))
+			return f.put(uploading, out.Destination.Path, io.NewSectionReader(out.temp, 0, out.Size()))
 		})
 	}
 	if sets != nil {

@@ -12,12 +12,12 @@ import (
 	"sync"
 )
 
-// Roster is the rules that every kind of Folder publishes by: which targets are
-// refused, what is said of each file, and how sets are replaced. It touches no
-// storage. Locate and Enrol are safe from several threads at once.
-type Roster struct {
-	// Find says where a target goes. It is given only names that stay within the folder as they are spelt.
-	Find func(Target) (Place, error)
+// Catalog lists a run's outputs, and holds the rules that every kind of Folder shares: which
+// targets are refused, what is recorded about each file, and how sets are replaced. It does
+// no I/O itself. Locate and Register are safe from several threads at once.
+type Catalog struct {
+	// Find says where a target goes. It is only given names that have passed checkName.
+	Find func(Target) (Destination, error)
 	// FoldCase says that paths that differ only in case name one file.
 	FoldCase bool
 
@@ -28,25 +28,25 @@ type Roster struct {
 	sets map[string][]string
 }
 
-// Locate returns a target's place, unless a run must not write there.
-func (r *Roster) Locate(target Target) (Place, error) {
+// Locate returns a target's destination, or an error if a run must not write there.
+func (r *Catalog) Locate(target Target) (Destination, error) {
 	if target.Path == "" {
 		if err := checkName(target.Name); err != nil {
-			return Place{}, err
+			return Destination{}, err
 		}
 	}
 	p, err := r.Find(target)
 	switch {
 	case err != nil || p.stream:
 		return p, err
-	case isReserved(p.Brief):
+	case isReserved(p.ShortPath):
 		return p, Refuse(p, "the name is kept for the run's own use")
 	}
-	return p, p.spareInput()
+	return p, p.refuseIfInput()
 }
 
-// Plan does for the targets what Folder.Expect says.
-func (r *Roster) Plan(targets []Target) error {
+// Plan checks the targets that are known beforehand, as Folder.Expect describes.
+func (r *Catalog) Plan(targets []Target) error {
 	planned := claims{}
 	for _, target := range targets {
 		if target.Set != "" {
@@ -67,8 +67,8 @@ func (r *Roster) Plan(targets []Target) error {
 	return nil
 }
 
-// Enrol gives a place to one file of the run.
-func (r *Roster) Enrol(target Target, p Place) (*Entry, error) {
+// Register adds an output to the catalog, unless its destination collides with another output's.
+func (r *Catalog) Register(target Target, p Destination) (*Entry, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.claims == nil {
@@ -78,15 +78,15 @@ func (r *Roster) Enrol(target Target, p Place) (*Entry, error) {
 		return nil, err
 	}
 	if target.Set != "" && !p.stream {
-		r.addToSet(target.Set, p.Brief)
+		r.addToSet(target.Set, p.ShortPath)
 	}
-	entry := &Entry{Place: p, file: File{Path: p.Brief, Target: target, Stream: p.stream}}
+	entry := &Entry{Destination: p, file: File{Path: p.ShortPath, Target: target, Stream: p.stream}}
 	r.entries = append(r.entries, entry)
 	return entry, nil
 }
 
-// Files is that of Folder.
-func (r *Roster) Files() (files []File) {
+// Files implements Folder.
+func (r *Catalog) Files() (files []File) {
 	for _, entry := range r.entries {
 		if entry.finished {
 			files = append(files, entry.file)
@@ -99,19 +99,19 @@ func (r *Roster) Files() (files []File) {
 }
 
 // CheckFinished must pass before anything is published.
-func (r *Roster) CheckFinished() error {
+func (r *Catalog) CheckFinished() error {
 	for _, entry := range r.entries {
 		if !entry.finished {
-			return fmt.Errorf("%s was never finished", entry.Place)
+			return fmt.Errorf("%s was never finished", entry.Destination)
 		}
 	}
 	return nil
 }
 
-// claims tells the paths that a run's files take (true) from the folders above them (false).
+// claims maps the path of each output to true, and each folder above an output to false.
 type claims map[string]bool
 
-func (r *Roster) claim(c claims, p Place) error {
+func (r *Catalog) claim(c claims, p Destination) error {
 	if p.stream && p.Path != StandardStream {
 		return nil // Outputs may share a device.
 	}
@@ -133,23 +133,23 @@ func (r *Roster) claim(c claims, p Place) error {
 }
 
 // key is the same for paths that name one file.
-func (r *Roster) key(path string) string {
+func (r *Catalog) key(path string) string {
 	if r.FoldCase {
 		return strings.ToLower(path)
 	}
 	return path
 }
 
-func (r *Roster) addToSet(set string, members ...string) {
+func (r *Catalog) addToSet(set string, members ...string) {
 	if r.sets == nil {
 		r.sets = map[string][]string{}
 	}
 	r.sets[set] = append(r.sets[set], members...)
 }
 
-// ReplaceSets returns the members of earlier runs' sets that must go, and the new
-// content of the folder's SetsName, which is nil if the run has no set.
-func (r *Roster) ReplaceSets(read func(name string) ([]byte, error)) (stale []string, list []byte, err error) {
+// ReplaceSets returns the files that earlier runs left in the sets that this run replaces, which
+// must be removed. It also returns the new content of SetsName, or nil if the run has no set.
+func (r *Catalog) ReplaceSets(read func(name string) ([]byte, error)) (stale []string, list []byte, err error) {
 	if len(r.sets) == 0 {
 		return nil, nil, nil
 	}
@@ -189,12 +189,12 @@ func (r *Roster) ReplaceSets(read func(name string) ([]byte, error)) (stale []st
 	return stale, list, err
 }
 
-// Entry is one file of a Roster. An Output tells it of all that it is given.
+// Entry is one file of a Catalog. An Output passes all its bytes to Add, which keeps the size and the checksum.
 type Entry struct {
-	Place    Place
-	file     File
-	checksum Checksum
-	finished bool
+	Destination Destination
+	file        File
+	checksum    Checksum
+	finished    bool
 }
 
 // Add counts p as the next bytes of the file, and returns their offset.
@@ -208,7 +208,7 @@ func (e *Entry) Add(p []byte) (offset int64) {
 // Size is the bytes added so far.
 func (e *Entry) Size() int64 { return e.file.Bytes }
 
-// Finish is that of Output. It never fails.
+// Finish implements Output. It never fails.
 func (e *Entry) Finish(records int64) error {
 	e.file.Records, e.file.Checksum, e.finished = records, e.checksum.String(), true
 	return nil
