@@ -17,10 +17,10 @@ import (
 	"github.com/onepass/onepass/store"
 )
 
-// Activation is a file in an activation queue. It is known by its Key if it has one, and otherwise by its Checksum.
+// Activation is a file in an activation queue. Its Key identifies it, or its Checksum if it has no Key.
 type Activation struct {
 	Path string `json:"Path"`
-	// Key, if set, keeps the file from ever being queued again. Such a file is the store's own, and needs no copy.
+	// Key, if set, keeps the file from ever being queued again. Such a file belongs to the store, so it needs no copy.
 	Key string    `json:"Key,omitempty"`
 	At  time.Time `json:"At,omitzero"`
 	// Checksum and Size are those of the file when it was activated, and Copy holds those bytes for its run.
@@ -29,9 +29,10 @@ type Activation struct {
 	Copy     string `json:"Copy,omitempty"`
 	// Again runs the file even if the same bytes have been run before.
 	Again bool `json:"Again,omitempty"`
-	// Watched says that a manager found the file, and nobody has vouched that it is whole.
+	// Watched says that a manager found the file in a watched folder, so nobody has confirmed that it is complete.
 	Watched bool `json:"Watched,omitempty"`
-	// Extends is the checksum of an earlier file at the same path, which a watched file starts with.
+	// Extends is set if a watched file is an earlier file at the same path with more appended.
+	// It is the earlier file's checksum.
 	Extends string `json:"Extends,omitempty"`
 	// Begun is set once the file has had a run.
 	Begun bool `json:"Begun,omitempty"`
@@ -40,35 +41,35 @@ type Activation struct {
 // maxQueue keeps a service's record well within one message.
 const maxQueue = 10_000
 
-// identity is the same for two activations if only one of them is to run.
+// identity returns a string that is equal for duplicate activations, of which only one should run.
 func (a Activation) identity() string {
 	switch {
 	case a.Key != "":
 		return "key " + a.Key
 	case a.Checksum == "":
-		return "path " + a.Path // Version 1 knew nothing more.
+		return "path " + a.Path // Version 1 stored only the path.
 	case a.Again:
 		return fmt.Sprint(a.Checksum, " at ", a.At.UnixNano())
 	}
 	return a.Checksum
 }
 
-// is reports whether this is the file that a run was given.
-func (a Activation) is(run *Run) bool {
+// matchesRun reports whether a is the file that the run was given. It is true if the run recorded no Activation.
+func (a Activation) matchesRun(run *Run) bool {
 	return run.Activation == nil || run.Activation.identity() == a.identity()
 }
 
-func contentMarks(service string) string { return service + ".content." }
+func contentKeyPrefix(service string) string { return service + ".content." }
 
-// mark is the key under which a service remembers that the file has been through its queue.
-func (a Activation) mark(service string) string {
+// seenKey is the key under which a service remembers that the file has been through its queue.
+func (a Activation) seenKey(service string) string {
 	if a.Key != "" {
 		return service + ".key-" + base64.RawURLEncoding.EncodeToString([]byte(a.Key))
 	}
-	return contentMarks(service) + digest(a.Checksum)
+	return contentKeyPrefix(service) + digest(a.Checksum)
 }
 
-// digest makes of any text a name that is fit for a key or a file.
+// digest hashes any text into a name that is safe in a key or as a file name.
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:16])
@@ -78,7 +79,8 @@ func errNoQueue(name string) error {
 	return refuse("service %s has no activation queue; define it with --input", name)
 }
 
-// ActivateFiles copies files as they are now, and queues the copies as Activate does. With again, it queues repeats too.
+// ActivateFiles copies files as they are now, and queues the copies as Activate does. If
+// again is set, it also queues files that have run before.
 func (c *Client) ActivateFiles(ctx context.Context, name string, again bool, paths ...string) (repeats []Activation, err error) {
 	service, err := c.KnownService(ctx, name)
 	if err != nil {
@@ -94,7 +96,7 @@ func (c *Client) ActivateFiles(ctx context.Context, name string, again bool, pat
 	defer copier.close(ctx)
 	var files []Activation
 	for _, path := range paths {
-		file, err := copier.take(ctx, Activation{Path: path, Again: again})
+		file, err := copier.snapshot(ctx, Activation{Path: path, Again: again})
 		if err != nil {
 			discardCopies(ctx, files...)
 			return nil, err
@@ -104,7 +106,7 @@ func (c *Client) ActivateFiles(ctx context.Context, name string, again bool, pat
 	return c.activateCopies(ctx, name, files...)
 }
 
-// activateCopies is Activate for files that have been taken. It deletes the copies that it does not queue.
+// activateCopies is Activate for files that have been copied. It deletes the copies that it does not queue.
 func (c *Client) activateCopies(ctx context.Context, name string, files ...Activation) ([]Activation, error) {
 	repeats, err := c.Activate(ctx, name, files...)
 	if err == nil {
@@ -115,10 +117,10 @@ func (c *Client) activateCopies(ctx context.Context, name string, files ...Activ
 	return repeats, err
 }
 
-// Activate adds files to a service's activation queue, all or none. It passes
-// over, and returns, those that are waiting already or have been through the queue.
+// Activate adds files to a service's activation queue, all or none. It skips and returns the
+// files that are waiting already or have been through the queue.
 func (c *Client) Activate(ctx context.Context, name string, files ...Activation) (repeats []Activation, err error) {
-	err = c.change(ctx, name, func(s *Service) (bool, error) {
+	err = c.updateService(ctx, name, func(s *Service) (bool, error) {
 		if s.Input == "" {
 			return false, errNoQueue(name)
 		}
@@ -133,7 +135,7 @@ func (c *Client) Activate(ctx context.Context, name string, files ...Activation)
 				return false, err
 			}
 			switch twin, found := waiting[file.identity()]; {
-			case found && twin.Copy == file.Copy: // After a failover this change may meet itself.
+			case found && twin.Copy == file.Copy: // A retry after a failover found its own earlier write.
 			case found || seen:
 				repeats = append(repeats, file)
 			default:
@@ -154,13 +156,14 @@ func (c *Client) seen(ctx context.Context, service string, file Activation) (boo
 	if file.Again || file.Key == "" && file.Checksum == "" {
 		return false, nil
 	}
-	return c.activated.GetOr(ctx, file.mark(service), false)
+	return c.activated.GetOr(ctx, file.seenKey(service), false)
 }
 
-// Deactivate takes files out of an activation queue without running them. Of several with one path it takes the first.
+// Deactivate removes files from an activation queue without running them. If several have
+// the same path, it removes the first.
 func (c *Client) Deactivate(ctx context.Context, name string, paths ...string) error {
 	var removed []Activation
-	err := c.change(ctx, name, func(s *Service) (bool, error) {
+	err := c.updateService(ctx, name, func(s *Service) (bool, error) {
 		removed = nil
 		for _, path := range paths {
 			i := slices.IndexFunc(s.Queue, func(a Activation) bool { return a.Path == path })
@@ -183,20 +186,21 @@ func (c *Client) Deactivate(ctx context.Context, name string, paths ...string) e
 	return err
 }
 
-// dequeue marks a file as seen before it leaves the queue, so that it is always in one place or the other.
-// A file that has no key and was never published is not marked, and may be activated again.
+// dequeue removes file i from a service's queue. It records the file as seen before the
+// shorter queue is stored, so the file is always queued or seen. A file that has no key and
+// was not published is not recorded, and may be activated again.
 func (c *Client) dequeue(ctx context.Context, s *Service, i int, published bool) error {
 	file := s.Queue[i]
 	s.Queue = slices.Delete(s.Queue, i, i+1)
 	if file.Key == "" && (!published || file.Checksum == "") {
 		return nil
 	}
-	return c.activated.Put(ctx, file.mark(s.Name), true)
+	return c.activated.Put(ctx, file.seenKey(s.Name), true)
 }
 
-// receipt names a small file, beside the service's outputs, which says that an activated file has been published.
-// Unlike the store's records, it is still there after the store has been restored from an older backup.
-// It is empty if the outputs are among the run's files, and so would be lost with the store.
+// receipt returns the path of a small file, beside the service's outputs, which says that an activated file has
+// been published. Unlike the store's records, a receipt survives when the store is restored from an older backup.
+// The path is empty if the outputs are among the run's files, because they would then be lost with the store.
 func (s *Service) receipt(file Activation) string {
 	out := s.Passes[len(s.Passes)-1].Absolute().Out
 	if out == "" || file.Key == "" && file.Checksum == "" {
@@ -210,11 +214,12 @@ func (s *Service) receipt(file Activation) string {
 	return store.Join(out, ".onepass-done-"+s.Name, digest(s.ID+file.identity()))
 }
 
-// readyFirstFile reports whether the first file of a queue can be given a run now. If not, it makes a step towards that.
+// readyFirstFile reports whether the first file of a queue can run now. If not, it has updated
+// the queue: it has copied a file that version 1 queued, or dropped a file that has a receipt.
 func (m *Manager) readyFirstFile(ctx context.Context, s *Service) (bool, error) {
 	file := s.Queue[0]
 	if file.Key == "" && file.Checksum == "" { // It was queued by version 1, which made no copy.
-		if changed, err := m.Client.retake(ctx, s); changed != "" || err != nil {
+		if changed, err := m.Client.refreshFirstFile(ctx, s); changed != "" || err != nil {
 			return false, err
 		}
 	}
@@ -226,13 +231,13 @@ func (m *Manager) readyFirstFile(ctx context.Context, s *Service) (bool, error) 
 	defer storage.Close()
 	run, err := storage.ReadFile(ctx, receipt)
 	if err != nil {
-		if Passing(err) && !errors.Is(err, fs.ErrNotExist) {
+		if IsTransient(err) && !errors.Is(err, fs.ErrNotExist) {
 			return false, err
 		}
 		return true, nil
 	}
 	m.Log.Info(file.Path+" is passed over, as it was published before the store was restored", "service", s.Name, "run", strings.TrimSpace(string(run)))
-	err = m.Client.change(ctx, s.Name, func(s *Service) (bool, error) {
+	err = m.Client.updateService(ctx, s.Name, func(s *Service) (bool, error) {
 		if s.Current != nil || len(s.Queue) == 0 || s.Queue[0].identity() != file.identity() {
 			return false, nil
 		}

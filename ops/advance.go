@@ -18,7 +18,7 @@ const (
 	workName     = "work"
 )
 
-// launch records a run, and queues whatever it waits for. Like all that follows, it may be done any number of times.
+// launch records a run and queues its due tasks. Like advance and end, it is idempotent.
 func (c *Client) launch(ctx context.Context, run *Run) error {
 	if _, err := c.queued.Create(ctx, string(run.Stamp), *run); err != nil {
 		return err
@@ -26,23 +26,23 @@ func (c *Client) launch(ctx context.Context, run *Run) error {
 	return c.advance(ctx, run)
 }
 
-// standing returns the tasks that are due, or else the outcome, whether or not that is recorded yet.
-func (c *Client) standing(ctx context.Context, run *Run) ([]task, *Outcome, error) {
+// currentTasks returns the tasks that are due. If none is left it returns the outcome, which may not be recorded yet.
+func (c *Client) currentTasks(ctx context.Context, run *Run) ([]task, *Outcome, error) {
 	commits, err := c.commits.Within(string(run.Stamp)).All(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	// The commits go once the run has ended, so this is asked second.
+	// Ending a run deletes its commits, so the outcome must be read after them.
 	if outcome, err := c.Outcome(ctx, run.Stamp); outcome != nil || err != nil {
 		return nil, outcome, err
 	}
-	tasks, outcome := followCourse(run, commits)
+	tasks, outcome := nextTasks(run, commits)
 	return tasks, outcome, nil
 }
 
 // advance queues the tasks that are due, or ends the run.
 func (c *Client) advance(ctx context.Context, run *Run) error {
-	tasks, outcome, err := c.standing(ctx, run)
+	tasks, outcome, err := c.currentTasks(ctx, run)
 	if outcome != nil {
 		return c.end(ctx, outcome)
 	}
@@ -52,7 +52,8 @@ func (c *Client) advance(ctx context.Context, run *Run) error {
 	return err
 }
 
-// withoutCommands returns an outcome that may leave the private store: its exits have their names alone.
+// withoutCommands returns an outcome that is safe to write outside the store. It drops the
+// exits' commands, which may hold passwords.
 func withoutCommands(outcome Outcome) Outcome {
 	outcome.Run.Passes = slices.Clone(outcome.Run.Passes)
 	for i, pass := range outcome.Run.Passes {
@@ -61,7 +62,8 @@ func withoutCommands(outcome Outcome) Outcome {
 	return outcome
 }
 
-// end records an outcome, unless the run has one, and clears up. The last thing that it does lets the run's agents go.
+// end records an outcome, unless the run has one already, and cleans up. Its last step marks
+// the run as finished, which releases the run's agents.
 func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 	run, key := outcome.Run, string(outcome.Run.Stamp)
 	outcome.Ended = time.Now()
@@ -82,17 +84,17 @@ func (c *Client) end(ctx context.Context, outcome *Outcome) error {
 	if run.Receipt != "" && outcome.Published() {
 		_ = storage.WriteFile(ctx, run.Receipt, []byte(key+"\n")) // Without it, only a restored store would run the file again.
 	}
-	_ = storage.RemoveAll(ctx, store.Join(run.Files, workName)) // An agent that is still writing there comes here too.
+	_ = storage.RemoveAll(ctx, store.Join(run.Files, workName)) // An agent that is still writing there calls end too.
 	if err := errors.Join(c.tries.Delete(ctx, key+".>"), c.commits.Delete(ctx, key+".>")); err != nil {
 		return err
 	}
 	if run.Service == "" {
 		if err = c.direct.Delete(ctx, key); err == nil {
-			_ = c.Conn.Publish(endSubject(&run), nil) // If this is lost, the command soon looks for itself.
+			_ = c.Conn.Publish(endSubject(&run), nil) // The command also polls, in case this is lost.
 		}
 		return err
 	}
-	return c.settle(ctx, outcome)
+	return c.recordEnd(ctx, outcome)
 }
 
 // Cancel ends a run as failed. Its agents drop their tasks.
@@ -100,7 +102,7 @@ func (c *Client) Cancel(ctx context.Context, run *Run, why string) error {
 	return c.endUnlaunched(ctx, givenUp(run, why))
 }
 
-// supersede is Cancel for a run that gives way to another.
+// supersede is Cancel for a run that another run replaces.
 func (c *Client) supersede(ctx context.Context, run *Run, why string) error {
 	outcome := givenUp(run, why)
 	outcome.Superseded = true
@@ -121,7 +123,7 @@ func (c *Client) endUnlaunched(ctx context.Context, outcome *Outcome) error {
 
 // Progress describes the round of tasks that an unfinished run has reached.
 func (c *Client) Progress(ctx context.Context, run *Run) (pipeline.Progress, error) {
-	tasks, _, err := c.standing(ctx, run)
+	tasks, _, err := c.currentTasks(ctx, run)
 	if len(tasks) == 0 {
 		return pipeline.Progress{Phase: "ending", Total: 1}, err
 	}

@@ -23,30 +23,30 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-// dropPatience is how long an attempt may take to stop, once it is no longer wanted.
-const dropPatience = 30 * time.Second
+// stopTimeout is how long an attempt may take to stop, once it is no longer wanted.
+const stopTimeout = 30 * time.Second
 
 // Agent does one task at a time, and needs its process to itself.
 type Agent struct {
 	Server string
-	// Number counts from 1. An agent serves whatever wants at least that many.
+	// Number counts from 1. The agent works for every run that wants at least that many agents.
 	Number int
-	// DirectOnly leaves services alone.
+	// DirectOnly makes the agent work on direct runs only.
 	DirectOnly bool
-	// ShapeHeap, if set, readies the heap for the first task, as for a command that does just one.
+	// ShapeHeap, if set, tunes the heap before the first task, as a command that runs one pass would.
 	ShapeHeap func(*pipeline.Options)
 
 	client *Client
 	log    *os.File
 	queues map[string]jetstream.Consumer
-	// memory is what the heap has been given, or 0 before the first task.
+	// memory is the limit that the heap was last set for, or 0 before the first task.
 	memory int64
 	mutex  sync.Mutex
 	status AgentStatus
 }
 
-// Run works until the agent is no longer wanted or has been replaced. Ending the context hands its task back.
-// It keeps its log in the store, and starts no server.
+// Run works until the agent is no longer wanted or has been replaced. Cancelling ctx hands the current
+// task back to the queue. The agent keeps its log in the store, and never starts a NATS server.
 func (a *Agent) Run(ctx context.Context, access site.Access) error {
 	folder, err := site.OpenFolder(ctx, access.Store)
 	if err != nil {
@@ -57,7 +57,7 @@ func (a *Agent) Run(ctx context.Context, access site.Access) error {
 		return err
 	}
 	defer a.client.Close()
-	if err := a.enrol(ctx, folder); err != nil {
+	if err := a.register(ctx, folder); err != nil {
 		return err
 	}
 	defer a.log.Close()
@@ -73,7 +73,7 @@ func (a *Agent) Run(ctx context.Context, access site.Access) error {
 	stop()
 	beats.Wait()
 
-	a.say("stopped: %v", why)
+	a.logf("stopped: %v", why)
 	a.update(func(s *AgentStatus) { s.State = Stopped })
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), heartbeat)
 	defer cancel()
@@ -84,8 +84,8 @@ func (a *Agent) Run(ctx context.Context, access site.Access) error {
 	return why
 }
 
-// enrol begins a new session, which tells any earlier one that it is replaced.
-func (a *Agent) enrol(ctx context.Context, folder site.Folder) error {
+// register begins a new session. An earlier process with the same ID sees the new session number, and stops.
+func (a *Agent) register(ctx context.Context, folder site.Folder) error {
 	id := agentID(a.Server, a.Number)
 	session, err := a.client.sessions.Change(ctx, id, func(last *int) (*int, error) {
 		if last == nil {
@@ -104,7 +104,7 @@ func (a *Agent) enrol(ctx context.Context, folder site.Folder) error {
 		return err
 	}
 	a.queues = map[string]jetstream.Consumer{}
-	a.say("started as session %d, process %d", *session, os.Getpid())
+	a.logf("started as session %d, process %d", *session, os.Getpid())
 	return debug.SetCrashOutput(a.log, debug.CrashOptions{})
 }
 
@@ -118,8 +118,8 @@ func (a *Agent) update(change func(*AgentStatus)) {
 	}
 }
 
-// say adds to the log. The first line is also the agent's last message.
-func (a *Agent) say(format string, args ...any) {
+// logf writes to the agent's log. The first line also becomes the Message in the agent's status.
+func (a *Agent) logf(format string, args ...any) {
 	lines := strings.Split(fmt.Sprintf(format, args...), "\n")
 	for _, line := range lines {
 		_, _ = fmt.Fprintln(a.log, time.Now().Format("2006-01-02 15:04:05.000"), control.Printable(line))
@@ -127,7 +127,7 @@ func (a *Agent) say(format string, args ...any) {
 	a.update(func(s *AgentStatus) { s.Message = lines[0] })
 }
 
-// report is a heartbeat. One that fails is made up for by the next.
+// report sends a heartbeat. A failure is ignored, because the next heartbeat makes up for it.
 func (a *Agent) report(ctx context.Context) {
 	a.mutex.Lock()
 	status := a.status
@@ -141,7 +141,7 @@ var (
 	errReplaced = errors.New("a later session has replaced this one")
 )
 
-// work returns why it ended.
+// work handles tasks until the agent should stop, and returns the reason.
 func (a *Agent) work(ctx context.Context) error {
 	for ctx.Err() == nil {
 		demands, err := a.demands(ctx)
@@ -153,7 +153,7 @@ func (a *Agent) work(ctx context.Context) error {
 			continue
 		}
 		if err := a.handle(ctx, message); err != nil {
-			a.say("handed the task back: %v", err)
+			a.logf("handed the task back: %v", err)
 			if later, ok := errors.AsType[postponed](err); ok {
 				_ = message.NakWithDelay(later.pause)
 			} else if ctx.Err() != nil || errors.Is(err, errWithdrawn) {
@@ -165,7 +165,7 @@ func (a *Agent) work(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// demands returns those that this agent serves, or why it should end.
+// demands returns the demands that this agent serves, or an error that says why it should stop.
 func (a *Agent) demands(ctx context.Context) ([]demand, error) {
 	session, err := a.client.sessions.GetOr(ctx, a.status.ID, 0)
 	if err != nil {
@@ -182,7 +182,7 @@ func (a *Agent) demands(ctx context.Context) ([]demand, error) {
 	return demands, err
 }
 
-// fetch takes a task of the first run that has one, or returns nil after a pause. It waits only on the last.
+// fetch returns a task from the first run that has one, or nil after a pause. It blocks only on the last run's queue.
 func (a *Agent) fetch(ctx context.Context, demands []demand) jetstream.Msg {
 	demands = slices.DeleteFunc(demands, func(d demand) bool { return d.run == nil })
 	for i, d := range demands {
@@ -202,7 +202,7 @@ func (a *Agent) fetch(ctx context.Context, demands []demand) jetstream.Msg {
 func (a *Agent) fetchFrom(ctx context.Context, service string, wait bool) (_ jetstream.Msg, err error) {
 	if a.queues[service] == nil {
 		if a.queues[service], err = a.client.openQueue(ctx, service); err != nil {
-			a.say("cannot open the queue %s: %v", queueName(service), err)
+			a.logf("cannot open the queue %s: %v", queueName(service), err)
 			return nil, err
 		}
 	}
@@ -228,7 +228,8 @@ func (a *Agent) fetchFrom(ctx context.Context, service string, wait bool) (_ jet
 
 var errWithdrawn = errors.New("its service no longer wants this agent")
 
-// handle acknowledges a task only once it is committed, and what follows from it is queued.
+// handle does one task. It acknowledges the message only once the task is committed and the
+// tasks that follow are queued.
 func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 	var t task
 	if err := json.Unmarshal(a.client.state.Relocate(message.Data(), 0), &t); err != nil {
@@ -241,18 +242,18 @@ func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 	if run == nil {
 		return message.Ack() // The run has been purged.
 	}
-	try := &attempt{client: a.client, task: t, run: run, pass: run.Passes[t.Pass-1].Absolute(), say: a.say}
+	try := &attempt{client: a.client, task: t, run: run, pass: run.Passes[t.Pass-1].Absolute(), logf: a.logf}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	renewing, endLease := context.WithCancel(ctx)
 	defer endLease()
-	go a.attend(renewing, try, message, stop)
+	go a.keepLease(renewing, try, message, stop)
 
-	if err = try.overtaken(ctx); err == nil {
+	if err = try.checkWanted(ctx); err == nil {
 		err = a.perform(working, try, message)
 	}
 	try.ended.Store(true)
-	if err != nil && !errors.Is(err, errOvertaken) {
+	if err != nil && !errors.Is(err, errObsolete) {
 		return err
 	}
 	if err := a.client.advance(ctx, run); err != nil {
@@ -261,18 +262,18 @@ func (a *Agent) handle(ctx context.Context, message jetstream.Msg) error {
 	return message.Ack()
 }
 
-// attend renews the lease on a task, and stops its attempt once that can no longer count. An attempt
-// that hangs in a read or a write cannot be stopped, and may hold an output folder, so then the process ends.
-func (a *Agent) attend(ctx context.Context, try *attempt, message jetstream.Msg, stop context.CancelCauseFunc) {
+// keepLease renews the lease on a task, and stops the attempt if its result is no longer wanted. An attempt that hangs
+// in a read or a write cannot be stopped, and may hold an output folder's lock. In that case the process exits.
+func (a *Agent) keepLease(ctx context.Context, try *attempt, message jetstream.Msg, stop context.CancelCauseFunc) {
 	var stopped time.Time
 	for site.Sleep(ctx, heartbeat) == nil {
 		_ = message.InProgress() // If the lease is lost, the task is only done twice.
-		if err := try.overtaken(ctx); errors.Is(err, errOvertaken) {
+		if err := try.checkWanted(ctx); errors.Is(err, errObsolete) {
 			stop(err)
 			stopped = cmp.Or(stopped, time.Now())
 		}
-		if !stopped.IsZero() && time.Since(stopped) > dropPatience && !try.ended.Load() {
-			a.say("run %s, %v: hangs, so the agent ends", try.run.Stamp, try.task)
+		if !stopped.IsZero() && time.Since(stopped) > stopTimeout && !try.ended.Load() {
+			a.logf("run %s, %v: hangs, so the agent ends", try.run.Stamp, try.task)
 			os.Exit(pipeline.ExitFailed)
 		}
 	}
@@ -296,33 +297,33 @@ func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg
 			s.Next = demands[i].service
 		}
 	})
-	tell := func(news string) { a.say("run %s, %v: %s", try.run.Stamp, try.task, news) }
+	tell := func(news string) { a.logf("run %s, %v: %s", try.run.Stamp, try.task, news) }
 	tell(fmt.Sprint("began, delivery ", delivery.NumDelivered))
 
 	var begun, history tries
 	if delivery.NumDelivered > 1 {
 		begun.Unfinished = 1
-		if history, err = try.count(ctx, begun); err != nil {
+		if history, err = try.addTries(ctx, begun); err != nil {
 			return err
 		}
 	}
 	var result commit
-	if history.Unfinished >= maxDeaths {
-		result = commitOf(fmt.Errorf("%v: %d agents died at this task; see gvbsvc log, and try a lower --memory", try.task, maxDeaths))
+	if history.Unfinished >= maxCrashes {
+		result = commitOf(fmt.Errorf("%v: %d agents died at this task; see gvbsvc log, and try a lower --memory", try.task, maxCrashes))
 	} else {
-		a.equip(try, wanted(demands))
+		a.configure(try, agentsNeeded(demands))
 		defer try.storage.Close()
 		result = try.do(ctx)
 	}
 	switch {
 	case ctx.Err() != nil:
 		tell(fmt.Sprint("dropped: ", context.Cause(ctx)))
-		if begun.Unfinished > 0 && !errors.Is(context.Cause(ctx), errOvertaken) {
-			_, _ = try.count(ctx, tries{Unfinished: -1}) // If the server has gone, this passes for a death.
+		if begun.Unfinished > 0 && !errors.Is(context.Cause(ctx), errObsolete) {
+			_, _ = try.addTries(ctx, tries{Unfinished: -1}) // If this fails, the attempt counts as a crash.
 		}
 		return context.Cause(ctx)
-	case result.passing && history.Faults < try.run.Retries:
-		_, _ = try.count(ctx, tries{Unfinished: -begun.Unfinished, Faults: 1}) // If this fails, the task has one more try.
+	case result.transient && history.Faults < try.run.Retries:
+		_, _ = try.addTries(ctx, tries{Unfinished: -begun.Unfinished, Faults: 1}) // If this fails, the task has one more try.
 		pause := retryPause(history.Faults + 1)
 		return postponed{fmt.Errorf("it is tried again in %v, after: %s", pause.Round(time.Second), result.Message), pause}
 	}
@@ -334,8 +335,9 @@ func (a *Agent) perform(ctx context.Context, try *attempt, message jetstream.Msg
 	return nil
 }
 
-// equip gives an attempt its share of a machine that has that many agents.
-func (a *Agent) equip(try *attempt, agents int) {
+// configure gives an attempt its storage, and its share of the threads and memory of a
+// machine that runs that many agents.
+func (a *Agent) configure(try *attempt, agents int) {
 	try.storage = bucket.New()
 	try.storage.Temp = try.pass.Temp
 	try.options = pipeline.Options{

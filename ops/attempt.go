@@ -23,9 +23,9 @@ type attempt struct {
 	pass    Pass
 	storage *bucket.Storage
 	options pipeline.Options
-	// agents is how many this server gives the run.
+	// agents is how many agents this server gives the run.
 	agents int
-	say    func(format string, args ...any)
+	logf   func(format string, args ...any)
 	// ended is set once the attempt has returned.
 	ended atomic.Bool
 }
@@ -86,8 +86,8 @@ func (a *attempt) work(ctx context.Context) commit {
 	return result
 }
 
-// commitOfWork is commitOf for a task that reads the definitions. A mistake in them leads to no
-// publish task, so the outputs of the last run are marked as outdated here.
+// commitOfWork is commitOf for a task that reads the definitions. After a mistake in the definitions
+// no publish task runs, so commitOfWork itself marks the last run's outputs as outdated.
 func (a *attempt) commitOfWork(ctx context.Context, err error) commit {
 	return commitOf(pipeline.ReportRefusal(ctx, err, pipeline.Options{Out: a.pass.Out, Storage: fenced{a.storage, a}}))
 }
@@ -99,17 +99,17 @@ func commitOf(err error) commit {
 	const mostBytes = 64 << 10
 	message := err.Error()
 	_, badRecord := errors.AsType[*pipeline.DataError](err)
-	return commit{ExitCode: pipeline.ExitCode(err), Message: message[:min(len(message), mostBytes)], BadRecord: badRecord, passing: Passing(err)}
+	return commit{ExitCode: pipeline.ExitCode(err), Message: message[:min(len(message), mostBytes)], BadRecord: badRecord, transient: IsTransient(err)}
 }
 
-var errOvertaken = errors.New("the task is no longer wanted: another attempt has done it, or the run has ended")
+var errObsolete = errors.New("the task is no longer wanted: another attempt has done it, or the run has ended")
 
-// overtaken returns errOvertaken once the attempt can no longer count.
-func (a *attempt) overtaken(ctx context.Context) error {
+// checkWanted returns errObsolete if another attempt has committed the task, or the run has ended.
+func (a *attempt) checkWanted(ctx context.Context) error {
 	commit, err := a.client.commits.Get(ctx, a.task.key())
 	outcome, outcomeErr := a.client.Outcome(ctx, a.task.Run)
 	if commit != nil || outcome != nil {
-		return errOvertaken
+		return errObsolete
 	}
 	return cmp.Or(err, outcomeErr)
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/onepass/onepass/ops/bucket"
 	"github.com/onepass/onepass/store"
 )
@@ -27,8 +29,8 @@ const copiesName = "activated"
 // errBeingWritten refuses a file that is not yet whole.
 var errBeingWritten = errors.New("is still being written; activate it once its writer has closed it")
 
-// take gives an activation the content that its path has now.
-func (c copier) take(ctx context.Context, file Activation) (Activation, error) {
+// snapshot copies a file as it is now, and fills in the activation's Copy, Checksum and Size.
+func (c copier) snapshot(ctx context.Context, file Activation) (Activation, error) {
 	storage := bucket.New()
 	defer storage.Close()
 	before, err := storage.Version(ctx, file.Path)
@@ -59,7 +61,8 @@ func (c copier) take(ctx context.Context, file Activation) (Activation, error) {
 	return file, err
 }
 
-// placeForCopy returns nothing if the runs' files are on a disk of another machine. The run then checks the file itself.
+// placeForCopy returns the path for a new copy. It returns "" if the runs' files are on another
+// machine's disk. The run then reads the original, and checks before publishing that it has not changed.
 func (c *Client) placeForCopy(ctx context.Context, path string) (string, error) {
 	files, err := c.settings.GetOr(ctx, filesSetting, "")
 	if c.Folder != "" && files == "" {
@@ -73,7 +76,7 @@ func (c *Client) placeForCopy(ctx context.Context, path string) (string, error) 
 
 const wholeFile = 1 << 62
 
-// checksum returns that of a file's first bytes, and the size of the whole file.
+// checksum returns the checksum of a file's first bytes, and the size of the whole file.
 func checksum(ctx context.Context, storage *bucket.Storage, path string, bytes int64) (sum string, size int64, err error) {
 	input, err := storage.Open(ctx, path)
 	if err != nil {
@@ -84,7 +87,7 @@ func checksum(ctx context.Context, storage *bucket.Storage, path string, bytes i
 	return sum, input.Size(), err
 }
 
-// grown reports whether the file now holds what was activated, and more.
+// grown reports whether the file now starts with the activated bytes, and has more after them.
 func (a Activation) grown(ctx context.Context, storage *bucket.Storage) bool {
 	if size, err := storage.Size(ctx, a.Path); err != nil || size <= a.Size || a.Checksum == "" {
 		return false
@@ -93,7 +96,8 @@ func (a Activation) grown(ctx context.Context, storage *bucket.Storage) bool {
 	return sum == a.Checksum
 }
 
-// discardCopies deletes those of files that will not run. One that stays only takes up room.
+// discardCopies deletes the copies of files that will not run. Errors are ignored, because a
+// leftover copy only wastes space.
 func discardCopies(ctx context.Context, files ...Activation) {
 	storage := bucket.New()
 	defer storage.Close()
@@ -114,9 +118,10 @@ func (a Activation) retireCopy(ctx context.Context) {
 	}
 }
 
-// retake gives the first file of a queue the content that its path has now, and returns that path if this
-// changed anything. New content that has had an activation of its own is another file, and no correction.
-func (c *Client) retake(ctx context.Context, s *Service) (changed string, err error) {
+// refreshFirstFile copies the first file of a queue again, if its content has changed since it was
+// activated. It returns the file's path if that changed the queue. New content that has an activation
+// of its own is a different file and not a correction, so it does not replace the old copy.
+func (c *Client) refreshFirstFile(ctx context.Context, s *Service) (changed string, err error) {
 	old := s.Queue[0]
 	if old.Key != "" {
 		return "", nil
@@ -125,7 +130,7 @@ func (c *Client) retake(ctx context.Context, s *Service) (changed string, err er
 	defer storage.Close()
 	sum, _, err := checksum(ctx, storage, old.Path, wholeFile)
 	_, copyErr := storage.Size(ctx, cmp.Or(old.Copy, old.Path)) // A backup may lack the copy.
-	if sum == old.Checksum && copyErr == nil || err != nil && !Passing(err) {
+	if sum == old.Checksum && copyErr == nil || err != nil && !IsTransient(err) {
 		return "", nil
 	}
 	copier, err := c.newCopier()
@@ -133,7 +138,7 @@ func (c *Client) retake(ctx context.Context, s *Service) (changed string, err er
 		return "", err
 	}
 	defer copier.close(ctx)
-	file, err := copier.take(ctx, old)
+	file, err := copier.snapshot(ctx, old)
 	if err != nil {
 		return "", err
 	}
@@ -141,10 +146,10 @@ func (c *Client) retake(ctx context.Context, s *Service) (changed string, err er
 		file.At = old.At // The run keeps its date.
 	}
 	grown, unwanted := old.grown(ctx, storage), []Activation{file}
-	err = c.change(ctx, s.Name, func(s *Service) (bool, error) {
+	err = c.updateService(ctx, s.Name, func(s *Service) (bool, error) {
 		changed, unwanted = "", []Activation{file}
 		if len(s.Queue) == 0 || s.Queue[0].identity() != old.identity() {
-			unwanted = nil // This change may have met itself.
+			unwanted = nil // This may be a retry that found its own earlier write.
 			return false, nil
 		}
 		seen, err := c.seen(ctx, s.Name, file)
@@ -167,7 +172,8 @@ func (c *Client) retake(ctx context.Context, s *Service) (changed string, err er
 	return changed, err
 }
 
-// checkActivated fails a run that has read anything but the whole of what was activated.
+// checkActivated returns an error if the run may not have read the whole activated file,
+// because the file has changed or grown.
 func (a *attempt) checkActivated(ctx context.Context) error {
 	file := a.run.Activation
 	if file == nil || file.Checksum == "" || a.task.Pass > 1 {
@@ -201,4 +207,78 @@ func (a *attempt) checkActivated(ctx context.Context) error {
 		return err
 	}
 	return fmt.Errorf("%s has grown since it was activated, so its writer had not finished; "+advice, file.Path, a.run.Service)
+}
+
+// A process that is killed between starting a copy and queueing it would leave the copy
+// behind for ever. So the process records each copy first, and answers pings until it has
+// finished. A manager deletes the copies of a process that no longer answers.
+
+// unqueuedCopy is a copy that is being made, or is about to be queued.
+type unqueuedCopy struct {
+	Copier string    `json:"Copier"`
+	Copy   string    `json:"Copy"`
+	At     time.Time `json:"At"`
+}
+
+func (u unqueuedCopy) key() string { return u.Copier + "." + digest(u.Copy) }
+
+// copier takes copies of files for an activation queue.
+type copier struct {
+	*Client
+	id    string
+	pings *nats.Subscription
+}
+
+func copierSubject(id string) string { return "copiers." + id }
+
+func (c *Client) newCopier() (_ copier, err error) {
+	made := copier{Client: c, id: rand.Text()}
+	made.pings, err = c.Conn.Subscribe(copierSubject(made.id), func(request *nats.Msg) { _ = request.Respond(nil) })
+	return made, err
+}
+
+// close is called once the copies are queued or deleted.
+func (c copier) close(ctx context.Context) {
+	_ = c.unqueued.Delete(ctx, c.id+".>") // A manager clears any that stay.
+	_ = c.pings.Unsubscribe()
+}
+
+// copySweeper deletes the copies whose copiers have gone.
+type copySweeper struct {
+	*Manager
+	// absent has the keys of the copies whose copiers were missing at the last look.
+	absent map[string]bool
+}
+
+// scan deletes a copy only if its copier is missing twice in a row, since a live copier
+// takes a moment to reach a server that has just started.
+func (w *copySweeper) scan(ctx context.Context) error {
+	c, before := w.Client, w.absent
+	w.absent = map[string]bool{}
+	copies, err := c.unqueued.All(ctx)
+	for _, u := range copies {
+		w.absent[u.key()] = errors.Is(c.ping(ctx, copierSubject(u.Copier)), nats.ErrNoResponders)
+		if w.absent[u.key()] && before[u.key()] {
+			err = errors.Join(err, w.sweep(ctx, u))
+		}
+	}
+	return err
+}
+
+func (w *copySweeper) sweep(ctx context.Context, u unqueuedCopy) error {
+	c := w.Client
+	services, err := c.Services(ctx)
+	if err != nil {
+		return err
+	}
+	queued := slices.ContainsFunc(services, func(s Service) bool {
+		return slices.ContainsFunc(s.Queue, func(a Activation) bool { return a.Copy == u.Copy })
+	})
+	info, err := os.Lstat(u.Copy)
+	published := err == nil && info.Mode()&fs.ModeSymlink != 0
+	if !queued && !published && c.owns(u.Copy, u.At) {
+		discardCopies(ctx, Activation{Copy: u.Copy})
+		w.Log.Warn("an activation was cut short, so its file is not queued, and its copy is deleted", "copy", u.Copy)
+	}
+	return c.unqueued.Delete(ctx, u.key())
 }

@@ -44,7 +44,7 @@ type Definition struct {
 	OnFailure string `json:"OnFailure,omitempty"`
 }
 
-// RetryLimit is how often a task is tried again after a passing fault.
+// RetryLimit is how often a task is tried again after a transient error.
 func (d *Definition) RetryLimit() int { return *cmp.Or(d.Retries, new(DefaultRetries)) }
 
 var namePattern = regexp.MustCompile(`[A-Za-z0-9][A-Za-z0-9_-]{0,63}`)
@@ -57,7 +57,7 @@ func CheckName(name string) error {
 	return nil
 }
 
-// HostName is the name of a server that is given none: as much of its host's as can be one.
+// HostName returns the default name of a server: the first stretch of the host's name that is a valid name.
 func HostName() string {
 	host, _ := os.Hostname()
 	return cmp.Or(namePattern.FindString(host), "local")
@@ -86,7 +86,7 @@ func (d *Definition) check(control Control) error {
 		faults = append(faults, errors.New("--watch needs --input, to say which input the files are bound to"))
 	case control != Start && control != Auto && control != Stop:
 		faults = append(faults, fmt.Errorf("there is no control %s: give START, AUTO or STOP", control))
-	case d.Profile.Most() == 0:
+	case d.Profile.PeakAgents() == 0:
 		faults = append(faults, errors.New("the profile never gives the service an agent"))
 	case d.Frequency != nil && control != Stop:
 		faults = append(faults, fmt.Errorf("a service with a frequency starts itself, so its control cannot be %s", control))
@@ -100,7 +100,8 @@ func (d *Definition) mayUse(server string) bool {
 	return len(d.Servers) == 0 || slices.Contains(d.Servers, server)
 }
 
-// passesOn returns the passes, with the first one's input bound to a file. A binding that it already has lends its record format.
+// passesOn returns the passes, with the first pass's input bound to file. If that input has
+// a binding already, its record format is kept.
 func (d *Definition) passesOn(file Activation) []Pass {
 	passes := slices.Clone(d.Passes)
 	if d.Input == "" {
@@ -117,8 +118,8 @@ func (d *Definition) passesOn(file Activation) []Pass {
 	return passes
 }
 
-// vet finds the faults of one pass, reading no data.
-func (d *Definition) vet(i int) error {
+// checkPass checks the definition's pass i, without reading data.
+func (d *Definition) checkPass(i int) error {
 	const someFile, someRun = "activated-file", "2000-01-01-00.00.00.000001"
 	pass := d.passesOn(Activation{Path: someFile})[i].forRun(someRun, time.Now().Format(dateLayout))
 	outline, err := pipeline.Survey(pass.Pass)

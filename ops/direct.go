@@ -44,7 +44,7 @@ func (c *Client) GiveUpAbandoned(ctx context.Context) error {
 	// If the server has only just started, a live command has yet to connect again.
 	deadline := time.Now().Add(lease / 2)
 	for {
-		runs = slices.DeleteFunc(runs, func(run Run) bool { return c.attended(ctx, &run) })
+		runs = slices.DeleteFunc(runs, func(run Run) bool { return c.commandAlive(ctx, &run) })
 		if len(runs) == 0 || time.Now().After(deadline) {
 			break
 		}
@@ -60,8 +60,8 @@ func (c *Client) GiveUpAbandoned(ctx context.Context) error {
 	return nil
 }
 
-// attended reports whether a run's command is connected, even if it is too slow to answer.
-func (c *Client) attended(ctx context.Context, run *Run) bool {
+// commandAlive reports whether the command that submitted a run is still connected, even if it is too slow to answer.
+func (c *Client) commandAlive(ctx context.Context, run *Run) bool {
 	return !errors.Is(c.ping(ctx, commandSubject(run)), nats.ErrNoResponders)
 }
 
@@ -74,9 +74,9 @@ func (c *Client) Await(ctx context.Context, run *Run, progress func(pipeline.Pro
 	}
 	defer news.Unsubscribe() //nolint:errcheck // The connection's end would do the same.
 	for {
-		outcome, err := c.lookAt(ctx, run, progress)
+		outcome, err := c.pollRun(ctx, run, progress)
 		if site.Passing(err) {
-			// Another command's manager goes as soon as the last run has ended, and does not come back.
+			// The server may have been another command's, which stops for good when its last run ends.
 			outcome, err = readManifest(ctx, run), nil
 		}
 		if outcome != nil || err != nil {
@@ -94,8 +94,8 @@ func (c *Client) Await(ctx context.Context, run *Run, progress func(pipeline.Pro
 // endSubject is where the end of a direct run is announced.
 func endSubject(run *Run) string { return "ends." + string(run.Stamp) }
 
-// lookAt returns a direct run's outcome, or else reports its progress. It does not wait long for the server.
-func (c *Client) lookAt(ctx context.Context, run *Run, progress func(pipeline.Progress)) (*Outcome, error) {
+// pollRun returns a direct run's outcome, or else reports its progress. It does not wait long for the server.
+func (c *Client) pollRun(ctx context.Context, run *Run, progress func(pipeline.Progress)) (*Outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, lease)
 	defer cancel()
 	open, err := c.direct.Get(ctx, string(run.Stamp))

@@ -9,9 +9,10 @@ import (
 	"time"
 )
 
-// Frequency starts a service at regular times, by the clock on the manager's wall.
+// Frequency starts a service at regular times, in the manager's local time.
 type Frequency struct {
-	// First is as it was written, CCYYMMDD HH:MM. Every later time is counted from it, so that the 31st survives February.
+	// First is the first time as the user wrote it, CCYYMMDD HH:MM. Every later time is counted
+	// from First, so that a monthly run on the 31st returns to the 31st after February.
 	First string `json:"First"`
 	Every int    `json:"Every"`
 	// Unit is MIN, H, D, W or M.
@@ -44,11 +45,13 @@ var longestUnit = map[string]int64{"MIN": 60, "H": 3600, "D": 25 * 3600, "W": 8 
 // due reports whether there is a frequency, and its next time has come.
 func (f *Frequency) due(now time.Time) bool { return f != nil && !now.Before(f.Next) }
 
-// daily reports whether no two of the frequency's times, if there is one, have the same date.
-func (f *Frequency) daily() bool { return f == nil || int64(f.Every)*longestUnit[f.Unit] >= 24*3600 }
+// atMostDaily reports whether no two of the frequency's times have the same date. It is true for nil.
+func (f *Frequency) atMostDaily() bool {
+	return f == nil || int64(f.Every)*longestUnit[f.Unit] >= 24*3600
+}
 
-// advance moves Next past now. It returns the last time that fell due, which is the one to run, and
-// those before it, which are missed: the latest mostMissed of them, and the count of all.
+// advance moves Next past now. It returns the last time that fell due, which is the time to run.
+// Earlier due times are missed: it returns the latest maxMissed of them, and their total count.
 func (f *Frequency) advance(now time.Time) (due time.Time, missed []time.Time, count int) {
 	if !f.due(now) {
 		return due, nil, 0
@@ -64,7 +67,7 @@ func (f *Frequency) advance(now time.Time) (due time.Time, missed []time.Time, c
 	}
 	last := lastStepBy(now)
 	count = last - lastStepBy(f.Next)
-	for step := last - min(count, mostMissed); step < last; step++ {
+	for step := last - min(count, maxMissed); step < last; step++ {
 		missed = append(missed, at(step))
 	}
 	f.Next = at(last + 1)

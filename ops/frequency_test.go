@@ -40,7 +40,7 @@ func TestTheLastTimeRunsAndTheEarlierOnesAreMissed(t *testing.T) {
 		first := frequency.Next
 		now, _ := time.ParseInLocation(frequencyLayout, c.now, time.Local)
 		due, missed, count := frequency.advance(now)
-		if due.Format(frequencyLayout) != c.due || count != c.missed || len(missed) != min(count, mostMissed) || 0 < count && count < mostMissed && !missed[0].Equal(first) {
+		if due.Format(frequencyLayout) != c.due || count != c.missed || len(missed) != min(count, maxMissed) || 0 < count && count < maxMissed && !missed[0].Equal(first) {
 			t.Errorf("%+v: got %v, and %d missed", c, due, count)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-// ProblemKind sorts the problems of a site.
+// ProblemKind classifies the problems of a site.
 type ProblemKind string
 
 // The kinds of problem.
@@ -53,30 +53,31 @@ const (
 	DefaultPatience = 15 * time.Minute
 	// lateness is how long after its time a run may begin.
 	lateness = time.Minute
-	// rollCallSubject is where every manager that serves services answers, with its presence.
-	rollCallSubject = "roll-call"
+	// managerStatusSubject is where every manager that serves services answers, with its presence.
+	managerStatusSubject = "roll-call"
 )
 
-type presence struct {
+type managerStatus struct {
 	Server string `json:"server"`
-	// Troubles are the faults that keep coming back in the manager's own work.
-	Troubles []string `json:"troubles"`
+	// Failures are the errors of the manager's background jobs whose last try failed.
+	Failures []string `json:"troubles"`
 }
 
-// rollCall returns the managers that are up. Nothing says how many there are, so it waits a little after each answer.
-func (c *Client) rollCall() (present []presence, err error) {
+// listManagers returns the managers that are up. Their number is unknown, so it waits
+// briefly after each reply for another.
+func (c *Client) listManagers() (present []managerStatus, err error) {
 	replies, err := c.Conn.SubscribeSync(c.Conn.NewInbox())
 	if err != nil {
 		return nil, err
 	}
 	defer replies.Unsubscribe() //nolint:errcheck // The connection's end would do the same.
-	if err := c.Conn.PublishRequest(rollCallSubject, replies.Subject, nil); err != nil {
+	if err := c.Conn.PublishRequest(managerStatusSubject, replies.Subject, nil); err != nil {
 		return nil, err
 	}
 	for wait := lease; ; wait = poll {
-		var p presence
+		var p managerStatus
 		if reply, err := replies.NextMsg(wait); err != nil || json.Unmarshal(reply.Data, &p) != nil {
-			slices.SortFunc(present, func(a, b presence) int { return cmp.Compare(a.Server, b.Server) })
+			slices.SortFunc(present, func(a, b managerStatus) int { return cmp.Compare(a.Server, b.Server) })
 			return present, nil
 		}
 		present = append(present, p)
@@ -86,7 +87,7 @@ func (c *Client) rollCall() (present []presence, err error) {
 // Health looks for problems with the managers, the services and the runs.
 func (c *Client) Health(ctx context.Context, patience time.Duration) (*Health, error) {
 	h := &Health{Managers: []string{}, Problems: []Problem{}}
-	present, err := c.rollCall()
+	present, err := c.listManagers()
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +96,8 @@ func (c *Client) Health(ctx context.Context, patience time.Duration) (*Health, e
 	}
 	for _, p := range present {
 		h.Managers = append(h.Managers, p.Server)
-		for _, trouble := range p.Troubles {
-			h.Add(Stuck, p.Server, "%s", trouble)
+		for _, failure := range p.Failures {
+			h.Add(Stuck, p.Server, "%s", failure)
 		}
 	}
 	if h.Services, err = c.Services(ctx); err != nil {
@@ -145,12 +146,12 @@ func (h *Health) checkService(s *Service, patience time.Duration) {
 		if time.Since(waiting) > patience {
 			h.Add(Overdue, s.Name, "its queue has %s and no run, under the control %s", control.Plural(len(s.Queue), "file"), s.Control)
 		}
-	case s.Input == "" && s.owesRun(time.Now().Add(-grace)) && time.Since(s.DueAt) > patience && (s.Last == nil || time.Since(s.Last.Ended) > grace):
+	case s.Input == "" && s.runIsDue(time.Now().Add(-grace)) && time.Since(s.DueAt) > patience && (s.Last == nil || time.Since(s.Last.Ended) > grace):
 		h.Add(Overdue, s.Name, "it was started at %s, and no run has begun", s.DueAt.Local().Format(time.DateTime))
 	}
 }
 
-// checkProgress takes a run for stuck if no task has ended, and no agent has got further with one, for too long.
+// checkProgress reports a run as stuck if, for longer than patience, no task has ended and no agent has made progress.
 func (c *Client) checkProgress(ctx context.Context, h *Health, subject string, run *Run, since time.Time, patience time.Duration) error {
 	commits, err := c.commits.Within(string(run.Stamp)).All(ctx)
 	if err != nil {

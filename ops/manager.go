@@ -28,23 +28,24 @@ type Manager struct {
 	Server string
 	// Files is the folder or URL for the files of the site's runs.
 	Files string
-	// AgentCommand starts an agent, once its flags, its server and its number are added.
+	// AgentCommand is the command that starts an agent. The manager appends flags, the server's
+	// name and the agent's number.
 	AgentCommand []string
-	// Debug, if set, has those commands printed to it instead.
+	// Debug, if set, is where the manager prints the agents' commands, instead of running them.
 	Debug io.Writer
-	// DirectOnly leaves services alone.
+	// DirectOnly makes the manager serve direct runs only.
 	DirectOnly bool
 	Log        *slog.Logger
 	// Ended, if set, is told of each outcome as it is logged.
 	Ended func(*Outcome)
 
 	launched map[stamp.Stamp]bool
-	slots    []*slot
-	// dismissed ends when the agents are to hand back their tasks and go.
-	dismissed context.Context
+	agents   []*agentProcess
+	// agentsCtx is cancelled when the agents should hand back their tasks and exit.
+	agentsCtx context.Context
 	children  sync.WaitGroup
-	// troubles has the last fault of each duty whose latest try failed.
-	troubles sync.Map
+	// failures maps the name of each background job whose last try failed to its error.
+	failures sync.Map
 }
 
 // Claim makes this the server's one manager. Runs can be submitted once it has returned.
@@ -59,7 +60,7 @@ func (m *Manager) Claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// This tells the server of any stamps that the store gave out without it.
+	// Taking a stamp tells the server about any stamps that the store gave out while the server was down.
 	if _, err := m.Client.Stamps.Next(ctx); err != nil {
 		return err
 	}
@@ -70,26 +71,26 @@ func (m *Manager) Claim(ctx context.Context) error {
 	if err := errors.Join(bucket.MakePrivate(m.Files), m.Client.settings.Put(ctx, filesSetting, m.Files)); err != nil {
 		return err
 	}
-	_, err = m.Client.Conn.Subscribe(rollCallSubject, m.answerRollCall)
+	_, err = m.Client.Conn.Subscribe(managerStatusSubject, m.replyWithStatus)
 	return err
 }
 
-func (m *Manager) answerRollCall(request *nats.Msg) {
-	p := presence{Server: m.Server}
-	for duty, fault := range m.troubles.Range {
-		p.Troubles = append(p.Troubles, fmt.Sprint(duty, ": ", fault))
+func (m *Manager) replyWithStatus(request *nats.Msg) {
+	p := managerStatus{Server: m.Server}
+	for job, fault := range m.failures.Range {
+		p.Failures = append(p.Failures, fmt.Sprint(job, ": ", fault))
 	}
-	slices.Sort(p.Troubles)
+	slices.Sort(p.Failures)
 	answer, _ := json.Marshal(p) // Strings always have an encoding.
 	_ = request.Respond(answer)
 }
 
-// WakeServices has this server's services that are under Auto owe a run.
+// WakeServices makes a run due for each of this server's idle services whose control is Auto.
 func (m *Manager) WakeServices(ctx context.Context) error {
 	services, err := m.Client.Services(ctx)
 	for _, service := range services {
 		_, wakeErr := m.Client.services.Amend(ctx, service.Name, func(s *Service) bool {
-			s.owe()
+			s.markDue()
 			return s.Control == Auto && s.Current == nil && s.mayUse(m.Server)
 		})
 		err = errors.Join(err, wakeErr)
@@ -99,37 +100,37 @@ func (m *Manager) WakeServices(ctx context.Context) error {
 
 // Run manages until the context ends. Its agents end with it.
 func (m *Manager) Run(ctx context.Context) {
-	m.dismissed, m.launched, m.slots = ctx, nil, nil
+	m.agentsCtx, m.launched, m.agents = ctx, nil, nil
 	defer m.children.Wait()
 	if !m.DirectOnly {
 		// Each has a goroutine of its own, as copying a file or running a command may take long.
 		w := &watcher{Manager: m, storage: bucket.New(), folders: map[[2]string]*watchedFolder{}}
 		m.children.Go(func() {
 			defer w.storage.Close()
-			m.Repeat(ctx, "watching folders", heartbeat/2, w.look)
+			m.Repeat(ctx, "watching folders", heartbeat/2, w.scan)
 		})
-		m.children.Go(func() { m.Repeat(ctx, "deleting abandoned copies", lease/2, (&copySweeper{Manager: m}).look) })
+		m.children.Go(func() { m.Repeat(ctx, "deleting abandoned copies", lease/2, (&copySweeper{Manager: m}).scan) })
 		m.children.Go(func() { m.Repeat(ctx, "beginning runs", poll, m.schedule) })
-		m.children.Go(func() { m.Repeat(ctx, "logging outcomes", 2*poll, m.announce) })
+		m.children.Go(func() { m.Repeat(ctx, "logging outcomes", 2*poll, m.logOutcomes) })
 	}
-	m.Repeat(ctx, "running agents", poll, m.review)
+	m.Repeat(ctx, "running agents", poll, m.supervise)
 }
 
-// Repeat does one of a manager's duties at intervals, until the context ends.
-// A fault is logged at most once a minute, and shows in the site's Health for as long as it keeps coming back.
-func (m *Manager) Repeat(ctx context.Context, duty string, interval time.Duration, do func(context.Context) error) {
+// Repeat runs one of a manager's background jobs at intervals, until ctx ends. While the job keeps failing,
+// its error shows in the site's Health, and is logged again only if it changes, at most once a minute.
+func (m *Manager) Repeat(ctx context.Context, job string, interval time.Duration, do func(context.Context) error) {
 	pauses := backoff.ExponentialBackOff{InitialInterval: heartbeat / 2, Multiplier: 2, MaxInterval: max(lease, interval)}
-	defer m.troubles.Delete(duty)
+	defer m.failures.Delete(job)
 	var logged time.Time
 	for ctx.Err() == nil {
 		pause := interval
 		if err := do(ctx); err == nil {
-			m.troubles.Delete(duty)
+			m.failures.Delete(job)
 			pauses.Reset()
 		} else if ctx.Err() == nil {
-			if said, _ := m.troubles.Swap(duty, err.Error()); said == nil || said != err.Error() && time.Since(logged) > time.Minute {
+			if said, _ := m.failures.Swap(job, err.Error()); said == nil || said != err.Error() && time.Since(logged) > time.Minute {
 				logged = time.Now()
-				m.Log.Error(duty+" has failed, and is tried again", "error", err)
+				m.Log.Error(job+" has failed, and is tried again", "error", err)
 			}
 			pause = pauses.NextBackOff()
 		}
@@ -137,15 +138,16 @@ func (m *Manager) Repeat(ctx context.Context, duty string, interval time.Duratio
 	}
 }
 
-func (m *Manager) review(ctx context.Context) error {
+func (m *Manager) supervise(ctx context.Context) error {
 	demands, err := m.Client.demands(ctx, m.Server, m.DirectOnly)
 	if err != nil {
 		return err
 	}
-	return errors.Join(m.staff(ctx, wanted(demands)), m.launchRuns(ctx, demands))
+	return errors.Join(m.ensureAgents(ctx, agentsNeeded(demands)), m.launchRuns(ctx, demands))
 }
 
-// launchRuns launches each run once. Every manager does, as whoever began it may have died before that.
+// launchRuns launches each run once. Every manager does this, because the process that began
+// the run may have died before launching it.
 func (m *Manager) launchRuns(ctx context.Context, demands []demand) (failures error) {
 	launched := map[stamp.Stamp]bool{}
 	for _, d := range demands {

@@ -1,22 +1,32 @@
-// Package ops runs passes unattended, on one machine or many.
+// Package ops runs passes unattended, on one machine or many. All its state is in NATS JetStream.
 //
-// A Service says what to run and when. A Manager on each server starts services'
-// runs as they fall due, and keeps as many Agent processes as the work asks for.
-// Agents take tasks from a JetStream work queue. Each pass of a Run goes
+// A run goes through these steps:
+//
+//  1. A Service says what to run and when (service.go, definition.go). Files that it is to run on wait in its
+//     activation queue (activation.go, watch.go).
+//  2. The Manager of each server begins the runs that fall due (schedule.go), and keeps as many Agent
+//     processes as the work needs (supervise.go).
+//  3. Agents take the run's tasks from a work queue (agent.go, queue.go). Each try at a task is an attempt
+//     (attempt.go, plan.go, publish.go).
+//  4. An attempt records its result as the task's commit. The commits alone decide which tasks come next
+//     (tasks.go, advance.go).
+//  5. When no task is left, the run's Outcome is recorded and its service is updated.
+//
+// The tasks of each pass are
 //
 //	plan → for each stage (extract, for each share → rows, for each view that a later stage reads)
 //	     → format, for each group of views → publish
 //
-// or else, if it cannot be shared out, plan → whole → publish.
+// or, if the pass cannot be shared out, plan → whole → publish. A direct run is one that a
+// command submits without a service (direct.go).
 //
-// No process leads. A task may be delivered twice, even to two agents at once, so
-// each attempt writes under a name of its own, and the first to create the task's
-// commit wins. Whoever finds a task committed queues what follows, and only then
-// acknowledges it: whatever dies, some task is left to carry the run on.
+// There is no leader. A task may be delivered twice, even to two agents at once, so each attempt writes to a
+// folder of its own, and the first to create the task's commit wins. An agent acknowledges a committed task only
+// after it has queued the tasks that follow. So whichever process dies, some task is left to carry the run on.
 //
-// A Client is safe from several threads at once. Beneath this package, site is the store
-// and its server, bucket the files, and stamp the runs' names. Above it, link joins sites,
-// counter counts, and node puts them all together in a manager's process.
+// A Client is safe from several threads at once. This package builds on site (the store and its
+// server), bucket (local files and S3) and stamp (the runs' names). Above it, link exchanges batches
+// between sites, counter keeps counts, and node puts them all together in a manager's process.
 package ops
 
 import (
@@ -39,9 +49,10 @@ type Client struct {
 	state    site.Bucket
 	settings site.Table[string]
 	services site.Table[Service]
-	// activated holds the marks of the activations that have left their queues, and watched the files that have landed.
+	// activated remembers the files that have been through an activation queue. watched has the
+	// watched files that have been dealt with, and unqueued the copies that are not yet in a queue.
 	activated site.Table[bool]
-	watched   site.Table[landed]
+	watched   site.Table[watchedFile]
 	unqueued  site.Table[unqueuedCopy]
 	// direct holds the unfinished runs that belong to no service.
 	direct  site.Table[Run]
@@ -82,7 +93,7 @@ func Connect(ctx context.Context, access site.Access) (*Client, error) {
 	return client, nil
 }
 
-// Open creates the site's streams if it must.
+// Open returns a client of a connected site. It creates the site's streams if needed.
 func Open(ctx context.Context, s *site.Site) (*Client, error) {
 	state, err := s.MovableBucket(ctx, "services")
 	if err != nil {
@@ -91,7 +102,7 @@ func Open(ctx context.Context, s *site.Site) (*Client, error) {
 	c := &Client{
 		Site:      s,
 		state:     state,
-		watched:   site.NewTable[landed](state, "watched"),
+		watched:   site.NewTable[watchedFile](state, "watched"),
 		unqueued:  site.NewTable[unqueuedCopy](state, "unqueued"),
 		tries:     site.NewTable[tries](state, "tries"),
 		alerted:   site.NewTable[string](state, "alerted"),

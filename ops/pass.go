@@ -79,7 +79,7 @@ func (p Pass) Absolute() Pass {
 		if path == "" || path == store.StandardStream || store.IsURL(path) || filepath.IsAbs(path) {
 			return path
 		}
-		// Join would take "link/.." for the folder that the link is in.
+		// filepath.Join would clean "link/.." away, which is wrong for a symbolic link.
 		return strings.TrimSuffix(p.Dir, string(filepath.Separator)) + string(filepath.Separator) + strings.TrimPrefix(path, "./")
 	})
 }
@@ -95,7 +95,7 @@ func (p Pass) forRun(stamp, date string) Pass {
 	return p
 }
 
-// runDate returns, as CCYYMMDD, the RUN_DATE that the pass is given last, if it is given one.
+// runDate returns the pass's last RUN_DATE parm as CCYYMMDD, or "" if it has none.
 func (p Pass) runDate() (date string) {
 	for _, parm := range p.Parms {
 		if name, value, _ := strings.Cut(parm, "="); strings.EqualFold(strings.TrimSpace(name), "RUN_DATE") {

@@ -9,12 +9,14 @@ import (
 )
 
 const (
-	// shareBytes bounds the work that is lost with an agent. Each share loads the references again, so more would only cost.
+	// shareBytes bounds the work that is lost when an agent dies. Smaller shares would cost
+	// more, since each share loads the reference files again.
 	shareBytes = 4 << 30
 	maxShares  = 1024
 )
 
-// plan gives every agent a share of each stage that can be shared out, or as many each as keep them small enough.
+// plan decides how to divide a pass into tasks. In each stage that can be shared out, every
+// agent gets the same number of shares, and enough of them to keep a share under shareBytes.
 func (a *attempt) plan(ctx context.Context) commit {
 	outline, err := pipeline.Survey(a.pass.Pass)
 	if err != nil {
@@ -55,7 +57,8 @@ func (a *attempt) plan(ctx context.Context) commit {
 	return result
 }
 
-// measure leaves any fault for the tasks that read the files to report.
+// measure returns the files that match the patterns, and their total size. It ignores
+// errors, which the tasks that read the files will report.
 func (a *attempt) measure(ctx context.Context, patterns []string) (paths []string, bytes int64) {
 	for _, pattern := range patterns {
 		for _, path := range matches(ctx, a.storage, pattern) {
@@ -67,7 +70,8 @@ func (a *attempt) measure(ctx context.Context, patterns []string) (paths []strin
 	return paths, bytes
 }
 
-// countAgents adds up what the run may have on every server that has had an agent lately.
+// countAgents returns how many agents the run may have, over all the servers that have had
+// an agent lately and have a manager up.
 func (a *attempt) countAgents(ctx context.Context) (agents int) {
 	statuses, _ := a.client.Agents(ctx) // Fewer shares give the same result.
 	counted := map[string]bool{}

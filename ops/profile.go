@@ -14,7 +14,7 @@ import (
 // Profile is a workload profile: how many agents serve a service, by server and time of day.
 type Profile []Shift
 
-// Shift lasts from its time of day until the next shift of the same server, round midnight if need be.
+// Shift lasts from its time of day until the next shift of the same server, past midnight if need be.
 type Shift struct {
 	// Server is empty for every server that has no shifts of its own.
 	Server string `json:"Server,omitempty"`
@@ -89,16 +89,16 @@ func (p Profile) agents(server string, now time.Time) int {
 	return current.Agents
 }
 
-// Most returns the most agents that the profile ever asks of one server.
-func (p Profile) Most() (most int) {
+// PeakAgents returns the most agents that the profile ever asks of one server.
+func (p Profile) PeakAgents() (most int) {
 	for _, shift := range p {
 		most = max(most, shift.Agents)
 	}
 	return most
 }
 
-// Crowding returns a warning if that many agents are too many for this machine.
-func Crowding(agents int) string {
+// OverloadWarning returns a warning if that many agents are too many for this machine.
+func OverloadWarning(agents int) string {
 	if agents <= 2*runtime.NumCPU() {
 		return ""
 	}

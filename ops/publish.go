@@ -12,15 +12,16 @@ import (
 	"github.com/onepass/onepass/store"
 )
 
-// publish waits its turn at the output folder, which an earlier attempt may still hold.
+// publish assembles the tasks' files in the output folder. It waits for the folder's lock,
+// which an earlier attempt may still hold.
 func (a *attempt) publish(ctx context.Context) commit {
 	options := a.options
 	options.Out, options.Storage, options.Began = a.pass.Out, fenced{a.storage, a}, a.run.Stamp.Time().Local()
 	report, err := pipeline.Assemble(ctx, a.pass.Pass, a.task.Folders, options)
 	if errors.Is(err, pipeline.ErrBusy) {
-		a.say("waiting for %s, which another run or attempt is using", options.Out)
+		a.logf("waiting for %s, which another run or attempt is using", options.Out)
 	}
-	// In S3 two that ask at once may both be turned away, so the pauses vary.
+	// In S3, two attempts that ask for the lock at once may both be refused, so the pause is random.
 	for errors.Is(err, pipeline.ErrBusy) && site.Sleep(ctx, heartbeat/2+rand.N(heartbeat)) == nil {
 		report, err = pipeline.Assemble(ctx, a.pass.Pass, a.task.Folders, options)
 	}
@@ -29,7 +30,7 @@ func (a *attempt) publish(ctx context.Context) commit {
 		result.ExitCode = report.ExitCode
 		if result.Report, err = keepReport(ctx, a.storage, a.run, a.task.Pass, report); err != nil {
 			result.Report = ""
-			a.say("the run has no copy of its control report: %v", err)
+			a.logf("the run has no copy of its control report: %v", err)
 		}
 	}
 	return result
@@ -49,7 +50,8 @@ func keepReport(ctx context.Context, storage *bucket.Storage, run *Run, pass int
 	return path, storage.WriteFile(ctx, path, content)
 }
 
-// fenced keeps an attempt from publishing if it was overtaken, or its results are stale. It asks while it holds the folder.
+// fenced is a Storage that keeps an attempt from publishing if the attempt is obsolete or
+// its results are stale. The checks run while the output folder is locked.
 type fenced struct {
 	pipeline.Storage
 	attempt *attempt
@@ -69,10 +71,10 @@ func (f fenced) OpenFolder(ctx context.Context, path string) (pipeline.Folder, e
 	return fencedFolder{folder, func() error { return f.attempt.fence(ctx) }}, nil
 }
 
-// fence waits out a server that is away, which is no reason for the run to fail.
+// fence is checkWanted, retried for as long as the server is unreachable. An outage is no reason for the run to fail.
 func (a *attempt) fence(ctx context.Context) error {
 	for {
-		if err := a.overtaken(ctx); !site.Passing(err) {
+		if err := a.checkWanted(ctx); !site.Passing(err) {
 			return err
 		}
 	}

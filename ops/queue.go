@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// poll is how often a process looks again at state that it waits on.
+	// poll is how often a process checks state that it is waiting on.
 	poll = 100 * time.Millisecond
 	// heartbeat is how often an agent reports, and renews the lease on its task.
 	heartbeat = time.Second
@@ -30,7 +30,8 @@ func queueName(service string) string {
 	return "service-" + service
 }
 
-// queueSubject is that of the task with a key on a service's queue, or with ">" of all its tasks.
+// queueSubject returns the subject of the task with that key on a service's queue. The key
+// ">" matches all the queue's tasks.
 func queueSubject(service, key string) string { return "tasks." + queueName(service) + "." + key }
 
 func (c *Client) openQueue(ctx context.Context, service string) (jetstream.Consumer, error) {
@@ -48,7 +49,7 @@ func (c *Client) deleteQueue(ctx context.Context, service string) error {
 	})
 }
 
-// enqueue adds a task unless it is on the queue already, as it is until it has been acknowledged.
+// enqueue adds a task unless it is on the queue already. A task stays on the queue until it is acknowledged.
 func (c *Client) enqueue(ctx context.Context, service string, t task) error {
 	content, err := json.Marshal(t)
 	if err != nil {
@@ -63,7 +64,7 @@ func (c *Client) enqueue(ctx context.Context, service string, t task) error {
 	return err
 }
 
-// demand is a claim on one server's agents: those numbered from 1 to agents.
+// demand is the request of a service or a direct run for one server's agents: those numbered from 1 to agents.
 type demand struct {
 	service string
 	agents  int
@@ -71,7 +72,7 @@ type demand struct {
 	run *Run
 }
 
-// demands lists the claims on a server, by class and then by age.
+// demands lists the demands on a server, by class and then by the age of their runs.
 func (c *Client) demands(ctx context.Context, server string, directOnly bool) (list []demand, err error) {
 	runs, err := c.direct.All(ctx)
 	if err != nil {
@@ -99,8 +100,9 @@ func (c *Client) demands(ctx context.Context, server string, directOnly bool) (l
 	return list, err
 }
 
-// wanted is how many agents meet the demands. Services share them.
-func wanted(demands []demand) (agents int) {
+// agentsNeeded returns how many agents meet all the demands. Services share agents, so that
+// is the maximum and not the sum.
+func agentsNeeded(demands []demand) (agents int) {
 	for _, d := range demands {
 		agents = max(agents, d.agents)
 	}
@@ -109,5 +111,5 @@ func wanted(demands []demand) (agents int) {
 
 // agentsFor is how many agents the demands give a run.
 func agentsFor(demands []demand, run *Run) int {
-	return wanted(slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.service != run.Service || d.run == nil }))
+	return agentsNeeded(slices.DeleteFunc(slices.Clone(demands), func(d demand) bool { return d.service != run.Service || d.run == nil }))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/onepass/onepass/ops/site"
 )
 
-// Restore makes a store of a backup. A backup has no work files, so a service's
+// Restore creates a store from a backup. A backup has no work files, so a service's
 // unfinished run does its unpublished passes again, and a direct run is given up.
 func Restore(ctx context.Context, backup, folder string) error {
 	if err := site.Restore(ctx, backup, folder); err != nil {

@@ -52,12 +52,13 @@ type Run struct {
 	// Due is when the run fell due, and Date is its first pass's RUN_DATE. Version 1 recorded neither.
 	Due  time.Time `json:"Due,omitzero"`
 	Date string    `json:"Date,omitempty"`
-	// Occasion is the same for a run and for its repeat in a store that was restored from an earlier backup.
-	// It is set for a time of a frequency and for an activated file. Any other run is known by its Stamp.
+	// Occasion identifies what caused the run: a due time of a frequency, or an activated file.
+	// If a store restored from an earlier backup repeats the run, the repeat has a new Stamp but
+	// the same Occasion. Other runs have no Occasion.
 	Occasion string `json:"Occasion,omitempty"`
 	// Missed counts the earlier times of the service's frequency that had no run.
 	Missed int `json:"Missed,omitempty"`
-	// Retries is how often a task is tried again after a passing fault.
+	// Retries is how often a task is tried again after a transient error.
 	Retries int `json:"Retries,omitempty"`
 	// Refusal, if set, is why the run must fail before it does anything.
 	Refusal string `json:"Refusal,omitempty"`
@@ -78,12 +79,12 @@ type Outcome struct {
 	Message string `json:"Message,omitempty"`
 	// Reports are the paths of the run's own copies of its control reports, for as many passes as wrote one.
 	Reports []string `json:"Reports"`
-	// Superseded says that the run was given up for the sake of another, which is no failure of its service.
+	// Superseded says that another run replaced this run. That does not count as a failure of the service.
 	Superseded bool `json:"Superseded,omitempty"`
 }
 
-// Word is published, failed or superseded.
-func (o *Outcome) Word() string {
+// Status is published, failed or superseded.
+func (o *Outcome) Status() string {
 	switch {
 	case o.Published():
 		return "published"
@@ -122,7 +123,7 @@ func (o *Outcome) Report(ctx context.Context, i int) (*pipeline.Report, error) {
 	return pipeline.ReadReport(ctx, storage, o.Reports[i])
 }
 
-// prepare gives a run its stamp, and settles whatever its tasks must agree on.
+// prepare gives a run its stamp, and fixes the dates and paths that all its tasks must agree on.
 func (c *Client) prepare(ctx context.Context, run Run) (*Run, error) {
 	files, err := c.settings.Get(ctx, filesSetting)
 	if err != nil {
@@ -165,8 +166,8 @@ func (c *Client) FollowEnded(ctx context.Context, mark site.Mark, visit func(Out
 	return c.ended.Follow(ctx, mark, visit)
 }
 
-// Purge forgets a run that has ended, and deletes its Files. Outputs that went elsewhere stay,
-// and so do Files outside the store, if it is a copy and they are its original's.
+// Purge forgets a run that has ended, and deletes its Files. Outputs that went elsewhere
+// stay. If this store is a copy, Files that belong to the original store stay too.
 func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 	outcome, err := c.Outcome(ctx, run)
 	if err != nil {
@@ -191,7 +192,8 @@ func (c *Client) Purge(ctx context.Context, run stamp.Stamp) error {
 	return c.ended.Delete(ctx, string(run))
 }
 
-// owns reports whether files that were made at some time are this store's to delete, and not those of a store that it is a copy of.
+// owns reports whether this store may delete a path that was made at the given time. If the
+// store has been copied since then, a path outside its folder belongs to the original.
 func (c *Client) owns(path string, made time.Time) bool {
 	return c.Folder != "" && Within(path, string(c.Folder)) || !c.state.CopiedSince(made)
 }

@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// mostMissed is how many missed times a service remembers.
-const mostMissed = 400
+// maxMissed is how many missed times a service remembers.
+const maxMissed = 400
 
-// owesRun reports whether a manager should begin a run now, or carry on one that is stopped.
-func (s *Service) owesRun(now time.Time) bool {
+// runIsDue reports whether a manager should begin a run now, or resume a stopped run.
+func (s *Service) runIsDue(now time.Time) bool {
 	switch {
 	case s.Control == Stop && s.Frequency.due(now):
 		return true
@@ -24,7 +24,8 @@ func (s *Service) owesRun(now time.Time) bool {
 	return s.Dates != nil || s.Control != Stop && s.Due
 }
 
-// schedule does for this server's services whatever has fallen due. The fault of one holds up no other.
+// schedule begins, resumes or times out the runs of this server's services. An error in one
+// service does not hold up the others.
 func (m *Manager) schedule(ctx context.Context) error {
 	services, err := m.Client.Services(ctx)
 	if err != nil {
@@ -39,7 +40,7 @@ func (m *Manager) schedule(ctx context.Context) error {
 			fault = m.restart(ctx, s)
 		case s.Current != nil && s.Control != Stop && s.Timeout > 0 && now.Sub(s.Since) > s.Timeout:
 			fault = m.Client.Cancel(ctx, s.Current, fmt.Sprint("it took longer than its --timeout of ", s.Timeout))
-		case s.owesRun(now) && !slices.ContainsFunc(services, s.waitsFor):
+		case s.runIsDue(now) && !slices.ContainsFunc(services, s.waitsFor):
 			fault = m.begin(ctx, s)
 		}
 		if fault != nil {
@@ -49,8 +50,8 @@ func (m *Manager) schedule(ctx context.Context) error {
 	return err
 }
 
-// waitsFor reports whether another service has a run under way in one of this one's output folders.
-// They take turns, as a pass could otherwise read what the other service has just published there.
+// waitsFor reports whether other has a run under way in one of s's output folders. Such services
+// take turns, because a pass could otherwise read what the other service has just published there.
 func (s *Service) waitsFor(other Service) bool {
 	if other.Name == s.Name || other.Current == nil || other.Control == Stop {
 		return false
@@ -65,17 +66,17 @@ func (s *Service) waitsFor(other Service) bool {
 	return false
 }
 
-// begin starts the run that a service owes, if it still owes one, and updates the caller's copy of the service.
+// begin starts a service's due run, if it is still due, and updates the caller's copy of the service.
 func (m *Manager) begin(ctx context.Context, service *Service) error {
 	if service.Input != "" {
 		if ready, err := m.readyFirstFile(ctx, service); !ready {
 			return err
 		}
 	}
-	return m.Client.change(ctx, service.Name, func(s *Service) (changed bool, err error) {
+	return m.Client.updateService(ctx, service.Name, func(s *Service) (changed bool, err error) {
 		defer func() { *service = *s }()
 		now := time.Now()
-		if !s.owesRun(now) {
+		if !s.runIsDue(now) {
 			return false, nil
 		}
 		if s.Current != nil {
@@ -92,7 +93,8 @@ func (m *Manager) begin(ctx context.Context, service *Service) error {
 	})
 }
 
-// nextRun describes the run that the service owes, and no longer owes it. A run has the date that it fell due on.
+// nextRun returns the service's due run, and records in s that the run is no longer due. The
+// run takes the date on which it fell due.
 func (s *Service) nextRun(now time.Time) Run {
 	run := Run{Service: s.Name, User: s.User, Class: s.Class, Export: s.Export, Retries: s.RetryLimit(), Due: s.DueAt, Passes: slices.Clone(s.Passes)}
 	switch {
@@ -112,7 +114,7 @@ func (s *Service) nextRun(now time.Time) Run {
 		run.Due, missed, run.Missed = s.Frequency.advance(now)
 		run.Occasion = digest(fmt.Sprint(s.ID, " due ", run.Due.Unix()))
 		s.Missed = append(s.Missed, missed...)
-		s.Missed = s.Missed[max(len(s.Missed)-mostMissed, 0):]
+		s.Missed = s.Missed[max(len(s.Missed)-maxMissed, 0):]
 	case s.Dates != nil:
 		for i, pass := range run.Passes {
 			run.Passes[i].Parms = append(slices.Clone(pass.Parms), "RUN_DATE="+s.Dates[0])
@@ -128,7 +130,7 @@ func (s *Service) nextRun(now time.Time) Run {
 func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 	var changed string
 	if len(s.Queue) > 0 && s.Queue[0].Begun {
-		if changed, err = m.Client.retake(ctx, s); err != nil {
+		if changed, err = m.Client.refreshFirstFile(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -140,7 +142,7 @@ func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 	if s.Current != nil && changed != "" {
 		return m.Client.supersede(ctx, s.Current, changed+" has changed since it began, and a new run takes its place")
 	}
-	return m.Client.change(ctx, s.Name, func(s *Service) (bool, error) {
+	return m.Client.updateService(ctx, s.Name, func(s *Service) (bool, error) {
 		s.Restarted = false
 		if len(s.Queue) > 0 && s.Queue[0].Begun && s.Current == nil {
 			s.Queue[0].Extends = "" // The operator has been told.
@@ -149,10 +151,10 @@ func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 	})
 }
 
-// settle brings a service up to date with the end of its run.
-func (c *Client) settle(ctx context.Context, outcome *Outcome) error {
+// recordEnd updates a service after its run has ended.
+func (c *Client) recordEnd(ctx context.Context, outcome *Outcome) error {
 	run, dequeued := &outcome.Run, false
-	err := c.change(ctx, run.Service, func(s *Service) (bool, error) {
+	err := c.updateService(ctx, run.Service, func(s *Service) (bool, error) {
 		if s.Current == nil || s.Current.Stamp != run.Stamp {
 			return false, nil
 		}
@@ -164,17 +166,18 @@ func (c *Client) settle(ctx context.Context, outcome *Outcome) error {
 			s.Frequency.advance(time.Now()) // Version 1 moved the frequency on at the end of a run.
 		}
 		if outcome.Published() {
-			s.Missed = slices.DeleteFunc(s.Missed, func(t time.Time) bool { return t.Local().Format(dateLayout) == run.Date && s.Frequency.daily() })
+			s.Missed = slices.DeleteFunc(s.Missed, func(t time.Time) bool { return t.Local().Format(dateLayout) == run.Date && s.Frequency.atMostDaily() })
 		}
 		if s.Restarted && !s.Due {
-			// The run was to be carried on, but has ended with inputs that may since have been corrected.
+			// The run was about to be resumed, but it has ended. Its inputs may have been corrected
+			// since, so run it again.
 			s.Due, s.DueAt = true, run.Due
 			if s.Input == "" && run.Date != "" && run.Date != run.Due.Local().Format(dateLayout) {
 				s.Due, s.Dates = false, slices.Insert(s.Dates, 0, run.Date)
 			}
 		}
 		switch {
-		case s.Input != "" && outcome.Published() && len(s.Queue) > 0 && s.Queue[0].is(run):
+		case s.Input != "" && outcome.Published() && len(s.Queue) > 0 && s.Queue[0].matchesRun(run):
 			dequeued = true
 			return true, c.dequeue(ctx, s, 0, true)
 		case s.Input != "" && outcome.Published():

@@ -9,6 +9,6 @@ import (
 func TestEveryFieldIsStoredUnderItsKey(t *testing.T) {
 	opstest.CheckSchema(t, map[string]any{
 		"service": &Service{}, "outcome": &Outcome{}, "task": &task{}, "commit": &commit{},
-		"tries": &tries{}, "landed": &landed{}, "unqueued": &unqueuedCopy{}, "agent": &AgentStatus{},
+		"tries": &tries{}, "landed": &watchedFile{}, "unqueued": &unqueuedCopy{}, "agent": &AgentStatus{},
 	})
 }

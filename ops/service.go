@@ -26,10 +26,10 @@ const (
 // Service is a definition and its state, which change together by compare-and-swap.
 type Service struct {
 	Definition
-	// ID tells the service from an earlier one of its name that was deleted.
+	// ID distinguishes the service from a deleted service of the same name.
 	ID      string  `json:"ID"`
 	Control Control `json:"Control"`
-	// Due is set while the service owes a run that it has not begun, as it has since DueAt.
+	// Due is set while a run has been asked for and has not begun. DueAt is when it was asked for.
 	Due   bool      `json:"Due,omitempty"`
 	DueAt time.Time `json:"DueAt,omitzero"`
 	// Dates are the business dates, as CCYYMMDD, for which runs have been asked and not begun.
@@ -37,7 +37,7 @@ type Service struct {
 	// Queue is the activation queue. A current run has its first file.
 	Queue   []Activation `json:"Queue,omitempty"`
 	Current *Run         `json:"Current,omitempty"`
-	// Since is when the current run began, or was last carried on.
+	// Since is when the current run began, or was last resumed.
 	Since time.Time `json:"Since,omitzero"`
 	// Restarted holds the service back after a stop or a failure, until a manager has looked for corrected inputs.
 	Restarted bool `json:"Restarted,omitempty"`
@@ -47,14 +47,14 @@ type Service struct {
 // History is what a service remembers of its runs, even once they are purged.
 type History struct {
 	// Last is the run that ended last, and LastPublished the last that was published.
-	Last          *Ending `json:"Last,omitempty"`
-	LastPublished *Ending `json:"LastPublished,omitempty"`
+	Last          *OutcomeSummary `json:"Last,omitempty"`
+	LastPublished *OutcomeSummary `json:"LastPublished,omitempty"`
 	// Missed are the latest of the times at which the frequency fell due, and that had no run.
 	Missed []time.Time `json:"Missed,omitempty"`
 }
 
-// Ending is an Outcome in brief.
-type Ending struct {
+// OutcomeSummary is an Outcome in brief.
+type OutcomeSummary struct {
 	Stamp    stamp.Stamp `json:"stamp"`
 	Ended    time.Time   `json:"ended"`
 	ExitCode int         `json:"exit_code"`
@@ -62,7 +62,7 @@ type Ending struct {
 }
 
 func (h *History) add(outcome *Outcome) {
-	h.Last = &Ending{Stamp: outcome.Run.Stamp, Ended: outcome.Ended, ExitCode: outcome.ExitCode, Message: outcome.Summary()}
+	h.Last = &OutcomeSummary{Stamp: outcome.Run.Stamp, Ended: outcome.Ended, ExitCode: outcome.ExitCode, Message: outcome.Summary()}
 	if outcome.Published() {
 		h.LastPublished = h.Last
 	}
@@ -74,7 +74,7 @@ func (c *Client) Define(ctx context.Context, d Definition, control Control, repl
 	if err := d.check(control); err != nil {
 		return Refused(err)
 	}
-	if err := d.vet(0); err != nil {
+	if err := d.checkPass(0); err != nil {
 		return err
 	}
 	if replace {
@@ -117,8 +117,9 @@ func (c *Client) giveUp(ctx context.Context, name, why string) error {
 	return c.supersede(ctx, service.Current, why)
 }
 
-// change edits a service that must exist. The edit says whether it changed anything.
-func (c *Client) change(ctx context.Context, name string, edit func(*Service) (bool, error)) error {
+// updateService edits a service, which must exist, by compare-and-swap. The edit reports
+// whether it changed anything, and may be called more than once.
+func (c *Client) updateService(ctx context.Context, name string, edit func(*Service) (bool, error)) error {
 	_, err := c.services.Change(ctx, name, func(service *Service) (*Service, error) {
 		if service == nil {
 			return nil, errNoService(name)
@@ -139,15 +140,15 @@ func errNoService(name string) error {
 
 // AddPass appends a pass to a service's list.
 func (c *Client) AddPass(ctx context.Context, name string, pass Pass) error {
-	return c.change(ctx, name, func(s *Service) (bool, error) {
+	return c.updateService(ctx, name, func(s *Service) (bool, error) {
 		s.Passes = append(s.Passes, pass)
-		return true, s.vet(len(s.Passes) - 1)
+		return true, s.checkPass(len(s.Passes) - 1)
 	})
 }
 
 // SetControl changes a service's control. It starts nothing itself: a manager does.
 func (c *Client) SetControl(ctx context.Context, name string, control Control) error {
-	return c.change(ctx, name, func(s *Service) (bool, error) {
+	return c.updateService(ctx, name, func(s *Service) (bool, error) {
 		if s.Frequency != nil {
 			return false, refuse("service %s has a frequency, so its control cannot be changed by hand; gvbsvc service frequency %[1]s none clears it", name)
 		}
@@ -156,7 +157,8 @@ func (c *Client) SetControl(ctx context.Context, name string, control Control) e
 	})
 }
 
-// setControl carries on a run that is stopped. Otherwise a start asks for a new run, to follow any that is under way.
+// setControl sets the control. Start or Auto resumes a stopped run if there is one, and
+// otherwise makes a new run due, after any that is under way.
 func (s *Service) setControl(control Control) {
 	stopped := s.Control == Stop
 	s.Control = control
@@ -167,11 +169,11 @@ func (s *Service) setControl(control Control) {
 		s.Restarted, s.Since = true, time.Now()
 	default:
 		s.Restarted = s.Restarted || stopped && len(s.Queue) > 0
-		s.owe()
+		s.markDue()
 	}
 }
 
-func (s *Service) owe() {
+func (s *Service) markDue() {
 	if !s.Due {
 		s.Due, s.DueAt = true, time.Now()
 	}
@@ -180,7 +182,7 @@ func (s *Service) owe() {
 // RunFor asks for a run of a service with a run date of its own, whatever its control and frequency.
 func (c *Client) RunFor(ctx context.Context, name string, date time.Time) error {
 	const mostDates = 1000
-	return c.change(ctx, name, func(s *Service) (bool, error) {
+	return c.updateService(ctx, name, func(s *Service) (bool, error) {
 		switch day := date.Format(dateLayout); {
 		case s.Input != "":
 			return false, refuse("service %s runs the files of its activation queue; gvbsvc activate --again runs one of them again", name)
@@ -201,7 +203,7 @@ func (c *Client) RunFor(ctx context.Context, name string, date time.Time) error 
 // CancelService gives up a service's unfinished run, and the runs that have been asked for after it.
 func (c *Client) CancelService(ctx context.Context, name string) error {
 	var current *Run
-	err := c.change(ctx, name, func(s *Service) (bool, error) {
+	err := c.updateService(ctx, name, func(s *Service) (bool, error) {
 		if current = s.Current; current == nil && (!s.Due || s.Input != "") && s.Dates == nil {
 			return false, refuse("service %s has no run to cancel", name)
 		}
@@ -219,10 +221,10 @@ func (c *Client) CancelService(ctx context.Context, name string) error {
 
 // SetFrequency sets a service's frequency, or with nil clears it.
 func (c *Client) SetFrequency(ctx context.Context, name string, frequency *Frequency) error {
-	return c.change(ctx, name, func(s *Service) (bool, error) {
+	return c.updateService(ctx, name, func(s *Service) (bool, error) {
 		s.Frequency = frequency
 		if s.Control == Start {
-			return true, Refused(s.check(Stop)) // That is what it goes back to.
+			return true, Refused(s.check(Stop)) // After its one run the service goes back to Stop.
 		}
 		return true, Refused(s.check(s.Control))
 	})
@@ -233,9 +235,9 @@ func (c *Client) Delete(ctx context.Context, name string) error {
 	if err := c.giveUp(ctx, name, "its service was deleted"); err != nil {
 		return err
 	}
-	// Once it is stopped for good, no manager can begin a run of it.
+	// Stop the service and clear its triggers first, so that no manager can begin a run of it.
 	var waiting []Activation
-	err := c.change(ctx, name, func(s *Service) (bool, error) {
+	err := c.updateService(ctx, name, func(s *Service) (bool, error) {
 		if s.Current != nil {
 			return false, errRunning(name)
 		}
@@ -246,7 +248,7 @@ func (c *Client) Delete(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.deleteQueue(ctx, name), c.activated.Delete(ctx, contentMarks(name)+">"), c.watched.Delete(ctx, name+".>")); err != nil {
+	if err := errors.Join(c.deleteQueue(ctx, name), c.activated.Delete(ctx, contentKeyPrefix(name)+">"), c.watched.Delete(ctx, name+".>")); err != nil {
 		return err
 	}
 	if err := c.services.Delete(ctx, name); err != nil {

@@ -51,7 +51,7 @@ func (s AgentStatus) key() string { return fmt.Sprint(s.ID, ".", s.Session) }
 
 func (s AgentStatus) dead() bool { return s.State == Running && time.Since(s.Heartbeat) > lease }
 
-// Agents lists each agent's latest session, after any of the last week's that did not stop cleanly.
+// Agents lists each agent's latest session, preceded by its sessions of the last week that did not stop cleanly.
 func (c *Client) Agents(ctx context.Context) ([]AgentStatus, error) {
 	all, err := c.agents.All(ctx)
 	slices.SortFunc(all, func(a, b AgentStatus) int {
@@ -70,7 +70,8 @@ func (c *Client) Agents(ctx context.Context) ([]AgentStatus, error) {
 	return list, err
 }
 
-// managerSubject is where a server's manager answers a log's name with the end of that log.
+// managerSubject is where a server's manager takes requests. A request names a log, and the
+// reply is the end of that log.
 func managerSubject(server string) string { return "managers." + server }
 
 // managed reports whether a server has its manager up.

@@ -19,8 +19,9 @@ import (
 // DefaultSettle is how long a watched file must stay the same before it is taken to be whole.
 const DefaultSettle = 30 * time.Second
 
-// landed is a watched file that has been dealt with. The store keeps it for as long as the file is there.
-type landed struct {
+// watchedFile is a version of a watched file. Once the file has been dealt with, the store
+// keeps this record for as long as the file exists.
+type watchedFile struct {
 	Path    string `json:"Path"`
 	Version string `json:"Version"`
 	// Checksum and Size are those of what was activated. They are set only in the store.
@@ -32,7 +33,7 @@ type landed struct {
 type watcher struct {
 	*Manager
 	storage *bucket.Storage
-	// folders are by the services' IDs and names.
+	// folders is keyed by a service's ID and name.
 	folders map[[2]string]*watchedFolder
 }
 
@@ -40,21 +41,21 @@ type watchedFolder struct {
 	// done has the version of each file that has been dealt with, by its path.
 	done map[string]string
 	// seen has when each version of the other files was first seen.
-	seen map[landed]time.Time
+	seen map[watchedFile]time.Time
 	// changing has the paths of those other files.
 	changing map[string]bool
 	// next is when to look again.
 	next time.Time
 }
 
-func (w *watcher) look(ctx context.Context) error {
+func (w *watcher) scan(ctx context.Context) error {
 	services, err := w.Client.Services(ctx)
 	if err != nil {
 		return err
 	}
 	for _, s := range services {
 		if s.Watch != "" && s.mayUse(w.Server) {
-			if fault := w.lookFor(ctx, &s); fault != nil {
+			if fault := w.scanFor(ctx, &s); fault != nil {
 				err = errors.Join(err, fmt.Errorf("service %s: %w", s.Name, fault))
 			}
 		}
@@ -62,7 +63,7 @@ func (w *watcher) look(ctx context.Context) error {
 	return err
 }
 
-func (w *watcher) lookFor(ctx context.Context, s *Service) (faults error) {
+func (w *watcher) scanFor(ctx context.Context, s *Service) (faults error) {
 	records, settle := w.Client.watched.Within(s.Name), cmp.Or(s.Settle, DefaultSettle)
 	f := w.folders[[2]string{s.ID, s.Name}]
 	if f == nil {
@@ -84,11 +85,11 @@ func (w *watcher) lookFor(ctx context.Context, s *Service) (faults error) {
 	if err != nil {
 		return err
 	}
-	gone, seen, changing := maps.Clone(f.done), map[landed]time.Time{}, map[string]bool{}
+	gone, seen, changing := maps.Clone(f.done), map[watchedFile]time.Time{}, map[string]bool{}
 	for _, path := range paths {
 		delete(gone, path)
 		version, err := w.storage.Version(ctx, path)
-		file := landed{Path: path, Version: version}
+		file := watchedFile{Path: path, Version: version}
 		if err == nil && f.done[path] != version {
 			seen[file] = cmp.Or(f.seen[file], time.Now())
 			if f.done[path] != "" && !f.changing[path] { // The earlier results need not wait for the writer to finish.
@@ -114,9 +115,9 @@ func (w *watcher) lookFor(ctx context.Context, s *Service) (faults error) {
 	return faults
 }
 
-func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, file landed) error {
+func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, file watchedFile) error {
 	records, key := w.Client.watched.Within(s.Name), digest(file.Path)
-	known, err := records.GetOr(ctx, key, landed{})
+	known, err := records.GetOr(ctx, key, watchedFile{})
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, fi
 			return err
 		}
 		defer copier.close(ctx)
-		taken, err := copier.take(ctx, Activation{Path: file.Path, Watched: true})
+		taken, err := copier.snapshot(ctx, Activation{Path: file.Path, Watched: true})
 		if err != nil {
 			return err
 		}
@@ -151,13 +152,14 @@ func (w *watcher) activate(ctx context.Context, s *Service, f *watchedFolder, fi
 	return nil
 }
 
-// grown reports whether a file has grown since it was activated, for a service that takes that as a sign of a writer that paused.
-func (w *watcher) grown(ctx context.Context, s *Service, known landed) bool {
+// grown reports whether a file has grown since it was activated, which suggests that its
+// writer had only paused. For a service with Overwrite, growth is normal and grown is false.
+func (w *watcher) grown(ctx context.Context, s *Service, known watchedFile) bool {
 	return !s.Overwrite && known.Size > 0 && Activation{Path: known.Path, Checksum: known.Checksum, Size: known.Size}.grown(ctx, w.storage)
 }
 
 func (w *watcher) outdateIfGrown(ctx context.Context, s *Service, path string) error {
-	known, err := w.Client.watched.Within(s.Name).GetOr(ctx, digest(path), landed{})
+	known, err := w.Client.watched.Within(s.Name).GetOr(ctx, digest(path), watchedFile{})
 	if err != nil || !w.grown(ctx, s, known) {
 		return err
 	}
@@ -168,7 +170,8 @@ func (w *watcher) outdateIfGrown(ctx context.Context, s *Service, path string) e
 	return err
 }
 
-// outdateShortRun marks the outputs of the last run that published the start of a file, and returns its stamp if there is one.
+// outdateShortRun finds the last run that published the first part of a file that has since
+// grown, and marks its outputs as outdated. It returns that run's stamp, or "" if there is none.
 func (c *Client) outdateShortRun(ctx context.Context, storage *bucket.Storage, service, path, checksum string) (stamp.Stamp, error) {
 	outcomes, err := c.ended.All(ctx)
 	for _, o := range slices.Backward(outcomes) {
@@ -182,7 +185,7 @@ func (c *Client) outdateShortRun(ctx context.Context, storage *bucket.Storage, s
 			report, readErr := control.Read(ctx, storage, out)
 			if readErr == nil && report.Started.Equal(o.Run.Stamp.Time()) {
 				err = errors.Join(err, report.Outdate(ctx, storage, out, cause, pipeline.ExitFailed))
-			} else if Passing(readErr) { // After any other error, the outputs have been taken away.
+			} else if IsTransient(readErr) { // After any other error, the outputs have been taken away.
 				err = errors.Join(err, readErr)
 			}
 		}

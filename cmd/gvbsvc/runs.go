@@ -51,7 +51,7 @@ func newRunRow(ctx context.Context, client *ops.Client, run ops.Run, services []
 	}
 	row.ExitCode, row.Message = &outcome.ExitCode, outcome.Message
 	row.Reports = append(row.Reports, outcome.Reports...)
-	row.Outcome = outcome.Word()
+	row.Outcome = outcome.Status()
 	return row, nil
 }
 

@@ -101,7 +101,7 @@ func defineCommand() *cobra.Command {
 				d.Watch = filepath.Join(d.Watch, "*")
 			}
 		}
-		if warning := ops.Crowding(d.Profile.Most()); warning != "" {
+		if warning := ops.OverloadWarning(d.Profile.PeakAgents()); warning != "" {
 			command.PrintErrln(warning)
 		}
 		d.Name, d.Passes = args[0], []ops.Pass{first}
@@ -160,18 +160,18 @@ func frequencyCommand() *cobra.Command {
 }
 
 type serviceRow struct {
-	Name        string      `json:"name"`
-	Description string      `json:"description"`
-	User        string      `json:"user"`
-	Control     ops.Control `json:"control"`
-	Class       ops.Class   `json:"class"`
-	Servers     []string    `json:"servers"`
-	Profile     string      `json:"agents"`
-	Frequency   string      `json:"frequency"`
-	Passes      []string    `json:"passes"`
-	Queue       []string    `json:"queue"`
-	Run         string      `json:"run"`
-	Last        *ops.Ending `json:"last_run"`
+	Name        string              `json:"name"`
+	Description string              `json:"description"`
+	User        string              `json:"user"`
+	Control     ops.Control         `json:"control"`
+	Class       ops.Class           `json:"class"`
+	Servers     []string            `json:"servers"`
+	Profile     string              `json:"agents"`
+	Frequency   string              `json:"frequency"`
+	Passes      []string            `json:"passes"`
+	Queue       []string            `json:"queue"`
+	Run         string              `json:"run"`
+	Last        *ops.OutcomeSummary `json:"last_run"`
 }
 
 func newServiceRow(s ops.Service) serviceRow {

@@ -26,10 +26,10 @@ type serviceDetails struct {
 	Retries   int           `json:"retries"`
 	OnFailure bool          `json:"on_failure"`
 	// Due says that a run has been asked for, and Dates for which business dates.
-	Due           bool        `json:"due"`
-	Dates         []string    `json:"dates"`
-	Missed        []time.Time `json:"missed"`
-	LastPublished *ops.Ending `json:"last_published"`
+	Due           bool                `json:"due"`
+	Dates         []string            `json:"dates"`
+	Missed        []time.Time         `json:"missed"`
+	LastPublished *ops.OutcomeSummary `json:"last_published"`
 }
 
 type passDetails struct {
@@ -103,7 +103,7 @@ func (d serviceDetails) rows() (rows [][]any) {
 			rows = append(rows, []any{label, value})
 		}
 	}
-	ending := func(label string, e *ops.Ending) {
+	ending := func(label string, e *ops.OutcomeSummary) {
 		if e != nil {
 			add(label, fmt.Sprintf("%s, ended %s with exit code %d  %s", e.Stamp, moment(e.Ended), e.ExitCode, e.Message))
 		}

@@ -56,7 +56,7 @@ func (m *importer) format(ctx context.Context, b Batch, link End) (note string, 
 	switch _, err := pipeline.Format(ctx, extracts, pipeline.Options{Out: out}); {
 	case err == nil:
 		return formatted + out, nil
-	case ctx.Err() != nil || errors.Is(err, pipeline.ErrBusy) || ops.Passing(err):
+	case ctx.Err() != nil || errors.Is(err, pipeline.ErrBusy) || ops.IsTransient(err):
 		return "", err
 	default:
 		return notFormatted + control.Printable(err.Error()), nil

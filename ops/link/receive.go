@@ -83,7 +83,7 @@ func (p *peer) createBatch(ctx context.Context, e envelope, list []byte) (envelo
 		err = p.batchShelf(name, e.Number).prepare(lines)
 	}
 	switch {
-	case ops.Passing(err):
+	case ops.IsTransient(err):
 		return envelope{}, err
 	case err != nil:
 		return envelope{Refusal: err.Error()}, nil
@@ -112,7 +112,7 @@ func (p *peer) storePiece(ctx context.Context, e envelope, content []byte) error
 		return err
 	}
 	fault := writeAt(p.batchShelf(b.Name, b.Number).file(e.Line), content, e.Offset)
-	if fault == nil || ops.Passing(fault) {
+	if fault == nil || ops.IsTransient(fault) {
 		return fault // The source sends the piece again.
 	}
 	if b.Note != "" {

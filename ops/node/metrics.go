@@ -45,7 +45,7 @@ func newMetrics() *metrics {
 }
 
 func (m *metrics) count(o *ops.Outcome) {
-	m.runs.WithLabelValues(o.Run.Service, o.Word()).Inc()
+	m.runs.WithLabelValues(o.Run.Service, o.Status()).Inc()
 	m.seconds.WithLabelValues(o.Run.Service).Observe(o.Duration().Seconds())
 }
 

@@ -51,7 +51,7 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 		outcome, err = n.manager.Client.RunHere(ctx, request, options)
 	} else {
 		// An agent's warnings go only to its log.
-		for _, warning := range append(outline.Warnings, ops.Crowding(request.Agents)) {
+		for _, warning := range append(outline.Warnings, ops.OverloadWarning(request.Agents)) {
 			if warning != "" {
 				_, _ = fmt.Fprintln(options.Log, warning)
 			}

@@ -33,7 +33,7 @@ func (n *node) purgeRuns(ctx context.Context, exchange *link.Exchange, before ti
 	}
 	spared := map[stamp.Stamp]bool{}
 	for _, s := range services {
-		for _, ending := range []*ops.Ending{s.Last, s.LastPublished} {
+		for _, ending := range []*ops.OutcomeSummary{s.Last, s.LastPublished} {
 			if ending != nil {
 				spared[ending.Stamp] = true
 			}

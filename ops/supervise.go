@@ -14,44 +14,44 @@ import (
 	"github.com/onepass/onepass/ops/site"
 )
 
-// slot is the place of the agent with one number.
-type slot struct {
+// agentProcess is the manager's record of one agent.
+type agentProcess struct {
 	process *os.Process
-	// ended is closed once the process has.
+	// ended is closed when the process has exited.
 	ended chan struct{}
-	// checked is when it was started, or last looked at, and silent is whether it then seemed dead.
+	// checked is when the agent was started or last checked. silent is whether it had missed its heartbeat then.
 	checked time.Time
 	silent  bool
 }
 
-// staff keeps that many agents. Those beyond it leave of themselves, after their tasks.
-func (m *Manager) staff(ctx context.Context, agents int) error {
+// ensureAgents keeps that many agents running. Surplus agents exit by themselves after their current tasks.
+func (m *Manager) ensureAgents(ctx context.Context, agents int) error {
 	if m.Debug != nil {
-		m.slots = m.slots[:min(agents, len(m.slots))]
+		m.agents = m.agents[:min(agents, len(m.agents))]
 	}
-	if warning := Crowding(agents); warning != "" && agents > len(m.slots) {
+	if warning := OverloadWarning(agents); warning != "" && agents > len(m.agents) {
 		m.Log.Warn(warning)
 	}
 	for number := 1; number <= agents; number++ {
-		if number <= len(m.slots) && (m.Debug != nil || !m.vacant(ctx, number)) {
+		if number <= len(m.agents) && (m.Debug != nil || !m.needsReplacing(ctx, number)) {
 			continue
 		}
 		s, err := m.start(number)
 		if err != nil {
 			return fmt.Errorf("starting agent %s: %w", agentID(m.Server, number), err)
 		}
-		if number > len(m.slots) {
-			m.slots = append(m.slots, nil)
+		if number > len(m.agents) {
+			m.agents = append(m.agents, nil)
 		}
-		m.slots[number-1] = s
+		m.agents[number-1] = s
 	}
 	return nil
 }
 
-// vacant reports whether an agent has ended, or hangs. One that hangs has a while to wake, when it will
-// find itself replaced. After that it is killed, as it may hold an output folder.
-func (m *Manager) vacant(ctx context.Context, number int) bool {
-	s := m.slots[number-1]
+// needsReplacing reports whether an agent has exited or hangs. An agent that hangs gets wakeTimeout to wake up
+// and find that it has been replaced. After that it is killed, because it may hold an output folder's lock.
+func (m *Manager) needsReplacing(ctx context.Context, number int) bool {
+	s := m.agents[number-1]
 	select {
 	case <-s.ended:
 		return true
@@ -60,7 +60,7 @@ func (m *Manager) vacant(ctx context.Context, number int) bool {
 	if time.Since(s.checked) < 2*heartbeat {
 		return false
 	}
-	// It takes two looks, as after a failover every agent seems dead until its next heartbeat.
+	// An agent must be silent at two checks, because after a failover every agent seems dead until its next heartbeat.
 	id := agentID(m.Server, number)
 	silent := m.silent(ctx, id, s)
 	hangs := silent && s.silent
@@ -72,18 +72,19 @@ func (m *Manager) vacant(ctx context.Context, number int) bool {
 	return hangs
 }
 
-// wakePatience is how long a silent agent has to wake, once it has been replaced.
-const wakePatience = 15 * time.Second
+// wakeTimeout is how long a silent agent has to wake, once it has been replaced.
+const wakeTimeout = 15 * time.Second
 
-// killIfSilent returns once a replaced agent has ended. One that wakes may finish its task.
-func (m *Manager) killIfSilent(ctx context.Context, id string, s *slot) {
+// killIfSilent waits for a replaced agent to exit, and kills it if it stays silent. An agent
+// that wakes may finish its task.
+func (m *Manager) killIfSilent(ctx context.Context, id string, s *agentProcess) {
 	for {
 		select {
 		case <-s.ended:
 			return
 		case <-ctx.Done():
 			return
-		case <-time.After(wakePatience):
+		case <-time.After(wakeTimeout):
 		}
 		if m.silent(ctx, id, s) {
 			m.Log.Warn("an agent hangs, and is killed", "agent", id, "pid", s.process.Pid)
@@ -92,13 +93,13 @@ func (m *Manager) killIfSilent(ctx context.Context, id string, s *slot) {
 	}
 }
 
-func (m *Manager) silent(ctx context.Context, id string, s *slot) bool {
+func (m *Manager) silent(ctx context.Context, id string, s *agentProcess) bool {
 	sessions, _ := m.Client.agents.Within(id).All(ctx)
 	return slices.ContainsFunc(sessions, func(a AgentStatus) bool { return a.Process == s.process.Pid && a.dead() })
 }
 
-// start ties an agent's life to the manager's by a pipe, which closes however the manager ends.
-func (m *Manager) start(number int) (*slot, error) {
+// start starts an agent. The agent exits when its standard input closes, which happens however the manager ends.
+func (m *Manager) start(number int) (*agentProcess, error) {
 	words := slices.Clone(m.AgentCommand)
 	if m.DirectOnly {
 		words = append(words, "--direct-only")
@@ -106,9 +107,9 @@ func (m *Manager) start(number int) (*slot, error) {
 	words = append(words, m.Server, strconv.Itoa(number))
 	if m.Debug != nil {
 		_, err := fmt.Fprintln(m.Debug, shellLine(words))
-		return &slot{}, err
+		return &agentProcess{}, err
 	}
-	command := exec.CommandContext(m.dismissed, words[0], append(words[1:], "--managed")...)
+	command := exec.CommandContext(m.agentsCtx, words[0], append(words[1:], "--managed")...)
 	tie, err := command.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -118,12 +119,12 @@ func (m *Manager) start(number int) (*slot, error) {
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
-	s := &slot{process: command.Process, ended: make(chan struct{}), checked: time.Now()}
+	s := &agentProcess{process: command.Process, ended: make(chan struct{}), checked: time.Now()}
 	m.children.Go(func() {
 		defer close(s.ended)
-		if err := command.Wait(); err != nil && m.dismissed.Err() == nil {
+		if err := command.Wait(); err != nil && m.agentsCtx.Err() == nil {
 			m.Log.Error("an agent has died", "agent", agentID(m.Server, number), "pid", s.process.Pid, "error", err)
-			_ = site.Sleep(m.dismissed, heartbeat) // One that cannot start is not tried in a tight loop.
+			_ = site.Sleep(m.agentsCtx, heartbeat) // This slows the restarts of an agent that cannot start.
 		}
 	})
 	return s, nil

@@ -15,8 +15,8 @@ import (
 	"github.com/onepass/onepass/store"
 )
 
-// A run's tasks are spread over time, and it holds no folder between them. The checks
-// here keep it from publishing what has gone stale meanwhile, or is another run's.
+// A run's tasks are spread over time, and the run holds no lock between them. The checks in this file
+// keep a run from publishing results whose inputs have changed, or from replacing a later run's results.
 
 // input is a path or a pattern that a pass reads, as the pass's plan found it.
 type input struct {
@@ -45,7 +45,7 @@ func inputAt(ctx context.Context, storage *bucket.Storage, pattern string) input
 // changedInput names a file that a service's current run has read, and that somebody else has changed since.
 func (c *Client) changedInput(ctx context.Context, s *Service) (string, error) {
 	run := s.Current
-	if len(s.Queue) > 0 && !s.Queue[0].is(run) {
+	if len(s.Queue) > 0 && !s.Queue[0].matchesRun(run) {
 		return run.Activated, nil
 	}
 	commits, err := c.commits.Within(string(run.Stamp)).All(ctx)
@@ -74,13 +74,13 @@ func (c *Client) changedInput(ctx context.Context, s *Service) (string, error) {
 	return "", nil
 }
 
-// startOfRunIn returns when the run began whose report is in a folder, or the zero time if none can be read there.
+// startOfRunIn returns the start time in a folder's control report, or the zero time if no report can be read.
 func startOfRunIn(ctx context.Context, storage *bucket.Storage, folder string) (time.Time, error) {
 	var report struct {
 		Started time.Time `json:"started"`
 	}
 	content, err := storage.ReadFile(ctx, store.Join(folder, store.ReportName+".json"))
-	if Passing(err) {
+	if IsTransient(err) {
 		return time.Time{}, err
 	}
 	_ = json.Unmarshal(content, &report)
@@ -91,7 +91,7 @@ func startOfRunIn(ctx context.Context, storage *bucket.Storage, folder string) (
 func (a *attempt) checkNoLaterRun(ctx context.Context) error {
 	began := a.run.Stamp.Time()
 	other, err := startOfRunIn(ctx, a.storage, a.pass.Out)
-	// A start that is still to come was read from a clock that was wrong, and would shut the folder until then.
+	// A start time in the future came from a wrong clock. Honouring it would block the folder until that time.
 	if err != nil || !other.After(began) || other.After(time.Now()) {
 		return err
 	}
@@ -109,8 +109,9 @@ func (a *attempt) earlierReport(ctx context.Context, pass int) (*pipeline.Report
 	return pipeline.ReadReport(ctx, a.storage, reportPath(a.run, pass))
 }
 
-// checkChain fails a pass that reads an earlier pass's outputs, if another run has replaced them.
-// As no run publishes over a later one, outputs that are this run's now have been so all along.
+// checkChain returns an error if this pass reads an earlier pass's outputs, and another run
+// has replaced them. One check at the end is enough: no run publishes over a later run, so
+// outputs that are this run's now have been so all along.
 func (a *attempt) checkChain(ctx context.Context) error {
 	if a.task.Pass == 1 {
 		return nil

@@ -49,7 +49,7 @@ func (t task) name() string {
 
 func (t task) key() string { return string(t.Run) + "." + t.name() }
 
-// phase names the round of tasks that this one belongs to.
+// phase names the round that this task belongs to. A round is the tasks that can run in parallel.
 func (t task) phase() string {
 	if t.Stage > 0 {
 		return fmt.Sprintf("pass %d: stage %d: %s", t.Pass, t.Stage, t.Step)
@@ -64,7 +64,7 @@ func (t task) String() string {
 	return fmt.Sprintf("%s %d/%d", t.phase(), t.Part, t.Parts)
 }
 
-// commit is the result of the attempt at a task that counts.
+// commit is the stored result of a task, from the first attempt to finish.
 type commit struct {
 	// Task is the task's name.
 	Task     string    `json:"Task"`
@@ -76,7 +76,8 @@ type commit struct {
 	// BadRecord says that one record caused the failure.
 	BadRecord bool `json:"BadRecord,omitempty"`
 
-	// A plan says how each stage is shared out, and how the views can be formatted. Without Stages the pass runs whole.
+	// A plan task sets these three. They say how each stage is shared out, and which views must
+	// be formatted together. Without Stages the pass runs as one task.
 	Stages   []plannedStage `json:"Stages,omitempty"`
 	Groups   [][]string     `json:"Groups,omitempty"`
 	Bindings bindings       `json:"Bindings,omitempty"`
@@ -87,8 +88,8 @@ type commit struct {
 	// Report is the run's copy of the control report that was published.
 	Report string `json:"Report,omitempty"`
 
-	// passing says that the failure may be gone at the next try. It is not stored.
-	passing bool
+	// transient says that the failure may be gone at the next try. It is not stored.
+	transient bool
 }
 
 func (c commit) failed() bool { return c.ExitCode > pipeline.ExitWarnings }
@@ -100,8 +101,8 @@ type plannedStage struct {
 	Kept []string `json:"Kept,omitempty"`
 }
 
-// course works out from the commits alone where a run stands, so that every process comes to the same answer.
-type course struct {
+// taskPlanner works out a run's next tasks from its commits alone, so that every process comes to the same answer.
+type taskPlanner struct {
 	run     *Run
 	commits map[string]commit
 	pass    int
@@ -109,9 +110,9 @@ type course struct {
 	waiting []task
 }
 
-// followCourse returns the tasks that are due, or else the run's outcome.
-func followCourse(run *Run, commits []commit) ([]task, *Outcome) {
-	c := course{run: run, commits: map[string]commit{}}
+// nextTasks returns the tasks that are due, or else the run's outcome.
+func nextTasks(run *Run, commits []commit) ([]task, *Outcome) {
+	c := taskPlanner{run: run, commits: map[string]commit{}}
 	for _, commit := range commits {
 		c.commits[commit.Task] = commit
 	}
@@ -130,8 +131,9 @@ func followCourse(run *Run, commits []commit) ([]task, *Outcome) {
 	return nil, outcome
 }
 
-// round returns the commits of some tasks that can run side by side, or nil if it has to wait for any.
-func (c *course) round(step step, tasks ...task) (commits []commit) {
+// round numbers tasks that can run in parallel, and returns their commits. If any task has
+// no commit yet, round adds the task to c.waiting and returns nil.
+func (c *taskPlanner) round(step step, tasks ...task) (commits []commit) {
 	for i, t := range tasks {
 		t.Run, t.Pass, t.Step = c.run.Stamp, c.pass, step
 		t.Part, t.Parts = i+1, len(tasks)
@@ -151,7 +153,7 @@ func (c *course) round(step step, tasks ...task) (commits []commit) {
 func publishTask(pass int) string { return task{Pass: pass, Step: stepPublish, Part: 1}.name() }
 
 // followPass returns the commit that ended the pass, unless the pass is waiting.
-func (c *course) followPass() commit {
+func (c *taskPlanner) followPass() commit {
 	if published, ok := c.commits[publishTask(c.pass)]; ok {
 		return published
 	}
@@ -174,7 +176,7 @@ func (c *course) followPass() commit {
 }
 
 // followPlan returns the commits whose folders are to be published.
-func (c *course) followPlan(plan commit) []commit {
+func (c *taskPlanner) followPlan(plan commit) []commit {
 	if len(plan.Stages) == 0 {
 		return c.round(stepWhole, task{})
 	}
@@ -194,7 +196,7 @@ func (c *course) followPlan(plan commit) []commit {
 		}
 		done := slices.Concat(shares, kept)
 		if i := slices.IndexFunc(done, commit.failed); i >= 0 {
-			// Only one reader can keep to --max-rejects, and set records aside in order.
+			// Only a single reader can keep to --max-rejects and write the rejects in order.
 			if done[i].BadRecord && c.run.Passes[c.pass-1].MaxRejects > 0 {
 				return c.round(stepWhole, task{})
 			}
@@ -213,10 +215,11 @@ func rowsTasks(stage int, kept []string, shares []commit) (tasks []task) {
 	return tasks
 }
 
-// taskRows is about the fewest rows that repay a format task's own cost.
+// taskRows is about the fewest rows that are worth the overhead of a format task.
 const taskRows = 1 << 16
 
-// formatTasks gives each view a task, but lets small ones share. The largest go first, so that the agents end together.
+// formatTasks gives each group of views a task, but packs small groups together. The largest
+// go first, so that the agents finish at about the same time.
 func formatTasks(plan commit, shares []commit) (tasks []task) {
 	rows := map[string]int64{} // by the first view of each group
 	for _, group := range plan.Groups {

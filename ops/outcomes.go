@@ -15,11 +15,12 @@ import (
 	"github.com/onepass/onepass/pipeline"
 )
 
-// alertPatience is how long a service's --on-failure command may take.
-const alertPatience = time.Minute
+// alertTimeout is how long a service's --on-failure command may take.
+const alertTimeout = time.Minute
 
-// announce logs the outcomes that this server has not logged yet, even those of runs that ended while it was down.
-func (m *Manager) announce(ctx context.Context) error {
+// logOutcomes logs the outcomes that this server has not logged yet, including those of runs
+// that ended while it was down.
+func (m *Manager) logOutcomes(ctx context.Context) error {
 	return m.Client.FollowEnded(ctx, site.NewMark(m.Client.state, "announced-"+m.Server), func(o Outcome) error {
 		log := m.Log.With("service", o.Run.Service, "run", o.Run.Stamp)
 		level := slog.LevelError
@@ -29,7 +30,7 @@ func (m *Manager) announce(ctx context.Context) error {
 		case o.Published() || o.Superseded:
 			level = slog.LevelWarn
 		}
-		details := []any{"outcome", o.Word(), "exit_code", o.ExitCode, "run_date", o.Run.Date, "seconds", o.Duration().Seconds()}
+		details := []any{"outcome", o.Status(), "exit_code", o.ExitCode, "run_date", o.Run.Date, "seconds", o.Duration().Seconds()}
 		if o.Run.Activated != "" {
 			details = append(details, "file", o.Run.Activated)
 		}
@@ -47,17 +48,17 @@ func (m *Manager) announce(ctx context.Context) error {
 	})
 }
 
-// alert runs the --on-failure command of a failed run's service, on the first of its servers to come here.
-// If the manager ends meanwhile, it runs the command again at its next start.
+// alert runs the --on-failure command of a failed run's service. Only the first server to claim
+// the run does so. If that manager stops meanwhile, it runs the command again at its next start.
 func (m *Manager) alert(ctx context.Context, log *slog.Logger, o *Outcome) error {
 	s, err := m.Client.Service(ctx, o.Run.Service)
-	if s == nil || s.OnFailure == "" || !s.mayUse(m.Server) || o.Run.Date == "" { // A run of version 1 has no date, and is old news.
+	if s == nil || s.OnFailure == "" || !s.mayUse(m.Server) || o.Run.Date == "" { // A run without a date is an old one, of version 1.
 		return err
 	}
 	if server, err := m.Client.alerted.Create(ctx, string(o.Run.Stamp), m.Server); err != nil || *server != m.Server {
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, alertPatience)
+	limited, cancel := context.WithTimeout(ctx, alertTimeout)
 	defer cancel()
 	shell := []string{"/bin/sh", "-c"}
 	if runtime.GOOS == "windows" {
@@ -68,7 +69,7 @@ func (m *Manager) alert(ctx context.Context, log *slog.Logger, o *Outcome) error
 	if _, err := os.Stat(command.Dir); err != nil {
 		command.Dir = "" // A folder that has gone may be why the run failed.
 	}
-	// The details may quote the data, so they go by the environment, and never into the command.
+	// The details may quote the data, so they are passed in the environment, where the shell cannot run them.
 	command.Env = append(os.Environ(),
 		"GVBSVC_SERVICE="+s.Name, "GVBSVC_RUN="+string(o.Run.Stamp), "GVBSVC_RUN_DATE="+o.Run.Date, "GVBSVC_FILE="+o.Run.Activated,
 		"GVBSVC_EXIT_CODE="+strconv.Itoa(o.ExitCode), "GVBSVC_MESSAGE="+strings.ReplaceAll(o.Message, "\x00", ""))

@@ -12,7 +12,7 @@ import (
 func follow(run *Run, results map[string]commit) (stages string, outcome *Outcome) {
 	var commits []commit
 	for {
-		tasks, outcome := followCourse(run, commits)
+		tasks, outcome := nextTasks(run, commits)
 		if outcome != nil {
 			return strings.TrimSpace(stages), outcome
 		}
