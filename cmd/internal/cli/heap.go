@@ -14,7 +14,7 @@ func KeepHeapTo(options *pipeline.Options) {
 	if options.Memory == 0 {
 		options.Memory = pipeline.DefaultMemory()
 	}
-	const code = 18 << 20 // the pages of the executable that a run touches
+	const code = 20 << 20 // the pages of the executable that a run touches
 	// Below what the program itself needs, a limit would only keep the collector running.
 	limit := max(options.Memory-code, 40<<20)
 	const runtimeOwn = 16 << 20
