@@ -29,6 +29,7 @@
            PERFORM READ-BATCH-HEADER
            PERFORM UNTIL BATCH-CALLS = 0
                PERFORM ANSWER-CALL BATCH-CALLS TIMES
+               CALL "fflush" USING OMITTED
                PERFORM READ-BATCH-HEADER
            END-PERFORM
            STOP RUN RETURNING 0.
@@ -55,7 +56,6 @@
            END-ADD
            MOVE ONE-CALL(21:16) TO FOUND-KEY
            MOVE KNOWN-BALANCE(N) TO FOUND-BALANCE
-      * GnuCOBOL's DISPLAY flushes its output.
            DISPLAY ANSWER WITH NO ADVANCING.
       * ACCEPT reads lines, so bytes come from the C library.
        READ-BYTES.
