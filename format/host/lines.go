@@ -61,6 +61,9 @@ func (l *lines) callExit() {
 		if len(record) > records.MaxVariable {
 			return fmt.Errorf("a format exit gave a record of %d bytes, and z/OS allows %d", len(record), records.MaxVariable)
 		}
+		if l.length > 0 && len(value.Trim(record, blank)) > l.length {
+			return fmt.Errorf("a format exit gave a line of %d bytes, which does not fit LRECL %d: raise the lrecl", len(record), l.length)
+		}
 		l.store(record)
 		return l.err
 	}))
