@@ -92,8 +92,10 @@ func (w *Walker) exprs(file *File, exprs ...*Expr) {
 		}
 		w.seen[reading{file, e}] = true
 		w.Visit(file, e)
-		if e.Join != nil && e.Join.Layout != nil {
+		if e.Join != nil && e.Join.Record != nil && e.Join.Record.Op == OpExit {
 			w.exprs(file, e.Join.Record)
+		}
+		if e.Join != nil && e.Join.Layout != nil {
 			w.exprs(e.Join.Layout.File, append([]*Expr{e.Join.Layout.Where}, e.Args...)...)
 			continue
 		}
