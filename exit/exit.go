@@ -61,6 +61,9 @@ type Use struct {
 	Kind Kind
 	// DD names the partition that is read or, for an exit on an output, the output (ONEPASS_DD).
 	DD string
+	// Thread numbers that partition within its file, from 1, as z/OS gives each partition a thread (ONEPASS_THREAD).
+	// It is 0 for an exit on an output, for a pass file's read exit, and for a lookup exit without state.
+	Thread int
 	// Startup is the text, of up to 32 characters, that an export gives the exit (ONEPASS_STARTUP).
 	Startup string
 }

@@ -162,7 +162,11 @@ func (c *call) replayKey() string {
 // add queues a row's call.
 func (c *call) add(row int) {
 	w := c.machine.worker
-	one := exit.Call{View: uint32(w.caller), Record: uint64(w.at.record) + uint64(c.machine.recordOf(row)), Data: c.Args[0].Vector.Bytes(row)}
+	first := w.at.record
+	if endsWithPartition(c.session) {
+		first = c.session.passed + 1
+	}
+	one := exit.Call{View: uint32(w.caller), Record: uint64(first) + uint64(c.machine.recordOf(row)), Data: c.Args[0].Vector.Bytes(row)}
 	if len(c.Args) > 1 {
 		one.Event = c.Args[1].Vector.Bytes(row)
 	}

@@ -45,6 +45,8 @@ type session struct {
 	open *runner.Session
 	// answers is nil unless answers are used again.
 	answers *answerCache
+	// passed counts the partition's records before the current batch, through all the files of a concatenation or a merge.
+	passed int64
 	// latest is the row of the last record that made a call, in that batch of the worker's.
 	batch  uint64
 	latest int
@@ -83,18 +85,33 @@ func (t *thread) openExits(ctx context.Context, partition int) (err error) {
 		if s.open != nil {
 			continue
 		}
+		s.passed = 0
 		use, ctx := s.use, ctx
 		switch {
 		case s.pipe != nil:
-			use.DD, ctx = s.pipe.Name, t.phaseContext
+			use.DD, use.Thread, ctx = s.pipe.Name, 1, t.phaseContext
+		case s.keepsState && t.set.File.Merge != nil:
+			use.DD, use.Thread = t.set.File.Name, 1
 		case s.keepsState:
 			use.DD = t.set.File.Partitions[partition].Name
+			for i := range partition + 1 {
+				if !t.job.continues(i) {
+					use.Thread++
+				}
+			}
 		}
 		if s.open, err = t.phase.program.Pass.Exits.Open(ctx, use); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// countForExits notes that the thread has run a batch of so many records.
+func (t *thread) countForExits(records int) {
+	for _, s := range t.sessions {
+		s.passed += int64(records)
+	}
 }
 
 // closeExits closes those of some sessions that are open, and that a test picks.

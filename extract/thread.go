@@ -92,6 +92,7 @@ func (t *thread) readUnit(ctx context.Context, unit vector.Unit, partition int, 
 		if err := j.runBatch(ctx, batch, o); err != nil {
 			return err
 		}
+		t.countForExits(batch.Count)
 	}
 }
 

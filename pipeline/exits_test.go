@@ -305,7 +305,7 @@ func TestReadExitsOfExports(t *testing.T) {
 		}
 		if c.exit != "" {
 			pass.Exits = []pipeline.Exit{{Name: c.exit, Read: func(_ context.Context, use exit.Use, w io.Writer) error {
-				if want := (exit.Use{Name: c.exit, Kind: exit.Read, DD: "SALES", Startup: c.startup}); use != want {
+				if want := (exit.Use{Name: c.exit, Kind: exit.Read, DD: "SALES", Thread: 1, Startup: c.startup}); use != want {
 					return fmt.Errorf("the use is %+v", use)
 				}
 				_, err := w.Write(c.records)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"time"
 
 	"github.com/onepass/onepass/exit"
@@ -36,7 +37,8 @@ func start(ctx context.Context, b bound, use exit.Use, timeout time.Duration) (*
 
 	cmd := exec.CommandContext(p.ctx, b.words[0], b.words[1:]...)
 	cmd.Dir = b.Dir
-	cmd.Env = append(cmd.Environ(), "ONEPASS_EXIT="+use.Name, "ONEPASS_KIND="+string(use.Kind), "ONEPASS_DD="+use.DD, "ONEPASS_STARTUP="+use.Startup)
+	cmd.Env = append(cmd.Environ(), "ONEPASS_EXIT="+use.Name, "ONEPASS_KIND="+string(use.Kind), "ONEPASS_DD="+use.DD, "ONEPASS_STARTUP="+use.Startup,
+		"ONEPASS_THREAD="+strconv.Itoa(use.Thread))
 	cmd.Stderr, cmd.WaitDelay = p.stderr, lingering
 	killWithChildren(cmd)
 	if err := p.launch(cmd); err != nil {

@@ -206,8 +206,8 @@ func readAll(ctx context.Context, set *Set, use exit.Use) (string, error) {
 }
 
 func TestAProgramLearnsItsUse(t *testing.T) {
-	set := programOf(t, 0, "env:ONEPASS_EXIT", "env:ONEPASS_KIND", "env:ONEPASS_DD", "env:ONEPASS_STARTUP")
-	if got, err := readAll(t.Context(), set, exit.Use{DD: "SALES", Startup: "A B"}); err != nil || got != "mine;read;SALES;A B;" {
+	set := programOf(t, 0, "env:ONEPASS_EXIT", "env:ONEPASS_KIND", "env:ONEPASS_DD", "env:ONEPASS_STARTUP", "env:ONEPASS_THREAD")
+	if got, err := readAll(t.Context(), set, exit.Use{DD: "SALES", Startup: "A B", Thread: 2}); err != nil || got != "mine;read;SALES;A B;2;" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

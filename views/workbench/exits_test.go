@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -209,5 +210,67 @@ func TestAFormatExit(t *testing.T) {
 	report, _ := os.ReadFile(filepath.Join(out, "F0000001"))
 	if got := strings.Fields(decoded(report)); len(got) < 2 || got[0] != "0000000100000001" || got[1] != "0000000100000002" {
 		t.Errorf("the exit was told of the pages and lines %q", got)
+	}
+}
+
+func TestAFormatExitsLongLineIsNotCut(t *testing.T) {
+	formatted("DETL HCOPY").bound(func(exit.Use, int, exit.Call) exit.Answer {
+		return giving(strings.Repeat("x", 300))
+	}).both(t, outcome{exit: 12, says: "a line of 300 bytes, which does not fit LRECL"})
+}
+
+// placing is a job whose write exit gives the thread, the DD, the record's number and that of the call.
+func placing(j job) job {
+	modules := j.Exits
+	j.Views[0].Sources[0].Output = "WRITE(SOURCE=DATA,DEST=DEFAULT,PROCEDURE={MOD})"
+	j = j.bound(func(use exit.Use, n int, call exit.Call) exit.Answer {
+		return giving(fmt.Sprintf("%d %s %d %d", use.Thread, use.DD, call.Record, n))
+	})
+	j.Exits = append(modules, j.Exits...)
+	return j
+}
+
+func TestAnExitTakesAConcatenationForOnePartition(t *testing.T) {
+	j := placing(simple("T ALNUM 1", "", "ALNUM 1: {T}"))
+	j.Files, j.inputs = []compose.File{{Name: "IN", Partitions: words{"IN1", "IN2"}}}, files{"IN2": "z"}
+	for i, text := range (words{"a|b", "c", "d|e"}) {
+		path := filepath.Join(t.TempDir(), "part")
+		if err := os.WriteFile(path, variable(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		j.bindings = append(j.bindings, pipeline.Binding{Name: "IN1", Path: path, RecordFormat: "VB", Concatenate: new(i > 0)})
+	}
+	j.gives(t, "1 IN1 1 1|1 IN1 2 2|1 IN1 3 3|1 IN1 4 4|1 IN1 5 5|2 IN2 1 1")
+}
+
+func TestWriteExitsOnAMerge(t *testing.T) {
+	var orders, want []string
+	for n := 1; n <= 30_000; n++ {
+		orders, want = append(orders, fmt.Sprintf("%c%06d", 'a'+n/10_000, n)), append(want, fmt.Sprintf("1 IN %d %[1]d", n))
+	}
+	j := merging(t, files{"ORDD00": strings.Join(orders, "|")}, "IGNOREDDN")
+	j.Views[0].Sources[0].Output = "WRITE(SOURCE=INPUT,DEST=DEFAULT,PROCEDURE={GVBXWCK})"
+	j.expect(t, false, outcome{first: strings.Join(orders, "|")})
+	placing(j).expect(t, false, outcome{first: strings.Join(want, "|")})
+}
+
+func TestDrillLeavesOutWhatAnExitSkippedInAnEarlierView(t *testing.T) {
+	pass := asked("a|8|b", "NUMER 1: {L.N}").andView("ALNUM 1: {K}").pass(t, false)
+	pass.Views = words{"2"}
+	if drilled, err := pipeline.Drill(t.Context(), pass, nil, io.Discard, pipeline.Options{}); err != nil || drilled.Records != 2 {
+		t.Errorf("got %+v, %v", drilled, err)
+	}
+}
+
+func TestAWriteExitsRecordsOweNothingToARejectedOne(t *testing.T) {
+	j := repeating(simple("N NUMER 1, T ALNUM 1, V NUMER 1", "2a1|1b?|1c3", "ALNUM 1: {T}"), "WRITE(SOURCE=DATA,DEST=DEFAULT,USEREXIT={MOD})").andView("BINRY 1: {V}")
+	out := t.TempDir()
+	report, err := pipeline.Run(t.Context(), j.pass(t, false), pipeline.Options{Out: out, MaxRejects: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, _ := os.ReadFile(filepath.Join(out, "F0000001"))
+	if e := report.Exits[0]; !bytes.Equal(got, variable("a1|a1|c2")) || e.Calls != 2 || e.Records != 3 {
+		t.Errorf("got %q after %+v", decoded(got), e)
 	}
 }

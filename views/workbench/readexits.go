@@ -42,7 +42,7 @@ func (r *reader) offerReadExits() {
 // An exit that is bound to the DD comes first, then a path that --dd gives, and last an exit that is bound to the module.
 func (r *reader) withReadExit(physical *export.PhysicalFile, bindings []views.Binding) []views.Binding {
 	exits, dd := r.settings.Exits, physical.InputDD
-	use := exit.Use{DD: dd, Startup: strings.TrimRight(physical.ExitParameter, " ")}
+	use := exit.Use{DD: dd, Thread: r.threadOf(physical), Startup: strings.TrimRight(physical.ExitParameter, " ")}
 	switch {
 	case exits.Offer(dd):
 		use.Name = dd
@@ -65,4 +65,14 @@ func (r *reader) withReadExit(physical *export.PhysicalFile, bindings []views.Bi
 		})
 	}
 	return bindings
+}
+
+// threadOf numbers a physical file from 1, within the first logical file that has it.
+func (r *reader) threadOf(physical *export.PhysicalFile) int {
+	for _, logical := range r.export.LogicalFiles {
+		if i := slices.Index(logical.Files, physical); i >= 0 {
+			return i + 1
+		}
+	}
+	return 0
 }
