@@ -53,9 +53,7 @@ func bothDictionaries(sides *[2]branch, charset value.Charset) mergedDictionary 
 		if m.Len() > 1 {
 			m.offsets[i] = m.Add(nil)
 		}
-		for code := 1; code < d.Len(); code++ {
-			m.Add(d.Bytes(int32(code)))
-		}
+		m.AddAll(d)
 	}
 	for i := range sides {
 		if side := &sides[i]; side.Column.Dictionary == nil && !side.blank() {

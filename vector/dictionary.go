@@ -27,6 +27,15 @@ func (d *Dictionary) Add(text []byte) int32 {
 	return int32(len(d.bounds) - 2)
 }
 
+// AddAll appends the entries of another dictionary, from its code 1 on.
+func (d *Dictionary) AddAll(other *Dictionary) {
+	offset, first := len(d.data)-Slack, len(d.bounds)
+	d.data, d.bounds = append(d.data[:offset], other.data...), append(d.bounds, other.bounds[2:]...)
+	for i := first; i < len(d.bounds); i++ {
+		d.bounds[i] += uint32(offset)
+	}
+}
+
 // Extend adds room for so many entries, of so many bytes in all. It returns the code and the offset of the first, for Fill.
 func (d *Dictionary) Extend(entries, bytes int) (code int32, offset int) {
 	code, offset = int32(d.Len()), len(d.data)-Slack
