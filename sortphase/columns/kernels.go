@@ -8,9 +8,9 @@ import (
 
 var (
 	// In assembly, these two may work on up to seven rows too many.
-	deposit, extract      = depositGo, extractGo
-	storeChunk, loadChunk = storeChunkGo, loadChunkGo
-	compareShort          = compareShortGo
+	deposit, extract = depositGo, extractGo
+	loadChunk        = loadChunkGo
+	compareShort     = compareShortGo
 )
 
 // placing returns the rotation that takes a code to the slot's place, once any reversal of
@@ -79,7 +79,7 @@ func storeExactly(rows raw.Bytes, at []uint32, planes []plane, size int) {
 // It works from the last chunk to the first, so what it spoils of the next segment is written afterwards.
 func storeLoosely(rows raw.Bytes, at []uint32, planes []plane, size int) {
 	for p := (size - 1) >> 3 &^ (chunkPlanes - 1); p >= 0; p -= chunkPlanes {
-		storeChunk(rows.From(8*p), at, (*[chunkPlanes]plane)(planes[p:]), 0)
+		storeChunk(rows.From(8*p), at, (*[chunkPlanes]plane)(planes[p:]))
 	}
 }
 
@@ -90,9 +90,9 @@ func load(rows raw.Bytes, at []uint32, planes []plane, size int) {
 	}
 }
 
-// storeChunkGo copies a chunk of planes to the rows, from the first given on.
-func storeChunkGo(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane, first int) {
-	for i := uint(first); i < uint(len(chunk[0][:len(at)])); i++ {
+// storeChunk copies a chunk of planes to the rows.
+func storeChunk(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane) {
+	for i := range chunk[0][:len(at)] {
 		row := rows.From(int(at[i]))
 		row.PutLittle(0, chunk[0][i])
 		row.PutLittle(8, chunk[1][i])
@@ -101,7 +101,7 @@ func storeChunkGo(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane, first 
 	}
 }
 
-// loadChunkGo copies the other way.
+// loadChunkGo copies the other way, from the first row given on.
 func loadChunkGo(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane, first int) {
 	for i := uint(first); i < uint(len(chunk[0][:len(at)])); i++ {
 		row := rows.From(int(at[i]))
@@ -114,8 +114,15 @@ const shortKeys = 32
 
 // compareShortGo sets shared, for each row but the first, from the number of leading bytes that it has in common with the row before.
 func compareShortGo(keys raw.Bytes, starts []uint32, keysWithin *[shortKeys + 1]uint8, shared []uint8) {
+	twoWords := keysWithin[16] == keysWithin[shortKeys] // Most keys are so short, and then need no branch.
 	for i := 1; i < len(starts); i++ {
-		shared[i] = keysWithin[commonBytes(keys, starts[i-1], starts[i], shortKeys)]
+		a, b := keys.From(int(starts[i-1])), keys.From(int(starts[i]))
+		first, second := a.Little(0)^b.Little(0), a.Little(8)^b.Little(8)
+		common := uint(bits.TrailingZeros64(first)+bits.TrailingZeros64(second)&-raw.One[int](first == 0)) / 8
+		if !twoWords && common == 16 {
+			common = uint(commonBytes(keys, starts[i-1], starts[i], shortKeys))
+		}
+		shared[i] = keysWithin[common]
 	}
 }
 

@@ -15,13 +15,6 @@ func init() {
 	extract = func(s *slot, planes *[2]plane, numbers []int64) bool {
 		return extractAVX2(s, planes, &numbers[0], len(numbers))
 	}
-	storeChunk = func(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane, _ int) {
-		fours := len(at) &^ 3
-		if fours > 0 {
-			storeAVX2(rows.Byte(0), &at[0], fours, chunk)
-		}
-		storeChunkGo(rows, at, chunk, fours)
-	}
 	loadChunk = func(rows raw.Bytes, at []uint32, chunk *[chunkPlanes]plane, _ int) {
 		fours := len(at) &^ 3
 		if fours > 0 {
@@ -38,6 +31,5 @@ func init() {
 
 func depositAVX2(s *slot, planes *[2]plane, numbers *int64, n int)
 func extractAVX2(s *slot, planes *[2]plane, numbers *int64, n int) bool
-func storeAVX2(rows *byte, at *uint32, n int, planes *[chunkPlanes]plane)
 func loadAVX2(rows *byte, at *uint32, n int, planes *[chunkPlanes]plane)
 func compareAVX2(keys *byte, starts *uint32, n int, keysWithin *[shortKeys + 1]uint8, shared *uint8)

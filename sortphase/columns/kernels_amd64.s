@@ -68,7 +68,7 @@ four:
 	VZEROUPPER
 	RET
 
-// TRANSPOSE turns four words of four rows, in Y0 to Y3, into four rows of four words, or back.
+// TRANSPOSE turns four rows of four words, in Y0 to Y3, into four words of four rows.
 #define TRANSPOSE \
 	VPUNPCKLQDQ Y1, Y0, Y4        \
 	VPUNPCKHQDQ Y1, Y0, Y5        \
@@ -84,31 +84,6 @@ four:
 	MOVL 4(BX)(AX*4), R9  \
 	MOVL 8(BX)(AX*4), R10 \
 	MOVL 12(BX)(AX*4), R11
-
-// func storeAVX2(rows *byte, at *uint32, n int, planes *[4]plane)
-TEXT ·storeAVX2(SB), NOSPLIT, $0-32
-	MOVQ rows+0(FP), DI
-	MOVQ at+8(FP), BX
-	MOVQ n+16(FP), CX
-	MOVQ planes+24(FP), SI
-	XORL AX, AX
-
-four:
-	FOUR_STARTS
-	VMOVDQU (SI)(AX*8), Y0
-	VMOVDQU PLANE(SI)(AX*8), Y1
-	VMOVDQU (2*PLANE)(SI)(AX*8), Y2
-	VMOVDQU (3*PLANE)(SI)(AX*8), Y3
-	TRANSPOSE
-	VMOVDQU Y0, (DI)(R8*1)
-	VMOVDQU Y1, (DI)(R9*1)
-	VMOVDQU Y2, (DI)(R10*1)
-	VMOVDQU Y3, (DI)(R11*1)
-	ADDQ    $4, AX
-	CMPQ    AX, CX
-	JLT     four
-	VZEROUPPER
-	RET
 
 // func loadAVX2(rows *byte, at *uint32, n int, planes *[4]plane)
 TEXT ·loadAVX2(SB), NOSPLIT, $0-32

@@ -40,10 +40,10 @@ func TestSlotKernelsAgreeWithTheirTwins(t *testing.T) {
 func TestRowKernelsAgreeWithTheirTwins(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	var counts [shortKeys + 1]uint8
-	for i := range counts {
-		counts[i] = uint8(i)
-	}
 	for size := 16; size < 120; size++ {
+		for i := range counts {
+			counts[i] = uint8(min(i, 16<<(size%2))) // keys of two words, and of four
+		}
 		at := make([]uint32, 1+r.IntN(vector.Size))
 		data := make([]byte, len(at)*size+sortphase.Slack)
 		for i := range at {
@@ -62,10 +62,6 @@ func TestRowKernelsAgreeWithTheirTwins(t *testing.T) {
 		storeLoosely(raw.Of(back), at, planes, size)
 		if end := len(at) * size; *chunk != *twinChunk || !bytes.Equal(back[:end], data[:end]) {
 			t.Fatalf("copying rows of %d bytes", size)
-		}
-		storeChunkGo(raw.Of(back), at, chunk, 0)
-		if end := len(at) * size; !bytes.Equal(back[:end], data[:end]) {
-			t.Fatalf("copying rows of %d bytes in Go", size)
 		}
 	}
 }
