@@ -54,6 +54,43 @@ func numeralStages(f value.Format) []stage {
 	return []stage{narrow(k.dressed)}
 }
 
+// regularStages serves the numbers that show all their decimals, and have up to eight digits on each side of the point.
+func (k *numeral) regularStages() []stage {
+	if k.point < 0 || k.implied != 0 || k.scale > 8 {
+		return nil
+	}
+	return []stage{narrow(k.regular)}
+}
+
+// regular finds the point from the length alone, which takes half the time of looking for it.
+func (k *numeral) regular(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
+	data, starts, lengths, low := raw.Of(src.Data), src.Start, src.Len, dst.Low
+	zeros, minus := uint64(k.zero)*raw.EachByte, uint32(k.minus)+256*raw.One[uint32](!k.signed)
+	fraction := uint32(k.scale + min(k.scale, 1)) // its bytes, with the point
+	_, _, _ = starts[0], lengths[0], low[0]
+	for _, row := range rows {
+		i := uint(row) % vector.Size
+		negative := (uint32(*data.Byte(starts[i])) ^ minus - 1) >> 31
+		text, whole := data.From(int(starts[i]+negative)), lengths[i]-negative-fraction
+		if whole-1 >= 8 {
+			left.Set(int(i))
+			continue
+		}
+		digits := (text.Little(0) ^ zeros) << (-8 * int32(whole) & 63)
+		n, flaws := joinBytes(digits), overNine(digits)
+		if fraction != 0 {
+			digits = (text.Little(whole+1) ^ zeros) << (-8 * k.scale & 63)
+			n = n*uint64(*raw.At(value.Pow10Int64[:], k.scale)) + joinBytes(digits)
+			flaws |= overNine(digits) | uint64(int(*text.Byte(whole))^k.point)
+		}
+		low[i] = int64(n) ^ -int64(negative) + int64(negative)
+		if flaws != 0 || n > k.most {
+			left.Set(int(i))
+		}
+	}
+	return left
+}
+
 // bare reads digits with perhaps a leading minus and a point, as programs write them.
 func (k *numeral) bare(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask) {
 	data, starts, lengths, low := raw.Of(src.Data), src.Start, src.Len, dst.Low

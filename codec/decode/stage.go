@@ -5,10 +5,10 @@ import "github.com/onepass/onepass/vector"
 // stage decodes rows, and returns those that it leaves undone.
 type stage func(dst, src *vector.Vector, rows vector.Rows) (left vector.Mask)
 
-// These give the stages that come first where the assembly runs. In Go there are none.
+// These give the stages that come first. In Go, only numerals have one.
 var (
 	integerLanes  = func(*integer, bool) []stage { return nil }
-	numeralLanes  = func(*numeral) []stage { return nil }
+	numeralLanes  = (*numeral).regularStages
 	templateLanes = func(*template) []stage { return nil }
 )
 

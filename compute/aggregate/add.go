@@ -9,6 +9,19 @@ import (
 
 var add = addGo
 
+// fewCells stay in the cache. The kernels fetch those of a larger table ahead of need.
+const fewCells = 2048
+
+// touch brings the groups' cells into the cache. Its loop is short, so many misses are under way at once.
+//
+//go:noinline
+func touch(cells []int64, stride int, groups []int32) (all int64) {
+	for _, group := range groups {
+		all |= *raw.At(cells, int(group)*stride)
+	}
+	return all
+}
+
 // addGo adds rows[i] of the first n values to the neighbouring cells that start at
 // cells[groups[i]*stride]. It reports whether it never wrote a negative one.
 // Each n has a loop of its own, which visits a row's group only once.
@@ -18,6 +31,9 @@ func addGo(cells []int64, stride int, rows vector.Rows, groups []int32, values [
 		cell := (*int64)(unsafe.Add(unsafe.Pointer(first), 8*k))
 		*cell += low[uint(row)%vector.Size]
 		return *cell
+	}
+	if len(cells) >= fewCells {
+		touch(cells, stride, groups[:len(rows)])
 	}
 	a, b, c, d := values[0], values[1], values[2], values[3]
 	switch groups = groups[:len(rows)]; n {

@@ -8,7 +8,7 @@ import (
 )
 
 // The assembly prefetches so many rows ahead, unless the cells are few.
-const ahead, fewCells = 24, 2048 //nolint:unused // The assembly uses them.
+const ahead = 24 //nolint:unused // The assembly uses it.
 
 func init() {
 	if !assembly.Supported {

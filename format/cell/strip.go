@@ -9,7 +9,7 @@ import (
 
 const (
 	// stripRows keeps the cells of a typical line's strips in the first-level cache.
-	stripRows = 128
+	stripRows = 64
 	// block is how many bytes the kernels load and store at once, whatever the
 	// length in hand. Every buffer that they touch has that much to spare.
 	block     = 32
