@@ -12,7 +12,7 @@ import (
 
 var choiceFunctions = []*Function{{
 	Name: "COALESCE", Params: []Param{{Name: "a", Kind: Alternative}, {Name: "b", Kind: Alternative, Repeats: true}},
-	Gives:   "the first that is not empty or blank, and needs no lookup that failed; or else the last, as if it stood alone",
+	Gives:   "the first argument that is not empty, blank or from a failed lookup; otherwise the last argument",
 	rewrite: coalesce,
 }, {
 	Name: "LEAST", Params: []Param{{Name: "a", Kind: Alike}, {Name: "b", Kind: Alike, Repeats: true}},
@@ -20,7 +20,7 @@ var choiceFunctions = []*Function{{
 	rewrite: extreme(views.Less),
 }, {
 	Name: "GREATEST", Params: []Param{{Name: "a", Kind: Alike}, {Name: "b", Kind: Alike, Repeats: true}},
-	Gives:   "the greatest of them",
+	Gives:   "the greatest of some numbers, texts or dates",
 	rewrite: extreme(views.Greater),
 }, In}
 

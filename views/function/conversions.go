@@ -15,7 +15,7 @@ var conversionFunctions = []*Function{Spell, {
 	},
 }, {
 	Name: "DATE", Params: []Param{aText, {Name: "layout", Kind: Literal, Optional: true}},
-	Gives: "the same for a date or a time",
+	Gives: "the date or time that the text spells; empty if the text is blank",
 	rewrite: func(c *Call) (*views.Expr, *Mistake) {
 		layout, mistake := c.layout()
 		if _, whole := layout.Grain(); layout != "" && !whole {

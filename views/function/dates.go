@@ -18,7 +18,7 @@ var dateFunctions = []*Function{{
 	rewrite: inDaysIf(value.Month, value.Year), result: likeFirst, kernel: moving(addDays),
 }, {
 	Name: "ADDMONTHS", Params: dateAndCount,
-	Gives:   "the same for months; where that month is too short, its last day",
+	Gives:   "the date n months later; the month's last day if that month is too short",
 	rewrite: inDaysIf(value.Year), result: likeFirst, kernel: moving(addMonths),
 }, {
 	Name: "MONTHSTART", Params: []Param{aDay},
@@ -26,7 +26,7 @@ var dateFunctions = []*Function{{
 	result: likeFirst, kernel: counting(func(r *row) int64 { return r.date()/100*100 + 1 }),
 }, {
 	Name: "MONTHEND", Params: []Param{aDay},
-	Gives:  "its last day",
+	Gives:  "the last day of the date's month",
 	result: likeFirst, kernel: counting(func(r *row) int64 { return value.LastDay(r.date()/100, value.Month) }),
 }, {
 	Name: "YEAR", Params: []Param{aDay},
@@ -62,11 +62,11 @@ var dateFunctions = []*Function{{
 	rewrite: span(value.Day),
 }, {
 	Name: "MONTHSBETWEEN", Params: twoDays,
-	Gives:   "the difference of their month numbers, whatever the days",
+	Gives:   "the calendar months from one date to the other, ignoring the days",
 	rewrite: span(value.Month),
 }, {
 	Name: "YEARSBETWEEN", Params: twoDays,
-	Gives:   "the same for years",
+	Gives:   "the calendar years from one date to the other, ignoring months and days",
 	rewrite: span(value.Year),
 }, PartsShown}
 

@@ -23,7 +23,7 @@ var numberFunctions = []*Function{{
 	rewrite: rounding(value.Cut),
 }, {
 	Name: "MOD", Params: []Param{{Name: "a", Kind: Number}, {Name: "b", Kind: Number}},
-	Gives:   "what is left of a after dividing by b, with the sign of a. By 0 it is a division by zero",
+	Gives:   "the remainder of a / b, with the sign of a. If b is 0, this is a division by zero",
 	rewrite: remainder,
 }}
 

@@ -14,7 +14,7 @@ var aRegexp = Param{Name: `"regexp"`, Kind: Literal}
 
 var patternFunctions = []*Function{Like, Matches, {
 	Name: "EXTRACT", Params: []Param{aText, aRegexp},
-	Gives: "the first group of the first match, or without groups the match; blank if there is none",
+	Gives: "the first match, or its first group if the pattern has groups; blank if nothing matches",
 	rewrite: func(c *Call) (*views.Expr, *Mistake) {
 		c.Args[0] = views.Recode(c.Args[0], value.UTF8)
 		return checkRegexp(c)

@@ -26,7 +26,7 @@ var textFunctions = []*Function{{
 	kernel:  cutting(func(r *row, text []byte) (int, int) { return r.skip(text, r.count(text)-r.whole(1)), len(text) }),
 }, {
 	Name: "SUBSTR", Params: []Param{aText, {Name: "start", Kind: Whole}, aLength},
-	Gives:   "those of the characters from start to start + length − 1 that the text has",
+	Gives:   "the characters from start to start + length − 1, as far as the text has them",
 	rewrite: fixedPart(func(x *views.Expr, n []int) *views.Expr { return views.Substring(x, n[0]-1, n[1]) }),
 	result:  likeFirst,
 	kernel: cutting(func(r *row, text []byte) (int, int) {
@@ -35,11 +35,11 @@ var textFunctions = []*Function{{
 	}),
 }, {
 	Name: "UPPER", Params: []Param{aText},
-	Gives:  "the text in capitals, letter for letter. One whose capital the text's encoding lacks stays as it is",
+	Gives:  "the text in upper case. A letter stays as it is if the encoding lacks its capital",
 	result: likeFirst, kernel: changingCase(unicode.ToUpper),
 }, {
 	Name: "LOWER", Params: []Param{aText},
-	Gives:  "the same, in small letters",
+	Gives:  "the text in lower case",
 	result: likeFirst, kernel: changingCase(unicode.ToLower),
 }, {
 	Name: "TRIM", Params: []Param{aText},
@@ -58,7 +58,7 @@ var textFunctions = []*Function{{
 	kernel: counting(func(r *row) int64 { return int64(r.count(r.subject())) }),
 }, {
 	Name: "POSITION", Params: []Param{aText, {Name: "part", Kind: Text}},
-	Gives:  "where the part first stands in the text, or 0",
+	Gives:  "the position of the part's first occurrence, or 0",
 	result: wholeOf(9),
 	kernel: counting(func(r *row) int64 {
 		if before, _, found := bytes.Cut(r.subject(), r.text(1)); found {
@@ -77,12 +77,12 @@ var textFunctions = []*Function{{
 	kernel: func(c *Call) views.RoutineFunc { return spelling(c, replace) },
 }, {
 	Name: "LPAD", Params: []Param{aText, aLength, {Name: "fill", Kind: Text}},
-	Gives:  "the text with the fill repeated before it, up to that length. It is never cut",
+	Gives:  "the text padded on the left to that length; longer text is not cut",
 	result: paddedType,
 	kernel: func(c *Call) views.RoutineFunc { return spelling(c, padLeft) },
 }, RightPad, {
 	Name: "SHA256", Params: []Param{aText},
-	Gives:   "the hash of the text in UTF-8, as 64 small hex digits",
+	Gives:   "the hash of the text in UTF-8, as 64 lower-case hex digits",
 	rewrite: inUTF8,
 	result:  func(c *Call) value.Type { return c.textOf(2 * sha256.Size) },
 	kernel: func(c *Call) views.RoutineFunc {
@@ -96,7 +96,7 @@ var textFunctions = []*Function{{
 // RightPad is RPAD, the one function whose trailing blanks count when its text is joined to other text.
 var RightPad = &Function{
 	Name: "RPAD", Params: []Param{aText, aLength, {Name: "fill", Kind: Text}},
-	Gives:  "the same, with the fill after it. `&` keeps these blanks, so `RPAD(code, 8, \" \") & name` has the name at 9",
+	Gives:  "the text padded on the right to that length. `&` keeps this padding, even if it is blanks",
 	result: paddedType,
 	kernel: func(c *Call) views.RoutineFunc { return spelling(c, padRight) },
 }

@@ -41,7 +41,8 @@ var (
 // A block of commands runs if it names something under testdata, or follows a cd. Any other needs the
 // reader's own files or a server, so only the flags of its commands are checked. What is shown beneath
 // a "$ " command must be in its output. YAML that starts with "# NAME.yaml" is saved for the commands
-// after it; any other is checked if it is a whole pass, and must at least parse.
+// after it or, if NAME is under testdata, must equal that file. Other YAML must parse, and is checked if it
+// is a whole pass.
 func TestManualExamples(t *testing.T) {
 	folder := t.TempDir()
 	for path, text := range manualPages(t) {
@@ -83,7 +84,9 @@ func (p *pageScript) addYAML(block string) {
 	}
 	p.blocks++
 	p.files += fmt.Sprintf("-- block%d.yaml --\n%s", p.blocks, block)
-	if name := savedAs.FindStringSubmatch(block); name != nil {
+	if name := savedAs.FindStringSubmatch(block); name != nil && strings.HasPrefix(name[1], "testdata/") {
+		p.add("cmp $WORK/block%d.yaml $WORK/%s", p.blocks, name[1])
+	} else if name != nil {
 		p.add("cp $WORK/block%d.yaml %s", p.blocks, name[1])
 	} else if keys["files"] != nil && keys["views"] != nil {
 		p.add("exec gvbmr95 check $WORK/block%d.yaml", p.blocks)
