@@ -13,12 +13,12 @@ type functions []string
 var (
 	// oneAtATime is the work that any thread may do, but that threads do not divide: putting output in order,
 	// passing totals from unit to unit, choosing splitters, and merging the threads' dictionaries.
-	oneAtATime = functions{"ordered.(*Stream).place", "format.(*lastRow)", ").overtake", ").writeInTurn", ").splittersOf", ").joinDictionaries"}
+	oneAtATime = functions{"ordered.(*Stream).place", "format.(*lastRow)", ").exchangeOpenGroups", ").writeInTurn", ").splittersOf", ").joinDictionaries"}
 	// merging is the part of finishing the threads' summaries that takes a thread for each view.
 	merging    = functions{"summary.Finish.func"}
 	mainThread = functions{"runtime.main"}
 	// sharedOut is the work that the main thread does as one of many.
-	sharedOut = functions{"sortphase.(*Pool).each"}
+	sharedOut = functions{"sortphase.(*Pool).forEach"}
 	writing   = functions{"os.(*File).Write"}
 )
 

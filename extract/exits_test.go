@@ -25,8 +25,8 @@ func answering(name string, records map[string]string) pipeline.Exit {
 }
 
 // counting is a lookup exit whose record is the key and then the number of the call.
-func counting(name string) pipeline.Exit {
-	return pipeline.Exit{Name: name, Open: func(context.Context, exit.Use) (exit.Handler, error) {
+func counting() pipeline.Exit {
+	return pipeline.Exit{Name: "ticket", Open: func(context.Context, exit.Use) (exit.Handler, error) {
 		calls := 0
 		return exit.Func(func(call exit.Call) (exit.Answer, error) {
 			calls++
@@ -213,7 +213,7 @@ func TestAnExitWithStateSeesTheRecordsThatReachItInOrder(t *testing.T) {
 			files[fmt.Sprintf("events-%d.csv", partition)] = strings.Join(events, "\n")
 		}
 		for _, options := range []pipeline.Options{{Threads: 3}, {Threads: 1, BatchSize: 7, MaxRejects: 1}} {
-			dir, _, err := runExits(t, files, options, counting("ticket"))
+			dir, _, err := runExits(t, files, options, counting())
 			if err != nil {
 				t.Errorf("%s: %v", name, err)
 			} else if got := read(t, dir, "a.csv"); got != strings.Join(want, "\n")+"\n" {
@@ -228,7 +228,7 @@ func TestAnExitsStateOwesNothingToARejectedRecord(t *testing.T) {
 		"pass.yaml":    fmt.Sprintf(ticketsPass, "k", "  a: {source: events, columns: [{name: n, value: ticket.n}, v]}"),
 		"events-1.csv": lines("k,v 1,10 1,bad bad,30 1 1,50"),
 	}
-	dir, report, err := runExits(t, files, pipeline.Options{MaxRejects: 3}, counting("ticket"))
+	dir, report, err := runExits(t, files, pipeline.Options{MaxRejects: 3}, counting())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -263,7 +263,7 @@ func TestMoreKeysThanTheCacheHolds(t *testing.T) {
 		}
 		pass := fmt.Sprintf(ticketsPass, "k", "  a: {source: events, columns: [{name: k, value: ticket.k, aggregate: sum}]}")
 		files := map[string]string{"pass.yaml": strings.Replace(pass, ", keeps_state: true", "", 1), "events-1.csv": strings.Join(events, "\n")}
-		dir, _, err := runExits(t, files, pipeline.Options{Threads: 1}, counting("ticket"))
+		dir, _, err := runExits(t, files, pipeline.Options{Threads: 1}, counting())
 		if err != nil || read(t, dir, "a.csv") != fmt.Sprintf("k\n%d\n", total) {
 			t.Errorf("each key %d times: %v", repeats, err)
 		}
@@ -284,7 +284,7 @@ func TestLookupsThatAnExitCannotAnswer(t *testing.T) {
 		if strings.Contains(c.views, "PRIOR") {
 			pass = strings.Replace(pass, "name: v, type: number}]", "name: v, type: number}], derived: {number: {value: ticket.n}}", 1)
 		}
-		_, _, err := runExits(t, map[string]string{"pass.yaml": pass, "events-1.csv": "k,v"}, pipeline.Options{}, counting("ticket"))
+		_, _, err := runExits(t, map[string]string{"pass.yaml": pass, "events-1.csv": "k,v"}, pipeline.Options{}, counting())
 		wantFailure(t, err, pipeline.ExitRefused, c.want)
 	}
 	_, _, err := runExits(t, map[string]string{"pass.yaml": fmt.Sprintf(ticketsPass, "k", plain)}, pipeline.Options{})

@@ -84,8 +84,8 @@ func narrow(words, data raw.Bytes, ends []uint32, length, zeros uint) (large vec
 // unpackAny reads a packed number of any size that ends in some surplus zeros.
 func unpackAny(v *vector.Vector, row int, cell []byte, zeros int) bool {
 	format := value.Format{Usage: value.Packed, Length: len(cell), Signed: true}
-	n, flaw := format.ReadInteger(cell)
+	n, fault := format.ReadInteger(cell)
 	magnitude, rest := n.Abs().QuoRem(value.Pow10(zeros))
 	v.SetInt(row, magnitude.NegIf(n.Sign() < 0))
-	return flaw == value.Sound && rest.IsZero()
+	return fault == value.NoFault && rest.IsZero()
 }

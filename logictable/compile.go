@@ -18,6 +18,7 @@ type compiler struct {
 	program *Program
 
 	lowered       map[*views.Expr]lowered
+	needs         *views.Needs
 	resolvedJoins map[*views.Join]*Join
 	sharedJoins   map[joinKey]*Join
 	tables        map[tableKey]*Table
@@ -39,7 +40,7 @@ type compiler struct {
 func Compile(pass *views.Pass) (*Program, error) {
 	c := &compiler{
 		interner: newInterner(), resolver: newResolver(), program: &Program{Pass: pass},
-		lowered: map[*views.Expr]lowered{}, resolvedJoins: map[*views.Join]*Join{}, sharedJoins: map[joinKey]*Join{},
+		lowered: map[*views.Expr]lowered{}, needs: views.NewNeeds(), resolvedJoins: map[*views.Join]*Join{}, sharedJoins: map[joinKey]*Join{},
 		tables: map[tableKey]*Table{}, pipes: map[*views.File]*Set{}, rowless: map[*views.Expr]bool{},
 		fannedOut: map[eachKey]*Set{}, fusedPipes: map[*views.View]*views.File{},
 	}

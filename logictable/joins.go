@@ -24,7 +24,8 @@ func (c *compiler) join(j *views.Join) *Join {
 		among = c.join(allOf(j))
 	}
 	table := c.table(j)
-	args, guard := c.lowerAll(joinParts(j, table))
+	parts := joinParts(j, table)
+	args, guard := c.lowerAll(parts), c.allFound(parts...)
 	if guard == nil {
 		guard = c.intern(views.Truth(true))
 	}

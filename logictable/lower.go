@@ -1,8 +1,6 @@
 package logictable
 
 import (
-	"slices"
-
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 )
@@ -17,90 +15,72 @@ type lowered struct {
 func (c *compiler) lower(e *views.Expr) lowered {
 	l, ok := c.lowered[e]
 	if !ok {
-		l = c.lowerAnew(e)
+		l = lowered{c.lowerValue(e), c.allFound(e)}
 		c.lowered[e] = l
 	}
 	return l
 }
 
-func (c *compiler) lowerAnew(e *views.Expr) lowered {
+// allFound returns the lowered condition that the lookups which some values need find a record; nil if they need none.
+func (c *compiler) allFound(values ...*views.Expr) *views.Expr {
+	if found := c.needs.Met(values...); found != nil {
+		return c.lower(found).value
+	}
+	return nil
+}
+
+func (c *compiler) lowerValue(e *views.Expr) *views.Expr {
 	switch e.Op {
 	case views.OpColumn:
-		return lowered{value: e.Args[0]}
+		return e.Args[0]
 	case views.OpFound:
-		return lowered{value: c.join(e.Join).Found}
+		return c.join(e.Join).Found
 	case views.OpLookup:
 		join := c.join(e.Join)
 		join.GivesValues = true
 		if join.Table == nil {
-			return lowered{c.lower(c.required(views.Recode(e.Args[0], views.InUTF8(e.Args[0].Type).Charset))).value, join.Found}
+			return c.lower(c.required(views.Recode(e.Args[0], views.InUTF8(e.Args[0].Type).Charset))).value
 		}
 		read := *e
 		read.TableValue, read.Join = c.tableValue(join.Table, e.Args[0]), nil
-		return lowered{c.with(&read, join.Found), join.Found}
-	case views.OpInherited:
-		return lowered{value: c.with(e, c.lower(e.Args[0]).value)}
+		return c.with(&read, join.Found)
 	case views.OpUnmatched:
 		c.unmatched = append(c.unmatched, e.Join.Lookup)
 	case views.OpOtherwise:
 		return c.lowerOtherwise(e)
-	case views.OpChoose:
-		return c.lowerChoice(e)
 	}
-	args, found := c.lowerAll(e.Args)
-	l := lowered{c.with(e, args...), found}
-	if e.Type.Kind == value.KindCondition {
-		return lowered{value: c.both(found, l.value)}
+	x := c.with(e, c.lowerAll(e.Args)...)
+	if e.Type.Kind == value.KindCondition && e.Op != views.OpChoose && e.Op != views.OpInherited {
+		return c.both(c.allFound(e.Args...), x)
 	}
-	return l
+	return x
 }
 
-func (c *compiler) lowerAll(exprs []*views.Expr) (values []*views.Expr, found *views.Expr) {
-	var needed []*views.Expr
+func (c *compiler) lowerAll(exprs []*views.Expr) (values []*views.Expr) {
 	for _, e := range exprs {
-		l := c.lower(e)
-		values = append(values, l.value)
-		if !slices.Contains(needed, l.found) {
-			needed = append(needed, l.found)
-			found = c.both(found, l.found)
-		}
+		values = append(values, c.lower(e).value)
 	}
-	return values, found
+	return values
 }
 
-func (c *compiler) lowerOtherwise(e *views.Expr) lowered {
-	x, fallback := c.lower(e.Args[0]), c.lower(e.Args[1])
-	if x.found == nil {
-		return x
+// lowerOtherwise makes a choice between a value and its fallback, by whether the value's lookups find a record.
+func (c *compiler) lowerOtherwise(e *views.Expr) *views.Expr {
+	x, fallback := c.lower(e.Args[0]), c.lower(e.Args[1]).value
+	if x.found == nil || givesBlanks(x.value) && fallback.Op == views.OpConstant && len(value.Trim(fallback.Text, e.Type.Charset.Blank())) == 0 {
+		return x.value
 	}
-	if givesBlanks(x.value) && fallback.value.Op == views.OpConstant && len(value.Trim(fallback.value.Text, e.Type.Charset.Blank())) == 0 {
-		return lowered{value: x.value}
-	}
-	if fallback.value.Op == views.OpFault {
+	if fallback.Op == views.OpFault {
 		// The condition lets the message name the lookup that failed, and its key.
-		fallback.value = c.with(fallback.value, fallback.value.Args[0], x.found)
+		fallback = c.with(fallback, fallback.Args[0], x.found)
 	}
 	choice := *e
 	choice.Op = views.OpChoose
-	l := lowered{value: c.with(&choice, x.found, x.value, fallback.value)}
-	if fallback.found != nil {
-		l.found = c.intern(views.Or(x.found, fallback.found))
-	}
-	return l
+	return c.with(&choice, x.found, x.value, fallback)
 }
 
 // givesBlanks reports whether a lowered value is itself blank where its lookup fails, so that nothing need be copied.
 func givesBlanks(e *views.Expr) bool {
 	return e.Op == views.OpLookup && e.Type.Kind == value.KindBytes && e.Type.Width > 0 && !e.Type.Optional
-}
-
-func (c *compiler) lowerChoice(e *views.Expr) lowered {
-	condition, then, otherwise := c.lower(e.Args[0]).value, c.lower(e.Args[1]), c.lower(e.Args[2])
-	l := lowered{value: c.with(e, condition, then.value, otherwise.value)}
-	if then.found != nil || otherwise.found != nil {
-		l.found = c.intern(views.Or(c.both(condition, then.found), c.both(c.intern(views.Not(condition)), otherwise.found)))
-	}
-	return l
 }
 
 // required returns a value for which a failed lookup is a fault.

@@ -208,7 +208,7 @@ func TestAClosedPipe(t *testing.T) {
 	f.must(reader.Close())
 	pass, options := f.pass(), f.options("out")
 	pass.Bindings = []pipeline.Binding{{Name: "copy", Path: "-"}}
-	options.Storage = &store.Local{FS: storetest.Sound, Stdout: writer}
+	options.Storage = &store.Local{FS: storetest.NoFault, Stdout: writer}
 	_, err := pipeline.Run(t.Context(), pass, options)
 	f.fails(err, pipeline.ExitFailed, "writing standard output")
 	f.sameOutputs(f.outputs("out"), nil)

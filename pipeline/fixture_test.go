@@ -122,7 +122,7 @@ func (f fixture) pass() pipeline.Pass {
 	return pipeline.Pass{Definitions: f.paths("pass.yaml"), Parms: []string{"RUN_DATE=20260131"}}
 }
 
-func (f fixture) options(out string) pipeline.Options { return f.hooked(out, storetest.Sound) }
+func (f fixture) options(out string) pipeline.Options { return f.hooked(out, storetest.NoFault) }
 
 func (f fixture) hooked(out string, hook storetest.Hook) pipeline.Options {
 	return pipeline.Options{Out: f.path(out), Temp: f.path("temp"), Threads: 3, Storage: &store.Local{FS: hook, Stdout: io.Discard}}

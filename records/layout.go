@@ -61,7 +61,7 @@ func (l *Layout) tally(records [][]byte, charset value.Charset) (t Tally) {
 			if isPadding(stored, charset) {
 				continue
 			}
-			if _, flaw := read(stored); flaw == value.Sound {
+			if _, fault := read(stored); fault == value.NoFault {
 				t.Read++
 			} else {
 				t.Unreadable++

@@ -16,7 +16,7 @@ func KindOf(text string) value.Kind {
 		return value.KindText
 	}
 	_, err := value.ParseDate([]byte(text))
-	if isDate := err == nil || errors.Is(err, value.ErrDoubtfulDate); isDate && strings.Trim(text, "0123456789") != "" {
+	if isDate := err == nil || errors.Is(err, value.ErrAmbiguousDate); isDate && strings.Trim(text, "0123456789") != "" {
 		return value.KindDate
 	}
 	for _, side := range []string{"DR", "CR", "DB"} {

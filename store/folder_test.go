@@ -26,7 +26,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func local() *store.Local { return &store.Local{FS: storetest.Sound} }
+func local() *store.Local { return &store.Local{FS: storetest.NoFault} }
 
 func open(t *testing.T, l *store.Local, dir string) store.Folder {
 	t.Helper()
@@ -317,7 +317,7 @@ func TestPermissions(t *testing.T) {
 
 func TestReservedPlacesAreFilledInAnyOrder(t *testing.T) {
 	dir, stdout := t.TempDir(), new(bytes.Buffer)
-	folder := open(t, &store.Local{FS: storetest.Sound, Stdout: stdout}, dir)
+	folder := open(t, &store.Local{FS: storetest.NoFault, Stdout: stdout}, dir)
 	defer folder.Close()
 	for _, target := range []store.Target{{Name: "file"}, {Name: "stream", Path: "-"}} {
 		out, err := folder.Create(target)

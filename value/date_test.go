@@ -44,7 +44,7 @@ func TestParseDate(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"03/04/2026", "31/01/26", "26-01-31"} {
-		if got, err := ParseDate([]byte(text)); !errors.Is(err, ErrDoubtfulDate) {
+		if got, err := ParseDate([]byte(text)); !errors.Is(err, ErrAmbiguousDate) {
 			t.Errorf("%q: got %d, %v", text, got, err)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// ErrDoubtfulDate is the error for a date such as 03/04/2026.
-var ErrDoubtfulDate = errors.New("the order of day, month and year is in doubt: " +
+// ErrAmbiguousDate is the error for a date such as 03/04/2026.
+var ErrAmbiguousDate = errors.New("the order of day, month and year is in doubt: " +
 	"state the field's `date`, such as DD/MM/CCYY or MM/DD/CCYY")
 
 // ErrNoDate is the error for text that has no date's shape.
@@ -245,7 +245,7 @@ func parseDay(text []byte, deduce bool) (int64, error) {
 	case !a.short() || !b.short():
 		return 0, ErrNoDate
 	case !deduce || c.digits == 2 || a.n != b.n && max(a.n, b.n) <= 12:
-		return 0, ErrDoubtfulDate
+		return 0, ErrAmbiguousDate
 	default:
 		m = moment{day: max(a.n, b.n), month: min(a.n, b.n), year: c.n}
 	}

@@ -10,7 +10,7 @@
 //     order as their integers do.
 //   - Text is bytes in a [Charset], ordered by a [Collation].
 //
-// A [Format] says how a value is stored. Its Read methods return a [Flaw] rather
+// A [Format] says how a value is stored. Its Read methods return a [Fault] rather
 // than an error, because bad bytes may be common and need no message; its Put
 // methods fill a cell that the caller has cut to length. A [Mask] spells a
 // number for people, and a [DateLayout] a date.

@@ -35,12 +35,12 @@ func TestNumbersAreStoredExactlyOrNotAtAll(t *testing.T) {
 			continue
 		}
 		stored++
-		back, flaw := f.ReadInteger(cell)
+		back, fault := f.ReadInteger(cell)
 		if f.Usage == Edited {
-			back, flaw = f.ReadNumeral(cell)
+			back, fault = f.ReadNumeral(cell)
 		}
-		if order, _ := NumberOf(back, f.Decimals).Cmp(NumberOf(n, scale)); order != 0 || flaw != Sound || !back.Fits(f.Type().Digits) || !f.IsNumeric(cell) {
-			t.Fatalf("%+v: %s was stored as %X (flaw %d)", f, AppendDecimal(nil, n, scale), cell, flaw)
+		if order, _ := NumberOf(back, f.Decimals).Cmp(NumberOf(n, scale)); order != 0 || fault != NoFault || !back.Fits(f.Type().Digits) || !f.IsNumeric(cell) {
+			t.Fatalf("%+v: %s was stored as %X (fault %d)", f, AppendDecimal(nil, n, scale), cell, fault)
 		}
 	}
 	if stored < 20000 {

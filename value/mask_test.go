@@ -23,7 +23,7 @@ func TestMasksKeepEveryDigit(t *testing.T) {
 		m := []Mask{"LY18Y", "LN13Y", "RY12Y", "PY21Y", "LN80N", "RY10N"}[r.IntN(6)]
 		scale := r.IntN(m.Decimals() + 1)
 		n, f := randomInt(r, 30), Format{Usage: Masked, Mask: m, Decimals: scale, Signed: true}
-		if back, flaw := f.ReadNumeral(m.Append(nil, n, scale)); back != n || flaw != Sound {
+		if back, fault := f.ReadNumeral(m.Append(nil, n, scale)); back != n || fault != NoFault {
 			t.Fatalf("%s under %s is %s", AppendDecimal(nil, n, scale), m, m.Append(nil, n, scale))
 		}
 	}

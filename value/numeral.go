@@ -45,7 +45,7 @@ func (f *Format) ImpliesPoint() bool {
 
 // ReadNumeral reads a number in text: a CSV cell, or an edited or masked field.
 // It returns the value with max(Decimals, 0) decimals. A blank field is zero.
-func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
+func (f *Format) ReadNumeral(stored []byte) (Int128, Fault) {
 	var room [96]byte
 	if f.InsertsZeros() {
 		stored = f.withoutInsertedZeros(stored)
@@ -53,16 +53,16 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 	if f.Charset != UTF8 {
 		stored = f.Charset.AppendUTF8(room[:0], stored)
 	}
-	body, negative, flaw := f.cutSign(stored)
-	if flaw != Sound {
-		return Int128{}, flaw
+	body, negative, fault := f.cutSign(stored)
+	if fault != NoFault {
+		return Int128{}, fault
 	}
-	n, decimals, flaw := f.readBody(body)
-	if flaw == HasExponent {
-		n, decimals, flaw = f.readScientific(body)
+	n, decimals, fault := f.readBody(body)
+	if fault == HasExponent {
+		n, decimals, fault = f.readScientific(body)
 	}
-	if flaw != Sound {
-		return Int128{}, flaw
+	if fault != NoFault {
+		return Int128{}, fault
 	}
 	scale := max(f.Decimals, 0)
 	if decimals == noPoint {
@@ -70,7 +70,7 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 		case f.ImpliesPoint():
 			decimals = f.Decimals
 		case f.NoPoint == RefusedPoint && !n.IsZero():
-			return Int128{}, PointInDoubt
+			return Int128{}, AmbiguousPoint
 		default:
 			decimals = 0
 		}
@@ -84,22 +84,22 @@ func (f *Format) ReadNumeral(stored []byte) (Int128, Flaw) {
 	case negative && !f.Signed && f.Picture == "" && !n.IsZero():
 		return Int128{}, SignInUnsigned
 	}
-	return scaled.NegIf(negative), Sound
+	return scaled.NegIf(negative), NoFault
 }
 
 // readScientific reads a cell such as 1.20050E+03 if its digits reach the field's last place.
 // One that stops short, as 1.2E+03 does, is how a spreadsheet saves 1234.56 too.
-func (f *Format) readScientific(body []byte) (n Int128, decimals int, flaw Flaw) {
+func (f *Format) readScientific(body []byte) (n Int128, decimals int, fault Fault) {
 	plain := *f
 	plain.Point, _ = f.Marks()
 	plain.Thousands = 0
 	mantissa, exponent, ok := CutExponent(string(body))
-	n, decimals, flaw = plain.readBody([]byte(mantissa))
+	n, decimals, fault = plain.readBody([]byte(mantissa))
 	decimals = max(decimals, 0) - exponent
-	if !ok || flaw != Sound || f.Usage != Numeral || f.ImpliesPoint() || decimals < max(f.Decimals, 0) && !n.IsZero() || decimals > MaxDigits {
+	if !ok || fault != NoFault || f.Usage != Numeral || f.ImpliesPoint() || decimals < max(f.Decimals, 0) && !n.IsZero() || decimals > MaxDigits {
 		return Int128{}, 0, HasExponent
 	}
-	return n, max(decimals, 0), Sound
+	return n, max(decimals, 0), NoFault
 }
 
 // CutExponent parts a number such as 1.5E+03 into 1.5 and 3. An exponent has a sign, which sets it apart from a code such as 12E3.
@@ -138,7 +138,7 @@ func (f *Format) withoutInsertedZeros(stored []byte) (kept []byte) {
 
 // cutSign takes blanks, a currency symbol and a sign from both ends of a number, and the apostrophe
 // with which a spreadsheet marks a cell as text. DR and CR are signs only if Negative or a picture says which is minus.
-func (f *Format) cutSign(text []byte) (body []byte, negative bool, flaw Flaw) {
+func (f *Format) cutSign(text []byte) (body []byte, negative bool, fault Fault) {
 	picture := f.Picture
 	signs, currencies, minor := 0, 0, false
 	if rest, marked := bytes.CutPrefix(bytes.TrimSpace(text), []byte("'")); marked && f.Usage == Numeral && len(rest) > 0 {
@@ -180,9 +180,9 @@ func (f *Format) cutSign(text []byte) (body []byte, negative bool, flaw Flaw) {
 	case minor:
 		return nil, false, MinorUnit
 	case side != "" && picture == "" && f.Negative == "" && bytes.ContainsAny(body, "0123456789"):
-		return nil, false, SideInDoubt
+		return nil, false, AmbiguousSide
 	}
-	return body, negative || opened == 1, Sound
+	return body, negative || opened == 1, NoFault
 }
 
 // cutSide takes a mark of debit or credit from either end of a number, and returns it as DR or CR.
@@ -215,7 +215,7 @@ func sideOf(mark []byte) string {
 const noPoint = -1
 
 // readBody reads digits and marks.
-func (f *Format) readBody(body []byte) (n Int128, decimals int, flaw Flaw) {
+func (f *Format) readBody(body []byte) (n Int128, decimals int, fault Fault) {
 	point, thousands := f.Marks()
 	var run digitRun
 	var groups grouping
@@ -254,7 +254,7 @@ func (f *Format) readBody(body []byte) (n Int128, decimals int, flaw Flaw) {
 	case !groups.sound():
 		return n, 0, BadGrouping
 	}
-	return run.n, decimals, run.flaw
+	return run.n, decimals, run.fault
 }
 
 // insertion returns the symbol with which a picture asks for a character among the digits.

@@ -2,46 +2,46 @@ package value
 
 import "slices"
 
-// Flaw says why stored bytes are not a value.
-type Flaw uint8
+// Fault says why stored bytes are not a value.
+type Fault uint8
 
-// The flaws.
+// The faults.
 const (
-	Sound           Flaw = iota
-	WrongLength          // not as many bytes as the format has
-	BadDigit             // something else stands where a digit belongs
-	BadSign              // something else stands where the sign belongs
-	SignInUnsigned       // a sign, in a field that has none
-	TooManyDigits        // beyond the picture, or MaxDigits
-	TooManyDecimals      // more than the format declares
-	UnknownMark          // a comma or point that the format does not account for
-	BadGrouping          // thousands marks in the wrong places
-	HasExponent          // scientific notation that may have lost digits
-	PointInDoubt         // no point, and nothing says whether one is implied
-	SideInDoubt          // DR or CR, and nothing says which is negative
-	MinorUnit            // a sign such as ¢, so the number is not in the unit of the others
+	NoFault         Fault = iota
+	WrongLength           // not as many bytes as the format has
+	BadDigit              // something else stands where a digit belongs
+	BadSign               // something else stands where the sign belongs
+	SignInUnsigned        // a sign, in a field that has none
+	TooManyDigits         // beyond the picture, or MaxDigits
+	TooManyDecimals       // more than the format declares
+	UnknownMark           // a comma or point that the format does not account for
+	BadGrouping           // thousands marks in the wrong places
+	HasExponent           // scientific notation that may have lost digits
+	AmbiguousPoint        // no point, and nothing says whether one is implied
+	AmbiguousSide         // DR or CR, and nothing says which is negative
+	MinorUnit             // a sign such as ¢, so the number is not in the unit of the others
 )
 
 // digitRun gathers digits, and notes what is wrong with them.
 type digitRun struct {
-	n    Int128
-	flaw Flaw
+	n     Int128
+	fault Fault
 }
 
 func (run *digitRun) add(digit byte) {
 	switch {
 	case digit > 9:
-		run.flaw = BadDigit
+		run.fault = BadDigit
 	case run.n.below(powers[MaxDigits-1]):
 		run.n = run.n.MulAdd(10, uint64(digit))
-	case run.flaw == Sound:
-		run.flaw = TooManyDigits
+	case run.fault == NoFault:
+		run.fault = TooManyDigits
 	}
 }
 
 // ReadInteger strictly reads a zoned, packed, BCD or binary number, sortable or
 // not, and returns the stored integer, without regard to Decimals.
-func (f *Format) ReadInteger(stored []byte) (Int128, Flaw) {
+func (f *Format) ReadInteger(stored []byte) (Int128, Fault) {
 	if len(stored) != f.Length || len(stored) == 0 {
 		return Int128{}, WrongLength
 	}
@@ -51,7 +51,7 @@ func (f *Format) ReadInteger(stored []byte) (Int128, Flaw) {
 	case Binary, SortableBinary:
 		run.n = f.ReadBinary(stored)
 		if f.Usage == Binary && !f.Signed && run.n.High < 0 {
-			run.flaw = TooManyDigits
+			run.fault = TooManyDigits
 		}
 	case Zoned:
 		sign = f.readZoned(&run, stored)
@@ -59,8 +59,8 @@ func (f *Format) ReadInteger(stored []byte) (Int128, Flaw) {
 		sign = f.readHalves(&run, stored)
 	}
 	switch {
-	case run.flaw != Sound:
-		return Int128{}, run.flaw
+	case run.fault != NoFault:
+		return Int128{}, run.fault
 	case sign == 0:
 		return Int128{}, BadSign
 	case !f.AllowsSign(sign):
@@ -68,7 +68,7 @@ func (f *Format) ReadInteger(stored []byte) (Int128, Flaw) {
 	case !run.n.Fits(f.MostDigits()):
 		return Int128{}, TooManyDigits
 	}
-	return run.n.NegIf(sign == Minus), Sound
+	return run.n.NegIf(sign == Minus), NoFault
 }
 
 // ReadBinary reads a binary or sortable binary number of 1 to 16 bytes.
@@ -141,11 +141,11 @@ func (f Format) IsNumeric(stored []byte) bool {
 		return true
 	case Zoned, Packed, SortablePacked, BCD:
 		f.Digits = 0
-		_, flaw := f.ReadInteger(stored)
-		return flaw == Sound || flaw == TooManyDigits
+		_, fault := f.ReadInteger(stored)
+		return fault == NoFault || fault == TooManyDigits
 	case Edited, Masked, Numeral:
-		_, flaw := f.ReadNumeral(stored)
-		return flaw == Sound && len(Trim(stored, f.Charset.Blank())) > 0
+		_, fault := f.ReadNumeral(stored)
+		return fault == NoFault && len(Trim(stored, f.Charset.Blank())) > 0
 	case National:
 		for character := range slices.Chunk(stored, 2) {
 			if len(character) < 2 || character[0] != 0 || character[1]-'0' > 9 {

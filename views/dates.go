@@ -48,7 +48,7 @@ func ParseDate(typed string, grain value.Grain) (*Expr, error) {
 	}
 	day, err := value.ParseDate([]byte(typed))
 	switch {
-	case errors.Is(err, value.ErrDoubtfulDate):
+	case errors.Is(err, value.ErrAmbiguousDate):
 		return nil, errors.New("the order of day, month and year is in doubt: write it as 2026-01-31")
 	case errors.Is(err, value.ErrNoDate): // whose advice is for a field
 		return nil, errors.New("not a date: write it as 2026-01-31")

@@ -13,8 +13,8 @@ type Exit struct {
 	// Name is what --exit binds, and Startup the text that the exit is opened with.
 	Name, Startup string
 	Kind          exit.Kind
-	// Site keeps apart calls that are otherwise equal.
-	Site string
+	// CallSite keeps apart calls that are otherwise equal.
+	CallSite string
 	// KeepsState is set if the exit must be opened for each partition, and be called in record order
 	// for just the records that reach it. Without it, an answer may be used again for an equal key.
 	KeepsState bool

@@ -1,6 +1,6 @@
 // Package views is the checked model of a pass. The readers beneath it turn pass
 // files and Workbench exports into the same model, and settle as they do so
-// every name, type, parameter and rule: nothing after them knows a dialect.
+// every name, type, parameter and rule. Only a [HostView] and an [Exit] still tell the two apart.
 //
 // A [Pass] has [File]s and [View]s. For each of its sources a view has logic:
 // [Statement]s, whose conditions and values are typed [Expr]s. The functions that

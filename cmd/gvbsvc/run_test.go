@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,6 +22,7 @@ func sharedRun(t *testing.T, code int, args ...string) (out string, process *ops
 
 func TestAgentsGiveTheBytesOfOneProcess(t *testing.T) {
 	passes, _ := filepath.Glob("../../testdata/*/pass.yaml")
+	passes = slices.DeleteFunc(passes, func(pass string) bool { return strings.Contains(pass, "exits") }) // It needs programs.
 	for _, pass := range append(passes, sales(t, 140_000)) {
 		t.Run(filepath.Base(filepath.Dir(pass)), func(t *testing.T) {
 			t.Parallel()

@@ -36,8 +36,8 @@ func (d *Decoder) readDate(stored []byte) (int64, error) {
 	case spellsDate(d.format.Usage):
 		return layout.ParseAny(d.inUTF8(stored))
 	}
-	n, flaw := d.readNumber(stored)
-	if flaw != value.Sound {
+	n, fault := d.readNumber(stored)
+	if fault != value.NoFault {
 		return 0, errNoNumber
 	}
 	if n.Sign() < 0 || !n.Fits(len(layout)) || len(layout) > value.MaxDigits-1 {
@@ -144,11 +144,11 @@ func (t *template) decode(dst, src *vector.Vector, rows vector.Rows) (left vecto
 		i := row % vector.Size
 		text := data.From(int(starts[i]))
 		digits := (text.Little32(t.year) | text.Little16(t.month)<<32 | text.Little16(t.day)<<48) ^ t.zeros
-		flaws := overNine(digits) | (text.Little(0)^t.separators[0])&t.masks[0] |
+		faults := overNine(digits) | (text.Little(0)^t.separators[0])&t.masks[0] |
 			(text.Little(8)^t.separators[1])&t.masks[1] | (text.Little(16)^t.separators[2])&t.masks[2]
 		n := joinBytes(digits)
 		low[i] = int64(n)
-		if flaws != 0 || !isRealDay(n) {
+		if faults != 0 || !isRealDay(n) {
 			left.Set(int(i))
 		}
 	}

@@ -128,22 +128,22 @@ func (d *Decoder) read(stored []byte) (value.Int128, outcome) {
 		}
 		return value.Int(date), valid
 	}
-	n, flaw := d.readNumber(stored)
-	if flaw != value.Sound {
+	n, fault := d.readNumber(stored)
+	if fault != value.NoFault {
 		return value.Int128{}, invalid
 	}
 	return n, valid
 }
 
-func (d *Decoder) readNumber(stored []byte) (value.Int128, value.Flaw) {
+func (d *Decoder) readNumber(stored []byte) (value.Int128, value.Fault) {
 	if inText(d.format.Usage) {
 		return d.format.ReadNumeral(stored)
 	}
-	n, flaw := d.format.ReadInteger(stored)
+	n, fault := d.format.ReadInteger(stored)
 	if d.format.Decimals < 0 {
 		n, _ = value.Rescale(n, d.format.Decimals, 0, value.Cut)
 	}
-	return n, flaw
+	return n, fault
 }
 
 // inUTF8 returns text that is valid until the next call.

@@ -44,11 +44,11 @@ func (d *Decoder) Explain(stored []byte) string {
 			return d.explainDate(stored, err)
 		}
 	}
-	_, flaw := d.readNumber(stored)
+	_, fault := d.readNumber(stored)
 	if inText(f.Usage) {
-		return d.explainNumeral(stored, flaw)
+		return d.explainNumeral(stored, fault)
 	}
-	return d.explainInteger(stored, flaw)
+	return d.explainInteger(stored, fault)
 }
 
 func (d *Decoder) explainUTF8(stored []byte) string {
@@ -129,20 +129,20 @@ func (d *Decoder) explainDate(stored []byte, err error) string {
 	return fmt.Sprintf("%s: %v", shown, err)
 }
 
-func (d *Decoder) explainInteger(stored []byte, flaw value.Flaw) string {
+func (d *Decoder) explainInteger(stored []byte, fault value.Fault) string {
 	f := &d.format
 	if filler, ok := d.filler(stored); ok {
 		return explainFiller(filler, f.Usage.String()+" number")
 	}
-	if flaw == value.SignInUnsigned {
+	if fault == value.SignInUnsigned {
 		return "the number has a sign, but the field is unsigned: " + checkLayout + "; if they are right, make it signed (S in its picture)"
 	}
-	if flaw == value.TooManyDigits && f.Usage == value.Binary {
+	if fault == value.TooManyDigits && f.Usage == value.Binary {
 		return fmt.Sprintf("the number has more than the %d digits of its picture: check the layout and the byte order; only if %s is right, "+
 			"give the file `truncate: binary`, as for a program compiled with TRUNC(BIN)",
 			f.MostDigits(), value.AppendDecimal(nil, f.ReadBinary(stored), max(f.Decimals, 0)))
 	}
-	if flaw == value.TooManyDigits {
+	if fault == value.TooManyDigits {
 		return fmt.Sprintf("the number has more than the %d digits of its picture: %s", f.MostDigits(), checkLayout)
 	}
 	if f.Usage == value.Zoned {
@@ -153,7 +153,7 @@ func (d *Decoder) explainInteger(stored []byte, flaw value.Flaw) string {
 			"transfer the file again in binary and read it with an EBCDIC `encoding`, or else " + checkLayout
 	}
 	what := "a half-byte is not a digit"
-	if flaw == value.BadSign {
+	if fault == value.BadSign {
 		what = "it has no sign"
 	}
 	return fmt.Sprintf("not a %s number, as %s: %s, and that the file was transferred in binary", f.Usage, what, checkLayout)
@@ -186,6 +186,6 @@ func (d *Decoder) explainZoned(stored []byte) string {
 // mangled reports whether undoing a conversion from EBCDIC makes a packed field valid.
 func (d *Decoder) mangled(stored []byte) bool {
 	original, _ := value.CP037.AppendEncoded(nil, value.Latin1.AppendUTF8(nil, stored))
-	_, flaw := d.format.ReadInteger(original)
-	return flaw == value.Sound
+	_, fault := d.format.ReadInteger(original)
+	return fault == value.NoFault
 }

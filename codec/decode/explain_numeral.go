@@ -10,8 +10,8 @@ import (
 
 // valueAs returns the number in text as a format reads it, and whether it does.
 func valueAs(f value.Format, stored []byte) (string, bool) {
-	n, flaw := f.ReadNumeral(stored)
-	return string(value.AppendDecimal(nil, n, max(f.Decimals, 0))), flaw == value.Sound
+	n, fault := f.ReadNumeral(stored)
+	return string(value.AppendDecimal(nil, n, max(f.Decimals, 0))), fault == value.NoFault
 }
 
 // IsPlaceholder reports whether text is one of the usual ways to write no value.
@@ -21,18 +21,18 @@ func IsPlaceholder(text string) bool {
 	return slices.Contains(placeholders, strings.ToLower(text))
 }
 
-func (d *Decoder) explainNumeral(stored []byte, flaw value.Flaw) string {
+func (d *Decoder) explainNumeral(stored []byte, fault value.Fault) string {
 	shown := quote(d.format.Charset, stored)
-	switch flaw {
+	switch fault {
 	case value.UnknownMark, value.BadGrouping, value.TooManyDecimals:
-		return shown + d.explainMarks(stored, flaw)
-	case value.PointInDoubt:
+		return shown + d.explainMarks(stored, fault)
+	case value.AmbiguousPoint:
 		implied, written := d.format, d.format
 		implied.NoPoint, written.NoPoint = value.ImpliedPoint, value.WholeNumber
 		small, _ := valueAs(implied, stored)
 		large, _ := valueAs(written, stored)
 		return fmt.Sprintf("%s has no point: give the field `point: implied` if it means %s, or `point: written` if it means %s", shown, small, large)
-	case value.SideInDoubt:
+	case value.AmbiguousSide:
 		return shown + " is marked as a debit or a credit: say which is minus, with `negative: DR` (as on a bank statement) or `negative: CR` (as in a ledger)"
 	case value.MinorUnit:
 		return shown + " is in cents or the like, and other amounts may not be: write it in the currency's main unit"
@@ -56,11 +56,11 @@ func (d *Decoder) explainNumeral(stored []byte, flaw value.Flaw) string {
 }
 
 // explainMarks lists the settings under which a number can be read, each with the value that it gives.
-func (d *Decoder) explainMarks(stored []byte, flaw value.Flaw) string {
+func (d *Decoder) explainMarks(stored []byte, fault value.Fault) string {
 	f := d.format
 	point, _ := f.Marks()
 	problem := fmt.Sprintf(" is not a number with the decimal mark %q", string(point))
-	if flaw == value.TooManyDecimals {
+	if fault == value.TooManyDecimals {
 		problem = fmt.Sprintf(" has more than %d decimals, and is never rounded", max(f.Decimals, 0))
 	}
 	if f.Picture != "" || f.Usage == value.Masked {

@@ -204,19 +204,19 @@ func (k *integer) anyZoned(dst, src *vector.Vector, rows vector.Rows) (left vect
 		field := data.From(int(starts[row%vector.Size]))
 		sign := k.signs[*field.Byte(signAt)]
 		digits := (field.Little(first) ^ k.zeros) << ((64 - 8*headLength) % 64)
-		n, flaws := value.Int128{Low: joinBytes(digits)}, overNine(digits)
+		n, faults := value.Int128{Low: joinBytes(digits)}, overNine(digits)
 		if k.format.Sign == value.Leading {
 			n.Low += uint64(sign.digit) * uint64(value.Pow10Int64[headLength])
 		}
 		for offset := headLength; offset < plain; offset += 8 {
 			digits = field.Little(first+offset) ^ k.zeros
-			n, flaws = n.MulAdd(1e8, joinBytes(digits)), flaws|overNine(digits)
+			n, faults = n.MulAdd(1e8, joinBytes(digits)), faults|overNine(digits)
 		}
 		if k.format.Sign == value.Trailing {
 			n = n.MulAdd(10, uint64(sign.digit))
 		}
 		dst.Low[row%vector.Size], k.high[row%vector.Size] = withSign(n, sign.factor)
-		if flaws != 0 || sign.factor == 0 || n.Sub(bound).High >= 0 {
+		if faults != 0 || sign.factor == 0 || n.Sub(bound).High >= 0 {
 			left.Set(int(row))
 		}
 	}

@@ -64,16 +64,16 @@ func (n *nothing) isFiller(stored []byte) bool {
 		return true
 	}
 	// Low-values are a binary number's zero.
-	_, flaw := n.format.ReadInteger(stored)
-	return flaw != value.Sound
+	_, fault := n.format.ReadInteger(stored)
+	return fault != value.NoFault
 }
 
 // isWord compares text exactly, and a number or a date in any case. A packed or binary number is spelled out first.
 func (n *nothing) isWord(stored []byte) bool {
 	switch f := &n.format; {
 	case !n.inCharacters():
-		number, flaw := f.ReadInteger(stored)
-		if flaw != value.Sound {
+		number, fault := f.ReadInteger(stored)
+		if fault != value.NoFault {
 			return false
 		}
 		n.spelled = value.AppendDecimal(n.spelled[:0], number, max(f.Decimals, 0))

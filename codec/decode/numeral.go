@@ -77,14 +77,14 @@ func (k *numeral) regular(dst, src *vector.Vector, rows vector.Rows) (left vecto
 			continue
 		}
 		digits := (text.Little(0) ^ zeros) << (-8 * int32(whole) & 63)
-		n, flaws := joinBytes(digits), overNine(digits)
+		n, faults := joinBytes(digits), overNine(digits)
 		if fraction != 0 {
 			digits = (text.Little(whole+1) ^ zeros) << (-8 * k.scale & 63)
 			n = n*uint64(*raw.At(value.Pow10Int64[:], k.scale)) + joinBytes(digits)
-			flaws |= overNine(digits) | uint64(int(*text.Byte(whole))^k.point)
+			faults |= overNine(digits) | uint64(int(*text.Byte(whole))^k.point)
 		}
 		low[i] = int64(n) ^ -int64(negative) + int64(negative)
-		if flaws != 0 || n > k.most {
+		if faults != 0 || n > k.most {
 			left.Set(int(i))
 		}
 	}

@@ -68,7 +68,7 @@ func (r *reading) Read(p []byte) (n int, err error) {
 	if r.err == nil {
 		n, r.err = r.from.Read(p)
 		r.bytes += int64(n)
-		if r.err != io.EOF {
+		if r.err != io.EOF { //nolint:errorlint // Only a bare io.EOF ends a stream; one that an exit has wrapped is its failure.
 			// A reader of records takes an io.ErrUnexpectedEOF for a short last block.
 			r.err = failure(r.use, hideEOF(r.err))
 		}

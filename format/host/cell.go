@@ -73,8 +73,8 @@ func spellKey(key value.Format, stored []byte) (digits []byte, ok bool) {
 		return bytes.TrimSpace(zos.Charset.AppendUTF8(nil, stored)), true
 	}
 	key.Charset = zos.Charset
-	n, flaw := key.ReadInteger(stored)
-	return value.AppendDecimal(nil, n, key.Decimals), flaw == value.Sound
+	n, fault := key.ReadInteger(stored)
+	return value.AppendDecimal(nil, n, key.Decimals), fault == value.NoFault
 }
 
 // put writes a cell, and the blanks before it, into a line.

@@ -7,7 +7,7 @@ type (
 	//
 	//	type ImportedView struct {
 	//		ID int
-	//		// Name is the view's in the pass file.
+	//		// Name is the view's name in the pass file.
 	//		Name  string
 	//		At    Position
 	//		Notes []Note

@@ -134,7 +134,7 @@ func (s *hostScope) item(isText bool) hostExpr {
 
 func (s *hostScope) numeral(signed bool) hostExpr {
 	scale := s.IntN(3)
-	n := s.dice.number(3, scale, signed)
+	n := s.number(3, scale, signed)
 	return hostExpr{text: n.n.FloatString(scale), isConstant: true, eval: func(*hostRecord) value { return n }}
 }
 

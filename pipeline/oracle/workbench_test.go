@@ -180,7 +180,7 @@ func (e *hostExport) addRecords(layout []hostFormat, versions [][]value) {
 		for offers := pick(e.dice, 3, 40, 150); offers > 0 && e.stopsAt == 0; offers-- {
 			r := &hostRecord{fields: e.newRecord(layout, pick(e.dice, "a", "a", "b", "C", "x"), e.between(1, 28)), prior: prior}
 			keep := e.evaluate(r, versions)
-			if r.open || r.stops && !(mayStop && dd == hostPartitions[1]) {
+			if r.open || r.stops && (!mayStop || dd != hostPartitions[1]) {
 				continue
 			}
 			e.write(dd, layout, r.fields)

@@ -154,8 +154,8 @@ func (m *measurer) count(table *step) int {
 		return 0
 	}
 	stored := m.data[start:end]
-	n, flaw := counter.Format.ReadInteger(stored)
-	if flaw != value.Sound || n.Sign() < 0 || n.Cmp(value.Int(int64(table.Occurs))) > 0 {
+	n, fault := counter.Format.ReadInteger(stored)
+	if fault != value.NoFault || n.Sign() < 0 || n.Cmp(value.Int(int64(table.Occurs))) > 0 {
 		m.err = fmt.Errorf("%s, with the bytes %X, is not a count from 0 to %d, so the record's length is unknown", counter.Name, slices.Clone(stored), table.Occurs)
 		return 0
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestCachedDaysGiveTheCalendarsResultsAndFaultEveryTime(t *testing.T) {
 	day := value.Type{Kind: value.KindDate, Grain: value.Day}
-	call, mistake := Named("ADDDAYS").Build(Site{}, views.ColumnValue(0, day), views.Integer(45))
+	call, mistake := Named("ADDDAYS").Build(CallSite{}, views.ColumnValue(0, day), views.Integer(45))
 	if mistake != nil || !dependsOnDayAlone(call) {
 		t.Fatalf("the call is not one to cache: %v", mistake)
 	}

@@ -76,8 +76,8 @@ func (f *Function) Takes(arguments int) bool {
 // Param returns the parameter that an argument is for.
 func (f *Function) Param(argument int) Param { return f.Params[min(argument, len(f.Params)-1)] }
 
-// Site is what the place of a call adds to its arguments.
-type Site struct {
+// CallSite is what the place of a call adds to its arguments.
+type CallSite struct {
 	At        views.Position
 	Collation value.Collation
 	// Point, Thousands and Invalid are how the record's file writes numbers, and what it does with unreadable values.
@@ -87,7 +87,7 @@ type Site struct {
 
 // Call is a function with its arguments.
 type Call struct {
-	Site
+	CallSite
 	// Args are worked out for each row. Settings follow them, and are the constants that the kernel is prepared with.
 	Args, Settings []*views.Expr
 }
@@ -104,8 +104,8 @@ func mistakef(argument int, format string, args ...any) *Mistake {
 }
 
 // Build checks a call that has as many arguments as the function Takes, and returns its expression.
-func (f *Function) Build(site Site, args ...*views.Expr) (*views.Expr, *Mistake) {
-	c := &Call{Site: site}
+func (f *Function) Build(site CallSite, args ...*views.Expr) (*views.Expr, *Mistake) {
+	c := &Call{CallSite: site}
 	for i, arg := range args {
 		p := f.Param(i)
 		if wanted, hint := p.refuse(arg); wanted != "" {
@@ -146,13 +146,13 @@ func Kernel(e *views.Expr) views.RoutineFunc {
 	return kernel
 }
 
-// Sound reports whether a views.OpCall that was read from a file is one that Build makes.
-func Sound(e *views.Expr) bool {
+// NoFault reports whether a views.OpCall that was read from a file is one that Build makes.
+func NoFault(e *views.Expr) bool {
 	f, args := Named(e.Function), slices.Concat(e.Args, e.Settings)
 	if f == nil || !f.Takes(len(args)) {
 		return false
 	}
-	built, _ := f.Build(Site{}, args...)
+	built, _ := f.Build(CallSite{}, args...)
 	sameForm := func(a, b *views.Expr) bool {
 		x, y := a.Type, b.Type
 		return x.Kind == y.Kind && x.Scale == y.Scale && x.Grain == y.Grain && x.Charset == y.Charset

@@ -100,9 +100,9 @@ func TestOnlyWhatBuildMakesIsSound(t *testing.T) {
 		"wrong argument": func(e *views.Expr) { e.Args[0] = views.Integer(1) },
 		"wrong result":   func(e *views.Expr) { e.Type.Kind = value.KindNumber },
 	} {
-		e, _ := Named("EXTRACT").Build(Site{}, text, views.Text("a+", 0))
-		if change(e); Sound(e) != (what == "") {
-			t.Errorf("%s: sound is %t", what, Sound(e))
+		e, _ := Named("EXTRACT").Build(CallSite{}, text, views.Text("a+", 0))
+		if change(e); NoFault(e) != (what == "") {
+			t.Errorf("%s: sound is %t", what, NoFault(e))
 		}
 	}
 }

@@ -67,7 +67,7 @@ func (s *scope) arguments(f *function.Function, trees []logictext.Expr) []*views
 		args[0] = nil
 	}
 	for i, x := range args[:len(args)-1] {
-		if kind == function.Alternative && x != nil && len(s.failingJoins(x)) > 0 {
+		if kind == function.Alternative && x != nil && len(s.allFound.Joins(x)) > 0 {
 			args[i] = views.Otherwise(x, views.Empty(x.Type))
 		}
 	}
@@ -79,7 +79,7 @@ func (s *scope) build(f *function.Function, at views.Position, args []*views.Exp
 	if slices.Contains(args, nil) {
 		return nil
 	}
-	site := function.Site{At: at, Collation: s.collation}
+	site := function.CallSite{At: at, Collation: s.collation}
 	if s.file != nil {
 		site.Point, site.Thousands = s.file.point, s.file.thousands
 		if s.file.spec.Invalid.value == "empty" {

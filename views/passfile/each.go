@@ -121,7 +121,7 @@ func splitFilter(condition *views.Expr) (ofRecord, ofRow *views.Expr) {
 		return ofRecord, views.And(ofRow, condition.Args[1])
 	}
 	more, ofRow := splitFilter(condition.Args[1])
-	return both(ofRecord, more), ofRow
+	return views.Both(ofRecord, more), ofRow
 }
 
 func (l *lookup) findsAll() bool { return l.spec.Duplicates.value == "all" }

@@ -3,7 +3,6 @@ package passfile
 import (
 	"slices"
 
-	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 )
@@ -15,71 +14,6 @@ const failedInTest = "To go on without it, put ISFOUND(lookup) AND before the te
 
 func (r *reader) isOptional(join *views.Join) bool {
 	return r.lookups.get(join.Lookup).spec.Optional.value
-}
-
-// failingJoins returns the joins whose failure may leave a value without a result.
-func (r *reader) failingJoins(x *views.Expr) []*views.Join {
-	switch {
-	case x.Op == views.OpLookup:
-		return []*views.Join{x.Join}
-	case x.Op == views.OpOtherwise || x.Type.Kind == value.KindCondition || len(x.Args) == 0:
-		return nil
-	}
-	joins, known := r.joinsIn[x]
-	if !known {
-		for _, arg := range x.Args {
-			for _, join := range r.failingJoins(arg) {
-				if !slices.Contains(joins, join) {
-					joins = append(joins, join)
-				}
-			}
-		}
-		r.joinsIn[x] = joins
-	}
-	return joins
-}
-
-// joinTests turns a value into a condition on the joins that it needs.
-type joinTests struct {
-	// test gives the condition for one join, or nil to ask nothing of it.
-	test   func(*views.Join) *views.Expr
-	byJoin map[*views.Join]*views.Expr
-	byExpr map[*views.Expr]*views.Expr
-}
-
-func newJoinTests(test func(*views.Join) *views.Expr) joinTests {
-	return joinTests{test, map[*views.Join]*views.Expr{}, map[*views.Expr]*views.Expr{}}
-}
-
-// of returns the condition that every join which x needs for a record passes its test; nil if
-// that is always so. Of a choice, a record needs only the side that it takes.
-func (t joinTests) of(x *views.Expr) *views.Expr {
-	all, known := t.byExpr[x]
-	switch {
-	case known || x.Op == views.OpOtherwise || x.Type.Kind == value.KindCondition:
-		return all
-	case x.Op == views.OpLookup:
-		if t.byJoin[x.Join] == nil {
-			t.byJoin[x.Join] = t.test(x.Join)
-		}
-		all = t.byJoin[x.Join]
-	case x.Op == views.OpChoose && t.of(x.Args[1]) != t.of(x.Args[2]):
-		all = views.Or(both(x.Args[0], t.of(x.Args[1])), both(views.Not(x.Args[0]), t.of(x.Args[2])))
-	default:
-		all = t.ofAll(x.Args)
-	}
-	t.byExpr[x] = all
-	return all
-}
-
-func (t joinTests) ofAll(values []*views.Expr) (all *views.Expr) {
-	var seen []*views.Expr
-	for _, x := range values {
-		if test := t.of(x); !slices.Contains(seen, test) {
-			seen, all = append(seen, test), both(all, test)
-		}
-	}
-	return all
 }
 
 // unlessOptional returns a test that asks nothing of optional lookups, nor of the joins listed.
@@ -97,9 +31,9 @@ func mustFind(join *views.Join) *views.Expr { return views.MustFind(join, failed
 // isThere returns the condition that a value's lookups succeed and it is not empty; nil if that is always so.
 func (r *reader) isThere(x *views.Expr) *views.Expr {
 	if x.Type.Optional {
-		return both(r.allFound.of(x), views.Not(views.IsEmpty(x)))
+		return views.Both(r.allFound.Met(x), views.Not(views.IsEmpty(x)))
 	}
-	return r.allFound.of(x)
+	return r.allFound.Met(x)
 }
 
 // testOf completes a test of some values. A lookup that they need and that fails stops
@@ -110,9 +44,9 @@ func (s *scope) testOf(test *views.Expr, operands ...*views.Expr) *views.Expr {
 	}
 	demands := s.demanded
 	if len(s.guards) > 0 {
-		demands = newJoinTests(s.unlessOptional(mustFind, s.guards...))
+		demands = s.allFound.Asking(s.unlessOptional(mustFind, s.guards...))
 	}
-	return both(demands.ofAll(operands), test)
+	return views.Both(demands.Met(operands...), test)
 }
 
 // guardedBy returns the scope of a test that matters only where another condition has some outcome.

@@ -163,20 +163,12 @@ func (f *file) presence(field *field) *views.Expr {
 		f.errorf(cmp.Or(field.when.at, field.at), "whether a record has %s depends on itself", field.label()).Hint = "use the fields themselves in when, not one derived from them"
 	}
 	return field.presence.get(func() *views.Expr {
-		present := both(f.presence(field.group), field.inUse)
+		present := views.Both(f.presence(field.group), field.inUse)
 		if field.when.given() {
 			s := f.newScope(field)
 			s.deciding = field
-			present = both(present, s.conditionOf(field.when))
+			present = views.Both(present, s.conditionOf(field.when))
 		}
 		return present
 	})
-}
-
-// both is views.And, for conditions either of which may be nil for none.
-func both(a, b *views.Expr) *views.Expr {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
-	}
-	return views.And(a, b)
 }

@@ -209,7 +209,7 @@ func (f *formula) scale() bool {
 
 // mayNeedZero reports whether an optional lookup may put a zero, which is no floating-point field, in a value's place.
 func (f *formula) mayNeedZero(a assignment) bool {
-	return slices.ContainsFunc(f.failingJoins(a.Value), f.isOptional)
+	return slices.ContainsFunc(f.allFound.Joins(a.Value), f.isOptional)
 }
 
 // shaped returns a value with the formula's decimals or grain, and within its length.
@@ -250,7 +250,7 @@ func (f *formula) asShown(x *views.Expr) *views.Expr {
 
 // guarded returns a value with what stands in for it when it is empty or a lookup fails.
 func (f *formula) guarded(x, fallback *views.Expr) *views.Expr {
-	joins := f.failingJoins(x)
+	joins := f.allFound.Joins(x)
 	if fallback != nil {
 		if x.Type.Optional && fallback.Op != views.OpEmpty {
 			x = views.Default(x, fallback)
@@ -263,7 +263,7 @@ func (f *formula) guarded(x, fallback *views.Expr) *views.Expr {
 	if f.leaveLookups || !slices.ContainsFunc(joins, f.isOptional) {
 		return x
 	}
-	lenient, required := views.Otherwise(x, f.shaped(f.zero(x.Type))), f.requiredFound.of(x)
+	lenient, required := views.Otherwise(x, f.shaped(f.zero(x.Type))), f.requiredFound.Met(x)
 	if required == nil {
 		return lenient
 	}
@@ -310,9 +310,9 @@ func (f *formula) countValues() {
 		case x.Op == views.OpConstant:
 			a.Value = views.Integer(1)
 		default:
-			there := both(f.allFound.of(x), views.Not(views.IsEmpty(x)))
+			there := views.Both(f.allFound.Met(x), views.Not(views.IsEmpty(x)))
 			if !lenient {
-				there = both(newJoinTests(f.unlessOptional(mustFindToCount)).of(x), there)
+				there = views.Both(f.allFound.Asking(f.unlessOptional(mustFindToCount)).Met(x), there)
 			}
 			a.Value = views.Choose(there, views.Integer(1), views.Integer(0))
 		}

@@ -53,13 +53,11 @@ type reader struct {
 	lowering []*view
 	// tables holds each table under its lookup's tableIdentity.
 	tables map[string]*views.Table
-	// joinsIn remembers what failingJoins has worked out.
-	joinsIn map[*views.Expr][]*views.Join
 	// parts remembers what partsOf has worked out.
 	parts map[*views.Expr]int
 	// allFound tests that a value's lookups find a record, and requiredFound that all but the
 	// optional ones do. demanded is requiredFound, but stops the run where it does not hold.
-	allFound, requiredFound, demanded joinTests
+	allFound, requiredFound, demanded *views.Needs
 
 	diagnostics views.Diagnostics
 	// trying is set while errors are only counted, and then dropped.
@@ -76,11 +74,10 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 		pass:     &views.Pass{Documents: slices.Clone(documents), Parameters: map[string]string{}, RunDate: settings.RunDate},
 		tables:   map[string]*views.Table{},
 		parts:    map[*views.Expr]int{},
-		joinsIn:  map[*views.Expr][]*views.Join{},
 	}
-	r.allFound = newJoinTests(views.Found)
-	r.requiredFound = newJoinTests(r.unlessOptional(views.Found))
-	r.demanded = newJoinTests(r.unlessOptional(mustFind))
+	r.allFound = views.NewNeeds()
+	r.requiredFound = r.allFound.Asking(r.unlessOptional(views.Found))
+	r.demanded = r.allFound.Asking(r.unlessOptional(mustFind))
 	r.params = newIndex[param](r, "parameter")
 	r.files = newIndex[file](r, "file")
 	r.lookups = newIndex[lookup](r, "lookup")

@@ -64,12 +64,12 @@ func (v *view) writeLogic() {
 			lowered.File, ofRecord = v.unmatchedRecords(s.unmatched)
 		}
 		if s.scope.each == nil {
-			ofRow = both(s.file.presence(s.scope.entry), s.where)
+			ofRow = views.Both(s.file.presence(s.scope.entry), s.where)
 		} else {
 			// A record that the view does not want is not looked up, and makes no rows.
 			var leading *views.Expr
 			leading, ofRow = splitFilter(s.where)
-			ofRecord = both(ofRecord, leading)
+			ofRecord = views.Both(ofRecord, leading)
 		}
 		if lowered.Each != nil {
 			lowered.Each.Levels()[0].Where, ofRecord = ofRecord, nil

@@ -27,7 +27,7 @@ func (f *file) spread(root *copybook.Item) {
 		return
 	}
 	s.name()
-	s.children(root, site{})
+	s.children(root, occurrence{})
 }
 
 // declare makes the items beneath one, of which a record has that many.
@@ -94,8 +94,8 @@ func (s *spreader) name() {
 	}
 }
 
-// site is where one occurrence of a group lies.
-type site struct {
+// occurrence says where one occurrence of a group lies in the record.
+type occurrence struct {
 	group      *field
 	subscripts []int
 	// distance is the bytes from the group's first occurrence, with every table at its largest.
@@ -106,7 +106,7 @@ type site struct {
 
 // children spreads what lies in one occurrence of a group. It returns by how much the
 // occurrence falls short of its largest size, as a negative number of bytes; nil if it never does.
-func (s *spreader) children(source *copybook.Item, in site) (shortfall *views.Expr) {
+func (s *spreader) children(source *copybook.Item, in occurrence) (shortfall *views.Expr) {
 	start := in.shift
 	for _, child := range source.Children {
 		in.shift = plus(start, shortfall)
@@ -121,7 +121,7 @@ func (s *spreader) children(source *copybook.Item, in site) (shortfall *views.Ex
 }
 
 // entries spreads an item, or all the entries of a table. It returns their shortfall.
-func (s *spreader) entries(source *copybook.Item, in site) (shortfall *views.Expr) {
+func (s *spreader) entries(source *copybook.Item, in occurrence) (shortfall *views.Expr) {
 	it, size := s.declared[source], source.Format.Length
 	var count *views.Expr
 	if source.DependsOn != nil {
@@ -154,8 +154,8 @@ func (s *spreader) entries(source *copybook.Item, in site) (shortfall *views.Exp
 	return shortfall
 }
 
-// lay gives a field its place and its conditions, and returns the site of what lies in it.
-func (s *spreader) lay(source *copybook.Item, f *field, distance int, shift *views.Expr) site {
+// lay gives a field its place and its conditions, and returns the occurrence of what lies in it.
+func (s *spreader) lay(source *copybook.Item, f *field, distance int, shift *views.Expr) occurrence {
 	f.offset, f.shift = source.Offset+distance, shift
 	for _, condition := range s.conditions[f.item] {
 		condition.newField(f, f.subscripts)
@@ -163,12 +163,12 @@ func (s *spreader) lay(source *copybook.Item, f *field, distance int, shift *vie
 	if len(source.Children) == 0 && f.name != "" && !source.Renames && anyEntries(f.subscripts) == 0 {
 		s.listed = append(s.listed, f)
 	}
-	return site{f, f.subscripts, distance, shift}
+	return occurrence{f, f.subscripts, distance, shift}
 }
 
 // anyEntry spreads the entry of a table that each reads: the first, shifted by all those before the row's own.
 // Count is nil if all are in use. The others describe the numbered entries: the shortfall of one, and the shifts of all.
-func (s *spreader) anyEntry(source *copybook.Item, in site, count, short *views.Expr, shifts []*views.Expr) {
+func (s *spreader) anyEntry(source *copybook.Item, in occurrence, count, short *views.Expr, shifts []*views.Expr) {
 	it := s.declared[source]
 	f := it.newField(in.group, append(slices.Clip(in.subscripts), anyEntry))
 	f.number, f.count = views.Entry(len(f.subscripts), source.Occurs), cmp.Or(count, views.Integer(source.Occurs))

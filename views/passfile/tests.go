@@ -32,7 +32,7 @@ func (s *scope) wordTest(e *logictext.Test) *views.Expr {
 // negatable completes a test of x, or its opposite. Like a comparison, neither holds of a value that is not there.
 func (s *scope) negatable(test *views.Expr, negated bool, x *views.Expr) *views.Expr {
 	if test != nil && negated {
-		test = both(s.isThere(x), views.Not(test))
+		test = views.Both(s.isThere(x), views.Not(test))
 	}
 	return s.testOf(test, x)
 }

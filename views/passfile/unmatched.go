@@ -47,7 +47,7 @@ func (v *view) unmatchedRecords(l *lookup) (*views.File, *views.Expr) {
 			join = new(*join)
 			join.Each, each = true, &views.Each{Outer: each, Where: f.presence(u.scope.entry), Join: join}
 		}
-		search := &views.If{Condition: both(f.presence(u.scope.entry), views.Found(join))}
+		search := &views.If{Condition: views.Both(f.presence(u.scope.entry), views.Found(join))}
 		source, known := whole[f]
 		if !known || each != nil {
 			source = len(v.Sources)
@@ -59,5 +59,5 @@ func (v *view) unmatchedRecords(l *lookup) (*views.File, *views.Expr) {
 		v.Sources[source].Logic = append(v.Sources[source].Logic, search)
 	}
 	table := uses[0].join.Table
-	return table.File, both(table.Where, views.Unmatched(uses[0].join))
+	return table.File, views.Both(table.Where, views.Unmatched(uses[0].join))
 }

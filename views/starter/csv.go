@@ -137,7 +137,7 @@ func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks, 
 			name = stem + "_" + strconv.Itoa(names[stem])
 		}
 		names[name]++
-		keys, doubt := d.infer(name, columns[i], likeliest)
+		keys, caveat := d.infer(name, columns[i], likeliest)
 		switch {
 		case framing.Header == records.NoHeader:
 		case uses[folded[i]] > 1 && framing.Container == records.JSONLines:
@@ -147,7 +147,7 @@ func (d *draft) csvFields(headers []string, columns []cells, likeliest []marks, 
 		case !strings.EqualFold(name, header):
 			keys += ", header: " + Quote(header)
 		}
-		d.line(3, "- {name: %s, %s}%s", name, keys, comment(doubt))
+		d.line(3, "- {name: %s, %s}%s", name, keys, comment(caveat))
 	}
 }
 

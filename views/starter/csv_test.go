@@ -50,6 +50,7 @@ func TestAStarterKeepsEveryRecordAndColumnOfACSV(t *testing.T) {
 		{"Name,City\nAnn,Oslo\n", "name: city", "name,city\nAnn,Oslo\n"},
 		{"account,pending\nRent,1.50\n", "name: pending", "account,pending\nRent,1.50\n"},
 		{"line1,amount,date\nB2,1.50,2026-01-31\n", "name: line1", "line1,amount,date\nB2,1.50,2026-01-31\n"},
+		{"f1,f2\nB2,1.50\n", "name: f2", "f1,f2\nB2,1.50\n"},
 		{"name,amount\n", "name: amount", "name,amount\n"},
 		{"name,amount,\nA,1.50\nB,2.25\n", "decimals: 2", two},
 		{"name,amount\nA,1.50,\nB,2.25,\n", "decimals: 2", two},

@@ -38,13 +38,13 @@ func (d *draft) bestFraming(root *copybook.Item, guess records.Guess) (*trial, e
 			if failure = cmp.Or(failure, err); err != nil || i > 0 && t.read == 0 {
 				continue
 			}
-			if t.flawed == 0 && !t.ruined() {
+			if t.faulty == 0 && !t.ruined() {
 				if best == nil || t.read > best.read {
 					best = t
 				}
 				break
 			}
-			if nearest == nil || t.flawed*nearest.records < nearest.flawed*t.records {
+			if nearest == nil || t.faulty*nearest.records < nearest.faulty*t.records {
 				nearest = t
 			}
 		}
@@ -59,7 +59,7 @@ func (d *draft) bestFraming(root *copybook.Item, guess records.Guess) (*trial, e
 	if nearest.framing.Layout.Binary && !nearest.charset.EBCDIC() {
 		advice = "if the file comes from a mainframe, its packed and binary numbers were ruined by a transfer as text, so transfer it again in binary; otherwise " + advice
 	}
-	return nil, fmt.Errorf("%s: %w, so no pass can read every record: %s", d.Data, cmp.Or(nearest.flaw, nearest.latest), advice)
+	return nil, fmt.Errorf("%s: %w, so no pass can read every record: %s", d.Data, cmp.Or(nearest.fault, nearest.latest), advice)
 }
 
 // ruined reports whether a file that is not EBCDIC has redefined packed fields, of which not one can be read.

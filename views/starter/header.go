@@ -28,7 +28,7 @@ func isHeader(first []string, below []cells) (bool, error) {
 		return false, nil
 	case signs.likeFigures == 0 && signs.overFigures > 0:
 		switch {
-		case signs.headings > signs.alike, signs.alike == 0 && signs.standIns < signs.overFigures:
+		case signs.headings > signs.alike, signs.alike == 0 && signs.standIns < signs.overFigures, signs.alike > 0 && isOneNameNumbered(first):
 			return true, nil
 		case signs.alike > 0:
 			cause = ", since it has words over numbers or dates, but its other text is like that below it"
@@ -109,6 +109,12 @@ func countsUp(row []string) bool {
 		}
 	}
 	return false
+}
+
+// isOneNameNumbered reports whether the cells differ only in their closing digits, as in Column1, Column2.
+func isOneNameNumbered(row []string) bool {
+	name := func(cell string) string { return strings.TrimRight(cell, "0123456789") }
+	return !slices.ContainsFunc(row, func(cell string) bool { return name(cell) != name(row[0]) })
 }
 
 func hasDigit(text string) bool { return countDigits(text) > 0 }

@@ -1,6 +1,6 @@
 // Package starter writes a first pass file for a data file, from its copybook or
 // its CSV header. What it cannot be told it works out from the start of the
-// data, and where that leaves a doubt it says so in a comment.
+// data, and where the data allows two readings it says so in a comment.
 package starter
 
 import (

@@ -14,9 +14,9 @@ type numberTrial struct {
 	charset value.Charset
 	// read counts the sound numbers but for binary ones, which prove nothing, and packed those of them that are packed.
 	read, packed int
-	// flawed counts the records with a number that cannot be read, in whichever way its bytes are redefined. flaw is the first.
-	flawed int
-	flaw   error
+	// faulty counts the records with a number that cannot be read, in whichever way its bytes are redefined. fault is the first.
+	faulty int
+	fault  error
 	// fillers are the words of `empty` for the numbers that are all blanks, low-values or high-values.
 	fillers []string
 	// beyondPicture is set if a binary number uses more bits than its picture allows.
@@ -38,8 +38,8 @@ func (t *numberTrial) add(root *copybook.Item, record []byte, number int64) {
 	if t.reads(root, 0) {
 		return
 	}
-	if t.flawed++; t.flaw == nil {
-		t.flaw = t.latest
+	if t.faulty++; t.fault == nil {
+		t.fault = t.latest
 	}
 }
 
@@ -73,32 +73,32 @@ func (t *numberTrial) readsNumber(it *copybook.Item, start int) bool {
 		return true
 	}
 	stored := t.record[min(start, len(t.record)):min(start+format.Length, len(t.record))]
-	var flaw value.Flaw
+	var fault value.Fault
 	switch {
 	case format.Usage == value.Edited:
-		_, flaw = format.ReadNumeral(stored)
+		_, fault = format.ReadNumeral(stored)
 	case len(stored) < format.Length:
-		flaw = value.WrongLength
+		fault = value.WrongLength
 	case format.Usage == value.HexFloat:
 		t.floats = append(t.floats, bytes.Clone(stored))
 	case it.Native():
 		t.natives = append(t.natives, bytes.Clone(stored))
 	default:
-		_, flaw = format.ReadInteger(stored)
+		_, fault = format.ReadInteger(stored)
 	}
 	filler := t.filler(stored)
 	switch {
-	case flaw == value.Sound && (format.Usage == value.Binary || format.Usage == value.HexFloat):
-	case flaw == value.Sound:
+	case fault == value.NoFault && (format.Usage == value.Binary || format.Usage == value.HexFloat):
+	case fault == value.NoFault:
 		t.read++
 		if format.Usage == value.Packed {
 			t.packed++
 		}
-	case flaw != value.WrongLength && filler != "":
+	case fault != value.WrongLength && filler != "":
 		if !slices.Contains(t.fillers, filler) {
 			t.fillers = append(t.fillers, filler)
 		}
-	case flaw == value.TooManyDigits && format.Usage == value.Binary && t.charset.EBCDIC():
+	case fault == value.TooManyDigits && format.Usage == value.Binary && t.charset.EBCDIC():
 		t.beyondPicture = true
 	default:
 		t.sometimes[it] = true

@@ -65,24 +65,24 @@ func (c cells) without(test func(cell string) bool) (kept cells, spellings []str
 }
 
 // infer returns the keys that give a column's type, and a comment if there is a doubt.
-func (d *draft) infer(name string, column cells, likeliest []marks) (keys, doubt string) {
+func (d *draft) infer(name string, column cells, likeliest []marks) (keys, caveat string) {
 	values, nothing := column.withoutPlaceholders()
 	numbers, decimals, isNumber := values.numbers(likeliest[0])
 	dates, zeros := values.without(zeroDate.MatchString)
 	switch {
 	case len(values) == 0:
 	case (!isNumber || strings.Contains(name, "date")) && (dates.readAs(dayFirst) || dates.readAs(monthFirst)):
-		keys, doubt = dates.dateKeys()
+		keys, caveat = dates.dateKeys()
 		nothing = append(nothing, zeros...)
 	case values.every(shortDate.MatchString):
-		doubt = "year first or last? Write type: date, with a date such as DD/MM/YY, MM/DD/YY or YY/MM/DD"
+		caveat = "year first or last? Write type: date, with a date such as DD/MM/YY, MM/DD/YY or YY/MM/DD"
 	case !isNumber:
-		doubt = values.whyNoNumbers(likeliest[0])
+		caveat = values.whyNoNumbers(likeliest[0])
 	case slices.ContainsFunc(likeliest[1:], func(other marks) bool {
 		otherwise, _, ok := values.numbers(other)
 		return ok && !slices.Equal(numbers, otherwise)
 	}):
-		doubt = fmt.Sprintf("%q can be read in two ways: make it a number, and give the file decimal and thousands", values[0])
+		caveat = fmt.Sprintf("%q can be read in two ways: make it a number, and give the file decimal and thousands", values[0])
 	case decimals == 0:
 		keys = "type: number"
 	default:
@@ -91,16 +91,16 @@ func (d *draft) infer(name string, column cells, likeliest []marks) (keys, doubt
 	}
 	if keys == "" {
 		d.key = cmp.Or(d.key, name)
-		return "type: text", doubt
+		return "type: text", caveat
 	}
 	if nothing != nil {
 		for i, word := range nothing {
 			nothing[i] = strconv.Quote(word)
 		}
 		keys += ", empty: [" + strings.Join(nothing, ", ") + "]"
-		doubt = cmp.Or(doubt, "check that what empty lists stands for no value")
+		caveat = cmp.Or(caveat, "check that what empty lists stands for no value")
 	}
-	return keys, doubt
+	return keys, caveat
 }
 
 // numbers reads the cells as numbers, and returns them with the most decimals that one is written with.
@@ -118,13 +118,13 @@ func (c cells) numbers(m marks) (values []string, decimals int, ok bool) {
 			fewestScientific = min(fewestScientific, places)
 		}
 		format := value.Format{Usage: value.Numeral, Signed: true, Decimals: min(places, value.MaxDigits), Point: m.point, Thousands: m.thousands}
-		n, flaw := format.ReadNumeral([]byte(cell))
+		n, fault := format.ReadNumeral([]byte(cell))
 		unmarked := strings.TrimPrefix(cell, "'")
 		isCode := !pointed && !scientific && len(unmarked) > 1 && (unmarked[0] == '0' || unmarked[0] == '+')
 		if symbol := strings.TrimFunc(cell, func(r rune) bool { return !unicode.Is(unicode.Sc, r) }); symbol != "" && !slices.Contains(currencies, symbol) {
 			currencies = append(currencies, symbol)
 		}
-		if flaw != value.Sound || isCode || len(currencies) > 1 {
+		if fault != value.NoFault || isCode || len(currencies) > 1 {
 			return nil, 0, false
 		}
 		values = append(values, string(value.AppendDecimal(nil, n, places)))
@@ -173,7 +173,7 @@ var (
 )
 
 // dateKeys describes a column of dates in day-first or month-first order. It returns no keys if the order is in doubt.
-func (c cells) dateKeys() (keys, doubt string) {
+func (c cells) dateKeys() (keys, caveat string) {
 	const whichFirst = "day or month first? Write type: date, with date: DD/MM/CCYY or date: MM/DD/CCYY"
 	var order value.DateLayout
 	switch {
@@ -194,7 +194,7 @@ func (c cells) dateKeys() (keys, doubt string) {
 }
 
 // momentKeys describes a column of dates with times, which a plain date would drop.
-func (c cells) momentKeys(day value.DateLayout) (keys, doubt string) {
+func (c cells) momentKeys(day value.DateLayout) (keys, caveat string) {
 	for _, clock := range []value.DateLayout{" HH:NN", " HH:NN:SS", " HH:NN:SS.FFF", " HH:NN:SS.FFFFFF", " HH:NN AM", " HH:NN:SS AM"} {
 		if layout, err := value.ParseDateLayout(string(day + clock)); err == nil && c.readAs(layout) {
 			return "type: date, date: " + Quote(string(day+clock)), ""

@@ -2,7 +2,6 @@ package workbench
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
@@ -37,20 +36,10 @@ func (s *scope) assign(a *logictext.Assign) []views.Statement {
 	return []views.Statement{&views.Assign{Column: column, Value: stored}}
 }
 
-// lookupsOf returns the joins that a value reads, and whose failure would leave it without a value.
-func lookupsOf(e *views.Expr) (joins []*views.Join) {
-	for part := range e.Parts() {
-		if part.Op == views.OpLookup && !slices.Contains(joins, part.Join) {
-			joins = append(joins, part.Join)
-		}
-	}
-	return joins
-}
-
 // orElse returns x, with a fallback for the records in which one of x's lookups fails.
 // If reason is not empty, the fallback is a wrong value, and using it is a fault.
 func (s *scope) orElse(x, fallback *views.Expr, reason string, at views.Position) *views.Expr {
-	if lookupsOf(x) == nil {
+	if s.needs.Joins(x) == nil {
 		return x
 	}
 	if reason != "" {
@@ -135,7 +124,7 @@ func (s *scope) itemCell(x operand, to value.Format, output zos.Output) *views.E
 		return nil
 	}
 	stored := s.convert(x, to, output)
-	if stored == nil || lookupsOf(stored) == nil {
+	if stored == nil || s.needs.Joins(stored) == nil {
 		return stored
 	}
 	if to.Usage != value.Text || !x.isText() && !dated {

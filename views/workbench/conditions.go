@@ -18,7 +18,7 @@ func (s *scope) test(e logictext.Expr, not bool) *views.Expr {
 	case *logictext.Call:
 		not = not != e.Negated
 		if e.Function != logictext.IsFound {
-			return falseIfNotFound(s.classTest(e), not)
+			return s.falseIfNotFound(s.classTest(e), not)
 		}
 		holds = s.found(e.Args[0].(*logictext.Name))
 	case *logictext.Binary:
@@ -30,7 +30,7 @@ func (s *scope) test(e logictext.Expr, not bool) *views.Expr {
 		case views.OpCompare:
 			holds = s.compare(s.operand(e.X), e.Op.Relation(), s.operand(e.Y))
 		default:
-			return falseIfNotFound(s.match(e), not)
+			return s.falseIfNotFound(s.match(e), not)
 		}
 	}
 	if not {
@@ -40,15 +40,11 @@ func (s *scope) test(e logictext.Expr, not bool) *views.Expr {
 }
 
 // falseIfNotFound returns a test, or its opposite if not is set. Either is false where a lookup in the test fails.
-func falseIfNotFound(test *views.Expr, not bool) *views.Expr {
+func (s *scope) falseIfNotFound(test *views.Expr, not bool) *views.Expr {
 	if !not {
 		return test
 	}
-	opposite := views.Not(test)
-	for _, join := range lookupsOf(test) {
-		opposite = views.And(views.Found(join), opposite)
-	}
-	return opposite
+	return views.Both(s.needs.Met(test.Args...), views.Not(test))
 }
 
 // classTest is ISSPACES, ISNULL or ISNUMERIC.

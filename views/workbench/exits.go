@@ -36,17 +36,17 @@ func (r *reader) needExit(kind exit.Kind, module string, at views.Position) {
 	}
 }
 
-// callExit is the answer of an exit to some data and the event record. Calls with equal sites and data are made once for a record.
-func (s *scope) callExit(kind exit.Kind, module, startup, site string, data *views.Expr, at views.Position) *views.Expr {
+// callExit is the answer of an exit to some data and the event record. Calls with equal call sites and data are made once for a record.
+func (s *scope) callExit(kind exit.Kind, module, startup, callSite string, data *views.Expr, at views.Position) *views.Expr {
 	s.needExit(kind, module, at)
-	x := views.Exit{Name: module, Startup: strings.TrimRight(startup, " "), Kind: kind, Site: site, KeepsState: true, Host: true, Mainframe: s.settings.Mainframe}
+	x := views.Exit{Name: module, Startup: strings.TrimRight(startup, " "), Kind: kind, CallSite: callSite, KeepsState: true, Host: true, Mainframe: s.settings.Mainframe}
 	return views.CallExit(x, zos.Charset, data, s.record).Placed(at)
 }
 
-// newSite returns a site that no other call has.
-func (r *reader) newSite() string {
-	r.sites++
-	return fmt.Sprint(r.sites)
+// newCallSite returns a call site that no other call has.
+func (r *reader) newCallSite() string {
+	r.callSites++
+	return fmt.Sprint(r.callSites)
 }
 
 // askExit completes a join that a lookup exit answers. The exit's key is the ID of the logical record, the key's parts and any date.
@@ -57,11 +57,11 @@ func (s *scope) askExit(join *views.Join, lookup *export.Lookup, step *export.St
 		date := views.Retype(join.AsOf, value.Type{Kind: value.KindNumber, Digits: len(dayLayout)})
 		key = append(key, s.storeResult(date, value.Format{Usage: value.Binary, Length: 4, Charset: zos.Charset}, zos.File, at))
 	}
-	site := "lookup " + join.Lookup
+	callSite := "lookup " + join.Lookup
 	if last := lookup.Target().Exit; last != nil && !last.Optimisable {
-		site = s.newSite()
+		callSite = s.newCallSite()
 	}
-	join.Record = s.callExit(exit.Lookup, record.Exit.Module, record.ExitParameter, site, joined(key), at)
+	join.Record = s.callExit(exit.Lookup, record.Exit.Module, record.ExitParameter, callSite, joined(key), at)
 }
 
 // writeExit returns the module of the exit that a write names.
@@ -90,7 +90,7 @@ func (s *scope) writeThroughExit(w *logictext.Write, record *views.Expr, store f
 	if strings.EqualFold(module, unprefixExit) && !s.settings.Exits.Has(module) {
 		return []views.Statement{store(views.Apply(unprefixing, zos.Bytes(0), s.record).Placed(at))}
 	}
-	repeat := &views.Repeat{Call: s.callExit(exit.Write, module, w.Exit.Parameter, s.newSite(), record, at)}
+	repeat := &views.Repeat{Call: s.callExit(exit.Write, module, w.Exit.Parameter, s.newCallSite(), record, at)}
 	repeat.Logic = []views.Statement{store(repeat.Record())}
 	return []views.Statement{repeat}
 }

@@ -81,7 +81,7 @@ func (s *scope) join(lookup *export.Lookup, name *logictext.Name, at views.Posit
 			return nil
 		}
 		if i > 0 {
-			key = failingAfter(joins[i-1], key)
+			key = s.failingAfter(joins[i-1], key)
 		}
 		join := &views.Join{Lookup: lookup.Name, Keys: []*views.Expr{key}, AsOf: dateSought(step.Record, asOf)}
 		if i < len(lookup.Steps)-1 {
@@ -96,8 +96,8 @@ func (s *scope) join(lookup *export.Lookup, name *logictext.Name, at views.Posit
 }
 
 // failingAfter makes a step's key fail wherever the step before fails, even if the key uses no field of that step.
-func failingAfter(before *views.Join, key *views.Expr) *views.Expr {
-	if slices.Contains(lookupsOf(key), before) {
+func (r *reader) failingAfter(before *views.Join, key *views.Expr) *views.Expr {
+	if slices.Contains(r.needs.Joins(key), before) {
 		return key
 	}
 	// The second choice is a lookup that cannot succeed.

@@ -39,7 +39,7 @@ func (r *reader) columnsWritten(pipe *export.PhysicalFile) (types []value.Type) 
 	for i, view := range pipe.Writers {
 		// A token takes the DT columns whatever the write says, unless an exit gives its record.
 		givesOtherBytes := func(w export.Write) bool {
-			return w.File == pipe && (w.Write.Exit != nil || !pipe.Token && view.Source(w.Write) != logictext.SourceData)
+			return w.File == pipe && (w.Exit != nil || !pipe.Token && view.Source(w.Write) != logictext.SourceData)
 		}
 		own := r.dataTypes(view)
 		if slices.ContainsFunc(view.Writes, givesOtherBytes) || i > 0 && !slices.Equal(own, types) {

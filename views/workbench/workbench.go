@@ -45,13 +45,14 @@ type reader struct {
 	outputs map[string]*destination
 
 	tables map[tableID]*views.Table
+	needs  *views.Needs
 	// cards is MERGPARM, once it has been read.
 	cards *commonkey.Cards
 	// longestKeys is the length of the longest sort key in each work file.
 	longestKeys map[int]int
 
-	// sites counts the calls of exits that are never shared.
-	sites int
+	// callSites counts the calls of exits that are never shared.
+	callSites int
 
 	diagnostics views.Diagnostics
 }
@@ -80,7 +81,7 @@ func read(exported *export.Export, documents []views.Document, settings views.Se
 		export: exported, settings: settings, page: page, diagnostics: slices.Clone(exported.Warnings),
 		rules:      zos.Rules{Defects: settings.Mainframe, SurviveOverflow: settings.IgnoreOverflow, NoPackedCopy: settings.RewriteSigns, LargeNumbers: settings.LargeNumbers},
 		pass:       &views.Pass{Documents: documents, RunDate: settings.RunDate},
-		eventFiles: map[*export.PhysicalFile]*views.File{}, tables: map[tableID]*views.Table{},
+		eventFiles: map[*export.PhysicalFile]*views.File{}, tables: map[tableID]*views.Table{}, needs: views.NewNeeds(),
 		inputs: map[string]bool{}, outputs: map[string]*destination{}, longestKeys: longestKeys(exported),
 	}
 	for name := range settings.Params {

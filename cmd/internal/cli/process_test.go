@@ -53,29 +53,29 @@ views:
     columns: [{name: shop}, {name: edition, value: edition}]
 `
 
-type site struct {
+type workspace struct {
 	*testing.T
 	dir string
 }
 
-func newSite(t *testing.T) site {
+func newWorkspace(t *testing.T) workspace {
 	var sales strings.Builder
 	for i := range 20_000 {
 		fmt.Fprintf(&sales, "%02d%08d\n", i%40, i*7919%100_003)
 	}
-	s := site{t, t.TempDir()}
+	s := workspace{t, t.TempDir()}
 	storetest.Plant(t, s.dir, map[string]string{"pass.yaml": editionPass, "sales.txt": sales.String(), "run/temp/keep": ""})
 	return s
 }
 
-func (s site) command(edition int, flags ...string) *exec.Cmd {
+func (s workspace) command(edition int, flags ...string) *exec.Cmd {
 	command := exec.CommandContext(s.Context(), "gvbmr95", append([]string{"run", "pass.yaml", "--set", fmt.Sprint("edition=", edition),
 		"--out", "run/out", "--temp", "run/temp", "--memory", "256KB", "--quiet"}, flags...)...)
 	command.Dir, command.Stderr = s.dir, new(bytes.Buffer)
 	return command
 }
 
-func (s site) must(err error) {
+func (s workspace) must(err error) {
 	s.Helper()
 	if err != nil {
 		s.Fatal(err)
@@ -83,13 +83,13 @@ func (s site) must(err error) {
 }
 
 // files is all that runs have left, but for their reports.
-func (s site) files() map[string]string {
+func (s workspace) files() map[string]string {
 	files := storetest.Tree(s, filepath.Join(s.dir, "run"))
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.Contains(name, "control-report.") })
 	return files
 }
 
-func (s site) visible() map[string]string {
+func (s workspace) visible() map[string]string {
 	files := s.files()
 	maps.DeleteFunc(files, func(name, _ string) bool {
 		return strings.Contains(name, ".onepass") && !strings.HasSuffix(name, "-sets") || strings.HasSuffix(name, ".spill")
@@ -97,13 +97,13 @@ func (s site) visible() map[string]string {
 	return files
 }
 
-func (s site) has(name string) bool {
+func (s workspace) has(name string) bool {
 	_, err := os.Stat(filepath.Join(s.dir, "run", name))
 	return err == nil
 }
 
 func TestKillsAtRandomMoments(t *testing.T) {
-	s := newSite(t)
+	s := newWorkspace(t)
 	elsewhere := "--dd=copy=run/sent/copy.csv"
 	var editions [2]map[string]string
 	var took time.Duration
@@ -161,7 +161,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 }
 
 // waiting starts a run that cannot end, because its input is a pipe that stays open.
-func (s site) waiting(command *exec.Cmd) *exec.Cmd {
+func (s workspace) waiting(command *exec.Cmd) *exec.Cmd {
 	stdin, err := command.StdinPipe()
 	s.must(err)
 	s.must(command.Start())
@@ -171,7 +171,7 @@ func (s site) waiting(command *exec.Cmd) *exec.Cmd {
 	return command
 }
 
-func (s site) ends(command *exec.Cmd, words string) {
+func (s workspace) ends(command *exec.Cmd, words string) {
 	s.Helper()
 	_ = command.Wait()
 	if command.ProcessState.ExitCode() != pipeline.ExitFailed || !strings.Contains(fmt.Sprint(command.Stderr), words) {
@@ -180,7 +180,7 @@ func (s site) ends(command *exec.Cmd, words string) {
 }
 
 func TestSignalsStopARunCleanly(t *testing.T) {
-	s := newSite(t)
+	s := newWorkspace(t)
 	s.must(s.command(0).Run())
 	good := s.files()
 	for signal, words := range map[syscall.Signal]string{syscall.SIGINT: "stopped: interrupt", syscall.SIGTERM: "stopped: terminated", syscall.SIGHUP: "stopped: hangup"} {
@@ -200,7 +200,7 @@ func TestSignalsStopARunCleanly(t *testing.T) {
 
 func TestOneSignalStopsTheReadingOfDefinitions(t *testing.T) {
 	for _, verb := range []string{"run", "check"} {
-		s := newSite(t)
+		s := newWorkspace(t)
 		fifo := filepath.Join(s.dir, "slow.yaml")
 		s.must(syscall.Mkfifo(fifo, 0o600))
 		command := s.command(0, "slow.yaml")
@@ -215,7 +215,7 @@ func TestOneSignalStopsTheReadingOfDefinitions(t *testing.T) {
 }
 
 func TestClosedStandardStreams(t *testing.T) {
-	s := newSite(t)
+	s := newWorkspace(t)
 	shell := func(line string) *exec.Cmd {
 		command := exec.CommandContext(t.Context(), "sh", "-c", "exec gvbmr95 run pass.yaml --set edition=1 "+line)
 		command.Dir, command.Stderr = s.dir, new(bytes.Buffer)
@@ -233,7 +233,7 @@ func TestUsersShareAFolder(t *testing.T) {
 		t.Skip("only root can run as other users")
 	}
 	const team, ann, ben = 5000, 5001, 5002
-	s := newSite(t)
+	s := newWorkspace(t)
 	program, out := filepath.Join(s.dir, "gvbmr95"), filepath.Join(s.dir, "run", "out")
 	installed, err := exec.LookPath("gvbmr95")
 	s.must(err)
@@ -273,7 +273,7 @@ func TestUsersShareAFolder(t *testing.T) {
 }
 
 func TestAClosedPipe(t *testing.T) {
-	s := newSite(t)
+	s := newWorkspace(t)
 	reader, writer, err := os.Pipe()
 	s.must(err)
 	s.must(reader.Close())
@@ -293,7 +293,7 @@ func TestAClosedPipe(t *testing.T) {
 }
 
 func TestOutputsToDevicesAndNamedPipes(t *testing.T) {
-	s := newSite(t)
+	s := newWorkspace(t)
 	fifo := filepath.Join(s.dir, "fifo")
 	s.must(syscall.Mkfifo(fifo, 0o600))
 	run := s.command(0, "--dd=copy="+fifo, "--dd=sorted="+os.DevNull)

@@ -7,8 +7,8 @@ import (
 	"testing"
 )
 
-// Sound is a file system with no faults, which only skips the syncs.
-var Sound = Hook(func(string, string) error { return nil })
+// NoFault is a file system with no faults, which only skips the syncs.
+var NoFault = Hook(func(string, string) error { return nil })
 
 // Tree returns the content of every file below a folder, by its path with slashes.
 // A hidden folder is listed too, so that nothing can be left behind unseen.

@@ -109,7 +109,7 @@ func (c *cutter) appendCell(dst []byte, i int, stored []byte) []byte {
 		return c.appendText(dst, stored)
 	}
 	if f := c.integers[i]; f != nil {
-		if n, flaw := f.ReadInteger(stored); flaw == value.Sound {
+		if n, fault := f.ReadInteger(stored); fault == value.NoFault {
 			dst = value.AppendDecimal(dst, n, max(f.Decimals, 0))
 			for places := f.Decimals; places < 0 && !n.IsZero(); places++ {
 				dst = append(dst, '0')

@@ -179,7 +179,7 @@ func (d *driller) row(from origin, values []*views.Expr) []*views.Expr {
 			x = views.Decode(x, format, x.Type.Collation).Faulting(views.Blank)
 		}
 		if c := &d.view.Columns[d.extracted[i]]; c.IsPartOfDate() {
-			x, _ = function.Spell.Build(function.Site{}, x, views.Text(string(c.DateLook), x.Type.Collation)) // The reader has checked the layout.
+			x, _ = function.Spell.Build(function.CallSite{}, x, views.Text(string(c.DateLook), x.Type.Collation)) // The reader has checked the layout.
 		}
 		row = append(row, x)
 	}

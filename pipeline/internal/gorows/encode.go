@@ -251,7 +251,7 @@ func (c *cell) putNumber(dst []byte, v reflect.Value, room *scratch) error {
 	}
 	// Such a field may have marks or a picture by which the plain digits would be misread.
 	meant, _ := value.Rescale(n, scale, c.typ.Scale, value.Cut)
-	if read, flaw := format.ReadNumeral(dst); flaw != value.Sound || read != meant {
+	if read, fault := format.ReadNumeral(dst); fault != value.NoFault || read != meant {
 		return fmt.Errorf("a Go source cannot spell %s with the marks or the picture of field %s", room.spelled, c.field.Name)
 	}
 	return nil

@@ -39,7 +39,7 @@ func TestPatternsBecomePartitions(t *testing.T) {
 func TestAStreamThatIsReadTwiceIsHeld(t *testing.T) {
 	const content = "0123456789"
 	scratch := new(storetest.Memory)
-	found, err := Find(t.Context(), &store.Local{FS: storetest.Sound, Stdin: strings.NewReader(content)}, reading("-", "-"), scratch)
+	found, err := Find(t.Context(), &store.Local{FS: storetest.NoFault, Stdin: strings.NewReader(content)}, reading("-", "-"), scratch)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -47,7 +47,7 @@ func (v *view) inputs(source *export.Source) (inputs []input) {
 		switch {
 		case physical.Writers != nil:
 			for _, writer := range physical.Writers {
-				inputs = append(inputs, v.feeders(v.importer.view(writer), physical)...)
+				inputs = append(inputs, v.feeders(v.view(writer), physical)...)
 			}
 			continue
 		case physical.Exit != nil:

@@ -151,7 +151,7 @@ func (f *formatter) number(i int) column {
 		f.note(Whole, "it is a number, and z/OS writes its digits")
 	}
 	held := term{text: name, kind: number}
-	for _, p := range f.output.parts {
+	for _, p := range f.parts {
 		held.decimals, held.recurring = max(held.decimals, p.values[i].decimals), held.recurring || p.values[i].recurring
 	}
 	held.decimals = min(held.decimals, keptDecimals)
