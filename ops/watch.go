@@ -98,6 +98,7 @@ func (w *watcher) scanFor(ctx context.Context, s *Service) (faults error) {
 			changing[path] = err == nil
 			if err == nil && now.Sub(seen[file]) >= settle && len(s.Queue) < maxQueue {
 				err = w.activate(ctx, s, f, file)
+				changing[path] = err != nil // Once it is activated, any change is a new one.
 			}
 		}
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errBeingWritten) {

@@ -61,6 +61,7 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 		victim := []*place{centre, leeds}[random.IntN(2)]
 		victim.manager.Kill()
 		kills++
+		downstream.take()
 		for ; exported < min(downstream.taken+16, batches); exported++ {
 			folder := fmt.Sprint("out-", exported+1)
 			for file, content := range filesOf(exported + 1) {
@@ -74,7 +75,6 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 			}
 			leeds.do(export...)
 		}
-		downstream.take()
 		before := downstream.taken
 		victim.start()
 		if random.IntN(5) == 0 {
