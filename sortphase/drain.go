@@ -255,6 +255,7 @@ func (d *drain) sortAndSend(w *workspace, pieces []piece, to Reader) error {
 	if err != nil {
 		return err
 	}
+	discardFrames(pieces)
 	order := w.sort(d.shape, data)
 	for len(order.entries) > 0 {
 		at := w.starts[:min(len(order.entries), BatchRows)]

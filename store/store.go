@@ -169,3 +169,8 @@ type Temp interface {
 	io.WriterAt
 	io.Closer
 }
+
+// Discarder is a Temp that can free bytes which will not be read again.
+type Discarder interface {
+	Discard(offset, size int64)
+}
