@@ -100,9 +100,9 @@ func (b *Budget) Summaries(threads, views int, besides int64) int64 {
 }
 
 // Rest is what remains for the sort, or for extract files, when the extract phase holds some bytes besides its tables.
-// It is at least an eighth.
+// It is at least a sixteenth.
 func (b *Budget) Rest(besides int64) int64 {
-	return max(b.total-b.tables.Load()-b.Rows.limit-besides-b.Format()-min(program, b.total/8*5), b.total/8)
+	return max(b.total-b.tables.Load()-b.Rows.limit-besides-b.Format()-min(program, b.total/8*5), b.total/16)
 }
 
 // Share is a part of the budget that several holders draw on.
