@@ -23,6 +23,9 @@ import (
 
 const magic = "PAR1"
 
+// mostGroupMemory bounds a row group's rows in memory. With 500 columns, growing a buffer for them all took twice as long as spooling them.
+const mostGroupMemory = 64 << 20
+
 type file struct {
 	*output.Stream
 	spec    output.Spec
@@ -54,7 +57,7 @@ func Open(ctx context.Context, spec output.Spec) (output.File, error) {
 	}
 	// Half the memory is for the group that is filling and one for each thread. With less than
 	// a kilobyte for each column, a run would be read back in too many pieces.
-	f.groupMemory = int(min(max(spec.Memory/2/int64(spec.Threads+1), int64(len(f.columns))<<10, spoolBuffer), 1<<30))
+	f.groupMemory = int(max(min(spec.Memory/2/int64(spec.Threads+1), mostGroupMemory), int64(len(f.columns))<<10, spoolBuffer))
 	f.filling = f.newGroup()
 	spec.Memory /= 2
 	f.encoded = ordered.New(ctx, out, spec.Backlog())
