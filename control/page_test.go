@@ -22,7 +22,7 @@ func TestPagesInABrowser(t *testing.T) {
 	for name, test := range map[string]func(browser){
 		"text stays text": textStaysText, "a failure": aFailure, "cautions": cautionsLeadToRows, "a later failure": aLaterFailure, "print": inPrint,
 	} {
-		t.Run(name, func(t *testing.T) { test(browser{browsertest.Tab{T: t, Ctx: ctx}, t.TempDir()}) })
+		t.Run(name, func(t *testing.T) { test(browser{browsertest.Tab{TB: t, Ctx: ctx}, t.TempDir()}) })
 	}
 }
 

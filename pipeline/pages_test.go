@@ -107,7 +107,7 @@ func TestViewsInABrowser(t *testing.T) {
 	for name, test := range map[string]func(reader){
 		"folding": groupsFold, "in view": labelsStayInView, "large": aLargePage, "tree": aTreeFolds, "drill": linesOfferDrill, "print": nothingIsCutOff,
 	} {
-		t.Run(name, func(t *testing.T) { test(reader{browsertest.Tab{T: t, Ctx: ctx}, fixture{t, f.dir}}) })
+		t.Run(name, func(t *testing.T) { test(reader{browsertest.Tab{TB: t, Ctx: ctx}, fixture{t, f.dir}}) })
 	}
 }
 
@@ -167,7 +167,7 @@ func labelsStayInView(r reader) {
 }
 
 func aLargePage(r reader) {
-	r.pages = newPagesFixture(r.T)
+	r.pages = newPagesFixture(r.pages.T)
 	var journal strings.Builder
 	journal.WriteString("entity,account,month,amount\n")
 	for n := range 50_000 {
@@ -191,7 +191,7 @@ func aLargePage(r reader) {
 }
 
 func aTreeFolds(r reader) {
-	r.pages = newTreeFixture(r.T)
+	r.pages = newTreeFixture(r.pages.T)
 	r.pages.run("out")
 	nodes := func(want string) string {
 		return fmt.Sprintf(`$$("main tbody .node").filter(e => e.offsetParent).map(e => e.textContent).join() == %q`, want)

@@ -17,12 +17,12 @@ import (
 
 // Tab is a browser's tab, as one test uses it.
 type Tab struct {
-	*testing.T
+	testing.TB
 	Ctx context.Context
 }
 
 // Start starts a browser that has no network, and returns the Ctx of its tab. It skips the test if there is none.
-func Start(t *testing.T) context.Context {
+func Start(t testing.TB) context.Context {
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("there is no chromium on PATH")
