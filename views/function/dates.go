@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 	"github.com/onepass/onepass/views"
@@ -68,6 +70,10 @@ var dateFunctions = []*Function{{
 	Name: "YEARSBETWEEN", Params: twoDays,
 	Gives:   "the calendar years from one date to the other, ignoring months and days",
 	rewrite: span(value.Year),
+}, {
+	Name: "DAYS360", Params: []Param{twoDays[0], twoDays[1], {Name: `"basis"`, Kind: Literal}},
+	Gives:   "the days from one date to the other in 30-day months, for interest. The [basis](#day-counts) is `\"30/360\"` or `\"30E/360\"`",
+	rewrite: checkBasis, result: wholeOf(7), kernel: countDays360,
 }, PartsShown}
 
 // PartsShown makes one value of the dates that a layout shows alike, by giving them all the same other parts.
@@ -142,4 +148,33 @@ func addMonths(day, n int64) (int64, bool) {
 	months := day/1e4*12 + day/100%100 - 1 + n
 	month := months/12*100 + months%12 + 1
 	return min(month*100+day%100, value.LastDay(month, value.Month)), 12 <= months && months < 12*10_000
+}
+
+// The day-count conventions of DAYS360.
+const bondBasis, eurobondBasis = "30/360", "30E/360"
+
+func basisOf(c *Call) string { return strings.ToUpper(spelt(c.Settings[0])) }
+
+func checkBasis(c *Call) (*views.Expr, *Mistake) {
+	if basis := basisOf(c); basis != bondBasis && basis != eurobondBasis {
+		return nil, mistakef(2, "the basis must be %q (bond basis) or %q (Eurobond basis)", bondBasis, eurobondBasis)
+	}
+	return nil, nil
+}
+
+func countDays360(c *Call) views.RoutineFunc {
+	eurobond := basisOf(c) == eurobondBasis
+	return counting(func(r *row) int64 { return days360(r.date(), r.args[1].Low[r.at%vector.Size], eurobond) })(c)
+}
+
+// days360 counts the days between two CCYYMMDD dates as if every month had 30. Swapping the dates changes only the sign.
+func days360(from, to int64, eurobond bool) int64 {
+	if from > to {
+		return -days360(to, from, eurobond)
+	}
+	fromDay, toDay := min(from%100, 30), to%100
+	if eurobond || fromDay == 30 {
+		toDay = min(toDay, 30)
+	}
+	return 360*(to/1e4-from/1e4) + 30*(to/100%100-from/100%100) + toDay - fromDay
 }

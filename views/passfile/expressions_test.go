@@ -49,6 +49,38 @@ func TestFunctions(t *testing.T) {
 	})
 }
 
+func TestDays360(t *testing.T) {
+	cases := map[string]string{
+		`value: DAYS360(2050-12-15, due, "30/360")`:                                 "-35984 16 16",
+		`value: DAYS360(due, 2051-01-31, "30e/360")`:                                "36029 30 29",
+		`value: DAYS360(due, ADDMONTHS(due, LEAST(tax, 0)), "30/360")`:              `0 "" 0`,
+		`value: DAYS360(DATE("205012", CCYYMM), due, "30/360")`:                     "-35970 30 30",
+		"value: amount * DAYS360(2050-07-01, due, \"30/360\") / 360\n  decimals: 2": "-995.00 10.00 -2.00",
+		`value: DAYS360(due, due, "ACT/360")`:                                       `!DAYS360: the basis must be "30/360" (bond basis) or "30E/360"`,
+		`value: DAYS360(due, due, account)`:                                         "!DAYS360 needs a constant in double quotes",
+		`value: DAYS360(due, due)`:                                                  `!write DAYS360(from, to, "basis")`,
+	}
+	for _, c := range []struct {
+		from, to       string
+		bond, eurobond int
+	}{
+		{"2026-01-15", "2026-03-31", 76, 75},
+		{"2026-03-31", "2026-01-15", -76, -75},
+		{"2026-01-30", "2026-03-31", 60, 60},
+		{"2026-01-31", "2026-03-31", 60, 60},
+		{"2026-01-31", "2026-01-31", 0, 0},
+		{"2026-01-31", "2026-02-28", 28, 28},
+		{"2026-02-28", "2026-03-31", 33, 32},
+		{"2024-02-29", "2025-02-28", 359, 359},
+		{"0001-01-01", "9999-12-31", 3599640, 3599639},
+	} {
+		for basis, days := range map[string]int{"30/360": c.bond, "30E/360": c.eurobond} {
+			cases[fmt.Sprintf("value: DAYS360(DATE(%q), DATE(%q), %q)", c.from, c.to, basis)] = fmt.Sprint(days, days, days)
+		}
+	}
+	expectAll(t, columnForm, cases)
+}
+
 func TestCase(t *testing.T) {
 	expectAll(t, columnForm, map[string]string{
 		`value: CASE WHEN account = "Z" THEN 0 ELSE acct.level END`:           "1 0 2",
