@@ -10,8 +10,8 @@ import (
 
 type int64s = *[vector.Size]int64
 
-// An operation has a form for each tier: a loop over int64s, which reports
-// whether all results fit; 128 bits; and numbers of any size.
+// An operation has three implementations. narrow loops over int64s, and reports whether all results fit. wide takes 128
+// bits, and exact numbers of any size.
 type operation struct {
 	narrow func(dst, a, b int64s, rows vector.Rows) bool
 	wide   func(a, b value.Int128) (value.Int128, bool)
@@ -43,12 +43,12 @@ func bindArithmetic(n *Node) {
 		digits = decimal128Digits
 	}
 	n.Vector = vector.New(n.Column)
-	n.exactly = func(row int) value.Number { return op.exact(a.Number(row), b.Number(row), e.Precision) }
+	n.computeExact = func(row int) value.Number { return op.exact(a.Number(row), b.Number(row), e.Precision) }
 	n.Run = func(rows *vector.Mask) {
 		list := g.Rows(rows)
 		switch {
 		case e.Type.Kind != value.KindNumber:
-			n.loose.Add(rows)
+			n.deferred.Add(rows)
 		case a.narrow() && b.narrow() && op.narrow(n.Vector.Low, a.Vector.Low, b.Vector.Low, list):
 			n.Vector.Extend(list)
 		default:
@@ -56,7 +56,7 @@ func bindArithmetic(n *Node) {
 				row := int(r)
 				result, ok := op.wide(a.Vector.Int(row), b.Vector.Int(row))
 				if !ok || !a.holdsInt(row) || !b.holdsInt(row) || !result.Fits(digits) {
-					n.loose.Set(row)
+					n.deferred.Set(row)
 					result = value.Int128{}
 				}
 				n.Vector.SetInt(row, result)
@@ -121,13 +121,13 @@ func subtract(dst, a, b int64s, rows vector.Rows) bool {
 func bindAbs(n *Node) {
 	x := n.Args[0]
 	n.Vector = vector.New(n.Column)
-	n.exactly = func(row int) value.Number { return x.Number(row).Abs() }
+	n.computeExact = func(row int) value.Number { return x.Number(row).Abs() }
 	n.Run = func(rows *vector.Mask) {
 		for row := range rows.All() {
 			if x.holdsInt(row) {
 				n.Vector.SetInt(row, x.Vector.Int(row).Abs())
 			} else {
-				n.loose.Set(row)
+				n.deferred.Set(row)
 			}
 		}
 		n.passEmpty(rows)

@@ -7,12 +7,13 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// trialPeriod is how often, in batches, nodes do only what is asked of them and so learn how much that is.
-const trialPeriod = 64
+// profilePeriod is how often, in batches, the graph profiles one. In that batch each node evaluates only the rows asked
+// for, so that chooseEager can count them.
+const profilePeriod = 64
 
 // Begin starts a batch with these rows.
 func (g *Graph) Begin(live *vector.Mask) {
-	if g.trial {
+	if g.profiling {
 		g.chooseEager()
 	}
 	for _, n := range g.faulted {
@@ -20,12 +21,12 @@ func (g *Graph) Begin(live *vector.Mask) {
 	}
 	g.batch++
 	g.live = *live
-	g.faulted, g.tainted = g.faulted[:0], false
-	g.trial = g.batch%trialPeriod == 2
+	g.faulted, g.taintKnown = g.faulted[:0], false
+	g.profiling = g.batch%profilePeriod == 2
 }
 
-// chooseEager follows a trial. Whole batches need no row lists and spare the runs that top a
-// node up, so they are cheaper if over half the rows were needed, or a quarter in several runs.
+// chooseEager picks the eager nodes after a profiled batch. Evaluating a whole batch takes one call and no list of
+// rows, so it is cheaper if over half the rows were needed, or over a quarter in several calls.
 func (g *Graph) chooseEager() {
 	rows := g.live.Count()
 	for _, n := range g.nodes {
@@ -42,9 +43,9 @@ func (n *Node) Need(rows *vector.Mask) {
 	}
 }
 
-// Anticipate works the node out now, if it is going to be for the whole batch anyway.
+// Anticipate evaluates an eager node now, ahead of its first Need, as when its data is in the cache.
 func (n *Node) Anticipate() {
-	if g := n.graph; n.eager && !g.trial && n.batch != g.batch {
+	if g := n.graph; n.eager && !g.profiling && n.batch != g.batch {
 		n.compute(&g.live)
 	}
 }
@@ -53,8 +54,8 @@ func (n *Node) compute(rows *vector.Mask) {
 	g := n.graph
 	if n.batch != g.batch {
 		n.reset()
-		// Working out the whole batch takes no note of rows, but a trial needs one.
-		if (n.eager || rows == &g.live) && !g.trial {
+		// This shortcut does not update done, which profiling needs.
+		if (n.eager || rows == &g.live) && !g.profiling {
 			n.run(&g.live)
 			n.complete = g.batch
 			return
@@ -72,17 +73,17 @@ func (n *Node) compute(rows *vector.Mask) {
 	}
 }
 
-// reset touches only what the node uses, since little of it is still in the cache.
+// reset clears the node for a new batch. It touches only the fields in use, since few are still in the cache.
 func (n *Node) reset() {
 	n.batch, n.runs = n.graph.batch, 0
 	if n.Column.Kind == value.KindCondition {
 		n.Holds = vector.Mask{}
 	}
-	if n.exactly != nil {
-		n.loose = vector.Mask{}
+	if n.computeExact != nil {
+		n.deferred = vector.Mask{}
 	}
-	if n.exact != nil {
-		n.exact.held = vector.Mask{}
+	if n.exactCache != nil {
+		n.exactCache.held = vector.Mask{}
 	}
 	n.Vector.Reset()
 }
@@ -97,5 +98,5 @@ func (n *Node) run(rows *vector.Mask) {
 	n.runs++
 }
 
-// Rows lists a set of rows. The list is valid until the graph works out another node.
+// Rows lists the rows of a mask. The list is valid until the graph evaluates another node.
 func (g *Graph) Rows(rows *vector.Mask) vector.Rows { return g.lister.Rows(rows) }

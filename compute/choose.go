@@ -8,7 +8,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// A branch is one side of a choice, with the rows that take it.
+// A branch is the THEN or the ELSE side of a choice, with the rows that take it.
 type branch struct {
 	*Node
 	rows vector.Mask
@@ -17,9 +17,11 @@ type branch struct {
 	offset int32
 }
 
+// bindChoose binds a choice (IF or CASE). Each side is evaluated for its own rows, and the two are then blended into
+// one vector.
 func bindChoose(n *Node) {
 	g, condition := n.graph, n.Args[0]
-	// Leaves may hold their text in another charset than the reader foresaw.
+	// A leaf's charset may differ from the one in its expression's type.
 	n.Column.Type = views.Unify(n.Args[1].Column.Type, n.Args[2].Column.Type)
 	n.Column.Optional = n.Expr.Type.Optional
 	n.Args[1], n.Args[2] = g.Convert(n.Args[1], n.Column.Type), g.Convert(n.Args[2], n.Column.Type)
@@ -35,7 +37,7 @@ func bindChoose(n *Node) {
 		blend = n.blendText
 	}
 	n.Vector, n.lazy = vector.New(n.Column), true
-	n.exactly = func(row int) value.Number {
+	n.computeExact = func(row int) value.Number {
 		if condition.Holds.Has(row) {
 			return sides[0].Number(row)
 		}
@@ -56,7 +58,8 @@ func bindChoose(n *Node) {
 	}
 }
 
-// bindExtreme binds a choice of the first argument where it is empty or wins, and otherwise of the second.
+// bindExtreme binds LEAST or GREATEST as a choice: the first argument if it is empty or wins the comparison, otherwise
+// the second.
 func bindExtreme(n *Node) {
 	a, b := n.Expr.Args[0], n.Expr.Args[1]
 	first := n.graph.derived(n, "first", func() *views.Expr { return views.Or(views.Compare(a, n.Expr.Relation, b), views.IsEmpty(a)) })
@@ -64,7 +67,8 @@ func bindExtreme(n *Node) {
 	bindChoose(n)
 }
 
-// blend stores each side's rows. The first time in a batch it need not keep any others, and takes one pass.
+// blend copies each side's rows to dst. The first call in a batch has no earlier rows to preserve, so it takes one
+// pass.
 func blend[T int32 | int64](n *Node, dst *[vector.Size]T, from [2]*[vector.Size]T, sides *[2]branch) {
 	if n.runs == 0 {
 		merge(dst, &sides[0].rows, from[0], from[1])
@@ -75,8 +79,8 @@ func blend[T int32 | int64](n *Node, dst *[vector.Size]T, from [2]*[vector.Size]
 	}
 }
 
-// merge sets every row of dst: from in if it is one of the rows, and otherwise from out. It copies
-// the side that has most rows, and then the other side's rows one by one.
+// merge sets dst[i] to in[i] for the given rows, and to out[i] for all others. It copies the array that supplies more
+// rows whole, and then the other's rows one by one.
 func merge[T any](dst *[vector.Size]T, rows *vector.Mask, in, out *[vector.Size]T) {
 	var invert uint64
 	if dst != out && rows.Count() > vector.Size/2 {
@@ -99,8 +103,8 @@ func (n *Node) blendNumbers(sides *[2]branch) {
 	}
 	for i := range sides {
 		for row := range sides[i].rows.All() {
-			if n.Column.Kind == value.KindFraction || sides[i].loose.Has(row) {
-				n.loose.Set(row)
+			if n.Column.Kind == value.KindFraction || sides[i].deferred.Has(row) {
+				n.deferred.Set(row)
 			} else {
 				n.Vector.SetInt(row, sides[i].Vector.Int(row))
 			}
@@ -120,7 +124,7 @@ func (n *Node) blendText(sides *[2]branch) {
 	}
 }
 
-// blendFixed moves short bytes of one length as whole blocks, each row to a place of its own.
+// blendFixed blends short byte strings of one length. It copies whole blocks, so each row has its own slot.
 func (n *Node) blendFixed(sides *[2]branch) {
 	v, width := n.Vector, n.Column.Width
 	stride := wholeBlocks(width)

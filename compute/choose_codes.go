@@ -17,7 +17,7 @@ func (n *Node) blank() bool {
 }
 
 // mergeDictionaries gives the choice a dictionary of both sides' texts, so that
-// a looked-up name and its default still travel as codes.
+// a choice between a looked-up name and its default is still coded.
 func (n *Node) mergeDictionaries(sides *[2]branch) {
 	merged := share(n.graph, n.Expr, "dictionary", func() mergedDictionary { return bothDictionaries(sides, n.Column.Charset) })
 	n.Column.Dictionary = merged.Dictionary

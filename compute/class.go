@@ -27,10 +27,11 @@ func bindIsNumeric(n *Node) {
 	})
 }
 
-// bindClassTest tests that every byte, XORed with the base's, is at most span. Text of no length passes if orNothing is set.
+// bindClassTest binds a test that every byte is in a character class: the byte XOR base is at most span. base has the
+// same value in all its bytes. Text of no length passes if orNothing is set.
 func (n *Node) bindClassTest(base, span uint64, orNothing bool) {
 	n.bindTextTest(func(text *vector.Vector, rows vector.Rows) vector.Mask {
-		if column := cutColumn(text); column != nil && span == 0 {
+		if column := transposedWords(text); column != nil && span == 0 {
 			return n.graph.matchWords(column, raw.FirstBytes(text.Fixed), base, &n.graph.live)
 		}
 		return inClass(text, rows, base, raw.EachByte*(0x7F-span), orNothing)

@@ -27,9 +27,9 @@ func bindCompare(n *Node) {
 	n.bindTest(compareNumbers(a, relation, b))
 }
 
-// isThreshold reports whether an expression compares a number with a narrow constant of the same scale.
-// Such a constant gets no node: with hundreds of filters, their vectors were a fifth of a run's memory.
-func isThreshold(e *views.Expr) bool {
+// comparesWithConstant reports whether an expression compares a number with a narrow constant of the same scale. Such a
+// constant gets no node: with hundreds of filters, their vectors would be a fifth of a run's memory.
+func comparesWithConstant(e *views.Expr) bool {
 	if e.Op != views.OpCompare {
 		return false
 	}
@@ -38,7 +38,8 @@ func isThreshold(e *views.Expr) bool {
 		a.Type.Kind == value.KindNumber && b.Type.Kind == value.KindNumber && a.Type.Scale == b.Type.Scale
 }
 
-// againstConstant compares with a constant of type t, which needs a vector only for the batches that have wide numbers.
+// againstConstant returns a test that compares a with a constant of type t. It makes a vector of the constant only if
+// the int64 kernel cannot be used.
 func againstConstant(a *Node, relation views.Relation, t value.Type, constant int64) test {
 	var general test
 	return func(rows *vector.Mask) vector.Mask {
@@ -75,8 +76,8 @@ func compareNumbers(a *Node, relation views.Relation, b *Node) test {
 	}
 }
 
-// compareInts compares whole groups of 64 rows, which is quicker than picking out those asked for.
-// It may say anything of the others.
+// compareInts compares whole groups of 64 rows, which is quicker than picking out the rows asked for. The result is
+// undefined for other rows.
 func (g *Graph) compareInts(a int64s, relation views.Relation, b int64s, rows *vector.Mask) vector.Mask {
 	holds, invert := &g.marks, false
 	switch relation {
@@ -97,7 +98,7 @@ func (g *Graph) compareInts(a int64s, relation views.Relation, b int64s, rows *v
 	return *holds
 }
 
-// compareWith is compareInts for a constant, which is not the least int64.
+// compareWith is compareInts against a constant, which must not be math.MinInt64.
 func (g *Graph) compareWith(a int64s, relation views.Relation, constant int64, rows *vector.Mask) vector.Mask {
 	holds := &g.marks
 	switch relation {
@@ -108,7 +109,7 @@ func (g *Graph) compareWith(a int64s, relation views.Relation, constant int64, r
 	default:
 		markAbove(holds, a, constant-1, rows)
 	}
-	// Each kernel has found the rows of the relation that leaves out lesser values.
+	// The kernels compute =, > and >=. The relations <>, <= and < are their complements.
 	if relation.Holds(-1) {
 		return rows.Without(holds)
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// bindJunction binds AND and OR, whose second test sees only the rows that the first leaves open.
-func bindJunction(n *Node) {
+// bindAndOr binds AND and OR. The second condition is evaluated only for the rows that the first leaves undecided.
+func bindAndOr(n *Node) {
 	first, second := n.Args[0], n.Args[1]
 	var open vector.Mask
 	n.lazy = true
@@ -38,10 +38,10 @@ func bindIsEmpty(n *Node) {
 	}
 }
 
-// A test finds the rows for which it holds, and may say anything of the rows that it was not asked about.
+// A test returns the rows in which it is true. The result is undefined outside the rows asked for.
 type test func(rows *vector.Mask) vector.Mask
 
-// bindTest makes a test the node's Run. No test holds of an empty value.
+// bindTest makes a test the node's Run. The test is false where an argument is empty.
 func (n *Node) bindTest(t test) {
 	n.Run = func(rows *vector.Mask) {
 		holds := t(rows)
@@ -76,7 +76,7 @@ func (n *Node) bindTextTest(t textTest) {
 		}
 		return answers
 	})
-	// Rows that nobody needed hold old codes, which are as safe to look up as any.
+	// Rows that were not evaluated hold stale codes, which are still valid indexes.
 	n.bindTest(func(rows *vector.Mask) vector.Mask {
 		markAnswered(&g.marks, text.Vector.Code, answers, rows)
 		return g.marks

@@ -6,8 +6,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// bindConstant fills every row, so that any kernel can take a constant. Nothing
-// writes to the vector again, so all threads have the same.
+// bindConstant fills every row, so that any kernel can take a constant. The vector is then read-only, and all threads
+// share it.
 func bindConstant(n *Node) {
 	n.Vector = share(n.graph, n.Expr, "constant", func() *vector.Vector { return constantVector(n.Expr) })
 	if n.Column.Kind == value.KindCondition && !n.Expr.Int.IsZero() {

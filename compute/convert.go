@@ -8,8 +8,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// derived returns the node of an expression that a kernel makes for its own
-// use. The expression is the same in every graph, so it can key shared tables.
+// derived returns the node of a helper expression that a bind function adds. Every graph gets the same *Expr, so it can
+// be a key in Shared.
 func (g *Graph) derived(from *Node, use string, build func() *views.Expr) *Node {
 	return g.Node(share(g, from.Expr, use, build))
 }
@@ -26,7 +26,7 @@ func (g *Graph) Convert(n *Node, t value.Type) *Node {
 	case from.Kind == value.KindText && t.Charset != from.Charset:
 		return g.derived(n, "charset "+string(t.Charset), func() *views.Expr {
 			e := *n.Expr
-			e.Type = from // a leaf may have learnt its charset only now
+			e.Type = from // a leaf's charset may differ from its expression's
 			recoded := views.Recode(&e, t.Charset)
 			recoded.Args[0] = n.Expr
 			return recoded
@@ -45,7 +45,7 @@ func (g *Graph) Uncoded(n *Node) *Node {
 
 // bindRetype gives the argument's vector another type, and its text as spans.
 func bindRetype(n *Node) {
-	if n.Column.Kind == value.KindBytes { // a leaf may hold its text in another charset than the reader foresaw
+	if n.Column.Kind == value.KindBytes { // a leaf's charset may differ from its expression's
 		n.Args[0] = n.graph.Convert(n.Args[0], n.Expr.Args[0].Type)
 	}
 	x := n.Args[0]

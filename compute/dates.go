@@ -6,6 +6,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
+// bindRegrain binds a change of a date's precision (its grain), or the last day of its period.
 func bindRegrain(n *Node) {
 	x, toLastDay := n.Args[0], n.Expr.Op == views.OpLastDay
 	n.Vector = vector.New(n.Column)
@@ -21,6 +22,7 @@ func bindRegrain(n *Node) {
 	}
 }
 
+// bindSpan binds DAYSBETWEEN, MONTHSBETWEEN and YEARSBETWEEN.
 func bindSpan(n *Node) {
 	ordinal := value.DayNumber
 	switch n.Expr.Unit {

@@ -2,7 +2,7 @@ package compute
 
 import "github.com/onepass/onepass/vector"
 
-// setEmpty makes rows empty, with the zero that an empty row holds.
+// setEmpty marks rows as empty, and zeroes their values.
 func (n *Node) setEmpty(rows *vector.Mask) {
 	if !rows.Any() {
 		return
@@ -25,7 +25,7 @@ func (n *Node) setEmpty(rows *vector.Mask) {
 	}
 }
 
-// passEmpty makes those of the rows empty in which an argument is.
+// passEmpty makes a row empty wherever an argument is empty.
 func (n *Node) passEmpty(rows *vector.Mask) {
 	for _, arg := range n.Args {
 		if arg.Vector.Empty.Any() {
@@ -35,8 +35,8 @@ func (n *Node) passEmpty(rows *vector.Mask) {
 	}
 }
 
-// makeEmpty makes rows of a number or fraction empty.
+// makeEmpty is setEmpty for a number or fraction, whose rows may be deferred.
 func (n *Node) makeEmpty(rows *vector.Mask) {
-	n.loose.Remove(rows)
+	n.deferred.Remove(rows)
 	n.setEmpty(rows)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// bindEquality compares the first eight bytes of the two sides as integers, and
-// the rest only where those agree and there can be more.
+// bindEquality binds = and <> for text. It compares the first eight bytes as integers, and compares in full only if
+// those are equal and a value may be longer.
 func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int) {
 	g, a, b := n.graph, n.Args[0], n.Args[1]
 	left, right := g.prefixesOf(a, a.Column.Charset), g.prefixesOf(b, a.Column.Charset)
@@ -24,7 +24,7 @@ func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int
 		var equal vector.Mask
 		var whole bool
 		ours, theirs := &g.prefixes[0], &g.prefixes[1]
-		switch column := cutColumn(a.Vector); {
+		switch column := transposedWords(a.Vector); {
 		case !b.Constant:
 			leftWhole, rightWhole := left(ours, g.Rows(rows)), right(theirs, g.Rows(rows))
 			equal = g.compareInts(ours, views.Equal, theirs, rows)
@@ -54,13 +54,14 @@ func (n *Node) bindEquality(relation views.Relation, order func(x, y []byte) int
 	})
 }
 
-// matchWords finds the rows that have the wanted bits, of those that keep has. It may say anything of other rows.
+// matchWords returns the rows whose word equals want in the bits of keep. The result is undefined outside rows.
 func (g *Graph) matchWords(words int64s, keep, want uint64, rows *vector.Mask) vector.Mask {
 	markMatching(&g.marks, words, keep, want&keep, rows)
 	return g.marks
 }
 
-// prefixes stores the first eight bytes of each row, filled with blanks, and reports whether they are the whole of every row.
+// A prefixes function stores the first eight bytes of each row, padded with blanks, and reports whether every row
+// fitted.
 type prefixes func(dst int64s, rows vector.Rows) (whole bool)
 
 func (g *Graph) prefixesOf(n *Node, charset value.Charset) prefixes {

@@ -17,7 +17,8 @@ type Fault struct {
 	Policy views.Policy
 	// Reason is the same for every row, and holds no data.
 	Reason string
-	// DividedByZero marks the one fault that on finished rows only makes the value empty.
+	// DividedByZero marks a division by zero. The format phase counts it and leaves the value empty, whatever the
+	// Policy.
 	DividedByZero bool
 	// explain, if set, gives a fuller reason for one row.
 	explain func(row int) string
@@ -31,7 +32,7 @@ func (f *Fault) Explain(row int) string {
 	return f.Reason
 }
 
-// fault notes that the node's value is faulty in some rows, under its expression's policy.
+// fault records a fault under the policy of the node's expression. It does nothing if the fault has no rows.
 func (n *Node) fault(f Fault) {
 	if !f.Rows.Any() {
 		return
@@ -43,7 +44,7 @@ func (n *Node) fault(f Fault) {
 	n.note(&f)
 }
 
-// Refuse lets a leaf's Run note a fault.
+// Refuse records a fault from a leaf's Run.
 func (n *Node) Refuse(rows *vector.Mask, policy views.Policy, reason string) {
 	if rows.Any() {
 		n.note(&Fault{Rows: *rows, Policy: policy, Reason: reason})
@@ -71,13 +72,12 @@ func (n *Node) note(f *Fault) {
 	n.faults = append(n.faults, *f)
 }
 
-// Faulty reports whether any node has noted a fault in this batch. If not, Use
-// and Faults can be skipped.
+// Faulty reports whether any node has recorded a fault in this batch. If not, Use and Faults can be skipped.
 func (g *Graph) Faulty() bool { return len(g.faulted) > 0 }
 
-// Use says that the node's value mattered in these rows, after it was needed for them.
+// Use marks the node's value as used in these rows, so that its faults there count. Call it after Need.
 func (n *Node) Use(rows *vector.Mask) {
-	if !n.graph.tainted {
+	if !n.graph.taintKnown {
 		n.graph.taint()
 	}
 	if n.tainted {
@@ -85,9 +85,9 @@ func (n *Node) Use(rows *vector.Mask) {
 	}
 }
 
-// taint marks the nodes that have a fault or depend on one. Only those need to follow their use.
+// taint marks the nodes that have a fault or depend on one. Only those nodes track the rows in which they are used.
 func (g *Graph) taint() {
-	g.tainted = true
+	g.taintKnown = true
 	for _, n := range g.nodes {
 		n.tainted = len(n.faults) > 0 || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.tainted })
 		if n.tainted {
@@ -102,10 +102,10 @@ func (g *Graph) taint() {
 // Faults returns the faults in values that were used since the last call,
 // directly or not. Causes come before their effects.
 func (g *Graph) Faults() []Fault {
-	if !g.tainted {
+	if !g.taintKnown {
 		return nil
 	}
-	g.tainted = false
+	g.taintKnown = false
 	var faults []Fault
 	for _, n := range slices.Backward(g.nodes) {
 		if !n.tainted || !n.used.Any() {
@@ -128,8 +128,8 @@ func (g *Graph) Faults() []Fault {
 	return faults
 }
 
-// Failing returns those of some needed rows in which using the value would stop the run
-// or reject the record. It is for the time before a batch's first Use, and counts as none.
+// Failing returns the rows in which using the value would stop the run or reject the record. Call it after Need, and
+// before the batch's first Use. It does not count as a use.
 func (n *Node) Failing(rows *vector.Mask) (failing vector.Mask) {
 	if !n.graph.Faulty() {
 		return failing
@@ -154,13 +154,14 @@ func (n *Node) argumentRows(i int, rows *vector.Mask) vector.Mask {
 	return rows.And(&n.Args[0].Holds)
 }
 
-// Guard makes a leaf depend on a condition, and on other nodes only where that
-// holds. Its Run needs them itself.
+// Guard makes a leaf depend on a condition, and on the other nodes only in the rows where the condition holds. The
+// leaf's Run must call Need on them all.
 func (n *Node) Guard(condition *Node, others ...*Node) {
 	n.lazy = true
 	n.Args = append([]*Node{condition}, others...)
 }
 
+// bindFault binds a constant that has a fault in every row.
 func bindFault(n *Node) {
 	n.Vector = vector.New(n.Column)
 	explain := func(row int) string {

@@ -10,16 +10,15 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// bindSlice cuts a field out of a record. Out of fixed records that costs
-// nothing, for the vector only points further into the same bytes. Out of others
-// the field is copied, so that decoders meet one length wherever it comes from.
+// bindSlice binds a field's bytes within a record. In fixed records the vector points into the record, or into a
+// transposed column. In others the field is copied, so that decoders always see values of one length.
 func bindSlice(n *Node) {
 	n.Args[0] = n.graph.Uncoded(n.Args[0])
 	record, offset, length := n.Args[0].Vector, n.Expr.Offset, n.Expr.Length
 	v := &vector.Vector{Len: n.graph.lengthsOf(length), Fixed: length}
 	n.Vector, n.borrowed = v, true
 	var copier *fieldCopier
-	pointAtColumn := n.graph.cutterOf(n)
+	pointAtColumn := n.graph.registerSlice(n)
 	n.Run = func(rows *vector.Mask) {
 		if len(n.Args) == 1 && record.Fixed >= offset+length {
 			v.Data, v.Start = record.Data[offset:], record.Start
@@ -34,7 +33,7 @@ func bindSlice(n *Node) {
 	}
 }
 
-// lengthsOf returns the Len of every slice of that length, which nothing changes.
+// lengthsOf returns the read-only Len array that all slices of a length share.
 func (g *Graph) lengthsOf(length int) *[vector.Size]uint32 {
 	if g.lengths[length] == nil {
 		g.lengths[length] = new([vector.Size]uint32)
@@ -43,7 +42,7 @@ func (g *Graph) lengthsOf(length int) *[vector.Size]uint32 {
 	return g.lengths[length]
 }
 
-// fieldCopier serves a slice whose records vary in length, or whose place in them does.
+// fieldCopier copies a field out of records that vary in length, or in which the field's offset varies.
 type fieldCopier struct {
 	*Node
 	data   []byte
@@ -61,10 +60,10 @@ func newFieldCopier(n *Node) *fieldCopier {
 	return c
 }
 
-// wholeBlocks is the room that a row needs if it is moved by vector.CopyBlock, which must not run into the next row's.
+// wholeBlocks rounds a length up to whole blocks, so that vector.CopyBlock does not overwrite the next row.
 func wholeBlocks(length int) int { return (length + vector.Slack - 1) / vector.Slack * vector.Slack }
 
-// noShifts serves a field that is at one place in every record.
+// noShifts is all zeros, for a field that has the same offset in every record.
 var noShifts [vector.Size]int64
 
 func (c *fieldCopier) copy(rows *vector.Mask) {

@@ -1,12 +1,19 @@
-// Package compute evaluates expressions over a batch of rows, for the extract
-// and the format phase alike.
+// Package compute evaluates expressions over a batch of rows, for both the extract and the format phase.
 //
-// Each expression is one Node, worked out at most once a batch for the rows
-// that someone needs. A node that most rows need is worked out for all of them
-// at once, so it may meet bytes that no view would have read: faults are
-// therefore only noted as they arise, and count once Use says that the value mattered.
+// The caller builds a [Graph] for each thread. [Graph.Node] makes one [Node] for each expression, and a bind function
+// (see binder) gives the node its result vector and its Run. Nodes of constants are folded. The caller supplies the
+// leaves, such as inputs and lookups, through Options.Leaf. Then, for each batch:
 //
-// A Graph belongs to one thread.
+//  1. [Graph.Begin] starts the batch.
+//  2. [Node.Need] evaluates a node, after its arguments, for the rows asked for. No row is evaluated twice. AND, OR and
+//     choices short-circuit. A node that many rows needed in the last profiled batch is eager: its first Need
+//     evaluates the whole batch (batch.go).
+//  3. An eager node may meet bad data that no view would have read, so a node only records its faults. [Node.Use]
+//     marks the rows in which a value was used, and [Graph.Faults] returns the faults in those rows (faults.go).
+//
+// Numbers are scaled integers: narrow (64 bits) where they fit, and otherwise wide (128). Fractions and larger results
+// are deferred, and computed exactly when they are read (numbers.go). Text is either spans of bytes or codes in a
+// dictionary. Where it can, a test or function of coded text runs once for each dictionary entry, not for each row.
 package compute
 
 import (
@@ -14,7 +21,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Options say how a graph fits into its phase.
+// Options configure a Graph.
 type Options struct {
 	// Leaf sets up the nodes whose values come from outside the graph, such as
 	// inputs, columns and lookups. It gives them a Vector, or a Run, or both.
@@ -25,65 +32,68 @@ type Options struct {
 	Shared *Shared
 }
 
-// Graph is the nodes of some expressions.
+// Graph holds the nodes of a set of expressions. It belongs to one thread.
 type Graph struct {
 	options Options
 	byExpr  map[*views.Expr]*Node
-	// nodes has every argument before its users.
+	// nodes is in topological order: every argument comes before its users.
 	nodes []*Node
 
 	// batch counts batches from 1, and live is the rows of this one.
 	batch uint64
 	live  vector.Mask
-	// trial is set for a batch in which no node is eager. See trialPeriod.
-	trial bool
-	// faulted are the nodes with faults in this batch, and tainted says that taint has run since the last Faults.
+	// profiling is set for a batch in which no node is eager. See profilePeriod.
+	profiling bool
+	// faulted lists the nodes that have faults in this batch.
 	faulted []*Node
-	tainted bool
+	// taintKnown is set once taint has run, until the next Begin or Faults.
+	taintKnown bool
 
 	lister vector.Lister
-	// marks is room for a kernel's answers, which would otherwise escape.
+	// marks is scratch space for a kernel's result, which would otherwise escape to the heap.
 	marks vector.Mask
-	// prefixes is room for the two sides of a comparison of text.
+	// prefixes is scratch space for the two sides of a text comparison.
 	prefixes *[2][vector.Size]int64
-	// cutters holds one for each input that fields are cut from.
-	cutters map[*Node]*cutter
-	lengths map[int]*[vector.Size]uint32
+	// transposers has one entry for each input that fields are sliced from.
+	transposers map[*Node]*transposer
+	lengths     map[int]*[vector.Size]uint32
 }
 
 // Node is the value of an expression in the current batch.
 type Node struct {
 	Expr   *views.Expr
 	Column vector.Column
-	// Vector holds a value, and Holds a condition, for the rows that were needed.
-	// A fraction has only Vector.Empty; Number reads it.
+	// Vector holds the values of the rows that were needed. For a condition, Holds has the rows in which it is true. A
+	// fraction sets only Vector.Empty: read its value with Number.
 	Vector *vector.Vector
 	Holds  vector.Mask
 	Args   []*Node
-	// Run works out some rows, after the arguments have been. It is nil if the
-	// owner fills the vector.
+	// Run evaluates some rows, once the arguments have been evaluated. It is nil for a constant, and for a leaf whose
+	// vector the caller fills.
 	Run func(rows *vector.Mask)
 	// Constant says that every row of every batch has the same value.
 	Constant bool
-	// OnDemand keeps the node, and every node that rests on it, from being worked out for rows that nobody needs.
+	// OnDemand keeps the node, and every node that depends on it, from becoming eager.
 	OnDemand bool
 
 	graph *Graph
-	// lazy nodes ask their arguments themselves, for fewer rows than they were asked for.
+	// lazy is set if Run calls Need on the arguments itself, so that it can short-circuit.
 	lazy bool
-	// borrowed text has the Len of an argument, which is not the node's to change.
+	// borrowed is set if Vector.Len is shared with other nodes, so that this node must not write to it.
 	borrowed bool
-	// batch is the one that done refers to, and complete the last that needs no more work.
+	// batch is the number of the batch that done refers to, and complete that of the last batch evaluated in full.
 	batch, complete uint64
-	// done is the rows worked out so far, in so many runs, and pending those of the current run.
+	// done is the rows evaluated so far, and pending those of the current call of Run. runs counts the calls in this
+	// batch.
 	done, pending vector.Mask
 	runs          int
-	// eager nodes are worked out for the whole batch as soon as any row is needed.
+	// eager nodes are evaluated for the whole batch as soon as any row is needed.
 	eager bool
 
 	numbers
 	faults []Fault
-	// used is the rows in which the value mattered. It is kept only while the node is tainted by a fault.
+	// used is the rows in which the value was used. It is tracked only if the node is tainted: it has a fault, or
+	// depends on a node that has.
 	used    *vector.Mask
 	tainted bool
 }
@@ -93,7 +103,7 @@ func NewGraph(options Options) *Graph {
 	if options.Shared == nil {
 		options.Shared = new(Shared)
 	}
-	return &Graph{options: options, byExpr: map[*views.Expr]*Node{}, cutters: map[*Node]*cutter{}, lengths: map[int]*[vector.Size]uint32{}}
+	return &Graph{options: options, byExpr: map[*views.Expr]*Node{}, transposers: map[*Node]*transposer{}, lengths: map[int]*[vector.Size]uint32{}}
 }
 
 // Node returns the node of an expression. All nodes are made before the first batch.
@@ -102,7 +112,7 @@ func (g *Graph) Node(e *views.Expr) *Node {
 		return n
 	}
 	n := &Node{Expr: e, Column: vector.Column{Type: e.Type}, graph: g}
-	if isThreshold(e) {
+	if comparesWithConstant(e) {
 		n.Args = []*Node{g.Node(e.Args[0])}
 		n.bindTest(againstConstant(n.Args[0], e.Relation, e.Args[1].Type, int64(e.Args[1].Int.Low)))
 		g.fold(n)
@@ -123,6 +133,7 @@ func (g *Graph) Node(e *views.Expr) *Node {
 	return n
 }
 
+// binder returns the function that sets up the Vector and Run of an operation's node, or nil for a leaf.
 func binder(op views.Op) func(*Node) {
 	switch op {
 	case views.OpConstant, views.OpEmpty:
@@ -144,7 +155,7 @@ func binder(op views.Op) func(*Node) {
 	case views.OpIsEmpty:
 		return bindIsEmpty
 	case views.OpAnd, views.OpOr:
-		return bindJunction
+		return bindAndOr
 	case views.OpNot:
 		return bindNot
 	case views.OpChoose:
@@ -179,7 +190,7 @@ func binder(op views.Op) func(*Node) {
 	return nil
 }
 
-// fold works out a node of constants once and for all, unless that is a fault.
+// fold makes a node constant if all its arguments are, unless evaluating it gives a fault.
 func (g *Graph) fold(n *Node) {
 	for _, arg := range n.Args {
 		if !arg.Constant {

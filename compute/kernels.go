@@ -13,7 +13,7 @@ var (
 	siftEnds                = siftEndsGo
 )
 
-// The marking kernels set each word of holds in which asked has a row.
+// The mark kernels test 64 rows at a time. They write a word of holds only if that word of asked is not zero.
 
 func markGreaterGo(holds *vector.Mask, a, b int64s, asked *vector.Mask) {
 	for w := range asked {
@@ -55,7 +55,7 @@ func markMatchingGo(holds *vector.Mask, words int64s, keep, want uint64, asked *
 	}
 }
 
-// markAnsweredGo takes a bit for each code.
+// markAnsweredGo looks up each row's code in answers, a bitmap indexed by code.
 func markAnsweredGo(holds *vector.Mask, codes *[vector.Size]int32, answers []uint32, asked *vector.Mask) {
 	answer := func(i uint) uint64 { return uint64(answers[uint32(codes[i])/32] >> (uint32(codes[i]) % 32) & 1) }
 	for w := range asked {
@@ -65,7 +65,7 @@ func markAnsweredGo(holds *vector.Mask, codes *[vector.Size]int32, answers []uin
 	}
 }
 
-// siftEndsGo passes the rows that have first, and last so far after it.
+// siftEndsGo passes the rows that have the byte first at some offset i, and the byte last at i+apart.
 func siftEndsGo(passed *vector.Flags, text *vector.Vector, rows vector.Rows, apart uint32, first, last byte) {
 	data, starts, lengths := raw.Of(text.Data), text.Start, text.Len
 	firsts, lasts := raw.EachByte*uint64(first), raw.EachByte*uint64(last)

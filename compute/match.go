@@ -35,7 +35,7 @@ func bindMatch(n *Node) {
 	if m.text {
 		sought, possible = recode(nil, sought, part.Column.Charset, whole.Column.Charset)
 	}
-	// A sieve passes every row that matches and few others, without a branch.
+	// A sieve is a branch-free prefilter: it passes every row that matches, and few others.
 	var sieve textTest
 	switch {
 	case !possible:

@@ -9,8 +9,8 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Measure returns a records.Framing's Measure that works out a whole number from fields at fixed places in the record.
-// Records are measured one at a time, which a graph is slow at, so it remembers the length for each value of those fields.
+// Measure returns a function for records.Framing.Measure, which computes a record's length from fields at fixed
+// offsets. A graph is slow on one record at a time, so the function caches the length for each value of those fields.
 func Measure(length *views.Expr) func(data []byte) (int, error) {
 	m := &measurer{record: vector.New(vector.Column{}), known: map[string]int{}}
 	m.graph = NewGraph(Options{Leaf: func(n *Node) { n.Vector = m.record }})

@@ -10,7 +10,7 @@ import (
 	"github.com/onepass/onepass/vector"
 )
 
-// recode appends text in another charset, and reports whether that has all its characters.
+// recode appends text converted to another charset, and reports whether that charset has all its characters.
 func recode(dst, text []byte, from, to value.Charset) ([]byte, bool) {
 	switch {
 	case from == to:
@@ -67,8 +67,8 @@ func bindRecode(n *Node) {
 	}
 }
 
-// recodeASCII recodes and trims text a byte for a byte, through a table that asciiOf made.
-// It returns the rows that need more than that in UTF-8.
+// recodeASCII converts text byte by byte through a table from asciiOf, and trims it. It returns the rows that have
+// characters outside ASCII, which the caller must convert again.
 func recodeASCII(dst, src *vector.Vector, rows vector.Rows, table *[256]byte) (rest vector.Mask) {
 	first := dst.Reserve(0)
 	dst.CopyRows(rows, src, rows)

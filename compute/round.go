@@ -27,7 +27,7 @@ func bindRound(n *Node) {
 	if e.Digits <= narrowDigits {
 		r.largest = uint64(value.Pow10Int64[e.Digits] - 1)
 	}
-	quick := r.quickWay(n)
+	quick := r.fastPath(n)
 	reason := fmt.Sprintf("the number needs more than %d digits", e.Digits)
 	n.Vector = vector.New(n.Column)
 	n.Run = func(rows *vector.Mask) {
@@ -64,7 +64,8 @@ func bindRound(n *Node) {
 	}
 }
 
-// divideWide rounds one row's quotient to a scale in 128 bits, without making a fraction. It reports whether those were enough.
+// divideWide rounds one row's quotient to a scale in 128 bits, without making a fraction. It reports whether 128 bits
+// were enough.
 func divideWide(a, b *Node, row, scale int, mode value.Rounding) (value.Int128, bool) {
 	shift := scale - a.Column.Scale + b.Column.Scale
 	if shift < 0 || shift > value.MaxDigits || !a.holdsInt(row) || !b.holdsInt(row) || b.Vector.Int(row).IsZero() {
@@ -74,8 +75,8 @@ func divideWide(a, b *Node, row, scale int, mode value.Rounding) (value.Int128, 
 	return dividend.Divide(b.Vector.Int(row), mode), ok
 }
 
-// quickWay returns a loop that rounds int64s, and reports whether that was enough for every row.
-func (r rounder) quickWay(n *Node) func(vector.Rows) bool {
+// fastPath returns a loop that rounds int64s. The loop reports false if any row needs the slow path.
+func (r rounder) fastPath(n *Node) func(vector.Rows) bool {
 	x, scale := n.Args[0], n.Column.Scale
 	if x.Expr.Op == views.OpDivide {
 		a, b := x.Args[0], x.Args[1]
@@ -100,7 +101,8 @@ func (r rounder) quickWay(n *Node) func(vector.Rows) bool {
 // signed gives a magnitude the sign of another number, without a branch.
 func signed(magnitude uint64, like int64) int64 { return (int64(magnitude) ^ like>>63) - like>>63 }
 
-// lengthen is kept out of its caller, a closure in which nothing more would be inlined.
+// lengthen adds decimals by multiplying by a power of ten. It is not inlined, because its caller is a closure in which
+// nothing more would be.
 //
 //go:noinline
 func (r rounder) lengthen(dst, src int64s, factor int64, rows vector.Rows) bool {
@@ -130,7 +132,7 @@ func (r rounder) shorten(dst, src int64s, divisor uint64, rows vector.Rows) bool
 	return greatest <= math.MaxInt64 && greatest/divisor <= r.largest
 }
 
-// evenTies takes back the quotients that a tie has rounded away from zero to an odd number.
+// evenTies turns half-away rounding into half-even: where a tie gave an odd quotient, it moves that one towards zero.
 //
 //go:noinline
 func evenTies(quotients, dividends int64s, divisor int64, rows vector.Rows) {
@@ -174,8 +176,8 @@ func (r rounder) divide(dst, a, b int64s, shift int, rows vector.Rows) bool {
 	return true
 }
 
-// divideByReciprocal adds half to each magnitude, keeps the top of its product with
-// the reciprocal, and gives it back its sign. It returns the greatest of those sums.
+// divideByReciprocal adds half to each magnitude, multiplies by the reciprocal, keeps the high bits and restores the
+// sign. It returns the greatest magnitude plus half, for the overflow check.
 //
 //go:noinline
 func divideByReciprocal(dst, src int64s, rows vector.Rows, half, reciprocal uint64, shift uint) (greatest uint64) {

@@ -9,14 +9,15 @@ import (
 	"github.com/onepass/onepass/views/function"
 )
 
-// bindApply runs a routine that a reader has prepared.
+// bindApply binds the views.Routine that an expression carries, such as one of z/OS's conversions.
 func bindApply(n *Node) {
 	n.Vector = vector.New(n.Column)
-	n.Run = n.running(n.Expr.Routine.New(), func(reason string) Fault { return Fault{Reason: reason} })
+	n.Run = n.routineRunner(n.Expr.Routine.New(), func(reason string) Fault { return Fault{Reason: reason} })
 }
 
-// running returns what works a node out by a routine. One that is a test gives 0 where it does not hold.
-func (n *Node) running(routine views.RoutineFunc, newFault func(reason string) Fault) func(*vector.Mask) {
+// routineRunner returns a Run that calls a routine and records its faults. For a condition, the routine writes 0 for
+// false.
+func (n *Node) routineRunner(routine views.RoutineFunc, newFault func(reason string) Fault) func(*vector.Mask) {
 	args := make([]*vector.Vector, len(n.Args))
 	for i := range n.Args {
 		n.Args[i] = n.graph.Uncoded(n.Args[i])
@@ -57,7 +58,7 @@ func bindCall(n *Node) {
 			})
 		}
 		n.Vector = vector.New(n.Column)
-		run = n.running(function.Kernel(n.Expr), func(reason string) Fault {
+		run = n.routineRunner(function.Kernel(n.Expr), func(reason string) Fault {
 			return Fault{Reason: reason, explain: func(row int) string { return n.Expr.Function + " of " + n.Args[0].Show(row) + ": " + reason }}
 		})
 	}
@@ -77,17 +78,17 @@ func bindCall(n *Node) {
 	}
 }
 
-// mostEntries is the largest dictionary that is worth working a function out for before any record needs it.
+// mostEntries is the size of the largest dictionary for which a function is evaluated in advance, on every entry.
 const mostEntries = 1 << 16
 
-// results is what a function gives for each entry of a dictionary: a number, or a code of its own dictionary.
+// results holds a function's result for each entry of a dictionary: a number, or a code in results.dictionary.
 type results struct {
 	byCode     []int64
 	dictionary *vector.Dictionary
 }
 
-// perEntry returns a way to look a call's results up by the code of its first argument, or nil if there is
-// none. Text that was looked up then costs the function nothing for each record, and its result is coded too.
+// perEntry returns a Run that finds a call's results in a table, by the code of its first argument, or nil if the call
+// does not allow that. The function then never runs for a row, and a text result is coded too.
 func (n *Node) perEntry() func(*vector.Mask) {
 	if keepsBlanks(n) { // Coded text is joined without its trailing blanks.
 		return nil
@@ -117,7 +118,8 @@ func (n *Node) perEntry() func(*vector.Mask) {
 	}
 }
 
-// resultsByEntry returns nil if the function has a fault for some entry, or its text would take too much memory.
+// resultsByEntry evaluates the call on every entry. It returns nil if an entry gives a fault, or the results would take
+// too much memory.
 func (n *Node) resultsByEntry() *results {
 	const mostText = 16 << 20
 	known, sound := new(results), true

@@ -2,8 +2,8 @@ package compute
 
 import "github.com/onepass/onepass/views"
 
-// Shared holds constants, and what is worked out from dictionaries before the first batch. The
-// graphs that share it are built one after another.
+// Shared caches what all threads' graphs can share: constants, derived expressions, and tables made from dictionaries.
+// It has no lock, so build the graphs one after another.
 type Shared struct{ tables map[sharedKey]any }
 
 type sharedKey struct {
@@ -11,7 +11,7 @@ type sharedKey struct {
 	use  string
 }
 
-// share returns what build made for this expression and use, the first time that it was asked.
+// share returns the cached value for an expression and a use, and calls build if there is none yet.
 func share[T any](g *Graph, e *views.Expr, use string, build func() T) T {
 	shared, key := g.options.Shared, sharedKey{e, use}
 	if shared.tables == nil {

@@ -24,7 +24,7 @@ func keepsBlanks(n *Node) bool {
 	return n.Column.Kind == value.KindBytes
 }
 
-// characters counts in text what the string functions count.
+// characters counts characters for the text functions: runes in UTF-8 text, and otherwise bytes.
 type characters struct{ multibyte bool }
 
 func charactersOf(t value.Type) characters {
@@ -73,7 +73,7 @@ func bindSubstring(n *Node) {
 	}
 }
 
-// adoptCharset gives a node its argument's charset, which a leaf may have settled only now.
+// adoptCharset gives a node its argument's charset, since a leaf's charset may differ from its expression's.
 func (n *Node) adoptCharset() {
 	if charset := n.Args[0].Column.Charset; charset != n.Column.Charset {
 		n.Column.Charset, n.Column.Width = charset, 0
@@ -107,7 +107,7 @@ func bindPad(n *Node) {
 	}
 }
 
-// longestJoined bounds text whose type does not, since each join of a chain can double it.
+// longestJoined limits the bytes of joined text, since each & in a chain can double its length.
 const longestJoined = 128 << 10
 
 func bindConcat(n *Node) {

@@ -10,7 +10,7 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-func TestFieldsGiveTheSameAnswersOnceCutIntoColumns(t *testing.T) {
+func TestFieldsGiveTheSameAnswersOnceTransposed(t *testing.T) {
 	const length = 12
 	random, records := rand.New(rand.NewPCG(1, 2)), vector.New(vector.Column{})
 	g := NewGraph(Options{Leaf: func(n *Node) { n.Vector = records }})
@@ -30,7 +30,7 @@ func TestFieldsGiveTheSameAnswersOnceCutIntoColumns(t *testing.T) {
 		f.blank = g.Node(views.IsFilled(text, format.Charset.Blank()))
 		f.equal = g.Node(views.Compare(text, views.Equal, views.Text(f.constant, value.ByCodePoint)))
 	}
-	cut := false
+	transposed := false
 	for range 20 {
 		texts := make([][]rune, 1+random.IntN(vector.Size))
 		records.Reset()
@@ -48,7 +48,7 @@ func TestFieldsGiveTheSameAnswersOnceCutIntoColumns(t *testing.T) {
 			for _, n := range []*Node{f.text, f.blank, f.equal} {
 				n.Need(&live)
 			}
-			cut = cut || f.text.Args[0].Vector.Start == &vector.WordStarts
+			transposed = transposed || f.text.Args[0].Vector.Start == &vector.WordStarts
 			for row, text := range texts {
 				want := strings.TrimRight(string(text[f.offset:][:f.length]), " ")
 				if string(f.text.Vector.Bytes(row)) != want || f.blank.Holds.Has(row) != (want == "") || f.equal.Holds.Has(row) != (want == f.constant) {
@@ -57,7 +57,7 @@ func TestFieldsGiveTheSameAnswersOnceCutIntoColumns(t *testing.T) {
 			}
 		}
 	}
-	if !cut {
-		t.Error("no field was ever cut")
+	if !transposed {
+		t.Error("no field was ever transposed")
 	}
 }
