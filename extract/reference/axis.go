@@ -2,9 +2,8 @@ package reference
 
 import "math"
 
-// axis is the records' dates or ranges as integers, indexed by hit. One that
-// has only upper bounds is mirrored, so that every search is for the greatest
-// start that is not past a point.
+// axis holds the bounds of the records' dates or ranges as integers, indexed by hit. If there are only upper bounds,
+// their order is reversed (mirrored), so that every search is for the greatest start that is at most the point sought.
 type axis struct {
 	starts []int64
 	// ends is nil if a record holds until the next starts.
@@ -13,7 +12,8 @@ type axis struct {
 	mirror int64
 }
 
-// newAxis takes the indexes of two stored columns, and what makes their values integers.
+// newAxis makes an axis of the stored columns from and to, either of which may be -1. point converts a bound to an
+// integer.
 func (l *load) newAxis(from, to int, point func(*column, int32) int64) axis {
 	points := func(index int, mirror, open int64) []int64 {
 		c, points := l.columns[index], make([]int64, l.rows+1)

@@ -1,11 +1,19 @@
-// Package reference holds reference files in memory, and searches them.
+// Package reference loads reference files into tables, and searches them for lookups.
 //
-// A Builder takes the file's records from any number of threads and makes a
-// Table, which is then only read. A search gives hits: a hit is a row of the
-// table, counted from 1 in input order, and 0 is "not found".
+// A search gives a hit: the number of a record in the table, from 1 in input order, or 0 for "not found".
 //
-// A table that outgrows its memory goes to disk instead (overflow.go), and is then
-// searched through a small Table of just the records that have a batch's keys (disk.go).
+//  1. Each thread writes batches to a [Builder], which copies each batch into a piece (piece.go).
+//  2. [Builder.Finish] puts the pieces in input order (load.go), assembles them into columns (assemble.go), and builds
+//     an index that gives each distinct key an ID. It then applies the rule for duplicates, and builds any search by date
+//     (dates.go) or range (ranges.go), or the links of a tree (tree.go). The resulting [Table] is read-only.
+//  3. Each thread searches with a [Prober], which finds a row's key ID and then, by date or range, the hit.
+//     [Table.Gather] reads the values of the hits. A [Cursor] visits the other records of a search that finds many.
+//
+// If the records outgrow their memory, the Builder sorts them by the hash of their keys into a temporary file
+// (overflow.go). For each batch, a [Fetcher] then reads the records that have the batch's keys into a small Table,
+// which is searched as above (disk.go).
+//
+// [Misses] counts the keys that were not found, for the control report.
 package reference
 
 import (
@@ -22,22 +30,21 @@ import (
 	"github.com/onepass/onepass/views"
 )
 
-// Spec describes a table. The batches that fill it have these columns, where the
-// spec has them: the keys, date from, date to, range from, range to, the keys
-// of the record's parent, its position (always; any int64), and the values.
+// Spec describes a table. The batches that fill it have these columns, in order: the keys, date from, date to, range
+// from, range to, the keys of the record's parent, the record's position, and the values. The position is always
+// there, and is any int64 that identifies the record. The others are there only if the spec has them.
 //
-// Bounds are inclusive, and an empty one is open. With a from, a search takes the
-// greatest that is not past its value, provided that its to has not passed; with
-// a to alone, the least that is not before it. With a range and dates, the date
-// chooses among the records whose ranges hold the value. A record with an empty
-// key is never found.
+// Bounds are inclusive, and an empty bound is open. If records have a from, a search takes the record with the
+// greatest from that is at most the value sought, and fails if that record's to is less than the value. If they have
+// only a to, it takes the least to that is at least the value. With both a range and dates, the date chooses among
+// the records whose ranges hold the value. A record with an empty key is never found.
 type Spec struct {
 	Keys               vector.Schema
 	DateFrom, DateTo   bool
 	Grain              value.Grain // of the dates
 	Range              *vector.Column
 	RangeFrom, RangeTo bool
-	// Duplicates are records with the same key and date, and ranges that overlap.
+	// Duplicates is the rule for records with the same key and date, and for ranges that overlap.
 	Duplicates views.Duplicates
 	// Tree is set if records have parents. The table then replaces the first
 	// two of the Values by each record's depth and its place in the tree's order.
@@ -47,11 +54,12 @@ type Spec struct {
 	Positions bool
 	// Memory is the most bytes that loading may take; 0 is no limit.
 	Memory int64
-	// Overflow, if set, lets a table with keys go to disk. Its own limit then holds in place of that.
+	// Overflow, if set, lets a table go to disk if it has keys and is not a tree. Overflow.Memory then replaces Memory
+	// as the limit for loading.
 	Overflow *Overflow
 }
 
-// maxRows leaves hits, and the nodes of a range table's tree, room in an int32.
+// maxRows keeps hits, and the node numbers of a segment tree (ranges.go), within an int32.
 const maxRows = 500_000_000
 
 // Builder loads a table. It is a vector.Sink.
@@ -59,11 +67,11 @@ type Builder struct {
 	spec Spec
 	// transient is set if the table serves one batch, so that looking for repeated texts would not pay.
 	transient bool
-	// given is the spec as it came, and spec has its periods as ranges.
+	// given is the caller's spec. It differs from spec if periods is set.
 	given Spec
-	// periods is set if the range of the spec stands for its dates.
+	// periods is set if the from and to dates are searched as a range, because they may overlap.
 	periods bool
-	// stored describes the columns that follow the keys, and the rest index it; -1 is none.
+	// stored describes the columns that follow the keys. The ints below are indexes into it, or -1 for an absent bound.
 	stored                               vector.Schema
 	dateFrom, dateTo, rangeFrom, rangeTo int
 	parent, position                     int
@@ -75,7 +83,7 @@ type Builder struct {
 	// overflowed is set once the records are to go to disk, through the sorter.
 	overflowed atomic.Bool
 	sorter     Sorter
-	// sortUnits counts the writers that have a part in that, and sorted their records.
+	// sortUnits counts the writers that have started to write to the sorter, and sorted counts their records.
 	sortUnits vector.Unit
 	sorted    atomic.Int64
 
@@ -111,18 +119,6 @@ func NewBuilder(spec Spec) *Builder {
 	return b
 }
 
-// piece is a copy of one batch.
-type piece struct {
-	unit vector.Unit
-	keys *keys.List
-	// first is the hit of the piece's first row, once all are in.
-	first, rows int
-	columns     []strip
-	writer      *writer
-	// mark is where the strips end in the writer's arena.
-	mark offheap.Mark
-}
-
 type writer struct {
 	builder   *Builder
 	unit      vector.Unit
@@ -132,7 +128,7 @@ type writer struct {
 	codes     keys.IDs
 	// keys and values hold the pieces' data.
 	keys, values *offheap.Arena
-	// sorting is set once the writer has a part in an overflow.
+	// sorting is set once the writer sends its records to the sorter.
 	sorting *sorting
 }
 
@@ -168,33 +164,33 @@ func (w *writer) Write(batch *vector.Batch) error {
 	if !b.overflowed.Load() {
 		return b.makeRoom(w.keep(batch))
 	}
-	if err := w.handOver(); err != nil {
+	if err := w.startSorting(); err != nil {
 		return err
 	}
 	return w.sort(batch)
 }
 
-// keep copies a batch into a piece, and returns what that is going to take in the table.
+// keep copies a batch into a piece, and returns the bytes that its records will take in the table.
 func (w *writer) keep(batch *vector.Batch) (memory int64) {
 	b, rows := w.builder, batch.Rows
-	p := &piece{unit: w.unit, keys: w.coder.List(batch.Columns, rows, w.keys), rows: len(rows), columns: make([]strip, len(b.stored)), writer: w}
+	p := &piece{unit: w.unit, keys: w.coder.List(batch.Columns, rows, w.keys), rows: len(rows), columns: make([]pieceColumn, len(b.stored)), writer: w}
 	memory = p.keys.Memory() + b.searchMemory()*int64(len(rows))
 	for i, v := range batch.Columns[len(b.spec.Keys):][:len(b.stored)] {
 		s := &p.columns[i]
 		switch interner := w.interners[i]; {
 		case i == b.position:
-			*s = stripOfNumbers(v, rows, nil) // Messages need it until the end.
+			*s = copyNumbers(v, rows, nil) // Messages need it until the end.
 			memory += int64(4*len(s.small) + 8*len(s.low))
 			if !b.spec.Positions {
 				continue
 			}
 		case interner == nil:
-			*s = stripOfNumbers(v, rows, w.values)
+			*s = copyNumbers(v, rows, w.values)
 		case interner.SeeksRepeats():
 			memory += w.intern(i, v, rows)
-			*s = stripOfCodes(&w.codes, rows, w.values)
+			*s = copyCodes(&w.codes, rows, w.values)
 		default:
-			*s = stripOfText(v, rows, interner, w.values)
+			*s = copyText(v, rows, interner, w.values)
 			b.noteText(i, int64(len(s.text)))
 		}
 		s.noteEmpty(v, rows)
@@ -205,7 +201,8 @@ func (w *writer) keep(batch *vector.Batch) (memory int64) {
 	return memory
 }
 
-// makeRoom counts some more memory. If the table has outgrown its limits, it goes to disk from here on, or else is refused.
+// makeRoom adds to the count of memory. If the table is then over a limit, makeRoom starts the overflow to disk, or
+// returns an error if the table cannot overflow.
 func (b *Builder) makeRoom(more int64) error {
 	memory := b.memory.Add(more)
 	tooMany, tooLong := b.rows.Load() > maxRows, b.tooMuchText.Load()
@@ -214,17 +211,17 @@ func (b *Builder) makeRoom(more int64) error {
 	case b.canOverflow():
 		b.overflowed.Store(true)
 	case tooMany:
-		return fmt.Errorf("the reference file has more than %d million records: "+unloaded, maxRows/1_000_000)
+		return fmt.Errorf("the reference file has more than %d million records: "+tooLargeAdvice, maxRows/1_000_000)
 	case tooLong:
-		return fmt.Errorf("the reference file has more than %d GB of text in one field: "+unloaded, maxText>>30)
+		return fmt.Errorf("the reference file has more than %d GB of text in one field: "+tooLargeAdvice, maxText>>30)
 	default:
-		return fmt.Errorf("the reference records need more than the %d MB of memory that is left for them: raise --memory, or "+unloaded, (limit+1<<20-1)>>20)
+		return fmt.Errorf("the reference records need more than the %d MB of memory that is left for them: raise --memory, or "+tooLargeAdvice, (limit+1<<20-1)>>20)
 	}
 	return nil
 }
 
-// unloaded is the advice for a table that is too large to load, and cannot go to disk.
-const unloaded = "give the lookup a key that tells more of them apart, or leave out the records that no event needs; a tree must fit whole"
+// tooLargeAdvice ends the error for a table that is too large to load, and cannot go to disk.
+const tooLargeAdvice = "give the lookup a key that tells more of them apart, or leave out the records that no event needs; a tree must fit whole"
 
 // canOverflow reports whether the table can go to disk, where it is searched by its keys alone.
 func (b *Builder) canOverflow() bool {
@@ -248,7 +245,7 @@ func (w *writer) intern(column int, v *vector.Vector, rows vector.Rows) (grown i
 		interner.KeepTo(max(limit/32, 1<<20))
 	}
 	b.noteText(column, interner.Bytes-textBefore)
-	// Joining the writers' dictionaries copies them.
+	// Merging the writers' dictionaries copies them.
 	return interner.Memory() - memoryBefore + interner.Bytes - textBefore
 }
 
@@ -295,7 +292,7 @@ func (b *Builder) Finish(ctx context.Context, threads int) (*Table, error) {
 }
 
 func (b *Builder) finishInMemory(threads int) (*Table, error) {
-	l := b.gather()
+	l := b.newLoad()
 	threads = max(threads, 1)
 	lists := make([]*keys.List, len(l.pieces))
 	for i, p := range l.pieces {
@@ -305,16 +302,16 @@ func (b *Builder) finishInMemory(threads int) (*Table, error) {
 	if limit := b.limit(); limit > 0 {
 		spare = limit - b.memory.Load()
 	}
-	var joining sync.WaitGroup
-	joining.Go(func() { l.join(threads) })
+	var assembling sync.WaitGroup
+	assembling.Go(func() { l.assembleColumns(threads) })
 	l.keys = keys.Build(b.spec.Keys, lists, threads, spare)
-	joining.Wait()
+	assembling.Wait()
 	for _, w := range l.writers {
 		w.keys.Free()
 		w.values.Free()
 	}
 	t := &Table{keys: b.spec.Keys, rows: l.rows, periods: b.periods, values: l.columns[b.position+1:], index: l.keys.Index, positions: l.columns[b.position]}
-	if err := l.arrange(t); err != nil {
+	if err := l.buildSearch(t); err != nil {
 		return nil, err
 	}
 	return t, nil

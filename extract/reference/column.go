@@ -6,11 +6,11 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// column is a value for each hit. Spanned values are codes in its dictionary.
+// column holds one value for each hit. Text, bytes and reals are held as codes in its dictionary.
 type column struct {
 	vector.Column
 	low integers
-	// high is nil unless a number needs it, and empty unless a value is.
+	// high is nil unless some number needs 128 bits. empty is nil unless some value is empty.
 	high  []int64
 	empty []bool
 }
@@ -68,7 +68,7 @@ func (c *column) gather(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
 
 func (c *column) gatherSpans(dst *vector.Vector, hits *keys.IDs, rows vector.Rows) {
 	if dst.Code == nil {
-		dst.Code = new(keys.IDs) // only as room, since dst has no Dictionary
+		dst.Code = new(keys.IDs) // scratch space, since dst has no Dictionary
 	}
 	fetchCodes(&c.low, dst.Code, hits, rows)
 	coded := vector.Vector{Empty: dst.Empty, Dictionary: c.Dictionary, Code: dst.Code}

@@ -8,11 +8,12 @@ type Cursor struct {
 	// Hit is the record at hand. It is 0 once there are no more.
 	Hit  int32
 	next []int32
-	// Ranges overlap differently for every value, so there the hits are listed. The rest are still to come.
+	// Which ranges overlap depends on the value sought, so next cannot chain them. Start lists their hits instead, and
+	// rest is the part still to visit.
 	listed, rest []int32
 }
 
-// Start takes up the search that a prober has made for a row, and that gave this hit.
+// Start puts the cursor on the first record of a row's search. hit is what the prober's Find gave for that row.
 func (c *Cursor) Start(p *Prober, row int, hit int32) {
 	c.Hit, c.next = hit, p.table.next
 	if hit != 0 && p.points != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// dates chooses among the versions of a key. Searching their steps always works;
-// the two common shapes of table each have a quicker way.
+// dates chooses among a key's versions: its records with different effective dates. A binary search of steps always
+// works. few is quicker where keys have few versions, and grid where they have many on the same dates.
 type dates struct {
 	axis
 	steps steps
@@ -19,17 +19,18 @@ type dates struct {
 	grid  *grid
 }
 
-// fewVersions has a key's versions in half a cache line, to be chosen by counting.
+// fewVersions holds a key's versions in half a cache line. A search counts the starts that are at most its date.
 type fewVersions struct {
-	// The last version fills the places that are left. A key with more versions
-	// than fit has just one, whose hit is its ID negated.
+	// The last version is repeated in any unused places. A key with too many versions is crowded: its hit here is its
+	// ID negated, and searchCrowded finds the real one.
 	starts [few]int32
 	hits   [few]int32
 }
 
 const few = 4
 
-// grid has the hit of every key on every date that any record starts, as suits daily rates.
+// grid is a matrix of hits, with a row for each key and a column for each date on which any record starts. It suits
+// daily rates.
 type grid struct {
 	// column has the grid's column for each date from first on; the last serves all later ones.
 	first   int64
@@ -165,8 +166,8 @@ func (d *dates) searchCrowded(asOf *[vector.Size]int64, rows vector.Rows, hits *
 
 var countVersions = countVersionsGo
 
-// countVersionsGo turns IDs into hits, and reports whether any came out negative.
-// A short loop first brings the versions into the cache, many at once. No branch depends on them.
+// countVersionsGo turns IDs into hits, and reports whether any key was crowded. Its first loop prefetches the versions,
+// so that the cache misses overlap. No branch depends on the versions.
 func countVersionsGo(all []fewVersions, asOf *[vector.Size]int64, mirror int64, rows vector.Rows, hits *keys.IDs) (crowded bool) {
 	var touched, signs int32
 	_, _ = asOf[0], hits[0]

@@ -13,7 +13,7 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// disk is a table's records in a temporary file, in pages of neighbouring hashes. A record is:
+// disk holds a table's records in a temporary file, in pages that each cover a range of hashes. A record is:
 //
 //	4 bytes   the hash of its key
 //	4 bytes   the length of its values
@@ -21,7 +21,8 @@ import (
 //	values    each a tag, and then any text: see appendRecord
 type disk struct {
 	file store.Temp
-	// spec is that of the tables that are made of some of the records. The schema describes its batches, and position is an index there.
+	// spec describes the small tables that a Fetcher builds, and schema their batches. position is the index of the
+	// position column in schema.
 	spec     Spec
 	schema   vector.Schema
 	position int
@@ -34,7 +35,7 @@ type disk struct {
 	mutex sync.Mutex
 	pages []page
 	size  int64
-	// largest is the most bytes that have one hash.
+	// largest is the size in bytes of the largest set of records that share a hash.
 	largest    int
 	duplicates int64
 	conflict   *DuplicateError
@@ -141,7 +142,7 @@ func (t *Table) Spilled() int64 {
 	return t.disk.size
 }
 
-// Close removes those.
+// Close removes the table's temporary file, if it has one.
 func (t *Table) Close() error {
 	if t.disk == nil {
 		return nil
@@ -157,7 +158,7 @@ type Fetcher struct {
 	hashes  [vector.Size]int64
 	sought  []uint32
 	page    []byte
-	// found holds the bytes of the records.
+	// found holds the bytes of the records fetched.
 	found   []byte
 	records []record
 }
@@ -169,7 +170,8 @@ func (d *disk) newFetcher() *Fetcher {
 	return &Fetcher{disk: d, coder: keys.NewCoder(d.spec.Keys), columns: d.schema.Vectors()}
 }
 
-// Fetch returns a table, with Positions, in which a search for the rows' keys finds what it would in the whole.
+// Fetch returns an in-memory table of the records that have the rows' keys. Searching it for those keys finds the same
+// records as searching the whole table would. It has Positions.
 func (f *Fetcher) Fetch(key []*vector.Vector, rows vector.Rows) (*Table, error) {
 	f.coder.Hash(key, rows, &f.hashes)
 	f.sought, f.found, f.records = f.sought[:0], f.found[:0], f.records[:0]

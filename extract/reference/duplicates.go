@@ -22,7 +22,8 @@ type conflict struct{ first, second int32 }
 
 var noConflict = conflict{second: math.MaxInt32}
 
-// note records that two hits answer the same search. A record with an empty key answers none.
+// note counts a pair of duplicates or, under RefuseDuplicates, keeps the earliest pair in c. It ignores records with an
+// empty key.
 func (l *load) note(c *conflict, a, b int32) {
 	a, b = min(a, b), max(a, b)
 	if b >= c.second {
@@ -53,7 +54,8 @@ func (l *load) positionOf(hit int32) int64 {
 	return p.columns[l.position].number(i)
 }
 
-// prefer returns which of two records that answer the same search is found. The first may be 0.
+// prefer notes two duplicates, chains them under AllDuplicates, and returns the one that a search finds. a may be 0,
+// for none.
 func (l *load) prefer(a, b int32, c *conflict) int32 {
 	if a == 0 {
 		return b

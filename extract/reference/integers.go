@@ -17,8 +17,8 @@ type integers struct {
 	stride, size int
 }
 
-// sideBySide makes n integers for each magnitude, with those of one hit together:
-// reading all of a record's values then misses the cache once, not once for each. They are yet to be set.
+// sideBySide allocates an uninitialised column of n integers for each magnitude. The columns are interleaved, so that
+// reading all of a record's values misses the cache only once.
 func sideBySide(n int, magnitudes []int64) []integers {
 	all, stride := make([]integers, len(magnitudes)), 0
 	for i, magnitude := range magnitudes {
@@ -60,7 +60,7 @@ func (a *integers) put(hit int, n int64) {
 	}
 }
 
-func (a *integers) fill(p *piece, s *strip, recoded []int32) {
+func (a *integers) fill(p *piece, s *pieceColumn, recoded []int32) {
 	for i := range p.rows {
 		n := s.number(i)
 		if recoded != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// cachedCells is the size in bytes from which fetching prefetches.
+// cachedCells is the size of array, in bytes, from which the fetch kernels prefetch.
 const cachedCells = 128 << 10 //nolint:unused // The assembly uses it.
 
 func init() {

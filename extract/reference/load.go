@@ -7,7 +7,7 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// load is a builder's records in input order.
+// load is the working state of Finish: a builder's records in input order, while they are made into a table.
 type load struct {
 	*Builder
 	writers []*writer
@@ -17,13 +17,14 @@ type load struct {
 	keys    *keys.Built
 	// duplicates counts the records that the spec's Duplicates passes over.
 	duplicates int64
-	// Under AllDuplicates, next has the following record with the same key and
-	// date, and last has for the first such record the last one so far.
+	// Under AllDuplicates, next chains the records that have the same key and date. last has the tail of each chain,
+	// indexed by its head.
 	next, last []int32
 }
 
-// gather takes the pieces over from the builder, so that they are freed with the load.
-func (b *Builder) gather() *load {
+// newLoad takes the pieces from the builder, so that they are freed with the load, and numbers their records in input
+// order.
+func (b *Builder) newLoad() *load {
 	l := &load{Builder: b, writers: b.writers, columns: make([]*column, len(b.stored))}
 	b.writers = nil
 	slices.SortStableFunc(l.writers, func(x, y *writer) int { return cmp.Compare(len(y.pieces), len(x.pieces)) })
@@ -45,8 +46,8 @@ func (l *load) piece(hit int32) (*piece, int) {
 	return l.pieces[i-1], int(hit) - l.pieces[i-1].first
 }
 
-// arrange settles which record answers each search.
-func (l *load) arrange(t *Table) error {
+// buildSearch builds what turns a key's ID into a hit, applies the rule for duplicates, and links a tree.
+func (l *load) buildSearch(t *Table) error {
 	c := noConflict
 	if l.all() && l.spec.Range == nil {
 		l.next, l.last = make([]int32, l.rows+1), make([]int32, l.rows+1)
@@ -67,5 +68,5 @@ func (l *load) arrange(t *Table) error {
 	if err := l.refuse(c); err != nil || !l.spec.Tree {
 		return err
 	}
-	return l.plantTree(t)
+	return l.buildTree(t)
 }

@@ -13,22 +13,21 @@ import (
 
 // Misses counts the keys that a lookup did not find, for one thread.
 //
-// Up to missLimit distinct keys, and while its share of the memory lasts, the counts are
-// exact, however the records were shared among threads. Past that, it counts only the keys that it has, and now
-// and then drops the rarer half for new ones: common keys still come out on top,
-// but their counts may fall short.
+// The counts are exact, however the records were shared among threads, while there are at most missLimit distinct keys
+// and the memory share lasts. After that, Misses counts only the keys that it has, and now and then prunes the rarer
+// half to admit new ones. Common keys still rank highest, but their counts may be too low.
 type Misses struct {
 	schema vector.Schema
 	coder  *keys.Coder
 	keys   *aggregate.Table
 	counts []int64 // by ID; counts[0] is the misses passed over since the last pruning
-	// dates go with counts, once a dated lookup has missed a key.
+	// dates has the dates sought for each ID. It is nil until a dated lookup misses.
 	dates []dateSpan
 	grain value.Grain
 	// pruned is set once keys have been dropped.
 	pruned  bool
 	scratch *missScratch
-	// room is how many keys it may have. It takes more from the share, unless that is nil.
+	// room is how many keys there is memory for. makeRoom takes more from share; a nil share has no limit.
 	room  int
 	share *budget.Share
 }
@@ -58,7 +57,7 @@ func (s *dateSpan) add(other dateSpan) {
 
 const (
 	missLimit = 1 << 16
-	// Room comes in steps of so many keys, and the first is free.
+	// Room grows by missStep keys at a time. The first step takes nothing from the share.
 	missStep = 256
 	// MissesMemory is about the most that a tally of short keys takes.
 	MissesMemory = missLimit * missPartBytes
@@ -93,7 +92,7 @@ func (m *Misses) AddDated(key []*vector.Vector, asOf *vector.Vector, grain value
 		s.dates = make([]dateSpan, vector.Size)
 	}
 	if asOf == nil && m.dates == nil && mask.Count() >= vector.Size/4 {
-		m.settle()
+		m.flush()
 		m.count(key, mask.Rows(&s.rows))
 		return
 	}
@@ -109,13 +108,14 @@ func (m *Misses) AddDated(key []*vector.Vector, asOf *vector.Vector, grain value
 		}
 		s.waited++
 		if s.waited == vector.Size {
-			m.settle()
+			m.flush()
 		}
 	}
 }
 
-// settle counts the keys that are waiting. A few at a time, each would miss the cache several times.
-func (m *Misses) settle() {
+// flush counts the waiting keys. Keys are buffered because counting a few at a time would miss the cache several times
+// for each.
+func (m *Misses) flush() {
 	s := m.scratch
 	if s.waited == 0 {
 		return
@@ -154,7 +154,8 @@ func (m *Misses) count(key []*vector.Vector, rows vector.Rows) {
 	}
 }
 
-// makeRoom reports whether there is room for some more keys, which are like that of a row.
+// makeRoom reports whether there is room for more keys, and takes more memory if needed. It estimates their size from
+// one row's key.
 func (m *Misses) makeRoom(key []*vector.Vector, row int) bool {
 	if m.keys.Len() > missLimit {
 		return false
@@ -195,19 +196,19 @@ func (m *Misses) admit(key []*vector.Vector, rows vector.Rows) {
 
 // Merge adds another thread's counts.
 func (m *Misses) Merge(other *Misses) {
-	m.settle()
-	other.settle()
+	m.flush()
+	other.flush()
 	m.take(other, 1)
 	m.pruned = m.pruned || other.pruned || other.counts[0] > 0
 }
 
 // Undercounted reports whether there were more keys than can be counted exactly.
 func (m *Misses) Undercounted() bool {
-	m.settle()
+	m.flush()
 	return m.pruned || m.counts[0] > 0 || m.keys.Len() > missLimit
 }
 
-// take adds those of another tally's keys that were counted at least so often.
+// take adds the keys of another tally whose counts are least or more.
 func (m *Misses) take(other *Misses, least int64) {
 	if other.dates != nil && m.dates == nil {
 		m.dates, m.grain = make([]dateSpan, len(m.counts)), other.grain
@@ -224,7 +225,7 @@ func (m *Misses) take(other *Misses, least int64) {
 	})
 }
 
-// each visits the keys that were counted at least so often. Row 0 of each batch has the firstID.
+// each visits, in batches, the keys whose counts are least or more. firstID is the ID of a batch's row 0.
 func (m *Misses) each(least int64, visit func(key []*vector.Vector, rows vector.Rows, firstID int)) {
 	key := m.keys.Vectors()
 	var rows vector.Rows
@@ -255,7 +256,7 @@ func (m *Misses) nthCount(n int) int64 {
 
 // Commonest returns up to n keys, commonest first and then by their spelling. n is at least 1.
 func (m *Misses) Commonest(n int) []control.MissingKey {
-	m.settle()
+	m.flush()
 	var missing []control.MissingKey
 	least := m.nthCount(n)
 	m.each(least, func(key []*vector.Vector, rows vector.Rows, firstID int) {

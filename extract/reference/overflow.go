@@ -18,18 +18,19 @@ type Overflow struct {
 	// Memory is the most that the table may take. Once it has gone to disk, the sort has as much.
 	Memory  int64
 	Scratch store.Scratch
-	// NewSorter returns a sorter that takes so much memory.
+	// NewSorter returns a sorter that uses at most the given memory.
 	NewSorter func(schema vector.Schema, memory int64) Sorter
 }
 
-// Sorter sorts rows by their last column. It gives them back with the same schema, and those that are equal there in one unit.
+// Sorter sorts rows by their last column. It returns them with the same schema, and puts rows with equal last columns
+// in one unit.
 type Sorter interface {
 	vector.Sink
 	Drain(context.Context, vector.Sink) error
 	Close() error
 }
 
-// sorting is one writer's way to the sorter. All that it writes is one unit.
+// sorting is one writer's connection to the sorter. All its records form one unit.
 type sorting struct {
 	vector.Writer
 	hashes *vector.Vector
@@ -40,8 +41,8 @@ type sorting struct {
 // schema describes the batches that fill the table.
 func (b *Builder) schema() vector.Schema { return slices.Concat(b.spec.Keys, b.stored) }
 
-// handOver starts the writer's part in an overflow, with the pieces that it has kept.
-func (w *writer) handOver() error {
+// startSorting connects the writer to the sorter, unless it is connected already, and moves its pieces there.
+func (w *writer) startSorting() error {
 	b := w.builder
 	if w.sorting != nil {
 		return nil
@@ -88,7 +89,7 @@ func (w *writer) handOver() error {
 	return nil
 }
 
-// sort gives the sorter a batch with its hashes, and without the records that no search can find.
+// sort writes a batch to the sorter, with the hashes of its keys. It drops the records that have an empty key.
 func (w *writer) sort(batch *vector.Batch) error {
 	s, b, rows := w.sorting, w.builder, batch.Rows.Mask()
 	for _, key := range batch.Columns[:len(b.spec.Keys)] {
@@ -107,7 +108,7 @@ func (w *writer) sort(batch *vector.Batch) error {
 // finishOnDisk is Finish after an overflow.
 func (b *Builder) finishOnDisk(ctx context.Context) (*Table, error) {
 	for _, w := range b.writers {
-		if err := w.handOver(); err != nil {
+		if err := w.startSorting(); err != nil {
 			return nil, err
 		}
 		if err := w.sorting.End(); err != nil {
@@ -188,7 +189,7 @@ func (w *diskWriter) Write(batch *vector.Batch) error {
 // mostOfOneKey keeps the size of a page within 32 bits.
 const mostOfOneKey = 1 << 31
 
-var errOneKey = errors.New("the reference records of a single key need more memory than is left for them: raise --memory, or " + unloaded)
+var errOneKey = errors.New("the reference records of a single key need more memory than is left for them: raise --memory, or " + tooLargeAdvice)
 
 func (w *diskWriter) flush() error {
 	d := w.disk
@@ -213,7 +214,8 @@ func (w *diskWriter) flush() error {
 	return err
 }
 
-// check makes a table of the chunk's records that share a hash, for the duplicates among them. It also returns the most bytes of one hash.
+// check finds duplicates by building a table of the chunk's records that share a hash. It also returns the size in
+// bytes of the largest set of records with one hash.
 func (w *diskWriter) check() (duplicates int64, largest int, err error) {
 	var shared []record
 	for rest := w.chunk; len(rest) > 0; {

@@ -13,14 +13,14 @@ import (
 
 // ranges finds the record whose range holds a value.
 //
-// The bounds cut each key's values into stretches, which are the leaves of a
+// The bounds cut each key's values into disjoint segments, which are the leaves of a
 // segment tree. A record is listed, by date, at the few nodes that cover its
 // range, so a search looks at one leaf and its ancestors. Where ranges do not
 // overlap, every record is at a leaf and the search ends there.
 type ranges struct {
-	ruler  ruler
-	mirror int64
-	cuts   steps
+	ordinals ordinals
+	mirror   int64
+	cuts     steps
 	// Leaf i is node len(cuts.list)+i, and height is the number of levels in use.
 	nodes  steps
 	height int
@@ -30,22 +30,22 @@ type ranges struct {
 	duplicates views.Duplicates
 }
 
-// span is a record's range.
-type span struct {
+// interval is a record's range, with its key ID and its date.
+type interval struct {
 	id, hit          int32
 	date, start, end int64
 }
 
 func (l *load) newRanges(ids []int32, groups int, c *conflict) *ranges {
-	r := &ranges{ruler: l.newRuler(), dated: l.dated(), duplicates: l.spec.Duplicates}
+	r := &ranges{ordinals: l.newOrdinals(), dated: l.dated(), duplicates: l.spec.Duplicates}
 	if r.dated {
 		r.dates = l.newAxis(l.dateFrom, l.dateTo, asStored)
 	}
-	bounds := l.newAxis(l.rangeFrom, l.rangeTo, r.ruler.stored)
+	bounds := l.newAxis(l.rangeFrom, l.rangeTo, r.ordinals.stored)
 	r.mirror = bounds.mirror
-	spans := l.spans(ids, &bounds, &r.dates, c)
+	intervals := l.intervals(ids, &bounds, &r.dates, c)
 	r.cuts = newSteps(groups, func(yield func(int32, step) bool) {
-		for _, s := range spans {
+		for _, s := range intervals {
 			if !yield(s.id, step{start: s.start}) || s.end < math.MaxInt64 && !yield(s.id, step{start: s.end + 1}) {
 				return
 			}
@@ -56,7 +56,7 @@ func (l *load) newRanges(ids []int32, groups int, c *conflict) *ranges {
 		prefer = nil
 	}
 	r.nodes = newSteps(2*len(r.cuts.list), func(yield func(int32, step) bool) {
-		for _, s := range spans {
+		for _, s := range intervals {
 			if !r.cover(s, yield) {
 				return
 			}
@@ -66,11 +66,11 @@ func (l *load) newRanges(ids []int32, groups int, c *conflict) *ranges {
 	return r
 }
 
-// spans lists the ranges that hold anything, and notes those that overlap.
-func (l *load) spans(ids []int32, bounds, dates *axis, c *conflict) []span {
-	spans := make([]span, 0, len(ids))
+// intervals lists the ranges that are not empty, and notes those that overlap as duplicates.
+func (l *load) intervals(ids []int32, bounds, dates *axis, c *conflict) []interval {
+	intervals := make([]interval, 0, len(ids))
 	for row, id := range ids {
-		s := span{id: id, hit: int32(row + 1), start: bounds.starts[row+1], end: math.MaxInt64}
+		s := interval{id: id, hit: int32(row + 1), start: bounds.starts[row+1], end: math.MaxInt64}
 		if dates.starts != nil {
 			s.date = dates.starts[s.hit]
 		}
@@ -78,16 +78,16 @@ func (l *load) spans(ids []int32, bounds, dates *axis, c *conflict) []span {
 			s.end = bounds.ends[s.hit]
 		}
 		if s.start <= s.end {
-			spans = append(spans, s)
+			intervals = append(intervals, s)
 		}
 	}
-	slices.SortFunc(spans, func(a, b span) int {
+	slices.SortFunc(intervals, func(a, b interval) int {
 		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.date, b.date), cmp.Compare(a.start, b.start), cmp.Compare(a.hit, b.hit))
 	})
-	rivals := func(a, b *span) bool { return a.id == b.id && a.date == b.date }
-	// Without upper bounds, a range lasts until its next rival starts.
-	for i := len(spans) - 2; i >= 0 && bounds.ends == nil; i-- {
-		switch s, next := &spans[i], &spans[i+1]; {
+	rivals := func(a, b *interval) bool { return a.id == b.id && a.date == b.date }
+	// Without upper bounds, a range lasts until the next one with the same key and date starts.
+	for i := len(intervals) - 2; i >= 0 && bounds.ends == nil; i-- {
+		switch s, next := &intervals[i], &intervals[i+1]; {
 		case !rivals(s, next):
 		case s.start == next.start:
 			s.end = next.end
@@ -95,9 +95,9 @@ func (l *load) spans(ids []int32, bounds, dates *axis, c *conflict) []span {
 			s.end = next.start - 1
 		}
 	}
-	var furthest *span
-	for i := range spans {
-		s := &spans[i]
+	var furthest *interval
+	for i := range intervals {
+		s := &intervals[i]
 		overlaps := furthest != nil && rivals(s, furthest) && s.start <= furthest.end
 		if overlaps {
 			l.note(c, furthest.hit, s.hit)
@@ -106,11 +106,11 @@ func (l *load) spans(ids []int32, bounds, dates *axis, c *conflict) []span {
 			furthest = s
 		}
 	}
-	return spans
+	return intervals
 }
 
 // cover yields the nodes whose leaves together are a range.
-func (r *ranges) cover(s span, yield func(int32, step) bool) bool {
+func (r *ranges) cover(s interval, yield func(int32, step) bool) bool {
 	leaves := int32(len(r.cuts.list))
 	from, to := leaves+r.cuts.find(s.id, s.start), leaves+r.cuts.find(s.id, s.end)+1
 	for level := 1; from < to; level, from, to = level+1, (from+1)/2, to/2 {
@@ -123,10 +123,11 @@ func (r *ranges) cover(s span, yield func(int32, step) bool) bool {
 }
 
 func (r *ranges) memory() int64 {
-	return r.cuts.memory() + r.nodes.memory() + r.dates.memory() + r.ruler.memory()
+	return r.cuts.memory() + r.nodes.memory() + r.dates.memory() + r.ordinals.memory()
 }
 
-// choose turns the IDs of the rows' keys into hits. Under AllDuplicates it gives any one, and notes the points that lead to the others.
+// choose turns the IDs of the rows' keys into hits. Under AllDuplicates it gives any one hit, and saves each row's
+// point so that a Cursor can list them all.
 func (r *ranges) choose(asOf, within *vector.Vector, rows vector.Rows, hits *keys.IDs, points *[vector.Size]point) {
 	for _, row := range rows {
 		if hits[row] == 0 {
@@ -136,7 +137,7 @@ func (r *ranges) choose(asOf, within *vector.Vector, rows vector.Rows, hits *key
 		if r.dated {
 			date = asOf.Low[row] ^ r.dates.mirror
 		}
-		leaf := r.cuts.find(hits[row], r.ruler.point(within, int(row))^r.mirror)
+		leaf := r.cuts.find(hits[row], r.ordinals.point(within, int(row))^r.mirror)
 		if points != nil {
 			points[row], hits[row] = point{leaf, date}, 0
 			for hit := range r.covering(points[row]) {
@@ -170,14 +171,14 @@ func (r *ranges) latest(leaf int32, date int64) int32 {
 	return best.hit
 }
 
-// point is what a search of ranges is for.
+// point is what a row searches for: the leaf that holds its value, and its date.
 type point struct {
 	leaf int32
 	date int64
 }
 
-// covering yields, in no order, all the records that cover a leaf and are in force
-// on a date. Records whose dates have no end are so until a later one starts.
+// covering yields, in no order, all the records that cover a leaf and are in force on a date. If records have no end
+// date, each is in force until a later one starts.
 func (r *ranges) covering(p point) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		bottom, earliest := int32(len(r.cuts.list))+p.leaf, int64(math.MinInt64)

@@ -26,7 +26,7 @@ func show(schema vector.Schema, key []*vector.Vector, row int) string {
 	return strings.Join(parts, ", ")
 }
 
-// showQuoted is show with text in quotes, in which any character that looks like a blank but is none is spelled out.
+// showQuoted is show with text in quotes, and with escapes for characters that only look like blanks.
 func showQuoted(schema vector.Schema, key []*vector.Vector, row int) string {
 	parts := make([]string, len(schema))
 	for i, c := range schema {

@@ -8,22 +8,22 @@ import (
 	"github.com/onepass/onepass/internal/raw"
 )
 
-// step says that from a point on, a hit is the answer.
+// step says that a search finds hit from start on, up to the next step.
 type step struct {
 	start int64
 	hit   int32
 }
 
-// steps holds an ascending list of steps for each of some groups. Its place 0
-// belongs to no group, and has hit 0.
+// steps holds a step function for each group, such as a key ID, as a list sorted by start. list[0] is a sentinel with
+// hit 0, in no group.
 type steps struct {
 	list []step
 	// Group g has list[bounds[g]:bounds[g+1]].
 	bounds []int32
 }
 
-// newSteps sorts steps, which it ranges over twice, into groups 0 to last. Steps
-// with the same start become one, whose hit prefer gives, or if that is nil all stay.
+// newSteps sorts steps into groups 0 to last, and iterates over all twice to do so. A group's steps with the same start
+// are merged, and prefer picks the hit. If prefer is nil, they are all kept.
 func newSteps(last int, all iter.Seq2[int32, step], prefer func(a, b int32) int32) steps {
 	// A counting sort. Counting at g+2 and placing at g+1 leaves the bounds of each group at g.
 	next := make([]int32, last+3)
@@ -60,7 +60,7 @@ func (s *steps) memory() int64 { return int64(16*cap(s.list) + 4*len(s.bounds)) 
 
 func (s *steps) group(g int32) []step { return s.list[s.bounds[g]:s.bounds[g+1]] }
 
-// find returns the place of a group's last step that is not past a point, or 0.
+// find returns the index in list of the group's last step that starts at or before point, or 0.
 func (s *steps) find(g int32, point int64) int32 {
 	at, n := s.bounds[g], s.bounds[g+1]-s.bounds[g]
 	if n == 0 || s.list[at].start > point {

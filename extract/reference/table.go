@@ -14,24 +14,26 @@ type Table struct {
 	values     []*column
 	positions  *column
 
-	// index gives a key's ID. That is its hit too, unless one of the others is set.
+	// index gives a key's ID. At most one of chosen, dates and ranges is set, and turns the ID into a hit. If none is,
+	// the ID is the hit. chosen has the winning duplicate for each ID.
 	index  *keys.Index
 	chosen []int32
 	dates  *dates
 	ranges *ranges
 	// periods is set if the ranges are of dates.
 	periods bool
-	// next has, for each hit, the one that an Each goes on to: the next duplicate, or the parent. It is nil with ranges.
+	// next has, for each hit, the hit that a Cursor visits next: the next duplicate, or the parent. It is nil with
+	// ranges.
 	next []int32
 
 	// disk is set, in place of the values and the index, if the table has outgrown its memory.
 	disk *disk
 }
 
-// Rows returns the number of records, those that lost to a duplicate included.
+// Rows returns the number of records in memory, including duplicates that no search finds.
 func (t *Table) Rows() int { return t.rows }
 
-// Duplicates counts the records that lose some search to a duplicate.
+// Duplicates counts the records that some search passes over in favour of a duplicate.
 func (t *Table) Duplicates() int64 { return t.duplicates }
 
 // Memory returns the bytes that the table holds.
@@ -72,7 +74,8 @@ func (t *Table) Gather(i int, dst *vector.Vector, hits *[vector.Size]int32, rows
 type Prober struct {
 	table *Table
 	coder *keys.Coder
-	// points has what each row has searched for, if it may have found several ranges.
+	// points keeps what each row searched for, so that a Cursor can list the overlapping ranges. It is nil unless the
+	// table has ranges and AllDuplicates.
 	points *[vector.Size]point
 }
 
@@ -85,9 +88,9 @@ func (t *Table) NewProber() *Prober {
 	return p
 }
 
-// Find sets the hits of the rows, and returns those that are not 0. The vectors
-// have the kinds, scales and charsets of the Spec's; asOf and within are read only
-// if it has dates or a range. A row with anything empty is not found.
+// Find sets each row's hit, and returns the rows that were found. The vectors must have the kinds, scales and charsets
+// of the Spec. asOf is read only if the Spec has dates, and within only if it has a range. A row is not found if its
+// key, date or range value is empty.
 func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows vector.Rows, hits *[vector.Size]int32) (found vector.Mask) {
 	t := p.table
 	if t.rows == 0 {
@@ -101,14 +104,14 @@ func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows ve
 	}
 	p.coder.Find(key, rows, hits)
 	for _, v := range key {
-		forgetEmpty(v, rows, hits)
+		missWhereEmpty(v, rows, hits)
 	}
 	if t.dates != nil || t.ranges != nil && t.ranges.dated {
-		forgetEmpty(asOf, rows, hits)
+		missWhereEmpty(asOf, rows, hits)
 	}
 	switch {
 	case t.ranges != nil:
-		forgetEmpty(within, rows, hits)
+		missWhereEmpty(within, rows, hits)
 		t.ranges.choose(asOf, within, rows, hits, p.points)
 	case t.dates != nil:
 		t.dates.choose(asOf.Low, rows, hits)
@@ -123,7 +126,7 @@ func (p *Prober) Find(key []*vector.Vector, asOf, within *vector.Vector, rows ve
 	return found
 }
 
-func forgetEmpty(v *vector.Vector, rows vector.Rows, hits *keys.IDs) {
+func missWhereEmpty(v *vector.Vector, rows vector.Rows, hits *keys.IDs) {
 	if !v.Empty.Any() {
 		return
 	}

@@ -19,9 +19,10 @@ type TreeError struct {
 
 func (e *TreeError) Error() string { return e.Reason }
 
-// plantTree links each record to its parent, and gives the table its depths and its order.
-func (l *load) plantTree(t *Table) (err error) {
-	// A record that no search finds is no node: its key is empty, or it has lost to a duplicate.
+// buildTree links each record to its parent, and stores each record's depth and preorder number as the first two
+// values.
+func (l *load) buildTree(t *Table) (err error) {
+	// A record is left out of the tree if its key is empty, or a duplicate is preferred to it.
 	nodes := make([]bool, l.rows+1)
 	for id := 1; id <= t.index.Len() && l.rows > 0; id++ {
 		hit := int32(id)
@@ -80,7 +81,8 @@ func (l *load) findParents(t *Table, nodes []bool) ([]int32, error) {
 	return parents, nil
 }
 
-// numberNodes walks down from the roots, without recursion. The nodes that it does not reach keep a depth of 0.
+// numberNodes sets depths and preorder numbers, walking down from the roots without recursion. A node that it does not
+// reach keeps a depth of 0.
 func numberNodes(parents []int32, nodes []bool, depths, places *integers) {
 	// The roots are the children of hit 0.
 	firstChild, nextSibling := make([]int32, len(parents)), make([]int32, len(parents))

@@ -10,17 +10,17 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// ruler turns the values of a range's type into integers of the same order. Small
-// numbers stand for themselves, and anything else for its rank among the bounds.
-type ruler struct {
+// ordinals maps the values of a range's type to int64s in the same order. If the bounds are numbers of up to 18 digits,
+// a value maps to itself. Otherwise it maps to its rank among the bounds.
+type ordinals struct {
 	kind    value.Type
 	ranked  bool
 	texts   [][]byte
 	numbers []value.Int128
 }
 
-func (l *load) newRuler() ruler {
-	r := ruler{kind: l.spec.Range.Type, ranked: l.spec.Range.Spanned()}
+func (l *load) newOrdinals() ordinals {
+	r := ordinals{kind: l.spec.Range.Type, ranked: l.spec.Range.Spanned()}
 	for _, index := range []int{l.rangeFrom, l.rangeTo} {
 		for hit := int32(1); index >= 0 && int(hit) <= l.rows; hit++ {
 			switch c := l.columns[index]; {
@@ -41,9 +41,9 @@ func (l *load) newRuler() ruler {
 	return r
 }
 
-func (r *ruler) compare(a, b []byte) int { return keys.Compare(&r.kind, a, b) }
+func (r *ordinals) compare(a, b []byte) int { return keys.Compare(&r.kind, a, b) }
 
-func (r *ruler) memory() int64 {
+func (r *ordinals) memory() int64 {
 	n := 16 * len(r.numbers)
 	for _, text := range r.texts {
 		n += 24 + len(text)
@@ -51,25 +51,25 @@ func (r *ruler) memory() int64 {
 	return int64(n)
 }
 
-func (r *ruler) stored(c *column, hit int32) int64 {
+func (r *ordinals) stored(c *column, hit int32) int64 {
 	if r.kind.Spanned() {
 		return r.text(c.bytes(hit))
 	}
 	return r.number(c.int(hit))
 }
 
-func (r *ruler) point(v *vector.Vector, row int) int64 {
+func (r *ordinals) point(v *vector.Vector, row int) int64 {
 	if r.kind.Spanned() {
 		return r.text(v.Bytes(row))
 	}
 	return r.number(v.Int(row))
 }
 
-func (r *ruler) text(text []byte) int64 {
+func (r *ordinals) text(text []byte) int64 {
 	return rank(slices.BinarySearchFunc(r.texts, text, r.compare))
 }
 
-func (r *ruler) number(n value.Int128) int64 {
+func (r *ordinals) number(n value.Int128) int64 {
 	if r.ranked {
 		return rank(slices.BinarySearchFunc(r.numbers, n, value.Int128.Cmp))
 	}

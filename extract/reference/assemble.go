@@ -12,8 +12,9 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// join makes the stored columns out of the pieces' strips. The numbers of the values lie side by side, apart from the bounds and the position.
-func (l *load) join(threads int) {
+// assembleColumns copies the pieces into the table's columns. The values are interleaved in one array; the bounds and
+// parent keys are in another, and the positions in a third.
+func (l *load) assembleColumns(threads int) {
 	var wanted []int
 	for i := range l.stored {
 		if i != l.position || l.spec.Positions {
@@ -56,7 +57,7 @@ func (l *load) join(threads int) {
 	}
 }
 
-// allocate gives some columns room for their numbers, side by side.
+// allocate makes one interleaved array for some columns, and sets the values of hit 0.
 func (l *load) allocate(plans []plan, from, to int) {
 	var magnitudes []int64
 	for _, p := range plans[from:to] {
@@ -68,7 +69,7 @@ func (l *load) allocate(plans []plan, from, to int) {
 	}
 }
 
-// plan is what it takes to fill a column's numbers.
+// plan says how to size and fill a column's integers.
 type plan struct {
 	magnitude int64
 	// recoded turns a writer's codes into the column's, unless they are the same.
@@ -76,11 +77,11 @@ type plan struct {
 	notFound int32
 }
 
-// plan makes a column, all but its numbers.
+// plan creates a column with its dictionary, and returns the plan for its integers.
 func (l *load) plan(index int) (plan plan) {
 	c := &column{Column: vector.Column{Type: l.stored[index].Type}}
 	if c.Spanned() {
-		c.Dictionary, plan.recoded, plan.notFound = l.joinDictionaries(index)
+		c.Dictionary, plan.recoded, plan.notFound = l.mergeDictionaries(index)
 		l.placeTexts(index, c.Dictionary)
 		plan.magnitude = int64(c.Dictionary.Len())
 	}
@@ -98,7 +99,7 @@ func (l *load) plan(index int) (plan plan) {
 	return plan
 }
 
-// placeTexts gives the strips that hold text their places in a column's dictionary.
+// placeTexts reserves entries in a column's dictionary for the pieces that hold uncoded text.
 func (l *load) placeTexts(index int, d *vector.Dictionary) {
 	entries, size := 0, 0
 	for _, p := range l.pieces {
@@ -116,8 +117,8 @@ func (l *load) placeTexts(index int, d *vector.Dictionary) {
 	}
 }
 
-// joinDictionaries adds the other writers' texts to the dictionary of the busiest.
-func (l *load) joinDictionaries(index int) (d *vector.Dictionary, recoded map[*writer][]int32, notFound int32) {
+// mergeDictionaries adds the other writers' texts to the dictionary of the writer that has most pieces.
+func (l *load) mergeDictionaries(index int) (d *vector.Dictionary, recoded map[*writer][]int32, notFound int32) {
 	t := l.stored[index].Type
 	all, recoded := keys.NewInterner(t), map[*writer][]int32{}
 	for i, w := range l.writers {
@@ -139,7 +140,7 @@ func (l *load) joinDictionaries(index int) (d *vector.Dictionary, recoded map[*w
 	return all.Dictionary, recoded, notFound
 }
 
-func (c *column) fill(p *piece, s *strip, recoded []int32) {
+func (c *column) fill(p *piece, s *pieceColumn, recoded []int32) {
 	if s.ends != nil {
 		c.Dictionary.Fill(int32(s.first), s.offset, s.text, s.ends)
 		recoded = nil

@@ -9,31 +9,46 @@ import (
 	"github.com/onepass/onepass/vector/keys"
 )
 
-// strip is one column of a piece: numbers, codes in its writer's dictionary, or text that is not worth coding.
-type strip struct {
-	// A strip has small or low, or neither if its numbers count up from first.
+// piece is a copy of one batch.
+type piece struct {
+	unit vector.Unit
+	keys *keys.List
+	// first is the hit of the piece's first row, once all are in.
+	first, rows int
+	columns     []pieceColumn
+	writer      *writer
+	// mark is where the piece's columns end in the writer's arena.
+	mark offheap.Mark
+}
+
+// pieceColumn is one column of a piece. It holds numbers, codes in its writer's dictionary, or text that is not worth
+// coding.
+type pieceColumn struct {
+	// The numbers are in small if they fit 32 bits, and otherwise in low and high. Consecutive numbers, from first, are
+	// not stored.
 	small     []int32
 	low, high []int64
 	first     int64
-	// magnitude has every bit that any of the numbers needs.
+	// magnitude is the OR of the numbers' magnitudes, which says how many bits they need.
 	magnitude int64
 	empty     *vector.Mask
-	// text, cut at the ends, takes the place of numbers. It goes at offset in the table's dictionary, with codes from first.
+	// text holds uncoded values end to end, and ends has where each ends. They go at offset in the table's dictionary,
+	// with codes from first.
 	text   []byte
 	ends   []uint32
 	offset int
 }
 
-func stripOfCodes(codes *keys.IDs, rows vector.Rows, arena *offheap.Arena) strip {
-	s := strip{small: offheap.Take[int32](arena, len(rows))}
+func copyCodes(codes *keys.IDs, rows vector.Rows, arena *offheap.Arena) pieceColumn {
+	s := pieceColumn{small: offheap.Take[int32](arena, len(rows))}
 	for i, row := range rows {
 		s.small[i] = codes[row%vector.Size]
 	}
 	return s
 }
 
-func stripOfText(v *vector.Vector, rows vector.Rows, interner *keys.Interner, arena *offheap.Arena) strip {
-	s, size := strip{ends: offheap.Take[uint32](arena, len(rows))}, 0
+func copyText(v *vector.Vector, rows vector.Rows, interner *keys.Interner, arena *offheap.Arena) pieceColumn {
+	s, size := pieceColumn{ends: offheap.Take[uint32](arena, len(rows))}, 0
 	for i, row := range rows {
 		size += len(interner.Entry(v.Bytes(int(row))))
 		s.ends[i] = uint32(size)
@@ -47,14 +62,14 @@ func stripOfText(v *vector.Vector, rows vector.Rows, interner *keys.Interner, ar
 	return s
 }
 
-func stripOfNumbers(v *vector.Vector, rows vector.Rows, arena *offheap.Arena) strip {
+func copyNumbers(v *vector.Vector, rows vector.Rows, arena *offheap.Arena) pieceColumn {
 	first, low := v.Low[rows[0]], v.Low
 	var magnitude, skipped int64
 	for i, row := range rows {
 		n := low[row%vector.Size]
 		magnitude, skipped = magnitude|(n^n>>63), skipped|(n-first-int64(i))
 	}
-	s := strip{first: first, magnitude: magnitude}
+	s := pieceColumn{first: first, magnitude: magnitude}
 	switch {
 	case v.Form == vector.Wide:
 		s.low, s.high, s.magnitude = listed[int64](low, rows, arena), listed[int64](v.High, rows, arena), math.MaxInt64
@@ -75,7 +90,7 @@ func listed[T int32 | int64](numbers *[vector.Size]int64, rows vector.Rows, aren
 	return list
 }
 
-func (s *strip) noteEmpty(v *vector.Vector, rows vector.Rows) {
+func (s *pieceColumn) noteEmpty(v *vector.Vector, rows vector.Rows) {
 	if !v.Empty.Any() {
 		return
 	}
@@ -87,13 +102,13 @@ func (s *strip) noteEmpty(v *vector.Vector, rows vector.Rows) {
 	}
 }
 
-// memory returns about the most bytes that so many rows take, here or in the table.
-func (s *strip) memory(rows int) int64 {
+// memory estimates the most bytes that the rows take, here or in the table.
+func (s *pieceColumn) memory(rows int) int64 {
 	return int64(160 + max(4*rows, 8*len(s.low)) + 8*len(s.high) + len(s.text) + 4*len(s.ends))
 }
 
-// read sets the first rows of a vector, which has been reset. The dictionary is that of the codes, if there are any.
-func (s *strip) read(v *vector.Vector, rows int, codes *keys.Interner) {
+// read copies the column into a vector, which must have been reset. codes has the dictionary, if the column holds text.
+func (s *pieceColumn) read(v *vector.Vector, rows int, codes *keys.Interner) {
 	var start uint32
 	for i := range rows {
 		switch {
@@ -113,7 +128,7 @@ func (s *strip) read(v *vector.Vector, rows int, codes *keys.Interner) {
 	}
 }
 
-func (s *strip) number(i int) int64 {
+func (s *pieceColumn) number(i int) int64 {
 	switch {
 	case s.small != nil:
 		return int64(s.small[i])
