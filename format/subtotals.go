@@ -28,7 +28,12 @@ import (
 //  4. The thread's totaller now sums every group of the unit, and its interleaver puts the total lines
 //     between the rows, while other threads do the same for other units.
 //
-// A unit that is too large to hold, or in which the limit falls, is written during its turn instead.
+// A unit is written during its turn instead if it is too large to hold, if the limit falls in it, or if an output
+// needs its units in turn (plan.inTurn).
+//
+// Breaks are found from vector.Batch.Shared, which counts the leading sort keys that a row has in common with the row
+// before it. A level's depth is the number of keys that its groups share, so depth 0 is the grand total, and a row
+// starts a new group at every depth greater than its Shared.
 
 // breakState is what a unit needs to know of the units before it. Only the thread that holds the turn touches it.
 type breakState struct {
@@ -359,7 +364,7 @@ func (t *totaller) sumLastGroups(batches []*vector.Batch) error {
 	return nil
 }
 
-// lastBreak finds the first row of the last group of the rows that share depth keys.
+// lastBreak finds the first row of the last group at a depth. It returns 0, 0 if no later row starts a group.
 func lastBreak(batches []*vector.Batch, depth int) (batch, row int) {
 	for batch = len(batches) - 1; depth > 0 && batch >= 0; batch-- {
 		b := batches[batch]

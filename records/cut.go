@@ -84,7 +84,7 @@ type handover struct {
 	tallied chan struct{}
 }
 
-// headStart is the cutting of a block from a guess, done while the block before it is unsettled.
+// headStart is a block's records as indexed from a guessed start, before the previous block has handed over.
 type headStart struct {
 	index index
 	// from is the guess, or -1 if there is none. next and err are what cut returned.
@@ -149,7 +149,7 @@ func (r *Reader) countSkipped(b *block) {
 	}
 }
 
-// guessAndWait makes the head start, and returns what the block before hands over.
+// guessAndWait indexes the block from a guessed start, and then waits for the previous block's handover.
 func (r *Reader) guessAndWait(b *block) (*handover, error) {
 	guess := &r.headStart
 	guess.from = -1

@@ -1,8 +1,8 @@
 // Package records cuts files into records, and shares the work among threads.
 //
-// A Scan reads a list of partitions once. Each thread has a Reader, which takes
-// a unit with NextUnit and its batches with Next. The units, in ascending order,
-// hold the records in input order, and do not depend on the number of threads.
+// A Scan reads a list of partitions (physical files) once. Each thread has a Reader,
+// which takes a unit with NextUnit and its batches with Next. The units, in ascending
+// order, hold the records in input order, and do not depend on the number of threads.
 // A fault in a file comes from Next, in the unit that it belongs to and after
 // the records that precede it, so the error of the lowest unit is always the same.
 //
@@ -13,8 +13,8 @@
 // right; if not, the block is indexed again. Fixed records need no hand-over.
 //
 // Blocks are copied from the page cache rather than mapped. The copy leaves them
-// in the processor's cache, so mapping saved only 1 to 2 ns for each 100 bytes,
-// and it would turn an I/O error into a fault in whichever code read the record.
+// in the processor's cache, so mapping would save only 1 to 2 ns for each 100 bytes,
+// and it would turn an I/O error into a signal in whichever code read the record.
 package records
 
 import (

@@ -1,13 +1,20 @@
 // Package link hands batches of files from site to site. docs/exchange.md is its manual.
 //
-// Two sites are joined by a leaf-node connection between accounts that each keeps for the
-// other alone. Over it their managers make requests of each other, and nothing is queued.
+// Two sites are joined by a NATS leaf-node connection, and each keeps a NATS account for the
+// other alone. Their managers send requests over that connection, and NATS queues nothing.
 //
-// A request can be lost, or made twice. The records make the import happen exactly once.
-// The source has one for each batch that it has exported,
-// with an export-done message for each subscription; the target has one for each batch
-// that it has heard of, which outlives the import. Every step first does what can safely be
-// done again, and then changes one record, so a manager may die anywhere.
+// A batch goes from its source site to a target site in these steps:
+//
+//  1. Export copies the files into the source's store, and records an export-done message for each subscription.
+//  2. The source sends that message with the list of files, each a [Line]. If the target wants the files, the source
+//     sends them in pieces (send.go).
+//  3. The target checks the files against the list, and accepts the batch (receive.go).
+//  4. The target copies the files to a hidden folder, renames that into place (import.go), and sends import-done.
+//
+// A request can be lost, or made twice. Records in each site's store make the import happen exactly once: the source
+// has an [Export] for each batch that it has exported, and the target a [Batch] for each that it has heard of, which
+// outlives the import. Every step first does what can safely be done again, and then changes one record, so a manager
+// may die anywhere. After each connection the sites compare records, in case either was restored from a backup (mend.go).
 //
 // Commands change records through an Exchange, with or without a manager. Only Serve,
 // in the manager, sends, receives and imports. The files are in the store:

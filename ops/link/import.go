@@ -176,7 +176,7 @@ func writeReceipt(b Batch, link End) error {
 	return store.ReplaceFile(path, []byte(b.Number.String()+"\n"))
 }
 
-// finish deletes the batch's lines, and has the source told.
+// finish deletes the batch's files from the store, marks it imported, and records an import-done message for the source.
 func (m *importer) finish(ctx context.Context, b Batch, note string) error {
 	if err := m.batchShelf(b.Name, b.Number).clear(); err != nil {
 		return err
