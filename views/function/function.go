@@ -5,7 +5,9 @@
 // A function is either rewritten into operations that package views has, or
 // becomes a views.OpCall and runs its Kernel. To add one, add a Function to the
 // list in text.go, numbers.go, dates.go or the like, and run the tests with
-// -update for the manual. Manifests name functions, so a name keeps its meaning.
+// -update, which rewrites the table in docs/logic-text.md. Test its edges in
+// views/passfile/expressions_test.go; pipeline/oracle tests functions on random
+// passes. Manifests name functions, so a name must keep its meaning.
 package function
 
 import (
