@@ -105,7 +105,7 @@ func wellTyped(v *views.View, e *views.Expr) bool {
 	case views.OpDecode:
 		return is(anything, spanned) && e.Format.Validate() == nil && e.Format.Length == 0 && alike(e.Type, e.Format.Type())
 	case views.OpCall:
-		return function.NoFault(e)
+		return function.WellFormed(e)
 	case views.OpExtreme:
 		return is(anything, anything, anything) && oneKind(args[0], args[1]) && !condition(e) && alike(e.Type, views.Unify(args[0].Type, args[1].Type)) &&
 			(e.Relation == views.Less || e.Relation == views.Greater)

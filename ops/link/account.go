@@ -34,7 +34,7 @@ var ErrNotAlone = refuse("links to other sites need a manager with a server of i
 
 // Configure adds the site's peers to the options of its server. Other sites meet the certificate that clients do.
 func (h Home) Configure(options *server.Options) error {
-	s, err := h.Station()
+	s, err := h.SiteConfig()
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (h Home) Configure(options *server.Options) error {
 }
 
 // addAccounts gives each peer its account, and either a user to connect as or a connection to make.
-func (s Station) addAccounts(options *server.Options) error {
+func (s SiteConfig) addAccounts(options *server.Options) error {
 	type object = map[string]any
 	accounts := object{}
 	for name, peer := range s.Peers {
@@ -95,7 +95,7 @@ func (s Station) addAccounts(options *server.Options) error {
 	return nil
 }
 
-func (s Station) remote(name string) *server.RemoteLeafOpts {
+func (s SiteConfig) remote(name string) *server.RemoteLeafOpts {
 	peer := s.Peers[name]
 	remote := &server.RemoteLeafOpts{
 		LocalAccount:            account(name),

@@ -30,7 +30,7 @@ const (
 type Batch struct {
 	Name
 	Contents
-	// Checksum covers the lines, as at the source.
+	// Checksum covers the entries, as at the source.
 	Checksum string `json:"checksum,omitempty"`
 	State    Stage  `json:"state"`
 	// Note says what holds it up or, once it is imported, what came of it.
@@ -40,8 +40,8 @@ type Batch struct {
 	Imported time.Time `json:"imported,omitzero"`
 	// Message is the import-done message, until the source has accepted it.
 	Message *Message `json:"message,omitempty"`
-	// Lines are only in a listing, and only until the import.
-	Lines []Line `json:"lines,omitempty"`
+	// Entries are only in a listing, and only until the import.
+	Entries []Entry `json:"lines,omitempty"`
 }
 
 func batchKey(name Name, n Number) string { return name.key() + "." + n.key() }
@@ -49,18 +49,18 @@ func batchKey(name Name, n Number) string { return name.key() + "." + n.key() }
 func (b Batch) key() string   { return batchKey(b.Name, b.Number) }
 func (b Batch) settled() bool { return b.State == deleted || b.State == Imported && b.Message == nil }
 
-// wantsFiles reports whether pieces are to be written to its shelf.
+// wantsFiles reports whether pieces are to be written to its folder.
 func (b Batch) wantsFiles() bool { return b.State == Receiving || b.State == Damaged }
 
-func (h Home) batchShelf(name Name, n Number) shelf {
-	return shelf(h.path("batches", name.Site, name.Export, n.key()))
+func (h Home) receivedFolder(name Name, n Number) batchFolder {
+	return batchFolder(h.path("batches", name.Site, name.Export, n.key()))
 }
 
-// Batches lists the selected batches that are to be imported, by link and number, with their lines.
+// Batches lists the selected batches that are to be imported, by link and number, with their entries.
 func (x *Exchange) Batches(ctx context.Context, s Selection) ([]Batch, error) {
 	batches, err := x.selectBatches(ctx, s, func(state Stage) bool { return state != deleted && state != Imported })
 	for i, b := range batches {
-		batches[i].Lines, _ = x.batchShelf(b.Name, b.Number).lines() // They may have gone this moment.
+		batches[i].Entries, _ = x.receivedFolder(b.Name, b.Number).entries() // They may have gone this moment.
 	}
 	return batches, err
 }
@@ -79,7 +79,7 @@ func (x *Exchange) selectBatches(ctx context.Context, s Selection, wanted func(S
 	return batches, err
 }
 
-// DeleteBatches deletes the selected batches with their lines, but for one whose import has begun,
+// DeleteBatches deletes the selected batches with their files, but for one whose import has begun,
 // and returns how many it deleted. The source still has each, and can resend it.
 func (x *Exchange) DeleteBatches(ctx context.Context, s Selection) (n int, err error) {
 	batches, err := x.Batches(ctx, s)
@@ -94,7 +94,7 @@ func (x *Exchange) DeleteBatches(ctx context.Context, s Selection) (n int, err e
 		})
 		if gone {
 			n++
-			err = x.batchShelf(b.Name, b.Number).clear()
+			err = x.receivedFolder(b.Name, b.Number).clear()
 		}
 		if err != nil {
 			return n, err

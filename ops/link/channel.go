@@ -28,7 +28,7 @@ const (
 type kind string
 
 const (
-	// A batch is sent as export done, whose body lists its lines, then their pieces, then completed.
+	// A batch is sent as export done, whose body lists its entries, then their pieces, then completed.
 	exportDone kind = "export-done"
 	piece      kind = "piece"
 	completed  kind = "completed"
@@ -50,8 +50,8 @@ type envelope struct {
 	Occasion string `json:"occasion,omitempty"`
 	// Sending is Message.Sendings, by which the source knows that a message is still in its hands.
 	Sending int `json:"-"`
-	// Line and Offset place a piece.
-	Line   int   `json:"line,omitempty"`
+	// Entry and Offset place a piece.
+	Entry  int   `json:"line,omitempty"`
 	Offset int64 `json:"offset,omitempty"`
 	// Plain says that the body is not compressed.
 	Plain bool `json:"plain,omitempty"`

@@ -60,11 +60,11 @@ func (x *Exchange) Ends(ctx context.Context, side Side) ([]End, error) {
 
 // Define adds a subscription or a link, or replaces the one of that name.
 func (x *Exchange) Define(ctx context.Context, side Side, end End) error {
-	station, err := x.Station()
+	config, err := x.SiteConfig()
 	if err != nil {
 		return err
 	}
-	if err := station.knows(end.Site); err != nil {
+	if err := config.knows(end.Site); err != nil {
 		return err
 	}
 	if err := end.Class.Check(); err != nil {
@@ -148,9 +148,9 @@ func (x *Exchange) Forget(ctx context.Context, peer string) error {
 			return refuse("delete the %s %s first", side, ends[i].Name)
 		}
 	}
-	return x.changeStation(ctx, func(station *Station) error {
-		err := station.knows(peer)
-		delete(station.Peers, peer)
+	return x.changeSiteConfig(ctx, func(config *SiteConfig) error {
+		err := config.knows(peer)
+		delete(config.Peers, peer)
 		return err
 	})
 }

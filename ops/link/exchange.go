@@ -14,7 +14,7 @@
 // A request can be lost, or made twice. Records in each site's store make the import happen exactly once: the source
 // has an [Export] for each batch that it has exported, and the target a [Batch] for each that it has heard of, which
 // outlives the import. Every step first does what can safely be done again, and then changes one record, so a manager
-// may die anywhere. After each connection the sites compare records, in case either was restored from a backup (mend.go).
+// may die anywhere. After each connection the sites compare records, in case either was restored from a backup (reconcile.go).
 //
 // Commands change records through an Exchange, with or without a manager. Only Serve,
 // in the manager, sends, receives and imports. The files are in the store:
@@ -100,13 +100,13 @@ type Site struct {
 
 // Sites lists this site, if it has a name, and then its peers in order.
 func (x *Exchange) Sites(ctx context.Context) ([]Site, error) {
-	station, err := x.Station()
-	if err != nil || station.Name == "" {
+	config, err := x.SiteConfig()
+	if err != nil || config.Name == "" {
 		return nil, err
 	}
-	sites := []Site{{Name: station.Name, Role: "this site", Address: station.Listen}}
-	for _, name := range slices.Sorted(maps.Keys(station.Peers)) {
-		s := Site{Name: name, Role: "guest", Address: station.Peers[name].Address, State: "not connected"}
+	sites := []Site{{Name: config.Name, Role: "this site", Address: config.Listen}}
+	for _, name := range slices.Sorted(maps.Keys(config.Peers)) {
+		s := Site{Name: name, Role: "guest", Address: config.Peers[name].Address, State: "not connected"}
 		if s.Address != "" {
 			s.Role = "host"
 		}

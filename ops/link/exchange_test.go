@@ -144,7 +144,7 @@ func TestResendAndPurge(t *testing.T) {
 		leeds.export(fmt.Sprintf("run;day\n%d;1\n", run))
 	}
 	first := leeds.awaitMessages(link.Accepted, link.Accepted, link.Accepted, link.Accepted)[0]
-	line := asked[[]link.Batch](centre, "batch", "list", "leeds/sales", "--run", "2")[0].Lines[0]
+	line := asked[[]link.Batch](centre, "batch", "list", "leeds/sales", "--run", "2")[0].Entries[0]
 	same(t, "settings", line.Settings, link.Settings{Compression: "none", Framing: link.CSV, Separator: ";", Quote: `"`})
 	leeds.begin("purge", "sales", "--run", "..2").Expect(8, "run 1 of sales cannot be purged while the export-done message to centre refers to it")
 	leeds.begin("purge", string(first.Stamp)).Expect(8, "cannot be purged")

@@ -26,10 +26,10 @@ type Contents struct {
 	Occasion string `json:"occasion,omitempty"`
 }
 
-func contentsOf(n Number, name stamp.Stamp, lines []Line) Contents {
-	c := Contents{Number: n, Stamp: name, Files: len(lines)}
-	for _, line := range lines {
-		c.Bytes, c.Records = c.Bytes+line.Bytes, c.Records+line.Records
+func contentsOf(n Number, name stamp.Stamp, entries []Entry) Contents {
+	c := Contents{Number: n, Stamp: name, Files: len(entries)}
+	for _, entry := range entries {
+		c.Bytes, c.Records = c.Bytes+entry.Bytes, c.Records+entry.Records
 	}
 	return c
 }
@@ -38,7 +38,7 @@ func contentsOf(n Number, name stamp.Stamp, lines []Line) Contents {
 type Export struct {
 	Export string `json:"export"`
 	Contents
-	// Checksum covers the lines.
+	// Checksum covers the entries.
 	Checksum string `json:"checksum"`
 	// Messages are the export-done messages, by site. Each goes when that site has imported the batch.
 	Messages map[string]*Message `json:"messages"`
@@ -66,8 +66,8 @@ func (e Export) reportKey() string { return e.Export + "." + strings.ReplaceAll(
 // Awaited names, in order, the sites that have yet to import the batch.
 func (e Export) Awaited() []string { return slices.Sorted(maps.Keys(e.Messages)) }
 
-func (h Home) exportShelf(export string, n Number) shelf {
-	return shelf(h.path("exports", export, n.key()))
+func (h Home) exportFolder(export string, n Number) batchFolder {
+	return batchFolder(h.path("exports", export, n.key()))
 }
 
 // Request says what to export.
@@ -115,13 +115,13 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 	if earlier, err := x.dropServed(ctx, r, e.Messages); earlier != nil || err != nil {
 		return *cmp.Or(earlier, &e), err == nil, err
 	}
-	staged := shelf(x.path("exports", r.Export, "new"))
+	staged := batchFolder(x.path("exports", r.Export, "new"))
 	defer staged.clear() //nolint:errcheck // The next export clears it too.
-	lines, err := staged.fill(ctx, files)
+	entries, err := staged.fill(ctx, files)
 	if err = cmp.Or(checkStillThere(ctx, r.Paths, runs), err); err != nil {
 		return e, false, err
 	}
-	if e.Checksum, err = sumLines(lines); err != nil {
+	if e.Checksum, err = sumLines(entries); err != nil {
 		return e, false, err
 	}
 	reported := slices.ContainsFunc(files, func(f file) bool { return f.checksum != "" })
@@ -145,7 +145,7 @@ func (x *Exchange) Export(ctx context.Context, r Request) (e Export, repeat bool
 			return e, false, err
 		}
 	}
-	e.Contents = contentsOf(next, r.Stamp, lines)
+	e.Contents = contentsOf(next, r.Stamp, entries)
 	e.Occasion = r.occasion
 	return e, false, x.commit(ctx, e, staged)
 }
@@ -219,9 +219,9 @@ func (x *Exchange) place(ctx context.Context, r Request) (next Number, last *Exp
 	return next, nil, refuse("%s has used all its numbers", r.Export)
 }
 
-// commit writes the batch's record last. Until then, a later export may take its number and its shelf.
-func (x *Exchange) commit(ctx context.Context, e Export, staged shelf) error {
-	kept := x.exportShelf(e.Export, e.Number)
+// commit writes the batch's record last. Until then, a later export may take its number and its folder.
+func (x *Exchange) commit(ctx context.Context, e Export, staged batchFolder) error {
+	kept := x.exportFolder(e.Export, e.Number)
 	if err := kept.clear(); err != nil {
 		return err
 	}
@@ -248,8 +248,8 @@ func (x *Exchange) noteRun(ctx context.Context, e Export) error {
 	return err
 }
 
-func sumLines(lines []Line) (string, error) {
-	content, err := json.Marshal(lines)
+func sumLines(entries []Entry) (string, error) {
+	content, err := json.Marshal(entries)
 	if len(content) > largestBody {
 		return "", refuse("the list of the batch's files takes more than %d MB: export fewer at a time", largestBody>>20)
 	}

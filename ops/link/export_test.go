@@ -57,12 +57,12 @@ func (e exporter) run(rows string) ops.Outcome {
 type overtaking struct {
 	context.Context
 	inMidCopy bool
-	staged    shelf
+	staged    batchFolder
 	publish   func()
 }
 
 func (e exporter) overtaken(inMidCopy bool) context.Context {
-	return overtaking{e.t.Context(), inMidCopy, shelf(e.path("exports", "sales", "new")), sync.OnceFunc(func() { e.run("day\nTuesday\n") })}
+	return overtaking{e.t.Context(), inMidCopy, batchFolder(e.path("exports", "sales", "new")), sync.OnceFunc(func() { e.run("day\nTuesday\n") })}
 }
 
 func (o overtaking) Deadline() (time.Time, bool) {

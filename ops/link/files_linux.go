@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// hardLink gives a shelf's file a second name in place of a copy, which spares writing it again. It does
+// hardLink gives a batch's file a second name in place of a copy, which spares writing it again. It does
 // so only if a new file there would have the same group and permissions, and no access list or label.
 func hardLink(from, to string, mode os.FileMode) bool {
 	probe, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)

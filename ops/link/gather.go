@@ -74,7 +74,7 @@ func gather(ctx context.Context, r Request) (files []file, err error) {
 	}
 	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(a.name, b.name) })
 	files = slices.CompactFunc(files, func(a, b file) bool { return a.name == b.name && a.path == b.path })
-	lines := make([]Line, len(files))
+	entries := make([]Entry, len(files))
 	for i := range files {
 		f := &files[i]
 		if i > 0 && f.name == files[i-1].name {
@@ -83,9 +83,9 @@ func gather(ctx context.Context, r Request) (files []file, err error) {
 		if err := f.describe(ctx, r); err != nil {
 			return nil, err
 		}
-		lines[i] = Line{Name: f.name, Settings: f.settings}
+		entries[i] = Entry{Name: f.name, Settings: f.settings}
 	}
-	if _, err := checkLines(lines); err != nil {
+	if _, err := checkEntries(entries); err != nil {
 		return nil, ops.Refused(err)
 	}
 	return files, nil

@@ -146,7 +146,7 @@ func (m *importer) stage(ctx context.Context, b Batch, link End) (begun bool, er
 		m.tell(b.Name, b.Number, "its files appeared before the store was restored, and do not appear again")
 		err = m.withdraw(ctx, b, link)
 	} else {
-		err = m.batchShelf(b.Name, b.Number).copyOut(ctx, staged)
+		err = m.receivedFolder(b.Name, b.Number).copyOut(ctx, staged)
 	}
 	if err != nil {
 		return false, errors.Join(err, os.RemoveAll(staged))
@@ -178,7 +178,7 @@ func writeReceipt(b Batch, link End) error {
 
 // finish deletes the batch's files from the store, marks it imported, and records an import-done message for the source.
 func (m *importer) finish(ctx context.Context, b Batch, note string) error {
-	if err := m.batchShelf(b.Name, b.Number).clear(); err != nil {
+	if err := m.receivedFolder(b.Name, b.Number).clear(); err != nil {
 		return err
 	}
 	b.State, b.Note = Imported, note

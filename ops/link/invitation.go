@@ -45,10 +45,10 @@ type Invite struct {
 
 // Invite lets a site connect to this one. Inviting it again gives it the same credential, unless that is renewed.
 func (h Home) Invite(ctx context.Context, guest string, invite Invite) error {
-	return h.changeStation(ctx, func(station *Station) error {
-		peer, known := station.Peers[guest]
+	return h.changeSiteConfig(ctx, func(config *SiteConfig) error {
+		peer, known := config.Peers[guest]
 		switch {
-		case station.Listen == "":
+		case config.Listen == "":
 			return refuse("this site accepts no others: start its manager with --site NAME --accept-sites HOST:PORT")
 		case peer.Address != "":
 			return refuse("this site has joined %s, and one connection serves both ways", guest)
@@ -60,13 +60,13 @@ func (h Home) Invite(ctx context.Context, guest string, invite Invite) error {
 			return err
 		}
 		invitation := Invitation{
-			Version: invitationVersion, Host: station.Name, Guest: guest,
-			Peer: Peer{Address: cmp.Or(invite.Address, station.Listen), TLS: station.TLS, CA: certificates, Secret: peer.Secret},
+			Version: invitationVersion, Host: config.Name, Guest: guest,
+			Peer: Peer{Address: cmp.Or(invite.Address, config.Listen), TLS: config.TLS, CA: certificates, Secret: peer.Secret},
 		}
 		if err := invitation.check(); err != nil {
 			return err
 		}
-		station.Peers[guest] = peer
+		config.Peers[guest] = peer
 		return writeJSON(invite.File, invitation)
 	})
 }
@@ -84,17 +84,17 @@ func (h Home) Join(ctx context.Context, path string) (invitation Invitation, err
 	if err := invitation.check(); err != nil {
 		return invitation, err
 	}
-	return invitation, h.changeStation(ctx, func(station *Station) error {
-		peer, known := station.Peers[invitation.Host]
+	return invitation, h.changeSiteConfig(ctx, func(config *SiteConfig) error {
+		peer, known := config.Peers[invitation.Host]
 		switch {
-		case station.Name != "" && station.Name != invitation.Guest:
-			return refuse("the invitation is for %s, and this site is %s", invitation.Guest, station.Name)
+		case config.Name != "" && config.Name != invitation.Guest:
+			return refuse("the invitation is for %s, and this site is %s", invitation.Guest, config.Name)
 		case known && peer.Address == "":
 			return refuse("this site has invited %s, and one connection serves both ways", invitation.Host)
 		}
 		peer = invitation.Peer
 		peer.Own = rand.Text()
-		station.Name, station.Peers[invitation.Host] = invitation.Guest, peer
+		config.Name, config.Peers[invitation.Host] = invitation.Guest, peer
 		return nil
 	})
 }

@@ -31,14 +31,14 @@ type peer struct {
 func (p *peer) link(e envelope) Name { return Name{p.name, e.Export} }
 
 // session lasts until something fails.
-func (m *manager) session(ctx context.Context, station Station, name string) error {
-	conn, err := nats.Connect("", nats.InProcessServer(m.server), nats.UserInfo(ownUser(name), station.Peers[name].Own),
-		nats.CustomInboxPrefix(answerPrefix(station.Name)), nats.Timeout(time.Minute), nats.NoReconnect())
+func (m *manager) session(ctx context.Context, config SiteConfig, name string) error {
+	conn, err := nats.Connect("", nats.InProcessServer(m.server), nats.UserInfo(ownUser(name), config.Peers[name].Own),
+		nats.CustomInboxPrefix(answerPrefix(config.Name)), nats.Timeout(time.Minute), nats.NoReconnect())
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	requests, err := conn.SubscribeSync(requestSubject(station.Name))
+	requests, err := conn.SubscribeSync(requestSubject(config.Name))
 	if err = cmp.Or(err, m.presence.Put(ctx, name, false)); err != nil {
 		return err
 	}

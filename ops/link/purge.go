@@ -31,7 +31,7 @@ func (x *Exchange) purge(ctx context.Context, exports []Export) (n int, err erro
 		if x.client.Folder == "" {
 			return n, ErrNoStore
 		}
-		if err := x.exportShelf(e.Export, e.Number).clear(); err != nil {
+		if err := x.exportFolder(e.Export, e.Number).clear(); err != nil {
 			return n, err
 		}
 		e.Purged = true

@@ -71,16 +71,16 @@ func (p *peer) createBatch(ctx context.Context, e envelope, list []byte) (envelo
 	case old.State != Damaged:
 		return envelope{}, p.acceptAgain(ctx, e)
 	}
-	var lines []Line
+	var entries []Entry
 	var checksum string
-	if err = json.Unmarshal(list, &lines); err == nil {
-		checksum, err = sumLines(lines)
+	if err = json.Unmarshal(list, &entries); err == nil {
+		checksum, err = sumLines(entries)
 	}
 	if err == nil {
-		lines, err = checkLines(lines)
+		entries, err = checkEntries(entries)
 	}
 	if err == nil {
-		err = p.batchShelf(name, e.Number).prepare(lines)
+		err = p.receivedFolder(name, e.Number).prepare(entries)
 	}
 	switch {
 	case ops.IsTransient(err):
@@ -90,7 +90,7 @@ func (p *peer) createBatch(ctx context.Context, e envelope, list []byte) (envelo
 	case old != nil && old.State == Damaged:
 		return envelope{Wanted: true}, nil
 	}
-	b := Batch{Name: name, Contents: contentsOf(e.Number, e.Stamp, lines), Checksum: checksum, State: Receiving}
+	b := Batch{Name: name, Contents: contentsOf(e.Number, e.Stamp, entries), Checksum: checksum, State: Receiving}
 	b.Occasion = e.Occasion
 	return envelope{Wanted: true}, p.batches.Put(ctx, b.key(), b)
 }
@@ -111,7 +111,7 @@ func (p *peer) storePiece(ctx context.Context, e envelope, content []byte) error
 	if b == nil || !b.wantsFiles() {
 		return err
 	}
-	fault := writeAt(p.batchShelf(b.Name, b.Number).file(e.Line), content, e.Offset)
+	fault := writeAt(p.receivedFolder(b.Name, b.Number).file(e.Entry), content, e.Offset)
 	if fault == nil || ops.IsTransient(fault) {
 		return fault // The source sends the piece again.
 	}
@@ -125,7 +125,7 @@ func (p *peer) storePiece(ctx context.Context, e envelope, content []byte) error
 	return err
 }
 
-// completeBatch accepts a batch if its files are as its lines say.
+// completeBatch accepts a batch if its files are as its entries say.
 func (p *peer) completeBatch(ctx context.Context, e envelope) (envelope, error) {
 	link, refusal, err := p.openEnd(ctx, Link, p.link(e))
 	if link == nil {
@@ -136,7 +136,7 @@ func (p *peer) completeBatch(ctx context.Context, e envelope) (envelope, error) 
 		return envelope{}, err
 	}
 	if b != nil && b.wantsFiles() {
-		fault := p.batchShelf(b.Name, b.Number).check(ctx)
+		fault := p.receivedFolder(b.Name, b.Number).check(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return envelope{}, ctx.Err()

@@ -7,5 +7,5 @@ import (
 )
 
 func TestEveryFieldIsStoredUnderItsKey(t *testing.T) {
-	opstest.CheckSchema(t, map[string]any{"end": &End{}, "export": &Export{}, "batch": &Batch{}, "station": &Station{}, "holding": &holding{}})
+	opstest.CheckSchema(t, map[string]any{"end": &End{}, "export": &Export{}, "batch": &Batch{}, "site": &SiteConfig{}, "holding": &holding{}})
 }

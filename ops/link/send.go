@@ -93,14 +93,14 @@ func unsendable(err error) error { return fmt.Errorf("%w: %w", errUnsendable, er
 // offer sends export done, and the files if the target wants them. It returns the target's
 // last answer, or nil if the message was deleted or put back in line meanwhile.
 func (p *peer) offer(ctx context.Context, c *connection, e envelope) (*envelope, error) {
-	lines, err := p.exportShelf(e.Export, e.Number).lines()
+	entries, err := p.exportFolder(e.Export, e.Number).entries()
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("it has been purged; export its files again with --run, and delete this message")
 	}
 	if err != nil {
 		return nil, unsendable(err)
 	}
-	list, err := json.Marshal(lines)
+	list, err := json.Marshal(entries)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (p *peer) offer(ctx context.Context, c *connection, e envelope) (*envelope,
 	if !answer.Resume || !e.Resume {
 		p.transfer = transfer{stamp: e.Stamp}
 	}
-	if whole, err := p.sendPieces(ctx, c, e, lines); !whole {
+	if whole, err := p.sendPieces(ctx, c, e, entries); !whole {
 		return nil, err
 	}
 	e.Kind = completed

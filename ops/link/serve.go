@@ -102,27 +102,27 @@ func (m *manager) servePeers(ctx context.Context) error {
 	}()
 	var loaded map[string]Peer
 	for {
-		station, err := m.Station()
+		config, err := m.SiteConfig()
 		if err != nil {
 			return err
 		}
-		if !maps.Equal(station.Peers, loaded) {
+		if !maps.Equal(config.Peers, loaded) {
 			if err := m.server.Reload(); err != nil {
 				return err
 			}
-			loaded = station.Peers
+			loaded = config.Peers
 		}
 		for name, s := range sessions {
-			if s.Peer != station.Peers[name] {
+			if s.Peer != config.Peers[name] {
 				s.stop()
 				delete(sessions, name)
 				// A reload leaves a connection open even when its credential is gone.
 				_ = m.server.DisconnectClientByID(m.connectionOf(name))
 			}
 		}
-		for name, p := range station.Peers {
+		for name, p := range config.Peers {
 			if _, running := sessions[name]; !running {
-				sessions[name] = session{p, m.startSession(ctx, station, name)}
+				sessions[name] = session{p, m.startSession(ctx, config, name)}
 			}
 		}
 		if err := site.Sleep(ctx, glance); err != nil {
@@ -141,11 +141,11 @@ func (m *manager) connectionOf(name string) (id uint64) {
 	return id
 }
 
-func (m *manager) startSession(ctx context.Context, station Station, name string) (stop func()) {
+func (m *manager) startSession(ctx context.Context, config SiteConfig, name string) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
-		m.persist(ctx, "exchanging with "+name, func(ctx context.Context) error { return m.session(ctx, station, name) })
+		m.persist(ctx, "exchanging with "+name, func(ctx context.Context) error { return m.session(ctx, config, name) })
 	})
 	return func() {
 		cancel()

@@ -44,18 +44,18 @@ func (e End) activates(name string) bool {
 
 // activate queues a batch's files for its link's service. Their keys keep a repeat from queueing them again.
 func (x *Exchange) activate(ctx context.Context, b Batch, link End) error {
-	kept := x.batchShelf(b.Name, b.Number)
-	if link.Service == "" || !exists(filepath.Join(string(kept), linesFile)) {
-		return nil // The lines go only once this has been done.
+	kept := x.receivedFolder(b.Name, b.Number)
+	if link.Service == "" || !exists(filepath.Join(string(kept), entriesFile)) {
+		return nil // The entries go only once this has been done.
 	}
-	lines, err := kept.lines()
+	entries, err := kept.entries()
 	if err != nil {
 		return err
 	}
 	var files []ops.Activation
-	for i, line := range lines {
-		if link.activates(line.Name) {
-			files = append(files, ops.Activation{Path: filepath.Join(b.Folder, line.Name), Key: fmt.Sprintf("%s/%s/%d", b.Name, b.Stamp, i), At: time.Now()})
+	for i, entry := range entries {
+		if link.activates(entry.Name) {
+			files = append(files, ops.Activation{Path: filepath.Join(b.Folder, entry.Name), Key: fmt.Sprintf("%s/%s/%d", b.Name, b.Stamp, i), At: time.Now()})
 		}
 	}
 	_, err = x.client.Activate(ctx, link.Service, files...)

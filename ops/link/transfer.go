@@ -19,7 +19,7 @@ type transfer struct {
 }
 
 type position struct {
-	line   int
+	entry  int
 	offset int64
 }
 
@@ -34,26 +34,26 @@ type flight struct {
 }
 
 // sendPieces sends the files from the transfer's position on. It reports false if the message was deleted or put back in line meanwhile.
-func (p *peer) sendPieces(ctx context.Context, c *connection, e envelope, lines []Line) (bool, error) {
+func (p *peer) sendPieces(ctx context.Context, c *connection, e envelope, entries []Entry) (bool, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	kept, next, pace := p.exportShelf(e.Export, e.Number), p.transfer.position, newPace()
+	kept, next, pace := p.exportFolder(e.Export, e.Number), p.transfer.position, newPace()
 	var flights []*flight
 	var spare []byte
 	for {
-		for next.line < len(lines) && next.offset == lines[next.line].Bytes {
-			next = position{line: next.line + 1}
+		for next.entry < len(entries) && next.offset == entries[next.entry].Bytes {
+			next = position{entry: next.entry + 1}
 		}
-		if next.line < len(lines) && len(flights) < inFlight {
-			e.Kind, e.Line, e.Offset, e.Plain = piece, next.line, next.offset, pace.plain
-			length := min(pace.size, lines[next.line].Bytes-next.offset)
+		if next.entry < len(entries) && len(flights) < inFlight {
+			e.Kind, e.Entry, e.Offset, e.Plain = piece, next.entry, next.offset, pace.plain
+			length := min(pace.size, entries[next.entry].Bytes-next.offset)
 			if int64(cap(spare)) < length {
 				spare = make([]byte, length)
 			}
 			next.offset += length
 			f := &flight{content: spare[:length], end: next, landed: make(chan struct{})}
 			flights, spare = append(flights, f), nil
-			go f.send(ctx, c, e, kept.file(e.Line), lines[e.Line].Name)
+			go f.send(ctx, c, e, kept.file(e.Entry), entries[e.Entry].Name)
 			continue
 		}
 		if len(flights) == 0 {

@@ -229,15 +229,15 @@ func (n *node) embed(ctx context.Context) (_ *ops.Client, err error) {
 
 // openCounters also sets their mode, which must be in force before the first run or batch.
 func (n *node) openCounters(ctx context.Context) (*counter.Counters, error) {
-	var station link.Station
+	var config link.SiteConfig
 	counters, err := counter.Open(ctx, n.manager.Client)
 	if err == nil && n.server != nil {
-		station, err = n.home().Station()
+		config, err = n.home().SiteConfig()
 	}
 	if err != nil {
 		return nil, err
 	}
-	return counters, counters.Set(ctx, n.options.Counting, station.Name)
+	return counters, counters.Set(ctx, n.options.Counting, config.Name)
 }
 
 // disconnect closes the client and the server, and keeps the store.

@@ -148,8 +148,8 @@ func Kernel(e *views.Expr) views.RoutineFunc {
 	return kernel
 }
 
-// NoFault reports whether a views.OpCall that was read from a file is one that Build makes.
-func NoFault(e *views.Expr) bool {
+// WellFormed reports whether a views.OpCall that was read from a file is one that Build makes.
+func WellFormed(e *views.Expr) bool {
 	f, args := Named(e.Function), slices.Concat(e.Args, e.Settings)
 	if f == nil || !f.Takes(len(args)) {
 		return false

@@ -101,8 +101,8 @@ func TestOnlyWhatBuildMakesIsSound(t *testing.T) {
 		"wrong result":   func(e *views.Expr) { e.Type.Kind = value.KindNumber },
 	} {
 		e, _ := Named("EXTRACT").Build(CallSite{}, text, views.Text("a+", 0))
-		if change(e); NoFault(e) != (what == "") {
-			t.Errorf("%s: sound is %t", what, NoFault(e))
+		if change(e); WellFormed(e) != (what == "") {
+			t.Errorf("%s: WellFormed is %t", what, WellFormed(e))
 		}
 	}
 }

@@ -49,7 +49,7 @@ func (x *Exchange) holdings(ctx context.Context, name Name) ([]byte, error) {
 	return json.Marshal(list[max(len(list)-mostHoldings, 0):])
 }
 
-// compareExports mends the exports of the peer's active subscriptions that have not been compared on this connection.
+// compareExports reconciles the exports of the peer's active subscriptions that have not been compared on this connection.
 func (p *peer) compareExports(ctx context.Context, c *connection) error {
 	subscriptions, err := p.subscriptions.Within(p.name).All(ctx)
 	if err != nil {
@@ -67,10 +67,10 @@ func (p *peer) compareExports(ctx context.Context, c *connection) error {
 		if json.Unmarshal(body, &list) != nil || slices.ContainsFunc(list, holding.impossible) {
 			return fmt.Errorf("%w: its list of the batches of %s is unreadable", errUnanswered, s.Export)
 		}
-		if err := p.mendSource(ctx, s.Name, list); err != nil {
+		if err := p.reconcileSource(ctx, s.Name, list); err != nil {
 			return err
 		}
-		if err := p.mendTarget(ctx, s.Name, list); err != nil {
+		if err := p.reconcileTarget(ctx, s.Name, list); err != nil {
 			return err
 		}
 		c.compared.Store(s.Export, true)
@@ -97,8 +97,8 @@ func (x *Exchange) exportsOf(ctx context.Context, export string) ([]Export, erro
 	return exports, err
 }
 
-// mendTarget sends again the batches that the target once had, and has forgotten.
-func (p *peer) mendTarget(ctx context.Context, name Name, list []holding) error {
+// reconcileTarget sends again the batches that the target once had, and has forgotten.
+func (p *peer) reconcileTarget(ctx context.Context, name Name, list []holding) error {
 	exports, err := p.exportsOf(ctx, name.Export)
 	if err != nil {
 		return err
@@ -131,9 +131,9 @@ func (p *peer) mendTarget(ctx context.Context, name Name, list []holding) error 
 	return nil
 }
 
-// mendSource learns of the batches that this site has sent and forgotten, so that it never gives out their numbers again.
+// reconcileSource learns of the batches that this site has sent and forgotten, so that it never gives out their numbers again.
 // Any that it has given out again already, and not sent, get new ones.
-func (p *peer) mendSource(ctx context.Context, name Name, list []holding) error {
+func (p *peer) reconcileSource(ctx context.Context, name Name, list []holding) error {
 	exports, err := p.exportsOf(ctx, name.Export)
 	if err != nil {
 		return err
@@ -176,7 +176,7 @@ func (p *peer) mendSource(ctx context.Context, name Name, list []holding) error 
 			if old != nil && len(old.Messages)+len(old.Importers) > 0 {
 				return nil, nil
 			}
-			return &record, p.exportShelf(record.Export, record.Number).clear()
+			return &record, p.exportFolder(record.Export, record.Number).clear()
 		})
 		if err == nil && stands.Stamp == h.Stamp && h.Checksum != "" {
 			err = p.reports.Put(ctx, record.reportKey(), h.Number)
@@ -254,7 +254,7 @@ func (e Export) numbered() bool { return e.Numbered || e.Try > 1 }
 
 // renumber exports a batch's files again, for this peer alone. The caller holds the export's lock.
 func (p *peer) renumber(ctx context.Context, e Export, n Number) error {
-	kept, staged := p.exportShelf(e.Export, e.Number), shelf(p.path("exports", e.Export, "new"))
+	kept, staged := p.exportFolder(e.Export, e.Number), batchFolder(p.path("exports", e.Export, "new"))
 	entries, err := os.ReadDir(string(kept))
 	if err = errors.Join(err, staged.clear(), os.Mkdir(string(staged), privateFolder)); err != nil {
 		return err

@@ -13,9 +13,9 @@ import (
 	"github.com/onepass/onepass/ops/site"
 )
 
-// Station is what a store knows of itself and of the sites that it is joined to. It lives in a file,
+// SiteConfig is what a store knows of itself and of the sites that it is joined to. It lives in a file,
 // since the server needs it to start.
-type Station struct {
+type SiteConfig struct {
 	Name string `json:"name"`
 	// Listen is where other sites connect, and TLS says whether they must use TLS.
 	Listen string `json:"listen,omitempty"`
@@ -47,32 +47,32 @@ func (h Home) path(parts ...string) string {
 	return filepath.Join(string(h), filepath.Join(parts...))
 }
 
-// Station reads the site's file. A store that has none is a site with no name yet.
-func (h Home) Station() (Station, error) {
-	station := Station{Peers: map[string]Peer{}}
-	if err := readJSON(h.path("site.json"), &station); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return station, err
+// SiteConfig reads the site's file. A store that has none is a site with no name yet.
+func (h Home) SiteConfig() (SiteConfig, error) {
+	config := SiteConfig{Peers: map[string]Peer{}}
+	if err := readJSON(h.path("site.json"), &config); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config, err
 	}
-	return station, nil
+	return config, nil
 }
 
-func (h Home) changeStation(ctx context.Context, change func(*Station) error) error {
+func (h Home) changeSiteConfig(ctx context.Context, change func(*SiteConfig) error) error {
 	lock, err := site.Lock(ctx, h.path("site.lock"))
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	station, err := h.Station()
+	config, err := h.SiteConfig()
 	if err != nil {
 		return err
 	}
-	if err := change(&station); err != nil {
+	if err := change(&config); err != nil {
 		return err
 	}
-	return writeJSON(h.path("site.json"), station)
+	return writeJSON(h.path("site.json"), config)
 }
 
-func (s *Station) rename(text string) error {
+func (s *SiteConfig) rename(text string) error {
 	name, err := ParseName(text)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (s *Station) rename(text string) error {
 	return nil
 }
 
-func (s Station) knows(peer string) error {
+func (s SiteConfig) knows(peer string) error {
 	if _, joined := s.Peers[peer]; !joined {
 		return refuse("this site is not joined to %s: see 'gvbsvc site --help'", peer)
 	}
@@ -108,24 +108,24 @@ func (h Home) Choose(ctx context.Context, choices Choices) error {
 			return err
 		}
 	}
-	return h.changeStation(ctx, func(station *Station) error {
+	return h.changeSiteConfig(ctx, func(config *SiteConfig) error {
 		if choices.Name != "" {
-			if err := station.rename(choices.Name); err != nil {
+			if err := config.rename(choices.Name); err != nil {
 				return err
 			}
 		}
-		station.TLS = choices.TLS
-		station.Listen = cmp.Or(choices.Listen, station.Listen)
-		if station.Listen == "" || station.Listen == "none" {
-			station.Listen = ""
+		config.TLS = choices.TLS
+		config.Listen = cmp.Or(choices.Listen, config.Listen)
+		if config.Listen == "" || config.Listen == "none" {
+			config.Listen = ""
 			return nil
 		}
-		return station.settlePort()
+		return config.settlePort()
 	})
 }
 
 // settlePort checks that the site can listen, and picks its port if that is 0.
-func (s *Station) settlePort() error {
+func (s *SiteConfig) settlePort() error {
 	if s.Name == "" {
 		return refuse("a site that accepts others needs a name: give --site")
 	}

@@ -19,8 +19,8 @@ const (
 	longestName = 1024
 )
 
-// Line is one file of a batch.
-type Line struct {
+// Entry describes one file of a batch.
+type Entry struct {
 	// Name is a relative path with slashes.
 	Name     string `json:"name"`
 	Bytes    int64  `json:"bytes"`
@@ -31,11 +31,11 @@ type Line struct {
 	Settings
 }
 
-// errDamaged marks a file that is not what its line describes.
+// errDamaged marks a file that is not what its entry describes.
 var errDamaged = errors.New("is damaged")
 
 // measure fills in the size, checksum and record count of all that r gives, and writes it to w.
-func (l *Line) measure(ctx context.Context, r io.Reader, w io.Writer) error {
+func (l *Entry) measure(ctx context.Context, r io.Reader, w io.Writer) error {
 	var sum store.Checksum
 	source := &meter{ctx: ctx, r: io.TeeReader(r, io.MultiWriter(&sum, w))}
 	l.Records = l.count(source)
@@ -44,8 +44,8 @@ func (l *Line) measure(ctx context.Context, r io.Reader, w io.Writer) error {
 	return source.err
 }
 
-// verify reads the line's file, writes it to w, and returns errDamaged unless it is as described.
-func (l Line) verify(ctx context.Context, r io.Reader, w io.Writer) error {
+// verify reads the entry's file, writes it to w, and returns errDamaged unless it is as described.
+func (l Entry) verify(ctx context.Context, r io.Reader, w io.Writer) error {
 	found := l
 	switch err := found.measure(ctx, r, w); {
 	case err != nil:
@@ -83,29 +83,29 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// checkLines drops duplicates, and refuses lines that could not all be files within one folder.
-func checkLines(lines []Line) ([]Line, error) {
-	if len(lines) == 0 || len(lines) > mostLines {
-		return nil, fmt.Errorf("a batch has from 1 to %d files, and this one has %d", mostLines, len(lines))
+// checkEntries drops duplicates, and refuses entries that could not all be files within one folder.
+func checkEntries(entries []Entry) ([]Entry, error) {
+	if len(entries) == 0 || len(entries) > mostLines {
+		return nil, fmt.Errorf("a batch has from 1 to %d files, and this one has %d", mostLines, len(entries))
 	}
-	var kept []Line
-	named := map[string]Line{}
-	for _, line := range lines {
-		if err := checkFileName(line.Name); err != nil {
+	var kept []Entry
+	named := map[string]Entry{}
+	for _, entry := range entries {
+		if err := checkFileName(entry.Name); err != nil {
 			return nil, err
 		}
-		if line.Bytes < 0 || !line.valid() {
-			return nil, fmt.Errorf("%s has an impossible size or settings", line.Name)
+		if entry.Bytes < 0 || !entry.valid() {
+			return nil, fmt.Errorf("%s has an impossible size or settings", entry.Name)
 		}
-		if earlier, seen := named[line.Name]; !seen {
-			named[line.Name] = line
-			kept = append(kept, line)
-		} else if earlier != line {
-			return nil, fmt.Errorf("two different files are named %s", line.Name)
+		if earlier, seen := named[entry.Name]; !seen {
+			named[entry.Name] = entry
+			kept = append(kept, entry)
+		} else if earlier != entry {
+			return nil, fmt.Errorf("two different files are named %s", entry.Name)
 		}
 	}
-	for _, line := range kept {
-		for dir := path.Dir(line.Name); dir != "."; dir = path.Dir(dir) {
+	for _, entry := range kept {
+		for dir := path.Dir(entry.Name); dir != "."; dir = path.Dir(dir) {
 			if _, taken := named[dir]; taken {
 				return nil, fmt.Errorf("%s is both a file and a folder", dir)
 			}

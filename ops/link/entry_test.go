@@ -13,13 +13,13 @@ import (
 	"pgregory.net/rapid"
 )
 
-func measured(t *testing.T, s Settings, content string) Line {
+func measured(t *testing.T, s Settings, content string) Entry {
 	t.Helper()
-	line := Line{Name: "f", Settings: s}
-	if err := line.measure(t.Context(), iotest.OneByteReader(strings.NewReader(content)), io.Discard); err != nil {
+	entry := Entry{Name: "f", Settings: s}
+	if err := entry.measure(t.Context(), iotest.OneByteReader(strings.NewReader(content)), io.Discard); err != nil {
 		t.Fatal(err)
 	}
-	return line
+	return entry
 }
 
 func TestRecordCounts(t *testing.T) {
@@ -65,44 +65,44 @@ func TestCSVCountIsThatOfTheRowsWritten(t *testing.T) {
 }
 
 func TestVerifyNamesWhatDiffers(t *testing.T) {
-	line := measured(t, Settings{Framing: Lines}, "a\nb\n")
-	miscounted := line
+	entry := measured(t, Settings{Framing: Lines}, "a\nb\n")
+	miscounted := entry
 	miscounted.Records++
 	for want, err := range map[string]error{
-		"has 2 bytes":   line.verify(t.Context(), strings.NewReader("a\n"), io.Discard),
-		"its checksum":  line.verify(t.Context(), strings.NewReader("a\nc\n"), io.Discard),
+		"has 2 bytes":   entry.verify(t.Context(), strings.NewReader("a\n"), io.Discard),
+		"its checksum":  entry.verify(t.Context(), strings.NewReader("a\nc\n"), io.Discard),
 		"has 2 records": miscounted.verify(t.Context(), strings.NewReader("a\nb\n"), io.Discard),
 	} {
 		if !errors.Is(err, errDamaged) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if err := line.verify(t.Context(), iotest.ErrReader(io.ErrClosedPipe), io.Discard); !errors.Is(err, io.ErrClosedPipe) {
+	if err := entry.verify(t.Context(), iotest.ErrReader(io.ErrClosedPipe), io.Discard); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("a failure to read gave %v", err)
 	}
 }
 
 func TestFileNamesStayInTheirFolder(t *testing.T) {
-	named := func(names ...string) (lines []Line) {
+	named := func(names ...string) (entries []Entry) {
 		for _, name := range names {
-			lines = append(lines, Line{Name: name, Settings: Settings{Compression: "none", Framing: Lines}})
+			entries = append(entries, Entry{Name: name, Settings: Settings{Compression: "none", Framing: Lines}})
 		}
-		return lines
+		return entries
 	}
 	for _, names := range [][]string{
 		{}, {""}, {"."}, {".."}, {"../x"}, {"a/../../x"}, {"/x"}, {`..\x`}, {"a//b"}, {"a/"}, {"a\x00"}, {"a\n"},
 		{".onepass/journal"}, {strings.Repeat("n", 256)}, {"a", "a/b"},
 	} {
-		if _, err := checkLines(named(names...)); err == nil {
+		if _, err := checkEntries(named(names...)); err == nil {
 			t.Errorf("%q were let through", names)
 		}
 	}
-	lines := named("a b.csv", "région/x..y", "a b.csv")
-	if kept, err := checkLines(lines); err != nil || len(kept) != 2 {
+	entries := named("a b.csv", "région/x..y", "a b.csv")
+	if kept, err := checkEntries(entries); err != nil || len(kept) != 2 {
 		t.Errorf("kept %v, %v; want the duplicate skipped", kept, err)
 	}
-	lines[2].Bytes++
-	if _, err := checkLines(lines); err == nil {
+	entries[2].Bytes++
+	if _, err := checkEntries(entries); err == nil {
 		t.Error("two different files were let through under one name")
 	}
 }
