@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/onepass/onepass/store"
 )
 
 // BoundInput is a binding of an input, with its place among the other bindings of that name.
@@ -38,6 +40,15 @@ func BindInputs(bindings []Binding, byDefault bool) (inputs []BoundInput, err er
 		}
 	}
 	return inputs, err
+}
+
+// CheckReplacing refuses the first binding of a name, which takes the place of the paths that were given earlier,
+// if it is NAME+=PATH of a single file. That reads as adding to them. With a glob, += has its own files to join.
+func (b Binding) CheckReplacing(earlier string) error {
+	if b.Concatenate == nil || !*b.Concatenate || store.IsPattern(b.Path) {
+		return nil
+	}
+	return fmt.Errorf("%s+=%s would replace what %s gives for %[1]s, not add to it: bind every file here, the first as %[1]s=PATH", b.Name, cmp.Or(b.Path, "DUMMY"), earlier)
 }
 
 // Like returns the binding with another's record format, if it states none itself, and likewise its encoding.

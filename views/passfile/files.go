@@ -47,6 +47,8 @@ func (f *file) declare() {
 	f.scope = f.newScope(nil)
 	eventBindings := f.bindings(f.settings.Bindings)
 	referenceBindings := f.bindings(f.settings.ReferenceBindings)
+	f.checkReplacing(eventBindings)
+	f.checkReplacing(referenceBindings)
 	f.takeFraming(slices.Concat(f.inputs(eventBindings), f.inputs(referenceBindings)))
 	f.frame(slices.Concat(eventBindings, referenceBindings))
 	eventBindings = f.bindReadExit(eventBindings)
@@ -77,6 +79,16 @@ func (f *file) declare() {
 // bindings returns those that name the file.
 func (f *file) bindings(all []views.Binding) []views.Binding {
 	return slices.DeleteFunc(slices.Clone(all), func(b views.Binding) bool { return f.files.get(b.Name) != f })
+}
+
+// checkReplacing refuses bindings that seem to add to the file's own paths.
+func (f *file) checkReplacing(bindings []views.Binding) {
+	if len(bindings) == 0 || len(f.spec.Paths) == 0 {
+		return
+	}
+	if err := bindings[0].CheckReplacing("the pass file"); err != nil {
+		f.errorf(views.Position{}, "%v", err)
+	}
 }
 
 // inputs groups those bindings into concatenations.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,22 +21,40 @@ type bindingFlags struct {
 // addBindingFlags adds --dd, with that usage, and --dd-file.
 func addBindingFlags(command *cobra.Command, usage string) *bindingFlags {
 	f := new(bindingFlags)
-	bindingFlag(command, &f.given, "dd", usage)
+	f.addFlag(command, &f.given, "dd", usage)
 	command.Flags().Func("dd-file", "read such bindings from a `FILE`, one a line, with paths that start from its folder;\n--dd replaces those of its name; repeatable", func(path string) error {
 		bindings, references, err := pipeline.ReadBindings(path)
+		err = cmp.Or(err, checkOverriding(f.filed, bindings), checkOverriding(f.filedReferences, references))
 		f.filed, f.filedReferences = overriding(f.filed, bindings), overriding(f.filedReferences, references)
 		f.files = append(f.files, path)
-		return err
+		return cmp.Or(err, f.check())
 	})
 	return f
 }
 
-func bindingFlag(command *cobra.Command, bindings *[]pipeline.Binding, name, usage string) {
+func (f *bindingFlags) addFlag(command *cobra.Command, bindings *[]pipeline.Binding, name, usage string) {
 	command.Flags().Func(name, usage, func(text string) error {
 		binding, err := pipeline.ParseBinding(text)
 		*bindings = append(*bindings, binding)
-		return err
+		return cmp.Or(err, f.check())
 	})
+}
+
+// check holds the flags so far against the files so far, which may come in any order.
+func (f *bindingFlags) check() error {
+	return cmp.Or(checkOverriding(f.filed, f.given), checkOverriding(f.filedReferences, f.givenReferences))
+}
+
+// checkOverriding refuses a later binding that seems to add to the earlier ones of its name.
+func checkOverriding(earlier, later []pipeline.Binding) error {
+	for i, b := range later {
+		if slices.ContainsFunc(earlier, namedAs(b)) && slices.IndexFunc(later, namedAs(b)) == i {
+			if err := b.CheckReplacing("--dd-file"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (f *bindingFlags) bindings() []pipeline.Binding { return overriding(f.filed, f.given) }

@@ -20,7 +20,7 @@ func PassFlags(command *cobra.Command) func(definitions []string) pipeline.Pass 
 	dd := addBindingFlags(command, "bind an input or output, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET], and any\n"+
 		"of a pass file's framing, as in ,bdw=true; NAME+=PATH concatenates a file to the one before, and\n"+
 		"a repeated name adds a partition; DUMMY is an empty file, - is standard input or output")
-	bindingFlag(command, &dd.givenReferences, "ref-dd", "as --dd `NAME=PATH`, but for the reference load only")
+	dd.addFlag(command, &dd.givenReferences, "ref-dd", "as --dd `NAME=PATH`, but for the reference load only")
 	exitFlags(command, &pass.Exits, &pass.ExitTimeout)
 	flags.StringArrayVar(&pass.Views, "view", nil, "take only the view with this `ID|NAME`, and those that feed it; repeatable")
 	flags.Func("set", "give one of the pass's params a value, as `NAME=VALUE`; repeatable", func(text string) error {
