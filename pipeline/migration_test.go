@@ -2,7 +2,9 @@ package pipeline_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -216,6 +218,26 @@ func TestParameterFilesAsTheyComeOffTheHost(t *testing.T) {
 		f.plant("EXTRPARM", content)
 		if got, err := pipeline.ReadParms(f.path("EXTRPARM")); err == nil {
 			t.Errorf("%q gave %q", content, got)
+		}
+	}
+}
+
+func TestAFileOfBindingsAndAReadExit(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("old", encoded(value.CP1047, "YORK"))
+	for lines, want := range map[string]string{
+		"TOWNS=EXIT,lrecl=4":                        "BATH HULL",
+		"TOWNS=old,lrecl=4":                         "gives that DD a path too",
+		"TOWNS=old,lrecl=4\nref TOWNS=old,lrecl=4":  "gives that DD a path too",
+		"TOWNS=EXIT,lrecl=4\nref TOWNS=old,lrecl=4": "BATH HULL",
+	} {
+		pass := f.job(townExport(showing("{NAME}"), nil), lines)
+		pass.Exits = []pipeline.Exit{{Name: "TOWNS", Read: func(_ context.Context, _ pipeline.ExitUse, file io.Writer) error {
+			_, err := io.WriteString(file, encoded(value.CP1047, "BATHHULL"))
+			return err
+		}}}
+		if got := f.outcome(pass); !strings.Contains(got, want) {
+			t.Errorf("%q: got %q", lines, got)
 		}
 	}
 }

@@ -28,6 +28,9 @@ type Binding struct {
 	Concatenate *bool
 }
 
+// ExitPath, as the path of an export's input, stands for the DD's read exit. Such a binding says how the exit frames its records.
+const ExitPath = "EXIT"
+
 // BindOutput sends an output where the binding says: that of the view with its
 // name, or else every output whose file has its name. It reports whether there was one.
 func (b Binding) BindOutput(list []*View) (found bool, err error) {

@@ -1,6 +1,7 @@
 package workbench
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,9 +12,6 @@ import (
 
 // passingExits are GenevaERS's sample read exits, which pass their DD's records through unchanged.
 var passingExits = []string{"GVBXR6", "GVBXR7", "GVBXR8", "GVBXR9"}
-
-// exitPath, as the path of a --dd, stands for the DD's read exit. Such a binding says how the exit frames its records.
-const exitPath = "EXIT"
 
 // readModule returns the module of a physical file's read exit, or "" if the file needs no program of the user's.
 func readModule(physical *export.PhysicalFile) string {
@@ -50,14 +48,14 @@ func (r *reader) withReadExit(physical *export.PhysicalFile, bindings []views.Bi
 		use.Name = physical.Exit.Module
 	}
 	if use.Name != "" && bindings == nil {
-		bindings = []views.Binding{{Name: dd, Path: exitPath, RecordFormat: "VB"}}
+		bindings = []views.Binding{{Name: dd, Path: views.ExitPath, RecordFormat: "VB"}}
 	}
-	i := slices.IndexFunc(bindings, func(b views.Binding) bool { return b.Path == exitPath })
+	i := slices.IndexFunc(bindings, func(b views.Binding) bool { return b.Path == views.ExitPath })
 	switch {
 	case i >= 0 && use.Name != "":
 		bindings[i].Path = exits.Path(use)
-	case use.Name == dd && bindingsOf(r.settings.ReferenceBindings, dd) == nil:
-		r.refuse(views.Position{}, "keep one of the two flags", "--exit %s: --dd gives that DD a path too", dd)
+		r.readByExit[dd] = true
+	case use.Name == dd: // checkReadExits refuses this, unless the exit serves the DD's other use.
 	case bindings != nil && readModule(physical) != "":
 		r.diagnostics = append(r.diagnostics, views.Diagnostic{
 			At: physical.At, Warning: true, Message: "the file that is bound to DD " + dd + " stands in for the exit " + readModule(physical),
@@ -65,6 +63,15 @@ func (r *reader) withReadExit(physical *export.PhysicalFile, bindings []views.Bi
 		})
 	}
 	return bindings
+}
+
+// checkReadExits refuses an exit that is bound to a DD, if paths serve that DD's events and its lookups alike.
+func (r *reader) checkReadExits() {
+	for _, dd := range slices.Sorted(maps.Keys(r.inputs)) {
+		if r.settings.Exits.Has(dd) && !r.readByExit[dd] {
+			r.refuse(views.Position{}, "keep one of the two, or make that path "+views.ExitPath, "--exit %s: a binding gives that DD a path too", dd)
+		}
+	}
 }
 
 // threadOf numbers a physical file from 1, within the first logical file that has it.

@@ -43,6 +43,8 @@ type reader struct {
 	// inputs and outputs are by DD name.
 	inputs  map[string]bool
 	outputs map[string]*destination
+	// readByExit has the DDs whose records come from a read exit.
+	readByExit map[string]bool
 
 	tables map[tableID]*views.Table
 	needs  *views.Needs
@@ -82,7 +84,7 @@ func read(exported *export.Export, documents []views.Document, settings views.Se
 		rules:      zos.Rules{Defects: settings.Mainframe, SurviveOverflow: settings.IgnoreOverflow, NoPackedCopy: settings.RewriteSigns, LargeNumbers: settings.LargeNumbers},
 		pass:       &views.Pass{Documents: documents, RunDate: settings.RunDate},
 		eventFiles: map[*export.PhysicalFile]*views.File{}, tables: map[tableID]*views.Table{}, needs: views.NewNeeds(),
-		inputs: map[string]bool{}, outputs: map[string]*destination{}, longestKeys: longestKeys(exported),
+		inputs: map[string]bool{}, readByExit: map[string]bool{}, outputs: map[string]*destination{}, longestKeys: longestKeys(exported),
 	}
 	for name := range settings.Params {
 		r.refuse(views.Position{}, "GVBMR95's parameters are given with --parm", "--set %s: a Workbench export has no params", name)
@@ -94,6 +96,7 @@ func read(exported *export.Export, documents []views.Document, settings views.Se
 	for _, view := range selected {
 		r.pass.Views = append(r.pass.Views, r.lowerView(view))
 	}
+	r.checkReadExits()
 	r.checkOutputs()
 	return r
 }

@@ -35,7 +35,7 @@ func Parse(file views.Document) (bindings, references []views.Binding, err error
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s:%d: %w", file.Path, i+1, err)
 		}
-		if b.Path != "" && b.Path != store.StandardStream && !store.IsURL(b.Path) && !filepath.IsAbs(b.Path) {
+		if isRelative(b.Path) {
 			// Join would take "link/.." for the folder that the link is in.
 			folder, _ := filepath.Split(file.Path)
 			b.Path = folder + filepath.FromSlash(b.Path)
@@ -47,4 +47,9 @@ func Parse(file views.Document) (bindings, references []views.Binding, err error
 		}
 	}
 	return bindings, references, nil
+}
+
+// isRelative reports whether a binding's path names a file, and depends on the folder that it starts from.
+func isRelative(path string) bool {
+	return path != "" && path != views.ExitPath && path != store.StandardStream && !store.IsURL(path) && !filepath.IsAbs(path)
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/onepass/onepass/control"
-	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench"
 	"github.com/onepass/onepass/views/workbench/export"
@@ -110,7 +109,7 @@ func inputsOf(exported *export.Export) (inputs map[string]input, merges bool) {
 
 // pathFrom respells a path that starts from the current folder as one that starts from another.
 func pathFrom(folder, path string) string {
-	if path == "" || path == store.StandardStream || store.IsURL(path) || filepath.IsAbs(path) {
+	if !isRelative(path) {
 		return path
 	}
 	folder, _ = filepath.Abs(folder) // These fail only if there is no current folder, and then so does writing the file.
