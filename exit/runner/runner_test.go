@@ -182,7 +182,10 @@ func TestArgumentsAreNeverShown(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "cannot be started") || strings.Contains(err.Error(), "hunter2") {
 		t.Error(err)
 	}
-	for _, argument := range []string{"--password=hunter2", "-phunter2", "--url=db://me:hunter2@host/x", "me/hunter2@host", "host=x password='hunter2' port=1"} {
+	for _, argument := range []string{
+		"--password=hunter2", "-phunter2", "--url=db://me:hunter2@host/x", "me/hunter2@host", "host=x password='hunter2' port=1",
+		"me/hunter2", "me:hunter2", `password="hunter2"`, "mysql -phunter2; ls", "unload --password hunter2 x", "db2 'connect to x user me using hunter2'",
+	} {
 		// The cut falls at each place within the password.
 		for after := shownStderr - 10; after <= shownStderr; after++ {
 			tail := newStderrTail([]string{argument}, nil)

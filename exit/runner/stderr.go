@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -28,8 +29,15 @@ type stderrTail struct {
 	flooded func(error)
 }
 
-// passwordPart finds the value in NAME=VALUE and in -pVALUE, and the password in user:password@host and user/password@host.
-var passwordPart = regexp.MustCompile(`=\s*'([^']+)'|=([^\s;&]+)|^-[pP](\S+)|[:/]([^\s:/]+)@`)
+// passwordForms each find what may be a password, in an argument that may itself be a script or a statement.
+var passwordForms = []*regexp.Regexp{
+	regexp.MustCompile(`=\s*([^\s;&]+)`),           // NAME=VALUE
+	regexp.MustCompile(`'([^']+)'|"([^"]+)"`),      // anything in quotes
+	regexp.MustCompile(`(?:^|\s)-[pP]\s*(\S+)`),    // -pVALUE
+	regexp.MustCompile(`[:/]([^\s:/]+)@`),          // user:password@host and user/password@host
+	regexp.MustCompile(`(?:^|\s)\w+[:/]([^\s/]+)`), // the same without a host
+	regexp.MustCompile(`(?i)(?:password|using|identified by)\s+(\S+)`),
+}
 
 func newStderrTail(arguments []string, flooded func(error)) *stderrTail {
 	t := &stderrTail{keep: shownStderr, flooded: flooded}
@@ -42,12 +50,15 @@ func newStderrTail(arguments []string, flooded func(error)) *stderrTail {
 
 // addSecrets adds some text and its parts, and their parts in turn, as in --url=db://user:password@host.
 func (t *stderrTail) addSecrets(text string) {
-	if len(text) < shortestSecret {
+	if len(text) < shortestSecret || slices.Contains(t.secrets, text) {
 		return
 	}
 	t.secrets = append(t.secrets, text)
-	for _, match := range passwordPart.FindAllStringSubmatch(text, -1) {
-		t.addSecrets(strings.Join(match[1:], ""))
+	t.addSecrets(strings.TrimRight(text, `;"'`))
+	for _, form := range passwordForms {
+		for _, match := range form.FindAllStringSubmatch(text, -1) {
+			t.addSecrets(strings.Join(match[1:], ""))
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ func Main(root *cobra.Command) {
 		root.RunE = showUsage
 	}
 	command, err := root.ExecuteContextC(ctx)
-	os.Exit(explain(command, err))
+	os.Exit(explain(command, hideLooseWords(err, os.Args)))
 }
 
 // showUsage is for a program that was given none of its commands.

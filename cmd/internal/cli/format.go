@@ -21,7 +21,7 @@ a completion script.`,
   format share1 share2 share3 --out january
   format --sites leeds york --view trial_balance`,
 		Annotations: map[string]string{stopsAtOnce: "yes"},
-		Args:        Arguments(1, 0, "the extract files, or their folders"),
+		Args:        cobra.MatchAll(Arguments(1, 0, "the extract files, or their folders"), noLooseWords),
 	}
 	var extracts pipeline.Extracts
 	dd := addBindingFlags(command, "send an output elsewhere, as `NAME=PATH`[,recfm=FB|VB|FBA|VBA][,lrecl=N][,encoding=CHARSET];\nDUMMY drops it, - is standard output")
