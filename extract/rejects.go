@@ -114,6 +114,9 @@ func (r *rejects) nameFor(path string) string {
 	if path == "-" {
 		base = "standard-input"
 	}
+	if within, isExit := strings.CutPrefix(base, "<exit "); isExit { // A shell, and Windows, cannot take that for a name.
+		base = strings.NewReplacer(" ", "-", ">", "", "'", "").Replace(within)
+	}
 	if r.names == nil {
 		r.names = map[string]bool{}
 	}

@@ -316,3 +316,16 @@ func TestReadExitsOfExports(t *testing.T) {
 		f.sameOutputs(f.outputs("out"), f.outputs("plain"))
 	}
 }
+
+func TestTheRejectsOfAReadExitHaveAPlainName(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("pass.yaml", "files: {events: {format: csv, fields: [{name: n, type: number}]}}\nviews: {copy: {source: events, columns: [n]}}")
+	f.plant("unloaded", "n\n1\nx\n")
+	options := f.options("out")
+	options.MaxRejects = 1
+	_, err := pipeline.Run(t.Context(), pipeline.Pass{Definitions: f.paths("pass.yaml"), Exits: []pipeline.Exit{program("events", "cat:"+f.path("unloaded"))}}, options)
+	f.must(err)
+	if got := f.tree("out/rejects")["events"]; got != "n\nx\n" {
+		t.Errorf("the rejects are %q", f.tree("out/rejects"))
+	}
+}
