@@ -16,6 +16,8 @@ type ImportOptions struct {
 	Exports []string
 	// Bindings, as --dd, give the paths and record formats that an export lacks.
 	Bindings []pipeline.Binding
+	// ReferenceBindings, as --ref-dd, override them for lookups.
+	ReferenceBindings []pipeline.Binding
 }
 
 // Import writes Workbench exports as a pass file, with its JSON Schema beside it,
@@ -49,5 +51,5 @@ func (o ImportOptions) rewrite(folder string) (importer.Result, error) {
 			return importer.Result{}, fmt.Errorf("%s is not a Workbench export (.xml)", document.Path)
 		}
 	}
-	return importer.Import(importer.Request{Documents: documents, Bindings: o.Bindings, Folder: folder})
+	return importer.Import(importer.Request{Documents: documents, Bindings: o.Bindings, ReferenceBindings: o.ReferenceBindings, Folder: folder})
 }

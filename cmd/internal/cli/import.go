@@ -26,7 +26,7 @@ func importCommand() *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		var imported []*importer.View
 		path := passFileAt(*out)
-		options.Exports, options.Bindings = args, dd.bindings()
+		options.Exports, options.Bindings, options.ReferenceBindings = args, dd.bindings(), dd.references()
 		if *out == "-" {
 			path = "the pass file"
 			imported, err = author.ImportTo(command.OutOrStdout(), options)

@@ -58,7 +58,7 @@ func (v *view) inputs(source *export.Source) (inputs []input) {
 		onDisk = append(onDisk, physical)
 	}
 	if onDisk != nil {
-		f := v.file(source.Record, source.File, onDisk)
+		f := v.file(source.Record, source.File, onDisk, false)
 		if !f.isSource || source.File.ID < f.logical.ID {
 			f.isSource, f.logical = true, source.File
 		}

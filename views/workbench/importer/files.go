@@ -22,6 +22,8 @@ type file struct {
 	physicals []*export.PhysicalFile
 	// isSource is set if a view reads the file's records, and does not only look them up.
 	isSource bool
+	// boundApart is set if only lookups read the file, from paths of their own.
+	boundApart bool
 	// added are the fields that logic reads and the layout lacks, such as those of a view that is handed copies of the records.
 	added []namedField
 	names names
@@ -45,15 +47,17 @@ func (f *file) rank() int {
 func (f *file) refuse(reason string) { f.refusal = cmp.Or(f.refusal, reason) }
 
 // file returns the file that reads some of a logical file's partitions with a layout.
-func (m *importer) file(record *export.Record, logical *export.LogicalFile, physicals []*export.PhysicalFile) *file {
-	if i := slices.IndexFunc(m.files, func(f *file) bool { return f.record == record && slices.Equal(f.physicals, physicals) }); i >= 0 {
+func (m *importer) file(record *export.Record, logical *export.LogicalFile, physicals []*export.PhysicalFile, boundApart bool) *file {
+	if i := slices.IndexFunc(m.files, func(f *file) bool {
+		return f.record == record && slices.Equal(f.physicals, physicals) && f.boundApart == boundApart
+	}); i >= 0 {
 		return m.files[i]
 	}
 	name := logical.Name
 	if m.sourceNames[starter.Identifier(name)] {
 		name = record.Name
 	}
-	f := &file{name: m.sourceNames.take(name, "file"), record: record, logical: logical, physicals: physicals, names: names{}}
+	f := &file{name: m.sourceNames.take(name, "file"), record: record, logical: logical, physicals: physicals, boundApart: boundApart, names: names{}}
 	for _, field := range record.Fields {
 		f.names[m.fieldName(field)] = true
 	}
@@ -143,10 +147,8 @@ func (m *importer) inNameOrder(f *file) bool {
 	var paths []string
 	for _, physical := range f.physicals {
 		before := len(paths)
-		for _, b := range m.Bindings {
-			if strings.EqualFold(b.Name, physical.InputDD) {
-				paths = append(paths, b.Path)
-			}
+		for _, b := range m.bindingsOf(f, physical) {
+			paths = append(paths, b.Path)
 		}
 		if len(paths) == before {
 			paths = append(paths, physical.InputDD)

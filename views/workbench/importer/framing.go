@@ -8,36 +8,42 @@ import (
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/records"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/passfile"
 	"github.com/onepass/onepass/views/starter"
+	"github.com/onepass/onepass/views/workbench/export"
 )
 
 // framing says where a file is and how its records are cut, as far as the bindings tell.
 func (m *importer) framing(f *file) (lines []string) {
 	var paths, unbound []string
 	var stated views.Binding
-	concatenated := false
 	for _, physical := range f.physicals {
-		bindings := slices.DeleteFunc(slices.Clone(m.Bindings), func(b views.Binding) bool { return !strings.EqualFold(b.Name, physical.InputDD) })
+		bindings := m.bindingsOf(f, physical)
 		if len(bindings) == 0 {
 			paths = append(paths, starter.Quote(physical.InputDD))
 			unbound = append(unbound, physical.InputDD)
 		}
-		for i, b := range bindings {
+		for _, b := range bindings {
 			if b.Path == "" { // DUMMY
 				continue
 			}
-			paths, stated = append(paths, starter.Path(m.Folder, b.Path)), b.Like(stated)
-			// On z/OS, the files of one DD are always a concatenation.
-			concatenated = concatenated || *cmp.Or(b.Concatenate, new(i > 0))
+			path := starter.Path(m.Folder, b.Path)
+			if b.Path == views.ExitPath {
+				path = starter.Quote(physical.InputDD)
+			}
+			if b = b.Like(stated); stated.Name != "" && !b.FramedLike(stated.Like(b)) {
+				f.refuse(stated.Path + " and " + b.Path + " have different record formats, and a file of a pass file has only one")
+			}
+			paths, stated = append(paths, path), b
 		}
 	}
 	if unbound != nil {
 		lines = append(lines, comment("The export does not say where "+strings.Join(unbound, ", ")+" is, nor its format and record_length."))
 	}
 	e := entry{{"paths", list(paths)}}
-	if concatenated && len(f.physicals) == 1 {
+	if concatenated := m.concatenates(f); concatenated && len(f.physicals) == 1 {
 		e.set("concatenate", "true")
 	} else if concatenated {
 		lines = append(lines, comment("DIFFERS: each path is a partition. To concatenate some, bind them with --dd "+f.name+"+=PATH."))
@@ -47,7 +53,7 @@ func (m *importer) framing(f *file) (lines []string) {
 		f.refuse(fault.String())
 	}
 	e.set("format", map[records.Kind]string{records.Fixed: "fixed", records.Variable: "variable", records.Lines: "lines"}[framing.Kind])
-	e.set("encoding", cmp.Or(stated.Charset, new(zos.Charset)).Name())
+	e.set("encoding", cmp.Or(stated.Charset, new(m.page())).Name())
 	if framing.RDW != (records.LengthWord{}) {
 		e.set("rdw", framing.RDW.Setting())
 	}
@@ -72,4 +78,42 @@ func (m *importer) framing(f *file) (lines []string) {
 		e.set("skip", list(skipped))
 	}
 	return append(lines, e.block()...)
+}
+
+func named(bindings []views.Binding, physical *export.PhysicalFile) []views.Binding {
+	return slices.DeleteFunc(slices.Clone(bindings), func(b views.Binding) bool { return !strings.EqualFold(b.Name, physical.InputDD) })
+}
+
+// bindingsOf returns the bindings of one of a file's DDs.
+func (m *importer) bindingsOf(f *file, physical *export.PhysicalFile) []views.Binding {
+	if references := named(m.ReferenceBindings, physical); f.boundApart && len(references) > 0 {
+		return references
+	}
+	return named(m.Bindings, physical)
+}
+
+// concatenates reports whether any of a file's DDs is a concatenation. On z/OS, the files of one DD always are.
+func (m *importer) concatenates(f *file) bool {
+	for _, physical := range f.physicals {
+		for i, b := range m.bindingsOf(f, physical) {
+			if b.Path != "" && *cmp.Or(b.Concatenate, new(i > 0)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// page is the code page of the inputs that state none. As in a run of the export, it is the EBCDIC page that another states.
+func (m *importer) page() value.Charset {
+	for _, f := range m.files {
+		for _, physical := range f.physicals {
+			for _, b := range m.bindingsOf(f, physical) {
+				if b.Charset != nil && b.Charset.EBCDIC() {
+					return *b.Charset
+				}
+			}
+		}
+	}
+	return zos.Charset
 }

@@ -80,8 +80,8 @@ func (v *View) Fate() (worst Fate) {
 // Request says what to import.
 type Request struct {
 	Documents []views.Document
-	// Bindings give the paths and record formats, which an export lacks.
-	Bindings []views.Binding
+	// Bindings give the paths and record formats, which an export lacks. ReferenceBindings override them for lookups.
+	Bindings, ReferenceBindings []views.Binding
 	// Folder is where the pass file will be, which its paths start from.
 	Folder string
 }

@@ -44,7 +44,8 @@ func (b *branch) path(path *export.Lookup, name *logictext.Name) *lookup {
 			b.fail("%s, which lookup %s searches, has errors", step.Record.Name, path.Name)
 			return nil
 		}
-		f := b.file(step.Record, step.File, step.File.Files)
+		boundApart := slices.ContainsFunc(step.File.Files, func(p *export.PhysicalFile) bool { return len(named(b.ReferenceBindings, p)) > 0 })
+		f := b.file(step.Record, step.File, step.File.Files, boundApart)
 		e := entry{{"file", f.name}, {"match", b.match(path, step, steps, name.Symbols).flow()}}
 		if step.Record.Dated() {
 			e.set("as_of", logic(b.asOf(step.Record, name)))

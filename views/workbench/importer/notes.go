@@ -131,7 +131,7 @@ func (v *view) showsOrder(o *output) bool {
 
 // whyOrderDiffers says why a file's records can reach an output in another order than on z/OS, or returns "". among lists all the output's files.
 func (m *importer) whyOrderDiffers(f *file, among []*file) string {
-	if !m.inNameOrder(f) {
+	if listed := len(f.physicals) == 1 && m.concatenates(f); !listed && !m.inNameOrder(f) {
 		return fmt.Sprintf("the paths of %s are read in the order of their names", f.name)
 	}
 	for _, other := range m.files {
