@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/onepass/onepass/codec/zos"
+	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/compose"
 )
@@ -70,6 +71,15 @@ func TestWhatIsNoExport(t *testing.T) {
 	for content, says := range noExports {
 		if _, err := read(content); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%.30q: got %v, want %q", content, err, says)
+		}
+	}
+}
+
+func TestAnExportInAnotherEBCDICPage(t *testing.T) {
+	for _, page := range []value.Charset{value.CP037, "cp273", "cp500"} {
+		content, _ := page.AppendEncoded(nil, []byte(oneView("One", "{T}")))
+		if _, err := read(string(content)); err == nil || !strings.Contains(err.Error(), "other than cp1047") {
+			t.Errorf("%s: %v", page, err)
 		}
 	}
 }

@@ -59,6 +59,10 @@ func (t tables) scan(document views.Document, index int) *views.Diagnostic {
 		// A comment in logic text would swallow the statements after it.
 		return &views.Diagnostic{At: views.Position{File: document.Path}, Message: "the export is in z/OS records, and has no line ends", Hint: "transfer it again as text"}
 	}
+	if ebcdicStart.Match(document.Content) && strings.Contains(text, "CDATA") && !strings.Contains(text, cdataStart) {
+		// The brackets show that it is another page, but several pages have them in the same places.
+		return &views.Diagnostic{At: views.Position{File: document.Path}, Message: "the export is in an EBCDIC page other than cp1047", Hint: "transfer it again as text"}
+	}
 	s := &scanner{Decoder: xml.NewDecoder(strings.NewReader(text)), text: text, tables: t, path: document.Path, document: index}
 	// The text is in UTF-8 by now, whatever it declares.
 	s.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
