@@ -197,6 +197,7 @@ func TestARecordMustSuitItsOutput(t *testing.T) {
 	for _, c := range [][3]string{
 		{"csv", "1,a\n", "a line end outside quotes"}, {"csv", `1,"a`, "an open quote"}, {"csv", "1,a,b", "3 cells, and the header has 2"},
 		{"jsonl", `{"id":`, "not one JSON object"}, {"fixed", "1", "a record of 1 bytes"},
+		{"csv", "1,\xe9", "not UTF-8"}, {"jsonl", "{\"id\":\"\xe9\"}", "not UTF-8"},
 	} {
 		f := notes(t, c[0])
 		_, err := f.runWith("out", pipeline.Exit{Name: "listed", Open: exit.Func(func(exit.Call) (exit.Answer, error) {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-
-	"github.com/onepass/onepass/store"
 )
 
 // BoundInput is a binding of an input, with its place among the other bindings of that name.
@@ -43,9 +41,9 @@ func BindInputs(bindings []Binding, byDefault bool) (inputs []BoundInput, err er
 }
 
 // CheckReplacing refuses the first binding of a name, which takes the place of the paths that were given earlier,
-// if it is NAME+=PATH of a single file. That reads as adding to them. With a glob, += has its own files to join.
+// if it is NAME+=PATH. That reads as adding to them.
 func (b Binding) CheckReplacing(earlier string) error {
-	if b.Concatenate == nil || !*b.Concatenate || store.IsPattern(b.Path) {
+	if b.Concatenate == nil || !*b.Concatenate {
 		return nil
 	}
 	return fmt.Errorf("%s+=%s would replace what %s gives for %[1]s, not add to it: bind every file here, the first as %[1]s=PATH", b.Name, cmp.Or(b.Path, "DUMMY"), earlier)

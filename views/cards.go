@@ -2,6 +2,7 @@ package views
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,14 +24,22 @@ var (
 // Lines returns the document's lines, whichever system has ended them.
 func (d Document) Lines() []string { return lineEnd.Split(string(d.Text()), -1) }
 
+// IsEBCDIC reports whether a file of control cards is in EBCDIC, whose text has no use for the bytes of ASCII's line end, blank and equals sign.
+func (d Document) IsEBCDIC() bool {
+	text := d.Text()
+	return !bytes.ContainsAny(text, "\n =") && (!utf8.Valid(text) || bytes.HasPrefix(text, []byte{value.CP1047.Blank()}))
+}
+
 // Cards returns the lines of a file of control cards, such as EXTRPARM, without their sequence numbers.
 // The file may be text, or as a binary transfer from z/OS leaves it: EBCDIC, in records of 80 bytes with no line ends.
 func (d Document) Cards() ([]string, error) {
 	text := d.Text()
-	// EBCDIC text has no use for the bytes of ASCII's line end, blank and equals sign.
-	ebcdic := !bytes.ContainsAny(text, "\n =") && (!utf8.Valid(text) || bytes.HasPrefix(text, []byte{value.CP1047.Blank()}))
+	ebcdic := d.IsEBCDIC()
 	if ebcdic {
 		text = value.CP1047.AppendUTF8(nil, text)
+	}
+	if bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0 {
+		return nil, errors.New("it starts with a length word (RDW): transfer it as text")
 	}
 	cards := lineEnd.Split(strings.TrimRight(string(text), "\r\n\u0085\x1A"), -1)
 	if whole := []rune(cards[0]); len(cards) == 1 && len(whole) > cardLength {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/value"
@@ -14,6 +15,7 @@ type framing struct {
 	quote, lineFeed, carriageReturn byte
 	delimiter                       []byte
 	cells                           int
+	isUTF8                          bool
 }
 
 func newFraming(charset value.Charset, delimiter string, cells int) (framing, error) {
@@ -21,7 +23,7 @@ func newFraming(charset value.Charset, delimiter string, cells int) (framing, er
 	if err != nil {
 		return framing{}, err
 	}
-	return framing{quote: marks[0], lineFeed: marks[1], carriageReturn: marks[2], delimiter: marks[3:], cells: cells}, nil
+	return framing{quote: marks[0], lineFeed: marks[1], carriageReturn: marks[2], delimiter: marks[3:], cells: cells, isUTF8: charset == value.UTF8}, nil
 }
 
 // Cut ends a record at the first line feed that follows an even number of quotes.
@@ -50,6 +52,8 @@ func (f framing) Append(dst, record []byte) ([]byte, error) {
 		}
 	}
 	switch {
+	case f.isUTF8 && !utf8.Valid(record):
+		return nil, errors.New("it gave a record that is not UTF-8")
 	case quoted:
 		return nil, errors.New("it gave a record with an open quote")
 	case cells != f.cells:

@@ -61,6 +61,9 @@ func (framing) Append(dst, record []byte) ([]byte, error) {
 	if bytes.ContainsAny(record, "\r\n") || !bytes.HasPrefix(record, []byte("{")) || !json.Valid(record) {
 		return nil, errors.New("it gave a record that is not one JSON object without a line end")
 	}
+	if !utf8.Valid(record) {
+		return nil, errors.New("it gave a record that is not UTF-8")
+	}
 	return append(append(dst, record...), '\n'), nil
 }
 

@@ -113,12 +113,12 @@ func filesAt(mount store.Mount, path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// An export may be named like a member, with no extension. Beside a pass file, such a file is none of the pass.
+	// An export may be named as it was on the host. Beside a pass file, such a file is none of the pass.
 	members := !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name()[0] != '.' && isPassFile(entry.Name()) })
 	var files []string
 	for _, entry := range entries {
 		file, extension := filepath.Join(path, entry.Name()), strings.ToLower(filepath.Ext(entry.Name()))
-		if !entry.IsDir() && entry.Name()[0] != '.' && (isPassFile(file) || extension == ".xml" || members && extension == "" && startsAsExport(mount, file)) {
+		if !entry.IsDir() && entry.Name()[0] != '.' && (isPassFile(file) || extension == ".xml" || members && isHostName(entry.Name(), entries) && startsAsExport(mount, file)) {
 			files = append(files, file)
 		}
 	}
@@ -126,6 +126,15 @@ func filesAt(mount store.Mount, path string) ([]string, error) {
 		return nil, fmt.Errorf("%s holds no pass file (.yaml) and no Workbench export (.xml)", path)
 	}
 	return files, nil
+}
+
+// isHostName reports whether a file is named like a member, with no extension, or like a data set, in capitals with dots.
+// SALES.BAK is not, if it lies beside SALES or SALES.XML: it is taken for a copy of that file.
+func isHostName(name string, beside []fs.DirEntry) bool {
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	return stem == name || name == strings.ToUpper(name) && !slices.ContainsFunc(beside, func(other fs.DirEntry) bool {
+		return strings.EqualFold(other.Name(), stem) || strings.EqualFold(other.Name(), stem+".xml")
+	})
 }
 
 func isPassFile(path string) bool {

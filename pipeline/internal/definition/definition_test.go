@@ -23,6 +23,22 @@ func TestAFolderStandsForItsDefinitions(t *testing.T) {
 	}
 }
 
+func TestExportsMayKeepTheirHostNames(t *testing.T) {
+	dir, files := t.TempDir(), map[string]string{}
+	for _, name := range []string{"GVB.PROD.SALES", "LEDGER", "LEDGER.BAK", "RISK.XML", "RISK.OLD", "stock.bak"} {
+		files[name] = "<?xml version=\"1.0\"?>\n<safrxml></safrxml>"
+	}
+	storetest.Plant(t, dir, files)
+	documents, err := Documents([]string{dir})
+	var names []string
+	for _, document := range documents {
+		names = append(names, filepath.Base(document.Path))
+	}
+	if err != nil || !slices.Equal(names, []string{"GVB.PROD.SALES", "LEDGER", "RISK.XML"}) {
+		t.Errorf("got %v, %v", names, err)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	t.Chdir(t.TempDir())
 	storetest.Plant(t, ".", map[string]string{"pass.yaml": "", "WBXML": "\uFEFF\n<?xml version='1.0'?>", "data/sales.csv": ""})

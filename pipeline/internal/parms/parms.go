@@ -159,6 +159,9 @@ func Lines(file views.Document) ([]string, error) {
 	}
 	var lines []string
 	for i, line := range cards {
+		if name := secondParameter(line); name != "" && file.IsEBCDIC() {
+			return nil, fmt.Errorf("%s:%d: %s may be a remark, or the next record of a file whose records are not 80 bytes: transfer it as text", file.Path, i+1, name)
+		}
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '*' || line == "/*" {
 			continue
@@ -175,4 +178,15 @@ func Lines(file views.Document) ([]string, error) {
 		lines = append(lines, line)
 	}
 	return lines, nil
+}
+
+// secondParameter returns the keyword of a parameter that stands in a card's second half, or "".
+func secondParameter(card string) string {
+	const half = 40
+	for _, word := range strings.Fields(card[min(half, len(card)):]) {
+		if name, _, ok := strings.Cut(word, "="); ok && IsKeyword(name) {
+			return name
+		}
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package parms
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -50,5 +51,18 @@ func TestLines(t *testing.T) {
 	file.Content = append(file.Content, "RUN_DATE=soon"...)
 	if _, err := Lines(file); err == nil || !strings.HasPrefix(err.Error(), "EXTRPARM:5: ") {
 		t.Error(err)
+	}
+}
+
+func TestRecordsOfAnotherFormatLoseNoParameter(t *testing.T) {
+	for text, want := range map[string]string{
+		fmt.Sprintf("%-40s%-40s", "TRACE=N", "RUN_DATE=20260228"):     "RUN_DATE may be a remark",
+		fmt.Sprintf("%-40s%-40s", "* Month end", "RUN_DATE=20260228"): "RUN_DATE may be a remark",
+		"\x00\x0b\x00\x00TRACE=N":                                     "length word",
+	} {
+		stored := new(views.HostView).Encode(text)
+		if _, err := Lines(views.Document{Path: "EXTRPARM", Content: stored}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", text, err)
+		}
 	}
 }

@@ -76,7 +76,9 @@ func (b *branch) test(e logictext.Expr, opposite bool) term {
 		case views.OpOr:
 			holds = either(b.condition(e.X), b.condition(e.Y))
 		case views.OpCompare:
-			x, y := b.comparable(b.term(e.X), b.term(e.Y), e.Op != logictext.Equal && e.Op != logictext.NotEqual)
+			orders := e.Op != logictext.Equal && e.Op != logictext.NotEqual
+			x, y := b.comparable(b.term(e.X), b.term(e.Y), orders)
+			b.ordersText = b.ordersText || orders && x.kind == text
 			holds = falseIfNotFound(related(x, e.Op, y))
 		default:
 			holds = match(b.textual(e.X), e.Op, b.textual(e.Y))

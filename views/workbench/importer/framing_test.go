@@ -26,7 +26,7 @@ func TestBindingsMeanWhatTheyDoToARun(t *testing.T) {
 		fate                 importer.Fate
 	}{
 		{bindings: words{"SALES=jan,recfm=VB", "SALES+=feb"}, want: `paths: \[jan, feb\]\s+concatenate: true`},
-		{bindings: words{"SALES=jan,recfm=VB", "PRICES=list,recfm=VB,encoding=cp273"}, want: `paths: jan\s+format: variable\s+encoding: cp273`},
+		{bindings: words{"SALES=jan,recfm=VB", "PRICES=list,recfm=VB,encoding=cp273"}, want: `(?s)paths: jan\s+format: variable\s+encoding: cp273.*DIFFERS: accented.*as in cp273`},
 		{bindings: words{"SALES=jan,recfm=VB", "F0000101=report,encoding=cp273"}, want: `paths: jan\s+format: variable\s+encoding: cp1047`},
 		{bindings: words{"PRICES=old,lrecl=28"}, references: words{"PRICES=new,recfm=VB"}, want: `paths: new\s+format: variable`},
 		{bindings: words{"SALES=EXIT,recfm=VB"}, want: `paths: SALES\s+format: variable`},

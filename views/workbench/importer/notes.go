@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/workbench/export"
@@ -81,6 +82,7 @@ func (v *view) noteKey(key *export.SortKey, x term) {
 	name, stored, shown := v.columnNames[key.Column.Number-1], x.format, key.Column.Format
 	byBytes := slices.Contains([]value.Usage{value.Zoned, value.Packed, value.Binary, value.Edited}, stored.Usage)
 	v.forbidSign(x)
+	v.ordersText = v.ordersText || x.kind == text
 	if x.kind == number && stored.Signed && byBytes {
 		v.differs("sort key %s is ordered by its value, and on z/OS by its bytes", name)
 	}
@@ -99,6 +101,9 @@ func (v *view) noteKey(key *export.SortKey, x term) {
 
 // noteOrder notes where an output can get its records in another order than on z/OS. It needs all the views' files.
 func (v *view) noteOrder() {
+	if page := v.page(); v.ordersText && page != zos.Charset {
+		v.differs("accented letters and some symbols are ordered as in %s, and on z/OS as in %s", zos.Charset.Name(), page.Name())
+	}
 	for _, o := range v.outputs {
 		if !v.showsOrder(o) {
 			continue

@@ -24,6 +24,8 @@ type view struct {
 	// something that is not a date. stale is then set, and all the view's logic is rewritten.
 	dates []bool
 	stale bool
+	// ordersText is set if the view sorts by text, or tests which of two texts comes first.
+	ordersText bool
 
 	parts   []*part
 	outputs []*output
