@@ -68,6 +68,8 @@ type file struct {
 	name, format, encoding string
 	fields                 []*field
 	stored                 map[string]storage
+	// isTree is set for a tree, whose root under a blank code can look like a row of totals.
+	isTree bool
 	// extra has further keys of the file's mapping.
 	extra      mapping
 	partitions []*partition
@@ -220,7 +222,7 @@ func (f *file) yaml() mapping {
 		m = append(m, map[string]mapping{"little": {"rdw: {byte_order: little, counts_itself: false}"}, "bdw": {"bdw: true"}, "none": {"rdw: none"}}[f.framing]...)
 	}
 	m.addIf(f.format == "csv", "decimal", quoted(f.decimal))
-	m.addIf(f.format == "csv" && f.hasChanceSum(), "skip", "[]")
+	m.addIf(f.format == "csv" && (f.isTree || f.hasChanceSum()), "skip", "[]")
 	m.addIf(f.thousands != "", "thousands", quoted(f.thousands))
 	m.addIf(f.spare > 0, "record_length", f.longest()+f.spare)
 	m.addIf(f.labels > 0, "header_bytes", f.labels)

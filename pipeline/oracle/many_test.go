@@ -158,7 +158,7 @@ func (p *pass) newTree(s *scope) *lookup {
 		}
 		l.file = newFile(p.dice, l.name+"_table", slices.Concat(l.keyFields, found), false)
 	}
-	l.file.extra.add("skip", "[]") // A root under a blank code can look like a row of totals.
+	l.file.isTree = true
 	for _, chart := range charts {
 		rows, reach := withValues([]map[string]value{chart}, own, own.pool...), pick(p.dice, 2, 5, 1000)
 		shuffle(p.dice, rows)
