@@ -47,6 +47,16 @@ statement:
     - note
 `
 
+// medians has a median and a distinct count for each of about a million groups.
+const medians = `
+medians:
+  columns:
+    - {name: shipper, sort: asc}
+    - {name: service, sort: asc}
+    - {name: grams, aggregate: median, decimals: 1}
+    - {name: depots, value: depot, aggregate: count_distinct}
+`
+
 // fuelByDay spells out the surcharge of every day, since DuckDB joins on equal keys several times faster than with ASOF.
 const fuelByDay = `CREATE TABLE fuel AS
 SELECT service, unnest(range(starts, ends, INTERVAL 1 DAY))::DATE AS shipped, factor
@@ -59,10 +69,12 @@ func copyTo(view, query string) string {
 }
 
 func (w workload) againstDuckDB() []benchCase {
-	against := func(name, about, views, sql string) benchCase {
-		own := freightJob(w.whole, views)
+	versus := func(name, about string, own job, sql string) benchCase {
 		peer := job{sources: own.sources, definition: "plan.sql", text: sql, way: byDuckDB}
 		return benchCase{"duckdb-" + name, about, own, peer, sameBytes, 0}
+	}
+	against := func(name, about, views, sql string) benchCase {
+		return versus(name, about, freightJob(w.whole, views), sql)
 	}
 	const summaries = 32
 	return []benchCase{
@@ -77,6 +89,11 @@ func (w workload) againstDuckDB() []benchCase {
 		against("sort", "every record, with a lookup, sorted on three keys", statement, copyTo("statement",
 			"SELECT shipper, shipped, waybill, name, service, charge, note FROM consignments JOIN shippers ON id = shipper ORDER BY 1, 2, 3")),
 		against("convert", "every field of every record, as CSV", conversion, copyTo("conversion", "FROM consignments")),
+		against("medians", "a median and a distinct count, for a million groups", medians, copyTo("medians",
+			"SELECT shipper, service, median(grams)::DECIMAL(18, 1) AS grams, count(DISTINCT depot) AS depots FROM consignments GROUP BY ALL ORDER BY 1, 2")),
+		versus("self-join", "a fifth of the records, each looked up in a view of them all", selfLookupJob(feed{w.rows / 5, plain}), copyTo("services", `
+			SELECT a.service, max(b.note) AS note, max(b.postcode) AS postcode, sum(b.charge) AS charge
+			FROM consignments a JOIN consignments b USING (waybill) GROUP BY ALL ORDER BY 1`)),
 	}
 }
 

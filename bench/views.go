@@ -170,7 +170,7 @@ func selfLookupJob(f feed) job {
 	return passJob(`lookups:
   same: {file: notes, match: {waybill: waybill}}
 views:
-  notes: {source: consignments, columns: [waybill, note, postcode, charge]}
+  notes: {source: consignments, columns: [waybill, note, postcode, charge], output: none}
   services:
     source: consignments
     output: csv

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"iter"
+	"runtime"
 
 	"github.com/onepass/onepass/internal/hugepage"
 )
@@ -75,6 +76,25 @@ func (d *Dictionary) Batches() iter.Seq2[*Vector, Rows] {
 			}
 		}
 	}
+}
+
+// Prefetch brings the rows' entries of a large dictionary into the cache. Its loop is short, so many misses
+// are under way at once, where a loop that compares each entry would wait for them one by one.
+func (d *Dictionary) Prefetch(codes *[Size]int32, rows Rows) {
+	const cached = 256 << 10
+	if len(d.data) < cached {
+		return
+	}
+	var bounds uint32
+	for _, row := range rows {
+		bounds |= d.bounds[codes[row%Size]]
+	}
+	var bytes byte
+	for _, row := range rows {
+		code := codes[row%Size]
+		bytes |= d.data[d.bounds[code]] | d.data[d.bounds[code+1]]
+	}
+	runtime.KeepAlive(bounds + uint32(bytes))
 }
 
 // locate sets the spans of the rows' entries.

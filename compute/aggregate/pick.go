@@ -107,6 +107,9 @@ func (s *selection) without(empty *vector.Mask, rows vector.Rows, groups []int32
 // pickEach is pick for the values that have no loop of their own.
 func (t *Table) pickEach(c *column, next int, rows vector.Rows, groups []int32, v *vector.Vector) {
 	wide := !c.Spanned() && t.needsWide(c, v)
+	if v.Dictionary != nil && (c.Func == views.Min || c.Func == views.Max) {
+		v.Dictionary.Prefetch(v.Code, rows)
+	}
 	for i, g := range groups {
 		row, cells := int(rows[i]), c.cells(int(g))
 		vacant := int(g) == next

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"math"
 	"math/bits"
+	"runtime"
 	"unsafe"
 
 	"github.com/onepass/onepass/internal/hugepage"
+	"github.com/onepass/onepass/internal/raw"
 	"github.com/onepass/onepass/vector"
 )
 
@@ -106,6 +108,7 @@ func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 	}
 	if w.anyLong {
 		aim(t.slots, w.low, w.high, rows, &w.next)
+		t.touchLongKeys(rows, &w.next)
 		for _, row := range rows {
 			i := row % vector.Size
 			ids[i] = t.search(w.low[i], w.high[i], w.bytes(i)).id
@@ -113,6 +116,20 @@ func (t *table) find(w *words, rows vector.Rows, ids *IDs) {
 		return
 	}
 	probe(t.slots, w, rows, ids)
+}
+
+// touchLongKeys brings into the cache the bytes of any long keys in the rows' first slots, many at once.
+func (t *table) touchLongKeys(rows vector.Rows, first *slotNumbers) {
+	const cached = 256 << 10
+	if len(t.heap) < cached {
+		return
+	}
+	var touched byte
+	for _, row := range rows {
+		s := &t.slots[first[row%vector.Size]]
+		touched |= t.heap[s.low&place&-raw.One[int64](isLong(s.high))]
+	}
+	runtime.KeepAlive(touched)
 }
 
 // add is find, but gives each new key the next ID.
