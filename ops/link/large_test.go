@@ -62,6 +62,7 @@ func TestALargeBatchCrossesInFlatMemory(t *testing.T) {
 	centre := newHost(t)
 	leeds := centre.guest("leeds")
 	centre.do("link", "add", "leeds/sales", "--into", "in")
+	afterSmall := map[*place]int{}
 	for i, size := range []int{*megabytes / 10, *megabytes} {
 		journal := leeds.path("journal.csv")
 		writeJournal(t, journal, size*1e6)
@@ -77,10 +78,13 @@ func TestALargeBatchCrossesInFlatMemory(t *testing.T) {
 		t.Logf("%d MB: plain copy %.2f s; export %.2f s, imported after %.2f s; peak memory %d MB at the source, %d MB at the target",
 			size, copied.Seconds(), exported.Seconds(), time.Since(started).Seconds(), leeds.peakMegabytes(), centre.peakMegabytes())
 		same(t, "checksum", checksum(t, centre.path(fmt.Sprintf("in/leeds/sales/run-%06d/journal.csv", i+1))), checksum(t, journal))
+		if i == 0 {
+			afterSmall[leeds], afterSmall[centre] = leeds.peakMegabytes(), centre.peakMegabytes()
+		}
 	}
 	for _, p := range []*place{leeds, centre} {
-		if peak := p.peakMegabytes(); peak > 250 {
-			t.Errorf("the manager of %s took %d MB", p.name, peak)
+		if peak := p.peakMegabytes(); peak > afterSmall[p]+150 {
+			t.Errorf("the manager of %s took %d MB, and %d MB for a tenth of the bytes", p.name, peak, afterSmall[p])
 		}
 		p.manager.Stop()
 		t.Logf("the manager of %s took %v of user time and %v of system time", p.name, p.manager.ProcessState.UserTime(), p.manager.ProcessState.SystemTime())
