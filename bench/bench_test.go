@@ -79,7 +79,7 @@ func TestSerialStacks(t *testing.T) {
 	var got profile
 	got.add("Type: cpu\n"+rule+
 		"      10ms   a\n   runtime.main\n"+rule+
-		"      20ms   b\n   sortphase.(*Pool).each\n   runtime.main\n"+rule+
+		"      20ms   b\n   sortphase.(*Pool).forEach\n   runtime.main\n"+rule+
 		"      40ms   c\n   ordered.(*Stream).place\n"+rule+
 		"      80ms   d\n   os.(*File).WriteAt\n"+rule+
 		"        1s   e\n"+rule, 1)

@@ -13,7 +13,7 @@ type functions []string
 var (
 	// oneAtATime is the work that any thread may do, but that threads do not divide: putting output in order,
 	// passing totals from unit to unit, choosing splitters, and merging the threads' dictionaries.
-	oneAtATime = functions{"ordered.(*Stream).place", "format.(*lastRow)", ").exchangeOpenGroups", ").writeInTurn", ").splittersOf", ").joinDictionaries"}
+	oneAtATime = functions{"ordered.(*Stream).place", "format.(*lastRow)", ").exchangeOpenGroups", ").writeInTurn", ").splittersOf", ").mergeDictionaries"}
 	// merging is the part of finishing the threads' summaries that takes a thread for each view.
 	merging    = functions{"summary.Finish.func"}
 	mainThread = functions{"runtime.main"}

@@ -180,10 +180,13 @@ func Lines(file views.Document) ([]string, error) {
 	return lines, nil
 }
 
-// secondParameter returns the keyword of a parameter that stands in a card's second half, or "".
+// secondParameter returns the keyword of a parameter that stands in a card's second half after other text, or "".
 func secondParameter(card string) string {
 	const half = 40
-	for _, word := range strings.Fields(card[min(half, len(card)):]) {
+	if len(card) <= half || strings.TrimSpace(card[:half]) == "" {
+		return ""
+	}
+	for word := range strings.FieldsSeq(card[half:]) {
 		if name, _, ok := strings.Cut(word, "="); ok && IsKeyword(name) {
 			return name
 		}
