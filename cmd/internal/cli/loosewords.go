@@ -16,10 +16,8 @@ var errLooseWord = errors.New("a word after --exit is no file and no flag, and i
 
 // noLooseWords refuses such a word at once, for a command that would otherwise put it in the report of a failed run.
 func noLooseWords(_ *cobra.Command, args []string) error {
-	for _, word := range looseWords(os.Args) {
-		if _, missing := os.Stat(word); missing != nil && slices.Contains(args, word) {
-			return errLooseWord
-		}
+	if slices.ContainsFunc(looseWords(os.Args), func(word string) bool { return slices.Contains(args, word) }) {
+		return errLooseWord
 	}
 	return nil
 }
@@ -30,15 +28,14 @@ func hideLooseWords(err error, args []string) error {
 	if coded, ok := errors.AsType[*pipeline.Error](err); err == nil || ok && coded.Code != pipeline.ExitRefused {
 		return err
 	}
-	for _, word := range looseWords(args) {
-		if _, missing := os.Stat(word); missing != nil && strings.Contains(err.Error(), word) {
-			return errLooseWord
-		}
+	if slices.ContainsFunc(looseWords(args), func(word string) bool { return strings.Contains(err.Error(), word) }) {
+		return errLooseWord
 	}
 	return err
 }
 
 // looseWords returns the arguments that follow an --exit of one word, up to the next long flag, and any -exit that lacks a hyphen.
+// It leaves out those that name a file.
 func looseWords(args []string) (words []string) {
 	loose := false
 	for i, arg := range args {
@@ -48,7 +45,9 @@ func looseWords(args []string) (words []string) {
 		case strings.HasPrefix(arg, "--"):
 			loose = false
 		case loose, strings.HasPrefix(arg, "-exit="):
-			words = append(words, arg)
+			if _, missing := os.Stat(arg); missing != nil {
+				words = append(words, arg)
+			}
 		}
 	}
 	return words
