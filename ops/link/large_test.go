@@ -12,6 +12,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -82,8 +83,9 @@ func TestALargeBatchCrossesInFlatMemory(t *testing.T) {
 			afterSmall[leeds], afterSmall[centre] = leeds.peakMegabytes(), centre.peakMegabytes()
 		}
 	}
+	raced := strings.Contains(os.Getenv("GOFLAGS"), "-race") // The detector's own memory passes the fixed bound.
 	for _, p := range []*place{leeds, centre} {
-		if peak := p.peakMegabytes(); peak > afterSmall[p]+150 {
+		if peak := p.peakMegabytes(); peak > 250 && !raced || peak > afterSmall[p]+150 {
 			t.Errorf("the manager of %s took %d MB, and %d MB for a tenth of the bytes", p.name, peak, afterSmall[p])
 		}
 		p.manager.Stop()
