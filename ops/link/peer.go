@@ -33,7 +33,7 @@ func (p *peer) link(e envelope) Name { return Name{p.name, e.Export} }
 // session lasts until something fails.
 func (m *manager) session(ctx context.Context, config SiteConfig, name string) error {
 	conn, err := nats.Connect("", nats.InProcessServer(m.server), nats.UserInfo(ownUser(name), config.Peers[name].Own),
-		nats.CustomInboxPrefix(answerPrefix(config.Name)), nats.Timeout(time.Minute), nats.NoReconnect())
+		nats.CustomInboxPrefix(answerPrefix(config.Name)), nats.Timeout(time.Minute), nats.NoReconnect(), site.Quiet)
 	if err != nil {
 		return err
 	}

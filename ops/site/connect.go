@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -208,13 +209,13 @@ func open(access Access, servers string, folder Folder, options ...nats.Option) 
 	if err != nil {
 		return nil, err
 	}
-	conn, err := nats.Connect(servers, append(options,
+	conn, err := handshake(servers, append(options,
 		nats.Nkey(owner.public, owner.Sign),
 		nats.Timeout(10*time.Second),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(250*time.Millisecond),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // The default one writes to standard error.
-	)...)
+		Quiet,
+	))
 	if errors.Is(err, nats.ErrAuthorization) {
 		err = fmt.Errorf("the server refused the credential; give its own with --credential (%w)", err)
 	}
@@ -223,6 +224,23 @@ func open(access Access, servers string, folder Folder, options ...nats.Option) 
 	}
 	js, err := jetstream.New(conn)
 	return &Site{Conn: conn, JetStream: js, Folder: folder, MayUpgrade: access.Manager}, err
+}
+
+// Quiet keeps a connection from writing its passing errors to standard error, as it would by default.
+var Quiet = nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})
+
+// handshake connects, and believes a refusal only when it is repeated. A server that reloads its accounts, as it
+// does when a site is joined, refuses or drops every client that has not yet presented its credential.
+func handshake(servers string, options []nats.Option) (conn *nats.Conn, err error) {
+	const tries, pause = 4, 30 * time.Millisecond
+	_, _ = backoff.Retry(context.Background(), func() (struct{}, error) {
+		conn, err = nats.Connect(servers, options...)
+		if errors.Is(err, nats.ErrAuthorization) || dropped(err) {
+			return struct{}{}, err
+		}
+		return struct{}{}, nil
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(pause)), backoff.WithMaxTries(tries))
+	return conn, err
 }
 
 // Alone reports whether the store had no manager, so that Connect started a server for this connection.

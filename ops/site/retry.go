@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -58,7 +59,7 @@ func Sleep(ctx context.Context, d time.Duration) error {
 }
 
 var passingErrors = []error{
-	context.DeadlineExceeded, io.EOF, errStoreHeld, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrNoServers,
+	context.DeadlineExceeded, errStoreHeld, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrNoServers,
 	nats.ErrConnectionReconnecting, nats.ErrDisconnected, jetstream.ErrNoStreamResponse, jetstream.ErrJetStreamNotEnabled,
 }
 
@@ -78,5 +79,10 @@ func Passing(err error) bool {
 	if answer, ok := errors.AsType[*jetstream.APIError](err); ok && slices.Contains(passingCodes, answer.ErrorCode) {
 		return true
 	}
-	return slices.ContainsFunc(passingErrors, func(passing error) bool { return errors.Is(err, passing) })
+	return dropped(err) || slices.ContainsFunc(passingErrors, func(passing error) bool { return errors.Is(err, passing) })
+}
+
+// dropped reports whether the server closed the connection.
+func dropped(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
