@@ -24,7 +24,8 @@ func (s *scope) test(e *logictext.Call) *views.Expr {
 // fieldTest lowers a class test of a field's stored bytes.
 func (s *scope) fieldTest(e *logictext.Call, r reading, stored *views.Expr) *views.Expr {
 	if r.join != nil {
-		r.field.tested = true
+		s.tested[r.identity()] = true
+		s.testedLate = s.testedLate || r.field.decodedAtLoad
 	}
 	if e.Function == logictext.IsSpaces || e.Function == logictext.IsNumeric && r.format.Usage != value.Packed {
 		r.file.relyOnCharset()

@@ -60,8 +60,8 @@ type item struct {
 	native, ordered, settled bool
 	// binary marks a packed or binary field, or a group that holds one. Its last X'00' is no padding.
 	binary bool
-	// tested marks a reference field whose class a view has tested.
-	tested bool
+	// decodedAtLoad marks a reference field whose value has been lowered into its table.
+	decodedAtLoad bool
 }
 
 // field is one occurrence of an item.

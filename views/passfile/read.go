@@ -59,6 +59,10 @@ type reader struct {
 	// optional ones do. demanded is requiredFound, but stops the run where it does not hold.
 	allFound, requiredFound, demanded *views.Needs
 
+	// tested has the reference fields whose class the pass tests. testedLate is set if one was used before its test was met.
+	tested     map[fieldIdentity]bool
+	testedLate bool
+
 	diagnostics views.Diagnostics
 	// trying is set while errors are only counted, and then dropped.
 	trying bool
@@ -69,11 +73,26 @@ type reader struct {
 // Read reads the documents as one pass. It reads the copybooks that they name,
 // but no data. Its error is views.Diagnostics, with all that is wrong.
 func Read(documents []views.Document, settings views.Settings) (*views.Pass, error) {
+	r := readKnowing(documents, settings, map[fieldIdentity]bool{})
+	if r.testedLate { // Every use of such a field must be lowered alike, whichever was written first.
+		r = readKnowing(documents, settings, r.tested)
+	}
+	diagnostics := r.diagnostics.Sorted()
+	if diagnostics.Failed() {
+		return nil, diagnostics
+	}
+	r.pass.Warnings = diagnostics
+	return r.pass, nil
+}
+
+// readKnowing reads the documents once, given the fields that are known to be tested.
+func readKnowing(documents []views.Document, settings views.Settings, tested map[fieldIdentity]bool) *reader {
 	r := &reader{
 		settings: settings,
 		pass:     &views.Pass{Documents: slices.Clone(documents), Parameters: map[string]string{}, RunDate: settings.RunDate},
 		tables:   map[string]*views.Table{},
 		parts:    map[*views.Expr]int{},
+		tested:   tested,
 	}
 	r.allFound = views.NewNeeds()
 	r.requiredFound = r.allFound.Asking(r.unlessOptional(views.Found))
@@ -85,12 +104,7 @@ func Read(documents []views.Document, settings views.Settings) (*views.Pass, err
 	if specs, readable := r.bindAll(documents); readable && r.declare(specs) {
 		r.lower()
 	}
-	diagnostics := r.diagnostics.Sorted()
-	if diagnostics.Failed() {
-		return nil, diagnostics
-	}
-	r.pass.Warnings = diagnostics
-	return r.pass, nil
+	return r
 }
 
 // bindAll reports false if a document could not be read at all, since the others may rest on it.

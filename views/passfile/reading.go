@@ -51,6 +51,11 @@ func (r reading) slice(short views.Policy) *views.Expr {
 	return r.reach(stored)
 }
 
+// fieldIdentity names an item of a file alike in every reading of the pass.
+type fieldIdentity struct{ file, item string }
+
+func (r reading) identity() fieldIdentity { return fieldIdentity{r.file.name.value, r.field.unique} }
+
 // hasBytes reports whether the reading is of bytes in the record, rather than of a condition or a computed value.
 func (r reading) hasBytes() bool {
 	return r.field != nil && r.field.stored() && r.field.condition == nil
@@ -59,12 +64,14 @@ func (r reading) hasBytes() bool {
 // value returns the field's value. A reference field is decoded as its table
 // loads, unless a test of its class shows that some records may hold no such value.
 func (r reading) value() *views.Expr {
-	guarded := r.join != nil && r.field.tested && r.format.Type().Kind != value.KindText
+	guardable := r.join != nil && r.format.Type().Kind != value.KindText
+	guarded := guardable && r.file.tested[r.identity()]
 	cast := r.format != r.field.format
 	if r.format.Usage == r.field.format.Usage {
 		r.file.checkSettled(r.field.item)
 	}
 	if !r.field.stored() || !cast && !r.bare && !guarded {
+		r.field.decodedAtLoad = r.field.decodedAtLoad || guardable && r.field.stored()
 		return r.reach(r.file.valueOf(r.field))
 	}
 	if cast {
