@@ -13,6 +13,16 @@ type BoundInput struct {
 	Concatenation int
 }
 
+// BindingsOf returns the bindings that have a name, in any letter case, or nil.
+func BindingsOf(bindings []Binding, name string) (found []Binding) {
+	for _, b := range bindings {
+		if strings.EqualFold(b.Name, name) {
+			found = append(found, b)
+		}
+	}
+	return found
+}
+
 // BindInputs groups the bindings of one input into concatenations. Those that do not say are concatenated if byDefault is set.
 // A later file of a concatenation is read as the one before it, unless it states the same for itself.
 func BindInputs(bindings []Binding, byDefault bool) (inputs []BoundInput, err error) {

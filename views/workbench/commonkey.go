@@ -32,7 +32,7 @@ func (r *reader) mergeCards(at views.Position) *commonkey.Cards {
 		return r.cards
 	}
 	r.inputs[CardsDD], r.inputs[initDD] = true, true
-	bindings := bindingsOf(r.settings.Bindings, CardsDD)
+	bindings := views.BindingsOf(r.settings.Bindings, CardsDD)
 	if len(bindings) != 1 || bindings[0].Path == "" {
 		if !r.settings.Unbound {
 			r.refuse(at, "add --dd MERGPARM=PATH once", "the common-key merge needs its entities")
@@ -76,7 +76,7 @@ func (r *reader) addMerge(file *views.File, physical *export.PhysicalFile, recor
 			entity := *physical
 			entity.Exit, entity.InputDD, entity.DataSet, entity.Access = nil, part.DD, part.DataSet, ""
 			bindings := r.settings.Bindings
-			if part.Optional && len(bindingsOf(bindings, part.DD)) == 0 {
+			if part.Optional && len(views.BindingsOf(bindings, part.DD)) == 0 {
 				bindings = []views.Binding{{Name: part.DD}}
 				r.diagnostics = append(r.diagnostics, views.Diagnostic{
 					At: physical.At, Warning: true, Message: "nothing is bound to DD " + part.DD + ", which IGNOREDDN in MERGPARM makes an empty file",

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/records"
@@ -125,22 +124,13 @@ func recordOf(file *views.File) *views.Expr {
 }
 
 // bound reports whether --dd names a DD.
-func (r *reader) bound(dd string) bool { return bindingsOf(r.settings.Bindings, dd) != nil }
-
-func bindingsOf(bindings []views.Binding, dd string) (found []views.Binding) {
-	for _, b := range bindings {
-		if strings.EqualFold(b.Name, dd) {
-			found = append(found, b)
-		}
-	}
-	return found
-}
+func (r *reader) bound(dd string) bool { return views.BindingsOf(r.settings.Bindings, dd) != nil }
 
 // partitions returns the files on disk that stand for a physical file.
 func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record, bindings []views.Binding) []records.Partition {
 	dd := physical.InputDD
 	r.inputs[dd] = true
-	inputs, err := views.BindInputs(r.withReadExit(physical, bindingsOf(bindings, dd)), false)
+	inputs, err := views.BindInputs(r.withReadExit(physical, views.BindingsOf(bindings, dd)), false)
 	if err != nil {
 		r.refuse(views.Position{}, "", "%v", err)
 	}

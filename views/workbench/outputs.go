@@ -30,7 +30,7 @@ func (r *reader) destination(dd string, at views.Position) *destination {
 // output describes the file of a DD, which has the given framing unless its binding says otherwise.
 func (r *reader) output(dd string, framing records.Kind) views.Output {
 	holder := &views.View{Outputs: []views.Output{{Format: views.Records, Name: dd, Charset: r.page, Framing: framing, Discard: r.settings.DummyOutputs}}}
-	for _, b := range bindingsOf(r.settings.Bindings, dd) {
+	for _, b := range views.BindingsOf(r.settings.Bindings, dd) {
 		if _, err := b.BindOutput([]*views.View{holder}); err != nil {
 			r.refuse(views.Position{}, "", "--dd %s: %v", b.Name, err)
 		}

@@ -44,11 +44,11 @@ func (s *scope) table(step *export.Step) *views.Table {
 	}
 	file := s.newFile(step.File, record)
 	for _, physical := range step.File.Files {
-		bindings := bindingsOf(s.settings.ReferenceBindings, physical.InputDD)
+		bindings := views.BindingsOf(s.settings.ReferenceBindings, physical.InputDD)
 		if bindings == nil {
 			bindings = s.settings.Bindings
 		}
-		if physical.Pipe && bindingsOf(bindings, physical.InputDD) == nil {
+		if physical.Pipe && views.BindingsOf(bindings, physical.InputDD) == nil {
 			s.refuse(step.At, fmt.Sprintf("write it to a file in an earlier run, and bind that with --ref-dd %s=PATH", physical.InputDD),
 				"a lookup cannot search %s, which is a pipe or token", physical.Name)
 			return nil

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/onepass/onepass/codec/zos"
@@ -80,16 +79,12 @@ func (m *importer) framing(f *file) (lines []string) {
 	return append(lines, e.block()...)
 }
 
-func named(bindings []views.Binding, physical *export.PhysicalFile) []views.Binding {
-	return slices.DeleteFunc(slices.Clone(bindings), func(b views.Binding) bool { return !strings.EqualFold(b.Name, physical.InputDD) })
-}
-
 // bindingsOf returns the bindings of one of a file's DDs.
 func (m *importer) bindingsOf(f *file, physical *export.PhysicalFile) []views.Binding {
-	if references := named(m.ReferenceBindings, physical); f.boundApart && len(references) > 0 {
+	if references := views.BindingsOf(m.ReferenceBindings, physical.InputDD); f.boundApart && len(references) > 0 {
 		return references
 	}
-	return named(m.Bindings, physical)
+	return views.BindingsOf(m.Bindings, physical.InputDD)
 }
 
 // concatenates reports whether any of a file's DDs is a concatenation. On z/OS, the files of one DD always are.

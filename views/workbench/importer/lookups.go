@@ -7,6 +7,7 @@ import (
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/value"
+	"github.com/onepass/onepass/views"
 	"github.com/onepass/onepass/views/logictext"
 	"github.com/onepass/onepass/views/workbench/export"
 )
@@ -44,7 +45,7 @@ func (b *branch) path(path *export.Lookup, name *logictext.Name) *lookup {
 			b.fail("%s, which lookup %s searches, has errors", step.Record.Name, path.Name)
 			return nil
 		}
-		boundApart := slices.ContainsFunc(step.File.Files, func(p *export.PhysicalFile) bool { return len(named(b.ReferenceBindings, p)) > 0 })
+		boundApart := slices.ContainsFunc(step.File.Files, func(p *export.PhysicalFile) bool { return len(views.BindingsOf(b.ReferenceBindings, p.InputDD)) > 0 })
 		f := b.file(step.Record, step.File, step.File.Files, boundApart)
 		e := entry{{"file", f.name}, {"match", b.match(path, step, steps, name.Symbols).flow()}}
 		if step.Record.Dated() {
