@@ -190,7 +190,7 @@ func TestFailures(t *testing.T) {
 	t.Run("a cluster loses its leader", func(t *testing.T) {
 		t.Parallel()
 		stores, managers := cluster(t)
-		leader := leaderOfTasks(t, stores["a"])
+		leader := leaderOf(t, stores["a"], "tasks")
 		lost := stores[leader]
 		delete(stores, leader)
 		survivors := slices.Collect(maps.Values(stores))
@@ -252,13 +252,24 @@ func cluster(t *testing.T) (map[string]store, map[string]*opstest.Process) {
 	return stores, managers
 }
 
-func leaderOfTasks(t *testing.T, s store) string {
+func leaderOf(t *testing.T, s store, name string) string {
 	connection, err := site.Connect(t.Context(), site.Access{Store: s.path})
 	must(t, err)
 	defer connection.Close()
-	stream, err := connection.Stream(t.Context(), jetstream.StreamConfig{Name: "tasks"})
+	stream, err := connection.Stream(t.Context(), jetstream.StreamConfig{Name: name})
 	must(t, err)
 	return stream.CachedInfo().Cluster.Leader
+}
+
+func TestABackupWaitsForAnElection(t *testing.T) {
+	t.Parallel()
+	stores, managers := cluster(t)
+	leader := leaderOf(t, stores["a"], "KV_counters")
+	managers[leader].Kill()
+	delete(stores, leader)
+	backup := filepath.Join(t.TempDir(), "cluster.zip")
+	slices.Collect(maps.Values(stores))[0].do("backup", backup)
+	newStore(t).do("restore", backup)
 }
 
 func TestACommandLearnsOfItsRunsEndWithoutAServer(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/onepass/onepass/store"
 )
@@ -79,6 +80,12 @@ func (s *Site) call(ctx context.Context, subject string, request []byte, respons
 }
 
 func (s *Site) snapshot(ctx context.Context, archive *zip.Writer, name string) error {
+	// A cluster gives no answer to a request for a snapshot while the stream has no leader.
+	if err := s.awaitLeader(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
 	chunks, err := s.Conn.SubscribeSync(nats.NewInbox())
 	if err != nil {
 		return err
@@ -86,9 +93,7 @@ func (s *Site) snapshot(ctx context.Context, archive *zip.Writer, name string) e
 	defer chunks.Unsubscribe() //nolint:errcheck // The connection's end would do the same.
 	request, _ := json.Marshal(server.JSApiStreamSnapshotRequest{DeliverSubject: chunks.Subject, NoConsumers: true, CheckMsgs: true})
 	var response server.JSApiStreamSnapshotResponse
-	if err := s.call(ctx, fmt.Sprintf(server.JSApiStreamSnapshotT, name), request, &response); server.IsNatsErr(err, server.JSStreamNotFoundErr) {
-		return nil
-	} else if err != nil {
+	if err := s.call(ctx, fmt.Sprintf(server.JSApiStreamSnapshotT, name), request, &response); err != nil {
 		return err
 	}
 	response.Config.Replicas = 1 // A backup is restored as the store of one server.

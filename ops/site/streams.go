@@ -28,6 +28,20 @@ func (s *Site) Stream(ctx context.Context, config jetstream.StreamConfig) (jetst
 	})
 }
 
+// awaitLeader waits out any election for a stream.
+func (s *Site) awaitLeader(ctx context.Context, name string) error {
+	return Retry(ctx, func(ctx context.Context) error {
+		stream, err := s.JetStream.Stream(ctx, name)
+		if err != nil {
+			return err
+		}
+		if cluster := stream.CachedInfo().Cluster; cluster != nil && cluster.Leader == "" {
+			return jetstream.ErrNoStreamResponse
+		}
+		return nil
+	})
+}
+
 // Bucket is a key-value bucket for tables to share.
 type Bucket struct {
 	keys   jetstream.KeyValue
