@@ -123,19 +123,29 @@ func (o *Outcome) Report(ctx context.Context, i int) (*pipeline.Report, error) {
 	return pipeline.ReadReport(ctx, storage, o.Reports[i])
 }
 
+// filesFolder returns where the site keeps the files of runs. Its first manager says so a moment after it can be reached.
+func (c *Client) filesFolder(ctx context.Context) (string, error) {
+	for deadline := time.Now().Add(lease); time.Now().Before(deadline); {
+		if files, err := c.settings.GetOr(ctx, filesSetting, ""); files != "" || err != nil {
+			return files, err
+		}
+		if err := site.Sleep(ctx, poll); err != nil {
+			return "", err
+		}
+	}
+	return "", errors.New("no manager has run on this server yet: start one with gvbsvc manager")
+}
+
 // prepare gives a run its stamp, and fixes the dates and paths that all its tasks must agree on.
 func (c *Client) prepare(ctx context.Context, run Run) (*Run, error) {
-	files, err := c.settings.Get(ctx, filesSetting)
+	files, err := c.filesFolder(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if files == nil {
-		return nil, errors.New("no manager has run on this server yet: start one with gvbsvc manager")
 	}
 	if run.Stamp, err = c.Stamps.Next(ctx); err != nil {
 		return nil, err
 	}
-	run.Files = store.Join(cmp.Or(run.Files, *files), string(run.Stamp))
+	run.Files = store.Join(cmp.Or(run.Files, files), string(run.Stamp))
 	run.Due = cmp.Or(run.Due, time.Now())
 	passes := make([]Pass, len(run.Passes))
 	for i, pass := range run.Passes {

@@ -123,7 +123,9 @@ func TestDebugPrintsTheAgentsCommandAndClassesGoInOrder(t *testing.T) {
 	}
 	s.do("agent", "here", "1")
 	runs, log := s.ended(2), s.do("log", "here-1")
-	if later, urgent := runs[0].Stamp, runs[1].Stamp; strings.LastIndex(log, string(urgent)) > strings.Index(log, string(later)) {
+	// The agent may take a task of class 3 in the moment before the next of class 1 can be fetched.
+	later, urgent := string(runs[0].Stamp), string(runs[1].Stamp)
+	if strings.Index(log, urgent) > strings.Index(log, later) || strings.LastIndex(log, urgent) > strings.LastIndex(log, later) {
 		t.Errorf("class 3 went before class 1:\n%s", log)
 	}
 }

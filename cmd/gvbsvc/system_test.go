@@ -51,12 +51,15 @@ func (s store) logs() []string {
 }
 
 // catch pauses an agent of the store that has begun a task, and not committed it.
-func (s store) catch() (c caught) {
+func (s store) catch() caught { return s.catchIn("") }
+
+// catchIn is catch for a task whose name has some words.
+func (s store) catchIn(words string) (c caught) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		for _, c.log = range s.logs() {
 			text := read(s.t, c.log)
 			begun := lastBegun.FindStringSubmatch(text)
-			if begun == nil {
+			if begun == nil || !strings.Contains(begun[1], words) {
 				continue
 			}
 			c.task = begun[1]
@@ -117,8 +120,7 @@ func TestFailures(t *testing.T) {
 		s, pass, out := newStore(t), staged(t, longRows), t.TempDir()
 		s.manager()
 		run := s.start("run", pass, fixedDate, "--out", out)
-		s.logged("stage 2: rows: began", 1)
-		agent := s.catch()
+		agent := s.catchIn("stage 3: extract")
 		agent.signal(syscall.SIGKILL)
 		agent.takenUp(t, time.Now(), s)
 		run.Expect(0, "In balance")
@@ -195,6 +197,9 @@ func TestFailures(t *testing.T) {
 		delete(stores, leader)
 		survivors := slices.Collect(maps.Values(stores))
 		s, out := survivors[0], t.TempDir()
+		// The run is shared among the agents that are up when it is planned.
+		s.do("service", "define", "idle", pass, "--input", "sales", "--control", "START", "--agents", "1")
+		s.awaitAgents(3)
 		run := s.start("run", pass, fixedDate, "--out", out, "--agents", "1")
 		agent := lost.catch()
 		managers[leader].Kill()
@@ -297,12 +302,34 @@ func TestAProfileChangesWithTheTimeOfDay(t *testing.T) {
 	shift := func(agents int, after time.Duration) string {
 		return fmt.Sprintf("%d@%s", agents, time.Now().Add(after).Format(time.TimeOnly))
 	}
-	profile := shift(1, -time.Hour) + "," + shift(3, 8*time.Second) + "," + shift(2, 16*time.Second)
-	s.do("service", "define", "books", sales(t, 2), "--input", "sales", "--control", "START", "--agents", profile)
-	for _, want := range []int{1, 3, 2} {
-		opstest.Eventually(t, fmt.Sprint(want, " agents"), func() bool {
-			return len(slices.DeleteFunc(s.agents(), func(a ops.AgentStatus) bool { return a.State != ops.Running })) == want
-		})
+	pass := sales(t, 2)
+	define := func(profile string) {
+		s.do("service", "define", "books", pass, "--input", "sales", "--control", "START", "--replace", "--agents", profile)
+	}
+	define(shift(1, -time.Hour) + "," + shift(3, time.Hour))
+	s.awaitAgents(1)
+	define(shift(1, -time.Hour) + "," + shift(3, 4*time.Second))
+	s.awaitAgents(3)
+	define(shift(3, -time.Hour) + "," + shift(2, 4*time.Second))
+	s.awaitAgents(2)
+}
+
+func (s store) awaitAgents(want int) {
+	s.t.Helper()
+	opstest.Eventually(s.t, fmt.Sprint(want, " agents"), func() bool {
+		return len(slices.DeleteFunc(s.agents(), func(a ops.AgentStatus) bool { return a.State != ops.Running })) == want
+	})
+}
+
+func TestRunsThatStartTogetherOnANewStoreAllEnd(t *testing.T) {
+	t.Parallel()
+	s, pass := newStore(t), sales(t, 10)
+	var runs []*opstest.Process
+	for range 4 {
+		runs = append(runs, s.start("run", pass, "--out", t.TempDir()))
+	}
+	for _, run := range runs {
+		run.Expect(0, "In balance")
 	}
 }
 

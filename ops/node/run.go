@@ -42,22 +42,7 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 	if err := n.startOrJoin(ctx); err != nil {
 		return nil, err
 	}
-	if err := n.manager.Client.GiveUpAbandoned(ctx); err != nil {
-		return nil, err
-	}
-
-	var outcome *ops.Outcome
-	if ops.UsesStreams(outline) || options.Trace != nil {
-		outcome, err = n.manager.Client.RunHere(ctx, request, options)
-	} else {
-		// An agent's warnings go only to its log.
-		for _, warning := range append(outline.Warnings, ops.OverloadWarning(request.Agents)) {
-			if warning != "" {
-				_, _ = fmt.Fprintln(options.Log, warning)
-			}
-		}
-		outcome, err = n.shareOut(ctx, request, options.Progress)
-	}
+	outcome, err := n.run(ctx, outline, request, options)
 	if err != nil {
 		return nil, err
 	}
@@ -140,33 +125,45 @@ func (n *node) startOrJoin(ctx context.Context) (err error) {
 	return ops.Refused(fmt.Errorf("the manager of %s runs no server of its own: give the --server that it was given", access.Store))
 }
 
-// shareOut gives the run up if it is interrupted.
-func (n *node) shareOut(ctx context.Context, request ops.Run, progress func(pipeline.Progress)) (*ops.Outcome, error) {
+// run does the request, with whatever must go on beside it. It gives the run up if it is interrupted.
+func (n *node) run(ctx context.Context, outline *pipeline.Outline, request ops.Run, options pipeline.Options) (*ops.Outcome, error) {
 	client := n.manager.Client
-	run, err := client.Submit(ctx, request)
+	running, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	ended := make(chan struct{})
+	var beside sync.WaitGroup
+	defer func() {
+		close(ended)
+		beside.Wait()
+	}()
+	if n.server == nil && n.options.Access.Server == "" {
+		beside.Go(func() { abort(standBy(ctx, n.options.Access, client, ended)) })
+	}
+	if err := client.GiveUpAbandoned(running); err != nil {
+		return nil, err
+	}
+	if ops.UsesStreams(outline) || options.Trace != nil {
+		return client.RunHere(ctx, request, options)
+	}
+	// An agent's warnings go only to its log.
+	for _, warning := range append(outline.Warnings, ops.OverloadWarning(request.Agents)) {
+		if warning != "" {
+			_, _ = fmt.Fprintln(options.Log, warning)
+		}
+	}
+	run, err := client.Submit(running, request)
 	if err != nil {
 		return nil, err
 	}
-	awaiting, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	ended := make(chan struct{})
-	var group sync.WaitGroup
-	defer func() {
-		close(ended)
-		group.Wait()
-	}()
-	switch {
-	case n.server != nil:
-		group.Go(func() { abort(n.manageRuns(ctx, ended)) })
-	case n.options.Access.Server == "":
-		group.Go(func() { abort(standBy(ctx, n.options.Access, client, ended)) })
+	if n.server != nil {
+		beside.Go(func() { abort(n.manageRuns(ctx, ended)) })
 	}
-	outcome, err := client.Await(awaiting, run, progress)
+	outcome, err := client.Await(running, run, options.Progress)
 	if outcome != nil {
 		return outcome, err
 	}
 	if ctx.Err() == nil {
-		return nil, cmp.Or(context.Cause(awaiting), err)
+		return nil, cmp.Or(context.Cause(running), err)
 	}
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()

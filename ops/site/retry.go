@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -59,7 +60,7 @@ func Sleep(ctx context.Context, d time.Duration) error {
 }
 
 var passingErrors = []error{
-	context.DeadlineExceeded, errStoreHeld, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrNoServers,
+	context.DeadlineExceeded, os.ErrDeadlineExceeded, errStoreHeld, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrNoServers,
 	nats.ErrConnectionReconnecting, nats.ErrDisconnected, jetstream.ErrNoStreamResponse, jetstream.ErrJetStreamNotEnabled,
 }
 

@@ -44,8 +44,9 @@ func (s *Site) awaitLeader(ctx context.Context, name string) error {
 
 // Bucket is a key-value bucket for tables to share.
 type Bucket struct {
-	keys   jetstream.KeyValue
-	stream jetstream.Stream
+	keys      jetstream.KeyValue
+	stream    jetstream.Stream
+	publisher jetstream.Publisher
 	// moves are those of the store's folder, if the bucket follows them.
 	moves  []move
 	folder Folder
@@ -54,6 +55,7 @@ type Bucket struct {
 // Bucket opens a bucket as Stream does, whose entries last for ttl, or for ever if that is 0.
 // The client library's own buckets may answer from a replica that lags; this one always asks the leader.
 func (s *Site) Bucket(ctx context.Context, name string, ttl time.Duration) (b Bucket, err error) {
+	b.publisher = s.JetStream
 	b.stream, err = s.Stream(ctx, jetstream.StreamConfig{
 		Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"}, MaxMsgsPerSubject: 1, MaxAge: ttl,
 		AllowRollup: true, DenyDelete: true, Discard: jetstream.DiscardNew,

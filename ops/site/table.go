@@ -1,13 +1,16 @@
 package site
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -32,6 +35,9 @@ func (t Table[T]) subject(key string) string {
 // Get returns nil for a key that has no value.
 func (t Table[T]) Get(ctx context.Context, key string) (*T, error) {
 	value, _, err := t.get(ctx, key)
+	if errors.Is(err, jetstream.ErrInvalidKey) {
+		return nil, nil
+	}
 	return value, err
 }
 
@@ -48,7 +54,7 @@ func (t Table[T]) get(ctx context.Context, key string) (*T, uint64, error) {
 	entry, err := Get(ctx, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
 		return t.bucket.keys.Get(ctx, t.prefix+key)
 	})
-	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return nil, 0, nil
 	}
 	if err != nil {
@@ -80,28 +86,47 @@ func (t Table[T]) Create(ctx context.Context, key string, value T) (*T, error) {
 
 // Change replaces a key's value by compare-and-swap, and returns the value that
 // stands. The function gets nil if there is none, and returns nil to leave things
-// be. It is called again after a conflict, and after a failover may meet its own change.
+// be. It is called again after a conflict. It meets its own change only if the answer to that
+// write was lost, and another write followed it.
 func (t Table[T]) Change(ctx context.Context, key string, change func(old *T) (*T, error)) (*T, error) {
 	for {
-		old, revision, err := t.get(ctx, key)
-		if err != nil {
-			return nil, err
+		old, revision, unreadable := t.get(ctx, key)
+		if unreadable != nil && !errors.Is(unreadable, jetstream.ErrInvalidKey) {
+			return nil, unreadable
 		}
 		value, err := change(old)
 		if err != nil || value == nil {
 			return old, err
 		}
 		content, err := json.Marshal(value)
-		if err != nil {
+		if err = cmp.Or(unreadable, err); err != nil {
 			return nil, err
 		}
-		_, err = Get(ctx, func(ctx context.Context) (uint64, error) {
-			return t.bucket.keys.Update(ctx, t.prefix+key, content, revision)
-		})
-		if !Conflict(err) {
+		if err := t.swap(ctx, key, content, revision); !Conflict(err) {
 			return value, err
 		}
 	}
+}
+
+// writerHeader tells one call of swap from any other.
+const writerHeader = "Onepass-Write"
+
+// swap writes a key if it still has that revision. A try whose answer is lost makes the next one
+// conflict with it, so after a repeat swap looks at whose write stands.
+func (t Table[T]) swap(ctx context.Context, key string, content []byte, revision uint64) error {
+	writer, repeated := rand.Text(), false
+	return Retry(ctx, func(ctx context.Context) error {
+		message := &nats.Msg{Subject: t.subject(key), Data: content, Header: nats.Header{writerHeader: {writer}}}
+		_, err := t.bucket.publisher.PublishMsg(ctx, message, jetstream.WithExpectLastSequencePerSubject(revision))
+		if repeated && Conflict(err) {
+			last, unread := t.bucket.stream.GetLastMsgForSubject(ctx, message.Subject)
+			if Passing(unread) || unread == nil && last.Header.Get(writerHeader) == writer {
+				return unread
+			}
+		}
+		repeated = true
+		return err
+	})
 }
 
 // Amend is Change for a value that is edited in place, and left be unless the function says

@@ -1,10 +1,13 @@
 package site
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/onepass/onepass/internal/tests/opstest"
@@ -43,5 +46,36 @@ func TestTablesChangeAtomicallyAndAreFollowedOnce(t *testing.T) {
 	opstest.Must(t, numbers.Delete(ctx, "a.>"))
 	if left, err := numbers.All(ctx); !slices.Equal(followed, []int{1, adders}) || !slices.Equal(left, []int{adders}) {
 		t.Errorf("followed %v, and %v are left (%v)", followed, left, err)
+	}
+}
+
+// deafOnce loses the answer to its first write.
+type deafOnce struct {
+	jetstream.Publisher
+	lost bool
+}
+
+func (d *deafOnce) PublishMsg(ctx context.Context, message *nats.Msg, options ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
+	answer, err := d.Publisher.PublishMsg(ctx, message, options...)
+	if !d.lost {
+		d.lost = true
+		return nil, nats.ErrTimeout
+	}
+	return answer, err
+}
+
+func TestAChangeWhoseAnswerIsLostIsMadeOnce(t *testing.T) {
+	ctx := t.Context()
+	s, err := Connect(ctx, Access{Store: t.TempDir()})
+	opstest.Must(t, err)
+	defer s.Close()
+	bucket, err := s.Bucket(ctx, "test", 0)
+	opstest.Must(t, err)
+	bucket.publisher = &deafOnce{Publisher: bucket.publisher}
+	numbers := NewTable[int](bucket, "number")
+	opstest.Must(t, numbers.Put(ctx, "n", 1))
+	changed, err := numbers.Amend(ctx, "n", func(n *int) bool { *n++; return true })
+	if stands, _ := numbers.GetOr(ctx, "n", 0); !changed || stands != 2 {
+		t.Errorf("1 plus 1 is %d (changed: %t, %v)", stands, changed, err)
 	}
 }

@@ -10,6 +10,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,6 +30,9 @@ func Must(t testing.TB, err error) {
 // Write makes a file with the folders above it, and returns its path.
 func Write(t testing.TB, path, content string) string {
 	t.Helper()
+	// A child that another test forked meanwhile would have the file open for writing, and a queue refuses such a file.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	storetest.Plant(t, filepath.Dir(path), map[string]string{filepath.Base(path): content})
 	return path
 }
@@ -46,13 +52,23 @@ func Decode[T any](t testing.TB, text string) (value T) {
 	return value
 }
 
-// FreeAddress returns HOST:PORT of a free port on loopback.
+// portsTried counts those that FreeAddress has tried.
+var portsTried atomic.Int64
+
+// FreeAddress returns HOST:PORT of a free port on loopback. It lies below those that the system gives to
+// servers and clients that choose none, which might take it before it is used.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	Must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	const first, count, forEachProcess = 10_000, 20_000, 211
+	for range 100 {
+		port := first + (os.Getpid()*forEachProcess+int(portsTried.Add(1)))%count
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			Must(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
 }
 
 // Certificate returns a PEM file with a certificate for loopback, which is its own authority, and its private key.
