@@ -62,6 +62,11 @@ func (s *splitter) split(b *Batch, needed []bool) {
 	}
 	s.spanCells(t.charset == value.UTF8 && s.isPlain(s.text[:length]))
 	s.mendOddities()
+	for i := 0; s.quotedEnds != 0 && i < len(s.quoted); i++ {
+		if row := int(s.quoted[i]); t.swallowsRows(records.Bytes(row)) {
+			b.Bad.Set(row)
+		}
+	}
 	for row := range b.Bad.All() {
 		for _, v := range b.Inputs[firstCell:] {
 			v.Start[row], v.Len[row] = 0, 0

@@ -26,6 +26,8 @@ type marks struct {
 	places []uint32
 	// touched lists the words in which resolve had work to do.
 	touched []uint32
+	// quotedEnds is not 0 if resolve has met a line end within quotes.
+	quotedEnds uint64
 	// tail makes a whole word of the text's last bytes.
 	tail [wordBytes]byte
 }
@@ -82,7 +84,7 @@ type quoting struct {
 // bytes that follow a closing quote and do not end the cell. Each is a doubled
 // quote, or a mistake.
 func (m *marks) resolve(q quoting, quoted bool) quoting {
-	m.touched = m.touched[:0]
+	m.touched, m.quotedEnds = m.touched[:0], 0
 	for i := 0; i < len(m.quotes); i++ {
 		if q.inside|q.closed == 0 {
 			if !quoted {
@@ -109,6 +111,7 @@ func (m *marks) resolve(q quoting, quoted bool) quoting {
 			}
 			quotes &^= plain & -plain
 		}
+		m.quotedEnds |= m.ends[i] & inside
 		m.ends[i] &^= inside
 		m.delimiters[i] &^= inside
 		m.quotes[i] = (closing<<1 | q.closed) &^ bounds

@@ -18,6 +18,8 @@ type sieve struct {
 	ruling  [256]bool
 	strokes [][]byte
 	skip    *Skip
+	// subtotalWords are those of the labels that skip spells, as the file would have them.
+	subtotalWords [][]byte
 	// unquotes shows skip a line without its quotes too, for a workbook, whose user never saw any.
 	unquotes bool
 	// headings are the header's folded names, and firstHeading the first as the file spells it.
@@ -48,6 +50,9 @@ func (d *dialect) siftBy(skip *Skip) {
 		return
 	}
 	d.skip = skip
+	for _, form := range skip.subtotals {
+		d.subtotalWords = append(d.subtotalWords, d.encode(strings.Trim(form, "* ")))
+	}
 	for c := range d.suspect {
 		d.suspect[c] = true
 	}

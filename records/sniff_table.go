@@ -1,6 +1,7 @@
 package records
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -33,6 +34,13 @@ func (b *body) sniffTable(g *Guess, hints Hints, namedCSV bool) error {
 		return nil
 	}
 	first, fitting := rows.likelyHeader(), rows.fitting()
+	if above := slices.IndexFunc(rows.rows, func(row candidate) bool { return row.start == first.start }) - 1; above >= 0 && hints.Header != NoHeader {
+		names := rows.rows[above].cells
+		if countFilled(names) > rows.width && !slices.ContainsFunc(names, isFigure) && slices.ContainsFunc(first.cells, isFigure) {
+			return fmt.Errorf("the header %s has %d names, but the rows below it have %s: save the file with a delimiter for each empty cell or, "+
+				"if that line is a title, add %s", quoteAll(names), countFilled(names), countCells(rows.width), skipSetting(patternFor(rows.decode(rows.rows[above].line), true)))
+		}
+	}
 	margin := 0
 	if isBoxed(first) && (hints.Header != NoHeader || !slices.ContainsFunc(fitting, func(row candidate) bool { return !isBoxed(row) })) {
 		margin = 1

@@ -156,11 +156,39 @@ func countCells(n int) string {
 	return fmt.Sprintf("%d cells", n)
 }
 
+// swallowsRows reports whether a row is several lines that would each be a row, were their quotes taken for text. Two stray
+// quotes make such a row. Commas are common in the lines of an address, so only tabs are proof without a figure in its place.
+func (t *table) swallowsRows(row []byte) bool {
+	if t.cells < 2 || bytes.Count(row, []byte{t.delimiter}) < 2*(t.cells-1) {
+		return false
+	}
+	lines := 0
+	for rest := row; len(rest) > 0; {
+		line := rest
+		if end := t.nextLine(rest, 0); end > 0 {
+			line, rest = rest[:end-1], rest[end:]
+		} else {
+			rest = nil
+		}
+		if len(line) == 0 {
+			continue
+		}
+		cells := strings.Split(t.decode(line), string(t.separator()))
+		if lines++; len(cells) != t.cells || t.separator() != '\t' && (t.cells < 3 || !t.readsAsRecord(cells, nil)) {
+			return false
+		}
+	}
+	return lines > 1
+}
+
 // explain says why a row is bad.
 func (t *table) explain(line []byte) string {
 	r := t.parse(line, nil)
 	if r.fault != nil {
 		return fmt.Sprintf("cell %d %v", r.faulty+1, r.fault)
+	}
+	if t.swallowsRows(line) {
+		return `quotes join several lines that would each be a whole row: if those quotes are part of the text, put quotes round their cells too, and write each as ""`
 	}
 	model := "the header has"
 	if t.cells != len(t.names) {

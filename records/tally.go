@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -23,6 +24,9 @@ type tally struct {
 	blank []bool
 	// last is the last of the rows.
 	last []byte
+	// first is the file's first row if that has a label, and firstAmounts has its amount in each field.
+	first        []byte
+	firstAmounts []int64
 }
 
 func (t *table) newTally() *tally {
@@ -33,6 +37,9 @@ func (t *table) newTally() *tally {
 func (t *tally) add(other *tally) {
 	if t.last == nil {
 		t.last = slices.Clone(other.last)
+	}
+	if other.first != nil {
+		t.first, t.firstAmounts = other.first, other.firstAmounts
 	}
 	for i, sum := range other.sums {
 		t.sums[i] += sum
@@ -136,12 +143,36 @@ func (r *Reader) findTotal(b *block) {
 			r.count, r.err = from+row, b.source.fault(r.number+int64(from+row), err)
 		}
 	}
+	if b.final && !b.skipped && r.err == nil && own.first != nil && r.number+int64(r.count) > 3 {
+		if err := t.checkTotal(own.first, own.firstRowEvidence()); err != nil {
+			r.err = b.source.fault(1, err)
+		}
+	}
+}
+
+// firstRowEvidence is for the tally of a whole file.
+func (t *tally) firstRowEvidence() evidence {
+	e := evidence{blankAbove: func(int) bool { return true }}
+	for field, amount := range t.firstAmounts {
+		if amount != 0 && t.sums[field] == 2*amount {
+			e.sumsBelow = append(e.sumsBelow, field)
+		}
+	}
+	return e
 }
 
 func (c *tallier) addTo(t *tally, b *talliedBatch) {
+	line := b.Inputs[0].Bytes(0)
+	opens := b.First == 1 && findLabel(c.table.texts(line, c.table.parse(line, nil))).rating == sureLabel
+	if opens {
+		t.first, t.firstAmounts = slices.Clone(line), make([]int64, len(t.sums))
+	}
 	for i, decoder := range c.decoders {
-		if decoder != nil {
-			t.sums[i] += sum(b.amounts[i].Low[:b.Count])
+		if decoder == nil {
+			continue
+		}
+		if t.sums[i] += sum(b.amounts[i].Low[:b.Count]); opens {
+			t.firstAmounts[i] = b.amounts[i].Low[0]
 		}
 	}
 	for column, row := range b.firstBlank {
@@ -214,11 +245,18 @@ func (c *tallier) nearSums(b *talliedBatch, row int, above *tally, rowsAbove int
 	return fields
 }
 
-// listSuspects lists the rows that are bad, are the first to leave a column blank, or have a sum.
+// listSuspects lists the rows that are bad, are the first to leave a column blank, have a sum, or have the word of a subtotal that is skipped.
 func (c *tallier) listSuspects(b *talliedBatch, above *tally) {
 	c.suspects = c.suspects[:0]
 	for row := range b.Bad.All() {
 		c.suspects = append(c.suspects, suspect{row, -1})
+	}
+	for _, word := range c.table.subtotalWords {
+		for row := range b.Count {
+			if bytes.Contains(b.Inputs[0].Bytes(row), word) {
+				c.suspects = append(c.suspects, suspect{row, -1})
+			}
+		}
 	}
 	for column, row := range b.firstBlank {
 		if row < b.Count && !above.blank[column] {

@@ -74,6 +74,13 @@ func countFilled(texts []string) (n int) {
 	return n
 }
 
+// isCaption reports whether the first cell of a line names the figure after it: it ends
+// in a colon, or it is words where the first record has a date.
+func isCaption(cell string, firstRecord []string) bool {
+	overDate := len(firstRecord) > 0 && KindOf(firstRecord[0]) == value.KindDate
+	return strings.HasSuffix(cell, ":") || overDate && strings.Contains(cell, " ") && !isFigure(cell) && unicode.IsLetter([]rune(cell)[0])
+}
+
 // countTitles counts the lines of the text above the header row, and refuses one that may be a record.
 func (t *table) countTitles(above []byte, firstRecord []string) error {
 	var lines index
@@ -90,7 +97,8 @@ func (t *table) countTitles(above []byte, firstRecord []string) error {
 		t.titles++
 		// A quoted cell may go on over further lines.
 		r := t.parse(above[at:], nil)
-		reads, short := r.fault == nil && t.readsAsRecord(t.texts(above[at:], r), firstRecord), len(r.cells) <= slices.Max(t.columns)
+		cells := t.texts(above[at:], r)
+		reads, short := r.fault == nil && !isCaption(cells[0], firstRecord) && t.readsAsRecord(cells, firstRecord), len(cells) <= slices.Max(t.columns)
 		if reads && (!short || shortBefore) {
 			text := t.decode(line)
 			return fmt.Errorf("the line %s stands above the header row, but reads as a record: if exports were joined, give each the same header, "+

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/onepass/onepass/codec/decode"
 	"github.com/onepass/onepass/value"
@@ -17,9 +16,11 @@ import (
 //  1. It has a label such as Total.
 //  2. It is the first row to leave some column blank.
 //  3. It has an amount, not zero, that is the sum of all those above it. Without a label, the field
-//     needs decimals and two rows above. In the last row, each such column is a sign.
+//     needs two rows above, and decimals unless the row has only numbers. In the last row, each such column is a sign.
+//  4. Its label has the form of a subtotal that `skip` leaves out, as West Total has that of East Total.
 //
 // The last row is also a total if its label can be no name, as Grand total, or if it has a label and nearly the sum.
+// The first row is one if it has a label and the sum of the rows below.
 // Before the last row, 10.00, 10.00 and 20.00 happen by chance, so a row without a label is a record if it has
 // details of its own: see hasOwnDetails.
 //
@@ -37,50 +38,8 @@ type evidence struct {
 	last bool
 	// nearSums, for the last row, lists the fields in which rounding could explain the difference.
 	nearSums []int
-}
-
-// label says how surely a cell names a total.
-type label uint8
-
-const (
-	noLabel label = iota
-	// A possibleLabel, such as "Total East", may as well be a name: "Total Energies". It needs the arithmetic.
-	possibleLabel
-	sureLabel
-)
-
-// totalWords are folded. noNames are those that no customer or account is called.
-var (
-	totalWords = append([]string{"total", "totals", "sum", "summe", "gesamt", "totaal", "totale", "totalt"}, noNames...)
-	noNames    = []string{"grandtotal", "subtotal", "subtotals", "gesamtsumme", "zwischensumme", "gesamtergebnis", "soustotal", "totalgénéral", "totalgeneral"}
-)
-
-func isTotalWord(text string) bool { return slices.Contains(totalWords, wordOf(text)) }
-
-func wordOf(text string) string {
-	return fold(strings.TrimFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
-}
-
-// labelOf rates a cell. A spreadsheet's subtotal, "East Total", is the first that its row fills.
-func labelOf(text string, isFirst bool) label {
-	words := strings.Fields(text)
-	switch {
-	case len(words) == 0:
-		return noLabel
-	case isTotalWord(text), isFirst && isTotalWord(words[len(words)-1]):
-		return sureLabel
-	case isFirst && isTotalWord(words[0]) && (strings.HasSuffix(words[0], ":") || strings.EqualFold(words[1], "for")):
-		return sureLabel
-	case isTotalWord(words[0]), isTotalWord(words[len(words)-1]):
-		return possibleLabel
-	}
-	return noLabel
-}
-
-// isTrailer reports whether a row starts as the trailer that Onepass writes does.
-func isTrailer(cells []string) bool {
-	rest, found := strings.CutPrefix(cells[0], "TRAILER")
-	return found && !strings.ContainsFunc(rest, unicode.IsLetter)
+	// sumsBelow, for the first row, lists the fields in which it has the sum of all the others.
+	sumsBelow []int
 }
 
 // checkTotal returns an error if a row is a total.
@@ -90,60 +49,71 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 		return nil
 	}
 	cells := t.texts(line, r)
-	if e.last && len(cells) > t.margin() && isTrailer(cells[t.margin():]) {
+	if e.last && len(cells) > t.margin() && isTrailer(cells[t.margin()]) {
 		pattern := patternFor(t.decode(line[:min(r.cells[t.margin()].end+1, len(line))]), len(cells) == 1)
+		if word, _, spelledOut := strings.Cut(t.decode(line[:r.cells[t.margin()].end]), " "); spelledOut {
+			pattern = patternFor(word+" ", false)
+		}
 		return &TotalError{Row: t.decode(line), What: "a trailer", Pattern: pattern, SafePattern: pattern, skipping: t.skip != nil}
 	}
-	rating, labelled := noLabel, -1
-	for column, first := 0, slices.IndexFunc(cells, isFilled); column < len(cells); column++ {
-		if l := labelOf(cells[column], column == first); l > rating {
-			rating, labelled = l, column
-		}
-	}
-	blank := -1
+	label, blank := findLabel(cells), -1
 	for column := t.margin(); column < t.width() && blank < 0; column++ {
 		if column >= len(cells) || cells[column] == "" && !e.blankAbove(column) {
 			blank = column
 		}
 	}
-	var sums []string
-	for _, field := range e.sums {
-		if rating == sureLabel || rating == possibleLabel && (blank >= 0 || e.last && e.above >= 2) || t.fields[field].Format.Decimals > 0 && e.above >= 2 {
-			sums = append(sums, fmt.Sprintf("its %s is the sum of those above", t.fields[field].Header))
-		}
+	sums := t.sumSigns(cells, label.rating, blank >= 0, e)
+	repeats := label.rating != noLabel && (label.leads || label.rating == sureLabel) && t.skip.leavesOut(formOf(label.text))
+	// proofs are the signs that a label needs beside it, before init leaves the row out unasked.
+	proofs := sums
+	switch {
+	case repeats:
+		proofs = append(proofs, "`skip` leaves out other rows with such a label")
+	case sums != nil || label.rating != sureLabel:
+	case e.sumsBelow != nil:
+		proofs = append(proofs, fmt.Sprintf("its %s is the sum of those below", t.fields[e.sumsBelow[0]].Header))
+	case e.nearSums != nil:
+		proofs = append(proofs, fmt.Sprintf("its %s is the sum of those above, but for rounding", t.fields[e.nearSums[0]].Header))
+	case label.isNoName() && e.last && e.above > 0:
+		proofs = append(proofs, "it is the last row")
 	}
 
 	var signs []string
-	if rating == sureLabel || rating == possibleLabel && sums != nil {
-		signs = append(signs, "it has the label "+quoteAll(cells[labelled:labelled+1]))
+	if label.rating == sureLabel || label.rating == possibleLabel && proofs != nil {
+		signs = append(signs, "it has the label "+quoteAll([]string{label.text}))
 	} else {
-		labelled = -1
+		label.column = -1
 	}
 	if blank >= 0 {
 		signs = append(signs, fmt.Sprintf("it is the first row to leave column %d blank", blank+1-t.margin()))
 	}
-	if !e.last {
-		sums = sums[:min(len(sums), 1)]
-	}
-	if signs = append(signs, sums...); len(signs) == 1 && e.last && rating == sureLabel {
-		if e.nearSums != nil {
-			signs = append(signs, fmt.Sprintf("its %s is the sum of those above, but for rounding", t.fields[e.nearSums[0]].Header))
-		} else if e.above > 0 && labelled == slices.IndexFunc(cells, isFilled) && slices.Contains(noNames, wordOf(cells[labelled])) {
-			signs = append(signs, "it is the last row")
-		}
-	}
-	if len(signs) < 2 || rating == noLabel && !e.last && t.hasOwnDetails(cells, e.previous) {
+	if signs = append(signs, proofs...); len(signs) < 2 || label.rating == noLabel && !e.last && t.hasOwnDetails(cells, e.previous) {
 		return nil
 	}
-	total := &TotalError{Row: t.decode(line), What: "a total", Signs: signs, Pattern: t.totalPattern(line, r, labelled, blank), skipping: t.skip != nil}
+	total := &TotalError{Row: t.decode(line), What: "a total", Signs: signs, Pattern: t.totalPattern(line, r, label.column, blank, repeats), skipping: t.skip != nil}
 	switch {
-	case rating != sureLabel:
-	case blank >= 0 && !slices.ContainsFunc(cells[:min(max(blank, labelled), len(cells))], isFigure):
+	case label.rating != sureLabel || proofs == nil:
+	case (blank >= 0 || repeats || label.isNoName()) && !slices.ContainsFunc(cells[:min(max(blank, label.column), len(cells))], isFigure):
 		total.SafePattern = total.Pattern
 	default:
 		total.SafePattern = patternFor(total.Row, true)
 	}
 	return total
+}
+
+// sumSigns describes the sums of a row that count as signs.
+func (t *table) sumSigns(cells []string, label rating, hasFirstBlank bool, e evidence) (signs []string) {
+	onlyNumbers := hasFirstBlank && cells[0] == "" && !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && KindOf(cell) != value.KindNumber })
+	for _, field := range e.sums {
+		labelled := label == sureLabel || label == possibleLabel && (hasFirstBlank || e.last && e.above >= 2)
+		if labelled || e.above >= 2 && (t.fields[field].Format.Decimals > 0 || e.last && onlyNumbers) {
+			signs = append(signs, fmt.Sprintf("its %s is the sum of those above", t.fields[field].Header))
+		}
+	}
+	if !e.last {
+		return signs[:min(len(signs), 1)]
+	}
+	return signs
 }
 
 // hasOwnDetails reports whether a row has two texts or dates that the row above it lacks. A subtotal has at
@@ -165,16 +135,25 @@ func (t *table) hasOwnDetails(cells []string, previous []byte) bool {
 
 // totalPattern matches the rows that start as a total does, up to its first amount. Unless
 // that takes in its label or its blank, and so sets it apart from records, it matches this row alone.
-func (t *table) totalPattern(line []byte, r row, labelled, blank int) string {
+// A subtotal's pattern matches those of the other groups too, if it has a blank or repeats the form of one that is skipped.
+func (t *table) totalPattern(line []byte, r row, labelled, blank int, repeats bool) string {
 	amount := slices.IndexFunc(r.cells, func(c cell) bool { return KindOf(t.text(line, c)) == value.KindNumber })
 	if amount < 0 || (labelled < 0 || labelled > amount) && (blank < 0 || blank > amount) {
 		return patternFor(t.decode(line), true)
 	}
 	start := t.decode(line[:r.cells[amount].start])
-	// Each group has a subtotal of its own.
-	if first := t.decode(line[:r.cells[0].end]); labelled == 0 && blank >= 0 && blank < amount {
-		if group := strings.LastIndexByte(strings.TrimRight(first, `" `), ' '); group > 0 && isTotalWord(first[group:]) {
-			return "^[^" + strings.ReplaceAll(regexp.QuoteMeta(string(t.separator())), "\t", `\t`) + "]*" + patternFor(start[group:], false)[1:]
+	if labelled < 0 || labelled > amount || !repeats && (labelled > 0 || blank < 0 || blank > amount) {
+		return patternFor(start, false)
+	}
+	before, label := t.decode(line[:r.cells[labelled].start]), t.decode(line[r.cells[labelled].start:r.cells[labelled].end])
+	anyGroup := "[^" + strings.ReplaceAll(regexp.QuoteMeta(string(t.separator())), "\t", `\t`) + "]*"
+	switch form := formOf(t.text(line, r.cells[labelled])); {
+	case strings.HasPrefix(form, "* "):
+		group := strings.LastIndexByte(strings.TrimRight(label, `" `), ' ')
+		return patternFor(before, false) + anyGroup + patternFor(start[len(before)+max(group, 0):], false)[1:]
+	case strings.HasSuffix(form, " for *"):
+		if words, _, found := strings.Cut(label, " for "); found {
+			return patternFor(before+words+" for ", false)
 		}
 	}
 	return patternFor(start, false)

@@ -37,11 +37,11 @@ func TestTotalsStopTheScanUntilTheAdviceIsTaken(t *testing.T) {
 		{"Total,x,7,1.00,1.00", more, "its units is the sum"},
 		{"East,Subtotal,1,30.75,1.00", more, "its net is the sum"},
 		{"Total East,x,1,30.75,1.00", more, "its net is the sum"},
-		{"合計,,1,30.75,1.00", more, "its net is the sum"},
-		{"合計,y,,30.75,1.00", more, "its net is the sum"},
+		{"Σύνολο,,1,30.75,1.00", more, "its net is the sum"},
+		{"Σύνολο,y,,30.75,1.00", more, "its net is the sum"},
 		{"Alle,Alle,,30.75,1.00", more, "its net is the sum"},
-		{"合計,**,,30.75,1.00", more, "its net is the sum"},
-		{"合計,z,,30.75,1.00", "", "its net is the sum"},
+		{"Σύνολο,**,,30.75,1.00", more, "its net is the sum"},
+		{"Σύνολο,z,,30.75,1.00", "", "its net is the sum"},
 		{",,,30.75,", "", "its net is the sum"},
 		{"All,x,1,30.75,3.10", "", "its tax is the sum"},
 		{"Total (2 rows),x,7,1.00,1.00", "", "its units is the sum"},
@@ -50,6 +50,9 @@ func TestTotalsStopTheScanUntilTheAdviceIsTaken(t *testing.T) {
 		{"Grand Total,x,1,1.00,1.00", "", "it is the last row"},
 		{"TRAILER,2,30.75", "", "a trailer"},
 		{"TRAILER", "", "a trailer"},
+		{"TRAILER  count 2  sum(net) 30.75,,,,", "", "a trailer"},
+		{"合計,x,7,1.00,1.00", "", "its units is the sum"},
+		{",,7,1.00,1.00", "", "its units is the sum"},
 	} {
 		content := ledgerHeader + ledgerRows + c.total + "\n" + c.after
 		o := scanEveryWay(t, content, ledger())
@@ -99,6 +102,50 @@ func TestRowsWithOneSignOfATotalAreRecords(t *testing.T) {
 	}
 }
 
+func TestNoSubtotalIsSummedOnceTheFirstIsSkipped(t *testing.T) {
+	for _, label := range []string{"%s Total", "Total for %s", "Total %s", "Subtotal%.0s", "%s,Subtotal"} {
+		rows := "name,memo,units,net,tax\nZ,,0,0,0\n"
+		for _, group := range []string{"East", "North West", "South"} {
+			rows += ledgerRows + fmt.Sprintf(label, group) + strings.Repeat(",", 2-strings.Count(label, ",")) + "7,30.75,3.10\n"
+		}
+		f, patterns := ledger(), []string(nil)
+		o := scanEveryWay(t, rows+"Total,,21,92.25,9.30\n", f)
+		for ; o.err != nil && len(patterns) < 4; o = scanEveryWay(t, rows+"Total,,21,92.25,9.30\n", f) {
+			patterns = append(patterns, advisedPattern.FindStringSubmatch(o.err.Error())[1])
+			f.Skip = skipOf(patterns...)
+		}
+		if o.err != nil || len(o.records) != 7 {
+			t.Errorf("%s, with %q: got %q, %v", label, patterns, o.rows(), o.err)
+		}
+	}
+	f := ledger()
+	f.Skip = skipOf(`^\w+ Total,`)
+	if o := scanEveryWay(t, ledgerHeader+ledgerRows+"Total,x,1,1.00,1.00\nTotal Energies,Invoice Total,1,2.00,2.00\n", f); o.err != nil || len(o.records) != 4 {
+		t.Errorf("customers called Total: got %q, %v", o.rows(), o.err)
+	}
+}
+
+func TestATotalAboveItsRowsStopsTheScan(t *testing.T) {
+	wantError(t, scanEveryWay(t, ledgerHeader+"Total,x,1,30.75,1.00\n"+ledgerRows, ledger()).err, "record 1: this row looks like a total")
+	if o := scanEveryWay(t, ledgerHeader+"Total,x,1,30.74,1.00\n"+ledgerRows, ledger()); o.err != nil {
+		t.Error(o.err)
+	}
+}
+
+func TestStrayQuotesSwallowNoRowsUnseen(t *testing.T) {
+	for content, swallows := range map[string]bool{
+		"account\tmemo\tamount\nA\t\"\t6.00\nB\t\"\t7.00\n":                          true,
+		"account,memo,amount\r\nA,\"A frame,5.00\r\nB,x,6.00\r\nC,disk 5\",7.00\r\n": true,
+		"account,memo,amount\nA,\"Flat 1, High St\nLeeds, UK\",5.00\n":               false,
+		"account\tmemo\tamount\nA\t\"two\nlines\"\t5.00\n":                           false,
+	} {
+		o := scanEveryWay(t, content, Framing{Kind: CSV, Fields: []Field{{Header: "account"}, {Header: "amount", Format: money}}})
+		if o.err != nil || len(o.records) != 1 || strings.Contains(o.records[0].reason, "quotes join several lines") != swallows {
+			t.Errorf("%q: got %q, %v", content, o.rows(), o.err)
+		}
+	}
+}
+
 func TestPatternsCanBeSaidToMatchAllTotals(t *testing.T) {
 	content, f := ledgerHeader+ledgerRows+"C,,1,30.75,1.00\nTotal,,8,61.50,4.10\n", ledger()
 	f.Skip = skipOf("^Total,")
@@ -123,7 +170,7 @@ func TestATotalIsFoundBelowManyBatches(t *testing.T) {
 		fmt.Fprintf(&rows, "A,x,,%d,1\n", i%7-2)
 		net += i%7 - 2
 	}
-	content := fmt.Sprintf("%s%sSumma,,,%d,1\nB,x,,1,1\n", ledgerHeader, &rows, net)
+	content := fmt.Sprintf("%s%sΣύνολο,,,%d,1\nB,x,,1,1\n", ledgerHeader, &rows, net)
 	for _, options := range []Options{{BlockSize: len(content)}, {Threads: 3, BlockSize: 50_000}, {Part: 9, Parts: 9}} {
 		scan, err := NewScan(t.Context(), storetest.OneFile("f", []byte(content)), []Partition{{Path: "f", Framing: ledger()}}, options)
 		if err != nil {

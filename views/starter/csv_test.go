@@ -59,6 +59,13 @@ func TestAStarterKeepsEveryRecordAndColumnOfACSV(t *testing.T) {
 		{two + "Total,3.75\n", `- '^Total,3\.75$'`, two},
 		{two + "TRAILER,2,3.75\n", "looks like a trailer", two},
 		{"id,day,amount\n1,2026-01-31,1.50\n1 Total,,1.50\n2,2026-01-31,2.25\n2 Total,,2.25\nTotal,,3.75\n", "name: id, type: number", "id,day,amount\n1,2026-01-31,1.50\n2,2026-01-31,2.25\n"},
+		{"name,amount\nA,1.50\nA Total,1.50\nB,2.25\nB Total,2.25\nGrand Total,3.75\n", `- '^[^,]* Total,'`, two},
+		{"name,amount\nA,1.50\nTotal for A,1.50\nB,2.25\nTotal for B,2.25\nTOTAL,3.75\n", `- '^Total for '`, two},
+		{"name,amount\nTotal,3.75\nA,1.50\nB,2.25\n", "looks like a total", two},
+		{"k,amount\nA,950\nB,1.200\n", `"1.200" can be read in two ways`, "k,amount\nA,950\nB,1.200\n"},
+		{"account,n\n4000.1,1\n4000.10,2\n", "one code", "account,n\n4000.1,1\n4000.10,2\n"},
+		{"From:,2026-01-01\nTo:,2026-01-31\n\nday,value_day,amount\n2026-01-02,2026-01-03,1.50\n", "type: date", "day,value_day,amount\n2026-01-02,2026-01-03,1.50\n"},
+		{"Total credits,,1.50\nTotal debits,,0.00\n\nday,memo,amount\n2026-01-02,x,1.50\n", "type: date", "day,memo,amount\n2026-01-02,x,1.50\n"},
 		{",,EUR,eur\nK1,x,1,2\nK2,y,3,4\n", "column: 4", "column_1,column_2,eur,eur_2\nK1,x,1,2\nK2,y,3,4\n"},
 		{"name,amount,\nA,1,\nB,2,check\n", "column: 3", "name,amount,column_3\nA,1,\nB,2,check\n"},
 		{"at\n2026-01-31 23:10:05\n2026-02-01T00:00:00\n", "type: date", "at\n2026-01-31T23:10:05\n2026-02-01T00:00:00\n"},
@@ -82,6 +89,12 @@ func TestAStarterKeepsEveryRecordAndColumnOfACSV(t *testing.T) {
 		if err != nil || got != c.want || !strings.Contains(starter, c.says) {
 			t.Errorf("%.200q: %v\n got %.200q\nwant %.200q, and %q in\n%s", c.data, err, got, c.want, c.says, starter)
 		}
+	}
+}
+
+func TestInitNamesRowsThatAreAllShortOfTheHeader(t *testing.T) {
+	if _, _, err := initAndRun(t, "day,amount,memo\n2026-01-01,1.00\n2026-01-02,2.00\n", author.InitOptions{}); err == nil || !strings.Contains(err.Error(), "has 3 names, but the rows below it have 2 cells") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -112,6 +125,7 @@ func TestInitRefusesWhatItCannotTellUntilAFlagSays(t *testing.T) {
 		{sums + "C,,3.75\n", "--skip", skip("^C,,"), sums},
 		{sums + "C,,3.75\n", "--skip '[]'", skip("[]"), sums + "C,,3.75\n"},
 		{sums + "C,,3.75\nEnd\n", "--skip", author.InitOptions{Skip: []string{"^End", "[]"}}, sums + "C,,3.75\n"},
+		{sums + "Total,,9.00\nC,z,1.00\n", "--skip '[]'", skip("[]"), sums + "Total,,9.00\nC,z,1.00\n"},
 		{sums + "2 rows selected\n", "--skip", skip(`^\d+ rows`), sums},
 		{"Year,2026,1\n" + sums, "--skip", skip("^Year"), sums},
 		{"\x96\xBC\x91\x4F,n\n\x95\x5C,1\n", "", author.InitOptions{Encoding: "shift_jis"}, "名前,n\n表,1\n"},

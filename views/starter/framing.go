@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 
@@ -17,6 +18,8 @@ type trial struct {
 	records int
 	// full counts the records that have the layout's whole size, and overfull those of them whose counts make them shorter.
 	full, overfull int
+	// longest is where the last byte of any record lies that is no padding.
+	longest int
 }
 
 // bestFraming returns the first of the likely framings under which every record can be read, in the charset
@@ -120,6 +123,7 @@ func (d *draft) try(root *copybook.Item, framing records.Framing) (*trial, error
 				record = inPositions(record, root.Format.Length)
 			}
 			t.add(root, record, number)
+			t.longest = max(t.longest, len(value.Trim(bytes.TrimRight(record, "\x00"), framing.Charset.Blank())))
 			if err := t.measure(measure, record, root.Format.Length); err != nil {
 				return nil, &records.Error{Path: d.Data, Record: number, Err: err}
 			}

@@ -22,6 +22,9 @@ func (d *draft) describeRecords(guess records.Guess) error {
 		}
 	}
 	d.framing(best.framing, root)
+	if best.framing.Kind != records.Fixed && best.longest > root.Format.Length && !root.HasUnbounded() {
+		d.line(2, "# The records have data up to byte %d, but the copybook ends at byte %d. The rest is not read: check that no sign or digit lies there.", best.longest, root.Format.Length)
+	}
 	d.encoding(best.framing.Charset)
 	var paths []string
 	for _, document := range d.Copybooks {

@@ -31,8 +31,8 @@ func TestStartersRun(t *testing.T) {
 		"counts":           {"01 R. 05 N PIC 9. 05 A PIC X OCCURS 2 DEPENDING ON N.", "1a2bc01d", "rdw: none", "n,a(1),a(2)\n1,a,\n2,b,c\n0,,\n1,d,\n"},
 		"record types": {"01 A. 05 KIND PIC X. 05 N PIC 99. 01 B. 05 FILLER PIC X. 05 T PIC XX.", "A12\nBxy\n",
 			"# when:", "kind,n,t\nA,12,12\nB,,xy\n"},
-		"plain csv": {"", "id,Zip,Posted Date,amount,note\n1,01234,20260131,1.250,\n2,99999,20260201,-3,x\n",
-			"header: Posted Date", "id,zip,posted_date,amount,note\n1,01234,2026-01-31,1.250,\n2,99999,2026-02-01,-3.000,x\n"},
+		"plain csv": {"", "id,Zip,Posted Date,amount,note\n1,01234,20260131,1.255,\n2,99999,20260201,-3,x\n",
+			"header: Posted Date", "id,zip,posted_date,amount,note\n1,01234,2026-01-31,1.255,\n2,99999,2026-02-01,-3.000,x\n"},
 		"spreadsheet": {"", "\uFEFFRates;;;\r\n\r\nW\u00e4hrung;Tag;Betrag (\u20ac): netto;2026\r\nEUR;03.04.2026;1.234,50;a\r\nUSD;13.04.2026;7,1;b\r\n",
 			`thousands: "."`, "w\u00e4hrung,tag,betrag_netto,_2026\nEUR,2026-04-03,1234.50,a\nUSD,2026-04-13,7.10,b\n"},
 		"doubts": {"", "day,amount,x,X\n03/04/2026,\"1,234\",1,2\n", "can be read in two ways", "day,amount,x,x_2\n03/04/2026,\"1,234\",1,2\n"},
@@ -87,6 +87,20 @@ func TestInitRefusesRecordsThatItCannotRead(t *testing.T) {
 		var written strings.Builder
 		if err := author.InitTo(t.Context(), &written, options); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: got %v, and\n%s", name, err, &written)
+		}
+	}
+}
+
+func TestInitSaysThatLinesRunPastTheirCopybook(t *testing.T) {
+	for data, says := range map[string]bool{"10-\n20+\n": true, "10  \n20\n": false} {
+		dir := t.TempDir()
+		options := author.InitOptions{Data: filepath.Join(dir, "feed.dat"), Copybooks: []string{filepath.Join(dir, "feed.cpy")}}
+		if err := errors.Join(os.WriteFile(options.Data, []byte(data), 0o600), os.WriteFile(options.Copybooks[0], []byte("01 R. 05 N PIC S99."), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		var written strings.Builder
+		if err := author.InitTo(t.Context(), &written, options); err != nil || strings.Contains(written.String(), "data up to byte 3") != says {
+			t.Errorf("%q: got %v, and\n%s", data, err, &written)
 		}
 	}
 }

@@ -78,11 +78,14 @@ func (d *draft) infer(name string, column cells, likeliest []marks) (keys, cavea
 		caveat = "year first or last? Write type: date, with a date such as DD/MM/YY, MM/DD/YY or YY/MM/DD"
 	case !isNumber:
 		caveat = values.whyNoNumbers(likeliest[0])
-	case slices.ContainsFunc(likeliest[1:], func(other marks) bool {
+	case slices.ContainsFunc(values.rivalMarks(likeliest), func(other marks) bool {
 		otherwise, _, ok := values.numbers(other)
 		return ok && !slices.Equal(numbers, otherwise)
 	}):
-		caveat = fmt.Sprintf("%q can be read in two ways: make it a number, and give the file decimal and thousands", values[0])
+		marked := max(slices.IndexFunc(values, func(cell string) bool { return strings.ContainsAny(cell, ".,") }), 0)
+		caveat = fmt.Sprintf("%q can be read in two ways: make it a number, and give the file decimal and thousands", values[marked])
+	case codeName.MatchString(name) && slices.ContainsFunc(numbers, func(n string) bool { return placesOf(n) != decimals }):
+		caveat = "text, because as numbers 1.1 and 1.10 would be one code"
 	case decimals == 0:
 		keys = "type: number"
 	default:
@@ -101,6 +104,24 @@ func (d *draft) infer(name string, column cells, likeliest []marks) (keys, cavea
 		caveat = cmp.Or(caveat, "check that what empty lists stands for no value")
 	}
 	return keys, caveat
+}
+
+var codeName = regexp.MustCompile(`(^|_)(id|no|nr|key|code|number|account|acct|version|section)$`)
+
+func placesOf(number string) int {
+	_, fraction, _ := strings.Cut(number, ".")
+	return len(fraction)
+}
+
+// rivalMarks returns the other ways in which a column may have been written. Nobody
+// writes 950 beside 1.200 if the point is a decimal one, so it may then mark thousands.
+func (c cells) rivalMarks(likeliest []marks) []marks {
+	hasPoint := func(cell string) bool { return strings.Contains(cell, ".") }
+	isPlain := func(cell string) bool { return !hasPoint(cell) && strings.ContainsAny(cell, "123456789") }
+	if slices.ContainsFunc(c, isPlain) && slices.ContainsFunc(c, func(cell string) bool { return hasPoint(cell) && strings.HasSuffix(cell, "0") }) {
+		return append(slices.Clone(likeliest[1:]), marks{',', '.'})
+	}
+	return likeliest[1:]
 }
 
 // numbers reads the cells as numbers, and returns them with the most decimals that one is written with.
