@@ -30,6 +30,8 @@ type settler func(r *Reader, b *block, before, after *handover) error
 // index lists records by their places in a buffer.
 type index struct {
 	starts, lengths []uint32
+	// origin is the place in the buffer from which the records were cut.
+	origin int
 	// marks is working room for cutting text.
 	marks marks
 	text  []byte
@@ -115,7 +117,7 @@ func (r *Reader) cutFrames(b *block) error {
 	next, err := r.cutFrom(b, data, from)
 	r.countSkipped(b)
 	if err == nil && body.table != nil {
-		b.after.unfinished = r.setFootersApart(b, data, before.records)
+		b.after.unfinished = r.setFootersApart(b, data[:next], before.records)
 	}
 	b.after.unfinished = append(b.after.unfinished, data[next:]...)
 	if body.settle != nil {
@@ -188,7 +190,7 @@ func (r *Reader) prepend(unfinished []byte, blockLength int) (data []byte, from 
 func (r *Reader) cutFrom(b *block, data []byte, from int) (next int, err error) {
 	cutter, guess := b.source.body.cutter, &r.headStart
 	r.index.reset()
-	next = from
+	next, r.index.origin = from, from
 	if guess.from >= 0 {
 		next, err = cutter.cut(data, next, guess.from, b.final, &r.index)
 	}

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -33,8 +34,16 @@ func (r *Reader) setFootersApart(b *block, data []byte, earlier int64) (undecide
 	if first > 0 && r.index.lengths[first-1] <= longestFooter {
 		first--
 	}
+	// Empty lines stand for the gaps among those rows, which findSubtotals looks for.
+	gap := bytes.Repeat(t.ends[:1], longestLineEnd+1)
 	for i := first; i < rows; i++ {
+		if r.index.follows(i, int(r.index.starts[i])) {
+			undecided = append(undecided, gap...)
+		}
 		undecided = t.appendFrame(undecided, r.index.record(data, i))
+	}
+	if rows > 0 && r.index.follows(rows, len(data)) {
+		undecided = append(undecided, gap...)
 	}
 	r.index.truncate(first)
 	return undecided

@@ -19,9 +19,11 @@ const (
 
 // These are folded. noNames are those that no customer or account is called.
 var (
-	subtotalWords = []string{"subtotal", "subtotals", "zwischensumme", "soustotal", "小計", "小计"}
-	noNames       = append([]string{"grandtotal", "gesamtsumme", "gesamtergebnis", "totalgénéral", "totalgeneral", "総計", "总计"}, subtotalWords...)
-	totalWords    = append([]string{
+	noNames = []string{
+		"grandtotal", "subtotal", "subtotals", "gesamtsumme", "zwischensumme", "gesamtergebnis",
+		"soustotal", "totalgénéral", "totalgeneral", "総計", "总计", "小計", "小计",
+	}
+	totalWords = append([]string{
 		"total", "totals", "sum", "summe", "gesamt", "totaal", "totale", "totalt", "totaux", "summa", "suma",
 		"razem", "celkem", "összesen", "yhteensä", "итого", "всего", "合計", "合计", "합계",
 	}, noNames...)
@@ -68,24 +70,6 @@ func rate(text string, isFirst bool) rating {
 		return possibleLabel
 	}
 	return noLabel
-}
-
-// formOf returns a subtotal's label with * for its group, as in "* Total" or "Total for *". It returns "" for any other text.
-func formOf(text string) string {
-	switch words := strings.Fields(text); {
-	case slices.Contains(subtotalWords, wordOf(text)):
-		return text
-	case len(words) < 2 || isTotalWord(text):
-		return ""
-	case isTotalWord(words[len(words)-1]):
-		return "* " + words[len(words)-1]
-	case !isTotalWord(words[0]):
-		return ""
-	case words[1] == "for":
-		return words[0] + " for *"
-	default:
-		return words[0] + " *"
-	}
 }
 
 // trailerStart matches the first cell of the trailer that Onepass writes. In a workbook, that cell has the figures too.

@@ -18,8 +18,8 @@ type sieve struct {
 	ruling  [256]bool
 	strokes [][]byte
 	skip    *Skip
-	// subtotalWords are those of the labels that skip spells, as the file would have them.
-	subtotalWords [][]byte
+	// totalWords are those of skip, as the file would have them.
+	totalWords [][]byte
 	// unquotes shows skip a line without its quotes too, for a workbook, whose user never saw any.
 	unquotes bool
 	// headings are the header's folded names, and firstHeading the first as the file spells it.
@@ -50,8 +50,8 @@ func (d *dialect) siftBy(skip *Skip) {
 		return
 	}
 	d.skip = skip
-	for _, form := range skip.subtotals {
-		d.subtotalWords = append(d.subtotalWords, d.encode(strings.Trim(form, "* ")))
+	for _, word := range skip.totalWords {
+		d.totalWords = append(d.totalWords, d.encode(word))
 	}
 	for c := range d.suspect {
 		d.suspect[c] = true

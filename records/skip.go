@@ -13,8 +13,8 @@ import (
 // Skip is a file's patterns for the lines that are no records. A nil *Skip matches no line.
 type Skip struct {
 	patterns []pattern
-	// subtotals has the formOf each subtotal's label that a pattern spells.
-	subtotals []string
+	// totalWords are those that the patterns spell, such as Total.
+	totalWords []string
 	// Complete says that no other row is a total. So does a Skip with no patterns.
 	Complete bool
 }
@@ -24,6 +24,9 @@ type pattern struct {
 	// literal is text that every match has. Looking for it first spares most lines the regular expression.
 	literal []byte
 }
+
+// words matches the words of a regular expression, and its escapes.
+var words = regexp.MustCompile(`\\.|\pL+`)
 
 // Add adds a regular expression, which sees a line in UTF-8 without its line end.
 func (s *Skip) Add(expression string) error {
@@ -42,28 +45,19 @@ func (s *Skip) Add(expression string) error {
 	if tree.Op == syntax.OpConcat {
 		parts = tree.Sub
 	}
-	var example strings.Builder // of a line that matches
 	for _, part := range parts {
-		if part.Op == syntax.OpLiteral {
-			example.WriteString(string(part.Rune))
-		} else if part.Op != syntax.OpBeginText && part.Op != syntax.OpEndText {
-			example.WriteString("x")
-		}
 		if text := string(part.Rune); part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(text) > len(p.literal) {
 			p.literal = []byte(text)
 		}
 	}
 	s.patterns = append(s.patterns, p)
-	for _, cell := range strings.FieldsFunc(example.String(), func(r rune) bool { return r == '"' || slices.Contains(usualDelimiters, r) }) {
-		if form := formOf(strings.TrimSpace(cell)); form != "" && !s.leavesOut(form) {
-			s.subtotals = append(s.subtotals, form)
+	for _, word := range words.FindAllString(expression, -1) {
+		if isTotalWord(word) && !slices.Contains(s.totalWords, word) {
+			s.totalWords = append(s.totalWords, word)
 		}
 	}
 	return nil
 }
-
-// leavesOut reports whether a pattern is for a subtotal whose label has that form.
-func (s *Skip) leavesOut(form string) bool { return s != nil && slices.Contains(s.subtotals, form) }
 
 // Matches reports whether a line, in UTF-8, is to be skipped.
 func (s *Skip) Matches(line []byte) bool {

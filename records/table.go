@@ -157,9 +157,9 @@ func countCells(n int) string {
 }
 
 // swallowsRows reports whether a row is several lines that would each be a row, were their quotes taken for text. Two stray
-// quotes make such a row. Commas are common in the lines of an address, so only tabs are proof without a figure in its place.
+// quotes make such a row. Commas are common in the lines of an address, so other delimiters than tabs need the figures in their places too.
 func (t *table) swallowsRows(row []byte) bool {
-	if t.cells < 2 || bytes.Count(row, []byte{t.delimiter}) < 2*(t.cells-1) {
+	if t.unquotes || t.cells < 2 || bytes.Count(row, []byte{t.delimiter}) < 2*(t.cells-1) {
 		return false
 	}
 	lines := 0
@@ -174,11 +174,23 @@ func (t *table) swallowsRows(row []byte) bool {
 			continue
 		}
 		cells := strings.Split(t.decode(line), string(t.separator()))
-		if lines++; len(cells) != t.cells || t.separator() != '\t' && (t.cells < 3 || !t.readsAsRecord(cells, nil)) {
+		if lines++; len(cells) != t.cells || t.separator() != '\t' && (t.cells < 3 || !t.hasFiguresInPlace(cells)) {
 			return false
 		}
 	}
 	return lines > 1
+}
+
+// hasFiguresInPlace reports whether some fields are numbers or dates, and each has such a cell.
+func (t *table) hasFiguresInPlace(cells []string) (some bool) {
+	for i, column := range t.columns {
+		if field := &t.fields[i]; field.Format.Type().Kind != value.KindText {
+			if some = field.looksLikeOne(strings.TrimSpace(cells[column])); !some {
+				break
+			}
+		}
+	}
+	return some
 }
 
 // explain says why a row is bad.

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
@@ -27,6 +26,8 @@ type tally struct {
 	// first is the file's first row if that has a label, and firstAmounts has its amount in each field.
 	first        []byte
 	firstAmounts []int64
+	// groups is nil unless the table's `skip` names a total.
+	groups *groups
 }
 
 func (t *table) newTally() *tally {
@@ -38,6 +39,7 @@ func (t *tally) add(other *tally) {
 	if t.last == nil {
 		t.last = slices.Clone(other.last)
 	}
+	t.groups = other.groups
 	if other.first != nil {
 		t.first, t.firstAmounts = other.first, other.firstAmounts
 	}
@@ -135,11 +137,12 @@ func (r *Reader) findTotal(b *block) {
 		}
 	}
 	own.add(above)
+	subtotals := r.findSubtotals(own, above)
 	b.after.tally = own
 	close(b.after.tallied)
 
 	for from := 0; from < r.count && !b.skipped; from += vector.Size {
-		if row, err := r.findTotalIn(r.tallied(from), above, b.final && r.err == nil); err != nil {
+		if row, err := r.findTotalIn(r.tallied(from), above, subtotals, b.final && r.err == nil); err != nil {
 			r.count, r.err = from+row, b.source.fault(r.number+int64(from+row), err)
 		}
 	}
@@ -192,7 +195,7 @@ func sum(amounts []int64) (total int64) {
 }
 
 // findTotalIn returns the first total of a batch. If there is none, it adds the batch to the tally of the rows above.
-func (r *Reader) findTotalIn(b *talliedBatch, above *tally, final bool) (row int, err error) {
+func (r *Reader) findTotalIn(b *talliedBatch, above *tally, subtotals map[int][]int, final bool) (row int, err error) {
 	c := &r.tallier
 	// The last row is that before any closing notes, of which the very last may be a trailer.
 	isLast := func(row int) bool {
@@ -204,16 +207,21 @@ func (r *Reader) findTotalIn(b *talliedBatch, above *tally, final bool) (row int
 			c.suspects = append(c.suspects, suspect{row, -1})
 		}
 	}
+	for row := range subtotals {
+		if b.from <= row && row < b.from+b.Count {
+			c.suspects = append(c.suspects, suspect{row - b.from, -1})
+		}
+	}
 	slices.SortFunc(c.suspects, func(a, b suspect) int { return cmp.Or(a.row-b.row, a.field-b.field) })
 	for rest := c.suspects; len(rest) > 0; {
 		row := rest[0].row
-		e := evidence{above: b.First + int64(row) - 1, previous: above.last, last: isLast(row)}
+		e := evidence{above: b.First + int64(row) - 1, previous: above.last, last: isLast(row), groupSums: subtotals[b.from+row]}
 		if row > 0 {
 			e.previous = b.Inputs[0].Bytes(row - 1)
 		}
 		e.blankAbove = func(column int) bool { return above.blank[column] || b.firstBlank[column] < row }
 		if e.last {
-			e.nearSums = c.nearSums(b, row, above, e.above)
+			e.sums, e.nearSums = c.nearSums(b, row, above, e.above)
 		}
 		for ; len(rest) > 0 && rest[0].row == row; rest = rest[1:] {
 			if rest[0].field >= 0 {
@@ -230,7 +238,8 @@ func (r *Reader) findTotalIn(b *talliedBatch, above *tally, final bool) (row int
 
 // nearSums lists the fields with decimals in which a row nearly has the sum of the rows above it. A spreadsheet
 // adds up its cells before they are rounded for saving, so each may be half a unit off. A hundredth of the sum is the most.
-func (c *tallier) nearSums(b *talliedBatch, row int, above *tally, rowsAbove int64) (fields []int) {
+// Those that are off only past a float's precision are as good as sums.
+func (c *tallier) nearSums(b *talliedBatch, row int, above *tally, rowsAbove int64) (asGood, fields []int) {
 	for field, decoder := range c.decoders {
 		if decoder == nil || c.table.fields[field].Format.Decimals == 0 {
 			continue
@@ -238,25 +247,22 @@ func (c *tallier) nearSums(b *talliedBatch, row int, above *tally, rowsAbove int
 		amounts := b.amounts[field].Low
 		total := above.sums[field] + sum(amounts[:row])
 		most := min((rowsAbove+1)/2, max(total, -total)/100)
-		if off := amounts[row] - total; total != 0 && -most <= off && off <= most {
+		switch off := max(amounts[row]-total, total-amounts[row]); {
+		case total == 0 || off <= 0:
+		case off <= max(total, -total)/1e12:
+			asGood = append(asGood, field)
+		case off <= most:
 			fields = append(fields, field)
 		}
 	}
-	return fields
+	return asGood, fields
 }
 
-// listSuspects lists the rows that are bad, are the first to leave a column blank, have a sum, or have the word of a subtotal that is skipped.
+// listSuspects lists the rows that are bad, are the first to leave a column blank, or have a sum.
 func (c *tallier) listSuspects(b *talliedBatch, above *tally) {
 	c.suspects = c.suspects[:0]
 	for row := range b.Bad.All() {
 		c.suspects = append(c.suspects, suspect{row, -1})
-	}
-	for _, word := range c.table.subtotalWords {
-		for row := range b.Count {
-			if bytes.Contains(b.Inputs[0].Bytes(row), word) {
-				c.suspects = append(c.suspects, suspect{row, -1})
-			}
-		}
 	}
 	for column, row := range b.firstBlank {
 		if row < b.Count && !above.blank[column] {

@@ -74,11 +74,14 @@ func countFilled(texts []string) (n int) {
 	return n
 }
 
-// isCaption reports whether the first cell of a line names the figure after it: it ends
-// in a colon, or it is words where the first record has a date.
-func isCaption(cell string, firstRecord []string) bool {
-	overDate := len(firstRecord) > 0 && KindOf(firstRecord[0]) == value.KindDate
-	return strings.HasSuffix(cell, ":") || overDate && strings.Contains(cell, " ") && !isFigure(cell) && unicode.IsLetter([]rune(cell)[0])
+// isCaption reports whether a line of a wider table is one figure and its name, which
+// ends in a colon or is words where the first record has a date.
+func isCaption(cells, firstRecord []string) bool {
+	if countFilled(cells) != 2 || len(firstRecord) <= 2 {
+		return false
+	}
+	words := strings.Fields(cells[0])
+	return strings.HasSuffix(cells[0], ":") || KindOf(firstRecord[0]) == value.KindDate && len(words) > 1 && !isFigure(words[0]) && !isFigure(words[1])
 }
 
 // countTitles counts the lines of the text above the header row, and refuses one that may be a record.
@@ -98,7 +101,7 @@ func (t *table) countTitles(above []byte, firstRecord []string) error {
 		// A quoted cell may go on over further lines.
 		r := t.parse(above[at:], nil)
 		cells := t.texts(above[at:], r)
-		reads, short := r.fault == nil && !isCaption(cells[0], firstRecord) && t.readsAsRecord(cells, firstRecord), len(cells) <= slices.Max(t.columns)
+		reads, short := r.fault == nil && !isCaption(cells, firstRecord) && t.readsAsRecord(cells, firstRecord), len(cells) <= slices.Max(t.columns)
 		if reads && (!short || shortBefore) {
 			text := t.decode(line)
 			return fmt.Errorf("the line %s stands above the header row, but reads as a record: if exports were joined, give each the same header, "+

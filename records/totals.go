@@ -17,7 +17,7 @@ import (
 //  2. It is the first row to leave some column blank.
 //  3. It has an amount, not zero, that is the sum of all those above it. Without a label, the field
 //     needs two rows above, and decimals unless the row has only numbers. In the last row, each such column is a sign.
-//  4. Its label has the form of a subtotal that `skip` leaves out, as West Total has that of East Total.
+//     Once `skip` leaves out one subtotal, a row with the same word needs only the sum of those since a line that is no record.
 //
 // The last row is also a total if its label can be no name, as Grand total, or if it has a label and nearly the sum.
 // The first row is one if it has a label and the sum of the rows below.
@@ -38,6 +38,8 @@ type evidence struct {
 	last bool
 	// nearSums, for the last row, lists the fields in which rounding could explain the difference.
 	nearSums []int
+	// groupSums lists the fields in which the row has the sum of those since some line that is no record.
+	groupSums []int
 	// sumsBelow, for the first row, lists the fields in which it has the sum of all the others.
 	sumsBelow []int
 }
@@ -63,12 +65,12 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 		}
 	}
 	sums := t.sumSigns(cells, label.rating, blank >= 0, e)
-	repeats := label.rating != noLabel && (label.leads || label.rating == sureLabel) && t.skip.leavesOut(formOf(label.text))
+	repeats := sums == nil && label.rating != noLabel && e.groupSums != nil
 	// proofs are the signs that a label needs beside it, before init leaves the row out unasked.
 	proofs := sums
 	switch {
 	case repeats:
-		proofs = append(proofs, "`skip` leaves out other rows with such a label")
+		proofs = append(proofs, fmt.Sprintf("its %s is the sum of its group", t.fields[e.groupSums[0]].Header))
 	case sums != nil || label.rating != sureLabel:
 	case e.sumsBelow != nil:
 		proofs = append(proofs, fmt.Sprintf("its %s is the sum of those below", t.fields[e.sumsBelow[0]].Header))
@@ -93,7 +95,8 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 	total := &TotalError{Row: t.decode(line), What: "a total", Signs: signs, Pattern: t.totalPattern(line, r, label.column, blank, repeats), skipping: t.skip != nil}
 	switch {
 	case label.rating != sureLabel || proofs == nil:
-	case (blank >= 0 || repeats || label.isNoName()) && !slices.ContainsFunc(cells[:min(max(blank, label.column), len(cells))], isFigure):
+	case label.isNoName() || blank >= 0 && !slices.ContainsFunc(cells[:min(max(blank, label.column), len(cells))], isFigure),
+		repeats && label.column+1 < len(cells) && cells[label.column+1] == "" && !slices.ContainsFunc(cells[:label.column], isFigure):
 		total.SafePattern = total.Pattern
 	default:
 		total.SafePattern = patternFor(total.Row, true)
@@ -104,7 +107,11 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 // sumSigns describes the sums of a row that count as signs.
 func (t *table) sumSigns(cells []string, label rating, hasFirstBlank bool, e evidence) (signs []string) {
 	onlyNumbers := hasFirstBlank && cells[0] == "" && !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && KindOf(cell) != value.KindNumber })
-	for _, field := range e.sums {
+	fields := e.sums
+	if onlyNumbers && fields == nil {
+		fields = e.nearSums
+	}
+	for _, field := range fields {
 		labelled := label == sureLabel || label == possibleLabel && (hasFirstBlank || e.last && e.above >= 2)
 		if labelled || e.above >= 2 && (t.fields[field].Format.Decimals > 0 || e.last && onlyNumbers) {
 			signs = append(signs, fmt.Sprintf("its %s is the sum of those above", t.fields[field].Header))
@@ -135,7 +142,7 @@ func (t *table) hasOwnDetails(cells []string, previous []byte) bool {
 
 // totalPattern matches the rows that start as a total does, up to its first amount. Unless
 // that takes in its label or its blank, and so sets it apart from records, it matches this row alone.
-// A subtotal's pattern matches those of the other groups too, if it has a blank or repeats the form of one that is skipped.
+// A subtotal's pattern matches those of the other groups too, if it has a blank or repeats one that is skipped.
 func (t *table) totalPattern(line []byte, r row, labelled, blank int, repeats bool) string {
 	amount := slices.IndexFunc(r.cells, func(c cell) bool { return KindOf(t.text(line, c)) == value.KindNumber })
 	if amount < 0 || (labelled < 0 || labelled > amount) && (blank < 0 || blank > amount) {
@@ -147,14 +154,11 @@ func (t *table) totalPattern(line []byte, r row, labelled, blank int, repeats bo
 	}
 	before, label := t.decode(line[:r.cells[labelled].start]), t.decode(line[r.cells[labelled].start:r.cells[labelled].end])
 	anyGroup := "[^" + strings.ReplaceAll(regexp.QuoteMeta(string(t.separator())), "\t", `\t`) + "]*"
-	switch form := formOf(t.text(line, r.cells[labelled])); {
-	case strings.HasPrefix(form, "* "):
-		group := strings.LastIndexByte(strings.TrimRight(label, `" `), ' ')
-		return patternFor(before, false) + anyGroup + patternFor(start[len(before)+max(group, 0):], false)[1:]
-	case strings.HasSuffix(form, " for *"):
-		if words, _, found := strings.Cut(label, " for "); found {
-			return patternFor(before+words+" for ", false)
-		}
+	if word, _, found := strings.Cut(label, " for "); found && isTotalWord(word) {
+		return patternFor(before+word+" for ", false)
+	}
+	if group := strings.LastIndexByte(strings.TrimRight(label, `" `), ' '); group > 0 && isTotalWord(label[group:]) {
+		return patternFor(before, false) + anyGroup + patternFor(start[len(before)+group:], false)[1:]
 	}
 	return patternFor(start, false)
 }

@@ -52,6 +52,7 @@ func TestTotalsStopTheScanUntilTheAdviceIsTaken(t *testing.T) {
 		{"TRAILER", "", "a trailer"},
 		{"TRAILER  count 2  sum(net) 30.75,,,,", "", "a trailer"},
 		{"合計,x,7,1.00,1.00", "", "its units is the sum"},
+		{",,1,30.76,1.00", "", "its net is the sum"},
 		{",,7,1.00,1.00", "", "its units is the sum"},
 	} {
 		content := ledgerHeader + ledgerRows + c.total + "\n" + c.after
@@ -103,7 +104,7 @@ func TestRowsWithOneSignOfATotalAreRecords(t *testing.T) {
 }
 
 func TestNoSubtotalIsSummedOnceTheFirstIsSkipped(t *testing.T) {
-	for _, label := range []string{"%s Total", "Total for %s", "Total %s", "Subtotal%.0s", "%s,Subtotal"} {
+	for _, label := range []string{"%s Total", "Total for %s", "Total %s", "Subtotal%.0s", "%s,Subtotal", "%s,Total", "%s,Subtotal 2"} {
 		rows := "name,memo,units,net,tax\nZ,,0,0,0\n"
 		for _, group := range []string{"East", "North West", "South"} {
 			rows += ledgerRows + fmt.Sprintf(label, group) + strings.Repeat(",", 2-strings.Count(label, ",")) + "7,30.75,3.10\n"
@@ -125,6 +126,12 @@ func TestNoSubtotalIsSummedOnceTheFirstIsSkipped(t *testing.T) {
 	}
 }
 
+func TestASumOfFloatsIsATotal(t *testing.T) {
+	f := Framing{Kind: CSV, Fields: []Field{{Header: "usd", Format: value.Format{Usage: value.Numeral, Decimals: 13}}}}
+	const rows = "name,usd\nA,92.3687367352588\nB,2307.14219802528\nC,34.6036726031189\nTotal USD,2434.11460736366\n"
+	wantError(t, scanEveryWay(t, rows, f).err, "record 4: this row looks like a total")
+}
+
 func TestATotalAboveItsRowsStopsTheScan(t *testing.T) {
 	wantError(t, scanEveryWay(t, ledgerHeader+"Total,x,1,30.75,1.00\n"+ledgerRows, ledger()).err, "record 1: this row looks like a total")
 	if o := scanEveryWay(t, ledgerHeader+"Total,x,1,30.74,1.00\n"+ledgerRows, ledger()); o.err != nil {
@@ -137,6 +144,7 @@ func TestStrayQuotesSwallowNoRowsUnseen(t *testing.T) {
 		"account\tmemo\tamount\nA\t\"\t6.00\nB\t\"\t7.00\n":                          true,
 		"account,memo,amount\r\nA,\"A frame,5.00\r\nB,x,6.00\r\nC,disk 5\",7.00\r\n": true,
 		"account,memo,amount\nA,\"Flat 1, High St\nLeeds, UK\",5.00\n":               false,
+		"account,amount,memo\nA,5.00,\"Paid in two parts\nInvoices 1, two, 3\"\n":    false,
 		"account\tmemo\tamount\nA\t\"two\nlines\"\t5.00\n":                           false,
 	} {
 		o := scanEveryWay(t, content, Framing{Kind: CSV, Fields: []Field{{Header: "account"}, {Header: "amount", Format: money}}})

@@ -65,7 +65,9 @@ func (c *Column) describe(e *format.SchemaElement) {
 	}
 	integer := c.Type.Kind == value.KindNumber
 	switch t := logicalType(e).(type) {
-	case nil, *format.StringType, *format.EnumType, *format.JsonType:
+	case nil:
+		sound = sound && (c.physical != format.FixedLenByteArray || c.width != 16) // Polars stores a 128-bit integer so.
+	case *format.StringType, *format.EnumType, *format.JsonType:
 	case *format.NullType:
 		c.Type, c.allNull = value.Type{Kind: value.KindText}, true
 	case *format.UUIDType:

@@ -76,6 +76,7 @@ func (d *draft) describeCSV(guess records.Guess) error {
 	for last := len(headers) - 1; guess.Complete && last > 0 && headers[last] == "" && len(columns[last]) == 0; last-- {
 		headers, columns = headers[:last], columns[:last]
 	}
+	d.json = guess.Framing.Container == records.JSONLines
 	likeliest := likeliestMarks(columns, guess.Framing.Delimiter)
 
 	d.line(2, "format: %s", guess.Framing.Container)
@@ -106,7 +107,9 @@ func (d *draft) describeCSV(guess records.Guess) error {
 	if m := likeliest[0]; m.point != '.' {
 		d.line(2, "decimal: %q", string(m.point))
 	}
-	if m := likeliest[0]; m.thousands != 0 {
+	if m := likeliest[0]; m.thousands != 0 && guess.Framing.Container != records.Delimited {
+		d.line(2, "thousands: %q   # a guess, for the numbers that are stored as text: check that 1%[2]c250 is 1250", string(m.thousands), m.thousands)
+	} else if m.thousands != 0 {
 		d.line(2, "thousands: %q", string(m.thousands))
 	}
 	d.line(2, "fields:   # with the types and decimals that the first %d rows show", len(guess.Rows))

@@ -44,6 +44,9 @@ func (d *draft) describeRecords(guess records.Guess) error {
 	if best.framing.Kind == records.Variable && root.Moves() && best.overfull > 0 && best.full == best.records {
 		d.line(2, "depending_on: full   # a guess: every record has the layout's full size, whatever its counts")
 	}
+	if best.framing.Kind == records.Fixed && root.Moves() && best.overfull > 0 {
+		d.line(2, "# depending_on: full   # take out the first # if a table takes its full size whatever its count, so that the fields after it do not move")
+	}
 	d.machine(root, &best.numberTrial)
 	if len(best.fillers) > 0 {
 		d.line(2, "empty: [%s]   # which some numbers are filled with", strings.Join(best.fillers, ", "))

@@ -58,6 +58,8 @@ type draft struct {
 	// key and amount are fields that suit a subtotal, if there are any.
 	key, amount string
 	sampled     int
+	// json is set for JSON lines, whose numbers have one reading.
+	json bool
 }
 
 // Write returns a pass file that lists every record.

@@ -78,7 +78,7 @@ func (d *draft) infer(name string, column cells, likeliest []marks) (keys, cavea
 		caveat = "year first or last? Write type: date, with a date such as DD/MM/YY, MM/DD/YY or YY/MM/DD"
 	case !isNumber:
 		caveat = values.whyNoNumbers(likeliest[0])
-	case slices.ContainsFunc(values.rivalMarks(likeliest), func(other marks) bool {
+	case slices.ContainsFunc(d.rivalMarks(values, likeliest), func(other marks) bool {
 		otherwise, _, ok := values.numbers(other)
 		return ok && !slices.Equal(numbers, otherwise)
 	}):
@@ -115,10 +115,10 @@ func placesOf(number string) int {
 
 // rivalMarks returns the other ways in which a column may have been written. Nobody
 // writes 950 beside 1.200 if the point is a decimal one, so it may then mark thousands.
-func (c cells) rivalMarks(likeliest []marks) []marks {
+func (d *draft) rivalMarks(c cells, likeliest []marks) []marks {
 	hasPoint := func(cell string) bool { return strings.Contains(cell, ".") }
 	isPlain := func(cell string) bool { return !hasPoint(cell) && strings.ContainsAny(cell, "123456789") }
-	if slices.ContainsFunc(c, isPlain) && slices.ContainsFunc(c, func(cell string) bool { return hasPoint(cell) && strings.HasSuffix(cell, "0") }) {
+	if !d.json && slices.ContainsFunc(c, isPlain) && slices.ContainsFunc(c, func(cell string) bool { return hasPoint(cell) && strings.HasSuffix(cell, "0") }) {
 		return append(slices.Clone(likeliest[1:]), marks{',', '.'})
 	}
 	return likeliest[1:]
