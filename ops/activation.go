@@ -36,6 +36,9 @@ type Activation struct {
 	Extends string `json:"Extends,omitempty"`
 	// Begun is set once the file has had a run.
 	Begun bool `json:"Begun,omitempty"`
+	// Suspect is set once its run has been stopped, or has failed for what may be the file's fault.
+	// Only then is other content at its path a correction, rather than the next file.
+	Suspect bool `json:"Suspect,omitempty"`
 }
 
 // maxQueue keeps a service's record well within one message.
@@ -181,7 +184,7 @@ func (c *Client) Deactivate(ctx context.Context, name string, paths ...string) e
 		return true, nil
 	})
 	if err == nil {
-		discardCopies(ctx, removed...)
+		discardCopies(ctx, c.ownCopies(removed...)...)
 	}
 	return err
 }
@@ -219,7 +222,7 @@ func (s *Service) receipt(file Activation) string {
 func (m *Manager) readyFirstFile(ctx context.Context, s *Service) (bool, error) {
 	file := s.Queue[0]
 	if file.Key == "" && file.Checksum == "" { // It was queued by version 1, which made no copy.
-		if changed, err := m.Client.refreshFirstFile(ctx, s); changed != "" || err != nil {
+		if changed, err := m.refreshFirstFile(ctx, s); changed != "" || err != nil {
 			return false, err
 		}
 	}
@@ -244,7 +247,7 @@ func (m *Manager) readyFirstFile(ctx context.Context, s *Service) (bool, error) 
 		return true, m.Client.dequeue(ctx, s, 0, true)
 	})
 	if err == nil {
-		file.retireCopy(ctx)
+		m.Client.retireCopy(ctx, file)
 	}
 	return false, err
 }

@@ -45,7 +45,7 @@ func (c copier) snapshot(ctx context.Context, file Activation) (Activation, erro
 	if file.Copy, err = c.placeForCopy(ctx, file.Path); err != nil {
 		return file, err
 	}
-	file.At, file.Begun = time.Now(), false
+	file.At, file.Begun, file.Suspect = time.Now(), false, false
 	record := unqueuedCopy{c.id, file.Copy, file.At}
 	if file.Copy == "" {
 		file.Checksum, file.Size, err = checksum(ctx, storage, file.Path, wholeFile)
@@ -108,9 +108,17 @@ func discardCopies(ctx context.Context, files ...Activation) {
 	}
 }
 
+// ownCopies leaves out the files whose copies belong to the store that this one was copied from.
+func (c *Client) ownCopies(files ...Activation) []Activation {
+	return slices.DeleteFunc(slices.Clone(files), func(a Activation) bool { return !c.owns(a.Copy, a.At) })
+}
+
 // retireCopy frees the room of a published file's copy. The control report names
 // the copy, so a link to the file itself takes its place, for gvbmr95 drill.
-func (a Activation) retireCopy(ctx context.Context) {
+func (c *Client) retireCopy(ctx context.Context, a Activation) {
+	if !c.owns(a.Copy, a.At) {
+		return
+	}
 	if a.Copy == "" || store.IsURL(a.Copy) || store.IsURL(a.Path) {
 		discardCopies(ctx, a)
 	} else if os.Remove(a.Copy) == nil {
@@ -121,8 +129,9 @@ func (a Activation) retireCopy(ctx context.Context) {
 // refreshFirstFile copies the first file of a queue again, if its content has changed since it was
 // activated. It returns the file's path if that changed the queue. New content that has an activation
 // of its own is a different file and not a correction, so it does not replace the old copy.
-func (c *Client) refreshFirstFile(ctx context.Context, s *Service) (changed string, err error) {
-	old := s.Queue[0]
+// Nor can a correction be told from a next file that has yet to be activated, so a replaced copy is kept.
+func (m *Manager) refreshFirstFile(ctx context.Context, s *Service) (changed string, err error) {
+	c, old := m.Client, s.Queue[0]
 	if old.Key != "" {
 		return "", nil
 	}
@@ -131,6 +140,12 @@ func (c *Client) refreshFirstFile(ctx context.Context, s *Service) (changed stri
 	sum, _, err := checksum(ctx, storage, old.Path, wholeFile)
 	_, copyErr := storage.Size(ctx, cmp.Or(old.Copy, old.Path)) // A backup may lack the copy.
 	if sum == old.Checksum && copyErr == nil || err != nil && !IsTransient(err) {
+		return "", nil
+	}
+	grown := old.grown(ctx, storage)
+	// distinct is set if the copy has bytes that exist nowhere else.
+	distinct := old.Copy != "" && copyErr == nil && !grown
+	if distinct && !old.Suspect {
 		return "", nil
 	}
 	copier, err := c.newCopier()
@@ -145,7 +160,7 @@ func (c *Client) refreshFirstFile(ctx context.Context, s *Service) (changed stri
 	if !old.At.IsZero() {
 		file.At = old.At // The run keeps its date.
 	}
-	grown, unwanted := old.grown(ctx, storage), []Activation{file}
+	var unwanted []Activation
 	err = c.updateService(ctx, s.Name, func(s *Service) (bool, error) {
 		changed, unwanted = "", []Activation{file}
 		if len(s.Queue) == 0 || s.Queue[0].identity() != old.identity() {
@@ -157,9 +172,11 @@ func (c *Client) refreshFirstFile(ctx context.Context, s *Service) (changed stri
 		switch {
 		case !seen || old.Checksum == "":
 			file.Again = file.Again || seen
-			s.Queue[0], unwanted = file, []Activation{old}
+			if s.Queue[0], unwanted = file, c.ownCopies(old); distinct {
+				unwanted = nil
+			}
 		case grown: // The whole file is activated as well, so its start is not needed.
-			s.Queue, unwanted = s.Queue[1:], []Activation{old, file}
+			s.Queue, unwanted = s.Queue[1:], append(c.ownCopies(old), file)
 		default:
 			return false, err
 		}
@@ -168,6 +185,10 @@ func (c *Client) refreshFirstFile(ctx context.Context, s *Service) (changed stri
 	})
 	if err == nil {
 		discardCopies(ctx, unwanted...)
+	}
+	if err == nil && changed != "" && distinct {
+		m.Log.Warn(old.Path+" has changed, and is taken for a correction; if it is the next file instead, activate the copy of the earlier one",
+			"service", s.Name, "copy", old.Copy)
 	}
 	return changed, err
 }

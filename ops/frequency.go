@@ -16,7 +16,8 @@ type Frequency struct {
 	First string `json:"First"`
 	Every int    `json:"Every"`
 	// Unit is MIN, H, D, W or M.
-	Unit string    `json:"Unit"`
+	Unit string `json:"Unit"`
+	// Next is zero until a manager has read First by its own clock, as the command's time zone may be another.
 	Next time.Time `json:"Next"`
 }
 
@@ -27,23 +28,48 @@ var frequencyPattern = regexp.MustCompile(`^(\d{8} \d\d?:\d\d) ([1-9]\d{0,3}) ?(
 // ParseFrequency reads a first date and time and an interval, as in 20270215 14:00 1D.
 func ParseFrequency(text string) (*Frequency, error) {
 	if parts := frequencyPattern.FindStringSubmatch(strings.ToUpper(strings.Join(strings.Fields(text), " "))); parts != nil {
-		if first, err := time.ParseInLocation(frequencyLayout, parts[1], time.Local); err == nil {
+		if _, err := time.Parse(frequencyLayout, parts[1]); err == nil {
 			every, _ := strconv.Atoi(parts[2])
-			return &Frequency{First: parts[1], Every: every, Unit: parts[3], Next: first}, nil
+			return &Frequency{First: parts[1], Every: every, Unit: parts[3]}, nil
 		}
 	}
 	return nil, errors.New(`write a frequency as "20270215 14:00 1D": a real date, a time, and a number of MIN, H, D, W or M (months)`)
 }
 
 func (f *Frequency) String() string {
-	return fmt.Sprintf("%s %d%s", f.Next.Local().Format(frequencyLayout), f.Every, f.Unit)
+	return fmt.Sprintf("%s %d%s", f.next().Local().Format(frequencyLayout), f.Every, f.Unit)
+}
+
+// next is Next or, until that is settled, First in this process's time zone.
+func (f *Frequency) next() time.Time {
+	first, _ := time.ParseInLocation(frequencyLayout, f.First, time.Local)
+	if f.Next.IsZero() {
+		return first
+	}
+	return f.Next
+}
+
+// settle sets Next, and reports whether there is a frequency.
+func (f *Frequency) settle() bool {
+	if f != nil {
+		f.Next = f.next()
+	}
+	return f != nil
+}
+
+// after returns the frequency that replaces an old one. If they are the same, the times that have passed do not fall due again.
+func (f *Frequency) after(old *Frequency) *Frequency {
+	if f != nil && old != nil && f.First == old.First && f.Every == old.Every && f.Unit == old.Unit {
+		return old
+	}
+	return f
 }
 
 // longestUnit gives the most seconds in each unit: exactly for minutes and hours, and with room for summer time for the rest.
 var longestUnit = map[string]int64{"MIN": 60, "H": 3600, "D": 25 * 3600, "W": 8 * 24 * 3600, "M": 32 * 24 * 3600}
 
 // due reports whether there is a frequency, and its next time has come.
-func (f *Frequency) due(now time.Time) bool { return f != nil && !now.Before(f.Next) }
+func (f *Frequency) due(now time.Time) bool { return f != nil && !now.Before(f.next()) }
 
 // atMostDaily reports whether no two of the frequency's times have the same date. It is true for nil.
 func (f *Frequency) atMostDaily() bool {
@@ -66,7 +92,7 @@ func (f *Frequency) advance(now time.Time) (due time.Time, missed []time.Time, c
 		return step
 	}
 	last := lastStepBy(now)
-	count = last - lastStepBy(f.Next)
+	count = last - lastStepBy(f.next())
 	for step := last - min(count, maxMissed); step < last; step++ {
 		missed = append(missed, at(step))
 	}

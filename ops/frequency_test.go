@@ -37,7 +37,7 @@ func TestTheLastTimeRunsAndTheEarlierOnesAreMissed(t *testing.T) {
 		{"20270101 00:00 1MIN", "20270103 00:00", "20270103 00:00", 2880},
 	} {
 		frequency, _ := ParseFrequency(c.frequency)
-		first := frequency.Next
+		first := frequency.next()
 		now, _ := time.ParseInLocation(frequencyLayout, c.now, time.Local)
 		due, missed, count := frequency.advance(now)
 		if due.Format(frequencyLayout) != c.due || count != c.missed || len(missed) != min(count, maxMissed) || 0 < count && count < maxMissed && !missed[0].Equal(first) {

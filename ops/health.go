@@ -134,7 +134,7 @@ func (h *Health) checkService(s *Service, patience time.Duration) {
 	grace := min(lateness, patience)
 	switch {
 	case s.Frequency.due(time.Now().Add(-grace)):
-		h.Add(Overdue, s.Name, "it was due at %s", s.Frequency.Next.Local().Format(time.DateTime))
+		h.Add(Overdue, s.Name, "it was due at %s", s.Frequency.next().Local().Format(time.DateTime))
 	case s.Current != nil && s.Control == Stop && time.Since(s.Since) > patience:
 		h.Add(Stuck, s.Name, "run %s is stopped; start the service, or cancel the run", s.Current.Stamp)
 	case s.Current != nil:

@@ -86,12 +86,23 @@ func (m *Manager) replyWithStatus(request *nats.Msg) {
 }
 
 // WakeServices makes a run due for each of this server's idle services whose control is Auto.
+// A run that was waiting for a manager may have had its inputs corrected meanwhile, as if its service had been stopped.
 func (m *Manager) WakeServices(ctx context.Context) error {
 	services, err := m.Client.Services(ctx)
 	for _, service := range services {
+		var changed string
+		if service.Current != nil && service.Control != Stop && service.mayUse(m.Server) {
+			var lookErr error
+			changed, lookErr = m.Client.changedInput(ctx, &service)
+			err = errors.Join(err, lookErr)
+		}
 		_, wakeErr := m.Client.services.Amend(ctx, service.Name, func(s *Service) bool {
+			if s.Current != nil {
+				s.Restarted = true
+				return changed != "" && s.Control != Stop && s.Current.Stamp == service.Current.Stamp
+			}
 			s.markDue()
-			return s.Control == Auto && s.Current == nil && s.mayUse(m.Server)
+			return s.Control == Auto && s.mayUse(m.Server)
 		})
 		err = errors.Join(err, wakeErr)
 	}

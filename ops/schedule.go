@@ -1,11 +1,15 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/onepass/onepass/pipeline"
 )
 
 // maxMissed is how many missed times a service remembers.
@@ -36,6 +40,8 @@ func (m *Manager) schedule(ctx context.Context) error {
 		var fault error
 		switch {
 		case !s.mayUse(m.Server):
+		case s.Frequency != nil && s.Frequency.Next.IsZero():
+			_, fault = m.Client.services.Amend(ctx, s.Name, func(s *Service) bool { return s.Frequency.settle() })
 		case s.Restarted:
 			fault = m.restart(ctx, s)
 		case s.Current != nil && s.Control != Stop && s.Timeout > 0 && now.Sub(s.Since) > s.Timeout:
@@ -58,7 +64,7 @@ func (s *Service) waitsFor(other Service) bool {
 	}
 	for _, theirs := range other.Current.Passes {
 		for _, ours := range s.Passes {
-			if a, b := ours.Absolute().Out, theirs.Absolute().Out; a != "" && Within(a, b) && Within(b, a) {
+			if a, b := ours.forRun(runPlaceholder, other.Current.Date).Absolute().Out, theirs.Absolute().Out; a != "" && Within(a, b) && Within(b, a) {
 				return true
 			}
 		}
@@ -99,7 +105,7 @@ func (s *Service) nextRun(now time.Time) Run {
 	run := Run{Service: s.Name, User: s.User, Class: s.Class, Export: s.Export, Retries: s.RetryLimit(), Due: s.DueAt, Passes: slices.Clone(s.Passes)}
 	switch {
 	case s.Input != "":
-		s.Due, s.Queue[0].Begun = false, true
+		s.Due, s.Queue[0].Begun, s.Queue[0].Suspect = false, true, false
 		file := s.Queue[0]
 		run.Activated, run.Activation, run.Due, run.Receipt = file.Path, &file, file.At, s.receipt(file)
 		run.Passes = s.passesOn(file)
@@ -130,7 +136,7 @@ func (s *Service) nextRun(now time.Time) Run {
 func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 	var changed string
 	if len(s.Queue) > 0 && s.Queue[0].Begun {
-		if changed, err = m.Client.refreshFirstFile(ctx, s); err != nil {
+		if changed, err = m.refreshFirstFile(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -144,11 +150,19 @@ func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 	}
 	return m.Client.updateService(ctx, s.Name, func(s *Service) (bool, error) {
 		s.Restarted = false
+		if len(s.Queue) > 0 {
+			s.Queue[0].Suspect = false
+		}
 		if len(s.Queue) > 0 && s.Queue[0].Begun && s.Current == nil {
 			s.Queue[0].Extends = "" // The operator has been told.
 		}
 		return true, nil
 	})
+}
+
+// mayBlame reports whether a run has failed for what may be the fault of its file. A refusal is the definitions' unless it names the file.
+func (o *Outcome) mayBlame(file Activation) bool {
+	return !o.Published() && (o.ExitCode != pipeline.ExitRefused || strings.Contains(o.Message, cmp.Or(file.Copy, file.Path)))
 }
 
 // recordEnd updates a service after its run has ended.
@@ -161,6 +175,9 @@ func (c *Client) recordEnd(ctx context.Context, outcome *Outcome) error {
 		s.Current = nil
 		if !outcome.Superseded {
 			s.add(outcome)
+			if len(s.Queue) > 0 && s.Queue[0].matchesRun(run) && outcome.mayBlame(s.Queue[0]) {
+				s.Queue[0].Suspect = true
+			}
 		}
 		if s.Frequency != nil && run.Date == "" {
 			s.Frequency.advance(time.Now()) // Version 1 moved the frequency on at the end of a run.
@@ -190,7 +207,7 @@ func (c *Client) recordEnd(ctx context.Context, outcome *Outcome) error {
 		return true, nil
 	})
 	if err == nil && dequeued && run.Activation != nil {
-		run.Activation.retireCopy(ctx)
+		c.retireCopy(ctx, *run.Activation)
 	}
 	if errors.Is(err, errNoSuchService) {
 		return nil

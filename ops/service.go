@@ -69,7 +69,7 @@ func (h *History) add(outcome *Outcome) {
 }
 
 // Define stores a service of one pass. Replacing a service keeps its
-// activation queue and its history, and gives up any run that is stopped.
+// activation queue, its history and the dates that wait for runs, and gives up any run that is stopped.
 func (c *Client) Define(ctx context.Context, d Definition, control Control, replace bool) error {
 	if err := d.check(control); err != nil {
 		return Refused(err)
@@ -96,6 +96,12 @@ func (c *Client) Define(ctx context.Context, d Definition, control Control, repl
 			service.ID, service.Queue, service.History = old.ID, old.Queue, old.History
 		}
 		service.setControl(control)
+		if old != nil {
+			service.Frequency = d.Frequency.after(old.Frequency)
+			if d.Input == "" {
+				service.Dates = old.Dates
+			}
+		}
 		return service, nil
 	})
 	return err
@@ -165,6 +171,9 @@ func (s *Service) setControl(control Control) {
 	switch {
 	case control == Stop:
 		s.Due, s.Dates, s.Restarted = false, nil, false
+		if s.Current != nil && len(s.Queue) > 0 {
+			s.Queue[0].Suspect = true
+		}
 	case stopped && s.Current != nil:
 		s.Restarted, s.Since = true, time.Now()
 	default:
@@ -222,7 +231,7 @@ func (c *Client) CancelService(ctx context.Context, name string) error {
 // SetFrequency sets a service's frequency, or with nil clears it.
 func (c *Client) SetFrequency(ctx context.Context, name string, frequency *Frequency) error {
 	return c.updateService(ctx, name, func(s *Service) (bool, error) {
-		s.Frequency = frequency
+		s.Frequency = frequency.after(s.Frequency)
 		if s.Control == Start {
 			return true, Refused(s.check(Stop)) // After its one run the service goes back to Stop.
 		}
@@ -254,7 +263,7 @@ func (c *Client) Delete(ctx context.Context, name string) error {
 	if err := c.services.Delete(ctx, name); err != nil {
 		return err
 	}
-	discardCopies(ctx, waiting...)
+	discardCopies(ctx, c.ownCopies(waiting...)...)
 	return nil
 }
 

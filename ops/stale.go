@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -74,12 +75,12 @@ func (c *Client) changedInput(ctx context.Context, s *Service) (string, error) {
 	return "", nil
 }
 
-// startOfRunIn returns the start time in a folder's control report, or the zero time if no report can be read.
-func startOfRunIn(ctx context.Context, storage *bucket.Storage, folder string) (time.Time, error) {
+// startOfRunIn returns the start time in one of a folder's control reports, or the zero time if that cannot be read.
+func startOfRunIn(ctx context.Context, storage *bucket.Storage, folder, reportName string) (time.Time, error) {
 	var report struct {
 		Started time.Time `json:"started"`
 	}
-	content, err := storage.ReadFile(ctx, store.Join(folder, store.ReportName+".json"))
+	content, err := storage.ReadFile(ctx, store.Join(folder, reportName+".json"))
 	if IsTransient(err) {
 		return time.Time{}, err
 	}
@@ -87,10 +88,15 @@ func startOfRunIn(ctx context.Context, storage *bucket.Storage, folder string) (
 	return report.Started, nil
 }
 
-// checkNoLaterRun keeps a run that was held up from replacing newer results. The caller holds the folder.
+// checkNoLaterRun keeps a run that was held up from replacing newer results, or from hiding a newer
+// failure. The caller holds the folder.
 func (a *attempt) checkNoLaterRun(ctx context.Context) error {
+	return cmp.Or(a.checkNotLater(ctx, store.ReportName, "results"), a.checkNotLater(ctx, store.FailedReportName, "failure"))
+}
+
+func (a *attempt) checkNotLater(ctx context.Context, reportName, what string) error {
 	began := a.run.Stamp.Time()
-	other, err := startOfRunIn(ctx, a.storage, a.pass.Out)
+	other, err := startOfRunIn(ctx, a.storage, a.pass.Out, reportName)
 	// A start time in the future came from a wrong clock. Honouring it would block the folder until that time.
 	if err != nil || !other.After(began) || other.After(time.Now()) {
 		return err
@@ -101,8 +107,8 @@ func (a *attempt) checkNoLaterRun(ctx context.Context) error {
 		}
 	}
 	const layout = time.DateTime + ".000"
-	return fmt.Errorf("%s holds the results of a later run, which began at %s; this one began at %s, and has published nothing there",
-		a.pass.Out, other.Local().Format(layout), began.Local().Format(layout))
+	return fmt.Errorf("%s holds the %s of a later run, which began at %s; this one began at %s, and has published nothing there",
+		a.pass.Out, what, other.Local().Format(layout), began.Local().Format(layout))
 }
 
 func (a *attempt) earlierReport(ctx context.Context, pass int) (*pipeline.Report, error) {
@@ -149,7 +155,7 @@ func (a *attempt) checkChain(ctx context.Context) error {
 			}
 		}
 		if out := a.run.Passes[pass-1].Absolute().Out; claim(out) {
-			if started, err := startOfRunIn(ctx, a.storage, out); !started.Equal(own.Started) {
+			if started, err := startOfRunIn(ctx, a.storage, out, store.ReportName); !started.Equal(own.Started) {
 				return errors.Join(replaced(out), err)
 			}
 		}

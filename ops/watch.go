@@ -19,6 +19,9 @@ import (
 // DefaultSettle is how long a watched file must stay the same before it is taken to be whole.
 const DefaultSettle = 30 * time.Second
 
+// mostSettles is how many such times a writer may keep an unchanged file open, before that is a problem.
+const mostSettles = 10
+
 // watchedFile is a version of a watched file. Once the file has been dealt with, the store
 // keeps this record for as long as the file exists.
 type watchedFile struct {
@@ -100,6 +103,9 @@ func (w *watcher) scanFor(ctx context.Context, s *Service) (faults error) {
 				err = w.activate(ctx, s, f, file)
 				changing[path] = err != nil // Once it is activated, any change is a new one.
 			}
+		}
+		if errors.Is(err, errBeingWritten) && now.Sub(seen[file]) > mostSettles*settle {
+			err = fmt.Errorf("%s has not changed since %s, but its writer still has it open", path, seen[file].Format(time.DateTime))
 		}
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errBeingWritten) {
 			faults = errors.Join(faults, err)

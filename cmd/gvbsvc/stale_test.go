@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -81,6 +82,75 @@ func TestAnOlderRunNeverReplacesANewerOne(t *testing.T) {
 	sameRun(t, out, plainRun(t, 0, newer))
 	if left, _ := filepath.Glob(filepath.Join(out, "*.failed.*")); left != nil {
 		t.Errorf("the older run has left %v", left)
+	}
+}
+
+func TestAnOlderRunNeverHidesANewerFailure(t *testing.T) {
+	t.Parallel()
+	s, out, pass := newStore(t), t.TempDir(), sales(t, 10)
+	s.do("service", "define", "books", pass, "--out", out, "--control", "START")
+	s.manager("--debug").Await("is under way").Stop()
+	bad := write(t, filepath.Join(t.TempDir(), "bad.csv"), "id,shop,amount\n1,1,much\n")
+	opstest.Start(t, "gvbmr95", "run", pass, "--dd", "sales="+bad, "--out", out).Expect(pipeline.ExitFailed, "much")
+	s.manager()
+	failedWith(t, s.ended(1)[0], "holds the failure of a later run")
+	if report := read(t, filepath.Join(out, "control-report.failed.txt")); !strings.Contains(report, "much") {
+		t.Errorf("the later failure's report is now\n%s", report)
+	}
+}
+
+func TestARunThatWaitedForItsManagerSeesCorrections(t *testing.T) {
+	t.Parallel()
+	s, out := newStore(t), t.TempDir()
+	input := write(t, filepath.Join(t.TempDir(), "day.csv"), salesRows(0, 3))
+	s.do("service", "define", "books", sales(t, 2), "--dd", "sales="+input, "--out", out, "--control", "START")
+	release, manager := hold(t, out), s.manager()
+	s.logged("waiting for "+out, 1)
+	manager.Stop()
+	release()
+	write(t, input, salesRows(5, 3))
+	s.manager()
+	published(t, s.ended(2)[1], salesRows(5, 3))
+}
+
+func TestTheNextFileIsNoCorrectionOfAGoodOne(t *testing.T) {
+	t.Parallel()
+	s, pass, dir := newStore(t), sales(t, 2), t.TempDir()
+	feed := write(t, filepath.Join(dir, "feed.csv"), salesRows(0, 3))
+	s.do("service", "define", "books", pass, "--input", "sales", "--control", "START", "--out", filepath.Join(dir, "{run}"))
+	s.do("activate", "books", feed)
+	must(t, os.Rename(pass, pass+".away"))
+	s.manager()
+	s.ended(1)
+	s.settled(ops.Stop)
+	must(t, os.Rename(pass+".away", pass))
+	write(t, feed, salesRows(5, 3))
+	s.do("service", "start", "books")
+	published(t, s.ended(2)[1], salesRows(0, 3))
+	s.do("activate", "books", feed)
+	published(t, s.ended(3)[2], salesRows(5, 3))
+}
+
+func TestAFrequencyGoesByTheManagersClockAndOutlivesARedefinition(t *testing.T) {
+	t.Parallel()
+	s, pass := newStore(t), sales(t, 2)
+	define := func(name string, first time.Time, flags ...string) {
+		command := opstest.Command(t, "gvbsvc", append([]string{"--store", s.path, "service", "define", name, pass, "--frequency", first.Format("20060102 15:04") + " 1D"}, flags...)...)
+		command.Env = append(os.Environ(), "TZ=Etc/GMT-14") // It is as far ahead as any.
+		command.Begin().Expect(0, "")
+	}
+	due := time.Now().Add(-time.Hour)
+	define("due", due)
+	define("coming", time.Now().Add(time.Hour))
+	manager := s.manager()
+	s.ended(1)
+	opstest.Eventually(t, "the run's end", func() bool { return s.details("due").LastPublished != nil })
+	manager.Stop()
+	s.do("service", "run", "due", "--date", "2026-01-31")
+	define("due", due, "--replace")
+	s.manager()
+	if runs := s.ended(2); runs[0].Service != "due" || runs[1].Service != "due" || !strings.HasSuffix(runs[1].RunDate, "31") {
+		t.Errorf("the runs are %+v", runs)
 	}
 }
 
@@ -242,7 +312,7 @@ func TestAStoppedQueueRunsItsCorrectedFile(t *testing.T) {
 	s.do("service", "stop", "books")
 	write(t, feed, salesRows(5, 3))
 	s.do("service", "start", "books")
-	s.manager()
+	s.manager().Await("is taken for a correction")
 	published(t, s.ended(2)[1], salesRows(5, 3))
 	if queue := s.settled(ops.Start).Queue; len(queue) > 0 {
 		t.Errorf("the queue still has %v", queue)
@@ -293,6 +363,32 @@ func TestPurgeInACopyOfAStoreSparesTheOriginal(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestACopyOfAStoreSparesTheOriginalsQueue(t *testing.T) {
+	t.Parallel()
+	s, copied, files := newStore(t), newStore(t), []string{"--files", t.TempDir()}
+	s.manager(files...).Stop()
+	feed := write(t, s.queueService(), salesRows(0, 3))
+	s.do("activate", "books", feed)
+	must(t, errors.Join(os.Remove(feed), os.CopyFS(copied.path, os.DirFS(s.path))))
+	copied.do("service", "delete", "books")
+	s.manager(files...)
+	published(t, s.ended(1)[0], salesRows(0, 3))
+}
+
+func TestAWatchedFileThatStaysOpenIsAProblem(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells of a writer")
+	}
+	t.Parallel()
+	s, landing := newStore(t), t.TempDir()
+	writer, err := os.Create(filepath.Join(landing, "feed.csv"))
+	must(t, err)
+	defer writer.Close()
+	s.queueService("--watch", filepath.Join(landing, "*.csv"), "--settle", "100ms")
+	s.manager().Await("its writer still has it open")
+	s.start("status").Expect(pipeline.ExitFailed, "")
 }
 
 func TestResultsAreOutdatedAsSoonAsTheirWatchedFileGrows(t *testing.T) {

@@ -20,6 +20,9 @@ import (
 // These start the note of the batch that made a run whole.
 const formatted, notFormatted = "formatted in ", "not formatted: "
 
+// waitingFor starts the note of any other batch of the run.
+const waitingFor = "to be formatted with that of "
+
 // format formats a run once every link that shares the folder has imported it, and says what came of it.
 // Extracts that cannot be formatted hold nothing up: the cure is a later try, which has to get past them.
 func (m *importer) format(ctx context.Context, b Batch, link End) (note string, err error) {
@@ -40,7 +43,7 @@ func (m *importer) format(ctx context.Context, b Batch, link End) (note string, 
 		if other.Name != b.Name {
 			last, err = m.lastImported(ctx, other.Name, b.Run)
 			if last == nil {
-				return "to be formatted with that of " + other.String(), err
+				return waitingFor + other.String(), err
 			}
 		}
 		extracts.Sites = append(extracts.Sites, []string{last.Folder})
@@ -48,11 +51,14 @@ func (m *importer) format(ctx context.Context, b Batch, link End) (note string, 
 			dates, sites = append(dates, date), append(sites, fmt.Sprintf("%s has %s", other.Name, date))
 		}
 	}
-	if len(slices.Compact(dates)) > 1 {
-		return fmt.Sprintf("%sthe run dates differ: %s. Export the right day with --run %d, or add the link with --any-date",
-			notFormatted, strings.Join(sites, ", "), b.Run), nil
-	}
 	out := filepath.Join(link.Format, runFolder(b.Run))
+	if len(slices.Compact(dates)) > 1 {
+		cause := fmt.Errorf("the run dates differ: %s. Export the right day with --run %d, or add the link with --any-date", strings.Join(sites, ", "), b.Run)
+		if earlier, unread := control.Read(ctx, pipeline.LocalStorage(), out); unread == nil && earlier.InBalance { // It rests on a try that has been replaced.
+			err = earlier.Outdate(ctx, pipeline.LocalStorage(), out, cause, pipeline.ExitRefused)
+		}
+		return notFormatted + cause.Error(), err
+	}
 	switch _, err := pipeline.Format(ctx, extracts, pipeline.Options{Out: out}); {
 	case err == nil:
 		return formatted + out, nil

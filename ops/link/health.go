@@ -3,7 +3,6 @@ package link
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +15,7 @@ func (x *Exchange) Health(ctx context.Context, patience time.Duration) (*ops.Hea
 	if err != nil {
 		return nil, err
 	}
-	return h, cmp.Or(x.checkSending(ctx, h, patience), x.checkImports(ctx, h))
+	return h, cmp.Or(x.checkSending(ctx, h, patience), x.checkImports(ctx, h, patience))
 }
 
 // checkSending looks at the first message of each subscription and link, as the others wait for that one.
@@ -53,7 +52,7 @@ func (x *Exchange) checkSending(ctx context.Context, h *ops.Health, patience tim
 	return err
 }
 
-func (x *Exchange) checkImports(ctx context.Context, h *ops.Health) error {
+func (x *Exchange) checkImports(ctx context.Context, h *ops.Health, patience time.Duration) error {
 	links, err := x.Ends(ctx, Link)
 	if err != nil {
 		return err
@@ -63,16 +62,22 @@ func (x *Exchange) checkImports(ctx context.Context, h *ops.Health) error {
 		folders[link.Name] = link.Format
 	}
 	batches, err := x.selectBatches(ctx, Selection{}, func(state Stage) bool { return state != deleted })
-	judged := map[string]bool{"": true} // Of each --format folder, only the last formatting counts.
-	for _, b := range slices.Backward(batches) {
-		switch link, folder := b.Name, folders[b.Name]; {
-		case b.State != Imported && b.Note != "":
-			h.Add(ops.Stuck, link.String(), "%s is %s: %s", b.Number, b.State, b.Note)
-		case strings.HasPrefix(b.Note, notFormatted) && !judged[folder]:
-			h.Add(ops.Failed, link.String(), "%s was %s", b.Number, b.Note)
-			judged[folder] = true
-		case strings.HasPrefix(b.Note, formatted):
-			judged[folder] = true
+	// Of each --format folder, only the last formatting of the highest run counts, and any higher run that is not yet whole.
+	last := map[string]Batch{}
+	for _, b := range batches {
+		if folder := folders[b.Name]; b.State != Imported && b.Note != "" {
+			h.Add(ops.Stuck, b.Name.String(), "%s is %s: %s", b.Number, b.State, b.Note)
+		} else if folder != "" && b.Run >= last[folder].Run && (strings.HasPrefix(b.Note, formatted) || strings.HasPrefix(b.Note, notFormatted)) {
+			last[folder] = b
+		}
+	}
+	for _, b := range batches {
+		switch folder := folders[b.Name]; {
+		case folder == "":
+		case b.key() == last[folder].key() && strings.HasPrefix(b.Note, notFormatted):
+			h.Add(ops.Failed, b.Name.String(), "%s was %s", b.Number, b.Note)
+		case b.Run > last[folder].Run && strings.HasPrefix(b.Note, waitingFor) && time.Since(b.Imported) > patience:
+			h.Add(ops.Overdue, b.Name.String(), "%s is still %s", b.Number, b.Note)
 		}
 	}
 	return err

@@ -117,8 +117,17 @@ func TestSitesOfDifferentDatesAreNotJoined(t *testing.T) {
 	opstest.Run(t, "gvbmr95", "verify", centre.path("reports/run-000001"))
 	centre.do("status")
 
+	send(leeds, "20270101", "--run", "1")
+	if _, err := os.Stat(centre.path("reports/run-000001/control-report.failed.json")); err != nil {
+		t.Errorf("the results of a replaced try look current: %v", err)
+	}
+	send(leeds, "20270103", "--run", "1")
+
 	centre.do("link", "add", "york/sales", "--format", "reports", "--any-date")
 	send(leeds, "20270104")
+	if said := centre.begin("status", "--patience", "1ms").Expect(12, "").Printed(); !strings.Contains(said, "to be formatted with that of york/sales") {
+		t.Errorf("status says %q", said)
+	}
 	send(york, "20270105")
 	opstest.Run(t, "gvbmr95", "verify", centre.path("reports/run-000002"))
 }

@@ -1,0 +1,15 @@
+package ops
+
+import "testing"
+
+func TestServicesTakeTurnsAtAFolderNamedByItsDate(t *testing.T) {
+	service := func(name, out string) *Service {
+		return &Service{Definition: Definition{Name: name, Passes: []Pass{{Out: out}}}, Control: Start}
+	}
+	dir := t.TempDir()
+	running := service("first", dir+"/{date}")
+	running.Current = &Run{Date: "20260131", Passes: []Pass{running.Passes[0].forRun("stamp", "20260131")}}
+	if !service("second", dir+"/{date}").waitsFor(*running) || service("third", dir+"/{run}").waitsFor(*running) {
+		t.Error("only the service with the same folder should wait")
+	}
+}
