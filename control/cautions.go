@@ -106,12 +106,27 @@ func (r *Report) rejectCautions() (c cautions) {
 	return c
 }
 
+// SourceLimit is the parameter that limits the records of each partition.
+const SourceLimit = "SOURCE_RECORD_LIMIT"
+
+// sourceLimit returns that limit, or 0, and says of each source whether its partition had reached it by the end of that file.
+func (r *Report) sourceLimit() (limit int64, reached []bool) {
+	limit, _ = strconv.ParseInt(r.Parameters[SourceLimit], 10, 64) // Without one, it is 0.
+	var records int64
+	for _, source := range r.Sources {
+		if !source.Concatenated {
+			records = 0
+		}
+		records += source.Records
+		reached = append(reached, limit > 0 && records >= limit)
+	}
+	return limit, reached
+}
+
 // sampleCautions tell of the limits that left records unread.
 func (r *Report) sampleCautions() (c cautions) {
-	const parameter = "SOURCE_RECORD_LIMIT"
-	limit, _ := strconv.ParseInt(r.Parameters[parameter], 10, 64) // Without one, it is 0.
-	if limit > 0 && slices.ContainsFunc(r.Sources, func(s Source) bool { return s.Records >= limit }) {
-		c.add("This is a sample: "+parameter+" stopped the reading of a file after "+Plural(limit, "record")+".", "PARM", parameter)
+	if limit, reached := r.sourceLimit(); slices.Contains(reached, true) {
+		c.add("This is a sample: "+SourceLimit+" stopped the reading of a file after "+Plural(limit, "record")+".", "PARM", SourceLimit)
 	}
 	var stopped []string
 	for _, view := range r.Views {
@@ -161,14 +176,14 @@ func (r *Report) viewCautions() (c cautions) {
 
 // sourceCautions name the files that had no records.
 func (r *Report) sourceCautions() (c cautions) {
-	add := func(tag string, sources []Source) {
+	add := func(tag string, sources []Source, unread []bool) {
 		var names []string
 		empty := map[string][]string{}
-		for _, source := range sources {
+		for i, source := range sources {
 			if source.AbsentKeys != "" {
 				c.add("No record of "+source.Path+" has these keys, so their fields were empty throughout: "+source.AbsentKeys+".", tag, source.Path)
 			}
-			if source.Records > 0 {
+			if source.Records > 0 || unread != nil && unread[i] {
 				continue
 			}
 			if empty[source.Name] == nil {
@@ -181,9 +196,10 @@ func (r *Report) sourceCautions() (c cautions) {
 		}
 	}
 	if r.Share == "" { // A share of a small file may well be empty.
-		add("ISRC", r.Sources)
+		_, reached := r.sourceLimit()
+		add("ISRC", r.Sources, reached)
 	}
-	add("IRWF", r.References)
+	add("IRWF", r.References, nil)
 	return c
 }
 
@@ -192,11 +208,7 @@ func (r *Report) lookupCautions() (c cautions) {
 		if lookup.NotFound > 0 && !lookup.TestedOnly {
 			text := fmt.Sprintf("Lookup %s found nothing for %s of %s, which the definitions let pass.",
 				lookup.Name, Plural(lookup.NotFound, "record"), Count(lookup.Found+lookup.NotFound))
-			var amounts []string
-			for _, amount := range lookup.Amounts {
-				amounts = append(amounts, amount.String())
-			}
-			if amounts != nil {
+			if amounts := lookup.describeAmounts(); amounts != nil {
 				text += " Those records total: " + strings.Join(amounts, "; ") + "."
 			}
 			c.add(text, "LKUP", lookup.Name)

@@ -98,6 +98,8 @@ type MissingKey struct {
 
 // Amount adds up a field over some records. The signs are kept apart, since debits and credits would net to nothing.
 type Amount struct {
+	// Source is the file, or the view, that the records are of.
+	Source   string `json:"source,omitempty"`
 	Field    string `json:"field"`
 	Positive string `json:"positive"`
 	Negative string `json:"negative"`

@@ -22,6 +22,8 @@ type Layout struct {
 	RecordFormat string `json:"recfm,omitempty"`
 	RecordLength int    `json:"lrecl,omitempty"`
 	Trailer      bool   `json:"trailer,omitempty"`
+	// Across is set if the columns come from the data, so that one which a file lacks is empty there.
+	Across bool `json:"across,omitempty"`
 	// Columns are those that the file shows. There are none if its records are not in columns.
 	Columns []LayoutColumn `json:"columns,omitempty"`
 }

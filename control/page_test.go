@@ -88,7 +88,7 @@ func crowded() *Report {
 	}
 	r.Outputs = append(r.Outputs, Output{Path: "rejects/j.dat"}, Output{Path: "rejects/j.dat.reasons.txt"})
 	r.Lookups[0].Missing = []MissingKey{{Key: "  K", Quoted: `"  K"`, Count: 1, FirstDate: "2026-01-08", LastDate: "2026-01-09"}}
-	r.Lookups[0].Amounts = []Amount{{"amount", "1234.50", "0.00"}}
+	r.Lookups[0].Amounts = []Amount{{"journal", "amount", "1234.50", "0.00"}}
 	r.LeftOut, r.EarlierOutputs = []LeftOut{{"tie_out", 1}}, []string{"tie_out.csv"}
 	r.References = []Source{{Name: "chart", Path: "last/chart.csv", Checksum: "xxh3", OutputOf: Producer{Folder: "last"}}}
 	r.WorkingFolder, _ = os.Getwd()
@@ -120,6 +120,9 @@ func aLaterFailure(b browser) {
 	notice := b.save(failed)
 	b.Open(good, 1280)
 	b.Holds(`$("object").offsetWidth > 500 && inView($("object"))`, fmt.Sprintf(`$("object").data == %q`, notice+"#later"))
+	if pages := b.Print(); !strings.Contains(pages[len(pages)-1], "A later run in this folder failed") {
+		b.Errorf("the page to sign is:\n%s", pages[len(pages)-1])
+	}
 	b.Open(notice+"#later", 1280)
 	b.Holds(`/^A later run in this folder failed[^]*2026-02-01 09:30$/.test(document.body.innerText.trim())`)
 	b.Open("about:blank", 1280)

@@ -60,9 +60,21 @@ func (m *MissingKey) Add(other MissingKey) {
 
 // AddAmounts adds to the amounts of the records that a lookup did not find.
 func (l *Lookup) AddAmounts(more []Amount) {
-	l.Amounts = merge(l.Amounts, more, func(a Amount) string { return a.Field }, func(a *Amount, other Amount) {
+	l.Amounts = merge(l.Amounts, more, func(a Amount) [2]string { return [2]string{a.Source, a.Field} }, func(a *Amount, other Amount) {
 		a.Positive, a.Negative = addDecimals(a.Positive, other.Positive), addDecimals(a.Negative, other.Negative)
 	})
+}
+
+// describeAmounts names each amount's source, if they have several: a later stage may look up the same records again.
+func (l *Lookup) describeAmounts() (amounts []string) {
+	for _, amount := range l.Amounts {
+		text := amount.String()
+		if slices.ContainsFunc(l.Amounts, func(other Amount) bool { return other.Source != amount.Source }) {
+			text += " in " + amount.Source
+		}
+		amounts = append(amounts, text)
+	}
+	return amounts
 }
 
 // String gives the field with whichever of its sums are not zero: "amount 1,200.00 and -80.00".

@@ -59,7 +59,7 @@ func (a *missedAmounts) add(m *machine, j *join, missed *vector.Mask) {
 func (a *missedAmounts) list() (amounts []control.Amount) {
 	for i, field := range a.fields {
 		scale := field.Column.Scale
-		amounts = append(amounts, control.Amount{Field: field.Expr.Name, Positive: a.positive[i].Decimal(scale), Negative: a.negative[i].Decimal(scale)})
+		amounts = append(amounts, control.Amount{Source: a.machine.set.File.Name, Field: field.Expr.Name, Positive: a.positive[i].Decimal(scale), Negative: a.negative[i].Decimal(scale)})
 	}
 	return amounts
 }

@@ -62,8 +62,9 @@ type Options struct {
 	Together []*views.View
 	// RunDate is the date that reports show, and Now the time that the run started.
 	RunDate, Now time.Time
-	// Fingerprint and Arguments are as in output.Run.
+	// Fingerprint, SourceLimit and Arguments are as in output.Run.
 	Fingerprint string
+	SourceLimit string
 	Arguments   []string
 	// NewSorter makes the sorts that a route needs: for an order, ALLOCATE, a median or a distinct count.
 	NewSorter func(Sort) Sorter

@@ -14,6 +14,7 @@ import (
 // layoutsOf describes an output for the control report, if it is of a format whose rows can be read back.
 func layoutsOf(view *views.View, spec *output.Spec) []control.Layout {
 	layout := spec.Layout()
+	layout.Across = slices.ContainsFunc(view.Outputs, func(o views.Output) bool { return o.Across && o.Name == cmp.Or(spec.Set, spec.Name) })
 	switch spec.Format {
 	case views.CSV, views.JSONL, views.Fixed:
 	case views.Records:

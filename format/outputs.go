@@ -119,7 +119,7 @@ func (p *Phase) opener(pl *plan, o *views.Output) (output.Opener, error) {
 func (p *Phase) spec(pl *plan, o views.Output, memory int64) output.Spec {
 	spec := output.Spec{
 		Output: o, View: pl.view.Name, ViewID: pl.view.ID, Title: pl.view.Title, Columns: outputColumns(pl.view, o), Keys: pl.keys, CutAt: &pl.cutAt,
-		Run:   output.Run{Date: p.options.RunDate.Format(time.DateOnly), Fingerprint: p.options.Fingerprint, Arguments: p.options.Arguments},
+		Run:   output.Run{Date: p.options.RunDate.Format(time.DateOnly), Fingerprint: p.options.Fingerprint, Arguments: p.options.Arguments, SourceLimit: p.options.SourceLimit},
 		Exits: p.options.Exits, Stage: p.options.Stage, Scratch: p.options.Scratch, Memory: memory, Threads: p.options.Threads,
 	}
 	if showsTotals(o) {

@@ -105,6 +105,17 @@ func TestCompareRowsAgainstCounting(t *testing.T) {
 	}
 }
 
+func TestCompareRowsAcrossANewColumn(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("pass.yaml", `
+files: {ledger: {paths: ledger.csv, fields: [id, name, {name: amount, type: number}]}}
+views: {grid: {source: ledger, columns: [{name: id, sort: asc}, {name: name, sort: asc}, {name: amount, aggregate: sum}], output: {format: csv, across: name}}}`)
+	f.runLedger("a", "A,jan,1\nB,jan,2\nD,dec,4\n")
+	f.runLedger("b", "A,jan,1\nB,jan,2\nB,feb,900\n")
+	rows, _ := f.differences("a", "b", pipeline.CompareOptions{})
+	f.wantRows(rows, "grid.csv: B||2| > B|900|2|", "grid.csv: D|||4 > ")
+}
+
 func TestCompareRowsOfEachFormat(t *testing.T) {
 	f := ledgerFixture(t, `
       - {format: csv, delimiter: ";", encoding: cp037, trailer: [count]}

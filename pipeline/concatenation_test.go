@@ -134,3 +134,17 @@ func TestSharesThatConcatenateDifferentlyAreNotJoined(t *testing.T) {
 		t.Error("they were joined")
 	}
 }
+
+func TestALimitWithinAConcatenationMakesASample(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("a.txt", "1ANNE\n20001\n")
+	f.plant("b.txt", "20002\n20003\n")
+	for limit := 1; limit <= 5; limit++ {
+		pass := f.invoices("customer, amount", "invoices=a.txt", "invoices+=b.txt")
+		pass.Parms = append(pass.Parms, fmt.Sprint("SOURCE_RECORD_LIMIT=", limit))
+		cautions := strings.Join(f.done(pipeline.Run(t.Context(), pass, f.options("out"))).Cautions(), " ")
+		if strings.Contains(cautions, "This is a sample") != (limit < 5) || strings.Contains(cautions, "has no records") {
+			t.Errorf("with a limit of %d, the cautions are: %s", limit, cautions)
+		}
+	}
+}

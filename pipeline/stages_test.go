@@ -414,3 +414,22 @@ views:
 		t.Errorf("got %q and %v", outputs, err)
 	}
 }
+
+func TestMissedAmountsAreGivenForEachSource(t *testing.T) {
+	f := fixture{t, t.TempDir()}
+	f.plant("sales.csv", "currency,amount\nEUR,1.00\nXXX,30.00\n")
+	f.plant("rates.csv", "currency,rate\nEUR,2\n")
+	f.plant("pass.yaml", `
+files:
+  sales: {paths: sales.csv, fields: [currency, {name: amount, type: number, decimals: 2}]}
+  rates: {paths: rates.csv, fields: [currency, {name: rate, type: number}]}
+lookups: {fx: {file: rates, match: {currency: currency}, optional: true}}
+views:
+  copy: {source: sales, columns: all}
+  early: {source: sales, columns: [{name: usd, value: amount * fx.rate, aggregate: sum}]}
+  late: {source: copy, columns: [{name: usd, value: amount * fx.rate, aggregate: sum}]}`)
+	cautions := strings.Join(f.done(pipeline.Run(t.Context(), f.pass(), f.options("out"))).Cautions(), " ")
+	if !strings.Contains(cautions, "amount 30.00 in sales; amount 30.00 in copy.") {
+		t.Error(cautions)
+	}
+}

@@ -301,6 +301,8 @@ type (
 	//		RecordFormat string
 	//		RecordLength int
 	//		Trailer      bool
+	//		// Across is set if the columns come from the data, so that one which a file lacks is empty there.
+	//		Across bool
 	//		// Columns are those that the file shows. There are none if its records are not in columns.
 	//		Columns []ReportLayoutColumn
 	//	}
@@ -352,6 +354,8 @@ type (
 	// ReportAmount adds up a field over the records that a lookup did not find, with the signs kept apart.
 	//
 	//	type ReportAmount struct {
+	//		// Source is the file, or the view, that the records are of.
+	//		Source   string
 	//		Field    string
 	//		Positive string
 	//		Negative string

@@ -197,6 +197,15 @@ func TestArgumentsAreNeverShown(t *testing.T) {
 	}
 }
 
+func TestAnArgumentIsHiddenHoweverItIsEscaped(t *testing.T) {
+	for _, echoed := range []string{`Tr0\u'b`, `Tr0\\u\'b`, `Tr0\u'"'"'b`} {
+		tail := newStderrTail([]string{`Tr0\u'b`}, nil)
+		if fmt.Fprint(tail, "[", echoed, "]"); tail.shown() != "[***]" {
+			t.Errorf("%s is shown as %s", echoed, tail.shown())
+		}
+	}
+}
+
 func readAll(ctx context.Context, set *Set, use exit.Use) (string, error) {
 	use.Name, use.Kind = "mine", exit.Read
 	file, err := set.Read(ctx, use)

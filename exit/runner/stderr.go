@@ -16,6 +16,7 @@ const (
 	maxStderr = 64 << 20
 	// shortestSecret keeps options such as -c from blanking out parts of ordinary words.
 	shortestSecret = 4
+	quoting        = `\'"`
 )
 
 // stderrTail keeps the end of a program's standard error.
@@ -88,12 +89,21 @@ func (t *stderrTail) explain(err error) error {
 
 // shown returns the last bytes, with *** for each run of secrets.
 func (t *stderrTail) shown() string {
+	// A program may echo a secret with escapes or quotes of its own, so those are left out of the search.
+	var plain []byte
+	var places []int
+	for at, b := range t.end {
+		if !strings.ContainsRune(quoting, rune(b)) {
+			plain, places = append(plain, b), append(places, at)
+		}
+	}
 	hidden := make([]bool, len(t.end))
 	for _, secret := range t.secrets {
-		for at := range t.end {
-			if bytes.HasPrefix(t.end[at:], []byte(secret)) {
-				for i := range len(secret) {
-					hidden[at+i] = true
+		sought := slices.DeleteFunc([]byte(secret), func(b byte) bool { return strings.ContainsRune(quoting, rune(b)) })
+		for at := 0; at < len(plain) && len(sought) > 0; at++ {
+			if bytes.HasPrefix(plain[at:], sought) {
+				for i := places[at]; i <= places[at+len(sought)-1]; i++ {
+					hidden[i] = true
 				}
 			}
 		}

@@ -17,7 +17,7 @@ function offerDrill(line) {
     .map(({ name, place }) => `${name}=${cells[place].dataset.key ?? cells[place].textContent}`)
     .filter(word => !control.test(word));
   $("dialog pre").textContent = [...view.drill, ...given].map(quoted).join(" ");
-  $(".wider").hidden = given.length === keys.length;
+  $(".wider").hidden = given.length === keys.length && !view.wider;
   $(".copy").textContent = "Copy";
   $("dialog").showModal();
 }

@@ -64,6 +64,8 @@ type fold struct {
 type view struct {
 	// Drill is the words of the drill command that come before the keys.
 	Drill []string `json:"drill"`
+	// Wider is set if the file has only some of the rows that have a line's keys.
+	Wider bool `json:"wider,omitempty"`
 	// Keys are the sort keys. A total of level n has the first n.
 	Keys []key `json:"keys"`
 	// Labels are the places, among the shown columns, of those that say what a line is.
@@ -77,10 +79,13 @@ type key struct {
 }
 
 func newPage(spec *output.Spec) page {
-	p := page{Title: cmp.Or(spec.Title, spec.View), View: view{Keys: []key{}, Labels: []int{}}}
+	p := page{Title: cmp.Or(spec.Title, spec.View), View: view{Wider: spec.SplitOffKeys, Keys: []key{}, Labels: []int{}}}
 	const fingerprintDigits = 12 // as the control report abridges it
 	if run := spec.Run; run.Fingerprint != "" {
 		p.Stamp = "Run date " + run.Date + ", fingerprint " + run.Fingerprint[:min(len(run.Fingerprint), fingerprintDigits)]
+	}
+	if limit := spec.Run.SourceLimit; limit != "" {
+		p.Stamp += ". A sample: at most " + limit + " records of each file"
 	}
 	if spec.Path == "" {
 		p.Report = strings.Repeat("../", strings.Count(spec.Name, "/")) + store.ReportName + ".html"

@@ -56,6 +56,8 @@ type Spec struct {
 	Set string
 	// Rank counts, for one part of a split output, the values that came before its own.
 	Rank int
+	// SplitOffKeys is set for one part of an output that is split by a column which is no sort key.
+	SplitOffKeys bool
 }
 
 // Run tells readers which run an output is from. It has nothing that differs between two runs of the same work.
@@ -64,6 +66,8 @@ type Run struct {
 	Date, Fingerprint string
 	// Arguments name the pass and its parameters on a command line.
 	Arguments []string
+	// SourceLimit is the parameter SOURCE_RECORD_LIMIT, if the run has it.
+	SourceLimit string
 }
 
 // Column describes the vectors of one column, and how they should look.

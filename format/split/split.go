@@ -96,6 +96,7 @@ func (f *files) specOf(p *part) output.Spec {
 	spec := f.spec
 	placeholder := views.Placeholder(spec.Columns[*spec.SplitBy].Name)
 	spec.Title, spec.Sheet = strings.ReplaceAll(spec.Title, placeholder, p.shown), strings.ReplaceAll(spec.Sheet, placeholder, p.shown)
+	spec.SplitOffKeys = !spec.Columns[*spec.SplitBy].Key
 	spec.SplitBy, spec.Rank = nil, p.rank
 	if !spec.SheetEach {
 		spec.Set, spec.Name = f.spec.Name, labelled(f.spec.Name, p.label)

@@ -243,6 +243,14 @@ func TestAnExitTakesAConcatenationForOnePartition(t *testing.T) {
 	j.gives(t, "1 IN1 1 1|1 IN1 2 2|1 IN1 3 3|1 IN1 4 4|1 IN1 5 5|2 IN2 1 1")
 }
 
+func TestAFileIsNotAddedToADDThatIsMisspelt(t *testing.T) {
+	pass := simple("T ALNUM 1", "a", "ALNUM 1: {T}").pass(t, false)
+	pass.Bindings = append(pass.Bindings, pipeline.Binding{Name: "INN", Path: "more.dat", Concatenate: new(true)})
+	if _, err := pipeline.Run(t.Context(), pass, pipeline.Options{Out: t.TempDir()}); err == nil || !strings.Contains(err.Error(), "INN+= adds a file to a DD that") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestWriteExitsOnAMerge(t *testing.T) {
 	var orders, want []string
 	for n := 1; n <= 30_000; n++ {

@@ -3,7 +3,9 @@ package workbench
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/codec/zos"
 	"github.com/onepass/onepass/records"
@@ -125,6 +127,23 @@ func recordOf(file *views.File) *views.Expr {
 
 // bound reports whether --dd names a DD.
 func (r *reader) bound(dd string) bool { return views.BindingsOf(r.settings.Bindings, dd) != nil }
+
+// checkConcatenations refuses a NAME+=PATH that adds to nothing. Other bindings that no view
+// uses are passed over, as a job's DDs are, but this one can only be a slip that would lose a file.
+func (r *reader) checkConcatenations() {
+	known := slices.Sorted(maps.Keys(r.inputs))
+	for _, logical := range r.export.LogicalFiles {
+		for _, physical := range logical.Files {
+			known = append(known, physical.InputDD)
+		}
+	}
+	for i, b := range r.settings.Bindings {
+		isInput := slices.ContainsFunc(known, func(dd string) bool { return strings.EqualFold(dd, b.Name) })
+		if b.Concatenate != nil && *b.Concatenate && !isInput && views.BindingsOf(r.settings.Bindings[:i], b.Name) == nil {
+			r.refuse(views.Position{}, views.DidYouMean(b.Name, known), "%s+= adds a file to a DD that the export does not read", b.Name)
+		}
+	}
+}
 
 // partitions returns the files on disk that stand for a physical file.
 func (r *reader) partitions(physical *export.PhysicalFile, record *export.Record, bindings []views.Binding) []records.Partition {

@@ -97,6 +97,7 @@ func read(exported *export.Export, documents []views.Document, settings views.Se
 		r.pass.Views = append(r.pass.Views, r.lowerView(view))
 	}
 	r.checkReadExits()
+	r.checkConcatenations()
 	r.checkOutputs()
 	return r
 }

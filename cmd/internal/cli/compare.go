@@ -39,6 +39,9 @@ as PATH[,recfm=FB|VB][,lrecl=N][,encoding=CHARSET], with the layout of one of th
 		if *asJSON && (*allRows || options.Views != nil || options.Keys != nil) {
 			return errors.New("--json lists no rows: leave out either it, or --rows, --view and --key")
 		}
+		for _, side := range args {
+			defer tellOfLaterFailure(command, side)
+		}
 		if *asJSON || twoRuns && !*allRows {
 			changes, err := pipeline.Compare(ctx, nil, args[0], args[1])
 			if err == nil && *asJSON {

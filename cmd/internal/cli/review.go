@@ -75,11 +75,7 @@ func verifyCommand() *cobra.Command {
 		}
 		command.PrintErrf("Verified %s against the control report. %s.\n", control.Plural(verified, "file"), report.Verdict())
 		command.PrintErr(coverage(report))
-		// A good run removes the report of a failed one, so any that is there came later.
-		failure := filepath.Join(args[0], store.FailedReportName)
-		if _, err := os.Stat(failure + ".json"); err == nil {
-			command.PrintErrf("These are the outputs of %s. A later run failed: see %s.html\n", report.Started.Format(time.DateTime), failure)
-		}
+		tellOfLaterFailure(command, args[0])
 		return nil
 	}
 	return command
@@ -128,4 +124,16 @@ the run had.`,
 		return nil
 	}
 	return command
+}
+
+// tellOfLaterFailure warns that a folder's outputs are not those of its latest run. A good
+// run removes the report of a failed one, so any that is there came later.
+func tellOfLaterFailure(command *cobra.Command, folder string) {
+	failure := filepath.Join(folder, store.FailedReportName)
+	if _, err := os.Stat(failure + ".json"); err != nil {
+		return
+	}
+	if report, err := pipeline.ReadReport(command.Context(), nil, filepath.Join(folder, store.ReportName+".json")); err == nil {
+		command.PrintErrf("%s has the outputs of %s. A later run failed: see %s.html\n", folder, report.Started.Format(time.DateTime), failure)
+	}
 }

@@ -61,7 +61,8 @@ func Rows(ctx context.Context, files [2]*File, result *control.Comparison, optio
 	if earlier.full && later.full {
 		unused = 1
 	}
-	columns, err := chooseColumns(earlier.columns[:len(earlier.columns)-unused], later.columns[:len(later.columns)-unused], options.Keys, result)
+	across := !slices.ContainsFunc(files[:], func(f *File) bool { return f != nil && !f.Layout.Across })
+	columns, err := chooseColumns(earlier.columns[:len(earlier.columns)-unused], later.columns[:len(later.columns)-unused], across, options.Keys, result)
 	if err != nil {
 		return err
 	}
@@ -90,16 +91,21 @@ func Rows(ctx context.Context, files [2]*File, result *control.Comparison, optio
 }
 
 // chooseColumns returns the columns that both sides have, the keys first, and notes them and the others in the result.
-func chooseColumns(earlier, later []control.LayoutColumn, keys []string, result *control.Comparison) (common []control.LayoutColumn, _ error) {
+// Under across, it returns the others too.
+func chooseColumns(earlier, later []control.LayoutColumn, across bool, keys []string, result *control.Comparison) (common []control.LayoutColumn, _ error) {
 	for _, c := range earlier {
 		if indexOf(later, c.Name) < 0 {
 			result.OnlyBefore = append(result.OnlyBefore, c.Name)
+			if across {
+				later = append(slices.Clip(later), c)
+			}
 		}
 	}
 	for _, c := range later {
 		if indexOf(earlier, c.Name) < 0 {
-			result.OnlyAfter = append(result.OnlyAfter, c.Name)
-			continue
+			if result.OnlyAfter = append(result.OnlyAfter, c.Name); !across {
+				continue
+			}
 		}
 		if keys != nil {
 			c.Key = 0

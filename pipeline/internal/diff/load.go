@@ -69,7 +69,7 @@ type loader struct {
 	to      *sortphase.Writer
 	side    byte
 	columns []control.LayoutColumn
-	// places has the index of each of those columns among the file's own.
+	// places has the index of each of those columns among the file's own, or -1.
 	places []int
 	// keys holds the gathered rows, which have those lengths.
 	keys    []byte
@@ -88,7 +88,11 @@ func newLoader(ctx context.Context, to *sortphase.Writer, side int, columns, own
 func (l *loader) add(cells [][]byte) error {
 	start := len(l.keys)
 	for i, place := range l.places {
-		l.keys = appendCell(l.keys, cells[place], l.columns[i].Number)
+		var cell []byte
+		if place >= 0 {
+			cell = cells[place]
+		}
+		l.keys = appendCell(l.keys, cell, l.columns[i].Number)
 	}
 	l.lengths = append(l.lengths, uint32(len(l.keys)-start))
 	if len(l.lengths) < sortphase.BatchRows && len(l.keys) < batchBytes {
