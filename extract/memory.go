@@ -74,7 +74,7 @@ func (p *Phase) Memory() int64 { return p.fixedMemory() + p.summaryMemory() }
 
 // fixedMemory is about what each view takes before it has a row, once and on each thread, and the keys that lookups do not find.
 func (p *Phase) fixedMemory() int64 {
-	const perView, perThread = 32 << 10, 10 << 10
+	const perView, perThread = 40 << 10, 10 << 10
 	misses := min(p.options.Budget.Misses(), int64(len(p.program.Joins)*len(p.workers))*reference.MissesMemory)
 	return int64(len(p.targets)*(perView+perThread*len(p.workers))) + misses
 }

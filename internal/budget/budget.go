@@ -89,6 +89,9 @@ func (b *Budget) RowsAlongside(threads int) int64 {
 	return b.total / int64(threads) / longRow
 }
 
+// least is what the summaries and the sort each get when nothing is left for them. It is small, since it comes on top of --memory.
+func (b *Budget) least() int64 { return b.total / 32 }
+
 // Summaries is what so many threads together may keep of so many views' groups, when the extract phase holds some other bytes too.
 func (b *Budget) Summaries(threads, views int, besides int64) int64 {
 	const bareProgram = program / 5 * 3 // without the garbage, which comes with the sort
@@ -96,13 +99,12 @@ func (b *Budget) Summaries(threads, views int, besides int64) int64 {
 	if views >= manySummaries {
 		share *= 2
 	}
-	return min(max(share, b.total/16), mostSummaries*int64(threads))
+	return min(max(share, b.least()), mostSummaries*int64(threads))
 }
 
 // Rest is what remains for the sort, or for extract files, when the extract phase holds some bytes besides its tables.
-// It is at least a sixteenth.
 func (b *Budget) Rest(besides int64) int64 {
-	return max(b.total-b.tables.Load()-b.Rows.limit-besides-b.Format()-min(program, b.total/8*5), b.total/16)
+	return max(b.total-b.tables.Load()-b.Rows.limit-besides-b.Format()-min(program, b.total/8*5), b.least())
 }
 
 // Share is a part of the budget that several holders draw on.
