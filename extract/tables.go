@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/extract/reference"
@@ -138,6 +139,8 @@ func (p *Phase) specOf(table *logictable.Table, schema vector.Schema) reference.
 		Positions: slices.ContainsFunc(p.program.Joins, func(j *logictable.Join) bool { return j.Table == table && j.Tracked }),
 		Memory:    p.options.Budget.Table(),
 	}
+	sortedOn := sync.OnceValue(func() []int { return p.program.SortKeysFrom(table) })
+	spec.SortedOn = func(value int) bool { return slices.Contains(sortedOn(), value) }
 	if dates := table.Source.Dates; dates != nil {
 		spec.DateFrom, spec.DateTo = dates.From != nil, dates.To != nil
 		spec.Grain = schema[len(table.Keys)].Grain

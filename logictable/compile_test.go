@@ -94,3 +94,16 @@ func TestManualListsTheCatalogue(t *testing.T) {
 	}
 	golden.Check(t, page, []byte(want))
 }
+
+func TestSortKeysAreTracedToTheirTable(t *testing.T) {
+	program := compile(t, `
+files:
+  sales: {paths: sales.csv, fields: [item]}
+  items: {paths: items.csv, fields: [id, note, town]}
+lookups: {item: {file: items, match: {id: item}}}
+views: {v: {source: sales, columns: [item.note, {name: town, value: UPPER(item.town), default: none, sort: asc}]}}`)
+	table := program.Tables[0]
+	if keys := program.SortKeysFrom(table); len(keys) != 1 || table.Values[keys[0]].Name != "town" {
+		t.Errorf("the keys are the values %v", keys)
+	}
+}

@@ -41,6 +41,28 @@ type Program struct {
 	Joins []*Join
 }
 
+// SortKeysFrom returns the indexes of a table's values that go into some view's sort keys.
+func (p *Program) SortKeysFrom(table *Table) (values []int) {
+	for _, set := range slices.Concat(p.Sets, p.Pipes) {
+		for _, row := range set.Rows {
+			if row.Write == nil || row.Write.To == nil {
+				continue
+			}
+			for place, column := range row.Write.To.Extracted() {
+				if !slices.ContainsFunc(row.Write.To.Keys, func(k views.SortKey) bool { return k.Column == column }) {
+					continue
+				}
+				for e := range row.Write.Values[place].Parts() {
+					if e.Op == views.OpLookup && slices.ContainsFunc(p.Joins, func(j *Join) bool { return j.Found == e.Args[0] && j.Table == table }) {
+						values = append(values, e.TableValue)
+					}
+				}
+			}
+		}
+	}
+	return values
+}
+
 // Set is the rows that run for each record of one file.
 type Set struct {
 	File *views.File

@@ -50,6 +50,8 @@ type Spec struct {
 	// two of the Values by each record's depth and its place in the tree's order.
 	Tree   bool
 	Values vector.Schema
+	// SortedOn, if set, reports whether some view sorts on one of the Values.
+	SortedOn func(value int) bool
 	// Positions keeps the records' positions for Table.Position.
 	Positions bool
 	// Memory is the most bytes that loading may take; 0 is no limit.
@@ -243,6 +245,11 @@ func (w *writer) intern(column int, v *vector.Vector, rows vector.Rows) (grown i
 	interner.Intern(v, rows, &w.codes)
 	if limit := b.limit(); limit > 0 {
 		interner.KeepTo(max(limit/32, 1<<20))
+	}
+	// Past so many texts, finding their repeats costs more than it saves, unless their codes are to group or sort rows.
+	const manyTexts = 1 << 16
+	if value := column - b.position - 1; interner.Dictionary.Len() > manyTexts && value >= 0 && b.spec.SortedOn != nil && !b.spec.SortedOn(value) {
+		interner.KeepTo(0)
 	}
 	b.noteText(column, interner.Bytes-textBefore)
 	// Merging the writers' dictionaries copies them.
