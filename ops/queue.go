@@ -49,6 +49,9 @@ func (c *Client) deleteQueue(ctx context.Context, service string) error {
 	})
 }
 
+// DeleteDirectQueue deletes the tasks of all direct runs.
+func (c *Client) DeleteDirectQueue(ctx context.Context) error { return c.deleteQueue(ctx, "") }
+
 // enqueue adds a task unless it is on the queue already. A task stays on the queue until it is acknowledged.
 func (c *Client) enqueue(ctx context.Context, service string, t task) error {
 	content, err := json.Marshal(t)

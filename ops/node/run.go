@@ -43,6 +43,10 @@ func Run(ctx context.Context, access site.Access, request ops.Run, options pipel
 		return nil, err
 	}
 	outcome, err := n.run(ctx, outline, request, options)
+	if throwaway {
+		// The server would otherwise linger as it stops, to answer the last requests of agents that have gone.
+		_ = n.manager.Client.DeleteDirectQueue(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
