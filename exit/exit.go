@@ -25,7 +25,7 @@ import (
 	"io"
 )
 
-// Exit binds a name to a program or to Go functions.
+// Exit binds a name to a program or to Go functions. A panic in one of those fails the run, as an error does.
 type Exit struct {
 	// Name is a file, a lookup or an output of a pass file, or an exit's module name in an export. Case does not matter.
 	Name string
@@ -68,7 +68,7 @@ type Use struct {
 	Startup string
 }
 
-// Call is one use of an exit. Its slices are valid until the call has been answered.
+// Call is one use of an exit. Its slices are valid until the call has been answered, and their bytes must not be changed.
 type Call struct {
 	// View is the ID of the view that calls.
 	View uint32

@@ -66,14 +66,16 @@ func (w *worker) session(set *logictable.Set, call *views.Expr) *session {
 	return s
 }
 
-// sessions returns those that the machine uses, with the machines that run within it.
+// sessions returns those that the machine uses, with the machines that run within it, each once.
 func (m *machine) sessions() (sessions []*session) {
 	if m.worker.sessions == nil {
 		return nil
 	}
 	for set := range m.set.WithPipes() {
 		for _, call := range set.Calls() {
-			sessions = append(sessions, m.worker.session(set, call))
+			if s := m.worker.session(set, call); !slices.Contains(sessions, s) {
+				sessions = append(sessions, s)
+			}
 		}
 	}
 	return sessions

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/onepass/onepass/pipeline/internal/definition"
 	"github.com/onepass/onepass/views"
@@ -26,9 +27,18 @@ func CheckEach(pass Pass) (all []Checked) {
 	}
 	folder := pass.Definitions[0]
 	for _, path := range definition.ExportsIn(pass.mount(), pass.definitionPaths()[0]) {
-		pass.Definitions = []string{filepath.Join(folder, filepath.Base(path))}
-		warnings, err := Check(pass)
-		all = append(all, NewChecked(pass.Definitions[0], warnings, err))
+		one := pass
+		one.Definitions = []string{filepath.Join(folder, filepath.Base(path))}
+		warnings, err := Check(one)
+		// The exits are those of the whole folder.
+		faults, _ := errors.AsType[views.Diagnostics](err)
+		one.Exits = slices.DeleteFunc(slices.Clone(pass.Exits), func(e Exit) bool {
+			return slices.ContainsFunc(faults, func(d views.Diagnostic) bool { return strings.EqualFold(d.Message, exitFault(e.Name, noUseForExit)) })
+		})
+		if len(one.Exits) < len(pass.Exits) {
+			warnings, err = Check(one)
+		}
+		all = append(all, NewChecked(one.Definitions[0], warnings, err))
 	}
 	if len(all) < 2 {
 		return nil

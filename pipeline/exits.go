@@ -26,13 +26,17 @@ import (
 //	}
 type Exit = exit.Exit
 
+const noUseForExit = "nothing in the definitions takes an exit of that name"
+
+func exitFault(name, message string) string { return "--exit " + name + ": " + message }
+
 // checkExitsBound refuses an exit whose name was not offered. The hint is for a name that is like no other.
 func checkExitsBound(exits *runner.Set, message, hint string) error {
 	unbound, offered := exits.Unbound()
 	var faults views.Diagnostics
 	for _, name := range unbound {
 		faults = append(faults, views.Diagnostic{
-			Message: "--exit " + name + ": " + message,
+			Message: exitFault(name, message),
 			Hint:    cmp.Or(views.DidYouMean(name, offered), hint),
 		})
 	}

@@ -82,6 +82,21 @@ func TestAFailedLookupExitPublishesNothing(t *testing.T) {
 	}
 }
 
+func TestAGoExitMayAppendToItsKeyAndMayPanic(t *testing.T) {
+	f := tickets(t, 4, "k", false, "  a: {source: events, columns: [k, ticket.n]}")
+	run := func(out string, answer exit.Func) error {
+		_, err := pipeline.Run(t.Context(), f.passWith(pipeline.Exit{Name: "ticket", Open: answer.Open}), f.options(out))
+		return err
+	}
+	err := run("out", func(call exit.Call) (exit.Answer, error) {
+		return exit.Answer{Records: [][]byte{append(append(call.Data, ','), call.Data...)}}, nil
+	})
+	if got := f.outputs("out")["a.csv"]; err != nil || !strings.Contains(got, "\n0,0\n1,1\n2,2\n3,3\n") {
+		t.Errorf("got %q, %v", got, err)
+	}
+	f.fails(run("failed", func(exit.Call) (exit.Answer, error) { panic("lost") }), pipeline.ExitFailed, "it panicked: lost")
+}
+
 func TestSharesKeepALookupExitsState(t *testing.T) {
 	f := tickets(t, 50_000, "k", true, strings.Split(ticketViews, "  all:")[0])
 	pass := f.passWith(ticketing)

@@ -166,7 +166,7 @@ func TestCheckEachSaysWhatAnExportNeeds(t *testing.T) {
 	f.plant("lib/db2.xml", string(townExport(showing("{NAME}"), compose.Cells{"ACCESSMETHODCD": "DB2SQ"}).XML()))
 	f.plant("lib/wrong.xml", string(townExport(showing("{NAEM}"), nil).XML()))
 	var got []string
-	for _, c := range pipeline.CheckEach(pipeline.Pass{Definitions: f.paths("lib")}) {
+	for _, c := range pipeline.CheckEach(pipeline.Pass{Definitions: f.paths("lib"), Exits: []pipeline.Exit{{Name: "OTHERS", Command: "cat"}}}) {
 		got = append(got, fmt.Sprint(c.Path[len(f.path("lib"))+1:], " ", c.Needs, len(c.Errors)))
 	}
 	if want := []string{"PLAIN [] 0", "RECORDS [] 1", "db2.xml [DB2SQ unload] 0", "wrong.xml [] 1"}; !slices.Equal(got, want) {

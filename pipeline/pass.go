@@ -103,7 +103,7 @@ func (p Pass) read(settings views.Settings) (*views.Pass, error) {
 		return nil, refused(err)
 	}
 	model.Exits = settings.Exits
-	return model, refused(checkExitsBound(model.Exits, "nothing in the definitions takes an exit of that name",
+	return model, refused(checkExitsBound(model.Exits, noUseForExit,
 		"name a file, a lookup or an output of a pass file, or a module or an input DD of an export"))
 }
 

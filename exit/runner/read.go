@@ -32,7 +32,7 @@ func (s *Set) Read(ctx context.Context, use exit.Use) (io.ReadCloser, error) {
 		context.AfterFunc(ctx, func() { writer.CloseWithError(context.Cause(ctx)) })
 		var function sync.WaitGroup
 		function.Go(func() {
-			err := b.Read(ctx, use, writer)
+			err := guarded(func() error { return b.Read(ctx, use, writer) })
 			if errors.Is(err, io.EOF) {
 				err = io.ErrUnexpectedEOF // A failure must not pass for the end of the file.
 			}

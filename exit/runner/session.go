@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/onepass/onepass/exit"
 )
@@ -36,7 +37,12 @@ func (s *Set) Open(ctx context.Context, use exit.Use) (*Session, error) {
 	if b.words != nil {
 		session.handler, err = openProgram(ctx, b, use, s.timeout)
 	} else {
-		session.handler, err = b.Open(ctx, use)
+		err = guarded(func() (err error) {
+			if session.handler, err = b.Open(ctx, use); session.handler == nil && err == nil {
+				err = errors.New("its Open gave no handler")
+			}
+			return err
+		})
 	}
 	if err != nil {
 		session.cancel(err)
@@ -56,7 +62,7 @@ func (s *Session) Call(calls []exit.Call, answer func(int, exit.Answer) error) e
 	}
 	next := 0
 	var callersErr, answerErr error
-	err := s.handler.Call(calls, func(a exit.Answer) error {
+	take := func(a exit.Answer) error {
 		if callersErr != nil || answerErr != nil {
 			return cmp.Or(callersErr, answerErr)
 		}
@@ -83,7 +89,11 @@ func (s *Session) Call(calls []exit.Call, answer func(int, exit.Answer) error) e
 		next++
 		callersErr = answer(next-1, a)
 		return callersErr
-	})
+	}
+	for i := range calls { // A function that appends to one call's bytes would overwrite the next call's.
+		calls[i].Data, calls[i].Event = slices.Clip(calls[i].Data), slices.Clip(calls[i].Event)
+	}
+	err := guarded(func() error { return s.handler.Call(calls, take) })
 	if err = cmp.Or(err, answerErr); err == nil && next < len(calls) {
 		err = fmt.Errorf("it answered %d of %d calls", next, len(calls))
 	}
@@ -91,6 +101,16 @@ func (s *Session) Call(calls []exit.Call, answer func(int, exit.Answer) error) e
 		s.Abandon()
 	}
 	return s.err
+}
+
+// guarded makes an error of a panic in an exit's Go function, which runs on a thread that its program cannot recover.
+func guarded(call func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it panicked: %v", cause)
+		}
+	}()
+	return call()
 }
 
 // gather keeps the records of one of a call's several answers, and gives them all to the final one.
@@ -144,7 +164,7 @@ var errLongAnswer = fmt.Errorf("it gave an answer of more than %d MiB", exit.Max
 func (s *Session) Close() error {
 	if !s.closed {
 		s.closed = true
-		s.err = cmp.Or(s.err, failure(s.use, s.handler.Close()))
+		s.err = cmp.Or(s.err, failure(s.use, guarded(s.handler.Close)))
 		s.cancel(nil)
 		s.set.ended(s, s.use, s.count)
 	}

@@ -59,6 +59,12 @@ func (j job) andView(logic ...string) job {
 	return j
 }
 
+func TestAnExitThatIsCalledTwiceIsToldEachRecordsNumber(t *testing.T) {
+	asked("a|b|c", "NUMER 1: {L.N}", "NUMER 1: {L.N}").bound(func(_ exit.Use, _ int, call exit.Call) exit.Answer {
+		return giving(fmt.Sprint("k", call.Record))
+	}).gives(t, "11|22|33")
+}
+
 func TestALookupExitIsCalledAtEveryReference(t *testing.T) {
 	const count = "NUMER 1: {L.N}"
 	asked("a|4|b", count, count, count).gives(t, "123|000|789")
