@@ -106,12 +106,17 @@ func (r *Report) rejectCautions() (c cautions) {
 	return c
 }
 
-// SourceLimit is the parameter that limits the records of each partition.
-const SourceLimit = "SOURCE_RECORD_LIMIT"
+const sourceLimit = "SOURCE_RECORD_LIMIT"
 
-// sourceLimit returns that limit, or 0, and says of each source whether its partition had reached it by the end of that file.
-func (r *Report) sourceLimit() (limit int64, reached []bool) {
-	limit, _ = strconv.ParseInt(r.Parameters[SourceLimit], 10, 64) // Without one, it is 0.
+// SourceLimit returns the most records that were to be read of each partition, or 0 if there was no limit.
+func (r *Report) SourceLimit() int64 {
+	limit, _ := strconv.ParseInt(r.Parameters[sourceLimit], 10, 64)
+	return limit
+}
+
+// reachedLimit says of each source whether its partition had reached that limit by the end of that file.
+func (r *Report) reachedLimit() (reached []bool) {
+	limit := r.SourceLimit()
 	var records int64
 	for _, source := range r.Sources {
 		if !source.Concatenated {
@@ -120,13 +125,13 @@ func (r *Report) sourceLimit() (limit int64, reached []bool) {
 		records += source.Records
 		reached = append(reached, limit > 0 && records >= limit)
 	}
-	return limit, reached
+	return reached
 }
 
 // sampleCautions tell of the limits that left records unread.
 func (r *Report) sampleCautions() (c cautions) {
-	if limit, reached := r.sourceLimit(); slices.Contains(reached, true) {
-		c.add("This is a sample: "+SourceLimit+" stopped the reading of a file after "+Plural(limit, "record")+".", "PARM", SourceLimit)
+	if slices.Contains(r.reachedLimit(), true) {
+		c.add("This is a sample: "+sourceLimit+" stopped the reading of a file after "+Plural(r.SourceLimit(), "record")+".", "PARM", sourceLimit)
 	}
 	var stopped []string
 	for _, view := range r.Views {
@@ -196,8 +201,7 @@ func (r *Report) sourceCautions() (c cautions) {
 		}
 	}
 	if r.Share == "" { // A share of a small file may well be empty.
-		_, reached := r.sourceLimit()
-		add("ISRC", r.Sources, reached)
+		add("ISRC", r.Sources, r.reachedLimit())
 	}
 	add("IRWF", r.References, nil)
 	return c

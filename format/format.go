@@ -64,7 +64,7 @@ type Options struct {
 	RunDate, Now time.Time
 	// Fingerprint, SourceLimit and Arguments are as in output.Run.
 	Fingerprint string
-	SourceLimit string
+	SourceLimit int64
 	Arguments   []string
 	// NewSorter makes the sorts that a route needs: for an order, ALLOCATE, a median or a distinct count.
 	NewSorter func(Sort) Sorter

@@ -90,12 +90,7 @@ func (m *Manager) replyWithStatus(request *nats.Msg) {
 func (m *Manager) WakeServices(ctx context.Context) error {
 	services, err := m.Client.Services(ctx)
 	for _, service := range services {
-		var changed string
-		if service.Current != nil && service.Control != Stop && service.mayUse(m.Server) {
-			var lookErr error
-			changed, lookErr = m.Client.changedInput(ctx, &service)
-			err = errors.Join(err, lookErr)
-		}
+		changed, lookErr := m.changedWhileDown(ctx, &service)
 		_, wakeErr := m.Client.services.Amend(ctx, service.Name, func(s *Service) bool {
 			if s.Current != nil {
 				s.Restarted = true
@@ -104,9 +99,21 @@ func (m *Manager) WakeServices(ctx context.Context) error {
 			s.markDue()
 			return s.Control == Auto && s.mayUse(m.Server)
 		})
-		err = errors.Join(err, wakeErr)
+		err = errors.Join(err, lookErr, wakeErr)
 	}
 	return err
+}
+
+// changedWhileDown names an input that has changed under a run for which no other manager is up.
+func (m *Manager) changedWhileDown(ctx context.Context, s *Service) (string, error) {
+	if s.Current == nil || s.Control == Stop || !s.mayUse(m.Server) {
+		return "", nil
+	}
+	managers, err := m.Client.listManagers()
+	if err != nil || slices.ContainsFunc(managers, func(other managerStatus) bool { return other.Server != m.Server && s.mayUse(other.Server) }) {
+		return "", err
+	}
+	return m.Client.changedInput(ctx, s, false)
 }
 
 // Run manages until the context ends. Its agents end with it.

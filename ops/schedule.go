@@ -141,7 +141,7 @@ func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 		}
 	}
 	if s.Current != nil && changed == "" {
-		if changed, err = m.Client.changedInput(ctx, s); err != nil {
+		if changed, err = m.Client.changedInput(ctx, s, true); err != nil {
 			return err
 		}
 	}
@@ -158,6 +158,19 @@ func (m *Manager) restart(ctx context.Context, s *Service) (err error) {
 		}
 		return true, nil
 	})
+}
+
+// askAgainFor makes a run due in place of one that was about to be resumed, but has ended.
+// Its inputs may have been corrected since. A run of the same date that is due already will do.
+func (s *Service) askAgainFor(run *Run) {
+	if !s.Due {
+		s.DueAt = run.Due
+	}
+	if s.Input == "" && run.Date != "" && run.Date != s.DueAt.Local().Format(dateLayout) {
+		s.Dates = slices.Insert(s.Dates, 0, run.Date)
+	} else {
+		s.Due = true
+	}
 }
 
 // mayBlame reports whether a run has failed for what may be the fault of its file. A refusal is the definitions' unless it names the file.
@@ -185,13 +198,8 @@ func (c *Client) recordEnd(ctx context.Context, outcome *Outcome) error {
 		if outcome.Published() {
 			s.Missed = slices.DeleteFunc(s.Missed, func(t time.Time) bool { return t.Local().Format(dateLayout) == run.Date && s.Frequency.atMostDaily() })
 		}
-		if s.Restarted && !s.Due {
-			// The run was about to be resumed, but it has ended. Its inputs may have been corrected
-			// since, so run it again.
-			s.Due, s.DueAt = true, run.Due
-			if s.Input == "" && run.Date != "" && run.Date != run.Due.Local().Format(dateLayout) {
-				s.Due, s.Dates = false, slices.Insert(s.Dates, 0, run.Date)
-			}
+		if s.Restarted {
+			s.askAgainFor(run)
 		}
 		switch {
 		case s.Input != "" && outcome.Published() && len(s.Queue) > 0 && s.Queue[0].matchesRun(run):

@@ -171,11 +171,11 @@ func (s *Service) setControl(control Control) {
 	switch {
 	case control == Stop:
 		s.Due, s.Dates, s.Restarted = false, nil, false
-		if s.Current != nil && len(s.Queue) > 0 {
-			s.Queue[0].Suspect = true
-		}
 	case stopped && s.Current != nil:
 		s.Restarted, s.Since = true, time.Now()
+		if len(s.Queue) > 0 {
+			s.Queue[0].Suspect = true
+		}
 	default:
 		s.Restarted = s.Restarted || stopped && len(s.Queue) > 0
 		s.markDue()

@@ -44,7 +44,8 @@ func inputAt(ctx context.Context, storage *bucket.Storage, pattern string) input
 }
 
 // changedInput names a file that a service's current run has read, and that somebody else has changed since.
-func (c *Client) changedInput(ctx context.Context, s *Service) (string, error) {
+// One that has gone is no correction. The passes that have published count only if evenPublished is set.
+func (c *Client) changedInput(ctx context.Context, s *Service, evenPublished bool) (string, error) {
 	run := s.Current
 	if len(s.Queue) > 0 && !s.Queue[0].matchesRun(run) {
 		return run.Activated, nil
@@ -56,7 +57,9 @@ func (c *Client) changedInput(ctx context.Context, s *Service) (string, error) {
 	var read []input
 	var written []string
 	for _, commit := range commits {
-		read = append(read, commit.Inputs...)
+		if evenPublished || !hasPublished(commits, commit) {
+			read = append(read, commit.Inputs...)
+		}
 		for _, binding := range commit.Bindings {
 			written = append(written, binding.Path)
 		}
@@ -68,7 +71,11 @@ func (c *Client) changedInput(ctx context.Context, s *Service) (string, error) {
 	defer storage.Close()
 	for _, was := range read {
 		own := slices.ContainsFunc(written, func(out string) bool { return out != "" && Within(was.Pattern, out) })
-		if !own && inputAt(ctx, storage, was.Pattern) != was {
+		exists := slices.ContainsFunc(matches(ctx, storage, was.Pattern), func(path string) bool {
+			_, err := storage.Version(ctx, path)
+			return err == nil
+		})
+		if !own && exists && inputAt(ctx, storage, was.Pattern) != was {
 			return was.Pattern, nil
 		}
 	}

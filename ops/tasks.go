@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/onepass/onepass/ops/stamp"
@@ -151,6 +153,13 @@ func (c *taskPlanner) round(step step, tasks ...task) (commits []commit) {
 
 // publishTask is the name of a pass's last task.
 func publishTask(pass int) string { return task{Pass: pass, Step: stepPublish, Part: 1}.name() }
+
+// hasPublished reports whether the pass of one of a run's commits has got to its end.
+func hasPublished(commits []commit, of commit) bool {
+	number, _, _ := strings.Cut(of.Task, "-")
+	pass, _ := strconv.Atoi(number) // Every task's name starts with it.
+	return slices.ContainsFunc(commits, func(c commit) bool { return c.Task == publishTask(pass) })
+}
 
 // followPass returns the commit that ended the pass, unless the pass is waiting.
 func (c *taskPlanner) followPass() commit {

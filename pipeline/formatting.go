@@ -60,7 +60,7 @@ func (j *job) startFormatting(runDate time.Time) {
 	j.format = format.NewPhase(j.ctx, format.Options{
 		Stage: j.stage, Scratch: j.scratch, Memory: j.budget.Format(), Threads: j.Threads, Views: open,
 		Together: j.views(), RunDate: runDate, Now: j.report.Started, NewSorter: j.newSorter, Cancel: j.cancel,
-		Exits: j.exits, Fingerprint: j.report.Fingerprint, Arguments: passArguments(j.report), SourceLimit: j.report.Parameters[control.SourceLimit],
+		Exits: j.exits, Fingerprint: j.report.Fingerprint, Arguments: passArguments(j.report), SourceLimit: j.report.SourceLimit(),
 	})
 }
 

@@ -34,16 +34,16 @@ func (r *Reader) setFootersApart(b *block, data []byte, earlier int64) (undecide
 	if first > 0 && r.index.lengths[first-1] <= longestFooter {
 		first--
 	}
-	// Empty lines stand for the gaps among those rows, which findSubtotals looks for.
-	gap := bytes.Repeat(t.ends[:1], longestLineEnd+1)
-	for i := first; i < rows; i++ {
-		if r.index.follows(i, int(r.index.starts[i])) {
-			undecided = append(undecided, gap...)
+	// The rows keep their line ends, and empty lines stand for the gaps among them, which findSubtotals looks for.
+	for i := first; i <= rows && rows > 0; i++ {
+		if between := r.index.before(data, i); isGap(between) {
+			undecided = append(undecided, bytes.Repeat(t.ends[:1], 3)...)
+		} else if i > first {
+			undecided = append(undecided, between...)
 		}
-		undecided = t.appendFrame(undecided, r.index.record(data, i))
-	}
-	if rows > 0 && r.index.follows(rows, len(data)) {
-		undecided = append(undecided, gap...)
+		if i < rows {
+			undecided = append(undecided, r.index.record(data, i)...)
+		}
 	}
 	r.index.truncate(first)
 	return undecided

@@ -34,11 +34,11 @@ func (b *body) sniffTable(g *Guess, hints Hints, namedCSV bool) error {
 		return nil
 	}
 	first, fitting := rows.likelyHeader(), rows.fitting()
-	if above := slices.IndexFunc(rows.rows, func(row candidate) bool { return row.start == first.start }) - 1; above >= 0 && hints.Header != NoHeader {
+	if above := slices.IndexFunc(rows.rows, func(row candidate) bool { return row.start == first.start }) - 1; above >= 0 && hints.Header == HeaderAssumed {
 		names := rows.rows[above].cells
 		if countFilled(names) > rows.width && !slices.ContainsFunc(names, isFigure) && slices.ContainsFunc(first.cells, isFigure) {
 			return fmt.Errorf("the header %s has %d names, but the rows below it have %s: save the file with a delimiter for each empty cell or, "+
-				"if that line is a title, add %s", quoteAll(names), countFilled(names), countCells(rows.width), skipSetting(patternFor(rows.decode(rows.rows[above].line), true)))
+				"if that line is a title, leave it out with --skip PATTERN", quoteAll(names), countFilled(names), countCells(rows.width))
 		}
 	}
 	margin := 0

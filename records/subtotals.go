@@ -10,23 +10,27 @@ import (
 // A file's first subtotal is the sum of all the rows above it, and so is found as any total is. Once `skip`
 // leaves it out, each later one is the sum of the rows since a gap: some lines that are no records.
 
-const (
-	// longestLineEnd is the most bytes between two rows that are no gap.
-	longestLineEnd = len("\r\n")
-	// mostGaps is how many gaps back a group may start. It allows for the groups within it.
-	mostGaps = 256
-)
+// mostGaps is how many gaps back a group may start. It allows for the groups within it.
+const mostGaps = 256
 
 // groups holds a tally's sums as they stood at each of the latest gaps.
 type groups struct{ starts [][]int64 }
 
-// follows reports whether there is a gap between a place in the buffer and the end of the row before row i.
-func (x *index) follows(i, place int) bool {
-	end := x.origin
+// before returns the bytes between row i and the row above it. Past the last row, it returns the rest of data.
+func (x *index) before(data []byte, i int) []byte {
+	from, to := x.origin, len(data)
 	if i > 0 {
-		end = int(x.starts[i-1] + x.lengths[i-1])
+		from = int(x.starts[i-1] + x.lengths[i-1])
 	}
-	return place-end > longestLineEnd
+	if i < x.len() {
+		to = int(x.starts[i])
+	}
+	return data[from:to]
+}
+
+// isGap reports whether the bytes between two rows are more than one line end.
+func isGap(between []byte) bool {
+	return len(between) > 2 || len(between) == 2 && between[0] == between[1]
 }
 
 // findSubtotals gives the block's tally its groups. It returns the block's rows that have a
@@ -42,7 +46,7 @@ func (r *Reader) findSubtotals(own, above *tally) map[int][]int {
 	}
 	found, sums := map[int][]int{}, slices.Clone(above.sums)
 	for row := range r.count {
-		if starts := own.groups.starts; r.index.follows(row, int(r.index.starts[row])) {
+		if starts := own.groups.starts; isGap(r.index.before(r.buffer.data, row)) {
 			own.groups.starts = append(starts[max(len(starts)+1-mostGaps, 0):], slices.Clone(sums))
 		}
 		b := r.tallied(row - row%vector.Size)

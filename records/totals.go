@@ -65,7 +65,7 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 		}
 	}
 	sums := t.sumSigns(cells, label.rating, blank >= 0, e)
-	repeats := sums == nil && label.rating != noLabel && e.groupSums != nil
+	repeats := sums == nil && e.groupSums != nil && (label.rating == sureLabel || label.rating == possibleLabel && t.convince(e.groupSums, cells))
 	// proofs are the signs that a label needs beside it, before init leaves the row out unasked.
 	proofs := sums
 	switch {
@@ -95,6 +95,7 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 	total := &TotalError{Row: t.decode(line), What: "a total", Signs: signs, Pattern: t.totalPattern(line, r, label.column, blank, repeats), skipping: t.skip != nil}
 	switch {
 	case label.rating != sureLabel || proofs == nil:
+	case repeats && !t.convince(e.groupSums, cells), e.sumsBelow != nil && !t.convince(e.sumsBelow, cells):
 	case label.isNoName() || blank >= 0 && !slices.ContainsFunc(cells[:min(max(blank, label.column), len(cells))], isFigure),
 		repeats && label.column+1 < len(cells) && cells[label.column+1] == "" && !slices.ContainsFunc(cells[:label.column], isFigure):
 		total.SafePattern = total.Pattern
@@ -102,6 +103,12 @@ func (t *table) checkTotal(line []byte, e evidence) error {
 		total.SafePattern = patternFor(total.Row, true)
 	}
 	return total
+}
+
+// convince reports whether a row's sums in some fields can hardly be chance, as a small quantity's may: one has decimals, or the row has no other number.
+func (t *table) convince(fields []int, cells []string) bool {
+	numbers := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return KindOf(cell) != value.KindNumber })
+	return len(fields) >= len(numbers) || slices.ContainsFunc(fields, func(field int) bool { return t.fields[field].Format.Decimals > 0 })
 }
 
 // sumSigns describes the sums of a row that count as signs.

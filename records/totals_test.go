@@ -126,6 +126,23 @@ func TestNoSubtotalIsSummedOnceTheFirstIsSkipped(t *testing.T) {
 	}
 }
 
+func TestAnEmptyLineStartsAGroupWhateverTheLineEnds(t *testing.T) {
+	f := ledger()
+	f.Skip = skipOf("^East Total,")
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		scan := func(rows string) error {
+			return scanEveryWay(t, strings.ReplaceAll(ledgerHeader+"Z,x,9,9.00,9.00\n"+rows+"West Total,x,1,30.75,1.00\nC,x,1,1.00,1.00\n", "\n", end), f).err
+		}
+		wantError(t, scan("\n"+ledgerRows), "the sum of its group")
+		if err := scan(ledgerRows); err != nil {
+			t.Errorf("%q: %v", end, err)
+		}
+	}
+	if o := scanEveryWay(t, ledgerHeader+ledgerRows+"East Total,x,7,30.75,3.10\nC,x,1,5.00,1.10\nTotal Energies,x,1,6.00,1.20\n", f); o.err != nil {
+		t.Errorf("a quantity that repeats: %v", o.err)
+	}
+}
+
 func TestASumOfFloatsIsATotal(t *testing.T) {
 	f := Framing{Kind: CSV, Fields: []Field{{Header: "usd", Format: value.Format{Usage: value.Numeral, Decimals: 13}}}}
 	const rows = "name,usd\nA,92.3687367352588\nB,2307.14219802528\nC,34.6036726031189\nTotal USD,2434.11460736366\n"

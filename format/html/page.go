@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/onepass/onepass/control"
 	"github.com/onepass/onepass/format/output"
 	"github.com/onepass/onepass/store"
 	"github.com/onepass/onepass/value"
@@ -84,8 +85,8 @@ func newPage(spec *output.Spec) page {
 	if run := spec.Run; run.Fingerprint != "" {
 		p.Stamp = "Run date " + run.Date + ", fingerprint " + run.Fingerprint[:min(len(run.Fingerprint), fingerprintDigits)]
 	}
-	if limit := spec.Run.SourceLimit; limit != "" {
-		p.Stamp += ". A sample: at most " + limit + " records of each file"
+	if limit := spec.Run.SourceLimit; limit > 0 {
+		p.Stamp += ". Limited to " + control.Plural(limit, "record") + " of each file"
 	}
 	if spec.Path == "" {
 		p.Report = strings.Repeat("../", strings.Count(spec.Name, "/")) + store.ReportName + ".html"

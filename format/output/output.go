@@ -66,8 +66,8 @@ type Run struct {
 	Date, Fingerprint string
 	// Arguments name the pass and its parameters on a command line.
 	Arguments []string
-	// SourceLimit is the parameter SOURCE_RECORD_LIMIT, if the run has it.
-	SourceLimit string
+	// SourceLimit is the parameter SOURCE_RECORD_LIMIT, or 0.
+	SourceLimit int64
 }
 
 // Column describes the vectors of one column, and how they should look.

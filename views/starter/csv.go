@@ -20,6 +20,10 @@ func (d *draft) sniffTable() (records.Guess, error) {
 			return records.Guess{}, fmt.Errorf("--skip %s: %w", skip.Pattern, err)
 		}
 	}
+	headed := d.Header != nil && *d.Header
+	if headed {
+		hints.Header = records.HeaderStated
+	}
 	guess, err := records.Sniff(d.ctx, d.inputs, d.Data, hints)
 	if several, ok := errors.AsType[*workbook.SeveralSheetsError](err); ok {
 		return guess, fmt.Errorf("%s has several sheets (%s): say which to read with --sheet", d.Data, strings.Join(several.Names, ", "))
@@ -35,7 +39,6 @@ func (d *draft) sniffTable() (records.Guess, error) {
 		}
 		return guess, err
 	}
-	headed := d.Header != nil && *d.Header
 	if d.Header == nil {
 		if headed, err = isHeader(guess.Headers, columnsOf(guess)); headed {
 			err = checkSubheadings(guess)

@@ -128,6 +128,8 @@ func TestInitRefusesWhatItCannotTellUntilAFlagSays(t *testing.T) {
 		{sums + "C,,3.75\n", "--skip '[]'", skip("[]"), sums + "C,,3.75\n"},
 		{sums + "C,,3.75\nEnd\n", "--skip", author.InitOptions{Skip: []string{"^End", "[]"}}, sums + "C,,3.75\n"},
 		{sums + "Total,,9.00\nC,z,1.00\n", "--skip '[]'", skip("[]"), sums + "Total,,9.00\nC,z,1.00\n"},
+		{"name,n,amount\nColgate Total,3,3.50\nA,1,1.00\nB,2,2.00\n", "--skip '[]'", skip("[]"), "name,n,amount\nColgate Total,3,3.50\nA,1,1.00\nB,2,2.00\n"},
+		{"Acme, London, UK, Budget\nAccount,2025,2026\nRent,10,20\n", "--skip", yes, "account,_2025,_2026\nRent,10,20\n"},
 		{sums + "2 rows selected\n", "--skip", skip(`^\d+ rows`), sums},
 		{"Year,2026,1\n" + sums, "--skip", skip("^Year"), sums},
 		{"\x96\xBC\x91\x4F,n\n\x95\x5C,1\n", "", author.InitOptions{Encoding: "shift_jis"}, "名前,n\n表,1\n"},

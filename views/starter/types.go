@@ -106,7 +106,7 @@ func (d *draft) infer(name string, column cells, likeliest []marks) (keys, cavea
 	return keys, caveat
 }
 
-var codeName = regexp.MustCompile(`(^|_)(id|no|nr|key|code|number|account|acct|version|section)$`)
+var codeName = regexp.MustCompile(`(^|_)(id|no|nr|key|code|number|version|section)$|^(gl_|ledger_)?(account|acct)$`)
 
 func placesOf(number string) int {
 	_, fraction, _ := strings.Cut(number, ".")
