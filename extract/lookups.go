@@ -99,22 +99,26 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 		return func(rows *vector.Mask) vector.Mask { return rows.Without(&last[0].Vector.Empty) }
 	}
 	shown := slices.Clip(parts[:len(table.Keys)])
+	var asOf, within *vector.Vector
+	if table.Source.Dates != nil {
+		asOf = parts[len(table.Keys)].Vector
+	}
+	if table.Range != nil {
+		within = last[0].Vector
+	}
 	fetch := func() {}
 	switch {
 	case table.Source.Merged:
 		m.mergers = append(m.mergers, newMerger(m.worker, j, compiled, guard, shown))
 	case j.table.OnDisk():
-		fetch = m.bindFetch(j, table, guard, shown)
+		fetch = m.bindFetch(j, table, guard, parts, asOf, within)
 	default:
 		j.prober = j.table.NewProber()
 	}
-	var asOf, within *vector.Vector
-	if table.Source.Dates != nil {
+	if asOf != nil {
 		j.asOf = parts[len(table.Keys)]
-		asOf = j.asOf.Vector
 	}
-	if table.Range != nil {
-		within = last[0].Vector
+	if within != nil {
 		shown = append(shown, last[0])
 	}
 	m.bindTally(j, compiled, shown)
@@ -126,7 +130,7 @@ func (m *machine) bindSearch(j *join, compiled *logictable.Join, guard *compute.
 }
 
 // bindFetch binds a join whose table is on disk. The function that it returns reads the current batch's records into a small table.
-func (m *machine) bindFetch(j *join, table *logictable.Table, guard *compute.Node, keys []*compute.Node) func() {
+func (m *machine) bindFetch(j *join, table *logictable.Table, guard *compute.Node, parts []*compute.Node, asOf, within *vector.Vector) func() {
 	w, fetcher, fetched := m.worker, j.table.NewFetcher(), uint64(0)
 	w.searchSize, j.table = min(w.searchSize, j.table.BatchSize()), nil
 	if needsState(j.node.Expr) {
@@ -140,13 +144,13 @@ func (m *machine) bindFetch(j *join, table *logictable.Table, guard *compute.Nod
 		// Later views may search for other records, and the hits of all must be in one table.
 		guard.Need(&m.live)
 		keyed := m.live.And(&guard.Holds)
-		for _, key := range keys {
-			key.Need(&keyed)
+		for _, part := range parts {
+			part.Need(&keyed)
 		}
 		var err error
-		if j.table, err = fetcher.Fetch(j.keys, m.graph.Rows(&keyed)); err != nil {
+		if j.table, err = fetcher.Fetch(j.keys, asOf, within, m.graph.Rows(&keyed)); err != nil {
 			w.failure = loadError(table, err)
-			j.table, _ = fetcher.Fetch(j.keys, nil) // which reads nothing
+			j.table, _ = fetcher.Fetch(j.keys, asOf, within, nil) // which reads nothing
 		}
 		j.prober = j.table.NewProber()
 	}

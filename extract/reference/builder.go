@@ -10,7 +10,7 @@
 //     [Table.Gather] reads the values of the hits. A [Cursor] visits the other records of a search that finds many.
 //
 // If the records outgrow their memory, the Builder sorts them by the hash of their keys into a temporary file
-// (overflow.go). For each batch, a [Fetcher] then reads the records that have the batch's keys into a small Table,
+// (overflow.go, pages.go). For each batch, a [Fetcher] then reads the records that have the batch's keys into a small Table,
 // which is searched as above (disk.go).
 //
 // [Misses] counts the keys that were not found, for the control report.

@@ -28,6 +28,7 @@ type disk struct {
 	position int
 	// pageRows is the least number of records in a page, unless it is the last of a unit.
 	pageRows int
+	axis     *diskAxis
 	// batchSize is how many keys can be fetched at once.
 	batchSize int
 
@@ -35,16 +36,10 @@ type disk struct {
 	mutex sync.Mutex
 	pages []page
 	size  int64
-	// largest is the size in bytes of the largest set of records that share a hash.
+	// largest is the most bytes that one search fetches.
 	largest    int
 	duplicates int64
 	conflict   *DuplicateError
-}
-
-// page is the records from one hash up to that of the next page.
-type page struct {
-	hash, size uint32
-	offset     int64
 }
 
 type record struct {
@@ -97,6 +92,31 @@ func cutRecord(data []byte) (r record, rest []byte) {
 	return record{binary.LittleEndian.Uint32(data), int64(binary.LittleEndian.Uint64(data[8:])), data[recordHeader:end]}, data[end:]
 }
 
+// storedValue is one value of a record. Its tag says which of the other fields it has.
+type storedValue struct {
+	tag    uint64
+	number value.Int128
+	text   []byte
+}
+
+func cutValue(data []byte) (v storedValue, rest []byte) {
+	var size int
+	v.tag, size = binary.Uvarint(data)
+	switch data = data[size:]; v.tag {
+	case emptyTag:
+		return v, data
+	case narrowTag:
+		n, size := binary.Varint(data)
+		v.number = value.Int(n)
+		return v, data[size:]
+	case wideTag:
+		v.number = value.Int128{Low: binary.LittleEndian.Uint64(data), High: int64(binary.LittleEndian.Uint64(data[8:]))}
+		return v, data[16:]
+	}
+	v.text = data[:v.tag-firstLength]
+	return v, data[len(v.text):]
+}
+
 // read puts a record in a row of some vectors.
 func (d *disk) read(r record, columns []*vector.Vector, row int) {
 	data := r.values
@@ -105,20 +125,14 @@ func (d *disk) read(r record, columns []*vector.Vector, row int) {
 			v.Low[row] = r.position
 			continue
 		}
-		tag, size := binary.Uvarint(data)
-		switch data = data[size:]; tag {
+		var stored storedValue
+		switch stored, data = cutValue(data); stored.tag {
 		case emptyTag:
 			v.SetEmpty(row)
-		case narrowTag:
-			n, size := binary.Varint(data)
-			v.SetInt(row, value.Int(n))
-			data = data[size:]
-		case wideTag:
-			v.SetInt(row, value.Int128{Low: binary.LittleEndian.Uint64(data), High: int64(binary.LittleEndian.Uint64(data[8:]))})
-			data = data[16:]
+		case narrowTag, wideTag:
+			v.SetInt(row, stored.number)
 		default:
-			v.SetBytes(row, data[:tag-firstLength])
-			data = data[tag-firstLength:]
+			v.SetBytes(row, stored.text)
 		}
 	}
 }
@@ -156,8 +170,9 @@ type Fetcher struct {
 	coder   *keys.Coder
 	columns []*vector.Vector
 	hashes  [vector.Size]int64
-	sought  []uint32
-	page    []byte
+	// sought holds the index of a page above a hash.
+	sought []uint64
+	page   []byte
 	// found holds the bytes of the records fetched.
 	found   []byte
 	records []record
@@ -170,22 +185,29 @@ func (d *disk) newFetcher() *Fetcher {
 	return &Fetcher{disk: d, coder: keys.NewCoder(d.spec.Keys), columns: d.schema.Vectors()}
 }
 
-// Fetch returns an in-memory table of the records that have the rows' keys. Searching it for those keys finds the same
-// records as searching the whole table would. It has Positions.
-func (f *Fetcher) Fetch(key []*vector.Vector, rows vector.Rows) (*Table, error) {
+// Fetch returns an in-memory table of the records that the rows may find. Searching it as Prober.Find does, with the
+// same arguments, finds the same records as searching the whole table would. It has Positions.
+func (f *Fetcher) Fetch(key []*vector.Vector, asOf, within *vector.Vector, rows vector.Rows) (*Table, error) {
 	f.coder.Hash(key, rows, &f.hashes)
 	f.sought, f.found, f.records = f.sought[:0], f.found[:0], f.records[:0]
-	for _, row := range rows {
-		f.sought = append(f.sought, uint32(f.hashes[row]))
-	}
-	slices.Sort(f.sought)
 	pages, held := f.disk.pages, -1
-	var rest []byte
-	for _, hash := range slices.Compact(f.sought) {
-		at, isFirst := slices.BinarySearchFunc(pages, hash, func(p page, hash uint32) int { return cmp.Compare(p.hash, hash) })
+	for _, row := range rows {
+		search := page{hash: uint32(f.hashes[row])}
+		if axis := f.disk.axis; axis != nil {
+			search.point = axis.point(asOf, within, int(row))
+		}
+		at, isFirst := slices.BinarySearchFunc(pages, search, comparePages)
 		if !isFirst {
 			at--
 		}
+		if at >= 0 {
+			f.sought = append(f.sought, uint64(at)<<32|uint64(search.hash))
+		}
+	}
+	slices.Sort(f.sought)
+	var rest []byte
+	for _, sought := range slices.Compact(f.sought) {
+		at, hash := int(sought>>32), uint32(sought)
 		if at != held {
 			f.page = slices.Grow(f.page[:0], int(pages[at].size))[:pages[at].size]
 			if n, err := f.disk.file.ReadAt(f.page, pages[at].offset); n < len(f.page) {
@@ -212,9 +234,10 @@ func (f *Fetcher) Fetch(key []*vector.Vector, rows vector.Rows) (*Table, error) 
 	return f.tableOf(f.records)
 }
 
-// tableOf makes a table of some records, in the order of their file.
+// tableOf makes a table of some records, in the order of their file, and without repeats.
 func (f *Fetcher) tableOf(records []record) (*Table, error) {
 	slices.SortFunc(records, func(a, b record) int { return cmp.Compare(a.position, b.position) })
+	records = slices.CompactFunc(records, func(a, b record) bool { return a.position == b.position })
 	b := NewBuilder(f.disk.spec)
 	b.transient = true
 	w := b.Writer()

@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"math"
 	"slices"
 
 	"github.com/onepass/onepass/internal/raw"
@@ -73,10 +72,7 @@ func (r *ordinals) number(n value.Int128) int64 {
 	if r.ranked {
 		return rank(slices.BinarySearchFunc(r.numbers, n, value.Int128.Cmp))
 	}
-	if small, ok := n.Int64(); ok {
-		return small
-	}
-	return math.MaxInt64 ^ n.High>>63
+	return clamp(n)
 }
 
 // rank gives odd numbers to the bounds, and even ones to what lies between them.

@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -119,8 +118,8 @@ func (b *Builder) finishOnDisk(ctx context.Context) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	const leastPageRows, bytesPerPage = 16, 2 * 16 // which allows for the list's growth
-	d := &disk{file: file, spec: b.given, schema: b.schema(), position: len(b.spec.Keys) + b.position}
+	const leastPageRows, bytesPerPage = 16, 2 * 24 // which allows for the list's growth
+	d := &disk{file: file, spec: b.given, schema: b.schema(), position: len(b.spec.Keys) + b.position, axis: b.diskAxis()}
 	d.spec.Overflow, d.spec.Positions = nil, true
 	d.pageRows = max(leastPageRows, int(b.sorted.Load()*bytesPerPage/(b.limit()/8+1)))
 	if err = errors.Join(b.sorter.Drain(ctx, d), b.Close()); err == nil && d.conflict != nil {
@@ -129,7 +128,7 @@ func (b *Builder) finishOnDisk(ctx context.Context) (*Table, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	slices.SortFunc(d.pages, func(a, b page) int { return cmp.Compare(a.hash, b.hash) })
+	slices.SortFunc(d.pages, comparePages)
 	// The records of a batch's keys are held several times over: as read, as vectors, and in their table.
 	d.batchSize = int(min(max(b.limit()/32/int64(d.largest+1), 1), vector.Size))
 	return &Table{keys: b.spec.Keys, duplicates: d.duplicates, disk: d}, nil
@@ -144,18 +143,18 @@ func (b *Builder) Close() (err error) {
 }
 
 // Writer makes the disk the sink of the sorted records.
-func (d *disk) Writer() vector.Writer { return &diskWriter{disk: d, checker: d.newFetcher()} }
+func (d *disk) Writer() vector.Writer {
+	return &diskWriter{pager: pager{disk: d}, checker: d.newFetcher()}
+}
 
-// diskWriter gathers pages, and writes them a chunk at a time.
+// diskWriter gathers records, and writes them as pages a chunk at a time. All the records of a hash are in one chunk.
 type diskWriter struct {
-	disk    *disk
+	pager
 	checker *Fetcher
 	chunk   []byte
-	// pages have their offsets within the chunk, and rows counts those of the last.
-	pages []page
-	rows  int
-	// last is the hash of the latest record.
-	last uint32
+	// last is the hash of the latest record, and lastStart is where its first record is in the chunk.
+	last      uint32
+	lastStart int
 }
 
 func (w *diskWriter) Begin(vector.Unit) error { return nil }
@@ -166,22 +165,18 @@ func (w *diskWriter) Write(batch *vector.Batch) error {
 	hashes := batch.Columns[len(batch.Columns)-1]
 	for _, row := range batch.Rows {
 		hash := uint32(hashes.Low[row])
-		// All the records of a hash are in one page.
-		if len(w.pages) == 0 || w.rows >= w.disk.pageRows && hash != w.last {
+		if hash != w.last {
 			if len(w.chunk) >= chunkSize {
 				if err := w.flush(); err != nil {
 					return err
 				}
 			}
-			w.pages, w.rows = append(w.pages, page{hash: hash, offset: int64(len(w.chunk))}), 0
+			w.last, w.lastStart = hash, len(w.chunk)
 		}
-		w.chunk, w.rows, w.last = w.disk.appendRecord(w.chunk, hash, batch.Columns, int(row)), w.rows+1, hash
-		p := &w.pages[len(w.pages)-1]
-		size := int64(len(w.chunk)) - p.offset
-		if size > min(w.disk.spec.Memory, mostOfOneKey) {
+		w.chunk = w.disk.appendRecord(w.chunk, hash, batch.Columns, int(row))
+		if int64(len(w.chunk)-w.lastStart) > min(w.disk.spec.Memory, mostOfOneKey) {
 			return errOneKey
 		}
-		p.size = uint32(size)
 	}
 	return nil
 }
@@ -193,14 +188,14 @@ var errOneKey = errors.New("the reference records of a single key need more memo
 
 func (w *diskWriter) flush() error {
 	d := w.disk
-	duplicates, largest, err := w.check()
+	duplicates, err := w.layOut()
 	conflict, conflicts := errors.AsType[*DuplicateError](err)
 	if err != nil && !conflicts {
 		return err
 	}
 	d.mutex.Lock()
 	offset := d.size
-	d.size, d.duplicates, d.largest = d.size+int64(len(w.chunk)), d.duplicates+duplicates, max(d.largest, largest)
+	d.size, d.duplicates, d.largest = d.size+int64(len(w.data)), d.duplicates+duplicates, max(d.largest, w.largest)
 	if conflicts && (d.conflict == nil || conflict.Second < d.conflict.Second) {
 		d.conflict = conflict
 	}
@@ -209,34 +204,35 @@ func (w *diskWriter) flush() error {
 		d.pages = append(d.pages, p)
 	}
 	d.mutex.Unlock()
-	_, err = d.file.WriteAt(w.chunk, offset)
-	w.chunk, w.pages = w.chunk[:0], w.pages[:0]
+	_, err = d.file.WriteAt(w.data, offset)
+	w.chunk, w.lastStart, w.data, w.pages = w.chunk[:0], 0, w.data[:0], w.pages[:0]
 	return err
 }
 
-// check finds duplicates by building a table of the chunk's records that share a hash. It also returns the size in
-// bytes of the largest set of records with one hash.
-func (w *diskWriter) check() (duplicates int64, largest int, err error) {
+// layOut puts the chunk's records in pages. It finds duplicates by building a table of those that share a hash.
+func (w *diskWriter) layOut() (duplicates int64, err error) {
 	var shared []record
 	for rest := w.chunk; len(rest) > 0; {
-		before, count := len(rest), len(shared)
-		for first, _ := cutRecord(rest); len(rest) > 0; {
+		records, before := rest, len(shared)
+		first, _ := cutRecord(rest)
+		for len(rest) > 0 {
 			next, after := cutRecord(rest)
 			if next.hash != first.hash {
 				break
 			}
 			shared, rest = append(shared, next), after
 		}
-		if largest = max(largest, before-len(rest)); len(shared) == count+1 {
-			shared = shared[:count]
+		count := len(shared) - before
+		if w.add(first.hash, records[:len(records)-len(rest)], count); count == 1 {
+			shared = shared[:before]
 		}
 	}
 	if len(shared) == 0 || w.disk.spec.Duplicates == views.AllDuplicates {
-		return 0, largest, nil
+		return 0, nil
 	}
 	t, err := w.checker.tableOf(shared)
 	if err != nil {
-		return 0, largest, err
+		return 0, err
 	}
-	return t.duplicates, largest, nil
+	return t.duplicates, nil
 }

@@ -62,8 +62,7 @@ func newModel(r *rand.Rand) *model {
 func position(record int) int64 { return int64(record/100)<<40 | int64(record+1) }
 
 // load shares the records among writers, whose units reach the builder out of order.
-func (m *model) load(t *testing.T, r *rand.Rand) (*Table, error) {
-	b := NewBuilder(m.spec)
+func (m *model) load(t *testing.T, r *rand.Rand, b *Builder) (*Table, error) {
 	writes := make([][]*vector.Batch, 1+r.IntN(3))
 	units := make([][]vector.Unit, len(writes))
 	for unit, rest := vector.Unit(0), m.records; len(rest) > 0; unit++ {
@@ -181,7 +180,7 @@ func TestTableAgreesWithAPlainSearch(t *testing.T) {
 	for seed := range uint64(700) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		m := newModel(r)
-		table, err := m.load(t, r)
+		table, err := m.load(t, r, NewBuilder(m.spec))
 		if m.spec.Duplicates == views.RefuseDuplicates && m.hasDuplicates() {
 			d, ok := errors.AsType[*DuplicateError](err)
 			if !ok || d.First >= d.Second || !m.duplicates(&m.records[int32(d.First)-1], &m.records[int32(d.Second)-1]) {
@@ -237,8 +236,8 @@ var (
 )
 
 // loadNumbers loads n records, whose columns hold the numbers that record gives.
-func loadNumbers(t testing.TB, spec Spec, n int, record func(i int64) []int64) (*Table, error) {
-	b, batch := NewBuilder(spec), &vector.Batch{}
+func loadNumbers(t testing.TB, b *Builder, n int, record func(i int64) []int64) (*Table, error) {
+	batch := &vector.Batch{}
 	for range record(0) {
 		batch.Columns = append(batch.Columns, vector.New(number))
 	}
@@ -258,7 +257,7 @@ func loadNumbers(t testing.TB, spec Spec, n int, record func(i int64) []int64) (
 }
 
 func TestADuplicateIsNamed(t *testing.T) {
-	_, err := loadNumbers(t, Spec{Keys: vector.Schema{number}, DateFrom: true}, 9, func(i int64) []int64 { return []int64{40 + i%5, 20260131, i + 1} })
+	_, err := loadNumbers(t, NewBuilder(Spec{Keys: vector.Schema{number}, DateFrom: true}), 9, func(i int64) []int64 { return []int64{40 + i%5, 20260131, i + 1} })
 	want := DuplicateError{First: 1, Second: 6, Key: "40 dated 2026-01-31"}
 	if got, ok := errors.AsType[*DuplicateError](err); !ok || *got != want {
 		t.Errorf("the error is %#v, want %#v", err, want)
@@ -267,7 +266,7 @@ func TestADuplicateIsNamed(t *testing.T) {
 
 func TestATableIsRefusedAsSoonAsItPassesItsMemory(t *testing.T) {
 	read := int64(0)
-	_, err := loadNumbers(t, Spec{Keys: vector.Schema{number}, Memory: 1 << 20}, 1e6, func(i int64) []int64 {
+	_, err := loadNumbers(t, NewBuilder(Spec{Keys: vector.Schema{number}, Memory: 1 << 20}), 1e6, func(i int64) []int64 {
 		read = i
 		return []int64{i, i}
 	})
@@ -278,7 +277,7 @@ func TestATableIsRefusedAsSoonAsItPassesItsMemory(t *testing.T) {
 
 func TestAFewDatesFarApartKeepToTheirMemory(t *testing.T) {
 	const memory = 1 << 20
-	table, err := loadNumbers(t, Spec{Keys: vector.Schema{number}, DateFrom: true, Memory: memory}, 13, func(i int64) []int64 {
+	table, err := loadNumbers(t, NewBuilder(Spec{Keys: vector.Schema{number}, DateFrom: true, Memory: memory}), 13, func(i int64) []int64 {
 		return []int64{1, 19000101 + i*100_000, i}
 	})
 	if err != nil {
@@ -292,7 +291,7 @@ func TestAFewDatesFarApartKeepToTheirMemory(t *testing.T) {
 func BenchmarkDatedSearch(b *testing.B) {
 	for name, c := range map[string]struct{ keys, versions int64 }{"accounts": {20_000, 3}, "rates": {20, 500}} {
 		b.Run(name, func(b *testing.B) {
-			table, err := loadNumbers(b, Spec{Keys: vector.Schema{number}, DateFrom: true}, int(c.keys*c.versions), func(i int64) []int64 {
+			table, err := loadNumbers(b, NewBuilder(Spec{Keys: vector.Schema{number}, DateFrom: true}), int(c.keys*c.versions), func(i int64) []int64 {
 				return []int64{i / c.versions * 4999, 20250101 + i%c.versions*20, i}
 			})
 			if err != nil {
