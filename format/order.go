@@ -144,7 +144,8 @@ func (r *route) totalled(column int) int {
 	return r.plan.view.Columns[column].Of[0]
 }
 
-// topValues keeps, for one thread, the N values of a sort key that come first so far in each group.
+// topValues keeps, for one thread, the N values of a sort key that come first so far in each group. When its memory is
+// full it notes no more values, which only lets more rows through.
 type topValues struct {
 	most    int
 	key     views.SortKey
@@ -201,7 +202,9 @@ func (l *topValues) split(b *vector.Batch) (kept, dropped vector.Rows) {
 			dropped = append(dropped, row)
 			continue
 		}
-		kept = append(kept, row)
+		if kept = append(kept, row); l.held > l.memory {
+			continue
+		}
 		l.held += 16
 		if g.numbers = append(g.numbers, n); len(g.numbers) == 2*l.most {
 			slices.Sort(g.numbers)

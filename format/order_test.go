@@ -39,3 +39,20 @@ func TestFewRowsReachTheSortToKeepTwenty(t *testing.T) {
 		}
 	}
 }
+
+func TestTopValuesKeepToTheirMemory(t *testing.T) {
+	const most, memory = 60_000, 64 << 10
+	top := &topValues{most: most, keyType: wholeNumber.Type, memory: memory}
+	b := &vector.Batch{Rows: vector.FirstRows(vector.Size), Columns: vector.Schema{wholeNumber}.Vectors()}
+	for batch := range slices.Chunk(rand.New(rand.NewPCG(1, 0)).Perm(100*vector.Size), vector.Size) {
+		for row, n := range batch {
+			b.Columns[0].Low[row] = int64(n)
+		}
+		if _, dropped := top.split(b); slices.ContainsFunc(dropped, func(row uint16) bool { return batch[row] < most }) {
+			t.Fatal("dropped a row that is within the bound")
+		}
+	}
+	if held := 8 * cap(top.groups[0].numbers); held > memory {
+		t.Errorf("holds %d bytes, want at most %d", held, memory)
+	}
+}
