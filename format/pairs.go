@@ -68,7 +68,6 @@ type pairs struct {
 	holders []*pairHolder
 	// coder numbers the groups, and groups has their keys in that order.
 	coder  *keys.Coder
-	ids    keys.IDs
 	groups rowstore.Buffer
 }
 
@@ -98,7 +97,7 @@ func (r *route) holdPairs(by []int, values, counts int, partitionBits uint, meth
 // newSplitter returns one thread's function that takes the rows that have values out of a batch, and holds them.
 func (p *pairs) newSplitter() func(*vector.Batch) error {
 	var holder *pairHolder
-	var filledRoom, emptyRoom [vector.Size]uint16
+	var filledRoom, emptyRoom *[vector.Size]uint16 // made only for a batch that has both kinds of row
 	return func(b *vector.Batch) error {
 		if p.gaveUp.Load() {
 			return nil
@@ -106,10 +105,14 @@ func (p *pairs) newSplitter() func(*vector.Batch) error {
 		filled, empty := b.Rows, vector.Rows(nil)
 		if v := b.Columns[p.values]; v.Empty.Any() {
 			rows := b.Rows.Mask()
-			filled, empty = new(rows.Without(&v.Empty)).Rows(&filledRoom), new(rows.And(&v.Empty)).Rows(&emptyRoom)
-		}
-		if len(filled) == 0 {
-			return nil
+			values := rows.Without(&v.Empty)
+			if !values.Any() {
+				return nil
+			}
+			if filledRoom == nil {
+				filledRoom, emptyRoom = new([vector.Size]uint16), new([vector.Size]uint16)
+			}
+			filled, empty = values.Rows(filledRoom), new(rows.And(&v.Empty)).Rows(emptyRoom)
 		}
 		if holder == nil {
 			holder = p.newHolder()
@@ -127,10 +130,8 @@ func (p *pairs) newSplitter() func(*vector.Batch) error {
 type pairHolder struct {
 	*pairs
 	// local numbers the groups without a lock, and numbers maps each local ID to the group's shared number.
-	local    *keys.Coder
-	localIDs keys.IDs
-	numbers  []uint32
-	staged   [vector.Size]pair
+	local   *keys.Coder
+	numbers []uint32
 
 	// Each partition has an open chunk, and a list of full ones.
 	open [][]pair
@@ -150,10 +151,20 @@ func (p *pairs) newHolder() *pairHolder {
 	return h
 }
 
+// staging is room for one call of hold. A thread has a holder for every side route, but uses one at a time.
+type staging struct {
+	pairs               [vector.Size]pair
+	localIDs, sharedIDs keys.IDs
+}
+
+var stagings = sync.Pool{New: func() any { return new(staging) }}
+
 // hold keeps either all of the rows or none, and reports whether it kept them.
 func (h *pairHolder) hold(b *vector.Batch, rows vector.Rows) bool {
-	staged := h.staged[:len(rows)]
-	if !h.reserve(len(rows)) || !h.stageValues(staged, b, rows) || !h.stageGroups(staged, project(b.Columns, h.by), rows) {
+	room := stagings.Get().(*staging)
+	defer stagings.Put(room)
+	staged := room.pairs[:len(rows)]
+	if !h.reserve(len(rows)) || !h.stageValues(staged, b, rows) || !h.stageGroups(room, project(b.Columns, h.by), rows) {
 		return false
 	}
 	open, shift := h.open, 64-h.partitionBits
@@ -243,26 +254,26 @@ func stageText(staged []pair, v *vector.Vector, rows vector.Rows, blank byte) bo
 }
 
 // stageGroups sets the groups of the staged pairs, and reports whether there are still few enough groups.
-func (h *pairHolder) stageGroups(staged []pair, by []*vector.Vector, rows vector.Rows) bool {
-	h.local.Add(by, rows, &h.localIDs)
-	if h.local.Len() >= len(h.numbers) && !h.learnGroups(by, rows) {
+func (h *pairHolder) stageGroups(room *staging, by []*vector.Vector, rows vector.Rows) bool {
+	h.local.Add(by, rows, &room.localIDs)
+	if h.local.Len() >= len(h.numbers) && !h.learnGroups(room, by, rows) {
 		return false
 	}
 	for i, row := range rows {
-		staged[i].group = h.numbers[h.localIDs[row%vector.Size]]
+		room.pairs[i].group = h.numbers[room.localIDs[row%vector.Size]]
 	}
 	return true
 }
 
 // learnGroups finds the numbers of the groups that are new to this thread.
-func (h *pairHolder) learnGroups(by []*vector.Vector, rows vector.Rows) bool {
-	rows = firstRows(rows, &h.localIDs, len(h.numbers))
+func (h *pairHolder) learnGroups(room *staging, by []*vector.Vector, rows vector.Rows) bool {
+	rows = firstRows(rows, &room.localIDs, len(h.numbers))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.coder.Add(by, rows, &h.ids)
-	h.groups.Add(&vector.Batch{Rows: firstRows(rows, &h.ids, int(h.groups.Rows)+1), Columns: by})
+	h.coder.Add(by, rows, &room.sharedIDs)
+	h.groups.Add(&vector.Batch{Rows: firstRows(rows, &room.sharedIDs, int(h.groups.Rows)+1), Columns: by})
 	for _, row := range rows {
-		h.numbers = append(h.numbers, uint32(h.ids[row]-1))
+		h.numbers = append(h.numbers, uint32(room.sharedIDs[row]-1))
 	}
 	return h.groups.Rows <= mostGroups && h.coder.Memory()+h.groups.Memory <= h.route.threadMemory
 }
@@ -290,10 +301,10 @@ func (p *pairs) chunks(partition int) (chunks [][]pair) {
 func (p *pairs) free() {
 	for _, h := range p.holders {
 		h.arena.Free()
-		h.open, h.full, h.spare = nil, nil, nil
+		h.open, h.full, h.spare, h.local, h.numbers = nil, nil, nil, nil, nil
 		p.route.phase.stored.Give(h.taken)
 	}
-	p.holders = nil
+	p.holders, p.coder, p.groups = nil, nil, rowstore.Buffer{}
 }
 
 // onThreads shares out the items 0 to n-1. Each thread is given a range of them.

@@ -265,9 +265,9 @@ func ascending(columns ...int) []views.SortKey {
 	return keys
 }
 
-// allEmpty returns a vector with no value in any row.
+// allEmpty returns a vector with no value in any row. It has no room of its own, so nothing may write to it.
 func allEmpty(c vector.Column) *vector.Vector {
-	v := vector.New(c)
+	v := vector.Borrower(c)
 	v.Empty = vector.FirstMask(vector.Size)
 	return v
 }
