@@ -17,7 +17,8 @@ import (
 // Each such column therefore gets a side route, which takes only the sort keys and the column's values. The side route
 // reduces a group's values to a few rows whose sum is the group's result: counts of different values (distinct.go),
 // or the middle two values (median.go). Meanwhile the main route sums the view's other columns. Both routes then write
-// to one sort, and the next step makes one row of each group as for any summary.
+// to one sort, and the next step makes one row of each group as for any summary. Several side routes are first
+// gathered into one.
 //
 // A total line needs the values too, so each level of totals has one more side route for each holistic column.
 
@@ -72,12 +73,86 @@ func (r *route) aggregateHolistic() *holistic {
 	r.tee(sides...) // A median learns the size of each group from the combined rows, which have counts but no values.
 	r.known = p.grouped
 	sorter := r.sort(Sort{Keys: p.view.Keys, Stable: p.view.Ordered(), WholeGroups: true})
-	for i, side := range h.ofRows {
-		side.supplyEmpty(slices.DeleteFunc(slices.Clone(p.grouped), func(column int) bool { return column == columns[i] || slices.Contains(by, column) }))
+	results := h.ofRows
+	if len(columns) >= leastGathered {
+		results = []*route{r.gather(h.ofRows, columns, by)}
+	}
+	for _, side := range results {
+		side.supplyEmpty(slices.DeleteFunc(slices.Clone(p.grouped), func(column int) bool {
+			return slices.Contains(by, column) || slices.Contains(columns, column) && slices.Contains(side.known, column)
+		}))
 		side.endIn(sorter, p.grouped)
 	}
-	r.lastSegment().waitFor(h.ofRows...)
+	r.lastSegment().waitFor(results...)
 	return h
+}
+
+// leastGathered is the fewest holistic columns for which gather saves more than its sort costs.
+const leastGathered = 3
+
+// gather merges the side routes of some columns into one route, which has about one row for each group. Without it, each
+// side route's rows would be padded with all the other columns, and the work would grow as the square of their number.
+//
+// The side routes write to a sort of narrow rows: the keys, the side route's index, and a part of its column's result.
+func (f *Formatter) gather(sides []*route, columns, by []int) *route {
+	r := f.newRoute(by)
+	index, part := r.addColumn(wholeNumber), r.addColumn(wholeNumber)
+	r.known = append(r.known, index, part)
+	sorter := r.sort(Sort{Keys: ascending(by...)})
+	for i, side := range sides {
+		side.endIn(sorter, slices.Concat(by, []int{side.addConstant(int64(i)), columns[i]}))
+	}
+	r.lastSegment().waitFor(sides...)
+	r.spread(index, part, columns, len(by))
+	return r
+}
+
+// addConstant adds a column that has one number in every row.
+func (r *route) addConstant(n int64) (column int) {
+	column = r.addColumn(wholeNumber)
+	r.then(func(_ *tally, next vector.Writer) vector.Writer {
+		constant := vector.New(wholeNumber)
+		for row := range constant.Low {
+			constant.Low[row] = n
+		}
+		return batchStep{next, func(b *vector.Batch) error {
+			b.Columns[column] = constant
+			return nil
+		}}
+	}, column)
+	return column
+}
+
+// spread adds a step for rows that are sorted on depth keys. For each group in a batch it keeps one row, in which
+// columns[i] is the sum of the parts that have the index i.
+func (r *route) spread(index, part int, columns []int, depth int) {
+	r.then(func(_ *tally, next vector.Writer) vector.Writer {
+		sums := project(r.schema, columns).Vectors()
+		var room [vector.Size]uint16
+		return batchStep{next, func(b *vector.Batch) error {
+			for i, column := range columns {
+				sums[i].Reset()
+				b.Columns[column] = sums[i]
+			}
+			heads, head := room[:0], 0
+			for row, shared := range b.Shared[:len(b.Rows)] {
+				sum, n := sums[b.Columns[index].Low[row]], b.Columns[part].Int(row)
+				// A part that would overflow starts another row, and the summary reports the overflow.
+				if total, fits := sum.Int(head).AddChecked(n); row > 0 && int(shared) >= depth && fits {
+					n = total
+				} else {
+					heads, head = append(heads, uint16(row)), row
+					for _, v := range sums {
+						v.SetEmpty(head)
+					}
+				}
+				sum.Empty.Clear(head)
+				sum.SetInt(head, n)
+			}
+			b.Rows, b.Shared = heads, nil
+			return nil
+		}}
+	}, columns...)
 }
 
 // tee adds a step that also writes each batch to some other routes.
