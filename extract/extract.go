@@ -153,7 +153,13 @@ func (e *Extractor) Phase(stage *logictable.Stage) *Phase {
 
 // Bind settles what each view's rows will be like, once the stage's tables are loaded.
 func (p *Phase) Bind() {
-	p.workers = p.newWorkers(p.options.Threads)
+	onDisk := 0
+	for _, table := range p.program.Tables {
+		if loaded := p.loadedTable(table); loaded != nil && loaded.table.OnDisk() {
+			onDisk++
+		}
+	}
+	p.workers = p.newWorkers(p.options.Budget.ScanThreads(p.options.Threads, onDisk))
 	for _, set := range p.stage.Sets {
 		p.first[set] = p.workers[0].newMachine(set)
 	}

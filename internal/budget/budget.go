@@ -45,6 +45,14 @@ func (b *Budget) Threads(wanted int) int {
 	return int(min(int64(wanted), max(b.total/threadMemory, alwaysThreads)))
 }
 
+// ScanThreads is Threads for a scan that searches so many tables on disk. For each, a thread builds a small table for every batch.
+func (b *Budget) ScanThreads(wanted, onDisk int) int {
+	if onDisk == 0 {
+		return wanted
+	}
+	return int(min(int64(wanted), max(b.total/(2*threadMemory*int64(onDisk)), 2)))
+}
+
 // LogicFits reports whether one thread can run a logic table that takes so many bytes.
 func (b *Budget) LogicFits(bytes int64) bool { return bytes <= max(b.total, alwaysLogic) }
 
