@@ -66,7 +66,7 @@ func (x *Exchange) checkImports(ctx context.Context, h *ops.Health, patience tim
 	last := map[string]Batch{}
 	for _, b := range batches {
 		if folder := folders[b.Name]; b.State != Imported && b.Note != "" {
-			h.Add(ops.Stuck, b.Name.String(), "%s is %s: %s", b.Number, b.State, b.Note)
+			h.Add(ops.Stuck, b.String(), "%s is %s: %s", b.Number, b.State, b.Note)
 		} else if folder != "" && b.Run >= last[folder].Run && (strings.HasPrefix(b.Note, formatted) || strings.HasPrefix(b.Note, notFormatted)) {
 			last[folder] = b
 		}
@@ -75,9 +75,9 @@ func (x *Exchange) checkImports(ctx context.Context, h *ops.Health, patience tim
 		switch folder := folders[b.Name]; {
 		case folder == "":
 		case b.key() == last[folder].key() && strings.HasPrefix(b.Note, notFormatted):
-			h.Add(ops.Failed, b.Name.String(), "%s was %s", b.Number, b.Note)
+			h.Add(ops.Failed, b.String(), "%s was %s", b.Number, b.Note)
 		case b.Run > last[folder].Run && strings.HasPrefix(b.Note, waitingFor) && time.Since(b.Imported) > patience:
-			h.Add(ops.Overdue, b.Name.String(), "%s is still %s", b.Number, b.Note)
+			h.Add(ops.Overdue, b.String(), "%s is still %s", b.Number, b.Note)
 		}
 	}
 	return err
