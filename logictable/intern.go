@@ -45,6 +45,20 @@ func (in interner) identify(exprs []*views.Expr) string {
 	return string(ids)
 }
 
+// spell returns a string that only equal lists of constants share. It interns their types
+// alone: an interned expression takes a kilobyte, and an IN list may have 100,000 constants.
+func (in interner) spell(constants []*views.Expr) string {
+	var spelling []byte
+	for _, c := range constants {
+		typ := in.with(&views.Expr{Op: c.Op, Type: c.Type})
+		for _, n := range []uint64{uint64(in.ids[typ]), uint64(c.Int.High), c.Int.Low, uint64(len(c.Text))} {
+			spelling = binary.AppendUvarint(spelling, n)
+		}
+		spelling = append(spelling, c.Text...)
+	}
+	return string(spelling)
+}
+
 // with returns the one expression that is e with these interned arguments.
 func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 	key := exprKey{
@@ -59,12 +73,7 @@ func (in interner) with(e *views.Expr, args ...*views.Expr) *views.Expr {
 	case views.OpApply:
 		key.name = e.Routine.Key
 	case views.OpCall:
-		key.name = e.Function
-		var settings []*views.Expr
-		for _, setting := range e.Settings {
-			settings = append(settings, in.intern(setting))
-		}
-		key.text = in.identify(settings)
+		key.name, key.text = e.Function, in.spell(e.Settings)
 	case views.OpUnmatched:
 		key.name = e.Join.Lookup
 	}
