@@ -21,6 +21,7 @@ type compiler struct {
 	needs         *views.Needs
 	resolvedJoins map[*views.Join]*Join
 	sharedJoins   map[joinKey]*Join
+	searches      map[*Join]searches
 	tables        map[tableKey]*Table
 	pipes         map[*views.File]*Set
 	fannedOut     map[eachKey]*Set
@@ -42,7 +43,7 @@ func Compile(pass *views.Pass) (*Program, error) {
 		interner: newInterner(), resolver: newResolver(), program: &Program{Pass: pass},
 		lowered: map[*views.Expr]lowered{}, needs: views.NewNeeds(), resolvedJoins: map[*views.Join]*Join{}, sharedJoins: map[joinKey]*Join{},
 		tables: map[tableKey]*Table{}, pipes: map[*views.File]*Set{}, rowless: map[*views.Expr]bool{},
-		fannedOut: map[eachKey]*Set{}, fusedPipes: map[*views.View]*views.File{},
+		fannedOut: map[eachKey]*Set{}, fusedPipes: map[*views.View]*views.File{}, searches: map[*Join]searches{},
 	}
 	if c.assignStages(); c.diagnostics.Failed() {
 		return nil, c.diagnostics

@@ -1,10 +1,6 @@
 package logictable
 
-import (
-	"slices"
-
-	"github.com/onepass/onepass/views"
-)
+import "github.com/onepass/onepass/views"
 
 // condition emits the rows that send each record to one of two labels. AND, OR and NOT only arrange targets.
 func (m *emitter) condition(e *views.Expr, yes, no *label) {
@@ -20,7 +16,7 @@ func (m *emitter) condition(e *views.Expr, yes, no *label) {
 		m.place(next)
 		m.condition(e.Args[1], yes, no)
 	case views.OpOr:
-		if e.Args[0].Op == views.OpFound && e.Args[1].Op == views.OpFault && slices.Contains(m.here.found, m.join(e.Args[0].Join)) {
+		if e.Args[0].Op == views.OpFound && e.Args[1].Op == views.OpFault && m.here.found.has(m.join(e.Args[0].Join)) {
 			m.jump(yes) // a MustFind of a join that has found its record
 			return
 		}

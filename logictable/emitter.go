@@ -1,7 +1,7 @@
 package logictable
 
 import (
-	"slices"
+	"math/big"
 
 	"github.com/onepass/onepass/views"
 )
@@ -32,8 +32,9 @@ type emitter struct {
 type path struct {
 	// open is false if no record can reach the row.
 	open bool
-	// found lists the joins that have found a record on every way to the row, and so need no further JOIN.
-	found []*Join
+	// found has the joins that have found a record on every way to the row, and so need no further JOIN.
+	// made adds those that have been searched in vain, and settled those whose key this view has failed to build.
+	found, made, settled joinSet
 	// emitted is the latest value that has been worked out on every way to the row.
 	emitted *emission
 }
@@ -45,8 +46,22 @@ func (p path) merge(other path) path {
 	case !p.open:
 		return other
 	}
-	return path{true, slices.DeleteFunc(slices.Clone(p.found), func(j *Join) bool { return !slices.Contains(other.found, j) }), common(p.emitted, other.emitted)}
+	return path{true, p.found.and(other.found), p.made.and(other.made), p.settled.and(other.settled), common(p.emitted, other.emitted)}
 }
+
+// having returns the path of records that have also made some joins.
+func (p path) having(made joinSet) path {
+	p.made, p.settled = p.made.or(made), p.settled.or(made)
+	return p
+}
+
+// joinSet has a bit for each join's ID. It is never changed, so copies can share their bits.
+type joinSet struct{ bits big.Int }
+
+func (s joinSet) has(j *Join) bool      { return s.bits.Bit(j.ID) != 0 }
+func (s joinSet) with(j *Join) joinSet  { return joinSet{*new(big.Int).SetBit(&s.bits, j.ID, 1)} }
+func (s joinSet) and(t joinSet) joinSet { return joinSet{*new(big.Int).And(&s.bits, &t.bits)} }
+func (s joinSet) or(t joinSet) joinSet  { return joinSet{*new(big.Int).Or(&s.bits, &t.bits)} }
 
 // A label is a place in the rows that earlier rows branch to.
 type label struct {
@@ -75,16 +90,19 @@ func (m *emitter) emit(row *Row) *Row {
 	return row
 }
 
-// branch emits a row with two targets. Only after a JOIN can a record also go on to the next row.
+// branch emits a row that sends every record to one of two targets.
 func (m *emitter) branch(row *Row, yes, no *label) {
-	m.emit(row)
-	passed := m.here
-	if row.Join != nil {
-		passed.found = append(slices.Clip(passed.found), row.Join)
+	m.emit(row).aim(m.here, yes, no)
+	m.here.open = false
+}
+
+// aim gives a row its targets. From is what is known of the records that branch.
+func (r *Row) aim(from path, yes, no *label) {
+	no.add(&r.False, from)
+	if r.Join != nil {
+		from.found = from.found.with(r.Join)
 	}
-	yes.add(&row.True, passed)
-	no.add(&row.False, m.here)
-	m.here.open = m.here.open && row.Function.Effect == Reuses
+	yes.add(&r.True, from)
 }
 
 func (m *emitter) jump(to *label) { m.branch(&Row{Function: fnGoto}, to, to) }

@@ -68,7 +68,18 @@ func joinParts(j *views.Join, table *Table) []*views.Expr {
 	return parts
 }
 
+// searches sums up the searches that have been emitted for a join, in any view.
+type searches struct {
+	// long is set if a key took more than repeatedRows rows.
+	long bool
+	// after has the joins that a record has made before it comes to any of the searches.
+	after joinSet
+}
+
 // search emits a join. The rows after JOIN run only for records that no earlier row has joined.
+//
+// A key may hold other joins, so emitting it at each use would make a chain of lookups grow exponentially.
+// A long key is therefore left out if the join is settled: its rows would find and count nothing new.
 func (m *emitter) search(j *views.Join, found, failed *label) {
 	join := m.join(j)
 	note := fmt.Sprintf("%d %s", join.ID, join.Lookup)
@@ -76,8 +87,40 @@ func (m *emitter) search(j *views.Join, found, failed *label) {
 		m.branch(&Row{Function: fnEachFound, Join: join, Value: join.Found, note: note}, found, failed)
 		return
 	}
-	m.branch(&Row{Function: fnJoin, Join: join, Value: join.Found, note: note}, found, failed)
-	for i, part := range joinParts(j, join.Table) {
+	reuse := m.emit(&Row{Function: fnJoin, Join: join, Value: join.Found, note: note})
+	earlier, searched := m.searches[join]
+	reused := m.here.having(earlier.after.with(join))
+	if earlier.long && m.here.settled.has(join) {
+		reuse.aim(reused, found, failed)
+		m.jump(failed)
+		return
+	}
+
+	start, keyless := m.rows, new(label)
+	m.key(j, keyless)
+	keyless.path.settled = keyless.path.settled.with(join)
+	failed.targets, failed.path = append(failed.targets, keyless.targets...), failed.path.merge(keyless.path)
+
+	all := searches{long: earlier.long || m.rows-start > repeatedRows, after: m.here.made}
+	if searched {
+		all.after = all.after.and(earlier.after)
+	} else if all.long {
+		reused.open = false // No record branches at a join's first JOIN, so later rows can rely on the key's rows.
+	}
+	m.searches[join] = all
+	reuse.aim(reused, found, failed)
+
+	row := &Row{Function: fnSearch, Join: join, Value: join.Found, Call: join.Call, note: note}
+	if j.Record != nil || join.Merged() {
+		row.Function = fnSearchMerged
+	}
+	m.here = m.here.having(joinSet{}.with(join))
+	m.branch(row, found, failed)
+}
+
+// key emits the rows that build what a join searches for.
+func (m *emitter) key(j *views.Join, failed *label) {
+	for i, part := range joinParts(j, m.join(j).Table) {
 		if part == j.Record {
 			break
 		}
@@ -91,9 +134,4 @@ func (m *emitter) search(j *views.Join, found, failed *label) {
 		operand := m.operand(part, failed)
 		m.emit(&Row{Function: function, Operands: []Operand{operand}, Value: operand.Value})
 	}
-	row := &Row{Function: fnSearch, Join: join, Value: join.Found, Call: join.Call, note: note}
-	if j.Record != nil || join.Merged() {
-		row.Function = fnSearchMerged
-	}
-	m.branch(row, found, failed)
 }

@@ -15,7 +15,7 @@ var arithmeticFunctions = map[views.Op]*Function{
 func (m *emitter) newOperand(e *views.Expr, failed *label) Operand {
 	switch e.Op {
 	case views.OpLookup:
-		if !slices.Contains(m.here.found, m.join(e.Join)) {
+		if !m.here.found.has(m.join(e.Join)) {
 			found := new(label)
 			m.search(e.Join, found, failed)
 			m.place(found)
