@@ -16,7 +16,8 @@ import (
 //  1. It has a label such as Total.
 //  2. It is the first row to leave some column blank.
 //  3. It has an amount, not zero, that is the sum of all those above it. Without a label, the field
-//     needs two rows above, and decimals unless the row has only numbers. In the last row, each such column is a sign.
+//     needs two rows above, and decimals unless the row has only numbers, of more than one digit.
+//     In the last row, each such column is a sign.
 //     Once `skip` leaves out one subtotal, a row with the same word needs only the sum of those since a line that is no record.
 //
 // The last row is also a total if its label can be no name, as Grand total, or if it has a label and nearly the sum.
@@ -114,13 +115,14 @@ func (t *table) convince(fields []int, cells []string) bool {
 // sumSigns describes the sums of a row that count as signs.
 func (t *table) sumSigns(cells []string, label rating, hasFirstBlank bool, e evidence) (signs []string) {
 	onlyNumbers := hasFirstBlank && cells[0] == "" && !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && KindOf(cell) != value.KindNumber })
+	severalDigits := slices.ContainsFunc(cells, func(cell string) bool { return len(cell) > 1 })
 	fields := e.sums
 	if onlyNumbers && fields == nil {
 		fields = e.nearSums
 	}
 	for _, field := range fields {
 		labelled := label == sureLabel || label == possibleLabel && (hasFirstBlank || e.last && e.above >= 2)
-		if labelled || e.above >= 2 && (t.fields[field].Format.Decimals > 0 || e.last && onlyNumbers) {
+		if labelled || e.above >= 2 && (t.fields[field].Format.Decimals > 0 || e.last && onlyNumbers && severalDigits) {
 			signs = append(signs, fmt.Sprintf("its %s is the sum of those above", t.fields[field].Header))
 		}
 	}

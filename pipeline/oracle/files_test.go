@@ -195,8 +195,8 @@ func (f *file) addPartition() *partition {
 	return p
 }
 
-// hasChanceSum reports whether an amount with decimals is the sum of two or more rows above it. The manual lets
-// such a row be taken for a total, and no other that lacks a label.
+// hasChanceSum reports whether an amount with decimals is the sum of two or more rows above it, to a float's precision.
+// The manual lets such a row be taken for a total, and no other that lacks a label.
 func (f *file) hasChanceSum() bool {
 	for _, p := range f.partitions {
 		for _, field := range f.fields {
@@ -206,7 +206,8 @@ func (f *file) hasChanceSum() bool {
 				if field.scale == 0 || n == nil || r.malformed {
 					continue
 				}
-				if above >= 2 && n.Sign() != 0 && n.Cmp(sum) == 0 {
+				off := new(big.Rat).Sub(n, sum)
+				if above >= 2 && n.Sign() != 0 && off.Abs(off.Quo(off, n)).Cmp(big.NewRat(1, 1e12)) < 0 {
 					return true
 				}
 				sum.Add(sum, n)
