@@ -121,14 +121,21 @@ func (d *Definition) passesOn(file Activation) []Pass {
 // checkPass checks the definition's pass i, without reading data.
 func (d *Definition) checkPass(i int) error {
 	const someFile, someRun = "activated-file", "2000-01-01-00.00.00.000001"
-	pass := d.passesOn(Activation{Path: someFile})[i].forRun(someRun, time.Now().Format(dateLayout))
-	outline, err := pipeline.Survey(pass.Pass)
+	survey := func(pass Pass) (*pipeline.Outline, error) {
+		return pipeline.Survey(pass.forRun(someRun, time.Now().Format(dateLayout)).Pass)
+	}
+	outline, err := survey(d.passesOn(Activation{Path: someFile})[i])
+	// A Parquet input may take its fields from its data. The file that the pass names then stands for those to come.
+	needsData := err != nil && strings.Contains(err.Error(), someFile)
+	if needsData {
+		outline, err = survey(d.Passes[i])
+	}
 	switch {
 	case err != nil:
 		return err
 	case UsesStreams(outline):
 		return refuse("a service has no standard input or output: bind files with --dd")
-	case i == 0 && d.Input != "" && !slices.Contains(outline.Inputs, someFile):
+	case i == 0 && d.Input != "" && !needsData && !slices.Contains(outline.Inputs, someFile):
 		return refuse("the pass reads no input called %s", d.Input)
 	case d.Export != "" && store.IsURL(d.Passes[i].Out):
 		return refuse("an export takes its files from a folder, so --out cannot be a URL")

@@ -111,6 +111,24 @@ func TestAFailedFileStopsItsQueue(t *testing.T) {
 	}
 }
 
+func TestAQueueTakesParquetFilesWhoseFieldsAreNotListed(t *testing.T) {
+	t.Parallel()
+	parquet := func(rows int) string {
+		pass := write(t, sales(t, rows), strings.Replace(salesPass, "columns: all", "columns: all\n    output: parquet", 1))
+		return filepath.Join(plainRun(t, 0, pass), "copy.parquet")
+	}
+	s, dir, sample, feed := newStore(t), t.TempDir(), parquet(2), parquet(5)
+	pass := write(t, filepath.Join(dir, "pass.yaml"), "files: {sales: {paths: '"+sample+"'}}\nviews: {copy: {source: sales, columns: all}}\n")
+	s.manager()
+	s.refuses("no such file", "service", "define", "books", pass, "--input", "sails")
+	s.do("service", "define", "books", pass, "--input", "sales", "--control", "AUTO", "--out", filepath.Join(dir, "out"), "--overwrite")
+	s.do("activate", "books", feed)
+	s.ended(1)
+	if got, want := outputs(t, filepath.Join(dir, "out"))["copy.csv"], outputs(t, plainRun(t, 0, pass, "--dd", "sales="+feed))["copy.csv"]; got != want || want == "" {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestDebugPrintsTheAgentsCommandAndClassesGoInOrder(t *testing.T) {
 	t.Parallel()
 	s, pass := newStore(t), sales(t, 10)
