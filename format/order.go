@@ -255,14 +255,10 @@ func (l *topValues) splitByText(v *vector.Vector, rows vector.Rows) (kept, dropp
 	return kept, dropped
 }
 
-// clamped brings a value within 64 bits. Two values may then tie that did not, but their order is never reversed.
+// clamped brings a value within 64 bits, with an empty one first.
 func clamped(v *vector.Vector, row int) int64 {
-	n, fits := v.Int(row).Int64()
-	switch {
-	case v.Empty.Has(row) || !fits && v.Int(row).Sign() < 0:
+	if v.Empty.Has(row) {
 		return math.MinInt64
-	case !fits:
-		return math.MaxInt64
 	}
-	return n
+	return v.Int(row).Clamped()
 }

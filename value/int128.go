@@ -1,6 +1,9 @@
 package value
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // Int128 is a two's complement integer, which holds any 38 digits.
 type Int128 struct {
@@ -32,6 +35,14 @@ func Int(n int64) Int128 { return Int128{Low: uint64(n), High: n >> 63} }
 
 // Int64 narrows a, and reports whether it fits.
 func (a Int128) Int64() (int64, bool) { return int64(a.Low), a.High == int64(a.Low)>>63 }
+
+// Clamped returns the nearest int64. Two numbers may then tie that did not, but their order is never reversed.
+func (a Int128) Clamped() int64 {
+	if small, ok := a.Int64(); ok {
+		return small
+	}
+	return math.MaxInt64 ^ a.High>>63
+}
 
 // Add returns a+b, which wraps at 128 bits.
 func (a Int128) Add(b Int128) Int128 {

@@ -72,7 +72,7 @@ func (r *ordinals) number(n value.Int128) int64 {
 	if r.ranked {
 		return rank(slices.BinarySearchFunc(r.numbers, n, value.Int128.Cmp))
 	}
-	return clamp(n)
+	return n.Clamped()
 }
 
 // rank gives odd numbers to the bounds, and even ones to what lies between them.

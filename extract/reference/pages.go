@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/onepass/onepass/value"
 	"github.com/onepass/onepass/vector"
 )
 
@@ -57,17 +56,9 @@ func (a *diskAxis) point(asOf, within *vector.Vector, row int) int64 {
 		v = within
 	}
 	if a.from < 0 {
-		return ^clamp(v.Int(row))
+		return ^v.Int(row).Clamped()
 	}
-	return clamp(v.Int(row))
-}
-
-// clamp brings a number within 64 bits. Two numbers may then tie that did not, but their order is never reversed.
-func clamp(n value.Int128) int64 {
-	if small, ok := n.Int64(); ok {
-		return small
-	}
-	return math.MaxInt64 ^ n.High>>63
+	return v.Int(row).Clamped()
 }
 
 // placed is a record's bytes, with its bounds on the axis.
@@ -95,11 +86,11 @@ func (d *disk) place(records []byte) (all []placed) {
 			switch v, values = cutValue(values); {
 			case v.tag == emptyTag:
 			case i == d.axis.from:
-				p.start = clamp(v.number)
+				p.start = v.number.Clamped()
 			case i == d.axis.to && d.axis.from < 0:
-				p.start = ^clamp(v.number)
+				p.start = ^v.number.Clamped()
 			case i == d.axis.to:
-				p.end = clamp(v.number)
+				p.end = v.number.Clamped()
 			}
 		}
 		all, rest = append(all, p), after
