@@ -42,11 +42,11 @@ func (f *Frequency) String() string {
 
 // next is Next or, until that is settled, First in this process's time zone.
 func (f *Frequency) next() time.Time {
-	first, _ := time.ParseInLocation(frequencyLayout, f.First, time.Local)
-	if f.Next.IsZero() {
-		return first
+	if !f.Next.IsZero() {
+		return f.Next
 	}
-	return f.Next
+	first, _ := time.ParseInLocation(frequencyLayout, f.First, time.Local)
+	return first
 }
 
 // settle sets Next, and reports whether there is a frequency.

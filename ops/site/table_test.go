@@ -13,13 +13,19 @@ import (
 	"github.com/onepass/onepass/internal/tests/opstest"
 )
 
+// newBucket returns an empty bucket in a store of its own.
+func newBucket(t *testing.T) Bucket {
+	t.Helper()
+	s, err := Connect(t.Context(), Access{Store: t.TempDir()})
+	opstest.Must(t, err)
+	t.Cleanup(s.Close)
+	bucket, err := s.Bucket(t.Context(), "test", 0)
+	opstest.Must(t, err)
+	return bucket
+}
+
 func TestTablesChangeAtomicallyAndAreFollowedOnce(t *testing.T) {
-	ctx := t.Context()
-	s, err := Connect(ctx, Access{Store: t.TempDir()})
-	opstest.Must(t, err)
-	defer s.Close()
-	bucket, err := s.Bucket(ctx, "test", 0)
-	opstest.Must(t, err)
+	ctx, bucket := t.Context(), newBucket(t)
 	numbers := NewTable[int](bucket, "number")
 	opstest.Must(t, errors.Join(numbers.Put(ctx, "b", 0), numbers.Put(ctx, "a.1", 1)))
 	if stands, err := numbers.Create(ctx, "a.1", 2); err != nil || *stands != 1 {
@@ -65,12 +71,7 @@ func (d *deafOnce) PublishMsg(ctx context.Context, message *nats.Msg, options ..
 }
 
 func TestAChangeWhoseAnswerIsLostIsMadeOnce(t *testing.T) {
-	ctx := t.Context()
-	s, err := Connect(ctx, Access{Store: t.TempDir()})
-	opstest.Must(t, err)
-	defer s.Close()
-	bucket, err := s.Bucket(ctx, "test", 0)
-	opstest.Must(t, err)
+	ctx, bucket := t.Context(), newBucket(t)
 	bucket.publisher = &deafOnce{Publisher: bucket.publisher}
 	numbers := NewTable[int](bucket, "number")
 	opstest.Must(t, numbers.Put(ctx, "n", 1))
